@@ -1,0 +1,146 @@
+//! The floor: the loops hand-written on plain arrays, with AVX2 chosen at run time.
+
+use std::array;
+
+use crate::kernel::{self, DT};
+use crate::{Body, Contender, Digest, Trial, Vec3, Work};
+
+pub fn contenders() -> Vec<Contender> {
+    vec![
+        Contender::new(Work::Move, "floor/structs", move_structs),
+        Contender::new(Work::Move, "floor/fields", |n| {
+            fields(
+                n,
+                |Fields {
+                     positions,
+                     velocities,
+                 }| {
+                    for (position, velocity) in positions.iter_mut().zip(velocities) {
+                        advance(position.floats(), velocity.floats());
+                    }
+                },
+            )
+        }),
+        Contender::new(Work::Orbit, "floor/fields", |n| {
+            fields(
+                n,
+                |Fields {
+                     positions,
+                     velocities,
+                 }| {
+                    let [x, y, z] = positions.each_mut().map(Column::floats);
+                    let [vx, vy, vz] = velocities.each_mut().map(Column::floats);
+                    orbit(x, y, z, vx, vy, vz);
+                },
+            )
+        }),
+    ]
+}
+
+/// Every float of a struct gets the same treatment, so the loop runs over them as one flat array.
+fn move_structs(n: usize) -> Trial {
+    let positions = Column::new(3 * n, |i| Body::at(i / 3).position[i % 3]);
+    let velocities = Column::new(3 * n, |i| Body::at(i / 3).velocity[i % 3]);
+    Trial::new(
+        (positions, velocities),
+        |(positions, velocities)| advance(positions.floats(), velocities.floats()),
+        move |(positions, velocities)| {
+            let positions = positions.floats().as_chunks().0;
+            let velocities = velocities.floats().as_chunks().0;
+            digest(n, |i| (positions[i], velocities[i]))
+        },
+    )
+}
+
+/// One column per axis.
+struct Fields {
+    positions: [Column; 3],
+    velocities: [Column; 3],
+}
+
+fn fields(n: usize, pass: fn(&mut Fields)) -> Trial {
+    let columns = Fields {
+        positions: array::from_fn(|axis| Column::new(n, |i| Body::at(i).position[axis])),
+        velocities: array::from_fn(|axis| Column::new(n, |i| Body::at(i).velocity[axis])),
+    };
+    Trial::new(columns, pass, move |columns| {
+        let positions = columns.positions.each_mut().map(Column::floats);
+        let velocities = columns.velocities.each_mut().map(Column::floats);
+        digest(n, |i| {
+            let row = |axes: &[&mut [f32]; 3]| array::from_fn(|axis| axes[axis][i]);
+            (row(&positions), row(&velocities))
+        })
+    })
+}
+
+/// The floor stores only the two components that its loops touch; the rest keep their first values.
+fn digest(n: usize, position_and_velocity: impl Fn(usize) -> (Vec3, Vec3)) -> Digest {
+    let mut digest = Digest::default();
+    for index in 0..n {
+        let body = Body::at(index);
+        let (position, velocity) = position_and_velocity(index);
+        digest.add_body(&body.matrix, &position, &body.rotation, &velocity);
+    }
+    digest
+}
+
+/// Floats that start on a cache line, so that no vector load straddles two.
+struct Column {
+    storage: Vec<f32>,
+    start: usize,
+}
+
+impl Column {
+    const CACHE_LINE: usize = 64;
+
+    fn new(len: usize, value: impl Fn(usize) -> f32) -> Self {
+        let mut storage = Vec::<f32>::with_capacity(len + Self::CACHE_LINE / size_of::<f32>());
+        let start = storage.as_ptr().align_offset(Self::CACHE_LINE);
+        storage.resize(start, 0.0);
+        storage.extend((0..len).map(value));
+        Self { storage, start }
+    }
+
+    fn floats(&mut self) -> &mut [f32] {
+        &mut self.storage[self.start..]
+    }
+}
+
+/// Compiles a loop twice. Columns are separate arguments so that the compiler knows they are disjoint.
+macro_rules! dispatched {
+    (fn $name:ident($($column:ident: $slice:ty),*) $body:block) => {
+        #[inline(never)]
+        fn $name($($column: $slice),*) {
+            #[cfg(target_arch = "x86_64")]
+            if is_x86_feature_detected!("avx2") {
+                #[target_feature(enable = "avx2")]
+                fn wide($($column: $slice),*) $body
+
+                // SAFETY: the CPU has AVX2, as checked above.
+                return unsafe { wide($($column),*) };
+            }
+            $body
+        }
+    };
+}
+
+dispatched! {
+    fn advance(positions: &mut [f32], velocities: &[f32]) {
+        for (position, velocity) in positions.iter_mut().zip(velocities) {
+            *position += velocity * DT;
+        }
+    }
+}
+
+dispatched! {
+    fn orbit(x: &mut [f32], y: &mut [f32], z: &mut [f32], vx: &mut [f32], vy: &mut [f32], vz: &mut [f32]) {
+        let positions = x.iter_mut().zip(y).zip(z);
+        let velocities = vx.iter_mut().zip(vy).zip(vz);
+        for (((x, y), z), ((vx, vy), vz)) in positions.zip(velocities) {
+            let (mut position, mut velocity) = ([*x, *y, *z], [*vx, *vy, *vz]);
+            kernel::orbit(&mut position, &mut velocity);
+            [*x, *y, *z] = position;
+            [*vx, *vy, *vz] = velocity;
+        }
+    }
+}

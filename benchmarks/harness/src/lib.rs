@@ -1,0 +1,14 @@
+//! What every contender shares: the workloads, their data and arithmetic, and the floor.
+
+mod components;
+mod contender;
+mod digest;
+pub mod floor;
+pub mod heap;
+pub mod kernel;
+pub mod workload;
+
+pub use components::{Body, Counter, Vec3, Vector};
+pub use contender::{Contender, Trial, Work};
+pub use digest::Digest;
+pub use workload::Ecs;

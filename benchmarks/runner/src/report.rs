@@ -1,0 +1,110 @@
+//! The results of a run, in the shape of the JSON file.
+
+use std::{fs, thread};
+
+use serde::Serialize;
+
+use crate::WIDE_BUILD;
+use crate::case::Case;
+use crate::target::Verdict;
+
+#[derive(Serialize)]
+pub struct Report {
+    pub cpu: String,
+    pub threads: usize,
+    pub build: &'static str,
+    pub outcomes: Vec<Outcome>,
+}
+
+/// One case at one size.
+#[derive(Serialize)]
+pub struct Outcome {
+    pub case: &'static str,
+    pub size: usize,
+    pub unit: &'static str,
+    /// Best first.
+    pub figures: Vec<Figure>,
+    pub verdicts: Vec<Verdict>,
+}
+
+/// One contender's samples.
+#[derive(Serialize)]
+pub struct Figure {
+    pub contender: String,
+    pub median: f64,
+    pub lower_quartile: f64,
+    pub upper_quartile: f64,
+    pub samples: Vec<f64>,
+}
+
+impl Report {
+    pub fn new() -> Self {
+        Self {
+            cpu: cpu_name().unwrap_or_else(|| std::env::consts::ARCH.to_owned()),
+            threads: thread::available_parallelism().map_or(1, usize::from),
+            build: if WIDE_BUILD {
+                "x86-64-v3"
+            } else {
+                "default target CPU"
+            },
+            outcomes: Vec::new(),
+        }
+    }
+}
+
+impl Outcome {
+    pub fn new(case: &Case, size: usize, mut figures: Vec<Figure>) -> Self {
+        figures.sort_by(|a, b| a.median.total_cmp(&b.median));
+        let verdicts = case
+            .targets
+            .iter()
+            .filter_map(|target| target.judge(&figures))
+            .collect();
+        Self {
+            case: case.name,
+            size,
+            unit: case.meter.unit(),
+            figures,
+            verdicts,
+        }
+    }
+}
+
+impl Figure {
+    pub fn new(contender: String, samples: Vec<f64>) -> Self {
+        let mut sorted = samples.clone();
+        sorted.sort_by(f64::total_cmp);
+        let [lower_quartile, median, upper_quartile] = [0.25, 0.5, 0.75].map(|fraction| {
+            let rank = fraction * (sorted.len() - 1) as f64;
+            let (below, above) = (sorted[rank.floor() as usize], sorted[rank.ceil() as usize]);
+            below + (above - below) * rank.fract()
+        });
+        Self {
+            contender,
+            median,
+            lower_quartile,
+            upper_quartile,
+            samples,
+        }
+    }
+}
+
+fn cpu_name() -> Option<String> {
+    let info = fs::read_to_string("/proc/cpuinfo").ok()?;
+    let line = info.lines().find(|line| line.starts_with("model name"))?;
+    Some(line.split_once(':')?.1.trim().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Figure;
+
+    #[test]
+    fn quartiles_interpolate_between_sorted_samples() {
+        let figure = Figure::new(String::new(), vec![9.0, 1.0, 5.0, 3.0]);
+        assert_eq!(
+            [figure.lower_quartile, figure.median, figure.upper_quartile],
+            [2.5, 4.0, 6.0]
+        );
+    }
+}
