@@ -87,6 +87,17 @@ impl Figure {
             samples,
         }
     }
+
+    /// The median, over rounds, of the rival's sample divided by this one's. A busy machine slows
+    /// whole rounds, so this is steadier than the ratio of the two medians.
+    pub fn lead_over(&self, rival: &Self) -> f64 {
+        let ratios = rival
+            .samples
+            .iter()
+            .zip(&self.samples)
+            .map(|(rival, own)| rival / own);
+        Self::new(String::new(), ratios.collect()).median
+    }
 }
 
 fn cpu_name() -> Option<String> {
@@ -98,6 +109,13 @@ fn cpu_name() -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::Figure;
+
+    #[test]
+    fn a_lead_compares_samples_of_the_same_round() {
+        let own = Figure::new(String::new(), vec![1.0, 5.0, 5.0]);
+        let rival = Figure::new(String::new(), vec![2.0, 2.0, 10.0]);
+        assert_eq!(own.lead_over(&rival), 2.0);
+    }
 
     #[test]
     fn quartiles_interpolate_between_sorted_samples() {

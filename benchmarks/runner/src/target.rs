@@ -33,7 +33,7 @@ pub struct Verdict {
     pub target: String,
     /// The contender that the subject was compared with, unless the bound is absolute.
     pub rival: Option<String>,
-    /// A ratio of medians, in the sense of `target`; without a rival, the median itself.
+    /// The ratio in the sense of `target`; without a rival, the subject's median.
     pub measured: f64,
     pub met: bool,
 }
@@ -66,22 +66,20 @@ impl Target {
     pub fn judge(&self, figures: &[Figure]) -> Option<Verdict> {
         let own = figures
             .iter()
-            .find(|figure| figure.contender == self.subject)?
-            .median;
+            .find(|figure| figure.contender == self.subject)?;
         let (target, rival, measured, met) = match self.bound {
             Bound::Faster(times, rival) => {
-                let best = rival.best(figures)?;
-                let ratio = best.median / own;
+                let (best, ratio) = rival.best(own, figures)?;
                 let target = format!("≥ {times}× the speed of {}", rival.describe());
                 (target, Some(best), ratio, ratio >= times)
             }
             Bound::Within(times, rival) => {
-                let best = rival.best(figures)?;
-                let ratio = own / best.median;
+                let (best, lead) = rival.best(own, figures)?;
+                let ratio = lead.recip();
                 let target = format!("≤ {times}× the cost of {}", rival.describe());
                 (target, Some(best), ratio, ratio <= times)
             }
-            Bound::AtMost(limit) => (format!("≤ {limit}"), None, own, own <= limit),
+            Bound::AtMost(limit) => (format!("≤ {limit}"), None, own.median, own.median <= limit),
         };
         let rival = rival.map(|figure| figure.contender.clone());
         Some(Verdict {
@@ -95,13 +93,16 @@ impl Target {
 }
 
 impl Rival {
-    fn best(self, figures: &[Figure]) -> Option<&Figure> {
+    /// The rival over which `own` has the smallest lead, and that lead.
+    fn best<'a>(self, own: &Figure, figures: &'a [Figure]) -> Option<(&'a Figure, f64)> {
         let counts = |name: &str| match self {
             Self::BestPeer => is_peer(name),
             Self::BestOf(names) => names.iter().any(|given| answers_to(name, given)),
         };
         let rivals = figures.iter().filter(|figure| counts(&figure.contender));
-        rivals.min_by(|a, b| a.median.total_cmp(&b.median))
+        rivals
+            .map(|rival| (rival, own.lead_over(rival)))
+            .min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     fn describe(self) -> String {
