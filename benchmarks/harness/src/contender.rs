@@ -76,12 +76,7 @@ impl Trial {
         run: impl FnMut(&mut S) + 'static,
         digest: impl FnMut(&mut S) -> Digest + 'static,
     ) -> Self {
-        Self(Box::new(Closures {
-            prepare,
-            run,
-            digest,
-            state,
-        }))
+        Self(Box::new(Closures { prepare, run, digest, state }))
     }
 
     pub fn prepare(&mut self) {

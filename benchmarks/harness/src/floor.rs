@@ -9,30 +9,18 @@ pub fn contenders() -> Vec<Contender> {
     vec![
         Contender::new(Work::Move, "floor/structs", move_structs),
         Contender::new(Work::Move, "floor/fields", |n| {
-            fields(
-                n,
-                |Fields {
-                     positions,
-                     velocities,
-                 }| {
-                    for (position, velocity) in positions.iter_mut().zip(velocities) {
-                        advance(position.floats(), velocity.floats());
-                    }
-                },
-            )
+            fields(n, |Fields { positions, velocities }| {
+                for (position, velocity) in positions.iter_mut().zip(velocities) {
+                    advance(position.floats(), velocity.floats());
+                }
+            })
         }),
         Contender::new(Work::Orbit, "floor/fields", |n| {
-            fields(
-                n,
-                |Fields {
-                     positions,
-                     velocities,
-                 }| {
-                    let [x, y, z] = positions.each_mut().map(Column::floats);
-                    let [vx, vy, vz] = velocities.each_mut().map(Column::floats);
-                    orbit(x, y, z, vx, vy, vz);
-                },
-            )
+            fields(n, |Fields { positions, velocities }| {
+                let [x, y, z] = positions.each_mut().map(Column::floats);
+                let [vx, vy, vz] = velocities.each_mut().map(Column::floats);
+                orbit(x, y, z, vx, vy, vz);
+            })
         }),
     ]
 }

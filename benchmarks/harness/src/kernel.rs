@@ -31,11 +31,7 @@ pub fn orbit(position: &mut impl Vector, velocity: &mut impl Vector) {
     let pull = GRAVITY * DT / (distance_squared * distance_squared.sqrt());
     let [vx, vy, vz] = [vx - x * pull, vy - y * pull, vz - z * pull];
     let speed = (vx * vx + vy * vy + vz * vz).sqrt();
-    let scale = if speed > TOP_SPEED {
-        TOP_SPEED / speed
-    } else {
-        1.0
-    };
+    let scale = if speed > TOP_SPEED { TOP_SPEED / speed } else { 1.0 };
     velocity.set([vx * scale, vy * scale, vz * scale]);
     advance(position, velocity);
 }

@@ -40,14 +40,7 @@ impl Case {
             Meter::Loop(_) | Meter::Pass | Meter::Frames(_) | Meter::Fresh => 15,
             Meter::Seconds | Meter::Instructions | Meter::Bytes | Meter::Allocations => 1,
         };
-        Self {
-            name,
-            work,
-            sizes,
-            meter,
-            rounds,
-            targets: Vec::new(),
-        }
+        Self { name, work, sizes, meter, rounds, targets: Vec::new() }
     }
 
     pub fn rounds(self, rounds: usize) -> Self {

@@ -18,18 +18,10 @@ pub fn all() -> Vec<Case> {
     if WIDE_BUILD {
         return loops().into_iter().map(against_wide_peers).collect();
     }
-    [
-        loops(),
-        structure(),
-        bundles(),
-        access(),
-        systems(),
-        relations(),
-        footprint(),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    [loops(), structure(), bundles(), access(), systems(), relations(), footprint()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// Once the peers have wide vectors too, Sheaf need only keep up.
@@ -71,18 +63,16 @@ fn structure() -> Vec<Case> {
     let case = |name, work, meter| Case::new(name, work, &[K100], meter);
     let table_based = BestOf(&["bevy", "flecs", "hecs", "legion"]);
     vec![
-        case("spawn-fresh", Work::Spawn, Meter::Fresh)
-            .rounds(9)
-            .target(beats_peers(1.5)),
-        case("spawn-reused", Work::Spawn, Meter::Pass)
-            .rounds(9)
-            .target(beats_peers(1.5)),
+        case("spawn-fresh", Work::Spawn, Meter::Fresh).rounds(9).target(beats_peers(1.5)),
+        case("spawn-reused", Work::Spawn, Meter::Pass).rounds(9).target(beats_peers(1.5)),
         case("spawn-batch-fresh", Work::SpawnBatch, Meter::Fresh).target(beats_peers(1.0)),
         case("spawn-batch-reused", Work::SpawnBatch, Meter::Pass).target(beats_peers(1.0)),
         case("despawn", Work::Despawn, Meter::Pass).target(beats_peers(1.2)),
-        case("add-remove", Work::AddRemove, Meter::Pass)
-            .rounds(9)
-            .target(Target::faster("sheaf", 1.5, table_based)),
+        case("add-remove", Work::AddRemove, Meter::Pass).rounds(9).target(Target::faster(
+            "sheaf",
+            1.5,
+            table_based,
+        )),
         case("add-remove-sparse", Work::AddRemoveSparse, Meter::Pass).target(beats_peers(1.5)),
     ]
 }
@@ -119,34 +109,22 @@ fn systems() -> Vec<Case> {
             .rounds(9)
             .target(beats_peers(2.0))
             .target(Target::faster("sheaf/named", 2.0, BestPeer)),
-        Case::new(
-            "staged-spawn-allocations",
-            Work::StagedSpawn,
-            &[K100],
-            Meter::Allocations,
-        )
-        .target(Target::at_most("sheaf", 0.0))
-        .target(Target::at_most("sheaf/named", 0.0)),
+        Case::new("staged-spawn-allocations", Work::StagedSpawn, &[K100], Meter::Allocations)
+            .target(Target::at_most("sheaf", 0.0))
+            .target(Target::at_most("sheaf/named", 0.0)),
         Case::new("changed-none", Work::ChangedNone, &[M1], Meter::Frames(16))
             .target(beats_filter(100.0))
             .target(beats_bevy(100.0)),
-        Case::new(
-            "changed-scattered",
-            Work::ChangedScattered,
-            &[M1],
-            Meter::Frames(1),
-        )
-        .target(beats_filter(4.0))
-        .target(beats_bevy(4.0)),
+        Case::new("changed-scattered", Work::ChangedScattered, &[M1], Meter::Frames(1))
+            .target(beats_filter(4.0))
+            .target(beats_bevy(4.0)),
         Case::new("schedule", Work::Schedule, &[1000], Meter::Frames(50)).target(beats_bevy(2.0)),
     ]
 }
 
 fn relations() -> Vec<Case> {
     let hierarchy = |name, work, rounds| {
-        Case::new(name, work, &[K100], Meter::Pass)
-            .rounds(rounds)
-            .target(beats_peers(1.0))
+        Case::new(name, work, &[K100], Meter::Pass).rounds(rounds).target(beats_peers(1.0))
     };
     // Deep forests get few rounds: flecs makes a table per parent, which takes long.
     vec![
@@ -162,12 +140,8 @@ fn relations() -> Vec<Case> {
 
 fn footprint() -> Vec<Case> {
     vec![
-        Case::new("save", Work::Save, &[M1], Meter::Pass)
-            .rounds(5)
-            .target(beats_peers(2.0)),
-        Case::new("load", Work::Load, &[M1], Meter::Pass)
-            .rounds(5)
-            .target(beats_peers(2.0)),
+        Case::new("save", Work::Save, &[M1], Meter::Pass).rounds(5).target(beats_peers(2.0)),
+        Case::new("load", Work::Load, &[M1], Meter::Pass).rounds(5).target(beats_peers(2.0)),
         Case::new("memory", Work::Memory, &[M1], Meter::Bytes)
             .target(Target::at_most("sheaf", 24.0)),
         Case::new("memory-tables", Work::MemoryTables, &[K100], Meter::Bytes)

@@ -60,32 +60,20 @@ impl<'a> Panel<'a> {
                 bars.push((label, figure));
             }
         }
-        let compares = bars
-            .iter()
-            .any(|(label, _)| library(label) != library(bars[0].0));
+        let compares = bars.iter().any(|(label, _)| library(label) != library(bars[0].0));
         compares.then_some(Self { outcome, bars })
     }
 
     fn draw(&self, left: usize, top: usize) -> String {
-        let Outcome {
-            case, size, unit, ..
-        } = *self.outcome;
-        let size = if size > 1 {
-            format!(", {}", table::size(size))
-        } else {
-            String::new()
-        };
+        let Outcome { case, size, unit, .. } = *self.outcome;
+        let size = if size > 1 { format!(", {}", table::size(size)) } else { String::new() };
         let mut svg = format!(
             r##"<g transform="translate({left} {top})">
 <text y="12" font-size="12" font-weight="bold">{case}{size}</text>
 <text y="25" font-size="10" fill="#57606a">{unit}</text>
 "##
         );
-        let longest = self
-            .bars
-            .iter()
-            .map(|(_, bar)| bar.median)
-            .fold(f64::MIN_POSITIVE, f64::max);
+        let longest = self.bars.iter().map(|(_, bar)| bar.median).fold(f64::MIN_POSITIVE, f64::max);
         for (row, (label, figure)) in self.bars.iter().enumerate() {
             let colour = match library(label) {
                 "sheaf" => "#d9820b",

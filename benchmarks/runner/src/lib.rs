@@ -78,10 +78,7 @@ pub fn main(contenders: &[Contender]) -> Result<()> {
                 println!("{} {}: {}", case.name, table::size(size), names.join(", "));
                 continue;
             }
-            ensure!(
-                !cfg!(debug_assertions),
-                "this is a debug build; add `--release`"
-            );
+            ensure!(!cfg!(debug_assertions), "this is a debug build; add `--release`");
             let rounds = options.rounds.map_or(case.rounds, usize::from);
             let samples = measure::measure(case, size, &names, rounds)
                 .with_context(|| format!("in {} at {}", case.name, table::size(size)))?;
@@ -90,10 +87,7 @@ pub fn main(contenders: &[Contender]) -> Result<()> {
             report.outcomes.push(outcome);
         }
     }
-    ensure!(
-        chosen > 0,
-        "nothing to run: loosen the filters, or add `--unopposed`"
-    );
+    ensure!(chosen > 0, "nothing to run: loosen the filters, or add `--unopposed`");
     if !options.list {
         print!("{}", table::summary(&report));
         options.write(&report)?;
@@ -107,16 +101,11 @@ impl Options {
         for pattern in &self.cases {
             if !cases.iter().any(|case| case.matches(pattern)) {
                 let known: Vec<_> = cases.iter().map(|case| case.name).collect();
-                bail!(
-                    "no case is named `{pattern}`\nthe cases are: {}",
-                    known.join(", ")
-                );
+                bail!("no case is named `{pattern}`\nthe cases are: {}", known.join(", "));
             }
         }
         for name in &self.contenders {
-            let known = contenders
-                .iter()
-                .any(|contender| answers_to(contender.name, name));
+            let known = contenders.iter().any(|contender| answers_to(contender.name, name));
             ensure!(known, "no contender is named `{name}`; `--list` shows them");
         }
         Ok(())
@@ -132,11 +121,7 @@ impl Options {
 
     fn wants_size(&self, size: usize) -> bool {
         let label = table::size(size);
-        self.sizes.is_empty()
-            || self
-                .sizes
-                .iter()
-                .any(|given| given.eq_ignore_ascii_case(&label))
+        self.sizes.is_empty() || self.sizes.iter().any(|given| given.eq_ignore_ascii_case(&label))
     }
 
     fn contenders_for(
@@ -145,9 +130,7 @@ impl Options {
         size: usize,
         contenders: &[Contender],
     ) -> Vec<&'static str> {
-        let able = contenders
-            .iter()
-            .filter(|contender| contender.work == case.work);
+        let able = contenders.iter().filter(|contender| contender.work == case.work);
         let mut names: Vec<_> = able.map(|contender| contender.name).collect();
         if !self.unopposed && !names.iter().any(|name| answers_to(name, "sheaf")) {
             names.clear();
@@ -163,10 +146,7 @@ impl Options {
     fn write(&self, report: &Report) -> Result<()> {
         let suffix = if WIDE_BUILD { "-v3" } else { "" };
         let files = [
-            (
-                format!("results{suffix}.json"),
-                serde_json::to_string_pretty(report)?,
-            ),
+            (format!("results{suffix}.json"), serde_json::to_string_pretty(report)?),
             (format!("chart{suffix}.svg"), chart::draw(report)),
         ];
         fs::create_dir_all(&self.output)

@@ -26,10 +26,7 @@ pub fn measure(case: &Case, size: usize, names: &[&str], rounds: usize) -> Resul
     check_digests(&readings)?;
     let figure = |&name: &&str| {
         let own = readings.iter().filter(|reading| reading.contender == name);
-        Figure::new(
-            name.to_owned(),
-            own.flat_map(|reading| &reading.samples).copied().collect(),
-        )
+        Figure::new(name.to_owned(), own.flat_map(|reading| &reading.samples).copied().collect())
     };
     Ok(names.iter().map(figure).collect())
 }
@@ -43,11 +40,7 @@ fn jobs(case: &Case, size: usize, names: &[&str], rounds: usize) -> Vec<Job> {
     };
     match case.meter {
         Meter::Loop(_) | Meter::Pass | Meter::Frames(_) => {
-            let processes = if size <= SMALL {
-                PLACEMENTS.min(rounds.div_ceil(3))
-            } else {
-                1
-            };
+            let processes = if size <= SMALL { PLACEMENTS.min(rounds.div_ceil(3)) } else { 1 };
             let share = |process| {
                 // Each process builds the worlds in another order.
                 let mut names = names.to_vec();
@@ -57,27 +50,17 @@ fn jobs(case: &Case, size: usize, names: &[&str], rounds: usize) -> Vec<Job> {
             };
             (0..processes).map(share).collect()
         }
-        _ => (0..rounds)
-            .flat_map(|_| names.chunks(1))
-            .map(|name| job(name, 1))
-            .collect(),
+        _ => (0..rounds).flat_map(|_| names.chunks(1)).map(|name| job(name, 1)).collect(),
     }
 }
 
 fn run(mut command: Command, job: &Job) -> Result<Vec<Reading>> {
-    command
-        .arg("--job")
-        .arg(serde_json::to_string(job)?)
-        .stderr(Stdio::inherit());
+    command.arg("--job").arg(serde_json::to_string(job)?).stderr(Stdio::inherit());
     let output = command
         .output()
         .with_context(|| format!("cannot start `{}`", command.get_program().display()))?;
     let names = job.contenders.join(", ");
-    ensure!(
-        output.status.success(),
-        "the process for {names} ended with {}",
-        output.status
-    );
+    ensure!(output.status.success(), "the process for {names} ended with {}", output.status);
     Ok(serde_json::from_slice(&output.stdout)?)
 }
 
@@ -85,23 +68,14 @@ fn count_instructions(job: &Job) -> Result<Vec<Reading>> {
     let profile = NamedTempFile::new()?;
     let mut valgrind = Command::new("valgrind");
     valgrind
-        .args([
-            "--quiet",
-            "--tool=callgrind",
-            "--toggle-collect=*counted_pass*",
-        ])
+        .args(["--quiet", "--tool=callgrind", "--toggle-collect=*counted_pass*"])
         .arg(format!("--callgrind-out-file={}", profile.path().display()))
         .arg(env::current_exe()?);
     let mut readings = run(valgrind, job)?;
     let profile = fs::read_to_string(profile.path())?;
-    let total = profile
-        .lines()
-        .find_map(|line| line.strip_prefix("totals:"));
+    let total = profile.lines().find_map(|line| line.strip_prefix("totals:"));
     let total: u64 = total.context("callgrind wrote no total")?.trim().parse()?;
-    ensure!(
-        total > 0,
-        "callgrind did not find the pass; is the binary stripped?"
-    );
+    ensure!(total > 0, "callgrind did not find the pass; is the binary stripped?");
     readings[0].samples = vec![total as f64 / job.size as f64];
     Ok(readings)
 }
@@ -109,9 +83,7 @@ fn count_instructions(job: &Job) -> Result<Vec<Reading>> {
 /// Contenders that did as many rounds must have reached the same state.
 fn check_digests(readings: &[Reading]) -> Result<()> {
     for (index, one) in readings.iter().enumerate() {
-        let alike = readings[..index]
-            .iter()
-            .find(|other| other.samples.len() == one.samples.len());
+        let alike = readings[..index].iter().find(|other| other.samples.len() == one.samples.len());
         if let Some(other) = alike {
             ensure!(
                 one.digest == other.digest,
@@ -134,19 +106,12 @@ mod tests {
 
     #[test]
     fn contenders_that_disagree_are_named() {
-        let reading = |name: &str, digest| Reading {
-            contender: name.to_owned(),
-            samples: vec![1.0],
-            digest,
-        };
+        let reading =
+            |name: &str, digest| Reading { contender: name.to_owned(), samples: vec![1.0], digest };
         assert!(check_digests(&[reading("a", 1), reading("b", 1)]).is_ok());
         let error =
             check_digests(&[reading("a", 1), reading("b", 1), reading("c", 2)]).unwrap_err();
-        assert!(
-            error
-                .to_string()
-                .starts_with("a and c computed different results")
-        );
+        assert!(error.to_string().starts_with("a and c computed different results"));
     }
 
     #[test]

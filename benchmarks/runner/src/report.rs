@@ -42,11 +42,7 @@ impl Report {
         Self {
             cpu: cpu_name().unwrap_or_else(|| std::env::consts::ARCH.to_owned()),
             threads: thread::available_parallelism().map_or(1, usize::from),
-            build: if WIDE_BUILD {
-                "x86-64-v3"
-            } else {
-                "default target CPU"
-            },
+            build: if WIDE_BUILD { "x86-64-v3" } else { "default target CPU" },
             outcomes: Vec::new(),
         }
     }
@@ -55,18 +51,8 @@ impl Report {
 impl Outcome {
     pub fn new(case: &Case, size: usize, mut figures: Vec<Figure>) -> Self {
         figures.sort_by(|a, b| a.median.total_cmp(&b.median));
-        let verdicts = case
-            .targets
-            .iter()
-            .filter_map(|target| target.judge(&figures))
-            .collect();
-        Self {
-            case: case.name,
-            size,
-            unit: case.meter.unit(),
-            figures,
-            verdicts,
-        }
+        let verdicts = case.targets.iter().filter_map(|target| target.judge(&figures)).collect();
+        Self { case: case.name, size, unit: case.meter.unit(), figures, verdicts }
     }
 }
 
@@ -79,23 +65,13 @@ impl Figure {
             let (below, above) = (sorted[rank.floor() as usize], sorted[rank.ceil() as usize]);
             below + (above - below) * rank.fract()
         });
-        Self {
-            contender,
-            median,
-            lower_quartile,
-            upper_quartile,
-            samples,
-        }
+        Self { contender, median, lower_quartile, upper_quartile, samples }
     }
 
     /// The median, over rounds, of the rival's sample divided by this one's. A busy machine slows
     /// whole rounds, so this is steadier than the ratio of the two medians.
     pub fn lead_over(&self, rival: &Self) -> f64 {
-        let ratios = rival
-            .samples
-            .iter()
-            .zip(&self.samples)
-            .map(|(rival, own)| rival / own);
+        let ratios = rival.samples.iter().zip(&self.samples).map(|(rival, own)| rival / own);
         Self::new(String::new(), ratios.collect()).median
     }
 }
@@ -120,9 +96,6 @@ mod tests {
     #[test]
     fn quartiles_interpolate_between_sorted_samples() {
         let figure = Figure::new(String::new(), vec![9.0, 1.0, 5.0, 3.0]);
-        assert_eq!(
-            [figure.lower_quartile, figure.median, figure.upper_quartile],
-            [2.5, 4.0, 6.0]
-        );
+        assert_eq!([figure.lower_quartile, figure.median, figure.upper_quartile], [2.5, 4.0, 6.0]);
     }
 }

@@ -5,12 +5,7 @@ use crate::target::Verdict;
 
 /// Each contender's median and quartiles, then the verdicts.
 pub fn outcome(outcome: &Outcome) -> String {
-    let mut text = format!(
-        "{} {}, {}\n",
-        outcome.case,
-        size(outcome.size),
-        outcome.unit
-    );
+    let mut text = format!("{} {}, {}\n", outcome.case, size(outcome.size), outcome.unit);
     for figure in &outcome.figures {
         let (median, spread) = (number(figure.median), spread(figure));
         text += format!("  {:<18}{median:>9}  {spread}", figure.contender).trim_end();
@@ -24,19 +19,11 @@ pub fn outcome(outcome: &Outcome) -> String {
 
 /// Every verdict of the run, a line each.
 pub fn summary(report: &Report) -> String {
-    let mut text = format!(
-        "{}, {} threads, {}\n",
-        report.cpu, report.threads, report.build
-    );
+    let mut text = format!("{}, {} threads, {}\n", report.cpu, report.threads, report.build);
     let (mut met, mut total) = (0, 0);
     for outcome in &report.outcomes {
         for verdict in &outcome.verdicts {
-            text += &format!(
-                "{:<25}{:>5}  {}\n",
-                outcome.case,
-                size(outcome.size),
-                line(verdict)
-            );
+            text += &format!("{:<25}{:>5}  {}\n", outcome.case, size(outcome.size), line(verdict));
             met += usize::from(verdict.met);
             total += 1;
         }
@@ -48,11 +35,7 @@ fn spread(figure: &Figure) -> String {
     if figure.samples.len() == 1 {
         return String::new();
     }
-    format!(
-        "({} to {})",
-        number(figure.lower_quartile),
-        number(figure.upper_quartile)
-    )
+    format!("({} to {})", number(figure.lower_quartile), number(figure.upper_quartile))
 }
 
 fn line(verdict: &Verdict) -> String {
@@ -65,10 +48,7 @@ fn line(verdict: &Verdict) -> String {
             target += &format!(" ({rival})");
         }
     }
-    format!(
-        "{word:<7}{:<15}{measured:>7}  target {target}",
-        verdict.subject
-    )
+    format!("{word:<7}{:<15}{measured:>7}  target {target}", verdict.subject)
 }
 
 /// Three significant digits, or all those before the point.

@@ -41,32 +41,21 @@ pub struct Verdict {
 impl Target {
     /// The rival's figure is at least `times` the subject's.
     pub fn faster(subject: &'static str, times: f64, rival: Rival) -> Self {
-        Self {
-            subject,
-            bound: Bound::Faster(times, rival),
-        }
+        Self { subject, bound: Bound::Faster(times, rival) }
     }
 
     /// The subject's figure is at most `times` the rival's.
     pub fn within(subject: &'static str, times: f64, rival: Rival) -> Self {
-        Self {
-            subject,
-            bound: Bound::Within(times, rival),
-        }
+        Self { subject, bound: Bound::Within(times, rival) }
     }
 
     pub fn at_most(subject: &'static str, limit: f64) -> Self {
-        Self {
-            subject,
-            bound: Bound::AtMost(limit),
-        }
+        Self { subject, bound: Bound::AtMost(limit) }
     }
 
     /// Gives no verdict if the subject or every rival is missing from `figures`.
     pub fn judge(&self, figures: &[Figure]) -> Option<Verdict> {
-        let own = figures
-            .iter()
-            .find(|figure| figure.contender == self.subject)?;
+        let own = figures.iter().find(|figure| figure.contender == self.subject)?;
         let (target, rival, measured, met) = match self.bound {
             Bound::Faster(times, rival) => {
                 let (best, ratio) = rival.best(own, figures)?;
@@ -82,13 +71,7 @@ impl Target {
             Bound::AtMost(limit) => (format!("≤ {limit}"), None, own.median, own.median <= limit),
         };
         let rival = rival.map(|figure| figure.contender.clone());
-        Some(Verdict {
-            subject: self.subject,
-            target,
-            rival,
-            measured,
-            met,
-        })
+        Some(Verdict { subject: self.subject, target, rival, measured, met })
     }
 }
 
@@ -100,9 +83,7 @@ impl Rival {
             Self::BestOf(names) => names.iter().any(|given| answers_to(name, given)),
         };
         let rivals = figures.iter().filter(|figure| counts(&figure.contender));
-        rivals
-            .map(|rival| (rival, own.lead_over(rival)))
-            .min_by(|a, b| a.1.total_cmp(&b.1))
+        rivals.map(|rival| (rival, own.lead_over(rival))).min_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     fn describe(self) -> String {
@@ -119,36 +100,20 @@ mod tests {
     use super::*;
 
     fn judge(target: Target) -> Option<(f64, bool)> {
-        let medians = [
-            ("sheaf", 2.0),
-            ("floor/structs", 1.0),
-            ("bevy", 8.0),
-            ("bevy/each", 3.0),
-        ];
+        let medians = [("sheaf", 2.0), ("floor/structs", 1.0), ("bevy", 8.0), ("bevy/each", 3.0)];
         let figures = medians.map(|(name, median)| Figure::new(name.to_owned(), vec![median]));
-        target
-            .judge(&figures)
-            .map(|verdict| (verdict.measured, verdict.met))
+        target.judge(&figures).map(|verdict| (verdict.measured, verdict.met))
     }
 
     #[test]
     fn the_best_peer_is_the_best_variant_and_never_the_floor() {
-        assert_eq!(
-            judge(Target::faster("sheaf", 1.5, BestPeer)),
-            Some((1.5, true))
-        );
-        assert_eq!(
-            judge(Target::faster("sheaf", 2.0, BestPeer)),
-            Some((1.5, false))
-        );
+        assert_eq!(judge(Target::faster("sheaf", 1.5, BestPeer)), Some((1.5, true)));
+        assert_eq!(judge(Target::faster("sheaf", 2.0, BestPeer)), Some((1.5, false)));
     }
 
     #[test]
     fn a_cost_over_its_bound_is_missed() {
-        assert_eq!(
-            judge(Target::within("sheaf", 1.15, BestOf(&["floor"]))),
-            Some((2.0, false))
-        );
+        assert_eq!(judge(Target::within("sheaf", 1.15, BestOf(&["floor"]))), Some((2.0, false)));
         assert_eq!(judge(Target::at_most("sheaf", 1.0)), Some((2.0, false)));
     }
 

@@ -31,23 +31,15 @@ pub struct Reading {
 /// Does the job given as JSON, and prints its readings as JSON.
 pub fn serve(job: &str, cases: &[Case], contenders: &[Contender]) -> Result<()> {
     let job: Job = serde_json::from_str(job)?;
-    let case = cases
-        .iter()
-        .find(|case| case.name == job.case)
-        .context("unknown case")?;
+    let case = cases.iter().find(|case| case.name == job.case).context("unknown case")?;
     if matches!(case.meter, Meter::Bytes | Meter::Allocations) {
         heap::start_counting();
     }
 
     let mut trials = Vec::new();
     for name in &job.contenders {
-        let contender = contenders
-            .iter()
-            .find(|c| c.work == case.work && c.name == name);
-        trials.push((
-            (contender.context("unknown contender")?.build)(job.size),
-            Vec::new(),
-        ));
+        let contender = contenders.iter().find(|c| c.work == case.work && c.name == name);
+        trials.push(((contender.context("unknown contender")?.build)(job.size), Vec::new()));
     }
     let count = trials.len();
     for round in 0..job.rounds {
@@ -63,12 +55,7 @@ pub fn serve(job: &str, cases: &[Case], contenders: &[Contender]) -> Result<()> 
         samples,
         digest: trial.digest().to_bits(),
     };
-    let readings: Vec<_> = job
-        .contenders
-        .into_iter()
-        .zip(trials)
-        .map(reading)
-        .collect();
+    let readings: Vec<_> = job.contenders.into_iter().zip(trials).map(reading).collect();
     println!("{}", serde_json::to_string(&readings)?);
     Ok(())
 }
@@ -93,10 +80,7 @@ fn sample(trial: &mut Trial, meter: Meter, size: usize) -> Result<f64> {
             let before = heap::bytes();
             trial.run();
             let extra = (heap::bytes() - before) as f64 / entities - COMPONENT_BYTES as f64;
-            ensure!(
-                extra >= 0.0,
-                "some components are in memory that the allocator did not see"
-            );
+            ensure!(extra >= 0.0, "some components are in memory that the allocator did not see");
             extra
         }
         Meter::Allocations => {

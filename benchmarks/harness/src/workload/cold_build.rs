@@ -29,11 +29,7 @@ pub fn cold_build(dependency: &str, source: &str) -> Trial {
         |project| drop(cargo(project, &["build", "--offline"])),
         |project| {
             let mut digest = Digest::default();
-            digest.add(
-                cargo(project, &["run", "--offline"])
-                    .into_iter()
-                    .map(u64::from),
-            );
+            digest.add(cargo(project, &["run", "--offline"]).into_iter().map(u64::from));
             digest
         },
     )
@@ -50,10 +46,6 @@ fn cargo(project: &TempDir, arguments: &[&str]) -> Vec<u8> {
         .output()
         .expect("cargo is installed");
     let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        output.status.success(),
-        "`cargo {}` failed:\n{errors}",
-        arguments[0]
-    );
+    assert!(output.status.success(), "`cargo {}` failed:\n{errors}", arguments[0]);
     output.stdout
 }

@@ -89,10 +89,7 @@ struct Forest<W: Hierarchy> {
 
 impl<W: Hierarchy> Forest<W> {
     fn new() -> Self {
-        Self {
-            world: W::new(),
-            roots: Vec::new(),
-        }
+        Self { world: W::new(), roots: Vec::new() }
     }
 
     fn grow(&mut self, n: usize, shape: Shape) {
@@ -113,8 +110,6 @@ impl<W: Hierarchy> Forest<W> {
     }
 
     fn fell(&mut self) {
-        self.roots
-            .drain(..)
-            .for_each(|root| self.world.despawn(root));
+        self.roots.drain(..).for_each(|root| self.world.despawn(root));
     }
 }

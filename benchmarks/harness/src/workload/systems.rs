@@ -33,9 +33,7 @@ pub fn changed<W: Changes>(name: &'static str) -> [Contender; 2] {
 
 fn trial<W: Changes>(n: usize, written: usize) -> Trial {
     let mut world = W::new();
-    let mut ids: Vec<_> = (0..n)
-        .map(|index| world.spawn(Body::at(index).position))
-        .collect();
+    let mut ids: Vec<_> = (0..n).map(|index| world.spawn(Body::at(index).position)).collect();
     shuffle(&mut ids);
     ids.truncate(written);
     // The first read sees every entity as changed.

@@ -17,11 +17,7 @@ vector_component!(
 );
 
 pub fn contenders() -> Vec<Contender> {
-    [
-        changed::<Filter>("bevy/filter"),
-        changed::<Summary>("bevy/summary"),
-    ]
-    .concat()
+    [changed::<Filter>("bevy/filter"), changed::<Summary>("bevy/summary")].concat()
 }
 
 struct Filter {
@@ -34,10 +30,7 @@ impl Changes for Filter {
 
     fn new() -> Self {
         let mut world = World::new();
-        Self {
-            query: world.query_filtered(),
-            world,
-        }
+        Self { query: world.query_filtered(), world }
     }
 
     fn spawn(&mut self, value: Vec3) -> Entity {
@@ -65,10 +58,7 @@ impl Changes for Summary {
 
     fn new() -> Self {
         let mut world = World::new();
-        Self {
-            query: world.query(),
-            world,
-        }
+        Self { query: world.query(), world }
     }
 
     fn spawn(&mut self, value: Vec3) -> Entity {
@@ -85,10 +75,8 @@ impl Changes for Summary {
             let (values, ticks) = ContiguousRef::split(column);
             if ticks.summary_tick_is_changed() != Some(false) {
                 let rows = values.iter().zip(ticks.is_changed_iter());
-                sum += rows
-                    .filter(|&(_, changed)| changed)
-                    .map(|(value, _)| read(value))
-                    .sum::<u64>();
+                sum +=
+                    rows.filter(|&(_, changed)| changed).map(|(value, _)| read(value)).sum::<u64>();
             }
         }
         self.world.clear_trackers();

@@ -12,11 +12,7 @@ vector_component!(
     Offset
 );
 
-type Node = (
-    &'static Offset,
-    &'static mut Position,
-    Option<&'static Children>,
-);
+type Node = (&'static Offset, &'static mut Position, Option<&'static Children>);
 
 pub struct Nodes {
     world: World,
@@ -31,12 +27,7 @@ impl Hierarchy for Nodes {
 
     fn new() -> Self {
         let mut world = World::new();
-        Self {
-            roots: world.query_filtered(),
-            nodes: world.query(),
-            pending: Vec::new(),
-            world,
-        }
+        Self { roots: world.query_filtered(), nodes: world.query(), pending: Vec::new(), world }
     }
 
     fn spawn(&mut self, offset: Vec3, parent: Option<Entity>) -> Entity {
@@ -48,16 +39,14 @@ impl Hierarchy for Nodes {
     }
 
     fn propagate(&mut self) {
-        self.pending
-            .extend(self.roots.iter(&self.world).map(|root| (root, [0.0; 3])));
+        self.pending.extend(self.roots.iter(&self.world).map(|root| (root, [0.0; 3])));
         let mut nodes = self.nodes.query_mut(&mut self.world);
         while let Some((id, parent)) = self.pending.pop() {
             let (offset, mut position, children) = nodes.get_mut(id).unwrap();
             let here = place(&parent, offset);
             position.bypass_change_detection().set(here);
             if let Some(children) = children {
-                self.pending
-                    .extend(children.iter().map(|child| (child, here)));
+                self.pending.extend(children.iter().map(|child| (child, here)));
             }
         }
     }
@@ -72,9 +61,7 @@ impl Hierarchy for Nodes {
 
     fn digest(&mut self) -> Digest {
         let mut digest = Digest::default();
-        self.nodes
-            .iter(&self.world)
-            .for_each(|(_, position, _)| digest.add_floats(position.get()));
+        self.nodes.iter(&self.world).for_each(|(_, position, _)| digest.add_floats(position.get()));
         digest
     }
 }

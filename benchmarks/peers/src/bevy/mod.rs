@@ -79,12 +79,8 @@ impl Ecs for Bevy {
 
     fn digest(&mut self) -> Digest {
         let mut digest = Digest::default();
-        let mut query = self
-            .0
-            .query::<(&Transform, &Position, &Rotation, &Velocity)>();
-        query
-            .iter(&self.0)
-            .for_each(|(t, p, r, v)| digest.add_body(&t.0, p, r, v));
+        let mut query = self.0.query::<(&Transform, &Position, &Rotation, &Velocity)>();
+        query.iter(&self.0).for_each(|(t, p, r, v)| digest.add_body(&t.0, p, r, v));
         digest
     }
 }
@@ -103,9 +99,7 @@ fn move_slices(Bevy(world): &mut Bevy) -> impl FnMut(&mut Bevy) + use<> {
 fn move_each(Bevy(world): &mut Bevy) -> impl FnMut(&mut Bevy) + use<> {
     let mut query = world.query::<(&mut Position, &Velocity)>();
     move |Bevy(world)| {
-        query
-            .iter_mut(world)
-            .for_each(|(mut p, v)| advance(p.bypass_change_detection(), v));
+        query.iter_mut(world).for_each(|(mut p, v)| advance(p.bypass_change_detection(), v));
     }
 }
 
@@ -131,12 +125,9 @@ fn orbit_threads(Bevy(world): &mut Bevy) -> impl FnMut(&mut Bevy) + use<> {
     ComputeTaskPool::get_or_init(TaskPool::new);
     let mut query = world.query::<(&mut Position, &mut Velocity)>();
     move |Bevy(world)| {
-        query
-            .contiguous_par_iter_mut(world)
-            .unwrap()
-            .for_each(|(mut p, mut v)| {
-                orbit_all(p.bypass_change_detection(), v.bypass_change_detection());
-            });
+        query.contiguous_par_iter_mut(world).unwrap().for_each(|(mut p, mut v)| {
+            orbit_all(p.bypass_change_detection(), v.bypass_change_detection());
+        });
     }
 }
 
@@ -156,9 +147,7 @@ fn staged_spawn(n: usize) -> Trial {
 }
 
 fn get_one(n: usize) -> Trial {
-    lookups(n, |Bevy(world), id| {
-        read(world.get::<Position>(id).unwrap())
-    })
+    lookups(n, |Bevy(world), id| read(world.get::<Position>(id).unwrap()))
 }
 
 fn get_one_query(n: usize) -> Trial {
@@ -177,11 +166,7 @@ fn write_one(n: usize) -> Trial {
     writes_with(n, |Bevy(world)| {
         let mut state = world.query::<&mut Position>();
         move |Bevy(world): &mut Bevy, id| {
-            state
-                .get_mut(world, id)
-                .unwrap()
-                .bypass_change_detection()
-                .x += 1.0;
+            state.get_mut(world, id).unwrap().bypass_change_detection().x += 1.0;
         }
     })
 }
@@ -213,13 +198,7 @@ fn add_remove_sparse(n: usize) -> Trial {
         n,
         |Bevy(world), ids| world.insert_batch(ids.iter().map(|&id| (id, SparseMark(1)))),
         remove::<SparseMark>,
-        |Bevy(world)| {
-            world
-                .query::<&SparseMark>()
-                .iter(world)
-                .map(|mark| mark.0)
-                .sum()
-        },
+        |Bevy(world)| world.query::<&SparseMark>().iter(world).map(|mark| mark.0).sum(),
     )
 }
 

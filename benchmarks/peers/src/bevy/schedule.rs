@@ -12,9 +12,7 @@ counter_components!(#[derive(Component)]);
 
 pub fn contenders() -> [Contender; 2] {
     [
-        Contender::new(Work::Schedule, "bevy/serial", |n| {
-            frame(n, SingleThreadedExecutor::new())
-        }),
+        Contender::new(Work::Schedule, "bevy/serial", |n| frame(n, SingleThreadedExecutor::new())),
         Contender::new(Work::Schedule, "bevy/threads", |n| {
             ComputeTaskPool::get_or_init(TaskPool::new);
             frame(n, MultiThreadedExecutor::new())

@@ -24,39 +24,22 @@ impl<T: ComponentId> Resolved<T> {
 
     pub fn get<'a>(&self, world: &'a World, id: Entity) -> &'a T {
         // SAFETY: the id is `T`'s, the entity is alive, and callers change nothing while they read.
-        let value = unsafe {
-            sys::ecs_get_id(world.ptr_mut(), *id, self.0)
-                .cast::<T>()
-                .as_ref()
-        };
+        let value = unsafe { sys::ecs_get_id(world.ptr_mut(), *id, self.0).cast::<T>().as_ref() };
         value.unwrap()
     }
 
     fn get_mut<'a>(&self, world: &'a mut World, id: Entity) -> &'a mut T {
         // SAFETY: the id is `T`'s, the entity is alive, and the world is borrowed mutably.
-        let value = unsafe {
-            sys::ecs_get_mut_id(world.ptr_mut(), *id, self.0)
-                .cast::<T>()
-                .as_mut()
-        };
+        let value =
+            unsafe { sys::ecs_get_mut_id(world.ptr_mut(), *id, self.0).cast::<T>().as_mut() };
         value.unwrap()
     }
 }
 
 fn resolve_four(
     world: &World,
-) -> (
-    Resolved<Transform>,
-    Resolved<Position>,
-    Resolved<Rotation>,
-    Resolved<Velocity>,
-) {
-    (
-        Resolved::new(world),
-        Resolved::new(world),
-        Resolved::new(world),
-        Resolved::new(world),
-    )
+) -> (Resolved<Transform>, Resolved<Position>, Resolved<Rotation>, Resolved<Velocity>) {
+    (Resolved::new(world), Resolved::new(world), Resolved::new(world), Resolved::new(world))
 }
 
 pub fn get_one(n: usize) -> Trial {
@@ -73,12 +56,7 @@ pub fn get_four(n: usize) -> Trial {
         let (t, p, r, v) = resolve_four(world);
         move |Flecs(world): &mut Flecs, ids: &[Entity]| {
             let get = |&id| {
-                read_four(
-                    &t.get(world, id).0,
-                    p.get(world, id),
-                    r.get(world, id),
-                    v.get(world, id),
-                )
+                read_four(&t.get(world, id).0, p.get(world, id), r.get(world, id), v.get(world, id))
             };
             ids.iter().map(get).sum()
         }

@@ -47,11 +47,7 @@ unsafe extern "C-unwind" fn reallocate(old: *mut c_void, size: i32) -> *mut c_vo
     if !old.is_null() {
         // SAFETY: flecs passes blocks from `allocate`; the copy fits both, and they are distinct.
         unsafe {
-            let kept = old
-                .byte_sub(HEADER)
-                .cast::<usize>()
-                .read()
-                .min(size as usize);
+            let kept = old.byte_sub(HEADER).cast::<usize>().read().min(size as usize);
             ptr::copy_nonoverlapping(old.cast::<u8>(), new.cast(), kept);
             free(old);
         }

@@ -12,11 +12,7 @@ vector_component!(
     Offset
 );
 
-type Node = (
-    &'static Offset,
-    Option<&'static Position>,
-    &'static mut Position,
-);
+type Node = (&'static Offset, Option<&'static Position>, &'static mut Position);
 
 pub struct Nodes {
     /// Made on first use, so that building and despawning do not pay to keep it up to date.
@@ -29,37 +25,20 @@ impl Hierarchy for Nodes {
     type Id = Entity;
 
     fn new() -> Self {
-        Self {
-            cascade: None,
-            world: World::new(),
-        }
+        Self { cascade: None, world: World::new() }
     }
 
     /// The parent comes last. The other way round, each parent would need three tables, not one.
     fn spawn(&mut self, offset: Vec3, parent: Option<Entity>) -> Entity {
-        let node = self
-            .world
-            .entity()
-            .set(Offset::from(offset))
-            .set(Position::default());
+        let node = self.world.entity().set(Offset::from(offset)).set(Position::default());
         parent.map_or(node, |parent| node.child_of(parent)).id()
     }
 
     fn propagate(&mut self) {
-        let make = || {
-            self.world
-                .query::<Node>()
-                .term_at(1)
-                .parent()
-                .cascade()
-                .set_cached()
-                .build()
-        };
-        self.cascade
-            .get_or_insert_with(make)
-            .each(|(offset, parent, position)| {
-                position.set(place(&parent.map_or([0.0; 3], Vector::get), offset));
-            });
+        let make = || self.world.query::<Node>().term_at(1).parent().cascade().set_cached().build();
+        self.cascade.get_or_insert_with(make).each(|(offset, parent, position)| {
+            position.set(place(&parent.map_or([0.0; 3], Vector::get), offset));
+        });
     }
 
     fn despawn(&mut self, root: Entity) {

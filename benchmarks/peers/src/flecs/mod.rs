@@ -36,9 +36,7 @@ pub fn contenders() -> Vec<Contender> {
         flecs(Work::GetOneQuery, access::get_through_refs),
         flecs(Work::WriteOne, access::write_one),
         flecs(Work::GetFour, access::get_four),
-        flecs(Work::AddRemove, |n| {
-            add_remove(n, add_marks, remove_marks, sum_marks)
-        }),
+        flecs(Work::AddRemove, |n| add_remove(n, add_marks, remove_marks, sum_marks)),
         flecs(Work::AddRemoveSparse, add_remove_sparse),
         flecs(Work::StagedSpawn, |n| spawning(n, |_| staged_spawn)),
         flecs(Work::Schedule, schedule::frame),
@@ -57,15 +55,7 @@ type Columns = (Vec<Transform>, Vec<Position>, Vec<Rotation>, Vec<Velocity>);
 
 impl Flecs {
     fn spawn_columns(&self, (t, p, r, v): &Columns, ids: &mut Vec<Entity>) {
-        ids.extend(
-            self.0
-                .entity_bulk(t.len() as u32)
-                .set(t)
-                .set(p)
-                .set(r)
-                .set(v)
-                .build(),
-        );
+        ids.extend(self.0.entity_bulk(t.len() as u32).set(t).set(p).set(r).set(v).build());
     }
 }
 
@@ -104,27 +94,19 @@ impl Ecs for Flecs {
 
     fn digest(&mut self) -> Digest {
         let mut digest = Digest::default();
-        let query = self
-            .0
-            .new_query::<(&Transform, &Position, &Rotation, &Velocity)>();
+        let query = self.0.new_query::<(&Transform, &Position, &Rotation, &Velocity)>();
         query.each(|(t, p, r, v)| digest.add_body(&t.0, p, r, v));
         digest
     }
 }
 
 fn move_each(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs) + use<> {
-    let query = world
-        .query::<(&mut Position, &Velocity)>()
-        .set_cached()
-        .build();
+    let query = world.query::<(&mut Position, &Velocity)>().set_cached().build();
     move |_| query.each(|(p, v)| advance(p, v))
 }
 
 fn move_columns(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs) + use<> {
-    let query = world
-        .query::<(&mut Position, &Velocity)>()
-        .set_cached()
-        .build();
+    let query = world.query::<(&mut Position, &Velocity)>().set_cached().build();
     move |_| {
         query.run(|mut tables| {
             while tables.next() {
@@ -136,18 +118,13 @@ fn move_columns(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs) + use<> {
 }
 
 fn orbit_each(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs) + use<> {
-    let query = world
-        .query::<(&mut Position, &mut Velocity)>()
-        .set_cached()
-        .build();
+    let query = world.query::<(&mut Position, &mut Velocity)>().set_cached().build();
     move |_| query.each(|(p, v)| orbit(p, v))
 }
 
 fn orbit_threads(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs) + use<> {
     world.set_threads(thread::available_parallelism().map_or(1, usize::from) as i32);
-    world
-        .system::<(&mut Position, &mut Velocity)>()
-        .par_each(|(p, v)| orbit(p, v));
+    world.system::<(&mut Position, &mut Velocity)>().par_each(|(p, v)| orbit(p, v));
     |Flecs(world)| assert!(world.progress_time(1.0))
 }
 
@@ -210,10 +187,7 @@ fn sum_marks(Flecs(world): &mut Flecs) -> u32 {
 fn add_remove_sparse(n: usize) -> Trial {
     let add = |flecs: &mut Flecs, ids: &[Entity]| {
         // Does nothing after the first pass.
-        flecs
-            .0
-            .component::<Mark>()
-            .add_trait::<flecs::DontFragment>();
+        flecs.0.component::<Mark>().add_trait::<flecs::DontFragment>();
         add_marks(flecs, ids);
     };
     add_remove(n, add, remove_marks, sum_marks)

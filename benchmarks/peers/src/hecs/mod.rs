@@ -36,9 +36,7 @@ pub fn contenders() -> Vec<Contender> {
         columns(Work::SpawnBatch, |n| spawning(n, |_| spawn_columns)),
         hecs(Work::Despawn, despawning::<Hecs>),
         hecs(Work::GetOne, get_one),
-        hecs(Work::GetOneQuery, |n| {
-            lookups_with(n, |_, _| get_through_view)
-        }),
+        hecs(Work::GetOneQuery, |n| lookups_with(n, |_, _| get_through_view)),
         hecs(Work::WriteOne, write_one),
         hecs(Work::GetFour, get_four),
         hecs(Work::AddRemove, add_remove_table),
@@ -73,10 +71,7 @@ impl Ecs for Hecs {
 
     fn digest(&mut self) -> Digest {
         let mut digest = Digest::default();
-        for (t, p, r, v) in self
-            .0
-            .query_mut::<(&Transform, &Position, &Rotation, &Velocity)>()
-        {
+        for (t, p, r, v) in self.0.query_mut::<(&Transform, &Position, &Rotation, &Velocity)>() {
             digest.add_body(&t.0, p, r, v);
         }
         digest
@@ -110,9 +105,7 @@ fn orbit_each(Hecs(world): &mut Hecs) {
 fn orbit_threads(Hecs(world): &mut Hecs) {
     let query = world.query_mut::<(&mut Position, &mut Velocity)>();
     let batches: Vec<_> = query.into_iter_batched(BATCH).collect();
-    batches
-        .into_par_iter()
-        .for_each(|batch| batch.for_each(|(p, v)| orbit(p, v)));
+    batches.into_par_iter().for_each(|batch| batch.for_each(|(p, v)| orbit(p, v)));
 }
 
 fn spawn_each(Hecs(world): &mut Hecs, indexes: Range<usize>, ids: &mut Vec<Entity>) {
@@ -150,9 +143,7 @@ fn staged_spawn(n: usize) -> Trial {
 // `query_one_mut` skips the run-time borrow check that `get` makes.
 
 fn get_one(n: usize) -> Trial {
-    lookups(n, |Hecs(world), id| {
-        read(world.query_one_mut::<&Position>(id).unwrap())
-    })
+    lookups(n, |Hecs(world), id| read(world.query_one_mut::<&Position>(id).unwrap()))
 }
 
 fn get_through_view(Hecs(world): &mut Hecs, ids: &[Entity]) -> u64 {
@@ -161,16 +152,13 @@ fn get_through_view(Hecs(world): &mut Hecs, ids: &[Entity]) -> u64 {
 }
 
 fn write_one(n: usize) -> Trial {
-    writes(n, |Hecs(world), id| {
-        world.query_one_mut::<&mut Position>(id).unwrap().x += 1.0
-    })
+    writes(n, |Hecs(world), id| world.query_one_mut::<&mut Position>(id).unwrap().x += 1.0)
 }
 
 fn get_four(n: usize) -> Trial {
     lookups(n, |Hecs(world), id| {
-        let (t, p, r, v) = world
-            .query_one_mut::<(&Transform, &Position, &Rotation, &Velocity)>(id)
-            .unwrap();
+        let (t, p, r, v) =
+            world.query_one_mut::<(&Transform, &Position, &Rotation, &Velocity)>(id).unwrap();
         read_four(&t.0, p, r, v)
     })
 }
@@ -178,21 +166,12 @@ fn get_four(n: usize) -> Trial {
 fn add_remove_table(n: usize) -> Trial {
     add_remove(
         n,
-        |Hecs(world), ids| {
-            ids.iter()
-                .for_each(|&id| world.insert_one(id, Mark(1)).unwrap())
-        },
+        |Hecs(world), ids| ids.iter().for_each(|&id| world.insert_one(id, Mark(1)).unwrap()),
         |Hecs(world), ids| {
             for &id in ids {
                 world.remove_one::<Mark>(id).unwrap();
             }
         },
-        |Hecs(world)| {
-            world
-                .query_mut::<&Mark>()
-                .into_iter()
-                .map(|mark| mark.0)
-                .sum()
-        },
+        |Hecs(world)| world.query_mut::<&Mark>().into_iter().map(|mark| mark.0).sum(),
     )
 }

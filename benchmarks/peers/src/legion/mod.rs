@@ -107,9 +107,7 @@ fn orbit_threads(_: &mut Legion) -> impl FnMut(&mut Legion) + use<> {
     move |Legion(world)| {
         query.for_each_chunk_mut(world, |chunk| {
             let (p, v) = chunk.into_components();
-            p.par_chunks_mut(BATCH)
-                .zip(v.par_chunks_mut(BATCH))
-                .for_each(|(p, v)| orbit_all(p, v));
+            p.par_chunks_mut(BATCH).zip(v.par_chunks_mut(BATCH)).for_each(|(p, v)| orbit_all(p, v));
         });
     }
 }
@@ -135,13 +133,7 @@ fn staged_spawn(n: usize) -> Trial {
 
 fn get_one(n: usize) -> Trial {
     lookups(n, |Legion(world), id| {
-        read(
-            world
-                .entry_ref(id)
-                .unwrap()
-                .into_component::<Position>()
-                .unwrap(),
-        )
+        read(world.entry_ref(id).unwrap().into_component::<Position>().unwrap())
     })
 }
 
@@ -149,21 +141,14 @@ fn get_one_query(n: usize) -> Trial {
     let mut query = <&Position>::query();
     lookups_with(n, |_, _| {
         move |Legion(world): &mut Legion, ids: &[Entity]| {
-            ids.iter()
-                .map(|&id| read(query.get(world, id).unwrap()))
-                .sum()
+            ids.iter().map(|&id| read(query.get(world, id).unwrap())).sum()
         }
     })
 }
 
 fn write_one(n: usize) -> Trial {
     writes(n, |Legion(world), id| {
-        world
-            .entry_mut(id)
-            .unwrap()
-            .into_component_mut::<Position>()
-            .unwrap()
-            .x += 1.0;
+        world.entry_mut(id).unwrap().into_component_mut::<Position>().unwrap().x += 1.0;
     })
 }
 
@@ -183,12 +168,10 @@ fn add_remove_table(n: usize) -> Trial {
     add_remove(
         n,
         |Legion(world), ids| {
-            ids.iter()
-                .for_each(|&id| world.entry(id).unwrap().add_component(Mark(1)))
+            ids.iter().for_each(|&id| world.entry(id).unwrap().add_component(Mark(1)))
         },
         |Legion(world), ids| {
-            ids.iter()
-                .for_each(|&id| world.entry(id).unwrap().remove_component::<Mark>())
+            ids.iter().for_each(|&id| world.entry(id).unwrap().remove_component::<Mark>())
         },
         |Legion(world)| <&Mark>::query().iter(world).map(|mark| mark.0).sum(),
     )

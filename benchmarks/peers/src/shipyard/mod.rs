@@ -28,9 +28,7 @@ pub fn contenders() -> Vec<Contender> {
         shipyard(Work::SpawnBatch, |n| spawning(n, |_| Shipyard::spawn_batch)),
         shipyard(Work::Despawn, despawning::<Shipyard>),
         shipyard(Work::GetOne, get_one),
-        shipyard(Work::GetOneQuery, |n| {
-            lookups_with(n, |_, _| get_through_view)
-        }),
+        shipyard(Work::GetOneQuery, |n| lookups_with(n, |_, _| get_through_view)),
         shipyard(Work::WriteOne, write_one),
         shipyard(Work::GetFour, get_four),
         shipyard(Work::AddRemove, add_remove_mark),
@@ -66,10 +64,7 @@ impl Ecs for Shipyard {
 
     fn digest(&mut self) -> Digest {
         let mut digest = Digest::default();
-        for (t, p, r, v) in &mut self
-            .0
-            .iter::<(&Transform, &Position, &Rotation, &Velocity)>()
-        {
+        for (t, p, r, v) in &mut self.0.iter::<(&Transform, &Position, &Rotation, &Velocity)>() {
             digest.add_body(&t.0, p, r, v);
         }
         digest
@@ -118,9 +113,7 @@ fn spawn_each(Shipyard(world): &mut Shipyard, indexes: Range<usize>, ids: &mut V
 }
 
 fn get_one(n: usize) -> Trial {
-    lookups(n, |Shipyard(world), id| {
-        read(*world.get::<&Position>(id).unwrap())
-    })
+    lookups(n, |Shipyard(world), id| read(*world.get::<&Position>(id).unwrap()))
 }
 
 fn get_through_view(Shipyard(world): &mut Shipyard, ids: &[EntityId]) -> u64 {
@@ -128,16 +121,12 @@ fn get_through_view(Shipyard(world): &mut Shipyard, ids: &[EntityId]) -> u64 {
 }
 
 fn write_one(n: usize) -> Trial {
-    writes(n, |Shipyard(world), id| {
-        world.get::<&mut Position>(id).unwrap().x += 1.0
-    })
+    writes(n, |Shipyard(world), id| world.get::<&mut Position>(id).unwrap().x += 1.0)
 }
 
 fn get_four(n: usize) -> Trial {
     lookups(n, |Shipyard(world), id| {
-        let (t, p, r, v) = world
-            .get::<(&Transform, &Position, &Rotation, &Velocity)>(id)
-            .unwrap();
+        let (t, p, r, v) = world.get::<(&Transform, &Position, &Rotation, &Velocity)>(id).unwrap();
         read_four(&t.0, *p, *r, *v)
     })
 }
@@ -147,8 +136,7 @@ fn add_remove_mark(n: usize) -> Trial {
         n,
         |Shipyard(world), ids| {
             world.run(|entities: EntitiesViewMut, mut marks: ViewMut<Mark>| {
-                ids.iter()
-                    .for_each(|&id| entities.add_component(id, &mut marks, Mark(1)));
+                ids.iter().for_each(|&id| entities.add_component(id, &mut marks, Mark(1)));
             });
         },
         |Shipyard(world), ids| {

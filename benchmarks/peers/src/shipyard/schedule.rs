@@ -46,7 +46,5 @@ fn system<T, const STEP: u32>(mut counters: ViewMut<T>, seeds: View<Seed>)
 where
     T: Counter + Component<Tracking = track::Untracked> + Send + Sync,
 {
-    (&mut counters, &seeds)
-        .iter()
-        .for_each(|(counter, seed)| bump(counter, seed.0, STEP));
+    (&mut counters, &seeds).iter().for_each(|(counter, seed)| bump(counter, seed.0, STEP));
 }
