@@ -1,0 +1,208 @@
+//! Cursors: the pointers through which a bundle, a term or a filter reaches one table's rows.
+
+use std::ops::Range;
+
+use crate::entity::Entity;
+use crate::memory::{Now, Tick};
+use crate::storage::{Storage, Table};
+
+/// The rows to fetch from a bound cursor.
+#[derive(Clone, Copy)]
+pub struct At {
+    /// The entity in `row`.
+    pub(crate) entity: Entity,
+    pub(crate) row: usize,
+    /// 1, except for slices.
+    pub(crate) len: usize,
+    pub(crate) now: Now,
+}
+
+impl At {
+    #[inline(always)]
+    pub(crate) fn window(&self, since: Tick) -> Window {
+        Window { first: self.row, entities: &self.entity, since }
+    }
+}
+
+/// Up to 64 consecutive rows of a table. Bit `n` of a mask stands for row `first + n`.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub(crate) first: usize,
+    /// Points to the entity in row `first`, and those after it.
+    pub(crate) entities: *const Entity,
+    /// Change filters pass what happened after this.
+    pub(crate) since: Tick,
+}
+
+impl Window {
+    /// The `candidates` for which `keep(row, entity)` holds.
+    ///
+    /// # Safety
+    /// Every candidate is a row of the window.
+    #[inline(always)]
+    pub(crate) unsafe fn retain(
+        self,
+        candidates: u64,
+        keep: impl Fn(usize, Entity) -> bool,
+    ) -> u64 {
+        let (mut kept, mut rest) = (0, candidates);
+        while rest != 0 {
+            let bit = rest.trailing_zeros() as usize;
+            // SAFETY: the caller's promise.
+            let entity = unsafe { self.entities.add(bit).read() };
+            kept |= u64::from(keep(self.first + bit, entity)) << bit;
+            rest &= rest - 1;
+        }
+        kept
+    }
+}
+
+/// Is shown a cursor's pointer to each lane, the bytes per row, and whether the table has the lane.
+pub trait LaneVisitor: FnMut(&mut *mut u8, usize, bool) {}
+
+impl<F: FnMut(&mut *mut u8, usize, bool)> LaneVisitor for F {}
+
+/// Finds columns, and tells which rows match.
+///
+/// Its unsafe methods need a cursor whose last `bind` returned true, rows of that table, and a
+/// storage whose structure has not changed since `resolve`.
+///
+/// # Safety
+/// Only Sheaf and its derives implement this. A row that `bind` and `select` pass has every value
+/// that the cursor's owner fetches.
+#[allow(clippy::missing_safety_doc)]
+pub unsafe trait Cursor: Copy + 'static {
+    /// Whether some sparse set decides which rows match.
+    const SPARSE: bool = false;
+    /// Whether row ticks do.
+    const TICKS: bool = false;
+
+    /// Looks up the components.
+    fn resolve(storage: &Storage) -> Self;
+
+    /// Points at `table`. Returns false if none of its rows can ever match.
+    fn bind(&mut self, table: &Table) -> bool;
+
+    /// The `candidates` that match. Without `TICKS` no tick is read, and change filters pass all.
+    #[inline(always)]
+    unsafe fn select<const TICKS: bool>(&self, _window: Window, candidates: u64) -> u64 {
+        candidates
+    }
+
+    /// Whether change filters reject the whole chunk that holds `row`.
+    #[inline(always)]
+    unsafe fn is_quiet(&self, _row: usize, _since: Tick) -> bool {
+        false
+    }
+
+    /// Records that the table's columns are about to be written in `rows`, which are not empty.
+    #[inline(always)]
+    unsafe fn stamp(&self, _rows: Range<usize>, _now: Now) {}
+
+    /// Visits the table lanes that a mutable view writes; always as many, in the same order.
+    #[inline(always)]
+    fn each_lane(&mut self, _bound: bool, _visit: &mut impl LaneVisitor) {}
+}
+
+/// Matches every row, and knows where `K` does.
+#[derive(Clone, Copy)]
+pub struct Maybe<K> {
+    pub(crate) inner: K,
+    pub(crate) bound: bool,
+}
+
+impl<K: Cursor> Maybe<K> {
+    /// The `candidates` that `K` matches.
+    ///
+    /// # Safety
+    /// As for [`Cursor::select`].
+    #[inline(always)]
+    pub(crate) unsafe fn present<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
+        // SAFETY: the inner cursor is bound; the rest is the caller's promise.
+        if self.bound { unsafe { self.inner.select::<TICKS>(window, candidates) } } else { 0 }
+    }
+
+    /// The inner cursor, if it matches the row.
+    ///
+    /// # Safety
+    /// As for [`Cursor::select`].
+    #[inline(always)]
+    pub(crate) unsafe fn get(&self, at: At) -> Option<&K> {
+        // SAFETY: the caller's promise.
+        (unsafe { self.present::<false>(at.window(Tick::START), 1) } != 0).then_some(&self.inner)
+    }
+}
+
+// SAFETY: owners fetch through `get`, which asks the inner cursor.
+unsafe impl<K: Cursor> Cursor for Maybe<K> {
+    #[inline(always)]
+    fn resolve(storage: &Storage) -> Self {
+        Self { inner: K::resolve(storage), bound: false }
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, table: &Table) -> bool {
+        self.bound = self.inner.bind(table);
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn stamp(&self, rows: Range<usize>, now: Now) {
+        if self.bound {
+            // SAFETY: the inner cursor is bound; the rest is the caller's promise.
+            unsafe { self.inner.stamp(rows, now) }
+        }
+    }
+
+    #[inline(always)]
+    fn each_lane(&mut self, bound: bool, visit: &mut impl LaneVisitor) {
+        self.inner.each_lane(bound && self.bound, visit);
+    }
+}
+
+macro_rules! tuple_cursor {
+    ($($K:ident $n:tt),*) => {
+        #[allow(unused_variables, unused_mut, unused_unsafe, clippy::unused_unit)]
+        // SAFETY: a row matches only if it matches every part.
+        unsafe impl<$($K: Cursor),*> Cursor for ($($K,)*) {
+            const SPARSE: bool = false $(|| $K::SPARSE)*;
+            const TICKS: bool = false $(|| $K::TICKS)*;
+
+            #[inline(always)]
+            fn resolve(storage: &Storage) -> Self {
+                ($($K::resolve(storage),)*)
+            }
+
+            #[inline(always)]
+            fn bind(&mut self, table: &Table) -> bool {
+                true $(&& self.$n.bind(table))*
+            }
+
+            #[inline(always)]
+            unsafe fn select<const TICKS: bool>(&self, window: Window, mut rows: u64) -> u64 {
+                // SAFETY: every part is bound.
+                unsafe { $(rows = self.$n.select::<TICKS>(window, rows);)* }
+                rows
+            }
+
+            #[inline(always)]
+            unsafe fn is_quiet(&self, row: usize, since: Tick) -> bool {
+                // SAFETY: every part is bound.
+                unsafe { false $(|| self.$n.is_quiet(row, since))* }
+            }
+
+            #[inline(always)]
+            unsafe fn stamp(&self, rows: Range<usize>, now: Now) {
+                // SAFETY: every part is bound.
+                unsafe { $(self.$n.stamp(rows.start..rows.end, now);)* }
+            }
+
+            #[inline(always)]
+            fn each_lane(&mut self, bound: bool, visit: &mut impl LaneVisitor) {
+                $(self.$n.each_lane(bound, visit);)*
+            }
+        }
+    };
+}
+
+for_tuples!(tuple_cursor);

@@ -1,0 +1,123 @@
+//! A bundle whose contents are decided at run time.
+
+use std::fmt;
+
+use super::kinds::presence;
+use super::{Bundle, Erased, Leaf, Signature, Sink, Source};
+use crate::component::{Component, Descriptor};
+use crate::memory::Values;
+use crate::storage::Storage;
+
+/// Collects bundles for one entity, for [`World::spawn_dynamic`](crate::World::spawn_dynamic) and
+/// [`World::insert_dynamic`](crate::World::insert_dynamic).
+///
+/// Using it empties it and keeps its memory. Of two values of one component, the last wins.
+///
+/// ```
+/// # use sheaf_ecs::prelude::*;
+/// # #[derive(Component)] struct Hull(u32);
+/// # #[derive(Component)] struct Hostile;
+/// # let (mut world, at_war) = (World::new(), true);
+/// let mut parts = DynamicBundle::new();
+/// parts.add(Hull(30));
+/// if at_war {
+///     parts.add(Hostile);
+/// }
+/// let ship = world.spawn_dynamic(&mut parts);
+/// assert!(world.has::<(Hull, Hostile)>(ship));
+/// ```
+#[derive(Default)]
+pub struct DynamicBundle {
+    /// One for each of `parts`.
+    values: Values,
+    parts: Vec<&'static Descriptor>,
+    tags: Vec<&'static Descriptor>,
+}
+
+impl DynamicBundle {
+    /// An empty bundle. It does not allocate.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a component or a bundle.
+    pub fn add<B: Bundle>(&mut self, bundle: B) -> &mut Self {
+        B::SHAPE.each_leaf(presence(&bundle), &mut |leaf| {
+            if let Leaf::Tag(tag) = leaf {
+                self.tags.push(tag);
+            }
+        });
+        bundle.put(&mut Collector(self));
+        self
+    }
+
+    /// Adds a component or a bundle, for chaining.
+    #[must_use]
+    pub fn with<B: Bundle>(mut self, bundle: B) -> Self {
+        self.add(bundle);
+        self
+    }
+
+    /// Whether a `C` was added.
+    pub fn has<C: Component>(&self) -> bool {
+        self.parts.iter().any(|part| part.type_id == std::any::TypeId::of::<C>())
+    }
+
+    /// Whether nothing was added.
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
+    /// Drops the values.
+    pub fn clear(&mut self) {
+        self.parts.clear();
+        self.tags.clear();
+        self.values.clear();
+    }
+
+    /// Makes `signature` the change that attaches the values; hidden tags only if `spawning`.
+    pub(crate) fn describe(
+        &self,
+        storage: &mut Storage,
+        spawning: bool,
+        signature: &mut Signature,
+    ) {
+        signature.clear();
+        signature.given.extend(self.parts.iter().map(|part| storage.components.register(part)));
+        if spawning {
+            signature.tags.extend(self.tags.iter().map(|tag| storage.components.register(tag)));
+        }
+    }
+
+    /// The values, in the order of [`describe`](Self::describe). Writing them empties the bundle.
+    pub(crate) fn drain(&mut self) -> impl Source {
+        Drain(self)
+    }
+}
+
+struct Drain<'a>(&'a mut DynamicBundle);
+
+impl Source for Drain<'_> {
+    unsafe fn write(self, placer: &mut super::place::Placer) {
+        let DynamicBundle { values, parts, .. } = self.0;
+        // SAFETY: the caller's promise.
+        unsafe { Erased((0..parts.len()).map(|index| values.take(index))).write(placer) };
+        self.0.clear();
+    }
+}
+
+struct Collector<'a>(&'a mut DynamicBundle);
+
+impl Sink for Collector<'_> {
+    #[inline]
+    fn put<C: Component>(&mut self, value: C) {
+        self.0.values.push(value);
+        self.0.parts.push(Descriptor::of::<C>());
+    }
+}
+
+impl fmt::Debug for DynamicBundle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.parts.iter().map(|part| part.name())).finish()
+    }
+}

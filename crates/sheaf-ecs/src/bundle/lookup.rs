@@ -1,0 +1,118 @@
+//! Viewing one entity's components.
+
+use super::{At, Bundle, Cursor, MutRefs, Read, Refs, Shape, Taken, Write};
+use crate::entity::{Entity, Location};
+use crate::error::{Error, Result};
+use crate::memory::{Now, Tick};
+use crate::storage::Storage;
+
+/// A row that has all of `B`, until the storage's structure changes.
+pub(crate) struct Found<B: Bundle> {
+    cursor: B::Cursor,
+    at: At,
+}
+
+impl<B: Bundle> Found<B> {
+    /// # Safety
+    /// `entity` is at `location` in `storage`.
+    #[inline(always)]
+    pub(crate) unsafe fn at(storage: &Storage, entity: Entity, location: Location) -> Option<Self> {
+        let mut cursor = B::Cursor::resolve(storage);
+        let at = At { entity, row: location.row as usize, len: 1, now: Now::default() };
+        // SAFETY: the location is the entity's, and `select` follows a `bind` that passed.
+        let matches = unsafe {
+            cursor.bind(storage.table(location.table))
+                && cursor.select::<false>(at.window(Tick::START), 1) != 0
+        };
+        matches.then_some(Self { cursor, at })
+    }
+
+    #[inline(always)]
+    pub(crate) fn new(storage: &Storage, entity: Entity) -> Result<Self> {
+        // SAFETY: the location was just looked up.
+        let find = |location| unsafe { Self::at(storage, entity, location) };
+        match storage.entities.find(entity).and_then(find) {
+            Some(found) => Ok(found),
+            None => Err(missing(storage, entity, B::SHAPE)),
+        }
+    }
+
+    /// Refuses a bundle that cannot be written or taken, because it holds a component twice.
+    #[inline(always)]
+    pub(crate) fn check_distinct() -> Result<()> {
+        let shape = const { &Shape::write(B::SHAPE) };
+        if const { Shape::write(B::SHAPE).may_alias() } { shape.check_aliasing() } else { Ok(()) }
+    }
+
+    /// # Safety
+    /// The structure is unchanged, and nothing writes these components of the row during `'w`.
+    #[inline(always)]
+    pub(crate) unsafe fn read<'w>(self) -> Refs<'w, B> {
+        // SAFETY: the cursor matches the row.
+        unsafe { B::view::<Read>(&self.cursor, self.at) }
+    }
+
+    /// # Safety
+    /// The structure is unchanged, [`check_distinct`](Self::check_distinct) passed, and these
+    /// components of the row are the caller's alone during `'w`.
+    #[inline(always)]
+    pub(crate) unsafe fn write<'w>(self, now: Now) -> MutRefs<'w, B> {
+        // SAFETY: the cursor matches the row.
+        unsafe {
+            self.cursor.stamp(self.at.row..self.at.row + 1, now);
+            B::view::<Write>(&self.cursor, At { now, ..self.at })
+        }
+    }
+
+    /// # Safety
+    /// As for [`write`](Self::write), and the caller next removes `B` without dropping `taken`.
+    #[inline(always)]
+    pub(crate) unsafe fn take(self, taken: &mut Taken) -> B {
+        // SAFETY: the cursor matches the row.
+        unsafe { B::take(&self.cursor, self.at, taken) }
+    }
+}
+
+/// Why `entity` does not match `shape`.
+#[cold]
+#[inline(never)]
+pub(crate) fn missing(storage: &Storage, entity: Entity, shape: &Shape) -> Error {
+    let Some(location) = storage.entities.find(entity) else {
+        return Error::NoSuchEntity { entity };
+    };
+    let mut first = None;
+    shape.each_needed(&mut |descriptor| {
+        if !storage.has(entity, location, storage.components.index_of(descriptor.type_id)) {
+            first.get_or_insert(descriptor);
+        }
+    });
+    match first {
+        Some(descriptor) => Error::MissingComponent { entity, component: descriptor.name() },
+        None => Error::FilteredOut { entity },
+    }
+}
+
+impl Storage {
+    #[inline(always)]
+    pub(crate) fn has_bundle<B: Bundle>(&self, entity: Entity) -> bool {
+        // SAFETY: the location was just looked up.
+        let find = |location| unsafe { Found::<B>::at(self, entity, location) };
+        self.entities.find(entity).and_then(find).is_some()
+    }
+
+    #[inline(always)]
+    pub(crate) fn view<B: Bundle>(&self, entity: Entity) -> Result<Refs<'_, B>> {
+        let found = Found::<B>::new(self, entity)?;
+        // SAFETY: whoever writes through a shared storage keeps it from safe code meanwhile.
+        Ok(unsafe { found.read() })
+    }
+
+    #[inline(always)]
+    pub(crate) fn view_mut<B: Bundle>(&mut self, entity: Entity) -> Result<MutRefs<'_, B>> {
+        Found::<B>::check_distinct()?;
+        let now = self.clock.now();
+        let found = Found::<B>::new(self, entity)?;
+        // SAFETY: the storage is borrowed mutably for as long as the view lives.
+        Ok(unsafe { found.write(now) })
+    }
+}

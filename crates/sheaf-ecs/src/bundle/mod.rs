@@ -1,0 +1,41 @@
+//! Bundles: what can be attached to an entity, how it is viewed, and how it reaches its table.
+
+#[allow(unsafe_code)]
+mod column;
+#[allow(unsafe_code)]
+mod cursor;
+#[allow(unsafe_code)]
+mod dynamic;
+mod edges;
+#[allow(unsafe_code)]
+mod kinds;
+#[allow(unsafe_code)]
+mod lookup;
+#[allow(unsafe_code)]
+mod mode;
+#[allow(unsafe_code)]
+mod place;
+mod plan;
+mod shape;
+
+pub use column::Column;
+pub use cursor::{At, Cursor, LaneVisitor, Maybe, Window};
+pub use dynamic::DynamicBundle;
+pub(crate) use edges::{EdgeId, Edges};
+pub use kinds::{Bundle, Sink, Taken};
+pub(crate) use lookup::{Found, missing};
+pub use mode::{Fetch, Lend, LentRead, LentWrite, Mode, Read, Slices, SlicesMut, Write};
+pub(crate) use place::{Erased, Source, Typed};
+pub(crate) use plan::{Edge, Signature};
+pub use shape::Shape;
+pub(crate) use shape::{Access, Leaf};
+
+/// What [`World::get`](crate::World::get) returns for `B`.
+///
+/// For a component it is `&B`, or a [`SoaRef`](crate::SoaRef) if that is `soa`. For a tuple it is a
+/// tuple of these, and for a derived bundle a struct of them with the bundle's field names.
+pub type Refs<'w, B> = <B as Bundle>::View<'w, Read>;
+
+/// What [`World::get_mut`](crate::World::get_mut) returns for `B`: as [`Refs`], with `&mut B` and
+/// [`SoaMut`](crate::SoaMut).
+pub type MutRefs<'w, B> = <B as Bundle>::View<'w, Write>;

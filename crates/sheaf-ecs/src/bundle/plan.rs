@@ -1,0 +1,154 @@
+//! Working out, once, what a structural change does to an entity of a given table.
+
+use hashbrown::HashMap;
+
+use super::{Leaf, Shape};
+use crate::component::{ComponentIndex, Factory};
+use crate::entity::TableId;
+use crate::storage::{Migration, NO_LANE, Storage};
+
+/// A structural change, whatever kind of bundle asks for it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Signature {
+    /// One for each value that the caller passes, in order. Of two alike, the last wins.
+    pub(crate) given: Vec<ComponentIndex>,
+    /// Tags that come without a value: the hidden ones of a spawn, and the state's.
+    pub(crate) tags: Vec<ComponentIndex>,
+    /// None of these is given.
+    pub(crate) removed: Vec<ComponentIndex>,
+    /// Whether `given` already includes the requirements, as it must if anything is removed.
+    pub(crate) expanded: bool,
+}
+
+impl Signature {
+    /// Attaches the parts of `shape` that `presence` selects; hidden tags only if `spawning`.
+    pub(crate) fn attach(
+        storage: &mut Storage,
+        shape: &Shape,
+        presence: u64,
+        spawning: bool,
+    ) -> Self {
+        let mut signature = Self::default();
+        shape.each_leaf(presence, &mut |leaf| match leaf {
+            Leaf::Value(descriptor) => {
+                signature.given.push(storage.components.register(descriptor))
+            }
+            Leaf::Tag(tag) if spawning => signature.tags.push(storage.components.register(tag)),
+            Leaf::Tag(_) => {}
+        });
+        signature
+    }
+
+    /// Removes every component of `shape`, optional or not.
+    pub(crate) fn detach(storage: &mut Storage, shape: &Shape) -> Self {
+        let removed = Self::attach(storage, shape, u64::MAX, false).given;
+        Self { removed, expanded: true, ..Self::default() }
+    }
+
+    /// Makes this the change that does nothing, and keeps its memory.
+    pub(crate) fn clear(&mut self) {
+        self.given.clear();
+        self.tags.clear();
+        self.removed.clear();
+        self.expanded = false;
+    }
+
+    /// Adds the tag of a state, unless that is `UNKNOWN`.
+    pub(crate) fn add_state(&mut self, state: ComponentIndex) {
+        self.tags.extend((state != ComponentIndex::UNKNOWN).then_some(state));
+    }
+
+    /// All that the given components and tags require, directly or not, except themselves.
+    ///
+    /// Nearer requirements come first, then those declared first; the first factory wins.
+    pub(crate) fn requirements(&self, storage: &mut Storage) -> Vec<(ComponentIndex, Factory)> {
+        let mut reached: Vec<_> = self.given.iter().chain(&self.tags).copied().collect();
+        let (mut required, mut next) = (Vec::new(), 0);
+        while let Some(component) = reached.get(next).filter(|_| !self.expanded) {
+            for factory in &storage.components.info(*component).clone().requirements {
+                let index = storage.components.register(factory.descriptor());
+                if !reached.contains(&index) {
+                    reached.push(index);
+                    required.push((index, factory.clone()));
+                }
+            }
+            next += 1;
+        }
+        required
+    }
+}
+
+/// Where one value goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
+    pub(crate) component: ComponentIndex,
+    /// The first lane in the destination; `NO_LANE` for a bare tag or a sparse component.
+    pub(crate) lane: u16,
+    /// Whether that column holds a value by the time this one arrives.
+    pub(crate) replaces: bool,
+}
+
+/// A [`Signature`] applied to one table. A spawn starts from the empty table.
+pub(crate) struct Edge {
+    pub(crate) migration: Migration,
+    pub(crate) targets: Box<[Target]>,
+    /// Kept apart so that the usual edge tests one pointer.
+    pub(crate) extras: Option<Box<Extras>>,
+}
+
+pub(crate) struct Extras {
+    /// A sparse one is supplied only to an entity that lacks it.
+    pub(crate) supplied: Vec<(Target, Factory)>,
+    pub(crate) sparse_removed: Vec<ComponentIndex>,
+}
+
+impl Edge {
+    /// `tag_factories` covers every tag of the signature that has a lane or a sparse set.
+    pub(super) fn plan(
+        storage: &mut Storage,
+        from: TableId,
+        signature: &Signature,
+        tag_factories: &HashMap<ComponentIndex, Factory>,
+    ) -> Self {
+        let Signature { given, tags, removed, expanded } = signature;
+        assert!(removed.is_empty() || *expanded, "requirements are expanded before removing");
+        let stored_tags =
+            tags.iter().filter(|tag| !storage.components.info(**tag).lanes.is_empty());
+        let stored_tags = stored_tags.filter(|tag| !given.contains(tag));
+        let mut supplied: Vec<_> =
+            stored_tags.map(|tag| (*tag, tag_factories[tag].clone())).collect();
+        supplied.extend(signature.requirements(storage));
+        supplied.retain(|(component, _)| !storage.tables[from.index()].has(*component));
+
+        let added = given.iter().chain(tags).chain(supplied.iter().map(|(component, _)| component));
+        let kept = storage.tables[from.index()].components().map(|info| info.index());
+        let components: Vec<_> =
+            kept.filter(|c| !removed.contains(c)).chain(added.copied()).collect();
+        for component in &components {
+            let info = storage.components.info(*component);
+            if info.is_sparse() {
+                storage.sparse.prepare(info);
+            }
+        }
+        let to = storage.table_for(components);
+
+        let (source, destination) = (&storage.tables[from.index()], &storage.tables[to.index()]);
+        let target = |component, earlier: &[ComponentIndex]| Target {
+            component,
+            lane: destination.lane_of(component).unwrap_or(NO_LANE),
+            replaces: source.has(component) || earlier.contains(&component),
+        };
+        let is_sparse =
+            |component: &ComponentIndex| storage.components.info(*component).is_sparse();
+        let extras = Extras {
+            supplied: supplied.into_iter().map(|(c, factory)| (target(c, &[]), factory)).collect(),
+            sparse_removed: removed.iter().copied().filter(is_sparse).collect(),
+        };
+        let needed = !extras.supplied.is_empty() || !extras.sparse_removed.is_empty();
+        Self {
+            migration: storage.plan_migration(from, to),
+            targets: given.iter().enumerate().map(|(n, c)| target(*c, &given[..n])).collect(),
+            extras: needed.then(|| Box::new(extras)),
+        }
+    }
+}

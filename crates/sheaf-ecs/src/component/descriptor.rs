@@ -1,0 +1,144 @@
+//! What the world needs to know about a Rust type, gathered when compiling.
+
+use std::alloc;
+use std::any::{TypeId, type_name};
+use std::marker::PhantomData;
+
+use super::{Component, LaneLayout, Layout, Requirements, StorageKind, Tracking};
+use crate::memory::{DropFn, Values, drop_fn};
+use crate::name::{Naming, TypeName};
+
+/// The options and optional traits of `T`, as its derive found them.
+pub struct Abilities<T> {
+    /// The `name` option.
+    pub name: Option<&'static str>,
+    /// Where the type is declared. Types that differ here are different types.
+    pub origin: &'static str,
+    /// The `transient` option.
+    pub transient: bool,
+    /// `Default::default`, if the type has it.
+    pub default: Option<fn() -> T>,
+    /// `Clone::clone`, if the type has it.
+    pub clone: Option<fn(&T) -> T>,
+}
+
+impl<T> Abilities<T> {
+    /// No options and no optional traits.
+    pub const NONE: Self =
+        Self { name: None, origin: "", transient: false, default: None, clone: None };
+}
+
+/// Finds out which traits a concrete `T` has: an inherent constant hides that of [`Lacks`].
+pub struct Probe<T>(PhantomData<T>);
+
+/// The answers of a [`Probe`] for the traits that its type lacks.
+#[allow(missing_docs)]
+pub trait Lacks<T> {
+    const DEFAULT: Option<fn() -> T> = None;
+    const CLONE: Option<fn(&T) -> T> = None;
+    const SPLITS: bool = false;
+}
+
+impl<T> Lacks<T> for Probe<T> {}
+
+#[allow(missing_docs)]
+impl<T: Default> Probe<T> {
+    pub const DEFAULT: Option<fn() -> T> = Some(T::default);
+}
+
+#[allow(missing_docs)]
+impl<T: Clone> Probe<T> {
+    pub const CLONE: Option<fn(&T) -> T> = Some(T::clone);
+}
+
+#[allow(missing_docs)]
+impl<T: super::Split> Probe<T> {
+    pub const SPLITS: bool = true;
+}
+
+/// Pushes a clone of the value at the pointer.
+pub(crate) type CloneFn = unsafe fn(*const u8, &mut Values);
+
+/// A component type with the type erased. Only [`Descriptor::of`] makes one, so it is truthful.
+pub struct Descriptor {
+    pub(crate) type_id: TypeId,
+    /// Equal for equal types, and usable in constants, which a `TypeId` comparison is not.
+    pub(crate) fingerprint: u64,
+    pub(crate) naming: Naming,
+    pub(crate) layout: alloc::Layout,
+    pub(crate) lanes: fn() -> Vec<LaneLayout>,
+    pub(crate) storage: StorageKind,
+    pub(crate) tracked: bool,
+    pub(crate) transient: bool,
+    pub(crate) drop: Option<DropFn>,
+    pub(crate) default: Option<fn(&mut Values)>,
+    pub(crate) clone: Option<CloneFn>,
+    pub(crate) requirements: fn(&mut Requirements),
+}
+
+impl Descriptor {
+    /// Describes `C`.
+    pub const fn of<C: Component>() -> &'static Self {
+        const {
+            &Self {
+                type_id: TypeId::of::<C>(),
+                fingerprint: stable_hash(C::ABILITIES.origin),
+                naming: Naming { given: C::ABILITIES.name, path: type_name::<C> },
+                layout: alloc::Layout::new::<C>(),
+                lanes: lanes_of::<C>,
+                storage: C::Layout::KIND,
+                tracked: C::Tracking::ON,
+                transient: C::ABILITIES.transient,
+                drop: drop_fn::<C>(),
+                default: if C::ABILITIES.default.is_some() {
+                    Some(push_default::<C>)
+                } else {
+                    None
+                },
+                clone: if C::ABILITIES.clone.is_some() { Some(push_clone::<C>) } else { None },
+                requirements: C::requirements,
+            }
+        }
+    }
+
+    pub(crate) const fn name(&'static self) -> TypeName {
+        TypeName::of(&self.naming)
+    }
+
+    pub(crate) const fn is_sparse(&self) -> bool {
+        matches!(self.storage, StorageKind::Sparse)
+    }
+
+    /// Whether tables keep nothing for this component but the fact that it is there.
+    pub(crate) const fn is_bare_tag(&self) -> bool {
+        self.layout.size() == 0 && self.drop.is_none() && !self.tracked
+    }
+}
+
+fn lanes_of<C: Component>() -> Vec<LaneLayout> {
+    let mut lanes = Vec::new();
+    C::Layout::each_lane(&mut |lane| lanes.push(lane));
+    lanes
+}
+
+fn push_default<C: Component>(values: &mut Values) {
+    values.push(C::ABILITIES.default.expect("only set for types with `Default`")());
+}
+
+unsafe fn push_clone<C: Component>(original: *const u8, values: &mut Values) {
+    // SAFETY: the caller passes a `C` that it may read.
+    let original = unsafe { &*original.cast::<C>() };
+    values.push(C::ABILITIES.clone.expect("only set for types with `Clone`")(original));
+}
+
+/// FNV-1a with a final mix. Query order follows from it, so it is the same everywhere.
+pub(crate) const fn stable_hash(text: &str) -> u64 {
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    let mut rest = text.as_bytes();
+    while let [byte, tail @ ..] = rest {
+        hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
+        rest = tail;
+    }
+    hash = (hash ^ (hash >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    hash ^ (hash >> 29)
+}

@@ -1,0 +1,103 @@
+//! What makes a type a component: its identity, its storage kind and its requirements.
+
+#[allow(unsafe_code)]
+mod descriptor;
+#[cfg(feature = "glam")]
+#[allow(unsafe_code)]
+mod glam;
+#[allow(unsafe_code)]
+mod guard;
+#[allow(unsafe_code)]
+mod layout;
+mod registry;
+mod requirement;
+#[allow(unsafe_code)]
+mod split;
+
+pub use descriptor::{Abilities, Descriptor, Lacks, Probe};
+#[cfg(feature = "glam")]
+pub use glam::{Xy, Xyz, Xyzw};
+pub use guard::{SoaMut, SoaRef};
+pub use layout::{Dense, Layout, Soa, Sparse};
+pub use registry::{ComponentId, ComponentInfo};
+pub(crate) use registry::{ComponentIndex, Registry};
+pub(crate) use requirement::Factory;
+pub use requirement::{HasDefault, Requirements};
+pub use split::{Borrow, Exclusive, Field, LaneLayout, Pick, Shared, Split, assert_splittable};
+
+/// A type that an entity can have one value of. Implement it with
+/// [`#[derive(Component)]`](macro@crate::Component), which lists the options.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    note = "add `#[derive(Component)]` to `{Self}`, or wrap it in a struct that has it"
+)]
+pub trait Component: Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    type Layout: Layout<Self>;
+    #[doc(hidden)]
+    type Tracking: Tracking;
+    #[doc(hidden)]
+    const ABILITIES: Abilities<Self>;
+    #[doc(hidden)]
+    fn requirements(_list: &mut Requirements) {}
+}
+
+/// A component without data. The derive implements this for every struct that has no fields, or
+/// only `PhantomData`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tag",
+    note = "a tag is a struct with `#[derive(Component)]` and no fields"
+)]
+pub trait Tag: Component {
+    #[doc(hidden)]
+    fn make() -> Self;
+}
+
+/// How a component's values are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StorageKind {
+    /// A column of whole values in each table: the default.
+    Table,
+    /// A column for each field in each table.
+    Soa,
+    /// One set outside the tables, so that adding and removing moves no other component.
+    Sparse,
+}
+
+/// Hides an entity from every query that does not mention this tag.
+#[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Disabled;
+
+/// Whether a component has row ticks.
+pub trait Tracking: 'static {
+    /// True for [`WithTicks`].
+    const ON: bool;
+}
+
+/// The [`Tracking`] of a `tracked` component.
+pub struct WithTicks;
+/// The [`Tracking`] of any other.
+pub struct WithoutTicks;
+
+impl Tracking for WithTicks {
+    const ON: bool = true;
+}
+
+impl Tracking for WithoutTicks {
+    const ON: bool = false;
+}
+
+/// Holds for the [`Tracking`] of a component `C` that has row ticks.
+#[diagnostic::on_unimplemented(
+    message = "changes to `{C}` are not tracked",
+    note = "add `#[component(tracked)]` to `{C}`"
+)]
+pub trait TicksOf<C>: sealed::Sealed {}
+
+impl<C> TicksOf<C> for WithTicks {}
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::WithTicks {}
+}

@@ -1,0 +1,173 @@
+//! The components that one world knows.
+
+use std::alloc::Layout;
+use std::any::TypeId;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::descriptor::stable_hash;
+use super::{Descriptor, Disabled, Factory, LaneLayout, Requirements, StorageKind};
+use crate::memory::{DropFn, TypeMap};
+use crate::name::TypeName;
+
+/// A component's position in its world's registry. Nothing visible is ordered by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ComponentIndex(u32);
+
+impl ComponentIndex {
+    /// Stands for a type that the world has never seen; no table or set has it.
+    pub(crate) const UNKNOWN: Self = Self(u32::MAX);
+    pub(crate) const DISABLED: Self = Self(0);
+
+    #[inline(always)]
+    pub(crate) fn get(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Default for ComponentIndex {
+    fn default() -> Self {
+        Self::UNKNOWN
+    }
+}
+
+/// Identifies a component in the world that registered it, and in no other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ComponentId {
+    index: ComponentIndex,
+    /// Unique in the process.
+    serial: u64,
+}
+
+/// What a world knows about a component.
+pub struct ComponentInfo {
+    id: ComponentId,
+    name: Arc<str>,
+    /// Hashes of the stable name and of the type's path, which order the tables.
+    pub(crate) rank: (u64, u64),
+    pub(crate) layout: Layout,
+    /// Where each separately stored part lies in a value. Empty for a bare tag in a table.
+    pub(crate) lanes: Box<[LaneLayout]>,
+    pub(crate) storage: StorageKind,
+    pub(crate) tracked: bool,
+    pub(crate) transient: bool,
+    pub(crate) drop: Option<DropFn>,
+    pub(crate) requirements: Vec<Factory>,
+}
+
+impl ComponentInfo {
+    /// The component's id in this world.
+    pub fn id(&self) -> ComponentId {
+        self.id
+    }
+
+    /// The stable name: the identifier or the `name` option, plus any generic arguments.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How the values are stored.
+    pub fn storage(&self) -> StorageKind {
+        self.storage
+    }
+
+    /// The size of one value in bytes; 0 for a tag.
+    pub fn size(&self) -> usize {
+        self.layout.size()
+    }
+
+    /// Whether changes are tracked per row.
+    pub fn is_tracked(&self) -> bool {
+        self.tracked
+    }
+
+    /// Whether the component is outside the world's state.
+    pub fn is_transient(&self) -> bool {
+        self.transient
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(&self) -> ComponentIndex {
+        self.id.index
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.storage == StorageKind::Sparse
+    }
+
+    pub(crate) fn type_name(&self) -> TypeName {
+        TypeName::text(self.name.clone())
+    }
+}
+
+impl fmt::Debug for ComponentInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut info = f.debug_struct("ComponentInfo");
+        info.field("name", &self.name).field("storage", &self.storage).finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Registry {
+    infos: Vec<Arc<ComponentInfo>>,
+    by_type: TypeMap<ComponentIndex>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let mut registry = Self { infos: Vec::new(), by_type: TypeMap::default() };
+        registry.register(Descriptor::of::<Disabled>());
+        registry
+    }
+}
+
+impl Registry {
+    /// [`ComponentIndex::UNKNOWN`] if the type is not registered.
+    #[inline(always)]
+    pub(crate) fn index_of(&self, type_id: TypeId) -> ComponentIndex {
+        *self.by_type.get(type_id)
+    }
+
+    #[inline(always)]
+    pub(crate) fn info(&self, index: ComponentIndex) -> &Arc<ComponentInfo> {
+        &self.infos[index.get()]
+    }
+
+    pub(crate) fn infos(&self) -> impl Iterator<Item = &Arc<ComponentInfo>> {
+        self.infos.iter()
+    }
+
+    #[inline]
+    pub(crate) fn register(&mut self, descriptor: &'static Descriptor) -> ComponentIndex {
+        match self.index_of(descriptor.type_id) {
+            ComponentIndex::UNKNOWN => self.add(descriptor),
+            known => known,
+        }
+    }
+
+    #[cold]
+    fn add(&mut self, descriptor: &'static Descriptor) -> ComponentIndex {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        let mut requirements = Requirements::default();
+        (descriptor.requirements)(&mut requirements);
+        let index = ComponentIndex(self.infos.len() as u32);
+        let name = descriptor.name().to_string();
+        let has_lanes = descriptor.is_sparse() || !descriptor.is_bare_tag();
+        self.infos.push(Arc::new(ComponentInfo {
+            id: ComponentId { index, serial: SERIALS.fetch_add(1, Relaxed) },
+            rank: (stable_hash(&name), stable_hash((descriptor.naming.path)())),
+            name: name.into(),
+            layout: descriptor.layout,
+            lanes: if has_lanes { (descriptor.lanes)().into() } else { Box::default() },
+            storage: descriptor.storage,
+            tracked: descriptor.tracked,
+            transient: descriptor.transient,
+            drop: descriptor.drop,
+            requirements: requirements.0,
+        }));
+        *self.by_type.get_or_insert(descriptor.type_id) = index;
+        index
+    }
+}

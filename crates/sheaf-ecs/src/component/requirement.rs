@@ -1,0 +1,58 @@
+//! The components that another brings along, and the factories that make their values.
+
+use std::sync::Arc;
+
+use super::{Component, Descriptor};
+use crate::memory::Values;
+
+/// Makes values of one component.
+#[derive(Clone)]
+pub(crate) struct Factory {
+    descriptor: &'static Descriptor,
+    push: Arc<dyn Fn(&mut Values) + Send + Sync>,
+}
+
+impl Factory {
+    pub(crate) fn new<C: Component>(make: impl Fn() -> C + Send + Sync + 'static) -> Self {
+        let push = Arc::new(move |values: &mut Values| values.push(make()));
+        Self { descriptor: Descriptor::of::<C>(), push }
+    }
+
+    pub(crate) fn descriptor(&self) -> &'static Descriptor {
+        self.descriptor
+    }
+
+    /// Pushes exactly one value of the described type, unless user code panics.
+    #[inline]
+    pub(crate) fn push(&self, values: &mut Values) {
+        (self.push)(values);
+    }
+}
+
+/// A component's `requires` option, in the order written.
+#[derive(Default)]
+pub struct Requirements(pub(crate) Vec<Factory>);
+
+impl Requirements {
+    /// Requires `C`, made by `make` where it is missing.
+    pub fn add<C: Component>(&mut self, make: fn() -> C) {
+        self.0.push(Factory::new(make));
+    }
+}
+
+/// `Default`, with an error worded for `requires`.
+#[diagnostic::on_unimplemented(
+    message = "the required component `{Self}` has no default value",
+    note = "derive `Default` for it, or give a value: `requires({Self} = ...)`"
+)]
+pub trait HasDefault {
+    /// The default value.
+    fn make() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> HasDefault for T {
+    fn make() -> Self {
+        T::default()
+    }
+}

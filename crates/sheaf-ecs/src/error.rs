@@ -1,0 +1,63 @@
+//! The one error type of the crate.
+
+use crate::entity::Entity;
+use crate::name::TypeName;
+
+/// `Result` with Sheaf's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. A failed operation changes nothing.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message says what its fields are")]
+pub enum Error {
+    /// The entity was despawned, is still staged, or never belonged to this world.
+    #[error("entity {entity} is not alive")]
+    NoSuchEntity { entity: Entity },
+
+    /// The entity lacks a component that was asked for.
+    #[error("entity {entity} has no `{component}`")]
+    MissingComponent { entity: Entity, component: TypeName },
+
+    /// `try_add` found part of its bundle in place.
+    #[error("entity {entity} already has `{component}`\nhelp: use `insert` to overwrite it")]
+    AlreadyPresent { entity: Entity, component: TypeName },
+
+    /// A mutable view, a query or a `take` lists one component twice.
+    #[error(
+        "`{component}` is listed twice, and at least once for writing\n\
+         help: list it once; bundles that share a component can only be read together"
+    )]
+    Aliased { component: TypeName },
+
+    /// The number is not the bits of an entity.
+    #[error("{bits:#x} is not an entity\nhelp: pass a number that came from `Entity::to_bits`")]
+    InvalidBits { bits: u64 },
+
+    /// `spawn_at` was given an index that a live or staged entity holds.
+    #[error("cannot spawn {entity}: its index is in use\nhelp: despawn the holder first")]
+    IdInUse { entity: Entity },
+
+    /// `spawn_at` was given an id that may never come alive in this world.
+    #[error(
+        "cannot spawn {entity}: this id, or a later one with its index, is used up\n\
+         help: use a higher generation, and an index below `u32::MAX`"
+    )]
+    IdUsedUp { entity: Entity },
+
+    /// The world holds no resource of the type.
+    #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]
+    MissingResource { resource: TypeName },
+
+    /// The entity has the query's components, but a filter leaves it out.
+    #[error("entity {entity} does not pass the query's filters")]
+    FilteredOut { entity: Entity },
+
+    /// One entity was to be borrowed mutably twice.
+    #[error("entity {entity} is listed twice\nhelp: mutable borrows need distinct entities")]
+    RepeatedEntity { entity: Entity },
+
+    /// `single` found no entity, or several.
+    #[error("expected the query to match one entity, but it matches {count}")]
+    NotSingle { count: usize },
+}

@@ -1,0 +1,80 @@
+//! A fast, deterministic entity component system built around bundles.
+//!
+//! ```
+//! use sheaf_ecs::prelude::*;
+//!
+//! #[derive(Component, Clone, Copy)]
+//! struct Position(f32);
+//! #[derive(Component, Clone, Copy)]
+//! struct Velocity(f32);
+//! #[derive(Bundle)]
+//! struct Motion { position: Position, velocity: Velocity }
+//!
+//! let mut world = World::new();
+//! let ship = world.spawn(Motion::new(Position(0.0), Velocity(2.0)));
+//! world.query_mut::<(&mut Position, &Velocity)>().for_each(|(p, v)| p.0 += v.0);
+//! assert_eq!(world.get::<Motion>(ship)?.position.0, 2.0);
+//! # Ok::<(), sheaf_ecs::Error>(())
+//! ```
+//!
+//! Start with [`World`], [`Component`](macro@Component), [`Bundle`](macro@Bundle) and [`Query`].
+
+// Lets the derives' paths resolve inside this crate too.
+extern crate self as sheaf_ecs;
+
+#[macro_use]
+mod tuples;
+
+mod bundle;
+mod component;
+mod entity;
+mod error;
+mod memory;
+mod name;
+mod query;
+#[allow(unsafe_code)]
+mod resource;
+mod storage;
+mod world;
+
+pub use bundle::{Bundle, DynamicBundle, MutRefs, Refs};
+pub use component::{
+    Component, ComponentId, ComponentInfo, Disabled, SoaMut, SoaRef, Split, StorageKind, Tag,
+};
+#[cfg(feature = "glam")]
+pub use component::{Xy, Xyz, Xyzw};
+pub use entity::Entity;
+pub use error::{Error, Result};
+pub use memory::Tick;
+pub use name::TypeName;
+pub use query::{
+    Added, Changed, Filter, Has, Iter, IterMut, Mut, Or, Pairs, Query, ReadLoops, ReadOnly, Term,
+    VectorWidth, With, Without,
+};
+pub use resource::Resource;
+pub use sheaf_macros::{Bundle, Component, Resource, Split};
+pub use world::{EntityBuilder, Spawned, TableInfo, World};
+
+/// What a program usually needs: `use sheaf_ecs::prelude::*;`.
+pub mod prelude {
+    pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
+    pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
+    pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
+}
+
+/// What the macros' output refers to. It is no part of the API, and changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory;
+
+    pub use crate::bundle::{
+        At, Cursor, Fetch, LaneVisitor, Lend, Mode, Shape, Sink, Taken, Window,
+    };
+    pub use crate::component::{
+        Abilities, Borrow, Dense, Field, HasDefault, Lacks, LaneLayout, Pick, Probe, Requirements,
+        Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
+    };
+    pub use crate::memory::Now;
+    pub use crate::storage::{Storage, Table};
+    pub use crate::world::Registration;
+}

@@ -1,0 +1,48 @@
+//! The two clocks of a world: stamps for written memory, ticks for simulated changes.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// When a chunk of memory was last lent mutably. Stamps never go back.
+pub(crate) type Stamp = u64;
+
+/// A point in a world's history of changes, from [`World::tick`](crate::World::tick).
+///
+/// Ticks have 64 bits and do not wrap: a billion a second would last for centuries.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Tick(pub(crate) u64);
+
+impl Tick {
+    /// Earlier than every change.
+    pub const START: Self = Self(0);
+}
+
+/// What a write records: a reading of both clocks.
+#[derive(Clone, Copy, Default)]
+pub struct Now {
+    pub(crate) stamp: Stamp,
+    pub(crate) tick: Tick,
+}
+
+pub(crate) struct Clock {
+    stamp: AtomicU64,
+    tick: AtomicU64,
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self { stamp: AtomicU64::new(1), tick: AtomicU64::new(1) }
+    }
+}
+
+impl Clock {
+    #[inline(always)]
+    pub(crate) fn now(&mut self) -> Now {
+        Now { stamp: *self.stamp.get_mut(), tick: Tick(*self.tick.get_mut()) }
+    }
+
+    /// Ends the current tick and returns it, so that later changes compare greater.
+    pub(crate) fn end_tick(&self) -> Tick {
+        Tick(self.tick.fetch_add(1, Relaxed))
+    }
+}

@@ -1,0 +1,20 @@
+//! Raw memory and the plain containers that the rest of the crate is built from.
+
+#[allow(unsafe_code)]
+mod block;
+mod clock;
+mod index_map;
+#[allow(unsafe_code)]
+mod stamped_vec;
+#[allow(unsafe_code)]
+mod type_map;
+#[allow(unsafe_code)]
+mod values;
+
+pub(crate) use block::{Block, CACHE_LINE, Fit, copy_bytes};
+pub(crate) use clock::{Clock, Stamp};
+pub use clock::{Now, Tick};
+pub(crate) use index_map::IndexMap;
+pub(crate) use stamped_vec::StampedVec;
+pub(crate) use type_map::TypeMap;
+pub(crate) use values::{DropFn, FirstPanic, Values, drop_fn};

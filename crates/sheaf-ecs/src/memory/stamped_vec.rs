@@ -1,0 +1,90 @@
+//! A vector of plain values that stamps each chunk it writes.
+
+use std::alloc::Layout;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use super::{Block, Fit, Stamp};
+
+const CHUNK_SHIFT: u32 = 10;
+
+pub(crate) struct StampedVec<T> {
+    block: Block,
+    len: usize,
+    capacity: usize,
+    /// One for every chunk of `capacity`.
+    stamps: Vec<Stamp>,
+    items: PhantomData<T>,
+}
+
+impl<T: Copy> Default for StampedVec<T> {
+    fn default() -> Self {
+        let block = Block::empty(align_of::<T>());
+        Self { block, len: 0, capacity: 0, stamps: Vec::new(), items: PhantomData }
+    }
+}
+
+impl<T: Copy> StampedVec<T> {
+    #[inline(always)]
+    pub(crate) fn set(&mut self, index: usize, value: T, now: Stamp) {
+        assert!(index < self.len);
+        // SAFETY: `index < len <= capacity`, which both the block and the stamps cover.
+        unsafe {
+            self.block.start().cast::<T>().add(index).write(value);
+            *self.stamps.get_unchecked_mut(index >> CHUNK_SHIFT) = now;
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, value: T, now: Stamp) {
+        if self.len == self.capacity {
+            self.grow();
+        }
+        self.len += 1;
+        self.set(self.len - 1, value, now);
+    }
+
+    #[inline(always)]
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.reserve(1);
+    }
+
+    pub(crate) fn reserve(&mut self, additional: usize) {
+        let needed = self.len.checked_add(additional).expect("capacity overflow");
+        if needed > self.capacity {
+            let factor = if self.capacity < 1 << 16 { 4 } else { 2 };
+            self.reallocate(needed.max(self.capacity * factor).max(16), Fit::Roomy);
+        }
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        if self.len < self.capacity {
+            self.reallocate(self.len, Fit::Exact);
+            self.stamps.shrink_to_fit();
+        }
+    }
+
+    fn reallocate(&mut self, capacity: usize, fit: Fit) {
+        let block = Block::new(Layout::array::<T>(capacity).expect("capacity overflow"), fit);
+        // SAFETY: both blocks hold at least `len` items, and they are separate allocations.
+        unsafe { block.start().cast::<T>().copy_from_nonoverlapping(self.as_ptr(), self.len) };
+        self.capacity = block.size() / size_of::<T>();
+        self.block = block;
+        self.stamps.resize(self.capacity.div_ceil(1 << CHUNK_SHIFT), 0);
+    }
+}
+
+impl<T> Deref for StampedVec<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the first `len` items were written by `push`.
+        unsafe { std::slice::from_raw_parts(self.block.start().cast(), self.len) }
+    }
+}

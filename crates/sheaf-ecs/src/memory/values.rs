@@ -1,0 +1,125 @@
+//! A list of values of any types, held inline, and dropping that survives a panicking `Drop`.
+
+use std::alloc::Layout;
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+
+use super::{Block, Fit};
+
+/// Drops the value at the pointer.
+pub(crate) type DropFn = unsafe fn(*mut u8);
+
+pub(crate) const fn drop_fn<T>() -> Option<DropFn> {
+    unsafe fn drop_as<T>(value: *mut u8) {
+        // SAFETY: the caller passes an initialised `T` that it owns.
+        unsafe { value.cast::<T>().drop_in_place() }
+    }
+    if std::mem::needs_drop::<T>() { Some(drop_as::<T>) } else { None }
+}
+
+/// Lets a series of drops finish, and then raises the first panic among them.
+#[derive(Default)]
+pub(crate) struct FirstPanic(Option<Box<dyn Any + Send>>);
+
+impl FirstPanic {
+    pub(crate) fn catch(&mut self, work: impl FnOnce()) {
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(work)) {
+            self.0.get_or_insert(payload);
+        }
+    }
+
+    pub(crate) fn resume(self) {
+        if let Some(payload) = self.0 {
+            panic::resume_unwind(payload);
+        }
+    }
+}
+
+/// Owns its values until they are taken or cleared, and keeps its memory after that.
+///
+/// Every value is `Send + Sync`.
+pub(crate) struct Values {
+    block: Block,
+    used: usize,
+    items: Vec<Item>,
+}
+
+struct Item {
+    offset: usize,
+    drop: Option<DropFn>,
+}
+
+impl Default for Values {
+    fn default() -> Self {
+        Self { block: Block::empty(1), used: 0, items: Vec::new() }
+    }
+}
+
+impl Values {
+    #[inline]
+    pub(crate) fn push<T: Send + Sync + 'static>(&mut self, value: T) {
+        // SAFETY: the place is made for a `T` and is filled at once.
+        unsafe { self.push_uninit(Layout::new::<T>(), drop_fn::<T>()).cast::<T>().write(value) }
+    }
+
+    /// Adds a place for a value and returns it.
+    ///
+    /// # Safety
+    /// Before anything else uses the list, the caller fills the place with a `Send + Sync` value
+    /// that `drop` can drop.
+    #[inline]
+    pub(crate) unsafe fn push_uninit(&mut self, layout: Layout, drop: Option<DropFn>) -> *mut u8 {
+        let offset = self.used.next_multiple_of(layout.align());
+        let end = offset + layout.size();
+        if end > self.block.size() || layout.align() > self.block.align() {
+            self.grow(end, layout.align());
+        }
+        self.items.push(Item { offset, drop });
+        self.used = end;
+        self.block.start().wrapping_add(offset)
+    }
+
+    #[cold]
+    fn grow(&mut self, size: usize, align: usize) {
+        let size = size.max(self.block.size() * 2).max(128);
+        let layout = Layout::from_size_align(size, align.max(self.block.align()).max(16));
+        let block = Block::new(layout.expect("capacity overflow"), Fit::Roomy);
+        // SAFETY: both blocks hold `used` bytes. Offsets stay aligned, as alignment only grows.
+        unsafe { block.start().copy_from_nonoverlapping(self.block.start(), self.used) };
+        self.block = block;
+    }
+
+    /// Gives up value `index`, which the caller must move out or leak before the next push.
+    #[inline]
+    pub(crate) fn take(&mut self, index: usize) -> *mut u8 {
+        let item = &mut self.items[index];
+        item.drop = None;
+        self.block.start().wrapping_add(item.offset)
+    }
+
+    /// Drops every value that was not taken, even if one of them panics.
+    #[inline(always)]
+    pub(crate) fn clear(&mut self) {
+        if !self.items.is_empty() {
+            self.drop_all();
+        }
+    }
+
+    fn drop_all(&mut self) {
+        self.used = 0;
+        let mut panic = FirstPanic::default();
+        for Item { offset, drop } in self.items.drain(..) {
+            if let Some(drop) = drop {
+                // SAFETY: the value is initialised, was not taken, and has left the list.
+                panic.catch(|| unsafe { drop(self.block.start().add(offset)) });
+            }
+        }
+        panic.resume();
+    }
+}
+
+impl Drop for Values {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}

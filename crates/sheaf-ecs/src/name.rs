@@ -1,0 +1,83 @@
+//! The stable names of types, as errors show them.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// The stable name of a component or resource. Making or cloning one does not allocate.
+///
+/// It is the type's identifier, or its `name` option, followed by its arguments if it is generic.
+#[derive(Clone)]
+pub struct TypeName(Source);
+
+#[derive(Clone)]
+enum Source {
+    Type(&'static Naming),
+    Text(Arc<str>),
+}
+
+/// What a Rust type's stable name is worked out from.
+pub(crate) struct Naming {
+    pub(crate) given: Option<&'static str>,
+    pub(crate) path: fn() -> &'static str,
+}
+
+impl TypeName {
+    pub(crate) const fn of(naming: &'static Naming) -> Self {
+        Self(Source::Type(naming))
+    }
+
+    pub(crate) fn text(text: Arc<str>) -> Self {
+        Self(Source::Text(text))
+    }
+}
+
+impl fmt::Display for TypeName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Source::Text(text) => f.write_str(text),
+            Source::Type(Naming { given: None, path }) => Short(path()).fmt(f),
+            Source::Type(Naming { given: Some(given), path }) => {
+                let path = path();
+                write!(f, "{given}{}", Short(&path[arguments_start(path)..]))
+            }
+        }
+    }
+}
+
+impl fmt::Debug for TypeName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{self}`")
+    }
+}
+
+/// Where the generic arguments of the last segment of `path` begin; its end if it has none.
+fn arguments_start(path: &str) -> usize {
+    let mut depth = 0;
+    for (position, byte) in path.bytes().enumerate().rev() {
+        match byte {
+            b'>' if !path[..position].ends_with('-') => depth += 1,
+            b'<' if depth == 1 => return position,
+            b'<' => depth -= 1,
+            _ if depth == 0 => break,
+            _ => {}
+        }
+    }
+    path.len()
+}
+
+/// Shows a type path without its modules: `a::Pair<b::X, c::Y>` as `Pair<X, Y>`.
+pub(crate) struct Short<'a>(pub(crate) &'a str);
+
+impl fmt::Display for Short<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut shown = String::new();
+        for segment in self.0.split("::") {
+            // What came before `::` was a module, a function or a type with its arguments.
+            shown.truncate(arguments_start(&shown));
+            let qualifier = |c: char| c.is_alphanumeric() || "_{}#".contains(c);
+            shown.truncate(shown.trim_end_matches(qualifier).len());
+            shown.push_str(segment);
+        }
+        f.write_str(&shown)
+    }
+}

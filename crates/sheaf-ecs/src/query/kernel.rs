@@ -1,0 +1,131 @@
+//! Compiling a loop over a run of rows once for each vector width.
+//!
+//! The compiler vectorises a loop only if it knows that its stores overlap nothing else that the
+//! loop reads. It learns that from `&mut` arguments alone, so each written lane travels as one,
+//! and the cursor is rebuilt from them on the other side of a call that is never inlined.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::ptr::NonNull;
+
+use super::{Term, VectorWidth};
+use crate::bundle::At;
+use crate::entity::Entity;
+use crate::memory::{Now, Tick};
+
+/// Consecutive matching rows of one table; at least one.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    /// The entity lane of the table.
+    pub(super) entities: *const Entity,
+    pub(super) start: usize,
+    pub(super) end: usize,
+}
+
+impl Run {
+    #[inline(always)]
+    pub(super) fn rows(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    /// # Safety
+    /// `row` is one of the run's, and its table has not changed.
+    #[inline(always)]
+    pub(super) unsafe fn at(self, row: usize, now: Now) -> At {
+        // SAFETY: the caller's promise.
+        At { entity: unsafe { self.entities.add(row).read() }, row, len: 1, now }
+    }
+}
+
+type Bytes<'a> = &'a mut [MaybeUninit<u8>];
+
+macro_rules! kernels {
+    ($($lane:ident)*) => {
+        /// Calls `work` on the run, compiled for `width`. Lanes beyond those passed as arguments
+        /// are reached through the cursor as it is, which is only slower.
+        ///
+        /// # Safety
+        /// The CPU has `width`, the cursor is bound to the run's table, and if `WRITES` the columns
+        /// that `Q` writes are the caller's alone in the run's rows.
+        #[inline(always)]
+        pub(super) unsafe fn dispatch<Q: Term, A, const WRITES: bool>(
+            width: VectorWidth,
+            cursor: &Q::Cursor,
+            run: Run,
+            state: A,
+            work: &mut impl FnMut(A, &Q::Cursor, Run) -> A,
+        ) -> A {
+            $(let $lane = (NonNull::<u8>::dangling().as_ptr(), 0);)*
+            let (mut lanes, mut count) = ([$($lane),*], 0);
+            Q::each_written_lane(&mut { *cursor }, true, &mut |start: &mut *mut u8, size, bound| {
+                if let Some(lane) = lanes.get_mut(count).filter(|_| WRITES && bound) {
+                    *lane = (start.wrapping_add(run.start * size), run.rows().len() * size);
+                }
+                count += 1;
+            });
+            let [$($lane),*] = lanes;
+            // SAFETY: each slice is empty, or covers the run's rows of a lane that is ours alone.
+            unsafe {
+                $(let $lane: Bytes = std::slice::from_raw_parts_mut($lane.0.cast(), $lane.1);)*
+                match width {
+                    #[cfg(target_arch = "x86_64")]
+                    VectorWidth::Avx2 => avx2::<Q, A, WRITES>($($lane,)* cursor, run, state, work),
+                    _ => baseline::<Q, A, WRITES>($($lane,)* cursor, run, state, work),
+                }
+            }
+        }
+
+        kernels!(@one baseline $($lane)*);
+        kernels!(@one #[cfg(target_arch = "x86_64")] #[target_feature(enable = "avx2")] avx2 $($lane)*);
+    };
+    (@one $(#[$attribute:meta])* $name:ident $($lane:ident)*) => {
+        $(#[$attribute])*
+        #[inline(never)]
+        #[allow(clippy::too_many_arguments)]
+        fn $name<Q: Term, A, const WRITES: bool>(
+            $($lane: Bytes,)*
+            cursor: &Q::Cursor,
+            run: Run,
+            state: A,
+            work: &mut impl FnMut(A, &Q::Cursor, Run) -> A,
+        ) -> A {
+            let (lanes, mut count) = ([$($lane.as_mut_ptr().cast::<u8>()),*], 0);
+            let mut cursor = *cursor;
+            Q::each_written_lane(&mut cursor, true, &mut |start: &mut *mut u8, size, _| {
+                if let Some(lane) = lanes.get(count).filter(|_| WRITES) {
+                    *start = lane.wrapping_sub(run.start * size);
+                }
+                count += 1;
+            });
+            work(state, &cursor, run)
+        }
+    };
+}
+
+kernels!(a b c d e f g h i j k l m n o p);
+
+/// A bit for each of `ticks` that is later than `since`.
+#[inline]
+pub(super) fn later_than(ticks: &[Tick; 64], since: Tick) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    if VectorWidth::current() == VectorWidth::Avx2 {
+        // SAFETY: that width is chosen only if the CPU has it.
+        return unsafe { later_than_avx2(ticks, since) };
+    }
+    ticks.iter().rev().fold(0, |bits, tick| bits << 1 | u64::from(*tick > since))
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+fn later_than_avx2(ticks: &[Tick; 64], since: Tick) -> u64 {
+    use std::arch::x86_64::*;
+    // Ticks never reach the sign bit, so a signed comparison serves.
+    let since = _mm256_set1_epi64x(since.0 as i64);
+    let mut bits = 0;
+    for (index, four) in ticks.as_chunks::<4>().0.iter().enumerate() {
+        // SAFETY: the load is unaligned and covers exactly these four ticks.
+        let later = _mm256_cmpgt_epi64(unsafe { _mm256_loadu_si256(four.as_ptr().cast()) }, since);
+        bits |= (_mm256_movemask_pd(_mm256_castsi256_pd(later)) as u64) << (4 * index);
+    }
+    bits
+}

@@ -1,0 +1,31 @@
+//! Queries: terms, filters, and the loops over what they match.
+
+#[allow(unsafe_code)]
+mod changes;
+#[allow(unsafe_code)]
+mod filter;
+#[allow(unsafe_code)]
+mod iter;
+#[allow(unsafe_code)]
+mod kernel;
+#[allow(unsafe_code)]
+mod lookup;
+#[allow(unsafe_code)]
+mod loops;
+mod parallel;
+#[allow(unsafe_code)]
+mod runs;
+#[allow(unsafe_code)]
+mod state;
+#[allow(unsafe_code)]
+mod term;
+mod width;
+
+pub use changes::{Added, Changed, Mut};
+pub use filter::{Filter, Or, With, Without};
+pub use iter::{Iter, IterMut, Pairs};
+pub use loops::ReadLoops;
+pub use state::Query;
+pub(crate) use state::Scope;
+pub use term::{Has, ReadOnly, Term};
+pub use width::VectorWidth;

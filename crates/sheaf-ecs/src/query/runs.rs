@@ -1,0 +1,204 @@
+//! Finding the runs of rows that a query matches, in query order.
+
+use std::ops::Range;
+
+use super::kernel::Run;
+use crate::bundle::{Cursor, Shape, Window};
+use crate::entity::{Entity, Location, TableId};
+use crate::memory::Tick;
+use crate::storage::{SparseSet, Storage, Table};
+
+/// Rows of one table that may match; at least one.
+#[derive(Clone)]
+pub(super) struct Span<'w> {
+    pub(super) table: &'w Table,
+    pub(super) rows: Range<usize>,
+}
+
+/// The spans of a query.
+#[derive(Clone)]
+pub(super) struct Spans<'w> {
+    storage: &'w Storage,
+    tables: std::slice::Iter<'w, TableId>,
+    /// Stands in for the tables when few of their rows are in a sparse set that the query needs.
+    members: Option<Box<Members>>,
+}
+
+type Members = std::vec::IntoIter<Location>;
+
+impl<'w> Spans<'w> {
+    /// `tables` are those of `storage` that `shape` matches, in order.
+    #[inline(always)]
+    pub(super) fn new(storage: &'w Storage, tables: &'w [TableId], shape: &Shape) -> Self {
+        let members =
+            if shape.facts.needs_sparse { few_members(storage, tables, shape) } else { None };
+        Self { storage, tables: tables.iter(), members }
+    }
+
+    /// Covers `span` alone, once that is handed to [`Runs::enter`].
+    #[inline(always)]
+    pub(super) fn none(storage: &'w Storage) -> Self {
+        Self { storage, tables: [].iter(), members: None }
+    }
+
+    /// `sparse` may be false if the query has no sparse part.
+    #[inline(always)]
+    pub(super) fn next(&mut self, sparse: bool) -> Option<Span<'w>> {
+        if sparse && let Some(members) = &mut self.members {
+            let Location { table, row } = members.next()?;
+            let rows = row as usize..row as usize + 1;
+            return Some(Span { table: &self.storage.tables[table.index()], rows });
+        }
+        loop {
+            let table = &self.storage.tables[self.tables.next()?.index()];
+            if table.len() != 0 {
+                return Some(Span { table, rows: 0..table.len() });
+            }
+        }
+    }
+}
+
+/// The locations of the smallest needed set's members, if sorting them beats testing every row.
+fn few_members(storage: &Storage, tables: &[TableId], shape: &Shape) -> Option<Box<Members>> {
+    let mut smallest: Option<&[Entity]> = None;
+    shape.each_needed(&mut |descriptor| {
+        if descriptor.is_sparse() {
+            let set = storage.sparse.get(storage.components.index_of(descriptor.type_id));
+            let members = set.map_or(&[][..], SparseSet::entities);
+            smallest = smallest.filter(|other| other.len() < members.len()).or(Some(members));
+        }
+    });
+    let rows: usize = tables.iter().map(|table| storage.tables[table.index()].len()).sum();
+    let members = smallest.filter(|members| members.len() * 16 <= rows)?;
+    let position = |table| tables.binary_search_by_key(&storage.rank(table), |t| storage.rank(*t));
+    let located = members.iter().filter_map(|entity| storage.entities.find(*entity));
+    let mut order: Vec<u64> = located
+        .filter_map(|at| Some((position(at.table).ok()? as u64) << 32 | u64::from(at.row)))
+        .collect();
+    order.sort_unstable();
+    let location = |key: u64| Location { table: tables[(key >> 32) as usize], row: key as u32 };
+    Some(Box::new(order.into_iter().map(location).collect::<Vec<_>>().into_iter()))
+}
+
+/// The candidates of `window` that the cursor passes.
+///
+/// # Safety
+/// As for [`Cursor::select`].
+#[inline(always)]
+pub(super) unsafe fn select<K: Cursor>(cursor: &K, window: Window, mut candidates: u64) -> u64 {
+    // Another query may be writing the rows that a sparse filter excludes, so their ticks are
+    // not read.
+    // SAFETY: the caller's promise.
+    unsafe {
+        if K::SPARSE {
+            candidates = cursor.select::<false>(window, candidates);
+        }
+        if K::TICKS { cursor.select::<true>(window, candidates) } else { candidates }
+    }
+}
+
+/// Yields runs, with its cursor bound to the table of the latest.
+///
+/// It borrows the storage, so the cursor stays valid.
+#[derive(Clone)]
+pub(super) struct Runs<'w, K> {
+    pub(super) cursor: K,
+    spans: Spans<'w>,
+    since: Tick,
+    entities: *const Entity,
+    /// The rest of the current span, for a cursor that decides row by row.
+    untested: Range<usize>,
+    rows_per_chunk: usize,
+    /// Matching rows not yet yielded, as bits counted from row `window`.
+    selected: u64,
+    window: usize,
+}
+
+impl<'w, K: Cursor> Runs<'w, K> {
+    const PER_ROW: bool = K::SPARSE || K::TICKS;
+
+    /// # Safety
+    /// The cursor was resolved in the spans' storage, and while this lives the caller may read the
+    /// ticks that it tests.
+    #[inline(always)]
+    pub(super) unsafe fn new(cursor: K, spans: Spans<'w>, since: Tick) -> Self {
+        let entities = std::ptr::null();
+        Self {
+            cursor,
+            spans,
+            since,
+            entities,
+            untested: 0..0,
+            rows_per_chunk: 1,
+            selected: 0,
+            window: 0,
+        }
+    }
+
+    /// Goes on with `span`, which is of the same storage.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, span: Span<'w>) {
+        self.entities = span.table.entities().as_ptr();
+        self.rows_per_chunk = span.table.rows_per_chunk();
+        self.untested = if self.cursor.bind(span.table) { span.rows } else { 0..0 };
+    }
+
+    #[inline(always)]
+    pub(super) fn next(&mut self) -> Option<Run> {
+        loop {
+            let rows = if Self::PER_ROW {
+                self.next_selected()
+            } else {
+                std::mem::take(&mut self.untested)
+            };
+            if rows.start < rows.end {
+                return Some(Run { entities: self.entities, start: rows.start, end: rows.end });
+            }
+            let span = self.spans.next(K::SPARSE)?;
+            self.enter(span);
+        }
+    }
+
+    /// The next run of the current span; empty if there is none.
+    #[inline]
+    fn next_selected(&mut self) -> Range<usize> {
+        while self.selected == 0 {
+            if !self.test_window() {
+                return 0..0;
+            }
+        }
+        let start = self.window + self.selected.trailing_zeros() as usize;
+        loop {
+            // Adding the lowest set bit carries through the run that it starts.
+            let carried = self.selected.wrapping_add(self.selected & self.selected.wrapping_neg());
+            let end = self.window + carried.trailing_zeros() as usize;
+            self.selected &= carried;
+            let goes_on = end == self.untested.start && self.test_window();
+            if !goes_on || self.window != end || self.selected & 1 == 0 {
+                return start..end;
+            }
+        }
+    }
+
+    /// Tests the next rows of the span. Returns false if none are left.
+    #[inline]
+    fn test_window(&mut self) -> bool {
+        let Range { mut start, end } = self.untested;
+        // SAFETY: rows are untested only while the cursor is bound to their table.
+        unsafe {
+            while K::TICKS && start < end && self.cursor.is_quiet(start, self.since) {
+                start = (start | (self.rows_per_chunk - 1)) + 1;
+            }
+            if start >= end {
+                self.untested = 0..0;
+                return false;
+            }
+            let len = (end - start).min(64);
+            let window =
+                Window { first: start, entities: self.entities.add(start), since: self.since };
+            self.selected = select(&self.cursor, window, u64::MAX >> (64 - len));
+            (self.window, self.untested) = (start, start + len..end);
+        }
+        true
+    }
+}

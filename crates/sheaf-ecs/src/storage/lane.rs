@@ -1,0 +1,160 @@
+//! Lanes, the arrays that tables are made of, and moving one value in and out of them.
+//!
+//! A column is a run of lanes: one for each part of the value, then, if the component is tracked,
+//! one for the tick when each row was added and one for when it last changed.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::component::ComponentInfo;
+use crate::memory::{Stamp, Tick, Values, copy_bytes};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Lane {
+    pub(crate) start: *mut u8,
+    /// One number per chunk: stamps for a column's first lane, the highest tick for its lane of
+    /// changed ticks, and null for any other.
+    pub(super) marks: *const AtomicU64,
+    /// Bytes per row.
+    pub(super) width: u32,
+    /// A chunk has `1 << shift` rows.
+    pub(super) shift: u8,
+    pub(super) align_shift: u8,
+    pub(super) has_marks: bool,
+}
+
+impl Lane {
+    #[inline(always)]
+    pub(crate) fn at(&self, row: usize) -> *mut u8 {
+        self.start.wrapping_add(row * self.width as usize)
+    }
+
+    /// The mark of the chunk that holds `row`.
+    ///
+    /// # Safety
+    /// The lane has marks, `row` is within its table's capacity, and the table neither moves its
+    /// rows nor is dropped during `'a`.
+    #[inline(always)]
+    pub(crate) unsafe fn mark<'a>(&self, row: usize) -> &'a AtomicU64 {
+        // SAFETY: there is an initialised mark for every chunk of the capacity.
+        unsafe { &*self.marks.add(row >> self.shift) }
+    }
+
+    /// Sets the mark of every chunk that `rows` touch.
+    ///
+    /// # Safety
+    /// As for [`mark`](Self::mark), and `rows` is not empty.
+    #[inline(always)]
+    pub(crate) unsafe fn set_marks(&self, rows: Range<usize>, value: Stamp) {
+        let (marks, last) = (self.marks, (rows.end - 1) >> self.shift);
+        let mut chunk = rows.start >> self.shift;
+        loop {
+            // SAFETY: `chunk <= last`, which is a chunk of the capacity.
+            unsafe { (*marks.add(chunk)).store(value, Relaxed) };
+            if chunk == last {
+                break;
+            }
+            chunk += 1;
+        }
+    }
+}
+
+/// The two tick lanes of a tracked column: the first of them.
+#[derive(Clone, Copy)]
+pub(crate) struct Ticks(pub(crate) *const Lane);
+
+impl Ticks {
+    /// # Safety
+    /// For every method: the lanes are alive, and any `row` is within their table's capacity.
+    #[inline(always)]
+    pub(crate) unsafe fn added(self) -> *mut Tick {
+        // SAFETY: the caller's promise.
+        unsafe { (*self.0).start.cast() }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn changed(self) -> *mut Tick {
+        // SAFETY: the lane of changed ticks follows that of added ticks.
+        unsafe { (*self.0.add(1)).start.cast() }
+    }
+
+    /// No row of the chunk that holds `row` has a later tick than this.
+    #[inline(always)]
+    pub(crate) unsafe fn highest<'a>(self, row: usize) -> &'a AtomicU64 {
+        // SAFETY: the lane of changed ticks has marks.
+        unsafe { (*self.0.add(1)).mark(row) }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn set_highest(self, rows: Range<usize>, tick: Tick) {
+        // SAFETY: as above; the caller passes at least one row.
+        unsafe { (*self.0.add(1)).set_marks(rows, tick.0) }
+    }
+
+    /// Records that `row`, which is the caller's alone, was given a value.
+    #[inline(always)]
+    pub(crate) unsafe fn record(self, row: usize, added: bool, tick: Tick) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if added {
+                self.added().add(row).write(tick);
+            }
+            self.changed().add(row).write(tick);
+            self.highest(row).store(tick.0, Relaxed);
+        }
+    }
+}
+
+/// Where one value is, or is to be, stored: a column's first lane, and a row within capacity.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub(crate) lane: *const Lane,
+    pub(crate) row: usize,
+}
+
+impl Place {
+    /// Moves the value at `value` here, without dropping what was here.
+    ///
+    /// # Safety
+    /// The column and the value are of `info`, and the row is the caller's alone.
+    #[inline(always)]
+    pub(crate) unsafe fn scatter(self, info: &ComponentInfo, value: *const u8) {
+        for (index, part) in info.lanes.iter().enumerate() {
+            // SAFETY: the column has a lane for each part, and the part lies within the value.
+            unsafe {
+                let to = (*self.lane.add(index)).at(self.row);
+                copy_bytes(value.add(part.offset), to, part.layout.size());
+            }
+        }
+    }
+
+    /// Copies the bytes of the value here to `out`.
+    ///
+    /// # Safety
+    /// The column is of `info`, the row may be read, and `out` has room for a value.
+    #[inline]
+    pub(crate) unsafe fn gather(self, info: &ComponentInfo, out: *mut u8) {
+        // SAFETY: as in `scatter`. The parts of a split value need not cover it.
+        unsafe {
+            if info.lanes.len() > 1 {
+                out.write_bytes(0, info.layout.size());
+            }
+            for (index, part) in info.lanes.iter().enumerate() {
+                let from = (*self.lane.add(index)).at(self.row);
+                copy_bytes(from, out.add(part.offset), part.layout.size());
+            }
+        }
+    }
+
+    /// Moves the value here to `displaced`, if it needs dropping.
+    ///
+    /// # Safety
+    /// The column is of `info`, and the caller overwrites or removes the row's value next.
+    #[inline(always)]
+    pub(crate) unsafe fn displace(self, info: &ComponentInfo, displaced: &mut Values) {
+        if info.drop.is_some() {
+            // SAFETY: the new place has the component's layout, and `gather` fills it.
+            unsafe { self.gather(info, displaced.push_uninit(info.layout, info.drop)) }
+        }
+    }
+}

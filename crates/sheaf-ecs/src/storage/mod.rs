@@ -1,0 +1,119 @@
+//! Where entities and their components are kept: tables and sparse sets.
+
+#[allow(unsafe_code)]
+mod lane;
+#[allow(unsafe_code)]
+mod matches;
+#[allow(unsafe_code)]
+mod rows;
+#[allow(unsafe_code)]
+mod sparse;
+#[allow(unsafe_code)]
+mod table;
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+pub(crate) use lane::{Lane, Place, Ticks};
+pub(crate) use rows::Migration;
+pub(crate) use sparse::{SparseSet, SparseSets};
+pub(crate) use table::NO_LANE;
+pub use table::Table;
+
+use crate::component::{ComponentIndex, ComponentInfo, Registry};
+use crate::entity::{Directory, Entity, Location, TableId};
+use crate::memory::{Clock, Values};
+
+/// The entities of a world and their components.
+///
+/// Between calls, every live entity's location names the row that holds its id, every value in a
+/// row is initialised, and sparse sets hold only live entities.
+pub struct Storage {
+    pub(crate) entities: Directory,
+    pub(crate) components: Registry,
+    /// Tables are never removed, so a [`TableId`] stays valid.
+    pub(crate) tables: Vec<Table>,
+    pub(crate) sparse: SparseSets,
+    pub(crate) clock: Clock,
+    /// Values that an edit displaced. They are dropped once it is complete, as `Drop` may panic.
+    pub(crate) displaced: Values,
+    /// The values of required components, made before an edit begins, as a factory may panic.
+    pub(crate) supplied: Values,
+    matches: matches::MatchCache,
+    by_components: HashMap<Box<[ComponentIndex]>, TableId>,
+}
+
+impl Default for Storage {
+    fn default() -> Self {
+        let mut storage = Self {
+            entities: Directory::default(),
+            components: Registry::default(),
+            tables: Vec::new(),
+            sparse: SparseSets::default(),
+            clock: Clock::default(),
+            displaced: Values::default(),
+            supplied: Values::default(),
+            matches: matches::MatchCache::default(),
+            by_components: HashMap::new(),
+        };
+        storage.table_for(Vec::new());
+        storage
+    }
+}
+
+impl Storage {
+    /// The table of exactly the table-stored ones among `components`, made if need be.
+    pub(crate) fn table_for(&mut self, mut components: Vec<ComponentIndex>) -> TableId {
+        components.retain(|component| !self.components.info(*component).is_sparse());
+        components.sort_unstable();
+        components.dedup();
+        if let Some(table) = self.by_components.get(components.as_slice()) {
+            return *table;
+        }
+        let id = TableId(u32::try_from(self.tables.len()).expect("too many tables"));
+        let infos = components.iter().map(|component| self.components.info(*component).clone());
+        self.tables.push(Table::new(infos));
+        self.by_components.insert(components.into(), id);
+        id
+    }
+
+    /// Orders tables by their components' names, whenever and wherever they were made.
+    pub(crate) fn rank(&self, table: TableId) -> impl Ord + use<> {
+        (self.tables[table.index()].rank(), table)
+    }
+
+    pub(crate) fn has(
+        &self,
+        entity: Entity,
+        location: Location,
+        component: ComponentIndex,
+    ) -> bool {
+        self.tables[location.table.index()].has(component)
+            || self.sparse.get(component).is_some_and(|set| set.contains(entity))
+    }
+
+    /// Every component of a live entity, in no particular order.
+    pub(crate) fn components_of(
+        &self,
+        entity: Entity,
+        location: Location,
+    ) -> impl Iterator<Item = &Arc<ComponentInfo>> {
+        let sparse = self.sparse.iter().filter(move |set| set.contains(entity));
+        self.tables[location.table.index()].components().chain(sparse.map(SparseSet::info))
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.entities.shrink_to_fit();
+        self.tables.iter_mut().for_each(Table::shrink_to_fit);
+        self.tables.shrink_to_fit();
+        self.sparse.iter_mut().for_each(SparseSet::shrink_to_fit);
+        self.displaced = Values::default();
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        self.drop_rows();
+    }
+}

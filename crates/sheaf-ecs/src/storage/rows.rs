@@ -1,0 +1,167 @@
+//! Adding, moving and removing entities' rows while keeping their locations true.
+
+use super::{NO_LANE, Place, Storage, Table};
+use crate::component::ComponentIndex;
+use crate::entity::{Entity, Location, TableId};
+use crate::memory::{FirstPanic, Stamp, copy_bytes};
+
+/// How a row moves from one table to another, worked out once.
+pub(crate) struct Migration {
+    pub(crate) from: TableId,
+    pub(crate) to: TableId,
+    /// Pairs of a source lane and a destination lane.
+    lanes: Box<[(u16, u16)]>,
+    /// The first tick lanes, in the destination, of the tracked columns that come along.
+    ticks: Box<[u16]>,
+    /// The columns that stay behind and need dropping, with their source lanes.
+    dropped: Box<[(ComponentIndex, u16)]>,
+}
+
+impl Storage {
+    pub(crate) fn plan_migration(&self, from: TableId, to: TableId) -> Migration {
+        let (source, destination) = (&self.tables[from.index()], &self.tables[to.index()]);
+        let (mut lanes, mut ticks, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
+        for info in source.components().filter(|_| from != to) {
+            let first = source.lane_of(info.index()).expect("the table lists this component");
+            let parts = info.lanes.len() as u16;
+            match destination.lane_of(info.index()) {
+                Some(NO_LANE) => {}
+                Some(there) => {
+                    let count = parts + if info.tracked { 2 } else { 0 };
+                    lanes.extend((0..count).map(|lane| (first + lane, there + lane)));
+                    ticks.extend(info.tracked.then_some(there + parts));
+                }
+                None => dropped.extend(info.drop.map(|_| (info.index(), first))),
+            }
+        }
+        Migration { from, to, lanes: lanes.into(), ticks: ticks.into(), dropped: dropped.into() }
+    }
+
+    /// The table of a location or an edge of this storage.
+    ///
+    /// # Safety
+    /// `id` came from this storage.
+    #[inline(always)]
+    pub(crate) unsafe fn table(&self, id: TableId) -> &Table {
+        // SAFETY: tables are never removed.
+        unsafe { self.tables.get_unchecked(id.index()) }
+    }
+
+    /// Gives `entity` a row in `table`, which brings it to life.
+    ///
+    /// # Safety
+    /// `entity` is reserved, and the caller initialises the row before anything reads or drops it.
+    #[inline(always)]
+    pub(crate) unsafe fn add_row(
+        &mut self,
+        entity: Entity,
+        table: TableId,
+        now: Stamp,
+    ) -> Location {
+        // SAFETY: the caller's promise.
+        let row = unsafe { self.tables[table.index()].push(entity, now) };
+        let location = Location { table, row: row as u32 };
+        self.entities.place(entity, location, now);
+        location
+    }
+
+    /// Moves `entity` to the migration's destination. Values that stay behind are displaced,
+    /// except those of `taken`, which the caller has moved out.
+    ///
+    /// # Safety
+    /// `entity` is at `location`, in the source table of a migration of this storage. The caller
+    /// initialises the columns that only the destination has before anything reads or drops them.
+    #[inline(always)]
+    pub(crate) unsafe fn migrate(
+        &mut self,
+        entity: Entity,
+        location: Location,
+        migration: &Migration,
+        taken: &[ComponentIndex],
+    ) -> Location {
+        if migration.from == migration.to {
+            return location;
+        }
+        // SAFETY: the caller's promise, and the tables differ.
+        let row = unsafe { self.move_row(entity, location.row as usize, migration, taken) };
+        Location { table: migration.to, row }
+    }
+
+    unsafe fn move_row(
+        &mut self,
+        entity: Entity,
+        old_row: usize,
+        migration: &Migration,
+        taken: &[ComponentIndex],
+    ) -> u32 {
+        let now = self.clock.now().stamp;
+        let tables = [migration.from.index(), migration.to.index()];
+        // SAFETY: `migrate` checked that the tables differ, and the plan's lanes are theirs.
+        unsafe {
+            let [source, destination] = self.tables.get_disjoint_unchecked_mut(tables);
+            let row = destination.push(entity, now);
+            for &(from, to) in &migration.lanes {
+                let (from, to) = (&*source.lane(from), &*destination.lane(to));
+                copy_bytes(from.at(old_row), to.at(row), from.width as usize);
+            }
+            for &ticks in &migration.ticks {
+                destination.admit_ticks(ticks, row);
+            }
+            for &(component, lane) in &migration.dropped {
+                if !taken.contains(&component) {
+                    let place = Place { lane: source.lane(lane), row: old_row };
+                    place.displace(self.components.info(component), &mut self.displaced);
+                }
+            }
+            if let Some(moved) = source.swap_remove(old_row, now) {
+                let hole = Location { table: migration.from, row: old_row as u32 };
+                self.entities.relocate(moved, hole, now);
+            }
+            self.entities.relocate(entity, Location { table: migration.to, row: row as u32 }, now);
+            row as u32
+        }
+    }
+
+    /// Ends `entity` and displaces its values. Returns false if it was not alive.
+    #[inline]
+    pub(crate) fn remove_entity(&mut self, entity: Entity) -> bool {
+        let Some(location) = self.entities.find(entity) else { return false };
+        let now = self.clock.now().stamp;
+        for set in self.sparse.iter_mut() {
+            set.remove(entity, Some(&mut self.displaced), now);
+        }
+        let table = &mut self.tables[location.table.index()];
+        // SAFETY: a live entity's row is below its table's length, and goes right after its values.
+        let moved = unsafe {
+            table.displace_row(location.row as usize, &mut self.displaced);
+            table.swap_remove(location.row as usize, now)
+        };
+        if let Some(moved) = moved {
+            self.entities.relocate(moved, location, now);
+        }
+        self.entities.remove(entity, now);
+        true
+    }
+
+    /// Ends every entity and drops its values.
+    pub(crate) fn clear(&mut self) {
+        self.entities.clear(self.clock.now().stamp);
+        self.drop_rows();
+    }
+
+    /// Empties every table and set. If a `Drop` panics, the rest are dropped first.
+    pub(super) fn drop_rows(&mut self) {
+        let now = self.clock.now().stamp;
+        let mut panic = FirstPanic::default();
+        let sets = self.sparse.iter_mut().map(|set| {
+            set.forget_members(now);
+            &mut set.table
+        });
+        for table in self.tables.iter_mut().chain(sets) {
+            let rows = table.forget_rows(now);
+            // SAFETY: `rows` came from `forget_rows` just now.
+            unsafe { table.drop_rows(rows, &mut panic) };
+        }
+        panic.resume();
+    }
+}

@@ -1,0 +1,312 @@
+//! A table: the entities that have the same table-stored components, in one allocation.
+
+use std::alloc::Layout;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::{Lane, Place, Ticks};
+use crate::component::{ComponentIndex, ComponentInfo};
+use crate::entity::Entity;
+use crate::memory::{Block, CACHE_LINE, FirstPanic, Fit, Stamp, Tick, Values, copy_bytes};
+
+/// The widest lane of a chunk spans at most this many bytes.
+const CHUNK_BYTES: usize = 16 << 10;
+/// The gap between large lanes, which keeps equal rows of them out of the same cache sets.
+const STAGGER: usize = 17 * CACHE_LINE;
+const ABSENT: u16 = u16::MAX;
+/// The lane of a bare tag.
+pub(crate) const NO_LANE: u16 = u16::MAX - 1;
+
+/// Rows of entities and their components.
+///
+/// Lane 0 holds the entities. Its stamp covers every column of its chunk, so adding, moving or
+/// removing a row sets that one alone. The owner drops the values, with `forget_rows` and `drop_rows`.
+pub struct Table {
+    /// By component index: its column's first lane, `NO_LANE` or `ABSENT`.
+    lane_of: Box<[u16]>,
+    lanes: Box<[Lane]>,
+    len: usize,
+    capacity: usize,
+    disabled: bool,
+    has_drop: bool,
+    /// The first tick lane of each tracked column.
+    ticks: Box<[u16]>,
+    components: Box<[Arc<ComponentInfo>]>,
+    block: Block,
+    rank: (u64, u64),
+}
+
+// SAFETY: the lanes point into the table's own block, and components are `Send + Sync`.
+unsafe impl Send for Table {}
+// SAFETY: as above; writing through a shared table takes `unsafe` code that owns the rows.
+unsafe impl Sync for Table {}
+
+impl Table {
+    /// `components` are distinct.
+    pub(super) fn new(components: impl Iterator<Item = Arc<ComponentInfo>>) -> Self {
+        let components: Box<[_]> = components.collect();
+        let end = components.iter().map(|info| info.index().get() + 1).max().unwrap_or(0);
+        let mut lane_of = vec![ABSENT; end];
+        let mut parts = vec![(Layout::new::<Entity>(), true)];
+        let mut ticks = Vec::new();
+        let mut rank = (0_u64, 0_u64);
+        for info in &components {
+            let first = if info.lanes.is_empty() { NO_LANE } else { parts.len() as u16 };
+            lane_of[info.index().get()] = first;
+            parts.extend(info.lanes.iter().enumerate().map(|(n, part)| (part.layout, n == 0)));
+            if info.tracked {
+                ticks.push(parts.len() as u16);
+                parts.extend([(Layout::new::<Tick>(), false), (Layout::new::<Tick>(), true)]);
+            }
+            rank = (rank.0.wrapping_add(info.rank.0), rank.1.wrapping_add(info.rank.1));
+        }
+        assert!(parts.len() < NO_LANE as usize, "an entity has too many component fields");
+        let widest = parts.iter().map(|(layout, _)| layout.size()).max().unwrap_or(1);
+        let lanes = parts.iter().map(|&(layout, has_marks)| Lane {
+            start: layout.dangling_ptr().as_ptr(),
+            marks: std::ptr::null(),
+            width: u32::try_from(layout.size()).expect("a component is larger than 4 GiB"),
+            shift: (CHUNK_BYTES / widest).max(1).ilog2() as u8,
+            align_shift: layout.align().ilog2() as u8,
+            has_marks,
+        });
+        Self {
+            lanes: lanes.collect(),
+            len: 0,
+            capacity: 0,
+            disabled: components.iter().any(|info| info.index() == ComponentIndex::DISABLED),
+            has_drop: components.iter().any(|info| info.drop.is_some()),
+            lane_of: lane_of.into(),
+            ticks: ticks.into(),
+            components,
+            block: Block::empty(1),
+            rank,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_disabled(&self) -> bool {
+        self.disabled
+    }
+
+    #[inline(always)]
+    pub(crate) fn rows_per_chunk(&self) -> usize {
+        1 << self.entity_lane().shift
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.block.size()
+    }
+
+    pub(super) fn rank(&self) -> (u64, u64) {
+        self.rank
+    }
+
+    pub(crate) fn components(&self) -> std::slice::Iter<'_, Arc<ComponentInfo>> {
+        self.components.iter()
+    }
+
+    #[inline(always)]
+    pub(crate) fn has(&self, component: ComponentIndex) -> bool {
+        self.lane_of(component).is_some()
+    }
+
+    /// The first lane of a component's column, or `NO_LANE` for a bare tag.
+    #[inline(always)]
+    pub(crate) fn lane_of(&self, component: ComponentIndex) -> Option<u16> {
+        self.lane_of.get(component.get()).copied().filter(|lane| *lane != ABSENT)
+    }
+
+    /// Points to lane `index` and those after it. Dangles for `NO_LANE`.
+    #[inline(always)]
+    pub(crate) fn lane(&self, index: u16) -> *const Lane {
+        self.lanes.as_ptr().wrapping_add(index as usize)
+    }
+
+    #[inline(always)]
+    fn entity_lane(&self) -> &Lane {
+        // SAFETY: `new` always makes lane 0.
+        unsafe { self.lanes.get_unchecked(0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn entities(&self) -> &[Entity] {
+        // SAFETY: lane 0 holds an entity for each row, and only `&mut self` methods write it.
+        unsafe { std::slice::from_raw_parts(self.entity_lane().start.cast(), self.len) }
+    }
+
+    /// Adds a row and returns it.
+    ///
+    /// # Safety
+    /// The caller initialises the row's values and ticks before they are read or dropped.
+    #[inline(always)]
+    pub(super) unsafe fn push(&mut self, entity: Entity, now: Stamp) -> usize {
+        if self.len == self.capacity {
+            self.grow();
+        }
+        let (row, lane) = (self.len, *self.entity_lane());
+        self.len += 1;
+        // SAFETY: `row` is within the capacity, and lane 0 has marks.
+        unsafe {
+            lane.start.cast::<Entity>().add(row).write(entity);
+            lane.mark(row).store(now, Relaxed);
+        }
+        row
+    }
+
+    /// Removes `row` by moving the last row into its place, and drops nothing. O(lanes).
+    ///
+    /// Returns the entity that moved, whose location the caller must update.
+    ///
+    /// # Safety
+    /// `row < self.len()`.
+    #[inline(always)]
+    pub(super) unsafe fn swap_remove(&mut self, row: usize, now: Stamp) -> Option<Entity> {
+        self.len -= 1;
+        let (last, entities) = (self.len, *self.entity_lane());
+        // SAFETY: both rows were below the length, and they differ when they are copied.
+        unsafe {
+            entities.mark(last).store(now, Relaxed);
+            if row == last {
+                return None;
+            }
+            entities.mark(row).store(now, Relaxed);
+            let moved = entities.start.cast::<Entity>().add(last).read();
+            entities.start.cast::<Entity>().add(row).write(moved);
+            for lane in self.lanes.get_unchecked(1..) {
+                copy_bytes(lane.at(last), lane.at(row), lane.width as usize);
+            }
+            for &ticks in &self.ticks {
+                self.admit_ticks(ticks, row);
+            }
+            Some(moved)
+        }
+    }
+
+    /// Keeps a chunk's highest tick true after a row was moved into it.
+    ///
+    /// # Safety
+    /// `lane` is a column's first tick lane, and its ticks of `row` are initialised.
+    #[inline(always)]
+    pub(super) unsafe fn admit_ticks(&self, lane: u16, row: usize) {
+        let ticks = Ticks(self.lane(lane));
+        // SAFETY: the caller's promise.
+        let (highest, changed) = unsafe { (ticks.highest(row), ticks.changed().add(row).read()) };
+        highest.store(highest.load(Relaxed).max(changed.0), Relaxed);
+    }
+
+    /// Moves the values of `row` that need dropping to `displaced`.
+    ///
+    /// # Safety
+    /// `row < self.len()`, and the caller removes the row next.
+    #[inline(always)]
+    pub(super) unsafe fn displace_row(&mut self, row: usize, displaced: &mut Values) {
+        if self.has_drop {
+            for info in &self.components {
+                let lane = self.lane(self.lane_of[info.index().get()]);
+                // SAFETY: the lane is this component's, and one that needs dropping has lanes.
+                unsafe { Place { lane, row }.displace(info, displaced) }
+            }
+        }
+    }
+
+    /// Empties the table without dropping anything, and returns how many rows it had.
+    pub(super) fn forget_rows(&mut self, now: Stamp) -> usize {
+        if self.len > 0 {
+            // SAFETY: the rows are within the capacity, and lane 0 has marks.
+            unsafe { self.entity_lane().set_marks(0..self.len, now) }
+        }
+        std::mem::take(&mut self.len)
+    }
+
+    /// Drops the values that [`forget_rows`](Self::forget_rows) left behind.
+    ///
+    /// # Safety
+    /// That call returned `rows`, and the table has not been used since.
+    pub(super) unsafe fn drop_rows(&mut self, rows: usize, panic: &mut FirstPanic) {
+        for info in &self.components {
+            let Some(drop) = info.drop else { continue };
+            let lane = self.lanes[self.lane_of[info.index().get()] as usize];
+            for row in 0..rows {
+                // SAFETY: types with `Drop` are stored whole, and nothing else owns these values.
+                panic.catch(|| unsafe { drop(lane.at(row)) });
+            }
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        // Unwinding from here could leave another table with a half-built row.
+        if !self.try_reserve(1) {
+            let doubled = Layout::array::<u8>(self.block.size().saturating_mul(2));
+            std::alloc::handle_alloc_error(doubled.unwrap_or(Layout::new::<u8>()));
+        }
+    }
+
+    pub(crate) fn reserve(&mut self, additional: usize) {
+        assert!(self.try_reserve(additional), "out of memory for {additional} more entities");
+    }
+
+    /// Makes room for more rows, or returns false and changes nothing.
+    pub(crate) fn try_reserve(&mut self, additional: usize) -> bool {
+        let needed = self.len.saturating_add(additional);
+        // Growing copies every row, so it is done seldom while the spare room is small.
+        let factor = if self.block.size() < 4 << 20 { 4 } else { 2 };
+        needed <= self.capacity
+            || self
+                .reallocate(needed.max(self.capacity.saturating_mul(factor)), Fit::Roomy)
+                .is_some()
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        if self.len < self.capacity {
+            // If there is no memory for the smaller copy, the table stays as it is.
+            self.reallocate(self.len, Fit::Exact);
+        }
+    }
+
+    /// Moves every lane and its marks to a new block with room for `capacity >= len` rows.
+    fn reallocate(&mut self, capacity: usize, fit: Fit) -> Option<()> {
+        let chunks = capacity.div_ceil(self.rows_per_chunk());
+        let kept_chunks = chunks.min(self.capacity.div_ceil(self.rows_per_chunk()));
+        let marked = self.lanes.iter().filter(|lane| lane.has_marks).count();
+        let mut layout = Layout::array::<AtomicU64>(chunks.checked_mul(marked)?).ok()?;
+        let mut offsets = smallvec::SmallVec::<[usize; 32]>::new();
+        for lane in &self.lanes {
+            let size = capacity.checked_mul(lane.width as usize)?;
+            let (gap, align) = if size >= 4096 { (STAGGER, CACHE_LINE) } else { (0, 1) };
+            let align = align.max(1 << lane.align_shift);
+            let (whole, offset) =
+                layout.extend(Layout::from_size_align(size.checked_add(gap)?, align).ok()?).ok()?;
+            layout = whole;
+            offsets.push(offset);
+        }
+        let block = Block::try_new(layout, fit)?;
+        let mut marks = block.start().cast::<AtomicU64>();
+        for (lane, offset) in self.lanes.iter_mut().zip(offsets) {
+            // SAFETY: the layout above has room for this lane's rows at `offset` and for `chunks`
+            // marks at `marks`. The old block holds `len` rows and at least `kept_chunks` marks.
+            unsafe {
+                let start = block.start().add(offset);
+                start.copy_from_nonoverlapping(lane.start, self.len * lane.width as usize);
+                lane.start = start;
+                if lane.has_marks {
+                    marks.write_bytes(0, chunks);
+                    if kept_chunks > 0 {
+                        marks.copy_from_nonoverlapping(lane.marks, kept_chunks);
+                    }
+                    lane.marks = marks;
+                    marks = marks.add(chunks);
+                }
+            }
+        }
+        self.block = block;
+        self.capacity = capacity;
+        Some(())
+    }
+}

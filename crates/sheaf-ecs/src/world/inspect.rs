@@ -1,0 +1,86 @@
+//! Looking at how a world stores its entities.
+
+use std::any::TypeId;
+use std::fmt;
+use std::sync::Arc;
+
+use super::World;
+use crate::component::{Component, ComponentIndex, ComponentInfo};
+use crate::entity::{Entity, TableId};
+use crate::error::Result;
+use crate::storage::Table;
+
+impl World {
+    /// The components of `entity`, sorted by name.
+    pub fn components_of(&self, entity: impl Into<Entity>) -> Result<Vec<&ComponentInfo>> {
+        let (entity, location) = self.locate(entity.into())?;
+        Ok(by_name(self.storage.components_of(entity, location)))
+    }
+
+    /// Every component that the world knows, sorted by name.
+    pub fn components(&self) -> Vec<&ComponentInfo> {
+        by_name(self.storage.components.infos())
+    }
+
+    /// What the world knows about `C`, if that has been registered or used.
+    pub fn component<C: Component>(&self) -> Option<&ComponentInfo> {
+        let index = self.storage.components.index_of(TypeId::of::<C>());
+        (index != ComponentIndex::UNKNOWN).then(|| &**self.storage.components.info(index))
+    }
+
+    /// Every table, empty or not, in the order that queries visit them.
+    pub fn tables(&self) -> impl ExactSizeIterator<Item = TableInfo<'_>> {
+        let mut ids: Vec<_> = (0..self.storage.tables.len() as u32).map(TableId).collect();
+        ids.sort_by_key(|id| self.storage.rank(*id));
+        ids.into_iter().map(|id| TableInfo(&self.storage.tables[id.index()]))
+    }
+}
+
+fn by_name<'w>(infos: impl Iterator<Item = &'w Arc<ComponentInfo>>) -> Vec<&'w ComponentInfo> {
+    let mut infos: Vec<&ComponentInfo> = infos.map(|info| &**info).collect();
+    infos.sort_by_key(|info| (info.name(), info.rank));
+    infos
+}
+
+/// A table: the entities that have the same components, sparse ones aside.
+#[derive(Clone, Copy)]
+pub struct TableInfo<'w>(&'w Table);
+
+impl<'w> TableInfo<'w> {
+    /// The table's components, sorted by name.
+    pub fn components(&self) -> Vec<&'w ComponentInfo> {
+        by_name(self.0.components())
+    }
+
+    /// The entity in each row.
+    pub fn entities(&self) -> &'w [Entity] {
+        self.0.entities()
+    }
+
+    /// How many entities it holds.
+    pub fn rows(&self) -> usize {
+        self.0.len()
+    }
+
+    /// How many rows make a chunk, the unit of change tracking and of parallel work.
+    pub fn rows_per_chunk(&self) -> usize {
+        self.0.rows_per_chunk()
+    }
+
+    /// The bytes allocated for its rows, used or not. Heap memory that values own is not counted.
+    pub fn bytes(&self) -> usize {
+        self.0.bytes()
+    }
+}
+
+impl fmt::Debug for TableInfo<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.components().into_iter().map(ComponentInfo::name).collect();
+        let mut table = f.debug_struct("TableInfo");
+        table
+            .field("components", &names)
+            .field("rows", &self.rows())
+            .field("bytes", &self.bytes())
+            .finish()
+    }
+}

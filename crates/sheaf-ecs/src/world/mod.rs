@@ -1,0 +1,78 @@
+//! The world, which owns all state and offers the verbs.
+
+mod access;
+#[allow(unsafe_code)]
+mod batch;
+mod builder;
+mod inspect;
+mod registration;
+mod resources;
+#[allow(unsafe_code)]
+mod structure;
+
+use std::fmt;
+
+pub use batch::Spawned;
+pub use builder::EntityBuilder;
+pub use inspect::TableInfo;
+pub use registration::Registration;
+
+use crate::bundle::Edges;
+use crate::component::ComponentIndex;
+use crate::memory::Tick;
+use crate::resource::Resources;
+use crate::storage::Storage;
+
+/// Entities, their components, and resources.
+///
+/// If user code panics inside a call (a `Drop`, a factory, an iterator), the world stays usable
+/// and no value is dropped twice.
+#[derive(Default)]
+pub struct World {
+    pub(crate) storage: Storage,
+    pub(crate) edges: Edges,
+    pub(crate) resources: Resources,
+    /// The tag that new entities get; `UNKNOWN` for none.
+    pub(crate) spawn_tag: ComponentIndex,
+}
+
+impl World {
+    /// An empty world.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// How many entities are alive.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.storage.entities.len()
+    }
+
+    /// Whether no entity is alive.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Despawns every entity. Resources stay, and so does the memory.
+    pub fn clear(&mut self) {
+        self.storage.clear();
+    }
+
+    /// Gives back the memory that tables and sparse sets do not need for their present rows.
+    pub fn shrink_to_fit(&mut self) {
+        self.storage.shrink_to_fit();
+        self.edges.shrink_to_fit();
+    }
+
+    /// Marks this moment, so that [`Query::since`](crate::Query::since) can find later changes.
+    pub fn tick(&self) -> Tick {
+        self.storage.clock.end_tick()
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World").field("entities", &self.len()).finish_non_exhaustive()
+    }
+}

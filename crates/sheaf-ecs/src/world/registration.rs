@@ -1,0 +1,44 @@
+//! Preparing components and tables ahead of their first use.
+
+use super::World;
+use crate::bundle::{Bundle, EdgeId, Shape, Signature};
+use crate::entity::TableId;
+use crate::error::Result;
+
+/// Registers one derived type. The derives submit one for every type that is not generic.
+pub struct Registration(pub fn(&mut World) -> Result<()>);
+
+inventory::collect!(Registration);
+
+impl World {
+    /// Registers the components of `B`, and makes the table for a `B` whose options are `None`.
+    ///
+    /// Nothing needs this: it only moves the work out of the first use.
+    pub fn register<B: Bundle>(&mut self) -> Result<()> {
+        self.prepare(B::SHAPE);
+        Ok(())
+    }
+
+    /// Calls [`register`](Self::register) for every derived component and bundle that is linked
+    /// into the program. Generic types are left out, as their arguments are not known.
+    pub fn register_all(&mut self) -> Result<()> {
+        inventory::iter::<Registration>().try_for_each(|Registration(register)| register(self))
+    }
+
+    /// As [`register`](Self::register), and makes room to spawn `additional` more of `B`.
+    ///
+    /// # Panics
+    /// If there is no memory for that many.
+    pub fn reserve<B: Bundle>(&mut self, additional: usize) {
+        let edge = self.prepare(B::SHAPE);
+        self.storage.tables[self.edges[edge].migration.to.index()].reserve(additional);
+        self.storage.entities.make_room(additional);
+    }
+
+    fn prepare(&mut self, shape: &Shape) -> EdgeId {
+        Signature::attach(&mut self.storage, shape, u64::MAX, true).requirements(&mut self.storage);
+        let mut signature = Signature::attach(&mut self.storage, shape, 0, true);
+        signature.add_state(self.spawn_tag);
+        self.edges.find(&mut self.storage, TableId::EMPTY, &signature)
+    }
+}

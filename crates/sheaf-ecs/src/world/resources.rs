@@ -1,0 +1,58 @@
+//! The verbs for resources.
+
+use super::World;
+use crate::error::Result;
+use crate::resource::{Resource, missing};
+
+impl World {
+    /// Stores the world's one `R`, and returns the one that it replaces.
+    pub fn insert_resource<R: Resource>(&mut self, resource: R) -> Option<R> {
+        self.replace_resource(Some(Box::new(resource))).map(|old| *old)
+    }
+
+    /// Takes the world's `R` out, if it has one.
+    pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
+        self.replace_resource(None).map(|old| *old)
+    }
+
+    /// Whether the world has an `R`.
+    pub fn has_resource<R: Resource>(&self) -> bool {
+        self.resource::<R>().is_ok()
+    }
+
+    /// Borrows the world's `R`. O(1).
+    #[inline]
+    pub fn resource<R: Resource>(&self) -> Result<&R> {
+        self.resources.get()
+    }
+
+    /// Borrows the world's `R` mutably. O(1).
+    #[inline]
+    pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R> {
+        self.resources.get_mut(self.storage.clock.now().stamp)
+    }
+
+    /// Lends `R` mutably alongside the rest of the world, which lacks an `R` meanwhile.
+    ///
+    /// The resource goes back even if `work` panics. It replaces any `R` that `work` inserted.
+    pub fn resource_scope<R: Resource, T>(
+        &mut self,
+        work: impl FnOnce(&mut World, &mut R) -> T,
+    ) -> Result<T> {
+        struct Loan<'w, R: Resource>(&'w mut World, Option<Box<R>>);
+
+        impl<R: Resource> Drop for Loan<'_, R> {
+            fn drop(&mut self) {
+                self.0.replace_resource(self.1.take());
+            }
+        }
+
+        let resource = self.replace_resource::<R>(None).ok_or_else(missing::<R>)?;
+        let mut loan = Loan(self, None);
+        Ok(work(loan.0, loan.1.insert(resource)))
+    }
+
+    fn replace_resource<R: Resource>(&mut self, value: Option<Box<R>>) -> Option<Box<R>> {
+        self.resources.replace(value, self.storage.clock.now().stamp)
+    }
+}

@@ -1,0 +1,178 @@
+//! Spawning, despawning, and changing which components an entity has.
+
+use super::World;
+use crate::bundle::{Bundle, DynamicBundle, EdgeId, Found, Signature, Source, Taken, Typed};
+use crate::component::ComponentIndex;
+use crate::entity::{Entity, Location, TableId};
+use crate::error::{Error, Result};
+use crate::storage::Storage;
+
+impl World {
+    /// Makes an entity with the bundle's components, written straight into their table. O(1).
+    ///
+    /// Of two values of one component, the last wins and the other is dropped.
+    #[inline]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let edge = self.edges.spawn(&mut self.storage, &bundle, self.spawn_tag);
+        // SAFETY: the edge was planned for this bundle.
+        unsafe { self.place(edge, next_id, Typed(bundle)) }
+    }
+
+    /// As [`spawn`](Self::spawn), under an id chosen elsewhere, such as by a server.
+    ///
+    /// Fails if the id's index is in use, or if this world has used that index with the same or a
+    /// later generation. Memory does not grow with the index.
+    pub fn spawn_at<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
+        self.storage.entities.check_claim(entity)?;
+        let edge = self.edges.spawn(&mut self.storage, &bundle, self.spawn_tag);
+        let claim = |storage: &mut Storage| {
+            storage.entities.claim(entity, storage.clock.now().stamp);
+            entity
+        };
+        // SAFETY: the edge was planned for this bundle, and the claim was checked.
+        unsafe { self.place(edge, claim, Typed(bundle)) };
+        Ok(())
+    }
+
+    /// As [`spawn`](Self::spawn), and leaves `bundle` empty for reuse.
+    pub fn spawn_dynamic(&mut self, bundle: &mut DynamicBundle) -> Entity {
+        let edge = self.dynamic_edge(bundle, None);
+        // SAFETY: the edge was planned for this bundle.
+        unsafe { self.place(edge, next_id, bundle.drain()) }
+    }
+
+    /// Adds the bundle's components or overwrites them, in at most one move. O(components).
+    ///
+    /// A part that is `None` leaves any existing value alone.
+    #[inline]
+    pub fn insert<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) -> Result<()> {
+        let at = self.locate(entity.into())?;
+        let edge = self.edges.insert(&mut self.storage, &bundle, at.1.table);
+        // SAFETY: the edge was planned for this bundle and the entity's table.
+        unsafe { self.edit(edge, at, Typed(bundle), &[]) };
+        Ok(())
+    }
+
+    /// As [`insert`](Self::insert). On success it leaves `bundle` empty for reuse.
+    pub fn insert_dynamic(
+        &mut self,
+        entity: impl Into<Entity>,
+        bundle: &mut DynamicBundle,
+    ) -> Result<()> {
+        let at = self.locate(entity.into())?;
+        let edge = self.dynamic_edge(bundle, Some(at.1.table));
+        // SAFETY: the edge was planned for this bundle and the entity's table.
+        unsafe { self.edit(edge, at, bundle.drain(), &[]) };
+        Ok(())
+    }
+
+    /// As [`insert`](Self::insert), but fails and changes nothing if the entity has any of the
+    /// components already.
+    pub fn try_add<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) -> Result<()> {
+        let at @ (entity, location) = self.locate(entity.into())?;
+        let edge = self.edges.insert(&mut self.storage, &bundle, location.table);
+        let mut given = self.edges[edge].targets.iter().map(|target| target.component);
+        if let Some(present) =
+            given.find(|component| self.storage.has(entity, location, *component))
+        {
+            let component = self.storage.components.info(present).type_name();
+            return Err(Error::AlreadyPresent { entity, component });
+        }
+        // SAFETY: the edge was planned for this bundle and the entity's table.
+        unsafe { self.edit(edge, at, Typed(bundle), &[]) };
+        Ok(())
+    }
+
+    /// Removes and drops the parts of `B` that the entity has, in at most one move. O(components).
+    #[inline]
+    pub fn remove<B: Bundle>(&mut self, entity: impl Into<Entity>) -> Result<()> {
+        let at = self.locate(entity.into())?;
+        let edge = self.edges.remove::<B>(&mut self.storage, at.1.table);
+        // SAFETY: the edge starts at the entity's table, and has no targets.
+        unsafe { self.edit(edge, at, Typed(()), &[]) };
+        Ok(())
+    }
+
+    /// Removes `B` and returns it. Fails, changing nothing, if the entity lacks a part that is not
+    /// optional, or if `B` holds one component twice.
+    #[inline]
+    pub fn take<B: Bundle>(&mut self, entity: impl Into<Entity>) -> Result<B> {
+        Found::<B>::check_distinct()?;
+        let at = self.locate(entity.into())?;
+        let edge = self.edges.remove::<B>(&mut self.storage, at.1.table);
+        let found = Found::<B>::new(&self.storage, at.0)?;
+        let mut taken = Taken::default();
+        // SAFETY: the edge removes all of `B` right after the values are moved out.
+        unsafe {
+            let bundle = found.take(&mut taken);
+            self.edit(edge, at, Typed(()), &taken.0);
+            Ok(bundle)
+        }
+    }
+
+    /// Ends the entity and drops its components. Its handle never comes alive again.
+    /// O(its components + the world's sparse component types).
+    #[inline]
+    pub fn despawn(&mut self, entity: impl Into<Entity>) -> Result<()> {
+        let entity = entity.into();
+        if !self.storage.remove_entity(entity) {
+            return Err(Error::NoSuchEntity { entity });
+        }
+        self.storage.displaced.clear();
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn locate(&self, entity: Entity) -> Result<(Entity, Location)> {
+        Ok((entity, self.storage.entities.locate(entity)?))
+    }
+
+    /// The edge that inserts `bundle` on an entity of table `from`, or else spawns it.
+    fn dynamic_edge(&mut self, bundle: &DynamicBundle, from: Option<TableId>) -> EdgeId {
+        let mut signature = Signature::default();
+        bundle.describe(&mut self.storage, from.is_none(), &mut signature);
+        if from.is_none() {
+            signature.add_state(self.spawn_tag);
+        }
+        self.edges.find(&mut self.storage, from.unwrap_or(TableId::EMPTY), &signature)
+    }
+
+    /// Every spawn ends here.
+    ///
+    /// # Safety
+    /// As for [`Edge::spawn`](crate::bundle::Edge::spawn), for an edge of this world.
+    #[inline(always)]
+    pub(crate) unsafe fn place(
+        &mut self,
+        edge: EdgeId,
+        id: impl FnOnce(&mut Storage) -> Entity,
+        source: impl Source,
+    ) -> Entity {
+        // SAFETY: the caller's promise.
+        let entity = unsafe { self.edges[edge].spawn(&mut self.storage, id, source) };
+        self.storage.displaced.clear();
+        entity
+    }
+
+    /// Every change to a live entity's components ends here.
+    ///
+    /// # Safety
+    /// As for [`Edge::apply`](crate::bundle::Edge::apply), for an edge of this world.
+    #[inline(always)]
+    pub(crate) unsafe fn edit(
+        &mut self,
+        edge: EdgeId,
+        at: (Entity, Location),
+        source: impl Source,
+        taken: &[ComponentIndex],
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { self.edges[edge].apply(&mut self.storage, at, source, taken) };
+        self.storage.displaced.clear();
+    }
+}
+
+#[inline(always)]
+pub(crate) fn next_id(storage: &mut Storage) -> Entity {
+    storage.entities.reserve()
+}

@@ -1,0 +1,3 @@
+//! Tests of the public API, in one binary so that linking stays quick.
+
+mod derives;

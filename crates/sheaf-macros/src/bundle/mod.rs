@@ -1,0 +1,96 @@
+//! `#[derive(Bundle)]`: reading and checking the struct.
+
+mod constructor;
+mod implementation;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Data, DeriveInput, Field, Fields, GenericArgument, PathArguments, Type};
+
+pub use implementation::implement;
+
+use crate::options::{parse_flag, parse_options};
+use crate::shared::{is_packed, last_segment, registration};
+
+pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let fields = fields_of(input)?;
+    let mut no_new = None;
+    parse_options(&input.attrs, "bundle", "`no_new`", |option| {
+        parse_flag(option, [("no_new", &mut no_new)])
+    })?;
+    fields.iter().try_for_each(|field| check_field(input, field))?;
+    let implementation = implement(input, fields, &[], &[])?;
+    let constructor = constructor::expand(input, fields, no_new.is_none());
+    let registration = registration(input);
+    Ok(quote!(#implementation #constructor #registration))
+}
+
+fn fields_of(input: &DeriveInput) -> syn::Result<&Fields> {
+    let message = match &input.data {
+        Data::Struct(_) if is_packed(input) => {
+            "a bundle cannot be packed\nhelp: remove `packed`; a bundle is never stored, so it saves nothing"
+        }
+        Data::Struct(data) if !data.fields.is_empty() => return Ok(&data.fields),
+        Data::Struct(_) => {
+            "a bundle needs at least one field\nhelp: add a component to it, or derive `Component` to make it a tag"
+        }
+        _ => {
+            "a bundle must be a struct\n\
+             help: use a struct with `Option` fields, or derive `Component` to store this type as one value"
+        }
+    };
+    Err(syn::Error::new(input.ident.span(), message))
+}
+
+fn check_field(input: &DeriveInput, field: &Field) -> syn::Result<()> {
+    let mut optional = None;
+    parse_options(&field.attrs, "bundle", "`optional`", |option| {
+        parse_flag(option, [("optional", &mut optional)])
+    })?;
+    if optional.is_some() && option_of(&field.ty).is_none() {
+        let ty = &field.ty;
+        let message = format!(
+            "this field is marked `optional`, but is not an `Option`\n\
+             help: make it `Option<{}>`, or remove the marker",
+            quote!(#ty)
+        );
+        return Err(syn::Error::new_spanned(ty, message));
+    }
+    if holds_itself(input, &field.ty) {
+        let name = &input.ident;
+        let message = format!(
+            "the bundle `{name}` contains itself\n\
+             help: an entity has each component once; to link to another entity, store its `Entity` in a component"
+        );
+        return Err(syn::Error::new_spanned(&field.ty, message));
+    }
+    Ok(())
+}
+
+/// `T`, if the type is written `Option<T>`.
+fn option_of(ty: &Type) -> Option<&Type> {
+    argument_of(ty, "Option")
+}
+
+fn argument_of<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
+    let segment = last_segment(ty).filter(|segment| segment.ident == wrapper)?;
+    let PathArguments::AngleBracketed(list) = &segment.arguments else { return None };
+    match list.args.first()? {
+        GenericArgument::Type(inner) => Some(inner),
+        _ => None,
+    }
+}
+
+fn holds_itself(input: &DeriveInput, ty: &Type) -> bool {
+    if let Some(inner) = option_of(ty).or_else(|| argument_of(ty, "Box")) {
+        return holds_itself(input, inner);
+    }
+    match ty {
+        Type::Tuple(tuple) => tuple.elems.iter().any(|part| holds_itself(input, part)),
+        Type::Path(path) if path.path.segments.len() == 1 => {
+            let name = &path.path.segments[0].ident;
+            *name == input.ident || name == "Self"
+        }
+        _ => false,
+    }
+}

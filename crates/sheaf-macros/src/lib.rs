@@ -1,0 +1,59 @@
+//! The derives and attributes of `sheaf-ecs`, which re-exports them.
+
+mod bundle;
+mod component;
+mod options;
+mod resource;
+mod shared;
+mod split;
+
+use proc_macro::TokenStream;
+use syn::DeriveInput;
+
+/// Makes a struct or an enum a component.
+///
+/// | `#[component(..)]` | Effect |
+/// |---|---|
+/// | `soa` | Stores a column per field, for arithmetic. The type must be a `Copy` struct. |
+/// | `sparse` | Stores it outside the tables, for a component that comes and goes all the time. |
+/// | `tracked` | Keeps ticks per row, for `Added` and `Changed`. |
+/// | `requires(A, B = expr)` | Adds `A::default()` and `expr` wherever the entity lacks them. |
+/// | `transient` | Keeps it outside the world's state. It is stored sparse. |
+/// | `name = ".."` | Sets the stable name, which is otherwise the identifier. |
+/// | `clone`, `default` | Says that a generic type has the trait. Other types need not say so. |
+#[proc_macro_derive(Component, attributes(component))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    derive(input, component::expand)
+}
+
+/// Makes a struct of components, bundles and `Option`s of them a bundle.
+///
+/// It adds `new`, which takes the fields that are not `Option`s, and `with_<field>` for each one
+/// that is. `#[bundle(no_new)]` leaves `new` out. A field may be marked `#[bundle(optional)]`,
+/// which checks that it is an `Option`. Bundles nest up to five levels deep.
+#[proc_macro_derive(Bundle, attributes(bundle))]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    derive(input, bundle::expand)
+}
+
+/// Makes a type a resource.
+///
+/// `#[resource(..)]` takes `name`, `transient`, `clone` and `default`, as a component does.
+#[proc_macro_derive(Resource, attributes(resource))]
+pub fn derive_resource(input: TokenStream) -> TokenStream {
+    derive(input, resource::expand)
+}
+
+/// Makes a `Copy` struct split into a column per field when it is a field of an `soa` component.
+#[proc_macro_derive(Split)]
+pub fn derive_split(input: TokenStream) -> TokenStream {
+    derive(input, split::expand)
+}
+
+fn derive(
+    input: TokenStream,
+    expand: fn(&DeriveInput) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    let expansion = syn::parse(input).and_then(|input| expand(&input));
+    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
+}

@@ -1,0 +1,24 @@
+//! `#[derive(Resource)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::DeriveInput;
+
+use crate::options::{CommonOptions, parse_options};
+use crate::shared::{self_type, storable_generics};
+
+pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let mut options = CommonOptions::default();
+    let known = "`name`, `transient`, `clone` and `default`";
+    parse_options(&input.attrs, "resource", known, |option| options.parse(option))?;
+    let mut generics = storable_generics(input)?;
+    options.bound(input, &mut generics);
+    let (parameters, _, bounds) = generics.split_for_impl();
+    let (this, abilities) = (self_type(input), options.abilities(input));
+    Ok(quote! {
+        #[automatically_derived]
+        impl #parameters ::sheaf_ecs::Resource for #this #bounds {
+            #abilities
+        }
+    })
+}
