@@ -29,6 +29,8 @@ mod bundle;
 mod component;
 mod entity;
 mod error;
+#[cfg(doctest)]
+mod manual;
 mod memory;
 mod name;
 mod query;
