@@ -7,6 +7,6 @@ use bench_harness::heap::CountingAllocator;
 static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 fn main() -> anyhow::Result<()> {
-    let contenders = [floor::contenders(), bench_peers::contenders()];
+    let contenders = [floor::contenders(), bench_sheaf::contenders(), bench_peers::contenders()];
     bench_runner::main(&contenders.concat())
 }

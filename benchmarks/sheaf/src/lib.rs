@@ -1,0 +1,22 @@
+//! The contenders written on Sheaf, through its public API with default features.
+
+mod access;
+mod bundles;
+mod changed;
+mod footprint;
+mod loops;
+mod structure;
+mod worlds;
+
+use bench_harness::Contender;
+
+pub fn contenders() -> Vec<Contender> {
+    let mut all = Vec::new();
+    all.extend(access::contenders());
+    all.extend(bundles::contenders());
+    all.extend(changed::contenders());
+    all.extend(footprint::contenders());
+    all.extend(loops::contenders());
+    all.extend(structure::contenders());
+    all
+}
