@@ -2,6 +2,7 @@
 
 use crate::entity::Entity;
 use crate::name::TypeName;
+use crate::schema::DataError;
 
 /// `Result` with Sheaf's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -44,6 +45,10 @@ pub enum Error {
          help: use a higher generation, and an index below `u32::MAX`"
     )]
     IdUsedUp { entity: Entity },
+
+    /// A value, a field path or encoded bytes do not fit their schema.
+    #[error(transparent)]
+    Data(#[from] DataError),
 
     /// The world holds no resource of the type.
     #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]

@@ -36,6 +36,7 @@ mod name;
 mod query;
 #[allow(unsafe_code)]
 mod resource;
+pub mod schema;
 mod storage;
 mod world;
 
@@ -54,7 +55,8 @@ pub use query::{
     VectorWidth, With, Without,
 };
 pub use resource::Resource;
-pub use sheaf_macros::{Bundle, Component, Resource, Split};
+pub use schema::{Data, Schema, Value};
+pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
@@ -62,6 +64,7 @@ pub mod prelude {
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
     pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
+    pub use crate::{Data, Schema, Value};
 }
 
 /// What the macros' output refers to. It is no part of the API, and changes without notice.
@@ -77,6 +80,7 @@ pub mod __private {
         Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
     };
     pub use crate::memory::Now;
+    pub use crate::schema::plumbing as data;
     pub use crate::storage::{Storage, Table};
     pub use crate::world::Registration;
 }

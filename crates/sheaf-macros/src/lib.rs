@@ -2,6 +2,7 @@
 
 mod bundle;
 mod component;
+mod data;
 mod options;
 mod resource;
 mod shared;
@@ -42,6 +43,24 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Resource, attributes(resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     derive(input, resource::expand)
+}
+
+/// Gives a struct or an enum a schema, so that it can be saved, placed in a scene and inspected.
+///
+/// | `#[data(..)]` | On | Effect |
+/// |---|---|---|
+/// | `name = ".."` | type | Sets the stable name of a type that is not a component or a resource. |
+/// | `category = ".."` | type | Sets the heading under which tools list it. |
+/// | `alias = ".."` | type, variant, field | Adds a name that it had before. |
+/// | `version = 2`, `migrate = f` | type | Calls `f(version, &mut Value)` for each version that old data lacks. |
+/// | `default`, `default = expr` | type, field | Gives the value for when one is left out. |
+/// | `range = a..=b` | field | Limits the numbers that it can be set to by value. |
+/// | `skip` | field | Leaves it out; it is loaded as its default. |
+/// | `serde` | field | Stores it through serde (feature `serde`). |
+/// | `bound(T: Data)` | type | Replaces the inferred bounds. |
+#[proc_macro_derive(Data, attributes(data))]
+pub fn derive_data(input: TokenStream) -> TokenStream {
+    derive(input, data::expand)
 }
 
 /// Makes a `Copy` struct split into a column per field when it is a field of an `soa` component.

@@ -1,3 +1,4 @@
 //! Tests of the public API, in one binary so that linking stays quick.
 
 mod derives;
+mod schema;

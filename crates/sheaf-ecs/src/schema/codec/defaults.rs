@@ -1,0 +1,104 @@
+//! The value of a field that is left out: the one declared for it, else zero.
+
+use super::read::value_of;
+use super::{Codec, Encoder, MAX_DEPTH, Outcome, encoded};
+use crate::schema::graph::{Fields, Graph, Kind, Ty};
+use crate::schema::{DataError, DataErrorKind, Record, Value, scalar};
+
+/// The most parts, and bytes of declared defaults, that one default may be made of.
+const MAX_COST: usize = 1 << 24;
+
+/// The height of a type that has no value within the depth limit.
+const ENDLESS: u32 = u32::MAX;
+
+pub(in crate::schema) fn default_value(ty: Ty<'_>) -> Outcome<Value> {
+    value_of(ty, &encoded(|out| write_default(ty, out))?)
+}
+
+pub(super) fn write_default(ty: Ty<'_>, out: &mut Encoder) -> Outcome {
+    let heights = ty.graph.heights.get_or_init(|| heights(ty.graph));
+    Filler { heights, budget: MAX_COST, out }.write(ty)
+}
+
+struct Filler<'a> {
+    heights: &'a [u32],
+    budget: usize,
+    out: &'a mut Encoder,
+}
+
+impl Filler<'_> {
+    /// The recursion ends, because each part that it enters is lower than its whole.
+    fn write(&mut self, ty: Ty<'_>) -> Outcome {
+        let of_field = ty.holder.and_then(|field| field.default.as_ref());
+        let declared = of_field.or(ty.node().default.as_ref());
+        let cost = match ty.kind() {
+            Kind::Enum(variants) => variants.iter().map(|one| 1 + one.fields.list.len()).sum(),
+            _ => 1,
+        };
+        let budget = self.budget.checked_sub(cost + declared.map_or(0, Vec::len));
+        self.budget = budget.ok_or_else(|| no_default(ty, "is too large"))?;
+        if let Some(bytes) = declared {
+            // A schema from a file may declare anything.
+            value_of(ty, bytes)?;
+            self.out.raw(bytes);
+            return Ok(());
+        }
+        let height = self.heights[ty.id.index()];
+        match ty.kind() {
+            _ if height == ENDLESS => Err(no_default(ty, "does not exist")),
+            Kind::Scalar(scalar) => scalar::write(&scalar.zero(), self.out),
+            Kind::Option(_) | Kind::List(_) | Kind::Set(_) | Kind::Map(..) => 0u8.encode(self.out),
+            Kind::Array(item, len) => (0..*len).try_for_each(|_| self.write(ty.graph.ty(*item))),
+            Kind::Record(fields) => self.fields(ty, fields),
+            Kind::Enum(variants) => {
+                let lowest =
+                    variants.iter().position(|one| tallest(&one.fields, self.heights) < height);
+                let position = lowest.expect("an enum is one higher than its lowest variant");
+                self.out.count(position);
+                self.fields(ty, &variants[position].fields)
+            }
+            Kind::Any => Value::Record(Record::default()).encode(self.out),
+        }
+    }
+
+    fn fields(&mut self, owner: Ty<'_>, fields: &Fields) -> Outcome {
+        fields.list.iter().try_for_each(|field| self.write(owner.field(field)))
+    }
+}
+
+/// How deeply each type's simplest value nests. It lets a recursive enum pick a variant that ends.
+fn heights(graph: &Graph) -> Vec<u32> {
+    let mut heights = vec![ENDLESS; graph.nodes.len()];
+    // Each round finds the types that are one higher than those of the round before.
+    for height in 1..=MAX_DEPTH {
+        let mut found = false;
+        for (index, node) in graph.nodes.iter().enumerate() {
+            if heights[index] != ENDLESS {
+                continue;
+            }
+            let lower = |fields: &Fields| tallest(fields, &heights) < height;
+            let ends = match &node.kind {
+                Kind::Array(item, 1..) => heights[item.index()] < height,
+                Kind::Record(fields) => lower(fields),
+                Kind::Enum(variants) => variants.iter().any(|variant| lower(&variant.fields)),
+                _ => true,
+            };
+            if ends {
+                (heights[index], found) = (height, true);
+            }
+        }
+        if !found {
+            break;
+        }
+    }
+    heights
+}
+
+fn tallest(fields: &Fields, heights: &[u32]) -> u32 {
+    fields.list.iter().map(|field| heights[field.node.index()]).max().unwrap_or(0)
+}
+
+fn no_default(ty: Ty<'_>, why: &str) -> DataError {
+    let problem = format!("the default of `{}` {why}", ty.name());
+    DataError::new(DataErrorKind::LimitExceeded, problem).with_help("give the field a value")
+}

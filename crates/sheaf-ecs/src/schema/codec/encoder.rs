@@ -1,0 +1,190 @@
+//! Writes values as bytes.
+
+use std::ops::Range;
+
+use super::{Codec, MAX_DEPTH, Outcome, too_deep};
+use crate::schema::{DataError, DataErrorKind};
+
+/// Safe code must zero bytes before it fills them. In blocks this small, that stays in the cache.
+const BLOCK: usize = 8 * 1024;
+
+/// A buffer that values are written to. After an error, its latest bytes are meaningless.
+#[derive(Default)]
+pub struct Encoder {
+    pub(super) bytes: Vec<u8>,
+    hashing: bool,
+    depth: u32,
+}
+
+/// The bytes that `write` gives.
+pub fn encoded(write: impl FnOnce(&mut Encoder) -> Outcome) -> Outcome<Vec<u8>> {
+    let mut out = Encoder::new();
+    write(&mut out).map(|()| out.bytes)
+}
+
+impl Encoder {
+    /// Writes bytes that keep every bit of the values.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Writes bytes for a checksum, in which all NaNs are the same.
+    pub fn hashing() -> Self {
+        Self { hashing: true, ..Self::default() }
+    }
+
+    /// What has been written.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Forgets what has been written, and keeps the memory.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+    }
+
+    /// Appends `bytes` as they are.
+    #[inline]
+    pub fn raw(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    /// Writes a length or a variant's position.
+    #[inline]
+    pub fn count(&mut self, mut count: usize) {
+        while count >= 0x80 {
+            self.bytes.push(count as u8 | 0x80);
+            count >>= 7;
+        }
+        self.bytes.push(count as u8);
+    }
+
+    /// Writes the values one after another, without their number; in bulk if their size is fixed.
+    #[inline]
+    pub fn slice<T: Codec>(&mut self, values: &[T]) -> Outcome {
+        match T::SIZE {
+            None => return values.iter().try_for_each(|value| value.encode(self)),
+            Some(0) => {}
+            // Two calls, so that neither loop tests the mode.
+            Some(size) if self.hashing => self.bulk(values, size, true),
+            Some(size) => self.bulk(values, size, false),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn bulk<T: Codec>(&mut self, values: &[T], size: usize, hashing: bool) {
+        self.bytes.reserve(values.len() * size);
+        for block in values.chunks(BLOCK.div_ceil(size)) {
+            let start = self.bytes.len();
+            self.bytes.resize(start + block.len() * size, 0);
+            for (value, bytes) in block.iter().zip(self.bytes[start..].chunks_exact_mut(size)) {
+                value.put(bytes, hashing);
+            }
+        }
+    }
+
+    /// Writes a struct, a tuple or an array: in one piece if its size is fixed, else by `parts`.
+    #[inline]
+    pub fn composite<T: Codec>(
+        &mut self,
+        value: &T,
+        parts: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        if T::SIZE.is_some() { self.slice(std::slice::from_ref(value)) } else { self.nested(parts) }
+    }
+
+    /// Runs `write` one level deeper, so that nothing is written that could not be read.
+    #[inline]
+    pub fn nested(&mut self, write: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        self.nested_up_to(MAX_DEPTH, write)
+    }
+
+    #[inline]
+    pub(super) fn nested_up_to(
+        &mut self,
+        limit: u32,
+        write: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        if self.depth >= limit {
+            return Err(too_deep());
+        }
+        self.depth += 1;
+        let written = write(self);
+        self.depth -= 1;
+        written
+    }
+
+    /// Writes a list that lies in two pieces.
+    pub(in crate::schema) fn list<T: Codec>(&mut self, front: &[T], back: &[T]) -> Outcome {
+        self.count(front.len() + back.len());
+        self.nested(|out| match T::SIZE {
+            Some(1..) => out.slice(front).and_then(|()| out.slice(back)),
+            _ => front.iter().chain(back).try_for_each(|item| out.element(|out| item.encode(out))),
+        })
+    }
+
+    pub(in crate::schema) fn set<'a, K: Codec>(
+        &mut self,
+        keys: impl ExactSizeIterator<Item = &'a K>,
+    ) -> Outcome {
+        self.map(keys.map(|key| (key, &())))
+    }
+
+    pub(in crate::schema) fn map<'a, K: Codec, V: Codec>(
+        &mut self,
+        entries: impl ExactSizeIterator<Item = (&'a K, &'a V)>,
+    ) -> Outcome {
+        self.nested(|out| {
+            out.sorted(entries, |out, (key, value)| {
+                key.encode(out)?;
+                let key_end = out.bytes.len();
+                value.encode(out).map(|()| key_end)
+            })
+        })
+    }
+
+    /// Writes one element of a list, a set or a map, which takes at least a byte.
+    #[inline]
+    pub(super) fn element<T>(&mut self, write: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        let start = self.bytes.len();
+        let written = write(self)?;
+        if self.bytes.len() == start {
+            self.bytes.push(0);
+        }
+        Ok(written)
+    }
+
+    /// Writes entries in the order of their bytes. `write` returns where the entry's key ended.
+    pub(super) fn sorted<E>(
+        &mut self,
+        entries: impl ExactSizeIterator<Item = E>,
+        mut write: impl FnMut(&mut Self, E) -> Outcome<usize>,
+    ) -> Outcome {
+        self.count(entries.len());
+        let mut spans = Vec::new();
+        for entry in entries {
+            let start = self.bytes.len();
+            let key_end = self.element(|out| write(out, entry))?;
+            spans.push((start..self.bytes.len(), key_end));
+        }
+        self.sort(spans)
+    }
+
+    fn sort(&mut self, mut spans: Vec<(Range<usize>, usize)>) -> Outcome {
+        let Some(start) = spans.first().map(|(entry, _)| entry.start) else { return Ok(()) };
+        let bytes = &self.bytes;
+        spans.sort_unstable_by_key(|(entry, _)| &bytes[entry.clone()]);
+        let key = |(entry, key_end): &(Range<usize>, usize)| &bytes[entry.start..*key_end];
+        if !self.hashing && spans.windows(2).any(|pair| key(&pair[0]) == key(&pair[1])) {
+            return Err(DataError::new(DataErrorKind::Duplicate, "a set or a map has a key twice")
+                .with_help("keys must differ in a field that is not skipped"));
+        }
+        let end = self.bytes.len();
+        spans.into_iter().for_each(|(entry, _)| self.bytes.extend_from_within(entry));
+        self.bytes.drain(start..end);
+        Ok(())
+    }
+}
