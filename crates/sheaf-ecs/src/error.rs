@@ -50,6 +50,28 @@ pub enum Error {
     #[error(transparent)]
     Data(#[from] DataError),
 
+    /// A link would let an entity reach itself through an acyclic relation.
+    #[error(
+        "linking {entity} to {target} would make a cycle of `{relation}`\n\
+         help: choose a target that is not {entity} and does not lead to it, or unrelate that first"
+    )]
+    RelationCycle { entity: Entity, relation: TypeName, target: Entity },
+
+    /// The link that was asked for is not there.
+    #[error("entity {entity} has no `{relation}` link to {target}")]
+    NotRelated { entity: Entity, relation: TypeName, target: Entity },
+
+    /// An entity without a parent was to be moved among its siblings.
+    #[error("entity {entity} has no parent\nhelp: relate it to one with `ChildOf` first")]
+    NoParent { entity: Entity },
+
+    /// Another entity holds the key.
+    #[error(
+        "the key {key:?} is held by entity {holder}\n\
+         help: choose another key, or free this one with `remove_key`"
+    )]
+    KeyInUse { key: Box<str>, holder: Entity },
+
     /// The world holds no resource of the type.
     #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]
     MissingResource { resource: TypeName },

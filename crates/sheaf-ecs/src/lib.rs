@@ -29,11 +29,13 @@ mod bundle;
 mod component;
 mod entity;
 mod error;
+mod index;
 #[cfg(doctest)]
 mod manual;
 mod memory;
 mod name;
 mod query;
+mod relation;
 #[allow(unsafe_code)]
 mod resource;
 pub mod schema;
@@ -48,14 +50,20 @@ pub use component::{
 pub use component::{Xy, Xyz, Xyzw};
 pub use entity::Entity;
 pub use error::{Error, Result};
+pub use index::Keys;
 pub use memory::Tick;
 pub use name::TypeName;
 pub use query::{
     Added, Changed, Filter, Has, Iter, IterMut, Mut, Or, Pairs, Query, ReadLoops, ReadOnly, Term,
     VectorWidth, With, Without,
 };
+pub use relation::{
+    Ancestors, ChildOf, ChildSpawner, Descendants, Neighbours, Relation, RelationInfo, Relations,
+    TreeRelation,
+};
 pub use resource::Resource;
 pub use schema::{Data, Schema, Value};
+pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
 
@@ -63,6 +71,7 @@ pub use world::{EntityBuilder, Spawned, TableInfo, World};
 pub mod prelude {
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
+    pub use crate::{ChildOf, Keys, Relation, Relations};
     pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
     pub use crate::{Data, Schema, Value};
 }
@@ -80,6 +89,7 @@ pub mod __private {
         Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
     };
     pub use crate::memory::Now;
+    pub use crate::relation::Rules;
     pub use crate::schema::plumbing as data;
     pub use crate::storage::{Storage, Table};
     pub use crate::world::Registration;

@@ -4,6 +4,7 @@ mod bundle;
 mod component;
 mod data;
 mod options;
+mod relation;
 mod resource;
 mod shared;
 mod split;
@@ -35,6 +36,19 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Bundle, attributes(bundle))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
     derive(input, bundle::expand)
+}
+
+/// Makes a type a relation. Its fields, if it has any, are each link's payload.
+///
+/// | `#[relation(..)]` | Effect |
+/// |---|---|
+/// | `exclusive` | A source has at most one target; a new link replaces the old. |
+/// | `acyclic` | A link that would let an entity reach itself is an error. |
+/// | `cascade` | Despawning a target despawns its sources. Otherwise they are only unlinked. |
+/// | `name`, `clone`, `default` | As for a component. |
+#[proc_macro_derive(Relation, attributes(relation))]
+pub fn derive_relation(input: TokenStream) -> TokenStream {
+    derive(input, relation::expand)
 }
 
 /// Makes a type a resource.

@@ -3,7 +3,9 @@
 #[allow(unsafe_code)]
 mod block;
 mod clock;
+mod hash_chains;
 mod index_map;
+mod slots;
 #[allow(unsafe_code)]
 mod stamped_vec;
 #[allow(unsafe_code)]
@@ -14,7 +16,9 @@ mod values;
 pub(crate) use block::{Block, CACHE_LINE, Fit, copy_bytes};
 pub(crate) use clock::{Clock, Stamp};
 pub use clock::{Now, Tick};
+pub(crate) use hash_chains::HashChains;
 pub(crate) use index_map::IndexMap;
+pub(crate) use slots::Slots;
 pub(crate) use stamped_vec::StampedVec;
 pub(crate) use type_map::TypeMap;
 pub(crate) use values::{DropFn, FirstPanic, Values, drop_fn};

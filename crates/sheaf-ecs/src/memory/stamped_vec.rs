@@ -35,6 +35,17 @@ impl<T: Copy> StampedVec<T> {
         }
     }
 
+    /// Stamps an item and lends it.
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self, index: usize, now: Stamp) -> &mut T {
+        assert!(index < self.len);
+        // SAFETY: as in `set`, and the first `len` items are initialised.
+        unsafe {
+            *self.stamps.get_unchecked_mut(index >> CHUNK_SHIFT) = now;
+            &mut *self.block.start().cast::<T>().add(index)
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn push(&mut self, value: T, now: Stamp) {
         if self.len == self.capacity {

@@ -24,6 +24,7 @@ pub use table::Table;
 use crate::component::{ComponentIndex, ComponentInfo, Registry};
 use crate::entity::{Directory, Entity, Location, TableId};
 use crate::memory::{Clock, Values};
+use crate::relation::RelationStores;
 
 /// The entities of a world and their components.
 ///
@@ -35,6 +36,8 @@ pub struct Storage {
     /// Tables are never removed, so a [`TableId`] stays valid.
     pub(crate) tables: Vec<Table>,
     pub(crate) sparse: SparseSets,
+    /// Kept here so that queries can filter by them.
+    pub(crate) relations: RelationStores,
     pub(crate) clock: Clock,
     /// Values that an edit displaced. They are dropped once it is complete, as `Drop` may panic.
     pub(crate) displaced: Values,
@@ -51,6 +54,7 @@ impl Default for Storage {
             components: Registry::default(),
             tables: Vec::new(),
             sparse: SparseSets::default(),
+            relations: RelationStores::default(),
             clock: Clock::default(),
             displaced: Values::default(),
             supplied: Values::default(),
@@ -114,6 +118,8 @@ impl Storage {
 
 impl Drop for Storage {
     fn drop(&mut self) {
+        // Payloads go with the rows, so that two panicking drops do not abort.
+        self.relations.clear(&mut self.displaced, self.clock.now().stamp);
         self.drop_rows();
     }
 }

@@ -149,7 +149,7 @@ impl Storage {
         self.drop_rows();
     }
 
-    /// Empties every table and set. If a `Drop` panics, the rest are dropped first.
+    /// Empties every table and set, and `displaced`. If a `Drop` panics, the rest are dropped first.
     pub(super) fn drop_rows(&mut self) {
         let now = self.clock.now().stamp;
         let mut panic = FirstPanic::default();
@@ -162,6 +162,7 @@ impl Storage {
             // SAFETY: `rows` came from `forget_rows` just now.
             unsafe { table.drop_rows(rows, &mut panic) };
         }
+        panic.catch(|| self.displaced.clear());
         panic.resume();
     }
 }

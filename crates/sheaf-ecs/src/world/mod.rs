@@ -19,6 +19,8 @@ pub use registration::Registration;
 
 use crate::bundle::Edges;
 use crate::component::ComponentIndex;
+use crate::entity::Entity;
+use crate::index::KeyStore;
 use crate::memory::Tick;
 use crate::resource::Resources;
 use crate::storage::Storage;
@@ -32,6 +34,11 @@ pub struct World {
     pub(crate) storage: Storage,
     pub(crate) edges: Edges,
     pub(crate) resources: Resources,
+    pub(crate) keys: KeyStore,
+    /// Whether a link or a key was ever made, so that a despawn has more to do than remove a row.
+    pub(crate) connected: bool,
+    /// Empty between calls; it keeps its memory for the next cascade.
+    pub(crate) doomed: Vec<Entity>,
     /// The tag that new entities get; `UNKNOWN` for none.
     pub(crate) spawn_tag: ComponentIndex,
 }
@@ -56,6 +63,7 @@ impl World {
 
     /// Despawns every entity. Resources stay, and so does the memory.
     pub fn clear(&mut self) {
+        self.clear_connections();
         self.storage.clear();
     }
 
@@ -63,6 +71,7 @@ impl World {
     pub fn shrink_to_fit(&mut self) {
         self.storage.shrink_to_fit();
         self.edges.shrink_to_fit();
+        self.shrink_connections();
     }
 
     /// Marks this moment, so that [`Query::since`](crate::Query::since) can find later changes.

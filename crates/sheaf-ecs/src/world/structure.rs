@@ -112,9 +112,15 @@ impl World {
 
     /// Ends the entity and drops its components. Its handle never comes alive again.
     /// O(its components + the world's sparse component types).
+    ///
+    /// Its key is freed and its links are removed. Its children, and its sources in any other
+    /// cascading relation, are despawned with it.
     #[inline]
     pub fn despawn(&mut self, entity: impl Into<Entity>) -> Result<()> {
         let entity = entity.into();
+        if self.connected {
+            return self.despawn_connected(entity);
+        }
         if !self.storage.remove_entity(entity) {
             return Err(Error::NoSuchEntity { entity });
         }

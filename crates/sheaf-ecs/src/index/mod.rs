@@ -1,0 +1,6 @@
+//! Finding entities by name or by value.
+
+mod keys;
+
+pub(crate) use keys::KeyStore;
+pub use keys::Keys;

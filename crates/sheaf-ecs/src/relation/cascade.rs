@@ -1,0 +1,79 @@
+//! Despawning in a world that uses relations or keys.
+
+use hashbrown::HashSet;
+
+use super::Side;
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::world::World;
+
+impl World {
+    /// Despawns `root` and its cascade. No value is dropped until all of them have ended.
+    #[inline(never)]
+    pub(crate) fn despawn_connected(&mut self, root: Entity) -> Result<()> {
+        self.locate(root)?;
+        let mut doomed = std::mem::take(&mut self.doomed);
+        self.collect_cascade(root, &mut doomed);
+        // Last first, so that the ids come back in their old order and few rows move.
+        for entity in doomed.drain(..).rev() {
+            self.end_entity(entity);
+        }
+        self.doomed = doomed;
+        self.storage.displaced.clear();
+        Ok(())
+    }
+
+    /// Appends the live `root` and every entity that dies with it, each once and after the target
+    /// that dooms it. It changes nothing.
+    pub(crate) fn collect_cascade(&self, root: Entity, doomed: &mut Vec<Entity>) {
+        let cascading = || {
+            let all = self.storage.relations.iter().map(|store| &store.links);
+            all.filter(|links| links.rules.cascade && links.len() != 0)
+        };
+        // Where each entity has one target in all, only the root can be reached twice.
+        let paths_merge = cascading().enumerate().any(|(n, links)| n > 0 || !links.rules.exclusive);
+        let mut seen = paths_merge.then(HashSet::new);
+        let mut next = doomed.len();
+        doomed.push(root);
+        while let Some(&target) = doomed.get(next) {
+            for links in cascading() {
+                for source in links.neighbours(target, Side::Target) {
+                    if source != root && seen.as_mut().is_none_or(|seen| seen.insert(source)) {
+                        doomed.push(source);
+                    }
+                }
+            }
+            next += 1;
+        }
+    }
+
+    /// Ends one entity, without a cascade: unlinks it, frees its key and removes its row. Returns
+    /// false if it was not alive.
+    ///
+    /// No user code runs. Its values and payloads wait in `storage.displaced`, which the caller clears.
+    #[inline]
+    pub(crate) fn end_entity(&mut self, entity: Entity) -> bool {
+        let storage = &mut self.storage;
+        if !storage.remove_entity(entity) {
+            return false;
+        }
+        let now = storage.clock.now().stamp;
+        storage.relations.isolate(entity, &mut storage.displaced, now);
+        self.keys.remove(entity, now);
+        true
+    }
+
+    /// Forgets every link and key. The payloads wait in `storage.displaced`.
+    pub(crate) fn clear_connections(&mut self) {
+        let now = self.storage.clock.now().stamp;
+        self.storage.relations.clear(&mut self.storage.displaced, now);
+        self.keys.clear(now);
+    }
+
+    pub(crate) fn shrink_connections(&mut self) {
+        let now = self.storage.clock.now().stamp;
+        self.storage.relations.shrink_to_fit(now);
+        self.keys.shrink_to_fit(now);
+        self.doomed = Vec::new();
+    }
+}

@@ -1,0 +1,63 @@
+//! Relations: typed, ordered links from a source entity to a target.
+
+mod cascade;
+mod hierarchy;
+mod links;
+mod store;
+mod verbs;
+mod view;
+
+use std::any::type_name;
+
+pub use hierarchy::{ChildOf, ChildSpawner};
+pub use links::Neighbours;
+pub(crate) use links::{Links, Side};
+pub use store::RelationInfo;
+pub(crate) use store::RelationStores;
+pub use view::{Ancestors, Descendants, Relations};
+
+use crate::component::Abilities;
+use crate::name::{Naming, TypeName};
+
+/// A kind of link from a source entity to a target; a value of it is one link's payload.
+/// Implement it with [`#[derive(Relation)]`](macro@crate::Relation), which lists the options.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a relation",
+    note = "add `#[derive(Relation)]` to `{Self}`"
+)]
+pub trait Relation: Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    const ABILITIES: Abilities<Self>;
+    #[doc(hidden)]
+    const RULES: Rules;
+}
+
+/// A relation whose links form trees. The derive implements this for every relation that is both
+/// `exclusive` and `acyclic`.
+#[diagnostic::on_unimplemented(
+    message = "the links of `{Self}` do not form trees",
+    note = "add `#[relation(exclusive, acyclic)]` to `{Self}`"
+)]
+pub trait TreeRelation: Relation {}
+
+/// The options of a relation, as its derive found them.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    /// A source has at most one target.
+    pub exclusive: bool,
+    /// No entity can reach itself.
+    pub acyclic: bool,
+    /// Sources are despawned with their target.
+    pub cascade: bool,
+}
+
+impl Rules {
+    /// Stops a hand-written [`TreeRelation`] that is not one from compiling.
+    pub(crate) const fn assert_tree(self) {
+        assert!(self.exclusive && self.acyclic, "a `TreeRelation` is exclusive and acyclic");
+    }
+}
+
+pub(crate) const fn relation_name<R: Relation>() -> TypeName {
+    TypeName::of(const { &Naming { given: R::ABILITIES.name, path: type_name::<R> } })
+}

@@ -1,0 +1,202 @@
+//! The relations that one world knows, each with its links and their payloads.
+
+use std::any::{Any, TypeId, type_name};
+use std::fmt;
+
+use super::links::LinkId;
+use super::{Links, Relation, Rules, Side, relation_name};
+use crate::entity::Entity;
+use crate::memory::{Slots, Stamp, TypeMap, Values};
+
+/// What a world knows about a relation.
+pub struct RelationInfo {
+    name: String,
+    path: &'static str,
+    type_id: TypeId,
+    rules: Rules,
+    is_clone: bool,
+}
+
+impl RelationInfo {
+    /// The stable name: the identifier or the `name` option, plus any generic arguments.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether a source has at most one target.
+    pub fn is_exclusive(&self) -> bool {
+        self.rules.exclusive
+    }
+
+    /// Whether links that would form a cycle are refused.
+    pub fn is_acyclic(&self) -> bool {
+        self.rules.acyclic
+    }
+
+    /// Whether sources are despawned with their target.
+    pub fn cascades(&self) -> bool {
+        self.rules.cascade
+    }
+
+    /// Whether the payload is known to be `Clone`.
+    pub fn is_clone(&self) -> bool {
+        self.is_clone
+    }
+}
+
+impl fmt::Debug for RelationInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RelationInfo").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// One relation's payloads, by link number, with their type erased.
+///
+/// A payload leaves through `displaced`, so that no `Drop` runs while links are being changed.
+trait Payloads: Any + Send + Sync {
+    fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp);
+    fn displace_all(&mut self, displaced: &mut Values);
+    fn shrink_to_fit(&mut self);
+}
+
+impl<R: Relation> Payloads for Slots<R> {
+    fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp) {
+        if let Some(payload) = self.entry(link.0, now).take()
+            && std::mem::needs_drop::<R>()
+        {
+            displaced.push(payload);
+        }
+    }
+
+    fn displace_all(&mut self, displaced: &mut Values) {
+        let owning = self.drain().filter(|_| std::mem::needs_drop::<R>());
+        owning.for_each(|payload| displaced.push(payload));
+    }
+
+    fn shrink_to_fit(&mut self) {
+        Slots::shrink_to_fit(self);
+    }
+}
+
+/// One relation.
+pub(crate) struct Store {
+    pub(super) info: RelationInfo,
+    pub(crate) links: Links,
+    payloads: Box<dyn Payloads>,
+}
+
+const OWN_TYPE: &str = "a store is listed under the type of its payloads";
+
+impl Store {
+    #[inline]
+    pub(super) fn payloads<R: Relation>(&self) -> &Slots<R> {
+        (&*self.payloads as &dyn Any).downcast_ref().expect(OWN_TYPE)
+    }
+
+    #[inline]
+    pub(super) fn payload<R: Relation>(&mut self, link: LinkId, now: Stamp) -> &mut Option<R> {
+        let payloads = (&mut *self.payloads as &mut dyn Any).downcast_mut::<Slots<R>>();
+        payloads.expect(OWN_TYPE).entry(link.0, now)
+    }
+
+    /// Removes every link of which the live `entity` is the `side`.
+    #[inline]
+    pub(super) fn unlink_all(
+        &mut self,
+        entity: Entity,
+        side: Side,
+        displaced: &mut Values,
+        now: Stamp,
+    ) {
+        while let Some(link) = self.links.first(entity, side) {
+            self.links.unlink(link, now);
+            self.payloads.displace(link, displaced, now);
+        }
+    }
+
+    fn clear(&mut self, displaced: &mut Values, now: Stamp) {
+        self.links.clear(now);
+        self.payloads.displace_all(displaced);
+    }
+}
+
+/// The relations of a world. Only a mutable borrow of the world changes them.
+#[derive(Default)]
+pub(crate) struct RelationStores {
+    /// Sorted by name, since a cascade's order decides which ids are handed out next.
+    stores: Vec<Store>,
+    /// One more than each type's position in `stores`.
+    positions: TypeMap<usize>,
+}
+
+impl RelationStores {
+    #[inline(always)]
+    fn position<R: Relation>(&self) -> Option<usize> {
+        self.positions.get(TypeId::of::<R>()).checked_sub(1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get<R: Relation>(&self) -> Option<&Store> {
+        self.stores.get(self.position::<R>()?)
+    }
+
+    #[inline(always)]
+    pub(super) fn get_mut<R: Relation>(&mut self) -> Option<&mut Store> {
+        let position = self.position::<R>()?;
+        self.stores.get_mut(position)
+    }
+
+    #[inline(always)]
+    pub(super) fn register<R: Relation>(&mut self) -> &mut Store {
+        let position = self.position::<R>().unwrap_or_else(|| {
+            let info = RelationInfo {
+                name: relation_name::<R>().to_string(),
+                path: type_name::<R>(),
+                type_id: TypeId::of::<R>(),
+                rules: R::RULES,
+                is_clone: R::ABILITIES.clone.is_some(),
+            };
+            self.add(info, Box::new(Slots::<R>::default()))
+        });
+        &mut self.stores[position]
+    }
+
+    #[cold]
+    fn add(&mut self, info: RelationInfo, payloads: Box<dyn Payloads>) -> usize {
+        let is_earlier =
+            |other: &Store| (&other.info.name, other.info.path) < (&info.name, info.path);
+        let added = self.stores.partition_point(is_earlier);
+        self.stores.insert(added, Store { links: Links::new(info.rules), info, payloads });
+        for (position, store) in self.stores.iter().enumerate().skip(added) {
+            *self.positions.get_or_insert(store.info.type_id) = position + 1;
+        }
+        added
+    }
+
+    pub(super) fn iter(&self) -> std::slice::Iter<'_, Store> {
+        self.stores.iter()
+    }
+
+    /// Removes every link to or from the live `entity`.
+    #[inline]
+    pub(super) fn isolate(&mut self, entity: Entity, displaced: &mut Values, now: Stamp) {
+        for store in &mut self.stores {
+            store.unlink_all(entity, Side::Source, displaced, now);
+            store.unlink_all(entity, Side::Target, displaced, now);
+        }
+    }
+
+    pub(crate) fn clear(&mut self, displaced: &mut Values, now: Stamp) {
+        self.stores.iter_mut().for_each(|store| store.clear(displaced, now));
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self, now: Stamp) {
+        for store in &mut self.stores {
+            if store.links.len() == 0 {
+                store.clear(&mut Values::default(), now);
+            }
+            store.links.shrink_to_fit();
+            store.payloads.shrink_to_fit();
+        }
+    }
+}
