@@ -72,6 +72,17 @@ pub enum Error {
     )]
     KeyInUse { key: Box<str>, holder: Entity },
 
+    /// No such value index was added.
+    #[error("the world has no index of `{component}` by `{key}`\nhelp: add it with `add_index`")]
+    MissingIndex { component: TypeName, key: TypeName },
+
+    /// A value index was added twice.
+    #[error(
+        "the world already has an index of `{component}` by `{key}`\n\
+         help: wrap this one's key in a type of its own, or call `remove_index` first"
+    )]
+    IndexExists { component: TypeName, key: TypeName },
+
     /// The world holds no resource of the type.
     #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]
     MissingResource { resource: TypeName },

@@ -50,13 +50,14 @@ pub use component::{
 pub use component::{Xy, Xyz, Xyzw};
 pub use entity::Entity;
 pub use error::{Error, Result};
-pub use index::Keys;
+pub use index::{IndexKey, Keys, ValueIndex};
 pub use memory::Tick;
 pub use name::TypeName;
 pub use query::{
     Added, Changed, Filter, Has, Iter, IterMut, Mut, Or, Pairs, Query, ReadLoops, ReadOnly, Term,
     VectorWidth, With, Without,
 };
+pub use query::{Related, Unrelated};
 pub use relation::{
     Ancestors, ChildOf, ChildSpawner, Descendants, Neighbours, Relation, RelationInfo, Relations,
     TreeRelation,
@@ -71,7 +72,7 @@ pub use world::{EntityBuilder, Spawned, TableInfo, World};
 pub mod prelude {
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
-    pub use crate::{ChildOf, Keys, Relation, Relations};
+    pub use crate::{ChildOf, Keys, Related, Relation, Relations, Unrelated, ValueIndex};
     pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
     pub use crate::{Data, Schema, Value};
 }

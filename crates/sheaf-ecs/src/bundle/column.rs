@@ -49,6 +49,12 @@ impl<C: Component> Column<C> {
         column
     }
 
+    /// The column of a tag that has no lanes.
+    #[inline(always)]
+    pub(crate) fn of_bare_tag() -> Self {
+        Self::unbound(ComponentIndex::UNKNOWN)
+    }
+
     #[inline(always)]
     fn unbound(index: ComponentIndex) -> Self {
         let mut pointers = C::Layout::NULL;

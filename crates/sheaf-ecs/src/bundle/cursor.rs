@@ -76,6 +76,8 @@ pub unsafe trait Cursor: Copy + 'static {
     const SPARSE: bool = false;
     /// Whether row ticks do.
     const TICKS: bool = false;
+    /// Whether links do. Such a cursor is `SPARSE` too.
+    const LINKS: bool = false;
 
     /// Looks up the components.
     fn resolve(storage: &Storage) -> Self;
@@ -87,6 +89,13 @@ pub unsafe trait Cursor: Copy + 'static {
     #[inline(always)]
     unsafe fn select<const TICKS: bool>(&self, _window: Window, candidates: u64) -> u64 {
         candidates
+    }
+
+    /// At most `limit` distinct entities that include every match, if the cursor knows of so few.
+    /// It need not be bound.
+    #[inline(always)]
+    unsafe fn shortlist(&self, _limit: usize) -> Option<Vec<Entity>> {
+        None
     }
 
     /// Whether change filters reject the whole chunk that holds `row`.
@@ -167,6 +176,7 @@ macro_rules! tuple_cursor {
         unsafe impl<$($K: Cursor),*> Cursor for ($($K,)*) {
             const SPARSE: bool = false $(|| $K::SPARSE)*;
             const TICKS: bool = false $(|| $K::TICKS)*;
+            const LINKS: bool = false $(|| $K::LINKS)*;
 
             #[inline(always)]
             fn resolve(storage: &Storage) -> Self {
@@ -183,6 +193,12 @@ macro_rules! tuple_cursor {
                 // SAFETY: every part is bound.
                 unsafe { $(rows = self.$n.select::<TICKS>(window, rows);)* }
                 rows
+            }
+
+            #[inline(always)]
+            unsafe fn shortlist(&self, limit: usize) -> Option<Vec<Entity>> {
+                // SAFETY: the caller's promise.
+                unsafe { None $(.or_else(|| self.$n.shortlist(limit)))* }
             }
 
             #[inline(always)]

@@ -41,6 +41,13 @@ impl Clock {
         Now { stamp: *self.stamp.get_mut(), tick: Tick(*self.tick.get_mut()) }
     }
 
+    /// Ends the current stamp period and returns it, so that later writes compare greater.
+    ///
+    /// A writer must read the clock after any reader that it follows has called this.
+    pub(crate) fn end_stamp(&self) -> Stamp {
+        self.stamp.fetch_add(1, Relaxed)
+    }
+
     /// Ends the current tick and returns it, so that later changes compare greater.
     pub(crate) fn end_tick(&self) -> Tick {
         Tick(self.tick.fetch_add(1, Relaxed))

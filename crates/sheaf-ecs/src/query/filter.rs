@@ -97,6 +97,7 @@ macro_rules! tuple_filter {
         unsafe impl<$($F: Cursor),*> Cursor for AnyOf<($(Maybe<$F>,)*)> {
             const SPARSE: bool = false $(|| $F::SPARSE)*;
             const TICKS: bool = false $(|| $F::TICKS)*;
+            const LINKS: bool = false $(|| $F::LINKS)*;
 
             #[inline(always)]
             fn resolve(storage: &Storage) -> Self {

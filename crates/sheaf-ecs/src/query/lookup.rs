@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// A cursor that matches the entity's row.
     #[inline(always)]
-    fn find(&self, entity: Entity) -> Option<(Cursors<Q, F>, At)> {
+    pub(super) fn find(&self, entity: Entity) -> Option<(Cursors<Q, F>, At)> {
         let (storage, mut cursor) = (self.scope.storage, self.cursor);
         let location = storage.entities.find(entity)?;
         let at = At { entity, row: location.row as usize, len: 1, now: self.scope.now };

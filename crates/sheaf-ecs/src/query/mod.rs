@@ -14,6 +14,10 @@ mod lookup;
 mod loops;
 mod parallel;
 #[allow(unsafe_code)]
+mod propagate;
+#[allow(unsafe_code)]
+mod related;
+#[allow(unsafe_code)]
 mod runs;
 #[allow(unsafe_code)]
 mod state;
@@ -25,6 +29,7 @@ pub use changes::{Added, Changed, Mut};
 pub use filter::{Filter, Or, With, Without};
 pub use iter::{Iter, IterMut, Pairs};
 pub use loops::ReadLoops;
+pub use related::{Related, Unrelated};
 pub use state::Query;
 pub(crate) use state::Scope;
 pub use term::{Has, ReadOnly, Term};

@@ -35,6 +35,20 @@ impl<'w> Spans<'w> {
         Self { storage, tables: tables.iter(), members }
     }
 
+    /// The rows in `tables` of the entities that `shortlist` gives. It is told the most for which
+    /// that beats testing every row.
+    pub(super) fn among(
+        storage: &'w Storage,
+        tables: &'w [TableId],
+        shortlist: impl FnOnce(usize) -> Option<Vec<Entity>>,
+    ) -> Option<Self> {
+        let members = shortlist(worth_sorting(storage, tables))?;
+        Some(Self {
+            members: Some(in_query_order(storage, tables, &members)),
+            ..Self::none(storage)
+        })
+    }
+
     /// Covers `span` alone, once that is handed to [`Runs::enter`].
     #[inline(always)]
     pub(super) fn none(storage: &'w Storage) -> Self {
@@ -68,8 +82,17 @@ fn few_members(storage: &Storage, tables: &[TableId], shape: &Shape) -> Option<B
             smallest = smallest.filter(|other| other.len() < members.len()).or(Some(members));
         }
     });
-    let rows: usize = tables.iter().map(|table| storage.tables[table.index()].len()).sum();
-    let members = smallest.filter(|members| members.len() * 16 <= rows)?;
+    let members = smallest.filter(|members| members.len() <= worth_sorting(storage, tables))?;
+    Some(in_query_order(storage, tables, members))
+}
+
+/// Up to this many entities, sorting their locations beats testing every row of `tables`.
+fn worth_sorting(storage: &Storage, tables: &[TableId]) -> usize {
+    tables.iter().map(|table| storage.tables[table.index()].len()).sum::<usize>() / 16
+}
+
+/// The locations of those `members` that are in `tables`.
+fn in_query_order(storage: &Storage, tables: &[TableId], members: &[Entity]) -> Box<Members> {
     let position = |table| tables.binary_search_by_key(&storage.rank(table), |t| storage.rank(*t));
     let located = members.iter().filter_map(|entity| storage.entities.find(*entity));
     let mut order: Vec<u64> = located
@@ -77,7 +100,7 @@ fn few_members(storage: &Storage, tables: &[TableId], shape: &Shape) -> Option<B
         .collect();
     order.sort_unstable();
     let location = |key: u64| Location { table: tables[(key >> 32) as usize], row: key as u32 };
-    Some(Box::new(order.into_iter().map(location).collect::<Vec<_>>().into_iter()))
+    Box::new(order.into_iter().map(location).collect::<Vec<_>>().into_iter())
 }
 
 /// The candidates of `window` that the cursor passes.

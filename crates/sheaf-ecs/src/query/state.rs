@@ -145,6 +145,12 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         let Scope { storage, tables, .. } = self.scope;
         let tables =
             tables.unwrap_or_else(|| storage.matching(TypeId::of::<Cursors<Q, F>>(), Self::test));
+        if Cursors::<Q, F>::LINKS
+            // SAFETY: the cursor is of this storage.
+            && let Some(spans) = Spans::among(storage, tables, |most| unsafe { self.cursor.shortlist(most) })
+        {
+            return spans;
+        }
         Spans::new(storage, tables, Self::SHAPE)
     }
 

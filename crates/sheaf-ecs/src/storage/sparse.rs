@@ -26,6 +26,10 @@ impl SparseSet {
         self.table.entities()
     }
 
+    pub(crate) fn table(&self) -> &Table {
+        &self.table
+    }
+
     /// The first lane of the values.
     #[inline(always)]
     pub(crate) fn lane(&self) -> *const Lane {

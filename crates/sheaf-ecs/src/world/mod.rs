@@ -20,7 +20,7 @@ pub use registration::Registration;
 use crate::bundle::Edges;
 use crate::component::ComponentIndex;
 use crate::entity::Entity;
-use crate::index::KeyStore;
+use crate::index::{Indexes, KeyStore};
 use crate::memory::Tick;
 use crate::resource::Resources;
 use crate::storage::Storage;
@@ -35,6 +35,7 @@ pub struct World {
     pub(crate) edges: Edges,
     pub(crate) resources: Resources,
     pub(crate) keys: KeyStore,
+    pub(crate) indexes: Indexes,
     /// Whether a link or a key was ever made, so that a despawn has more to do than remove a row.
     pub(crate) connected: bool,
     /// Empty between calls; it keeps its memory for the next cascade.
