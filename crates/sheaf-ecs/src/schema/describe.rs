@@ -1,8 +1,9 @@
 //! Builds the schema of a Rust type, once, from what its derive says.
 
 use std::any::{TypeId, type_name};
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::sync::{PoisonError, RwLock};
+use std::collections::{HashMap, VecDeque};
+use std::error::Error;
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use super::graph::{FieldNode, Fields, Kind, Label, Migration, Node, NodeId, VariantNode};
 use super::{Schema, Value};
@@ -31,7 +32,7 @@ pub struct About {
 
 /// The schema of the type with this id.
 pub(super) fn schema_of(id: TypeId, describe: fn(&mut Describer) -> NodeId) -> &'static Schema {
-    static SCHEMAS: RwLock<BTreeMap<TypeId, &Schema>> = RwLock::new(BTreeMap::new());
+    static SCHEMAS: LazyLock<RwLock<HashMap<TypeId, &Schema>>> = LazyLock::new(RwLock::default);
     if let Some(schema) = SCHEMAS.read().unwrap_or_else(PoisonError::into_inner).get(&id) {
         return schema;
     }
@@ -119,6 +120,15 @@ impl VariantNode {
     pub fn new(name: &str, doc: &str, aliases: &[&str], fields: Fields) -> Self {
         Self { label: Label::new(name, doc, aliases), fields }
     }
+}
+
+/// Calls a `migrate` function. Its signature is spelled out here for the compiler's error message.
+pub fn migrate<E: Into<Box<dyn Error + Send + Sync>>>(
+    function: fn(u32, &mut Value) -> Result<(), E>,
+    version: u32,
+    value: &mut Value,
+) -> Result<(), Box<dyn Error + Send + Sync>> {
+    function(version, value).map_err(Into::into)
 }
 
 /// A type on which `#[data(range = ..)]` means something.

@@ -115,11 +115,12 @@ impl Graph {
     }
 
     pub(super) fn reachable_from(&self, mut order: Vec<NodeId>) -> Vec<NodeId> {
-        let mut seen = HashSet::new();
-        order.retain(|&root| seen.insert(root));
+        let mut seen = vec![false; self.nodes.len()];
+        let mut is_new = |id: &NodeId| !std::mem::replace(&mut seen[id.index()], true);
+        order.retain(&mut is_new);
         let mut next = 0;
         while let Some(&id) = order.get(next) {
-            order.extend(self[id].kind.children().into_iter().filter(|&child| seen.insert(child)));
+            order.extend(self[id].kind.children().into_iter().filter(&mut is_new));
             next += 1;
         }
         order

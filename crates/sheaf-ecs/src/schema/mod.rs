@@ -14,6 +14,7 @@ mod graph;
 mod path;
 mod scalar;
 mod shape;
+mod sort;
 pub(crate) mod types;
 mod value;
 
@@ -32,7 +33,7 @@ pub mod plumbing {
         Access, Codec, Decoder, Encoder, Evolution, Lend, LendMut, MAX_DEPTH, Outcome, Part, Remap,
         Visit, decode_schema, decode_value, encode_schema, encode_value, encoded, fixed,
     };
-    pub use super::describe::{About, Describer, Ranged, SkippedNeedsDefault};
+    pub use super::describe::{About, Describer, Ranged, SkippedNeedsDefault, migrate};
     pub use super::erased::{DataFns, TypedFns};
     pub use super::graph::{FieldNode, Fields, Kind, NodeId, VariantNode};
     #[cfg(feature = "serde")]

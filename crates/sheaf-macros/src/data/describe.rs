@@ -1,7 +1,8 @@
 //! Emits `describe`, which builds the type's schema.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::{Expr, ExprLit, Lit};
 
 use super::model::{Case, Field, Model};
@@ -11,7 +12,8 @@ pub(super) fn method(model: &Model) -> TokenStream {
     let Options { name, category, version, migrate, aliases, default, .. } = &model.options;
     let (name, category, version) = (option(name), option(category), option(version));
     let migrate = option(&migrate.as_ref().map(|migrate| {
-        quote!(|__version, __value| (#migrate)(__version, __value).map_err(::core::convert::Into::into))
+        let call = quote_spanned!(migrate.span() => __data::migrate);
+        quote!(|__version, __value| #call(#migrate, __version, __value))
     }));
     let doc = doc(&model.options);
     let whole = match default {
@@ -73,7 +75,7 @@ fn field(case: &Case, field: &Field) -> TokenStream {
     }
     let range = options.range.as_ref().map(|range| {
         let (min, max) = (option(&range.start), option(&range.end));
-        quote!(.range::<#ty>(#min, #max))
+        quote_spanned!(ty.span() => .range::<#ty>(#min, #max))
     });
     quote!(__data::FieldNode::new(#label, #codec::describe(__types)) #(.or_default(#defaults))* #range)
 }

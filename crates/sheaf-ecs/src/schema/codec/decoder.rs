@@ -2,7 +2,7 @@
 
 use std::any::type_name;
 
-use super::{Codec, MAX_DEPTH, MAX_DYNAMIC_DEPTH, Outcome, too_deep};
+use super::{Codec, MAX_DEPTH, MAX_DYNAMIC_DEPTH, Outcome, fixed, too_deep};
 use crate::name::Short;
 use crate::schema::{DataError, DataErrorKind};
 
@@ -82,10 +82,20 @@ impl<'a> Decoder<'a> {
     /// Values may take no bytes, so the caller must have bounded `count`.
     #[inline]
     pub fn slice<T: Codec>(&mut self, count: usize, values: &mut Vec<T>) -> Outcome {
-        let Some(size @ 1..) = T::SIZE else {
-            values.reserve(cautious::<T>(count));
-            return (0..count).try_for_each(|_| T::decode(self).map(|value| values.push(value)));
-        };
+        // Conditions on `T` are `const` here and below, so that the other branch is never compiled.
+        if const { fixed::has_bytes(T::SIZE) } {
+            return self.bulk(count, values);
+        }
+        values.reserve(cautious::<T>(count));
+        for _ in 0..count {
+            values.push(T::decode(self)?);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn bulk<T: Codec>(&mut self, count: usize, values: &mut Vec<T>) -> Outcome {
+        let size = T::SIZE.unwrap_or(1);
         let bytes = self.raw(count.saturating_mul(size))?;
         if !bytes.chunks_exact(size).all(T::valid) {
             return Err(invalid(type_name::<T>()));
@@ -100,7 +110,7 @@ impl<'a> Decoder<'a> {
         &mut self,
         parts: impl FnOnce(&mut Self) -> Outcome<T>,
     ) -> Outcome<T> {
-        if T::SIZE.is_some() { self.fixed() } else { self.nested(parts) }
+        if const { T::SIZE.is_some() } { self.fixed() } else { self.nested(parts) }
     }
 
     /// Runs `read` one level deeper, so that input cannot exhaust the stack.
@@ -123,11 +133,14 @@ impl<'a> Decoder<'a> {
     pub(in crate::schema) fn list<T: Codec>(&mut self) -> Outcome<Vec<T>> {
         let (length, mut items) = (self.length()?, Vec::new());
         self.nested(|input| {
-            if let Some(1..) = T::SIZE {
-                return input.slice(length, &mut items);
+            if const { fixed::has_bytes(T::SIZE) } {
+                return input.bulk(length, &mut items);
             }
             items.reserve_exact(cautious::<T>(length));
-            (0..length).try_for_each(|_| input.element(T::decode).map(|item| items.push(item)))
+            for _ in 0..length {
+                items.push(input.element(T::decode)?);
+            }
+            Ok(())
         })?;
         Ok(items)
     }
@@ -155,6 +168,10 @@ impl<'a> Decoder<'a> {
     /// Notes that the caller, rather than the input, asks for another value.
     pub(super) fn begin_value(&mut self) {
         self.parts_left = self.parts_left.saturating_add(PARTS_PER_BYTE);
+    }
+
+    pub(super) fn parts_left(&self) -> usize {
+        self.parts_left
     }
 
     /// Runs `read` for one part that a schema describes.

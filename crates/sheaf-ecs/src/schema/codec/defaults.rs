@@ -1,28 +1,48 @@
 //! The value of a field that is left out: the one declared for it, else zero.
 
-use super::read::value_of;
-use super::{Codec, Encoder, MAX_DEPTH, Outcome, encoded};
+use super::read::{Reader, value_of};
+use super::{Codec, Decoder, Encoder, MAX_DEPTH, Outcome, encoded};
 use crate::schema::graph::{Fields, Graph, Kind, Ty};
 use crate::schema::{DataError, DataErrorKind, Record, Value, scalar};
 
-/// The most parts, and bytes of declared defaults, that one default may be made of.
-const MAX_COST: usize = 1 << 24;
+/// How many more parts and bytes defaults may add to a value. A schema from a file could ask for
+/// any number.
+pub(super) struct Budget(usize);
+
+impl Budget {
+    pub(super) const FULL: Self = Self(1 << 22);
+
+    /// Makes room for the defaults around a part that was given.
+    pub(super) fn earn(&mut self) {
+        self.0 = self.0.saturating_add(256);
+    }
+
+    fn spend(&mut self, cost: usize, ty: Ty<'_>) -> Outcome {
+        self.0 = self.0.checked_sub(cost).ok_or_else(|| no_default(ty, "is too large"))?;
+        Ok(())
+    }
+}
 
 /// The height of a type that has no value within the depth limit.
 const ENDLESS: u32 = u32::MAX;
 
 pub(in crate::schema) fn default_value(ty: Ty<'_>) -> Outcome<Value> {
-    value_of(ty, &encoded(|out| write_default(ty, out))?)
+    value_of(ty, &default_bytes(ty)?)
 }
 
-pub(super) fn write_default(ty: Ty<'_>, out: &mut Encoder) -> Outcome {
+pub(super) fn default_bytes(ty: Ty<'_>) -> Outcome<Vec<u8>> {
+    let mut budget = Budget::FULL;
+    encoded(|out| write_default(ty, &mut budget, out))
+}
+
+pub(super) fn write_default(ty: Ty<'_>, budget: &mut Budget, out: &mut Encoder) -> Outcome {
     let heights = ty.graph.heights.get_or_init(|| heights(ty.graph));
-    Filler { heights, budget: MAX_COST, out }.write(ty)
+    Filler { heights, budget, out }.write(ty)
 }
 
 struct Filler<'a> {
     heights: &'a [u32],
-    budget: usize,
+    budget: &'a mut Budget,
     out: &'a mut Encoder,
 }
 
@@ -35,11 +55,13 @@ impl Filler<'_> {
             Kind::Enum(variants) => variants.iter().map(|one| 1 + one.fields.list.len()).sum(),
             _ => 1,
         };
-        let budget = self.budget.checked_sub(cost + declared.map_or(0, Vec::len));
-        self.budget = budget.ok_or_else(|| no_default(ty, "is too large"))?;
+        self.budget.spend(cost, ty)?;
         if let Some(bytes) = declared {
             // A schema from a file may declare anything.
-            value_of(ty, bytes)?;
+            let mut input = Decoder::new(bytes);
+            let parts = input.parts_left();
+            Reader::PLAIN.read(ty, &mut input).and_then(|_| input.finish())?;
+            self.budget.spend(bytes.len() + parts - input.parts_left(), ty)?;
             self.out.raw(bytes);
             return Ok(());
         }

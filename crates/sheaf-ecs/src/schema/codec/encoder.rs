@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Codec, MAX_DEPTH, Outcome, too_deep};
-use crate::schema::{DataError, DataErrorKind};
+use super::{Codec, MAX_DEPTH, Outcome, fixed, too_deep};
+use crate::schema::{DataError, DataErrorKind, sort};
 
 /// Safe code must zero bytes before it fills them. In blocks this small, that stays in the cache.
 const BLOCK: usize = 8 * 1024;
+/// A single value of up to this size is put together in registers instead.
+const SMALL: usize = 64;
 
 /// A buffer that values are written to. After an error, its latest bytes are meaningless.
 #[derive(Default)]
@@ -64,18 +66,36 @@ impl Encoder {
     /// Writes the values one after another, without their number; in bulk if their size is fixed.
     #[inline]
     pub fn slice<T: Codec>(&mut self, values: &[T]) -> Outcome {
-        match T::SIZE {
-            None => return values.iter().try_for_each(|value| value.encode(self)),
-            Some(0) => {}
+        // Conditions on `T` are `const` here and below, so that the other branch is never compiled.
+        if const { !fixed::has_bytes(T::SIZE) } {
+            for value in values {
+                value.encode(self)?;
+            }
+        } else if self.hashing {
             // Two calls, so that neither loop tests the mode.
-            Some(size) if self.hashing => self.bulk(values, size, true),
-            Some(size) => self.bulk(values, size, false),
+            self.bulk(values, true);
+        } else {
+            self.bulk(values, false);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn fixed<T: Codec>(&mut self, value: &T) -> Outcome {
+        let size = T::SIZE.expect("types of no fixed size have their own `encode`");
+        if const { matches!(T::SIZE, Some(..=SMALL)) } {
+            let mut bytes = [0; SMALL];
+            value.put(&mut bytes[..size], self.hashing);
+            self.raw(&bytes[..size]);
+        } else {
+            self.bulk(std::slice::from_ref(value), self.hashing);
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn bulk<T: Codec>(&mut self, values: &[T], size: usize, hashing: bool) {
+    fn bulk<T: Codec>(&mut self, values: &[T], hashing: bool) {
+        let size = T::SIZE.unwrap_or(1);
         self.bytes.reserve(values.len() * size);
         for block in values.chunks(BLOCK.div_ceil(size)) {
             let start = self.bytes.len();
@@ -93,7 +113,7 @@ impl Encoder {
         value: &T,
         parts: impl FnOnce(&mut Self) -> Outcome,
     ) -> Outcome {
-        if T::SIZE.is_some() { self.slice(std::slice::from_ref(value)) } else { self.nested(parts) }
+        if const { T::SIZE.is_some() } { self.fixed(value) } else { self.nested(parts) }
     }
 
     /// Runs `write` one level deeper, so that nothing is written that could not be read.
@@ -120,9 +140,17 @@ impl Encoder {
     /// Writes a list that lies in two pieces.
     pub(in crate::schema) fn list<T: Codec>(&mut self, front: &[T], back: &[T]) -> Outcome {
         self.count(front.len() + back.len());
-        self.nested(|out| match T::SIZE {
-            Some(1..) => out.slice(front).and_then(|()| out.slice(back)),
-            _ => front.iter().chain(back).try_for_each(|item| out.element(|out| item.encode(out))),
+        self.nested(|out| {
+            for piece in [front, back] {
+                if const { fixed::has_bytes(T::SIZE) } {
+                    out.slice(piece)?;
+                } else {
+                    for item in piece {
+                        out.element(|out| item.encode(out))?;
+                    }
+                }
+            }
+            Ok(())
         })
     }
 
@@ -173,17 +201,20 @@ impl Encoder {
         self.sort(spans)
     }
 
-    fn sort(&mut self, mut spans: Vec<(Range<usize>, usize)>) -> Outcome {
+    fn sort(&mut self, spans: Vec<(Range<usize>, usize)>) -> Outcome {
         let Some(start) = spans.first().map(|(entry, _)| entry.start) else { return Ok(()) };
         let bytes = &self.bytes;
-        spans.sort_unstable_by_key(|(entry, _)| &bytes[entry.clone()]);
-        let key = |(entry, key_end): &(Range<usize>, usize)| &bytes[entry.start..*key_end];
-        if !self.hashing && spans.windows(2).any(|pair| key(&pair[0]) == key(&pair[1])) {
+        let entry = |at: usize| &bytes[spans[at].0.clone()];
+        let key = |at: usize| &bytes[spans[at].0.start..spans[at].1];
+        let order = sort::positions(spans.len(), &|a, b| entry(a).cmp(entry(b)));
+        if !self.hashing && order.windows(2).any(|pair| key(pair[0]) == key(pair[1])) {
             return Err(DataError::new(DataErrorKind::Duplicate, "a set or a map has a key twice")
                 .with_help("keys must differ in a field that is not skipped"));
         }
         let end = self.bytes.len();
-        spans.into_iter().for_each(|(entry, _)| self.bytes.extend_from_within(entry));
+        for at in order {
+            self.bytes.extend_from_within(spans[at].0.clone());
+        }
         self.bytes.drain(start..end);
         Ok(())
     }

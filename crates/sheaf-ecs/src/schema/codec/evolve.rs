@@ -1,6 +1,6 @@
 //! Reads data whose type has changed since it was written, by turning old bytes into new ones.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -10,7 +10,7 @@ use super::read::{Reader, variant_among, within};
 use super::write::Writer;
 use super::{Codec, Decoder, Encoder, Outcome};
 use crate::schema::graph::{Graph, NodeId};
-use crate::schema::{Data, Scalar, Schema, Value, scalar};
+use crate::schema::{Data, Scalar, Schema, Value, scalar, sort};
 
 /// Turns values written with one schema into values of another. Plan it once for each type.
 pub struct Evolution {
@@ -18,7 +18,7 @@ pub struct Evolution {
     new: Schema,
     plan: Plan,
     identity: bool,
-    dropped: BTreeSet<String>,
+    dropped: HashSet<String>,
 }
 
 impl Evolution {
@@ -26,7 +26,7 @@ impl Evolution {
     ///
     /// The two names are not compared: the caller has matched them, by name or alias.
     pub fn plan(old: &Schema, new: &Schema) -> Outcome<Self> {
-        let mut dropped = BTreeSet::new();
+        let mut dropped = HashSet::new();
         let plan = Plan::new(old.ty(), new.ty(), &mut dropped)?;
         Ok(Self { old: old.clone(), new: new.clone(), identity: plan.is_identity(), plan, dropped })
     }
@@ -39,7 +39,9 @@ impl Evolution {
     /// The fields that the new schema lacks, as `Type.field`, sorted. Those that a migration leaves
     /// behind are known once a value has gone through it.
     pub fn dropped(&self) -> impl Iterator<Item = &str> {
-        self.dropped.iter().map(String::as_str)
+        let names: Vec<_> = self.dropped.iter().map(String::as_str).collect();
+        let order = sort::positions(names.len(), &|a, b| names[a].cmp(names[b]));
+        order.into_iter().map(move |position| names[position])
     }
 
     /// Reads `count` old values, which the caller must have bounded, and writes them as new ones.
@@ -85,7 +87,7 @@ struct Run<'a> {
     old: &'a Graph,
     new: &'a Graph,
     plan: &'a Plan,
-    dropped: &'a mut BTreeSet<String>,
+    dropped: &'a mut HashSet<String>,
 }
 
 impl Run<'_> {

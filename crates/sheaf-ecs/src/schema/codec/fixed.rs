@@ -12,6 +12,11 @@ pub const fn sum(mut sizes: &[Option<usize>]) -> Option<usize> {
     Some(total)
 }
 
+/// Whether values of this size can be handled in bulk.
+pub(super) const fn has_bytes(size: Option<usize>) -> bool {
+    matches!(size, Some(1..))
+}
+
 /// Splits the bytes of the next field off `bytes`.
 #[inline(always)]
 pub fn next<'a>(bytes: &mut &'a [u8], size: Option<usize>) -> &'a [u8] {

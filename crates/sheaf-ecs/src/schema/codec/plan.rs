@@ -1,11 +1,11 @@
 //! Works out, once for a type, how the bytes of its old schema become those of its new one.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::defaults::write_default;
+use super::Outcome;
+use super::defaults::default_bytes;
 use super::read::Upgrade;
-use super::{Outcome, encoded};
 use crate::schema::graph::{Fields, Graph, Kind, Node, NodeId, Ty, VariantNode};
 use crate::schema::{DataError, DataErrorKind, Scalar};
 
@@ -81,11 +81,11 @@ struct Planner<'a> {
     /// The pair for each step, with the field where it first came up, for errors.
     pairs: Vec<(NodeId, NodeId, String)>,
     known: HashMap<(NodeId, NodeId), StepId>,
-    dropped: &'a mut BTreeSet<String>,
+    dropped: &'a mut HashSet<String>,
 }
 
 impl Plan {
-    pub(super) fn new(old: Ty<'_>, new: Ty<'_>, dropped: &mut BTreeSet<String>) -> Outcome<Self> {
+    pub(super) fn new(old: Ty<'_>, new: Ty<'_>, dropped: &mut HashSet<String>) -> Outcome<Self> {
         let (pairs, known) = Default::default();
         let mut planner = Planner { old: old.graph, new: new.graph, pairs, known, dropped };
         planner.step_for(old.id, new.id, new.name());
@@ -224,7 +224,7 @@ impl Planner<'_> {
                 }
                 None => {
                     let ty = self.new.ty(field.node).field(field);
-                    Source::Default(encoded(|out| write_default(ty, out))?)
+                    Source::Default(default_bytes(ty)?)
                 }
             });
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Codec, Decoder, Outcome};
 use crate::schema::graph::{Fields, Kind, Migration, NodeId, Ty, VariantNode};
+use crate::schema::sort::merge_keys;
 use crate::schema::{DataError, DataErrorKind, Record, Value};
 
 #[derive(Clone, Copy)]
@@ -29,8 +30,9 @@ pub(in crate::schema) fn value_of(ty: Ty<'_>, bytes: &[u8]) -> Outcome<Value> {
 
 /// Puts the entries of a set or a map in ascending order, and refuses equal keys.
 pub(in crate::schema) fn sort_keys<T>(mut items: Vec<T>, key: fn(&T) -> &Value) -> Outcome<Vec<T>> {
-    items.sort_by(|a, b| key(a).order(key(b)));
-    if items.windows(2).any(|pair| key(&pair[0]).order(key(&pair[1])).is_eq()) {
+    let given = items.len();
+    merge_keys(&mut items, key);
+    if items.len() < given {
         return Err(DataError::corrupt("a set or a map has a key twice"));
     }
     Ok(items)

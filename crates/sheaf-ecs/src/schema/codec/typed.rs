@@ -26,7 +26,7 @@ pub trait Codec: Sized + 'static {
     /// Writes the value.
     #[inline]
     fn encode(&self, out: &mut Encoder) -> Outcome {
-        out.slice(std::slice::from_ref(self))
+        out.fixed(self)
     }
 
     /// Reads a value.

@@ -1,8 +1,8 @@
 //! Writes a `Value` as its schema says, which is also how a value is checked.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
-use super::defaults::write_default;
+use super::defaults::{Budget, write_default};
 use super::read::{value_of, within};
 use super::{Codec, Encoder, MAX_DYNAMIC_DEPTH, Outcome, encoded};
 use crate::schema::graph::{FieldNode, Fields, Kind, Ty, VariantNode};
@@ -13,12 +13,13 @@ pub(super) struct Writer<'a> {
     /// Ranges bind what people enter. State that a program produced is kept as it is.
     ranges: bool,
     /// Where unknown fields are noted, if they are not errors.
-    dropped: Option<&'a mut BTreeSet<String>>,
+    dropped: Option<&'a mut HashSet<String>>,
+    budget: Budget,
 }
 
 /// The bytes of `value`, if its types and ranges are right.
 pub(in crate::schema) fn checked_bytes(ty: Ty<'_>, value: &Value) -> Outcome<Vec<u8>> {
-    encoded(|out| Writer { ranges: true, dropped: None }.write(ty, value, out))
+    encoded(|out| Writer { ranges: true, ..Writer::unchecked() }.write(ty, value, out))
 }
 
 /// The bytes of `value`, if its types are right.
@@ -33,14 +34,15 @@ pub(in crate::schema) fn conform(ty: Ty<'_>, value: &Value) -> Outcome<Value> {
 
 impl<'a> Writer<'a> {
     pub(super) fn unchecked() -> Self {
-        Self { ranges: false, dropped: None }
+        Self { ranges: false, dropped: None, budget: Budget::FULL }
     }
 
-    pub(super) fn dropping(dropped: &'a mut BTreeSet<String>) -> Self {
-        Self { ranges: false, dropped: Some(dropped) }
+    pub(super) fn dropping(dropped: &'a mut HashSet<String>) -> Self {
+        Self { dropped: Some(dropped), ..Self::unchecked() }
     }
 
     pub(super) fn write(&mut self, ty: Ty<'_>, value: &Value, out: &mut Encoder) -> Outcome {
+        self.budget.earn();
         match ty.kind() {
             Kind::Scalar(scalar) => self.scalar(ty, *scalar, value, out),
             Kind::Any => value.encode(out),
@@ -210,7 +212,7 @@ impl<'a> Writer<'a> {
     ) -> Outcome {
         let written = match value {
             Some(value) => self.write(owner.field(field), value, out),
-            None => write_default(owner.field(field), out),
+            None => write_default(owner.field(field), &mut self.budget, out),
         };
         written.map_err(|error| within(error, &field.label.name))
     }

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};
 
-use crate::schema::DataError;
 use crate::schema::codec::{
     Access, Codec, Decoder, Encoder, Lend, LendMut, Outcome, Remap, Visit, encoded,
 };
 use crate::schema::describe::Describer;
 use crate::schema::graph::{Kind, NodeId};
+use crate::schema::{DataError, sort};
 
 macro_rules! keyed {
     ($set:ident, $map:ident, [$($key:tt)*] $(, $hasher:ident)?) => {
@@ -94,8 +94,11 @@ fn key_at<K: Codec>(at: Access<'_>) -> Option<K> {
     K::decode(&mut Decoder::new(bytes)).ok()
 }
 
-fn rank(key: &impl Codec) -> Option<Vec<u8>> {
-    encoded(|out| key.encode(out)).ok()
+/// Sorts the entries by the bytes of their keys.
+fn sort_entries<E, K: Codec>(entries: &mut [E], key: fn(&E) -> &K) {
+    let ranks: Vec<_> =
+        entries.iter().map(|entry| encoded(|out| key(entry).encode(out)).ok()).collect();
+    sort::arrange(entries, sort::positions(ranks.len(), &|a, b| ranks[a].cmp(&ranks[b])));
 }
 
 fn visit_entries<'a, K: Codec, V: Codec>(
@@ -104,7 +107,7 @@ fn visit_entries<'a, K: Codec, V: Codec>(
 ) {
     if K::ENTITIES || V::ENTITIES {
         let mut entries: Vec<_> = entries.collect();
-        entries.sort_by_cached_key(|(key, _)| rank(*key));
+        sort_entries(&mut entries, |entry| entry.0);
         for (key, value) in entries {
             key.visit_entities(visit);
             value.visit_entities(visit);
@@ -119,7 +122,7 @@ fn remap_entries<K: Codec, V: Codec>(
     mut insert: impl FnMut(K, V),
 ) -> Outcome {
     let mut entries: Vec<_> = entries.collect();
-    entries.sort_by_cached_key(|(key, _)| rank(key));
+    sort_entries(&mut entries, |entry| &entry.0);
     let remapped = entries.remap_entities(map);
     entries.into_iter().for_each(|(key, value)| insert(key, value));
     remapped

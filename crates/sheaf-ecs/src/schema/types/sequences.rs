@@ -12,14 +12,18 @@ use crate::schema::graph::{Kind, NodeId};
 macro_rules! elements {
     () => {
         fn visit_entities(&self, visit: Visit<'_>) {
-            if T::ENTITIES {
-                self.iter().for_each(|item| item.visit_entities(visit));
+            if const { T::ENTITIES } {
+                for item in self.iter() {
+                    item.visit_entities(visit);
+                }
             }
         }
 
         fn remap_entities(&mut self, map: Remap<'_>) -> Outcome {
-            if T::ENTITIES {
-                self.iter_mut().try_for_each(|item| item.remap_entities(map))?;
+            if const { T::ENTITIES } {
+                for item in self.iter_mut() {
+                    item.remap_entities(map)?;
+                }
             }
             Ok(())
         }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::{Key, Record, Value};
 use crate::schema::error::join;
-use crate::schema::scalar;
+use crate::schema::{scalar, sort};
 
 /// One place where two values differ; see [`Value::diff`].
 #[derive(Clone, Debug, PartialEq)]
@@ -73,8 +73,13 @@ impl Value {
 }
 
 fn each<T>(a: &[T], b: &[T], order: fn(&T, &T) -> Ordering) -> Ordering {
-    let first = a.iter().zip(b).map(|(a, b)| order(a, b)).find(|order| order.is_ne());
-    first.unwrap_or(a.len().cmp(&b.len()))
+    for position in 0..a.len().min(b.len()) {
+        match order(&a[position], &b[position]) {
+            Ordering::Equal => {}
+            unequal => return unequal,
+        }
+    }
+    a.len().cmp(&b.len())
 }
 
 fn diff(left: Option<&Value>, right: Option<&Value>, found: &mut Vec<Difference>) {
@@ -140,7 +145,5 @@ fn diff_entries(a: &[(Value, Value)], b: &[(Value, Value)], found: &mut Vec<Diff
 }
 
 fn sorted<T>(items: &[T], key: fn(&T) -> &Value) -> Vec<&T> {
-    let mut items: Vec<_> = items.iter().collect();
-    items.sort_by(|a, b| key(a).order(key(b)));
-    items
+    sort::by_key(items, key).into_iter().map(|position| &items[position]).collect()
 }

@@ -6,6 +6,7 @@ use super::{Record, Value};
 use crate::schema::codec::{Codec, Decoder, Encoder, Outcome, Remap, Visit, sort_keys};
 use crate::schema::describe::Describer;
 use crate::schema::graph::{Kind, NodeId};
+use crate::schema::sort::merge_keys;
 use crate::schema::{DataError, Scalar, scalar};
 
 // Scalars take the tags from 0, in their order.
@@ -105,10 +106,4 @@ fn decode_map(input: &mut Decoder<'_>) -> Outcome<Value> {
 
 fn decode_variant(input: &mut Decoder<'_>) -> Outcome<Value> {
     Ok(Value::Variant(Arc::decode(input)?, Record(Codec::decode(input)?)))
-}
-
-/// Sorts by key, and keeps the first of each.
-fn merge_keys<T>(items: &mut Vec<T>, key: fn(&T) -> &Value) {
-    items.sort_by(|a, b| key(a).order(key(b)));
-    items.dedup_by(|a, b| key(a).order(key(b)).is_eq());
 }

@@ -101,6 +101,7 @@ fn a_huge_length_is_refused_even_for_elements_of_no_size() {
 fn a_schema_cannot_make_much_of_no_bytes() {
     type Endless = [[[(); 1 << 10]; 1 << 10]; 1 << 10];
     assert_eq!(fault(as_value(Endless::schema(), &[])).kind(), LimitExceeded);
+    assert_eq!(fault(Endless::schema().default_value()).kind(), LimitExceeded);
 }
 
 #[test]

@@ -29,9 +29,21 @@ const ENTITY: &str = "sheaf_ecs::Entity";
     note = "`#[data(serde)]` needs `#[derive(serde::Serialize, serde::Deserialize)]` on `{Self}`"
 )]
 #[allow(missing_docs, reason = "each is as its namesake in `Codec`")]
-pub trait ViaSerde: Serialize + DeserializeOwned {
+pub trait ViaSerde: Sized {
     const ENTITIES: bool = true;
 
+    fn describe(types: &mut Describer) -> NodeId;
+    fn encode(&self, out: &mut Encoder) -> Outcome;
+    fn decode(input: &mut Decoder<'_>) -> Outcome<Self>;
+    fn visit_entities(&self, visit: Visit<'_>);
+    fn remap_entities(&mut self, map: Remap<'_>) -> Outcome;
+    fn lend(&self, to: Lend<'_>) -> Outcome;
+    fn lend_mut(&mut self, to: LendMut<'_>) -> Outcome;
+}
+
+// As supertraits, these bounds would be reported many times over, and without the note above.
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + DeserializeOwned> ViaSerde for T {
     fn describe(types: &mut Describer) -> NodeId {
         Value::describe(types)
     }
@@ -72,9 +84,6 @@ pub trait ViaSerde: Serialize + DeserializeOwned {
         Self::deserialize(FromValue(value)).map(|new| *self = new)
     }
 }
-
-#[diagnostic::do_not_recommend]
-impl<T: Serialize + DeserializeOwned> ViaSerde for T {}
 
 fn value_of(field: &impl Serialize) -> Outcome<Value> {
     field.serialize(ToValue { depth_left: MAX_DEPTH })
