@@ -1,7 +1,10 @@
 //! The one error type of the crate.
 
+use std::sync::Arc;
+
 use crate::entity::Entity;
 use crate::name::TypeName;
+use crate::recipe::WrongArguments;
 use crate::schema::DataError;
 
 /// `Result` with Sheaf's [`Error`].
@@ -82,6 +85,53 @@ pub enum Error {
          help: wrap this one's key in a type of its own, or call `remove_index` first"
     )]
     IndexExists { component: TypeName, key: TypeName },
+    /// Observers or queued closures kept staging commands. The last wave was dropped.
+    #[error(
+        "commands were still leading to more commands after 64 waves, through {}\n\
+         help: make them stop once there is nothing left to do",
+        if observers.is_empty() { "queued closures".to_owned() } else { observers.join(", ") }
+    )]
+    EndlessCommands { observers: Vec<String> },
+
+    /// No named bundle has the name.
+    #[error("no bundle is named {name:?}\nhelp: define it with `define_bundle`")]
+    NoSuchBundle { name: Arc<str> },
+
+    /// A named bundle has the name already.
+    #[error("a bundle is already named {name:?}\nhelp: choose another name")]
+    BundleNameTaken { name: Arc<str> },
+
+    /// A spawn by name was given other components than the bundle takes.
+    #[error(transparent)]
+    WrongArguments(Box<WrongArguments>),
+
+    /// A named bundle lists one component twice.
+    #[error("`{component}` is listed twice\nhelp: take it as an argument or supply it, once")]
+    ListedTwice { component: TypeName },
+
+    /// A default value was asked of a component that has none.
+    #[error(
+        "`{component}` has no default value\n\
+         help: derive `Default` (for a generic type, also add `#[component(default)]`), \
+         or give a value"
+    )]
+    NoDefault { component: TypeName },
+
+    /// The state to be pushed is on the stack already.
+    #[error("the state `{state}` is already on the stack\nhelp: pop it before pushing it again")]
+    StateOnStack { state: TypeName },
+
+    /// There is no state to pop.
+    #[error("the stack of states is empty")]
+    NoState,
+
+    /// A state's callback tried to push or pop at once.
+    #[error("a state's callback cannot change states at once\nhelp: stage it with `commands()`")]
+    StateChanging,
+
+    /// The state has a definition already, or is covered.
+    #[error("the state `{state}` is already defined or in use\nhelp: define it once, before use")]
+    StateDefined { state: TypeName },
 
     /// The world holds no resource of the type.
     #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]

@@ -34,17 +34,22 @@ mod index;
 mod manual;
 mod memory;
 mod name;
+mod observer;
 mod query;
+mod recipe;
 mod relation;
 #[allow(unsafe_code)]
 mod resource;
 pub mod schema;
+mod staging;
+mod state;
 mod storage;
 mod world;
 
 pub use bundle::{Bundle, DynamicBundle, MutRefs, Refs};
 pub use component::{
-    Component, ComponentId, ComponentInfo, Disabled, SoaMut, SoaRef, Split, StorageKind, Tag,
+    Component, ComponentId, ComponentInfo, Disabled, SoaMut, SoaRef, Split, Stateless, StorageKind,
+    Tag,
 };
 #[cfg(feature = "glam")]
 pub use component::{Xy, Xyz, Xyzw};
@@ -53,11 +58,13 @@ pub use error::{Error, Result};
 pub use index::{IndexKey, Keys, ValueIndex};
 pub use memory::Tick;
 pub use name::TypeName;
+pub use observer::ObserverId;
 pub use query::{
     Added, Changed, Filter, Has, Iter, IterMut, Mut, Or, Pairs, Query, ReadLoops, ReadOnly, Term,
     VectorWidth, With, Without,
 };
 pub use query::{Related, Unrelated};
+pub use recipe::{BundleBuilder, BundleInfo, NamedBundle, WrongArguments};
 pub use relation::{
     Ancestors, ChildOf, ChildSpawner, Descendants, Neighbours, Relation, RelationInfo, Relations,
     TreeRelation,
@@ -66,6 +73,8 @@ pub use resource::Resource;
 pub use schema::{Data, Schema, Value};
 pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};
+pub use staging::{CommandKind, Commands, ParCommands, Report, Skipped, Spawner};
+pub use state::{Paused, StateBuilder, WhileCovered};
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
@@ -73,6 +82,7 @@ pub mod prelude {
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
     pub use crate::{ChildOf, Keys, Related, Relation, Relations, Unrelated, ValueIndex};
+    pub use crate::{Commands, NamedBundle, ObserverId, Paused, Stateless, WhileCovered};
     pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
     pub use crate::{Data, Schema, Value};
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::kinds::presence;
-use super::{Bundle, Erased, Leaf, Signature, Sink, Source};
+use super::{Bundle, Erased, Leaf, Parts, Signature, Sink, Source};
 use crate::component::{Component, Descriptor};
 use crate::memory::Values;
 use crate::storage::Storage;
@@ -86,6 +86,21 @@ impl DynamicBundle {
         signature.given.extend(self.parts.iter().map(|part| storage.components.register(part)));
         if spawning {
             signature.tags.extend(self.tags.iter().map(|tag| storage.components.register(tag)));
+        }
+    }
+
+    /// Adds the values to the current step of `parts`; hidden tags only if `spawning`.
+    pub(crate) fn move_to(mut self, parts: &mut Parts, storage: &mut Storage, spawning: bool) {
+        let tags = self.tags.iter().filter(|_| spawning);
+        parts.step.tags.extend(tags.map(|tag| storage.components.register(tag)));
+        for (index, part) in self.parts.iter().enumerate() {
+            // SAFETY: the value is of this part, and moves at once into a place made for one.
+            unsafe {
+                parts.add_with(storage.components.register(part), |values| {
+                    let place = values.push_uninit(part.layout, part.drop);
+                    place.copy_from_nonoverlapping(self.values.take(index), part.layout.size());
+                });
+            }
         }
     }
 

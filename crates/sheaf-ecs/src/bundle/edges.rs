@@ -29,6 +29,19 @@ enum Verb {
 /// Its `TypeId` stands for one verb on one bundle type.
 struct Key<B, const VERB: u8>(PhantomData<B>);
 
+/// One verb on one bundle type.
+pub(crate) struct EdgeKey(TypeId, &'static Shape, Verb);
+
+impl EdgeKey {
+    pub(crate) const fn remove<B: Bundle>() -> &'static Self {
+        const { &Self(TypeId::of::<Key<B, 2>>(), B::SHAPE, Verb::Remove) }
+    }
+
+    pub(crate) fn shape(&self) -> &'static Shape {
+        self.1
+    }
+}
+
 /// The edge that a typed verb used last.
 #[derive(Clone, Copy)]
 struct Recent {
@@ -73,7 +86,7 @@ impl Edges {
         bundle: &B,
         state: ComponentIndex,
     ) -> EdgeId {
-        let key = const { &(TypeId::of::<Key<B, 0>>(), B::SHAPE, Verb::Spawn) };
+        let key = const { &EdgeKey(TypeId::of::<Key<B, 0>>(), B::SHAPE, Verb::Spawn) };
         self.typed(storage, key, presence(bundle), TableId::EMPTY, state)
     }
 
@@ -84,13 +97,23 @@ impl Edges {
         bundle: &B,
         from: TableId,
     ) -> EdgeId {
-        let key = const { &(TypeId::of::<Key<B, 1>>(), B::SHAPE, Verb::Insert) };
+        let key = const { &EdgeKey(TypeId::of::<Key<B, 1>>(), B::SHAPE, Verb::Insert) };
         self.typed(storage, key, presence(bundle), from, ComponentIndex::UNKNOWN)
     }
 
     #[inline(always)]
     pub(crate) fn remove<B: Bundle>(&mut self, storage: &mut Storage, from: TableId) -> EdgeId {
-        let key = const { &(TypeId::of::<Key<B, 2>>(), B::SHAPE, Verb::Remove) };
+        self.remove_by_key(storage, EdgeKey::remove::<B>(), from)
+    }
+
+    /// `key` is from [`EdgeKey::remove`].
+    #[inline(always)]
+    pub(crate) fn remove_by_key(
+        &mut self,
+        storage: &mut Storage,
+        key: &'static EdgeKey,
+        from: TableId,
+    ) -> EdgeId {
         self.typed(storage, key, 0, from, ComponentIndex::UNKNOWN)
     }
 
@@ -98,7 +121,7 @@ impl Edges {
     fn typed(
         &mut self,
         storage: &mut Storage,
-        key: &'static (TypeId, &'static Shape, Verb),
+        key: &'static EdgeKey,
         presence: u64,
         from: TableId,
         state: ComponentIndex,
@@ -115,7 +138,7 @@ impl Edges {
     fn find_typed(
         &mut self,
         storage: &mut Storage,
-        &(key, shape, verb): &(TypeId, &Shape, Verb),
+        &EdgeKey(key, shape, verb): &EdgeKey,
         presence: u64,
         from: TableId,
         state: ComponentIndex,
@@ -132,7 +155,7 @@ impl Edges {
                 Verb::Insert => Signature::attach(storage, shape, presence, false),
                 Verb::Remove => Signature::detach(storage, shape),
             };
-            change.add_state(state);
+            change.add_state(storage, state);
             let signature = self.intern(&change);
             self.typed.insert((key, presence, state), signature);
             signature

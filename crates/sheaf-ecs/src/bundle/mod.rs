@@ -14,6 +14,8 @@ mod lookup;
 #[allow(unsafe_code)]
 mod mode;
 #[allow(unsafe_code)]
+mod parts;
+#[allow(unsafe_code)]
 mod place;
 mod plan;
 mod shape;
@@ -21,10 +23,12 @@ mod shape;
 pub use column::Column;
 pub use cursor::{At, Cursor, LaneVisitor, Maybe, Window};
 pub use dynamic::DynamicBundle;
-pub(crate) use edges::{EdgeId, Edges};
+pub(crate) use edges::{EdgeId, EdgeKey, Edges};
+pub(crate) use kinds::presence;
 pub use kinds::{Bundle, Sink, Taken};
 pub(crate) use lookup::{Found, missing};
 pub use mode::{Fetch, Lend, LentRead, LentWrite, Mode, Read, Slices, SlicesMut, Write};
+pub(crate) use parts::Parts;
 pub(crate) use place::{Erased, Source, Typed};
 pub(crate) use plan::{Edge, Signature};
 pub use shape::Shape;

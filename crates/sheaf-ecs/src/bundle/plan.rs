@@ -1,17 +1,22 @@
 //! Working out, once, what a structural change does to an entity of a given table.
 
+use std::any::TypeId;
+
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::{Leaf, Shape};
-use crate::component::{ComponentIndex, Factory};
+use crate::component::{ComponentIndex, Factory, Stateless};
 use crate::entity::TableId;
 use crate::storage::{Migration, NO_LANE, Storage};
 
 /// A structural change, whatever kind of bundle asks for it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Signature {
     /// One for each value that the caller passes, in order. Of two alike, the last wins.
     pub(crate) given: Vec<ComponentIndex>,
+    /// What a recipe makes. None of these is given.
+    pub(crate) supplied: Vec<(ComponentIndex, Factory)>,
     /// Tags that come without a value: the hidden ones of a spawn, and the state's.
     pub(crate) tags: Vec<ComponentIndex>,
     /// None of these is given.
@@ -48,21 +53,36 @@ impl Signature {
     /// Makes this the change that does nothing, and keeps its memory.
     pub(crate) fn clear(&mut self) {
         self.given.clear();
+        self.supplied.clear();
         self.tags.clear();
         self.removed.clear();
         self.expanded = false;
     }
 
-    /// Adds the tag of a state, unless that is `UNKNOWN`.
-    pub(crate) fn add_state(&mut self, state: ComponentIndex) {
-        self.tags.extend((state != ComponentIndex::UNKNOWN).then_some(state));
+    /// Adds the tag of a state, unless that is `UNKNOWN` or the spawn opts out. Says whether it did.
+    pub(crate) fn add_state(&mut self, storage: &mut Storage, state: ComponentIndex) -> bool {
+        if state == ComponentIndex::UNKNOWN {
+            return false;
+        }
+        let required = self.requirements(storage);
+        let stateless = storage.components.index_of(TypeId::of::<Stateless>());
+        let opts_out =
+            self.attached().chain(required.iter().map(|(c, _)| *c)).any(|c| c == stateless);
+        self.tags.extend((!opts_out).then_some(state));
+        !opts_out
     }
 
-    /// All that the given components and tags require, directly or not, except themselves.
+    /// What the change attaches, apart from requirements.
+    pub(crate) fn attached(&self) -> impl Iterator<Item = ComponentIndex> {
+        let supplied = self.supplied.iter().map(|(component, _)| component);
+        self.given.iter().chain(supplied).chain(&self.tags).copied()
+    }
+
+    /// All that the attached components require, directly or not, except themselves.
     ///
     /// Nearer requirements come first, then those declared first; the first factory wins.
     pub(crate) fn requirements(&self, storage: &mut Storage) -> Vec<(ComponentIndex, Factory)> {
-        let mut reached: Vec<_> = self.given.iter().chain(&self.tags).copied().collect();
+        let mut reached: SmallVec<[_; 16]> = self.attached().collect();
         let (mut required, mut next) = (Vec::new(), 0);
         while let Some(component) = reached.get(next).filter(|_| !self.expanded) {
             for factory in &storage.components.info(*component).clone().requirements {
@@ -110,13 +130,15 @@ impl Edge {
         signature: &Signature,
         tag_factories: &HashMap<ComponentIndex, Factory>,
     ) -> Self {
-        let Signature { given, tags, removed, expanded } = signature;
+        let Signature { given, tags, removed, expanded, .. } = signature;
         assert!(removed.is_empty() || *expanded, "requirements are expanded before removing");
         let stored_tags =
             tags.iter().filter(|tag| !storage.components.info(**tag).lanes.is_empty());
-        let stored_tags = stored_tags.filter(|tag| !given.contains(tag));
+        let made = |tag: &ComponentIndex| signature.supplied.iter().any(|(other, _)| other == tag);
+        let stored_tags = stored_tags.filter(|tag| !given.contains(tag) && !made(tag));
         let mut supplied: Vec<_> =
             stored_tags.map(|tag| (*tag, tag_factories[tag].clone())).collect();
+        supplied.extend_from_slice(&signature.supplied);
         supplied.extend(signature.requirements(storage));
         supplied.retain(|(component, _)| !storage.tables[from.index()].has(*component));
 

@@ -193,6 +193,32 @@ impl Shape {
         }
     }
 
+    /// Visits each component whose presence can decide a match.
+    pub(crate) fn each_mentioned(&self, visit: &mut dyn FnMut(&'static Descriptor)) {
+        match self.node {
+            Node::Component(one) | Node::Member(one) | Node::Ticks(one) => visit(one),
+            Node::All(shapes) | Node::Any(shapes) => {
+                shapes.iter().for_each(|shape| shape.each_mentioned(visit));
+            }
+            Node::Write(inner) | Node::With(inner) | Node::Not(inner) => {
+                inner.each_mentioned(visit)
+            }
+            Node::Mark(_) | Node::Optional(_) => {}
+        }
+    }
+
+    /// Whether an entity with the components that `has` passes matches, ticks aside.
+    pub(crate) fn matches(&self, has: &dyn Fn(&Descriptor) -> bool) -> bool {
+        match self.node {
+            Node::Component(one) | Node::Member(one) | Node::Ticks(one) => has(one),
+            Node::All(shapes) => shapes.iter().all(|shape| shape.matches(has)),
+            Node::Any(shapes) => shapes.iter().any(|shape| shape.matches(has)),
+            Node::Write(inner) | Node::With(inner) => inner.matches(has),
+            Node::Not(inner) => !inner.matches(has),
+            Node::Mark(_) | Node::Optional(_) => true,
+        }
+    }
+
     /// Visits each use of a column.
     pub(crate) fn each_access(&self, visit: &mut dyn FnMut(&'static Descriptor, Access)) {
         match self.node {

@@ -71,7 +71,6 @@ pub struct Descriptor {
     pub(crate) tracked: bool,
     pub(crate) transient: bool,
     pub(crate) drop: Option<DropFn>,
-    pub(crate) default: Option<fn(&mut Values)>,
     pub(crate) clone: Option<CloneFn>,
     pub(crate) requirements: fn(&mut Requirements),
 }
@@ -90,11 +89,6 @@ impl Descriptor {
                 tracked: C::Tracking::ON,
                 transient: C::ABILITIES.transient,
                 drop: drop_fn::<C>(),
-                default: if C::ABILITIES.default.is_some() {
-                    Some(push_default::<C>)
-                } else {
-                    None
-                },
                 clone: if C::ABILITIES.clone.is_some() { Some(push_clone::<C>) } else { None },
                 requirements: C::requirements,
             }
@@ -119,10 +113,6 @@ fn lanes_of<C: Component>() -> Vec<LaneLayout> {
     let mut lanes = Vec::new();
     C::Layout::each_lane(&mut |lane| lanes.push(lane));
     lanes
-}
-
-fn push_default<C: Component>(values: &mut Values) {
-    values.push(C::ABILITIES.default.expect("only set for types with `Default`")());
 }
 
 unsafe fn push_clone<C: Component>(original: *const u8, values: &mut Values) {

@@ -69,6 +69,12 @@ pub enum StorageKind {
 #[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Disabled;
 
+/// Keeps a new entity out of the current state: it does not get the state's tag, so it outlives it.
+///
+/// Add it to any spawn, or to a component's `requires`.
+#[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stateless;
+
 /// Whether a component has row ticks.
 pub trait Tracking: 'static {
     /// True for [`WithTicks`].

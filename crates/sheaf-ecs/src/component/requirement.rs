@@ -1,5 +1,6 @@
 //! The components that another brings along, and the factories that make their values.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Component, Descriptor};
@@ -26,6 +27,21 @@ impl Factory {
     #[inline]
     pub(crate) fn push(&self, values: &mut Values) {
         (self.push)(values);
+    }
+}
+
+/// Factories are equal if one is a clone of the other.
+impl PartialEq for Factory {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.push, &other.push)
+    }
+}
+
+impl Eq for Factory {}
+
+impl Hash for Factory {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.push).cast::<()>().hash(state);
     }
 }
 

@@ -1,6 +1,8 @@
 //! Raw memory and the plain containers that the rest of the crate is built from.
 
 #[allow(unsafe_code)]
+mod arena;
+#[allow(unsafe_code)]
 mod block;
 mod clock;
 mod hash_chains;
@@ -13,6 +15,7 @@ mod type_map;
 #[allow(unsafe_code)]
 mod values;
 
+pub(crate) use arena::Arena;
 pub(crate) use block::{Block, CACHE_LINE, Fit, copy_bytes};
 pub(crate) use clock::{Clock, Stamp};
 pub use clock::{Now, Tick};

@@ -4,7 +4,7 @@ use std::alloc::Layout;
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::{Block, Fit};
+use super::Arena;
 
 /// Drops the value at the pointer.
 pub(crate) type DropFn = unsafe fn(*mut u8);
@@ -38,21 +38,15 @@ impl FirstPanic {
 /// Owns its values until they are taken or cleared, and keeps its memory after that.
 ///
 /// Every value is `Send + Sync`.
+#[derive(Default)]
 pub(crate) struct Values {
-    block: Block,
-    used: usize,
+    arena: Arena,
     items: Vec<Item>,
 }
 
 struct Item {
     offset: usize,
     drop: Option<DropFn>,
-}
-
-impl Default for Values {
-    fn default() -> Self {
-        Self { block: Block::empty(1), used: 0, items: Vec::new() }
-    }
 }
 
 impl Values {
@@ -69,24 +63,15 @@ impl Values {
     /// that `drop` can drop.
     #[inline]
     pub(crate) unsafe fn push_uninit(&mut self, layout: Layout, drop: Option<DropFn>) -> *mut u8 {
-        let offset = self.used.next_multiple_of(layout.align());
-        let end = offset + layout.size();
-        if end > self.block.size() || layout.align() > self.block.align() {
-            self.grow(end, layout.align());
-        }
+        let offset = self.arena.push(layout);
         self.items.push(Item { offset, drop });
-        self.used = end;
-        self.block.start().wrapping_add(offset)
+        self.arena.at(offset)
     }
 
-    #[cold]
-    fn grow(&mut self, size: usize, align: usize) {
-        let size = size.max(self.block.size() * 2).max(128);
-        let layout = Layout::from_size_align(size, align.max(self.block.align()).max(16));
-        let block = Block::new(layout.expect("capacity overflow"), Fit::Roomy);
-        // SAFETY: both blocks hold `used` bytes. Offsets stay aligned, as alignment only grows.
-        unsafe { block.start().copy_from_nonoverlapping(self.block.start(), self.used) };
-        self.block = block;
+    /// How many values were pushed since the last `clear`.
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.items.len()
     }
 
     /// Gives up value `index`, which the caller must move out or leak before the next push.
@@ -94,7 +79,7 @@ impl Values {
     pub(crate) fn take(&mut self, index: usize) -> *mut u8 {
         let item = &mut self.items[index];
         item.drop = None;
-        self.block.start().wrapping_add(item.offset)
+        self.arena.at(item.offset)
     }
 
     /// Drops every value that was not taken, even if one of them panics.
@@ -106,12 +91,12 @@ impl Values {
     }
 
     fn drop_all(&mut self) {
-        self.used = 0;
+        self.arena.reset();
         let mut panic = FirstPanic::default();
         for Item { offset, drop } in self.items.drain(..) {
             if let Some(drop) = drop {
                 // SAFETY: the value is initialised, was not taken, and has left the list.
-                panic.catch(|| unsafe { drop(self.block.start().add(offset)) });
+                panic.catch(|| unsafe { drop(self.arena.at(offset)) });
             }
         }
         panic.resume();

@@ -1,5 +1,7 @@
 //! The loops that take a closure: vectorised, by chunk, in parallel and over pairs.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::iter::Rows;
 use super::parallel::Pieces;
 use super::runs::{Span, Spans};
@@ -46,6 +48,25 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             for span in spans {
                 // SAFETY: the query is borrowed mutably, and no two spans share a row.
                 unsafe { self.visit_runs(self.rows_of(span), &visit) }
+            }
+        });
+    }
+
+    /// As [`par_for_each`](Self::par_for_each). The rows are cut into pieces that follow one
+    /// another in query order, and each piece is visited in order with its own entry of `states`.
+    #[inline]
+    pub(crate) fn par_for_each_in_pieces<S: Default + Send>(
+        &mut self,
+        states: &mut Vec<Mutex<S>>,
+        visit: impl Fn(Q::Lent<'_>, &mut S) + Sync,
+    ) {
+        let pieces = Pieces::new(self.spans());
+        states.resize_with(states.len().max(pieces.len()), Mutex::default);
+        pieces.run(&|piece, spans| {
+            let mut state = states[piece].lock().unwrap_or_else(PoisonError::into_inner);
+            for span in spans {
+                // SAFETY: the query is borrowed mutably, and no two spans share a row.
+                unsafe { visit_rows(self.rows_of(span), |item| visit(item, &mut state)) }
             }
         });
     }

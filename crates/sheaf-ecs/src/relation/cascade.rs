@@ -1,26 +1,31 @@
-//! Despawning in a world that uses relations or keys.
+//! Despawning in a world that uses relations, keys or observers.
 
 use hashbrown::HashSet;
 
 use super::Side;
 use crate::entity::Entity;
-use crate::error::Result;
 use crate::world::World;
 
 impl World {
-    /// Despawns `root` and its cascade. No value is dropped until all of them have ended.
+    /// Despawns `root` and its cascade. Observers see all of them whole, and no value is dropped
+    /// until all have ended. Returns false if `root` was not alive.
     #[inline(never)]
-    pub(crate) fn despawn_connected(&mut self, root: Entity) -> Result<()> {
-        self.locate(root)?;
+    pub(crate) fn despawn_connected(&mut self, root: Entity) -> bool {
+        if !self.contains(root) {
+            return false;
+        }
         let mut doomed = std::mem::take(&mut self.doomed);
         self.collect_cascade(root, &mut doomed);
+        if self.observers.active {
+            doomed.iter().for_each(|entity| self.notify_despawning(*entity));
+        }
         // Last first, so that the ids come back in their old order and few rows move.
         for entity in doomed.drain(..).rev() {
             self.end_entity(entity);
         }
         self.doomed = doomed;
         self.storage.displaced.clear();
-        Ok(())
+        true
     }
 
     /// Appends the live `root` and every entity that dies with it, each once and after the target

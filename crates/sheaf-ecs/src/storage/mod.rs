@@ -107,6 +107,16 @@ impl Storage {
         self.tables[location.table.index()].components().chain(sparse.map(SparseSet::info))
     }
 
+    /// Every entity that has `component`, disabled or not, in query order.
+    pub(crate) fn entities_with(&self, component: ComponentIndex) -> Vec<Entity> {
+        let mut tables: Vec<_> = (0..self.tables.len() as u32).map(TableId).collect();
+        let set = self.sparse.get(component);
+        tables.retain(|table| set.is_some() || self.tables[table.index()].has(component));
+        tables.sort_by_key(|table| self.rank(*table));
+        let rows = tables.iter().flat_map(|table| self.tables[table.index()].entities());
+        rows.copied().filter(|entity| set.is_none_or(|set| set.contains(*entity))).collect()
+    }
+
     pub(crate) fn shrink_to_fit(&mut self) {
         self.entities.shrink_to_fit();
         self.tables.iter_mut().for_each(Table::shrink_to_fit);

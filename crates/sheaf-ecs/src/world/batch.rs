@@ -24,9 +24,10 @@ impl World {
         for bundle in bundles {
             let edge = match first_edge {
                 Some(edge) if B::SHAPE.options() == 0 => edge,
-                Some(_) => self.edges.spawn(&mut self.storage, &bundle, self.spawn_tag),
+                Some(_) => self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag()),
                 None => {
-                    let edge = self.edges.spawn(&mut self.storage, &bundle, self.spawn_tag);
+                    let edge =
+                        self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag());
                     self.make_room(edge, expected);
                     *first_edge.insert(edge)
                 }
@@ -34,6 +35,7 @@ impl World {
             // SAFETY: the edge was planned for this bundle, or for one with the same parts.
             ids.push(unsafe { self.place(edge, next_id, Typed(bundle)) });
         }
+        self.settle();
         ids.finish()
     }
 

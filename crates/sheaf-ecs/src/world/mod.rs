@@ -12,17 +12,22 @@ mod structure;
 
 use std::fmt;
 
+pub(crate) use batch::Ids;
 pub use batch::Spawned;
 pub use builder::EntityBuilder;
 pub use inspect::TableInfo;
 pub use registration::Registration;
+pub(crate) use structure::next_id;
 
 use crate::bundle::Edges;
-use crate::component::ComponentIndex;
 use crate::entity::Entity;
 use crate::index::{Indexes, KeyStore};
 use crate::memory::Tick;
+use crate::observer::Observers;
+use crate::recipe::Recipes;
 use crate::resource::Resources;
+use crate::staging::Staging;
+use crate::state::States;
 use crate::storage::Storage;
 
 /// Entities, their components, and resources.
@@ -40,8 +45,10 @@ pub struct World {
     pub(crate) connected: bool,
     /// Empty between calls; it keeps its memory for the next cascade.
     pub(crate) doomed: Vec<Entity>,
-    /// The tag that new entities get; `UNKNOWN` for none.
-    pub(crate) spawn_tag: ComponentIndex,
+    pub(crate) observers: Observers,
+    pub(crate) staging: Staging,
+    pub(crate) states: States,
+    pub(crate) recipes: Recipes,
 }
 
 impl World {
@@ -62,16 +69,22 @@ impl World {
         self.len() == 0
     }
 
-    /// Despawns every entity. Resources stay, and so does the memory.
+    /// Despawns every entity. Resources, states and staged commands stay, and so does the memory.
     pub fn clear(&mut self) {
+        if self.observers.active {
+            let all: Vec<_> = self.tables().flat_map(|table| table.entities()).copied().collect();
+            all.into_iter().for_each(|entity| self.notify_despawning(entity));
+        }
         self.clear_connections();
         self.storage.clear();
+        self.settle();
     }
 
     /// Gives back the memory that tables and sparse sets do not need for their present rows.
     pub fn shrink_to_fit(&mut self) {
         self.storage.shrink_to_fit();
         self.edges.shrink_to_fit();
+        self.staging.shrink_to_fit();
         self.shrink_connections();
     }
 

@@ -38,7 +38,7 @@ impl World {
     fn prepare(&mut self, shape: &Shape) -> EdgeId {
         Signature::attach(&mut self.storage, shape, u64::MAX, true).requirements(&mut self.storage);
         let mut signature = Signature::attach(&mut self.storage, shape, 0, true);
-        signature.add_state(self.spawn_tag);
+        signature.add_state(&mut self.storage, self.states.spawn_tag());
         self.edges.find(&mut self.storage, TableId::EMPTY, &signature)
     }
 }

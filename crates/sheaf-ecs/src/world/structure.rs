@@ -13,9 +13,11 @@ impl World {
     /// Of two values of one component, the last wins and the other is dropped.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        let edge = self.edges.spawn(&mut self.storage, &bundle, self.spawn_tag);
+        let edge = self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag());
         // SAFETY: the edge was planned for this bundle.
-        unsafe { self.place(edge, next_id, Typed(bundle)) }
+        let entity = unsafe { self.place(edge, next_id, Typed(bundle)) };
+        self.settle();
+        entity
     }
 
     /// As [`spawn`](Self::spawn), under an id chosen elsewhere, such as by a server.
@@ -24,13 +26,14 @@ impl World {
     /// later generation. Memory does not grow with the index.
     pub fn spawn_at<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
         self.storage.entities.check_claim(entity)?;
-        let edge = self.edges.spawn(&mut self.storage, &bundle, self.spawn_tag);
+        let edge = self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag());
         let claim = |storage: &mut Storage| {
             storage.entities.claim(entity, storage.clock.now().stamp);
             entity
         };
         // SAFETY: the edge was planned for this bundle, and the claim was checked.
         unsafe { self.place(edge, claim, Typed(bundle)) };
+        self.settle();
         Ok(())
     }
 
@@ -38,7 +41,9 @@ impl World {
     pub fn spawn_dynamic(&mut self, bundle: &mut DynamicBundle) -> Entity {
         let edge = self.dynamic_edge(bundle, None);
         // SAFETY: the edge was planned for this bundle.
-        unsafe { self.place(edge, next_id, bundle.drain()) }
+        let entity = unsafe { self.place(edge, next_id, bundle.drain()) };
+        self.settle();
+        entity
     }
 
     /// Adds the bundle's components or overwrites them, in at most one move. O(components).
@@ -50,6 +55,7 @@ impl World {
         let edge = self.edges.insert(&mut self.storage, &bundle, at.1.table);
         // SAFETY: the edge was planned for this bundle and the entity's table.
         unsafe { self.edit(edge, at, Typed(bundle), &[]) };
+        self.settle();
         Ok(())
     }
 
@@ -63,6 +69,7 @@ impl World {
         let edge = self.dynamic_edge(bundle, Some(at.1.table));
         // SAFETY: the edge was planned for this bundle and the entity's table.
         unsafe { self.edit(edge, at, bundle.drain(), &[]) };
+        self.settle();
         Ok(())
     }
 
@@ -80,6 +87,7 @@ impl World {
         }
         // SAFETY: the edge was planned for this bundle and the entity's table.
         unsafe { self.edit(edge, at, Typed(bundle), &[]) };
+        self.settle();
         Ok(())
     }
 
@@ -90,6 +98,7 @@ impl World {
         let edge = self.edges.remove::<B>(&mut self.storage, at.1.table);
         // SAFETY: the edge starts at the entity's table, and has no targets.
         unsafe { self.edit(edge, at, Typed(()), &[]) };
+        self.settle();
         Ok(())
     }
 
@@ -101,13 +110,16 @@ impl World {
         let at = self.locate(entity.into())?;
         let edge = self.edges.remove::<B>(&mut self.storage, at.1.table);
         let found = Found::<B>::new(&self.storage, at.0)?;
+        self.begin_edit(edge, at);
         let mut taken = Taken::default();
-        // SAFETY: the edge removes all of `B` right after the values are moved out.
-        unsafe {
+        // SAFETY: observers only read, and the edge removes all of `B` right after it is moved out.
+        let bundle = unsafe {
             let bundle = found.take(&mut taken);
-            self.edit(edge, at, Typed(()), &taken.0);
-            Ok(bundle)
-        }
+            self.finish_edit(edge, at, Typed(()), &taken.0);
+            bundle
+        };
+        self.settle();
+        Ok(bundle)
     }
 
     /// Ends the entity and drops its components. Its handle never comes alive again.
@@ -118,14 +130,22 @@ impl World {
     #[inline]
     pub fn despawn(&mut self, entity: impl Into<Entity>) -> Result<()> {
         let entity = entity.into();
-        if self.connected {
-            return self.despawn_connected(entity);
-        }
-        if !self.storage.remove_entity(entity) {
+        if !self.despawn_now(entity) {
             return Err(Error::NoSuchEntity { entity });
         }
-        self.storage.displaced.clear();
+        self.settle();
         Ok(())
+    }
+
+    /// Every despawn ends here. Returns false if the entity was not alive.
+    #[inline(always)]
+    pub(crate) fn despawn_now(&mut self, entity: Entity) -> bool {
+        if self.connected | self.observers.active {
+            return self.despawn_connected(entity);
+        }
+        let was_alive = self.storage.remove_entity(entity);
+        self.storage.displaced.clear();
+        was_alive
     }
 
     #[inline(always)]
@@ -138,12 +158,13 @@ impl World {
         let mut signature = Signature::default();
         bundle.describe(&mut self.storage, from.is_none(), &mut signature);
         if from.is_none() {
-            signature.add_state(self.spawn_tag);
+            signature.add_state(&mut self.storage, self.states.spawn_tag());
         }
         self.edges.find(&mut self.storage, from.unwrap_or(TableId::EMPTY), &signature)
     }
 
-    /// Every spawn ends here.
+    /// Every spawn ends here. Like an edit or a despawn, it runs observers but leaves their
+    /// commands for [`settle`](Self::settle), so nothing else about the world changes.
     ///
     /// # Safety
     /// As for [`Edge::spawn`](crate::bundle::Edge::spawn), for an edge of this world.
@@ -157,6 +178,9 @@ impl World {
         // SAFETY: the caller's promise.
         let entity = unsafe { self.edges[edge].spawn(&mut self.storage, id, source) };
         self.storage.displaced.clear();
+        if self.observers.active {
+            self.notify_spawned(edge, entity);
+        }
         entity
     }
 
@@ -172,9 +196,34 @@ impl World {
         source: impl Source,
         taken: &[ComponentIndex],
     ) {
+        self.begin_edit(edge, at);
+        // SAFETY: the caller's promise; observers only read.
+        unsafe { self.finish_edit(edge, at, source, taken) }
+    }
+
+    #[inline(always)]
+    fn begin_edit(&mut self, edge: EdgeId, at: (Entity, Location)) {
+        if self.observers.active {
+            self.notify_before_edit(edge, at);
+        }
+    }
+
+    /// # Safety
+    /// As for [`edit`](Self::edit).
+    #[inline(always)]
+    unsafe fn finish_edit(
+        &mut self,
+        edge: EdgeId,
+        at: (Entity, Location),
+        source: impl Source,
+        taken: &[ComponentIndex],
+    ) {
         // SAFETY: the caller's promise.
         unsafe { self.edges[edge].apply(&mut self.storage, at, source, taken) };
         self.storage.displaced.clear();
+        if self.observers.active {
+            self.notify_after(at.0);
+        }
     }
 }
 

@@ -1,0 +1,178 @@
+//! Working out which observers a change concerns, and calling them.
+
+use std::sync::PoisonError;
+
+use smallvec::SmallVec;
+
+use super::{ObserverId, Trigger};
+use crate::bundle::EdgeId;
+use crate::component::{ComponentIndex, Descriptor};
+use crate::entity::{Entity, Location};
+use crate::world::World;
+
+/// When an observer runs, in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    ExitBefore,
+    Replace,
+    Remove,
+    /// The change itself comes just before this.
+    Add,
+    Set,
+    ExitAfter,
+    Enter,
+}
+
+/// What a change does to one component.
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    Added,
+    Replaced,
+    Removed,
+}
+
+type Effects = SmallVec<[(ComponentIndex, Effect); 8]>;
+
+/// The calls that are due once a change is made.
+#[derive(Default)]
+pub(super) struct Due {
+    calls: SmallVec<[(Turn, ObserverId); 4]>,
+    /// The components whose removal systems read.
+    logged: SmallVec<[ComponentIndex; 2]>,
+}
+
+impl World {
+    /// Calls the observers of a spawn along `edge`.
+    #[inline(never)]
+    pub(crate) fn notify_spawned(&mut self, edge: EdgeId, entity: Entity) {
+        let mut effects = self.effects(edge, None);
+        effects.retain(|(_, effect)| *effect == Effect::Added);
+        let due = self.gather(&effects, None, true);
+        self.observers.due = due;
+        self.notify_after(entity);
+    }
+
+    /// Calls the observers that come before `edge` is applied, and notes those that come after.
+    #[inline(never)]
+    pub(crate) fn notify_before_edit(&mut self, edge: EdgeId, at: (Entity, Location)) {
+        let mut due = self.gather(&self.effects(edge, Some(at)), Some(at), true);
+        let before = due.calls.partition_point(|(turn, _)| *turn < Turn::Add);
+        for (_, observer) in due.calls.drain(..before) {
+            self.call_observer(observer, at.0);
+        }
+        self.observers.due = due;
+    }
+
+    /// Calls the observers of a live entity that is about to be despawned.
+    #[inline(never)]
+    pub(crate) fn notify_despawning(&mut self, entity: Entity) {
+        let Some(location) = self.storage.entities.find(entity) else { return };
+        let components = self.storage.components_of(entity, location);
+        let effects: Effects = components.map(|info| (info.index(), Effect::Removed)).collect();
+        let Due { calls, logged } = self.gather(&effects, Some((entity, location)), false);
+        calls.into_iter().for_each(|(_, observer)| self.call_observer(observer, entity));
+        logged.into_iter().for_each(|component| self.note_removal(component, entity));
+    }
+
+    /// Calls the observers that were noted as due.
+    #[inline(never)]
+    pub(crate) fn notify_after(&mut self, entity: Entity) {
+        let due = std::mem::take(&mut self.observers.due);
+        due.logged.into_iter().for_each(|component| self.note_removal(component, entity));
+        due.calls.into_iter().for_each(|(_, observer)| self.call_observer(observer, entity));
+    }
+
+    /// Called for each removal of a component passed to `Observers::log_removals`.
+    fn note_removal(&mut self, _component: ComponentIndex, _entity: Entity) {}
+
+    /// What `edge` does to the entity `existing`, or else to a new one.
+    fn effects(&self, edge: EdgeId, existing: Option<(Entity, Location)>) -> Effects {
+        let (edge, storage) = (&self.edges[edge], &self.storage);
+        let had =
+            |component| existing.is_some_and(|(entity, at)| storage.has(entity, at, component));
+        let stored =
+            |component| (component, if had(component) { Effect::Replaced } else { Effect::Added });
+        let mut effects: Effects =
+            edge.targets.iter().map(|target| stored(target.component)).collect();
+        let [from, to] =
+            [edge.migration.from, edge.migration.to].map(|table| &storage.tables[table.index()]);
+        let gained =
+            to.components().map(|info| info.index()).filter(|component| !from.has(*component));
+        effects.extend(gained.map(|component| (component, Effect::Added)));
+        let lost =
+            from.components().map(|info| info.index()).filter(|component| !to.has(*component));
+        effects.extend(lost.map(|component| (component, Effect::Removed)));
+        if let Some(extras) = &edge.extras {
+            let supplied = extras.supplied.iter().map(|(target, _)| target.component);
+            effects.extend(supplied.filter(|component| !had(*component)).map(stored));
+            let lost = extras.sparse_removed.iter().filter(|component| had(**component));
+            effects.extend(lost.map(|component| (*component, Effect::Removed)));
+        }
+        effects
+    }
+
+    /// The calls for `effects`, which may repeat, on an entity that was `existing` before.
+    fn gather(
+        &self,
+        effects: &Effects,
+        existing: Option<(Entity, Location)>,
+        survives: bool,
+    ) -> Due {
+        let (storage, mut due) = (&self.storage, Due::default());
+        let index = |descriptor: &Descriptor| storage.components.index_of(descriptor.type_id);
+        let had = |one: &Descriptor| {
+            existing.is_some_and(|(entity, at)| storage.has(entity, at, index(one)))
+        };
+        let will_have =
+            |one: &Descriptor| match effects.iter().find(|(component, _)| *component == index(one))
+            {
+                Some((_, effect)) => *effect != Effect::Removed,
+                None => had(one),
+            };
+        let passes = |shape: &crate::bundle::Shape| {
+            (existing.is_some() && shape.matches(&had), survives && shape.matches(&will_have))
+        };
+        let removes = !survives || effects.iter().any(|(_, effect)| *effect == Effect::Removed);
+        let turn = |trigger, effect| match (trigger, effect) {
+            (Trigger::Add, Some(Effect::Added)) => Some(Turn::Add),
+            (Trigger::Set, Some(Effect::Added | Effect::Replaced)) => Some(Turn::Set),
+            (Trigger::Replace, Some(Effect::Replaced)) => Some(Turn::Replace),
+            (Trigger::Remove, Some(Effect::Removed)) => Some(Turn::Remove),
+            (Trigger::Enter(shape), _) if passes(shape) == (false, true) => Some(Turn::Enter),
+            (Trigger::Exit(shape), _) if passes(shape) == (true, false) => {
+                Some(if removes { Turn::ExitBefore } else { Turn::ExitAfter })
+            }
+            _ => None,
+        };
+        let mut consider = |observers: &[(ObserverId, Trigger)], effect| {
+            due.calls.extend(
+                observers.iter().filter_map(|(id, trigger)| Some((turn(*trigger, effect)?, *id))),
+            );
+        };
+        if existing.is_none() || !survives {
+            consider(&self.observers.match_empty, None);
+        }
+        for &(component, effect) in effects {
+            let Some(audience) = self.observers.audiences.get(component.get()) else { continue };
+            consider(&audience.observers, Some(effect));
+            if audience.logs_removals
+                && effect == Effect::Removed
+                && !due.logged.contains(&component)
+            {
+                due.logged.push(component);
+            }
+        }
+        due.calls.sort_unstable();
+        due.calls.dedup();
+        due
+    }
+
+    fn call_observer(&mut self, id: ObserverId, entity: Entity) {
+        if self.staging.suspects_loop() {
+            self.staging.suspect(self.observers.all[&id].to_string());
+        }
+        let (world, mut commands) = self.with_reactions();
+        let callback = world.observers.all[&id].callback.lock();
+        callback.unwrap_or_else(PoisonError::into_inner)(entity, world, &mut commands);
+    }
+}

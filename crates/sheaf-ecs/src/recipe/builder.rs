@@ -1,0 +1,90 @@
+//! Defining a named bundle.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::{BundleInfo, NamedBundle, Recipe, leaves};
+use crate::bundle::Bundle;
+use crate::component::{Component, Descriptor, Factory};
+use crate::error::{Error, Result};
+use crate::world::World;
+
+/// Lists what a named bundle supplies. See [`World::define_bundle`].
+#[must_use = "nothing is defined until `register` is called"]
+pub struct BundleBuilder<'w, B> {
+    world: &'w mut World,
+    name: Arc<str>,
+    /// An error stands for a default that does not exist.
+    supplied: Vec<Result<Factory, &'static Descriptor>>,
+    arguments: PhantomData<fn(B)>,
+}
+
+impl World {
+    /// Starts a named bundle: a recipe whose caller passes a `B`, and which supplies the rest.
+    ///
+    /// ```
+    /// # use sheaf_ecs::prelude::*;
+    /// # #[derive(Component)] struct Position(f32);
+    /// # #[derive(Component)] struct Fuse(f32);
+    /// # #[derive(Component, Default)] struct Hostile;
+    /// # let mut world = World::new();
+    /// let torpedo = world.define_bundle::<Position>("Torpedo")
+    ///     .with(|| Fuse(3.0))
+    ///     .with_default::<Hostile>()
+    ///     .register()?;
+    /// let fired = torpedo.spawn(&mut world, Position(0.0));
+    /// assert!(world.has::<(Position, Fuse, Hostile)>(fired));
+    /// # Ok::<(), sheaf_ecs::Error>(())
+    /// ```
+    pub fn define_bundle<B: Bundle>(&mut self, name: impl AsRef<str>) -> BundleBuilder<'_, B> {
+        BundleBuilder {
+            world: self,
+            name: name.as_ref().into(),
+            supplied: Vec::new(),
+            arguments: PhantomData,
+        }
+    }
+}
+
+impl<B: Bundle> BundleBuilder<'_, B> {
+    /// Supplies a component that `make` builds anew for each entity.
+    pub fn with<C: Component>(mut self, make: impl Fn() -> C + Send + Sync + 'static) -> Self {
+        self.supplied.push(Ok(Factory::new(make)));
+        self
+    }
+
+    /// Supplies `C::default()`.
+    pub fn with_default<C: Component>(mut self) -> Self {
+        self.supplied.push(C::ABILITIES.default.map(Factory::new).ok_or(Descriptor::of::<C>()));
+        self
+    }
+
+    /// Stores the recipe and returns a handle to it.
+    ///
+    /// Fails if the name is taken, a component is listed twice, or a default does not exist.
+    pub fn register(self) -> Result<NamedBundle<B>> {
+        let Self { world, name, supplied, arguments } = self;
+        if world.recipes.named.contains_key(&name) {
+            return Err(Error::BundleNameTaken { name });
+        }
+        let factories: Vec<Factory> = supplied
+            .into_iter()
+            .collect::<Result<_, _>>()
+            .map_err(|lacking| Error::NoDefault { component: lacking.name() })?;
+        let mut listed = leaves(B::SHAPE, u64::MAX);
+        listed.extend(factories.iter().map(Factory::descriptor));
+        for (position, component) in listed.iter().enumerate() {
+            if listed[..position].iter().any(|earlier| earlier.type_id == component.type_id) {
+                return Err(Error::ListedTwice { component: component.name() });
+            }
+        }
+        for component in listed {
+            world.storage.components.register(component);
+        }
+        let recipe = Recipe::new(factories);
+        let info = BundleInfo { name, argument_type: TypeId::of::<B>(), shape: B::SHAPE, recipe };
+        world.recipes.named.insert(info.name.clone(), info.clone());
+        Ok(NamedBundle { info, arguments })
+    }
+}

@@ -1,0 +1,212 @@
+//! The barrier: applying queues, wave after wave, until none has commands left.
+
+use std::cell::UnsafeCell;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::Report;
+use super::apply::Applier;
+use super::queue::Queue;
+use crate::error::{Error, Result};
+use crate::world::World;
+
+/// How many times commands may lead to further commands.
+const MAX_WAVES: u32 = 64;
+
+/// A world's queues, and what its barriers keep between calls.
+#[derive(Default)]
+pub(crate) struct Staging {
+    pub(super) commands: UnsafeCell<Queue>,
+    /// The observers' commands. An immediate call applies these and leaves the others staged.
+    pub(super) reactions: UnsafeCell<Queue>,
+    /// Memory for parallel loops.
+    pub(super) piece_queues: Mutex<Vec<Mutex<Queue>>>,
+    /// Memory for applying a wave.
+    applier: Option<Box<Applier>>,
+    pub(super) report: Report,
+    /// From a call that could not return it.
+    deferred: Option<Error>,
+    /// 0 unless commands are being applied.
+    wave: u32,
+    /// The observers that ran in the last waves before the limit.
+    looping: Vec<String>,
+    pub(super) identity: Identity,
+}
+
+// SAFETY: the cells are reached only through `&mut self`, or by the one `Commands` that may exist.
+unsafe impl Sync for Staging {}
+
+/// Tells a world's reserved ids from those of any world that user code may put in its place.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Identity(u64);
+
+impl Default for Identity {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Commands,
+    Reactions,
+}
+
+impl Staging {
+    #[inline(always)]
+    fn queue(&mut self, source: Source) -> &mut Queue {
+        match source {
+            Source::Commands => self.commands.get_mut(),
+            Source::Reactions => self.reactions.get_mut(),
+        }
+    }
+
+    /// Whether observers are so close to the limit that they should be named in its error.
+    pub(crate) fn suspects_loop(&self) -> bool {
+        self.wave > MAX_WAVES / 2
+    }
+
+    pub(crate) fn suspect(&mut self, observer: String) {
+        if !self.looping.contains(&observer) {
+            self.looping.push(observer);
+        }
+    }
+
+    /// Gives back the memory of the queues, if nothing is staged.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        for source in [Source::Commands, Source::Reactions] {
+            if self.queue(source).is_empty() {
+                *self.queue(source) = Queue::default();
+            }
+        }
+        (self.piece_queues, self.applier) = Default::default();
+    }
+}
+
+impl World {
+    /// The barrier: applies the staged commands in order, then any that those gave rise to.
+    ///
+    /// `Ok` lists the commands that were skipped. It is an error if observers or queued closures
+    /// still stage commands after 64 waves, here or in an earlier call; those commands are dropped.
+    /// If user code panics, the commands after the one being applied stay staged.
+    #[inline]
+    pub fn flush(&mut self) -> Result<Report> {
+        if !self.staging.commands.get_mut().is_empty()
+            || !self.staging.reactions.get_mut().is_empty()
+        {
+            self.drain(&[Source::Reactions, Source::Commands]);
+        }
+        if self.staging.wave > 0 {
+            // A closure called this; the barrier that is running it does the reporting.
+            return Ok(Report::default());
+        }
+        match self.staging.deferred.take() {
+            Some(error) => Err(error),
+            None => Ok(std::mem::take(&mut self.staging.report)),
+        }
+    }
+
+    /// Applies the observers' commands. Every immediate verb that can run observers ends with this.
+    #[inline(always)]
+    pub(crate) fn settle(&mut self) {
+        if !self.staging.reactions.get_mut().is_empty() {
+            self.drain_reactions();
+        }
+    }
+
+    #[cold]
+    fn drain_reactions(&mut self) {
+        if self.staging.wave == 0 {
+            self.drain(&[Source::Reactions]);
+            self.staging.report.limit(Report::BACKLOG);
+        }
+    }
+
+    fn drain(&mut self, sources: &[Source]) {
+        let mut barrier = Barrier::new(self);
+        while barrier.world.staging.identity == barrier.identity {
+            let staging = &mut barrier.world.staging;
+            if sources.iter().all(|source| staging.queue(*source).is_empty()) {
+                break;
+            }
+            staging.wave += 1;
+            if staging.wave > MAX_WAVES {
+                barrier.world.give_up(sources);
+                break;
+            }
+            sources.iter().for_each(|source| barrier.apply(*source));
+        }
+    }
+
+    #[cold]
+    fn give_up(&mut self, sources: &[Source]) {
+        let observers = std::mem::take(&mut self.staging.looping);
+        self.staging.deferred.get_or_insert(Error::EndlessCommands { observers });
+        let now = self.storage.clock.now().stamp;
+        for source in sources {
+            let mut queue = std::mem::take(self.staging.queue(*source));
+            queue.map_spawned(|entity| {
+                self.storage.entities.release(entity, now);
+                entity
+            });
+        }
+    }
+}
+
+/// Puts everything back, also when user code panics.
+struct Barrier<'w> {
+    world: &'w mut World,
+    identity: Identity,
+    outer_wave: u32,
+    applier: Option<Box<Applier>>,
+    /// Where the applier's batch came from, while it has one.
+    source: Option<Source>,
+}
+
+impl<'w> Barrier<'w> {
+    fn new(world: &'w mut World) -> Self {
+        let Staging { identity, wave, ref mut applier, .. } = world.staging;
+        let applier = applier.take();
+        Self { world, identity, outer_wave: wave, applier, source: None }
+    }
+
+    fn apply(&mut self, source: Source) {
+        if self.world.staging.identity != self.identity
+            || self.world.staging.queue(source).is_empty()
+        {
+            return;
+        }
+        let applier = self.applier.get_or_insert_default();
+        std::mem::swap(&mut applier.batch, self.world.staging.queue(source));
+        self.source = Some(source);
+        // SAFETY: the batch was staged on this world, and leaves it only to come back below.
+        unsafe { applier.apply(self.world) };
+        self.return_batch();
+    }
+
+    /// What is left of the batch goes before anything staged since. The queue gets its own memory
+    /// back either way, so that it is warm from the second frame on.
+    fn return_batch(&mut self) {
+        let (Some(source), Some(applier)) = (self.source.take(), &mut self.applier) else { return };
+        if self.world.staging.identity == self.identity {
+            let queue = self.world.staging.queue(source);
+            applier.batch.append(queue);
+            std::mem::swap(&mut applier.batch, queue);
+        }
+    }
+}
+
+impl Drop for Barrier<'_> {
+    fn drop(&mut self) {
+        self.return_batch();
+        let staging = &mut self.world.staging;
+        if staging.identity == self.identity {
+            staging.wave = self.outer_wave;
+            staging.applier = self.applier.take();
+            if self.outer_wave == 0 {
+                staging.looping.clear();
+            }
+        }
+    }
+}

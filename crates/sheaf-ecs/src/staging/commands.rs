@@ -1,0 +1,174 @@
+//! The handle through which commands are staged.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::kind::Staged;
+use super::queue::Queue;
+use crate::bundle::{Bundle, DynamicBundle, Typed};
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::recipe::Recipe;
+use crate::resource::Resource;
+use crate::world::{Ids, Spawned, World};
+
+/// Stages changes to a world. They apply at the next barrier, [`World::flush`].
+///
+/// Component edits to one entity are merged into at most one move. Every other command keeps its
+/// place in the order, and edits are not merged across it. A command on a dead entity is skipped,
+/// and listed in the barrier's [`Report`](super::Report).
+pub struct Commands<'w> {
+    pub(super) queue: &'w mut Queue,
+    /// Systems may be writing its components and resources, so those are never read through this.
+    pub(super) world: &'w World,
+}
+
+impl World {
+    /// Stages commands for the next [`flush`](Self::flush).
+    #[inline]
+    pub fn commands(&mut self) -> Commands<'_> {
+        self.with_commands().1
+    }
+
+    /// As [`commands`](Self::commands), and lends the world too, to stage while reading it.
+    #[inline]
+    pub fn with_commands(&mut self) -> (&World, Commands<'_>) {
+        // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
+        (self, unsafe { self.commands_unchecked() })
+    }
+
+    /// # Safety
+    /// No other `Commands` of this world exists while the result does.
+    #[inline]
+    pub(crate) unsafe fn commands_unchecked(&self) -> Commands<'_> {
+        // SAFETY: the caller's promise.
+        Commands { queue: unsafe { &mut *self.staging.commands.get() }, world: self }
+    }
+
+    /// Lends the world, and commands that apply before the current call or barrier returns.
+    pub(crate) fn with_reactions(&mut self) -> (&World, Commands<'_>) {
+        // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
+        (self, Commands { queue: unsafe { &mut *self.staging.reactions.get() }, world: self })
+    }
+}
+
+impl<'w> Commands<'w> {
+    /// Stages [`World::spawn`]. The id can be used in later commands at once, but the entity is
+    /// not alive until the barrier. It belongs to the state that is on top now.
+    #[inline]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        self.stage_spawn(Typed(bundle), None)
+    }
+
+    /// Stages a spawn for each bundle, and returns the ids in the same order.
+    #[inline]
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Spawned {
+        let mut ids = Ids::default();
+        bundles.into_iter().for_each(|bundle| ids.push(self.spawn(bundle)));
+        ids.finish()
+    }
+
+    /// Stages [`World::spawn_dynamic`], and leaves `bundle` empty.
+    pub fn spawn_dynamic(&mut self, bundle: &mut DynamicBundle) -> Entity {
+        self.stage_spawn(std::mem::take(bundle), None)
+    }
+
+    /// Stages [`World::spawn_named`]. The name and the arguments are checked at once.
+    #[inline]
+    pub fn spawn_named<B: Bundle>(&mut self, name: &str, arguments: B) -> Result<Entity> {
+        let recipe = self.world.recipes.accepting::<B>(name)?;
+        Ok(self.spawn_recipe(recipe, arguments))
+    }
+
+    #[inline(always)]
+    pub(crate) fn spawn_recipe<B: Bundle>(&mut self, recipe: &Arc<Recipe>, arguments: B) -> Entity {
+        self.stage_spawn(Typed(arguments), Some(recipe))
+    }
+
+    #[inline(always)]
+    fn stage_spawn(&mut self, bundle: impl Staged, recipe: Option<&Arc<Recipe>>) -> Entity {
+        let entity = self.world.storage.entities.reserve();
+        self.queue.spawn(entity, bundle, recipe, self.world.states.birthplace());
+        entity
+    }
+
+    /// Stages [`World::insert`].
+    #[inline]
+    pub fn insert<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) {
+        self.queue.insert(entity.into(), Typed(bundle));
+    }
+
+    /// Stages [`World::insert_dynamic`], and leaves `bundle` empty.
+    pub fn insert_dynamic(&mut self, entity: impl Into<Entity>, bundle: &mut DynamicBundle) {
+        self.queue.insert(entity.into(), std::mem::take(bundle));
+    }
+
+    /// Stages [`World::try_add`]. A failure is listed in the barrier's report.
+    pub fn try_add<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) {
+        let entity = entity.into();
+        self.queue(move |world| world.try_add(entity, bundle));
+    }
+
+    /// Stages [`World::remove`].
+    #[inline]
+    pub fn remove<B: Bundle>(&mut self, entity: impl Into<Entity>) {
+        self.queue.remove::<B>(entity.into());
+    }
+
+    /// Stages [`World::despawn`].
+    #[inline]
+    pub fn despawn(&mut self, entity: impl Into<Entity>) {
+        self.queue.despawn(entity.into());
+    }
+
+    /// Stages [`World::insert_resource`].
+    pub fn insert_resource<R: Resource>(&mut self, resource: R) {
+        self.queue(move |world| drop(world.insert_resource(resource)));
+    }
+
+    /// Stages [`World::remove_resource`].
+    pub fn remove_resource<R: Resource>(&mut self) {
+        self.queue(|world| drop(world.remove_resource::<R>()));
+    }
+
+    /// Stages a closure, which sees the effect of every earlier command and of no later one.
+    ///
+    /// It returns `()` or a `Result`; an error is listed in the barrier's report.
+    #[inline]
+    pub fn queue<R: Outcome>(&mut self, command: impl FnOnce(&mut World) -> R + Send + 'static) {
+        self.queue.call(move |world| command(world).into_result());
+    }
+
+    /// Borrows the commands for a shorter time, to pass them on by value.
+    #[inline]
+    pub fn reborrow(&mut self) -> Commands<'_> {
+        Commands { queue: self.queue, world: self.world }
+    }
+}
+
+impl fmt::Debug for Commands<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Commands").finish_non_exhaustive()
+    }
+}
+
+/// What a queued closure may return.
+#[diagnostic::on_unimplemented(
+    message = "a queued closure cannot return `{Self}`",
+    note = "return `()` or a `sheaf_ecs::Result`"
+)]
+pub trait Outcome {
+    fn into_result(self) -> Result<()>;
+}
+
+impl Outcome for () {
+    fn into_result(self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<T> Outcome for Result<T> {
+    fn into_result(self) -> Result<()> {
+        self.map(drop)
+    }
+}

@@ -1,0 +1,143 @@
+//! What a queue needs to know about the type of a value that it holds.
+
+use std::any::TypeId;
+
+use super::queue::SpawnRun;
+use crate::bundle::{Bundle, DynamicBundle, Parts, Typed};
+use crate::entity::{Entity, Location};
+use crate::error::Result;
+use crate::memory::{Arena, DropFn, drop_fn};
+use crate::storage::Storage;
+use crate::world::World;
+
+/// One staged spawn. The entity is at the start, whatever `B` is.
+#[repr(C)]
+pub(super) struct Record<B> {
+    pub(super) entity: Entity,
+    pub(super) bundle: B,
+}
+
+/// The functions for one type of bundle. Each that takes a bundle's address moves it out first.
+pub(super) struct BundleKind {
+    /// Never read: it keeps two types from sharing the address of one kind.
+    _type: TypeId,
+    pub(super) record_size: usize,
+    /// Where the bundle lies in a [`Record`].
+    pub(super) bundle_offset: usize,
+    pub(super) drop: Option<DropFn>,
+    /// Adds the bundle to the current step, with its hidden tags if the flag is set.
+    pub(super) collect: unsafe fn(*mut u8, &mut Parts, &mut Storage, bool),
+    /// `None` if the bundle always goes through `collect`.
+    pub(super) direct: Option<Direct>,
+}
+
+/// Copies bundles from the queue straight into their columns.
+pub(super) struct Direct {
+    /// Spawns that many records from the front of the run.
+    pub(super) spawn: unsafe fn(&mut World, &Arena, &mut SpawnRun, usize),
+    pub(super) insert: unsafe fn(&mut World, (Entity, Location), *mut u8),
+}
+
+/// A value that a queue can spawn or insert.
+///
+/// # Safety
+/// `KIND` describes `Self`.
+pub(super) unsafe trait Staged: Send + Sized + 'static {
+    const KIND: &'static BundleKind;
+}
+
+const fn kind<B: 'static>(
+    collect: unsafe fn(*mut u8, &mut Parts, &mut Storage, bool),
+    direct: Option<Direct>,
+) -> BundleKind {
+    BundleKind {
+        _type: TypeId::of::<B>(),
+        record_size: size_of::<Record<B>>(),
+        bundle_offset: std::mem::offset_of!(Record<B>, bundle),
+        drop: drop_fn::<B>(),
+        collect,
+        direct,
+    }
+}
+
+// SAFETY: every function is for `Typed<B>`.
+unsafe impl<B: Bundle> Staged for Typed<B> {
+    const KIND: &'static BundleKind =
+        &kind::<Self>(collect::<B>, Some(Direct { spawn: spawn::<B>, insert: insert::<B> }));
+}
+
+// SAFETY: the function is for `DynamicBundle`.
+unsafe impl Staged for DynamicBundle {
+    const KIND: &'static BundleKind = &kind::<Self>(collect_dynamic, None);
+}
+
+unsafe fn collect<B: Bundle>(
+    bundle: *mut u8,
+    parts: &mut Parts,
+    storage: &mut Storage,
+    spawning: bool,
+) {
+    // SAFETY: the caller gives up the `Typed<B>` there.
+    parts.add(storage, unsafe { bundle.cast::<Typed<B>>().read() }.0, spawning);
+}
+
+unsafe fn collect_dynamic(
+    bundle: *mut u8,
+    parts: &mut Parts,
+    storage: &mut Storage,
+    spawning: bool,
+) {
+    // SAFETY: the caller gives up the `DynamicBundle` there.
+    unsafe { bundle.cast::<DynamicBundle>().read() }.move_to(parts, storage, spawning);
+}
+
+/// The run has at least `count` records of `Typed<B>`, with ids that `world` reserved.
+unsafe fn spawn<B: Bundle>(world: &mut World, arena: &Arena, run: &mut SpawnRun, count: usize) {
+    let mut known = None;
+    for _ in 0..count {
+        // SAFETY: the record has left the run, so nothing else drops it.
+        let Record { entity, bundle } = unsafe { run.pop(arena).cast::<Record<Typed<B>>>().read() };
+        let edge = match known {
+            Some(edge) if B::SHAPE.options() == 0 => edge,
+            _ => {
+                let edge = world.spawn_edge(&bundle.0, run.recipe.as_deref(), run.state.tag);
+                if known.replace(edge).is_none() && count > 1 {
+                    world.make_room(edge, count);
+                }
+                edge
+            }
+        };
+        // SAFETY: the edge was planned for this bundle, or one with the same parts.
+        unsafe { world.place(edge, |_| entity, bundle) };
+    }
+}
+
+/// The entity is at the location, and the caller gives up the `Typed<B>`.
+unsafe fn insert<B: Bundle>(world: &mut World, at: (Entity, Location), bundle: *mut u8) {
+    // SAFETY: the caller's promise, and the edge is planned for this bundle and table.
+    unsafe {
+        let bundle = bundle.cast::<Typed<B>>().read();
+        let edge = world.edges.insert(&mut world.storage, &bundle.0, at.1.table);
+        world.edit(edge, at, bundle, &[]);
+    }
+}
+
+/// The functions for one type of closure.
+pub(super) struct ClosureKind {
+    pub(super) call: unsafe fn(*mut u8, &mut World) -> Result<()>,
+    pub(super) drop: Option<DropFn>,
+}
+
+impl ClosureKind {
+    pub(super) const fn of<F: FnOnce(&mut World) -> Result<()>>() -> &'static Self {
+        unsafe fn call<F: FnOnce(&mut World) -> Result<()>>(
+            closure: *mut u8,
+            world: &mut World,
+        ) -> Result<()> {
+            // SAFETY: the caller gives up the `F` there.
+            let closure = unsafe { closure.cast::<F>().read() };
+            closure(world)
+        }
+        const { &Self { call: call::<F>, drop: drop_fn::<F>() } }
+    }
+}

@@ -1,0 +1,21 @@
+//! Staged commands: recording them, and applying them at a barrier.
+
+#[allow(unsafe_code)]
+mod apply;
+#[allow(unsafe_code)]
+mod barrier;
+#[allow(unsafe_code)]
+mod commands;
+#[allow(unsafe_code)]
+mod kind;
+mod parallel;
+#[allow(unsafe_code)]
+mod queue;
+mod report;
+mod spawner;
+
+pub(crate) use barrier::Staging;
+pub use commands::Commands;
+pub use parallel::ParCommands;
+pub use report::{CommandKind, Report, Skipped};
+pub use spawner::Spawner;

@@ -1,0 +1,96 @@
+//! What a barrier could not apply.
+
+use std::fmt;
+
+use crate::entity::Entity;
+use crate::error::Error;
+
+/// The commands that a barrier skipped, in order. See [`World::flush`](crate::World::flush).
+#[derive(Debug, Default)]
+pub struct Report {
+    skipped: Vec<Skipped>,
+    unlisted: usize,
+}
+
+impl Report {
+    /// The most skipped commands that are listed while no barrier collects them.
+    pub(super) const BACKLOG: usize = 4096;
+
+    /// Whether every command was applied.
+    pub fn is_empty(&self) -> bool {
+        self.skipped.is_empty()
+    }
+
+    /// The skipped commands.
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.skipped
+    }
+
+    /// How many more were skipped. Between barriers, only the first 4,096 of the observers'
+    /// skipped commands are kept, so that a world that never flushes does not grow.
+    pub fn unlisted(&self) -> usize {
+        self.unlisted
+    }
+
+    pub(super) fn push(&mut self, command: CommandKind, error: Error) {
+        self.skipped.push(Skipped { command, error });
+    }
+
+    pub(super) fn limit(&mut self, len: usize) {
+        self.unlisted += self.skipped.len().saturating_sub(len);
+        self.skipped.truncate(len);
+    }
+}
+
+/// A command that had no effect, usually because its entity was dead.
+#[derive(Debug)]
+pub struct Skipped {
+    command: CommandKind,
+    error: Error,
+}
+
+impl Skipped {
+    /// What kind of command it was.
+    pub fn command(&self) -> CommandKind {
+        self.command
+    }
+
+    /// Why it was skipped.
+    pub fn error(&self) -> &Error {
+        &self.error
+    }
+
+    /// The entity, if the reason is that it was not alive.
+    pub fn entity(&self) -> Option<Entity> {
+        match self.error {
+            Error::NoSuchEntity { entity } => Some(entity),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let command = match self.command {
+            CommandKind::Insert => "an insert",
+            CommandKind::Remove => "a removal",
+            CommandKind::Despawn => "a despawn",
+            CommandKind::Other => "a command",
+        };
+        write!(f, "skipped {command}: {}", self.error)
+    }
+}
+
+/// The kinds of command that can be [`Skipped`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CommandKind {
+    /// [`Commands::insert`](crate::Commands::insert).
+    Insert,
+    /// [`Commands::remove`](crate::Commands::remove).
+    Remove,
+    /// [`Commands::despawn`](crate::Commands::despawn).
+    Despawn,
+    /// A queued closure, or any other command.
+    Other,
+}

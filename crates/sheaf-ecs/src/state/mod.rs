@@ -1,0 +1,113 @@
+//! The stack of states, and what becomes of each state's entities.
+
+mod definition;
+mod transitions;
+
+use std::any::TypeId;
+
+use hashbrown::HashMap;
+
+pub use definition::{StateBuilder, WhileCovered};
+
+use crate::component::{ComponentIndex, ComponentInfo, Tag};
+use crate::entity::Entity;
+use crate::world::World;
+use definition::Definition;
+
+/// On the entities of a state that is covered and has [`WhileCovered::Pause`].
+///
+/// Gameplay systems skip them with `Without<Paused>`, while drawing goes on.
+#[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Paused;
+
+#[derive(Default)]
+pub(crate) struct States {
+    /// Bottom first. No state is on it twice.
+    pub(crate) stack: Vec<Entry>,
+    /// That of the top of the stack, kept here since every spawn reads it.
+    top: Birthplace,
+    definitions: HashMap<ComponentIndex, Definition>,
+    /// Whether a push or a pop is running its callbacks.
+    changing: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) tag: ComponentIndex,
+    /// The entities that were paused or disabled by covering the state, and by nothing else.
+    pub(crate) covered: Vec<Entity>,
+}
+
+/// The state that was on top when an id was handed out.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Birthplace {
+    /// `UNKNOWN` for none.
+    pub(crate) tag: ComponentIndex,
+    /// How often that state had despawned its entities by then.
+    purges: u32,
+}
+
+/// What has happened to a staged entity's state since its id was handed out.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fate {
+    Plain,
+    /// Its entities are paused or disabled.
+    Covered,
+    /// Its entities were despawned.
+    Ended,
+}
+
+impl States {
+    #[inline(always)]
+    pub(crate) fn birthplace(&self) -> Birthplace {
+        self.top
+    }
+
+    /// The tag that new entities get; `UNKNOWN` for none.
+    #[inline(always)]
+    pub(crate) fn spawn_tag(&self) -> ComponentIndex {
+        self.top.tag
+    }
+
+    #[inline]
+    pub(crate) fn fate(&self, birthplace: Birthplace) -> Fate {
+        if birthplace == self.top {
+            return Fate::Plain;
+        }
+        let Some(definition) = self.definitions.get(&birthplace.tag) else { return Fate::Plain };
+        let on_stack = self.stack.iter().any(|entry| entry.tag == birthplace.tag);
+        if definition.purges != birthplace.purges {
+            Fate::Ended
+        } else if on_stack && definition.while_covered != WhileCovered::Run {
+            Fate::Covered
+        } else {
+            Fate::Plain
+        }
+    }
+
+    /// Call this after changing the stack.
+    pub(crate) fn refresh_top(&mut self) {
+        let tag = self.stack.last().map_or(ComponentIndex::UNKNOWN, |entry| entry.tag);
+        let purges = self.definitions.get(&tag).map_or(0, |definition| definition.purges);
+        self.top = Birthplace { tag, purges };
+    }
+}
+
+impl World {
+    /// Whether `S` is the state on top of the stack.
+    #[inline]
+    pub fn in_state<S: Tag>(&self) -> bool {
+        let tag = self.states.spawn_tag();
+        tag != ComponentIndex::UNKNOWN && tag == self.storage.components.index_of(TypeId::of::<S>())
+    }
+
+    /// The tag of the state on top of the stack.
+    pub fn state(&self) -> Option<&ComponentInfo> {
+        self.states().next_back()
+    }
+
+    /// The tags of the states on the stack, bottom first.
+    pub fn states(&self) -> impl DoubleEndedIterator<Item = &ComponentInfo> + ExactSizeIterator {
+        self.states.stack.iter().map(|entry| &**self.storage.components.info(entry.tag))
+    }
+}

@@ -1,0 +1,164 @@
+//! Pushing and popping states.
+
+use std::sync::PoisonError;
+
+use super::definition::Moment;
+use super::{Birthplace, Entry, Paused, WhileCovered};
+use crate::bundle::Parts;
+use crate::component::{ComponentIndex, Descriptor, Disabled, Tag};
+use crate::entity::Entity;
+use crate::error::{Error, Result};
+use crate::staging::Commands;
+use crate::world::World;
+
+impl World {
+    /// Puts the state `S` on top of the stack. New entities get its tag, unless they are
+    /// [`Stateless`](crate::Stateless).
+    ///
+    /// It calls blur on the old state, pauses or disables that state's entities if so defined, and
+    /// calls enter on `S`. Fails if `S` is on the stack already, or inside a state's callback.
+    pub fn push_state<S: Tag>(&mut self) -> Result<()> {
+        let tag = self.prepare_state::<S>();
+        if self.states.stack.iter().any(|entry| entry.tag == tag) {
+            return Err(Error::StateOnStack {
+                state: self.storage.components.info(tag).type_name(),
+            });
+        }
+        let mut change = Change::begin(self)?;
+        change.call(Moment::Blur);
+        let world = &mut *change.0;
+        let covered = world.states.spawn_tag();
+        world.states.stack.push(Entry { tag, covered: Vec::new() });
+        world.states.refresh_top();
+        world.cover(covered);
+        change.call(Moment::Enter);
+        change.end();
+        Ok(())
+    }
+
+    /// Takes the top state off the stack.
+    ///
+    /// It calls exit, despawns the state's entities (those still staged too) unless it keeps them,
+    /// and calls focus on the state below. Fails if the stack is empty, or inside a state's callback.
+    pub fn pop_state(&mut self) -> Result<()> {
+        if self.states.stack.is_empty() {
+            return Err(Error::NoState);
+        }
+        let mut change = Change::begin(self)?;
+        change.call(Moment::Exit);
+        let world = &mut *change.0;
+        let popped = world.states.stack.pop().map_or(ComponentIndex::UNKNOWN, |entry| entry.tag);
+        let purged =
+            world.states.definitions.get_mut(&popped).filter(|state| !state.keeps_entities);
+        let purged = purged.map(|state| state.purges = state.purges.wrapping_add(1)).is_some();
+        world.states.refresh_top();
+        if purged {
+            for entity in world.storage.entities_with(popped) {
+                world.despawn_now(entity);
+            }
+        }
+        world.uncover();
+        change.call(Moment::Focus);
+        change.end();
+        Ok(())
+    }
+
+    fn while_covered(&self, tag: ComponentIndex) -> WhileCovered {
+        self.states.definitions.get(&tag).map_or(WhileCovered::Run, |state| state.while_covered)
+    }
+
+    fn note_covered(&mut self, tag: ComponentIndex, entity: Entity) {
+        if let Some(entry) = self.states.stack.iter_mut().find(|entry| entry.tag == tag) {
+            entry.covered.push(entity);
+        }
+    }
+
+    fn cover(&mut self, tag: ComponentIndex) {
+        match self.while_covered(tag) {
+            WhileCovered::Run => {}
+            WhileCovered::Pause => self.cover_with::<Paused>(tag),
+            WhileCovered::Disable => self.cover_with::<Disabled>(tag),
+        }
+    }
+
+    fn cover_with<T: Tag>(&mut self, tag: ComponentIndex) {
+        for entity in self.storage.entities_with(tag) {
+            // One that the user paused or disabled stays so afterwards.
+            if self.try_add(entity, T::make()).is_ok() {
+                self.note_covered(tag, entity);
+            }
+        }
+    }
+
+    /// Pauses or disables an entity that is about to be spawned into a covered state.
+    pub(crate) fn cover_staged(&mut self, state: Birthplace, entity: Entity, parts: &mut Parts) {
+        let descriptor = match self.while_covered(state.tag) {
+            WhileCovered::Run => return,
+            WhileCovered::Pause => Descriptor::of::<Paused>(),
+            WhileCovered::Disable => Descriptor::of::<Disabled>(),
+        };
+        let cover = self.storage.components.register(descriptor);
+        if parts.attaches(state.tag) && !parts.attaches(cover) {
+            parts.step.tags.push(cover);
+            parts.end_step(&mut self.storage, None);
+            self.note_covered(state.tag, entity);
+        }
+    }
+
+    fn uncover(&mut self) {
+        let Some(entry) = self.states.stack.last_mut() else { return };
+        let (tag, covered) = (entry.tag, std::mem::take(&mut entry.covered));
+        for entity in covered {
+            // It may have been despawned meanwhile.
+            _ = match self.while_covered(tag) {
+                WhileCovered::Disable => self.remove::<Disabled>(entity),
+                _ => self.remove::<Paused>(entity),
+            };
+        }
+    }
+}
+
+/// A push or a pop in progress. It ends even if a callback panics.
+struct Change<'w>(&'w mut World);
+
+impl<'w> Change<'w> {
+    fn begin(world: &'w mut World) -> Result<Self> {
+        match std::mem::replace(&mut world.states.changing, true) {
+            true => Err(Error::StateChanging),
+            false => Ok(Self(world)),
+        }
+    }
+
+    /// Runs the top state's callbacks.
+    fn call(&mut self, moment: Moment) {
+        let state = self.0.states.definitions.get(&self.0.states.spawn_tag());
+        for callback in
+            state.map(|state| state.callbacks[moment as usize].clone()).unwrap_or_default()
+        {
+            callback.lock().unwrap_or_else(PoisonError::into_inner)(self.0);
+        }
+    }
+
+    fn end(self) {
+        self.0.states.changing = false;
+        self.0.settle();
+    }
+}
+
+impl Drop for Change<'_> {
+    fn drop(&mut self) {
+        self.0.states.changing = false;
+    }
+}
+
+impl Commands<'_> {
+    /// Stages [`World::push_state`]. Ids handed out before the barrier belong to the present state.
+    pub fn push_state<S: Tag>(&mut self) {
+        self.queue(World::push_state::<S>);
+    }
+
+    /// Stages [`World::pop_state`].
+    pub fn pop_state(&mut self) {
+        self.queue(World::pop_state);
+    }
+}
