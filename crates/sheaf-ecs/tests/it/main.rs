@@ -1,4 +1,15 @@
 //! Tests of the public API, in one binary so that linking stays quick.
 
+mod bundles;
+mod changes;
+mod components;
 mod derives;
+mod entities;
+mod fixtures;
+mod layouts;
+mod model;
+mod panics;
+mod queries;
+mod reproducibility;
+mod requirements;
 mod schema;

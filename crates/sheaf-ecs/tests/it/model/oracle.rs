@@ -1,0 +1,64 @@
+//! What a world should hold, kept in plain maps.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+
+use sheaf_ecs::prelude::*;
+
+use super::parts::{Kind, Parts};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stored {
+    pub value: u32,
+    pub added: bool,
+    pub changed: bool,
+}
+
+pub type Row = BTreeMap<Kind, Stored>;
+
+/// Methods that name an entity give `None` if it is dead.
+#[derive(Clone, Default)]
+pub struct Oracle {
+    pub entities: HashMap<Entity, Row>,
+}
+
+impl Oracle {
+    pub fn spawn(&mut self, entity: Entity, parts: &Parts) {
+        let clash = self.entities.keys().find(|other| other.index() == entity.index());
+        assert_eq!(clash, None, "{entity} shares its index");
+        self.entities.insert(entity, Row::new());
+        self.insert(entity, parts);
+    }
+
+    pub fn insert(&mut self, entity: Entity, parts: &Parts) -> Option<()> {
+        self.insert_in_order(entity, &Vec::from_iter(parts.0.clone()))
+    }
+
+    /// The last value of a kind wins, and the first requirement of one.
+    pub fn insert_in_order(&mut self, entity: Entity, values: &[(Kind, u32)]) -> Option<()> {
+        let row = self.entities.get_mut(&entity)?;
+        for &(kind, value) in values {
+            let added = row.get(&kind).is_none_or(|old| old.added);
+            row.insert(kind, Stored { value, added, changed: true });
+        }
+        let mut requirers: VecDeque<Kind> = values.iter().map(|(kind, _)| *kind).collect();
+        while let Some(requirer) = requirers.pop_front() {
+            for &(kind, value) in requirer.requires() {
+                row.entry(kind).or_insert(Stored { value, added: true, changed: true });
+                requirers.push_back(kind);
+            }
+        }
+        Some(())
+    }
+
+    pub fn remove(&mut self, entity: Entity, kinds: &[Kind]) -> Option<()> {
+        self.entities.get_mut(&entity).map(|row| row.retain(|kind, _| !kinds.contains(kind)))
+    }
+
+    pub fn despawn(&mut self, entity: Entity) -> Option<()> {
+        self.entities.remove(&entity).map(drop)
+    }
+
+    pub fn value(&self, entity: Entity, kind: Kind) -> Option<u32> {
+        Some(self.entities.get(&entity)?.get(&kind)?.value)
+    }
+}
