@@ -23,8 +23,12 @@ pub(crate) struct FirstPanic(Option<Box<dyn Any + Send>>);
 
 impl FirstPanic {
     pub(crate) fn catch(&mut self, work: impl FnOnce()) {
-        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(work)) {
-            self.0.get_or_insert(payload);
+        let Err(payload) = panic::catch_unwind(AssertUnwindSafe(work)) else { return };
+        if self.0.is_none() {
+            self.0 = Some(payload);
+        } else if let Err(nested) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+            // A payload's own `Drop` can panic too, which must not cut the series short.
+            std::mem::forget(nested);
         }
     }
 
