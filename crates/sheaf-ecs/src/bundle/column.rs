@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 use std::ops::Range;
-use std::ptr::{self, NonNull};
+use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{At, Cursor, LaneVisitor, Window};
@@ -58,8 +58,13 @@ impl<C: Component> Column<C> {
     #[inline(always)]
     fn unbound(index: ComponentIndex) -> Self {
         let mut pointers = C::Layout::NULL;
-        // A bare tag is never bound to a lane, and is read from here.
-        pointers.as_mut().fill(NonNull::<C>::dangling().as_ptr().cast());
+        // A bare tag is never bound to a lane, and is read from here. The fields of a packed one
+        // can be more aligned than it is.
+        let mut part = 0;
+        C::Layout::each_lane(&mut |lane| {
+            pointers.as_mut()[part] = lane.layout.dangling_ptr().as_ptr();
+            part += 1;
+        });
         Self { index, set: ptr::null(), lane: ptr::null(), pointers, changed: ptr::null_mut() }
     }
 
