@@ -93,7 +93,7 @@ pub mod __private {
     pub use inventory;
 
     pub use crate::bundle::{
-        At, Cursor, Fetch, LaneVisitor, Lend, Mode, Shape, Sink, Taken, Window,
+        At, Cursor, Fetch, LaneVisitor, Lend, Mode, NotDerived, Shape, Sink, Taken, Window,
     };
     pub use crate::component::{
         Abilities, Borrow, Dense, Field, HasDefault, Lacks, LaneLayout, Pick, Probe, Requirements,
@@ -103,5 +103,5 @@ pub mod __private {
     pub use crate::relation::Rules;
     pub use crate::schema::plumbing as data;
     pub use crate::storage::{Storage, Table};
-    pub use crate::world::Registration;
+    pub use crate::world::{Registration, Unregistrable};
 }

@@ -36,7 +36,11 @@ pub fn registration(input: &DeriveInput) -> Option<TokenStream> {
     let (name, private) = (&input.ident, private());
     input.generics.params.is_empty().then(|| {
         quote! {
-            #private::inventory::submit!(#private::Registration(::sheaf_ecs::World::register::<#name>));
+            #private::inventory::submit!({
+                #[allow(unused_imports)]
+                use #private::Unregistrable as _;
+                #private::Probe::<#name>::REGISTRATION
+            });
         }
     })
 }

@@ -1,5 +1,6 @@
 //! Bundles: what can be attached to an entity, how it is viewed, and how it reaches its table.
 
+mod checks;
 #[allow(unsafe_code)]
 mod column;
 #[allow(unsafe_code)]
@@ -20,6 +21,7 @@ mod place;
 mod plan;
 mod shape;
 
+pub use checks::NotDerived;
 pub use column::Column;
 pub use cursor::{At, Cursor, LaneVisitor, Maybe, Window};
 pub use dynamic::DynamicBundle;

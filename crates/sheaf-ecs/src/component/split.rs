@@ -45,16 +45,16 @@ pub unsafe trait Split: Sized + 'static {
 
 /// `Copy`, with an error worded for `soa`.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be split into a column per field, because it is not `Copy`",
+    message = "`{T}` cannot be split into a column per field, because it is not `Copy`",
     note = "derive `Clone` and `Copy` for it, or leave out `soa` to store it whole"
 )]
-pub trait Splittable {}
+pub trait Splittable<T> {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Copy> Splittable for T {}
+impl<T: Copy> Splittable<T> for T {}
 
 /// Fails to compile unless `T` is `Copy`.
-pub const fn assert_splittable<T: Splittable>() {}
+pub const fn assert_splittable<T: Splittable<T>>() {}
 
 /// Chooses between shared and exclusive slices.
 pub trait Borrow: 'static {

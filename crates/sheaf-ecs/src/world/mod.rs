@@ -16,7 +16,7 @@ pub(crate) use batch::Ids;
 pub use batch::Spawned;
 pub use builder::EntityBuilder;
 pub use inspect::TableInfo;
-pub use registration::Registration;
+pub use registration::{Registration, Unregistrable};
 pub(crate) use structure::next_id;
 
 use crate::bundle::Edges;

@@ -2,6 +2,7 @@
 
 use super::World;
 use crate::bundle::{Bundle, EdgeId, Shape, Signature};
+use crate::component::Probe;
 use crate::entity::TableId;
 use crate::error::Result;
 
@@ -9,6 +10,19 @@ use crate::error::Result;
 pub struct Registration(pub fn(&mut World) -> Result<()>);
 
 inventory::collect!(Registration);
+
+/// Stands in for a type whose derive failed, so that its registration adds no second error.
+#[allow(missing_docs)]
+pub trait Unregistrable {
+    const REGISTRATION: Registration = Registration(|_| Ok(()));
+}
+
+impl<T> Unregistrable for Probe<T> {}
+
+#[allow(missing_docs)]
+impl<B: Bundle> Probe<B> {
+    pub const REGISTRATION: Registration = Registration(World::register::<B>);
+}
 
 impl World {
     /// Registers the components of `B`, and makes the table for a `B` whose options are `None`.

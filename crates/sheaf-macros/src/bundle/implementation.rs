@@ -1,10 +1,11 @@
 //! The `Bundle` impl of a struct, with its view and its cursor.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{DeriveInput, Fields, Generics, Ident, parse_quote, parse_quote_spanned};
 
+use super::checks;
 use crate::shared::{arguments, mirror, prefixed, private, self_type, storable_generics};
 
 /// Implements `Bundle` for a struct with `fields`.
@@ -19,7 +20,7 @@ pub fn implement(
     let (private, this, visibility) = (private(), self_type(input), &input.vis);
     // Stated as bounds, a field that is no bundle is reported once, at the field.
     let mut generics = storable_generics(input)?;
-    for ty in fields.iter().map(|field| &field.ty) {
+    for ty in checks::parts(fields) {
         generics
             .make_where_clause()
             .predicates
@@ -42,23 +43,16 @@ pub fn implement(
     paths.truncate(parts.len());
     let cursor_items = wrap_cursor(visibility, &cursor, &tree, &generics);
 
-    let depth_check = generics.params.is_empty().then(|| {
-        let message = format!(
-            "`{}` nests bundles more than five levels deep; move the fields of one level into its parent",
-            input.ident
-        );
-        quote_spanned! {input.ident.span()=>
-            const _: () = ::core::assert!(<#this as ::sheaf_ecs::Bundle>::SHAPE.depth() <= 5, #message);
-        }
-    });
+    let (nesting_checks, drop_check) = (checks::nesting(input, fields), checks::no_drop(input));
     let (arguments, (parameters, _, bounds)) = (arguments(&generics), generics.split_for_impl());
     Ok(quote! {
         #[allow(dead_code, missing_docs, private_bounds, private_interfaces, unnameable_types, unused_assignments)]
         const _: () = {
+            #nesting_checks
+            #drop_check
             #visibility struct #view #view_generics #view_body
             #debug
             #cursor_items
-            #depth_check
 
             #[automatically_derived]
             unsafe impl #parameters ::sheaf_ecs::Bundle for #this #bounds {

@@ -1,5 +1,6 @@
 //! `#[derive(Bundle)]`: reading and checking the struct.
 
+mod checks;
 mod constructor;
 mod implementation;
 
