@@ -1,0 +1,6 @@
+use sheaf_ecs::prelude::*;
+
+#[derive(Bundle)]
+struct Ship {}
+
+fn main() {}
