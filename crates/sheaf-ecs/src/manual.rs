@@ -8,5 +8,9 @@ macro_rules! pages {
 
 pages! {
     readme "README.md"
+    components "docs/components.md"
+    bundles "docs/bundles.md"
+    queries "docs/queries.md"
+    changes "docs/changes.md"
     data "docs/data.md"
 }
