@@ -4,6 +4,7 @@ mod access;
 mod bundles;
 mod changed;
 mod footprint;
+mod hierarchy;
 mod loops;
 mod structure;
 mod worlds;
@@ -16,6 +17,7 @@ pub fn contenders() -> Vec<Contender> {
     all.extend(bundles::contenders());
     all.extend(changed::contenders());
     all.extend(footprint::contenders());
+    all.extend(hierarchy::contenders());
     all.extend(loops::contenders());
     all.extend(structure::contenders());
     all

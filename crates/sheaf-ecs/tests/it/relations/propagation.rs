@@ -1,0 +1,97 @@
+//! Visiting parents before children.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+/// The sums of the numbers from the top down, in each storage kind.
+#[derive(Component, Clone, Copy, Default)]
+#[component(tracked)]
+struct Plain(u32);
+
+#[derive(Component, Clone, Copy, Default)]
+#[component(soa)]
+struct Split(u32, u8);
+
+#[derive(Component, Clone, Copy, Default)]
+#[component(sparse)]
+struct Sparse(u32);
+
+type Sums = (Plain, Split, Sparse);
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 96,
+        rng_seed: RngSeed::Fixed(5),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn every_match_is_visited_once_after_its_parent(
+        kinds in prop::collection::vec(0..8_u8, 1..60),
+        links in prop::collection::vec((0..60_usize, 0..60_usize), 0..90),
+    ) {
+        let mut world = World::new();
+        let mut all = Vec::new();
+        for (n, kind) in kinds.into_iter().enumerate() {
+            let (sums, marked) = ((kind != 0).then(Sums::default), (kind < 4).then_some(Marked));
+            let bundle = (Number(n as u32 + 1), sums, marked, (kind == 1).then_some(Disabled));
+            all.push(match kind {
+                7 => world.spawn_at(far(n as u64), bundle).map(|()| far(n as u64)).unwrap(),
+                _ => world.spawn(bundle),
+            });
+        }
+        for (child, parent) in links {
+            world.relate(all[child % all.len()], ChildOf, all[parent % all.len()]).ok();
+        }
+        let mut visited = Vec::new();
+        let mut query = world.query_mut::<(Entity, &Number, &mut Sums)>();
+        query.propagate::<ChildOf>(|(entity, number, (plain, split, sparse)), parent| {
+            let above = parent.map_or([0; 3], |(_, _, (a, b, c))| [a.0, b.0, c.0]);
+            [plain.0, split.0, sparse.0] = above.map(|sum| sum + number.0);
+            visited.push(entity);
+        });
+
+        let matches = world.query::<Entity>().with::<Sums>();
+        for entity in &matches {
+            let line = [entity].into_iter().chain(world.ancestors(entity));
+            let line = line.take_while(|entity| matches.contains(entity));
+            let sum: u32 = line.map(|entity| world.get::<Number>(entity).unwrap().0).sum();
+            let (plain, split, sparse) = world.get::<Sums>(entity).unwrap();
+            prop_assert_eq!([plain.0, split.0, sparse.0], [sum; 3]);
+        }
+        let mut expected = list(matches);
+        expected.sort();
+        visited.sort();
+        prop_assert_eq!(visited, expected);
+    }
+}
+
+#[test]
+fn without_links_every_entity_is_a_root() {
+    let (mut world, all) = world_of::<3>();
+    let mut roots = Vec::new();
+    world.query_mut::<Entity>().propagate::<ChildOf>(|entity, parent| {
+        roots.extend(parent.is_none().then_some(entity));
+    });
+    assert_eq!(roots, all);
+}
+
+#[test]
+fn propagation_is_seen_by_change_filters_and_indexes() {
+    let mut world = World::new();
+    let [child, parent, untouched] = [0, 7, 0].map(|value| world.spawn(Plain(value)));
+    world.relate(child, ChildOf, parent).unwrap();
+    world.add_index(|plain: &Plain| plain.0).unwrap();
+    assert_eq!(list(world.index::<Plain, u32>().unwrap().get(0)), [child, untouched]);
+    let tick = world.tick();
+    world.query_mut::<Mut<Plain>>().propagate::<ChildOf>(|mut plain, parent| {
+        if let Some(parent) = parent {
+            plain.0 = parent.0;
+        }
+    });
+    assert_eq!(list(world.query::<Entity>().filter::<Changed<Plain>>().since(tick)), [child]);
+    assert_eq!(list(world.index::<Plain, u32>().unwrap().get(7)), [child, parent]);
+}
