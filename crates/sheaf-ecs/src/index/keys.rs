@@ -5,6 +5,7 @@ use std::fmt;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::memory::{HashChains, IndexMap, Slots, Stamp, StampedVec};
+use crate::staging::Commands;
 use crate::world::World;
 
 /// The keys of a world. Only live entities hold one, and slot numbers are never visible.
@@ -35,9 +36,6 @@ impl KeyStore {
     /// Frees the key of the entity that has this index.
     #[inline]
     pub(crate) fn remove(&mut self, entity: Entity, now: Stamp) -> Option<Box<str>> {
-        if self.slots.end() == 0 {
-            return None;
-        }
         let slot = self.slot_of(entity)?;
         self.by_entity.set(entity.index(), 0, || 0, now);
         self.by_text.remove(slot, now);
@@ -144,5 +142,19 @@ impl World {
     /// All keys and their holders.
     pub fn keys(&self) -> Keys<'_> {
         Keys(&self.keys)
+    }
+}
+
+impl Commands<'_> {
+    /// Stages [`World::set_key`]. A failure is listed in the barrier's report.
+    pub fn set_key(&mut self, entity: impl Into<Entity>, key: impl Into<String>) {
+        let (entity, key) = (entity.into(), key.into());
+        self.queue(move |world| world.set_key(entity, key));
+    }
+
+    /// Stages [`World::remove_key`].
+    pub fn remove_key(&mut self, entity: impl Into<Entity>) {
+        let entity = entity.into();
+        self.queue(move |world| world.remove_key(entity));
     }
 }

@@ -63,6 +63,30 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         }
     }
 
+    /// Changes a value in place; otherwise as [`set`](Self::set).
+    #[inline(always)]
+    pub(crate) fn update<R>(
+        &mut self,
+        index: u32,
+        reach: usize,
+        now: Stamp,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> R {
+        if (index as usize) < self.near.len() {
+            return change(self.near.get_mut(index as usize, now));
+        }
+        let mut value = self.get(index);
+        let result = change(&mut value);
+        self.set(index, value, || reach, now);
+        result
+    }
+
+    /// The values of the indexes that the array covers.
+    #[inline(always)]
+    pub(crate) fn near(&self) -> &[T] {
+        &self.near
+    }
+
     /// How many indexes the array covers.
     #[inline(always)]
     pub(crate) fn near_len(&self) -> usize {

@@ -160,6 +160,10 @@ impl World {
                 !F::SHAPE.facts.reads_ticks,
                 "a pattern cannot use `Added` or `Changed`; use `on_add` or `on_set`"
             );
+            assert!(
+                !<F::Cursor as crate::bundle::Cursor>::LINKS,
+                "a pattern cannot use `Related` or `Unrelated`, as links do not run observers"
+            );
         }
         let mut components = Vec::new();
         F::SHAPE.each_mentioned(&mut |one| components.push(self.storage.components.register(one)));

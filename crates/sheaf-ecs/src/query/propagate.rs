@@ -5,10 +5,17 @@
 
 use hashbrown::HashSet;
 
-use super::{Filter, Query, Term};
+use super::kernel::{Run, dispatch};
+use super::state::Cursors;
+use super::{Filter, Query, Term, VectorWidth};
+use crate::bundle::At;
 use crate::entity::{Entity, Location};
+use crate::memory::Now;
 use crate::relation::{Links, TreeRelation};
 use crate::storage::Storage;
+
+/// Fewer siblings than this do not repay the call to a vectorised loop.
+const WORTH_VECTORS: usize = 16;
 
 impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// Calls `visit` once for each entity, after it was called for the entity's parent: its
@@ -42,42 +49,82 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         let Some(links) = storage.relations.get::<R>().map(|store| &store.links) else {
             return self.for_each(|item| visit(item, None));
         };
-        let mut early = Early::default();
+        let (mut early, width) = (Early::default(), VectorWidth::current());
         let mut runs = self.runs(self.spans());
-        while let Some(run) = runs.next() {
+        while let Some(mut rest) = runs.next() {
             let cursor = runs.cursor.0;
             // SAFETY: the cursor matches the run's rows, and the query is borrowed mutably. An
-            // entity is never its own parent, so the row that is lent is not the one that is read.
+            // entity is never its own parent, so the row that is read is none of those being lent.
             unsafe {
-                Q::stamp(&cursor, run.rows(), now);
-                let mut at = run.at(run.start, now);
-                let Some(Location { table, .. }) = storage.entities.find(at.entity) else {
+                Q::stamp(&cursor, rest.rows(), now);
+                let entities = std::slice::from_raw_parts(rest.entities, rest.end);
+                let Some(Location { table, .. }) = storage.entities.find(entities[rest.start])
+                else {
                     unreachable!("an entity in a table is alive");
                 };
-                let mut parent = links.only_target(at.entity);
-                'run: loop {
+                while let [first, later @ ..] = &entities[rest.start..] {
+                    let parent = links.only_target(*first);
                     let found = parent.and_then(|parent| self.find(parent));
-                    let here = Location { table, row: at.row as u32 };
+                    let here = Location { table, row: rest.start as u32 };
                     if let Some((_, above)) = found
                         && !comes_before(storage, above.entity, here)
                     {
                         self.bring_forward(above.entity, here, links, &mut early, &mut visit);
                     }
                     // Siblings tend to be stored together, and then share the work above.
-                    let shared_parent = parent;
-                    while parent == shared_parent {
-                        if !early.contains(at.entity) {
-                            let above = found.map(|(cursor, at)| Q::fetch_shared(&cursor.0, at));
-                            visit(Q::lend(&mut Q::fetch(&cursor, at)), above);
-                        }
-                        if at.row + 1 == run.end {
-                            break 'run;
-                        }
-                        at = run.at(at.row + 1, now);
-                        parent = links.only_target(at.entity);
+                    let end = rest.start + 1 + links.count_leading(later, parent);
+                    let siblings = Run { end, ..rest };
+                    rest.start = end;
+                    if siblings.rows().len() >= WORTH_VECTORS && early.is_empty() {
+                        Self::visit_siblings(width, &cursor, siblings, found, now, &mut visit);
+                        continue;
+                    }
+                    for row in siblings.rows().filter(|row| !early.contains(entities[*row])) {
+                        let above = found.map(|(cursor, at)| Q::fetch_shared(&cursor.0, at));
+                        visit(Q::lend(&mut Q::fetch(&cursor, siblings.at(row, now))), above);
                     }
                 }
             }
+        }
+    }
+
+    /// Visits a run of rows with one parent, in a loop that can be vectorised.
+    ///
+    /// # Safety
+    /// The cursor matches the rows, which are stamped and the caller's alone. `parent` came from
+    /// `find`, and is none of them.
+    #[inline(never)]
+    unsafe fn visit_siblings(
+        width: VectorWidth,
+        cursor: &Q::Cursor,
+        siblings: Run,
+        parent: Option<(Cursors<Q, F>, At)>,
+        now: Now,
+        visit: &mut impl FnMut(Q::Lent<'_>, Option<Q::Shared<'w, '_>>),
+    ) {
+        // SAFETY: the caller's promise; each row is lent once, and only for the call.
+        unsafe {
+            dispatch::<Q, (), true>(
+                width,
+                cursor,
+                siblings,
+                (),
+                &mut std::convert::identity(
+                    #[inline(always)]
+                    move |(), cursor: &Q::Cursor, run: Run| {
+                        let item = |row| Q::fetch(cursor, run.at(row, now));
+                        if let Some((above, at)) = parent {
+                            for row in run.rows() {
+                                visit(Q::lend(&mut item(row)), Some(Q::fetch_shared(&above.0, at)));
+                            }
+                        } else {
+                            for row in run.rows() {
+                                visit(Q::lend(&mut item(row)), None);
+                            }
+                        }
+                    },
+                ),
+            );
         }
     }
 
@@ -145,9 +192,14 @@ struct Early {
 
 impl Early {
     #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.near.is_empty()
+    }
+
+    #[inline(always)]
     fn contains(&self, entity: Entity) -> bool {
         let index = entity.index() as usize;
-        !self.near.is_empty()
+        !self.is_empty()
             && match self.near.get(index / 64) {
                 Some(bits) => bits >> (index % 64) & 1 == 1,
                 None => self.contains_far(entity),

@@ -4,6 +4,7 @@ use hashbrown::HashSet;
 
 use super::Side;
 use crate::entity::Entity;
+use crate::index::Keys;
 use crate::world::World;
 
 impl World {
@@ -19,10 +20,8 @@ impl World {
         if self.observers.active {
             doomed.iter().for_each(|entity| self.notify_despawning(*entity));
         }
-        // Last first, so that the ids come back in their old order and few rows move.
-        for entity in doomed.drain(..).rev() {
-            self.end_entity(entity);
-        }
+        self.end_entities(&doomed);
+        doomed.clear();
         self.doomed = doomed;
         self.storage.displaced.clear();
         true
@@ -40,32 +39,37 @@ impl World {
         let mut seen = paths_merge.then(HashSet::new);
         let mut next = doomed.len();
         doomed.push(root);
-        while let Some(&target) = doomed.get(next) {
+        // A generation at a time, which keeps the choice of relation out of the inner loop.
+        while next < doomed.len() {
+            let generation = next..doomed.len();
+            next = generation.end;
             for links in cascading() {
-                for source in links.neighbours(target, Side::Target) {
-                    if source != root && seen.as_mut().is_none_or(|seen| seen.insert(source)) {
-                        doomed.push(source);
+                for position in generation.clone() {
+                    for source in links.neighbours(doomed[position], Side::Target) {
+                        if source != root && seen.as_mut().is_none_or(|seen| seen.insert(source)) {
+                            doomed.push(source);
+                        }
                     }
                 }
             }
-            next += 1;
         }
     }
 
-    /// Ends one entity, without a cascade: unlinks it, frees its key and removes its row. Returns
-    /// false if it was not alive.
+    /// Ends distinct live entities, and no others: unlinks them, frees their keys and removes their
+    /// rows.
     ///
-    /// No user code runs. Its values and payloads wait in `storage.displaced`, which the caller clears.
-    #[inline]
-    pub(crate) fn end_entity(&mut self, entity: Entity) -> bool {
+    /// No user code runs. Values and payloads wait in `storage.displaced`, which the caller clears.
+    pub(crate) fn end_entities(&mut self, entities: &[Entity]) {
         let storage = &mut self.storage;
-        if !storage.remove_entity(entity) {
-            return false;
-        }
         let now = storage.clock.now().stamp;
-        storage.relations.isolate(entity, &mut storage.displaced, now);
-        self.keys.remove(entity, now);
-        true
+        storage.relations.isolate(entities, &mut storage.displaced, now);
+        if !Keys(&self.keys).is_empty() {
+            entities.iter().for_each(|entity| _ = self.keys.remove(*entity, now));
+        }
+        // Last first, so that the ids come back in their old order and few rows move.
+        for &entity in entities.iter().rev() {
+            storage.remove_entity(entity);
+        }
     }
 
     /// Forgets every link and key. The payloads wait in `storage.displaced`.

@@ -15,6 +15,8 @@ pub struct ChildOf;
 
 impl World {
     /// Spawns an entity as the last child of `parent`. Fails if that is dead. O(1).
+    ///
+    /// Observers of the spawn find the child linked already.
     #[inline]
     pub fn spawn_child<B: Bundle>(
         &mut self,
@@ -22,7 +24,14 @@ impl World {
         bundle: B,
     ) -> Result<Entity> {
         let (parent, _) = self.locate(parent.into())?;
-        Ok(ChildSpawner { world: self, parent }.spawn(bundle))
+        self.connected = true;
+        Ok(self.spawn_prepared(bundle, |storage, child| {
+            // The child is about to get a slot, which may extend the reach by one.
+            let (now, reach) = (storage.clock.now().stamp, storage.entities.reach() + 1);
+            let store = storage.relations.register::<ChildOf>();
+            let link = store.links.link([child, parent], reach, now);
+            *store.payload(link, now) = Some(ChildOf);
+        }))
     }
 
     /// Spawns an entity, and lets `children` spawn its children in order.
@@ -32,7 +41,7 @@ impl World {
         children: impl FnOnce(&mut ChildSpawner<'_>),
     ) -> Entity {
         let parent = self.spawn(bundle);
-        children(&mut ChildSpawner { world: self, parent });
+        children(&mut ChildSpawner { spawner: self, parent });
         parent
     }
 
@@ -116,27 +125,26 @@ impl World {
     }
 }
 
-/// Spawns the children of one entity. See [`World::spawn_with_children`].
-pub struct ChildSpawner<'w> {
-    world: &'w mut World,
-    parent: Entity,
+/// Spawns the children of one entity, through a [`World`] or through
+/// [`Commands`](crate::Commands). See [`World::spawn_with_children`].
+pub struct ChildSpawner<'a, S = World> {
+    pub(super) spawner: &'a mut S,
+    pub(super) parent: Entity,
 }
 
-impl ChildSpawner<'_> {
+impl<S> ChildSpawner<'_, S> {
     /// The entity whose children are being spawned.
     pub fn parent(&self) -> Entity {
         self.parent
     }
+}
 
-    /// Spawns the next child.
+impl ChildSpawner<'_, World> {
+    /// Spawns the next child. If an observer has despawned the parent, this drops the bundle and
+    /// returns [`Entity::DANGLING`].
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        let child = self.world.spawn(bundle);
-        if self.world.relate(child, ChildOf, self.parent).is_err() {
-            // An observer despawned one of them, and a child does not outlive its parent.
-            self.world.despawn(child).ok();
-        }
-        child
+        self.spawner.spawn_child(self.parent, bundle).unwrap_or(Entity::DANGLING)
     }
 
     /// Spawns the next child, and lets `children` spawn its own.
@@ -146,7 +154,7 @@ impl ChildSpawner<'_> {
         children: impl FnOnce(&mut ChildSpawner<'_>),
     ) -> Entity {
         let parent = self.spawn(bundle);
-        children(&mut ChildSpawner { world: self.world, parent });
+        children(&mut ChildSpawner { spawner: self.spawner, parent });
         parent
     }
 }

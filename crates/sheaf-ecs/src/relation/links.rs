@@ -5,6 +5,7 @@
 
 use std::fmt;
 use std::iter::FusedIterator;
+use std::mem::take;
 
 use hashbrown::HashSet;
 
@@ -108,6 +109,17 @@ impl Links {
         self.only_targets.get(source.index())
     }
 
+    /// How many of the live `sources`, from the first on, have this [`only_target`](Self::only_target).
+    #[inline]
+    pub(crate) fn count_leading(&self, sources: &[Entity], target: Option<Entity>) -> usize {
+        let near = self.only_targets.near();
+        let differs = |source: &Entity| match near.get(source.index() as usize) {
+            Some(own) => *own != target,
+            None => self.only_target(*source) != target,
+        };
+        sources.iter().position(differs).unwrap_or(sources.len())
+    }
+
     /// The other ends of the links of which `entity` is the `side`.
     #[inline]
     pub(crate) fn neighbours(&self, entity: Entity, side: Side) -> Neighbours<'_> {
@@ -156,18 +168,18 @@ impl Links {
     pub(super) fn link(&mut self, ends: [Entity; 2], reach: usize, now: Stamp) -> LinkId {
         let [source, target] = ends;
         assert!(!(self.rules.acyclic && source == target));
-        let new = Link { ends, previous: [0; 2], next: [0; 2] };
         let link = if let Some(&link) = self.free.last() {
             self.free.truncate(self.free.len() - 1);
-            self.links.set(link as usize, new, now);
             link
         } else {
             assert!(self.links.len() < u32::MAX as usize, "a relation has too many links");
-            self.links.push(new, now);
+            self.links.push(Link { ends, previous: [0; 2], next: [0; 2] }, now);
             self.links.len() as u32 - 1
         };
-        self.enter_ring(link, Side::Target, None, reach, now);
-        self.enter_ring(link, Side::Source, None, reach, now);
+        *self.links.get_mut(link as usize, now) =
+            Link { ends, previous: [link; 2], next: [link; 2] };
+        self.enter_ring(link, target, Side::Target, None, reach, now);
+        self.enter_ring(link, source, Side::Source, None, reach, now);
         if self.rules.exclusive {
             self.only_targets.set(source.index(), Some(target), || reach, now);
         } else {
@@ -177,66 +189,90 @@ impl Links {
     }
 
     pub(super) fn unlink(&mut self, link: LinkId, now: Stamp) {
-        self.leave_ring(link.0, Side::Source, now);
         self.leave_ring(link.0, Side::Target, now);
-        if self.rules.exclusive {
-            self.only_targets.set(self.end(link, Side::Source).index(), None, || 0, now);
-        } else {
-            self.by_ends.remove(link.0, now);
+        self.leave_source(link.0, now);
+    }
+
+    /// Removes every link to the live `target`, and shows each to `removed`. Their ring is given
+    /// up whole, which is quicker than mending it after each.
+    #[inline]
+    pub(super) fn unlink_sources(
+        &mut self,
+        target: Entity,
+        now: Stamp,
+        mut removed: impl FnMut(LinkId),
+    ) {
+        const TARGET: usize = Side::Target as usize;
+        let ring = self.rings.update(target.index(), 0, now, |rings| take(&mut rings[TARGET]));
+        let mut link = ring.first;
+        for _ in 0..ring.len {
+            // Last first, so that the numbers are handed out again in their old order.
+            link = self.links[link as usize].previous[TARGET];
+            self.leave_source(link, now);
+            removed(LinkId(link));
         }
-        self.free.push(link.0, now);
+    }
+
+    /// Finishes the removal of a link that its target no longer lists.
+    #[inline(always)]
+    fn leave_source(&mut self, link: u32, now: Stamp) {
+        if self.rules.exclusive {
+            let source = self.end(LinkId(link), Side::Source).index();
+            self.rings.update(source, 0, now, |rings| take(&mut rings[Side::Source as usize]));
+            self.only_targets.update(source, 0, now, take);
+        } else {
+            self.leave_ring(link, Side::Source, now);
+            self.by_ends.remove(link, now);
+        }
+        self.free.push(link, now);
     }
 
     /// Moves `link` among its target's links: before another of them, or else to the end.
     pub(super) fn reorder(&mut self, link: LinkId, before: Option<LinkId>, now: Stamp) {
-        if before != Some(link) {
+        let target = self.end(link, Side::Target);
+        if before != Some(link) && self.ring(target, Side::Target).len > 1 {
             self.leave_ring(link.0, Side::Target, now);
-            self.enter_ring(link.0, Side::Target, before, 0, now);
+            self.enter_ring(link.0, target, Side::Target, before, 0, now);
         }
     }
 
+    /// If the ring of `owner` is empty, `link` follows itself already.
     #[inline(always)]
     fn enter_ring(
         &mut self,
         link: u32,
+        owner: Entity,
         side: Side,
         before: Option<LinkId>,
         reach: usize,
         now: Stamp,
     ) {
-        let owner = self.end(LinkId(link), side).index();
-        let mut rings = self.rings.get(owner);
-        let ring = &mut rings[side as usize];
-        if ring.len == 0 {
-            self.join(link, link, side, now);
-        } else {
-            let next = before.map_or(ring.first, |before| before.0);
+        let old = self.rings.update(owner.index(), reach, now, |rings| {
+            let old = rings[side as usize];
+            let leads = old.len == 0 || before == Some(LinkId(old.first));
+            rings[side as usize] =
+                Ring { first: if leads { link } else { old.first }, len: old.len + 1 };
+            old
+        });
+        if old.len != 0 {
+            let next = before.map_or(old.first, |before| before.0);
             self.join(self.links[next as usize].previous[side as usize], link, side, now);
             self.join(link, next, side, now);
         }
-        if ring.len == 0 || before == Some(LinkId(ring.first)) {
-            ring.first = link;
-        }
-        ring.len += 1;
-        self.rings.set(owner, rings, || reach, now);
     }
 
     #[inline(always)]
     fn leave_ring(&mut self, link: u32, side: Side, now: Stamp) {
-        let Link { ends, previous, next } = self.links[link as usize];
-        let (owner, next) = (ends[side as usize].index(), next[side as usize]);
-        let mut rings = self.rings.get(owner);
-        let ring = &mut rings[side as usize];
-        if ring.len == 1 {
-            *ring = Ring::default();
-        } else {
-            self.join(previous[side as usize], next, side, now);
-            ring.len -= 1;
-            if ring.first == link {
-                ring.first = next;
-            }
-        }
-        self.rings.set(owner, rings, || 0, now);
+        let Link { ends, previous, next } = &self.links[link as usize];
+        let (previous, next) = (previous[side as usize], next[side as usize]);
+        self.rings.update(ends[side as usize].index(), 0, now, |rings| {
+            let Ring { first, len } = rings[side as usize];
+            rings[side as usize] = match len {
+                1 => Ring::default(),
+                _ => Ring { first: if first == link { next } else { first }, len: len - 1 },
+            };
+        });
+        self.join(previous, next, side, now);
     }
 
     /// Makes `right` follow `left`.

@@ -3,6 +3,7 @@
 mod cascade;
 mod hierarchy;
 mod links;
+mod staged;
 mod store;
 mod verbs;
 mod view;

@@ -15,6 +15,7 @@ pub struct RelationInfo {
     type_id: TypeId,
     rules: Rules,
     is_clone: bool,
+    needs_drop: bool,
 }
 
 impl RelationInfo {
@@ -53,6 +54,7 @@ impl fmt::Debug for RelationInfo {
 /// One relation's payloads, by link number, with their type erased.
 ///
 /// A payload leaves through `displaced`, so that no `Drop` runs while links are being changed.
+/// One that needs no dropping may stay in its slot until the link's number is used again.
 trait Payloads: Any + Send + Sync {
     fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp);
     fn displace_all(&mut self, displaced: &mut Values);
@@ -61,9 +63,7 @@ trait Payloads: Any + Send + Sync {
 
 impl<R: Relation> Payloads for Slots<R> {
     fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp) {
-        if let Some(payload) = self.entry(link.0, now).take()
-            && std::mem::needs_drop::<R>()
-        {
+        if let Some(payload) = self.entry(link.0, now).take() {
             displaced.push(payload);
         }
     }
@@ -100,7 +100,7 @@ impl Store {
     }
 
     /// Removes every link of which the live `entity` is the `side`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unlink_all(
         &mut self,
         entity: Entity,
@@ -108,9 +108,20 @@ impl Store {
         displaced: &mut Values,
         now: Stamp,
     ) {
+        if !self.links.is_end(entity, side) {
+            return;
+        }
+        let mut release = |link| {
+            if self.info.needs_drop {
+                self.payloads.displace(link, displaced, now);
+            }
+        };
+        if side == Side::Target {
+            return self.links.unlink_sources(entity, now, release);
+        }
         while let Some(link) = self.links.first(entity, side) {
             self.links.unlink(link, now);
-            self.payloads.displace(link, displaced, now);
+            release(link);
         }
     }
 
@@ -155,6 +166,7 @@ impl RelationStores {
                 type_id: TypeId::of::<R>(),
                 rules: R::RULES,
                 is_clone: R::ABILITIES.clone.is_some(),
+                needs_drop: std::mem::needs_drop::<R>(),
             };
             self.add(info, Box::new(Slots::<R>::default()))
         });
@@ -177,12 +189,14 @@ impl RelationStores {
         self.stores.iter()
     }
 
-    /// Removes every link to or from the live `entity`.
-    #[inline]
-    pub(super) fn isolate(&mut self, entity: Entity, displaced: &mut Values, now: Stamp) {
-        for store in &mut self.stores {
-            store.unlink_all(entity, Side::Source, displaced, now);
-            store.unlink_all(entity, Side::Target, displaced, now);
+    /// Removes every link to or from the live `entities`. It is quickest if targets come before
+    /// their sources.
+    pub(super) fn isolate(&mut self, entities: &[Entity], displaced: &mut Values, now: Stamp) {
+        for store in self.stores.iter_mut().filter(|store| store.links.len() != 0) {
+            for &entity in entities {
+                store.unlink_all(entity, Side::Source, displaced, now);
+                store.unlink_all(entity, Side::Target, displaced, now);
+            }
         }
     }
 

@@ -20,6 +20,26 @@ impl World {
         entity
     }
 
+    /// As [`spawn`](Self::spawn). `prepare` gets the id just before it comes alive, when no user
+    /// code can fail any more and before any observer runs.
+    #[inline]
+    pub(crate) fn spawn_prepared<B: Bundle>(
+        &mut self,
+        bundle: B,
+        prepare: impl FnOnce(&mut Storage, Entity),
+    ) -> Entity {
+        let edge = self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag());
+        let id = |storage: &mut Storage| {
+            let entity = next_id(storage);
+            prepare(storage, entity);
+            entity
+        };
+        // SAFETY: the edge was planned for this bundle.
+        let entity = unsafe { self.place(edge, id, Typed(bundle)) };
+        self.settle();
+        entity
+    }
+
     /// As [`spawn`](Self::spawn), under an id chosen elsewhere, such as by a server.
     ///
     /// Fails if the id's index is in use, or if this world has used that index with the same or a

@@ -12,4 +12,6 @@ mod panics;
 mod queries;
 mod reproducibility;
 mod requirements;
+mod indexes;
+mod relations;
 mod schema;

@@ -5,6 +5,7 @@ mod hierarchy;
 mod links;
 mod propagation;
 mod queries;
+mod staging;
 
 use sheaf_ecs::prelude::*;
 

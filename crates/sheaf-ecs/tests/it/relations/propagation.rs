@@ -95,3 +95,30 @@ fn propagation_is_seen_by_change_filters_and_indexes() {
     assert_eq!(list(world.query::<Entity>().filter::<Changed<Plain>>().since(tick)), [child]);
     assert_eq!(list(world.index::<Plain, u32>().unwrap().get(7)), [child, parent]);
 }
+
+#[test]
+fn long_runs_of_siblings_read_their_own_parent() {
+    for root_comes_first in [true, false] {
+        let mut world = World::new();
+        let node = |n| (Number(n), Sums::default());
+        let roots = list(world.spawn_batch((1..40).map(node)));
+        for &root in &roots[..3] {
+            (0..100).for_each(|n| _ = world.spawn_child(root, node(n)).unwrap());
+        }
+        if !root_comes_first {
+            let late = world.spawn(node(1000));
+            world.relate(roots[1], ChildOf, late).unwrap();
+        }
+        let mut query = world.query_mut::<(&Number, &mut Plain, &mut Split)>();
+        query.propagate::<ChildOf>(|(number, plain, split), parent| {
+            let (whole, field) = parent.map_or((0, 0), |(_, plain, split)| (plain.0, split.0));
+            plain.0 += whole + number.0;
+            split.0 += field + number.0;
+        });
+        for (entity, plain, split) in world.query::<(Entity, &Plain, &Split)>() {
+            let line = [entity].into_iter().chain(world.ancestors(entity));
+            let sum: u32 = line.map(|entity| world.get::<Number>(entity).unwrap().0).sum();
+            assert_eq!((plain.0, split.0), (sum, sum));
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The staged forms of the verbs for relations and children.
+
+use super::{ChildOf, ChildSpawner, Relation};
+use crate::bundle::Bundle;
+use crate::entity::Entity;
+use crate::staging::Commands;
+use crate::world::World;
+
+/// Each of these is checked at the barrier, whose report lists it if it fails.
+impl<'w> Commands<'w> {
+    /// Stages [`World::relate`].
+    #[inline]
+    pub fn relate<R: Relation>(
+        &mut self,
+        source: impl Into<Entity>,
+        relation: R,
+        target: impl Into<Entity>,
+    ) {
+        let (source, target) = (source.into(), target.into());
+        self.queue(move |world| world.relate(source, relation, target));
+    }
+
+    /// Stages [`World::unrelate`].
+    pub fn unrelate<R: Relation>(&mut self, source: impl Into<Entity>, target: impl Into<Entity>) {
+        let (source, target) = (source.into(), target.into());
+        self.queue(move |world| world.unrelate::<R>(source, target));
+    }
+
+    /// Stages [`World::unrelate_all`].
+    pub fn unrelate_all<R: Relation>(&mut self, source: impl Into<Entity>) {
+        let source = source.into();
+        self.queue(move |world| world.unrelate_all::<R>(source));
+    }
+
+    /// Stages a spawn, and then a link to `parent`. If that is dead by then, the child is
+    /// despawned again.
+    #[inline]
+    pub fn spawn_child<B: Bundle>(&mut self, parent: impl Into<Entity>, bundle: B) -> Entity {
+        let (parent, child) = (parent.into(), self.spawn(bundle));
+        self.queue(move |world| {
+            world.relate(child, ChildOf, parent).inspect_err(|_| _ = world.despawn(child))
+        });
+        child
+    }
+
+    /// Stages [`World::spawn_with_children`]. `children` runs at once.
+    pub fn spawn_with_children<B: Bundle>(
+        &mut self,
+        bundle: B,
+        children: impl FnOnce(&mut ChildSpawner<'_, Commands<'w>>),
+    ) -> Entity {
+        let parent = self.spawn(bundle);
+        children(&mut ChildSpawner { spawner: self, parent });
+        parent
+    }
+
+    /// Stages [`World::move_child`].
+    pub fn move_child(&mut self, child: impl Into<Entity>, position: usize) {
+        let child = child.into();
+        self.queue(move |world| world.move_child(child, position));
+    }
+
+    /// Stages [`World::move_child_before`].
+    pub fn move_child_before(&mut self, child: impl Into<Entity>, sibling: impl Into<Entity>) {
+        let (child, sibling) = (child.into(), sibling.into());
+        self.queue(move |world| world.move_child_before(child, sibling));
+    }
+
+    /// Stages [`World::sort_children_by_key`].
+    pub fn sort_children_by_key<K: Ord>(
+        &mut self,
+        parent: impl Into<Entity>,
+        key: impl FnMut(Entity, &World) -> K + Send + 'static,
+    ) {
+        let parent = parent.into();
+        self.queue(move |world| world.sort_children_by_key(parent, key));
+    }
+}
+
+impl ChildSpawner<'_, Commands<'_>> {
+    /// Stages the spawn of the next child.
+    #[inline]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        self.spawner.spawn_child(self.parent, bundle)
+    }
+
+    /// Stages the spawn of the next child, and lets `children` stage its own.
+    pub fn spawn_with_children<B: Bundle>(
+        &mut self,
+        bundle: B,
+        children: impl FnOnce(&mut ChildSpawner<'_, Commands<'_>>),
+    ) -> Entity {
+        let parent = self.spawn(bundle);
+        children(&mut ChildSpawner { spawner: self.spawner, parent });
+        parent
+    }
+}
