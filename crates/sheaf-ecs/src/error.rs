@@ -1,11 +1,13 @@
 //! The one error type of the crate.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::entity::Entity;
 use crate::name::TypeName;
 use crate::recipe::WrongArguments;
 use crate::schema::DataError;
+use crate::system::Phase;
 
 /// `Result` with Sheaf's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -132,6 +134,66 @@ pub enum Error {
     /// The state has a definition already, or is covered.
     #[error("the state `{state}` is already defined or in use\nhelp: define it once, before use")]
     StateDefined { state: TypeName },
+
+    /// A system returned an error.
+    #[error("system `{system}` failed: {source}")]
+    SystemFailed { system: Box<str>, source: Box<dyn std::error::Error + Send + Sync> },
+
+    /// A system did not run, as the world lacks what one of its parameters asks for.
+    #[error(
+        "system `{system}` could not get {problem}\n\
+         help: to run without it, wrap the parameter in `Option`"
+    )]
+    MissingParam { system: Box<str>, problem: Box<str> },
+
+    /// A system's parameters cannot be lent at the same time.
+    #[error("system `{system}` {problem}")]
+    ConflictingParams { system: Box<str>, problem: Box<str> },
+
+    /// Each of the systems must run after the next, and the last after the first.
+    #[error(
+        "these systems wait for one another in a cycle: `{}` runs after `{}`\n\
+         help: drop one of these orderings",
+        systems.join("` runs after `"),
+        systems.first().map_or("", String::as_str)
+    )]
+    OrderCycle { systems: Vec<String> },
+
+    /// A system is ordered against something that is missing, or in a phase on the wrong side.
+    #[error("system `{system}` cannot run {problem}")]
+    ImpossibleOrder { system: Box<str>, problem: Box<str> },
+
+    /// The phase was not added to the schedule.
+    #[error("the schedule has no phase `{phase}`\nhelp: add it with `add_phase_after`")]
+    UnknownPhase { phase: Phase },
+
+    /// A phase was added twice.
+    #[error("the schedule already has the phase `{phase}`\nhelp: choose another name")]
+    RepeatedPhase { phase: Phase },
+
+    /// A presentation schedule was stepped, or given a system in a fixed phase.
+    #[error(
+        "a presentation schedule has no fixed step\n\
+         help: use `run` and the other phases, or a schedule from `Schedule::new`"
+    )]
+    NoFixedStep,
+
+    /// A fixed step, or the number of them in a frame, is zero.
+    #[error(
+        "cannot take at most {max_steps} steps of {step:?} a frame\nhelp: make both above zero"
+    )]
+    InvalidStep { step: Duration, max_steps: u32 },
+
+    /// A schedule was run away from the thread that one of its systems is tied to.
+    #[error(
+        "system `{system}` is tied to another thread\n\
+         help: run the schedule on the thread that called `on_this_thread`"
+    )]
+    WrongThread { system: Box<str> },
+
+    /// The threads of `set_threads` could not be started.
+    #[error("could not start {count} threads: {cause}\nhelp: ask `set_threads` for fewer")]
+    NoThreads { count: usize, cause: Box<str> },
 
     /// The world holds no resource of the type.
     #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]

@@ -44,6 +44,7 @@ pub mod schema;
 mod staging;
 mod state;
 mod storage;
+mod system;
 mod world;
 
 pub use bundle::{Bundle, DynamicBundle, MutRefs, Refs};
@@ -73,18 +74,27 @@ pub use resource::Resource;
 pub use schema::{Data, Schema, Value};
 pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};
+pub use sheaf_macros::{Event, Local, SystemParam};
 pub use staging::{CommandKind, Commands, ParCommands, Report, Skipped, Spawner};
 pub use state::{Paused, StateBuilder, WhileCovered};
+pub use system::{
+    Barrier, EventReader, EventWriter, Frame, IntoSystems, Label, Local, Outcome, ParamSet, Phase,
+    Removed, Res, ResMut, Schedule, SetRules, System, SystemData, SystemParam, Systems, Time,
+    Timing, in_state, resource_exists,
+};
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
 pub mod prelude {
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
+    pub use crate::{Barrier, IntoSystems, Phase, Schedule, System, Systems, Time};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
     pub use crate::{ChildOf, Keys, Related, Relation, Relations, Unrelated, ValueIndex};
     pub use crate::{Commands, NamedBundle, ObserverId, Paused, Stateless, WhileCovered};
     pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
     pub use crate::{Data, Schema, Value};
+    pub use crate::{Event, EventReader, EventWriter, Removed, in_state, resource_exists};
+    pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
 }
 
 /// What the macros' output refers to. It is no part of the API, and changes without notice.
@@ -103,5 +113,6 @@ pub mod __private {
     pub use crate::relation::Rules;
     pub use crate::schema::plumbing as data;
     pub use crate::storage::{Storage, Table};
+    pub use crate::system::{Access, Context, Derived, Fields, Setup};
     pub use crate::world::{Registration, Unregistrable};
 }

@@ -8,6 +8,8 @@ mod relation;
 mod resource;
 mod shared;
 mod split;
+mod system_data;
+mod system_param;
 
 use proc_macro::TokenStream;
 use syn::DeriveInput;
@@ -81,6 +83,28 @@ pub fn derive_data(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Split)]
 pub fn derive_split(input: TokenStream) -> TokenStream {
     derive(input, split::expand)
+}
+
+/// Makes a struct of system parameters one. It has at most one lifetime, which its fields share.
+#[proc_macro_derive(SystemParam)]
+pub fn derive_system_param(input: TokenStream) -> TokenStream {
+    derive(input, system_param::expand)
+}
+
+/// Tells every world which traits an event's type has. Events can be sent and read without it.
+///
+/// `#[event(..)]` takes `name` and `transient`, as a component does.
+#[proc_macro_derive(Event, attributes(event))]
+pub fn derive_event(input: TokenStream) -> TokenStream {
+    derive(input, |input| system_data::expand(input, "event"))
+}
+
+/// Tells every world which traits the type in a `Local` has. A `Local` works without it.
+///
+/// `#[local(..)]` takes `name` and `transient`, as a component does.
+#[proc_macro_derive(Local, attributes(local))]
+pub fn derive_local(input: TokenStream) -> TokenStream {
+    derive(input, |input| system_data::expand(input, "local"))
 }
 
 fn derive(

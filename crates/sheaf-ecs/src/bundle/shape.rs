@@ -219,6 +219,15 @@ impl Shape {
         }
     }
 
+    /// Visits each bundle that no match has all of.
+    pub(crate) fn each_excluded(&self, visit: &mut dyn FnMut(&'static Shape)) {
+        match self.node {
+            Node::Not(bundle) => visit(bundle),
+            Node::All(shapes) => shapes.iter().for_each(|shape| shape.each_excluded(visit)),
+            _ => {}
+        }
+    }
+
     /// Visits each use of a column.
     pub(crate) fn each_access(&self, visit: &mut dyn FnMut(&'static Descriptor, Access)) {
         match self.node {

@@ -24,6 +24,13 @@ pub struct Now {
     pub(crate) tick: Tick,
 }
 
+impl Now {
+    #[inline(always)]
+    pub(crate) fn later(self, ticks: usize) -> Self {
+        Self { tick: Tick(self.tick.0 + ticks as u64), ..self }
+    }
+}
+
 pub(crate) struct Clock {
     stamp: AtomicU64,
     tick: AtomicU64,
@@ -46,6 +53,14 @@ impl Clock {
     /// A writer must read the clock after any reader that it follows has called this.
     pub(crate) fn end_stamp(&self) -> Stamp {
         self.stamp.fetch_add(1, Relaxed)
+    }
+
+    /// Sets `count` ticks aside, from the current one on, and returns the first.
+    #[inline]
+    pub(crate) fn take_ticks(&mut self, count: u64) -> Now {
+        let first = self.now();
+        *self.tick.get_mut() += count;
+        first
     }
 
     /// Ends the current tick and returns it, so that later changes compare greater.

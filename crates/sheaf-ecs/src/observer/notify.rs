@@ -83,7 +83,9 @@ impl World {
     }
 
     /// Called for each removal of a component passed to `Observers::log_removals`.
-    fn note_removal(&mut self, _component: ComponentIndex, _entity: Entity) {}
+    fn note_removal(&mut self, component: ComponentIndex, entity: Entity) {
+        self.logs.record_removal(component, entity);
+    }
 
     /// What `edge` does to the entity `existing`, or else to a new one.
     fn effects(&self, edge: EdgeId, existing: Option<(Entity, Location)>) -> Effects {

@@ -23,6 +23,8 @@ mod runs;
 mod state;
 #[allow(unsafe_code)]
 mod term;
+#[cfg(feature = "parallel")]
+mod threads;
 mod width;
 
 pub use changes::{Added, Changed, Mut};
@@ -33,4 +35,6 @@ pub use related::{Related, Unrelated};
 pub use state::Query;
 pub(crate) use state::Scope;
 pub use term::{Has, ReadOnly, Term};
+#[cfg(feature = "parallel")]
+pub(crate) use threads::Threads;
 pub use width::VectorWidth;

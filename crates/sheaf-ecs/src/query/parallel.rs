@@ -48,13 +48,13 @@ impl<'w> Pieces<'w> {
             work(piece, &self.spans[start..self.ends[piece]]);
         };
         #[cfg(feature = "parallel")]
-        if self.len() > 1 {
+        if self.len() > 1 && threads() > 1 {
             use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
             // The calling thread starts at once, and the others join in as they wake.
             let next = AtomicUsize::new(0);
             let take = || Some(next.fetch_add(1, Relaxed)).filter(|piece| *piece < self.len());
             let drain = || std::iter::from_fn(take).for_each(run);
-            return rayon::in_place_scope(|scope| {
+            return super::Threads::scope(|scope| {
                 (1..threads().min(self.len())).for_each(|_| scope.spawn(|_| drain()));
                 drain();
             });
@@ -65,7 +65,7 @@ impl<'w> Pieces<'w> {
 
 fn threads() -> usize {
     #[cfg(feature = "parallel")]
-    return rayon::current_num_threads();
+    return super::Threads::available();
     #[cfg(not(feature = "parallel"))]
     1
 }

@@ -15,7 +15,7 @@ pub(super) struct MatchCache(RwLock<TypeMap<Matches>>);
 
 /// The tables that pass a test, in the order that queries visit them.
 #[derive(Clone, Default)]
-pub(crate) struct Matches {
+pub struct Matches {
     /// How many of the storage's tables were tested.
     tested: usize,
     tables: Vec<TableId>,

@@ -16,6 +16,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 pub(crate) use lane::{Lane, Place, Ticks};
+pub(crate) use matches::Matches;
 pub(crate) use rows::Migration;
 pub(crate) use sparse::{SparseSet, SparseSets};
 pub(crate) use table::NO_LANE;

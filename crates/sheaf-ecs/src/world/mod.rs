@@ -29,6 +29,7 @@ use crate::resource::Resources;
 use crate::staging::Staging;
 use crate::state::States;
 use crate::storage::Storage;
+use crate::system::{Logs, Records};
 
 /// Entities, their components, and resources.
 ///
@@ -49,6 +50,8 @@ pub struct World {
     pub(crate) staging: Staging,
     pub(crate) states: States,
     pub(crate) recipes: Recipes,
+    pub(crate) systems: Records,
+    pub(crate) logs: Logs,
 }
 
 impl World {

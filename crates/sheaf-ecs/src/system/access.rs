@@ -1,0 +1,228 @@
+//! What a system's parameters borrow, and which borrows cannot be held together.
+
+use std::any::TypeId;
+
+use super::SystemParam;
+use crate::bundle::{self, Shape};
+use crate::component::Descriptor;
+use crate::error::{Error, Result};
+use crate::name::TypeName;
+
+/// Everything that one system borrows. It is the same in every world.
+#[derive(Default)]
+pub struct Access {
+    borrows: Vec<Borrow>,
+    /// The way to the parameter that is being declared.
+    path: Vec<Step>,
+    /// The first query that aliases all by itself.
+    aliased: Option<String>,
+}
+
+/// One level of the way from a system to one of its parameters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// A position among a function's arguments or in a tuple.
+    Part(usize),
+    Field(&'static str),
+    /// A position in a `ParamSet`, whose members are never lent together.
+    Member(usize),
+}
+
+struct Borrow {
+    target: Target,
+    writes: bool,
+    path: Box<[Step]>,
+}
+
+/// Something that a parameter can borrow.
+#[derive(Clone)]
+pub(crate) enum Target {
+    /// A component, in the rows that a query of this shape matches.
+    Column(&'static Descriptor, &'static Shape),
+    Resource(TypeId, TypeName),
+    Events(TypeId, TypeName),
+    Commands,
+    /// Only what cannot change while systems share the world, such as which entities exist.
+    Structure,
+    World,
+    /// The system's own memory, which is lent apart from the world.
+    Local,
+}
+
+impl Access {
+    /// What the parameters `P` borrow.
+    pub(crate) fn of<P: SystemParam>() -> Self {
+        let mut access = Self::default();
+        P::declare(&mut access);
+        access
+    }
+
+    /// Declares `P`, which lies at `step` within the current parameter.
+    pub(crate) fn nested<P: SystemParam>(&mut self, step: Step) {
+        self.path.push(step);
+        let before = self.borrows.len();
+        P::declare(self);
+        if self.borrows.len() == before {
+            // It still holds on to the world, so `&mut World` cannot stand beside it.
+            self.read(Target::Structure);
+        }
+        self.path.pop();
+    }
+
+    /// Declares a field of a derived parameter.
+    pub fn field<P: SystemParam>(&mut self, name: &'static str) {
+        self.nested::<P>(Step::Field(name));
+    }
+
+    pub(crate) fn read(&mut self, target: Target) {
+        self.borrows.push(Borrow { target, writes: false, path: self.path.as_slice().into() });
+    }
+
+    pub(crate) fn write(&mut self, target: Target) {
+        self.borrows.push(Borrow { target, writes: true, path: self.path.as_slice().into() });
+    }
+
+    /// Declares the columns of a query, whose `shape` covers its terms and its filters.
+    pub(crate) fn query(&mut self, shape: &'static Shape) {
+        if let Err(error) = shape.check_aliasing() {
+            self.aliased.get_or_insert(format!("cannot have {}: {error}", place(&self.path)));
+        }
+        shape.each_access(&mut |component, access| match access {
+            bundle::Access::Write => self.write(Target::Column(component, shape)),
+            _ => self.read(Target::Column(component, shape)),
+        });
+    }
+
+    /// Whether the system can reach all of the world, so that nothing may run beside it.
+    pub(crate) fn runs_alone(&self) -> bool {
+        self.borrows.iter().any(|borrow| matches!(borrow.target, Target::World))
+    }
+
+    /// Refuses parameters that cannot be lent at the same time.
+    pub(crate) fn check(&self, system: &str) -> Result<()> {
+        let mut pairs = self.borrows.iter().enumerate().flat_map(|(position, first)| {
+            self.borrows[position + 1..].iter().map(move |second| (first, second))
+        });
+        let clash = pairs.find(|(a, b)| are_lent_together(&a.path, &b.path) && a.clashes(b, false));
+        let problem = (self.aliased.clone())
+            .or_else(|| self.borrows.iter().find_map(Borrow::world_in_set))
+            .or_else(|| clash.map(|(first, second)| explain(first, second)));
+        match problem {
+            Some(problem) => {
+                Err(Error::ConflictingParams { system: system.into(), problem: problem.into() })
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Whether two systems must take turns.
+    #[cfg(feature = "parallel")]
+    pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
+        self.borrows.iter().any(|a| other.borrows.iter().any(|b| a.clashes(b, true)))
+    }
+}
+
+impl Borrow {
+    fn clashes(&self, other: &Self, between_systems: bool) -> bool {
+        let overlap = || match (&self.target, &other.target) {
+            (Target::Local, _) | (_, Target::Local) => false,
+            (Target::World, _) | (_, Target::World) => true,
+            (Target::Column(a, rows_a), Target::Column(b, rows_b)) => {
+                // Systems write different ticks to a chunk's marks, so they must not even share a
+                // chunk. Only different tables are sure not to.
+                let by_table = between_systems;
+                let disjoint =
+                    || excludes(rows_a, rows_b, by_table) || excludes(rows_b, rows_a, by_table);
+                a.type_id == b.type_id && ((by_table && a.is_sparse()) || !disjoint())
+            }
+            (Target::Resource(a, _), Target::Resource(b, _)) => a == b,
+            (Target::Events(a, _), Target::Events(b, _)) => a == b,
+            (Target::Commands, Target::Commands) => true,
+            _ => false,
+        };
+        (self.writes || other.writes) && overlap()
+    }
+
+    /// The other members of a set would be lent a world that is no longer what they were made for.
+    fn world_in_set(&self) -> Option<String> {
+        let in_set = self.path.iter().any(|step| matches!(step, Step::Member(_)));
+        (in_set && self.writes && matches!(self.target, Target::World)).then(|| {
+            format!(
+                "has `&mut World` as {}\nhelp: take it outside the `ParamSet`, beside `Local`s only",
+                place(&self.path)
+            )
+        })
+    }
+
+    fn describe(&self) -> String {
+        let action = match (&self.target, self.writes) {
+            (Target::Column(component, _), true) => {
+                format!("borrows `{}` mutably", component.name())
+            }
+            (Target::Column(component, _), false) => format!("reads `{}`", component.name()),
+            (Target::Resource(_, name), true) => format!("borrows the resource `{name}` mutably"),
+            (Target::Resource(_, name), false) => format!("reads the resource `{name}`"),
+            (Target::Events(_, name), true) => format!("sends `{name}` events"),
+            (Target::Events(_, name), false) => format!("reads `{name}` events"),
+            (Target::Commands, _) => "takes `Commands`".into(),
+            (Target::World, true) => "borrows the whole world mutably".into(),
+            (Target::World, false) => "reads the whole world".into(),
+            (Target::Structure | Target::Local, _) => "looks at the world".into(),
+        };
+        format!("{action} in {}", place(&self.path))
+    }
+}
+
+/// False for one and the same parameter, and for different members of one set.
+fn are_lent_together(first: &[Step], second: &[Step]) -> bool {
+    let fork = first.iter().zip(second).find(|(a, b)| a != b);
+    fork.is_some_and(|(step, _)| !matches!(step, Step::Member(_)))
+}
+
+/// Whether `first` has a `Without` that every match of `second` fails.
+fn excludes(first: &Shape, second: &Shape, by_table: bool) -> bool {
+    let mut found = false;
+    first.each_excluded(&mut |bundle| {
+        let mut has_all = true;
+        bundle.each_needed(&mut |part| {
+            let mut has = false;
+            second.each_needed(&mut |needed| has |= needed.type_id == part.type_id);
+            has_all &= has && !(by_table && part.is_sparse());
+        });
+        found |= has_all;
+    });
+    found
+}
+
+fn explain(first: &Borrow, second: &Borrow) -> String {
+    let world = [first, second].into_iter().filter(|one| matches!(one.target, Target::World));
+    let help = match (world.map(|one| one.writes).max(), &first.target) {
+        (Some(true), _) => "beside `&mut World` take only `Local`s, and reach the rest through it",
+        (Some(false), _) => "take `&mut World` alone, or put both in a `ParamSet`",
+        (_, Target::Column(..)) => {
+            "merge the two queries, make them disjoint with `With` and `Without`, \
+             or put both in a `ParamSet`"
+        }
+        (_, Target::Resource(..)) => "keep one `ResMut`, which also reads",
+        (_, Target::Commands) => "take it once, and lend it as `&mut Commands`",
+        _ => "put both in a `ParamSet`, or split the system in two",
+    };
+    format!("{} and {}\nhelp: {help}", first.describe(), second.describe())
+}
+
+/// Words a path: "the field `ships` of its 2nd parameter".
+fn place(path: &[Step]) -> String {
+    let steps = path.iter().enumerate().rev().map(|(depth, step)| match step {
+        Step::Part(position) if depth == 0 => format!("its {} parameter", ordinal(*position)),
+        Step::Part(position) => format!("the {} part of ", ordinal(*position)),
+        Step::Member(position) => format!("the {} member of ", ordinal(*position)),
+        Step::Field(name) => format!("the field `{name}` of "),
+    });
+    let whole = (!matches!(path.first(), Some(Step::Part(_)))).then(|| "its parameters".into());
+    steps.chain(whole).collect()
+}
+
+/// "1st" for position 0. No tuple is long enough to have a 21st.
+pub(super) fn ordinal(position: usize) -> String {
+    format!("{}{}", position + 1, ["st", "nd", "rd"].get(position).unwrap_or(&"th"))
+}

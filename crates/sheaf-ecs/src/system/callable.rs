@@ -1,0 +1,226 @@
+//! Calling a function, a closure or a struct with the parameters that it asks for.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use super::access::ordinal;
+use super::{Context, Setup, SystemParam};
+use crate::error::Error;
+use crate::name::Short;
+
+type AnyError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A system that is a struct, for one that has settings or holds something of its own.
+///
+/// Its fields are outside the world. State that a simulation depends on belongs in a
+/// [`Local`](struct@crate::Local) or a resource.
+///
+/// ```
+/// # use sheaf_ecs::prelude::*;
+/// # #[derive(Component)] struct Speed(f32);
+/// struct Gravity(f32);
+///
+/// impl System for Gravity {
+///     type Params<'w> = (Query<'w, &'w mut Speed>, Res<'w, Time>);
+///     type Output = ();
+///
+///     fn run(&mut self, (mut bodies, time): Self::Params<'_>) {
+///         bodies.for_each(|speed| speed.0 -= self.0 * time.delta_secs());
+///     }
+/// }
+///
+/// Schedule::new().add(Phase::FixedUpdate, Gravity(9.8));
+/// ```
+pub trait System {
+    /// One parameter, or a tuple of them.
+    type Params<'w>: SystemParam<Item<'w> = Self::Params<'w>>;
+    /// An [`Outcome`], or `bool` for a run condition.
+    type Output;
+
+    /// Does the system's work.
+    fn run(&mut self, params: Self::Params<'_>) -> Self::Output;
+}
+
+/// What a system may return: nothing, or `Result<(), E>` with any error that can be boxed.
+#[diagnostic::on_unimplemented(
+    message = "a system cannot return `{Self}`",
+    label = "this system returns `{Self}`",
+    note = "return `()` or `Result<(), E>`, and pass values on through a resource or an event",
+    note = "a function that returns `bool` is a run condition, for `run_if`"
+)]
+pub trait Outcome: sealed::Sealed {
+    #[doc(hidden)]
+    fn into_result(self) -> Result<(), AnyError>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for () {}
+    impl<E> Sealed for Result<(), E> {}
+}
+
+impl Outcome for () {
+    #[inline(always)]
+    fn into_result(self) -> Result<(), AnyError> {
+        Ok(())
+    }
+}
+
+impl<E: Into<AnyError>> Outcome for Result<(), E> {
+    #[inline]
+    fn into_result(self) -> Result<(), AnyError> {
+        self.map_err(Into::into)
+    }
+}
+
+/// What a run condition returns.
+#[diagnostic::on_unimplemented(
+    message = "a run condition returns `bool`, not `{Self}`",
+    label = "this condition returns `{Self}`"
+)]
+pub trait Verdict: Into<bool> {}
+
+impl Verdict for bool {}
+
+/// Why a system did not end well.
+pub enum Failure {
+    /// The parameter at this position, if the system is a function, could not be had.
+    Parameter(Option<u8>, Box<Error>),
+    Returned(AnyError),
+    Panic(Box<dyn Any + Send>),
+}
+
+impl Failure {
+    #[cold]
+    fn parameter(position: Option<u8>, error: Error) -> Self {
+        Self::Parameter(position, Box::new(error))
+    }
+
+    /// The error of `system`, or what it panicked with.
+    pub(super) fn into_error(self, system: &str) -> Result<Error, Box<dyn Any + Send>> {
+        let system = system.into();
+        match self {
+            Self::Parameter(position, error) => {
+                let which = position.map_or("one of its parameters".into(), |position| {
+                    format!("its {} parameter", ordinal(position.into()))
+                });
+                Ok(Error::MissingParam { system, problem: format!("{which}: {error}").into() })
+            }
+            Self::Returned(source) => Ok(Error::SystemFailed { system, source }),
+            Self::Panic(payload) => Err(payload),
+        }
+    }
+}
+
+/// Holds for the signature of a system `S` whose parameters are valid.
+///
+/// The signature is inferred by [`IntoSystems`](super::IntoSystems), which accepts any function.
+/// Checking it only afterwards lets the compiler name the parameter that is wrong.
+#[diagnostic::on_unimplemented(
+    message = "`{S}` is not one system",
+    note = "this takes one function, closure or `System`, without ordering or conditions"
+)]
+pub trait Signature<S> {
+    type Params: SystemParam;
+    type Output;
+
+    /// # Safety
+    /// As for [`SystemParam::fetch`].
+    unsafe fn call(
+        system: &mut S,
+        states: &mut dyn Any,
+        context: Context,
+    ) -> Result<Self::Output, Failure>;
+}
+
+/// Stands for the signature of a [`System`].
+pub struct OfStruct;
+
+impl<S: System> Signature<S> for OfStruct {
+    type Params = S::Params<'static>;
+    type Output = S::Output;
+
+    #[inline]
+    unsafe fn call(
+        system: &mut S,
+        states: &mut dyn Any,
+        context: Context,
+    ) -> Result<S::Output, Failure> {
+        // SAFETY: the caller's promise.
+        let params = unsafe { <S::Params<'_>>::fetch(own(states), context) };
+        Ok(system.run(params.map_err(|error| Failure::parameter(None, error))?))
+    }
+}
+
+macro_rules! function_signature {
+    ($($P:ident $n:tt),*) => {
+        #[allow(unused_variables, unused_unsafe, non_snake_case, clippy::too_many_arguments)]
+        impl<F, O, $($P: SystemParam),*> Signature<F> for fn($($P),*) -> O
+        where
+            F: for<'w> FnMut($($P::Item<'w>),*) -> O,
+        {
+            type Params = ($($P,)*);
+            type Output = O;
+
+            #[inline]
+            unsafe fn call(system: &mut F, states: &mut dyn Any, context: Context) -> Result<O, Failure> {
+                let states: &mut ($($P::State,)*) = own(states);
+                // SAFETY: the caller's promise holds for every parameter.
+                $(let $P = unsafe { $P::fetch(&mut states.$n, context) }
+                    .map_err(|error| Failure::parameter(Some($n), error))?;)*
+                Ok(system($($P),*))
+            }
+        }
+    };
+}
+
+for_tuples!(function_signature);
+
+#[inline(always)]
+fn own<State: 'static>(states: &mut dyn Any) -> &mut State {
+    states.downcast_mut().expect("a record is prepared for its system's type")
+}
+
+/// Makes the states of a system's parameters.
+pub(super) type Prepare = fn(&mut Setup) -> Box<dyn Any + Send + Sync>;
+
+pub(super) fn prepare<P: SystemParam>(setup: &mut Setup) -> Box<dyn Any + Send + Sync> {
+    Box::new(P::prepare(setup))
+}
+
+/// A system or a run condition, with its type erased.
+pub(super) trait Runnable {
+    /// Returns a condition's verdict, and true for a system.
+    ///
+    /// # Safety
+    /// As for [`SystemParam::fetch`].
+    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Result<bool, Failure>;
+}
+
+/// A system with the signature `M`.
+pub(super) struct AsSystem<S, M>(pub(super) S, pub(super) PhantomData<M>);
+
+impl<S, M: Signature<S, Output: Outcome>> Runnable for AsSystem<S, M> {
+    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Result<bool, Failure> {
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { M::call(&mut self.0, states, context) }?;
+        outcome.into_result().map(|()| true).map_err(Failure::Returned)
+    }
+}
+
+/// A run condition with the signature `M`, and the answer that lets its systems run.
+pub(super) struct AsCondition<S, M>(pub(super) S, pub(super) bool, pub(super) PhantomData<M>);
+
+impl<S, M: Signature<S, Output: Verdict>> Runnable for AsCondition<S, M> {
+    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Result<bool, Failure> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { M::call(&mut self.0, states, context) }?.into() == self.1)
+    }
+}
+
+/// A type's path without its modules. A closure is named for the function that it is in.
+pub(super) fn system_name(path: &str) -> String {
+    let outer = path.trim_end_matches("::{{closure}}");
+    let suffix = if outer.len() < path.len() { "::{closure}" } else { "" };
+    format!("{}{suffix}", Short(outer))
+}

@@ -1,0 +1,107 @@
+//! Events and removals: what systems are told once each, whenever they next run.
+
+#[allow(unsafe_code)]
+mod log;
+#[allow(unsafe_code)]
+mod params;
+
+use std::any::{Any, TypeId};
+
+pub use params::{EventReader, EventWriter, Removed};
+
+use self::log::{Log, Queue};
+use crate::component::ComponentIndex;
+use crate::entity::Entity;
+use crate::memory::TypeMap;
+use crate::world::World;
+
+/// A world's queues of events and logs of removals. Their positions order nothing.
+pub(crate) struct Logs {
+    queues: Vec<Box<dyn Queue>>,
+    /// One more than each event type's position in `queues`.
+    positions: TypeMap<usize>,
+    /// By component; `None` until a system reads that component's removals.
+    removals: Vec<Option<Log<Entity>>>,
+    limit: usize,
+}
+
+impl Default for Logs {
+    fn default() -> Self {
+        let (queues, positions, removals) = Default::default();
+        Self { queues, positions, removals, limit: 65_536 }
+    }
+}
+
+impl Logs {
+    /// The position of the queue of `E`, which is made if need be.
+    fn position<E: Send + Sync + 'static>(&mut self) -> usize {
+        let position = self.positions.get_or_insert(TypeId::of::<E>());
+        if *position == 0 {
+            self.queues.push(Box::new(Log::<E>::default()));
+            *position = self.queues.len();
+        }
+        *position - 1
+    }
+
+    #[inline]
+    fn queue<E: 'static>(&self, position: usize) -> &Log<E> {
+        (&*self.queues[position] as &dyn Any).downcast_ref().expect("this is the position of `E`")
+    }
+
+    fn queue_mut<E: Send + Sync + 'static>(&mut self) -> &mut Log<E> {
+        let position = self.position::<E>();
+        let queue: &mut dyn Any = &mut *self.queues[position];
+        queue.downcast_mut().expect("this is the position of `E`")
+    }
+
+    pub(super) fn queues(&self) -> impl Iterator<Item = &dyn Queue> {
+        self.queues.iter().map(|queue| &**queue)
+    }
+
+    fn removals_mut(&mut self, component: ComponentIndex) -> &mut Log<Entity> {
+        if self.removals.len() <= component.get() {
+            self.removals.resize_with(component.get() + 1, || None);
+        }
+        self.removals[component.get()].get_or_insert_default()
+    }
+
+    /// Notes that `entity` lost `component`, if any system reads that.
+    #[inline]
+    pub(crate) fn record_removal(&mut self, component: ComponentIndex, entity: Entity) {
+        if let Some(Some(log)) = self.removals.get_mut(component.get()) {
+            log.push(entity);
+        }
+    }
+
+    /// Drops what was sent before this frame and has been read, or is over the limit.
+    #[inline]
+    pub(super) fn end_frame(&mut self) {
+        let limit = self.limit;
+        self.all_mut().for_each(|queue| queue.end_frame(limit));
+    }
+
+    /// Keeps memory bounded where no frame of the simulation ends.
+    pub(super) fn enforce_limit(&mut self) {
+        let limit = self.limit;
+        self.all_mut().for_each(|queue| queue.enforce_limit(limit));
+    }
+
+    #[inline]
+    fn all_mut(&mut self) -> impl Iterator<Item = &mut dyn Queue> {
+        let removals = self.removals.iter_mut().flatten().map(|log| log as &mut dyn Queue);
+        self.queues.iter_mut().map(|queue| &mut **queue).chain(removals)
+    }
+}
+
+impl World {
+    /// Sends an event to every [`EventReader<E>`].
+    pub fn send_event<E: Send + Sync + 'static>(&mut self, event: E) {
+        self.logs.queue_mut().push(event);
+    }
+
+    /// Sets how many events of one type, or removals of one component, wait for a reader that has
+    /// not run. The latest frame's are kept on top of these, however many. The default is 65,536.
+    pub fn set_event_limit(&mut self, limit: usize) {
+        self.logs.limit = limit;
+    }
+}

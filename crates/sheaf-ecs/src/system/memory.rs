@@ -1,0 +1,182 @@
+//! What a world remembers of each system that ran on it, under the system's stable name.
+
+use std::any::{Any, TypeId};
+use std::cell::UnsafeCell;
+use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+use hashbrown::HashMap;
+
+use super::abilities::Catalogue;
+use super::callable::{Failure, Prepare, Runnable};
+use super::param::{Context, Locals, Setup};
+use crate::memory::{Now, Tick, TypeMap};
+use crate::world::World;
+
+/// The records of a world's systems. Their positions never change, and order nothing.
+#[derive(Default)]
+pub(crate) struct Records {
+    records: Vec<Record>,
+    positions: HashMap<Identity, usize>,
+    /// For each type given to `World::run`, its record and whether it runs alone.
+    pub(super) once: TypeMap<Option<(usize, bool)>>,
+    /// Unique in the process, or 0 before it is first asked for. A schedule that finds the epoch
+    /// that it last saw knows that its systems' records are in place and prepared.
+    epoch: u64,
+    pub(super) catalogue: Catalogue,
+}
+
+/// What a system is called in a world.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Identity {
+    pub(crate) name: Arc<str>,
+    /// Its memory is outside the world's state. Such names are counted apart from the others, so
+    /// that a peer that draws agrees with one that does not.
+    pub(crate) presentation: bool,
+}
+
+struct Record {
+    identity: Identity,
+    /// Closures of one function share a name, so the name alone does not say whose record it is.
+    system: TypeId,
+    /// The schedule's entry that uses the record. Once that is gone, another can take over.
+    owner: Weak<()>,
+    memory: UnsafeCell<Memory>,
+}
+
+// SAFETY: the memory is `Sync`, and is written through `&self` only by `run_shared`, while no safe
+// code has the world.
+unsafe impl Sync for Record {}
+
+#[derive(Default)]
+pub(super) struct Memory {
+    last_run: Tick,
+    pub(super) locals: Locals,
+    /// The parameters' states. Unlike the rest, they are no part of the world's state.
+    cache: Option<Box<dyn Any + Send + Sync>>,
+}
+
+impl Records {
+    pub(super) fn epoch(&mut self) -> u64 {
+        static EPOCHS: AtomicU64 = AtomicU64::new(1);
+        if self.epoch == 0 {
+            self.epoch = EPOCHS.fetch_add(1, Relaxed);
+        }
+        self.epoch
+    }
+
+    /// The record of `owner`, a system of type `system`. Without one it takes over an abandoned
+    /// record of its name and type, or else gets a new one, whose name may need a number.
+    pub(super) fn claim(&mut self, wanted: &Identity, system: TypeId, owner: &Arc<()>) -> usize {
+        let (mut identity, mut abandoned, mut count) = (wanted.clone(), None, 1);
+        while let Some(&position) = self.positions.get(&identity) {
+            let record = &self.records[position];
+            if record.owner.as_ptr() == Arc::as_ptr(owner) {
+                return position;
+            }
+            if record.system == system && record.owner.strong_count() == 0 {
+                abandoned = abandoned.or(Some(position));
+            }
+            count += 1;
+            identity.name = format!("{}@{count}", wanted.name).into();
+        }
+        let position = abandoned.unwrap_or_else(|| {
+            self.positions.insert(identity.clone(), self.records.len());
+            let (owner, memory) = Default::default();
+            self.records.push(Record { identity, system, owner, memory });
+            self.records.len() - 1
+        });
+        self.records[position].owner = Arc::downgrade(owner);
+        position
+    }
+
+    pub(super) fn identity(&self, record: usize) -> &Identity {
+        &self.records[record].identity
+    }
+
+    pub(super) fn memory_mut(&mut self, record: usize) -> &mut Memory {
+        self.records[record].memory.get_mut()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&Identity, &Memory)> {
+        // SAFETY: see `Record`.
+        self.records.iter().map(|record| (&record.identity, unsafe { &*record.memory.get() }))
+    }
+}
+
+impl World {
+    /// Makes the parameters' states of `record`, unless it has them.
+    pub(super) fn prepare_system(&mut self, record: usize, prepare: Prepare) {
+        if self.systems.memory_mut(record).cache.is_none() {
+            let cache = prepare(&mut Setup { world: self, record, locals: 0, readers: 0 });
+            self.systems.memory_mut(record).cache = Some(cache);
+        }
+    }
+
+    /// Runs a system that others may be running beside.
+    ///
+    /// # Safety
+    /// `record` was prepared for `system`, whose access passed its check and does not need to run
+    /// alone. The world is borrowed mutably by the caller, which meanwhile runs nothing that
+    /// conflicts with the system, and nothing else with this record.
+    #[inline]
+    pub(super) unsafe fn run_shared(
+        &self,
+        system: &mut dyn Runnable,
+        record: usize,
+        now: Now,
+    ) -> Result<bool, Failure> {
+        // SAFETY: the caller's promise; such a system never writes through the world's pointer.
+        unsafe {
+            let memory = &mut *self.systems.records[record].memory.get();
+            memory.run(system, std::ptr::from_ref(self).cast_mut(), now)
+        }
+    }
+
+    /// Runs a system that can reach all of the world. Its memory is moved out meanwhile.
+    ///
+    /// # Safety
+    /// `record` was prepared for `system`, whose access passed its check.
+    pub(super) unsafe fn run_alone(
+        &mut self,
+        system: &mut dyn Runnable,
+        record: usize,
+        now: Now,
+    ) -> Result<bool, Failure> {
+        let epoch = self.systems.epoch();
+        let mut memory = std::mem::take(self.systems.memory_mut(record));
+        // SAFETY: the caller's promise, and the world is borrowed mutably.
+        let outcome = unsafe { memory.run(system, self, now) };
+        // The system may have put another world in this one's place.
+        if self.systems.epoch == epoch {
+            *self.systems.memory_mut(record) = memory;
+        }
+        outcome
+    }
+}
+
+impl Memory {
+    /// # Safety
+    /// As for [`Runnable::run`].
+    #[inline]
+    unsafe fn run(
+        &mut self,
+        system: &mut dyn Runnable,
+        world: *mut World,
+        now: Now,
+    ) -> Result<bool, Failure> {
+        let (locals, since) = (&raw mut self.locals, self.last_run);
+        let context = Context { world, locals, since, now, borrow: PhantomData };
+        let states = self.cache.as_deref_mut().expect("the record was prepared");
+        // SAFETY: the caller's promise.
+        let outcome = catch_unwind(AssertUnwindSafe(|| unsafe { system.run(states, context) }));
+        let outcome = outcome.unwrap_or_else(|payload| Err(Failure::Panic(payload)));
+        // A system that did not get to its end is shown the same changes again.
+        if matches!(outcome, Ok(_) | Err(Failure::Returned(_))) {
+            self.last_run = now.tick;
+        }
+        outcome
+    }
+}

@@ -1,0 +1,28 @@
+//! Systems, what they take and remember, and the schedules that run them.
+
+mod abilities;
+mod access;
+#[allow(unsafe_code)]
+mod callable;
+mod condition;
+mod event;
+#[allow(unsafe_code)]
+mod memory;
+#[allow(unsafe_code)]
+mod once;
+mod param;
+mod schedule;
+mod time;
+
+pub use abilities::{Derived, SystemData};
+pub use access::Access;
+pub use callable::{Outcome, System};
+pub use condition::{in_state, resource_exists};
+pub(crate) use event::Logs;
+pub use event::{EventReader, EventWriter, Removed};
+pub(crate) use memory::Records;
+pub use param::{Context, Fields, Local, ParamSet, Res, ResMut, Setup, SystemParam};
+pub use schedule::{
+    Barrier, Frame, IntoSystems, Label, Phase, Schedule, SetRules, Systems, Timing,
+};
+pub use time::Time;

@@ -1,0 +1,173 @@
+//! The trait of system parameters, and the parameters that are made of others.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use super::Locals;
+use crate::error::Result;
+use crate::memory::{Now, Tick};
+use crate::system::access::{Access, Step};
+use crate::world::World;
+
+/// What a system can take. [`#[derive(SystemParam)]`](macro@crate::SystemParam) makes a struct of
+/// parameters one.
+///
+/// # Safety
+/// Only Sheaf and the derive implement this. `declare` lists all that `fetch` lends.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system parameter",
+    label = "this system takes a `{Self}`",
+    note = "take components through `Query<..>`, a resource through `Res<R>` or `ResMut<R>`, and the system's own state through `Local<T>`",
+    note = "the others are `Commands`, `EventReader<E>`, `EventWriter<E>`, `Removed<T>`, `ParamSet<(..)>`, `&World`, `&mut World`, and structs with `#[derive(SystemParam)]`"
+)]
+pub unsafe trait SystemParam {
+    /// The same type, borrowing the world for `'w`.
+    type Item<'w>;
+
+    /// What the parameter caches in one world. It is rebuilt whenever needed, and never saved.
+    #[doc(hidden)]
+    type State: Send + Sync + 'static;
+
+    /// Lists what the parameter borrows, beyond what only `&mut World` can change.
+    #[doc(hidden)]
+    fn declare(access: &mut Access);
+
+    /// Runs before the first system of a schedule does, and perhaps again later.
+    #[doc(hidden)]
+    fn prepare(setup: &mut Setup) -> Self::State;
+
+    /// # Safety
+    /// `state` was prepared for this system in the context's world, and during `'w` nothing that
+    /// clashes with what was declared is lent to anyone else.
+    #[doc(hidden)]
+    unsafe fn fetch<'w>(state: &'w mut Self::State, context: Context<'w>)
+    -> Result<Self::Item<'w>>;
+}
+
+/// A system that is settling into a world.
+pub struct Setup<'a> {
+    pub(crate) world: &'a mut World,
+    /// The position of the system's record in the world.
+    pub(crate) record: usize,
+    /// How many of the system's `Local`s and readers were prepared so far.
+    pub(crate) locals: usize,
+    pub(crate) readers: usize,
+}
+
+/// One run of one system.
+#[derive(Clone, Copy)]
+pub struct Context<'w> {
+    /// May be written through only by a system that runs alone.
+    pub(crate) world: *mut World,
+    pub(in crate::system) locals: *mut Locals,
+    /// The tick of the system's last run.
+    pub(crate) since: Tick,
+    pub(crate) now: Now,
+    pub(crate) borrow: PhantomData<&'w World>,
+}
+
+impl<'w> Context<'w> {
+    /// # Safety
+    /// The caller is a parameter's `fetch`, and touches only what that parameter declared.
+    #[inline(always)]
+    pub(crate) unsafe fn world(self) -> &'w World {
+        // SAFETY: a system that takes `&mut World` has no other parameter that comes here.
+        unsafe { &*self.world }
+    }
+}
+
+// SAFETY: it borrows what `P` does.
+unsafe impl<P: SystemParam> SystemParam for Option<P> {
+    type Item<'w> = Option<P::Item<'w>>;
+    type State = P::State;
+
+    fn declare(access: &mut Access) {
+        P::declare(access);
+    }
+
+    fn prepare(setup: &mut Setup) -> P::State {
+        P::prepare(setup)
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(state: &'w mut P::State, context: Context<'w>) -> Result<Self::Item<'w>> {
+        // SAFETY: the caller's promise.
+        Ok(unsafe { P::fetch(state, context) }.ok())
+    }
+}
+
+// SAFETY: it borrows nothing.
+unsafe impl<T: ?Sized> SystemParam for PhantomData<T> {
+    type Item<'w> = Self;
+    type State = ();
+
+    fn declare(_: &mut Access) {}
+
+    fn prepare(_: &mut Setup) {}
+
+    unsafe fn fetch<'w>(_: &'w mut (), _: Context<'w>) -> Result<Self> {
+        Ok(PhantomData)
+    }
+}
+
+macro_rules! tuple_param {
+    ($($P:ident $n:tt),*) => {
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        // SAFETY: it declares every part.
+        unsafe impl<$($P: SystemParam),*> SystemParam for ($($P,)*) {
+            type Item<'w> = ($($P::Item<'w>,)*);
+            type State = ($($P::State,)*);
+
+            fn declare(access: &mut Access) {
+                $(access.nested::<$P>(Step::Part($n));)*
+            }
+
+            fn prepare(setup: &mut Setup) -> Self::State {
+                ($($P::prepare(setup),)*)
+            }
+
+            #[inline]
+            unsafe fn fetch<'w>(
+                state: &'w mut Self::State,
+                context: Context<'w>,
+            ) -> Result<Self::Item<'w>> {
+                // SAFETY: the caller's promise holds for every part.
+                Ok(unsafe { ($($P::fetch(&mut state.$n, context)?,)*) })
+            }
+        }
+    };
+}
+
+for_tuples!(tuple_param);
+
+/// The states of a derived parameter's fields. Their types are erased, as they may be private.
+#[derive(Default)]
+pub struct Fields(Vec<Box<dyn Any + Send + Sync>>);
+
+impl Fields {
+    /// Prepares the next field.
+    pub fn and<P: SystemParam>(mut self, setup: &mut Setup) -> Self {
+        self.0.push(Box::new(P::prepare(setup)));
+        self
+    }
+
+    /// Starts fetching the fields, in the order that they were prepared.
+    #[inline]
+    pub fn lend<'w>(&'w mut self, context: Context<'w>) -> NextField<'w> {
+        NextField(self.0.iter_mut(), context)
+    }
+}
+
+/// Fetches one field after another.
+pub struct NextField<'w>(std::slice::IterMut<'w, Box<dyn Any + Send + Sync>>, Context<'w>);
+
+impl<'w> NextField<'w> {
+    /// # Safety
+    /// As for [`SystemParam::fetch`], and the next field was prepared as a `P`.
+    #[inline]
+    pub unsafe fn fetch<P: SystemParam>(&mut self) -> Result<P::Item<'w>> {
+        let state = self.0.next().and_then(|state| state.downcast_mut());
+        // SAFETY: the caller's promise.
+        unsafe { P::fetch(state.expect("the derive prepares each field"), self.1) }
+    }
+}

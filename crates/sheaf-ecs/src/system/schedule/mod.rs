@@ -1,0 +1,258 @@
+//! Schedules: systems in phases, put in order and run a frame at a time.
+
+#[allow(unsafe_code)]
+mod batch;
+mod frame;
+mod label;
+#[allow(unsafe_code)]
+mod node;
+mod order;
+#[cfg(feature = "parallel")]
+#[allow(unsafe_code)]
+mod parallel;
+mod phase;
+mod plan;
+#[allow(unsafe_code)]
+mod systems;
+
+use std::fmt;
+use std::time::Duration;
+
+use hashbrown::HashSet;
+
+pub use frame::Frame;
+pub use label::Label;
+pub use phase::Phase;
+pub use systems::{Barrier, IntoSystems, SetRules, Systems};
+
+use self::batch::Executor;
+use self::label::Key;
+use self::node::{Node, Role};
+use self::order::Rule;
+use self::phase::Phases;
+use self::plan::Plan;
+use self::systems::{Build, Sendable};
+use super::time::Reading;
+use crate::error::Result;
+
+/// Systems in phases. Those that do not conflict may run in parallel, and those that do run in
+/// the order added, so the result is the same on any number of threads.
+///
+/// What systems remember lives in the world, so one schedule can run on several worlds.
+///
+/// ```
+/// # use sheaf_ecs::prelude::*;
+/// # use std::time::Duration;
+/// #[derive(Component)]
+/// struct Fuel(f32);
+///
+/// fn burn(mut tanks: Query<&mut Fuel>, time: Res<Time>) {
+///     tanks.for_each(|fuel| fuel.0 -= time.delta_secs());
+/// }
+///
+/// let mut world = World::new();
+/// let ship = world.spawn(Fuel(10.0));
+/// let mut schedule = Schedule::new();
+/// schedule.add(Phase::Update, burn);
+/// schedule.run(&mut world, Duration::from_secs(2))?;
+/// assert_eq!(world.get::<Fuel>(ship)?.0, 8.0);
+/// # Ok::<(), sheaf_ecs::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Schedule {
+    name: Option<Box<str>>,
+    /// The clock of a presentation schedule, which leaves the world's alone.
+    presentation: Option<Reading>,
+    phases: Phases,
+    /// Systems, barriers and conditions, in the order added.
+    nodes: Vec<Node>,
+    rules: Vec<Rule>,
+    /// Every label that was ever given, so that a rule may name a system that was removed.
+    labels: HashSet<Key>,
+    /// The names that nodes have now.
+    names: HashSet<Box<str>>,
+    /// `None` after a change.
+    plan: Option<Plan>,
+    /// The epoch of the records that the nodes point to; 0 for none.
+    epoch: u64,
+    executor: Executor,
+    frame: Frame,
+}
+
+impl Schedule {
+    /// A schedule with the built-in [phases](Phase) and no systems.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A schedule for drawing and sound, which watches the simulation without being part of it.
+    ///
+    /// Its systems' `Local`s and their places among changes, events and removals are outside the
+    /// world's state. It has a clock of its own and no fixed step.
+    pub fn presentation() -> Self {
+        Self { presentation: Some(Reading::default()), ..Self::default() }
+    }
+
+    /// Puts `name` before the stable names of its systems, to tell them from the same systems in
+    /// the world's other schedules. Otherwise they are numbered in the order that they first ran.
+    #[must_use]
+    pub fn named(mut self, name: &str) -> Self {
+        self.name = Some(name.into());
+        self.nodes.iter_mut().for_each(Node::disown);
+        self.changed();
+        self
+    }
+
+    /// Adds a system, a [`Barrier`], or a tuple of them to a phase.
+    ///
+    /// Mistakes in parameters and ordering come out of [`check`](Self::check) or the next run.
+    pub fn add<S, M>(&mut self, phase: Phase, systems: S) -> &mut Self
+    where
+        S: IntoSystems<M> + Sendable,
+        M: Build<S>,
+    {
+        self.insert(Some(phase), systems.into_systems());
+        self
+    }
+
+    /// Gives ordering and conditions to all systems of the set `name`, present and future.
+    pub fn set(&mut self, name: &str) -> SetRules<'_> {
+        let key = Key::Name(name.into());
+        self.labels.insert(key.clone());
+        self.changed();
+        SetRules { schedule: self, key }
+    }
+
+    fn insert(&mut self, phase: Option<Phase>, Systems { nodes, rules, .. }: Systems) {
+        for mut node in nodes {
+            if let Role::System { phase: place, labels } = &mut node.role {
+                *place = phase.unwrap_or(*place);
+                labels.push(Key::Name(node.name.as_ref().into()));
+                self.labels.extend(labels.iter().cloned());
+            }
+            let (base, mut count) = (node.name.clone(), 1);
+            while !self.names.insert(node.name.clone()) {
+                count += 1;
+                node.name = format!("{base}#{count}").into();
+            }
+            if let Role::System { labels, .. } = &mut node.role
+                && count > 1
+            {
+                labels.push(Key::Name(node.name.as_ref().into()));
+                self.labels.extend(labels.last().cloned());
+            }
+            self.nodes.push(node);
+        }
+        self.rules.extend(rules);
+        self.changed();
+    }
+
+    /// Removes the systems that `label` names, and returns how many there were.
+    pub fn remove<M>(&mut self, label: impl Label<M>) -> usize {
+        let key = label.key();
+        self.changed();
+        let mut removed: Vec<_> = self.nodes.extract_if(.., |node| node.has(&key)).collect();
+        let count = removed.len();
+        let used: HashSet<Key> = self.nodes.iter().flat_map(Node::labels).cloned().collect();
+        // A set keeps its rules for later members; a tuple can get no more.
+        let is_spent = |subject: &Key| matches!(subject, Key::Group(_)) && !used.contains(subject);
+        self.rules.retain(|rule| !is_spent(&rule.subject));
+        removed.extend(self.nodes.extract_if(.., |node| node.subject().is_some_and(is_spent)));
+        removed.iter().for_each(|node| _ = self.names.remove(&node.name));
+        count
+    }
+
+    /// Adds `phase` right before `next`. Next to a phase of the fixed step, it is part of the step.
+    pub fn add_phase_before(&mut self, next: Phase, phase: Phase) -> Result<&mut Self> {
+        self.phases.insert(phase, next, 0)?;
+        self.changed();
+        Ok(self)
+    }
+
+    /// Adds `phase` right after `previous`. Next to a phase of the fixed step, it is part of the
+    /// step.
+    pub fn add_phase_after(&mut self, previous: Phase, phase: Phase) -> Result<&mut Self> {
+        self.phases.insert(phase, previous, 1)?;
+        self.changed();
+        Ok(self)
+    }
+
+    /// Sets how many threads work at once, on systems and on the `par_` loops inside them.
+    ///
+    /// With 1, everything runs on the calling thread. With 0, the default, the schedule uses the
+    /// current rayon pool. Without the `parallel` feature this has no effect.
+    pub fn set_threads(&mut self, threads: usize) -> &mut Self {
+        self.executor.set_threads(threads);
+        self
+    }
+
+    /// Hands systems to other threads even when they are too quick to gain from it. This is for
+    /// testing that a program does not depend on the order of systems that do not conflict.
+    pub fn set_always_parallel(&mut self, always: bool) -> &mut Self {
+        self.executor.always_parallel = always;
+        self
+    }
+
+    /// Measures every run of every system. See [`timings`](Self::timings).
+    pub fn set_always_timed(&mut self, always: bool) -> &mut Self {
+        self.executor.always_timed = always;
+        self
+    }
+
+    /// How long each system took when it was last measured, in the order added.
+    ///
+    /// Reading the clock can cost more than a small system, so a phase that takes under 100 µs is
+    /// measured only now and then, unless [`set_always_timed`](Self::set_always_timed) says so.
+    pub fn timings(&self) -> impl Iterator<Item = Timing<'_>> {
+        self.nodes.iter().filter(|node| !node.is_barrier()).filter_map(|node| {
+            Some(Timing { name: &node.name, phase: node.phase()?, duration: node.last_duration() })
+        })
+    }
+
+    /// Finds conflicting parameters and impossible orders now, instead of in the next run.
+    pub fn check(&mut self) -> Result<()> {
+        if self.plan.is_none() {
+            self.plan = Some(Plan::new(self)?);
+        }
+        Ok(())
+    }
+
+    fn changed(&mut self) {
+        (self.plan, self.epoch) = (None, 0);
+    }
+}
+
+impl fmt::Debug for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let systems = |phase| {
+            let nodes = self.nodes.iter().filter(move |node| node.phase() == Some(phase));
+            (phase, nodes.map(|node| &node.name).collect::<Vec<_>>())
+        };
+        f.debug_map().entries(self.phases.iter().map(|(phase, _)| systems(phase))).finish()
+    }
+}
+
+/// How long one system took. See [`Schedule::timings`].
+#[derive(Clone, Copy, Debug)]
+pub struct Timing<'a> {
+    name: &'a str,
+    phase: Phase,
+    duration: Duration,
+}
+
+impl<'a> Timing<'a> {
+    /// The system's name in its schedule.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// The system's phase.
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    /// The wall time of one run; zero if the system has not run, or its conditions did not hold.
+    pub fn duration(&self) -> Duration {
+        self.duration
+    }
+}

@@ -1,0 +1,121 @@
+//! Turning `before` and `after` into one order of the systems.
+
+use hashbrown::HashMap;
+
+use super::Schedule;
+use super::label::Key;
+use super::node::Node;
+use crate::error::{Error, Result};
+
+/// The systems labelled `subject` run on one side of those labelled `target`.
+pub(super) struct Rule {
+    pub(super) subject: Key,
+    pub(super) side: Side,
+    pub(super) target: Key,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Side {
+    Before,
+    After,
+}
+
+/// For each node, the systems of its phase that the rules put before it, in the order added.
+pub(super) fn predecessors(schedule: &Schedule) -> Result<Vec<Vec<usize>>> {
+    let nodes = &schedule.nodes;
+    let mut members: HashMap<&Key, Vec<usize>> = HashMap::new();
+    let mut phases = vec![0; nodes.len()];
+    for (index, node) in nodes.iter().enumerate() {
+        node.labels().iter().for_each(|label| members.entry(label).or_default().push(index));
+        phases[index] = node.phase().map_or(Ok(0), |phase| schedule.phases.position(phase))?;
+    }
+    let members = |label| members.get(label).map_or(&[][..], Vec::as_slice);
+
+    let mut earlier = vec![Vec::new(); nodes.len()];
+    for Rule { subject, side, target } in &schedule.rules {
+        for &system in members(subject) {
+            let refuse = |problem: String| {
+                let side = if *side == Side::Before { "before" } else { "after" };
+                let problem = format!("{side} `{target}`, {problem}").into();
+                Err(Error::ImpossibleOrder { system: nodes[system].name.clone(), problem })
+            };
+            if !schedule.labels.contains(target) {
+                return refuse(
+                    "which is not in the schedule\n\
+                     help: add that system, or declare that set with `Schedule::set`"
+                        .into(),
+                );
+            }
+            // A system that is part of its own target is ordered against the rest of it.
+            let all = members(target);
+            let others = all.iter().filter(|other| **other != system || all.len() == 1);
+            let (mut possible, mut impossible) = (false, None);
+            for &other in others {
+                let (first, second) =
+                    if *side == Side::Before { (system, other) } else { (other, system) };
+                if phases[first] == phases[second] {
+                    earlier[second].push(first);
+                }
+                match phases[first] <= phases[second] {
+                    true => possible = true,
+                    false => impossible = nodes[other].phase().zip(nodes[system].phase()),
+                }
+            }
+            if let Some((theirs, own)) = impossible.filter(|_| !possible) {
+                return refuse(format!(
+                    "as that is in the phase `{theirs}` and the system in `{own}`\n\
+                     help: move one of them, or drop the ordering"
+                ));
+            }
+        }
+    }
+    for list in &mut earlier {
+        list.sort_unstable();
+        list.dedup();
+    }
+    Ok(earlier)
+}
+
+/// Orders `systems` as they were added, except that a system moves up to just before the first
+/// that must follow it.
+pub(super) fn sort(
+    systems: impl Iterator<Item = usize>,
+    earlier: &[Vec<usize>],
+    nodes: &[Node],
+) -> Result<Vec<usize>> {
+    #[derive(Clone, Copy, PartialEq)]
+    enum Visit {
+        Pending,
+        Waiting,
+        Placed,
+    }
+    let (mut visits, mut order) = (vec![Visit::Pending; nodes.len()], Vec::new());
+    // Each system on the stack waits for the one above it, and holds the others that it waits for.
+    let mut stack = Vec::new();
+    for system in systems {
+        let mut next = Some(system);
+        loop {
+            match next.map(|system| (system, visits[system])) {
+                Some((_, Visit::Placed)) => {}
+                Some((system, Visit::Pending)) => {
+                    visits[system] = Visit::Waiting;
+                    stack.push((system, earlier[system].iter()));
+                }
+                Some((system, Visit::Waiting)) => {
+                    let waiting = stack.iter().map(|(waiting, _)| *waiting);
+                    let cycle = waiting.skip_while(|waiting| *waiting != system);
+                    let systems = cycle.map(|system| nodes[system].name.to_string()).collect();
+                    return Err(Error::OrderCycle { systems });
+                }
+                None => {
+                    let (system, _) = stack.pop().expect("`next` came from the top of the stack");
+                    visits[system] = Visit::Placed;
+                    order.push(system);
+                }
+            }
+            let Some((_, rest)) = stack.last_mut() else { break };
+            next = rest.next().copied();
+        }
+    }
+    Ok(order)
+}

@@ -1,0 +1,223 @@
+//! Running a batch on several threads, with the result that one thread would give.
+
+use std::sync::atomic::{AtomicUsize, Ordering::AcqRel};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use hashbrown::HashMap;
+use rayon::Scope;
+
+use super::batch::{Failures, Stopwatch};
+use super::node::Node;
+use super::plan::Task;
+use crate::error::Result;
+use crate::memory::Now;
+use crate::query::Threads;
+use crate::world::World;
+
+/// About what it costs to wake the workers and be woken by them, with a margin.
+const WAKING: Duration = Duration::from_micros(100);
+/// About what it costs to hand one task to a worker.
+const HANDOVER: Duration = Duration::from_micros(1);
+
+/// The threads of one schedule.
+#[derive(Default)]
+pub(super) struct Workers {
+    /// 0 for the current rayon pool.
+    count: usize,
+    /// `None` until the first run after `count` was set.
+    threads: Option<Threads>,
+}
+
+impl Workers {
+    pub(super) fn set_count(&mut self, count: usize) {
+        if count != self.count {
+            *self = Self { count, threads: None };
+        }
+    }
+
+    /// Starts the threads that were asked for, if any were.
+    #[inline]
+    pub(super) fn start(&mut self) -> Result<Option<Threads>> {
+        if self.count != 0 && self.threads.is_none() {
+            self.threads = Some(Threads::new(self.count)?);
+        }
+        Ok(self.threads.clone())
+    }
+
+    pub(super) fn were_asked_for(&self) -> bool {
+        self.count > 1
+    }
+
+    pub(super) fn is_single(&self) -> bool {
+        self.count == 1
+    }
+}
+
+/// Which tasks of a batch wait for which, by their positions in it.
+pub(super) struct Graph {
+    /// The later tasks that wait for each one, leaving out those that do so through another.
+    followers: Vec<Vec<usize>>,
+    /// How many tasks each one waits for.
+    waits: Vec<usize>,
+}
+
+impl Graph {
+    pub(super) fn new(tasks: &[Task], nodes: &[Node]) -> Self {
+        let positions: HashMap<_, _> = tasks.iter().map(|task| task.node).zip(0..).collect();
+        let mut graph = Self { followers: vec![Vec::new(); tasks.len()], waits: Vec::new() };
+        // For each task, whether it waits for each earlier one, however indirectly.
+        let mut ancestors: Vec<Vec<bool>> = Vec::new();
+        for (position, task) in tasks.iter().enumerate() {
+            let mut ordered = vec![false; position];
+            let named = task.gates.iter().chain(&task.after).filter_map(|node| positions.get(node));
+            named.for_each(|earlier: &usize| ordered[*earlier] = true);
+            let (access, mut known, mut waits) =
+                (&nodes[task.node].access, vec![false; position], 0);
+            for earlier in (0..position).rev() {
+                let conflicts = || access.conflicts_with(&nodes[tasks[earlier].node].access);
+                if !known[earlier] && (ordered[earlier] || conflicts()) {
+                    graph.followers[earlier].push(position);
+                    waits += 1;
+                    known[earlier] = true;
+                    known.iter_mut().zip(&ancestors[earlier]).for_each(|(own, its)| *own |= its);
+                }
+            }
+            graph.waits.push(waits);
+            ancestors.push(known);
+        }
+        graph
+    }
+
+    /// Whether threads should save more time than they cost, going by the latest measurements.
+    pub(super) fn pays_off(&self, tasks: &[Task], nodes: &[Node], workers: &Workers) -> bool {
+        let mut starts = vec![Duration::ZERO; tasks.len()];
+        let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
+        for (position, task) in tasks.iter().enumerate() {
+            let duration = nodes[task.node].expected_duration();
+            let end = starts[position] + duration;
+            self.followers[position].iter().for_each(|next| starts[*next] = starts[*next].max(end));
+            (total, longest) = (total + duration, longest.max(end));
+        }
+        let cost = WAKING + HANDOVER * tasks.len() as u32;
+        // Counting rayon's threads starts them, so that comes last.
+        let threads = || if workers.count == 0 { Threads::available() } else { workers.count };
+        total > longest + cost && total > total / threads() as u32 + cost
+    }
+
+    /// # Safety
+    /// The graph is of these tasks and nodes, which are bound to `world`. None runs alone, and the
+    /// pinned ones are at home.
+    pub(super) unsafe fn run(
+        &self,
+        tasks: &[Task],
+        nodes: &[Node],
+        world: &mut World,
+        start: Now,
+    ) -> Failures {
+        let (home, arrivals) = channel();
+        let waits = self.waits.iter().map(|waits| AtomicUsize::new(*waits)).collect();
+        let failures = Mutex::default();
+        let run = Run { graph: self, tasks, nodes, world, start, waits, home, failures };
+        Threads::scope(|scope| {
+            let roots = (0..tasks.len()).filter(|position| self.waits[*position] == 0);
+            roots.for_each(|position| run.release(position, scope));
+            for _ in tasks.iter().filter(|task| nodes[task.node].home.is_some()) {
+                let Some(position) = receive(&arrivals) else { break };
+                run.take_turn(position, &mut |next| run.release(next, scope));
+            }
+        });
+        let mut failures = run.failures.into_inner().unwrap_or_else(PoisonError::into_inner);
+        failures.sort_by_key(|(position, _)| *position);
+        failures.into_iter().map(|(position, failure)| (tasks[position].node, failure)).collect()
+    }
+}
+
+/// One run of a batch, as its threads share it.
+struct Run<'a> {
+    graph: &'a Graph,
+    tasks: &'a [Task],
+    nodes: &'a [Node],
+    world: &'a World,
+    start: Now,
+    /// How many tasks each one is still waiting for.
+    waits: Vec<AtomicUsize>,
+    /// Takes the pinned tasks that are ready to the calling thread; `None` tells it to give up.
+    home: Sender<Option<usize>>,
+    /// By position, not by node.
+    failures: Mutex<Failures>,
+}
+
+impl Run<'_> {
+    fn is_pinned(&self, position: usize) -> bool {
+        self.nodes[self.tasks[position].node].home.is_some()
+    }
+
+    /// Sends a task that waits for nothing more to a thread that may run it.
+    fn release<'s>(&'s self, position: usize, scope: &Scope<'s>) {
+        if self.is_pinned(position) {
+            _ = self.home.send(Some(position));
+            return;
+        }
+        scope.spawn(move |scope| {
+            let alarm = Alarm(&self.home);
+            // The worker goes on with one follower itself, whose data is likely in its cache.
+            let mut next = Some(position);
+            while let Some(position) = next.take() {
+                self.take_turn(position, &mut |follower| match next {
+                    None if !self.is_pinned(follower) => next = Some(follower),
+                    _ => self.release(follower, scope),
+                });
+            }
+            std::mem::forget(alarm);
+        });
+    }
+
+    /// Runs a released task on a thread that it may run on, and passes on those that it frees.
+    fn take_turn(&self, position: usize, freed: &mut dyn FnMut(usize)) {
+        let task = &self.tasks[position];
+        let node = &self.nodes[task.node];
+        let mut watch = Stopwatch::start(true);
+        let outcome = task.is_due(self.nodes).then(|| {
+            #[cfg(feature = "tracing")]
+            let _span = tracing::info_span!("system", name = &*node.name).entered();
+            let mut body = node.body.lock().unwrap_or_else(PoisonError::into_inner);
+            // SAFETY: each task that conflicts with this one has finished or is waiting for it, no
+            // two nodes share a record, and a pinned task comes here only on the calling thread.
+            unsafe { self.world.run_shared(body.get(), node.record, self.start.later(position)) }
+        });
+        if let Some(failure) = node.settle(outcome, &mut watch) {
+            self.failures.lock().unwrap_or_else(PoisonError::into_inner).push((position, failure));
+        }
+        for &follower in &self.graph.followers[position] {
+            if self.waits[follower].fetch_sub(1, AcqRel) == 1 {
+                freed(follower);
+            }
+        }
+    }
+}
+
+/// Keeps the calling thread from waiting for ever if a worker panics outside a system, as in a
+/// tracing subscriber.
+struct Alarm<'a>(&'a Sender<Option<usize>>);
+
+impl Drop for Alarm<'_> {
+    fn drop(&mut self) {
+        _ = self.0.send(None);
+    }
+}
+
+/// Waits for a pinned task. A caller that is itself a rayon worker helps meanwhile, as there may be
+/// no other worker free to run what it is waiting for.
+fn receive(arrivals: &Receiver<Option<usize>>) -> Option<usize> {
+    loop {
+        if let Ok(arrival) = arrivals.try_recv() {
+            return arrival;
+        }
+        // With nothing left in its queue, what it waits for is in other workers' hands.
+        if rayon::yield_now() != Some(rayon::Yield::Executed) {
+            return arrivals.recv().ok().flatten();
+        }
+    }
+}

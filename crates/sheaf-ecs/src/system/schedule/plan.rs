@@ -1,0 +1,124 @@
+//! A schedule's nodes, checked and laid out in the order of one thread.
+
+use std::cmp::Reverse;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::batch::Batch;
+use super::node::Node;
+use super::{Phase, Schedule, order};
+use crate::error::{Error, Result};
+
+/// The phases that have systems. It holds nothing of any world.
+pub(super) struct Plan {
+    /// Those before, in and after the fixed step.
+    pub(super) early: Vec<PhasePlan>,
+    pub(super) fixed: Vec<PhasePlan>,
+    pub(super) late: Vec<PhasePlan>,
+    /// The nodes that are tied to a thread.
+    pub(super) pinned: Vec<usize>,
+}
+
+pub(super) struct PhasePlan {
+    #[cfg(feature = "tracing")]
+    pub(super) phase: Phase,
+    pub(super) stages: Vec<Stage>,
+}
+
+pub(super) enum Stage {
+    Batch(Batch),
+    Barrier(Task),
+}
+
+/// A node's turn in a phase.
+pub(super) struct Task {
+    pub(super) node: usize,
+    /// The conditions that must have passed. They come earlier in the phase.
+    pub(super) gates: Vec<usize>,
+    /// The nodes that the rules put before it.
+    #[cfg_attr(
+        not(feature = "parallel"),
+        expect(dead_code, reason = "one thread keeps the order")
+    )]
+    pub(super) after: Vec<usize>,
+}
+
+impl Task {
+    #[inline]
+    pub(super) fn is_due(&self, nodes: &[Node]) -> bool {
+        self.gates.iter().all(|gate| nodes[*gate].passed.load(Relaxed))
+    }
+}
+
+impl Plan {
+    pub(super) fn new(schedule: &Schedule) -> Result<Self> {
+        let nodes = &schedule.nodes;
+        nodes.iter().try_for_each(|node| node.access.check(&node.name))?;
+        let earlier = order::predecessors(schedule)?;
+        let pinned = (0..nodes.len()).filter(|node| nodes[*node].home.is_some()).collect();
+        let mut plan = Self { early: Vec::new(), fixed: Vec::new(), late: Vec::new(), pinned };
+        let mut past_fixed = false;
+        for (phase, is_fixed) in schedule.phases.iter() {
+            past_fixed |= is_fixed;
+            let systems = (0..nodes.len()).filter(|node| nodes[*node].phase() == Some(phase));
+            let systems = order::sort(systems, &earlier, nodes)?;
+            let list = match (is_fixed, past_fixed) {
+                _ if systems.is_empty() => continue,
+                (true, _) if schedule.presentation.is_some() => return Err(Error::NoFixedStep),
+                (true, _) => &mut plan.fixed,
+                (false, false) => &mut plan.early,
+                (false, true) => &mut plan.late,
+            };
+            list.push(PhasePlan::new(phase, with_conditions(&systems, &earlier, nodes), nodes));
+        }
+        Ok(plan)
+    }
+}
+
+impl PhasePlan {
+    #[cfg_attr(not(feature = "tracing"), expect(unused_variables))]
+    fn new(phase: Phase, tasks: Vec<Task>, nodes: &[Node]) -> Self {
+        let mut stages = Vec::new();
+        for task in tasks {
+            let (node, alone) = (&nodes[task.node], nodes[task.node].access.runs_alone());
+            match stages.last_mut() {
+                _ if node.is_barrier() => stages.push(Stage::Barrier(task)),
+                Some(Stage::Batch(batch)) if !alone && !batch.is_alone() => batch.push(task),
+                _ => stages.push(Stage::Batch(Batch::new(task, alone))),
+            }
+        }
+        Self {
+            #[cfg(feature = "tracing")]
+            phase,
+            stages,
+        }
+    }
+}
+
+/// The tasks of one phase's `systems`, with each condition before the first system that it gates.
+fn with_conditions(systems: &[usize], earlier: &[Vec<usize>], nodes: &[Node]) -> Vec<Task> {
+    let gated = |(index, node): (usize, &Node)| {
+        let subject = node.subject()?;
+        let gated = systems.iter().copied().filter(|system| nodes[*system].has(subject));
+        Some((index, gated.collect::<Vec<_>>()))
+    };
+    let mut conditions: Vec<_> = nodes.iter().enumerate().filter_map(gated).collect();
+    // A set's condition is asked before its members' own.
+    conditions.sort_by_key(|(_, gated)| Reverse(gated.len()));
+
+    let mut tasks = Vec::new();
+    for &system in systems {
+        let own: Vec<_> = conditions.iter().filter(|(_, gated)| gated.contains(&system)).collect();
+        for (position, (condition, gated)) in own.iter().enumerate() {
+            if gated[0] == system {
+                // It need not be asked once a wider condition has stopped all that it gates.
+                let covers = |wider: &[usize]| gated.iter().all(|system| wider.contains(system));
+                let wider = own[..position].iter().filter(|(_, wider)| covers(wider));
+                let gates = wider.map(|(gate, _)| *gate).collect();
+                tasks.push(Task { node: *condition, gates, after: earlier[system].clone() });
+            }
+        }
+        let gates = own.iter().map(|(gate, _)| *gate).collect();
+        tasks.push(Task { node: system, gates, after: earlier[system].clone() });
+    }
+    tasks
+}

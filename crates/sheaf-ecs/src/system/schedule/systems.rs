@@ -1,0 +1,341 @@
+//! Systems on their way into a schedule, with their ordering, sets and conditions.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::label::Key;
+use super::node::{Node, Role};
+use super::order::{Rule, Side};
+use super::{Label, Phase, Schedule};
+use crate::system::callable::{AsCondition, AsSystem, OfStruct, Signature, Verdict};
+use crate::system::{Outcome, System};
+
+/// One or more systems with their ordering, sets and conditions, as [`IntoSystems`] gives them.
+#[must_use = "systems do nothing until they are added to a schedule"]
+pub struct Systems {
+    pub(super) nodes: Vec<Node>,
+    pub(super) rules: Vec<Rule>,
+    /// The label that all of these systems have.
+    group: Key,
+    /// The groups of the tuple's parts, if this came from a tuple.
+    parts: Vec<Key>,
+}
+
+/// Added to a phase like a system, it applies the commands staged so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Barrier;
+
+/// What a schedule takes: a function or a closure whose arguments are
+/// [parameters](crate::SystemParam), a [`System`], a [`Barrier`], or a tuple of these.
+///
+/// `M` tells the kinds apart, and is always inferred. To pass systems around, use [`Systems`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    note = "a system is a function or a closure with up to 16 parameters, or a struct that implements `System`",
+    note = "pass the function itself, as in `drift`, without calling it"
+)]
+pub trait IntoSystems<M>: Sized {
+    /// Erases the type.
+    fn into_systems(self) -> Systems
+    where
+        Self: Sendable,
+        M: Build<Self>,
+    {
+        // SAFETY: the systems are `Send`.
+        unsafe { M::build(self) }
+    }
+
+    /// Ties systems to the current thread, so that they can hold something that is not `Send`.
+    ///
+    /// Other systems still run beside them. On any other thread their schedule refuses to run, and
+    /// dropping it leaks them.
+    fn on_this_thread(self) -> Systems
+    where
+        M: Build<Self>,
+    {
+        // SAFETY: they are pinned before they can go anywhere.
+        let mut systems = unsafe { M::build(self) };
+        systems.nodes.iter_mut().for_each(Node::pin);
+        systems
+    }
+
+    /// Runs these after the systems that `label` names. This adds no barrier.
+    fn after<N>(self, label: impl Label<N>) -> Systems
+    where
+        Self: Sendable,
+        M: Build<Self>,
+    {
+        self.into_systems().ordered(Side::After, label.key())
+    }
+
+    /// Runs these before the systems that `label` names. This adds no barrier.
+    fn before<N>(self, label: impl Label<N>) -> Systems
+    where
+        Self: Sendable,
+        M: Build<Self>,
+    {
+        self.into_systems().ordered(Side::Before, label.key())
+    }
+
+    /// Runs each part of a tuple after the one before it, even if they do not conflict.
+    fn chain(self) -> Systems
+    where
+        Self: Sendable,
+        M: Build<Self>,
+    {
+        self.into_systems().chained()
+    }
+
+    /// Puts these in the set `name`, which others can be ordered by. See [`Schedule::set`].
+    fn in_set(self, name: &str) -> Systems
+    where
+        Self: Sendable,
+        M: Build<Self>,
+    {
+        self.into_systems().labelled(&Key::Name(name.into()))
+    }
+
+    /// Sets the name by which errors, timings, orderings and the world know the system.
+    fn named(self, name: &str) -> Systems
+    where
+        Self: Sendable,
+        M: Build<Self>,
+    {
+        let mut systems = self.into_systems();
+        let named = systems.nodes.iter_mut().filter(|node| node.phase().is_some());
+        named.for_each(|node| node.name = name.into());
+        systems
+    }
+
+    /// Runs these only when `condition`, a system that returns `bool`, holds.
+    ///
+    /// It is asked once, before the first of them, and only if earlier conditions held.
+    fn run_if<C, N>(self, condition: C) -> Systems
+    where
+        Self: Sendable,
+        M: Build<Self>,
+        C: IntoSystems<N> + Send + 'static,
+        N: Signature<C, Output: Verdict> + 'static,
+    {
+        self.into_systems().gated::<C, N>(condition, true)
+    }
+
+    /// As [`run_if`](Self::run_if), when `condition` does not hold.
+    fn run_unless<C, N>(self, condition: C) -> Systems
+    where
+        Self: Sendable,
+        M: Build<Self>,
+        C: IntoSystems<N> + Send + 'static,
+        N: Signature<C, Output: Verdict> + 'static,
+    {
+        self.into_systems().gated::<C, N>(condition, false)
+    }
+}
+
+impl Systems {
+    fn empty(group: Key) -> Self {
+        Self { nodes: Vec::new(), rules: Vec::new(), group, parts: Vec::new() }
+    }
+
+    fn one(node: Node) -> Self {
+        let group = Key::new_group();
+        Self { nodes: vec![node], ..Self::empty(group.clone()) }.labelled(&group)
+    }
+
+    /// # Safety
+    /// As for [`Build::build`].
+    unsafe fn system<S: 'static, M: Signature<S, Output: Outcome> + 'static>(system: S) -> Self {
+        let role = Role::System { phase: Phase::Update, labels: vec![Key::of::<S>()] };
+        // SAFETY: the caller's promise.
+        Self::one(unsafe {
+            Node::new::<S, M>(Box::new(AsSystem::<S, M>(system, PhantomData)), role)
+        })
+    }
+
+    fn tuple(parts: Vec<Self>) -> Self {
+        let group = Key::new_group();
+        let mut all = Self::empty(group.clone());
+        for part in parts.into_iter().filter(|part| part.nodes.iter().any(|n| n.phase().is_some()))
+        {
+            all.nodes.extend(part.nodes);
+            all.rules.extend(part.rules);
+            all.parts.push(part.group);
+        }
+        all.labelled(&group)
+    }
+
+    fn labelled(mut self, key: &Key) -> Self {
+        for node in &mut self.nodes {
+            if let Role::System { labels, .. } = &mut node.role {
+                labels.push(key.clone());
+            }
+        }
+        self
+    }
+
+    fn ordered(mut self, side: Side, target: Key) -> Self {
+        self.rules.push(Rule { subject: self.group.clone(), side, target });
+        self
+    }
+
+    fn chained(mut self) -> Self {
+        self.rules.extend(self.parts.array_windows().map(|[earlier, later]| Rule {
+            subject: later.clone(),
+            side: Side::After,
+            target: earlier.clone(),
+        }));
+        self
+    }
+
+    fn gated<C, N>(mut self, condition: C, wanted: bool) -> Self
+    where
+        C: Send + 'static,
+        N: Signature<C, Output: Verdict> + 'static,
+    {
+        let body = Box::new(AsCondition::<C, N>(condition, wanted, PhantomData));
+        let role = Role::Condition { subject: self.group.clone() };
+        // SAFETY: the condition is `Send`.
+        self.nodes.push(unsafe { Node::new::<C, N>(body, role) });
+        self
+    }
+}
+
+impl fmt::Debug for Systems {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.nodes.iter().map(|node| &node.name)).finish()
+    }
+}
+
+/// Gives ordering and conditions to a set of systems. See [`Schedule::set`].
+pub struct SetRules<'a> {
+    pub(super) schedule: &'a mut Schedule,
+    pub(super) key: Key,
+}
+
+impl SetRules<'_> {
+    /// See [`IntoSystems::after`].
+    pub fn after<N>(self, label: impl Label<N>) -> Self {
+        self.apply(|set| set.ordered(Side::After, label.key()))
+    }
+
+    /// See [`IntoSystems::before`].
+    pub fn before<N>(self, label: impl Label<N>) -> Self {
+        self.apply(|set| set.ordered(Side::Before, label.key()))
+    }
+
+    /// See [`IntoSystems::run_if`]. It is asked once in each phase that has systems of the set.
+    pub fn run_if<C, N>(self, condition: C) -> Self
+    where
+        C: IntoSystems<N> + Send + 'static,
+        N: Signature<C, Output: Verdict> + 'static,
+    {
+        self.apply(|set| set.gated::<C, N>(condition, true))
+    }
+
+    /// See [`IntoSystems::run_unless`].
+    pub fn run_unless<C, N>(self, condition: C) -> Self
+    where
+        C: IntoSystems<N> + Send + 'static,
+        N: Signature<C, Output: Verdict> + 'static,
+    {
+        self.apply(|set| set.gated::<C, N>(condition, false))
+    }
+
+    fn apply(self, rule: impl FnOnce(Systems) -> Systems) -> Self {
+        self.schedule.insert(None, rule(Systems::empty(self.key.clone())));
+        self
+    }
+}
+
+impl fmt::Debug for SetRules<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SetRules({})", self.key)
+    }
+}
+
+/// `Send`, with an error that names the way out. No other crate can name or implement it.
+#[diagnostic::on_unimplemented(
+    message = "this system holds something that cannot be sent to another thread",
+    label = "not `Send`",
+    note = "call `.on_this_thread()` on it first, and it will run on the thread that runs the schedule"
+)]
+pub trait Sendable {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Send> Sendable for T {}
+
+/// Holds for the `M` of an [`IntoSystems`] type `S` whose systems are all valid.
+pub trait Build<S> {
+    /// # Safety
+    /// `S` is `Send`, or the caller pins the result to this thread.
+    unsafe fn build(systems: S) -> Systems;
+}
+
+/// The `M` of [`Systems`] and [`Barrier`].
+pub struct Ready;
+
+impl IntoSystems<Ready> for Systems {}
+
+impl Build<Systems> for Ready {
+    unsafe fn build(systems: Systems) -> Systems {
+        systems
+    }
+}
+
+impl IntoSystems<Ready> for Barrier {}
+
+impl Build<Barrier> for Ready {
+    unsafe fn build(_: Barrier) -> Systems {
+        Systems::one(Node::barrier())
+    }
+}
+
+impl<S: System> IntoSystems<OfStruct> for S {}
+
+impl<S: System<Output: Outcome> + 'static> Build<S> for OfStruct {
+    unsafe fn build(system: S) -> Systems {
+        // SAFETY: the caller's promise.
+        unsafe { Systems::system::<S, Self>(system) }
+    }
+}
+
+macro_rules! function_systems {
+    ($($P:ident $n:tt),*) => {
+        impl<F: FnMut($($P),*) -> O, O, $($P),*> IntoSystems<fn($($P),*) -> O> for F {}
+
+        impl<F: 'static, O: Outcome + 'static, $($P: 'static),*> Build<F> for fn($($P),*) -> O
+        where
+            Self: Signature<F, Output = O>,
+        {
+            unsafe fn build(system: F) -> Systems {
+                // SAFETY: the caller's promise.
+                unsafe { Systems::system::<F, Self>(system) }
+            }
+        }
+    };
+}
+
+for_tuples!(function_systems);
+
+macro_rules! tuple_systems {
+    ([$($S:ident $M:ident $n:tt,)*]) => {
+        impl<$($S: IntoSystems<$M>, $M),*> IntoSystems<($($M,)*)> for ($($S,)*) {}
+
+        #[allow(unused_variables, unused_unsafe)]
+        impl<$($S, $M: Build<$S>),*> Build<($($S,)*)> for ($($M,)*) {
+            unsafe fn build(parts: ($($S,)*)) -> Systems {
+                // SAFETY: the caller's promise holds for every part.
+                Systems::tuple(unsafe { vec![$($M::build(parts.$n)),*] })
+            }
+        }
+    };
+    ([$($done:tt)*] $S:ident $M:ident $n:tt, $($rest:tt)*) => {
+        tuple_systems!([$($done)*]);
+        tuple_systems!([$($done)* $S $M $n,] $($rest)*);
+    };
+}
+
+tuple_systems!([S0 M0 0,]
+    S1 M1 1, S2 M2 2, S3 M3 3, S4 M4 4, S5 M5 5, S6 M6 6, S7 M7 7, S8 M8 8,
+    S9 M9 9, S10 M10 10, S11 M11 11, S12 M12 12, S13 M13 13, S14 M14 14, S15 M15 15,
+);

@@ -1,0 +1,171 @@
+//! The clock that systems read, and the fixed step.
+
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::world::World;
+
+/// The resource that tells the time. Running a system adds it to a world that has none.
+///
+/// [`delta`](Self::delta) and [`elapsed`](Self::elapsed) follow the fixed step during
+/// [`Phase::FixedUpdate`](super::Phase::FixedUpdate), and the frames elsewhere.
+#[derive(crate::Resource, Clone, Debug, PartialEq, Eq)]
+pub struct Time {
+    step: Duration,
+    max_steps: u32,
+    /// The steps begun so far, and the time that they cover. Peers in lockstep agree on these.
+    steps: u64,
+    stepped: Duration,
+    /// These follow the frames, which differ between peers.
+    frames: u64,
+    frame: Reading,
+    accumulated: Duration,
+    dropped: Duration,
+    /// What systems see in place of `frame`, during a step or a presentation schedule.
+    shown: Option<Reading>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Reading {
+    delta: Duration,
+    elapsed: Duration,
+}
+
+impl Reading {
+    pub(super) fn advance(&mut self, delta: Duration) -> Self {
+        *self = Self { delta, elapsed: self.elapsed.saturating_add(delta) };
+        *self
+    }
+}
+
+/// A step of 1/60 s, and at most 10 steps a frame.
+impl Default for Time {
+    fn default() -> Self {
+        Self {
+            // Rounded down, so that a second holds 60 of them.
+            step: Duration::from_secs(1) / 60,
+            max_steps: 10,
+            steps: 0,
+            stepped: Duration::ZERO,
+            frames: 0,
+            frame: Reading::default(),
+            accumulated: Duration::ZERO,
+            dropped: Duration::ZERO,
+            shown: None,
+        }
+    }
+}
+
+impl Time {
+    /// A clock at zero with this fixed step, taken at most `max_steps` times a frame.
+    ///
+    /// Fails if either is zero.
+    pub fn with_step(step: Duration, max_steps: u32) -> Result<Self> {
+        let mut time = Self::default();
+        time.set_step(step, max_steps).map(|()| time)
+    }
+
+    /// Changes the fixed step and how often a frame may take it. Fails if either is zero.
+    pub fn set_step(&mut self, step: Duration, max_steps: u32) -> Result<()> {
+        if step.is_zero() || max_steps == 0 {
+            return Err(Error::InvalidStep { step, max_steps });
+        }
+        (self.step, self.max_steps) = (step, max_steps);
+        Ok(())
+    }
+
+    /// How long this frame or fixed step is.
+    #[inline]
+    pub fn delta(&self) -> Duration {
+        self.shown.unwrap_or(self.frame).delta
+    }
+
+    /// [`delta`](Self::delta) in seconds.
+    #[inline]
+    pub fn delta_secs(&self) -> f32 {
+        self.delta().as_secs_f32()
+    }
+
+    /// The time at the end of this frame or fixed step.
+    #[inline]
+    pub fn elapsed(&self) -> Duration {
+        self.shown.unwrap_or(self.frame).elapsed
+    }
+
+    /// [`elapsed`](Self::elapsed) in seconds.
+    #[inline]
+    pub fn elapsed_secs(&self) -> f64 {
+        self.elapsed().as_secs_f64()
+    }
+
+    /// How far the frames have got from the latest fixed step towards the next, from 0 to 1. Draw
+    /// this far between the last two simulated positions.
+    pub fn fraction(&self) -> f32 {
+        self.accumulated.div_duration_f32(self.step).min(1.0)
+    }
+
+    /// The length of a fixed step.
+    pub fn step(&self) -> Duration {
+        self.step
+    }
+
+    /// The most fixed steps that one frame takes.
+    pub fn max_steps(&self) -> u32 {
+        self.max_steps
+    }
+
+    /// How many fixed steps have begun.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// How many frames have begun.
+    pub fn frames(&self) -> u64 {
+        self.frames
+    }
+
+    /// The time that was never simulated because frames needed more than
+    /// [`max_steps`](Self::max_steps), in all.
+    pub fn dropped(&self) -> Duration {
+        self.dropped
+    }
+
+    pub(super) fn begin_frame(&mut self, delta: Duration) {
+        self.frames += 1;
+        self.frame.advance(delta);
+    }
+
+    /// Turns `delta` into whole steps. Returns how many to take, and the time of the others.
+    pub(super) fn accumulate(&mut self, delta: Duration) -> (u32, Duration) {
+        let (available, step) = (self.accumulated.saturating_add(delta), self.step.as_nanos());
+        let steps = (available.as_nanos() / step).min(self.max_steps.into()) as u32;
+        self.accumulated = Duration::from_nanos_u128(available.as_nanos() % step);
+        let dropped = available - self.accumulated - self.step * steps;
+        self.dropped = self.dropped.saturating_add(dropped);
+        (steps, dropped)
+    }
+
+    pub(super) fn begin_step(&mut self) {
+        self.steps += 1;
+        self.stepped = self.stepped.saturating_add(self.step);
+        self.shown = Some(Reading { delta: self.step, elapsed: self.stepped });
+    }
+
+    /// Shows `reading` in place of the frame's, and returns what was shown.
+    pub(super) fn show(&mut self, reading: Option<Reading>) -> Option<Reading> {
+        std::mem::replace(&mut self.shown, reading)
+    }
+}
+
+impl World {
+    pub(super) fn ensure_time(&mut self) {
+        if !self.has_resource::<Time>() {
+            self.insert_resource(Time::default());
+        }
+    }
+
+    pub(super) fn time_mut(&mut self) -> &mut Time {
+        self.ensure_time();
+        self.resource_mut().expect("it was just added")
+    }
+}
