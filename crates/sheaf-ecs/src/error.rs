@@ -195,6 +195,26 @@ pub enum Error {
     #[error("could not start {count} threads: {cause}\nhelp: ask `set_threads` for fewer")]
     NoThreads { count: usize, cause: Box<str> },
 
+    /// The world knows no component by this name or alias.
+    #[error("unknown component `{name}`\nhelp: {}", meant(suggestion))]
+    UnknownComponent { name: Box<str>, suggestion: Option<Box<str>> },
+
+    /// The world knows no resource by this name or alias.
+    #[error("unknown resource `{name}`\nhelp: {}", meant(suggestion))]
+    UnknownResource { name: Box<str>, suggestion: Option<Box<str>> },
+
+    /// The world knows no relation by this name or alias.
+    #[error("unknown relation `{name}`\nhelp: {}", meant(suggestion))]
+    UnknownRelation { name: Box<str>, suggestion: Option<Box<str>> },
+
+    /// A name was looked up that several types have.
+    #[error(
+        "the name `{name}` is shared by {}\n\
+         help: give each a name of its own, as with `#[component(name = \"...\")]`",
+        types.join(" and ")
+    )]
+    AmbiguousName { name: Box<str>, types: Box<[&'static str]> },
+
     /// The world holds no resource of the type.
     #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]
     MissingResource { resource: TypeName },
@@ -210,4 +230,11 @@ pub enum Error {
     /// `single` found no entity, or several.
     #[error("expected the query to match one entity, but it matches {count}")]
     NotSingle { count: usize },
+}
+
+fn meant(suggestion: &Option<Box<str>>) -> String {
+    match suggestion {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => "register its type first; `register_all` does so for every derived type".to_owned(),
+    }
 }

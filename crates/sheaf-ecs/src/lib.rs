@@ -70,7 +70,7 @@ pub use relation::{
     Ancestors, ChildOf, ChildSpawner, Descendants, Neighbours, Relation, RelationInfo, Relations,
     TreeRelation,
 };
-pub use resource::Resource;
+pub use resource::{Resource, ResourceInfo};
 pub use schema::{Data, Schema, Value};
 pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};

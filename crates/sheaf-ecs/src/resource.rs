@@ -2,12 +2,17 @@
 
 use std::any::{Any, TypeId, type_name};
 use std::cell::UnsafeCell;
+use std::fmt;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::component::Abilities;
+use crate::component::{Abilities, Names};
 use crate::error::{Error, Result};
 use crate::memory::{Stamp, TypeMap};
 use crate::name::{Naming, TypeName};
+use crate::schema::Schema;
+use crate::schema::codec::{Decoder, Outcome};
+use crate::schema::erased::DataFns;
 
 /// A type that a world can hold one value of. Implement it with
 /// [`#[derive(Resource)]`](macro@crate::Resource).
@@ -24,12 +29,95 @@ pub(crate) const fn resource_name<R: Resource>() -> TypeName {
     TypeName::of(const { &Naming { given: R::ABILITIES.name, path: type_name::<R> } })
 }
 
-type Boxed = Box<dyn Any + Send + Sync>;
+pub(crate) type Boxed = Box<dyn Any + Send + Sync>;
+
+/// A resource type with the type erased.
+#[allow(dead_code, reason = "which of these are read depends on the crate's features")]
+pub(crate) struct ResourceDescriptor {
+    pub(crate) type_id: TypeId,
+    pub(crate) naming: Naming,
+    pub(crate) transient: bool,
+    /// Panics if it is given another type.
+    pub(crate) clone: Option<fn(&dyn Any) -> Boxed>,
+    pub(crate) data: Option<ResourceData>,
+}
+
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "which of these are read depends on the crate's features")]
+pub(crate) struct ResourceData {
+    pub(crate) fns: &'static DataFns,
+    pub(crate) decode: fn(&mut Decoder<'_>) -> Outcome<Boxed>,
+}
+
+impl ResourceDescriptor {
+    pub(crate) const fn of<R: Resource>() -> &'static Self {
+        const {
+            &Self {
+                type_id: TypeId::of::<R>(),
+                naming: Naming { given: R::ABILITIES.name, path: type_name::<R> },
+                transient: R::ABILITIES.transient,
+                clone: if R::ABILITIES.clone.is_some() { Some(clone_boxed::<R>) } else { None },
+                data: match R::ABILITIES.data {
+                    Some(data) => {
+                        Some(ResourceData { fns: data.erased, decode: decode_boxed::<R> })
+                    }
+                    None => None,
+                },
+            }
+        }
+    }
+}
+
+fn clone_boxed<R: Resource>(original: &dyn Any) -> Boxed {
+    let clone = const { R::ABILITIES.clone }.expect("only set for types with `Clone`");
+    Box::new(clone(original.downcast_ref().expect("a descriptor is given its own type")))
+}
+
+fn decode_boxed<R: Resource>(input: &mut Decoder<'_>) -> Outcome<Boxed> {
+    let data = const { R::ABILITIES.data }.expect("only set for types with `Data`");
+    Ok(Box::new((data.decode)(input)?))
+}
+
+/// What a world knows about a resource type, whether or not it holds a value of it.
+pub struct ResourceInfo {
+    name: Box<str>,
+    pub(crate) descriptor: &'static ResourceDescriptor,
+    pub(crate) position: usize,
+}
+
+impl ResourceInfo {
+    /// The stable name: the identifier or the `name` option, plus any generic arguments.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What its value is made of, if it is [`Data`](crate::Data).
+    pub fn schema(&self) -> Option<&'static Schema> {
+        self.descriptor.data.map(|data| data.fns.schema())
+    }
+
+    /// Whether it is known to be `Clone`.
+    pub fn is_clone(&self) -> bool {
+        self.descriptor.clone.is_some()
+    }
+
+    /// Whether the resource is outside the world's state.
+    pub fn is_transient(&self) -> bool {
+        self.descriptor.transient
+    }
+}
+
+impl fmt::Debug for ResourceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ResourceInfo").field("name", &self.name).finish_non_exhaustive()
+    }
+}
 
 /// Stays when its value is removed, so that the removal has a stamp.
 struct Slot {
     value: UnsafeCell<Option<Boxed>>,
     stamp: AtomicU64,
+    info: ResourceInfo,
 }
 
 // SAFETY: the value is `Sync`, and is written through `&self` only by `get_unchecked_mut`, whose
@@ -41,6 +129,8 @@ pub(crate) struct Resources {
     slots: Vec<Slot>,
     /// One more than each type's position in `slots`.
     positions: TypeMap<usize>,
+    /// Made by the first lookup, since it builds every schema.
+    names: OnceLock<Names>,
 }
 
 impl Resources {
@@ -82,15 +172,70 @@ impl Resources {
         value: Option<Box<R>>,
         now: Stamp,
     ) -> Option<Box<R>> {
-        let position = self.positions.get_or_insert(TypeId::of::<R>());
-        if *position == 0 {
-            self.slots.push(Slot { value: UnsafeCell::new(None), stamp: AtomicU64::new(now) });
-            *position = self.slots.len();
-        }
-        let slot = &mut self.slots[*position - 1];
-        *slot.stamp.get_mut() = now;
-        let old = std::mem::replace(slot.value.get_mut(), value.map(|value| value as Boxed));
+        let position = self.register(ResourceDescriptor::of::<R>(), now);
+        let old = self.replace_at(position, value.map(|value| value as Boxed), now);
         old.and_then(|old| old.downcast().ok())
+    }
+
+    /// Gives the type a slot unless it has one, and returns its position.
+    pub(crate) fn register(
+        &mut self,
+        descriptor: &'static ResourceDescriptor,
+        now: Stamp,
+    ) -> usize {
+        let listed = self.positions.get_or_insert(descriptor.type_id);
+        if *listed == 0 {
+            let name = TypeName::of(&descriptor.naming).to_string().into();
+            let info = ResourceInfo { name, descriptor, position: self.slots.len() };
+            self.slots.push(Slot {
+                value: UnsafeCell::new(None),
+                stamp: AtomicU64::new(now),
+                info,
+            });
+            *listed = self.slots.len();
+            self.names.take();
+        }
+        *listed - 1
+    }
+
+    /// In the order of registration, which nothing visible may follow.
+    pub(crate) fn infos(&self) -> impl Iterator<Item = &ResourceInfo> {
+        self.slots.iter().map(|slot| &slot.info)
+    }
+
+    /// The one resource type with this stable name or alias.
+    pub(crate) fn named(&self, name: &str) -> Result<&ResourceInfo> {
+        let all = || Names::of(self.infos().map(|info| (info.name(), info.schema())));
+        let path = |position: usize| (self.slots[position].info.descriptor.naming.path)();
+        let unknown = |name, suggestion| Error::UnknownResource { name, suggestion };
+        Ok(&self.slots[self.names.get_or_init(all).find(name, path, unknown)?].info)
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn get_at(&self, position: usize) -> Option<&dyn Any> {
+        // SAFETY: see `Slot`.
+        Some(unsafe { &*self.slots[position].value.get() }.as_deref()?)
+    }
+
+    #[allow(dead_code)]
+    pub(crate) fn get_mut_at(&mut self, position: usize, now: Stamp) -> Option<&mut dyn Any> {
+        let slot = &mut self.slots[position];
+        *slot.stamp.get_mut() = now;
+        Some(slot.value.get_mut().as_deref_mut()?)
+    }
+
+    /// As [`replace`](Self::replace). Panics if `value` is not of the slot's type.
+    pub(crate) fn replace_at(
+        &mut self,
+        position: usize,
+        value: Option<Boxed>,
+        now: Stamp,
+    ) -> Option<Boxed> {
+        let slot = &mut self.slots[position];
+        let own = slot.info.descriptor.type_id;
+        assert!(value.as_deref().is_none_or(|value| Any::type_id(value) == own));
+        *slot.stamp.get_mut() = now;
+        std::mem::replace(slot.value.get_mut(), value)
     }
 }
 

@@ -24,7 +24,7 @@ use syn::DeriveInput;
 /// | `requires(A, B = expr)` | Adds `A::default()` and `expr` wherever the entity lacks them. |
 /// | `transient` | Keeps it outside the world's state. It is stored sparse. |
 /// | `name = ".."` | Sets the stable name, which is otherwise the identifier. |
-/// | `clone`, `default` | Says that a generic type has the trait. Other types need not say so. |
+/// | `clone`, `default`, `data` | Says that a generic type has the trait. Other types need not say so. |
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     derive(input, component::expand)
@@ -47,7 +47,7 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 /// | `exclusive` | A source has at most one target; a new link replaces the old. |
 /// | `acyclic` | A link that would let an entity reach itself is an error. |
 /// | `cascade` | Despawning a target despawns its sources. Otherwise they are only unlinked. |
-/// | `name`, `clone`, `default` | As for a component. |
+/// | `name`, `clone`, `default`, `data` | As for a component. |
 #[proc_macro_derive(Relation, attributes(relation))]
 pub fn derive_relation(input: TokenStream) -> TokenStream {
     derive(input, relation::expand)
@@ -55,7 +55,7 @@ pub fn derive_relation(input: TokenStream) -> TokenStream {
 
 /// Makes a type a resource.
 ///
-/// `#[resource(..)]` takes `name`, `transient`, `clone` and `default`, as a component does.
+/// `#[resource(..)]` takes `name`, `transient`, `clone`, `default` and `data`, as a component does.
 #[proc_macro_derive(Resource, attributes(resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     derive(input, resource::expand)
@@ -65,7 +65,7 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 ///
 /// | `#[data(..)]` | On | Effect |
 /// |---|---|---|
-/// | `name = ".."` | type | Sets the stable name of a type that is not a component or a resource. |
+/// | `name = ".."` | type | Sets the stable name, also as a component, resource or relation. |
 /// | `category = ".."` | type | Sets the heading under which tools list it. |
 /// | `alias = ".."` | type, variant, field | Adds a name that it had before. |
 /// | `version = 2`, `migrate = f` | type | Calls `f(version, &mut Value)` for each version that old data lacks. |

@@ -3,8 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::meta::ParseNestedMeta;
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Generics, LitStr, parse_quote};
+use syn::{DeriveInput, Expr, ExprLit, Generics, Lit, LitStr, Meta, Token, parse_quote};
 
 use crate::shared::{private, self_type};
 
@@ -14,6 +15,7 @@ pub struct CommonOptions {
     pub transient: Option<Span>,
     clone: Option<Span>,
     default: Option<Span>,
+    data: Option<Span>,
 }
 
 impl CommonOptions {
@@ -24,6 +26,7 @@ impl CommonOptions {
                 ("transient", &mut self.transient),
                 ("clone", &mut self.clone),
                 ("default", &mut self.default),
+                ("data", &mut self.data),
             ];
             return parse_flag(option, flags);
         }
@@ -31,13 +34,14 @@ impl CommonOptions {
         if name.value().trim().is_empty() {
             return Err(syn::Error::new(name.span(), "a name cannot be empty"));
         }
+        refuse_reserved(&name)?;
         match self.name.replace(name) {
             Some(_) => Err(option.error("`name` is given twice")),
             None => Ok(true),
         }
     }
 
-    /// Adds the bounds that `clone` and `default` claim.
+    /// Adds the bounds that `clone`, `default` and `data` claim.
     pub fn bound(&self, input: &DeriveInput, generics: &mut Generics) {
         let this = self_type(input);
         let predicates = &mut generics.make_where_clause().predicates;
@@ -49,13 +53,16 @@ impl CommonOptions {
             self.default
                 .map(|_| -> syn::WherePredicate { parse_quote!(#this: ::core::default::Default) }),
         );
+        predicates.extend(
+            self.data.map(|_| -> syn::WherePredicate { parse_quote!(#this: ::sheaf_ecs::Data) }),
+        );
     }
 
     /// The `ABILITIES` constant.
     pub fn abilities(&self, input: &DeriveInput) -> TokenStream {
         let (private, ident, transient) =
             (private(), input.ident.to_string(), self.transient.is_some());
-        let name = match &self.name {
+        let name = match self.name.clone().or_else(|| data_name(input)) {
             Some(name) => quote!(::core::option::Option::Some(#name)),
             None => quote!(::core::option::Option::None),
         };
@@ -69,10 +76,36 @@ impl CommonOptions {
                     transient: #transient,
                     default: #private::Probe::<Self>::DEFAULT,
                     clone: #private::Probe::<Self>::CLONE,
+                    data: #private::Probe::<Self>::DATA,
                 }
             };
         }
     }
+}
+
+/// The name in `#[data(name = "..")]`, so that a type and its schema never differ in name.
+fn data_name(input: &DeriveInput) -> Option<LitStr> {
+    let lists = input.attrs.iter().filter(|list| list.path().is_ident("data"));
+    // The `Data` derive reports its own syntax errors.
+    let parsed =
+        lists.map(|list| list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
+    parsed.flatten().flatten().find_map(|option| match option {
+        Meta::NameValue(option) if option.path.is_ident("name") => match option.value {
+            Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) => Some(name),
+            _ => None,
+        },
+        _ => None,
+    })
+}
+
+/// Keeps users' names and aliases apart from those of the library's own types.
+pub fn refuse_reserved(name: &LitStr) -> syn::Result<()> {
+    let in_library = || std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "sheaf_ecs");
+    if name.value().starts_with("sheaf::") && !in_library() {
+        let message = "names that start with `sheaf::` are the library's own\nhelp: choose another";
+        return Err(syn::Error::new(name.span(), message));
+    }
+    Ok(())
 }
 
 /// Sets the flag that `option` names, and says whether there is one.

@@ -4,9 +4,12 @@ use std::alloc;
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
+use super::data::RustData;
 use super::{Component, LaneLayout, Layout, Requirements, StorageKind, Tracking};
 use crate::memory::{DropFn, Values, drop_fn};
 use crate::name::{Naming, TypeName};
+use crate::schema::Data;
+use crate::schema::erased::TypedFns;
 
 /// The options and optional traits of `T`, as its derive found them.
 pub struct Abilities<T> {
@@ -20,12 +23,14 @@ pub struct Abilities<T> {
     pub default: Option<fn() -> T>,
     /// `Clone::clone`, if the type has it.
     pub clone: Option<fn(&T) -> T>,
+    /// The functions of `Data`, if the type has it.
+    pub data: Option<TypedFns<T>>,
 }
 
 impl<T> Abilities<T> {
     /// No options and no optional traits.
     pub const NONE: Self =
-        Self { name: None, origin: "", transient: false, default: None, clone: None };
+        Self { name: None, origin: "", transient: false, default: None, clone: None, data: None };
 }
 
 /// Finds out which traits a concrete `T` has: an inherent constant hides that of [`Lacks`].
@@ -36,6 +41,7 @@ pub struct Probe<T>(PhantomData<T>);
 pub trait Lacks<T> {
     const DEFAULT: Option<fn() -> T> = None;
     const CLONE: Option<fn(&T) -> T> = None;
+    const DATA: Option<TypedFns<T>> = None;
     const SPLITS: bool = false;
 }
 
@@ -49,6 +55,11 @@ impl<T: Default> Probe<T> {
 #[allow(missing_docs)]
 impl<T: Clone> Probe<T> {
     pub const CLONE: Option<fn(&T) -> T> = Some(T::clone);
+}
+
+#[allow(missing_docs)]
+impl<T: Data> Probe<T> {
+    pub const DATA: Option<TypedFns<T>> = Some(TypedFns::NEW);
 }
 
 #[allow(missing_docs)]
@@ -72,6 +83,7 @@ pub struct Descriptor {
     pub(crate) transient: bool,
     pub(crate) drop: Option<DropFn>,
     pub(crate) clone: Option<CloneFn>,
+    pub(crate) data: Option<RustData>,
     pub(crate) requirements: fn(&mut Requirements),
 }
 
@@ -90,6 +102,7 @@ impl Descriptor {
                 transient: C::ABILITIES.transient,
                 drop: drop_fn::<C>(),
                 clone: if C::ABILITIES.clone.is_some() { Some(push_clone::<C>) } else { None },
+                data: RustData::of::<C>(),
                 requirements: C::requirements,
             }
         }
@@ -118,7 +131,7 @@ fn lanes_of<C: Component>() -> Vec<LaneLayout> {
 unsafe fn push_clone<C: Component>(original: *const u8, values: &mut Values) {
     // SAFETY: the caller passes a `C` that it may read.
     let original = unsafe { &*original.cast::<C>() };
-    values.push(C::ABILITIES.clone.expect("only set for types with `Clone`")(original));
+    values.push(const { C::ABILITIES.clone }.expect("only set for types with `Clone`")(original));
 }
 
 /// FNV-1a with a final mix. Query order follows from it, so it is the same everywhere.

@@ -1,6 +1,8 @@
 //! What makes a type a component: its identity, its storage kind and its requirements.
 
 #[allow(unsafe_code)]
+mod data;
+#[allow(unsafe_code)]
 mod descriptor;
 #[cfg(feature = "glam")]
 #[allow(unsafe_code)]
@@ -9,16 +11,20 @@ mod glam;
 mod guard;
 #[allow(unsafe_code)]
 mod layout;
+mod names;
+#[allow(unsafe_code)]
 mod registry;
 mod requirement;
 #[allow(unsafe_code)]
 mod split;
 
+pub(crate) use data::DataOps;
 pub use descriptor::{Abilities, Descriptor, Lacks, Probe};
 #[cfg(feature = "glam")]
 pub use glam::{Xy, Xyz, Xyzw};
 pub use guard::{SoaMut, SoaRef};
 pub use layout::{Dense, Layout, Soa, Sparse};
+pub(crate) use names::Names;
 pub use registry::{ComponentId, ComponentInfo};
 pub(crate) use registry::{ComponentIndex, Registry};
 pub(crate) use requirement::Factory;
@@ -66,13 +72,15 @@ pub enum StorageKind {
 }
 
 /// Hides an entity from every query that does not mention this tag.
-#[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(crate::Component, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(name = "sheaf::Disabled")]
 pub struct Disabled;
 
 /// Keeps a new entity out of the current state: it does not get the state's tag, so it outlives it.
 ///
 /// Add it to any spawn, or to a component's `requires`.
-#[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(crate::Component, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(name = "sheaf::Stateless")]
 pub struct Stateless;
 
 /// Whether a component has row ticks.

@@ -3,13 +3,16 @@
 use std::alloc::Layout;
 use std::any::TypeId;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
-use super::descriptor::stable_hash;
+use super::descriptor::{CloneFn, stable_hash};
+use super::{DataOps, Names};
 use super::{Descriptor, Disabled, Factory, LaneLayout, Requirements, StorageKind};
-use crate::memory::{DropFn, TypeMap};
+use crate::error::{Error, Result};
+use crate::memory::{DropFn, TypeMap, Values};
 use crate::name::TypeName;
+use crate::schema::Schema;
 
 /// A component's position in its world's registry. Nothing visible is ordered by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,6 +47,8 @@ pub struct ComponentId {
 pub struct ComponentInfo {
     id: ComponentId,
     name: Arc<str>,
+    /// The full path of the Rust type.
+    path: &'static str,
     /// Hashes of the stable name and of the type's path, which order the tables.
     pub(crate) rank: (u64, u64),
     pub(crate) layout: Layout,
@@ -53,6 +58,8 @@ pub struct ComponentInfo {
     pub(crate) tracked: bool,
     pub(crate) transient: bool,
     pub(crate) drop: Option<DropFn>,
+    clone: Option<CloneFn>,
+    pub(crate) data: Option<Box<dyn DataOps>>,
     pub(crate) requirements: Vec<Factory>,
 }
 
@@ -87,6 +94,26 @@ impl ComponentInfo {
         self.transient
     }
 
+    /// What its values are made of, if it is [`Data`](crate::Data).
+    pub fn schema(&self) -> Option<&Schema> {
+        self.data.as_deref().map(DataOps::schema)
+    }
+
+    /// Whether its values are known to be `Clone`.
+    pub fn is_clone(&self) -> bool {
+        self.clone.is_some()
+    }
+
+    /// Pushes a clone of `original`. Panics unless [`is_clone`](Self::is_clone).
+    ///
+    /// # Safety
+    /// `original` is a whole, aligned value of this component that the caller may read.
+    #[allow(dead_code)]
+    pub(crate) unsafe fn push_clone(&self, original: *const u8, values: &mut Values) {
+        // SAFETY: the caller's promise.
+        unsafe { self.clone.expect("the caller checked `is_clone`")(original, values) }
+    }
+
     #[inline(always)]
     pub(crate) fn index(&self) -> ComponentIndex {
         self.id.index
@@ -113,11 +140,14 @@ impl fmt::Debug for ComponentInfo {
 pub(crate) struct Registry {
     infos: Vec<Arc<ComponentInfo>>,
     by_type: TypeMap<ComponentIndex>,
+    /// Made by the first lookup, since it builds every schema.
+    names: OnceLock<Names>,
 }
 
 impl Default for Registry {
     fn default() -> Self {
-        let mut registry = Self { infos: Vec::new(), by_type: TypeMap::default() };
+        let mut registry =
+            Self { infos: Vec::new(), by_type: TypeMap::default(), names: OnceLock::new() };
         registry.register(Descriptor::of::<Disabled>());
         registry
     }
@@ -139,6 +169,16 @@ impl Registry {
         self.infos.iter()
     }
 
+    pub(crate) fn names(&self) -> &Names {
+        self.names.get_or_init(|| Names::of(self.infos().map(|info| (info.name(), info.schema()))))
+    }
+
+    /// The one component with this stable name or alias.
+    pub(crate) fn named(&self, name: &str) -> Result<&Arc<ComponentInfo>> {
+        let unknown = |name, suggestion| Error::UnknownComponent { name, suggestion };
+        Ok(&self.infos[self.names().find(name, |position| self.infos[position].path, unknown)?])
+    }
+
     #[inline]
     pub(crate) fn register(&mut self, descriptor: &'static Descriptor) -> ComponentIndex {
         match self.index_of(descriptor.type_id) {
@@ -155,19 +195,29 @@ impl Registry {
         let index = ComponentIndex(self.infos.len() as u32);
         let name = descriptor.name().to_string();
         let has_lanes = descriptor.is_sparse() || !descriptor.is_bare_tag();
-        self.infos.push(Arc::new(ComponentInfo {
+        self.push(ComponentInfo {
             id: ComponentId { index, serial: SERIALS.fetch_add(1, Relaxed) },
             rank: (stable_hash(&name), stable_hash((descriptor.naming.path)())),
             name: name.into(),
+            path: (descriptor.naming.path)(),
             layout: descriptor.layout,
             lanes: if has_lanes { (descriptor.lanes)().into() } else { Box::default() },
             storage: descriptor.storage,
             tracked: descriptor.tracked,
             transient: descriptor.transient,
             drop: descriptor.drop,
+            clone: descriptor.clone,
+            data: descriptor.data.map(|data| Box::new(data) as _),
             requirements: requirements.0,
-        }));
+        });
         *self.by_type.get_or_insert(descriptor.type_id) = index;
         index
+    }
+
+    fn push(&mut self, info: ComponentInfo) {
+        if let Some(names) = self.names.get_mut() {
+            names.add(self.infos.len(), info.name(), info.schema());
+        }
+        self.infos.push(Arc::new(info));
     }
 }

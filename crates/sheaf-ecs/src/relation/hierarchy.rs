@@ -9,7 +9,7 @@ use crate::world::World;
 
 /// Links a child to its parent. A child has one parent and is despawned with it, children keep
 /// their order, and no entity can become its own ancestor.
-#[derive(crate::Relation, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(crate::Relation, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[relation(exclusive, acyclic, cascade)]
 pub struct ChildOf;
 

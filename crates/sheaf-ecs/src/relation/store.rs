@@ -5,8 +5,12 @@ use std::fmt;
 
 use super::links::LinkId;
 use super::{Links, Relation, Rules, Side, relation_name};
+use crate::component::Names;
 use crate::entity::Entity;
+use crate::error::{Error, Result};
 use crate::memory::{Slots, Stamp, TypeMap, Values};
+use crate::schema::Schema;
+use crate::schema::erased::DataFns;
 
 /// What a world knows about a relation.
 pub struct RelationInfo {
@@ -15,6 +19,7 @@ pub struct RelationInfo {
     type_id: TypeId,
     rules: Rules,
     is_clone: bool,
+    pub(crate) data: Option<&'static DataFns>,
     needs_drop: bool,
 }
 
@@ -42,6 +47,18 @@ impl RelationInfo {
     /// Whether the payload is known to be `Clone`.
     pub fn is_clone(&self) -> bool {
         self.is_clone
+    }
+
+    /// What the payload is made of, if it is [`Data`](crate::Data).
+    pub fn schema(&self) -> Option<&'static Schema> {
+        self.data.map(DataFns::schema)
+    }
+
+    /// The one among `all` with this stable name or alias.
+    pub(super) fn named<'w>(all: &[&'w Self], name: &str) -> Result<&'w Self> {
+        let names = Names::of(all.iter().map(|info| (info.name(), info.schema())));
+        let unknown = |name, suggestion| Error::UnknownRelation { name, suggestion };
+        Ok(all[names.find(name, |position| all[position].path, unknown)?])
     }
 }
 
@@ -165,7 +182,8 @@ impl RelationStores {
                 path: type_name::<R>(),
                 type_id: TypeId::of::<R>(),
                 rules: R::RULES,
-                is_clone: R::ABILITIES.clone.is_some(),
+                is_clone: const { R::ABILITIES.clone.is_some() },
+                data: const { R::ABILITIES.data }.map(|data| data.erased),
                 needs_drop: std::mem::needs_drop::<R>(),
             };
             self.add(info, Box::new(Slots::<R>::default()))

@@ -137,4 +137,11 @@ impl World {
     pub fn relation_types(&self) -> impl ExactSizeIterator<Item = &RelationInfo> {
         self.storage.relations.iter().map(|store| &store.info)
     }
+
+    /// The relation with this stable name, or failing that with this alias. O(relations).
+    ///
+    /// It is an error if several share the name.
+    pub fn relation_named(&self, name: &str) -> Result<&RelationInfo> {
+        RelationInfo::named(&self.relation_types().collect::<Vec<_>>(), name)
+    }
 }

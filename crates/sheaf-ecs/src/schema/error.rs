@@ -141,7 +141,7 @@ pub(super) fn join(outer: &str, inner: &str) -> String {
 }
 
 /// The candidate that `name` is most likely a misspelling of.
-fn closest<'a>(name: &str, candidates: &[&'a str]) -> Option<&'a str> {
+pub(crate) fn closest<'a>(name: &str, candidates: &[&'a str]) -> Option<&'a str> {
     let fold = |text: &str| text.to_lowercase().chars().take(64).collect::<Vec<_>>();
     let name = fold(name);
     let scored = candidates.iter().map(|&candidate| (distance(&name, &fold(candidate)), candidate));

@@ -20,6 +20,7 @@ mod value;
 
 pub use builder::{IntoSchema, RecordBuilder};
 pub use data::Data;
+pub(crate) use error::closest;
 pub use error::{DataError, DataErrorKind};
 pub use graph::Migration;
 pub use scalar::Scalar;

@@ -17,7 +17,8 @@ use definition::Definition;
 /// On the entities of a state that is covered and has [`WhileCovered::Pause`].
 ///
 /// Gameplay systems skip them with `Without<Paused>`, while drawing goes on.
-#[derive(crate::Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(crate::Component, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(name = "sheaf::Paused")]
 pub struct Paused;
 
 #[derive(Default)]

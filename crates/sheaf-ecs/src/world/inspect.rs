@@ -28,6 +28,14 @@ impl World {
         (index != ComponentIndex::UNKNOWN).then(|| &**self.storage.components.info(index))
     }
 
+    /// The component with this stable name, or failing that with this alias. O(1).
+    ///
+    /// Only components that have been registered or used are found; see
+    /// [`register_all`](Self::register_all). It is an error if several share the name.
+    pub fn component_named(&self, name: &str) -> Result<&ComponentInfo> {
+        self.storage.components.named(name).map(|info| &**info)
+    }
+
     /// Every table, empty or not, in the order that queries visit them.
     pub fn tables(&self) -> impl ExactSizeIterator<Item = TableInfo<'_>> {
         let mut ids: Vec<_> = (0..self.storage.tables.len() as u32).map(TableId).collect();

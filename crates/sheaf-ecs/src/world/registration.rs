@@ -33,7 +33,8 @@ impl World {
         Ok(())
     }
 
-    /// Calls [`register`](Self::register) for every derived component and bundle that is linked
+    /// Calls [`register`](Self::register) for every derived component, bundle, relation and
+    /// resource that is linked
     /// into the program. Generic types are left out, as their arguments are not known.
     pub fn register_all(&mut self) -> Result<()> {
         inventory::iter::<Registration>().try_for_each(|Registration(register)| register(self))

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::error::Result;
-use crate::resource::{Resource, missing};
+use crate::resource::{Resource, ResourceDescriptor, ResourceInfo, missing};
 
 impl World {
     /// Stores the world's one `R`, and returns the one that it replaces.
@@ -50,6 +50,26 @@ impl World {
         let resource = self.replace_resource::<R>(None).ok_or_else(missing::<R>)?;
         let mut loan = Loan(self, None);
         Ok(work(loan.0, loan.1.insert(resource)))
+    }
+
+    /// Makes `R` known by name, without giving the world a value of it.
+    pub fn register_resource<R: Resource>(&mut self) -> Result<()> {
+        self.resources.register(ResourceDescriptor::of::<R>(), self.storage.clock.now().stamp);
+        Ok(())
+    }
+
+    /// Every resource type that was registered or inserted, sorted by name.
+    pub fn resources(&self) -> Vec<&ResourceInfo> {
+        let mut infos: Vec<_> = self.resources.infos().collect();
+        infos.sort_by_key(|info| (info.name(), (info.descriptor.naming.path)()));
+        infos
+    }
+
+    /// The resource type with this stable name, or failing that with this alias.
+    ///
+    /// It is an error if several share the name.
+    pub fn resource_named(&self, name: &str) -> Result<&ResourceInfo> {
+        self.resources.named(name)
     }
 
     fn replace_resource<R: Resource>(&mut self, value: Option<Box<R>>) -> Option<Box<R>> {

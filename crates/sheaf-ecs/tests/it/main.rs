@@ -14,4 +14,5 @@ mod queries;
 mod relations;
 mod reproducibility;
 mod requirements;
+mod runtime;
 mod schema;

@@ -211,6 +211,7 @@ fn ends(meta: &ParseNestedMeta) -> bool {
 
 fn label(meta: &ParseNestedMeta) -> Result<LitStr> {
     let text: LitStr = meta.value()?.parse()?;
+    crate::options::refuse_reserved(&text)?;
     if text.value().is_empty() { Err(Error::new(text.span(), "this is empty")) } else { Ok(text) }
 }
 

@@ -3,7 +3,7 @@
 use sheaf_ecs::__private::data::{DataFns, Decoder, TypedFns, encoded};
 use sheaf_ecs::{Data, Entity, Value};
 
-use super::{bytes, entity};
+use super::entity;
 
 #[derive(Data, Debug, PartialEq)]
 struct Follow {
@@ -32,10 +32,11 @@ fn the_erased_table_does_what_the_trait_does() {
 }
 
 #[test]
+#[cfg(feature = "save")]
 fn the_typed_table_handles_whole_columns() {
     let column = [Follow { target: entity(1), gap: 1.0 }, Follow { target: entity(2), gap: 2.0 }];
     let written = encoded(|out| (TYPED.encode_slice)(&column, out)).unwrap();
-    assert_eq!(written, bytes(&column));
+    assert_eq!(written, super::bytes(&column));
     let (mut input, mut rest) = (Decoder::new(&written), Vec::new());
     assert_eq!((TYPED.decode)(&mut input).unwrap(), column[0]);
     (TYPED.decode_slice)(1, &mut input, &mut rest).unwrap();
