@@ -5,6 +5,8 @@
 //! after every step goes in [`Trial::check`].
 
 mod compare;
+mod connections;
+mod graph;
 mod oracle;
 mod parts;
 mod structure;
@@ -36,6 +38,7 @@ fn operation() -> impl Strategy<Value = Step> {
     prop_oneof![
         3 => steps(structure::strategy()),
         1 => steps(writes::strategy()),
+        2 => steps(connections::strategy()),
     ]
 }
 
@@ -71,6 +74,7 @@ impl Trial {
         compare::lookups(self);
         compare::queries(self);
         compare::drops(self);
+        connections::compare(self);
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use sheaf_ecs::prelude::*;
 
+use super::graph::Graph;
 use super::parts::{Kind, Parts};
 
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +20,7 @@ pub type Row = BTreeMap<Kind, Stored>;
 #[derive(Clone, Default)]
 pub struct Oracle {
     pub entities: HashMap<Entity, Row>,
+    pub graph: Graph,
 }
 
 impl Oracle {
@@ -55,7 +57,9 @@ impl Oracle {
     }
 
     pub fn despawn(&mut self, entity: Entity) -> Option<()> {
-        self.entities.remove(&entity).map(drop)
+        self.entities.get(&entity)?;
+        self.graph.despawn(entity).iter().for_each(|doomed| _ = self.entities.remove(doomed));
+        Some(())
     }
 
     pub fn value(&self, entity: Entity, kind: Kind) -> Option<u32> {

@@ -128,6 +128,7 @@ impl Operation for Structure {
             Self::Clear => {
                 trial.world.clear();
                 trial.oracle.entities.clear();
+                trial.oracle.graph = Default::default();
             }
         }
     }

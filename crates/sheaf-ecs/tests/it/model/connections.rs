@@ -1,0 +1,226 @@
+//! Operations on links, keys and value indexes, and their comparison with the oracle.
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use sheaf_ecs::prelude::*;
+
+use super::graph::{Link, Tie};
+use super::parts::*;
+use super::{Operation, Trial};
+use crate::fixtures::sorted;
+
+trait Payload: Relation {
+    fn new(value: u32) -> Self;
+    fn value(&self) -> u32;
+}
+
+impl Payload for ChildOf {
+    fn new(_: u32) -> Self {
+        ChildOf
+    }
+
+    fn value(&self) -> u32 {
+        0
+    }
+}
+
+macro_rules! payloads {
+    ($($(#[$options:meta])? $name:ident($holder:ty);)*) => {$(
+        #[derive(Relation)]
+        $(#[$options])?
+        struct $name($holder);
+
+        impl Payload for $name {
+            fn new(value: u32) -> Self {
+                Self([value].into())
+            }
+
+            fn value(&self) -> u32 {
+                self.0[0]
+            }
+        }
+    )*};
+}
+
+payloads! {
+    Free(Vec<u32>);
+    #[relation(exclusive)] Exclusive(Vec<u32>);
+    #[relation(acyclic)] Acyclic([u32; 1]);
+    #[relation(cascade)] Cascading([u32; 1]);
+}
+
+macro_rules! for_tie {
+    ($tie:expr, $function:ident $arguments:tt) => {
+        match $tie {
+            Tie::Child => $function::<ChildOf> $arguments,
+            Tie::Free => $function::<Free> $arguments,
+            Tie::Exclusive => $function::<Exclusive> $arguments,
+            Tie::Acyclic => $function::<Acyclic> $arguments,
+            Tie::Cascading => $function::<Cascading> $arguments,
+        }
+    };
+}
+
+#[derive(Clone, Debug)]
+pub enum Connection {
+    /// Several at once, so that short sequences make dense graphs. The flag stages them.
+    Relate(Tie, Vec<(Index, Index, u32)>, bool),
+    /// Picks among the links that exist.
+    Unrelate(Index),
+    UnrelateAll(Tie, Index),
+    SpawnChildren(Index, Vec<Parts>),
+    MoveChild(Index, usize),
+    SetKey(Index, u8),
+    RemoveKey(Index),
+    /// An operation and not a standing check, so that writes pile up between refreshes.
+    ReadIndexes,
+}
+
+pub fn strategy() -> impl Strategy<Value = Connection> {
+    use Connection::*;
+    let (who, tie) = (any::<Index>, || select(&Tie::ALL[..]));
+    let pairs = prop::collection::vec((who(), who(), 0..100_u32), 1..10);
+    prop_oneof![
+        8 => (tie(), pairs, any::<bool>()).prop_map(|(tie, pairs, staged)| Relate(tie, pairs, staged)),
+        3 => who().prop_map(Unrelate),
+        1 => (tie(), who()).prop_map(|(tie, who)| UnrelateAll(tie, who)),
+        3 => (who(), prop::collection::vec(Parts::any(), 1..5)).prop_map(|(who, all)| SpawnChildren(who, all)),
+        3 => (who(), 0..4_usize).prop_map(|(who, position)| MoveChild(who, position)),
+        3 => (who(), 0..4_u8).prop_map(|(who, key)| SetKey(who, key)),
+        1 => who().prop_map(RemoveKey),
+        4 => Just(ReadIndexes),
+    ]
+}
+
+impl Operation for Connection {
+    fn apply(&self, trial: &mut Trial) {
+        let is_alive = |trial: &Trial, entity| trial.oracle.entities.contains_key(&entity);
+        match *self {
+            Self::Relate(tie, ref pairs, staged) => {
+                for_tie!(tie, relate(trial, tie, pairs, staged))
+            }
+            Self::Unrelate(which) => {
+                if !trial.oracle.graph.links.is_empty() {
+                    let link = *which.get(&trial.oracle.graph.links);
+                    for_tie!(link.tie, unrelate(trial, link));
+                }
+            }
+            Self::UnrelateAll(tie, who) => {
+                let source = trial.pick(who);
+                assert_eq!(for_tie!(tie, unrelate_all(trial, source)), is_alive(trial, source));
+                trial.oracle.graph.unrelate_all(tie, source);
+            }
+            Self::SpawnChildren(who, ref children) => {
+                let target = trial.pick(who);
+                for parts in children {
+                    let child = trial.world.spawn_child(target, parts.typed(&trial.census));
+                    assert_eq!(child.is_ok(), is_alive(trial, target));
+                    let Ok(source) = child else { return };
+                    trial.issue(source);
+                    trial.oracle.spawn(source, parts);
+                    trial.oracle.graph.relate(Link { tie: Tie::Child, source, target, value: 0 });
+                }
+            }
+            Self::MoveChild(who, position) => {
+                let child = trial.pick(who);
+                let moved = trial.world.move_child(child, position).is_ok();
+                assert_eq!(moved, trial.oracle.graph.move_child(child, position));
+            }
+            Self::SetKey(who, key) => {
+                let (entity, key) = (trial.pick(who), key.to_string());
+                let is_free = trial.oracle.graph.keys.get(&key).is_none_or(|e| *e == entity);
+                let allowed = is_free && is_alive(trial, entity);
+                assert_eq!(trial.world.set_key(entity, &key).is_ok(), allowed);
+                if allowed {
+                    trial.oracle.graph.keys.retain(|_, holder| *holder != entity);
+                    trial.oracle.graph.keys.insert(key, entity);
+                }
+            }
+            Self::RemoveKey(who) => {
+                let entity = trial.pick(who);
+                let old = trial.oracle.graph.keys.extract_if(.., |_, e| *e == entity).next();
+                let expected = is_alive(trial, entity).then(|| old.map(|(key, _)| key));
+                assert_eq!(trial.world.remove_key(entity).ok(), expected);
+            }
+            Self::ReadIndexes => {
+                for kind in Kind::ALL {
+                    with_type!(kind, |C| read_index::<C>(trial));
+                }
+            }
+        }
+    }
+}
+
+fn relate<R: Payload>(trial: &mut Trial, tie: Tie, pairs: &[(Index, Index, u32)], staged: bool) {
+    let mut refused = 0;
+    for &(source, target, value) in pairs {
+        let (source, target, payload) = (trial.pick(source), trial.pick(target), R::new(value));
+        let alive = [source, target].iter().all(|end| trial.oracle.entities.contains_key(end));
+        let link = Link { tie, source, target, value: payload.value() };
+        let allowed = alive && trial.oracle.graph.relate(link);
+        if staged {
+            trial.world.commands().relate(source, payload, target);
+            refused += usize::from(!allowed);
+        } else {
+            assert_eq!(trial.world.relate(source, payload, target).is_ok(), allowed);
+        }
+    }
+    if staged {
+        assert_eq!(trial.world.flush().unwrap().skipped().len(), refused);
+    }
+}
+
+fn unrelate<R: Payload>(trial: &mut Trial, Link { tie, source, target, .. }: Link) {
+    let payload = trial.world.unrelate::<R>(source, target).unwrap();
+    assert_eq!(payload.map(|p| p.value()), trial.oracle.graph.unrelate(tie, source, target));
+}
+
+fn unrelate_all<R: Payload>(trial: &mut Trial, source: Entity) -> bool {
+    trial.world.unrelate_all::<R>(source).is_ok()
+}
+
+fn read_index<C: Part>(Trial { world, oracle, .. }: &mut Trial) {
+    if world.index::<C, u32>().is_err() {
+        world.add_index(|part: &C| part.value() % 5).unwrap();
+    }
+    let expected =
+        oracle.entities.keys().filter_map(|e| Some((oracle.value(*e, C::KIND)? % 5, *e)));
+    let index = world.index::<C, u32>().unwrap();
+    let found: Vec<_> = index.iter().map(|(key, entity)| (*key, entity)).collect();
+    assert_eq!(found, sorted(expected), "{:?}", C::KIND);
+}
+
+pub fn compare(trial @ Trial { world, oracle, ids, .. }: &Trial) {
+    for tie in Tie::ALL {
+        for_tie!(tie, compare_links(trial, tie));
+    }
+    let keys = &oracle.graph.keys;
+    assert!(world.keys().iter().eq(keys.iter().map(|(key, holder)| (key.as_str(), *holder))));
+    for key in ["0", "1", "2", "3"] {
+        assert_eq!(world.find(key), keys.get(key).copied());
+    }
+    for entity in ids {
+        let expected = keys.iter().find(|(_, holder)| *holder == entity);
+        assert_eq!(world.key(entity), expected.map(|(key, _)| key.as_str()));
+    }
+}
+
+fn compare_links<R: Payload>(Trial { world, oracle, ids, .. }: &Trial, tie: Tie) {
+    let (relations, links) = (world.relations::<R>(), || oracle.graph.of(tie));
+    assert_eq!(relations.len(), links().count(), "{tie:?}");
+    let plain = |(entity, payload): (Entity, &R)| (entity, payload.value());
+    for &entity in ids {
+        let targets = links().filter(|l| l.source == entity).map(|l| (l.target, l.value));
+        assert!(relations.outgoing(entity).map(plain).eq(targets), "{tie:?} from {entity}");
+        let sources = links().filter(|l| l.target == entity).map(|l| (l.source, l.value));
+        assert!(relations.incoming(entity).map(plain).eq(sources), "{tie:?} to {entity}");
+    }
+    for link in links() {
+        assert_eq!(relations.get(link.source, link.target).unwrap().value(), link.value);
+        let found = world.query::<Entity>().related_to::<R>(link.target);
+        assert_eq!(sorted(found), sorted(relations.sources(link.target)));
+    }
+    let mut sources = sorted(links().map(|link| link.source));
+    sources.dedup();
+    assert_eq!(sorted(world.query::<Entity>().filter::<Related<R>>()), sources);
+}

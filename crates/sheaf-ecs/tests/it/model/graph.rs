@@ -1,0 +1,105 @@
+//! The links and keys that a world should hold, kept in one list and one map.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sheaf_ecs::prelude::*;
+
+/// A relation for each way of combining the rules that matters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tie {
+    /// `ChildOf`.
+    Child,
+    Free,
+    Exclusive,
+    Acyclic,
+    Cascading,
+}
+
+impl Tie {
+    pub const ALL: [Self; 5] =
+        [Self::Child, Self::Free, Self::Exclusive, Self::Acyclic, Self::Cascading];
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    pub tie: Tie,
+    pub source: Entity,
+    pub target: Entity,
+    pub value: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Graph {
+    /// In the order that lookups give.
+    pub links: Vec<Link>,
+    pub keys: BTreeMap<String, Entity>,
+}
+
+impl Graph {
+    pub fn of(&self, tie: Tie) -> impl Iterator<Item = &Link> {
+        self.links.iter().filter(move |link| link.tie == tie)
+    }
+
+    fn position(&self, tie: Tie, source: Entity, target: Entity) -> Option<usize> {
+        self.links.iter().position(|l| (l.tie, l.source, l.target) == (tie, source, target))
+    }
+
+    /// `start`, and every entity that leads to it through `ties`.
+    fn leading_to(&self, start: Entity, ties: &[Tie]) -> BTreeSet<Entity> {
+        let mut found = BTreeSet::from([start]);
+        while let Some(link) = self.links.iter().find(|link| {
+            ties.contains(&link.tie)
+                && found.contains(&link.target)
+                && !found.contains(&link.source)
+        }) {
+            found.insert(link.source);
+        }
+        found
+    }
+
+    /// False if the link would close a forbidden cycle.
+    pub fn relate(&mut self, link @ Link { tie, source, target, .. }: Link) -> bool {
+        let acyclic = matches!(tie, Tie::Child | Tie::Acyclic);
+        if acyclic && self.leading_to(source, &[tie]).contains(&target) {
+            return false;
+        }
+        if let Some(position) = self.position(tie, source, target) {
+            self.links[position] = link;
+        } else {
+            if matches!(tie, Tie::Child | Tie::Exclusive) {
+                self.unrelate_all(tie, source);
+            }
+            self.links.push(link);
+        }
+        true
+    }
+
+    pub fn unrelate(&mut self, tie: Tie, source: Entity, target: Entity) -> Option<u32> {
+        Some(self.links.remove(self.position(tie, source, target)?).value)
+    }
+
+    pub fn unrelate_all(&mut self, tie: Tie, source: Entity) {
+        self.links.retain(|link| (link.tie, link.source) != (tie, source));
+    }
+
+    /// False if the entity has no parent.
+    pub fn move_child(&mut self, child: Entity, position: usize) -> bool {
+        let Some(link) = self.of(Tie::Child).find(|link| link.source == child).copied() else {
+            return false;
+        };
+        self.unrelate_all(Tie::Child, child);
+        let is_sibling =
+            |n: &usize| (self.links[*n].tie, self.links[*n].target) == (Tie::Child, link.target);
+        let before = (0..self.links.len()).filter(is_sibling).nth(position);
+        self.links.insert(before.unwrap_or(self.links.len()), link);
+        true
+    }
+
+    /// Forgets `root` and the entities that die with it, and returns them.
+    pub fn despawn(&mut self, root: Entity) -> BTreeSet<Entity> {
+        let doomed = self.leading_to(root, &[Tie::Child, Tie::Cascading]);
+        self.links.retain(|link| !doomed.contains(&link.source) && !doomed.contains(&link.target));
+        self.keys.retain(|_, holder| !doomed.contains(holder));
+        doomed
+    }
+}
