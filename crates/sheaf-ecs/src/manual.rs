@@ -12,5 +12,7 @@ pages! {
     bundles "docs/bundles.md"
     queries "docs/queries.md"
     changes "docs/changes.md"
+    relations "docs/relations.md"
+    indexes "docs/indexes.md"
     data "docs/data.md"
 }

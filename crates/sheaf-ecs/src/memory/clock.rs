@@ -48,6 +48,12 @@ impl Clock {
         Now { stamp: *self.stamp.get_mut(), tick: Tick(*self.tick.get_mut()) }
     }
 
+    /// The stamp for a write that begins now.
+    #[inline(always)]
+    pub(crate) fn stamp(&self) -> Stamp {
+        self.stamp.load(Relaxed)
+    }
+
     /// Ends the current stamp period and returns it, so that later writes compare greater.
     ///
     /// A writer must read the clock after any reader that it follows has called this.

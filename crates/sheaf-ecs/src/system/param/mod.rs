@@ -3,6 +3,8 @@
 #[allow(unsafe_code)]
 mod local;
 #[allow(unsafe_code)]
+mod lookups;
+#[allow(unsafe_code)]
 mod protocol;
 #[allow(unsafe_code)]
 mod set;

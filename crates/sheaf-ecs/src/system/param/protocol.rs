@@ -18,7 +18,7 @@ use crate::world::World;
     message = "`{Self}` is not a system parameter",
     label = "this system takes a `{Self}`",
     note = "take components through `Query<..>`, a resource through `Res<R>` or `ResMut<R>`, and the system's own state through `Local<T>`",
-    note = "the others are `Commands`, `EventReader<E>`, `EventWriter<E>`, `Removed<T>`, `ParamSet<(..)>`, `&World`, `&mut World`, and structs with `#[derive(SystemParam)]`"
+    note = "the others are `Commands`, `EventReader<E>`, `EventWriter<E>`, `Removed<T>`, `Relations<R>`, `Keys`, `ValueIndex<C, K>`, `ParamSet<(..)>`, `&World`, `&mut World`, and structs with `#[derive(SystemParam)]`"
 )]
 pub unsafe trait SystemParam {
     /// The same type, borrowing the world for `'w`.

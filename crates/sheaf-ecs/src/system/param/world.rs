@@ -6,6 +6,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::{Context, Local, Setup, SystemParam};
 use crate::error::Result;
+use crate::memory::Now;
 use crate::query::{Filter, Query, Scope, Term};
 use crate::resource::{Resource, resource_name};
 use crate::staging::Commands;
@@ -40,6 +41,8 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
         // SAFETY: declaring checked the shape for aliasing, and the rest is the caller's promise.
         unsafe {
             let storage = &context.world().storage;
+            // An index may have ended the stamp period since the batch began.
+            let now = Now { stamp: storage.clock.stamp(), ..now };
             let tables = Some(matches.update(storage, Self::test));
             Ok(Query::new(Scope { storage, tables, since, now, shared: true }))
         }
@@ -78,7 +81,10 @@ unsafe impl<R: Resource> SystemParam for ResMut<'_, R> {
     #[inline]
     unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<ResMut<'w, R>> {
         // SAFETY: nobody else touches `R` meanwhile.
-        unsafe { context.world().resources.get_unchecked_mut(context.now.stamp) }.map(ResMut)
+        unsafe {
+            let world = context.world();
+            world.resources.get_unchecked_mut(world.storage.clock.stamp()).map(ResMut)
+        }
     }
 }
 

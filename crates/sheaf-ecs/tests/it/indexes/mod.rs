@@ -2,6 +2,7 @@
 
 mod keys;
 mod lookups;
+mod systems;
 mod writes;
 
 use sheaf_ecs::prelude::*;
