@@ -195,6 +195,20 @@ pub enum Error {
     #[error("could not start {count} threads: {cause}\nhelp: ask `set_threads` for fewer")]
     NoThreads { count: usize, cause: Box<str> },
 
+    /// A [`ComponentId`](crate::ComponentId) was used on a world that did not issue it.
+    #[error(
+        "this component id belongs to another world\n\
+         help: get this world's own from `component_named`, `component_id` or `adopt_component`"
+    )]
+    ForeignComponent,
+
+    /// A type was to be read or written by value, but has no schema.
+    #[error(
+        "`{name}` is not `Data`, so it cannot be read or written by value\n\
+         help: derive `Data` (for a generic type, also add the option `data`)"
+    )]
+    NotData { name: TypeName },
+
     /// The world knows no component by this name or alias.
     #[error("unknown component `{name}`\nhelp: {}", meant(suggestion))]
     UnknownComponent { name: Box<str>, suggestion: Option<Box<str>> },

@@ -40,6 +40,7 @@ mod recipe;
 mod relation;
 #[allow(unsafe_code)]
 mod resource;
+pub mod runtime;
 pub mod schema;
 mod staging;
 mod state;
@@ -86,6 +87,7 @@ pub use world::{EntityBuilder, Spawned, TableInfo, World};
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
 pub mod prelude {
+    pub use crate::runtime::Definition;
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
     pub use crate::{Barrier, IntoSystems, Phase, Schedule, System, Systems, Time};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};

@@ -211,13 +211,11 @@ impl Resources {
         Ok(&self.slots[self.names.get_or_init(all).find(name, path, unknown)?].info)
     }
 
-    #[allow(dead_code)]
     pub(crate) fn get_at(&self, position: usize) -> Option<&dyn Any> {
         // SAFETY: see `Slot`.
         Some(unsafe { &*self.slots[position].value.get() }.as_deref()?)
     }
 
-    #[allow(dead_code)]
     pub(crate) fn get_mut_at(&mut self, position: usize, now: Stamp) -> Option<&mut dyn Any> {
         let slot = &mut self.slots[position];
         *slot.stamp.get_mut() = now;

@@ -4,8 +4,12 @@ use std::fmt;
 
 use super::kinds::presence;
 use super::{Bundle, Erased, Leaf, Parts, Signature, Sink, Source};
-use crate::component::{Component, Descriptor};
+use crate::component::{
+    Component, ComponentId, ComponentInfo, ComponentType, Descriptor, Registry,
+};
+use crate::error::Result;
 use crate::memory::Values;
+use crate::schema::Value;
 use crate::storage::Storage;
 
 /// Collects bundles for one entity, for [`World::spawn_dynamic`](crate::World::spawn_dynamic) and
@@ -30,7 +34,7 @@ use crate::storage::Storage;
 pub struct DynamicBundle {
     /// One for each of `parts`.
     values: Values,
-    parts: Vec<&'static Descriptor>,
+    parts: Vec<ComponentType>,
     tags: Vec<&'static Descriptor>,
 }
 
@@ -58,9 +62,34 @@ impl DynamicBundle {
         self
     }
 
+    /// Adds a run-time or [`Data`](crate::Data) component. Fields that `value` leaves out take
+    /// their defaults. If it does not fit, the bundle is unchanged.
+    ///
+    /// A world that does not know the component [adopts](crate::World::adopt_component) it.
+    pub fn add_value(
+        &mut self,
+        component: &ComponentInfo,
+        value: impl Into<Value>,
+    ) -> Result<&mut Self> {
+        component.kind.push_value(&value.into(), &mut self.values)?;
+        self.parts.push(component.kind.clone());
+        Ok(self)
+    }
+
+    pub(crate) fn of_values(
+        components: &Registry,
+        values: impl IntoIterator<Item = (ComponentId, Value)>,
+    ) -> Result<Self> {
+        let mut bundle = Self::new();
+        for (component, value) in values {
+            bundle.add_value(components.resolve(component)?, value)?;
+        }
+        Ok(bundle)
+    }
+
     /// Whether a `C` was added.
     pub fn has<C: Component>(&self) -> bool {
-        self.parts.iter().any(|part| part.type_id == std::any::TypeId::of::<C>())
+        self.parts.contains(&ComponentType::Rust(Descriptor::of::<C>()))
     }
 
     /// Whether nothing was added.
@@ -83,7 +112,9 @@ impl DynamicBundle {
         signature: &mut Signature,
     ) {
         signature.clear();
-        signature.given.extend(self.parts.iter().map(|part| storage.components.register(part)));
+        signature
+            .given
+            .extend(self.parts.iter().map(|part| storage.components.register_type(part)));
         if spawning {
             signature.tags.extend(self.tags.iter().map(|tag| storage.components.register(tag)));
         }
@@ -96,9 +127,9 @@ impl DynamicBundle {
         for (index, part) in self.parts.iter().enumerate() {
             // SAFETY: the value is of this part, and moves at once into a place made for one.
             unsafe {
-                parts.add_with(storage.components.register(part), |values| {
-                    let place = values.push_uninit(part.layout, part.drop);
-                    place.copy_from_nonoverlapping(self.values.take(index), part.layout.size());
+                parts.add_with(storage.components.register_type(part), |values| {
+                    let place = values.push_uninit(part.layout(), part.drop_fn());
+                    place.copy_from_nonoverlapping(self.values.take(index), part.layout().size());
                 });
             }
         }
@@ -127,7 +158,7 @@ impl Sink for Collector<'_> {
     #[inline]
     fn put<C: Component>(&mut self, value: C) {
         self.0.values.push(value);
-        self.0.parts.push(Descriptor::of::<C>());
+        self.0.parts.push(ComponentType::Rust(Descriptor::of::<C>()));
     }
 }
 

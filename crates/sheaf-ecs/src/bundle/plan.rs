@@ -86,7 +86,7 @@ impl Signature {
         let (mut required, mut next) = (Vec::new(), 0);
         while let Some(component) = reached.get(next).filter(|_| !self.expanded) {
             for factory in &storage.components.info(*component).clone().requirements {
-                let index = storage.components.register(factory.descriptor());
+                let index = storage.components.register_type(factory.kind());
                 if !reached.contains(&index) {
                     reached.push(index);
                     required.push((index, factory.clone()));

@@ -3,6 +3,8 @@
 #[allow(unsafe_code)]
 mod data;
 #[allow(unsafe_code)]
+mod defined;
+#[allow(unsafe_code)]
 mod descriptor;
 #[cfg(feature = "glam")]
 #[allow(unsafe_code)]
@@ -10,21 +12,26 @@ mod glam;
 #[allow(unsafe_code)]
 mod guard;
 #[allow(unsafe_code)]
+mod kind;
+#[allow(unsafe_code)]
 mod layout;
 mod names;
 #[allow(unsafe_code)]
 mod registry;
+#[allow(unsafe_code)]
 mod requirement;
 #[allow(unsafe_code)]
 mod split;
 
 pub(crate) use data::DataOps;
+pub(crate) use defined::{Defined, Options};
 pub use descriptor::{Abilities, Descriptor, Lacks, Probe};
 #[cfg(feature = "glam")]
 pub use glam::{Xy, Xyz, Xyzw};
 pub use guard::{SoaMut, SoaRef};
+pub(crate) use kind::{ComponentType, with_room};
 pub use layout::{Dense, Layout, Soa, Sparse};
-pub(crate) use names::Names;
+pub(crate) use names::{Names, RESERVED_PREFIX};
 pub use registry::{ComponentId, ComponentInfo};
 pub(crate) use registry::{ComponentIndex, Registry};
 pub(crate) use requirement::Factory;

@@ -6,13 +6,15 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use super::descriptor::{CloneFn, stable_hash};
-use super::{DataOps, Names};
+use hashbrown::HashMap;
+
+use super::descriptor::stable_hash;
+use super::{ComponentType, DataOps, Defined, Names};
 use super::{Descriptor, Disabled, Factory, LaneLayout, Requirements, StorageKind};
 use crate::error::{Error, Result};
 use crate::memory::{DropFn, TypeMap, Values};
 use crate::name::TypeName;
-use crate::schema::Schema;
+use crate::schema::{Schema, Value};
 
 /// A component's position in its world's registry. Nothing visible is ordered by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,6 +45,19 @@ pub struct ComponentId {
     serial: u64,
 }
 
+impl ComponentId {
+    fn new(index: ComponentIndex) -> Self {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        Self { index, serial: SERIALS.fetch_add(1, Relaxed) }
+    }
+
+    /// Meaningful once [`Registry::resolve`] has accepted the id.
+    #[inline(always)]
+    pub(crate) fn index(self) -> ComponentIndex {
+        self.index
+    }
+}
+
 /// What a world knows about a component.
 pub struct ComponentInfo {
     id: ComponentId,
@@ -58,8 +73,10 @@ pub struct ComponentInfo {
     pub(crate) tracked: bool,
     pub(crate) transient: bool,
     pub(crate) drop: Option<DropFn>,
-    clone: Option<CloneFn>,
-    pub(crate) data: Option<Box<dyn DataOps>>,
+    pub(crate) kind: ComponentType,
+    pub(crate) data: Option<Arc<dyn DataOps>>,
+    /// Kept so that equal changes have equal signatures.
+    default: OnceLock<Factory>,
     pub(crate) requirements: Vec<Factory>,
 }
 
@@ -101,7 +118,27 @@ impl ComponentInfo {
 
     /// Whether its values are known to be `Clone`.
     pub fn is_clone(&self) -> bool {
-        self.clone.is_some()
+        !matches!(self.kind, ComponentType::Rust(Descriptor { clone: None, .. }))
+    }
+
+    /// Whether it came from [`World::define_component`](crate::World::define_component).
+    pub fn is_runtime(&self) -> bool {
+        matches!(self.kind, ComponentType::Defined(_))
+    }
+
+    /// Whether one lane holds whole values, so that they can be borrowed in place.
+    #[inline]
+    pub(crate) fn is_stored_whole(&self) -> bool {
+        matches!(*self.lanes, [lane] if lane.layout == self.layout)
+    }
+
+    /// Makes the default of its schema.
+    pub(crate) fn default_factory(&self) -> Result<Factory> {
+        if let Some(factory) = self.default.get() {
+            return Ok(factory.clone());
+        }
+        let factory = self.kind.factory(None)?;
+        Ok(self.default.get_or_init(|| factory).clone())
     }
 
     /// Pushes a clone of `original`. Panics unless [`is_clone`](Self::is_clone).
@@ -110,8 +147,17 @@ impl ComponentInfo {
     /// `original` is a whole, aligned value of this component that the caller may read.
     #[allow(dead_code)]
     pub(crate) unsafe fn push_clone(&self, original: *const u8, values: &mut Values) {
-        // SAFETY: the caller's promise.
-        unsafe { self.clone.expect("the caller checked `is_clone`")(original, values) }
+        // SAFETY: the caller's promise. A run-time value is a `Value`, or else plain bytes.
+        unsafe {
+            match self.kind {
+                ComponentType::Rust(descriptor) => {
+                    descriptor.clone.expect("the caller checked `is_clone`")(original, values);
+                }
+                _ if self.drop.is_some() => values.push((*original.cast::<Value>()).clone()),
+                _ => (values.push_uninit(self.layout, None))
+                    .copy_from_nonoverlapping(original, self.layout.size()),
+            }
+        }
     }
 
     #[inline(always)]
@@ -140,14 +186,23 @@ impl fmt::Debug for ComponentInfo {
 pub(crate) struct Registry {
     infos: Vec<Arc<ComponentInfo>>,
     by_type: TypeMap<ComponentIndex>,
+    /// Run-time components, by their definitions' serial numbers.
+    by_definition: HashMap<u64, ComponentIndex>,
+    /// How many run-time components have each name.
+    namesakes: HashMap<Arc<str>, u32>,
     /// Made by the first lookup, since it builds every schema.
     names: OnceLock<Names>,
 }
 
 impl Default for Registry {
     fn default() -> Self {
-        let mut registry =
-            Self { infos: Vec::new(), by_type: TypeMap::default(), names: OnceLock::new() };
+        let mut registry = Self {
+            infos: Vec::new(),
+            by_type: TypeMap::default(),
+            by_definition: HashMap::new(),
+            namesakes: HashMap::new(),
+            names: OnceLock::new(),
+        };
         registry.register(Descriptor::of::<Disabled>());
         registry
     }
@@ -167,6 +222,31 @@ impl Registry {
 
     pub(crate) fn infos(&self) -> impl Iterator<Item = &Arc<ComponentInfo>> {
         self.infos.iter()
+    }
+
+    /// Fails for the id of another world.
+    #[inline]
+    pub(crate) fn resolve(&self, id: ComponentId) -> Result<&Arc<ComponentInfo>> {
+        match self.infos.get(id.index.get()) {
+            Some(info) if info.id == id => Ok(info),
+            _ => Err(Error::ForeignComponent),
+        }
+    }
+
+    /// The distinct components among `ids`, in order.
+    pub(crate) fn indexes(&self, ids: &[ComponentId]) -> Result<Vec<ComponentIndex>> {
+        let mut indexes = Vec::with_capacity(ids.len());
+        for id in ids {
+            let index = self.resolve(*id)?.index();
+            indexes.extend((!indexes.contains(&index)).then_some(index));
+        }
+        Ok(indexes)
+    }
+
+    /// As [`indexes`](Self::indexes), each with the factory of its default.
+    pub(crate) fn defaults(&self, ids: &[ComponentId]) -> Result<Vec<(ComponentIndex, Factory)>> {
+        let indexes = self.indexes(ids)?.into_iter();
+        indexes.map(|index| Ok((index, self.info(index).default_factory()?))).collect()
     }
 
     pub(crate) fn names(&self) -> &Names {
@@ -189,14 +269,13 @@ impl Registry {
 
     #[cold]
     fn add(&mut self, descriptor: &'static Descriptor) -> ComponentIndex {
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
         let mut requirements = Requirements::default();
         (descriptor.requirements)(&mut requirements);
         let index = ComponentIndex(self.infos.len() as u32);
         let name = descriptor.name().to_string();
         let has_lanes = descriptor.is_sparse() || !descriptor.is_bare_tag();
         self.push(ComponentInfo {
-            id: ComponentId { index, serial: SERIALS.fetch_add(1, Relaxed) },
+            id: ComponentId::new(index),
             rank: (stable_hash(&name), stable_hash((descriptor.naming.path)())),
             name: name.into(),
             path: (descriptor.naming.path)(),
@@ -206,11 +285,50 @@ impl Registry {
             tracked: descriptor.tracked,
             transient: descriptor.transient,
             drop: descriptor.drop,
-            clone: descriptor.clone,
-            data: descriptor.data.map(|data| Box::new(data) as _),
+            kind: ComponentType::Rust(descriptor),
+            default: OnceLock::new(),
+            data: descriptor.data.map(|data| Arc::new(data) as _),
             requirements: requirements.0,
         });
         *self.by_type.get_or_insert(descriptor.type_id) = index;
+        index
+    }
+
+    #[inline]
+    pub(crate) fn register_type(&mut self, kind: &ComponentType) -> ComponentIndex {
+        match kind {
+            ComponentType::Rust(descriptor) => self.register(descriptor),
+            ComponentType::Defined(defined) => match self.by_definition.get(&defined.serial) {
+                Some(known) => *known,
+                None => self.add_defined(defined),
+            },
+        }
+    }
+
+    #[cold]
+    fn add_defined(&mut self, defined: &Arc<Defined>) -> ComponentIndex {
+        let (index, name) = (ComponentIndex(self.infos.len() as u32), defined.name.clone());
+        // With no type path to tell namesakes apart, the order of their definitions does.
+        let namesakes = self.namesakes.entry(name.clone()).or_default();
+        *namesakes += 1;
+        let rank = (stable_hash(&name), stable_hash(&format!("{name} {namesakes}")));
+        self.push(ComponentInfo {
+            id: ComponentId::new(index),
+            name,
+            path: "a run-time component",
+            rank,
+            layout: defined.layout,
+            lanes: defined.lanes(),
+            storage: defined.storage(),
+            tracked: defined.options.tracked,
+            transient: defined.options.transient,
+            drop: defined.drop_fn(),
+            kind: ComponentType::Defined(defined.clone()),
+            data: Some(defined.clone()),
+            default: OnceLock::new(),
+            requirements: Vec::new(),
+        });
+        self.by_definition.insert(defined.serial, index);
         index
     }
 

@@ -3,24 +3,33 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Component, Descriptor};
+use super::{Component, ComponentType, Descriptor};
 use crate::memory::Values;
 
 /// Makes values of one component.
 #[derive(Clone)]
 pub(crate) struct Factory {
-    descriptor: &'static Descriptor,
+    kind: ComponentType,
     push: Arc<dyn Fn(&mut Values) + Send + Sync>,
 }
 
 impl Factory {
     pub(crate) fn new<C: Component>(make: impl Fn() -> C + Send + Sync + 'static) -> Self {
         let push = Arc::new(move |values: &mut Values| values.push(make()));
-        Self { descriptor: Descriptor::of::<C>(), push }
+        Self { kind: ComponentType::Rust(Descriptor::of::<C>()), push }
     }
 
-    pub(crate) fn descriptor(&self) -> &'static Descriptor {
-        self.descriptor
+    /// # Safety
+    /// `push` pushes exactly one value of `kind`, or else panics.
+    pub(crate) unsafe fn erased(
+        kind: ComponentType,
+        push: impl Fn(&mut Values) + Send + Sync + 'static,
+    ) -> Self {
+        Self { kind, push: Arc::new(push) }
+    }
+
+    pub(crate) fn kind(&self) -> &ComponentType {
+        &self.kind
     }
 
     /// Pushes exactly one value of the described type, unless user code panics.

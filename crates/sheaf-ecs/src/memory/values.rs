@@ -78,6 +78,12 @@ impl Values {
         self.items.len()
     }
 
+    /// Points to value `index`, until the next push.
+    #[inline]
+    pub(crate) fn at(&self, index: usize) -> *mut u8 {
+        self.arena.at(self.items[index].offset)
+    }
+
     /// Gives up value `index`, which the caller must move out or leak before the next push.
     #[inline]
     pub(crate) fn take(&mut self, index: usize) -> *mut u8 {

@@ -1,5 +1,6 @@
 //! Observers: callbacks that run when an entity's components change.
 
+mod by_id;
 mod notify;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,13 @@ use crate::world::World;
 /// Identifies an observer, for [`World::unobserve`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObserverId(u64);
+
+impl ObserverId {
+    fn next() -> Self {
+        static IDS: AtomicU64 = AtomicU64::new(0);
+        Self(IDS.fetch_add(1, Relaxed))
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) enum Trigger {
@@ -71,6 +79,8 @@ pub(crate) struct Observers {
     match_empty: Vec<(ObserverId, Trigger)>,
     /// Observers cannot change the world, so one change at most is under way.
     due: notify::Due,
+    /// The `on_get` observers, oldest first.
+    getters: Vec<(ObserverId, ComponentIndex, Box<by_id::Getter>)>,
 }
 
 impl Observers {
@@ -109,8 +119,8 @@ impl World {
         /// Like every observer, it reads the world and stages commands, which apply before the call
         /// or barrier that triggered it returns. Observers of one kind run oldest first.
         on_add Add
-        /// Calls `observer` after a value of `C` is stored by a spawn or an insert, and after any
-        /// `on_add`. A write through `&mut` does not count.
+        /// Calls `observer` after a value of `C` is stored by a spawn, an insert or `set_value`,
+        /// and after any `on_add`. A write through `&mut` does not count.
         on_set Set
         /// Calls `observer` before an entity's `C` is overwritten, while the old value is there.
         on_replace Replace
@@ -140,6 +150,10 @@ impl World {
     /// Removes an observer. Returns false if this world has no such observer.
     pub fn unobserve(&mut self, id: ObserverId) -> bool {
         let observers = &mut self.observers;
+        if let Some(position) = observers.getters.iter().position(|(listed, ..)| *listed == id) {
+            drop(observers.getters.remove(position));
+            return true;
+        }
         let lists = observers.audiences.iter_mut().map(|audience| &mut audience.observers);
         for list in lists.chain([&mut observers.match_empty]) {
             list.retain(|(listed, _)| *listed != id);
@@ -182,8 +196,7 @@ impl World {
         subject: String,
         observer: O,
     ) -> ObserverId {
-        static IDS: AtomicU64 = AtomicU64::new(0);
-        let id = ObserverId(IDS.fetch_add(1, Relaxed));
+        let id = ObserverId::next();
         for component in components {
             self.observers.audience(*component).observers.push((id, trigger));
         }

@@ -169,7 +169,7 @@ impl World {
         due
     }
 
-    fn call_observer(&mut self, id: ObserverId, entity: Entity) {
+    pub(super) fn call_observer(&mut self, id: ObserverId, entity: Entity) {
         if self.staging.suspects_loop() {
             self.staging.suspect(self.observers.all[&id].to_string());
         }

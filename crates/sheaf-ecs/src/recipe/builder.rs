@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::{BundleInfo, NamedBundle, Recipe, leaves};
 use crate::bundle::Bundle;
-use crate::component::{Component, Descriptor, Factory};
+use crate::component::{Component, ComponentId, ComponentType, Descriptor, Factory};
 use crate::error::{Error, Result};
+use crate::schema::Value;
 use crate::world::World;
 
 /// Lists what a named bundle supplies. See [`World::define_bundle`].
@@ -15,8 +16,7 @@ use crate::world::World;
 pub struct BundleBuilder<'w, B> {
     world: &'w mut World,
     name: Arc<str>,
-    /// An error stands for a default that does not exist.
-    supplied: Vec<Result<Factory, &'static Descriptor>>,
+    supplied: Vec<Result<Factory>>,
     arguments: PhantomData<fn(B)>,
 }
 
@@ -56,31 +56,46 @@ impl<B: Bundle> BundleBuilder<'_, B> {
 
     /// Supplies `C::default()`.
     pub fn with_default<C: Component>(mut self) -> Self {
-        self.supplied.push(C::ABILITIES.default.map(Factory::new).ok_or(Descriptor::of::<C>()));
+        let lacking = Error::NoDefault { component: Descriptor::of::<C>().name() };
+        self.supplied.push(const { C::ABILITIES.default }.map(Factory::new).ok_or(lacking));
+        self
+    }
+
+    /// Supplies the default of a run-time or [`Data`](crate::Data) component.
+    pub fn with_id(mut self, component: ComponentId) -> Self {
+        let info = self.world.component_info(component);
+        self.supplied.push(info.and_then(|info| info.default_factory()));
+        self
+    }
+
+    /// Supplies a run-time or [`Data`](crate::Data) component, built anew from `value` for each
+    /// entity. Fields that `value` leaves out take their defaults.
+    pub fn with_value(mut self, component: ComponentId, value: impl Into<Value>) -> Self {
+        let info = self.world.component_info(component);
+        self.supplied.push(info.and_then(|info| info.kind.factory(Some(&value.into()))));
         self
     }
 
     /// Stores the recipe and returns a handle to it.
     ///
-    /// Fails if the name is taken, a component is listed twice, or a default does not exist.
+    /// Fails if the name is taken, a component is listed twice, a default does not exist, or a
+    /// value does not fit.
     pub fn register(self) -> Result<NamedBundle<B>> {
         let Self { world, name, supplied, arguments } = self;
         if world.recipes.named.contains_key(&name) {
             return Err(Error::BundleNameTaken { name });
         }
-        let factories: Vec<Factory> = supplied
-            .into_iter()
-            .collect::<Result<_, _>>()
-            .map_err(|lacking| Error::NoDefault { component: lacking.name() })?;
-        let mut listed = leaves(B::SHAPE, u64::MAX);
-        listed.extend(factories.iter().map(Factory::descriptor));
+        let factories: Vec<Factory> = supplied.into_iter().collect::<Result<_>>()?;
+        let mut listed: Vec<_> =
+            leaves(B::SHAPE, u64::MAX).into_iter().map(ComponentType::Rust).collect();
+        listed.extend(factories.iter().map(|factory| factory.kind().clone()));
         for (position, component) in listed.iter().enumerate() {
-            if listed[..position].iter().any(|earlier| earlier.type_id == component.type_id) {
+            if listed[..position].contains(component) {
                 return Err(Error::ListedTwice { component: component.name() });
             }
         }
         for component in listed {
-            world.storage.components.register(component);
+            world.storage.components.register_type(&component);
         }
         let recipe = Recipe::new(factories);
         let info = BundleInfo { name, argument_type: TypeId::of::<B>(), shape: B::SHAPE, recipe };

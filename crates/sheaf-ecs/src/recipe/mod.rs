@@ -40,7 +40,7 @@ impl Recipe {
     /// Adds the factories for the components that `signature` is not given.
     pub(crate) fn supply(&self, storage: &mut Storage, signature: &mut Signature) {
         for factory in &self.factories {
-            let component = storage.components.register(factory.descriptor());
+            let component = storage.components.register_type(factory.kind());
             if !signature.given.contains(&component) {
                 signature.supplied.push((component, factory.clone()));
             }
@@ -104,11 +104,7 @@ impl BundleInfo {
 
     /// The stable names of the components that the recipe supplies, in order.
     pub fn supplied(&self) -> Vec<String> {
-        self.recipe
-            .factories
-            .iter()
-            .map(|factory| factory.descriptor().name().to_string())
-            .collect()
+        self.recipe.factories.iter().map(|factory| factory.kind().name().to_string()).collect()
     }
 
     /// Accepts a bundle of another type if it flattens to the same components.

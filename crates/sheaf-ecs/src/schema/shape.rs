@@ -148,6 +148,16 @@ impl Schema {
         self.report(path::parse(path).and_then(|steps| path::set(self.ty(), value, &steps, &new)))
     }
 
+    /// The encoding of `value`, if it fits the type and its ranges.
+    pub(crate) fn checked_bytes(&self, value: &Value) -> Result<Vec<u8>> {
+        self.report(codec::checked_bytes(self.ty(), value))
+    }
+
+    /// The encoding of the default value.
+    pub(crate) fn default_bytes(&self) -> Result<Vec<u8>> {
+        self.report(codec::unchecked_bytes(self.ty(), &self.default_value()?))
+    }
+
     pub(super) fn new(nodes: Vec<Node>, root: NodeId) -> Self {
         Self { graph: Arc::new(Graph::new(nodes)), root }
     }

@@ -102,6 +102,7 @@ impl Applier {
 
     fn skip(&mut self, world: &mut World, position: usize, error: Error) {
         let kind = match self.batch.commands[position] {
+            Command::Insert { kind, .. } if kind.removes => CommandKind::Remove,
             Command::Insert { .. } => CommandKind::Insert,
             Command::Remove { .. } => CommandKind::Remove,
             _ => CommandKind::Despawn,

@@ -27,6 +27,8 @@ pub(super) struct BundleKind {
     pub(super) drop: Option<DropFn>,
     /// Adds the bundle to the current step, with its hidden tags if the flag is set.
     pub(super) collect: unsafe fn(*mut u8, &mut Parts, &mut Storage, bool),
+    /// Whether it stands for a removal, and is reported as one.
+    pub(super) removes: bool,
     /// `None` if the bundle always goes through `collect`.
     pub(super) direct: Option<Direct>,
 }
@@ -46,7 +48,13 @@ pub(super) unsafe trait Staged: Send + Sized + 'static {
     const KIND: &'static BundleKind;
 }
 
-const fn kind<B: 'static>(
+impl BundleKind {
+    pub(super) const fn removing(self) -> Self {
+        Self { removes: true, ..self }
+    }
+}
+
+pub(super) const fn kind<B: 'static>(
     collect: unsafe fn(*mut u8, &mut Parts, &mut Storage, bool),
     direct: Option<Direct>,
 ) -> BundleKind {
@@ -56,6 +64,7 @@ const fn kind<B: 'static>(
         bundle_offset: std::mem::offset_of!(Record<B>, bundle),
         drop: drop_fn::<B>(),
         collect,
+        removes: false,
         direct,
     }
 }

@@ -5,6 +5,8 @@ mod apply;
 #[allow(unsafe_code)]
 mod barrier;
 #[allow(unsafe_code)]
+mod by_id;
+#[allow(unsafe_code)]
 mod commands;
 #[allow(unsafe_code)]
 mod kind;

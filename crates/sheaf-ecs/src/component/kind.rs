@@ -1,0 +1,107 @@
+//! A component apart from any world: a Rust type, or a definition made at run time.
+
+use std::alloc::Layout;
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+use super::{DataOps, Defined, Descriptor, Factory};
+use crate::error::{Error, Result};
+use crate::memory::{Arena, DropFn, Values};
+use crate::name::TypeName;
+use crate::schema::Value;
+use crate::schema::codec::Decoder;
+
+/// Any world can register one, and gives it an index of its own.
+#[derive(Clone)]
+pub(crate) enum ComponentType {
+    Rust(&'static Descriptor),
+    Defined(Arc<Defined>),
+}
+
+impl ComponentType {
+    pub(crate) fn name(&self) -> TypeName {
+        match self {
+            Self::Rust(descriptor) => descriptor.name(),
+            Self::Defined(defined) => TypeName::text(defined.name.clone()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn layout(&self) -> Layout {
+        match self {
+            Self::Rust(descriptor) => descriptor.layout,
+            Self::Defined(defined) => defined.layout,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn drop_fn(&self) -> Option<DropFn> {
+        match self {
+            Self::Rust(descriptor) => descriptor.drop,
+            Self::Defined(defined) => defined.drop_fn(),
+        }
+    }
+
+    pub(crate) fn data(&self) -> Result<&dyn DataOps> {
+        match self {
+            Self::Rust(Descriptor { data: Some(data), .. }) => Ok(data),
+            Self::Rust(_) => Err(Error::NotData { name: self.name() }),
+            Self::Defined(defined) => Ok(&**defined),
+        }
+    }
+
+    /// Pushes the value that `bytes` encode. After an error or a panic nothing is pushed.
+    pub(crate) fn push_decoded(&self, bytes: &[u8], values: &mut Values) -> Result<()> {
+        let (data, layout) = (self.data()?, self.layout());
+        // SAFETY: the value is decoded into room for one, and moves at once to a place made for one.
+        with_room(layout, |room| unsafe {
+            let decoded = data.decode(room, 1, &mut Decoder::new(bytes));
+            decoded.map_err(|error| error.about(data.schema().name()))?;
+            values
+                .push_uninit(layout, self.drop_fn())
+                .copy_from_nonoverlapping(room, layout.size());
+            Ok(())
+        })
+    }
+
+    /// Pushes the value that `value` describes, if that fits the schema and its ranges.
+    pub(crate) fn push_value(&self, value: &Value, values: &mut Values) -> Result<()> {
+        self.push_decoded(&self.data()?.schema().checked_bytes(value)?, values)
+    }
+
+    /// Makes what `value` describes, or the default, any number of times.
+    pub(crate) fn factory(&self, value: Option<&Value>) -> Result<Factory> {
+        let schema = self.data()?.schema();
+        let bytes =
+            value.map_or_else(|| schema.default_bytes(), |one| schema.checked_bytes(one))?;
+        // A serde field is only checked by building it.
+        self.push_decoded(&bytes, &mut Values::default())?;
+        let kind = self.clone();
+        let push = move |values: &mut Values| {
+            kind.push_decoded(&bytes, values).expect("these bytes were decoded before");
+        };
+        // SAFETY: `push_decoded` pushes one value of this type if it succeeds.
+        Ok(unsafe { Factory::erased(self.clone(), push) })
+    }
+}
+
+impl PartialEq for ComponentType {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Rust(a), Self::Rust(b)) => a.type_id == b.type_id,
+            (Self::Defined(a), Self::Defined(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+}
+
+/// Lends uninitialised memory for one value of `layout`. What is left there is not dropped.
+pub(crate) fn with_room<T>(layout: Layout, work: impl FnOnce(*mut u8) -> T) -> T {
+    let mut small = MaybeUninit::<[u128; 16]>::uninit();
+    if layout.size() <= size_of_val(&small) && layout.align() <= align_of_val(&small) {
+        return work(small.as_mut_ptr().cast());
+    }
+    let mut arena = Arena::default();
+    let offset = arena.push(layout);
+    work(arena.at(offset))
+}

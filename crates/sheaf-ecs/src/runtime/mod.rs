@@ -1,0 +1,14 @@
+//! Components, values and queries that are only known at run time, for scripts, mods and tools.
+//!
+//! [`World::define_component`](crate::World::define_component) makes a component from a schema.
+//! Verbs that take a [`ComponentId`](crate::ComponentId) work on those and on Rust components
+//! alike. The manual's page `docs/runtime.md` has the details.
+
+#[allow(unsafe_code)]
+mod access;
+mod definition;
+mod named;
+#[allow(unsafe_code)]
+mod structure;
+
+pub use definition::Definition;

@@ -1,0 +1,57 @@
+//! Reading and writing resources by name, value and field path.
+
+use crate::error::{Error, Result};
+use crate::name::TypeName;
+use crate::resource::{ResourceData, ResourceInfo};
+use crate::schema::Value;
+use crate::schema::codec::Decoder;
+use crate::world::World;
+
+impl World {
+    /// Whether the world holds a value of the resource with this stable name or alias.
+    pub fn has_resource_named(&self, name: &str) -> Result<bool> {
+        Ok(self.resources.get_at(self.resources.named(name)?.position).is_some())
+    }
+
+    /// A copy of the part of a [`Data`](crate::Data) resource at `path`; `""` is all of it.
+    pub fn get_resource_value(&self, name: &str, path: &str) -> Result<Value> {
+        let (position, data, resource) = parts(self.resources.named(name)?)?;
+        let value = self.resources.get_at(position).ok_or(Error::MissingResource { resource })?;
+        data.fns.get(value, path)
+    }
+
+    /// Replaces the part of a resource at `path`, if `value` fits its type and range.
+    pub fn set_resource_value(
+        &mut self,
+        name: &str,
+        path: &str,
+        value: impl Into<Value>,
+    ) -> Result<()> {
+        let (position, data, resource) = parts(self.resources.named(name)?)?;
+        let old = self.resources.get_mut_at(position, self.storage.clock.now().stamp);
+        data.fns.set(old.ok_or(Error::MissingResource { resource })?, path, &value.into())
+    }
+
+    /// Adds a resource or overwrites it. Fields that `value` leaves out take their defaults.
+    pub fn insert_resource_value(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
+        let (position, data, _) = parts(self.resources.named(name)?)?;
+        let bytes = data.fns.schema().checked_bytes(&value.into())?;
+        let new = (data.decode)(&mut Decoder::new(&bytes)).map_err(|error| error.about(name))?;
+        self.resources.replace_at(position, Some(new), self.storage.clock.now().stamp);
+        Ok(())
+    }
+
+    /// Drops the resource's value, and says whether the world had one.
+    pub fn remove_resource_named(&mut self, name: &str) -> Result<bool> {
+        let position = self.resources.named(name)?.position;
+        Ok(self.resources.replace_at(position, None, self.storage.clock.now().stamp).is_some())
+    }
+}
+
+fn parts(info: &ResourceInfo) -> Result<(usize, ResourceData, TypeName)> {
+    let name = TypeName::of(&info.descriptor.naming);
+    match info.descriptor.data {
+        Some(data) => Ok((info.position, data, name)),
+        None => Err(Error::NotData { name }),
+    }
+}
