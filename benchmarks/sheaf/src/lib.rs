@@ -6,6 +6,7 @@ mod changed;
 mod footprint;
 mod hierarchy;
 mod loops;
+mod staging;
 mod structure;
 mod worlds;
 
@@ -19,6 +20,7 @@ pub fn contenders() -> Vec<Contender> {
     all.extend(footprint::contenders());
     all.extend(hierarchy::contenders());
     all.extend(loops::contenders());
+    all.extend(staging::contenders());
     all.extend(structure::contenders());
     all
 }

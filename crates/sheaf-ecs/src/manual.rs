@@ -14,5 +14,9 @@ pages! {
     changes "docs/changes.md"
     relations "docs/relations.md"
     indexes "docs/indexes.md"
+    staging "docs/staging.md"
+    named_bundles "docs/named-bundles.md"
+    states "docs/states.md"
+    observers "docs/observers.md"
     data "docs/data.md"
 }

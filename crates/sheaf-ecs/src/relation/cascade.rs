@@ -27,6 +27,13 @@ impl World {
         true
     }
 
+    /// Whether `entity` is the `side` of a link that cascades.
+    #[inline]
+    pub(crate) fn cascades_at(&self, entity: Entity, side: Side) -> bool {
+        let mut all = self.storage.relations.iter().map(|store| &store.links);
+        all.any(|links| links.rules.cascade && links.neighbours(entity, side).len() != 0)
+    }
+
     /// Appends the live `root` and every entity that dies with it, each once and after the target
     /// that dooms it. It changes nothing.
     pub(crate) fn collect_cascade(&self, root: Entity, doomed: &mut Vec<Entity>) {

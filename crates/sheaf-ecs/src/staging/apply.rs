@@ -7,6 +7,7 @@ use super::queue::{Command, Queue};
 use crate::bundle::{Leaf, Parts, Typed};
 use crate::entity::{Entity, Location, TableId};
 use crate::error::Error;
+use crate::relation::Side;
 use crate::state::Fate;
 use crate::world::World;
 
@@ -16,7 +17,8 @@ pub(super) struct Applier {
     pub(super) batch: Queue,
     /// For each command of the stretch, the next that edits the same entity; 0 if none.
     next: Vec<u32>,
-    /// The first edit of each entity in the stretch, which is the commands between two closures.
+    /// The first edit of each entity in the latest stretch that has one. A stretch is the commands
+    /// between two closures.
     first: HashMap<Entity, u32>,
     /// Whether the stretch edits an entity that is not alive, and so may be one that it spawns.
     edits_staged: bool,
@@ -31,6 +33,7 @@ impl Applier {
     pub(super) unsafe fn apply(&mut self, world: &mut World) {
         let identity = world.staging.identity;
         let mut start = 0;
+        self.first.clear();
         while start < self.batch.commands.len() && world.staging.identity == identity {
             let rest = &self.batch.commands[start..];
             let closure = rest.iter().position(|command| matches!(command, Command::Call { .. }));
@@ -59,14 +62,19 @@ impl Applier {
         if stretch.len() < 2 || !(self.edits_staged || stretch.iter().any(edits)) {
             return;
         }
-        // Clearing takes time in proportion to the capacity, which a large stretch may have left.
-        if self.first.capacity() > 16 * stretch.len() + 1024 {
-            self.first = HashMap::new();
-        }
-        self.first.clear();
+        let mut next_cascade = end;
         for position in (start..end).rev() {
-            if let Some(entity) = commands[position].target() {
-                self.next[position] = self.first.insert(entity, position as u32).unwrap_or(0);
+            let Some(entity) = commands[position].target() else { continue };
+            // Edits are not merged across a despawn that may take their entity with it.
+            let doomed = next_cascade < end && world.cascades_at(entity, Side::Source);
+            let reach = position + 1..if doomed { next_cascade } else { end };
+            let later = self.first.insert(entity, position as u32);
+            self.next[position] =
+                later.filter(|edit| reach.contains(&(*edit as usize))).unwrap_or(0);
+            if matches!(commands[position], Command::Despawn { .. })
+                && world.cascades_at(entity, Side::Target)
+            {
+                next_cascade = position;
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Tests of the public API, in one binary so that linking stays quick.
 
+mod allocations;
 mod bundles;
 mod changes;
 mod components;
@@ -9,6 +10,8 @@ mod fixtures;
 mod indexes;
 mod layouts;
 mod model;
+mod named_bundles;
+mod observers;
 mod panics;
 mod queries;
 mod relations;
@@ -16,3 +19,5 @@ mod reproducibility;
 mod requirements;
 mod runtime;
 mod schema;
+mod staging;
+mod states;

@@ -7,8 +7,10 @@
 mod compare;
 mod connections;
 mod graph;
+mod observed;
 mod oracle;
 mod parts;
+mod staged;
 mod structure;
 mod writes;
 
@@ -36,9 +38,11 @@ fn steps(operations: impl Strategy<Value: Operation + 'static>) -> impl Strategy
 
 fn operation() -> impl Strategy<Value = Step> {
     prop_oneof![
-        3 => steps(structure::strategy()),
-        1 => steps(writes::strategy()),
-        2 => steps(connections::strategy()),
+        8 => steps(connections::strategy()),
+        12 => steps(structure::strategy()),
+        4 => steps(staged::strategy()),
+        1 => steps(observed::strategy()),
+        4 => steps(writes::strategy()),
     ]
 }
 
@@ -53,6 +57,7 @@ struct Trial {
     since: Tick,
     /// Counts the values that need dropping.
     census: Census,
+    watch: observed::Watch,
 }
 
 impl Trial {
@@ -75,6 +80,7 @@ impl Trial {
         compare::queries(self);
         compare::drops(self);
         connections::compare(self);
+        self.watch.check(&self.oracle);
     }
 }
 

@@ -1,0 +1,121 @@
+//! Queues under panics, leaks, loops and closures that replace the world.
+
+use sheaf_ecs::prelude::*;
+
+use crate::fixtures::*;
+
+#[derive(Component)]
+struct Bomb;
+
+impl Drop for Bomb {
+    fn drop(&mut self) {
+        panic!("boom");
+    }
+}
+
+#[derive(Component)]
+#[component(requires(Hull = panic!("no hull")))]
+struct Unbuildable;
+
+#[test]
+fn dropping_a_world_drops_its_staged_values_once() {
+    let (mut world, census) = (World::new(), Census::default());
+    let mut commands = world.commands();
+    let ship = commands.spawn(census.token());
+    commands.spawn((Bomb, census.token()));
+    commands.insert(ship, census.token());
+    commands.spawn_dynamic(&mut DynamicBundle::new().with(census.token()));
+    let held = census.token();
+    commands.queue(move |_| drop(held));
+    assert_eq!(panic_of(|| drop(world)), "boom");
+    assert_eq!(census.alive(), 0);
+}
+
+#[test]
+fn after_a_panic_the_later_commands_stay_staged_in_order() {
+    let (mut world, census) = (World::new(), Census::default());
+    let mut commands = world.commands();
+    let first = commands.spawn(census.token());
+    commands.queue(move |world| -> () {
+        world.commands().insert(first, Hull(3));
+        panic!("closure")
+    });
+    let [good, bad, late] =
+        [None, Some(Unbuildable), None].map(|part| commands.spawn((census.token(), part)));
+    commands.insert(first, Hull(2));
+
+    assert_eq!(panic_of(|| world.flush()), "closure");
+    assert_eq!((world.len(), census.alive()), (1, 4));
+    assert_eq!(panic_of(|| world.flush()), "no hull");
+    assert!(world.flush().unwrap().is_empty());
+    assert_eq!([good, bad, late].map(|ship| world.contains(ship)), [true, false, true]);
+    assert_eq!((world.get::<Hull>(first).unwrap().0, census.alive()), (3, 3));
+}
+
+#[test]
+fn a_superseded_value_that_panics_on_drop_leaves_the_merge_complete() {
+    let mut world = World::new();
+    let ship = world.spawn(());
+    let mut commands = world.commands();
+    commands.insert(ship, (Bomb, Hull(1)));
+    commands.remove::<Bomb>(ship);
+    assert_eq!(panic_of(|| world.flush()), "boom");
+    assert_eq!(names_of(&world, ship), ["Hull"]);
+}
+
+#[test]
+fn a_closure_that_replaces_the_world_ends_the_batch() {
+    let (mut world, census) = (World::new(), Census::default());
+    let mut commands = world.commands();
+    commands.queue(|world| {
+        *world = World::new();
+        world.spawn(Hull(1));
+    });
+    commands.spawn(census.token());
+    world.flush().unwrap();
+    assert_eq!((world.len(), census.alive()), (1, 0));
+    assert_eq!(world.query::<&Hull>().single().unwrap(), &Hull(1));
+}
+
+#[test]
+fn a_closure_may_stage_and_flush_more() {
+    let mut world = World::new();
+    let mut commands = world.commands();
+    commands.queue(|world| {
+        let inner = world.commands().spawn(Hull(1));
+        world.flush().unwrap();
+        assert!(world.contains(inner));
+        world.commands().spawn(Hull(3));
+    });
+    commands.spawn(Hull(2));
+    world.flush().unwrap();
+    assert_eq!(world.query::<&Hull>().iter().map(|hull| hull.0).collect::<Vec<_>>(), [1, 2, 3]);
+}
+
+#[test]
+fn closures_that_queue_each_other_for_ever_are_an_error() {
+    fn again<const FLUSH: bool>(world: &mut World) {
+        world.commands().queue(again::<FLUSH>);
+        if FLUSH {
+            world.flush().unwrap();
+        }
+    }
+    for start in [again::<false>, again::<true>] {
+        let mut world = World::new();
+        world.commands().queue(start);
+        assert!(error_of(world.flush()).contains("after 64 waves, through queued closures"));
+        assert!(world.flush().unwrap().is_empty());
+    }
+}
+
+#[test]
+fn clearing_and_shrinking_keep_what_is_staged() {
+    let mut world = World::new();
+    world.spawn(Hull(1));
+    let staged = world.commands().spawn(Hull(2));
+    world.clear();
+    world.shrink_to_fit();
+    let later = world.spawn(Hull(3));
+    world.flush().unwrap();
+    assert_eq!(sorted(world.query::<Entity>()), sorted([staged, later]));
+}

@@ -1,0 +1,198 @@
+//! The stack of states tags, pauses and despawns entities.
+
+use std::sync::{Arc, Mutex};
+
+use sheaf_ecs::prelude::*;
+
+use crate::fixtures::*;
+
+#[derive(Component)]
+struct Level;
+#[derive(Component)]
+struct Menu;
+#[derive(Component)]
+#[component(sparse, tracked, requires(Hull))]
+struct Odd;
+
+#[derive(Component)]
+#[component(requires(Stateless))]
+struct Camera;
+
+fn log_callbacks<S: Tag>(world: &mut World, name: &'static str, log: &Arc<Mutex<Vec<String>>>) {
+    let note = |moment: &'static str| {
+        let log = log.clone();
+        move |world: &mut World| {
+            let owned = world.query::<Entity>().with::<S>().count();
+            log.lock().unwrap().push(format!("{moment} {name} {owned}"));
+            assert!(world.in_state::<S>());
+            world.spawn(());
+        }
+    };
+    let state = world.define_state::<S>().on_enter(note("enter")).on_blur(note("blur"));
+    state.on_focus(note("focus")).on_exit(note("exit")).register().unwrap();
+}
+
+#[test]
+fn push_calls_blur_then_enter_and_pop_calls_exit_then_focus() {
+    let (mut world, log) = (World::new(), Arc::default());
+    log_callbacks::<Level>(&mut world, "level", &log);
+    log_callbacks::<Menu>(&mut world, "menu", &log);
+    world.push_state::<Level>().unwrap();
+    world.push_state::<Menu>().unwrap();
+    assert_eq!(Vec::from_iter(world.states().map(|state| state.name())), ["Level", "Menu"]);
+    world.pop_state().unwrap();
+    let expected =
+        ["enter level 0", "blur level 1", "enter menu 0", "exit menu 1", "focus level 2"];
+    assert_eq!(*log.lock().unwrap(), expected);
+    assert_eq!((world.len(), world.state().unwrap().name()), (3, "Level"));
+}
+
+#[test]
+fn every_way_of_spawning_gets_the_top_tag_unless_it_opts_out() {
+    let mut world = World::new();
+    let named = world.define_bundle::<Hull>("Ship").register().unwrap();
+    let before = world.spawn(Hull(0));
+    world.push_state::<Level>().unwrap();
+    world.spawn(Hull(1));
+    world.spawn_batch([Hull(2)]);
+    world.new_entity().with(Hull(3)).build();
+    world.spawn_dynamic(&mut DynamicBundle::new().with(Hull(4)));
+    world.spawn_at(Entity::from_bits(1 << 32 | 99).unwrap(), Hull(5)).unwrap();
+    named.spawn(&mut world, Hull(6));
+    named.spawn(&mut world.commands(), Hull(7));
+    let kept = [
+        before,
+        world.spawn((Hull(8), Stateless)),
+        world.spawn(Camera),
+        world.commands().spawn(Camera),
+    ];
+    world.flush().unwrap();
+    assert_eq!(world.query::<Entity>().with::<Level>().count(), 7);
+
+    world.pop_state().unwrap();
+    assert_eq!(sorted(world.query::<Entity>()), sorted(kept));
+}
+
+#[test]
+fn a_staged_entity_belongs_to_the_state_of_when_its_id_was_handed_out() {
+    let mut world = World::new();
+    let none = world.commands().spawn(Hull(0));
+    world.push_state::<Level>().unwrap();
+    let mut commands = world.commands();
+    commands.push_state::<Menu>();
+    let level = commands.spawn(Hull(1));
+    world.flush().unwrap();
+    assert!(world.in_state::<Menu>());
+    assert_eq!(names_of(&world, none), ["Hull"]);
+    assert_eq!(names_of(&world, level), ["Hull", "Level"]);
+}
+
+#[test]
+fn pop_despawns_staged_entities_even_if_the_state_is_pushed_again() {
+    let (mut world, census) = (World::new(), Census::default());
+    world.push_state::<Level>().unwrap();
+    world.spawn((census.token(), Disabled));
+    let mut commands = world.commands();
+    let (doomed, spared) = (commands.spawn(census.token()), commands.spawn(Stateless));
+    commands.insert(doomed, Hostile);
+    world.pop_state().unwrap();
+    world.push_state::<Level>().unwrap();
+    let fresh = world.commands().spawn(census.token());
+
+    assert_eq!(world.flush().unwrap().skipped()[0].entity(), Some(doomed));
+    assert_eq!(sorted(world.query::<Entity>()), sorted([spared, fresh]));
+    assert_eq!(census.alive(), 1);
+}
+
+#[test]
+fn a_staged_pop_despawns_what_is_staged_before_and_after_it() {
+    let mut world = World::new();
+    world.push_state::<Level>().unwrap();
+    let mut commands = world.commands();
+    commands.spawn(Hull(1));
+    commands.pop_state();
+    commands.spawn(Hull(2));
+    world.flush().unwrap();
+    assert!(world.is_empty() && world.state().is_none());
+}
+
+#[test]
+fn a_state_can_keep_its_entities() {
+    let mut world = World::new();
+    world.define_state::<Level>().keep_entities().register().unwrap();
+    world.push_state::<Level>().unwrap();
+    let ships = [world.spawn(()), world.commands().spawn(())];
+    world.pop_state().unwrap();
+    world.flush().unwrap();
+    assert!(ships.iter().all(|ship| world.has::<Level>(ship)));
+}
+
+#[test]
+fn a_covered_state_pauses_its_entities_and_restores_only_those() {
+    let mut world = World::new();
+    world.define_state::<Level>().while_covered(WhileCovered::Pause).register().unwrap();
+    world.push_state::<Level>().unwrap();
+    let (running, by_hand, gone) = (world.spawn(()), world.spawn(Paused), world.spawn(()));
+    let staged = world.commands().spawn(());
+    world.push_state::<Menu>().unwrap();
+    let button = world.spawn(());
+    world.flush().unwrap();
+    assert_eq!(world.query::<Entity>().without::<Paused>().single().unwrap(), button);
+    assert_eq!(world.query::<Entity>().count(), 5);
+
+    world.despawn(gone).unwrap();
+    world.pop_state().unwrap();
+    assert_eq!([running, staged, by_hand].map(|e| world.has::<Paused>(e)), [false, false, true]);
+}
+
+#[test]
+fn queries_skip_a_disabled_state_unless_they_ask() {
+    let mut world = World::new();
+    world.define_state::<Level>().while_covered(WhileCovered::Disable).register().unwrap();
+    world.push_state::<Level>().unwrap();
+    world.spawn(Hull(1));
+    world.push_state::<Menu>().unwrap();
+    assert_eq!(world.query::<&Hull>().count(), 0);
+    assert_eq!(world.query::<&Hull>().with::<Disabled>().count(), 1);
+    world.pop_state().unwrap();
+    assert_eq!(world.query::<&Hull>().count(), 1);
+}
+
+#[test]
+fn any_tag_can_be_a_state() {
+    let mut world = World::new();
+    world.push_state::<Odd>().unwrap();
+    let mut commands = world.commands();
+    let [staged, merged] = [(); 2].map(|()| commands.spawn(()));
+    commands.insert(merged, Hull(1));
+    let ships = [staged, merged, world.spawn(()), world.spawn(Odd)];
+    world.flush().unwrap();
+    assert!(ships.iter().all(|ship| names_of(&world, *ship) == ["Hull", "Odd"]));
+    assert_eq!(world.query::<Entity>().filter::<Added<Odd>>().count(), 4);
+    world.pop_state().unwrap();
+    assert!(world.is_empty());
+}
+
+#[test]
+fn misuse_is_an_error_that_changes_nothing() {
+    let mut world = World::new();
+    assert_eq!(error_of(world.pop_state()), "the stack of states is empty");
+    let reenter = |world: &mut World| assert!(error_of(world.pop_state()).contains("stage it"));
+    world.define_state::<Level>().on_enter(reenter).register().unwrap();
+    assert!(
+        error_of(world.define_state::<Level>().register()).contains("`Level` is already defined")
+    );
+    world.push_state::<Level>().unwrap();
+    assert!(error_of(world.push_state::<Level>()).contains("`Level` is already on the stack"));
+    assert_eq!(world.states().len(), 1);
+}
+
+#[test]
+fn states_can_change_again_after_a_callback_panics() {
+    let mut world = World::new();
+    world.define_state::<Level>().on_enter(|_| panic!("enter")).register().unwrap();
+    assert_eq!(panic_of(|| world.push_state::<Level>()), "enter");
+    world.pop_state().unwrap();
+    world.push_state::<Menu>().unwrap();
+    assert!(world.in_state::<Menu>());
+}
