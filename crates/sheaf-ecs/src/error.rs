@@ -25,6 +25,10 @@ pub enum Error {
     #[error("entity {entity} has no `{component}`")]
     MissingComponent { entity: Entity, component: TypeName },
 
+    /// The entity was not spawned as the archetype, or as one that extends it.
+    #[error("entity {entity} is not a `{archetype}`")]
+    NotAMember { entity: Entity, archetype: TypeName },
+
     /// `try_add` found part of its bundle in place.
     #[error("entity {entity} already has `{component}`\nhelp: use `insert` to overwrite it")]
     AlreadyPresent { entity: Entity, component: TypeName },

@@ -25,6 +25,7 @@ extern crate self as sheaf_ecs;
 #[macro_use]
 mod tuples;
 
+mod archetype;
 mod bundle;
 mod component;
 mod entity;
@@ -48,6 +49,9 @@ mod storage;
 mod system;
 mod world;
 
+pub use archetype::{
+    Archetype, Comp, EntityMut, EntityRef, Exactly, Extends, Id, WorldRead, WorldWrite,
+};
 pub use bundle::{Bundle, DynamicBundle, MutRefs, Refs};
 pub use component::{
     Component, ComponentId, ComponentInfo, Disabled, SoaMut, SoaRef, Split, Stateless, StorageKind,
@@ -76,6 +80,7 @@ pub use schema::{Data, Schema, Value};
 pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};
 pub use sheaf_macros::{Event, Local, SystemParam};
+pub use sheaf_macros::{archetype, mixin};
 pub use staging::{CommandKind, Commands, ParCommands, Report, Skipped, Spawner};
 pub use state::{Paused, StateBuilder, WhileCovered};
 pub use system::{
@@ -89,6 +94,7 @@ pub use world::{EntityBuilder, Spawned, TableInfo, World};
 pub mod prelude {
     pub use crate::runtime::Definition;
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
+    pub use crate::{Archetype, Comp, Exactly, Extends, Id, archetype, mixin};
     pub use crate::{Barrier, IntoSystems, Phase, Schedule, System, Systems, Time};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
     pub use crate::{ChildOf, Keys, Related, Relation, Relations, Unrelated, ValueIndex};
@@ -103,7 +109,12 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use inventory;
+    pub use sheaf_macros::{Declared, Mixed, resume};
 
+    pub use crate::archetype::{
+        Differ, Exact, FieldAt, Marks, Member, Offers, Pair, assert_declarable, assert_extendable,
+        assert_mixable,
+    };
     pub use crate::bundle::{
         At, Cursor, Fetch, LaneVisitor, Lend, Mode, NotDerived, Shape, Sink, Taken, Window,
     };

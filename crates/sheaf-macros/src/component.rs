@@ -6,6 +6,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Expr, Generics, Token, Type, parse_quote};
 
+use crate::compose::mixin;
 use crate::options::{CommonOptions, parse_flag, parse_options};
 use crate::shared::{is_named, private, registration, self_type, storable_generics};
 use crate::split;
@@ -16,13 +17,14 @@ struct Options {
     soa: Option<Span>,
     sparse: Option<Span>,
     tracked: Option<Span>,
+    mixable: Option<Span>,
     requires: Vec<Requirement>,
 }
 
 impl Options {
     fn of(input: &DeriveInput) -> syn::Result<Self> {
         let mut options = Self::default();
-        let known = "`soa`, `sparse`, `tracked`, `requires`, `transient`, `name`, `clone`, `default` and `data`";
+        let known = "`soa`, `sparse`, `tracked`, `requires`, `mixable`, `transient`, `name`, `clone`, `default` and `data`";
         parse_options(&input.attrs, "component", known, |option| {
             if option.path.is_ident("requires") {
                 let list;
@@ -34,6 +36,7 @@ impl Options {
                 ("soa", &mut options.soa),
                 ("sparse", &mut options.sparse),
                 ("tracked", &mut options.tracked),
+                ("mixable", &mut options.mixable),
             ];
             Ok(parse_flag(option, flags)? || options.common.parse(option)?)
         })?;
@@ -86,6 +89,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     });
     let (abilities, tag) = (options.common.abilities(input), tag(input, &generics));
     let (registration, (parameters, _, bounds)) = (registration(input), generics.split_for_impl());
+    let source = mixin::source(input, options.mixable)?;
     Ok(quote! {
         #[automatically_derived]
         impl #parameters ::sheaf_ecs::Component for #this #bounds {
@@ -100,6 +104,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
 
         #split
         #tag
+        #source
         #registration
     })
 }

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod component;
+mod compose;
 mod data;
 mod options;
 mod relation;
@@ -23,6 +24,7 @@ use syn::DeriveInput;
 /// | `tracked` | Keeps ticks per row, for `Added` and `Changed`. |
 /// | `requires(A, B = expr)` | Adds `A::default()` and `expr` wherever the entity lacks them. |
 /// | `transient` | Keeps it outside the world's state. It is stored sparse. |
+/// | `mixable` | Lets other crates name it in [`#[mixin]`](macro@mixin). Its own crate always can. |
 /// | `name = ".."` | Sets the stable name, which is otherwise the identifier. |
 /// | `clone`, `default`, `data` | Says that a generic type has the trait. Other types need not say so. |
 #[proc_macro_derive(Component, attributes(component))]
@@ -105,6 +107,53 @@ pub fn derive_event(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Local, attributes(local))]
 pub fn derive_local(input: TokenStream) -> TokenStream {
     derive(input, |input| system_data::expand(input, "local"))
+}
+
+/// Gives a component the fields of other components, in order and before its own.
+///
+/// `#[mixin(A, B)]` goes above every `#[derive]`. The fields keep their docs, attributes and
+/// visibility. A source is a component with named fields, marked `#[component(mixable)]` if it is
+/// in another crate; it may have mixins itself, up to five levels.
+///
+/// The struct gets `new`, which takes every field, unless the list includes `no_new`. It converts
+/// with `From` to each source whose fields are `Clone`, by reference or by value.
+#[proc_macro_attribute]
+pub fn mixin(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    compose::start(compose::Role::Mixin, arguments.into(), item.into()).into()
+}
+
+/// Declares a named set of components, one for each field. It goes above every `#[derive]`.
+///
+/// The struct becomes an `Archetype` and a `Bundle`. It gets `new`, which takes every field, and a
+/// `Comp` constant for each field, named in upper case.
+///
+/// | `#[archetype(..)]` | Effect |
+/// |---|---|
+/// | `extends(Parent)` | Puts the parent's fields first, and makes its members the parent's too. |
+/// | `name = ".."` | Sets the stable name, which is otherwise the identifier. |
+/// | `no_new` | Leaves `new` out. |
+#[proc_macro_attribute]
+pub fn archetype(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    compose::start(compose::Role::Archetype, arguments.into(), item.into()).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(request: TokenStream) -> TokenStream {
+    compose::resume(request.into()).into()
+}
+
+// Listing `data` and `serde` lets a struct take fields that have them without those derives.
+#[doc(hidden)]
+#[proc_macro_derive(Mixed, attributes(sheaf_mixed, sheaf_origin, data, serde))]
+pub fn derive_mixed(input: TokenStream) -> TokenStream {
+    derive(input, compose::mixin::derive)
+}
+
+#[doc(hidden)]
+#[proc_macro_derive(Declared, attributes(sheaf_declared, sheaf_origin, data, serde))]
+pub fn derive_declared(input: TokenStream) -> TokenStream {
+    derive(input, compose::archetype::derive)
 }
 
 fn derive(

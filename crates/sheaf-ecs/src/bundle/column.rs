@@ -162,6 +162,13 @@ unsafe impl<C: Component> Cursor for Column<C> {
     }
 
     #[inline(always)]
+    fn bind_parts(&mut self, table: &Table) -> bool {
+        // A bare tag has no lane to point at.
+        let waived = const { C::MEMBERSHIP.is_some() && !Self::IN_TABLES };
+        waived || self.bind(table)
+    }
+
+    #[inline(always)]
     unsafe fn select<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
         if !Self::SPARSE {
             return candidates;

@@ -85,6 +85,12 @@ pub unsafe trait Cursor: Copy + 'static {
     /// Points at `table`. Returns false if none of its rows can ever match.
     fn bind(&mut self, table: &Table) -> bool;
 
+    /// As `bind`, but an archetype needs only its components, and not membership.
+    #[inline(always)]
+    fn bind_parts(&mut self, table: &Table) -> bool {
+        self.bind(table)
+    }
+
     /// The `candidates` that match. Without `TICKS` no tick is read, and change filters pass all.
     #[inline(always)]
     unsafe fn select<const TICKS: bool>(&self, _window: Window, candidates: u64) -> u64 {
@@ -156,6 +162,12 @@ unsafe impl<K: Cursor> Cursor for Maybe<K> {
     }
 
     #[inline(always)]
+    fn bind_parts(&mut self, table: &Table) -> bool {
+        self.bound = self.inner.bind_parts(table);
+        true
+    }
+
+    #[inline(always)]
     unsafe fn stamp(&self, rows: Range<usize>, now: Now) {
         if self.bound {
             // SAFETY: the inner cursor is bound; the rest is the caller's promise.
@@ -186,6 +198,11 @@ macro_rules! tuple_cursor {
             #[inline(always)]
             fn bind(&mut self, table: &Table) -> bool {
                 true $(&& self.$n.bind(table))*
+            }
+
+            #[inline(always)]
+            fn bind_parts(&mut self, table: &Table) -> bool {
+                true $(&& self.$n.bind_parts(table))*
             }
 
             #[inline(always)]

@@ -17,11 +17,23 @@ impl<B: Bundle> Found<B> {
     /// `entity` is at `location` in `storage`.
     #[inline(always)]
     pub(crate) unsafe fn at(storage: &Storage, entity: Entity, location: Location) -> Option<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::bound::<true>(storage, entity, location) }
+    }
+
+    /// As [`at`](Self::at); without `MEMBERS`, an archetype needs only its components.
+    #[inline(always)]
+    unsafe fn bound<const MEMBERS: bool>(
+        storage: &Storage,
+        entity: Entity,
+        location: Location,
+    ) -> Option<Self> {
         let mut cursor = B::Cursor::resolve(storage);
         let at = At { entity, row: location.row as usize, len: 1, now: Now::default() };
         // SAFETY: the location is the entity's, and `select` follows a `bind` that passed.
         let matches = unsafe {
-            cursor.bind(storage.table(location.table))
+            let table = storage.table(location.table);
+            (if MEMBERS { cursor.bind(table) } else { cursor.bind_parts(table) })
                 && cursor.select::<false>(at.window(Tick::START), 1) != 0
         };
         matches.then_some(Self { cursor, at })
@@ -34,6 +46,17 @@ impl<B: Bundle> Found<B> {
         match storage.entities.find(entity).and_then(find) {
             Some(found) => Ok(found),
             None => Err(missing(storage, entity, B::SHAPE)),
+        }
+    }
+
+    /// As [`new`](Self::new), but an archetype needs only its components, and not membership.
+    #[inline(always)]
+    pub(crate) fn parts(storage: &Storage, entity: Entity) -> Result<Self> {
+        // SAFETY: the location was just looked up.
+        let find = |location| unsafe { Self::bound::<false>(storage, entity, location) };
+        match storage.entities.find(entity).and_then(find) {
+            Some(found) => Ok(found),
+            None => Err(explain(storage, entity, B::SHAPE, false)),
         }
     }
 
@@ -74,21 +97,32 @@ impl<B: Bundle> Found<B> {
 }
 
 /// Why `entity` does not match `shape`.
+#[inline(always)]
+pub(crate) fn missing(storage: &Storage, entity: Entity, shape: &Shape) -> Error {
+    explain(storage, entity, shape, true)
+}
+
+/// If `members` are needed, a lack of membership is reported before a lack of components.
 #[cold]
 #[inline(never)]
-pub(crate) fn missing(storage: &Storage, entity: Entity, shape: &Shape) -> Error {
+fn explain(storage: &Storage, entity: Entity, shape: &Shape, members: bool) -> Error {
     let Some(location) = storage.entities.find(entity) else {
         return Error::NoSuchEntity { entity };
     };
-    let mut first = None;
+    let (mut archetype, mut component) = (None, None);
     shape.each_needed(&mut |descriptor| {
         if !storage.has(entity, location, storage.components.index_of(descriptor.type_id)) {
-            first.get_or_insert(descriptor);
+            match descriptor.membership {
+                None => _ = component.get_or_insert(descriptor.name()),
+                Some(tag) if members && !tag.exact => _ = archetype.get_or_insert(tag.name()),
+                Some(_) => {}
+            }
         }
     });
-    match first {
-        Some(descriptor) => Error::MissingComponent { entity, component: descriptor.name() },
-        None => Error::FilteredOut { entity },
+    match (archetype, component) {
+        (Some(archetype), _) => Error::NotAMember { entity, archetype },
+        (None, Some(component)) => Error::MissingComponent { entity, component },
+        (None, None) => Error::FilteredOut { entity },
     }
 }
 

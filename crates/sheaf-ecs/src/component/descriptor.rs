@@ -33,6 +33,20 @@ impl<T> Abilities<T> {
         Self { name: None, origin: "", transient: false, default: None, clone: None, data: None };
 }
 
+/// What a hidden tag of an archetype stands for.
+pub struct Membership {
+    pub(crate) archetype: Naming,
+    /// Whether the members of descendants lack the tag.
+    pub(crate) exact: bool,
+}
+
+impl Membership {
+    /// The archetype's stable name.
+    pub(crate) fn name(&'static self) -> TypeName {
+        TypeName::of(&self.archetype)
+    }
+}
+
 /// Finds out which traits a concrete `T` has: an inherent constant hides that of [`Lacks`].
 pub struct Probe<T>(PhantomData<T>);
 
@@ -76,6 +90,7 @@ pub struct Descriptor {
     /// Equal for equal types, and usable in constants, which a `TypeId` comparison is not.
     pub(crate) fingerprint: u64,
     pub(crate) naming: Naming,
+    pub(crate) membership: Option<&'static Membership>,
     pub(crate) layout: alloc::Layout,
     pub(crate) lanes: fn() -> Vec<LaneLayout>,
     pub(crate) storage: StorageKind,
@@ -94,7 +109,15 @@ impl Descriptor {
             &Self {
                 type_id: TypeId::of::<C>(),
                 fingerprint: stable_hash(C::ABILITIES.origin),
-                naming: Naming { given: C::ABILITIES.name, path: type_name::<C> },
+                naming: Naming {
+                    given: C::ABILITIES.name,
+                    // A hidden tag's name is complete, so its type's arguments are not to be added.
+                    path: match C::MEMBERSHIP {
+                        Some(tag) => tag.archetype.path,
+                        None => type_name::<C>,
+                    },
+                },
+                membership: C::MEMBERSHIP,
                 layout: alloc::Layout::new::<C>(),
                 lanes: lanes_of::<C>,
                 storage: C::Layout::KIND,

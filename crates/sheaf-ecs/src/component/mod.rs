@@ -25,7 +25,7 @@ mod split;
 
 pub(crate) use data::DataOps;
 pub(crate) use defined::{Defined, Options};
-pub use descriptor::{Abilities, Descriptor, Lacks, Probe};
+pub use descriptor::{Abilities, Descriptor, Lacks, Membership, Probe};
 #[cfg(feature = "glam")]
 pub use glam::{Xy, Xyz, Xyzw};
 pub use guard::{SoaMut, SoaRef};
@@ -51,6 +51,8 @@ pub trait Component: Send + Sync + Sized + 'static {
     type Tracking: Tracking;
     #[doc(hidden)]
     const ABILITIES: Abilities<Self>;
+    #[doc(hidden)]
+    const MEMBERSHIP: Option<&'static Membership> = None;
     #[doc(hidden)]
     fn requirements(_list: &mut Requirements) {}
 }

@@ -10,7 +10,7 @@ use hashbrown::HashMap;
 
 use super::descriptor::stable_hash;
 use super::{ComponentType, DataOps, Defined, Names};
-use super::{Descriptor, Disabled, Factory, LaneLayout, Requirements, StorageKind};
+use super::{Descriptor, Disabled, Factory, LaneLayout, Membership, Requirements, StorageKind};
 use crate::error::{Error, Result};
 use crate::memory::{DropFn, TypeMap, Values};
 use crate::name::TypeName;
@@ -157,6 +157,18 @@ impl ComponentInfo {
                 _ => (values.push_uninit(self.layout, None))
                     .copy_from_nonoverlapping(original, self.layout.size()),
             }
+        }
+    }
+
+    /// Whether this is one of the hidden tags that record membership of an archetype.
+    pub fn is_membership(&self) -> bool {
+        self.membership().is_some()
+    }
+
+    pub(crate) fn membership(&self) -> Option<&'static Membership> {
+        match self.kind {
+            ComponentType::Rust(descriptor) => descriptor.membership,
+            _ => None,
         }
     }
 

@@ -58,6 +58,13 @@ impl Describer {
         self.add(TypeId::of::<T>(), type_name::<T>(), about, kind)
     }
 
+    /// Adds `T` under exactly this name, without its generic arguments, unless it is there.
+    pub(crate) fn named<T: 'static>(&mut self, name: &str, kind: fn(&mut Self) -> Kind) -> NodeId {
+        let id = self.plain::<T>(kind);
+        self.nodes[id.index()].name = name.into();
+        id
+    }
+
     fn add(
         &mut self,
         type_id: TypeId,

@@ -11,15 +11,18 @@ use crate::error::Result;
 use crate::storage::Table;
 
 impl World {
-    /// The components of `entity`, sorted by name.
+    /// The components of `entity`, sorted by name. Its archetypes are in
+    /// [`archetypes_of`](Self::archetypes_of).
     pub fn components_of(&self, entity: impl Into<Entity>) -> Result<Vec<&ComponentInfo>> {
         let (entity, location) = self.locate(entity.into())?;
-        Ok(by_name(self.storage.components_of(entity, location)))
+        Ok(by_name(
+            self.storage.components_of(entity, location).filter(|info| !info.is_membership()),
+        ))
     }
 
     /// Every component that the world knows, sorted by name.
     pub fn components(&self) -> Vec<&ComponentInfo> {
-        by_name(self.storage.components.infos())
+        by_name(self.storage.components.infos().filter(|info| !info.is_membership()))
     }
 
     /// What the world knows about `C`, if that has been registered or used.
@@ -55,7 +58,7 @@ fn by_name<'w>(infos: impl Iterator<Item = &'w Arc<ComponentInfo>>) -> Vec<&'w C
 pub struct TableInfo<'w>(&'w Table);
 
 impl<'w> TableInfo<'w> {
-    /// The table's components, sorted by name.
+    /// The table's components, sorted by name, with the hidden tags of its archetypes.
     pub fn components(&self) -> Vec<&'w ComponentInfo> {
         by_name(self.0.components())
     }

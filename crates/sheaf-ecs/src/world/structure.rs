@@ -129,7 +129,7 @@ impl World {
         Found::<B>::check_distinct()?;
         let at = self.locate(entity.into())?;
         let edge = self.edges.remove::<B>(&mut self.storage, at.1.table);
-        let found = Found::<B>::new(&self.storage, at.0)?;
+        let found = Found::<B>::parts(&self.storage, at.0)?;
         self.begin_edit(edge, at);
         let mut taken = Taken::default();
         // SAFETY: observers only read, and the edge removes all of `B` right after it is moved out.

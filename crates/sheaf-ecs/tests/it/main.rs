@@ -1,6 +1,7 @@
 //! Tests of the public API, in one binary so that linking stays quick.
 
 mod allocations;
+mod archetypes;
 mod bundles;
 mod changes;
 mod components;
@@ -9,6 +10,7 @@ mod entities;
 mod fixtures;
 mod indexes;
 mod layouts;
+mod mixins;
 mod model;
 mod named_bundles;
 mod observers;

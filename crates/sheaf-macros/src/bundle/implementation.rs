@@ -10,7 +10,7 @@ use crate::shared::{arguments, mirror, prefixed, private, self_type, storable_ge
 
 /// Implements `Bundle` for a struct with `fields`.
 ///
-/// `members` and `marks` are hidden tag types that a spawn adds; matching needs the members.
+/// A spawn adds hidden tags: the types in `members`, which matching needs, and the shapes in `marks`.
 pub fn implement(
     input: &DeriveInput,
     fields: &Fields,
@@ -29,8 +29,16 @@ pub fn implement(
     let (view, cursor) =
         (format_ident!("__{}View", input.ident), format_ident!("__{}Cursor", input.ident));
     let view_generics = prefixed(&generics, parse_quote!('__w), parse_quote!(__M: #private::Mode));
-    let view_body =
-        mirror(fields, &view_generics, |ty| quote!(<#ty as ::sheaf_ecs::Bundle>::View<'__w, __M>));
+    // An archetype may have no fields, and its view must still use its parameters.
+    let filler = fields.is_empty().then(|| quote!(_mode: ::core::marker::PhantomData));
+    let view_body = match &filler {
+        Some(filler) => quote!({ #filler<&'__w __M> }),
+        None => mirror(
+            fields,
+            &view_generics,
+            |ty| quote!(<#ty as ::sheaf_ecs::Bundle>::View<'__w, __M>),
+        ),
+    };
     let debug = debug_view(&input.ident, &view, fields, &view_generics);
 
     let names: Vec<_> = fields.members().collect();
@@ -60,7 +68,7 @@ pub fn implement(
                     &#private::Shape::all(&[
                         #(#parts::SHAPE,)*
                         #(const { &#private::Shape::member::<#members>() },)*
-                        #(const { &#private::Shape::mark::<#marks>() },)*
+                        #(#marks,)*
                     ])
                 });
                 type Cursor = #cursor<#arguments>;
@@ -68,12 +76,12 @@ pub fn implement(
 
                 #[inline(always)]
                 unsafe fn view<'__w, __M: #private::Fetch>(cursor: &Self::Cursor, at: #private::At) -> Self::View<'__w, __M> {
-                    unsafe { #view { #(#names: #parts::view::<__M>(&#paths, at)),* } }
+                    unsafe { #view { #(#names: #parts::view::<__M>(&#paths, at)),* #filler } }
                 }
 
                 #[inline(always)]
                 fn lend<'__a, __M: #private::Lend>(view: &'__a mut Self::View<'_, __M>) -> Self::View<'__a, __M::Lent> {
-                    #view { #(#names: #parts::lend::<__M>(&mut view.#names)),* }
+                    #view { #(#names: #parts::lend::<__M>(&mut view.#names)),* #filler }
                 }
 
                 #[inline(always)]
@@ -126,6 +134,7 @@ fn wrap_cursor(
 
         impl #parameters ::core::marker::Copy for #name #arguments #bounds {}
 
+        #[automatically_derived]
         impl #parameters ::core::clone::Clone for #name #arguments #bounds {
             #[inline(always)]
             fn clone(&self) -> Self {
@@ -145,6 +154,11 @@ fn wrap_cursor(
             #[inline(always)]
             fn bind(&mut self, table: &#private::Table) -> bool {
                 #cursor::bind(&mut self.0, table)
+            }
+
+            #[inline(always)]
+            fn bind_parts(&mut self, table: &#private::Table) -> bool {
+                #cursor::bind_parts(&mut self.0, table)
             }
 
             #[inline(always)]

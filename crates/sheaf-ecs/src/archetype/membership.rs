@@ -1,0 +1,81 @@
+//! The hidden tags that record which archetypes an entity belongs to.
+
+use std::any::type_name;
+use std::marker::PhantomData;
+
+use super::Archetype;
+use crate::component::{Abilities, Component, Dense, Membership, Tag, WithoutTicks};
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::name::Naming;
+use crate::schema::plumbing::{Codec, Describer, Fields, Kind, NodeId, TypedFns};
+use crate::world::World;
+
+/// A hidden tag of the archetype `A`.
+pub struct ArchetypeTag<A, const EXACT: bool>(PhantomData<fn() -> A>);
+
+/// On every entity that was spawned as `A` or as a descendant. Its name is `sheaf::Is<A>`.
+pub type Member<A> = ArchetypeTag<A, false>;
+/// On every entity that was spawned as `A` itself. Its name is `sheaf::Exactly<A>`.
+pub type Exact<A> = ArchetypeTag<A, true>;
+
+impl<A: Archetype, const EXACT: bool> Component for ArchetypeTag<A, EXACT> {
+    type Layout = Dense;
+    type Tracking = WithoutTicks;
+    const ABILITIES: Abilities<Self> = Abilities {
+        name: Some(A::TAG_NAMES[EXACT as usize]),
+        origin: A::TAG_NAMES[EXACT as usize],
+        default: Some(Self::make),
+        clone: Some(Self::clone),
+        data: Some(TypedFns::NEW),
+        ..Abilities::NONE
+    };
+    const MEMBERSHIP: Option<&'static Membership> = Some(&Membership {
+        archetype: Naming { given: Some(A::NAME), path: type_name::<A> },
+        exact: EXACT,
+    });
+}
+
+impl<A: Archetype, const EXACT: bool> Tag for ArchetypeTag<A, EXACT> {
+    #[inline(always)]
+    fn make() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<A, const EXACT: bool> Clone for ArchetypeTag<A, EXACT> {
+    fn clone(&self) -> Self {
+        Self(PhantomData)
+    }
+}
+
+/// A record without fields, as any derived tag is.
+impl<A: Archetype, const EXACT: bool> Codec for ArchetypeTag<A, EXACT> {
+    const SIZE: Option<usize> = Some(0);
+    const ENTITIES: bool = false;
+
+    fn describe(types: &mut Describer) -> NodeId {
+        types.named::<Self>(A::TAG_NAMES[EXACT as usize], |_| {
+            Kind::Record(Fields::new(Vec::new(), &[]))
+        })
+    }
+
+    fn put(&self, _: &mut [u8], _: bool) {}
+
+    fn take(_: &[u8]) -> Self {
+        Self::make()
+    }
+}
+
+impl World {
+    /// The stable names of the archetypes that `entity` is a member of, ancestors included, sorted.
+    pub fn archetypes_of(&self, entity: impl Into<Entity>) -> Result<Vec<&str>> {
+        let (entity, location) = self.locate(entity.into())?;
+        let tags =
+            self.storage.components_of(entity, location).filter_map(|info| info.membership());
+        let members = tags.filter(|tag| !tag.exact);
+        let mut names: Vec<_> = members.filter_map(|tag| tag.archetype.given).collect();
+        names.sort_unstable();
+        Ok(names)
+    }
+}

@@ -1,0 +1,213 @@
+//! `#[archetype]`.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::Parser;
+use syn::spanned::Spanned;
+use syn::{Attribute, DeriveInput, Field, Fields, LitStr, Path, Token, parse_quote};
+
+use super::offer::{find_attribute, origin, pasted, short_name};
+use super::{Offer, Request, constructor, flat_fields, name_of};
+use crate::bundle::implement;
+use crate::options::parse_flag;
+use crate::shared::{is_packed, mentions, private, registration};
+
+#[derive(Default)]
+struct Options {
+    parent: Option<Path>,
+    name: Option<LitStr>,
+    no_new: Option<Span>,
+}
+
+impl Options {
+    fn parse(arguments: TokenStream) -> syn::Result<Self> {
+        let mut options = Self::default();
+        let parser = syn::meta::parser(|option| {
+            if option.path.is_ident("extends") {
+                let list;
+                syn::parenthesized!(list in option.input);
+                let parents =
+                    list.parse_terminated(<Path as syn::parse::Parse>::parse, Token![,])?;
+                if parents.len() != 1 || options.parent.is_some() {
+                    return Err(option.error(
+                        "an archetype extends exactly one parent\n\
+                         help: name one, and declare any other components as fields",
+                    ));
+                }
+                options.parent = parents.into_iter().next();
+            } else if option.path.is_ident("name") {
+                let name: LitStr = option.value()?.parse()?;
+                if name.value().trim().is_empty() {
+                    return Err(syn::Error::new(name.span(), "a name cannot be empty"));
+                }
+                if options.name.replace(name).is_some() {
+                    return Err(option.error("`name` is given twice"));
+                }
+            } else if !parse_flag(&option, [("no_new", &mut options.no_new)])? {
+                return Err(option.error(
+                    "unknown `archetype` option\nhelp: it takes `extends`, `name` and `no_new`",
+                ));
+            }
+            Ok(())
+        });
+        parser.parse2(arguments)?;
+        Ok(options)
+    }
+}
+
+pub fn check_item(item: &DeriveInput) -> syn::Result<()> {
+    let derives_storage = |attribute: &Attribute| {
+        attribute.path().is_ident("derive")
+            && mentions(&attribute.meta, &|name| name == "Bundle" || name == "Component")
+    };
+    let message = if !item.generics.params.is_empty() {
+        "an archetype cannot be generic\nhelp: declare one for each set of arguments"
+    } else if is_packed(item) {
+        "an archetype cannot be packed\nhelp: remove `packed`; the struct is never stored, so it saves nothing"
+    } else if item.attrs.iter().any(derives_storage) {
+        "an archetype is a bundle already\nhelp: do not derive `Bundle` or `Component` for it"
+    } else {
+        return Ok(());
+    };
+    Err(syn::Error::new(item.ident.span(), message))
+}
+
+pub fn sources(request: &Request) -> syn::Result<Vec<Path>> {
+    match Options::parse(request.arguments.clone())?.parent {
+        Some(parent) if request.is_own_name(&parent) => {
+            let name = &request.item.ident;
+            let message = format!("`{name}` extends itself\nhelp: name another archetype");
+            Err(syn::Error::new_spanned(parent, message))
+        }
+        parent => Ok(parent.into_iter().collect()),
+    }
+}
+
+/// Emits the struct with its parent's fields, and any errors beside it.
+pub fn flatten(mut request: Request) -> syn::Result<TokenStream> {
+    let (name, options) = (request.item.ident.clone(), Options::parse(request.arguments.clone())?);
+    let mut errors = TokenStream::new();
+    let inherited = match (&options.parent, request.offers.first()) {
+        (Some(parent), Some(Offer::Archetype(fields))) => pasted(parent, fields),
+        (Some(parent), _) => {
+            let message = format!(
+                "`{}` is a component, not an archetype, so it cannot be extended\n\
+                 help: declare it as a field of `{name}`",
+                short_name(parent)
+            );
+            let (error, item) = (syn::Error::new_spanned(parent, message), &request.item);
+            let error = error.into_compile_error();
+            return Ok(quote!(#error #item));
+        }
+        (None, _) => Vec::new(),
+    };
+    request.prepend(inherited, |own, inherited| {
+        let message = format!(
+            "the field `{}` of `{name}` shadows the one that it inherits from `{}`\n\
+             help: rename this field, or remove it to use the inherited one",
+            name_of(own),
+            origin(inherited).unwrap_or_default(),
+        );
+        errors.extend(syn::Error::new_spanned(name_of(own), message).into_compile_error());
+    });
+    let (mut item, arguments, private) = (request.item, request.arguments, private());
+    item.attrs.push(parse_quote!(#[derive(#private::Declared)]));
+    item.attrs.push(parse_quote!(#[sheaf_declared(#arguments)]));
+    Ok(quote!(#errors #item))
+}
+
+/// The hidden derive: everything but the struct.
+pub fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
+    let arguments = find_attribute(&input.attrs, "sheaf_declared").map(Attribute::parse_args);
+    let options = Options::parse(arguments.transpose()?.unwrap_or_default())?;
+    let (this, fields, private) = (&input.ident, flat_fields(input)?, private());
+    let parent: Vec<_> = options.parent.iter().collect();
+
+    // Matching needs only the archetype's own tag, as no entity has that without its ancestors'.
+    let member = quote!(#private::Member<#this>);
+    let mut marks = vec![quote!(const { &#private::Shape::mark::<#private::Exact<#this>>() })];
+    marks.extend(parent.iter().map(|parent| quote!(<#parent as ::sheaf_ecs::Archetype>::LINEAGE)));
+    let bundle = implement(input, fields, std::slice::from_ref(&member), &marks)?;
+
+    let name = options.name.map_or_else(|| this.unraw().to_string(), |name| name.value());
+    let (member_name, exact_name) =
+        (format!("sheaf::Is<{name}>"), format!("sheaf::Exactly<{name}>"));
+    let new = options.no_new.is_none().then(|| constructor(input, fields));
+    let handles = fields.iter().map(|field| handle(input, field));
+    let (checks, registration) = (check_components(input, fields), registration(input));
+    let offer = Offer::Archetype(Offer::outline(fields)).publish(input, true);
+    Ok(quote! {
+        #bundle
+        #checks
+        #offer
+        #registration
+
+        #[automatically_derived]
+        impl ::sheaf_ecs::Archetype for #this {
+            const NAME: &'static str = #name;
+            const TAG_NAMES: [&'static str; 2] = [#member_name, #exact_name];
+            const LINEAGE: &'static #private::Shape = &#private::Shape::all(&[
+                const { &#private::Shape::mark::<#member>() },
+                #(<#parent as ::sheaf_ecs::Archetype>::LINEAGE,)*
+            ]);
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl ::sheaf_ecs::Extends<#this> for #this {}
+        #(
+            #[diagnostic::do_not_recommend]
+            impl<__A> ::sheaf_ecs::Extends<__A> for #this where #parent: ::sheaf_ecs::Extends<__A> {}
+        )*
+
+        #[allow(dead_code, private_interfaces)]
+        impl #this {
+            #new
+            #(#handles)*
+        }
+    })
+}
+
+fn handle(input: &DeriveInput, field: &Field) -> TokenStream {
+    let (visibility, ty, name) = (&input.vis, &field.ty, name_of(field).unraw());
+    let constant = format_ident!("{}", name.to_string().to_uppercase(), span = name.span());
+    let doc = format!("The handle of the component in `{name}`.");
+    quote! {
+        #[doc = #doc]
+        #visibility const #constant: ::sheaf_ecs::Comp<#ty> = ::sheaf_ecs::Comp::new();
+    }
+}
+
+/// Refuses a field that is no component, or that has the type of an earlier one.
+fn check_components(input: &DeriveInput, fields: &Fields) -> TokenStream {
+    let describe = |field: &Field| match origin(field) {
+        Some(origin) => format!("`{}` (inherited from `{origin}`)", name_of(field)),
+        None => format!("`{}`", name_of(field)),
+    };
+    let own = fields.iter().enumerate().filter(|(_, field)| origin(field).is_none());
+    let checks = own.map(|(position, field @ Field { ty, .. })| {
+        let distinct = fields.iter().take(position).map(|earlier| {
+            let message = format!(
+                "`{}` has one component twice, as {} and as {}; remove one, or wrap it in a component of its own",
+                input.ident,
+                describe(earlier),
+                describe(field),
+            );
+            let other = &earlier.ty;
+            quote_spanned! {ty.span()=>
+                ::core::assert!(!::sheaf_ecs::__private::Pair::<#other, #ty>::SAME, #message);
+            }
+        });
+        let is_component =
+            quote_spanned!(ty.span()=> ::sheaf_ecs::__private::assert_declarable::<#ty>(););
+        quote! {
+            const _: () = {
+                #[allow(unused_imports)]
+                use ::sheaf_ecs::__private::Differ as _;
+                #is_component
+                #(#distinct)*
+            };
+        }
+    });
+    checks.collect()
+}
