@@ -9,7 +9,7 @@ use crate::simulation::{Heat, Life, Position};
 
 const WIDTH: usize = 1600;
 const HEIGHT: usize = 1000;
-const PIXELS_PER_UNIT: f32 = 175.0;
+const PIXELS_PER_UNIT: f32 = 185.0;
 
 type Colour = [f32; 3];
 
@@ -40,7 +40,7 @@ pub fn write(world: &World, file: File) -> Result<(), png::EncodingError> {
 /// Adds up the light on each pixel. The total is the same for any number of stars.
 fn expose(world: &World) -> Vec<Colour> {
     let mut pixels = vec![[0.0; 3]; WIDTH * HEIGHT];
-    let brightness = 70_000.0 / world.len() as f32;
+    let brightness = 100_000.0 / world.len() as f32;
     world.query::<(&Position, &Life, &Heat)>().for_each(|(position, life, heat)| {
         let x = WIDTH as f32 / 2.0 + position.x * PIXELS_PER_UNIT;
         let y = HEIGHT as f32 / 2.0 - position.y * PIXELS_PER_UNIT;

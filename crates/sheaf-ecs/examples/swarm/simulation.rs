@@ -1,6 +1,6 @@
 //! The galaxies: two cores that attract everything, and weightless stars that orbit them.
 
-use std::f32::consts::{PI, TAU};
+use std::f32::consts::{FRAC_PI_2, TAU};
 
 use sheaf_ecs::Result;
 use sheaf_ecs::prelude::*;
@@ -69,8 +69,8 @@ type Galaxy = (Position, Velocity, Core);
 pub fn new_world(population: usize) -> World {
     let mut world = World::new();
     let motion = |x, y, vx, vy| Motion::new(Position { x, y }, Velocity { x: vx, y: vy });
-    world.spawn((motion(0.0, 0.95, -0.155, -0.175), Core { mass: 1.0, radius: 1.35 }));
-    world.spawn((motion(0.0, -2.7, 0.443, 0.5), Core { mass: 0.35, radius: 0.65 }));
+    world.spawn((motion(0.95, -0.3, -0.175, 0.155), Core { mass: 1.0, radius: 1.35 }));
+    world.spawn((motion(-2.7, -0.3, 0.5, -0.443), Core { mass: 0.35, radius: 0.65 }));
 
     let (galaxies, mut random) = (galaxies(&world), Random(1));
     let born = population - world.len();
@@ -125,7 +125,7 @@ fn form_stars(world: &mut World, nursery: &mut Nursery) {
     *time += STEP;
     while world.len() < *population {
         let (galaxy, out) = (random.galaxy(&galaxies), 0.18 + 0.72 * random.unit());
-        let arm = if random.unit() < 0.5 { 0.0 } else { PI };
+        let arm = if random.unit() < 0.5 { -FRAC_PI_2 } else { FRAC_PI_2 };
         let angle = arm + 1.1 * *time - 2.6 * out.ln() + 0.25 * random.bell();
         let size = (*population - world.len()).min(24);
         *born += size;
