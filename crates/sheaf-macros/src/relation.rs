@@ -29,6 +29,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let tree = (exclusive && acyclic).then(|| {
         quote! {
             #[automatically_derived]
+            #[diagnostic::do_not_recommend]
             impl #parameters ::sheaf_ecs::TreeRelation for #this #bounds {}
         }
     });
