@@ -127,6 +127,40 @@ pub enum Error {
     #[error("the state `{state}` is already on the stack\nhelp: pop it before pushing it again")]
     StateOnStack { state: TypeName },
 
+    /// Two worlds, or a world and a shared store, are not on one entity index.
+    #[error("these are not on the same entity index\nhelp: make both from one `EntityIndex`")]
+    OtherIndex,
+
+    /// An entity index has handed out all its ranges.
+    #[error("the entity index has had its {limit} worlds\nhelp: use `EntityIndex::for_worlds`")]
+    TooManyWorlds { limit: u32 },
+
+    /// An entity with links was to move to another world.
+    #[error("entity {entity} has a `{relation}` link, which cannot span worlds\nhelp: unrelate it")]
+    StillLinked { entity: Entity, relation: Box<str> },
+
+    /// A shared store of fixed capacity was asked of a type that cannot be zeroed.
+    #[error(
+        "`{component}` cannot be in a store of fixed capacity\n\
+         help: make it `soa`, with only numbers, `bool` and `Option<Entity>` as its leaf fields"
+    )]
+    NotNumeric { component: TypeName },
+
+    /// A shared store does not fit its buffer, or the memory.
+    #[error("there is no room for a store of {bytes} bytes\nhelp: see `SharedStore::buffer_size`")]
+    NoRoom { bytes: usize },
+
+    /// An entity has no row in a shared store of fixed capacity.
+    #[error(
+        "entity {entity} is past the store's capacity of {rows} rows for each of {worlds} worlds\n\
+         help: give it a larger one, or use `SharedStore::new`, which grows"
+    )]
+    PastCapacity { entity: Entity, worlds: usize, rows: usize },
+
+    /// Slices were asked of a shared store that grows, or has no rows for the world.
+    #[error("the store has no fixed columns for this world\nhelp: use `with_capacity`")]
+    NoColumns,
+
     /// There is no state to pop.
     #[error("the stack of states is empty")]
     NoState,

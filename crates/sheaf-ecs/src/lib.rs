@@ -48,11 +48,12 @@ mod state;
 mod storage;
 mod system;
 mod world;
+mod worlds;
 
 pub use archetype::{
     Archetype, Comp, EntityMut, EntityRef, Exactly, Extends, Id, WorldRead, WorldWrite,
 };
-pub use bundle::{Bundle, DynamicBundle, MutRefs, Refs};
+pub use bundle::{Bundle, Columns, ColumnsMut, DynamicBundle, MutRefs, Refs};
 pub use component::{
     Component, ComponentId, ComponentInfo, Disabled, SoaMut, SoaRef, Split, Stateless, StorageKind,
     Tag,
@@ -89,6 +90,7 @@ pub use system::{
     Timing, in_state, resource_exists,
 };
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
+pub use worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
 pub mod prelude {
@@ -101,6 +103,7 @@ pub mod prelude {
     pub use crate::{Commands, NamedBundle, ObserverId, Paused, Stateless, WhileCovered};
     pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
     pub use crate::{Data, Schema, Value};
+    pub use crate::{EntityIndex, SharedStore};
     pub use crate::{Event, EventReader, EventWriter, Removed, in_state, resource_exists};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
 }

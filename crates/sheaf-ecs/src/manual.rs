@@ -18,5 +18,6 @@ pages! {
     named_bundles "docs/named-bundles.md"
     states "docs/states.md"
     observers "docs/observers.md"
+    worlds "docs/worlds.md"
     data "docs/data.md"
 }

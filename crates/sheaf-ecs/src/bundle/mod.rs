@@ -45,3 +45,9 @@ pub type Refs<'w, B> = <B as Bundle>::View<'w, Read>;
 /// What [`World::get_mut`](crate::World::get_mut) returns for `B`: as [`Refs`], with `&mut B` and
 /// [`SoaMut`](crate::SoaMut).
 pub type MutRefs<'w, B> = <B as Bundle>::View<'w, Write>;
+
+/// Many rows of `B`: `&[B]`, or a struct with a slice per field if that is `soa`.
+pub type Columns<'w, B> = <B as Bundle>::View<'w, Slices>;
+
+/// As [`Columns`], with `&mut` slices.
+pub type ColumnsMut<'w, B> = <B as Bundle>::View<'w, SlicesMut>;

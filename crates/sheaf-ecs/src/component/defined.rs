@@ -104,7 +104,7 @@ impl Defined {
         match self.leaves() {
             Some(leaves @ [_, ..]) => leaves.iter().map(|leaf| leaf.lane).collect(),
             Some([]) if !self.options.sparse && !self.options.tracked => Box::default(),
-            _ => Box::new([LaneLayout { offset: 0, layout: self.layout }]),
+            _ => Box::new([LaneLayout { offset: 0, layout: self.layout, type_id: None }]),
         }
     }
 
@@ -261,7 +261,7 @@ impl Flattener {
                 let (layout, type_id) = with_type!(scalar, T => (Layout::new::<T>(), TypeId::of::<T>()), _ => return None);
                 let offset;
                 (self.layout, offset) = self.layout.extend(layout).ok()?;
-                let lane = LaneLayout { offset, layout };
+                let lane = LaneLayout { offset, layout, type_id: None };
                 self.leaves.push(Leaf { path, scalar, type_id, ranged, lane });
                 Some(())
             }

@@ -1,6 +1,7 @@
 //! Splitting a struct into lanes: one array for each leaf field.
 
 use std::alloc::Layout;
+use std::any::TypeId;
 
 /// One separately stored part of a value.
 #[derive(Clone, Copy, Debug)]
@@ -8,6 +9,8 @@ pub struct LaneLayout {
     /// Where the part lies in the whole value.
     pub(crate) offset: usize,
     pub(crate) layout: Layout,
+    /// `None` for a run-time component.
+    pub(crate) type_id: Option<TypeId>,
 }
 
 /// A struct that is stored as one column per field when it is, or is inside, an `soa` component.
@@ -121,7 +124,11 @@ impl<T: 'static> Field<T> for Pick<false> {
 
     #[inline(always)]
     fn each_lane(offset: usize, visit: &mut impl FnMut(LaneLayout)) {
-        visit(LaneLayout { offset, layout: Layout::new::<T>() });
+        visit(LaneLayout {
+            offset,
+            layout: Layout::new::<T>(),
+            type_id: const { Some(TypeId::of::<T>()) },
+        });
     }
 
     #[inline(always)]

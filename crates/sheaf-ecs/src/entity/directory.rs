@@ -1,5 +1,8 @@
 //! Which ids are in use, and where each live entity is stored.
 
+mod guests;
+
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::Entity;
@@ -42,7 +45,6 @@ impl Slot {
 }
 
 /// An id is *reserved* from when it is handed out until it is placed or released.
-#[derive(Default)]
 pub(crate) struct Directory {
     slots: IndexMap<Slot>,
     /// The ids to hand out next, last first. Only the first `free_len` count.
@@ -53,15 +55,49 @@ pub(crate) struct Directory {
     /// One past the highest index that `claim` took.
     claimed_end: u32,
     alive: usize,
+    /// How many indexes it may hand out, from the base of `slots` on.
+    span: u32,
+}
+
+/// The `row` of a vacant slot that is neither free nor reserved.
+const HELD: u32 = u32::MAX;
+
+impl Default for Directory {
+    fn default() -> Self {
+        Self::for_range(0..u32::MAX)
+    }
 }
 
 impl Directory {
+    /// A directory that hands out only these indexes.
+    pub(crate) fn for_range(range: Range<u32>) -> Self {
+        Self {
+            slots: IndexMap::starting_at(range.start),
+            free: StampedVec::default(),
+            free_len: AtomicU32::new(0),
+            next_index: AtomicU32::new(range.start),
+            claimed_end: 0,
+            alive: 0,
+            span: range.end - range.start,
+        }
+    }
+
+    /// The indexes that it hands out. Others come only from `claim`, and are never freed.
+    pub(crate) fn own_range(&self) -> Range<u32> {
+        self.slots.base()..self.slots.base() + self.span
+    }
+
+    #[inline(always)]
+    fn owns(&self, index: u32) -> bool {
+        self.slots.position(index) < self.span as usize
+    }
+
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         self.alive
     }
 
-    /// Indexes below this are common enough to be worth an array entry.
+    /// How many of its own indexes are common enough to be worth an array entry.
     #[inline(always)]
     pub(crate) fn reach(&self) -> usize {
         self.slots.near_len()
@@ -95,7 +131,7 @@ impl Directory {
         while index < self.claimed_end && self.slots.get(index) != Slot::default() {
             index += 1;
         }
-        assert!(index < u32::MAX, "the world has run out of entity ids");
+        assert!(self.owns(index), "the world has run out of entity ids");
         self.next_index.store(index + 1, Relaxed);
         Entity::new(index, 1)
     }
@@ -103,7 +139,9 @@ impl Directory {
     /// Checks that [`claim`](Self::claim) may take `entity`.
     pub(crate) fn check_claim(&self, entity: Entity) -> Result<()> {
         let (index, slot) = (entity.index(), self.slots.get(entity.index()));
-        let available = if slot == Slot::default() {
+        let available = if !self.owns(index) {
+            slot.generation == 0
+        } else if slot == Slot::default() {
             index >= self.next_index.load(Relaxed)
         } else {
             let listed = &self.free[..self.free_len.load(Relaxed) as usize];
@@ -122,6 +160,9 @@ impl Directory {
     /// Reserves an id that passed [`check_claim`](Self::check_claim). It must be placed next.
     pub(crate) fn claim(&mut self, entity: Entity, now: Stamp) {
         let slot = self.slots.get(entity.index());
+        if !self.owns(entity.index()) || slot.row == HELD {
+            return;
+        }
         if slot == Slot::default() {
             self.claimed_end = self.claimed_end.max(entity.index() + 1);
             return;
@@ -155,8 +196,11 @@ impl Directory {
     /// Uses up a reserved id. An index whose generations have run out is retired.
     #[inline(always)]
     pub(crate) fn release(&mut self, entity: Entity, now: Stamp) {
-        let position = *self.free_len.get_mut();
-        if let Some(generation) = entity.generation().checked_add(1) {
+        let mut position = HELD;
+        if let Some(generation) = entity.generation().checked_add(1)
+            && self.owns(entity.index())
+        {
+            position = *self.free_len.get_mut();
             self.free.truncate(position as usize);
             self.free.push(Entity::new(entity.index(), generation), now);
             *self.free_len.get_mut() += 1;
@@ -167,7 +211,8 @@ impl Directory {
     #[inline(always)]
     fn set(&mut self, index: u32, slot: Slot, now: Stamp) {
         // The array grows with the number of entities, never with the size of one chosen index.
-        let reach = || (self.next_index.load(Relaxed) as usize).max(4 * self.alive + 4096);
+        let base = self.slots.base();
+        let reach = || ((self.next_index.load(Relaxed) - base) as usize).max(4 * self.alive + 4096);
         self.slots.set(index, slot, reach, now);
     }
 

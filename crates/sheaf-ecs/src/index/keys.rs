@@ -19,6 +19,11 @@ pub(crate) struct KeyStore {
 }
 
 impl KeyStore {
+    /// For a world whose first index is `base`.
+    pub(crate) fn starting_at(base: u32) -> Self {
+        Self { by_entity: IndexMap::starting_at(base), ..Self::default() }
+    }
+
     #[inline]
     fn slot_of(&self, entity: Entity) -> Option<u32> {
         self.by_entity.get(entity.index()).checked_sub(1)

@@ -6,22 +6,41 @@ use super::{Stamp, StampedVec};
 
 /// An index that was never set reads as `T::default()`.
 pub(crate) struct IndexMap<T> {
+    /// The index at which `near` starts: that of the first id that the world hands out.
+    base: u32,
     near: StampedVec<T>,
-    /// Only indexes past `near`, so that one huge index does not cost a huge array.
+    /// Only indexes outside `near`, so that one huge index does not cost a huge array.
     far: HashMap<u32, T>,
     far_stamp: Stamp,
 }
 
 impl<T: Copy> Default for IndexMap<T> {
     fn default() -> Self {
-        Self { near: StampedVec::default(), far: HashMap::new(), far_stamp: 0 }
+        Self::starting_at(0)
+    }
+}
+
+impl<T: Copy> IndexMap<T> {
+    pub(crate) fn starting_at(base: u32) -> Self {
+        Self { base, near: StampedVec::default(), far: HashMap::new(), far_stamp: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn base(&self) -> u32 {
+        self.base
+    }
+
+    /// Where `index` is, or would be, in the array.
+    #[inline(always)]
+    pub(crate) fn position(&self, index: u32) -> usize {
+        index.wrapping_sub(self.base) as usize
     }
 }
 
 impl<T: Copy + Default + PartialEq> IndexMap<T> {
     #[inline(always)]
     pub(crate) fn get(&self, index: u32) -> T {
-        match self.near.get(index as usize) {
+        match self.near.get(self.position(index)) {
             Some(value) => *value,
             None => self.get_far(index).copied().unwrap_or_default(),
         }
@@ -32,13 +51,13 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         self.far.get(&index)
     }
 
-    /// Stores `value`. The array grows to cover `index` only if that is below `reach`.
+    /// Stores `value`. The array grows to cover `index` only if it stays within `reach` values.
     #[inline(always)]
     pub(crate) fn set(&mut self, index: u32, value: T, reach: impl FnOnce() -> usize, now: Stamp) {
-        let position = index as usize;
+        let position = self.position(index);
         if position < self.near.len() {
             self.near.set(position, value, now);
-        } else if position == self.near.len() && self.far.is_empty() {
+        } else if position == self.near.len() && self.far.is_empty() && index >= self.base {
             self.near.push(value, now);
         } else {
             self.set_past_end(index, value, reach(), now);
@@ -47,15 +66,15 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
 
     #[cold]
     fn set_past_end(&mut self, index: u32, value: T, reach: usize, now: Stamp) {
-        if !self.far.is_empty() || index as usize >= reach {
+        if !self.far.is_empty() || index < self.base || self.position(index) >= reach {
             self.far_stamp = now;
         }
-        if (index as usize) < reach {
-            for covered in self.near.len() as u32..=index {
+        if index >= self.base && self.position(index) < reach {
+            for covered in self.base + self.near.len() as u32..=index {
                 let moved = if self.far.is_empty() { None } else { self.far.remove(&covered) };
                 self.near.push(moved.unwrap_or_default(), now);
             }
-            self.near.set(index as usize, value, now);
+            self.near.set(self.position(index), value, now);
         } else if value == T::default() {
             self.far.remove(&index);
         } else {
@@ -72,8 +91,8 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         now: Stamp,
         change: impl FnOnce(&mut T) -> R,
     ) -> R {
-        if (index as usize) < self.near.len() {
-            return change(self.near.get_mut(index as usize, now));
+        if self.position(index) < self.near.len() {
+            return change(self.near.get_mut(self.position(index), now));
         }
         let mut value = self.get(index);
         let result = change(&mut value);
@@ -97,7 +116,8 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     pub(crate) fn indexes(&self) -> impl DoubleEndedIterator<Item = u32> + use<T> {
         let mut far: Vec<u32> = self.far.keys().copied().collect();
         far.sort_unstable();
-        (0..self.near.len() as u32).chain(far)
+        let (below, above) = far.into_iter().partition::<Vec<_>, _>(|index| *index < self.base);
+        below.into_iter().chain(self.base..self.base + self.near.len() as u32).chain(above)
     }
 
     pub(crate) fn reserve(&mut self, additional: usize) {

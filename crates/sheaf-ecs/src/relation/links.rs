@@ -52,13 +52,13 @@ pub(crate) struct Links {
 }
 
 impl Links {
-    pub(super) fn new(rules: Rules) -> Self {
+    pub(super) fn new(rules: Rules, base: u32) -> Self {
         Self {
             rules,
             links: StampedVec::default(),
             free: StampedVec::default(),
-            rings: IndexMap::default(),
-            only_targets: IndexMap::default(),
+            rings: IndexMap::starting_at(base),
+            only_targets: IndexMap::starting_at(base),
             by_ends: HashChains::default(),
         }
     }
@@ -113,7 +113,7 @@ impl Links {
     #[inline]
     pub(crate) fn count_leading(&self, sources: &[Entity], target: Option<Entity>) -> usize {
         let near = self.only_targets.near();
-        let differs = |source: &Entity| match near.get(source.index() as usize) {
+        let differs = |source: &Entity| match near.get(self.only_targets.position(source.index())) {
             Some(own) => *own != target,
             None => self.only_target(*source) != target,
         };

@@ -155,6 +155,8 @@ pub(crate) struct RelationStores {
     stores: Vec<Store>,
     /// One more than each type's position in `stores`.
     positions: TypeMap<usize>,
+    /// The first index that the world hands out.
+    pub(crate) base: u32,
 }
 
 impl RelationStores {
@@ -196,7 +198,8 @@ impl RelationStores {
         let is_earlier =
             |other: &Store| (&other.info.name, other.info.path) < (&info.name, info.path);
         let added = self.stores.partition_point(is_earlier);
-        self.stores.insert(added, Store { links: Links::new(info.rules), info, payloads });
+        self.stores
+            .insert(added, Store { links: Links::new(info.rules, self.base), info, payloads });
         for (position, store) in self.stores.iter().enumerate().skip(added) {
             *self.positions.get_or_insert(store.info.type_id) = position + 1;
         }
@@ -205,6 +208,14 @@ impl RelationStores {
 
     pub(super) fn iter(&self) -> std::slice::Iter<'_, Store> {
         self.stores.iter()
+    }
+
+    /// A relation in which the live `entity` has a link.
+    pub(crate) fn linking(&self, entity: Entity) -> Option<&RelationInfo> {
+        let links = |store: &&Store| {
+            [Side::Source, Side::Target].iter().any(|side| store.links.is_end(entity, *side))
+        };
+        self.iter().find(links).map(|store| &store.info)
     }
 
     /// Removes every link to or from the live `entities`. It is quickest if targets come before

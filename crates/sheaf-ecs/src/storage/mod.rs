@@ -68,6 +68,14 @@ impl Default for Storage {
 }
 
 impl Storage {
+    /// An empty storage that hands out only these indexes.
+    pub(crate) fn for_range(range: std::ops::Range<u32>) -> Self {
+        let mut storage = Self::default();
+        (storage.sparse.base, storage.relations.base) = (range.start, range.start);
+        storage.entities = Directory::for_range(range);
+        storage
+    }
+
     /// The table of exactly the table-stored ones among `components`, made if need be.
     pub(crate) fn table_for(&mut self, mut components: Vec<ComponentIndex>) -> TableId {
         components.retain(|component| !self.components.info(*component).is_sparse());

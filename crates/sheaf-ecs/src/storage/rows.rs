@@ -1,9 +1,11 @@
 //! Adding, moving and removing entities' rows while keeping their locations true.
 
+use std::sync::Arc;
+
 use super::{NO_LANE, Place, Storage, Table};
-use crate::component::ComponentIndex;
+use crate::component::{ComponentIndex, ComponentInfo};
 use crate::entity::{Entity, Location, TableId};
-use crate::memory::{FirstPanic, Stamp, copy_bytes};
+use crate::memory::{FirstPanic, Stamp, Values, copy_bytes};
 
 /// How a row moves from one table to another, worked out once.
 pub(crate) struct Migration {
@@ -141,6 +143,42 @@ impl Storage {
         }
         self.entities.remove(entity, now);
         true
+    }
+
+    /// Ends a live entity that lives on in another world, and moves its values to `values`.
+    ///
+    /// # Safety
+    /// `components` are all of the entity's, each once.
+    pub(crate) unsafe fn evict(
+        &mut self,
+        entity: Entity,
+        components: &[Arc<ComponentInfo>],
+        values: &mut Values,
+    ) {
+        let (location, now) =
+            (self.entities.find(entity).expect("it is alive"), self.clock.now().stamp);
+        let (table, row) = (&mut self.tables[location.table.index()], location.row as usize);
+        // SAFETY: each value is moved out once, and its row then goes without being dropped.
+        let moved = unsafe {
+            for info in components {
+                let set = self.sparse.get_mut(info.index());
+                let place = match set.as_ref().and_then(|set| Some((set.lane(), set.row(entity)?)))
+                {
+                    Some((lane, row)) => Place { lane, row },
+                    None => Place {
+                        lane: table.lane(table.lane_of(info.index()).unwrap_or(NO_LANE)),
+                        row,
+                    },
+                };
+                place.gather(info, values.push_uninit(info.layout, info.drop));
+                set.into_iter().for_each(|set| set.remove(entity, None, now));
+            }
+            table.swap_remove(row, now)
+        };
+        if let Some(moved) = moved {
+            self.entities.relocate(moved, location, now);
+        }
+        self.entities.send_away(entity, now);
     }
 
     /// Ends every entity and drops its values.

@@ -100,6 +100,8 @@ pub(crate) struct SparseSets {
     sets: Vec<SparseSet>,
     /// By component index: a position in `sets`, or `u32::MAX`.
     positions: Vec<u32>,
+    /// The first index that the world hands out.
+    pub(super) base: u32,
 }
 
 impl SparseSets {
@@ -120,7 +122,11 @@ impl SparseSets {
             self.positions.resize(self.positions.len().max(index + 1), u32::MAX);
             self.positions[index] = self.sets.len() as u32;
             let table = Table::new([info.clone()].into_iter());
-            self.sets.push(SparseSet { rows: IndexMap::default(), table, info: info.clone() });
+            self.sets.push(SparseSet {
+                rows: IndexMap::starting_at(self.base),
+                table,
+                info: info.clone(),
+            });
         }
     }
 

@@ -30,6 +30,7 @@ use crate::staging::Staging;
 use crate::state::States;
 use crate::storage::Storage;
 use crate::system::{Logs, Records};
+use crate::worlds::Siblings;
 
 /// Entities, their components, and resources.
 ///
@@ -52,6 +53,8 @@ pub struct World {
     pub(crate) recipes: Recipes,
     pub(crate) systems: Records,
     pub(crate) logs: Logs,
+    /// `None` unless the world is on a shared entity index.
+    pub(crate) siblings: Option<Siblings>,
 }
 
 impl World {

@@ -23,3 +23,4 @@ mod runtime;
 mod schema;
 mod staging;
 mod states;
+mod worlds;
