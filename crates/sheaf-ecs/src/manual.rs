@@ -19,5 +19,7 @@ pages! {
     states "docs/states.md"
     observers "docs/observers.md"
     worlds "docs/worlds.md"
+    mixins "docs/mixins.md"
+    archetypes "docs/archetypes.md"
     data "docs/data.md"
 }
