@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bench_harness::workload::{add_remove, despawning, spawning};
+use bench_harness::workload::{PREFAB_BODY, add_remove, despawning, spawning};
 use bench_harness::{Contender, Ecs, Trial, Work};
 use sheaf_ecs::prelude::*;
 
@@ -23,11 +23,21 @@ pub fn contenders() -> Vec<Contender> {
         sheaf(Work::Despawn, despawning::<Sheaf>),
         sheaf(Work::AddRemove, add_remove_table),
         sheaf(Work::AddRemoveSparse, add_remove_sparse),
+        sheaf(Work::Prefab, prefab),
     ]
 }
 
 pub fn spawn_each(Sheaf(world): &mut Sheaf, indexes: Range<usize>, ids: &mut Vec<Entity>) {
     ids.extend(indexes.map(|index| world.spawn(standard(index))));
+}
+
+fn prefab(n: usize) -> Trial {
+    spawning(n, |Sheaf(world)| {
+        world.define_prefab("body").with(standard(PREFAB_BODY)).register().unwrap();
+        |Sheaf(world): &mut Sheaf, indexes: Range<usize>, ids: &mut Vec<Entity>| {
+            ids.extend(world.spawn_prefab_batch("body", indexes.map(drop)).unwrap());
+        }
+    })
 }
 
 fn add_remove_table(n: usize) -> Trial {

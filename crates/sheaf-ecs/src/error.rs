@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::entity::Entity;
 use crate::name::TypeName;
+use crate::prefab::InvalidPrefab;
 use crate::recipe::WrongArguments;
 use crate::schema::DataError;
 use crate::system::Phase;
@@ -114,6 +115,23 @@ pub enum Error {
     /// A named bundle lists one component twice.
     #[error("`{component}` is listed twice\nhelp: take it as an argument or supply it, once")]
     ListedTwice { component: TypeName },
+
+    /// No prefab has the name.
+    #[error(
+        "no prefab is named {name:?}\nhelp: define it with `define_prefab`, or `register` its bundle"
+    )]
+    NoSuchPrefab { name: Arc<str> },
+
+    /// A prefab cannot be registered.
+    #[error(transparent)]
+    InvalidPrefab(Box<InvalidPrefab>),
+
+    /// An entity to be cloned has a component, or a link with a payload, that is not `Clone`.
+    #[error(
+        "cannot clone entity {entity}: `{name}` is not `Clone`\n\
+         help: derive `Clone` (for a generic type, also add the `clone` option)"
+    )]
+    NotClone { entity: Entity, name: TypeName },
 
     /// A default value was asked of a component that has none.
     #[error(

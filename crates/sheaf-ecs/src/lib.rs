@@ -36,6 +36,7 @@ mod manual;
 mod memory;
 mod name;
 mod observer;
+mod prefab;
 mod query;
 mod recipe;
 mod relation;
@@ -66,6 +67,7 @@ pub use index::{IndexKey, Keys, ValueIndex};
 pub use memory::Tick;
 pub use name::TypeName;
 pub use observer::ObserverId;
+pub use prefab::{InvalidPrefab, Prefab, PrefabBuilder, PrefabInfo, PrefabProblem};
 pub use query::{
     Added, Changed, Filter, Has, Iter, IterMut, Mut, Or, Pairs, Query, ReadLoops, ReadOnly, Term,
     VectorWidth, With, Without,
@@ -102,7 +104,7 @@ pub mod prelude {
     pub use crate::{ChildOf, Keys, Related, Relation, Relations, Unrelated, ValueIndex};
     pub use crate::{Commands, NamedBundle, ObserverId, Paused, Stateless, WhileCovered};
     pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
-    pub use crate::{Data, Schema, Value};
+    pub use crate::{Data, Prefab, Schema, Value};
     pub use crate::{EntityIndex, SharedStore};
     pub use crate::{Event, EventReader, EventWriter, Removed, in_state, resource_exists};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
@@ -126,6 +128,7 @@ pub mod __private {
         Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
     };
     pub use crate::memory::Now;
+    pub use crate::prefab::BundlePrefab;
     pub use crate::relation::Rules;
     pub use crate::schema::plumbing as data;
     pub use crate::storage::{Storage, Table};

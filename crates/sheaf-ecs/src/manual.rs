@@ -21,5 +21,6 @@ pages! {
     worlds "docs/worlds.md"
     mixins "docs/mixins.md"
     archetypes "docs/archetypes.md"
+    prefabs "docs/prefabs.md"
     data "docs/data.md"
 }

@@ -37,6 +37,8 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 /// It adds `new`, which takes the fields that are not `Option`s, and `with_<field>` for each one
 /// that is. `#[bundle(no_new)]` leaves `new` out. A field may be marked `#[bundle(optional)]`,
 /// which checks that it is an `Option`. Bundles nest up to five levels deep.
+///
+/// `#[bundle(prefab = "name")]` makes the default value a prefab once the bundle is registered.
 #[proc_macro_derive(Bundle, attributes(bundle))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
     derive(input, bundle::expand)

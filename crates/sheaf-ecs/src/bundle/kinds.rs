@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::{At, Column, Cursor, Fetch, Lend, Maybe, Mode, Shape};
 use crate::component::{Component, ComponentIndex, Layout};
+use crate::prefab::BundlePrefab;
 
 /// Anything that can be attached to an entity: a component, a tuple or an `Option` of bundles, or
 /// a struct with [`#[derive(Bundle)]`](macro@crate::Bundle).
@@ -41,6 +42,10 @@ pub unsafe trait Bundle: Send + Sync + Sized + 'static {
     /// Moves the values out of a matching row, which the caller then removes them from.
     #[doc(hidden)]
     unsafe fn take(cursor: &Self::Cursor, at: At, taken: &mut Taken) -> Self;
+
+    /// Lists the `prefab` options of the bundle and of those inside it.
+    #[doc(hidden)]
+    fn prefabs(_list: &mut Vec<BundlePrefab>) {}
 }
 
 /// Receives a bundle's values.
@@ -125,6 +130,10 @@ unsafe impl<B: Bundle> Bundle for Option<B> {
         // SAFETY: as in `view`.
         unsafe { Some(B::take(cursor.get(at)?, at, taken)) }
     }
+
+    fn prefabs(list: &mut Vec<BundlePrefab>) {
+        B::prefabs(list);
+    }
 }
 
 macro_rules! tuple_bundle {
@@ -166,6 +175,10 @@ macro_rules! tuple_bundle {
             unsafe fn take(cursor: &Self::Cursor, at: At, taken: &mut Taken) -> Self {
                 // SAFETY: the caller's promise holds for every part.
                 unsafe { ($($B::take(&cursor.$n, at, taken),)*) }
+            }
+
+            fn prefabs(list: &mut Vec<BundlePrefab>) {
+                $($B::prefabs(list);)*
             }
         }
     };

@@ -25,6 +25,7 @@ mod split;
 
 pub(crate) use data::DataOps;
 pub(crate) use defined::{Defined, Options};
+pub(crate) use descriptor::stable_hash;
 pub use descriptor::{Abilities, Descriptor, Lacks, Membership, Probe};
 #[cfg(feature = "glam")]
 pub use glam::{Xy, Xyz, Xyzw};

@@ -145,7 +145,6 @@ impl ComponentInfo {
     ///
     /// # Safety
     /// `original` is a whole, aligned value of this component that the caller may read.
-    #[allow(dead_code)]
     pub(crate) unsafe fn push_clone(&self, original: *const u8, values: &mut Values) {
         // SAFETY: the caller's promise. A run-time value is a `Value`, or else plain bytes.
         unsafe {

@@ -16,9 +16,10 @@ use hashbrown::HashMap;
 pub use builder::BundleBuilder;
 
 use crate::bundle::{Bundle, Leaf, Shape, Signature};
-use crate::component::Factory;
+use crate::component::{Descriptor, Factory};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
+use crate::prefab::Template;
 use crate::staging::Spawner;
 use crate::storage::Storage;
 use crate::world::World;
@@ -28,17 +29,31 @@ pub struct Recipe {
     /// Unique in the process.
     serial: u64,
     factories: Vec<Factory>,
+    /// The hidden tags of a prefab's archetypes.
+    tags: Vec<&'static Descriptor>,
+    /// Set for a prefab with children, links or references. The factories make only its root, so
+    /// it is spawned by [`Template::instantiate`].
+    pub(crate) tree: Option<Arc<Template>>,
 }
 
 impl Recipe {
     /// No two factories are for one component.
     pub(crate) fn new(factories: Vec<Factory>) -> Arc<Self> {
+        Self::for_prefab(factories, Vec::new(), None)
+    }
+
+    pub(crate) fn for_prefab(
+        factories: Vec<Factory>,
+        tags: Vec<&'static Descriptor>,
+        tree: Option<Arc<Template>>,
+    ) -> Arc<Self> {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
-        Arc::new(Self { serial: SERIALS.fetch_add(1, Relaxed), factories })
+        Arc::new(Self { serial: SERIALS.fetch_add(1, Relaxed), factories, tags, tree })
     }
 
     /// Adds the factories for the components that `signature` is not given.
     pub(crate) fn supply(&self, storage: &mut Storage, signature: &mut Signature) {
+        signature.tags.extend(self.tags.iter().map(|tag| storage.components.register(tag)));
         for factory in &self.factories {
             let component = storage.components.register_type(factory.kind());
             if !signature.given.contains(&component) {
@@ -144,7 +159,7 @@ pub struct WrongArguments {
     given: String,
 }
 
-fn leaves(shape: &Shape, presence: u64) -> Vec<&'static crate::component::Descriptor> {
+fn leaves(shape: &Shape, presence: u64) -> Vec<&'static Descriptor> {
     let mut leaves = Vec::new();
     shape.each_leaf(presence, &mut |leaf| {
         if let Leaf::Value(descriptor) = leaf {

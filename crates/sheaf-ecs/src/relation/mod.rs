@@ -3,6 +3,7 @@
 mod cascade;
 mod hierarchy;
 mod links;
+mod payload;
 mod staged;
 mod store;
 mod verbs;
@@ -13,6 +14,7 @@ use std::any::type_name;
 pub use hierarchy::{ChildOf, ChildSpawner};
 pub use links::Neighbours;
 pub(crate) use links::{Links, Side};
+pub(crate) use payload::Payload;
 pub use store::RelationInfo;
 pub(crate) use store::RelationStores;
 pub use view::{Ancestors, Descendants, Relations};

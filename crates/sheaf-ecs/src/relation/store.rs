@@ -4,7 +4,7 @@ use std::any::{Any, TypeId, type_name};
 use std::fmt;
 
 use super::links::LinkId;
-use super::{Links, Relation, Rules, Side, relation_name};
+use super::{Links, Payload, Relation, Rules, Side, relation_name};
 use crate::component::Names;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
@@ -73,12 +73,17 @@ impl fmt::Debug for RelationInfo {
 /// A payload leaves through `displaced`, so that no `Drop` runs while links are being changed.
 /// One that needs no dropping may stay in its slot until the link's number is used again.
 trait Payloads: Any + Send + Sync {
+    fn erased(&self, link: LinkId) -> &dyn Payload;
     fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp);
     fn displace_all(&mut self, displaced: &mut Values);
     fn shrink_to_fit(&mut self);
 }
 
 impl<R: Relation> Payloads for Slots<R> {
+    fn erased(&self, link: LinkId) -> &dyn Payload {
+        self.get(link.0).expect("every link has a payload")
+    }
+
     fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp) {
         if let Some(payload) = self.entry(link.0, now).take() {
             displaced.push(payload);
@@ -216,6 +221,15 @@ impl RelationStores {
             [Side::Source, Side::Target].iter().any(|side| store.links.is_end(entity, *side))
         };
         self.iter().find(links).map(|store| &store.info)
+    }
+
+    /// The payload and the target of every link from the live `source`, by relation and in order.
+    pub(crate) fn outgoing(&self, source: Entity) -> impl Iterator<Item = (&dyn Payload, Entity)> {
+        self.stores.iter().flat_map(move |store| {
+            let mut targets = store.links.neighbours(source, Side::Source);
+            let links = std::iter::from_fn(move || targets.next_link());
+            links.map(|(link, target)| (store.payloads.erased(link), target))
+        })
     }
 
     /// Removes every link to or from the live `entities`. It is quickest if targets come before

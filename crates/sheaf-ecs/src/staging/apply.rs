@@ -206,7 +206,8 @@ impl Applier {
             let arena = &self.batch.arena;
             // SAFETY: each of the run's records starts with an entity.
             let edited = |id: *mut Entity| self.first.contains_key(unsafe { &*id });
-            let plain_run = world.states.fate(run.state) == Fate::Plain;
+            let plain_run = world.states.fate(run.state) == Fate::Plain
+                && run.recipe.as_ref().is_none_or(|recipe| recipe.tree.is_none());
             let direct = run.kind.direct.as_ref().filter(|_| plain_run);
             let unedited = match direct.is_some() && self.edits_staged {
                 true => run.ids(arena).position(edited).unwrap_or(run.len()),
@@ -236,26 +237,32 @@ impl Applier {
         if let Some(recipe) = &run.recipe {
             recipe.supply(storage, &mut parts.step);
         }
-        let state = run.state;
-        let fate = if parts.step.add_state(storage, state.tag) {
-            world.states.fate(state)
-        } else {
-            Fate::Plain
-        };
+        let (state, tree) = (run.state, run.recipe.as_ref().and_then(|recipe| recipe.tree.clone()));
+        let joined = parts.step.add_state(storage, state.tag).then_some(state);
+        let fate = joined.map_or(Fate::Plain, |state| world.states.fate(state));
 
         let first =
             self.first.get(&entity).filter(|_| self.edits_staged).map(|first| *first as usize);
         let edits = self.chain(first).find(|edit| *edit > position);
         let despawn = self.skip_to_despawn(edits);
+        let mut edit = |world: &mut World, parts: &mut Parts| {
+            self.merge(world, parts, edits, None);
+            if fate == Fate::Covered {
+                world.cover_staged(state, entity, parts);
+            }
+        };
         if despawn.is_some() || fate == Fate::Ended {
             despawn.map(|despawn| self.take(despawn));
             world.storage.entities.release(entity, world.storage.clock.now().stamp);
+        } else if let Some(tree) = tree {
+            // SAFETY: the id is reserved for this record.
+            if let Err(error) = unsafe { tree.instantiate(world, entity, &mut parts, joined, edit) }
+            {
+                world.staging.report.push(CommandKind::Other, error);
+            }
         } else {
             parts.end_step(&mut world.storage, None);
-            self.merge(world, &mut parts, edits, None);
-            if fate == Fate::Covered {
-                world.cover_staged(state, entity, &mut parts);
-            }
+            edit(world, &mut parts);
             let edge = world.edges.find(&mut world.storage, TableId::EMPTY, parts.signature());
             // SAFETY: the edge was planned for these values, and the id is reserved for them.
             unsafe { world.place(edge, |_| entity, parts.source()) };

@@ -12,6 +12,8 @@ mod commands;
 mod kind;
 mod parallel;
 #[allow(unsafe_code)]
+mod prefabs;
+#[allow(unsafe_code)]
 mod queue;
 mod report;
 mod spawner;

@@ -34,6 +34,14 @@ impl ParCommands<'_> {
         Ok(())
     }
 
+    /// See [`Commands::spawn_prefab`].
+    #[inline]
+    pub fn spawn_prefab<B: Bundle>(&mut self, name: &str, overrides: B) -> Result<()> {
+        let (recipe, state) = (self.world.prefabs.recipe(name)?, self.world.states.birthplace());
+        self.queue.spawn(Entity::DANGLING, Typed(overrides), Some(recipe), state);
+        Ok(())
+    }
+
     /// See [`Commands::insert`].
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) {

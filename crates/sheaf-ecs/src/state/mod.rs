@@ -86,6 +86,11 @@ impl States {
         }
     }
 
+    /// Whether the component was ever defined or pushed as a state.
+    pub(crate) fn is_state(&self, component: ComponentIndex) -> bool {
+        self.definitions.contains_key(&component)
+    }
+
     /// Call this after changing the stack.
     pub(crate) fn refresh_top(&mut self) {
         let tag = self.stack.last().map_or(ComponentIndex::UNKNOWN, |entry| entry.tag);

@@ -3,7 +3,7 @@
 use std::sync::PoisonError;
 
 use super::definition::Moment;
-use super::{Birthplace, Entry, Paused, WhileCovered};
+use super::{Birthplace, Entry, Fate, Paused, WhileCovered};
 use crate::bundle::Parts;
 use crate::component::{ComponentIndex, Descriptor, Disabled, Tag};
 use crate::entity::Entity;
@@ -67,7 +67,7 @@ impl World {
         self.states.definitions.get(&tag).map_or(WhileCovered::Run, |state| state.while_covered)
     }
 
-    fn note_covered(&mut self, tag: ComponentIndex, entity: Entity) {
+    pub(crate) fn note_covered(&mut self, tag: ComponentIndex, entity: Entity) {
         if let Some(entry) = self.states.stack.iter_mut().find(|entry| entry.tag == tag) {
             entry.covered.push(entity);
         }
@@ -90,14 +90,36 @@ impl World {
         }
     }
 
+    /// What the entities of the state get while it is covered.
+    fn cover_of(&self, tag: ComponentIndex) -> Option<&'static Descriptor> {
+        match self.while_covered(tag) {
+            WhileCovered::Run => None,
+            WhileCovered::Pause => Some(Descriptor::of::<Paused>()),
+            WhileCovered::Disable => Some(Descriptor::of::<Disabled>()),
+        }
+    }
+
+    /// The tag that a staged entity gets because its state has been covered since.
+    pub(crate) fn cover_tag(&mut self, state: Birthplace) -> Option<ComponentIndex> {
+        let cover = self.cover_of(state.tag).filter(|_| self.states.fate(state) == Fate::Covered);
+        Some(self.storage.components.register(cover?))
+    }
+
+    /// Each `wanted` entity that has a tag only because its state is covered, with that tag.
+    pub(crate) fn covers(
+        &self,
+        wanted: impl Fn(Entity) -> bool,
+    ) -> impl Iterator<Item = (Entity, ComponentIndex)> {
+        let covered = self.states.stack.iter().filter_map(|entry| {
+            let cover = self.storage.components.index_of(self.cover_of(entry.tag)?.type_id);
+            Some(entry.covered.iter().map(move |entity| (*entity, cover)))
+        });
+        covered.flatten().filter(move |(entity, _)| wanted(*entity))
+    }
+
     /// Pauses or disables an entity that is about to be spawned into a covered state.
     pub(crate) fn cover_staged(&mut self, state: Birthplace, entity: Entity, parts: &mut Parts) {
-        let descriptor = match self.while_covered(state.tag) {
-            WhileCovered::Run => return,
-            WhileCovered::Pause => Descriptor::of::<Paused>(),
-            WhileCovered::Disable => Descriptor::of::<Disabled>(),
-        };
-        let cover = self.storage.components.register(descriptor);
+        let Some(cover) = self.cover_tag(state) else { return };
         if parts.attaches(state.tag) && !parts.attaches(cover) {
             parts.step.tags.push(cover);
             parts.end_step(&mut self.storage, None);

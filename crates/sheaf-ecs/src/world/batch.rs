@@ -10,7 +10,7 @@ use crate::bundle::{Bundle, EdgeId, Typed};
 use crate::entity::Entity;
 
 /// The most rows that an iterator's hint, which may be wrong, makes room for in advance.
-const TRUSTED_HINT: usize = 1 << 24;
+pub(crate) const TRUSTED_HINT: usize = 1 << 24;
 
 impl World {
     /// Spawns every bundle at once, and returns the ids in the same order.

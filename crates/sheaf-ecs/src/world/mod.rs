@@ -12,8 +12,8 @@ mod structure;
 
 use std::fmt;
 
-pub(crate) use batch::Ids;
 pub use batch::Spawned;
+pub(crate) use batch::{Ids, TRUSTED_HINT};
 pub use builder::EntityBuilder;
 pub use inspect::TableInfo;
 pub use registration::{Registration, Unregistrable};
@@ -24,6 +24,7 @@ use crate::entity::Entity;
 use crate::index::{Indexes, KeyStore};
 use crate::memory::Tick;
 use crate::observer::Observers;
+use crate::prefab::Prefabs;
 use crate::recipe::Recipes;
 use crate::resource::Resources;
 use crate::staging::Staging;
@@ -51,6 +52,7 @@ pub struct World {
     pub(crate) staging: Staging,
     pub(crate) states: States,
     pub(crate) recipes: Recipes,
+    pub(crate) prefabs: Prefabs,
     pub(crate) systems: Records,
     pub(crate) logs: Logs,
     /// `None` unless the world is on a shared entity index.

@@ -5,6 +5,7 @@ use crate::bundle::{Bundle, EdgeId, Shape, Signature};
 use crate::component::Probe;
 use crate::entity::TableId;
 use crate::error::Result;
+use crate::prefab::BundlePrefab;
 
 /// Registers one derived type. The derives submit one for every type that is not generic.
 pub struct Registration(pub fn(&mut World) -> Result<()>);
@@ -27,8 +28,12 @@ impl<B: Bundle> Probe<B> {
 impl World {
     /// Registers the components of `B`, and makes the table for a `B` whose options are `None`.
     ///
-    /// Nothing needs this: it only moves the work out of the first use.
+    /// It also registers the prefab of each bundle in `B` that has `#[bundle(prefab = "..")]`, and
+    /// fails if one is refused. Otherwise it only moves work out of the first use.
     pub fn register<B: Bundle>(&mut self) -> Result<()> {
+        let mut prefabs = Vec::new();
+        B::prefabs(&mut prefabs);
+        self.register_bundle_prefabs(prefabs)?;
         self.prepare(B::SHAPE);
         Ok(())
     }
@@ -37,6 +42,7 @@ impl World {
     /// resource that is linked
     /// into the program. Generic types are left out, as their arguments are not known.
     pub fn register_all(&mut self) -> Result<()> {
+        self.register_bundle_prefabs(inventory::iter::<BundlePrefab>().copied().collect())?;
         inventory::iter::<Registration>().try_for_each(|Registration(register)| register(self))
     }
 

@@ -15,6 +15,7 @@ mod model;
 mod named_bundles;
 mod observers;
 mod panics;
+mod prefabs;
 mod queries;
 mod relations;
 mod reproducibility;

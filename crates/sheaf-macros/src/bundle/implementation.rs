@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::spanned::Spanned;
 use syn::{DeriveInput, Fields, Generics, Ident, parse_quote, parse_quote_spanned};
 
-use super::checks;
+use super::{Options, checks, prefab};
 use crate::shared::{arguments, mirror, prefixed, private, self_type, storable_generics};
 
 /// Implements `Bundle` for a struct with `fields`.
@@ -51,6 +51,8 @@ pub fn implement(
     paths.truncate(parts.len());
     let cursor_items = wrap_cursor(visibility, &cursor, &tree, &generics);
 
+    let prefab = Options::parse(input)?.prefab.map(|name| prefab::declare(input, &name));
+    let list_own = prefab.is_some().then(|| quote!(list.push(__PREFAB);));
     let (nesting_checks, drop_check) = (checks::nesting(input, fields), checks::no_drop(input));
     let (arguments, (parameters, _, bounds)) = (arguments(&generics), generics.split_for_impl());
     Ok(quote! {
@@ -61,6 +63,7 @@ pub fn implement(
             #visibility struct #view #view_generics #view_body
             #debug
             #cursor_items
+            #prefab
 
             #[automatically_derived]
             unsafe impl #parameters ::sheaf_ecs::Bundle for #this #bounds {
@@ -102,6 +105,11 @@ pub fn implement(
                 #[inline(always)]
                 unsafe fn take(cursor: &Self::Cursor, at: #private::At, taken: &mut #private::Taken) -> Self {
                     unsafe { Self { #(#names: #parts::take(&#paths, at, taken)),* } }
+                }
+
+                fn prefabs(list: &mut ::std::vec::Vec<#private::BundlePrefab>) {
+                    #list_own
+                    #(#parts::prefabs(list);)*
                 }
             }
         };

@@ -3,10 +3,11 @@
 mod checks;
 mod constructor;
 mod implementation;
+mod prefab;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Data, DeriveInput, Field, Fields, GenericArgument, PathArguments, Type};
+use syn::{Data, DeriveInput, Field, Fields, GenericArgument, LitStr, PathArguments, Type};
 
 pub use implementation::implement;
 
@@ -15,15 +16,29 @@ use crate::shared::{is_packed, last_segment, registration};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let fields = fields_of(input)?;
-    let mut no_new = None;
-    parse_options(&input.attrs, "bundle", "`no_new`", |option| {
-        parse_flag(option, [("no_new", &mut no_new)])
-    })?;
+    let options = Options::parse(input)?;
     fields.iter().try_for_each(|field| check_field(input, field))?;
     let implementation = implement(input, fields, &[], &[])?;
-    let constructor = constructor::expand(input, fields, no_new.is_none());
+    let constructor = constructor::expand(input, fields, options.with_new);
     let registration = registration(input);
     Ok(quote!(#implementation #constructor #registration))
+}
+
+/// The struct's `#[bundle(..)]` options.
+struct Options {
+    with_new: bool,
+    prefab: Option<LitStr>,
+}
+
+impl Options {
+    fn parse(input: &DeriveInput) -> syn::Result<Self> {
+        let (mut no_new, mut prefab) = (None, None);
+        parse_options(&input.attrs, "bundle", "`no_new` and `prefab`", |option| {
+            Ok(parse_flag(option, [("no_new", &mut no_new)])?
+                || prefab::parse(input, option, &mut prefab)?)
+        })?;
+        Ok(Self { with_new: no_new.is_none(), prefab })
+    }
 }
 
 fn fields_of(input: &DeriveInput) -> syn::Result<&Fields> {

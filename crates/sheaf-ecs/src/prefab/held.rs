@@ -1,0 +1,110 @@
+//! One component value of a template, with its type erased.
+
+use std::any::TypeId;
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::bundle::{Column, Sink};
+use crate::component::{Component, ComponentType, DataOps, Descriptor, Factory, Layout};
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::memory::Values;
+use crate::storage::Lane;
+
+/// Writes a clone of the value to each of the rows of a column, and leaves in the range those that
+/// a panic kept it from filling.
+type Fill = unsafe fn(*const u8, *const Lane, &mut Range<usize>);
+
+/// It never changes, so templates share it.
+pub(super) struct Held {
+    pub(super) descriptor: &'static Descriptor,
+    /// Exactly one value, of the described component.
+    value: Values,
+    fill: Fill,
+}
+
+impl Held {
+    fn new<C: Component>(original: C) -> Self {
+        let mut value = Values::default();
+        value.push(original);
+        Self { descriptor: Descriptor::of::<C>(), value, fill: fill::<C> }
+    }
+
+    pub(super) fn downcast<C: Component>(&self) -> Option<&C> {
+        // SAFETY: the value is a `C`, and is only ever read.
+        (self.descriptor.type_id == TypeId::of::<C>()).then(|| unsafe { &*self.value.at(0).cast() })
+    }
+
+    /// Pushes exactly one clone, or panics.
+    pub(super) fn push_clone(&self, values: &mut Values) {
+        let clone = self.descriptor.clone.expect("templates hold only `Clone` components");
+        // SAFETY: the value is of the described component.
+        unsafe { clone(self.value.at(0), values) }
+    }
+
+    pub(super) fn factory(self: &Arc<Self>) -> Factory {
+        let (kind, held) = (ComponentType::Rust(self.descriptor), self.clone());
+        // SAFETY: it pushes one value of the described component.
+        unsafe { Factory::erased(kind, move |values| held.push_clone(values)) }
+    }
+
+    /// Every entity inside, if the component is `Data`.
+    pub(super) fn entities(&self) -> Vec<Entity> {
+        let mut entities = Vec::new();
+        if let Some(data) = &self.descriptor.data {
+            // SAFETY: the value is of the described component.
+            unsafe { data.for_each_entity(self.value.at(0), &mut |entity| entities.push(entity)) };
+        }
+        entities
+    }
+
+    /// As [`push_clone`](Self::push_clone), and replaces the entities inside the clone.
+    pub(super) fn push_mapped(
+        &self,
+        values: &mut Values,
+        mut map: impl FnMut(Entity) -> Entity,
+    ) -> Result<()> {
+        self.push_clone(values);
+        let Some(data) = &self.descriptor.data else { return Ok(()) };
+        // SAFETY: the last value is the clone, and `values` is borrowed mutably.
+        unsafe { data.map_entities(values.at(values.len() - 1), &mut map) }
+    }
+
+    /// Writes clones to `rows`, without their ticks. The rows that are filled leave the range.
+    ///
+    /// # Safety
+    /// `lane` is the first of a table's column of this component, and the rows are within the
+    /// table's capacity and past its length.
+    pub(super) unsafe fn fill(&self, lane: *const Lane, rows: &mut Range<usize>) {
+        // SAFETY: the function is for this value's type; the rest is the caller's promise.
+        unsafe { (self.fill)(self.value.at(0), lane, rows) }
+    }
+}
+
+unsafe fn fill<C: Component>(original: *const u8, lane: *const Lane, rows: &mut Range<usize>) {
+    let clone = const { C::ABILITIES.clone }.expect("templates hold only `Clone` components");
+    // SAFETY: the caller passes a `C`, and vacant rows of a column of `C`.
+    unsafe { fill_from(&*original.cast::<C>(), clone, Column::<C>::at_lane(lane), rows) }
+}
+
+/// As arguments, the references are known not to overlap the column, so the original of a plain
+/// type stays in registers.
+#[inline(always)]
+unsafe fn fill_from<C: Component>(
+    original: &C,
+    clone: fn(&C) -> C,
+    column: Column<C>,
+    rows: &mut Range<usize>,
+) {
+    while rows.start < rows.end {
+        // SAFETY: the caller's promise.
+        unsafe { C::Layout::write(column.pointers, rows.start, clone(original)) };
+        rows.start += 1;
+    }
+}
+
+impl Sink for Vec<Arc<Held>> {
+    fn put<C: Component>(&mut self, value: C) {
+        self.push(Arc::new(Held::new(value)));
+    }
+}

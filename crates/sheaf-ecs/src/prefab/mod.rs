@@ -1,0 +1,29 @@
+//! Prefabs, which are named templates of an entity and its children, and cloning live entities.
+//!
+//! A [`Prefab`] is what the user wrote. Registering it resolves its bases and references into a
+//! [`Template`], whose root is also a [`Recipe`](crate::recipe::Recipe).
+
+#[allow(unsafe_code)]
+mod bulk;
+#[allow(unsafe_code)]
+mod clone;
+mod definition;
+mod derived;
+#[allow(unsafe_code)]
+mod draft;
+mod error;
+#[allow(unsafe_code)]
+mod held;
+mod info;
+#[allow(unsafe_code)]
+mod instance;
+mod library;
+mod placeholder;
+mod template;
+
+pub use definition::{Prefab, PrefabBuilder};
+pub use derived::BundlePrefab;
+pub use error::{InvalidPrefab, PrefabProblem};
+pub use info::PrefabInfo;
+pub(crate) use library::Prefabs;
+pub(crate) use template::Template;

@@ -1,0 +1,65 @@
+//! One link's payload with its type erased, for copying links.
+
+use std::any::Any;
+
+use super::{Relation, Rules, relation_name};
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::name::TypeName;
+use crate::schema::codec::Remap;
+use crate::world::World;
+
+/// A value of any relation.
+pub(crate) trait Payload: Any + Send + Sync {
+    fn name(&self) -> TypeName;
+
+    fn rules(&self) -> Rules;
+
+    fn is_clone(&self) -> bool;
+
+    /// A clone. Panics unless [`is_clone`](Self::is_clone).
+    fn duplicate(&self) -> Box<dyn Payload>;
+
+    /// Every entity inside, if the relation is `Data`.
+    fn entities(&self) -> Vec<Entity>;
+
+    /// Replaces every entity inside, if the relation is `Data`.
+    fn map_entities(&mut self, map: Remap<'_>) -> Result<()>;
+
+    /// See [`World::relate`].
+    fn relate(self: Box<Self>, world: &mut World, source: Entity, target: Entity) -> Result<()>;
+}
+
+impl<R: Relation> Payload for R {
+    fn name(&self) -> TypeName {
+        relation_name::<R>()
+    }
+
+    fn rules(&self) -> Rules {
+        R::RULES
+    }
+
+    fn is_clone(&self) -> bool {
+        const { R::ABILITIES.clone.is_some() }
+    }
+
+    fn duplicate(&self) -> Box<dyn Payload> {
+        Box::new(const { R::ABILITIES.clone }.expect("the caller checked `is_clone`")(self))
+    }
+
+    fn entities(&self) -> Vec<Entity> {
+        let mut entities = Vec::new();
+        if let Some(data) = const { R::ABILITIES.data } {
+            data.erased.for_each_entity(self, &mut |entity| entities.push(entity));
+        }
+        entities
+    }
+
+    fn map_entities(&mut self, map: Remap<'_>) -> Result<()> {
+        const { R::ABILITIES.data }.map_or(Ok(()), |data| data.erased.map_entities(self, map))
+    }
+
+    fn relate(self: Box<Self>, world: &mut World, source: Entity, target: Entity) -> Result<()> {
+        world.relate(source, *self, target)
+    }
+}
