@@ -69,8 +69,8 @@ pub use name::TypeName;
 pub use observer::ObserverId;
 pub use prefab::{InvalidPrefab, Prefab, PrefabBuilder, PrefabInfo, PrefabProblem};
 pub use query::{
-    Added, Changed, Filter, Has, Iter, IterMut, Mut, Or, Pairs, Query, ReadLoops, ReadOnly, Term,
-    VectorWidth, With, Without,
+    Added, Changed, Filter, Has, Iter, IterMut, Mut, Or, Pairs, Query, ReadLoops, ReadOnly,
+    Resolved, Term, VectorWidth, With, Without,
 };
 pub use query::{Related, Unrelated};
 pub use recipe::{BundleBuilder, BundleInfo, NamedBundle, WrongArguments};

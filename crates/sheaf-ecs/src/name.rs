@@ -22,6 +22,7 @@ pub(crate) struct Naming {
 }
 
 impl TypeName {
+    #[inline]
     pub(crate) const fn of(naming: &'static Naming) -> Self {
         Self(Source::Type(naming))
     }

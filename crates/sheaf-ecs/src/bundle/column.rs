@@ -95,6 +95,13 @@ impl<C: Component> Column<C> {
         unsafe { self.changed.cast::<Tick>().add(row) }
     }
 
+    #[inline(always)]
+    pub(crate) fn visit_changed_ticks(&mut self, bound: bool, visit: &mut impl LaneVisitor) {
+        if Self::IN_TABLES && C::Tracking::ON {
+            visit(&mut self.changed, size_of::<Tick>(), bound);
+        }
+    }
+
     /// The row of the lanes that holds the value of `entity`, which is in table row `row`.
     #[inline(always)]
     pub(crate) unsafe fn lane_row(&self, entity: Entity, row: usize) -> usize {
@@ -153,10 +160,10 @@ unsafe impl<C: Component> Cursor for Column<C> {
         if Self::SPARSE {
             return true;
         }
-        let Some(lane) = table.lane_of(self.index) else { return false };
+        let Some(lane) = table.column(self.index) else { return false };
         if Self::IN_TABLES {
             // SAFETY: only Sheaf has tables to pass, and it passes those of the resolved storage.
-            unsafe { self.point_at(table.lane(lane)) }
+            unsafe { self.point_at(lane) }
         }
         true
     }
@@ -199,9 +206,7 @@ unsafe impl<C: Component> Cursor for Column<C> {
                 visit(&mut pointers[part], lane.layout.size(), bound);
                 part += 1;
             });
-            if C::Tracking::ON {
-                visit(&mut self.changed, size_of::<Tick>(), bound);
-            }
         }
+        self.visit_changed_ticks(bound, visit);
     }
 }

@@ -110,11 +110,18 @@ pub unsafe trait Cursor: Copy + 'static {
         false
     }
 
+    /// A bit for each of the 64 groups of eight rows that start at `row`, a multiple of eight. It is
+    /// clear only if change filters reject the whole group. Nothing may be writing those rows' ticks.
+    #[inline(always)]
+    unsafe fn active_groups(&self, _row: usize, _since: Tick) -> u64 {
+        u64::MAX
+    }
+
     /// Records that the table's columns are about to be written in `rows`, which are not empty.
     #[inline(always)]
     unsafe fn stamp(&self, _rows: Range<usize>, _now: Now) {}
 
-    /// Visits the table lanes that a mutable view writes; always as many, in the same order.
+    /// Visits the table lanes that a view or a change filter touches; always as many, in one order.
     #[inline(always)]
     fn each_lane(&mut self, _bound: bool, _visit: &mut impl LaneVisitor) {}
 }
@@ -222,6 +229,12 @@ macro_rules! tuple_cursor {
             unsafe fn is_quiet(&self, row: usize, since: Tick) -> bool {
                 // SAFETY: every part is bound.
                 unsafe { false $(|| self.$n.is_quiet(row, since))* }
+            }
+
+            #[inline(always)]
+            unsafe fn active_groups(&self, row: usize, since: Tick) -> u64 {
+                // SAFETY: every part is bound.
+                unsafe { u64::MAX $(& self.$n.active_groups(row, since))* }
             }
 
             #[inline(always)]

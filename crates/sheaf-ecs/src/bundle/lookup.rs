@@ -4,6 +4,7 @@ use super::{At, Bundle, Cursor, MutRefs, Read, Refs, Shape, Taken, Write};
 use crate::entity::{Entity, Location};
 use crate::error::{Error, Result};
 use crate::memory::{Now, Tick};
+use crate::name::TypeName;
 use crate::storage::Storage;
 
 /// A row that has all of `B`, until the storage's structure changes.
@@ -102,13 +103,30 @@ pub(crate) fn missing(storage: &Storage, entity: Entity, shape: &Shape) -> Error
     explain(storage, entity, shape, true)
 }
 
+/// The variant is chosen inline. Were it the result of a call, the compiler could not tell it from
+/// the `Ok` that shares its tag, and the caller's loop would reload everything after each lookup.
+#[inline(always)]
+fn explain(storage: &Storage, entity: Entity, shape: &Shape, members: bool) -> Error {
+    match mismatch(storage, entity, shape, members) {
+        Mismatch::Dead => Error::NoSuchEntity { entity },
+        Mismatch::Archetype(archetype) => Error::NotAMember { entity, archetype },
+        Mismatch::Component(component) => Error::MissingComponent { entity, component },
+        Mismatch::Filter => Error::FilteredOut { entity },
+    }
+}
+
+enum Mismatch {
+    Dead,
+    Archetype(TypeName),
+    Component(TypeName),
+    Filter,
+}
+
 /// If `members` are needed, a lack of membership is reported before a lack of components.
 #[cold]
 #[inline(never)]
-fn explain(storage: &Storage, entity: Entity, shape: &Shape, members: bool) -> Error {
-    let Some(location) = storage.entities.find(entity) else {
-        return Error::NoSuchEntity { entity };
-    };
+fn mismatch(storage: &Storage, entity: Entity, shape: &Shape, members: bool) -> Mismatch {
+    let Some(location) = storage.entities.find(entity) else { return Mismatch::Dead };
     let (mut archetype, mut component) = (None, None);
     shape.each_needed(&mut |descriptor| {
         if !storage.has(entity, location, storage.components.index_of(descriptor.type_id)) {
@@ -120,9 +138,9 @@ fn explain(storage: &Storage, entity: Entity, shape: &Shape, members: bool) -> E
         }
     });
     match (archetype, component) {
-        (Some(archetype), _) => Error::NotAMember { entity, archetype },
-        (None, Some(component)) => Error::MissingComponent { entity, component },
-        (None, None) => Error::FilteredOut { entity },
+        (Some(archetype), _) => Mismatch::Archetype(archetype),
+        (None, Some(component)) => Mismatch::Component(component),
+        (None, None) => Mismatch::Filter,
     }
 }
 

@@ -1,10 +1,14 @@
 //! Bundles: what can be attached to an entity, how it is viewed, and how it reaches its table.
 
+#[allow(unsafe_code)]
+mod bulk;
 mod checks;
 #[allow(unsafe_code)]
 mod column;
 #[allow(unsafe_code)]
 mod cursor;
+#[allow(unsafe_code)]
+mod direct;
 #[allow(unsafe_code)]
 mod dynamic;
 mod edges;

@@ -1,7 +1,5 @@
 //! The ways of viewing a component. A bundle's view applies one of them to every field.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::{At, Column, Cursor};
 use crate::component::sealed::Sealed;
 use crate::component::{Component, Exclusive, Layout, Shared, Tracking};
@@ -71,7 +69,7 @@ impl Fetch for Write {
             if C::Tracking::ON {
                 column.changed_tick(row).write(at.now.tick);
                 if Column::<C>::SPARSE {
-                    column.ticks().highest(row).store(at.now.tick.0, Relaxed);
+                    column.ticks().set_highest(row..row + 1, at.now.tick);
                 }
             }
             C::Layout::get_mut(column.pointers, row)

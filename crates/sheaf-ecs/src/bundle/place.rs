@@ -6,7 +6,7 @@ use super::plan::{Extras, Target};
 use super::{Bundle, Column, Cursor, Edge, Sink};
 use crate::component::{Component, ComponentIndex, Layout, Tracking};
 use crate::entity::{Entity, Location};
-use crate::memory::Now;
+use crate::memory::{Now, Values};
 use crate::storage::{Lane, Place, Storage, Ticks};
 
 /// The values for an edge's targets.
@@ -137,20 +137,38 @@ impl Sink for Placer<'_> {
         if !Column::<C>::IN_TABLES && !Column::<C>::SPARSE {
             return;
         }
-        // SAFETY: the target is of `C`, and the row is ours. An old value is moved out first.
+        // SAFETY: the target is of `C`, and the row is ours.
         unsafe {
-            let (Place { lane, row }, replaces) = self.place(target, Column::<C>::SPARSE);
-            let column = Column::<C>::at_lane(lane);
-            if replaces {
-                if std::mem::needs_drop::<C>() {
-                    self.storage.displaced.push(C::Layout::read(column.pointers, row));
-                }
-                column.stamp_lane_row(row, self.now);
+            let (place, replaces) = self.place(target, Column::<C>::SPARSE);
+            write(value, place, replaces, &mut self.storage.displaced, self.now);
+        }
+    }
+}
+
+/// Stores `value`. If it `replaces` one, that goes to `displaced`.
+///
+/// # Safety
+/// The place is in a column of `C` and is the caller's alone, and `replaces` is true to it.
+#[inline(always)]
+pub(super) unsafe fn write<C: Component>(
+    value: C,
+    Place { lane, row }: Place,
+    replaces: bool,
+    displaced: &mut Values,
+    now: Now,
+) {
+    // SAFETY: the caller's promise. An old value is moved out first.
+    unsafe {
+        let column = Column::<C>::at_lane(lane);
+        if replaces {
+            if std::mem::needs_drop::<C>() {
+                displaced.push(C::Layout::read(column.pointers, row));
             }
-            C::Layout::write(column.pointers, row, value);
-            if C::Tracking::ON {
-                column.ticks().record(row, !replaces, self.now.tick);
-            }
+            column.stamp_lane_row(row, now);
+        }
+        C::Layout::write(column.pointers, row, value);
+        if C::Tracking::ON {
+            column.ticks().record(row, !replaces, now.tick);
         }
     }
 }

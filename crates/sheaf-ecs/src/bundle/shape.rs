@@ -183,6 +183,14 @@ impl Shape {
         }
     }
 
+    /// The component, if the shape is exactly one that is sparse.
+    pub(crate) const fn lone_sparse(&self) -> Option<&'static Descriptor> {
+        match self.node {
+            Node::Component(descriptor) if descriptor.is_sparse() => Some(descriptor),
+            _ => None,
+        }
+    }
+
     /// Visits each component that every match has.
     pub(crate) fn each_needed(&self, visit: &mut dyn FnMut(&'static Descriptor)) {
         match self.node {

@@ -131,6 +131,7 @@ impl Descriptor {
         }
     }
 
+    #[inline]
     pub(crate) const fn name(&'static self) -> TypeName {
         TypeName::of(&self.naming)
     }

@@ -105,7 +105,7 @@ impl Directory {
 
     #[inline(always)]
     pub(crate) fn find(&self, entity: Entity) -> Option<Location> {
-        let slot = self.slots.get(entity.index());
+        let slot = self.slots.stored(entity.index())?;
         let location = Location { table: TableId(slot.table), row: slot.row };
         (slot.generation == entity.generation()).then_some(location)
     }
@@ -134,6 +134,25 @@ impl Directory {
         assert!(self.owns(index), "the world has run out of entity ids");
         self.next_index.store(index + 1, Relaxed);
         Entity::new(index, 1)
+    }
+
+    /// At least this many more ids can be reserved.
+    pub(crate) fn ids_left(&self) -> usize {
+        let used = self.next_index.load(Relaxed).max(self.claimed_end);
+        self.free_len.load(Relaxed) as usize + self.own_range().end.saturating_sub(used) as usize
+    }
+
+    /// Fills each `None` as [`reserve`](Self::reserve) would, in order.
+    pub(crate) fn reserve_missing(&mut self, ids: &mut [Option<Entity>]) {
+        let mut missing = ids.iter_mut().filter(|id| id.is_none());
+        let mut free = &self.free[..*self.free_len.get_mut() as usize];
+        while let [rest @ .., last] = free
+            && let Some(id) = missing.next()
+        {
+            (*id, free) = (Some(*last), rest);
+        }
+        *self.free_len.get_mut() = free.len() as u32;
+        missing.for_each(|id| *id = Some(self.reserve()));
     }
 
     /// Checks that [`claim`](Self::claim) may take `entity`.
@@ -178,6 +197,14 @@ impl Directory {
     pub(crate) fn place(&mut self, entity: Entity, location: Location, now: Stamp) {
         self.alive += 1;
         self.relocate(entity, location, now);
+    }
+
+    /// Brings reserved ids to life in consecutive rows.
+    pub(crate) fn place_all(&mut self, entities: &[Entity], first: Location, now: Stamp) {
+        self.alive += entities.len();
+        for (entity, row) in entities.iter().zip(first.row..) {
+            self.relocate(*entity, Location { row, ..first }, now);
+        }
     }
 
     #[inline(always)]

@@ -89,6 +89,19 @@ impl Drop for Block {
     }
 }
 
+/// Hints that the cache line at `address`, which may be any, will be read soon.
+#[inline(always)]
+pub(crate) fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch accesses no memory that the program can observe, and never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
 /// Copies one value of a size known only at run time, without calling `memcpy` for small ones.
 ///
 /// # Safety

@@ -42,11 +42,23 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     pub(crate) fn get(&self, index: u32) -> T {
         match self.near.get(self.position(index)) {
             Some(value) => *value,
-            None => self.get_far(index).copied().unwrap_or_default(),
+            None => self.stored(index).copied().unwrap_or_default(),
         }
     }
 
+    /// The value of `index`; possibly `None` if that is the default.
+    #[inline(always)]
+    pub(crate) fn stored(&self, index: u32) -> Option<&T> {
+        match self.near.get(self.position(index)) {
+            Some(value) => Some(value),
+            None if self.far.is_empty() => None,
+            None => self.get_far(index),
+        }
+    }
+
+    // `inline` lets each caller's unit see that this writes nothing.
     #[cold]
+    #[inline]
     fn get_far(&self, index: u32) -> Option<&T> {
         self.far.get(&index)
     }
@@ -59,13 +71,16 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
             self.near.set(position, value, now);
         } else if position == self.near.len() && self.far.is_empty() && index >= self.base {
             self.near.push(value, now);
-        } else {
-            self.set_past_end(index, value, reach(), now);
+        } else if let Some(place) = self.past_end(index, value == T::default(), reach(), now) {
+            *place = value;
         }
     }
 
+    /// Where the value of `index` goes, unless it is the default and needs no place.
+    ///
+    /// Were the value an argument, every caller would build it on the stack and stall reading it.
     #[cold]
-    fn set_past_end(&mut self, index: u32, value: T, reach: usize, now: Stamp) {
+    fn past_end(&mut self, index: u32, default: bool, reach: usize, now: Stamp) -> Option<&mut T> {
         if !self.far.is_empty() || index < self.base || self.position(index) >= reach {
             self.far_stamp = now;
         }
@@ -74,11 +89,12 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
                 let moved = if self.far.is_empty() { None } else { self.far.remove(&covered) };
                 self.near.push(moved.unwrap_or_default(), now);
             }
-            self.near.set(self.position(index), value, now);
-        } else if value == T::default() {
+            Some(self.near.get_mut(self.position(index), now))
+        } else if default {
             self.far.remove(&index);
+            None
         } else {
-            self.far.insert(index, value);
+            Some(self.far.entry(index).or_default())
         }
     }
 

@@ -16,7 +16,7 @@ mod type_map;
 mod values;
 
 pub(crate) use arena::Arena;
-pub(crate) use block::{Block, CACHE_LINE, Fit, copy_bytes};
+pub(crate) use block::{Block, CACHE_LINE, Fit, copy_bytes, prefetch};
 pub(crate) use clock::{Clock, Stamp};
 pub use clock::{Now, Tick};
 pub(crate) use hash_chains::HashChains;

@@ -27,22 +27,19 @@ impl<T: Copy> Default for StampedVec<T> {
 impl<T: Copy> StampedVec<T> {
     #[inline(always)]
     pub(crate) fn set(&mut self, index: usize, value: T, now: Stamp) {
-        assert!(index < self.len);
-        // SAFETY: `index < len <= capacity`, which both the block and the stamps cover.
-        unsafe {
-            self.block.start().cast::<T>().add(index).write(value);
-            *self.stamps.get_unchecked_mut(index >> CHUNK_SHIFT) = now;
-        }
+        *self.get_mut(index, now) = value;
     }
 
-    /// Stamps an item and lends it.
+    /// Stamps item `index` and lends it.
     #[inline(always)]
     pub(crate) fn get_mut(&mut self, index: usize, now: Stamp) -> &mut T {
         assert!(index < self.len);
-        // SAFETY: as in `set`, and the first `len` items are initialised.
+        let items = self.block.start().cast::<T>();
+        // SAFETY: `index < len <= capacity`, which both the block and the stamps cover, and the
+        // first `len` items are initialised.
         unsafe {
             *self.stamps.get_unchecked_mut(index >> CHUNK_SHIFT) = now;
-            &mut *self.block.start().cast::<T>().add(index)
+            &mut *items.add(index)
         }
     }
 
@@ -51,8 +48,13 @@ impl<T: Copy> StampedVec<T> {
         if self.len == self.capacity {
             self.grow();
         }
+        let index = self.len;
         self.len += 1;
-        self.set(self.len - 1, value, now);
+        // SAFETY: `index < capacity`, which both the block and the stamps cover.
+        unsafe {
+            self.block.start().cast::<T>().add(index).write(value);
+            *self.stamps.get_unchecked_mut(index >> CHUNK_SHIFT) = now;
+        }
     }
 
     #[inline(always)]

@@ -3,17 +3,24 @@
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
-/// Open addressing with linear probing, at most a quarter full. Entries are never removed.
+/// Cuckoo hashing, at most a quarter full: a key is at one of two positions. A lookup thus has no
+/// loop and no call, and the compiler can lift it out of the caller's loop. Entries are never removed.
 #[derive(Clone)]
 pub(crate) struct TypeMap<V> {
     /// A power of two long, and never empty.
     entries: Box<[(TypeId, V)]>,
+    /// One less than the number of entries.
+    mask: u32,
     len: usize,
+    /// The value of every key that was not inserted.
+    absent: V,
 }
 
 /// Its id marks a free entry; nothing outside this file can name it.
 struct Free;
 const FREE: TypeId = TypeId::of::<Free>();
+/// How many entries one insertion may push aside before the map grows instead.
+const MOST_EVICTIONS: usize = 32;
 
 impl<V: Clone + Default> Default for TypeMap<V> {
     fn default() -> Self {
@@ -23,54 +30,64 @@ impl<V: Clone + Default> Default for TypeMap<V> {
 
 impl<V: Clone + Default> TypeMap<V> {
     fn with_entries(count: usize) -> Self {
-        Self { entries: vec![(FREE, V::default()); count].into(), len: 0 }
+        let entries = vec![(FREE, V::default()); count].into();
+        Self { entries, mask: (count - 1) as u32, len: 0, absent: V::default() }
     }
 
     /// The value for `key`, which is the default if none was inserted.
     #[inline(always)]
     pub(crate) fn get(&self, key: TypeId) -> &V {
-        let home = hash(key) & (self.entries.len() - 1);
-        // SAFETY: masking with one less than a non-zero length stays below it.
-        let (found, value) = unsafe { self.entries.get_unchecked(home) };
-        if *found == key { value } else { self.get_displaced(key) }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn get_displaced(&self, key: TypeId) -> &V {
-        &self.entries[self.position(key)].1
-    }
-
-    /// Where `key` is, or the free entry where it belongs.
-    fn position(&self, key: TypeId) -> usize {
-        let mask = self.entries.len() - 1;
-        let mut position = hash(key) & mask;
-        while self.entries[position].0 != key && self.entries[position].0 != FREE {
-            position = (position + 1) & mask;
+        let [first, second] = self.positions(key);
+        // SAFETY: positions are masked to lie within the entries.
+        let entry = |position: usize| unsafe { self.entries.get_unchecked(position) };
+        if entry(first).0 == key {
+            return &entry(first).1;
         }
-        position
+        std::hint::cold_path();
+        if entry(second).0 == key { &entry(second).1 } else { &self.absent }
     }
 
+    #[inline(always)]
+    fn positions(&self, key: TypeId) -> [usize; 2] {
+        let hash = hash(key);
+        [hash as u32, (hash >> 32) as u32].map(|half| (half & self.mask) as usize)
+    }
+
+    #[inline]
     pub(crate) fn get_or_insert(&mut self, key: TypeId) -> &mut V {
-        let mut position = self.position(key);
-        if self.entries[position].0 == FREE {
-            if (self.len + 1) * 4 > self.entries.len() {
-                let old = std::mem::replace(self, Self::with_entries(self.entries.len() * 4));
-                for (key, value) in old.entries.into_iter().filter(|(key, _)| *key != FREE) {
-                    *self.get_or_insert(key) = value;
-                }
-                position = self.position(key);
+        loop {
+            match self.positions(key).into_iter().find(|at| self.entries[*at].0 == key) {
+                Some(position) => return &mut self.entries[position].1,
+                None => self.insert((key, V::default())),
             }
-            self.entries[position].0 = key;
-            self.len += 1;
         }
-        &mut self.entries[position].1
+    }
+
+    /// Adds an entry whose key is new.
+    #[cold]
+    fn insert(&mut self, mut entry: (TypeId, V)) {
+        if (self.len + 1) * 4 <= self.entries.len() {
+            let mut position = self.positions(entry.0)[0];
+            for _ in 0..MOST_EVICTIONS {
+                std::mem::swap(&mut entry, &mut self.entries[position]);
+                if entry.0 == FREE {
+                    self.len += 1;
+                    return;
+                }
+                let [first, second] = self.positions(entry.0);
+                position = if position == first { second } else { first };
+            }
+        }
+        let old = std::mem::replace(self, Self::with_entries(self.entries.len() * 4));
+        for entry in old.entries.into_iter().filter(|(key, _)| *key != FREE).chain([entry]) {
+            self.insert(entry);
+        }
     }
 }
 
 /// A `TypeId` is already a hash, so this only extracts its bits.
 #[inline(always)]
-fn hash(key: TypeId) -> usize {
+fn hash(key: TypeId) -> u64 {
     struct Bits(u64);
     impl Hasher for Bits {
         fn write(&mut self, bytes: &[u8]) {
@@ -87,5 +104,26 @@ fn hash(key: TypeId) -> usize {
     }
     let mut bits = Bits(0);
     key.hash(&mut bits);
-    bits.finish() as usize
+    bits.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hundreds_of_keys_survive_evictions_and_growth() {
+        macro_rules! keys {
+            ($($a:literal)*; $all:tt) => { [$(keys!($a $all)),*] };
+            ($a:literal [$($b:literal)*]) => { [$(TypeId::of::<[[(); $a]; $b]>()),*] };
+        }
+        let keys =
+            keys!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15; [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15]);
+        let (keys, mut map) = (keys.as_flattened(), TypeMap::<usize>::default());
+        for (count, key) in keys.iter().enumerate() {
+            assert_eq!(*map.get(*key), 0);
+            *map.get_or_insert(*key) = count + 1;
+            assert!(keys[..=count].iter().zip(1..).all(|(key, value)| *map.get(*key) == value));
+        }
+    }
 }

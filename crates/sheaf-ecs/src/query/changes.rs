@@ -10,7 +10,7 @@ use super::{Filter, Term};
 use crate::bundle::{At, Bundle, Column, Cursor, Fetch, LaneVisitor, Read, Shape, Window};
 use crate::component::{Component, Layout, TicksOf, Tracking};
 use crate::memory::{Now, Tick};
-use crate::storage::{Storage, Table};
+use crate::storage::{GROUP, Storage, Table};
 
 /// Passes entities that gained the `tracked` component `T`: in a system, since it last ran;
 /// elsewhere, after [`Query::since`](super::Query::since).
@@ -70,6 +70,11 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ti
             if !Self::SPARSE && candidates == u64::MAX {
                 return later_than(&*ticks.add(window.first).cast(), window.since);
             }
+            if !Self::SPARSE && candidates == (1 << GROUP) - 1 {
+                let group: &[Tick; GROUP] = &*ticks.add(window.first).cast();
+                let add = |bits, tick: &Tick| bits + bits + u64::from(window.since < *tick);
+                return group.iter().rev().fold(0, add);
+            }
             window.retain(candidates, |row, entity| {
                 ticks.add(self.0.lane_row(entity, row)).read() > window.since
             })
@@ -80,6 +85,23 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ti
     unsafe fn is_quiet(&self, row: usize, since: Tick) -> bool {
         // SAFETY: the column is bound and tracked, and the row is its table's.
         !Self::SPARSE && unsafe { self.0.ticks().highest(row) }.load(Relaxed) <= since.0
+    }
+
+    #[inline(always)]
+    unsafe fn active_groups(&self, row: usize, since: Tick) -> u64 {
+        if Self::SPARSE {
+            return u64::MAX;
+        }
+        // SAFETY: the column is bound and tracked, and the groups are its table's. A group's mark is
+        // only written along with one of its rows' ticks, so these can be read as plain numbers.
+        later_than(unsafe { &*self.0.ticks().group_marks(row).cast() }, since)
+    }
+
+    #[inline(always)]
+    fn each_lane(&mut self, bound: bool, visit: &mut impl LaneVisitor) {
+        if !ADDED {
+            self.0.visit_changed_ticks(bound, visit);
+        }
     }
 }
 
@@ -93,7 +115,8 @@ pub struct Mut<'w, T: Component, V = <<T as Component>::Layout as Layout<T>>::Mu
 
 struct Mark<'w> {
     row: &'w mut Tick,
-    chunk: &'w AtomicU64,
+    /// The highest ticks of the row's chunk and group.
+    highest: [&'w AtomicU64; 2],
     now: Tick,
 }
 
@@ -126,7 +149,7 @@ impl<T: Component, V: DerefMut<Target = T>> DerefMut for Mut<'_, T, V> {
     fn deref_mut(&mut self) -> &mut T {
         if let Some(mark) = &mut self.mark {
             *mark.row = mark.now;
-            mark.chunk.store(mark.now.0, Relaxed);
+            mark.highest.iter().for_each(|highest| highest.store(mark.now.0, Relaxed));
         }
         &mut self.value
     }
@@ -157,7 +180,7 @@ unsafe impl<T: Component> Term for Mut<'_, T> {
             let row = column.lane_row_mut(at);
             let mark = T::Tracking::ON.then(|| Mark {
                 row: &mut *column.changed_tick(row),
-                chunk: column.ticks().highest(row),
+                highest: [column.ticks().highest(row), column.ticks().highest_in_group(row)],
                 now: at.now.tick,
             });
             Mut { value: T::Layout::get_mut(column.pointers, row), mark, component: PhantomData }

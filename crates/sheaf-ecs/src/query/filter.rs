@@ -120,6 +120,16 @@ macro_rules! tuple_filter {
                 // SAFETY: only bound cursors are asked.
                 unsafe { true $(&& (!self.0.$n.bound || self.0.$n.inner.is_quiet(row, since)))* }
             }
+
+            #[inline(always)]
+            unsafe fn active_groups(&self, row: usize, since: Tick) -> u64 {
+                let mut active = 0;
+                $(if self.0.$n.bound {
+                    // SAFETY: only bound cursors are asked.
+                    active |= unsafe { self.0.$n.inner.active_groups(row, since) };
+                })*
+                active
+            }
         }
     };
 }

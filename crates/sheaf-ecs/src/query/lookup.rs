@@ -4,7 +4,7 @@ use super::runs::select;
 use super::state::Cursors;
 use super::{Filter, Query, Term};
 use crate::bundle::{At, missing};
-use crate::entity::Entity;
+use crate::entity::{Entity, Location};
 use crate::error::{Error, Result};
 
 impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
@@ -13,13 +13,29 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     pub(super) fn find(&self, entity: Entity) -> Option<(Cursors<Q, F>, At)> {
         let (storage, mut cursor) = (self.scope.storage, self.cursor);
         let location = storage.entities.find(entity)?;
+        // SAFETY: the location is the entity's, and `match_row` follows a `bind` that passed.
+        unsafe {
+            if !Self::admits(&mut cursor, storage.table(location.table)) {
+                return None;
+            }
+            self.match_row(cursor, entity, location)
+        }
+    }
+
+    /// The cursor and the row, if they match.
+    ///
+    /// # Safety
+    /// `entity` is at `location`, and the cursor is this query's, bound to that table.
+    #[inline(always)]
+    pub(super) unsafe fn match_row(
+        &self,
+        cursor: Cursors<Q, F>,
+        entity: Entity,
+        location: Location,
+    ) -> Option<(Cursors<Q, F>, At)> {
         let at = At { entity, row: location.row as usize, len: 1, now: self.scope.now };
-        // SAFETY: the location is the entity's, and `select` follows a `bind` that passed.
-        let matches = unsafe {
-            Self::admits(&mut cursor, storage.table(location.table))
-                && select(&cursor, at.window(self.scope.since), 1) != 0
-        };
-        matches.then_some((cursor, at))
+        // SAFETY: the caller's promise.
+        (unsafe { select(&cursor, at.window(self.scope.since), 1) } != 0).then_some((cursor, at))
     }
 
     #[inline(always)]
@@ -33,7 +49,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// # Safety
     /// The arguments came from `find`, and the row is not lent to anyone else during `'a`.
     #[inline(always)]
-    unsafe fn fetch<'a>((cursor, at): (Cursors<Q, F>, At)) -> Q::Item<'a> {
+    pub(super) unsafe fn fetch<'a>((cursor, at): (Cursors<Q, F>, At)) -> Q::Item<'a> {
         // SAFETY: the cursor matches the row, which the query may access.
         unsafe {
             Q::stamp(&cursor.0, at.row..at.row + 1, at.now);

@@ -18,9 +18,13 @@ mod propagate;
 #[allow(unsafe_code)]
 mod related;
 #[allow(unsafe_code)]
+mod resolved;
+#[allow(unsafe_code)]
 mod runs;
 #[allow(unsafe_code)]
 mod state;
+#[allow(unsafe_code)]
+mod survey;
 #[allow(unsafe_code)]
 mod term;
 #[cfg(feature = "parallel")]
@@ -32,6 +36,7 @@ pub use filter::{Filter, Or, With, Without};
 pub use iter::{Iter, IterMut, Pairs};
 pub use loops::ReadLoops;
 pub use related::{Related, Unrelated};
+pub use resolved::Resolved;
 pub use state::Query;
 pub(crate) use state::Scope;
 pub use term::{Has, ReadOnly, Term};

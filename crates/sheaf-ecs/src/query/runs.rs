@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::kernel::Run;
+use super::survey::Survey;
 use crate::bundle::{Cursor, Shape, Window};
 use crate::entity::{Entity, Location, TableId};
 use crate::memory::Tick;
@@ -131,7 +132,8 @@ pub(super) struct Runs<'w, K> {
     entities: *const Entity,
     /// The rest of the current span, for a cursor that decides row by row.
     untested: Range<usize>,
-    rows_per_chunk: usize,
+    /// Stands in for `untested` if the cursor tests ticks.
+    survey: Survey,
     /// Matching rows not yet yielded, as bits counted from row `window`.
     selected: u64,
     window: usize,
@@ -146,24 +148,20 @@ impl<'w, K: Cursor> Runs<'w, K> {
     #[inline(always)]
     pub(super) unsafe fn new(cursor: K, spans: Spans<'w>, since: Tick) -> Self {
         let entities = std::ptr::null();
-        Self {
-            cursor,
-            spans,
-            since,
-            entities,
-            untested: 0..0,
-            rows_per_chunk: 1,
-            selected: 0,
-            window: 0,
-        }
+        let survey = Survey::default();
+        Self { cursor, spans, since, entities, untested: 0..0, survey, selected: 0, window: 0 }
     }
 
     /// Goes on with `span`, which is of the same storage.
     #[inline(always)]
     pub(super) fn enter(&mut self, span: Span<'w>) {
         self.entities = span.table.entities().as_ptr();
-        self.rows_per_chunk = span.table.rows_per_chunk();
-        self.untested = if self.cursor.bind(span.table) { span.rows } else { 0..0 };
+        let rows = if self.cursor.bind(span.table) { span.rows } else { 0..0 };
+        if K::TICKS {
+            self.survey = Survey::new(rows, span.table.rows_per_chunk());
+        } else {
+            self.untested = rows;
+        }
     }
 
     #[inline(always)]
@@ -183,44 +181,49 @@ impl<'w, K: Cursor> Runs<'w, K> {
     }
 
     /// The next run of the current span; empty if there is none.
-    #[inline]
+    #[inline(always)]
     fn next_selected(&mut self) -> Range<usize> {
-        while self.selected == 0 {
-            if !self.test_window() {
-                return 0..0;
-            }
-        }
-        let start = self.window + self.selected.trailing_zeros() as usize;
+        let mut run = 0..0;
         loop {
+            if self.selected == 0 {
+                if self.test_window() {
+                    continue;
+                }
+                return run;
+            }
+            let start = self.window + self.selected.trailing_zeros() as usize;
+            if run.is_empty() {
+                run.start = start;
+            } else if run.end != start {
+                return run;
+            }
             // Adding the lowest set bit carries through the run that it starts.
             let carried = self.selected.wrapping_add(self.selected & self.selected.wrapping_neg());
-            let end = self.window + carried.trailing_zeros() as usize;
+            run.end = self.window + carried.trailing_zeros() as usize;
             self.selected &= carried;
-            let goes_on = end == self.untested.start && self.test_window();
-            if !goes_on || self.window != end || self.selected & 1 == 0 {
-                return start..end;
-            }
         }
     }
 
     /// Tests the next rows of the span. Returns false if none are left.
-    #[inline]
+    #[inline(always)]
     fn test_window(&mut self) -> bool {
-        let Range { mut start, end } = self.untested;
-        // SAFETY: rows are untested only while the cursor is bound to their table.
+        // SAFETY: rows are untested only while the cursor is bound to their table, and `new`'s
+        // caller may read their ticks.
         unsafe {
-            while K::TICKS && start < end && self.cursor.is_quiet(start, self.since) {
-                start = (start | (self.rows_per_chunk - 1)) + 1;
-            }
-            if start >= end {
-                self.untested = 0..0;
+            let rows = if K::TICKS {
+                self.survey.next(&self.cursor, self.since)
+            } else {
+                let Range { start, end } = self.untested;
+                self.untested.start = end.min(start + 64);
+                start..self.untested.start
+            };
+            if rows.is_empty() {
                 return false;
             }
-            let len = (end - start).min(64);
-            let window =
-                Window { first: start, entities: self.entities.add(start), since: self.since };
-            self.selected = select(&self.cursor, window, u64::MAX >> (64 - len));
-            (self.window, self.untested) = (start, start + len..end);
+            let first = rows.start;
+            let window = Window { first, entities: self.entities.add(first), since: self.since };
+            self.selected = select(&self.cursor, window, u64::MAX >> (64 - rows.len()));
+            self.window = first;
         }
         true
     }

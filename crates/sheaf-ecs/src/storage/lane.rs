@@ -9,15 +9,19 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::component::ComponentInfo;
 use crate::memory::{Stamp, Tick, Values, copy_bytes};
 
+/// The rows whose ticks fill a cache line. A search for scattered changes reads one mark for each
+/// such group, and the ticks of few.
+pub(crate) const GROUP: usize = 8;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Lane {
     pub(crate) start: *mut u8,
-    /// One number per chunk: stamps for a column's first lane, the highest tick for its lane of
-    /// changed ticks, and null for any other.
+    /// One number per `1 << shift` rows, or null. A column's first lane has a stamp per chunk. Its
+    /// lane of changed ticks has the highest of them per chunk, and its lane of added ticks the
+    /// highest changed tick per [`GROUP`].
     pub(super) marks: *const AtomicU64,
     /// Bytes per row.
     pub(super) width: u32,
-    /// A chunk has `1 << shift` rows.
     pub(super) shift: u8,
     pub(super) align_shift: u8,
     pub(super) has_marks: bool,
@@ -37,7 +41,7 @@ impl Lane {
     #[inline(always)]
     pub(crate) unsafe fn mark<'a>(&self, row: usize) -> &'a AtomicU64 {
         // SAFETY: there is an initialised mark for every chunk of the capacity.
-        unsafe { &*self.marks.add(row >> self.shift) }
+        unsafe { &*self.marks.add(row.wrapping_shr(self.shift.into())) }
     }
 
     /// Sets the mark of every chunk that `rows` touch.
@@ -85,10 +89,42 @@ impl Ticks {
         unsafe { (*self.0.add(1)).mark(row) }
     }
 
+    /// As [`highest`](Self::highest), for the [`GROUP`] that holds `row`.
+    #[inline(always)]
+    pub(crate) unsafe fn highest_in_group<'a>(self, row: usize) -> &'a AtomicU64 {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.group_marks(row) }
+    }
+
+    /// Points to the marks of the group that holds `row` and of those after it.
+    #[inline(always)]
+    pub(crate) unsafe fn group_marks(self, row: usize) -> *const AtomicU64 {
+        // SAFETY: the lane of added ticks has a mark for every group of the capacity.
+        unsafe { (*self.0).marks.add(row / GROUP) }
+    }
+
+    /// Makes `tick` the highest in the chunks and groups that `rows` touch.
     #[inline(always)]
     pub(crate) unsafe fn set_highest(self, rows: Range<usize>, tick: Tick) {
-        // SAFETY: as above; the caller passes at least one row.
-        unsafe { (*self.0.add(1)).set_marks(rows, tick.0) }
+        // SAFETY: both lanes have marks; the caller passes at least one row.
+        unsafe {
+            for group in rows.start / GROUP..(rows.end - 1) / GROUP + 1 {
+                (*(*self.0).marks.add(group)).store(tick.0, Relaxed);
+            }
+            (*self.0.add(1)).set_marks(rows, tick.0);
+        }
+    }
+
+    /// Keeps the highest ticks true after `row` was given ticks from elsewhere.
+    #[inline(always)]
+    pub(crate) unsafe fn admit(self, row: usize) {
+        // SAFETY: the caller's promise, and the row's ticks are initialised.
+        unsafe {
+            let changed = self.changed().add(row).read();
+            for mark in [self.highest(row), self.highest_in_group(row)] {
+                mark.store(mark.load(Relaxed).max(changed.0), Relaxed);
+            }
+        }
     }
 
     /// Records that `row`, which is the caller's alone, was given a value.
@@ -100,7 +136,7 @@ impl Ticks {
                 self.added().add(row).write(tick);
             }
             self.changed().add(row).write(tick);
-            self.highest(row).store(tick.0, Relaxed);
+            self.set_highest(row..row + 1, tick);
         }
     }
 }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-pub(crate) use lane::{Lane, Place, Ticks};
+pub(crate) use lane::{GROUP, Lane, Place, Ticks};
 pub(crate) use matches::Matches;
 pub(crate) use rows::Migration;
 pub(crate) use sparse::{SparseSet, SparseSets};

@@ -67,6 +67,27 @@ impl Storage {
         location
     }
 
+    /// Brings to life the `count` rows past the length of `table`. Those whose entity is `None` get
+    /// new ids, in order.
+    ///
+    /// # Safety
+    /// The rows are within the capacity and initialised, each with a reserved id or `None`.
+    pub(crate) unsafe fn add_written_rows(&mut self, table: TableId, count: usize) {
+        if count == 0 {
+            return;
+        }
+        let now = self.clock.now().stamp;
+        let rows = &mut self.tables[table.index()];
+        let first = rows.len();
+        // SAFETY: the caller's promise. Running out of ids panics before any row is taken in.
+        unsafe {
+            self.entities.reserve_missing(rows.spare_entities(count));
+            rows.extend(count, now);
+        }
+        let first_row = Location { table, row: first as u32 };
+        self.entities.place_all(&rows.entities()[first..], first_row, now);
+    }
+
     /// Moves `entity` to the migration's destination. Values that stay behind are displaced,
     /// except those of `taken`, which the caller has moved out.
     ///

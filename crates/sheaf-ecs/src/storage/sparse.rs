@@ -1,11 +1,12 @@
 //! Sparse sets: a one-column table for each sparse component, found by entity index.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use super::{Lane, Place, Table};
-use crate::component::{ComponentIndex, ComponentInfo};
+use crate::component::{ComponentIndex, ComponentInfo, Descriptor};
 use crate::entity::Entity;
-use crate::memory::{IndexMap, Stamp, Values};
+use crate::memory::{IndexMap, Stamp, TypeMap, Values};
 
 /// The values of one sparse component. Their order is never visible: queries follow table order.
 ///
@@ -60,16 +61,16 @@ impl SparseSet {
         if let Some(row) = self.row(entity) {
             return (Place { lane: self.lane(), row }, true);
         }
+        self.rows.set(entity.index(), self.table.len() as u32 + 1, || reach, now);
         // SAFETY: the caller's promise.
         let row = unsafe { self.table.push(entity, now) };
-        self.rows.set(entity.index(), row as u32 + 1, || reach, now);
         (Place { lane: self.lane(), row }, false)
     }
 
     /// Removes `entity`'s value, if it has one: to `displaced`, or else without dropping it.
     #[inline(always)]
     pub(crate) fn remove(&mut self, entity: Entity, displaced: Option<&mut Values>, now: Stamp) {
-        let Some(row) = self.row(entity) else { return };
+        let Some(row) = self.unlist(entity, now) else { return };
         // SAFETY: `rows` only holds rows of the table, and the row goes right after its value.
         let moved = unsafe {
             if let Some(displaced) = displaced {
@@ -80,7 +81,40 @@ impl SparseSet {
         if let Some(moved) = moved {
             self.rows.set(moved.index(), row as u32 + 1, || 0, now);
         }
+    }
+
+    /// As [`remove`](Self::remove), with what is known of the component when compiling.
+    ///
+    /// # Safety
+    /// `component` is the set's.
+    #[inline(always)]
+    pub(crate) unsafe fn remove_typed(
+        &mut self,
+        entity: Entity,
+        component: &Descriptor,
+        displaced: &mut Values,
+        now: Stamp,
+    ) {
+        if component.tracked || component.drop.is_some() {
+            return self.remove(entity, Some(displaced), now);
+        }
+        let Some(row) = self.unlist(entity, now) else { return };
+        let (size, last) = (component.layout.size(), self.table.len() - 1);
+        // SAFETY: `rows` only holds rows of the table, whose one other lane has values of `size`.
+        unsafe {
+            let Some(moved) = self.table.swap_remove_entity(row, now) else { return };
+            let values = (*self.lane()).start;
+            values.add(row * size).copy_from_nonoverlapping(values.add(last * size), size);
+            self.rows.set(moved.index(), row as u32 + 1, || 0, now);
+        }
+    }
+
+    /// Takes `entity` out of the index, and returns the row that it had.
+    #[inline(always)]
+    fn unlist(&mut self, entity: Entity, now: Stamp) -> Option<usize> {
+        let row = self.row(entity)?;
         self.rows.set(entity.index(), 0, || 0, now);
+        Some(row)
     }
 
     /// Empties the index; the caller empties the table.
@@ -102,6 +136,8 @@ pub(crate) struct SparseSets {
     positions: Vec<u32>,
     /// The first index that the world hands out.
     pub(super) base: u32,
+    /// One more than the position of each set that [`allow_direct`](Self::allow_direct) was called for.
+    direct: TypeMap<u32>,
 }
 
 impl SparseSets {
@@ -113,6 +149,19 @@ impl SparseSets {
     #[inline(always)]
     pub(crate) fn get_mut(&mut self, component: ComponentIndex) -> Option<&mut SparseSet> {
         self.sets.get_mut(*self.positions.get(component.get())? as usize)
+    }
+
+    /// The set of a type that can be inserted and removed without planning an edge.
+    #[inline(always)]
+    pub(crate) fn direct(&mut self, component: TypeId) -> Option<&mut SparseSet> {
+        self.sets.get_mut((*self.direct.get(component) as usize).wrapping_sub(1))
+    }
+
+    /// Lets [`direct`](Self::direct) find the set of `info`, if it has one and requires nothing.
+    pub(crate) fn allow_direct(&mut self, component: TypeId, info: &ComponentInfo) {
+        if info.requirements.is_empty() && self.get(info.index()).is_some() {
+            *self.direct.get_or_insert(component) = self.positions[info.index().get()] + 1;
+        }
     }
 
     /// Makes the set of a sparse component, unless it exists.

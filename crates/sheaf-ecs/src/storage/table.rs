@@ -4,7 +4,7 @@ use std::alloc::Layout;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Lane, Place, Ticks};
+use super::{GROUP, Lane, Place, Ticks};
 use crate::component::{ComponentIndex, ComponentInfo};
 use crate::entity::Entity;
 use crate::memory::{Block, CACHE_LINE, FirstPanic, Fit, Stamp, Tick, Values, copy_bytes};
@@ -56,17 +56,20 @@ impl Table {
             parts.extend(info.lanes.iter().enumerate().map(|(n, part)| (part.layout, n == 0)));
             if info.tracked {
                 ticks.push(parts.len() as u16);
-                parts.extend([(Layout::new::<Tick>(), false), (Layout::new::<Tick>(), true)]);
+                parts.extend([(Layout::new::<Tick>(), true); 2]);
             }
             rank = (rank.0.wrapping_add(info.rank.0), rank.1.wrapping_add(info.rank.1));
         }
         assert!(parts.len() < NO_LANE as usize, "an entity has too many component fields");
         let widest = parts.iter().map(|(layout, _)| layout.size()).max().unwrap_or(1);
-        let lanes = parts.iter().map(|&(layout, has_marks)| Lane {
+        let rows_per_mark = |lane: usize| {
+            if ticks.contains(&(lane as u16)) { GROUP } else { (CHUNK_BYTES / widest).max(1) }
+        };
+        let lanes = parts.iter().enumerate().map(|(lane, &(layout, has_marks))| Lane {
             start: layout.dangling_ptr().as_ptr(),
             marks: std::ptr::null(),
             width: u32::try_from(layout.size()).expect("a component is larger than 4 GiB"),
-            shift: (CHUNK_BYTES / widest).max(1).ilog2() as u8,
+            shift: rows_per_mark(lane).ilog2() as u8,
             align_shift: layout.align().ilog2() as u8,
             has_marks,
         });
@@ -122,6 +125,13 @@ impl Table {
         self.lane_of.get(component.get()).copied().filter(|lane| *lane != ABSENT)
     }
 
+    /// As [`lane_of`](Self::lane_of), as a pointer. It compiles to fewer instructions.
+    #[inline(always)]
+    pub(crate) fn column(&self, component: ComponentIndex) -> Option<*const Lane> {
+        let lane = *self.lane_of.get(component.get())?;
+        if lane == ABSENT { None } else { Some(self.lane(lane)) }
+    }
+
     /// Points to lane `index` and those after it. Dangles for `NO_LANE`.
     #[inline(always)]
     pub(crate) fn lane(&self, index: u16) -> *const Lane {
@@ -159,6 +169,32 @@ impl Table {
         row
     }
 
+    #[inline(always)]
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// The entities of the first `count` rows past the length.
+    ///
+    /// # Safety
+    /// Those are within the capacity, and each has been written as an `Option`.
+    #[inline(always)]
+    pub(super) unsafe fn spare_entities(&mut self, count: usize) -> &mut [Option<Entity>] {
+        let start = self.entity_lane().at(self.len).cast();
+        // SAFETY: the caller's promise, and an `Option<Entity>` has the layout of an `Entity`.
+        unsafe { std::slice::from_raw_parts_mut(start, count) }
+    }
+
+    /// Takes in the first `count > 0` rows past the length.
+    ///
+    /// # Safety
+    /// They are within the capacity, and their entities, values and ticks are initialised.
+    pub(super) unsafe fn extend(&mut self, count: usize, now: Stamp) {
+        // SAFETY: the caller's promise, and lane 0 has marks.
+        unsafe { self.entity_lane().set_marks(self.len..self.len + count, now) };
+        self.len += count;
+    }
+
     /// Removes `row` by moving the last row into its place, and drops nothing. O(lanes).
     ///
     /// Returns the entity that moved, whose location the caller must update.
@@ -167,17 +203,10 @@ impl Table {
     /// `row < self.len()`.
     #[inline(always)]
     pub(super) unsafe fn swap_remove(&mut self, row: usize, now: Stamp) -> Option<Entity> {
-        self.len -= 1;
-        let (last, entities) = (self.len, *self.entity_lane());
-        // SAFETY: both rows were below the length, and they differ when they are copied.
+        // SAFETY: both rows were below the length, and they differ if an entity moved.
         unsafe {
-            entities.mark(last).store(now, Relaxed);
-            if row == last {
-                return None;
-            }
-            entities.mark(row).store(now, Relaxed);
-            let moved = entities.start.cast::<Entity>().add(last).read();
-            entities.start.cast::<Entity>().add(row).write(moved);
+            let moved = self.swap_remove_entity(row, now)?;
+            let last = self.len;
             for lane in self.lanes.get_unchecked(1..) {
                 copy_bytes(lane.at(last), lane.at(row), lane.width as usize);
             }
@@ -188,16 +217,35 @@ impl Table {
         }
     }
 
-    /// Keeps a chunk's highest tick true after a row was moved into it.
+    /// The part of [`swap_remove`](Self::swap_remove) that concerns lane 0.
+    ///
+    /// # Safety
+    /// `row < self.len()`. If an entity moved, the caller moves its values from row `self.len()`.
+    #[inline(always)]
+    pub(super) unsafe fn swap_remove_entity(&mut self, row: usize, now: Stamp) -> Option<Entity> {
+        self.len -= 1;
+        let (last, entities) = (self.len, *self.entity_lane());
+        // SAFETY: both rows were below the length.
+        unsafe {
+            entities.mark(last).store(now, Relaxed);
+            if row == last {
+                return None;
+            }
+            entities.mark(row).store(now, Relaxed);
+            let moved = entities.start.cast::<Entity>().add(last).read();
+            entities.start.cast::<Entity>().add(row).write(moved);
+            Some(moved)
+        }
+    }
+
+    /// Keeps the highest ticks true after a row was moved to `row`.
     ///
     /// # Safety
     /// `lane` is a column's first tick lane, and its ticks of `row` are initialised.
     #[inline(always)]
     pub(super) unsafe fn admit_ticks(&self, lane: u16, row: usize) {
-        let ticks = Ticks(self.lane(lane));
         // SAFETY: the caller's promise.
-        let (highest, changed) = unsafe { (ticks.highest(row), ticks.changed().add(row).read()) };
-        highest.store(highest.load(Relaxed).max(changed.0), Relaxed);
+        unsafe { Ticks(self.lane(lane)).admit(row) }
     }
 
     /// Moves the values of `row` that need dropping to `displaced`.
@@ -240,7 +288,7 @@ impl Table {
     }
 
     #[cold]
-    fn grow(&mut self) {
+    pub(crate) fn grow(&mut self) {
         // Unwinding from here could leave another table with a half-built row.
         if !self.try_reserve(1) {
             let doubled = Layout::array::<u8>(self.block.size().saturating_mul(2));
@@ -272,10 +320,10 @@ impl Table {
 
     /// Moves every lane and its marks to a new block with room for `capacity >= len` rows.
     fn reallocate(&mut self, capacity: usize, fit: Fit) -> Option<()> {
-        let chunks = capacity.div_ceil(self.rows_per_chunk());
-        let kept_chunks = chunks.min(self.capacity.div_ceil(self.rows_per_chunk()));
-        let marked = self.lanes.iter().filter(|lane| lane.has_marks).count();
-        let mut layout = Layout::array::<AtomicU64>(chunks.checked_mul(marked)?).ok()?;
+        let marks_for = |lane: &Lane, rows: usize| rows.div_ceil(1 << lane.shift);
+        let mut marked = self.lanes.iter().filter(|lane| lane.has_marks);
+        let total = marked.try_fold(0, |sum, lane| marks_for(lane, capacity).checked_add(sum))?;
+        let mut layout = Layout::array::<AtomicU64>(total).ok()?;
         let mut offsets = smallvec::SmallVec::<[usize; 32]>::new();
         for lane in &self.lanes {
             let size = capacity.checked_mul(lane.width as usize)?;
@@ -289,19 +337,21 @@ impl Table {
         let block = Block::try_new(layout, fit)?;
         let mut marks = block.start().cast::<AtomicU64>();
         for (lane, offset) in self.lanes.iter_mut().zip(offsets) {
-            // SAFETY: the layout above has room for this lane's rows at `offset` and for `chunks`
-            // marks at `marks`. The old block holds `len` rows and at least `kept_chunks` marks.
+            let count = marks_for(lane, capacity);
+            let kept = count.min(marks_for(lane, self.capacity));
+            // SAFETY: the layout above has room for this lane's rows at `offset` and for `count`
+            // marks at `marks`. The old block holds `len` rows and at least `kept` marks.
             unsafe {
                 let start = block.start().add(offset);
                 start.copy_from_nonoverlapping(lane.start, self.len * lane.width as usize);
                 lane.start = start;
                 if lane.has_marks {
-                    marks.write_bytes(0, chunks);
-                    if kept_chunks > 0 {
-                        marks.copy_from_nonoverlapping(lane.marks, kept_chunks);
+                    marks.write_bytes(0, count);
+                    if kept > 0 {
+                        marks.copy_from_nonoverlapping(lane.marks, kept);
                     }
                     lane.marks = marks;
-                    marks = marks.add(chunks);
+                    marks = marks.add(count);
                 }
             }
         }

@@ -1,8 +1,7 @@
 //! Spawning many entities in one call.
 
 use std::iter::FusedIterator;
-
-use smallvec::SmallVec;
+use std::ops::Range;
 
 use super::World;
 use super::structure::next_id;
@@ -18,25 +17,60 @@ impl World {
     /// If the iterator panics, the entities that it had yielded stay.
     #[inline]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Spawned {
-        let bundles = bundles.into_iter();
+        let mut bundles = bundles.into_iter();
         let expected = bundles.size_hint().0.min(TRUSTED_HINT);
-        let (mut ids, mut first_edge) = (Ids::default(), None);
+        let Some(first) = bundles.next() else { return Ids::default().finish() };
+        let mut edge = self.edges.spawn(&mut self.storage, &first, self.states.spawn_tag());
+        self.make_room(edge, expected);
+        let mut ids = Ids::default();
+        // SAFETY: the edge was planned for this bundle.
+        ids.push(unsafe { self.place(edge, next_id, Typed(first)) });
+
+        if self.places_in_bulk::<B>(edge) {
+            // Ids run out in the loop below, where that loses no entity and leaks no value.
+            let most = self.storage.entities.ids_left();
+            let unnamed = bundles.by_ref().take(most).map(|bundle| (None, bundle));
+            // SAFETY: the edge serves, and no ids are given.
+            let placed = unsafe { self.place_all(edge, unnamed) };
+            ids.extend(placed);
+            if placed.len() < most {
+                return ids.finish();
+            }
+        }
         for bundle in bundles {
-            let edge = match first_edge {
-                Some(edge) if B::SHAPE.options() == 0 => edge,
-                Some(_) => self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag()),
-                None => {
-                    let edge =
-                        self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag());
-                    self.make_room(edge, expected);
-                    *first_edge.insert(edge)
-                }
-            };
+            if B::SHAPE.options() != 0 {
+                edge = self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag());
+            }
             // SAFETY: the edge was planned for this bundle, or for one with the same parts.
             ids.push(unsafe { self.place(edge, next_id, Typed(bundle)) });
         }
         self.settle();
         ids.finish()
+    }
+
+    /// Whether [`place_all`](Self::place_all) serves `edge`, which spawns a `B`.
+    #[inline(always)]
+    pub(crate) fn places_in_bulk<B: Bundle>(&self, edge: EdgeId) -> bool {
+        self.is_unwatched() && self.edges[edge].spawns_in_bulk::<B>()
+    }
+
+    /// As [`place`](Self::place) for each bundle, under the id beside it or else the next one.
+    /// Returns the ids. The caller checks that enough are left.
+    ///
+    /// # Safety
+    /// [`places_in_bulk`](Self::places_in_bulk) holds, and the given ids are reserved and distinct.
+    #[inline(always)]
+    pub(crate) unsafe fn place_all<B: Bundle>(
+        &mut self,
+        edge: EdgeId,
+        bundles: impl Iterator<Item = (Option<Entity>, B)>,
+    ) -> &[Entity] {
+        let edge = &self.edges[edge];
+        let table = edge.migration.to.index();
+        let first = self.storage.tables[table].len();
+        // SAFETY: the caller's promise.
+        unsafe { edge.spawn_all(&mut self.storage, bundles) };
+        &self.storage.tables[table].entities()[first..]
     }
 
     /// Makes room for `count` spawns along `edge`, if there is memory for them.
@@ -48,48 +82,58 @@ impl World {
     }
 }
 
-/// The bits of the first id of a run of consecutive ids, and of the one after its last.
-type Run = (u64, u64);
-
-/// Collects ids as runs, since a batch's are mostly consecutive.
+/// Collects a batch's ids. New ones are consecutive and come last, so they take no memory.
 #[derive(Default)]
 pub(crate) struct Ids {
-    finished: SmallVec<[Run; 2]>,
-    current: Run,
-    len: usize,
+    listed: Vec<Entity>,
+    /// The bits of the consecutive ids that follow.
+    run: Range<u64>,
 }
 
 impl Ids {
     #[inline(always)]
     pub(crate) fn push(&mut self, entity: Entity) {
-        if entity.to_bits() != self.current.1 {
-            self.start_run(entity.to_bits());
+        if entity.to_bits() != self.run.end {
+            self.start_run(entity);
         }
         // No live entity has the highest index, so this neither overflows nor changes generation.
-        self.current.1 += 1;
+        self.run.end += 1;
+    }
+
+    pub(crate) fn extend(&mut self, entities: &[Entity]) {
+        let follows = |pair: &[Entity]| pair[0].to_bits() + 1 == pair[1].to_bits();
+        let run_start = entities.windows(2).rposition(|pair| !follows(pair)).map_or(0, |at| at + 1);
+        let (listed, run @ [first, ..]) = entities.split_at(run_start) else { return };
+        if !listed.is_empty() || first.to_bits() != self.run.end {
+            self.listed.reserve((self.run.end - self.run.start) as usize + listed.len());
+            self.start_run(*first);
+            self.listed.extend_from_slice(listed);
+        }
+        self.run.end += run.len() as u64;
     }
 
     #[inline]
-    fn start_run(&mut self, bits: u64) {
-        let (start, end) = std::mem::replace(&mut self.current, (bits, bits));
-        if start != end {
-            self.len += (end - start) as usize;
-            self.finished.push((start, end));
-        }
+    fn start_run(&mut self, first: Entity) {
+        let ended = std::mem::replace(&mut self.run, first.to_bits()..first.to_bits());
+        self.listed.extend(ended.map(from_bits));
     }
 
-    pub(crate) fn finish(mut self) -> Spawned {
-        self.start_run(0);
-        Spawned { runs: self.finished.into_iter(), current: 0..0, len: self.len }
+    #[inline]
+    pub(crate) fn finish(self) -> Spawned {
+        Spawned { listed: self.listed.into_iter(), run: self.run }
     }
+}
+
+#[inline(always)]
+fn from_bits(bits: u64) -> Entity {
+    Entity::new(bits as u32, (bits >> 32) as u32)
 }
 
 /// The ids of a batch, in order. The entities exist whether or not this is used.
 #[derive(Clone, Debug)]
 pub struct Spawned {
-    runs: smallvec::IntoIter<[Run; 2]>,
-    current: std::ops::Range<u64>,
-    len: usize,
+    listed: std::vec::IntoIter<Entity>,
+    run: Range<u64>,
 }
 
 impl Iterator for Spawned {
@@ -97,16 +141,13 @@ impl Iterator for Spawned {
 
     #[inline]
     fn next(&mut self) -> Option<Entity> {
-        if self.current.is_empty() {
-            let (start, end) = self.runs.next()?;
-            self.current = start..end;
-        }
-        self.len -= 1;
-        self.current.next().map(|bits| Entity::new(bits as u32, (bits >> 32) as u32))
+        self.listed.next().or_else(|| self.run.next().map(from_bits))
     }
 
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.len, Some(self.len))
+        let len = self.listed.len() + (self.run.end - self.run.start) as usize;
+        (len, Some(len))
     }
 }
 

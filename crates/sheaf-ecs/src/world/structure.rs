@@ -72,6 +72,15 @@ impl World {
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) -> Result<()> {
         let at = self.locate(entity.into())?;
+        let bundle = if self.is_unwatched() {
+            // SAFETY: the entity was just located.
+            let Err(bundle) = (unsafe { self.storage.insert_direct(at.0, bundle) }) else {
+                return Ok(());
+            };
+            bundle
+        } else {
+            bundle
+        };
         let edge = self.edges.insert(&mut self.storage, &bundle, at.1.table);
         // SAFETY: the edge was planned for this bundle and the entity's table.
         unsafe { self.edit(edge, at, Typed(bundle), &[]) };
@@ -115,6 +124,10 @@ impl World {
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: impl Into<Entity>) -> Result<()> {
         let at = self.locate(entity.into())?;
+        // SAFETY: the entity was just located.
+        if self.is_unwatched() && unsafe { self.storage.remove_direct::<B>(at.0) } {
+            return Ok(());
+        }
         let edge = self.edges.remove::<B>(&mut self.storage, at.1.table);
         // SAFETY: the edge starts at the entity's table, and has no targets.
         unsafe { self.edit(edge, at, Typed(()), &[]) };
@@ -181,6 +194,13 @@ impl World {
             signature.add_state(&mut self.storage, self.states.spawn_tag());
         }
         self.edges.find(&mut self.storage, from.unwrap_or(TableId::EMPTY), &signature)
+    }
+
+    /// Whether [`place`](Self::place) and [`edit`](Self::edit) do nothing but follow their edge.
+    /// Only then may a batch, or a change to one sparse component, take a shorter way.
+    #[inline(always)]
+    pub(crate) fn is_unwatched(&self) -> bool {
+        !self.observers.active
     }
 
     /// Every spawn ends here. Like an edit or a despawn, it runs observers but leaves their

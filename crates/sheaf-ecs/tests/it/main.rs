@@ -22,6 +22,7 @@ mod reproducibility;
 mod requirements;
 mod runtime;
 mod schema;
+mod shortcuts;
 mod staging;
 mod states;
 mod worlds;
