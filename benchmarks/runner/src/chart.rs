@@ -11,8 +11,8 @@ const PANEL_WIDTH: usize = 230;
 const PANEL_TITLE: usize = 32;
 const PANEL_GAP: usize = 16;
 const ROW: usize = 15;
-const LABEL_WIDTH: usize = 58;
-const BAR_WIDTH: f64 = 118.0;
+const LABEL_WIDTH: usize = 78;
+const BAR_WIDTH: f64 = 104.0;
 
 pub fn draw(report: &Report) -> String {
     let panels: Vec<_> = report.outcomes.iter().filter_map(Panel::new).collect();
@@ -27,7 +27,7 @@ pub fn draw(report: &Report) -> String {
     }
     let width = 2 * MARGIN + COLUMNS * PANEL_WIDTH;
     let cpu = report.cpu.replace('&', "&amp;").replace('<', "&lt;");
-    let (threads, build) = (report.threads, report.build);
+    let (threads, build) = (report.threads, &report.build);
     // An opaque background keeps the text legible on dark pages.
     format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{top}" viewBox="0 0 {width} {top}" font-family="Helvetica, Arial, sans-serif" font-size="11" fill="#24292f">
@@ -50,10 +50,10 @@ impl<'a> Panel<'a> {
     fn new(outcome: &'a Outcome) -> Option<Self> {
         let mut bars: Vec<(&str, &Figure)> = Vec::new();
         for figure in &outcome.figures {
-            // Both of Sheaf's layouts are shown, lest the better be taken for the default.
+            // Both of Sheaf's ways are shown, lest the better be taken for the default.
             let label = match figure.contender.as_str() {
                 "sheaf/one-thread" => continue,
-                name @ "sheaf/soa" => name,
+                name @ ("sheaf/soa" | "sheaf/resolved") => name,
                 name => library(name),
             };
             if bars.iter().all(|&(seen, _)| seen != label) {
@@ -65,7 +65,7 @@ impl<'a> Panel<'a> {
     }
 
     fn draw(&self, left: usize, top: usize) -> String {
-        let Outcome { case, size, unit, .. } = *self.outcome;
+        let Outcome { ref case, size, ref unit, .. } = *self.outcome;
         let size = if size > 1 { format!(", {}", table::size(size)) } else { String::new() };
         let mut svg = format!(
             r##"<g transform="translate({left} {top})">

@@ -4,6 +4,7 @@ mod case;
 mod cases;
 mod chart;
 mod measure;
+mod publish;
 mod report;
 mod table;
 mod target;
@@ -21,6 +22,8 @@ use report::{Outcome, Report};
 
 /// Whether the whole program was compiled for wide vectors, as `v3.sh` does.
 const WIDE_BUILD: bool = cfg!(target_feature = "avx2");
+/// Keeps the results of the two builds apart.
+const SUFFIX: &str = if WIDE_BUILD { "-v3" } else { "" };
 
 /// The peers take half a minute to build larger worlds, where the target needs only the floor.
 const LARGEST_WITH_PEERS: usize = 1_000_000;
@@ -51,6 +54,9 @@ struct Options {
     /// The folder for results.json and chart.svg
     #[arg(short, long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../results"), hide_default_value = true)]
     output: PathBuf,
+    /// Also put the results of the cases that ran into docs/performance.md and its chart
+    #[arg(long, conflicts_with_all = ["contenders", "list"])]
+    publish: bool,
     /// A job from the parent process, as JSON
     #[arg(long, hide = true)]
     job: Option<String>,
@@ -91,6 +97,9 @@ pub fn main(contenders: &[Contender]) -> Result<()> {
     if !options.list {
         print!("{}", table::summary(&report));
         options.write(&report)?;
+    }
+    if options.publish {
+        publish::publish(report, &cases)?;
     }
     Ok(())
 }
@@ -144,10 +153,9 @@ impl Options {
     }
 
     fn write(&self, report: &Report) -> Result<()> {
-        let suffix = if WIDE_BUILD { "-v3" } else { "" };
         let files = [
-            (format!("results{suffix}.json"), serde_json::to_string_pretty(report)?),
-            (format!("chart{suffix}.svg"), chart::draw(report)),
+            (format!("results{SUFFIX}.json"), serde_json::to_string_pretty(report)?),
+            (format!("chart{SUFFIX}.svg"), chart::draw(report)),
         ];
         fs::create_dir_all(&self.output)
             .with_context(|| format!("cannot create {}", self.output.display()))?;

@@ -2,33 +2,33 @@
 
 use std::{fs, thread};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::WIDE_BUILD;
 use crate::case::Case;
 use crate::target::Verdict;
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Report {
     pub cpu: String,
     pub threads: usize,
-    pub build: &'static str,
+    pub build: String,
     pub outcomes: Vec<Outcome>,
 }
 
 /// One case at one size.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Outcome {
-    pub case: &'static str,
+    pub case: String,
     pub size: usize,
-    pub unit: &'static str,
+    pub unit: String,
     /// Best first.
     pub figures: Vec<Figure>,
     pub verdicts: Vec<Verdict>,
 }
 
 /// One contender's samples.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Figure {
     pub contender: String,
     pub median: f64,
@@ -42,7 +42,7 @@ impl Report {
         Self {
             cpu: cpu_name().unwrap_or_else(|| std::env::consts::ARCH.to_owned()),
             threads: thread::available_parallelism().map_or(1, usize::from),
-            build: if WIDE_BUILD { "x86-64-v3" } else { "default target CPU" },
+            build: if WIDE_BUILD { "x86-64-v3" } else { "default target CPU" }.to_owned(),
             outcomes: Vec::new(),
         }
     }
@@ -52,7 +52,13 @@ impl Outcome {
     pub fn new(case: &Case, size: usize, mut figures: Vec<Figure>) -> Self {
         figures.sort_by(|a, b| a.median.total_cmp(&b.median));
         let verdicts = case.targets.iter().filter_map(|target| target.judge(&figures)).collect();
-        Self { case: case.name, size, unit: case.meter.unit(), figures, verdicts }
+        Self {
+            case: case.name.to_owned(),
+            size,
+            unit: case.meter.unit().to_owned(),
+            figures,
+            verdicts,
+        }
     }
 }
 

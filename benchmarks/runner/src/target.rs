@@ -1,6 +1,6 @@
 //! What Sheaf must reach in a case, and whether it did.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::case::{answers_to, is_peer};
 use crate::report::Figure;
@@ -27,9 +27,9 @@ pub enum Rival {
     BestOf(&'static [&'static str]),
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Verdict {
-    pub subject: &'static str,
+    pub subject: String,
     pub target: String,
     /// The contender that the subject was compared with, unless the bound is absolute.
     pub rival: Option<String>,
@@ -71,7 +71,7 @@ impl Target {
             Bound::AtMost(limit) => (format!("≤ {limit}"), None, own.median, own.median <= limit),
         };
         let rival = rival.map(|figure| figure.contender.clone());
-        Some(Verdict { subject: self.subject, target, rival, measured, met })
+        Some(Verdict { subject: self.subject.to_owned(), target, rival, measured, met })
     }
 }
 
