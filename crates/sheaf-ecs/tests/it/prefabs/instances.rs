@@ -229,3 +229,19 @@ fn a_clone_that_panics_leaves_no_part_of_the_tree() {
     drop(world);
     assert_eq!(Arc::strong_count(&budget), 1);
 }
+
+#[test]
+fn every_path_keeps_archetype_membership() {
+    #[archetype]
+    #[derive(Clone)]
+    struct Vessel {
+        hull: Hull,
+    }
+    on_every_path(
+        Vessel { hull: Hull(1) },
+        |_| {},
+        |world, entity, _| {
+            assert_eq!(world.archetypes_of(entity).unwrap(), ["Vessel"]);
+        },
+    );
+}
