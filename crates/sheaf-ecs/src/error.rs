@@ -7,6 +7,7 @@ use crate::entity::Entity;
 use crate::name::TypeName;
 use crate::prefab::InvalidPrefab;
 use crate::recipe::WrongArguments;
+use crate::runtime::QueryTextError;
 use crate::schema::DataError;
 use crate::system::Phase;
 
@@ -264,6 +265,35 @@ pub enum Error {
          help: derive `Data` (for a generic type, also add the option `data`)"
     )]
     NotData { name: TypeName },
+
+    /// A run-time query tests changes to a component that has no row ticks.
+    #[error(
+        "changes to `{component}` are not tracked\n\
+         help: give it `#[component(tracked)]`, or define it with `Definition::tracked`"
+    )]
+    NotTracked { component: TypeName },
+
+    /// A column was selected that the rows of a run-time query need not have.
+    #[error(
+        "the query does not promise `{component}`\n\
+         help: list it in `all`; or list it in `optional` or `any`, and select it in `Optional`"
+    )]
+    NotQueried { component: TypeName },
+
+    /// One column was selected twice, at least once for writing.
+    #[error(
+        "a column of `{component}` is selected twice, and at least once for writing\n\
+         help: select it once, and read through the mutable slice"
+    )]
+    ColumnAliased { component: TypeName },
+
+    /// A column of `Value`s was selected for writing, which would bypass its schema.
+    #[error("the values of `{component}` are lent for reading only\nhelp: write with `set_value`")]
+    ReadOnlyColumn { component: TypeName },
+
+    /// The text of a query cannot be read.
+    #[error(transparent)]
+    QueryText(Box<QueryTextError>),
 
     /// The world knows no component by this name or alias.
     #[error("unknown component `{name}`\nhelp: {}", meant(suggestion))]

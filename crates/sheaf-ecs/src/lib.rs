@@ -96,7 +96,7 @@ pub use worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
 pub mod prelude {
-    pub use crate::runtime::Definition;
+    pub use crate::runtime::{Definition, DynamicQuery};
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
     pub use crate::{Archetype, Comp, Exactly, Extends, Id, archetype, mixin};
     pub use crate::{Barrier, IntoSystems, Phase, Schedule, System, Systems, Time};

@@ -23,4 +23,5 @@ pages! {
     archetypes "docs/archetypes.md"
     prefabs "docs/prefabs.md"
     data "docs/data.md"
+    runtime "docs/runtime.md"
 }

@@ -14,7 +14,7 @@ use super::{Descriptor, Disabled, Factory, LaneLayout, Membership, Requirements,
 use crate::error::{Error, Result};
 use crate::memory::{DropFn, TypeMap, Values};
 use crate::name::TypeName;
-use crate::schema::{Schema, Value};
+use crate::schema::{Scalar, Schema, Value};
 
 /// A component's position in its world's registry. Nothing visible is ordered by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -124,6 +124,16 @@ impl ComponentInfo {
     /// Whether it came from [`World::define_component`](crate::World::define_component).
     pub fn is_runtime(&self) -> bool {
         matches!(self.kind, ComponentType::Defined(_))
+    }
+
+    /// The path and type of each field that has a column of its own, for
+    /// [`World::column`](crate::World::column). Only run-time components list any.
+    pub fn columns(&self) -> impl Iterator<Item = (&str, Scalar)> {
+        let leaves = match &self.kind {
+            ComponentType::Defined(defined) => defined.leaves(),
+            ComponentType::Rust(_) => None,
+        };
+        leaves.into_iter().flatten().map(|leaf| (&*leaf.path, leaf.scalar))
     }
 
     /// Whether one lane holds whole values, so that they can be borrowed in place.

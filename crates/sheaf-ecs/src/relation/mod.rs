@@ -1,5 +1,6 @@
 //! Relations: typed, ordered links from a source entity to a target.
 
+mod by_name;
 mod cascade;
 mod hierarchy;
 mod links;

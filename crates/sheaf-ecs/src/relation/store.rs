@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
 
+use super::by_name::Verbs;
 use super::links::LinkId;
 use super::{Links, Payload, Relation, Rules, Side, relation_name};
 use crate::component::Names;
@@ -20,6 +21,7 @@ pub struct RelationInfo {
     rules: Rules,
     is_clone: bool,
     pub(crate) data: Option<&'static DataFns>,
+    pub(super) verbs: Verbs,
     needs_drop: bool,
 }
 
@@ -191,6 +193,7 @@ impl RelationStores {
                 rules: R::RULES,
                 is_clone: const { R::ABILITIES.clone.is_some() },
                 data: const { R::ABILITIES.data }.map(|data| data.erased),
+                verbs: Verbs::of::<R>(),
                 needs_drop: std::mem::needs_drop::<R>(),
             };
             self.add(info, Box::new(Slots::<R>::default()))

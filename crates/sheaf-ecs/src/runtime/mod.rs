@@ -6,9 +6,23 @@
 
 #[allow(unsafe_code)]
 mod access;
+mod column;
 mod definition;
+#[allow(unsafe_code)]
+mod matches;
 mod named;
+mod parse;
+mod query;
+#[allow(unsafe_code)]
+mod runs;
+#[allow(unsafe_code)]
+mod select;
 #[allow(unsafe_code)]
 mod structure;
 
+pub use column::{Column, EntityColumn, Optional, SoaColumns, Writing};
 pub use definition::Definition;
+pub use matches::{Chunk, Matches};
+pub use parse::QueryTextError;
+pub use query::DynamicQuery;
+pub use select::Select;

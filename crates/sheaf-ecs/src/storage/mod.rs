@@ -12,6 +12,7 @@ mod sparse;
 mod table;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hashbrown::HashMap;
 
@@ -44,12 +45,15 @@ pub struct Storage {
     pub(crate) displaced: Values,
     /// The values of required components, made before an edit begins, as a factory may panic.
     pub(crate) supplied: Values,
+    /// Unique in the process, so that a list of tables can tell whose they are.
+    pub(crate) serial: u64,
     matches: matches::MatchCache,
     by_components: HashMap<Box<[ComponentIndex]>, TableId>,
 }
 
 impl Default for Storage {
     fn default() -> Self {
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
         let mut storage = Self {
             entities: Directory::default(),
             components: Registry::default(),
@@ -59,6 +63,7 @@ impl Default for Storage {
             clock: Clock::default(),
             displaced: Values::default(),
             supplied: Values::default(),
+            serial: SERIALS.fetch_add(1, Relaxed),
             matches: matches::MatchCache::default(),
             by_components: HashMap::new(),
         };

@@ -1,0 +1,74 @@
+//! Run-time components in commands and named bundles.
+
+use sheaf_ecs::prelude::*;
+use sheaf_ecs::{CommandKind, Error};
+
+use super::{Mass, Opaque, every_storage, heat, kelvin};
+
+#[test]
+fn edits_by_id_merge_with_typed_ones_into_one_move() {
+    let mut world = World::new();
+    let ids = world.define_components(every_storage()).unwrap();
+    let mut commands = world.commands();
+    let e = commands.spawn_values([(ids[0], kelvin(1.0))]).unwrap();
+    commands.insert(e, (Mass(1.0), Opaque));
+    commands.add_ids(e, &ids).unwrap();
+    commands.insert_value(e, ids[2], kelvin(3.0)).unwrap();
+    commands.remove_ids(e, &[ids[1]]).unwrap();
+    commands.remove::<Opaque>(e);
+    assert!(world.flush().unwrap().is_empty());
+    assert_eq!(world.tables().len(), 2, "the empty table and the final one");
+    let found = ids.iter().map(|id| world.get_value(e, *id, "kelvin").ok()).collect::<Vec<_>>();
+    assert_eq!(found, [Some(1.0), None, Some(3.0), Some(0.0)].map(|kelvin| kelvin.map(Value::F32)));
+}
+
+#[test]
+fn bad_values_fail_at_once_and_dead_entities_are_reported() {
+    let mut world = World::new();
+    let id = world.define_component(heat()).unwrap();
+    let e = world.spawn(());
+    world.despawn(e).unwrap();
+    let mut commands = world.commands();
+    assert!(commands.insert_value(e, id, "hot").is_err());
+    commands.add_ids(e, &[id]).unwrap();
+    commands.remove_ids(e, &[id]).unwrap();
+    commands.set_value(e, id, "kelvin", 1).unwrap();
+    let report = world.flush().unwrap();
+    let kinds: Vec<_> = report.skipped().iter().map(|skipped| skipped.command()).collect();
+    assert_eq!(kinds, [CommandKind::Insert, CommandKind::Remove, CommandKind::Other]);
+}
+
+#[test]
+fn named_bundles_supply_values_and_defaults_on_any_world() {
+    let mut world = World::new();
+    let id = world.define_component(heat()).unwrap();
+    let log = world
+        .define_component(Schema::record("Log").field::<String>("text").default("lit"))
+        .unwrap();
+    let ember = world
+        .define_bundle::<Mass>("Ember")
+        .with_value(id, kelvin(900.0))
+        .with_id(log)
+        .register()
+        .unwrap();
+    assert_eq!(ember.info().supplied(), ["Heat", "Log"]);
+    let staged = ember.spawn(&mut world.commands(), Mass(1.0));
+    world.flush().unwrap();
+    world.set_value(staged, log, "text", "out").unwrap();
+    let direct = world.spawn_named("Ember", Mass(1.0)).unwrap();
+    assert_eq!(world.get_value(staged, id, "kelvin").unwrap(), Value::F32(900.0));
+    assert_eq!(world.get_value(direct, log, "text").unwrap(), "lit".into());
+
+    let mut other = World::new();
+    let e = ember.spawn(&mut other, Mass(1.0));
+    let adopted = other.component_named("Heat").unwrap().id();
+    assert_eq!(other.get_value(e, adopted, "kelvin").unwrap(), Value::F32(900.0));
+
+    let mass = world.component_id::<Mass>();
+    let twice = world.define_bundle::<Mass>("Twice").with_id(mass).register();
+    assert!(matches!(twice, Err(Error::ListedTwice { .. })));
+    assert!(matches!(
+        world.define_bundle::<()>("Bad").with_value(id, "hot").register(),
+        Err(Error::Data(_))
+    ));
+}
