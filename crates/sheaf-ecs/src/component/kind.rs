@@ -50,6 +50,31 @@ impl ComponentType {
         }
     }
 
+    pub(crate) fn is_clone(&self) -> bool {
+        !matches!(self, Self::Rust(Descriptor { clone: None, .. }))
+    }
+
+    /// Pushes a clone of `original`. Panics unless [`is_clone`](Self::is_clone).
+    ///
+    /// # Safety
+    /// `original` is a whole, aligned value of this component that the caller may read.
+    #[inline]
+    pub(crate) unsafe fn push_clone(&self, original: *const u8, values: &mut Values) {
+        // SAFETY: the caller's promise. A run-time value is plain bytes, or else a `Value`.
+        unsafe {
+            match self {
+                Self::Rust(descriptor) => {
+                    descriptor.clone.expect("the caller checked `is_clone`")(original, values);
+                }
+                Self::Defined(defined) if defined.leaves().is_some() => {
+                    let place = values.push_uninit(defined.layout, None);
+                    place.copy_from_nonoverlapping(original, defined.layout.size());
+                }
+                Self::Defined(_) => values.push((*original.cast::<Value>()).clone()),
+            }
+        }
+    }
+
     /// Pushes the value that `bytes` encode. After an error or a panic nothing is pushed.
     pub(crate) fn push_decoded(&self, bytes: &[u8], values: &mut Values) -> Result<()> {
         let (data, layout) = (self.data()?, self.layout());

@@ -14,7 +14,7 @@ use super::{Descriptor, Disabled, Factory, LaneLayout, Membership, Requirements,
 use crate::error::{Error, Result};
 use crate::memory::{DropFn, TypeMap, Values};
 use crate::name::TypeName;
-use crate::schema::{Scalar, Schema, Value};
+use crate::schema::{Scalar, Schema};
 
 /// A component's position in its world's registry. Nothing visible is ordered by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -118,7 +118,7 @@ impl ComponentInfo {
 
     /// Whether its values are known to be `Clone`.
     pub fn is_clone(&self) -> bool {
-        !matches!(self.kind, ComponentType::Rust(Descriptor { clone: None, .. }))
+        self.kind.is_clone()
     }
 
     /// Whether it came from [`World::define_component`](crate::World::define_component).
@@ -156,17 +156,8 @@ impl ComponentInfo {
     /// # Safety
     /// `original` is a whole, aligned value of this component that the caller may read.
     pub(crate) unsafe fn push_clone(&self, original: *const u8, values: &mut Values) {
-        // SAFETY: the caller's promise. A run-time value is a `Value`, or else plain bytes.
-        unsafe {
-            match self.kind {
-                ComponentType::Rust(descriptor) => {
-                    descriptor.clone.expect("the caller checked `is_clone`")(original, values);
-                }
-                _ if self.drop.is_some() => values.push((*original.cast::<Value>()).clone()),
-                _ => (values.push_uninit(self.layout, None))
-                    .copy_from_nonoverlapping(original, self.layout.size()),
-            }
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.kind.push_clone(original, values) }
     }
 
     /// Whether this is one of the hidden tags that record membership of an archetype.

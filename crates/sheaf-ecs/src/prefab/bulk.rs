@@ -95,7 +95,9 @@ impl Edge {
         for (target, factory) in self.extras.iter().flat_map(|extras| &extras.supplied) {
             let (info, lane) = (storage.components.info(target.component), table.lane(target.lane));
             let slot = template.nodes[0].values.iter().find(|slot| slot.factory == *factory);
-            let held = slot.map(|slot| &*slot.held).filter(|_| !info.lanes.is_empty());
+            let held = slot
+                .map(|slot| &*slot.held)
+                .filter(|held| held.can_fill() && !info.lanes.is_empty());
             filled.columns.push((info, lane, rows.clone()));
             let (_, _, vacant) = filled.columns.last_mut().expect("it was just pushed");
             // SAFETY: the lane is of the factory's component, and the rows are spare.

@@ -7,10 +7,11 @@ use super::held::Held;
 use super::library::{Definition, IfTaken};
 use super::placeholder;
 use crate::bundle::{Bundle, Leaf, presence};
-use crate::component::Descriptor;
+use crate::component::{ComponentId, ComponentInfo, Descriptor};
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::relation::{Payload, Relation};
+use crate::schema::Value;
 use crate::world::World;
 
 /// Describes an entity and its children, without a name and apart from any world.
@@ -73,6 +74,17 @@ impl Prefab {
         self
     }
 
+    /// As [`with`](Self::with), for a run-time or [`Data`](crate::Data) component. Fields that
+    /// `value` leaves out take their defaults. Fails if it does not fit.
+    pub fn with_value(
+        mut self,
+        component: &ComponentInfo,
+        value: impl Into<Value>,
+    ) -> Result<Self> {
+        self.entities[0].values.push(Arc::new(Held::of_value(&component.kind, &value.into())?));
+        Ok(self)
+    }
+
     /// Adds the next child: a bundle, or a [`Prefab`]. If a base has a child of this name, this
     /// adds to that child and overrides its values.
     pub fn child(mut self, name: impl AsRef<str>, child: impl Into<Prefab>) -> Self {
@@ -115,7 +127,7 @@ impl<B: Bundle> From<B> for Prefab {
 impl fmt::Debug for Prefab {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let root = &self.entities[0];
-        let components: Vec<_> = root.values.iter().map(|held| held.descriptor.name()).collect();
+        let components: Vec<_> = root.values.iter().map(|held| held.kind.name()).collect();
         let mut prefab = f.debug_struct("Prefab");
         prefab.field("extends", &root.bases).field("components", &components);
         prefab.field("descendants", &(self.entities.len() - 1)).finish()
@@ -170,6 +182,12 @@ impl PrefabBuilder<'_> {
     /// See [`Prefab::with`].
     pub fn with<B: Bundle>(self, bundle: B) -> Self {
         Self { prefab: self.prefab.with(bundle), ..self }
+    }
+
+    /// See [`Prefab::with_value`].
+    pub fn with_value(self, component: ComponentId, value: impl Into<Value>) -> Result<Self> {
+        let prefab = self.prefab.with_value(self.world.component_info(component)?, value)?;
+        Ok(Self { prefab, ..self })
     }
 
     /// See [`Prefab::child`].

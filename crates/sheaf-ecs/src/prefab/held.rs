@@ -1,14 +1,14 @@
 //! One component value of a template, with its type erased.
 
-use std::any::TypeId;
 use std::ops::Range;
 use std::sync::Arc;
 
 use crate::bundle::{Column, Sink};
-use crate::component::{Component, ComponentType, DataOps, Descriptor, Factory, Layout};
+use crate::component::{Component, ComponentType, Descriptor, Factory, Layout};
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::memory::Values;
+use crate::schema::Value;
 use crate::storage::Lane;
 
 /// Writes a clone of the value to each of the rows of a column, and leaves in the range those that
@@ -17,33 +17,50 @@ type Fill = unsafe fn(*const u8, *const Lane, &mut Range<usize>);
 
 /// It never changes, so templates share it.
 pub(super) struct Held {
-    pub(super) descriptor: &'static Descriptor,
+    pub(super) kind: ComponentType,
     /// Exactly one value, of the described component.
     value: Values,
-    fill: Fill,
+    /// Only a value that came with its Rust type has one.
+    fill: Option<Fill>,
 }
 
 impl Held {
     fn new<C: Component>(original: C) -> Self {
         let mut value = Values::default();
         value.push(original);
-        Self { descriptor: Descriptor::of::<C>(), value, fill: fill::<C> }
+        Self { kind: ComponentType::Rust(Descriptor::of::<C>()), value, fill: Some(fill::<C>) }
+    }
+
+    pub(super) fn of_value(kind: &ComponentType, described: &Value) -> Result<Self> {
+        let mut value = Values::default();
+        kind.push_value(described, &mut value)?;
+        Ok(Self { kind: kind.clone(), value, fill: None })
+    }
+
+    /// A copy of the part at `path`.
+    pub(super) fn get(&self, path: &str) -> Result<Value> {
+        // SAFETY: the value is of the described component.
+        unsafe { self.kind.data()?.get(self.value.at(0), path) }
+    }
+
+    pub(super) fn can_fill(&self) -> bool {
+        self.fill.is_some()
     }
 
     pub(super) fn downcast<C: Component>(&self) -> Option<&C> {
         // SAFETY: the value is a `C`, and is only ever read.
-        (self.descriptor.type_id == TypeId::of::<C>()).then(|| unsafe { &*self.value.at(0).cast() })
+        (self.kind == ComponentType::Rust(Descriptor::of::<C>()))
+            .then(|| unsafe { &*self.value.at(0).cast() })
     }
 
     /// Pushes exactly one clone, or panics.
     pub(super) fn push_clone(&self, values: &mut Values) {
-        let clone = self.descriptor.clone.expect("templates hold only `Clone` components");
         // SAFETY: the value is of the described component.
-        unsafe { clone(self.value.at(0), values) }
+        unsafe { self.kind.push_clone(self.value.at(0), values) }
     }
 
     pub(super) fn factory(self: &Arc<Self>) -> Factory {
-        let (kind, held) = (ComponentType::Rust(self.descriptor), self.clone());
+        let (kind, held) = (self.kind.clone(), self.clone());
         // SAFETY: it pushes one value of the described component.
         unsafe { Factory::erased(kind, move |values| held.push_clone(values)) }
     }
@@ -51,7 +68,7 @@ impl Held {
     /// Every entity inside, if the component is `Data`.
     pub(super) fn entities(&self) -> Vec<Entity> {
         let mut entities = Vec::new();
-        if let Some(data) = &self.descriptor.data {
+        if let Ok(data) = self.kind.data() {
             // SAFETY: the value is of the described component.
             unsafe { data.for_each_entity(self.value.at(0), &mut |entity| entities.push(entity)) };
         }
@@ -65,7 +82,7 @@ impl Held {
         mut map: impl FnMut(Entity) -> Entity,
     ) -> Result<()> {
         self.push_clone(values);
-        let Some(data) = &self.descriptor.data else { return Ok(()) };
+        let Ok(data) = self.kind.data() else { return Ok(()) };
         // SAFETY: the last value is the clone, and `values` is borrowed mutably.
         unsafe { data.map_entities(values.at(values.len() - 1), &mut map) }
     }
@@ -76,8 +93,9 @@ impl Held {
     /// `lane` is the first of a table's column of this component, and the rows are within the
     /// table's capacity and past its length.
     pub(super) unsafe fn fill(&self, lane: *const Lane, rows: &mut Range<usize>) {
+        let fill = self.fill.expect("the caller checked `can_fill`");
         // SAFETY: the function is for this value's type; the rest is the caller's promise.
-        unsafe { (self.fill)(self.value.at(0), lane, rows) }
+        unsafe { fill(self.value.at(0), lane, rows) }
     }
 }
 

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::Template;
 use super::library::Entry;
 use super::template::Node;
-use crate::component::Component;
+use crate::component::{Component, ComponentInfo};
+use crate::error::Result;
+use crate::schema::Value;
 use crate::world::World;
 
 /// Describes a prefab, or one of its children, with all that it inherits.
@@ -48,8 +50,7 @@ impl PrefabInfo {
     /// The stable names of its components, sorted. What they require is not listed.
     pub fn components(&self) -> Vec<String> {
         let values = self.node().values.iter();
-        let mut names: Vec<_> =
-            values.map(|slot| slot.held.descriptor.name().to_string()).collect();
+        let mut names: Vec<_> = values.map(|slot| slot.held.kind.name().to_string()).collect();
         names.sort_unstable();
         names
     }
@@ -57,6 +58,12 @@ impl PrefabInfo {
     /// The value of `C` that instances get a clone of, if it has one.
     pub fn get<C: Component>(&self) -> Option<&C> {
         self.node().values.iter().find_map(|slot| slot.held.downcast())
+    }
+
+    /// A copy of the part at `path` of the value that instances get, if it has the component.
+    pub fn get_value(&self, component: &ComponentInfo, path: &str) -> Result<Option<Value>> {
+        let slot = self.node().values.iter().find(|slot| slot.held.kind == component.kind);
+        slot.map(|slot| slot.held.get(path)).transpose()
     }
 
     /// Its children, in order. O(the prefab's entities).

@@ -147,7 +147,7 @@ impl Template {
         for (position, node) in self.nodes.iter().enumerate() {
             let Some((parent, _)) = node.child_of else { continue };
             for Slot { held, references, .. } in &node.values {
-                let component = draft.world.storage.components.register(held.descriptor);
+                let component = draft.world.storage.components.register_type(&held.kind);
                 // SAFETY: one value of the component is pushed, and a node has each only once.
                 unsafe {
                     draft.add(component, |values, _, ids| {

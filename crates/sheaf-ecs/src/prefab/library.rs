@@ -156,9 +156,11 @@ impl World {
         let mut replaced = Vec::new();
         for (name, definition) in pending {
             for entity in &definition.prefab.entities {
-                let values = entity.values.iter().map(|held| held.descriptor);
-                for component in values.chain(entity.tags.iter().copied()) {
-                    self.storage.components.register(component);
+                for held in &entity.values {
+                    self.storage.components.register_type(&held.kind);
+                }
+                for tag in &entity.tags {
+                    self.storage.components.register(tag);
                 }
             }
             let template = resolved[&name].clone();

@@ -182,8 +182,8 @@ impl Tree {
     fn add_own(&mut self, node: usize, entity: &Written) -> Outcome {
         self.nodes[node].add_tags(&entity.tags);
         for held in &entity.values {
-            let name = held.descriptor.name();
-            if held.descriptor.clone.is_none() {
+            let name = held.kind.name();
+            if !held.kind.is_clone() {
                 return Err(PrefabProblem::NotClone { name });
             }
             let references = self.look_up(&name, held.entities())?;
@@ -224,8 +224,7 @@ impl Tree {
 
 impl Node {
     fn set(&mut self, slot: Slot) {
-        let component = slot.held.descriptor.type_id;
-        match self.values.iter_mut().find(|old| old.held.descriptor.type_id == component) {
+        match self.values.iter_mut().find(|old| old.held.kind == slot.held.kind) {
             Some(old) => *old = slot,
             None => self.values.push(slot),
         }

@@ -1,4 +1,4 @@
-//! Run-time components in commands and named bundles.
+//! Run-time components in commands, named bundles and prefabs.
 
 use sheaf_ecs::prelude::*;
 use sheaf_ecs::{CommandKind, Error};
@@ -71,4 +71,52 @@ fn named_bundles_supply_values_and_defaults_on_any_world() {
         world.define_bundle::<()>("Bad").with_value(id, "hot").register(),
         Err(Error::Data(_))
     ));
+}
+
+#[test]
+fn prefabs_and_clones_carry_values_of_every_storage() {
+    for definition in every_storage() {
+        let mut world = World::new();
+        let (id, mass) =
+            (world.define_component(definition).unwrap(), world.component_id::<Mass>());
+        let base = world.define_prefab("base").with_value(id, kelvin(1.0)).unwrap();
+        base.with_value(mass, 2).unwrap().register().unwrap();
+        let hot = world.define_prefab("hot").extends("base").with_value(id, kelvin(9.0));
+        hot.unwrap().register().unwrap();
+        assert!(world.define_prefab("bad").with_value(id, "hot").is_err());
+        let held =
+            world.prefab("hot").unwrap().get_value(world.component_info(id).unwrap(), "kelvin");
+        assert_eq!(held.unwrap(), Some(Value::F32(9.0)));
+
+        let mut all: Vec<_> = world.spawn_prefab_batch("hot", [(); 3]).unwrap().collect();
+        all.push(world.spawn_prefab("hot", ()).unwrap());
+        all.push(world.clone_entity(all[0]).unwrap());
+        for e in all {
+            assert_eq!(world.get_value(e, id, "kelvin").unwrap(), Value::F32(9.0));
+            assert_eq!(world.get::<Mass>(e).unwrap(), &Mass(2.0));
+        }
+    }
+}
+
+#[test]
+fn entity_fields_in_a_prefab_point_into_each_instance() {
+    let follow =
+        || Definition::new(Schema::record("Follow").field::<u8>("gap").field::<Entity>("target"));
+    for definition in [follow(), follow().whole()] {
+        let mut world = World::new();
+        let id = world.define_component(definition).unwrap();
+        let value = Value::record([("target", Prefab::part("tug").into())]);
+        world
+            .define_prefab("barge")
+            .with_value(id, value)
+            .unwrap()
+            .child("tug", Mass(1.0))
+            .register()
+            .unwrap();
+        for _ in 0..2 {
+            let barge = world.spawn_prefab("barge", ()).unwrap();
+            let tug = world.sources::<ChildOf>(barge).next().unwrap();
+            assert_eq!(world.get_value(barge, id, "target").unwrap(), tug.into());
+        }
+    }
 }
