@@ -180,6 +180,19 @@ pub enum Error {
     #[error("the store has no fixed columns for this world\nhelp: use `with_capacity`")]
     NoColumns,
 
+    /// A transaction was to write a versioned value that it cannot copy.
+    #[error(
+        "a transaction cannot copy `{name}` before writing it\n\
+         help: derive `Clone` for it, or mark it `single_version` to write it in place, without undo"
+    )]
+    NotVersionable { name: TypeName },
+
+    /// A transaction was to take a component that it could not put back.
+    #[error(
+        "a transaction cannot take `{component}`\nhelp: derive `Clone` for it, or use `remove`"
+    )]
+    NotTakeable { component: TypeName },
+
     /// There is no state to pop.
     #[error("the stack of states is empty")]
     NoState,

@@ -48,6 +48,7 @@ mod staging;
 mod state;
 mod storage;
 mod system;
+mod transaction;
 mod world;
 mod worlds;
 
@@ -91,6 +92,7 @@ pub use system::{
     Removed, Res, ResMut, Schedule, SetRules, System, SystemData, SystemParam, Systems, Time,
     Timing, in_state, resource_exists,
 };
+pub use transaction::Transaction;
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
 pub use worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 
@@ -105,7 +107,7 @@ pub mod prelude {
     pub use crate::{Commands, NamedBundle, ObserverId, Paused, Stateless, WhileCovered};
     pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
     pub use crate::{Data, Prefab, Schema, Value};
-    pub use crate::{EntityIndex, SharedStore};
+    pub use crate::{EntityIndex, SharedStore, Transaction};
     pub use crate::{Event, EventReader, EventWriter, Removed, in_state, resource_exists};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
 }

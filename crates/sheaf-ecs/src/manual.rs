@@ -22,6 +22,7 @@ pages! {
     mixins "docs/mixins.md"
     archetypes "docs/archetypes.md"
     prefabs "docs/prefabs.md"
+    transactions "docs/transactions.md"
     data "docs/data.md"
     runtime "docs/runtime.md"
 }

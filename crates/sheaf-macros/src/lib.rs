@@ -25,6 +25,7 @@ use syn::DeriveInput;
 /// | `requires(A, B = expr)` | Adds `A::default()` and `expr` wherever the entity lacks them. |
 /// | `transient` | Keeps it outside the world's state. It is stored sparse. |
 /// | `mixable` | Lets other crates name it in [`#[mixin]`](macro@mixin). Its own crate always can. |
+/// | `single_version` | Transactions write it in place, with no copy, so they cannot undo a write. |
 /// | `name = ".."` | Sets the stable name, which is otherwise the identifier. |
 /// | `clone`, `default`, `data` | Says that a generic type has the trait. Other types need not say so. |
 #[proc_macro_derive(Component, attributes(component))]
@@ -59,7 +60,8 @@ pub fn derive_relation(input: TokenStream) -> TokenStream {
 
 /// Makes a type a resource.
 ///
-/// `#[resource(..)]` takes `name`, `transient`, `clone`, `default` and `data`, as a component does.
+/// `#[resource(..)]` takes `name`, `transient`, `single_version`, `clone`, `default` and `data`, as a
+/// component does.
 #[proc_macro_derive(Resource, attributes(resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     derive(input, resource::expand)

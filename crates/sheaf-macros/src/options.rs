@@ -13,6 +13,7 @@ use crate::shared::{private, self_type};
 pub struct CommonOptions {
     name: Option<LitStr>,
     pub transient: Option<Span>,
+    single_version: Option<Span>,
     clone: Option<Span>,
     default: Option<Span>,
     data: Option<Span>,
@@ -24,6 +25,7 @@ impl CommonOptions {
         if !option.path.is_ident("name") {
             let flags = [
                 ("transient", &mut self.transient),
+                ("single_version", &mut self.single_version),
                 ("clone", &mut self.clone),
                 ("default", &mut self.default),
                 ("data", &mut self.data),
@@ -62,6 +64,7 @@ impl CommonOptions {
     pub fn abilities(&self, input: &DeriveInput) -> TokenStream {
         let (private, ident, transient) =
             (private(), input.ident.to_string(), self.transient.is_some());
+        let single_version = self.single_version.is_some();
         let name = match self.name.clone().or_else(|| data_name(input)) {
             Some(name) => quote!(::core::option::Option::Some(#name)),
             None => quote!(::core::option::Option::None),
@@ -74,6 +77,7 @@ impl CommonOptions {
                     name: #name,
                     origin: ::core::concat!(::core::module_path!(), "::", #ident),
                     transient: #transient,
+                    single_version: #single_version,
                     default: #private::Probe::<Self>::DEFAULT,
                     clone: #private::Probe::<Self>::CLONE,
                     data: #private::Probe::<Self>::DATA,

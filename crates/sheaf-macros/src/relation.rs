@@ -10,7 +10,7 @@ use crate::shared::{private, self_type, storable_generics};
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut options = CommonOptions::default();
     let (mut exclusive, mut acyclic, mut cascade) = (None, None, None);
-    let known = "`exclusive`, `acyclic`, `cascade`, `name`, `clone`, `default` and `data`";
+    let known = "`exclusive`, `acyclic`, `cascade`, `single_version`, `name`, `clone`, `default` and `data`";
     parse_options(&input.attrs, "relation", known, |option| {
         let flags =
             [("exclusive", &mut exclusive), ("acyclic", &mut acyclic), ("cascade", &mut cascade)];

@@ -9,7 +9,7 @@ use crate::shared::{private, self_type, storable_generics};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut options = CommonOptions::default();
-    let known = "`name`, `transient`, `clone`, `default` and `data`";
+    let known = "`name`, `transient`, `single_version`, `clone`, `default` and `data`";
     parse_options(&input.attrs, "resource", known, |option| options.parse(option))?;
     let mut generics = storable_generics(input)?;
     options.bound(input, &mut generics);

@@ -38,6 +38,7 @@ impl WorldRead for World {
 impl WorldWrite for World {
     #[inline(always)]
     fn for_writing(&mut self, _: Entity, _: &Shape, _: Key) -> Result<&mut World> {
+        self.recover();
         Ok(self)
     }
 }

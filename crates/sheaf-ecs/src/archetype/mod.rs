@@ -21,7 +21,7 @@ pub use query::Exactly;
 use crate::bundle::{Bundle, MutRefs, Refs, Shape};
 use crate::error::Result;
 use crate::staging::Spawner;
-use access::Key;
+pub(crate) use access::Key;
 
 /// A named set of components. Declare one with [`#[archetype]`](macro@crate::archetype).
 ///
@@ -61,7 +61,7 @@ pub trait Archetype: Bundle {
         world: &mut impl WorldWrite,
         id: Id<impl Extends<Self>>,
     ) -> Result<MutRefs<'_, Self>> {
-        world.for_writing(id.entity(), Self::SHAPE, Key)?.get_mut::<Self>(id)
+        world.for_writing(id.entity(), Self::SHAPE, Key)?.storage.view_mut::<Self>(id.entity())
     }
 }
 

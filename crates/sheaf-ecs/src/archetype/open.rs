@@ -56,8 +56,8 @@ impl World {
     /// As [`open`](Self::open), to write them too.
     #[inline(always)]
     pub fn open_mut(&mut self, entity: impl Into<Entity>) -> Result<EntityMut<'_>> {
-        let (entity, location) = self.locate(entity.into())?;
-        Ok(EntityMut { world: self, entity, location })
+        self.recover();
+        EntityMut::new(self, entity.into())
     }
 }
 
@@ -121,7 +121,13 @@ pub struct EntityMut<'w, W = World> {
     location: Location,
 }
 
-impl<W: WorldWrite> EntityMut<'_, W> {
+impl<'w, W: WorldWrite> EntityMut<'w, W> {
+    #[inline(always)]
+    pub(crate) fn new(world: &'w mut W, entity: Entity) -> Result<Self> {
+        let (_, location) = W::for_reading(world, Key).locate(entity)?;
+        Ok(Self { world, entity, location })
+    }
+
     /// The entity's handle.
     #[inline(always)]
     pub fn entity(&self) -> Entity {

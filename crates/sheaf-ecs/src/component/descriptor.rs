@@ -19,6 +19,8 @@ pub struct Abilities<T> {
     pub origin: &'static str,
     /// The `transient` option.
     pub transient: bool,
+    /// The `single_version` option.
+    pub single_version: bool,
     /// `Default::default`, if the type has it.
     pub default: Option<fn() -> T>,
     /// `Clone::clone`, if the type has it.
@@ -29,8 +31,15 @@ pub struct Abilities<T> {
 
 impl<T> Abilities<T> {
     /// No options and no optional traits.
-    pub const NONE: Self =
-        Self { name: None, origin: "", transient: false, default: None, clone: None, data: None };
+    pub const NONE: Self = Self {
+        name: None,
+        origin: "",
+        transient: false,
+        single_version: false,
+        default: None,
+        clone: None,
+        data: None,
+    };
 }
 
 /// What a hidden tag of an archetype stands for.
@@ -96,6 +105,7 @@ pub struct Descriptor {
     pub(crate) storage: StorageKind,
     pub(crate) tracked: bool,
     pub(crate) transient: bool,
+    pub(crate) single_version: bool,
     pub(crate) drop: Option<DropFn>,
     pub(crate) clone: Option<CloneFn>,
     pub(crate) data: Option<RustData>,
@@ -123,6 +133,7 @@ impl Descriptor {
                 storage: C::Layout::KIND,
                 tracked: C::Tracking::ON,
                 transient: C::ABILITIES.transient,
+                single_version: C::ABILITIES.single_version,
                 drop: drop_fn::<C>(),
                 clone: if C::ABILITIES.clone.is_some() { Some(push_clone::<C>) } else { None },
                 data: RustData::of::<C>(),

@@ -111,6 +111,13 @@ impl ComponentInfo {
         self.transient
     }
 
+    /// Whether a transaction can undo writes to it: it is neither `single_version` nor `transient`.
+    #[inline]
+    pub fn is_versioned(&self) -> bool {
+        !self.transient
+            && !matches!(self.kind, ComponentType::Rust(Descriptor { single_version: true, .. }))
+    }
+
     /// What its values are made of, if it is [`Data`](crate::Data).
     pub fn schema(&self) -> Option<&Schema> {
         self.data.as_deref().map(DataOps::schema)

@@ -30,7 +30,7 @@ impl KeyStore {
     }
 
     /// The key is unused, and the entity has none.
-    fn insert(&mut self, key: &str, entity: Entity, reach: usize, now: Stamp) {
+    pub(crate) fn insert(&mut self, key: &str, entity: Entity, reach: usize, now: Stamp) {
         let slot = self.free.last().copied().unwrap_or(self.slots.end());
         self.free.truncate(self.free.len().saturating_sub(1));
         *self.slots.entry(slot, now) = Some((key.into(), entity));
@@ -114,10 +114,12 @@ impl World {
     ///
     /// Fails if the entity is dead, or if another holds the key. O(1).
     pub fn set_key(&mut self, entity: impl Into<Entity>, key: impl AsRef<str>) -> Result<()> {
+        self.recover();
         let (entity, key) = (self.locate(entity.into())?.0, key.as_ref());
         match self.find(key) {
             Some(holder) if holder == entity => {}
             Some(holder) => return Err(Error::KeyInUse { key: key.into(), holder }),
+            None if self.journal.recording => self.swap_key(entity, Some(key.into())),
             None => {
                 let now = self.storage.clock.now().stamp;
                 self.connected = true;
@@ -130,7 +132,13 @@ impl World {
 
     /// Frees the entity's key and returns it, if it has one. Fails if the entity is dead. O(1).
     pub fn remove_key(&mut self, entity: impl Into<Entity>) -> Result<Option<String>> {
+        self.recover();
         let (entity, _) = self.locate(entity.into())?;
+        if self.journal.recording {
+            let key = self.key(entity).map(String::from);
+            self.swap_key(entity, None);
+            return Ok(key);
+        }
         Ok(self.keys.remove(entity, self.storage.clock.now().stamp).map(String::from))
     }
 

@@ -92,6 +92,12 @@ impl Values {
         self.arena.at(item.offset)
     }
 
+    /// Empties the list without dropping anything.
+    pub(crate) fn forget(&mut self) {
+        self.items.clear();
+        self.arena.reset();
+    }
+
     /// Drops every value that was not taken, even if one of them panics.
     #[inline(always)]
     pub(crate) fn clear(&mut self) {

@@ -8,6 +8,8 @@ use std::fmt;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+pub(crate) use notify::Effect;
+
 use crate::bundle::Shape;
 use crate::component::{Component, ComponentIndex, Descriptor};
 use crate::entity::Entity;
@@ -70,8 +72,9 @@ struct Audience {
 
 #[derive(Default)]
 pub(crate) struct Observers {
-    /// Whether anything listens. If not, this is all that a change looks at.
+    /// Whether anything listens, or a transaction is open. If not, this is all that a change looks at.
     pub(crate) active: bool,
+    listening: bool,
     all: BTreeMap<ObserverId, Observer>,
     /// By component index.
     audiences: Vec<Audience>,
@@ -84,11 +87,17 @@ pub(crate) struct Observers {
 }
 
 impl Observers {
+    /// Whether there is an observer or a log of removals.
+    #[inline]
+    pub(crate) fn is_listening(&self) -> bool {
+        self.listening
+    }
+
     fn audience(&mut self, component: ComponentIndex) -> &mut Audience {
         if self.audiences.len() <= component.get() {
             self.audiences.resize_with(component.get() + 1, Audience::default);
         }
-        self.active = true;
+        (self.active, self.listening) = (true, true);
         &mut self.audiences[component.get()]
     }
 
@@ -159,8 +168,9 @@ impl World {
             list.retain(|(listed, _)| *listed != id);
         }
         let removed = observers.all.remove(&id);
-        observers.active = !observers.all.is_empty()
+        observers.listening = !observers.all.is_empty()
             || observers.audiences.iter().any(|audience| audience.logs_removals);
+        observers.active = observers.listening || self.journal.recording;
         removed.is_some()
     }
 
@@ -204,7 +214,7 @@ impl World {
         self.observers
             .all
             .insert(id, Observer { trigger, names, callback: Mutex::new(Box::new(observer)) });
-        self.observers.active = true;
+        (self.observers.active, self.observers.listening) = (true, true);
         id
     }
 }

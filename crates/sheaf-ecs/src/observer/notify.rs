@@ -8,6 +8,7 @@ use super::{ObserverId, Trigger};
 use crate::bundle::EdgeId;
 use crate::component::{ComponentIndex, Descriptor};
 use crate::entity::{Entity, Location};
+use crate::transaction::Entry;
 use crate::world::World;
 
 /// When an observer runs, in order.
@@ -25,7 +26,7 @@ enum Turn {
 
 /// What a change does to one component.
 #[derive(Clone, Copy, PartialEq)]
-enum Effect {
+pub(crate) enum Effect {
     Added,
     Replaced,
     Removed,
@@ -42,6 +43,39 @@ pub(super) struct Due {
 }
 
 impl World {
+    /// The rest of a spawn that is observed or logged.
+    #[inline(never)]
+    pub(crate) fn after_spawn(&mut self, edge: EdgeId, entity: Entity) {
+        if self.journal.recording {
+            self.journal.push(Entry::Spawned(entity));
+        }
+        self.storage.displaced.clear();
+        if !self.journal.muted {
+            self.notify_spawned(edge, entity);
+        }
+    }
+
+    /// The beginning of an edit that is observed or logged.
+    #[inline(never)]
+    pub(crate) fn before_edit(&mut self, edge: EdgeId, at: (Entity, Location)) {
+        if !self.journal.muted {
+            self.notify_before_edit(edge, at);
+        }
+        if self.journal.recording {
+            self.record_edit(edge, at);
+        }
+    }
+
+    /// The rest of such an edit.
+    #[inline(never)]
+    pub(crate) fn after_edit(&mut self, entity: Entity) {
+        self.finish_recording_edit();
+        self.storage.displaced.clear();
+        if !self.journal.muted {
+            self.notify_after(entity);
+        }
+    }
+
     /// Calls the observers of a spawn along `edge`.
     #[inline(never)]
     pub(crate) fn notify_spawned(&mut self, edge: EdgeId, entity: Entity) {
@@ -53,8 +87,7 @@ impl World {
     }
 
     /// Calls the observers that come before `edge` is applied, and notes those that come after.
-    #[inline(never)]
-    pub(crate) fn notify_before_edit(&mut self, edge: EdgeId, at: (Entity, Location)) {
+    fn notify_before_edit(&mut self, edge: EdgeId, at: (Entity, Location)) {
         let mut due = self.gather(&self.effects(edge, Some(at)), Some(at), true);
         let before = due.calls.partition_point(|(turn, _)| *turn < Turn::Add);
         for (_, observer) in due.calls.drain(..before) {
@@ -88,7 +121,7 @@ impl World {
     }
 
     /// What `edge` does to the entity `existing`, or else to a new one.
-    fn effects(&self, edge: EdgeId, existing: Option<(Entity, Location)>) -> Effects {
+    pub(crate) fn effects(&self, edge: EdgeId, existing: Option<(Entity, Location)>) -> Effects {
         let (edge, storage) = (&self.edges[edge], &self.storage);
         let had =
             |component| existing.is_some_and(|(entity, at)| storage.has(entity, at, component));

@@ -24,6 +24,7 @@ impl World {
     /// Fails if the entity is dead, or if a component or a link's payload is not `Clone`. A
     /// `transient` component that is not `Clone` is left out instead.
     pub fn clone_entity(&mut self, entity: impl Into<Entity>) -> Result<Entity> {
+        self.recover();
         let originals = self.cloneable_tree(entity.into())?;
         let copy = self.storage.entities.reserve();
         // SAFETY: the id was just reserved.

@@ -168,6 +168,7 @@ impl World {
         &mut self,
         prefabs: impl IntoIterator<Item = (impl AsRef<str>, Prefab)>,
     ) -> Result<()> {
+        self.recover();
         let all = prefabs.into_iter().map(|(name, one)| Definition::new(name.as_ref().into(), one));
         self.install_prefabs(all.collect(), IfTaken::Fail)
     }

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::memory::Values;
 use crate::relation::Payload;
 use crate::state::Birthplace;
+use crate::transaction::Entry;
 use crate::world::World;
 
 /// So a `Clone` or a factory that panics leaves no part of the tree, and observers see all of it.
@@ -107,13 +108,16 @@ impl<'w> Draft<'w> {
             // SAFETY: as above.
             unsafe { edge.spawn(&mut world.storage, |_| *id, source) };
         }
+        if world.journal.recording {
+            ids.iter().for_each(|id| world.journal.push(Entry::Spawned(*id)));
+        }
         for (state, entity) in self.covered.drain(..) {
             world.note_covered(state.tag, entity);
         }
         for (source, payload, target) in self.links.drain(..) {
             payload.relate(world, source, target).expect("the links were checked");
         }
-        if world.observers.active {
+        if world.observers.active && !world.journal.muted {
             for (id, edge) in ids.iter().zip(root_edge.iter().chain(&self.edges)) {
                 world.notify_spawned(*edge, *id);
             }

@@ -20,6 +20,7 @@ impl World {
     /// Fails if there is no such prefab, or if it links to an entity that is dead.
     #[inline]
     pub fn spawn_prefab<B: Bundle>(&mut self, name: &str, overrides: B) -> Result<Entity> {
+        self.recover();
         let recipe = self.prefabs.recipe(name)?.clone();
         let Some(template) = &recipe.tree else { return Ok(self.spawn_recipe(&recipe, overrides)) };
         template.check_targets(self)?;
@@ -37,6 +38,7 @@ impl World {
         name: &str,
         overrides: impl IntoIterator<Item = B>,
     ) -> Result<Spawned> {
+        self.recover();
         let entry = self.prefabs.entry(name)?;
         let (recipe, template) = (entry.recipe.clone(), entry.template.clone());
         template.check_targets(self)?;

@@ -205,6 +205,7 @@ impl World {
     /// in its order.
     #[inline]
     pub fn spawn_named<B: Bundle>(&mut self, name: &str, arguments: B) -> Result<Entity> {
+        self.recover();
         let recipe = self.recipes.accepting::<B>(name)?.clone();
         Ok(self.spawn_recipe(&recipe, arguments))
     }

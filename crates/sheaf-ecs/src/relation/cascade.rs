@@ -17,10 +17,14 @@ impl World {
         }
         let mut doomed = std::mem::take(&mut self.doomed);
         self.collect_cascade(root, &mut doomed);
-        if self.observers.active {
-            doomed.iter().for_each(|entity| self.notify_despawning(*entity));
+        if self.journal.recording {
+            self.despawn_recorded(&doomed);
+        } else {
+            if self.observers.active {
+                doomed.iter().for_each(|entity| self.notify_despawning(*entity));
+            }
+            self.end_entities(&doomed);
         }
-        self.end_entities(&doomed);
         doomed.clear();
         self.doomed = doomed;
         self.storage.displaced.clear();

@@ -23,6 +23,7 @@ impl World {
         parent: impl Into<Entity>,
         bundle: B,
     ) -> Result<Entity> {
+        self.recover();
         let (parent, _) = self.locate(parent.into())?;
         self.connected = true;
         Ok(self.spawn_prepared(bundle, |storage, child| {
@@ -73,6 +74,7 @@ impl World {
     /// Moves `child` so that `position` siblings come before it, or to the end if it has fewer.
     /// Fails if it has no parent. O(position), and O(1) to the end.
     pub fn move_child(&mut self, child: impl Into<Entity>, position: usize) -> Result<()> {
+        self.recover();
         let (links, link) = self.link_to_parent(child.into())?;
         let mut children = links.neighbours(links.end(link, Side::Target), Side::Target);
         let before = if position < children.len() - 1 {
@@ -91,6 +93,7 @@ impl World {
         child: impl Into<Entity>,
         sibling: impl Into<Entity>,
     ) -> Result<()> {
+        self.recover();
         let (links, link) = self.link_to_parent(child.into())?;
         let parent = links.end(link, Side::Target);
         let before = self.relations::<ChildOf>().locate(sibling.into(), parent)?;
@@ -105,6 +108,7 @@ impl World {
         parent: impl Into<Entity>,
         mut key: impl FnMut(Entity, &World) -> K,
     ) -> Result<()> {
+        self.recover();
         let mut children = self.children(self.locate(parent.into())?.0);
         let mut sorted: Vec<_> = std::iter::from_fn(|| children.next_link()).collect();
         sorted.sort_by_cached_key(|(_, child)| key(*child, self));
@@ -120,6 +124,12 @@ impl World {
     }
 
     fn reorder_child(&mut self, link: LinkId, before: Option<LinkId>) {
+        if self.journal.recording {
+            // Relating it again logs its place, and gives the link the number that it had.
+            let links = &self.storage.relations.register::<ChildOf>().links;
+            let ends = [Side::Source, Side::Target].map(|side| links.end(link, side));
+            self.relate_recorded(std::any::TypeId::of::<ChildOf>(), ends, Box::new(ChildOf));
+        }
         let now = self.storage.clock.now().stamp;
         self.storage.relations.register::<ChildOf>().links.reorder(link, before, now);
     }

@@ -236,6 +236,35 @@ impl Links {
         }
     }
 
+    /// By side: the other end of the link that follows `link` in that end's order, if any does.
+    pub(super) fn followers(&self, link: LinkId) -> [Option<Entity>; 2] {
+        let Link { ends, next, .. } = self.links[link.0 as usize];
+        [0, 1].map(|side| {
+            let is_last = next[side] == self.rings.get(ends[side].index())[side].first;
+            (!is_last).then(|| self.links[next[side] as usize].ends[1 - side])
+        })
+    }
+
+    /// Moves a link that is last at both ends to where it has these [`followers`](Self::followers).
+    pub(super) fn place_before(
+        &mut self,
+        link: LinkId,
+        followers: [Option<Entity>; 2],
+        now: Stamp,
+    ) {
+        let ends @ [source, target] = self.links[link.0 as usize].ends;
+        let before = [
+            followers[0].and_then(|other| self.find(source, other)),
+            followers[1].and_then(|other| self.find(other, target)),
+        ];
+        for side in [Side::Source, Side::Target] {
+            if before[side as usize].is_some_and(|before| before != link) {
+                self.leave_ring(link.0, side, now);
+                self.enter_ring(link.0, ends[side as usize], side, before[side as usize], 0, now);
+            }
+        }
+    }
+
     /// If the ring of `owner` is empty, `link` follows itself already.
     #[inline(always)]
     fn enter_ring(

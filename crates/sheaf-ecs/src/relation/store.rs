@@ -10,6 +10,7 @@ use crate::component::Names;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::memory::{Slots, Stamp, TypeMap, Values};
+use crate::resource::Boxed;
 use crate::schema::Schema;
 use crate::schema::erased::DataFns;
 
@@ -78,6 +79,8 @@ trait Payloads: Any + Send + Sync {
     fn erased(&self, link: LinkId) -> &dyn Payload;
     fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp);
     fn displace_all(&mut self, displaced: &mut Values);
+    /// Panics if `payload` is of another type.
+    fn replace_boxed(&mut self, link: LinkId, payload: Option<Boxed>, now: Stamp) -> Option<Boxed>;
     fn shrink_to_fit(&mut self);
 }
 
@@ -90,6 +93,11 @@ impl<R: Relation> Payloads for Slots<R> {
         if let Some(payload) = self.entry(link.0, now).take() {
             displaced.push(payload);
         }
+    }
+
+    fn replace_boxed(&mut self, link: LinkId, payload: Option<Boxed>, now: Stamp) -> Option<Boxed> {
+        let payload = payload.map(|payload| *payload.downcast().expect(OWN_TYPE));
+        std::mem::replace(self.entry(link.0, now), payload).map(|old| Box::new(old) as Boxed)
     }
 
     fn displace_all(&mut self, displaced: &mut Values) {
@@ -112,6 +120,19 @@ pub(crate) struct Store {
 const OWN_TYPE: &str = "a store is listed under the type of its payloads";
 
 impl Store {
+    pub(crate) fn type_id(&self) -> TypeId {
+        self.info.type_id
+    }
+
+    pub(super) fn replace_boxed(
+        &mut self,
+        link: LinkId,
+        payload: Option<Boxed>,
+        now: Stamp,
+    ) -> Option<Boxed> {
+        self.payloads.replace_boxed(link, payload, now)
+    }
+
     #[inline]
     pub(super) fn payloads<R: Relation>(&self) -> &Slots<R> {
         (&*self.payloads as &dyn Any).downcast_ref().expect(OWN_TYPE)
@@ -214,7 +235,11 @@ impl RelationStores {
         added
     }
 
-    pub(super) fn iter(&self) -> std::slice::Iter<'_, Store> {
+    pub(super) fn by_type(&mut self, relation: TypeId) -> Option<&mut Store> {
+        self.stores.get_mut(self.positions.get(relation).checked_sub(1)?)
+    }
+
+    pub(crate) fn iter(&self) -> std::slice::Iter<'_, Store> {
         self.stores.iter()
     }
 

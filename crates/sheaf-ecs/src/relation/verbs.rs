@@ -1,5 +1,7 @@
 //! The verbs that make, break and look up links.
 
+use std::any::TypeId;
+
 use super::{Neighbours, Relation, RelationInfo, Relations, Side, relation_name};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
@@ -19,16 +21,21 @@ impl World {
         relation: R,
         target: impl Into<Entity>,
     ) -> Result<()> {
+        self.recover();
         let (source, target) = (self.locate(source.into())?.0, self.locate(target.into())?.0);
         let storage = &mut self.storage;
         let (now, reach) = (storage.clock.now().stamp, storage.entities.reach());
         let store = storage.relations.register::<R>();
         let link = match store.links.find(source, target) {
-            Some(link) => link,
             None if R::RULES.acyclic && store.links.would_cycle(source, target) => {
                 let relation = relation_name::<R>();
                 return Err(Error::RelationCycle { entity: source, relation, target });
             }
+            _ if self.journal.recording => {
+                self.relate_recorded(TypeId::of::<R>(), [source, target], Box::new(relation));
+                return Ok(());
+            }
+            Some(link) => link,
             None => {
                 if R::RULES.exclusive {
                     store.unlink_all(source, Side::Source, &mut storage.displaced, now);
@@ -49,7 +56,16 @@ impl World {
         source: impl Into<Entity>,
         target: impl Into<Entity>,
     ) -> Result<Option<R>> {
+        self.recover();
         let (source, target) = (self.locate(source.into())?.0, self.locate(target.into())?.0);
+        if self.journal.recording {
+            // This is a command at a commit. The log keeps the payload, so it gets a clone at most.
+            let payload = self.relation::<R>(source, target).ok();
+            let copy =
+                payload.zip(const { R::ABILITIES.clone }).map(|(payload, clone)| clone(payload));
+            self.swap_link(TypeId::of::<R>(), [source, target], None);
+            return Ok(copy);
+        }
         let now = self.storage.clock.now().stamp;
         Ok(self.storage.relations.get_mut::<R>().and_then(|store| {
             let link = store.links.find(source, target)?;
@@ -60,7 +76,11 @@ impl World {
 
     /// Removes the links from `source` to all its targets. Fails if it is dead. O(targets).
     pub fn unrelate_all<R: Relation>(&mut self, source: impl Into<Entity>) -> Result<()> {
+        self.recover();
         let (source, _) = self.locate(source.into())?;
+        while let Some(target) = self.target::<R>(source).filter(|_| self.journal.recording) {
+            self.swap_link(TypeId::of::<R>(), [source, target], None);
+        }
         let storage = &mut self.storage;
         if let Some(store) = storage.relations.get_mut::<R>() {
             let now = storage.clock.now().stamp;
@@ -120,7 +140,16 @@ impl World {
         source: impl Into<Entity>,
         target: impl Into<Entity>,
     ) -> Result<&mut R> {
-        let link = self.relations::<R>().locate(source.into(), target.into())?;
+        self.recover();
+        self.payload_mut(source.into(), target.into())
+    }
+
+    pub(crate) fn payload_mut<R: Relation>(
+        &mut self,
+        source: Entity,
+        target: Entity,
+    ) -> Result<&mut R> {
+        let link = self.relations::<R>().locate(source, target)?;
         let now = self.storage.clock.now().stamp;
         let payload = self.storage.relations.register::<R>().payload(link, now);
         Ok(payload.as_mut().expect("every link has a payload"))

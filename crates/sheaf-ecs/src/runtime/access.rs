@@ -63,6 +63,7 @@ impl World {
         path: &str,
         value: impl Into<Value>,
     ) -> Result<()> {
+        self.recover();
         let (entity, new) = (entity.into(), value.into());
         let info = &*self.storage.components.resolve(component)?.clone();
         let (data, place) = (info.kind.data()?, self.place_of(entity, info)?);

@@ -27,6 +27,7 @@ impl World {
         path: &str,
         value: impl Into<Value>,
     ) -> Result<()> {
+        self.recover();
         let (position, data, resource) = parts(self.resources.named(name)?)?;
         let old = self.resources.get_mut_at(position, self.storage.clock.now().stamp);
         data.fns.set(old.ok_or(Error::MissingResource { resource })?, path, &value.into())
@@ -34,6 +35,7 @@ impl World {
 
     /// Adds a resource or overwrites it. Fields that `value` leaves out take their defaults.
     pub fn insert_resource_value(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
+        self.recover();
         let (position, data, _) = parts(self.resources.named(name)?)?;
         let bytes = data.fns.schema().checked_bytes(&value.into())?;
         let new = (data.decode)(&mut Decoder::new(&bytes)).map_err(|error| error.about(name))?;
@@ -43,6 +45,7 @@ impl World {
 
     /// Drops the resource's value, and says whether the world had one.
     pub fn remove_resource_named(&mut self, name: &str) -> Result<bool> {
+        self.recover();
         let position = self.resources.named(name)?.position;
         Ok(self.resources.replace_at(position, None, self.storage.clock.now().stamp).is_some())
     }

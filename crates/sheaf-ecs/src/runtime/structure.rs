@@ -17,6 +17,7 @@ impl World {
     /// Gives `entity` the default of each component that it lacks, in at most one move. The values
     /// that it has are left alone. A Rust component must be [`Data`](crate::Data).
     pub fn add_ids(&mut self, entity: impl Into<Entity>, components: &[ComponentId]) -> Result<()> {
+        self.recover();
         let at = self.locate(entity.into())?;
         let supplied = self.storage.components.defaults(components)?;
         self.edit_without_values(at, &Signature { supplied, ..Signature::default() });
@@ -29,6 +30,7 @@ impl World {
         entity: impl Into<Entity>,
         components: &[ComponentId],
     ) -> Result<()> {
+        self.recover();
         let at = self.locate(entity.into())?;
         let removed = self.storage.components.indexes(components)?;
         self.edit_without_values(
@@ -45,6 +47,7 @@ impl World {
         component: ComponentId,
         value: impl Into<Value>,
     ) -> Result<()> {
+        self.recover();
         self.insert_values(entity, [(component, value.into())])
     }
 
@@ -56,6 +59,7 @@ impl World {
         entity: impl Into<Entity>,
         values: impl IntoIterator<Item = (ComponentId, Value)>,
     ) -> Result<()> {
+        self.recover();
         let mut bundle = DynamicBundle::of_values(&self.storage.components, values)?;
         self.insert_dynamic(entity, &mut bundle)
     }
@@ -65,6 +69,7 @@ impl World {
         &mut self,
         values: impl IntoIterator<Item = (ComponentId, Value)>,
     ) -> Result<Entity> {
+        self.recover();
         let mut bundle = DynamicBundle::of_values(&self.storage.components, values)?;
         Ok(self.spawn_dynamic(&mut bundle))
     }

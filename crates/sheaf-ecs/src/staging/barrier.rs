@@ -62,6 +62,12 @@ impl Staging {
         }
     }
 
+    /// Whether no barrier is running and no reaction is waiting.
+    #[inline]
+    pub(crate) fn is_idle(&mut self) -> bool {
+        self.wave == 0 && self.reactions.get_mut().is_empty()
+    }
+
     /// Whether observers are so close to the limit that they should be named in its error.
     pub(crate) fn suspects_loop(&self) -> bool {
         self.wave > MAX_WAVES / 2
@@ -92,6 +98,7 @@ impl World {
     /// If user code panics, the commands after the one being applied stay staged.
     #[inline]
     pub fn flush(&mut self) -> Result<Report> {
+        self.recover();
         if !self.staging.commands.get_mut().is_empty()
             || !self.staging.reactions.get_mut().is_empty()
         {
@@ -113,6 +120,28 @@ impl World {
         if !self.staging.reactions.get_mut().is_empty() {
             self.drain_reactions();
         }
+    }
+
+    /// As [`settle`](Self::settle), and returns the error if the commands never end.
+    pub(crate) fn settle_or_fail(&mut self) -> Result<()> {
+        let earlier = self.staging.deferred.take();
+        self.settle();
+        std::mem::replace(&mut self.staging.deferred, earlier).map_or(Ok(()), Err)
+    }
+
+    /// Takes the observers' commands away, to be dropped, and uses up their ids.
+    pub(crate) fn abandon_reactions(&mut self) -> impl Sized + use<> {
+        self.abandon(Source::Reactions)
+    }
+
+    fn abandon(&mut self, source: Source) -> Queue {
+        let (mut queue, now) =
+            (std::mem::take(self.staging.queue(source)), self.storage.clock.now().stamp);
+        queue.map_spawned(|entity| {
+            self.storage.entities.release(entity, now);
+            entity
+        });
+        queue
     }
 
     #[cold]
@@ -143,14 +172,7 @@ impl World {
     fn give_up(&mut self, sources: &[Source]) {
         let observers = std::mem::take(&mut self.staging.looping);
         self.staging.deferred.get_or_insert(Error::EndlessCommands { observers });
-        let now = self.storage.clock.now().stamp;
-        for source in sources {
-            let mut queue = std::mem::take(self.staging.queue(*source));
-            queue.map_spawned(|entity| {
-                self.storage.entities.release(entity, now);
-                entity
-            });
-        }
+        sources.iter().for_each(|source| drop(self.abandon(*source)));
     }
 }
 

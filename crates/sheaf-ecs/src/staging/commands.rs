@@ -33,6 +33,7 @@ impl World {
     /// As [`commands`](Self::commands), and lends the world too, to stage while reading it.
     #[inline]
     pub fn with_commands(&mut self) -> (&World, Commands<'_>) {
+        self.recover();
         // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
         (self, unsafe { self.commands_unchecked() })
     }
@@ -123,12 +124,12 @@ impl<'w> Commands<'w> {
 
     /// Stages [`World::insert_resource`].
     pub fn insert_resource<R: Resource>(&mut self, resource: R) {
-        self.queue(move |world| drop(world.insert_resource(resource)));
+        self.queue(move |world| world.set_resource(Some(resource)));
     }
 
     /// Stages [`World::remove_resource`].
     pub fn remove_resource<R: Resource>(&mut self) {
-        self.queue(|world| drop(world.remove_resource::<R>()));
+        self.queue(|world| world.set_resource::<R>(None));
     }
 
     /// Stages a closure, which sees the effect of every earlier command and of no later one.

@@ -18,6 +18,7 @@ impl World {
     /// It calls blur on the old state, pauses or disables that state's entities if so defined, and
     /// calls enter on `S`. Fails if `S` is on the stack already, or inside a state's callback.
     pub fn push_state<S: Tag>(&mut self) -> Result<()> {
+        self.recover();
         let tag = self.prepare_state::<S>();
         if self.states.stack.iter().any(|entry| entry.tag == tag) {
             return Err(Error::StateOnStack {
@@ -41,6 +42,7 @@ impl World {
     /// It calls exit, despawns the state's entities (those still staged too) unless it keeps them,
     /// and calls focus on the state below. Fails if the stack is empty, or inside a state's callback.
     pub fn pop_state(&mut self) -> Result<()> {
+        self.recover();
         if self.states.stack.is_empty() {
             return Err(Error::NoState);
         }

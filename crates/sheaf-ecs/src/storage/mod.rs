@@ -10,6 +10,8 @@ mod rows;
 mod sparse;
 #[allow(unsafe_code)]
 mod table;
+#[allow(unsafe_code)]
+mod undo;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

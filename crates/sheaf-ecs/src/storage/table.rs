@@ -238,6 +238,23 @@ impl Table {
         }
     }
 
+    /// Exchanges two rows. The caller updates their entities' locations.
+    ///
+    /// # Safety
+    /// The rows differ, and are below the length.
+    pub(super) unsafe fn swap_rows(&mut self, rows @ [a, b]: [usize; 2], now: Stamp) {
+        // SAFETY: the caller's promise, and lane 0 has marks.
+        unsafe {
+            for lane in &self.lanes {
+                std::ptr::swap_nonoverlapping(lane.at(a), lane.at(b), lane.width as usize);
+            }
+            for row in rows {
+                self.entity_lane().mark(row).store(now, Relaxed);
+                self.ticks.iter().for_each(|ticks| self.admit_ticks(*ticks, row));
+            }
+        }
+    }
+
     /// Keeps the highest ticks true after a row was moved to `row`.
     ///
     /// # Safety

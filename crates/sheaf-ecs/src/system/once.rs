@@ -35,6 +35,7 @@ impl World {
         S: IntoSystems<M>,
         M: Signature<S, Output: Outcome>,
     {
+        self.recover();
         let system = &mut AsSystem::<S, M>(system, PhantomData);
         let (access, prepare) = (Access::of::<M::Params>, prepare::<M::Params>);
         // SAFETY: all of these are of this system. Its signature is part of the type, as one type

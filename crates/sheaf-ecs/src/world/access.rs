@@ -28,6 +28,7 @@ impl World {
     /// As [`get`](Self::get), mutably. Fails for a bundle that holds one component twice.
     #[inline(always)]
     pub fn get_mut<B: Bundle>(&mut self, entity: impl Into<Entity>) -> Result<MutRefs<'_, B>> {
+        self.recover();
         self.storage.view_mut::<B>(entity.into())
     }
 
@@ -37,6 +38,7 @@ impl World {
         &mut self,
         entities: [impl Into<Entity>; N],
     ) -> Result<[MutRefs<'_, B>; N]> {
+        self.recover();
         Found::<B>::check_distinct()?;
         // Mentioning `Disabled` makes the query reach every entity, as `get_mut` does.
         let query = self.query_mut::<&mut B>().with::<Option<crate::Disabled>>();
@@ -56,6 +58,7 @@ impl World {
     #[inline(always)]
     #[track_caller]
     pub fn query_mut<Q: Term>(&mut self) -> Query<'_, Q> {
+        self.recover();
         self.storage.query_mut()
     }
 }

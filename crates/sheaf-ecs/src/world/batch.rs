@@ -17,6 +17,7 @@ impl World {
     /// If the iterator panics, the entities that it had yielded stay.
     #[inline]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Spawned {
+        self.recover();
         let mut bundles = bundles.into_iter();
         let expected = bundles.size_hint().0.min(TRUSTED_HINT);
         let Some(first) = bundles.next() else { return Ids::default().finish() };

@@ -31,6 +31,7 @@ use crate::staging::Staging;
 use crate::state::States;
 use crate::storage::Storage;
 use crate::system::{Logs, Records};
+use crate::transaction::Journal;
 use crate::worlds::Siblings;
 
 /// Entities, their components, and resources.
@@ -55,6 +56,7 @@ pub struct World {
     pub(crate) prefabs: Prefabs,
     pub(crate) systems: Records,
     pub(crate) logs: Logs,
+    pub(crate) journal: Journal,
     /// `None` unless the world is on a shared entity index.
     pub(crate) siblings: Option<Siblings>,
 }
@@ -79,6 +81,7 @@ impl World {
 
     /// Despawns every entity. Resources, states and staged commands stay, and so does the memory.
     pub fn clear(&mut self) {
+        self.recover();
         if self.observers.active {
             let all: Vec<_> = self.tables().flat_map(|table| table.entities()).copied().collect();
             all.into_iter().for_each(|entity| self.notify_despawning(entity));
@@ -90,6 +93,7 @@ impl World {
 
     /// Gives back the memory that tables and sparse sets do not need for their present rows.
     pub fn shrink_to_fit(&mut self) {
+        self.recover();
         self.storage.shrink_to_fit();
         self.edges.shrink_to_fit();
         self.staging.shrink_to_fit();

@@ -51,6 +51,7 @@ impl World {
     /// # Panics
     /// If there is no memory for that many.
     pub fn reserve<B: Bundle>(&mut self, additional: usize) {
+        self.recover();
         let edge = self.prepare(B::SHAPE);
         self.storage.tables[self.edges[edge].migration.to.index()].reserve(additional);
         self.storage.entities.make_room(additional);

@@ -7,11 +7,13 @@ use crate::resource::{Resource, ResourceDescriptor, ResourceInfo, missing};
 impl World {
     /// Stores the world's one `R`, and returns the one that it replaces.
     pub fn insert_resource<R: Resource>(&mut self, resource: R) -> Option<R> {
+        self.recover();
         self.replace_resource(Some(Box::new(resource))).map(|old| *old)
     }
 
     /// Takes the world's `R` out, if it has one.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
+        self.recover();
         self.replace_resource(None).map(|old| *old)
     }
 
@@ -29,6 +31,7 @@ impl World {
     /// Borrows the world's `R` mutably. O(1).
     #[inline]
     pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R> {
+        self.recover();
         self.resources.get_mut(self.storage.clock.now().stamp)
     }
 
@@ -39,6 +42,7 @@ impl World {
         &mut self,
         work: impl FnOnce(&mut World, &mut R) -> T,
     ) -> Result<T> {
+        self.recover();
         struct Loan<'w, R: Resource>(&'w mut World, Option<Box<R>>);
 
         impl<R: Resource> Drop for Loan<'_, R> {
@@ -70,6 +74,20 @@ impl World {
     /// It is an error if several share the name.
     pub fn resource_named(&self, name: &str) -> Result<&ResourceInfo> {
         self.resources.named(name)
+    }
+
+    /// Inserts or removes `R` for a caller that does not want the old value, which a transaction
+    /// that is open can therefore keep.
+    pub(crate) fn set_resource<R: Resource>(&mut self, value: Option<R>) {
+        if self.journal.recording {
+            let position = self.resources.register(
+                crate::resource::ResourceDescriptor::of::<R>(),
+                self.storage.clock.now().stamp,
+            );
+            self.swap_resource(position, value.map(|value| Box::new(value) as _));
+        } else {
+            self.replace_resource(value.map(Box::new));
+        }
     }
 
     fn replace_resource<R: Resource>(&mut self, value: Option<Box<R>>) -> Option<Box<R>> {

@@ -1,7 +1,7 @@
 //! Spawning, despawning, and changing which components an entity has.
 
 use super::World;
-use crate::bundle::{Bundle, DynamicBundle, EdgeId, Found, Signature, Source, Taken, Typed};
+use crate::bundle::{Bundle, DynamicBundle, EdgeId, Found, Parts, Signature, Source, Taken, Typed};
 use crate::component::ComponentIndex;
 use crate::entity::{Entity, Location, TableId};
 use crate::error::{Error, Result};
@@ -13,6 +13,7 @@ impl World {
     /// Of two values of one component, the last wins and the other is dropped.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        self.recover();
         let edge = self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag());
         // SAFETY: the edge was planned for this bundle.
         let entity = unsafe { self.place(edge, next_id, Typed(bundle)) };
@@ -45,6 +46,7 @@ impl World {
     /// Fails if the id's index is in use, or if this world has used that index with the same or a
     /// later generation. Memory does not grow with the index.
     pub fn spawn_at<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
+        self.recover();
         self.storage.entities.check_claim(entity)?;
         let edge = self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag());
         let claim = |storage: &mut Storage| {
@@ -59,6 +61,7 @@ impl World {
 
     /// As [`spawn`](Self::spawn), and leaves `bundle` empty for reuse.
     pub fn spawn_dynamic(&mut self, bundle: &mut DynamicBundle) -> Entity {
+        self.recover();
         let edge = self.dynamic_edge(bundle, None);
         // SAFETY: the edge was planned for this bundle.
         let entity = unsafe { self.place(edge, next_id, bundle.drain()) };
@@ -71,6 +74,7 @@ impl World {
     /// A part that is `None` leaves any existing value alone.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) -> Result<()> {
+        self.recover();
         let at = self.locate(entity.into())?;
         let bundle = if self.is_unwatched() {
             // SAFETY: the entity was just located.
@@ -94,6 +98,7 @@ impl World {
         entity: impl Into<Entity>,
         bundle: &mut DynamicBundle,
     ) -> Result<()> {
+        self.recover();
         let at = self.locate(entity.into())?;
         let edge = self.dynamic_edge(bundle, Some(at.1.table));
         // SAFETY: the edge was planned for this bundle and the entity's table.
@@ -105,6 +110,7 @@ impl World {
     /// As [`insert`](Self::insert), but fails and changes nothing if the entity has any of the
     /// components already.
     pub fn try_add<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) -> Result<()> {
+        self.recover();
         let at @ (entity, location) = self.locate(entity.into())?;
         let edge = self.edges.insert(&mut self.storage, &bundle, location.table);
         let mut given = self.edges[edge].targets.iter().map(|target| target.component);
@@ -123,6 +129,7 @@ impl World {
     /// Removes and drops the parts of `B` that the entity has, in at most one move. O(components).
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: impl Into<Entity>) -> Result<()> {
+        self.recover();
         let at = self.locate(entity.into())?;
         // SAFETY: the entity was just located.
         if self.is_unwatched() && unsafe { self.storage.remove_direct::<B>(at.0) } {
@@ -139,11 +146,15 @@ impl World {
     /// optional, or if `B` holds one component twice.
     #[inline]
     pub fn take<B: Bundle>(&mut self, entity: impl Into<Entity>) -> Result<B> {
+        self.recover();
         Found::<B>::check_distinct()?;
         let at = self.locate(entity.into())?;
         let edge = self.edges.remove::<B>(&mut self.storage, at.1.table);
         let found = Found::<B>::parts(&self.storage, at.0)?;
         self.begin_edit(edge, at);
+        if self.journal.recording {
+            self.record_taking();
+        }
         let mut taken = Taken::default();
         // SAFETY: observers only read, and the edge removes all of `B` right after it is moved out.
         let bundle = unsafe {
@@ -162,6 +173,7 @@ impl World {
     /// cascading relation, are despawned with it.
     #[inline]
     pub fn despawn(&mut self, entity: impl Into<Entity>) -> Result<()> {
+        self.recover();
         let entity = entity.into();
         if !self.despawn_now(entity) {
             return Err(Error::NoSuchEntity { entity });
@@ -184,6 +196,21 @@ impl World {
     #[inline(always)]
     pub(crate) fn locate(&self, entity: Entity) -> Result<(Entity, Location)> {
         Ok((entity, self.storage.entities.locate(entity)?))
+    }
+
+    /// Inserts what `collect` adds to a step, so that no component is given twice.
+    pub(crate) fn insert_merged(
+        &mut self,
+        entity: Entity,
+        collect: impl FnOnce(&mut Parts, &mut Storage),
+    ) -> Result<()> {
+        let (at, mut parts) = (self.locate(entity)?, Parts::default());
+        collect(&mut parts, &mut self.storage);
+        parts.end_step(&mut self.storage, Some(at));
+        let edge = self.edges.find(&mut self.storage, at.1.table, parts.signature());
+        // SAFETY: the edge was planned for these values and the entity's table.
+        unsafe { self.edit(edge, at, parts.source(), &[]) };
+        Ok(())
     }
 
     /// The edge that inserts `bundle` on an entity of table `from`, or else spawns it.
@@ -217,9 +244,10 @@ impl World {
     ) -> Entity {
         // SAFETY: the caller's promise.
         let entity = unsafe { self.edges[edge].spawn(&mut self.storage, id, source) };
-        self.storage.displaced.clear();
         if self.observers.active {
-            self.notify_spawned(edge, entity);
+            self.after_spawn(edge, entity);
+        } else {
+            self.storage.displaced.clear();
         }
         entity
     }
@@ -244,7 +272,7 @@ impl World {
     #[inline(always)]
     fn begin_edit(&mut self, edge: EdgeId, at: (Entity, Location)) {
         if self.observers.active {
-            self.notify_before_edit(edge, at);
+            self.before_edit(edge, at);
         }
     }
 
@@ -260,9 +288,10 @@ impl World {
     ) {
         // SAFETY: the caller's promise.
         unsafe { self.edges[edge].apply(&mut self.storage, at, source, taken) };
-        self.storage.displaced.clear();
         if self.observers.active {
-            self.notify_after(at.0);
+            self.after_edit(at.0);
+        } else {
+            self.storage.displaced.clear();
         }
     }
 }

@@ -24,6 +24,8 @@ impl World {
     /// Observers here see a despawn, and those there a spawn. It fails, changing nothing, if the
     /// entity has links, which cannot span worlds, or if its key is taken there.
     pub fn move_entity(&mut self, entity: impl Into<Entity>, to: &mut World) -> Result<()> {
+        self.recover();
+        to.recover();
         let (entity, location) = self.locate(entity.into())?;
         if self.entity_index().is_none() || self.entity_index() != to.entity_index() {
             return Err(Error::OtherIndex);

@@ -25,4 +25,5 @@ mod schema;
 mod shortcuts;
 mod staging;
 mod states;
+mod transactions;
 mod worlds;

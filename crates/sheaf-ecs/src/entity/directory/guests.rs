@@ -1,9 +1,9 @@
-//! Ids that leave for another world, arrive from one, or come home.
+//! Ids that are held while their entity is elsewhere: in another world, or in a transaction's log.
 
 use super::{Directory, Entity, Error, HELD, Result, Slot, Stamp};
 
 impl Directory {
-    /// Ends a live entity whose index stays in use in another world.
+    /// Ends a live entity whose index stays in use.
     pub(crate) fn send_away(&mut self, entity: Entity, now: Stamp) {
         self.alive -= 1;
         // A guest leaves no trace, so that one is not taken for dead.
@@ -39,6 +39,26 @@ impl Directory {
     pub(crate) fn take_back(&mut self, entity: Entity, now: Stamp) {
         if self.is_held(entity) {
             self.release(entity, now);
+        }
+    }
+
+    /// Frees the index of an entity that [`send_away`](Self::send_away) ended for good.
+    pub(crate) fn release_held(&mut self, entity: Entity, now: Stamp) {
+        let is_guest =
+            !self.owns(entity.index()) && self.slots.get(entity.index()) == Slot::default();
+        if is_guest || self.is_held(entity) {
+            self.release(entity, now);
+        }
+    }
+
+    /// Undoes the latest [`release_held`](Self::release_held), if that freed the entity's index.
+    pub(crate) fn hold_again(&mut self, entity: Entity, now: Stamp) {
+        let last = self.free_len.get_mut().checked_sub(1).map(|last| self.free[last as usize]);
+        if last.is_some_and(|next| {
+            next.index() == entity.index() && next.generation() - 1 == entity.generation()
+        }) {
+            *self.free_len.get_mut() -= 1;
+            self.set(entity.index(), Slot::vacant(entity.generation(), HELD), now);
         }
     }
 

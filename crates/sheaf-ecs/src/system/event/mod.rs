@@ -96,6 +96,7 @@ impl Logs {
 impl World {
     /// Sends an event to every [`EventReader<E>`].
     pub fn send_event<E: Send + Sync + 'static>(&mut self, event: E) {
+        self.recover();
         self.logs.queue_mut().push(event);
     }
 

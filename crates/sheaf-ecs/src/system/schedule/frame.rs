@@ -98,6 +98,7 @@ impl Schedule {
         world: &mut World,
         work: impl FnOnce(&mut Runner, &mut Plan),
     ) -> Result<()> {
+        world.recover();
         self.frame = Frame::default();
         self.check()?;
         let Self { name, presentation, nodes, plan, epoch, executor, frame, .. } = self;

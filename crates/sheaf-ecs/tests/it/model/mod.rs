@@ -12,6 +12,7 @@ mod oracle;
 mod parts;
 mod staged;
 mod structure;
+mod transactions;
 mod writes;
 
 use std::fmt::Debug;
@@ -40,6 +41,7 @@ fn operation() -> impl Strategy<Value = Step> {
     prop_oneof![
         8 => steps(connections::strategy()),
         12 => steps(structure::strategy()),
+        3 => steps(transactions::strategy()),
         4 => steps(staged::strategy()),
         1 => steps(observed::strategy()),
         4 => steps(writes::strategy()),

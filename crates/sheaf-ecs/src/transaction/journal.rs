@@ -1,0 +1,305 @@
+//! The log of an open transaction.
+//!
+//! Reverting an entry is itself a logged change, so undoing a log yields the log that redoes it.
+//! A commit uses that to show observers each change, with the removed values still in place.
+
+use std::any::TypeId;
+
+use hashbrown::HashSet;
+
+use super::rows::{Edit, Row};
+use crate::component::ComponentIndex;
+use crate::entity::{Entity, Location};
+use crate::error::Result;
+use crate::memory::{FirstPanic, Tick, Values};
+use crate::relation::{CutLink, Side};
+use crate::resource::Boxed;
+use crate::world::World;
+
+#[derive(Default)]
+pub(crate) struct Journal {
+    /// Whether a transaction is open but none of its methods is running.
+    pub(super) parked: bool,
+    /// Whether changes are logged. Each then takes the path that observed changes do.
+    pub(crate) recording: bool,
+    /// Whether observers and removal logs are kept waiting.
+    pub(crate) muted: bool,
+    /// Whether the ids of the despawned entities were freed.
+    released: bool,
+    /// Whether any staged reactions are the transaction's own.
+    owns_reactions: bool,
+    pub(super) entries: Vec<Entry>,
+    /// The values that [`Entry::Wrote`] refers to.
+    pub(super) written: Values,
+    /// The first few things that were copied, and then the others.
+    copied: (Vec<Copied>, HashSet<Copied>),
+    pub(super) edit: Option<Edit>,
+    /// That of the transaction during whose commit this one began.
+    outer: Option<Box<Journal>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Copied {
+    Component(Entity, ComponentIndex),
+    Resource(usize),
+    Payload(TypeId, [Entity; 2]),
+}
+
+/// One change, with what it takes to revert it.
+pub(crate) enum Entry {
+    Wrote {
+        entity: Entity,
+        component: ComponentIndex,
+        value: usize,
+        changed: Tick,
+    },
+    Spawned(Entity),
+    Edited {
+        entity: Entity,
+        from: Location,
+        old: Box<Row>,
+        added: Vec<ComponentIndex>,
+    },
+    /// Comes before the entries that end a cascade, to say when its observers run.
+    Doomed(Vec<Entity>),
+    /// Its index is held back until the commit, so that no id is issued that a rollback would free.
+    Despawned {
+        entity: Entity,
+        from: Location,
+        old: Box<Row>,
+    },
+    Link {
+        relation: TypeId,
+        ends: [Entity; 2],
+        old: Option<CutLink>,
+    },
+    Key {
+        entity: Entity,
+        old: Option<Box<str>>,
+    },
+    Resource {
+        position: usize,
+        old: Option<Boxed>,
+    },
+    /// Values that wait to be dropped until nothing is half undone.
+    Spent(#[allow(dead_code, reason = "it is only dropped")] Box<Row>),
+}
+
+impl Journal {
+    /// Whether `what` has not been copied yet. Call [`note_copied`](Self::note_copied) once it is.
+    #[inline]
+    pub(super) fn lacks(&self, what: Copied) -> bool {
+        let (first, others) = &self.copied;
+        !first.contains(&what) && (others.is_empty() || !others.contains(&what))
+    }
+
+    #[inline]
+    pub(super) fn note_copied(&mut self, what: Copied) {
+        match &mut self.copied {
+            (first, _) if first.len() < 8 => first.push(what),
+            (_, others) => _ = others.insert(what),
+        }
+    }
+
+    pub(crate) fn push(&mut self, entry: Entry) {
+        self.entries.push(entry);
+    }
+}
+
+impl World {
+    #[inline]
+    pub(super) fn open_journal(&mut self) {
+        if self.journal.recording {
+            self.journal.outer = Some(Box::new(std::mem::take(&mut self.journal)));
+        }
+        let journal = &mut self.journal;
+        (journal.parked, journal.recording, journal.muted, journal.released) =
+            (true, true, true, false);
+        journal.owns_reactions = self.staging.is_idle();
+        self.observers.active = true;
+    }
+
+    /// Drops what the log holds, and ends the transaction.
+    #[inline]
+    pub(super) fn close_journal(&mut self) {
+        let journal = &mut self.journal;
+        (journal.parked, journal.recording, journal.muted) = (false, false, false);
+        journal.copied.0.clear();
+        // An edit is left over if a factory panicked in it.
+        journal.edit = None;
+        let only_writes = journal.entries.iter().all(|entry| matches!(entry, Entry::Wrote { .. }));
+        if only_writes && journal.outer.is_none() && journal.copied.1.is_empty() {
+            self.observers.active = self.observers.is_listening();
+            journal.entries.clear();
+            journal.written.clear();
+        } else {
+            self.close_large_journal();
+        }
+    }
+
+    fn close_large_journal(&mut self) {
+        let outer = self.journal.outer.take().map(|outer| *outer).unwrap_or_default();
+        let Journal { entries, mut written, .. } = std::mem::replace(&mut self.journal, outer);
+        self.observers.active = self.observers.is_listening() || self.journal.recording;
+        let mut panic = FirstPanic::default();
+        entries.into_iter().for_each(|entry| panic.catch(|| drop(entry)));
+        panic.catch(|| written.clear());
+        panic.resume();
+    }
+
+    #[cold]
+    pub(super) fn roll_back(&mut self) {
+        if !self.journal.recording {
+            return;
+        }
+        (self.journal.parked, self.journal.muted) = (false, true);
+        if std::mem::take(&mut self.journal.released) {
+            let now = self.storage.clock.now().stamp;
+            despawned(&self.journal.entries)
+                .rev()
+                .for_each(|dead| self.storage.entities.hold_again(dead, now));
+        }
+        for entry in std::mem::take(&mut self.journal.entries).into_iter().rev() {
+            self.revert(entry, false);
+        }
+        self.release_despawned();
+        let abandoned = self.journal.owns_reactions.then(|| self.abandon_reactions());
+        self.close_journal();
+        drop(abandoned);
+    }
+
+    #[inline]
+    pub(super) fn release_despawned(&mut self) {
+        let now = self.storage.clock.now().stamp;
+        despawned(&self.journal.entries)
+            .for_each(|dead| self.storage.entities.release_held(dead, now));
+        self.journal.released = true;
+    }
+
+    /// Undoes everything, and does it again with observers listening.
+    pub(super) fn replay_for_observers(&mut self) -> Result<()> {
+        /// If an observer panics, the changes that were not redone yet still hold ids.
+        struct Replay<'w>(&'w mut World, Vec<Entry>);
+
+        impl Drop for Replay<'_> {
+            fn drop(&mut self) {
+                let storage = &mut self.0.storage;
+                let now = storage.clock.now().stamp;
+                despawned(&self.1).for_each(|dead| storage.entities.release_held(dead, now));
+            }
+        }
+
+        if self.journal.entries.iter().all(|entry| matches!(entry, Entry::Wrote { .. })) {
+            return Ok(());
+        }
+        for entry in std::mem::take(&mut self.journal.entries).into_iter().rev() {
+            self.revert(entry, true);
+        }
+        let redo = std::mem::take(&mut self.journal.entries);
+        let mut replay = Replay(self, redo);
+        while let Some(entry) = replay.1.pop() {
+            // An entity's observers also see the links that it was given straight away.
+            replay.0.journal.muted = matches!(entry, Entry::Despawned { .. });
+            let spawned = replay.0.revert(entry, true);
+            replay.0.journal.muted = false;
+            if let Some((edge, entity)) = spawned {
+                while let Some(link) =
+                    replay.1.pop_if(|next| matches!(next, Entry::Link { old: Some(_), .. }))
+                {
+                    replay.0.revert(link, true);
+                }
+                replay.0.notify_spawned(edge, entity);
+            }
+        }
+        replay.0.settle_or_fail()
+    }
+
+    /// Reverts a change, and logs doing so. Writes to unversioned components are reverted only if
+    /// `wholly`. Returns the entity that came back to life, if one did.
+    ///
+    /// User code at a commit may have done what is not logged, so no entry is taken on trust.
+    fn revert(&mut self, entry: Entry, wholly: bool) -> Option<(crate::bundle::EdgeId, Entity)> {
+        match entry {
+            Entry::Wrote { entity, component, value, changed } => {
+                self.swap_written(entity, component, value, changed)
+            }
+            Entry::Spawned(entity) => self.end_recorded(&[entity]),
+            Entry::Edited { entity, from, old, added } => {
+                self.revert_edit(entity, from, old, added, wholly)
+            }
+            Entry::Doomed(entities) => self.announce_doomed(entities),
+            Entry::Despawned { entity, from, old } => return self.revive(entity, from, old),
+            Entry::Link { relation, ends, old } => self.swap_link(relation, ends, old),
+            Entry::Key { entity, old } => self.swap_key(entity, old),
+            Entry::Resource { position, old } => self.swap_resource(position, old),
+            spent @ Entry::Spent(_) => self.journal.push(spent),
+        }
+        None
+    }
+
+    /// Despawns a cascade of live entities while a transaction is open.
+    pub(crate) fn despawn_recorded(&mut self, doomed: &[Entity]) {
+        self.announce_doomed(doomed.to_vec());
+        self.end_recorded(doomed);
+    }
+
+    fn announce_doomed(&mut self, doomed: Vec<Entity>) {
+        if !self.journal.muted {
+            doomed.iter().for_each(|entity| self.notify_despawning(*entity));
+        }
+        self.journal.push(Entry::Doomed(doomed));
+    }
+
+    fn end_recorded(&mut self, entities: &[Entity]) {
+        for &entity in entities.iter().rev() {
+            if self.connected {
+                let stores = self.storage.relations.iter();
+                let links = stores.flat_map(|store| {
+                    let targets = store
+                        .links
+                        .neighbours(entity, Side::Source)
+                        .map(move |target| [entity, target]);
+                    let sources = store
+                        .links
+                        .neighbours(entity, Side::Target)
+                        .map(move |source| [source, entity]);
+                    targets.chain(sources).map(|ends| (store.type_id(), ends))
+                });
+                for (relation, ends) in links.collect::<Vec<_>>() {
+                    self.swap_link(relation, ends, None);
+                }
+                self.swap_key(entity, None);
+            }
+            self.evict_recorded(entity);
+        }
+    }
+
+    /// Gives the live `entity` a key that is free, or none, and logs the one that it had.
+    pub(crate) fn swap_key(&mut self, entity: Entity, key: Option<Box<str>>) {
+        if !self.contains(entity) {
+            return;
+        }
+        let now = self.storage.clock.now().stamp;
+        let old = self.keys.remove(entity, now);
+        if let Some(key) = key.as_deref().filter(|key| self.find(key).is_none()) {
+            self.connected = true;
+            self.keys.insert(key, entity, self.storage.entities.reach(), now);
+        }
+        if old.is_some() || key.is_some() {
+            self.journal.push(Entry::Key { entity, old });
+        }
+    }
+
+    /// Replaces a resource, which may be absent before or after, and logs what was there.
+    pub(crate) fn swap_resource(&mut self, position: usize, value: Option<Boxed>) {
+        let old = self.resources.replace_at(position, value, self.storage.clock.now().stamp);
+        self.journal.push(Entry::Resource { position, old });
+    }
+}
+
+fn despawned(entries: &[Entry]) -> impl DoubleEndedIterator<Item = Entity> {
+    entries.iter().filter_map(|entry| match entry {
+        Entry::Despawned { entity, .. } => Some(*entity),
+        _ => None,
+    })
+}

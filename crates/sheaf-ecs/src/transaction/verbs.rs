@@ -1,0 +1,236 @@
+//! The verbs of a transaction.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use super::Transaction;
+use super::journal::Copied;
+use crate::archetype::{EntityMut, Key, WorldWrite};
+use crate::bundle::{Bundle, DynamicBundle, Found, MutRefs, Shape};
+use crate::component::ComponentId;
+use crate::component::sealed::Sealed;
+use crate::entity::Entity;
+use crate::error::{Error, Result};
+use crate::query::{Filter, Query, Term};
+use crate::recipe::Recipe;
+use crate::relation::{Relation, relation_name};
+use crate::resource::{Resource, ResourceDescriptor, resource_name};
+use crate::staging::Spawner;
+use crate::world::{Spawned, World};
+
+/// Verbs that need no more than the logging that the world does while a transaction is open.
+macro_rules! forward {
+    ($($name:ident$(<$T:ident: $bound:ident>)?($($argument:ident: $ty:ty),*) -> $output:ty;)*) => {$(
+        #[doc = concat!("See [`World::", stringify!($name), "`].")]
+        #[inline]
+        pub fn $name$(<$T: $bound>)?(&mut self, $($argument: $ty),*) -> $output {
+            self.enter(|world| world.$name$(::<$T>)?($($argument),*))
+        }
+    )*};
+}
+
+impl<'w> Transaction<'w> {
+    forward! {
+        spawn<B: Bundle>(bundle: B) -> Entity;
+        spawn_at<B: Bundle>(entity: Entity, bundle: B) -> Result<()>;
+        spawn_batch<B: Bundle>(bundles: impl IntoIterator<Item = B>) -> Spawned;
+        spawn_dynamic(bundle: &mut DynamicBundle) -> Entity;
+        spawn_named<B: Bundle>(name: &str, arguments: B) -> Result<Entity>;
+        spawn_child<B: Bundle>(parent: impl Into<Entity>, bundle: B) -> Result<Entity>;
+        spawn_prefab<B: Bundle>(name: &str, overrides: B) -> Result<Entity>;
+        clone_entity(entity: impl Into<Entity>) -> Result<Entity>;
+        despawn(entity: impl Into<Entity>) -> Result<()>;
+        try_add<B: Bundle>(entity: impl Into<Entity>, bundle: B) -> Result<()>;
+        remove<B: Bundle>(entity: impl Into<Entity>) -> Result<()>;
+        add_ids(entity: impl Into<Entity>, components: &[ComponentId]) -> Result<()>;
+        remove_ids(entity: impl Into<Entity>, components: &[ComponentId]) -> Result<()>;
+        relate<R: Relation>(source: impl Into<Entity>, relation: R, target: impl Into<Entity>) -> Result<()>;
+        unrelate_all<R: Relation>(source: impl Into<Entity>) -> Result<()>;
+        move_child(child: impl Into<Entity>, position: usize) -> Result<()>;
+        move_child_before(child: impl Into<Entity>, sibling: impl Into<Entity>) -> Result<()>;
+        set_key(entity: impl Into<Entity>, key: impl AsRef<str>) -> Result<()>;
+        remove_key(entity: impl Into<Entity>) -> Result<Option<String>>;
+    }
+
+    /// See [`World::insert`]. An overwritten value is kept, not cloned, so it need not be `Clone`.
+    pub fn insert<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) -> Result<()> {
+        let entity = entity.into();
+        self.enter(|world| {
+            world.insert_merged(entity, |parts, storage| parts.add(storage, bundle, false))
+        })
+    }
+
+    /// See [`World::insert_dynamic`].
+    pub fn insert_dynamic(
+        &mut self,
+        entity: impl Into<Entity>,
+        bundle: &mut DynamicBundle,
+    ) -> Result<()> {
+        let entity = entity.into();
+        self.enter(|world| {
+            world.insert_merged(entity, |parts, storage| {
+                std::mem::take(bundle).move_to(parts, storage, false)
+            })
+        })
+    }
+
+    /// See [`World::take`]. The transaction keeps a clone, so every part must be `Clone`.
+    pub fn take<B: Bundle>(&mut self, entity: impl Into<Entity>) -> Result<B> {
+        let mut lacking = None;
+        B::SHAPE
+            .each_access(&mut |part, _| lacking = lacking.or(part.clone.is_none().then_some(part)));
+        match lacking {
+            Some(part) => Err(Error::NotTakeable { component: part.name() }),
+            None => self.enter(|world| world.take(entity)),
+        }
+    }
+
+    /// See [`World::get_mut`]. The first write to a versioned component copies it, and fails if it
+    /// is not `Clone`.
+    #[inline]
+    pub fn get_mut<B: Bundle>(&mut self, entity: impl Into<Entity>) -> Result<MutRefs<'_, B>> {
+        let entity = entity.into();
+        self.world.copy_before_write(entity, B::SHAPE, false)?;
+        self.world.storage.view_mut::<B>(entity)
+    }
+
+    /// See [`World::get_many_mut`] and [`get_mut`](Self::get_mut).
+    pub fn get_many_mut<B: Bundle, const N: usize>(
+        &mut self,
+        entities: [impl Into<Entity>; N],
+    ) -> Result<[MutRefs<'_, B>; N]> {
+        Found::<B>::check_distinct()?;
+        let entities = entities.map(Into::into);
+        entities
+            .iter()
+            .try_for_each(|entity| self.world.copy_before_write(*entity, B::SHAPE, false))?;
+        self.world
+            .storage
+            .query_mut::<&mut B>()
+            .with::<Option<crate::Disabled>>()
+            .into_items(entities)
+    }
+
+    /// See [`World::open_mut`] and [`get_mut`](Self::get_mut).
+    #[inline]
+    pub fn open_mut(&mut self, entity: impl Into<Entity>) -> Result<EntityMut<'_, Self>> {
+        EntityMut::new(self, entity.into())
+    }
+
+    /// See [`World::query_mut`]. It first copies the versioned components that `Q` writes, in every
+    /// row that `Q` matches, and fails if one is not `Clone`.
+    #[track_caller]
+    pub fn query_mut<Q: Term>(&mut self) -> Result<Query<'_, Q>> {
+        self.copy_matches::<Q, ()>()?;
+        Ok(self.world.storage.query_mut())
+    }
+
+    /// As [`query_mut`](Self::query_mut) and then `filter`, but copies only the rows that pass `F`.
+    /// Change filters narrow the query, not the copy.
+    #[track_caller]
+    pub fn query_mut_filtered<Q: Term, F: Filter>(&mut self) -> Result<Query<'_, Q, ((), F)>> {
+        self.copy_matches::<Q, F>()?;
+        Ok(self.world.storage.query_mut().filter())
+    }
+
+    #[track_caller]
+    fn copy_matches<Q: Term, F: Filter>(&mut self) -> Result<()> {
+        // The caller can still ask for disabled entities, so they are copied too.
+        let query = self
+            .world
+            .storage
+            .query_mut::<(Entity, Q)>()
+            .filter::<F>()
+            .with::<Option<crate::Disabled>>();
+        let entities: Vec<Entity> = query.iter().map(|(entity, _)| entity).collect();
+        entities
+            .into_iter()
+            .try_for_each(|entity| self.world.copy_before_write(entity, Q::SHAPE, true))
+    }
+
+    /// See [`World::insert_resource`]. The transaction keeps any value that it replaces.
+    pub fn insert_resource<R: Resource>(&mut self, resource: R) {
+        self.enter(|world| world.set_resource(Some(resource)));
+    }
+
+    /// See [`World::remove_resource`]. The transaction keeps the value; this says if there was one.
+    pub fn remove_resource<R: Resource>(&mut self) -> bool {
+        let present = self.has_resource::<R>();
+        self.enter(|world| world.set_resource::<R>(None));
+        present
+    }
+
+    /// See [`World::resource_mut`]. The first write to a versioned resource copies it, and fails if
+    /// it is not `Clone`.
+    pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R> {
+        let (world, abilities) = (&mut *self.world, const { &R::ABILITIES });
+        let now = world.storage.clock.now().stamp;
+        let position = world.resources.register(ResourceDescriptor::of::<R>(), now);
+        if !(abilities.transient || abilities.single_version)
+            && world.journal.lacks(Copied::Resource(position))
+        {
+            let original = world.resources.get::<R>()?;
+            let clone =
+                abilities.clone.ok_or(Error::NotVersionable { name: resource_name::<R>() })?;
+            let old = Some(Box::new(clone(original)) as _);
+            world.journal.push(super::Entry::Resource { position, old });
+            world.journal.note_copied(Copied::Resource(position));
+        }
+        world.resources.get_mut(now)
+    }
+
+    /// See [`World::unrelate`]. The transaction keeps the payload; this says if there was a link.
+    pub fn unrelate<R: Relation>(
+        &mut self,
+        source: impl Into<Entity>,
+        target: impl Into<Entity>,
+    ) -> Result<bool> {
+        let ends @ [source, target] =
+            [self.locate(source.into())?.0, self.locate(target.into())?.0];
+        let present = self.is_related::<R>(source, target);
+        self.world.swap_link(TypeId::of::<R>(), ends, None);
+        Ok(present)
+    }
+
+    /// See [`World::relation_mut`]. The first write to a versioned payload copies it, and fails if
+    /// it is not `Clone`.
+    pub fn relation_mut<R: Relation>(
+        &mut self,
+        source: impl Into<Entity>,
+        target: impl Into<Entity>,
+    ) -> Result<&mut R> {
+        let (ends @ [source, target], world) = ([source.into(), target.into()], &mut *self.world);
+        let (abilities, copied) =
+            (const { &R::ABILITIES }, Copied::Payload(TypeId::of::<R>(), ends));
+        if !abilities.single_version && world.journal.lacks(copied) {
+            let original = world.relation::<R>(source, target)?;
+            let clone =
+                abilities.clone.ok_or(Error::NotVersionable { name: relation_name::<R>() })?;
+            world.relate_recorded(TypeId::of::<R>(), ends, Box::new(clone(original)));
+            world.journal.note_copied(copied);
+        }
+        world.payload_mut(source, target)
+    }
+}
+
+impl Sealed for Transaction<'_> {}
+
+impl Spawner for Transaction<'_> {
+    #[inline]
+    fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        Transaction::spawn(self, bundle)
+    }
+
+    #[inline]
+    fn spawn_from<B: Bundle>(&mut self, recipe: &Arc<Recipe>, arguments: B) -> Entity {
+        self.enter(|world| world.spawn_recipe(recipe, arguments))
+    }
+}
+
+impl WorldWrite for Transaction<'_> {
+    #[inline]
+    fn for_writing(&mut self, entity: Entity, shape: &Shape, _: Key) -> Result<&mut World> {
+        self.world.copy_before_write(entity, shape, false)?;
+        Ok(self.world)
+    }
+}
