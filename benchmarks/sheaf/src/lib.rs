@@ -6,6 +6,7 @@ mod changed;
 mod footprint;
 mod hierarchy;
 mod loops;
+mod schedule;
 mod staging;
 mod structure;
 mod worlds;
@@ -21,6 +22,7 @@ pub fn contenders() -> Vec<Contender> {
     all.extend(hierarchy::contenders());
     all.extend(loops::contenders());
     all.extend(staging::contenders());
+    all.extend(schedule::contenders());
     all.extend(structure::contenders());
     all
 }
