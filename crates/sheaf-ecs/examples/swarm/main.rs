@@ -39,20 +39,21 @@ fn main() -> ExitCode {
 
 fn run() -> Result<(), Box<dyn Error>> {
     let arguments = command().get_matches();
-    // rayon takes 0 threads to mean one per core.
+    // A schedule takes 0 threads to mean one per core.
     let count = |name| arguments.get_one::<u32>(name).copied().unwrap_or(0);
     let (entities, frames, threads) = (count("entities"), count("frames"), count("threads"));
     let output: &PathBuf = arguments.get_one("output").expect("it has a default");
     let file = File::create(output)
         .map_err(|cause| format!("cannot write {}: {cause}", output.display()))?;
-    rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global()?;
 
     let mut world = simulation::new_world(entities as usize);
+    let mut schedule = simulation::new_schedule();
+    schedule.set_threads(threads as usize);
     let style = ProgressStyle::with_template("{bar:40} frame {pos} of {len}")?;
     let progress = ProgressBar::new(frames.into()).with_style(style);
     let start = Instant::now();
     for _ in 0..frames {
-        simulation::frame(&mut world)?;
+        schedule.step(&mut world)?;
         progress.inc(1);
     }
     let frame_time = start.elapsed() / frames;
@@ -60,7 +61,7 @@ fn run() -> Result<(), Box<dyn Error>> {
 
     let reborn = world.resource::<simulation::Nursery>()?.born + 2 - world.len();
     println!("entities: {} ({reborn} died and were replaced)", world.len());
-    println!("threads: {}", rayon::current_num_threads());
+    println!("threads: {}", schedule.threads());
     println!("vector width: {}", VectorWidth::current());
     println!("time per frame: {frame_time:.2?} over {frames} frames");
     println!("state hash: {:016x}", simulation::state_hash(&world));
@@ -74,8 +75,10 @@ fn the_state_is_the_same_at_any_thread_count() {
     let [one, two, eight] = [1, 2, 8].map(|threads| {
         let mut world = simulation::new_world(10_000);
         let start = simulation::state_hash(&world);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| (0..10).try_for_each(|_| simulation::frame(&mut world))).unwrap();
+        let mut schedule = simulation::new_schedule();
+        schedule.set_threads(threads).set_always_parallel(true);
+        (0..10).try_for_each(|_| schedule.step(&mut world)).unwrap();
+        assert_eq!(schedule.last_frame().used_threads(), schedule.threads() > 1);
         assert_eq!(world.len(), 10_000);
         assert!(world.query::<Entity>().iter().any(|star| star.generation() > 1));
         assert_ne!(simulation::state_hash(&world), start);

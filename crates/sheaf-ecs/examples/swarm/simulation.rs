@@ -2,7 +2,6 @@
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-use sheaf_ecs::Result;
 use sheaf_ecs::prelude::*;
 
 /// Time per frame, in units that make the gravitational constant 1.
@@ -65,6 +64,7 @@ pub struct Nursery {
 }
 
 type Galaxy = (Position, Velocity, Core);
+type Cores<'w> = Query<'w, (&'static Position, &'static Velocity, &'static Core)>;
 
 pub fn new_world(population: usize) -> World {
     let mut world = World::new();
@@ -72,7 +72,7 @@ pub fn new_world(population: usize) -> World {
     world.spawn((motion(0.95, -0.3, -0.175, 0.155), Core { mass: 1.0, radius: 1.35 }));
     world.spawn((motion(-2.7, -0.3, 0.5, -0.443), Core { mass: 0.35, radius: 0.65 }));
 
-    let (galaxies, mut random) = (galaxies(&world), Random(1));
+    let (galaxies, mut random) = (galaxies(world.query()), Random(1));
     let born = population - world.len();
     world.spawn_batch((0..born).map(|_| {
         let galaxy = random.galaxy(&galaxies);
@@ -85,16 +85,18 @@ pub fn new_world(population: usize) -> World {
     world
 }
 
-pub fn frame(world: &mut World) -> Result<()> {
-    fall(world);
-    grow_old(world)?;
-    world.resource_scope(form_stars)
+/// `fall` and `grow_old` share no data, so they can run side by side. The barrier takes the dead
+/// away before `form_stars` counts the living.
+pub fn new_schedule() -> Schedule {
+    let mut schedule = Schedule::new();
+    schedule.add(Phase::FixedUpdate, (fall, grow_old, Barrier, form_stars));
+    schedule
 }
 
 /// Moves cores and stars alike. The softening keeps a core from pulling on itself.
-fn fall(world: &mut World) {
-    let galaxies = galaxies(world);
-    world.query_mut::<&mut Motion>().par_for_each(move |motion| {
+fn fall(mut bodies: ParamSet<(Cores, Query<&mut Motion>)>) {
+    let galaxies = galaxies(bodies.p0());
+    bodies.p1().par_for_each(move |motion| {
         let (position, velocity) = (motion.position, motion.velocity);
         for (centre, _, core) in galaxies {
             let (dx, dy) = (centre.x - position.x, centre.y - position.y);
@@ -108,28 +110,32 @@ fn fall(world: &mut World) {
     });
 }
 
-fn grow_old(world: &mut World) -> Result<()> {
-    world.query_mut::<&mut Life>().par_for_each(|life| life.age += STEP);
-    let mut dead = Vec::new();
-    world.query::<(Entity, &Life)>().for_each(|(star, life)| {
+fn grow_old(mut stars: Query<(Entity, &mut Life)>, mut commands: Commands) {
+    stars.par_for_each_with(&mut commands, |(star, life), commands| {
+        life.age += STEP;
         if life.age > life.span {
-            dead.push(star);
+            commands.despawn(star);
         }
     });
-    dead.into_iter().try_for_each(|star| world.despawn(star))
 }
 
 /// Replaces the dead with clusters of hot, short-lived stars, along two turning spiral arms.
-fn form_stars(world: &mut World, nursery: &mut Nursery) {
-    let (galaxies, Nursery { population, born, time, random }) = (galaxies(world), nursery);
+fn form_stars(
+    cores: Cores,
+    all: Query<Entity>,
+    mut nursery: ResMut<Nursery>,
+    mut commands: Commands,
+) {
+    let (galaxies, Nursery { population, born, time, random }) = (galaxies(cores), &mut *nursery);
     *time += STEP;
-    while world.len() < *population {
+    let mut missing = *population - all.count();
+    while missing > 0 {
         let (galaxy, out) = (random.galaxy(&galaxies), 0.18 + 0.72 * random.unit());
         let arm = if random.unit() < 0.5 { -FRAC_PI_2 } else { FRAC_PI_2 };
         let angle = arm + 1.1 * *time - 2.6 * out.ln() + 0.25 * random.bell();
-        let size = (*population - world.len()).min(24);
-        *born += size;
-        world.spawn_batch((0..size).map(|_| {
+        let size = missing.min(24);
+        (missing, *born) = (missing - size, *born + size);
+        commands.spawn_batch((0..size).map(|_| {
             let radius = (galaxy.2.radius * out + 0.012 * random.bell()).abs();
             let motion = orbit(galaxy, radius, angle + 0.015 * random.bell() / out, random);
             Star::new(motion, Life { age: 0.0, span: 0.2 + 1.6 * random.unit() }, Heat(1.0))
@@ -137,8 +143,7 @@ fn form_stars(world: &mut World, nursery: &mut Nursery) {
     }
 }
 
-fn galaxies(world: &World) -> [Galaxy; 2] {
-    let cores = world.query::<(&Position, &Velocity, &Core)>();
+fn galaxies(cores: Cores) -> [Galaxy; 2] {
     let mut cores = cores.iter().map(|(position, velocity, core)| (*position, *velocity, *core));
     [(); 2].map(|()| cores.next().expect("cores never die"))
 }

@@ -25,5 +25,6 @@ mod schema;
 mod shortcuts;
 mod staging;
 mod states;
+mod systems;
 mod transactions;
 mod worlds;

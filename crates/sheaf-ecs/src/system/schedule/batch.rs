@@ -151,11 +151,15 @@ impl Batch {
         let workers = &executor.workers;
         // Someone who asked for threads expects heavy systems, until they prove to be light.
         let regardless = executor.always_parallel || (workers.were_asked_for() && self.runs < 2);
-        if !(regardless || self.slow) || self.tasks.len() == 1 || workers.is_single() {
+        if !(regardless || self.slow) || self.tasks.len() == 1 {
             return false;
         }
         let graph = self.graph.get_or_insert_with(|| Graph::new(&self.tasks, nodes));
-        let parallel = regardless || graph.pays_off(&self.tasks, nodes, workers);
+        let parallel = if regardless {
+            workers.count() > 1
+        } else {
+            graph.pays_off(&self.tasks, nodes, workers)
+        };
         if parallel {
             // SAFETY: the caller's promise; a batch of several has no task that runs alone.
             failures.extend(unsafe { graph.run(&self.tasks, nodes, world, start) });

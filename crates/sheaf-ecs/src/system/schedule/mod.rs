@@ -186,6 +186,14 @@ impl Schedule {
         self
     }
 
+    /// How many threads may work at once.
+    pub fn threads(&self) -> usize {
+        #[cfg(feature = "parallel")]
+        return self.executor.workers.count();
+        #[cfg(not(feature = "parallel"))]
+        1
+    }
+
     /// Hands systems to other threads even when they are too quick to gain from it. This is for
     /// testing that a program does not depend on the order of systems that do not conflict.
     pub fn set_always_parallel(&mut self, always: bool) -> &mut Self {

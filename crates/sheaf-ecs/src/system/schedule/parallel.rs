@@ -46,12 +46,12 @@ impl Workers {
         Ok(self.threads.clone())
     }
 
-    pub(super) fn were_asked_for(&self) -> bool {
-        self.count > 1
+    pub(super) fn count(&self) -> usize {
+        if self.count == 0 { Threads::available() } else { self.count }
     }
 
-    pub(super) fn is_single(&self) -> bool {
-        self.count == 1
+    pub(super) fn were_asked_for(&self) -> bool {
+        self.count > 1
     }
 }
 
@@ -102,8 +102,7 @@ impl Graph {
         }
         let cost = WAKING + HANDOVER * tasks.len() as u32;
         // Counting rayon's threads starts them, so that comes last.
-        let threads = || if workers.count == 0 { Threads::available() } else { workers.count };
-        total > longest + cost && total > total / threads() as u32 + cost
+        total > longest + cost && total > total / workers.count() as u32 + cost
     }
 
     /// # Safety
