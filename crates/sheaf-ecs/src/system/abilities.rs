@@ -6,10 +6,11 @@
 use std::any::{Any, type_name};
 use std::time::Duration;
 
-use crate::component::Abilities;
+use crate::component::{Abilities, Lacks, Probe};
 use crate::entity::Entity;
 use crate::memory::Tick;
 use crate::name::Short;
+use crate::schema::Data;
 use crate::world::World;
 
 /// The [`Abilities`] of some type.
@@ -21,8 +22,11 @@ pub struct Derived(pub Erased);
 inventory::collect!(Derived);
 
 macro_rules! plain_values {
+    (@one $value:ty) => {
+        &Abilities { clone: Probe::<$value>::CLONE, data: Probe::<$value>::DATA, ..Abilities::NONE }
+    };
     ($($value:ty),*) => {
-        &[$(cloneable::<$value>(), cloneable::<Option<$value>>(), cloneable::<Vec<$value>>()),*]
+        &[$(plain_values!(@one $value), plain_values!(@one Option<$value>), plain_values!(@one Vec<$value>)),*]
     };
 }
 
@@ -30,10 +34,6 @@ static PLAIN_VALUES: &[Erased] = plain_values!(
     bool, char, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, String, Duration,
     Entity, Tick
 );
-
-const fn cloneable<T: Clone + 'static>() -> Erased {
-    const { &Abilities::<T> { clone: Some(T::clone), ..Abilities::NONE } }
-}
 
 /// The abilities that one world was told of.
 #[derive(Default)]
@@ -53,6 +53,7 @@ impl Catalogue {
             name: abilities.name.map_or_else(|| Short(type_name::<T>()).to_string(), Into::into),
             system: None,
             is_clone: abilities.clone.is_some(),
+            is_data: abilities.data.is_some(),
             is_transient: abilities.transient,
         }
     }
@@ -74,6 +75,7 @@ pub struct SystemData {
     name: String,
     system: Option<String>,
     is_clone: bool,
+    is_data: bool,
     is_transient: bool,
 }
 
@@ -93,6 +95,11 @@ impl SystemData {
         self.is_clone
     }
 
+    /// Whether the world knows the type's schema.
+    pub fn is_data(&self) -> bool {
+        self.is_data
+    }
+
     /// Whether it is outside the world's state, by its type or as part of a presentation schedule.
     pub fn is_transient(&self) -> bool {
         self.is_transient
@@ -106,7 +113,16 @@ impl World {
     /// with [`Event`](macro@crate::Event) or [`Local`](macro@crate::Local) derived, and of numbers,
     /// `bool`, `char`, `String`, `Duration`, `Entity`, `Tick`, and `Option`s and `Vec`s of these.
     pub fn register_clone<T: Clone + 'static>(&mut self) {
-        self.systems.catalogue.set::<T>(cloneable::<T>());
+        let abilities = const { &Abilities { clone: Probe::<T>::CLONE, ..Abilities::NONE } };
+        self.systems.catalogue.set::<T>(abilities);
+    }
+
+    /// As [`register_clone`](Self::register_clone), for a type that is also [`Data`](trait@Data).
+    pub fn register_data<T: Clone + Data>(&mut self) {
+        let abilities = const {
+            &Abilities { clone: Probe::<T>::CLONE, data: Probe::<T>::DATA, ..Abilities::NONE }
+        };
+        self.systems.catalogue.set::<T>(abilities);
     }
 
     /// Puts events and `Local`s of type `T` outside the world's state.

@@ -45,7 +45,8 @@ pub trait System {
 #[diagnostic::on_unimplemented(
     message = "a system cannot return `{Self}`",
     label = "this system returns `{Self}`",
-    note = "return `()` or `Result<(), E>`, and pass values on through a resource or an event",
+    note = "return `()`, or `Result<(), E>` where `E` is a string or a `Send + Sync` error",
+    note = "pass values on through a resource or an event",
     note = "a function that returns `bool` is a run condition, for `run_if`"
 )]
 pub trait Outcome: sealed::Sealed {
@@ -59,6 +60,7 @@ mod sealed {
     impl<E> Sealed for Result<(), E> {}
 }
 
+#[diagnostic::do_not_recommend]
 impl Outcome for () {
     #[inline(always)]
     fn into_result(self) -> Result<(), AnyError> {
@@ -66,6 +68,7 @@ impl Outcome for () {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<E: Into<AnyError>> Outcome for Result<(), E> {
     #[inline]
     fn into_result(self) -> Result<(), AnyError> {
@@ -88,6 +91,25 @@ pub enum Failure {
     Parameter(Option<u8>, Box<Error>),
     Returned(AnyError),
     Panic(Box<dyn Any + Send>),
+}
+
+/// How one run ended. It fits in two registers: copying a larger result makes the processor wait
+/// for all of the system's stores, which costs as much as a small system does.
+#[derive(Default)]
+pub(super) struct Turn {
+    /// A condition's verdict; true for a system that ended well.
+    pub(super) passed: bool,
+    pub(super) failure: Option<Box<Failure>>,
+}
+
+impl From<Result<bool, Failure>> for Turn {
+    #[inline(always)]
+    fn from(result: Result<bool, Failure>) -> Self {
+        match result {
+            Ok(passed) => Self { passed, failure: None },
+            Err(failure) => Self { passed: false, failure: Some(Box::new(failure)) },
+        }
+    }
 }
 
 impl Failure {
@@ -140,7 +162,7 @@ impl<S: System> Signature<S> for OfStruct {
     type Params = S::Params<'static>;
     type Output = S::Output;
 
-    #[inline]
+    #[inline(always)]
     unsafe fn call(
         system: &mut S,
         states: &mut dyn Any,
@@ -162,9 +184,10 @@ macro_rules! function_signature {
             type Params = ($($P,)*);
             type Output = O;
 
-            #[inline]
+            #[inline(always)]
             unsafe fn call(system: &mut F, states: &mut dyn Any, context: Context) -> Result<O, Failure> {
-                let states: &mut ($($P::State,)*) = own(states);
+                // SAFETY: the caller promises that they were prepared for this system.
+                let states: &mut ($($P::State,)*) = unsafe { own(states) };
                 // SAFETY: the caller's promise holds for every parameter.
                 $(let $P = unsafe { $P::fetch(&mut states.$n, context) }
                     .map_err(|error| Failure::parameter(Some($n), error))?;)*
@@ -176,9 +199,13 @@ macro_rules! function_signature {
 
 for_tuples!(function_signature);
 
+/// # Safety
+/// `states` is a `State`.
 #[inline(always)]
-fn own<State: 'static>(states: &mut dyn Any) -> &mut State {
-    states.downcast_mut().expect("a record is prepared for its system's type")
+unsafe fn own<State: 'static>(states: &mut dyn Any) -> &mut State {
+    debug_assert!(states.is::<State>());
+    // SAFETY: the caller's promise.
+    unsafe { &mut *std::ptr::from_mut(states).cast() }
 }
 
 /// Makes the states of a system's parameters.
@@ -190,21 +217,20 @@ pub(super) fn prepare<P: SystemParam>(setup: &mut Setup) -> Box<dyn Any + Send +
 
 /// A system or a run condition, with its type erased.
 pub(super) trait Runnable {
-    /// Returns a condition's verdict, and true for a system.
-    ///
     /// # Safety
     /// As for [`SystemParam::fetch`].
-    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Result<bool, Failure>;
+    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Turn;
 }
 
 /// A system with the signature `M`.
 pub(super) struct AsSystem<S, M>(pub(super) S, pub(super) PhantomData<M>);
 
 impl<S, M: Signature<S, Output: Outcome>> Runnable for AsSystem<S, M> {
-    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Result<bool, Failure> {
+    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Turn {
         // SAFETY: the caller's promise.
-        let outcome = unsafe { M::call(&mut self.0, states, context) }?;
-        outcome.into_result().map(|()| true).map_err(Failure::Returned)
+        let outcome = unsafe { M::call(&mut self.0, states, context) };
+        let ended = outcome.and_then(|outcome| outcome.into_result().map_err(Failure::Returned));
+        ended.map(|()| true).into()
     }
 }
 
@@ -212,9 +238,10 @@ impl<S, M: Signature<S, Output: Outcome>> Runnable for AsSystem<S, M> {
 pub(super) struct AsCondition<S, M>(pub(super) S, pub(super) bool, pub(super) PhantomData<M>);
 
 impl<S, M: Signature<S, Output: Verdict>> Runnable for AsCondition<S, M> {
-    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Result<bool, Failure> {
+    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Turn {
         // SAFETY: the caller's promise.
-        Ok(unsafe { M::call(&mut self.0, states, context) }?.into() == self.1)
+        let verdict = unsafe { M::call(&mut self.0, states, context) };
+        verdict.map(|verdict| verdict.into() == self.1).into()
     }
 }
 

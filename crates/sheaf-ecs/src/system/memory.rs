@@ -10,7 +10,7 @@ use std::sync::{Arc, Weak};
 use hashbrown::HashMap;
 
 use super::abilities::Catalogue;
-use super::callable::{Failure, Prepare, Runnable};
+use super::callable::{Failure, Prepare, Runnable, Turn};
 use super::param::{Context, Locals, Setup};
 use crate::memory::{Now, Tick, TypeMap};
 use crate::world::World;
@@ -127,7 +127,7 @@ impl World {
         system: &mut dyn Runnable,
         record: usize,
         now: Now,
-    ) -> Result<bool, Failure> {
+    ) -> Turn {
         // SAFETY: the caller's promise; such a system never writes through the world's pointer.
         unsafe {
             let memory = &mut *self.systems.records[record].memory.get();
@@ -144,7 +144,7 @@ impl World {
         system: &mut dyn Runnable,
         record: usize,
         now: Now,
-    ) -> Result<bool, Failure> {
+    ) -> Turn {
         let epoch = self.systems.epoch();
         let mut memory = std::mem::take(self.systems.memory_mut(record));
         // SAFETY: the caller's promise, and the world is borrowed mutably.
@@ -161,22 +161,17 @@ impl Memory {
     /// # Safety
     /// As for [`Runnable::run`].
     #[inline]
-    unsafe fn run(
-        &mut self,
-        system: &mut dyn Runnable,
-        world: *mut World,
-        now: Now,
-    ) -> Result<bool, Failure> {
+    unsafe fn run(&mut self, system: &mut dyn Runnable, world: *mut World, now: Now) -> Turn {
         let (locals, since) = (&raw mut self.locals, self.last_run);
         let context = Context { world, locals, since, now, borrow: PhantomData };
         let states = self.cache.as_deref_mut().expect("the record was prepared");
         // SAFETY: the caller's promise.
         let outcome = catch_unwind(AssertUnwindSafe(|| unsafe { system.run(states, context) }));
-        let outcome = outcome.unwrap_or_else(|payload| Err(Failure::Panic(payload)));
+        let turn = outcome.unwrap_or_else(|payload| Err(Failure::Panic(payload)).into());
         // A system that did not get to its end is shown the same changes again.
-        if matches!(outcome, Ok(_) | Err(Failure::Returned(_))) {
+        if matches!(turn.failure.as_deref(), None | Some(Failure::Returned(_))) {
             self.last_run = now.tick;
         }
-        outcome
+        turn
     }
 }

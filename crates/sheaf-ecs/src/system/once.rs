@@ -68,7 +68,7 @@ impl World {
                 self.run_shared(system, record, now)
             }
         };
-        let error = outcome.err().map(|failure| {
+        let error = outcome.failure.map(|failure| {
             failure.into_error(&system_name(path)).unwrap_or_else(|payload| resume_unwind(payload))
         });
         let report = self.flush();

@@ -35,7 +35,7 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
         Matches::default()
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn fetch<'w>(matches: &'w mut Matches, context: Context<'w>) -> Result<Self::Item<'w>> {
         let Context { since, now, .. } = context;
         // SAFETY: declaring checked the shape for aliasing, and the rest is the caller's promise.
@@ -106,6 +106,7 @@ unsafe impl SystemParam for Commands<'_> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 // SAFETY: it declares that it reads everything.
 unsafe impl SystemParam for &World {
     type Item<'w> = &'w World;
@@ -123,6 +124,7 @@ unsafe impl SystemParam for &World {
     }
 }
 
+#[diagnostic::do_not_recommend]
 // SAFETY: it declares that it writes everything.
 unsafe impl SystemParam for &mut World {
     type Item<'w> = &'w mut World;

@@ -8,7 +8,7 @@ use super::node::Node;
 use super::parallel::{Graph, Workers};
 use super::plan::Task;
 use crate::memory::Now;
-use crate::system::callable::Failure;
+use crate::system::callable::{Failure, Turn};
 use crate::world::World;
 
 /// A batch that took this long is measured on every run, as the clock then costs next to nothing.
@@ -35,7 +35,7 @@ impl Executor {
 }
 
 /// The nodes that failed and why, in schedule order.
-pub(super) type Failures = Vec<(usize, Failure)>;
+pub(super) type Failures = Vec<(usize, Box<Failure>)>;
 
 /// Tasks that can share the world, or one that needs all of it.
 pub(super) struct Batch {
@@ -185,14 +185,15 @@ impl Node {
     #[inline]
     pub(super) fn settle(
         &self,
-        outcome: Option<Result<bool, Failure>>,
+        outcome: Option<Turn>,
         watch: &mut Stopwatch,
-    ) -> Option<Failure> {
-        self.passed.store(matches!(outcome, Some(Ok(true))), Relaxed);
+    ) -> Option<Box<Failure>> {
         if let Some(lap) = watch.lap() {
             self.record_duration(if outcome.is_some() { lap } else { Duration::ZERO });
         }
-        outcome?.err()
+        let Turn { passed, failure } = outcome.unwrap_or_default();
+        self.passed.store(passed, Relaxed);
+        failure
     }
 }
 

@@ -14,17 +14,19 @@ use crate::system::callable::{Prepare, Runnable, Signature, prepare, system_name
 use crate::system::memory::Identity;
 use crate::world::World;
 
+/// The fields that every run touches come first, in one cache line.
+#[repr(C, align(64))]
 pub(super) struct Node {
-    /// Unique in its schedule.
-    pub(super) name: Box<str>,
-    pub(super) role: Role,
-    pub(super) access: Access,
     /// Where its memory is, in the world of the schedule's epoch.
     pub(super) record: usize,
     /// Whether it ran and gave true, the last time that its turn came.
     pub(super) passed: AtomicBool,
     /// The schedule never lets two threads want this at once; the lock only proves it.
     pub(super) body: Mutex<Body>,
+    /// Unique in its schedule.
+    pub(super) name: Box<str>,
+    pub(super) role: Role,
+    pub(super) access: Access,
     /// The only thread that may touch the body, if it is pinned.
     pub(super) home: Option<ThreadId>,
     /// The type of the system with its signature, and what prepares it. A barrier has neither.

@@ -55,6 +55,7 @@ fn real_disjointness_is_accepted() {
 }
 
 #[test]
+#[expect(clippy::type_complexity, reason = "the types are the cases")]
 fn queries_that_only_look_disjoint_are_refused() {
     type Either = Or<(With<Hostile>, With<Name>)>;
     type Neither = Or<(Without<Hostile>, Without<Name>)>;

@@ -109,7 +109,7 @@ fn a_system_may_put_another_world_in_its_own_ones_place() {
 
 #[test]
 fn the_world_knows_what_can_be_done_with_events_and_locals() {
-    #[derive(Event, Clone)]
+    #[derive(Event, Data, Clone)]
     #[event(name = "Sinking")]
     struct Sunk;
     #[derive(Event)]
@@ -124,10 +124,13 @@ fn the_world_knows_what_can_be_done_with_events_and_locals() {
 
     let mut world = World::new();
     world.register_clone::<[u8; 2]>();
+    world.register_data::<[u8; 2]>();
     world.register_transient::<Vec<Bare>>();
     schedule_of(Phase::Update, keep.into_systems()).run(&mut world, FRAME).unwrap();
     Schedule::presentation().add(Phase::Last, count).run(&mut world, FRAME).unwrap_err();
     let data = world.system_data();
+    let saved = data.iter().filter(|one| one.is_data()).map(|one| one.name());
+    assert!(saved.eq(["Sinking", "u32", "Vec<Entity>", "[u8; 2]"]));
     let data =
         data.iter().map(|one| (one.system(), one.name(), one.is_clone(), one.is_transient()));
     let expected = [
