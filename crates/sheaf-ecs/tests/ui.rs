@@ -10,7 +10,7 @@ fn compile_errors_point_at_the_users_line_and_say_the_fix() {
 }
 
 /// The first differs when rust-src is installed, and the second whenever the crate gains an impl,
-/// unless tuples fill the part of the list that is shown.
+/// unless tuples and references fill the part of the list that is shown.
 #[test]
 fn compile_errors_quote_neither_the_standard_library_nor_growing_lists_of_impls() {
     let entries = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -20,7 +20,7 @@ fn compile_errors_quote_neither_the_standard_library_nor_growing_lists_of_impls(
         assert!(!expected.contains("$RUST/"), "{file:?} quotes the standard library");
         for list in expected.split("other types implement").skip(1) {
             let mut shown = list.lines().skip(1).take(8);
-            assert!(shown.all(|line| line.trim().starts_with('(')), "{file:?} lists impls");
+            assert!(shown.all(|line| line.trim().starts_with(['(', '&'])), "{file:?} lists impls");
         }
     }
 }
