@@ -18,7 +18,9 @@ fn compile_errors_quote_neither_the_standard_library_nor_growing_lists_of_impls(
     for file in files.filter(|file| file.extension().is_some_and(|ending| ending == "stderr")) {
         let expected = fs::read_to_string(&file).unwrap();
         assert!(!expected.contains("$RUST/"), "{file:?} quotes the standard library");
-        for list in expected.split("other types implement").skip(1) {
+        // `Outcome` is sealed, so its list does not grow.
+        let lists = expected.split("other types implement").skip(1);
+        for list in lists.filter(|list| !list.starts_with(" trait `Outcome`")) {
             let mut shown = list.lines().skip(1).take(8);
             assert!(shown.all(|line| line.trim().starts_with(['(', '&'])), "{file:?} lists impls");
         }
