@@ -99,9 +99,9 @@ pub trait Tracking: 'static {
     const ON: bool;
 }
 
-/// The [`Tracking`] of a `tracked` component.
+/// The `Tracking` of a `tracked` component.
 pub struct WithTicks;
-/// The [`Tracking`] of any other.
+/// The `Tracking` of any other.
 pub struct WithoutTicks;
 
 impl Tracking for WithTicks {
