@@ -51,6 +51,7 @@ pub enum Work {
     Prefab,
     Save,
     Load,
+    Transaction,
     Memory,
     MemoryTables,
     ColdBuild,

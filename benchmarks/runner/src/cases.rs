@@ -144,6 +144,11 @@ fn footprint() -> Vec<Case> {
     vec![
         Case::new("save", Work::Save, &[M1], Meter::Pass).rounds(5).target(beats_peers(2.0)),
         Case::new("load", Work::Load, &[M1], Meter::Pass).rounds(5).target(beats_peers(2.0)),
+        Case::new("transaction", Work::Transaction, &[K10, M1], LOOKUPS).target(Target::within(
+            "sheaf",
+            5.0,
+            BestOf(&["sheaf/get-mut"]),
+        )),
         Case::new("memory", Work::Memory, &[M1], Meter::Bytes)
             .target(Target::at_most("sheaf", 24.0)),
         Case::new("memory-tables", Work::MemoryTables, &[K100], Meter::Bytes)

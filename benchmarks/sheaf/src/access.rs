@@ -34,7 +34,7 @@ fn get_through_resolved(Sheaf(world): &mut Sheaf, ids: &[Entity]) -> u64 {
     ids.iter().map(|&id| read(positions.get(id).unwrap())).sum()
 }
 
-fn write_one(n: usize) -> Trial {
+pub fn write_one(n: usize) -> Trial {
     writes(n, |Sheaf(world), id| world.get_mut::<Position>(id).unwrap().x += 1.0)
 }
 

@@ -9,6 +9,7 @@ mod loops;
 mod schedule;
 mod staging;
 mod structure;
+mod transactions;
 mod worlds;
 
 use bench_harness::Contender;
@@ -24,5 +25,6 @@ pub fn contenders() -> Vec<Contender> {
     all.extend(staging::contenders());
     all.extend(schedule::contenders());
     all.extend(structure::contenders());
+    all.extend(transactions::contenders());
     all
 }

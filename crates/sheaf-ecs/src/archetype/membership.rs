@@ -1,6 +1,6 @@
 //! The hidden tags that record which archetypes an entity belongs to.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 use super::Archetype;
@@ -33,6 +33,7 @@ impl<A: Archetype, const EXACT: bool> Component for ArchetypeTag<A, EXACT> {
     const MEMBERSHIP: Option<&'static Membership> = Some(&Membership {
         archetype: Naming { given: Some(A::NAME), path: type_name::<A> },
         exact: EXACT,
+        parts: || (TypeId::of::<A>(), A::SHAPE.plain_parts()),
     });
 }
 

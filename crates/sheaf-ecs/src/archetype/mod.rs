@@ -52,7 +52,7 @@ pub trait Archetype: Bundle {
     /// Fails if the entity is not alive, or has lost one of the components.
     #[inline(always)]
     fn read_all(world: &impl WorldRead, id: Id<impl Extends<Self>>) -> Result<Refs<'_, Self>> {
-        world.for_reading(Key).get::<Self>(id)
+        world.for_reading(Key).storage.view_member::<Self>(id.entity())
     }
 
     /// As [`read_all`](Self::read_all), mutably.
@@ -61,7 +61,10 @@ pub trait Archetype: Bundle {
         world: &mut impl WorldWrite,
         id: Id<impl Extends<Self>>,
     ) -> Result<MutRefs<'_, Self>> {
-        world.for_writing(id.entity(), Self::SHAPE, Key)?.storage.view_mut::<Self>(id.entity())
+        world
+            .for_writing(id.entity(), Self::SHAPE, Key)?
+            .storage
+            .view_member_mut::<Self>(id.entity())
     }
 }
 

@@ -169,6 +169,21 @@ unsafe impl<C: Component> Cursor for Column<C> {
     }
 
     #[inline(always)]
+    unsafe fn at_lanes(table: &Table, lanes: &mut &[u16]) -> Self {
+        let mut column = Self::unbound(ComponentIndex::UNKNOWN);
+        if const { C::MEMBERSHIP.is_none() } {
+            let lane = *lanes.split_off_first().expect("there is a lane for each component");
+            if Self::IN_TABLES {
+                // SAFETY: the caller's promise.
+                unsafe { column.point_at(table.lane(lane)) }
+            }
+        } else {
+            assert!(const { !Self::IN_TABLES && !Self::SPARSE }, "a hidden tag has no data");
+        }
+        column
+    }
+
+    #[inline(always)]
     fn bind_parts(&mut self, table: &Table) -> bool {
         // A bare tag has no lane to point at.
         let waived = const { C::MEMBERSHIP.is_some() && !Self::IN_TABLES };

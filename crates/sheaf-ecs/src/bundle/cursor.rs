@@ -85,6 +85,12 @@ pub unsafe trait Cursor: Copy + 'static {
     /// Points at `table`. Returns false if none of its rows can ever match.
     fn bind(&mut self, table: &Table) -> bool;
 
+    /// A cursor that is bound to `table` and good for views. It takes the first lane of each of its
+    /// components from `lanes`, which must be those of the table. No component is sparse or optional.
+    unsafe fn at_lanes(_table: &Table, _lanes: &mut &[u16]) -> Self {
+        unreachable!("only the cursors of plain components are made this way")
+    }
+
     /// As `bind`, but an archetype needs only its components, and not membership.
     #[inline(always)]
     fn bind_parts(&mut self, table: &Table) -> bool {
@@ -205,6 +211,12 @@ macro_rules! tuple_cursor {
             #[inline(always)]
             fn bind(&mut self, table: &Table) -> bool {
                 true $(&& self.$n.bind(table))*
+            }
+
+            #[inline(always)]
+            unsafe fn at_lanes(table: &Table, lanes: &mut &[u16]) -> Self {
+                // SAFETY: the parts take their lanes in order.
+                unsafe { ($($K::at_lanes(table, lanes),)*) }
             }
 
             #[inline(always)]

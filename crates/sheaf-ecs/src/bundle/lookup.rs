@@ -1,5 +1,7 @@
 //! Viewing one entity's components.
 
+use std::any::TypeId;
+
 use super::{At, Bundle, Cursor, MutRefs, Read, Refs, Shape, Taken, Write};
 use crate::entity::{Entity, Location};
 use crate::error::{Error, Result};
@@ -48,6 +50,25 @@ impl<B: Bundle> Found<B> {
             Some(found) => Ok(found),
             None => Err(missing(storage, entity, B::SHAPE)),
         }
+    }
+
+    /// As [`new`](Self::new), and quicker if `B` is an archetype. The result cannot be taken.
+    #[inline(always)]
+    fn declared(storage: &Storage, entity: Entity) -> Result<Self> {
+        if let Some(location) = storage.entities.find(entity) {
+            // SAFETY: the location was just looked up, and the lanes are the table's for `B`.
+            unsafe {
+                let table = storage.table(location.table);
+                if let Some(mut lanes) = table.lanes_of_archetype(TypeId::of::<B>()) {
+                    let at = At { entity, row: location.row as usize, len: 1, now: Now::default() };
+                    return Ok(Self { cursor: B::Cursor::at_lanes(table, &mut lanes), at });
+                }
+            }
+        }
+        if const { !B::Cursor::SPARSE } {
+            std::hint::cold_path();
+        }
+        Self::new(storage, entity)
     }
 
     /// As [`new`](Self::new), but an archetype needs only its components, and not membership.
@@ -165,6 +186,24 @@ impl Storage {
         let now = self.clock.now();
         let found = Found::<B>::new(self, entity)?;
         // SAFETY: the storage is borrowed mutably for as long as the view lives.
+        Ok(unsafe { found.write(now) })
+    }
+
+    /// As [`view`](Self::view), for an archetype.
+    #[inline(always)]
+    pub(crate) fn view_member<B: Bundle>(&self, entity: Entity) -> Result<Refs<'_, B>> {
+        let found = Found::<B>::declared(self, entity)?;
+        // SAFETY: as in `view`.
+        Ok(unsafe { found.read() })
+    }
+
+    /// As [`view_mut`](Self::view_mut), for an archetype.
+    #[inline(always)]
+    pub(crate) fn view_member_mut<B: Bundle>(&mut self, entity: Entity) -> Result<MutRefs<'_, B>> {
+        Found::<B>::check_distinct()?;
+        let now = self.clock.now();
+        let found = Found::<B>::declared(self, entity)?;
+        // SAFETY: as in `view_mut`.
         Ok(unsafe { found.write(now) })
     }
 }

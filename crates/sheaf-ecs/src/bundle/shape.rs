@@ -191,6 +191,18 @@ impl Shape {
         }
     }
 
+    /// The components of a bundle, in order; none if it has an `Option`.
+    pub(crate) fn plain_parts(&self) -> Vec<&'static Descriptor> {
+        let mut parts = Vec::new();
+        self.each_leaf(0, &mut |leaf| match leaf {
+            Leaf::Value(part) if self.options() == 0 && part.membership.is_none() => {
+                parts.push(part)
+            }
+            _ => {}
+        });
+        parts
+    }
+
     /// Visits each component that every match has.
     pub(crate) fn each_needed(&self, visit: &mut dyn FnMut(&'static Descriptor)) {
         match self.node {

@@ -47,6 +47,8 @@ pub struct Membership {
     pub(crate) archetype: Naming,
     /// Whether the members of descendants lack the tag.
     pub(crate) exact: bool,
+    /// The archetype's type, and the components that its views hold, in order.
+    pub(crate) parts: fn() -> (TypeId, Vec<&'static Descriptor>),
 }
 
 impl Membership {

@@ -30,7 +30,7 @@ impl World {
         let Some(first) = overrides.peek() else { return };
         let edge = self.spawn_edge(first, Some(recipe), state);
         self.make_room(edge, expected);
-        if !self.observers.active && self.edges[edge].fills_by_column::<B>(&self.storage) {
+        if self.is_unwatched() && self.edges[edge].fills_by_column::<B>(&self.storage) {
             // SAFETY: the edge was planned for a `B`, and serves.
             return unsafe { self.spawn_in_rounds(edge, template, overrides, ids) };
         }

@@ -10,6 +10,9 @@ use crate::memory::{Arena, DropFn, drop_fn};
 use crate::storage::Storage;
 use crate::world::World;
 
+/// A shorter run is not worth setting up the columns for.
+const BULK_FROM: usize = 8;
+
 /// One staged spawn. The entity is at the start, whatever `B` is.
 #[repr(C)]
 pub(super) struct Record<B> {
@@ -100,24 +103,30 @@ unsafe fn collect_dynamic(
     unsafe { bundle.cast::<DynamicBundle>().read() }.move_to(parts, storage, spawning);
 }
 
-/// The run has at least `count` records of `Typed<B>`, with ids that `world` reserved.
+/// The run has at least `count > 0` records of `Typed<B>`, with ids that `world` reserved.
 unsafe fn spawn<B: Bundle>(world: &mut World, arena: &Arena, run: &mut SpawnRun, count: usize) {
-    let mut known = None;
-    for _ in 0..count {
-        // SAFETY: the record has left the run, so nothing else drops it.
-        let Record { entity, bundle } = unsafe { run.pop(arena).cast::<Record<Typed<B>>>().read() };
-        let edge = match known {
-            Some(edge) if B::SHAPE.options() == 0 => edge,
-            _ => {
-                let edge = world.spawn_edge(&bundle.0, run.recipe.as_deref(), run.state.tag);
-                if known.replace(edge).is_none() && count > 1 {
-                    world.make_room(edge, count);
-                }
-                edge
+    // SAFETY: each record leaves the run before it is read, so nothing else drops it.
+    let pop = |run: &mut SpawnRun| unsafe { run.pop(arena).cast::<Record<Typed<B>>>().read() };
+    let Record { entity, bundle } = pop(run);
+    let mut edge = world.spawn_edge(&bundle.0, run.recipe.as_deref(), run.state.tag);
+    if count > 1 {
+        world.make_room(edge, count);
+    }
+    // SAFETY: each edge is planned for its bundle, or for one with the same parts.
+    unsafe {
+        world.place(edge, |_| entity, bundle);
+        if count > BULK_FROM && world.places_in_bulk::<B>(edge) {
+            let records = (1..count).map(|_| pop(run));
+            world.place_all(edge, records.map(|record| (Some(record.entity), record.bundle.0)));
+            return;
+        }
+        for _ in 1..count {
+            let Record { entity, bundle } = pop(run);
+            if B::SHAPE.options() != 0 {
+                edge = world.spawn_edge(&bundle.0, run.recipe.as_deref(), run.state.tag);
             }
-        };
-        // SAFETY: the edge was planned for this bundle, or one with the same parts.
-        unsafe { world.place(edge, |_| entity, bundle) };
+            world.place(edge, |_| entity, bundle);
+        }
     }
 }
 

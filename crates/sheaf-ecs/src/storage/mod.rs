@@ -1,5 +1,6 @@
 //! Where entities and their components are kept: tables and sparse sets.
 
+mod declared;
 #[allow(unsafe_code)]
 mod lane;
 #[allow(unsafe_code)]

@@ -1,9 +1,11 @@
 //! A table: the entities that have the same table-stored components, in one allocation.
 
 use std::alloc::Layout;
+use std::any::TypeId;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::declared::Declared;
 use super::{GROUP, Lane, Place, Ticks};
 use crate::component::{ComponentIndex, ComponentInfo};
 use crate::entity::Entity;
@@ -32,6 +34,7 @@ pub struct Table {
     /// The first tick lane of each tracked column.
     ticks: Box<[u16]>,
     components: Box<[Arc<ComponentInfo>]>,
+    declared: Box<[Declared]>,
     block: Block,
     rank: (u64, u64),
 }
@@ -79,6 +82,7 @@ impl Table {
             capacity: 0,
             disabled: components.iter().any(|info| info.index() == ComponentIndex::DISABLED),
             has_drop: components.iter().any(|info| info.drop.is_some()),
+            declared: Declared::all(&components, &lane_of),
             lane_of: lane_of.into(),
             ticks: ticks.into(),
             components,
@@ -130,6 +134,13 @@ impl Table {
     pub(crate) fn column(&self, component: ComponentIndex) -> Option<*const Lane> {
         let lane = *self.lane_of.get(component.get())?;
         if lane == ABSENT { None } else { Some(self.lane(lane)) }
+    }
+
+    /// [`lane_of`](Self::lane_of) each component of an archetype, in order, if the table's entities
+    /// are members and it has them all.
+    #[inline(always)]
+    pub(crate) fn lanes_of_archetype(&self, archetype: TypeId) -> Option<&[u16]> {
+        self.declared.iter().find(|one| one.archetype == archetype).map(|one| &one.lanes[..])
     }
 
     /// Points to lane `index` and those after it. Dangles for `NO_LANE`.

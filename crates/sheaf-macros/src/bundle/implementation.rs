@@ -165,6 +165,11 @@ fn wrap_cursor(
             }
 
             #[inline(always)]
+            unsafe fn at_lanes(table: &#private::Table, lanes: &mut &[u16]) -> Self {
+                Self(unsafe { #cursor::at_lanes(table, lanes) })
+            }
+
+            #[inline(always)]
             fn bind_parts(&mut self, table: &#private::Table) -> bool {
                 #cursor::bind_parts(&mut self.0, table)
             }
