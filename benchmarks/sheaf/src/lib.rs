@@ -6,6 +6,7 @@ mod changed;
 mod footprint;
 mod hierarchy;
 mod loops;
+mod saves;
 mod schedule;
 mod staging;
 mod structure;
@@ -22,6 +23,7 @@ pub fn contenders() -> Vec<Contender> {
     all.extend(footprint::contenders());
     all.extend(hierarchy::contenders());
     all.extend(loops::contenders());
+    all.extend(saves::contenders());
     all.extend(staging::contenders());
     all.extend(schedule::contenders());
     all.extend(structure::contenders());

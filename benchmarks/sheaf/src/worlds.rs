@@ -8,7 +8,7 @@ macro_rules! standard_world {
         use bench_harness::{Digest, Ecs, for_each_tag, standard_components};
         use sheaf_ecs::prelude::*;
 
-        standard_components!(#[derive(Component)] $(vectors: #[$vector])?);
+        standard_components!(#[derive(Component, Data)] $(vectors: #[$vector])?);
 
         pub type Standard = (Transform, Position, Rotation, Velocity);
 

@@ -328,6 +328,59 @@ pub enum Error {
     )]
     AmbiguousName { name: Box<str>, types: Box<[&'static str]> },
 
+    /// A checksum or a save met a type that is neither `Data` nor transient.
+    #[error("the {kind} `{name}` is not `Data`\nhelp: {}", data_remedies(kind))]
+    Unsavable { kind: &'static str, name: Box<str> },
+
+    /// A checksum or a save met two types of one name.
+    #[error(
+        "several {kind} types in use are called `{name}`\n\
+         help: give each a name of its own, as with `#[{kind}(name = \"...\")]`"
+    )]
+    SharedName { kind: &'static str, name: Box<str> },
+
+    /// A save would have left out staged commands.
+    #[error("the world has staged commands\nhelp: apply them first, with `flush` or a `Barrier`")]
+    UnappliedCommands,
+
+    /// Reading or writing failed.
+    #[error("cannot {action}: {source}")]
+    Io { action: Box<str>, source: std::io::Error },
+
+    /// The bytes do not begin as a save does.
+    #[error("the data is not a Sheaf save\nhelp: pass what `World::save` wrote, from its start")]
+    NotASave,
+
+    /// The save is in a format that came after this version of the library.
+    #[error(
+        "the save is in format {found}, but this program reads up to format {known}\n\
+         help: open it with the newer program that wrote it"
+    )]
+    NewerFormat { found: u32, known: u32 },
+
+    /// The save is cut short, fails a checksum or contradicts itself.
+    #[error("the save is damaged: {problem}\nhelp: use an intact copy")]
+    DamagedSave { problem: Box<str> },
+
+    /// The save is past a limit, or holds what this program's types do not allow.
+    #[error("the save does not fit: {problem}\nhelp: see the limits in `docs/saving.md`")]
+    UnfitSave { problem: Box<str> },
+
+    /// A world on a shared entity index was to load the save of a world with other ids.
+    #[error(
+        "the save's world hands out the indexes {saved:?}, but this one {own:?}\n\
+         help: load it into the world of the same number or an isolated one, or use `merge`"
+    )]
+    OtherIdRange { saved: std::ops::Range<u32>, own: std::ops::Range<u32> },
+
+    /// The save has a type that the program does not know.
+    #[error(
+        "the save has the unknown {kind} `{name}`\n\
+         help: register its type first, give its successor `#[data(alias = \"{name}\")]`, \
+         or load with `keep_unknown`"
+    )]
+    UnknownSavedType { kind: &'static str, name: Box<str> },
+
     /// The world holds no resource of the type.
     #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]
     MissingResource { resource: TypeName },
@@ -349,5 +402,32 @@ fn meant(suggestion: &Option<Box<str>>) -> String {
     match suggestion {
         Some(name) => format!("did you mean `{name}`?"),
         None => "register its type first; `register_all` does so for every derived type".to_owned(),
+    }
+}
+
+impl Error {
+    pub(crate) fn unsavable(kind: &'static str, name: &str) -> Self {
+        Self::Unsavable { kind, name: name.into() }
+    }
+
+    #[cfg(feature = "save")]
+    #[cold]
+    pub(crate) fn damaged(problem: impl std::fmt::Display) -> Self {
+        Self::DamagedSave { problem: problem.to_string().into() }
+    }
+}
+
+fn data_remedies(kind: &str) -> String {
+    let or_transient = format!("or leave it out with `#[{kind}(transient)]`");
+    match kind {
+        "relation" => "derive `Data` for it, or keep the target in a `transient` component".into(),
+        "event" | "local" => format!(
+            "derive `Data` and `{}` for it, {or_transient}; for a generic or foreign type, \
+             call `register_data` or `register_transient`",
+            if kind == "event" { "Event" } else { "Local" }
+        ),
+        _ => format!(
+            "derive `Data` for it (if it is generic, also add `#[{kind}(data)]`), {or_transient}"
+        ),
     }
 }

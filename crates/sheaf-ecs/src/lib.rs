@@ -27,6 +27,8 @@ mod tuples;
 
 mod archetype;
 mod bundle;
+mod canonical;
+mod checksum;
 mod component;
 mod entity;
 mod error;
@@ -43,6 +45,8 @@ mod relation;
 #[allow(unsafe_code)]
 mod resource;
 pub mod runtime;
+#[cfg(feature = "save")]
+mod save;
 pub mod schema;
 mod staging;
 mod state;
@@ -56,6 +60,7 @@ pub use archetype::{
     Archetype, Comp, EntityMut, EntityRef, Exactly, Extends, Id, WorldRead, WorldWrite,
 };
 pub use bundle::{Bundle, Columns, ColumnsMut, DynamicBundle, MutRefs, Refs};
+pub use checksum::{Aspect, Diff, Divergence};
 pub use component::{
     Component, ComponentId, ComponentInfo, Disabled, SoaMut, SoaRef, Split, Stateless, StorageKind,
     Tag,
@@ -80,6 +85,8 @@ pub use relation::{
     TreeRelation,
 };
 pub use resource::{Resource, ResourceInfo};
+#[cfg(feature = "save")]
+pub use save::{EntityMap, LoadReport, Loader, Saver};
 pub use schema::{Data, Schema, Value};
 pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};

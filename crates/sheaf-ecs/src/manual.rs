@@ -29,3 +29,8 @@ pages! {
     data "docs/data.md"
     runtime "docs/runtime.md"
 }
+
+#[cfg(feature = "save")]
+pages! {
+    saving "docs/saving.md"
+}

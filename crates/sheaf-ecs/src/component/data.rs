@@ -97,15 +97,7 @@ fn typed<C: Component>() -> TypedFns<C> {
 unsafe fn encode<C: Component>(values: *const u8, count: usize, out: &mut Encoder) -> Outcome {
     // SAFETY: the caller may read that many values.
     let values = unsafe { std::slice::from_raw_parts(values.cast::<C>(), count) };
-    #[cfg(feature = "save")]
-    return (typed::<C>().encode_slice)(values, out);
-    #[cfg(not(feature = "save"))]
-    {
-        for value in values {
-            typed::<C>().erased.encode(value, out)?;
-        }
-        Ok(())
-    }
+    (typed::<C>().encode_slice)(values, out)
 }
 
 unsafe fn decode<C: Component>(places: *mut u8, count: usize, input: &mut Decoder<'_>) -> Outcome {

@@ -83,6 +83,12 @@ impl Defined {
         }
     }
 
+    /// A saved component's name need not be that of its schema.
+    #[cfg(feature = "save")]
+    pub(crate) fn renamed(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
     /// One for each lane, unless values are stored whole.
     pub(crate) fn leaves(&self) -> Option<&[Leaf]> {
         self.leaves.as_deref()

@@ -63,7 +63,7 @@ pub struct ComponentInfo {
     id: ComponentId,
     name: Arc<str>,
     /// The full path of the Rust type.
-    path: &'static str,
+    pub(crate) path: &'static str,
     /// Hashes of the stable name and of the type's path, which order the tables.
     pub(crate) rank: (u64, u64),
     pub(crate) layout: Layout,

@@ -1,6 +1,7 @@
 //! Which ids are in use, and where each live entity is stored.
 
 mod guests;
+mod ledger;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};

@@ -69,6 +69,18 @@ impl Clock {
         first
     }
 
+    /// Moves on to `tick`, unless that has passed.
+    #[cfg(feature = "save")]
+    pub(crate) fn skip_to(&mut self, tick: Tick) {
+        self.tick.fetch_max(tick.0, Relaxed);
+    }
+
+    /// Carries on from the reading of another clock.
+    #[cfg(feature = "save")]
+    pub(crate) fn starting_at(now: Now) -> Self {
+        Self { stamp: AtomicU64::new(now.stamp), tick: AtomicU64::new(now.tick.0) }
+    }
+
     /// Ends the current tick and returns it, so that later changes compare greater.
     pub(crate) fn end_tick(&self) -> Tick {
         Tick(self.tick.fetch_add(1, Relaxed))

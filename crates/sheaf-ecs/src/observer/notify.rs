@@ -86,6 +86,16 @@ impl World {
         self.notify_after(entity);
     }
 
+    /// Calls the observers of a live entity that came whole from elsewhere, as for a spawn.
+    #[cfg(feature = "save")]
+    pub(crate) fn notify_arrived(&mut self, entity: Entity) {
+        let Some(location) = self.storage.entities.find(entity) else { return };
+        let components = self.storage.components_of(entity, location);
+        let effects: Effects = components.map(|info| (info.index(), Effect::Added)).collect();
+        self.observers.due = self.gather(&effects, None, true);
+        self.notify_after(entity);
+    }
+
     /// Calls the observers that come before `edge` is applied, and notes those that come after.
     fn notify_before_edit(&mut self, edge: EdgeId, at: (Entity, Location)) {
         let mut due = self.gather(&self.effects(edge, Some(at)), Some(at), true);

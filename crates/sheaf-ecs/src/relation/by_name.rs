@@ -1,6 +1,6 @@
 //! Making, breaking and reading links of a relation that is only known by name.
 
-use super::{Neighbours, Relation, RelationInfo, Side, relation_name};
+use super::{Neighbours, Relation, RelationInfo, RelationKey, Side, relation_name};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::schema::Value;
@@ -8,28 +8,31 @@ use crate::schema::codec::Decoder;
 use crate::schema::erased::TypedFns;
 use crate::world::World;
 
-/// One relation's verbs, with its type erased. Each takes a source and a target.
+/// One relation's verbs, with its type erased. Each takes the relation, a source and a target.
 #[derive(Clone, Copy)]
+#[allow(clippy::type_complexity)]
 pub(super) struct Verbs {
-    relate: fn(&mut World, [Entity; 2], &Value) -> Result<()>,
-    unrelate: fn(&mut World, [Entity; 2]) -> Result<bool>,
-    get: fn(&World, [Entity; 2], &str) -> Result<Value>,
-    set: fn(&mut World, [Entity; 2], &str, &Value) -> Result<()>,
+    pub(super) relate: fn(&mut World, RelationKey, [Entity; 2], &Value) -> Result<()>,
+    pub(super) unrelate: fn(&mut World, RelationKey, [Entity; 2]) -> Result<bool>,
+    pub(super) get: fn(&World, RelationKey, [Entity; 2], &str) -> Result<Value>,
+    pub(super) set: fn(&mut World, RelationKey, [Entity; 2], &str, &Value) -> Result<()>,
 }
 
 impl Verbs {
     pub(super) const fn of<R: Relation>() -> Self {
         Self {
-            relate: |world, [source, target], payload| {
+            relate: |world, _, [source, target], payload| {
                 let data = data::<R>()?;
                 let bytes = data.erased.schema().checked_bytes(payload)?;
                 world.relate(source, (data.decode)(&mut Decoder::new(&bytes))?, target)
             },
-            unrelate: |world, [source, target]| Ok(world.unrelate::<R>(source, target)?.is_some()),
-            get: |world, [source, target], path| {
+            unrelate: |world, _, [source, target]| {
+                Ok(world.unrelate::<R>(source, target)?.is_some())
+            },
+            get: |world, _, [source, target], path| {
                 data::<R>()?.erased.get(world.relation::<R>(source, target)?, path)
             },
-            set: |world, [source, target], path, new| {
+            set: |world, _, [source, target], path, new| {
                 data::<R>()?.erased.set(world.relation_mut::<R>(source, target)?, path, new)
             },
         }
@@ -50,11 +53,9 @@ impl World {
         target: impl Into<Entity>,
         payload: impl Into<Value>,
     ) -> Result<()> {
-        (self.relation_named(relation)?.verbs.relate)(
-            self,
-            [source.into(), target.into()],
-            &payload.into(),
-        )
+        let info = self.relation_named(relation)?;
+        let (verb, key) = (info.verbs.relate, info.key());
+        verb(self, key, [source.into(), target.into()], &payload.into())
     }
 
     /// As [`unrelate`](Self::unrelate). Says whether there was such a link.
@@ -64,7 +65,9 @@ impl World {
         relation: &str,
         target: impl Into<Entity>,
     ) -> Result<bool> {
-        (self.relation_named(relation)?.verbs.unrelate)(self, [source.into(), target.into()])
+        let info = self.relation_named(relation)?;
+        let (verb, key) = (info.verbs.unrelate, info.key());
+        verb(self, key, [source.into(), target.into()])
     }
 
     /// As [`targets`](Self::targets). Fails if `source` is dead.
@@ -93,7 +96,9 @@ impl World {
         target: impl Into<Entity>,
         path: &str,
     ) -> Result<Value> {
-        (self.relation_named(relation)?.verbs.get)(self, [source.into(), target.into()], path)
+        let info = self.relation_named(relation)?;
+        let (verb, key) = (info.verbs.get, info.key());
+        verb(self, key, [source.into(), target.into()], path)
     }
 
     /// Replaces the part of a link's payload at `path`, if `value` fits its type and range.
@@ -105,12 +110,9 @@ impl World {
         path: &str,
         value: impl Into<Value>,
     ) -> Result<()> {
-        (self.relation_named(relation)?.verbs.set)(
-            self,
-            [source.into(), target.into()],
-            path,
-            &value.into(),
-        )
+        let info = self.relation_named(relation)?;
+        let (verb, key) = (info.verbs.set, info.key());
+        verb(self, key, [source.into(), target.into()], path, &value.into())
     }
 
     fn neighbours(

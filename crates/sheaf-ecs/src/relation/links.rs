@@ -68,6 +68,11 @@ impl Links {
         self.links.len() - self.free.len()
     }
 
+    /// One past the highest link number.
+    pub(super) fn numbers_end(&self) -> usize {
+        self.links.len()
+    }
+
     /// Empty for a dead entity, even if another has its index.
     #[inline]
     fn ring(&self, entity: Entity, side: Side) -> Ring {

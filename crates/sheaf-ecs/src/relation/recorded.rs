@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use super::Side;
+use super::{RelationKey, Side};
 use crate::entity::Entity;
 use crate::resource::Boxed;
 use crate::transaction::Entry;
@@ -17,11 +17,17 @@ pub(crate) struct CutLink {
 
 impl World {
     /// Makes or removes the link between `ends`, and logs what was there.
-    pub(crate) fn swap_link(&mut self, relation: TypeId, ends: [Entity; 2], new: Option<CutLink>) {
+    pub(crate) fn swap_link(
+        &mut self,
+        relation: impl Into<RelationKey>,
+        ends: [Entity; 2],
+        new: Option<CutLink>,
+    ) {
+        let relation = relation.into();
         let [source, target] = ends;
         let alive = self.contains(source) && self.contains(target);
         let (now, reach) = (self.storage.clock.now().stamp, self.storage.entities.reach());
-        let Some(store) = self.storage.relations.by_type(relation).filter(|_| alive) else {
+        let Some(store) = self.storage.relations.by_key(relation).filter(|_| alive) else {
             return;
         };
         let old = store.links.find(source, target).and_then(|link| {
@@ -45,7 +51,8 @@ impl World {
 
     /// As `relate`, for a registered relation whose rules allow the link.
     pub(crate) fn relate_recorded(&mut self, relation: TypeId, ends: [Entity; 2], payload: Boxed) {
-        let Some(links) = self.storage.relations.by_type(relation).map(|store| &store.links) else {
+        let Some(links) = self.storage.relations.by_key(relation.into()).map(|store| &store.links)
+        else {
             return;
         };
         let followers =

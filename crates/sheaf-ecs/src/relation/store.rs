@@ -1,9 +1,17 @@
 //! The relations that one world knows, each with its links and their payloads.
 
+mod erased;
+#[cfg(feature = "save")]
+mod kept;
+#[cfg(feature = "save")]
+mod loading;
+
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
 
 use super::by_name::Verbs;
+pub(crate) use erased::SavedLink;
+
 use super::links::LinkId;
 use super::{Links, Payload, Relation, Rules, Side, relation_name};
 use crate::component::Names;
@@ -15,6 +23,7 @@ use crate::schema::Schema;
 use crate::schema::erased::DataFns;
 
 /// What a world knows about a relation.
+#[derive(Clone)]
 pub struct RelationInfo {
     name: String,
     path: &'static str,
@@ -23,10 +32,31 @@ pub struct RelationInfo {
     is_clone: bool,
     pub(crate) data: Option<&'static DataFns>,
     pub(super) verbs: Verbs,
+    /// A serial number and the schema, if it was kept from a save and has no Rust type.
+    kept: Option<(u64, Schema)>,
     needs_drop: bool,
 }
 
+/// Identifies a relation: its type, and for one that was kept from a save, its serial number.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct RelationKey(TypeId, u64);
+
+impl From<TypeId> for RelationKey {
+    fn from(type_id: TypeId) -> Self {
+        Self(type_id, 0)
+    }
+}
+
 impl RelationInfo {
+    pub(crate) fn key(&self) -> RelationKey {
+        RelationKey(self.type_id, self.kept.as_ref().map_or(0, |(serial, _)| *serial))
+    }
+
+    #[cfg(feature = "save")]
+    fn type_name(&self) -> crate::name::TypeName {
+        crate::name::TypeName::text(self.name.as_str().into())
+    }
+
     /// The stable name: the identifier or the `name` option, plus any generic arguments.
     pub fn name(&self) -> &str {
         &self.name
@@ -53,8 +83,8 @@ impl RelationInfo {
     }
 
     /// What the payload is made of, if it is [`Data`](crate::Data).
-    pub fn schema(&self) -> Option<&'static Schema> {
-        self.data.map(DataFns::schema)
+    pub fn schema(&self) -> Option<&Schema> {
+        self.data.map(DataFns::schema).or(self.kept.as_ref().map(|(_, schema)| schema))
     }
 
     /// The one among `all` with this stable name or alias.
@@ -82,9 +112,14 @@ trait Payloads: Any + Send + Sync {
     /// Panics if `payload` is of another type.
     fn replace_boxed(&mut self, link: LinkId, payload: Option<Boxed>, now: Stamp) -> Option<Boxed>;
     fn shrink_to_fit(&mut self);
+    /// Panics if `payload` is of another type.
+    #[cfg(feature = "save")]
+    fn put(&mut self, link: LinkId, payload: Box<dyn Any>, now: Stamp);
+    #[cfg(feature = "save")]
+    fn empty_copy(&self) -> Box<dyn Payloads>;
 }
 
-impl<R: Relation> Payloads for Slots<R> {
+impl<R: Payload> Payloads for Slots<R> {
     fn erased(&self, link: LinkId) -> &dyn Payload {
         self.get(link.0).expect("every link has a payload")
     }
@@ -108,11 +143,21 @@ impl<R: Relation> Payloads for Slots<R> {
     fn shrink_to_fit(&mut self) {
         Slots::shrink_to_fit(self);
     }
+
+    #[cfg(feature = "save")]
+    fn put(&mut self, link: LinkId, payload: Box<dyn Any>, now: Stamp) {
+        *self.entry(link.0, now) = Some(*payload.downcast().expect(OWN_TYPE));
+    }
+
+    #[cfg(feature = "save")]
+    fn empty_copy(&self) -> Box<dyn Payloads> {
+        Box::new(Self::default())
+    }
 }
 
 /// One relation.
 pub(crate) struct Store {
-    pub(super) info: RelationInfo,
+    pub(crate) info: RelationInfo,
     pub(crate) links: Links,
     payloads: Box<dyn Payloads>,
 }
@@ -120,10 +165,6 @@ pub(crate) struct Store {
 const OWN_TYPE: &str = "a store is listed under the type of its payloads";
 
 impl Store {
-    pub(crate) fn type_id(&self) -> TypeId {
-        self.info.type_id
-    }
-
     pub(super) fn replace_boxed(
         &mut self,
         link: LinkId,
@@ -215,6 +256,7 @@ impl RelationStores {
                 is_clone: const { R::ABILITIES.clone.is_some() },
                 data: const { R::ABILITIES.data }.map(|data| data.erased),
                 verbs: Verbs::of::<R>(),
+                kept: None,
                 needs_drop: std::mem::needs_drop::<R>(),
             };
             self.add(info, Box::new(Slots::<R>::default()))
@@ -235,8 +277,11 @@ impl RelationStores {
         added
     }
 
-    pub(super) fn by_type(&mut self, relation: TypeId) -> Option<&mut Store> {
-        self.stores.get_mut(self.positions.get(relation).checked_sub(1)?)
+    pub(super) fn by_key(&mut self, key: RelationKey) -> Option<&mut Store> {
+        match key {
+            RelationKey(rust, 0) => self.stores.get_mut(self.positions.get(rust).checked_sub(1)?),
+            _ => self.stores.iter_mut().find(|store| store.info.key() == key),
+        }
     }
 
     pub(crate) fn iter(&self) -> std::slice::Iter<'_, Store> {

@@ -25,7 +25,6 @@ pub struct TypedFns<T> {
     /// Reads one value.
     pub decode: fn(&mut Decoder<'_>) -> Outcome<T>,
     /// Writes the values one after another, without their number.
-    #[cfg(feature = "save")]
     pub encode_slice: fn(&[T], &mut Encoder) -> Outcome,
     /// Appends that many values.
     #[cfg(feature = "save")]
@@ -118,7 +117,6 @@ impl<T: Data> TypedFns<T> {
     pub const NEW: Self = Self {
         erased: DataFns::of::<T>(),
         decode: T::decode,
-        #[cfg(feature = "save")]
         encode_slice: |values, out| out.slice(values),
         #[cfg(feature = "save")]
         decode_slice: |count, input, values| input.slice(count, values),

@@ -31,6 +31,8 @@ pub(crate) struct Staging {
     /// The observers that ran in the last waves before the limit.
     looping: Vec<String>,
     pub(super) identity: Identity,
+    /// Whether someone who has the world may also hold the queue of `commands`.
+    pub(super) lent_beside_world: bool,
 }
 
 // SAFETY: the cells are reached only through `&mut self`, or by the one `Commands` that may exist.
@@ -68,6 +70,13 @@ impl Staging {
         self.wave == 0 && self.reactions.get_mut().is_empty()
     }
 
+    /// Whether commands wait for a barrier, or were lent with the world since the last.
+    #[cfg(feature = "save")]
+    pub(crate) fn may_have_commands(&self) -> bool {
+        // SAFETY: no system has `Commands` while the world is lent, which leaves `with_commands`.
+        self.lent_beside_world || !unsafe { &*self.commands.get() }.is_empty()
+    }
+
     /// Whether observers are so close to the limit that they should be named in its error.
     pub(crate) fn suspects_loop(&self) -> bool {
         self.wave > MAX_WAVES / 2
@@ -99,6 +108,7 @@ impl World {
     #[inline]
     pub fn flush(&mut self) -> Result<Report> {
         self.recover();
+        self.staging.lent_beside_world = false;
         if !self.staging.commands.get_mut().is_empty()
             || !self.staging.reactions.get_mut().is_empty()
         {

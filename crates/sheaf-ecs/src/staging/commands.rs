@@ -27,13 +27,17 @@ impl World {
     /// Stages commands for the next [`flush`](Self::flush).
     #[inline]
     pub fn commands(&mut self) -> Commands<'_> {
-        self.with_commands().1
+        self.recover();
+        self.staging.lent_beside_world = false;
+        // SAFETY: the world is borrowed mutably.
+        unsafe { self.commands_unchecked() }
     }
 
     /// As [`commands`](Self::commands), and lends the world too, to stage while reading it.
     #[inline]
     pub fn with_commands(&mut self) -> (&World, Commands<'_>) {
         self.recover();
+        self.staging.lent_beside_world = true;
         // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
         (self, unsafe { self.commands_unchecked() })
     }

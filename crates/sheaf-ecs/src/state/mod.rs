@@ -91,6 +91,14 @@ impl States {
         self.definitions.contains_key(&component)
     }
 
+    /// Takes on the stack of a save, and calls nothing.
+    #[cfg(feature = "save")]
+    pub(crate) fn replace_stack(&mut self, stack: Vec<Entry>) {
+        stack.iter().for_each(|entry| _ = self.definitions.entry(entry.tag).or_default());
+        self.stack = stack;
+        self.refresh_top();
+    }
+
     /// Call this after changing the stack.
     pub(crate) fn refresh_top(&mut self) {
         let tag = self.stack.last().map_or(ComponentIndex::UNKNOWN, |entry| entry.tag);

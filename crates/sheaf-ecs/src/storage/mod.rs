@@ -1,6 +1,9 @@
 //! Where entities and their components are kept: tables and sparse sets.
 
 mod declared;
+#[cfg(feature = "save")]
+#[allow(unsafe_code)]
+mod import;
 #[allow(unsafe_code)]
 mod lane;
 #[allow(unsafe_code)]
@@ -19,6 +22,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hashbrown::HashMap;
 
+#[cfg(feature = "save")]
+pub(crate) use import::{Loose, affordable};
 pub(crate) use lane::{GROUP, Lane, Place, Ticks};
 pub(crate) use matches::Matches;
 pub(crate) use rows::Migration;

@@ -31,6 +31,12 @@ impl SparseSet {
         &self.table
     }
 
+    /// The members' rows, by ascending entity index.
+    pub(crate) fn rows_by_index(&self) -> impl Iterator<Item = usize> {
+        let indexes = (self.table.len() > 0).then(|| self.rows.indexes()).into_iter().flatten();
+        indexes.filter_map(|index| (self.rows.get(index) as usize).checked_sub(1))
+    }
+
     /// The first lane of the values.
     #[inline(always)]
     pub(crate) fn lane(&self) -> *const Lane {

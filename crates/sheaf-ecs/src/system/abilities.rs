@@ -3,18 +3,78 @@
 //! Generic code cannot ask whether a type is `Clone`, so the answers are kept by type: the derives
 //! submit theirs when linking, common types are listed here, and a world can be told of others.
 
-use std::any::{Any, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::time::Duration;
 
-use crate::component::{Abilities, Lacks, Probe};
+use super::saved::Contents;
+use crate::component::Abilities;
 use crate::entity::Entity;
 use crate::memory::Tick;
 use crate::name::Short;
 use crate::schema::Data;
+use crate::schema::erased::{DataFns, TypedFns};
 use crate::world::World;
 
 /// The [`Abilities`] of some type.
-type Erased = &'static (dyn Any + Send + Sync);
+pub(crate) type Erased = &'static dyn Kind;
+
+/// [`Abilities`] as a trait object.
+#[allow(missing_docs)]
+pub trait Kind: Any + Send + Sync {
+    /// The type that has the abilities.
+    fn subject(&self) -> TypeId;
+    fn path(&self) -> &'static str;
+    fn given_name(&self) -> Option<&'static str>;
+    fn is_clone(&self) -> bool;
+    fn is_transient(&self) -> bool;
+    fn data(&self) -> Option<&'static DataFns>;
+    /// Panics if `value` is of another type.
+    #[cfg(feature = "save")]
+    fn sendable(&self, value: Box<dyn Any>) -> crate::resource::Boxed;
+}
+
+impl<T: Send + Sync + 'static> Kind for Abilities<T> {
+    fn subject(&self) -> TypeId {
+        TypeId::of::<T>()
+    }
+
+    fn path(&self) -> &'static str {
+        type_name::<T>()
+    }
+
+    fn given_name(&self) -> Option<&'static str> {
+        self.name
+    }
+
+    fn is_clone(&self) -> bool {
+        self.clone.is_some()
+    }
+
+    fn is_transient(&self) -> bool {
+        self.transient
+    }
+
+    fn data(&self) -> Option<&'static DataFns> {
+        self.data.map(|data| data.erased)
+    }
+
+    #[cfg(feature = "save")]
+    fn sendable(&self, value: Box<dyn Any>) -> crate::resource::Boxed {
+        value.downcast::<T>().expect("a kind is given its own type")
+    }
+}
+
+impl dyn Kind {
+    pub(crate) fn describe(&self) -> SystemData {
+        SystemData {
+            name: self.given_name().map_or_else(|| Short(self.path()).to_string(), Into::into),
+            system: None,
+            is_clone: self.is_clone(),
+            is_data: self.data().is_some(),
+            is_transient: self.is_transient(),
+        }
+    }
+}
 
 /// What `#[derive(Event)]` or `#[derive(Local)]` found out about a type.
 pub struct Derived(pub Erased);
@@ -22,44 +82,55 @@ pub struct Derived(pub Erased);
 inventory::collect!(Derived);
 
 macro_rules! plain_values {
-    (@one $value:ty) => {
-        &Abilities { clone: Probe::<$value>::CLONE, data: Probe::<$value>::DATA, ..Abilities::NONE }
-    };
     ($($value:ty),*) => {
-        &[$(plain_values!(@one $value), plain_values!(@one Option<$value>), plain_values!(@one Vec<$value>)),*]
+        &[
+            $(savable::<$value>(), savable::<Option<$value>>(), savable::<Vec<$value>>(),)*
+            // A tick means something only on the clock of the world that gave it.
+            cloneable::<Tick>(), cloneable::<Option<Tick>>(), cloneable::<Vec<Tick>>(),
+        ]
     };
 }
 
 static PLAIN_VALUES: &[Erased] = plain_values!(
     bool, char, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, String, Duration,
-    Entity, Tick
+    Entity
 );
+
+const fn cloneable<T: Clone + Send + Sync + 'static>() -> Erased {
+    const { &Abilities::<T> { clone: Some(T::clone), ..Abilities::NONE } }
+}
+
+const fn savable<T: Data + Clone + Send + Sync>() -> Erased {
+    const { &Abilities::<T> { clone: Some(T::clone), data: Some(TypedFns::NEW), ..Abilities::NONE } }
+}
 
 /// The abilities that one world was told of.
 #[derive(Default)]
 pub(crate) struct Catalogue(Vec<Erased>);
 
 impl Catalogue {
+    pub(super) fn told(&self) -> impl Iterator<Item = Erased> {
+        self.0.iter().copied()
+    }
+
+    /// Those that the world was told of, and then all others. The first for a type counts.
+    pub(crate) fn all(&self) -> impl Iterator<Item = Erased> {
+        let derived = inventory::iter::<Derived>().map(|derived| derived.0);
+        self.told().chain(derived).chain(PLAIN_VALUES.iter().copied())
+    }
+
     /// O(known types), so it is for use once per type and snapshot, not per value.
     pub(crate) fn abilities<T: 'static>(&self) -> &'static Abilities<T> {
-        let derived = inventory::iter::<Derived>().map(|derived| derived.0);
-        let mut known = self.0.iter().copied().chain(derived).chain(PLAIN_VALUES.iter().copied());
-        known.find_map(|one| one.downcast_ref()).unwrap_or(const { &Abilities::NONE })
+        let own = self.all().find_map(|one| (one as &dyn Any).downcast_ref());
+        own.unwrap_or(const { &Abilities::NONE })
     }
 
-    pub(super) fn describe<T: 'static>(&self) -> SystemData {
-        let abilities = self.abilities::<T>();
-        SystemData {
-            name: abilities.name.map_or_else(|| Short(type_name::<T>()).to_string(), Into::into),
-            system: None,
-            is_clone: abilities.clone.is_some(),
-            is_data: abilities.data.is_some(),
-            is_transient: abilities.transient,
-        }
+    pub(super) fn describe<T: Send + Sync + 'static>(&self) -> SystemData {
+        (self.abilities::<T>() as Erased).describe()
     }
 
-    fn set<T: 'static>(&mut self, abilities: Erased) {
-        self.0.retain(|one| !one.is::<Abilities<T>>());
+    fn set(&mut self, abilities: Erased) {
+        self.0.retain(|one| one.subject() != abilities.subject());
         self.0.push(abilities);
     }
 }
@@ -67,6 +138,7 @@ impl Catalogue {
 /// A `Local`'s value or a queue of events, with its type erased.
 pub(crate) trait Describe: Any + Send + Sync {
     fn describe(&self, catalogue: &Catalogue) -> SystemData;
+    fn contents(&self, catalogue: &Catalogue) -> Contents<'_>;
 }
 
 /// A [`Local`](struct@crate::Local) or a queue of events that a world keeps for its systems.
@@ -80,6 +152,16 @@ pub struct SystemData {
 }
 
 impl SystemData {
+    pub(super) fn of_kept(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            system: None,
+            is_clone: true,
+            is_data: true,
+            is_transient: false,
+        }
+    }
+
     /// The stable name of the type.
     pub fn name(&self) -> &str {
         &self.name
@@ -95,7 +177,7 @@ impl SystemData {
         self.is_clone
     }
 
-    /// Whether the world knows the type's schema.
+    /// Whether the world knows the type to be [`Data`](trait@Data).
     pub fn is_data(&self) -> bool {
         self.is_data
     }
@@ -112,23 +194,27 @@ impl World {
     /// This is for generic types and those of other crates. The world knows it already of types
     /// with [`Event`](macro@crate::Event) or [`Local`](macro@crate::Local) derived, and of numbers,
     /// `bool`, `char`, `String`, `Duration`, `Entity`, `Tick`, and `Option`s and `Vec`s of these.
-    pub fn register_clone<T: Clone + 'static>(&mut self) {
-        let abilities = const { &Abilities { clone: Probe::<T>::CLONE, ..Abilities::NONE } };
-        self.systems.catalogue.set::<T>(abilities);
+    pub fn register_clone<T: Clone + Send + Sync + 'static>(&mut self) {
+        let known = self.systems.catalogue.abilities::<T>();
+        if known.clone.is_none() || known.transient {
+            self.systems.catalogue.set(cloneable::<T>());
+        }
     }
 
-    /// As [`register_clone`](Self::register_clone), for a type that is also [`Data`](trait@Data).
-    pub fn register_data<T: Clone + Data>(&mut self) {
-        let abilities = const {
-            &Abilities { clone: Probe::<T>::CLONE, data: Probe::<T>::DATA, ..Abilities::NONE }
-        };
-        self.systems.catalogue.set::<T>(abilities);
+    /// As [`register_clone`](Self::register_clone), and also lets checksums and saves cover `T`.
+    ///
+    /// The world knows this already of the same types, if they are [`Data`](trait@Data).
+    pub fn register_data<T: Data + Clone + Send + Sync>(&mut self) {
+        let known = self.systems.catalogue.abilities::<T>();
+        if known.clone.is_none() || known.data.is_none() || known.transient {
+            self.systems.catalogue.set(savable::<T>());
+        }
     }
 
     /// Puts events and `Local`s of type `T` outside the world's state.
-    pub fn register_transient<T: 'static>(&mut self) {
+    pub fn register_transient<T: Send + Sync + 'static>(&mut self) {
         let abilities = const { &Abilities::<T> { transient: true, ..Abilities::NONE } };
-        self.systems.catalogue.set::<T>(abilities);
+        self.systems.catalogue.set(abilities);
     }
 
     /// Lists the `Local`s and the queues of events that the world keeps, by system and then name.

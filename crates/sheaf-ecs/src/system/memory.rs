@@ -1,5 +1,8 @@
 //! What a world remembers of each system that ran on it, under the system's stable name.
 
+#[cfg(feature = "save")]
+mod loading;
+
 use std::any::{Any, TypeId};
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
@@ -8,6 +11,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use hashbrown::HashMap;
+
+#[cfg(feature = "save")]
+pub(crate) use loading::SavedSystem;
 
 use super::abilities::Catalogue;
 use super::callable::{Failure, Prepare, Runnable, Turn};
@@ -25,7 +31,7 @@ pub(crate) struct Records {
     /// Unique in the process, or 0 before it is first asked for. A schedule that finds the epoch
     /// that it last saw knows that its systems' records are in place and prepared.
     epoch: u64,
-    pub(super) catalogue: Catalogue,
+    pub(crate) catalogue: Catalogue,
 }
 
 /// What a system is called in a world.
@@ -40,7 +46,8 @@ pub(crate) struct Identity {
 struct Record {
     identity: Identity,
     /// Closures of one function share a name, so the name alone does not say whose record it is.
-    system: TypeId,
+    /// `None` for a record from a save, which any system of its name can take.
+    system: Option<TypeId>,
     /// The schedule's entry that uses the record. Once that is gone, another can take over.
     owner: Weak<()>,
     memory: UnsafeCell<Memory>,
@@ -53,6 +60,8 @@ unsafe impl Sync for Record {}
 #[derive(Default)]
 pub(super) struct Memory {
     last_run: Tick,
+    /// Whether `last_run` can affect what the system does.
+    pub(super) looks_for_changes: bool,
     pub(super) locals: Locals,
     /// The parameters' states. Unlike the rest, they are no part of the world's state.
     cache: Option<Box<dyn Any + Send + Sync>>,
@@ -76,7 +85,7 @@ impl Records {
             if record.owner.as_ptr() == Arc::as_ptr(owner) {
                 return position;
             }
-            if record.system == system && record.owner.strong_count() == 0 {
+            if record.system.is_none_or(|own| own == system) && record.owner.strong_count() == 0 {
                 abandoned = abandoned.or(Some(position));
             }
             count += 1;
@@ -85,9 +94,10 @@ impl Records {
         let position = abandoned.unwrap_or_else(|| {
             self.positions.insert(identity.clone(), self.records.len());
             let (owner, memory) = Default::default();
-            self.records.push(Record { identity, system, owner, memory });
+            self.records.push(Record { identity, system: None, owner, memory });
             self.records.len() - 1
         });
+        self.records[position].system = Some(system);
         self.records[position].owner = Arc::downgrade(owner);
         position
     }
@@ -158,6 +168,11 @@ impl World {
 }
 
 impl Memory {
+    /// When the system last looked for changes, if it ever did.
+    pub(super) fn last_look(&self) -> Option<Tick> {
+        (self.looks_for_changes && self.last_run != Tick::START).then_some(self.last_run)
+    }
+
     /// # Safety
     /// As for [`Runnable::run`].
     #[inline]

@@ -11,6 +11,7 @@ mod memory;
 #[allow(unsafe_code)]
 mod once;
 mod param;
+mod saved;
 mod schedule;
 mod time;
 
@@ -26,3 +27,10 @@ pub use schedule::{
     Barrier, Frame, IntoSystems, Label, Phase, Schedule, SetRules, Systems, Timing,
 };
 pub use time::Time;
+#[cfg(feature = "save")]
+pub(crate) use {
+    abilities::Erased,
+    event::{MAX_MISSED, SavedLog, SavedLogs},
+    memory::SavedSystem,
+    saved::{LoadedLocal, Origin},
+};

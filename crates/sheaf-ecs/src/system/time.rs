@@ -9,7 +9,8 @@ use crate::world::World;
 ///
 /// [`delta`](Self::delta) and [`elapsed`](Self::elapsed) follow the fixed step during
 /// [`Phase::FixedUpdate`](super::Phase::FixedUpdate), and the frames elsewhere.
-#[derive(crate::Resource, Clone, Debug, PartialEq, Eq)]
+#[derive(crate::Resource, crate::Data, Clone, Debug, PartialEq, Eq)]
+#[resource(name = "sheaf::Time")]
 pub struct Time {
     step: Duration,
     max_steps: u32,
@@ -22,10 +23,11 @@ pub struct Time {
     accumulated: Duration,
     dropped: Duration,
     /// What systems see in place of `frame`, during a step or a presentation schedule.
+    #[data(skip)]
     shown: Option<Reading>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Reading {
     delta: Duration,
     elapsed: Duration,
@@ -128,6 +130,19 @@ impl Time {
     /// [`max_steps`](Self::max_steps), in all.
     pub fn dropped(&self) -> Duration {
         self.dropped
+    }
+
+    /// The clock without what follows the frames; `None` if that leaves a new clock.
+    pub(crate) fn shared_part(&self) -> Option<Self> {
+        let Self { step, steps, stepped, .. } = *self;
+        Some(Self { step, steps, stepped, ..Self::default() })
+            .filter(|time| *time != Self::default())
+    }
+
+    /// Whether a clock from outside can run on.
+    #[cfg(feature = "save")]
+    pub(crate) fn is_valid(&self) -> bool {
+        !self.step.is_zero() && self.max_steps > 0 && self.steps.max(self.frames) < 1 << 63
     }
 
     pub(super) fn begin_frame(&mut self, delta: Duration) {

@@ -12,7 +12,7 @@ use crate::component::ComponentIndex;
 use crate::entity::{Entity, Location};
 use crate::error::Result;
 use crate::memory::{FirstPanic, Tick, Values};
-use crate::relation::{CutLink, Side};
+use crate::relation::{CutLink, RelationKey, Side};
 use crate::resource::Boxed;
 use crate::world::World;
 
@@ -69,7 +69,7 @@ pub(crate) enum Entry {
         old: Box<Row>,
     },
     Link {
-        relation: TypeId,
+        relation: RelationKey,
         ends: [Entity; 2],
         old: Option<CutLink>,
     },
@@ -263,7 +263,7 @@ impl World {
                         .links
                         .neighbours(entity, Side::Target)
                         .map(move |source| [source, entity]);
-                    targets.chain(sources).map(|ends| (store.type_id(), ends))
+                    targets.chain(sources).map(|ends| (store.info.key(), ends))
                 });
                 for (relation, ends) in links.collect::<Vec<_>>() {
                     self.swap_link(relation, ends, None);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::bundle::{Erased, Signature};
+use crate::canonical::KeptData;
 use crate::component::ComponentInfo;
 use crate::entity::{Entity, TableId};
 use crate::error::{Error, Result};
@@ -71,6 +72,25 @@ impl World {
         self.settle();
         to.settle();
         Ok(())
+    }
+
+    /// By world number: how many of its guests were alive at the last look, and all that came.
+    pub(crate) fn guest_lists(&self) -> Vec<(u32, Vec<Entity>)> {
+        let Some(siblings) = &self.siblings else {
+            return self.resource().map_or(Vec::new(), |kept: &KeptData| kept.guests.clone());
+        };
+        let used = siblings.guests.iter().rposition(|guests| !guests.entities.is_empty());
+        let used = &siblings.guests[..used.map_or(0, |last| last + 1)];
+        used.iter().map(|guests| (guests.survivors as u32, guests.entities.clone())).collect()
+    }
+
+    /// Takes the lists out of `lists`, if the world is on a shared index.
+    #[cfg(feature = "save")]
+    pub(crate) fn take_guest_lists(&mut self, lists: &mut Vec<(u32, Vec<Entity>)>) {
+        if let Some(siblings) = &mut self.siblings {
+            let guests = |(survivors, entities)| Guests { entities, survivors: survivors as usize };
+            siblings.guests = lists.drain(..).map(guests).collect();
+        }
     }
 
     /// The guests from the world that owns the index of `entity`.

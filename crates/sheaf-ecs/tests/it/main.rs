@@ -21,6 +21,8 @@ mod relations;
 mod reproducibility;
 mod requirements;
 mod runtime;
+#[cfg(feature = "save")]
+mod saves;
 mod schema;
 mod shortcuts;
 mod staging;

@@ -1,15 +1,22 @@
 //! A queue whose items are numbered, with a cursor for each reader.
 
+mod saved;
+
 use std::cell::UnsafeCell;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+pub(super) use saved::LoadedEvents;
+#[cfg(feature = "save")]
+pub(crate) use saved::{MAX_MISSED, SavedLog};
+
 use crate::system::Setup;
 use crate::system::abilities::{Catalogue, Describe, SystemData};
 use crate::system::memory::Identity;
+use crate::system::saved::{Contents, Origin};
 
 /// Items are numbered from 0 in the order sent.
-pub(super) struct Log<T> {
+pub(in crate::system) struct Log<T> {
     items: UnsafeCell<VecDeque<T>>,
     /// The number of the first item.
     first: u64,
@@ -126,6 +133,11 @@ impl<T: Send + Sync + 'static> Queue for Log<T> {
 impl<T: Send + Sync + 'static> Describe for Log<T> {
     fn describe(&self, catalogue: &Catalogue) -> SystemData {
         catalogue.describe::<T>()
+    }
+
+    fn contents(&self, catalogue: &Catalogue) -> Contents<'_> {
+        let origin = Origin::Rust(catalogue.abilities::<T>());
+        self.fill(Contents::new(origin, None, Vec::new()), |item| item)
     }
 }
 

@@ -1,16 +1,26 @@
 //! Events and removals: what systems are told once each, whenever they next run.
 
+#[cfg(feature = "save")]
+mod loading;
 #[allow(unsafe_code)]
 mod log;
 #[allow(unsafe_code)]
 mod params;
 
 use std::any::{Any, TypeId};
+use std::sync::Arc;
 
 pub use params::{EventReader, EventWriter, Removed};
 
-use self::log::{Log, Queue};
-use crate::component::ComponentIndex;
+#[cfg(feature = "save")]
+pub(crate) use {
+    loading::SavedLogs,
+    log::{MAX_MISSED, SavedLog},
+};
+
+use self::log::{LoadedEvents, Log, Queue};
+use crate::canonical::LogState;
+use crate::component::{ComponentIndex, Registry};
 use crate::entity::Entity;
 use crate::memory::TypeMap;
 use crate::world::World;
@@ -22,13 +32,15 @@ pub(crate) struct Logs {
     positions: TypeMap<usize>,
     /// By component; `None` until a system reads that component's removals.
     removals: Vec<Option<Log<Entity>>>,
+    /// From a save, by the names of components that the program does not have.
+    kept_removals: Vec<(Arc<str>, Log<Entity>)>,
     limit: usize,
 }
 
 impl Default for Logs {
     fn default() -> Self {
-        let (queues, positions, removals) = Default::default();
-        Self { queues, positions, removals, limit: 65_536 }
+        let (queues, positions, removals, kept_removals) = Default::default();
+        Self { queues, positions, removals, kept_removals, limit: 65_536 }
     }
 }
 
@@ -37,8 +49,15 @@ impl Logs {
     fn position<E: Send + Sync + 'static>(&mut self) -> usize {
         let position = self.positions.get_or_insert(TypeId::of::<E>());
         if *position == 0 {
-            self.queues.push(Box::new(Log::<E>::default()));
-            *position = self.queues.len();
+            let loaded = self.queues.iter_mut().enumerate().find_map(|(at, queue)| {
+                let loaded = (&mut **queue as &mut dyn Any).downcast_mut::<LoadedEvents>()?;
+                loaded.origin.is::<E>().then(|| (at, loaded.take::<E>()))
+            });
+            *position = loaded.as_ref().map_or(self.queues.len(), |(at, _)| *at) + 1;
+            match loaded {
+                Some((at, log)) => self.queues[at] = Box::new(log),
+                None => self.queues.push(Box::new(Log::<E>::default())),
+            }
         }
         *position - 1
     }
@@ -56,6 +75,13 @@ impl Logs {
 
     pub(super) fn queues(&self) -> impl Iterator<Item = &dyn Queue> {
         self.queues.iter().map(|queue| &**queue)
+    }
+
+    pub(super) fn removal_states(&self, components: &Registry) -> Vec<LogState<'_>> {
+        let logs = components.infos().zip(&self.removals).filter(|(info, _)| !info.transient);
+        let own = logs.filter_map(|(info, log)| log.as_ref()?.removal_state(info.name()));
+        let kept = self.kept_removals.iter().filter_map(|(name, log)| log.removal_state(name));
+        own.chain(kept).collect()
     }
 
     fn removals_mut(&mut self, component: ComponentIndex) -> &mut Log<Entity> {

@@ -6,6 +6,7 @@ use super::{Context, Setup, SystemParam};
 use crate::error::Result;
 use crate::system::abilities::{Catalogue, Describe, SystemData};
 use crate::system::access::{Access, Target};
+use crate::system::saved::{Contents, LoadedLocal, Origin};
 
 /// A system parameter for a value that belongs to the system and lasts from one run to the next.
 ///
@@ -20,6 +21,10 @@ struct Value<T>(T);
 impl<T: Send + Sync + 'static> Describe for Value<T> {
     fn describe(&self, catalogue: &Catalogue) -> SystemData {
         catalogue.describe::<T>()
+    }
+
+    fn contents(&self, catalogue: &Catalogue) -> Contents<'_> {
+        Contents::new(Origin::Rust(catalogue.abilities::<T>()), None, vec![&self.0])
     }
 }
 
@@ -38,7 +43,12 @@ unsafe impl<T: Default + Send + Sync + 'static> SystemParam for Local<'_, T> {
         let locals = &mut setup.world.systems.memory_mut(setup.record).locals;
         match locals.get_mut(position) {
             Some(kept) if (&**kept as &dyn Any).is::<Value<T>>() => {}
-            Some(other) => *other = Box::new(Value(T::default())),
+            Some(other) => {
+                let loaded = (&mut **other as &mut dyn Any).downcast_mut::<LoadedLocal>();
+                let loaded = loaded.filter(|loaded| loaded.origin.is::<T>());
+                let value = loaded.and_then(|loaded| loaded.value.downcast_mut::<T>());
+                *other = Box::new(Value(value.map(std::mem::take).unwrap_or_default()));
+            }
             None => locals.push(Box::new(Value(T::default()))),
         }
         position

@@ -31,7 +31,10 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
         access.query(Self::SHAPE);
     }
 
-    fn prepare(_: &mut Setup) -> Matches {
+    fn prepare(setup: &mut Setup) -> Matches {
+        // `filter` can add `Changed` for any tracked component that the query uses.
+        let looks = &mut setup.world.systems.memory_mut(setup.record).looks_for_changes;
+        Self::SHAPE.each_access(&mut |component, _| *looks |= component.tracked);
         Matches::default()
     }
 

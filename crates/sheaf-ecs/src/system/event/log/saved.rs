@@ -1,0 +1,126 @@
+//! A log as state: numbered from its first item that the simulation may yet read.
+
+use std::any::Any;
+use std::cell::UnsafeCell;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Log, Queue};
+use crate::canonical::{Held, LogState};
+use crate::entity::Entity;
+use crate::resource::Boxed;
+use crate::schema::Data;
+use crate::schema::erased::DataFns;
+use crate::system::abilities::{Catalogue, Describe, SystemData};
+use crate::system::saved::{Contents, Origin};
+
+impl<T: 'static> Log<T> {
+    /// The items from the number `start` on, which is not before `first`.
+    fn items_from(&self, start: u64) -> impl Iterator<Item = &T> {
+        // SAFETY: see the `Sync` implementation.
+        unsafe { &*self.items.get() }.iter().skip((start - self.first) as usize)
+    }
+
+    /// The simulation's readers, with their cursors counted from `start`.
+    fn readers(&self, start: u64) -> Vec<(&str, usize, i64)> {
+        let mut readers = Vec::new();
+        for cursor in self.cursors.iter().filter(|cursor| !cursor.reader.0.presentation) {
+            let next = cursor.next.load(Relaxed).wrapping_sub(start) as i64;
+            readers.push((&*cursor.reader.0.name, cursor.reader.1, next));
+        }
+        readers.sort_unstable();
+        readers
+    }
+
+    /// Adds the events, as `erase` shows them, and their readers to `contents`.
+    pub(super) fn fill<'w>(
+        &'w self,
+        mut contents: Contents<'w>,
+        erase: fn(&T) -> &dyn Any,
+    ) -> Contents<'w> {
+        contents.values.extend(self.items_from(self.floor).map(erase));
+        contents.earlier = self.recent.saturating_sub(self.floor) as usize;
+        contents.readers = self.readers(self.floor);
+        contents
+    }
+}
+
+impl Log<Entity> {
+    /// `None` unless the simulation reads these removals. A new reader is not shown earlier ones,
+    /// so those that every reader has read are no part of the state.
+    pub(in crate::system) fn removal_state(&self, name: &str) -> Option<LogState<'_>> {
+        let start = self.slowest(false)?.max(self.floor);
+        let items = self.items_from(start).map(|one| Held::Rust(DataFns::of::<Entity>(), one));
+        Some(LogState {
+            name: name.to_owned(),
+            schema: Entity::schema(),
+            items: items.collect(),
+            earlier: self.recent.saturating_sub(start) as usize,
+            readers: self.readers(start),
+        })
+    }
+}
+
+/// Events from a save, until code that knows their type takes them over.
+pub(in crate::system) struct LoadedEvents {
+    pub(in crate::system) origin: Origin,
+    pub(in crate::system) log: Log<Boxed>,
+}
+
+impl LoadedEvents {
+    /// Takes the log out. The origin is `E`.
+    pub(in crate::system) fn take<E: 'static>(&mut self) -> Log<E> {
+        let Log { items, first, floor, recent, cursors } = std::mem::take(&mut self.log);
+        let unbox = |item: Boxed| *item.downcast().expect("the events are of their origin's type");
+        let items = UnsafeCell::new(items.into_inner().into_iter().map(unbox).collect());
+        Log { items, first, floor, recent, cursors }
+    }
+}
+
+impl Describe for LoadedEvents {
+    fn describe(&self, _: &Catalogue) -> SystemData {
+        self.origin.describe()
+    }
+
+    fn contents(&self, _: &Catalogue) -> Contents<'_> {
+        let empty = Contents::new(self.origin.clone(), self.origin.kept_schema(), Vec::new());
+        self.log.fill(empty, |item| &**item)
+    }
+}
+
+impl Queue for LoadedEvents {
+    fn end_frame(&mut self, limit: usize) {
+        self.log.end_frame(limit);
+    }
+
+    fn enforce_limit(&mut self, limit: usize) {
+        self.log.enforce_limit(limit);
+    }
+}
+
+/// A log as a save has it; see [`LogState`].
+#[cfg(feature = "save")]
+pub(crate) struct SavedLog<T> {
+    pub(crate) items: Vec<T>,
+    /// At most the number of items.
+    pub(crate) earlier: usize,
+    /// Distinct, with cursors from `-MAX_MISSED` to the number of items.
+    pub(crate) readers: Vec<(std::sync::Arc<str>, usize, i64)>,
+}
+
+/// The most items that a reader in a save may have missed.
+#[cfg(feature = "save")]
+pub(crate) const MAX_MISSED: i64 = 1 << 62;
+
+#[cfg(feature = "save")]
+impl<T> From<SavedLog<T>> for Log<T> {
+    fn from(SavedLog { items, earlier, readers }: SavedLog<T>) -> Self {
+        use super::{Cursor, Identity, Reader};
+        let first = MAX_MISSED as u64;
+        let cursors = readers.into_iter().map(|(name, reader, next)| Cursor {
+            reader: Reader(Identity { name, presentation: false }, reader),
+            next: first.saturating_add_signed(next).into(),
+        });
+        let (items, recent) = (UnsafeCell::new(items.into()), first + earlier as u64);
+        Self { items, first, floor: first, recent, cursors: cursors.collect() }
+    }
+}

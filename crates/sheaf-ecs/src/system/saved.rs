@@ -1,0 +1,159 @@
+//! The part of the systems' memory that is the simulation's state, for checksums and saves.
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+
+use super::abilities::{Catalogue, Describe, Erased, SystemData};
+use crate::canonical::{Held, Item, LogState, SystemState};
+use crate::error::{Error, Result};
+use crate::resource::Boxed;
+use crate::schema::{Schema, Value};
+use crate::world::World;
+
+/// The type of a local or of a queue's events.
+#[derive(Clone)]
+pub(crate) enum Origin {
+    Rust(Erased),
+    /// The program does not have it, so its values are [`Value`]s.
+    #[cfg_attr(not(feature = "save"), expect(dead_code))]
+    Kept(Arc<str>, Schema),
+}
+
+impl Origin {
+    pub(super) fn is<T: 'static>(&self) -> bool {
+        matches!(self, Self::Rust(kind) if kind.subject() == TypeId::of::<T>())
+    }
+
+    pub(super) fn is_transient(&self) -> bool {
+        matches!(self, Self::Rust(kind) if kind.is_transient())
+    }
+
+    pub(super) fn kept_schema(&self) -> Option<&Schema> {
+        if let Self::Kept(_, schema) = self { Some(schema) } else { None }
+    }
+
+    pub(super) fn describe(&self) -> SystemData {
+        match self {
+            Self::Rust(kind) => kind.describe(),
+            Self::Kept(name, _) => SystemData::of_kept(name),
+        }
+    }
+}
+
+/// Holds the place of a local that will start from its default.
+#[cfg(feature = "save")]
+pub(super) struct Vacant;
+
+/// A local's value from a save, until its system is prepared and takes it over.
+pub(crate) struct LoadedLocal {
+    pub(crate) origin: Origin,
+    pub(crate) value: Boxed,
+}
+
+impl Describe for LoadedLocal {
+    fn describe(&self, _: &Catalogue) -> SystemData {
+        self.origin.describe()
+    }
+
+    fn contents(&self, _: &Catalogue) -> Contents<'_> {
+        Contents::new(self.origin.clone(), self.origin.kept_schema(), vec![&*self.value])
+    }
+}
+
+/// The values of a local or of a queue that are part of the state, and a queue's readers.
+pub(crate) struct Contents<'w> {
+    origin: Origin,
+    kept_schema: Option<&'w Schema>,
+    pub(super) values: Vec<&'w dyn Any>,
+    /// These two are as in [`LogState`].
+    pub(super) earlier: usize,
+    pub(super) readers: Vec<(&'w str, usize, i64)>,
+}
+
+impl<'w> Contents<'w> {
+    pub(super) fn new(
+        origin: Origin,
+        kept_schema: Option<&'w Schema>,
+        values: Vec<&'w dyn Any>,
+    ) -> Self {
+        Self { origin, kept_schema, values, earlier: 0, readers: Vec::new() }
+    }
+
+    #[cfg(feature = "save")]
+    pub(super) fn origin(self) -> Origin {
+        self.origin
+    }
+
+    /// `None` if the type is transient. `kind` is what to call it if it is not `Data`.
+    fn state(self, kind: &'static str) -> Result<Option<LogState<'w>>> {
+        let Self { origin, kept_schema, values, earlier, readers } = self;
+        if origin.is_transient() {
+            return Ok(None);
+        }
+        let name = origin.describe().name().to_owned();
+        let fns = if let Origin::Rust(kind) = origin { kind.data() } else { None };
+        let schema = fns.map(|fns| fns.schema()).or(kept_schema);
+        let schema = schema.ok_or_else(|| Error::unsavable(kind, &name))?;
+        let hold = |value: &'w dyn Any| match fns {
+            Some(fns) => Some(Held::Rust(fns, value)),
+            None => value.downcast_ref::<Value>().map(|value| Held::Kept(schema, value)),
+        };
+        let items = values.into_iter().filter_map(hold).collect();
+        Ok(Some(LogState { name, schema, items, earlier, readers }))
+    }
+}
+
+impl World {
+    /// The systems that remember anything, by name.
+    pub(crate) fn system_states(&self) -> Result<Vec<SystemState<'_>>> {
+        let mut all = Vec::new();
+        for (identity, memory) in self.systems.iter().filter(|(one, _)| !one.presentation) {
+            let mut locals = Vec::new();
+            for local in &memory.locals {
+                let state = local.contents(&self.systems.catalogue).state("local")?;
+                locals.push(state.map(|one| Item { name: one.name, value: one.items[0] }));
+            }
+            locals.truncate(locals.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+            let last_run = memory.last_look();
+            if last_run.is_some() || !locals.is_empty() {
+                all.push(SystemState { name: &identity.name, last_run, locals });
+            }
+        }
+        all.sort_unstable_by_key(|system| system.name);
+        Ok(all)
+    }
+
+    /// The queues that have events or readers, by name.
+    pub(crate) fn event_states(&self) -> Result<Vec<LogState<'_>>> {
+        let mut all = Vec::new();
+        for queue in self.logs.queues() {
+            let contents = queue.contents(&self.systems.catalogue);
+            if !(contents.values.is_empty() && contents.readers.is_empty()) {
+                all.extend(contents.state("event")?);
+            }
+        }
+        all.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        Ok(all)
+    }
+
+    /// The types of events and locals that the world was told of or has used.
+    #[cfg(feature = "save")]
+    pub(crate) fn system_kinds(&self) -> Vec<Erased> {
+        let catalogue = &self.systems.catalogue;
+        let locals = self.systems.iter().flat_map(|(_, memory)| &memory.locals).map(|one| &**one);
+        let used = locals.chain(self.logs.queues().map(|queue| queue as &dyn Describe));
+        let used = used.filter_map(|one| match one.contents(catalogue).origin {
+            Origin::Rust(kind) => Some(kind),
+            Origin::Kept(..) => None,
+        });
+        let used = used.filter(|kind| kind.subject() != TypeId::of::<Vacant>());
+        catalogue.told().chain(used).collect()
+    }
+
+    /// The logs of removals that have readers, by the component's name.
+    pub(crate) fn removal_states(&self) -> Vec<LogState<'_>> {
+        let mut all = self.logs.removal_states(&self.storage.components);
+        all.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        all
+    }
+}
