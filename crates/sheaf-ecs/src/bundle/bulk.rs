@@ -23,7 +23,8 @@ impl Edge {
     /// table's last rows afterwards. If the iterator panics, those that it had yielded stay.
     ///
     /// # Safety
-    /// The edge is of `storage` and spawns a `B` [in bulk](Self::spawns_in_bulk). The ids that are
+    /// The edge is of `storage` and spawns a `B` [in bulk](Self::spawns_in_bulk), or else the
+    /// columns that it supplies are filled already in a row for each bundle. The ids that are
     /// given are reserved and distinct.
     #[inline(always)]
     pub(crate) unsafe fn spawn_all<B: Bundle>(

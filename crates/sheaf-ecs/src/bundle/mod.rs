@@ -24,6 +24,8 @@ mod parts;
 mod place;
 mod plan;
 mod shape;
+#[allow(unsafe_code)]
+mod supply;
 
 pub use checks::NotDerived;
 pub use column::Column;

@@ -202,26 +202,6 @@ impl Edge {
         entity
     }
 
-    /// As [`spawn`](Self::spawn), into a row whose supplied columns are filled already.
-    ///
-    /// # Safety
-    /// As for `spawn`. The table has room for the row, and nothing supplied is sparse.
-    #[inline(always)]
-    pub(crate) unsafe fn spawn_given(
-        &self,
-        storage: &mut Storage,
-        id: impl FnOnce(&mut Storage) -> Entity,
-        source: impl Source,
-    ) -> Entity {
-        let (entity, now) = (id(storage), storage.clock.now());
-        // SAFETY: the source fills the other columns of the new row.
-        unsafe {
-            let location = storage.add_row(entity, self.migration.to, now.stamp);
-            source.write(&mut Placer::new(storage, self, entity, location, now));
-        }
-        entity
-    }
-
     /// Changes a live entity. The components in `taken` are removed without being dropped.
     ///
     /// # Safety

@@ -35,7 +35,7 @@ pub use layout::{Dense, Layout, Soa, Sparse};
 pub(crate) use names::{Names, RESERVED_PREFIX};
 pub use registry::{ComponentId, ComponentInfo};
 pub(crate) use registry::{ComponentIndex, Registry};
-pub(crate) use requirement::Factory;
+pub(crate) use requirement::{Factory, Make, fill_with};
 pub use requirement::{HasDefault, Requirements};
 pub use split::{Borrow, Exclusive, Field, LaneLayout, Pick, Shared, Split, assert_splittable};
 

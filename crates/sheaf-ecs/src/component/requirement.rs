@@ -1,31 +1,84 @@
 //! The components that another brings along, and the factories that make their values.
 
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Component, ComponentType, Descriptor};
+use super::{Component, ComponentType, Descriptor, Layout};
 use crate::memory::Values;
 
 /// Makes values of one component.
 #[derive(Clone)]
 pub(crate) struct Factory {
     kind: ComponentType,
-    push: Arc<dyn Fn(&mut Values) + Send + Sync>,
+    make: Arc<dyn Make>,
+}
+
+/// The work of a [`Factory`].
+pub(crate) trait Make: Send + Sync {
+    /// Pushes exactly one value, or else panics.
+    fn push(&self, values: &mut Values);
+
+    /// Gives each of `rows` a value and takes it out of the range, or leaves them all to `push`.
+    ///
+    /// # Safety
+    /// `lanes` start the lanes of a column of the component, in which the rows are vacant.
+    unsafe fn fill(&self, _lanes: &[*mut u8], _rows: &mut Range<usize>) {}
+}
+
+struct Typed<F>(F);
+
+impl<C: Component, F: Fn() -> C + Send + Sync> Make for Typed<F> {
+    fn push(&self, values: &mut Values) {
+        values.push(self.0());
+    }
+
+    unsafe fn fill(&self, lanes: &[*mut u8], rows: &mut Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { fill_with(lanes, rows, &self.0) }
+    }
+}
+
+/// [`Make::fill`] for a Rust type.
+///
+/// # Safety
+/// As for that.
+#[inline(always)]
+pub(crate) unsafe fn fill_with<C: Component>(
+    lanes: &[*mut u8],
+    rows: &mut Range<usize>,
+    make: impl Fn() -> C,
+) {
+    let mut pointers = C::Layout::NULL;
+    pointers.as_mut().copy_from_slice(lanes);
+    while rows.start < rows.end {
+        // SAFETY: the caller's promise.
+        unsafe { C::Layout::write(pointers, rows.start, make()) };
+        rows.start += 1;
+    }
+}
+
+impl<F: Fn(&mut Values) + Send + Sync> Make for F {
+    fn push(&self, values: &mut Values) {
+        self(values);
+    }
 }
 
 impl Factory {
     pub(crate) fn new<C: Component>(make: impl Fn() -> C + Send + Sync + 'static) -> Self {
-        let push = Arc::new(move |values: &mut Values| values.push(make()));
-        Self { kind: ComponentType::Rust(Descriptor::of::<C>()), push }
+        Self { kind: ComponentType::Rust(Descriptor::of::<C>()), make: Arc::new(Typed(make)) }
     }
 
     /// # Safety
-    /// `push` pushes exactly one value of `kind`, or else panics.
-    pub(crate) unsafe fn erased(
-        kind: ComponentType,
-        push: impl Fn(&mut Values) + Send + Sync + 'static,
-    ) -> Self {
-        Self { kind, push: Arc::new(push) }
+    /// `make` makes values of `kind`, as [`Make`] says.
+    pub(crate) unsafe fn erased(kind: ComponentType, make: impl Make + 'static) -> Self {
+        Self { kind, make: Arc::new(make) }
+    }
+
+    /// See [`Make::fill`].
+    pub(crate) unsafe fn fill(&self, lanes: &[*mut u8], rows: &mut Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.make.fill(lanes, rows) }
     }
 
     pub(crate) fn kind(&self) -> &ComponentType {
@@ -35,14 +88,14 @@ impl Factory {
     /// Pushes exactly one value of the described type, unless user code panics.
     #[inline]
     pub(crate) fn push(&self, values: &mut Values) {
-        (self.push)(values);
+        self.make.push(values);
     }
 }
 
 /// Factories are equal if one is a clone of the other.
 impl PartialEq for Factory {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.push, &other.push)
+        Arc::ptr_eq(&self.make, &other.make)
     }
 }
 
@@ -50,7 +103,7 @@ impl Eq for Factory {}
 
 impl Hash for Factory {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        Arc::as_ptr(&self.push).cast::<()>().hash(state);
+        Arc::as_ptr(&self.make).cast::<()>().hash(state);
     }
 }
 

@@ -46,6 +46,8 @@ impl FirstPanic {
 pub(crate) struct Values {
     arena: Arena,
     items: Vec<Item>,
+    /// Whether any of the values was pushed with something to drop.
+    owning: bool,
 }
 
 struct Item {
@@ -69,6 +71,7 @@ impl Values {
     pub(crate) unsafe fn push_uninit(&mut self, layout: Layout, drop: Option<DropFn>) -> *mut u8 {
         let offset = self.arena.push(layout);
         self.items.push(Item { offset, drop });
+        self.owning |= drop.is_some();
         self.arena.at(offset)
     }
 
@@ -102,7 +105,7 @@ impl Values {
     #[inline(always)]
     pub(crate) fn clear(&mut self) {
         if !self.items.is_empty() {
-            self.drop_all();
+            if std::mem::take(&mut self.owning) { self.drop_all() } else { self.forget() }
         }
     }
 

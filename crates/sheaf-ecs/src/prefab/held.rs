@@ -3,17 +3,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::bundle::{Column, Sink};
-use crate::component::{Component, ComponentType, Descriptor, Factory, Layout};
+use crate::bundle::Sink;
+use crate::component::{Component, ComponentType, Descriptor, Factory, Make, fill_with};
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::memory::Values;
 use crate::schema::Value;
-use crate::storage::Lane;
 
 /// Writes a clone of the value to each of the rows of a column, and leaves in the range those that
 /// a panic kept it from filling.
-type Fill = unsafe fn(*const u8, *const Lane, &mut Range<usize>);
+type Fill = unsafe fn(*const u8, &[*mut u8], &mut Range<usize>);
 
 /// It never changes, so templates share it.
 pub(super) struct Held {
@@ -43,10 +42,6 @@ impl Held {
         unsafe { self.kind.data()?.get(self.value.at(0), path) }
     }
 
-    pub(super) fn can_fill(&self) -> bool {
-        self.fill.is_some()
-    }
-
     pub(super) fn downcast<C: Component>(&self) -> Option<&C> {
         // SAFETY: the value is a `C`, and is only ever read.
         (self.kind == ComponentType::Rust(Descriptor::of::<C>()))
@@ -60,9 +55,8 @@ impl Held {
     }
 
     pub(super) fn factory(self: &Arc<Self>) -> Factory {
-        let (kind, held) = (self.kind.clone(), self.clone());
         // SAFETY: it pushes one value of the described component.
-        unsafe { Factory::erased(kind, move |values| held.push_clone(values)) }
+        unsafe { Factory::erased(self.kind.clone(), Clones(self.clone())) }
     }
 
     /// Every entity inside, if the component is `Data`.
@@ -86,39 +80,35 @@ impl Held {
         // SAFETY: the last value is the clone, and `values` is borrowed mutably.
         unsafe { data.map_entities(values.at(values.len() - 1), &mut map) }
     }
+}
 
-    /// Writes clones to `rows`, without their ticks. The rows that are filled leave the range.
-    ///
-    /// # Safety
-    /// `lane` is the first of a table's column of this component, and the rows are within the
-    /// table's capacity and past its length.
-    pub(super) unsafe fn fill(&self, lane: *const Lane, rows: &mut Range<usize>) {
-        let fill = self.fill.expect("the caller checked `can_fill`");
-        // SAFETY: the function is for this value's type; the rest is the caller's promise.
-        unsafe { fill(self.value.at(0), lane, rows) }
+/// Makes clones of a template's value.
+struct Clones(Arc<Held>);
+
+impl Make for Clones {
+    fn push(&self, values: &mut Values) {
+        self.0.push_clone(values);
+    }
+
+    unsafe fn fill(&self, lanes: &[*mut u8], rows: &mut Range<usize>) {
+        if let Some(fill) = self.0.fill {
+            // SAFETY: the function is for this value's type; the rest is the caller's promise.
+            unsafe { fill(self.0.value.at(0), lanes, rows) }
+        }
     }
 }
 
-unsafe fn fill<C: Component>(original: *const u8, lane: *const Lane, rows: &mut Range<usize>) {
-    let clone = const { C::ABILITIES.clone }.expect("templates hold only `Clone` components");
-    // SAFETY: the caller passes a `C`, and vacant rows of a column of `C`.
-    unsafe { fill_from(&*original.cast::<C>(), clone, Column::<C>::at_lane(lane), rows) }
-}
-
-/// As arguments, the references are known not to overlap the column, so the original of a plain
-/// type stays in registers.
-#[inline(always)]
-unsafe fn fill_from<C: Component>(
-    original: &C,
-    clone: fn(&C) -> C,
-    column: Column<C>,
-    rows: &mut Range<usize>,
-) {
-    while rows.start < rows.end {
+unsafe fn fill<C: Component>(original: *const u8, lanes: &[*mut u8], rows: &mut Range<usize>) {
+    /// As arguments, the references are known not to overlap the column, so the original of a
+    /// plain type stays in registers.
+    #[inline(never)]
+    unsafe fn fill_from<C: Component>(original: &C, lanes: &[*mut u8], rows: &mut Range<usize>) {
+        let clone = const { C::ABILITIES.clone }.expect("templates hold only `Clone` components");
         // SAFETY: the caller's promise.
-        unsafe { C::Layout::write(column.pointers, rows.start, clone(original)) };
-        rows.start += 1;
+        unsafe { fill_with(lanes, rows, || clone(original)) }
     }
+    // SAFETY: the caller passes a `C`, and vacant rows of a column of `C`.
+    unsafe { fill_from(&*original.cast::<C>(), lanes, rows) }
 }
 
 impl Sink for Vec<Arc<Held>> {

@@ -44,7 +44,7 @@ impl World {
         template.check_targets(self)?;
         let mut ids = Ids::default();
         if recipe.tree.is_none() {
-            self.spawn_plain_batch(&recipe, &template, overrides.into_iter(), &mut ids);
+            self.spawn_plain_batch(&recipe, overrides.into_iter(), &mut ids);
         } else {
             let mut parts = Parts::default();
             for overrides in overrides {

@@ -8,7 +8,7 @@ use crate::entity::{Entity, Location};
 use crate::error::Result;
 use crate::memory::{Arena, DropFn, drop_fn};
 use crate::storage::Storage;
-use crate::world::World;
+use crate::world::{ROUND_ROWS, World};
 
 /// A shorter run is not worth setting up the columns for.
 const BULK_FROM: usize = 8;
@@ -115,9 +115,16 @@ unsafe fn spawn<B: Bundle>(world: &mut World, arena: &Arena, run: &mut SpawnRun,
     // SAFETY: each edge is planned for its bundle, or for one with the same parts.
     unsafe {
         world.place(edge, |_| entity, bundle);
-        if count > BULK_FROM && world.places_in_bulk::<B>(edge) {
-            let records = (1..count).map(|_| pop(run));
-            world.place_all(edge, records.map(|record| (Some(record.entity), record.bundle.0)));
+        if count > BULK_FROM && world.supplies_in_bulk::<B>(edge) {
+            for first in (1..count).step_by(ROUND_ROWS) {
+                let rows = ROUND_ROWS.min(count - first);
+                let records = (0..rows).map(|_| pop(run));
+                world.place_supplied(
+                    edge,
+                    rows,
+                    records.map(|record| (Some(record.entity), record.bundle.0)),
+                );
+            }
             return;
         }
         for _ in 1..count {

@@ -11,6 +11,9 @@ use crate::entity::Entity;
 /// The most rows that an iterator's hint, which may be wrong, makes room for in advance.
 pub(crate) const TRUSTED_HINT: usize = 1 << 24;
 
+/// How many rows [`World::place_supplied`] is best given, so that they stay in the cache.
+pub(crate) const ROUND_ROWS: usize = 2048;
+
 impl World {
     /// Spawns every bundle at once, and returns the ids in the same order.
     ///
@@ -72,6 +75,32 @@ impl World {
         // SAFETY: the caller's promise.
         unsafe { edge.spawn_all(&mut self.storage, bundles) };
         &self.storage.tables[table].entities()[first..]
+    }
+
+    /// Whether [`place_supplied`](Self::place_supplied) serves `edge`, which spawns a `B`.
+    #[inline]
+    pub(crate) fn supplies_in_bulk<B: Bundle>(&self, edge: EdgeId) -> bool {
+        self.is_unwatched() && self.edges[edge].fills_by_column::<B>(&self.storage)
+    }
+
+    /// As [`place_all`](Self::place_all), and first makes what the edge supplies, a column at a
+    /// time. If that panics, nothing is spawned.
+    ///
+    /// # Safety
+    /// [`supplies_in_bulk`](Self::supplies_in_bulk) holds, and the given ids are reserved and
+    /// distinct. There are `count` bundles, and yielding them does not panic.
+    #[inline(always)]
+    pub(crate) unsafe fn place_supplied<B: Bundle>(
+        &mut self,
+        edge: EdgeId,
+        count: usize,
+        bundles: impl Iterator<Item = (Option<Entity>, B)>,
+    ) -> &[Entity] {
+        // SAFETY: the caller's promise, and the table has room for the rows that were filled.
+        unsafe {
+            self.edges[edge].fill_supplied(&mut self.storage, count);
+            self.place_all(edge, bundles)
+        }
     }
 
     /// Makes room for `count` spawns along `edge`, if there is memory for them.

@@ -13,7 +13,7 @@ mod structure;
 use std::fmt;
 
 pub use batch::Spawned;
-pub(crate) use batch::{Ids, TRUSTED_HINT};
+pub(crate) use batch::{Ids, ROUND_ROWS, TRUSTED_HINT};
 pub use builder::EntityBuilder;
 pub use inspect::TableInfo;
 pub use registration::{Registration, Unregistrable};

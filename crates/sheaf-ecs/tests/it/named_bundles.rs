@@ -48,6 +48,29 @@ fn by_handle_or_name_and_at_once_or_staged_gives_the_same_entity() {
 }
 
 #[test]
+fn a_long_staged_run_gets_a_value_each_and_survives_a_panicking_factory() {
+    let (mut world, census, made) = (World::new(), Census::default(), AtomicU32::new(0));
+    let counted = census.clone();
+    let recipe = world.define_bundle::<Hull>("Mine").with(move || counted.token());
+    let numbered = move || {
+        let number = made.fetch_add(1, Relaxed);
+        assert_ne!(number, 3000, "dud");
+        at(number as f32)
+    };
+    let mine = recipe.with(numbered).with_default::<Hostile>().register().unwrap();
+    let mut commands = world.commands();
+    let ids: Vec<_> = (0..5000).map(|n| mine.spawn(&mut commands, Hull(n))).collect();
+
+    assert!(panic_of(|| world.flush()).contains("dud"));
+    assert_eq!(census.alive() as usize, world.len());
+    world.flush().unwrap();
+    assert_eq!((world.len(), census.alive()), (5000, 5000));
+    let rows = world.query::<(Entity, &Hull, &Position)>().with::<Hostile>();
+    assert!(rows.iter().all(|(id, hull, _)| ids[hull.0 as usize] == id));
+    assert!(rows.iter().map(|(.., position)| position.x).is_sorted_by(|a, b| a < b));
+}
+
+#[test]
 fn a_staged_spawn_merges_with_later_edits() {
     let mut world = World::new();
     let torpedo = torpedo(&mut world);
