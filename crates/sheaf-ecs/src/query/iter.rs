@@ -75,15 +75,16 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
         mut work: impl FnMut(A, &Q::Cursor, Run) -> A,
     ) -> A {
         let width = VectorWidth::current();
-        let mut next =
-            if self.rest.start < self.rest.end { Some(self.rest) } else { self.next_run() };
-        while let Some(run) = next {
-            let cursor = *self.cursor();
+        loop {
+            if self.rest.start == self.rest.end {
+                let Some(run) = self.next_run() else { return state };
+                self.rest = run;
+            }
+            let (cursor, run) = (*self.cursor(), self.rest);
+            self.rest.start = run.end;
             // SAFETY: the width is the CPU's, and the cursor is bound to the run's table.
             state = unsafe { dispatch::<Q, A, WRITES>(width, &cursor, run, state, &mut work) };
-            next = self.next_run();
         }
-        state
     }
 
     /// Calls `step` on each remaining row, in a loop that can be vectorised.

@@ -355,7 +355,9 @@ impl Table {
         let mut offsets = smallvec::SmallVec::<[usize; 32]>::new();
         for lane in &self.lanes {
             let size = capacity.checked_mul(lane.width as usize)?;
-            let (gap, align) = if size >= 4096 { (STAGGER, CACHE_LINE) } else { (0, 1) };
+            let gap = if size >= 4096 { STAGGER } else { 0 };
+            // Vectors that straddle cache lines are slow, but padding would bloat tiny tables.
+            let align = if size >= 4 * CACHE_LINE { CACHE_LINE } else { 1 };
             let align = align.max(1 << lane.align_shift);
             let (whole, offset) =
                 layout.extend(Layout::from_size_align(size.checked_add(gap)?, align).ok()?).ok()?;
