@@ -10,7 +10,7 @@ fn compile_errors_point_at_the_users_line_and_say_the_fix() {
 }
 
 /// The first differs when rust-src is installed, and the second whenever the crate gains an impl,
-/// unless tuples and references fill the part of the list that is shown.
+/// unless tuples, references and functions fill the part of the list that is shown.
 #[test]
 fn compile_errors_quote_neither_the_standard_library_nor_growing_lists_of_impls() {
     let entries = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -18,11 +18,12 @@ fn compile_errors_quote_neither_the_standard_library_nor_growing_lists_of_impls(
     for file in files.filter(|file| file.extension().is_some_and(|ending| ending == "stderr")) {
         let expected = fs::read_to_string(&file).unwrap();
         assert!(!expected.contains("$RUST/"), "{file:?} quotes the standard library");
-        // `Outcome` is sealed, so its list does not grow.
-        let lists = expected.split("other types implement").skip(1);
-        for list in lists.filter(|list| !list.starts_with(" trait `Outcome`")) {
-            let mut shown = list.lines().skip(1).take(8);
-            assert!(shown.all(|line| line.trim().starts_with(['(', '&'])), "{file:?} lists impls");
+        for list in expected.split("other types implement").skip(1) {
+            let mut shown = list.lines().skip(1).take(8).map(str::trim);
+            assert!(
+                shown.all(|line| line.starts_with(['(', '&']) || line.starts_with("fn(")),
+                "{file:?} lists impls"
+            );
         }
     }
 }

@@ -55,15 +55,18 @@ fn expose(world: &World) -> Vec<Colour> {
 /// Two box blurs in each direction.
 fn blurred(pixels: &[Colour], radius: usize) -> Vec<Colour> {
     let weight = 1.0 / (2 * radius + 1) as f32;
-    [1, WIDTH, 1, WIDTH].into_iter().fold(pixels.to_vec(), |source, stride| {
+    // A horizontal pass goes row by row, so that nothing spills from one edge to the other.
+    let passes = [(1, WIDTH), (WIDTH, pixels.len())].repeat(2);
+    passes.into_iter().fold(pixels.to_vec(), |source, (stride, span)| {
         let mut result = vec![[0.0; 3]; source.len()];
-        for shift in (0..=radius).map(|distance| distance * stride) {
-            result.iter_mut().zip(&source[shift..]).for_each(|(to, from)| add(to, *from, weight));
-            if shift > 0 {
-                result[shift..]
-                    .iter_mut()
-                    .zip(&source)
-                    .for_each(|(to, from)| add(to, *from, weight));
+        let spread = |to: &mut [Colour], from: &[Colour]| {
+            to.iter_mut().zip(from).for_each(|(to, from)| add(to, *from, weight));
+        };
+        for (to, from) in result.chunks_mut(span).zip(source.chunks(span)) {
+            spread(to, from);
+            for shift in (1..=radius).map(|distance| distance * stride) {
+                spread(to, &from[shift..]);
+                spread(&mut to[shift..], from);
             }
         }
         result
