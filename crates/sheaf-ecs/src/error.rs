@@ -339,7 +339,7 @@ pub enum Error {
     )]
     SharedName { kind: &'static str, name: Box<str> },
 
-    /// A save would have left out staged commands.
+    /// A save, a snapshot or a restore would have left out staged commands.
     #[error("the world has staged commands\nhelp: apply them first, with `flush` or a `Barrier`")]
     UnappliedCommands,
 
@@ -381,6 +381,43 @@ pub enum Error {
     )]
     UnknownSavedType { kind: &'static str, name: Box<str> },
 
+    /// A type that is part of the world's state cannot be copied into a snapshot.
+    #[error(
+        "the {kind} `{name}` is not known to be `Clone`, so it cannot be in a snapshot\nhelp: {}",
+        clone_remedies(kind)
+    )]
+    NotInSnapshot { kind: &'static str, name: Box<str> },
+
+    /// A snapshot was to be taken or restored in the middle of a barrier or a change of state.
+    #[error(
+        "cannot {action} inside {place}, as the world is halfway through a change\n\
+         help: do it between frames, or in a system that takes `&mut World`"
+    )]
+    MidChange { action: &'static str, place: &'static str },
+
+    /// The snapshot is neither of this world nor of one that is related to it by forks.
+    #[error(
+        "the snapshot is of an unrelated world\n\
+         help: make this world with `Snapshot::fork`, or use a save"
+    )]
+    UnrelatedSnapshot,
+
+    /// A ring has no snapshot of the frame.
+    #[error(
+        "the ring has no snapshot of frame {frame}; it {}\n\
+         help: record every frame, in a ring that is longer than the deepest rollback",
+        held.as_ref().map_or("is empty".into(), |held| format!("spans frames {held:?}"))
+    )]
+    NoSuchFrame { frame: u64, held: Option<std::ops::RangeInclusive<u64>> },
+
+    /// A sync test's replay ended differently. The first run is the left side of `first`.
+    #[error(
+        "frame {frame} ended differently when it was replayed{}\n\
+         help: keep all that the simulation depends on in the world, and write it through `&mut`",
+        first.as_ref().map_or(String::new(), |first| format!(": {first}"))
+    )]
+    OutOfSync { frame: u64, first: Option<Box<crate::Divergence>> },
+
     /// The world holds no resource of the type.
     #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]
     MissingResource { resource: TypeName },
@@ -396,6 +433,26 @@ pub enum Error {
     /// `single` found no entity, or several.
     #[error("expected the query to match one entity, but it matches {count}")]
     NotSingle { count: usize },
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn not_clone(kind: &'static str, name: &str) -> Self {
+        Self::NotInSnapshot { kind, name: name.into() }
+    }
+}
+
+fn clone_remedies(kind: &str) -> String {
+    let derive = "derive `Clone` (for a generic type, also add the option `clone`)";
+    match kind {
+        "relation" => derive.to_owned(),
+        "event" | "local" => format!(
+            "derive `Clone` and `{}`, or call `register_clone`; to leave it out, mark it \
+             `#[{kind}(transient)]` or call `register_transient`",
+            if kind == "event" { "Event" } else { "Local" }
+        ),
+        _ => format!("{derive}, or leave it out with `#[{kind}(transient)]`"),
+    }
 }
 
 fn meant(suggestion: &Option<Box<str>>) -> String {

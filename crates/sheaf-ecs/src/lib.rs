@@ -32,6 +32,7 @@ mod checksum;
 mod component;
 mod entity;
 mod error;
+mod history;
 mod index;
 #[cfg(doctest)]
 mod manual;
@@ -69,6 +70,7 @@ pub use component::{
 pub use component::{Xy, Xyz, Xyzw};
 pub use entity::Entity;
 pub use error::{Error, Result};
+pub use history::{Snapshot, SnapshotRing, SyncTest};
 pub use index::{IndexKey, Keys, ValueIndex};
 pub use memory::Tick;
 pub use name::TypeName;
@@ -117,6 +119,7 @@ pub mod prelude {
     pub use crate::{EntityIndex, SharedStore, Transaction};
     pub use crate::{Event, EventReader, EventWriter, Removed, in_state, resource_exists};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
+    pub use crate::{Snapshot, SnapshotRing, SyncTest};
 }
 
 /// What the macros' output refers to. It is no part of the API, and changes without notice.

@@ -25,6 +25,7 @@ pages! {
     mixins "docs/mixins.md"
     archetypes "docs/archetypes.md"
     prefabs "docs/prefabs.md"
+    rollback "docs/rollback.md"
     transactions "docs/transactions.md"
     data "docs/data.md"
     runtime "docs/runtime.md"

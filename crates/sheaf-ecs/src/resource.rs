@@ -1,14 +1,18 @@
 //! Resources: the values that a world has only one of.
 
+mod history;
+
 use std::any::{Any, TypeId, type_name};
 use std::cell::UnsafeCell;
 use std::fmt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+pub(crate) use history::ResourcesImage;
+
 use crate::component::{Abilities, Names};
 use crate::error::{Error, Result};
-use crate::memory::{Stamp, TypeMap};
+use crate::memory::{Element, Stamp, TypeMap};
 use crate::name::{Naming, TypeName};
 use crate::schema::Schema;
 use crate::schema::codec::{Decoder, Outcome};
@@ -37,8 +41,7 @@ pub(crate) struct ResourceDescriptor {
     pub(crate) type_id: TypeId,
     pub(crate) naming: Naming,
     pub(crate) transient: bool,
-    /// Panics if it is given another type.
-    pub(crate) clone: Option<fn(&dyn Any) -> Boxed>,
+    pub(crate) clone: Option<Element>,
     pub(crate) data: Option<ResourceData>,
 }
 
@@ -56,7 +59,10 @@ impl ResourceDescriptor {
                 type_id: TypeId::of::<R>(),
                 naming: Naming { given: R::ABILITIES.name, path: type_name::<R> },
                 transient: R::ABILITIES.transient,
-                clone: if R::ABILITIES.clone.is_some() { Some(clone_boxed::<R>) } else { None },
+                clone: match R::ABILITIES.clone {
+                    Some(clone) => Some(Element::cloned(clone)),
+                    None => None,
+                },
                 data: match R::ABILITIES.data {
                     Some(data) => {
                         Some(ResourceData { fns: data.erased, decode: decode_boxed::<R> })
@@ -66,11 +72,6 @@ impl ResourceDescriptor {
             }
         }
     }
-}
-
-fn clone_boxed<R: Resource>(original: &dyn Any) -> Boxed {
-    let clone = const { R::ABILITIES.clone }.expect("only set for types with `Clone`");
-    Box::new(clone(original.downcast_ref().expect("a descriptor is given its own type")))
 }
 
 fn decode_boxed<R: Resource>(input: &mut Decoder<'_>) -> Outcome<Boxed> {

@@ -80,6 +80,7 @@ impl CommonOptions {
                     single_version: #single_version,
                     default: #private::Probe::<Self>::DEFAULT,
                     clone: #private::Probe::<Self>::CLONE,
+                    copy: #private::Probe::<Self>::COPY,
                     data: #private::Probe::<Self>::DATA,
                 }
             };

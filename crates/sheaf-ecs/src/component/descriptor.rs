@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::data::RustData;
 use super::{Component, LaneLayout, Layout, Requirements, StorageKind, Tracking};
-use crate::memory::{DropFn, Values, drop_fn};
+use crate::memory::{CloneOne, DropFn, Element, IsCopy, Values, clone_each, drop_fn};
 use crate::name::{Naming, TypeName};
 use crate::schema::Data;
 use crate::schema::erased::TypedFns;
@@ -25,6 +25,8 @@ pub struct Abilities<T> {
     pub default: Option<fn() -> T>,
     /// `Clone::clone`, if the type has it.
     pub clone: Option<fn(&T) -> T>,
+    /// Whether the type is known to be `Copy`.
+    pub copy: Option<IsCopy<T>>,
     /// The functions of `Data`, if the type has it.
     pub data: Option<TypedFns<T>>,
 }
@@ -38,6 +40,7 @@ impl<T> Abilities<T> {
         single_version: false,
         default: None,
         clone: None,
+        copy: None,
         data: None,
     };
 }
@@ -66,6 +69,7 @@ pub struct Probe<T>(PhantomData<T>);
 pub trait Lacks<T> {
     const DEFAULT: Option<fn() -> T> = None;
     const CLONE: Option<fn(&T) -> T> = None;
+    const COPY: Option<IsCopy<T>> = None;
     const DATA: Option<TypedFns<T>> = None;
     const SPLITS: bool = false;
 }
@@ -80,6 +84,11 @@ impl<T: Default> Probe<T> {
 #[allow(missing_docs)]
 impl<T: Clone> Probe<T> {
     pub const CLONE: Option<fn(&T) -> T> = Some(T::clone);
+}
+
+#[allow(missing_docs)]
+impl<T: Copy> Probe<T> {
+    pub const COPY: Option<IsCopy<T>> = Some(IsCopy::PROOF);
 }
 
 #[allow(missing_docs)]
@@ -110,6 +119,8 @@ pub struct Descriptor {
     pub(crate) single_version: bool,
     pub(crate) drop: Option<DropFn>,
     pub(crate) clone: Option<CloneFn>,
+    /// Clones runs of values; `None` for a type that is `Copy`, or is not `Clone`.
+    pub(crate) cloner: Option<Element>,
     pub(crate) data: Option<RustData>,
     pub(crate) requirements: fn(&mut Requirements),
 }
@@ -138,6 +149,11 @@ impl Descriptor {
                 single_version: C::ABILITIES.single_version,
                 drop: drop_fn::<C>(),
                 clone: if C::ABILITIES.clone.is_some() { Some(push_clone::<C>) } else { None },
+                cloner: match (C::ABILITIES.clone, C::ABILITIES.copy, C::Layout::KIND) {
+                    (None, ..) | (_, Some(_), _) | (.., StorageKind::Soa) => None,
+                    // SAFETY: `clone_run` clones values of `C`.
+                    _ => Some(unsafe { Element::cloned_by::<C>(clone_run::<C>) }),
+                },
                 data: RustData::of::<C>(),
                 requirements: C::requirements,
             }
@@ -169,6 +185,12 @@ unsafe fn push_clone<C: Component>(original: *const u8, values: &mut Values) {
     // SAFETY: the caller passes a `C` that it may read.
     let original = unsafe { &*original.cast::<C>() };
     values.push(const { C::ABILITIES.clone }.expect("only set for types with `Clone`")(original));
+}
+
+unsafe fn clone_run<C: Component>(_: CloneOne, from: *const u8, to: *mut u8, count: usize) {
+    let clone = |value: &C| const { C::ABILITIES.clone }.expect("the type has `Clone`")(value);
+    // SAFETY: the caller passes that many values of `C`, and room for as many.
+    unsafe { clone_each(from, to, count, clone) }
 }
 
 /// FNV-1a with a final mix. Query order follows from it, so it is the same everywhere.

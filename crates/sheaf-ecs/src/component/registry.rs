@@ -12,7 +12,7 @@ use super::descriptor::stable_hash;
 use super::{ComponentType, DataOps, Defined, Names};
 use super::{Descriptor, Disabled, Factory, LaneLayout, Membership, Requirements, StorageKind};
 use crate::error::{Error, Result};
-use crate::memory::{DropFn, TypeMap, Values};
+use crate::memory::{DropFn, Element, TypeMap, Values};
 use crate::name::TypeName;
 use crate::schema::{Scalar, Schema};
 
@@ -126,6 +126,14 @@ impl ComponentInfo {
     /// Whether its values are known to be `Clone`.
     pub fn is_clone(&self) -> bool {
         self.kind.is_clone()
+    }
+
+    /// What clones runs of values. Without one, a component that is `Clone` is copied as bytes.
+    pub(crate) fn cloner(&self) -> Option<Element> {
+        match self.kind {
+            ComponentType::Rust(descriptor) => descriptor.cloner,
+            _ => self.drop.map(|_| Element::cloned(crate::Value::clone)),
+        }
     }
 
     /// Whether it came from [`World::define_component`](crate::World::define_component).

@@ -1,10 +1,13 @@
 //! Which ids are in use, and where each live entity is stored.
 
 mod guests;
+mod history;
 mod ledger;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+pub(crate) use history::DirectoryImage;
 
 use super::Entity;
 use crate::error::{Error, Result};

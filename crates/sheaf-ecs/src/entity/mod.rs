@@ -5,6 +5,7 @@ mod directory;
 use std::fmt;
 use std::num::NonZeroU64;
 
+pub(crate) use directory::DirectoryImage;
 pub(crate) use directory::{Directory, Location, TableId};
 
 use crate::error::{Error, Result};

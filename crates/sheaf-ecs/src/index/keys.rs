@@ -1,6 +1,10 @@
 //! Keys: unique, durable names for entities.
 
+mod history;
+
 use std::fmt;
+
+pub(crate) use history::KeysImage;
 
 use crate::entity::Entity;
 use crate::error::{Error, Result};

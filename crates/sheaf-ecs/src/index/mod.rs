@@ -6,7 +6,7 @@ mod keys;
 mod refresh;
 mod value;
 
-pub(crate) use keys::KeyStore;
 pub use keys::Keys;
+pub(crate) use keys::{KeyStore, KeysImage};
 pub(crate) use value::Indexes;
 pub use value::{IndexKey, ValueIndex};

@@ -70,7 +70,6 @@ impl Clock {
     }
 
     /// Moves on to `tick`, unless that has passed.
-    #[cfg(feature = "save")]
     pub(crate) fn skip_to(&mut self, tick: Tick) {
         self.tick.fetch_max(tick.0, Relaxed);
     }

@@ -1,8 +1,12 @@
 //! A hash table of slot numbers, kept in stamped arrays so that it is restored like other state.
 
+mod history;
+
 use std::hash::{BuildHasher, Hash};
 
 use hashbrown::DefaultHashBuilder;
+
+pub(crate) use history::ChainsImage;
 
 use super::{Stamp, StampedVec};
 

@@ -1,6 +1,10 @@
 //! A map from entity index to a plain value: an array, with a hash map for far-off indexes.
 
+mod history;
+
 use hashbrown::HashMap;
+
+pub(crate) use history::MapImage;
 
 use super::{Stamp, StampedVec};
 
@@ -120,6 +124,12 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     #[inline(always)]
     pub(crate) fn near(&self) -> &[T] {
         &self.near
+    }
+
+    /// Whether nothing was set since it was last cleared.
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.near.is_empty() && self.far.is_empty()
     }
 
     /// How many indexes the array covers.

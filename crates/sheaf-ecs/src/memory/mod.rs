@@ -5,8 +5,15 @@ mod arena;
 #[allow(unsafe_code)]
 mod block;
 mod clock;
+#[allow(unsafe_code)]
+mod element;
 mod hash_chains;
+#[allow(unsafe_code)]
+mod image;
 mod index_map;
+#[allow(unsafe_code)]
+mod page;
+mod pool;
 mod slots;
 #[allow(unsafe_code)]
 mod stamped_vec;
@@ -19,8 +26,13 @@ pub(crate) use arena::Arena;
 pub(crate) use block::{Block, CACHE_LINE, Fit, copy_bytes, prefetch};
 pub(crate) use clock::{Clock, Stamp};
 pub use clock::{Now, Tick};
-pub(crate) use hash_chains::HashChains;
-pub(crate) use index_map::IndexMap;
+pub(crate) use element::{CloneOne, clone_each};
+pub use element::{Element, IsCopy};
+pub(crate) use hash_chains::{ChainsImage, HashChains};
+pub(crate) use image::{ArrayId, Arrays, Capture, Clones, Rewind};
+pub(crate) use index_map::{IndexMap, MapImage};
+pub(crate) use page::Page;
+pub(crate) use pool::{Pool, unshared};
 pub(crate) use slots::Slots;
 pub(crate) use stamped_vec::StampedVec;
 pub(crate) use type_map::TypeMap;

@@ -1,5 +1,7 @@
 //! Numbered places for owned values, with a stamp for each chunk of them.
 
+mod history;
+
 use super::Stamp;
 
 const CHUNK_SHIFT: u32 = 8;

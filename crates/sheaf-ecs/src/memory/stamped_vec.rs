@@ -1,5 +1,7 @@
 //! A vector of plain values that stamps each chunk it writes.
 
+mod history;
+
 use std::alloc::Layout;
 use std::marker::PhantomData;
 use std::ops::Deref;

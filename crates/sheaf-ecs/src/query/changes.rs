@@ -10,7 +10,7 @@ use super::{Filter, Term};
 use crate::bundle::{At, Bundle, Column, Cursor, Fetch, LaneVisitor, Read, Shape, Window};
 use crate::component::{Component, Layout, TicksOf, Tracking};
 use crate::memory::{Now, Tick};
-use crate::storage::{GROUP, Storage, Table};
+use crate::storage::{GROUP, Revised, Storage, Table};
 
 /// Passes entities that gained the `tracked` component `T`: in a system, since it last ran;
 /// elsewhere, after [`Query::since`](super::Query::since).
@@ -31,8 +31,9 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>> Filter for Changed<T> {
     type Cursor = Ticked<T, false>;
 }
 
-/// The cursor of [`Added`] or [`Changed`].
-pub struct Ticked<T: Component, const ADDED: bool>(Column<T>);
+/// The cursor of [`Added`] or [`Changed`]. The pointer is null unless a presentation schedule has
+/// yet to see what a restore changed.
+pub struct Ticked<T: Component, const ADDED: bool>(Column<T>, *const Revised);
 
 impl<T: Component, const ADDED: bool> Clone for Ticked<T, ADDED> {
     fn clone(&self) -> Self {
@@ -50,7 +51,11 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ti
     #[inline(always)]
     fn resolve(storage: &Storage) -> Self {
         const { assert!(T::Tracking::ON) };
-        Self(Column::resolve(storage))
+        let column = Column::<T>::resolve(storage);
+        Self(
+            column,
+            storage.revisions.of(column.index).map_or(std::ptr::null(), std::ptr::from_ref),
+        )
     }
 
     #[inline(always)]
@@ -61,12 +66,20 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ti
     #[inline(always)]
     unsafe fn select<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
         // SAFETY: ticks are read only in candidate rows that have the component, which is tracked.
+        // The revisions change only while the storage is borrowed mutably.
         unsafe {
             let candidates = self.0.select::<false>(window, candidates);
             if !TICKS || candidates == 0 {
                 return candidates;
             }
             let ticks = if ADDED { self.0.ticks().added() } else { self.0.changed_tick(0) };
+            if let Some(revised) = self.1.as_ref() {
+                std::hint::cold_path();
+                return window.retain(candidates, |row, entity| {
+                    let own = ticks.add(self.0.lane_row(entity, row)).read();
+                    own.max(revised.get(entity.index())[usize::from(!ADDED)]) > window.since
+                });
+            }
             if !Self::SPARSE && candidates == u64::MAX {
                 return later_than(&*ticks.add(window.first).cast(), window.since);
             }
@@ -83,13 +96,17 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ti
 
     #[inline(always)]
     unsafe fn is_quiet(&self, row: usize, since: Tick) -> bool {
+        if Self::SPARSE || !self.1.is_null() {
+            return false;
+        }
         // SAFETY: the column is bound and tracked, and the row is its table's.
-        !Self::SPARSE && unsafe { self.0.ticks().highest(row) }.load(Relaxed) <= since.0
+        let highest = unsafe { self.0.ticks().highest(row) };
+        highest.load(Relaxed) <= since.0
     }
 
     #[inline(always)]
     unsafe fn active_groups(&self, row: usize, since: Tick) -> u64 {
-        if Self::SPARSE {
+        if Self::SPARSE || !self.1.is_null() {
             return u64::MAX;
         }
         // SAFETY: the column is bound and tracked, and the groups are its table's. A group's mark is

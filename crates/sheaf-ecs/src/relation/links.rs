@@ -3,11 +3,15 @@
 //! Each link is in two rings: that of its source's links and that of its target's. Link numbers
 //! depend on what was freed when, so nothing visible follows from them.
 
+mod history;
+
 use std::fmt;
 use std::iter::FusedIterator;
 use std::mem::take;
 
 use hashbrown::HashSet;
+
+pub(super) use history::LinksImage;
 
 use super::Rules;
 use crate::entity::Entity;

@@ -19,7 +19,7 @@ pub(crate) use links::{Links, Side};
 pub(crate) use payload::Payload;
 pub(crate) use recorded::CutLink;
 pub use store::RelationInfo;
-pub(crate) use store::{RelationKey, RelationStores, SavedLink, Store};
+pub(crate) use store::{RelationKey, RelationStores, RelationsImage, SavedLink, Store};
 pub use view::{Ancestors, Descendants, Relations};
 
 use crate::component::Abilities;

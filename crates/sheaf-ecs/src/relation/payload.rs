@@ -11,6 +11,10 @@ use crate::world::World;
 
 /// A value of any relation.
 pub(crate) trait Payload: Any + Send + Sync {
+    /// `Clone::clone`, if the type has it.
+    fn cloner() -> Option<fn(&Self) -> Self>
+    where
+        Self: Sized;
     fn name(&self) -> TypeName;
 
     fn rules(&self) -> Rules;
@@ -31,6 +35,10 @@ pub(crate) trait Payload: Any + Send + Sync {
 }
 
 impl<R: Relation> Payload for R {
+    fn cloner() -> Option<fn(&R) -> R> {
+        const { R::ABILITIES.clone }
+    }
+
     fn name(&self) -> TypeName {
         relation_name::<R>()
     }

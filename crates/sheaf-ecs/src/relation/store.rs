@@ -1,6 +1,7 @@
 //! The relations that one world knows, each with its links and their payloads.
 
 mod erased;
+mod history;
 #[cfg(feature = "save")]
 mod kept;
 #[cfg(feature = "save")]
@@ -11,6 +12,7 @@ use std::fmt;
 
 use super::by_name::Verbs;
 pub(crate) use erased::SavedLink;
+pub(crate) use history::RelationsImage;
 
 use super::links::LinkId;
 use super::{Links, Payload, Relation, Rules, Side, relation_name};
@@ -105,7 +107,7 @@ impl fmt::Debug for RelationInfo {
 ///
 /// A payload leaves through `displaced`, so that no `Drop` runs while links are being changed.
 /// One that needs no dropping may stay in its slot until the link's number is used again.
-trait Payloads: Any + Send + Sync {
+trait Payloads: history::PayloadHistory + Any + Send + Sync {
     fn erased(&self, link: LinkId) -> &dyn Payload;
     fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp);
     fn displace_all(&mut self, displaced: &mut Values);

@@ -135,6 +135,7 @@ impl World {
         }
 
         let mut panic = FirstPanic::default();
+        panic.catch(|| self.timeline.forget());
         panic.catch(|| drop(rows));
         panic.catch(|| drop(commands));
         old.into_iter().for_each(|value| panic.catch(|| drop(value)));

@@ -77,6 +77,15 @@ impl Staging {
         self.lent_beside_world || !unsafe { &*self.commands.get() }.is_empty()
     }
 
+    /// Whether commands wait for a barrier.
+    pub(crate) fn has_commands(&mut self) -> bool {
+        !(self.commands.get_mut().is_empty() && self.reactions.get_mut().is_empty())
+    }
+
+    pub(crate) fn is_applying(&self) -> bool {
+        self.wave > 0
+    }
+
     /// Whether observers are so close to the limit that they should be named in its error.
     pub(crate) fn suspects_loop(&self) -> bool {
         self.wave > MAX_WAVES / 2

@@ -1,6 +1,7 @@
 //! The stack of states, and what becomes of each state's entities.
 
 mod definition;
+mod history;
 mod transitions;
 
 use std::any::TypeId;
@@ -8,6 +9,7 @@ use std::any::TypeId;
 use hashbrown::HashMap;
 
 pub use definition::{StateBuilder, WhileCovered};
+pub(crate) use history::StatesImage;
 
 use crate::component::{ComponentIndex, ComponentInfo, Tag};
 use crate::entity::Entity;

@@ -1,6 +1,8 @@
 //! Where entities and their components are kept: tables and sparse sets.
 
 mod declared;
+#[allow(unsafe_code)]
+mod history;
 #[cfg(feature = "save")]
 #[allow(unsafe_code)]
 mod import;
@@ -8,6 +10,7 @@ mod import;
 mod lane;
 #[allow(unsafe_code)]
 mod matches;
+mod revisions;
 #[allow(unsafe_code)]
 mod rows;
 #[allow(unsafe_code)]
@@ -22,10 +25,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hashbrown::HashMap;
 
+pub(crate) use history::{Numbering, Plan, Renumbering, StorageImage};
 #[cfg(feature = "save")]
 pub(crate) use import::{Loose, affordable};
 pub(crate) use lane::{GROUP, Lane, Place, Ticks};
 pub(crate) use matches::Matches;
+pub(crate) use revisions::{Revised, Revisions};
 pub(crate) use rows::Migration;
 pub(crate) use sparse::{SparseSet, SparseSets};
 pub(crate) use table::NO_LANE;
@@ -49,6 +54,7 @@ pub struct Storage {
     /// Kept here so that queries can filter by them.
     pub(crate) relations: RelationStores,
     pub(crate) clock: Clock,
+    pub(crate) revisions: Revisions,
     /// Values that an edit displaced. They are dropped once it is complete, as `Drop` may panic.
     pub(crate) displaced: Values,
     /// The values of required components, made before an edit begins, as a factory may panic.
@@ -69,6 +75,7 @@ impl Default for Storage {
             sparse: SparseSets::default(),
             relations: RelationStores::default(),
             clock: Clock::default(),
+            revisions: Revisions::default(),
             displaced: Values::default(),
             supplied: Values::default(),
             serial: SERIALS.fetch_add(1, Relaxed),

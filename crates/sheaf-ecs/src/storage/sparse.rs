@@ -13,7 +13,7 @@ use crate::memory::{IndexMap, Stamp, TypeMap, Values};
 /// Lookups go by index alone, so they take only live entities.
 pub(crate) struct SparseSet {
     /// One more than each member's row.
-    rows: IndexMap<u32>,
+    pub(super) rows: IndexMap<u32>,
     pub(super) table: Table,
     info: Arc<ComponentInfo>,
 }

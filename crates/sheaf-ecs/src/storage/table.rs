@@ -1,5 +1,7 @@
 //! A table: the entities that have the same table-stored components, in one allocation.
 
+pub(super) mod history;
+
 use std::alloc::Layout;
 use std::any::TypeId;
 use std::sync::Arc;

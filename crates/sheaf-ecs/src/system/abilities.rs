@@ -6,10 +6,10 @@
 use std::any::{Any, TypeId, type_name};
 use std::time::Duration;
 
-use super::saved::Contents;
+use super::saved::{Contents, Origin};
 use crate::component::Abilities;
 use crate::entity::Entity;
-use crate::memory::Tick;
+use crate::memory::{Element, Tick};
 use crate::name::Short;
 use crate::schema::Data;
 use crate::schema::erased::{DataFns, TypedFns};
@@ -26,6 +26,7 @@ pub trait Kind: Any + Send + Sync {
     fn path(&self) -> &'static str;
     fn given_name(&self) -> Option<&'static str>;
     fn is_clone(&self) -> bool;
+    fn element(&self) -> Option<Element>;
     fn is_transient(&self) -> bool;
     fn data(&self) -> Option<&'static DataFns>;
     /// Panics if `value` is of another type.
@@ -48,6 +49,10 @@ impl<T: Send + Sync + 'static> Kind for Abilities<T> {
 
     fn is_clone(&self) -> bool {
         self.clone.is_some()
+    }
+
+    fn element(&self) -> Option<Element> {
+        self.clone.map(Element::cloned)
     }
 
     fn is_transient(&self) -> bool {
@@ -105,7 +110,7 @@ const fn savable<T: Data + Clone + Send + Sync>() -> Erased {
 }
 
 /// The abilities that one world was told of.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Catalogue(Vec<Erased>);
 
 impl Catalogue {
@@ -129,6 +134,19 @@ impl Catalogue {
         (self.abilities::<T>() as Erased).describe()
     }
 
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        self.0.clone_from(&other.0);
+    }
+
+    /// Adds what `other` was told of types that this was not told of.
+    pub(super) fn learn(&mut self, other: &Self) {
+        for theirs in other.told() {
+            if !self.told().any(|own| own.subject() == theirs.subject()) {
+                self.0.push(theirs);
+            }
+        }
+    }
+
     fn set(&mut self, abilities: Erased) {
         self.0.retain(|one| one.subject() != abilities.subject());
         self.0.push(abilities);
@@ -139,6 +157,12 @@ impl Catalogue {
 pub(crate) trait Describe: Any + Send + Sync {
     fn describe(&self, catalogue: &Catalogue) -> SystemData;
     fn contents(&self, catalogue: &Catalogue) -> Contents<'_>;
+    fn origin(&self, catalogue: &Catalogue) -> Origin;
+
+    /// `None` for a queue.
+    fn value(&mut self) -> Option<&mut dyn Any> {
+        None
+    }
 }
 
 /// A [`Local`](struct@crate::Local) or a queue of events that a world keeps for its systems.

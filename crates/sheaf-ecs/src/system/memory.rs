@@ -1,5 +1,6 @@
 //! What a world remembers of each system that ran on it, under the system's stable name.
 
+mod history;
 #[cfg(feature = "save")]
 mod loading;
 
@@ -11,6 +12,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use hashbrown::HashMap;
+
+pub(crate) use history::RecordsImage;
 
 #[cfg(feature = "save")]
 pub(crate) use loading::SavedSystem;
@@ -65,6 +68,10 @@ pub(super) struct Memory {
     pub(super) locals: Locals,
     /// The parameters' states. Unlike the rest, they are no part of the world's state.
     cache: Option<Box<dyn Any + Send + Sync>>,
+    /// Set in what stands in for the memory of a system that runs alone: the epoch when it began.
+    lent: Option<u64>,
+    /// Whether the restore that is under way has dealt with it.
+    is_restored: bool,
 }
 
 impl Records {
@@ -120,6 +127,7 @@ impl World {
     /// Makes the parameters' states of `record`, unless it has them.
     pub(super) fn prepare_system(&mut self, record: usize, prepare: Prepare) {
         if self.systems.memory_mut(record).cache.is_none() {
+            self.systems.memory_mut(record).lent = None;
             let cache = prepare(&mut Setup { world: self, record, locals: 0, readers: 0 });
             self.systems.memory_mut(record).cache = Some(cache);
         }
@@ -156,12 +164,19 @@ impl World {
         now: Now,
     ) -> Turn {
         let epoch = self.systems.epoch();
-        let mut memory = std::mem::take(self.systems.memory_mut(record));
+        let stand_in = Memory { lent: Some(epoch), ..Memory::default() };
+        let mut memory = std::mem::replace(self.systems.memory_mut(record), stand_in);
         // SAFETY: the caller's promise, and the world is borrowed mutably.
         let outcome = unsafe { memory.run(system, self, now) };
         // The system may have put another world in this one's place.
         if self.systems.epoch == epoch {
             *self.systems.memory_mut(record) = memory;
+        } else if let Some(own) =
+            self.systems.records.get_mut(record).map(|own| own.memory.get_mut())
+            && own.lent == Some(epoch)
+        {
+            // It restored a snapshot, after which systems are prepared anew.
+            *own = Memory { cache: None, ..memory };
         }
         outcome
     }

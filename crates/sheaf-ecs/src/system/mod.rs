@@ -19,9 +19,9 @@ pub use abilities::{Derived, SystemData};
 pub use access::Access;
 pub use callable::{Outcome, System};
 pub use condition::{in_state, resource_exists};
-pub(crate) use event::Logs;
 pub use event::{EventReader, EventWriter, Removed};
-pub(crate) use memory::Records;
+pub(crate) use event::{Logs, LogsImage};
+pub(crate) use memory::{Records, RecordsImage};
 pub use param::{Context, Fields, Local, ParamSet, Res, ResMut, Setup, SystemParam};
 pub use schedule::{
     Barrier, Frame, IntoSystems, Label, Phase, Schedule, SetRules, Systems, Timing,

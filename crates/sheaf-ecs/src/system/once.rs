@@ -60,6 +60,7 @@ impl World {
         self.prepare_system(record, prepare);
         self.ensure_time();
         let now = self.storage.clock.take_ticks(1);
+        let was_shown = std::mem::take(&mut self.storage.revisions.shown);
         // SAFETY: the access was checked and the record prepared, and nothing else is running.
         let outcome = unsafe {
             if alone {
@@ -68,6 +69,7 @@ impl World {
                 self.run_shared(system, record, now)
             }
         };
+        self.storage.revisions.shown = was_shown;
         let error = outcome.failure.map(|failure| {
             failure.into_error(&system_name(path)).unwrap_or_else(|payload| resume_unwind(payload))
         });

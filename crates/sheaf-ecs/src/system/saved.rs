@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::abilities::{Catalogue, Describe, Erased, SystemData};
 use crate::canonical::{Held, Item, LogState, SystemState};
+use crate::component::Abilities;
 use crate::error::{Error, Result};
+use crate::memory::Element;
 use crate::resource::Boxed;
 use crate::schema::{Schema, Value};
 use crate::world::World;
@@ -28,6 +30,22 @@ impl Origin {
         matches!(self, Self::Rust(kind) if kind.is_transient())
     }
 
+    /// `None` unless its values can be cloned.
+    pub(super) fn element(&self) -> Option<Element> {
+        match self {
+            Self::Rust(kind) => kind.element(),
+            Self::Kept(..) => Some(Element::cloned(Value::clone)),
+        }
+    }
+
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Rust(a), Self::Rust(b)) => a.subject() == b.subject(),
+            (Self::Kept(a, _), Self::Kept(b, _)) => a == b,
+            _ => false,
+        }
+    }
+
     pub(super) fn kept_schema(&self) -> Option<&Schema> {
         if let Self::Kept(_, schema) = self { Some(schema) } else { None }
     }
@@ -41,8 +59,13 @@ impl Origin {
 }
 
 /// Holds the place of a local that will start from its default.
-#[cfg(feature = "save")]
 pub(super) struct Vacant;
+
+pub(super) fn vacancy() -> Box<dyn Describe> {
+    let origin =
+        Origin::Rust(const { &Abilities::<Vacant> { transient: true, ..Abilities::NONE } });
+    Box::new(LoadedLocal { origin, value: Box::new(Vacant) })
+}
 
 /// A local's value from a save, until its system is prepared and takes it over.
 pub(crate) struct LoadedLocal {
@@ -51,6 +74,14 @@ pub(crate) struct LoadedLocal {
 }
 
 impl Describe for LoadedLocal {
+    fn origin(&self, _: &Catalogue) -> Origin {
+        self.origin.clone()
+    }
+
+    fn value(&mut self) -> Option<&mut dyn Any> {
+        Some(&mut *self.value)
+    }
+
     fn describe(&self, _: &Catalogue) -> SystemData {
         self.origin.describe()
     }

@@ -28,7 +28,7 @@ pub struct Time {
 }
 
 #[derive(crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Reading {
+pub(crate) struct Reading {
     delta: Duration,
     elapsed: Duration,
 }
@@ -176,6 +176,17 @@ impl World {
     pub(super) fn ensure_time(&mut self) {
         if !self.has_resource::<Time>() {
             self.insert_resource(Time::default());
+        }
+    }
+
+    /// What the schedule that is running shows as the time, which a restore leaves alone.
+    pub(crate) fn shown_time(&self) -> Option<Reading> {
+        self.resource::<Time>().ok()?.shown
+    }
+
+    pub(crate) fn show_time(&mut self, reading: Option<Reading>) {
+        if self.shown_time() != reading {
+            self.time_mut().show(reading);
         }
     }
 

@@ -21,6 +21,7 @@ pub(crate) use structure::next_id;
 
 use crate::bundle::Edges;
 use crate::entity::Entity;
+use crate::history::Timeline;
 use crate::index::{Indexes, KeyStore};
 use crate::memory::Tick;
 use crate::observer::Observers;
@@ -56,6 +57,7 @@ pub struct World {
     pub(crate) prefabs: Prefabs,
     pub(crate) systems: Records,
     pub(crate) logs: Logs,
+    pub(crate) timeline: Timeline,
     pub(crate) journal: Journal,
     /// `None` unless the world is on a shared entity index.
     pub(crate) siblings: Option<Siblings>,
@@ -91,13 +93,15 @@ impl World {
         self.settle();
     }
 
-    /// Gives back the memory that tables and sparse sets do not need for their present rows.
+    /// Gives back the memory that tables and sparse sets do not need for their present rows,
+    /// and what the world keeps of its last snapshot.
     pub fn shrink_to_fit(&mut self) {
         self.recover();
         self.storage.shrink_to_fit();
         self.edges.shrink_to_fit();
         self.staging.shrink_to_fit();
         self.shrink_connections();
+        self.timeline.forget();
     }
 
     /// Marks this moment, so that [`Query::since`](crate::Query::since) can find later changes.

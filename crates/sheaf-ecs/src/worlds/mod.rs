@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub use store::{SharedRead, SharedStore, SharedWrite};
+pub(crate) use transfer::Guests;
 
 use crate::entity::Entity;
 use crate::error::{Error, Result};
@@ -94,7 +95,7 @@ impl fmt::Debug for EntityIndex {
 pub(crate) struct Siblings {
     index: EntityIndex,
     /// By world number: entities that came from that world, and may have died here since.
-    guests: Vec<transfer::Guests>,
+    pub(crate) guests: Vec<Guests>,
 }
 
 impl World {

@@ -11,8 +11,8 @@ use crate::memory::Values;
 use crate::world::World;
 
 /// The entities that came from one world. Their indexes go back to it once they have died.
-#[derive(Default)]
-pub(super) struct Guests {
+#[derive(Clone, Default)]
+pub(crate) struct Guests {
     entities: Vec<Entity>,
     /// How many were alive at the last look. The next waits for as many again, to stay O(1) a move.
     survivors: usize,

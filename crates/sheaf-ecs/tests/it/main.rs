@@ -25,6 +25,7 @@ mod runtime;
 mod saves;
 mod schema;
 mod shortcuts;
+mod snapshots;
 mod staging;
 mod states;
 mod systems;

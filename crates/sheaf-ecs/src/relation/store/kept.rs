@@ -98,6 +98,10 @@ impl World {
 }
 
 impl Payload for KeptPayload {
+    fn cloner() -> Option<fn(&Self) -> Self> {
+        Some(Self::clone)
+    }
+
     fn name(&self) -> TypeName {
         self.relation.1.clone()
     }

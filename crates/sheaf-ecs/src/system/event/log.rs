@@ -1,11 +1,13 @@
 //! A queue whose items are numbered, with a cursor for each reader.
 
+mod history;
 mod saved;
 
 use std::cell::UnsafeCell;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+pub(super) use history::{LogHistory, LogImage, Readers};
 pub(super) use saved::LoadedEvents;
 #[cfg(feature = "save")]
 pub(crate) use saved::{MAX_MISSED, SavedLog};
@@ -39,13 +41,19 @@ struct Cursor {
 }
 
 /// A reading parameter: its system, and which of that system's readers it is.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Reader(Identity, usize);
 
 impl Reader {
     pub(super) fn next_of(setup: &mut Setup) -> Self {
         setup.readers += 1;
         Self(setup.world.systems.identity(setup.record).clone(), setup.readers - 1)
+    }
+
+    /// Says whether it is a presentation schedule's, and makes it an ordinary reader, for a log that
+    /// only those schedules read.
+    pub(super) fn take_presentation(&mut self) -> bool {
+        std::mem::take(&mut self.0.presentation)
     }
 }
 
@@ -112,12 +120,18 @@ impl<T> Log<T> {
 }
 
 /// A [`Log`] with its type erased.
-pub(in crate::system) trait Queue: Describe {
+pub(in crate::system) trait Queue: Describe + LogHistory {
+    /// Whether its events are of that type.
+    fn holds(&self, origin: &Origin) -> bool;
     fn end_frame(&mut self, limit: usize);
     fn enforce_limit(&mut self, limit: usize);
 }
 
 impl<T: Send + Sync + 'static> Queue for Log<T> {
+    fn holds(&self, origin: &Origin) -> bool {
+        origin.is::<T>()
+    }
+
     fn end_frame(&mut self, limit: usize) {
         // This frame's items stay even if read, for a schedule that has not run on the world yet.
         self.trim(self.slowest(false).map_or(0, |next| next.min(self.recent)), limit);
@@ -131,6 +145,10 @@ impl<T: Send + Sync + 'static> Queue for Log<T> {
 }
 
 impl<T: Send + Sync + 'static> Describe for Log<T> {
+    fn origin(&self, catalogue: &Catalogue) -> Origin {
+        Origin::Rust(catalogue.abilities::<T>())
+    }
+
     fn describe(&self, catalogue: &Catalogue) -> SystemData {
         catalogue.describe::<T>()
     }

@@ -1,5 +1,6 @@
 //! Events and removals: what systems are told once each, whenever they next run.
 
+mod history;
 #[cfg(feature = "save")]
 mod loading;
 #[allow(unsafe_code)]
@@ -10,6 +11,7 @@ mod params;
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
+pub(crate) use history::LogsImage;
 pub use params::{EventReader, EventWriter, Removed};
 
 #[cfg(feature = "save")]
@@ -32,6 +34,8 @@ pub(crate) struct Logs {
     positions: TypeMap<usize>,
     /// By component; `None` until a system reads that component's removals.
     removals: Vec<Option<Log<Entity>>>,
+    /// The same for presentation schedules, which are also told what a restore removes.
+    shown_removals: Vec<Option<Log<Entity>>>,
     /// From a save, by the names of components that the program does not have.
     kept_removals: Vec<(Arc<str>, Log<Entity>)>,
     limit: usize,
@@ -39,8 +43,8 @@ pub(crate) struct Logs {
 
 impl Default for Logs {
     fn default() -> Self {
-        let (queues, positions, removals, kept_removals) = Default::default();
-        Self { queues, positions, removals, kept_removals, limit: 65_536 }
+        let (queues, positions, removals, shown_removals, kept_removals) = Default::default();
+        Self { queues, positions, removals, shown_removals, kept_removals, limit: 65_536 }
     }
 }
 
@@ -85,10 +89,7 @@ impl Logs {
     }
 
     fn removals_mut(&mut self, component: ComponentIndex) -> &mut Log<Entity> {
-        if self.removals.len() <= component.get() {
-            self.removals.resize_with(component.get() + 1, || None);
-        }
-        self.removals[component.get()].get_or_insert_default()
+        log_of(&mut self.removals, component)
     }
 
     /// Notes that `entity` lost `component`, if any system reads that.
@@ -97,6 +98,19 @@ impl Logs {
         if let Some(Some(log)) = self.removals.get_mut(component.get()) {
             log.push(entity);
         }
+        self.show_removal(component, entity);
+    }
+
+    /// As [`record_removal`](Self::record_removal), for presentation schedules only.
+    #[inline]
+    pub(crate) fn show_removal(&mut self, component: ComponentIndex, entity: Entity) {
+        if let Some(Some(log)) = self.shown_removals.get_mut(component.get()) {
+            log.push(entity);
+        }
+    }
+
+    pub(crate) fn shows_removals(&self, component: ComponentIndex) -> bool {
+        matches!(self.shown_removals.get(component.get()), Some(Some(_)))
     }
 
     /// Drops what was sent before this frame and has been read, or is over the limit.
@@ -114,9 +128,17 @@ impl Logs {
 
     #[inline]
     fn all_mut(&mut self) -> impl Iterator<Item = &mut dyn Queue> {
-        let removals = self.removals.iter_mut().flatten().map(|log| log as &mut dyn Queue);
+        let removals = self.removals.iter_mut().chain(&mut self.shown_removals);
+        let removals = removals.flatten().map(|log| log as &mut dyn Queue);
         self.queues.iter_mut().map(|queue| &mut **queue).chain(removals)
     }
+}
+
+fn log_of(logs: &mut Vec<Option<Log<Entity>>>, component: ComponentIndex) -> &mut Log<Entity> {
+    if logs.len() <= component.get() {
+        logs.resize_with(component.get() + 1, || None);
+    }
+    logs[component.get()].get_or_insert_default()
 }
 
 impl World {

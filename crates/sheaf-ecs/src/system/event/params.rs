@@ -154,17 +154,19 @@ unsafe impl<E: Send + Sync + 'static> SystemParam for EventReader<'_, E> {
 // SAFETY: removals are logged only through `&mut World`, and it moves only its own cursor.
 unsafe impl<T: Component> SystemParam for Removed<'_, T> {
     type Item<'w> = Removed<'w, T>;
-    /// The positions of the log and of the cursor.
-    type State = (usize, usize);
+    /// The positions of the log and of the cursor, and whether the log is for presentation.
+    type State = (usize, usize, bool);
 
     fn declare(_: &mut Access) {}
 
     fn prepare(setup: &mut Setup) -> Self::State {
-        let reader = Reader::next_of(setup);
+        let mut reader = Reader::next_of(setup);
         let component = setup.world.storage.components.register(Descriptor::of::<T>());
         setup.world.observers.log_removals(component);
+        let (logs, shown) = (&mut setup.world.logs, reader.take_presentation());
+        let logs = if shown { &mut logs.shown_removals } else { &mut logs.removals };
         // What was logged earlier depends on who else was watching, so it is not shown.
-        (component.get(), setup.world.logs.removals_mut(component).join(reader, false))
+        (component.get(), super::log_of(logs, component).join(reader, false), shown)
     }
 
     #[inline]
@@ -173,7 +175,8 @@ unsafe impl<T: Component> SystemParam for Removed<'_, T> {
         context: Context<'w>,
     ) -> Result<Self::Item<'w>> {
         // SAFETY: it reads only the log.
-        let log = unsafe { context.world() }.logs.removals[state.0].as_ref();
+        let logs = &unsafe { context.world() }.logs;
+        let log = if state.2 { &logs.shown_removals } else { &logs.removals }[state.0].as_ref();
         Ok(Removed(log.expect("`prepare` made it").unread(state.1), PhantomData))
     }
 }

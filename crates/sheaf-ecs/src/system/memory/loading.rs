@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::{Identity, Record, Records};
-use crate::component::Abilities;
 use crate::memory::Tick;
 use crate::resource::Boxed;
 use crate::system::abilities::Describe;
-use crate::system::saved::{LoadedLocal, Origin, Vacant};
+use crate::system::saved::{LoadedLocal, vacancy};
 
 /// What a save has of one system.
 pub(crate) struct SavedSystem {
@@ -26,6 +25,7 @@ impl Records {
         for record in &mut self.records {
             let memory = record.memory.get_mut();
             dropped.extend(memory.cache.take());
+            memory.lent = None;
             if !record.identity.presentation {
                 memory.last_run = Tick::START;
                 let is_state =
@@ -53,10 +53,4 @@ impl Records {
         }
         dropped
     }
-}
-
-fn vacancy() -> Box<dyn Describe> {
-    let origin =
-        Origin::Rust(const { &Abilities::<Vacant> { transient: true, ..Abilities::NONE } });
-    Box::new(LoadedLocal { origin, value: Box::new(Vacant) })
 }

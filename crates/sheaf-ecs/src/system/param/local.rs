@@ -19,6 +19,14 @@ pub(in crate::system) type Locals = Vec<Box<dyn Describe>>;
 struct Value<T>(T);
 
 impl<T: Send + Sync + 'static> Describe for Value<T> {
+    fn origin(&self, catalogue: &Catalogue) -> Origin {
+        Origin::Rust(catalogue.abilities::<T>())
+    }
+
+    fn value(&mut self) -> Option<&mut dyn Any> {
+        Some(&mut self.0)
+    }
+
     fn describe(&self, catalogue: &Catalogue) -> SystemData {
         catalogue.describe::<T>()
     }

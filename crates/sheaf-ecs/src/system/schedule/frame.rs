@@ -109,6 +109,8 @@ impl Schedule {
 
         // A system may be running this schedule in the midst of another's fixed step.
         let outer = world.time_mut().show(None);
+        let was_shown =
+            std::mem::replace(&mut world.storage.revisions.shown, presentation.is_some());
         let name = name.as_deref();
         let mut runner = Runner { world, name, presentation, nodes, epoch, executor, frame };
         let finished = catch_unwind(AssertUnwindSafe(|| {
@@ -117,6 +119,13 @@ impl Schedule {
             work(&mut runner, plan);
         }));
         world.time_mut().show(outer);
+        let revisions = &mut world.storage.revisions;
+        revisions.shown = was_shown;
+        if let Some(restored) = revisions.pending.filter(|_| presentation.is_some())
+            && world.systems.oldest_presentation().is_none_or(|oldest| oldest >= restored)
+        {
+            revisions.clear();
+        }
         finished.unwrap_or_else(|payload| resume_unwind(payload));
         match presentation {
             Some(_) => world.logs.enforce_limit(),

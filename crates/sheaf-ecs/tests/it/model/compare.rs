@@ -41,7 +41,8 @@ pub fn queries(trial: &Trial) {
 pub fn drops(trial: &Trial) {
     let kinds = trial.oracle.entities.values().flat_map(Row::keys);
     let owners = kinds.filter(|kind| matches!(kind, Kind::Owned | Kind::LooseOwned));
-    assert_eq!(trial.census.alive(), owners.count() as isize);
+    let in_snapshots = trial.census.alive() - owners.count() as isize;
+    assert!(in_snapshots == 0 || (in_snapshots > 0 && !trial.moments.is_empty()), "{in_snapshots}");
 }
 
 fn values<C: Part>(Trial { world, oracle, .. }: &Trial) {

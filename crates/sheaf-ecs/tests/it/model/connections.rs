@@ -26,7 +26,7 @@ impl Payload for ChildOf {
 
 macro_rules! payloads {
     ($($(#[$options:meta])? $name:ident($holder:ty);)*) => {$(
-        #[derive(Relation)]
+        #[derive(Relation, Clone)]
         $(#[$options])?
         struct $name($holder);
 

@@ -10,6 +10,7 @@ mod graph;
 mod observed;
 mod oracle;
 mod parts;
+mod snapshots;
 mod staged;
 mod structure;
 mod transactions;
@@ -45,6 +46,7 @@ fn operation() -> impl Strategy<Value = Step> {
         4 => steps(staged::strategy()),
         1 => steps(observed::strategy()),
         4 => steps(writes::strategy()),
+        5 => steps(snapshots::strategy()),
     ]
 }
 
@@ -60,6 +62,7 @@ struct Trial {
     /// Counts the values that need dropping.
     census: Census,
     watch: observed::Watch,
+    moments: Vec<snapshots::Moment>,
 }
 
 impl Trial {

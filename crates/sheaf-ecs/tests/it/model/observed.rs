@@ -51,6 +51,10 @@ impl Watch {
         }
     }
 
+    pub fn start_from(&self, oracle: &Oracle) {
+        *self.heard.lock().unwrap() = Heard::of(oracle);
+    }
+
     fn hear(
         &self,
         note: fn(&mut Heard, Entity, &World),
@@ -93,7 +97,7 @@ impl Operation for Toggle {
         if !watch.observers.is_empty() {
             return watch.observers.drain(..).for_each(|id| assert!(world.unobserve(id)));
         }
-        *watch.heard.lock().unwrap() = Heard::of(oracle);
+        watch.start_from(oracle);
         for kind in Kind::ALL {
             with_type!(kind, |C| watch.observe::<C>(world));
         }

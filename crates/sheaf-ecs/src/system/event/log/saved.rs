@@ -77,6 +77,10 @@ impl LoadedEvents {
 }
 
 impl Describe for LoadedEvents {
+    fn origin(&self, _: &Catalogue) -> Origin {
+        self.origin.clone()
+    }
+
     fn describe(&self, _: &Catalogue) -> SystemData {
         self.origin.describe()
     }
@@ -88,6 +92,10 @@ impl Describe for LoadedEvents {
 }
 
 impl Queue for LoadedEvents {
+    fn holds(&self, origin: &Origin) -> bool {
+        self.origin.is_same(origin)
+    }
+
     fn end_frame(&mut self, limit: usize) {
         self.log.end_frame(limit);
     }

@@ -1,0 +1,87 @@
+//! Taking a snapshot.
+
+use std::sync::Arc;
+
+use super::Snapshot;
+use super::image::{Frozen, Image, Origin, Tools};
+use super::timeline::{Past, unique_number};
+use crate::error::Result;
+use crate::memory::{Capture, FirstPanic, Stamp};
+use crate::world::World;
+
+impl World {
+    /// Copies the world's state. It shares with the last snapshot that was taken or restored all
+    /// that was not written since, so it costs the written chunks and a scan of the stamps.
+    ///
+    /// Transient types are left out. Fails if any other type in use is not `Clone`, if commands are
+    /// unapplied, or inside a queued closure or a state's callback. A write through a shared
+    /// reference, such as to an atomic field, is not noticed.
+    pub fn snapshot(&mut self) -> Result<Snapshot> {
+        let (snapshot, tools) = self.capture(true)?;
+        let baseline = (snapshot.clone(), self.storage.clock.end_stamp());
+        self.past().rebase(baseline, tools, FirstPanic::default());
+        Ok(snapshot)
+    }
+
+    /// A snapshot that relies on no stamp, and that later ones do not build on.
+    pub(super) fn unshared_snapshot(&mut self) -> Result<Snapshot> {
+        let (snapshot, tools) = self.capture(false)?;
+        self.past().shed.put_back(tools);
+        Ok(snapshot)
+    }
+
+    fn past(&mut self) -> &mut Past {
+        self.timeline.0.get_or_insert_with(|| Past::new(unique_number()))
+    }
+
+    fn capture(&mut self, shares: bool) -> Result<(Snapshot, Box<Tools>)> {
+        self.check_settled("take a snapshot")?;
+        let past = self.timeline.0.get_or_insert_with(|| Past::new(unique_number()));
+        let mut tools = past.shed.take().unwrap_or_default();
+        let new = || Arc::new(Frozen { shed: Arc::downgrade(&past.shed), ..Frozen::default() });
+        let mut frozen = tools.spares.pop().unwrap_or_else(new);
+        let image = &mut Arc::get_mut(&mut frozen).expect("a spare has one owner").image;
+
+        let known = past.origin.as_ref().map(|origin| &origin.numbering);
+        if !known.is_some_and(|numbering| self.storage.is_listed_in(numbering)) {
+            let numbering = self.storage.numbering(known);
+            past.origin =
+                Some(Arc::new(Origin { family: past.family, world: past.world, numbering }));
+        }
+        if image.origin.as_ref().map(Arc::as_ptr) != past.origin.as_ref().map(Arc::as_ptr) {
+            image.origin.clone_from(&past.origin);
+        }
+        image.branch = past.branch;
+
+        // If user code panics meanwhile, the baseline is lost, which costs only time.
+        let baseline = past.baseline.take();
+        let outcome = match baseline.as_ref().filter(|_| shares) {
+            Some((base, since)) => self.fill(image, (&base.frozen().image, *since), &mut tools),
+            None => self.fill(image, (&Image::default(), 0), &mut tools),
+        };
+        self.past().baseline = baseline;
+        outcome.map(|()| (Snapshot(Some(frozen)), tools))
+    }
+
+    fn fill(
+        &mut self,
+        image: &mut Image,
+        (base, since): (&Image, Stamp),
+        tools: &mut Tools,
+    ) -> Result<()> {
+        let (arrays, pool) = (&mut image.arrays, &mut tools.clones.pool);
+        let capture = &mut Capture { arrays, base: &base.arrays, since, pool };
+        self.storage.capture(&mut image.storage, &base.storage, capture)?;
+        self.resources.capture(&mut image.resources, &base.resources, capture)?;
+        self.storage.relations.capture(&mut image.relations, &base.relations, capture)?;
+        image.keys = self.keys.capture(&base.keys, capture);
+        image.connected = self.connected;
+        self.capture_states(&mut image.states, &base.states, capture);
+        self.systems.capture(&mut image.records, capture)?;
+        self.capture_logs(&mut image.logs, capture)?;
+        if let Some(siblings) = &self.siblings {
+            image.guests.clone_from(&siblings.guests);
+        }
+        Ok(())
+    }
+}

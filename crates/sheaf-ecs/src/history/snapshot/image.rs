@@ -1,0 +1,108 @@
+//! What a snapshot holds, and where its memory waits between uses.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+
+use crate::index::KeysImage;
+use crate::memory::{Arrays, Clones, FirstPanic};
+use crate::relation::RelationsImage;
+use crate::resource::ResourcesImage;
+use crate::state::StatesImage;
+use crate::storage::{Numbering, Plan, StorageImage};
+use crate::system::{LogsImage, RecordsImage};
+use crate::world::World;
+use crate::worlds::Guests;
+
+/// How many dropped snapshots' memory a world keeps at most.
+const MOST_SPARES: usize = 16;
+
+/// A world's state. The parts name their sequences in `arrays`, and the default holds nothing.
+#[derive(Clone, Default)]
+pub(super) struct Image {
+    pub(super) origin: Option<Arc<Origin>>,
+    /// See [`Timeline`](super::Timeline).
+    pub(super) branch: u64,
+    pub(super) arrays: Arrays,
+    pub(super) storage: StorageImage,
+    pub(super) resources: ResourcesImage,
+    pub(super) relations: RelationsImage,
+    pub(super) keys: KeysImage,
+    pub(super) connected: bool,
+    pub(super) states: StatesImage,
+    pub(super) records: RecordsImage,
+    pub(super) logs: LogsImage,
+    pub(super) guests: Vec<Guests>,
+}
+
+/// The world that took an image.
+pub(super) struct Origin {
+    /// Shared by a world and all forks that descend from it.
+    pub(super) family: u64,
+    pub(super) world: u64,
+    pub(super) numbering: Numbering,
+}
+
+impl Image {
+    pub(super) fn origin(&self) -> &Origin {
+        self.origin.as_deref().expect("an image that was taken has an origin")
+    }
+}
+
+/// What a snapshot's handles share.
+#[derive(Default)]
+pub(super) struct Frozen {
+    pub(super) image: Image,
+    pub(super) view: OnceLock<Box<World>>,
+    pub(super) shed: Weak<Shed>,
+}
+
+/// The memory that taking and restoring snapshots reuse.
+#[derive(Default)]
+pub(super) struct Tools {
+    pub(super) clones: Clones,
+    pub(super) plan: Plan,
+    /// Each has no other owner, and no sequences.
+    pub(super) spares: Vec<Arc<Frozen>>,
+}
+
+impl Tools {
+    /// Drops the values of a snapshot that has no other owner, and keeps its memory.
+    pub(super) fn dismantle(&mut self, mut frozen: Arc<Frozen>, panic: &mut FirstPanic) {
+        match Arc::get_mut(&mut frozen) {
+            Some(own) if self.spares.len() < MOST_SPARES => {
+                own.image.arrays.release(&mut self.clones.pool, panic);
+                if let Some(view) = own.view.take() {
+                    panic.catch(|| drop(view));
+                }
+                self.spares.push(frozen);
+            }
+            _ => panic.catch(|| drop(frozen)),
+        }
+    }
+}
+
+/// Lends one world's tools to one user at a time. User code runs while they are in use, and may
+/// drop a snapshot, so they are taken out rather than used under the lock.
+#[derive(Default)]
+pub(super) struct Shed(Mutex<Option<Box<Tools>>>);
+
+impl Shed {
+    #[inline]
+    pub(super) fn take(&self) -> Option<Box<Tools>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    #[inline]
+    pub(super) fn put_back(&self, tools: Box<Tools>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(tools);
+    }
+
+    pub(super) fn recycle(&self, frozen: Arc<Frozen>) {
+        let Some(mut tools) = self.take() else { return };
+        let mut panic = FirstPanic::default();
+        tools.dismantle(frozen, &mut panic);
+        self.put_back(tools);
+        if !std::thread::panicking() {
+            panic.resume();
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Snapshots: immutable copies of a world that share what did not change.
+
+mod capture;
+mod image;
+#[allow(unsafe_code)]
+mod restore;
+mod ring;
+mod sync_test;
+mod timeline;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use ring::SnapshotRing;
+pub use sync_test::SyncTest;
+pub(crate) use timeline::Timeline;
+
+use self::image::Frozen;
+use crate::bundle::{Bundle, Refs};
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::index::KeyStore;
+use crate::memory::unshared;
+use crate::query::{Query, ReadOnly};
+use crate::storage::Storage;
+use crate::world::World;
+
+/// The whole state of a world at one moment, from [`World::snapshot`].
+///
+/// Clones are handles to the same copy, and any thread can read one while the world runs on.
+///
+/// ```
+/// # use sheaf_ecs::prelude::*;
+/// #[derive(Component, Clone, Copy)]
+/// struct Hull(u32);
+///
+/// let mut world = World::new();
+/// let ship = world.spawn(Hull(30));
+/// let before = world.snapshot()?;
+/// world.despawn(ship)?;
+/// assert_eq!(before.get::<Hull>(ship)?.0, 30);
+///
+/// world.restore(&before)?;
+/// assert!(world.contains(ship));
+/// # Ok::<(), sheaf_ecs::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Snapshot(Option<Arc<Frozen>>);
+
+impl Snapshot {
+    fn frozen(&self) -> &Frozen {
+        self.0.as_deref().expect("only dropping a snapshot empties it")
+    }
+
+    /// How many entities were alive. O(1).
+    pub fn len(&self) -> usize {
+        self.frozen().image.storage.directory.alive
+    }
+
+    /// Whether no entity was alive.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The world as it was, for reading anything: resources, relations, a checksum, a save.
+    ///
+    /// The first call on a snapshot or any of its clones copies the whole state, on the calling
+    /// thread. To read every frame, [`fork`](Self::fork) once and restore each snapshot into the
+    /// fork, which copies only what differs.
+    pub fn world(&self) -> &World {
+        self.frozen().view.get_or_init(|| {
+            let mut view = self.fork();
+            // Its baseline is this snapshot, which would then never be dropped.
+            view.timeline.forget();
+            Box::new(view)
+        })
+    }
+
+    /// As [`World::get`], on [`world`](Self::world).
+    pub fn get<B: Bundle>(&self, entity: impl Into<Entity>) -> Result<Refs<'_, B>> {
+        self.world().get::<B>(entity)
+    }
+
+    /// As [`World::query`], on [`world`](Self::world).
+    pub fn query<Q: ReadOnly>(&self) -> Query<'_, Q> {
+        self.world().query()
+    }
+
+    /// A new world in this state, which can exchange snapshots with the original. O(the state).
+    ///
+    /// It lacks what is no part of the state: transient values, observers, value indexes, and the
+    /// definitions of states, named bundles and prefabs. It is on no shared entity index.
+    pub fn fork(&self) -> World {
+        self.fork_with(|_| Ok(())).expect("a new fork is related, and has no commands")
+    }
+
+    /// As [`fork`](Self::fork), and first lets `set_up` give the empty world what a fork lacks.
+    ///
+    /// Fails if `set_up` does, or leaves commands unapplied.
+    pub fn fork_with(&self, set_up: impl FnOnce(&mut World) -> Result<()>) -> Result<World> {
+        let image = &self.frozen().image;
+        let mut world = World::new();
+        world.storage = Storage::numbered(&image.origin().numbering);
+        world.keys = KeyStore::starting_at(world.storage.entities.own_range().start);
+        world.timeline = Timeline::related_to(image.origin());
+        world.set_event_limit(image.logs.limit());
+        set_up(&mut world)?;
+        world.restore(self)?;
+        Ok(world)
+    }
+}
+
+/// The last handle gives the memory back to the world that took the snapshot.
+impl Drop for Snapshot {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(mut frozen) = self.0.take()
+            && let Some(shed) = unshared(&mut frozen).and_then(|frozen| frozen.shed.upgrade())
+        {
+            shed.recycle(frozen);
+        }
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot").field("entities", &self.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,80 @@
+//! The snapshots of the latest frames.
+
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+
+use super::Snapshot;
+use crate::error::{Error, Result};
+use crate::world::World;
+
+/// The snapshots of the latest frames, by frame number. Once warm, it allocates nothing.
+///
+/// ```
+/// # use sheaf_ecs::prelude::*;
+/// let (mut world, mut ring) = (World::new(), SnapshotRing::new(8));
+/// for frame in 0..20 {
+///     ring.record(frame, &mut world)?;
+///     world.spawn(());
+/// }
+/// assert_eq!(ring.frames(), Some(12..=19));
+/// ring.restore(15, &mut world)?;
+/// assert_eq!(world.len(), 15);
+/// # Ok::<(), sheaf_ecs::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct SnapshotRing {
+    /// By ascending frame.
+    frames: VecDeque<(u64, Snapshot)>,
+    /// Those of an abandoned future. One is dropped for each that is taken, which gets its memory.
+    abandoned: Vec<Snapshot>,
+    capacity: usize,
+}
+
+impl SnapshotRing {
+    /// A ring for this many frames.
+    ///
+    /// # Panics
+    /// If `capacity` is zero.
+    pub fn new(capacity: usize) -> Self {
+        assert!(capacity > 0, "a ring of snapshots needs room for at least one");
+        Self { frames: VecDeque::new(), abandoned: Vec::new(), capacity }
+    }
+
+    /// Takes a snapshot as that of `frame`. Those of this frame and later ones are forgotten, and
+    /// so is the oldest if the ring is full. Fails as [`World::snapshot`] does.
+    pub fn record(&mut self, frame: u64, world: &mut World) -> Result<()> {
+        let snapshot = world.snapshot()?;
+        let later = self.frames.partition_point(|(recorded, _)| *recorded < frame)..;
+        self.abandoned.extend(self.frames.drain(later).rev().map(|(_, snapshot)| snapshot));
+        let oldest = (self.frames.len() == self.capacity).then(|| self.frames.pop_front());
+        self.frames.push_back((frame, snapshot));
+        drop((oldest, self.abandoned.pop()));
+        Ok(())
+    }
+
+    /// Restores the snapshot of `frame`. Later ones stay until a frame is recorded in their place.
+    ///
+    /// Fails if the ring does not have that frame, or as [`World::restore`] does.
+    pub fn restore(&self, frame: u64, world: &mut World) -> Result<()> {
+        world.restore(
+            self.get(frame).ok_or_else(|| Error::NoSuchFrame { frame, held: self.frames() })?,
+        )
+    }
+
+    /// The snapshot of `frame`, if the ring has it.
+    pub fn get(&self, frame: u64) -> Option<&Snapshot> {
+        let position = self.frames.binary_search_by_key(&frame, |(recorded, _)| *recorded).ok()?;
+        Some(&self.frames[position].1)
+    }
+
+    /// From the oldest frame that it has to the latest.
+    pub fn frames(&self) -> Option<RangeInclusive<u64>> {
+        Some(self.frames.front()?.0..=self.frames.back()?.0)
+    }
+
+    /// Forgets every frame.
+    pub fn clear(&mut self) {
+        self.frames.clear();
+        self.abandoned.clear();
+    }
+}

@@ -1,0 +1,89 @@
+//! What a world remembers between one snapshot or restore and the next.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::Snapshot;
+use super::image::{Origin, Shed, Tools};
+use crate::error::{Error, Result};
+use crate::memory::{FirstPanic, Stamp};
+use crate::world::World;
+
+/// Holds nothing until the world takes a snapshot, or is made from one.
+#[derive(Default)]
+pub(crate) struct Timeline(pub(super) Option<Box<Past>>);
+
+pub(super) struct Past {
+    pub(super) family: u64,
+    pub(super) world: u64,
+    /// Among the states of one branch, rows of an entity that have equal ticks have equal values.
+    /// Taking on the state of another branch begins a new one, as its ticks come from another clock.
+    pub(super) branch: u64,
+    /// The latest that its snapshots have.
+    pub(super) origin: Option<Arc<Origin>>,
+    pub(super) shed: Arc<Shed>,
+    /// The image that was last taken or restored, with this world's numbers, and the last stamp
+    /// from before that.
+    pub(super) baseline: Option<(Snapshot, Stamp)>,
+}
+
+pub(super) fn unique_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+impl Past {
+    pub(super) fn new(family: u64) -> Box<Self> {
+        let (world, branch) = (unique_number(), unique_number());
+        Box::new(Self { family, world, branch, origin: None, shed: Arc::default(), baseline: None })
+    }
+
+    /// Makes `snapshot` the baseline, puts the tools away, and then raises any panic.
+    pub(super) fn rebase(
+        &mut self,
+        baseline: (Snapshot, Stamp),
+        mut tools: Box<Tools>,
+        mut panic: FirstPanic,
+    ) {
+        if let Some((mut old, _)) = self.baseline.replace(baseline)
+            && let Some(frozen) = old.0.take_if(|frozen| Arc::strong_count(frozen) == 1)
+        {
+            match frozen.shed.as_ptr() == Arc::as_ptr(&self.shed) {
+                true => tools.dismantle(frozen, &mut panic),
+                false => panic.catch(|| drop(Snapshot(Some(frozen)))),
+            }
+        }
+        self.shed.put_back(tools);
+        panic.resume();
+    }
+}
+
+impl Timeline {
+    pub(super) fn related_to(origin: &Origin) -> Self {
+        Self(Some(Past::new(origin.family)))
+    }
+
+    /// Lets go of the baseline and of spare memory, so that the next snapshot or restore copies all.
+    pub(crate) fn forget(&mut self) {
+        if let Some(past) = &mut self.0 {
+            past.shed = Arc::default();
+            past.baseline = None;
+        }
+    }
+}
+
+impl World {
+    /// Fails while the state is not all in place.
+    pub(super) fn check_settled(&mut self, action: &'static str) -> Result<()> {
+        self.recover();
+        if self.states.is_changing() {
+            Err(Error::MidChange { action, place: "a state's callback" })
+        } else if self.staging.is_applying() {
+            Err(Error::MidChange { action, place: "a queued closure" })
+        } else if self.staging.has_commands() {
+            Err(Error::UnappliedCommands)
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! A page: copies of adjacent values of one type, which snapshots share.
+
+use std::alloc::Layout;
+use std::any::{Any, TypeId};
+use std::{mem, ptr, slice};
+
+use super::{Block, CACHE_LINE, Element, FirstPanic, Fit};
+
+/// Owns its first `len` values.
+pub(crate) struct Page {
+    block: Block,
+    element: Element,
+    len: usize,
+}
+
+impl Page {
+    pub(super) fn new(bytes: usize, element: &Element) -> Self {
+        let layout = Layout::from_size_align(bytes, element.layout.align().max(CACHE_LINE));
+        let block = Block::new(layout.expect("capacity overflow"), Fit::Exact);
+        Self { block, element: *element, len: 0 }
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(super) fn bytes(&self) -> usize {
+        self.block.size()
+    }
+
+    #[inline]
+    pub(super) fn element(&self) -> &Element {
+        &self.element
+    }
+
+    /// Whether it is aligned for such values.
+    #[inline]
+    pub(super) fn suits(&self, element: &Element) -> bool {
+        self.block.align() >= element.layout.align()
+    }
+
+    /// Gives an empty page another type.
+    #[inline]
+    pub(super) fn retype(&mut self, element: &Element) {
+        assert!(self.len == 0 && self.suits(element));
+        self.element = *element;
+    }
+
+    #[inline]
+    pub(crate) fn start(&self) -> *const u8 {
+        self.block.start()
+    }
+
+    #[inline]
+    fn at(&self, index: usize) -> *mut u8 {
+        self.block.start().wrapping_add(index * self.element.layout.size())
+    }
+
+    /// Adds copies of `count` adjacent values. Panics if there is no room.
+    ///
+    /// # Safety
+    /// They are of the page's type, and may be read.
+    #[inline]
+    pub(super) unsafe fn extend(&mut self, from: *const u8, count: usize) {
+        assert!((self.len + count) * self.element.layout.size() <= self.block.size());
+        // SAFETY: the caller's promise, and the room was checked.
+        unsafe { self.element.copy(from, self.at(self.len), count) };
+        self.len += count;
+    }
+
+    pub(super) fn extend_from(&mut self, other: &Self) {
+        let [own, theirs] = [&self.element, &other.element].map(|one| (one.type_id, one.layout));
+        assert!(own == theirs);
+        // SAFETY: the other page holds that many values of the same type.
+        unsafe { self.extend(other.start(), other.len) }
+    }
+
+    /// Adds a copy of `value`. Like the other typed methods, it panics for another type.
+    pub(super) fn push(&mut self, value: &dyn Any) {
+        assert!(value.type_id() == self.element.type_id);
+        // SAFETY: the type was checked.
+        unsafe { self.extend(ptr::from_ref(value).cast(), 1) }
+    }
+
+    pub(crate) fn items<T: 'static>(&self) -> &[T] {
+        assert!(TypeId::of::<T>() == self.element.type_id);
+        // SAFETY: the page holds that many values of `T`.
+        unsafe { slice::from_raw_parts(self.start().cast(), self.len) }
+    }
+
+    pub(crate) fn items_mut<T: 'static>(&mut self) -> &mut [T] {
+        assert!(TypeId::of::<T>() == self.element.type_id);
+        // SAFETY: as in `items`, and the page is borrowed mutably.
+        unsafe { slice::from_raw_parts_mut(self.at(0).cast(), self.len) }
+    }
+
+    /// Exchanges its first value with `value` if that is of the same type, and says whether it did.
+    pub(crate) fn swap(&mut self, value: &mut dyn Any) -> bool {
+        let fits = self.len > 0 && (*value).type_id() == self.element.type_id;
+        if fits {
+            let (theirs, size) = (ptr::from_mut(value).cast(), self.element.layout.size());
+            // SAFETY: both are values of one type, borrowed mutably.
+            unsafe {
+                ptr::swap_nonoverlapping(self.at(0).cast::<mem::MaybeUninit<u8>>(), theirs, size)
+            };
+        }
+        fits
+    }
+
+    /// Moves every value out, in order.
+    pub(crate) fn drain<T: 'static>(&mut self) -> impl Iterator<Item = T> {
+        let values = self.items_mut::<T>().as_mut_ptr();
+        // SAFETY: the page has given the values up, and each is read once while it is borrowed.
+        (0..self.give_up()).map(move |index| unsafe { values.add(index).read() })
+    }
+
+    /// As [`drain`](Self::drain), for a page of an [`Element::cloned`].
+    pub(crate) fn drain_boxed(&mut self) -> impl Iterator<Item = Box<dyn Any + Send + Sync>> {
+        let to_box = self.element.move_to_box.expect("the page holds values that can be boxed");
+        // SAFETY: as in `drain`.
+        (0..self.give_up()).map(move |index| unsafe { to_box(self.at(index)) })
+    }
+
+    /// Empties the page without dropping anything, and returns how many values it had.
+    #[inline]
+    pub(crate) fn give_up(&mut self) -> usize {
+        mem::take(&mut self.len)
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self, panic: &mut FirstPanic) {
+        let count = self.give_up();
+        if let Some(drop) = self.element.drop {
+            // SAFETY: the page owned these values, and has given them up.
+            (0..count).for_each(|index| panic.catch(|| unsafe { drop(self.at(index)) }));
+        }
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        let mut panic = FirstPanic::default();
+        self.clear(&mut panic);
+        if !std::thread::panicking() {
+            panic.resume();
+        }
+    }
+}

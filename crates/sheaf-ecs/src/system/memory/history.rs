@@ -1,0 +1,163 @@
+//! What the simulation's systems remember, in a snapshot.
+
+use std::any::TypeId;
+use std::ops::Range;
+
+use super::{Identity, Memory, Record, Records};
+use crate::error::{Error, Result};
+use crate::memory::{ArrayId, Arrays, Capture, Clones, Tick, Values};
+use crate::system::abilities::Catalogue;
+use crate::system::saved::{LoadedLocal, Origin, vacancy};
+
+#[derive(Clone, Default)]
+pub(crate) struct RecordsImage {
+    records: Vec<RecordImage>,
+    /// `None` for a transient one.
+    locals: Vec<Option<(Origin, ArrayId)>>,
+    catalogue: Catalogue,
+}
+
+#[derive(Clone)]
+struct RecordImage {
+    identity: Identity,
+    position: usize,
+    system: Option<TypeId>,
+    /// `None` if the system took the snapshot itself, so that its memory was not at hand.
+    last_run: Option<Tick>,
+    looks_for_changes: bool,
+    locals: Range<usize>,
+}
+
+impl Records {
+    /// Overwrites `image`. Fails if a local is neither `Clone` nor transient.
+    pub(crate) fn capture(
+        &mut self,
+        image: &mut RecordsImage,
+        capture: &mut Capture,
+    ) -> Result<()> {
+        image.records.clear();
+        image.locals.clear();
+        image.catalogue.copy_from(&self.catalogue);
+        let records = self.records.iter_mut().enumerate();
+        for (position, record) in records.filter(|(_, record)| !record.identity.presentation) {
+            let (memory, start) = (record.memory.get_mut(), image.locals.len());
+            for local in &mut memory.locals {
+                let origin = local.origin(&self.catalogue);
+                image.locals.push(match (origin.element(), local.value()) {
+                    _ if origin.is_transient() => None,
+                    (Some(element), Some(value)) => Some((origin, capture.single(&element, value))),
+                    _ => return Err(Error::not_clone("local", origin.describe().name())),
+                });
+            }
+            image.records.push(RecordImage {
+                identity: record.identity.clone(),
+                position,
+                system: record.system,
+                last_run: memory.lent.is_none().then_some(memory.last_run),
+                looks_for_changes: memory.looks_for_changes,
+                locals: start..image.locals.len(),
+            });
+        }
+        Ok(())
+    }
+
+    /// Learns what another world was told of the types of events and locals.
+    pub(crate) fn adopt(&mut self, image: &RecordsImage) {
+        self.catalogue.learn(&image.catalogue);
+    }
+
+    /// Makes the clones for [`restore`](Self::restore).
+    pub(crate) fn prepare(image: &RecordsImage, arrays: &Arrays, clones: &mut Clones) {
+        image.locals.iter().flatten().for_each(|(_, value)| clones.add_list(arrays, *value));
+    }
+
+    /// A system that had not run by then starts afresh. One that is running keeps its memory.
+    pub(crate) fn restore(&mut self, image: &RecordsImage, clones: &mut Clones, old: &mut Values) {
+        for saved in &image.records {
+            let position = self.position_of(saved);
+            let memory = self.records[position].memory.get_mut();
+            let locals = &image.locals[saved.locals.clone()];
+            memory.is_restored = true;
+            let Some(last_run) = saved.last_run.filter(|_| memory.lent.is_none()) else {
+                locals.iter().flatten().for_each(|_| _ = clones.take());
+                continue;
+            };
+            memory.last_run = last_run;
+            memory.looks_for_changes |= saved.looks_for_changes;
+            if memory.restore_locals(locals, &self.catalogue, clones, old) {
+                self.epoch = 0;
+            }
+        }
+        for record in self.records.iter_mut().filter(|record| !record.identity.presentation) {
+            let memory = record.memory.get_mut();
+            if !std::mem::take(&mut memory.is_restored) {
+                memory.last_run = Tick::START;
+                if memory.restore_locals(&[], &self.catalogue, clones, old) {
+                    self.epoch = 0;
+                }
+            }
+        }
+    }
+
+    fn position_of(&mut self, saved: &RecordImage) -> usize {
+        if self.records.get(saved.position).is_some_and(|own| own.identity == saved.identity) {
+            return saved.position;
+        }
+        *self.positions.entry(saved.identity.clone()).or_insert_with(|| {
+            let (identity, (owner, memory)) = (saved.identity.clone(), Default::default());
+            self.records.push(Record { identity, system: saved.system, owner, memory });
+            self.records.len() - 1
+        })
+    }
+
+    /// Has every system prepared anew before it next runs.
+    pub(crate) fn unprepare(&mut self) {
+        self.epoch = 0;
+        self.records.iter_mut().for_each(|record| record.memory.get_mut().cache = None);
+    }
+
+    /// The earliest of the last runs of the presentation systems that have run and still exist.
+    pub(crate) fn oldest_presentation(&mut self) -> Option<Tick> {
+        let records = self.records.iter_mut();
+        let live = records.filter(|one| one.identity.presentation && one.owner.strong_count() > 0);
+        let runs = live.map(|record| record.memory.get_mut());
+        runs.filter(|one| one.last_run != Tick::START || one.lent.is_some())
+            .map(|one| one.last_run)
+            .min()
+    }
+}
+
+impl Memory {
+    /// Says whether the system has to be prepared anew.
+    fn restore_locals(
+        &mut self,
+        saved: &[Option<(Origin, ArrayId)>],
+        catalogue: &Catalogue,
+        clones: &mut Clones,
+        old: &mut Values,
+    ) -> bool {
+        let mut replaced = self.locals.len() < saved.len();
+        self.locals.resize_with(self.locals.len().max(saved.len()), vacancy);
+        for (position, local) in self.locals.iter_mut().enumerate() {
+            let new = match saved.get(position) {
+                Some(Some((origin, _))) => {
+                    let clone = clones.take();
+                    // Values of types that the program lacks all have one Rust type.
+                    if origin.kept_schema().is_none()
+                        && local.value().is_some_and(|own| clone.swap(own))
+                    {
+                        continue;
+                    }
+                    let value = clone.drain_boxed().next().expect("a local has a value");
+                    Box::new(LoadedLocal { origin: origin.clone(), value })
+                }
+                _ if local.origin(catalogue).is_transient() => continue,
+                _ => vacancy(),
+            };
+            old.push(std::mem::replace(local, new));
+            replaced = true;
+        }
+        self.cache.take_if(|_| replaced);
+        replaced
+    }
+}
