@@ -10,7 +10,7 @@ mod writer;
 
 pub(crate) use column::{Column, Scratch};
 pub(crate) use eras::Eras;
-pub(crate) use outline::{Outline, Selection};
+pub(crate) use outline::{Outline, Rows, Selection};
 #[cfg(feature = "save")]
 pub(crate) use values::Kept;
 pub(crate) use values::{Held, Item, KeptData, LogState, SystemState, is_tag};

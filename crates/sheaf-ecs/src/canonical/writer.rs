@@ -21,6 +21,12 @@ pub(crate) trait Sink {
         Ok(())
     }
 
+    /// Is offered the rows of a table, of which there is at least one, and says whether it has dealt
+    /// with them in its own way.
+    fn takes_table(&mut self, _rows: &Rows<'_>, _eras: &Eras) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Is shown `count` values once they are encoded.
     fn inspect(&mut self, _schema: &Schema, _count: usize, _bytes: &[u8]) -> Outcome {
         Ok(())
@@ -150,6 +156,9 @@ impl<'s> Writer<'s> {
         rows.columns.iter().for_each(|column| self.out.count(outline.number(column.info)));
         self.out.count(rows.runs.iter().map(Range::len).sum());
         self.send(kind)?;
+        if kind == Frame::Table && self.sink.takes_table(rows, &outline.eras)? {
+            return Ok(());
+        }
         let (mut frame, mut room) = (Vec::new(), FRAME_ROWS);
         for mut run in rows.runs.iter().cloned() {
             while !run.is_empty() {

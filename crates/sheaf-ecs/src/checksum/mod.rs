@@ -1,21 +1,26 @@
 //! Telling whether two worlds are in the same state, and where they differ.
 
+mod blocks;
 mod diff;
 mod divergence;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+pub(crate) use blocks::KnownHashes;
 pub use divergence::{Aspect, Diff, Divergence};
 
-use crate::canonical::{Frame, Held, Outline, Selection, Sink, Writer};
+use self::blocks::Blocks;
+use crate::canonical::{Eras, Frame, Held, Outline, Rows, Selection, Sink, Writer};
 use crate::error::Result;
+use crate::memory::Stamp;
 use crate::schema::codec::Encoder;
 use crate::system::Time;
 use crate::world::World;
 
 impl World {
     /// A number that is equal for worlds in the same state, in any process and on any machine.
-    /// O(the state's bytes).
+    /// O(the state's bytes), less the `Copy` components in tables that were not written since the
+    /// last call.
     ///
     /// It covers what a save holds, except the part of [`Time`] that follows the frames. All NaNs
     /// count as one value. It shows accidents, but is no defence against forgery.
@@ -24,10 +29,12 @@ impl World {
     pub fn checksum(&self) -> Result<u64> {
         let mut clock = None;
         let outline = shared_state(self, &mut clock)?;
-        let (ids, mut hasher) = (&self.storage.entities, Hasher(0));
+        let (ids, now) = (&self.storage.entities, self.storage.clock.end_stamp());
+        let mut hasher = Hasher { sum: 0, world: self, blocks: self.hashes.take(), now };
         let mut writer = Writer::new(Encoder::hashing(), &mut hasher);
         writer.world(&outline, ids.free_list(), &ids.withheld())?;
-        Ok(hasher.0)
+        self.hashes.put_back(hasher.blocks);
+        Ok(hasher.sum)
     }
 }
 
@@ -48,11 +55,26 @@ fn shared_state<'w>(world: &'w World, clock: &'w mut Option<Time>) -> Result<Out
 }
 
 /// The hash of each frame seeds that of the next.
-struct Hasher(u64);
+struct Hasher<'w> {
+    sum: u64,
+    world: &'w World,
+    blocks: Box<Blocks>,
+    now: Stamp,
+}
 
-impl Sink for Hasher {
+fn add_frame(sum: &mut u64, kind: Frame, payload: &[u8]) {
+    *sum = xxh3_64_with_seed(payload, *sum ^ kind as u64);
+}
+
+impl Sink for Hasher<'_> {
     fn frame(&mut self, kind: Frame, payload: &[u8]) -> Result<()> {
-        self.0 = xxh3_64_with_seed(payload, self.0 ^ kind as u64);
+        add_frame(&mut self.sum, kind, payload);
         Ok(())
+    }
+
+    fn takes_table(&mut self, rows: &Rows<'_>, eras: &Eras) -> Result<bool> {
+        let id = self.world.storage.entities.locate(rows.table.entities()[0])?.table;
+        let send = |payload: &[u8]| add_frame(&mut self.sum, Frame::Rows, payload);
+        self.blocks.hash((id, rows), eras, self.now, send).map(|()| true)
     }
 }

@@ -128,6 +128,11 @@ impl ComponentInfo {
         self.kind.is_clone()
     }
 
+    /// Whether its values are known to be `Copy`.
+    pub(crate) fn is_copy(&self) -> bool {
+        self.is_clone() && self.cloner().is_none()
+    }
+
     /// What clones runs of values. Without one, a component that is `Clone` is copied as bytes.
     pub(crate) fn cloner(&self) -> Option<Element> {
         match self.kind {

@@ -20,6 +20,7 @@ pub use registration::{Registration, Unregistrable};
 pub(crate) use structure::next_id;
 
 use crate::bundle::Edges;
+use crate::checksum::KnownHashes;
 use crate::entity::Entity;
 use crate::history::Timeline;
 use crate::index::{Indexes, KeyStore};
@@ -58,6 +59,7 @@ pub struct World {
     pub(crate) systems: Records,
     pub(crate) logs: Logs,
     pub(crate) timeline: Timeline,
+    pub(crate) hashes: KnownHashes,
     pub(crate) journal: Journal,
     /// `None` unless the world is on a shared entity index.
     pub(crate) siblings: Option<Siblings>,
@@ -101,6 +103,7 @@ impl World {
         self.edges.shrink_to_fit();
         self.staging.shrink_to_fit();
         self.shrink_connections();
+        self.hashes = KnownHashes::default();
         self.timeline.forget();
     }
 

@@ -79,6 +79,18 @@ impl Table {
         }
     }
 
+    /// Whether one of its columns, or with `None` the entities, has a stamp after `since` in `rows`.
+    pub(crate) fn is_written(
+        &self,
+        column: Option<&ComponentInfo>,
+        rows: Range<usize>,
+        since: Stamp,
+    ) -> bool {
+        assert!(rows.start < rows.end && rows.end <= self.len);
+        let lane = column.map_or(Some(0), |info| self.lane_of(info.index()));
+        Marks([lane.and_then(|lane| self.lanes.get(lane as usize)), None], since).written(rows)
+    }
+
     /// Fails if it has rows of a component that is not `Clone`.
     pub(in crate::storage) fn capture(
         &self,

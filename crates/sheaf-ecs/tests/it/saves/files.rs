@@ -102,7 +102,7 @@ fn the_fixture_of_format_1_is_read_and_written_alike() {
     let fixture = include_bytes!("format-1.sheaf");
     let world = loaded(fixture);
     assert_eq!(world.get::<Manifest>(nth(0)).unwrap().title, "Ærø");
-    assert_eq!(world.checksum().unwrap(), 0x3d0c_1b44_8d67_d970);
+    assert_eq!(world.checksum().unwrap(), 0x05bf_0328_ea16_6916);
     assert!(bytes(&world) == fixture && bytes(&tool(fixture)) == fixture);
     assert_same(&world, &game(8));
 }

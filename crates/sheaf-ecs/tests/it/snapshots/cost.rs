@@ -91,3 +91,26 @@ fn a_ring_allocates_nothing_once_warm() {
     assert!(play(100) > 0);
     assert_eq!(play(100), 0);
 }
+
+#[test]
+fn a_checksum_that_reuses_hashes_equals_one_that_does_not() {
+    let (mut world, ships) = fleet();
+    let start = world.snapshot().unwrap();
+    let changes: [&dyn Fn(&mut World); 8] = [
+        &|world| world.get_mut::<Place>(ships[3000]).unwrap().deck += 1,
+        &|world| world.query_mut::<&mut Armour>().for_each(|armour| armour.0 += 1),
+        &|world| world.insert(ships[1024], Armour(0)).unwrap(),
+        &|world| world.despawn(ships[2]).unwrap(),
+        &|world| ships[4000..].iter().for_each(|ship| world.insert(ship, Harbour).unwrap()),
+        &|world| world.restore(&start).unwrap(),
+        &|world| world.clear(),
+        &|world| _ = world.spawn((Armour(1), Place::default(), Title::default())),
+    ];
+    for change in changes {
+        let before = world.checksum().unwrap();
+        change(&mut world);
+        let after = world.checksum().unwrap();
+        assert_ne!(after, before);
+        assert_eq!(after, world.snapshot().unwrap().fork().checksum().unwrap());
+    }
+}
