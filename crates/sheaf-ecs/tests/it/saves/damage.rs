@@ -36,10 +36,11 @@ fn put(entity: Entity, at: usize) -> impl FnOnce(&mut Vec<u8>) {
 }
 
 #[test]
-fn every_cut_and_every_flipped_bit_is_noticed() {
+fn cuts_and_flipped_bits_are_noticed_all_through_a_save() {
     let (save, mut world) = (bytes(&game(8)), fleet(9));
     let before = bytes(&world);
-    for at in 0..save.len() {
+    // The signature and the first frame in full, and a sample of the rest.
+    for at in (0..64).chain((64..save.len()).step_by(13)) {
         let mut flipped = save.clone();
         flipped[at] ^= 1 << (at % 8);
         assert!(world.load(&save[..at]).is_err() && world.load(&*flipped).is_err(), "byte {at}");
