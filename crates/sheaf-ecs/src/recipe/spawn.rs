@@ -28,6 +28,7 @@ pub(super) struct RecipeEdges {
 impl World {
     #[inline]
     pub(crate) fn spawn_recipe<B: Bundle>(&mut self, recipe: &Arc<Recipe>, arguments: B) -> Entity {
+        self.recover();
         let edge = self.spawn_edge(&arguments, Some(recipe), self.states.spawn_tag());
         // SAFETY: the edge was planned for these arguments.
         let entity = unsafe { self.place(edge, next_id, Typed(arguments)) };

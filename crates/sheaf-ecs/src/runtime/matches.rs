@@ -61,6 +61,7 @@ impl World {
     /// # Ok::<(), sheaf_ecs::Error>(())
     /// ```
     pub fn select_mut(&mut self, query: &DynamicQuery) -> Result<Matches<'_, true>> {
+        self.recover();
         let now = self.storage.clock.now();
         self.matches(query, now)
     }

@@ -97,6 +97,7 @@ impl Applier {
                     if let Err(error) = (kind.call)(self.batch.arena.at(offset), world) {
                         world.staging.report.push(CommandKind::Other, error);
                     }
+                    world.recover();
                 }
                 _ => {}
             }

@@ -160,6 +160,7 @@ impl<'w> Change<'w> {
             state.map(|state| state.callbacks[moment as usize].clone()).unwrap_or_default()
         {
             callback.lock().unwrap_or_else(PoisonError::into_inner)(self.0);
+            self.0.recover();
         }
     }
 

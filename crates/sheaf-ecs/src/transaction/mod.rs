@@ -38,7 +38,8 @@ impl World {
         Transaction::new(self, None)
     }
 
-    /// Rolls back a transaction that was leaked. Every verb that changes state begins with this.
+    /// Rolls back a transaction that was leaked. Every verb that changes state begins with this, and
+    /// one that lends `&mut World` to user code calls it again before going on.
     #[inline(always)]
     pub(crate) fn recover(&mut self) {
         if self.journal.parked {

@@ -47,6 +47,7 @@ impl World {
 
         impl<R: Resource> Drop for Loan<'_, R> {
             fn drop(&mut self) {
+                self.0.recover();
                 self.0.replace_resource(self.1.take());
             }
         }

@@ -10,6 +10,7 @@ mod entities;
 mod fixtures;
 mod indexes;
 mod layouts;
+mod leaked_transactions;
 mod mixins;
 mod model;
 mod named_bundles;

@@ -187,7 +187,8 @@ impl Runner<'_> {
 
     #[allow(unsafe_code)]
     fn run_batch(&mut self, batch: &mut super::batch::Batch) {
-        // A system or a command with `&mut World` may have put another world in this one's place.
+        // Whoever had `&mut World` may have leaked a transaction, or put another world in its place.
+        self.world.recover();
         self.bind();
         let mut failures = Vec::new();
         // SAFETY: the plan is of these nodes, which are bound, and `execute` checked the thread.
