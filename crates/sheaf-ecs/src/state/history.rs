@@ -19,7 +19,7 @@ impl StatesImage {
 
 impl States {
     pub(crate) fn is_changing(&self) -> bool {
-        self.changing
+        self.changing.strong_count() > 0
     }
 }
 

@@ -5,6 +5,7 @@ mod history;
 mod transitions;
 
 use std::any::TypeId;
+use std::sync::Weak;
 
 use hashbrown::HashMap;
 
@@ -30,8 +31,8 @@ pub(crate) struct States {
     /// That of the top of the stack, kept here since every spawn reads it.
     top: Birthplace,
     definitions: HashMap<ComponentIndex, Definition>,
-    /// Whether a push or a pop is running its callbacks.
-    changing: bool,
+    /// Alive while a push or a pop is running its callbacks.
+    changing: Weak<()>,
 }
 
 #[derive(Clone)]

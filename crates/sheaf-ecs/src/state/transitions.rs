@@ -1,6 +1,6 @@
 //! Pushing and popping states.
 
-use std::sync::PoisonError;
+use std::sync::{Arc, PoisonError};
 
 use super::definition::Moment;
 use super::{Birthplace, Entry, Fate, Paused, WhileCovered};
@@ -25,16 +25,14 @@ impl World {
                 state: self.storage.components.info(tag).type_name(),
             });
         }
-        let mut change = Change::begin(self)?;
-        change.call(Moment::Blur);
-        let world = &mut *change.0;
-        let covered = world.states.spawn_tag();
-        world.states.stack.push(Entry { tag, covered: Vec::new() });
-        world.states.refresh_top();
-        world.cover(covered);
-        change.call(Moment::Enter);
-        change.end();
-        Ok(())
+        self.change_state(|change| {
+            let world = change.call(Moment::Blur)?;
+            let covered = world.states.spawn_tag();
+            world.states.stack.push(Entry { tag, covered: Vec::new() });
+            world.states.refresh_top();
+            change.cover(covered)?;
+            change.call(Moment::Enter).map(drop)
+        })
     }
 
     /// Takes the top state off the stack.
@@ -46,23 +44,35 @@ impl World {
         if self.states.stack.is_empty() {
             return Err(Error::NoState);
         }
-        let mut change = Change::begin(self)?;
-        change.call(Moment::Exit);
-        let world = &mut *change.0;
-        let popped = world.states.stack.pop().map_or(ComponentIndex::UNKNOWN, |entry| entry.tag);
-        let purged =
-            world.states.definitions.get_mut(&popped).filter(|state| !state.keeps_entities);
+        self.change_state(|change| {
+            change.call(Moment::Exit)?.discard_top_state();
+            change.uncover()?;
+            change.call(Moment::Focus).map(drop)
+        })
+    }
+
+    /// Takes the steps of a push or a pop, which give `None` once the world has been replaced.
+    fn change_state(&mut self, steps: impl FnOnce(&mut Change) -> Option<()>) -> Result<()> {
+        if self.states.changing.strong_count() > 0 {
+            return Err(Error::StateChanging);
+        }
+        let claim = Arc::new(());
+        self.states.changing = Arc::downgrade(&claim);
+        steps(&mut Change { world: self, claim });
+        self.settle();
+        Ok(())
+    }
+
+    fn discard_top_state(&mut self) {
+        let popped = self.states.stack.pop().map_or(ComponentIndex::UNKNOWN, |entry| entry.tag);
+        let purged = self.states.definitions.get_mut(&popped).filter(|state| !state.keeps_entities);
         let purged = purged.map(|state| state.purges = state.purges.wrapping_add(1)).is_some();
-        world.states.refresh_top();
+        self.states.refresh_top();
         if purged {
-            for entity in world.storage.entities_with(popped) {
-                world.despawn_now(entity);
+            for entity in self.storage.entities_with(popped) {
+                self.despawn_now(entity);
             }
         }
-        world.uncover();
-        change.call(Moment::Focus);
-        change.end();
-        Ok(())
     }
 
     fn while_covered(&self, tag: ComponentIndex) -> WhileCovered {
@@ -72,23 +82,6 @@ impl World {
     pub(crate) fn note_covered(&mut self, tag: ComponentIndex, entity: Entity) {
         if let Some(entry) = self.states.stack.iter_mut().find(|entry| entry.tag == tag) {
             entry.covered.push(entity);
-        }
-    }
-
-    fn cover(&mut self, tag: ComponentIndex) {
-        match self.while_covered(tag) {
-            WhileCovered::Run => {}
-            WhileCovered::Pause => self.cover_with::<Paused>(tag),
-            WhileCovered::Disable => self.cover_with::<Disabled>(tag),
-        }
-    }
-
-    fn cover_with<T: Tag>(&mut self, tag: ComponentIndex) {
-        for entity in self.storage.entities_with(tag) {
-            // One that the user paused or disabled stays so afterwards.
-            if self.try_add(entity, T::make()).is_ok() {
-                self.note_covered(tag, entity);
-            }
         }
     }
 
@@ -128,51 +121,63 @@ impl World {
             self.note_covered(state.tag, entity);
         }
     }
-
-    fn uncover(&mut self) {
-        let Some(entry) = self.states.stack.last_mut() else { return };
-        let (tag, covered) = (entry.tag, std::mem::take(&mut entry.covered));
-        for entity in covered {
-            // It may have been despawned meanwhile.
-            _ = match self.while_covered(tag) {
-                WhileCovered::Disable => self.remove::<Disabled>(entity),
-                _ => self.remove::<Paused>(entity),
-            };
-        }
-    }
 }
 
-/// A push or a pop in progress. It ends even if a callback panics.
-struct Change<'w>(&'w mut World);
+/// A push or a pop in progress. Callbacks and observers' commands get `&mut World` during it, so
+/// each method gives `None` if they have put another world in its place.
+struct Change<'w> {
+    world: &'w mut World,
+    /// Dropping it ends the change, also after a panic and wherever the world has gone.
+    claim: Arc<()>,
+}
 
-impl<'w> Change<'w> {
-    fn begin(world: &'w mut World) -> Result<Self> {
-        match std::mem::replace(&mut world.states.changing, true) {
-            true => Err(Error::StateChanging),
-            false => Ok(Self(world)),
-        }
+impl Change<'_> {
+    fn world(&mut self) -> Option<&mut World> {
+        self.world.recover();
+        (self.world.states.changing.as_ptr() == Arc::as_ptr(&self.claim)).then_some(self.world)
     }
 
     /// Runs the top state's callbacks.
-    fn call(&mut self, moment: Moment) {
-        let state = self.0.states.definitions.get(&self.0.states.spawn_tag());
-        for callback in
-            state.map(|state| state.callbacks[moment as usize].clone()).unwrap_or_default()
-        {
-            callback.lock().unwrap_or_else(PoisonError::into_inner)(self.0);
-            self.0.recover();
+    fn call(&mut self, moment: Moment) -> Option<&mut World> {
+        let states = &self.world()?.states;
+        let state = states.definitions.get(&states.spawn_tag());
+        let callbacks = state.map(|state| state.callbacks[moment as usize].clone());
+        for callback in callbacks.unwrap_or_default() {
+            callback.lock().unwrap_or_else(PoisonError::into_inner)(self.world()?);
+        }
+        self.world()
+    }
+
+    fn cover(&mut self, tag: ComponentIndex) -> Option<()> {
+        match self.world()?.while_covered(tag) {
+            WhileCovered::Run => Some(()),
+            WhileCovered::Pause => self.cover_with::<Paused>(tag),
+            WhileCovered::Disable => self.cover_with::<Disabled>(tag),
         }
     }
 
-    fn end(self) {
-        self.0.states.changing = false;
-        self.0.settle();
+    fn cover_with<T: Tag>(&mut self, tag: ComponentIndex) -> Option<()> {
+        for entity in self.world()?.storage.entities_with(tag) {
+            // One that the user paused or disabled stays so afterwards.
+            if self.world()?.try_add(entity, T::make()).is_ok() {
+                self.world()?.note_covered(tag, entity);
+            }
+        }
+        Some(())
     }
-}
 
-impl Drop for Change<'_> {
-    fn drop(&mut self) {
-        self.0.states.changing = false;
+    fn uncover(&mut self) -> Option<()> {
+        let Some(entry) = self.world()?.states.stack.last_mut() else { return Some(()) };
+        let (tag, covered) = (entry.tag, std::mem::take(&mut entry.covered));
+        for entity in covered {
+            let world = self.world()?;
+            // It may have been despawned meanwhile.
+            _ = match world.while_covered(tag) {
+                WhileCovered::Disable => world.remove::<Disabled>(entity),
+                _ => world.remove::<Paused>(entity),
+            };
+        }
+        Some(())
     }
 }
 

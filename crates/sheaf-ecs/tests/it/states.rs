@@ -196,3 +196,22 @@ fn states_can_change_again_after_a_callback_panics() {
     world.push_state::<Menu>().unwrap();
     assert!(world.in_state::<Menu>());
 }
+
+#[test]
+fn a_callback_that_replaces_the_world_ends_the_change_and_harms_neither_world() {
+    let (mut world, shelf) = (World::new(), Arc::new(Mutex::new(World::new())));
+    // In the other world, the index that `Menu` gets here belongs to a component with data.
+    shelf.lock().unwrap().spawn((Hull(1), Name("keel".into()), at(0.0), Burning(1)));
+    let other = shelf.clone();
+    let swap = move |world: &mut World| std::mem::swap(world, &mut other.lock().unwrap());
+    world.define_state::<Level>().on_blur(swap).register().unwrap();
+    world.push_state::<Level>().unwrap();
+    world.push_state::<Menu>().unwrap();
+
+    assert!(world.state().is_none());
+    let newcomer = world.spawn(Hostile);
+    assert_eq!(names_of(&world, newcomer), ["Hostile"]);
+    let mut shelved = shelf.lock().unwrap();
+    assert!(shelved.in_state::<Level>());
+    shelved.pop_state().unwrap();
+}
