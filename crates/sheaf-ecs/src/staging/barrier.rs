@@ -1,8 +1,8 @@
 //! The barrier: applying queues, wave after wave, until none has commands left.
 
 use std::cell::UnsafeCell;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use super::Report;
 use super::apply::Applier;
@@ -26,8 +26,9 @@ pub(crate) struct Staging {
     pub(super) report: Report,
     /// From a call that could not return it.
     deferred: Option<Error>,
-    /// 0 unless commands are being applied.
-    wave: u32,
+    /// 0 unless commands are being applied. A barrier shares it, to take its own waves off again
+    /// even if a closure has moved the world away.
+    waves: Arc<AtomicU32>,
     /// The observers that ran in the last waves before the limit.
     looping: Vec<String>,
     pub(super) identity: Identity,
@@ -64,10 +65,15 @@ impl Staging {
         }
     }
 
+    #[inline]
+    fn wave(&self) -> u32 {
+        self.waves.load(Relaxed)
+    }
+
     /// Whether no barrier is running and no reaction is waiting.
     #[inline]
     pub(crate) fn is_idle(&mut self) -> bool {
-        self.wave == 0 && self.reactions.get_mut().is_empty()
+        self.wave() == 0 && self.reactions.get_mut().is_empty()
     }
 
     /// Whether commands wait for a barrier, or were lent with the world since the last.
@@ -88,7 +94,7 @@ impl Staging {
 
     /// Whether observers are so close to the limit that they should be named in its error.
     pub(crate) fn suspects_loop(&self) -> bool {
-        self.wave > MAX_WAVES / 2
+        self.wave() > MAX_WAVES / 2
     }
 
     pub(crate) fn suspect(&mut self, observer: String) {
@@ -123,7 +129,7 @@ impl World {
         {
             self.drain(&[Source::Reactions, Source::Commands]);
         }
-        if self.staging.wave > 0 {
+        if self.staging.wave() > 0 {
             // A closure called this; the barrier that is running it does the reporting.
             return Ok(Report::default());
         }
@@ -165,7 +171,7 @@ impl World {
 
     #[cold]
     fn drain_reactions(&mut self) {
-        if self.staging.wave == 0 {
+        if self.staging.wave() == 0 {
             self.drain(&[Source::Reactions]);
             self.staging.report.limit(Report::BACKLOG);
         }
@@ -178,8 +184,8 @@ impl World {
             if sources.iter().all(|source| staging.queue(*source).is_empty()) {
                 break;
             }
-            staging.wave += 1;
-            if staging.wave > MAX_WAVES {
+            barrier.own_waves += 1;
+            if barrier.waves.fetch_add(1, Relaxed) >= MAX_WAVES {
                 barrier.world.give_up(sources);
                 break;
             }
@@ -199,7 +205,8 @@ impl World {
 struct Barrier<'w> {
     world: &'w mut World,
     identity: Identity,
-    outer_wave: u32,
+    waves: Arc<AtomicU32>,
+    own_waves: u32,
     applier: Option<Box<Applier>>,
     /// Where the applier's batch came from, while it has one.
     source: Option<Source>,
@@ -207,9 +214,9 @@ struct Barrier<'w> {
 
 impl<'w> Barrier<'w> {
     fn new(world: &'w mut World) -> Self {
-        let Staging { identity, wave, ref mut applier, .. } = world.staging;
-        let applier = applier.take();
-        Self { world, identity, outer_wave: wave, applier, source: None }
+        let Staging { identity, ref waves, ref mut applier, .. } = world.staging;
+        let (waves, applier) = (waves.clone(), applier.take());
+        Self { world, identity, waves, own_waves: 0, applier, source: None }
     }
 
     fn apply(&mut self, source: Source) {
@@ -240,12 +247,12 @@ impl<'w> Barrier<'w> {
 
 impl Drop for Barrier<'_> {
     fn drop(&mut self) {
+        let is_outermost = self.waves.fetch_sub(self.own_waves, Relaxed) == self.own_waves;
         self.return_batch();
         let staging = &mut self.world.staging;
         if staging.identity == self.identity {
-            staging.wave = self.outer_wave;
             staging.applier = self.applier.take();
-            if self.outer_wave == 0 {
+            if is_outermost {
                 staging.looping.clear();
             }
         }

@@ -119,3 +119,17 @@ fn clearing_and_shrinking_keep_what_is_staged() {
     world.flush().unwrap();
     assert_eq!(sorted(world.query::<Entity>()), sorted([staged, later]));
 }
+
+#[test]
+fn a_world_that_a_closure_moves_away_goes_on_reacting_and_reporting() {
+    let (mut world, (shelf, shelved)) = (World::new(), std::sync::mpsc::channel());
+    world.on_add::<Hull>(|ship, _, commands| commands.insert(ship, Hostile));
+    world.commands().queue(move |world| shelf.send(std::mem::take(world)).unwrap());
+    world.flush().unwrap();
+
+    let mut world: World = shelved.recv().unwrap();
+    let ship = world.spawn(Hull(1));
+    assert!(world.has::<Hostile>(ship));
+    world.commands().despawn(Entity::DANGLING);
+    assert_eq!(world.flush().unwrap().skipped().len(), 1);
+}
