@@ -19,6 +19,9 @@ pub(crate) struct Staging {
     pub(super) commands: UnsafeCell<Queue>,
     /// The observers' commands. An immediate call applies these and leaves the others staged.
     pub(super) reactions: UnsafeCell<Queue>,
+    /// The reactions that wait for a transaction to end, innermost last. Their ids are reserved
+    /// only for as long as the world keeps that identity.
+    set_aside: Vec<(Identity, Queue)>,
     /// Memory for parallel loops.
     pub(super) piece_queues: Mutex<Vec<Mutex<Queue>>>,
     /// Memory for applying a wave.
@@ -89,7 +92,24 @@ impl Staging {
     }
 
     pub(crate) fn is_applying(&self) -> bool {
-        self.wave > 0
+        self.wave() > 0
+    }
+
+    /// Keeps the waiting reactions apart from those of a transaction that begins.
+    #[cold]
+    pub(crate) fn set_reactions_aside(&mut self) {
+        self.set_aside.push((self.identity, std::mem::take(self.reactions.get_mut())));
+    }
+
+    /// Undoes the latest [`set_reactions_aside`](Self::set_reactions_aside).
+    #[cold]
+    pub(crate) fn bring_reactions_back(&mut self) {
+        if let Some((identity, mut earlier)) = self.set_aside.pop()
+            && identity == self.identity
+        {
+            earlier.append(self.reactions.get_mut());
+            *self.reactions.get_mut() = earlier;
+        }
     }
 
     /// Whether observers are so close to the limit that they should be named in its error.
@@ -147,10 +167,13 @@ impl World {
         }
     }
 
-    /// As [`settle`](Self::settle), and returns the error if the commands never end.
+    /// As [`settle`](Self::settle), also inside a barrier. Fails if the commands never end.
     pub(crate) fn settle_or_fail(&mut self) -> Result<()> {
         let earlier = self.staging.deferred.take();
-        self.settle();
+        match self.staging.wave() {
+            0 => self.settle(),
+            _ => self.drain(&[Source::Reactions]),
+        }
         std::mem::replace(&mut self.staging.deferred, earlier).map_or(Ok(()), Err)
     }
 

@@ -26,8 +26,8 @@ pub(crate) struct Journal {
     pub(crate) muted: bool,
     /// Whether the ids of the despawned entities were freed.
     released: bool,
-    /// Whether any staged reactions are the transaction's own.
-    owns_reactions: bool,
+    /// Whether earlier reactions were set aside, so that all staged ones are the transaction's own.
+    reactions_aside: bool,
     pub(super) entries: Vec<Entry>,
     /// The values that [`Entry::Wrote`] refers to.
     pub(super) written: Values,
@@ -115,7 +115,10 @@ impl World {
         let journal = &mut self.journal;
         (journal.parked, journal.recording, journal.muted, journal.released) =
             (true, true, true, false);
-        journal.owns_reactions = self.staging.is_idle();
+        journal.reactions_aside = !self.staging.is_idle();
+        if journal.reactions_aside {
+            self.staging.set_reactions_aside();
+        }
         self.observers.active = true;
     }
 
@@ -124,6 +127,9 @@ impl World {
     pub(super) fn close_journal(&mut self) {
         let journal = &mut self.journal;
         (journal.parked, journal.recording, journal.muted) = (false, false, false);
+        if std::mem::take(&mut journal.reactions_aside) {
+            self.staging.bring_reactions_back();
+        }
         journal.copied.0.clear();
         // An edit is left over if a factory panicked in it.
         journal.edit = None;
@@ -163,7 +169,7 @@ impl World {
             self.revert(entry, false);
         }
         self.release_despawned();
-        let abandoned = self.journal.owns_reactions.then(|| self.abandon_reactions());
+        let abandoned = self.abandon_reactions();
         self.close_journal();
         drop(abandoned);
     }

@@ -306,3 +306,28 @@ fn a_warm_write_and_commit_allocates_nothing() {
     pay();
     assert_eq!(allocations_of(pay), 0);
 }
+
+#[test]
+fn inside_a_barrier_it_owns_its_observers_commands_and_no_others() {
+    let mut world = World::new();
+    world.on_add::<Hull>(|ship, world, commands| {
+        let hull = world.get::<Hull>(ship).unwrap().0;
+        assert_ne!(hull, 0, "no hull");
+        commands.spawn(Burning(hull));
+    });
+    let fires = |world: &World| sorted(world.query::<&Burning>().iter().map(|fire| fire.0));
+    let mut commands = world.commands();
+    commands.spawn(Hull(1));
+    commands.queue(move |world| {
+        let mut kept = world.transaction();
+        kept.spawn(Hull(2));
+        kept.commit().unwrap();
+        assert_eq!(fires(world), [2]);
+
+        let mut failed = world.transaction();
+        failed.spawn_batch([Hull(3), Hull(0)]);
+        assert!(panic_of(|| failed.commit()).contains("no hull"));
+    });
+    world.flush().unwrap();
+    assert_eq!((hulls(&world), fires(&world)), (vec![1, 2], vec![1, 2]));
+}
