@@ -5,6 +5,7 @@ use super::{Ancestors, Descendants, Links, Neighbours, Side};
 use crate::bundle::Bundle;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
+use crate::storage::Storage;
 use crate::world::World;
 
 /// Links a child to its parent. A child has one parent and is despawned with it, children keep
@@ -26,13 +27,7 @@ impl World {
         self.recover();
         let (parent, _) = self.locate(parent.into())?;
         self.connected = true;
-        Ok(self.spawn_prepared(bundle, |storage, child| {
-            // The child is about to get a slot, which may extend the reach by one.
-            let (now, reach) = (storage.clock.now().stamp, storage.entities.reach() + 1);
-            let store = storage.relations.register::<ChildOf>();
-            let link = store.links.link([child, parent], reach, now);
-            *store.payload(link, now) = Some(ChildOf);
-        }))
+        Ok(self.spawn_prepared(bundle, |storage, child| storage.link_new_child(child, parent)))
     }
 
     /// Spawns an entity, and lets `children` spawn its children in order.
@@ -132,6 +127,18 @@ impl World {
         }
         let now = self.storage.clock.now().stamp;
         self.storage.relations.register::<ChildOf>().links.reorder(link, before, now);
+    }
+}
+
+impl Storage {
+    /// Links a reserved id, which is placed next, to its live parent.
+    #[inline]
+    pub(crate) fn link_new_child(&mut self, child: Entity, parent: Entity) {
+        // The child is about to get a slot, which may extend the reach by one.
+        let (now, reach) = (self.clock.now().stamp, self.entities.reach() + 1);
+        let store = self.relations.register::<ChildOf>();
+        let link = store.links.link([child, parent], reach, now);
+        *store.payload(link, now) = Some(ChildOf);
     }
 }
 

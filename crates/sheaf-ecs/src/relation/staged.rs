@@ -1,6 +1,6 @@
 //! The staged forms of the verbs for relations and children.
 
-use super::{ChildOf, ChildSpawner, Relation};
+use super::{ChildSpawner, Relation};
 use crate::bundle::Bundle;
 use crate::entity::Entity;
 use crate::staging::Commands;
@@ -30,17 +30,6 @@ impl<'w> Commands<'w> {
     pub fn unrelate_all<R: Relation>(&mut self, source: impl Into<Entity>) {
         let source = source.into();
         self.queue(move |world| world.unrelate_all::<R>(source));
-    }
-
-    /// Stages a spawn, and then a link to `parent`. If that is dead by then, the child is
-    /// despawned again.
-    #[inline]
-    pub fn spawn_child<B: Bundle>(&mut self, parent: impl Into<Entity>, bundle: B) -> Entity {
-        let (parent, child) = (parent.into(), self.spawn(bundle));
-        self.queue(move |world| {
-            world.relate(child, ChildOf, parent).inspect_err(|_| _ = world.despawn(child))
-        });
-        child
     }
 
     /// Stages [`World::spawn_with_children`]. `children` runs at once.

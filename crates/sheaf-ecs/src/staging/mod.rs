@@ -7,6 +7,8 @@ mod barrier;
 #[allow(unsafe_code)]
 mod by_id;
 #[allow(unsafe_code)]
+mod children;
+#[allow(unsafe_code)]
 mod commands;
 #[allow(unsafe_code)]
 mod kind;

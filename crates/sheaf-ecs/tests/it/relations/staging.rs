@@ -88,3 +88,45 @@ fn no_child_outlives_a_parent_that_an_observer_despawns_midway() {
     });
     assert!(world.is_empty());
 }
+
+#[test]
+fn a_staged_child_is_observed_with_its_parent_or_not_at_all() {
+    let (mut world, [parent, doomed]) = world_of();
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let born = seen.clone();
+    world.on_add::<Marked>(move |child, world, _| {
+        born.lock().unwrap().push((child, world.parent(child)));
+    });
+    let mut commands = world.commands();
+    commands.despawn(doomed);
+    let [child, orphan] = [parent, doomed].map(|parent| commands.spawn_child(parent, Marked));
+    assert_eq!(world.flush().unwrap().skipped()[0].entity(), Some(doomed));
+    assert_eq!(*seen.lock().unwrap(), [(child, Some(parent))]);
+    assert!(!world.contains(orphan));
+}
+
+#[test]
+fn a_staged_child_shares_the_fate_of_its_state_unless_it_opts_out() {
+    #[derive(Component)]
+    struct Level;
+    #[derive(Component)]
+    struct Menu;
+    let (mut world, [parent]) = world_of();
+    let stage = |world: &mut World| {
+        let mut commands = world.commands();
+        [None, Some(Stateless)].map(|opt_out| commands.spawn_child(parent, opt_out))
+    };
+    world.define_state::<Level>().while_covered(WhileCovered::Pause).register().unwrap();
+    world.push_state::<Level>().unwrap();
+    let [covered, free] = stage(&mut world);
+    world.push_state::<Menu>().unwrap();
+    let [_, survivor] = stage(&mut world);
+    world.pop_state().unwrap();
+    world.push_state::<Menu>().unwrap();
+
+    assert!(world.flush().unwrap().is_empty());
+    assert_eq!(list(world.children(parent)), [covered, free, survivor]);
+    assert_eq!(list(world.query::<Entity>().with::<(Level, Paused)>()), [covered]);
+    world.pop_state().unwrap();
+    assert!(!world.has::<Paused>(covered));
+}
