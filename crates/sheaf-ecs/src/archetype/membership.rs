@@ -4,6 +4,7 @@ use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 use super::Archetype;
+use crate::bundle::Leaf;
 use crate::component::{Abilities, Component, Dense, Membership, Tag, WithoutTicks};
 use crate::entity::Entity;
 use crate::error::Result;
@@ -34,6 +35,7 @@ impl<A: Archetype, const EXACT: bool> Component for ArchetypeTag<A, EXACT> {
         archetype: Naming { given: Some(A::NAME), path: type_name::<A> },
         exact: EXACT,
         parts: || (TypeId::of::<A>(), A::SHAPE.plain_parts()),
+        lineage: || A::LINEAGE,
     });
 }
 
@@ -65,6 +67,20 @@ impl<A: Archetype, const EXACT: bool> Codec for ArchetypeTag<A, EXACT> {
 
     fn take(_: &[u8]) -> Self {
         Self::make()
+    }
+}
+
+impl Membership {
+    /// Whether this is an [`Exact`] tag, and `other` is a tag of a descendant of its archetype.
+    pub(crate) fn gives_way_to(&self, other: &Self) -> bool {
+        let is_own = |tag: &Self| (tag.parts)().0 == (self.parts)().0;
+        let mut is_ancestor = false;
+        if self.exact && !is_own(other) {
+            (other.lineage)().each_leaf(0, &mut |(Leaf::Tag(tag) | Leaf::Value(tag))| {
+                is_ancestor |= tag.membership.is_some_and(is_own);
+            });
+        }
+        is_ancestor
     }
 }
 

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{Leaf, Shape};
-use crate::component::{ComponentIndex, Factory, Stateless};
+use crate::component::{ComponentIndex, Factory, Membership, Stateless};
 use crate::entity::TableId;
 use crate::storage::{Migration, NO_LANE, Storage};
 
@@ -132,6 +132,7 @@ impl Edge {
     ) -> Self {
         let Signature { given, tags, removed, expanded, .. } = signature;
         assert!(removed.is_empty() || *expanded, "requirements are expanded before removing");
+        let tags = &most_derived(storage, tags);
         let stored_tags =
             tags.iter().filter(|tag| !storage.components.info(**tag).lanes.is_empty());
         let made = |tag: &ComponentIndex| signature.supplied.iter().any(|(other, _)| other == tag);
@@ -173,4 +174,12 @@ impl Edge {
             extras: needed.then(|| Box::new(extras)),
         }
     }
+}
+
+/// The tags, except that a spawn of an archetype and a descendant is exactly the descendant only.
+fn most_derived(storage: &Storage, tags: &[ComponentIndex]) -> Vec<ComponentIndex> {
+    let membership = |tag: &ComponentIndex| storage.components.info(*tag).membership();
+    let gives_way =
+        |own: &Membership| tags.iter().filter_map(membership).any(|other| own.gives_way_to(other));
+    tags.iter().filter(|tag| !membership(tag).is_some_and(gives_way)).copied().collect()
 }

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 
 use super::data::RustData;
 use super::{Component, LaneLayout, Layout, Requirements, StorageKind, Tracking};
+use crate::bundle::Shape;
 use crate::memory::{CloneOne, DropFn, Element, IsCopy, Values, clone_each, drop_fn};
 use crate::name::{Naming, TypeName};
 use crate::schema::Data;
@@ -52,6 +53,8 @@ pub struct Membership {
     pub(crate) exact: bool,
     /// The archetype's type, and the components that its views hold, in order.
     pub(crate) parts: fn() -> (TypeId, Vec<&'static Descriptor>),
+    /// The tags of the archetype and of its ancestors.
+    pub(crate) lineage: fn() -> &'static Shape,
 }
 
 impl Membership {

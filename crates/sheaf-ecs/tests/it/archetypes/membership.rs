@@ -150,3 +150,21 @@ fn commands_spawn_members_and_insert_only_components() {
     assert_eq!(*Freighter::read_all(&world, id).unwrap().hull, Hull(10));
     assert!(world.has::<Docked>(id) && world.has::<Cargo>(plain) && !world.has::<Vessel>(plain));
 }
+
+#[test]
+fn layers_of_archetypes_are_exactly_the_most_derived_ones() {
+    let mut world = World::new();
+    world.define_prefab("vessel").with(vessel()).register().unwrap();
+    let hauler = world.define_prefab("hauler").extends("vessel").with(freighter());
+    hauler.child("tender", (freighter(), vessel())).register().unwrap();
+    world.spawn_prefab("hauler", ()).unwrap();
+    world.spawn_prefab("vessel", freighter()).unwrap();
+    world.commands().spawn_prefab("vessel", freighter()).unwrap();
+    world.flush().unwrap();
+    // Neither of these two extends the other.
+    world.spawn((vessel(), freighter(), Yacht::new(HARBOUR, Hull(40))));
+
+    assert_eq!(hulls::<Exactly<Vessel>>(&world), []);
+    assert_eq!(hulls::<Exactly<Freighter>>(&world), [10, 20, 20, 20, 40]);
+    assert_eq!(hulls::<Exactly<Yacht>>(&world), [40]);
+}
