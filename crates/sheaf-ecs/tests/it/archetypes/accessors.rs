@@ -113,3 +113,18 @@ fn an_id_from_another_world_does_not_make_a_member() {
     assert_eq!(message(Freighter::read_all(&other, id)), outsider);
     assert_eq!(message(Freighter::write_all(&mut other, id)), outsider);
 }
+
+#[test]
+fn the_accessors_allocate_nothing() {
+    let mut world = World::new();
+    let id = tanker().spawn(&mut world);
+    let allocations = crate::allocations::allocations_of(|| {
+        Vessel::write_all(&mut world, id).unwrap().hull.0 += 1;
+        Tanker::write_all(&mut world, id).unwrap().pump.0 += 1;
+        world.open_mut(id).unwrap().write(Vessel::HULL).unwrap().0 += 1;
+        assert_eq!(Freighter::read_all(&world, id).unwrap().hull.0, 32);
+        assert_eq!(Tanker::read_all(&world, id).unwrap().pump.0, 5);
+        assert_eq!(world.open(id).unwrap().read(Vessel::HULL).unwrap().0, 32);
+    });
+    assert_eq!(allocations, 0);
+}
