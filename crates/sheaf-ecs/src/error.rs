@@ -123,6 +123,13 @@ pub enum Error {
     )]
     NoSuchPrefab { name: Arc<str> },
 
+    /// A spawn's overrides hold a [`Prefab::part`](crate::Prefab::part) that names no child.
+    #[error(
+        "an override refers to the part {path:?}, which the prefab does not have\n\
+         help: give the names of the children from the root down, joined by `/`"
+    )]
+    NoSuchPart { path: Arc<str> },
+
     /// A prefab cannot be registered.
     #[error(transparent)]
     InvalidPrefab(Box<InvalidPrefab>),

@@ -5,6 +5,7 @@ use super::place::Placer;
 use super::{Bundle, Erased, Leaf, Signature, Sink, Source};
 use crate::component::{Component, ComponentIndex, Descriptor};
 use crate::entity::{Entity, Location};
+use crate::error::Result;
 use crate::memory::Values;
 use crate::storage::Storage;
 
@@ -86,6 +87,21 @@ impl Parts {
         if !self.net.removed.contains(&component) {
             self.net.removed.push(component);
         }
+    }
+
+    /// Replaces the entities inside the [`Data`](crate::Data) values that were added so far.
+    pub(crate) fn map_entities(
+        &mut self,
+        storage: &Storage,
+        mut map: impl FnMut(Entity) -> Entity,
+    ) -> Result<()> {
+        for (component, position) in self.net.given.iter().zip(&self.positions) {
+            if let Some(data) = &storage.components.info(*component).data {
+                // SAFETY: the value at that position is of the component, and is borrowed mutably.
+                unsafe { data.map_entities(self.values.at(*position), &mut map)? };
+            }
+        }
+        Ok(())
     }
 
     /// Whether the steps that have ended attach `component`.

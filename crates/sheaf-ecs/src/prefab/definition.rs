@@ -44,7 +44,8 @@ impl Prefab {
     /// the prefab being registered, joined by `/`, such as `"turret/muzzle"`.
     ///
     /// Use it as the target of [`relate`](Self::relate), or anywhere inside a value that is
-    /// [`Data`](crate::Data). Elsewhere, a spawn's overrides included, it is a dead handle.
+    /// [`Data`](crate::Data). That includes a spawn's overrides, if the prefab has children, links
+    /// or such handles of its own. Elsewhere it is a dead handle.
     pub fn part(path: &str) -> Entity {
         placeholder::for_path(path)
     }

@@ -1,13 +1,15 @@
 //! Spawning instances of a prefab.
 
+use std::sync::Arc;
+
 use smallvec::{SmallVec, smallvec};
 
-use super::Template;
 use super::draft::Draft;
 use super::template::{Link, Slot, Target};
+use super::{Template, placeholder};
 use crate::bundle::{Bundle, Parts};
 use crate::entity::Entity;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::recipe::Recipe;
 use crate::relation::ChildOf;
 use crate::state::Birthplace;
@@ -17,7 +19,8 @@ impl World {
     /// Spawns an instance of the prefab and returns its root. `overrides`, which may be `()`, add
     /// to the root's components or take their place.
     ///
-    /// Fails if there is no such prefab, or if it links to an entity that is dead.
+    /// Fails if there is no such prefab, if it links to an entity that is dead, or if an override
+    /// names a [part](super::Prefab::part) that it lacks.
     #[inline]
     pub fn spawn_prefab<B: Bundle>(&mut self, name: &str, overrides: B) -> Result<Entity> {
         self.recover();
@@ -32,7 +35,8 @@ impl World {
     /// As [`spawn_prefab`](Self::spawn_prefab) for each of `overrides`. Returns the roots in the
     /// same order. For plain copies, pass `std::iter::repeat_n((), count)`.
     ///
-    /// If the iterator or a `Clone` panics, the instances that were finished stay.
+    /// If an override is refused, or the iterator or a `Clone` panics, the instances that were
+    /// finished stay.
     pub fn spawn_prefab_batch<B: Bundle>(
         &mut self,
         name: &str,
@@ -48,7 +52,8 @@ impl World {
         } else {
             let mut parts = Parts::default();
             for overrides in overrides {
-                ids.push(self.spawn_tree(&recipe, &template, &mut parts, overrides)?);
+                let root = self.spawn_tree(&recipe, &template, &mut parts, overrides);
+                ids.push(root.inspect_err(|_| self.settle())?);
             }
         }
         self.settle();
@@ -105,6 +110,7 @@ impl Template {
         // SAFETY: the caller's promise.
         let mut draft = unsafe { Draft::new(world, root, self.nodes.len()) };
         self.check_targets(draft.world)?;
+        self.point_overrides_inward(parts, &draft)?;
         self.point_root_inward(parts, &draft.ids)?;
         parts.end_step(&mut draft.world.storage, None);
         self.draft_descendants(&mut draft, state.unwrap_or_default())?;
@@ -122,6 +128,29 @@ impl Template {
         edit(draft.world, parts);
         draft.place(Some(parts));
         Ok(())
+    }
+
+    /// Replaces the placeholders in the overrides, which are all that `parts` holds so far.
+    fn point_overrides_inward(&self, parts: &mut Parts, draft: &Draft) -> Result<()> {
+        let mut unknown = None;
+        parts.map_entities(&draft.world.storage, |entity| {
+            let Some(path) = placeholder::path_of(entity) else { return entity };
+            let Some(node) = self.node_at(&path) else {
+                unknown.get_or_insert(path);
+                return entity;
+            };
+            draft.ids[node]
+        })?;
+        unknown.map_or(Ok(()), |path| Err(Error::NoSuchPart { path }))
+    }
+
+    /// The position of the part at `path`. O(the template's entities × the path's names).
+    fn node_at(&self, path: &str) -> Option<usize> {
+        path.split('/').filter(|_| !path.is_empty()).try_fold(0, |parent, wanted| {
+            let is_wanted =
+                |(above, name): &(usize, Arc<str>)| *above == parent && **name == *wanted;
+            self.nodes.iter().position(|node| node.child_of.as_ref().is_some_and(is_wanted))
+        })
     }
 
     /// Makes those of the root's values that hold references and are not overridden.

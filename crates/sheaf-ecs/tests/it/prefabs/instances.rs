@@ -245,3 +245,33 @@ fn every_path_keeps_archetype_membership() {
         },
     );
 }
+
+#[test]
+fn an_override_can_point_to_a_part_of_its_own_instance() {
+    let mut world = armoury();
+    let wiring = Wiring(vec![(0, Some(Prefab::ROOT)), (1, Some(Entity::DANGLING))]);
+    let overrides = (Aim(Prefab::part("fore/muzzle")), wiring);
+    let mut ships = vec![world.spawn_prefab("ship", overrides.clone()).unwrap()];
+    ships.extend(world.spawn_prefab_batch("ship", vec![overrides.clone(); 2]).unwrap());
+    ships.push(world.commands().spawn_prefab("ship", overrides).unwrap());
+    world.flush().unwrap();
+    for ship in ships {
+        let [_, fore_muzzle, _, _] = descendants(&world, ship);
+        assert_eq!(aim(&world, ship), fore_muzzle);
+        let wiring = &world.get::<Wiring>(ship).unwrap().0;
+        assert_eq!(*wiring, [(0, Some(ship)), (1, Some(Entity::DANGLING))]);
+    }
+}
+
+#[test]
+fn an_override_that_names_no_part_fails_the_spawn() {
+    let mut world = armoury();
+    let error = world.spawn_prefab("ship", Aim(Prefab::part("muzzle"))).unwrap_err();
+    assert!(matches!(error, Error::NoSuchPart { path } if &*path == "muzzle"));
+    assert!(world.is_empty());
+
+    world.on_add::<Hull>(|entity, _, commands| commands.insert(entity, Hostile));
+    let aims = ["muzzle", "mast"].map(|part| Aim(Prefab::part(part)));
+    assert!(world.spawn_prefab_batch("gun", aims).is_err());
+    assert_eq!((world.len(), world.query::<&Hostile>().count()), (2, 1));
+}
