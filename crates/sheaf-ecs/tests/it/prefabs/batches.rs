@@ -89,7 +89,8 @@ fn unusual_layouts_are_aligned_and_cloned() {
     world.define_prefab("wide").with((Wide(3), Counted)).register().unwrap();
     let last = world.spawn_prefab_batch("wide", repeat_n((), 100)).unwrap().last().unwrap();
     world.clone_entity(last).unwrap();
-    let is_right = |wide: &&Wide| wide.0 == 3 && std::ptr::from_ref(*wide).addr() % 256 == 0;
+    let is_right =
+        |wide: &&Wide| wide.0 == 3 && std::ptr::from_ref(*wide).addr().is_multiple_of(256);
     assert_eq!(world.query::<&Wide>().with::<Counted>().iter().filter(is_right).count(), 101);
     assert_eq!(CLONES.load(Relaxed), 101);
 }
