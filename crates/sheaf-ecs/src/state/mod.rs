@@ -6,6 +6,7 @@ mod transitions;
 
 use std::any::TypeId;
 use std::sync::Weak;
+use std::sync::atomic::AtomicBool;
 
 use hashbrown::HashMap;
 
@@ -31,8 +32,8 @@ pub(crate) struct States {
     /// That of the top of the stack, kept here since every spawn reads it.
     top: Birthplace,
     definitions: HashMap<ComponentIndex, Definition>,
-    /// Alive while a push or a pop is running its callbacks.
-    changing: Weak<()>,
+    /// Alive while a push or a pop is running its callbacks, and true until they replace the stack.
+    changing: Weak<AtomicBool>,
 }
 
 #[derive(Clone)]
@@ -94,10 +95,13 @@ impl States {
         self.definitions.contains_key(&component)
     }
 
-    /// Takes on the stack of a save, and calls nothing.
+    /// Takes on the stack of a save, and calls nothing. A push or a pop goes no further.
     #[cfg(feature = "save")]
     pub(crate) fn replace_stack(&mut self, stack: Vec<Entry>) {
         stack.iter().for_each(|entry| _ = self.definitions.entry(entry.tag).or_default());
+        if let Some(claim) = self.changing.upgrade() {
+            claim.store(false, std::sync::atomic::Ordering::Relaxed);
+        }
         self.stack = stack;
         self.refresh_top();
     }

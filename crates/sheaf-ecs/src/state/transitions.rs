@@ -1,5 +1,6 @@
 //! Pushing and popping states.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError};
 
 use super::definition::Moment;
@@ -56,7 +57,7 @@ impl World {
         if self.states.changing.strong_count() > 0 {
             return Err(Error::StateChanging);
         }
-        let claim = Arc::new(());
+        let claim = Arc::new(AtomicBool::new(true));
         self.states.changing = Arc::downgrade(&claim);
         steps(&mut Change { world: self, claim });
         self.settle();
@@ -124,17 +125,18 @@ impl World {
 }
 
 /// A push or a pop in progress. Callbacks and observers' commands get `&mut World` during it, so
-/// each method gives `None` if they have put another world in its place.
+/// each method gives `None` if they have put another world in its place, or another stack.
 struct Change<'w> {
     world: &'w mut World,
     /// Dropping it ends the change, also after a panic and wherever the world has gone.
-    claim: Arc<()>,
+    claim: Arc<AtomicBool>,
 }
 
 impl Change<'_> {
     fn world(&mut self) -> Option<&mut World> {
         self.world.recover();
-        (self.world.states.changing.as_ptr() == Arc::as_ptr(&self.claim)).then_some(self.world)
+        let is_same = self.world.states.changing.as_ptr() == Arc::as_ptr(&self.claim);
+        (is_same && self.claim.load(Relaxed)).then_some(self.world)
     }
 
     /// Runs the top state's callbacks.

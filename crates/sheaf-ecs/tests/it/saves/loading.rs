@@ -317,3 +317,23 @@ fn kept_relations_work_by_name_and_in_transactions() {
     }
     assert_same(&source, &world);
 }
+
+#[test]
+fn a_state_callback_that_loads_leaves_exactly_what_was_saved() {
+    #[derive(Component, Data)]
+    struct Campaign;
+    #[derive(Component, Data)]
+    struct Defeat;
+    let (mut world, mut checkpoint) = (World::new(), Vec::new());
+    world.push_state::<Campaign>().unwrap();
+    let hero = world.spawn(());
+    world.save(&mut checkpoint).unwrap();
+    let saved = world.checksum().unwrap();
+
+    let reload = move |world: &mut World| _ = world.load(&checkpoint[..]).unwrap();
+    world.define_state::<Defeat>().on_exit(reload).register().unwrap();
+    world.push_state::<Defeat>().unwrap();
+    world.pop_state().unwrap();
+    assert!(world.in_state::<Campaign>() && world.contains(hero));
+    assert_eq!(world.checksum().unwrap(), saved);
+}
