@@ -76,6 +76,17 @@ impl DynamicBundle {
         Ok(self)
     }
 
+    /// # Safety
+    /// `push` pushes one value of `component`, or panics having pushed none.
+    pub(crate) unsafe fn add_with(
+        &mut self,
+        component: &ComponentInfo,
+        push: impl FnOnce(&mut Values),
+    ) {
+        push(&mut self.values);
+        self.parts.push(component.kind.clone());
+    }
+
     pub(crate) fn of_values(
         components: &Registry,
         values: impl IntoIterator<Item = (ComponentId, Value)>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::draft::Draft;
+use crate::bundle::DynamicBundle;
 use crate::component::{ComponentIndex, ComponentInfo, Disabled};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
@@ -31,6 +32,30 @@ impl World {
         unsafe { self.clone_tree(&originals, copy, self.states.birthplace())? };
         self.settle();
         Ok(copy)
+    }
+
+    /// Clones of those of the entity's components that are `Clone`, to spawn later or in another
+    /// world. Archetype membership comes along; links, the key and the entity's state do not.
+    pub fn clone_components(&self, entity: impl Into<Entity>) -> Result<DynamicBundle> {
+        let (entity, _) = self.locate(entity.into())?;
+        let mut covers = HashSet::new();
+        if self.has::<Paused>(entity) || self.has::<Disabled>(entity) {
+            covers.extend(self.covers(|covered| covered == entity));
+        }
+        let mut copied: Vec<_> = (self.own_components(entity))
+            .filter(|info| info.is_clone() && !covers.contains(&(entity, info.index())))
+            .collect();
+        copied.sort_by_key(|info| info.rank);
+        let (mut bundle, mut scratch) = (DynamicBundle::new(), Values::default());
+        for info in copied {
+            // SAFETY: the entity has the component, the world is borrowed, and one clone is pushed.
+            unsafe {
+                bundle.add_with(info, |values| {
+                    self.storage.push_clone(entity, info.index(), values, &mut scratch);
+                });
+            }
+        }
+        Ok(bundle)
     }
 
     /// Applies a staged clone. After an error, `copy` is used up.

@@ -90,3 +90,19 @@ fn a_deep_chain_is_cloned_without_a_deep_stack() {
     assert!(world.descendants(copy).map(|link| hull(&world, link)).eq(1..50_000));
     assert_eq!(world.len(), 100_000);
 }
+
+#[test]
+fn cloned_components_outlive_their_entity_and_leave_out_what_is_not_clone() {
+    #[derive(Component)]
+    struct Socket;
+    let mut world = World::new();
+    let ship = world.spawn((Cargo(vec![1, 2]), Socket));
+    let mut parts = world.clone_components(ship).unwrap();
+    world.despawn(ship).unwrap();
+    assert!(matches!(world.clone_components(ship), Err(Error::NoSuchEntity { .. })));
+
+    let mut elsewhere = World::new();
+    let copy = elsewhere.spawn_dynamic(&mut parts);
+    assert_eq!(elsewhere.get::<Cargo>(copy).unwrap().0, [1, 2]);
+    assert!(!elsewhere.has::<Socket>(copy));
+}
