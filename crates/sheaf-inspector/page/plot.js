@@ -1,0 +1,163 @@
+// The entities as points, by any two numeric fields.
+
+import { Refusal, ask, repeat } from "./api.js";
+import { redrawWhenNeeded, surface, ticks } from "./canvas.js";
+import { element, grouped, part, setText, shortName } from "./dom.js";
+import { on, reveal, state, toggled } from "./state.js";
+
+/** How near to a point a click must be, in pixels. */
+const REACH = 12;
+
+const canvas = part("plot-canvas", HTMLCanvasElement);
+const menus = [part("plot-x", HTMLSelectElement), part("plot-y", HTMLSelectElement)];
+/** @type {Answers["plot"]} */
+let data = { total: 0, points: [], selected: [] };
+/** The lowest and highest value shown along x and y. @type {[number, number][] | undefined} */
+let view;
+/** Whether the user has zoomed or panned. Until then, the view grows to hold every point. */
+let steered = false;
+let [offered, chosen] = ["", false];
+
+/** @param {number} axis @param {number} value */
+function toPixel(axis, value) {
+  const [low, high] = view?.[axis] ?? [0, 1];
+  const fraction = (value - low) / (high - low);
+  return axis === 0 ? fraction * canvas.clientWidth : (1 - fraction) * canvas.clientHeight;
+}
+
+function frame() {
+  if (steered || !data.points.length) return;
+  view = [0, 1].map((axis) => {
+    const values = data.points.map((point) => Number(point[axis + 1]));
+    const [low, high] = [Math.min(...values), Math.max(...values)];
+    const old = view?.[axis];
+    const margin = (high - low) * 0.08 || Math.abs(high) * 0.1 || 1;
+    // A view that still serves is kept, so that moving points do not shake the axes.
+    const serves = old && old[0] <= low && high <= old[1] && old[1] - old[0] < 3 * (high - low + margin);
+    return serves ? old : [low - margin, high + margin];
+  });
+}
+
+function draw() {
+  const { pen, width, height, colour } = surface(canvas);
+  if (!view || !data.points.length) {
+    Object.assign(pen, { fillStyle: colour("faint"), textAlign: "center", font: pen.font.replace("10px", "13px") });
+    pen.fillText("No entity has both of these numbers.", width / 2, height / 2);
+    return;
+  }
+  pen.textAlign = "left";
+  const [grid, faint] = [colour("grid"), colour("faint")];
+  for (const axis of [0, 1]) {
+    for (const value of ticks(...view[axis], (axis === 0 ? width : height) / 90)) {
+      const at = Math.round(toPixel(axis, value));
+      pen.fillStyle = grid;
+      pen.fillRect(axis === 0 ? at : 0, axis === 0 ? 0 : at, axis === 0 ? 1 : width, axis === 0 ? height : 1);
+      pen.fillStyle = faint;
+      if (axis === 0 && at > 40) pen.fillText(String(value), at + 4, height - 6);
+      if (axis === 1 && at < height - 20) pen.fillText(String(value), 6, at - 4);
+    }
+  }
+  const radius = data.points.length > 1500 ? 1.5 : data.points.length > 100 ? 2.2 : 4;
+  Object.assign(pen, { fillStyle: colour("series-0"), globalAlpha: 0.8 });
+  for (const [, x, y] of data.points) {
+    pen.beginPath();
+    pen.arc(toPixel(0, x), toPixel(1, y), radius, 0, 2 * Math.PI);
+    pen.fill();
+  }
+  Object.assign(pen, { fillStyle: colour("accent"), strokeStyle: colour("accent"), globalAlpha: 1, lineWidth: 1.5 });
+  for (const [, x, y] of data.selected) {
+    for (const size of [radius + 1, radius + 6]) {
+      pen.beginPath();
+      pen.arc(toPixel(0, x), toPixel(1, y), size, 0, 2 * Math.PI);
+      if (size === radius + 1) pen.fill();
+      else pen.stroke();
+    }
+  }
+}
+
+const refresh = repeat(40, async () => {
+  const asked = menus.map((menu) => menu.value);
+  if (asked.includes("")) return;
+  const [x, y] = asked.map((axis) => JSON.parse(axis));
+  const answer = await ask("plot", { x, y, query: state.query, selected: state.selection }).catch((error) => {
+    if (error instanceof Refusal) return { total: 0, points: [], selected: [] };
+    throw error;
+  });
+  if (menus.some((menu, axis) => menu.value !== asked[axis])) return;
+  data = answer;
+  const share = data.points.length < data.total ? ` of ${grouped(data.total)}` : "";
+  setText(part("plot-count"), `${grouped(data.points.length)}${share} points`);
+  frame();
+  draw();
+});
+
+function fit() {
+  [view, steered] = [undefined, false];
+  refresh();
+}
+
+repeat(2000, async () => {
+  const { components } = await ask("catalogue");
+  const axes = components.flatMap(({ name, axes }) => axes.map((path) => ({ component: name, path })));
+  if (JSON.stringify(axes) === offered) return;
+  offered = JSON.stringify(axes);
+  const xs = axes.filter(({ path }) => /(^|\.)x$/.test(path));
+  const position = xs.find((axis) => /pos|transform|translation|location/i.test(axis.component + axis.path)) ?? xs[0];
+  const first = Math.max(axes.indexOf(position), 0);
+  menus.forEach((menu, axis) => {
+    const old = menu.value;
+    menu.replaceChildren(...axes.map((each) => {
+      const label = [shortName(each.component), each.path].filter(Boolean).join(".");
+      return element("option", { value: JSON.stringify(each) }, label);
+    }));
+    menu.value = old;
+    if (!chosen || !menu.value) menu.selectedIndex = Math.min(first + axis, axes.length - 1);
+  });
+  fit();
+});
+
+let travelled = 0;
+canvas.addEventListener("pointerdown", (event) => {
+  travelled = 0;
+  canvas.setPointerCapture(event.pointerId);
+});
+canvas.addEventListener("pointermove", (event) => {
+  if (!canvas.hasPointerCapture(event.pointerId)) return;
+  travelled += Math.hypot(event.movementX, event.movementY);
+  if (travelled < 4) return;
+  const shifts = [-event.movementX / canvas.clientWidth, event.movementY / canvas.clientHeight];
+  view = view?.map(([low, high], axis) => [low + shifts[axis] * (high - low), high + shifts[axis] * (high - low)]);
+  steered = true;
+  draw();
+});
+canvas.addEventListener("click", (event) => {
+  if (travelled >= 4) return;
+  let [nearest, distance] = ["", REACH];
+  for (const [id, x, y] of [...data.selected, ...data.points]) {
+    const away = Math.hypot(toPixel(0, x) - event.offsetX, toPixel(1, y) - event.offsetY);
+    if (away < distance) [nearest, distance] = [id, away];
+  }
+  if (nearest) reveal(event.ctrlKey || event.metaKey || event.shiftKey ? toggled(nearest) : [nearest]);
+});
+canvas.addEventListener("wheel", (event) => {
+  event.preventDefault();
+  const factor = Math.exp(Math.max(-0.3, Math.min(0.3, event.deltaY * (event.deltaMode ? 0.05 : 0.002))));
+  const fractions = [event.offsetX / canvas.clientWidth, 1 - event.offsetY / canvas.clientHeight];
+  view = view?.map(([low, high], axis) => {
+    const fixed = low + fractions[axis] * (high - low);
+    return [fixed + (low - fixed) * factor, fixed + (high - fixed) * factor];
+  });
+  steered = true;
+  draw();
+}, { passive: false });
+
+for (const menu of menus) {
+  menu.onchange = () => {
+    chosen = true;
+    fit();
+  };
+}
+part("plot-fit").onclick = fit;
+on("query", refresh);
+on("selection", refresh);
+redrawWhenNeeded(canvas, draw);

@@ -1,0 +1,105 @@
+//! The options that a host program gives its inspector.
+
+use std::error::Error;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use sheaf_ecs::World;
+
+use crate::Inspector;
+use crate::server::Server;
+use crate::session::Session;
+
+type Written = Result<(), Box<dyn Error>>;
+type Writer = Box<dyn FnMut(&mut World, &Path) -> Written + Send>;
+
+/// A file that the page may save to. The page names it by position, never by path.
+pub(crate) struct Output {
+    pub(crate) label: String,
+    pub(crate) path: PathBuf,
+    pub(crate) write: Writer,
+}
+
+/// Options for an [`Inspector`]. See [`Inspector::builder`].
+#[must_use = "it does nothing until it is started"]
+pub struct Builder {
+    port: u16,
+    quiet: bool,
+    pub(crate) title: String,
+    pub(crate) snapshots: usize,
+    pub(crate) simulated: bool,
+    pub(crate) outputs: Vec<Output>,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        let title = "World".into();
+        Self { port: 0, quiet: false, title, snapshots: 600, simulated: true, outputs: Vec::new() }
+    }
+}
+
+impl Builder {
+    /// Listens on this port of 127.0.0.1. The default, 0, takes a free one.
+    pub fn port(mut self, port: u16) -> Self {
+        self.port = port;
+        self
+    }
+
+    /// Names the world at the top of the page.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.title = title.into();
+        self
+    }
+
+    /// Does not print the URL. Get it from [`Inspector::url`].
+    pub fn quiet(mut self) -> Self {
+        self.quiet = true;
+        self
+    }
+
+    /// Keeps at most this many snapshots for the timeline. The default is 600, and 0 takes none.
+    pub fn snapshots(mut self, count: usize) -> Self {
+        self.snapshots = count;
+        self
+    }
+
+    /// Hides pause, step, the timeline and the timings, for a world that no systems run on.
+    pub fn without_simulation(mut self) -> Self {
+        self.simulated = false;
+        self.snapshots(0)
+    }
+
+    /// Lets the page write the world to `path`, with [`World::save_to_path`].
+    pub fn save_file(self, path: impl Into<PathBuf>) -> Self {
+        self.save_with("Save file", path, |world, path| Ok(world.save_to_path(path)?))
+    }
+
+    /// Adds a button named `label` that calls `write` during a poll. The page shows any error.
+    pub fn save_with(
+        mut self,
+        label: impl Into<String>,
+        path: impl Into<PathBuf>,
+        write: impl FnMut(&mut World, &Path) -> Result<(), Box<dyn Error>> + Send + 'static,
+    ) -> Self {
+        let (label, path, write) = (label.into(), path.into(), Box::new(write));
+        self.outputs.push(Output { label, path, write });
+        self
+    }
+
+    /// Starts the server's thread. Fails if the port is taken.
+    pub fn start(self) -> io::Result<Inspector> {
+        let server = Server::start(self.port)?;
+        if !self.quiet {
+            // A program without a console can still be inspected.
+            _ = writeln!(io::stderr(), "Sheaf inspector: {}", server.url());
+        }
+        Ok(Inspector { server, session: Session::new(self), last_request: None })
+    }
+}
+
+impl std::fmt::Debug for Builder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut builder = f.debug_struct("Builder");
+        builder.field("title", &self.title).field("port", &self.port).finish_non_exhaustive()
+    }
+}

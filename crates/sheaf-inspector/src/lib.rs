@@ -1,0 +1,125 @@
+//! A web page that shows and edits a running Sheaf world.
+//!
+//! ```no_run
+//! # use sheaf_ecs::prelude::*;
+//! # let (mut world, mut schedule) = (World::new(), Schedule::new());
+//! let mut inspector = sheaf_inspector::Inspector::start()?; // prints its URL
+//! loop {
+//!     if inspector.poll(&mut world) {
+//!         schedule.step(&mut world)?;
+//!     }
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The server has a thread of its own and never touches the world: the page's requests wait in a
+//! queue until [`Inspector::poll`] answers them.
+
+mod builder;
+mod change;
+mod details;
+mod edit;
+mod grave;
+mod history;
+mod nodes;
+mod outline;
+mod page;
+mod plot;
+mod protocol;
+mod server;
+mod session;
+mod stats;
+mod timeline;
+mod values;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/inspector.md")]
+mod manual {}
+
+use std::time::{Duration, Instant};
+use std::{fmt, io};
+
+use sheaf_ecs::{Schedule, World};
+
+pub use builder::Builder;
+use server::Server;
+use session::Session;
+
+/// A poll starts no more work once it has taken this long.
+const POLL_BUDGET: Duration = Duration::from_millis(2);
+/// With no request for this long, the page counts as closed.
+const PAGE_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Serves the page on the loopback interface until it is dropped.
+pub struct Inspector {
+    server: Server,
+    session: Session,
+    /// `None` while no page is open.
+    last_request: Option<Instant>,
+}
+
+impl Inspector {
+    /// Starts on a free port, and prints the page's URL to stderr.
+    pub fn start() -> io::Result<Self> {
+        Self::builder().start()
+    }
+
+    /// Starts with options, such as the files that the page may save to.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// The page's address. Whoever has it can edit the world from this machine.
+    pub fn url(&self) -> &str {
+        self.server.url()
+    }
+
+    /// Answers the page. Call it once a frame, always with the same world, and run the frame's
+    /// simulation only if it returns `true`: that is how the page pauses and steps.
+    ///
+    /// It never waits for the browser. With no page open, it only looks at an empty queue.
+    #[must_use = "the simulation should run only if this is true"]
+    pub fn poll(&mut self, world: &mut World) -> bool {
+        let first = self.server.next_call();
+        if first.is_some() || self.last_request.is_some() {
+            self.serve(world, first);
+        }
+        self.session.timeline.advance()
+    }
+
+    /// Adds the systems' latest [timings](Schedule::timings) to the page's plot. Call it after each
+    /// schedule has run. It does nothing while no page is open.
+    pub fn record_timings(&mut self, schedule: &Schedule) {
+        if self.last_request.is_some() {
+            self.session.timings.record(schedule);
+        }
+    }
+
+    fn serve(&mut self, world: &mut World, mut next: Option<server::Call>) {
+        let now = Instant::now();
+        if next.is_some() {
+            self.last_request = Some(now);
+        } else if self.last_request.is_some_and(|last| now - last > PAGE_TIMEOUT) {
+            self.last_request = None;
+            self.session.page_closed();
+            return;
+        }
+        self.session.timeline.record(world);
+        let deadline = Instant::now() + POLL_BUDGET;
+        while let Some(call) = next {
+            // The page was told that this one failed, so it must not take effect late.
+            if !call.reply.is_closed() {
+                _ = call.reply.send(self.session.answer(world, call.request));
+            }
+            next = if Instant::now() < deadline { self.server.next_call() } else { None };
+        }
+        self.session.continue_searches(world, deadline);
+    }
+}
+
+impl fmt::Debug for Inspector {
+    /// Leaves out the URL, which holds the token.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inspector").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,158 @@
+// Uses the real page as a person would, and checks each effect in the host's world.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { eventually, launch, open } from "./harness.js";
+
+const browser = await launch();
+after(() => browser.close());
+
+test("an entity is found, edited, given a component, and saved", async (t) => {
+  const { page, world, sees, type, field, button } = await open(t, browser);
+  await field("Search").fill("HARB");
+  await field("Search").press("Enter");
+  await eventually(() => page.getByRole("treeitem").count(), 1);
+  assert.equal(await page.getByText("reach", { exact: true }).getAttribute("title"), "How far the signal carries.");
+
+  await type("Beacon.reach", "120.5");
+  await sees("harbour", "reach", 120.5);
+  await type("Beacon.serial", "18446744073709551615");
+  await sees("harbour", "serial", "18446744073709551615");
+  await field("Beacon.serial").press("ArrowDown");
+  await sees("harbour", "serial", "18446744073709551614");
+  await type("Beacon.reach", "900");
+  await page.locator("#notices .problem", { hasText: "500" }).waitFor();
+  await eventually(() => field("Beacon.reach").inputValue(), "120.5");
+
+  await button("Add component…").click();
+  await page.locator("#picker-search").fill("combat");
+  await page.keyboard.press("Enter");
+  await sees("harbour", "shield", 25);
+  await button("Undo").click();
+  await sees("harbour", "shield", null);
+  await button("Redo").click();
+  await sees("harbour", "shield", 25);
+
+  await button("Save file").click();
+  await page.getByText(/^Saved .*world\.sheaf/).waitFor();
+  assert.deepEqual(await world("!saved"), await world("harbour"));
+  await button("Remove Shield").click();
+  await sees("harbour", "shield", null);
+});
+
+test("enums, lists, links and resources have editors", async (t) => {
+  const { page, select, sees, type, field, button } = await open(t, browser);
+  await select("harbour");
+  await field("Beacon.mode").selectOption("Pulsing");
+  await type("Beacon.mode.seconds", "1.5");
+  await sees("harbour", "mode", "Pulsing { seconds: 1.5 }");
+  await button("Add to Beacon.calls").click();
+  await type("Beacon.calls[0]", "<i>mayday</i>");
+  await sees("harbour", "calls", ["<i>mayday</i>"]);
+  await button("Delete Beacon.calls[0]").click();
+  await sees("harbour", "calls", []);
+  await field("Beacon.relay is set").click();
+  await type("Beacon.relay", "east");
+  await sees("harbour", "relay", "east");
+  await button("east").click();
+  await page.getByRole("heading", { name: "east" }).waitFor();
+
+  await button("Resources").click();
+  await type("Tide.height", "2.5");
+  await sees("", "height", 2.5);
+});
+
+test("a drag edits every selected entity, and is one step to undo", async (t) => {
+  const { page, select, row, world, sees, field, button } = await open(t, browser);
+  await select("east");
+  await row("west").click({ modifiers: ["Control"] });
+  await eventually(() => field("Beacon.reach").getAttribute("placeholder"), "mixed");
+  const { x, y, width, height } = await field("Beacon.reach slider").boundingBox();
+  await page.mouse.move(x + width / 2, y + height / 2);
+  await page.mouse.down();
+  await eventually(async () => (await world("east")).reach > 200, true);
+  await page.mouse.move(x + width + 10, y + height / 2, { steps: 5 });
+  await page.mouse.up();
+  await sees("east", "reach", 500);
+  await sees("west", "reach", 500);
+  await page.keyboard.press("Control+z");
+  await sees("east", "reach", 89);
+  await sees("west", "reach", 71);
+  await eventually(() => button("Undo").isDisabled(), true);
+});
+
+test("entities are spawned, duplicated, reparented and despawned", async (t) => {
+  const { page, select, row, sees, button } = await open(t, browser);
+  await button("Spawn…").click();
+  await page.getByRole("option", { name: "buoy" }).click();
+  await sees("", "entities", 6);
+  await button("Duplicate").click();
+  await sees("", "entities", 8);
+  await row("west").dragTo(row("east"));
+  await sees("west", "parent", "east");
+  await eventually(() => row("west").getAttribute("aria-level"), "2");
+  await page.getByRole("heading", { name: "west" }).waitFor();
+  await select("east");
+  await page.keyboard.press("Delete");
+  await sees("", "entities", 6);
+  await page.keyboard.press("Control+z");
+  await sees("west", "parent", "east");
+});
+
+test("the timeline pauses, steps and scrubs back", async (t) => {
+  const { page, select, world, sees, type, field, button } = await open(t, browser);
+  await select("harbour");
+  await eventually(() => field("Timeline").isEnabled(), true);
+  await page.locator("#systems-list").getByText("count_frames").waitFor();
+  await page.locator("#memory-list").getByText("Beacon, Position").waitFor();
+  await button("Pause").click();
+  await button("Resume").waitFor();
+  const paused = (await world("")).frames;
+  await button("Step").click();
+  await sees("", "frames", paused + 1);
+  await type("Beacon.reach", "7");
+  await sees("harbour", "reach", 7);
+
+  const first = Number(await field("Timeline").getAttribute("min"));
+  await field("Timeline").press("Home");
+  await sees("", "frames", first);
+  await sees("harbour", "reach", 80);
+  await eventually(() => field("Beacon.reach").inputValue(), "80.0");
+  await field("Timeline").press("End");
+  await sees("", "frames", paused + 1);
+  await sees("harbour", "reach", 7);
+  await button("Resume").click();
+  await eventually(async () => (await world("")).frames > paused + 1, true);
+});
+
+test("a click in the plot selects, and a query narrows the tree and the plot", async (t) => {
+  const { page, field } = await open(t, browser);
+  await page.getByText("3 points").waitFor();
+  await page.locator("#plot-canvas").click();
+  await page.getByRole("heading", { name: "harbour" }).waitFor();
+  await field("Query").fill("Baecon");
+  await page.getByText("did you mean `Beacon`?").waitFor();
+  await field("Query").fill("!Beacon");
+  await page.getByText("0 points").waitFor();
+  await eventually(() => page.getByRole("treeitem").count(), 1);
+});
+
+test("names are shown as text, and a lost connection is announced", async (t) => {
+  const { page, host, select } = await open(t, browser);
+  await select("<img src=x><b>bold</b>");
+  assert.equal(await page.locator("main img, main b").count(), 0);
+  await page.locator(".card", { hasText: "Radio" }).getByText("not Data").waitFor();
+  host.stdin.end();
+  await page.getByRole("alert").getByText("The connection is lost").waitFor();
+});
+
+test("the tree reaches the last of a million entities by keyboard", async (t) => {
+  const { page, row, field } = await open(t, browser, 1_000_000);
+  await row("harbour").click();
+  await page.keyboard.press("End");
+  await row("1000003v1").waitFor();
+  await eventually(() => field("Position.y").inputValue(), "999.0");
+  assert((await page.getByRole("treeitem").count()) < 50);
+  await page.locator("#tree").evaluate((tree) => (tree.scrollTop = (tree.scrollHeight - tree.clientHeight) / 2));
+  await row("500000v1").waitFor();
+});

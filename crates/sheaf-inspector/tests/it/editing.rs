@@ -1,0 +1,222 @@
+//! Edits, and undoing them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use serde_json::{Value as Json, json};
+use sheaf_ecs::prelude::*;
+
+use crate::client::Client;
+
+#[derive(Data, Clone, Debug, Default, PartialEq)]
+enum Order {
+    #[default]
+    Hold,
+    Patrol(u8, String),
+}
+
+#[derive(Component, Data, Clone, Debug, Default, PartialEq)]
+struct Ship {
+    #[data(range = 0.0..=9.0)]
+    speed: f32,
+    debt: i64,
+    wait: Duration,
+    order: Order,
+    #[data(range = 1..=3)]
+    ranks: Vec<u8>,
+    flags: BTreeSet<u8>,
+    prices: BTreeMap<String, u32>,
+    maybe: Option<Option<(u8, bool)>>,
+    leader: Option<Entity>,
+    #[data(skip)]
+    cache: u32,
+}
+
+#[derive(Component, Clone)]
+struct Sprite(u32);
+
+#[derive(Component)]
+struct Socket;
+
+#[derive(Component, Data, Clone, Default)]
+#[component(requires(Ship))]
+struct Flagship;
+
+#[derive(Relation, Data, Clone)]
+struct Escorts {
+    distance: f32,
+}
+
+fn ids(entities: &[Entity]) -> Vec<String> {
+    entities.iter().map(Entity::to_string).collect()
+}
+
+fn field(entities: &[Entity], name: &str, more: Json, action: Json) -> Json {
+    let mut steps = vec![json!({ "field": name })];
+    steps.extend(more.as_array().unwrap().iter().cloned());
+    let of = json!({ "kind": "component", "name": "Ship", "entities": ids(entities) });
+    json!({ "kind": "field", "of": of, "steps": steps, "action": action })
+}
+
+fn set(entities: &[Entity], name: &str, text: &str) -> Json {
+    field(entities, name, json!([]), json!({ "set": text }))
+}
+
+#[test]
+fn every_shape_of_value_is_edited_undone_and_redone() {
+    let (mut world, before) = (World::new(), Ship { cache: 7, ..Ship::default() });
+    let ship = world.spawn(before.clone());
+    let mut client = Client::new(world);
+    let edits = json!([
+        ["debt", [], { "set": "-9223372036854775807" }],
+        ["wait", [], { "set": "9007199254.000000001" }],
+        ["order", [], { "variant": "Patrol" }],
+        ["order", [{ "field": "1" }], { "set": " north " }],
+        ["ranks", [], "push"],
+        ["ranks", [], "push"],
+        ["ranks", [{ "item": 1 }], { "set": "3" }],
+        ["flags", [], "push"],
+        ["flags", [], "push"],
+        ["flags", [], { "delete": 0 }],
+        ["prices", [], "push"],
+        ["prices", [{ "key": 0 }], { "set": "ore" }],
+        ["prices", [{ "item": 0 }], { "set": "12" }],
+        ["maybe", [], { "present": true }],
+        ["maybe", ["inside"], { "present": true }],
+        ["maybe", ["inside", "inside", { "field": "1" }], { "set": "true" }],
+    ]);
+    let edits = edits.as_array().unwrap();
+    for edit in edits {
+        let name = edit[0].as_str().unwrap();
+        client.edit(field(&[ship], name, edit[1].clone(), edit[2].clone())).expect(name);
+    }
+    let after = Ship {
+        debt: -i64::MAX,
+        wait: Duration::new(9_007_199_254, 1),
+        order: Order::Patrol(0, " north ".into()),
+        ranks: vec![1, 3],
+        flags: [1].into(),
+        prices: [("ore".into(), 12)].into(),
+        maybe: Some(Some((0, true))),
+        ..before.clone()
+    };
+    assert_eq!(client.world.get::<Ship>(ship).unwrap(), &after);
+    let shown = client.ask(json!({ "do": "details", "entities": ids(&[ship]), "items": 1 }));
+    let fields = &shown.unwrap()["components"][0]["node"]["children"];
+    assert_eq!(fields[1]["text"], "-9223372036854775807");
+    assert_eq!(fields[2]["text"], "9007199254.000000001");
+    assert_eq!((&fields[4]["length"], &fields[4]["children"][1]), (&json!(2), &Json::Null));
+
+    edits.iter().for_each(|_| _ = client.run("undo"));
+    assert_eq!(client.world.get::<Ship>(ship).unwrap(), &before);
+    edits.iter().for_each(|_| _ = client.run("redo"));
+    assert_eq!(client.world.get::<Ship>(ship).unwrap(), &after);
+}
+
+#[test]
+fn a_refused_edit_changes_no_entity() {
+    let mut world = World::new();
+    let [a, b] = [(); 2].map(|()| world.spawn(Ship::default()));
+    let c = world.spawn((Ship::default(), Socket));
+    let keys = BTreeMap::from([("a".into(), 1), ("b".into(), 2)]);
+    world.get_mut::<Ship>(a).unwrap().prices = keys.clone();
+    let mut client = Client::new(world);
+    for (edit, reason) in [
+        (set(&[a, b], "speed", "9.5"), "9"),
+        (set(&[a], "speed", "1e99"), "too large"),
+        (set(&[a], "debt", "1.5"), "whole number"),
+        (set(&[a], "missing", "1"), "gone"),
+        (field(&[a], "prices", json!([{ "key": 0 }]), json!({ "set": "b" })), "prices"),
+        (json!({ "kind": "duplicate", "entities": ids(&[a, c]) }), "Socket"),
+        (json!({ "kind": "remove", "entities": ids(&[c]), "component": "Socket" }), "Data"),
+        (
+            json!({ "kind": "reparent", "entities": ids(&[a, b]), "parent": b.to_string() }),
+            "ChildOf",
+        ),
+    ] {
+        let refusal = client.edit(edit).unwrap_err();
+        assert!(refusal.contains(reason), "{refusal}");
+    }
+    assert_eq!((client.world.len(), client.world.parent(a)), (3, None));
+    assert_eq!(client.world.get::<Ship>(a).unwrap(), &Ship { prices: keys, ..Ship::default() });
+    assert_eq!(client.run("status")["undo"], Json::Null);
+}
+
+#[test]
+fn undo_leaves_what_the_simulation_wrote_and_skips_what_it_removed() {
+    let mut world = World::new();
+    let [a, b] = [(); 2].map(|()| world.spawn(Ship::default()));
+    let mut client = Client::new(world);
+    client.edit(set(&[a], "speed", "3")).unwrap();
+    client.edit(set(&[b], "speed", "4")).unwrap();
+    client.world.get_mut::<Ship>(a).unwrap().debt = 5;
+    client.world.despawn(b).unwrap();
+    assert!(client.ask(json!({ "do": "undo" })).unwrap_err().contains("skipped"));
+    client.run("undo");
+    assert_eq!(client.world.get::<Ship>(a).unwrap(), &Ship { debt: 5, ..Ship::default() });
+}
+
+#[test]
+fn undoing_an_addition_removes_what_it_required() {
+    let mut world = World::new();
+    world.register::<Flagship>().unwrap();
+    let bare = world.spawn(());
+    let mut client = Client::new(world);
+    client
+        .edit(json!({ "kind": "add", "entities": ids(&[bare]), "component": "Flagship" }))
+        .unwrap();
+    assert!(client.world.has::<(Flagship, Ship)>(bare));
+    client.run("undo");
+    assert!(client.world.components_of(bare).unwrap().is_empty());
+}
+
+#[test]
+fn undoing_a_despawn_restores_values_children_links_and_references() {
+    let mut world = World::new();
+    let fleet = world.spawn(());
+    let [first, ship, last] = [(); 3].map(|()| world.spawn_child(fleet, Ship::default()).unwrap());
+    world.insert(ship, (Sprite(4), Socket)).unwrap();
+    world.set_key(ship, "ship").unwrap();
+    world.spawn_child(ship, Sprite(5)).unwrap();
+    world.relate(first, Escorts { distance: 2.0 }, ship).unwrap();
+    *world.get_mut::<Ship>(last).unwrap() =
+        Ship { leader: Some(ship), cache: 9, ..Ship::default() };
+    let mut client = Client::new(world);
+    client.edit(set(&[ship], "speed", "3")).unwrap();
+    let outcome = client.edit(json!({ "kind": "despawn", "entities": ids(&[ship]) })).unwrap();
+    assert_eq!((&outcome["lost"], client.world.len()), (&json!(["Socket"]), 3));
+    for verb in ["undo", "redo", "undo"] {
+        client.run(verb);
+    }
+
+    let world = &client.world;
+    let ship = world.find("ship").unwrap();
+    assert!(world.children(fleet).eq([first, ship, last]));
+    let sprite = |entity| world.get::<Sprite>(entity).unwrap().0;
+    assert_eq!((sprite(ship), world.children(ship).map(sprite).collect()), (4, vec![5]));
+    assert_eq!(world.relation::<Escorts>(first, ship).unwrap().distance, 2.0);
+    let follower = world.get::<Ship>(last).unwrap();
+    assert_eq!((follower.leader, follower.cache), (Some(ship), 9));
+    client.run("undo");
+    assert_eq!(client.world.get::<Ship>(ship).unwrap().speed, 0.0);
+}
+
+#[test]
+fn run_time_components_and_link_payloads_are_edited_too() {
+    let mut world = World::new();
+    let heat = world.define_component(Schema::record("Heat").field::<f32>("kelvin")).unwrap();
+    let [a, b] = [(); 2].map(|()| world.spawn(()));
+    world.add_ids(a, &[heat]).unwrap();
+    world.relate(a, Escorts { distance: 2.0 }, b).unwrap();
+    let mut client = Client::new(world);
+    let link = json!({ "kind": "link", "name": "Escorts", "source": a.to_string(), "target": b.to_string() });
+    let component = json!({ "kind": "component", "name": "Heat", "entities": ids(&[a]) });
+    for (of, name) in [(link, "distance"), (component, "kelvin")] {
+        let (steps, action) = (json!([{ "field": name }]), json!({ "set": "8" }));
+        client
+            .edit(json!({ "kind": "field", "of": of, "steps": steps, "action": action }))
+            .unwrap();
+    }
+    assert_eq!(client.world.relation::<Escorts>(a, b).unwrap().distance, 8.0);
+    assert_eq!(client.world.get_value(a, heat, "kelvin").unwrap(), Value::F32(8.0));
+}

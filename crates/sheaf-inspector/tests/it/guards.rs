@@ -1,0 +1,87 @@
+//! Whom the server answers, and how much it takes.
+
+use serde_json::json;
+use sheaf_ecs::World;
+use sheaf_inspector::Inspector;
+
+use crate::client::{Client, response};
+
+#[test]
+fn the_page_needs_the_token_and_the_servers_own_host_and_origin() {
+    let (client, other) = (Client::new(World::new()), Client::new(World::new()));
+    let (host, token) = (&client.host, &client.token);
+    let get =
+        |path: &str, headers: &str| response(client.send(&format!("GET {path}"), headers, "")).0;
+    let (page, own) = (format!("/{token}/"), format!("Host: {host}"));
+    assert!(host.starts_with("127.0.0.1:"));
+    assert_eq!(get(&page, &own), 200);
+    assert_eq!(get(&page, &own.replace("127.0.0.1", "localhost")), 200);
+    assert_eq!(get(&page, &format!("{own}\r\nOrigin: http://{host}")), 200);
+    assert_eq!(get(&format!("{page}../Cargo.toml"), &own), 404);
+    for path in ["/", "/main.js", &format!("/{}/", other.token), &format!("/{}/", &token[1..])] {
+        assert_eq!(get(path, &own), 403, "{path}");
+    }
+    for headers in [
+        own.replace("127.0.0.1", "elsewhere.invalid"),
+        format!("Host: {}", other.host),
+        format!("{own}\r\nOrigin: http://{}", other.host),
+        format!("{own}\r\nOrigin: null"),
+    ] {
+        assert_eq!(get(&page, &headers), 403, "{headers}");
+        let post = client.send(&format!("POST {page}api"), &headers, r#"{"do":"pause"}"#);
+        assert_eq!(response(post).0, 403, "{headers}");
+    }
+}
+
+#[test]
+fn malformed_and_oversized_requests_never_reach_the_game() {
+    let client = Client::new(World::new());
+    let dead_id = r#"{"do":"details","entities":["1v0"],"items":1}"#;
+    for body in ["", r#"{"do":"explode"}"#, dead_id, &"[".repeat(5000)] {
+        assert_eq!(response(client.post(body)).0, 400);
+    }
+    assert_eq!(response(client.post(&" ".repeat(256 * 1024 + 1))).0, 413);
+}
+
+#[test]
+fn the_queue_is_bounded_and_a_request_that_timed_out_is_not_applied() {
+    let mut client = Client::new(World::new());
+    let spawn = json!({ "do": "edit", "edit": { "kind": "spawn" } }).to_string();
+    let waiting: Vec<_> = (0..40).map(|_| client.post(&spawn)).collect();
+    let statuses: Vec<_> = waiting.into_iter().map(|stream| response(stream).0).collect();
+    let count = |wanted| statuses.iter().filter(|status| **status == wanted).count();
+    assert_eq!((count(503), count(429)), (32, 8));
+    (0..32).for_each(|_| client.frame());
+    assert_eq!(client.run("status")["entities"], 0);
+}
+
+#[test]
+fn a_browser_that_reads_nothing_does_not_hold_up_polls() {
+    let mut client = Client::new(World::new());
+    let _unread = client.post(r#"{"do":"edit","edit":{"kind":"spawn"}}"#);
+    while client.run("status")["entities"] == 0 {}
+    assert_eq!(client.world.len(), 1);
+}
+
+#[test]
+fn saving_writes_only_the_hosts_paths_and_reports_failure() {
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("inspected.sheaf");
+    let options = Inspector::builder().save_file(&path).save_file(path.join("not-a-folder"));
+    let mut client = Client::with(World::new(), options);
+    client.edit(json!({ "kind": "spawn" })).unwrap();
+    assert!(client.ask(json!({ "do": "save", "output": 1 })).is_err());
+    assert!(client.ask(json!({ "do": "save", "output": 2 })).unwrap_err().contains("no such file"));
+    assert_eq!(client.run("status")["unsaved"], true);
+    assert_eq!(client.ask(json!({ "do": "save", "output": 0 })).unwrap()["unsaved"], false);
+    let mut loaded = World::new();
+    loaded.load_from_path(&path).unwrap();
+    assert_eq!(loaded.len(), 1);
+}
+
+#[test]
+fn a_taken_port_is_an_error_that_names_it() {
+    let first = Client::new(World::new());
+    let port = first.host.split_once(':').unwrap().1;
+    let error = Inspector::builder().port(port.parse().unwrap()).start().unwrap_err();
+    assert!(error.to_string().contains(&format!("cannot listen on port {port}")));
+}

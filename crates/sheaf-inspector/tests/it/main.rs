@@ -1,0 +1,7 @@
+//! The inspector through its public API and its HTTP interface.
+
+mod client;
+mod editing;
+mod guards;
+mod timeline;
+mod tree;
