@@ -27,15 +27,22 @@ function toPixel(axis, value) {
 
 function frame() {
   if (steered || !data.points.length) return;
-  view = [0, 1].map((axis) => {
-    const values = data.points.map((point) => Number(point[axis + 1]));
-    const [low, high] = [Math.min(...values), Math.max(...values)];
-    const old = view?.[axis];
-    const margin = (high - low) * 0.08 || Math.abs(high) * 0.1 || 1;
-    // A view that still serves is kept, so that moving points do not shake the axes.
-    const serves = old && old[0] <= low && high <= old[1] && old[1] - old[0] < 3 * (high - low + margin);
-    return serves ? old : [low - margin, high + margin];
+  const extents = [1, 2].map((axis) => {
+    const values = data.points.map((point) => Number(point[axis]));
+    return [Math.min(...values), Math.max(...values)];
   });
+  let lengths = extents.map(([low, high]) => (high - low) * 1.16 || Math.abs(high) * 0.2 || 2);
+  // Coordinates share one scale, so that a circle looks round.
+  if (menus.every((menu) => /[".][xyz]"\}$/.test(menu.value))) {
+    const pixels = [canvas.clientWidth, canvas.clientHeight];
+    const unit = Math.max(lengths[0] / pixels[0], lengths[1] / pixels[1]);
+    lengths = pixels.map((count) => count * unit);
+  }
+  // A view that still serves is kept, so that moving points do not shake the axes.
+  const serves = view?.every(([low, high], axis) => {
+    return low <= extents[axis][0] && extents[axis][1] <= high && high - low < 3 * lengths[axis];
+  });
+  if (!serves) view = extents.map(([low, high], axis) => [(low + high - lengths[axis]) / 2, (low + high + lengths[axis]) / 2]);
 }
 
 function draw() {
@@ -84,6 +91,7 @@ const refresh = repeat(40, async () => {
     throw error;
   });
   if (menus.some((menu, axis) => menu.value !== asked[axis])) return;
+  if (view && JSON.stringify(answer) === JSON.stringify(data)) return;
   data = answer;
   const share = data.points.length < data.total ? ` of ${grouped(data.total)}` : "";
   setText(part("plot-count"), `${grouped(data.points.length)}${share} points`);
@@ -160,4 +168,8 @@ for (const menu of menus) {
 part("plot-fit").onclick = fit;
 on("query", refresh);
 on("selection", refresh);
-redrawWhenNeeded(canvas, draw);
+redrawWhenNeeded(canvas, () => {
+  if (!steered) view = undefined;
+  frame();
+  draw();
+});

@@ -42,7 +42,9 @@ function draw() {
   for (const micros of sorted.length ? ticks(0, ceiling * 0.85, 3).slice(-1) : []) {
     pen.fillStyle = colour("line");
     pen.fillRect(0, Math.round(level(micros)), width, 1);
-    pen.fillStyle = colour("text");
+    pen.fillStyle = colour("panel");
+    pen.fillRect(6, level(micros) - 13, pen.measureText(duration(micros)).width + 8, 13);
+    pen.fillStyle = colour("faint");
     pen.fillText(duration(micros), 10, level(micros) - 3);
   }
 }
