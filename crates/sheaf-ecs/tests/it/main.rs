@@ -30,5 +30,6 @@ mod snapshots;
 mod staging;
 mod states;
 mod systems;
+mod tour;
 mod transactions;
 mod worlds;
