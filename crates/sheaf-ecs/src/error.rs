@@ -404,7 +404,7 @@ pub enum Error {
 
     /// The snapshot is neither of this world nor of one that is related to it by forks.
     #[error(
-        "the snapshot is of an unrelated world\n\
+        "the snapshot is of an unrelated world, or from before a load that changed the range of ids\n\
          help: make this world with `Snapshot::fork`, or use a save"
     )]
     UnrelatedSnapshot,

@@ -105,6 +105,9 @@ impl World {
     fn become_draft(&mut self, draft: Draft) -> LoadReport {
         let Draft { mut world, states, mut resources, mut kept, memories, latest, report } = draft;
         let now = self.storage.clock.now().stamp;
+        // A snapshot's maps of entities count from the first id, so they fit no other range.
+        let keeps_range = world.storage.entities.own_range() == self.storage.entities.own_range();
+        let unrelated = (!keeps_range).then(|| std::mem::take(&mut self.timeline));
         let rows = self.storage.exchange(std::mem::take(&mut world.storage));
         self.storage.clock.skip_to(latest);
         std::mem::swap(&mut self.keys, &mut world.keys);
@@ -136,6 +139,7 @@ impl World {
 
         let mut panic = FirstPanic::default();
         panic.catch(|| self.timeline.forget());
+        panic.catch(|| drop(unrelated));
         panic.catch(|| drop(rows));
         panic.catch(|| drop(commands));
         old.into_iter().for_each(|value| panic.catch(|| drop(value)));

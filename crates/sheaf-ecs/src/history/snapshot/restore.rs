@@ -18,8 +18,9 @@ impl World {
     /// Transient values stay, unless their entity vanishes. No observer or state's callback runs,
     /// but presentation schedules see what changed. If a `Clone` panics, nothing has changed.
     ///
-    /// Fails unless the snapshot is of this world or of one that is related to it by forks. It also
-    /// fails if commands are unapplied, or inside a queued closure or a state's callback.
+    /// Fails unless the snapshot is of this world or of one that is related to it by forks; loading
+    /// a save with another range of ids ends that relation. It also fails if commands are
+    /// unapplied, or inside a queued closure or a state's callback.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
         let (image, origin) = (&snapshot.frozen().image, snapshot.frozen().image.origin());
         let past = self.timeline.0.as_ref().filter(|past| past.family == origin.family);

@@ -194,3 +194,24 @@ fn unusual_layouts_come_back() {
         assert_eq!((aligned.0, huge.0[65_535]), (n, n));
     }
 }
+
+#[test]
+#[cfg(feature = "save")]
+fn a_load_that_changes_the_range_of_ids_parts_the_world_from_its_snapshots() {
+    let (index, mut save) = (EntityIndex::new(), Vec::new());
+    let [_, mut second] = [(); 2].map(|()| World::with_index(&index));
+    let stranger = second.spawn(());
+    second.save(&mut save).unwrap();
+
+    let mut world = World::new();
+    world.spawn(());
+    let before = world.snapshot().unwrap();
+    world.load(&save[..]).unwrap();
+    assert!(error_of(world.restore(&before)).contains("range of ids"));
+    assert!(before.fork_with(|fork| fork.load(&save[..]).map(drop)).is_err());
+
+    let after = world.snapshot().unwrap();
+    world.despawn(stranger).unwrap();
+    world.restore(&after).unwrap();
+    assert!(world.contains(stranger) && after.world().contains(stranger));
+}
