@@ -6,7 +6,7 @@ use crate::kernel::{self, DT};
 use crate::{Body, Contender, Digest, Trial, Vec3, Work};
 
 pub fn contenders() -> Vec<Contender> {
-    vec![
+    let loops = [
         Contender::new(Work::Move, "floor/structs", move_structs),
         Contender::new(Work::Move, "floor/fields", |n| {
             fields(n, |Fields { positions, velocities }| {
@@ -22,7 +22,8 @@ pub fn contenders() -> Vec<Contender> {
                 orbit(x, y, z, vx, vy, vz);
             })
         }),
-    ]
+    ];
+    loops.into_iter().chain(crate::copies::contenders()).collect()
 }
 
 /// Every float of a struct gets the same treatment, so the loop runs over them as one flat array.

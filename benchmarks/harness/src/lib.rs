@@ -2,6 +2,7 @@
 
 mod components;
 mod contender;
+mod copies;
 mod digest;
 pub mod floor;
 pub mod heap;

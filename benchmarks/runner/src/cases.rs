@@ -18,7 +18,7 @@ pub fn all() -> Vec<Case> {
     if WIDE_BUILD {
         return loops().into_iter().map(against_wide_peers).collect();
     }
-    [loops(), structure(), bundles(), access(), systems(), relations(), footprint()]
+    [loops(), structure(), bundles(), access(), systems(), relations(), history(), footprint()]
         .into_iter()
         .flatten()
         .collect()
@@ -137,6 +137,27 @@ fn relations() -> Vec<Case> {
         hierarchy("hierarchy-despawn-wide", Work::CascadeWide, 9),
         hierarchy("hierarchy-despawn-deep", Work::CascadeDeep, 3),
         Case::new("prefab", Work::Prefab, &[K100], Meter::Pass).target(beats_peers(2.0)),
+    ]
+}
+
+fn history() -> Vec<Case> {
+    let written = |name, work| {
+        let target = Target::within("sheaf", 1.5, BestOf(&["floor/positions"]));
+        Case::new(name, work, &[K10, M1], Meter::Frames(1)).rounds(45).target(target)
+    };
+    let unwritten = |name, work| {
+        let target = Target::within("sheaf", 0.02, BestOf(&["floor/full-copy"]));
+        Case::new(name, work, &[K10, M1], Meter::Frames(8)).rounds(9).target(target)
+    };
+    vec![
+        written("snapshot-everywhere", Work::SnapshotEverywhere),
+        written("snapshot-scattered", Work::SnapshotScattered),
+        unwritten("snapshot-nowhere", Work::SnapshotNowhere),
+        written("restore-everywhere", Work::RestoreEverywhere),
+        written("restore-scattered", Work::RestoreScattered),
+        unwritten("restore-nowhere", Work::RestoreNowhere),
+        Case::new("rollback-frame", Work::Rollback, &[K10], Meter::Frames(8))
+            .target(beats_peers(3.0)),
     ]
 }
 

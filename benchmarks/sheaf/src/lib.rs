@@ -5,6 +5,7 @@ mod bundles;
 mod changed;
 mod footprint;
 mod hierarchy;
+mod history;
 mod loops;
 mod saves;
 mod schedule;
@@ -22,6 +23,7 @@ pub fn contenders() -> Vec<Contender> {
     all.extend(changed::contenders());
     all.extend(footprint::contenders());
     all.extend(hierarchy::contenders());
+    all.extend(history::contenders());
     all.extend(loops::contenders());
     all.extend(saves::contenders());
     all.extend(staging::contenders());

@@ -4,6 +4,7 @@
 mod access;
 mod cold_build;
 mod hierarchy;
+mod history;
 mod loops;
 mod memory;
 mod saves;
@@ -15,6 +16,7 @@ use std::ops::Range;
 pub use access::{lookups, lookups_with, writes, writes_with};
 pub use cold_build::cold_build;
 pub use hierarchy::{Hierarchy, hierarchy};
+pub use history::{FRAMES, History, rollback, unwritten_history, written_history};
 pub use loops::{fragmented, looping};
 pub use memory::{COMPONENT_BYTES, memory, memory_tables};
 pub use saves::{load, save};

@@ -1,5 +1,6 @@
 //! hecs: its world of standard entities, and the cases on it.
 
+mod rollback;
 mod saves;
 
 use std::ops::Range;
@@ -43,6 +44,7 @@ pub fn contenders() -> Vec<Contender> {
         hecs(Work::StagedSpawn, staged_spawn),
         hecs(Work::Save, |n| save(n, saves::write, saves::read)),
         hecs(Work::Load, |n| load(n, saves::write, saves::read)),
+        hecs(Work::Rollback, |n| rollback(n, rollback::checksum)),
         hecs(Work::Memory, memory::<Hecs>),
         hecs(Work::MemoryTables, memory_tables::<Hecs>),
     ]

@@ -1,0 +1,42 @@
+//! Snapshots, restores and a rollback frame.
+
+use bench_harness::kernel::advance;
+use bench_harness::workload::{FRAMES, History, rollback, unwritten_history, written_history};
+use bench_harness::{Contender, Work};
+use sheaf_ecs::prelude::*;
+
+use crate::worlds::plain::{Position, Sheaf, Velocity};
+
+pub fn contenders() -> Vec<Contender> {
+    let mut all = Vec::from(written_history::<Sheaf>("sheaf"));
+    all.extend(unwritten_history::<Sheaf>("sheaf"));
+    all.push(Contender::new(Work::Rollback, "sheaf", |n| {
+        rollback(n, |Sheaf(world)| world.checksum().unwrap())
+    }));
+    all
+}
+
+impl History for Sheaf {
+    type Ring = SnapshotRing;
+
+    fn ring(&mut self) -> SnapshotRing {
+        SnapshotRing::new(FRAMES)
+    }
+
+    fn advance_all(&mut self) {
+        self.0.query_mut::<(&mut Position, &Velocity)>().for_each(|(p, v)| advance(p, v));
+    }
+
+    fn advance(&mut self, id: Entity) {
+        let velocity = *self.0.get::<Velocity>(id).unwrap();
+        advance(self.0.get_mut::<Position>(id).unwrap(), &velocity);
+    }
+
+    fn snapshot(&mut self, ring: &mut SnapshotRing, frame: usize) {
+        ring.record(frame as u64, &mut self.0).unwrap();
+    }
+
+    fn restore(&mut self, ring: &mut SnapshotRing, frame: usize) {
+        ring.restore(frame as u64, &mut self.0).unwrap();
+    }
+}
