@@ -425,6 +425,74 @@ pub enum Error {
     )]
     OutOfSync { frame: u64, first: Option<Box<crate::Divergence>> },
 
+    /// The delta is cut short, fails its checksum or contradicts itself.
+    #[error("the delta is damaged: {problem}\nhelp: apply an intact copy of it")]
+    DamagedDelta { problem: Box<str> },
+
+    /// The delta does not start where the replica is.
+    #[error(
+        "the delta follows point {from} of its feed, but the replica is at point {point}\n\
+         help: apply each delta once and in order; a late joiner starts from `Feed::catch_up`"
+    )]
+    DeltaOutOfOrder { from: u64, point: u64 },
+
+    /// The delta is of another feed than those that the replica has applied.
+    #[error(
+        "the delta is of another feed than the earlier ones\n\
+         help: to follow that feed, start a new `Replica` from its `catch_up`"
+    )]
+    OtherFeed,
+
+    /// The delta's changes cannot be made in the replica's world.
+    #[error(
+        "the delta does not fit the replica: {problem}\n\
+         help: clear the world, and start a new `Replica` from `Feed::catch_up`"
+    )]
+    UnfitDelta { problem: Box<str> },
+
+    /// The delta has a type that the program does not know.
+    #[error(
+        "the delta has the unknown {kind} `{name}`\n\
+         help: register its type and apply the delta again, or leave it out of the feed"
+    )]
+    UnknownDeltaType { kind: &'static str, name: Box<str> },
+
+    /// A bookmark was asked of a feed that has not told all of the world's changes.
+    #[error(
+        "the world has changed since the feed's latest delta\n\
+         help: make a delta, and then the bookmark and the save"
+    )]
+    FeedBehind,
+
+    /// A feed, a replica or a store was given another world than the one that it began with.
+    #[error(
+        "this feed, replica or store belongs to another world\n\
+         help: pass the world that it began with, or make a new one for this world"
+    )]
+    NotItsWorld,
+
+    /// The file does not begin as a store does.
+    #[error("the file is not a Sheaf store\nhelp: check the path; a save is read with `load`")]
+    NotAStore,
+
+    /// The store is in a format that came after this version of the library.
+    #[error(
+        "the store is in format {found}, but this program reads up to format {known}\n\
+         help: open it with the newer program that wrote it"
+    )]
+    NewerStore { found: u32, known: u32 },
+
+    /// The store is cut short, fails a checksum or contradicts itself.
+    #[error("the store is damaged: {problem}\nhelp: use an intact copy")]
+    DamagedStore { problem: Box<str> },
+
+    /// The store is open already, in this process or another.
+    #[error(
+        "the store `{}` is open already\nhelp: close it first, or stop the program that has it open",
+        path.display()
+    )]
+    StoreInUse { path: Box<std::path::Path> },
+
     /// The world holds no resource of the type.
     #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]
     MissingResource { resource: TypeName },

@@ -26,10 +26,14 @@ extern crate self as sheaf_ecs;
 mod tuples;
 
 mod archetype;
+#[cfg(feature = "save")]
+mod baseline;
 mod bundle;
 mod canonical;
 mod checksum;
 mod component;
+#[cfg(feature = "save")]
+mod delta;
 mod entity;
 mod error;
 mod history;
@@ -52,6 +56,8 @@ pub mod schema;
 mod staging;
 mod state;
 mod storage;
+#[cfg(feature = "store")]
+mod store;
 mod system;
 mod transaction;
 mod world;
@@ -68,6 +74,8 @@ pub use component::{
 };
 #[cfg(feature = "glam")]
 pub use component::{Xy, Xyz, Xyzw};
+#[cfg(feature = "save")]
+pub use delta::{Feed, FeedBuilder, Replica};
 pub use entity::Entity;
 pub use error::{Error, Result};
 pub use history::{Snapshot, SnapshotRing, SyncTest};
@@ -96,6 +104,8 @@ pub use sheaf_macros::{Event, Local, SystemParam};
 pub use sheaf_macros::{archetype, mixin};
 pub use staging::{CommandKind, Commands, ParCommands, Report, Skipped, Spawner};
 pub use state::{Paused, StateBuilder, WhileCovered};
+#[cfg(feature = "store")]
+pub use store::{Durability, Store, StoreBackend, StoreOptions};
 pub use system::{
     Barrier, EventReader, EventWriter, Frame, IntoSystems, Label, Local, Outcome, ParamSet, Phase,
     Removed, Res, ResMut, Schedule, SetRules, System, SystemData, SystemParam, Systems, Time,
@@ -116,8 +126,12 @@ pub mod prelude {
     pub use crate::{Commands, NamedBundle, ObserverId, Paused, Stateless, WhileCovered};
     pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
     pub use crate::{Data, Prefab, Schema, Value};
+    #[cfg(feature = "store")]
+    pub use crate::{Durability, Store};
     pub use crate::{EntityIndex, SharedStore, Transaction};
     pub use crate::{Event, EventReader, EventWriter, Removed, in_state, resource_exists};
+    #[cfg(feature = "save")]
+    pub use crate::{Feed, Replica};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
     pub use crate::{Snapshot, SnapshotRing, SyncTest};
 }

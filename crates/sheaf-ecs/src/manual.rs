@@ -34,4 +34,10 @@ pages! {
 #[cfg(feature = "save")]
 pages! {
     saving "docs/saving.md"
+    deltas "docs/deltas.md"
+}
+
+#[cfg(feature = "store")]
+pages! {
+    store "docs/store.md"
 }

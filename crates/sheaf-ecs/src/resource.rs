@@ -212,6 +212,12 @@ impl Resources {
         Ok(&self.slots[self.names.get_or_init(all).find(name, path, unknown)?].info)
     }
 
+    /// When the slot was last lent mutably, filled or emptied.
+    #[cfg(feature = "save")]
+    pub(crate) fn stamp_at(&self, position: usize) -> Stamp {
+        self.slots[position].stamp.load(Relaxed)
+    }
+
     pub(crate) fn get_at(&self, position: usize) -> Option<&dyn Any> {
         // SAFETY: see `Slot`.
         Some(unsafe { &*self.slots[position].value.get() }.as_deref()?)

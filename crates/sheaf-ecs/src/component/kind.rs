@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::memory::{Arena, DropFn, Values};
 use crate::name::TypeName;
 use crate::schema::Value;
-use crate::schema::codec::Decoder;
+use crate::schema::codec::{Decoder, Outcome};
 
 /// Any world can register one, and gives it an index of its own.
 #[derive(Clone)]
@@ -77,11 +77,16 @@ impl ComponentType {
 
     /// Pushes the value that `bytes` encode. After an error or a panic nothing is pushed.
     pub(crate) fn push_decoded(&self, bytes: &[u8], values: &mut Values) -> Result<()> {
-        let (data, layout) = (self.data()?, self.layout());
+        let name = self.data()?.schema().name();
+        Ok(self.push_read(&mut Decoder::new(bytes), values).map_err(|error| error.about(name))?)
+    }
+
+    /// As [`push_decoded`](Self::push_decoded), for the next value. Panics unless it is `Data`.
+    pub(crate) fn push_read(&self, input: &mut Decoder<'_>, values: &mut Values) -> Outcome {
+        let (data, layout) = (self.data().expect("the caller checked `data`"), self.layout());
         // SAFETY: the value is decoded into room for one, and moves at once to a place made for one.
         with_room(layout, |room| unsafe {
-            let decoded = data.decode(room, 1, &mut Decoder::new(bytes));
-            decoded.map_err(|error| error.about(data.schema().name()))?;
+            data.decode(room, 1, input)?;
             values
                 .push_uninit(layout, self.drop_fn())
                 .copy_from_nonoverlapping(room, layout.size());

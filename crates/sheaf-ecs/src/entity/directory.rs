@@ -3,6 +3,8 @@
 mod guests;
 mod history;
 mod ledger;
+#[cfg(feature = "store")]
+mod written;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};

@@ -33,6 +33,11 @@ impl KeyStore {
         self.by_entity.get(entity.index()).checked_sub(1)
     }
 
+    #[cfg(feature = "save")]
+    pub(crate) fn slots(&self) -> &Slots<(Box<str>, Entity)> {
+        &self.slots
+    }
+
     /// The key is unused, and the entity has none.
     pub(crate) fn insert(&mut self, key: &str, entity: Entity, reach: usize, now: Stamp) {
         let slot = self.free.last().copied().unwrap_or(self.slots.end());

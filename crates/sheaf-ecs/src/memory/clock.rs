@@ -34,11 +34,18 @@ impl Now {
 pub(crate) struct Clock {
     stamp: AtomicU64,
     tick: AtomicU64,
+    #[cfg(feature = "save")]
+    identity: std::sync::OnceLock<u64>,
 }
 
 impl Default for Clock {
     fn default() -> Self {
-        Self { stamp: AtomicU64::new(1), tick: AtomicU64::new(1) }
+        Self {
+            stamp: AtomicU64::new(1),
+            tick: AtomicU64::new(1),
+            #[cfg(feature = "save")]
+            identity: Default::default(),
+        }
     }
 }
 
@@ -69,6 +76,13 @@ impl Clock {
         first
     }
 
+    /// A number that no other clock of this process has. Stamps compare only within one clock.
+    #[cfg(feature = "save")]
+    pub(crate) fn identity(&self) -> u64 {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        *self.identity.get_or_init(|| NEXT.fetch_add(1, Relaxed))
+    }
+
     /// Moves on to `tick`, unless that has passed.
     pub(crate) fn skip_to(&mut self, tick: Tick) {
         self.tick.fetch_max(tick.0, Relaxed);
@@ -77,7 +91,11 @@ impl Clock {
     /// Carries on from the reading of another clock.
     #[cfg(feature = "save")]
     pub(crate) fn starting_at(now: Now) -> Self {
-        Self { stamp: AtomicU64::new(now.stamp), tick: AtomicU64::new(now.tick.0) }
+        Self {
+            stamp: AtomicU64::new(now.stamp),
+            tick: AtomicU64::new(now.tick.0),
+            ..Self::default()
+        }
     }
 
     /// Ends the current tick and returns it, so that later changes compare greater.

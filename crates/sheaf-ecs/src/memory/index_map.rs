@@ -163,3 +163,19 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         self.far.shrink_to_fit();
     }
 }
+
+#[cfg(feature = "store")]
+impl<T: Copy> IndexMap<T> {
+    /// The indexes in each chunk of the array that was written after `seen`.
+    pub(crate) fn near_written_after(&self, seen: Stamp) -> impl Iterator<Item = u32> {
+        self.near.written_after(seen).flatten().map(|position| self.base + position as u32)
+    }
+
+    pub(crate) fn far_written_after(&self, seen: Stamp) -> bool {
+        self.far_stamp > seen
+    }
+
+    pub(crate) fn far_indexes(&self) -> impl Iterator<Item = u32> {
+        self.far.keys().copied()
+    }
+}

@@ -44,6 +44,17 @@ impl<T> Slots<T> {
         self.values.iter().flatten()
     }
 
+    /// The numbers in each chunk that was written after `seen`.
+    #[cfg(feature = "save")]
+    pub(crate) fn written_after(
+        &self,
+        seen: Stamp,
+    ) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let (starts, len) = ((0..self.values.len()).step_by(1 << CHUNK_SHIFT), self.values.len());
+        let later = starts.zip(&self.stamps).filter(move |(_, stamp)| **stamp > seen);
+        later.map(move |(start, _)| start..len.min(start + (1 << CHUNK_SHIFT)))
+    }
+
     /// Removes every value, and keeps the memory.
     pub(crate) fn drain(&mut self) -> impl Iterator<Item = T> {
         self.stamps.clear();

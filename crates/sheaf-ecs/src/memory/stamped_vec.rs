@@ -64,6 +64,17 @@ impl<T: Copy> StampedVec<T> {
         self.len = self.len.min(len);
     }
 
+    /// The numbers in each chunk that was written after `seen`.
+    #[cfg(feature = "save")]
+    pub(crate) fn written_after(
+        &self,
+        seen: Stamp,
+    ) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let (starts, len) = ((0..self.len).step_by(1 << CHUNK_SHIFT), self.len);
+        let later = starts.zip(&self.stamps).filter(move |(_, stamp)| **stamp > seen);
+        later.map(move |(start, _)| start..len.min(start + (1 << CHUNK_SHIFT)))
+    }
+
     #[cold]
     fn grow(&mut self) {
         self.reserve(1);

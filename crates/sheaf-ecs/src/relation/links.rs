@@ -5,6 +5,9 @@
 
 mod history;
 
+#[cfg(feature = "save")]
+mod numbered;
+
 use std::fmt;
 use std::iter::FusedIterator;
 use std::mem::take;
@@ -34,6 +37,9 @@ struct Link {
     previous: [u32; 2],
     next: [u32; 2],
 }
+
+/// What follows a removed link on its source's side. Writing it gives the removal a stamp.
+const REMOVED: u32 = u32::MAX;
 
 /// The links of which one entity is the same end.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -233,6 +239,7 @@ impl Links {
             self.leave_ring(link, Side::Source, now);
             self.by_ends.remove(link, now);
         }
+        self.links.get_mut(link as usize, now).next[Side::Source as usize] = REMOVED;
         self.free.push(link, now);
     }
 

@@ -6,6 +6,8 @@ mod history;
 mod kept;
 #[cfg(feature = "save")]
 mod loading;
+#[cfg(feature = "save")]
+mod mirrored;
 
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
@@ -119,6 +121,8 @@ trait Payloads: history::PayloadHistory + Any + Send + Sync {
     fn put(&mut self, link: LinkId, payload: Box<dyn Any>, now: Stamp);
     #[cfg(feature = "save")]
     fn empty_copy(&self) -> Box<dyn Payloads>;
+    #[cfg(feature = "save")]
+    fn written_after(&self, seen: Stamp) -> Vec<std::ops::Range<usize>>;
 }
 
 impl<R: Payload> Payloads for Slots<R> {
@@ -154,6 +158,11 @@ impl<R: Payload> Payloads for Slots<R> {
     #[cfg(feature = "save")]
     fn empty_copy(&self) -> Box<dyn Payloads> {
         Box::new(Self::default())
+    }
+
+    #[cfg(feature = "save")]
+    fn written_after(&self, seen: Stamp) -> Vec<std::ops::Range<usize>> {
+        Slots::written_after(self, seen).collect()
     }
 }
 

@@ -11,15 +11,16 @@ use crate::schema::erased::DataFns;
 use crate::schema::{DataError, Schema};
 
 /// What a save says about one type.
-pub(super) struct TypeEntry {
-    pub(super) name: String,
-    pub(super) flags: u8,
-    pub(super) schema: Schema,
+#[derive(Clone)]
+pub(crate) struct TypeEntry {
+    pub(crate) name: String,
+    pub(crate) flags: u8,
+    pub(crate) schema: Schema,
 }
 
 impl TypeEntry {
     /// `allowed` are the flags that this kind of type can have.
-    pub(super) fn read(input: &mut Decoder<'_>, allowed: u8) -> Result<Self> {
+    pub(crate) fn read(input: &mut Decoder<'_>, allowed: u8) -> Result<Self> {
         let (name, flags) = (String::decode(input)?, u8::decode(input)?);
         if name.trim().is_empty() {
             return Err(Error::damaged("a type has no name"));
@@ -32,9 +33,9 @@ impl TypeEntry {
 }
 
 /// Reads the saved values of one type.
-pub(super) struct Conversion {
-    pub(super) entry: TypeEntry,
-    pub(super) is_tag: bool,
+pub(crate) struct Conversion {
+    pub(crate) entry: TypeEntry,
+    pub(crate) is_tag: bool,
     /// `None` if the saved bytes can be read as they are.
     evolution: Option<Evolution>,
     translated: Encoder,
@@ -42,24 +43,24 @@ pub(super) struct Conversion {
 
 impl Conversion {
     /// For values that are to be kept as they are, or skipped.
-    pub(super) fn none(entry: TypeEntry) -> Self {
+    pub(crate) fn none(entry: TypeEntry) -> Self {
         Self { is_tag: is_tag(&entry.schema), entry, evolution: None, translated: Encoder::new() }
     }
 
     /// Fails if values of the saved type cannot become values of `current`.
-    pub(super) fn to(entry: TypeEntry, current: &Schema) -> Outcome<Self> {
+    pub(crate) fn to(entry: TypeEntry, current: &Schema) -> Outcome<Self> {
         let plan = (entry.schema != *current).then(|| Evolution::plan(&entry.schema, current));
         let evolution = plan.transpose()?.filter(|plan| !plan.is_identity());
         Ok(Self { evolution, ..Self::none(entry) })
     }
 
     /// The fields that values have lost on the way, as `Type.field`.
-    pub(super) fn dropped(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn dropped(&self) -> impl Iterator<Item = String> {
         self.evolution.iter().flat_map(Evolution::dropped).map(str::to_owned)
     }
 
     /// Lets `decode` read the next `count` values in their current form. The caller bounds `count`.
-    pub(super) fn read(
+    pub(crate) fn read(
         &mut self,
         count: usize,
         input: &mut Decoder<'_>,
@@ -79,7 +80,7 @@ impl Conversion {
     }
 
     /// The next value.
-    pub(super) fn read_one(
+    pub(crate) fn read_one(
         &mut self,
         input: &mut Decoder<'_>,
         form: Form<'_>,
@@ -89,7 +90,7 @@ impl Conversion {
     }
 
     /// The next `count` values. The caller bounds `count`.
-    pub(super) fn read_boxed(
+    pub(crate) fn read_boxed(
         &mut self,
         count: usize,
         input: &mut Decoder<'_>,
@@ -109,7 +110,7 @@ impl Conversion {
     }
 
     /// Passes over the next `count` values, in a conversion that is [`none`](Self::none).
-    pub(super) fn skip(&mut self, count: usize, input: &mut Decoder<'_>) -> Outcome {
+    pub(crate) fn skip(&mut self, count: usize, input: &mut Decoder<'_>) -> Outcome {
         if self.is_tag {
             return Ok(());
         }
@@ -122,13 +123,13 @@ impl Conversion {
 
 /// What a value is read as.
 #[derive(Clone, Copy)]
-pub(super) enum Form<'a> {
+pub(crate) enum Form<'a> {
     Rust(&'static DataFns),
     Value(&'a Schema),
 }
 
 /// Reads the zero bytes that stand for `count` values of no size.
-pub(super) fn padding(count: usize, input: &mut Decoder<'_>) -> Outcome {
+pub(crate) fn padding(count: usize, input: &mut Decoder<'_>) -> Outcome {
     match input.raw(count)?.iter().all(|byte| *byte == 0) {
         true => Ok(()),
         false => Err(DataError::corrupt("a value of no size is not a zero byte")),

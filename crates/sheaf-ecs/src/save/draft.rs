@@ -394,6 +394,6 @@ fn kept_component(entry: &TypeEntry) -> ComponentType {
 }
 
 /// The box came from reading a `Form::Value`.
-pub(super) fn unbox_value(value: Box<dyn Any>) -> Value {
+pub(crate) fn unbox_value(value: Box<dyn Any>) -> Value {
     *value.downcast().expect("it was read as a `Value`")
 }

@@ -19,14 +19,14 @@ const KINDS: [Frame; 13] = {
     [Rows, Ids, Types, Table, Set, Relation, Keys, States, Resource, System, Events, Removals, End]
 };
 
-pub(super) struct FrameWriter<'a> {
+pub(crate) struct FrameWriter<'a> {
     output: BufWriter<&'a mut dyn Write>,
     /// Of all so far, checksums aside, so that frames cannot be dropped or swapped unnoticed.
     crc: Hasher,
 }
 
 impl<'a> FrameWriter<'a> {
-    pub(super) fn begin(output: &'a mut dyn Write) -> Result<Self> {
+    pub(crate) fn begin(output: &'a mut dyn Write) -> Result<Self> {
         let mut writer = Self { output: BufWriter::new(output), crc: Hasher::new() };
         writer.write(&SIGNATURE)?;
         writer.write(&FORMAT.to_le_bytes())?;

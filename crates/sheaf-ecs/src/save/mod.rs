@@ -16,9 +16,14 @@ mod types;
 use std::io::{Read, Write};
 use std::path::Path;
 
+pub(crate) use conversion::{Conversion, Form, TypeEntry};
+pub(crate) use draft::unbox_value;
+#[cfg(feature = "store")]
+pub(crate) use frames::FrameWriter;
 pub use loader::{LoadReport, Loader};
 pub use merge::EntityMap;
 pub use saver::Saver;
+pub(crate) use types::{Found, Policy, Types};
 
 use crate::canonical::KeptData;
 use crate::entity::Entity;
@@ -27,9 +32,9 @@ use crate::schema::{Schema, Value};
 use crate::world::World;
 
 /// The most component types in one save. Each table has an array as long as their list.
-const MAX_COMPONENTS: usize = 16_384;
+pub(crate) const MAX_COMPONENTS: usize = 16_384;
 
-fn too_many_components() -> Error {
+pub(crate) fn too_many_components() -> Error {
     Error::UnfitSave { problem: format!("it has over {MAX_COMPONENTS} component types").into() }
 }
 

@@ -16,13 +16,13 @@ use crate::world::{Registration, World};
 
 /// What to do about types that the world does not know.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Policy {
-    pub(super) keep_unknown: bool,
-    pub(super) registered_only: bool,
+pub(crate) struct Policy {
+    pub(crate) keep_unknown: bool,
+    pub(crate) registered_only: bool,
 }
 
 /// What becomes of a saved type.
-pub(super) enum Found<T> {
+pub(crate) enum Found<T> {
     Known(T),
     /// The program does not have it, and it is to be kept as run-time data.
     Kept,
@@ -149,45 +149,45 @@ impl<'w> Known<'w> {
 }
 
 /// Resolves a save's names, and notes what is dropped and kept.
-pub(super) struct Types<'w> {
+pub(crate) struct Types<'w> {
     own: Known<'w>,
     policy: Policy,
     /// The kind and current name of each type that was found, since two may not share one.
     taken: HashSet<(&'static str, String)>,
-    pub(super) dropped: BTreeSet<String>,
-    pub(super) kept: BTreeSet<String>,
+    pub(crate) dropped: BTreeSet<String>,
+    pub(crate) kept: BTreeSet<String>,
 }
 
 type Resolved<T> = Result<(Found<T>, Conversion)>;
 
 impl<'w> Types<'w> {
-    pub(super) fn new(world: &'w World, policy: Policy) -> Self {
+    pub(crate) fn new(world: &'w World, policy: Policy) -> Self {
         let (taken, dropped, kept) = Default::default();
         Self { own: Known::of(world, world.system_kinds()), policy, taken, dropped, kept }
     }
 
-    pub(super) fn component(&mut self, entry: TypeEntry) -> Resolved<ComponentType> {
+    pub(crate) fn component(&mut self, entry: TypeEntry) -> Resolved<ComponentType> {
         self.resolve("component", entry, |known| &known.components)
     }
 
-    pub(super) fn relation(&mut self, entry: TypeEntry) -> Resolved<&'w Store> {
+    pub(crate) fn relation(&mut self, entry: TypeEntry) -> Resolved<&'w Store> {
         self.resolve("relation", entry, |known| &known.relations)
     }
 
-    pub(super) fn resource(&mut self, entry: TypeEntry) -> Resolved<&'static ResourceDescriptor> {
+    pub(crate) fn resource(&mut self, entry: TypeEntry) -> Resolved<&'static ResourceDescriptor> {
         self.resolve("resource", entry, |known| &known.resources)
     }
 
-    pub(super) fn event(&mut self, entry: TypeEntry) -> Resolved<Erased> {
+    pub(crate) fn event(&mut self, entry: TypeEntry) -> Resolved<Erased> {
         self.resolve("event", entry, |known| &known.kinds)
     }
 
-    pub(super) fn local(&mut self, entry: TypeEntry) -> Resolved<Erased> {
+    pub(crate) fn local(&mut self, entry: TypeEntry) -> Resolved<Erased> {
         self.resolve("local", entry, |known| &known.kinds)
     }
 
     /// A component of which only removals are saved, so that it need not be `Data`.
-    pub(super) fn removed(&mut self, name: &str) -> Result<Found<ComponentType>> {
+    pub(crate) fn removed(&mut self, name: &str) -> Result<Found<ComponentType>> {
         Ok(match self.search("component", name, None, |known| &known.components)? {
             Some(found) if found.transient => Found::Dropped,
             Some(found) => Found::Known(found.item.clone()),

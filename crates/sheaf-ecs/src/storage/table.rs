@@ -163,6 +163,20 @@ impl Table {
         unsafe { std::slice::from_raw_parts(self.entity_lane().start.cast(), self.len) }
     }
 
+    /// The stamp of each chunk that has rows: of a component's column, or else of lane 0. A bare tag
+    /// has none.
+    #[cfg(feature = "save")]
+    pub(crate) fn stamps(&self, component: Option<ComponentIndex>) -> &[AtomicU64] {
+        let lane = component.map_or(Some(0), |component| self.lane_of(component));
+        let Some(lane) =
+            lane.and_then(|lane| self.lanes.get(lane as usize)).filter(|_| self.len > 0)
+        else {
+            return &[];
+        };
+        // SAFETY: these lanes have a mark for every chunk of the capacity, which is not 0.
+        unsafe { std::slice::from_raw_parts(lane.marks, self.len.div_ceil(1 << lane.shift)) }
+    }
+
     /// Adds a row and returns it.
     ///
     /// # Safety

@@ -91,6 +91,31 @@ impl Directory {
         Ok(directory)
     }
 
+    /// Whether a replica may take `entity`, whatever generations its index has had: its source may
+    /// have gone back in time. On a `shared` index, a withheld one may be alive in another world.
+    pub(crate) fn can_reissue(&self, entity: Entity, shared: bool) -> bool {
+        let (index, slot) = (entity.index(), self.slots.get(entity.index()));
+        if index == u32::MAX || slot.generation != 0 {
+            false
+        } else if !self.owns(index) {
+            true
+        } else if slot == Slot::default() {
+            index >= self.next_index.load(Relaxed)
+        } else if slot.row == HELD {
+            !shared || slot.table == u32::MAX
+        } else {
+            self.free_list().get(slot.row as usize).is_some_and(|id| id.index() == index)
+        }
+    }
+
+    /// Reserves an id that passed [`can_reissue`](Self::can_reissue), until it is placed.
+    pub(crate) fn reissue(&mut self, entity: Entity, now: Stamp) {
+        let slot = self.slots.get(entity.index());
+        assert!(self.can_reissue(entity, false), "the index of {entity} is in use");
+        self.claim(entity, now);
+        self.set(entity.index(), Slot::vacant(slot.table, HELD), now);
+    }
+
     /// The ids that [`reserve`](Self::reserve) will give, in order.
     pub(crate) fn upcoming(&self) -> impl Iterator<Item = Entity> {
         let fresh = self.next_index.load(Relaxed)..self.own_range().end;

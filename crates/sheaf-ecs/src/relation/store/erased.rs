@@ -34,7 +34,11 @@ impl Store {
         saved
     }
 
-    fn links_of(&self, entity: Entity, side: Side) -> impl Iterator<Item = (LinkId, Entity)> {
+    pub(super) fn links_of(
+        &self,
+        entity: Entity,
+        side: Side,
+    ) -> impl Iterator<Item = (LinkId, Entity)> {
         let mut neighbours = self.links.neighbours(entity, side);
         std::iter::from_fn(move || neighbours.next_link())
     }

@@ -31,7 +31,7 @@ impl RelationStores {
 }
 
 impl Store {
-    fn empty_copy(&self, base: u32, now: Stamp) -> Self {
+    pub(crate) fn empty_copy(&self, base: u32, now: Stamp) -> Self {
         let mut links = Links::new(self.info.rules, base);
         links.clear(now);
         Self { info: self.info.clone(), links, payloads: self.payloads.empty_copy() }

@@ -1,7 +1,9 @@
 //! Saves, checksums and diffs.
 
 mod checksums;
+mod churn;
 mod damage;
+mod deltas;
 mod evolution;
 mod files;
 mod forge;
@@ -10,6 +12,8 @@ mod loading;
 mod merging;
 mod round_trips;
 mod sample;
+#[cfg(feature = "store")]
+mod store;
 
 use sheaf_ecs::prelude::*;
 
