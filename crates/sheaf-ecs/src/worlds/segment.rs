@@ -5,6 +5,8 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
+use hashbrown::HashMap;
+
 use crate::component::{Borrow, Component, LaneLayout, Layout};
 use crate::entity::Entity;
 use crate::memory::{Block, CACHE_LINE, FirstPanic, Fit};
@@ -16,6 +18,10 @@ pub(super) struct Segments<C: Component> {
     segments: Vec<Segment<C>>,
     /// Holds every segment, if their size is fixed. All rows then hold valid values, owned or not.
     fixed: Option<Backing>,
+    /// Otherwise there is one segment, and these give out its rows by entity index, so that memory
+    /// follows the number of values and not the size of an id.
+    rows: HashMap<u32, usize>,
+    vacant: Vec<usize>,
 }
 
 struct Segment<C: Component> {
@@ -90,7 +96,12 @@ pub(super) fn is_numeric<C: Component>() -> bool {
 
 impl<C: Component> Segments<C> {
     pub(super) fn growing() -> Self {
-        Self { segments: Vec::new(), fixed: None }
+        Self {
+            segments: vec![Segment::empty()],
+            fixed: None,
+            rows: HashMap::new(),
+            vacant: Vec::new(),
+        }
     }
 
     /// How many bytes a buffer needs, wherever it starts.
@@ -126,7 +137,14 @@ impl<C: Component> Segments<C> {
             block: Block::empty(1),
             values: PhantomData,
         });
-        Some(Self { segments: segments.collect(), fixed: Some(backing) })
+        let (rows, vacant) = Default::default();
+        Some(Self { segments: segments.collect(), fixed: Some(backing), rows, vacant })
+    }
+
+    /// The segment and the row that an entity of this `origin` has, or would get.
+    pub(super) fn locate(&self, entity: Entity, origin: (usize, usize)) -> (usize, usize) {
+        let row = || self.rows.get(&entity.index()).or(self.vacant.last()).copied();
+        if self.fixed.is_some() { origin } else { (0, row().unwrap_or(self.rows.len())) }
     }
 
     /// The worlds and the rows for each, if these are fixed.
@@ -168,6 +186,7 @@ impl<C: Component> Segments<C> {
     ) -> Option<C> {
         let lanes = self.lanes_of(entity, at)?;
         self.segments[world].owners[row] = None;
+        self.vacant.extend(self.rows.remove(&entity.index()));
         // SAFETY: the row held a value, and no longer claims to. Zero is valid in a fixed store.
         unsafe {
             let value = C::Layout::read(lanes, row);
@@ -193,10 +212,13 @@ impl<C: Component> Segments<C> {
             if self.fixed.is_some() {
                 return Err(value);
             }
-            self.segments.resize_with(self.segments.len().max(world + 1), Segment::empty);
             self.segments[world].grow((row + 1).next_power_of_two());
         }
         let old = self.owners(world)[row].and_then(|owner| self.remove(owner, at));
+        if self.fixed.is_none() {
+            self.vacant.pop_if(|vacant| *vacant == row);
+            self.rows.insert(entity.index(), row);
+        }
         let segment = &mut self.segments[world];
         // SAFETY: the row is within the lanes, and holds nothing that needs dropping.
         unsafe { C::Layout::write(segment.lanes, row, value) };

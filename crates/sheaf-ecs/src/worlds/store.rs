@@ -120,12 +120,12 @@ macro_rules! readers {
             /// The value of an entity of any of the worlds. O(1).
             pub fn get(&self, entity: impl Into<Entity>) -> Result<Refs<'_, C>> {
                 let entity = entity.into();
-                self.segments.get(entity, self.index.origin(entity)).ok_or_else(|| missing::<C>(entity))
+                self.segments.get(entity, self.segments.locate(entity, self.index.origin(entity))).ok_or_else(|| missing::<C>(entity))
             }
 
             /// The entity that has each row of [`columns`](Self::columns), if any.
             pub fn owners(&self) -> &[Option<Entity>] {
-                self.segments.owners(self.world)
+                self.segments.capacity().map_or(&[], |_| self.segments.owners(self.world))
             }
 
             /// A slice per field, over the rows of the entities that this world spawned. Rows that
@@ -149,7 +149,8 @@ impl<C: Component> SharedWrite<'_, C> {
     /// As [`get`](Self::get), mutably.
     pub fn get_mut(&mut self, entity: impl Into<Entity>) -> Result<MutRefs<'_, C>> {
         let entity = entity.into();
-        self.segments.get_mut(entity, self.index.origin(entity)).ok_or_else(|| missing::<C>(entity))
+        let at = self.segments.locate(entity, self.index.origin(entity));
+        self.segments.get_mut(entity, at).ok_or_else(|| missing::<C>(entity))
     }
 
     /// Stores the value of an entity of any of the worlds.
@@ -157,9 +158,10 @@ impl<C: Component> SharedWrite<'_, C> {
     /// Fails if its row is past a fixed capacity, or if a later entity has taken the row.
     pub fn insert(&mut self, entity: impl Into<Entity>, value: C) -> Result<()> {
         let entity = entity.into();
-        let at @ (world, row) = self.index.origin(entity);
+        let origin = self.index.origin(entity);
+        let at @ (world, row) = self.segments.locate(entity, origin);
         let owner = self.segments.owners(world).get(row).copied().flatten();
-        if !self.index.has_world(world)
+        if !self.index.has_world(origin.0)
             || owner.is_some_and(|owner| owner.generation() > entity.generation())
         {
             return Err(Error::NoSuchEntity { entity });
@@ -172,7 +174,8 @@ impl<C: Component> SharedWrite<'_, C> {
     /// Takes an entity's value out. In a fixed store its row becomes zero.
     pub fn remove(&mut self, entity: impl Into<Entity>) -> Option<C> {
         let entity = entity.into();
-        self.segments.remove(entity, self.index.origin(entity))
+        let at = self.segments.locate(entity, self.index.origin(entity));
+        self.segments.remove(entity, at)
     }
 
     /// As [`columns`](Self::columns), mutably. The slices can be split among threads.

@@ -167,6 +167,25 @@ fn a_shared_value_is_stored_once_and_seen_by_all() {
 }
 
 #[test]
+fn a_growing_store_reuses_rows_and_does_not_grow_with_an_id() {
+    #[derive(Component)]
+    struct Huge([u8; 1 << 16]);
+    let index = EntityIndex::for_worlds(2);
+    let (world, store) = (World::with_index(&index), SharedStore::<Huge>::new(&index));
+    let far = |n: u8| Entity::from_bits(1 << 32 | 0x7fff_ff00 | u64::from(n)).unwrap();
+    let mut writing = store.write(&world).unwrap();
+    for n in 0..40 {
+        writing.insert(far(n), Huge([n; _])).unwrap();
+        if n % 3 == 2 {
+            assert_eq!(writing.remove(far(n - 1)).unwrap().0[0], n - 1);
+        }
+    }
+    for n in 0..40 {
+        assert_eq!(writing.get(far(n)).ok().map(|huge| huge.0[9]), (n % 3 != 1).then_some(n));
+    }
+}
+
+#[test]
 fn a_fixed_store_is_zeroed_and_stays_in_the_callers_buffer() {
     let (index, [mut a, mut b]) = siblings();
     let buffer = vec![0xff; SharedStore::<Position>::buffer_size(2, 3)];
