@@ -354,6 +354,21 @@ pub enum Error {
     #[error("cannot {action}: {source}")]
     Io { action: Box<str>, source: std::io::Error },
 
+    /// A scene has problems. This lists them all, each with its place.
+    #[cfg(feature = "scene")]
+    #[error(transparent)]
+    Scene(Box<crate::SceneError>),
+
+    /// The world has something that a scene cannot hold.
+    #[cfg(feature = "scene")]
+    #[error("cannot write the scene: {problem}")]
+    UnfitScene { problem: Box<str> },
+
+    /// The text is not what [`World::json_schema`](crate::World::json_schema) wrote.
+    #[cfg(feature = "scene")]
+    #[error("cannot use the schema file: {problem}\nhelp: write it with `World::json_schema`")]
+    BadJsonSchema { problem: Box<str> },
+
     /// The bytes do not begin as a save does.
     #[error("the data is not a Sheaf save\nhelp: pass what `World::save` wrote, from its start")]
     NotASave,

@@ -52,6 +52,8 @@ mod resource;
 pub mod runtime;
 #[cfg(feature = "save")]
 mod save;
+#[cfg(feature = "scene")]
+mod scene;
 pub mod schema;
 mod staging;
 mod state;
@@ -97,6 +99,8 @@ pub use relation::{
 pub use resource::{Resource, ResourceInfo};
 #[cfg(feature = "save")]
 pub use save::{EntityMap, LoadReport, Loader, Saver};
+#[cfg(feature = "scene")]
+pub use scene::{Scene, SceneError, SceneInstance, SceneProblem, SceneWriter};
 pub use schema::{Data, Schema, Value};
 pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};
@@ -133,6 +137,8 @@ pub mod prelude {
     #[cfg(feature = "save")]
     pub use crate::{Feed, Replica};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
+    #[cfg(feature = "scene")]
+    pub use crate::{Scene, SceneInstance};
     pub use crate::{Snapshot, SnapshotRing, SyncTest};
 }
 

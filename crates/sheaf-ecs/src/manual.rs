@@ -41,3 +41,8 @@ pages! {
 pages! {
     store "docs/store.md"
 }
+
+#[cfg(feature = "scene")]
+pages! {
+    scenes "docs/scenes.md"
+}

@@ -87,6 +87,14 @@ impl DynamicBundle {
         self.parts.push(component.kind.clone());
     }
 
+    /// Adds the value that `bytes` encode.
+    #[cfg(feature = "scene")]
+    pub(crate) fn add_decoded(&mut self, kind: &ComponentType, bytes: &[u8]) -> Result<()> {
+        kind.push_decoded(bytes, &mut self.values)?;
+        self.parts.push(kind.clone());
+        Ok(())
+    }
+
     pub(crate) fn of_values(
         components: &Registry,
         values: impl IntoIterator<Item = (ComponentId, Value)>,

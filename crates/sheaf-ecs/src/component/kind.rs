@@ -104,6 +104,11 @@ impl ComponentType {
         let schema = self.data()?.schema();
         let bytes =
             value.map_or_else(|| schema.default_bytes(), |one| schema.checked_bytes(one))?;
+        self.decoding_factory(bytes)
+    }
+
+    /// Makes the value that `bytes` encode, any number of times.
+    pub(crate) fn decoding_factory(&self, bytes: Vec<u8>) -> Result<Factory> {
         // A serde field is only checked by building it.
         self.push_decoded(&bytes, &mut Values::default())?;
         let kind = self.clone();

@@ -364,6 +364,13 @@ impl Registry {
         index
     }
 
+    /// For a run-time component that nothing has used yet.
+    #[cfg(feature = "scene")]
+    pub(crate) fn set_requirements(&mut self, index: ComponentIndex, requirements: Vec<Factory>) {
+        let info = Arc::get_mut(&mut self.infos[index.get()]).expect("no table has it yet");
+        info.requirements = requirements;
+    }
+
     fn push(&mut self, info: ComponentInfo) {
         if let Some(names) = self.names.get_mut() {
             names.add(self.infos.len(), info.name(), info.schema());

@@ -88,7 +88,12 @@ impl<'w> Draft<'w> {
 
     /// Brings the tree to life, and then runs its observers, parents first. Every entity has
     /// ended, except the root if its values are in `root`.
-    pub(super) fn place(mut self, root: Option<&mut Parts>) {
+    pub(super) fn place(self, root: Option<&mut Parts>) {
+        self.place_and(root, |_| {});
+    }
+
+    /// As [`place`](Self::place), and calls `connect` just before the observers.
+    pub(super) fn place_and(mut self, root: Option<&mut Parts>, connect: impl FnOnce(&mut World)) {
         let world = &mut *self.world;
         assert_eq!(usize::from(root.is_some()) + self.edges.len(), self.ids.len());
         let ids = std::mem::take(&mut self.ids);
@@ -117,6 +122,7 @@ impl<'w> Draft<'w> {
         for (source, payload, target) in self.links.drain(..) {
             payload.relate(world, source, target).expect("the links were checked");
         }
+        connect(world);
         if world.observers.active && !world.journal.muted {
             for (id, edge) in ids.iter().zip(root_edge.iter().chain(&self.edges)) {
                 world.notify_spawned(*edge, *id);

@@ -21,19 +21,41 @@ pub(super) struct Held {
     value: Values,
     /// Only a value that came with its Rust type has one.
     fill: Option<Fill>,
+    /// The encoded value, which copies are made from if its type is not `Clone`.
+    bytes: Option<Vec<u8>>,
 }
 
 impl Held {
     fn new<C: Component>(original: C) -> Self {
         let mut value = Values::default();
         value.push(original);
-        Self { kind: ComponentType::Rust(Descriptor::of::<C>()), value, fill: Some(fill::<C>) }
+        Self {
+            kind: ComponentType::Rust(Descriptor::of::<C>()),
+            value,
+            fill: Some(fill::<C>),
+            bytes: None,
+        }
     }
 
     pub(super) fn of_value(kind: &ComponentType, described: &Value) -> Result<Self> {
         let mut value = Values::default();
         kind.push_value(described, &mut value)?;
-        Ok(Self { kind: kind.clone(), value, fill: None })
+        Ok(Self { kind: kind.clone(), value, fill: None, bytes: None })
+    }
+
+    /// # Safety
+    /// `value` is exactly one value of `kind`.
+    #[cfg(feature = "scene")]
+    pub(super) unsafe fn of_pushed(
+        kind: ComponentType,
+        value: Values,
+        bytes: Option<Vec<u8>>,
+    ) -> Self {
+        Self { kind, value, fill: None, bytes }
+    }
+
+    pub(super) fn can_copy(&self) -> bool {
+        self.kind.is_clone() || self.bytes.is_some()
     }
 
     /// A copy of the part at `path`.
@@ -50,6 +72,9 @@ impl Held {
 
     /// Pushes exactly one clone, or panics.
     pub(super) fn push_clone(&self, values: &mut Values) {
+        if let Some(bytes) = &self.bytes {
+            return self.kind.push_decoded(bytes, values).expect("these bytes were decoded before");
+        }
         // SAFETY: the value is of the described component.
         unsafe { self.kind.push_clone(self.value.at(0), values) }
     }

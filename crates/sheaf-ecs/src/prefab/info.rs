@@ -16,7 +16,7 @@ use crate::world::World;
 #[derive(Clone)]
 pub struct PrefabInfo {
     name: Arc<str>,
-    template: Arc<Template>,
+    pub(super) template: Arc<Template>,
     node: usize,
 }
 

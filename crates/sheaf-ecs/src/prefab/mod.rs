@@ -18,6 +18,9 @@ mod info;
 #[allow(unsafe_code)]
 mod instance;
 mod library;
+#[cfg(feature = "scene")]
+#[allow(unsafe_code)]
+mod outline;
 mod placeholder;
 mod template;
 
@@ -26,4 +29,6 @@ pub use derived::BundlePrefab;
 pub use error::{InvalidPrefab, PrefabProblem};
 pub use info::PrefabInfo;
 pub(crate) use library::Prefabs;
+#[cfg(feature = "scene")]
+pub(crate) use outline::{Opaque, Origin, Outline, changed_fields};
 pub(crate) use template::Template;

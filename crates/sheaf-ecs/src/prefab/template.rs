@@ -1,6 +1,5 @@
 //! A prefab with its bases merged in and its references looked up.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
@@ -183,7 +182,7 @@ impl Tree {
         self.nodes[node].add_tags(&entity.tags);
         for held in &entity.values {
             let name = held.kind.name();
-            if !held.kind.is_clone() {
+            if !held.can_copy() {
                 return Err(PrefabProblem::NotClone { name });
             }
             let references = self.look_up(&name, held.entities())?;
@@ -240,7 +239,7 @@ impl Node {
 
     /// Adds a link, in place of the one that relating would replace.
     fn link(&mut self, link: Link) {
-        let relation = |link: &Link| (&*link.payload as &dyn Any).type_id();
+        let relation = |link: &Link| link.payload.key();
         let exclusive = link.payload.rules().exclusive;
         let is_replaced = |old: &&mut Link| {
             relation(old) == relation(&link) && (exclusive || old.target == link.target)

@@ -13,6 +13,8 @@ use crate::world::World;
 #[allow(clippy::type_complexity)]
 pub(super) struct Verbs {
     pub(super) relate: fn(&mut World, RelationKey, [Entity; 2], &Value) -> Result<()>,
+    #[cfg(feature = "scene")]
+    pub(super) relate_encoded: fn(&mut World, [Entity; 2], &[u8]) -> Result<()>,
     pub(super) unrelate: fn(&mut World, RelationKey, [Entity; 2]) -> Result<bool>,
     pub(super) get: fn(&World, RelationKey, [Entity; 2], &str) -> Result<Value>,
     pub(super) set: fn(&mut World, RelationKey, [Entity; 2], &str, &Value) -> Result<()>,
@@ -25,6 +27,10 @@ impl Verbs {
                 let data = data::<R>()?;
                 let bytes = data.erased.schema().checked_bytes(payload)?;
                 world.relate(source, (data.decode)(&mut Decoder::new(&bytes))?, target)
+            },
+            #[cfg(feature = "scene")]
+            relate_encoded: |world, [source, target], bytes| {
+                world.relate(source, (data::<R>()?.decode)(&mut Decoder::new(bytes))?, target)
             },
             unrelate: |world, _, [source, target]| {
                 Ok(world.unrelate::<R>(source, target)?.is_some())

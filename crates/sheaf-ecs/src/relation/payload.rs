@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::{Relation, Rules, relation_name};
+use super::{Relation, RelationKey, Rules, relation_name};
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::name::TypeName;
@@ -17,7 +17,15 @@ pub(crate) trait Payload: Any + Send + Sync {
         Self: Sized;
     fn name(&self) -> TypeName;
 
+    fn key(&self) -> RelationKey;
+
     fn rules(&self) -> Rules;
+
+    /// The relation and the payload, if that is `Data`.
+    #[cfg(feature = "scene")]
+    fn describe(&self) -> Option<(super::RelationInfo, Result<crate::Value>)> {
+        None
+    }
 
     fn is_clone(&self) -> bool;
 
@@ -41,6 +49,16 @@ impl<R: Relation> Payload for R {
 
     fn name(&self) -> TypeName {
         relation_name::<R>()
+    }
+
+    fn key(&self) -> RelationKey {
+        std::any::TypeId::of::<R>().into()
+    }
+
+    #[cfg(feature = "scene")]
+    fn describe(&self) -> Option<(super::RelationInfo, Result<crate::Value>)> {
+        let data = const { R::ABILITIES.data }?;
+        Some((super::RelationInfo::of::<R>(), data.erased.get(self, "")))
     }
 
     fn rules(&self) -> Rules {

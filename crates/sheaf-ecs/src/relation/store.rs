@@ -1,5 +1,7 @@
 //! The relations that one world knows, each with its links and their payloads.
 
+#[cfg(feature = "scene")]
+mod described;
 mod erased;
 mod history;
 #[cfg(feature = "save")]

@@ -116,7 +116,7 @@ impl World {
         self.storage.components.resolve(component).map(|info| &**info)
     }
 
-    fn id_for(&mut self, kind: &ComponentType) -> ComponentId {
+    pub(crate) fn id_for(&mut self, kind: &ComponentType) -> ComponentId {
         let index = self.storage.components.register_type(kind);
         self.storage.components.info(index).id()
     }

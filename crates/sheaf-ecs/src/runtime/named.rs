@@ -1,5 +1,6 @@
 //! Reading and writing resources by name, value and field path.
 
+use crate::canonical::KeptData;
 use crate::error::{Error, Result};
 use crate::name::TypeName;
 use crate::resource::{ResourceData, ResourceInfo};
@@ -10,11 +11,18 @@ use crate::world::World;
 impl World {
     /// Whether the world holds a value of the resource with this stable name or alias.
     pub fn has_resource_named(&self, name: &str) -> Result<bool> {
+        if self.kept_position(name).is_some() {
+            return Ok(true);
+        }
         Ok(self.resources.get_at(self.resources.named(name)?.position).is_some())
     }
 
     /// A copy of the part of a [`Data`](crate::Data) resource at `path`; `""` is all of it.
     pub fn get_resource_value(&self, name: &str, path: &str) -> Result<Value> {
+        if let Some(position) = self.kept_position(name) {
+            let kept = &self.resource::<KeptData>()?.resources[position];
+            return kept.schema.get(&kept.value, path).cloned();
+        }
         let (position, data, resource) = parts(self.resources.named(name)?)?;
         let value = self.resources.get_at(position).ok_or(Error::MissingResource { resource })?;
         data.fns.get(value, path)
@@ -28,6 +36,10 @@ impl World {
         value: impl Into<Value>,
     ) -> Result<()> {
         self.recover();
+        if let Some(position) = self.kept_position(name) {
+            let kept = &mut self.resource_mut::<KeptData>()?.resources[position];
+            return kept.schema.set(&mut kept.value, path, value);
+        }
         let (position, data, resource) = parts(self.resources.named(name)?)?;
         let old = self.resources.get_mut_at(position, self.storage.clock.now().stamp);
         data.fns.set(old.ok_or(Error::MissingResource { resource })?, path, &value.into())
@@ -48,6 +60,13 @@ impl World {
         self.recover();
         let position = self.resources.named(name)?.position;
         Ok(self.resources.replace_at(position, None, self.storage.clock.now().stamp).is_some())
+    }
+
+    /// Where the resource is among those that have no Rust type: from a save or a schema file.
+    fn kept_position(&self, name: &str) -> Option<usize> {
+        let kept =
+            self.resource::<KeptData>().ok()?.resources.iter().position(|one| *one.name == *name);
+        kept.filter(|_| self.resources.named(name).is_err())
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use crate::error::{Error, Result};
 
 /// Lets `write` fill a new file beside `path`, syncs it, and renames it over `path`.
-pub(super) fn replace(path: &Path, write: &mut dyn FnMut(&mut File) -> Result<()>) -> Result<()> {
+pub(crate) fn replace(path: &Path, write: &mut dyn FnMut(&mut File) -> Result<()>) -> Result<()> {
     let failed = |source| io_error("save to", path, source);
     // Renaming over a symbolic link would leave the file that it points to stale.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -41,7 +41,7 @@ pub(super) fn read_whole<T>(
     }
 }
 
-fn io_error(verb: &str, path: &Path, source: io::Error) -> Error {
+pub(crate) fn io_error(verb: &str, path: &Path, source: io::Error) -> Error {
     Error::Io { action: format!("{verb} `{}`", path.display()).into(), source }
 }
 

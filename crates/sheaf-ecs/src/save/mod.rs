@@ -2,7 +2,7 @@
 
 mod conversion;
 mod draft;
-mod file;
+pub(crate) mod file;
 mod frames;
 mod loader;
 #[allow(unsafe_code)]

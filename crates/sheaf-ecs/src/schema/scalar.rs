@@ -20,7 +20,7 @@ macro_rules! scalars {
 
         impl Scalar {
             /// Every scalar, in the order of their numbers in the file format.
-            pub(super) const ALL: &[Self] = &[$(Self::$name),*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$name),*];
 
             /// The name of the Rust type.
             pub fn name(self) -> &'static str {
@@ -133,7 +133,7 @@ impl Scalar {
     }
 
     /// Turns `value` into this type, where a person would expect that to work.
-    pub(super) fn convert(self, value: &Value) -> Outcome<Value> {
+    pub(crate) fn convert(self, value: &Value) -> Outcome<Value> {
         let (from, number) = (Self::of(value), value.as_f64());
         let converted = match (self, value, number) {
             _ if from == Some(self) => Some(value.clone()),

@@ -239,6 +239,12 @@ impl<'s> Field<'s> {
         self.node.max.as_ref()
     }
 
+    /// Checks a number of the field's own type against its range.
+    #[cfg(feature = "scene")]
+    pub(crate) fn admit(&self, number: &Value) -> Outcome {
+        codec::check_range(self.node, number)
+    }
+
     /// What the field holds when a value or an old save leaves it out.
     pub fn default_value(&self) -> Result<Value> {
         self.owner.report(codec::default_value(self.owner.ty().field(self.node)))

@@ -24,6 +24,8 @@ mod requirements;
 mod runtime;
 #[cfg(feature = "save")]
 mod saves;
+#[cfg(feature = "scene")]
+mod scenes;
 mod schema;
 mod shortcuts;
 mod snapshots;

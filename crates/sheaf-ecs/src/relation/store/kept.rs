@@ -67,6 +67,8 @@ const VERBS: Verbs = Verbs {
         let payload = store.kept_payload(store.kept_schema().conform(value)?);
         payload.relate(world, ends[0], ends[1])
     },
+    #[cfg(feature = "scene")]
+    relate_encoded: |_, _, _| unreachable!("a kept relation's payloads are values"),
     unrelate: |world, key, ends| {
         world.recover();
         let Ok(link) = world.kept_store(key, ends)?.link_between(ends) else { return Ok(false) };
@@ -104,6 +106,10 @@ impl Payload for KeptPayload {
 
     fn name(&self) -> TypeName {
         self.relation.1.clone()
+    }
+
+    fn key(&self) -> RelationKey {
+        self.relation.0
     }
 
     fn rules(&self) -> Rules {

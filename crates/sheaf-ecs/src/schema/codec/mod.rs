@@ -33,6 +33,8 @@ pub use encoder::{Encoder, encoded};
 pub use evolve::Evolution;
 pub(super) use read::{sort_keys, value_of};
 pub use typed::{Access, Codec, Lend, LendMut, Part, Remap, Visit};
+#[cfg(feature = "scene")]
+pub(super) use write::check_range;
 pub(super) use write::{checked_bytes, conform, unchecked_bytes};
 
 use super::graph::{self, Node, NodeId};

@@ -224,7 +224,7 @@ fn names_only_field(only: &FieldNode, value: &Value) -> bool {
         if given.is_empty() || given.iter().any(|(name, _)| only.label.answers_to(name)))
 }
 
-fn check_range(field: &FieldNode, value: &Value) -> Outcome {
+pub(in crate::schema) fn check_range(field: &FieldNode, value: &Value) -> Outcome {
     let ordered = |low: &Value, high: &Value| match (low, high) {
         (Value::F32(low), Value::F32(high)) => low <= high,
         (Value::F64(low), Value::F64(high)) => low <= high,

@@ -1,0 +1,10 @@
+//! Scene files: spawning, errors, reloading, writing, and the JSON Schema.
+
+mod errors;
+mod files;
+mod game;
+mod mutations;
+mod reloading;
+mod schemas;
+mod spawning;
+mod writing;
