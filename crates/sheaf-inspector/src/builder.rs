@@ -4,9 +4,10 @@ use std::error::Error;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use sheaf_ecs::World;
+use sheaf_ecs::{SceneInstance, World};
 
 use crate::Inspector;
+use crate::scene::OpenScene;
 use crate::server::Server;
 use crate::session::Session;
 
@@ -17,7 +18,8 @@ type Writer = Box<dyn FnMut(&mut World, &Path) -> Written + Send>;
 pub(crate) struct Output {
     pub(crate) label: String,
     pub(crate) path: PathBuf,
-    pub(crate) write: Writer,
+    /// `None` for the scene that is being edited.
+    pub(crate) write: Option<Writer>,
 }
 
 /// Options for an [`Inspector`]. See [`Inspector::builder`].
@@ -29,12 +31,13 @@ pub struct Builder {
     pub(crate) snapshots: usize,
     pub(crate) simulated: bool,
     pub(crate) outputs: Vec<Output>,
+    pub(crate) scene: Option<OpenScene>,
 }
 
 impl Default for Builder {
     fn default() -> Self {
-        let title = "World".into();
-        Self { port: 0, quiet: false, title, snapshots: 600, simulated: true, outputs: Vec::new() }
+        let (title, outputs) = ("World".into(), Vec::new());
+        Self { port: 0, quiet: false, title, snapshots: 600, simulated: true, outputs, scene: None }
     }
 }
 
@@ -74,6 +77,23 @@ impl Builder {
         self.save_with("Save file", path, |world, path| Ok(world.save_to_path(path)?))
     }
 
+    /// Lets the page write the world to `path` as a new scene, without what is not `Data`.
+    pub fn scene_file(self, path: impl Into<PathBuf>) -> Self {
+        self.save_with("Export scene", path, |world, path| {
+            Ok(world.scene_writer().everything().skip_non_data().write()?.save_to_path(path)?)
+        })
+    }
+
+    /// Lets the page write the world to `path` as an edit of the scene that `instance` came from,
+    /// which keeps its comments, order and prefab links. A later call takes this one's place.
+    pub fn edit_scene(mut self, instance: SceneInstance, path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        self.scene = Some(OpenScene::new(instance, &path));
+        self.outputs.retain(|output| output.write.is_some());
+        self.outputs.push(Output { label: "Save scene".into(), path, write: None });
+        self
+    }
+
     /// Adds a button named `label` that calls `write` during a poll. The page shows any error.
     pub fn save_with(
         mut self,
@@ -81,8 +101,8 @@ impl Builder {
         path: impl Into<PathBuf>,
         write: impl FnMut(&mut World, &Path) -> Result<(), Box<dyn Error>> + Send + 'static,
     ) -> Self {
-        let (label, path, write) = (label.into(), path.into(), Box::new(write));
-        self.outputs.push(Output { label, path, write });
+        let (label, path, write) = (label.into(), path.into(), Box::new(write) as Writer);
+        self.outputs.push(Output { label, path, write: Some(write) });
         self
     }
 

@@ -15,6 +15,8 @@ pub(crate) enum Change {
     /// The new parent, and how many siblings come first.
     Parent(Entity, Option<(Entity, usize)>),
     Spawn(Option<String>),
+    /// Makes a spawn that has just happened undoable.
+    Spawned(Entity),
     Duplicate(Entity),
     Despawn(Vec<Entity>),
     Revive(Box<Grave>),
@@ -118,6 +120,7 @@ impl Change {
             }
             Self::Spawn(Some(prefab)) => spawned(world.spawn_prefab(&prefab, ())?),
             Self::Spawn(None) => spawned(world.spawn(())),
+            Self::Spawned(entity) => spawned(entity),
             Self::Duplicate(entity) => spawned(world.clone_entity(ids.of(entity))?),
             Self::Despawn(entities) => {
                 let entities: Vec<_> = entities.into_iter().map(|entity| ids.of(entity)).collect();

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 use sheaf_ecs::schema::{Scalar, Shape};
-use sheaf_ecs::{ChildOf, ComponentId, ComponentInfo, Entity, Schema, Value, World};
+use sheaf_ecs::{ChildOf, ComponentInfo, Entity, Schema, Value, World};
 
+use crate::names::NamedWorld;
 use crate::nodes::{Node, Sketch};
 use crate::protocol::{Id, Result};
 
@@ -66,36 +67,13 @@ struct Offer {
     axes: Vec<String>,
 }
 
-/// A stable name without the prefix of Sheaf's own types.
-pub(crate) fn short_name(name: &str) -> &str {
-    name.strip_prefix("sheaf::").unwrap_or(name)
-}
-
-/// The entity's key, or else the text in its component called `Name`.
-pub(crate) fn name_of(world: &World, entity: Entity) -> Option<String> {
-    world.key(entity).map(str::to_owned).or_else(|| name_in(world, entity, name_component(world)))
-}
-
-pub(crate) fn name_component(world: &World) -> Option<ComponentId> {
-    // `component_named` would spend a miss on finding a suggestion.
-    let all = world.components();
-    all.iter().find(|info| info.name() == "Name").map(|info| info.id())
-}
-
-pub(crate) fn name_in(world: &World, entity: Entity, name: Option<ComponentId>) -> Option<String> {
-    let name = name.filter(|name| world.has_id(entity, *name).unwrap_or(false))?;
-    let value = world.get_stored_value(entity, name, "").ok()?;
-    let text = value.fields().ok()?.iter().find_map(|(_, field)| field.as_str())?;
-    (!text.is_empty()).then(|| text.to_owned())
-}
-
-pub(crate) fn entities(world: &World, selection: &[Entity], items: usize) -> Result<Details> {
+pub(crate) fn entities(world: &NamedWorld, selection: &[Entity], items: usize) -> Result<Details> {
     let alive: Vec<Entity> = selection.iter().copied().filter(|e| world.contains(*e)).collect();
     let Some(&first) = alive.first() else { return Ok(Details::default()) };
     let mut details = Details::default();
     let alone = alive.len() == 1;
     details.entities = (alive.iter())
-        .map(|&e| Named { id: Id(e), name: alone.then(|| name_of(world, e)).flatten() })
+        .map(|&e| Named { id: Id(e), name: alone.then(|| world.name_of(e)).flatten() })
         .collect();
     if alive.iter().all(|entity| world.parent(*entity) == world.parent(first)) {
         details.ancestors = world.ancestors(first).take(1000).map(|e| named(world, e)).collect();
@@ -116,7 +94,7 @@ pub(crate) fn entities(world: &World, selection: &[Entity], items: usize) -> Res
     Ok(details)
 }
 
-pub(crate) fn resources(world: &World, items: usize) -> Vec<Card> {
+pub(crate) fn resources(world: &NamedWorld, items: usize) -> Vec<Card> {
     let all = world.resources().into_iter();
     let present = all.filter(|info| world.has_resource_named(info.name()).unwrap_or(false));
     let cards = present.map(|info| {
@@ -143,12 +121,12 @@ pub(crate) fn catalogue(world: &World) -> Catalogue {
     Catalogue { components, prefabs: world.prefabs().into_keys().collect() }
 }
 
-fn named(world: &World, entity: Entity) -> Named {
-    Named { id: Id(entity), name: name_of(world, entity) }
+fn named(world: &NamedWorld, entity: Entity) -> Named {
+    Named { id: Id(entity), name: world.name_of(entity) }
 }
 
 fn card(
-    world: &World,
+    world: &NamedWorld,
     name: &str,
     schema: Option<&Schema>,
     read: impl ExactSizeIterator<Item = sheaf_ecs::Result<Value>>,
@@ -166,7 +144,7 @@ fn card(
     card
 }
 
-fn links(world: &World, entity: Entity, items: usize) -> Vec<Links> {
+fn links(world: &NamedWorld, entity: Entity, items: usize) -> Vec<Links> {
     let mut all = Vec::new();
     // The tree shows the hierarchy.
     for relation in world.relation_types().filter(|relation| !is_hierarchy(relation)) {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use sheaf_ecs::{Entity, Schema, World};
 
 use crate::change::{Change, Place};
-use crate::details::short_name;
+use crate::names::short_name;
 use crate::protocol::{Action, Edit, Id, Owner, Result, Step, refuse, selection};
 use crate::values::{find_entity, rewrite};
 

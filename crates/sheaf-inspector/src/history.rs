@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use serde::Serialize;
-use sheaf_ecs::World;
+use sheaf_ecs::{Entity, World};
 
 use crate::change::{Change, Effects, Successors};
 use crate::protocol::{Id, Refusal, Result, refuse};
@@ -27,7 +27,7 @@ struct Step {
 
 #[derive(Serialize)]
 pub(crate) struct Outcome {
-    spawned: Vec<Id>,
+    pub(crate) spawned: Vec<Id>,
     lost: Vec<String>,
     /// Whether the tree may have changed.
     #[serde(skip)]
@@ -77,6 +77,11 @@ impl History {
     pub(crate) fn redo(&mut self, world: &mut World) -> Result<Outcome> {
         self.gesture = None;
         replay(world, &mut self.ids, &mut self.redo, &mut self.undo, "redo")
+    }
+
+    /// The id that `entity` has now, if an undo or a redo brought it back.
+    pub(crate) fn successor(&self, entity: Entity) -> Entity {
+        self.ids.of(entity)
     }
 
     pub(crate) fn next_undo(&self) -> Option<&str> {

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 use sheaf_ecs::schema::{Scalar, Shape};
-use sheaf_ecs::{Entity, Schema, Value, World};
+use sheaf_ecs::{Entity, Schema, Value};
 
-use crate::details::name_of;
+use crate::names::NamedWorld;
 use crate::protocol::Step;
 use crate::values::{About, text_of};
 
@@ -36,7 +36,7 @@ pub(crate) struct Node {
 }
 
 pub(crate) struct Sketch<'w> {
-    world: &'w World,
+    world: &'w NamedWorld<'w>,
     items: usize,
     /// How many more elements may be listed, in all collections together.
     budget: usize,
@@ -44,7 +44,12 @@ pub(crate) struct Sketch<'w> {
 
 impl<'w> Sketch<'w> {
     /// Describes one or more values of a type, with the first `items` of each collection.
-    pub(crate) fn of(world: &'w World, schema: &Schema, values: &[Value], items: usize) -> Node {
+    pub(crate) fn of(
+        world: &'w NamedWorld<'w>,
+        schema: &Schema,
+        values: &[Value],
+        items: usize,
+    ) -> Node {
         let items = items.min(MAX_ITEMS);
         let values: Vec<&Value> = values.iter().collect();
         Self { world, items, budget: 4 * items }.node(&About::of(schema), &values)
@@ -116,7 +121,7 @@ impl<'w> Sketch<'w> {
             && entity != Entity::DANGLING
             && self.world.contains(entity)
         {
-            node.target = name_of(self.world, entity).or_else(|| Some(entity.to_string()));
+            node.target = self.world.name_of(entity).or_else(|| Some(entity.to_string()));
         }
     }
 }

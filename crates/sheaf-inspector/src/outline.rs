@@ -7,9 +7,9 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use sheaf_ecs::{ComponentId, Entity, World};
+use sheaf_ecs::{ComponentId, Entity};
 
-use crate::details::{name_component, name_in, name_of, short_name};
+use crate::names::{NamedWorld, short_name};
 use crate::protocol::{Id, Result, Window, parse_entity};
 
 const MAX_ROWS: usize = 1000;
@@ -48,7 +48,6 @@ enum Test {
         text: String,
         id: Option<u32>,
         components: Vec<ComponentId>,
-        name: Option<ComponentId>,
     },
 }
 
@@ -77,7 +76,7 @@ impl Outline {
         (self.stale, self.due, self.listing) = (true, None, None);
     }
 
-    pub(crate) fn rows(&mut self, world: &World, window: &Window) -> Result<Rows> {
+    pub(crate) fn rows(&mut self, world: &NamedWorld, window: &Window) -> Result<Rows> {
         let filter = (window.search.trim().to_lowercase(), window.query.trim().to_owned());
         if filter != self.filter || self.due.is_none() && self.listing.is_none() {
             self.filter = filter;
@@ -108,7 +107,7 @@ impl Outline {
     }
 
     /// Goes on with the listing: one batch, and more until `deadline`.
-    pub(crate) fn work(&mut self, world: &World, deadline: Instant) {
+    pub(crate) fn work(&mut self, world: &NamedWorld, deadline: Instant) {
         let sorted = |mut entities: Vec<Entity>| {
             entities.sort_unstable_by_key(|entity| entity.index());
             entities
@@ -138,7 +137,7 @@ impl Outline {
         }
     }
 
-    fn begin(&self, world: &World) -> Result<Listing> {
+    fn begin(&self, world: &NamedWorld) -> Result<Listing> {
         let (text, query) = &self.filter;
         let mut left = Vec::with_capacity(world.len());
         if query.is_empty() {
@@ -155,20 +154,20 @@ impl Outline {
                 let named = all.filter(|info| short_name(info.name()).to_lowercase() == *text);
                 let components = named.map(|info| info.id()).collect();
                 let id = parse_entity(text).map(Entity::index).or(text.parse().ok());
-                Test::Mentions { text: text.clone(), id, components, name: name_component(world) }
+                Test::Mentions { text: text.clone(), id, components }
             }
         };
         Ok(Listing::Testing { test, found: Vec::with_capacity(left.len()), left })
     }
 
-    fn finish(&mut self, world: &World, top: Vec<Entity>) {
+    fn finish(&mut self, world: &NamedWorld, top: Vec<Entity>) {
         (self.top, self.stale) = (top, false);
         self.flat = !(self.filter.0.is_empty() && self.filter.1.is_empty());
         self.due = Some(Instant::now() + FRESH_FOR + Duration::from_micros(world.len() as u64));
         self.unfold(world);
     }
 
-    fn unfold(&mut self, world: &World) {
+    fn unfold(&mut self, world: &NamedWorld) {
         self.branches.clear();
         let open: HashSet<Entity> = self.open.iter().map(|id| id.0).collect();
         for &root in open.iter().filter(|_| !self.flat) {
@@ -222,12 +221,12 @@ impl Outline {
         Some(before + in_top?)
     }
 
-    fn row(&self, world: &World, entity: Entity, depth: u32) -> Row {
+    fn row(&self, world: &NamedWorld, entity: Entity, depth: u32) -> Row {
         let components = world.components_of(entity).unwrap_or_default();
         let names: Vec<_> = components.iter().take(6).map(|c| short_name(c.name())).collect();
         Row {
             id: Id(entity),
-            name: name_of(world, entity),
+            name: world.name_of(entity),
             summary: names.join(", "),
             depth,
             children: if self.flat { 0 } else { world.children(entity).len() },
@@ -258,17 +257,17 @@ impl Segment<'_> {
 }
 
 impl Test {
-    fn passes(&self, world: &World, entity: Entity) -> bool {
+    fn passes(&self, world: &NamedWorld, entity: Entity) -> bool {
         world.contains(entity)
             && match self {
                 Self::IsRoot => world.parent(entity).is_none(),
                 Self::IsAlive => true,
-                Self::Mentions { text, id, components, name } => {
-                    let contains = |label: &str| label.to_lowercase().contains(text);
+                Self::Mentions { text, id, components } => {
                     *id == Some(entity.index())
-                        || world.key(entity).is_some_and(contains)
                         || components.iter().any(|id| world.has_id(entity, *id).unwrap_or(false))
-                        || name_in(world, entity, *name).is_some_and(|name| contains(&name))
+                        || world
+                            .name_of(entity)
+                            .is_some_and(|name| name.to_lowercase().contains(text))
                 }
             }
     }

@@ -3,12 +3,15 @@
 use std::time::Instant;
 
 use serde_json::json;
-use sheaf_ecs::World;
+use sheaf_ecs::{Entity, World};
 
 use crate::builder::{Builder, Output};
+use crate::change::Change;
 use crate::history::{History, Outcome};
+use crate::names::NamedWorld;
 use crate::outline::Outline;
-use crate::protocol::{Answer, Refusal, Request, Result, Window, answer, refuse, selection};
+use crate::protocol::{Answer, Edit, Refusal, Request, Result, Window, answer, refuse, selection};
+use crate::scene::OpenScene;
 use crate::stats::Timings;
 use crate::timeline::Timeline;
 use crate::{details, edit, plot, stats};
@@ -20,6 +23,7 @@ pub(crate) struct Session {
     title: String,
     simulated: bool,
     outputs: Vec<Output>,
+    scene: Option<OpenScene>,
     /// Whether the page has edited the world since it last saved.
     unsaved: bool,
     history: History,
@@ -35,6 +39,7 @@ impl Session {
             title: options.title,
             simulated: options.simulated,
             outputs: options.outputs,
+            scene: options.scene,
             unsaved: false,
             history: History::default(),
             outlines: Vec::new(),
@@ -49,25 +54,37 @@ impl Session {
             Request::Catalogue => return Ok(answer(details::catalogue(world))),
             Request::Outline(window) => return self.outline(world, window),
             Request::Details { entities, items } => {
-                return Ok(answer(details::entities(world, &selection(&entities)?, items)?));
+                return Ok(answer(details::entities(
+                    &named(world, &self.scene),
+                    &selection(&entities)?,
+                    items,
+                )?));
             }
-            Request::Resources { items } => return Ok(answer(details::resources(world, items))),
+            Request::Resources { items } => {
+                return Ok(answer(details::resources(&named(world, &self.scene), items)));
+            }
             Request::Plot { x, y, query, selected } => {
                 return Ok(answer(plot::sample(world, [x, y], &query, &selection(&selected)?)?));
             }
             Request::Timings => return Ok(answer(self.timings.series())),
             Request::Memory => return Ok(answer(stats::memory(world))),
             Request::Edit { edit, gesture } => {
-                let (label, changes) = edit::plan(world, edit)?;
+                let (label, changes) = match (edit, &mut self.scene) {
+                    (Edit::Spawn { prefab: Some(prefab) }, Some(scene)) => {
+                        let root = world.spawn_prefab_in(&mut scene.instance, &prefab)?;
+                        (format!("spawn {prefab}"), vec![Change::Spawned(root)])
+                    }
+                    (edit, _) => edit::plan(world, edit)?,
+                };
                 let in_the_past = self.timeline.is_rewound();
                 let outcome = self.history.apply(world, label, changes, gesture, in_the_past)?;
-                return Ok(self.edited(outcome));
+                return Ok(self.edited(world, outcome));
             }
             Request::Undo | Request::Redo if self.timeline.is_rewound() => {
                 return refuse("edits belong to the present: move the timeline to its end first");
             }
-            Request::Undo => return self.history.undo(world).map(|done| self.edited(done)),
-            Request::Redo => return self.history.redo(world).map(|done| self.edited(done)),
+            Request::Undo => return self.history.undo(world).map(|done| self.edited(world, done)),
+            Request::Redo => return self.history.redo(world).map(|done| self.edited(world, done)),
             Request::Pause => self.timeline.pause(),
             Request::Resume | Request::Step => {
                 if self.timeline.is_rewound() {
@@ -83,7 +100,11 @@ impl Session {
                 let Some(Output { path, write, .. }) = self.outputs.get_mut(output) else {
                     return refuse("the program gave the inspector no such file to save to");
                 };
-                write(world, path).map_err(|error| Refusal(error.to_string()))?;
+                if let Some(write) = write {
+                    write(world, path).map_err(|error| Refusal(error.to_string()))?;
+                } else if let Some(scene) = &mut self.scene {
+                    scene.save(world, path)?;
+                }
                 self.unsaved = false;
             }
         }
@@ -91,7 +112,8 @@ impl Session {
     }
 
     pub(crate) fn continue_searches(&mut self, world: &World, deadline: Instant) {
-        self.outlines.iter_mut().for_each(|(_, outline)| outline.work(world, deadline));
+        let world = named(world, &self.scene);
+        self.outlines.iter_mut().for_each(|(_, outline)| outline.work(&world, deadline));
     }
 
     /// Frees what only an open page needs. A paused world stays as it is, with its timeline.
@@ -101,11 +123,15 @@ impl Session {
         self.timeline.release();
     }
 
-    fn edited(&mut self, outcome: Outcome) -> Answer {
+    fn edited(&mut self, world: &World, outcome: Outcome) -> Answer {
         self.unsaved = true;
         self.timeline.edited();
         if outcome.structural {
             self.outlines.iter_mut().for_each(|(_, outline)| outline.invalidate());
+        }
+        if let Some(scene) = self.scene.as_mut().filter(|_| !outcome.spawned.is_empty()) {
+            let living = |e: Entity| if world.contains(e) { e } else { self.history.successor(e) };
+            scene.instance.map_entities(living);
         }
         answer(outcome)
     }
@@ -113,7 +139,7 @@ impl Session {
     fn outline(&mut self, world: &World, window: Window) -> Result<Answer> {
         let known = self.outlines.iter().position(|(page, _)| *page == window.page);
         let mut outline = known.map(|at| self.outlines.remove(at).1).unwrap_or_default();
-        let rows = outline.rows(world, &window);
+        let rows = outline.rows(&named(world, &self.scene), &window);
         if self.outlines.len() == MAX_PAGES {
             self.outlines.remove(0);
         }
@@ -137,4 +163,8 @@ impl Session {
             "timeline": self.timeline.status(),
         }))
     }
+}
+
+fn named<'w>(world: &'w World, scene: &'w Option<OpenScene>) -> NamedWorld<'w> {
+    NamedWorld::new(world, scene.as_ref().map(|scene| &scene.instance))
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use sheaf_ecs::{Schedule, World};
 
-use crate::details::short_name;
+use crate::names::short_name;
 
 const SAMPLES: usize = 240;
 /// A system is left out once it has not been recorded for this long while others have.

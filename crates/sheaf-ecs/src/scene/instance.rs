@@ -72,6 +72,21 @@ impl SceneInstance {
     pub fn entities(&self) -> impl ExactSizeIterator<Item = (&str, Entity)> {
         self.tree.parts.iter().map(|part| &*part.path).zip(self.ids.iter().copied())
     }
+
+    /// Replaces each id by what `map` gives for it, for entities that were made again under new ids.
+    /// They keep their names, comments and prefab links. O(the scene's size).
+    pub fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
+        let map = &mut map;
+        self.ids.iter_mut().chain(&mut self.outside).for_each(|id| *id = map(*id));
+        self.positions = self.ids.iter().copied().zip(0..).collect();
+        for part in &mut self.tree.parts {
+            part.contents.map_entities(map);
+            part.inherited.map_entities(map);
+            part.opaque.map_entities(map);
+            part.order.iter_mut().for_each(|(child, _)| *child = map(*child));
+        }
+        self.resources.iter_mut().for_each(|given| super::plan::map_value(&mut given.value, map));
+    }
 }
 
 impl fmt::Debug for SceneInstance {

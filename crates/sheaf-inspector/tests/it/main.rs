@@ -3,5 +3,6 @@
 mod client;
 mod editing;
 mod guards;
+mod scenes;
 mod timeline;
 mod tree;

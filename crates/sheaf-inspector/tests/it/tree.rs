@@ -12,7 +12,7 @@ struct Name(String);
 struct Hostile;
 
 /// The rows' ids and depths, and the whole answer. `options` replace parts of the request.
-fn rows(client: &mut Client, options: Json) -> (Vec<(String, u64)>, Json) {
+pub fn rows(client: &mut Client, options: Json) -> (Vec<(String, u64)>, Json) {
     let mut request = json!({
         "do": "outline", "page": "", "search": "", "query": "", "open": [], "first": 0, "count": 50,
     });
