@@ -1,9 +1,11 @@
 //! The `sheaf` command, which works on a game's scenes and saves without the game's code.
 
 mod check;
+mod demo;
 mod diff;
 mod dump;
 mod failure;
+mod inspect;
 mod json;
 mod open;
 mod progress;
@@ -16,8 +18,13 @@ use failure::Outcome;
 /// A subcommand's arguments, and what it does with them.
 type Subcommand = (fn() -> Command, fn(&ArgMatches) -> Outcome<ExitCode>);
 
-const SUBCOMMANDS: &[Subcommand] =
-    &[(check::command, check::run), (dump::command, dump::run), (diff::command, diff::run)];
+const SUBCOMMANDS: &[Subcommand] = &[
+    (check::command, check::run),
+    (dump::command, dump::run),
+    (diff::command, diff::run),
+    (inspect::command, inspect::run),
+    (demo::command, demo::run),
+];
 
 fn main() -> ExitCode {
     let matches = Command::new("sheaf")

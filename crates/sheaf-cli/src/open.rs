@@ -62,6 +62,13 @@ pub fn open_saved(path: &Path) -> Outcome<World> {
     Input::open(path)?.saved_world()?.ok_or_else(refusal)
 }
 
+/// Whether the regular file at `path` starts as a save does.
+pub fn is_save(path: &Path) -> bool {
+    let mut start = [0; SAVE_SIGNATURE.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == SAVE_SIGNATURE
+}
+
 /// A file that is read only once, so that it can be a pipe.
 struct Input<'a> {
     path: &'a Path,
