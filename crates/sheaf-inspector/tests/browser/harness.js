@@ -7,11 +7,12 @@ import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { chromium } from "playwright-core";
 
 const PATIENCE = 60_000;
-const root = resolve(import.meta.dirname, "../../../..");
+const root = fileURLToPath(new URL("../../../..", import.meta.url));
 const hostProgram = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/examples/browser_host");
 
 export function launch() {
