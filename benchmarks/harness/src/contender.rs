@@ -59,6 +59,7 @@ pub enum Work {
     RestoreNowhere,
     Rollback,
     Transaction,
+    DurableCommit,
     Memory,
     MemoryTables,
     ColdBuild,

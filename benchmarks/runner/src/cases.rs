@@ -170,6 +170,8 @@ fn footprint() -> Vec<Case> {
             5.0,
             BestOf(&["sheaf/get-mut"]),
         )),
+        Case::new("durable-commit", Work::DurableCommit, &[M1], Meter::Frames(50))
+            .target(Target::within("sheaf", 1.3, BestOf(&["floor/redb"]))),
         Case::new("memory", Work::Memory, &[M1], Meter::Bytes)
             .target(Target::at_most("sheaf", 24.0)),
         Case::new("memory-tables", Work::MemoryTables, &[K100], Meter::Bytes)

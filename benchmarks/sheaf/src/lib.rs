@@ -3,6 +3,7 @@
 mod access;
 mod bundles;
 mod changed;
+mod durable;
 mod footprint;
 mod hierarchy;
 mod history;
@@ -21,6 +22,7 @@ pub fn contenders() -> Vec<Contender> {
     all.extend(access::contenders());
     all.extend(bundles::contenders());
     all.extend(changed::contenders());
+    all.extend(durable::contenders());
     all.extend(footprint::contenders());
     all.extend(hierarchy::contenders());
     all.extend(history::contenders());
