@@ -86,8 +86,8 @@ impl World {
         let prefabs = definitions(&plan, &plan.bind(&ids, |key| self.find(key)));
         let new = SceneInstance { introduced, ..SceneInstance::bound(self, scene, plan, ids) };
 
-        let change =
-            |(new, &entity)| Change { entity, old: old.and_then(|old| old.part_of(entity)), new };
+        let old_part = |entity| old?.part_of(entity).filter(|_| !self.is_yet_to_come(entity));
+        let change = |(new, &entity)| Change { entity, old: old_part(entity), new };
         let mut changes: Vec<_> = new.tree.parts.iter().zip(&new.ids).map(change).collect();
         // What the game has despawned stays so.
         changes.retain(|change| change.old.is_none() || self.contains(change.entity));
@@ -101,7 +101,7 @@ impl World {
         let old_resources = old.map_or(&[][..], |old| &old.resources);
         let resources = resources::prepare(self, old_resources, &new.resources)?;
         let mut gone = old.map_or(Vec::new(), |old| old.ids.clone());
-        gone.retain(|entity| !new.positions.contains_key(entity));
+        gone.retain(|entity| !new.positions.contains_key(entity) && !self.is_yet_to_come(*entity));
         let added: Vec<_> = changes.iter().filter(|change| change.old.is_none()).collect();
         let outlines = added.iter().map(|change| {
             let owner = change.new.owner.map(|owner| new.ids[owner]);
@@ -131,6 +131,12 @@ impl World {
         Ok(new)
     }
 
+    /// Whether the id can still be handed out. That of an instance's entity can, once a restore or a
+    /// load has gone back to before its spawn.
+    fn is_yet_to_come(&self, entity: Entity) -> bool {
+        self.storage.entities.check_claim(entity).is_ok()
+    }
+
     /// An entity keeps its id unless a new prefab changes what only a spawn can give it.
     fn ids_for(&mut self, tree: &Tree, old: Option<&SceneInstance>) -> Vec<Entity> {
         let kept = |part: &Part| {
@@ -138,6 +144,7 @@ impl World {
             let entity = old.ids[position];
             (old.tree.parts[position].opaque.is_like(&part.opaque) || !self.contains(entity))
                 .then_some(entity)
+                .filter(|entity| !self.is_yet_to_come(*entity))
         };
         let kept: Vec<_> = tree.parts.iter().map(kept).collect();
         let mut fresh = self.storage.entities.upcoming();

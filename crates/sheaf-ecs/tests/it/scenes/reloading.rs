@@ -102,3 +102,19 @@ fn a_broken_edit_is_reported_once_and_leaves_the_instance_running() {
     std::fs::remove_file(&path).unwrap();
     assert!(world.refresh_scene(&mut level).is_err() && !world.refresh_scene(&mut level).unwrap());
 }
+
+#[test]
+fn a_reload_spawns_again_what_a_load_has_gone_back_before() {
+    let (mut world, mut level) = spawned("[entity.quay]");
+    let mut earlier = Vec::new();
+    world.save(&mut earlier).unwrap();
+    reload(&mut world, &mut level, "[entity.quay]", "[entity.quay]\n[entity.buoy]");
+    world.load(&*earlier).unwrap();
+
+    // The next id is the one that the buoy had.
+    let boats = "[entity.skiff]\n[entity.tug]\nparent = 'skiff'\n[entity.buoy]";
+    reload(&mut world, &mut level, "[entity.buoy]", boats);
+    let all @ [_, _, skiff, tug] = named(&level, ["quay", "buoy", "skiff", "tug"]);
+    assert!(world.len() == 4 && all.iter().all(|entity| world.contains(*entity)));
+    assert_eq!(world.parent(tug), Some(skiff));
+}
