@@ -34,7 +34,7 @@ macro_rules! for_each_storage_kind {
             struct Engine;
 
             let (mut world, ids, tick) = reactors();
-            assert_eq!(changed(&world, tick), []);
+            assert_eq!(changed(&world, tick), [0_u32; 0]);
             assert_eq!(world.query::<Entity>().filter::<Added<Heat>>().count(), ids.len());
             world.insert(ids[1], Heat(1, 1)).unwrap();
             world.insert_dynamic(ids[4000], DynamicBundle::new().add(Heat(0, 0))).unwrap();
@@ -44,7 +44,7 @@ macro_rules! for_each_storage_kind {
             world.spawn(Engine);
             assert_eq!(passing::<Added<Heat>>(&world, tick), [2, COUNT]);
             assert_eq!(changed(&world, tick), [1, 2, 4000, COUNT]);
-            assert_eq!(changed(&world, world.tick()), []);
+            assert_eq!(changed(&world, world.tick()), [0_u32; 0]);
         }
 
         #[test]
@@ -89,7 +89,7 @@ macro_rules! for_each_storage_kind {
             world.insert(ids[7], Hostile).unwrap();
             world.shrink_to_fit();
             assert_eq!(changed(&world, tick), [4998, 4999]);
-            assert_eq!(passing::<Added<Heat>>(&world, tick), []);
+            assert_eq!(passing::<Added<Heat>>(&world, tick), [0_u32; 0]);
         }
 
         #[test]

@@ -206,3 +206,36 @@ fn a_save_brings_all_of_it_back() -> Outcome {
     assert_eq!((world.find("flagship"), world.checksum()?), (Some(id.entity()), sum));
     Ok(())
 }
+
+/// The test runs itself again, as the other process.
+#[cfg(feature = "save")]
+#[test]
+fn another_process_loads_the_same_ids_order_and_next_ids() -> Outcome {
+    const SAVE: &str = "SHEAF_TEST_SAVE";
+    let describe = |world: &mut World| {
+        let order: Vec<Entity> = world.query::<Entity>().iter().collect();
+        Ok::<_, sheaf_ecs::Error>(format!("{:x} {order:?} {}", world.checksum()?, world.spawn(())))
+    };
+    if let Some(path) = std::env::var_os(SAVE) {
+        let mut world = World::new();
+        world.define_component(Schema::record("Heat").field::<f32>("kelvin"))?;
+        world.register::<(Docked, Hostile, Cargo, Hull, Velocity, Dockyard)>()?;
+        world.register::<Freighter>()?;
+        world.register_relation::<Escorts>()?;
+        world.load(std::fs::File::open(path).unwrap())?;
+        println!("{}", describe(&mut world)?);
+        return Ok(());
+    }
+    let (mut world, ..) = harbour()?;
+    let wreck = world.spawn(());
+    world.despawn(wreck)?;
+    let path = std::env::temp_dir().join(format!("sheaf-tour-{}.sheaf", std::process::id()));
+    world.save(std::fs::File::create(&path).unwrap())?;
+    let name = "tour::another_process_loads_the_same_ids_order_and_next_ids";
+    let mut other = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = other.args(["--exact", name, "--nocapture"]).env(SAVE, &path).output().unwrap();
+    std::fs::remove_file(path).unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(printed.contains(&describe(&mut world)?), "{output:?}");
+    Ok(())
+}

@@ -164,7 +164,7 @@ fn layers_of_archetypes_are_exactly_the_most_derived_ones() {
     // Neither of these two extends the other.
     world.spawn((vessel(), freighter(), Yacht::new(HARBOUR, Hull(40))));
 
-    assert_eq!(hulls::<Exactly<Vessel>>(&world), []);
+    assert_eq!(hulls::<Exactly<Vessel>>(&world), [0_i32; 0]);
     assert_eq!(hulls::<Exactly<Freighter>>(&world), [10, 20, 20, 20, 40]);
     assert_eq!(hulls::<Exactly<Yacht>>(&world), [40]);
 }
