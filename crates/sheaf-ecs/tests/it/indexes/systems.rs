@@ -35,7 +35,7 @@ fn an_index_sees_what_was_written_between_two_readers_of_one_phase() {
         schedule.add(Phase::Update, |index: ValueIndex<Team, u32>, seen: ResMut<Seen>| {
             note(index, seen);
         });
-        (0..3).for_each(|_| _ = schedule.run(&mut world, Duration::ZERO).unwrap());
+        (0..3).for_each(|_| schedule.run(&mut world, Duration::ZERO).unwrap());
         assert_eq!(world.resource::<Seen>().unwrap().0, [0, 1, 1, 2, 2, 3]);
     }
 }
