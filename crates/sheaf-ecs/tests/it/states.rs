@@ -211,7 +211,8 @@ fn a_callback_that_replaces_the_world_ends_the_change_and_harms_neither_world() 
     assert!(world.state().is_none());
     let newcomer = world.spawn(Hostile);
     assert_eq!(names_of(&world, newcomer), ["Hostile"]);
-    let mut shelved = shelf.lock().unwrap();
+    // Taken off the shelf, since its callback holds that.
+    let mut shelved = std::mem::take(&mut *shelf.lock().unwrap());
     assert!(shelved.in_state::<Level>());
     shelved.pop_state().unwrap();
 }
