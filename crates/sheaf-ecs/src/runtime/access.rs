@@ -106,12 +106,7 @@ impl World {
     /// Where `entity`'s value is. The lane dangles for a bare tag.
     fn place_of(&self, entity: Entity, info: &ComponentInfo) -> Result<Place> {
         let at = self.storage.entities.locate(entity)?;
-        let table = &self.storage.tables[at.table.index()];
-        let place = match self.storage.sparse.get(info.index()) {
-            Some(set) => set.row(entity).map(|row| Place { lane: set.lane(), row }),
-            None => (table.lane_of(info.index()))
-                .map(|lane| Place { lane: table.lane(lane), row: at.row as usize }),
-        };
+        let place = self.storage.place(entity, at, info.index());
         place.ok_or_else(|| Error::MissingComponent { entity, component: info.type_name() })
     }
 }

@@ -47,7 +47,6 @@ impl World {
         component: ComponentId,
         value: impl Into<Value>,
     ) -> Result<()> {
-        self.recover();
         self.insert_values(entity, [(component, value.into())])
     }
 
