@@ -156,6 +156,12 @@ impl ComponentInfo {
         leaves.into_iter().flatten().map(|leaf| (&*leaf.path, leaf.scalar))
     }
 
+    /// How many lanes its column has: one for each part, and two for the ticks if it is tracked.
+    #[inline]
+    pub(crate) fn lane_count(&self) -> usize {
+        self.lanes.len() + if self.tracked { 2 } else { 0 }
+    }
+
     /// Whether one lane holds whole values, so that they can be borrowed in place.
     #[inline]
     pub(crate) fn is_stored_whole(&self) -> bool {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::conversion::{Conversion, Form, TypeEntry};
 use super::frames::{FrameReader, misplaced};
-use super::rows::{ColumnReader, MAX_LANES, RowReader, Timeline, lanes_of, too_many_lanes};
+use super::rows::{ColumnReader, MAX_LANES, RowReader, Timeline, too_many_lanes};
 use super::systems::Memories;
 use super::types::{Found, Policy, Types};
 use super::{LoadReport, MAX_COMPONENTS, too_many_components};
@@ -215,7 +215,7 @@ impl<'w> Reader<'w> {
         })?;
         let all: Vec<_> = self.rows.columns.iter_mut().filter_map(|one| one.loose.take()).collect();
         let moved = all.iter().filter(|loose| !loose.info.is_sparse());
-        if moved.map(|loose| lanes_of(&loose.info)).sum::<usize>() > MAX_LANES {
+        if moved.map(|loose| loose.info.lane_count()).sum::<usize>() > MAX_LANES {
             return Err(too_many_lanes());
         }
         for mut loose in all {

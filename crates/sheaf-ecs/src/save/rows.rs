@@ -57,11 +57,6 @@ impl ColumnReader {
     }
 }
 
-/// The lanes that a component takes in a table.
-pub(super) fn lanes_of(info: &ComponentInfo) -> usize {
-    info.lanes.len() + if info.tracked { 2 } else { 0 }
-}
-
 /// Reads tables and sets. The entities that it puts in tables are not in the directory yet.
 pub(super) struct RowReader {
     /// By their numbers in the save.
@@ -110,7 +105,7 @@ impl RowReader {
         storage: &mut Storage,
     ) -> Result<()> {
         let infos = heading.numbers.iter().filter_map(|number| self.columns[*number].in_table());
-        if infos.clone().map(|info| lanes_of(info)).sum::<usize>() > MAX_LANES {
+        if infos.clone().map(|info| info.lane_count()).sum::<usize>() > MAX_LANES {
             return Err(too_many_lanes());
         }
         let width: usize =

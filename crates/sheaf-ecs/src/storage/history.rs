@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::revisions::{Revision, reconcile};
-use super::table::history::{Sighting, Step, TableImage, lane_count};
+use super::table::history::{Sighting, Step, TableImage};
 use super::{SparseSet, Storage, Table};
 use crate::component::{ComponentIndex, ComponentInfo, Registry};
 use crate::entity::{DirectoryImage, Entity, Location, TableId};
@@ -124,8 +124,8 @@ impl Storage {
                 let earlier =
                     columns.take_while(|one| renumbering.component(**one) != info.index());
                 let start =
-                    1 + earlier.map(|one| lane_count(theirs.components.info(*one))).sum::<usize>();
-                (start..start + lane_count(info))
+                    1 + earlier.map(|one| theirs.components.info(*one).lane_count()).sum::<usize>();
+                (start..start + info.lane_count())
                     .for_each(|lane| _ = arrays.repeat(first.after(lane)));
             }
         }

@@ -47,7 +47,7 @@ impl Place {
     /// # Safety
     /// Both columns are of `info`, they differ, and this row is the caller's alone.
     unsafe fn copy_from(self, from: Place, info: &ComponentInfo) {
-        for index in 0..info.lanes.len() + if info.tracked { 2 } else { 0 } {
+        for index in 0..info.lane_count() {
             // SAFETY: both columns have these lanes.
             unsafe {
                 let (source, destination) = (&*from.lane.add(index), &*self.lane.add(index));

@@ -29,7 +29,7 @@ impl Storage {
             match destination.lane_of(info.index()) {
                 Some(NO_LANE) => {}
                 Some(there) => {
-                    let count = parts + if info.tracked { 2 } else { 0 };
+                    let count = info.lane_count() as u16;
                     lanes.extend((0..count).map(|lane| (first + lane, there + lane)));
                     ticks.extend(info.tracked.then_some(there + parts));
                 }

@@ -53,11 +53,6 @@ impl Marks<'_> {
     }
 }
 
-/// How many lanes a column of the component has.
-pub(in crate::storage) fn lane_count(info: &ComponentInfo) -> usize {
-    info.lanes.len() + if info.tracked { 2 } else { 0 }
-}
-
 impl Table {
     /// Shows each column's lanes, its component unless it is that of the entities, and its stamps.
     #[inline]
@@ -73,7 +68,7 @@ impl Table {
         let (moved, mut next) = (if_written(0), 1);
         visit(0..1, None, Marks([moved, None], since));
         for info in self.components.iter().filter(|info| !info.lanes.is_empty()) {
-            let lanes = next..next + lane_count(info);
+            let lanes = next..next + info.lane_count();
             next = lanes.end;
             visit(lanes.clone(), Some(info), Marks([moved, if_written(lanes.start)], since));
         }
