@@ -139,6 +139,7 @@ impl World {
     ///
     /// `Ok` lists the commands that were skipped. It is an error if observers or queued closures
     /// still stage commands after 64 waves, here or in an earlier call; those commands are dropped.
+    /// It is also one if a callback of a staged change of state fails.
     /// If user code panics, the commands after the one being applied stay staged.
     #[inline]
     pub fn flush(&mut self) -> Result<Report> {
@@ -175,6 +176,11 @@ impl World {
             _ => self.drain(&[Source::Reactions]),
         }
         std::mem::replace(&mut self.staging.deferred, earlier).map_or(Ok(()), Err)
+    }
+
+    /// Has the barrier fail with `error`, unless it has an earlier one.
+    pub(crate) fn fail_barrier(&mut self, error: Error) {
+        self.staging.deferred.get_or_insert(error);
     }
 
     /// Takes the observers' commands away, to be dropped, and uses up their ids.
@@ -219,7 +225,7 @@ impl World {
     #[cold]
     fn give_up(&mut self, sources: &[Source]) {
         let observers = std::mem::take(&mut self.staging.looping);
-        self.staging.deferred.get_or_insert(Error::EndlessCommands { observers });
+        self.fail_barrier(Error::EndlessCommands { observers });
         sources.iter().for_each(|source| drop(self.abandon(*source)));
     }
 }

@@ -157,9 +157,9 @@ impl fmt::Debug for Commands<'_> {
     }
 }
 
-/// What a queued closure may return.
+/// What a queued closure or a state's callback may return.
 #[diagnostic::on_unimplemented(
-    message = "a queued closure cannot return `{Self}`",
+    message = "this closure cannot return `{Self}`",
     note = "return `()` or a `sheaf_ecs::Result`"
 )]
 pub trait Outcome {

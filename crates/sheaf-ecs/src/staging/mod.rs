@@ -22,6 +22,7 @@ mod spawner;
 
 pub(crate) use barrier::Staging;
 pub use commands::Commands;
+pub(crate) use commands::Outcome;
 pub use parallel::ParCommands;
 pub use report::{CommandKind, Report, Skipped};
 pub use spawner::Spawner;

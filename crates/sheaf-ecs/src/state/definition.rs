@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::component::{ComponentIndex, Descriptor, Factory, Tag};
 use crate::error::{Error, Result};
+use crate::staging::Outcome;
 use crate::world::World;
 
 /// What happens to a state's entities while another state is on top of it.
@@ -27,7 +28,7 @@ pub(super) enum Moment {
     Exit,
 }
 
-pub(super) type Callback = Arc<Mutex<dyn FnMut(&mut World) + Send>>;
+pub(super) type Callback = Arc<Mutex<dyn FnMut(&mut World) -> Result<()> + Send>>;
 
 #[derive(Default)]
 pub(super) struct Definition {
@@ -42,6 +43,9 @@ pub(super) struct Definition {
 }
 
 /// Says how a state behaves. See [`World::define_state`].
+///
+/// A callback returns `()` or a [`Result`](crate::Result). An error does not stop the change of
+/// state: the first is returned at its end, or by the barrier if the change was staged.
 #[must_use = "nothing is defined until `register` is called"]
 pub struct StateBuilder<'w> {
     world: &'w mut World,
@@ -73,26 +77,43 @@ impl World {
 
 impl StateBuilder<'_> {
     /// Runs `callback` once the state is pushed. What it spawns belongs to the state.
-    pub fn on_enter(self, callback: impl FnMut(&mut World) + Send + 'static) -> Self {
+    pub fn on_enter<R: Outcome>(
+        self,
+        callback: impl FnMut(&mut World) -> R + Send + 'static,
+    ) -> Self {
         self.on(Moment::Enter, callback)
     }
 
     /// Runs `callback` just before another state is pushed on top of this one.
-    pub fn on_blur(self, callback: impl FnMut(&mut World) + Send + 'static) -> Self {
+    pub fn on_blur<R: Outcome>(
+        self,
+        callback: impl FnMut(&mut World) -> R + Send + 'static,
+    ) -> Self {
         self.on(Moment::Blur, callback)
     }
 
     /// Runs `callback` once a pop has put this state on top again.
-    pub fn on_focus(self, callback: impl FnMut(&mut World) + Send + 'static) -> Self {
+    pub fn on_focus<R: Outcome>(
+        self,
+        callback: impl FnMut(&mut World) -> R + Send + 'static,
+    ) -> Self {
         self.on(Moment::Focus, callback)
     }
 
     /// Runs `callback` just before the state is popped, while its entities are still there.
-    pub fn on_exit(self, callback: impl FnMut(&mut World) + Send + 'static) -> Self {
+    pub fn on_exit<R: Outcome>(
+        self,
+        callback: impl FnMut(&mut World) -> R + Send + 'static,
+    ) -> Self {
         self.on(Moment::Exit, callback)
     }
 
-    fn on(mut self, moment: Moment, callback: impl FnMut(&mut World) + Send + 'static) -> Self {
+    fn on<R: Outcome>(
+        mut self,
+        moment: Moment,
+        mut callback: impl FnMut(&mut World) -> R + Send + 'static,
+    ) -> Self {
+        let callback = move |world: &mut World| callback(world).into_result();
         self.definition.callbacks[moment as usize].push(Arc::new(Mutex::new(callback)));
         self
     }

@@ -106,6 +106,11 @@ impl States {
         self.refresh_top();
     }
 
+    fn push(&mut self, tag: ComponentIndex) {
+        self.stack.push(Entry { tag, covered: Vec::new() });
+        self.refresh_top();
+    }
+
     /// Call this after changing the stack.
     pub(crate) fn refresh_top(&mut self) {
         let tag = self.stack.last().map_or(ComponentIndex::UNKNOWN, |entry| entry.tag);

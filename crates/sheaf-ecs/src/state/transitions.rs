@@ -1,10 +1,10 @@
-//! Pushing and popping states.
+//! Pushing, popping and switching states.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError};
 
 use super::definition::Moment;
-use super::{Birthplace, Entry, Fate, Paused, WhileCovered};
+use super::{Birthplace, Fate, Paused, WhileCovered};
 use crate::bundle::Parts;
 use crate::component::{ComponentIndex, Descriptor, Disabled, Tag};
 use crate::entity::Entity;
@@ -12,35 +12,51 @@ use crate::error::{Error, Result};
 use crate::staging::Commands;
 use crate::world::World;
 
+/// A change of state that is refused gives the outer error. One that is made gives the first error
+/// of its callbacks.
+type Changed = Result<Result<()>>;
+
 impl World {
     /// Puts the state `S` on top of the stack. New entities get its tag, unless they are
     /// [`Stateless`](crate::Stateless).
     ///
     /// It calls blur on the old state, pauses or disables that state's entities if so defined, and
     /// calls enter on `S`. Fails if `S` is on the stack already, or inside a state's callback.
+    /// A callback's error is returned once the push is complete.
     pub fn push_state<S: Tag>(&mut self) -> Result<()> {
-        self.recover();
-        let tag = self.prepare_state::<S>();
-        if self.states.stack.iter().any(|entry| entry.tag == tag) {
-            return Err(Error::StateOnStack {
-                state: self.storage.components.info(tag).type_name(),
-            });
-        }
-        self.change_state(|change| {
-            let world = change.call(Moment::Blur)?;
-            let covered = world.states.spawn_tag();
-            world.states.stack.push(Entry { tag, covered: Vec::new() });
-            world.states.refresh_top();
-            change.cover(covered)?;
-            change.call(Moment::Enter).map(drop)
-        })
+        self.try_push_state::<S>()?
     }
 
     /// Takes the top state off the stack.
     ///
     /// It calls exit, despawns the state's entities (those still staged too) unless it keeps them,
     /// and calls focus on the state below. Fails if the stack is empty, or inside a state's callback.
+    /// A callback's error is returned once the pop is complete.
     pub fn pop_state(&mut self) -> Result<()> {
+        self.try_pop_state()?
+    }
+
+    /// Pops the top state, if there is one, and pushes `S` in its place. The state below stays
+    /// covered, and hears nothing. If `S` is on top, this restarts it.
+    ///
+    /// Fails if `S` is further down the stack, or inside a state's callback. A callback's error is
+    /// returned once the switch is complete.
+    pub fn switch_state<S: Tag>(&mut self) -> Result<()> {
+        self.try_switch_state::<S>()?
+    }
+
+    fn try_push_state<S: Tag>(&mut self) -> Changed {
+        let tag = self.admit_state::<S>(0)?;
+        self.change_state(|change| {
+            let world = change.call(Moment::Blur)?;
+            let covered = world.states.spawn_tag();
+            world.states.push(tag);
+            change.cover(covered)?;
+            change.call(Moment::Enter).map(drop)
+        })
+    }
+
+    fn try_pop_state(&mut self) -> Changed {
         self.recover();
         if self.states.stack.is_empty() {
             return Err(Error::NoState);
@@ -52,16 +68,40 @@ impl World {
         })
     }
 
-    /// Takes the steps of a push or a pop, which give `None` once the world has been replaced.
-    fn change_state(&mut self, steps: impl FnOnce(&mut Change) -> Option<()>) -> Result<()> {
+    fn try_switch_state<S: Tag>(&mut self) -> Changed {
+        let tag = self.admit_state::<S>(1)?;
+        self.change_state(|change| {
+            change.call(Moment::Exit)?.discard_top_state();
+            change.world()?.states.push(tag);
+            change.call(Moment::Enter).map(drop)
+        })
+    }
+
+    /// The tag of `S`, unless it would still be on the stack after so many `pops`.
+    fn admit_state<S: Tag>(&mut self, pops: usize) -> Result<ComponentIndex> {
+        self.recover();
+        let tag = self.prepare_state::<S>();
+        if self.states.stack.iter().rev().skip(pops).any(|entry| entry.tag == tag) {
+            return Err(Error::StateOnStack {
+                state: self.storage.components.info(tag).type_name(),
+            });
+        }
+        Ok(tag)
+    }
+
+    /// Takes the steps of a change, which give `None` once the world has been replaced.
+    fn change_state(&mut self, steps: impl FnOnce(&mut Change) -> Option<()>) -> Changed {
         if self.states.changing.strong_count() > 0 {
             return Err(Error::StateChanging);
         }
         let claim = Arc::new(AtomicBool::new(true));
         self.states.changing = Arc::downgrade(&claim);
-        steps(&mut Change { world: self, claim });
+        let mut change = Change { world: self, claim, failure: None };
+        steps(&mut change);
+        let failure = change.failure.take();
+        drop(change);
         self.settle();
-        Ok(())
+        Ok(failure.map_or(Ok(()), Err))
     }
 
     fn discard_top_state(&mut self) {
@@ -130,6 +170,8 @@ struct Change<'w> {
     world: &'w mut World,
     /// Dropping it ends the change, also after a panic and wherever the world has gone.
     claim: Arc<AtomicBool>,
+    /// The first error that a callback returned.
+    failure: Option<Error>,
 }
 
 impl Change<'_> {
@@ -145,7 +187,8 @@ impl Change<'_> {
         let state = states.definitions.get(&states.spawn_tag());
         let callbacks = state.map(|state| state.callbacks[moment as usize].clone());
         for callback in callbacks.unwrap_or_default() {
-            callback.lock().unwrap_or_else(PoisonError::into_inner)(self.world()?);
+            let outcome = callback.lock().unwrap_or_else(PoisonError::into_inner)(self.world()?);
+            self.failure = self.failure.take().or(outcome.err());
         }
         self.world()
     }
@@ -186,11 +229,23 @@ impl Change<'_> {
 impl Commands<'_> {
     /// Stages [`World::push_state`]. Ids handed out before the barrier belong to the present state.
     pub fn push_state<S: Tag>(&mut self) {
-        self.queue(World::push_state::<S>);
+        self.change_state(World::try_push_state::<S>);
     }
 
     /// Stages [`World::pop_state`].
     pub fn pop_state(&mut self) {
-        self.queue(World::pop_state);
+        self.change_state(World::try_pop_state);
+    }
+
+    /// Stages [`World::switch_state`].
+    pub fn switch_state<S: Tag>(&mut self) {
+        self.change_state(World::try_switch_state::<S>);
+    }
+
+    /// A refused change counts as skipped. One whose callback fails was made, so it fails the barrier.
+    fn change_state(&mut self, change: fn(&mut World) -> Changed) {
+        self.queue(move |world| {
+            change(world).map(|made| made.unwrap_or_else(|error| world.fail_barrier(error)))
+        });
     }
 }

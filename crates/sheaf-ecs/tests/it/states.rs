@@ -48,6 +48,44 @@ fn push_calls_blur_then_enter_and_pop_calls_exit_then_focus() {
 }
 
 #[test]
+fn a_switch_replaces_or_restarts_the_top_state_and_leaves_the_one_below_covered() {
+    let (mut world, log) = (World::new(), Arc::default());
+    log_callbacks::<Level>(&mut world, "level", &log);
+    log_callbacks::<Menu>(&mut world, "menu", &log);
+    world.switch_state::<Level>().unwrap();
+    world.push_state::<Odd>().unwrap();
+    let odd = world.spawn(());
+    world.switch_state::<Menu>().unwrap();
+    assert!(error_of(world.switch_state::<Level>()).contains("`Level` is already on the stack"));
+
+    let mut commands = world.commands();
+    commands.switch_state::<Menu>();
+    let of_the_old_menu = commands.spawn(());
+    world.flush().unwrap();
+
+    assert_eq!(Vec::from_iter(world.states().map(|state| state.name())), ["Level", "Menu"]);
+    let expected = ["enter level 0", "blur level 1", "enter menu 0", "exit menu 1", "enter menu 0"];
+    assert_eq!(*log.lock().unwrap(), expected);
+    assert!(!world.contains(odd) && !world.contains(of_the_old_menu));
+}
+
+#[test]
+fn a_callbacks_error_is_returned_once_the_change_is_complete() {
+    let mut world = World::new();
+    let level = world.define_state::<Level>().on_enter(|world| world.spawn_prefab("first", ()));
+    let level = level.on_enter(|world| world.spawn_prefab("second", ()));
+    level.on_enter(|world| _ = world.spawn(Hostile)).register().unwrap();
+    assert!(error_of(world.push_state::<Level>()).contains("no prefab is named \"first\""));
+    assert!(world.in_state::<Level>() && world.len() == 1);
+
+    // A staged change fails its barrier, and so its frame. Only a refused one counts as skipped.
+    world.commands().switch_state::<Level>();
+    assert!(error_of(Schedule::new().step(&mut world)).contains("no prefab is named \"first\""));
+    world.commands().push_state::<Level>();
+    assert_eq!(world.flush().unwrap().skipped().len(), 1);
+}
+
+#[test]
 fn every_way_of_spawning_gets_the_top_tag_unless_it_opts_out() {
     let mut world = World::new();
     let named = world.define_bundle::<Hull>("Ship").register().unwrap();
@@ -190,7 +228,7 @@ fn misuse_is_an_error_that_changes_nothing() {
 #[test]
 fn states_can_change_again_after_a_callback_panics() {
     let mut world = World::new();
-    world.define_state::<Level>().on_enter(|_| panic!("enter")).register().unwrap();
+    world.define_state::<Level>().on_enter::<()>(|_| panic!("enter")).register().unwrap();
     assert_eq!(panic_of(|| world.push_state::<Level>()), "enter");
     world.pop_state().unwrap();
     world.push_state::<Menu>().unwrap();
