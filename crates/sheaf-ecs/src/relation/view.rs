@@ -124,6 +124,20 @@ impl<'w, R: Relation> Relations<'w, R> {
 }
 
 impl<'w, R: TreeRelation> Relations<'w, R> {
+    /// The entity above this one, if any: its [`target`](Self::target). O(1).
+    #[inline]
+    pub fn parent(&self, child: impl Into<Entity>) -> Option<Entity> {
+        const { R::RULES.assert_tree() };
+        self.target(child)
+    }
+
+    /// The entities directly below this one, in order: its [`sources`](Self::sources). O(1) each.
+    #[inline]
+    pub fn children(&self, parent: impl Into<Entity>) -> Neighbours<'w> {
+        const { R::RULES.assert_tree() };
+        self.sources(parent)
+    }
+
     /// The entity's target, that one's target, and so on up to the root. O(1) each.
     #[inline]
     pub fn ancestors(&self, entity: impl Into<Entity>) -> Ancestors<'w> {

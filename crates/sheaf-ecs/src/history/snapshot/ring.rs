@@ -61,6 +61,15 @@ impl SnapshotRing {
         )
     }
 
+    /// Restores the latest snapshot and forgets it, so that each call goes further back. Returns
+    /// its frame, or `None` if the ring is empty. Fails as [`World::restore`] does.
+    pub fn rewind(&mut self, world: &mut World) -> Result<Option<u64>> {
+        let Some(&(frame, ref snapshot)) = self.frames.back() else { return Ok(None) };
+        world.restore(snapshot)?;
+        self.abandoned.extend(self.frames.pop_back().map(|(_, snapshot)| snapshot));
+        Ok(Some(frame))
+    }
+
     /// The snapshot of `frame`, if the ring has it.
     pub fn get(&self, frame: u64) -> Option<&Snapshot> {
         let position = self.frames.binary_search_by_key(&frame, |(recorded, _)| *recorded).ok()?;

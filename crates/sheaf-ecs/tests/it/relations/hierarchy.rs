@@ -96,3 +96,15 @@ fn a_chain_a_million_deep_is_walked_propagated_and_despawned() {
     world.despawn(root).unwrap();
     assert!(world.is_empty());
 }
+
+#[test]
+fn a_system_walks_a_tree_with_the_worlds_own_words() {
+    let mut world = World::new();
+    let ship = world.spawn(());
+    let masts = [(); 2].map(|()| world.spawn_child(ship, ()).unwrap());
+    let walk = |tree: Relations<ChildOf>| {
+        assert!(tree.children(ship).eq(masts));
+        assert_eq!((tree.parent(masts[1]), tree.parent(ship)), (Some(ship), None));
+    };
+    world.run(walk).unwrap();
+}

@@ -171,3 +171,18 @@ fn the_sync_test_catches_a_write_that_leaves_no_stamp() {
     let message = error_of(outcome);
     assert!(message.contains("`Hits.count`: 1 != 2"), "{message}");
 }
+
+#[test]
+fn a_ring_rewinds_through_the_frames_that_it_has_and_then_stops() {
+    let (mut world, mut ring) = (World::new(), SnapshotRing::new(3));
+    for frame in [0, 1, 5, 9] {
+        ring.record(frame, &mut world).unwrap();
+        world.spawn(());
+    }
+    world.commands().spawn(());
+    assert!(ring.rewind(&mut world).is_err());
+    world.flush().unwrap();
+
+    let rewound = [(); 4].map(|()| (ring.rewind(&mut world).unwrap(), world.len()));
+    assert_eq!(rewound, [(Some(9), 3), (Some(5), 2), (Some(1), 1), (None, 1)]);
+}
