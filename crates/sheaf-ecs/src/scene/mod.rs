@@ -12,6 +12,7 @@ mod json;
 mod plan;
 mod read;
 mod source;
+mod syntax;
 mod types;
 mod write;
 

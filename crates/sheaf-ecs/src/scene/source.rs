@@ -9,7 +9,7 @@ use toml_edit::Document;
 
 use super::error::{Faults, Span};
 use super::read::Node;
-use super::{MAX_BYTES, MAX_NESTING};
+use super::{MAX_BYTES, MAX_NESTING, syntax};
 use crate::error::Result;
 use crate::save::file::io_error;
 
@@ -50,9 +50,8 @@ impl Source {
             faults.add(Span::from(at..at), problem, help);
             return Err(faults.into_error(&name, &text));
         }
-        let Ok(document) = Document::parse(text.clone()) else {
-            return Err(syntax_errors(&text).into_error(&name, &text));
-        };
+        let document = Document::parse(text.clone())
+            .map_err(|first| syntax::errors(&text, first).into_error(&name, &text))?;
         if let Some(at) = too_deep(Node::root(&document), MAX_NESTING) {
             let problem = format!("tables and arrays are nested more than {MAX_NESTING} deep");
             faults.add(at, problem, "make entities of the inner parts, and give them a `parent`");
@@ -78,63 +77,6 @@ impl Source {
         };
         Self::new(self.name.clone(), self.path.clone(), bytes)
     }
-}
-
-/// The parser stops at its first error, so it is then given each later table on its own.
-fn syntax_errors(text: &str) -> Faults {
-    let mut faults = Faults::default();
-    let mut parse = |start: usize, end: usize| {
-        let error = Document::parse(&text[start..end]).err()?;
-        let at = error.span().map_or(start..start, |at| start + at.start..start + at.end);
-        let (before, after) = text.split_at(text.floor_char_boundary(at.start));
-        let help = stray_character(before, after).unwrap_or(syntax_help(error.message()));
-        faults.add(at.clone().into(), error.message(), help);
-        Some(at.start)
-    };
-    let first = parse(0, text.len()).unwrap_or(0);
-    let is_header = |at: &usize| {
-        let line = &text[*at..];
-        ["[entity", "[prefab", "[resource"].iter().any(|header| line.starts_with(header))
-    };
-    let lines = text.match_indices('\n').map(|(at, _)| at + 1);
-    let mut starts: Vec<_> = lines.filter(is_header).collect();
-    starts.insert(0, 0);
-    starts.push(text.len());
-    // The parser checks structure before values, so its first error may not be the earliest. A
-    // multi-line string could hold a header, so earlier tables are only trusted without those.
-    let has_long_strings = text.contains("\"\"\"") || text.contains("'''");
-    for table in starts.windows(2).filter(|_| !has_long_strings) {
-        if !(table[0]..=table[1]).contains(&first) || (first == table[1] && first < text.len()) {
-            parse(table[0], table[1]);
-        }
-    }
-    faults
-}
-
-/// The remedy for a character on the line that looks right in an editor, and is not.
-fn stray_character(before: &str, after: &str) -> Option<&'static str> {
-    let in_line = |letter: &char| *letter != '\n';
-    let before = before.chars().rev().take(80).take_while(in_line);
-    after.chars().take(80).take_while(in_line).chain(before).find_map(|letter| match letter {
-        '\r' => Some("lines end in a bare carriage return; save the file with LF or CRLF"),
-        '“' | '”' | '‘' | '’' => Some("use straight quotes, not curly ones"),
-        _ if letter.is_whitespace() && !letter.is_ascii() => {
-            Some("the line has a no-break or other special space; type a plain one")
-        }
-        _ => None,
-    })
-}
-
-fn syntax_help(message: &str) -> &'static str {
-    const HELPS: &[(&str, &str)] = &[
-        ("duplicate key", "give each name once"),
-        ("overflowed", "write an integer of more than 63 bits as a string of its digits"),
-        ("recurs", "nest tables and arrays less deeply"),
-        ("quoted", "put text in straight double quotes"),
-        ("unquoted key", "put a name in double quotes unless it has only A-Z, a-z, 0-9, _ and -"),
-    ];
-    let known = HELPS.iter().rfind(|(words, _)| message.contains(words));
-    known.map_or("a scene is TOML: `[table]` headers and `name = value` lines", |(_, help)| help)
 }
 
 fn too_deep(node: Node<'_>, room: usize) -> Option<Span> {

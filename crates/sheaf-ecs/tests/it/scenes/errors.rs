@@ -107,13 +107,6 @@ fn nothing_is_ignored() {
 }
 
 #[test]
-fn each_table_reports_its_first_syntax_error() {
-    let found =
-        problems(load("[entity.a]\nkey = home\n[entity.b]\n[entity.c]\nCresset = { reach 1 }\n"));
-    assert_eq!(found.iter().map(|problem| problem.line()).collect::<Vec<_>>(), [2, 5]);
-}
-
-#[test]
 fn a_character_that_only_looks_right_is_named() {
     for (text, help) in [
         ("[entity.a]\rkey = 'k'", "carriage return"),

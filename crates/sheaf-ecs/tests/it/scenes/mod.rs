@@ -7,4 +7,5 @@ mod mutations;
 mod reloading;
 mod schemas;
 mod spawning;
+mod syntax;
 mod writing;

@@ -1,0 +1,197 @@
+//! Finding every syntax error in a text that is not TOML.
+//!
+//! The parser's own recovery reports several errors for one mistake, and lets an open bracket
+//! swallow the lines below. So the text is cut into statements, and each is parsed on its own.
+
+use std::ops::Range;
+
+use toml_edit::{Document, TomlError};
+use toml_parser::lexer::{Token, TokenKind};
+use toml_parser::parser::{Event, EventKind, RecursionGuard, ValidateWhitespace, parse_document};
+use toml_parser::{Expected, ParseError, Source};
+
+use super::MAX_NESTING;
+use super::error::Faults;
+use super::read::SECTIONS;
+
+/// Only a parse of the whole text finds a repeated key, and each parse finds one. These bound the
+/// number of parses and the bytes that they read together.
+const MAX_PARSES: usize = 100;
+const MAX_BYTES_PARSED: usize = 16 << 20;
+
+/// A header or an assignment, which may go on over several lines.
+struct Statement {
+    bytes: Range<usize>,
+    is_header: bool,
+}
+
+/// `first` is what parsing the whole of `text` gave.
+pub(super) fn errors(text: &str, first: TomlError) -> Faults {
+    let (statements, mut faults) = (statements(text), Faults::default());
+    let mut report = |at: Range<usize>, problem: &str| {
+        let (before, after) = text.split_at(text.floor_char_boundary(at.start));
+        faults.add(at.into(), problem, stray_character(before, after).unwrap_or(help(problem)));
+    };
+    let (mut rest, mut is_untouched) = (text.to_owned(), true);
+    for (position, Statement { bytes, .. }) in statements.iter().enumerate() {
+        let found = mistakes(&text[bytes.clone()]);
+        for (at, problem) in &found {
+            report(bytes.start + at.start..bytes.start + at.end, problem);
+        }
+        if !found.is_empty() {
+            leave_out(&statements[position..], &mut rest);
+            is_untouched = false;
+        }
+    }
+    let mut known = is_untouched.then_some(first);
+    for _ in 0..(MAX_BYTES_PARSED / text.len().max(1)).clamp(1, MAX_PARSES) {
+        let Some(error) = known.take().or_else(|| Document::parse(&*rest).err()) else { break };
+        let at = error.span().unwrap_or_default();
+        report(at.clone(), error.message());
+        let position = statements.partition_point(|one| one.bytes.end <= at.start);
+        if error.span().is_none() || position == statements.len() {
+            break;
+        }
+        leave_out(&statements[position..], &mut rest);
+    }
+    faults
+}
+
+/// Blanks the first statement. A header takes its table along, which would else join the one above.
+fn leave_out(statements: &[Statement], text: &mut String) {
+    let [first, later @ ..] = statements else { return };
+    let table = later.iter().take_while(|one| first.is_header && !one.is_header);
+    let bytes = first.bytes.start..table.last().unwrap_or(first).bytes.end;
+    text.replace_range(bytes.clone(), &" ".repeat(bytes.len()));
+}
+
+/// They cover the text.
+fn statements(text: &str) -> Vec<Statement> {
+    let tokens = Source::new(text).lex().into_vec();
+    let closers = closers(text, &tokens);
+    let (mut all, mut next) = (Vec::new(), 0);
+    while let Some(first) = tokens.get(next) {
+        let (indent, opening) = line_start(&tokens[next..]);
+        let is_header = opening == Some(TokenKind::LeftSquareBracket);
+        let mut is_unclosed = false;
+        while let Some(token) = tokens.get(next) {
+            is_unclosed |= is_opener(token.kind()) && closers[next].is_none();
+            next = closers[next].filter(|_| !is_header).unwrap_or(next) + 1;
+            // With no bracket to say where a value ends, its indentation does.
+            let goes_on = || {
+                let (deeper, opening) = line_start(&tokens[next..]);
+                let is_empty = matches!(opening, Some(TokenKind::Newline | TokenKind::Comment));
+                (deeper > indent || is_empty || opening.is_some_and(is_closer))
+                    && !opens_section(&text[token.span().end()..])
+            };
+            if token.kind() == TokenKind::Newline && (is_header || !is_unclosed || !goes_on()) {
+                break;
+            }
+        }
+        let bytes = first.span().start()..tokens[next - 1].span().end();
+        all.push(Statement { bytes, is_header });
+    }
+    all
+}
+
+/// For each opening bracket, the position of the one that closes it before the next section.
+fn closers(text: &str, tokens: &[Token]) -> Vec<Option<usize>> {
+    let (mut closers, mut open) = (vec![None; tokens.len()], Vec::new());
+    for (position, token) in tokens.iter().enumerate() {
+        match token.kind() {
+            TokenKind::Newline if opens_section(&text[token.span().end()..]) => open.clear(),
+            kind if is_opener(kind) => open.push(position),
+            kind if is_closer(kind) => _ = open.pop().map(|at| closers[at] = Some(position)),
+            _ => {}
+        }
+    }
+    closers
+}
+
+fn is_opener(kind: TokenKind) -> bool {
+    matches!(kind, TokenKind::LeftSquareBracket | TokenKind::LeftCurlyBracket)
+}
+
+fn is_closer(kind: TokenKind) -> bool {
+    matches!(kind, TokenKind::RightSquareBracket | TokenKind::RightCurlyBracket)
+}
+
+/// Whether the line begins as `[entity.NAME]` does, which no line of a value can.
+fn opens_section(line: &str) -> bool {
+    let name = line.trim_start_matches([' ', '\t']).strip_prefix('[').unwrap_or_default();
+    SECTIONS.iter().any(|one| name.get(..one.len()).is_some_and(|it| it.eq_ignore_ascii_case(one)))
+}
+
+/// A line's indentation, and what follows that.
+fn line_start(line: &[Token]) -> (usize, Option<TokenKind>) {
+    let space = line.first().filter(|token| token.kind() == TokenKind::Whitespace);
+    let opening = line.get(usize::from(space.is_some())).map(Token::kind);
+    (space.map_or(0, |space| space.span().len()), opening)
+}
+
+/// Each bad name and value of one statement; if its punctuation is wrong, only the first error.
+fn mistakes(statement: &str) -> Vec<(Range<usize>, String)> {
+    let (source, mut events) = (Source::new(statement), Vec::<Event>::new());
+    let mut found = Vec::<ParseError>::new();
+    let mut checked = ValidateWhitespace::new(&mut events, source);
+    let mut guarded = RecursionGuard::new(&mut checked, 2 * MAX_NESTING as u32);
+    parse_document(&source.lex().into_vec(), &mut guarded, &mut found);
+    let mut is_sound = found.is_empty();
+    for (event, raw) in events.iter().filter_map(|event| Some((event, source.get(event)?))) {
+        let mut first = None;
+        match event.kind() {
+            EventKind::SimpleKey => raw.decode_key(&mut (), &mut first),
+            EventKind::Scalar => _ = raw.decode_scalar(&mut (), &mut first),
+            _ => {}
+        }
+        // The parser stands in for what is missing with an empty name or value.
+        is_sound &= first.is_none() || !raw.is_empty();
+        found.extend(first);
+    }
+    let place = |error: &ParseError| {
+        error.unexpected().or(error.context()).map_or(0..0, |at| at.start()..at.end())
+    };
+    found.sort_by_key(|error| place(error).start);
+    let shown = found.iter().take(if is_sound { usize::MAX } else { 1 });
+    shown.map(|error| (place(error), message(error))).collect()
+}
+
+fn message(error: &ParseError) -> String {
+    let word = |expected: &Expected| match expected {
+        Expected::Literal("\n") => Some("the end of the line".to_owned()),
+        Expected::Literal(text) => Some(format!("`{text}`")),
+        Expected::Description(text) => Some((*text).to_owned()),
+        _ => None,
+    };
+    let words: Vec<_> = error.expected().into_iter().flatten().filter_map(word).collect();
+    match words.is_empty() {
+        true => error.description().to_owned(),
+        false => format!("{}, expected {}", error.description(), words.join(" or ")),
+    }
+}
+
+/// The remedy for a character on the line that looks right in an editor, and is not.
+fn stray_character(before: &str, after: &str) -> Option<&'static str> {
+    let in_line = |letter: &char| *letter != '\n';
+    let before = before.chars().rev().take(80).take_while(in_line);
+    after.chars().take(80).take_while(in_line).chain(before).find_map(|letter| match letter {
+        '\r' => Some("lines end in a bare carriage return; save the file with LF or CRLF"),
+        '“' | '”' | '‘' | '’' => Some("use straight quotes, not curly ones"),
+        _ if letter.is_whitespace() && !letter.is_ascii() => {
+            Some("the line has a no-break or other special space; type a plain one")
+        }
+        _ => None,
+    })
+}
+
+fn help(message: &str) -> &'static str {
+    const HELPS: &[(&str, &str)] = &[
+        ("duplicate key", "give each name once"),
+        ("overflowed", "write an integer of more than 63 bits as a string of its digits"),
+        ("recurs", "nest tables and arrays less deeply"),
+        ("quoted", "put text in straight double quotes"),
+        ("unquoted key", "put a name in double quotes unless it has only A-Z, a-z, 0-9, _ and -"),
+    ];
+    let known = HELPS.iter().rfind(|(words, _)| message.contains(words));
+    known.map_or("a scene is TOML: `[table]` headers and `name = value` lines", |(_, help)| help)
+}

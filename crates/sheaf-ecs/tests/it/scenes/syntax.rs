@@ -1,0 +1,63 @@
+//! A file that is not TOML reports each mistake once.
+
+use sheaf_ecs::Scene;
+
+use super::game::*;
+
+fn places(text: &str) -> Vec<(usize, usize)> {
+    problems(text.parse::<Scene>()).iter().map(|one| (one.line(), one.column())).collect()
+}
+
+fn lines(text: &str) -> Vec<usize> {
+    places(text).into_iter().map(|(line, _)| line).collect()
+}
+
+#[test]
+fn every_mistake_of_one_table_is_reported() {
+    let text = r#"[entity.a]
+key = home
+Cresset = { reach 1 }
+Mooring = { x = 1.e, y = two }
+Sundries.label = "open
+Trailing = { target = "a"
+Piratical = {}
+Piratical = {}
+Planking.armour = 99999999999999999999
+Hauls = ["a",, "b"]
+parent
+"#;
+    assert_eq!(lines(text), [2, 3, 4, 4, 5, 6, 8, 9, 10, 11]);
+    assert_eq!(places(text)[..2], [(2, 7), (3, 19)]);
+}
+
+#[test]
+fn a_value_of_several_lines_is_one_statement() {
+    let list = "a = [\n  { b = 1 },\n[2],\n\n  # Three.\n  3,\n]\n";
+    assert_eq!(lines(&format!("{list}c = \n")), [8]);
+    assert_eq!(lines(&format!("{}c = \n", list.replace("[2],", "[2]"))), [6, 8]);
+    assert_eq!(lines("a = [\n  { b = 1,\n  { b = 2 },\n]\nc = x"), [3, 5]);
+    assert_eq!(lines("a = {\n  b = 1,\n  c = 2\n[entity.d]\ne = }").len(), 2);
+    assert_eq!(lines("a = '''\n[entity.b\nc\n'''\nd = x"), [5]);
+}
+
+#[test]
+fn a_bad_or_repeated_header_does_not_join_its_table_to_the_one_above() {
+    let text = "[entity.a]\nk = 1\n[entity.b\nk = 1\nj = x\n[entity.a]\nk = 1\n[entity.é]\nk = 1";
+    assert_eq!(lines(text), [3, 5, 6, 8]);
+}
+
+#[test]
+fn one_lost_mark_is_one_error() {
+    for (at, _) in LEVEL.match_indices(['[', ']', '{', '}', '=', ',', '"']) {
+        let text = format!("{}{}", &LEVEL[..at], &LEVEL[at + 1..]);
+        let found = problems(text.parse::<Scene>());
+        let line = 1 + LEVEL[..at].matches('\n').count();
+        assert!(matches!(&*found, [only] if only.line() == line), "{found:#?}");
+    }
+}
+
+#[test]
+fn bad_values_are_all_listed_and_repeated_keys_up_to_a_limit() {
+    assert_eq!(lines(&"a = x\n".repeat(300)).len(), 300);
+    assert_eq!(lines(&"a = 1\n".repeat(300)), Vec::from_iter(2..102));
+}
