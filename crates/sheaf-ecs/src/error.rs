@@ -279,6 +279,13 @@ pub enum Error {
     )]
     ForeignComponent,
 
+    /// The run-time components of one entity, bundle or prefab would pass their limit.
+    #[error(
+        "an entity's run-time components would have {columns} columns, and the limit is {limit}\n\
+         help: spread them over several entities, or define the widest as `whole` or `sparse`"
+    )]
+    TooManyColumns { columns: usize, limit: usize },
+
     /// A type was to be read or written by value, but has no schema.
     #[error(
         "`{name}` is not `Data`, so it cannot be read or written by value\n\
@@ -479,9 +486,9 @@ pub enum Error {
     )]
     FeedBehind,
 
-    /// A feed, a replica or a store was given another world than the one that it began with.
+    /// A feed, a replica, a store or a scene's instance was given another world than its first.
     #[error(
-        "this feed, replica or store belongs to another world\n\
+        "this feed, replica, store or scene instance belongs to another world\n\
          help: pass the world that it began with, or make a new one for this world"
     )]
     NotItsWorld,

@@ -5,7 +5,8 @@ use std::fmt;
 use super::kinds::presence;
 use super::{Bundle, Erased, Leaf, Parts, Signature, Sink, Source};
 use crate::component::{
-    Component, ComponentId, ComponentInfo, ComponentType, Descriptor, Registry,
+    Component, ComponentId, ComponentInfo, ComponentType, Descriptor, MAX_COLUMNS, Registry,
+    check_distinct,
 };
 use crate::error::Result;
 use crate::memory::Values;
@@ -36,6 +37,8 @@ pub struct DynamicBundle {
     values: Values,
     parts: Vec<ComponentType>,
     tags: Vec<&'static Descriptor>,
+    /// At least as many as the run-time values that were added have.
+    columns: usize,
 }
 
 impl DynamicBundle {
@@ -63,7 +66,8 @@ impl DynamicBundle {
     }
 
     /// Adds a run-time or [`Data`](crate::Data) component. Fields that `value` leaves out take
-    /// their defaults. If it does not fit, the bundle is unchanged.
+    /// their defaults. If it does not fit, or no entity could have so many columns, the bundle is
+    /// unchanged.
     ///
     /// A world that does not know the component [adopts](crate::World::adopt_component) it.
     pub fn add_value(
@@ -71,7 +75,12 @@ impl DynamicBundle {
         component: &ComponentInfo,
         value: impl Into<Value>,
     ) -> Result<&mut Self> {
+        let columns = self.columns + component.kind.columns();
+        if columns > MAX_COLUMNS {
+            check_distinct(&mut self.parts.iter().chain([&component.kind]), 0)?;
+        }
         component.kind.push_value(&value.into(), &mut self.values)?;
+        self.columns = columns;
         self.parts.push(component.kind.clone());
         Ok(self)
     }
@@ -120,6 +129,7 @@ impl DynamicBundle {
     pub fn clear(&mut self) {
         self.parts.clear();
         self.tags.clear();
+        self.columns = 0;
         self.values.clear();
     }
 

@@ -77,6 +77,21 @@ impl Parts {
         }
     }
 
+    /// The effect of the steps so far, for [`go_back`](Self::go_back).
+    #[cold]
+    pub(crate) fn mark(&self) -> Mark {
+        Mark(self.net.clone(), self.positions.clone())
+    }
+
+    /// Undoes the steps since `mark`.
+    ///
+    /// # Safety
+    /// `mark` is of these parts, which have not been placed or cleared since.
+    #[cold]
+    pub(crate) unsafe fn go_back(&mut self, mark: Mark) {
+        Mark(self.net, self.positions) = mark;
+    }
+
     /// Removes a component, whether the entity has it or an earlier step added it.
     pub(crate) fn remove(&mut self, component: ComponentIndex) {
         if let Some(earlier) = self.net.given.iter().position(|given| *given == component) {
@@ -128,6 +143,9 @@ impl Parts {
         self.values.clear();
     }
 }
+
+/// See [`Parts::mark`].
+pub(crate) struct Mark(Signature, Vec<usize>);
 
 struct Drain<'a>(&'a mut Parts);
 

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::{Leaf, Shape};
 use crate::component::{ComponentIndex, Factory, Membership, Stateless};
 use crate::entity::TableId;
+use crate::error::Result;
 use crate::storage::{Migration, NO_LANE, Storage};
 
 /// A structural change, whatever kind of bundle asks for it.
@@ -76,6 +77,13 @@ impl Signature {
     pub(crate) fn attached(&self) -> impl Iterator<Item = ComponentIndex> {
         let supplied = self.supplied.iter().map(|(component, _)| component);
         self.given.iter().chain(supplied).chain(&self.tags).copied()
+    }
+
+    /// Fails if the change would give an entity of table `from` too many columns.
+    #[inline]
+    pub(crate) fn check(&self, storage: &Storage, from: TableId) -> Result<()> {
+        let gained = self.attached().map(|component| &storage.components.info(component).kind);
+        storage.check_change(from, gained, |info| self.removed.contains(&info.index()))
     }
 
     /// All that the attached components require, directly or not, except themselves.

@@ -5,6 +5,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::columns::lane_count;
 use super::{DataOps, LaneLayout, StorageKind};
 use crate::entity::Entity;
 use crate::error::Result;
@@ -53,6 +54,8 @@ pub(crate) struct Defined {
     pub(super) name: Arc<str>,
     pub(super) options: Options,
     pub(super) layout: Layout,
+    /// The lanes that it takes in its entity's table.
+    pub(super) columns: usize,
     schema: Schema,
     /// The fields of a flat record, which lie in a value as in a C struct. `None` if a value is
     /// a `Value` that conforms to the schema.
@@ -73,14 +76,19 @@ impl Defined {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         let mut flat = Flattener { leaves: Vec::new(), layout: Layout::new::<()>(), parts: 0 };
         let is_flat = !options.whole && flat.add(&schema, String::new(), false, 0).is_some();
-        Self {
+        let mut defined = Self {
             serial: SERIALS.fetch_add(1, Relaxed),
             name: schema.name().into(),
             options,
             layout: if is_flat { flat.layout.pad_to_align() } else { Layout::new::<Value>() },
+            columns: 0,
             schema,
             leaves: is_flat.then(|| flat.leaves.into()),
+        };
+        if !options.sparse {
+            defined.columns = lane_count(defined.lanes().len(), options.tracked);
         }
+        defined
     }
 
     /// A saved component's name need not be that of its schema.

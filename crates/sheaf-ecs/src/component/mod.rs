@@ -1,5 +1,6 @@
 //! What makes a type a component: its identity, its storage kind and its requirements.
 
+mod columns;
 #[allow(unsafe_code)]
 mod data;
 #[allow(unsafe_code)]
@@ -23,6 +24,7 @@ mod requirement;
 #[allow(unsafe_code)]
 mod split;
 
+pub(crate) use columns::{MAX_COLUMNS, check_columns, check_distinct};
 pub(crate) use data::DataOps;
 pub(crate) use defined::{Defined, Options};
 pub(crate) use descriptor::stable_hash;

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 
+use super::columns::{MAX_COLUMNS, lane_count};
 use super::descriptor::stable_hash;
 use super::{ComponentType, DataOps, Defined, Names};
 use super::{Descriptor, Disabled, Factory, LaneLayout, Membership, Requirements, StorageKind};
@@ -156,10 +157,10 @@ impl ComponentInfo {
         leaves.into_iter().flatten().map(|leaf| (&*leaf.path, leaf.scalar))
     }
 
-    /// How many lanes its column has: one for each part, and two for the ticks if it is tracked.
+    /// How many lanes its column has, with those of its ticks.
     #[inline]
     pub(crate) fn lane_count(&self) -> usize {
-        self.lanes.len() + if self.tracked { 2 } else { 0 }
+        lane_count(self.lanes.len(), self.tracked)
     }
 
     /// Whether one lane holds whole values, so that they can be borrowed in place.
@@ -228,6 +229,8 @@ pub(crate) struct Registry {
     by_definition: HashMap<u64, ComponentIndex>,
     /// How many run-time components have each name.
     namesakes: HashMap<Arc<str>, u32>,
+    /// Those of all run-time components together.
+    columns: usize,
     /// Made by the first lookup, since it builds every schema.
     names: OnceLock<Names>,
 }
@@ -239,6 +242,7 @@ impl Default for Registry {
             by_type: TypeMap::default(),
             by_definition: HashMap::new(),
             namesakes: HashMap::new(),
+            columns: 0,
             names: OnceLock::new(),
         };
         registry.register(Descriptor::of::<Disabled>());
@@ -260,6 +264,12 @@ impl Registry {
 
     pub(crate) fn infos(&self) -> impl Iterator<Item = &Arc<ComponentInfo>> {
         self.infos.iter()
+    }
+
+    /// Whether one entity could have every component, as in nearly any world.
+    #[inline]
+    pub(crate) fn all_fit_one_entity(&self) -> bool {
+        self.columns <= MAX_COLUMNS
     }
 
     /// Fails for the id of another world.
@@ -366,6 +376,7 @@ impl Registry {
             default: OnceLock::new(),
             requirements: Vec::new(),
         });
+        self.columns += defined.columns;
         self.by_definition.insert(defined.serial, index);
         index
     }

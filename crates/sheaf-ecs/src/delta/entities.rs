@@ -7,6 +7,7 @@ use super::types::{Glossary, Match, Resolver, read_slot};
 use super::{damaged, unfit};
 use crate::baseline::Kind;
 use crate::bundle::{EdgeId, Erased, Signature};
+use crate::component::ComponentType;
 use crate::entity::{Entity, TableId};
 use crate::error::Result;
 use crate::memory::Values;
@@ -62,7 +63,24 @@ impl EntityChanges {
             Ok((rank(entity), Change { entity, is_new, slots: first..slots.len() }))
         })?;
         let changes = Self { despawned, changed, slots, values };
-        changes.check(world).map(|()| changes)
+        changes.check(world)?;
+        if !world.storage.components.all_fit_one_entity() {
+            changes.check_columns(types.glossary, world)?;
+        }
+        Ok(changes)
+    }
+
+    fn check_columns(&self, glossary: &Glossary, world: &World) -> Result<()> {
+        self.changed.iter().try_for_each(|(_, Change { entity, slots, .. })| {
+            let from = world.storage.entities.find(*entity).map_or(TableId::EMPTY, |at| at.table);
+            let kinds = |given: bool| {
+                let slots = self.slots[slots.clone()].iter().filter(move |slot| slot.1 == given);
+                slots.map(|slot| component(glossary, slot.0))
+            };
+            world
+                .storage
+                .check_change(from, kinds(true), |info| kinds(false).any(|kind| *kind == info.kind))
+        })
     }
 
     fn check(&self, world: &World) -> Result<()> {
@@ -159,10 +177,14 @@ fn describe(slots: &[Slot], glossary: &Glossary, storage: &mut Storage, signatur
     signature.clear();
     signature.expanded = true;
     for &(number, is_given) in slots {
-        let Match::Component(kind) = glossary.matched(number) else {
-            unreachable!("only components have slots")
-        };
         let list = if is_given { &mut signature.given } else { &mut signature.removed };
-        list.push(storage.components.register_type(kind));
+        list.push(storage.components.register_type(component(glossary, number)));
     }
+}
+
+fn component(glossary: &Glossary, number: usize) -> &ComponentType {
+    let Match::Component(kind) = glossary.matched(number) else {
+        unreachable!("only components have slots")
+    };
+    kind
 }

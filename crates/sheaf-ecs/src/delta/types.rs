@@ -66,7 +66,7 @@ impl Glossary {
 }
 
 pub(super) struct Resolver<'a> {
-    glossary: &'a mut Glossary,
+    pub(super) glossary: &'a mut Glossary,
     pub(super) world: &'a World,
     /// Made when it is first needed, since it lists every type of the world.
     types: Option<Types<'a>>,

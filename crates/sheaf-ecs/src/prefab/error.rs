@@ -83,6 +83,13 @@ pub enum PrefabProblem {
     /// An instance would have more entities than the limit.
     #[error("an instance would have over {limit} entities\nhelp: split it into several prefabs")]
     TooLarge { limit: usize },
+
+    /// The run-time components of one of its entities have more columns than the limit.
+    #[error(
+        "an entity's run-time components would have over {limit} columns\n\
+         help: spread them over several entities, or define the widest as `whole` or `sparse`"
+    )]
+    TooManyColumns { limit: usize },
 }
 
 impl PrefabProblem {

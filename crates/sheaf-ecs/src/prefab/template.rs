@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use super::definition::{Prefab, Written};
 use super::held::Held;
 use super::{PrefabProblem, placeholder};
-use crate::component::{Descriptor, Factory};
+use crate::component::{Descriptor, Factory, MAX_COLUMNS, check_columns};
 use crate::entity::Entity;
 use crate::name::TypeName;
 use crate::relation::{ChildOf, Payload};
@@ -95,6 +95,10 @@ impl Template {
         // Values come once every part exists, since they may refer to any.
         for (entity, node) in prefab.entities.iter().zip(positions) {
             tree.add_own(node, entity)?;
+        }
+        for node in &tree.nodes {
+            check_columns(node.values.iter().map(|slot| &slot.held.kind))
+                .map_err(|_| PrefabProblem::TooManyColumns { limit: MAX_COLUMNS })?;
         }
         let template = Self { nodes: tree.nodes };
         template.check_links()?;

@@ -20,7 +20,9 @@ impl World {
         self.recover();
         let at = self.locate(entity.into())?;
         let supplied = self.storage.components.defaults(components)?;
-        self.edit_without_values(at, &Signature { supplied, ..Signature::default() });
+        let signature = Signature { supplied, ..Signature::default() };
+        signature.check(&self.storage, at.1.table)?;
+        self.edit_without_values(at, &signature);
         Ok(())
     }
 

@@ -9,14 +9,17 @@ use super::plan::{Given, Tree};
 use super::source::{self, Source};
 use super::{Scene, write};
 use crate::entity::Entity;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::world::World;
 
 /// The entities that one [`World::spawn_scene`] made, and what the file said about them.
 ///
 /// It is only needed to find them by name, and to reload or write the scene. Dropping it leaves
-/// them alive.
+/// them alive. It belongs to the world that spawned it, also after a restore or a load, and any
+/// other refuses it with [`Error::NotItsWorld`].
 pub struct SceneInstance {
+    /// The identity of its world's clock, which outlasts restores and loads.
+    pub(super) world: u64,
     pub(super) scene: Scene,
     /// With ids in the place of placeholders.
     pub(super) tree: Tree,
@@ -87,6 +90,10 @@ impl SceneInstance {
         }
         self.resources.iter_mut().for_each(|given| super::plan::map_value(&mut given.value, map));
     }
+
+    pub(super) fn check_world(&self, world: &World) -> Result<()> {
+        if self.world == world.storage.clock.identity() { Ok(()) } else { Err(Error::NotItsWorld) }
+    }
 }
 
 impl fmt::Debug for SceneInstance {
@@ -122,6 +129,7 @@ impl World {
     /// A broken or missing file is an error once, and then counts as unchanged. A scene that was
     /// not read from a file never changes.
     pub fn refresh_scene(&mut self, instance: &mut SceneInstance) -> Result<bool> {
+        instance.check_world(self)?;
         let Some(path) = instance.scene.path().map(ToOwned::to_owned) else { return Ok(false) };
         let metadata = std::fs::metadata(&path).ok();
         let stamp = metadata.and_then(|file| Some((file.modified().ok()?, file.len())));
@@ -158,7 +166,11 @@ impl World {
     }
 
     /// Despawns those of the instance's entities that are alive. Its prefabs and resources stay.
-    pub fn despawn_scene(&mut self, instance: SceneInstance) {
+    ///
+    /// Fails only for the instance of another world.
+    pub fn despawn_scene(&mut self, instance: SceneInstance) -> Result<()> {
+        instance.check_world(self)?;
         instance.ids.into_iter().for_each(|entity| _ = self.despawn(entity));
+        Ok(())
     }
 }

@@ -185,9 +185,18 @@ impl Applier {
         while let Some(position) = next {
             match self.take(position) {
                 Command::Insert { kind, offset, .. } => {
+                    let before = (!storage.components.all_fit_one_entity()).then(|| parts.mark());
                     // SAFETY: the command owned this value, and is gone.
                     unsafe { (kind.collect)(self.batch.arena.at(offset), parts, storage, false) };
                     parts.end_step(storage, existing);
+                    let from = existing.map_or(TableId::EMPTY, |(_, at)| at.table);
+                    if let Some(before) = before
+                        && let Err(error) = parts.signature().check(storage, from)
+                    {
+                        // SAFETY: only one step was added since the mark.
+                        unsafe { parts.go_back(before) };
+                        world.staging.report.push(CommandKind::Insert, error);
+                    }
                 }
                 Command::Remove { kind, .. } => kind.shape().each_leaf(u64::MAX, &mut |leaf| {
                     if let Leaf::Value(descriptor) = leaf {

@@ -36,8 +36,9 @@ pub(crate) use sparse::{SparseSet, SparseSets};
 pub(crate) use table::NO_LANE;
 pub use table::Table;
 
-use crate::component::{ComponentIndex, ComponentInfo, Registry};
+use crate::component::{ComponentIndex, ComponentInfo, ComponentType, Registry, check_distinct};
 use crate::entity::{Directory, Entity, Location, TableId};
+use crate::error::Result;
 use crate::memory::{Clock, Values};
 use crate::relation::RelationStores;
 
@@ -109,6 +110,23 @@ impl Storage {
         self.tables.push(Table::new(infos));
         self.by_components.insert(components.into(), id);
         id
+    }
+
+    /// Fails if an entity of table `from` would have too many columns once it has gained these
+    /// registered components and lost those that `is_lost` picks.
+    #[inline]
+    pub(crate) fn check_change<'a>(
+        &'a self,
+        from: TableId,
+        gained: impl Iterator<Item = &'a ComponentType>,
+        is_lost: impl Fn(&ComponentInfo) -> bool,
+    ) -> Result<()> {
+        if self.components.all_fit_one_entity() {
+            return Ok(());
+        }
+        let held = self.tables[from.index()].components();
+        let kept = held.clone().filter(|info| !is_lost(info)).map(|info| &info.kind);
+        check_distinct(&mut kept.chain(gained), held.map(|info| info.kind.columns()).sum())
     }
 
     /// Orders tables by their components' names, whenever and wherever they were made.

@@ -62,7 +62,10 @@ impl World {
     /// As [`spawn`](Self::spawn), and leaves `bundle` empty for reuse.
     pub fn spawn_dynamic(&mut self, bundle: &mut DynamicBundle) -> Entity {
         self.recover();
-        let edge = self.dynamic_edge(bundle, None);
+        let mut signature = Signature::default();
+        bundle.describe(&mut self.storage, true, &mut signature);
+        signature.add_state(&mut self.storage, self.states.spawn_tag());
+        let edge = self.edges.find(&mut self.storage, TableId::EMPTY, &signature);
         // SAFETY: the edge was planned for this bundle.
         let entity = unsafe { self.place(edge, next_id, bundle.drain()) };
         self.settle();
@@ -100,7 +103,10 @@ impl World {
     ) -> Result<()> {
         self.recover();
         let at = self.locate(entity.into())?;
-        let edge = self.dynamic_edge(bundle, Some(at.1.table));
+        let mut signature = Signature::default();
+        bundle.describe(&mut self.storage, false, &mut signature);
+        signature.check(&self.storage, at.1.table)?;
+        let edge = self.edges.find(&mut self.storage, at.1.table, &signature);
         // SAFETY: the edge was planned for this bundle and the entity's table.
         unsafe { self.edit(edge, at, bundle.drain(), &[]) };
         self.settle();
@@ -207,20 +213,11 @@ impl World {
         let (at, mut parts) = (self.locate(entity)?, Parts::default());
         collect(&mut parts, &mut self.storage);
         parts.end_step(&mut self.storage, Some(at));
+        parts.signature().check(&self.storage, at.1.table)?;
         let edge = self.edges.find(&mut self.storage, at.1.table, parts.signature());
         // SAFETY: the edge was planned for these values and the entity's table.
         unsafe { self.edit(edge, at, parts.source(), &[]) };
         Ok(())
-    }
-
-    /// The edge that inserts `bundle` on an entity of table `from`, or else spawns it.
-    fn dynamic_edge(&mut self, bundle: &DynamicBundle, from: Option<TableId>) -> EdgeId {
-        let mut signature = Signature::default();
-        bundle.describe(&mut self.storage, from.is_none(), &mut signature);
-        if from.is_none() {
-            signature.add_state(&mut self.storage, self.states.spawn_tag());
-        }
-        self.edges.find(&mut self.storage, from.unwrap_or(TableId::EMPTY), &signature)
     }
 
     /// Whether [`place`](Self::place) and [`edit`](Self::edit) do nothing but follow their edge.

@@ -54,6 +54,7 @@ impl SceneInstance {
         resources.iter_mut().for_each(|given| plan::map_value(&mut given.value, map));
         let (positions, watch) = (ids.iter().copied().zip(0..).collect(), Watch::of(scene));
         Self {
+            world: world.storage.clock.identity(),
             scene: scene.clone(),
             tree,
             resources,
@@ -77,6 +78,7 @@ impl World {
         old: Option<&SceneInstance>,
     ) -> Result<SceneInstance> {
         self.recover();
+        old.map_or(Ok(()), |old| old.check_world(self))?;
         let mut introduced = old.map_or(Vec::new(), |old| old.introduced.clone());
         let (plan, mut faults) = read::resolve_without(self, scene, Purpose::Spawn, &introduced);
         let names = plan.prefabs.iter().map(|(name, _)| name);
@@ -97,6 +99,7 @@ impl World {
             relinking.check(self, &new, &mut faults);
         }
         faults.finish(&scene.source)?;
+        changes.iter().try_for_each(|change| self.check_live_columns(change))?;
 
         let old_resources = old.map_or(&[][..], |old| &old.resources);
         let resources = resources::prepare(self, old_resources, &new.resources)?;
@@ -181,6 +184,13 @@ impl World {
                 faults.add(*at, format_args!("the key {key:?} is in use by entity {holder}"), help);
             }
         }
+    }
+
+    /// The file's components must fit beside those that the game has added.
+    fn check_live_columns(&self, &Change { entity, old, new }: &Change<'_>) -> Result<()> {
+        let Some((old, at)) = old.zip(self.storage.entities.find(entity)) else { return Ok(()) };
+        let gained = new.contents.values.iter().map(|given| given.ty.kind());
+        self.storage.check_change(at.table, gained, |info| old.contents.get(info.name()).is_some())
     }
 
     /// Writes only the fields that differ, so that the others keep their live values.

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::{EXTENSION, FORMAT, Imported};
-use crate::component::{ComponentType, Defined, Factory, Options, RESERVED_PREFIX, Stateless};
+use crate::component::{
+    ComponentType, Defined, Factory, Options, RESERVED_PREFIX, Stateless, check_columns,
+};
 use crate::error::{Error, Result};
 use crate::relation::{ChildOf, Rules};
 use crate::scene::{MAX_BYTES, Scene};
@@ -94,6 +96,9 @@ impl World {
             let factories = list(required)?.iter().map(factory).collect::<Result<_>>()?;
             self.storage.components.set_requirements(id.index(), factories);
         }
+        // No later check of an entity's columns counts what its components bring along.
+        let required = self.storage.components.infos().flat_map(|info| &info.requirements);
+        check_columns(required.map(Factory::kind).collect::<Vec<_>>().into_iter())?;
         self.insert_resource(imported);
         let lines = list(&file["prefabs"])?.iter().map(text).collect::<Result<Vec<_>>>()?;
         self.import_prefabs(&Scene::from_bytes("prefabs", lines.join("\n"))?)

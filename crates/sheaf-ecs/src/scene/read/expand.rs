@@ -7,6 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use super::node::Node;
 use super::table::Table;
 use super::{Purpose, Reader};
+use crate::component::check_columns;
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::prefab::PrefabInfo;
@@ -35,6 +36,10 @@ impl<'a> Reader<'a> {
                 Role::Relation(_) => self.set_links(&mut own.contents, ty, *node),
                 _ => self.set_component(&mut own.contents, ty, *node),
             }
+        }
+        let kinds = own.contents.values.iter().map(|given| given.ty.kind());
+        if let Err(error) = check_columns(kinds) {
+            self.faults.add_error(table.at, &error);
         }
         own.key = table.key.map(|(key, at)| (key.to_owned(), at));
         own.order = table.order.iter().map(|&(name, at)| (self.mention(name, at), at)).collect();

@@ -78,6 +78,7 @@ pub(super) enum Owner {
 
 #[derive(Default)]
 pub(super) struct Table<'a> {
+    pub(super) at: Span,
     pub(super) bases: Vec<(&'a str, Span)>,
     pub(super) removed: Vec<(Arc<Type>, Span)>,
     /// Components and relations.
@@ -113,7 +114,8 @@ impl<'a> Reader<'a> {
     pub(super) fn table(&mut self, node: Node<'a>, owner: Owner) -> Table<'a> {
         let help = "write a header such as `[entity.NAME]`, and its components below that";
         let entries = node.entries().or_else(|| self.expected(node, "a table", help));
-        let (mut table, mut seen) = (Table::default(), Vec::<Meaning>::new());
+        let (mut table, mut seen) =
+            (Table { at: node.at, ..Table::default() }, Vec::<Meaning>::new());
         for entry @ Entry { at, value, .. } in entries.unwrap_or_default() {
             let Some(meaning) = self.meaning_at(Place::Entity, entry) else { continue };
             let is_repeat = |other: &Meaning| {

@@ -90,6 +90,7 @@ impl SceneWriter<'_> {
     /// The result becomes the instance's scene, so reloading it changes nothing. Fails as
     /// [`write`](Self::write) does.
     pub fn update(self, instance: &mut SceneInstance) -> Result<Scene> {
+        instance.check_world(self.world)?;
         let new = self.edit(instance, true)?;
         *instance = SceneInstance { watch: std::mem::take(&mut instance.watch), ..new };
         Ok(instance.scene.clone())

@@ -1,6 +1,7 @@
 //! Components, values and queries that are only known at run time.
 
 mod definitions;
+mod limits;
 mod model;
 mod names;
 mod queries;

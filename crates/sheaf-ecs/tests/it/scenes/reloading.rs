@@ -1,5 +1,6 @@
 //! A changed file updates its instance in place.
 
+use sheaf_ecs::Error;
 use sheaf_ecs::prelude::*;
 
 use super::game::*;
@@ -117,4 +118,25 @@ fn a_reload_spawns_again_what_a_load_has_gone_back_before() {
     let all @ [_, _, skiff, tug] = named(&level, ["quay", "buoy", "skiff", "tug"]);
     assert!(world.len() == 4 && all.iter().all(|entity| world.contains(*entity)));
     assert_eq!(world.parent(tug), Some(skiff));
+}
+
+#[test]
+fn an_instance_outlasts_a_restore_but_no_other_world_takes_it() {
+    let text = "entity.quay.Planking.armour = 1";
+    let ((mut world, mut level), (mut other, _)) = (spawned(text), spawned(text));
+    let snapshot = world.snapshot().unwrap();
+    world.restore(&snapshot).unwrap();
+    reload(&mut world, &mut level, "1", "2");
+    assert_eq!(world.get::<Planking>(level.get("quay").unwrap()).unwrap().armour, 2);
+
+    let before = other.checksum().unwrap();
+    let errors = [
+        other.reload_scene(&mut level, &scene("")).err(),
+        other.refresh_scene(&mut level).err(),
+        other.spawn_prefab_in(&mut level, "base").err(),
+        other.scene_writer().update(&mut level).err(),
+        other.despawn_scene(level).err(),
+    ];
+    assert!(errors.iter().all(|error| matches!(error, Some(Error::NotItsWorld))), "{errors:?}");
+    assert_eq!(other.checksum().unwrap(), before);
 }

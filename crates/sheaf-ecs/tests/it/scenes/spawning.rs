@@ -45,7 +45,7 @@ fn each_instance_refers_to_its_own_entities() {
     let [harbour, picket] = named(&second, ["harbour", "picket"]);
     assert_eq!(world.get::<Trailing>(picket).unwrap().target, harbour);
     assert_eq!(world.find("b/home"), Some(harbour));
-    world.despawn_scene(first);
+    world.despawn_scene(first).unwrap();
     assert_eq!((world.len(), world.find("home")), (5, None));
 }
 
