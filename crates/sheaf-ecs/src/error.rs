@@ -300,6 +300,13 @@ pub enum Error {
     )]
     NotTracked { component: TypeName },
 
+    /// A run-time query that tests changes was given to an observer.
+    #[error(
+        "an observer's query cannot test whether `{component}` was added or changed\n\
+         help: use `on_add_id` or `on_set_id`"
+    )]
+    ChangesInPattern { component: TypeName },
+
     /// A column was selected that the rows of a run-time query need not have.
     #[error(
         "the query does not promise `{component}`\n\

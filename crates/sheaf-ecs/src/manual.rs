@@ -18,6 +18,7 @@ pages! {
     relations "docs/relations.md"
     indexes "docs/indexes.md"
     staging "docs/staging.md"
+    verbs "docs/verbs.md"
     named_bundles "docs/named-bundles.md"
     states "docs/states.md"
     observers "docs/observers.md"

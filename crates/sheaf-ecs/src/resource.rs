@@ -41,7 +41,10 @@ pub(crate) struct ResourceDescriptor {
     pub(crate) type_id: TypeId,
     pub(crate) naming: Naming,
     pub(crate) transient: bool,
+    pub(crate) single_version: bool,
     pub(crate) clone: Option<Element>,
+    /// Clones a value of the type, if that is `Clone`.
+    pub(crate) duplicate: fn(&dyn Any) -> Option<Boxed>,
     pub(crate) data: Option<ResourceData>,
 }
 
@@ -59,6 +62,10 @@ impl ResourceDescriptor {
                 type_id: TypeId::of::<R>(),
                 naming: Naming { given: R::ABILITIES.name, path: type_name::<R> },
                 transient: R::ABILITIES.transient,
+                single_version: R::ABILITIES.single_version,
+                duplicate: |value| {
+                    Some(Box::new(const { R::ABILITIES.clone }?(value.downcast_ref()?)))
+                },
                 clone: match R::ABILITIES.clone {
                     Some(clone) => Some(Element::cloned(clone)),
                     None => None,
@@ -202,6 +209,10 @@ impl Resources {
     /// In the order of registration, which nothing visible may follow.
     pub(crate) fn infos(&self) -> impl Iterator<Item = &ResourceInfo> {
         self.slots.iter().map(|slot| &slot.info)
+    }
+
+    pub(crate) fn descriptor_at(&self, position: usize) -> &'static ResourceDescriptor {
+        self.slots[position].info.descriptor
     }
 
     /// The one resource type with this stable name or alias.

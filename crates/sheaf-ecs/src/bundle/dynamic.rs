@@ -75,6 +75,9 @@ impl DynamicBundle {
         component: &ComponentInfo,
         value: impl Into<Value>,
     ) -> Result<&mut Self> {
+        if self.add_if_hidden(component) {
+            return Ok(self);
+        }
         let columns = self.columns + component.kind.columns();
         if columns > MAX_COLUMNS {
             check_distinct(&mut self.parts.iter().chain([&component.kind]), 0)?;
@@ -85,6 +88,15 @@ impl DynamicBundle {
         Ok(self)
     }
 
+    /// Keeps an archetype's hidden tag apart from the values, since only a spawn attaches it.
+    fn add_if_hidden(&mut self, component: &ComponentInfo) -> bool {
+        match component.kind {
+            ComponentType::Rust(tag) if component.is_membership() => self.tags.push(tag),
+            _ => return false,
+        }
+        true
+    }
+
     /// # Safety
     /// `push` pushes one value of `component`, or panics having pushed none.
     pub(crate) unsafe fn add_with(
@@ -92,8 +104,10 @@ impl DynamicBundle {
         component: &ComponentInfo,
         push: impl FnOnce(&mut Values),
     ) {
-        push(&mut self.values);
-        self.parts.push(component.kind.clone());
+        if !self.add_if_hidden(component) {
+            push(&mut self.values);
+            self.parts.push(component.kind.clone());
+        }
     }
 
     /// Adds the value that `bytes` encode.

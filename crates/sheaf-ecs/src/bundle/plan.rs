@@ -86,6 +86,17 @@ impl Signature {
         storage.check_change(from, gained, |info| self.removed.contains(&info.index()))
     }
 
+    /// What `tag` alone requires, and the change does not attach.
+    pub(crate) fn requirements_of(
+        &self,
+        tag: ComponentIndex,
+        storage: &mut Storage,
+    ) -> Vec<(ComponentIndex, Factory)> {
+        let mut required = Self { tags: vec![tag], ..Self::default() }.requirements(storage);
+        required.retain(|(component, _)| self.attached().all(|attached| attached != *component));
+        required
+    }
+
     /// All that the attached components require, directly or not, except themselves.
     ///
     /// Nearer requirements come first, then those declared first; the first factory wins.

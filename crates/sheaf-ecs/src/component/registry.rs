@@ -281,12 +281,14 @@ impl Registry {
         }
     }
 
-    /// The distinct components among `ids`, in order.
+    /// The distinct components among `ids`, in order, except hidden tags, which no edit changes.
     pub(crate) fn indexes(&self, ids: &[ComponentId]) -> Result<Vec<ComponentIndex>> {
         let mut indexes = Vec::with_capacity(ids.len());
         for id in ids {
-            let index = self.resolve(*id)?.index();
-            indexes.extend((!indexes.contains(&index)).then_some(index));
+            let info = self.resolve(*id)?;
+            if !info.is_membership() && !indexes.contains(&info.index()) {
+                indexes.push(info.index());
+            }
         }
         Ok(indexes)
     }

@@ -139,7 +139,7 @@ impl EntityChanges {
         // An observer that stages a spawn must not be handed an id that is still to be placed.
         self.reserve_ids(false, world);
         if world.observers.active {
-            self.despawned.iter().for_each(|entity| world.notify_despawning(*entity));
+            world.notify_despawning(&self.despawned);
         }
         // The delta lists what died in a cascade, and what was moved out of its way has survived.
         world.end_entities(&self.despawned);

@@ -55,7 +55,6 @@ impl Replica {
             Some((feed, _)) if feed != envelope.feed => return Err(Error::OtherFeed),
             Some((_, own)) if own != identity => return Err(Error::NotItsWorld),
             _ if self.interrupted => return Err(unfit("a panic left an earlier one half applied")),
-            _ if world.journal.recording => return Err(unfit("a transaction is committing")),
             _ if envelope.from != self.point => {
                 return Err(Error::DeltaOutOfOrder { from: envelope.from, point: self.point });
             }

@@ -169,14 +169,14 @@ impl World {
 
 impl Commands<'_> {
     /// Stages [`World::set_key`]. A failure is listed in the barrier's report.
-    pub fn set_key(&mut self, entity: impl Into<Entity>, key: impl Into<String>) {
-        let (entity, key) = (entity.into(), key.into());
-        self.queue(move |world| world.set_key(entity, key));
+    pub fn set_key(&mut self, entity: impl Into<Entity>, key: impl AsRef<str>) {
+        let (entity, key) = (entity.into(), key.as_ref().to_owned());
+        self.queue_undoable(move |world| world.set_key(entity, key));
     }
 
     /// Stages [`World::remove_key`].
     pub fn remove_key(&mut self, entity: impl Into<Entity>) {
         let entity = entity.into();
-        self.queue(move |world| world.remove_key(entity));
+        self.queue_undoable(move |world| world.remove_key(entity));
     }
 }

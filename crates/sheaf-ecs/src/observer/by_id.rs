@@ -1,9 +1,10 @@
 //! Observers of components that are named by id, and of gets by value.
 
-use super::{ObserverId, Observers, Trigger};
+use super::{ObserverId, Observers, Pattern, Trigger};
 use crate::component::{Component, ComponentId, ComponentIndex};
 use crate::entity::Entity;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::runtime::DynamicQuery;
 use crate::schema::{Data, Value};
 use crate::staging::Commands;
 use crate::world::World;
@@ -33,6 +34,43 @@ impl World {
         on_remove_id "on_remove" Remove
     }
 
+    /// As [`on_enter`](Self::on_enter), for the entities that `query` matches. Unlike a selection,
+    /// it treats `Disabled` like any other tag.
+    ///
+    /// Fails if the query has an id of another world, or uses `added` or `changed`.
+    pub fn on_enter_dynamic(
+        &mut self,
+        query: &DynamicQuery,
+        observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
+    ) -> Result<ObserverId> {
+        let (pattern, components, name) = self.pattern_of(query)?;
+        Ok(self.observe(Trigger::Enter(pattern), &components, name, observer))
+    }
+
+    /// As [`on_exit`](Self::on_exit), for a query as in [`on_enter_dynamic`](Self::on_enter_dynamic).
+    pub fn on_exit_dynamic(
+        &mut self,
+        query: &DynamicQuery,
+        observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
+    ) -> Result<ObserverId> {
+        let (pattern, components, name) = self.pattern_of(query)?;
+        Ok(self.observe(Trigger::Exit(pattern), &components, name, observer))
+    }
+
+    /// The pattern, the components that it depends on, and their names.
+    fn pattern_of(&self, query: &DynamicQuery) -> Result<(Pattern, Vec<ComponentIndex>, String)> {
+        let terms = query.terms();
+        if let Some(component) = terms.first_timed() {
+            let component = self.component_info(component)?.type_name();
+            return Err(Error::ChangesInPattern { component });
+        }
+        let infos = terms.mentioned().map(|component| self.component_info(component));
+        let infos = infos.collect::<Result<Vec<_>>>()?;
+        let names: Vec<_> = infos.iter().map(|info| info.name()).collect();
+        let components = infos.iter().map(|info| info.index()).collect();
+        Ok((Pattern::Dynamic(terms.clone()), components, names.join(", ")))
+    }
+
     /// Lets `observer` adjust or replace what [`get_value`](Self::get_value) returns for `C`.
     ///
     /// It is given a copy of the whole value, before the path is followed; nothing is stored.
@@ -55,13 +93,16 @@ impl World {
         Ok(self.observers.add_getter(component.index(), Box::new(observer)))
     }
 
-    /// Calls the observers of one trigger on one component, oldest first.
+    /// Calls the observers of one trigger on one component, oldest first, unless they are muted.
     pub(crate) fn notify_one(
         &mut self,
         entity: Entity,
         component: ComponentIndex,
         trigger: Trigger,
     ) {
+        if self.journal.muted {
+            return;
+        }
         let due: smallvec::SmallVec<[_; 4]> =
             self.observers.listening(component, trigger).collect();
         due.into_iter().for_each(|observer| self.call_observer(observer, entity));

@@ -5,16 +5,17 @@ mod notify;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 pub(crate) use notify::Effect;
 
 use crate::bundle::Shape;
-use crate::component::{Component, ComponentIndex, Descriptor};
+use crate::component::{Component, ComponentIndex, Descriptor, Registry};
 use crate::entity::Entity;
 use crate::name::Short;
 use crate::query::Filter;
+use crate::runtime::Terms;
 use crate::staging::Commands;
 use crate::world::World;
 
@@ -29,14 +30,30 @@ impl ObserverId {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Trigger {
     Add,
     Set,
     Replace,
     Remove,
-    Enter(&'static Shape),
-    Exit(&'static Shape),
+    Enter(Pattern),
+    Exit(Pattern),
+}
+
+/// A condition on which components an entity has.
+#[derive(Clone)]
+pub(crate) enum Pattern {
+    Typed(&'static Shape),
+    Dynamic(Arc<Terms>),
+}
+
+impl Pattern {
+    fn matches(&self, components: &Registry, has: &dyn Fn(ComponentIndex) -> bool) -> bool {
+        match self {
+            Self::Typed(shape) => shape.matches(&|one| has(components.index_of(one.type_id))),
+            Self::Dynamic(terms) => terms.matches(has),
+        }
+    }
 }
 
 type Callback = dyn FnMut(Entity, &World, &mut Commands) + Send;
@@ -144,7 +161,7 @@ impl World {
         &mut self,
         observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
     ) -> ObserverId {
-        self.observe_pattern::<F>(Trigger::Enter(F::SHAPE), observer)
+        self.observe_pattern::<F>(Trigger::Enter(Pattern::Typed(F::SHAPE)), observer)
     }
 
     /// Calls `observer` when an entity stops passing `F`, also by being despawned: before the
@@ -153,7 +170,7 @@ impl World {
         &mut self,
         observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
     ) -> ObserverId {
-        self.observe_pattern::<F>(Trigger::Exit(F::SHAPE), observer)
+        self.observe_pattern::<F>(Trigger::Exit(Pattern::Typed(F::SHAPE)), observer)
     }
 
     /// Removes an observer. Returns false if this world has no such observer.
@@ -192,14 +209,10 @@ impl World {
         let mut components = Vec::new();
         F::SHAPE.each_mentioned(&mut |one| components.push(self.storage.components.register(one)));
         let name = Short(std::any::type_name::<F>()).to_string();
-        let id = self.observe(trigger, &components, name, observer);
-        if F::SHAPE.matches(&|_| false) {
-            self.observers.match_empty.push((id, trigger));
-        }
-        id
+        self.observe(trigger, &components, name, observer)
     }
 
-    pub(crate) fn observe<O: FnMut(Entity, &World, &mut Commands) + Send + 'static>(
+    fn observe<O: FnMut(Entity, &World, &mut Commands) + Send + 'static>(
         &mut self,
         trigger: Trigger,
         components: &[ComponentIndex],
@@ -208,7 +221,12 @@ impl World {
     ) -> ObserverId {
         let id = ObserverId::next();
         for component in components {
-            self.observers.audience(*component).observers.push((id, trigger));
+            self.observers.audience(*component).observers.push((id, trigger.clone()));
+        }
+        if let Trigger::Enter(pattern) | Trigger::Exit(pattern) = &trigger
+            && pattern.matches(&self.storage.components, &|_| false)
+        {
+            self.observers.match_empty.push((id, trigger.clone()));
         }
         let names = (subject, std::any::type_name::<O>());
         self.observers

@@ -4,11 +4,11 @@ use std::sync::PoisonError;
 
 use smallvec::SmallVec;
 
-use super::{ObserverId, Trigger};
+use super::{ObserverId, Pattern, Trigger};
 use crate::bundle::EdgeId;
-use crate::component::{ComponentIndex, Descriptor};
+use crate::component::ComponentIndex;
 use crate::entity::{Entity, Location};
-use crate::transaction::Entry;
+use crate::transaction::{Entry, Sent};
 use crate::world::World;
 
 /// When an observer runs, in order.
@@ -70,6 +70,12 @@ impl World {
     #[inline(never)]
     pub(crate) fn after_edit(&mut self, entity: Entity) {
         self.finish_recording_edit();
+        if !self.journal.muted {
+            // A `Drop` that panics does not undo the removals.
+            for component in std::mem::take(&mut self.observers.due.logged) {
+                self.note_removal(component, entity);
+            }
+        }
         self.storage.displaced.clear();
         if !self.journal.muted {
             self.notify_after(entity);
@@ -87,7 +93,6 @@ impl World {
     }
 
     /// Calls the observers of a live entity that came whole from elsewhere, as for a spawn.
-    #[cfg(feature = "save")]
     pub(crate) fn notify_arrived(&mut self, entity: Entity) {
         let Some(location) = self.storage.entities.find(entity) else { return };
         let components = self.storage.components_of(entity, location);
@@ -106,28 +111,33 @@ impl World {
         self.observers.due = due;
     }
 
-    /// Calls the observers of a live entity that is about to be despawned.
+    /// Calls the observers of live entities that are about to be despawned.
     #[inline(never)]
-    pub(crate) fn notify_despawning(&mut self, entity: Entity) {
-        let Some(location) = self.storage.entities.find(entity) else { return };
-        let components = self.storage.components_of(entity, location);
-        let effects: Effects = components.map(|info| (info.index(), Effect::Removed)).collect();
-        let Due { calls, logged } = self.gather(&effects, Some((entity, location)), false);
-        calls.into_iter().for_each(|(_, observer)| self.call_observer(observer, entity));
-        logged.into_iter().for_each(|component| self.note_removal(component, entity));
+    pub(crate) fn notify_despawning(&mut self, entities: &[Entity]) {
+        // A panic spares every one of them, so no removal is logged until all observers have run.
+        let mut removals: SmallVec<[_; 4]> = SmallVec::new();
+        for &entity in entities {
+            let Some(location) = self.storage.entities.find(entity) else { continue };
+            let components = self.storage.components_of(entity, location);
+            let effects: Effects = components.map(|info| (info.index(), Effect::Removed)).collect();
+            let Due { calls, logged } = self.gather(&effects, Some((entity, location)), false);
+            calls.into_iter().for_each(|(_, observer)| self.call_observer(observer, entity));
+            removals.extend(logged.into_iter().map(|component| (component, entity)));
+        }
+        removals.into_iter().for_each(|(component, entity)| self.note_removal(component, entity));
     }
 
     /// Calls the observers that were noted as due.
     #[inline(never)]
-    pub(crate) fn notify_after(&mut self, entity: Entity) {
+    fn notify_after(&mut self, entity: Entity) {
         let due = std::mem::take(&mut self.observers.due);
-        due.logged.into_iter().for_each(|component| self.note_removal(component, entity));
         due.calls.into_iter().for_each(|(_, observer)| self.call_observer(observer, entity));
     }
 
     /// Called for each removal of a component passed to `Observers::log_removals`.
     fn note_removal(&mut self, component: ComponentIndex, entity: Entity) {
         self.logs.record_removal(component, entity);
+        self.journal.note_sent(Sent::Removal(component));
     }
 
     /// What `edge` does to the entity `existing`, or else to a new one.
@@ -164,34 +174,30 @@ impl World {
         survives: bool,
     ) -> Due {
         let (storage, mut due) = (&self.storage, Due::default());
-        let index = |descriptor: &Descriptor| storage.components.index_of(descriptor.type_id);
-        let had = |one: &Descriptor| {
-            existing.is_some_and(|(entity, at)| storage.has(entity, at, index(one)))
+        let had = |one| existing.is_some_and(|(entity, at)| storage.has(entity, at, one));
+        let will_have = |one| match effects.iter().find(|(component, _)| *component == one) {
+            Some((_, effect)) => *effect != Effect::Removed,
+            None => had(one),
         };
-        let will_have =
-            |one: &Descriptor| match effects.iter().find(|(component, _)| *component == index(one))
-            {
-                Some((_, effect)) => *effect != Effect::Removed,
-                None => had(one),
-            };
-        let passes = |shape: &crate::bundle::Shape| {
-            (existing.is_some() && shape.matches(&had), survives && shape.matches(&will_have))
+        let passes = |pattern: &Pattern| {
+            let before = existing.is_some() && pattern.matches(&storage.components, &had);
+            (before, survives && pattern.matches(&storage.components, &will_have))
         };
         let removes = !survives || effects.iter().any(|(_, effect)| *effect == Effect::Removed);
-        let turn = |trigger, effect| match (trigger, effect) {
+        let turn = |trigger: &Trigger, effect| match (trigger, effect) {
             (Trigger::Add, Some(Effect::Added)) => Some(Turn::Add),
             (Trigger::Set, Some(Effect::Added | Effect::Replaced)) => Some(Turn::Set),
             (Trigger::Replace, Some(Effect::Replaced)) => Some(Turn::Replace),
             (Trigger::Remove, Some(Effect::Removed)) => Some(Turn::Remove),
-            (Trigger::Enter(shape), _) if passes(shape) == (false, true) => Some(Turn::Enter),
-            (Trigger::Exit(shape), _) if passes(shape) == (true, false) => {
+            (Trigger::Enter(pattern), _) if passes(pattern) == (false, true) => Some(Turn::Enter),
+            (Trigger::Exit(pattern), _) if passes(pattern) == (true, false) => {
                 Some(if removes { Turn::ExitBefore } else { Turn::ExitAfter })
             }
             _ => None,
         };
         let mut consider = |observers: &[(ObserverId, Trigger)], effect| {
             due.calls.extend(
-                observers.iter().filter_map(|(id, trigger)| Some((turn(*trigger, effect)?, *id))),
+                observers.iter().filter_map(|(id, trigger)| Some((turn(trigger, effect)?, *id))),
             );
         };
         if existing.is_none() || !survives {

@@ -11,7 +11,7 @@ use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::memory::Values;
 use crate::state::{Birthplace, Fate, Paused};
-use crate::storage::{Place, Storage};
+use crate::storage::Storage;
 use crate::world::World;
 
 impl World {
@@ -20,7 +20,7 @@ impl World {
     ///
     /// The links from each entity are copied too. Those links, and the entities inside
     /// [`Data`](crate::Data) values, point to the copy wherever they pointed within the tree. Keys
-    /// are not copied. Like any new entity, the copy belongs to the state on top.
+    /// are not copied, and a requirement that was removed stays so. Like any new entity, the copy belongs to the state on top.
     ///
     /// Fails if the entity is dead, or if a component or a link's payload is not `Clone`. A
     /// `transient` component that is not `Clone` is left out instead.
@@ -35,7 +35,9 @@ impl World {
     }
 
     /// Clones of those of the entity's components that are `Clone`, to spawn later or in another
-    /// world. Archetype membership comes along; links, the key and the entity's state do not.
+    /// world. Links, the key and the entity's state do not come along.
+    ///
+    /// As for any bundle, requirements are supplied, and only a spawn grants archetype membership.
     pub fn clone_components(&self, entity: impl Into<Entity>) -> Result<DynamicBundle> {
         let (entity, _) = self.locate(entity.into())?;
         let mut covers = HashSet::new();
@@ -46,13 +48,12 @@ impl World {
             .filter(|info| info.is_clone() && !covers.contains(&(entity, info.index())))
             .collect();
         copied.sort_by_key(|info| info.rank);
-        let (mut bundle, mut scratch) = (DynamicBundle::new(), Values::default());
+        let mut bundle = DynamicBundle::new();
         for info in copied {
             // SAFETY: the entity has the component, the world is borrowed, and one clone is pushed.
             unsafe {
-                bundle.add_with(info, |values| {
-                    self.storage.push_clone(entity, info.index(), values, &mut scratch);
-                });
+                bundle
+                    .add_with(info, |values| self.storage.push_clone(entity, info.index(), values));
             }
         }
         Ok(bundle)
@@ -118,7 +119,6 @@ impl World {
         // SAFETY: the caller's promise.
         let mut draft = unsafe { Draft::new(self, copy, originals.len()) };
         let (mut states, mut components, mut links) = (Vec::new(), Vec::new(), Vec::new());
-        let mut scratch = Values::default();
         for (position, &original) in originals.iter().enumerate() {
             let copied = draft
                 .world
@@ -131,7 +131,7 @@ impl World {
                 // SAFETY: the original has the component, once, and one clone of it is pushed.
                 unsafe {
                     draft.add(component, |values, world, ids| {
-                        world.storage.push_clone(original, component, values, &mut scratch);
+                        world.storage.push_clone(original, component, values);
                         let Some(data) = &world.storage.components.info(component).data else {
                             return Ok(());
                         };
@@ -139,6 +139,7 @@ impl World {
                     })?;
                 }
             }
+            draft.require_as(original);
             let parent = draft.world.parent(original).and_then(|parent| positions.get(&parent));
             states.push(draft.end_entity(position, parent.map_or(state, |at| states[*at])));
 
@@ -157,42 +158,20 @@ impl World {
 }
 
 impl Storage {
-    /// Pushes a clone of the entity's value. `scratch` holds nothing that needs dropping.
+    /// Pushes a clone of the entity's value.
     ///
     /// # Safety
-    /// The entity has the component, and nothing is writing it.
-    unsafe fn push_clone(
-        &self,
-        entity: Entity,
-        component: ComponentIndex,
-        values: &mut Values,
-        scratch: &mut Values,
-    ) {
-        const HAS: &str = "the entity has the component";
-        let info = self.components.info(component);
-        let place = if info.is_sparse() {
-            let set = self.sparse.get(component).expect(HAS);
-            Place { lane: set.lane(), row: set.row(entity).expect(HAS) }
-        } else {
-            let location = self.entities.find(entity).expect(HAS);
-            let table = &self.tables[location.table.index()];
-            let lane = table.lane(table.lane_of(component).expect(HAS));
-            Place { lane, row: location.row as usize }
-        };
-        // SAFETY: the place holds a value of the component. One without lanes has no size, and a
-        // split one is `Copy`, so a gathered copy stands for it.
+    /// Nothing is writing it.
+    unsafe fn push_clone(&self, entity: Entity, component: ComponentIndex, values: &mut Values) {
+        let place = self.entities.find(entity).and_then(|at| self.place(entity, at, component));
+        let (place, info) =
+            (place.expect("the entity has the component"), self.components.info(component));
+        // SAFETY: the place holds a value of the component. One without lanes has no size.
         unsafe {
-            let original = if info.lanes.is_empty() {
-                info.layout.dangling_ptr().as_ptr()
-            } else if !info.is_stored_whole() {
-                scratch.clear();
-                let whole = scratch.push_uninit(info.layout, None);
-                place.gather(info, whole);
-                whole
-            } else {
-                (*place.lane).at(place.row)
-            };
-            info.push_clone(original, values);
+            match info.lanes.is_empty() {
+                true => info.push_clone(info.layout.dangling_ptr().as_ptr(), values),
+                false => place.push_clone(info, values),
+            }
         }
     }
 }

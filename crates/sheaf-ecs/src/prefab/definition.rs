@@ -141,7 +141,8 @@ impl fmt::Debug for Prefab {
 pub struct PrefabBuilder<'w> {
     world: &'w mut World,
     name: Arc<str>,
-    prefab: Prefab,
+    /// Or the first fault in a value, which waits for `register`.
+    prefab: Result<Prefab>,
 }
 
 impl World {
@@ -160,7 +161,7 @@ impl World {
     /// # Ok::<(), sheaf_ecs::Error>(())
     /// ```
     pub fn define_prefab(&mut self, name: impl AsRef<str>) -> PrefabBuilder<'_> {
-        PrefabBuilder { world: self, name: name.as_ref().into(), prefab: Prefab::new() }
+        PrefabBuilder { world: self, name: name.as_ref().into(), prefab: Ok(Prefab::new()) }
     }
 
     /// Registers all the prefabs or none, as [`PrefabBuilder::register`] does. They may name each
@@ -178,35 +179,35 @@ impl World {
 impl PrefabBuilder<'_> {
     /// See [`Prefab::extends`].
     pub fn extends(self, base: impl AsRef<str>) -> Self {
-        Self { prefab: self.prefab.extends(base), ..self }
+        Self { prefab: self.prefab.map(|prefab| prefab.extends(base)), ..self }
     }
 
     /// See [`Prefab::with`].
     pub fn with<B: Bundle>(self, bundle: B) -> Self {
-        Self { prefab: self.prefab.with(bundle), ..self }
+        Self { prefab: self.prefab.map(|prefab| prefab.with(bundle)), ..self }
     }
 
-    /// See [`Prefab::with_value`].
-    pub fn with_value(self, component: ComponentId, value: impl Into<Value>) -> Result<Self> {
-        let prefab = self.prefab.with_value(self.world.component_info(component)?, value)?;
-        Ok(Self { prefab, ..self })
+    /// See [`Prefab::with_value`]. A value that does not fit fails [`register`](Self::register).
+    pub fn with_value(self, component: ComponentId, value: impl Into<Value>) -> Self {
+        let info = self.world.component_info(component);
+        Self { prefab: self.prefab.and_then(|prefab| prefab.with_value(info?, value)), ..self }
     }
 
     /// See [`Prefab::child`].
     pub fn child(self, name: impl AsRef<str>, child: impl Into<Prefab>) -> Self {
-        Self { prefab: self.prefab.child(name, child), ..self }
+        Self { prefab: self.prefab.map(|prefab| prefab.child(name, child)), ..self }
     }
 
     /// See [`Prefab::relate`].
     pub fn relate<R: Relation>(self, relation: R, target: impl Into<Entity>) -> Self {
-        Self { prefab: self.prefab.relate(relation, target), ..self }
+        Self { prefab: self.prefab.map(|prefab| prefab.relate(relation, target)), ..self }
     }
 
     /// Stores the prefab. The prefabs that it extends must be registered already.
     ///
     /// Fails, changing nothing, with any [`PrefabProblem`](crate::PrefabProblem).
     pub fn register(self) -> Result<()> {
-        self.world.install_prefabs(vec![Definition::new(self.name, self.prefab)], IfTaken::Fail)
+        self.world.install_prefabs(vec![Definition::new(self.name, self.prefab?)], IfTaken::Fail)
     }
 
     /// As [`register`](Self::register), but takes the place of any prefab of this name.
@@ -214,6 +215,6 @@ impl PrefabBuilder<'_> {
     /// The prefabs that extend it follow; if one of them cannot, nothing changes. Instances that
     /// are alive or staged keep what they have.
     pub fn replace(self) -> Result<()> {
-        self.world.install_prefabs(vec![Definition::new(self.name, self.prefab)], IfTaken::Replace)
+        self.world.install_prefabs(vec![Definition::new(self.name, self.prefab?)], IfTaken::Replace)
     }
 }

@@ -59,12 +59,29 @@ impl<'w> Draft<'w> {
         self.current.tags.push(tag);
     }
 
+    /// Supplies only those of the current entity's requirements that the live `original` has.
+    pub(super) fn require_as(&mut self, original: Entity) {
+        let storage = &mut self.world.storage;
+        let location = storage.entities.find(original).expect("the original is alive");
+        for (component, factory) in self.current.requirements(storage) {
+            if storage.has(original, location, component) {
+                factory.push(&mut self.values);
+                self.current.given.push(component);
+            }
+        }
+        self.current.expanded = true;
+    }
+
     /// Ends the current entity, which is `ids[position]`, with what it requires and the tag of
     /// `state`. Returns the state for its children: none if it opts out, as they go with it.
     pub(super) fn end_entity(&mut self, position: usize, state: Birthplace) -> Birthplace {
         let (world, signature) = (&mut *self.world, &mut self.current);
         let joins = signature.add_state(&mut world.storage, state.tag);
-        for (component, factory) in signature.requirements(&mut world.storage) {
+        let required = match signature.expanded && joins {
+            true => signature.requirements_of(state.tag, &mut world.storage),
+            false => signature.requirements(&mut world.storage),
+        };
+        for (component, factory) in required {
             factory.push(&mut self.values);
             signature.given.push(component);
         }

@@ -39,6 +39,10 @@ impl Verbs {
                 data::<R>()?.erased.get(world.relation::<R>(source, target)?, path)
             },
             set: |world, _, [source, target], path, new| {
+                world.recover();
+                if world.journal.recording {
+                    world.copy_payload::<R>([source, target])?;
+                }
                 data::<R>()?.erased.set(world.relation_mut::<R>(source, target)?, path, new)
             },
         }
@@ -71,9 +75,13 @@ impl World {
         relation: &str,
         target: impl Into<Entity>,
     ) -> Result<bool> {
-        let info = self.relation_named(relation)?;
+        self.recover();
+        let (info, ends) = (self.relation_named(relation)?, [source.into(), target.into()]);
         let (verb, key) = (info.verbs.unrelate, info.key());
-        verb(self, key, [source.into(), target.into()])
+        match self.journal.recording {
+            true => self.unrelate_recorded(key, ends),
+            false => verb(self, key, ends),
+        }
     }
 
     /// As [`targets`](Self::targets). Fails if `source` is dead.

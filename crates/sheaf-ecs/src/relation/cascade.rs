@@ -21,7 +21,7 @@ impl World {
             self.despawn_recorded(&doomed);
         } else {
             if self.observers.active {
-                doomed.iter().for_each(|entity| self.notify_despawning(*entity));
+                self.notify_despawning(&doomed);
             }
             self.end_entities(&doomed);
         }

@@ -5,6 +5,7 @@ use super::{Ancestors, Descendants, Links, Neighbours, Side};
 use crate::bundle::Bundle;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
+use crate::staging::Spawner;
 use crate::storage::Storage;
 use crate::world::World;
 
@@ -37,8 +38,7 @@ impl World {
         children: impl FnOnce(&mut ChildSpawner<'_>),
     ) -> Entity {
         let parent = self.spawn(bundle);
-        children(&mut ChildSpawner { spawner: self, parent });
-        parent
+        ChildSpawner::lend(self, parent, children)
     }
 
     /// The entity's parent, if it has one. O(1).
@@ -142,36 +142,43 @@ impl Storage {
     }
 }
 
-/// Spawns the children of one entity, through a [`World`] or through
-/// [`Commands`](crate::Commands). See [`World::spawn_with_children`].
+/// Spawns the children of one entity, through any [`Spawner`]. See [`World::spawn_with_children`].
 pub struct ChildSpawner<'a, S = World> {
-    pub(super) spawner: &'a mut S,
-    pub(super) parent: Entity,
+    spawner: &'a mut S,
+    parent: Entity,
 }
 
-impl<S> ChildSpawner<'_, S> {
+impl<S: Spawner> ChildSpawner<'_, S> {
+    /// Lets `children` spawn those of `parent`, and returns `parent`.
+    #[inline]
+    pub(crate) fn lend(
+        spawner: &mut S,
+        parent: Entity,
+        children: impl FnOnce(&mut ChildSpawner<'_, S>),
+    ) -> Entity {
+        children(&mut ChildSpawner { spawner, parent });
+        parent
+    }
+
     /// The entity whose children are being spawned.
     pub fn parent(&self) -> Entity {
         self.parent
     }
-}
 
-impl ChildSpawner<'_, World> {
     /// Spawns the next child. If an observer has despawned the parent, this drops the bundle and
     /// returns [`Entity::DANGLING`].
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        self.spawner.spawn_child(self.parent, bundle).unwrap_or(Entity::DANGLING)
+        self.spawner.spawn_under(self.parent, bundle)
     }
 
     /// Spawns the next child, and lets `children` spawn its own.
     pub fn spawn_with_children<B: Bundle>(
         &mut self,
         bundle: B,
-        children: impl FnOnce(&mut ChildSpawner<'_>),
+        children: impl FnOnce(&mut ChildSpawner<'_, S>),
     ) -> Entity {
         let parent = self.spawn(bundle);
-        children(&mut ChildSpawner { spawner: self.spawner, parent });
-        parent
+        ChildSpawner::lend(self.spawner, parent, children)
     }
 }

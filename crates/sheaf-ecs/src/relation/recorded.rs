@@ -1,9 +1,8 @@
 //! Changing links while a transaction is open, such that each change can be reverted.
 
-use std::any::TypeId;
-
 use super::{RelationKey, Side};
 use crate::entity::Entity;
+use crate::error::Result;
 use crate::resource::Boxed;
 use crate::transaction::Entry;
 use crate::world::World;
@@ -49,10 +48,29 @@ impl World {
         }
     }
 
+    /// As `unrelate`. The log keeps the payload, so this only says whether there was a link.
+    pub(crate) fn unrelate_recorded(
+        &mut self,
+        relation: impl Into<RelationKey>,
+        ends @ [source, target]: [Entity; 2],
+    ) -> Result<bool> {
+        self.locate(source).and(self.locate(target))?;
+        let relation = relation.into();
+        let store = self.storage.relations.by_key(relation);
+        let present = store.is_some_and(|store| store.links.find(source, target).is_some());
+        self.swap_link(relation, ends, None);
+        Ok(present)
+    }
+
     /// As `relate`, for a registered relation whose rules allow the link.
-    pub(crate) fn relate_recorded(&mut self, relation: TypeId, ends: [Entity; 2], payload: Boxed) {
-        let Some(links) = self.storage.relations.by_key(relation.into()).map(|store| &store.links)
-        else {
+    pub(crate) fn relate_recorded(
+        &mut self,
+        relation: impl Into<RelationKey>,
+        ends: [Entity; 2],
+        payload: Boxed,
+    ) {
+        let relation = relation.into();
+        let Some(links) = self.storage.relations.by_key(relation).map(|store| &store.links) else {
             return;
         };
         let followers =

@@ -17,19 +17,19 @@ impl<'w> Commands<'w> {
         target: impl Into<Entity>,
     ) {
         let (source, target) = (source.into(), target.into());
-        self.queue(move |world| world.relate(source, relation, target));
+        self.queue_undoable(move |world| world.relate(source, relation, target));
     }
 
     /// Stages [`World::unrelate`].
     pub fn unrelate<R: Relation>(&mut self, source: impl Into<Entity>, target: impl Into<Entity>) {
         let (source, target) = (source.into(), target.into());
-        self.queue(move |world| world.unrelate::<R>(source, target));
+        self.queue_undoable(move |world| world.unrelate::<R>(source, target));
     }
 
     /// Stages [`World::unrelate_all`].
     pub fn unrelate_all<R: Relation>(&mut self, source: impl Into<Entity>) {
         let source = source.into();
-        self.queue(move |world| world.unrelate_all::<R>(source));
+        self.queue_undoable(move |world| world.unrelate_all::<R>(source));
     }
 
     /// Stages [`World::spawn_with_children`]. `children` runs at once.
@@ -39,20 +39,19 @@ impl<'w> Commands<'w> {
         children: impl FnOnce(&mut ChildSpawner<'_, Commands<'w>>),
     ) -> Entity {
         let parent = self.spawn(bundle);
-        children(&mut ChildSpawner { spawner: self, parent });
-        parent
+        ChildSpawner::lend(self, parent, children)
     }
 
     /// Stages [`World::move_child`].
     pub fn move_child(&mut self, child: impl Into<Entity>, position: usize) {
         let child = child.into();
-        self.queue(move |world| world.move_child(child, position));
+        self.queue_undoable(move |world| world.move_child(child, position));
     }
 
     /// Stages [`World::move_child_before`].
     pub fn move_child_before(&mut self, child: impl Into<Entity>, sibling: impl Into<Entity>) {
         let (child, sibling) = (child.into(), sibling.into());
-        self.queue(move |world| world.move_child_before(child, sibling));
+        self.queue_undoable(move |world| world.move_child_before(child, sibling));
     }
 
     /// Stages [`World::sort_children_by_key`].
@@ -62,25 +61,6 @@ impl<'w> Commands<'w> {
         key: impl FnMut(Entity, &World) -> K + Send + 'static,
     ) {
         let parent = parent.into();
-        self.queue(move |world| world.sort_children_by_key(parent, key));
-    }
-}
-
-impl ChildSpawner<'_, Commands<'_>> {
-    /// Stages the spawn of the next child.
-    #[inline]
-    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        self.spawner.spawn_child(self.parent, bundle)
-    }
-
-    /// Stages the spawn of the next child, and lets `children` stage its own.
-    pub fn spawn_with_children<B: Bundle>(
-        &mut self,
-        bundle: B,
-        children: impl FnOnce(&mut ChildSpawner<'_, Commands<'_>>),
-    ) -> Entity {
-        let parent = self.spawn(bundle);
-        children(&mut ChildSpawner { spawner: self.spawner, parent });
-        parent
+        self.queue_undoable(move |world| world.sort_children_by_key(parent, key));
     }
 }

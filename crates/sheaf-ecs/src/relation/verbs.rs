@@ -59,12 +59,8 @@ impl World {
         self.recover();
         let (source, target) = (self.locate(source.into())?.0, self.locate(target.into())?.0);
         if self.journal.recording {
-            // This is a command at a commit. The log keeps the payload, so it gets a clone at most.
-            let payload = self.relation::<R>(source, target).ok();
-            let copy =
-                payload.zip(const { R::ABILITIES.clone }).map(|(payload, clone)| clone(payload));
-            self.swap_link(TypeId::of::<R>(), [source, target], None);
-            return Ok(copy);
+            // This is a command at a commit, which does not want the payload that the log keeps.
+            return self.unrelate_recorded(TypeId::of::<R>(), [source, target]).map(|_| None);
         }
         let now = self.storage.clock.now().stamp;
         Ok(self.storage.relations.get_mut::<R>().and_then(|store| {

@@ -10,6 +10,7 @@ use crate::observer::Trigger;
 use crate::schema::Value;
 use crate::schema::codec::{Decoder, decode_value, encode_value, encoded};
 use crate::storage::{Place, Ticks};
+use crate::transaction::Entry;
 use crate::world::World;
 
 impl World {
@@ -67,7 +68,10 @@ impl World {
         let (entity, new) = (entity.into(), value.into());
         let info = &*self.storage.components.resolve(component)?.clone();
         let (data, place) = (info.kind.data()?, self.place_of(entity, info)?);
-        if self.observers.any(info.index(), Trigger::Replace) {
+        let logs = self.journal.recording;
+        // SAFETY: the place is of the component.
+        let old = if logs { unsafe { self.copy_value(place, info.index())? } } else { None };
+        if !self.journal.muted && self.observers.any(info.index(), Trigger::Replace) {
             // These run first, so a copy must show that the write will succeed.
             let mut copy = Values::default();
             // SAFETY: the place holds a value of the component, and so does `copy`.
@@ -78,6 +82,9 @@ impl World {
             }
             self.notify_one(entity, info.index(), Trigger::Replace);
         }
+        if logs {
+            self.journal.push(Entry::Set { entity, component: info.index(), old });
+        }
         let (now, stored) = (self.storage.clock.now(), !info.lanes.is_empty());
         // SAFETY: observers only read, so the place still holds the value, and the world is
         // borrowed mutably. A column's first lane has marks, and tick lanes follow if it is tracked.
@@ -85,13 +92,17 @@ impl World {
             if stored {
                 (*place.lane).mark(place.row).store(now.stamp, Relaxed);
             }
-            lend(place, info, |value| {
+            let written = lend(place, info, |value| {
                 data.set(value, path, &new)?;
                 if !info.is_stored_whole() {
                     place.scatter(info, value);
                 }
                 Ok::<_, Error>(())
-            })?;
+            });
+            if logs && written.is_err() {
+                self.journal.pop();
+            }
+            written?;
             if info.tracked {
                 Ticks(place.lane.add(info.lanes.len())).record(place.row, false, now.tick);
             }

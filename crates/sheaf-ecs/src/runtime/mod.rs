@@ -25,4 +25,5 @@ pub use definition::Definition;
 pub use matches::{Chunk, Matches};
 pub use parse::QueryTextError;
 pub use query::DynamicQuery;
+pub(crate) use query::Terms;
 pub use select::Select;

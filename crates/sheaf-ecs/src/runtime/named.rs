@@ -37,10 +37,12 @@ impl World {
     ) -> Result<()> {
         self.recover();
         if let Some(position) = self.kept_position(name) {
+            self.copy_resource_of::<KeptData>()?;
             let kept = &mut self.resource_mut::<KeptData>()?.resources[position];
             return kept.schema.set(&mut kept.value, path, value);
         }
         let (position, data, resource) = parts(self.resources.named(name)?)?;
+        self.copy_resource(position)?;
         let old = self.resources.get_mut_at(position, self.storage.clock.now().stamp);
         data.fns.set(old.ok_or(Error::MissingResource { resource })?, path, &value.into())
     }
@@ -51,7 +53,7 @@ impl World {
         let (position, data, _) = parts(self.resources.named(name)?)?;
         let bytes = data.fns.schema().checked_bytes(&value.into())?;
         let new = (data.decode)(&mut Decoder::new(&bytes)).map_err(|error| error.about(name))?;
-        self.resources.replace_at(position, Some(new), self.storage.clock.now().stamp);
+        self.swap_resource(position, Some(new));
         Ok(())
     }
 
@@ -59,7 +61,9 @@ impl World {
     pub fn remove_resource_named(&mut self, name: &str) -> Result<bool> {
         self.recover();
         let position = self.resources.named(name)?.position;
-        Ok(self.resources.replace_at(position, None, self.storage.clock.now().stamp).is_some())
+        let present = self.resources.get_at(position).is_some();
+        self.swap_resource(position, None);
+        Ok(present)
     }
 
     /// Where the resource is among those that have no Rust type: from a save or a schema file.

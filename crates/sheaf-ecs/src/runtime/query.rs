@@ -23,7 +23,7 @@ pub struct DynamicQuery {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Terms {
+pub(crate) struct Terms {
     /// Includes those that `ticks` tests.
     pub(super) all: Vec<ComponentId>,
     pub(super) any: Vec<Vec<ComponentId>>,
@@ -99,6 +99,10 @@ impl DynamicQuery {
         self.terms.lent()
     }
 
+    pub(crate) fn terms(&self) -> &Arc<Terms> {
+        &self.terms
+    }
+
     fn edit(mut self, change: impl FnOnce(&mut Terms)) -> Self {
         change(Arc::make_mut(&mut self.terms));
         Self { known: Mutex::default(), ..self }
@@ -137,7 +141,20 @@ impl Terms {
         self.all.iter().chain(self.any.iter().flatten()).chain(&self.optional).copied()
     }
 
-    fn mentioned(&self) -> impl Iterator<Item = ComponentId> {
+    /// The first component whose ticks are tested.
+    pub(crate) fn first_timed(&self) -> Option<ComponentId> {
+        self.ticks.first().map(|(component, _)| *component)
+    }
+
+    /// Whether an entity that `has` those components passes, ticks aside.
+    pub(crate) fn matches(&self, has: &dyn Fn(ComponentIndex) -> bool) -> bool {
+        let has = |component: &ComponentId| has(component.index());
+        self.all.iter().all(has)
+            && self.any.iter().all(|group| group.iter().any(has))
+            && !self.not.iter().any(has)
+    }
+
+    pub(crate) fn mentioned(&self) -> impl Iterator<Item = ComponentId> {
         self.lent().chain(self.not.iter().copied())
     }
 

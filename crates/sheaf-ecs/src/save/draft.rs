@@ -30,7 +30,7 @@ use crate::world::World;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Load,
-    /// Only the entities count, with their components, links and keys.
+    /// Only the entities count, with their components, links, keys and states.
     Merge,
 }
 
@@ -295,11 +295,11 @@ impl<'w> Reader<'w> {
         let Self { draft, types, rows, .. } = self;
         match kind {
             Frame::Keys => self.keys(input)?,
+            Frame::States => self.states(input)?,
             _ if self.purpose == Purpose::Merge => {
                 types.dropped.extend((kind == Frame::Resource).then(|| name.to_owned()));
                 return Ok(());
             }
-            Frame::States => self.states(input)?,
             Frame::Resource => self.resource(input)?,
             Frame::System => draft.memories.system(input, types, &rows.timeline)?,
             Frame::Events => draft.memories.events(input, types)?,

@@ -1,5 +1,7 @@
 //! Adding a save's entities to a world under new ids.
 
+use hashbrown::HashMap;
+
 use super::LoadReport;
 use super::draft::Draft;
 use crate::canonical::Scratch;
@@ -7,6 +9,7 @@ use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::relation::SavedLink;
 use crate::schema::codec::Remap;
+use crate::state::Entry;
 use crate::storage::{Storage, affordable};
 use crate::world::World;
 
@@ -49,7 +52,7 @@ impl EntityMap {
 
 impl World {
     pub(super) fn merge_draft(&mut self, draft: Draft, drops_used_keys: bool) -> Result<EntityMap> {
-        let Draft { mut world, mut report, .. } = draft;
+        let Draft { mut world, mut report, states, .. } = draft;
         let mut keys = Vec::new();
         for (key, saved) in world.keys().iter() {
             match self.find(key) {
@@ -82,7 +85,7 @@ impl World {
             all_links.push((&*store, links));
         }
 
-        // From here on nothing fails, and no user code runs until the observers do.
+        // From here on nothing fails, and no user code runs until every entity is whole.
         (0..map.len()).for_each(|_| _ = self.storage.entities.reserve());
         // SAFETY: the map has the ids that were just reserved, one for each of the draft's entities.
         unsafe { self.storage.absorb(std::mem::take(&mut world.storage), &new_id) };
@@ -99,11 +102,27 @@ impl World {
             own.order_sources(linked, now)?;
         }
         keys.into_iter().try_for_each(|(key, saved)| self.set_key(new_id(saved), key))?;
+        self.naturalise_merged(&map, states.into_iter().map(|(entry, _)| entry).collect());
         if self.observers.active {
             map.iter().for_each(|(_, entity)| self.notify_arrived(entity));
             self.settle();
         }
         Ok(map)
+    }
+
+    /// Fits the new entities into this world's states. `stack` is the save's.
+    fn naturalise_merged(&mut self, map: &EntityMap, stack: Vec<Entry>) {
+        let known = self.storage.components.infos().map(|info| info.index());
+        let mut former: Vec<_> = known.filter(|tag| self.states.is_state(*tag)).collect();
+        let mut covered = HashMap::new();
+        for Entry { tag, covered: saved } in stack {
+            former.extend((!former.contains(&tag)).then_some(tag));
+            covered.extend(saved.into_iter().map(|saved| (saved, tag)));
+        }
+        for (saved, entity) in map.iter() {
+            let cover = covered.get(&saved).map(|state| self.saved_cover(entity, *state));
+            self.naturalise(entity, &former, cover);
+        }
     }
 }
 

@@ -1,9 +1,10 @@
 //! Applying one batch of commands, with each entity's edits merged.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::CommandKind;
-use super::queue::{Command, Queue};
+use super::children::linked;
+use super::queue::{Command, Queue, Reach};
 use crate::bundle::{Leaf, Parts, Typed};
 use crate::entity::{Entity, Location, TableId};
 use crate::error::Error;
@@ -17,9 +18,11 @@ pub(super) struct Applier {
     pub(super) batch: Queue,
     /// For each command of the stretch, the next that edits the same entity; 0 if none.
     next: Vec<u32>,
-    /// The first edit of each entity in the latest stretch that has one. A stretch is the commands
-    /// between two closures.
+    /// The first edit of each entity in the latest stretch that has one. A stretch is a series of
+    /// commands within which edits are merged.
     first: HashMap<Entity, u32>,
+    /// The entities that the stretch gives children.
+    parents: HashSet<Entity>,
     /// Whether the stretch edits an entity that is not alive, and so may be one that it spawns.
     edits_staged: bool,
     parts: Parts,
@@ -28,24 +31,64 @@ pub(super) struct Applier {
 impl Applier {
     /// Applies the batch and empties it. It stops early if a closure replaces the world.
     ///
+    /// During a commit it returns false at the first closure that could not be undone, and leaves
+    /// the commands from there on in the batch.
+    ///
     /// # Safety
     /// The batch was staged on `world`.
-    pub(super) unsafe fn apply(&mut self, world: &mut World) {
+    pub(super) unsafe fn apply(&mut self, world: &mut World) -> bool {
         let identity = world.staging.identity;
         let mut start = 0;
         self.first.clear();
         while start < self.batch.commands.len() && world.staging.identity == identity {
-            let rest = &self.batch.commands[start..];
-            let closure = rest.iter().position(|command| matches!(command, Command::Call { .. }));
-            let end = start + closure.unwrap_or(rest.len());
+            let end = self.stretch_end(world, start);
             self.link(world, start, end);
-            for position in start..end + usize::from(closure.is_some()) {
+            for position in start..self.batch.commands.len().min(end + 1) {
+                if position == end && self.must_wait(world, position) {
+                    return false;
+                }
                 // SAFETY: the world is still the one that the batch was staged on.
                 unsafe { self.apply_one(world, position) };
             }
             start = end + 1;
         }
         self.batch.clear();
+        true
+    }
+
+    fn must_wait(&self, world: &World, position: usize) -> bool {
+        world.journal.recording
+            && matches!(
+                self.batch.commands[position],
+                Command::Call { reach: Reach::Unlimited, .. }
+            )
+    }
+
+    /// The first command from `start` on that must find all earlier ones applied, and no later one.
+    fn stretch_end(&mut self, world: &World, start: usize) -> usize {
+        let (Queue { commands, arena }, parents) = (&self.batch, &mut self.parents);
+        parents.clear();
+        // Most stretches have no despawn after a child, so parents are listed only on demand.
+        let (mut unlisted, mut has_children) = (start, false);
+        for (position, command) in commands.iter().enumerate().skip(start) {
+            match command {
+                Command::Call { .. } | Command::Clone { .. } => return position,
+                Command::Spawn(run) => has_children |= run.kind.has_parent,
+                Command::Despawn { entity } if has_children => {
+                    for earlier in &commands[std::mem::replace(&mut unlisted, position)..position] {
+                        if let Command::Spawn(run) = earlier {
+                            parents.extend(run.parents(arena));
+                        }
+                    }
+                    // Its cascade may take one of the children with it.
+                    if parents.contains(entity) || world.cascades_at(*entity, Side::Target) {
+                        return position;
+                    }
+                }
+                _ => {}
+            }
+        }
+        commands.len()
     }
 
     /// Chains together the edits of each entity in the stretch `start..end`.
@@ -92,7 +135,13 @@ impl Applier {
                 }
                 (_, Some(Ok(at))) => self.edit(world, position, at),
                 (Command::Spawn(_), _) => self.spawn_run(world, position),
-                (&Command::Call { kind, offset }, _) => {
+                (&Command::Clone { original, copy, state }, _) => {
+                    self.take(position);
+                    if let Err(error) = world.clone_staged(original, copy, state) {
+                        world.staging.report.push(CommandKind::Other, error);
+                    }
+                }
+                (&Command::Call { kind, offset, .. }, _) => {
                     self.take(position);
                     if let Err(error) = (kind.call)(self.batch.arena.at(offset), world) {
                         world.staging.report.push(CommandKind::Other, error);
@@ -147,11 +196,12 @@ impl Applier {
         // SAFETY: the entity is at `at`, and every edge is planned for its table and its values.
         unsafe {
             match (&self.batch.commands[position], self.after(position)) {
+                // A transaction's log cannot take over a value that the bundle itself supersedes.
                 (&Command::Insert { kind, offset, .. }, None)
-                    if let Some(direct) = &kind.direct =>
+                    if let Some(insert) = kind.insert.filter(|_| !world.journal.recording) =>
                 {
                     self.take(position);
-                    (direct.insert)(world, at, self.batch.arena.at(offset));
+                    insert(world, at, self.batch.arena.at(offset));
                 }
                 (&Command::Remove { kind, .. }, None) => {
                     self.take(position);
@@ -218,7 +268,7 @@ impl Applier {
             let edited = |id: *mut Entity| self.first.contains_key(unsafe { &*id });
             let plain_run = world.states.fate(run.state) == Fate::Plain
                 && run.recipe.as_ref().is_none_or(|recipe| recipe.tree.is_none());
-            let direct = run.kind.direct.as_ref().filter(|_| plain_run);
+            let direct = run.kind.spawn.filter(|_| plain_run);
             let unedited = match direct.is_some() && self.edits_staged {
                 true => run.ids(arena).position(edited).unwrap_or(run.len()),
                 false => run.len(),
@@ -226,7 +276,7 @@ impl Applier {
             // SAFETY: the records are of the run's kind, with ids that this world reserved.
             unsafe {
                 match direct {
-                    Some(direct) if unedited > 0 => (direct.spawn)(world, arena, run, unedited),
+                    Some(spawn) if unedited > 0 => spawn(world, arena, run, unedited),
                     _ => self.spawn_merged(world, position),
                 }
             }
@@ -238,6 +288,7 @@ impl Applier {
     unsafe fn spawn_merged(&mut self, world: &mut World, position: usize) {
         let Command::Spawn(run) = &mut self.batch.commands[position] else { return };
         let (storage, mut parts) = (&mut world.storage, std::mem::take(&mut self.parts));
+        let parent = run.parents(&self.batch.arena).next();
         let record = run.pop(&self.batch.arena);
         // SAFETY: the record is of the run's kind, and has left the run.
         let entity = unsafe {
@@ -254,6 +305,11 @@ impl Applier {
         let first =
             self.first.get(&entity).filter(|_| self.edits_staged).map(|first| *first as usize);
         let edits = self.chain(first).find(|edit| *edit > position);
+        if fate != Fate::Ended && parent.is_some_and(|parent| !world.admit_child(entity, parent)) {
+            parts.clear();
+            self.parts = parts;
+            return;
+        }
         let despawn = self.skip_to_despawn(edits);
         let mut edit = |world: &mut World, parts: &mut Parts| {
             self.merge(world, parts, edits, None);
@@ -275,7 +331,7 @@ impl Applier {
             edit(world, &mut parts);
             let edge = world.edges.find(&mut world.storage, TableId::EMPTY, parts.signature());
             // SAFETY: the edge was planned for these values, and the id is reserved for them.
-            unsafe { world.place(edge, |_| entity, parts.source()) };
+            unsafe { world.place(edge, linked(entity, parent), parts.source()) };
         }
         parts.clear();
         self.parts = parts;

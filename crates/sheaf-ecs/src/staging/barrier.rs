@@ -91,6 +91,12 @@ impl Staging {
         !(self.commands.get_mut().is_empty() && self.reactions.get_mut().is_empty())
     }
 
+    /// How many commands the next report lists so far.
+    #[inline]
+    pub(crate) fn skipped(&self) -> usize {
+        self.report.skipped().len()
+    }
+
     pub(crate) fn is_applying(&self) -> bool {
         self.wave() > 0
     }
@@ -183,8 +189,10 @@ impl World {
         self.staging.deferred.get_or_insert(error);
     }
 
-    /// Takes the observers' commands away, to be dropped, and uses up their ids.
-    pub(crate) fn abandon_reactions(&mut self) -> impl Sized + use<> {
+    /// Takes the observers' commands away, to be dropped, and uses up their ids. The report keeps
+    /// its `skipped` first entries.
+    pub(crate) fn abandon_reactions(&mut self, skipped: usize) -> impl Sized + use<> {
+        self.staging.report.truncate(skipped);
         self.abandon(Source::Reactions)
     }
 
@@ -218,7 +226,9 @@ impl World {
                 barrier.world.give_up(sources);
                 break;
             }
-            sources.iter().for_each(|source| barrier.apply(*source));
+            if !sources.iter().all(|source| barrier.apply(*source)) {
+                break;
+            }
         }
     }
 
@@ -248,18 +258,20 @@ impl<'w> Barrier<'w> {
         Self { world, identity, waves, own_waves: 0, applier, source: None }
     }
 
-    fn apply(&mut self, source: Source) {
+    /// Returns false if the rest of the commands must wait for a commit to end.
+    fn apply(&mut self, source: Source) -> bool {
         if self.world.staging.identity != self.identity
             || self.world.staging.queue(source).is_empty()
         {
-            return;
+            return true;
         }
         let applier = self.applier.get_or_insert_default();
         std::mem::swap(&mut applier.batch, self.world.staging.queue(source));
         self.source = Some(source);
         // SAFETY: the batch was staged on this world, and leaves it only to come back below.
-        unsafe { applier.apply(self.world) };
+        let finished = unsafe { applier.apply(self.world) };
         self.return_batch();
+        finished
     }
 
     /// What is left of the batch goes before anything staged since. The queue gets its own memory

@@ -70,7 +70,7 @@ impl Commands<'_> {
     ) -> Result<()> {
         self.world.component_info(component)?.kind.data()?;
         let (entity, path, value) = (entity.into(), path.to_owned(), value.into());
-        self.queue(move |world| world.set_value(entity, component, &path, value));
+        self.queue_undoable(move |world| world.set_value(entity, component, &path, value));
         Ok(())
     }
 }
@@ -82,12 +82,13 @@ struct Removals(Vec<ComponentIndex>);
 
 // SAFETY: the function is for `Defaults`.
 unsafe impl Staged for Defaults {
-    const KIND: &'static BundleKind = &kind::<Self>(collect_defaults, None);
+    const KIND: &'static BundleKind = &kind::<Self>(collect_defaults);
 }
 
 // SAFETY: the function is for `Removals`.
 unsafe impl Staged for Removals {
-    const KIND: &'static BundleKind = &kind::<Self>(collect_removals, None).removing();
+    const KIND: &'static BundleKind =
+        &BundleKind { removes: true, ..kind::<Self>(collect_removals) };
 }
 
 unsafe fn collect_defaults(staged: *mut u8, parts: &mut Parts, _: &mut Storage, _: bool) {

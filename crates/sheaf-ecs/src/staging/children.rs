@@ -1,10 +1,11 @@
 //! Staging the spawn of a child, which is linked before its observers run.
 
-use super::Commands;
+use super::kind::{BundleKind, Record, Staged, kind};
+use super::queue::SpawnRun;
+use super::{CommandKind, Commands};
 use crate::bundle::{Bundle, Parts, Typed};
-use crate::entity::{Entity, TableId};
-use crate::error::Result;
-use crate::state::{Birthplace, Fate};
+use crate::entity::Entity;
+use crate::memory::Arena;
 use crate::storage::Storage;
 use crate::world::World;
 
@@ -14,69 +15,62 @@ impl Commands<'_> {
     /// id never comes alive.
     #[inline]
     pub fn spawn_child<B: Bundle>(&mut self, parent: impl Into<Entity>, bundle: B) -> Entity {
-        let (parent, state) = (parent.into(), self.world.states.birthplace());
-        let child = self.world.storage.entities.reserve();
-        // SAFETY: a queue is applied only to the world that reserved its ids, and at most once.
-        self.queue(move |world| unsafe { world.place_child(child, parent, bundle, state) });
-        child
+        self.stage_spawn(Child { parent: parent.into(), bundle }, None)
+    }
+}
+
+#[repr(C)]
+pub(super) struct Child<B> {
+    pub(super) parent: Entity,
+    pub(super) bundle: B,
+}
+
+// SAFETY: every function is for `Child<B>`, which starts with the parent.
+unsafe impl<B: Bundle> Staged for Child<B> {
+    const KIND: &'static BundleKind =
+        &BundleKind { has_parent: true, spawn: Some(spawn::<B>), ..kind::<Self>(collect::<B>) };
+}
+
+unsafe fn collect<B: Bundle>(child: *mut u8, parts: &mut Parts, storage: &mut Storage, _: bool) {
+    // SAFETY: the caller gives up the `Child<B>` there.
+    parts.add(storage, unsafe { child.cast::<Child<B>>().read() }.bundle, true);
+}
+
+/// The run has at least `count` records of `Child<B>`, with ids that `world` reserved.
+unsafe fn spawn<B: Bundle>(world: &mut World, arena: &Arena, run: &mut SpawnRun, count: usize) {
+    for _ in 0..count {
+        // SAFETY: the record leaves the run before it is read, so nothing else drops it.
+        let Record { entity, bundle: Child { parent, bundle } } =
+            unsafe { run.pop(arena).cast::<Record<Child<B>>>().read() };
+        if world.admit_child(entity, parent) {
+            let edge = world.edges.spawn(&mut world.storage, &bundle, run.state.tag);
+            // SAFETY: the edge was planned for this bundle, and the id is reserved for it.
+            unsafe { world.place(edge, linked(entity, Some(parent)), Typed(bundle)) };
+        }
     }
 }
 
 impl World {
-    /// Brings `child` to life, or else uses its id up.
-    ///
-    /// # Safety
-    /// `child` is reserved in this world, for this call alone.
-    unsafe fn place_child<B: Bundle>(
-        &mut self,
-        child: Entity,
-        parent: Entity,
-        bundle: B,
-        state: Birthplace,
-    ) -> Result<()> {
-        if self.states.fate(state) == Fate::Plain && self.contains(parent) {
+    /// Whether `parent` is alive. If not, this reports it and uses up the reserved id `child`.
+    #[inline]
+    pub(super) fn admit_child(&mut self, child: Entity, parent: Entity) -> bool {
+        let Err(error) = self.locate(parent) else {
             self.connected = true;
-            let edge = self.edges.spawn(&mut self.storage, &bundle, state.tag);
-            // SAFETY: the edge was planned for this bundle, and the id is reserved for it.
-            unsafe { self.place(edge, linked(child, parent), Typed(bundle)) };
-            return Ok(());
-        }
-        let mut parts = Parts::default();
-        parts.add(&mut self.storage, bundle, true);
-        // SAFETY: the caller's promise.
-        unsafe { self.place_child_from_parts(child, parent, parts, state) }
-    }
-
-    /// As [`place_child`](Self::place_child), whatever has become of the parent and the state.
-    #[cold]
-    unsafe fn place_child_from_parts(
-        &mut self,
-        child: Entity,
-        parent: Entity,
-        mut parts: Parts,
-        state: Birthplace,
-    ) -> Result<()> {
-        let joins = parts.step.add_state(&mut self.storage, state.tag);
-        let ended = joins && self.states.fate(state) == Fate::Ended;
-        if ended || !self.contains(parent) {
-            self.storage.entities.release(child, self.storage.clock.now().stamp);
-            return if ended { Ok(()) } else { self.locate(parent).map(drop) };
-        }
-        self.connected = true;
-        parts.end_step(&mut self.storage, None);
-        self.cover_staged(state, child, &mut parts);
-        let edge = self.edges.find(&mut self.storage, TableId::EMPTY, parts.signature());
-        // SAFETY: the edge was planned for these values, and the id is reserved for them.
-        unsafe { self.place(edge, linked(child, parent), parts.source()) };
-        Ok(())
+            return true;
+        };
+        self.storage.entities.release(child, self.storage.clock.now().stamp);
+        self.staging.report.push(CommandKind::Other, error);
+        false
     }
 }
 
-/// Gives the child's id, once it has linked it.
+/// Gives the id, once it has linked it to any parent.
 #[inline]
-fn linked(child: Entity, parent: Entity) -> impl FnOnce(&mut Storage) -> Entity {
+pub(super) fn linked(child: Entity, parent: Option<Entity>) -> impl FnOnce(&mut Storage) -> Entity {
     move |storage| {
-        storage.link_new_child(child, parent);
+        if let Some(parent) = parent {
+            storage.link_new_child(child, parent);
+        }
         child
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::kind::Staged;
-use super::queue::Queue;
+use super::queue::{Queue, Reach};
 use crate::bundle::{Bundle, DynamicBundle, Typed};
 use crate::entity::Entity;
 use crate::error::Result;
@@ -91,10 +91,20 @@ impl<'w> Commands<'w> {
     }
 
     #[inline(always)]
-    fn stage_spawn(&mut self, bundle: impl Staged, recipe: Option<&Arc<Recipe>>) -> Entity {
+    pub(super) fn stage_spawn(
+        &mut self,
+        bundle: impl Staged,
+        recipe: Option<&Arc<Recipe>>,
+    ) -> Entity {
         let entity = self.world.storage.entities.reserve();
         self.queue.spawn(entity, bundle, recipe, self.world.states.birthplace());
         entity
+    }
+
+    /// Stages [`World::spawn_at`]. The id is claimed at the barrier, whose report lists a failure,
+    /// and the entity belongs to the state that is on top then.
+    pub fn spawn_at<B: Bundle>(&mut self, entity: Entity, bundle: B) {
+        self.queue_undoable(move |world| world.spawn_at(entity, bundle));
     }
 
     /// Stages [`World::insert`].
@@ -111,7 +121,7 @@ impl<'w> Commands<'w> {
     /// Stages [`World::try_add`]. A failure is listed in the barrier's report.
     pub fn try_add<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) {
         let entity = entity.into();
-        self.queue(move |world| world.try_add(entity, bundle));
+        self.queue_undoable(move |world| world.try_add(entity, bundle));
     }
 
     /// Stages [`World::remove`].
@@ -126,22 +136,43 @@ impl<'w> Commands<'w> {
         self.queue.despawn(entity.into());
     }
 
+    /// Stages [`World::clear`]. The entities of later commands are spawned after it.
+    pub fn clear(&mut self) {
+        self.queue_undoable(World::clear);
+    }
+
+    /// Stages [`World::send_event`]. Readers get the event after the barrier.
+    pub fn send_event<E: Send + Sync + 'static>(&mut self, event: E) {
+        self.queue_undoable(move |world| world.send_event(event));
+    }
+
     /// Stages [`World::insert_resource`].
     pub fn insert_resource<R: Resource>(&mut self, resource: R) {
-        self.queue(move |world| world.set_resource(Some(resource)));
+        self.queue_undoable(move |world| world.set_resource(Some(resource)));
     }
 
     /// Stages [`World::remove_resource`].
     pub fn remove_resource<R: Resource>(&mut self) {
-        self.queue(|world| world.set_resource::<R>(None));
+        self.queue_undoable(|world| world.set_resource::<R>(None));
     }
 
     /// Stages a closure, which sees the effect of every earlier command and of no later one.
     ///
-    /// It returns `()` or a `Result`; an error is listed in the barrier's report.
+    /// It returns `()` or a `Result`; an error is listed in the barrier's report. If an observer
+    /// stages it during a [commit](crate::Transaction::commit), it waits until that has succeeded.
     #[inline]
     pub fn queue<R: Outcome>(&mut self, command: impl FnOnce(&mut World) -> R + Send + 'static) {
-        self.queue.call(move |world| command(world).into_result());
+        self.queue.call(Reach::Unlimited, move |world| command(world).into_result());
+    }
+
+    /// As [`queue`](Self::queue), for a closure that lends the world to no user code and changes
+    /// only what an open transaction logs.
+    #[inline]
+    pub(crate) fn queue_undoable<R: Outcome>(
+        &mut self,
+        command: impl FnOnce(&mut World) -> R + Send + 'static,
+    ) {
+        self.queue.call(Reach::Undoable, move |world| command(world).into_result());
     }
 
     /// Borrows the commands for a shorter time, to pass them on by value.

@@ -21,9 +21,10 @@ pub(super) struct Record<B> {
 }
 
 /// The functions for one type of bundle. Each that takes a bundle's address moves it out first.
+#[allow(clippy::type_complexity)]
 pub(super) struct BundleKind {
     /// Never read: it keeps two types from sharing the address of one kind.
-    _type: TypeId,
+    pub(super) _type: TypeId,
     pub(super) record_size: usize,
     /// Where the bundle lies in a [`Record`].
     pub(super) bundle_offset: usize,
@@ -32,15 +33,12 @@ pub(super) struct BundleKind {
     pub(super) collect: unsafe fn(*mut u8, &mut Parts, &mut Storage, bool),
     /// Whether it stands for a removal, and is reported as one.
     pub(super) removes: bool,
-    /// `None` if the bundle always goes through `collect`.
-    pub(super) direct: Option<Direct>,
-}
-
-/// Copies bundles from the queue straight into their columns.
-pub(super) struct Direct {
-    /// Spawns that many records from the front of the run.
-    pub(super) spawn: unsafe fn(&mut World, &Arena, &mut SpawnRun, usize),
-    pub(super) insert: unsafe fn(&mut World, (Entity, Location), *mut u8),
+    /// Whether it starts with the entity that a spawn of it is the child of.
+    pub(super) has_parent: bool,
+    /// These two copy bundles from the queue straight into their columns. Without them, a bundle
+    /// goes through `collect`. This one spawns so many records from the front of the run.
+    pub(super) spawn: Option<unsafe fn(&mut World, &Arena, &mut SpawnRun, usize)>,
+    pub(super) insert: Option<unsafe fn(&mut World, (Entity, Location), *mut u8)>,
 }
 
 /// A value that a queue can spawn or insert.
@@ -51,15 +49,8 @@ pub(super) unsafe trait Staged: Send + Sized + 'static {
     const KIND: &'static BundleKind;
 }
 
-impl BundleKind {
-    pub(super) const fn removing(self) -> Self {
-        Self { removes: true, ..self }
-    }
-}
-
 pub(super) const fn kind<B: 'static>(
     collect: unsafe fn(*mut u8, &mut Parts, &mut Storage, bool),
-    direct: Option<Direct>,
 ) -> BundleKind {
     BundleKind {
         _type: TypeId::of::<B>(),
@@ -68,19 +59,24 @@ pub(super) const fn kind<B: 'static>(
         drop: drop_fn::<B>(),
         collect,
         removes: false,
-        direct,
+        has_parent: false,
+        spawn: None,
+        insert: None,
     }
 }
 
 // SAFETY: every function is for `Typed<B>`.
 unsafe impl<B: Bundle> Staged for Typed<B> {
-    const KIND: &'static BundleKind =
-        &kind::<Self>(collect::<B>, Some(Direct { spawn: spawn::<B>, insert: insert::<B> }));
+    const KIND: &'static BundleKind = &BundleKind {
+        spawn: Some(spawn::<B>),
+        insert: Some(insert::<B>),
+        ..kind::<Self>(collect::<B>)
+    };
 }
 
 // SAFETY: the function is for `DynamicBundle`.
 unsafe impl Staged for DynamicBundle {
-    const KIND: &'static BundleKind = &kind::<Self>(collect_dynamic, None);
+    const KIND: &'static BundleKind = &kind::<Self>(collect_dynamic);
 }
 
 unsafe fn collect<B: Bundle>(

@@ -6,6 +6,7 @@ mod apply;
 mod barrier;
 #[allow(unsafe_code)]
 mod by_id;
+mod by_name;
 #[allow(unsafe_code)]
 mod children;
 #[allow(unsafe_code)]
@@ -13,7 +14,6 @@ mod commands;
 #[allow(unsafe_code)]
 mod kind;
 mod parallel;
-#[allow(unsafe_code)]
 mod prefabs;
 #[allow(unsafe_code)]
 mod queue;

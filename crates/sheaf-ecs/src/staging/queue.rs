@@ -23,10 +23,37 @@ pub(super) struct Queue {
 pub(super) enum Command {
     Done,
     Spawn(SpawnRun),
-    Insert { entity: Entity, kind: &'static BundleKind, offset: usize },
-    Remove { entity: Entity, kind: &'static EdgeKey },
-    Despawn { entity: Entity },
-    Call { kind: &'static ClosureKind, offset: usize },
+    Insert {
+        entity: Entity,
+        kind: &'static BundleKind,
+        offset: usize,
+    },
+    Remove {
+        entity: Entity,
+        kind: &'static EdgeKey,
+    },
+    Despawn {
+        entity: Entity,
+    },
+    /// `copy` is reserved for this command alone, as the id of a spawn is.
+    Clone {
+        original: Entity,
+        copy: Entity,
+        state: Birthplace,
+    },
+    Call {
+        kind: &'static ClosureKind,
+        offset: usize,
+        reach: Reach,
+    },
+}
+
+/// What a closure may do to the world.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    /// Only what an open transaction logs.
+    Undoable,
+    Unlimited,
 }
 
 /// Consecutive spawns that are alike. Their [`Record`]s lie evenly spaced.
@@ -56,6 +83,13 @@ impl SpawnRun {
     pub(super) fn ids(&self, arena: &Arena) -> impl Iterator<Item = *mut Entity> + use<> {
         let (first, size) = (arena.at(self.offset), self.kind.record_size);
         (0..self.len).map(move |index| first.wrapping_add(index * size).cast())
+    }
+
+    /// The parent in each record, if the run is of children.
+    pub(super) fn parents<'a>(&'a self, arena: &'a Arena) -> impl Iterator<Item = Entity> {
+        let records = self.ids(arena).take(if self.kind.has_parent { self.len } else { 0 });
+        // SAFETY: the bundle of such a record starts with an entity.
+        records.map(|record| unsafe { record.byte_add(self.kind.bundle_offset).read() })
     }
 }
 
@@ -130,10 +164,11 @@ impl Queue {
     #[inline]
     pub(super) fn call<F: FnOnce(&mut World) -> Result<()> + Send + 'static>(
         &mut self,
+        reach: Reach,
         closure: F,
     ) {
         let offset = self.store(closure);
-        self.commands.push(Command::Call { kind: ClosureKind::of::<F>(), offset });
+        self.commands.push(Command::Call { kind: ClosureKind::of::<F>(), offset, reach });
     }
 
     /// Moves the commands of `later` to the end of this queue.
@@ -154,12 +189,16 @@ impl Queue {
         }));
     }
 
-    /// Replaces the id of each staged spawn, in order.
+    /// Replaces the id of each staged spawn and clone, in order.
     pub(super) fn map_spawned(&mut self, mut replace: impl FnMut(Entity) -> Entity) {
-        for command in &self.commands {
-            if let Command::Spawn(run) = command {
-                // SAFETY: each of the run's records starts with an entity.
-                run.ids(&self.arena).for_each(|id| unsafe { *id = replace(*id) });
+        for command in &mut self.commands {
+            match command {
+                Command::Spawn(run) => {
+                    // SAFETY: each of the run's records starts with an entity.
+                    run.ids(&self.arena).for_each(|id| unsafe { *id = replace(*id) });
+                }
+                Command::Clone { copy, .. } => *copy = replace(*copy),
+                _ => {}
             }
         }
     }
@@ -172,7 +211,7 @@ impl Queue {
                 (offset + kind.bundle_offset, *len, kind.record_size, kind.drop)
             }
             Command::Insert { kind, offset, .. } => (*offset, 1, 0, kind.drop),
-            Command::Call { kind, offset } => (*offset, 1, 0, kind.drop),
+            Command::Call { kind, offset, .. } => (*offset, 1, 0, kind.drop),
             _ => (0, 0, 0, None),
         };
         let command = std::mem::replace(&mut self.commands[position], Command::Done);

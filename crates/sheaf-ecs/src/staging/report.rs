@@ -36,6 +36,11 @@ impl Report {
         self.skipped.push(Skipped { command, error });
     }
 
+    /// Forgets all but the first `len`, as if the others had not been staged.
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.skipped.truncate(len);
+    }
+
     pub(super) fn limit(&mut self, len: usize) {
         self.unlisted += self.skipped.len().saturating_sub(len);
         self.skipped.truncate(len);

@@ -1,4 +1,4 @@
-//! Spawning through either a world or its commands.
+//! Spawning through a world, its commands or a transaction.
 
 use std::sync::Arc;
 
@@ -9,31 +9,54 @@ use crate::entity::Entity;
 use crate::recipe::Recipe;
 use crate::world::World;
 
-/// A [`World`], which spawns at once, or [`Commands`], which spawn at the barrier.
+/// A [`World`] or a [`Transaction`](crate::Transaction), which spawn at once, or [`Commands`], which
+/// spawn at the barrier.
 pub trait Spawner: Sealed {
     /// See [`World::spawn`] and [`Commands::spawn`].
     fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity;
 
     #[doc(hidden)]
     fn spawn_from<B: Bundle>(&mut self, recipe: &Arc<Recipe>, arguments: B) -> Entity;
+
+    /// Gives [`Entity::DANGLING`] if the parent is known to be dead.
+    #[doc(hidden)]
+    fn spawn_under<B: Bundle>(&mut self, parent: Entity, bundle: B) -> Entity;
 }
 
-macro_rules! spawner {
-    ($($target:ty),*) => {$(
-        impl Sealed for $target {}
+impl Sealed for World {}
 
-        impl Spawner for $target {
-            #[inline]
-            fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-                <$target>::spawn(self, bundle)
-            }
+impl Spawner for World {
+    #[inline]
+    fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        World::spawn(self, bundle)
+    }
 
-            #[inline]
-            fn spawn_from<B: Bundle>(&mut self, recipe: &Arc<Recipe>, arguments: B) -> Entity {
-                self.spawn_recipe(recipe, arguments)
-            }
-        }
-    )*};
+    #[inline]
+    fn spawn_from<B: Bundle>(&mut self, recipe: &Arc<Recipe>, arguments: B) -> Entity {
+        self.spawn_recipe(recipe, arguments)
+    }
+
+    #[inline]
+    fn spawn_under<B: Bundle>(&mut self, parent: Entity, bundle: B) -> Entity {
+        self.spawn_child(parent, bundle).unwrap_or(Entity::DANGLING)
+    }
 }
 
-spawner!(World, Commands<'_>);
+impl Sealed for Commands<'_> {}
+
+impl Spawner for Commands<'_> {
+    #[inline]
+    fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        Commands::spawn(self, bundle)
+    }
+
+    #[inline]
+    fn spawn_from<B: Bundle>(&mut self, recipe: &Arc<Recipe>, arguments: B) -> Entity {
+        self.spawn_recipe(recipe, arguments)
+    }
+
+    #[inline]
+    fn spawn_under<B: Bundle>(&mut self, parent: Entity, bundle: B) -> Entity {
+        self.spawn_child(parent, bundle)
+    }
+}

@@ -1,5 +1,7 @@
 //! The stack of states, and what becomes of each state's entities.
 
+#[allow(unsafe_code)]
+mod arrivals;
 mod definition;
 mod history;
 mod transitions;

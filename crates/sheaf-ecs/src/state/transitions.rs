@@ -116,7 +116,7 @@ impl World {
         }
     }
 
-    fn while_covered(&self, tag: ComponentIndex) -> WhileCovered {
+    pub(super) fn while_covered(&self, tag: ComponentIndex) -> WhileCovered {
         self.states.definitions.get(&tag).map_or(WhileCovered::Run, |state| state.while_covered)
     }
 
@@ -127,7 +127,7 @@ impl World {
     }
 
     /// What the entities of the state get while it is covered.
-    fn cover_of(&self, tag: ComponentIndex) -> Option<&'static Descriptor> {
+    pub(super) fn cover_of(&self, tag: ComponentIndex) -> Option<&'static Descriptor> {
         match self.while_covered(tag) {
             WhileCovered::Run => None,
             WhileCovered::Pause => Some(Descriptor::of::<Paused>()),

@@ -12,6 +12,7 @@ use crate::component::ComponentIndex;
 use crate::entity::{Entity, Location};
 use crate::error::Result;
 use crate::memory::{FirstPanic, Tick, Values};
+use crate::observer::Trigger;
 use crate::relation::{CutLink, RelationKey, Side};
 use crate::resource::Boxed;
 use crate::world::World;
@@ -28,14 +29,23 @@ pub(crate) struct Journal {
     released: bool,
     /// Whether earlier reactions were set aside, so that all staged ones are the transaction's own.
     reactions_aside: bool,
+    /// How many commands had been skipped when it began.
+    skipped: usize,
     pub(super) entries: Vec<Entry>,
     /// The values that [`Entry::Wrote`] refers to.
     pub(super) written: Values,
     /// The first few things that were copied, and then the others.
     copied: (Vec<Copied>, HashSet<Copied>),
     pub(super) edit: Option<Edit>,
-    /// That of the transaction during whose commit this one began.
-    outer: Option<Box<Journal>>,
+    /// Kept apart from `entries`, since a commit does not undo and redo these.
+    sent: Vec<Sent>,
+}
+
+/// An item at the end of one of the logs that systems read. None runs while a transaction is open.
+pub(crate) enum Sent {
+    /// The position of its queue.
+    Event(usize),
+    Removal(ComponentIndex),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -52,6 +62,12 @@ pub(crate) enum Entry {
         component: ComponentIndex,
         value: usize,
         changed: Tick,
+    },
+    /// A write by `set_value`, which observers hear of. `old` is as in `Wrote`, if it was copied.
+    Set {
+        entity: Entity,
+        component: ComponentIndex,
+        old: Option<(usize, Tick)>,
     },
     Spawned(Entity),
     Edited {
@@ -104,17 +120,28 @@ impl Journal {
     pub(crate) fn push(&mut self, entry: Entry) {
         self.entries.push(entry);
     }
+
+    /// Forgets the latest entry, whose change was not made after all.
+    pub(crate) fn pop(&mut self) {
+        self.entries.pop();
+    }
+
+    /// Has a rollback take the item back, if a transaction is open.
+    #[inline]
+    pub(crate) fn note_sent(&mut self, item: Sent) {
+        if self.recording {
+            self.sent.push(item);
+        }
+    }
 }
 
 impl World {
     #[inline]
     pub(super) fn open_journal(&mut self) {
-        if self.journal.recording {
-            self.journal.outer = Some(Box::new(std::mem::take(&mut self.journal)));
-        }
         let journal = &mut self.journal;
         (journal.parked, journal.recording, journal.muted, journal.released) =
             (true, true, true, false);
+        journal.skipped = self.staging.skipped();
         journal.reactions_aside = !self.staging.is_idle();
         if journal.reactions_aside {
             self.staging.set_reactions_aside();
@@ -131,11 +158,12 @@ impl World {
             self.staging.bring_reactions_back();
         }
         journal.copied.0.clear();
+        journal.sent.clear();
         // An edit is left over if a factory panicked in it.
         journal.edit = None;
+        self.observers.active = self.observers.is_listening();
         let only_writes = journal.entries.iter().all(|entry| matches!(entry, Entry::Wrote { .. }));
-        if only_writes && journal.outer.is_none() && journal.copied.1.is_empty() {
-            self.observers.active = self.observers.is_listening();
+        if only_writes && journal.copied.1.is_empty() {
             journal.entries.clear();
             journal.written.clear();
         } else {
@@ -144,9 +172,7 @@ impl World {
     }
 
     fn close_large_journal(&mut self) {
-        let outer = self.journal.outer.take().map(|outer| *outer).unwrap_or_default();
-        let Journal { entries, mut written, .. } = std::mem::replace(&mut self.journal, outer);
-        self.observers.active = self.observers.is_listening() || self.journal.recording;
+        let Journal { entries, mut written, .. } = std::mem::take(&mut self.journal);
         let mut panic = FirstPanic::default();
         entries.into_iter().for_each(|entry| panic.catch(|| drop(entry)));
         panic.catch(|| written.clear());
@@ -169,7 +195,10 @@ impl World {
             self.revert(entry, false);
         }
         self.release_despawned();
-        let abandoned = self.abandon_reactions();
+        while let Some(item) = self.journal.sent.pop() {
+            self.logs.retract(item, &mut self.journal.written);
+        }
+        let abandoned = self.abandon_reactions(self.journal.skipped);
         self.close_journal();
         drop(abandoned);
     }
@@ -222,12 +251,14 @@ impl World {
 
     /// Reverts a change, and logs doing so. Writes to unversioned components are reverted only if
     /// `wholly`. Returns the entity that came back to life, if one did.
-    ///
-    /// User code at a commit may have done what is not logged, so no entry is taken on trust.
     fn revert(&mut self, entry: Entry, wholly: bool) -> Option<(crate::bundle::EdgeId, Entity)> {
         match entry {
             Entry::Wrote { entity, component, value, changed } => {
-                self.swap_written(entity, component, value, changed)
+                let changed = self.swap_written(entity, component, value, changed);
+                self.journal.push(Entry::Wrote { entity, component, value, changed });
+            }
+            Entry::Set { entity, component, old } => {
+                self.revert_set(entity, component, old, wholly)
             }
             Entry::Spawned(entity) => self.end_recorded(&[entity]),
             Entry::Edited { entity, from, old, added } => {
@@ -243,6 +274,22 @@ impl World {
         None
     }
 
+    fn revert_set(
+        &mut self,
+        entity: Entity,
+        component: ComponentIndex,
+        mut old: Option<(usize, Tick)>,
+        wholly: bool,
+    ) {
+        self.notify_one(entity, component, Trigger::Replace);
+        let is_versioned = self.storage.components.info(component).is_versioned();
+        if let Some((value, changed)) = old.as_mut().filter(|_| wholly || is_versioned) {
+            *changed = self.swap_written(entity, component, *value, *changed);
+        }
+        self.journal.push(Entry::Set { entity, component, old });
+        self.notify_one(entity, component, Trigger::Set);
+    }
+
     /// Despawns a cascade of live entities while a transaction is open.
     pub(crate) fn despawn_recorded(&mut self, doomed: &[Entity]) {
         self.announce_doomed(doomed.to_vec());
@@ -251,7 +298,7 @@ impl World {
 
     fn announce_doomed(&mut self, doomed: Vec<Entity>) {
         if !self.journal.muted {
-            doomed.iter().for_each(|entity| self.notify_despawning(*entity));
+            self.notify_despawning(&doomed);
         }
         self.journal.push(Entry::Doomed(doomed));
     }
@@ -296,10 +343,13 @@ impl World {
         }
     }
 
-    /// Replaces a resource, which may be absent before or after, and logs what was there.
+    /// Replaces a resource, which may be absent before or after. An open transaction keeps what
+    /// was there.
     pub(crate) fn swap_resource(&mut self, position: usize, value: Option<Boxed>) {
         let old = self.resources.replace_at(position, value, self.storage.clock.now().stamp);
-        self.journal.push(Entry::Resource { position, old });
+        if self.journal.recording {
+            self.journal.push(Entry::Resource { position, old });
+        }
     }
 }
 

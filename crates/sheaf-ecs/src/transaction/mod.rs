@@ -1,5 +1,6 @@
 //! Transactions: changes that are kept or undone as a whole.
 
+mod copies;
 mod journal;
 #[allow(unsafe_code)]
 mod rows;
@@ -8,7 +9,7 @@ mod verbs;
 use std::fmt;
 use std::ops::Deref;
 
-pub(crate) use journal::{Entry, Journal};
+pub(crate) use journal::{Entry, Journal, Sent};
 
 use crate::error::Result;
 use crate::world::World;
@@ -61,6 +62,9 @@ impl<'w> Transaction<'w> {
     /// Observers run now, once for each change and in order, and see the world as it was then.
     /// Their commands are part of the transaction. If they panic or never stop, or if a store
     /// cannot write the result, the transaction is rolled back.
+    ///
+    /// A queued closure or a change of state cannot be undone. The first that an observer stages
+    /// therefore waits, with every command after it, until the commit has succeeded.
     #[inline]
     pub fn commit(mut self) -> Result<()> {
         self.world.journal.parked = false;
@@ -73,6 +77,7 @@ impl<'w> Transaction<'w> {
         }
         self.finished = true;
         self.world.close_journal();
+        self.world.settle();
         Ok(())
     }
 

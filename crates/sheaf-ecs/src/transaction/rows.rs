@@ -9,7 +9,7 @@ use crate::entity::{Entity, Location, TableId};
 use crate::error::{Error, Result};
 use crate::memory::{Tick, Values};
 use crate::observer::Effect;
-use crate::storage::Storage;
+use crate::storage::{Place, Storage};
 use crate::world::World;
 
 /// Some of an entity's components, as they were.
@@ -74,48 +74,64 @@ impl World {
         location: Location,
         component: ComponentIndex,
     ) -> Result<()> {
-        let (storage, journal) = (&self.storage, &mut self.journal);
-        let Some(place) = storage.place(entity, location, component) else { return Ok(()) };
-        let (info, copied) =
-            (storage.components.info(component), Copied::Component(entity, component));
-        if !info.is_versioned() || info.lanes.is_empty() || !journal.lacks(copied) {
-            return Ok(());
+        let Some(place) = self.storage.place(entity, location, component) else { return Ok(()) };
+        let copied = Copied::Component(entity, component);
+        if self.storage.components.info(component).is_versioned()
+            && self.journal.lacks(copied)
+            // SAFETY: the place is of the component.
+            && let Some((value, changed)) = unsafe { self.copy_value(place, component)? }
+        {
+            self.journal.push(Entry::Wrote { entity, component, value, changed });
+            self.journal.note_copied(copied);
         }
-        if !info.is_clone() {
-            return Err(Error::NotVersionable { name: info.type_name() });
-        }
-        // SAFETY: the place holds a value of the component, and the world is borrowed.
-        let [_, changed] = unsafe {
-            place.push_clone(info, &mut journal.written);
-            place.ticks(info)
-        };
-        journal.push(Entry::Wrote { entity, component, value: journal.written.len() - 1, changed });
-        journal.note_copied(copied);
         Ok(())
     }
 
-    /// Exchanges a component's value and tick with those that the log holds.
+    /// Has the log hold a clone, and gives its position and its tick. It fails for a versioned
+    /// component that is not `Clone`, and gives `None` for any other, or one without a value.
+    ///
+    /// # Safety
+    /// `place` holds a value of `component`.
+    #[inline]
+    pub(crate) unsafe fn copy_value(
+        &mut self,
+        place: Place,
+        component: ComponentIndex,
+    ) -> Result<Option<(usize, Tick)>> {
+        let (info, written) = (self.storage.components.info(component), &mut self.journal.written);
+        match (info.is_clone(), info.is_versioned()) {
+            _ if info.lanes.is_empty() => Ok(None),
+            (false, false) => Ok(None),
+            (false, true) => Err(Error::NotVersionable { name: info.type_name() }),
+            // SAFETY: the caller's promise, and the world is borrowed.
+            (true, _) => unsafe {
+                place.push_clone(info, written);
+                Ok(Some((written.len() - 1, place.ticks(info)[1])))
+            },
+        }
+    }
+
+    /// Exchanges a component's value with one that the log holds, and its tick with `changed`.
     pub(super) fn swap_written(
         &mut self,
         entity: Entity,
         component: ComponentIndex,
         value: usize,
         changed: Tick,
-    ) {
+    ) -> Tick {
         let (now, storage) = (self.storage.clock.now().stamp, &self.storage);
         let location = storage.entities.find(entity);
         let Some(place) = location.and_then(|at| storage.place(entity, at, component)) else {
-            return;
+            return changed;
         };
         let info = storage.components.info(component);
         // SAFETY: both are values of the component, and the world is borrowed mutably.
-        let [_, current] = unsafe {
+        unsafe {
             place.swap(info, self.journal.written.at(value), now);
-            let ticks @ [added, _] = place.ticks(info);
+            let [added, current] = place.ticks(info);
             place.set_ticks(info, [added, changed], now);
-            ticks
-        };
-        self.journal.push(Entry::Wrote { entity, component, value, changed: current });
+            current
+        }
     }
 
     /// Notes what `edge` is about to add, overwrite and remove.
@@ -162,8 +178,8 @@ impl World {
         let Some(mut edit) = self.journal.edit.take() else { return };
         let owns = |part: &Part| self.storage.components.info(part.component).drop.is_some();
         if !edit.cloned && edit.old.parts.iter().any(owns) {
-            // This also leaks a value that the edit itself superseded; a transaction's own verbs
-            // never pass one.
+            // This also leaks a value that the edit itself superseded; no verb passes one
+            // while a transaction is open.
             self.storage.displaced.forget();
         }
         let (old, added) = (std::mem::take(&mut edit.old), std::mem::take(&mut edit.added));

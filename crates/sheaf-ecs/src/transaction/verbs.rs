@@ -4,7 +4,6 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::Transaction;
-use super::journal::Copied;
 use crate::archetype::{EntityMut, Key, WorldWrite};
 use crate::bundle::{Bundle, DynamicBundle, Found, MutRefs, Shape};
 use crate::component::ComponentId;
@@ -13,17 +12,19 @@ use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::query::{Filter, Query, Term};
 use crate::recipe::Recipe;
-use crate::relation::{Relation, relation_name};
-use crate::resource::{Resource, ResourceDescriptor, resource_name};
+use crate::relation::{ChildSpawner, Relation};
+use crate::resource::Resource;
+use crate::schema::Value;
 use crate::staging::Spawner;
 use crate::world::{Spawned, World};
 
 /// Verbs that need no more than the logging that the world does while a transaction is open.
 macro_rules! forward {
-    ($($name:ident$(<$T:ident: $bound:ident>)?($($argument:ident: $ty:ty),*) -> $output:ty;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident$([$T:ident: $($bound:tt)*])?($($argument:ident: $ty:ty),*) $(-> $output:ty)?;)*) => {$(
         #[doc = concat!("See [`World::", stringify!($name), "`].")]
+        $(#[$doc])*
         #[inline]
-        pub fn $name$(<$T: $bound>)?(&mut self, $($argument: $ty),*) -> $output {
+        pub fn $name$(<$T: $($bound)*>)?(&mut self, $($argument: $ty),*) $(-> $output)? {
             self.enter(|world| world.$name$(::<$T>)?($($argument),*))
         }
     )*};
@@ -31,25 +32,54 @@ macro_rules! forward {
 
 impl<'w> Transaction<'w> {
     forward! {
-        spawn<B: Bundle>(bundle: B) -> Entity;
-        spawn_at<B: Bundle>(entity: Entity, bundle: B) -> Result<()>;
-        spawn_batch<B: Bundle>(bundles: impl IntoIterator<Item = B>) -> Spawned;
+        spawn[B: Bundle](bundle: B) -> Entity;
+        spawn_at[B: Bundle](entity: Entity, bundle: B) -> Result<()>;
+        spawn_batch[B: Bundle](bundles: impl IntoIterator<Item = B>) -> Spawned;
         spawn_dynamic(bundle: &mut DynamicBundle) -> Entity;
-        spawn_named<B: Bundle>(name: &str, arguments: B) -> Result<Entity>;
-        spawn_child<B: Bundle>(parent: impl Into<Entity>, bundle: B) -> Result<Entity>;
-        spawn_prefab<B: Bundle>(name: &str, overrides: B) -> Result<Entity>;
+        spawn_named[B: Bundle](name: &str, arguments: B) -> Result<Entity>;
+        spawn_child[B: Bundle](parent: impl Into<Entity>, bundle: B) -> Result<Entity>;
+        spawn_prefab[B: Bundle](name: &str, overrides: B) -> Result<Entity>;
+        spawn_prefab_batch[B: Bundle](name: &str, overrides: impl IntoIterator<Item = B>) -> Result<Spawned>;
         clone_entity(entity: impl Into<Entity>) -> Result<Entity>;
         despawn(entity: impl Into<Entity>) -> Result<()>;
-        try_add<B: Bundle>(entity: impl Into<Entity>, bundle: B) -> Result<()>;
-        remove<B: Bundle>(entity: impl Into<Entity>) -> Result<()>;
+        clear();
+        try_add[B: Bundle](entity: impl Into<Entity>, bundle: B) -> Result<()>;
+        remove[B: Bundle](entity: impl Into<Entity>) -> Result<()>;
+
+        spawn_values(values: impl IntoIterator<Item = (ComponentId, Value)>) -> Result<Entity>;
         add_ids(entity: impl Into<Entity>, components: &[ComponentId]) -> Result<()>;
         remove_ids(entity: impl Into<Entity>, components: &[ComponentId]) -> Result<()>;
-        relate<R: Relation>(source: impl Into<Entity>, relation: R, target: impl Into<Entity>) -> Result<()>;
-        unrelate_all<R: Relation>(source: impl Into<Entity>) -> Result<()>;
+        /// It copies a versioned component first, and fails if that is not `Clone`.
+        set_value(entity: impl Into<Entity>, component: ComponentId, path: &str, value: impl Into<Value>) -> Result<()>;
+
+        relate[R: Relation](source: impl Into<Entity>, relation: R, target: impl Into<Entity>) -> Result<()>;
+        unrelate_all[R: Relation](source: impl Into<Entity>) -> Result<()>;
+        relate_named(source: impl Into<Entity>, relation: &str, target: impl Into<Entity>, payload: impl Into<Value>) -> Result<()>;
+        unrelate_named(source: impl Into<Entity>, relation: &str, target: impl Into<Entity>) -> Result<bool>;
+        /// It copies the payload as [`relation_mut`](Self::relation_mut) does.
+        set_relation_value(source: impl Into<Entity>, relation: &str, target: impl Into<Entity>, path: &str, value: impl Into<Value>) -> Result<()>;
         move_child(child: impl Into<Entity>, position: usize) -> Result<()>;
         move_child_before(child: impl Into<Entity>, sibling: impl Into<Entity>) -> Result<()>;
+        sort_children_by_key[K: Ord](parent: impl Into<Entity>, key: impl FnMut(Entity, &World) -> K) -> Result<()>;
         set_key(entity: impl Into<Entity>, key: impl AsRef<str>) -> Result<()>;
         remove_key(entity: impl Into<Entity>) -> Result<Option<String>>;
+
+        /// It copies the resource as [`resource_mut`](Self::resource_mut) does.
+        set_resource_value(name: &str, path: &str, value: impl Into<Value>) -> Result<()>;
+        insert_resource_value(name: &str, value: impl Into<Value>) -> Result<()>;
+        remove_resource_named(name: &str) -> Result<bool>;
+        /// A rollback takes the event back.
+        send_event[E: Send + Sync + 'static](event: E);
+    }
+
+    /// See [`World::spawn_with_children`].
+    pub fn spawn_with_children<B: Bundle>(
+        &mut self,
+        bundle: B,
+        children: impl FnOnce(&mut ChildSpawner<'_, Self>),
+    ) -> Entity {
+        let parent = self.spawn(bundle);
+        ChildSpawner::lend(self, parent, children)
     }
 
     /// See [`World::insert`]. An overwritten value is kept, not cloned, so it need not be `Clone`.
@@ -72,6 +102,26 @@ impl<'w> Transaction<'w> {
                 std::mem::take(bundle).move_to(parts, storage, false)
             })
         })
+    }
+
+    /// See [`World::insert_value`].
+    pub fn insert_value(
+        &mut self,
+        entity: impl Into<Entity>,
+        component: ComponentId,
+        value: impl Into<Value>,
+    ) -> Result<()> {
+        self.insert_values(entity, [(component, value.into())])
+    }
+
+    /// See [`World::insert_values`].
+    pub fn insert_values(
+        &mut self,
+        entity: impl Into<Entity>,
+        values: impl IntoIterator<Item = (ComponentId, Value)>,
+    ) -> Result<()> {
+        let mut bundle = DynamicBundle::of_values(&self.storage.components, values)?;
+        self.insert_dynamic(entity, &mut bundle)
     }
 
     /// See [`World::take`]. The transaction keeps a clone, so every part must be `Clone`.
@@ -163,20 +213,8 @@ impl<'w> Transaction<'w> {
     /// See [`World::resource_mut`]. The first write to a versioned resource copies it, and fails if
     /// it is not `Clone`.
     pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R> {
-        let (world, abilities) = (&mut *self.world, const { &R::ABILITIES });
-        let now = world.storage.clock.now().stamp;
-        let position = world.resources.register(ResourceDescriptor::of::<R>(), now);
-        if !(abilities.transient || abilities.single_version)
-            && world.journal.lacks(Copied::Resource(position))
-        {
-            let original = world.resources.get::<R>()?;
-            let clone =
-                abilities.clone.ok_or(Error::NotVersionable { name: resource_name::<R>() })?;
-            let old = Some(Box::new(clone(original)) as _);
-            world.journal.push(super::Entry::Resource { position, old });
-            world.journal.note_copied(Copied::Resource(position));
-        }
-        world.resources.get_mut(now)
+        self.world.copy_resource_of::<R>()?;
+        self.world.resources.get_mut(self.world.storage.clock.now().stamp)
     }
 
     /// See [`World::unrelate`]. The transaction keeps the payload; this says if there was a link.
@@ -185,11 +223,7 @@ impl<'w> Transaction<'w> {
         source: impl Into<Entity>,
         target: impl Into<Entity>,
     ) -> Result<bool> {
-        let ends @ [source, target] =
-            [self.locate(source.into())?.0, self.locate(target.into())?.0];
-        let present = self.is_related::<R>(source, target);
-        self.world.swap_link(TypeId::of::<R>(), ends, None);
-        Ok(present)
+        self.world.unrelate_recorded(TypeId::of::<R>(), [source.into(), target.into()])
     }
 
     /// See [`World::relation_mut`]. The first write to a versioned payload copies it, and fails if
@@ -199,17 +233,9 @@ impl<'w> Transaction<'w> {
         source: impl Into<Entity>,
         target: impl Into<Entity>,
     ) -> Result<&mut R> {
-        let (ends @ [source, target], world) = ([source.into(), target.into()], &mut *self.world);
-        let (abilities, copied) =
-            (const { &R::ABILITIES }, Copied::Payload(TypeId::of::<R>(), ends));
-        if !abilities.single_version && world.journal.lacks(copied) {
-            let original = world.relation::<R>(source, target)?;
-            let clone =
-                abilities.clone.ok_or(Error::NotVersionable { name: relation_name::<R>() })?;
-            world.relate_recorded(TypeId::of::<R>(), ends, Box::new(clone(original)));
-            world.journal.note_copied(copied);
-        }
-        world.payload_mut(source, target)
+        let ends @ [source, target] = [source.into(), target.into()];
+        self.world.copy_payload::<R>(ends)?;
+        self.world.payload_mut(source, target)
     }
 }
 
@@ -224,6 +250,11 @@ impl Spawner for Transaction<'_> {
     #[inline]
     fn spawn_from<B: Bundle>(&mut self, recipe: &Arc<Recipe>, arguments: B) -> Entity {
         self.enter(|world| world.spawn_recipe(recipe, arguments))
+    }
+
+    #[inline]
+    fn spawn_under<B: Bundle>(&mut self, parent: Entity, bundle: B) -> Entity {
+        self.enter(|world| world.spawn_under(parent, bundle))
     }
 }
 

@@ -4,11 +4,13 @@ use super::World;
 use crate::bundle::Bundle;
 use crate::component::Tag;
 use crate::entity::Entity;
+use crate::staging::{Commands, Spawner};
+use crate::transaction::Transaction;
 
 /// Gathers bundles and spawns them as one. See [`World::new_entity`].
 #[must_use = "nothing is spawned until `build` is called"]
-pub struct EntityBuilder<'w, B = ()> {
-    world: &'w mut World,
+pub struct EntityBuilder<'w, B = (), S = World> {
+    spawner: &'w mut S,
     bundle: B,
 }
 
@@ -20,26 +22,42 @@ impl World {
     /// [`DynamicBundle`](crate::DynamicBundle).
     #[inline(always)]
     pub fn new_entity(&mut self) -> EntityBuilder<'_> {
-        EntityBuilder { world: self, bundle: () }
+        EntityBuilder { spawner: self, bundle: () }
     }
 }
 
-impl<'w, B: Bundle> EntityBuilder<'w, B> {
+impl Commands<'_> {
+    /// As [`World::new_entity`]. Building the entity stages its spawn.
+    #[inline(always)]
+    pub fn new_entity(&mut self) -> EntityBuilder<'_, (), Self> {
+        EntityBuilder { spawner: self, bundle: () }
+    }
+}
+
+impl Transaction<'_> {
+    /// See [`World::new_entity`].
+    #[inline(always)]
+    pub fn new_entity(&mut self) -> EntityBuilder<'_, (), Self> {
+        EntityBuilder { spawner: self, bundle: () }
+    }
+}
+
+impl<'w, B: Bundle, S: Spawner> EntityBuilder<'w, B, S> {
     /// Adds a component or a bundle.
     #[inline(always)]
-    pub fn with<Next: Bundle>(self, bundle: Next) -> EntityBuilder<'w, (B, Next)> {
-        EntityBuilder { world: self.world, bundle: (self.bundle, bundle) }
+    pub fn with<Next: Bundle>(self, bundle: Next) -> EntityBuilder<'w, (B, Next), S> {
+        EntityBuilder { spawner: self.spawner, bundle: (self.bundle, bundle) }
     }
 
     /// Adds a tag.
     #[inline(always)]
-    pub fn with_tag<T: Tag>(self) -> EntityBuilder<'w, (B, T)> {
+    pub fn with_tag<T: Tag>(self) -> EntityBuilder<'w, (B, T), S> {
         self.with(T::make())
     }
 
     /// Spawns the entity.
     #[inline(always)]
     pub fn build(self) -> Entity {
-        self.world.spawn(self.bundle)
+        self.spawner.spawn(self.bundle)
     }
 }

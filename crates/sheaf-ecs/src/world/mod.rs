@@ -88,7 +88,10 @@ impl World {
         self.recover();
         if self.observers.active {
             let all: Vec<_> = self.tables().flat_map(|table| table.entities()).copied().collect();
-            all.into_iter().for_each(|entity| self.notify_despawning(entity));
+            if self.journal.recording {
+                return self.despawn_recorded(&all);
+            }
+            self.notify_despawning(&all);
         }
         self.clear_connections();
         self.storage.clear();

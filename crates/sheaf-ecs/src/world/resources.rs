@@ -80,15 +80,9 @@ impl World {
     /// Inserts or removes `R` for a caller that does not want the old value, which a transaction
     /// that is open can therefore keep.
     pub(crate) fn set_resource<R: Resource>(&mut self, value: Option<R>) {
-        if self.journal.recording {
-            let position = self.resources.register(
-                crate::resource::ResourceDescriptor::of::<R>(),
-                self.storage.clock.now().stamp,
-            );
-            self.swap_resource(position, value.map(|value| Box::new(value) as _));
-        } else {
-            self.replace_resource(value.map(Box::new));
-        }
+        let now = self.storage.clock.now().stamp;
+        let position = self.resources.register(ResourceDescriptor::of::<R>(), now);
+        self.swap_resource(position, value.map(|value| Box::new(value) as _));
     }
 
     fn replace_resource<R: Resource>(&mut self, value: Option<Box<R>>) -> Option<Box<R>> {

@@ -20,8 +20,9 @@ pub(crate) struct Guests {
 
 impl World {
     /// Moves `entity` to another world on the same [`EntityIndex`](super::EntityIndex), with its
-    /// id, its components and its key. No value is cloned or dropped.
+    /// id, its components and its key. No value is cloned.
     ///
+    /// It stays in its state if that is on the stack there, and otherwise joins the top one.
     /// Observers here see a despawn, and those there a spawn. It fails, changing nothing, if the
     /// entity has links, which cannot span worlds, or if its key is taken there.
     pub fn move_entity(&mut self, entity: impl Into<Entity>, to: &mut World) -> Result<()> {
@@ -41,15 +42,18 @@ impl World {
         to.storage.entities.check_arrival(entity)?;
         let components: Vec<Arc<ComponentInfo>> =
             self.storage.components_of(entity, location).cloned().collect();
-        let given =
+        let given: Vec<_> =
             components.iter().map(|info| to.storage.components.register_type(&info.kind)).collect();
+        let pairs = components.iter().zip(&given);
+        let states = pairs.filter(|(info, _)| self.states.is_state(info.index()));
+        let states: Vec<_> = states.map(|(_, there)| *there).collect();
         let signature = Signature { given, expanded: true, ..Signature::default() };
         let edge = to.edges.find(&mut to.storage, TableId::EMPTY, &signature);
 
         if self.observers.active {
-            self.notify_despawning(entity);
+            self.notify_despawning(&[entity]);
         }
-        let mut values = Values::default();
+        let (mut values, cover) = (Values::default(), self.forget_cover(entity));
         // SAFETY: the components are the entity's, and the values that are moved out of its row go
         // to targets of the same types, in the same order. The arrival was checked.
         unsafe {
@@ -66,8 +70,9 @@ impl World {
         to.note_guest(entity);
         self.return_dead_guests(to);
         to.return_dead_guests(self);
+        to.naturalise(entity, &states, cover);
         if to.observers.active {
-            to.notify_spawned(edge, entity);
+            to.notify_arrived(entity);
         }
         self.settle();
         to.settle();

@@ -2,8 +2,10 @@
 
 mod allocations;
 mod archetypes;
+mod arrivals;
 mod bundles;
 mod changes;
+mod commits;
 mod components;
 mod derives;
 mod entities;
@@ -34,4 +36,5 @@ mod states;
 mod systems;
 mod tour;
 mod transactions;
+mod verbs;
 mod worlds;

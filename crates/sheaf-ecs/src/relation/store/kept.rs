@@ -143,10 +143,14 @@ impl Payload for KeptPayload {
             || Error::UnknownRelation { name: self.name().to_string().into(), suggestion: None };
         let store = storage.relations.by_key(self.relation.0).ok_or_else(unknown)?;
         let link = match store.links.find(source, target) {
-            Some(link) => link,
             None if self.rules().acyclic && store.links.would_cycle(source, target) => {
                 return Err(Error::RelationCycle { entity: source, relation: self.name(), target });
             }
+            _ if world.journal.recording => {
+                world.relate_recorded(self.relation.0, [source, target], self);
+                return Ok(());
+            }
+            Some(link) => link,
             None => {
                 if self.rules().exclusive {
                     store.unlink_all(source, Side::Source, &mut storage.displaced, now);

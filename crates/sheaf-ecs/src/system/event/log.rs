@@ -12,6 +12,7 @@ pub(super) use saved::LoadedEvents;
 #[cfg(feature = "save")]
 pub(crate) use saved::{MAX_MISSED, SavedLog};
 
+use crate::memory::Values;
 use crate::system::Setup;
 use crate::system::abilities::{Catalogue, Describe, SystemData};
 use crate::system::memory::Identity;
@@ -48,6 +49,11 @@ impl Reader {
     pub(super) fn next_of(setup: &mut Setup) -> Self {
         setup.readers += 1;
         Self(setup.world.systems.identity(setup.record).clone(), setup.readers - 1)
+    }
+
+    /// One that belongs to no system. No system's name starts as its does.
+    pub(super) fn named(name: &str) -> Self {
+        Self(Identity { name: format!("World::removed_id/{name}").into(), presentation: false }, 0)
     }
 
     /// Says whether it is a presentation schedule's, and makes it an ordinary reader, for a log that
@@ -125,6 +131,8 @@ pub(in crate::system) trait Queue: Describe + LogHistory {
     fn holds(&self, origin: &Origin) -> bool;
     fn end_frame(&mut self, limit: usize);
     fn enforce_limit(&mut self, limit: usize);
+    /// Moves the latest item to `displaced`.
+    fn retract(&mut self, displaced: &mut Values);
 }
 
 impl<T: Send + Sync + 'static> Queue for Log<T> {
@@ -141,6 +149,10 @@ impl<T: Send + Sync + 'static> Queue for Log<T> {
         if self.end() - self.floor > limit as u64 {
             self.trim(0, limit);
         }
+    }
+
+    fn retract(&mut self, displaced: &mut Values) {
+        displaced.push(self.items.get_mut().pop_back());
     }
 }
 

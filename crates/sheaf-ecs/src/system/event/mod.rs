@@ -24,7 +24,8 @@ use self::log::{LoadedEvents, Log, Queue};
 use crate::canonical::LogState;
 use crate::component::{ComponentIndex, Registry};
 use crate::entity::Entity;
-use crate::memory::TypeMap;
+use crate::memory::{TypeMap, Values};
+use crate::transaction::Sent;
 use crate::world::World;
 
 /// A world's queues of events and logs of removals. Their positions order nothing.
@@ -109,6 +110,19 @@ impl Logs {
         }
     }
 
+    /// Takes back an item that nobody has read, and that is the latest of its log.
+    pub(crate) fn retract(&mut self, item: Sent, displaced: &mut Values) {
+        match item {
+            Sent::Event(position) => self.queues[position].retract(displaced),
+            Sent::Removal(component) => {
+                let logs = [&mut self.removals, &mut self.shown_removals];
+                let logs =
+                    logs.into_iter().filter_map(|all| all.get_mut(component.get())?.as_mut());
+                logs.for_each(|log| log.retract(displaced));
+            }
+        }
+    }
+
     pub(crate) fn shows_removals(&self, component: ComponentIndex) -> bool {
         matches!(self.shown_removals.get(component.get()), Some(Some(_)))
     }
@@ -146,6 +160,9 @@ impl World {
     pub fn send_event<E: Send + Sync + 'static>(&mut self, event: E) {
         self.recover();
         self.logs.queue_mut().push(event);
+        if self.journal.recording {
+            self.journal.note_sent(Sent::Event(self.logs.position::<E>()));
+        }
     }
 
     /// Sets how many events of one type, or removals of one component, wait for a reader that has

@@ -5,13 +5,14 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::log::{Reader, Unread};
-use crate::component::{Component, Descriptor};
+use super::log::{Queue, Reader, Unread};
+use crate::component::{Component, ComponentId, Descriptor};
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::name::{Naming, TypeName};
 use crate::system::access::Target;
 use crate::system::{Access, Context, Setup, SystemParam};
+use crate::world::World;
 
 /// A system parameter that sends events of type `E`, which can be any `Send + Sync` type.
 pub struct EventWriter<'w, E>(&'w mut VecDeque<E>);
@@ -55,6 +56,27 @@ impl<T> Removed<'_, T> {
     #[inline]
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = Entity> {
         self.0.read().copied()
+    }
+}
+
+impl World {
+    /// As the system parameter [`Removed`], for a component named by its id, and outside any system.
+    ///
+    /// The world remembers how far each `reader` has read, as it does for a system, also in
+    /// snapshots and saves. A reader hears of the removals since its first call.
+    pub fn removed_id(
+        &mut self,
+        component: ComponentId,
+        reader: &str,
+    ) -> Result<Removed<'_, ComponentId>> {
+        self.recover();
+        let (component, limit) = (self.component_info(component)?.index(), self.logs.limit);
+        self.observers.log_removals(component);
+        let log = self.logs.removals_mut(component);
+        // The world may have no schedule that ends its frames.
+        log.enforce_limit(limit);
+        let cursor = log.join(Reader::named(reader), false);
+        Ok(Removed(log.unread(cursor), PhantomData))
     }
 }
 

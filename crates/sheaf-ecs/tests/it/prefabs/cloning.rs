@@ -106,3 +106,50 @@ fn cloned_components_outlive_their_entity_and_leave_out_what_is_not_clone() {
     assert_eq!(elsewhere.get::<Cargo>(copy).unwrap().0, [1, 2]);
     assert!(!elsewhere.has::<Socket>(copy));
 }
+
+#[test]
+fn a_requirement_that_was_removed_stays_so_in_a_clone() {
+    #[derive(Component, Default)]
+    #[component(transient)]
+    struct Sound;
+    #[derive(Component, Clone)]
+    #[component(requires(Hull, Sound, Stateless = Stateless))]
+    struct Drone;
+    #[derive(Component)]
+    #[component(requires(Hostile))]
+    struct Raid;
+    let mut world = World::new();
+    let original = world.spawn(Drone);
+    world.remove::<(Hull, Stateless)>(original).unwrap();
+    world.push_state::<Raid>().unwrap();
+    let copies = [world.clone_entity(original).unwrap(), world.commands().clone_entity(original)];
+    world.flush().unwrap();
+    for copy in copies {
+        assert_eq!(crate::fixtures::names_of(&world, copy), ["Drone", "Hostile", "Raid", "Sound"]);
+    }
+}
+
+#[test]
+fn copied_membership_comes_with_a_spawn_and_with_no_edit() {
+    #[archetype]
+    struct Vessel {
+        hull: Hull,
+    }
+    let mut world = World::new();
+    let ship = Vessel { hull: Hull(1) }.spawn(&mut world);
+    let tag = world.component_named("sheaf::Is<Vessel>").unwrap().id();
+    let [direct, staged, by_id] = [(); 3].map(|()| world.spawn(()));
+    let [mut first, mut second, mut third] =
+        [(); 3].map(|()| world.clone_components(ship).unwrap());
+    world.insert_dynamic(direct, &mut first).unwrap();
+    world.commands().insert_dynamic(staged, &mut second);
+    world.flush().unwrap();
+    world.add_ids(by_id, &[tag]).unwrap();
+    world.insert_value(by_id, tag, Value::record([])).unwrap();
+    world.remove_ids(ship, &[tag]).unwrap();
+    let spawned = world.spawn_dynamic(&mut third);
+
+    assert!(world.has::<Hull>(direct) && world.has::<Hull>(staged));
+    let all = [direct, staged, by_id, ship.entity(), spawned];
+    assert_eq!(all.map(|entity| world.archetypes_of(entity).unwrap().len()), [0, 0, 0, 1, 1]);
+}

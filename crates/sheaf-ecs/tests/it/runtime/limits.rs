@@ -68,8 +68,8 @@ fn a_prefab_is_counted_with_its_bases() {
     let (mut world, ids) = wide();
     let mut define = |name, bases: &[&str], ids| {
         let start = bases.iter().fold(world.define_prefab(name), |all, base| all.extends(base));
-        let mut values = defaults(ids).into_iter();
-        values.try_fold(start, |all, (id, value)| all.with_value(id, value))?.register()
+        let values = defaults(ids).into_iter();
+        values.fold(start, |all, (id, value)| all.with_value(id, value)).register()
     };
     define("full", &[], &ids[..FITS]).unwrap();
     let Err(Error::InvalidPrefab(error)) = define("over", &["full"], &ids[FITS..=FITS]) else {

@@ -4,6 +4,7 @@ mod definitions;
 mod limits;
 mod model;
 mod names;
+mod observers;
 mod queries;
 mod staged;
 mod text;

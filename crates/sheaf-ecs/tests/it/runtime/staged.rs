@@ -79,11 +79,11 @@ fn prefabs_and_clones_carry_values_of_every_storage() {
         let mut world = World::new();
         let (id, mass) =
             (world.define_component(definition).unwrap(), world.component_id::<Mass>());
-        let base = world.define_prefab("base").with_value(id, kelvin(1.0)).unwrap();
-        base.with_value(mass, 2).unwrap().register().unwrap();
+        let base = world.define_prefab("base").with_value(id, kelvin(1.0));
+        base.with_value(mass, 2).register().unwrap();
         let hot = world.define_prefab("hot").extends("base").with_value(id, kelvin(9.0));
-        hot.unwrap().register().unwrap();
-        assert!(world.define_prefab("bad").with_value(id, "hot").is_err());
+        hot.register().unwrap();
+        assert!(world.define_prefab("bad").with_value(id, "hot").register().is_err());
         let held =
             world.prefab("hot").unwrap().get_value(world.component_info(id).unwrap(), "kelvin");
         assert_eq!(held.unwrap(), Some(Value::F32(9.0)));
@@ -109,7 +109,6 @@ fn entity_fields_in_a_prefab_point_into_each_instance() {
         world
             .define_prefab("barge")
             .with_value(id, value)
-            .unwrap()
             .child("tug", Mass(1.0))
             .register()
             .unwrap();

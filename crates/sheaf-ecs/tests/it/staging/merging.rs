@@ -124,3 +124,44 @@ fn an_edit_after_a_cascade_is_reported_and_not_merged_with_earlier_ones() {
     assert_eq!(world.flush().unwrap().skipped().len(), 1);
     assert_eq!(tables(&world), ["", "Hostile"]);
 }
+
+#[test]
+fn a_child_is_placed_once_with_its_later_edits() {
+    let mut world = World::new();
+    let mut commands = world.commands();
+    let ship = commands.spawn(());
+    let guns = [1, 2, 3, 4].map(|n| commands.spawn_child(ship, (Hull(n), Name("gun".into()))));
+    for gun in &guns[..3] {
+        commands.remove::<Name>(gun);
+        commands.insert(gun, Hostile);
+    }
+    commands.despawn(guns[3]);
+    commands.insert(ship, at(1.0));
+    assert!(world.flush().unwrap().is_empty());
+    assert_eq!(tables(&world), ["", "Hostile Hull", "Position"]);
+    assert_eq!(Vec::from_iter(world.children(ship)), guns[..3]);
+}
+
+#[test]
+fn a_staged_child_dies_with_an_ancestor_at_its_place_in_the_order() {
+    for staged_root in [false, true] {
+        let (mut world, census) = (World::new(), Census::default());
+        let root = if staged_root { world.commands().spawn(()) } else { world.spawn(()) };
+        let parent = world.commands().spawn_child(root, ());
+        if !staged_root {
+            world.flush().unwrap();
+        }
+        let mut commands = world.commands();
+        let child = commands.spawn_child(parent, census.token());
+        commands.insert(child, Hostile);
+        commands.despawn(root);
+        commands.insert(child, Hull(1));
+        let orphan = commands.spawn_child(parent, census.token());
+        commands.insert(orphan, census.token());
+        let report = world.flush().unwrap();
+        let dead = report.skipped().iter().map(|skipped| skipped.entity().unwrap());
+        assert_eq!(Vec::from_iter(dead), [child, parent, orphan]);
+        assert_eq!((world.len(), census.alive()), (0, 0));
+        assert_eq!(sorted(world.spawn_batch([(); 4]).map(|id| id.index())), [0, 1, 2, 3]);
+    }
+}

@@ -103,6 +103,10 @@ impl Queue for LoadedEvents {
     fn enforce_limit(&mut self, limit: usize) {
         self.log.enforce_limit(limit);
     }
+
+    fn retract(&mut self, displaced: &mut crate::memory::Values) {
+        self.log.retract(displaced);
+    }
 }
 
 /// A log as a save has it; see [`LogState`].
