@@ -3,6 +3,8 @@
 use std::hint::black_box;
 use std::time::Instant;
 
+use sheaf_ecs::runtime::DynamicQuery;
+use sheaf_ecs::query::VectorWidth;
 use sheaf_ecs::prelude::*;
 
 #[derive(Component, Clone, Copy)]

@@ -33,10 +33,10 @@ impl History for Sheaf {
     }
 
     fn snapshot(&mut self, ring: &mut SnapshotRing, frame: usize) {
-        ring.record(frame as u64, &mut self.0).unwrap();
+        ring.record(&mut self.0, frame as u64).unwrap();
     }
 
     fn restore(&mut self, ring: &mut SnapshotRing, frame: usize) {
-        ring.restore(frame as u64, &mut self.0).unwrap();
+        ring.restore(&mut self.0, frame as u64).unwrap();
     }
 }

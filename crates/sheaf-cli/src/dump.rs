@@ -76,7 +76,7 @@ impl Dump<'_> {
                 let payload = world.get_relation_value(entity, name, target, "")?;
                 Ok(json!({ "target": self.reference(target), "value": self.json(&payload) }))
             };
-            let links = world.targets_named(name, entity)?.map(link).collect::<Result<Vec<_>>>()?;
+            let links = world.targets_named(entity, name)?.map(link).collect::<Result<Vec<_>>>()?;
             relations.extend((!links.is_empty()).then(|| (name.to_owned(), links.into())));
         }
         members.push(("components", components.into()));
@@ -87,9 +87,9 @@ impl Dump<'_> {
     fn resources(&self) -> Result<Json> {
         let world = &self.0.world;
         let kept =
-            world.kept_resources().map(|(name, _, value)| (name.to_owned(), self.json(value)));
+            world.kept_resources().map(|kept| (kept.name().to_owned(), self.json(kept.value())));
         let mut all: Map<_, _> = kept.collect();
-        for info in world.resources().into_iter().filter(|info| info.schema().is_some()) {
+        for info in world.resource_types().filter(|info| info.schema().is_some()) {
             if world.has_resource_named(info.name())? {
                 all.insert(
                     info.name().into(),

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use sheaf_inspector::{Builder, Inspector};
+use sheaf_inspector::{Inspector, InspectorBuilder};
 
 use crate::failure::{Failure, Outcome, note, print};
 use crate::open::{self, Opened};
@@ -49,7 +49,7 @@ pub fn port_option() -> Arg {
 }
 
 /// Starts on the port of the [`port_option`], and prints the URL.
-pub fn start(options: Builder, arguments: &ArgMatches) -> Outcome<Inspector> {
+pub fn start(options: InspectorBuilder, arguments: &ArgMatches) -> Outcome<Inspector> {
     let port = arguments.get_one("port").copied().unwrap_or(0);
     let inspector = options.port(port).quiet().start().map_err(Failure::trouble)?;
     note("Open this address in a browser. Ctrl+C stops the server.");

@@ -5,7 +5,9 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, value_parser};
-use sheaf_ecs::{Loader, Scene, SceneInstance, World};
+use sheaf_ecs::save::Loader;
+use sheaf_ecs::scene::SceneInstance;
+use sheaf_ecs::{Scene, World};
 
 use crate::failure::{Failure, Outcome};
 use crate::progress;
@@ -124,7 +126,7 @@ impl<'a> Input<'a> {
         let schema = schema.ok_or_else(|| {
             Failure::trouble(format_args!(
                 "`{}` is a scene, so the game's types are needed\n\
-                 help: pass `--schema FILE`, with what the game's `World::json_schema` wrote",
+                 help: pass `--schema FILE`, with what the game's `World::to_json_schema` wrote",
                 path.display()
             ))
         })?;
@@ -133,7 +135,7 @@ impl<'a> Input<'a> {
         // Most scenes need no keys, and are then resolved only once.
         let mut outside_keys = Vec::new();
         let instance = world.spawn_scene(&scene).or_else(|_| {
-            outside_keys = scene.check(&world)?;
+            outside_keys = scene.check(&world)?.external_keys().to_vec();
             for key in &outside_keys {
                 let stand_in = world.spawn(());
                 world.set_key(stand_in, key)?;

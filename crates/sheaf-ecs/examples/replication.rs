@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::thread;
 
+use sheaf_ecs::delta::{Feed, Replica};
 use sheaf_ecs::prelude::*;
 
 type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;

@@ -91,7 +91,7 @@ impl Peer {
     fn receive(&mut self, player: usize, input: Input) -> Result<()> {
         let frame = self.known[player].len() as u64;
         if frame < self.frame && input != self.input(player, frame) {
-            self.ring.restore(frame, &mut self.world)?;
+            self.ring.restore(&mut self.world, frame)?;
             (self.frame, self.rollbacks) = (frame, self.rollbacks + 1);
         }
         self.known[player].push(input);
@@ -100,7 +100,7 @@ impl Peer {
 
     fn play_until(&mut self, end: u64) -> Result<()> {
         while self.frame < end {
-            self.ring.record(self.frame, &mut self.world)?;
+            self.ring.record(&mut self.world, self.frame)?;
             self.world.insert_resource(Inputs([0, 1].map(|player| self.input(player, self.frame))));
             self.schedule.step(&mut self.world)?;
             self.frame += 1;

@@ -92,7 +92,7 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/scenes
 fn main() -> sheaf_ecs::Result<()> {
     let mut world = game()?;
     if std::env::args().any(|argument| argument == "--schema") {
-        print!("{}", world.json_schema()?);
+        print!("{}", world.to_json_schema()?);
         return Ok(());
     }
     let level = world.spawn_scene(&Scene::from_path(format!("{FOLDER}/level.toml"))?)?;
@@ -108,5 +108,5 @@ fn main() -> sheaf_ecs::Result<()> {
 fn the_shipped_schema_is_that_of_these_types() {
     let shipped = std::fs::read_to_string(format!("{FOLDER}/game.schema.json")).unwrap();
     let advice = "write it again with `cargo run --example scene --features scene -- --schema`";
-    assert!(game().unwrap().json_schema().unwrap().lines().eq(shipped.lines()), "{advice}");
+    assert!(game().unwrap().to_json_schema().unwrap().lines().eq(shipped.lines()), "{advice}");
 }

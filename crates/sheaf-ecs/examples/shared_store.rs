@@ -1,5 +1,6 @@
 //! Worker threads write the field slices of a store that two worlds share, in place.
 
+use sheaf_ecs::SharedStore;
 use sheaf_ecs::prelude::*;
 
 #[derive(Component, Clone, Copy)]

@@ -26,7 +26,7 @@ fn within(
     radius: f32,
     Position { x, y }: Position,
 ) -> sheaf_ecs::Result<Vec<Entity>> {
-    let grid = world.index::<Position, Cell>()?;
+    let grid = world.value_index::<Position, Cell>()?;
     let (low, high) = (cell_at(x - radius, y - radius), cell_at(x + radius, y + radius));
     let mut found = Vec::new();
     for row in low.row..=high.row {
@@ -42,7 +42,7 @@ fn within(
 
 fn main() -> sheaf_ecs::Result<()> {
     let mut world = World::new();
-    world.add_index(|at: &Position| cell_at(at.x, at.y))?;
+    world.add_value_index(|at: &Position| cell_at(at.x, at.y))?;
     world.spawn_batch(
         (0..10_000).map(|n| Position { x: (n % 100 * 7) as f32, y: (n / 100 * 7) as f32 }),
     );

@@ -14,6 +14,9 @@ use crate::system::Phase;
 /// `Result` with Sheaf's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// An error of the user's own.
+pub(crate) type AnyError = Box<dyn std::error::Error + Send + Sync>;
+
 /// Why an operation failed. A failed operation changes nothing.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -84,13 +87,15 @@ pub enum Error {
     KeyInUse { key: Box<str>, holder: Entity },
 
     /// No such value index was added.
-    #[error("the world has no index of `{component}` by `{key}`\nhelp: add it with `add_index`")]
+    #[error(
+        "the world has no index of `{component}` by `{key}`\nhelp: add it with `add_value_index`"
+    )]
     MissingIndex { component: TypeName, key: TypeName },
 
     /// A value index was added twice.
     #[error(
         "the world already has an index of `{component}` by `{key}`\n\
-         help: wrap this one's key in a type of its own, or call `remove_index` first"
+         help: wrap this one's key in a type of its own, or call `remove_value_index` first"
     )]
     IndexExists { component: TypeName, key: TypeName },
     /// Observers or queued closures kept staging commands. The last wave was dropped.
@@ -371,16 +376,16 @@ pub enum Error {
     /// A scene has problems. This lists them all, each with its place.
     #[cfg(feature = "scene")]
     #[error(transparent)]
-    Scene(Box<crate::SceneError>),
+    Scene(Box<crate::scene::SceneError>),
 
     /// The world has something that a scene cannot hold.
     #[cfg(feature = "scene")]
     #[error("cannot write the scene: {problem}")]
     UnfitScene { problem: Box<str> },
 
-    /// The text is not what [`World::json_schema`](crate::World::json_schema) wrote.
+    /// The text is not what [`World::to_json_schema`](crate::World::to_json_schema) wrote.
     #[cfg(feature = "scene")]
-    #[error("cannot use the schema file: {problem}\nhelp: write it with `World::json_schema`")]
+    #[error("cannot use the schema file: {problem}\nhelp: write it with `World::to_json_schema`")]
     BadJsonSchema { problem: Box<str> },
 
     /// The bytes do not begin as a save does.
@@ -452,7 +457,7 @@ pub enum Error {
          help: keep all that the simulation depends on in the world, and write it through `&mut`",
         first.as_ref().map_or(String::new(), |first| format!(": {first}"))
     )]
-    OutOfSync { frame: u64, first: Option<Box<crate::Divergence>> },
+    OutOfSync { frame: u64, first: Option<Box<crate::checksum::Divergence>> },
 
     /// The delta is cut short, fails its checksum or contradicts itself.
     #[error("the delta is damaged: {problem}\nhelp: apply an intact copy of it")]

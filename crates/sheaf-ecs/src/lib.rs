@@ -30,10 +30,10 @@ mod archetype;
 mod baseline;
 mod bundle;
 mod canonical;
-mod checksum;
+pub mod checksum;
 mod component;
 #[cfg(feature = "save")]
-mod delta;
+pub mod delta;
 mod entity;
 mod error;
 mod history;
@@ -43,24 +43,24 @@ mod manual;
 mod memory;
 mod name;
 mod observer;
-mod prefab;
-mod query;
+pub mod prefab;
+pub mod query;
 mod recipe;
-mod relation;
+pub mod relation;
 #[allow(unsafe_code)]
 mod resource;
 pub mod runtime;
 #[cfg(feature = "save")]
-mod save;
+pub mod save;
 #[cfg(feature = "scene")]
-mod scene;
+pub mod scene;
 pub mod schema;
-mod staging;
+pub mod staging;
 mod state;
 mod storage;
 #[cfg(feature = "store")]
-mod store;
-mod system;
+pub mod store;
+pub mod system;
 mod transaction;
 mod world;
 mod worlds;
@@ -68,16 +68,10 @@ mod worlds;
 pub use archetype::{
     Archetype, Comp, EntityMut, EntityRef, Exactly, Extends, Id, WorldRead, WorldWrite,
 };
-pub use bundle::{Bundle, Columns, ColumnsMut, DynamicBundle, MutRefs, Refs};
-pub use checksum::{Aspect, Diff, Divergence};
+pub use bundle::{Bundle, DynamicBundle, MutRefs, Refs};
 pub use component::{
-    Component, ComponentId, ComponentInfo, Disabled, SoaMut, SoaRef, Split, Stateless, StorageKind,
-    Tag,
+    Component, ComponentId, ComponentInfo, Disabled, Split, Stateless, StorageKind, Tag,
 };
-#[cfg(feature = "glam")]
-pub use component::{Xy, Xyz, Xyzw};
-#[cfg(feature = "save")]
-pub use delta::{Feed, FeedBuilder, Replica};
 pub use entity::Entity;
 pub use error::{Error, Result};
 pub use history::{Snapshot, SnapshotRing, SyncTest};
@@ -85,35 +79,28 @@ pub use index::{IndexKey, Keys, ValueIndex};
 pub use memory::Tick;
 pub use name::TypeName;
 pub use observer::ObserverId;
-pub use prefab::{InvalidPrefab, Prefab, PrefabBuilder, PrefabInfo, PrefabProblem};
+pub use prefab::Prefab;
 pub use query::{
-    Added, Changed, Filter, Has, Iter, IterMut, Mut, Or, Pairs, Query, ReadLoops, ReadOnly,
-    Resolved, Term, VectorWidth, With, Without,
+    Added, Changed, Filter, Has, Mut, Or, Query, ReadLoops, ReadOnly, Resolved, Term, With, Without,
 };
 pub use query::{Related, Unrelated};
 pub use recipe::{BundleBuilder, BundleInfo, NamedBundle, WrongArguments};
-pub use relation::{
-    Ancestors, ChildOf, ChildSpawner, Descendants, Neighbours, Relation, RelationInfo, Relations,
-    TreeRelation,
-};
+pub use relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use resource::{Resource, ResourceInfo};
-#[cfg(feature = "save")]
-pub use save::{EntityMap, LoadReport, Loader, Saver};
 #[cfg(feature = "scene")]
-pub use scene::{Scene, SceneError, SceneInstance, SceneProblem, SceneWriter};
+pub use scene::Scene;
 pub use schema::{Data, Schema, Value};
 pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};
 pub use sheaf_macros::{Event, Local, SystemParam};
 pub use sheaf_macros::{archetype, mixin};
-pub use staging::{CommandKind, Commands, ParCommands, Report, Skipped, Spawner};
+pub use staging::{Commands, Spawner};
 pub use state::{Paused, StateBuilder, WhileCovered};
 #[cfg(feature = "store")]
-pub use store::{Durability, Store, StoreBackend, StoreOptions};
+pub use store::Store;
 pub use system::{
-    Barrier, EventReader, EventWriter, Frame, IntoSystems, Label, Local, Outcome, ParamSet, Phase,
-    Removed, Res, ResMut, Schedule, SetRules, System, SystemData, SystemParam, Systems, Time,
-    Timing, in_state, resource_exists,
+    Barrier, EventReader, EventWriter, IntoSystems, Local, ParamSet, Phase, Removed, Res, ResMut,
+    Schedule, System, SystemParam, Systems, Time, in_state, resource_exists,
 };
 pub use transaction::Transaction;
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
@@ -121,25 +108,22 @@ pub use worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
 pub mod prelude {
-    pub use crate::runtime::{Definition, DynamicQuery};
+    #[cfg(feature = "scene")]
+    pub use crate::Scene;
+    #[cfg(feature = "store")]
+    pub use crate::Store;
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
     pub use crate::{Archetype, Comp, Exactly, Extends, Id, archetype, mixin};
     pub use crate::{Barrier, IntoSystems, Phase, Schedule, System, Systems, Time};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
     pub use crate::{ChildOf, Keys, Related, Relation, Relations, Unrelated, ValueIndex};
-    pub use crate::{Commands, NamedBundle, ObserverId, Paused, Stateless, WhileCovered};
-    pub use crate::{ComponentId, Disabled, Entity, Resource, VectorWidth, World};
+    pub use crate::{Commands, NamedBundle, Paused, Stateless, WhileCovered};
+    pub use crate::{ComponentId, Disabled, Entity, Resource, World};
     pub use crate::{Data, Prefab, Schema, Value};
-    #[cfg(feature = "store")]
-    pub use crate::{Durability, Store};
-    pub use crate::{EntityIndex, SharedStore, Transaction};
+    pub use crate::{EntityIndex, Transaction};
     pub use crate::{Event, EventReader, EventWriter, Removed, in_state, resource_exists};
-    #[cfg(feature = "save")]
-    pub use crate::{Feed, Replica};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
-    #[cfg(feature = "scene")]
-    pub use crate::{Scene, SceneInstance};
-    pub use crate::{Snapshot, SnapshotRing, SyncTest};
+    pub use crate::{Snapshot, SnapshotRing};
 }
 
 /// What the macros' output refers to. It is no part of the API, and changes without notice.
@@ -160,10 +144,10 @@ pub mod __private {
         Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
     };
     pub use crate::memory::Now;
-    pub use crate::prefab::BundlePrefab;
-    pub use crate::relation::Rules;
+    pub use crate::prefab::plumbing::*;
+    pub use crate::relation::plumbing::*;
     pub use crate::schema::plumbing as data;
     pub use crate::storage::{Storage, Table};
-    pub use crate::system::{Access, Context, Derived, Fields, Setup};
+    pub use crate::system::plumbing::*;
     pub use crate::world::{Registration, Unregistrable};
 }

@@ -100,7 +100,7 @@ impl ResourceInfo {
     }
 
     /// What its value is made of, if it is [`Data`](crate::Data).
-    pub fn schema(&self) -> Option<&'static Schema> {
+    pub fn schema(&self) -> Option<&Schema> {
         self.descriptor.data.map(|data| data.fns.schema())
     }
 

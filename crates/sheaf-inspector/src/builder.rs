@@ -4,7 +4,8 @@ use std::error::Error;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use sheaf_ecs::{SceneInstance, World};
+use sheaf_ecs::World;
+use sheaf_ecs::scene::SceneInstance;
 
 use crate::Inspector;
 use crate::scene::OpenScene;
@@ -24,7 +25,7 @@ pub(crate) struct Output {
 
 /// Options for an [`Inspector`]. See [`Inspector::builder`].
 #[must_use = "it does nothing until it is started"]
-pub struct Builder {
+pub struct InspectorBuilder {
     port: u16,
     quiet: bool,
     pub(crate) title: String,
@@ -34,14 +35,14 @@ pub struct Builder {
     pub(crate) scene: Option<OpenScene>,
 }
 
-impl Default for Builder {
+impl Default for InspectorBuilder {
     fn default() -> Self {
         let (title, outputs) = ("World".into(), Vec::new());
         Self { port: 0, quiet: false, title, snapshots: 600, simulated: true, outputs, scene: None }
     }
 }
 
-impl Builder {
+impl InspectorBuilder {
     /// Listens on this port of 127.0.0.1. The default, 0, takes a free one.
     pub fn port(mut self, port: u16) -> Self {
         self.port = port;
@@ -117,9 +118,9 @@ impl Builder {
     }
 }
 
-impl std::fmt::Debug for Builder {
+impl std::fmt::Debug for InspectorBuilder {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut builder = f.debug_struct("Builder");
+        let mut builder = f.debug_struct("InspectorBuilder");
         builder.field("title", &self.title).field("port", &self.port).finish_non_exhaustive()
     }
 }

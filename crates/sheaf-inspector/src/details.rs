@@ -78,7 +78,7 @@ pub(crate) fn entities(world: &NamedWorld, selection: &[Entity], items: usize) -
     if alive.iter().all(|entity| world.parent(*entity) == world.parent(first)) {
         details.ancestors = world.ancestors(first).take(1000).map(|e| named(world, e)).collect();
     }
-    for info in world.components() {
+    for info in world.component_types() {
         let has = |entity: &&Entity| world.has_id(**entity, info.id()).unwrap_or(false);
         let holders: Vec<_> = alive.iter().filter(has).collect();
         if !holders.is_empty() {
@@ -95,7 +95,7 @@ pub(crate) fn entities(world: &NamedWorld, selection: &[Entity], items: usize) -
 }
 
 pub(crate) fn resources(world: &NamedWorld, items: usize) -> Vec<Card> {
-    let all = world.resources().into_iter();
+    let all = world.resource_types();
     let present = all.filter(|info| world.has_resource_named(info.name()).unwrap_or(false));
     let cards = present.map(|info| {
         let read = std::iter::once_with(|| world.get_resource_value(info.name(), ""));
@@ -117,7 +117,7 @@ pub(crate) fn catalogue(world: &World) -> Catalogue {
             axes,
         })
     };
-    let components = world.components().into_iter().filter_map(offer).collect();
+    let components = world.component_types().filter_map(offer).collect();
     Catalogue { components, prefabs: world.prefabs().into_keys().collect() }
 }
 
@@ -154,7 +154,7 @@ fn links(world: &NamedWorld, entity: Entity, items: usize) -> Vec<Links> {
             Some(Sketch::of(world, relation.schema()?, &[value], items))
         };
         let sides =
-            [(true, world.targets_named(name, entity)), (false, world.sources_named(name, entity))];
+            [(true, world.targets_named(entity, name)), (false, world.sources_named(entity, name))];
         for (outgoing, others) in sides {
             let Some(others) = others.ok().filter(|others| others.len() > 0) else { continue };
             let total = others.len();
@@ -166,7 +166,7 @@ fn links(world: &NamedWorld, entity: Entity, items: usize) -> Vec<Links> {
     all
 }
 
-pub(crate) fn is_hierarchy(relation: &sheaf_ecs::RelationInfo) -> bool {
+pub(crate) fn is_hierarchy(relation: &sheaf_ecs::relation::RelationInfo) -> bool {
     relation.name() == <ChildOf as sheaf_ecs::Data>::schema().name()
 }
 

@@ -48,8 +48,8 @@ impl Grave {
             }
             for relation in world.relation_types().filter(|relation| !is_hierarchy(relation)) {
                 let name = relation.name();
-                let outgoing = world.targets_named(name, entity)?.map(|to| (entity, to));
-                let sources = world.sources_named(name, entity)?;
+                let outgoing = world.targets_named(entity, name)?.map(|to| (entity, to));
+                let sources = world.sources_named(entity, name)?;
                 let incoming = sources.filter(|from| !is_doomed.contains(from));
                 for (from, to) in outgoing.chain(incoming.map(|from| (from, entity))) {
                     match world.get_relation_value(from, name, to, "") {
@@ -110,7 +110,7 @@ fn cascade(world: &World, roots: &[Entity]) -> Result<(Vec<Entity>, HashSet<Enti
     let mut next = 0;
     while let Some(&entity) = doomed.get(next) {
         for relation in world.relation_types().filter(|relation| relation.cascades()) {
-            let sources = world.sources_named(relation.name(), entity)?;
+            let sources = world.sources_named(entity, relation.name())?;
             doomed.extend(sources.filter(|source| seen.insert(*source)));
         }
         next += 1;
@@ -123,16 +123,16 @@ fn redirect_references(world: &mut World, ids: &Successors, lost: &mut BTreeSet<
     let refers = |schema: Option<&sheaf_ecs::Schema>| schema.is_some_and(|s| s.may_hold_entities());
     let everyone = || world.tables().flat_map(|table| table.entities().iter().copied());
     let mut places = Vec::new();
-    for info in world.components().into_iter().filter(|info| refers(info.schema())) {
+    for info in world.component_types().filter(|info| refers(info.schema())) {
         let holders = everyone().filter(|e| world.has_id(*e, info.id()).unwrap_or(false));
         places.extend(holders.map(|entity| Place::Component(entity, info.id())));
     }
-    for info in world.resources().into_iter().filter(|info| refers(info.schema())) {
+    for info in world.resource_types().filter(|info| refers(info.schema())) {
         places.push(Place::Resource(info.name().to_owned()));
     }
     for info in world.relation_types().filter(|info| refers(info.schema())) {
         for from in everyone() {
-            let targets = world.targets_named(info.name(), from).into_iter().flatten();
+            let targets = world.targets_named(from, info.name()).into_iter().flatten();
             places.extend(targets.map(|to| Place::Link(from, info.name().to_owned(), to)));
         }
     }

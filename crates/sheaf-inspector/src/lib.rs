@@ -43,7 +43,7 @@ use std::{fmt, io};
 
 use sheaf_ecs::{Schedule, World};
 
-pub use builder::Builder;
+pub use builder::InspectorBuilder;
 use server::Server;
 use session::Session;
 
@@ -67,8 +67,8 @@ impl Inspector {
     }
 
     /// Starts with options, such as the files that the page may save to.
-    pub fn builder() -> Builder {
-        Builder::default()
+    pub fn builder() -> InspectorBuilder {
+        InspectorBuilder::default()
     }
 
     /// The page's address. Whoever has it can edit the world from this machine.

@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-use sheaf_ecs::{ComponentId, Entity, SceneInstance, World};
+use sheaf_ecs::scene::SceneInstance;
+use sheaf_ecs::{ComponentId, Entity, World};
 
 /// A world, with the sources of its entities' names.
 pub(crate) struct NamedWorld<'w> {
@@ -15,7 +16,7 @@ pub(crate) struct NamedWorld<'w> {
 impl<'w> NamedWorld<'w> {
     pub(crate) fn new(world: &'w World, scene: Option<&'w SceneInstance>) -> Self {
         // `component_named` would spend a miss on finding a suggestion.
-        let component = world.components().iter().find(|c| c.name() == "Name").map(|c| c.id());
+        let component = world.component_types().find(|c| c.name() == "Name").map(|c| c.id());
         Self { world, scene, component }
     }
 

@@ -150,7 +150,7 @@ impl Outline {
             (true, true) => Test::IsRoot,
             (true, false) => Test::IsAlive,
             (false, _) => {
-                let all = world.components().into_iter();
+                let all = world.component_types();
                 let named = all.filter(|info| short_name(info.name()).to_lowercase() == *text);
                 let components = named.map(|info| info.id()).collect();
                 let id = parse_entity(text).map(Entity::index).or(text.parse().ok());

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use sheaf_ecs::{SceneInstance, World};
+use sheaf_ecs::World;
+use sheaf_ecs::scene::SceneInstance;
 
 use crate::protocol::{Result, refuse};
 

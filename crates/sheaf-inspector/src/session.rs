@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::json;
 use sheaf_ecs::{Entity, World};
 
-use crate::builder::{Builder, Output};
+use crate::builder::{InspectorBuilder, Output};
 use crate::change::Change;
 use crate::history::{History, Outcome};
 use crate::names::NamedWorld;
@@ -34,7 +34,7 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(options: Builder) -> Self {
+    pub(crate) fn new(options: InspectorBuilder) -> Self {
         Self {
             title: options.title,
             simulated: options.simulated,

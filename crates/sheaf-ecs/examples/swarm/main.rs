@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use clap::{Command, arg, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
-use sheaf_ecs::prelude::*;
+use sheaf_ecs::query::VectorWidth;
 
 fn command() -> Command {
     let at_least = |least: i64| value_parser!(u32).range(least..);

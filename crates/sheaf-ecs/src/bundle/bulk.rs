@@ -44,7 +44,7 @@ impl Edge {
             let (targets, displaced) = (self.targets.as_ptr(), &mut written.storage.displaced);
             // SAFETY: the row is within the capacity, and lane 0 holds entities.
             unsafe { (*lanes).start.cast::<Option<Entity>>().add(row).write(entity) };
-            bundle.put(&mut IntoRow { lanes, row, targets, displaced, now });
+            B::put(bundle, &mut IntoRow { lanes, row, targets, displaced, now });
             written.end += 1;
         }
     }

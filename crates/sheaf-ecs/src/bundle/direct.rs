@@ -24,7 +24,7 @@ impl Storage {
             self.allow_direct(component);
             return Err(bundle);
         };
-        bundle.put(&mut IntoSet { set, entity, reach, displaced: &mut self.displaced, now });
+        B::put(bundle, &mut IntoSet { set, entity, reach, displaced: &mut self.displaced, now });
         if component.drop.is_some() {
             self.displaced.clear();
         }

@@ -54,7 +54,7 @@ impl DynamicBundle {
                 self.tags.push(tag);
             }
         });
-        bundle.put(&mut Collector(self));
+        B::put(bundle, &mut Collector(self));
         self
     }
 

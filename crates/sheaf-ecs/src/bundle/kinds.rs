@@ -17,6 +17,8 @@ use crate::prefab::BundlePrefab;
     note = "add `#[derive(Component)]` or `#[derive(Bundle)]` to `{Self}`, or wrap it in a struct that has one"
 )]
 pub unsafe trait Bundle: Send + Sync + Sized + 'static {
+    // No item has a receiver, or it would take over users' own methods of the same name.
+
     #[doc(hidden)]
     const SHAPE: &'static Shape;
     #[doc(hidden)]
@@ -33,11 +35,11 @@ pub unsafe trait Bundle: Send + Sync + Sized + 'static {
 
     /// A bit for each `Option` in the shape, outer before inner, set if it is `Some`.
     #[doc(hidden)]
-    fn presence(&self) -> u64;
+    fn presence(this: &Self) -> u64;
 
     /// Hands over each value that is present, in order.
     #[doc(hidden)]
-    fn put(self, sink: &mut impl Sink);
+    fn put(this: Self, sink: &mut impl Sink);
 
     /// Moves the values out of a matching row, which the caller then removes them from.
     #[doc(hidden)]
@@ -77,13 +79,13 @@ unsafe impl<C: Component> Bundle for C {
     }
 
     #[inline(always)]
-    fn presence(&self) -> u64 {
+    fn presence(_: &Self) -> u64 {
         0
     }
 
     #[inline(always)]
-    fn put(self, sink: &mut impl Sink) {
-        sink.put(self);
+    fn put(this: Self, sink: &mut impl Sink) {
+        sink.put(this);
     }
 
     #[inline(always)]
@@ -114,14 +116,14 @@ unsafe impl<B: Bundle> Bundle for Option<B> {
     }
 
     #[inline(always)]
-    fn presence(&self) -> u64 {
-        self.as_ref().map_or(0, |bundle| bundle.presence() << 1 | 1)
+    fn presence(this: &Self) -> u64 {
+        this.as_ref().map_or(0, |bundle| B::presence(bundle) << 1 | 1)
     }
 
     #[inline(always)]
-    fn put(self, sink: &mut impl Sink) {
-        if let Some(bundle) = self {
-            bundle.put(sink);
+    fn put(this: Self, sink: &mut impl Sink) {
+        if let Some(bundle) = this {
+            B::put(bundle, sink);
         }
     }
 
@@ -157,18 +159,18 @@ macro_rules! tuple_bundle {
             }
 
             #[inline(always)]
-            fn presence(&self) -> u64 {
+            fn presence(this: &Self) -> u64 {
                 let (mut bits, mut used) = (0, 0);
                 $(
-                    bits |= self.$n.presence().unbounded_shl(used);
+                    bits |= $B::presence(&this.$n).unbounded_shl(used);
                     used += const { $B::SHAPE.options() };
                 )*
                 bits
             }
 
             #[inline(always)]
-            fn put(self, sink: &mut impl Sink) {
-                $(self.$n.put(sink);)*
+            fn put(this: Self, sink: &mut impl Sink) {
+                $($B::put(this.$n, sink);)*
             }
 
             #[inline(always)]
@@ -196,5 +198,5 @@ pub(crate) fn presence<B: Bundle>(bundle: &B) -> u64 {
         );
         assert!(B::SHAPE.depth() <= 5, "bundles nest at most five levels deep; flatten one level");
     }
-    bundle.presence()
+    B::presence(bundle)
 }

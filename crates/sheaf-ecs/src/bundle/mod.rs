@@ -44,12 +44,12 @@ pub(crate) use shape::{Access, Leaf};
 
 /// What [`World::get`](crate::World::get) returns for `B`.
 ///
-/// For a component it is `&B`, or a [`SoaRef`](crate::SoaRef) if that is `soa`. For a tuple it is a
+/// For a component it is `&B`, or a [`SoaRef`](crate::query::SoaRef) if that is `soa`. For a tuple it is a
 /// tuple of these, and for a derived bundle a struct of them with the bundle's field names.
 pub type Refs<'w, B> = <B as Bundle>::View<'w, Read>;
 
 /// What [`World::get_mut`](crate::World::get_mut) returns for `B`: as [`Refs`], with `&mut B` and
-/// [`SoaMut`](crate::SoaMut).
+/// [`SoaMut`](crate::query::SoaMut).
 pub type MutRefs<'w, B> = <B as Bundle>::View<'w, Write>;
 
 /// Many rows of `B`: `&[B]`, or a struct with a slice per field if that is `soa`.

@@ -30,7 +30,7 @@ impl Parts {
                 self.step.tags.push(storage.components.register(tag));
             }
         });
-        bundle.put(&mut Collector(self, storage));
+        B::put(bundle, &mut Collector(self, storage));
     }
 
     /// Adds a value to the step.

@@ -23,7 +23,7 @@ pub(crate) struct Typed<B>(pub(crate) B);
 impl<B: Bundle> Source for Typed<B> {
     #[inline(always)]
     unsafe fn write(self, placer: &mut Placer) {
-        self.0.put(placer);
+        B::put(self.0, placer);
     }
 }
 

@@ -53,7 +53,7 @@ pub(crate) mod flags {
         u8::from(info.is_sparse()) * SPARSE + u8::from(info.tracked) * TRACKED
     }
 
-    pub(crate) fn of_relation(info: &crate::RelationInfo) -> u8 {
+    pub(crate) fn of_relation(info: &crate::relation::RelationInfo) -> u8 {
         u8::from(info.is_exclusive()) * EXCLUSIVE
             + u8::from(info.is_acyclic()) * ACYCLIC
             + u8::from(info.cascades()) * CASCADE

@@ -23,7 +23,7 @@ pub trait IndexKey: Ord + Clone + Send + Sync + 'static {}
 impl<K: Ord + Clone + Send + Sync + 'static> IndexKey for K {}
 
 /// The entities that have `C`, sorted by a key `K` and then by handle. It comes from
-/// [`World::index`] or is a system's parameter, and is up to date for as long as it is held.
+/// [`World::value_index`] or is a system's parameter, and is up to date for as long as it is held.
 ///
 /// [`Disabled`](crate::Disabled) entities are included.
 pub struct ValueIndex<'w, C: Component, K: IndexKey> {
@@ -135,10 +135,10 @@ fn names<C: Component, K>() -> (TypeName, TypeName) {
 
 impl World {
     /// Indexes the entities that have `C` by what `key` derives from it, which must depend on the
-    /// value alone. Writes cost no more for it: the work is done by [`index`](Self::index).
+    /// value alone. Writes cost no more for it: the work is done by [`value_index`](Self::value_index).
     ///
     /// Fails if the world has an index of `C` by the same key type.
-    pub fn add_index<C: Component, K: IndexKey>(
+    pub fn add_value_index<C: Component, K: IndexKey>(
         &mut self,
         key: impl Fn(&C) -> K + Send + Sync + 'static,
     ) -> Result<()> {
@@ -151,7 +151,7 @@ impl World {
     }
 
     /// Removes the index of `C` by `K`, and says whether there was one.
-    pub fn remove_index<C: Component, K: IndexKey>(&mut self) -> bool {
+    pub fn remove_value_index<C: Component, K: IndexKey>(&mut self) -> bool {
         self.indexes.0.remove(&TypeId::of::<Index<C, K>>()).is_some()
     }
 
@@ -159,7 +159,7 @@ impl World {
     ///
     /// This checks the stamp of every chunk of `C`, and reads only those written since the last
     /// call. For many lookups, call it once.
-    pub fn index<C: Component, K: IndexKey>(&self) -> Result<ValueIndex<'_, C, K>> {
+    pub fn value_index<C: Component, K: IndexKey>(&self) -> Result<ValueIndex<'_, C, K>> {
         self.indexes.view(&self.storage)
     }
 }

@@ -71,7 +71,7 @@ impl Prefab {
                 root.tags.push(tag);
             }
         });
-        bundle.put(&mut root.values);
+        B::put(bundle, &mut root.values);
         self
     }
 
@@ -205,7 +205,7 @@ impl PrefabBuilder<'_> {
 
     /// Stores the prefab. The prefabs that it extends must be registered already.
     ///
-    /// Fails, changing nothing, with any [`PrefabProblem`](crate::PrefabProblem).
+    /// Fails, changing nothing, with any [`PrefabProblem`](crate::prefab::PrefabProblem).
     pub fn register(self) -> Result<()> {
         self.world.install_prefabs(vec![Definition::new(self.name, self.prefab?)], IfTaken::Fail)
     }

@@ -1,7 +1,7 @@
 //! Prefabs, which are named templates of an entity and its children, and cloning live entities.
-//!
-//! A [`Prefab`] is what the user wrote. Registering it resolves its bases and references into a
-//! [`Template`], whose root is also a [`Recipe`](crate::recipe::Recipe).
+
+// A `Prefab` is what the user wrote. Registering it resolves its bases and references into a
+// `Template`, whose root is also a `Recipe`.
 
 #[allow(unsafe_code)]
 mod bulk;
@@ -25,10 +25,15 @@ mod placeholder;
 mod template;
 
 pub use definition::{Prefab, PrefabBuilder};
-pub use derived::BundlePrefab;
+pub(crate) use derived::BundlePrefab;
 pub use error::{InvalidPrefab, PrefabProblem};
 pub use info::PrefabInfo;
 pub(crate) use library::Prefabs;
 #[cfg(feature = "scene")]
 pub(crate) use outline::{Opaque, Origin, Outline, changed_fields};
 pub(crate) use template::Template;
+
+/// What the derives' output refers to.
+pub(crate) mod plumbing {
+    pub use super::derived::BundlePrefab;
+}

@@ -43,3 +43,8 @@ pub use term::{Has, ReadOnly, Term};
 #[cfg(feature = "parallel")]
 pub(crate) use threads::Threads;
 pub use width::VectorWidth;
+
+pub use crate::bundle::{Columns, ColumnsMut};
+pub use crate::component::{SoaMut, SoaRef};
+#[cfg(feature = "glam")]
+pub use crate::component::{Xy, Xyz, Xyzw};

@@ -87,8 +87,8 @@ impl World {
     /// As [`targets`](Self::targets). Fails if `source` is dead.
     pub fn targets_named(
         &self,
-        relation: &str,
         source: impl Into<Entity>,
+        relation: &str,
     ) -> Result<Neighbours<'_>> {
         self.neighbours(self.relation_named(relation)?, source.into(), Side::Source)
     }
@@ -96,8 +96,8 @@ impl World {
     /// As [`sources`](Self::sources). Fails if `target` is dead.
     pub fn sources_named(
         &self,
-        relation: &str,
         target: impl Into<Entity>,
+        relation: &str,
     ) -> Result<Neighbours<'_>> {
         self.neighbours(self.relation_named(relation)?, target.into(), Side::Target)
     }
@@ -127,6 +127,23 @@ impl World {
         let info = self.relation_named(relation)?;
         let (verb, key) = (info.verbs.set, info.key());
         verb(self, key, [source.into(), target.into()], path, &value.into())
+    }
+
+    /// The source, payload and target of every link of the relation with this name or alias, kept
+    /// ones included. They come by the source's index, and then in its order.
+    ///
+    /// Fails if the world knows no such relation, or that has links and is not `Data`.
+    pub fn relation_values(&self, relation: &str) -> Result<Vec<(Entity, Value, Entity)>> {
+        let info = self.relation_named(relation)?;
+        let mut all = Vec::new();
+        for store in self.storage.relations.iter().filter(|one| std::ptr::eq(&one.info, info)) {
+            for link in store.saved_links(&|_| true) {
+                let payload = store.held(link.id);
+                let payload = payload.ok_or_else(|| Error::unsavable("relation", relation))?;
+                all.push((link.ends[0], payload.to_value()?, link.ends[1]));
+            }
+        }
+        Ok(all)
     }
 
     fn neighbours(

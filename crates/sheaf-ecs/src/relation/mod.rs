@@ -17,6 +17,7 @@ pub use hierarchy::{ChildOf, ChildSpawner};
 pub use links::Neighbours;
 pub(crate) use links::{Links, Side};
 pub(crate) use payload::Payload;
+pub(crate) use plumbing::Rules;
 pub(crate) use recorded::CutLink;
 pub use store::RelationInfo;
 pub(crate) use store::{RelationKey, RelationStores, RelationsImage, SavedLink, Store};
@@ -46,17 +47,6 @@ pub trait Relation: Send + Sync + Sized + 'static {
 )]
 pub trait TreeRelation: Relation {}
 
-/// The options of a relation, as its derive found them.
-#[derive(Clone, Copy)]
-pub struct Rules {
-    /// A source has at most one target.
-    pub exclusive: bool,
-    /// No entity can reach itself.
-    pub acyclic: bool,
-    /// Sources are despawned with their target.
-    pub cascade: bool,
-}
-
 impl Rules {
     /// Stops a hand-written [`TreeRelation`] that is not one from compiling.
     pub(crate) const fn assert_tree(self) {
@@ -66,4 +56,18 @@ impl Rules {
 
 pub(crate) const fn relation_name<R: Relation>() -> TypeName {
     TypeName::of(const { &Naming { given: R::ABILITIES.name, path: type_name::<R> } })
+}
+
+/// What the derives' output refers to.
+pub(crate) mod plumbing {
+    /// The options of a relation, as its derive found them.
+    #[derive(Clone, Copy)]
+    pub struct Rules {
+        /// A source has at most one target.
+        pub exclusive: bool,
+        /// No entity can reach itself.
+        pub acyclic: bool,
+        /// Sources are despawned with their target.
+        pub cascade: bool,
+    }
 }

@@ -51,6 +51,7 @@ impl World {
     ///
     /// ```
     /// # use sheaf_ecs::prelude::*;
+    /// use sheaf_ecs::runtime::DynamicQuery;
     /// # let mut world = World::new();
     /// let heat = world.define_component(Schema::record("Heat").field::<f32>("kelvin"))?;
     /// let kelvin = world.column::<f32>(heat, "kelvin")?;

@@ -26,7 +26,6 @@ pub use saver::Saver;
 pub(crate) use types::{Found, Policy, Types};
 
 use crate::canonical::KeptData;
-use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::schema::{Schema, Value};
 use crate::world::World;
@@ -69,32 +68,44 @@ impl World {
     /// Adds a save's entities under new ids, with their components, links and keys. A failure leaves
     /// the world as it was.
     ///
-    /// References between them follow, and any other becomes [`Entity::DANGLING`]. Observers are
+    /// References between them follow, and any other becomes [`DANGLING`](crate::Entity::DANGLING). Observers are
     /// called once all are in place. Fails if one of the keys is in use.
     pub fn merge(&mut self, input: impl Read) -> Result<EntityMap> {
         self.loader().merge(input)
     }
 
-    /// The name, schema and value of each resource that [`Loader::keep_unknown`] kept, by name.
-    pub fn kept_resources(&self) -> impl Iterator<Item = (&str, &Schema, &Value)> {
+    /// Each resource that [`Loader::keep_unknown`] kept, by name.
+    pub fn kept_resources(&self) -> impl ExactSizeIterator<Item = KeptResource<'_>> {
         let kept = self.resource().map_or(&[][..], |kept: &KeptData| &kept.resources);
-        kept.iter().map(|one| (&*one.name, &one.schema, &one.value))
+        kept.iter().map(|one| KeptResource {
+            name: &one.name,
+            schema: &one.schema,
+            value: &one.value,
+        })
+    }
+}
+
+/// A resource that has no Rust type in this program. See [`World::kept_resources`].
+#[derive(Clone, Copy, Debug)]
+pub struct KeptResource<'w> {
+    name: &'w str,
+    schema: &'w Schema,
+    value: &'w Value,
+}
+
+impl<'w> KeptResource<'w> {
+    /// The stable name.
+    pub fn name(&self) -> &'w str {
+        self.name
     }
 
-    /// The source, payload and target of every link of the relation with this name or alias, kept
-    /// ones included. They come by the source's index, and then in its order.
-    ///
-    /// Fails if the world knows no such relation, or that has links and is not `Data`.
-    pub fn link_values(&self, relation: &str) -> Result<Vec<(Entity, Value, Entity)>> {
-        let info = self.relation_named(relation)?;
-        let mut all = Vec::new();
-        for store in self.storage.relations.iter().filter(|one| std::ptr::eq(&one.info, info)) {
-            for link in store.saved_links(&|_| true) {
-                let payload = store.held(link.id);
-                let payload = payload.ok_or_else(|| Error::unsavable("relation", relation))?;
-                all.push((link.ends[0], payload.to_value()?, link.ends[1]));
-            }
-        }
-        Ok(all)
+    /// What its value is made of.
+    pub fn schema(&self) -> &'w Schema {
+        self.schema
+    }
+
+    /// Its value.
+    pub fn value(&self) -> &'w Value {
+        self.value
     }
 }

@@ -33,7 +33,7 @@ impl World {
 impl Saver<'_> {
     /// Saves only these entities, and those of any other call, with the links between them. Dead
     /// ones are ignored. Events and what systems remember are left out too.
-    pub fn only(mut self, entities: impl IntoIterator<Item: Into<Entity>>) -> Self {
+    pub fn entities(mut self, entities: impl IntoIterator<Item: Into<Entity>>) -> Self {
         self.selection.only.get_or_insert_default().extend(entities.into_iter().map(Into::into));
         self
     }

@@ -98,16 +98,13 @@ impl Scene {
     }
 
     /// Finds every problem that does not depend on the entities in `world`.
-    ///
-    /// Returns the keys, sorted, that the scene refers to as `"@key"` and does not give out. A
-    /// world must have those for the scene to be spawned in it.
-    pub fn check(&self, world: &World) -> Result<Vec<String>> {
+    pub fn check(&self, world: &World) -> Result<SceneReport> {
         let (plan, faults) = read::resolve(world, self, read::Purpose::Spawn);
         faults.finish(&self.source)?;
         let mut keys: Vec<_> = plan.outside_keys().map(|(key, _)| key.to_owned()).collect();
         keys.sort_unstable();
         keys.dedup();
-        Ok(keys)
+        Ok(SceneReport { external_keys: keys })
     }
 
     fn new(source: Source) -> Self {
@@ -117,6 +114,20 @@ impl Scene {
     /// The same file with another text.
     fn edited(&self, text: &str) -> Result<Self> {
         Ok(Self { source: Arc::new(self.source.edited(text)?), ..self.clone() })
+    }
+}
+
+/// What [`Scene::check`] learned about a scene that has no problem.
+#[derive(Clone, Debug)]
+pub struct SceneReport {
+    external_keys: Vec<String>,
+}
+
+impl SceneReport {
+    /// The keys, sorted, that the scene refers to as `"@key"` and does not give out. A world must
+    /// have those for the scene to be spawned in it.
+    pub fn external_keys(&self) -> &[String] {
+        &self.external_keys
     }
 }
 

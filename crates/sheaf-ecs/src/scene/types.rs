@@ -191,7 +191,7 @@ impl Known {
             let names = imported.into_iter().flat_map(names);
             names.map(|name| Type::new(name, None, Role::Unknowable))
         };
-        let components = world.components().into_iter();
+        let components = world.component_types();
         let components = components
             .map(|info| Type::new(info.name(), info.schema(), Role::Component(info.kind.clone())));
         let relations = world.relation_types().map(Type::relation);
@@ -200,7 +200,7 @@ impl Known {
         on_entities.push(Type::child_of().clone());
         on_entities.extend(unknowable(|imported| &imported.opaque_components));
 
-        let own = world.resources().into_iter();
+        let own = world.resource_types();
         let mut resources: Vec<_> = (own.filter(|info| !info.name().starts_with(RESERVED_PREFIX)))
             .map(|info| {
                 Type::new(info.name(), info.schema(), Role::Resource(Some(info.descriptor)))
@@ -208,7 +208,7 @@ impl Known {
             .chain(unknowable(|imported| &imported.opaque_resources))
             .collect();
         let declared = imported.into_iter().flat_map(|imported| &imported.resources);
-        let kept = world.kept_resources().map(|(name, schema, _)| (name, schema));
+        let kept = world.kept_resources().map(|kept| (kept.name(), kept.schema()));
         for (name, schema) in kept.chain(declared.map(|(name, schema)| (&**name, schema))) {
             if resources.iter().all(|ty| ty.name != name) {
                 resources.push(Type::new(name, Some(schema), Role::Resource(None)));

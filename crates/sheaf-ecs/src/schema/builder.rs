@@ -1,11 +1,12 @@
 //! Describes a record at run time, for scripts, mods and tools.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::codec::{self, Outcome};
-use super::graph::{self, FieldNode, Fields, Graph, Kind, Label, Migration, Node, NodeId, Ty};
+use super::graph::{self, FieldNode, Fields, Graph, Kind, Label, Node, NodeId, Ty};
 use super::{Data, DataError, DataErrorKind, Schema, Value};
-use crate::error::Result;
+use crate::error::{AnyError, Result};
 
 /// A record's schema in the making; see [`Schema::record`].
 ///
@@ -40,7 +41,7 @@ struct Pending {
 
 /// A [`Schema`], or a [`RecordBuilder`] that gives one.
 pub trait IntoSchema: sealed::Sealed {
-    /// The schema, or the builder's first mistake.
+    #[doc(hidden)]
     fn into_schema(self) -> Result<Schema>;
 }
 
@@ -99,8 +100,12 @@ impl RecordBuilder {
     }
 
     /// Sets the function that upgrades a value from the version that it is given to the next.
-    pub fn migrate(mut self, step: Migration) -> Self {
-        self.record.migrate = Some(step);
+    pub fn migrate<E: Into<AnyError>>(
+        mut self,
+        step: impl Fn(u32, &mut Value) -> Result<(), E> + Send + Sync + 'static,
+    ) -> Self {
+        self.record.migrate =
+            Some(Arc::new(move |version, value| step(version, value).map_err(Into::into)));
         self
     }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use std::error::Error;
 use std::sync::{LazyLock, PoisonError, RwLock};
 
-use super::graph::{FieldNode, Fields, Kind, Label, Migration, Node, NodeId, VariantNode};
+use super::graph::{FieldNode, Fields, Kind, Label, Node, NodeId, VariantNode};
 use super::{Schema, Value};
 use crate::name::Short;
 
@@ -25,7 +25,7 @@ pub struct About {
     pub category: Option<&'static str>,
     pub aliases: &'static [&'static str],
     pub version: Option<u32>,
-    pub migrate: Option<Migration>,
+    pub migrate: Option<Step>,
     /// The encoded default of an enum.
     pub default: Option<Vec<u8>>,
 }
@@ -91,7 +91,7 @@ impl Describer {
             version: about.version.unwrap_or(1),
             default: about.default,
             kind: Kind::Any,
-            migrate: about.migrate,
+            migrate: about.migrate.map(|step| std::sync::Arc::new(step) as _),
         });
         self.nodes[id.index()].kind = kind(self);
         id
@@ -128,6 +128,8 @@ impl VariantNode {
         Self { label: Label::new(name, doc, aliases), fields }
     }
 }
+
+type Step = fn(u32, &mut Value) -> Result<(), Box<dyn Error + Send + Sync>>;
 
 /// Calls a `migrate` function. Its signature is spelled out here for the compiler's error message.
 pub fn migrate<E: Into<Box<dyn Error + Send + Sync>>>(

@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use super::codec::Outcome;
 use super::{DataError, DataErrorKind, Scalar, Value};
 use crate::Data;
+use crate::error::AnyError;
 
 /// The most types, fields and variants that a schema may have in all.
 const MAX_PARTS: usize = 65_536;
@@ -28,7 +29,7 @@ pub(super) struct Graph {
 pub struct NodeId(pub(super) u32);
 
 /// Upgrades a value from the version that it is given to the next.
-pub type Migration = fn(u32, &mut Value) -> Result<(), Box<dyn std::error::Error + Send + Sync>>;
+pub(super) type Migration = Arc<dyn Fn(u32, &mut Value) -> Result<(), AnyError> + Send + Sync>;
 
 #[derive(Data, Clone)]
 pub(super) struct Node {

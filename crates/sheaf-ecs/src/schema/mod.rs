@@ -22,7 +22,6 @@ pub use builder::{IntoSchema, RecordBuilder};
 pub use data::Data;
 pub(crate) use error::closest;
 pub use error::{DataError, DataErrorKind};
-pub use graph::Migration;
 pub use scalar::Scalar;
 pub use shape::{Field, Schema, Shape, Variant};
 pub use value::{Difference, Record, Value};

@@ -161,14 +161,17 @@ impl<'w> Commands<'w> {
     /// It returns `()` or a `Result`; an error is listed in the barrier's report. If an observer
     /// stages it during a [commit](crate::Transaction::commit), it waits until that has succeeded.
     #[inline]
-    pub fn queue<R: Outcome>(&mut self, command: impl FnOnce(&mut World) -> R + Send + 'static) {
+    pub fn queue<R: CommandOutcome>(
+        &mut self,
+        command: impl FnOnce(&mut World) -> R + Send + 'static,
+    ) {
         self.queue.call(Reach::Unlimited, move |world| command(world).into_result());
     }
 
     /// As [`queue`](Self::queue), for a closure that lends the world to no user code and changes
     /// only what an open transaction logs.
     #[inline]
-    pub(crate) fn queue_undoable<R: Outcome>(
+    pub(crate) fn queue_undoable<R: CommandOutcome>(
         &mut self,
         command: impl FnOnce(&mut World) -> R + Send + 'static,
     ) {
@@ -188,22 +191,32 @@ impl fmt::Debug for Commands<'_> {
     }
 }
 
-/// What a queued closure or a state's callback may return.
+/// What a queued closure or a state's callback may return: nothing, or a [`Result`].
+///
+/// Unlike a system's [`Outcome`](crate::system::Outcome) it has one type of error, so that a
+/// closure can use `?` and `Ok(())` without naming it.
 #[diagnostic::on_unimplemented(
     message = "this closure cannot return `{Self}`",
     note = "return `()` or a `sheaf_ecs::Result`"
 )]
-pub trait Outcome {
+pub trait CommandOutcome: sealed::Sealed {
+    #[doc(hidden)]
     fn into_result(self) -> Result<()>;
 }
 
-impl Outcome for () {
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for () {}
+    impl<T> Sealed for super::Result<T> {}
+}
+
+impl CommandOutcome for () {
     fn into_result(self) -> Result<()> {
         Ok(())
     }
 }
 
-impl<T> Outcome for Result<T> {
+impl<T> CommandOutcome for Result<T> {
     fn into_result(self) -> Result<()> {
         self.map(drop)
     }

@@ -21,8 +21,7 @@ mod report;
 mod spawner;
 
 pub(crate) use barrier::Staging;
-pub use commands::Commands;
-pub(crate) use commands::Outcome;
+pub use commands::{CommandOutcome, Commands};
 pub use parallel::ParCommands;
 pub use report::{CommandKind, Report, Skipped};
 pub use spawner::Spawner;

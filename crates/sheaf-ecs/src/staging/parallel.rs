@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError};
 
 use super::Commands;
 use super::children::Child;
-use super::commands::Outcome;
+use super::commands::CommandOutcome;
 use super::kind::Staged;
 use crate::bundle::{Bundle, DynamicBundle, Typed};
 use crate::component::{ComponentId, Tag};
@@ -138,7 +138,7 @@ impl ParCommands<'_> {
         push_state[S: Tag]();
         pop_state();
         switch_state[S: Tag]();
-        queue[R: Outcome](command: impl FnOnce(&mut World) -> R + Send + 'static);
+        queue[R: CommandOutcome](command: impl FnOnce(&mut World) -> R + Send + 'static);
     }
 }
 

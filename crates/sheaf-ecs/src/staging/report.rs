@@ -56,7 +56,7 @@ pub struct Skipped {
 
 impl Skipped {
     /// What kind of command it was.
-    pub fn command(&self) -> CommandKind {
+    pub fn kind(&self) -> CommandKind {
         self.command
     }
 
@@ -96,6 +96,7 @@ pub enum CommandKind {
     Remove,
     /// [`Commands::despawn`](crate::Commands::despawn).
     Despawn,
-    /// A queued closure, or any other command.
+    /// A queued closure, or any other command. A later release may give a command a variant of
+    /// its own.
     Other,
 }

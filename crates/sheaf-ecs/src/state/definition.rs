@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::component::{ComponentIndex, Descriptor, Factory, Tag};
 use crate::error::{Error, Result};
-use crate::staging::Outcome;
+use crate::staging::CommandOutcome;
 use crate::world::World;
 
 /// What happens to a state's entities while another state is on top of it.
@@ -77,7 +77,7 @@ impl World {
 
 impl StateBuilder<'_> {
     /// Runs `callback` once the state is pushed. What it spawns belongs to the state.
-    pub fn on_enter<R: Outcome>(
+    pub fn on_enter<R: CommandOutcome>(
         self,
         callback: impl FnMut(&mut World) -> R + Send + 'static,
     ) -> Self {
@@ -85,7 +85,7 @@ impl StateBuilder<'_> {
     }
 
     /// Runs `callback` just before another state is pushed on top of this one.
-    pub fn on_blur<R: Outcome>(
+    pub fn on_blur<R: CommandOutcome>(
         self,
         callback: impl FnMut(&mut World) -> R + Send + 'static,
     ) -> Self {
@@ -93,7 +93,7 @@ impl StateBuilder<'_> {
     }
 
     /// Runs `callback` once a pop has put this state on top again.
-    pub fn on_focus<R: Outcome>(
+    pub fn on_focus<R: CommandOutcome>(
         self,
         callback: impl FnMut(&mut World) -> R + Send + 'static,
     ) -> Self {
@@ -101,14 +101,14 @@ impl StateBuilder<'_> {
     }
 
     /// Runs `callback` just before the state is popped, while its entities are still there.
-    pub fn on_exit<R: Outcome>(
+    pub fn on_exit<R: CommandOutcome>(
         self,
         callback: impl FnMut(&mut World) -> R + Send + 'static,
     ) -> Self {
         self.on(Moment::Exit, callback)
     }
 
-    fn on<R: Outcome>(
+    fn on<R: CommandOutcome>(
         mut self,
         moment: Moment,
         mut callback: impl FnMut(&mut World) -> R + Send + 'static,

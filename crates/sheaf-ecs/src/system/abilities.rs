@@ -70,8 +70,8 @@ impl<T: Send + Sync + 'static> Kind for Abilities<T> {
 }
 
 impl dyn Kind {
-    pub(crate) fn describe(&self) -> SystemData {
-        SystemData {
+    pub(crate) fn describe(&self) -> SystemDataInfo {
+        SystemDataInfo {
             name: self.given_name().map_or_else(|| Short(self.path()).to_string(), Into::into),
             system: None,
             is_clone: self.is_clone(),
@@ -130,7 +130,7 @@ impl Catalogue {
         own.unwrap_or(const { &Abilities::NONE })
     }
 
-    pub(super) fn describe<T: Send + Sync + 'static>(&self) -> SystemData {
+    pub(super) fn describe<T: Send + Sync + 'static>(&self) -> SystemDataInfo {
         (self.abilities::<T>() as Erased).describe()
     }
 
@@ -155,7 +155,7 @@ impl Catalogue {
 
 /// A `Local`'s value or a queue of events, with its type erased.
 pub(crate) trait Describe: Any + Send + Sync {
-    fn describe(&self, catalogue: &Catalogue) -> SystemData;
+    fn describe(&self, catalogue: &Catalogue) -> SystemDataInfo;
     fn contents(&self, catalogue: &Catalogue) -> Contents<'_>;
     fn origin(&self, catalogue: &Catalogue) -> Origin;
 
@@ -167,7 +167,7 @@ pub(crate) trait Describe: Any + Send + Sync {
 
 /// A [`Local`](struct@crate::Local) or a queue of events that a world keeps for its systems.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SystemData {
+pub struct SystemDataInfo {
     name: String,
     system: Option<String>,
     is_clone: bool,
@@ -175,7 +175,7 @@ pub struct SystemData {
     is_transient: bool,
 }
 
-impl SystemData {
+impl SystemDataInfo {
     pub(super) fn of_kept(name: &str) -> Self {
         Self {
             name: name.to_owned(),
@@ -242,7 +242,7 @@ impl World {
     }
 
     /// Lists the `Local`s and the queues of events that the world keeps, by system and then name.
-    pub fn system_data(&self) -> Vec<SystemData> {
+    pub fn system_data(&self) -> Vec<SystemDataInfo> {
         let catalogue = &self.systems.catalogue;
         let mut all: Vec<_> = self.logs.queues().map(|queue| queue.describe(catalogue)).collect();
         for (identity, memory) in self.systems.iter() {

@@ -5,10 +5,8 @@ use std::marker::PhantomData;
 
 use super::access::ordinal;
 use super::{Context, Setup, SystemParam};
-use crate::error::Error;
+use crate::error::{AnyError, Error};
 use crate::name::Short;
-
-type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A system that is a struct, for one that has settings or holds something of its own.
 ///

@@ -15,14 +15,14 @@ mod saved;
 mod schedule;
 mod time;
 
-pub use abilities::{Derived, SystemData};
-pub use access::Access;
+pub use abilities::SystemDataInfo;
 pub use callable::{Outcome, System};
 pub use condition::{in_state, resource_exists};
 pub use event::{EventReader, EventWriter, Removed};
 pub(crate) use event::{Logs, LogsImage};
 pub(crate) use memory::{Records, RecordsImage};
-pub use param::{Context, Fields, Local, ParamSet, Res, ResMut, Setup, SystemParam};
+pub use param::{Local, ParamSet, Res, ResMut, SystemParam};
+pub(crate) use plumbing::{Access, Context, Setup};
 pub use schedule::{
     Barrier, Frame, IntoSystems, Label, Phase, Schedule, SetRules, Systems, Timing,
 };
@@ -34,3 +34,10 @@ pub(crate) use {
     memory::SavedSystem,
     saved::{LoadedLocal, Origin},
 };
+
+/// What the derives' output refers to.
+pub(crate) mod plumbing {
+    pub use super::abilities::Derived;
+    pub use super::access::Access;
+    pub use super::param::{Context, Fields, Setup};
+}

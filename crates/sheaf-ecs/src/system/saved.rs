@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
-use super::abilities::{Catalogue, Describe, Erased, SystemData};
+use super::abilities::{Catalogue, Describe, Erased, SystemDataInfo};
 use crate::canonical::{Held, Item, LogState, SystemState};
 use crate::component::Abilities;
 use crate::error::{Error, Result};
@@ -50,10 +50,10 @@ impl Origin {
         if let Self::Kept(_, schema) = self { Some(schema) } else { None }
     }
 
-    pub(super) fn describe(&self) -> SystemData {
+    pub(super) fn describe(&self) -> SystemDataInfo {
         match self {
             Self::Rust(kind) => kind.describe(),
-            Self::Kept(name, _) => SystemData::of_kept(name),
+            Self::Kept(name, _) => SystemDataInfo::of_kept(name),
         }
     }
 }
@@ -82,7 +82,7 @@ impl Describe for LoadedLocal {
         Some(&mut *self.value)
     }
 
-    fn describe(&self, _: &Catalogue) -> SystemData {
+    fn describe(&self, _: &Catalogue) -> SystemDataInfo {
         self.origin.describe()
     }
 

@@ -21,12 +21,12 @@ impl World {
     }
 
     /// Every component that the world knows, sorted by name.
-    pub fn components(&self) -> Vec<&ComponentInfo> {
-        by_name(self.storage.components.infos().filter(|info| !info.is_membership()))
+    pub fn component_types(&self) -> impl ExactSizeIterator<Item = &ComponentInfo> {
+        by_name(self.storage.components.infos().filter(|info| !info.is_membership())).into_iter()
     }
 
     /// What the world knows about `C`, if that has been registered or used.
-    pub fn component<C: Component>(&self) -> Option<&ComponentInfo> {
+    pub fn component_info_of<C: Component>(&self) -> Option<&ComponentInfo> {
         let index = self.storage.components.index_of(TypeId::of::<C>());
         (index != ComponentIndex::UNKNOWN).then(|| &**self.storage.components.info(index))
     }
@@ -73,7 +73,8 @@ impl<'w> TableInfo<'w> {
         self.0.len()
     }
 
-    /// How many rows make a chunk, the unit of change tracking and of parallel work.
+    /// How many rows make a chunk, the unit of change tracking and of parallel work. A later
+    /// release may choose another number.
     pub fn rows_per_chunk(&self) -> usize {
         self.0.rows_per_chunk()
     }

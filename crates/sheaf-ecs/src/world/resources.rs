@@ -64,10 +64,10 @@ impl World {
     }
 
     /// Every resource type that was registered or inserted, sorted by name.
-    pub fn resources(&self) -> Vec<&ResourceInfo> {
+    pub fn resource_types(&self) -> impl ExactSizeIterator<Item = &ResourceInfo> {
         let mut infos: Vec<_> = self.resources.infos().collect();
         infos.sort_by_key(|info| (info.name(), (info.descriptor.naming.path)()));
-        infos
+        infos.into_iter()
     }
 
     /// The resource type with this stable name, or failing that with this alias.

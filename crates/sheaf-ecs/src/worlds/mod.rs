@@ -40,15 +40,29 @@ impl EntityIndex {
     }
 
     /// An index for at least `worlds` worlds in its lifetime. They share 2³² indexes equally.
-    pub fn for_worlds(worlds: u16) -> Self {
-        let shift = 32 - u32::from(worlds.max(2)).next_power_of_two().ilog2();
+    ///
+    /// # Panics
+    /// If `worlds` is above 65,536.
+    pub fn for_worlds(worlds: usize) -> Self {
+        assert!(worlds <= 1 << 16, "an entity index serves at most 65,536 worlds, not {worlds}");
+        let shift = 32 - worlds.max(2).next_power_of_two().ilog2();
         Self(Arc::new(Ranges { shift, taken: AtomicU32::new(0) }))
     }
 
     /// The number of the world that first spawned `entity`, counting from 0 in the order that the
-    /// worlds were made, and the entity's row in that world's part of a [`SharedStore`].
-    pub fn origin(&self, entity: impl Into<Entity>) -> (usize, usize) {
-        let (index, shift) = (entity.into().index(), self.0.shift);
+    /// worlds were made.
+    pub fn origin_world(&self, entity: impl Into<Entity>) -> usize {
+        self.origin(entity.into()).0
+    }
+
+    /// The row of `entity` in the part of a [`SharedStore`] that belongs to its
+    /// [`origin_world`](Self::origin_world).
+    pub fn origin_row(&self, entity: impl Into<Entity>) -> usize {
+        self.origin(entity.into()).1
+    }
+
+    fn origin(&self, entity: Entity) -> (usize, usize) {
+        let (index, shift) = (entity.index(), self.0.shift);
         ((index >> shift) as usize, (index & ((1 << shift) - 1)) as usize)
     }
 

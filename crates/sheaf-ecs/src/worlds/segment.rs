@@ -239,12 +239,12 @@ impl<C: Component> Segments<C> {
         Some(unsafe { C::Layout::slices::<B>(segment.lanes, 0, segment.owners.len()) })
     }
 
-    pub(super) fn slices(&self, world: usize) -> Option<crate::Columns<'_, C>> {
+    pub(super) fn slices(&self, world: usize) -> Option<crate::query::Columns<'_, C>> {
         // SAFETY: the store is borrowed.
         unsafe { self.slices_as(world) }
     }
 
-    pub(super) fn slices_mut(&mut self, world: usize) -> Option<crate::ColumnsMut<'_, C>> {
+    pub(super) fn slices_mut(&mut self, world: usize) -> Option<crate::query::ColumnsMut<'_, C>> {
         // SAFETY: the store is borrowed mutably.
         unsafe { self.slices_as(world) }
     }

@@ -223,7 +223,8 @@ fn register_and_reserve_prepare_the_table_ahead() {
     let mut world = World::new();
     world.register::<Raider>().unwrap();
     assert!(
-        table_of(&world, &["Hull", "Position"]).is_some() && world.component::<Name>().is_some()
+        table_of(&world, &["Hull", "Position"]).is_some()
+            && world.component_info_of::<Name>().is_some()
     );
     world.reserve::<Raider>(3000);
     let prepared = (world.tables().len(), table_of(&world, &["Hull", "Position"]).unwrap().bytes());

@@ -50,13 +50,13 @@ fn a_stable_name_is_the_identifier_or_the_option_with_any_arguments() {
 #[test]
 fn a_type_registers_on_first_use_or_explicitly() {
     let mut world = World::new();
-    assert!(world.component::<Hull>().is_none());
+    assert!(world.component_info_of::<Hull>().is_none());
     world.spawn(Hull(1));
     world.register::<(Position, Burning, Barrier<u8>)>().unwrap();
-    assert_eq!(world.component::<Hull>().unwrap().storage(), StorageKind::Table);
-    assert_eq!(world.component::<Position>().unwrap().storage(), StorageKind::Soa);
-    assert_eq!(world.component::<Burning>().unwrap().storage(), StorageKind::Sparse);
-    let barrier = world.component::<Barrier<u8>>().unwrap();
+    assert_eq!(world.component_info_of::<Hull>().unwrap().storage(), StorageKind::Table);
+    assert_eq!(world.component_info_of::<Position>().unwrap().storage(), StorageKind::Soa);
+    assert_eq!(world.component_info_of::<Burning>().unwrap().storage(), StorageKind::Sparse);
+    let barrier = world.component_info_of::<Barrier<u8>>().unwrap();
     assert!(barrier.is_transient() && barrier.storage() == StorageKind::Sparse);
 }
 
@@ -64,7 +64,7 @@ fn a_type_registers_on_first_use_or_explicitly() {
 fn component_ids_of_different_worlds_differ() {
     let ids = [World::new(), World::new()].map(|mut world| {
         world.register::<Hull>().unwrap();
-        world.component::<Hull>().unwrap().id()
+        world.component_info_of::<Hull>().unwrap().id()
     });
     assert_ne!(ids[0], ids[1]);
 }

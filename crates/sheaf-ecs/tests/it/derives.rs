@@ -81,3 +81,23 @@ fn a_generic_soa_component_splits_the_fields_whose_types_it_knows() {
     });
     assert_eq!(seen, [(0, 0.0), (1, 1.0), (2, 2.0)]);
 }
+
+#[test]
+fn a_components_own_methods_are_not_taken_over_by_the_prelude() {
+    #[derive(Component)]
+    struct Inventory(u64);
+
+    impl Inventory {
+        fn put(&mut self, count: u64) {
+            self.0 += count;
+        }
+
+        fn presence(&mut self) -> u64 {
+            self.0
+        }
+    }
+
+    let mut inventory = Inventory(1);
+    inventory.put(2);
+    assert_eq!(inventory.presence(), 3);
+}

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::runtime::DynamicQuery;
 
 use crate::fixtures::*;
 

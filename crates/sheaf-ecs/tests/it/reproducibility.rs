@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::process::Command;
 
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::query::VectorWidth;
 
 use crate::fixtures::*;
 

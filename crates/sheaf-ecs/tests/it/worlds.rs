@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
+use sheaf_ecs::SharedStore;
 use sheaf_ecs::prelude::*;
 
 use crate::fixtures::*;
@@ -45,9 +46,10 @@ fn an_index_has_a_limited_number_of_ranges_of_limited_size() {
     let index = EntityIndex::for_worlds(2);
     let [_, mut last] = [(); 2].map(|()| World::with_index(&index));
     assert!(error_of(World::try_with_index(&index)).contains("has had its 2 worlds"));
-    assert_eq!(index.origin(last.spawn(())), (1, 0));
+    let first = last.spawn(());
+    assert_eq!((index.origin_world(first), index.origin_row(first)), (1, 0));
 
-    let mut small = World::with_index(&EntityIndex::for_worlds(u16::MAX));
+    let mut small = World::with_index(&EntityIndex::for_worlds(1 << 16));
     small.spawn_batch((0..1 << 16).map(|_| ()));
     assert!(panic_of(|| small.spawn(())).contains("run out of entity ids"));
     assert_eq!(small.len(), 1 << 16);
@@ -132,8 +134,8 @@ fn indexes_of_entities_that_died_abroad_are_reused_at_home_only() {
             b.despawn(ship).unwrap();
         }
     }
-    assert!(b.query::<Entity>().iter().all(|entity| index.origin(entity).0 == 1));
-    assert!(index.origin(a.spawn(())).1 < 40);
+    assert!(b.query::<Entity>().iter().all(|entity| index.origin_world(entity) == 1));
+    assert!(index.origin_row(a.spawn(())) < 40);
     assert_eq!(c.len(), 20);
 }
 

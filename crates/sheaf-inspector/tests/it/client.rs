@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use serde_json::{Value as Json, json};
 use sheaf_ecs::World;
-use sheaf_inspector::{Builder, Inspector};
+use sheaf_inspector::{Inspector, InspectorBuilder};
 
 pub struct Client {
     pub world: World,
@@ -22,7 +22,7 @@ impl Client {
         Self::with(world, Inspector::builder())
     }
 
-    pub fn with(world: World, options: Builder) -> Self {
+    pub fn with(world: World, options: InspectorBuilder) -> Self {
         let inspector = options.quiet().start().unwrap();
         let parts: Vec<_> = inspector.url().split('/').map(str::to_owned).collect();
         let (host, token) = (parts[2].clone(), parts[3].clone());

@@ -88,18 +88,18 @@ pub fn implement(
                 }
 
                 #[inline(always)]
-                fn presence(&self) -> u64 {
+                fn presence(__this: &Self) -> u64 {
                     let (mut bits, mut used) = (0, 0);
                     #(
-                        bits |= #parts::presence(&self.#names).unbounded_shl(used);
+                        bits |= #parts::presence(&__this.#names).unbounded_shl(used);
                         used += const { #parts::SHAPE.options() };
                     )*
                     bits
                 }
 
                 #[inline(always)]
-                fn put(self, sink: &mut impl #private::Sink) {
-                    #(#parts::put(self.#names, sink);)*
+                fn put(__this: Self, sink: &mut impl #private::Sink) {
+                    #(#parts::put(__this.#names, sink);)*
                 }
 
                 #[inline(always)]

@@ -13,11 +13,11 @@ use crate::world::World;
 /// # use sheaf_ecs::prelude::*;
 /// let (mut world, mut ring) = (World::new(), SnapshotRing::new(8));
 /// for frame in 0..20 {
-///     ring.record(frame, &mut world)?;
+///     ring.record(&mut world, frame)?;
 ///     world.spawn(());
 /// }
 /// assert_eq!(ring.frames(), Some(12..=19));
-/// ring.restore(15, &mut world)?;
+/// ring.restore(&mut world, 15)?;
 /// assert_eq!(world.len(), 15);
 /// # Ok::<(), sheaf_ecs::Error>(())
 /// ```
@@ -42,7 +42,7 @@ impl SnapshotRing {
 
     /// Takes a snapshot as that of `frame`. Those of this frame and later ones are forgotten, and
     /// so is the oldest if the ring is full. Fails as [`World::snapshot`] does.
-    pub fn record(&mut self, frame: u64, world: &mut World) -> Result<()> {
+    pub fn record(&mut self, world: &mut World, frame: u64) -> Result<()> {
         let snapshot = world.snapshot()?;
         let later = self.frames.partition_point(|(recorded, _)| *recorded < frame)..;
         self.abandoned.extend(self.frames.drain(later).rev().map(|(_, snapshot)| snapshot));
@@ -55,7 +55,7 @@ impl SnapshotRing {
     /// Restores the snapshot of `frame`. Later ones stay until a frame is recorded in their place.
     ///
     /// Fails if the ring does not have that frame, or as [`World::restore`] does.
-    pub fn restore(&self, frame: u64, world: &mut World) -> Result<()> {
+    pub fn restore(&self, world: &mut World, frame: u64) -> Result<()> {
         world.restore(
             self.get(frame).ok_or_else(|| Error::NoSuchFrame { frame, held: self.frames() })?,
         )

@@ -13,6 +13,7 @@ use crate::world::World;
 ///
 /// ```
 /// # use sheaf_ecs::prelude::*;
+/// use sheaf_ecs::SyncTest;
 /// #[derive(Component, Data, Clone)]
 /// struct Fuel { litres: u32 }
 ///

@@ -22,8 +22,8 @@ pub(super) enum Step<'a> {
 /// The resource's value, if the world has one.
 pub(in crate::scene) fn resource_value(world: &World, ty: &Type) -> Result<Option<Value>> {
     let Role::Resource(Some(descriptor)) = ty.role else {
-        let kept = world.kept_resources().find(|(name, ..)| *name == ty.name);
-        return Ok(kept.map(|(.., value)| value.clone()));
+        let kept = world.kept_resources().find(|kept| kept.name() == ty.name);
+        return Ok(kept.map(|kept| kept.value().clone()));
     };
     let info = world.resources.infos().find(|info| info.descriptor.type_id == descriptor.type_id);
     let value = info.and_then(|info| world.resources.get_at(info.position));

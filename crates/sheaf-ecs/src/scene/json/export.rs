@@ -17,7 +17,7 @@ impl World {
     ///
     /// It has the types and prefabs that the world knows, so call
     /// [`register_all`](Self::register_all) first. The same types give the same text.
-    pub fn json_schema(&self) -> Result<String> {
+    pub fn to_json_schema(&self) -> Result<String> {
         let (known, mut describer) = (Known::of(self), Describer::default());
         let (mut on_entities, mut resources) = (Map::new(), Map::new());
         let mut exact = Vec::new();

@@ -22,7 +22,7 @@ const MAX_TYPES: usize = 16_384;
 
 impl World {
     /// An empty world with the components, relations, resources and prefabs of the one whose
-    /// [`json_schema`](Self::json_schema) this is, as run-time types.
+    /// [`to_json_schema`](Self::to_json_schema) this is, as run-time types.
     ///
     /// It checks, spawns and writes scenes as that one does, and never takes a name in a scene for
     /// a type that this program happens to have.

@@ -17,7 +17,7 @@ impl Editor<'_> {
     /// Its components and links, without those that a spawn of `part` would add by itself.
     pub(super) fn live(&self, entity: Entity, part: &Part) -> Result<Contents> {
         let (world, mut contents) = (self.world, Contents::default());
-        let paused = world.component::<Paused>().map(|info| info.id());
+        let paused = world.component_info_of::<Paused>().map(|info| info.id());
         let mut infos = world.components_of(entity)?;
         infos.retain(|info| {
             let is_passing = info.is_transient()

@@ -245,7 +245,7 @@ fn upgrade(old: &Node, new: &Node) -> Outcome<Option<Upgrade>> {
         return Err(DataError::new(DataErrorKind::NewerVersion, problem)
             .with_help("open the data with the newer program that wrote it"));
     }
-    let migrate = new.migrate.filter(|_| old.version < new.version);
+    let migrate = new.migrate.clone().filter(|_| old.version < new.version);
     Ok(migrate.map(|migrate| Upgrade { name: new.name.clone(), to: new.version, migrate }))
 }
 

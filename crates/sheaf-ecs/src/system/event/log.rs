@@ -14,7 +14,7 @@ pub(crate) use saved::{MAX_MISSED, SavedLog};
 
 use crate::memory::Values;
 use crate::system::Setup;
-use crate::system::abilities::{Catalogue, Describe, SystemData};
+use crate::system::abilities::{Catalogue, Describe, SystemDataInfo};
 use crate::system::memory::Identity;
 use crate::system::saved::{Contents, Origin};
 
@@ -161,7 +161,7 @@ impl<T: Send + Sync + 'static> Describe for Log<T> {
         Origin::Rust(catalogue.abilities::<T>())
     }
 
-    fn describe(&self, catalogue: &Catalogue) -> SystemData {
+    fn describe(&self, catalogue: &Catalogue) -> SystemDataInfo {
         catalogue.describe::<T>()
     }
 

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::{Context, Setup, SystemParam};
 use crate::error::Result;
-use crate::system::abilities::{Catalogue, Describe, SystemData};
+use crate::system::abilities::{Catalogue, Describe, SystemDataInfo};
 use crate::system::access::{Access, Target};
 use crate::system::saved::{Contents, LoadedLocal, Origin};
 
@@ -27,7 +27,7 @@ impl<T: Send + Sync + 'static> Describe for Value<T> {
         Some(&mut self.0)
     }
 
-    fn describe(&self, catalogue: &Catalogue) -> SystemData {
+    fn describe(&self, catalogue: &Catalogue) -> SystemDataInfo {
         catalogue.describe::<T>()
     }
 

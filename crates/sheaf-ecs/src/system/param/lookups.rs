@@ -57,6 +57,6 @@ unsafe impl<C: Component, K: IndexKey> SystemParam for ValueIndex<'_, C, K> {
 
     unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<Self::Item<'w>> {
         // SAFETY: nobody writes `C` meanwhile, and a refresh reads no other component.
-        unsafe { context.world() }.index()
+        unsafe { context.world() }.value_index()
     }
 }

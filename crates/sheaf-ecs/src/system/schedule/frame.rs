@@ -45,7 +45,8 @@ impl Frame {
         &self.errors
     }
 
-    /// Whether it handed systems to other threads.
+    /// Whether it handed systems to other threads. That depends on their measured cost, by a rule
+    /// that a later release may change.
     pub fn used_threads(&self) -> bool {
         self.used_threads
     }

@@ -116,7 +116,7 @@ impl Schedule {
     }
 
     /// Gives ordering and conditions to all systems of the set `name`, present and future.
-    pub fn set(&mut self, name: &str) -> SetRules<'_> {
+    pub fn configure_set(&mut self, name: &str) -> SetRules<'_> {
         let key = Key::Name(name.into());
         self.labels.insert(key.clone());
         self.changed();

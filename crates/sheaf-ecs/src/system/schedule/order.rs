@@ -42,7 +42,7 @@ pub(super) fn predecessors(schedule: &Schedule) -> Result<Vec<Vec<usize>>> {
             if !schedule.labels.contains(target) {
                 return refuse(
                     "which is not in the schedule\n\
-                     help: add that system, or declare that set with `Schedule::set`"
+                     help: add that system, or declare that set with `Schedule::configure_set`"
                         .into(),
                 );
             }

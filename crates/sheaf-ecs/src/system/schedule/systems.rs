@@ -86,7 +86,7 @@ pub trait IntoSystems<M>: Sized {
         self.into_systems().chained()
     }
 
-    /// Puts these in the set `name`, which others can be ordered by. See [`Schedule::set`].
+    /// Puts these in the set `name`, which others can be ordered by. See [`Schedule::configure_set`].
     fn in_set(self, name: &str) -> Systems
     where
         Self: Sendable,
@@ -206,7 +206,7 @@ impl fmt::Debug for Systems {
     }
 }
 
-/// Gives ordering and conditions to a set of systems. See [`Schedule::set`].
+/// Gives ordering and conditions to a set of systems. See [`Schedule::configure_set`].
 pub struct SetRules<'a> {
     pub(super) schedule: &'a mut Schedule,
     pub(super) key: Key,

@@ -122,7 +122,7 @@ fn hidden_tags_are_listed_only_by_tables_and_under_stable_names() {
         infos.iter().map(|info| info.name().to_owned()).collect()
     };
     assert_eq!(names(world.components_of(id).unwrap()), ["Hull", "Position"]);
-    assert!(world.components().iter().all(|info| !info.is_membership()));
+    assert!(world.component_types().all(|info| !info.is_membership()));
     assert_eq!(world.archetypes_of(id).unwrap(), ["Vessel", "fleet.Sloop"]);
 
     let mut tags = world.tables().find(|table| table.rows() == 1).unwrap().components();

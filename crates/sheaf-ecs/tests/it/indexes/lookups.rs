@@ -10,8 +10,8 @@ fn lookups_are_sorted_by_key_and_then_by_handle() {
     let mut world = World::new();
     let [a, b, c, d] = [2, 1, 2, 4].map(|team| world.spawn(Team(team)));
     world.insert(a, Disabled).unwrap();
-    world.add_index(|team: &Team| team.0).unwrap();
-    let teams = world.index::<Team, u32>().unwrap();
+    world.add_value_index(|team: &Team| team.0).unwrap();
+    let teams = world.value_index::<Team, u32>().unwrap();
     assert_eq!((list(teams.get(2)), list(teams.get(3))), (vec![a, c], vec![]));
     assert_eq!([0, 2, 3, 5].map(|team| teams.first(team)), [None, Some(a), None, None]);
     assert_eq!(list(teams.range(..)), [b, a, c, d]);
@@ -27,51 +27,51 @@ fn lookups_are_sorted_by_key_and_then_by_handle() {
 #[test]
 fn indexes_are_told_apart_by_component_and_key_type() {
     let mut world = World::new();
-    let missing = world.index::<Team, String>().unwrap_err().to_string();
+    let missing = world.value_index::<Team, String>().unwrap_err().to_string();
     assert_eq!(
         missing,
-        "the world has no index of `Team` by `String`\nhelp: add it with `add_index`"
+        "the world has no index of `Team` by `String`\nhelp: add it with `add_value_index`"
     );
-    world.add_index(|team: &Team| format!("#{}", team.0)).unwrap();
-    world.add_index(|team: &Team| team.0 > 5).unwrap();
-    assert!(world.index::<Team, bool>().unwrap().is_empty());
-    let twice = world.add_index(|team: &Team| team.0 < 5).unwrap_err().to_string();
+    world.add_value_index(|team: &Team| format!("#{}", team.0)).unwrap();
+    world.add_value_index(|team: &Team| team.0 > 5).unwrap();
+    assert!(world.value_index::<Team, bool>().unwrap().is_empty());
+    let twice = world.add_value_index(|team: &Team| team.0 < 5).unwrap_err().to_string();
     assert!(twice.starts_with("the world already has an index of `Team` by `bool`"));
     let entity = world.spawn(Team(7));
-    assert_eq!(world.index::<Team, String>().unwrap().first("#7".into()), Some(entity));
-    assert_eq!(world.index::<Team, bool>().unwrap().first(true), Some(entity));
-    assert!(world.remove_index::<Team, bool>() && !world.remove_index::<Team, bool>());
-    assert!(world.index::<Team, bool>().is_err());
+    assert_eq!(world.value_index::<Team, String>().unwrap().first("#7".into()), Some(entity));
+    assert_eq!(world.value_index::<Team, bool>().unwrap().first(true), Some(entity));
+    assert!(world.remove_value_index::<Team, bool>() && !world.remove_value_index::<Team, bool>());
+    assert!(world.value_index::<Team, bool>().is_err());
 }
 
 #[test]
 fn a_tag_can_be_indexed() {
     let mut world = World::new();
-    world.add_index(|_: &Disabled| ()).unwrap();
+    world.add_value_index(|_: &Disabled| ()).unwrap();
     let entity = world.spawn(Disabled);
-    assert_eq!(list(world.index::<Disabled, ()>().unwrap().get(())), [entity]);
+    assert_eq!(list(world.value_index::<Disabled, ()>().unwrap().get(())), [entity]);
 }
 
 #[test]
 fn an_index_recovers_from_a_panicking_key_function() {
     let mut world = World::new();
     let [a, b] = [1, 2].map(|team| world.spawn(Team(team)));
-    world.add_index(|team: &Team| 12 / team.0).unwrap();
-    assert_eq!(world.index::<Team, u32>().unwrap().len(), 2);
+    world.add_value_index(|team: &Team| 12 / team.0).unwrap();
+    assert_eq!(world.value_index::<Team, u32>().unwrap().len(), 2);
     world.insert(a, Team(3)).unwrap();
     world.insert(b, Team(0)).unwrap();
-    assert!(catch_unwind(AssertUnwindSafe(|| drop(world.index::<Team, u32>()))).is_err());
+    assert!(catch_unwind(AssertUnwindSafe(|| drop(world.value_index::<Team, u32>()))).is_err());
     world.insert(b, Team(4)).unwrap();
-    assert!(world.index::<Team, u32>().unwrap().iter().eq([(&3, b), (&4, a)]));
+    assert!(world.value_index::<Team, u32>().unwrap().iter().eq([(&3, b), (&4, a)]));
 }
 
 #[test]
 fn views_can_overlap_cross_threads_and_leak() {
     let mut world = World::new();
     let all = list(world.spawn_batch((0..100).map(Team)));
-    world.add_index(|team: &Team| team.0).unwrap();
-    let find = |world: &World, team| world.index::<Team, u32>().unwrap().first(team);
-    let held = world.index::<Team, u32>().unwrap();
+    world.add_value_index(|team: &Team| team.0).unwrap();
+    let find = |world: &World, team| world.value_index::<Team, u32>().unwrap().first(team);
+    let held = world.value_index::<Team, u32>().unwrap();
     std::thread::scope(|scope| {
         for _ in 0..2 {
             scope.spawn(|| assert_eq!(find(&world, 5), held.first(5)));

@@ -11,7 +11,7 @@ struct Seen(Vec<u32>);
 
 fn indexed_world() -> World {
     let mut world = World::new();
-    world.add_index(|team: &Team| team.0).unwrap();
+    world.add_value_index(|team: &Team| team.0).unwrap();
     world.insert_resource(Seen::default());
     world.spawn(Team(0));
     world
@@ -50,7 +50,7 @@ fn an_index_in_a_set_sees_the_writes_of_the_other_member() {
     }
     let mut world = indexed_world();
     world.run(alternate).unwrap();
-    assert!(world.index::<Team, u32>().unwrap().first(3).is_some());
+    assert!(world.value_index::<Team, u32>().unwrap().first(3).is_some());
 }
 
 #[test]

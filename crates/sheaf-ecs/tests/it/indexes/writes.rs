@@ -27,14 +27,14 @@ macro_rules! in_storage {
                 let scan = world.query::<(Entity, &Cell)>().into_iter();
                 let mut expected: Vec<_> = scan.map(|(entity, cell)| (cell.0, entity)).collect();
                 expected.sort();
-                let index = world.index::<Cell, u32>().unwrap();
+                let index = world.value_index::<Cell, u32>().unwrap();
                 assert!(index.iter().map(|(key, entity)| (*key, entity)).eq(expected));
             }
 
             #[test]
             fn the_index_follows_every_kind_of_write() {
                 let mut world = World::new();
-                world.add_index(|cell: &Cell| cell.0).unwrap();
+                world.add_value_index(|cell: &Cell| cell.0).unwrap();
                 check(&world);
                 let all = list(world.spawn_batch((0..600).map(|n| cell(n % 7))));
                 let writes: &[fn(&mut World, &[Entity])] = &[
@@ -88,7 +88,7 @@ macro_rules! in_storage {
                     counter.fetch_add(1, Relaxed);
                     cell.0
                 };
-                world.add_index(key).unwrap();
+                world.add_value_index(key).unwrap();
                 let reads_to_refresh = |world: &World| {
                     check(world);
                     reads.swap(0, Relaxed)
@@ -115,8 +115,8 @@ in_storage!(sparse #[component(sparse)]);
 fn the_index_follows_writes_through_slices() {
     let mut world = World::new();
     world.spawn_batch((0..10_000).map(|_| Team(0)));
-    world.add_index(|team: &Team| team.0).unwrap();
-    let count = |world: &World, team| world.index::<Team, u32>().unwrap().get(team).count();
+    world.add_value_index(|team: &Team| team.0).unwrap();
+    let count = |world: &World, team| world.value_index::<Team, u32>().unwrap().get(team).count();
     assert_eq!(count(&world, 0), 10_000);
     world.query_mut::<&mut Team>().for_each_chunk(|teams| teams.fill(Team(1)));
     assert_eq!(count(&world, 1), 10_000);

@@ -180,12 +180,12 @@ fn unrelate_all<R: Payload>(trial: &mut Trial, source: Entity) -> bool {
 }
 
 fn read_index<C: Part>(Trial { world, oracle, .. }: &mut Trial) {
-    if world.index::<C, u32>().is_err() {
-        world.add_index(|part: &C| part.value() % 5).unwrap();
+    if world.value_index::<C, u32>().is_err() {
+        world.add_value_index(|part: &C| part.value() % 5).unwrap();
     }
     let expected =
         oracle.entities.keys().filter_map(|e| Some((oracle.value(*e, C::KIND)? % 5, *e)));
-    let index = world.index::<C, u32>().unwrap();
+    let index = world.value_index::<C, u32>().unwrap();
     let found: Vec<_> = index.iter().map(|(key, entity)| (*key, entity)).collect();
     assert_eq!(found, sorted(expected), "{:?}", C::KIND);
 }

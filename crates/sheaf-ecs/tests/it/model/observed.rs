@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use proptest::prelude::*;
+use sheaf_ecs::ObserverId;
 use sheaf_ecs::prelude::*;
 
 use super::oracle::Oracle;

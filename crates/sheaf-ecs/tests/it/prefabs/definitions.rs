@@ -1,6 +1,7 @@
 //! Registering, extending, replacing and listing prefabs.
 
-use sheaf_ecs::{Error, PrefabProblem};
+use sheaf_ecs::Error;
+use sheaf_ecs::prefab::PrefabProblem;
 
 use super::*;
 
@@ -68,13 +69,13 @@ fn each_mistake_is_named_and_changes_nothing() {
         ("x", ring, "its `ChildOf` links form a cycle"),
     ];
     let mut world = armoury();
-    let components = world.components().len();
+    let components = world.component_types().len();
     for (name, prefab, expected) in mistakes {
         let error = world.register_prefabs([("fine", Hostile.into()), (name, prefab)]).unwrap_err();
         let message = error.to_string();
         assert!(message.contains(expected) && message.contains("help: "), "{message}");
         assert!(world.prefabs().keys().eq(["gun", "ship"]));
-        assert_eq!(world.components().len(), components);
+        assert_eq!(world.component_types().len(), components);
     }
 }
 
@@ -141,7 +142,7 @@ fn prefabs_are_listed_with_what_they_inherit_and_are_not_entities() {
     let ship = &world.prefabs()["ship"];
     assert_eq!((ship.name(), ship.components()), ("ship", vec!["Aim".into(), "Hull".into()]));
     assert_eq!(ship.get::<Cargo>(), None);
-    let describe = |gun: sheaf_ecs::PrefabInfo| {
+    let describe = |gun: sheaf_ecs::prefab::PrefabInfo| {
         (gun.name().to_owned(), gun.get::<Hull>().unwrap().0, gun.children().count())
     };
     assert!(ship.children().map(describe).eq([("fore".into(), 5, 1), ("aft".into(), 6, 1)]));

@@ -54,9 +54,9 @@ fn register_all_finds_them_and_keeps_a_replacement() {
 fn a_name_that_is_taken_fails_the_whole_registration() {
     let mut world = World::new();
     world.define_prefab("fleet/raider").register().unwrap();
-    let components = world.components().len();
+    let components = world.component_types().len();
     for error in [world.register::<Raider>().unwrap_err(), world.register_all().unwrap_err()] {
         assert!(error.to_string().contains("\"fleet/raider\": the name is taken"), "{error}");
     }
-    assert_eq!((world.prefabs().len(), world.components().len()), (1, components));
+    assert_eq!((world.prefabs().len(), world.component_types().len()), (1, components));
 }

@@ -84,8 +84,8 @@ fn propagation_is_seen_by_change_filters_and_indexes() {
     let mut world = World::new();
     let [child, parent, untouched] = [0, 7, 0].map(|value| world.spawn(Plain(value)));
     world.relate(child, ChildOf, parent).unwrap();
-    world.add_index(|plain: &Plain| plain.0).unwrap();
-    assert_eq!(list(world.index::<Plain, u32>().unwrap().get(0)), [child, untouched]);
+    world.add_value_index(|plain: &Plain| plain.0).unwrap();
+    assert_eq!(list(world.value_index::<Plain, u32>().unwrap().get(0)), [child, untouched]);
     let tick = world.tick();
     world.query_mut::<Mut<Plain>>().propagate::<ChildOf>(|mut plain, parent| {
         if let Some(parent) = parent {
@@ -93,7 +93,7 @@ fn propagation_is_seen_by_change_filters_and_indexes() {
         }
     });
     assert_eq!(list(world.query::<Entity>().filter::<Changed<Plain>>().since(tick)), [child]);
-    assert_eq!(list(world.index::<Plain, u32>().unwrap().get(7)), [child, parent]);
+    assert_eq!(list(world.value_index::<Plain, u32>().unwrap().get(7)), [child, parent]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Defining components, and adding and removing them by id.
 
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::runtime::{Definition, DynamicQuery};
 use sheaf_ecs::{Error, StorageKind};
 
 use super::{Mass, Opaque, every_storage, heat, kelvin};

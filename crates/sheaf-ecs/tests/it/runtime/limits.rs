@@ -1,7 +1,10 @@
 //! Whatever would give an entity too many columns is refused, and changes nothing.
 
+use sheaf_ecs::Error;
+use sheaf_ecs::delta::{Feed, Replica};
+use sheaf_ecs::prefab::PrefabProblem;
 use sheaf_ecs::prelude::*;
-use sheaf_ecs::{Error, PrefabProblem};
+use sheaf_ecs::runtime::Definition;
 
 use super::Mass;
 

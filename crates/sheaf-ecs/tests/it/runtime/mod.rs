@@ -11,6 +11,7 @@ mod text;
 mod values;
 
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::runtime::{Definition, DynamicQuery};
 
 #[derive(Component, Data, Clone, Copy, Debug, Default, PartialEq)]
 #[component(soa, tracked)]

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::runtime::DynamicQuery;
 use sheaf_ecs::runtime::{EntityColumn, Optional};
 
 use super::{every_storage, kelvin};

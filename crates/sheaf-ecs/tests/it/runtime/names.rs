@@ -33,10 +33,10 @@ mod other {
 fn derives_detect_data_and_share_its_name() {
     let mut world = World::new();
     world.register::<(Beacon, Torch, Crate<u8>)>().unwrap();
-    let beacon = world.component::<Beacon>().unwrap();
+    let beacon = world.component_info_of::<Beacon>().unwrap();
     assert_eq!((beacon.name(), beacon.schema()), ("Lighthouse", Some(Beacon::schema())));
     assert!(beacon.is_clone());
-    assert_eq!(world.component::<Torch>().unwrap().schema(), None);
+    assert_eq!(world.component_info_of::<Torch>().unwrap().schema(), None);
     assert_eq!(world.component_named("Crate<u8>").unwrap().schema().unwrap().name(), "Crate<u8>");
 }
 
@@ -71,6 +71,6 @@ fn resources_and_relations_are_found_by_name_with_their_schemas() {
     world.register_all().unwrap();
     assert!(!world.has_resource::<Tally>());
     assert_eq!(world.resource_named("Points").unwrap().schema(), Some(Tally::schema()));
-    assert!(world.resources().is_sorted_by_key(|info| info.name()));
+    assert!(world.resource_types().is_sorted_by_key(|info| info.name()));
     assert_eq!(world.relation_named("Pulls").unwrap().schema(), Some(Tows::schema()));
 }

@@ -1,6 +1,7 @@
 //! Hearing of entities that enter or leave a run-time query, and of removals by id.
 
 use sheaf_ecs::Error;
+use sheaf_ecs::runtime::DynamicQuery;
 
 use super::*;
 

@@ -2,6 +2,7 @@
 
 use sheaf_ecs::Error;
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::runtime::{Definition, DynamicQuery};
 use sheaf_ecs::runtime::{EntityColumn, Optional};
 
 use super::{Mass, Opaque, Spot, heat, kelvin, matches};

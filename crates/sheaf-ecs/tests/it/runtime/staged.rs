@@ -1,7 +1,9 @@
 //! Run-time components in commands, named bundles and prefabs.
 
+use sheaf_ecs::Error;
 use sheaf_ecs::prelude::*;
-use sheaf_ecs::{CommandKind, Error};
+use sheaf_ecs::runtime::Definition;
+use sheaf_ecs::staging::CommandKind;
 
 use super::{Mass, Opaque, every_storage, heat, kelvin};
 
@@ -34,7 +36,7 @@ fn bad_values_fail_at_once_and_dead_entities_are_reported() {
     commands.remove_ids(e, &[id]).unwrap();
     commands.set_value(e, id, "kelvin", 1).unwrap();
     let report = world.flush().unwrap();
-    let kinds: Vec<_> = report.skipped().iter().map(|skipped| skipped.command()).collect();
+    let kinds: Vec<_> = report.skipped().iter().map(|skipped| skipped.kind()).collect();
     assert_eq!(kinds, [CommandKind::Insert, CommandKind::Remove, CommandKind::Other]);
 }
 

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use sheaf_ecs::Error;
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::runtime::DynamicQuery;
 
 use super::{Mass, Opaque, Spot, every_storage, heat, kelvin, matches};
 
@@ -107,10 +108,10 @@ fn typed_change_filters_and_indexes_see_writes_by_value_and_by_slice() {
 
     let mut world = World::new();
     let [first, second] = [(); 2].map(|()| world.spawn((Spot::default(), Team(0))));
-    world.add_index(|team: &Team| team.0).unwrap();
+    world.add_value_index(|team: &Team| team.0).unwrap();
     let (spot, team) = (world.component_id::<Spot>(), world.component_id::<Team>());
     let in_team =
-        |world: &mut World, team: u8| world.index::<Team, u8>().unwrap().get(team).count();
+        |world: &mut World, team: u8| world.value_index::<Team, u8>().unwrap().get(team).count();
     assert_eq!(in_team(&mut world, 0), 2);
     let tick = world.tick();
     world.set_value(second, spot, "x", 1).unwrap();
@@ -168,7 +169,7 @@ fn resources_are_read_and_written_by_name() {
 
     world.insert_resource(Socket);
     let listed =
-        world.resources().iter().map(|info| (info.name(), info.schema())).collect::<Vec<_>>();
+        world.resource_types().map(|info| (info.name(), info.schema())).collect::<Vec<_>>();
     assert_eq!(listed, [("Socket", None), ("Weather", Some(Weather::schema()))]);
     assert!(matches!(world.get_resource_value("Socket", ""), Err(Error::NotData { .. })));
     assert!(world.remove_resource_named("Socket").unwrap());
@@ -191,8 +192,8 @@ fn links_are_made_read_and_written_by_name() {
     world.set_relation_value(a, "Escorts", b, "gap", 4).unwrap();
     assert_eq!(world.relation::<Escorts>(a, b).unwrap().gap, 4.0);
     assert_eq!(world.get_relation_value(a, "Escorts", b, "gap").unwrap(), Value::F32(4.0));
-    assert!(world.targets_named("Escorts", a).unwrap().eq([b]));
-    assert!(world.sources_named("Escorts", b).unwrap().eq([a]));
+    assert!(world.targets_named(a, "Escorts").unwrap().eq([b]));
+    assert!(world.sources_named(b, "Escorts").unwrap().eq([a]));
     assert!(world.unrelate_named(a, "Escorts", b).unwrap());
     let cycle = world.relate_named(a, "ChildOf", a, Value::record([]));
     assert!(matches!(cycle, Err(Error::RelationCycle { .. })));

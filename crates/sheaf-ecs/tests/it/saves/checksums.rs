@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sheaf_ecs::Aspect;
+use sheaf_ecs::checksum::Aspect;
 
 use super::*;
 

@@ -18,9 +18,9 @@ const RESOURCE: u8 = 8;
 #[track_caller]
 fn assert_refused(save: &[u8], parts: &[&str]) {
     let mut world = fleet(9);
-    let before = (bytes(&world), world.tables().len(), world.components().len());
+    let before = (bytes(&world), world.tables().len(), world.component_types().len());
     assert_fails(world.load(save), parts);
-    assert!(before == (bytes(&world), world.tables().len(), world.components().len()));
+    assert!(before == (bytes(&world), world.tables().len(), world.component_types().len()));
 }
 
 /// The save of `world` after `edit` has changed the frame `after` the first one of a kind.

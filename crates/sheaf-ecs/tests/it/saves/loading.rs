@@ -53,8 +53,8 @@ fn a_load_replaces_the_state_and_keeps_the_rest() {
     let (save, calls) = (bytes(&fleet(20)), Arc::new(AtomicU32::new(0)));
     let mut world = game(900);
     world.insert_resource(Window(7));
-    world.add_index(|plating: &Plating| plating.0).unwrap();
-    assert!(world.index::<Plating, i32>().unwrap().len() > 800);
+    world.add_value_index(|plating: &Plating| plating.0).unwrap();
+    assert!(world.value_index::<Plating, i32>().unwrap().len() > 800);
     let counter = || {
         let calls = calls.clone();
         move |_, _: &World, _: &mut Commands| _ = calls.fetch_add(1, Relaxed)
@@ -69,8 +69,8 @@ fn a_load_replaces_the_state_and_keeps_the_rest() {
     assert_eq!(calls.load(Relaxed), 0);
     assert_eq!(world.resource::<Window>().unwrap(), &Window(7));
     assert!(!world.has_resource::<Time>() && world.query::<&Sprite>().iter().next().is_none());
-    assert_eq!(world.index::<Plating, i32>().unwrap().get(9).count(), 18);
-    assert_eq!(world.index::<Plating, i32>().unwrap().len(), 18);
+    assert_eq!(world.value_index::<Plating, i32>().unwrap().get(9).count(), 18);
+    assert_eq!(world.value_index::<Plating, i32>().unwrap().len(), 18);
     let changed = |world: &World, since| {
         world.query::<Entity>().filter::<Changed<Plating>>().since(since).iter().count()
     };
@@ -169,9 +169,9 @@ fn an_unknown_type_is_an_error_or_is_kept() {
     source.add_ids(nth(2), &[heat]).unwrap();
     source.set_value(nth(2), heat, "kelvin", 300.0f32).unwrap();
     let (save, mut world) = (bytes(&source), fleet(9));
-    let (before, known) = (bytes(&world), world.components().len());
+    let (before, known) = (bytes(&world), world.component_types().len());
     assert_fails(world.load(&*save), &["unknown component `ModHeat`", "keep_unknown"]);
-    assert!(bytes(&world) == before && world.components().len() == known);
+    assert!(bytes(&world) == before && world.component_types().len() == known);
 
     assert_eq!(world.loader().keep_unknown().load(&*save).unwrap().kept(), ["ModHeat"]);
     let heat = world.component_named("ModHeat").unwrap().id();
@@ -184,17 +184,18 @@ fn a_tool_without_the_types_reads_a_save_and_writes_it_again() {
     let source = game(300);
     let save = bytes(&source);
     let mut world = tool(&save);
-    assert!(world.component::<Course>().is_none());
+    assert!(world.component_info_of::<Course>().is_none());
     assert!(tool(&bytes(&fleet(8))).children(nth(4)).eq([nth(5), nth(2)]));
     assert!(bytes(&world) == save);
     assert_same(&source, &world);
-    let resources: Vec<_> = world.kept_resources().map(|(name, _, value)| (name, value)).collect();
+    let resources: Vec<_> =
+        world.kept_resources().map(|kept| (kept.name(), kept.value())).collect();
     assert_eq!(resources, [("Tally", &source.resource::<Tally>().unwrap().to_value().unwrap())]);
-    let links = world.link_values("Trades").unwrap();
-    assert!(!links.is_empty() && links == source.link_values("Trades").unwrap());
+    let links = world.relation_values("Trades").unwrap();
+    assert!(!links.is_empty() && links == source.relation_values("Trades").unwrap());
 
     world.despawn(links[0].0).unwrap();
-    assert!(world.link_values("Trades").unwrap().len() < links.len());
+    assert!(world.relation_values("Trades").unwrap().len() < links.len());
     assert_eq!(loaded(&bytes(&world)).len(), world.len());
     world.load(&*bytes(&World::new())).unwrap();
     assert_eq!(world.kept_resources().count(), 0);

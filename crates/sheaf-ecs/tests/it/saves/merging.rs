@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn part(saver: sheaf_ecs::Saver<'_>) -> Vec<u8> {
+fn part(saver: sheaf_ecs::save::Saver<'_>) -> Vec<u8> {
     let mut save = Vec::new();
     saver.save(&mut save).unwrap();
     save
@@ -58,7 +58,7 @@ fn a_merge_calls_observers_counts_as_a_change_and_remaps_split_components() {
 #[test]
 fn references_to_the_dead_and_to_outsiders_stay_dead() {
     let source = fleet(8);
-    for save in [bytes(&source), part(source.saver().only([nth(1), nth(3)]))] {
+    for save in [bytes(&source), part(source.saver().entities([nth(1), nth(3)]))] {
         let outsiders = if save == bytes(&source) { &[1][..] } else { &[1, 3] };
         let (mut world, mut host) = (loaded(&save), World::new());
         host.spawn_batch((0..20).map(|_| ()));
@@ -75,7 +75,7 @@ fn references_to_the_dead_and_to_outsiders_stay_dead() {
 fn a_part_holds_only_what_was_chosen() {
     let source = fleet(5000);
     let chosen = [nth(0), nth(2), nth(3), nth(4000), nth(6)];
-    let save = part(source.saver().only(chosen).without::<Plating>().without_resources());
+    let save = part(source.saver().entities(chosen).without::<Plating>().without_resources());
     assert!(save.len() < 2000);
     let world = loaded(&save);
     assert!(order(&world).len() == 4 && chosen[..4].iter().all(|one| world.has::<Course>(one)));

@@ -1,6 +1,7 @@
 //! Every mistake is reported, with its place and a remedy.
 
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::scene::SceneInstance;
 
 use super::game::*;
 

@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use sheaf_ecs::Error;
 use sheaf_ecs::prelude::*;
-use sheaf_ecs::{Error, SceneProblem};
+use sheaf_ecs::scene::SceneInstance;
+use sheaf_ecs::scene::SceneProblem;
 
 #[derive(Component, Data, Clone, Copy, Debug, Default, PartialEq)]
 #[component(soa)]

@@ -76,7 +76,7 @@ proptest! {
 
     #[test]
     fn a_mutated_schema_file_is_refused_or_usable(at in 0.0..1.0f64, digit in b'0'..=b'9') {
-        let mut file = game().json_schema().unwrap();
+        let mut file = game().to_json_schema().unwrap();
         let start = file.find("x-sheaf").unwrap();
         let at = start + (at * (file.len() - start) as f64) as usize;
         file.replace_range(at..=at, &char::from(digit).to_string());

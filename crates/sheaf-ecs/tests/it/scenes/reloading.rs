@@ -2,6 +2,7 @@
 
 use sheaf_ecs::Error;
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::scene::SceneInstance;
 
 use super::game::*;
 

@@ -90,7 +90,7 @@ fn an_instance_can_drop_what_its_prefab_gives() {
 fn a_key_refers_to_an_entity_outside_the_scene() {
     let (mut world, first) = spawned(LEVEL);
     let visitor = scene("entity.a = { parent = '@home', Trailing.target = '@home' }");
-    assert_eq!(visitor.check(&game()).unwrap(), ["home"]);
+    assert_eq!(visitor.check(&game()).unwrap().external_keys(), ["home"]);
     assert!(problems(game().spawn_scene(&visitor))[0].message().contains("no entity has the key"));
     let a = world.spawn_scene(&visitor).unwrap().get("a").unwrap();
     assert_eq!(world.parent(a), first.get("harbour"));

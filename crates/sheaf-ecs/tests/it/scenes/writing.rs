@@ -5,6 +5,7 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::scene::SceneInstance;
 
 use super::game::*;
 

@@ -2,7 +2,6 @@
 
 use sheaf_ecs::__private::data::{encode_value, encoded};
 use sheaf_ecs::schema::DataErrorKind::{BadSchema, OutOfRange, WrongType};
-use sheaf_ecs::schema::IntoSchema;
 use sheaf_ecs::{Data, Schema, Value};
 
 use super::sample::Tree;
@@ -23,7 +22,7 @@ fn a_built_schema_equals_the_derived_one() {
     let record = Schema::record("Heat").doc("Warmth.").alias("Temperature");
     let kelvin = record.category("Physics").version(2).field::<f32>("kelvin").doc("Absolute.");
     let built = kelvin.alias("k").default(293).range(0..=6000).field::<Tree>("tree");
-    let built = built.into_schema().unwrap();
+    let built = built.build().unwrap();
     assert_eq!(&built, Heat::schema());
 
     let value = built.default_value().unwrap();

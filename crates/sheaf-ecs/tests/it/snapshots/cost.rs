@@ -76,10 +76,10 @@ fn a_ring_allocates_nothing_once_warm() {
             frame += 1;
             let first = if frame % 50 == 0 { frame - 30 } else { frame };
             if first < frame {
-                allocations += allocations_of(|| ring.restore(first, &mut world).unwrap());
+                allocations += allocations_of(|| ring.restore(&mut world, first).unwrap());
             }
             for replayed in first..=frame {
-                allocations += allocations_of(|| ring.record(replayed, &mut world).unwrap());
+                allocations += allocations_of(|| ring.record(&mut world, replayed).unwrap());
                 let shot = world.spawn((Armour(0), Alight(0)));
                 world.relate(shot, ChildOf, flagship).unwrap();
                 schedule.step(&mut world).unwrap();

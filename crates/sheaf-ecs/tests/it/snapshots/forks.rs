@@ -50,11 +50,11 @@ fn a_fork_can_be_given_what_is_no_part_of_the_state() {
     let (mut world, ships) = fleet();
     let set_up = |fork: &mut World| {
         fork.on_add::<Armour>(|ship, _, commands| commands.insert(ship, Harbour));
-        fork.add_index(|armour: &Armour| armour.0)
+        fork.add_value_index(|armour: &Armour| armour.0)
     };
     let mut fork = world.snapshot().unwrap().fork_with(set_up).unwrap();
     assert_same(&world, &fork);
-    assert_eq!(fork.index::<Armour, u32>().unwrap().first(12), Some(ships[12]));
+    assert_eq!(fork.value_index::<Armour, u32>().unwrap().first(12), Some(ships[12]));
     let ship = fork.spawn(Armour(0));
     assert!(fork.has::<Harbour>(ship));
 }

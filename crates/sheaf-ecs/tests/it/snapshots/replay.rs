@@ -1,6 +1,7 @@
 //! Replaying systems after a restore, and the sync test.
 
 use sheaf_ecs::Error;
+use sheaf_ecs::SyncTest;
 
 use super::*;
 use crate::fixtures::error_of;
@@ -59,18 +60,18 @@ fn a_replay_gives_the_same_checksum_on_every_frame() {
     let (mut ring, mut before) = (SnapshotRing::new(20), vec![world.checksum().unwrap()]);
     before.extend(&expected);
     for frame in 0..20 {
-        ring.record(frame, &mut world).unwrap();
+        ring.record(&mut world, frame).unwrap();
         schedule.step(&mut world).unwrap();
     }
     assert!(world.resource::<Score>().unwrap().0 > 1_000_000);
     // Frame 0 is from before any system had run.
     for frame in [12, 0, 19, 1, 0, 7] {
-        ring.restore(frame as u64, &mut world).unwrap();
+        ring.restore(&mut world, frame as u64).unwrap();
         assert_eq!(world.checksum().unwrap(), before[frame]);
         assert_eq!(checksums(&mut world, &mut schedule, 20 - frame), expected[frame..]);
     }
-    ring.restore(0, &mut world).unwrap();
-    ring.restore(9, &mut world).unwrap();
+    ring.restore(&mut world, 0).unwrap();
+    ring.restore(&mut world, 9).unwrap();
     assert_eq!(checksums(&mut world, &mut schedule, 11), expected[9..]);
 }
 
@@ -103,11 +104,11 @@ fn a_system_can_roll_back_the_world_that_it_runs_on() {
 #[test]
 fn a_ring_forgets_the_oldest_frames_and_abandoned_ones() {
     let (mut world, mut ring) = (World::new(), SnapshotRing::new(4));
-    assert!(error_of(ring.restore(0, &mut world)).contains("is empty"));
-    (0..10).for_each(|frame| ring.record(frame, &mut world).unwrap());
-    assert!(error_of(ring.restore(5, &mut world)).contains("frame 5; it spans frames 6..=9"));
+    assert!(error_of(ring.restore(&mut world, 0)).contains("is empty"));
+    (0..10).for_each(|frame| ring.record(&mut world, frame).unwrap());
+    assert!(error_of(ring.restore(&mut world, 5)).contains("frame 5; it spans frames 6..=9"));
     world.spawn(());
-    ring.record(7, &mut world).unwrap();
+    ring.record(&mut world, 7).unwrap();
     assert_eq!(ring.frames(), Some(6..=7));
     assert_eq!([6, 7, 8].map(|frame| ring.get(frame).map(Snapshot::len)), [Some(0), Some(1), None]);
 }
@@ -176,7 +177,7 @@ fn the_sync_test_catches_a_write_that_leaves_no_stamp() {
 fn a_ring_rewinds_through_the_frames_that_it_has_and_then_stops() {
     let (mut world, mut ring) = (World::new(), SnapshotRing::new(3));
     for frame in [0, 1, 5, 9] {
-        ring.record(frame, &mut world).unwrap();
+        ring.record(&mut world, frame).unwrap();
         world.spawn(());
     }
     world.commands().spawn(());

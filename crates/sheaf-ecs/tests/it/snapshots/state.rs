@@ -101,17 +101,17 @@ fn states_come_back_without_their_callbacks() {
 #[test]
 fn observers_stay_silent_and_indexes_stay_right() {
     let (mut world, ships) = fleet();
-    world.add_index(|armour: &Armour| armour.0).unwrap();
+    world.add_value_index(|armour: &Armour| armour.0).unwrap();
     let snapshot = world.snapshot().unwrap();
     world.get_mut::<Armour>(ships[4000]).unwrap().0 = 9999;
     world.despawn(ships[1]).unwrap();
     world.spawn(Armour(7777));
-    assert_eq!(world.index::<Armour, u32>().unwrap().first(9999), Some(ships[4000]));
+    assert_eq!(world.value_index::<Armour, u32>().unwrap().first(9999), Some(ships[4000]));
 
     world.on_add::<Armour>(|_, _, _| panic!("an observer ran"));
     world.on_remove::<Armour>(|_, _, _| panic!("an observer ran"));
     world.restore(&snapshot).unwrap();
-    let index = world.index::<Armour, u32>().unwrap();
+    let index = world.value_index::<Armour, u32>().unwrap();
     assert!(index.iter().map(|(key, ship)| (*key, ship)).eq((0..).zip(ships)));
 }
 

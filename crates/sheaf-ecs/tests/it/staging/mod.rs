@@ -4,8 +4,8 @@ mod merging;
 mod parallel;
 mod robustness;
 
-use sheaf_ecs::CommandKind;
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::staging::CommandKind;
 
 use crate::allocations::allocations_of;
 use crate::fixtures::*;
@@ -95,7 +95,7 @@ fn commands_on_a_dead_entity_are_skipped_and_reported() {
     let survivor = commands.spawn(Hull(2));
 
     let report = world.flush().unwrap();
-    let kinds: Vec<_> = report.skipped().iter().map(|skipped| skipped.command()).collect();
+    let kinds: Vec<_> = report.skipped().iter().map(|skipped| skipped.kind()).collect();
     use CommandKind::*;
     assert_eq!(kinds, [Despawn, Insert, Remove, Other]);
     assert!(report.skipped().iter().all(|skipped| skipped.entity() == Some(ship)));

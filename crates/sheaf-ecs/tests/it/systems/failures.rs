@@ -1,6 +1,7 @@
 //! Errors, panics and skipped commands in a frame.
 
-use sheaf_ecs::{CommandKind, Error};
+use sheaf_ecs::Error;
+use sheaf_ecs::staging::CommandKind;
 
 use super::*;
 use crate::fixtures::*;
@@ -104,7 +105,7 @@ fn commands_on_an_entity_that_another_system_despawned_are_skipped_and_reported(
         let mut world = World::new();
         let ship = world.spawn(Hull(1));
         schedule.add(Phase::Update, (sink, sink, arm)).run(&mut world, FRAME).unwrap();
-        let skipped = schedule.last_frame().skipped().map(|one| (one.command(), one.entity()));
+        let skipped = schedule.last_frame().skipped().map(|one| (one.kind(), one.entity()));
         assert!(
             skipped.eq([(CommandKind::Despawn, Some(ship)), (CommandKind::Insert, Some(ship))])
         );

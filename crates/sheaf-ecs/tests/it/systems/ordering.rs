@@ -56,7 +56,7 @@ fn orderings_hold_between_systems_that_do_not_conflict() {
         schedule.add(Phase::Update, note(5).after("middle"));
         schedule.add(Phase::Update, (note(2), note(3), note(4)).chain().in_set("middle"));
         schedule.add(Phase::Update, (note(0).before("opening"), note(1).named("opening")));
-        schedule.set("middle").after("opening");
+        schedule.configure_set("middle").after("opening");
         for _ in 0..50 {
             digits(&mut schedule);
             assert_eq!(diary.take(), [0, 1, 2, 3, 4, 5]);
@@ -69,7 +69,7 @@ fn a_cycle_names_every_system_in_it_and_no_other() {
     let mut schedule = Schedule::new();
     schedule.add(Phase::Update, (digit::<0>.after(digit::<1>), digit::<1>.after(digit::<2>)));
     schedule.add(Phase::Update, (digit::<2>.after("third"), digit::<3>.in_set("third")));
-    schedule.set("third").after(digit::<1>);
+    schedule.configure_set("third").after(digit::<1>);
     assert_eq!(
         error_of(schedule.check()),
         "these systems wait for one another in a cycle: \
@@ -86,7 +86,7 @@ fn a_cycle_names_every_system_in_it_and_no_other() {
 #[test]
 fn a_very_long_chain_is_ordered_without_recursion() {
     let (mut schedule, diary) = (Schedule::new(), Diary::new());
-    schedule.set_threads(1).set("5000");
+    schedule.set_threads(1).configure_set("5000");
     for n in 0..5000 {
         let system = diary.noting(n).named(&n.to_string());
         schedule.add(Phase::Update, system.after((n + 1).to_string().as_str()));
@@ -139,7 +139,7 @@ fn a_sets_condition_is_asked_once_and_before_its_members_own() {
         });
         let members = (digit::<1>, digit::<2>.run_if(below(1)), third);
         schedule.add(Phase::Update, members.in_set("opening"));
-        schedule.set("opening").run_if(below(1));
+        schedule.configure_set("opening").run_if(below(1));
         let mut world = scored_world();
         (0..2).for_each(|_| schedule.run(&mut world, FRAME).unwrap());
         assert_eq!((score(&world), diary.take().len()), (13, 1));

@@ -10,7 +10,7 @@ use crate::entity::Entity;
 use crate::resource::Boxed;
 use crate::schema::Data;
 use crate::schema::erased::DataFns;
-use crate::system::abilities::{Catalogue, Describe, SystemData};
+use crate::system::abilities::{Catalogue, Describe, SystemDataInfo};
 use crate::system::saved::{Contents, Origin};
 
 impl<T: 'static> Log<T> {
@@ -81,7 +81,7 @@ impl Describe for LoadedEvents {
         self.origin.clone()
     }
 
-    fn describe(&self, _: &Catalogue) -> SystemData {
+    fn describe(&self, _: &Catalogue) -> SystemDataInfo {
         self.origin.describe()
     }
 

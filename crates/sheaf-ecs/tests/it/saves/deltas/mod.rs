@@ -2,7 +2,8 @@
 
 mod refusals;
 
-use sheaf_ecs::Aspect;
+use sheaf_ecs::checksum::Aspect;
+use sheaf_ecs::delta::{Feed, Replica};
 
 use super::churn::Churn;
 use super::*;
@@ -133,8 +134,8 @@ fn a_failed_delta_loses_nothing() {
 #[test]
 fn indexes_change_detection_and_observers_see_a_delta() {
     let mut pair = Pair::of(fleet(8));
-    pair.copy.add_index(|plating: &Plating| plating.0).unwrap();
-    assert_eq!(pair.copy.index::<Plating, i32>().unwrap().get(9).count(), 6);
+    pair.copy.add_value_index(|plating: &Plating| plating.0).unwrap();
+    assert_eq!(pair.copy.value_index::<Plating, i32>().unwrap().get(9).count(), 6);
     pair.copy.on_add::<Plating>(|ship, _, commands| commands.insert(ship, Sprite(7)));
     pair.copy.insert(nth(0), Sprite(3)).unwrap();
     let before = pair.copy.tick();
@@ -143,7 +144,7 @@ fn indexes_change_detection_and_observers_see_a_delta() {
     pair.source.despawn(nth(1)).unwrap();
     let new = pair.source.spawn(Plating(4));
     pair.sync();
-    let index = pair.copy.index::<Plating, i32>().unwrap();
+    let index = pair.copy.value_index::<Plating, i32>().unwrap();
     assert_eq!((index.get(9).count(), index.get(4).count()), (4, 2));
     let changed = pair.copy.query::<Entity>().filter::<Changed<Plating>>().since(before);
     let mut changed: Vec<_> = changed.iter().collect();

@@ -2,6 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use sheaf_ecs::delta::Replica;
+
 use super::*;
 
 impl Pair {

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use sheaf_ecs::StoreBackend;
+use sheaf_ecs::store::StoreBackend;
 
 const SECTOR: usize = 512;
 

@@ -1,5 +1,7 @@
 //! Each write, sync and resize fails or tears in turn.
 
+use sheaf_ecs::store::Durability;
+
 use super::*;
 
 const COMMITS: usize = 3;

@@ -6,6 +6,8 @@ mod kills;
 
 use std::time::Duration;
 
+use sheaf_ecs::store::Durability;
+
 use super::churn::Churn;
 use super::files::folder;
 use super::*;
