@@ -56,7 +56,6 @@ fn the_barrier_skips_only_the_inserts_that_do_not_fit() {
         ids.chunks(FITS).for_each(|some| commands.add_ids(entity, some).unwrap());
         commands.insert(entity, Mass(1.0));
     }
-    drop(commands);
     let report = world.flush().unwrap();
     assert_eq!(report.skipped().len(), 6);
     assert!(report.skipped().iter().all(|one| matches!(one.error(), Error::TooManyColumns { .. })));
