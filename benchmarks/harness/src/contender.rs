@@ -60,6 +60,7 @@ pub enum Work {
     Rollback,
     Transaction,
     DurableCommit,
+    WholeFrame,
     Memory,
     MemoryTables,
     ColdBuild,

@@ -2,6 +2,8 @@
 
 use std::array;
 
+use rayon::prelude::*;
+
 use crate::kernel::{self, DT};
 use crate::{Body, Contender, Digest, Trial, Vec3, Work};
 
@@ -15,13 +17,9 @@ pub fn contenders() -> Vec<Contender> {
                 }
             })
         }),
-        Contender::new(Work::Orbit, "floor/fields", |n| {
-            fields(n, |Fields { positions, velocities }| {
-                let [x, y, z] = positions.each_mut().map(Column::floats);
-                let [vx, vy, vz] = velocities.each_mut().map(Column::floats);
-                orbit(x, y, z, vx, vy, vz);
-            })
-        }),
+        Contender::new(Work::Orbit, "floor/fields", |n| fields(n, orbit_fields)),
+        Contender::new(Work::OrbitThreads, "floor/one-thread", |n| fields(n, orbit_fields)),
+        Contender::new(Work::OrbitThreads, "floor/threads", |n| fields(n, orbit_on_threads)),
     ];
     loops.into_iter().chain(crate::copies::contenders()).collect()
 }
@@ -60,6 +58,19 @@ fn fields(n: usize, pass: fn(&mut Fields)) -> Trial {
             (row(&positions), row(&velocities))
         })
     })
+}
+
+fn orbit_fields(Fields { positions, velocities }: &mut Fields) {
+    let [x, y, z] = positions.each_mut().map(Column::floats);
+    let [vx, vy, vz] = velocities.each_mut().map(Column::floats);
+    orbit(x, y, z, vx, vy, vz);
+}
+
+/// Gives each thread an equal share of the rows.
+fn orbit_on_threads(Fields { positions: [x, y, z], velocities: [vx, vy, vz] }: &mut Fields) {
+    let share = x.floats().len().div_ceil(rayon::current_num_threads());
+    let [x, y, z, vx, vy, vz] = [x, y, z, vx, vy, vz].map(|c| c.floats().par_chunks_mut(share));
+    (x, y, z, vx, vy, vz).into_par_iter().for_each(|(x, y, z, u, v, w)| orbit(x, y, z, u, v, w));
 }
 
 /// The floor stores only the two components that its loops touch; the rest keep their first values.

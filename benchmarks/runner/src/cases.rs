@@ -121,6 +121,10 @@ fn systems() -> Vec<Case> {
             .target(beats_filter(4.0))
             .target(beats_bevy(4.0)),
         Case::new("schedule", Work::Schedule, &[1000], Meter::Frames(50)).target(beats_bevy(2.0)),
+        Case::new("whole-frame", Work::WholeFrame, &[K100], Meter::Frames(1))
+            .rounds(45)
+            .target(beats_peers(1.5))
+            .target(Target::faster("sheaf/sparse", 1.5, BestPeer)),
     ]
 }
 

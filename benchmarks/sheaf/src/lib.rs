@@ -5,6 +5,7 @@ mod bundles;
 mod changed;
 mod durable;
 mod footprint;
+mod frame;
 mod hierarchy;
 mod history;
 mod loops;
@@ -24,6 +25,7 @@ pub fn contenders() -> Vec<Contender> {
     all.extend(changed::contenders());
     all.extend(durable::contenders());
     all.extend(footprint::contenders());
+    all.extend(frame::contenders());
     all.extend(hierarchy::contenders());
     all.extend(history::contenders());
     all.extend(loops::contenders());

@@ -41,6 +41,8 @@ fn cargo(project: &TempDir, arguments: &[&str]) -> Vec<u8> {
         .current_dir(project)
         .env("CARGO_TARGET_DIR", project.path().join("target"))
         .env("CARGO_BUILD_BUILD_DIR", project.path().join("target"))
+        // Cargo does this for a dependency from a registry, but not for one given by its path.
+        .env("CARGO_INCREMENTAL", "0")
         // An empty wrapper turns off any compiler cache.
         .env("RUSTC_WRAPPER", "")
         .output()

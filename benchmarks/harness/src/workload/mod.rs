@@ -3,6 +3,7 @@
 
 mod access;
 mod cold_build;
+mod frame;
 mod hierarchy;
 mod history;
 mod loops;
@@ -15,6 +16,7 @@ use std::ops::Range;
 
 pub use access::{lookups, lookups_with, writes, writes_with};
 pub use cold_build::cold_build;
+pub use frame::{Game, HEALTH, Script, index_of, orbits, whole_frame};
 pub use hierarchy::{Hierarchy, hierarchy};
 pub use history::{FRAMES, History, rollback, unwritten_history, written_history};
 pub use loops::{fragmented, looping};

@@ -1,6 +1,7 @@
 //! bevy_ecs: its world of standard entities, and the cases on it.
 
 mod changed;
+mod frame;
 mod hierarchy;
 mod schedule;
 
@@ -46,6 +47,7 @@ pub fn contenders() -> Vec<Contender> {
         bevy(Work::MemoryTables, memory_tables::<Bevy>),
     ];
     all.extend(changed::contenders());
+    all.extend(frame::contenders());
     all.extend(schedule::contenders());
     all.extend(hierarchy::<hierarchy::Nodes>("bevy"));
     all

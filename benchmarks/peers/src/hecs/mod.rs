@@ -1,5 +1,6 @@
 //! hecs: its world of standard entities, and the cases on it.
 
+mod frame;
 mod rollback;
 mod saves;
 
@@ -45,6 +46,7 @@ pub fn contenders() -> Vec<Contender> {
         hecs(Work::Save, |n| save(n, saves::write, saves::read)),
         hecs(Work::Load, |n| load(n, saves::write, saves::read)),
         hecs(Work::Rollback, |n| rollback(n, rollback::checksum)),
+        hecs(Work::WholeFrame, whole_frame::<frame::Arena>),
         hecs(Work::Memory, memory::<Hecs>),
         hecs(Work::MemoryTables, memory_tables::<Hecs>),
     ]
