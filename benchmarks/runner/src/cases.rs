@@ -95,9 +95,7 @@ fn access() -> Vec<Case> {
     let case = |name, work, meter| Case::new(name, work, &[K100], meter);
     vec![
         case("get-one", Work::GetOne, LOOKUPS).target(beats_peers(1.2)),
-        case("get-one-query", Work::GetOneQuery, LOOKUPS)
-            .target(beats_peers(1.0))
-            .target(Target::faster("sheaf/resolved", 1.0, BestPeer)),
+        case("get-one-query", Work::GetOneQuery, LOOKUPS).target(beats_peers(1.0)),
         case("write-one", Work::WriteOne, LOOKUPS).target(beats_peers(1.0)),
         case("get-four", Work::GetFour, Meter::Pass).target(beats_peers(1.2)),
     ]

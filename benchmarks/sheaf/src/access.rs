@@ -12,9 +12,6 @@ pub fn contenders() -> Vec<Contender> {
     vec![
         sheaf(Work::GetOne, get_one),
         sheaf(Work::GetOneQuery, |n| lookups_with(n, |_, _| get_through_query)),
-        Contender::new(Work::GetOneQuery, "sheaf/resolved", |n| {
-            lookups_with(n, |_, _| get_through_resolved)
-        }),
         sheaf(Work::WriteOne, write_one),
         sheaf(Work::GetFour, get_four),
     ]
@@ -26,11 +23,6 @@ fn get_one(n: usize) -> Trial {
 
 fn get_through_query(Sheaf(world): &mut Sheaf, ids: &[Entity]) -> u64 {
     let positions = world.query::<&Position>();
-    ids.iter().map(|&id| read(positions.get(id).unwrap())).sum()
-}
-
-fn get_through_resolved(Sheaf(world): &mut Sheaf, ids: &[Entity]) -> u64 {
-    let positions = world.query::<&Position>().resolve();
     ids.iter().map(|&id| read(positions.get(id).unwrap())).sum()
 }
 

@@ -81,7 +81,7 @@ pub use name::TypeName;
 pub use observer::ObserverId;
 pub use prefab::Prefab;
 pub use query::{
-    Added, Changed, Filter, Has, Mut, Or, Query, ReadLoops, ReadOnly, Resolved, Term, With, Without,
+    Added, Changed, Filter, Has, Mut, Or, Query, ReadLoops, ReadOnly, Term, With, Without,
 };
 pub use query::{Related, Unrelated};
 pub use recipe::{BundleBuilder, BundleInfo, NamedBundle, WrongArguments};
@@ -137,7 +137,7 @@ pub mod __private {
         assert_mixable,
     };
     pub use crate::bundle::{
-        At, Cursor, Fetch, LaneVisitor, Lend, Mode, NotDerived, Shape, Sink, Taken, Window,
+        At, Cursor, Fetch, LaneVisitor, Lend, Listed, Mode, NotDerived, Shape, Sink, Taken, Window,
     };
     pub use crate::component::{
         Abilities, Borrow, Dense, Field, HasDefault, Lacks, LaneLayout, Pick, Probe, Requirements,

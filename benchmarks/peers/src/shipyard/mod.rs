@@ -33,6 +33,7 @@ pub fn contenders() -> Vec<Contender> {
         shipyard(Work::GetFour, get_four),
         shipyard(Work::AddRemove, add_remove_mark),
         shipyard(Work::AddRemoveSparse, add_remove_mark),
+        Contender::new(Work::AddRemoveSparse, "shipyard/each", add_remove_each),
         shipyard(Work::Schedule, schedule::frame),
         shipyard(Work::Memory, memory::<Shipyard>),
         shipyard(Work::MemoryTables, memory_tables::<Shipyard>),
@@ -146,6 +147,20 @@ fn add_remove_mark(n: usize) -> Trial {
                 }
             });
         },
-        |Shipyard(world)| world.run(|marks: View<Mark>| marks.iter().map(|mark| mark.0).sum()),
+        sum_marks,
     )
+}
+
+/// Goes to the world on every call, as the other libraries do.
+fn add_remove_each(n: usize) -> Trial {
+    add_remove(
+        n,
+        |Shipyard(world), ids| ids.iter().for_each(|&id| world.add_component(id, Mark(1))),
+        |Shipyard(world), ids| ids.iter().for_each(|&id| _ = world.remove::<Mark>(id)),
+        sum_marks,
+    )
+}
+
+fn sum_marks(Shipyard(world): &mut Shipyard) -> u32 {
+    world.run(|marks: View<Mark>| marks.iter().map(|mark| mark.0).sum())
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{At, Cursor, LaneVisitor, Window};
+use super::{At, Cursor, LaneVisitor, Listed, Window};
 use crate::component::{Component, ComponentIndex, Descriptor, Layout, Tracking};
 use crate::entity::Entity;
 use crate::memory::{Now, Tick};
@@ -18,6 +18,8 @@ pub struct Column<C: Component> {
     pub(crate) index: ComponentIndex,
     /// Null unless `C` is sparse and has a set.
     set: *const SparseSet,
+    /// The component's list in the storage's `Homes`; null unless it is in tables.
+    homes: *const *const Lane,
     lane: *const Lane,
     pub(crate) pointers: <C::Layout as Layout<C>>::Pointers,
     /// The lane of changed ticks, if `C` is tracked.
@@ -65,7 +67,8 @@ impl<C: Component> Column<C> {
             pointers.as_mut()[part] = lane.layout.dangling_ptr().as_ptr();
             part += 1;
         });
-        Self { index, set: ptr::null(), lane: ptr::null(), pointers, changed: ptr::null_mut() }
+        let (set, lane, changed) = (ptr::null(), ptr::null(), ptr::null_mut());
+        Self { index, set, homes: ptr::null(), lane, pointers, changed }
     }
 
     #[inline(always)]
@@ -141,10 +144,14 @@ impl<C: Component> Column<C> {
 // SAFETY: `bind` passes only tables with the column, and `select` only members of the set.
 unsafe impl<C: Component> Cursor for Column<C> {
     const SPARSE: bool = Descriptor::of::<C>().is_sparse();
+    const SCREENS_DISABLED: bool = Self::IN_TABLES;
 
     #[inline(always)]
     fn resolve(storage: &Storage) -> Self {
         let mut column = Self::unbound(storage.components.index_of(TypeId::of::<C>()));
+        if Self::IN_TABLES {
+            column.homes = storage.homes.of(column.index);
+        }
         if Self::SPARSE
             && let Some(set) = storage.sparse.get(column.index)
         {
@@ -164,6 +171,22 @@ unsafe impl<C: Component> Cursor for Column<C> {
         if Self::IN_TABLES {
             // SAFETY: only Sheaf has tables to pass, and it passes those of the resolved storage.
             unsafe { self.point_at(lane) }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn bind_enabled(&mut self, listed: Listed) -> bool {
+        if !Self::IN_TABLES {
+            return self.bind(listed.table);
+        }
+        // SAFETY: as in `bind`. The list is of `C`, has every table, and changes only with them.
+        unsafe {
+            let lane = self.homes.add(listed.id.index()).read();
+            if lane.is_null() {
+                return false;
+            }
+            self.point_at(lane);
         }
         true
     }
@@ -210,6 +233,14 @@ unsafe impl<C: Component> Cursor for Column<C> {
             if Self::IN_TABLES && C::Tracking::ON {
                 self.ticks().set_highest(rows, now.tick);
             }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn lighten(&mut self) {
+        (self.index, self.homes) = (ComponentIndex::UNKNOWN, ptr::null());
+        if !Self::SPARSE && !C::Tracking::ON {
+            self.lane = ptr::null();
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::entity::Entity;
+use crate::entity::{Entity, TableId};
 use crate::memory::{Now, Tick};
 use crate::storage::{Storage, Table};
 
@@ -57,6 +57,13 @@ impl Window {
     }
 }
 
+/// A table and its id.
+#[derive(Clone, Copy)]
+pub struct Listed<'a> {
+    pub(crate) id: TableId,
+    pub(crate) table: &'a Table,
+}
+
 /// Is shown a cursor's pointer to each lane, the bytes per row, and whether the table has the lane.
 pub trait LaneVisitor: FnMut(&mut *mut u8, usize, bool) {}
 
@@ -78,12 +85,20 @@ pub unsafe trait Cursor: Copy + 'static {
     const TICKS: bool = false;
     /// Whether links do. Such a cursor is `SPARSE` too.
     const LINKS: bool = false;
+    /// Whether [`bind_enabled`](Self::bind_enabled) refuses every table of disabled entities.
+    const SCREENS_DISABLED: bool = false;
 
     /// Looks up the components.
     fn resolve(storage: &Storage) -> Self;
 
     /// Points at `table`. Returns false if none of its rows can ever match.
     fn bind(&mut self, table: &Table) -> bool;
+
+    /// As `bind`, and quicker, but it may refuse a table of disabled entities.
+    #[inline(always)]
+    fn bind_enabled(&mut self, listed: Listed) -> bool {
+        self.bind(listed.table)
+    }
 
     /// A cursor that is bound to `table` and good for views. It takes the first lane of each of its
     /// components from `lanes`, which must be those of the table. No component is sparse or optional.
@@ -126,6 +141,10 @@ pub unsafe trait Cursor: Copy + 'static {
     /// Records that the table's columns are about to be written in `rows`, which are not empty.
     #[inline(always)]
     unsafe fn stamp(&self, _rows: Range<usize>, _now: Now) {}
+
+    /// Forgets what fetching does not need, so that a copy is cheap. Only fetching may follow.
+    #[inline(always)]
+    unsafe fn lighten(&mut self) {}
 
     /// Visits the table lanes that a view or a change filter touches; always as many, in one order.
     #[inline(always)]
@@ -189,6 +208,12 @@ unsafe impl<K: Cursor> Cursor for Maybe<K> {
     }
 
     #[inline(always)]
+    unsafe fn lighten(&mut self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.inner.lighten() }
+    }
+
+    #[inline(always)]
     fn each_lane(&mut self, bound: bool, visit: &mut impl LaneVisitor) {
         self.inner.each_lane(bound && self.bound, visit);
     }
@@ -202,6 +227,7 @@ macro_rules! tuple_cursor {
             const SPARSE: bool = false $(|| $K::SPARSE)*;
             const TICKS: bool = false $(|| $K::TICKS)*;
             const LINKS: bool = false $(|| $K::LINKS)*;
+            const SCREENS_DISABLED: bool = false $(|| $K::SCREENS_DISABLED)*;
 
             #[inline(always)]
             fn resolve(storage: &Storage) -> Self {
@@ -211,6 +237,11 @@ macro_rules! tuple_cursor {
             #[inline(always)]
             fn bind(&mut self, table: &Table) -> bool {
                 true $(&& self.$n.bind(table))*
+            }
+
+            #[inline(always)]
+            fn bind_enabled(&mut self, listed: Listed) -> bool {
+                true $(&& self.$n.bind_enabled(listed))*
             }
 
             #[inline(always)]
@@ -253,6 +284,12 @@ macro_rules! tuple_cursor {
             unsafe fn stamp(&self, rows: Range<usize>, now: Now) {
                 // SAFETY: every part is bound.
                 unsafe { $(self.$n.stamp(rows.start..rows.end, now);)* }
+            }
+
+            #[inline(always)]
+            unsafe fn lighten(&mut self) {
+                // SAFETY: the caller's promise.
+                unsafe { $(self.$n.lighten();)* }
             }
 
             #[inline(always)]

@@ -29,7 +29,7 @@ mod supply;
 
 pub use checks::NotDerived;
 pub use column::Column;
-pub use cursor::{At, Cursor, LaneVisitor, Maybe, Window};
+pub use cursor::{At, Cursor, LaneVisitor, Listed, Maybe, Window};
 pub use dynamic::DynamicBundle;
 pub(crate) use edges::{EdgeId, EdgeKey, Edges};
 pub(crate) use kinds::presence;

@@ -254,7 +254,7 @@ impl Registry {
     /// [`ComponentIndex::UNKNOWN`] if the type is not registered.
     #[inline(always)]
     pub(crate) fn index_of(&self, type_id: TypeId) -> ComponentIndex {
-        *self.by_type.get(type_id)
+        self.by_type.read(type_id, |index| *index)
     }
 
     #[inline(always)]

@@ -1,6 +1,8 @@
 //! Raw memory and the plain containers that the rest of the crate is built from.
 
 #[allow(unsafe_code)]
+mod anchored;
+#[allow(unsafe_code)]
 mod arena;
 #[allow(unsafe_code)]
 mod block;
@@ -22,6 +24,7 @@ mod type_map;
 #[allow(unsafe_code)]
 mod values;
 
+pub(crate) use anchored::Anchored;
 pub(crate) use arena::Arena;
 pub(crate) use block::{Block, CACHE_LINE, Fit, copy_bytes, prefetch};
 pub(crate) use clock::{Clock, Stamp};

@@ -37,14 +37,20 @@ impl<V: Clone + Default> TypeMap<V> {
     /// The value for `key`, which is the default if none was inserted.
     #[inline(always)]
     pub(crate) fn get(&self, key: TypeId) -> &V {
+        self.read(key, |value| value)
+    }
+
+    /// As [`get`](Self::get), in fewer instructions if the value is read at once.
+    #[inline(always)]
+    pub(crate) fn read<'a, R>(&'a self, key: TypeId, read: impl Fn(&'a V) -> R) -> R {
         let [first, second] = self.positions(key);
         // SAFETY: positions are masked to lie within the entries.
         let entry = |position: usize| unsafe { self.entries.get_unchecked(position) };
         if entry(first).0 == key {
-            return &entry(first).1;
+            return read(&entry(first).1);
         }
         std::hint::cold_path();
-        if entry(second).0 == key { &entry(second).1 } else { &self.absent }
+        read(if entry(second).0 == key { &entry(second).1 } else { &self.absent })
     }
 
     #[inline(always)]

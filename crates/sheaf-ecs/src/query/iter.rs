@@ -7,14 +7,14 @@ use super::kernel::{Run, dispatch};
 use super::runs::{Runs, Spans};
 use super::state::Cursors;
 use super::{Filter, Query, Term, VectorWidth};
-use crate::bundle::At;
+use crate::bundle::{At, Cursor};
 use crate::memory::Now;
 
 /// Steps through a query's rows, and stamps them if `WRITES`.
 pub(super) struct Rows<'w, Q: Term, F: Filter, const WRITES: bool> {
     pub(super) runs: Runs<'w, Cursors<Q, F>>,
-    /// What is left of the latest run, which may be nothing.
-    rest: Run,
+    /// The latest run, from the row that was last yielded on. A loop then needs only one counter.
+    latest: Run,
     now: Now,
 }
 
@@ -26,15 +26,15 @@ unsafe impl<Q: Term, F: Filter, const WRITES: bool> Sync for Rows<'_, Q, F, WRIT
 impl<Q: Term, F: Filter, const WRITES: bool> Clone for Rows<'_, Q, F, WRITES> {
     #[inline]
     fn clone(&self) -> Self {
-        Self { runs: self.runs.clone(), rest: self.rest, now: self.now }
+        Self { runs: self.runs.clone(), latest: self.latest, now: self.now }
     }
 }
 
 impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
     #[inline(always)]
     pub(super) fn new(query: &Query<'w, Q, F>, spans: Spans<'w>) -> Self {
-        let rest = Run { entities: std::ptr::null(), start: 0, end: 0 };
-        Self { runs: query.runs(spans), rest, now: query.scope.now }
+        let latest = Run { entities: std::ptr::null(), start: 0, end: 0 };
+        Self { runs: query.runs(spans), latest, now: query.scope.now }
     }
 
     #[inline(always)]
@@ -55,13 +55,19 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
     /// The next row, which [`cursor`](Self::cursor) then matches.
     #[inline(always)]
     pub(super) fn next(&mut self) -> Option<At> {
-        if self.rest.start == self.rest.end {
+        self.latest.start += 1;
+        if self.latest.start >= self.latest.end {
             std::hint::cold_path();
-            self.rest = self.next_run()?;
+            self.latest = self.next_run()?;
         }
-        self.rest.start += 1;
-        // SAFETY: the row was the first of what was left.
-        Some(unsafe { self.rest.at(self.rest.start - 1, self.now) })
+        // SAFETY: the row is one of the run's.
+        Some(unsafe { self.latest.at(self.latest.start, self.now) })
+    }
+
+    /// What is left of the latest run, which may be nothing.
+    #[inline(always)]
+    fn rest(&self) -> Run {
+        Run { start: self.latest.end.min(self.latest.start + 1), ..self.latest }
     }
 
     /// Calls `work` on each remaining run, compiled for the current vector width.
@@ -74,16 +80,20 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
         mut state: A,
         mut work: impl FnMut(A, &Q::Cursor, Run) -> A,
     ) -> A {
-        let width = VectorWidth::current();
+        let (width, mut rest) = (VectorWidth::current(), self.rest());
         loop {
-            if self.rest.start == self.rest.end {
+            if rest.start == rest.end {
                 let Some(run) = self.next_run() else { return state };
-                self.rest = run;
+                rest = run;
             }
-            let (cursor, run) = (*self.cursor(), self.rest);
-            self.rest.start = run.end;
-            // SAFETY: the width is the CPU's, and the cursor is bound to the run's table.
-            state = unsafe { dispatch::<Q, A, WRITES>(width, &cursor, run, state, &mut work) };
+            let (mut cursor, run) = (*self.cursor(), rest);
+            rest.start = run.end;
+            // SAFETY: the width is the CPU's, and the cursor is bound to the run's table. The work
+            // only fetches.
+            unsafe {
+                cursor.lighten();
+                state = dispatch::<Q, A, WRITES>(width, &cursor, run, state, &mut work);
+            }
         }
     }
 
@@ -114,13 +124,13 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.rest.rows().len(), None)
+        (self.rest().rows().len(), None)
     }
 
     fn count(mut self) -> usize {
         let later: usize =
             std::iter::from_fn(|| self.runs.next()).map(|run| run.rows().len()).sum();
-        self.rest.rows().len() + later
+        self.rest().rows().len() + later
     }
 }
 

@@ -3,7 +3,7 @@
 use super::runs::select;
 use super::state::Cursors;
 use super::{Filter, Query, Term};
-use crate::bundle::{At, missing};
+use crate::bundle::{At, Cursor, Listed, missing};
 use crate::entity::{Entity, Location};
 use crate::error::{Error, Result};
 
@@ -12,30 +12,19 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     #[inline(always)]
     pub(super) fn find(&self, entity: Entity) -> Option<(Cursors<Q, F>, At)> {
         let (storage, mut cursor) = (self.scope.storage, self.cursor);
-        let location = storage.entities.find(entity)?;
-        // SAFETY: the location is the entity's, and `match_row` follows a `bind` that passed.
-        unsafe {
-            if !Self::admits(&mut cursor, storage.table(location.table)) {
-                return None;
-            }
-            self.match_row(cursor, entity, location)
-        }
-    }
-
-    /// The cursor and the row, if they match.
-    ///
-    /// # Safety
-    /// `entity` is at `location`, and the cursor is this query's, bound to that table.
-    #[inline(always)]
-    pub(super) unsafe fn match_row(
-        &self,
-        cursor: Cursors<Q, F>,
-        entity: Entity,
-        location: Location,
-    ) -> Option<(Cursors<Q, F>, At)> {
-        let at = At { entity, row: location.row as usize, len: 1, now: self.scope.now };
-        // SAFETY: the caller's promise.
-        (unsafe { select(&cursor, at.window(self.scope.since), 1) } != 0).then_some((cursor, at))
+        let Location { table: id, row } = storage.entities.find(entity)?;
+        // SAFETY: the id is from this storage's directory.
+        let table = unsafe { storage.table(id) };
+        let admitted = if Self::SHAPE.facts.mentions_disabled {
+            cursor.bind(table)
+        } else {
+            (Cursors::<Q, F>::SCREENS_DISABLED || !table.is_disabled())
+                && cursor.bind_enabled(Listed { id, table })
+        };
+        let at = At { entity, row: row as usize, len: 1, now: self.scope.now };
+        // SAFETY: the cursor is bound to the entity's table.
+        (admitted && unsafe { select(&cursor, at.window(self.scope.since), 1) } != 0)
+            .then_some((cursor, at))
     }
 
     #[inline(always)]
@@ -49,7 +38,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// # Safety
     /// The arguments came from `find`, and the row is not lent to anyone else during `'a`.
     #[inline(always)]
-    pub(super) unsafe fn fetch<'a>((cursor, at): (Cursors<Q, F>, At)) -> Q::Item<'a> {
+    unsafe fn fetch<'a>((cursor, at): (Cursors<Q, F>, At)) -> Q::Item<'a> {
         // SAFETY: the cursor matches the row, which the query may access.
         unsafe {
             Q::stamp(&cursor.0, at.row..at.row + 1, at.now);

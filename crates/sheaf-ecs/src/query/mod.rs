@@ -18,8 +18,6 @@ mod propagate;
 #[allow(unsafe_code)]
 mod related;
 #[allow(unsafe_code)]
-mod resolved;
-#[allow(unsafe_code)]
 mod runs;
 #[allow(unsafe_code)]
 mod state;
@@ -36,7 +34,6 @@ pub use filter::{Filter, Or, With, Without};
 pub use iter::{Iter, IterMut, Pairs};
 pub use loops::ReadLoops;
 pub use related::{Related, Unrelated};
-pub use resolved::Resolved;
 pub use state::Query;
 pub(crate) use state::Scope;
 pub use term::{Has, ReadOnly, Term};

@@ -12,6 +12,9 @@ use crate::relation::Side;
 use crate::state::Fate;
 use crate::world::World;
 
+/// A command's row is fetched this many commands early, so that the cache misses overlap.
+const LOOKAHEAD: usize = 4;
+
 /// A batch, and the memory for applying it.
 #[derive(Default)]
 pub(super) struct Applier {
@@ -46,6 +49,10 @@ impl Applier {
             for position in start..self.batch.commands.len().min(end + 1) {
                 if position == end && self.must_wait(world, position) {
                     return false;
+                }
+                let ahead = self.batch.commands.get(position + LOOKAHEAD);
+                if let Some(entity) = ahead.and_then(Command::target) {
+                    world.storage.prefetch_row(entity);
                 }
                 // SAFETY: the world is still the one that the batch was staged on.
                 unsafe { self.apply_one(world, position) };

@@ -50,16 +50,12 @@ impl Lane {
     /// As for [`mark`](Self::mark), and `rows` is not empty.
     #[inline(always)]
     pub(crate) unsafe fn set_marks(&self, rows: Range<usize>, value: Stamp) {
-        let (marks, last) = (self.marks, (rows.end - 1) >> self.shift);
-        let mut chunk = rows.start >> self.shift;
-        loop {
-            // SAFETY: `chunk <= last`, which is a chunk of the capacity.
-            unsafe { (*marks.add(chunk)).store(value, Relaxed) };
-            if chunk == last {
-                break;
-            }
-            chunk += 1;
-        }
+        let (first, last) = (rows.start >> self.shift, (rows.end - 1) >> self.shift);
+        // SAFETY: every chunk up to `last` is one of the capacity.
+        let set = |chunk| unsafe { (*self.marks.add(chunk)).store(value, Relaxed) };
+        // Most ranges lie in one chunk, and skip the set-up of an unrolled loop.
+        set(last);
+        (first..last).for_each(set);
     }
 }
 

@@ -3,6 +3,8 @@
 mod declared;
 #[allow(unsafe_code)]
 mod history;
+#[allow(unsafe_code)]
+mod homes;
 #[cfg(feature = "save")]
 #[allow(unsafe_code)]
 mod import;
@@ -51,6 +53,7 @@ pub struct Storage {
     pub(crate) components: Registry,
     /// Tables are never removed, so a [`TableId`] stays valid.
     pub(crate) tables: Vec<Table>,
+    pub(crate) homes: homes::Homes,
     pub(crate) sparse: SparseSets,
     /// Kept here so that queries can filter by them.
     pub(crate) relations: RelationStores,
@@ -73,6 +76,7 @@ impl Default for Storage {
             entities: Directory::default(),
             components: Registry::default(),
             tables: Vec::new(),
+            homes: homes::Homes::default(),
             sparse: SparseSets::default(),
             relations: RelationStores::default(),
             clock: Clock::default(),
@@ -108,6 +112,7 @@ impl Storage {
         let id = TableId(u32::try_from(self.tables.len()).expect("too many tables"));
         let infos = components.iter().map(|component| self.components.info(*component).clone());
         self.tables.push(Table::new(infos));
+        self.homes.enter(id, &self.tables[id.index()]);
         self.by_components.insert(components.into(), id);
         id
     }

@@ -49,6 +49,14 @@ impl Storage {
         unsafe { self.tables.get_unchecked(id.index()) }
     }
 
+    /// Starts loading the row of `entity`, if it is alive.
+    #[inline]
+    pub(crate) fn prefetch_row(&self, entity: Entity) {
+        if let Some(Location { table, row }) = self.entities.find(entity) {
+            self.tables[table.index()].prefetch_row(row as usize);
+        }
+    }
+
     /// Gives `entity` a row in `table`, which brings it to life.
     ///
     /// # Safety

@@ -64,13 +64,13 @@ impl SparseSet {
         reach: usize,
         now: Stamp,
     ) -> (Place, bool) {
+        let lane = self.lane();
         if let Some(row) = self.row(entity) {
-            return (Place { lane: self.lane(), row }, true);
+            return (Place { lane, row }, true);
         }
         self.rows.set(entity.index(), self.table.len() as u32 + 1, || reach, now);
         // SAFETY: the caller's promise.
-        let row = unsafe { self.table.push(entity, now) };
-        (Place { lane: self.lane(), row }, false)
+        (Place { lane, row: unsafe { self.table.push(entity, now) } }, false)
     }
 
     /// Removes `entity`'s value, if it has one: to `displaced`, or else without dropping it.
@@ -160,7 +160,9 @@ impl SparseSets {
     /// The set of a type that can be inserted and removed without planning an edge.
     #[inline(always)]
     pub(crate) fn direct(&mut self, component: TypeId) -> Option<&mut SparseSet> {
-        self.sets.get_mut((*self.direct.get(component) as usize).wrapping_sub(1))
+        let position = self.direct.read(component, |number| *number).checked_sub(1)?;
+        // SAFETY: `allow_direct` stored the position of a set, and sets are never removed.
+        Some(unsafe { self.sets.get_unchecked_mut(position as usize) })
     }
 
     /// Lets [`direct`](Self::direct) find the set of `info`, if it has one and requires nothing.

@@ -11,7 +11,9 @@ use super::declared::Declared;
 use super::{GROUP, Lane, Place, Ticks};
 use crate::component::{ComponentIndex, ComponentInfo};
 use crate::entity::Entity;
-use crate::memory::{Block, CACHE_LINE, FirstPanic, Fit, Stamp, Tick, Values, copy_bytes};
+use crate::memory::{
+    Anchored, Block, CACHE_LINE, FirstPanic, Fit, Stamp, Tick, Values, copy_bytes, prefetch,
+};
 
 /// The widest lane of a chunk spans at most this many bytes.
 const CHUNK_BYTES: usize = 16 << 10;
@@ -28,7 +30,7 @@ pub(crate) const NO_LANE: u16 = u16::MAX - 1;
 pub struct Table {
     /// By component index: its column's first lane, `NO_LANE` or `ABSENT`.
     lane_of: Box<[u16]>,
-    lanes: Box<[Lane]>,
+    lanes: Anchored<Lane>,
     len: usize,
     capacity: usize,
     disabled: bool,
@@ -148,7 +150,7 @@ impl Table {
     /// Points to lane `index` and those after it. Dangles for `NO_LANE`.
     #[inline(always)]
     pub(crate) fn lane(&self, index: u16) -> *const Lane {
-        self.lanes.as_ptr().wrapping_add(index as usize)
+        self.lanes.start().wrapping_add(index as usize)
     }
 
     #[inline(always)]
@@ -265,6 +267,12 @@ impl Table {
         }
     }
 
+    /// Starts loading every lane's item of `row`.
+    #[inline(always)]
+    pub(super) fn prefetch_row(&self, row: usize) {
+        self.lanes.iter().for_each(|lane| prefetch(lane.at(row)));
+    }
+
     /// Exchanges two rows. The caller updates their entities' locations.
     ///
     /// # Safety
@@ -272,7 +280,7 @@ impl Table {
     pub(super) unsafe fn swap_rows(&mut self, rows @ [a, b]: [usize; 2], now: Stamp) {
         // SAFETY: the caller's promise, and lane 0 has marks.
         unsafe {
-            for lane in &self.lanes {
+            for lane in self.lanes.iter() {
                 std::ptr::swap_nonoverlapping(lane.at(a), lane.at(b), lane.width as usize);
             }
             for row in rows {
@@ -369,7 +377,7 @@ impl Table {
         let total = marked.try_fold(0, |sum, lane| marks_for(lane, capacity).checked_add(sum))?;
         let mut layout = Layout::array::<AtomicU64>(total).ok()?;
         let mut offsets = smallvec::SmallVec::<[usize; 32]>::new();
-        for lane in &self.lanes {
+        for lane in self.lanes.iter() {
             let size = capacity.checked_mul(lane.width as usize)?;
             let gap = if size >= 4096 { STAGGER } else { 0 };
             // Vectors that straddle cache lines are slow, but padding would bloat tiny tables.

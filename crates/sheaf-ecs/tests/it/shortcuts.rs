@@ -198,7 +198,7 @@ fn observers_see_batches_and_sparse_changes() {
 }
 
 #[test]
-fn a_resolved_query_answers_as_its_query_does() {
+fn a_lookup_finds_what_a_loop_does() {
     let mut world = World::new();
     let ids = [
         world.spawn(Heat(1)),
@@ -210,15 +210,16 @@ fn a_resolved_query_answers_as_its_query_does() {
         Entity::DANGLING,
     ];
     let query = world.query::<&Heat>().without::<Docked>().without::<Burning>();
-    let resolved = query.clone().resolve();
     for id in ids {
-        assert_eq!(format!("{:?}", resolved.get(id)), format!("{:?}", query.get(id)));
-        assert_eq!(resolved.contains(id), ids[..2].contains(&id));
+        assert_eq!(query.contains(id), ids[..2].contains(&id));
     }
-    assert!(matches!(resolved.get(ids[5]), Err(Error::MissingComponent { .. })));
+    assert!(matches!(query.get(ids[5]), Err(Error::MissingComponent { .. })));
+    assert!(matches!(query.get(ids[3]), Err(Error::FilteredOut { .. })));
+    assert_eq!(world.query::<&Heat>().with::<Disabled>().get(ids[3]).unwrap(), &Heat(4));
+    assert!(!world.query::<Option<&Heat>>().contains(ids[3]));
 
     let tick = world.tick();
-    world.query_mut::<&mut Heat>().resolve().get_mut(ids[1]).unwrap().0 = 9;
+    world.query_mut::<&mut Heat>().get_mut(ids[1]).unwrap().0 = 9;
     assert_eq!(world.get::<Heat>(ids[1]).unwrap(), &Heat(9));
     assert_eq!(changed_since(&world, tick), BTreeSet::from([ids[1]]));
 }

@@ -153,6 +153,7 @@ fn wrap_cursor(
         #[automatically_derived]
         unsafe impl #parameters #private::Cursor for #name #arguments #bounds {
             const SPARSE: bool = #cursor::SPARSE;
+            const SCREENS_DISABLED: bool = #cursor::SCREENS_DISABLED;
 
             #[inline(always)]
             fn resolve(storage: &#private::Storage) -> Self {
@@ -162,6 +163,16 @@ fn wrap_cursor(
             #[inline(always)]
             fn bind(&mut self, table: &#private::Table) -> bool {
                 #cursor::bind(&mut self.0, table)
+            }
+
+            #[inline(always)]
+            fn bind_enabled(&mut self, listed: #private::Listed) -> bool {
+                #cursor::bind_enabled(&mut self.0, listed)
+            }
+
+            #[inline(always)]
+            unsafe fn lighten(&mut self) {
+                unsafe { #cursor::lighten(&mut self.0) }
             }
 
             #[inline(always)]
