@@ -55,6 +55,7 @@ pub mod save;
 #[cfg(feature = "scene")]
 pub mod scene;
 pub mod schema;
+mod sort;
 pub mod staging;
 mod state;
 mod storage;

@@ -10,6 +10,7 @@ use crate::entity::Entity;
 use crate::error::Result;
 use crate::name::Naming;
 use crate::schema::plumbing::{Codec, Describer, Fields, Kind, NodeId, TypedFns};
+use crate::sort::ColdSort;
 use crate::world::World;
 
 /// A hidden tag of the archetype `A`.
@@ -92,7 +93,7 @@ impl World {
             self.storage.components_of(entity, location).filter_map(|info| info.membership());
         let members = tags.filter(|tag| !tag.exact);
         let mut names: Vec<_> = members.filter_map(|tag| tag.archetype.given).collect();
-        names.sort_unstable();
+        names.cold_sort();
         Ok(names)
     }
 }

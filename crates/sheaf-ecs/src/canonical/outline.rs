@@ -9,6 +9,7 @@ use crate::component::{ComponentIndex, ComponentInfo};
 use crate::entity::{Entity, TableId};
 use crate::error::{Error, Result};
 use crate::relation::{SavedLink, Store};
+use crate::sort::ColdSort;
 use crate::storage::Table;
 use crate::world::World;
 
@@ -211,13 +212,13 @@ fn resources<'w>(world: &'w World, selection: &Selection) -> Result<Vec<Item<'w>
             all.push(Item { name: info.name().to_owned(), value: Held::Rust(data.fns, value) });
         }
     }
-    all.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    all.cold_sort_by(|a, b| a.name.cmp(&b.name));
     distinct("resource", all.iter().map(|item| &*item.name))?;
     Ok(all)
 }
 
 fn sort_by_name(infos: &mut [&ComponentInfo]) {
-    infos.sort_unstable_by_key(|info| info.name());
+    infos.cold_sort_by_key(|info| info.name());
 }
 
 /// `names` are sorted.

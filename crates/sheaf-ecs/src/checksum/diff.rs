@@ -10,6 +10,7 @@ use crate::entity::Entity;
 use crate::error::Result;
 use crate::schema::codec::{Decoder, Encoder, decode_value};
 use crate::schema::{Data, Value};
+use crate::sort::ColdSort;
 use crate::world::World;
 
 /// A place in a world's state. The number is an entity's bits with the index in the high half.
@@ -88,7 +89,7 @@ fn cells<'w>(outline: &Outline<'w>, entity: Entity) -> Option<Vec<Cell<'w>>> {
             .map(|column| (column, location.row as usize)),
     };
     let mut cells: Vec<_> = storage.components_of(entity, location).filter_map(cell).collect();
-    cells.sort_unstable_by_key(|(column, _)| column.info.name());
+    cells.cold_sort_by_key(|(column, _)| column.info.name());
     Some(cells)
 }
 

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
 use crate::schema::{Schema, closest};
+use crate::sort::ColdSort;
 
 /// What the names of the library's own types start with. No other name may.
 pub(crate) const RESERVED_PREFIX: &str = "sheaf::";
@@ -60,7 +61,7 @@ impl Names {
             [] => Err(unknown(name.into(), self.suggest(name))),
             several => {
                 let mut types: Box<[_]> = several.iter().map(|one| path(*one as usize)).collect();
-                types.sort_unstable();
+                types.cold_sort();
                 Err(Error::AmbiguousName { name: name.into(), types })
             }
         }
@@ -69,7 +70,7 @@ impl Names {
     fn suggest(&self, name: &str) -> Option<Box<str>> {
         let current = self.0.iter().filter(|(_, holders)| !holders.by_name.is_empty());
         let mut known: Vec<&str> = current.map(|(name, _)| &**name).collect();
-        known.sort_unstable();
+        known.cold_sort();
         let built_in = known.iter().find(|known| known.strip_prefix(RESERVED_PREFIX) == Some(name));
         built_in.copied().or_else(|| closest(name, &known)).map(Into::into)
     }

@@ -9,6 +9,7 @@ pub(crate) use history::KeysImage;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::memory::{HashChains, IndexMap, Slots, Stamp, StampedVec};
+use crate::sort::ColdSort;
 use crate::staging::Commands;
 use crate::world::World;
 
@@ -107,7 +108,7 @@ impl<'w> Keys<'w> {
     /// Every key with its holder, sorted by key. O(keys × log keys).
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&'w str, Entity)> + use<'w> {
         let mut all: Vec<_> = self.0.slots.iter().map(|(key, holder)| (&**key, *holder)).collect();
-        all.sort_unstable();
+        all.cold_sort();
         all.into_iter()
     }
 }

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 pub(crate) use history::MapImage;
 
 use super::{Stamp, StampedVec};
+use crate::sort::ColdSort;
 
 /// An index that was never set reads as `T::default()`.
 pub(crate) struct IndexMap<T> {
@@ -141,7 +142,7 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     /// Every index that may hold a value, ascending.
     pub(crate) fn indexes(&self) -> impl DoubleEndedIterator<Item = u32> + use<T> {
         let mut far: Vec<u32> = self.far.keys().copied().collect();
-        far.sort_unstable();
+        far.cold_sort();
         let (below, above) = far.into_iter().partition::<Vec<_>, _>(|index| *index < self.base);
         below.into_iter().chain(self.base..self.base + self.near.len() as u32).chain(above)
     }

@@ -10,6 +10,7 @@ use crate::component::{ComponentIndex, ComponentInfo, Disabled};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::memory::Values;
+use crate::sort::ColdSort;
 use crate::state::{Birthplace, Fate, Paused};
 use crate::storage::Storage;
 use crate::world::World;
@@ -47,7 +48,7 @@ impl World {
         let mut copied: Vec<_> = (self.own_components(entity))
             .filter(|info| info.is_clone() && !covers.contains(&(entity, info.index())))
             .collect();
-        copied.sort_by_key(|info| info.rank);
+        copied.cold_sort_by_key(|info| info.rank);
         let mut bundle = DynamicBundle::new();
         for info in copied {
             // SAFETY: the entity has the component, the world is borrowed, and one clone is pushed.
@@ -126,7 +127,7 @@ impl World {
                 .filter(|info| info.is_clone() && !covers.contains(&(original, info.index())));
             components.extend(copied.map(|info| (info.rank, info.index())));
             // The order decides between two requirements, so it must not follow registration.
-            components.sort_unstable();
+            components.cold_sort();
             for (_, component) in components.drain(..) {
                 // SAFETY: the original has the component, once, and one clone of it is pushed.
                 unsafe {

@@ -6,6 +6,7 @@ use super::Prefab;
 use super::library::{Definition, IfTaken};
 use crate::bundle::Bundle;
 use crate::error::Result;
+use crate::sort::ColdSort;
 use crate::world::World;
 
 /// One bundle's `prefab` option.
@@ -46,7 +47,7 @@ impl World {
     /// Registers all of the prefabs that the world lacks, or none.
     pub(crate) fn register_bundle_prefabs(&mut self, mut all: Vec<BundlePrefab>) -> Result<()> {
         // `register_all` finds them in link order, which must not show.
-        all.sort_by_key(|prefab| (prefab.name, (prefab.path)()));
+        all.cold_sort_by_key(|prefab| (prefab.name, (prefab.path)()));
         all.dedup_by_key(|prefab| prefab.bundle);
         all.retain(|prefab| {
             let holder = self.prefabs.named.get(prefab.name).and_then(|old| old.definition.bundle);

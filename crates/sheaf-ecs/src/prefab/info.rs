@@ -10,6 +10,7 @@ use super::template::Node;
 use crate::component::{Component, ComponentInfo};
 use crate::error::Result;
 use crate::schema::Value;
+use crate::sort::ColdSort;
 use crate::world::World;
 
 /// Describes a prefab, or one of its children, with all that it inherits.
@@ -51,7 +52,7 @@ impl PrefabInfo {
     pub fn components(&self) -> Vec<String> {
         let values = self.node().values.iter();
         let mut names: Vec<_> = values.map(|slot| slot.held.kind.name().to_string()).collect();
-        names.sort_unstable();
+        names.cold_sort();
         names
     }
 

@@ -7,6 +7,7 @@ use crate::component::{ComponentId, ComponentIndex};
 use crate::entity::TableId;
 use crate::error::{Error, Result};
 use crate::memory::Tick;
+use crate::sort::ColdSort;
 use crate::storage::{Storage, Table};
 
 /// Says by component id which entities are wanted. Run it with [`World::select`](crate::World::select).
@@ -128,7 +129,7 @@ impl DynamicQuery {
             let admitted = new.filter(|id| self.terms.admits(storage, &storage.tables[*id]));
             let tables = Arc::make_mut(&mut known.tables);
             tables.extend(admitted.map(|id| TableId(id as u32)));
-            tables.sort_by_key(|table| storage.rank(*table));
+            tables.cold_sort_by_key(|table| storage.rank(*table));
             known.tested = storage.tables.len();
         }
         Ok(known.tables.clone())

@@ -9,6 +9,7 @@ use super::query::{Since, Terms};
 use crate::component::{ComponentId, ComponentIndex};
 use crate::entity::{Entity, TableId};
 use crate::memory::Tick;
+use crate::sort::ColdSort;
 use crate::storage::{Place, SparseSet, Storage, Table, Ticks};
 
 /// Consecutive matching rows of one table; at least one.
@@ -101,7 +102,7 @@ fn shortlist(storage: &Storage, needed: &Sets<'_>, tables: &[TableId]) -> Option
     (members.len() <= rows / 16).then(|| {
         let located = members.iter().filter_map(|entity| storage.entities.find(*entity));
         let mut listed: Vec<_> = located.map(|at| (at.table.0, at.row)).collect();
-        listed.sort_unstable();
+        listed.cold_sort();
         listed
     })
 }

@@ -43,6 +43,7 @@ use crate::entity::{Directory, Entity, Location, TableId};
 use crate::error::Result;
 use crate::memory::{Clock, Values};
 use crate::relation::RelationStores;
+use crate::sort::ColdSort;
 
 /// The entities of a world and their components.
 ///
@@ -104,7 +105,7 @@ impl Storage {
     /// The table of exactly the table-stored ones among `components`, made if need be.
     pub(crate) fn table_for(&mut self, mut components: Vec<ComponentIndex>) -> TableId {
         components.retain(|component| !self.components.info(*component).is_sparse());
-        components.sort_unstable();
+        components.cold_sort();
         components.dedup();
         if let Some(table) = self.by_components.get(components.as_slice()) {
             return *table;
@@ -164,7 +165,7 @@ impl Storage {
         let mut tables: Vec<_> = (0..self.tables.len() as u32).map(TableId).collect();
         let set = self.sparse.get(component);
         tables.retain(|table| set.is_some() || self.tables[table.index()].has(component));
-        tables.sort_by_key(|table| self.rank(*table));
+        tables.cold_sort_by_key(|table| self.rank(*table));
         let rows = tables.iter().flat_map(|table| self.tables[table.index()].entities());
         rows.copied().filter(|entity| set.is_none_or(|set| set.contains(*entity))).collect()
     }

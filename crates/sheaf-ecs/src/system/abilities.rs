@@ -13,6 +13,7 @@ use crate::memory::{Element, Tick};
 use crate::name::Short;
 use crate::schema::Data;
 use crate::schema::erased::{DataFns, TypedFns};
+use crate::sort::ColdSort;
 use crate::world::World;
 
 /// The [`Abilities`] of some type.
@@ -253,7 +254,7 @@ impl World {
                 data
             }));
         }
-        all.sort_by(|a, b| (&a.system, &a.name).cmp(&(&b.system, &b.name)));
+        all.cold_sort_by(|a, b| (&a.system, &a.name).cmp(&(&b.system, &b.name)));
         all
     }
 }

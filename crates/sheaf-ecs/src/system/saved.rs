@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::memory::Element;
 use crate::resource::Boxed;
 use crate::schema::{Schema, Value};
+use crate::sort::ColdSort;
 use crate::world::World;
 
 /// The type of a local or of a queue's events.
@@ -150,7 +151,7 @@ impl World {
                 all.push(SystemState { name: &identity.name, last_run, locals });
             }
         }
-        all.sort_unstable_by_key(|system| system.name);
+        all.cold_sort_by_key(|system| system.name);
         Ok(all)
     }
 
@@ -163,7 +164,7 @@ impl World {
                 all.extend(contents.state("event")?);
             }
         }
-        all.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        all.cold_sort_by(|a, b| a.name.cmp(&b.name));
         Ok(all)
     }
 
@@ -184,7 +185,7 @@ impl World {
     /// The logs of removals that have readers, by the component's name.
     pub(crate) fn removal_states(&self) -> Vec<LogState<'_>> {
         let mut all = self.logs.removal_states(&self.storage.components);
-        all.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        all.cold_sort_by(|a, b| a.name.cmp(&b.name));
         all
     }
 }

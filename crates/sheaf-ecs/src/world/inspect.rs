@@ -8,6 +8,7 @@ use super::World;
 use crate::component::{Component, ComponentIndex, ComponentInfo};
 use crate::entity::{Entity, TableId};
 use crate::error::Result;
+use crate::sort::ColdSort;
 use crate::storage::Table;
 
 impl World {
@@ -42,14 +43,14 @@ impl World {
     /// Every table, empty or not, in the order that queries visit them.
     pub fn tables(&self) -> impl ExactSizeIterator<Item = TableInfo<'_>> {
         let mut ids: Vec<_> = (0..self.storage.tables.len() as u32).map(TableId).collect();
-        ids.sort_by_key(|id| self.storage.rank(*id));
+        ids.cold_sort_by_key(|id| self.storage.rank(*id));
         ids.into_iter().map(|id| TableInfo(&self.storage.tables[id.index()]))
     }
 }
 
 fn by_name<'w>(infos: impl Iterator<Item = &'w Arc<ComponentInfo>>) -> Vec<&'w ComponentInfo> {
     let mut infos: Vec<&ComponentInfo> = infos.map(|info| &**info).collect();
-    infos.sort_by_key(|info| (info.name(), info.rank));
+    infos.cold_sort_by_key(|info| (info.name(), info.rank));
     infos
 }
 

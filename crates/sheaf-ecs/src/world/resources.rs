@@ -3,6 +3,7 @@
 use super::World;
 use crate::error::Result;
 use crate::resource::{Resource, ResourceDescriptor, ResourceInfo, missing};
+use crate::sort::ColdSort;
 
 impl World {
     /// Stores the world's one `R`, and returns the one that it replaces.
@@ -66,7 +67,7 @@ impl World {
     /// Every resource type that was registered or inserted, sorted by name.
     pub fn resource_types(&self) -> impl ExactSizeIterator<Item = &ResourceInfo> {
         let mut infos: Vec<_> = self.resources.infos().collect();
-        infos.sort_by_key(|info| (info.name(), (info.descriptor.naming.path)()));
+        infos.cold_sort_by_key(|info| (info.name(), (info.descriptor.naming.path)()));
         infos.into_iter()
     }
 

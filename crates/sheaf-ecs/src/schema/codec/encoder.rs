@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::{Codec, MAX_DEPTH, Outcome, fixed, too_deep};
-use crate::schema::{DataError, DataErrorKind, sort};
+use crate::schema::{DataError, DataErrorKind};
+use crate::sort;
 
 /// Safe code must zero bytes before it fills them. In blocks this small, that stays in the cache.
 const BLOCK: usize = 8 * 1024;

@@ -10,7 +10,8 @@ use super::read::{Reader, variant_among, within};
 use super::write::Writer;
 use super::{Codec, Decoder, Encoder, Outcome};
 use crate::schema::graph::{Graph, NodeId};
-use crate::schema::{Data, Scalar, Schema, Value, scalar, sort};
+use crate::schema::{Data, Scalar, Schema, Value, scalar};
+use crate::sort;
 
 /// Turns values written with one schema into values of another. Plan it once for each type.
 pub struct Evolution {

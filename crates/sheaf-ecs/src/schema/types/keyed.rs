@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};
 
+use crate::schema::DataError;
 use crate::schema::codec::{
     Access, Codec, Decoder, Encoder, Lend, LendMut, Outcome, Remap, Visit, encoded,
 };
 use crate::schema::describe::Describer;
 use crate::schema::graph::{Kind, NodeId};
-use crate::schema::{DataError, sort};
+use crate::sort;
 
 macro_rules! keyed {
     ($set:ident, $map:ident, [$($key:tt)*] $(, $hasher:ident)?) => {

@@ -6,6 +6,7 @@ use super::Schedule;
 use super::label::Key;
 use super::node::Node;
 use crate::error::{Error, Result};
+use crate::sort::ColdSort;
 
 /// The systems labelled `subject` run on one side of those labelled `target`.
 pub(super) struct Rule {
@@ -70,7 +71,7 @@ pub(super) fn predecessors(schedule: &Schedule) -> Result<Vec<Vec<usize>>> {
         }
     }
     for list in &mut earlier {
-        list.sort_unstable();
+        list.cold_sort();
         list.dedup();
     }
     Ok(earlier)

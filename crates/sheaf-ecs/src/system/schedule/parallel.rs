@@ -14,6 +14,7 @@ use super::plan::Task;
 use crate::error::Result;
 use crate::memory::Now;
 use crate::query::Threads;
+use crate::sort::ColdSort;
 use crate::world::World;
 
 /// About what it costs to wake the workers and be woken by them, with a margin.
@@ -128,7 +129,7 @@ impl Graph {
             }
         });
         let mut failures = run.failures.into_inner().unwrap_or_else(PoisonError::into_inner);
-        failures.sort_by_key(|(position, _)| *position);
+        failures.cold_sort_by_key(|(position, _)| *position);
         failures.into_iter().map(|(position, failure)| (tasks[position].node, failure)).collect()
     }
 }

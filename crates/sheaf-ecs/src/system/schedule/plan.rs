@@ -7,6 +7,7 @@ use super::batch::Batch;
 use super::node::Node;
 use super::{Phase, Schedule, order};
 use crate::error::{Error, Result};
+use crate::sort::ColdSort;
 
 /// The phases that have systems. It holds nothing of any world.
 pub(super) struct Plan {
@@ -103,7 +104,7 @@ fn with_conditions(systems: &[usize], earlier: &[Vec<usize>], nodes: &[Node]) ->
     };
     let mut conditions: Vec<_> = nodes.iter().enumerate().filter_map(gated).collect();
     // A set's condition is asked before its members' own.
-    conditions.sort_by_key(|(_, gated)| Reverse(gated.len()));
+    conditions.cold_sort_by_key(|(_, gated)| Reverse(gated.len()));
 
     let mut tasks = Vec::new();
     for &system in systems {

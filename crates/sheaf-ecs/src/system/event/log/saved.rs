@@ -10,6 +10,7 @@ use crate::entity::Entity;
 use crate::resource::Boxed;
 use crate::schema::Data;
 use crate::schema::erased::DataFns;
+use crate::sort::ColdSort;
 use crate::system::abilities::{Catalogue, Describe, SystemDataInfo};
 use crate::system::saved::{Contents, Origin};
 
@@ -27,7 +28,7 @@ impl<T: 'static> Log<T> {
             let next = cursor.next.load(Relaxed).wrapping_sub(start) as i64;
             readers.push((&*cursor.reader.0.name, cursor.reader.1, next));
         }
-        readers.sort_unstable();
+        readers.cold_sort();
         readers
     }
 
