@@ -138,11 +138,12 @@ pub mod __private {
         assert_mixable,
     };
     pub use crate::bundle::{
-        At, Cursor, Fetch, LaneVisitor, Lend, Listed, Mode, NotDerived, Shape, Sink, Taken, Window,
+        After, At, Attachable, Cursor, Fetch, LaneVisitor, Lend, Listed, Mode, NotDerived, Shape,
+        Sink, Taken, Window,
     };
     pub use crate::component::{
-        Abilities, Borrow, Dense, Field, HasDefault, Lacks, LaneLayout, Pick, Probe, Requirements,
-        Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
+        Abilities, Borrow, Constant, Dense, Field, HasDefault, Lacks, LaneLayout, Pick, Probe,
+        Requirements, Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
     };
     pub use crate::memory::Now;
     pub use crate::prefab::plumbing::*;

@@ -149,7 +149,7 @@ impl Resources {
 
     #[inline]
     pub(crate) fn get<R: Resource>(&self) -> Result<&R> {
-        // SAFETY: see `Slot`.
+        // SAFETY: a caller of `get_unchecked_mut` lets nothing come here while it has the value.
         let value = self.slot::<R>().and_then(|slot| unsafe { &*slot.value.get() }.as_deref());
         // SAFETY: a slot only ever holds the type that it is listed under.
         value.map(|value| unsafe { &*std::ptr::from_ref(value).cast() }).ok_or_else(missing::<R>)
@@ -230,7 +230,7 @@ impl Resources {
     }
 
     pub(crate) fn get_at(&self, position: usize) -> Option<&dyn Any> {
-        // SAFETY: see `Slot`.
+        // SAFETY: as in `get`.
         Some(unsafe { &*self.slots[position].value.get() }.as_deref()?)
     }
 

@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Expr, Generics, Token, Type, parse_quote};
+use syn::{Data, DeriveInput, Expr, Token, Type, parse_quote};
 
 use crate::compose::mixin;
 use crate::options::{CommonOptions, parse_flag, parse_options};
@@ -87,8 +87,25 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         };
         quote!(_list.add::<#ty>(#make);)
     });
-    let (abilities, tag) = (options.common.abilities(input), tag(input, &generics));
+    let (abilities, only_value) = (options.common.abilities(input), only_value(input));
     let (registration, (parameters, _, bounds)) = (registration(input), generics.split_for_impl());
+    let constant = only_value.as_ref().map(|value| {
+        quote! {
+            const CONSTANT: ::core::option::Option<#private::Constant<Self>> =
+                ::core::option::Option::Some(#private::Constant::of(#value));
+        }
+    });
+    let tag = only_value.map(|value| {
+        quote! {
+            #[automatically_derived]
+            impl #parameters ::sheaf_ecs::Tag for #this #bounds {
+                #[inline(always)]
+                fn make() -> Self {
+                    #value
+                }
+            }
+        }
+    });
     let source = mixin::source(input, options.mixable)?;
     Ok(quote! {
         #[automatically_derived]
@@ -96,6 +113,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             type Layout = #private::#layout;
             type Tracking = #private::#tracking;
             #abilities
+            #constant
 
             fn requirements(_list: &mut #private::Requirements) {
                 #(#requirements)*
@@ -109,20 +127,10 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     })
 }
 
-/// Implements `Tag` if the type is a struct without data.
-fn tag(input: &DeriveInput, generics: &Generics) -> Option<TokenStream> {
+/// The one value of a struct without data.
+fn only_value(input: &DeriveInput) -> Option<TokenStream> {
     let Data::Struct(data) = &input.data else { return None };
-    let (this, members) = (self_type(input), data.fields.members());
-    let (parameters, _, bounds) = generics.split_for_impl();
-    data.fields.iter().all(|field| is_named(&field.ty, "PhantomData")).then(|| {
-        quote! {
-            #[automatically_derived]
-            impl #parameters ::sheaf_ecs::Tag for #this #bounds {
-                #[inline(always)]
-                fn make() -> Self {
-                    Self { #(#members: ::core::default::Default::default()),* }
-                }
-            }
-        }
-    })
+    let is_tag = data.fields.iter().all(|field| is_named(&field.ty, "PhantomData"));
+    let members = data.fields.members();
+    is_tag.then(|| quote!(Self { #(#members: ::core::marker::PhantomData),* }))
 }

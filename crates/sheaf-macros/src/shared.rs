@@ -68,6 +68,12 @@ pub fn mentions(tokens: impl ToTokens, test: &dyn Fn(&Ident) -> bool) -> bool {
     })
 }
 
+/// Whether `ty` mentions one of the input's type or const parameters.
+pub fn is_generic(input: &DeriveInput, ty: &Type) -> bool {
+    let names = arguments(&input.generics);
+    mentions(ty, &|ident| mentions(&names, &|name| name == ident))
+}
+
 pub fn is_packed(input: &DeriveInput) -> bool {
     let mut reprs = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
     reprs.any(|repr| mentions(&repr.meta, &|ident| ident == "packed"))
@@ -87,6 +93,22 @@ pub fn mirror(
     match fields {
         Fields::Named(_) => quote!(#bounds { #(#mirrored),* }),
         _ => quote!((#(#mirrored),*) #bounds;),
+    }
+}
+
+/// Fails to compile unless the type is still a struct whose fields have the types that the derive
+/// saw. An attribute below the derive can change it, and `unsafe` code would then go on to read a
+/// union's field, or coerce a field to another type.
+pub fn unchanged(input: &DeriveInput, fields: &Fields) -> TokenStream {
+    let (this, (parameters, _, bounds)) = (self_type(input), input.generics.split_for_impl());
+    let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
+    quote! {
+        #[allow(clippy::all)]
+        fn __unchanged #parameters (__whole: #this) -> (#(#types,)*) #bounds {
+            // The parts of a tuple that has been made are not coerced.
+            let __parts = (#(__whole.#members,)*);
+            __parts
+        }
     }
 }
 

@@ -4,7 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Data, DeriveInput, Fields, Type, parse_quote};
 
-use crate::shared::{arguments, mentions, mirror, prefixed, private, self_type, storable_generics};
+use crate::shared::{
+    arguments, is_generic, mirror, prefixed, private, self_type, storable_generics, unchanged,
+};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (fields, private, this) = (fields_of(input)?, private(), self_type(input));
@@ -22,9 +24,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     };
 
     // A field whose type depends on a parameter cannot be asked whether it splits.
-    let generic_names: Vec<_> =
-        arguments(&generics).into_iter().map(|name| name.to_string()).collect();
-    let is_generic = |ty: &Type| mentions(ty, &|ident| generic_names.contains(&ident.to_string()));
+    let is_generic = |ty: &Type| is_generic(input, ty);
     let stored = |ty: &Type| match is_generic(ty) {
         true => quote!(<#private::Pick<false> as #private::Field<#ty>>),
         false => {
@@ -59,12 +59,15 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         quote!(#stored::Slices<'__a, __B>)
     });
     let (arguments, (parameters, _, bounds)) = (arguments(&generics), generics.split_for_impl());
+    let unchanged = unchanged(input, fields);
     Ok(quote! {
         #copy_check
 
         #[allow(dead_code, missing_docs, private_interfaces, unused_imports, unnameable_types)]
         const _: () = {
             use #private::Lacks as _;
+
+            #unchanged
 
             #visibility struct #slices #slice_generics #body
 

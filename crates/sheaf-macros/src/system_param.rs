@@ -62,15 +62,17 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     })
 }
 
+/// Leaves a macro's arguments alone: it could answer another lifetime with another parameter than
+/// the one that was declared.
 fn rename_lifetime(tokens: TokenStream, from: Option<&Lifetime>, to: &Ident) -> TokenStream {
-    let mut after_quote = false;
+    let mut before = None;
     let rename = |token: TokenTree| {
-        let is_quote = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
-        match (std::mem::replace(&mut after_quote, is_quote), token) {
-            (true, TokenTree::Ident(name)) if from.is_some_and(|from| from.ident == name) => {
+        let punct = if let TokenTree::Punct(punct) = &token { Some(punct.as_char()) } else { None };
+        match (std::mem::replace(&mut before, punct), token) {
+            (Some('\''), TokenTree::Ident(name)) if from.is_some_and(|from| from.ident == name) => {
                 to.clone().into()
             }
-            (_, TokenTree::Group(group)) => {
+            (before, TokenTree::Group(group)) if before != Some('!') => {
                 let mut renamed =
                     Group::new(group.delimiter(), rename_lifetime(group.stream(), from, to));
                 renamed.set_span(group.span());

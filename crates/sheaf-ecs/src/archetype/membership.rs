@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::Archetype;
 use crate::bundle::Leaf;
-use crate::component::{Abilities, Component, Dense, Membership, Tag, WithoutTicks};
+use crate::component::{Abilities, Component, Constant, Dense, Membership, Tag, WithoutTicks};
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::name::Naming;
@@ -32,6 +32,7 @@ impl<A: Archetype, const EXACT: bool> Component for ArchetypeTag<A, EXACT> {
         data: Some(TypedFns::NEW),
         ..Abilities::NONE
     };
+    const CONSTANT: Option<Constant<Self>> = Some(Constant::of(Self(PhantomData)));
     const MEMBERSHIP: Option<&'static Membership> = Some(&Membership {
         archetype: Naming { given: Some(A::NAME), path: type_name::<A> },
         exact: EXACT,

@@ -3,6 +3,30 @@
 use super::Bundle;
 use crate::component::Probe;
 
+/// [`Bundle`], with an error that lists no impls.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component or a bundle",
+    label = "cannot be attached to an entity",
+    note = "add `#[derive(Component)]` or `#[derive(Bundle)]` to `{Self}`, or wrap it in a struct that has one"
+)]
+pub trait Attachable {
+    /// Naming it makes the check.
+    const CHECK: () = ();
+}
+
+#[diagnostic::do_not_recommend]
+impl<B: Bundle> Attachable for B {}
+
+/// Names `Self` by way of a constant, so that an error in that stands in for any about `Self`.
+pub trait After<const CHECK: usize> {
+    /// `Self`.
+    type Type;
+}
+
+impl<T> After<0> for T {
+    type Type = T;
+}
+
 /// The fallbacks for a type that is not a derived bundle, or whose derive failed.
 #[allow(missing_docs)]
 pub trait NotDerived {

@@ -27,7 +27,7 @@ mod shape;
 #[allow(unsafe_code)]
 mod supply;
 
-pub use checks::NotDerived;
+pub use checks::{After, Attachable, NotDerived};
 pub use column::Column;
 pub use cursor::{At, Cursor, LaneVisitor, Listed, Maybe, Window};
 pub use dynamic::DynamicBundle;

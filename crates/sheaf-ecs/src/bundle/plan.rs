@@ -162,6 +162,13 @@ impl Edge {
         supplied.extend(signature.requirements(storage));
         supplied.retain(|(component, _)| !storage.tables[from.index()].has(*component));
 
+        // `Extras::apply` tells which sparse values were made from what the sets hold by then.
+        for (position, (component, _)) in supplied.iter().enumerate() {
+            let mut others =
+                given.iter().chain(removed).chain(supplied[..position].iter().map(|one| &one.0));
+            let is_sparse = storage.components.info(*component).is_sparse();
+            assert!(!is_sparse || others.all(|other| other != component), "it is supplied twice");
+        }
         let added = given.iter().chain(tags).chain(supplied.iter().map(|(component, _)| component));
         let kept = storage.tables[from.index()].components().map(|info| info.index());
         let components: Vec<_> =

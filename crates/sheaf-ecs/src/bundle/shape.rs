@@ -152,6 +152,17 @@ impl Shape {
         self.facts.depth
     }
 
+    /// Whether it only adds hidden tags, and so asks nothing of a bundle's values or its cursor.
+    pub const fn only_marks(&self) -> bool {
+        let Node::All(mut shapes) = self.node else { return matches!(self.node, Node::Mark(_)) };
+        while let [first, rest @ ..] = shapes
+            && first.only_marks()
+        {
+            shapes = rest;
+        }
+        shapes.is_empty()
+    }
+
     /// How many bits [`Bundle::presence`](super::Bundle::presence) uses.
     pub const fn options(&self) -> u32 {
         self.facts.options

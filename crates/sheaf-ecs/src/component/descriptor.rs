@@ -46,6 +46,17 @@ impl<T> Abilities<T> {
     };
 }
 
+/// In a constant, it proves that a value of `T` can be had any number of times, for nothing.
+pub struct Constant<T>(PhantomData<fn(T) -> T>);
+
+impl<T> Constant<T> {
+    /// The proof for the type of `value`.
+    pub const fn of(value: T) -> Self {
+        std::mem::forget(value);
+        Self(PhantomData)
+    }
+}
+
 /// What a hidden tag of an archetype stands for.
 pub struct Membership {
     pub(crate) archetype: Naming,
@@ -120,6 +131,7 @@ pub struct Descriptor {
     pub(crate) tracked: bool,
     pub(crate) transient: bool,
     pub(crate) single_version: bool,
+    is_constant: bool,
     pub(crate) drop: Option<DropFn>,
     pub(crate) clone: Option<CloneFn>,
     /// Clones runs of values; `None` for a type that is `Copy`, or is not `Clone`.
@@ -129,9 +141,27 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
-    /// Describes `C`.
+    /// Describes `C`. Whatever keeps a world's state skips transient components only among the
+    /// sparse sets, so one that claims to be in a table is refused:
+    ///
+    /// ```compile_fail,E0080
+    /// # use sheaf_ecs::{__private::*, Bundle, Component};
+    /// struct Glow(String);
+    ///
+    /// impl Component for Glow {
+    ///     type Layout = Dense;
+    ///     type Tracking = WithoutTicks;
+    ///     const ABILITIES: Abilities<Self> = Abilities { transient: true, ..Abilities::NONE };
+    /// }
+    ///
+    /// const _: &Shape = <Glow as Bundle>::SHAPE;
+    /// ```
     pub const fn of<C: Component>() -> &'static Self {
         const {
+            assert!(
+                !C::ABILITIES.transient || matches!(C::Layout::KIND, StorageKind::Sparse),
+                "a transient component is stored sparse; use `#[derive(Component)]`"
+            );
             &Self {
                 type_id: TypeId::of::<C>(),
                 fingerprint: stable_hash(C::ABILITIES.origin),
@@ -150,6 +180,7 @@ impl Descriptor {
                 tracked: C::Tracking::ON,
                 transient: C::ABILITIES.transient,
                 single_version: C::ABILITIES.single_version,
+                is_constant: C::CONSTANT.is_some(),
                 drop: drop_fn::<C>(),
                 clone: if C::ABILITIES.clone.is_some() { Some(push_clone::<C>) } else { None },
                 cloner: match (C::ABILITIES.clone, C::ABILITIES.copy, C::Layout::KIND) {
@@ -173,8 +204,11 @@ impl Descriptor {
     }
 
     /// Whether tables keep nothing for this component but the fact that it is there.
+    ///
+    /// Values of such a type are then made out of nothing. Having no size is not enough for that:
+    /// a type may have no values at all, or one that must stay unique.
     pub(crate) const fn is_bare_tag(&self) -> bool {
-        self.layout.size() == 0 && self.drop.is_none() && !self.tracked
+        self.is_constant && self.layout.size() == 0 && self.drop.is_none() && !self.tracked
     }
 }
 

@@ -33,7 +33,7 @@ pub struct SoaMut<'w, T: Split> {
 
 // SAFETY: the guard stands for a `&mut T`.
 unsafe impl<T: Split + Send> Send for SoaMut<'_, T> {}
-// SAFETY: as above.
+// SAFETY: as above, and a shared guard lends only `&T`.
 unsafe impl<T: Split + Sync> Sync for SoaMut<'_, T> {}
 
 impl<T: Split> SoaMut<'_, T> {

@@ -2,15 +2,18 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::sealed::Sealed;
 use super::{Borrow, Field, LaneLayout, Pick, SoaMut, SoaRef, Split, StorageKind};
 
 /// How values of `C` lie in their lanes.
 ///
 /// For every unsafe method, `lanes` are those of a column of `C`, and the caller may access the
 /// rows in the way, and for the lifetime, that it asks to. `read` and `write` move without dropping.
+///
+/// # Safety
+/// Only Sheaf implements this. Every item agrees with `each_lane`, and a type whose `KIND` is `Soa`
+/// is `Copy`; any other has one lane, of whole values.
 #[allow(missing_docs, clippy::missing_safety_doc)]
-pub trait Layout<C: 'static>: Sealed + 'static {
+pub unsafe trait Layout<C: 'static>: 'static {
     type Pointers: Copy + AsRef<[*mut u8]> + AsMut<[*mut u8]> + 'static;
     type Ref<'w>: Deref<Target = C>;
     type Mut<'w>: DerefMut<Target = C>;
@@ -40,10 +43,6 @@ pub struct Sparse;
 
 /// What `for_each_chunk` would yield for a `sparse` component. Use `for_each` instead.
 pub enum SparseComponentsHaveNoSlices {}
-
-impl Sealed for Dense {}
-impl Sealed for Soa {}
-impl Sealed for Sparse {}
 
 /// The items of a layout that keeps whole values in one lane.
 macro_rules! whole_values {
@@ -85,7 +84,8 @@ macro_rules! whole_values {
     };
 }
 
-impl<C: 'static> Layout<C> for Dense {
+// SAFETY: every item uses the one lane, of whole values.
+unsafe impl<C: 'static> Layout<C> for Dense {
     type Slices<'w, B: Borrow> = B::Slice<'w, C>;
     const KIND: StorageKind = StorageKind::Table;
     whole_values!();
@@ -101,7 +101,8 @@ impl<C: 'static> Layout<C> for Dense {
     }
 }
 
-impl<C: 'static> Layout<C> for Sparse {
+// SAFETY: as for `Dense`.
+unsafe impl<C: 'static> Layout<C> for Sparse {
     type Slices<'w, B: Borrow> = SparseComponentsHaveNoSlices;
     const KIND: StorageKind = StorageKind::Sparse;
     whole_values!();
@@ -111,7 +112,8 @@ impl<C: 'static> Layout<C> for Sparse {
     }
 }
 
-impl<C: Split> Layout<C> for Soa {
+// SAFETY: every item is that of `Split`, whose types are `Copy`.
+unsafe impl<C: Split> Layout<C> for Soa {
     type Pointers = C::Pointers;
     type Ref<'w> = SoaRef<'w, C>;
     type Mut<'w> = SoaMut<'w, C>;

@@ -17,7 +17,6 @@ mod kind;
 #[allow(unsafe_code)]
 mod layout;
 mod names;
-#[allow(unsafe_code)]
 mod registry;
 #[allow(unsafe_code)]
 mod requirement;
@@ -28,7 +27,7 @@ pub(crate) use columns::{MAX_COLUMNS, check_columns, check_distinct};
 pub(crate) use data::DataOps;
 pub(crate) use defined::{Defined, Options};
 pub(crate) use descriptor::stable_hash;
-pub use descriptor::{Abilities, Descriptor, Lacks, Membership, Probe};
+pub use descriptor::{Abilities, Constant, Descriptor, Lacks, Membership, Probe};
 #[cfg(feature = "glam")]
 pub use glam::{Xy, Xyz, Xyzw};
 pub use guard::{SoaMut, SoaRef};
@@ -54,6 +53,8 @@ pub trait Component: Send + Sync + Sized + 'static {
     type Tracking: Tracking;
     #[doc(hidden)]
     const ABILITIES: Abilities<Self>;
+    #[doc(hidden)]
+    const CONSTANT: Option<Constant<Self>> = None;
     #[doc(hidden)]
     const MEMBERSHIP: Option<&'static Membership> = None;
     #[doc(hidden)]

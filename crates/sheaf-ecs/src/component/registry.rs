@@ -13,7 +13,7 @@ use super::descriptor::stable_hash;
 use super::{ComponentType, DataOps, Defined, Names};
 use super::{Descriptor, Disabled, Factory, LaneLayout, Membership, Requirements, StorageKind};
 use crate::error::{Error, Result};
-use crate::memory::{DropFn, Element, TypeMap, Values};
+use crate::memory::{DropFn, Element, TypeMap};
 use crate::name::TypeName;
 use crate::schema::{Scalar, Schema};
 
@@ -176,15 +176,6 @@ impl ComponentInfo {
         }
         let factory = self.kind.factory(None)?;
         Ok(self.default.get_or_init(|| factory).clone())
-    }
-
-    /// Pushes a clone of `original`. Panics unless [`is_clone`](Self::is_clone).
-    ///
-    /// # Safety
-    /// `original` is a whole, aligned value of this component that the caller may read.
-    pub(crate) unsafe fn push_clone(&self, original: *const u8, values: &mut Values) {
-        // SAFETY: the caller's promise.
-        unsafe { self.kind.push_clone(original, values) }
     }
 
     /// Whether this is one of the hidden tags that record membership of an archetype.

@@ -3,6 +3,8 @@
 use std::alloc::Layout;
 use std::any::TypeId;
 
+use super::sealed::Sealed;
+
 /// One separately stored part of a value.
 #[derive(Clone, Copy, Debug)]
 pub struct LaneLayout {
@@ -60,7 +62,7 @@ impl<T: Copy> Splittable<T> for T {}
 pub const fn assert_splittable<T: Splittable<T>>() {}
 
 /// Chooses between shared and exclusive slices.
-pub trait Borrow: 'static {
+pub trait Borrow: Sealed + 'static {
     /// `&[T]` or `&mut [T]`.
     type Slice<'a, T: 'static>;
     /// Whether the slices are exclusive.
@@ -74,6 +76,9 @@ pub trait Borrow: 'static {
 pub struct Shared;
 /// Borrows as `&mut [T]`.
 pub struct Exclusive;
+
+impl Sealed for Shared {}
+impl Sealed for Exclusive {}
 
 impl Borrow for Shared {
     type Slice<'a, T: 'static> = &'a [T];
@@ -104,8 +109,11 @@ pub struct Pick<const SPLITS: bool>;
 ///
 /// For every unsafe method, `lanes` starts with this field's lanes, and the caller may access the
 /// rows in the way that it asks to.
+///
+/// # Safety
+/// Only Sheaf implements this. Every item agrees with `each_lane`.
 #[allow(missing_docs, clippy::missing_safety_doc)]
-pub trait Field<T> {
+pub unsafe trait Field<T> {
     type Slices<'a, B: Borrow>;
     const LANES: usize;
     fn each_lane(offset: usize, visit: &mut impl FnMut(LaneLayout));
@@ -118,7 +126,8 @@ pub trait Field<T> {
     ) -> Self::Slices<'a, B>;
 }
 
-impl<T: 'static> Field<T> for Pick<false> {
+// SAFETY: every item uses the one lane, of whole values.
+unsafe impl<T: 'static> Field<T> for Pick<false> {
     type Slices<'a, B: Borrow> = B::Slice<'a, T>;
     const LANES: usize = 1;
 
@@ -150,7 +159,8 @@ impl<T: 'static> Field<T> for Pick<false> {
     }
 }
 
-impl<T: Split> Field<T> for Pick<true> {
+// SAFETY: every item is that of `Split`.
+unsafe impl<T: Split> Field<T> for Pick<true> {
     type Slices<'a, B: Borrow> = T::Slices<'a, B>;
     const LANES: usize = T::LANES;
 

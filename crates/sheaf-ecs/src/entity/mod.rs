@@ -21,9 +21,10 @@ impl Entity {
     /// A handle that is never alive, for a reference that points nowhere yet.
     pub const DANGLING: Self = Self(NonZeroU64::MAX);
 
-    /// `generation` is at least 1.
+    /// Panics for generation 0, with which a handle would find a vacant slot of the directory.
     #[inline(always)]
     pub(crate) const fn new(index: u32, generation: u32) -> Self {
+        assert!(generation != 0);
         Self(NonZeroU64::new((generation as u64) << 32 | index as u64).unwrap())
     }
 

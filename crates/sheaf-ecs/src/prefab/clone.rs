@@ -170,7 +170,7 @@ impl Storage {
         // SAFETY: the place holds a value of the component. One without lanes has no size.
         unsafe {
             match info.lanes.is_empty() {
-                true => info.push_clone(info.layout.dangling_ptr().as_ptr(), values),
+                true => info.kind.push_clone(info.layout.dangling_ptr().as_ptr(), values),
                 false => place.push_clone(info, values),
             }
         }

@@ -49,7 +49,7 @@ impl Place {
         // SAFETY: the caller's promise. A value that is not stored whole is `Copy`, or has no bytes.
         unsafe {
             match info.is_stored_whole() {
-                true => info.push_clone((*self.lane).at(self.row), values),
+                true => info.kind.push_clone((*self.lane).at(self.row), values),
                 false => self.gather(info, values.push_uninit(info.layout, None)),
             }
         }

@@ -13,6 +13,7 @@ mod fixtures;
 mod indexes;
 mod layouts;
 mod leaked_transactions;
+mod lying_impls;
 mod mixins;
 mod model;
 mod named_bundles;

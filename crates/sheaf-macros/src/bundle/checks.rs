@@ -3,13 +3,13 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Fields, Type};
+use syn::{DeriveInput, Fields, Type, WherePredicate, parse_quote_spanned};
 
 use super::option_of;
-use crate::shared::{private, self_type};
+use crate::shared::{is_generic, private, self_type};
 
 /// The fields' types, with `Option`s and tuples opened up.
-pub fn parts(fields: &Fields) -> Vec<&Type> {
+fn parts(fields: &Fields) -> Vec<&Type> {
     fn open(ty: &Type) -> Vec<&Type> {
         match (option_of(ty), ty) {
             (Some(inner), _) => open(inner),
@@ -18,6 +18,36 @@ pub fn parts(fields: &Fields) -> Vec<&Type> {
         }
     }
     fields.iter().flat_map(|field| open(&field.ty)).collect()
+}
+
+/// Refuses a field that is no bundle. One that is generic only limits the arguments.
+pub fn attachable(input: &DeriveInput, fields: &Fields) -> TokenStream {
+    let concrete = parts(fields).into_iter().filter(|ty| !is_generic(input, ty));
+    let checks = concrete.map(|ty| {
+        quote_spanned!(ty.span()=> const _: () = <#ty as ::sheaf_ecs::__private::Attachable>::CHECK;)
+    });
+    checks.collect()
+}
+
+/// That each field is a bundle, which keeps one that is not from failing every item below.
+///
+/// With `for`, a bound that does not hold is no error itself, so [`attachable`] can word that.
+pub fn bounds(fields: &Fields, name: impl Fn(&Type) -> TokenStream) -> Vec<WherePredicate> {
+    let bound = |ty: &Type| {
+        let part = name(ty);
+        parse_quote_spanned!(ty.span()=> for<'__any> #part: ::sheaf_ecs::Bundle)
+    };
+    parts(fields).into_iter().map(bound).collect()
+}
+
+/// Names `ty` by way of the check in [`nesting`]. Otherwise a cycle would also overflow the bounds
+/// of the `Bundle` impl, with an error for every item.
+pub fn after_nesting(input: &DeriveInput, ty: &Type) -> TokenStream {
+    let (name, private) = (&input.ident, private());
+    if !input.generics.params.is_empty() {
+        return quote!(#ty);
+    }
+    quote!(<#ty as #private::After<{ #name::BUNDLES_CONTAIN_EACH_OTHER_SO_REMOVE_THIS_FIELD }>>::Type)
 }
 
 /// Refuses cycles and too many levels. A generic bundle's depth is checked where it is attached.
@@ -41,8 +71,6 @@ pub fn nesting(input: &DeriveInput, fields: &Fields) -> Option<TokenStream> {
                 pub const BUNDLES_CONTAIN_EACH_OTHER_SO_REMOVE_THIS_FIELD: usize = 0 #(| #followed)*;
             }
 
-            // As an array length, it is evaluated before a cycle makes the impl's bounds overflow.
-            struct __NoCycle([(); #name::BUNDLES_CONTAIN_EACH_OTHER_SO_REMOVE_THIS_FIELD]);
             const _: () = #depth_check;
         }
     })

@@ -2,11 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::spanned::Spanned;
-use syn::{DeriveInput, Fields, Generics, Ident, parse_quote, parse_quote_spanned};
+use syn::{DeriveInput, Fields, Generics, Ident, parse_quote};
 
 use super::{Options, checks, prefab};
-use crate::shared::{arguments, mirror, prefixed, private, self_type, storable_generics};
+use crate::shared::{
+    arguments, mirror, prefixed, private, self_type, storable_generics, unchanged,
+};
 
 /// Implements `Bundle` for a struct with `fields`.
 ///
@@ -18,14 +19,11 @@ pub fn implement(
     marks: &[TokenStream],
 ) -> syn::Result<TokenStream> {
     let (private, this, visibility) = (private(), self_type(input), &input.vis);
-    // Stated as bounds, a field that is no bundle is reported once, at the field.
     let mut generics = storable_generics(input)?;
-    for ty in checks::parts(fields) {
-        generics
-            .make_where_clause()
-            .predicates
-            .push(parse_quote_spanned!(ty.span()=> #ty: ::sheaf_ecs::Bundle));
-    }
+    let mut checked = generics.clone();
+    generics.make_where_clause().predicates.extend(checks::bounds(fields, |ty| quote!(#ty)));
+    let after_nesting = checks::bounds(fields, |ty| checks::after_nesting(input, ty));
+    checked.make_where_clause().predicates.extend(after_nesting);
     let (view, cursor) =
         (format_ident!("__{}View", input.ident), format_ident!("__{}Cursor", input.ident));
     let view_generics = prefixed(&generics, parse_quote!('__w), parse_quote!(__M: #private::Mode));
@@ -54,12 +52,14 @@ pub fn implement(
     let prefab = Options::parse(input)?.prefab.map(|name| prefab::declare(input, &name));
     let list_own = prefab.is_some().then(|| quote!(list.push(__PREFAB);));
     let (nesting_checks, drop_check) = (checks::nesting(input, fields), checks::no_drop(input));
-    let (arguments, (parameters, _, bounds)) = (arguments(&generics), generics.split_for_impl());
+    let unchanged = unchanged(input, fields);
+    let (arguments, (parameters, _, bounds)) = (arguments(&generics), checked.split_for_impl());
     Ok(quote! {
         #[allow(dead_code, missing_docs, private_bounds, private_interfaces, unnameable_types, unused_assignments)]
         const _: () = {
             #nesting_checks
             #drop_check
+            #unchanged
             #visibility struct #view #view_generics #view_body
             #debug
             #cursor_items

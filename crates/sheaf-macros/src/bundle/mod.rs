@@ -20,8 +20,8 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     fields.iter().try_for_each(|field| check_field(input, field))?;
     let implementation = implement(input, fields, &[], &[])?;
     let constructor = constructor::expand(input, fields, options.with_new);
-    let registration = registration(input);
-    Ok(quote!(#implementation #constructor #registration))
+    let (attachable, registration) = (checks::attachable(input, fields), registration(input));
+    Ok(quote!(#attachable #implementation #constructor #registration))
 }
 
 /// The struct's `#[bundle(..)]` options.

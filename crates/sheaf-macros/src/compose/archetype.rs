@@ -127,8 +127,16 @@ pub fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     // Matching needs only the archetype's own tag, as no entity has that without its ancestors'.
     let member = quote!(#private::Member<#this>);
     let mut marks = vec![quote!(const { &#private::Shape::mark::<#private::Exact<#this>>() })];
-    marks.extend(parent.iter().map(|parent| quote!(<#parent as ::sheaf_ecs::Archetype>::LINEAGE)));
+    let lineage: Vec<_> =
+        parent.iter().map(|parent| quote!(<#parent as ::sheaf_ecs::Archetype>::LINEAGE)).collect();
+    marks.extend_from_slice(&lineage);
     let bundle = implement(input, fields, std::slice::from_ref(&member), &marks)?;
+
+    // `Archetype` is safe to implement, and the `unsafe` impl above takes in the parent's lineage.
+    let parent_check = lineage.iter().map(|lineage| {
+        let message = format!("the parent of `{this}` must be declared with `#[archetype]`");
+        quote_spanned!(this.span()=> const _: () = ::core::assert!(#lineage.only_marks(), #message);)
+    });
 
     let name = options.name.map_or_else(|| this.unraw().to_string(), |name| name.value());
     let (member_name, exact_name) =
@@ -140,6 +148,7 @@ pub fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     Ok(quote! {
         #bundle
         #checks
+        #(#parent_check)*
         #offer
         #registration
 
@@ -149,7 +158,7 @@ pub fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
             const TAG_NAMES: [&'static str; 2] = [#member_name, #exact_name];
             const LINEAGE: &'static #private::Shape = &#private::Shape::all(&[
                 const { &#private::Shape::mark::<#member>() },
-                #(<#parent as ::sheaf_ecs::Archetype>::LINEAGE,)*
+                #(#lineage,)*
             ]);
         }
 
