@@ -58,6 +58,8 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
         self.latest.start += 1;
         if self.latest.start >= self.latest.end {
             std::hint::cold_path();
+            // Calls after the end must not count on until the row wraps, which 32 bits allow.
+            self.latest.start = self.latest.end;
             self.latest = self.next_run()?;
         }
         // SAFETY: the row is one of the run's.
