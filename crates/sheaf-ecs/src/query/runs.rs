@@ -100,6 +100,8 @@ fn in_query_order(storage: &Storage, tables: &[TableId], members: &[Entity]) -> 
         .filter_map(|at| Some((position(at.table).ok()? as u64) << 32 | u64::from(at.row)))
         .collect();
     order.sort_unstable();
+    // No row may be lent twice, whatever has become of the links that listed it.
+    order.dedup();
     let location = |key: u64| Location { table: tables[(key >> 32) as usize], row: key as u32 };
     Box::new(order.into_iter().map(location).collect::<Vec<_>>().into_iter())
 }

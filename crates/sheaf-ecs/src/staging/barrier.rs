@@ -39,7 +39,8 @@ pub(crate) struct Staging {
     pub(super) lent_beside_world: bool,
 }
 
-// SAFETY: the cells are reached only through `&mut self`, or by the one `Commands` that may exist.
+// SAFETY: the cells are written only through `&mut self`, or by the one `Commands` that may exist,
+// and `may_have_commands` looks only while there is none. No staged value is reached through `&self`.
 unsafe impl Sync for Staging {}
 
 /// Tells a world's reserved ids from those of any world that user code may put in its place.
@@ -82,7 +83,8 @@ impl Staging {
     /// Whether commands wait for a barrier, or were lent with the world since the last.
     #[cfg(feature = "save")]
     pub(crate) fn may_have_commands(&self) -> bool {
-        // SAFETY: no system has `Commands` while the world is lent, which leaves `with_commands`.
+        // SAFETY: no system has `Commands` while the world is lent, and an observer's have the other
+        // queue. That leaves `with_commands`, which sets the flag.
         self.lent_beside_world || !unsafe { &*self.commands.get() }.is_empty()
     }
 

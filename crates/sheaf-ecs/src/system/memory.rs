@@ -118,7 +118,7 @@ impl Records {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&Identity, &Memory)> {
-        // SAFETY: see `Record`.
+        // SAFETY: callers have the whole world, so no system is in `run_shared`.
         self.records.iter().map(|record| (&record.identity, unsafe { &*record.memory.get() }))
     }
 }

@@ -143,7 +143,8 @@ impl World {
                 _ if edit.added.contains(&component)
                     || old.parts.iter().any(|part| part.component == component) => {}
                 None => edit.added.push(component),
-                // SAFETY: the place holds a value of the component. `Edit` never drops the copy.
+                // SAFETY: the place holds a value of the component. `Edit` never drops the copy,
+                // which stays true to the value, as the observers that could change that have run.
                 Some(place) => unsafe {
                     place.gather(info, old.values.push_uninit(info.layout, info.drop));
                     let written_in_place = effect == Effect::Replaced && !info.is_versioned();

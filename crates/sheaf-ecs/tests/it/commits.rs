@@ -208,3 +208,39 @@ fn a_store_gets_the_waiting_commands_with_its_next_commit() {
     std::fs::remove_file(path).unwrap();
     assert_eq!((recovered.len(), recovered.checksum().unwrap()), (2, world.checksum().unwrap()));
 }
+
+/// Commits a transaction whose observer has a closure exchange `world` with `other`.
+fn swap_at_a_commit(world: &mut World, other: &Arc<Mutex<World>>) {
+    #[derive(Component)]
+    struct Portal;
+
+    let other = other.clone();
+    world.on_add::<Portal>(move |_, _, commands| {
+        let other = other.clone();
+        commands.queue(move |world| std::mem::swap(world, &mut other.lock().unwrap()));
+    });
+    let mut tx = world.transaction();
+    tx.spawn(Portal);
+    tx.commit().unwrap();
+}
+
+#[test]
+fn a_spawn_that_waited_for_a_commit_does_not_take_an_id_that_a_restore_gave_out_again() {
+    let (mut world, aside) = (World::new(), Arc::new(Mutex::new(World::new())));
+    let empty = world.snapshot().unwrap();
+    // The observer's spawn still waits when the transaction begins, and so waits for its end.
+    world.on_add::<Hostile>(|_, _, commands| {
+        commands.spawn(Hull(99));
+        panic!("observer");
+    });
+    panic_of(|| world.spawn(Hostile));
+    swap_at_a_commit(&mut world, &aside);
+
+    let mut moved = aside.lock().unwrap();
+    moved.restore(&empty).unwrap();
+    let ships: Vec<_> = moved.spawn_batch((0..3).map(Hull)).collect();
+    drop(moved);
+    swap_at_a_commit(&mut world, &aside);
+    world.flush().unwrap();
+    assert_eq!(Vec::from_iter(world.query::<Entity>()), ships);
+}

@@ -154,6 +154,7 @@ fn queries_are_undone_and_a_filter_limits_the_copy() {
         1
     );
     assert_eq!(census.alive(), 5);
+    assert!(error_of(tx.get_many_mut::<Hull, 2>([ships[0]; 2])).contains("is listed twice"));
     let [first, second] = tx.get_many_mut::<Hull, 2>([ships[0], ships[1]]).unwrap();
     std::mem::swap(first, second);
     drop(tx);
@@ -330,4 +331,25 @@ fn inside_a_barrier_it_owns_its_observers_commands_and_no_others() {
     });
     world.flush().unwrap();
     assert_eq!((hulls(&world), fires(&world)), (vec![1, 2], vec![1, 2]));
+}
+
+#[test]
+fn the_log_owns_a_value_as_its_observers_left_it() {
+    #[derive(Component, Default)]
+    struct Diary(Mutex<Vec<Token>>);
+
+    let (mut world, census) = (World::new(), Census::default());
+    let ship = world.spawn(Diary(Mutex::new(vec![census.token()])));
+    let counted = census.clone();
+    // This moves the entries to another allocation, through a shared reference.
+    world.on_replace::<Diary>(move |ship, world, _| {
+        *world.get::<Diary>(ship).unwrap().0.lock().unwrap() = vec![counted.token(); 3];
+    });
+    world.on_set::<Diary>(|_, _, _| panic!("observer"));
+    let mut tx = world.transaction();
+    tx.insert(ship, Diary::default()).unwrap();
+    assert_eq!(panic_of(|| tx.commit()), "observer");
+    assert_eq!((world.get::<Diary>(ship).unwrap().0.lock().unwrap().len(), census.alive()), (3, 3));
+    drop(world);
+    assert_eq!(census.alive(), 0);
 }

@@ -32,7 +32,7 @@ pub(in crate::system) struct Log<T> {
 }
 
 // SAFETY: the items are written through `&self` only by way of `items_unchecked_mut`, whose callers
-// keep everyone else away from them. They may send items from another thread.
+// keep everyone else away from them. Any thread may add items, hence `Send`, or read them.
 unsafe impl<T: Send + Sync> Sync for Log<T> {}
 
 struct Cursor {
@@ -102,7 +102,8 @@ impl<T> Log<T> {
     #[inline]
     pub(super) fn unread(&self, position: usize) -> Unread<'_, T> {
         let cursor = &self.cursors[position].next;
-        // SAFETY: see the `Sync` implementation.
+        // SAFETY: a reader of events declares the queue, so no writer of it is lent meanwhile.
+        // Removals are written only through `&mut World`.
         let items = unsafe { &*self.items.get() };
         Unread { items, first: self.first, cursor, began: cursor.load(Relaxed) }
     }

@@ -17,7 +17,7 @@ use crate::system::saved::{Contents, Origin};
 impl<T: 'static> Log<T> {
     /// The items from the number `start` on, which is not before `first`.
     fn items_from(&self, start: u64) -> impl Iterator<Item = &T> {
-        // SAFETY: see the `Sync` implementation.
+        // SAFETY: callers have the whole world, so no writer is lent meanwhile.
         unsafe { &*self.items.get() }.iter().skip((start - self.first) as usize)
     }
 
