@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use sheaf_ecs::Error;
 use sheaf_ecs::prelude::*;
 
+use crate::allocations::bytes_allocated_by;
 use crate::fixtures::*;
 
 fn id(index: u32, generation: u32) -> Entity {
@@ -112,20 +113,43 @@ fn ordinary_spawns_step_around_chosen_ids() {
 /// With an array entry for every index, these worlds would need 64 GiB each.
 #[test]
 fn the_highest_indexes_cost_no_more_than_low_ones() {
-    let far = id(u32::MAX - 1, 77);
-    let worlds: Vec<_> = std::iter::repeat_with(|| {
-        let mut world = World::new();
-        assert!(!world.contains(far) && world.get::<Burning>(far).is_err());
-        world.spawn_at(far, (Hull(1), Burning(2))).unwrap();
-        world
-    })
-    .take(64)
-    .collect();
-    for mut world in worlds {
-        assert_eq!(world.query::<(Entity, &Burning)>().single().unwrap(), (far, &Burning(2)));
+    for index in [1 << 20, 1 << 31, u32::MAX - 1] {
+        let (mut world, far) = (World::new(), id(index, 77));
+        let near = world.spawn((Hull(0), Burning(0)));
+        let bytes = bytes_allocated_by(|| {
+            assert!(!world.contains(far) && world.get::<Burning>(far).is_err());
+            world.spawn_at(far, (Hull(1), Burning(2))).unwrap();
+            world.relate(far, ChildOf, near).unwrap();
+            world.set_key(far, "far").unwrap();
+        });
+        assert!(bytes < 64 << 10, "{bytes} bytes for {far}");
+        assert!(
+            world
+                .query::<(Entity, &Burning)>()
+                .iter()
+                .eq([(near, &Burning(0)), (far, &Burning(2))])
+        );
         assert_eq!(world.take::<Hull>(far).unwrap(), Hull(1));
         world.clear();
         assert!(!world.contains(far));
+    }
+}
+
+#[test]
+fn a_handle_from_arbitrary_bits_finds_nothing_and_allocates_nothing() {
+    let mut world = World::new();
+    world.spawn_batch((0..100).map(|n| (Hull(n), Burning(n))));
+    world.despawn(id(7, 1)).unwrap();
+    let scattered = (1..2000_u64).map(|n| n.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let close = [id(7, 1), id(7, 2), id(8, 2), id(100, 1), id(u32::MAX, 1), Entity::DANGLING];
+    for forged in scattered.map(|bits| Entity::from_bits(bits).unwrap()).chain(close) {
+        let bytes = bytes_allocated_by(|| {
+            assert!(!world.contains(forged) && !world.has::<Burning>(forged));
+            assert!(world.get::<Hull>(forged).is_err() && world.despawn(forged).is_err());
+            assert!(world.insert(forged, Burning(0)).is_err());
+        });
+        assert_eq!(bytes, 0);
+        assert!(!world.query::<&Burning>().contains(forged));
     }
 }
 

@@ -28,6 +28,11 @@ fn exercise<C: Component + PartialEq + Debug>(make: fn(u8) -> C) {
     });
 }
 
+/// Without optimisation, every move of a large value takes stack space of its own.
+fn with_a_roomy_stack(check: fn()) {
+    std::thread::Builder::new().stack_size(64 << 20).spawn(check).unwrap().join().unwrap();
+}
+
 #[test]
 fn an_alignment_of_256_holds_in_every_storage_kind() {
     #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,19 +61,16 @@ fn a_component_of_64_kib_has_one_row_per_chunk() {
     #[derive(Component, Debug, PartialEq)]
     struct Map([u8; 64 << 10]);
 
-    // Without optimisation, every move of the value takes stack space of its own.
-    let roomy = std::thread::Builder::new().stack_size(64 << 20);
-    let check = || {
+    with_a_roomy_stack(|| {
         exercise(|n| Map([n; 64 << 10]));
         let mut world = World::new();
         world.register::<Map>().unwrap();
         assert_eq!(table_of(&world, &["Map"]).unwrap().rows_per_chunk(), 1);
-    };
-    roomy.spawn(check).unwrap().join().unwrap();
+    });
 }
 
 #[test]
-fn a_tag_with_drop_is_dropped_once() {
+fn a_tag_with_drop_and_every_other_unusual_layout_is_dropped_once() {
     static MADE: AtomicUsize = AtomicUsize::new(0);
     static DROPPED: AtomicUsize = AtomicUsize::new(0);
     #[derive(Debug, PartialEq)]
@@ -87,7 +89,28 @@ fn a_tag_with_drop_is_dropped_once() {
     #[derive(Component, Debug, PartialEq)]
     #[component(sparse)]
     struct SparseFlag(Counted);
+    #[derive(Component, Debug, PartialEq)]
+    #[repr(align(256))]
+    struct Wide(u8, Counted);
+    #[derive(Component, Debug, PartialEq)]
+    struct Map([u8; 64 << 10], Counted);
+    #[derive(Component)]
+    #[repr(C, packed)]
+    struct Packed(u8, #[allow(dead_code)] Box<Counted>);
+    impl PartialEq for Packed {
+        fn eq(&self, other: &Self) -> bool {
+            self.0 == other.0
+        }
+    }
+    impl Debug for Packed {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            self.0.fmt(f)
+        }
+    }
 
+    exercise(|n| Wide(n, counted()));
+    exercise(|n| Packed(n, Box::new(counted())));
+    with_a_roomy_stack(|| exercise(|n| Map([n; 64 << 10], counted())));
     exercise(|_| Flag(counted()));
     exercise(|_| SparseFlag(counted()));
     assert_eq!(DROPPED.load(Relaxed), MADE.load(Relaxed));

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, panic_any};
 
+use sheaf_ecs::Spawned;
 use sheaf_ecs::prelude::*;
 
 use crate::fixtures::*;
@@ -176,11 +177,26 @@ fn a_batch_spawns_what_its_iterator_yields_whatever_that_claims() {
         }
     }
 
-    for (yields, claims) in [(300, 0), (300, 1), (300, 301), (300, usize::MAX), (0, 50)] {
-        let mut world = World::new();
-        assert_eq!(world.spawn_batch(Liar(0..yields, claims)).count(), yields as usize);
-        assert!(world.query::<&Hull>().iter().map(|hull| hull.0).eq(0..yields));
-        assert_eq!(world.len(), yields as usize);
+    type Verb = fn(&mut World, Liar) -> Spawned;
+    let verbs: [Verb; 4] = [
+        |world, hulls| world.spawn_batch(hulls),
+        |world, hulls| world.commands().spawn_batch(hulls),
+        |world, hulls| world.spawn_prefab_batch("raider", hulls).unwrap(),
+        |world, hulls| {
+            let mut tx = world.transaction();
+            let ids = tx.spawn_batch(hulls);
+            tx.commit().map(|()| ids).unwrap()
+        },
+    ];
+    for verb in verbs {
+        for (yields, claims) in [(300, 0), (300, 1), (300, 301), (300, usize::MAX), (0, 50)] {
+            let mut world = World::new();
+            world.define_prefab("raider").with(Hostile).register().unwrap();
+            assert_eq!(verb(&mut world, Liar(0..yields, claims)).count(), yields as usize);
+            world.flush().unwrap();
+            assert!(world.query::<&Hull>().iter().map(|hull| hull.0).eq(0..yields));
+            assert_eq!(world.len(), yields as usize);
+        }
     }
 }
 
@@ -212,4 +228,21 @@ fn forgetting_a_query_a_guard_or_a_builder_loses_at_most_a_write() {
     std::mem::forget(world.new_entity().with(Hull(2)));
     assert_eq!(world.len(), 1);
     assert_eq!(world.take::<(Hull, Position)>(ship).unwrap(), (Hull(1), at(1.0)));
+}
+
+#[test]
+#[allow(clippy::forget_non_drop)]
+fn forgotten_commands_stay_staged() {
+    let (mut world, census) = (World::new(), Census::default());
+    let mut commands = world.commands();
+    let first = commands.spawn(census.token());
+    std::mem::forget(commands);
+    world.run(|commands: Commands| std::mem::forget(commands)).unwrap();
+    let (_, mut commands) = world.with_commands();
+    let second = commands.spawn(census.token());
+    std::mem::forget(commands);
+    world.flush().unwrap();
+    assert!(world.has::<Token>(first) && world.has::<Token>(second));
+    drop(world);
+    assert_eq!(census.alive(), 0);
 }

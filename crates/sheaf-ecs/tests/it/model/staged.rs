@@ -4,8 +4,10 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use sheaf_ecs::prelude::*;
 
+use super::graph::{Link, Tie};
 use super::oracle::Oracle;
 use super::parts::*;
+use super::writes::Write;
 use super::{Operation, Trial};
 
 #[derive(Clone, Debug)]
@@ -16,6 +18,9 @@ enum Command {
     InsertDynamic(Index, Parts),
     Remove(Index, Kind),
     Despawn(Index),
+    /// Makes the first a child of the second.
+    Adopt(Index, Index),
+    SpawnChild(Index, Parts),
     /// A closure that checks the entity against the oracle of that moment.
     Look(Index),
 }
@@ -33,6 +38,8 @@ pub fn strategy() -> impl Strategy<Value = Batch> {
         2 => (who(), parts()).prop_map(|(who, parts)| InsertDynamic(who, parts)),
         8 => (who(), Kind::any()).prop_map(|(who, kind)| Remove(who, kind)),
         2 => who().prop_map(Despawn),
+        2 => (who(), who()).prop_map(|(child, parent)| Adopt(child, parent)),
+        2 => (who(), parts()).prop_map(|(who, parts)| SpawnChild(who, parts)),
         1 => who().prop_map(Look),
     ];
     prop::collection::vec(command, 1..24).prop_map(Batch)
@@ -49,7 +56,7 @@ impl Operation for Batch {
                 |who: &Index| if latest.is_empty() { Entity::DANGLING } else { *who.get(&latest) };
             let (oracle, mut commands) = (&mut trial.oracle, trial.world.commands());
             let mut expect =
-                |entity, done: Option<()>| skipped.extend(done.is_none().then_some(entity));
+                |entity, done: Option<()>| skipped.extend(done.is_none().then_some(Some(entity)));
             match command {
                 Command::Spawn(parts) | Command::SpawnDynamic(parts) => {
                     let entity = match command {
@@ -75,6 +82,24 @@ impl Operation for Batch {
                     commands.despawn(pick(who));
                     expect(pick(who), oracle.despawn(pick(who)));
                 }
+                Command::Adopt(child, parent) => {
+                    let (source, target) = (pick(child), pick(parent));
+                    commands.relate(source, ChildOf, target);
+                    let dead =
+                        [source, target].into_iter().find(|end| !oracle.entities.contains_key(end));
+                    if dead.is_some() || !oracle.graph.relate(child_of(source, target)) {
+                        skipped.push(dead);
+                    }
+                }
+                Command::SpawnChild(who, parts) => {
+                    let child = commands.spawn_child(pick(who), parts.typed(&census));
+                    let placed = oracle.entities.contains_key(&pick(who)).then(|| {
+                        oracle.spawn(child, parts);
+                        oracle.graph.relate(child_of(child, pick(who)));
+                    });
+                    expect(pick(who), placed);
+                    trial.issue(child);
+                }
                 Command::Look(who) => {
                     let entity = pick(who);
                     let expected = Kind::ALL.map(|kind| oracle.value(entity, kind));
@@ -84,16 +109,27 @@ impl Operation for Batch {
                         };
                         assert_eq!(Kind::ALL.map(value), expected);
                     });
-                    keep_net_additions(oracle, &before);
-                    before = oracle.clone();
                 }
+            }
+            // Edits are not merged across these.
+            if matches!(command, Command::Adopt(..) | Command::Look(_)) {
+                keep_net_additions(&mut trial.oracle, &before);
+                before = trial.oracle.clone();
             }
         }
         keep_net_additions(&mut trial.oracle, &before);
         let report = trial.world.flush().unwrap();
-        let reported: Vec<_> = report.skipped().iter().map(|skip| skip.entity().unwrap()).collect();
+        let reported: Vec<_> = report.skipped().iter().map(|skip| skip.entity()).collect();
         assert_eq!(reported, skipped);
+        // Merging may also stop at a despawn that follows a child, so what counts as added is open.
+        if self.0.iter().any(|command| matches!(command, Command::SpawnChild(..))) {
+            Write::Tick.apply(trial);
+        }
     }
+}
+
+fn child_of(source: Entity, target: Entity) -> Link {
+    Link { tie: Tie::Child, source, target, value: 0 }
 }
 
 /// A component that is removed and inserted again in one merge was overwritten, not added.

@@ -7,6 +7,7 @@ use super::*;
 
 const ROWS: u8 = 0;
 const IDS: u8 = 1;
+const TYPES: u8 = 2;
 const TABLE: u8 = 3;
 const SET: u8 = 4;
 const RELATION: u8 = 5;
@@ -174,4 +175,30 @@ fn mutated_saves_with_good_checksums_fail_cleanly_or_work() {
         loaded += usize::from(survive(&seal(&frames)));
     }
     assert!((50..750).contains(&loaded), "{loaded} were loaded");
+}
+
+#[test]
+fn no_change_is_missed_or_invented_as_the_clock_outgrows_32_bits() {
+    #[derive(Component)]
+    #[component(tracked)]
+    struct Fuel(u32);
+
+    // A load skips a tick for each era that its save claims: here 2³² - 10.
+    let eras = |types: &mut Vec<u8>| _ = types.splice(..1, [0xf6, 0xff, 0xff, 0xff, 0x0f]);
+    let mut world = loaded(&forged(&World::new(), (TYPES, 0), eras));
+    let reading = |world: &World| -> u64 {
+        format!("{:?}", world.tick()).trim_matches(|c: char| !c.is_numeric()).parse().unwrap()
+    };
+    let tanks: Vec<_> = world.spawn_batch((0..1000).map(Fuel)).collect();
+    let changed = |world: &mut World| {
+        let mut seen = Vec::new();
+        world.run(|tanks: Query<Entity, Changed<Fuel>>| seen.extend(tanks)).unwrap();
+        seen
+    };
+    assert!(changed(&mut world) == tanks && reading(&world) < 1 << 32);
+    for &tank in tanks.iter().step_by(50) {
+        world.get_mut::<Fuel>(tank).unwrap().0 += 1;
+        assert_eq!([changed(&mut world), changed(&mut world)], [vec![tank], vec![]]);
+    }
+    assert!(reading(&world) > 1 << 32);
 }
