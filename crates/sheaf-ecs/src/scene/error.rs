@@ -11,6 +11,8 @@ use crate::schema::closest;
 
 /// How many characters of a long line are kept on each side of a problem's start.
 const CONTEXT: usize = 120;
+/// How many pairs of short names one file may have compared for its suggestions.
+const MAX_EFFORT: usize = 250_000;
 
 /// Everything that is wrong with a scene. It arrives as [`Error::Scene`].
 ///
@@ -116,8 +118,8 @@ impl From<Range<usize>> for Span {
 #[derive(Default)]
 pub(super) struct Faults {
     found: Vec<(Span, String, String)>,
-    /// How many names were looked at for suggestions.
-    compared: usize,
+    /// How much of [`MAX_EFFORT`] is spent.
+    effort: usize,
 }
 
 impl Faults {
@@ -150,8 +152,11 @@ impl Faults {
         name: &str,
         known: impl Iterator<Item = &'a str>,
     ) -> Option<String> {
-        let known: Vec<_> = known.take(250_000 - self.compared).collect();
-        self.compared += known.len();
+        // Comparing two names takes the product of their lengths.
+        let each = (name.len() / 8).clamp(1, 8).pow(2);
+        let left = MAX_EFFORT.saturating_sub(self.effort);
+        let known: Vec<_> = known.take(left.div_ceil(each)).collect();
+        self.effort += each * known.len();
         closest(name, &known).map(|meant| format!("did you mean `{meant}`?"))
     }
 

@@ -143,27 +143,36 @@ pub(super) fn join(outer: &str, inner: &str) -> String {
 /// The candidate that `name` is most likely a misspelling of.
 pub(crate) fn closest<'a>(name: &str, candidates: &[&'a str]) -> Option<&'a str> {
     let fold = |text: &str| text.to_lowercase().chars().take(64).collect::<Vec<_>>();
-    let name = fold(name);
-    let scored = candidates.iter().map(|&candidate| (distance(&name, &fold(candidate)), candidate));
-    let (edits, best) = scored.min_by_key(|(edits, _)| *edits)?;
-    (edits <= name.len().div_ceil(3) && edits < name.len()).then_some(best)
-}
-
-/// How many insertions, deletions, replacements and swaps of neighbours turn `a` into `b`.
-fn distance(a: &[char], b: &[char]) -> usize {
-    let mut edits = vec![vec![0; b.len() + 1]; a.len() + 1];
-    for i in 0..=a.len() {
-        for j in 0..=b.len() {
-            edits[i][j] = if i == 0 || j == 0 {
-                i + j
-            } else if i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1] {
-                (edits[i - 2][j - 2] + 1)
-                    .min(edits[i - 1][j - 1] + usize::from(a[i - 1] != b[j - 1]))
-            } else {
-                let replace = edits[i - 1][j - 1] + usize::from(a[i - 1] != b[j - 1]);
-                replace.min(edits[i - 1][j] + 1).min(edits[i][j - 1] + 1)
-            };
+    let (name, mut best) = (fold(name), None);
+    let mut bound = (name.len().div_ceil(3) + 1).min(name.len());
+    for candidate in candidates {
+        if let Some(edits) = distance(&name, &fold(candidate), bound) {
+            (best, bound) = (Some(*candidate), edits);
         }
     }
-    edits[a.len()][b.len()]
+    best
+}
+
+/// How many insertions, deletions, replacements and swaps of neighbours turn `a` into `b`, if that
+/// is fewer than `bound`. Most pairs are ruled out by their lengths or their first letters.
+fn distance(a: &[char], b: &[char], bound: usize) -> Option<usize> {
+    if a.len().abs_diff(b.len()) >= bound {
+        return None;
+    }
+    // For each prefix of `b`, its distance from the latest three prefixes of `a`.
+    let [mut older, mut old, mut row] = [(); 3].map(|()| Vec::from_iter(0..=b.len()));
+    for i in 0..a.len() {
+        (older, old, row) = (old, row, older);
+        row[0] = i + 1;
+        for j in 0..b.len() {
+            let is_swap = i > 0 && j > 0 && a[i] == b[j - 1] && a[i - 1] == b[j];
+            let replace = old[j] + usize::from(a[i] != b[j]);
+            let edits = replace.min(old[j + 1] + 1).min(row[j] + 1);
+            row[j + 1] = if is_swap { edits.min(older[j - 1] + 1) } else { edits };
+        }
+        if row.iter().all(|edits| *edits >= bound) {
+            return None;
+        }
+    }
+    Some(row[b.len()]).filter(|edits| *edits < bound)
 }

@@ -109,12 +109,13 @@ impl<'a> Reader<'a> {
             return known.clone();
         }
         let linked = || types::linked().0.prefab(name).filter(|_| !self.types.is_closed);
-        let is_shown = |name: &str| self.hidden.iter().all(|hidden| hidden != name);
+        let is_shown = |name: &str| !self.hidden.contains(name);
         let Some(info) = self.world.prefab(name).filter(|_| is_shown(name)).or_else(linked) else {
-            let mut known: Vec<_> = self.world.prefabs().into_keys().collect();
-            known.retain(|name| is_shown(name));
-            known.extend(self.plan.prefabs.iter().take(1000).map(|(name, _)| name.clone()));
-            let meant = self.faults.suggest(name, known.iter().map(String::as_str));
+            let registered = self.registered.get_or_init(|| {
+                self.world.prefabs().into_keys().filter(|name| is_shown(name)).collect()
+            });
+            let own = self.plan.prefabs.iter().map(|(name, _)| name);
+            let meant = self.faults.suggest(name, registered.iter().chain(own).map(String::as_str));
             let help = meant.unwrap_or_else(|| format!("define it as `[prefab.{name:?}]`"));
             return self.faults.fail(at, format_args!("unknown prefab `{name}`"), help);
         };

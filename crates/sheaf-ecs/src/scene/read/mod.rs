@@ -7,9 +7,10 @@ mod node;
 mod table;
 mod value;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 pub(super) use expand::tree_of_prefab;
 pub(super) use node::Node;
@@ -40,7 +41,9 @@ pub(super) enum Purpose {
 struct Reader<'a> {
     world: &'a World,
     purpose: Purpose,
-    hidden: &'a [String],
+    hidden: HashSet<&'a str>,
+    /// The names of the world's other prefabs, once a suggestion has needed them.
+    registered: OnceCell<Vec<String>>,
     types: Catalogue,
     /// What each name in an entity's table was found to mean.
     meanings: HashMap<&'a str, Meaning>,
@@ -73,7 +76,8 @@ pub(super) fn resolve_without(
     let mut reader = Reader {
         world,
         purpose,
-        hidden,
+        hidden: hidden.iter().map(String::as_str).collect(),
+        registered: OnceCell::new(),
         types: Catalogue::of(world),
         meanings: HashMap::new(),
         prefabs: HashMap::new(),
