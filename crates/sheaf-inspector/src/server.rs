@@ -1,5 +1,7 @@
 //! The HTTP server: who may ask, and the queue to the game's thread.
 
+mod connections;
+
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
@@ -9,7 +11,6 @@ use std::time::Duration;
 
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request as HttpRequest, State};
-use axum::handler::Handler;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use tokio::sync::oneshot;
@@ -20,7 +21,7 @@ use crate::protocol::{Answer, Refusal, Request, Result};
 
 const MAX_BODY_BYTES: usize = 256 * 1024;
 const MAX_QUEUE: usize = 32;
-/// How long a request's body may take to arrive, and how long it then waits for a poll.
+/// How long a request's headers may take to arrive, then its body, and then a poll.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 const RESPONSE_HEADERS: [(&str, &str); 4] = [
@@ -64,7 +65,7 @@ impl Server {
         let (port, token) = (listener.local_addr()?.port(), random_token()?);
         let url = format!("http://127.0.0.1:{port}/{token}/");
         let (sender, calls) = sync_channel(MAX_QUEUE);
-        let service = respond.with_state(Arc::new(Gate { token, port, calls: sender }));
+        let gate = Arc::new(Gate { token, port, calls: sender });
 
         // The runtime lives wholly on the new thread, so that an async host can start one too.
         let (stop, stopped) = oneshot::channel::<()>();
@@ -76,7 +77,7 @@ impl Server {
             };
             runtime.block_on(async {
                 let serving = tokio::net::TcpListener::from_std(listener).map(|listener| {
-                    tokio::spawn(axum::serve(listener, service.into_make_service()).into_future());
+                    tokio::spawn(connections::accept(listener, gate));
                 });
                 _ = report.send(serving);
                 _ = stopped.await;

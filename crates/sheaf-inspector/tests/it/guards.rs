@@ -1,5 +1,9 @@
 //! Whom the server answers, and how much it takes.
 
+use std::io::ErrorKind::{TimedOut, WouldBlock};
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
 use serde_json::json;
 use sheaf_ecs::World;
 use sheaf_inspector::Inspector;
@@ -61,6 +65,56 @@ fn a_browser_that_reads_nothing_does_not_hold_up_polls() {
     let _unread = client.post(r#"{"do":"edit","edit":{"kind":"spawn"}}"#);
     while client.run("status")["entities"] == 0 {}
     assert_eq!(client.world.len(), 1);
+}
+
+/// Whether the server has closed the connection by now, without an answer.
+fn is_closed(stream: &mut TcpStream) -> bool {
+    stream.set_nonblocking(true).unwrap();
+    matches!(stream.read(&mut [0]), Ok(0))
+}
+
+#[test]
+fn a_connection_past_the_limit_waits_until_an_idle_one_is_closed() {
+    let client = Client::new(World::new());
+    let mut idle: Vec<_> = (0..64).map(|_| TcpStream::connect(&client.host).unwrap()).collect();
+    let (page, own) = (format!("GET /{}/", client.token), format!("Host: {}", client.host));
+    assert_eq!(response(client.send(&page, &own, "")).0, 200);
+    assert!(idle.iter_mut().any(is_closed));
+}
+
+#[test]
+fn headers_or_a_body_that_trickle_in_are_cut_off() {
+    let client = Client::new(World::new());
+    let start = format!("POST /{}/api HTTP/1.1\r\nHost: {}\r\n", client.token, client.host);
+    let trickle = |rest: &str| {
+        let mut stream = TcpStream::connect(&client.host).unwrap();
+        stream.write_all(format!("{start}{rest}").as_bytes()).unwrap();
+        stream.set_read_timeout(Some(std::time::Duration::from_millis(200))).unwrap();
+        let mut answer = [0; 12];
+        // Far fewer bytes than any limit on size.
+        for _ in 0..200 {
+            _ = stream.write_all(b"1");
+            match stream.read(&mut answer) {
+                Err(error) if matches!(error.kind(), WouldBlock | TimedOut) => {}
+                read => return String::from_utf8_lossy(&answer[..read.unwrap_or(0)]).into_owned(),
+            }
+        }
+        panic!("the connection is still open");
+    };
+    assert_eq!(trickle("X-Slow: "), "");
+    assert_eq!(trickle("Content-Length: 1000\r\n\r\n"), "HTTP/1.1 408");
+}
+
+#[test]
+fn a_connection_that_reads_no_answers_is_closed() {
+    let client = Client::new(World::new());
+    let request =
+        format!("GET /{}/style.css HTTP/1.1\r\nHost: {}\r\n\r\n", client.token, client.host);
+    let mut stream = TcpStream::connect(&client.host).unwrap();
+    stream.set_write_timeout(Some(std::time::Duration::from_secs(120))).unwrap();
+    let error =
+        std::iter::repeat_with(|| stream.write_all(request.as_bytes())).find_map(Result::err);
+    assert!(!matches!(error.unwrap().kind(), WouldBlock | TimedOut));
 }
 
 #[test]
