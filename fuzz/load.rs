@@ -2,6 +2,7 @@
 
 #![no_main]
 
+#[allow(dead_code)]
 #[path = "../crates/sheaf-ecs/tests/it/saves/forge.rs"]
 mod forge;
 #[allow(dead_code)]

@@ -1,6 +1,7 @@
-//! Taking a save apart and sealing it again, as `docs/formats.md` specifies. The fuzz target builds
-//! on it too.
+//! Forging saves and deltas whose checksums hold, as `docs/formats.md` specifies. The fuzz targets
+//! build on it too.
 
+use sheaf_ecs::delta::Replica;
 use sheaf_ecs::prelude::*;
 
 use super::sample::{Course, Tally, bytes, schedule};
@@ -44,11 +45,7 @@ pub fn survive(save: &[u8]) -> bool {
     let before = world.checksum().unwrap();
     let loaded = world.load(save).is_ok();
     if loaded {
-        exercise(&mut world);
-        let mut schedule = schedule();
-        (0..2).for_each(|_| _ = schedule.step(&mut world));
-        while world.pop_state().is_ok() {}
-        empty(&mut world);
+        play(&mut world);
     } else {
         assert_eq!(world.checksum().unwrap(), before);
     }
@@ -64,6 +61,37 @@ pub fn survive(save: &[u8]) -> bool {
         empty(&mut tool);
     }
     loaded
+}
+
+/// Mends a delta's checksum.
+pub fn reseal(delta: &mut [u8]) {
+    if let Some((content, crc)) = delta.split_last_chunk_mut() {
+        *crc = crc32fast::hash(content).to_le_bytes();
+    }
+}
+
+/// Applies bytes of any origin after the `earlier` deltas. That either fails and changes nothing,
+/// or gives a world that works. Returns whether they were applied.
+pub fn survive_delta(earlier: &[&[u8]], delta: &[u8]) -> bool {
+    let (mut world, mut replica) = (World::new(), Replica::new());
+    earlier.iter().for_each(|delta| replica.apply(&mut world, delta).unwrap());
+    let before = (world.checksum().unwrap(), replica.point());
+    let applied = replica.apply(&mut world, delta).is_ok();
+    if applied {
+        play(&mut world);
+    } else {
+        assert_eq!((world.checksum().unwrap(), replica.point()), before);
+    }
+    applied
+}
+
+/// The game goes on in this world, and then ends.
+fn play(world: &mut World) {
+    exercise(world);
+    let mut schedule = schedule();
+    (0..2).for_each(|_| _ = schedule.step(world));
+    while world.pop_state().is_ok() {}
+    empty(world);
 }
 
 /// The world can be saved again, and hands out only new ids.

@@ -1,6 +1,7 @@
 //! The types and the level that the scene tests and the fuzzer share.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use sheaf_ecs::Error;
@@ -111,33 +112,7 @@ pub fn game() -> World {
     world
 }
 
-pub const LEVEL: &str = r#"# The bay.
-
-[resource]
-Tides = { height = 2 }
-
-[prefab.corvette]
-extends = "base"
-Planking = { armour = 30 } # thicker
-child.lamp = { Cresset.reach = 5, Convoys = "./mast" }
-
-# Home.
-[entity.harbour]
-key = "home"
-Cresset = { reach = 80.0 }
-
-[entity.picket]
-prefab = "corvette"
-parent = "harbour"
-Piratical = {}
-Trailing = { target = "harbour" }
-Convoys = { "schäre" = { gap = 2 }, harbour = {} }
-
-[entity."schäre".Sundries]
-stock = { rum = 1 }
-duty = { Sail = { to = [1, 2] } }
-crew = ["picket/mast"]
-"#;
+pub const LEVEL: &str = include_str!("bay.toml");
 
 pub fn scene(text: &str) -> Scene {
     text.parse().unwrap()
@@ -162,7 +137,9 @@ pub fn problems<T: std::fmt::Debug>(result: Result<T, Error>) -> Vec<SceneProble
 
 /// Any bytes give located errors and change nothing, or else a scene that survives a round trip.
 pub fn survive(bytes: &[u8]) {
-    let (mut world, mut level) = spawned(LEVEL);
+    static PARSED: LazyLock<Scene> = LazyLock::new(|| scene(LEVEL));
+    let mut world = game();
+    let mut level = world.spawn_scene(&PARSED).unwrap();
     let before = world.checksum().unwrap();
     let reloaded =
         Scene::from_bytes("mutant", bytes).and_then(|new| world.reload_scene(&mut level, &new));

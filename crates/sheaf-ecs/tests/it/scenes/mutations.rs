@@ -71,6 +71,14 @@ proptest! {
     }
 }
 
+/// A seed that is refused would lead the fuzzer only to error messages.
+#[test]
+fn the_fuzzers_second_seed_is_a_valid_scene() {
+    let text = include_str!("sundries.toml");
+    assert_eq!(spawned(text).0.len(), 7);
+    survive(text.as_bytes());
+}
+
 proptest! {
     #![proptest_config(seeded(60))]
 

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use sheaf_ecs::delta::Replica;
 
+use super::forge::{reseal, survive_delta};
 use super::*;
 
 impl Pair {
@@ -17,11 +18,6 @@ impl Pair {
     fn next(&mut self) -> Vec<u8> {
         self.feed.delta(&self.source).unwrap()
     }
-}
-
-fn reseal(delta: &mut [u8]) {
-    let (content, crc) = delta.split_last_chunk_mut().unwrap();
-    *crc = crc32fast::hash(content).to_le_bytes();
 }
 
 #[test]
@@ -78,6 +74,18 @@ fn a_wrong_delta_with_a_right_checksum_is_refused_or_leaves_a_valid_world() {
         assert_same(&copy, &loaded(&bytes(&copy)));
     }
     assert!((100..600).contains(&refused), "{refused}");
+}
+
+#[test]
+fn a_forged_first_delta_is_refused_or_leaves_a_world_that_works() {
+    let (([first, _], _), mut dice) = (two_deltas(), Churn::new(2));
+    let survives = |_: &usize| {
+        let mut delta = first.clone();
+        delta[29 + dice.below(first.len() - 33)] = dice.below(8) as u8;
+        reseal(&mut delta);
+        survive_delta(&[], &delta)
+    };
+    assert!((1..200).contains(&(0..200).filter(survives).count()));
 }
 
 #[test]
