@@ -32,6 +32,11 @@ pub(super) fn errors(text: &str, first: TomlError) -> Faults {
         let (before, after) = text.split_at(text.floor_char_boundary(at.start));
         faults.add(at.into(), problem, stray_character(before, after).unwrap_or(help(problem)));
     };
+    // An editor that ends every line so has made one mistake.
+    if let Some(at) = text.find('\r').filter(|_| !text.contains('\n')) {
+        report(at..at, "the file has no line feeds");
+        return faults;
+    }
     let (mut rest, mut is_untouched) = (text.to_owned(), true);
     for (position, Statement { bytes, .. }) in statements.iter().enumerate() {
         let found = mistakes(&text[bytes.clone()]);

@@ -57,6 +57,11 @@ fn one_lost_mark_is_one_error() {
 }
 
 #[test]
+fn a_file_of_bare_carriage_returns_is_one_error() {
+    assert_eq!(places(&LEVEL.replace('\n', "\r")), [(1, 11)]);
+}
+
+#[test]
 fn bad_values_are_all_listed_and_repeated_keys_up_to_a_limit() {
     assert_eq!(lines(&"a = x\n".repeat(300)).len(), 300);
     assert_eq!(lines(&"a = 1\n".repeat(300)), Vec::from_iter(2..102));
