@@ -392,12 +392,13 @@ pub enum Error {
     #[error("the data is not a Sheaf save\nhelp: pass what `World::save` wrote, from its start")]
     NotASave,
 
-    /// The save is in a format that came after this version of the library.
+    /// A save, a delta, a store or a schema file is in a format that came after this version of the
+    /// library.
     #[error(
-        "the save is in format {found}, but this program reads up to format {known}\n\
+        "the {kind} is in format {found}, but this program reads up to format {known}\n\
          help: open it with the newer program that wrote it"
     )]
-    NewerFormat { found: u32, known: u32 },
+    NewerFormat { kind: &'static str, found: u32, known: u32 },
 
     /// The save is cut short, fails a checksum or contradicts itself.
     #[error("the save is damaged: {problem}\nhelp: use an intact copy")]
@@ -477,6 +478,14 @@ pub enum Error {
     )]
     OtherFeed,
 
+    /// A replica's world has loaded a save, or restored a snapshot from another point of the feed.
+    #[error(
+        "the replica is at point {point}, but a restore or a load has taken its world elsewhere\n\
+         help: restore a snapshot that was taken after the latest delta, or clear the world and \
+         start a new `Replica` from `Feed::catch_up`"
+    )]
+    ReplicaDisplaced { point: u64 },
+
     /// The delta's changes cannot be made in the replica's world.
     #[error(
         "the delta does not fit the replica: {problem}\n\
@@ -509,13 +518,6 @@ pub enum Error {
     #[error("the file is not a Sheaf store\nhelp: check the path; a save is read with `load`")]
     NotAStore,
 
-    /// The store is in a format that came after this version of the library.
-    #[error(
-        "the store is in format {found}, but this program reads up to format {known}\n\
-         help: open it with the newer program that wrote it"
-    )]
-    NewerStore { found: u32, known: u32 },
-
     /// The store is cut short, fails a checksum or contradicts itself.
     #[error("the store is damaged: {problem}\nhelp: use an intact copy")]
     DamagedStore { problem: Box<str> },
@@ -526,6 +528,13 @@ pub enum Error {
         path.display()
     )]
     StoreInUse { path: Box<std::path::Path> },
+
+    /// The world's state was to be copied or replaced while `resource_scope` holds a part of it.
+    #[error(
+        "the resource `{resource}` is lent by `resource_scope`, so the world's state is not whole\n\
+         help: do this after the scope, or mark the resource `#[resource(transient)]`"
+    )]
+    ResourceLent { resource: Box<str> },
 
     /// The world holds no resource of the type.
     #[error("the world has no resource `{resource}`\nhelp: add it with `insert_resource`")]

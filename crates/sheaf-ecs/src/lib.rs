@@ -149,7 +149,7 @@ pub mod __private {
     pub use crate::prefab::plumbing::*;
     pub use crate::relation::plumbing::*;
     pub use crate::schema::plumbing as data;
-    pub use crate::storage::{Storage, Table};
+    pub use crate::storage::{FrozenRow, Storage, Table};
     pub use crate::system::plumbing::*;
     pub use crate::world::{Registration, Unregistrable};
 }

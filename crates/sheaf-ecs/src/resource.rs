@@ -5,8 +5,8 @@ mod history;
 use std::any::{Any, TypeId, type_name};
 use std::cell::UnsafeCell;
 use std::fmt;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use history::ResourcesImage;
 
@@ -125,6 +125,8 @@ impl fmt::Debug for ResourceInfo {
 struct Slot {
     value: UnsafeCell<Option<Boxed>>,
     stamp: AtomicU64,
+    /// Each loan holds a clone, and so ends even if another world has taken this one's place.
+    loans: Arc<()>,
     info: ResourceInfo,
 }
 
@@ -185,6 +187,23 @@ impl Resources {
         old.and_then(|old| old.downcast().ok())
     }
 
+    /// Takes the value out. It counts as lent until the second part of the result is dropped.
+    pub(crate) fn lend<R: Resource>(&mut self, now: Stamp) -> Result<(Box<R>, Arc<()>)> {
+        let loan = self.slot::<R>().ok_or_else(missing::<R>)?.loans.clone();
+        Ok((self.replace(None, now).ok_or_else(missing::<R>)?, loan))
+    }
+
+    /// Fails if a resource that is part of the state, and that `matters`, is lent.
+    pub(crate) fn check_none_lent(&self, matters: &dyn Fn(&ResourceInfo) -> bool) -> Result<()> {
+        let lent = self.slots.iter().filter(|slot| Arc::strong_count(&slot.loans) > 1);
+        let infos =
+            lent.map(|slot| &slot.info).filter(|info| !info.is_transient() && matters(info));
+        match infos.map(ResourceInfo::name).min() {
+            Some(name) => Err(Error::ResourceLent { resource: name.into() }),
+            None => Ok(()),
+        }
+    }
+
     /// Gives the type a slot unless it has one, and returns its position.
     pub(crate) fn register(
         &mut self,
@@ -198,6 +217,7 @@ impl Resources {
             self.slots.push(Slot {
                 value: UnsafeCell::new(None),
                 stamp: AtomicU64::new(now),
+                loans: Arc::default(),
                 info,
             });
             *listed = self.slots.len();

@@ -64,6 +64,7 @@ impl Baseline {
         if self.world.is_some_and(|own| own != identity) {
             return Err(Error::NotItsWorld);
         }
+        world.resources.check_none_lent(&|info| self.choice.has(info.name()))?;
         self.scanned = (Some(identity), world.storage.clock.end_stamp());
         let mut sink = Describing;
         let writer = &mut Writer::new(Encoder::new(), &mut sink);
@@ -133,8 +134,7 @@ impl Baseline {
         for info in written.filter(|info| !info.is_transient()) {
             let (mut values, identity) = (Vec::new(), Identity::Resource(info.position));
             let value = resources.get_at(info.position);
-            if let Some(KeptData { resources: kept, .. }) =
-                value.and_then(|value| value.downcast_ref())
+            if let Some(KeptData { resources: kept }) = value.and_then(|value| value.downcast_ref())
             {
                 for one in kept.iter().filter(|one| self.choice.has(&one.name)) {
                     let number = self.types.number(identity, &one.name, 0, Some(&one.schema))?;

@@ -9,7 +9,7 @@ use super::{At, Cursor, LaneVisitor, Listed, Window};
 use crate::component::{Component, ComponentIndex, Descriptor, Layout, Tracking};
 use crate::entity::Entity;
 use crate::memory::{Now, Tick};
-use crate::storage::{Lane, SparseSet, Storage, Table, Ticks};
+use crate::storage::{FrozenRow, Lane, SparseSet, Storage, Table, Ticks};
 
 /// Points to the column of `C` in a table, or to its sparse set.
 ///
@@ -204,6 +204,13 @@ unsafe impl<C: Component> Cursor for Column<C> {
             assert!(const { !Self::IN_TABLES && !Self::SPARSE }, "a hidden tag has no data");
         }
         column
+    }
+
+    fn frozen(row: &FrozenRow<'_>) -> (Self, bool) {
+        let mut column = Self::unbound(ComponentIndex::UNKNOWN);
+        let found = row.point_to(TypeId::of::<C>(), column.pointers.as_mut());
+        column.set = found.flatten().map_or(ptr::null(), ptr::from_ref);
+        (column, found.is_some())
     }
 
     #[inline(always)]

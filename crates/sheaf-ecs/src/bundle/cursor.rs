@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::entity::{Entity, TableId};
 use crate::memory::{Now, Tick};
-use crate::storage::{Storage, Table};
+use crate::storage::{FrozenRow, Storage, Table};
 
 /// The rows to fetch from a bound cursor.
 #[derive(Clone, Copy)]
@@ -106,6 +106,12 @@ pub unsafe trait Cursor: Copy + 'static {
         unreachable!("only the cursors of plain components are made this way")
     }
 
+    /// A cursor that has the values of `row` in its row 0, and whether that matches. It is good for
+    /// views that only read, and only while `row` stays where it is.
+    fn frozen(_row: &FrozenRow<'_>) -> (Self, bool) {
+        unreachable!("only the cursors of bundles are made this way")
+    }
+
     /// As `bind`, but an archetype needs only its components, and not membership.
     #[inline(always)]
     fn bind_parts(&mut self, table: &Table) -> bool {
@@ -193,6 +199,11 @@ unsafe impl<K: Cursor> Cursor for Maybe<K> {
         true
     }
 
+    fn frozen(row: &FrozenRow<'_>) -> (Self, bool) {
+        let (inner, bound) = K::frozen(row);
+        (Self { inner, bound }, true)
+    }
+
     #[inline(always)]
     fn bind_parts(&mut self, table: &Table) -> bool {
         self.bound = self.inner.bind_parts(table);
@@ -248,6 +259,11 @@ macro_rules! tuple_cursor {
             unsafe fn at_lanes(table: &Table, lanes: &mut &[u16]) -> Self {
                 // SAFETY: the parts take their lanes in order.
                 unsafe { ($($K::at_lanes(table, lanes),)*) }
+            }
+
+            fn frozen(row: &FrozenRow<'_>) -> (Self, bool) {
+                let parts = ($($K::frozen(row),)*);
+                (($(parts.$n.0,)*), true $(&& parts.$n.1)*)
             }
 
             #[inline(always)]

@@ -7,7 +7,7 @@ use crate::entity::{Entity, Location};
 use crate::error::{Error, Result};
 use crate::memory::{Now, Tick};
 use crate::name::TypeName;
-use crate::storage::Storage;
+use crate::storage::{FrozenRow, Storage};
 
 /// A row that has all of `B`, until the storage's structure changes.
 pub(crate) struct Found<B: Bundle> {
@@ -128,12 +128,7 @@ pub(crate) fn missing(storage: &Storage, entity: Entity, shape: &Shape) -> Error
 /// the `Ok` that shares its tag, and the caller's loop would reload everything after each lookup.
 #[inline(always)]
 fn explain(storage: &Storage, entity: Entity, shape: &Shape, members: bool) -> Error {
-    match mismatch(storage, entity, shape, members) {
-        Mismatch::Dead => Error::NoSuchEntity { entity },
-        Mismatch::Archetype(archetype) => Error::NotAMember { entity, archetype },
-        Mismatch::Component(component) => Error::MissingComponent { entity, component },
-        Mismatch::Filter => Error::FilteredOut { entity },
-    }
+    mismatch(storage, entity, shape, members).into_error(entity)
 }
 
 enum Mismatch {
@@ -143,14 +138,31 @@ enum Mismatch {
     Filter,
 }
 
-/// If `members` are needed, a lack of membership is reported before a lack of components.
+impl Mismatch {
+    #[inline(always)]
+    fn into_error(self, entity: Entity) -> Error {
+        match self {
+            Self::Dead => Error::NoSuchEntity { entity },
+            Self::Archetype(archetype) => Error::NotAMember { entity, archetype },
+            Self::Component(component) => Error::MissingComponent { entity, component },
+            Self::Filter => Error::FilteredOut { entity },
+        }
+    }
+}
+
 #[cold]
 #[inline(never)]
 fn mismatch(storage: &Storage, entity: Entity, shape: &Shape, members: bool) -> Mismatch {
     let Some(location) = storage.entities.find(entity) else { return Mismatch::Dead };
+    let has = |component| storage.has(entity, location, storage.components.index_of(component));
+    first_lack(shape, members, &has)
+}
+
+/// If `members` are needed, a lack of membership is reported before a lack of components.
+fn first_lack(shape: &Shape, members: bool, has: &dyn Fn(TypeId) -> bool) -> Mismatch {
     let (mut archetype, mut component) = (None, None);
     shape.each_needed(&mut |descriptor| {
-        if !storage.has(entity, location, storage.components.index_of(descriptor.type_id)) {
+        if !has(descriptor.type_id) {
             match descriptor.membership {
                 None => _ = component.get_or_insert(descriptor.name()),
                 Some(tag) if members && !tag.exact => _ = archetype.get_or_insert(tag.name()),
@@ -162,6 +174,18 @@ fn mismatch(storage: &Storage, entity: Entity, shape: &Shape, members: bool) -> 
         (Some(archetype), _) => Mismatch::Archetype(archetype),
         (None, Some(component)) => Mismatch::Component(component),
         (None, None) => Mismatch::Filter,
+    }
+}
+
+impl<'s> FrozenRow<'s> {
+    pub(crate) fn view<B: Bundle>(&self) -> Result<Refs<'s, B>> {
+        let ((cursor, matches), entity) = (B::Cursor::frozen(self), self.entity);
+        if !matches {
+            return Err(first_lack(B::SHAPE, true, &|one| self.has(one)).into_error(entity));
+        }
+        // SAFETY: the cursor matches its row 0. The values are in pages, which nothing writes or
+        // frees while their snapshot is borrowed.
+        Ok(unsafe { B::view::<Read>(&cursor, At { entity, row: 0, len: 1, now: Now::default() }) })
     }
 }
 

@@ -201,10 +201,11 @@ fn states<'w>(
 
 fn resources<'w>(world: &'w World, selection: &Selection) -> Result<Vec<Item<'w>>> {
     let is_wanted = |name: &str| !selection.without_resources && selection.has_type(name);
+    world.resources.check_none_lent(&|info| is_wanted(info.name()))?;
     let mut all = Vec::new();
     for info in world.resources.infos().filter(|info| !info.is_transient()) {
         let Some(value) = world.resources.get_at(info.position) else { continue };
-        if let Some(KeptData { resources: kept, .. }) = value.downcast_ref() {
+        if let Some(KeptData { resources: kept }) = value.downcast_ref() {
             all.extend(kept.iter().filter(|one| is_wanted(&one.name)).map(|one| one.item()));
         } else if is_wanted(info.name()) {
             let data = info.descriptor.data;

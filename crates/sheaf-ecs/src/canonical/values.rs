@@ -4,7 +4,6 @@ use std::any::Any;
 use std::sync::Arc;
 
 use crate::component::Abilities;
-use crate::entity::Entity;
 use crate::error::Result;
 use crate::memory::Tick;
 use crate::resource::Resource;
@@ -66,8 +65,6 @@ impl Kept {
 #[derive(Clone, Default)]
 pub(crate) struct KeptData {
     pub(crate) resources: Vec<Kept>,
-    /// What a world on a shared index saved about its guests, if this one is isolated.
-    pub(crate) guests: Vec<(u32, Vec<Entity>)>,
 }
 
 impl Resource for KeptData {

@@ -253,6 +253,11 @@ impl Registry {
         &self.infos[index.get()]
     }
 
+    /// `None` for [`ComponentIndex::UNKNOWN`].
+    pub(crate) fn get(&self, index: ComponentIndex) -> Option<&Arc<ComponentInfo>> {
+        self.infos.get(index.get())
+    }
+
     pub(crate) fn infos(&self) -> impl Iterator<Item = &Arc<ComponentInfo>> {
         self.infos.iter()
     }

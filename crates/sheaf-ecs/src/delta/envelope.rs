@@ -2,7 +2,7 @@
 
 use super::damaged;
 use crate::entity::Entity;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::schema::codec::{Codec, Decoder, Encoder};
 
 const SIGNATURE: [u8; 4] = *b"\x89SHD";
@@ -31,6 +31,11 @@ impl Envelope {
         if !bytes.starts_with(&SIGNATURE) {
             return Err(damaged("it does not begin with a delta's signature"));
         }
+        // A later format may be checked in another way.
+        if let Some(&found) = bytes.get(SIGNATURE.len()).filter(|found| **found > FORMAT) {
+            let (found, known) = (found.into(), FORMAT.into());
+            return Err(Error::NewerFormat { kind: "delta", found, known });
+        }
         let checked = bytes.split_last_chunk().filter(|(content, crc)| {
             content.len() >= 29 && crc32fast::hash(content).to_le_bytes() == **crc
         });
@@ -40,9 +45,7 @@ impl Envelope {
         match (u8::decode(&mut input)?, <[u64; 3]>::decode(&mut input)?) {
             (FORMAT, [feed, from, to]) if from < to => Ok((Self { feed, from, to }, input)),
             (FORMAT, _) => Err(damaged("it does not lead forwards")),
-            (found, _) => Err(super::unfit(format_args!(
-                "it is in format {found}, but this program reads format {FORMAT}"
-            ))),
+            _ => Err(damaged("it is in no format")),
         }
     }
 }

@@ -46,7 +46,8 @@ impl Replica {
     /// O(the delta), plus the length of each list of links whose order changed.
     ///
     /// Fails, changing nothing, if the delta is damaged, out of order, of another feed, or does not
-    /// fit the world or the program's types.
+    /// fit the world or the program's types. It also fails after the world has loaded a save, or
+    /// restored a snapshot from another point.
     pub fn apply(&mut self, world: &mut World, delta: &[u8]) -> Result<()> {
         world.recover();
         let (envelope, mut input) = Envelope::open(delta)?;
@@ -55,6 +56,9 @@ impl Replica {
             Some((feed, _)) if feed != envelope.feed => return Err(Error::OtherFeed),
             Some((_, own)) if own != identity => return Err(Error::NotItsWorld),
             _ if self.interrupted => return Err(unfit("a panic left an earlier one half applied")),
+            Some((feed, _)) if !world.followed.contains(&(feed, self.point)) => {
+                return Err(Error::ReplicaDisplaced { point: self.point });
+            }
             _ if envelope.from != self.point => {
                 return Err(Error::DeltaOutOfOrder { from: envelope.from, point: self.point });
             }
@@ -66,7 +70,11 @@ impl Replica {
         let outcome = changes.map(|changes| changes.apply(&self.glossary, world));
         self.interrupted = false;
         match outcome {
-            Ok(()) => (self.bound, self.point) = (Some((envelope.feed, identity)), envelope.to),
+            Ok(()) => {
+                (self.bound, self.point) = (Some((envelope.feed, identity)), envelope.to);
+                world.followed.retain(|(feed, _)| *feed != envelope.feed);
+                world.followed.push((envelope.feed, envelope.to));
+            }
             Err(_) => self.glossary.truncate(known),
         }
         outcome.map(|()| world.settle()).map_err(|error| match error {
@@ -109,6 +117,9 @@ impl Changes {
         })?;
         let keys = read_keys(input, &entities, world)?;
         let resources = read_resources(input, types)?;
+        world.resources.check_none_lent(&|info| {
+            resources.iter().any(|(changed, _)| changed.type_id == info.descriptor.type_id)
+        })?;
         let states = bool::decode(input)?.then(|| read_states(input, types)).transpose()?;
         input.finish()?;
         Ok(Self { entities, links, keys, resources, states })

@@ -50,6 +50,14 @@ impl Arrays {
         self.get(id).map_or(&[], |array| &array.pages)
     }
 
+    /// The page that holds a row of a sequence that is no list, and the row's position in it.
+    pub(crate) fn locate(&self, id: ArrayId, row: usize) -> Option<(&Page, usize)> {
+        let pages = self.pages(id);
+        let shift = page_shift(pages.first()?.element().layout.size());
+        let (page, position) = (pages.get(row >> shift)?, row & ((1 << shift) - 1));
+        (position < page.len()).then_some((page, position))
+    }
+
     /// Panics if the sequence is of another type.
     pub(crate) fn items<T: 'static>(&self, id: ArrayId) -> impl Iterator<Item = &T> {
         self.pages(id).iter().flat_map(|page| page.items())
@@ -136,12 +144,20 @@ impl Capture<'_> {
         count: usize,
         mut fill: impl FnMut(&mut dyn FnMut(&dyn Any)),
     ) -> ArrayId {
+        self.one_page(element, count, |page| fill(&mut |value| page.push(value)))
+    }
+
+    /// As [`list`](Self::list), for `count` values that `fill` puts in the page.
+    pub(super) fn one_page(
+        &mut self,
+        element: &Element,
+        count: usize,
+        mut fill: impl FnMut(&mut Page),
+    ) -> ArrayId {
         if count == 0 {
             return ArrayId::default();
         }
-        let array = self.pool.array(count, 1, |pool, _| {
-            pool.page(element, count, |page| fill(&mut |value| page.push(value)))
-        });
+        let array = self.pool.array(count, 1, |pool, _| pool.page(element, count, &mut fill));
         self.arrays.push(array)
     }
 

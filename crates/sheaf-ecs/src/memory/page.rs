@@ -54,7 +54,7 @@ impl Page {
     }
 
     #[inline]
-    fn at(&self, index: usize) -> *mut u8 {
+    pub(crate) fn at(&self, index: usize) -> *mut u8 {
         self.block.start().wrapping_add(index * self.element.layout.size())
     }
 

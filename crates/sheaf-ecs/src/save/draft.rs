@@ -81,7 +81,7 @@ impl Draft {
         }
         let (types, range) = (&mut frames.expect(Frame::Types)?, ledger.range.clone());
         let mut reader = Reader::begin(types, target, range, now, policy, purpose)?;
-        reader.draft.kept.guests = std::mem::take(&mut ledger.guests);
+        reader.draft.world.set_guest_lists(std::mem::take(&mut ledger.guests));
         let mut ledger = Some(ledger);
         let (mut previous, mut name) = (Frame::Types, String::new());
         loop {

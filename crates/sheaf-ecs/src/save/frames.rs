@@ -81,7 +81,7 @@ impl<'a> FrameReader<'a> {
         match u32::from_le_bytes(reader.checked()?) {
             FORMAT => Ok(reader),
             0 => Err(Error::NotASave),
-            found => Err(Error::NewerFormat { found, known: FORMAT }),
+            found => Err(Error::NewerFormat { kind: "save", found, known: FORMAT }),
         }
     }
 

@@ -89,6 +89,7 @@ impl Loader<'_> {
     }
 
     fn read(&mut self, input: &mut dyn Read, purpose: Purpose) -> Result<Draft> {
+        self.world.resources.check_none_lent(&|_| purpose == Purpose::Load)?;
         let now = self.world.storage.clock.now();
         Draft::read(input, self.world, now, self.policy, purpose)
     }
@@ -103,7 +104,7 @@ impl fmt::Debug for Loader<'_> {
 impl World {
     /// No user code runs until the world is whole again; then the old state is dropped.
     fn become_draft(&mut self, draft: Draft) -> LoadReport {
-        let Draft { mut world, states, mut resources, mut kept, memories, latest, report } = draft;
+        let Draft { mut world, states, mut resources, kept, memories, latest, report } = draft;
         let now = self.storage.clock.now().stamp;
         // A snapshot's maps of entities count from the first id, so they fit no other range.
         let keeps_range = world.storage.entities.own_range() == self.storage.entities.own_range();
@@ -112,7 +113,8 @@ impl World {
         self.storage.clock.skip_to(latest);
         std::mem::swap(&mut self.keys, &mut world.keys);
         self.connected |= world.connected;
-        self.take_guest_lists(&mut kept.guests);
+        self.followed.clear();
+        std::mem::swap(&mut self.guests, &mut world.guests);
         // This also gives the world a new identity, which stops a barrier that is under way.
         let commands = std::mem::take(&mut self.staging);
 
@@ -129,7 +131,7 @@ impl World {
         for position in state.map(|info| info.position).collect::<Vec<_>>() {
             old.extend(self.resources.replace_at(position, None, now));
         }
-        if !(kept.resources.is_empty() && kept.guests.is_empty()) {
+        if !kept.resources.is_empty() {
             resources.push((ResourceDescriptor::of::<KeptData>(), Box::new(kept)));
         }
         for (descriptor, value) in resources {

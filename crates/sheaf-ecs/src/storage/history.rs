@@ -14,9 +14,9 @@ use crate::system::Logs;
 
 /// How one storage numbers its components and tables.
 pub(crate) struct Numbering {
-    components: Registry,
-    tables: Vec<Arc<[ComponentIndex]>>,
-    ids: Range<u32>,
+    pub(super) components: Registry,
+    pub(super) tables: Vec<Arc<[ComponentIndex]>>,
+    pub(super) ids: Range<u32>,
 }
 
 /// What another storage calls the components and tables of a [`Numbering`].
@@ -43,11 +43,11 @@ pub(crate) struct StorageImage {
 }
 
 impl StorageImage {
-    fn table(&self, id: usize) -> TableImage {
+    pub(super) fn table(&self, id: usize) -> TableImage {
         self.tables.get(id).copied().unwrap_or_default()
     }
 
-    fn set(&self, info: &ComponentInfo) -> (TableImage, MapImage) {
+    pub(super) fn set(&self, info: &ComponentInfo) -> (TableImage, MapImage) {
         self.sets.get(info.index().get()).copied().unwrap_or_default()
     }
 }

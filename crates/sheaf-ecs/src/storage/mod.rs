@@ -1,6 +1,7 @@
 //! Where entities and their components are kept: tables and sparse sets.
 
 mod declared;
+mod frozen;
 #[allow(unsafe_code)]
 mod history;
 #[allow(unsafe_code)]
@@ -27,6 +28,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hashbrown::HashMap;
 
+pub use frozen::FrozenRow;
 pub(crate) use history::{Numbering, Plan, Renumbering, StorageImage};
 #[cfg(feature = "save")]
 pub(crate) use import::{Loose, affordable};

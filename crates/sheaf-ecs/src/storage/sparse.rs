@@ -15,7 +15,7 @@ pub(crate) struct SparseSet {
     /// One more than each member's row.
     pub(super) rows: IndexMap<u32>,
     pub(super) table: Table,
-    info: Arc<ComponentInfo>,
+    pub(super) info: Arc<ComponentInfo>,
 }
 
 impl SparseSet {

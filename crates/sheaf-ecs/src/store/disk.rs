@@ -65,7 +65,7 @@ impl Disk {
             FORMAT if found == header() => Ok(false),
             FORMAT if size > DATABASE_AT => Ok(true),
             0 | FORMAT => Err(damaged("it is cut short, or its header is wrong")),
-            found => Err(Error::NewerStore { found, known: FORMAT }),
+            found => Err(Error::NewerFormat { kind: "store", found, known: FORMAT }),
         }
     }
 

@@ -34,7 +34,7 @@ use crate::state::States;
 use crate::storage::Storage;
 use crate::system::{Logs, Records};
 use crate::transaction::Journal;
-use crate::worlds::Siblings;
+use crate::worlds::{Guests, Siblings};
 
 /// Entities, their components, and resources.
 ///
@@ -59,10 +59,16 @@ pub struct World {
     pub(crate) systems: Records,
     pub(crate) logs: Logs,
     pub(crate) timeline: Timeline,
+    /// The point that it has reached of each feed that a replica applies to it, by the feed's id.
+    /// A restore brings these back and a load forgets them, which is how a replica notices either.
+    pub(crate) followed: Vec<(u64, u64)>,
     pub(crate) hashes: KnownHashes,
     pub(crate) journal: Journal,
     /// `None` unless the world is on a shared entity index.
     pub(crate) siblings: Option<Siblings>,
+    /// By world number: entities that came from that world, and may have died here since. They are
+    /// state, so a fork or an isolated world that loads a save has them too.
+    pub(crate) guests: Vec<Guests>,
 }
 
 impl World {

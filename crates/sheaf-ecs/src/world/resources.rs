@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::error::Result;
-use crate::resource::{Resource, ResourceDescriptor, ResourceInfo, missing};
+use crate::resource::{Resource, ResourceDescriptor, ResourceInfo};
 use crate::sort::ColdSort;
 
 impl World {
@@ -39,6 +39,8 @@ impl World {
     /// Lends `R` mutably alongside the rest of the world, which lacks an `R` meanwhile.
     ///
     /// The resource goes back even if `work` panics. It replaces any `R` that `work` inserted.
+    /// Unless `R` is transient, whatever copies or replaces the world's whole state, such as a save
+    /// or a restore, fails meanwhile with [`Error::ResourceLent`](crate::Error::ResourceLent).
     pub fn resource_scope<R: Resource, T>(
         &mut self,
         work: impl FnOnce(&mut World, &mut R) -> T,
@@ -53,7 +55,7 @@ impl World {
             }
         }
 
-        let resource = self.replace_resource::<R>(None).ok_or_else(missing::<R>)?;
+        let (resource, _lent) = self.resources.lend::<R>(self.storage.clock.now().stamp)?;
         let mut loan = Loan(self, None);
         Ok(work(loan.0, loan.1.insert(resource)))
     }

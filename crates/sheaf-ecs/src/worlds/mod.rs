@@ -77,7 +77,7 @@ impl EntityIndex {
     /// The number of `world`, if it is on this index.
     fn number_of(&self, world: &World) -> Result<usize> {
         match &world.siblings {
-            Some(Siblings { index, .. }) if index == self => {
+            Some(Siblings { index }) if index == self => {
                 Ok((world.storage.entities.own_range().start >> self.0.shift) as usize)
             }
             _ => Err(Error::OtherIndex),
@@ -108,8 +108,6 @@ impl fmt::Debug for EntityIndex {
 /// What a world on a shared index knows of it.
 pub(crate) struct Siblings {
     index: EntityIndex,
-    /// By world number: entities that came from that world, and may have died here since.
-    pub(crate) guests: Vec<Guests>,
 }
 
 impl World {
@@ -130,7 +128,7 @@ impl World {
         let mut world = Self::new();
         world.storage = Storage::for_range(start..start.saturating_add(1 << shift));
         world.keys = KeyStore::starting_at(start);
-        world.siblings = Some(Siblings { index: index.clone(), guests: Vec::new() });
+        world.siblings = Some(Siblings { index: index.clone() });
         Ok(world)
     }
 

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use crate::bundle::{Erased, Signature};
-use crate::canonical::KeptData;
 use crate::component::ComponentInfo;
 use crate::entity::{Entity, TableId};
 use crate::error::{Error, Result};
@@ -81,31 +80,26 @@ impl World {
 
     /// By world number: how many of its guests were alive at the last look, and all that came.
     pub(crate) fn guest_lists(&self) -> Vec<(u32, Vec<Entity>)> {
-        let Some(siblings) = &self.siblings else {
-            return self.resource().map_or(Vec::new(), |kept: &KeptData| kept.guests.clone());
-        };
-        let used = siblings.guests.iter().rposition(|guests| !guests.entities.is_empty());
-        let used = &siblings.guests[..used.map_or(0, |last| last + 1)];
+        let used = self.guests.iter().rposition(|guests| !guests.entities.is_empty());
+        let used = &self.guests[..used.map_or(0, |last| last + 1)];
         used.iter().map(|guests| (guests.survivors as u32, guests.entities.clone())).collect()
     }
 
-    /// Takes the lists out of `lists`, if the world is on a shared index.
+    /// `lists` are as [`guest_lists`](Self::guest_lists) gives them.
     #[cfg(feature = "save")]
-    pub(crate) fn take_guest_lists(&mut self, lists: &mut Vec<(u32, Vec<Entity>)>) {
-        if let Some(siblings) = &mut self.siblings {
-            let guests = |(survivors, entities)| Guests { entities, survivors: survivors as usize };
-            siblings.guests = lists.drain(..).map(guests).collect();
-        }
+    pub(crate) fn set_guest_lists(&mut self, lists: Vec<(u32, Vec<Entity>)>) {
+        let guests = |(survivors, entities)| Guests { entities, survivors: survivors as usize };
+        self.guests = lists.into_iter().map(guests).collect();
     }
 
     /// The guests from the world that owns the index of `entity`.
     fn guests_like(&mut self, entity: Entity) -> Option<&mut Guests> {
-        let siblings = self.siblings.as_mut()?;
+        let siblings = self.siblings.as_ref()?;
         let (origin, _) = siblings.index.origin(entity);
-        if siblings.guests.len() <= origin {
-            siblings.guests.resize_with(origin + 1, Guests::default);
+        if self.guests.len() <= origin {
+            self.guests.resize_with(origin + 1, Guests::default);
         }
-        Some(&mut siblings.guests[origin])
+        Some(&mut self.guests[origin])
     }
 
     fn note_guest(&mut self, entity: Entity) {

@@ -8,6 +8,8 @@ mod changes;
 mod commits;
 mod components;
 mod derives;
+#[cfg(feature = "store")]
+mod disk;
 mod entities;
 mod fixtures;
 mod indexes;

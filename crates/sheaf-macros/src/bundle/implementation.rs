@@ -180,6 +180,11 @@ fn wrap_cursor(
                 Self(unsafe { #cursor::at_lanes(table, lanes) })
             }
 
+            fn frozen(row: &#private::FrozenRow<'_>) -> (Self, bool) {
+                let (inner, matches) = #cursor::frozen(row);
+                (Self(inner), matches)
+            }
+
             #[inline(always)]
             fn bind_parts(&mut self, table: &#private::Table) -> bool {
                 #cursor::bind_parts(&mut self.0, table)

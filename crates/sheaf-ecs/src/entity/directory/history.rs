@@ -2,8 +2,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Directory;
-use crate::memory::{ArrayId, Capture, MapImage, Rewind};
+use super::{Directory, Slot};
+use crate::entity::{Entity, Location, TableId};
+use crate::memory::{ArrayId, Arrays, Capture, MapImage, Rewind};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct DirectoryImage {
@@ -13,6 +14,15 @@ pub(crate) struct DirectoryImage {
     next_index: u32,
     claimed_end: u32,
     pub(crate) alive: usize,
+}
+
+impl DirectoryImage {
+    /// As [`Directory::find`], for a directory whose range starts at `base`.
+    pub(crate) fn find(&self, arrays: &Arrays, base: u32, entity: Entity) -> Option<Location> {
+        let slot: Slot = self.slots.get(arrays, base, entity.index());
+        let location = Location { table: TableId(slot.table), row: slot.row };
+        (slot.generation == entity.generation()).then_some(location)
+    }
 }
 
 impl Directory {

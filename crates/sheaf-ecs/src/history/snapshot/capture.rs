@@ -76,12 +76,11 @@ impl World {
         self.storage.relations.capture(&mut image.relations, &base.relations, capture)?;
         image.keys = self.keys.capture(&base.keys, capture);
         image.connected = self.connected;
+        image.followed.clone_from(&self.followed);
         self.capture_states(&mut image.states, &base.states, capture);
         self.systems.capture(&mut image.records, capture)?;
         self.capture_logs(&mut image.logs, capture)?;
-        if let Some(siblings) = &self.siblings {
-            image.guests.clone_from(&siblings.guests);
-        }
+        image.guests.clone_from(&self.guests);
         Ok(())
     }
 }

@@ -31,6 +31,7 @@ pub(super) struct Image {
     pub(super) records: RecordsImage,
     pub(super) logs: LogsImage,
     pub(super) guests: Vec<Guests>,
+    pub(super) followed: Vec<(u64, u64)>,
 }
 
 /// The world that took an image.

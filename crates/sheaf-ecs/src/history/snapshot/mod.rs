@@ -18,11 +18,11 @@ pub(crate) use timeline::Timeline;
 use self::image::Frozen;
 use crate::bundle::{Bundle, Refs};
 use crate::entity::Entity;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::index::KeyStore;
 use crate::memory::unshared;
 use crate::query::{Query, ReadOnly};
-use crate::storage::Storage;
+use crate::storage::{FrozenRow, Storage};
 use crate::world::World;
 
 /// The whole state of a world at one moment, from [`World::snapshot`].
@@ -76,12 +76,18 @@ impl Snapshot {
         })
     }
 
-    /// As [`World::get`], on [`world`](Self::world).
+    /// As [`World::get`]. It reads the values where they are, and copies nothing else.
     pub fn get<B: Bundle>(&self, entity: impl Into<Entity>) -> Result<Refs<'_, B>> {
-        self.world().get::<B>(entity)
+        self.row(entity.into())?.view::<B>()
     }
 
-    /// As [`World::query`], on [`world`](Self::world).
+    fn row(&self, entity: Entity) -> Result<FrozenRow<'_>> {
+        let image = &self.frozen().image;
+        FrozenRow::find((&image.storage, &image.arrays), &image.origin().numbering, entity)
+            .ok_or(Error::NoSuchEntity { entity })
+    }
+
+    /// As [`World::query`], on [`world`](Self::world), so the first call copies the whole state.
     pub fn query<Q: ReadOnly>(&self) -> Query<'_, Q> {
         self.world().query()
     }

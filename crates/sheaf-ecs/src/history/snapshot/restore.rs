@@ -128,8 +128,7 @@ impl World {
         self.restore_logs(&target.logs, clones);
         self.restore_states(&target.states, rewind.target);
         self.connected = target.connected;
-        if let Some(siblings) = &mut self.siblings {
-            siblings.guests.clone_from(&target.guests);
-        }
+        self.followed.clone_from(&target.followed);
+        self.guests.clone_from(&target.guests);
     }
 }

@@ -83,7 +83,7 @@ impl World {
         } else if self.staging.has_commands() {
             Err(Error::UnappliedCommands)
         } else {
-            Ok(())
+            self.resources.check_none_lent(&|_| true)
         }
     }
 }

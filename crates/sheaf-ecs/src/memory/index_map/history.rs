@@ -1,12 +1,30 @@
 //! An index map in a snapshot.
 
 use super::IndexMap;
-use crate::memory::{ArrayId, Capture, Element, Rewind};
+use crate::memory::{ArrayId, Arrays, Capture, Element, Rewind};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct MapImage {
     near: ArrayId,
+    /// One page, by index.
     far: ArrayId,
+}
+
+impl MapImage {
+    /// As [`IndexMap::get`], for a map of `T` that starts at `base`.
+    pub(crate) fn get<T: Copy + Default + 'static>(
+        self,
+        arrays: &Arrays,
+        base: u32,
+        index: u32,
+    ) -> T {
+        if let Some((page, position)) = arrays.locate(self.near, index.wrapping_sub(base) as usize)
+        {
+            return page.items()[position];
+        }
+        let far: &[(u32, T)] = arrays.pages(self.far).first().map_or(&[], |page| page.items());
+        far.binary_search_by_key(&index, |(index, _)| *index).map_or(T::default(), |at| far[at].1)
+    }
 }
 
 impl<T: Copy + Send + Sync + 'static> IndexMap<T> {
@@ -15,8 +33,9 @@ impl<T: Copy + Send + Sync + 'static> IndexMap<T> {
         {
             capture.share(base.far)
         } else {
-            capture.list(&Element::plain::<(u32, T)>(), self.far.len(), |push| {
-                self.far.iter().for_each(|(index, value)| push(&(*index, *value)));
+            capture.one_page(&Element::plain::<(u32, T)>(), self.far.len(), |page| {
+                self.far.iter().for_each(|(index, value)| page.push(&(*index, *value)));
+                page.items_mut::<(u32, T)>().sort_unstable_by_key(|(index, _)| *index);
             })
         };
         MapImage { near: self.near.capture(base.near, capture), far }

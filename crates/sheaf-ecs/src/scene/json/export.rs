@@ -49,6 +49,7 @@ impl World {
             "title": "Sheaf scene",
             "type": "object",
             "properties": {
+                "format": with_doc(json!({ "const": crate::scene::read::FORMAT }), "The version of the scene format."),
                 "entity": with_doc(tables.clone(), "The entities, by their names in this scene."),
                 "prefab": with_doc(tables, "Templates for entities, by name."),
                 "resource": { "type": "object", "properties": resources, "additionalProperties": false },

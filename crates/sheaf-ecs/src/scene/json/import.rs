@@ -34,8 +34,12 @@ impl World {
             serde_json::from_str(&encoding_rs::UTF_8.decode(file.as_ref()).0).map_err(bad)?;
         let own =
             file.get(EXTENSION).ok_or_else(|| bad(format_args!("it has no `{EXTENSION}`")))?;
-        if own["format"] != FORMAT {
-            return Err(bad(format_args!("its format is {}, not {FORMAT}", own["format"])));
+        match own["format"].as_u64().and_then(|format| u32::try_from(format).ok()) {
+            Some(FORMAT) => {}
+            Some(found @ 1..) => {
+                return Err(Error::NewerFormat { kind: "schema file", found, known: FORMAT });
+            }
+            _ => return Err(bad(format_args!("its format is {}, not {FORMAT}", own["format"]))),
         }
         let mut world = Self::new();
         world.component_id::<Stateless>();

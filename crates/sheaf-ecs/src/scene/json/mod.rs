@@ -10,7 +10,7 @@ mod import;
 use crate::schema::Schema;
 
 const EXTENSION: &str = "x-sheaf";
-const FORMAT: u64 = 1;
+const FORMAT: u32 = 1;
 
 /// Marks a world as made from a schema file, and holds the types that it has no other place for.
 #[derive(crate::Resource, Clone, Default)]

@@ -23,9 +23,11 @@ use super::types::{Catalogue, Place};
 use super::{MAX_ENTITIES, MAX_VALUES, Scene, graph};
 use crate::entity::Entity;
 use crate::world::World;
-use node::Entry;
+use node::{Entry, Form};
 use table::{Owner, Table};
 
+/// The latest `format` that a file may state. One that states none is in format 1.
+pub(super) const FORMAT: i64 = 1;
 /// The tables at the top of a file.
 pub(super) const SECTIONS: [&str; 3] = ["prefab", "entity", "resource"];
 
@@ -101,7 +103,13 @@ pub(super) fn resolve_without(
 impl<'a> Reader<'a> {
     fn sections(&mut self, root: Node<'a>) -> [Vec<Entry<'a>>; 3] {
         let mut sections = [None, None, None];
-        for Entry { name, at, value } in root.entries().unwrap_or_default() {
+        let mut entries = root.entries().unwrap_or_default();
+        let formats: Vec<_> =
+            entries.extract_if(.., |entry| entry.name.eq_ignore_ascii_case("format")).collect();
+        if formats.iter().any(|entry| self.check_format(entry.value).is_none()) {
+            return Default::default();
+        }
+        for Entry { name, at, value } in entries {
             let Some(position) = SECTIONS.iter().position(|one| one.eq_ignore_ascii_case(name))
             else {
                 let meant = self.faults.suggest(&name.replace("ies", "y"), SECTIONS.into_iter());
@@ -121,6 +129,24 @@ impl<'a> Reader<'a> {
             }
         }
         sections.map(Option::unwrap_or_default)
+    }
+
+    /// `None` if the rest of the file cannot be understood.
+    fn check_format(&mut self, format: Node<'_>) -> Option<()> {
+        match format.form {
+            Form::Integer(1..=FORMAT) => Some(()),
+            Form::Integer(found @ 1..) => {
+                let problem = format!(
+                    "the scene is in format {found}, but this program reads up to format {FORMAT}"
+                );
+                self.faults.fail(format.at, problem, "open it with a newer program")
+            }
+            _ => self.expected(
+                format,
+                "the number of a format",
+                format!("write `format = {FORMAT}`"),
+            ),
+        }
     }
 
     fn read_prefabs(&mut self, entries: &[Entry<'a>]) {

@@ -27,12 +27,12 @@ impl Editor<'_> {
         });
         // Those that bring another along, once it is known that they are written themselves.
         let mut written: Vec<_> = part.opaque.kinds().collect();
-        written.extend(
-            infos
-                .iter()
-                .filter(|info| part.contents.get(info.name()).is_some())
-                .map(|info| &info.kind),
-        );
+        let present = |given: &Given| infos.iter().find(|info| *info.name() == *given.ty.name);
+        written.extend(part.contents.values.iter().filter_map(present).map(|info| &info.kind));
+        let planned = written.len();
+        let offers: Vec<_> = (infos.iter())
+            .flat_map(|info| types::requirements(world, [&info.kind].into_iter()))
+            .collect();
         infos.sort_by_cached_key(|info| {
             std::cmp::Reverse(types::requirements(world, [&info.kind].into_iter()).len())
         });
@@ -51,7 +51,12 @@ impl Editor<'_> {
                 continue;
             }
             let value = self.without_dead(world.get_stored_value(entity, info.id(), "")?);
-            if !factory.map(Factory::sample).transpose()?.is_some_and(|made| same(&made, &value)) {
+            // Which requirement wins depends on the file's order, which is open once it gains one.
+            let is_open = factory.is_some() && written.len() > planned;
+            let rivals = offers.iter().filter(|offer| is_open && *offer.kind() == info.kind);
+            let made: Vec<_> =
+                factory.into_iter().chain(rivals).map(Factory::sample).collect::<Result<_>>()?;
+            if made.is_empty() || !made.iter().all(|made| same(made, &value)) {
                 written.push(&info.kind);
                 contents.values.push(Given {
                     ty: Type::component(&info.kind),

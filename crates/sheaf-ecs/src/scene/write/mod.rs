@@ -100,6 +100,8 @@ impl SceneWriter<'_> {
         let (world, scene) = (self.world, &instance.scene);
         let (plan, faults) = read::resolve(world, scene, Purpose::Write);
         faults.finish(&scene.source)?;
+        let is_in_file = |name: &str| plan.resources.iter().any(|given| *given.ty.name == *name);
+        world.resources.check_none_lent(&|info| self.all_resources || is_in_file(info.name()))?;
         // A prefab's child only keeps its place in the file while its owner does.
         let mut ids: Vec<Entity> = Vec::new();
         for part in &plan.entities.parts {

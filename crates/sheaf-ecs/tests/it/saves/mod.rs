@@ -10,6 +10,7 @@ mod forge;
 mod joining;
 mod loading;
 mod merging;
+mod pairs;
 mod round_trips;
 mod sample;
 #[cfg(feature = "store")]

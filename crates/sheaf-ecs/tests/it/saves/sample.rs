@@ -159,7 +159,11 @@ pub fn schedule() -> Schedule {
 
 /// A world with everything but what systems leave behind.
 pub fn fleet(ships: usize) -> World {
-    let mut world = World::new();
+    fleet_in(World::new(), ships)
+}
+
+/// As [`fleet`], in an empty world.
+pub fn fleet_in(mut world: World, ships: usize) -> World {
     world.define_state::<Voyage>().while_covered(WhileCovered::Pause).register().unwrap();
     world.insert_resource(Tally::default());
     world.push_state::<Voyage>().unwrap();

@@ -51,7 +51,7 @@ fn the_export_has_docs_ranges_and_defaults_and_survives_a_round_trip() {
 
 #[test]
 fn another_json_file_is_refused() {
-    for text in ["", "[]", r#"{ "x-sheaf": { "format": 2 } }"#, r#"{ "x-sheaf": { "format": 1 } }"#]
+    for text in ["", "[]", r#"{ "x-sheaf": { "format": 0 } }"#, r#"{ "x-sheaf": { "format": 1 } }"#]
     {
         assert!(
             World::from_json_schema(text)

@@ -114,3 +114,22 @@ fn a_checksum_that_reuses_hashes_equals_one_that_does_not() {
         assert_eq!(after, world.snapshot().unwrap().fork().checksum().unwrap());
     }
 }
+
+#[test]
+fn reading_an_entity_copies_nothing() {
+    let (mut world, ships) = fleet();
+    world.insert(ships[7], (Counted([7; 1024]), Alight(3), Harbour)).unwrap();
+    let snapshot = world.snapshot().unwrap();
+    world.clear();
+    CLONES.take();
+    let allocations = allocations_of(|| {
+        for (ship, n) in ships.iter().zip(0..) {
+            let (armour, place, title) = snapshot.get::<(Armour, Place, Title)>(ship).unwrap();
+            assert_eq!((armour.0, place.deck, title.0.parse()), (n, n as u8, Ok(n)));
+            assert_eq!(snapshot.get::<Harbour>(ship).is_ok(), n == 7);
+        }
+    });
+    let (counted, alight) = snapshot.get::<(Counted, Option<Alight>)>(ships[7]).unwrap();
+    assert_eq!((counted.0[0], alight), (7, Some(&Alight(3))));
+    assert_eq!((allocations, CLONES.take()), (0, 0));
+}

@@ -10,7 +10,7 @@ use super::*;
 
 /// A replica has its own order, free ids, systems and ticks.
 #[track_caller]
-fn assert_same_data(source: &World, copy: &World) {
+pub fn assert_same_data(source: &World, copy: &World) {
     use Aspect::*;
     let diff = source.diff(copy).unwrap();
     let is_data =

@@ -45,7 +45,8 @@ fn every_truncation_and_every_flipped_bit_is_refused() {
         pair.refuses(&delta[..at], &["the delta is damaged"]);
         for bit in 0..8 {
             delta[at] ^= 1 << bit;
-            pair.refuses(&delta, &["the delta is damaged"]);
+            let is_newer = at == 4 && delta[at] > 1;
+            pair.refuses(&delta, &[if is_newer { "in format" } else { "the delta is damaged" }]);
             delta[at] ^= 1 << bit;
         }
     }

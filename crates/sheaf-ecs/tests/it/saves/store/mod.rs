@@ -1,6 +1,5 @@
 //! The durable store recovers all that a save holds.
 
-mod disk;
 mod faults;
 mod kills;
 
@@ -11,7 +10,7 @@ use sheaf_ecs::store::Durability;
 use super::churn::Churn;
 use super::files::folder;
 use super::*;
-use disk::Disk;
+use crate::disk::Disk;
 
 fn open(disk: &Disk, durability: Durability, world: &mut World) -> sheaf_ecs::Result<Store> {
     Store::options().durability(durability).open_backend(disk.clone(), world)
