@@ -7,6 +7,7 @@ mod deltas;
 mod evolution;
 mod files;
 mod forge;
+mod formats;
 mod joining;
 mod loading;
 mod merging;
