@@ -3,26 +3,37 @@
 use sheaf_ecs::Filter;
 use sheaf_ecs::prelude::*;
 
-use super::Trial;
-use super::oracle::Row;
+use super::bundles::Hulk;
+use super::oracle::{Oracle, Row};
 use super::parts::*;
+use super::{Trial, connections};
 use crate::fixtures::sorted;
 
-pub fn lookups(Trial { world, oracle, ids, .. }: &Trial) {
+/// All but the ticks, which a copy of the world need not share.
+pub fn state(world: &World, oracle: &Oracle, ids: &[Entity]) {
     assert_eq!(world.len(), oracle.entities.len());
     for &entity in ids {
         assert_eq!(world.contains(entity), oracle.entities.contains_key(&entity));
         for kind in Kind::ALL {
-            let found = with_type!(kind, |C| world.get::<C>(entity).map(|part| part.value()));
-            assert_eq!(found.ok(), oracle.value(entity, kind), "{kind:?} of {entity}");
+            assert_eq!(
+                kind.read(world, entity),
+                oracle.value(entity, kind),
+                "{kind:?} of {entity}"
+            );
         }
     }
+    for kind in Kind::ALL {
+        with_type!(kind, |C| values::<C>(world, oracle), {});
+    }
+    let aims = world.query::<(Entity, &Aim)>().into_iter().map(|(entity, aim)| (entity, aim.0));
+    assert_eq!(sorted(aims), sorted(oracle.graph.aims.clone()));
+    let members = world.query::<Id<Hulk>>().into_iter().map(|id| id.entity());
+    assert_eq!(sorted(members), sorted(oracle.graph.members.clone()));
+    assert_eq!(world.resource::<Score>().ok().map(|score| score.0), oracle.score);
+    connections::compare(world, oracle, ids);
 }
 
-pub fn queries(trial: &Trial) {
-    for kind in Kind::ALL {
-        with_type!(kind, |C| values::<C>(trial));
-    }
+pub fn filters(trial: &Trial) {
     filter::<()>(trial, |_| true);
     filter::<(With<(Plain, Loose)>, Without<Flag>)>(trial, |row| {
         has(row, Kind::Plain) && has(row, Kind::Loose) && !has(row, Kind::Flag)
@@ -38,17 +49,14 @@ pub fn queries(trial: &Trial) {
     filter::<Changed<Loose>>(trial, |row| changed(row, Kind::Loose));
 }
 
-pub fn drops(trial: &Trial) {
-    let kinds = trial.oracle.entities.values().flat_map(Row::keys);
-    let owners = kinds.filter(|kind| matches!(kind, Kind::Owned | Kind::LooseOwned));
-    let in_snapshots = trial.census.alive() - owners.count() as isize;
-    assert!(in_snapshots == 0 || (in_snapshots > 0 && !trial.moments.is_empty()), "{in_snapshots}");
+fn values<C: Part>(world: &World, oracle: &Oracle) {
+    let found = world.query::<(Entity, &C)>().into_iter().map(|(e, part)| (e, part.value()));
+    assert_holders(found.collect(), oracle, C::KIND);
 }
 
-fn values<C: Part>(Trial { world, oracle, .. }: &Trial) {
-    let found = world.query::<(Entity, &C)>().into_iter().map(|(e, part)| (e, part.value()));
-    let expected = oracle.entities.keys().filter_map(|e| Some((*e, oracle.value(*e, C::KIND)?)));
-    assert_eq!(sorted(found), sorted(expected), "{:?}", C::KIND);
+fn assert_holders(found: Vec<(Entity, u32)>, oracle: &Oracle, kind: Kind) {
+    let expected = oracle.entities.keys().filter_map(|e| Some((*e, oracle.value(*e, kind)?)));
+    assert_eq!(sorted(found), sorted(expected), "{kind:?}");
 }
 
 #[track_caller]

@@ -5,11 +5,12 @@ use proptest::sample::{Index, select};
 use sheaf_ecs::prelude::*;
 
 use super::graph::{Link, Tie};
+use super::oracle::Oracle;
 use super::parts::*;
 use super::{Operation, Trial};
 use crate::fixtures::sorted;
 
-trait Payload: Relation {
+pub trait Payload: Relation {
     fn new(value: u32) -> Self;
     fn value(&self) -> u32;
 }
@@ -25,10 +26,11 @@ impl Payload for ChildOf {
 }
 
 macro_rules! payloads {
-    ($($(#[$options:meta])? $name:ident($holder:ty);)*) => {$(
-        #[derive(Relation, Clone)]
+    ($($(#[$options:meta])? $name:ident($holder:ty) as $stable:literal;)*) => {$(
+        #[derive(Relation, Data, Clone)]
+        #[data(name = $stable)]
         $(#[$options])?
-        struct $name($holder);
+        pub struct $name($holder);
 
         impl Payload for $name {
             fn new(value: u32) -> Self {
@@ -43,23 +45,24 @@ macro_rules! payloads {
 }
 
 payloads! {
-    Free(Vec<u32>);
-    #[relation(exclusive)] Exclusive(Vec<u32>);
-    #[relation(acyclic)] Acyclic([u32; 1]);
-    #[relation(cascade)] Cascading([u32; 1]);
+    Free(Vec<u32>) as "ModelFree";
+    #[relation(exclusive)] Exclusive(Vec<u32>) as "ModelExclusive";
+    #[relation(acyclic)] Acyclic([u32; 1]) as "ModelAcyclic";
+    #[relation(cascade)] Cascading([u32; 1]) as "ModelCascading";
 }
 
 macro_rules! for_tie {
     ($tie:expr, $function:ident $arguments:tt) => {
         match $tie {
             Tie::Child => $function::<ChildOf> $arguments,
-            Tie::Free => $function::<Free> $arguments,
-            Tie::Exclusive => $function::<Exclusive> $arguments,
-            Tie::Acyclic => $function::<Acyclic> $arguments,
-            Tie::Cascading => $function::<Cascading> $arguments,
+            Tie::Free => $function::<super::connections::Free> $arguments,
+            Tie::Exclusive => $function::<super::connections::Exclusive> $arguments,
+            Tie::Acyclic => $function::<super::connections::Acyclic> $arguments,
+            Tie::Cascading => $function::<super::connections::Cascading> $arguments,
         }
     };
 }
+pub(super) use for_tie;
 
 #[derive(Clone, Debug)]
 pub enum Connection {
@@ -72,6 +75,7 @@ pub enum Connection {
     MoveChild(Index, usize),
     SetKey(Index, u8),
     RemoveKey(Index),
+    Aim(Index, Index),
     /// An operation and not a standing check, so that writes pile up between refreshes.
     ReadIndexes,
 }
@@ -84,10 +88,11 @@ pub fn strategy() -> impl Strategy<Value = Connection> {
         8 => (tie(), pairs, any::<bool>()).prop_map(|(tie, pairs, staged)| Relate(tie, pairs, staged)),
         3 => who().prop_map(Unrelate),
         1 => (tie(), who()).prop_map(|(tie, who)| UnrelateAll(tie, who)),
-        3 => (who(), prop::collection::vec(Parts::any(), 1..5)).prop_map(|(who, all)| SpawnChildren(who, all)),
+        3 => (who(), prop::collection::vec(Parts::any_typed(), 1..5)).prop_map(|(who, all)| SpawnChildren(who, all)),
         3 => (who(), 0..4_usize).prop_map(|(who, position)| MoveChild(who, position)),
         3 => (who(), 0..4_u8).prop_map(|(who, key)| SetKey(who, key)),
         1 => who().prop_map(RemoveKey),
+        3 => (who(), who()).prop_map(|(who, target)| Connection::Aim(who, target)),
         4 => Just(ReadIndexes),
     ]
 }
@@ -113,7 +118,7 @@ impl Operation for Connection {
             Self::SpawnChildren(who, ref children) => {
                 let target = trial.pick(who);
                 for parts in children {
-                    let child = trial.world.spawn_child(target, parts.typed(&trial.census));
+                    let child = trial.world.spawn_child(target, parts.typed());
                     assert_eq!(child.is_ok(), is_alive(trial, target));
                     let Ok(source) = child else { return };
                     trial.issue(source);
@@ -128,13 +133,10 @@ impl Operation for Connection {
             }
             Self::SetKey(who, key) => {
                 let (entity, key) = (trial.pick(who), key.to_string());
-                let is_free = trial.oracle.graph.keys.get(&key).is_none_or(|e| *e == entity);
-                let allowed = is_free && is_alive(trial, entity);
-                assert_eq!(trial.world.set_key(entity, &key).is_ok(), allowed);
-                if allowed {
-                    trial.oracle.graph.keys.retain(|_, holder| *holder != entity);
-                    trial.oracle.graph.keys.insert(key, entity);
-                }
+                assert_eq!(
+                    trial.world.set_key(entity, &key).is_ok(),
+                    trial.oracle.set_key(entity, key)
+                );
             }
             Self::RemoveKey(who) => {
                 let entity = trial.pick(who);
@@ -142,11 +144,13 @@ impl Operation for Connection {
                 let expected = is_alive(trial, entity).then(|| old.map(|(key, _)| key));
                 assert_eq!(trial.world.remove_key(entity).ok(), expected);
             }
-            Self::ReadIndexes => {
-                for kind in Kind::ALL {
-                    with_type!(kind, |C| read_index::<C>(trial));
+            Self::Aim(who, target) => {
+                let (entity, target) = (trial.pick(who), trial.pick(target));
+                if trial.world.insert(entity, Aim(target)).is_ok() {
+                    trial.oracle.graph.aims.insert(entity, target);
                 }
             }
+            Self::ReadIndexes => read_indexes(&mut trial.world, &trial.oracle),
         }
     }
 }
@@ -155,9 +159,7 @@ fn relate<R: Payload>(trial: &mut Trial, tie: Tie, pairs: &[(Index, Index, u32)]
     let mut refused = 0;
     for &(source, target, value) in pairs {
         let (source, target, payload) = (trial.pick(source), trial.pick(target), R::new(value));
-        let alive = [source, target].iter().all(|end| trial.oracle.entities.contains_key(end));
-        let link = Link { tie, source, target, value: payload.value() };
-        let allowed = alive && trial.oracle.graph.relate(link);
+        let allowed = trial.oracle.relate(Link { tie, source, target, value: tie.payload(value) });
         if staged {
             trial.world.commands().relate(source, payload, target);
             refused += usize::from(!allowed);
@@ -179,20 +181,26 @@ fn unrelate_all<R: Payload>(trial: &mut Trial, source: Entity) -> bool {
     trial.world.unrelate_all::<R>(source).is_ok()
 }
 
-fn read_index<C: Part>(Trial { world, oracle, .. }: &mut Trial) {
+pub fn read_indexes(world: &mut World, oracle: &Oracle) {
+    for kind in Kind::ALL {
+        let found = with_type!(kind, |C| read_index::<C>(world), continue);
+        let expected =
+            oracle.entities.keys().filter_map(|e| Some((oracle.value(*e, kind)? % 5, *e)));
+        assert_eq!(found, sorted(expected), "{kind:?}");
+    }
+}
+
+fn read_index<C: Part>(world: &mut World) -> Vec<(u32, Entity)> {
     if world.value_index::<C, u32>().is_err() {
         world.add_value_index(|part: &C| part.value() % 5).unwrap();
     }
-    let expected =
-        oracle.entities.keys().filter_map(|e| Some((oracle.value(*e, C::KIND)? % 5, *e)));
     let index = world.value_index::<C, u32>().unwrap();
-    let found: Vec<_> = index.iter().map(|(key, entity)| (*key, entity)).collect();
-    assert_eq!(found, sorted(expected), "{:?}", C::KIND);
+    index.iter().map(|(key, entity)| (*key, entity)).collect()
 }
 
-pub fn compare(trial @ Trial { world, oracle, ids, .. }: &Trial) {
+pub fn compare(world: &World, oracle: &Oracle, ids: &[Entity]) {
     for tie in Tie::ALL {
-        for_tie!(tie, compare_links(trial, tie));
+        for_tie!(tie, compare_links(world, oracle, ids, tie));
     }
     let keys = &oracle.graph.keys;
     assert!(world.keys().iter().eq(keys.iter().map(|(key, holder)| (key.as_str(), *holder))));
@@ -205,7 +213,7 @@ pub fn compare(trial @ Trial { world, oracle, ids, .. }: &Trial) {
     }
 }
 
-fn compare_links<R: Payload>(Trial { world, oracle, ids, .. }: &Trial, tie: Tie) {
+fn compare_links<R: Payload>(world: &World, oracle: &Oracle, ids: &[Entity], tie: Tie) {
     let (relations, links) = (world.relations::<R>(), || oracle.graph.of(tie));
     assert_eq!(relations.len(), links().count(), "{tie:?}");
     let plain = |(entity, payload): (Entity, &R)| (entity, payload.value());

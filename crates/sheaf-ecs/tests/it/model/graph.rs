@@ -1,4 +1,4 @@
-//! The links and keys that a world should hold, kept in one list and one map.
+//! What a world should hold that names entities: links, keys, references and membership.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,6 +18,11 @@ pub enum Tie {
 impl Tie {
     pub const ALL: [Self; 5] =
         [Self::Child, Self::Free, Self::Exclusive, Self::Acyclic, Self::Cascading];
+
+    /// What a payload that is made from `value` holds.
+    pub fn payload(self, value: u32) -> u32 {
+        if self == Self::Child { 0 } else { value }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +38,10 @@ pub struct Graph {
     /// In the order that lookups give.
     pub links: Vec<Link>,
     pub keys: BTreeMap<String, Entity>,
+    /// The holders of an `Aim`, and what it refers to.
+    pub aims: BTreeMap<Entity, Entity>,
+    /// Those that were spawned as an archetype.
+    pub members: BTreeSet<Entity>,
 }
 
 impl Graph {
@@ -100,6 +109,20 @@ impl Graph {
         let doomed = self.leading_to(root, &[Tie::Child, Tie::Cascading]);
         self.links.retain(|link| !doomed.contains(&link.source) && !doomed.contains(&link.target));
         self.keys.retain(|_, holder| !doomed.contains(holder));
+        self.aims.retain(|holder, _| !doomed.contains(holder));
+        self.members.retain(|member| !doomed.contains(member));
         doomed
+    }
+
+    /// Adds all of `other`, whose entities have been given new ids.
+    #[cfg(feature = "save")]
+    pub fn absorb(&mut self, other: Self, new_ids: &std::collections::HashMap<Entity, Entity>) {
+        let new = |old| new_ids.get(&old).copied().unwrap_or(Entity::DANGLING);
+        let moved =
+            |link: Link| Link { source: new(link.source), target: new(link.target), ..link };
+        self.links.extend(other.links.into_iter().map(moved));
+        self.keys.extend(other.keys.into_iter().map(|(key, holder)| (key, new(holder))));
+        self.aims.extend(other.aims.into_iter().map(|(holder, aim)| (new(holder), new(aim))));
+        self.members.extend(other.members.into_iter().map(new));
     }
 }

@@ -56,32 +56,42 @@ impl Watch {
         *self.heard.lock().unwrap() = Heard::of(oracle);
     }
 
-    fn hear(
+    /// Adds the observers to a world that holds what `oracle` does.
+    pub fn start(&mut self, world: &mut World, oracle: &Oracle) {
+        self.start_from(oracle);
+        Kind::ALL.into_iter().for_each(|kind| self.observe(world, kind));
+        let enter = self.hear(|heard, e, _| assert!(heard.matching.insert(e)));
+        let exit = self.hear(|heard, e, _| assert!(heard.matching.remove(&e)));
+        self.observers.extend([world.on_enter::<Pattern>(enter), world.on_exit::<Pattern>(exit)]);
+    }
+
+    fn hear<F: Fn(&mut Heard, Entity, &World) + Send>(
         &self,
-        note: fn(&mut Heard, Entity, &World),
-    ) -> impl FnMut(Entity, &World, &mut Commands) + Send + use<> {
+        note: F,
+    ) -> impl FnMut(Entity, &World, &mut Commands) + Send + use<F> {
         let heard = self.heard.clone();
         move |entity, world, _| note(&mut heard.lock().unwrap(), entity, world)
     }
 
-    fn observe<C: Part>(&mut self, world: &mut World) {
+    fn observe(&mut self, world: &mut World, kind: Kind) {
+        let id = kind.id(world);
+        let add = self.hear(move |heard, e, _| assert!(heard.components.insert((e, kind))));
+        let set = self.hear(move |heard, e, world| {
+            assert!(kind.read(world, e).is_some() && heard.components.contains(&(e, kind)));
+            *heard.values.entry(kind).or_default() += 1;
+        });
+        let replace = self.hear(move |heard, _, _| *heard.values.entry(kind).or_default() -= 1);
+        let remove = self.hear(move |heard, e, world| {
+            assert!(kind.read(world, e).is_some() && heard.components.remove(&(e, kind)));
+            *heard.values.entry(kind).or_default() -= 1;
+        });
         let ids = [
-            world.on_add::<C>(
-                self.hear(|heard, e, _| assert!(heard.components.insert((e, C::KIND)))),
-            ),
-            world.on_set::<C>(self.hear(|heard, e, world| {
-                assert!(world.has::<C>(e) && heard.components.contains(&(e, C::KIND)));
-                *heard.values.entry(C::KIND).or_default() += 1;
-            })),
-            world.on_replace::<C>(
-                self.hear(|heard, _, _| *heard.values.entry(C::KIND).or_default() -= 1),
-            ),
-            world.on_remove::<C>(self.hear(|heard, e, world| {
-                assert!(world.has::<C>(e) && heard.components.remove(&(e, C::KIND)));
-                *heard.values.entry(C::KIND).or_default() -= 1;
-            })),
+            world.on_add_id(id, add),
+            world.on_set_id(id, set),
+            world.on_replace_id(id, replace),
+            world.on_remove_id(id, remove),
         ];
-        self.observers.extend(ids);
+        self.observers.extend(ids.map(Result::unwrap));
     }
 }
 
@@ -98,14 +108,6 @@ impl Operation for Toggle {
         if !watch.observers.is_empty() {
             return watch.observers.drain(..).for_each(|id| assert!(world.unobserve(id)));
         }
-        watch.start_from(oracle);
-        for kind in Kind::ALL {
-            with_type!(kind, |C| watch.observe::<C>(world));
-        }
-        let enter =
-            world.on_enter::<Pattern>(watch.hear(|heard, e, _| assert!(heard.matching.insert(e))));
-        let exit =
-            world.on_exit::<Pattern>(watch.hear(|heard, e, _| assert!(heard.matching.remove(&e))));
-        watch.observers.extend([enter, exit]);
+        watch.start(world, oracle);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use sheaf_ecs::prelude::*;
 
-use super::graph::Graph;
+use super::graph::{Graph, Link};
 use super::parts::{Kind, Parts};
 
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +21,7 @@ pub type Row = BTreeMap<Kind, Stored>;
 pub struct Oracle {
     pub entities: HashMap<Entity, Row>,
     pub graph: Graph,
+    pub score: Option<u32>,
 }
 
 impl Oracle {
@@ -60,6 +61,38 @@ impl Oracle {
         self.entities.get(&entity)?;
         self.graph.despawn(entity).iter().for_each(|doomed| _ = self.entities.remove(doomed));
         Some(())
+    }
+
+    /// False if the world must refuse the link.
+    pub fn relate(&mut self, link: Link) -> bool {
+        let alive = [link.source, link.target].iter().all(|end| self.entities.contains_key(end));
+        alive && self.graph.relate(link)
+    }
+
+    /// False if the world must refuse the key.
+    pub fn set_key(&mut self, entity: Entity, key: String) -> bool {
+        let is_free = self.graph.keys.get(&key).is_none_or(|holder| *holder == entity);
+        let allowed = is_free && self.entities.contains_key(&entity);
+        if allowed {
+            self.graph.keys.retain(|_, holder| *holder != entity);
+            self.graph.keys.insert(key, entity);
+        }
+        allowed
+    }
+
+    /// What snapshots, saves, deltas, stores and scenes hold.
+    pub fn without_transient(&self) -> Self {
+        let mut state = self.clone();
+        state.entities.values_mut().for_each(|row| _ = row.remove(&Kind::Fleeting));
+        state
+    }
+
+    /// How many of its values count themselves.
+    pub fn counted(&self) -> isize {
+        let kinds = self.entities.values().flat_map(Row::keys);
+        let owners =
+            kinds.filter(|kind| matches!(kind, Kind::Owned | Kind::LooseOwned | Kind::Fleeting));
+        owners.count() as isize + isize::from(self.score.is_some())
     }
 
     pub fn value(&self, entity: Entity, kind: Kind) -> Option<u32> {

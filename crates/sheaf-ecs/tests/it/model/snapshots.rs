@@ -1,27 +1,18 @@
-//! Operations that take snapshots and go back to them.
+//! Operations that take snapshots, read them and go back to them.
 
 use proptest::prelude::*;
 use proptest::sample::Index;
 use sheaf_ecs::prelude::*;
 
-use super::oracle::Oracle;
-use super::parts::Parts;
-use super::{Operation, Trial};
-
-/// A snapshot, and what a trial held with it.
-#[derive(Clone)]
-pub struct Moment {
-    snapshot: Snapshot,
-    oracle: Oracle,
-    ids: Vec<Entity>,
-    since: Tick,
-    order: Vec<Entity>,
-}
+use super::bundles::Hulk;
+use super::parts::*;
+use super::{Operation, Record, Trial, compare, order_of};
 
 #[derive(Clone, Debug)]
 pub enum History {
     Take,
     Restore(Index),
+    Read(Index),
     /// Forks a snapshot, spawns there, and keeps a snapshot of the fork.
     Fork(Index, Vec<Parts>),
     Forget,
@@ -32,50 +23,73 @@ pub fn strategy() -> impl Strategy<Value = History> {
     prop_oneof![
         4 => Just(History::Take),
         5 => any::<Index>().prop_map(History::Restore),
+        2 => any::<Index>().prop_map(History::Read),
         2 => (any::<Index>(), spawns).prop_map(|(which, spawns)| History::Fork(which, spawns)),
         1 => Just(History::Forget),
     ]
 }
 
-fn order_of(world: &World) -> Vec<Entity> {
-    world.query::<Entity>().into_iter().collect()
-}
-
 impl Operation for History {
-    fn apply(&self, Trial { world, oracle, ids, since, census, watch, moments, .. }: &mut Trial) {
+    fn apply(&self, trial: &mut Trial) {
         match self {
-            Self::Restore(which) if !moments.is_empty() => {
-                let moment = which.get(moments).clone();
-                world.restore(&moment.snapshot).unwrap();
-                assert_eq!(order_of(world), moment.order);
-                (*oracle, *ids, *since) = (moment.oracle, moment.ids, moment.since);
-                watch.start_from(oracle);
-            }
-            Self::Fork(which, spawns) if !moments.is_empty() => {
-                let mut moment = which.get(moments).clone();
-                let mut fork = moment.snapshot.fork();
-                for parts in spawns {
-                    let entity = fork.spawn(parts.typed(census));
-                    moment.oracle.spawn(entity, parts);
-                    moment.ids.push(entity);
+            Self::Restore(which) if !trial.moments.is_empty() => {
+                let (snapshot, mut record) = which.get(&trial.moments).clone();
+                trial.world.restore(&snapshot).unwrap();
+                record.check(&trial.world);
+                for (entity, row) in &mut record.oracle.entities {
+                    let now = trial.oracle.entities.get(entity);
+                    row.extend(now.and_then(|now| now.get_key_value(&Kind::Fleeting)));
                 }
-                moments.push(Moment {
-                    snapshot: fork.snapshot().unwrap(),
-                    order: order_of(&fork),
-                    ..moment
-                });
+                (trial.oracle, trial.ids, trial.since) = (record.oracle, record.ids, record.since);
+                trial.watch.start_from(&trial.oracle);
+            }
+            Self::Read(which) if !trial.moments.is_empty() => {
+                let (snapshot, record) = which.get(&trial.moments);
+                read(snapshot, record);
+            }
+            Self::Fork(which, spawns) if !trial.moments.is_empty() => {
+                let (snapshot, Record { mut oracle, mut ids, since, .. }) =
+                    which.get(&trial.moments).clone();
+                let mut fork = snapshot.fork();
+                for parts in spawns {
+                    let entity = fork.spawn_dynamic(&mut parts.dynamic(&fork));
+                    oracle.spawn(entity, parts);
+                    ids.push(entity);
+                }
+                let (oracle, order) = (oracle.without_transient(), order_of(&fork));
+                let record =
+                    Record { oracle, ids, since, order, checksum: fork.checksum().unwrap() };
+                trial.moments.push((fork.snapshot().unwrap(), record));
             }
             Self::Forget => {
-                moments.clear();
-                world.shrink_to_fit();
+                trial.moments.clear();
+                trial.world.shrink_to_fit();
             }
-            _ => moments.push(Moment {
-                snapshot: world.snapshot().unwrap(),
-                oracle: oracle.clone(),
-                ids: ids.clone(),
-                since: *since,
-                order: order_of(world),
-            }),
+            _ => {
+                let snapshot = trial.world.snapshot().unwrap();
+                trial.moments.push((snapshot, trial.record()));
+            }
         }
+    }
+}
+
+/// `get` reads the snapshot's own pages, and must agree with its copy of the world even in errors.
+fn read(snapshot: &Snapshot, Record { oracle, ids, .. }: &Record) {
+    let world = snapshot.world();
+    compare::state(world, oracle, ids);
+    for &entity in ids {
+        for kind in Kind::ALL {
+            let found =
+                with_type!(kind, |C| snapshot.get::<C>(entity).map(|c| c.value()), continue);
+            assert_eq!(found.ok(), oracle.value(entity, kind), "{kind:?} of {entity}");
+        }
+        let [frozen, copied] = [snapshot.get::<Kit>(entity), world.get::<Kit>(entity)].map(|kit| {
+            let (halves, loose, owned) = kit.map_err(|error| error.to_string())?.2;
+            Ok::<_, String>((halves.map(|c| c.value()), loose.map(|c| c.0), owned.map(|c| c.0)))
+        });
+        assert_eq!(frozen, copied);
+        let [frozen, copied] = [snapshot.get::<Hulk>(entity), world.get::<Hulk>(entity)]
+            .map(|hulk| hulk.map(|hulk| hulk.plain.0).map_err(|error| error.to_string()));
+        assert_eq!(frozen, copied);
     }
 }

@@ -1,0 +1,56 @@
+//! Writing the world as a scene, and spawning that beside the original.
+
+use std::collections::HashMap;
+
+use proptest::prelude::*;
+use sheaf_ecs::prelude::*;
+
+use super::graph::Tie;
+use super::parts::{Kind, Parts};
+use super::{CROWD, Operation, Trial};
+
+#[derive(Clone, Debug)]
+pub struct WriteAndSpawn;
+
+pub fn strategy() -> impl Strategy<Value = WriteAndSpawn> {
+    Just(WriteAndSpawn)
+}
+
+impl Operation for WriteAndSpawn {
+    fn apply(&self, trial: &mut Trial) {
+        let mut oracle = trial.oracle.without_transient();
+        if 2 * oracle.entities.len() > CROWD {
+            return;
+        }
+        // Updating an empty instance tells which name each entity was given.
+        let mut original = trial.world.spawn_scene(&"".parse().unwrap()).unwrap();
+        let written = trial.world.scene_writer().everything().update(&mut original).unwrap();
+        let is_free =
+            |prefix: &String| oracle.graph.keys.keys().all(|key| !key.starts_with(prefix));
+        let prefix = (0..).map(|n| format!("{n}/")).find(is_free).unwrap();
+        let scene = written.text().parse::<Scene>().unwrap().with_key_prefix(&prefix);
+        let copy = trial.world.spawn_scene(&scene).unwrap();
+
+        let pairs: Vec<_> =
+            copy.entities().map(|(name, new)| (original.get(name).unwrap(), new)).collect();
+        assert_eq!(pairs.len(), oracle.entities.len());
+        for (old, new) in &pairs {
+            let mut row = oracle.entities[old].clone();
+            // The file leaves out what a requirement gives, and that decides whose requirements win.
+            if row.contains_key(&Kind::Needy) {
+                row.remove(&Kind::Flag);
+            }
+            let values = row.iter().map(|(kind, stored)| (*kind, stored.value));
+            trial.issue(*new);
+            trial.oracle.spawn(*new, &Parts(values.collect()));
+        }
+        // A file has no membership, and lists links under their sources.
+        let graph = &mut oracle.graph;
+        graph.members.clear();
+        let place = |entity| pairs.iter().position(|(old, _)| *old == entity);
+        graph.links.sort_by_key(|link| place(link.source).filter(|_| link.tie != Tie::Child));
+        graph.keys =
+            graph.keys.iter().map(|(key, holder)| (prefix.clone() + key, *holder)).collect();
+        trial.oracle.graph.absorb(oracle.graph, &HashMap::from_iter(pairs));
+    }
+}
