@@ -49,6 +49,12 @@ pub enum Error {
     #[error("{bits:#x} is not an entity\nhelp: pass a number that came from `Entity::to_bits`")]
     InvalidBits { bits: u64 },
 
+    /// The text is not how an entity is written.
+    #[error(
+        "{text:?} is not an entity\nhelp: write an index, `v` and a generation above 0, as in `12v3`"
+    )]
+    InvalidEntityText { text: Box<str> },
+
     /// `spawn_at` was given an index that a live or staged entity holds.
     #[error("cannot spawn {entity}: its index is in use\nhelp: despawn the holder first")]
     IdInUse { entity: Entity },

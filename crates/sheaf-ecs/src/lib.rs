@@ -19,9 +19,13 @@
 //!
 //! Start with [`World`], [`Component`](macro@Component), [`Bundle`](macro@Bundle) and [`Query`].
 
+#![warn(missing_debug_implementations)]
+
 // Lets the derives' paths resolve inside this crate too.
 extern crate self as sheaf_ecs;
 
+#[macro_use]
+mod debug;
 #[macro_use]
 mod tuples;
 

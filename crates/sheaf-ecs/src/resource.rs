@@ -26,7 +26,7 @@ use crate::schema::erased::DataFns;
 )]
 pub trait Resource: Send + Sync + Sized + 'static {
     #[doc(hidden)]
-    const ABILITIES: Abilities<Self> = Abilities::NONE;
+    const ABILITIES: Abilities<Self>;
 }
 
 pub(crate) const fn resource_name<R: Resource>() -> TypeName {

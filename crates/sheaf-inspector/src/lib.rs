@@ -15,6 +15,8 @@
 //! The server has a thread of its own and never touches the world: the page's requests wait in a
 //! queue until [`Inspector::poll`] answers them.
 
+#![warn(missing_debug_implementations)]
+
 mod builder;
 mod change;
 mod details;

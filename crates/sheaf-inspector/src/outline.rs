@@ -10,7 +10,7 @@ use serde::Serialize;
 use sheaf_ecs::{ComponentId, Entity};
 
 use crate::names::{NamedWorld, short_name};
-use crate::protocol::{Id, Result, Window, parse_entity};
+use crate::protocol::{Id, Result, Window};
 
 const MAX_ROWS: usize = 1000;
 /// How many entities are tested between two looks at the clock.
@@ -153,7 +153,7 @@ impl Outline {
                 let all = world.component_types();
                 let named = all.filter(|info| short_name(info.name()).to_lowercase() == *text);
                 let components = named.map(|info| info.id()).collect();
-                let id = parse_entity(text).map(Entity::index).or(text.parse().ok());
+                let id = text.parse::<Entity>().ok().map(Entity::index).or(text.parse().ok());
                 Test::Mentions { text: text.clone(), id, components }
             }
         };

@@ -32,12 +32,6 @@ pub(crate) fn answer(data: impl Serialize + Send + 'static) -> Answer {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Id(pub(crate) Entity);
 
-pub(crate) fn parse_entity(text: &str) -> Option<Entity> {
-    let (index, generation) = text.split_once('v')?;
-    let (index, generation) = (index.parse::<u32>().ok()?, generation.parse::<u32>().ok()?);
-    Entity::from_bits(u64::from(generation) << 32 | u64::from(index)).ok()
-}
-
 impl Serialize for Id {
     fn serialize<S: Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
         out.collect_str(&self.0)
@@ -46,7 +40,7 @@ impl Serialize for Id {
 
 impl<'de> Deserialize<'de> for Id {
     fn deserialize<D: Deserializer<'de>>(input: D) -> std::result::Result<Self, D::Error> {
-        let entity = parse_entity(&String::deserialize(input)?);
+        let entity = String::deserialize(input)?.parse().ok();
         entity.map(Self).ok_or_else(|| serde::de::Error::custom("an entity looks like `12v3`"))
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sheaf_ecs::schema::{Scalar, Shape};
 use sheaf_ecs::{Entity, Schema, Value, World};
 
-use crate::protocol::{Action, Refusal, Result, Step, parse_entity, refuse};
+use crate::protocol::{Action, Refusal, Result, Step, refuse};
 
 /// What the schema says of one place. Inside a `Value` field it says nothing.
 #[derive(Default)]
@@ -236,6 +236,7 @@ fn seconds(text: &str) -> Option<Duration> {
 
 /// The live entity with this id, or else with this key.
 pub(crate) fn find_entity(world: &World, text: &str) -> Result<Entity> {
-    let found = parse_entity(text).filter(|e| world.contains(*e)).or_else(|| world.find(text));
+    let found =
+        text.parse::<Entity>().ok().filter(|e| world.contains(*e)).or_else(|| world.find(text));
     found.ok_or_else(|| Refusal(format!("no live entity has the id or key `{text}`")))
 }

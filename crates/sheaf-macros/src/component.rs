@@ -70,7 +70,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (options, private, this) = (Options::of(input)?, private(), self_type(input));
     let mut generics = storable_generics(input)?;
     options.common.bound(input, &mut generics);
-    let split = options.soa.map(|_| split::expand(input)).transpose()?;
+    let split = options.soa.map(|_| split::expand(input, "component")).transpose()?;
     if split.is_some() && !generics.params.is_empty() {
         generics.make_where_clause().predicates.push(parse_quote!(#this: ::core::marker::Copy));
     }

@@ -28,6 +28,9 @@ use syn::DeriveInput;
 /// | `single_version` | Transactions write it in place, with no copy, so they cannot undo a write. |
 /// | `name = ".."` | Sets the stable name, which is otherwise the identifier. |
 /// | `clone`, `default`, `data` | Says that a generic type has the trait. Other types need not say so. |
+///
+/// `#[component(whole)]` on a field of an `soa` component keeps it in one column, even if its type
+/// could split further.
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     derive(input, component::expand)
@@ -86,9 +89,11 @@ pub fn derive_data(input: TokenStream) -> TokenStream {
 }
 
 /// Makes a `Copy` struct split into a column per field when it is a field of an `soa` component.
-#[proc_macro_derive(Split)]
+///
+/// `#[split(whole)]` on a field keeps it in one column, even if its type could split further.
+#[proc_macro_derive(Split, attributes(split))]
 pub fn derive_split(input: TokenStream) -> TokenStream {
-    derive(input, split::expand)
+    derive(input, |input| split::expand(input, "split"))
 }
 
 /// Makes a struct of system parameters one. It has at most one lifetime, which its fields share.

@@ -30,7 +30,9 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         quote! {
             #[automatically_derived]
             #[diagnostic::do_not_recommend]
-            impl #parameters ::sheaf_ecs::TreeRelation for #this #bounds {}
+            impl #parameters ::sheaf_ecs::TreeRelation for #this #bounds {
+                const FROM_MACRO: () = ();
+            }
         }
     });
     let registration = input.generics.params.is_empty().then(|| {

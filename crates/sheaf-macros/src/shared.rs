@@ -83,11 +83,11 @@ pub fn is_packed(input: &DeriveInput) -> bool {
 pub fn mirror(
     fields: &Fields,
     generics: &Generics,
-    ty: impl Fn(&Type) -> TokenStream,
+    types: impl Iterator<Item = TokenStream>,
 ) -> TokenStream {
     let bounds = &generics.where_clause;
-    let mirrored = fields.iter().map(|field| {
-        let (visibility, name, ty) = (&field.vis, field.ident.iter(), ty(&field.ty));
+    let mirrored = fields.iter().zip(types).map(|(field, ty)| {
+        let (visibility, name) = (&field.vis, field.ident.iter());
         quote!(#visibility #(#name:)* #ty)
     });
     match fields {

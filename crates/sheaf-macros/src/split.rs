@@ -2,13 +2,15 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Data, DeriveInput, Fields, Type, parse_quote};
+use syn::{Data, DeriveInput, Field, Fields, parse_quote};
 
+use crate::options::{parse_flag, parse_options};
 use crate::shared::{
     arguments, is_generic, mirror, prefixed, private, self_type, storable_generics, unchanged,
 };
 
-pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
+/// `attribute` is the one that holds the options of fields.
+pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> {
     let (fields, private, this) = (fields_of(input)?, private(), self_type(input));
     let mut generics = storable_generics(input)?;
     let copy_check = if generics.params.is_empty() {
@@ -24,23 +26,19 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     };
 
     // A field whose type depends on a parameter cannot be asked whether it splits.
-    let is_generic = |ty: &Type| is_generic(input, ty);
-    let stored = |ty: &Type| match is_generic(ty) {
-        true => quote!(<#private::Pick<false> as #private::Field<#ty>>),
-        false => {
-            quote!(<#private::Pick<{ #private::Probe::<#ty>::SPLITS }> as #private::Field<#ty>>)
+    let (mut storage, mut counts) = (Vec::new(), Vec::new());
+    for field in fields {
+        let ty = &field.ty;
+        if is_whole(field, attribute)? || is_generic(input, ty) {
+            storage.push(quote!(<#private::Pick<false> as #private::Field<#ty>>));
+            counts.push(quote!(1));
+        } else {
+            let splits = quote!(#private::Probe::<#ty>::SPLITS);
+            let stored = quote!(<#private::Pick<{ #splits }> as #private::Field<#ty>>);
+            counts.push(quote!(#stored::LANES));
+            storage.push(stored);
         }
-    };
-    let counts: Vec<_> = fields
-        .iter()
-        .map(|field| match is_generic(&field.ty) {
-            true => quote!(1),
-            false => {
-                let stored = stored(&field.ty);
-                quote!(#stored::LANES)
-            }
-        })
-        .collect();
+    }
     let firsts: Vec<_> = (0..counts.len())
         .map(|n| {
             let before = &counts[..n];
@@ -49,15 +47,12 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         .collect();
     let lanes = quote!(0 #(+ #counts)*);
     let members: Vec<_> = fields.members().collect();
-    let storage: Vec<_> = fields.iter().map(|field| stored(&field.ty)).collect();
 
     let (visibility, slices) = (&input.vis, format_ident!("__{}Slices", input.ident));
     let slice_generics =
         prefixed(&generics, parse_quote!('__a), parse_quote!(__B: #private::Borrow));
-    let body = mirror(fields, &slice_generics, |ty| {
-        let stored = stored(ty);
-        quote!(#stored::Slices<'__a, __B>)
-    });
+    let types = storage.iter().map(|stored| quote!(#stored::Slices<'__a, __B>));
+    let body = mirror(fields, &slice_generics, types);
     let (arguments, (parameters, _, bounds)) = (arguments(&generics), generics.split_for_impl());
     let unchanged = unchanged(input, fields);
     Ok(quote! {
@@ -104,6 +99,14 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             }
         };
     })
+}
+
+fn is_whole(field: &Field, attribute: &str) -> syn::Result<bool> {
+    let mut whole = None;
+    parse_options(&field.attrs, attribute, "`whole`", |option| {
+        parse_flag(option, [("whole", &mut whole)])
+    })?;
+    Ok(whole.is_some())
 }
 
 fn fields_of(input: &DeriveInput) -> syn::Result<&Fields> {

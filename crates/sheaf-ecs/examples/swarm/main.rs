@@ -80,7 +80,7 @@ fn the_state_is_the_same_at_any_thread_count() {
         (0..10).try_for_each(|_| schedule.step(&mut world)).unwrap();
         assert_eq!(schedule.last_frame().used_threads(), schedule.threads() > 1);
         assert_eq!(world.len(), 10_000);
-        assert!(world.query::<Entity>().iter().any(|star| star.generation() > 1));
+        assert!(world.query::<sheaf_ecs::Entity>().iter().any(|star| star.generation() > 1));
         assert_ne!(simulation::state_hash(&world), start);
         simulation::state_hash(&world)
     });

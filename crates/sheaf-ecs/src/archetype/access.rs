@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::world::World;
 
 /// Other crates cannot name this, so they can neither implement nor call the methods that take it.
+#[derive(Debug)]
 pub struct Key;
 
 /// A [`World`], or anything that dereferences to one. The trait is sealed.

@@ -14,6 +14,7 @@ use crate::sort::ColdSort;
 use crate::world::World;
 
 /// A hidden tag of the archetype `A`.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct ArchetypeTag<A, const EXACT: bool>(PhantomData<fn() -> A>);
 
 /// On every entity that was spawned as `A` or as a descendant. Its name is `sheaf::Is<A>`.

@@ -76,4 +76,7 @@ pub trait Archetype: Bundle {
     label = "needs `{Ancestor}` or an archetype that extends it",
     note = "to go from an ancestor's id to a descendant's, use `downcast`, which checks the entity"
 )]
-pub trait Extends<Ancestor>: Archetype {}
+pub trait Extends<Ancestor>: Archetype {
+    #[doc(hidden)]
+    const FROM_MACRO: ();
+}

@@ -54,6 +54,7 @@ impl<T: Offers> Extendable for T {}
 pub const fn assert_extendable<T: Extendable>() {}
 
 /// Compares two concrete types: an inherent constant hides that of [`Differ`].
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Pair<A, B>(PhantomData<(A, B)>);
 
 impl<A> Pair<A, A> {

@@ -52,3 +52,7 @@ unsafe impl<A: Archetype> Term for Id<A> {
 
 // SAFETY: see above.
 unsafe impl<A: Archetype> ReadOnly for Id<A> {}
+
+debug_by_name! {
+    [A] Exactly<A>;
+}

@@ -14,6 +14,7 @@ use crate::storage::{FrozenRow, Lane, SparseSet, Storage, Table, Ticks};
 /// Points to the column of `C` in a table, or to its sparse set.
 ///
 /// Its unsafe methods need what those of [`Cursor`] do, and a row that matches.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Column<C: Component> {
     pub(crate) index: ComponentIndex,
     /// Null unless `C` is sparse and has a set.

@@ -8,6 +8,7 @@ use crate::storage::{FrozenRow, Storage, Table};
 
 /// The rows to fetch from a bound cursor.
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct At {
     /// The entity in `row`.
     pub(crate) entity: Entity,
@@ -26,6 +27,7 @@ impl At {
 
 /// Up to 64 consecutive rows of a table. Bit `n` of a mask stands for row `first + n`.
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Window {
     pub(crate) first: usize,
     /// Points to the entity in row `first`, and those after it.
@@ -59,6 +61,7 @@ impl Window {
 
 /// A table and its id.
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Listed<'a> {
     pub(crate) id: TableId,
     pub(crate) table: &'a Table,
@@ -159,6 +162,7 @@ pub unsafe trait Cursor: Copy + 'static {
 
 /// Matches every row, and knows where `K` does.
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Maybe<K> {
     pub(crate) inner: K,
     pub(crate) bound: bool,

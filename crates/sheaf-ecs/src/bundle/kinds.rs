@@ -58,6 +58,7 @@ pub trait Sink {
 
 /// The components that a `take` moved out and that must not be dropped in place.
 #[derive(Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Taken(pub(crate) SmallVec<[ComponentIndex; 4]>);
 
 #[diagnostic::do_not_recommend]

@@ -29,6 +29,7 @@ pub trait Lend: Mode {
 macro_rules! modes {
     ($($(#[$doc:meta])* $mode:ident<$w:lifetime, $C:ident> = $of:ty;)*) => {$(
         $(#[$doc])*
+        #[allow(missing_debug_implementations, reason = "no part of the API")]
         pub enum $mode {}
         impl Sealed for $mode {}
         impl Mode for $mode {

@@ -4,6 +4,7 @@ use crate::component::{Component, Descriptor, Disabled, Tag};
 use crate::error::{Error, Result};
 
 /// A bundle, a query term or a filter, with the types erased.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Shape {
     node: Node,
     pub(crate) facts: Facts,

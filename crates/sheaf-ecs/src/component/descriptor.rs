@@ -13,6 +13,7 @@ use crate::schema::Data;
 use crate::schema::erased::TypedFns;
 
 /// The options and optional traits of `T`, as its derive found them.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Abilities<T> {
     /// The `name` option.
     pub name: Option<&'static str>,
@@ -47,6 +48,7 @@ impl<T> Abilities<T> {
 }
 
 /// In a constant, it proves that a value of `T` can be had any number of times, for nothing.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Constant<T>(PhantomData<fn(T) -> T>);
 
 impl<T> Constant<T> {
@@ -58,6 +60,7 @@ impl<T> Constant<T> {
 }
 
 /// What a hidden tag of an archetype stands for.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Membership {
     pub(crate) archetype: Naming,
     /// Whether the members of descendants lack the tag.
@@ -76,6 +79,7 @@ impl Membership {
 }
 
 /// Finds out which traits a concrete `T` has: an inherent constant hides that of [`Lacks`].
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Probe<T>(PhantomData<T>);
 
 /// The answers of a [`Probe`] for the traits that its type lacks.

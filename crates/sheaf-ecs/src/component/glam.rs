@@ -5,12 +5,14 @@
 use super::{Borrow, Field, LaneLayout, Pick, Split};
 
 /// The columns of a two-coordinate type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Xy<S> {
     pub x: S,
     pub y: S,
 }
 
 /// The columns of a three-coordinate type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Xyz<S> {
     pub x: S,
     pub y: S,
@@ -18,6 +20,7 @@ pub struct Xyz<S> {
 }
 
 /// The columns of a four-coordinate type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Xyzw<S> {
     pub x: S,
     pub y: S,

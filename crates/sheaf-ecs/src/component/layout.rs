@@ -35,13 +35,17 @@ pub unsafe trait Layout<C: 'static>: 'static {
 }
 
 /// The default storage kind.
+#[derive(Debug)]
 pub struct Dense;
 /// The `soa` storage kind.
+#[derive(Debug)]
 pub struct Soa;
 /// The `sparse` storage kind.
+#[derive(Debug)]
 pub struct Sparse;
 
 /// What `for_each_chunk` would yield for a `sparse` component. Use `for_each` instead.
+#[derive(Debug)]
 pub enum SparseComponentsHaveNoSlices {}
 
 /// The items of a layout that keeps whole values in one lane.

@@ -103,8 +103,10 @@ pub trait Tracking: 'static {
 }
 
 /// The `Tracking` of a `tracked` component.
+#[derive(Debug)]
 pub struct WithTicks;
 /// The `Tracking` of any other.
+#[derive(Debug)]
 pub struct WithoutTicks;
 
 impl Tracking for WithTicks {

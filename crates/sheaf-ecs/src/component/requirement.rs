@@ -109,6 +109,7 @@ impl Hash for Factory {
 
 /// A component's `requires` option, in the order written.
 #[derive(Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Requirements(pub(crate) Vec<Factory>);
 
 impl Requirements {

@@ -73,8 +73,10 @@ pub trait Borrow: Sealed + 'static {
 }
 
 /// Borrows as `&[T]`.
+#[derive(Debug)]
 pub struct Shared;
 /// Borrows as `&mut [T]`.
+#[derive(Debug)]
 pub struct Exclusive;
 
 impl Sealed for Shared {}
@@ -103,6 +105,7 @@ impl Borrow for Exclusive {
 }
 
 /// Stores a field split further (`true`) or whole (`false`).
+#[derive(Debug)]
 pub struct Pick<const SPLITS: bool>;
 
 /// How one field of type `T` is stored. The items mean what those of [`Split`] do.

@@ -69,6 +69,19 @@ impl fmt::Display for Entity {
     }
 }
 
+/// Reads what `Display` writes, such as `12v3`.
+impl std::str::FromStr for Entity {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let number = |digits: &str| digits.parse().ok().filter(|_| !digits.starts_with('+'));
+        match text.split_once('v').map(|(index, generation)| (number(index), number(generation))) {
+            Some((Some(index), Some(generation @ 1..))) => Ok(Self::new(index, generation)),
+            _ => Err(Error::InvalidEntityText { text: text.into() }),
+        }
+    }
+}
+
 impl fmt::Debug for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

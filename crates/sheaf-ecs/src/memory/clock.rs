@@ -19,6 +19,7 @@ impl Tick {
 
 /// What a write records: a reading of both clocks.
 #[derive(Clone, Copy, Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Now {
     pub(crate) stamp: Stamp,
     pub(crate) tick: Tick,

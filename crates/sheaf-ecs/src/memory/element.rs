@@ -8,6 +8,7 @@ use std::{mem, ptr};
 use super::{DropFn, drop_fn};
 
 /// Proves that `T` is `Copy`.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct IsCopy<T>(PhantomData<fn(T) -> T>);
 
 impl<T: Copy> IsCopy<T> {
@@ -23,6 +24,7 @@ type MoveToBox = unsafe fn(*const u8) -> Box<dyn Any + Send + Sync>;
 
 /// A `Send + Sync` type that can be copied. Only its constructors make one, so it is truthful.
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Element {
     pub(super) layout: Layout,
     pub(super) type_id: TypeId,

@@ -11,6 +11,7 @@ use crate::world::World;
 
 /// One bundle's `prefab` option.
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct BundlePrefab {
     name: &'static str,
     bundle: TypeId,

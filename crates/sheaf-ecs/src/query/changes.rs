@@ -14,6 +14,8 @@ use crate::storage::{GROUP, Revised, Storage, Table};
 
 /// Passes entities that gained the `tracked` component `T`: in a system, since it last ran;
 /// elsewhere, after [`Query::since`](super::Query::since).
+///
+/// Code that is generic over `T` states `where Added<T>: Filter`.
 pub struct Added<T>(PhantomData<T>);
 
 /// As [`Added`], and also passes entities whose `T` was overwritten or borrowed mutably.
@@ -33,6 +35,7 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>> Filter for Changed<T> {
 
 /// The cursor of [`Added`] or [`Changed`]. The pointer is null unless a presentation schedule has
 /// yet to see what a restore changed.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Ticked<T: Component, const ADDED: bool>(Column<T>, *const Revised);
 
 impl<T: Component, const ADDED: bool> Clone for Ticked<T, ADDED> {
@@ -179,6 +182,7 @@ impl<T: Component + fmt::Debug, V: DerefMut<Target = T>> fmt::Debug for Mut<'_, 
 }
 
 /// What `for_each_chunk` would yield for a [`Mut`]. Use `&mut T` or `for_each` instead.
+#[derive(Debug)]
 pub enum MutHasNoSlices {}
 
 // SAFETY: the shape says that the column is written.
@@ -230,4 +234,9 @@ unsafe impl<T: Component> Term for Mut<'_, T> {
     fn each_written_lane(column: &mut Column<T>, bound: bool, visit: &mut impl LaneVisitor) {
         column.each_lane(bound, visit);
     }
+}
+
+debug_by_name! {
+    [T] Added<T>;
+    [T] Changed<T>;
 }

@@ -47,6 +47,7 @@ unsafe impl<B: Bundle> Filter for Without<B> {
 
 /// The cursor of [`Without`].
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Not<K>(Maybe<K>);
 
 // SAFETY: nothing is fetched through it.
@@ -76,6 +77,7 @@ unsafe impl<K: Cursor> Cursor for Not<K> {
 
 /// The cursor of [`Or`].
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct AnyOf<K>(K);
 
 macro_rules! tuple_filter {
@@ -135,3 +137,9 @@ macro_rules! tuple_filter {
 }
 
 for_tuples!(tuple_filter);
+
+debug_by_name! {
+    [B] With<B>;
+    [B] Without<B>;
+    [Filters] Or<Filters>;
+}

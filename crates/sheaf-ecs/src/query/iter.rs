@@ -224,6 +224,8 @@ impl<'w, 's, Q: Term, F: Filter> Iterator for Pairs<'w, 's, Q, F> {
     }
 }
 
+impl<Q: Term, F: Filter> FusedIterator for Pairs<'_, '_, Q, F> {}
+
 impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// Reads each entity's terms.
     ///
@@ -274,4 +276,10 @@ impl<'s, Q: Term, F: Filter> IntoIterator for &'s mut Query<'_, Q, F> {
     fn into_iter(self) -> Self::IntoIter {
         self.iter_mut()
     }
+}
+
+debug_by_name! {
+    [Q: Term, F: Filter] Iter<'_, '_, Q, F>;
+    [Q: Term, F: Filter] IterMut<'_, Q, F>;
+    [Q: Term, F: Filter] Pairs<'_, '_, Q, F>;
 }

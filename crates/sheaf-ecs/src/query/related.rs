@@ -29,6 +29,7 @@ unsafe impl<R: Relation> Filter for Unrelated<R> {
 }
 
 /// The cursor of [`Related`] if `WANTED`, and of [`Unrelated`] otherwise.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Linked<R, const WANTED: bool> {
     /// `None` if the world does not know `R`.
     links: Option<NonNull<Links>>,
@@ -98,4 +99,9 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         related.target = Some(target.into());
         query
     }
+}
+
+debug_by_name! {
+    [R] Related<R>;
+    [R] Unrelated<R>;
 }

@@ -150,6 +150,7 @@ unsafe impl<B: Bundle> Term for &mut B {
 
 /// The cursor of the term [`Entity`].
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Entities(*const Entity);
 
 // SAFETY: every row has an entity.
@@ -332,3 +333,7 @@ macro_rules! tuple_term {
 }
 
 for_tuples!(tuple_term);
+
+debug_by_name! {
+    [B] Has<B>;
+}

@@ -4,7 +4,8 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{BundleInfo, NamedBundle, Recipe, leaves};
+use super::named::leaves;
+use super::{BundleInfo, NamedBundle, Recipe};
 use crate::bundle::Bundle;
 use crate::component::{Component, ComponentId, ComponentType, Descriptor, Factory};
 use crate::error::{Error, Result};
@@ -102,4 +103,8 @@ impl<B: Bundle> BundleBuilder<'_, B> {
         world.recipes.named.insert(info.name.clone(), info.clone());
         Ok(NamedBundle { info, arguments })
     }
+}
+
+debug_by_name! {
+    [B] BundleBuilder<'_, B>;
 }

@@ -182,3 +182,7 @@ impl<S: Spawner> ChildSpawner<'_, S> {
         ChildSpawner::lend(self.spawner, parent, children)
     }
 }
+
+debug_by_name! {
+    [S] ChildSpawner<'_, S>;
+}

@@ -45,7 +45,10 @@ pub trait Relation: Send + Sync + Sized + 'static {
     message = "the links of `{Self}` do not form trees",
     note = "add `#[relation(exclusive, acyclic)]` to `{Self}`"
 )]
-pub trait TreeRelation: Relation {}
+pub trait TreeRelation: Relation {
+    #[doc(hidden)]
+    const FROM_MACRO: ();
+}
 
 impl Rules {
     /// Stops a hand-written [`TreeRelation`] that is not one from compiling.
@@ -62,6 +65,7 @@ pub(crate) const fn relation_name<R: Relation>() -> TypeName {
 pub(crate) mod plumbing {
     /// The options of a relation, as its derive found them.
     #[derive(Clone, Copy)]
+    #[allow(missing_debug_implementations, reason = "no part of the API")]
     pub struct Rules {
         /// A source has at most one target.
         pub exclusive: bool,

@@ -225,3 +225,8 @@ impl Iterator for Descendants<'_> {
 }
 
 impl FusedIterator for Descendants<'_> {}
+
+debug_by_name! {
+    [] Ancestors<'_>;
+    [] Descendants<'_>;
+}

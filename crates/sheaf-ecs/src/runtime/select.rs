@@ -43,6 +43,7 @@ pub trait Sealed {}
 
 /// Some lanes of one component, to be borrowed.
 #[derive(Clone)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Claim {
     pub(super) component: ComponentId,
     pub(super) lanes: Range<usize>,
@@ -64,6 +65,7 @@ impl Claim {
 
 /// A run, with the storage that it is in.
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Site<'r, 'w> {
     pub(super) storage: &'w Storage,
     pub(super) run: &'r Run<'w>,

@@ -30,8 +30,8 @@ impl EntityMap {
     }
 
     /// Each saved id with its new one, by the saved id's index.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, Entity)> + Clone {
-        self.pairs.iter().copied()
+    pub fn iter(&self) -> EntityMapIter<'_> {
+        EntityMapIter(self.pairs.iter())
     }
 
     /// How many entities were added.
@@ -47,6 +47,34 @@ impl EntityMap {
     /// What was dropped or kept on the way.
     pub fn report(&self) -> &LoadReport {
         &self.report
+    }
+}
+
+/// The saved id and the new one of each entity in an [`EntityMap`].
+#[derive(Clone, Debug)]
+pub struct EntityMapIter<'a>(std::slice::Iter<'a, (Entity, Entity)>);
+
+impl Iterator for EntityMapIter<'_> {
+    type Item = (Entity, Entity);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next().copied()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl ExactSizeIterator for EntityMapIter<'_> {}
+impl std::iter::FusedIterator for EntityMapIter<'_> {}
+
+impl<'a> IntoIterator for &'a EntityMap {
+    type Item = (Entity, Entity);
+    type IntoIter = EntityMapIter<'a>;
+
+    fn into_iter(self) -> EntityMapIter<'a> {
+        self.iter()
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) use draft::unbox_value;
 #[cfg(feature = "store")]
 pub(crate) use frames::FrameWriter;
 pub use loader::{LoadReport, Loader};
-pub use merge::EntityMap;
+pub use merge::{EntityMap, EntityMapIter};
 pub use saver::Saver;
 pub(crate) use types::{Found, Policy, Types};
 

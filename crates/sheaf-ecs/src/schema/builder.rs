@@ -1,5 +1,6 @@
 //! Describes a record at run time, for scripts, mods and tools.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -137,6 +138,14 @@ impl RecordBuilder {
             self.error = Some(error.with_help("call it after the `field` that it is for"));
         }
         self
+    }
+}
+
+impl fmt::Debug for RecordBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fields: Vec<_> = self.fields.iter().map(|field| &field.label.name).collect();
+        let mut builder = f.debug_struct("RecordBuilder");
+        builder.field("name", &self.record.name).field("fields", &fields).finish_non_exhaustive()
     }
 }
 

@@ -11,6 +11,7 @@ use crate::name::Short;
 
 /// Collects a type and the types inside it.
 #[derive(Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Describer {
     nodes: Vec<Node>,
     known: HashMap<TypeId, NodeId>,
@@ -19,6 +20,7 @@ pub struct Describer {
 /// The options of a derived type.
 #[allow(missing_docs)]
 #[derive(Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct About {
     pub name: Option<&'static str>,
     pub doc: &'static str,

@@ -11,6 +11,7 @@ use crate::error::Result;
 /// # Panics
 ///
 /// Every method that takes a `dyn Any` panics if it is not of the type that the table was made for.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct DataFns {
     schema: fn() -> &'static Schema,
     view: fn(&dyn Any) -> Option<&dyn Part>,
@@ -19,6 +20,7 @@ pub struct DataFns {
 }
 
 /// [`DataFns`] for code that knows `T`, but not that it is `Data`. Columns go through these.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct TypedFns<T> {
     /// The functions that do not mention `T`.
     pub erased: &'static DataFns,

@@ -26,6 +26,7 @@ pub(super) struct Graph {
 
 /// The position of a type in its schema.
 #[derive(Data, Clone, Copy, PartialEq, Eq, Hash)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct NodeId(pub(super) u32);
 
 /// Upgrades a value from the version that it is given to the next.
@@ -48,6 +49,7 @@ pub(super) struct Node {
 /// What a type is made of; see [`Shape`](super::Shape).
 #[derive(Data, Clone)]
 #[allow(missing_docs)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub enum Kind {
     Scalar(Scalar),
     Option(NodeId),
@@ -62,6 +64,7 @@ pub enum Kind {
 
 /// The fields of a record or a variant.
 #[derive(Data, Clone, Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Fields {
     pub(super) list: Vec<FieldNode>,
     pub(super) skipped: Vec<String>,
@@ -69,6 +72,7 @@ pub struct Fields {
 
 /// One field of a record or a variant.
 #[derive(Data, Clone)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct FieldNode {
     pub(super) label: Label,
     pub(super) node: NodeId,
@@ -80,6 +84,7 @@ pub struct FieldNode {
 
 /// One variant of an enum.
 #[derive(Data, Clone)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct VariantNode {
     pub(super) label: Label,
     pub(super) fields: Fields,

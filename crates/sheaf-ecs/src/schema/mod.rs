@@ -24,7 +24,7 @@ pub(crate) use error::closest;
 pub use error::{DataError, DataErrorKind};
 pub use scalar::Scalar;
 pub use shape::{Field, Schema, Shape, Variant};
-pub use value::{Difference, Record, Value};
+pub use value::{Difference, Record, RecordIter, Value};
 
 /// What `#[derive(Data)]` expands to, and the codec. It is reached as `__private::data`.
 #[doc(hidden)]

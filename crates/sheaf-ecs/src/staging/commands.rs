@@ -60,6 +60,9 @@ impl World {
 impl<'w> Commands<'w> {
     /// Stages [`World::spawn`]. The id can be used in later commands at once, but the entity is
     /// not alive until the barrier. It belongs to the state that is on top now.
+    ///
+    /// # Panics
+    /// If the world has run out of ids.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         self.stage_spawn(Typed(bundle), None)
@@ -103,7 +106,8 @@ impl<'w> Commands<'w> {
 
     /// Stages [`World::spawn_at`]. The id is claimed at the barrier, whose report lists a failure,
     /// and the entity belongs to the state that is on top then.
-    pub fn spawn_at<B: Bundle>(&mut self, entity: Entity, bundle: B) {
+    pub fn spawn_at<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) {
+        let entity = entity.into();
         self.queue_undoable(move |world| world.spawn_at(entity, bundle));
     }
 

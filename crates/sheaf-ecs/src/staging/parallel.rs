@@ -102,7 +102,7 @@ impl ParCommands<'_> {
     }
 
     forward! {
-        spawn_at[B: Bundle](entity: Entity, bundle: B);
+        spawn_at[B: Bundle](entity: impl Into<Entity>, bundle: B);
         despawn(entity: impl Into<Entity>);
         clear();
         insert[B: Bundle](entity: impl Into<Entity>, bundle: B);

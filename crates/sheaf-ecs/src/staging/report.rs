@@ -47,6 +47,21 @@ impl Report {
     }
 }
 
+/// A line for each skipped command.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((first, rest)) = self.skipped.split_first() else {
+            return f.write_str("no command was skipped");
+        };
+        write!(f, "{first}")?;
+        rest.iter().try_for_each(|skipped| write!(f, "\n{skipped}"))?;
+        match self.unlisted {
+            0 => Ok(()),
+            more => write!(f, "\nskipped {more} more"),
+        }
+    }
+}
+
 /// A command that had no effect, usually because its entity was dead.
 #[derive(Debug)]
 pub struct Skipped {

@@ -144,3 +144,7 @@ impl StateBuilder<'_> {
         Ok(())
     }
 }
+
+debug_by_name! {
+    [] StateBuilder<'_>;
+}

@@ -15,6 +15,7 @@ pub(super) struct MatchCache(RwLock<TypeMap<Matches>>);
 
 /// The tables that pass a test, in the order that queries visit them.
 #[derive(Clone, Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Matches {
     /// How many of the storage's tables were tested.
     tested: usize,

@@ -51,6 +51,7 @@ use crate::sort::ColdSort;
 ///
 /// Between calls, every live entity's location names the row that holds its id, every value in a
 /// row is initialised, and sparse sets hold only live entities.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Storage {
     pub(crate) entities: Directory,
     pub(crate) components: Registry,

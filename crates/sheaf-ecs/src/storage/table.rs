@@ -27,6 +27,7 @@ pub(crate) const NO_LANE: u16 = u16::MAX - 1;
 ///
 /// Lane 0 holds the entities. Its stamp covers every column of its chunk, so adding, moving or
 /// removing a row sets that one alone. The owner drops the values, with `forget_rows` and `drop_rows`.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Table {
     /// By component index: its column's first lane, `NO_LANE` or `ABSENT`.
     lane_of: Box<[u16]>,

@@ -6,14 +6,13 @@
 use std::any::{Any, TypeId, type_name};
 use std::time::Duration;
 
+use super::SystemDataInfo;
 use super::saved::{Contents, Origin};
 use crate::component::Abilities;
 use crate::entity::Entity;
 use crate::memory::{Element, Tick};
-use crate::name::Short;
 use crate::schema::Data;
 use crate::schema::erased::{DataFns, TypedFns};
-use crate::sort::ColdSort;
 use crate::world::World;
 
 /// The [`Abilities`] of some type.
@@ -70,19 +69,8 @@ impl<T: Send + Sync + 'static> Kind for Abilities<T> {
     }
 }
 
-impl dyn Kind {
-    pub(crate) fn describe(&self) -> SystemDataInfo {
-        SystemDataInfo {
-            name: self.given_name().map_or_else(|| Short(self.path()).to_string(), Into::into),
-            system: None,
-            is_clone: self.is_clone(),
-            is_data: self.data().is_some(),
-            is_transient: self.is_transient(),
-        }
-    }
-}
-
 /// What `#[derive(Event)]` or `#[derive(Local)]` found out about a type.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Derived(pub Erased);
 
 inventory::collect!(Derived);
@@ -166,53 +154,6 @@ pub(crate) trait Describe: Any + Send + Sync {
     }
 }
 
-/// A [`Local`](struct@crate::Local) or a queue of events that a world keeps for its systems.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SystemDataInfo {
-    name: String,
-    system: Option<String>,
-    is_clone: bool,
-    is_data: bool,
-    is_transient: bool,
-}
-
-impl SystemDataInfo {
-    pub(super) fn of_kept(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            system: None,
-            is_clone: true,
-            is_data: true,
-            is_transient: false,
-        }
-    }
-
-    /// The stable name of the type.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The stable name of the system whose `Local` this is; `None` for events.
-    pub fn system(&self) -> Option<&str> {
-        self.system.as_deref()
-    }
-
-    /// Whether the world knows how to clone the type.
-    pub fn is_clone(&self) -> bool {
-        self.is_clone
-    }
-
-    /// Whether the world knows the type to be [`Data`](trait@Data).
-    pub fn is_data(&self) -> bool {
-        self.is_data
-    }
-
-    /// Whether it is outside the world's state, by its type or as part of a presentation schedule.
-    pub fn is_transient(&self) -> bool {
-        self.is_transient
-    }
-}
-
 impl World {
     /// Tells the world that `T`, the type of an event or a `Local`, can be cloned.
     ///
@@ -240,21 +181,5 @@ impl World {
     pub fn register_transient<T: Send + Sync + 'static>(&mut self) {
         let abilities = const { &Abilities::<T> { transient: true, ..Abilities::NONE } };
         self.systems.catalogue.set(abilities);
-    }
-
-    /// Lists the `Local`s and the queues of events that the world keeps, by system and then name.
-    pub fn system_data(&self) -> Vec<SystemDataInfo> {
-        let catalogue = &self.systems.catalogue;
-        let mut all: Vec<_> = self.logs.queues().map(|queue| queue.describe(catalogue)).collect();
-        for (identity, memory) in self.systems.iter() {
-            all.extend(memory.locals.iter().map(|local| {
-                let mut data = local.describe(catalogue);
-                data.system = Some(identity.name.to_string());
-                data.is_transient |= identity.presentation;
-                data
-            }));
-        }
-        all.cold_sort_by(|a, b| (&a.system, &a.name).cmp(&(&b.system, &b.name)));
-        all
     }
 }

@@ -10,6 +10,7 @@ use crate::name::TypeName;
 
 /// Everything that one system borrows. It is the same in every world.
 #[derive(Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Access {
     borrows: Vec<Borrow>,
     /// The way to the parameter that is being declared.

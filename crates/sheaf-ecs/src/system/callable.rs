@@ -84,6 +84,7 @@ pub trait Verdict: Into<bool> {}
 impl Verdict for bool {}
 
 /// Why a system did not end well.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub enum Failure {
     /// The parameter at this position, if the system is a function, could not be had.
     Parameter(Option<u8>, Box<Error>),
@@ -136,16 +137,32 @@ impl Failure {
 ///
 /// The signature is inferred by [`IntoSystems`](super::IntoSystems), which accepts any function.
 /// Checking it only afterwards lets the compiler name the parameter that is wrong.
+///
+/// Name it to pass a system on to [`World::run`](crate::World::run), or with `Output = bool` a
+/// condition to [`run_if`](super::IntoSystems::run_if). It cannot be implemented by hand.
+///
+/// ```
+/// # use sheaf_ecs::prelude::*;
+/// use sheaf_ecs::system::{Outcome, Signature};
+///
+/// fn run_alone<M: Signature<S, Output: Outcome>, S: IntoSystems<M>>(system: S) -> bool {
+///     World::new().run(system).is_ok()
+/// }
+/// assert!(run_alone(|| {}));
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{S}` is not one system",
     note = "this takes one function, closure or `System`, without ordering or conditions"
 )]
 pub trait Signature<S> {
+    #[doc(hidden)]
     type Params: SystemParam;
+    /// What the system returns.
     type Output;
 
     /// # Safety
     /// As for [`SystemParam::fetch`].
+    #[doc(hidden)]
     unsafe fn call(
         system: &mut S,
         states: &mut dyn Any,
@@ -154,6 +171,7 @@ pub trait Signature<S> {
 }
 
 /// Stands for the signature of a [`System`].
+#[derive(Debug)]
 pub struct OfStruct;
 
 impl<S: System> Signature<S> for OfStruct {

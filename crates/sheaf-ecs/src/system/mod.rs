@@ -5,6 +5,7 @@ mod access;
 #[allow(unsafe_code)]
 mod callable;
 mod condition;
+mod data_info;
 mod event;
 #[allow(unsafe_code)]
 mod memory;
@@ -15,9 +16,9 @@ mod saved;
 mod schedule;
 mod time;
 
-pub use abilities::SystemDataInfo;
-pub use callable::{Outcome, System};
+pub use callable::{Outcome, Signature, System};
 pub use condition::{in_state, resource_exists};
+pub use data_info::SystemDataInfo;
 pub use event::{EventReader, EventWriter, Removed};
 pub(crate) use event::{Logs, LogsImage};
 pub(crate) use memory::{Records, RecordsImage};

@@ -3,7 +3,8 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
-use super::abilities::{Catalogue, Describe, Erased, SystemDataInfo};
+use super::SystemDataInfo;
+use super::abilities::{Catalogue, Describe, Erased};
 use crate::canonical::{Held, Item, LogState, SystemState};
 use crate::component::Abilities;
 use crate::error::{Error, Result};

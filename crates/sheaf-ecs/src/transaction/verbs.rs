@@ -33,7 +33,7 @@ macro_rules! forward {
 impl<'w> Transaction<'w> {
     forward! {
         spawn[B: Bundle](bundle: B) -> Entity;
-        spawn_at[B: Bundle](entity: Entity, bundle: B) -> Result<()>;
+        spawn_at[B: Bundle](entity: impl Into<Entity>, bundle: B) -> Result<()>;
         spawn_batch[B: Bundle](bundles: impl IntoIterator<Item = B>) -> Spawned;
         spawn_dynamic(bundle: &mut DynamicBundle) -> Entity;
         spawn_named[B: Bundle](name: &str, arguments: B) -> Result<Entity>;

@@ -181,5 +181,12 @@ impl Iterator for Spawned {
     }
 }
 
+impl DoubleEndedIterator for Spawned {
+    #[inline]
+    fn next_back(&mut self) -> Option<Entity> {
+        self.run.next_back().map(from_bits).or_else(|| self.listed.next_back())
+    }
+}
+
 impl ExactSizeIterator for Spawned {}
 impl FusedIterator for Spawned {}

@@ -61,3 +61,7 @@ impl<'w, B: Bundle, S: Spawner> EntityBuilder<'w, B, S> {
         self.spawner.spawn(self.bundle)
     }
 }
+
+debug_by_name! {
+    [B, S] EntityBuilder<'_, B, S>;
+}

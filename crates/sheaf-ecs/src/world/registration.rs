@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::prefab::BundlePrefab;
 
 /// Registers one derived type. The derives submit one for every type that is not generic.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Registration(pub fn(&mut World) -> Result<()>);
 
 inventory::collect!(Registration);

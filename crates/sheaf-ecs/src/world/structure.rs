@@ -11,6 +11,10 @@ impl World {
     /// Makes an entity with the bundle's components, written straight into their table. O(1).
     ///
     /// Of two values of one component, the last wins and the other is dropped.
+    ///
+    /// # Panics
+    /// If the world has run out of ids, as does every call that hands one out. It has about 2³², or
+    /// its share of an [`EntityIndex`](crate::EntityIndex).
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         self.recover();
@@ -45,7 +49,8 @@ impl World {
     ///
     /// Fails if the id's index is in use, or if this world has used that index with the same or a
     /// later generation. Memory does not grow with the index.
-    pub fn spawn_at<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
+    pub fn spawn_at<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) -> Result<()> {
+        let entity = entity.into();
         self.recover();
         self.storage.entities.check_claim(entity)?;
         let edge = self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag());

@@ -39,7 +39,8 @@ impl EntityIndex {
         Self::for_worlds(256)
     }
 
-    /// An index for at least `worlds` worlds in its lifetime. They share 2³² indexes equally.
+    /// An index for at least `worlds` worlds in its lifetime. They share 2³² indexes equally,
+    /// and a spawn in a world that has used up its share panics.
     ///
     /// # Panics
     /// If `worlds` is above 65,536.

@@ -7,6 +7,7 @@ mod bundles;
 mod changes;
 mod commits;
 mod components;
+mod conventions;
 mod derives;
 #[cfg(feature = "store")]
 mod disk;

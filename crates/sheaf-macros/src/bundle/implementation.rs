@@ -34,7 +34,9 @@ pub fn implement(
         None => mirror(
             fields,
             &view_generics,
-            |ty| quote!(<#ty as ::sheaf_ecs::Bundle>::View<'__w, __M>),
+            fields
+                .iter()
+                .map(|syn::Field { ty, .. }| quote!(<#ty as ::sheaf_ecs::Bundle>::View<'__w, __M>)),
         ),
     };
     let debug = debug_view(&input.ident, &view, fields, &view_generics);

@@ -163,10 +163,14 @@ pub fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
         }
 
         #[diagnostic::do_not_recommend]
-        impl ::sheaf_ecs::Extends<#this> for #this {}
+        impl ::sheaf_ecs::Extends<#this> for #this {
+            const FROM_MACRO: () = ();
+        }
         #(
             #[diagnostic::do_not_recommend]
-            impl<__A> ::sheaf_ecs::Extends<__A> for #this where #parent: ::sheaf_ecs::Extends<__A> {}
+            impl<__A> ::sheaf_ecs::Extends<__A> for #this where #parent: ::sheaf_ecs::Extends<__A> {
+                const FROM_MACRO: () = ();
+            }
         )*
 
         #[allow(dead_code, private_interfaces)]

@@ -14,7 +14,7 @@ use hashbrown::{HashMap, HashSet};
 
 pub(super) use expand::tree_of_prefab;
 pub(super) use node::Node;
-pub(super) use table::{Keyword, Meaning, meaning};
+pub(super) use table::{Keyword, Meaning, meaning, reserved};
 pub(super) use value::{NONE, SOME, find_field, is_newtype};
 
 use super::error::{Faults, Span};

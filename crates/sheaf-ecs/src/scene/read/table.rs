@@ -57,6 +57,9 @@ pub(in crate::scene) fn meaning(
     place: Place,
     name: &str,
 ) -> Option<Result<Meaning, Refusal>> {
+    if let Some(refusal) = reserved(place, name) {
+        return Some(Err(refusal));
+    }
     let keyword = |name: &str| match name {
         _ if place == Place::Resources => None,
         "parent" => Some(Ok(Meaning::Type(Type::child_of().clone()))),
@@ -66,6 +69,14 @@ pub(in crate::scene) fn meaning(
     (keyword(name).or_else(|| ty(&[Match::Exact, Match::Alias])))
         .or_else(|| ty(&[Match::AnyCase]))
         .or_else(|| keyword(&name.to_lowercase()))
+}
+
+/// Keeps room for later keywords, which would otherwise change what a scene means.
+pub(in crate::scene) fn reserved(place: Place, name: &str) -> Option<Refusal> {
+    (place != Place::Resources && name.starts_with('$')).then(|| {
+        let problem = format!("`{name}` is reserved, as are all keys that begin with `$`");
+        (problem, "check the spelling, or give the type another name".into())
+    })
 }
 
 /// Whose table it is.

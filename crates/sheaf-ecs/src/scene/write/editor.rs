@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::scene::apply::resource_value;
 use crate::scene::instance::SceneInstance;
 use crate::scene::plan::{Contents, Given, Link, Part, Tree, same};
-use crate::scene::read::{Keyword, Meaning, find_field, is_newtype, meaning};
+use crate::scene::read::{Keyword, Meaning, find_field, is_newtype, meaning, reserved};
 use crate::scene::types::{Catalogue, Known, Place, Role, Type};
 use crate::schema::{Schema, Shape, Value};
 use crate::world::World;
@@ -58,7 +58,7 @@ impl Editor<'_> {
                 continue;
             }
             let table = section(root, "resource");
-            let key = self.key_of(table, Place::Resources, ty);
+            let key = self.key_of(table, Place::Resources, ty)?;
             match &live {
                 Some(live) => self.entry(
                     table,
@@ -164,7 +164,7 @@ impl Editor<'_> {
             if file.is_some_and(|file| same(file, value)) {
                 continue;
             }
-            let key = self.key_of(table, Place::Entity, ty);
+            let key = self.key_of(table, Place::Entity, ty)?;
             if inherited.is_some_and(|inherited| same(inherited, value))
                 && !has_comment(table, &key)
             {
@@ -177,7 +177,7 @@ impl Editor<'_> {
         for Given { ty, .. } in
             part.contents.values.iter().filter(|one| live.get(&one.ty.name).is_none())
         {
-            document::remove(table, &self.key_of(table, Place::Entity, ty));
+            document::remove(table, &self.key_of(table, Place::Entity, ty)?);
         }
         let missing = |contents: &Contents| {
             let names = part.inherited.values.iter().map(|given| &*given.ty.name);
@@ -206,7 +206,7 @@ impl Editor<'_> {
             if same_links(links.clone(), part.contents.links_of(&ty.name)) {
                 continue;
             }
-            let key = self.key_of(table, Place::Entity, ty);
+            let key = self.key_of(table, Place::Entity, ty)?;
             let inherited = part.inherited.links_of(&ty.name);
             let left = inherited.clone().filter(|link| link.target != GONE);
             if same_links(links.clone(), left) {
@@ -331,7 +331,10 @@ impl Editor<'_> {
         })
     }
 
-    fn key_of(&self, table: &Item, place: Place, ty: &Type) -> String {
+    fn key_of(&self, table: &Item, place: Place, ty: &Type) -> Result<String> {
+        if let Some((problem, help)) = reserved(place, &ty.name) {
+            return Err(unfit(problem, &help));
+        }
         let means_it = |key: &str| matches!(meaning(&self.types, place, key), Some(Ok(Meaning::Type(found))) if found.name == ty.name);
         // A type that is named as a keyword is written in another case.
         let name = match &*ty.name {
@@ -339,7 +342,7 @@ impl Editor<'_> {
             name if means_it(name) => name.to_owned(),
             name => name.to_uppercase(),
         };
-        key_in(table, &name, means_it)
+        Ok(key_in(table, &name, means_it))
     }
 
     fn keyword(&self, table: &Item, keyword: Keyword) -> String {

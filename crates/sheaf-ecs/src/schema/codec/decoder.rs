@@ -13,6 +13,7 @@ const PARTS_PER_BYTE: usize = 16;
 const FREE_PARTS: usize = 4096;
 
 /// A position in encoded bytes. After an error, the position is meaningless.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Decoder<'a> {
     rest: &'a [u8],
     depth: u32,

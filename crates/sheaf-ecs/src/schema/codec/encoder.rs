@@ -13,6 +13,7 @@ const SMALL: usize = 64;
 
 /// A buffer that values are written to. After an error, its latest bytes are meaningless.
 #[derive(Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Encoder {
     pub(super) bytes: Vec<u8>,
     hashing: bool,

@@ -14,6 +14,7 @@ use crate::schema::{Data, Scalar, Schema, Value, scalar};
 use crate::sort;
 
 /// Turns values written with one schema into values of another. Plan it once for each type.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Evolution {
     old: Schema,
     new: Schema,

@@ -94,6 +94,7 @@ pub trait Codec: Sized + 'static {
 
 /// Which part of a value is meant.
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub enum Access<'a> {
     /// A field, not counting the skipped; an element; or, as 0, the contents of an option.
     Index(usize),

@@ -4,7 +4,6 @@
 //! `Value`. That covers sets and glam's types, and gives every error its wording.
 
 use super::{Step, in_value, parse};
-use crate::entity::Entity;
 use crate::error::Result;
 use crate::schema::codec::{self, Access, Decoder, Outcome, Part};
 use crate::schema::graph::{Fields, Kind, Ty};
@@ -100,13 +99,8 @@ impl<'g> Hop<'g> {
 
 /// What the text of a step means as a key of this type.
 fn key_value(ty: Ty<'_>, text: &str) -> Value {
-    let entity = || {
-        let (index, generation) = text.split_once('v')?;
-        let (index, generation): (u32, u32) = (index.parse().ok()?, generation.parse().ok()?);
-        Entity::from_bits(u64::from(generation) << 32 | u64::from(index)).ok()
-    };
     let parsed = match ty.kind() {
-        Kind::Scalar(Scalar::Entity) => entity().map(Value::Entity),
+        Kind::Scalar(Scalar::Entity) => text.parse().ok().map(Value::Entity),
         Kind::Scalar(Scalar::Bool) => text.parse().ok().map(Value::Bool),
         Kind::Scalar(scalar) if scalar.is_number() => text.parse().ok().map(Value::I128),
         _ => None,

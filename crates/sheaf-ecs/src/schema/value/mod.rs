@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub use compare::Difference;
 pub(super) use display::Key;
-pub use record::Record;
+pub use record::{Record, RecordIter};
 
 use super::{Data, DataError, DataErrorKind, Scalar, path};
 use crate::entity::Entity;

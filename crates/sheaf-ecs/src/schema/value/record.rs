@@ -44,8 +44,8 @@ impl Record {
     }
 
     /// The names and values, in order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Value)> {
-        self.0.iter().map(|(name, value)| (&**name, value))
+    pub fn iter(&self) -> RecordIter<'_> {
+        RecordIter(self.0.iter())
     }
 
     pub(in crate::schema) fn position(&self, name: &str) -> Option<usize> {
@@ -56,5 +56,33 @@ impl Record {
 impl<'a> FromIterator<(&'a str, Value)> for Record {
     fn from_iter<I: IntoIterator<Item = (&'a str, Value)>>(fields: I) -> Self {
         Self(fields.into_iter().map(|(name, value)| (name.into(), value)).collect())
+    }
+}
+
+/// The name and the value of each of a [`Record`]'s fields.
+#[derive(Clone, Debug)]
+pub struct RecordIter<'a>(std::slice::Iter<'a, (Arc<str>, Value)>);
+
+impl<'a> Iterator for RecordIter<'a> {
+    type Item = (&'a str, &'a Value);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next().map(|(name, value)| (&**name, value))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl ExactSizeIterator for RecordIter<'_> {}
+impl std::iter::FusedIterator for RecordIter<'_> {}
+
+impl<'a> IntoIterator for &'a Record {
+    type Item = (&'a str, &'a Value);
+    type IntoIter = RecordIter<'a>;
+
+    fn into_iter(self) -> RecordIter<'a> {
+        self.iter()
     }
 }

@@ -14,7 +14,8 @@ pub(crate) use saved::{MAX_MISSED, SavedLog};
 
 use crate::memory::Values;
 use crate::system::Setup;
-use crate::system::abilities::{Catalogue, Describe, SystemDataInfo};
+use crate::system::SystemDataInfo;
+use crate::system::abilities::{Catalogue, Describe};
 use crate::system::memory::Identity;
 use crate::system::saved::{Contents, Origin};
 

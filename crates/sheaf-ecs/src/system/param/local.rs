@@ -4,7 +4,8 @@ use std::any::Any;
 
 use super::{Context, Setup, SystemParam};
 use crate::error::Result;
-use crate::system::abilities::{Catalogue, Describe, SystemDataInfo};
+use crate::system::SystemDataInfo;
+use crate::system::abilities::{Catalogue, Describe};
 use crate::system::access::{Access, Target};
 use crate::system::saved::{Contents, LoadedLocal, Origin};
 

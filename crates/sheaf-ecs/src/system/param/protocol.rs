@@ -45,6 +45,7 @@ pub unsafe trait SystemParam {
 }
 
 /// A system that is settling into a world.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Setup<'a> {
     pub(crate) world: &'a mut World,
     /// The position of the system's record in the world.
@@ -56,6 +57,7 @@ pub struct Setup<'a> {
 
 /// One run of one system.
 #[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Context<'w> {
     /// May be written through only by a system that runs alone.
     pub(crate) world: *mut World,
@@ -142,6 +144,7 @@ for_tuples!(tuple_param);
 
 /// The states of a derived parameter's fields. Their types are erased, as they may be private.
 #[derive(Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Fields(Vec<Box<dyn Any + Send + Sync>>);
 
 impl Fields {
@@ -159,6 +162,7 @@ impl Fields {
 }
 
 /// Fetches one field after another.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct NextField<'w>(std::slice::IterMut<'w, Box<dyn Any + Send + Sync>>, Context<'w>);
 
 impl<'w> NextField<'w> {

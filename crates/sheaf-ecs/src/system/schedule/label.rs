@@ -21,6 +21,7 @@ pub trait Label<M> {
 
 /// A [`Label`] with its type erased.
 #[derive(Clone, PartialEq, Eq, Hash)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub enum Key {
     /// A system's type, and its path.
     Type(TypeId, &'static str),

@@ -12,6 +12,7 @@ mod order;
 mod parallel;
 mod phase;
 mod plan;
+mod sets;
 #[allow(unsafe_code)]
 mod systems;
 
@@ -23,7 +24,8 @@ use hashbrown::HashSet;
 pub use frame::Frame;
 pub use label::Label;
 pub use phase::Phase;
-pub use systems::{Barrier, IntoSystems, SetRules, Systems};
+pub use sets::SetRules;
+pub use systems::{Barrier, IntoSystems, Systems};
 
 use self::batch::Executor;
 use self::label::Key;

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::label::Key;
 use super::node::{Node, Role};
 use super::order::{Rule, Side};
-use super::{Label, Phase, Schedule};
+use super::{Label, Phase};
 use crate::system::callable::{AsCondition, AsSystem, OfStruct, Signature, Verdict};
 use crate::system::{Outcome, System};
 
@@ -86,7 +86,8 @@ pub trait IntoSystems<M>: Sized {
         self.into_systems().chained()
     }
 
-    /// Puts these in the set `name`, which others can be ordered by. See [`Schedule::configure_set`].
+    /// Puts these in the set `name`, which others can be ordered by. See
+    /// [`Schedule::configure_set`](super::Schedule::configure_set).
     fn in_set(self, name: &str) -> Systems
     where
         Self: Sendable,
@@ -133,7 +134,7 @@ pub trait IntoSystems<M>: Sized {
 }
 
 impl Systems {
-    fn empty(group: Key) -> Self {
+    pub(super) fn empty(group: Key) -> Self {
         Self { nodes: Vec::new(), rules: Vec::new(), group, parts: Vec::new() }
     }
 
@@ -173,7 +174,7 @@ impl Systems {
         self
     }
 
-    fn ordered(mut self, side: Side, target: Key) -> Self {
+    pub(super) fn ordered(mut self, side: Side, target: Key) -> Self {
         self.rules.push(Rule { subject: self.group.clone(), side, target });
         self
     }
@@ -187,7 +188,7 @@ impl Systems {
         self
     }
 
-    fn gated<C, N>(mut self, condition: C, wanted: bool) -> Self
+    pub(super) fn gated<C, N>(mut self, condition: C, wanted: bool) -> Self
     where
         C: Send + 'static,
         N: Signature<C, Output: Verdict> + 'static,
@@ -203,53 +204,6 @@ impl Systems {
 impl fmt::Debug for Systems {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.nodes.iter().map(|node| &node.name)).finish()
-    }
-}
-
-/// Gives ordering and conditions to a set of systems. See [`Schedule::configure_set`].
-pub struct SetRules<'a> {
-    pub(super) schedule: &'a mut Schedule,
-    pub(super) key: Key,
-}
-
-impl SetRules<'_> {
-    /// See [`IntoSystems::after`].
-    pub fn after<N>(self, label: impl Label<N>) -> Self {
-        self.apply(|set| set.ordered(Side::After, label.key()))
-    }
-
-    /// See [`IntoSystems::before`].
-    pub fn before<N>(self, label: impl Label<N>) -> Self {
-        self.apply(|set| set.ordered(Side::Before, label.key()))
-    }
-
-    /// See [`IntoSystems::run_if`]. It is asked once in each phase that has systems of the set.
-    pub fn run_if<C, N>(self, condition: C) -> Self
-    where
-        C: IntoSystems<N> + Send + 'static,
-        N: Signature<C, Output: Verdict> + 'static,
-    {
-        self.apply(|set| set.gated::<C, N>(condition, true))
-    }
-
-    /// See [`IntoSystems::run_unless`].
-    pub fn run_unless<C, N>(self, condition: C) -> Self
-    where
-        C: IntoSystems<N> + Send + 'static,
-        N: Signature<C, Output: Verdict> + 'static,
-    {
-        self.apply(|set| set.gated::<C, N>(condition, false))
-    }
-
-    fn apply(self, rule: impl FnOnce(Systems) -> Systems) -> Self {
-        self.schedule.insert(None, rule(Systems::empty(self.key.clone())));
-        self
-    }
-}
-
-impl fmt::Debug for SetRules<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SetRules({})", self.key)
     }
 }
 
@@ -272,6 +226,7 @@ pub trait Build<S> {
 }
 
 /// The `M` of [`Systems`] and [`Barrier`].
+#[derive(Debug)]
 pub struct Ready;
 
 impl IntoSystems<Ready> for Systems {}

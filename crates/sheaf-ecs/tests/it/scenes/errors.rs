@@ -130,6 +130,18 @@ fn names_that_differ_only_in_case_must_be_written_exactly() {
 }
 
 #[test]
+fn keys_that_begin_with_a_dollar_are_reserved() {
+    let mut world = game();
+    let id = world.define_component(Schema::record("$tags")).unwrap();
+    let text = r#"entity.a."$tags" = {}"#;
+    assert!(problems(scene(text).check(&world))[0].message().contains("is reserved"));
+    let entity = world.spawn(());
+    world.add_ids(entity, &[id]).unwrap();
+    let written = world.scene_writer().entities([entity]).write();
+    assert!(written.unwrap_err().to_string().contains("is reserved"));
+}
+
+#[test]
 fn size_nesting_and_expansion_have_limits() {
     let message = |text: &str| problems(load(text))[0].message().to_owned();
     assert!(message(&" ".repeat((64 << 20) + 1)).contains("larger than 64 MiB"));

@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use self::from_value::FromValue;
 use self::to_value::ToValue;
+use crate::archetype::Id;
 use crate::entity::Entity;
 use crate::schema::codec::{
     Codec, Decoder, Encoder, Lend, LendMut, MAX_DEPTH, Outcome, Remap, Visit,
@@ -98,6 +99,18 @@ impl ser::Error for DataError {
 impl de::Error for DataError {
     fn custom<T: Display>(problem: T) -> Self {
         Self::new(DataErrorKind::Custom, problem)
+    }
+}
+
+impl<A> Serialize for Id<A> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.entity().serialize(serializer)
+    }
+}
+
+impl<'de, A> Deserialize<'de> for Id<A> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Entity::deserialize(deserializer).map(Self::new)
     }
 }
 

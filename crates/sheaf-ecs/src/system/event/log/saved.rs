@@ -11,7 +11,8 @@ use crate::resource::Boxed;
 use crate::schema::Data;
 use crate::schema::erased::DataFns;
 use crate::sort::ColdSort;
-use crate::system::abilities::{Catalogue, Describe, SystemDataInfo};
+use crate::system::SystemDataInfo;
+use crate::system::abilities::{Catalogue, Describe};
 use crate::system::saved::{Contents, Origin};
 
 impl<T: 'static> Log<T> {
