@@ -189,3 +189,24 @@ proptest! {
         prop_assert_eq!(update(&world, &mut level), text);
     }
 }
+
+#[test]
+fn a_value_that_two_requirements_differ_on_is_written() {
+    #[derive(Component, Data)]
+    struct Ballasting(u32);
+    #[derive(Component, Data, Default)]
+    struct Bulwark;
+    #[derive(Component, Data)]
+    #[component(requires(Ballasting = Ballasting(1)))]
+    struct Aftcastle;
+    #[derive(Component, Data)]
+    #[component(requires(Ballasting = Ballasting(2), Bulwark))]
+    struct Forecastle;
+
+    for ballast in [1, 2] {
+        let (mut world, mut copy) = (World::new(), World::new());
+        let ship = world.spawn((Aftcastle, Forecastle, Ballasting(ballast)));
+        copy.spawn_scene(&world.to_scene().unwrap()).unwrap();
+        assert_eq!(copy.get::<Ballasting>(ship).unwrap().0, ballast);
+    }
+}
