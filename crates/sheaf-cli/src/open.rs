@@ -98,8 +98,9 @@ impl<'a> Input<'a> {
             let input = progress::bar("loading", size, size > 16 << 20).wrap_read(&mut self.reader);
             loader(&mut world).load(input).map_err(|error| Failure::in_file(path, error))?;
             if !self.reader.fill_buf().map_err(unreadable)?.is_empty() {
-                let problem = "more bytes follow its end".into();
-                return Err(Failure::in_file(path, sheaf_ecs::Error::DamagedSave { problem }));
+                let problem =
+                    "the save is damaged: more bytes follow its end\nhelp: use an intact copy";
+                return Err(Failure::in_file(path, sheaf_ecs::Error::other(problem)));
             }
         } else {
             return Ok(None);

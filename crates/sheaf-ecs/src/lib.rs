@@ -78,7 +78,7 @@ pub use component::{
     Component, ComponentId, ComponentInfo, Disabled, Split, Stateless, StorageKind, Tag,
 };
 pub use entity::Entity;
-pub use error::{Error, Result};
+pub use error::{Error, Format, Result, TypeKind};
 pub use history::{Snapshot, SnapshotRing, SyncTest};
 pub use index::{IndexKey, Keys, ValueIndex};
 pub use memory::Tick;
@@ -89,7 +89,7 @@ pub use query::{
     Added, Changed, Filter, Has, Mut, Or, Query, ReadLoops, ReadOnly, Term, With, Without,
 };
 pub use query::{Related, Unrelated};
-pub use recipe::{BundleBuilder, BundleInfo, NamedBundle, WrongArguments};
+pub use recipe::{BundleBuilder, BundleInfo, NamedBundle};
 pub use relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use resource::{Resource, ResourceInfo};
 #[cfg(feature = "scene")]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-/// The stable name of a component or resource. Making or cloning one does not allocate.
+/// The stable name of a type. Making or cloning one does not allocate.
 ///
 /// It is the type's identifier, or its `name` option, followed by its arguments if it is generic.
 #[derive(Clone)]
@@ -42,6 +42,28 @@ impl fmt::Display for TypeName {
                 write!(f, "{given}{}", Short(&path[arguments_start(path)..]))
             }
         }
+    }
+}
+
+/// Compares the names, so two types that share one are equal.
+impl PartialEq for TypeName {
+    fn eq(&self, other: &Self) -> bool {
+        *self == *other.to_string()
+    }
+}
+
+impl Eq for TypeName {}
+
+impl PartialEq<str> for TypeName {
+    fn eq(&self, other: &str) -> bool {
+        let name = self.to_string();
+        name == other
+    }
+}
+
+impl PartialEq<&str> for TypeName {
+    fn eq(&self, other: &&str) -> bool {
+        *self == **other
     }
 }
 

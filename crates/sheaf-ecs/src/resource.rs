@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use history::ResourcesImage;
 
 use crate::component::{Abilities, Names};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, TypeKind};
 use crate::memory::{Element, Stamp, TypeMap};
 use crate::name::{Naming, TypeName};
 use crate::schema::Schema;
@@ -199,7 +199,7 @@ impl Resources {
         let infos =
             lent.map(|slot| &slot.info).filter(|info| !info.is_transient() && matters(info));
         match infos.map(ResourceInfo::name).min() {
-            Some(name) => Err(Error::ResourceLent { resource: name.into() }),
+            Some(name) => Err(Error::ResourceLent { resource: TypeName::text(name.into()) }),
             None => Ok(()),
         }
     }
@@ -239,8 +239,7 @@ impl Resources {
     pub(crate) fn named(&self, name: &str) -> Result<&ResourceInfo> {
         let all = || Names::of(self.infos().map(|info| (info.name(), info.schema())));
         let path = |position: usize| (self.slots[position].info.descriptor.naming.path)();
-        let unknown = |name, suggestion| Error::UnknownResource { name, suggestion };
-        Ok(&self.slots[self.names.get_or_init(all).find(name, path, unknown)?].info)
+        Ok(&self.slots[self.names.get_or_init(all).find(name, path, TypeKind::Resource)?].info)
     }
 
     /// When the slot was last lent mutably, filled or emptied.

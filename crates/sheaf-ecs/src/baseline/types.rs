@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use crate::canonical::{Frame, Sink, Writer, flags};
 use crate::component::{ComponentIndex, ComponentInfo};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, TypeKind};
 use crate::relation::RelationKey;
 use crate::schema::Schema;
 use crate::schema::codec::{Encoder, Outcome, encode_schema};
@@ -36,8 +36,8 @@ pub(crate) enum Kind {
 impl Kind {
     pub(crate) const ALL: [Self; 3] = [Self::Component, Self::Relation, Self::Resource];
 
-    pub(crate) fn word(self) -> &'static str {
-        ["component", "relation", "resource"][self as usize]
+    pub(crate) fn word(self) -> TypeKind {
+        [TypeKind::Component, TypeKind::Relation, TypeKind::Resource][self as usize]
     }
 }
 
@@ -114,7 +114,7 @@ impl Catalogue {
             Identity::Relation(_) => Kind::Relation,
             Identity::Resource(_) => Kind::Resource,
         };
-        let schema = schema.ok_or_else(|| Error::unsavable(kind.word(), name))?;
+        let schema = schema.ok_or_else(|| kind.word().unsavable(name))?;
         match self.numbers[kind as usize].get(name) {
             Some(&number) if self.all[number].identity == identity => return Ok(number),
             Some(&number) => return Err(self.shared_name(number)),
@@ -136,7 +136,7 @@ impl Catalogue {
 
     fn shared_name(&self, number: usize) -> Error {
         let Type { kind, name, .. } = &self.all[number];
-        Error::SharedName { kind: kind.word(), name: name.clone() }
+        kind.word().ambiguous(name, &[])
     }
 }
 

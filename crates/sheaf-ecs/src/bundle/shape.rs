@@ -294,7 +294,9 @@ impl Shape {
                 aliased = aliased.or((uses > 1).then_some(written));
             }
         });
-        aliased.map_or(Ok(()), |descriptor| Err(Error::Aliased { component: descriptor.name() }))
+        aliased.map_or(Ok(()), |descriptor| {
+            Err(Error::Aliased { component: descriptor.name(), as_column: false })
+        })
     }
 }
 

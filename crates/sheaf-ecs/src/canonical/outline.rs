@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 use super::{Column, Eras, Held, Item, KeptData, LogState, SystemState};
 use crate::component::{ComponentIndex, ComponentInfo};
 use crate::entity::{Entity, TableId};
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::relation::{SavedLink, Store};
 use crate::sort::ColdSort;
 use crate::storage::Table;
@@ -71,8 +71,8 @@ impl<'w> Outline<'w> {
             None => (world.system_states()?, world.event_states()?, world.removal_states()),
             Some(_) => Default::default(),
         };
-        distinct("event", events.iter().map(|log| &*log.name))?;
-        distinct("component", removals.iter().map(|log| &*log.name))?;
+        distinct(TypeKind::Event, events.iter().map(|log| &*log.name))?;
+        distinct(TypeKind::Component, removals.iter().map(|log| &*log.name))?;
         let (tables, sets) = (tables(world, selection)?, sets(world, selection)?);
         let states = states(world, selection)?;
         let columns = tables.iter().chain(&sets).flat_map(|rows| &rows.columns);
@@ -81,7 +81,7 @@ impl<'w> Outline<'w> {
         let mut components: Vec<_> =
             used.filter(|info| !std::mem::replace(&mut seen[info.index().get()], true)).collect();
         sort_by_name(&mut components);
-        distinct("component", components.iter().map(|info| info.name()))?;
+        distinct(TypeKind::Component, components.iter().map(|info| info.name()))?;
         Ok(Self {
             world,
             components,
@@ -160,7 +160,7 @@ fn runs(
 }
 
 fn column<'w>(table: &'w Table, info: &'w ComponentInfo) -> Result<Column<'w>> {
-    Column::new(table, info).ok_or_else(|| Error::unsavable("component", info.name()))
+    Column::new(table, info).ok_or_else(|| TypeKind::Component.unsavable(info.name()))
 }
 
 fn relations<'w>(
@@ -175,11 +175,11 @@ fn relations<'w>(
             false => continue,
         };
         if !links.is_empty() {
-            store.info.schema().ok_or_else(|| Error::unsavable("relation", name))?;
+            store.info.schema().ok_or_else(|| TypeKind::Relation.unsavable(name))?;
             all.push((store, links));
         }
     }
-    distinct("relation", all.iter().map(|(store, _)| store.info.name()))?;
+    distinct(TypeKind::Relation, all.iter().map(|(store, _)| store.info.name()))?;
     Ok(all)
 }
 
@@ -191,7 +191,7 @@ fn states<'w>(
     let mut all = Vec::new();
     for (tag, entry) in world.states.stack.iter().map(|entry| (info(entry.tag), entry)) {
         if !tag.transient && selection.has_type(tag.name()) {
-            tag.schema().ok_or_else(|| Error::unsavable("component", tag.name()))?;
+            tag.schema().ok_or_else(|| TypeKind::Component.unsavable(tag.name()))?;
             let covered = entry.covered.iter().filter(|entity| selection.has(**entity));
             all.push((tag, covered.copied().collect()));
         }
@@ -209,12 +209,12 @@ fn resources<'w>(world: &'w World, selection: &Selection) -> Result<Vec<Item<'w>
             all.extend(kept.iter().filter(|one| is_wanted(&one.name)).map(|one| one.item()));
         } else if is_wanted(info.name()) {
             let data = info.descriptor.data;
-            let data = data.ok_or_else(|| Error::unsavable("resource", info.name()))?;
+            let data = data.ok_or_else(|| TypeKind::Resource.unsavable(info.name()))?;
             all.push(Item { name: info.name().to_owned(), value: Held::Rust(data.fns, value) });
         }
     }
     all.cold_sort_by(|a, b| a.name.cmp(&b.name));
-    distinct("resource", all.iter().map(|item| &*item.name))?;
+    distinct(TypeKind::Resource, all.iter().map(|item| &*item.name))?;
     Ok(all)
 }
 
@@ -223,11 +223,11 @@ fn sort_by_name(infos: &mut [&ComponentInfo]) {
 }
 
 /// `names` are sorted.
-fn distinct<'a>(kind: &'static str, names: impl Iterator<Item = &'a str>) -> Result<()> {
+fn distinct<'a>(kind: TypeKind, names: impl Iterator<Item = &'a str>) -> Result<()> {
     let mut previous = None;
     for name in names {
         if previous.replace(name) == Some(name) {
-            return Err(Error::SharedName { kind, name: name.into() });
+            return Err(kind.ambiguous(name, &[]));
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use super::{DataOps, Defined, Descriptor, Factory};
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::memory::{Arena, DropFn, Values};
 use crate::name::TypeName;
 use crate::schema::Value;
@@ -45,7 +45,7 @@ impl ComponentType {
     pub(crate) fn data(&self) -> Result<&dyn DataOps> {
         match self {
             Self::Rust(Descriptor { data: Some(data), .. }) => Ok(data),
-            Self::Rust(_) => Err(Error::NotData { name: self.name() }),
+            Self::Rust(_) => Err(TypeKind::Component.not_data(self.name())),
             Self::Defined(defined) => Ok(&**defined),
         }
     }

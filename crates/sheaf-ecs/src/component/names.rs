@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::schema::{Schema, closest};
 use crate::sort::ColdSort;
 
@@ -48,21 +48,20 @@ impl Names {
         }
     }
 
-    /// The one holder of `name`. `path` describes a type, and `unknown` makes that error from the
-    /// name and a suggestion.
+    /// The one holder of `name`. `path` describes a type.
     pub(crate) fn find(
         &self,
         name: &str,
         path: impl Fn(usize) -> &'static str,
-        unknown: fn(Box<str>, Option<Box<str>>) -> Error,
+        kind: TypeKind,
     ) -> Result<usize> {
         match self.holders(name) {
             [only] => Ok(*only as usize),
-            [] => Err(unknown(name.into(), self.suggest(name))),
+            [] => Err(kind.unknown(name, self.suggest(name), None)),
             several => {
                 let mut types: Box<[_]> = several.iter().map(|one| path(*one as usize)).collect();
                 types.cold_sort();
-                Err(Error::AmbiguousName { name: name.into(), types })
+                Err(kind.ambiguous(name, &types))
             }
         }
     }

@@ -12,7 +12,7 @@ use super::columns::{MAX_COLUMNS, lane_count};
 use super::descriptor::stable_hash;
 use super::{ComponentType, DataOps, Defined, Names};
 use super::{Descriptor, Disabled, Factory, LaneLayout, Membership, Requirements, StorageKind};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, TypeKind};
 use crate::memory::{DropFn, Element, TypeMap};
 use crate::name::TypeName;
 use crate::schema::{Scalar, Schema};
@@ -301,8 +301,8 @@ impl Registry {
 
     /// The one component with this stable name or alias.
     pub(crate) fn named(&self, name: &str) -> Result<&Arc<ComponentInfo>> {
-        let unknown = |name, suggestion| Error::UnknownComponent { name, suggestion };
-        Ok(&self.infos[self.names().find(name, |position| self.infos[position].path, unknown)?])
+        Ok(&self.infos
+            [self.names().find(name, |position| self.infos[position].path, TypeKind::Component)?])
     }
 
     #[inline]

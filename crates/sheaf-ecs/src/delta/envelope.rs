@@ -2,7 +2,7 @@
 
 use super::damaged;
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Error, Format, Result};
 use crate::schema::codec::{Codec, Decoder, Encoder};
 
 const SIGNATURE: [u8; 4] = *b"\x89SHD";
@@ -34,7 +34,7 @@ impl Envelope {
         // A later format may be checked in another way.
         if let Some(&found) = bytes.get(SIGNATURE.len()).filter(|found| **found > FORMAT) {
             let (found, known) = (found.into(), FORMAT.into());
-            return Err(Error::NewerFormat { kind: "delta", found, known });
+            return Err(Error::NewerFormat { format: Format::Delta, found, known });
         }
         let checked = bytes.split_last_chunk().filter(|(content, crc)| {
             content.len() >= 29 && crc32fast::hash(content).to_le_bytes() == **crc

@@ -14,11 +14,11 @@ pub use replica::Replica;
 
 use std::fmt::Display;
 
-use crate::error::Error;
+use crate::error::{Error, Format};
 
 #[cold]
 fn damaged(problem: impl Display) -> Error {
-    Error::DamagedDelta { problem: problem.to_string().into() }
+    Error::Damaged { format: Format::Delta, problem: problem.to_string().into() }
 }
 
 #[cold]

@@ -13,7 +13,7 @@ use crate::baseline::Kind;
 use crate::canonical::is_tag;
 use crate::component::{ComponentType, Factory};
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Error, Format, Result};
 use crate::resource::{Boxed, ResourceDescriptor};
 use crate::schema::codec::{Codec, Decoder};
 use crate::state::Entry;
@@ -78,8 +78,10 @@ impl Replica {
             Err(_) => self.glossary.truncate(known),
         }
         outcome.map(|()| world.settle()).map_err(|error| match error {
-            Error::DamagedSave { problem } => damaged(problem),
-            Error::UnknownSavedType { kind, name } => Error::UnknownDeltaType { kind, name },
+            Error::Damaged { format: Format::Save, problem } => damaged(problem),
+            Error::NoSuchType { kind, name, suggestion, format: Some(_) } => {
+                Error::NoSuchType { kind, name, suggestion, format: Some(Format::Delta) }
+            }
             other => other,
         })
     }

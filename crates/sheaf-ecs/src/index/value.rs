@@ -119,7 +119,7 @@ impl Indexes {
         let index = self.0.get(&TypeId::of::<Index<C, K>>());
         let Some(index) = index.and_then(|index| index.downcast_ref::<Index<C, K>>()) else {
             let (component, key) = names::<C, K>();
-            return Err(Error::MissingIndex { component, key });
+            return Err(Error::MissingValueIndex { component, key });
         };
         let mut kept = index.derived.lock().unwrap_or_else(PoisonError::into_inner);
         let mut derived = kept.take().unwrap_or_default();
@@ -145,7 +145,7 @@ impl World {
         let index = Box::new(Index { key: Box::new(key), derived: Mutex::new(None) });
         if self.indexes.0.try_insert(TypeId::of::<Index<C, K>>(), index).is_err() {
             let (component, key) = names::<C, K>();
-            return Err(Error::IndexExists { component, key });
+            return Err(Error::ValueIndexExists { component, key });
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::draft::Draft;
 use crate::bundle::DynamicBundle;
 use crate::component::{ComponentIndex, ComponentInfo, Disabled};
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Copying, Result, TypeKind};
 use crate::memory::Values;
 use crate::sort::ColdSort;
 use crate::state::{Birthplace, Fate, Paused};
@@ -84,11 +84,14 @@ impl World {
         for &entity in &tree {
             // Transient values differ between peers, so they must not decide whether this fails.
             let refused = self.own_components(entity).filter(|c| !c.is_clone() && !c.transient);
-            let component = refused.min_by_key(|info| info.name()).map(|info| info.type_name());
+            let component = refused
+                .min_by_key(|info| info.name())
+                .map(|info| (TypeKind::Component, info.type_name()));
             let mut payloads = self.storage.relations.outgoing(entity).map(|(payload, _)| payload);
-            let relation = || Some(payloads.find(|payload| !payload.is_clone())?.name());
-            if let Some(name) = component.or_else(relation) {
-                return Err(Error::NotClone { entity, name });
+            let relation =
+                || Some((TypeKind::Relation, payloads.find(|payload| !payload.is_clone())?.name()));
+            if let Some((kind, name)) = component.or_else(relation) {
+                return Err(kind.not_clone(name, Copying::Entity(entity)));
             }
         }
         Ok(tree)

@@ -141,7 +141,7 @@ impl Template {
             };
             draft.ids[node]
         })?;
-        unknown.map_or(Ok(()), |path| Err(Error::NoSuchPart { path }))
+        unknown.map_or(Ok(()), |path| Err(Error::NoSuchPart { path: (*path).into() }))
     }
 
     /// The position of the part at `path`. O(the template's entities × the path's names).

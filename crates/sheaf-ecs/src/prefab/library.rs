@@ -70,9 +70,9 @@ impl Prefabs {
             if let Some(holder) = pending.get(&name).or(old.filter(|_| if_taken == IfTaken::Fail)) {
                 let problem = match (holder.bundle, definition.bundle) {
                     (Some((_, first)), Some((_, second))) => {
-                        PrefabProblem::ClaimedTwice { first, second }
+                        PrefabProblem::ClaimedTwice { first: first.into(), second: second.into() }
                     }
-                    _ => PrefabProblem::NameTaken,
+                    _ => PrefabProblem::NameInUse,
                 };
                 return Err(problem.of(&name));
             }
@@ -128,12 +128,13 @@ impl Prefabs {
                     Some(_) if !resolved.contains_key(base) => {
                         let names = waiting.iter().map(|(definition, _)| &definition.name);
                         let chain = names.skip_while(|name| *name != base).chain([base]);
-                        return Err(
-                            PrefabProblem::Cycle { chain: chain.cloned().collect() }.of(base)
-                        );
+                        return Err(PrefabProblem::Cycle {
+                            chain: chain.map(|name| (**name).into()).collect(),
+                        }
+                        .of(base));
                     }
                     None if !self.named.contains_key(base) => {
-                        return Err(PrefabProblem::UnknownBase { base: base.clone() }.of(name));
+                        return Err(PrefabProblem::NoSuchBase { base: (**base).into() }.of(name));
                     }
                     _ => {}
                 }

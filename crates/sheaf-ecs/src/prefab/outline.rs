@@ -72,7 +72,7 @@ impl Opaque {
     }
 
     pub(crate) fn has_relation(&self, name: &str) -> bool {
-        self.links.iter().any(|(payload, _)| payload.name().to_string() == name)
+        self.links.iter().any(|(payload, _)| payload.name() == name)
     }
 }
 

@@ -82,10 +82,10 @@ impl Template {
             let node = match &entity.child_of {
                 None => 0,
                 Some((_, name)) if name.is_empty() || name.contains('/') => {
-                    return Err(PrefabProblem::BadChildName { name: name.clone() });
+                    return Err(PrefabProblem::BadChildName { name: (**name).into() });
                 }
                 Some(place @ (_, name)) if !named.insert(place) => {
-                    return Err(PrefabProblem::RepeatedChild { name: name.clone() });
+                    return Err(PrefabProblem::RepeatedChild { name: (**name).into() });
                 }
                 Some((parent, name)) => tree.child(positions[*parent], name)?,
             };
@@ -219,7 +219,7 @@ impl Tree {
         let Some(path) = placeholder::path_of(entity) else { return Ok(None) };
         let mut names = path.split('/').filter(|_| !path.is_empty());
         match names.try_fold(0, |parent, name| self.by_name.get(&(parent, name.into())).copied()) {
-            None => Err(PrefabProblem::UnknownPart { holder: holder.clone(), path: path.clone() }),
+            None => Err(PrefabProblem::NoSuchPart { holder: holder.clone(), path: (*path).into() }),
             found => Ok(found),
         }
     }

@@ -84,7 +84,7 @@ impl<B: Bundle> BundleBuilder<'_, B> {
     pub fn register(self) -> Result<NamedBundle<B>> {
         let Self { world, name, supplied, arguments } = self;
         if world.recipes.named.contains_key(&name) {
-            return Err(Error::BundleNameTaken { name });
+            return Err(Error::BundleNameInUse { name: (*name).into() });
         }
         let factories: Vec<Factory> = supplied.into_iter().collect::<Result<_>>()?;
         let mut listed: Vec<_> =

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use hashbrown::HashMap;
 
 pub use builder::BundleBuilder;
-pub use named::{BundleInfo, NamedBundle, WrongArguments};
+pub use named::{BundleInfo, NamedBundle};
 
 use crate::bundle::Signature;
 use crate::component::{Descriptor, Factory};

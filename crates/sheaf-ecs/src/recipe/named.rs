@@ -83,11 +83,8 @@ impl BundleInfo {
         {
             return Ok(());
         }
-        Err(Error::WrongArguments(Box::new(WrongArguments {
-            bundle: self.name.clone(),
-            expected: list(self.shape),
-            given: list(given),
-        })))
+        let problem = format!("takes ({}), but was given ({})", list(self.shape), list(given));
+        Err(Error::WrongArguments { bundle: (*self.name).into(), problem: problem.into() })
     }
 }
 
@@ -97,17 +94,6 @@ impl fmt::Debug for BundleInfo {
         info.field("name", &self.name).field("arguments", &self.arguments());
         info.field("supplied", &self.supplied()).finish()
     }
-}
-
-/// How the arguments of a spawn by name differ from the named bundle's.
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "the bundle \"{bundle}\" takes ({expected}), but was given ({given})\nhelp: pass those components, in that order"
-)]
-pub struct WrongArguments {
-    bundle: Arc<str>,
-    expected: String,
-    given: String,
 }
 
 pub(super) fn leaves(shape: &Shape, presence: u64) -> Vec<&'static Descriptor> {

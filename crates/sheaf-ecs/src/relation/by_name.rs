@@ -2,7 +2,7 @@
 
 use super::{Neighbours, Relation, RelationInfo, RelationKey, Side, relation_name};
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::schema::Value;
 use crate::schema::codec::Decoder;
 use crate::schema::erased::TypedFns;
@@ -50,7 +50,7 @@ impl Verbs {
 }
 
 fn data<R: Relation>() -> Result<TypedFns<R>> {
-    const { R::ABILITIES.data }.ok_or_else(|| Error::NotData { name: relation_name::<R>() })
+    const { R::ABILITIES.data }.ok_or_else(|| TypeKind::Relation.not_data(relation_name::<R>()))
 }
 
 /// Each takes the stable name or an alias of a relation; see [`World::relation_named`].
@@ -139,7 +139,7 @@ impl World {
         for store in self.storage.relations.iter().filter(|one| std::ptr::eq(&one.info, info)) {
             for link in store.saved_links(&|_| true) {
                 let payload = store.held(link.id);
-                let payload = payload.ok_or_else(|| Error::unsavable("relation", relation))?;
+                let payload = payload.ok_or_else(|| TypeKind::Relation.unsavable(relation))?;
                 all.push((link.ends[0], payload.to_value()?, link.ends[1]));
             }
         }

@@ -22,7 +22,7 @@ use super::links::LinkId;
 use super::{Links, Payload, Relation, Rules, Side, relation_name};
 use crate::component::Names;
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::memory::{Slots, Stamp, TypeMap, Values};
 use crate::resource::Boxed;
 use crate::schema::Schema;
@@ -58,8 +58,7 @@ impl RelationInfo {
         RelationKey(self.type_id, self.kept.as_ref().map_or(0, |(serial, _)| *serial))
     }
 
-    #[cfg(feature = "save")]
-    fn type_name(&self) -> crate::name::TypeName {
+    pub(crate) fn type_name(&self) -> crate::name::TypeName {
         crate::name::TypeName::text(self.name.as_str().into())
     }
 
@@ -96,8 +95,7 @@ impl RelationInfo {
     /// The one among `all` with this stable name or alias.
     pub(super) fn named<'w>(all: &[&'w Self], name: &str) -> Result<&'w Self> {
         let names = Names::of(all.iter().map(|info| (info.name(), info.schema())));
-        let unknown = |name, suggestion| Error::UnknownRelation { name, suggestion };
-        Ok(all[names.find(name, |position| all[position].path, unknown)?])
+        Ok(all[names.find(name, |position| all[position].path, TypeKind::Relation)?])
     }
 }
 

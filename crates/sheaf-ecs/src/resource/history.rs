@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{ResourceDescriptor, Resources};
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::memory::{ArrayId, Capture, Clones, Rewind, Values};
 
 /// Every resource type that the world knew, in the order of its slots, with its value if it had one.
@@ -34,7 +34,7 @@ impl Resources {
             let id = match self.get_at(position).filter(|_| !descriptor.transient) {
                 None => ArrayId::default(),
                 Some(value) => match (base.find(position, descriptor), &descriptor.clone) {
-                    (_, None) => return Err(Error::not_clone("resource", slot.info.name())),
+                    (_, None) => return Err(TypeKind::Resource.not_in_snapshot(slot.info.name())),
                     (base, _)
                         if base != ArrayId::default()
                             && slot.stamp.load(Relaxed) <= capture.since =>

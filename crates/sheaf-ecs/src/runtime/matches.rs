@@ -197,7 +197,7 @@ impl<'w> Lender<'w> {
         } else if claim.writes && !claim.writable {
             Err(Error::ReadOnlyColumn { component: info.type_name() })
         } else if earlier.iter().any(|other| claim.clashes(other)) {
-            Err(Error::ColumnAliased { component: info.type_name() })
+            Err(Error::Aliased { component: info.type_name(), as_column: true })
         } else {
             Ok(())
         }

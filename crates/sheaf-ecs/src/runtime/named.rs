@@ -1,7 +1,7 @@
 //! Reading and writing resources by name, value and field path.
 
 use crate::canonical::KeptData;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, TypeKind};
 use crate::name::TypeName;
 use crate::resource::{ResourceData, ResourceInfo};
 use crate::schema::Value;
@@ -78,6 +78,6 @@ fn parts(info: &ResourceInfo) -> Result<(usize, ResourceData, TypeName)> {
     let name = TypeName::of(&info.descriptor.naming);
     match info.descriptor.data {
         Some(data) => Ok((info.position, data, name)),
-        None => Err(Error::NotData { name }),
+        None => Err(TypeKind::Resource.not_data(name)),
     }
 }

@@ -108,7 +108,7 @@ impl<'a> Parser<'a> {
     fn look_up(&self, name: &str, span: Range<usize>) -> Result<ComponentId> {
         let found = self.world.component_named(name).or_else(|error| match error {
             // The library's own tags need no prefix, unless a user's component has their name.
-            Error::UnknownComponent { .. } => {
+            Error::NoSuchType { .. } => {
                 self.world.component_named(&format!("{RESERVED_PREFIX}{name}")).or(Err(error))
             }
             _ => Err(error),

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use crc32fast::Hasher;
 
 use crate::canonical::{Frame, Sink};
-use crate::error::{Error, Result};
+use crate::error::{Error, Format, Result};
 use crate::schema::Schema;
 use crate::schema::codec::{Decoder, Encoder, Outcome, encode_schema};
 
@@ -76,12 +76,12 @@ impl<'a> FrameReader<'a> {
         match reader.fill(SIGNATURE.len()) {
             Ok(()) if reader.buffer.starts_with(&SIGNATURE) => reader.crc.update(&SIGNATURE),
             Err(error @ Error::Io { .. }) => return Err(error),
-            _ => return Err(Error::NotASave),
+            _ => return Err(Error::WrongFormat { expected: Format::Save }),
         }
         match u32::from_le_bytes(reader.checked()?) {
             FORMAT => Ok(reader),
-            0 => Err(Error::NotASave),
-            found => Err(Error::NewerFormat { kind: "save", found, known: FORMAT }),
+            0 => Err(Error::WrongFormat { expected: Format::Save }),
+            found => Err(Error::NewerFormat { format: Format::Save, found, known: FORMAT }),
         }
     }
 

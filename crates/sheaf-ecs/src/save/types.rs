@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use super::conversion::{Conversion, TypeEntry};
 use crate::component::{ComponentType, Names};
-use crate::error::{Error, Result};
+use crate::error::{Error, Format, Result, TypeKind};
 use crate::relation::Store;
 use crate::resource::ResourceDescriptor;
 use crate::schema::Schema;
@@ -56,6 +56,7 @@ impl<T> Listing<T> {
     /// Only the types whose path starts with `within` count.
     fn find(
         &self,
+        kind: TypeKind,
         name: &str,
         saved: Option<&Schema>,
         within: &str,
@@ -74,11 +75,7 @@ impl<T> Listing<T> {
         }
         let mut types: Box<[_]> = holders.map(|one| one.path).collect();
         types.sort_unstable();
-        if types.is_empty() {
-            Ok(None)
-        } else {
-            Err(Error::AmbiguousName { name: name.into(), types })
-        }
+        if types.is_empty() { Ok(None) } else { Err(kind.ambiguous(name, &types)) }
     }
 }
 
@@ -153,7 +150,7 @@ pub(crate) struct Types<'w> {
     own: Known<'w>,
     policy: Policy,
     /// The kind and current name of each type that was found, since two may not share one.
-    taken: HashSet<(&'static str, String)>,
+    taken: HashSet<(TypeKind, String)>,
     pub(crate) dropped: BTreeSet<String>,
     pub(crate) kept: BTreeSet<String>,
 }
@@ -167,28 +164,28 @@ impl<'w> Types<'w> {
     }
 
     pub(crate) fn component(&mut self, entry: TypeEntry) -> Resolved<ComponentType> {
-        self.resolve("component", entry, |known| &known.components)
+        self.resolve(TypeKind::Component, entry, |known| &known.components)
     }
 
     pub(crate) fn relation(&mut self, entry: TypeEntry) -> Resolved<&'w Store> {
-        self.resolve("relation", entry, |known| &known.relations)
+        self.resolve(TypeKind::Relation, entry, |known| &known.relations)
     }
 
     pub(crate) fn resource(&mut self, entry: TypeEntry) -> Resolved<&'static ResourceDescriptor> {
-        self.resolve("resource", entry, |known| &known.resources)
+        self.resolve(TypeKind::Resource, entry, |known| &known.resources)
     }
 
     pub(crate) fn event(&mut self, entry: TypeEntry) -> Resolved<Erased> {
-        self.resolve("event", entry, |known| &known.kinds)
+        self.resolve(TypeKind::Event, entry, |known| &known.kinds)
     }
 
     pub(crate) fn local(&mut self, entry: TypeEntry) -> Resolved<Erased> {
-        self.resolve("local", entry, |known| &known.kinds)
+        self.resolve(TypeKind::Local, entry, |known| &known.kinds)
     }
 
     /// A component of which only removals are saved, so that it need not be `Data`.
     pub(crate) fn removed(&mut self, name: &str) -> Result<Found<ComponentType>> {
-        Ok(match self.search("component", name, None, |known| &known.components)? {
+        Ok(match self.search(TypeKind::Component, name, None, |known| &known.components)? {
             Some(found) if found.transient => Found::Dropped,
             Some(found) => Found::Known(found.item.clone()),
             None => Found::Kept,
@@ -197,7 +194,7 @@ impl<'w> Types<'w> {
 
     fn resolve<T: Clone>(
         &mut self,
-        kind: &'static str,
+        kind: TypeKind,
         entry: TypeEntry,
         listing: for<'a> fn(&'a Known<'w>) -> &'a Listing<T>,
     ) -> Resolved<T> {
@@ -210,11 +207,13 @@ impl<'w> Types<'w> {
             self.dropped.insert(entry.name.clone());
             return Ok((Found::Dropped, Conversion::none(entry)));
         }
-        let schema = schema.as_ref().ok_or_else(|| Error::unsavable(kind, name))?;
+        let schema = schema.as_ref().ok_or_else(|| kind.unsavable(name))?;
         let (resolved, name) =
             ((Found::Known(item.clone()), Conversion::to(entry, schema)?), name.clone());
         // Any number of systems can have a local of one type.
-        if let Some((_, name)) = self.taken.replace((kind, name)).filter(|_| kind != "local") {
+        if let Some((_, name)) =
+            self.taken.replace((kind, name)).filter(|_| kind != TypeKind::Local)
+        {
             let problem = format!("several of its {kind}s answer to `{name}`");
             return Err(Error::UnfitSave { problem: problem.into() });
         }
@@ -224,18 +223,18 @@ impl<'w> Types<'w> {
     /// The world's own types come before those that are only linked. `None` for one to be kept.
     fn search<T>(
         &self,
-        kind: &'static str,
+        kind: TypeKind,
         name: &str,
         saved: Option<&Schema>,
         listing: for<'a> fn(&'a Known<'w>) -> &'a Listing<T>,
     ) -> Result<Option<&Candidate<T>>> {
-        let mut found = listing(&self.own).find(name, saved, "")?;
+        let mut found = listing(&self.own).find(kind, name, saved, "")?;
         if found.is_none() {
             let within = if self.policy.registered_only { "sheaf_ecs::" } else { "" };
-            found = listing(Known::linked()).find(name, saved, within)?;
+            found = listing(Known::linked()).find(kind, name, saved, within)?;
         }
         if found.is_none() && !self.policy.keep_unknown {
-            return Err(Error::UnknownSavedType { kind, name: name.into() });
+            return Err(kind.unknown(name, None, Some(Format::Save)));
         }
         Ok(found)
     }

@@ -236,7 +236,8 @@ impl World {
 
     #[cold]
     fn give_up(&mut self, sources: &[Source]) {
-        let observers = std::mem::take(&mut self.staging.looping);
+        let observers =
+            std::mem::take(&mut self.staging.looping).into_iter().map(Into::into).collect();
         self.fail_barrier(Error::EndlessCommands { observers });
         sources.iter().for_each(|source| drop(self.abandon(*source)));
     }

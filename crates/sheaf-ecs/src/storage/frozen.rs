@@ -10,6 +10,7 @@ use crate::entity::{Entity, Location};
 use crate::memory::{ArrayId, Arrays, IndexMap};
 
 /// An entity that is alive in a snapshot.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct FrozenRow<'s> {
     image: &'s StorageImage,
     arrays: &'s Arrays,

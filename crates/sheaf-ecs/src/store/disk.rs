@@ -8,7 +8,7 @@ use std::{fmt, io};
 use redb::{BackendError, Database, ReadableDatabase, ReadableTable, TableDefinition};
 
 use super::{Records, StoreBackend, damaged};
-use crate::error::{Error, Result};
+use crate::error::{Error, Format, Result};
 
 pub(super) const SIGNATURE: [u8; 8] = *b"\x89SHFST\r\n";
 const FORMAT: u32 = 1;
@@ -61,11 +61,13 @@ impl Disk {
             return Ok(false);
         }
         match u32::from_le_bytes(std::array::from_fn(|at| found[SIGNATURE.len() + at])) {
-            _ if !found.starts_with(&SIGNATURE) => Err(Error::NotAStore),
+            _ if !found.starts_with(&SIGNATURE) => {
+                Err(Error::WrongFormat { expected: Format::Store })
+            }
             FORMAT if found == header() => Ok(false),
             FORMAT if size > DATABASE_AT => Ok(true),
             0 | FORMAT => Err(damaged("it is cut short, or its header is wrong")),
-            found => Err(Error::NewerFormat { kind: "store", found, known: FORMAT }),
+            found => Err(Error::NewerFormat { format: Format::Store, found, known: FORMAT }),
         }
     }
 

@@ -5,7 +5,7 @@ use super::records::{Digest, Records, digest, id_bytes, kind};
 use crate::baseline::{Baseline, Describing, Mirror, Page, TableCopy, View};
 use crate::canonical::{Eras, Frame, Sink, Writer};
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, TypeKind};
 use crate::schema::Schema;
 use crate::schema::codec::{Codec, Encoder, Outcome, encoded};
 use crate::world::World;
@@ -167,12 +167,12 @@ fn unstamped(world: &World) -> Result<Records> {
         records.push(&[&[kind::SYSTEM], system.name.as_bytes()], &[&last_run, &frame]);
     }
     let logs = [
-        (kind::EVENTS, Frame::Events, "event", world.event_states()?),
-        (kind::REMOVALS, Frame::Removals, "component", world.removal_states()),
+        (kind::EVENTS, Frame::Events, TypeKind::Event, world.event_states()?),
+        (kind::REMOVALS, Frame::Removals, TypeKind::Component, world.removal_states()),
     ];
     for (key, frame, kind, logs) in logs {
         if let Some(pair) = logs.windows(2).find(|pair| pair[0].name == pair[1].name) {
-            return Err(Error::SharedName { kind, name: pair[0].name.as_str().into() });
+            return Err(kind.ambiguous(&pair[0].name, &[]));
         }
         for log in logs {
             let frame = Payload::of(|writer| writer.log(frame, &log))?;

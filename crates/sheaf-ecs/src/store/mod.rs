@@ -17,7 +17,7 @@ pub use backend::StoreBackend;
 pub use options::{Durability, StoreOptions};
 
 use crate::baseline::differences;
-use crate::error::{Error, Result};
+use crate::error::{Error, Format, Result};
 use crate::save::LoadReport;
 use crate::transaction::{Durable, Transaction};
 use crate::world::World;
@@ -151,5 +151,5 @@ impl fmt::Debug for Store {
 
 #[cold]
 fn damaged(problem: impl fmt::Display) -> Error {
-    Error::DamagedStore { problem: problem.to_string().into() }
+    Error::Damaged { format: Format::Store, problem: problem.to_string().into() }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::backend::{self, LockedFile};
 use super::{Disk, Image, Records, Store, StoreBackend, Syncer, damaged, overwrite, recovery};
-use crate::error::{Error, Result};
+use crate::error::{Error, Format, Result};
 use crate::save::{LoadReport, Loader};
 use crate::world::World;
 
@@ -82,13 +82,13 @@ impl StoreOptions {
 impl Loader<'_> {
     /// Replaces the world's state by that of the [`Store`] at `path`, and never writes to the file.
     ///
-    /// Fails with [`Error::NotAStore`] if the file is something else, and also while it is open.
+    /// Fails with [`Error::WrongFormat`] if the file is something else, and also while it is open.
     pub fn load_store(self, path: impl AsRef<Path>) -> Result<LoadReport> {
         // Recovering from a crash writes, so it is done to a copy.
         let path = path.as_ref();
         let mut disk = Disk::new(Arc::new(backend::copy_of(path)?), Some(path));
         if !disk.holds_store()? {
-            return Err(Error::NotAStore);
+            return Err(Error::WrongFormat { expected: Format::Store });
         }
         load(&disk.read()?, self)
     }
@@ -97,7 +97,7 @@ impl Loader<'_> {
 fn load(stored: &Records, loader: Loader<'_>) -> Result<LoadReport> {
     let loaded = recovery::to_save(stored).and_then(|save| loader.load(save.as_slice()));
     loaded.map_err(|error| match error {
-        Error::DamagedSave { problem } => damaged(problem),
+        Error::Damaged { format: Format::Save, problem } => damaged(problem),
         other => other,
     })
 }

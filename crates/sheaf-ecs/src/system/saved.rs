@@ -7,7 +7,7 @@ use super::SystemDataInfo;
 use super::abilities::{Catalogue, Describe, Erased};
 use crate::canonical::{Held, Item, LogState, SystemState};
 use crate::component::Abilities;
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::memory::Element;
 use crate::resource::Boxed;
 use crate::schema::{Schema, Value};
@@ -118,7 +118,7 @@ impl<'w> Contents<'w> {
     }
 
     /// `None` if the type is transient. `kind` is what to call it if it is not `Data`.
-    fn state(self, kind: &'static str) -> Result<Option<LogState<'w>>> {
+    fn state(self, kind: TypeKind) -> Result<Option<LogState<'w>>> {
         let Self { origin, kept_schema, values, earlier, readers } = self;
         if origin.is_transient() {
             return Ok(None);
@@ -126,7 +126,7 @@ impl<'w> Contents<'w> {
         let name = origin.describe().name().to_owned();
         let fns = if let Origin::Rust(kind) = origin { kind.data() } else { None };
         let schema = fns.map(|fns| fns.schema()).or(kept_schema);
-        let schema = schema.ok_or_else(|| Error::unsavable(kind, &name))?;
+        let schema = schema.ok_or_else(|| kind.unsavable(&name))?;
         let hold = |value: &'w dyn Any| match fns {
             Some(fns) => Some(Held::Rust(fns, value)),
             None => value.downcast_ref::<Value>().map(|value| Held::Kept(schema, value)),
@@ -143,7 +143,7 @@ impl World {
         for (identity, memory) in self.systems.iter().filter(|(one, _)| !one.presentation) {
             let mut locals = Vec::new();
             for local in &memory.locals {
-                let state = local.contents(&self.systems.catalogue).state("local")?;
+                let state = local.contents(&self.systems.catalogue).state(TypeKind::Local)?;
                 locals.push(state.map(|one| Item { name: one.name, value: one.items[0] }));
             }
             locals.truncate(locals.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
@@ -162,7 +162,7 @@ impl World {
         for queue in self.logs.queues() {
             let contents = queue.contents(&self.systems.catalogue);
             if !(contents.values.is_empty() && contents.readers.is_empty()) {
-                all.extend(contents.state("event")?);
+                all.extend(contents.state(TypeKind::Event)?);
             }
         }
         all.cold_sort_by(|a, b| a.name.cmp(&b.name));

@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use super::journal::{Copied, Entry};
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Copying, Result, TypeKind};
 use crate::name::TypeName;
 use crate::relation::{Relation, relation_name};
 use crate::resource::{Resource, ResourceDescriptor};
@@ -26,7 +26,8 @@ impl World {
             && journal.lacks(Copied::Resource(position))
             && let Some(original) = self.resources.get_at(position)
         {
-            let refused = || Error::NotVersionable { name: TypeName::of(&kind.naming) };
+            let refused =
+                || TypeKind::Resource.not_clone(TypeName::of(&kind.naming), Copying::Write);
             let old = Some((kind.duplicate)(original).ok_or_else(refused)?);
             journal.push(Entry::Resource { position, old });
             journal.note_copied(Copied::Resource(position));
@@ -39,8 +40,9 @@ impl World {
             (const { &R::ABILITIES }, Copied::Payload(TypeId::of::<R>(), ends));
         if !abilities.single_version && self.journal.lacks(copied) {
             let original = self.relation::<R>(ends[0], ends[1])?;
-            let clone =
-                abilities.clone.ok_or(Error::NotVersionable { name: relation_name::<R>() })?;
+            let clone = abilities.clone.ok_or_else(|| {
+                TypeKind::Relation.not_clone(relation_name::<R>(), Copying::Write)
+            })?;
             self.relate_recorded(TypeId::of::<R>(), ends, Box::new(clone(original)));
             self.journal.note_copied(copied);
         }

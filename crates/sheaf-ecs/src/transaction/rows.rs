@@ -6,7 +6,7 @@ use super::journal::{Copied, Entry};
 use crate::bundle::{Access, EdgeId, Erased, Shape, Signature};
 use crate::component::{ComponentIndex, ComponentInfo};
 use crate::entity::{Entity, Location, TableId};
-use crate::error::{Error, Result};
+use crate::error::{Copying, Result, TypeKind};
 use crate::memory::{Tick, Values};
 use crate::observer::Effect;
 use crate::storage::{Place, Storage};
@@ -102,7 +102,7 @@ impl World {
         match (info.is_clone(), info.is_versioned()) {
             _ if info.lanes.is_empty() => Ok(None),
             (false, false) => Ok(None),
-            (false, true) => Err(Error::NotVersionable { name: info.type_name() }),
+            (false, true) => Err(TypeKind::Component.not_clone(info.type_name(), Copying::Write)),
             // SAFETY: the caller's promise, and the world is borrowed.
             (true, _) => unsafe {
                 place.push_clone(info, written);

@@ -9,7 +9,7 @@ use crate::bundle::{Bundle, DynamicBundle, Found, MutRefs, Shape};
 use crate::component::ComponentId;
 use crate::component::sealed::Sealed;
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Copying, Result, TypeKind};
 use crate::query::{Filter, Query, Term};
 use crate::recipe::Recipe;
 use crate::relation::{ChildSpawner, Relation};
@@ -130,7 +130,7 @@ impl<'w> Transaction<'w> {
         B::SHAPE
             .each_access(&mut |part, _| lacking = lacking.or(part.clone.is_none().then_some(part)));
         match lacking {
-            Some(part) => Err(Error::NotTakeable { component: part.name() }),
+            Some(part) => Err(TypeKind::Component.not_clone(part.name(), Copying::Take)),
             None => self.enter(|world| world.take(entity)),
         }
     }

@@ -81,7 +81,7 @@ impl EntityIndex {
             Some(Siblings { index }) if index == self => {
                 Ok((world.storage.entities.own_range().start >> self.0.shift) as usize)
             }
-            _ => Err(Error::OtherIndex),
+            _ => Err(Error::OtherEntityIndex),
         }
     }
 }
@@ -125,7 +125,7 @@ impl World {
         let (Ranges { shift, taken }, limit) = (&*index.0, index.limit());
         let number =
             taken.try_update(Relaxed, Relaxed, |taken| (taken < limit).then_some(taken + 1));
-        let start = number.map_err(|_| Error::TooManyWorlds { limit })? << shift;
+        let start = number.map_err(|_| Error::TooManyWorlds { limit: limit as usize })? << shift;
         let mut world = Self::new();
         world.storage = Storage::for_range(start..start.saturating_add(1 << shift));
         world.keys = KeyStore::starting_at(start);

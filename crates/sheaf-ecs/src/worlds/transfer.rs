@@ -29,10 +29,10 @@ impl World {
         to.recover();
         let (entity, location) = self.locate(entity.into())?;
         if self.entity_index().is_none() || self.entity_index() != to.entity_index() {
-            return Err(Error::OtherIndex);
+            return Err(Error::OtherEntityIndex);
         }
         if let Some(relation) = self.storage.relations.linking(entity) {
-            return Err(Error::StillLinked { entity, relation: relation.name().into() });
+            return Err(Error::StillLinked { entity, relation: relation.type_name() });
         }
         let key = self.keys().key(entity).map(Box::<str>::from);
         if let Some((key, holder)) = key.as_ref().and_then(|key| Some((key, to.find(key)?))) {

@@ -2,7 +2,7 @@
 
 use sheaf_ecs::prelude::*;
 use sheaf_ecs::system::{Outcome, Signature};
-use sheaf_ecs::{Error, Filter};
+use sheaf_ecs::{Error, Filter, TypeKind};
 
 use crate::fixtures::*;
 
@@ -133,4 +133,30 @@ fn names_derived_from_the_compiler_keep_their_form() {
     schedule.run(&mut world, std::time::Duration::ZERO).unwrap();
     let names: Vec<_> = schedule.timings().map(|timing| timing.name()).collect();
     assert_eq!(names, ["drift", "steer", "wrap<Hull>", "setup::{closure}"]);
+}
+
+#[test]
+fn an_error_names_the_kind_and_the_name_of_a_type() {
+    #[derive(Resource)]
+    struct Socket;
+
+    let mut world = World::new();
+    world.insert_resource(Socket);
+    let Err(Error::NotClone { kind, name, .. }) = world.snapshot() else { panic!("no `Clone`") };
+    assert!(kind == TypeKind::Resource && name == "Socket");
+    let Err(Error::NoSuchType { kind, suggestion, .. }) = world.resource_named("Sockit") else {
+        panic!("it is misspelt")
+    };
+    assert_eq!((kind, suggestion.as_deref()), (TypeKind::Resource, Some("Socket")));
+}
+
+#[test]
+fn a_queued_closure_can_fail_with_an_error_of_its_own() {
+    let mut world = World::new();
+    world.commands().queue(|_| "x".parse::<u8>().map_err(Error::other));
+    let report = world.flush().unwrap();
+    let error = report.skipped()[0].error();
+    assert!(matches!(error, Error::Other(own) if own.is::<std::num::ParseIntError>()));
+    assert_eq!(error.to_string(), "invalid digit found in string");
+    assert!(std::error::Error::source(error).is_none(), "a chain would show it twice");
 }

@@ -213,12 +213,12 @@ fn a_shared_query_runs_every_loop() {
 #[test]
 fn single_needs_exactly_one_match() {
     let mut world = World::new();
-    assert!(matches!(world.query::<&Hull>().single(), Err(Error::NotSingle { count: 0 })));
+    assert!(matches!(world.query::<&Hull>().single(), Err(Error::NotSingle { count: 0, .. })));
     world.spawn(Hull(1));
     world.query_mut::<&mut Hull>().single_mut().unwrap().0 = 5;
     assert_eq!(world.query::<&Hull>().single().unwrap(), &Hull(5));
     world.spawn((Hull(2), Hostile));
-    assert!(matches!(world.query::<&Hull>().single(), Err(Error::NotSingle { count: 2 })));
+    assert!(matches!(world.query::<&Hull>().single(), Err(Error::NotSingle { count: 2, .. })));
 }
 
 #[test]

@@ -76,10 +76,13 @@ impl World {
     /// Fails while the state is not all in place.
     pub(super) fn check_settled(&mut self, action: &'static str) -> Result<()> {
         self.recover();
+        let inside = |place| {
+            Err(Error::MidChange { problem: format!("cannot {action} inside {place}").into() })
+        };
         if self.states.is_changing() {
-            Err(Error::MidChange { action, place: "a state's callback" })
+            inside("a state's callback")
         } else if self.staging.is_applying() {
-            Err(Error::MidChange { action, place: "a queued closure" })
+            inside("a queued closure")
         } else if self.staging.has_commands() {
             Err(Error::UnappliedCommands)
         } else {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Payloads, RelationInfo, RelationStores, Store};
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::memory::{ArrayId, Capture, Clones, Rewind, Slots, Values};
 use crate::relation::Payload;
 use crate::relation::links::LinksImage;
@@ -86,7 +86,7 @@ impl RelationStores {
                     store.payloads.capture(payloads_of(base), capture),
                 ),
                 false if store.links.len() == 0 => Default::default(),
-                false => return Err(Error::not_clone("relation", store.info.name())),
+                false => return Err(TypeKind::Relation.not_in_snapshot(store.info.name())),
             };
             let new =
                 || Arc::new(Kind { info: store.info.clone(), payloads: store.payloads.maker() });

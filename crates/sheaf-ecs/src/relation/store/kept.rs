@@ -7,7 +7,7 @@ use super::{
     LinkId, Payload, RelationInfo, RelationKey, RelationStores, Rules, Side, Slots, Store, Verbs,
 };
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, TypeKind};
 use crate::name::TypeName;
 use crate::schema::codec::Remap;
 use crate::schema::{Data, Schema, Value};
@@ -139,8 +139,7 @@ impl Payload for KeptPayload {
         world.locate(source).and(world.locate(target))?;
         let storage = &mut world.storage;
         let (now, reach) = (storage.clock.now().stamp, storage.entities.reach());
-        let unknown =
-            || Error::UnknownRelation { name: self.name().to_string().into(), suggestion: None };
+        let unknown = || TypeKind::Relation.unknown(&self.name().to_string(), None, None);
         let store = storage.relations.by_key(self.relation.0).ok_or_else(unknown)?;
         let link = match store.links.find(source, target) {
             None if self.rules().acyclic && store.links.would_cycle(source, target) => {

@@ -9,7 +9,7 @@ use super::{EXTENSION, FORMAT, Imported};
 use crate::component::{
     ComponentType, Defined, Factory, Options, RESERVED_PREFIX, Stateless, check_columns,
 };
-use crate::error::{Error, Result};
+use crate::error::{Error, Format, Result};
 use crate::relation::{ChildOf, Rules};
 use crate::scene::{MAX_BYTES, Scene};
 use crate::schema::Schema;
@@ -37,7 +37,11 @@ impl World {
         match own["format"].as_u64().and_then(|format| u32::try_from(format).ok()) {
             Some(FORMAT) => {}
             Some(found @ 1..) => {
-                return Err(Error::NewerFormat { kind: "schema file", found, known: FORMAT });
+                return Err(Error::NewerFormat {
+                    format: Format::JsonSchema,
+                    found,
+                    known: FORMAT,
+                });
             }
             _ => return Err(bad(format_args!("its format is {}, not {FORMAT}", own["format"]))),
         }

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{NO_LANE, Table};
 use crate::component::{ComponentIndex, ComponentInfo};
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::memory::{ArrayId, Arrays, Capture, Clones, Element, Page, Rewind, Stamp, Tick, Values};
 use crate::storage::{Lane, Place, Ticks};
 
@@ -99,7 +99,7 @@ impl Table {
         if base_len == 0
             && let Some(info) = self.components.iter().find(|info| !info.is_clone())
         {
-            return Err(Error::not_clone("component", info.name()));
+            return Err(TypeKind::Component.not_in_snapshot(info.name()));
         }
         let mut image = TableImage::default();
         self.each_column(capture.since, |lanes, info, marks| {

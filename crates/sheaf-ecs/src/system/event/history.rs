@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::log::{LoadedEvents, Log, LogHistory, LogImage, Readers};
 use crate::component::ComponentIndex;
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::memory::{Arrays, Capture, Clones, Element};
 use crate::storage::Renumbering;
 use crate::system::saved::Origin;
@@ -54,7 +54,7 @@ impl World {
                 _ if origin.is_transient() => {}
                 Some(element) => events.push((origin, queue.capture(&element, readers, to))),
                 None if !queue.has_items() && !queue.has_readers() => {}
-                None => return Err(Error::not_clone("event", origin.describe().name())),
+                None => return Err(TypeKind::Event.not_in_snapshot(origin.describe().name())),
             }
         }
         let entities = &const { Element::plain::<Entity>() };

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::ops::Range;
 
 use super::{Identity, Memory, Record, Records};
-use crate::error::{Error, Result};
+use crate::error::{Result, TypeKind};
 use crate::memory::{ArrayId, Arrays, Capture, Clones, Tick, Values};
 use crate::system::abilities::Catalogue;
 use crate::system::saved::{LoadedLocal, Origin, vacancy};
@@ -46,7 +46,7 @@ impl Records {
                 image.locals.push(match (origin.element(), local.value()) {
                     _ if origin.is_transient() => None,
                     (Some(element), Some(value)) => Some((origin, capture.single(&element, value))),
-                    _ => return Err(Error::not_clone("local", origin.describe().name())),
+                    _ => return Err(TypeKind::Local.not_in_snapshot(origin.describe().name())),
                 });
             }
             image.records.push(RecordImage {

@@ -105,7 +105,7 @@ pub(super) fn sort(
                 Some((system, Visit::Waiting)) => {
                     let waiting = stack.iter().map(|(waiting, _)| *waiting);
                     let cycle = waiting.skip_while(|waiting| *waiting != system);
-                    let systems = cycle.map(|system| nodes[system].name.to_string()).collect();
+                    let systems = cycle.map(|system| (*nodes[system].name).into()).collect();
                     return Err(Error::OrderCycle { systems });
                 }
                 None => {

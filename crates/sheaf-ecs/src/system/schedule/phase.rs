@@ -49,14 +49,14 @@ impl Phases {
     }
 
     pub(super) fn position(&self, phase: Phase) -> Result<usize> {
-        self.0.iter().position(|(known, _)| *known == phase).ok_or(Error::UnknownPhase { phase })
+        self.0.iter().position(|(known, _)| *known == phase).ok_or(Error::NoSuchPhase { phase })
     }
 
     /// Adds `phase` at `offset` from the position of `neighbour`.
     pub(super) fn insert(&mut self, phase: Phase, neighbour: Phase, offset: usize) -> Result<()> {
         let position = self.position(neighbour)?;
         if self.position(phase).is_ok() {
-            return Err(Error::RepeatedPhase { phase });
+            return Err(Error::PhaseInUse { phase });
         }
         self.0.insert(position + offset, (phase, self.0[position].1));
         Ok(())

@@ -109,9 +109,9 @@ fn replacing_reaches_derived_prefabs_but_not_instances() {
 fn a_replacement_that_breaks_another_prefab_is_refused() {
     let mut world = armoury();
     let error = world.define_prefab("gun").replace().unwrap_err();
-    assert!(matches!(problem(&error), PrefabProblem::UnknownPart { .. }), "{error}");
+    assert!(matches!(problem(&error), PrefabProblem::NoSuchPart { .. }), "{error}");
     let error = world.define_prefab("gun").extends("ship").replace().unwrap_err();
-    assert!(matches!(problem(&error), PrefabProblem::Cycle { chain } if chain.len() == 3));
+    assert!(matches!(problem(&error), PrefabProblem::Cycle { chain, .. } if chain.len() == 3));
     let ship = world.spawn_prefab("ship", ()).unwrap();
     assert_is_ship(&world, ship);
 }

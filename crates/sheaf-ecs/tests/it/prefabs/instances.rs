@@ -15,7 +15,9 @@ fn an_unknown_name_is_an_error_at_once() {
         world.commands().spawn_prefab("boat", ()).unwrap_err(),
         world.commands().spawn_prefab_batch("boat", [()]).unwrap_err(),
     ];
-    assert!(errors.iter().all(|e| matches!(e, Error::NoSuchPrefab { name } if &**name == "boat")));
+    assert!(
+        errors.iter().all(|e| matches!(e, Error::NoSuchPrefab { name, .. } if &**name == "boat"))
+    );
     assert!(world.flush().unwrap().is_empty() && world.is_empty());
 }
 
@@ -74,7 +76,7 @@ fn a_link_to_a_dead_entity_fails_the_spawn_unless_it_is_overridden() {
     world.define_prefab("loyal").extends("escort").relate(Follows, new).register().unwrap();
     world.despawn(old).unwrap();
     let error = world.spawn_prefab("escort", ()).unwrap_err();
-    assert!(matches!(error, Error::NoSuchEntity { entity } if entity == old));
+    assert!(matches!(error, Error::NoSuchEntity { entity, .. } if entity == old));
     let staged = world.commands().spawn_prefab("escort", ()).unwrap();
     world.commands().insert(staged, Hostile);
     let report = world.flush().unwrap();
@@ -267,7 +269,7 @@ fn an_override_can_point_to_a_part_of_its_own_instance() {
 fn an_override_that_names_no_part_fails_the_spawn() {
     let mut world = armoury();
     let error = world.spawn_prefab("ship", Aim(Prefab::part("muzzle"))).unwrap_err();
-    assert!(matches!(error, Error::NoSuchPart { path } if &*path == "muzzle"));
+    assert!(matches!(error, Error::NoSuchPart { path, .. } if &*path == "muzzle"));
     assert!(world.is_empty());
 
     world.on_add::<Hull>(|entity, _, commands| commands.insert(entity, Hostile));

@@ -55,7 +55,7 @@ fn dead_entities_and_missing_links_are_errors_that_change_nothing() {
     world.relate(a, Aims("mast".into()), b).unwrap();
     for (source, target) in [(a, dead), (dead, a)] {
         let result = world.relate(source, Aims("keel".into()), target);
-        assert!(matches!(result, Err(Error::NoSuchEntity { entity }) if entity == dead));
+        assert!(matches!(result, Err(Error::NoSuchEntity { entity, .. }) if entity == dead));
         assert!(world.unrelate::<Aims>(source, target).is_err());
         assert!(matches!(world.relation::<Aims>(source, target), Err(Error::NoSuchEntity { .. })));
     }

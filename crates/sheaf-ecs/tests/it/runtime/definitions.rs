@@ -168,7 +168,7 @@ fn the_id_of_another_world_is_refused_everywhere() {
             .for_each_chunk(foreign_column, |_| {}),
     ];
     for (position, result) in results.iter().enumerate() {
-        assert!(matches!(result, Err(Error::ForeignComponent)), "{position}: {result:?}");
+        assert!(matches!(result, Err(Error::ForeignComponent { .. })), "{position}: {result:?}");
     }
     assert_eq!(world.get_value(e, own, "kelvin").unwrap(), Value::F32(1.0));
 }

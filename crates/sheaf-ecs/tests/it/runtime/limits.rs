@@ -77,7 +77,7 @@ fn a_prefab_is_counted_with_its_bases() {
     let Err(Error::InvalidPrefab(error)) = define("over", &["full"], &ids[FITS..=FITS]) else {
         panic!("the prefab was not refused");
     };
-    assert!(matches!(error.problem(), PrefabProblem::TooManyColumns { limit: 20_000 }));
+    assert!(matches!(error.problem(), PrefabProblem::TooManyColumns { limit: 20_000, .. }));
 }
 
 #[cfg(feature = "save")]

@@ -67,7 +67,7 @@ fn built_in_tags_are_data_under_names_of_their_own() {
 #[test]
 fn resources_and_relations_are_found_by_name_with_their_schemas() {
     let mut world = World::new();
-    assert!(matches!(world.resource_named("Tally"), Err(Error::UnknownResource { .. })));
+    assert!(matches!(world.resource_named("Tally"), Err(Error::NoSuchType { .. })));
     world.register_all().unwrap();
     assert!(!world.has_resource::<Tally>());
     assert_eq!(world.resource_named("Points").unwrap().schema(), Some(Tally::schema()));

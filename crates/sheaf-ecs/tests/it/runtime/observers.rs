@@ -53,8 +53,8 @@ fn an_observers_query_is_checked() {
     assert!(refused.contains("`Spot`") && refused.contains("on_set_id"), "{refused}");
     let foreign = other.component_id::<Mass>();
     let refused = world.on_exit_dynamic(&DynamicQuery::new().not([foreign]), |_, _, _| {});
-    assert!(matches!(refused, Err(Error::ForeignComponent)));
-    assert!(matches!(world.removed_id(foreign, "mod"), Err(Error::ForeignComponent)));
+    assert!(matches!(refused, Err(Error::ForeignComponent { .. })));
+    assert!(matches!(world.removed_id(foreign, "mod"), Err(Error::ForeignComponent { .. })));
 }
 
 fn lost(world: &mut World, reader: &str) -> Vec<Entity> {

@@ -85,7 +85,7 @@ fn columns_that_alias_or_are_not_promised_are_refused() {
     let (kelvins, levels) =
         (world.column::<f32>(id, "kelvin").unwrap(), world.column::<u8>(id, "level").unwrap());
     let mut found = world.select_mut(&DynamicQuery::new().all([id])).unwrap();
-    let aliased = |result| matches!(result, Err(Error::ColumnAliased { .. }));
+    let aliased = |result| matches!(result, Err(Error::Aliased { .. }));
     assert!(aliased(
         found.for_each_chunk((kelvins, Optional(kelvins.write())), |_| unreachable!())
     ));

@@ -138,6 +138,9 @@ fn an_instance_outlasts_a_restore_but_no_other_world_takes_it() {
         other.scene_writer().update(&mut level).err(),
         other.despawn_scene(level).err(),
     ];
-    assert!(errors.iter().all(|error| matches!(error, Some(Error::NotItsWorld))), "{errors:?}");
+    assert!(
+        errors.iter().all(|error| matches!(error, Some(Error::NotItsWorld { .. }))),
+        "{errors:?}"
+    );
     assert_eq!(other.checksum().unwrap(), before);
 }

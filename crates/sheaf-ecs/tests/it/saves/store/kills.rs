@@ -74,7 +74,8 @@ fn a_killed_process_loses_no_gold_and_no_acknowledged_commit() {
         // Reading leaves the file as the crash did, for the next child to recover.
         let mut world = bank();
         match world.loader().load_store(&path) {
-            Err(sheaf_ecs::Error::NotAStore | sheaf_ecs::Error::Io { .. }) if round == 0 => {}
+            Err(sheaf_ecs::Error::WrongFormat { .. } | sheaf_ecs::Error::Io { .. })
+                if round == 0 => {}
             other => drop(other.unwrap()),
         }
         let count = |world: &World| world.resource::<Turnover>().unwrap().0;
