@@ -43,22 +43,24 @@ impl Reading {
 /// A step of 1/60 s, and at most 10 steps a frame.
 impl Default for Time {
     fn default() -> Self {
-        Self {
-            // Rounded down, so that a second holds 60 of them.
-            step: Duration::from_secs(1) / 60,
-            max_steps: 10,
-            steps: 0,
-            stepped: Duration::ZERO,
-            frames: 0,
-            frame: Reading::default(),
-            accumulated: Duration::ZERO,
-            dropped: Duration::ZERO,
-            shown: None,
-        }
+        Self::AT_START
     }
 }
 
 impl Time {
+    const AT_START: Self = Self {
+        // Rounded down, so that a second holds 60 of them.
+        step: Duration::from_nanos(1_000_000_000 / 60),
+        max_steps: 10,
+        steps: 0,
+        stepped: Duration::ZERO,
+        frames: 0,
+        frame: Reading { delta: Duration::ZERO, elapsed: Duration::ZERO },
+        accumulated: Duration::ZERO,
+        dropped: Duration::ZERO,
+        shown: None,
+    };
+
     /// A clock at zero with this fixed step, taken at most `max_steps` times a frame.
     ///
     /// Fails if either is zero.
@@ -173,6 +175,11 @@ impl Time {
 }
 
 impl World {
+    /// The [`Time`] resource, or the default clock at zero if no system has run yet.
+    pub fn time(&self) -> &Time {
+        self.resource().unwrap_or(&Time::AT_START)
+    }
+
     pub(super) fn ensure_time(&mut self) {
         if !self.has_resource::<Time>() {
             self.insert_resource(Time::default());

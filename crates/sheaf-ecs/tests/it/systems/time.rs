@@ -110,3 +110,11 @@ fn timings_list_each_system_and_cover_its_run() {
         assert_eq!((skipped.name(), skipped.duration()), ("nap#2", Duration::ZERO));
     });
 }
+
+#[test]
+fn a_world_tells_the_time_before_its_first_frame() {
+    let mut world = World::new();
+    assert_eq!((world.time().steps(), world.time().step()), (0, Duration::from_secs(1) / 60));
+    Schedule::new().step(&mut world).unwrap();
+    assert_eq!(world.time().steps(), 1);
+}
