@@ -1,0 +1,40 @@
+//! What a level must get right beyond its types, checked before it can spoil a battle.
+
+use sheaf_ecs::prelude::*;
+
+use super::combat::Gun;
+use super::enemies::Gate;
+use super::player::Player;
+use crate::Result;
+
+/// Checks a world in which the level has just been spawned.
+pub fn check(world: &World) -> Result {
+    let players = world.query::<&Player>().count();
+    if players != 1 {
+        let help = "give one entity `Player = {}`";
+        return Err(format!("the level has {players} players\nhelp: {help}").into());
+    }
+
+    let mut used = Vec::new();
+    for (gun, gate) in world.query::<(Option<&Gun>, Option<&Gate>)>() {
+        used.extend(prefabs_used(gun, gate));
+    }
+    let mut parts = Vec::from_iter(world.prefabs().into_values());
+    while let Some(part) = parts.pop() {
+        used.extend(prefabs_used(part.get(), part.get()));
+        parts.extend(part.children());
+    }
+    match used.iter().find(|name| world.prefab(name).is_none()) {
+        None => Ok(()),
+        Some(name) => Err(format!(
+            "a gun or a gate uses the unknown prefab `{name}`\n\
+             help: correct the name, or add `[prefab.{name}]` to the level"
+        )
+        .into()),
+    }
+}
+
+fn prefabs_used(gun: Option<&Gun>, gate: Option<&Gate>) -> Vec<String> {
+    let launched = gate.into_iter().flat_map(|gate| &gate.launches);
+    launched.chain(gun.map(|gun| &gun.fires)).cloned().collect()
+}
