@@ -240,7 +240,7 @@ messages! {
         Self::Damaged { format, problem } =>
             "the {format} is damaged: {problem}\nhelp: use an intact copy";
         Self::UnfitSave { problem } =>
-            "the save does not fit: {problem}\nhelp: see the limits in `docs/saving.md`";
+            "the save does not fit: {problem}\nhelp: see `docs/limits.md`";
         Self::OtherIdRange { saved, own } =>
             "the save's world hands out the indexes {saved:?}, but this one {own:?}\n\
              help: load it into the world of the same number or an isolated one, or use `merge`";

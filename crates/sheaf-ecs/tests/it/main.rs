@@ -17,6 +17,7 @@ mod indexes;
 mod layouts;
 mod leaked_transactions;
 mod lying_impls;
+mod manual;
 mod mixins;
 mod model;
 mod named_bundles;
