@@ -3,9 +3,9 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use sheaf_ecs::runtime::DynamicQuery;
-use sheaf_ecs::query::VectorWidth;
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::query::VectorWidth;
+use sheaf_ecs::runtime::DynamicQuery;
 
 #[derive(Component, Clone, Copy)]
 #[component(soa)]

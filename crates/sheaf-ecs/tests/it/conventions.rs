@@ -160,3 +160,44 @@ fn a_queued_closure_can_fail_with_an_error_of_its_own() {
     assert_eq!(error.to_string(), "invalid digit found in string");
     assert!(std::error::Error::source(error).is_none(), "a chain would show it twice");
 }
+
+#[test]
+fn a_record_is_iterated_by_reference() {
+    let Value::Record(record) = Value::record([("x", 1u8.into()), ("y", 2u8.into())]) else {
+        panic!("it is a record")
+    };
+    assert_eq!(Vec::from_iter(&record), [("x", &Value::U8(1)), ("y", &Value::U8(2))]);
+}
+
+#[cfg(feature = "save")]
+#[test]
+fn an_entity_map_is_iterated_by_reference() {
+    let (mut world, mut bytes) = (World::new(), Vec::new());
+    let saved = world.spawn(());
+    world.save(&mut bytes).unwrap();
+    let map = world.merge(bytes.as_slice()).unwrap();
+    let added = world.query::<Entity>().iter().find(|entity| *entity != saved).unwrap();
+    assert_eq!(Vec::from_iter(&map), [(saved, added)]);
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn serde_takes_a_typed_id_as_it_does_an_entity() {
+    #[archetype]
+    struct Vessel {
+        hull: Hull,
+    }
+
+    #[derive(Data)]
+    struct Escort(#[data(serde)] Id<Vessel>, #[data(serde)] Entity);
+
+    let id = Vessel { hull: Hull(1) }.spawn(&mut World::new());
+    let value = Escort(id, id.entity()).to_value().unwrap();
+    assert_eq!(value.get("0").unwrap(), value.get("1").unwrap());
+    assert_eq!(Escort::from_value(&value).unwrap().0, id);
+}
+
+#[test]
+fn an_entity_index_refuses_more_worlds_than_it_can_serve() {
+    assert!(panic_of(|| EntityIndex::for_worlds(65_537)).contains("at most 65,536 worlds"));
+}
