@@ -1,16 +1,38 @@
-//! The floor of snapshots: plain copies of plain arrays.
+//! The floor of snapshots and saves: plain copies of plain arrays.
 
 use std::hint::black_box;
 use std::ops::Range;
 
+use bytemuck::{cast_slice, pod_collect_to_vec};
+
 use crate::kernel::{advance, advance_all};
-use crate::workload::{FRAMES, History, unwritten_history, written_history};
-use crate::{Body, Contender, Digest, Ecs, Vec3};
+use crate::workload::{COMPONENT_BYTES, FRAMES, History, save, unwritten_history, written_history};
+use crate::{Body, Contender, Digest, Ecs, Vec3, Work};
 
 pub(crate) fn contenders() -> Vec<Contender> {
     let mut all = Vec::from(written_history::<Columns<false>>("floor/positions"));
     all.extend(unwritten_history::<Columns<true>>("floor/full-copy"));
+    all.push(Contender::new(Work::Save, "floor/copy", |n| save(n, write_bytes, read_bytes)));
     all
+}
+
+/// Appends the columns as they lie in memory, with no ids and no checksum.
+fn write_bytes(columns: &Columns<true>, bytes: &mut Vec<u8>) {
+    bytes.extend_from_slice(cast_slice(&columns.matrices));
+    for column in [&columns.positions, &columns.rotations, &columns.velocities] {
+        bytes.extend_from_slice(cast_slice(column));
+    }
+}
+
+fn read_bytes(columns: &mut Columns<true>, bytes: &[u8]) {
+    let rows = bytes.len() / COMPONENT_BYTES;
+    let (matrices, vectors) = bytes.split_at(rows * size_of::<[f32; 16]>());
+    columns.matrices = pod_collect_to_vec(matrices);
+    let Columns { positions, rotations, velocities, .. } = columns;
+    let vectors = vectors.chunks(rows * size_of::<Vec3>());
+    for (column, bytes) in [positions, rotations, velocities].into_iter().zip(vectors) {
+        *column = pod_collect_to_vec(bytes);
+    }
 }
 
 /// A snapshot copies the positions, and the other columns too if `FULL`.

@@ -5,6 +5,7 @@ use std::array;
 use rayon::prelude::*;
 
 use crate::kernel::{self, DT};
+use crate::workload::SYSTEMS_PER_COUNTER;
 use crate::{Body, Contender, Digest, Trial, Vec3, Work};
 
 pub fn contenders() -> Vec<Contender> {
@@ -20,6 +21,7 @@ pub fn contenders() -> Vec<Contender> {
         Contender::new(Work::Orbit, "floor/fields", |n| fields(n, orbit_fields)),
         Contender::new(Work::OrbitThreads, "floor/one-thread", |n| fields(n, orbit_fields)),
         Contender::new(Work::OrbitThreads, "floor/threads", |n| fields(n, orbit_on_threads)),
+        Contender::new(Work::Schedule, "floor", bump_counters),
     ];
     loops.into_iter().chain(crate::copies::contenders()).collect()
 }
@@ -73,6 +75,28 @@ fn orbit_on_threads(Fields { positions: [x, y, z], velocities: [vx, vy, vz] }: &
     (x, y, z, vx, vy, vz).into_par_iter().for_each(|(x, y, z, u, v, w)| orbit(x, y, z, u, v, w));
 }
 
+/// The loops of the scheduled frame, called one after another.
+fn bump_counters(n: usize) -> Trial {
+    let seeds = Column::new(n, |i| f32::from_bits(i as u32));
+    let counters: [_; 5] = array::from_fn(|k| Column::new(n, |_| f32::from_bits(k as u32)));
+    Trial::new(
+        (seeds, counters),
+        |(seeds, counters)| {
+            for step in 0..SYSTEMS_PER_COUNTER {
+                counters.iter_mut().for_each(|counts| bump(counts.words(), seeds.words(), step));
+            }
+        },
+        move |(seeds, counters)| {
+            let mut digest = Digest::default();
+            for row in 0..n {
+                let counts = counters.iter_mut().map(|counts| counts.words()[row]);
+                digest.add([seeds.words()[row]].into_iter().chain(counts).map(u64::from));
+            }
+            digest
+        },
+    )
+}
+
 /// The floor stores only the two components that its loops touch; the rest keep their first values.
 fn digest(n: usize, position_and_velocity: impl Fn(usize) -> (Vec3, Vec3)) -> Digest {
     let mut digest = Digest::default();
@@ -103,6 +127,10 @@ impl Column {
 
     fn floats(&mut self) -> &mut [f32] {
         &mut self.storage[self.start..]
+    }
+
+    fn words(&mut self) -> &mut [u32] {
+        bytemuck::cast_slice_mut(self.floats())
     }
 }
 
@@ -141,6 +169,14 @@ dispatched! {
             kernel::orbit(&mut position, &mut velocity);
             [*x, *y, *z] = position;
             [*vx, *vy, *vz] = velocity;
+        }
+    }
+}
+
+dispatched! {
+    fn bump(counts: &mut [u32], seeds: &[u32], step: u32) {
+        for (count, seed) in counts.iter_mut().zip(seeds) {
+            *count = count.wrapping_add(seed ^ step);
         }
     }
 }

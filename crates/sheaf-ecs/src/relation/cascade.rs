@@ -77,10 +77,7 @@ impl World {
         if !Keys(&self.keys).is_empty() {
             entities.iter().for_each(|entity| _ = self.keys.remove(*entity, now));
         }
-        // Last first, so that the ids come back in their old order and few rows move.
-        for &entity in entities.iter().rev() {
-            storage.remove_entity(entity);
-        }
+        storage.remove_entities(entities);
     }
 
     /// Forgets every link and key. The payloads wait in `storage.displaced`.

@@ -118,6 +118,13 @@ impl Links {
         self.rings.get(entity.index())[side as usize].len != 0
     }
 
+    /// Whether the live `entity` has any link.
+    #[inline(always)]
+    pub(super) fn is_either_end(&self, entity: Entity) -> bool {
+        let [as_source, as_target] = self.rings.get(entity.index());
+        as_source.len | as_target.len != 0
+    }
+
     /// The target of the live `source` in an exclusive relation.
     #[inline(always)]
     pub(crate) fn only_target(&self, source: Entity) -> Option<Entity> {

@@ -321,8 +321,11 @@ impl RelationStores {
     pub(super) fn isolate(&mut self, entities: &[Entity], displaced: &mut Values, now: Stamp) {
         for store in self.stores.iter_mut().filter(|store| store.links.len() != 0) {
             for &entity in entities {
-                store.unlink_all(entity, Side::Source, displaced, now);
-                store.unlink_all(entity, Side::Target, displaced, now);
+                // In a cascade, most are leaves whose one link went with their parent's.
+                if store.links.is_either_end(entity) {
+                    store.unlink_all(entity, Side::Source, displaced, now);
+                    store.unlink_all(entity, Side::Target, displaced, now);
+                }
             }
         }
     }

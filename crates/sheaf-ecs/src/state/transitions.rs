@@ -216,10 +216,17 @@ impl Change<'_> {
         let (tag, covered) = (entry.tag, std::mem::take(&mut entry.covered));
         for entity in covered {
             let world = self.world()?;
+            let paused = match world.while_covered(tag) {
+                WhileCovered::Pause => true,
+                WhileCovered::Disable => false,
+                // It was covered in a world that defined the state, and came here in a copy.
+                WhileCovered::Run => world.has::<Paused>(entity),
+            };
             // It may have been despawned meanwhile.
-            _ = match world.while_covered(tag) {
-                WhileCovered::Disable => world.remove::<Disabled>(entity),
-                _ => world.remove::<Paused>(entity),
+            _ = if paused {
+                world.remove::<Paused>(entity)
+            } else {
+                world.remove::<Disabled>(entity)
             };
         }
         Some(())

@@ -156,6 +156,19 @@ impl Storage {
     /// Ends `entity` and displaces its values. Returns false if it was not alive.
     #[inline]
     pub(crate) fn remove_entity(&mut self, entity: Entity) -> bool {
+        self.end(entity)
+    }
+
+    /// As [`remove_entity`](Self::remove_entity) for each, last first, so that the ids come back in
+    /// their old order and few rows move.
+    pub(crate) fn remove_entities(&mut self, entities: &[Entity]) {
+        for &entity in entities.iter().rev() {
+            self.end(entity);
+        }
+    }
+
+    #[inline(always)]
+    fn end(&mut self, entity: Entity) -> bool {
         let Some(location) = self.entities.find(entity) else { return false };
         let now = self.clock.now().stamp;
         for set in self.sparse.iter_mut() {

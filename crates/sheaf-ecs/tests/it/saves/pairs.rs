@@ -170,6 +170,8 @@ fn disabled_entities_stay_so_in_every_copy_and_a_pop_enables_only_those_of_its_s
         assert_fails(define(copy), &["`Voyage`", "before use"]);
         *copy = copy.snapshot().unwrap().fork_with(define).unwrap();
     }
+    // These have no definition, and yet must undo what the cover did.
+    all.extend(copies(&mut world));
     all.push(world);
     for mut copy in all {
         assert_eq!((visible(&copy), copy.len()), (vec![3], 3));
