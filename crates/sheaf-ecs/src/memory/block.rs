@@ -1,6 +1,7 @@
 //! One uninitialised allocation, aligned and paged to suit its size.
 
 use std::alloc::{self, Layout};
+use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
 pub(crate) const CACHE_LINE: usize = 64;
@@ -100,6 +101,27 @@ pub(crate) fn prefetch(address: *const u8) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
+}
+
+/// Appends `size` bytes for each value, which `fill` gets zeroed.
+///
+/// They are zeroed value by value, so that the compiler drops the zeros that `fill` overwrites.
+#[inline(always)]
+pub(crate) fn append_each<T>(
+    bytes: &mut Vec<u8>,
+    values: &[T],
+    size: usize,
+    fill: impl Fn(&T, &mut [u8]),
+) {
+    let added = values.len().checked_mul(size).expect("capacity overflow");
+    bytes.reserve(added);
+    for (value, spare) in values.iter().zip(bytes.spare_capacity_mut().chunks_exact_mut(size)) {
+        spare.fill(MaybeUninit::new(0));
+        // SAFETY: the bytes were just initialised.
+        fill(value, unsafe { spare.assume_init_mut() });
+    }
+    // SAFETY: there was room for a chunk for each value, so `added` more bytes are initialised.
+    unsafe { bytes.set_len(bytes.len() + added) }
 }
 
 /// Copies one value of a size known only at run time, without calling `memcpy` for small ones.

@@ -26,7 +26,7 @@ mod values;
 
 pub(crate) use anchored::Anchored;
 pub(crate) use arena::Arena;
-pub(crate) use block::{Block, CACHE_LINE, Fit, copy_bytes, prefetch};
+pub(crate) use block::{Block, CACHE_LINE, Fit, append_each, copy_bytes, prefetch};
 pub(crate) use clock::{Clock, Stamp};
 pub use clock::{Now, Tick};
 pub(crate) use element::{CloneOne, clone_each};

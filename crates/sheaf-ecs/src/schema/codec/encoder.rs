@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use super::{Codec, MAX_DEPTH, Outcome, fixed, too_deep};
+use crate::memory::append_each;
 use crate::schema::{DataError, DataErrorKind};
 use crate::sort;
 
-/// Safe code must zero bytes before it fills them. In blocks this small, that stays in the cache.
-const BLOCK: usize = 8 * 1024;
-/// A single value of up to this size is put together in registers instead.
+/// A single value of up to this size is put together in registers.
 const SMALL: usize = 64;
 
 /// A buffer that values are written to. After an error, its latest bytes are meaningless.
@@ -98,14 +97,7 @@ impl Encoder {
     #[inline(always)]
     fn bulk<T: Codec>(&mut self, values: &[T], hashing: bool) {
         let size = T::SIZE.unwrap_or(1);
-        self.bytes.reserve(values.len() * size);
-        for block in values.chunks(BLOCK.div_ceil(size)) {
-            let start = self.bytes.len();
-            self.bytes.resize(start + block.len() * size, 0);
-            for (value, bytes) in block.iter().zip(self.bytes[start..].chunks_exact_mut(size)) {
-                value.put(bytes, hashing);
-            }
-        }
+        append_each(&mut self.bytes, values, size, |value, bytes| value.put(bytes, hashing));
     }
 
     /// Writes a struct, a tuple or an array: in one piece if its size is fixed, else by `parts`.
