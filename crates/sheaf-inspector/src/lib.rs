@@ -37,7 +37,7 @@ mod timeline;
 mod values;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/inspector.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 mod manual {}
 
 use std::time::{Duration, Instant};

@@ -1,0 +1,38 @@
+# What the checks share. Sourcing it moves to the root of the checkout.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+step() {
+    printf '\n==> %s\n' "$*"
+    "$@"
+}
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+install_packages() {
+    local as_root=()
+    [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@"
+}
+
+# The manifests' `rust-version`, with all three numbers.
+minimum_rust() {
+    sed -En 's/^rust-version = "(.*)"$/\1/p' Cargo.toml | sed -E 's/^[0-9]+\.[0-9]+$/&.0/'
+}
+
+# Puts first on PATH a Rust named $1, made of the conda-forge packages that follow.
+use_conda_rust() {
+    local prefix=$PWD/target/toolchains/$1
+    shift
+    if [ ! -x "$prefix/bin/rustc" ]; then
+        command -v micromamba >/dev/null || return
+        step micromamba create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" ||
+            return
+    fi
+    export PATH=$prefix/bin:$PATH
+}

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Checks the workspace with exactly the Rust that its manifests and its manual name.
+# shellcheck source=.ci/common.sh
+source "$(dirname "$0")/common.sh"
+
+version=$(minimum_rust)
+for page in README.md docs/compatibility.md; do
+    grep -qF "Rust ${version%.0}" "$page" || fail "$page does not name Rust ${version%.0}"
+done
+
+is_current() { [[ $(rustc --version) == "rustc $version "* ]]; }
+
+if ! is_current; then
+    if rustup run "$version" rustc --version || rustup toolchain install --profile minimal "$version"; then
+        PATH=$(dirname "$(rustup which --toolchain "$version" rustc)"):$PATH
+    else
+        use_conda_rust "$version" "rust=$version" || true
+    fi
+    is_current || fail "neither rustup nor micromamba could install Rust $version; put it on PATH"
+fi
+
+step rustc --version
+step cargo check --locked --workspace --all-features
