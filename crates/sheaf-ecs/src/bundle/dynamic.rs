@@ -8,6 +8,7 @@ use crate::component::{
     Component, ComponentId, ComponentInfo, ComponentType, Descriptor, MAX_COLUMNS, Registry,
     check_distinct,
 };
+use crate::entity::TableId;
 use crate::error::Result;
 use crate::memory::Values;
 use crate::schema::Value;
@@ -161,6 +162,18 @@ impl DynamicBundle {
         if spawning {
             signature.tags.extend(self.tags.iter().map(|tag| storage.components.register(tag)));
         }
+    }
+
+    /// What inserting the bundle does to a row of `table`, unless that would pass a limit.
+    pub(crate) fn signature_to_insert(
+        &self,
+        storage: &mut Storage,
+        table: TableId,
+    ) -> Result<Signature> {
+        let mut signature = Signature::default();
+        self.describe(storage, false, &mut signature);
+        signature.check(storage, table)?;
+        Ok(signature)
     }
 
     /// Adds the values to the current step of `parts`; hidden tags only if `spawning`.

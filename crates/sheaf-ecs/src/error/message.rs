@@ -2,7 +2,7 @@
 
 use super::{Copying, Error, Format, TypeKind};
 
-/// Implements `Display` for an enum from a pattern and the arguments of `write!` for each case.
+/// Implements `Display` for a type from a pattern and the arguments of `write!` for each case.
 macro_rules! messages {
     ($name:ident { $($(#[$gate:meta])? $case:pat $(if $guard:expr)? => $text:literal $(, $part:expr)*;)* }) => {
         impl std::fmt::Display for $name {
@@ -14,6 +14,7 @@ macro_rules! messages {
         }
     };
 }
+pub(crate) use messages;
 
 impl std::error::Error for Error {
     /// Skips a cause that the message shows, so that a report of the chain has it once.

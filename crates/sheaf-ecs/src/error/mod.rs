@@ -9,6 +9,7 @@ use std::time::Duration;
 
 pub(crate) use kind::Copying;
 pub use kind::{Format, TypeKind};
+pub(crate) use message::messages;
 
 use crate::checksum::Divergence;
 use crate::entity::Entity;

@@ -98,6 +98,9 @@ impl<'w> Transaction<'w> {
     ) -> Result<()> {
         let entity = entity.into();
         self.enter(|world| {
+            // A bundle that is refused keeps its values.
+            let (_, location) = world.locate(entity)?;
+            bundle.signature_to_insert(&mut world.storage, location.table)?;
             world.insert_merged(entity, |parts, storage| {
                 std::mem::take(bundle).move_to(parts, storage, false)
             })

@@ -108,9 +108,7 @@ impl World {
     ) -> Result<()> {
         self.recover();
         let at = self.locate(entity.into())?;
-        let mut signature = Signature::default();
-        bundle.describe(&mut self.storage, false, &mut signature);
-        signature.check(&self.storage, at.1.table)?;
+        let signature = bundle.signature_to_insert(&mut self.storage, at.1.table)?;
         let edge = self.edges.find(&mut self.storage, at.1.table, &signature);
         // SAFETY: the edge was planned for this bundle and the entity's table.
         unsafe { self.edit(edge, at, bundle.drain(), &[]) };

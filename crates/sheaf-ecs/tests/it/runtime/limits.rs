@@ -38,6 +38,11 @@ fn a_full_entity_takes_only_what_adds_no_run_time_column() {
     assert_refused(world.add_ids(full, &ids[FITS..=FITS]));
     assert_refused(world.insert_values(full, defaults(&ids[FITS..=FITS])));
     assert_refused(world.transaction().add_ids(full, &ids[FITS..=FITS]));
+    let mut bundle = DynamicBundle::new();
+    bundle.add_value(world.component_info(ids[FITS]).unwrap(), Value::record([])).unwrap();
+    assert_refused(world.insert_dynamic(full, &mut bundle));
+    assert_refused(world.transaction().insert_dynamic(full, &mut bundle));
+    assert!(!bundle.is_empty());
     assert_eq!((world.len(), world.has_id(full, ids[FITS]).unwrap()), (1, false));
 
     let sparse = Definition::new(Schema::record("Rare").field::<u8>("level")).sparse();
