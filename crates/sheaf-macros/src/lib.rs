@@ -55,7 +55,7 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 /// | `exclusive` | A source has at most one target; a new link replaces the old. |
 /// | `acyclic` | A link that would let an entity reach itself is an error. |
 /// | `cascade` | Despawning a target despawns its sources. Otherwise they are only unlinked. |
-/// | `name`, `clone`, `default`, `data` | As for a component. |
+/// | `name`, `single_version`, `clone`, `default`, `data` | As for a component. |
 #[proc_macro_derive(Relation, attributes(relation))]
 pub fn derive_relation(input: TokenStream) -> TokenStream {
     derive(input, relation::expand)

@@ -25,7 +25,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// An error of the user's own.
 pub(crate) type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
-/// Why an operation failed. A failed operation changes nothing.
+/// Why an operation failed. Unless its description says otherwise, it has changed nothing.
 ///
 /// A variant may gain fields, so match it with `..`, as in `Error::NoState { .. }`. The message
 /// includes that of any `source` field.

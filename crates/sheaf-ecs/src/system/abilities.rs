@@ -44,7 +44,9 @@ impl<T: Send + Sync + 'static> Kind for Abilities<T> {
     }
 
     fn given_name(&self) -> Option<&'static str> {
-        self.name
+        // Being told of a type does not rename it.
+        let mut derived = inventory::iter::<Derived>().map(|derived| derived.0 as &dyn Any);
+        self.name.or_else(|| derived.find_map(|one| one.downcast_ref::<Self>())?.name)
     }
 
     fn is_clone(&self) -> bool {

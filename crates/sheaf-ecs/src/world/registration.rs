@@ -40,14 +40,14 @@ impl World {
     }
 
     /// Calls [`register`](Self::register) for every derived component, bundle, relation and
-    /// resource that is linked
-    /// into the program. Generic types are left out, as their arguments are not known.
+    /// resource that is linked into the program. Generic types are left out, as their arguments
+    /// are not known.
     pub fn register_all(&mut self) -> Result<()> {
         self.register_bundle_prefabs(inventory::iter::<BundlePrefab>().copied().collect())?;
         inventory::iter::<Registration>().try_for_each(|Registration(register)| register(self))
     }
 
-    /// As [`register`](Self::register), and makes room to spawn `additional` more of `B`.
+    /// Registers the components of `B`, and makes room to spawn `additional` more of it.
     ///
     /// # Panics
     /// If there is no memory for that many.

@@ -228,6 +228,12 @@ fn skipped_reactions_are_bounded_between_barriers() {
     (0..5000).for_each(|n| _ = world.spawn(Hull(n)));
     let report = world.flush().unwrap();
     assert_eq!((report.skipped().len(), report.unlisted()), (4096, 904));
+
+    (0..5000).for_each(|n| _ = world.spawn(Hull(n)));
+    let mut schedule = Schedule::new();
+    schedule.run(&mut world, std::time::Duration::ZERO).unwrap();
+    let frame = schedule.last_frame();
+    assert_eq!((frame.skipped().count(), frame.unlisted()), (4096, 904));
 }
 
 #[test]

@@ -40,6 +40,11 @@ impl Frame {
         self.reports.iter().flat_map(Report::skipped)
     }
 
+    /// How many more its barriers skipped; see [`Report::unlisted`].
+    pub fn unlisted(&self) -> usize {
+        self.reports.iter().map(Report::unlisted).sum()
+    }
+
     /// The errors after the first, which the run returned.
     pub fn other_errors(&self) -> &[Error] {
         &self.errors

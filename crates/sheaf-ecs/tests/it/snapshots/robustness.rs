@@ -143,7 +143,7 @@ fn a_snapshots_values_are_dropped_with_its_last_handle() {
     snapshot.get::<Token>(ship).unwrap();
     world.despawn(ship).unwrap();
     world.snapshot().unwrap();
-    assert_eq!(census.alive(), 2);
+    assert_eq!(census.alive(), 1);
     drop(snapshot);
     assert_eq!(census.alive(), 0);
 }

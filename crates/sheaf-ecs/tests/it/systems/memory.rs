@@ -126,6 +126,8 @@ fn the_world_knows_what_can_be_done_with_events_and_locals() {
     world.register_clone::<[u8; 2]>();
     world.register_data::<[u8; 2]>();
     world.register_transient::<Vec<Bare>>();
+    world.register_transient::<Sunk>();
+    world.register_data::<Sunk>();
     schedule_of(Phase::Update, keep.into_systems()).run(&mut world, FRAME).unwrap();
     Schedule::presentation().add(Phase::Last, count).run(&mut world, FRAME).unwrap_err();
     let data = world.system_data();
