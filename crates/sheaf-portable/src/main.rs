@@ -11,6 +11,9 @@ use sheaf_ecs::delta::{Feed, Replica};
 use sheaf_ecs::prelude::*;
 use sheaf_ecs::{Result, Scene};
 
+/// Where a delta's signature, format and feed id end.
+const FEED_ID_END: usize = 13;
+
 fn main() {
     std::panic::set_hook(Box::new(|panic| console::print(&panic.to_string())));
     if let Err(error) = voyage() {
@@ -50,7 +53,8 @@ fn voyage() -> Result<()> {
     mirror.register_all()?;
     for _ in 0..2 {
         let delta = feed.delta(&world)?;
-        console::print(&format!("delta: {}", digest(&delta)));
+        // The feed's id is random, and the CRC at the end covers it.
+        console::print(&format!("delta: {}", digest(&delta[FEED_ID_END..delta.len() - 4])));
         replica.apply(&mut mirror, &delta)?;
         report("mirrored", &mirror)?;
         play(&mut world, &mut schedule)?;
