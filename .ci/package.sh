@@ -51,7 +51,8 @@ for crate in sheaf-macros sheaf-ecs sheaf-inspector sheaf-cli; do
     fi
     [ $crate = sheaf-cli ] || echo "patch.crates-io.$crate.path = '$PWD/$folder'" >>.cargo/config.toml
 done
-run_readme from-packages cargo add "sheaf-ecs@$version"
+# `cargo add` would look the version up in the registry, whatever is patched.
+run_readme from-packages sed -i "\$a sheaf-ecs = '$version'" Cargo.toml
 run_command "$scratch/packaged/installed" --path "sheaf-cli-$version"
 
 cd "$scratch"
