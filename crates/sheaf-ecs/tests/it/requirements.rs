@@ -24,7 +24,7 @@ fn every_way_of_adding_a_component_brings_its_whole_closure_in_one_move() {
     world.spawn_at(chosen, Pirate).unwrap();
     let spawned = [
         world.spawn(Some(Pirate)),
-        world.spawn_batch([Pirate, Pirate]).last().unwrap(),
+        world.spawn_batch([Pirate, Pirate]).next_back().unwrap(),
         world.new_entity().with_tag::<Pirate>().build(),
         world.spawn_dynamic(DynamicBundle::new().add(Pirate)),
     ];

@@ -87,7 +87,7 @@ fn unusual_layouts_are_aligned_and_cloned() {
     }
     let mut world = World::new();
     world.define_prefab("wide").with((Wide(3), Counted)).register().unwrap();
-    let last = world.spawn_prefab_batch("wide", repeat_n((), 100)).unwrap().last().unwrap();
+    let last = world.spawn_prefab_batch("wide", repeat_n((), 100)).unwrap().next_back().unwrap();
     world.clone_entity(last).unwrap();
     let is_right =
         |wide: &&Wide| wide.0 == 3 && std::ptr::from_ref(*wide).addr().is_multiple_of(256);

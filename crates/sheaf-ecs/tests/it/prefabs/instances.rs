@@ -91,7 +91,7 @@ type Path = fn(&mut World, &str) -> Entity;
 /// Every way to make an entity from a prefab.
 const PATHS: [Path; 5] = [
     |world, name| world.spawn_prefab(name, ()).unwrap(),
-    |world, name| world.spawn_prefab_batch(name, [(); 3]).unwrap().last().unwrap(),
+    |world, name| world.spawn_prefab_batch(name, [(); 3]).unwrap().next_back().unwrap(),
     |world, name| {
         let root = world.commands().spawn_prefab(name, ()).unwrap();
         world.flush().map(|_| root).unwrap()
