@@ -125,15 +125,21 @@ fn a_closure_that_panics_finds_the_commit_made() {
     assert!(world.has::<Burning>(ship));
 }
 
+/// Has a closure exchange `world` with `other` whenever a `C` is added.
+fn swap_on_add<C: Component>(world: &mut World, other: &Arc<Mutex<World>>) {
+    // The observer ends up inside `other`, which a strong count would keep alive for ever.
+    let other = Arc::downgrade(other);
+    world.on_add::<C>(move |_, _, commands| {
+        let other = other.upgrade().unwrap();
+        commands.queue(move |world| std::mem::swap(world, &mut other.lock().unwrap()));
+    });
+}
+
 #[test]
 fn a_world_that_a_closure_takes_away_has_finished_its_commit() {
     let ((mut world, ship), census) = (minefield(), Census::default());
     let shelf = Arc::new(Mutex::new(World::new()));
-    let other = shelf.clone();
-    world.on_add::<Burning>(move |_, _, commands| {
-        let other = other.clone();
-        commands.queue(move |world| std::mem::swap(world, &mut other.lock().unwrap()));
-    });
+    swap_on_add::<Burning>(&mut world, &shelf);
     let mut tx = world.transaction();
     tx.insert(ship, (Burning(1), census.token())).unwrap();
     tx.commit().unwrap();
@@ -214,11 +220,7 @@ fn swap_at_a_commit(world: &mut World, other: &Arc<Mutex<World>>) {
     #[derive(Component)]
     struct Portal;
 
-    let other = other.clone();
-    world.on_add::<Portal>(move |_, _, commands| {
-        let other = other.clone();
-        commands.queue(move |world| std::mem::swap(world, &mut other.lock().unwrap()));
-    });
+    swap_on_add::<Portal>(world, other);
     let mut tx = world.transaction();
     tx.spawn(Portal);
     tx.commit().unwrap();
