@@ -67,6 +67,10 @@ impl<'w> Spans<'w> {
         loop {
             let table = &self.storage.tables[self.tables.next()?.index()];
             if table.len() != 0 {
+                // A small table takes longer to find than to loop over.
+                if let Some(later) = self.tables.as_slice().get(1) {
+                    self.storage.tables[later.index()].prefetch_directory();
+                }
                 return Some(Span { table, rows: 0..table.len() });
             }
         }

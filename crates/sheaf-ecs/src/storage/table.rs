@@ -274,6 +274,16 @@ impl Table {
         self.lanes.iter().for_each(|lane| prefetch(lane.at(row)));
     }
 
+    /// Starts loading what a query reads to find its columns and to stamp them.
+    #[inline(always)]
+    pub(crate) fn prefetch_directory(&self) {
+        let lanes = self.lanes.start().cast::<u8>();
+        prefetch(self.lane_of.as_ptr().cast());
+        prefetch(lanes);
+        prefetch(lanes.wrapping_add(CACHE_LINE));
+        prefetch(self.block.start());
+    }
+
     /// Exchanges two rows. The caller updates their entities' locations.
     ///
     /// # Safety
