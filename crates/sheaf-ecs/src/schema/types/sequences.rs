@@ -102,9 +102,11 @@ impl<T: Codec, const N: usize> Codec for [T; N] {
 
     #[inline(always)]
     fn take(bytes: &[u8]) -> Self {
-        let size = T::SIZE.unwrap_or(0);
-        let bytes = &bytes[..size * N];
-        std::array::from_fn(|index| T::take(&bytes[index * size..][..size]))
+        // With the sizes inside the closure, one bounds check is left and `from_fn` is inlined.
+        std::array::from_fn(move |index| {
+            let size = T::SIZE.unwrap_or(0);
+            T::take(&bytes[..size * N][index * size..][..size])
+        })
     }
 
     elements!();
