@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::kernel::later_than;
+use super::later::{later_in_group, later_than};
 use super::{Filter, Term};
 use crate::bundle::{At, Bundle, Column, Cursor, Fetch, LaneVisitor, Read, Shape, Window};
 use crate::component::{Component, Layout, TicksOf, Tracking};
@@ -87,9 +87,7 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ti
                 return later_than(&*ticks.add(window.first).cast(), window.since);
             }
             if !Self::SPARSE && candidates == (1 << GROUP) - 1 {
-                let group: &[Tick; GROUP] = &*ticks.add(window.first).cast();
-                let add = |bits, tick: &Tick| bits + bits + u64::from(window.since < *tick);
-                return group.iter().rev().fold(0, add);
+                return later_in_group(&*ticks.add(window.first).cast(), window.since);
             }
             window.retain(candidates, |row, entity| {
                 ticks.add(self.0.lane_row(entity, row)).read() > window.since

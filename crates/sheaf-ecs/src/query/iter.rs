@@ -94,7 +94,12 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
             // only fetches.
             unsafe {
                 cursor.lighten();
-                state = dispatch::<Q, A, WRITES>(width, &cursor, run, state, &mut work);
+                // Scattered matches come one by one, and a call would cost more than most work.
+                state = if Runs::<Cursors<Q, F>>::PER_ROW && run.end == run.start + 1 {
+                    work(state, &cursor, Run { end: run.start + 1, ..run })
+                } else {
+                    dispatch::<Q, A, WRITES>(width, &cursor, run, state, &mut work)
+                };
             }
         }
     }

@@ -11,7 +11,7 @@ use std::ptr::NonNull;
 use super::{Term, VectorWidth};
 use crate::bundle::At;
 use crate::entity::Entity;
-use crate::memory::{Now, Tick};
+use crate::memory::Now;
 
 /// Consecutive matching rows of one table; at least one.
 #[derive(Clone, Copy)]
@@ -103,29 +103,3 @@ macro_rules! kernels {
 }
 
 kernels!(a b c d e f g h i j k l m n o p);
-
-/// A bit for each of `ticks` that is later than `since`.
-#[inline]
-pub(super) fn later_than(ticks: &[Tick; 64], since: Tick) -> u64 {
-    #[cfg(target_arch = "x86_64")]
-    if VectorWidth::current() == VectorWidth::Avx2 {
-        // SAFETY: that width is chosen only if the CPU has it.
-        return unsafe { later_than_avx2(ticks, since) };
-    }
-    ticks.iter().rev().fold(0, |bits, tick| bits << 1 | u64::from(*tick > since))
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
-fn later_than_avx2(ticks: &[Tick; 64], since: Tick) -> u64 {
-    use std::arch::x86_64::*;
-    // Ticks never reach the sign bit, so a signed comparison serves.
-    let since = _mm256_set1_epi64x(since.0 as i64);
-    let mut bits = 0;
-    for (index, four) in ticks.as_chunks::<4>().0.iter().enumerate() {
-        // SAFETY: the load is unaligned and covers exactly these four ticks.
-        let later = _mm256_cmpgt_epi64(unsafe { _mm256_loadu_si256(four.as_ptr().cast()) }, since);
-        bits |= (_mm256_movemask_pd(_mm256_castsi256_pd(later)) as u64) << (4 * index);
-    }
-    bits
-}

@@ -9,6 +9,8 @@ mod iter;
 #[allow(unsafe_code)]
 mod kernel;
 #[allow(unsafe_code)]
+mod later;
+#[allow(unsafe_code)]
 mod lookup;
 #[allow(unsafe_code)]
 mod loops;

@@ -7,7 +7,7 @@ use super::survey::Survey;
 use crate::bundle::{Cursor, Shape, Window};
 use crate::entity::{Entity, Location, TableId};
 use crate::memory::Tick;
-use crate::storage::{SparseSet, Storage, Table};
+use crate::storage::{GROUP, SparseSet, Storage, Table};
 
 /// Rows of one table that may match; at least one.
 #[derive(Clone)]
@@ -146,7 +146,7 @@ pub(super) struct Runs<'w, K> {
 }
 
 impl<'w, K: Cursor> Runs<'w, K> {
-    const PER_ROW: bool = K::SPARSE || K::TICKS;
+    pub(super) const PER_ROW: bool = K::SPARSE || K::TICKS;
 
     /// # Safety
     /// The cursor was resolved in the spans' storage, and while this lives the caller may read the
@@ -207,6 +207,10 @@ impl<'w, K: Cursor> Runs<'w, K> {
             let carried = self.selected.wrapping_add(self.selected & self.selected.wrapping_neg());
             run.end = self.window + carried.trailing_zeros() as usize;
             self.selected &= carried;
+            // A window that another follows is made of whole groups.
+            if carried.trailing_zeros() as usize % GROUP != 0 {
+                return run;
+            }
         }
     }
 
