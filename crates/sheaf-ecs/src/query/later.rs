@@ -60,3 +60,16 @@ mod x86 {
         _mm_movemask_epi8(_mm_packs_epi16(_mm_packs_epi32(low, high), _mm_setzero_si128())) as u64
     }
 }
+
+#[test]
+fn ticks_compare_rightly_however_far_apart() {
+    let edges = [0, 1, 1 << 15, 1 << 31, (1 << 32) - 1, 1 << 32, 1 << 47, (1 << 63) - 1].map(Tick);
+    let ticks: [Tick; 64] = std::array::from_fn(|at| edges[(at + at / 8) % 8]);
+    for since in edges {
+        let expected: u64 = (0..64).map(|at| u64::from(ticks[at] > since) << at).sum();
+        assert_eq!(later_than(&ticks, since), expected);
+        for (group, bits) in ticks.as_chunks().0.iter().zip(expected.to_le_bytes()) {
+            assert_eq!(later_in_group(group, since), u64::from(bits));
+        }
+    }
+}

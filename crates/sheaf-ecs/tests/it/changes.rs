@@ -93,6 +93,24 @@ macro_rules! for_each_storage_kind {
         }
 
         #[test]
+        fn every_pattern_of_changes_in_eight_rows_is_visited_once_and_in_order() {
+            let (mut world, ids, tick) = reactors();
+            // Each pattern is followed by eight unchanged rows.
+            let written = Vec::from_iter((0..4096).filter(|n| (n / 16) >> (n % 16) & 1 == 1));
+            written.iter().for_each(|n| world.get_mut::<Heat>(ids[*n as usize]).unwrap().1 = 1);
+            assert_eq!(changed(&world, tick), written);
+
+            let (later, mut visited) = (world.tick(), Vec::new());
+            let query = world.query_mut::<&mut Heat>().filter::<Changed<Heat>>();
+            query.since(tick).for_each(|heat| {
+                visited.push(heat.0);
+                heat.1 += 1;
+            });
+            assert_eq!((&visited, &changed(&world, later)), (&written, &written));
+            assert!(written.iter().all(|n| world.get::<Heat>(ids[*n as usize]).unwrap().1 == 2));
+        }
+
+        #[test]
         fn change_filters_combine_with_others_and_with_writing() {
             let (mut world, ids, tick) = reactors();
             (2000..2200).for_each(|n| world.get_mut::<Heat>(ids[n]).unwrap().1 = 1);
