@@ -208,7 +208,7 @@ impl<'w, K: Cursor> Runs<'w, K> {
             run.end = self.window + carried.trailing_zeros() as usize;
             self.selected &= carried;
             // A window that another follows is made of whole groups.
-            if carried.trailing_zeros() as usize % GROUP != 0 {
+            if !(carried.trailing_zeros() as usize).is_multiple_of(GROUP) {
                 return run;
             }
         }
