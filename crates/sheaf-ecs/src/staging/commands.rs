@@ -15,8 +15,9 @@ use crate::world::{Ids, Spawned, World};
 /// Stages changes to a world. They apply at the next barrier, [`World::flush`].
 ///
 /// Component edits to one entity are merged into at most one move. Every other command keeps its
-/// place in the order, and edits are not merged across it. A command on a dead entity is skipped,
-/// and listed in the barrier's [`Report`](super::Report).
+/// place in the order, and edits are not merged across it. Merging may also stop at a despawn that
+/// cascades. A command on a dead entity is skipped, and listed in the barrier's
+/// [`Report`](super::Report).
 pub struct Commands<'w> {
     pub(super) queue: &'w mut Queue,
     /// Systems may be writing its components and resources, so those are never read through this.

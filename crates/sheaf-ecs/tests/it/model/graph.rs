@@ -104,6 +104,10 @@ impl Graph {
         true
     }
 
+    pub fn cascades_from(&self, root: Entity) -> bool {
+        self.of(Tie::Child).chain(self.of(Tie::Cascading)).any(|link| link.target == root)
+    }
+
     /// Forgets `root` and the entities that die with it, and returns them.
     pub fn despawn(&mut self, root: Entity) -> BTreeSet<Entity> {
         let doomed = self.leading_to(root, &[Tie::Child, Tie::Cascading]);

@@ -49,8 +49,14 @@ impl Operation for Batch {
         // For each skipped command, the entity that the report must name, if only one can be at fault.
         let mut skipped: Vec<Option<Entity>> = Vec::new();
         let mut before = trial.oracle.clone();
+        let mut may_cascade = false;
         for command in &self.0 {
             let (entity, applies) = command.stage(trial);
+            may_cascade |= match command {
+                Command::SpawnChild(..) => true,
+                Command::Despawn(_) => entity.is_some_and(|root| before.graph.cascades_from(root)),
+                _ => false,
+            };
             skipped.extend((!applies).then_some(entity));
             // Edits are not merged across these.
             if let Command::Adopt(..) | Command::SetKey(..) | Command::Look(_) = command {
@@ -64,8 +70,8 @@ impl Operation for Batch {
         for (skip, expected) in report.skipped().iter().zip(skipped) {
             assert!(expected.is_none() || skip.entity() == expected, "{skip}");
         }
-        // Merging may also stop at a despawn that follows a child, so what counts as added is open.
-        if self.0.iter().any(|command| matches!(command, Command::SpawnChild(..))) {
+        // Merging may also stop at a despawn that cascades, so what counts as added is open.
+        if may_cascade {
             Write::Tick.apply(trial);
         }
     }

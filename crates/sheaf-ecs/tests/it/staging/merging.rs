@@ -126,6 +126,30 @@ fn an_edit_after_a_cascade_is_reported_and_not_merged_with_earlier_ones() {
 }
 
 #[test]
+fn only_a_despawn_that_cascades_parts_a_removal_from_an_insert() {
+    #[derive(Component)]
+    #[component(tracked)]
+    struct Ammo(u32);
+
+    for cascades in [false, true] {
+        let mut world = World::new();
+        let [ship, wreck] = [(); 2].map(|()| world.spawn(()));
+        let [gun, debris] = [1, 2].map(|rounds| world.spawn(Ammo(rounds)));
+        world.relate(gun, ChildOf, ship).unwrap();
+        world.relate(debris, ChildOf, wreck).unwrap();
+        let before = world.tick();
+        let mut commands = world.commands();
+        commands.remove::<Ammo>(gun);
+        commands.despawn(if cascades { wreck } else { debris });
+        commands.insert(gun, Ammo(3));
+        assert!(world.flush().unwrap().is_empty());
+        assert_eq!(world.get::<Ammo>(gun).unwrap().0, 3);
+        let added = world.query::<Entity>().filter::<Added<Ammo>>().since(before);
+        assert_eq!(Vec::from_iter(added), Vec::from_iter(cascades.then_some(gun)));
+    }
+}
+
+#[test]
 fn a_child_is_placed_once_with_its_later_edits() {
     let mut world = World::new();
     let mut commands = world.commands();
