@@ -18,6 +18,8 @@ pub enum Tie {
 impl Tie {
     pub const ALL: [Self; 5] =
         [Self::Child, Self::Free, Self::Exclusive, Self::Acyclic, Self::Cascading];
+    /// Those whose sources die with their target.
+    const CASCADING: [Self; 2] = [Self::Child, Self::Cascading];
 
     /// What a payload that is made from `value` holds.
     pub fn payload(self, value: u32) -> u32 {
@@ -105,12 +107,12 @@ impl Graph {
     }
 
     pub fn cascades_from(&self, root: Entity) -> bool {
-        self.of(Tie::Child).chain(self.of(Tie::Cascading)).any(|link| link.target == root)
+        self.links.iter().any(|link| link.target == root && Tie::CASCADING.contains(&link.tie))
     }
 
     /// Forgets `root` and the entities that die with it, and returns them.
     pub fn despawn(&mut self, root: Entity) -> BTreeSet<Entity> {
-        let doomed = self.leading_to(root, &[Tie::Child, Tie::Cascading]);
+        let doomed = self.leading_to(root, &Tie::CASCADING);
         self.links.retain(|link| !doomed.contains(&link.source) && !doomed.contains(&link.target));
         self.keys.retain(|_, holder| !doomed.contains(holder));
         self.aims.retain(|holder, _| !doomed.contains(holder));
