@@ -1,4 +1,4 @@
-//! The schema file is current, and bad files get clear errors.
+//! The schema file is current, bad files get clear errors, and the program heeds its flags.
 
 use std::process::Command;
 use std::{env, fs};
@@ -76,4 +76,17 @@ fn the_program_reports_a_missing_level_and_fails() {
     let output = program.arg("--level").arg(scratch("missing.toml")).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8(output.stderr).unwrap().contains("missing.toml"));
+}
+
+/// With no display the game ends as it opens its window, after the inspector has started.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_program_starts_the_inspector_only_behind_its_flag() {
+    for flags in [&[][..], &["--inspect"]] {
+        let mut program = Command::new(env!("CARGO_BIN_EXE_arena"));
+        let output = program.args(flags).env_remove("DISPLAY").output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(said.contains("http://127.0.0.1:"), !flags.is_empty(), "{said}");
+        assert!(said.contains("`--headless`"), "{said}");
+    }
 }
