@@ -4,13 +4,13 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../crates/sheaf-ecs/tests/it/saves/forge.rs"]
+#[path = "../crates/sheaf-ecs/tests/saves/forge.rs"]
 mod forge;
 #[allow(dead_code)]
-#[path = "../crates/sheaf-ecs/tests/it/saves/sample.rs"]
+#[path = "../crates/sheaf-ecs/tests/saves/sample.rs"]
 mod sample;
 
-const FIRST: &[u8] = include_bytes!("../crates/sheaf-ecs/tests/it/saves/deltas/format-1-1.delta");
+const FIRST: &[u8] = include_bytes!("../crates/sheaf-ecs/tests/saves/deltas/format-1-1.delta");
 /// Where a delta says which point of its feed it follows.
 const FOLLOWS: usize = 13;
 

@@ -3,10 +3,10 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../crates/sheaf-ecs/tests/it/saves/forge.rs"]
+#[path = "../crates/sheaf-ecs/tests/saves/forge.rs"]
 mod forge;
 #[allow(dead_code)]
-#[path = "../crates/sheaf-ecs/tests/it/saves/sample.rs"]
+#[path = "../crates/sheaf-ecs/tests/saves/sample.rs"]
 mod sample;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -29,7 +29,7 @@ cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
 # The sanitizer's flags are unstable.
 export RUSTC_BOOTSTRAP=1
 
-tests=crates/sheaf-ecs/tests/it
+tests=crates/sheaf-ecs/tests
 for target in "${targets[@]}"; do
     # Naming each new function stops the fuzzer for seconds, while it reads the debug information.
     options=(-max_total_time="$seconds" -timeout=30 -print_funcs=0 -print_final_stats=1)

@@ -3,7 +3,7 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../crates/sheaf-ecs/tests/it/scenes/game.rs"]
+#[path = "../crates/sheaf-ecs/tests/scenes/game.rs"]
 mod game;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| game::survive(bytes));

@@ -24,92 +24,79 @@
 // Lets the derives' paths resolve inside this crate too.
 extern crate self as sheaf_ecs;
 
+// The layers, from the bottom up. Each imports only from those before it.
 #[macro_use]
-mod debug;
-#[macro_use]
-mod tuples;
+mod base;
 
-mod archetype;
-#[cfg(feature = "save")]
-mod baseline;
-mod bundle;
-mod canonical;
-pub mod checksum;
-mod component;
-#[cfg(feature = "save")]
-pub mod delta;
-mod entity;
-mod error;
+mod storage;
+
+pub mod query;
+
+mod world;
+
+mod model;
+
+pub mod system;
+
 mod history;
-mod index;
+
+#[cfg(feature = "save")]
+mod files;
+
 #[cfg(doctest)]
 mod manual;
-mod memory;
-mod name;
-mod observer;
-pub mod prefab;
-pub mod query;
-mod recipe;
-pub mod relation;
-#[allow(unsafe_code)]
-mod resource;
-pub mod runtime;
-#[cfg(feature = "save")]
-pub mod save;
-#[cfg(feature = "scene")]
-pub mod scene;
-pub mod schema;
-mod sort;
-pub mod staging;
-mod state;
-mod storage;
-#[cfg(feature = "store")]
-pub mod store;
-pub mod system;
-mod transaction;
-mod world;
-mod worlds;
 
-pub use archetype::{
+pub use base::schema;
+#[cfg(feature = "scene")]
+pub use files::scene;
+#[cfg(feature = "store")]
+pub use files::store;
+#[cfg(feature = "save")]
+pub use files::{delta, save};
+pub use history::checksum;
+pub use model::{prefab, relation, runtime};
+pub use world::staging;
+
+pub use base::entity::Entity;
+pub use base::error::{Error, Format, Result, TypeKind};
+pub use base::memory::Tick;
+pub use base::name::TypeName;
+pub use base::schema::{Data, Schema, Value};
+#[cfg(feature = "scene")]
+pub use files::scene::Scene;
+#[cfg(feature = "store")]
+pub use files::store::Store;
+pub use history::transaction::Transaction;
+pub use history::{Snapshot, SnapshotRing, SyncTest};
+pub use model::archetype::{
     Archetype, Comp, EntityMut, EntityRef, Exactly, Extends, Id, WorldRead, WorldWrite,
 };
-pub use bundle::{Bundle, DynamicBundle, MutRefs, Refs};
-pub use component::{
-    Component, ComponentId, ComponentInfo, Disabled, Split, Stateless, StorageKind, Tag,
-};
-pub use entity::Entity;
-pub use error::{Error, Format, Result, TypeKind};
-pub use history::{Snapshot, SnapshotRing, SyncTest};
-pub use index::{IndexKey, Keys, ValueIndex};
-pub use memory::Tick;
-pub use name::TypeName;
-pub use observer::ObserverId;
-pub use prefab::Prefab;
+pub use model::index::{IndexKey, Keys, ValueIndex};
+pub use model::prefab::Prefab;
+pub use model::recipe::{BundleBuilder, BundleInfo, NamedBundle};
+pub use model::relation::{ChildOf, Relation, Relations, TreeRelation};
+pub use model::state::{Paused, StateBuilder, WhileCovered};
+pub use model::worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 pub use query::{
     Added, Changed, Filter, Has, Mut, Or, Query, ReadLoops, ReadOnly, Term, With, Without,
 };
 pub use query::{Related, Unrelated};
-pub use recipe::{BundleBuilder, BundleInfo, NamedBundle};
-pub use relation::{ChildOf, Relation, Relations, TreeRelation};
-pub use resource::{Resource, ResourceInfo};
-#[cfg(feature = "scene")]
-pub use scene::Scene;
-pub use schema::{Data, Schema, Value};
 pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};
 pub use sheaf_macros::{Event, Local, SystemParam};
 pub use sheaf_macros::{archetype, mixin};
-pub use staging::{Commands, Spawner};
-pub use state::{Paused, StateBuilder, WhileCovered};
-#[cfg(feature = "store")]
-pub use store::Store;
+pub use storage::bundle::{Bundle, DynamicBundle, MutRefs, Refs};
+pub use storage::component::{
+    Component, ComponentId, ComponentInfo, Disabled, Split, Stateless, StorageKind, Tag,
+};
+pub use storage::resource::{Resource, ResourceInfo};
 pub use system::{
     Barrier, EventReader, EventWriter, IntoSystems, Local, ParamSet, Phase, Removed, Res, ResMut,
     Schedule, System, SystemParam, Systems, Time, in_state, resource_exists,
 };
-pub use transaction::Transaction;
+pub use world::observer::ObserverId;
+pub use world::staging::{Commands, Spawner};
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
-pub use worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
 pub mod prelude {
@@ -137,22 +124,22 @@ pub mod __private {
     pub use inventory;
     pub use sheaf_macros::{Declared, Mixed, resume};
 
-    pub use crate::archetype::{
+    pub use crate::base::memory::Now;
+    pub use crate::base::schema::plumbing as data;
+    pub use crate::model::archetype::{
         Differ, Exact, FieldAt, Marks, Member, Offers, Pair, assert_declarable, assert_extendable,
         assert_mixable,
     };
-    pub use crate::bundle::{
+    pub use crate::model::prefab::plumbing::*;
+    pub use crate::model::relation::plumbing::*;
+    pub use crate::storage::bundle::{
         After, At, Attachable, Cursor, Fetch, LaneVisitor, Lend, Listed, Mode, NotDerived, Shape,
         Sink, Taken, Window,
     };
-    pub use crate::component::{
+    pub use crate::storage::component::{
         Abilities, Borrow, Constant, Dense, Field, HasDefault, Lacks, LaneLayout, Pick, Probe,
         Requirements, Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
     };
-    pub use crate::memory::Now;
-    pub use crate::prefab::plumbing::*;
-    pub use crate::relation::plumbing::*;
-    pub use crate::schema::plumbing as data;
     pub use crate::storage::{FrozenRow, Storage, Table};
     pub use crate::system::plumbing::*;
     pub use crate::world::{Registration, Unregistrable};

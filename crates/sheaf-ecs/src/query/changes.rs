@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::later::{later_in_group, later_than};
 use super::{Filter, Term};
-use crate::bundle::{At, Bundle, Column, Cursor, Fetch, LaneVisitor, Read, Shape, Window};
-use crate::component::{Component, Layout, TicksOf, Tracking};
-use crate::memory::{Now, Tick};
+use crate::base::memory::{Now, Tick};
+use crate::storage::bundle::{At, Bundle, Column, Cursor, Fetch, LaneVisitor, Read, Shape, Window};
+use crate::storage::component::{Component, Layout, TicksOf, Tracking};
 use crate::storage::{GROUP, Revised, Storage, Table};
 
 /// Passes entities that gained the `tracked` component `T`: in a system, since it last ran;

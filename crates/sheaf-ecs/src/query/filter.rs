@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use crate::bundle::{Bundle, Cursor, Maybe, Shape, Window};
-use crate::memory::Tick;
+use crate::base::memory::Tick;
+use crate::storage::bundle::{Bundle, Cursor, Maybe, Shape, Window};
 use crate::storage::{Storage, Table};
 
 /// A condition on a query's entities: [`With`], [`Without`], [`Or`], [`Added`](super::Added),

@@ -7,8 +7,8 @@ use super::kernel::{Run, dispatch};
 use super::runs::{Runs, Spans};
 use super::state::Cursors;
 use super::{Filter, Query, Term, VectorWidth};
-use crate::bundle::{At, Cursor};
-use crate::memory::Now;
+use crate::base::memory::Now;
+use crate::storage::bundle::{At, Cursor};
 
 /// Steps through a query's rows, and stamps them if `WRITES`.
 pub(super) struct Rows<'w, Q: Term, F: Filter, const WRITES: bool> {

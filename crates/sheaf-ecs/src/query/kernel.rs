@@ -9,9 +9,9 @@ use std::ops::Range;
 use std::ptr::NonNull;
 
 use super::{Term, VectorWidth};
-use crate::bundle::At;
-use crate::entity::Entity;
-use crate::memory::Now;
+use crate::base::entity::Entity;
+use crate::base::memory::Now;
+use crate::storage::bundle::At;
 
 /// Consecutive matching rows of one table; at least one.
 #[derive(Clone, Copy)]

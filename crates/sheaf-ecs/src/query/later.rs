@@ -1,6 +1,6 @@
 //! Comparing many ticks with one, a bit for each. Ticks never reach the sign bit.
 
-use crate::memory::Tick;
+use crate::base::memory::Tick;
 use crate::storage::GROUP;
 
 /// A bit for each of `ticks` that is later than `since`.

@@ -3,9 +3,9 @@
 use super::runs::select;
 use super::state::Cursors;
 use super::{Filter, Query, Term};
-use crate::bundle::{At, Cursor, Listed, missing};
-use crate::entity::{Entity, Location};
-use crate::error::{Error, Result};
+use crate::base::entity::{Entity, Location};
+use crate::base::error::{Error, Result};
+use crate::storage::bundle::{At, Cursor, Listed, missing};
 
 impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// A cursor that matches the entity's row.

@@ -6,8 +6,8 @@ use super::iter::Rows;
 use super::parallel::Pieces;
 use super::runs::{Span, Spans};
 use super::{Filter, Query, ReadOnly, Term};
-use crate::bundle::At;
-use crate::component::sealed::Sealed;
+use crate::storage::bundle::At;
+use crate::storage::component::sealed::Sealed;
 
 impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// Calls `visit` with plain references to each entity's terms. This is the fastest loop: it is

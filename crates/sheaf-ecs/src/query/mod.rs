@@ -43,7 +43,7 @@ pub use term::{Has, ReadOnly, Term};
 pub(crate) use threads::Threads;
 pub use width::VectorWidth;
 
-pub use crate::bundle::{Columns, ColumnsMut};
-pub use crate::component::{SoaMut, SoaRef};
+pub use crate::storage::bundle::{Columns, ColumnsMut};
+pub use crate::storage::component::{SoaMut, SoaRef};
 #[cfg(feature = "glam")]
-pub use crate::component::{Xy, Xyz, Xyzw};
+pub use crate::storage::component::{Xy, Xyz, Xyzw};

@@ -8,11 +8,11 @@ use hashbrown::HashSet;
 use super::kernel::{Run, dispatch};
 use super::state::Cursors;
 use super::{Filter, Query, Term, VectorWidth};
-use crate::bundle::At;
-use crate::entity::{Entity, Location};
-use crate::memory::Now;
-use crate::relation::{Links, TreeRelation};
+use crate::base::entity::{Entity, Location};
+use crate::base::memory::Now;
+use crate::model::relation::{Links, TreeRelation};
 use crate::storage::Storage;
+use crate::storage::bundle::At;
 
 /// Fewer siblings than this do not repay the call to a vectorised loop.
 const WORTH_VECTORS: usize = 16;

@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::{Filter, Query, Term};
-use crate::bundle::{Cursor, Shape, Window};
-use crate::entity::Entity;
-use crate::relation::{Links, Relation, Side};
+use crate::base::entity::Entity;
+use crate::model::relation::{Links, Relation, Side};
+use crate::storage::bundle::{Cursor, Shape, Window};
 use crate::storage::{Storage, Table};
 
 /// Passes entities that have a target in the relation `R`. For a given target, see

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::kernel::Run;
 use super::survey::Survey;
-use crate::bundle::{Cursor, Shape, Window};
-use crate::entity::{Entity, Location, TableId};
-use crate::memory::Tick;
+use crate::base::entity::{Entity, Location, TableId};
+use crate::base::memory::Tick;
+use crate::storage::bundle::{Cursor, Shape, Window};
 use crate::storage::{GROUP, SparseSet, Storage, Table};
 
 /// Rows of one table that may match; at least one.

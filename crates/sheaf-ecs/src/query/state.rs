@@ -6,10 +6,10 @@ use std::marker::PhantomData;
 
 use super::runs::{Runs, Spans};
 use super::{Filter, ReadOnly, Term, With, Without};
-use crate::bundle::{Access, Bundle, Cursor, Shape};
-use crate::entity::TableId;
-use crate::memory::{Now, Tick};
-use crate::name::Short;
+use crate::base::entity::TableId;
+use crate::base::memory::{Now, Tick};
+use crate::base::name::Short;
+use crate::storage::bundle::{Access, Bundle, Cursor, Shape};
 use crate::storage::{Storage, Table};
 
 /// The entities that have the [terms](Term) `Q` and pass the [filters](Filter) `F`.

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::bundle::Cursor;
-use crate::memory::{CACHE_LINE, Tick, prefetch};
+use crate::base::memory::{CACHE_LINE, Tick, prefetch};
 use crate::storage::GROUP;
+use crate::storage::bundle::Cursor;
 
 /// The rows that one mask of groups speaks for.
 const BLOCK: usize = 64 * GROUP;

@@ -3,12 +3,12 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use crate::bundle::{
+use crate::base::entity::Entity;
+use crate::base::memory::Now;
+use crate::storage::bundle::{
     At, Bundle, Cursor, LaneVisitor, LentRead, LentWrite, Maybe, Read, Shape, Slices, SlicesMut,
     Write,
 };
-use crate::entity::Entity;
-use crate::memory::Now;
 use crate::storage::{Storage, Table};
 
 /// What a query yields: [`Entity`], `&B` or `&mut B` for any [`Bundle`], [`Mut`](super::Mut),

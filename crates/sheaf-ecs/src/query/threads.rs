@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 thread_local! {
     /// `None` for rayon's current pool, which on a pool's own workers is that pool.

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::NO_LANE;
-use crate::component::{ComponentInfo, ComponentType};
+use crate::storage::component::{ComponentInfo, ComponentType};
 
 /// The first lane of each component of one archetype, so that its accessors look none of them up.
 pub(super) struct Declared {

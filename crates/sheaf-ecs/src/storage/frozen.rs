@@ -5,9 +5,9 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::{Numbering, SparseSet, StorageImage, Table};
-use crate::component::ComponentInfo;
-use crate::entity::{Entity, Location};
-use crate::memory::{ArrayId, Arrays, IndexMap};
+use crate::base::entity::{Entity, Location};
+use crate::base::memory::{ArrayId, Arrays, IndexMap};
+use crate::storage::component::ComponentInfo;
 
 /// An entity that is alive in a snapshot.
 #[allow(missing_debug_implementations, reason = "no part of the API")]

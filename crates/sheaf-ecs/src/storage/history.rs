@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::revisions::{Revision, reconcile};
 use super::table::history::{Sighting, Step, TableImage};
 use super::{SparseSet, Storage, Table};
-use crate::component::{ComponentIndex, ComponentInfo, Registry};
-use crate::entity::{DirectoryImage, Entity, Location, TableId};
-use crate::error::Result;
-use crate::memory::{Arrays, Capture, Clones, MapImage, Rewind, Tick};
+use crate::base::entity::{DirectoryImage, Entity, Location, TableId};
+use crate::base::error::Result;
+use crate::base::memory::{Arrays, Capture, Clones, MapImage, Rewind, Tick};
+use crate::storage::component::{ComponentIndex, ComponentInfo, Registry};
 use crate::system::Logs;
 
 /// How one storage numbers its components and tables.

@@ -1,8 +1,8 @@
 //! Where each component's column is in every table, for lookups that have only a table's id.
 
 use super::{Lane, Table};
-use crate::component::ComponentIndex;
-use crate::entity::TableId;
+use crate::base::entity::TableId;
+use crate::storage::component::ComponentIndex;
 
 /// By component index, then by table id: the column's first lane.
 ///

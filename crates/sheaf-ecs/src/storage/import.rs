@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Place, Storage, Table};
-use crate::component::{ComponentIndex, ComponentInfo};
-use crate::entity::{Entity, Location, TableId};
-use crate::memory::{FirstPanic, Stamp, copy_bytes};
+use crate::base::entity::{Entity, Location, TableId};
+use crate::base::memory::{FirstPanic, Stamp, copy_bytes};
+use crate::storage::component::{ComponentIndex, ComponentInfo};
 
 impl Table {
     /// Takes in the rows past the length, as those of `entities`.

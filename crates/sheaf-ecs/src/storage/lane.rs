@@ -6,8 +6,8 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::component::ComponentInfo;
-use crate::memory::{Stamp, Tick, Values, copy_bytes};
+use crate::base::memory::{Stamp, Tick, Values, copy_bytes};
+use crate::storage::component::ComponentInfo;
 
 /// The rows whose ticks fill a cache line. A search for scattered changes reads one mark for each
 /// such group, and the ticks of few.

@@ -4,8 +4,8 @@ use std::any::TypeId;
 use std::sync::{PoisonError, RwLock};
 
 use super::{Storage, Table};
-use crate::entity::TableId;
-use crate::memory::TypeMap;
+use crate::base::entity::TableId;
+use crate::base::memory::TypeMap;
 
 /// Whether a query can match rows of a table. The answer for one table never changes.
 pub(crate) type TableTest = fn(&Storage, &Table) -> bool;

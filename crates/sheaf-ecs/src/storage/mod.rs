@@ -1,5 +1,10 @@
 //! Where entities and their components are kept: tables and sparse sets.
 
+pub(crate) mod bundle;
+pub(crate) mod component;
+#[allow(unsafe_code)]
+pub(crate) mod resource;
+
 mod declared;
 mod frozen;
 #[allow(unsafe_code)]
@@ -40,12 +45,14 @@ pub(crate) use sparse::{SparseSet, SparseSets};
 pub(crate) use table::NO_LANE;
 pub use table::Table;
 
-use crate::component::{ComponentIndex, ComponentInfo, ComponentType, Registry, check_distinct};
-use crate::entity::{Directory, Entity, Location, TableId};
-use crate::error::Result;
-use crate::memory::{Clock, Values};
-use crate::relation::RelationStores;
-use crate::sort::ColdSort;
+use crate::base::entity::{Directory, Entity, Location, TableId};
+use crate::base::error::Result;
+use crate::base::memory::{Clock, Values};
+use crate::base::sort::ColdSort;
+use crate::model::relation::RelationStores;
+use crate::storage::component::{
+    ComponentIndex, ComponentInfo, ComponentType, Registry, check_distinct,
+};
 
 /// The entities of a world and their components.
 ///

@@ -1,9 +1,9 @@
 //! The rows that restores changed, which presentation schedules see and the simulation does not.
 
 use super::table::history::Sighting;
-use crate::component::ComponentIndex;
-use crate::entity::Entity;
-use crate::memory::{IndexMap, Tick};
+use crate::base::entity::Entity;
+use crate::base::memory::{IndexMap, Tick};
+use crate::storage::component::ComponentIndex;
 
 /// By entity index: when a restore last gave it the component, and when one last changed that.
 pub(crate) type Revised = IndexMap<[Tick; 2]>;

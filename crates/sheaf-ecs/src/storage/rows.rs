@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{NO_LANE, Place, Storage, Table};
-use crate::component::{ComponentIndex, ComponentInfo};
-use crate::entity::{Entity, Location, TableId};
-use crate::memory::{FirstPanic, Stamp, Values, copy_bytes};
+use crate::base::entity::{Entity, Location, TableId};
+use crate::base::memory::{FirstPanic, Stamp, Values, copy_bytes};
+use crate::storage::component::{ComponentIndex, ComponentInfo};
 
 /// How a row moves from one table to another, worked out once.
 pub(crate) struct Migration {

@@ -4,9 +4,9 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::{Lane, Place, Table};
-use crate::component::{ComponentIndex, ComponentInfo, Descriptor};
-use crate::entity::Entity;
-use crate::memory::{IndexMap, Stamp, TypeMap, Values};
+use crate::base::entity::Entity;
+use crate::base::memory::{IndexMap, Stamp, TypeMap, Values};
+use crate::storage::component::{ComponentIndex, ComponentInfo, Descriptor};
 
 /// The values of one sparse component. Their order is never visible: queries follow table order.
 ///

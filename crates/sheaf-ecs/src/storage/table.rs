@@ -9,11 +9,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::declared::Declared;
 use super::{GROUP, Lane, Place, Ticks};
-use crate::component::{ComponentIndex, ComponentInfo};
-use crate::entity::Entity;
-use crate::memory::{
+use crate::base::entity::Entity;
+use crate::base::memory::{
     Anchored, Block, CACHE_LINE, FirstPanic, Fit, Stamp, Tick, Values, copy_bytes, prefetch,
 };
+use crate::storage::component::{ComponentIndex, ComponentInfo};
 
 /// The widest lane of a chunk spans at most this many bytes.
 const CHUNK_BYTES: usize = 16 << 10;

@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Place, Storage, Ticks};
-use crate::component::{ComponentIndex, ComponentInfo};
-use crate::entity::{Entity, Location};
-use crate::memory::{Stamp, Tick, Values};
+use crate::base::entity::{Entity, Location};
+use crate::base::memory::{Stamp, Tick, Values};
+use crate::storage::component::{ComponentIndex, ComponentInfo};
 
 impl Storage {
     /// Where the entity at `location` has `component`. For a bare tag the lane dangles.

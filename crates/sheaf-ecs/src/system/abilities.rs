@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use super::SystemDataInfo;
 use super::saved::{Contents, Origin};
-use crate::component::Abilities;
-use crate::entity::Entity;
-use crate::memory::{Element, Tick};
-use crate::schema::Data;
-use crate::schema::erased::{DataFns, TypedFns};
+use crate::base::entity::Entity;
+use crate::base::memory::{Element, Tick};
+use crate::base::schema::Data;
+use crate::base::schema::erased::{DataFns, TypedFns};
+use crate::storage::component::Abilities;
 use crate::world::World;
 
 /// The [`Abilities`] of some type.
@@ -31,7 +31,7 @@ pub trait Kind: Any + Send + Sync {
     fn data(&self) -> Option<&'static DataFns>;
     /// Panics if `value` is of another type.
     #[cfg(feature = "save")]
-    fn sendable(&self, value: Box<dyn Any>) -> crate::resource::Boxed;
+    fn sendable(&self, value: Box<dyn Any>) -> crate::storage::resource::Boxed;
 }
 
 impl<T: Send + Sync + 'static> Kind for Abilities<T> {
@@ -66,7 +66,7 @@ impl<T: Send + Sync + 'static> Kind for Abilities<T> {
     }
 
     #[cfg(feature = "save")]
-    fn sendable(&self, value: Box<dyn Any>) -> crate::resource::Boxed {
+    fn sendable(&self, value: Box<dyn Any>) -> crate::storage::resource::Boxed {
         value.downcast::<T>().expect("a kind is given its own type")
     }
 }

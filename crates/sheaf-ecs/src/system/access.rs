@@ -3,10 +3,10 @@
 use std::any::TypeId;
 
 use super::SystemParam;
-use crate::bundle::{self, Shape};
-use crate::component::Descriptor;
-use crate::error::{Error, Result};
-use crate::name::TypeName;
+use crate::base::error::{Error, Result};
+use crate::base::name::TypeName;
+use crate::storage::bundle::{self, Shape};
+use crate::storage::component::Descriptor;
 
 /// Everything that one system borrows. It is the same in every world.
 #[derive(Default)]

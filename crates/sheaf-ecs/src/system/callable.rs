@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 
 use super::access::ordinal;
 use super::{Context, Setup, SystemParam};
-use crate::error::{AnyError, Error};
-use crate::name::Short;
+use crate::base::error::{AnyError, Error};
+use crate::base::name::Short;
 
 /// A system that is a struct, for one that has settings or holds something of its own.
 ///

@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 
 use super::{Access, Context, Res, Setup, System, SystemParam};
-use crate::component::Tag;
-use crate::error::Result;
-use crate::resource::Resource;
+use crate::base::error::Result;
+use crate::storage::component::Tag;
+use crate::storage::resource::Resource;
 
 /// A run condition that holds while the state `S` is on top of the stack.
 pub fn in_state<S: Tag>() -> impl System<Output = bool> + Send {

@@ -1,8 +1,8 @@
 //! Listing the `Local`s and the queues of events that a world keeps.
 
 use super::abilities::Kind;
-use crate::name::Short;
-use crate::sort::ColdSort;
+use crate::base::name::Short;
+use crate::base::sort::ColdSort;
 use crate::world::World;
 
 /// A [`Local`](struct@crate::Local) or a queue of events that a world keeps for its systems.

@@ -21,7 +21,7 @@ pub(crate) use loading::SavedSystem;
 use super::abilities::Catalogue;
 use super::callable::{Failure, Prepare, Runnable, Turn};
 use super::param::{Context, Locals, Setup};
-use crate::memory::{Now, Tick, TypeMap};
+use crate::base::memory::{Now, Tick, TypeMap};
 use crate::world::World;
 
 /// The records of a world's systems. Their positions never change, and order nothing.

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use super::callable::{AsSystem, Prepare, Runnable, Signature, prepare, system_name};
 use super::memory::Identity;
 use super::{Access, IntoSystems, Outcome};
-use crate::error::Result;
-use crate::staging::Report;
+use crate::base::error::Result;
 use crate::world::World;
+use crate::world::staging::Report;
 
 impl World {
     /// Runs one system on this thread, then a barrier, whose report it returns.

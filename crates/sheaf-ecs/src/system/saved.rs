@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::SystemDataInfo;
 use super::abilities::{Catalogue, Describe, Erased};
-use crate::canonical::{Held, Item, LogState, SystemState};
-use crate::component::Abilities;
-use crate::error::{Result, TypeKind};
-use crate::memory::Element;
-use crate::resource::Boxed;
-use crate::schema::{Schema, Value};
-use crate::sort::ColdSort;
+use crate::base::error::{Result, TypeKind};
+use crate::base::memory::Element;
+use crate::base::schema::{Schema, Value};
+use crate::base::sort::ColdSort;
+use crate::history::canonical::{Held, Item, LogState, SystemState};
+use crate::storage::component::Abilities;
+use crate::storage::resource::Boxed;
 use crate::world::World;
 
 /// The type of a local or of a queue's events.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::world::World;
 
 /// The resource that tells the time. Running a system adds it to a world that has none.

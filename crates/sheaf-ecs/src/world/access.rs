@@ -1,10 +1,10 @@
 //! Reading and writing components: one entity at a time, or by query.
 
 use super::World;
-use crate::bundle::{Bundle, Found, MutRefs, Refs};
-use crate::entity::Entity;
-use crate::error::Result;
+use crate::base::entity::Entity;
+use crate::base::error::Result;
 use crate::query::{Query, ReadOnly, Term};
+use crate::storage::bundle::{Bundle, Found, MutRefs, Refs};
 
 impl World {
     /// Whether `entity` is alive. O(1).

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::World;
 use super::structure::next_id;
-use crate::bundle::{Bundle, EdgeId, Typed};
-use crate::entity::Entity;
+use crate::base::entity::Entity;
+use crate::storage::bundle::{Bundle, EdgeId, Typed};
 
 /// The most rows that an iterator's hint, which may be wrong, makes room for in advance.
 pub(crate) const TRUSTED_HINT: usize = 1 << 24;

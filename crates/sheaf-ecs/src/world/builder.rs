@@ -1,11 +1,11 @@
 //! Building an entity step by step.
 
 use super::World;
-use crate::bundle::Bundle;
-use crate::component::Tag;
-use crate::entity::Entity;
-use crate::staging::{Commands, Spawner};
-use crate::transaction::Transaction;
+use crate::base::entity::Entity;
+use crate::history::transaction::Transaction;
+use crate::storage::bundle::Bundle;
+use crate::storage::component::Tag;
+use crate::world::staging::{Commands, Spawner};
 
 /// Gathers bundles and spawns them as one. See [`World::new_entity`].
 #[must_use = "nothing is spawned until `build` is called"]

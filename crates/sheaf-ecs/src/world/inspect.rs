@@ -5,11 +5,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::World;
-use crate::component::{Component, ComponentIndex, ComponentInfo};
-use crate::entity::{Entity, TableId};
-use crate::error::Result;
-use crate::sort::ColdSort;
+use crate::base::entity::{Entity, TableId};
+use crate::base::error::Result;
+use crate::base::sort::ColdSort;
 use crate::storage::Table;
+use crate::storage::component::{Component, ComponentIndex, ComponentInfo};
 
 impl World {
     /// The components of `entity`, sorted by name. Its archetypes are in

@@ -1,5 +1,8 @@
 //! The world, which owns all state and offers the verbs.
 
+pub(crate) mod observer;
+pub mod staging;
+
 mod access;
 #[allow(unsafe_code)]
 mod batch;
@@ -19,22 +22,22 @@ pub use inspect::TableInfo;
 pub use registration::{Registration, Unregistrable};
 pub(crate) use structure::next_id;
 
-use crate::bundle::Edges;
-use crate::checksum::KnownHashes;
-use crate::entity::Entity;
+use crate::base::entity::Entity;
+use crate::base::memory::Tick;
 use crate::history::Timeline;
-use crate::index::{Indexes, KeyStore};
-use crate::memory::Tick;
-use crate::observer::Observers;
-use crate::prefab::Prefabs;
-use crate::recipe::Recipes;
-use crate::resource::Resources;
-use crate::staging::Staging;
-use crate::state::States;
+use crate::history::checksum::KnownHashes;
+use crate::history::transaction::Journal;
+use crate::model::index::{Indexes, KeyStore};
+use crate::model::prefab::Prefabs;
+use crate::model::recipe::Recipes;
+use crate::model::state::States;
+use crate::model::worlds::{Guests, Siblings};
 use crate::storage::Storage;
+use crate::storage::bundle::Edges;
+use crate::storage::resource::Resources;
 use crate::system::{Logs, Records};
-use crate::transaction::Journal;
-use crate::worlds::{Guests, Siblings};
+use crate::world::observer::Observers;
+use crate::world::staging::Staging;
 
 /// Entities, their components, and resources.
 ///

@@ -1,11 +1,11 @@
 //! Preparing components and tables ahead of their first use.
 
 use super::World;
-use crate::bundle::{Bundle, EdgeId, Shape, Signature};
-use crate::component::Probe;
-use crate::entity::TableId;
-use crate::error::Result;
-use crate::prefab::BundlePrefab;
+use crate::base::entity::TableId;
+use crate::base::error::Result;
+use crate::model::prefab::BundlePrefab;
+use crate::storage::bundle::{Bundle, EdgeId, Shape, Signature};
+use crate::storage::component::Probe;
 
 /// Registers one derived type. The derives submit one for every type that is not generic.
 #[allow(missing_debug_implementations, reason = "no part of the API")]

@@ -1,9 +1,9 @@
 //! The verbs for resources.
 
 use super::World;
-use crate::error::Result;
-use crate::resource::{Resource, ResourceDescriptor, ResourceInfo};
-use crate::sort::ColdSort;
+use crate::base::error::Result;
+use crate::base::sort::ColdSort;
+use crate::storage::resource::{Resource, ResourceDescriptor, ResourceInfo};
 
 impl World {
     /// Stores the world's one `R`, and returns the one that it replaces.

@@ -1,11 +1,13 @@
 //! Spawning, despawning, and changing which components an entity has.
 
 use super::World;
-use crate::bundle::{Bundle, DynamicBundle, EdgeId, Found, Parts, Signature, Source, Taken, Typed};
-use crate::component::ComponentIndex;
-use crate::entity::{Entity, Location, TableId};
-use crate::error::{Error, Result};
+use crate::base::entity::{Entity, Location, TableId};
+use crate::base::error::{Error, Result};
 use crate::storage::Storage;
+use crate::storage::bundle::{
+    Bundle, DynamicBundle, EdgeId, Found, Parts, Signature, Source, Taken, Typed,
+};
+use crate::storage::component::ComponentIndex;
 
 impl World {
     /// Makes an entity with the bundle's components, written straight into their table. O(1).

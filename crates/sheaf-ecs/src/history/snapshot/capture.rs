@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::Snapshot;
 use super::image::{Frozen, Image, Origin, Tools};
 use super::timeline::{Past, unique_number};
-use crate::error::Result;
-use crate::memory::{Capture, FirstPanic, Stamp};
+use crate::base::error::Result;
+use crate::base::memory::{Capture, FirstPanic, Stamp};
 use crate::world::World;
 
 impl World {

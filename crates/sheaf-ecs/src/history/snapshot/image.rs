@@ -2,15 +2,15 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
-use crate::index::KeysImage;
-use crate::memory::{Arrays, Clones, FirstPanic};
-use crate::relation::RelationsImage;
-use crate::resource::ResourcesImage;
-use crate::state::StatesImage;
+use crate::base::memory::{Arrays, Clones, FirstPanic};
+use crate::model::index::KeysImage;
+use crate::model::relation::RelationsImage;
+use crate::model::state::StatesImage;
+use crate::model::worlds::Guests;
+use crate::storage::resource::ResourcesImage;
 use crate::storage::{Numbering, Plan, StorageImage};
 use crate::system::{LogsImage, RecordsImage};
 use crate::world::World;
-use crate::worlds::Guests;
 
 /// How many dropped snapshots' memory a world keeps at most.
 const MOST_SPARES: usize = 16;

@@ -16,12 +16,12 @@ pub use sync_test::SyncTest;
 pub(crate) use timeline::Timeline;
 
 use self::image::Frozen;
-use crate::bundle::{Bundle, Refs};
-use crate::entity::Entity;
-use crate::error::{Error, Result};
-use crate::index::KeyStore;
-use crate::memory::unshared;
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Result};
+use crate::base::memory::unshared;
+use crate::model::index::KeyStore;
 use crate::query::{Query, ReadOnly};
+use crate::storage::bundle::{Bundle, Refs};
 use crate::storage::{FrozenRow, Storage};
 use crate::world::World;
 

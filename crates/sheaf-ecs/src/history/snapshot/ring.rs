@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
 use super::Snapshot;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::world::World;
 
 /// The snapshots of the latest frames, by frame number. Once warm, it allocates nothing.

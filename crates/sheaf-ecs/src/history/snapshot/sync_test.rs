@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Snapshot;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::world::World;
 
 /// Rolls back and replays on every frame, to find on one machine what would put peers out of step.

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Snapshot;
 use super::image::{Origin, Shed, Tools};
-use crate::error::{Error, Result};
-use crate::memory::{FirstPanic, Stamp};
+use crate::base::error::{Error, Result};
+use crate::base::memory::{FirstPanic, Stamp};
 use crate::world::World;
 
 /// Holds nothing until the world takes a snapshot, or is made from one.

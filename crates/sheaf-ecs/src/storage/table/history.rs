@@ -6,10 +6,12 @@ use std::slice;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{NO_LANE, Table};
-use crate::component::{ComponentIndex, ComponentInfo};
-use crate::entity::Entity;
-use crate::error::{Result, TypeKind};
-use crate::memory::{ArrayId, Arrays, Capture, Clones, Element, Page, Rewind, Stamp, Tick, Values};
+use crate::base::entity::Entity;
+use crate::base::error::{Result, TypeKind};
+use crate::base::memory::{
+    ArrayId, Arrays, Capture, Clones, Element, Page, Rewind, Stamp, Tick, Values,
+};
+use crate::storage::component::{ComponentIndex, ComponentInfo};
 use crate::storage::{Lane, Place, Ticks};
 
 /// Names lane 0; the other lanes follow it.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::log::{LoadedEvents, Log, LogHistory, LogImage, Readers};
-use crate::component::ComponentIndex;
-use crate::entity::Entity;
-use crate::error::{Result, TypeKind};
-use crate::memory::{Arrays, Capture, Clones, Element};
+use crate::base::entity::Entity;
+use crate::base::error::{Result, TypeKind};
+use crate::base::memory::{Arrays, Capture, Clones, Element};
 use crate::storage::Renumbering;
+use crate::storage::component::ComponentIndex;
 use crate::system::saved::Origin;
 use crate::world::World;
 

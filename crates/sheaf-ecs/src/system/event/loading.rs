@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Logs;
 use super::log::{LoadedEvents, Queue, SavedLog};
-use crate::component::ComponentIndex;
-use crate::entity::Entity;
-use crate::resource::Boxed;
+use crate::base::entity::Entity;
+use crate::storage::component::ComponentIndex;
+use crate::storage::resource::Boxed;
 use crate::system::Origin;
 use crate::world::World;
 

@@ -12,7 +12,7 @@ pub(super) use saved::LoadedEvents;
 #[cfg(feature = "save")]
 pub(crate) use saved::{MAX_MISSED, SavedLog};
 
-use crate::memory::Values;
+use crate::base::memory::Values;
 use crate::system::Setup;
 use crate::system::SystemDataInfo;
 use crate::system::abilities::{Catalogue, Describe};

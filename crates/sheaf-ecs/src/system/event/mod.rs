@@ -21,11 +21,11 @@ pub(crate) use {
 };
 
 use self::log::{LoadedEvents, Log, Queue};
-use crate::canonical::LogState;
-use crate::component::{ComponentIndex, Registry};
-use crate::entity::Entity;
-use crate::memory::{TypeMap, Values};
-use crate::transaction::Sent;
+use crate::base::entity::Entity;
+use crate::base::memory::{TypeMap, Values};
+use crate::history::canonical::LogState;
+use crate::history::transaction::Sent;
+use crate::storage::component::{ComponentIndex, Registry};
 use crate::world::World;
 
 /// A world's queues of events and logs of removals. Their positions order nothing.

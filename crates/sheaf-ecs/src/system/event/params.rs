@@ -6,10 +6,10 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::log::{Queue, Reader, Unread};
-use crate::component::{Component, ComponentId, Descriptor};
-use crate::entity::Entity;
-use crate::error::Result;
-use crate::name::{Naming, TypeName};
+use crate::base::entity::Entity;
+use crate::base::error::Result;
+use crate::base::name::{Naming, TypeName};
+use crate::storage::component::{Component, ComponentId, Descriptor};
 use crate::system::access::Target;
 use crate::system::{Access, Context, Setup, SystemParam};
 use crate::world::World;

@@ -4,8 +4,8 @@ use std::any::TypeId;
 use std::ops::Range;
 
 use super::{Identity, Memory, Record, Records};
-use crate::error::{Result, TypeKind};
-use crate::memory::{ArrayId, Arrays, Capture, Clones, Tick, Values};
+use crate::base::error::{Result, TypeKind};
+use crate::base::memory::{ArrayId, Arrays, Capture, Clones, Tick, Values};
 use crate::system::abilities::Catalogue;
 use crate::system::saved::{LoadedLocal, Origin, vacancy};
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Identity, Record, Records};
-use crate::memory::Tick;
-use crate::resource::Boxed;
+use crate::base::memory::Tick;
+use crate::storage::resource::Boxed;
 use crate::system::abilities::Describe;
 use crate::system::saved::{LoadedLocal, vacancy};
 

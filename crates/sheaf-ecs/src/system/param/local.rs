@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::{Context, Setup, SystemParam};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::system::SystemDataInfo;
 use crate::system::abilities::{Catalogue, Describe};
 use crate::system::access::{Access, Target};

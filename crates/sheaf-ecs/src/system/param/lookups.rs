@@ -1,11 +1,11 @@
 //! The parameters that look entities up: relations, keys and value indexes.
 
 use super::{Context, Setup, SystemParam};
-use crate::component::Component;
-use crate::error::Result;
-use crate::index::{IndexKey, Keys, ValueIndex};
+use crate::base::error::Result;
+use crate::model::index::{IndexKey, Keys, ValueIndex};
+use crate::model::relation::{Relation, Relations};
 use crate::query::Term;
-use crate::relation::{Relation, Relations};
+use crate::storage::component::Component;
 use crate::system::access::{Access, Target};
 
 // SAFETY: links and their payloads change only through `&mut World`.

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::marker::PhantomData;
 
 use super::Locals;
-use crate::error::Result;
-use crate::memory::{Now, Tick};
+use crate::base::error::Result;
+use crate::base::memory::{Now, Tick};
 use crate::system::access::{Access, Step};
 use crate::world::World;
 

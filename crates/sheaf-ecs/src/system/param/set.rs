@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Context, Setup, SystemParam};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::system::access::{Access, Step};
 
 /// A system parameter that holds up to eight others, which may conflict, and lends one at a time.

@@ -5,14 +5,14 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use super::{Context, Local, Setup, SystemParam};
-use crate::error::Result;
-use crate::memory::Now;
+use crate::base::error::Result;
+use crate::base::memory::Now;
 use crate::query::{Filter, Query, Scope, Term};
-use crate::resource::{Resource, resource_name};
-use crate::staging::Commands;
 use crate::storage::Matches;
+use crate::storage::resource::{Resource, resource_name};
 use crate::system::access::{Access, Target};
 use crate::world::World;
+use crate::world::staging::Commands;
 
 /// A system parameter that reads the resource `R`.
 ///

@@ -7,7 +7,7 @@ use super::node::Node;
 #[cfg(feature = "parallel")]
 use super::parallel::{Graph, Workers};
 use super::plan::Task;
-use crate::memory::Now;
+use crate::base::memory::Now;
 use crate::system::callable::{Failure, Turn};
 use crate::world::World;
 

@@ -7,10 +7,10 @@ use super::Schedule;
 use super::batch::Executor;
 use super::node::Node;
 use super::plan::{PhasePlan, Plan, Stage};
-use crate::error::{Error, Result};
-use crate::staging::{Report, Skipped};
+use crate::base::error::{Error, Result};
 use crate::system::time::Reading;
 use crate::world::World;
+use crate::world::staging::{Report, Skipped};
 
 /// What happened in a schedule's latest frame or step. See [`Schedule::last_frame`].
 #[derive(Debug, Default)]

@@ -35,7 +35,7 @@ use self::phase::Phases;
 use self::plan::Plan;
 use self::systems::{Build, Sendable};
 use super::time::Reading;
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Systems in phases. Those that do not conflict may run in parallel, and those that do run in
 /// the order added, so the result is the same on any number of threads.

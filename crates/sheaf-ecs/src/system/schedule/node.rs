@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::label::Key;
 use super::{Barrier, Phase};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::system::Access;
 use crate::system::callable::{Prepare, Runnable, Signature, prepare, system_name};
 use crate::system::memory::Identity;

@@ -5,8 +5,8 @@ use hashbrown::HashMap;
 use super::Schedule;
 use super::label::Key;
 use super::node::Node;
-use crate::error::{Error, Result};
-use crate::sort::ColdSort;
+use crate::base::error::{Error, Result};
+use crate::base::sort::ColdSort;
 
 /// The systems labelled `subject` run on one side of those labelled `target`.
 pub(super) struct Rule {

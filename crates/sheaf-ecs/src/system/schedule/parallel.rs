@@ -11,10 +11,10 @@ use rayon::Scope;
 use super::batch::{Failures, Stopwatch};
 use super::node::Node;
 use super::plan::Task;
-use crate::error::Result;
-use crate::memory::Now;
+use crate::base::error::Result;
+use crate::base::memory::Now;
+use crate::base::sort::ColdSort;
 use crate::query::Threads;
-use crate::sort::ColdSort;
 use crate::world::World;
 
 /// About what it costs to wake the workers and be woken by them, with a margin.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// A part of a frame. Its systems all finish, and a barrier applies their commands, before the
 /// next phase begins.

@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::batch::Batch;
 use super::node::Node;
 use super::{Phase, Schedule, order};
-use crate::error::{Error, Result};
-use crate::sort::ColdSort;
+use crate::base::error::{Error, Result};
+use crate::base::sort::ColdSort;
 
 /// The phases that have systems. It holds nothing of any world.
 pub(super) struct Plan {

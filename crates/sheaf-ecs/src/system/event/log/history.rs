@@ -4,8 +4,8 @@ use std::any::Any;
 use std::ops::Range;
 
 use super::{Cursor, LoadedEvents, Log, Reader};
-use crate::memory::{ArrayId, Capture, Element, Page, Values};
-use crate::resource::Boxed;
+use crate::base::memory::{ArrayId, Capture, Element, Page, Values};
+use crate::storage::resource::Boxed;
 
 /// The default is a log that nothing was ever sent to.
 #[derive(Clone, Default)]

@@ -5,12 +5,12 @@ use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Log, Queue};
-use crate::canonical::{Held, LogState};
-use crate::entity::Entity;
-use crate::resource::Boxed;
-use crate::schema::Data;
-use crate::schema::erased::DataFns;
-use crate::sort::ColdSort;
+use crate::base::entity::Entity;
+use crate::base::schema::Data;
+use crate::base::schema::erased::DataFns;
+use crate::base::sort::ColdSort;
+use crate::history::canonical::{Held, LogState};
+use crate::storage::resource::Boxed;
 use crate::system::SystemDataInfo;
 use crate::system::abilities::{Catalogue, Describe};
 use crate::system::saved::{Contents, Origin};
@@ -106,7 +106,7 @@ impl Queue for LoadedEvents {
         self.log.enforce_limit(limit);
     }
 
-    fn retract(&mut self, displaced: &mut crate::memory::Values) {
+    fn retract(&mut self, displaced: &mut crate::base::memory::Values) {
         self.log.retract(displaced);
     }
 }

@@ -1,0 +1,271 @@
+//! Which ids are in use, and where each live entity is stored.
+
+mod guests;
+mod history;
+mod ledger;
+#[cfg(feature = "store")]
+mod written;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+pub(crate) use history::DirectoryImage;
+
+use super::Entity;
+use crate::base::error::{Error, Result};
+use crate::base::memory::{IndexMap, Stamp, StampedVec};
+
+/// A table's position in its world's list. It differs between worlds, so nothing is ordered by it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct TableId(pub(crate) u32);
+
+impl TableId {
+    /// The table of entities that have no table-stored components.
+    pub(crate) const EMPTY: Self = Self(0);
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Location {
+    pub(crate) table: TableId,
+    pub(crate) row: u32,
+}
+
+/// All zero until first used. A vacant slot has generation 0, so one comparison validates a handle;
+/// its `table` then holds the last generation, and its `row` a position in the free list.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Slot {
+    generation: u32,
+    table: u32,
+    row: u32,
+}
+
+impl Slot {
+    fn vacant(last_generation: u32, free_position: u32) -> Self {
+        Self { generation: 0, table: last_generation, row: free_position }
+    }
+}
+
+/// An id is *reserved* from when it is handed out until it is placed or released.
+pub(crate) struct Directory {
+    slots: IndexMap<Slot>,
+    /// The ids to hand out next, last first. Only the first `free_len` count.
+    free: StampedVec<Entity>,
+    free_len: AtomicU32,
+    /// No index from here on was handed out, though `claim` may have taken some.
+    next_index: AtomicU32,
+    /// One past the highest index that `claim` took.
+    claimed_end: u32,
+    alive: usize,
+    /// How many indexes it may hand out, from the base of `slots` on.
+    span: u32,
+}
+
+/// The `row` of a vacant slot that is neither free nor reserved.
+const HELD: u32 = u32::MAX;
+
+impl Default for Directory {
+    fn default() -> Self {
+        Self::for_range(0..u32::MAX)
+    }
+}
+
+impl Directory {
+    /// A directory that hands out only these indexes.
+    pub(crate) fn for_range(range: Range<u32>) -> Self {
+        Self {
+            slots: IndexMap::starting_at(range.start),
+            free: StampedVec::default(),
+            free_len: AtomicU32::new(0),
+            next_index: AtomicU32::new(range.start),
+            claimed_end: 0,
+            alive: 0,
+            span: range.end - range.start,
+        }
+    }
+
+    /// The indexes that it hands out. Others come only from `claim`, and are never freed.
+    pub(crate) fn own_range(&self) -> Range<u32> {
+        self.slots.base()..self.slots.base() + self.span
+    }
+
+    #[inline(always)]
+    fn owns(&self, index: u32) -> bool {
+        self.slots.position(index) < self.span as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.alive
+    }
+
+    /// How many of its own indexes are common enough to be worth an array entry.
+    #[inline(always)]
+    pub(crate) fn reach(&self) -> usize {
+        self.slots.near_len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn find(&self, entity: Entity) -> Option<Location> {
+        let slot = self.slots.stored(entity.index())?;
+        let location = Location { table: TableId(slot.table), row: slot.row };
+        (slot.generation == entity.generation()).then_some(location)
+    }
+
+    #[inline(always)]
+    pub(crate) fn locate(&self, entity: Entity) -> Result<Location> {
+        match self.find(entity) {
+            Some(location) => Ok(location),
+            None => Err(Error::NoSuchEntity { entity }),
+        }
+    }
+
+    /// Hands out an id.
+    ///
+    /// Callers take turns, which also keeps ids deterministic; so plain loads and stores do.
+    #[inline(always)]
+    pub(crate) fn reserve(&self) -> Entity {
+        if let Some(last) = self.free_len.load(Relaxed).checked_sub(1) {
+            self.free_len.store(last, Relaxed);
+            return self.free[last as usize];
+        }
+        let mut index = self.next_index.load(Relaxed);
+        while index < self.claimed_end && self.slots.get(index) != Slot::default() {
+            index += 1;
+        }
+        assert!(self.owns(index), "the world has run out of entity ids");
+        self.next_index.store(index + 1, Relaxed);
+        Entity::new(index, 1)
+    }
+
+    /// At least this many more ids can be reserved.
+    pub(crate) fn ids_left(&self) -> usize {
+        let used = self.next_index.load(Relaxed).max(self.claimed_end);
+        self.free_len.load(Relaxed) as usize + self.own_range().end.saturating_sub(used) as usize
+    }
+
+    /// Fills each `None` as [`reserve`](Self::reserve) would, in order.
+    pub(crate) fn reserve_missing(&mut self, ids: &mut [Option<Entity>]) {
+        let mut missing = ids.iter_mut().filter(|id| id.is_none());
+        let mut free = &self.free[..*self.free_len.get_mut() as usize];
+        while let [rest @ .., last] = free
+            && let Some(id) = missing.next()
+        {
+            (*id, free) = (Some(*last), rest);
+        }
+        *self.free_len.get_mut() = free.len() as u32;
+        missing.for_each(|id| *id = Some(self.reserve()));
+    }
+
+    /// Checks that [`claim`](Self::claim) may take `entity`.
+    pub(crate) fn check_claim(&self, entity: Entity) -> Result<()> {
+        let (index, slot) = (entity.index(), self.slots.get(entity.index()));
+        let available = if !self.owns(index) {
+            slot.generation == 0
+        } else if slot == Slot::default() {
+            index >= self.next_index.load(Relaxed)
+        } else {
+            let listed = &self.free[..self.free_len.load(Relaxed) as usize];
+            slot.generation == 0
+                && listed.get(slot.row as usize).is_some_and(|e| e.index() == index)
+        };
+        if index == u32::MAX || (slot.generation == 0 && entity.generation() <= slot.table) {
+            Err(Error::IdUsedUp { entity })
+        } else if available {
+            Ok(())
+        } else {
+            Err(Error::IdInUse { entity })
+        }
+    }
+
+    /// Reserves an id that passed [`check_claim`](Self::check_claim). It must be placed next.
+    pub(crate) fn claim(&mut self, entity: Entity, now: Stamp) {
+        let slot = self.slots.get(entity.index());
+        if !self.owns(entity.index()) || slot.row == HELD {
+            return;
+        }
+        if slot == Slot::default() {
+            self.claimed_end = self.claimed_end.max(entity.index() + 1);
+            return;
+        }
+        *self.free_len.get_mut() -= 1;
+        let last = self.free[*self.free_len.get_mut() as usize];
+        self.free.set(slot.row as usize, last, now);
+        self.set(last.index(), Slot::vacant(last.generation() - 1, slot.row), now);
+    }
+
+    /// Brings a reserved id to life.
+    #[inline(always)]
+    pub(crate) fn place(&mut self, entity: Entity, location: Location, now: Stamp) {
+        self.alive += 1;
+        self.relocate(entity, location, now);
+    }
+
+    /// Brings reserved ids to life in consecutive rows.
+    pub(crate) fn place_all(&mut self, entities: &[Entity], first: Location, now: Stamp) {
+        self.alive += entities.len();
+        for (entity, row) in entities.iter().zip(first.row..) {
+            self.relocate(*entity, Location { row, ..first }, now);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn relocate(&mut self, entity: Entity, location: Location, now: Stamp) {
+        let Location { table: TableId(table), row } = location;
+        self.set(entity.index(), Slot { generation: entity.generation(), table, row }, now);
+    }
+
+    /// Ends a live entity.
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, entity: Entity, now: Stamp) {
+        self.alive -= 1;
+        self.release(entity, now);
+    }
+
+    /// Uses up a reserved id. An index whose generations have run out is retired.
+    #[inline(always)]
+    pub(crate) fn release(&mut self, entity: Entity, now: Stamp) {
+        let mut position = HELD;
+        if let Some(generation) = entity.generation().checked_add(1)
+            && self.owns(entity.index())
+        {
+            position = *self.free_len.get_mut();
+            self.free.truncate(position as usize);
+            self.free.push(Entity::new(entity.index(), generation), now);
+            *self.free_len.get_mut() += 1;
+        }
+        self.set(entity.index(), Slot::vacant(entity.generation(), position), now);
+    }
+
+    #[inline(always)]
+    fn set(&mut self, index: u32, slot: Slot, now: Stamp) {
+        // The array grows with the number of entities, never with the size of one chosen index.
+        let base = self.slots.base();
+        let reach = || ((self.next_index.load(Relaxed) - base) as usize).max(4 * self.alive + 4096);
+        self.slots.set(index, slot, reach, now);
+    }
+
+    /// Ends every live entity, such that low indexes are reused first.
+    pub(crate) fn clear(&mut self, now: Stamp) {
+        for index in self.slots.indexes().rev() {
+            let generation = self.slots.get(index).generation;
+            if generation != 0 {
+                self.remove(Entity::new(index, generation), now);
+            }
+        }
+    }
+
+    pub(crate) fn make_room(&mut self, entities: usize) {
+        self.slots.reserve(entities.saturating_sub(*self.free_len.get_mut() as usize));
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.slots.shrink_to_fit();
+        self.free.truncate(*self.free_len.get_mut() as usize);
+        self.free.shrink_to_fit();
+    }
+}

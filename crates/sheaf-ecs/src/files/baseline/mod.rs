@@ -1,0 +1,176 @@
+//! An encoded copy of a world's data, and what has changed since it was made.
+//!
+//! Deltas and the durable store both [`scan`](Baseline::scan) the stamped chunks, write what
+//! differs, and then [`accept`](Baseline::accept) it. A scan that is not accepted leaves no trace.
+
+mod mirror;
+mod tables;
+mod types;
+
+use hashbrown::HashMap;
+
+pub(crate) use mirror::{Mirror, View, differences};
+pub(crate) use tables::{Page, TableCopy};
+pub(crate) use types::{Choice, Describing, Kind};
+
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Result};
+use crate::base::memory::Stamp;
+use crate::base::schema::codec::Encoder;
+use crate::history::canonical::{Held, KeptData, Writer, flags};
+use crate::model::relation::Store;
+use crate::world::World;
+use types::{Catalogue, Identity};
+
+/// Types are known by their numbers in [`types`](Self::types), and values are as in a save.
+#[derive(Default)]
+pub(crate) struct Baseline {
+    pub(crate) choice: Choice,
+    /// Whether tracked columns come with their ticks.
+    pub(crate) with_ticks: bool,
+    /// Which world it is a copy of, once a scan was accepted.
+    world: Option<u64>,
+    /// Every write with this stamp or an earlier one is accounted for.
+    seen: Stamp,
+    /// What those two become if the latest scan is accepted.
+    scanned: (Option<u64>, Stamp),
+    pub(crate) types: Catalogue,
+    /// By their positions in the world; `None` until they have had rows.
+    tables: Vec<Option<TableCopy>>,
+    sets: Vec<Option<TableCopy>>,
+    /// By type, and then by link number.
+    pub(crate) relations: HashMap<usize, Mirror<Link>>,
+    pub(crate) keys: Mirror<(Entity, Box<str>)>,
+    /// Each slot's types and values. That of the kept resources has several.
+    pub(crate) resources: Mirror<Vec<(usize, Box<[u8]>)>>,
+    /// One item, unless the stack is empty: each state's tag and covered entities.
+    pub(crate) states: Mirror<Vec<(usize, Vec<Entity>)>>,
+}
+
+/// Its order is given by neighbours, so that one change to a long list alters few links.
+#[derive(PartialEq)]
+pub(crate) struct Link {
+    pub(crate) ends: [Entity; 2],
+    /// By side: the other end of the link before it in that end's order.
+    pub(crate) leaders: [Option<Entity>; 2],
+    pub(crate) payload: Box<[u8]>,
+}
+
+impl Baseline {
+    /// Finds what differs in `world`. O(stamps + the bytes of the stamped chunks).
+    pub(crate) fn scan(&mut self, world: &World) -> Result<()> {
+        self.settle(false);
+        let identity = world.storage.clock.identity();
+        if self.world.is_some_and(|own| own != identity) {
+            return Err(Error::NotItsWorld);
+        }
+        world.resources.check_none_lent(&|info| self.choice.has(info.name()))?;
+        self.scanned = (Some(identity), world.storage.clock.end_stamp());
+        let mut sink = Describing;
+        let writer = &mut Writer::new(Encoder::new(), &mut sink);
+        self.scan_tables(world, writer)?;
+        world.storage.relations.iter().try_for_each(|store| self.scan_links(store, writer))?;
+        self.scan_keys(world);
+        self.scan_resources(world, writer)?;
+        self.scan_states(world)
+    }
+
+    /// Takes on what the latest scan, which succeeded, has found.
+    pub(crate) fn accept(&mut self) {
+        (self.world, self.seen) = self.scanned;
+        self.settle(true);
+    }
+
+    /// Every write with this stamp or an earlier one is in the copy.
+    #[cfg(feature = "store")]
+    pub(crate) fn seen(&self) -> Stamp {
+        self.seen
+    }
+
+    /// The tables, and then the sparse sets.
+    pub(crate) fn tables(&self) -> impl Iterator<Item = &TableCopy> {
+        self.tables.iter().chain(&self.sets).flatten()
+    }
+
+    fn settle(&mut self, keep: bool) {
+        let tables = self.tables.iter_mut().chain(&mut self.sets).flatten();
+        tables.for_each(|table| table.pages.settle(keep));
+        self.relations.values_mut().for_each(|links| links.settle(keep));
+        self.keys.settle(keep);
+        self.resources.settle(keep);
+        self.states.settle(keep);
+        self.types.settle(keep);
+    }
+
+    fn scan_links(&mut self, store: &Store, writer: &mut Writer<'_>) -> Result<()> {
+        let (info, identity) = (&store.info, Identity::Relation(store.info.key()));
+        let is_known = || self.types.has(Kind::Relation, info.name(), identity);
+        if !self.choice.has(info.name()) || (store.is_empty() && !is_known()) {
+            return Ok(());
+        }
+        let flags = flags::of_relation(info);
+        let number = self.types.number(identity, info.name(), flags, info.schema())?;
+        let (links, end) = (self.relations.entry(number).or_default(), store.numbers_end());
+        for at in links.suspects(store.written_after(self.seen), end) {
+            let link = store.numbered(at).map(|(ends, leaders, payload)| {
+                encode(payload, writer).map(|payload| Link { ends, leaders, payload })
+            });
+            links.update(at, link.transpose()?);
+        }
+        Ok(())
+    }
+
+    fn scan_keys(&mut self, world: &World) {
+        let slots = world.keys.slots();
+        for at in self.keys.suspects(slots.written_after(self.seen), slots.end() as usize) {
+            let held = slots.get(at as u32);
+            self.keys.update(at, held.map(|(key, holder)| (*holder, key.clone())));
+        }
+    }
+
+    fn scan_resources(&mut self, world: &World, writer: &mut Writer<'_>) -> Result<()> {
+        let (resources, seen) = (&world.resources, self.seen);
+        let written = resources.infos().filter(|info| resources.stamp_at(info.position) > seen);
+        for info in written.filter(|info| !info.is_transient()) {
+            let (mut values, identity) = (Vec::new(), Identity::Resource(info.position));
+            let value = resources.get_at(info.position);
+            if let Some(KeptData { resources: kept }) = value.and_then(|value| value.downcast_ref())
+            {
+                for one in kept.iter().filter(|one| self.choice.has(&one.name)) {
+                    let number = self.types.number(identity, &one.name, 0, Some(&one.schema))?;
+                    self.types.check_schema(number, &one.schema)?;
+                    values.push((number, encode(Held::Kept(&one.schema, &one.value), writer)?));
+                }
+            } else if let Some(value) = value.filter(|_| self.choice.has(info.name())) {
+                let number = self.types.number(identity, info.name(), 0, info.schema())?;
+                let data = info.descriptor.data.expect("it has a schema");
+                values.push((number, encode(Held::Rust(data.fns, value), writer)?));
+            }
+            self.resources.update(info.position, Some(values).filter(|all| !all.is_empty()));
+        }
+        Ok(())
+    }
+
+    /// The stack has no stamp, so it is always compared.
+    fn scan_states(&mut self, world: &World) -> Result<()> {
+        let mut stack = Vec::new();
+        for entry in &world.states.stack {
+            let tag = world.storage.components.info(entry.tag);
+            if !tag.transient && self.choice.has(tag.name()) {
+                stack.push((self.types.component(tag)?, &entry.covered));
+            }
+        }
+        let known = self.states.get(0).into_iter().flatten().map(|(tag, covered)| (*tag, covered));
+        if !known.eq(stack.iter().copied()) {
+            let copy = stack.iter().map(|(tag, covered)| (*tag, covered.to_vec()));
+            self.states.put(0, (!stack.is_empty()).then(|| copy.collect()));
+        }
+        Ok(())
+    }
+}
+
+fn encode(value: Held<'_>, writer: &mut Writer<'_>) -> Result<Box<[u8]>> {
+    writer.out.clear();
+    writer.values(value.schema(), &[value])?;
+    Ok(writer.out.bytes().into())
+}

@@ -1,0 +1,154 @@
+//! The types that a baseline has met, by number, and the choice of which to follow.
+
+use hashbrown::HashMap;
+
+use crate::base::error::{Error, Result, TypeKind};
+use crate::base::schema::Schema;
+use crate::base::schema::codec::{Encoder, Outcome, encode_schema};
+use crate::history::canonical::{Frame, Sink, Writer, flags};
+use crate::model::relation::RelationKey;
+use crate::storage::component::{ComponentIndex, ComponentInfo};
+
+use super::View;
+
+/// The stable names of the types to follow. The default follows all.
+#[derive(Debug, Default)]
+pub(crate) struct Choice {
+    pub(crate) only: Option<Vec<String>>,
+    pub(crate) without: Vec<String>,
+}
+
+impl Choice {
+    pub(super) fn has(&self, name: &str) -> bool {
+        let lists = |names: &Vec<String>| names.iter().any(|listed| listed == name);
+        self.only.as_ref().is_none_or(lists) && !lists(&self.without)
+    }
+}
+
+/// By their numbers in deltas and stores.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Component,
+    Relation,
+    Resource,
+}
+
+impl Kind {
+    pub(crate) const ALL: [Self; 3] = [Self::Component, Self::Relation, Self::Resource];
+
+    pub(crate) fn word(self) -> TypeKind {
+        [TypeKind::Component, TypeKind::Relation, TypeKind::Resource][self as usize]
+    }
+}
+
+/// What tells namesakes apart within one world.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Identity {
+    Component(ComponentIndex),
+    Relation(RelationKey),
+    Resource(usize),
+}
+
+pub(crate) struct Type {
+    pub(crate) kind: Kind,
+    pub(crate) name: Box<str>,
+    /// Its type entry, as in a save.
+    pub(crate) entry: Box<[u8]>,
+    identity: Identity,
+    schema: Schema,
+}
+
+/// Types are only ever added, so a number stays valid even if its scan is not accepted.
+#[derive(Default)]
+pub(crate) struct Catalogue {
+    pub(crate) all: Vec<Type>,
+    /// By kind.
+    numbers: [HashMap<Box<str>, usize>; 3],
+    /// How many there were when a scan was last accepted.
+    accepted: usize,
+}
+
+impl Catalogue {
+    /// Those that `view` has to introduce. Their numbers follow those of all earlier ones.
+    pub(crate) fn introduced(&self, view: View) -> &[Type] {
+        match view {
+            View::Changes => &self.all[self.accepted..],
+            View::Whole => &self.all[..self.accepted],
+        }
+    }
+
+    /// Fails if there are more components than a load would take.
+    #[cfg(feature = "store")]
+    pub(crate) fn check_fit_for_save(&self) -> Result<()> {
+        match self.numbers[Kind::Component as usize].len() <= crate::files::save::MAX_COMPONENTS {
+            true => Ok(()),
+            false => Err(crate::files::save::too_many_components()),
+        }
+    }
+
+    pub(super) fn settle(&mut self, keep: bool) {
+        if keep {
+            self.accepted = self.all.len();
+        }
+    }
+
+    pub(super) fn has(&self, kind: Kind, name: &str, identity: Identity) -> bool {
+        self.numbers[kind as usize].get(name).is_some_and(|at| self.all[*at].identity == identity)
+    }
+
+    pub(super) fn component(&mut self, info: &ComponentInfo) -> Result<usize> {
+        let flags = flags::of_component(info);
+        self.number(Identity::Component(info.index()), info.name(), flags, info.schema())
+    }
+
+    /// Fails if the type is not `Data`, or if another has had its name.
+    pub(super) fn number(
+        &mut self,
+        identity: Identity,
+        name: &str,
+        flags: u8,
+        schema: Option<&Schema>,
+    ) -> Result<usize> {
+        let kind = match identity {
+            Identity::Component(_) => Kind::Component,
+            Identity::Relation(_) => Kind::Relation,
+            Identity::Resource(_) => Kind::Resource,
+        };
+        let schema = schema.ok_or_else(|| kind.word().unsavable(name))?;
+        match self.numbers[kind as usize].get(name) {
+            Some(&number) if self.all[number].identity == identity => return Ok(number),
+            Some(&number) => return Err(self.shared_name(number)),
+            None => {}
+        }
+        let mut sink = Describing;
+        let mut writer = Writer::new(Encoder::new(), &mut sink);
+        writer.type_entry(name, flags, schema)?;
+        let (entry, schema) = (writer.out.bytes().into(), schema.clone());
+        self.numbers[kind as usize].insert(name.into(), self.all.len());
+        self.all.push(Type { kind, name: name.into(), entry, identity, schema });
+        Ok(self.all.len() - 1)
+    }
+
+    /// Kept resources share an identity, so only its schema shows that one is another type.
+    pub(super) fn check_schema(&self, number: usize, schema: &Schema) -> Result<()> {
+        if self.all[number].schema == *schema { Ok(()) } else { Err(self.shared_name(number)) }
+    }
+
+    fn shared_name(&self, number: usize) -> Error {
+        let Type { kind, name, .. } = &self.all[number];
+        kind.word().ambiguous(name, &[])
+    }
+}
+
+/// For a writer whose caller takes the bytes itself, and wants type entries with their schemas.
+pub(crate) struct Describing;
+
+impl Sink for Describing {
+    fn frame(&mut self, _: Frame, _: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    fn describe(&mut self, schema: &Schema, out: &mut Encoder) -> Outcome {
+        encode_schema(schema, out)
+    }
+}

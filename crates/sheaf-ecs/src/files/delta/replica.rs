@@ -1,0 +1,222 @@
+//! Applying deltas.
+
+use std::fmt;
+
+use hashbrown::HashSet;
+
+use super::entities::EntityChanges;
+use super::envelope::{Envelope, rank, read_id, read_list};
+use super::links::LinkChanges;
+use super::types::{Glossary, Match, Resolver, read_slot};
+use super::{damaged, unfit};
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Format, Result};
+use crate::base::schema::codec::{Codec, Decoder};
+use crate::files::baseline::Kind;
+use crate::history::canonical::is_tag;
+use crate::model::state::Entry;
+use crate::storage::component::{ComponentType, Factory};
+use crate::storage::resource::{Boxed, ResourceDescriptor};
+use crate::system::Time;
+use crate::world::World;
+
+/// Applies the deltas of one [`Feed`](super::Feed) to one world, in order.
+#[derive(Default)]
+pub struct Replica {
+    /// The feed and the world, once a delta was applied.
+    bound: Option<(u64, u64)>,
+    point: u64,
+    /// Stays set if user code panics while a delta is applied.
+    interrupted: bool,
+    glossary: Glossary,
+}
+
+impl Replica {
+    /// A replica at point 0. It takes a feed's first delta, a catch-up or a bookmark.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The [`point`](super::Feed::point) of the feed that it has reached.
+    pub fn point(&self) -> u64 {
+        self.point
+    }
+
+    /// Makes the delta's changes in `world`, where observers and change detection see them.
+    /// O(the delta), plus the length of each list of links whose order changed.
+    ///
+    /// Fails, changing nothing, if the delta is damaged, out of order, of another feed, or does not
+    /// fit the world or the program's types. It also fails after the world has loaded a save, or
+    /// restored a snapshot from another point.
+    pub fn apply(&mut self, world: &mut World, delta: &[u8]) -> Result<()> {
+        world.recover();
+        let (envelope, mut input) = Envelope::open(delta)?;
+        let identity = world.storage.clock.identity();
+        match self.bound {
+            Some((feed, _)) if feed != envelope.feed => return Err(Error::OtherFeed),
+            Some((_, own)) if own != identity => return Err(Error::NotItsWorld),
+            _ if self.interrupted => return Err(unfit("a panic left an earlier one half applied")),
+            Some((feed, _)) if !world.followed.contains(&(feed, self.point)) => {
+                return Err(Error::ReplicaDisplaced { point: self.point });
+            }
+            _ if envelope.from != self.point => {
+                return Err(Error::DeltaOutOfOrder { from: envelope.from, point: self.point });
+            }
+            _ => {}
+        }
+        let known = self.glossary.len();
+        self.interrupted = true;
+        let changes = Changes::read(&mut input, &mut self.glossary, world);
+        let outcome = changes.map(|changes| changes.apply(&self.glossary, world));
+        self.interrupted = false;
+        match outcome {
+            Ok(()) => {
+                (self.bound, self.point) = (Some((envelope.feed, identity)), envelope.to);
+                world.followed.retain(|(feed, _)| *feed != envelope.feed);
+                world.followed.push((envelope.feed, envelope.to));
+            }
+            Err(_) => self.glossary.truncate(known),
+        }
+        outcome.map(|()| world.settle()).map_err(|error| match error {
+            Error::Damaged { format: Format::Save, problem } => damaged(problem),
+            Error::NoSuchType { kind, name, suggestion, format: Some(_) } => {
+                Error::NoSuchType { kind, name, suggestion, format: Some(Format::Delta) }
+            }
+            other => other,
+        })
+    }
+}
+
+impl fmt::Debug for Replica {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Replica").field("point", &self.point).finish_non_exhaustive()
+    }
+}
+
+/// A delta that was read and found valid for one world, which is still untouched.
+struct Changes {
+    entities: EntityChanges,
+    links: Vec<(usize, LinkChanges)>,
+    keys: Vec<(Entity, Option<String>)>,
+    resources: Vec<(&'static ResourceDescriptor, Option<Boxed>)>,
+    states: Option<Vec<State>>,
+}
+
+struct State {
+    tag: ComponentType,
+    factory: Factory,
+    covered: Vec<Entity>,
+}
+
+impl Changes {
+    fn read(input: &mut Decoder<'_>, glossary: &mut Glossary, world: &World) -> Result<Self> {
+        glossary.extend(input)?;
+        let types = &mut Resolver::new(glossary, world);
+        let entities = EntityChanges::read(input, types)?;
+        let links = read_list(input, |input| {
+            let number = input.count()?;
+            Ok((number, LinkChanges::read(number, input, types, &entities)?))
+        })?;
+        let keys = read_keys(input, &entities, world)?;
+        let resources = read_resources(input, types)?;
+        world.resources.check_none_lent(&|info| {
+            resources.iter().any(|(changed, _)| changed.type_id == info.descriptor.type_id)
+        })?;
+        let states = bool::decode(input)?.then(|| read_states(input, types)).transpose()?;
+        input.finish()?;
+        Ok(Self { entities, links, keys, resources, states })
+    }
+
+    fn apply(self, glossary: &Glossary, world: &mut World) {
+        self.entities.apply(glossary, world);
+        self.links.into_iter().for_each(|(_, links)| links.apply(glossary, world));
+
+        let (now, reach) = (world.storage.clock.now().stamp, world.storage.entities.reach());
+        self.keys.iter().for_each(|(holder, _)| _ = world.keys.remove(*holder, now));
+        for (holder, key) in self.keys {
+            world.connected |= key.is_some();
+            key.inspect(|key| world.keys.insert(key, holder, reach, now));
+        }
+
+        for (descriptor, value) in self.resources {
+            let position = world.resources.register(descriptor, now);
+            world.resources.replace_at(position, value, now);
+        }
+
+        if let Some(states) = self.states {
+            let mut stack = Vec::new();
+            for State { tag, factory, covered } in states {
+                let tag = world.storage.components.register_type(&tag);
+                world.edges.tag_factories.entry(tag).or_insert(factory);
+                stack.push(Entry { tag, covered });
+            }
+            world.states.replace_stack(stack);
+        }
+    }
+}
+
+fn read_keys(
+    input: &mut Decoder<'_>,
+    entities: &EntityChanges,
+    world: &World,
+) -> Result<Vec<(Entity, Option<String>)>> {
+    let keys = read_list(input, |input| {
+        let holder = read_id(input)?;
+        entities.check_alive(holder, world)?;
+        Ok((rank(holder), (holder, Option::<String>::decode(input)?)))
+    })?;
+    let keeps_it = |holder: Entity| {
+        entities.survives(holder, world)
+            && keys.binary_search_by_key(&rank(holder), |(rank, _)| *rank).is_err()
+    };
+    let mut given = HashSet::new();
+    for key in keys.iter().filter_map(|(_, (_, key))| key.as_ref()) {
+        if !given.insert(key) || world.find(key).is_some_and(keeps_it) {
+            return Err(unfit(format_args!("two entities would hold the key {key:?}")));
+        }
+    }
+    drop(given);
+    Ok(keys.into_iter().map(|(_, key)| key).collect())
+}
+
+fn read_resources(
+    input: &mut Decoder<'_>,
+    types: &mut Resolver<'_>,
+) -> Result<Vec<(&'static ResourceDescriptor, Option<Boxed>)>> {
+    let all = read_list(input, |input| {
+        let ((number, is_given), mut value) = (read_slot(input)?, None);
+        let (matched, conversion) = types.get(Kind::Resource, number)?;
+        let Match::Resource(descriptor) = *matched else {
+            conversion.skip(is_given.into(), input)?;
+            return Ok((number, None));
+        };
+        if is_given {
+            let data = descriptor.data.expect("the resource is `Data`");
+            conversion
+                .read(1, input, &mut |input| (data.decode)(input).map(|one| value = Some(one)))?;
+        }
+        let time = value.as_ref().and_then(|value| value.downcast_ref::<Time>());
+        if time.is_some_and(|time| !time.is_valid()) {
+            return Err(damaged("its clock cannot run"));
+        }
+        Ok((number, Some((descriptor, value))))
+    })?;
+    Ok(all.into_iter().filter_map(|(_, resource)| resource).collect())
+}
+
+fn read_states(input: &mut Decoder<'_>, types: &mut Resolver<'_>) -> Result<Vec<State>> {
+    let (mut stack, mut seen) = (Vec::new(), HashSet::new());
+    for _ in 0..input.length()? {
+        let number = input.count()?;
+        let covered = (0..input.length()?).map(|_| read_id(input)).collect::<Result<_>>()?;
+        if !seen.insert(number) {
+            return Err(damaged("a state is on the stack twice"));
+        }
+        let (Match::Component(tag), _) = types.get(Kind::Component, number)? else { continue };
+        if tag.layout().size() != 0 || !is_tag(tag.data()?.schema()) {
+            return Err(unfit(format_args!("the state `{}` is not a tag", tag.name())));
+        }
+        stack.push(State { tag: tag.clone(), factory: tag.factory(None)?, covered });
+    }
+    Ok(stack)
+}

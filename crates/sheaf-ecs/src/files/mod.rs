@@ -1,0 +1,9 @@
+//! The last layer: a world's state as saves, deltas, stores and scenes.
+
+mod baseline;
+pub mod delta;
+pub mod save;
+#[cfg(feature = "scene")]
+pub mod scene;
+#[cfg(feature = "store")]
+pub mod store;

@@ -1,0 +1,399 @@
+//! Reading a whole save into a world of its own, and checking that it is consistent.
+
+use std::any::Any;
+use std::io::Read;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::conversion::{Conversion, Form, TypeEntry};
+use super::frames::{FrameReader, misplaced};
+use super::rows::{ColumnReader, MAX_LANES, RowReader, Timeline, too_many_lanes};
+use super::systems::Memories;
+use super::types::{Found, Policy, Types};
+use super::{LoadReport, MAX_COMPONENTS, too_many_components};
+use crate::base::entity::{Directory, Entity, TableId};
+use crate::base::error::{Error, Result};
+use crate::base::memory::{Clock, Now, Tick};
+use crate::base::schema::Value;
+use crate::base::schema::codec::{Codec, Decoder};
+use crate::history::canonical::{FRAME_ROWS, Frame, Kept, KeptData, flags, is_tag};
+use crate::model::index::KeyStore;
+use crate::model::relation::{Rules, SavedLink};
+use crate::model::state::Entry;
+use crate::storage::component::{ComponentType, Defined, Factory, Options};
+use crate::storage::resource::{Boxed, ResourceDescriptor};
+use crate::storage::{Storage, affordable};
+use crate::system::Time;
+use crate::world::World;
+
+/// What a save is read for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Load,
+    /// Only the entities count, with their components, links, keys and states.
+    Merge,
+}
+
+/// A save that was read and found valid for one world, which is still untouched.
+pub(super) struct Draft {
+    /// The entities, components, links and keys. Its registries began as copies of that world's.
+    pub(super) world: World,
+    /// Each state, with what makes its tag.
+    pub(super) states: Vec<(Entry, Factory)>,
+    pub(super) resources: Vec<(&'static ResourceDescriptor, Boxed)>,
+    pub(super) kept: KeptData,
+    pub(super) memories: Memories,
+    /// The tick of the changes that no system has seen.
+    pub(super) latest: Tick,
+    pub(super) report: LoadReport,
+}
+
+/// The ids that are not alive.
+struct Ledger {
+    range: Range<u32>,
+    free: Vec<Entity>,
+    withheld: Vec<Entity>,
+    guests: Vec<(u32, Vec<Entity>)>,
+}
+
+struct Reader<'w> {
+    draft: Draft,
+    purpose: Purpose,
+    types: Types<'w>,
+    rows: RowReader,
+    /// How many sets and relations were read.
+    indexed: usize,
+}
+
+impl Draft {
+    /// Reads a save for `target`, whose clock reads `now`.
+    pub(super) fn read(
+        input: &mut dyn Read,
+        target: &World,
+        now: Now,
+        policy: Policy,
+        purpose: Purpose,
+    ) -> Result<Self> {
+        let mut frames = FrameReader::begin(input)?;
+        let mut ledger = Ledger::read(&mut frames.expect(Frame::Ids)?)?;
+        if purpose == Purpose::Load {
+            ledger.check_fits(target)?;
+        }
+        let (types, range) = (&mut frames.expect(Frame::Types)?, ledger.range.clone());
+        let mut reader = Reader::begin(types, target, range, now, policy, purpose)?;
+        reader.draft.world.set_guest_lists(std::mem::take(&mut ledger.guests));
+        let mut ledger = Some(ledger);
+        let (mut previous, mut name) = (Frame::Types, String::new());
+        loop {
+            let (kind, mut input) = frames.next()?;
+            let is_single = matches!(kind, Frame::Types | Frame::Keys | Frame::States);
+            if kind < previous || (kind == previous && is_single) {
+                return Err(misplaced(kind));
+            } else if kind != previous {
+                (previous, name) = (kind, String::new());
+            }
+            if let Some(ledger) = ledger.take_if(|_| kind > Frame::Set) {
+                reader.bring_to_life(&ledger)?;
+            }
+            if kind == Frame::Relation || (Frame::Resource..Frame::End).contains(&kind) {
+                check_order(&mut name, &input)?;
+            }
+            match kind {
+                Frame::Table | Frame::Set => {
+                    let heading = reader.rows.heading(kind == Frame::Set, &mut input)?;
+                    reader.rows.read(&heading, &mut frames, &mut reader.draft.world.storage)?;
+                }
+                Frame::Relation => {
+                    let (entry, links) =
+                        (TypeEntry::read(&mut input, flags::RULES)?, input.count()?);
+                    input.finish()?;
+                    reader.relation(entry, links, &mut frames)?;
+                }
+                Frame::End => return input.finish().map_err(Into::into).map(|()| reader.finish()),
+                _ => reader.small_frame(kind, &mut input, &name)?,
+            }
+        }
+    }
+}
+
+/// Frames of one kind start with names that ascend, so that none comes twice.
+fn check_order(previous: &mut String, input: &Decoder<'_>) -> Result<()> {
+    let name = String::decode(&mut Decoder::new(input.rest()))?;
+    if name <= *previous {
+        return Err(Error::damaged(format_args!("`{name}` is listed twice, or out of order")));
+    }
+    *previous = name;
+    Ok(())
+}
+
+impl Ledger {
+    fn read(input: &mut Decoder<'_>) -> Result<Self> {
+        let [start, end] = <[u32; 2]>::decode(input)?;
+        // An index hands out aligned ranges, and none has the highest index.
+        let span = u64::from(end) + u64::from(end == u32::MAX) - u64::from(start.min(end));
+        if !(span.is_power_of_two() && span >= 1 << 16 && u64::from(start) % span == 0) {
+            return Err(Error::damaged("no world can have its range of ids"));
+        }
+        let (free, withheld) = Codec::decode(input)?;
+        let guests = Vec::<(u32, Vec<Entity>)>::decode(input)?;
+        if guests.iter().any(|(alive, all)| *alive as usize > all.len()) {
+            return Err(Error::damaged("more guests are alive than ever came"));
+        }
+        Ok(input.finish().map(|()| Self { range: start..end, free, withheld, guests })?)
+    }
+
+    /// An isolated world takes on any range, but one on an index must stay out of the others'.
+    fn check_fits(&self, target: &World) -> Result<()> {
+        let (saved, own) = (self.range.clone(), target.storage.entities.own_range());
+        if target.entity_index().is_some() && saved != own {
+            return Err(Error::OtherIdRange { saved, own });
+        }
+        Ok(())
+    }
+}
+
+impl<'w> Reader<'w> {
+    fn begin(
+        input: &mut Decoder<'_>,
+        target: &'w World,
+        range: Range<u32>,
+        now: Now,
+        policy: Policy,
+        purpose: Purpose,
+    ) -> Result<Self> {
+        // After a load every row is later than any tick that was handed out before it.
+        let start = Now { tick: Tick(now.tick.0 + u64::from(purpose == Purpose::Load)), ..now };
+        let timeline =
+            Timeline { start, latest_era: input.count()?, flat: purpose == Purpose::Merge };
+        if timeline.latest_era >= u32::MAX as usize {
+            return Err(Error::damaged("it counts more systems than it can hold"));
+        }
+        let mut world = World::new();
+        world.keys = KeyStore::starting_at(range.start);
+        world.storage = Storage::for_range(range.clone());
+        world.storage.clock = Clock::starting_at(start);
+        world.storage.components = target.storage.components.clone();
+        world.storage.relations = target.storage.relations.empty_copy(range.start, now.stamp);
+        world.keys.clear(now.stamp);
+
+        let (mut types, mut columns, mut name) =
+            (Types::new(target, policy), Vec::new(), String::new());
+        let count = input.length()?;
+        if count > MAX_COMPONENTS {
+            return Err(too_many_components());
+        }
+        for _ in 0..count {
+            check_order(&mut name, input)?;
+            let entry = TypeEntry::read(input, flags::SPARSE | flags::TRACKED)?;
+            let (found, conversion) = types.component(entry)?;
+            let kind = match found {
+                Found::Known(kind) => Some(kind),
+                Found::Kept => Some(kept_component(&conversion.entry)),
+                Found::Dropped => None,
+            };
+            let components = &mut world.storage.components;
+            let index = kind.map(|kind| components.register_type(&kind));
+            let info = index.map(|index| components.info(index).clone());
+            columns.push(ColumnReader { conversion, info, loose: None });
+        }
+        input.finish()?;
+        let (states, resources, kept, memories, report) = Default::default();
+        let latest = timeline.tick(timeline.latest_era)?;
+        let draft = Draft { world, states, resources, kept, memories, latest, report };
+        Ok(Self { draft, purpose, types, rows: RowReader::new(columns, timeline), indexed: 0 })
+    }
+
+    /// Enters the tables' entities in the directory, and gives them their other components.
+    fn bring_to_life(&mut self, ledger: &Ledger) -> Result<()> {
+        let storage = &mut self.draft.world.storage;
+        let tables = (0..).map(TableId).zip(storage.tables.iter().map(|table| table.entities()));
+        let (tables, now) = (tables.collect::<Vec<_>>(), self.rows.timeline.start.stamp);
+        let rebuilt =
+            Directory::rebuild(ledger.range.clone(), &tables, &ledger.free, &ledger.withheld, now);
+        storage.entities = rebuilt.map_err(|entity| {
+            Error::damaged(format_args!("the id {entity} is listed twice, or cannot exist"))
+        })?;
+        let all: Vec<_> = self.rows.columns.iter_mut().filter_map(|one| one.loose.take()).collect();
+        let moved = all.iter().filter(|loose| !loose.info.is_sparse());
+        if moved.map(|loose| loose.info.lane_count()).sum::<usize>() > MAX_LANES {
+            return Err(too_many_lanes());
+        }
+        for mut loose in all {
+            let reach = affordable(storage.entities.reach(), self.indexed);
+            self.indexed += 1;
+            storage.attach(&mut loose, reach).map_err(|entity| {
+                let name = loose.info.name();
+                Error::damaged(format_args!("entity {entity} has `{name}` twice, or is not alive"))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn relation(
+        &mut self,
+        entry: TypeEntry,
+        count: usize,
+        frames: &mut FrameReader<'_>,
+    ) -> Result<()> {
+        let (found, mut conversion) = self.types.relation(entry)?;
+        let (storage, now) = (&mut self.draft.world.storage, self.rows.timeline.start.stamp);
+        let position = match found {
+            Found::Known(store) => storage.relations.admit(store),
+            Found::Kept | Found::Dropped => {
+                let TypeEntry { name, flags: bits, schema } = &conversion.entry;
+                let [exclusive, acyclic, cascade] =
+                    [flags::EXCLUSIVE, flags::ACYCLIC, flags::CASCADE].map(|flag| bits & flag != 0);
+                storage.relations.add_kept(
+                    name,
+                    Rules { exclusive, acyclic, cascade },
+                    schema.clone(),
+                )
+            }
+        };
+        let (store, entities) = (&mut storage.relations.all_mut()[position], &storage.entities);
+        let schema = store.info.schema().expect("the relation is `Data`").clone();
+        let form = store.info.data.map_or(Form::Value(&schema), Form::Rust);
+        let reach = affordable(entities.reach(), self.indexed);
+        let mut links = Vec::new();
+        while links.len() < count {
+            let (size, mut input) =
+                (FRAME_ROWS.min(count - links.len()), frames.expect(Frame::Rows)?);
+            let mut headings = Vec::with_capacity(size);
+            for _ in 0..size {
+                headings.push((<[Entity; 2]>::decode(&mut input)?, input.count()?));
+            }
+            let payloads = conversion.read_boxed(size, &mut input, form)?;
+            input.finish()?;
+            for ((ends, position), payload) in headings.into_iter().zip(payloads) {
+                if let Some(dead) = ends.iter().find(|end| entities.find(**end).is_none()) {
+                    return Err(Error::damaged(format_args!(
+                        "a link ends at {dead}, which is not alive"
+                    )));
+                }
+                let payload: Box<dyn Any> = match form {
+                    Form::Rust(_) => payload,
+                    Form::Value(_) => store.kept_payload(unbox_value(payload)),
+                };
+                let id = store.link_checked(ends, payload, reach, now)?;
+                links.push(SavedLink {
+                    ends,
+                    position: position.try_into().unwrap_or(u32::MAX),
+                    id,
+                });
+            }
+        }
+        store.order_sources(links, now)?;
+        store.check_acyclic()?;
+        self.indexed += 1;
+        self.draft.world.connected = true;
+        self.types.dropped.extend(conversion.dropped());
+        Ok(())
+    }
+
+    /// Reads a frame that no others belong to. `name` is the one that it starts with, if any.
+    fn small_frame(&mut self, kind: Frame, input: &mut Decoder<'_>, name: &str) -> Result<()> {
+        let Self { draft, types, rows, .. } = self;
+        match kind {
+            Frame::Keys => self.keys(input)?,
+            Frame::States => self.states(input)?,
+            _ if self.purpose == Purpose::Merge => {
+                types.dropped.extend((kind == Frame::Resource).then(|| name.to_owned()));
+                return Ok(());
+            }
+            Frame::Resource => self.resource(input)?,
+            Frame::System => draft.memories.system(input, types, &rows.timeline)?,
+            Frame::Events => draft.memories.events(input, types)?,
+            Frame::Removals => {
+                let components = &mut draft.world.storage.components;
+                let saved =
+                    rows.columns.binary_search_by_key(&name, |one| &one.conversion.entry.name);
+                // One that has rows was resolved with the help of its schema, or was just defined.
+                let found = match saved.map(|number| &rows.columns[number].info) {
+                    Ok(Some(info)) => Found::Known(info.kind.clone()),
+                    Ok(None) => Found::Dropped,
+                    Err(_) => types.removed(name)?,
+                };
+                draft.memories.removals(input, found, components)?;
+            }
+            _ => return Err(misplaced(kind)),
+        }
+        Ok(input.finish()?)
+    }
+
+    fn keys(&mut self, input: &mut Decoder<'_>) -> Result<()> {
+        let world = &mut self.draft.world;
+        for _ in 0..input.length()? {
+            let (key, holder) = (String::decode(input)?, Entity::decode(input)?);
+            if world.key(holder).is_some() || world.set_key(holder, &key).is_err() {
+                let problem = format!("the key {key:?} is held twice, or {holder} cannot hold it");
+                return Err(Error::damaged(problem));
+            }
+        }
+        Ok(())
+    }
+
+    fn states(&mut self, input: &mut Decoder<'_>) -> Result<()> {
+        let mut on_stack = vec![false; self.rows.columns.len()];
+        for _ in 0..input.length()? {
+            let (number, covered) = (input.count()?, Vec::<Entity>::decode(input)?);
+            if on_stack.get_mut(number).is_none_or(|seen| std::mem::replace(seen, true)) {
+                return Err(Error::damaged("a state is unknown, or on the stack twice"));
+            }
+            let Some(info) = &self.rows.columns[number].info else { continue };
+            if info.size() != 0 || !info.schema().is_some_and(is_tag) {
+                let problem = format!("the state `{}` is not a tag", info.name());
+                return Err(Error::UnfitSave { problem: problem.into() });
+            }
+            self.draft.states.push((Entry { tag: info.index(), covered }, info.default_factory()?));
+        }
+        Ok(())
+    }
+
+    fn resource(&mut self, input: &mut Decoder<'_>) -> Result<()> {
+        let (found, mut conversion) = self.types.resource(TypeEntry::read(input, 0)?)?;
+        match found {
+            Found::Known(descriptor) => {
+                let (data, mut value) = (descriptor.data.expect("the resource is `Data`"), None);
+                conversion.read(1, input, &mut |input| {
+                    (data.decode)(input).map(|one| value = Some(one))
+                })?;
+                let value = value.expect("it was just read");
+                if value.downcast_ref().is_some_and(|time: &Time| !time.is_valid()) {
+                    return Err(Error::damaged("its clock cannot run"));
+                }
+                self.draft.resources.push((descriptor, value));
+            }
+            Found::Kept => {
+                let (name, schema) =
+                    (conversion.entry.name.as_str().into(), conversion.entry.schema.clone());
+                let value = unbox_value(conversion.read_one(input, Form::Value(&schema))?);
+                self.draft.kept.resources.push(Kept { name, schema, value });
+            }
+            Found::Dropped => conversion.skip(1, input)?,
+        }
+        self.types.dropped.extend(conversion.dropped());
+        Ok(())
+    }
+
+    fn finish(self) -> Draft {
+        let Types { mut dropped, kept, .. } = self.types;
+        dropped.extend(
+            self.rows.columns.iter().map(|one| &one.conversion).flat_map(Conversion::dropped),
+        );
+        let report =
+            LoadReport { dropped: dropped.into_iter().collect(), kept: kept.into_iter().collect() };
+        Draft { report, ..self.draft }
+    }
+}
+
+fn kept_component(entry: &TypeEntry) -> ComponentType {
+    let (sparse, tracked) = (entry.flags & flags::SPARSE != 0, entry.flags & flags::TRACKED != 0);
+    let defined =
+        Defined::new(entry.schema.clone(), Options { sparse, tracked, ..Options::default() });
+    ComponentType::Defined(Arc::new(defined.renamed(&entry.name)))
+}
+
+/// The box came from reading a `Form::Value`.
+pub(crate) fn unbox_value(value: Box<dyn Any>) -> Value {
+    *value.downcast().expect("it was read as a `Value`")
+}

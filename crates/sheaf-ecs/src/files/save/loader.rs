@@ -1,0 +1,151 @@
+//! Putting a save in the place of a world's state.
+
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+
+use super::draft::{Draft, Purpose};
+use super::types::Policy;
+use super::{EntityMap, file};
+use crate::base::error::Result;
+use crate::base::memory::FirstPanic;
+use crate::history::canonical::KeptData;
+use crate::storage::resource::{Boxed, ResourceDescriptor};
+use crate::world::World;
+
+/// Says how to treat a save's types and keys. See [`World::loader`].
+#[must_use = "nothing is read until `load`, `load_from_path` or `merge` is called"]
+pub struct Loader<'w> {
+    world: &'w mut World,
+    policy: Policy,
+    drops_used_keys: bool,
+}
+
+/// What a load or a merge did not bring in as it was saved.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LoadReport {
+    pub(super) dropped: Vec<String>,
+    pub(super) kept: Vec<String>,
+}
+
+impl LoadReport {
+    /// The data that was left behind, sorted: fields that their type no longer has, as `Type.field`,
+    /// and types that are now transient. A merge adds resources, and any keys as `"key"`.
+    pub fn dropped(&self) -> &[String] {
+        &self.dropped
+    }
+
+    /// The unknown types that were kept as run-time data, sorted.
+    pub fn kept(&self) -> &[String] {
+        &self.kept
+    }
+}
+
+impl World {
+    /// Starts a load or a merge with options.
+    pub fn loader(&mut self) -> Loader<'_> {
+        self.recover();
+        Loader { world: self, policy: Policy::default(), drops_used_keys: false }
+    }
+}
+
+impl Loader<'_> {
+    /// Keeps the types that the program does not have as run-time data, which is saved again intact.
+    /// Without this, such a type is an error.
+    pub fn keep_unknown(mut self) -> Self {
+        self.policy.keep_unknown = true;
+        self
+    }
+
+    /// Matches only the types that the world knows, and Sheaf's own. A tool needs this so that its
+    /// types are not mistaken for those of another program.
+    pub fn registered_only(mut self) -> Self {
+        self.policy.registered_only = true;
+        self
+    }
+
+    /// Lets a merge leave out the keys that the world has already, rather than fail.
+    pub fn drop_used_keys(mut self) -> Self {
+        self.drops_used_keys = true;
+        self
+    }
+
+    /// As [`World::load`].
+    pub fn load(mut self, mut input: impl Read) -> Result<LoadReport> {
+        let draft = self.read(&mut input, Purpose::Load)?;
+        Ok(self.world.become_draft(draft))
+    }
+
+    /// As [`World::load_from_path`].
+    pub fn load_from_path(mut self, path: impl AsRef<Path>) -> Result<LoadReport> {
+        let draft = file::read_whole(path.as_ref(), |input| self.read(input, Purpose::Load))?;
+        Ok(self.world.become_draft(draft))
+    }
+
+    /// As [`World::merge`].
+    pub fn merge(mut self, mut input: impl Read) -> Result<EntityMap> {
+        let draft = self.read(&mut input, Purpose::Merge)?;
+        self.world.merge_draft(draft, self.drops_used_keys)
+    }
+
+    fn read(&mut self, input: &mut dyn Read, purpose: Purpose) -> Result<Draft> {
+        self.world.resources.check_none_lent(&|_| purpose == Purpose::Load)?;
+        let now = self.world.storage.clock.now();
+        Draft::read(input, self.world, now, self.policy, purpose)
+    }
+}
+
+impl fmt::Debug for Loader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loader").field("policy", &self.policy).finish_non_exhaustive()
+    }
+}
+
+impl World {
+    /// No user code runs until the world is whole again; then the old state is dropped.
+    fn become_draft(&mut self, draft: Draft) -> LoadReport {
+        let Draft { mut world, states, mut resources, kept, memories, latest, report } = draft;
+        let now = self.storage.clock.now().stamp;
+        // A snapshot's maps of entities count from the first id, so they fit no other range.
+        let keeps_range = world.storage.entities.own_range() == self.storage.entities.own_range();
+        let unrelated = (!keeps_range).then(|| std::mem::take(&mut self.timeline));
+        let rows = self.storage.exchange(std::mem::take(&mut world.storage));
+        self.storage.clock.skip_to(latest);
+        std::mem::swap(&mut self.keys, &mut world.keys);
+        self.connected |= world.connected;
+        self.followed.clear();
+        std::mem::swap(&mut self.guests, &mut world.guests);
+        // This also gives the world a new identity, which stops a barrier that is under way.
+        let commands = std::mem::take(&mut self.staging);
+
+        let mut stack = Vec::new();
+        for (entry, factory) in states {
+            self.edges.tag_factories.entry(entry.tag).or_insert(factory);
+            stack.push(entry);
+        }
+        self.states.replace_stack(stack);
+
+        let mut old: Vec<Boxed> = self.systems.replace(memories.systems);
+        old.append(&mut self.replace_logs(memories.logs));
+        let state = self.resources.infos().filter(|info| !info.is_transient());
+        for position in state.map(|info| info.position).collect::<Vec<_>>() {
+            old.extend(self.resources.replace_at(position, None, now));
+        }
+        if !kept.resources.is_empty() {
+            resources.push((ResourceDescriptor::of::<KeptData>(), Box::new(kept)));
+        }
+        for (descriptor, value) in resources {
+            let position = self.resources.register(descriptor, now);
+            self.resources.replace_at(position, Some(value), now);
+        }
+
+        let mut panic = FirstPanic::default();
+        panic.catch(|| self.timeline.forget());
+        panic.catch(|| drop(unrelated));
+        panic.catch(|| drop(rows));
+        panic.catch(|| drop(commands));
+        old.into_iter().for_each(|value| panic.catch(|| drop(value)));
+        panic.resume();
+        report
+    }
+}

@@ -1,0 +1,178 @@
+//! Adding a save's entities to a world under new ids.
+
+use hashbrown::HashMap;
+
+use super::LoadReport;
+use super::draft::Draft;
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Result};
+use crate::base::schema::codec::Remap;
+use crate::history::canonical::Scratch;
+use crate::model::relation::SavedLink;
+use crate::model::state::Entry;
+use crate::storage::{Storage, affordable};
+use crate::world::World;
+
+/// The new id of each entity that [`World::merge`] added.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EntityMap {
+    /// By the saved id's index.
+    pairs: Vec<(Entity, Entity)>,
+    report: LoadReport,
+}
+
+impl EntityMap {
+    /// The new id of the entity that was saved as `saved`. O(log entities).
+    pub fn get(&self, saved: impl Into<Entity>) -> Option<Entity> {
+        let saved = saved.into();
+        let at = self.pairs.binary_search_by_key(&saved.index(), |(old, _)| old.index()).ok()?;
+        (self.pairs[at].0 == saved).then_some(self.pairs[at].1)
+    }
+
+    /// Each saved id with its new one, by the saved id's index.
+    pub fn iter(&self) -> EntityMapIter<'_> {
+        EntityMapIter(self.pairs.iter())
+    }
+
+    /// How many entities were added.
+    pub fn len(&self) -> usize {
+        self.pairs.len()
+    }
+
+    /// Whether the save had no entities.
+    pub fn is_empty(&self) -> bool {
+        self.pairs.is_empty()
+    }
+
+    /// What was dropped or kept on the way.
+    pub fn report(&self) -> &LoadReport {
+        &self.report
+    }
+}
+
+/// The saved id and the new one of each entity in an [`EntityMap`].
+#[derive(Clone, Debug)]
+pub struct EntityMapIter<'a>(std::slice::Iter<'a, (Entity, Entity)>);
+
+impl Iterator for EntityMapIter<'_> {
+    type Item = (Entity, Entity);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next().copied()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl ExactSizeIterator for EntityMapIter<'_> {}
+impl std::iter::FusedIterator for EntityMapIter<'_> {}
+
+impl<'a> IntoIterator for &'a EntityMap {
+    type Item = (Entity, Entity);
+    type IntoIter = EntityMapIter<'a>;
+
+    fn into_iter(self) -> EntityMapIter<'a> {
+        self.iter()
+    }
+}
+
+impl World {
+    pub(super) fn merge_draft(&mut self, draft: Draft, drops_used_keys: bool) -> Result<EntityMap> {
+        let Draft { mut world, mut report, states, .. } = draft;
+        let mut keys = Vec::new();
+        for (key, saved) in world.keys().iter() {
+            match self.find(key) {
+                None => keys.push((key.to_owned(), saved)),
+                Some(_) if drops_used_keys => report.dropped.push(format!("{key:?}")),
+                Some(holder) => return Err(Error::KeyInUse { key: key.into(), holder }),
+            }
+        }
+        report.dropped.sort_unstable();
+        let mut saved: Vec<_> =
+            world.storage.tables.iter().flat_map(|one| one.entities()).copied().collect();
+        saved.sort_unstable_by_key(|entity| entity.index());
+        let ids: Vec<_> = self.storage.entities.upcoming().take(saved.len()).collect();
+        if ids.len() < saved.len() {
+            let problem =
+                format!("it has {} entities, but {} ids are left", saved.len(), ids.len());
+            return Err(Error::UnfitSave { problem: problem.into() });
+        }
+        let map = EntityMap { pairs: saved.into_iter().zip(ids).collect(), report };
+        let new_id = |saved| map.get(saved).unwrap_or(Entity::DANGLING);
+
+        remap_components(&mut world.storage, &mut |saved| new_id(saved))?;
+        let mut relations = std::mem::take(&mut world.storage.relations);
+        let mut all_links = Vec::new();
+        for store in relations.all_mut().iter_mut().filter(|store| !store.is_empty()) {
+            let mut links = Vec::new();
+            for link in store.saved_links(&|_| true) {
+                links.push((store.take_mapped(link.id, &mut |saved| new_id(saved))?, link));
+            }
+            all_links.push((&*store, links));
+        }
+
+        // From here on nothing fails, and no user code runs until every entity is whole.
+        (0..map.len()).for_each(|_| _ = self.storage.entities.reserve());
+        // SAFETY: the map has the ids that were just reserved, one for each of the draft's entities.
+        unsafe { self.storage.absorb(std::mem::take(&mut world.storage), &new_id) };
+        let (now, reach) = (self.storage.clock.now().stamp, self.storage.entities.reach());
+        self.connected |= world.connected;
+        for (number, (store, links)) in all_links.into_iter().enumerate() {
+            let position = self.storage.relations.admit(store);
+            let (own, mut linked) = (&mut self.storage.relations.all_mut()[position], Vec::new());
+            for (payload, SavedLink { ends, position, .. }) in links {
+                let ends = ends.map(new_id);
+                let id = own.link_checked(ends, payload, affordable(reach, number), now)?;
+                linked.push(SavedLink { ends, position, id });
+            }
+            own.order_sources(linked, now)?;
+        }
+        keys.into_iter().try_for_each(|(key, saved)| self.set_key(new_id(saved), key))?;
+        self.naturalise_merged(&map, states.into_iter().map(|(entry, _)| entry).collect());
+        if self.observers.active {
+            map.iter().for_each(|(_, entity)| self.notify_arrived(entity));
+            self.settle();
+        }
+        Ok(map)
+    }
+
+    /// Fits the new entities into this world's states. `stack` is the save's.
+    fn naturalise_merged(&mut self, map: &EntityMap, stack: Vec<Entry>) {
+        let known = self.storage.components.infos().map(|info| info.index());
+        let mut former: Vec<_> = known.filter(|tag| self.states.is_state(*tag)).collect();
+        let mut covered = HashMap::new();
+        for Entry { tag, covered: saved } in stack {
+            former.extend((!former.contains(&tag)).then_some(tag));
+            covered.extend(saved.into_iter().map(|saved| (saved, tag)));
+        }
+        for (saved, entity) in map.iter() {
+            let cover = covered.get(&saved).map(|state| self.saved_cover(entity, *state));
+            self.naturalise(entity, &former, cover);
+        }
+    }
+}
+
+/// Replaces the entities inside every component value.
+fn remap_components(storage: &mut Storage, map: Remap<'_>) -> Result<()> {
+    let mut scratch = Scratch::default();
+    for table in storage.tables.iter().chain(storage.sparse.iter().map(|set| set.table())) {
+        for info in table.components().filter(|info| table.len() > 0 && !info.lanes.is_empty()) {
+            let data = info.data.as_deref().filter(|data| data.schema().may_hold_entities());
+            let (Some(data), lane) = (data, table.place_of(info, 0).lane) else { continue };
+            for row in 0..table.len() {
+                // SAFETY: the storage is borrowed mutably, the row exists, and a split value is `Copy`.
+                unsafe {
+                    if !info.is_stored_whole() {
+                        data.map_entities(scratch.gather(info, lane, row..row + 1), map)?;
+                        scratch.scatter(info, lane, row..row + 1);
+                    } else {
+                        data.map_entities((*lane).at(row), map)?;
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,124 @@
+//! Saving a world, or a part of one.
+
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+
+use hashbrown::HashSet;
+
+use super::frames::FrameWriter;
+use super::{MAX_COMPONENTS, file};
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Result};
+use crate::base::schema::codec::{Decoder, Encoder, Outcome, decode_value};
+use crate::base::schema::{Data, Schema};
+use crate::history::canonical::{Frame, Outline, Selection, Sink, Writer};
+use crate::storage::component::{Component, Descriptor};
+use crate::world::World;
+
+/// Says what to leave out of a save. See [`World::saver`].
+#[must_use = "nothing is written until `save` or `save_to_path` is called"]
+pub struct Saver<'w> {
+    world: &'w World,
+    selection: Selection,
+}
+
+impl World {
+    /// Starts a save that leaves out some entities or types. What is left out need not be `Data`.
+    pub fn saver(&self) -> Saver<'_> {
+        Saver { world: self, selection: Selection::default() }
+    }
+}
+
+impl Saver<'_> {
+    /// Saves only these entities, and those of any other call, with the links between them. Dead
+    /// ones are ignored. Events and what systems remember are left out too.
+    pub fn entities(mut self, entities: impl IntoIterator<Item: Into<Entity>>) -> Self {
+        self.selection.only.get_or_insert_default().extend(entities.into_iter().map(Into::into));
+        self
+    }
+
+    /// Leaves out the component `C`.
+    pub fn without<C: Component>(self) -> Self {
+        self.without_type(&Descriptor::of::<C>().name().to_string())
+    }
+
+    /// Leaves out any component, relation or resource that has this stable name.
+    pub fn without_type(mut self, name: &str) -> Self {
+        self.selection.without.push(name.to_owned());
+        self
+    }
+
+    /// Leaves out every resource.
+    pub fn without_resources(mut self) -> Self {
+        self.selection.without_resources = true;
+        self
+    }
+
+    /// As [`World::save`].
+    pub fn save(&self, mut output: impl Write) -> Result<()> {
+        self.write(&mut output)
+    }
+
+    /// As [`World::save_to_path`].
+    pub fn save_to_path(&self, path: impl AsRef<Path>) -> Result<()> {
+        file::replace(path.as_ref(), &mut |file| self.write(file))
+    }
+
+    fn write(&self, output: &mut dyn Write) -> Result<()> {
+        if self.world.staging.may_have_commands() {
+            return Err(Error::UnappliedCommands);
+        }
+        let outline = Outline::new(self.world, &self.selection)?;
+        if outline.components.len() > MAX_COMPONENTS {
+            return Err(super::too_many_components());
+        }
+        let ids = &self.world.storage.entities;
+        let (free, withheld) = match &self.selection.only {
+            None => (ids.free_list(), ids.withheld()),
+            Some(only) => (&[][..], outsiders(&outline, only)?),
+        };
+        let mut frames = FrameWriter::begin(output)?;
+        Writer::new(Encoder::new(), &mut frames).world(&outline, free, &withheld)
+    }
+}
+
+impl fmt::Debug for Saver<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Saver").field("without", &self.selection.without).finish_non_exhaustive()
+    }
+}
+
+/// The entities that a partial save refers to but does not hold, one for each index. Withholding
+/// these keeps such references dead, without listing every id of the world.
+fn outsiders(outline: &Outline<'_>, only: &HashSet<Entity>) -> Result<Vec<Entity>> {
+    let mut mentions = Mentions(Vec::new());
+    Writer::new(Encoder::new(), &mut mentions).world(outline, &[], &[])?;
+    let saved = only.iter().filter(|entity| outline.world.contains(**entity));
+    let taken: HashSet<u32> = saved.map(|entity| entity.index()).chain([u32::MAX]).collect();
+    let mut outsiders = mentions.0;
+    outsiders.extend(outline.states.iter().flat_map(|(_, covered)| covered));
+    outsiders.retain(|entity| !taken.contains(&entity.index()));
+    outsiders.sort_unstable_by_key(|entity| (entity.index(), !entity.generation()));
+    outsiders.dedup_by_key(|entity| entity.index());
+    Ok(outsiders)
+}
+
+/// Collects every entity that a value holds.
+struct Mentions(Vec<Entity>);
+
+impl Sink for Mentions {
+    fn frame(&mut self, _: Frame, _: &[u8]) -> Result<()> {
+        Ok(())
+    }
+
+    fn inspect(&mut self, schema: &Schema, count: usize, bytes: &[u8]) -> Outcome {
+        if schema.may_hold_entities() {
+            let mut input = Decoder::new(bytes);
+            for _ in 0..count {
+                decode_value(schema, &mut input)?.for_each_entity(|entity| self.0.push(entity));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! Reading what systems remember: their last runs, their locals, events and removals.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
+use super::conversion::{Conversion, Form, TypeEntry, padding};
+use super::draft::unbox_value;
+use super::rows::Timeline;
+use super::types::{Found, Types};
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Result};
+use crate::base::schema::Data;
+use crate::base::schema::codec::{Codec, Decoder};
+use crate::storage::component::{ComponentIndex, ComponentType, Registry};
+use crate::storage::resource::Boxed;
+use crate::system::{Erased, LoadedLocal, MAX_MISSED, Origin, SavedLog, SavedLogs, SavedSystem};
+
+/// Each method reads one frame.
+#[derive(Default)]
+pub(super) struct Memories {
+    pub(super) systems: Vec<SavedSystem>,
+    pub(super) logs: SavedLogs,
+    watched: HashSet<ComponentIndex>,
+}
+
+impl Memories {
+    pub(super) fn system(
+        &mut self,
+        input: &mut Decoder<'_>,
+        types: &mut Types<'_>,
+        timeline: &Timeline,
+    ) -> Result<()> {
+        let (name, first_unseen) = (String::decode(input)?.into(), input.count()?);
+        timeline.tick(first_unseen)?;
+        let last_run = first_unseen.checked_sub(1).map(|era| timeline.tick(era)).transpose()?;
+        let mut locals = Vec::new();
+        for _ in 0..input.length()? {
+            let mut local = None;
+            if bool::decode(input)? {
+                let (found, conversion) = types.local(TypeEntry::read(input, 0)?)?;
+                let values = read_values(found, conversion, 1, input, types)?;
+                local = values
+                    .and_then(|(origin, mut one)| Some(LoadedLocal { origin, value: one.pop()? }));
+            }
+            locals.push(local);
+        }
+        self.systems.push(SavedSystem { name, last_run, locals });
+        Ok(())
+    }
+
+    pub(super) fn events(&mut self, input: &mut Decoder<'_>, types: &mut Types<'_>) -> Result<()> {
+        let (found, conversion) = types.event(TypeEntry::read(input, 0)?)?;
+        let (count, is_tag) = (input.length()?, conversion.is_tag);
+        let values = read_values(found, conversion, count, input, types)?;
+        padding(if is_tag { count } else { 0 }, input)?;
+        let log = read_cursors(count, input)?;
+        self.logs.events.extend(values.map(|(origin, items)| (origin, log.with(items))));
+        Ok(())
+    }
+
+    pub(super) fn removals(
+        &mut self,
+        input: &mut Decoder<'_>,
+        found: Found<ComponentType>,
+        components: &mut Registry,
+    ) -> Result<()> {
+        let TypeEntry { name, schema, .. } = TypeEntry::read(input, 0)?;
+        if schema != *Entity::schema() {
+            return Err(Error::damaged(format_args!("the removals of `{name}` are not entities")));
+        }
+        let entities = Vec::<Entity>::decode(input)?;
+        let log = read_cursors(entities.len(), input)?.with(entities);
+        match found {
+            Found::Known(kind) => {
+                let component = components.register_type(&kind);
+                if !self.watched.insert(component) {
+                    let problem = format!("several of its components answer to `{}`", kind.name());
+                    return Err(Error::UnfitSave { problem: problem.into() });
+                }
+                self.logs.removals.push((component, log));
+            }
+            Found::Kept => self.logs.kept_removals.push((name.into(), log)),
+            Found::Dropped => {}
+        }
+        Ok(())
+    }
+}
+
+/// Reads `count` locals or events; `None` if their type is transient by now.
+fn read_values(
+    found: Found<Erased>,
+    mut conversion: Conversion,
+    count: usize,
+    input: &mut Decoder<'_>,
+    types: &mut Types<'_>,
+) -> Result<Option<(Origin, Vec<Boxed>)>> {
+    let (name, schema) = (conversion.entry.name.as_str().into(), conversion.entry.schema.clone());
+    let (origin, form) = match found {
+        Found::Known(kind) => (Origin::Rust(kind), Form::Rust(kind.data().expect("it is `Data`"))),
+        Found::Kept => (Origin::Kept(name, schema.clone()), Form::Value(&schema)),
+        Found::Dropped => return Ok(conversion.skip(count, input).map(|()| None)?),
+    };
+    let values = conversion.read_boxed(count, input, form)?;
+    types.dropped.extend(conversion.dropped());
+    let sendable = |value: Box<dyn Any>| match origin {
+        Origin::Rust(kind) => kind.sendable(value),
+        Origin::Kept(..) => Box::new(unbox_value(value)),
+    };
+    let values = values.into_iter().map(sendable).collect();
+    Ok(Some((origin, values)))
+}
+
+/// What follows the items of a log.
+struct Cursors {
+    earlier: usize,
+    readers: Vec<(Arc<str>, usize, i64)>,
+}
+
+impl Cursors {
+    fn with<T>(self, items: Vec<T>) -> SavedLog<T> {
+        SavedLog { items, earlier: self.earlier, readers: self.readers }
+    }
+}
+
+fn read_cursors(items: usize, input: &mut Decoder<'_>) -> Result<Cursors> {
+    let (earlier, mut readers) = (input.count()?, Vec::new());
+    for _ in 0..input.length()? {
+        readers.push((Arc::from(String::decode(input)?), input.count()?, i64::decode(input)?));
+    }
+    let in_range = readers.iter().all(|reader| (-MAX_MISSED..=items as i64).contains(&reader.2));
+    if earlier > items || !in_range || !readers.is_sorted_by(|a, b| (&a.0, a.1) < (&b.0, b.1)) {
+        return Err(Error::damaged("a reader of events is listed twice, or is past their end"));
+    }
+    Ok(Cursors { earlier, readers })
+}

@@ -1,0 +1,241 @@
+//! Finding the program's type for each name in a save.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use hashbrown::HashSet;
+
+use super::conversion::{Conversion, TypeEntry};
+use crate::base::error::{Error, Format, Result, TypeKind};
+use crate::base::schema::Schema;
+use crate::model::relation::Store;
+use crate::storage::component::{ComponentType, Names};
+use crate::storage::resource::ResourceDescriptor;
+use crate::system::Erased;
+use crate::world::{Registration, World};
+
+/// What to do about types that the world does not know.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Policy {
+    pub(crate) keep_unknown: bool,
+    pub(crate) registered_only: bool,
+}
+
+/// What becomes of a saved type.
+pub(crate) enum Found<T> {
+    Known(T),
+    /// The program does not have it, and it is to be kept as run-time data.
+    Kept,
+    /// It is transient by now, so its values are passed over.
+    Dropped,
+}
+
+struct Candidate<T> {
+    item: T,
+    name: String,
+    path: &'static str,
+    schema: Option<Schema>,
+    transient: bool,
+}
+
+/// Types of one kind, by name and alias.
+struct Listing<T> {
+    names: Names,
+    candidates: Vec<Candidate<T>>,
+}
+
+impl<T> Listing<T> {
+    fn of(candidates: impl Iterator<Item = Candidate<T>>) -> Self {
+        let candidates: Vec<_> = candidates.collect();
+        let names = Names::of(candidates.iter().map(|one| (&*one.name, one.schema.as_ref())));
+        Self { names, candidates }
+    }
+
+    /// Among namesakes, the only one that is `Data` wins, or else the only one with this schema.
+    ///
+    /// Only the types whose path starts with `within` count.
+    fn find(
+        &self,
+        kind: TypeKind,
+        name: &str,
+        saved: Option<&Schema>,
+        within: &str,
+    ) -> Result<Option<&Candidate<T>>> {
+        let holders = self.names.holders(name).iter().map(|at| &self.candidates[*at as usize]);
+        let holders = holders.filter(|one| one.path.starts_with(within));
+        type Test<'a, T> = &'a dyn Fn(&Candidate<T>) -> bool;
+        let tests: [Test<'_, T>; 3] = [&|_| true, &|one| one.schema.is_some(), &|one| {
+            saved.is_some() && one.schema.as_ref() == saved
+        }];
+        for test in tests {
+            let mut passing = holders.clone().filter(|one| test(one));
+            if let (Some(only), None) = (passing.next(), passing.next()) {
+                return Ok(Some(only));
+            }
+        }
+        let mut types: Box<[_]> = holders.map(|one| one.path).collect();
+        types.sort_unstable();
+        if types.is_empty() { Ok(None) } else { Err(kind.ambiguous(name, &types)) }
+    }
+}
+
+/// The types that one world knows.
+struct Known<'w> {
+    components: Listing<ComponentType>,
+    relations: Listing<&'w Store>,
+    resources: Listing<&'static ResourceDescriptor>,
+    /// Of events and locals.
+    kinds: Listing<Erased>,
+}
+
+impl<'w> Known<'w> {
+    fn of(world: &'w World, kinds: Vec<Erased>) -> Self {
+        let components = world.storage.components.infos().map(|info| Candidate {
+            item: info.kind.clone(),
+            name: info.name().to_owned(),
+            path: info.path,
+            schema: info.schema().cloned(),
+            transient: info.transient,
+        });
+        let relations = world.storage.relations.iter().map(|store| Candidate {
+            item: store,
+            name: store.info.name().to_owned(),
+            path: store.path(),
+            schema: store.info.schema().cloned(),
+            transient: false,
+        });
+        let resources = world.resources.infos().map(|info| Candidate {
+            item: info.descriptor,
+            name: info.name().to_owned(),
+            path: (info.descriptor.naming.path)(),
+            schema: info.schema().cloned(),
+            transient: info.is_transient(),
+        });
+        let mut seen = HashSet::new();
+        let kinds =
+            kinds.into_iter().filter(|kind| seen.insert(kind.subject())).map(|kind| Candidate {
+                item: kind,
+                name: kind.describe().name().to_owned(),
+                path: kind.path(),
+                schema: kind.data().map(|data| data.schema().clone()),
+                transient: kind.is_transient(),
+            });
+        Self {
+            components: Listing::of(components),
+            relations: Listing::of(relations),
+            resources: Listing::of(resources),
+            kinds: Listing::of(kinds),
+        }
+    }
+
+    /// Every derived type in the program.
+    fn linked() -> &'static Known<'static> {
+        static WORLD: OnceLock<World> = OnceLock::new();
+        static KNOWN: OnceLock<Known<'static>> = OnceLock::new();
+        let register = || {
+            let mut world = World::new();
+            // A type that cannot be registered is reported as unknown, if a save has it.
+            inventory::iter::<Registration>().for_each(|one| _ = one.0(&mut world));
+            world
+        };
+        KNOWN.get_or_init(|| {
+            let world = WORLD.get_or_init(register);
+            Known::of(world, world.systems.catalogue.all().collect())
+        })
+    }
+}
+
+/// Resolves a save's names, and notes what is dropped and kept.
+pub(crate) struct Types<'w> {
+    own: Known<'w>,
+    policy: Policy,
+    /// The kind and current name of each type that was found, since two may not share one.
+    taken: HashSet<(TypeKind, String)>,
+    pub(crate) dropped: BTreeSet<String>,
+    pub(crate) kept: BTreeSet<String>,
+}
+
+type Resolved<T> = Result<(Found<T>, Conversion)>;
+
+impl<'w> Types<'w> {
+    pub(crate) fn new(world: &'w World, policy: Policy) -> Self {
+        let (taken, dropped, kept) = Default::default();
+        Self { own: Known::of(world, world.system_kinds()), policy, taken, dropped, kept }
+    }
+
+    pub(crate) fn component(&mut self, entry: TypeEntry) -> Resolved<ComponentType> {
+        self.resolve(TypeKind::Component, entry, |known| &known.components)
+    }
+
+    pub(crate) fn relation(&mut self, entry: TypeEntry) -> Resolved<&'w Store> {
+        self.resolve(TypeKind::Relation, entry, |known| &known.relations)
+    }
+
+    pub(crate) fn resource(&mut self, entry: TypeEntry) -> Resolved<&'static ResourceDescriptor> {
+        self.resolve(TypeKind::Resource, entry, |known| &known.resources)
+    }
+
+    pub(crate) fn event(&mut self, entry: TypeEntry) -> Resolved<Erased> {
+        self.resolve(TypeKind::Event, entry, |known| &known.kinds)
+    }
+
+    pub(crate) fn local(&mut self, entry: TypeEntry) -> Resolved<Erased> {
+        self.resolve(TypeKind::Local, entry, |known| &known.kinds)
+    }
+
+    /// A component of which only removals are saved, so that it need not be `Data`.
+    pub(crate) fn removed(&mut self, name: &str) -> Result<Found<ComponentType>> {
+        Ok(match self.search(TypeKind::Component, name, None, |known| &known.components)? {
+            Some(found) if found.transient => Found::Dropped,
+            Some(found) => Found::Known(found.item.clone()),
+            None => Found::Kept,
+        })
+    }
+
+    fn resolve<T: Clone>(
+        &mut self,
+        kind: TypeKind,
+        entry: TypeEntry,
+        listing: for<'a> fn(&'a Known<'w>) -> &'a Listing<T>,
+    ) -> Resolved<T> {
+        let found = self.search(kind, &entry.name, Some(&entry.schema), listing)?;
+        let Some(Candidate { item, name, schema, transient, .. }) = found else {
+            self.kept.insert(entry.name.clone());
+            return Ok((Found::Kept, Conversion::none(entry)));
+        };
+        if *transient {
+            self.dropped.insert(entry.name.clone());
+            return Ok((Found::Dropped, Conversion::none(entry)));
+        }
+        let schema = schema.as_ref().ok_or_else(|| kind.unsavable(name))?;
+        let (resolved, name) =
+            ((Found::Known(item.clone()), Conversion::to(entry, schema)?), name.clone());
+        // Any number of systems can have a local of one type.
+        if let Some((_, name)) =
+            self.taken.replace((kind, name)).filter(|_| kind != TypeKind::Local)
+        {
+            let problem = format!("several of its {kind}s answer to `{name}`");
+            return Err(Error::UnfitSave { problem: problem.into() });
+        }
+        Ok(resolved)
+    }
+
+    /// The world's own types come before those that are only linked. `None` for one to be kept.
+    fn search<T>(
+        &self,
+        kind: TypeKind,
+        name: &str,
+        saved: Option<&Schema>,
+        listing: for<'a> fn(&'a Known<'w>) -> &'a Listing<T>,
+    ) -> Result<Option<&Candidate<T>>> {
+        let mut found = listing(&self.own).find(kind, name, saved, "")?;
+        if found.is_none() {
+            let within = if self.policy.registered_only { "sheaf_ecs::" } else { "" };
+            found = listing(Known::linked()).find(kind, name, saved, within)?;
+        }
+        if found.is_none() && !self.policy.keep_unknown {
+            return Err(kind.unknown(name, None, Some(Format::Save)));
+        }
+        Ok(found)
+    }
+}

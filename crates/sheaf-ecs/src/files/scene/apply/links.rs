@@ -1,0 +1,151 @@
+//! The links that a spawn or a reload breaks and makes.
+
+use hashbrown::{HashMap, HashSet};
+
+use super::Change;
+use crate::base::entity::Entity;
+use crate::files::scene::error::{Faults, Span};
+use crate::files::scene::graph::{self, Edges};
+use crate::files::scene::instance::SceneInstance;
+use crate::files::scene::plan::{Contents, Link, same};
+use crate::files::scene::types::Type;
+use crate::world::World;
+
+pub(super) struct Relinking<'a> {
+    broken: Vec<(Entity, &'a Type, Entity)>,
+    /// With whether the source is new.
+    made: Vec<(Entity, &'a Link, bool)>,
+}
+
+impl<'a> Relinking<'a> {
+    pub(super) fn of(world: &World, changes: &[Change<'a>]) -> Self {
+        static NOTHING: Contents = Contents { values: Vec::new(), links: Vec::new() };
+        let (mut broken, mut made) = (Vec::new(), Vec::new());
+        for &Change { entity, old, new } in changes {
+            let (is_new, old) = (old.is_none(), old.map_or(&NOTHING, |old| &old.contents));
+            for ty in old.relations_with(&new.contents) {
+                let (before, after) = (old.links_of(&ty.name), new.contents.links_of(&ty.name));
+                let target = |link: &Link| link.target;
+                if before.clone().map(target).eq(after.clone().map(target)) {
+                    let edited = before.zip(after).filter(|(a, b)| !same(&a.payload, &b.payload));
+                    made.extend(edited.map(|(_, link)| (entity, link, false)));
+                } else {
+                    broken.extend(before.map(|link| (entity, &**ty, link.target)));
+                    made.extend(after.map(|link| (entity, link, is_new)));
+                }
+            }
+        }
+        // An exclusive link that is to be replaced must not be taken for part of a cycle.
+        for (source, link, _) in made.iter().filter(|(_, link, _)| link.ty.info().is_exclusive()) {
+            let live = world.targets_in(link.ty.info(), *source).into_iter();
+            let others = live.filter(|target| *target != link.target);
+            broken.extend(others.map(|target| (*source, &*link.ty, target)));
+        }
+        made.sort_by_key(|(_, link, _)| link.turn);
+        Self { broken, made }
+    }
+
+    /// Reports the cycles that the new links would form with those that the game has made.
+    pub(super) fn check(&self, world: &World, new: &SceneInstance, faults: &mut Faults) {
+        let mut relations = HashMap::<&str, Vec<(Entity, &Link)>>::new();
+        for (source, link, _) in self.made.iter().filter(|(_, link, _)| link.ty.info().is_acyclic())
+        {
+            relations.entry(&link.ty.name).or_default().push((*source, link));
+        }
+        let broken: HashSet<_> = self.broken.iter().map(|(a, ty, b)| (*a, &*ty.name, *b)).collect();
+        for (name, links) in relations {
+            let (mut reached, mut places) = (Reached::default(), HashMap::new());
+            for (source, link) in &links {
+                places.insert(reached.link(*source, link.target, link.at).0, link.at);
+            }
+            let mut next = 0;
+            while let Some(&source) = reached.entities.get(next) {
+                for target in world.targets_in(links[0].1.ty.info(), source) {
+                    if !broken.contains(&(source, name, target)) {
+                        reached.link(source, target, Span::default());
+                    }
+                }
+                next += 1;
+            }
+            graph::heights(&reached.edges, |cycle, at| {
+                let chain = graph::chain(cycle, |position| {
+                    let entity = reached.entities[position];
+                    new.name(entity).map_or(entity.to_string(), str::to_owned)
+                });
+                let is_written = at != Span::default();
+                let written = || cycle.iter().find_map(|position| places.get(position).copied());
+                let at = if is_written { at } else { written().unwrap_or(at) };
+                let problem =
+                    format!("with the links that the game has made, this forms a cycle: {chain}");
+                faults.add(at, problem, "remove one of the links, or spawn the scene anew");
+            });
+        }
+    }
+
+    /// Returns the new entities that must go, as what they would be despawned with is gone already.
+    pub(super) fn apply(self, world: &mut World) -> Vec<Entity> {
+        for (source, ty, target) in self.broken {
+            world.unrelate_in(ty.info(), [source, target]);
+        }
+        let mut orphans = Vec::new();
+        for (source, Link { ty, payload, target, .. }, is_new) in self.made {
+            let is_linked = world.relate_unchecked(ty.info(), [source, *target], payload).is_ok();
+            if !is_linked && is_new && ty.info().cascades() && *target != Entity::DANGLING {
+                orphans.push(source);
+            }
+        }
+        orphans
+    }
+}
+
+/// The part of a relation that some links lead into.
+#[derive(Default)]
+struct Reached {
+    entities: Vec<Entity>,
+    positions: HashMap<Entity, usize>,
+    edges: Edges,
+}
+
+impl Reached {
+    fn link(&mut self, source: Entity, target: Entity, at: Span) -> (usize, usize) {
+        let [source, target] = [source, target].map(|entity| {
+            *self.positions.entry(entity).or_insert_with(|| {
+                self.entities.push(entity);
+                self.edges.push(Vec::new());
+                self.edges.len() - 1
+            })
+        });
+        self.edges[source].push((target, at));
+        (source, target)
+    }
+}
+
+impl SceneInstance {
+    /// The children that the file gives each parent, in order.
+    pub(in crate::files::scene) fn families(&self) -> HashMap<Entity, Vec<Entity>> {
+        let mut links = Vec::new();
+        for (part, child) in self.tree.parts.iter().zip(&self.ids) {
+            let own = part.contents.links_of(&Type::child_of().name);
+            links.extend(own.map(|link| (link.turn.1, link.target, *child)));
+        }
+        links.sort_by_key(|(rank, ..)| *rank);
+        let mut families = HashMap::<_, Vec<_>>::new();
+        links
+            .into_iter()
+            .for_each(|(_, parent, child)| families.entry(parent).or_default().push(child));
+        families
+    }
+}
+
+/// Puts in order the children of each parent for which the two files differ.
+pub(super) fn reorder_children(world: &mut World, old: &SceneInstance, new: &SceneInstance) {
+    let (before, after) = (old.families(), new.families());
+    for (parent, children) in after.iter().filter(|(parent, now)| before.get(*parent) != Some(now))
+    {
+        for child in children {
+            if world.parent(child) == Some(*parent) {
+                _ = world.move_child(child, usize::MAX);
+            }
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! Making a world follow the changes from one plan to the next. A spawn starts from no plan.
+
+mod links;
+mod resources;
+
+pub(super) use resources::resource_value;
+
+use super::Scene;
+use super::error::Faults;
+use super::instance::{SceneInstance, Watch};
+use super::plan::{self, Binding, Contents, Given, Part, Plan, Tree};
+use super::read::{self, Purpose};
+use super::types;
+use crate::base::entity::Entity;
+use crate::base::error::Result;
+use crate::model::prefab::{Outline, Prefab, changed_fields};
+use crate::storage::bundle::DynamicBundle;
+use crate::world::World;
+use links::Relinking;
+
+/// One entity of the new plan.
+#[derive(Clone, Copy)]
+struct Change<'a> {
+    entity: Entity,
+    /// `None` if the entity is new.
+    old: Option<&'a Part>,
+    new: &'a Part,
+}
+
+impl Change<'_> {
+    fn changes_key(&self) -> bool {
+        self.old.and_then(key) != key(self.new)
+    }
+}
+
+fn key(part: &Part) -> Option<&str> {
+    part.key.as_ref().map(|(key, _)| &**key)
+}
+
+impl SceneInstance {
+    /// Puts `ids` and the holders of outside keys in the place of the plan's placeholders.
+    pub(super) fn bound(world: &World, scene: &Scene, plan: Plan, ids: Vec<Entity>) -> Self {
+        let binding = plan.bind(&ids, |key| world.find(key));
+        let outside = plan.outside_keys().filter_map(|(key, _)| world.find(key)).collect();
+        let Plan { entities: mut tree, mut resources, .. } = plan;
+        let map = &mut |entity| binding.get(entity);
+        for part in &mut tree.parts {
+            part.contents.map_entities(map);
+            part.inherited.map_entities(map);
+            part.opaque.map_entities(map);
+            part.order.iter_mut().for_each(|(child, _)| *child = map(*child));
+            part.key.iter_mut().for_each(|(key, _)| key.insert_str(0, &scene.key_prefix));
+        }
+        resources.iter_mut().for_each(|given| plan::map_value(&mut given.value, map));
+        let (positions, watch) = (ids.iter().copied().zip(0..).collect(), Watch::of(scene));
+        Self {
+            world: world.storage.clock.identity(),
+            scene: scene.clone(),
+            tree,
+            resources,
+            ids,
+            positions,
+            outside,
+            introduced: Vec::new(),
+            watch,
+        }
+    }
+
+    fn part_of(&self, entity: Entity) -> Option<&Part> {
+        self.positions.get(&entity).map(|position| &self.tree.parts[*position])
+    }
+}
+
+impl World {
+    pub(super) fn apply_scene(
+        &mut self,
+        scene: &Scene,
+        old: Option<&SceneInstance>,
+    ) -> Result<SceneInstance> {
+        self.recover();
+        old.map_or(Ok(()), |old| old.check_world(self))?;
+        let mut introduced = old.map_or(Vec::new(), |old| old.introduced.clone());
+        let (plan, mut faults) = read::resolve_without(self, scene, Purpose::Spawn, &introduced);
+        let names = plan.prefabs.iter().map(|(name, _)| name);
+        introduced.extend(names.filter(|name| self.prefab(name).is_none()).cloned());
+        self.check_outside(&plan, old, &mut faults);
+        let ids = self.ids_for(&plan.entities, old);
+        let prefabs = definitions(&plan, &plan.bind(&ids, |key| self.find(key)));
+        let new = SceneInstance { introduced, ..SceneInstance::bound(self, scene, plan, ids) };
+
+        let old_part = |entity| old?.part_of(entity).filter(|_| !self.is_yet_to_come(entity));
+        let change = |(new, &entity)| Change { entity, old: old_part(entity), new };
+        let mut changes: Vec<_> = new.tree.parts.iter().zip(&new.ids).map(change).collect();
+        // What the game has despawned stays so.
+        changes.retain(|change| change.old.is_none() || self.contains(change.entity));
+        self.check_keys(&changes, old, &mut faults);
+        let relinking = Relinking::of(self, &changes);
+        if old.is_some() {
+            relinking.check(self, &new, &mut faults);
+        }
+        faults.finish(&scene.source)?;
+        changes.iter().try_for_each(|change| self.check_live_columns(change))?;
+
+        let old_resources = old.map_or(&[][..], |old| &old.resources);
+        let resources = resources::prepare(self, old_resources, &new.resources)?;
+        let mut gone = old.map_or(Vec::new(), |old| old.ids.clone());
+        gone.retain(|entity| !new.positions.contains_key(entity) && !self.is_yet_to_come(*entity));
+        let added: Vec<_> = changes.iter().filter(|change| change.old.is_none()).collect();
+        let outlines = added.iter().map(|change| {
+            let owner = change.new.owner.map(|owner| new.ids[owner]);
+            (change.entity, owner, outline(change.new.contents.values.clone(), change.new))
+        });
+        self.spawn_outlines(outlines.collect(), prefabs, |world| {
+            let rekeyed = || changes.iter().filter(|change| change.changes_key());
+            for entity in rekeyed().map(|change| change.entity).chain(gone.iter().copied()) {
+                _ = world.remove_key(entity);
+            }
+            for change in rekeyed() {
+                key(change.new).map(|key| world.set_key(change.entity, key));
+            }
+            gone.append(&mut relinking.apply(world));
+            resources::apply(world, resources);
+        })?;
+
+        // Observers may despawn any entity from here on, which is the only way to fail.
+        for change in &changes {
+            change.old.map(|old| {
+                self.edit_components(change.entity, &old.contents, &change.new.contents)
+            });
+        }
+        gone.into_iter().for_each(|entity| _ = self.despawn(entity));
+        old.inspect(|old| links::reorder_children(self, old, &new));
+        self.settle();
+        Ok(new)
+    }
+
+    /// Whether the id can still be handed out. That of an instance's entity can, once a restore or a
+    /// load has gone back to before its spawn.
+    fn is_yet_to_come(&self, entity: Entity) -> bool {
+        self.storage.entities.check_claim(entity).is_ok()
+    }
+
+    /// An entity keeps its id unless a new prefab changes what only a spawn can give it.
+    fn ids_for(&mut self, tree: &Tree, old: Option<&SceneInstance>) -> Vec<Entity> {
+        let kept = |part: &Part| {
+            let (old, position) = (old?, *old?.tree.by_path.get(&part.path)?);
+            let entity = old.ids[position];
+            (old.tree.parts[position].opaque.is_like(&part.opaque) || !self.contains(entity))
+                .then_some(entity)
+                .filter(|entity| !self.is_yet_to_come(*entity))
+        };
+        let kept: Vec<_> = tree.parts.iter().map(kept).collect();
+        let mut fresh = self.storage.entities.upcoming();
+        let mut id = |kept: Option<_>| kept.or_else(|| fresh.next());
+        kept.into_iter()
+            .map(|kept| id(kept).expect("the world has run out of entity ids"))
+            .collect()
+    }
+
+    fn check_outside(&self, plan: &Plan, old: Option<&SceneInstance>, faults: &mut Faults) {
+        for (wanted, at) in plan.outside_keys() {
+            if self.find(wanted).is_none_or(|holder| is_given_by(old, holder, wanted)) {
+                let help = "give an entity this `key`, in the scene or before it is spawned";
+                faults.add(at, format_args!("no entity has the key {wanted:?}"), help);
+            }
+        }
+        for part in &plan.entities.parts {
+            for link in &part.contents.links {
+                if plan.references.text(link.target).is_none() && !self.contains(link.target) {
+                    let problem =
+                        format!("the prefab links to {}, which is not alive", link.target);
+                    faults.add(link.at, problem, format_args!("set `{} = []`", link.ty.name));
+                }
+            }
+        }
+    }
+
+    fn check_keys(&self, changes: &[Change<'_>], old: Option<&SceneInstance>, faults: &mut Faults) {
+        for change in changes.iter().filter(|change| change.changes_key()) {
+            let Some((key, at)) = &change.new.key else { continue };
+            let holder = self.find(key).filter(|holder| *holder != change.entity);
+            if let Some(holder) = holder.filter(|holder| !is_given_by(old, *holder, key)) {
+                let help = "choose another, or spawn the scene `with_key_prefix`";
+                faults.add(*at, format_args!("the key {key:?} is in use by entity {holder}"), help);
+            }
+        }
+    }
+
+    /// The file's components must fit beside those that the game has added.
+    fn check_live_columns(&self, &Change { entity, old, new }: &Change<'_>) -> Result<()> {
+        let Some((old, at)) = old.zip(self.storage.entities.find(entity)) else { return Ok(()) };
+        let gained = new.contents.values.iter().map(|given| given.ty.kind());
+        self.storage.check_change(at.table, gained, |info| old.contents.get(info.name()).is_some())
+    }
+
+    /// Writes only the fields that differ, so that the others keep their live values.
+    fn edit_components(&mut self, entity: Entity, old: &Contents, new: &Contents) -> Result<()> {
+        let (mut added, mut removed) = (DynamicBundle::new(), Vec::new());
+        for Given { ty, value, .. } in &new.values {
+            let id = self.id_for(ty.kind());
+            match old.get(&ty.name) {
+                Some(old) if plan::same(&old.value, value) => {}
+                Some(old) if self.has_id(entity, id)? => {
+                    for (path, part) in changed_fields(&old.value, value) {
+                        // A default may lie outside its own range, which only a whole value can hold.
+                        if self.set_value(entity, id, &path, part).is_err() {
+                            added.add_decoded(ty.kind(), &ty.encode(value)?)?;
+                        }
+                    }
+                }
+                _ => added.add_decoded(ty.kind(), &ty.encode(value)?)?,
+            }
+        }
+        for Given { ty, .. } in old.values.iter().filter(|old| new.get(&old.ty.name).is_none()) {
+            let required = types::requirements(self, new.values.iter().map(|one| one.ty.kind()));
+            match required.iter().find(|factory| factory.kind() == ty.kind()) {
+                Some(factory) => added.add_decoded(ty.kind(), &ty.encode(&factory.sample()?)?)?,
+                None => removed.push(self.id_for(ty.kind())),
+            }
+        }
+        if !removed.is_empty() {
+            self.remove_ids(entity, &removed)?;
+        }
+        if added.is_empty() { Ok(()) } else { self.insert_dynamic(entity, &mut added) }
+    }
+
+    /// Registers a scene's prefabs, which refer to none of its entities, and nothing else.
+    pub(super) fn import_prefabs(&mut self, scene: &Scene) -> Result<()> {
+        let (mut plan, faults) = read::resolve(self, scene, Purpose::Import);
+        faults.finish(&scene.source)?;
+        (plan.entities, plan.keys) = Default::default();
+        let prefabs = definitions(&plan, &plan.bind(&[], |_| None));
+        self.spawn_outlines(Vec::new(), prefabs, |_| {})
+    }
+}
+
+/// Whether it was the old file that gave `holder` its key.
+fn is_given_by(old: Option<&SceneInstance>, holder: Entity, wanted: &str) -> bool {
+    old.and_then(|old| old.part_of(holder)).and_then(key) == Some(wanted)
+}
+
+fn outline(values: Vec<Given>, part: &Part) -> Outline {
+    let values = values.into_iter().map(|one| (one.ty.kind().clone(), one.value, one.origin));
+    Outline { values: values.collect(), opaque: part.opaque.clone(), ..Outline::default() }
+}
+
+/// The scene's prefabs, as the world registers them.
+fn definitions(plan: &Plan, binding: &Binding) -> Vec<(String, Vec<Outline>)> {
+    let definition = |tree: &Tree| {
+        let map = &mut |entity| match plan.references.text(entity) {
+            Some(path) if tree.by_path.contains_key(path) => {
+                Prefab::part(path.get(2..).unwrap_or(""))
+            }
+            _ => binding.get(entity),
+        };
+        let mut outlines = Vec::new();
+        for part in &tree.parts {
+            let mut contents = part.contents.clone();
+            // A prefab's children are linked to their owners without being told.
+            let owner = part.owner.map(|owner| &*tree.parts[owner].path);
+            contents.links.retain(|link| {
+                !link.ty.is_child_of()
+                    || owner.is_none()
+                    || plan.references.text(link.target) != owner
+            });
+            contents.map_entities(map);
+            let links = contents.links.into_iter().filter(|link| link.target != Entity::DANGLING);
+            let name = part.path.rsplit('/').next().unwrap_or_default();
+            let mut outline = Outline {
+                child_of: part.owner.map(|owner| (owner, name.into())),
+                links: links
+                    .map(|link| (link.ty.info().clone(), link.payload, link.target))
+                    .collect(),
+                ..outline(contents.values, part)
+            };
+            outline.opaque.map_entities(map);
+            outlines.push(outline);
+        }
+        outlines
+    };
+    plan.prefabs.iter().map(|(name, tree)| (name.clone(), definition(tree))).collect()
+}

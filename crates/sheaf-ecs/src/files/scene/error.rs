@@ -1,0 +1,195 @@
+//! What is wrong with a scene file, and where.
+
+use std::fmt::{self, Display};
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use super::source::Source;
+use crate::base::error::{Error, Result};
+use crate::base::schema::closest;
+
+/// How many characters of a long line are kept on each side of a problem's start.
+const CONTEXT: usize = 120;
+/// How many pairs of short names one file may have compared for its suggestions.
+const MAX_EFFORT: usize = 250_000;
+
+/// Everything that is wrong with a scene. It arrives as [`Error::Scene`].
+///
+/// It displays each problem with its source line, as a compiler does.
+#[derive(Clone)]
+pub struct SceneError {
+    file: String,
+    problems: Vec<SceneProblem>,
+}
+
+/// One thing that is wrong with a scene.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SceneProblem {
+    message: String,
+    help: String,
+    line: usize,
+    column: usize,
+    excerpt: String,
+    /// Within `excerpt`.
+    marked: Range<usize>,
+}
+
+impl SceneError {
+    /// The path or the name of the scene.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The problems, in the file's order. There is at least one.
+    pub fn problems(&self) -> &[SceneProblem] {
+        &self.problems
+    }
+}
+
+impl SceneProblem {
+    /// What is wrong.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The remedy.
+    pub fn help(&self) -> &str {
+        &self.help
+    }
+
+    /// The line, from 1.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    /// The column in characters, from 1.
+    pub fn column(&self) -> usize {
+        self.column
+    }
+
+    /// The text of the line; of a very long one, the part around the problem.
+    pub fn source_line(&self) -> &str {
+        &self.excerpt
+    }
+
+    fn render(&self, file: &str) -> String {
+        let snippet = Snippet::source(&self.excerpt).line_start(self.line).path(file).fold(false);
+        let report = (Level::ERROR.primary_title(&self.message))
+            .element(snippet.annotation(AnnotationKind::Primary.span(self.marked.clone())))
+            .element(Level::HELP.message(&self.help));
+        // The renderer counts columns within the excerpt.
+        let place = |column| format!(":{}:{column}\n", self.line);
+        let counted = self.excerpt[..self.marked.start].chars().count() + 1;
+        Renderer::plain().render(&[report]).replacen(&place(counted), &place(self.column), 1)
+    }
+}
+
+impl Display for SceneError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, problem) in self.problems.iter().enumerate() {
+            let gap = if position == 0 { "" } else { "\n\n" };
+            write!(f, "{gap}{}", problem.render(&self.file))?;
+        }
+        Ok(())
+    }
+}
+
+/// As `Display`, since this is what `unwrap` and a failing `main` print.
+impl fmt::Debug for SceneError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{self}\n")
+    }
+}
+
+impl std::error::Error for SceneError {}
+
+/// A range of bytes in a scene's text.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Span(usize, usize);
+
+impl From<Range<usize>> for Span {
+    fn from(range: Range<usize>) -> Self {
+        Self(range.start, range.end)
+    }
+}
+
+/// The problems found so far.
+#[derive(Default)]
+pub(super) struct Faults {
+    found: Vec<(Span, String, String)>,
+    /// How much of [`MAX_EFFORT`] is spent.
+    effort: usize,
+}
+
+impl Faults {
+    pub(super) fn add(&mut self, at: Span, problem: impl Display, help: impl Display) {
+        self.found.push((at, problem.to_string(), help.to_string()));
+    }
+
+    /// As [`add`](Self::add), for a caller that has nothing to return.
+    pub(super) fn fail<T>(
+        &mut self,
+        at: Span,
+        problem: impl Display,
+        help: impl Display,
+    ) -> Option<T> {
+        self.add(at, problem, help);
+        None
+    }
+
+    /// Adds an error from elsewhere in the crate.
+    pub(super) fn add_error(&mut self, at: Span, error: &dyn Display) {
+        let text = error.to_string();
+        let (problem, help) = text.split_once("\nhelp: ").unwrap_or((&text, "change this value"));
+        self.add(at, problem, help);
+    }
+
+    /// Asks whether one of `known` was meant. The effort for a whole file is bounded, as each of
+    /// many entities may have a mistake.
+    pub(super) fn suggest<'a>(
+        &mut self,
+        name: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Option<String> {
+        // Comparing two names takes the product of their lengths.
+        let each = (name.len() / 8).clamp(1, 8).pow(2);
+        let left = MAX_EFFORT.saturating_sub(self.effort);
+        let known: Vec<_> = known.take(left.div_ceil(each)).collect();
+        self.effort += each * known.len();
+        closest(name, &known).map(|meant| format!("did you mean `{meant}`?"))
+    }
+
+    pub(super) fn finish(self, source: &Source) -> Result<()> {
+        if self.found.is_empty() {
+            return Ok(());
+        }
+        Err(self.into_error(&source.name, source.text()))
+    }
+
+    pub(super) fn into_error(mut self, file: &str, text: &str) -> Error {
+        // A prefab's fault is found again in each instance.
+        self.found.sort_by_key(|(at, ..)| *at);
+        self.found.dedup_by_key(|(at, ..)| *at);
+        let (mut line, mut column, mut reached) = (1, 1, 0);
+        let locate = |(Span(start, end), message, help): (Span, String, String)| {
+            let start = text.floor_char_boundary(start);
+            for letter in text[reached..start].chars() {
+                (line, column) = if letter == '\n' { (line + 1, 1) } else { (line, column + 1) };
+            }
+            reached = start;
+            let before = reach(text[..start].chars().rev());
+            let after = reach(text[start..].chars());
+            let length = (text.floor_char_boundary(end).saturating_sub(start)).min(after);
+            let excerpt = text[start - before..start + after].to_owned();
+            SceneProblem { message, help, line, column, excerpt, marked: before..before + length }
+        };
+        let problems = self.found.into_iter().map(locate).collect();
+        Error::Scene(Box::new(SceneError { file: file.to_owned(), problems }))
+    }
+}
+
+/// How many bytes of `letters` an excerpt shows.
+fn reach(letters: impl Iterator<Item = char>) -> usize {
+    letters.take(CONTEXT).take_while(|letter| *letter != '\n').map(char::len_utf8).sum()
+}

@@ -1,0 +1,23 @@
+//! A world's types as a JSON Schema, and a world that stands in for the game that exported one.
+//!
+//! Editors read the standard keywords. Sheaf reads only the `x-sheaf` member, which has each type's
+//! schema in the binary form that saves use, so that nothing is lost on the way.
+
+mod describe;
+mod export;
+mod import;
+
+use crate::base::schema::Schema;
+
+const EXTENSION: &str = "x-sheaf";
+const FORMAT: u32 = 1;
+
+/// Marks a world as made from a schema file, and holds the types that it has no other place for.
+#[derive(crate::Resource, Clone, Default)]
+#[resource(name = "sheaf::Imported", transient)]
+pub(super) struct Imported {
+    pub(super) resources: Vec<(String, Schema)>,
+    /// The names of the components and relations that are not `Data`.
+    pub(super) opaque_components: Vec<String>,
+    pub(super) opaque_resources: Vec<String>,
+}

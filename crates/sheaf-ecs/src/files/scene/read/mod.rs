@@ -1,0 +1,264 @@
+//! Resolving a scene against a world's types, which finds every problem on the way.
+
+mod any;
+mod checks;
+mod expand;
+mod node;
+mod table;
+mod value;
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+
+pub(super) use expand::tree_of_prefab;
+pub(super) use node::Node;
+pub(super) use table::{Keyword, Meaning, meaning, reserved};
+pub(super) use value::{NONE, SOME, find_field, is_newtype};
+
+use super::error::{Faults, Span};
+use super::plan::{self, Given, Plan, Tree};
+use super::types::{Catalogue, Place};
+use super::{MAX_ENTITIES, MAX_VALUES, Scene, graph};
+use crate::base::entity::Entity;
+use crate::world::World;
+use node::{Entry, Form};
+use table::{Owner, Table};
+
+/// The latest `format` that a file may state. One that states none is in format 1.
+pub(super) const FORMAT: i64 = 1;
+/// The tables at the top of a file.
+pub(super) const SECTIONS: [&str; 3] = ["prefab", "entity", "resource"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Spawn,
+    /// Also keeps what each entity inherits.
+    Write,
+    /// For the prefabs of a schema file. A program made their values, so ranges do not bind them.
+    Import,
+}
+
+struct Reader<'a> {
+    world: &'a World,
+    purpose: Purpose,
+    hidden: HashSet<&'a str>,
+    /// The names of the world's other prefabs, once a suggestion has needed them.
+    registered: OnceCell<Vec<String>>,
+    types: Catalogue,
+    /// What each name in an entity's table was found to mean.
+    meanings: HashMap<&'a str, Meaning>,
+    /// The prefabs that are ready to use. `None` for one of the scene's that is not.
+    prefabs: HashMap<&'a str, Option<Arc<Tree>>>,
+    plan: Plan,
+    faults: Faults,
+    /// The path that `.` stands for.
+    root: &'a str,
+    /// Whether the value being read has a set, a map or a serde field, which only building checks.
+    needs_building: bool,
+    /// How deeply the value being read nests.
+    depth: usize,
+    /// How many more entities and values may be made; `None` once the scene has had too many.
+    room: Option<(usize, usize)>,
+}
+
+/// The plan is only fit for use if there are no faults.
+pub(super) fn resolve(world: &World, scene: &Scene, purpose: Purpose) -> (Plan, Faults) {
+    resolve_without(world, scene, purpose, &[])
+}
+
+/// As [`resolve`], as if the world did not have the prefabs named in `hidden`.
+pub(super) fn resolve_without(
+    world: &World,
+    scene: &Scene,
+    purpose: Purpose,
+    hidden: &[String],
+) -> (Plan, Faults) {
+    let mut reader = Reader {
+        world,
+        purpose,
+        hidden: hidden.iter().map(String::as_str).collect(),
+        registered: OnceCell::new(),
+        types: Catalogue::of(world),
+        meanings: HashMap::new(),
+        prefabs: HashMap::new(),
+        plan: Plan::default(),
+        faults: Faults::default(),
+        root: plan::ROOT,
+        needs_building: false,
+        depth: 0,
+        room: Some((MAX_ENTITIES, MAX_VALUES)),
+    };
+    let [prefabs, entities, resources] = reader.sections(Node::root(&scene.source.document));
+    reader.read_prefabs(&prefabs);
+    reader.read_entities(&entities);
+    reader.read_resources(&resources);
+    if reader.room.is_some() {
+        reader.check_scene();
+    }
+    (reader.plan, reader.faults)
+}
+
+impl<'a> Reader<'a> {
+    fn sections(&mut self, root: Node<'a>) -> [Vec<Entry<'a>>; 3] {
+        let mut sections = [None, None, None];
+        let mut entries = root.entries().unwrap_or_default();
+        let formats: Vec<_> =
+            entries.extract_if(.., |entry| entry.name.eq_ignore_ascii_case("format")).collect();
+        if formats.iter().any(|entry| self.check_format(entry.value).is_none()) {
+            return Default::default();
+        }
+        for Entry { name, at, value } in entries {
+            let Some(position) = SECTIONS.iter().position(|one| one.eq_ignore_ascii_case(name))
+            else {
+                let meant = self.faults.suggest(&name.replace("ies", "y"), SECTIONS.into_iter());
+                let all = "a scene has `[entity.NAME]`, `[prefab.NAME]` and `[resource]` tables";
+                let problem = format!("unknown section `{name}`");
+                self.faults.add(at, problem, meant.as_deref().unwrap_or(all));
+                continue;
+            };
+            let section = SECTIONS[position];
+            if sections[position].is_some() {
+                let problem = format!("`{section}` is also written in another letter case");
+                self.faults.add(at, problem, "write it the same way throughout");
+            } else {
+                let help = format!("give each {section} a name, as in `[{section}.NAME]`");
+                sections[position] =
+                    value.entries().or_else(|| self.expected(value, "a table", help));
+            }
+        }
+        sections.map(Option::unwrap_or_default)
+    }
+
+    /// `None` if the rest of the file cannot be understood.
+    fn check_format(&mut self, format: Node<'_>) -> Option<()> {
+        match format.form {
+            Form::Integer(1..=FORMAT) => Some(()),
+            Form::Integer(found @ 1..) => {
+                let problem = format!(
+                    "the scene is in format {found}, but this program reads up to format {FORMAT}"
+                );
+                self.faults.fail(format.at, problem, "open it with a newer program")
+            }
+            _ => self.expected(
+                format,
+                "the number of a format",
+                format!("write `format = {FORMAT}`"),
+            ),
+        }
+    }
+
+    fn read_prefabs(&mut self, entries: &[Entry<'a>]) {
+        let positions: HashMap<_, _> = entries.iter().map(|entry| entry.name).zip(0..).collect();
+        self.prefabs.extend(entries.iter().map(|entry| (entry.name, None)));
+        let tables: Vec<Table<'a>> =
+            entries.iter().map(|entry| self.table(entry.value, Owner::Prefab)).collect();
+        let needs = |table: &Table<'_>| {
+            let bases = table.all_bases().into_iter();
+            bases.filter_map(|(name, at)| Some((*positions.get(name)?, at))).collect()
+        };
+        let heights = graph::heights(&tables.iter().map(needs).collect(), |cycle, at| {
+            let chain = graph::chain(cycle, |position| entries[position].name.to_owned());
+            let problem = format!("prefabs form a cycle: {chain}");
+            self.faults.add(at, problem, "a prefab cannot extend or contain itself; remove this");
+        });
+        let mut order: Vec<usize> = (0..entries.len()).collect();
+        order.sort_by_key(|position| heights[*position]);
+        // Counted first, so that a few lines that double at each level are refused at once.
+        let (mut sizes, mut total) = (HashMap::new(), 0usize);
+        for &position in &order {
+            let size = tables[position].least_size(&sizes);
+            sizes.insert(entries[position].name, size);
+            total = total.saturating_add(size - 1);
+            if total > MAX_ENTITIES {
+                self.spend(total, 0, entries[position].at);
+                return;
+            }
+        }
+        for position in order {
+            let Entry { name, at, .. } = entries[position];
+            if name.trim().is_empty() {
+                self.faults.add(at, "a prefab's name is empty", "give it one");
+            }
+            let (mut tree, first_mention) = (Tree::default(), self.plan.mentions.len());
+            let root = tree.add(plan::ROOT.into(), None);
+            self.fill(&mut tree, root, &tables[position]);
+            tree.sweep();
+            self.check_prefab(&mut tree, first_mention);
+            let tree = Arc::new(tree);
+            self.prefabs.insert(name, Some(tree.clone()));
+            self.plan.prefabs.push((name.to_owned(), tree));
+        }
+    }
+
+    fn read_entities(&mut self, entries: &[Entry<'a>]) {
+        let mut tree = Tree::default();
+        for &Entry { name, at, value } in entries {
+            if name.is_empty() || name.starts_with('@') || plan::below_root(name).is_some() {
+                let help = "use a name that is not empty or `.`, and starts with no `@` or `./`";
+                self.faults.add(at, format_args!("an entity cannot be called {name:?}"), help);
+            } else if tree.by_path.contains_key(name) {
+                self.name_clash(name, at);
+            } else if self.spend(1, 0, at).is_some() {
+                self.root = name;
+                let (table, part) = (self.table(value, Owner::Entity), tree.add(name.into(), None));
+                self.fill(&mut tree, part, &table);
+            }
+        }
+        tree.sweep();
+        (self.root, self.plan.entities) = (plan::ROOT, tree);
+    }
+
+    fn read_resources(&mut self, entries: &[Entry<'a>]) {
+        for entry in entries {
+            let Some(Meaning::Type(ty)) = self.meaning_at(Place::Resources, *entry) else {
+                continue;
+            };
+            if self.plan.resources.iter().any(|given| given.ty.name == ty.name) {
+                self.given_twice(&ty.name, entry.at);
+            } else if let Some(value) = self.whole(entry.value, &ty, None) {
+                self.plan.resources.push(Given { ty, value, origin: None });
+            }
+        }
+    }
+
+    /// The placeholder for the entity that the file calls `text`.
+    fn mention(&mut self, text: &str, at: Span) -> Entity {
+        let written = self.plan.references.placeholder(text);
+        let entity = self.plan.references.rebase(written, self.root);
+        self.plan.mentions.push((entity, at));
+        entity
+    }
+
+    /// Takes from what the scene may expand to. `None` if there is not that much left.
+    fn spend(&mut self, entities: usize, values: usize, at: Span) -> Option<()> {
+        let room = self.room?;
+        self.room = room.0.checked_sub(entities).zip(room.1.checked_sub(values));
+        let (limit, what) =
+            if entities > room.0 { (MAX_ENTITIES, "entities") } else { (MAX_VALUES, "values") };
+        if self.room.is_none() {
+            let problem = format!("the scene and its prefabs expand to more than {limit} {what}");
+            return self.faults.fail(at, problem, "split it into several scenes");
+        }
+        Some(())
+    }
+
+    fn expected<T>(
+        &mut self,
+        node: Node<'_>,
+        what: impl std::fmt::Display,
+        help: impl std::fmt::Display,
+    ) -> Option<T> {
+        self.faults.fail(node.at, format_args!("expected {what}, found {}", node.summary()), help)
+    }
+
+    fn given_twice(&mut self, name: &str, at: Span) {
+        self.faults.add(at, format_args!("`{name}` is given twice"), "remove one of them");
+    }
+
+    fn name_clash(&mut self, path: &str, at: Span) {
+        let problem = format!("`{path}` names both an entity and another entity's child");
+        self.faults.add(at, problem, "rename one of them");
+    }
+}

@@ -1,0 +1,265 @@
+//! Sorting out what the table of an entity, a prefab or a child says.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::Reader;
+use super::node::{Entry, Form, Node};
+use crate::files::scene::error::Span;
+use crate::files::scene::types::{Catalogue, Match, Place, Refusal, Role, Type};
+
+/// The names in a table that are not types.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::files::scene) enum Keyword {
+    Prefab,
+    Extends,
+    Key,
+    Remove,
+    Child,
+    Children,
+}
+
+/// `parent` is not among these, as it is only another name for `ChildOf`.
+const KEYWORDS: [(&str, Keyword); 6] = [
+    ("prefab", Keyword::Prefab),
+    ("extends", Keyword::Extends),
+    ("key", Keyword::Key),
+    ("remove", Keyword::Remove),
+    ("child", Keyword::Child),
+    ("children", Keyword::Children),
+];
+
+impl Keyword {
+    pub(in crate::files::scene) fn name(self) -> &'static str {
+        KEYWORDS[self as usize].0
+    }
+}
+
+#[derive(Clone)]
+pub(in crate::files::scene) enum Meaning {
+    Keyword(Keyword),
+    Type(Arc<Type>),
+}
+
+impl Meaning {
+    pub(in crate::files::scene) fn name(&self) -> &str {
+        match self {
+            Self::Keyword(keyword) => keyword.name(),
+            Self::Type(ty) => &ty.name,
+        }
+    }
+}
+
+/// What `name` stands for; `None` if nothing. The closest match wins.
+pub(in crate::files::scene) fn meaning(
+    types: &Catalogue,
+    place: Place,
+    name: &str,
+) -> Option<Result<Meaning, Refusal>> {
+    if let Some(refusal) = reserved(place, name) {
+        return Some(Err(refusal));
+    }
+    let keyword = |name: &str| match name {
+        _ if place == Place::Resources => None,
+        "parent" => Some(Ok(Meaning::Type(Type::child_of().clone()))),
+        _ => KEYWORDS.iter().find(|one| one.0 == name).map(|one| Ok(Meaning::Keyword(one.1))),
+    };
+    let ty = |ways| types.find(place, name, ways).map(|found| found.map(Meaning::Type));
+    (keyword(name).or_else(|| ty(&[Match::Exact, Match::Alias])))
+        .or_else(|| ty(&[Match::AnyCase]))
+        .or_else(|| keyword(&name.to_lowercase()))
+}
+
+/// Keeps room for later keywords, which would otherwise change what a scene means.
+pub(in crate::files::scene) fn reserved(place: Place, name: &str) -> Option<Refusal> {
+    (place != Place::Resources && name.starts_with('$')).then(|| {
+        let problem = format!("`{name}` is reserved, as are all keys that begin with `$`");
+        (problem, "check the spelling, or give the type another name".into())
+    })
+}
+
+/// Whose table it is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Owner {
+    Prefab,
+    PrefabChild,
+    Entity,
+}
+
+#[derive(Default)]
+pub(super) struct Table<'a> {
+    pub(super) at: Span,
+    pub(super) bases: Vec<(&'a str, Span)>,
+    pub(super) removed: Vec<(Arc<Type>, Span)>,
+    /// Components and relations.
+    pub(super) settings: Vec<(Arc<Type>, Node<'a>)>,
+    pub(super) key: Option<(&'a str, Span)>,
+    pub(super) order: Vec<(&'a str, Span)>,
+    /// `None` for one that is removed.
+    pub(super) children: Vec<(Entry<'a>, Option<Table<'a>>)>,
+}
+
+impl<'a> Table<'a> {
+    /// It expands to at least this many entities, given as much for the scene's prefabs.
+    pub(super) fn least_size(&self, prefabs: &HashMap<&str, usize>) -> usize {
+        let children = self.children.iter().filter_map(|(_, child)| child.as_ref());
+        let own =
+            children.fold(1, |size: usize, child| size.saturating_add(child.least_size(prefabs)));
+        let bases = self.bases.iter().filter_map(|(name, _)| prefabs.get(name).copied());
+        if self.removes_children() { own } else { bases.fold(own, usize::max) }
+    }
+
+    fn removes_children(&self) -> bool {
+        self.children.iter().any(|(_, child)| child.as_ref().is_none_or(Self::removes_children))
+    }
+
+    /// The prefabs that it or any of its children names.
+    pub(super) fn all_bases(&self) -> Vec<(&'a str, Span)> {
+        let children = self.children.iter().filter_map(|(_, child)| child.as_ref());
+        self.bases.iter().copied().chain(children.flat_map(Self::all_bases)).collect()
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn table(&mut self, node: Node<'a>, owner: Owner) -> Table<'a> {
+        let help = "write a header such as `[entity.NAME]`, and its components below that";
+        let entries = node.entries().or_else(|| self.expected(node, "a table", help));
+        let (mut table, mut seen) =
+            (Table { at: node.at, ..Table::default() }, Vec::<Meaning>::new());
+        for entry @ Entry { at, value, .. } in entries.unwrap_or_default() {
+            let Some(meaning) = self.meaning_at(Place::Entity, entry) else { continue };
+            let is_repeat = |other: &Meaning| {
+                other.name() == meaning.name()
+                    && matches!(other, Meaning::Type(_)) == matches!(meaning, Meaning::Type(_))
+            };
+            if seen.iter().any(is_repeat) {
+                self.given_twice(meaning.name(), at);
+                continue;
+            }
+            seen.push(meaning.clone());
+            if let Some((problem, help)) = misplaced(&meaning, owner) {
+                self.faults.add(at, problem, help);
+                continue;
+            }
+            match meaning {
+                Meaning::Type(ty) => table.settings.push((ty, value)),
+                Meaning::Keyword(Keyword::Prefab | Keyword::Extends) => {
+                    table.bases = self.names(value, "the name of a prefab");
+                }
+                Meaning::Keyword(Keyword::Key) => table.key = self.name(value, "a key"),
+                Meaning::Keyword(Keyword::Children) => {
+                    table.order = self.names(value, "the name of a child");
+                }
+                Meaning::Keyword(Keyword::Remove) => table.removed = self.removed(value),
+                Meaning::Keyword(Keyword::Child) => table.children = self.children(value, owner),
+            }
+        }
+        table
+    }
+
+    pub(super) fn meaning_at(&mut self, place: Place, entry: Entry<'a>) -> Option<Meaning> {
+        let Entry { name, at, .. } = entry;
+        if let Some(known) = self.meanings.get(name).filter(|_| place == Place::Entity) {
+            return Some(known.clone());
+        }
+        match meaning(&self.types, place, name) {
+            Some(Ok(found)) if place == Place::Entity => {
+                self.meanings.insert(name, found.clone());
+                Some(found)
+            }
+            Some(Ok(found)) => Some(found),
+            Some(Err((problem, help))) => self.faults.fail(at, problem, help),
+            None => self.unknown_type(place, name, at),
+        }
+    }
+
+    fn unknown_type<T>(&mut self, place: Place, name: &str, at: Span) -> Option<T> {
+        let (noun, other, move_it) = match place {
+            Place::Entity => {
+                ("component", Place::Resources, "it is a resource; give it under `[resource]`")
+            }
+            Place::Resources => (
+                "resource",
+                Place::Entity,
+                "it belongs on an entity; give it under `[entity.NAME]`",
+            ),
+        };
+        let keywords = KEYWORDS.iter().map(|(name, _)| *name).chain(["parent"]);
+        let known = self.types.names(place).chain(keywords.filter(|_| place == Place::Entity));
+        let help = if self.types.find(other, name, &[Match::Exact]).is_some() {
+            move_it.to_owned()
+        } else if let Some(meant) = self.faults.suggest(name, known) {
+            meant
+        } else if self.types.is_closed {
+            "the schema file does not list it; if it is new, export the schema again".to_owned()
+        } else {
+            "derive `Data` for it; a generic or run-time type must be registered first".to_owned()
+        };
+        self.faults.fail(at, format_args!("unknown {noun} `{name}`"), help)
+    }
+
+    pub(super) fn name(&mut self, node: Node<'a>, what: &str) -> Option<(&'a str, Span)> {
+        match node.form {
+            Form::Text(text) => Some((text, node.at)),
+            _ => self.expected(node, what, "write it in double quotes"),
+        }
+    }
+
+    /// One string, or an array of them.
+    pub(super) fn names(&mut self, node: Node<'a>, what: &str) -> Vec<(&'a str, Span)> {
+        let items = node.items().unwrap_or_else(|| vec![node]);
+        items.into_iter().filter_map(|item| self.name(item, what)).collect()
+    }
+
+    fn removed(&mut self, node: Node<'a>) -> Vec<(Arc<Type>, Span)> {
+        let names = self.names(node, "the name of a component");
+        let find = |(name, at)| match self
+            .meaning_at(Place::Entity, Entry { name, at, value: node })?
+        {
+            Meaning::Type(ty) if matches!(ty.role, Role::Component(_)) => Some((ty, at)),
+            _ => {
+                let help = "drop a relation's links with `Name = []`, and a child with `child.NAME = false`";
+                self.faults.fail(at, format_args!("`{name}` is not a component"), help)
+            }
+        };
+        names.into_iter().filter_map(find).collect()
+    }
+
+    fn children(&mut self, node: Node<'a>, owner: Owner) -> Vec<(Entry<'a>, Option<Table<'a>>)> {
+        let owner = if owner == Owner::Entity { owner } else { Owner::PrefabChild };
+        let help = "give each child a name, as in `child.turret = { prefab = \"gun\" }`";
+        let entries = node.entries().or_else(|| self.expected(node, "a table", help));
+        let child = |entry: Entry<'a>| match entry.value.form {
+            _ if entry.name.is_empty() || entry.name.contains('/') => {
+                let problem = format!("a child cannot be called {:?}", entry.name);
+                self.faults.fail(entry.at, problem, "use a name that is not empty and has no `/`")
+            }
+            Form::Bool(false) => Some((entry, None)),
+            _ => Some((entry, Some(self.table(entry.value, owner)))),
+        };
+        entries.into_iter().flatten().filter_map(child).collect()
+    }
+}
+
+fn misplaced(meaning: &Meaning, owner: Owner) -> Option<(&'static str, &'static str)> {
+    let (in_prefab, is_root) = (owner != Owner::Entity, owner == Owner::Prefab);
+    Some(match meaning {
+        Meaning::Keyword(Keyword::Prefab) if is_root => {
+            ("a prefab has no `prefab`", "name its base with `extends`")
+        }
+        Meaning::Keyword(Keyword::Extends) if !is_root => {
+            ("only a prefab has `extends`", "name the prefab to start from with `prefab`")
+        }
+        Meaning::Keyword(Keyword::Key) if in_prefab => {
+            ("a prefab cannot have a key, as its instances would share it", "give it to an entity")
+        }
+        Meaning::Keyword(Keyword::Children) if in_prefab => {
+            ("a prefab has no `children`", "add each child as a table under `child`")
+        }
+        Meaning::Type(ty) if in_prefab && ty.is_child_of() => {
+            ("a prefab cannot have a `parent`", "nest its entities as tables under `child`")
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,86 @@
+//! Turning a file's bytes into TOML, and an edited text into bytes of the same style.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use toml_edit::Document;
+
+use super::error::{Faults, Span};
+use super::read::Node;
+use super::{MAX_BYTES, MAX_NESTING, syntax};
+use crate::base::error::Result;
+use crate::files::save::file::io_error;
+
+pub(super) struct Source {
+    pub(super) name: String,
+    pub(super) path: Option<PathBuf>,
+    pub(super) bytes: Vec<u8>,
+    pub(super) document: Document<String>,
+    has_crlf: bool,
+}
+
+/// A file's contents; of one that is too large, only enough to tell.
+pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = |file: File| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
+    File::open(path).and_then(read).map_err(|cause| io_error("read", path, cause))?;
+    Ok(bytes)
+}
+
+impl Source {
+    pub(super) fn of_file(path: &Path, bytes: Vec<u8>) -> Result<Self> {
+        Self::new(path.display().to_string(), Some(path.to_owned()), bytes)
+    }
+
+    pub(super) fn new(name: String, path: Option<PathBuf>, bytes: Vec<u8>) -> Result<Self> {
+        let mut faults = Faults::default();
+        if bytes.len() > MAX_BYTES {
+            let problem = format!("the file is larger than {} MiB", MAX_BYTES >> 20);
+            faults.add(Span::default(), problem, "split it into several scenes");
+            return Err(faults.into_error(&name, ""));
+        }
+        let (decoded, encoding, is_malformed) = UTF_8.decode(&bytes);
+        let has_crlf = decoded.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
+        let text = decoded.replace("\r\n", "\n");
+        if let Some(at) = text.find(if is_malformed { '\u{fffd}' } else { '\0' }) {
+            let problem = format!("the file is not {} text", encoding.name());
+            let help = "save it as UTF-8, or as UTF-16 with a byte-order mark";
+            faults.add(Span::from(at..at), problem, help);
+            return Err(faults.into_error(&name, &text));
+        }
+        let document = Document::parse(text.clone())
+            .map_err(|first| syntax::errors(&text, first).into_error(&name, &text))?;
+        if let Some(at) = too_deep(Node::root(&document), MAX_NESTING) {
+            let problem = format!("tables and arrays are nested more than {MAX_NESTING} deep");
+            faults.add(at, problem, "make entities of the inner parts, and give them a `parent`");
+            return Err(faults.into_error(&name, &text));
+        }
+        Ok(Self { name, path, bytes, document, has_crlf })
+    }
+
+    pub(super) fn text(&self) -> &str {
+        self.document.raw()
+    }
+
+    pub(super) fn edited(&self, text: &str) -> Result<Self> {
+        let mark = Encoding::for_bom(&self.bytes).map(|(encoding, _)| encoding);
+        let mut styled = String::from(if mark.is_some() { "\u{feff}" } else { "" });
+        styled += &text.replace('\n', if self.has_crlf { "\r\n" } else { "\n" });
+        let bytes = if mark == Some(UTF_16LE) {
+            styled.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if mark == Some(UTF_16BE) {
+            styled.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            styled.into_bytes()
+        };
+        Self::new(self.name.clone(), self.path.clone(), bytes)
+    }
+}
+
+fn too_deep(node: Node<'_>, room: usize) -> Option<Span> {
+    let inner = node.entries().into_iter().flatten().map(|entry| entry.value);
+    let mut inner = inner.chain(node.items().into_iter().flatten());
+    inner.find_map(|part| if room == 0 { Some(part.at) } else { too_deep(part, room - 1) })
+}

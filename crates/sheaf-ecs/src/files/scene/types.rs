@@ -1,0 +1,290 @@
+//! The components, relations and resources that a scene can name.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use hashbrown::{HashMap, HashSet};
+
+use super::json::Imported;
+use crate::base::error::Result;
+use crate::base::schema::codec::{Decoder, decode_value, encode_value, encoded};
+use crate::base::schema::{Schema, Value};
+use crate::model::relation::{ChildOf, RelationInfo};
+use crate::storage::component::{ComponentType, Factory, RESERVED_PREFIX, Requirements};
+use crate::storage::resource::ResourceDescriptor;
+use crate::world::{Registration, World};
+
+/// A type, apart from any world.
+pub(super) struct Type {
+    pub(super) name: String,
+    /// `None` if it is not `Data`.
+    pub(super) schema: Option<Schema>,
+    pub(super) role: Role,
+    default: OnceLock<Option<Value>>,
+}
+
+pub(super) enum Role {
+    Component(ComponentType),
+    Relation(RelationInfo),
+    /// `None` for one that has no Rust type.
+    Resource(Option<&'static ResourceDescriptor>),
+    /// A type that a schema file lists as not being `Data`.
+    Unknowable,
+}
+
+impl Type {
+    fn new(name: &str, schema: Option<&Schema>, role: Role) -> Arc<Self> {
+        let (name, schema) = (name.to_owned(), schema.cloned());
+        Arc::new(Self { name, schema, role, default: OnceLock::new() })
+    }
+
+    pub(super) fn component(kind: &ComponentType) -> Arc<Self> {
+        let schema = kind.data().ok().map(|data| data.schema());
+        Self::new(&kind.name().to_string(), schema, Role::Component(kind.clone()))
+    }
+
+    pub(super) fn relation(info: &RelationInfo) -> Arc<Self> {
+        Self::new(info.name(), info.schema(), Role::Relation(info.clone()))
+    }
+
+    pub(super) fn child_of() -> &'static Arc<Self> {
+        static TYPE: LazyLock<Arc<Type>> =
+            LazyLock::new(|| Type::relation(&RelationInfo::of::<ChildOf>()));
+        &TYPE
+    }
+
+    /// The schema of a type that is in a plan.
+    pub(super) fn data(&self) -> &Schema {
+        self.schema.as_ref().expect("plans hold only `Data` types")
+    }
+
+    pub(super) fn kind(&self) -> &ComponentType {
+        let Role::Component(kind) = &self.role else { unreachable!("the caller has a component") };
+        kind
+    }
+
+    pub(super) fn info(&self) -> &RelationInfo {
+        let Role::Relation(info) = &self.role else { unreachable!("the caller has a relation") };
+        info
+    }
+
+    pub(super) fn is_child_of(&self) -> bool {
+        self.name == Self::child_of().name
+    }
+
+    pub(super) fn default_value(&self) -> Option<&Value> {
+        self.default.get_or_init(|| self.schema.as_ref()?.default_value().ok()).as_ref()
+    }
+
+    /// The bytes of `value`. Ranges are not checked, as they do not bind inherited fields.
+    pub(super) fn encode(&self, value: &Value) -> Result<Vec<u8>> {
+        Ok(encoded(|out| encode_value(self.data(), value, out))?)
+    }
+
+    /// `value` as the world would give it back. Only this shows whether serde accepts a field.
+    pub(super) fn build(&self, value: &Value) -> Result<Value> {
+        let bytes = self.encode(value)?;
+        let mut input = Decoder::new(&bytes);
+        let fns = match &self.role {
+            Role::Component(kind) => return kind.built_value(&bytes),
+            Role::Relation(info) => info.data,
+            Role::Resource(descriptor) => descriptor.and_then(|one| one.data).map(|data| data.fns),
+            Role::Unknowable => None,
+        };
+        match fns {
+            Some(fns) => fns.get(&*fns.decode(&mut input)?, ""),
+            None => Ok(decode_value(self.data(), &mut input)?),
+        }
+    }
+
+    fn noun(&self) -> &'static str {
+        match self.role {
+            Role::Component(_) => "a component",
+            Role::Relation(_) => "a relation",
+            _ => "a resource",
+        }
+    }
+}
+
+/// What the components bring along, directly or through each other, in the order that a spawn
+/// looks for it.
+pub(super) fn requirements<'a>(
+    world: &World,
+    kinds: impl Iterator<Item = &'a ComponentType>,
+) -> Vec<Factory> {
+    let (mut reached, mut required) = (kinds.cloned().collect::<Vec<_>>(), Vec::new());
+    let mut next = 0;
+    while let Some(kind) = reached.get(next) {
+        let mut direct = Requirements::default();
+        match kind {
+            ComponentType::Rust(descriptor) => (descriptor.requirements)(&mut direct),
+            ComponentType::Defined(_) => {
+                let info = world.storage.components.infos().find(|info| info.kind == *kind);
+                direct.0.extend(info.into_iter().flat_map(|info| info.requirements.clone()));
+            }
+        }
+        for factory in direct.0 {
+            if !reached.contains(factory.kind()) {
+                reached.push(factory.kind().clone());
+                required.push(factory);
+            }
+        }
+        next += 1;
+    }
+    required
+}
+
+/// How a name must match.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Match {
+    Exact,
+    Alias,
+    AnyCase,
+}
+
+/// Types by their names.
+#[derive(Default)]
+pub(super) struct Listing {
+    /// Sorted by name.
+    pub(super) all: Vec<Arc<Type>>,
+    names: HashMap<(Match, String), Vec<usize>>,
+}
+
+impl Listing {
+    fn of(types: impl Iterator<Item = Arc<Type>>) -> Self {
+        let mut listing = Self { all: types.collect(), ..Self::default() };
+        listing.all.sort_by(|a, b| a.name.cmp(&b.name));
+        for (position, ty) in listing.all.iter().enumerate() {
+            let aliases = ty.schema.iter().flat_map(Schema::aliases).map(String::as_str);
+            let aliases = aliases.chain(ty.name.strip_prefix(RESERVED_PREFIX));
+            let names =
+                aliases.map(|alias| (Match::Alias, alias)).chain([(Match::Exact, &*ty.name)]);
+            let keys = names.flat_map(|(how, name)| {
+                [(how, name.to_owned()), (Match::AnyCase, name.to_lowercase())]
+            });
+            for key in keys.collect::<HashSet<_>>() {
+                listing.names.entry(key).or_default().push(position);
+            }
+        }
+        listing
+    }
+
+    fn holders(&self, how: Match, name: &str) -> Vec<&Arc<Type>> {
+        let name = if how == Match::AnyCase { name.to_lowercase() } else { name.to_owned() };
+        self.names.get(&(how, name)).into_iter().flatten().map(|at| &self.all[*at]).collect()
+    }
+}
+
+/// Where in a file a type is named.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    Entity,
+    Resources,
+}
+
+/// The types that one world knows, by [`Place`].
+pub(super) struct Known([Listing; 2]);
+
+impl Known {
+    pub(super) fn of(world: &World) -> Self {
+        let imported = world.resource::<Imported>().ok();
+        let unknowable = |names: fn(&Imported) -> &Vec<String>| {
+            let names = imported.into_iter().flat_map(names);
+            names.map(|name| Type::new(name, None, Role::Unknowable))
+        };
+        let components = world.component_types();
+        let components = components
+            .map(|info| Type::new(info.name(), info.schema(), Role::Component(info.kind.clone())));
+        let relations = world.relation_types().map(Type::relation);
+        let mut on_entities: Vec<_> = components.chain(relations).collect();
+        on_entities.retain(|ty| !matches!(ty.role, Role::Relation(_)) || !ty.is_child_of());
+        on_entities.push(Type::child_of().clone());
+        on_entities.extend(unknowable(|imported| &imported.opaque_components));
+
+        let own = world.resource_types();
+        let mut resources: Vec<_> = (own.filter(|info| !info.name().starts_with(RESERVED_PREFIX)))
+            .map(|info| {
+                Type::new(info.name(), info.schema(), Role::Resource(Some(info.descriptor)))
+            })
+            .chain(unknowable(|imported| &imported.opaque_resources))
+            .collect();
+        let declared = imported.into_iter().flat_map(|imported| &imported.resources);
+        let kept = world.kept_resources().map(|kept| (kept.name(), kept.schema()));
+        for (name, schema) in kept.chain(declared.map(|(name, schema)| (&**name, schema))) {
+            if resources.iter().all(|ty| ty.name != name) {
+                resources.push(Type::new(name, Some(schema), Role::Resource(None)));
+            }
+        }
+        Self([on_entities, resources].map(|types| Listing::of(types.into_iter())))
+    }
+
+    pub(super) fn at(&self, place: Place) -> &Listing {
+        &self.0[place as usize]
+    }
+}
+
+/// Every derived type in the program, and the prefabs that its bundles name.
+pub(super) fn linked() -> &'static (World, Known) {
+    static LINKED: LazyLock<(World, Known)> = LazyLock::new(|| {
+        let mut world = World::new();
+        // What cannot be registered is reported as unknown, if a scene names it.
+        inventory::iter::<Registration>().for_each(|one| _ = one.0(&mut world));
+        let known = Known::of(&world);
+        (world, known)
+    });
+    &LINKED
+}
+
+/// A problem and its remedy.
+pub(super) type Refusal = (String, String);
+
+/// Looks names up in a world, and then among the program's types.
+pub(super) struct Catalogue {
+    own: Known,
+    /// A world that stands in for a game must not mistake the tool's types for the game's.
+    pub(super) is_closed: bool,
+}
+
+impl Catalogue {
+    pub(super) fn of(world: &World) -> Self {
+        Self { own: Known::of(world), is_closed: world.has_resource::<Imported>() }
+    }
+
+    fn tiers(&self, place: Place) -> impl Iterator<Item = &Listing> {
+        let program = (!self.is_closed).then_some(()).into_iter().map(|()| &linked().1);
+        std::iter::once(&self.own).chain(program).map(move |known| known.at(place))
+    }
+
+    pub(super) fn names(&self, place: Place) -> impl Iterator<Item = &str> {
+        self.tiers(place).flat_map(|listing| &listing.all).map(|ty| &*ty.name)
+    }
+
+    /// `None` if nothing has the name.
+    pub(super) fn find(
+        &self,
+        place: Place,
+        name: &str,
+        ways: &[Match],
+    ) -> Option<Result<Arc<Type>, Refusal>> {
+        let all =
+            self.tiers(place).flat_map(|tier| ways.iter().map(|how| tier.holders(*how, name)));
+        let mut holders = all.into_iter().find(|holders| !holders.is_empty())?;
+        holders.retain(|ty| ty.schema.is_some());
+        Some(match &*holders {
+            [only] => Ok(Arc::clone(only)),
+            [] => Err((
+                format!("`{name}` is not `Data`, so a scene cannot hold it"),
+                format!(
+                    "add `#[derive(Data)]` to `{name}`, or give it in a prefab defined in code"
+                ),
+            )),
+            [first, second, ..] if first.name == second.name => Err((
+                format!("`{name}` is the name of {} and of {}", first.noun(), second.noun()),
+                "rename one with `#[data(name = \"...\")]`, or register only one".to_owned(),
+            )),
+            [first, second, ..] => Err((
+                format!("`{name}` could be `{}` or `{}`", first.name, second.name),
+                "write the name exactly".to_owned(),
+            )),
+        })
+    }
+}

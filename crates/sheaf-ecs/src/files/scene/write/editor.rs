@@ -1,0 +1,387 @@
+//! Changing the tables of a scene where the world differs from what they say.
+
+use hashbrown::HashMap;
+use toml_edit::{Array, InlineTable, Item, Value as Toml};
+
+use super::document::{self, has_comment, key_in, subtable};
+use super::{Encoder, GONE, section, unfit};
+use crate::base::entity::Entity;
+use crate::base::error::Result;
+use crate::base::schema::{Schema, Shape, Value};
+use crate::files::scene::apply::resource_value;
+use crate::files::scene::instance::SceneInstance;
+use crate::files::scene::plan::{Contents, Given, Link, Part, Tree, same};
+use crate::files::scene::read::{Keyword, Meaning, find_field, is_newtype, meaning, reserved};
+use crate::files::scene::types::{Catalogue, Known, Place, Role, Type};
+use crate::world::World;
+
+pub(super) struct Editor<'a> {
+    pub(super) world: &'a World,
+    pub(super) types: Catalogue,
+    pub(super) names: HashMap<Entity, &'a str>,
+    pub(super) key_prefix: &'a str,
+    pub(super) skips_non_data: bool,
+    /// Whether a parent that is left out is named by its key, if it has one.
+    pub(super) keeps_parents: bool,
+}
+
+/// Three values of one thing.
+#[derive(Clone, Copy)]
+struct Versions<'v> {
+    live: &'v Value,
+    /// What the file gives, if it has the thing.
+    file: Option<&'v Value>,
+    /// What the file would give if it said nothing here.
+    base: Option<&'v Value>,
+}
+
+impl Editor<'_> {
+    pub(super) fn resources(
+        &self,
+        root: &mut Item,
+        file: &[Given],
+        adds_others: bool,
+    ) -> Result<()> {
+        let known = Known::of(self.world);
+        let others = known.at(Place::Resources).all.iter().filter(|ty| {
+            let is_transient = matches!(ty.role, Role::Resource(Some(one)) if one.transient);
+            adds_others && !is_transient && file.iter().all(|given| given.ty.name != ty.name)
+        });
+        let listed = file.iter().map(|given| (&given.ty, Some(&given.value)));
+        for (ty, file) in listed.chain(others.map(|ty| (ty, None))) {
+            if ty.schema.is_none() && self.world.has_resource_named(&ty.name).unwrap_or(false) {
+                self.non_data(&ty.name, None)?;
+            }
+            let live = resource_value(self.world, ty)?.map(|value| self.without_dead(value));
+            if live.as_ref().zip(file).map_or(live.is_none() && file.is_none(), |(a, b)| same(a, b))
+            {
+                continue;
+            }
+            let table = section(root, "resource");
+            let key = self.key_of(table, Place::Resources, ty)?;
+            match &live {
+                Some(live) => self.entry(
+                    table,
+                    &key,
+                    ty.data(),
+                    Versions { live, file, base: ty.default_value() },
+                )?,
+                None => _ = document::remove(table, &key),
+            }
+        }
+        Ok(())
+    }
+
+    /// `file` is what the text says now, and `all` are the entities that it is to have.
+    pub(super) fn entities(
+        &self,
+        root: &mut Item,
+        instance: &SceneInstance,
+        file: &SceneInstance,
+        all: &[(Entity, String)],
+    ) -> Result<()> {
+        if all.is_empty() && file.ids.is_empty() {
+            return Ok(());
+        }
+        let (entities, tree) = (section(root, "entity"), &file.tree);
+        // Last first, since taking an entry out of a table moves those that follow it.
+        for (part, _) in tree.parts.iter().zip(&file.ids).rev().filter(|(_, id)| **id == GONE) {
+            match part.owner {
+                None => _ = document::remove(entities, &part.path),
+                // One that its prefab has gained since the spawn was never there to be despawned.
+                Some(owner) if file.ids[owner] == GONE || instance.get(&part.path).is_none() => {}
+                Some(owner) => {
+                    let table = self.table_of(entities, tree, owner);
+                    let key = self.keyword(table, Keyword::Child);
+                    let (children, name) = (subtable(table, &key, true), child_name(part));
+                    document::remove(children, name);
+                    if part.is_from_prefab {
+                        document::set(children, name, false.into());
+                    } else if children.as_table_like().is_some_and(|all| all.is_empty()) {
+                        document::remove(table, &key);
+                    }
+                }
+            }
+        }
+        let (families, new) = (file.families(), Part::default());
+        let ranks: HashMap<_, _> = all.iter().map(|(entity, _)| *entity).zip(0usize..).collect();
+        for (entity, name) in all {
+            let position = file.positions.get(entity).copied();
+            let part = position.map_or(&new, |position| &tree.parts[position]);
+            let live = self.live(*entity, part)?;
+            let key = self.world.key(entity);
+            let children: Vec<_> =
+                self.world.children(entity).filter(|one| ranks.contains_key(one)).collect();
+            let is_in_order = children.iter().map(|child| ranks[child]).is_sorted();
+            let keeps_order = if part.order.is_empty() {
+                is_in_order
+            } else {
+                families.get(entity) == Some(&children)
+            };
+            let keeps_key = key == part.key.as_ref().map(|(key, _)| &**key);
+            let table = match position {
+                Some(_) if keeps_key && keeps_order && is_alike(&live, &part.contents) => continue,
+                Some(position) => self.table_of(entities, tree, position),
+                None => subtable(entities, name, false),
+            };
+            if !keeps_key {
+                let key = key.map(|key| self.without_prefix(key)).transpose()?;
+                self.set_keyword(table, Keyword::Key, key.map(Toml::from));
+            }
+            self.links(table, &live, part, true)?;
+            self.components(table, &live, part)?;
+            self.links(table, &live, part, false)?;
+            if !keeps_order {
+                let names = (!is_in_order)
+                    .then(|| Array::from_iter(children.iter().map(|one| self.names[one])));
+                self.set_keyword(table, Keyword::Children, names.map(Toml::from));
+            }
+        }
+        // An entity that only dotted keys gave would vanish with the last of them.
+        let own = tree
+            .parts
+            .iter()
+            .zip(&file.ids)
+            .filter(|(part, id)| !part.is_from_prefab && **id != GONE);
+        for (part, _) in own {
+            let Some(owner) = part.owner else {
+                document::show(entities, &part.path);
+                continue;
+            };
+            let table = self.table_of(entities, tree, owner);
+            document::show(
+                subtable(table, &self.keyword(table, Keyword::Child), true),
+                child_name(part),
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn components(&self, table: &mut Item, live: &Contents, part: &Part) -> Result<()> {
+        for Given { ty, value, .. } in &live.values {
+            let [file, inherited] = [&part.contents, &part.inherited]
+                .map(|one| one.get(&ty.name).map(|given| &given.value));
+            if file.is_some_and(|file| same(file, value)) {
+                continue;
+            }
+            let key = self.key_of(table, Place::Entity, ty)?;
+            if inherited.is_some_and(|inherited| same(inherited, value))
+                && !has_comment(table, &key)
+            {
+                document::remove(table, &key);
+            } else {
+                let base = inherited.or(ty.default_value());
+                self.entry(table, &key, ty.data(), Versions { live: value, file, base })?;
+            }
+        }
+        for Given { ty, .. } in
+            part.contents.values.iter().filter(|one| live.get(&one.ty.name).is_none())
+        {
+            document::remove(table, &self.key_of(table, Place::Entity, ty)?);
+        }
+        let missing = |contents: &Contents| {
+            let names = part.inherited.values.iter().map(|given| &*given.ty.name);
+            names.filter(|name| contents.get(name).is_none()).collect::<Vec<_>>()
+        };
+        let removed = missing(live);
+        if removed != missing(&part.contents) {
+            let names = (!removed.is_empty()).then(|| Array::from_iter(removed).into());
+            self.set_keyword(table, Keyword::Remove, names);
+        }
+        Ok(())
+    }
+
+    /// Writes either the parent, or the other relations.
+    pub(super) fn links(
+        &self,
+        table: &mut Item,
+        live: &Contents,
+        part: &Part,
+        parent: bool,
+    ) -> Result<()> {
+        for ty in
+            live.relations_with(&part.contents).into_iter().filter(|ty| ty.is_child_of() == parent)
+        {
+            let links = live.links_of(&ty.name);
+            if same_links(links.clone(), part.contents.links_of(&ty.name)) {
+                continue;
+            }
+            let key = self.key_of(table, Place::Entity, ty)?;
+            let inherited = part.inherited.links_of(&ty.name);
+            let left = inherited.clone().filter(|link| link.target != GONE);
+            if same_links(links.clone(), left) {
+                document::remove(table, &key);
+                continue;
+            }
+            let bases: HashMap<_, _> = inherited.map(|link| (link.target, &link.payload)).collect();
+            let (mut payloads, mut has_payloads) = (InlineTable::new(), false);
+            for Link { target, payload, .. } in links {
+                let base = bases.get(target).copied().or(ty.default_value());
+                has_payloads |= !base.is_some_and(|base| same(base, payload));
+                let payload =
+                    Encoder(&|entity| self.name(entity)).value(payload, ty.data(), base)?;
+                payloads.insert(self.name(*target)?, payload);
+            }
+            let names: Array = payloads.iter().map(|(name, _)| name).collect();
+            let new = match names.get(0).and_then(Toml::as_str) {
+                _ if has_payloads => {
+                    // The order of a table's keys is that of the links.
+                    let old = table
+                        .get(&key)
+                        .and_then(Item::as_table_like)
+                        .into_iter()
+                        .flat_map(|old| old.iter());
+                    if !old.zip(payloads.iter()).all(|(old, new)| old.0 == new.0) {
+                        document::set(table, &key, Array::new().into());
+                    }
+                    payloads.into()
+                }
+                Some(only) if names.len() == 1 => only.into(),
+                _ => names.into(),
+            };
+            document::set(table, &key, new);
+        }
+        Ok(())
+    }
+
+    /// Makes the entry at `key` give the live value.
+    fn entry(
+        &self,
+        table: &mut Item,
+        key: &str,
+        schema: &Schema,
+        values: Versions<'_>,
+    ) -> Result<()> {
+        let encoder = Encoder(&|entity| self.name(entity));
+        let Versions { live, file, base } = values;
+        let new = match (schema.shape(), table.get(key), file) {
+            (Shape::Record(fields), Some(old), Some(file))
+                if old.is_table_like() && !is_newtype(&fields) =>
+            {
+                let inner = subtable(table, key, false);
+                for (position, field) in fields.iter().enumerate() {
+                    let [live, file, base] = [Some(live), Some(file), base].map(|value| {
+                        value.and_then(|value| value.fields().ok()?.get(field.name()))
+                    });
+                    let Some(live) = live.filter(|live| !file.is_some_and(|file| same(file, live)))
+                    else {
+                        continue;
+                    };
+                    let key =
+                        key_in(inner, field.name(), |key| find_field(&fields, key) == Ok(position));
+                    if base.is_some_and(|base| same(base, live)) && !has_comment(inner, &key) {
+                        document::remove(inner, &key);
+                    } else {
+                        self.entry(inner, &key, &field.schema(), Versions { live, file, base })?;
+                    }
+                }
+                document::show(table, key);
+                return Ok(());
+            }
+            (Shape::Record(fields), Some(old), _) if old.is_array() && !is_newtype(&fields) => {
+                encoder.by_position(
+                    live.fields()?,
+                    &fields,
+                    base.and_then(|base| base.fields().ok()),
+                )?
+            }
+            _ => encoder.value(live, schema, base)?,
+        };
+        document::set(table, key, new);
+        Ok(())
+    }
+
+    /// What the file calls the entity.
+    fn name(&self, entity: Entity) -> Result<String> {
+        match (self.names.get(&entity), self.world.key(entity)) {
+            (Some(name), _) => Ok((*name).to_owned()),
+            (None, Some(key)) => Ok(format!("@{key}")),
+            (None, None) if !self.world.contains(entity) => Ok(String::new()),
+            (None, None) => {
+                let problem = format!("it refers to entity {entity}, which is left out");
+                Err(unfit(problem, "include that entity, or give it a key"))
+            }
+        }
+    }
+
+    fn without_prefix<'k>(&self, key: &'k str) -> Result<&'k str> {
+        key.strip_prefix(self.key_prefix).ok_or_else(|| {
+            let problem = format!("the key {key:?} lacks the scene's prefix {:?}", self.key_prefix);
+            unfit(problem, "change the key, or remove it")
+        })
+    }
+
+    /// The table of a part, which is added if the part only comes from a prefab.
+    pub(super) fn table_of<'t>(
+        &self,
+        entities: &'t mut Item,
+        tree: &Tree,
+        position: usize,
+    ) -> &'t mut Item {
+        let chain = std::iter::successors(Some(&tree.parts[position]), |part| {
+            Some(&tree.parts[part.owner?])
+        });
+        let chain: Vec<_> = chain.collect();
+        chain.into_iter().rev().fold(entities, |table, part| match part.owner {
+            None => subtable(table, &part.path, false),
+            Some(_) => {
+                let key = self.keyword(table, Keyword::Child);
+                subtable(subtable(table, &key, true), child_name(part), part.is_from_prefab)
+            }
+        })
+    }
+
+    fn key_of(&self, table: &Item, place: Place, ty: &Type) -> Result<String> {
+        if let Some((problem, help)) = reserved(place, &ty.name) {
+            return Err(unfit(problem, &help));
+        }
+        let means_it = |key: &str| matches!(meaning(&self.types, place, key), Some(Ok(Meaning::Type(found))) if found.name == ty.name);
+        // A type that is named as a keyword is written in another case.
+        let name = match &*ty.name {
+            _ if ty.is_child_of() => "parent".to_owned(),
+            name if means_it(name) => name.to_owned(),
+            name => name.to_uppercase(),
+        };
+        Ok(key_in(table, &name, means_it))
+    }
+
+    fn keyword(&self, table: &Item, keyword: Keyword) -> String {
+        key_in(
+            table,
+            keyword.name(),
+            |key| matches!(meaning(&self.types, Place::Entity, key), Some(Ok(Meaning::Keyword(found))) if found == keyword),
+        )
+    }
+
+    fn set_keyword(&self, table: &mut Item, keyword: Keyword, value: Option<Toml>) {
+        let key = self.keyword(table, keyword);
+        match value {
+            Some(value) => document::set(table, &key, value),
+            None => _ = document::remove(table, &key),
+        }
+    }
+}
+
+pub(super) fn child_name(part: &Part) -> &str {
+    part.path.rsplit('/').next().unwrap_or_default()
+}
+
+fn same_links<'l>(
+    mut a: impl Iterator<Item = &'l Link>,
+    b: impl Iterator<Item = &'l Link>,
+) -> bool {
+    // A link to a child that the file removes is never made.
+    let mut b = b.filter(|link| link.target != Entity::DANGLING);
+    a.all(|a| b.next().is_some_and(|b| a.target == b.target && same(&a.payload, &b.payload)))
+        && b.next().is_none()
+}
+
+fn is_alike(a: &Contents, b: &Contents) -> bool {
+    let has =
+        |given: &Given| b.get(&given.ty.name).is_some_and(|other| same(&given.value, &other.value));
+    a.values.len() == b.values.len()
+        && a.values.iter().all(has)
+        && a.relations_with(b)
+            .iter()
+            .all(|ty| same_links(a.links_of(&ty.name), b.links_of(&ty.name)))
+}

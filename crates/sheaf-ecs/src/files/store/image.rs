@@ -1,0 +1,205 @@
+//! The state that a store is meant to hold, and the records that say so.
+
+use super::ids::Ids;
+use super::records::{Digest, Records, digest, id_bytes, kind};
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Result, TypeKind};
+use crate::base::schema::Schema;
+use crate::base::schema::codec::{Codec, Encoder, Outcome, encoded};
+use crate::files::baseline::{Baseline, Describing, Mirror, Page, TableCopy, View};
+use crate::history::canonical::{Eras, Frame, Sink, Writer};
+use crate::world::World;
+
+/// That of the latest commit that succeeded.
+pub(super) struct Image {
+    baseline: Baseline,
+    ids: Ids,
+    /// The records of what has no stamps, as accepted and as last scanned.
+    unstamped: [Records; 2],
+}
+
+impl Image {
+    pub(super) fn new() -> Self {
+        let mut baseline = Baseline::default();
+        baseline.with_ticks = true;
+        Self { baseline, ids: Ids::default(), unstamped: Default::default() }
+    }
+
+    /// Becomes the state of `world`.
+    pub(super) fn begin(&mut self, world: &World) -> Result<()> {
+        self.look(world).map(|()| self.accept())
+    }
+
+    /// The old and the new records wherever `world` may differ.
+    pub(super) fn scan(&mut self, world: &World) -> Result<[Records; 2]> {
+        self.look(world)?;
+        let mut sides = self.describe(View::Changes);
+        sides.iter_mut().zip(&self.unstamped).for_each(|(side, more)| side.append(more));
+        Ok(sides)
+    }
+
+    /// Takes on what the latest scan, which succeeded, has found.
+    pub(super) fn accept(&mut self) {
+        self.baseline.accept();
+        self.ids.accept();
+        self.unstamped[0] = std::mem::take(&mut self.unstamped[1]);
+    }
+
+    /// Every record.
+    pub(super) fn whole(&self) -> Records {
+        let [_, mut all] = self.describe(View::Whole);
+        all.append(&self.unstamped[0]);
+        all
+    }
+
+    fn look(&mut self, world: &World) -> Result<()> {
+        if world.staging.may_have_commands() {
+            return Err(Error::UnappliedCommands);
+        }
+        self.baseline.scan(world)?;
+        self.baseline.types.check_fit_for_save()?;
+        self.ids.scan(&world.storage.entities, self.baseline.seen());
+        self.unstamped[1] = unstamped(world)?;
+        Ok(())
+    }
+
+    fn digest(&self, number: usize) -> Digest {
+        digest(self.baseline.types.all[number].name.as_bytes())
+    }
+
+    fn describe(&self, view: View) -> [Records; 2] {
+        let (baseline, mut sides) = (&self.baseline, <[Records; 2]>::default());
+        self.ids.describe(view, &mut sides);
+        for one in baseline.types.introduced(view) {
+            let key = [&[kind::TYPE, one.kind as u8][..], &digest(one.name.as_bytes())];
+            sides[1].push(&key, &[&one.entry]);
+        }
+        baseline.tables().for_each(|table| self.table(table, view, &mut sides));
+        for (number, links) in &baseline.relations {
+            let relation = self.digest(*number);
+            each(links, view, &mut sides, |link, records| {
+                let [source, target] = link.ends.map(id_bytes);
+                let [first, second] = link.leaders.map(|leader| leader.map_or([0; 8], id_bytes));
+                let key = [&[kind::LINK][..], &relation, &source, &target];
+                records.push(&key, &[&first, &second, &link.payload]);
+            });
+        }
+        each(&baseline.keys, view, &mut sides, |(holder, key), records| {
+            records.push(&[&[kind::KEY], &id_bytes(*holder)], &[key.as_bytes()]);
+        });
+        each(&baseline.states, view, &mut sides, |stack, records| {
+            let mut out = Encoder::new();
+            for (tag, covered) in stack {
+                out.raw(&self.digest(*tag));
+                out.count(covered.len());
+                covered.iter().for_each(|entity: &Entity| out.raw(&id_bytes(*entity)));
+            }
+            records.push(&[&[kind::STATES]], &[out.bytes()]);
+        });
+        each(&baseline.resources, view, &mut sides, |values, records| {
+            for (number, value) in values {
+                records.push(&[&[kind::RESOURCE], &self.digest(*number)], &[value]);
+            }
+        });
+        sides
+    }
+
+    fn table(&self, table: &TableCopy, view: View, sides: &mut [Records; 2]) {
+        if table.pages.pairs(view).next().is_none() {
+            return;
+        }
+        let values = table.columns.iter().filter(|column| !column.is_ticks);
+        let heading: Vec<u8> = values.flat_map(|column| self.digest(column.number)).collect();
+        let (kind, id) = ([if table.is_set { kind::SET } else { kind::TABLE }], digest(&heading));
+        let (columns, mut out) = (0..table.columns.len(), Encoder::new());
+        for (number, pair) in table.pages.pairs(view) {
+            for (row, stays) in Page::rows(pair) {
+                if stays
+                    .is_some_and(|[old, new]| columns.clone().all(|at| old.agrees(new, at, row)))
+                {
+                    continue;
+                }
+                let position = (number * table.page_rows + row) as u32;
+                for (side, page) in sides.iter_mut().zip(pair) {
+                    let Some(page) = page.filter(|page| row < page.entities.len()) else {
+                        continue;
+                    };
+                    if position == 0 {
+                        side.push(&[&kind, &id], &[&heading]);
+                    }
+                    out.clear();
+                    for (at, column) in table.columns.iter().enumerate() {
+                        let cell = page.cell(at, row);
+                        if !column.is_ticks {
+                            out.count(cell.len());
+                        }
+                        out.raw(cell);
+                    }
+                    let key = [&kind[..], &id, &position.to_be_bytes()];
+                    side.push(&key, &[&id_bytes(page.entities[row]), out.bytes()]);
+                }
+            }
+        }
+    }
+}
+
+fn each<T>(
+    mirror: &Mirror<T>,
+    view: View,
+    sides: &mut [Records; 2],
+    describe: impl Fn(&T, &mut Records),
+) {
+    for (_, pair) in mirror.pairs(view) {
+        for (side, item) in sides.iter_mut().zip(pair) {
+            item.inspect(|item| describe(item, side));
+        }
+    }
+}
+
+/// The range of ids, the guests from other worlds, and what systems remember.
+fn unstamped(world: &World) -> Result<Records> {
+    let (mut records, range) = (Records::default(), world.storage.entities.own_range());
+    let ids = encoded(|out| (range.start, range.end, world.guest_lists()).encode(out))?;
+    records.push(&[&[kind::RANGE]], &[&ids]);
+    for system in world.system_states()? {
+        let frame = Payload::of(|writer| writer.system(&system, &Eras::of(&[])))?;
+        let last_run = system.last_run.unwrap_or_default().0.to_le_bytes();
+        records.push(&[&[kind::SYSTEM], system.name.as_bytes()], &[&last_run, &frame]);
+    }
+    let logs = [
+        (kind::EVENTS, Frame::Events, TypeKind::Event, world.event_states()?),
+        (kind::REMOVALS, Frame::Removals, TypeKind::Component, world.removal_states()),
+    ];
+    for (key, frame, kind, logs) in logs {
+        if let Some(pair) = logs.windows(2).find(|pair| pair[0].name == pair[1].name) {
+            return Err(kind.ambiguous(&pair[0].name, &[]));
+        }
+        for log in logs {
+            let frame = Payload::of(|writer| writer.log(frame, &log))?;
+            records.push(&[&[key], log.name.as_bytes()], &[&frame]);
+        }
+    }
+    Ok(records)
+}
+
+/// That of one frame of a save.
+struct Payload(Vec<u8>);
+
+impl Payload {
+    fn of(write: impl FnOnce(&mut Writer<'_>) -> Result<()>) -> Result<Vec<u8>> {
+        let mut sink = Self(Vec::new());
+        write(&mut Writer::new(Encoder::new(), &mut sink))?;
+        Ok(sink.0)
+    }
+}
+
+impl Sink for Payload {
+    fn frame(&mut self, _: Frame, payload: &[u8]) -> Result<()> {
+        self.0.extend_from_slice(payload);
+        Ok(())
+    }
+
+    fn describe(&mut self, schema: &Schema, out: &mut Encoder) -> Outcome {
+        Describing.describe(schema, out)
+    }
+}

@@ -1,0 +1,65 @@
+//! A list of keys and values, and what the first byte of a key means.
+
+use crate::base::entity::Entity;
+
+/// The first byte of each kind of record's key.
+pub(super) mod kind {
+    pub(crate) const RANGE: u8 = 0;
+    pub(crate) const FREE: u8 = 1;
+    pub(crate) const WITHHELD: u8 = 2;
+    pub(crate) const TYPE: u8 = 3;
+    pub(crate) const TABLE: u8 = 4;
+    pub(crate) const SET: u8 = 5;
+    pub(crate) const LINK: u8 = 6;
+    pub(crate) const KEY: u8 = 7;
+    pub(crate) const STATES: u8 = 8;
+    pub(crate) const RESOURCE: u8 = 9;
+    pub(crate) const SYSTEM: u8 = 10;
+    pub(crate) const EVENTS: u8 = 11;
+    pub(crate) const REMOVALS: u8 = 12;
+}
+
+/// A key and its value.
+pub(super) type Record<'a> = (&'a [u8], &'a [u8]);
+
+/// What stands for a type's name or a table's heading, in whatever order a program meets them.
+pub(super) type Digest = [u8; 8];
+
+pub(super) fn digest(bytes: &[u8]) -> Digest {
+    xxhash_rust::xxh3::xxh3_64(bytes).to_le_bytes()
+}
+
+/// As in a save.
+pub(super) fn id_bytes(entity: Entity) -> [u8; 8] {
+    (u64::from(entity.generation()) << 32 | u64::from(entity.index())).to_le_bytes()
+}
+
+#[derive(Default)]
+pub(super) struct Records {
+    bytes: Vec<u8>,
+    /// Where each key ends, and where its value does.
+    ends: Vec<[usize; 2]>,
+}
+
+impl Records {
+    /// Adds a record whose key and value are these parts joined.
+    pub(super) fn push(&mut self, key: &[&[u8]], value: &[&[u8]]) {
+        self.ends.push([key, value].map(|parts| {
+            parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
+            self.bytes.len()
+        }));
+    }
+
+    pub(super) fn append(&mut self, other: &Self) {
+        other.list().into_iter().for_each(|(key, value)| self.push(&[key], &[value]));
+    }
+
+    pub(super) fn list(&self) -> Vec<Record<'_>> {
+        let mut next = 0;
+        let records = self.ends.iter().map(|&[middle, end]| {
+            let start = std::mem::replace(&mut next, end);
+            (&self.bytes[start..middle], &self.bytes[middle..end])
+        });
+        records.collect()
+    }
+}

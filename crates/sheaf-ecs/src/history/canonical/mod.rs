@@ -1,0 +1,61 @@
+//! A world's state as frames of bytes that depend on nothing else. Checksums hash these frames and
+//! saves store them; `docs/formats.md` specifies them.
+
+#[allow(unsafe_code)]
+mod column;
+mod eras;
+mod outline;
+mod values;
+mod writer;
+
+pub(crate) use column::{Column, Scratch};
+pub(crate) use eras::Eras;
+pub(crate) use outline::{Outline, Rows, Selection};
+#[cfg(feature = "save")]
+pub(crate) use values::Kept;
+pub(crate) use values::{Held, Item, KeptData, LogState, SystemState, is_tag};
+pub(crate) use writer::{Sink, Writer};
+
+/// The most rows or links in one frame. So few keep a frame in the processor's nearest caches.
+pub(crate) const FRAME_ROWS: usize = 256;
+
+/// What a frame holds. Apart from `Rows`, frames come in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Frame {
+    /// The next rows of a table or a set, or the next links of a relation.
+    Rows,
+    Ids,
+    Types,
+    Table,
+    Set,
+    Relation,
+    Keys,
+    States,
+    Resource,
+    System,
+    Events,
+    Removals,
+    End,
+}
+
+/// The bits of the byte that follows a type's name.
+pub(crate) mod flags {
+    pub(crate) const SPARSE: u8 = 1;
+    pub(crate) const TRACKED: u8 = 2;
+
+    pub(crate) const EXCLUSIVE: u8 = 1;
+    pub(crate) const ACYCLIC: u8 = 2;
+    pub(crate) const CASCADE: u8 = 4;
+    #[cfg(feature = "save")]
+    pub(crate) const RULES: u8 = EXCLUSIVE | ACYCLIC | CASCADE;
+
+    pub(crate) fn of_component(info: &crate::ComponentInfo) -> u8 {
+        u8::from(info.is_sparse()) * SPARSE + u8::from(info.tracked) * TRACKED
+    }
+
+    pub(crate) fn of_relation(info: &crate::model::relation::RelationInfo) -> u8 {
+        u8::from(info.is_exclusive()) * EXCLUSIVE
+            + u8::from(info.is_acyclic()) * ACYCLIC
+            + u8::from(info.cascades()) * CASCADE
+    }
+}

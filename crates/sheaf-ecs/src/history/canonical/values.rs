@@ -1,0 +1,99 @@
+//! The values that live outside columns: resources, payloads, locals and events.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::base::error::Result;
+use crate::base::memory::Tick;
+use crate::base::schema::codec::{Encoder, Outcome, encode_value};
+use crate::base::schema::erased::DataFns;
+use crate::base::schema::{Schema, Shape, Value};
+use crate::storage::component::Abilities;
+use crate::storage::resource::Resource;
+
+/// A borrowed value, with or without a Rust type.
+#[derive(Clone, Copy)]
+pub(crate) enum Held<'w> {
+    Rust(&'static DataFns, &'w dyn Any),
+    Kept(&'w Schema, &'w Value),
+}
+
+impl<'w> Held<'w> {
+    pub(crate) fn schema(self) -> &'w Schema {
+        match self {
+            Self::Rust(fns, _) => fns.schema(),
+            Self::Kept(schema, _) => schema,
+        }
+    }
+
+    pub(crate) fn encode(self, out: &mut Encoder) -> Outcome {
+        match self {
+            Self::Rust(fns, value) => fns.encode(value, out),
+            Self::Kept(schema, value) => encode_value(schema, value, out),
+        }
+    }
+
+    pub(crate) fn to_value(self) -> Result<Value> {
+        match self {
+            Self::Rust(fns, value) => fns.get(value, ""),
+            Self::Kept(_, value) => Ok(value.clone()),
+        }
+    }
+}
+
+/// A resource or a local, with its type's stable name.
+pub(crate) struct Item<'w> {
+    pub(crate) name: String,
+    pub(crate) value: Held<'w>,
+}
+
+/// A loaded value of a type that the program does not have.
+#[derive(Clone)]
+pub(crate) struct Kept {
+    pub(crate) name: Arc<str>,
+    pub(crate) schema: Schema,
+    pub(crate) value: Value,
+}
+
+impl Kept {
+    pub(crate) fn item(&self) -> Item<'_> {
+        Item { name: self.name.to_string(), value: Held::Kept(&self.schema, &self.value) }
+    }
+}
+
+/// What a loaded world has no other place for. As a resource, it is copied and restored like any.
+#[derive(Clone, Default)]
+pub(crate) struct KeptData {
+    pub(crate) resources: Vec<Kept>,
+}
+
+impl Resource for KeptData {
+    const ABILITIES: Abilities<Self> =
+        Abilities { name: Some("sheaf::KeptData"), clone: Some(Self::clone), ..Abilities::NONE };
+}
+
+/// What a world remembers of one system of the simulation.
+pub(crate) struct SystemState<'w> {
+    pub(crate) name: &'w str,
+    /// `None` if it has not run, or does not look for changes.
+    pub(crate) last_run: Option<Tick>,
+    /// `None` for a transient one.
+    pub(crate) locals: Vec<Option<Item<'w>>>,
+}
+
+/// The events of one type, or the removals of one component, that the simulation may yet read.
+pub(crate) struct LogState<'w> {
+    pub(crate) name: String,
+    pub(crate) schema: &'w Schema,
+    pub(crate) items: Vec<Held<'w>>,
+    /// How many of them came before the current frame.
+    pub(crate) earlier: usize,
+    /// Each reader's system, which of that system's readers it is, and the next item that it will
+    /// read; that is negative if it has missed some. Sorted.
+    pub(crate) readers: Vec<(&'w str, usize, i64)>,
+}
+
+/// Whether the type is a record without fields.
+pub(crate) fn is_tag(schema: &Schema) -> bool {
+    matches!(schema.shape(), Shape::Record(fields) if fields.is_empty())
+}

@@ -1,0 +1,251 @@
+//! Writing a world's state frame by frame.
+
+use std::ops::Range;
+
+use super::outline::Rows;
+use super::{Column, Eras, FRAME_ROWS, Frame, Held, Item, LogState, Outline, Scratch, SystemState};
+use super::{flags, is_tag};
+use crate::base::entity::Entity;
+use crate::base::error::Result;
+use crate::base::schema::Schema;
+use crate::base::schema::codec::{Codec, Encoder, Outcome};
+use crate::model::relation::{SavedLink, Store};
+use crate::storage::component::ComponentInfo;
+
+/// Where frames go, and what they hold besides the state.
+pub(crate) trait Sink {
+    fn frame(&mut self, kind: Frame, payload: &[u8]) -> Result<()>;
+
+    /// Adds what a reader needs to know about a type, after its name and flags.
+    fn describe(&mut self, _schema: &Schema, _out: &mut Encoder) -> Outcome {
+        Ok(())
+    }
+
+    /// Is offered the rows of a table, of which there is at least one, and says whether it has dealt
+    /// with them in its own way.
+    fn takes_table(&mut self, _rows: &Rows<'_>, _eras: &Eras) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Is shown `count` values once they are encoded.
+    fn inspect(&mut self, _schema: &Schema, _count: usize, _bytes: &[u8]) -> Outcome {
+        Ok(())
+    }
+}
+
+/// Each method appends to the current frame, or sends whole frames if it returns a `Result`.
+pub(crate) struct Writer<'s> {
+    pub(crate) out: Encoder,
+    sink: &'s mut dyn Sink,
+    scratch: Scratch,
+}
+
+impl<'s> Writer<'s> {
+    pub(crate) fn new(out: Encoder, sink: &'s mut dyn Sink) -> Self {
+        Self { out, sink, scratch: Scratch::default() }
+    }
+
+    /// Sends every frame. `free` and `withheld` are the ids that are not alive.
+    pub(crate) fn world(
+        &mut self,
+        outline: &Outline<'_>,
+        free: &[Entity],
+        withheld: &[Entity],
+    ) -> Result<()> {
+        let range = outline.world.storage.entities.own_range();
+        [range.start, range.end].encode(&mut self.out)?;
+        self.entities(free)?;
+        self.entities(withheld)?;
+        outline.guests.encode(&mut self.out)?;
+        self.send(Frame::Ids)?;
+        self.out.count(outline.eras.latest());
+        self.component_types(&outline.components)?;
+        self.send(Frame::Types)?;
+        for (kind, all) in [(Frame::Table, &outline.tables), (Frame::Set, &outline.sets)] {
+            all.iter().try_for_each(|rows| self.table(kind, rows, outline))?;
+        }
+        outline.relations.iter().try_for_each(|(store, links)| self.relation(store, links))?;
+        self.keys(&outline.keys)?;
+        self.states(outline)?;
+        for resource in &outline.resources {
+            self.item(resource)?;
+            self.send(Frame::Resource)?;
+        }
+        outline.systems.iter().try_for_each(|system| self.system(system, &outline.eras))?;
+        outline.events.iter().try_for_each(|log| self.log(Frame::Events, log))?;
+        outline.removals.iter().try_for_each(|log| self.log(Frame::Removals, log))?;
+        self.send(Frame::End)
+    }
+
+    pub(crate) fn send(&mut self, kind: Frame) -> Result<()> {
+        self.sink.frame(kind, self.out.bytes())?;
+        self.out.clear();
+        Ok(())
+    }
+
+    pub(crate) fn text(&mut self, text: &str) {
+        self.out.count(text.len());
+        self.out.raw(text.as_bytes());
+    }
+
+    pub(crate) fn entities(&mut self, entities: &[Entity]) -> Outcome {
+        self.out.count(entities.len());
+        self.out.slice(entities)
+    }
+
+    pub(crate) fn type_entry(&mut self, name: &str, flags: u8, schema: &Schema) -> Outcome {
+        self.text(name);
+        self.out.raw(&[flags]);
+        self.sink.describe(schema, &mut self.out).map_err(|error| error.about(name))
+    }
+
+    /// The components are `Data`.
+    pub(crate) fn component_types(&mut self, components: &[&ComponentInfo]) -> Outcome {
+        self.out.count(components.len());
+        for info in components {
+            let schema = info.schema().expect("the outline holds only `Data`");
+            self.type_entry(info.name(), flags::of_component(info), schema)?;
+        }
+        Ok(())
+    }
+
+    /// The values of `runs` of a column, and then their eras.
+    pub(crate) fn column(&mut self, column: Column, runs: &[Range<usize>], eras: &Eras) -> Outcome {
+        let start = self.out.bytes().len();
+        for run in runs {
+            let encoded = column.encode(run.clone(), &mut self.scratch, &mut self.out);
+            encoded.map_err(|error| error.about(column.info.name()))?;
+        }
+        self.end_values(column.schema(), runs.iter().map(Range::len).sum(), start)?;
+        if column.info.tracked && eras.latest() > 0 {
+            for ticks in column.ticks() {
+                for run in runs {
+                    ticks[run.clone()].iter().for_each(|at| self.out.count(eras.of_change(*at)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Values of one type, without their number.
+    pub(crate) fn values(&mut self, schema: &Schema, values: &[Held<'_>]) -> Outcome {
+        let start = self.out.bytes().len();
+        for value in values {
+            value.encode(&mut self.out).map_err(|error| error.about(schema.name()))?;
+        }
+        self.end_values(schema, values.len(), start)
+    }
+
+    /// Values take a byte each at least, unless they are tags, so that a file cannot ask for many
+    /// more of them than it has bytes.
+    fn end_values(&mut self, schema: &Schema, count: usize, start: usize) -> Outcome {
+        self.sink.inspect(schema, count, &self.out.bytes()[start..])?;
+        if self.out.bytes().len() == start && !is_tag(schema) {
+            (0..count).for_each(|_| self.out.raw(&[0]));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn item(&mut self, item: &Item<'_>) -> Outcome {
+        self.type_entry(&item.name, 0, item.value.schema())?;
+        self.values(item.value.schema(), &[item.value])
+    }
+
+    fn table(&mut self, kind: Frame, rows: &Rows<'_>, outline: &Outline<'_>) -> Result<()> {
+        self.out.count(rows.columns.len());
+        rows.columns.iter().for_each(|column| self.out.count(outline.number(column.info)));
+        self.out.count(rows.runs.iter().map(Range::len).sum());
+        self.send(kind)?;
+        if kind == Frame::Table && self.sink.takes_table(rows, &outline.eras)? {
+            return Ok(());
+        }
+        let (mut frame, mut room) = (Vec::new(), FRAME_ROWS);
+        for mut run in rows.runs.iter().cloned() {
+            while !run.is_empty() {
+                let taken = run.len().min(room);
+                frame.push(run.start..run.start + taken);
+                (run.start, room) = (run.start + taken, room - taken);
+                if room == 0 {
+                    self.rows(rows, &frame, &outline.eras)?;
+                    frame.clear();
+                    room = FRAME_ROWS;
+                }
+            }
+        }
+        if frame.is_empty() { Ok(()) } else { self.rows(rows, &frame, &outline.eras) }
+    }
+
+    fn rows(&mut self, rows: &Rows<'_>, runs: &[Range<usize>], eras: &Eras) -> Result<()> {
+        runs.iter().try_for_each(|run| self.out.slice(&rows.table.entities()[run.clone()]))?;
+        rows.columns.iter().try_for_each(|column| self.column(*column, runs, eras))?;
+        self.send(Frame::Rows)
+    }
+
+    /// The relation is `Data`.
+    pub(crate) fn relation(&mut self, store: &Store, links: &[SavedLink]) -> Result<()> {
+        let schema = store.info.schema().expect("the outline holds only `Data`");
+        self.type_entry(store.info.name(), flags::of_relation(&store.info), schema)?;
+        self.out.count(links.len());
+        self.send(Frame::Relation)?;
+        let mut payloads = Vec::new();
+        for links in links.chunks(FRAME_ROWS) {
+            for link in links {
+                link.ends.encode(&mut self.out)?;
+                self.out.count(link.position as usize);
+            }
+            payloads.clear();
+            payloads.extend(links.iter().filter_map(|link| store.held(link.id)));
+            self.values(schema, &payloads)?;
+            self.send(Frame::Rows)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn keys(&mut self, keys: &[(&str, Entity)]) -> Result<()> {
+        self.out.count(keys.len());
+        for (key, holder) in keys {
+            self.text(key);
+            holder.encode(&mut self.out)?;
+        }
+        self.send(Frame::Keys)
+    }
+
+    pub(crate) fn states(&mut self, outline: &Outline<'_>) -> Result<()> {
+        self.out.count(outline.states.len());
+        for (tag, covered) in &outline.states {
+            self.out.count(outline.number(tag));
+            self.entities(covered)?;
+        }
+        self.send(Frame::States)
+    }
+
+    pub(crate) fn system(&mut self, system: &SystemState<'_>, eras: &Eras) -> Result<()> {
+        self.text(system.name);
+        self.out.count(eras.first_unseen(system.last_run));
+        self.out.count(system.locals.len());
+        for local in &system.locals {
+            local.is_some().encode(&mut self.out)?;
+            local.iter().try_for_each(|item| self.item(item))?;
+        }
+        self.send(Frame::System)
+    }
+
+    pub(crate) fn log(&mut self, kind: Frame, log: &LogState<'_>) -> Result<()> {
+        self.type_entry(&log.name, 0, log.schema)?;
+        self.out.count(log.items.len());
+        let start = self.out.bytes().len();
+        self.values(log.schema, &log.items)?;
+        if self.out.bytes().len() == start {
+            // Unlike a row or a link, an event has no id that would pay for a tag.
+            log.items.iter().for_each(|_| self.out.raw(&[0]));
+        }
+        self.out.count(log.earlier);
+        self.out.count(log.readers.len());
+        for (system, reader, next) in &log.readers {
+            self.text(system);
+            self.out.count(*reader);
+            next.encode(&mut self.out)?;
+        }
+        self.send(kind)
+    }
+}

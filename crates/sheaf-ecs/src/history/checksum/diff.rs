@@ -1,0 +1,263 @@
+//! Comparing two worlds value by value.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Aspect, Diff, Divergence, shared_state};
+use crate::base::entity::Entity;
+use crate::base::error::Result;
+use crate::base::schema::codec::{Decoder, Encoder, decode_value};
+use crate::base::schema::{Data, Value};
+use crate::base::sort::ColdSort;
+use crate::history::canonical::{Column, LogState, Outline, Scratch, flags};
+use crate::storage::component::ComponentInfo;
+use crate::world::World;
+
+/// A place in a world's state. The number is an entity's bits with the index in the high half.
+type Place = (Aspect, Option<u64>, String);
+
+impl World {
+    /// Names the entities, components and fields in which `other` differs, and every other
+    /// difference that [`checksum`](Self::checksum) covers. O(both states).
+    ///
+    /// Types are matched by name, so either world may hold them as run-time data. Fails as
+    /// `checksum` does.
+    pub fn diff(&self, other: &World) -> Result<Diff> {
+        let (mut left_clock, mut right_clock) = (None, None);
+        let sides = [shared_state(self, &mut left_clock)?, shared_state(other, &mut right_clock)?];
+        let mut comparison = Comparison::default();
+        let orders = [query_order(&sides[0]), query_order(&sides[1])];
+        let mut entities: Vec<u64> = orders.iter().flatten().map(|one| by_index(*one)).collect();
+        entities.sort_unstable();
+        entities.dedup();
+        for entity in entities.into_iter().map(from_by_index) {
+            comparison.entity(entity, &sides)?;
+        }
+        let mut facts = BTreeMap::<Place, [Option<Value>; 2]>::new();
+        for (side, outline) in sides.iter().enumerate() {
+            each_fact(outline, &mut |aspect, entity, name, value| {
+                let place = (aspect, entity.map(by_index), name.to_owned());
+                facts.entry(place).or_default()[side] = Some(value);
+            })?;
+        }
+        for ((aspect, entity, name), values) in facts {
+            // That only one world uses a type has been said already.
+            if aspect != Aspect::Options || values.iter().all(Option::is_some) {
+                comparison.note(aspect, entity.map(from_by_index), &name, values);
+            }
+        }
+        if !comparison.regrouped
+            && let Some(position) = orders[0].iter().zip(&orders[1]).position(|(a, b)| a != b)
+        {
+            let sides = orders.map(|order| Some(order[position].into()));
+            let (name, path) = (String::new(), format!("[{position}]"));
+            comparison.found.push(Divergence {
+                aspect: Aspect::Order,
+                entity: None,
+                name,
+                path,
+                sides,
+            });
+        }
+        Ok(Diff(comparison.found))
+    }
+}
+
+fn by_index(entity: Entity) -> u64 {
+    entity.to_bits().rotate_left(32)
+}
+
+fn from_by_index(bits: u64) -> Entity {
+    Entity::new((bits >> 32) as u32, bits as u32)
+}
+
+fn query_order(outline: &Outline<'_>) -> Vec<Entity> {
+    outline.tables.iter().flat_map(|rows| rows.table.entities()).copied().collect()
+}
+
+/// One entity's value of a component: its column and its row.
+type Cell<'w> = (Column<'w>, usize);
+
+/// The components of `entity` by name; `None` if it is not alive.
+fn cells<'w>(outline: &Outline<'w>, entity: Entity) -> Option<Vec<Cell<'w>>> {
+    let storage = &outline.world.storage;
+    let location = storage.entities.find(entity)?;
+    let cell = |info: &'w Arc<ComponentInfo>| match storage.sparse.get(info.index()) {
+        _ if info.transient => None,
+        Some(set) => Column::new(set.table(), info).zip(set.row(entity)),
+        None => Column::new(&storage.tables[location.table.index()], info)
+            .map(|column| (column, location.row as usize)),
+    };
+    let mut cells: Vec<_> = storage.components_of(entity, location).filter_map(cell).collect();
+    cells.cold_sort_by_key(|(column, _)| column.info.name());
+    Some(cells)
+}
+
+struct Comparison {
+    found: Vec<Divergence>,
+    /// Whether the worlds differ in which entities they have, or which components those have.
+    regrouped: bool,
+    bytes: [Encoder; 2],
+    scratch: Scratch,
+}
+
+impl Default for Comparison {
+    fn default() -> Self {
+        let bytes = [Encoder::hashing(), Encoder::hashing()];
+        Self { found: Vec::new(), regrouped: false, bytes, scratch: Scratch::default() }
+    }
+}
+
+impl Comparison {
+    fn entity(&mut self, entity: Entity, sides: &[Outline<'_>; 2]) -> Result<()> {
+        let (left, right) = match (cells(&sides[0], entity), cells(&sides[1], entity)) {
+            (Some(left), Some(right)) => (left, right),
+            (left, right) => {
+                self.regrouped = true;
+                let alive = [left.is_some(), right.is_some()].map(|alive| Some(alive.into()));
+                self.note(Aspect::Entity, Some(entity), "", alive);
+                return Ok(());
+            }
+        };
+        let (mut left, mut right) = (left.into_iter().peekable(), right.into_iter().peekable());
+        while let Some(name) =
+            left.peek().into_iter().chain(right.peek()).map(|cell| cell.0.info.name()).min()
+        {
+            let is_next = |cell: &Cell<'_>| cell.0.info.name() == name;
+            self.component(entity, name, [left.next_if(is_next), right.next_if(is_next)], sides)?;
+        }
+        Ok(())
+    }
+
+    fn component(
+        &mut self,
+        entity: Entity,
+        name: &str,
+        cells: [Option<Cell<'_>>; 2],
+        sides: &[Outline<'_>; 2],
+    ) -> Result<()> {
+        let mut eras = [None; 2];
+        for (side, cell) in cells.iter().enumerate() {
+            self.bytes[side].clear();
+            let Some((column, row)) = *cell else { continue };
+            column.encode(row..row + 1, &mut self.scratch, &mut self.bytes[side])?;
+            let era = |ticks: &[_]| ticks.get(row).map_or(0, |at| sides[side].eras.of_change(*at));
+            eras[side] = Some(column.ticks().map(era));
+        }
+        let in_both = cells.iter().all(Option::is_some);
+        self.regrouped |= !in_both;
+        if !in_both || self.bytes[0].bytes() != self.bytes[1].bytes() {
+            let value = |side: usize| {
+                let input = &mut Decoder::new(self.bytes[side].bytes());
+                cells[side].map(|(column, _)| decode_value(column.schema(), input)).transpose()
+            };
+            self.note(Aspect::Component, Some(entity), name, [value(0)?, value(1)?]);
+        }
+        if in_both && eras[0] != eras[1] {
+            let describe = |[added, changed]: [usize; 2]| {
+                Value::record([("added", added.into()), ("changed", changed.into())])
+            };
+            self.note(Aspect::Changes, Some(entity), name, eras.map(|era| era.map(describe)));
+        }
+        Ok(())
+    }
+
+    /// Notes the innermost places where the two sides differ.
+    fn note(
+        &mut self,
+        aspect: Aspect,
+        entity: Option<Entity>,
+        name: &str,
+        sides: [Option<Value>; 2],
+    ) {
+        let mut add = |path: &str, sides| {
+            self.found.push(Divergence {
+                aspect,
+                entity,
+                name: name.into(),
+                path: path.into(),
+                sides,
+            });
+        };
+        match &sides {
+            [Some(left), Some(right)] => {
+                for part in left.diff(right) {
+                    add(part.path(), [part.left().cloned(), part.right().cloned()]);
+                }
+            }
+            _ => add("", sides),
+        }
+    }
+}
+
+type Visit<'a> = &'a mut dyn FnMut(Aspect, Option<Entity>, &str, Value);
+
+/// Shows all of the state but the entities' components and order.
+fn each_fact(outline: &Outline<'_>, visit: Visit<'_>) -> Result<()> {
+    for info in &outline.components {
+        visit(Aspect::Options, None, info.name(), flags::of_component(info).into());
+    }
+    for (store, links) in &outline.relations {
+        let name = store.info.name();
+        visit(Aspect::Options, None, name, flags::of_relation(&store.info).into());
+        for from_one in links.chunk_by(|a, b| a.ends[0] == b.ends[0]) {
+            let mut described = Vec::new();
+            for link in from_one {
+                let payload = store.held(link.id).map(|held| held.to_value()).transpose()?;
+                described.push(Value::record([
+                    ("target", link.ends[1].into()),
+                    ("position", link.position.into()),
+                    ("payload", payload.into()),
+                ]));
+            }
+            visit(Aspect::Relation, Some(from_one[0].ends[0]), name, described.into());
+        }
+    }
+    for (key, holder) in &outline.keys {
+        visit(Aspect::Key, Some(*holder), "", (*key).into());
+    }
+    for item in &outline.resources {
+        visit(Aspect::Resource, None, &item.name, item.value.to_value()?);
+    }
+    let states = outline.states.iter().map(|(tag, covered)| {
+        Value::record([("state", tag.name().into()), ("covered", covered.clone().into())])
+    });
+    visit(Aspect::States, None, "", Value::List(states.collect()));
+    for system in &outline.systems {
+        let mut locals = Vec::new();
+        for local in &system.locals {
+            locals.push(Value::from(local.as_ref().map(|one| one.value.to_value()).transpose()?));
+        }
+        let unseen = outline.eras.first_unseen(system.last_run);
+        let state = Value::record([("first_unseen", unseen.into()), ("locals", locals.into())]);
+        visit(Aspect::System, None, system.name, state);
+    }
+    for (aspect, logs) in [(Aspect::Events, &outline.events), (Aspect::Removals, &outline.removals)]
+    {
+        for log in logs {
+            visit(aspect, None, &log.name, describe_log(log)?);
+        }
+    }
+    let ids = &outline.world.storage.entities;
+    let ids = Value::record([
+        ("range", [ids.own_range().start, ids.own_range().end].into()),
+        ("free", ids.free_list().to_vec().into()),
+        ("guests", outline.guests.to_value()?),
+        ("withheld", ids.withheld().into()),
+    ]);
+    visit(Aspect::Ids, None, "", ids);
+    Ok(())
+}
+
+fn describe_log(log: &LogState<'_>) -> Result<Value> {
+    let items: Result<Vec<_>> = log.items.iter().map(|item| item.to_value()).collect();
+    let readers = log
+        .readers
+        .iter()
+        .map(|(system, reader, next)| (format!("{system}#{reader}").into(), Value::from(*next)));
+    Ok(Value::record([
+        ("items", items?.into()),
+        ("earlier", log.earlier.into()),
+        ("readers", Value::Map(readers.collect())),
+    ]))
+}

@@ -1,0 +1,80 @@
+//! Telling whether two worlds are in the same state, and where they differ.
+
+mod blocks;
+mod diff;
+mod divergence;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub(crate) use blocks::KnownHashes;
+pub use divergence::{Aspect, Diff, Divergence};
+
+use self::blocks::Blocks;
+use crate::base::error::Result;
+use crate::base::memory::Stamp;
+use crate::base::schema::codec::Encoder;
+use crate::history::canonical::{Eras, Frame, Held, Outline, Rows, Selection, Sink, Writer};
+use crate::system::Time;
+use crate::world::World;
+
+impl World {
+    /// A number that is equal for worlds in the same state, in any process and on any machine.
+    /// O(the state's bytes), less the `Copy` components in tables that were not written since the
+    /// last call.
+    ///
+    /// It covers what a save holds, except the part of [`Time`] that follows the frames. All NaNs
+    /// count as one value. It shows accidents, but is no defence against forgery.
+    ///
+    /// Fails if a type in use is neither [`Data`](trait@crate::Data) nor transient.
+    pub fn checksum(&self) -> Result<u64> {
+        let mut clock = None;
+        let outline = shared_state(self, &mut clock)?;
+        let (ids, now) = (&self.storage.entities, self.storage.clock.end_stamp());
+        let mut hasher = Hasher { sum: 0, world: self, blocks: self.hashes.take(), now };
+        let mut writer = Writer::new(Encoder::hashing(), &mut hasher);
+        writer.world(&outline, ids.free_list(), &ids.withheld())?;
+        self.hashes.put_back(hasher.blocks);
+        Ok(hasher.sum)
+    }
+}
+
+/// The state that peers agree on. `clock` is room for their part of the time.
+fn shared_state<'w>(world: &'w World, clock: &'w mut Option<Time>) -> Result<Outline<'w>> {
+    let mut outline = Outline::new(world, &Selection::default())?;
+    *clock = world.resource().ok().and_then(Time::shared_part);
+    let clock = &*clock;
+    outline.resources.retain_mut(|item| match (&mut item.value, clock) {
+        (Held::Rust(_, value), Some(shared)) if value.is::<Time>() => {
+            *value = shared;
+            true
+        }
+        (Held::Rust(_, value), None) => !value.is::<Time>(),
+        _ => true,
+    });
+    Ok(outline)
+}
+
+/// The hash of each frame seeds that of the next.
+struct Hasher<'w> {
+    sum: u64,
+    world: &'w World,
+    blocks: Box<Blocks>,
+    now: Stamp,
+}
+
+fn add_frame(sum: &mut u64, kind: Frame, payload: &[u8]) {
+    *sum = xxh3_64_with_seed(payload, *sum ^ kind as u64);
+}
+
+impl Sink for Hasher<'_> {
+    fn frame(&mut self, kind: Frame, payload: &[u8]) -> Result<()> {
+        add_frame(&mut self.sum, kind, payload);
+        Ok(())
+    }
+
+    fn takes_table(&mut self, rows: &Rows<'_>, eras: &Eras) -> Result<bool> {
+        let id = self.world.storage.entities.locate(rows.table.entities()[0])?.table;
+        let send = |payload: &[u8]| add_frame(&mut self.sum, Frame::Rows, payload);
+        self.blocks.hash((id, rows), eras, self.now, send).map(|()| true)
+    }
+}

@@ -1,0 +1,126 @@
+//! Transactions: changes that are kept or undone as a whole.
+
+mod copies;
+mod journal;
+#[allow(unsafe_code)]
+mod rows;
+mod verbs;
+
+use std::fmt;
+use std::ops::Deref;
+
+pub(crate) use journal::{Entry, Journal, Sent};
+
+use crate::base::error::Result;
+use crate::world::World;
+
+/// Changes to a world that [`commit`](Self::commit) keeps and anything else undoes.
+///
+/// It derefs to the [`World`] for reading, and so sees its own writes. Undoing takes time in
+/// proportion to what was touched, and also brings back the order of rows and links. The ids that
+/// it spawned are used up. If it is leaked, the world's next change rolls it back first.
+#[must_use = "dropping a transaction rolls it back"]
+pub struct Transaction<'w> {
+    world: &'w mut World,
+    durable: Option<&'w mut dyn Durable>,
+    finished: bool,
+}
+
+/// Where a commit must be written before it counts.
+pub(crate) trait Durable: Send {
+    /// Writes the state of `world`, all or nothing.
+    fn write(&mut self, world: &mut World) -> Result<()>;
+}
+
+impl World {
+    /// Begins a transaction. O(1).
+    #[inline]
+    pub fn transaction(&mut self) -> Transaction<'_> {
+        Transaction::new(self, None)
+    }
+
+    /// Rolls back a transaction that was leaked. Every verb that changes state begins with this, and
+    /// one that lends `&mut World` to user code calls it again before going on.
+    #[inline(always)]
+    pub(crate) fn recover(&mut self) {
+        if self.journal.parked {
+            self.roll_back();
+        }
+    }
+}
+
+impl<'w> Transaction<'w> {
+    #[inline]
+    pub(crate) fn new(world: &'w mut World, durable: Option<&'w mut dyn Durable>) -> Self {
+        world.recover();
+        world.open_journal();
+        Self { world, durable, finished: false }
+    }
+
+    /// Keeps the changes.
+    ///
+    /// Observers run now, once for each change and in order, and see the world as it was then.
+    /// Their commands are part of the transaction. If they panic or never stop, or if a store
+    /// cannot write the result, the transaction is rolled back.
+    ///
+    /// A queued closure or a change of state cannot be undone. The first that an observer stages
+    /// therefore waits, with every command after it, until the commit has succeeded.
+    #[inline]
+    pub fn commit(mut self) -> Result<()> {
+        self.world.journal.parked = false;
+        if self.world.observers.is_listening() {
+            self.world.replay_for_observers()?;
+        }
+        self.world.release_despawned();
+        if let Some(durable) = &mut self.durable {
+            durable.write(self.world)?;
+        }
+        self.finished = true;
+        self.world.close_journal();
+        self.world.settle();
+        Ok(())
+    }
+
+    /// Undoes the changes, as dropping does.
+    pub fn rollback(self) {}
+
+    /// Calls the world's own verbs without their taking the transaction for a leaked one.
+    #[inline]
+    fn enter<T>(&mut self, work: impl FnOnce(&mut World) -> T) -> T {
+        struct Entered<'a>(&'a mut World);
+
+        impl Drop for Entered<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.journal.parked = true;
+            }
+        }
+
+        self.world.journal.parked = false;
+        work(Entered(self.world).0)
+    }
+}
+
+impl Drop for Transaction<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.finished {
+            self.world.roll_back();
+        }
+    }
+}
+
+impl Deref for Transaction<'_> {
+    type Target = World;
+
+    #[inline(always)]
+    fn deref(&self) -> &World {
+        self.world
+    }
+}
+
+impl fmt::Debug for Transaction<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Transaction").finish_non_exhaustive()
+    }
+}

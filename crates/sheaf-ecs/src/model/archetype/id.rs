@@ -1,0 +1,130 @@
+//! Entity handles that know their archetype.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+
+use super::{Archetype, Extends, Key, Member, WorldRead};
+use crate::base::entity::Entity;
+use crate::base::error::Result;
+use crate::base::schema::types::data_as;
+
+/// A handle to a member of the archetype `A`, the size of an [`Entity`], also inside an `Option`.
+///
+/// Every verb that takes an entity takes it too. As a query term, it yields the id of each member.
+#[repr(transparent)]
+pub struct Id<A> {
+    entity: Entity,
+    archetype: PhantomData<fn() -> A>,
+}
+
+impl<A> Id<A> {
+    /// An id that is never alive, for a reference that points nowhere yet.
+    pub const DANGLING: Self = Self::new(Entity::DANGLING);
+
+    #[inline(always)]
+    pub(crate) const fn new(entity: Entity) -> Self {
+        Self { entity, archetype: PhantomData }
+    }
+
+    /// The untyped handle.
+    #[inline(always)]
+    pub const fn entity(self) -> Entity {
+        self.entity
+    }
+
+    /// The same entity, as a member of an ancestor.
+    #[inline(always)]
+    pub const fn upcast<Ancestor>(self) -> Id<Ancestor>
+    where
+        A: Extends<Ancestor>,
+    {
+        Id::new(self.entity)
+    }
+
+    /// The same entity, as a member of a descendant. Fails if it is not one, or is not alive. O(1).
+    #[inline]
+    pub fn downcast<Descendant: Extends<A>>(
+        self,
+        world: &impl WorldRead,
+    ) -> Result<Id<Descendant>> {
+        self.entity.downcast(world)
+    }
+}
+
+impl Entity {
+    /// This entity as a member of the archetype `A`. Fails if it is not one, or is not alive. O(1).
+    #[inline]
+    pub fn downcast<A: Archetype>(self, world: &impl WorldRead) -> Result<Id<A>> {
+        world.for_reading(Key).get::<Member<A>>(self).map(|_| Id::new(self))
+    }
+}
+
+impl<A> From<Id<A>> for Entity {
+    #[inline(always)]
+    fn from(id: Id<A>) -> Self {
+        id.entity
+    }
+}
+
+impl<A> From<&Id<A>> for Entity {
+    #[inline(always)]
+    fn from(id: &Id<A>) -> Self {
+        id.entity
+    }
+}
+
+data_as!([A: 'static] Id<A> as Entity, Id::entity, Id::new);
+
+// Derives would ask each of these of `A`.
+impl<A> Copy for Id<A> {}
+
+impl<A> Clone for Id<A> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A> Eq for Id<A> {}
+
+impl<A> PartialEq for Id<A> {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.entity == other.entity
+    }
+}
+
+impl<A> Ord for Id<A> {
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.entity.cmp(&other.entity)
+    }
+}
+
+impl<A> PartialOrd for Id<A> {
+    #[inline(always)]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<A> Hash for Id<A> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.entity.hash(state);
+    }
+}
+
+impl<A> fmt::Display for Id<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.entity.fmt(f)
+    }
+}
+
+impl<A: Archetype> fmt::Debug for Id<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}({})", A::NAME, self.entity)
+    }
+}

@@ -1,0 +1,177 @@
+//! A world's prefabs, and adding or replacing some in one step.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+
+use super::{Prefab, PrefabProblem, Template};
+use crate::base::error::{Error, Result};
+use crate::model::recipe::Recipe;
+use crate::world::World;
+
+#[derive(Default)]
+pub(crate) struct Prefabs {
+    pub(super) named: HashMap<Arc<str>, Entry>,
+}
+
+pub(super) struct Entry {
+    /// Kept to resolve it again when a base is replaced.
+    pub(super) definition: Definition,
+    pub(super) template: Arc<Template>,
+    pub(super) recipe: Arc<Recipe>,
+}
+
+#[derive(Clone)]
+pub(super) struct Definition {
+    pub(super) name: Arc<str>,
+    pub(super) prefab: Prefab,
+    /// The bundle whose `prefab` option first took the name, with its path.
+    pub(super) bundle: Option<(TypeId, &'static str)>,
+}
+
+impl Definition {
+    pub(super) fn new(name: Arc<str>, prefab: Prefab) -> Self {
+        Self { name, prefab, bundle: None }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum IfTaken {
+    Fail,
+    Replace,
+}
+
+/// Sorted, so that which error is reported depends on no order.
+type Pending = BTreeMap<Arc<str>, Definition>;
+
+impl Prefabs {
+    #[inline]
+    pub(super) fn entry(&self, name: &str) -> Result<&Entry> {
+        self.named.get(name).ok_or_else(|| Error::NoSuchPrefab { name: name.into() })
+    }
+
+    /// The recipe that spawns the prefab.
+    #[inline]
+    pub(crate) fn recipe(&self, name: &str) -> Result<&Arc<Recipe>> {
+        Ok(&self.entry(name)?.recipe)
+    }
+
+    /// The definitions, and those of the registered prefabs that they affect.
+    fn pending(&self, definitions: Vec<Definition>, if_taken: IfTaken) -> Result<Pending> {
+        let (mut pending, mut replaced) = (Pending::new(), Vec::new());
+        for mut definition in definitions {
+            let name = definition.name.clone();
+            if name.trim().is_empty() {
+                return Err(PrefabProblem::EmptyName.of(&name));
+            }
+            let old = self.named.get(&name).map(|entry| &entry.definition);
+            if let Some(holder) = pending.get(&name).or(old.filter(|_| if_taken == IfTaken::Fail)) {
+                let problem = match (holder.bundle, definition.bundle) {
+                    (Some((_, first)), Some((_, second))) => {
+                        PrefabProblem::ClaimedTwice { first: first.into(), second: second.into() }
+                    }
+                    _ => PrefabProblem::NameInUse,
+                };
+                return Err(problem.of(&name));
+            }
+            if let Some(old) = old {
+                // Registering the bundle again must neither fail nor undo the replacement.
+                definition.bundle = old.bundle;
+                replaced.push(name.clone());
+            }
+            pending.insert(name, definition);
+        }
+        if !replaced.is_empty() {
+            self.add_dependants(replaced, &mut pending);
+        }
+        Ok(pending)
+    }
+
+    fn add_dependants(&self, mut changed: Vec<Arc<str>>, pending: &mut Pending) {
+        let mut dependants = HashMap::<&str, Vec<&Definition>>::new();
+        for Entry { definition, .. } in self.named.values() {
+            for base in definition.prefab.needs() {
+                dependants.entry(base).or_default().push(definition);
+            }
+        }
+        while let Some(name) = changed.pop() {
+            for dependant in dependants.remove(&*name).unwrap_or_default() {
+                pending.entry(dependant.name.clone()).or_insert_with(|| dependant.clone());
+                changed.push(dependant.name.clone());
+            }
+        }
+    }
+
+    /// Resolves each of `pending` after those that it needs.
+    fn resolve(&self, pending: &Pending) -> Result<HashMap<Arc<str>, Arc<Template>>> {
+        let mut resolved = HashMap::<Arc<str>, Arc<Template>>::new();
+        // The prefabs that wait, each for the next, with the bases that are still to be looked at.
+        let (mut waiting, mut started) = (Vec::new(), HashSet::new());
+        for first in pending.values() {
+            if started.insert(&first.name) {
+                waiting.push((first, first.prefab.needs()));
+            }
+            while let Some((Definition { name, prefab, .. }, needs)) = waiting.last_mut() {
+                let Some(base) = needs.next() else {
+                    let template = Template::resolve(prefab, |base| {
+                        resolved.get(base).unwrap_or_else(|| &self.named[base].template)
+                    });
+                    let template = template.map_err(|problem| problem.of(name))?;
+                    resolved.insert(name.clone(), Arc::new(template));
+                    waiting.pop();
+                    continue;
+                };
+                match pending.get(base) {
+                    Some(next) if started.insert(base) => waiting.push((next, next.prefab.needs())),
+                    Some(_) if !resolved.contains_key(base) => {
+                        let names = waiting.iter().map(|(definition, _)| &definition.name);
+                        let chain = names.skip_while(|name| *name != base).chain([base]);
+                        return Err(PrefabProblem::Cycle {
+                            chain: chain.map(|name| (**name).into()).collect(),
+                        }
+                        .of(base));
+                    }
+                    None if !self.named.contains_key(base) => {
+                        return Err(PrefabProblem::NoSuchBase { base: (**base).into() }.of(name));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(resolved)
+    }
+}
+
+impl World {
+    /// Stores all the definitions, or none.
+    pub(super) fn install_prefabs(
+        &mut self,
+        definitions: Vec<Definition>,
+        if_taken: IfTaken,
+    ) -> Result<()> {
+        let pending = self.prefabs.pending(definitions, if_taken)?;
+        let resolved = self.prefabs.resolve(&pending)?;
+        // Dropped last, as a value's `Drop` may panic.
+        let mut replaced = Vec::new();
+        for (name, definition) in pending {
+            for entity in &definition.prefab.entities {
+                for held in &entity.values {
+                    self.storage.components.register_type(&held.kind);
+                }
+                for tag in &entity.tags {
+                    self.storage.components.register(tag);
+                }
+            }
+            let template = resolved[&name].clone();
+            let root = &template.nodes[0];
+            let factories = root.values.iter().map(|slot| slot.factory.clone()).collect();
+            let tree = (!template.is_plain()).then(|| template.clone());
+            let recipe = Recipe::for_prefab(factories, root.tags.clone(), tree);
+            replaced
+                .extend(self.prefabs.named.insert(name, Entry { definition, template, recipe }));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,272 @@
+//! Entities and prefabs described by value, which is how scenes read, register and spawn them.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::PrefabInfo;
+use super::definition::{Prefab, Written};
+use super::draft::Draft;
+use super::held::Held;
+use super::library::{Definition, IfTaken};
+use super::template::Target;
+use crate::base::entity::Entity;
+use crate::base::error::Result;
+use crate::base::memory::Values;
+use crate::base::schema::codec::{encode_value, encoded};
+use crate::base::schema::{Data, Value};
+use crate::model::relation::{Payload, RelationInfo};
+use crate::storage::component::{ComponentType, DataOps, Descriptor, Factory};
+use crate::world::World;
+
+/// One entity. Its values conform to their schemas, but need not lie within their ranges.
+#[derive(Default)]
+pub(crate) struct Outline {
+    /// In a prefab, its parent's position and its name.
+    pub(crate) child_of: Option<(usize, Arc<str>)>,
+    /// No two are of one component.
+    pub(crate) values: Vec<(ComponentType, Value, Option<Origin>)>,
+    pub(crate) links: Vec<(RelationInfo, Value, Entity)>,
+    pub(crate) opaque: Opaque,
+}
+
+/// The Rust value that a [`Value`] was read from.
+#[derive(Clone)]
+pub(crate) struct Origin(Arc<Held>);
+
+/// What a prefab gives an entity that is not `Data`.
+#[derive(Clone, Default)]
+pub(crate) struct Opaque {
+    values: Vec<Arc<Held>>,
+    tags: Vec<&'static Descriptor>,
+    links: Vec<(Arc<dyn Payload>, Entity)>,
+}
+
+impl Opaque {
+    /// Of two values of one component, that of `later` wins.
+    pub(crate) fn extend(&mut self, later: Self) {
+        self.values.retain(|old| later.values.iter().all(|new| new.kind != old.kind));
+        self.tags.retain(|old| later.tags.iter().all(|new| new.type_id != old.type_id));
+        self.values.extend(later.values);
+        self.tags.extend(later.tags);
+        self.links.extend(later.links);
+    }
+
+    pub(crate) fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self.links.iter_mut().for_each(|(_, target)| *target = map(*target));
+    }
+
+    /// Whether both came from the same definitions.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let parts = |all: &Self| {
+            let values = all.values.iter().map(|held| Arc::as_ptr(held).cast::<()>());
+            let links = all.links.iter().map(|(payload, _)| Arc::as_ptr(payload).cast());
+            let tags: Vec<_> = all.tags.iter().map(|tag| tag.type_id).collect();
+            (values.chain(links).collect::<Vec<_>>(), tags)
+        };
+        parts(self) == parts(other)
+    }
+
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &ComponentType> {
+        self.values.iter().map(|held| &held.kind)
+    }
+
+    pub(crate) fn has_relation(&self, name: &str) -> bool {
+        self.links.iter().any(|(payload, _)| payload.name() == name)
+    }
+}
+
+impl PrefabInfo {
+    /// The parent's position and the name of each of the prefab's entities; `None` for the root.
+    pub(crate) fn layout(&self) -> impl Iterator<Item = Option<(usize, &str)>> {
+        let nodes = self.template.nodes.iter();
+        nodes.map(|node| node.child_of.as_ref().map(|(parent, name)| (*parent, &**name)))
+    }
+
+    /// Its entities, which refer to each other as `ids`.
+    pub(crate) fn outlines(&self, ids: &[Entity]) -> Result<Vec<Outline>> {
+        let mut outlines = Vec::new();
+        for node in &self.template.nodes {
+            let mut outline = Outline { child_of: node.child_of.clone(), ..Outline::default() };
+            outline.opaque.tags.clone_from(&node.tags);
+            for slot in &node.values {
+                if slot.held.kind.data().is_err() {
+                    outline.opaque.values.push(slot.held.clone());
+                    continue;
+                }
+                let mut value = slot.held.get("")?;
+                value.map_entities(|entity| slot.references.apply(entity, ids))?;
+                let origin = slot.held.kind.is_clone().then(|| Origin(slot.held.clone()));
+                outline.values.push((slot.held.kind.clone(), value, origin));
+            }
+            for link in &node.links {
+                let target = match link.target {
+                    Target::Node(node) => ids[node],
+                    Target::Outside(entity) => entity,
+                };
+                let Some((info, payload)) = link.payload.describe() else {
+                    outline.opaque.links.push((link.payload.clone(), target));
+                    continue;
+                };
+                let mut payload = payload?;
+                payload.map_entities(|entity| link.references.apply(entity, ids))?;
+                outline.links.push((info, payload, target));
+            }
+            outlines.push(outline);
+        }
+        Ok(outlines)
+    }
+}
+
+impl World {
+    /// Spawns `entities` and registers `prefabs` in the place of their namesakes, or does neither.
+    /// Then `connect` runs, and after it the observers, whose commands are left for a `settle`.
+    ///
+    /// Each entity comes with its id, which are the next that the world hands out, and with the
+    /// entity whose state it shares. Of its links, only the opaque ones are made.
+    pub(crate) fn spawn_outlines(
+        &mut self,
+        entities: Vec<(Entity, Option<Entity>, Outline)>,
+        prefabs: Vec<(String, Vec<Outline>)>,
+        connect: impl FnOnce(&mut World),
+    ) -> Result<()> {
+        let definition = |(name, outlines): (String, Vec<Outline>)| {
+            let entities = outlines.into_iter().map(written).collect::<Result<_>>()?;
+            Ok(Definition::new(name.into(), Prefab { entities }))
+        };
+        let prefabs = prefabs.into_iter().map(definition).collect::<Result<_>>()?;
+        self.install_prefabs(prefabs, IfTaken::Replace)?;
+        if entities.is_empty() {
+            connect(self);
+            return Ok(());
+        }
+        let (top, root) = (self.states.birthplace(), self.storage.entities.reserve());
+        // SAFETY: the id was just reserved.
+        let mut draft = unsafe { Draft::new(self, root, entities.len()) };
+        let (mut states, mut links) = (HashMap::new(), Vec::new());
+        for (position, (id, owner, Outline { values, opaque, .. })) in
+            entities.into_iter().enumerate()
+        {
+            debug_assert_eq!(id, draft.ids[position]);
+            let mut given = Vec::new();
+            let mut index = |draft: &mut Draft<'_>, kind| {
+                let index = draft.world.storage.components.register_type(kind);
+                assert!(!given.contains(&index), "an outline has each component once");
+                given.push(index);
+                index
+            };
+            for (kind, value, origin) in &values {
+                let component = index(&mut draft, kind);
+                // SAFETY: one value of the component is pushed, which the entity did not have.
+                unsafe {
+                    draft.add(component, |all, _, _| push(kind, value, origin.as_ref(), all))?
+                };
+            }
+            for held in &opaque.values {
+                let component = index(&mut draft, &held.kind);
+                let push = |all: &mut Values, _: &World, _: &[Entity]| {
+                    held.push_clone(all);
+                    Ok(())
+                };
+                // SAFETY: as above.
+                unsafe { draft.add(component, push)? };
+            }
+            for tag in opaque.tags {
+                let tag = draft.world.storage.components.register(tag);
+                draft.add_hidden_tag(tag);
+            }
+            let state = owner.and_then(|owner| states.get(&owner).copied()).unwrap_or(top);
+            states.insert(id, draft.end_entity(position, state));
+            links.extend(opaque.links.iter().map(|(payload, to)| (id, payload.duplicate(), *to)));
+        }
+        draft.place_and(None, |world| {
+            // A link to a child that was left out is not made.
+            links.into_iter().for_each(|(from, payload, to)| _ = payload.relate(world, from, to));
+            connect(world);
+        });
+        Ok(())
+    }
+}
+
+fn written(Outline { child_of, values, links, opaque }: Outline) -> Result<Written> {
+    let Opaque { values: mut held, tags, links: mut payloads } = opaque;
+    for (kind, value, origin) in values {
+        let mut one = Values::default();
+        push(&kind, &value, origin.as_ref(), &mut one)?;
+        let bytes = (!kind.is_clone()).then(|| bytes(kind.data()?, &value)).transpose()?;
+        // SAFETY: `push` made exactly one value of the component.
+        held.push(Arc::new(unsafe { Held::of_pushed(kind, one, bytes) }));
+    }
+    payloads.retain(|(_, target)| *target != Entity::DANGLING);
+    payloads.extend(links.into_iter().map(|(info, value, to)| (info.payload(value).into(), to)));
+    Ok(Written { child_of, bases: Vec::new(), values: held, tags, links: payloads })
+}
+
+fn bytes(data: &dyn DataOps, value: &Value) -> Result<Vec<u8>> {
+    Ok(encoded(|out| encode_value(data.schema(), value, out))?)
+}
+
+/// Pushes exactly one value of `kind`, unless it fails.
+fn push(
+    kind: &ComponentType,
+    value: &Value,
+    origin: Option<&Origin>,
+    all: &mut Values,
+) -> Result<()> {
+    let data = kind.data()?;
+    let Some(Origin(held)) = origin.filter(|origin| origin.0.kind == *kind) else {
+        return kind.push_decoded(&bytes(data, value)?, all);
+    };
+    // An edited clone keeps the fields that `Data` skips.
+    let mut copy = Values::default();
+    held.push_clone(&mut copy);
+    for (path, part) in changed_fields(&held.get("")?, value) {
+        // SAFETY: `copy` owns one value of the component.
+        if unsafe { data.set(copy.at(0), &path, part) }.is_err() {
+            return kind.push_decoded(&bytes(data, value)?, all);
+        }
+    }
+    // SAFETY: the value moves from `copy` to a place that is made for one.
+    unsafe {
+        let place = all.push_uninit(kind.layout(), kind.drop_fn());
+        place.copy_from_nonoverlapping(copy.take(0), kind.layout().size());
+    }
+    Ok(())
+}
+
+/// The path and the new value of each field that differs. Only records are looked into.
+pub(crate) fn changed_fields<'v>(old: &Value, new: &'v Value) -> Vec<(String, &'v Value)> {
+    let (Value::Record(before), Value::Record(after)) = (old, new) else {
+        return Vec::from_iter((!old.diff(new).is_empty()).then(|| (String::new(), new)));
+    };
+    if !before.iter().map(|field| field.0).eq(after.iter().map(|field| field.0)) {
+        return vec![(String::new(), new)];
+    }
+    let mut changed = Vec::new();
+    for ((name, old), (_, new)) in before.iter().zip(after.iter()) {
+        let step = || format!("[\"{}\"]", name.replace('\\', "\\\\").replace('"', "\\\""));
+        changed
+            .extend(changed_fields(old, new).into_iter().map(|(path, new)| (step() + &path, new)));
+    }
+    changed
+}
+
+impl ComponentType {
+    /// The value that `bytes` encode, after it has been through its Rust type.
+    pub(crate) fn built_value(&self, bytes: &[u8]) -> Result<Value> {
+        let mut one = Values::default();
+        self.push_decoded(bytes, &mut one)?;
+        // SAFETY: that pushed a value of the component.
+        unsafe { self.data()?.get(one.at(0), "") }
+    }
+}
+
+impl Factory {
+    /// One of the values that it makes, if they are `Data`.
+    pub(crate) fn sample(&self) -> Result<Value> {
+        let (data, mut one) = (self.kind().data()?, Values::default());
+        self.push(&mut one);
+        // SAFETY: that pushed a value of the component.
+        unsafe { data.get(one.at(0), "") }
+    }
+}

@@ -1,0 +1,135 @@
+//! Relations in a snapshot.
+
+use std::sync::Arc;
+
+use super::{Payloads, RelationInfo, RelationStores, Store};
+use crate::base::error::{Result, TypeKind};
+use crate::base::memory::{ArrayId, Capture, Clones, Rewind, Slots, Values};
+use crate::model::relation::Payload;
+use crate::model::relation::links::LinksImage;
+
+/// What [`Slots`] can do for snapshots, with their type erased.
+pub(super) trait PayloadHistory {
+    /// Panics unless the payloads are `Clone`.
+    fn capture(&self, base: ArrayId, capture: &mut Capture) -> ArrayId;
+    fn prepare(&self, ids: [ArrayId; 2], rewind: Rewind, clones: &mut Clones);
+    fn restore(&mut self, id: ArrayId, rewind: Rewind, clones: &mut Clones, old: &mut Values);
+    fn maker(&self) -> fn() -> Box<dyn Payloads>;
+}
+
+impl<R: Payload> PayloadHistory for Slots<R> {
+    fn capture(&self, base: ArrayId, capture: &mut Capture) -> ArrayId {
+        let clone = R::cloner().expect("the caller checked `is_clone`");
+        Slots::capture(self, base, clone, capture)
+    }
+
+    fn prepare(&self, ids: [ArrayId; 2], rewind: Rewind, clones: &mut Clones) {
+        Slots::prepare(self, ids, rewind, clones);
+    }
+
+    fn restore(&mut self, id: ArrayId, rewind: Rewind, clones: &mut Clones, old: &mut Values) {
+        Slots::restore(self, id, rewind, clones, old);
+    }
+
+    fn maker(&self) -> fn() -> Box<dyn Payloads> {
+        || Box::new(Self::default())
+    }
+}
+
+/// Enough to add a relation to another world.
+struct Kind {
+    info: RelationInfo,
+    payloads: fn() -> Box<dyn Payloads>,
+}
+
+impl Kind {
+    fn is_of(&self, store: &Store) -> bool {
+        self.info.key() == store.info.key()
+    }
+}
+
+#[derive(Clone)]
+struct StoreImage {
+    kind: Arc<Kind>,
+    links: LinksImage,
+    payloads: ArrayId,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct RelationsImage(Vec<StoreImage>);
+
+impl RelationsImage {
+    fn find(&self, position: usize, store: &Store) -> Option<&StoreImage> {
+        self.0.get(position).into_iter().chain(&self.0).find(|image| image.kind.is_of(store))
+    }
+}
+
+fn payloads_of(image: Option<&StoreImage>) -> ArrayId {
+    image.map_or_else(ArrayId::default, |image| image.payloads)
+}
+
+impl RelationStores {
+    /// Overwrites `image`. Fails if a relation that has links is not `Clone`.
+    pub(crate) fn capture(
+        &self,
+        image: &mut RelationsImage,
+        base: &RelationsImage,
+        capture: &mut Capture,
+    ) -> Result<()> {
+        image.0.clear();
+        let none = LinksImage::default();
+        for (position, store) in self.stores.iter().enumerate() {
+            let base = base.find(position, store);
+            let (links, payloads) = match store.info.is_clone {
+                true => (
+                    store.links.capture(base.map_or(&none, |base| &base.links), capture),
+                    store.payloads.capture(payloads_of(base), capture),
+                ),
+                false if store.links.len() == 0 => Default::default(),
+                false => return Err(TypeKind::Relation.not_in_snapshot(store.info.name())),
+            };
+            let new =
+                || Arc::new(Kind { info: store.info.clone(), payloads: store.payloads.maker() });
+            let kind = base.map_or_else(new, |base| base.kind.clone());
+            image.0.push(StoreImage { kind, links, payloads });
+        }
+        Ok(())
+    }
+
+    /// Adds the relations of another world's image.
+    pub(crate) fn adopt(&mut self, image: &RelationsImage) {
+        for StoreImage { kind, .. } in &image.0 {
+            if !self.stores.iter().any(|store| kind.is_of(store)) {
+                self.add(kind.info.clone(), (kind.payloads)());
+            }
+        }
+    }
+
+    /// Makes the clones for [`restore`](Self::restore).
+    pub(crate) fn prepare(
+        &self,
+        images: [&RelationsImage; 2],
+        rewind: Rewind,
+        clones: &mut Clones,
+    ) {
+        for (position, store) in self.stores.iter().enumerate() {
+            let ids = images.map(|image| payloads_of(image.find(position, store)));
+            store.payloads.prepare(ids, rewind, clones);
+        }
+    }
+
+    pub(crate) fn restore(
+        &mut self,
+        images: [&RelationsImage; 2],
+        rewind: Rewind,
+        clones: &mut Clones,
+        displaced: &mut Values,
+    ) {
+        let none = LinksImage::default();
+        for (position, store) in self.stores.iter_mut().enumerate() {
+            let images = images.map(|image| image.find(position, store));
+            store.links.restore(images.map(|one| one.map_or(&none, |one| &one.links)), rewind);
+            store.payloads.restore(payloads_of(images[0]), rewind, clones, displaced);
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! The cursor of one component.
+
+use std::any::TypeId;
+use std::ops::Range;
+use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{At, Cursor, LaneVisitor, Listed, Window};
+use crate::base::entity::Entity;
+use crate::base::memory::{Now, Tick};
+use crate::storage::component::{Component, ComponentIndex, Descriptor, Layout, Tracking};
+use crate::storage::{FrozenRow, Lane, SparseSet, Storage, Table, Ticks};
+
+/// Points to the column of `C` in a table, or to its sparse set.
+///
+/// Its unsafe methods need what those of [`Cursor`] do, and a row that matches.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct Column<C: Component> {
+    pub(crate) index: ComponentIndex,
+    /// Null unless `C` is sparse and has a set.
+    set: *const SparseSet,
+    /// The component's list in the storage's `Homes`; null unless it is in tables.
+    homes: *const *const Lane,
+    lane: *const Lane,
+    pub(crate) pointers: <C::Layout as Layout<C>>::Pointers,
+    /// The lane of changed ticks, if `C` is tracked.
+    changed: *mut u8,
+}
+
+impl<C: Component> Clone for Column<C> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C: Component> Copy for Column<C> {}
+
+impl<C: Component> Column<C> {
+    /// Whether tables have lanes for `C`.
+    pub(crate) const IN_TABLES: bool = !Self::SPARSE && !Descriptor::of::<C>().is_bare_tag();
+
+    /// Points to the column that starts at `lane`.
+    ///
+    /// # Safety
+    /// That is a column of `C`.
+    #[inline(always)]
+    pub(crate) unsafe fn at_lane(lane: *const Lane) -> Self {
+        let mut column = Self::unbound(ComponentIndex::UNKNOWN);
+        // SAFETY: the caller's promise.
+        unsafe { column.point_at(lane) };
+        column
+    }
+
+    /// The column of a tag that has no lanes.
+    #[inline(always)]
+    pub(crate) fn of_bare_tag() -> Self {
+        Self::unbound(ComponentIndex::UNKNOWN)
+    }
+
+    #[inline(always)]
+    fn unbound(index: ComponentIndex) -> Self {
+        let mut pointers = C::Layout::NULL;
+        // A bare tag is never bound to a lane, and is read from here. The fields of a packed one
+        // can be more aligned than it is.
+        let mut part = 0;
+        C::Layout::each_lane(&mut |lane| {
+            pointers.as_mut()[part] = lane.layout.dangling_ptr().as_ptr();
+            part += 1;
+        });
+        let (set, lane, changed) = (ptr::null(), ptr::null(), ptr::null_mut());
+        Self { index, set, homes: ptr::null(), lane, pointers, changed }
+    }
+
+    #[inline(always)]
+    unsafe fn point_at(&mut self, lane: *const Lane) {
+        self.lane = lane;
+        // SAFETY: a column of `C` has a lane for each pointer, and tick lanes if it is tracked.
+        unsafe {
+            for (part, pointer) in self.pointers.as_mut().iter_mut().enumerate() {
+                *pointer = (*lane.add(part)).start;
+            }
+            if C::Tracking::ON {
+                self.changed = self.ticks().changed().cast();
+            }
+        }
+    }
+
+    /// The tick lanes, which exist if `C` is tracked.
+    #[inline(always)]
+    pub(crate) fn ticks(&self) -> Ticks {
+        Ticks(self.lane.wrapping_add(C::Layout::LANES))
+    }
+
+    /// Where the tick of the last change to lane row `row` is, if `C` is tracked.
+    #[inline(always)]
+    pub(crate) unsafe fn changed_tick(&self, row: usize) -> *mut Tick {
+        // SAFETY: the row is within the lane.
+        unsafe { self.changed.cast::<Tick>().add(row) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn visit_changed_ticks(&mut self, bound: bool, visit: &mut impl LaneVisitor) {
+        if Self::IN_TABLES && C::Tracking::ON {
+            visit(&mut self.changed, size_of::<Tick>(), bound);
+        }
+    }
+
+    /// The row of the lanes that holds the value of `entity`, which is in table row `row`.
+    #[inline(always)]
+    pub(crate) unsafe fn lane_row(&self, entity: Entity, row: usize) -> usize {
+        // SAFETY: the row matches, so the set exists and holds the entity.
+        if Self::SPARSE { unsafe { (*self.set).row(entity).unwrap_unchecked() } } else { row }
+    }
+
+    /// As [`lane_row`](Self::lane_row), and stamps a sparse value, which `stamp` cannot reach.
+    #[inline(always)]
+    pub(crate) unsafe fn lane_row_mut(&self, at: At) -> usize {
+        // SAFETY: the row is within the set's table, whose first value lane has marks.
+        unsafe {
+            let row = self.lane_row(at.entity, at.row);
+            if Self::SPARSE {
+                self.stamp_lane_row(row, at.now);
+            }
+            row
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) unsafe fn stamp_lane_row(&self, row: usize, now: Now) {
+        // SAFETY: the row is within the column, whose first lane has marks.
+        unsafe { (*self.lane).mark(row).store(now.stamp, Relaxed) }
+    }
+
+    /// Stamps `rows` of a table without claiming that they changed.
+    #[inline(always)]
+    pub(crate) unsafe fn stamp_memory(&self, rows: Range<usize>, now: Now) {
+        if Self::IN_TABLES {
+            // SAFETY: a column's first lane has marks, and the rows are the table's.
+            unsafe { (*self.lane).set_marks(rows, now.stamp) }
+        }
+    }
+}
+
+// SAFETY: `bind` passes only tables with the column, and `select` only members of the set.
+unsafe impl<C: Component> Cursor for Column<C> {
+    const SPARSE: bool = Descriptor::of::<C>().is_sparse();
+    const SCREENS_DISABLED: bool = Self::IN_TABLES;
+
+    #[inline(always)]
+    fn resolve(storage: &Storage) -> Self {
+        let mut column = Self::unbound(storage.components.index_of(TypeId::of::<C>()));
+        if Self::IN_TABLES {
+            column.homes = storage.homes.of(column.index);
+        }
+        if Self::SPARSE
+            && let Some(set) = storage.sparse.get(column.index)
+        {
+            column.set = set;
+            // SAFETY: this is the set of `C`.
+            unsafe { column.point_at(set.lane()) }
+        }
+        column
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, table: &Table) -> bool {
+        if Self::SPARSE {
+            return true;
+        }
+        let Some(lane) = table.column(self.index) else { return false };
+        if Self::IN_TABLES {
+            // SAFETY: only Sheaf has tables to pass, and it passes those of the resolved storage.
+            unsafe { self.point_at(lane) }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn bind_enabled(&mut self, listed: Listed) -> bool {
+        if !Self::IN_TABLES {
+            return self.bind(listed.table);
+        }
+        // SAFETY: as in `bind`. The list is of `C`, has every table, and changes only with them.
+        unsafe {
+            let lane = self.homes.add(listed.id.index()).read();
+            if lane.is_null() {
+                return false;
+            }
+            self.point_at(lane);
+        }
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn at_lanes(table: &Table, lanes: &mut &[u16]) -> Self {
+        let mut column = Self::unbound(ComponentIndex::UNKNOWN);
+        if const { C::MEMBERSHIP.is_none() } {
+            let lane = *lanes.split_off_first().expect("there is a lane for each component");
+            if Self::IN_TABLES {
+                // SAFETY: the caller's promise.
+                unsafe { column.point_at(table.lane(lane)) }
+            }
+        } else {
+            assert!(const { !Self::IN_TABLES && !Self::SPARSE }, "a hidden tag has no data");
+        }
+        column
+    }
+
+    fn frozen(row: &FrozenRow<'_>) -> (Self, bool) {
+        let mut column = Self::unbound(ComponentIndex::UNKNOWN);
+        let found = row.point_to(TypeId::of::<C>(), column.pointers.as_mut());
+        column.set = found.flatten().map_or(ptr::null(), ptr::from_ref);
+        (column, found.is_some())
+    }
+
+    #[inline(always)]
+    fn bind_parts(&mut self, table: &Table) -> bool {
+        // A bare tag has no lane to point at.
+        let waived = const { C::MEMBERSHIP.is_some() && !Self::IN_TABLES };
+        waived || self.bind(table)
+    }
+
+    #[inline(always)]
+    unsafe fn select<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
+        if !Self::SPARSE {
+            return candidates;
+        }
+        // SAFETY: sets do not move while the structure stays, and the candidates are rows.
+        unsafe {
+            let Some(set) = self.set.as_ref() else { return 0 };
+            window.retain(candidates, |_, entity| set.contains(entity))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn stamp(&self, rows: Range<usize>, now: Now) {
+        // SAFETY: the caller's promise; a tracked column has tick lanes.
+        unsafe {
+            self.stamp_memory(rows.start..rows.end, now);
+            if Self::IN_TABLES && C::Tracking::ON {
+                self.ticks().set_highest(rows, now.tick);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn lighten(&mut self) {
+        (self.index, self.homes) = (ComponentIndex::UNKNOWN, ptr::null());
+        if !Self::SPARSE && !C::Tracking::ON {
+            self.lane = ptr::null();
+        }
+    }
+
+    #[inline(always)]
+    fn each_lane(&mut self, bound: bool, visit: &mut impl LaneVisitor) {
+        if Self::IN_TABLES {
+            let (pointers, mut part) = (self.pointers.as_mut(), 0);
+            C::Layout::each_lane(&mut |lane| {
+                visit(&mut pointers[part], lane.layout.size(), bound);
+                part += 1;
+            });
+        }
+        self.visit_changed_ticks(bound, visit);
+    }
+}

@@ -1,0 +1,211 @@
+//! Working out, once, what a structural change does to an entity of a given table.
+
+use std::any::TypeId;
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use super::{Leaf, Shape};
+use crate::base::entity::TableId;
+use crate::base::error::Result;
+use crate::storage::component::{ComponentIndex, Factory, Membership, Stateless};
+use crate::storage::{Migration, NO_LANE, Storage};
+
+/// A structural change, whatever kind of bundle asks for it.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Signature {
+    /// One for each value that the caller passes, in order. Of two alike, the last wins.
+    pub(crate) given: Vec<ComponentIndex>,
+    /// What a recipe makes. None of these is given.
+    pub(crate) supplied: Vec<(ComponentIndex, Factory)>,
+    /// Tags that come without a value: the hidden ones of a spawn, and the state's.
+    pub(crate) tags: Vec<ComponentIndex>,
+    /// None of these is given.
+    pub(crate) removed: Vec<ComponentIndex>,
+    /// Whether `given` already includes the requirements, as it must if anything is removed.
+    pub(crate) expanded: bool,
+}
+
+impl Signature {
+    /// Attaches the parts of `shape` that `presence` selects; hidden tags only if `spawning`.
+    pub(crate) fn attach(
+        storage: &mut Storage,
+        shape: &Shape,
+        presence: u64,
+        spawning: bool,
+    ) -> Self {
+        let mut signature = Self::default();
+        shape.each_leaf(presence, &mut |leaf| match leaf {
+            Leaf::Value(descriptor) => {
+                signature.given.push(storage.components.register(descriptor))
+            }
+            Leaf::Tag(tag) if spawning => signature.tags.push(storage.components.register(tag)),
+            Leaf::Tag(_) => {}
+        });
+        signature
+    }
+
+    /// Removes every component of `shape`, optional or not.
+    pub(crate) fn detach(storage: &mut Storage, shape: &Shape) -> Self {
+        let removed = Self::attach(storage, shape, u64::MAX, false).given;
+        Self { removed, expanded: true, ..Self::default() }
+    }
+
+    /// Makes this the change that does nothing, and keeps its memory.
+    pub(crate) fn clear(&mut self) {
+        self.given.clear();
+        self.supplied.clear();
+        self.tags.clear();
+        self.removed.clear();
+        self.expanded = false;
+    }
+
+    /// Adds the tag of a state, unless that is `UNKNOWN` or the spawn opts out. Says whether it did.
+    pub(crate) fn add_state(&mut self, storage: &mut Storage, state: ComponentIndex) -> bool {
+        if state == ComponentIndex::UNKNOWN {
+            return false;
+        }
+        let required = self.requirements(storage);
+        let stateless = storage.components.index_of(TypeId::of::<Stateless>());
+        let opts_out =
+            self.attached().chain(required.iter().map(|(c, _)| *c)).any(|c| c == stateless);
+        self.tags.extend((!opts_out).then_some(state));
+        !opts_out
+    }
+
+    /// What the change attaches, apart from requirements.
+    pub(crate) fn attached(&self) -> impl Iterator<Item = ComponentIndex> {
+        let supplied = self.supplied.iter().map(|(component, _)| component);
+        self.given.iter().chain(supplied).chain(&self.tags).copied()
+    }
+
+    /// Fails if the change would give an entity of table `from` too many columns.
+    #[inline]
+    pub(crate) fn check(&self, storage: &Storage, from: TableId) -> Result<()> {
+        let gained = self.attached().map(|component| &storage.components.info(component).kind);
+        storage.check_change(from, gained, |info| self.removed.contains(&info.index()))
+    }
+
+    /// What `tag` alone requires, and the change does not attach.
+    pub(crate) fn requirements_of(
+        &self,
+        tag: ComponentIndex,
+        storage: &mut Storage,
+    ) -> Vec<(ComponentIndex, Factory)> {
+        let mut required = Self { tags: vec![tag], ..Self::default() }.requirements(storage);
+        required.retain(|(component, _)| self.attached().all(|attached| attached != *component));
+        required
+    }
+
+    /// All that the attached components require, directly or not, except themselves.
+    ///
+    /// Nearer requirements come first, then those declared first; the first factory wins.
+    pub(crate) fn requirements(&self, storage: &mut Storage) -> Vec<(ComponentIndex, Factory)> {
+        let mut reached: SmallVec<[_; 16]> = self.attached().collect();
+        let (mut required, mut next) = (Vec::new(), 0);
+        while let Some(component) = reached.get(next).filter(|_| !self.expanded) {
+            for factory in &storage.components.info(*component).clone().requirements {
+                let index = storage.components.register_type(factory.kind());
+                if !reached.contains(&index) {
+                    reached.push(index);
+                    required.push((index, factory.clone()));
+                }
+            }
+            next += 1;
+        }
+        required
+    }
+}
+
+/// Where one value goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
+    pub(crate) component: ComponentIndex,
+    /// The first lane in the destination; `NO_LANE` for a bare tag or a sparse component.
+    pub(crate) lane: u16,
+    /// Whether that column holds a value by the time this one arrives.
+    pub(crate) replaces: bool,
+}
+
+/// A [`Signature`] applied to one table. A spawn starts from the empty table.
+pub(crate) struct Edge {
+    pub(crate) migration: Migration,
+    pub(crate) targets: Box<[Target]>,
+    /// Kept apart so that the usual edge tests one pointer.
+    pub(crate) extras: Option<Box<Extras>>,
+}
+
+pub(crate) struct Extras {
+    /// A sparse one is supplied only to an entity that lacks it.
+    pub(crate) supplied: Vec<(Target, Factory)>,
+    pub(crate) sparse_removed: Vec<ComponentIndex>,
+}
+
+impl Edge {
+    /// `tag_factories` covers every tag of the signature that has a lane or a sparse set.
+    pub(super) fn plan(
+        storage: &mut Storage,
+        from: TableId,
+        signature: &Signature,
+        tag_factories: &HashMap<ComponentIndex, Factory>,
+    ) -> Self {
+        let Signature { given, tags, removed, expanded, .. } = signature;
+        assert!(removed.is_empty() || *expanded, "requirements are expanded before removing");
+        let tags = &most_derived(storage, tags);
+        let stored_tags =
+            tags.iter().filter(|tag| !storage.components.info(**tag).lanes.is_empty());
+        let made = |tag: &ComponentIndex| signature.supplied.iter().any(|(other, _)| other == tag);
+        let stored_tags = stored_tags.filter(|tag| !given.contains(tag) && !made(tag));
+        let mut supplied: Vec<_> =
+            stored_tags.map(|tag| (*tag, tag_factories[tag].clone())).collect();
+        supplied.extend_from_slice(&signature.supplied);
+        supplied.extend(signature.requirements(storage));
+        supplied.retain(|(component, _)| !storage.tables[from.index()].has(*component));
+
+        // `Extras::apply` tells which sparse values were made from what the sets hold by then.
+        for (position, (component, _)) in supplied.iter().enumerate() {
+            let mut others =
+                given.iter().chain(removed).chain(supplied[..position].iter().map(|one| &one.0));
+            let is_sparse = storage.components.info(*component).is_sparse();
+            assert!(!is_sparse || others.all(|other| other != component), "it is supplied twice");
+        }
+        let added = given.iter().chain(tags).chain(supplied.iter().map(|(component, _)| component));
+        let kept = storage.tables[from.index()].components().map(|info| info.index());
+        let components: Vec<_> =
+            kept.filter(|c| !removed.contains(c)).chain(added.copied()).collect();
+        for component in &components {
+            let info = storage.components.info(*component);
+            if info.is_sparse() {
+                storage.sparse.prepare(info);
+            }
+        }
+        let to = storage.table_for(components);
+
+        let (source, destination) = (&storage.tables[from.index()], &storage.tables[to.index()]);
+        let target = |component, earlier: &[ComponentIndex]| Target {
+            component,
+            lane: destination.lane_of(component).unwrap_or(NO_LANE),
+            replaces: source.has(component) || earlier.contains(&component),
+        };
+        let is_sparse =
+            |component: &ComponentIndex| storage.components.info(*component).is_sparse();
+        let extras = Extras {
+            supplied: supplied.into_iter().map(|(c, factory)| (target(c, &[]), factory)).collect(),
+            sparse_removed: removed.iter().copied().filter(is_sparse).collect(),
+        };
+        let needed = !extras.supplied.is_empty() || !extras.sparse_removed.is_empty();
+        Self {
+            migration: storage.plan_migration(from, to),
+            targets: given.iter().enumerate().map(|(n, c)| target(*c, &given[..n])).collect(),
+            extras: needed.then(|| Box::new(extras)),
+        }
+    }
+}
+
+/// The tags, except that a spawn of an archetype and a descendant is exactly the descendant only.
+fn most_derived(storage: &Storage, tags: &[ComponentIndex]) -> Vec<ComponentIndex> {
+    let membership = |tag: &ComponentIndex| storage.components.info(*tag).membership();
+    let gives_way =
+        |own: &Membership| tags.iter().filter_map(membership).any(|other| own.gives_way_to(other));
+    tags.iter().filter(|tag| !membership(tag).is_some_and(gives_way)).copied().collect()
+}

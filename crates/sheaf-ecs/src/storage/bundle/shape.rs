@@ -1,0 +1,343 @@
+//! The structure of a bundle or a query as a constant tree, so that cold code need not be generic.
+
+use crate::base::error::{Error, Result};
+use crate::storage::component::{Component, Descriptor, Disabled, Tag};
+
+/// A bundle, a query term or a filter, with the types erased.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct Shape {
+    node: Node,
+    pub(crate) facts: Facts,
+}
+
+#[derive(Clone, Copy)]
+enum Node {
+    Component(&'static Descriptor),
+    /// A hidden tag that spawning gives and matching needs.
+    Member(&'static Descriptor),
+    /// A hidden tag that spawning gives and matching ignores.
+    Mark(&'static Descriptor),
+    /// Reads the component's ticks.
+    Ticks(&'static Descriptor),
+    All(&'static [&'static Shape]),
+    Any(&'static [&'static Shape]),
+    Optional(&'static Shape),
+    Write(&'static Shape),
+    /// Needs the components without touching them.
+    With(&'static Shape),
+    Not(&'static Shape),
+}
+
+/// What holds for a shape as a whole.
+#[derive(Clone, Copy)]
+pub(crate) struct Facts {
+    /// How many derived bundles lie inside one another.
+    depth: u32,
+    options: u32,
+    /// Some data cannot be lent as a slice.
+    pub(crate) unsliceable: bool,
+    /// Only members of some sparse set can match.
+    pub(crate) needs_sparse: bool,
+    pub(crate) reads_ticks: bool,
+    pub(crate) mentions_disabled: bool,
+}
+
+impl Facts {
+    const NONE: Self = Self {
+        depth: 0,
+        options: 0,
+        unsliceable: false,
+        needs_sparse: false,
+        reads_ticks: false,
+        mentions_disabled: false,
+    };
+
+    const fn of_all(mut shapes: &[&Shape]) -> Self {
+        let mut all = Self::NONE;
+        while let [Shape { facts, .. }, rest @ ..] = shapes {
+            all.depth = if facts.depth > all.depth { facts.depth } else { all.depth };
+            all.options += facts.options;
+            all.unsliceable |= facts.unsliceable;
+            all.needs_sparse |= facts.needs_sparse;
+            all.reads_ticks |= facts.reads_ticks;
+            all.mentions_disabled |= facts.mentions_disabled;
+            shapes = rest;
+        }
+        all
+    }
+}
+
+/// How a query uses a component's column.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// Only a change filter looks at it.
+    Ticks,
+}
+
+/// What a bundle attaches.
+#[derive(Clone, Copy)]
+pub(crate) enum Leaf {
+    Value(&'static Descriptor),
+    /// A hidden bare tag, which only a spawn attaches.
+    Tag(&'static Descriptor),
+}
+
+#[allow(missing_docs, reason = "each constructor makes the node of its name")]
+impl Shape {
+    pub const EMPTY: &'static Self = &Self::all(&[]);
+
+    pub const fn component<C: Component>() -> Self {
+        let descriptor = Descriptor::of::<C>();
+        let facts = Facts {
+            unsliceable: descriptor.is_sparse(),
+            needs_sparse: descriptor.is_sparse(),
+            mentions_disabled: descriptor.fingerprint == Descriptor::of::<Disabled>().fingerprint,
+            ..Facts::NONE
+        };
+        Self { node: Node::Component(descriptor), facts }
+    }
+
+    pub const fn member<T: Tag>() -> Self {
+        Self { node: Node::Member(hidden_tag::<T>()), facts: Facts::NONE }
+    }
+
+    pub const fn mark<T: Tag>() -> Self {
+        Self { node: Node::Mark(hidden_tag::<T>()), facts: Facts::NONE }
+    }
+
+    pub(crate) const fn ticks<C: Component>() -> Self {
+        let facts = Facts { unsliceable: false, reads_ticks: true, ..Self::component::<C>().facts };
+        Self { node: Node::Ticks(Descriptor::of::<C>()), facts }
+    }
+
+    pub const fn all(shapes: &'static [&'static Self]) -> Self {
+        Self { node: Node::All(shapes), facts: Facts::of_all(shapes) }
+    }
+
+    /// A derived bundle with these fields.
+    pub const fn nested(fields: &'static Self) -> Self {
+        Self { node: fields.node, facts: Facts { depth: fields.facts.depth + 1, ..fields.facts } }
+    }
+
+    pub(crate) const fn any(shapes: &'static [&'static Self]) -> Self {
+        let facts = Facts { needs_sparse: false, ..Facts::of_all(shapes) };
+        Self { node: Node::Any(shapes), facts }
+    }
+
+    pub(crate) const fn optional(inner: &'static Self) -> Self {
+        let facts = Facts { options: inner.facts.options + 1, needs_sparse: false, ..inner.facts };
+        Self { node: Node::Optional(inner), facts }
+    }
+
+    pub(crate) const fn write(inner: &'static Self) -> Self {
+        Self { node: Node::Write(inner), facts: inner.facts }
+    }
+
+    pub(crate) const fn with(inner: &'static Self) -> Self {
+        Self { node: Node::With(inner), facts: Facts { unsliceable: false, ..inner.facts } }
+    }
+
+    pub(crate) const fn not(inner: &'static Self) -> Self {
+        let facts = Facts { unsliceable: false, needs_sparse: false, ..inner.facts };
+        Self { node: Node::Not(inner), facts }
+    }
+
+    pub(crate) const fn unsliceable(self, unsliceable: bool) -> Self {
+        Self { node: self.node, facts: Facts { unsliceable, ..self.facts } }
+    }
+
+    /// How many derived bundles lie inside one another here.
+    pub const fn depth(&self) -> u32 {
+        self.facts.depth
+    }
+
+    /// Whether it only adds hidden tags, and so asks nothing of a bundle's values or its cursor.
+    pub const fn only_marks(&self) -> bool {
+        let Node::All(mut shapes) = self.node else { return matches!(self.node, Node::Mark(_)) };
+        while let [first, rest @ ..] = shapes
+            && first.only_marks()
+        {
+            shapes = rest;
+        }
+        shapes.is_empty()
+    }
+
+    /// How many bits [`Bundle::presence`](super::Bundle::presence) uses.
+    pub const fn options(&self) -> u32 {
+        self.facts.options
+    }
+}
+
+const fn hidden_tag<T: Tag>() -> &'static Descriptor {
+    let descriptor = Descriptor::of::<T>();
+    assert!(descriptor.is_bare_tag() && !descriptor.is_sparse(), "a hidden tag takes no options");
+    descriptor
+}
+
+impl Shape {
+    /// Visits what a bundle attaches, in order, given which of its options are `Some`.
+    pub(crate) fn each_leaf(&self, mut presence: u64, visit: &mut dyn FnMut(Leaf)) {
+        match self.node {
+            Node::Component(descriptor) => visit(Leaf::Value(descriptor)),
+            Node::Member(tag) | Node::Mark(tag) => visit(Leaf::Tag(tag)),
+            Node::All(shapes) => {
+                for shape in shapes {
+                    shape.each_leaf(presence, visit);
+                    presence = presence.rotate_right(shape.facts.options);
+                }
+            }
+            Node::Optional(inner) if presence & 1 == 1 => {
+                inner.each_leaf(presence.rotate_right(1), visit);
+            }
+            _ => {}
+        }
+    }
+
+    /// The component, if the shape is exactly one that is sparse.
+    pub(crate) const fn lone_sparse(&self) -> Option<&'static Descriptor> {
+        match self.node {
+            Node::Component(descriptor) if descriptor.is_sparse() => Some(descriptor),
+            _ => None,
+        }
+    }
+
+    /// The components of a bundle, in order; none if it has an `Option`.
+    pub(crate) fn plain_parts(&self) -> Vec<&'static Descriptor> {
+        let mut parts = Vec::new();
+        self.each_leaf(0, &mut |leaf| match leaf {
+            Leaf::Value(part) if self.options() == 0 && part.membership.is_none() => {
+                parts.push(part)
+            }
+            _ => {}
+        });
+        parts
+    }
+
+    /// Visits each component that every match has.
+    pub(crate) fn each_needed(&self, visit: &mut dyn FnMut(&'static Descriptor)) {
+        match self.node {
+            Node::Component(one) | Node::Member(one) | Node::Ticks(one) => visit(one),
+            Node::All(shapes) => shapes.iter().for_each(|shape| shape.each_needed(visit)),
+            Node::Write(inner) | Node::With(inner) => inner.each_needed(visit),
+            Node::Mark(_) | Node::Any(_) | Node::Optional(_) | Node::Not(_) => {}
+        }
+    }
+
+    /// Visits each component whose presence can decide a match.
+    pub(crate) fn each_mentioned(&self, visit: &mut dyn FnMut(&'static Descriptor)) {
+        match self.node {
+            Node::Component(one) | Node::Member(one) | Node::Ticks(one) => visit(one),
+            Node::All(shapes) | Node::Any(shapes) => {
+                shapes.iter().for_each(|shape| shape.each_mentioned(visit));
+            }
+            Node::Write(inner) | Node::With(inner) | Node::Not(inner) => {
+                inner.each_mentioned(visit)
+            }
+            Node::Mark(_) | Node::Optional(_) => {}
+        }
+    }
+
+    /// Whether an entity with the components that `has` passes matches, ticks aside.
+    pub(crate) fn matches(&self, has: &dyn Fn(&Descriptor) -> bool) -> bool {
+        match self.node {
+            Node::Component(one) | Node::Member(one) | Node::Ticks(one) => has(one),
+            Node::All(shapes) => shapes.iter().all(|shape| shape.matches(has)),
+            Node::Any(shapes) => shapes.iter().any(|shape| shape.matches(has)),
+            Node::Write(inner) | Node::With(inner) => inner.matches(has),
+            Node::Not(inner) => !inner.matches(has),
+            Node::Mark(_) | Node::Optional(_) => true,
+        }
+    }
+
+    /// Visits each bundle that no match has all of.
+    pub(crate) fn each_excluded(&self, visit: &mut dyn FnMut(&'static Shape)) {
+        match self.node {
+            Node::Not(bundle) => visit(bundle),
+            Node::All(shapes) => shapes.iter().for_each(|shape| shape.each_excluded(visit)),
+            _ => {}
+        }
+    }
+
+    /// Visits each use of a column.
+    pub(crate) fn each_access(&self, visit: &mut dyn FnMut(&'static Descriptor, Access)) {
+        match self.node {
+            Node::Component(descriptor) => visit(descriptor, Access::Read),
+            Node::Ticks(descriptor) => visit(descriptor, Access::Ticks),
+            Node::All(shapes) | Node::Any(shapes) => {
+                shapes.iter().for_each(|shape| shape.each_access(visit));
+            }
+            Node::Optional(inner) => inner.each_access(visit),
+            Node::Write(inner) => inner.each_access(&mut |one, _| visit(one, Access::Write)),
+            Node::Member(_) | Node::Mark(_) | Node::With(_) | Node::Not(_) => {}
+        }
+    }
+
+    /// False only if [`check_aliasing`](Self::check_aliasing) is sure to pass.
+    pub(crate) const fn may_alias(&self) -> bool {
+        let mut seen = Seen { columns: [(0, false); 64], len: 0 };
+        seen.clashes(self, false)
+    }
+
+    /// Refuses a shape that writes a component and also uses it elsewhere.
+    #[cold]
+    pub(crate) fn check_aliasing(&self) -> Result<()> {
+        let mut aliased = None;
+        self.each_access(&mut |written, access| {
+            if access == Access::Write {
+                let mut uses = 0;
+                self.each_access(&mut |other, access| {
+                    uses +=
+                        usize::from(other.type_id == written.type_id && access != Access::Ticks);
+                });
+                aliased = aliased.or((uses > 1).then_some(written));
+            }
+        });
+        aliased.map_or(Ok(()), |descriptor| {
+            Err(Error::Aliased { component: descriptor.name(), as_column: false })
+        })
+    }
+}
+
+/// The fingerprints met so far, and whether each is written.
+struct Seen {
+    columns: [(u64, bool); 64],
+    len: usize,
+}
+
+impl Seen {
+    const fn clashes(&mut self, shape: &Shape, writes: bool) -> bool {
+        match shape.node {
+            Node::Component(descriptor) => self.add_clashes(descriptor.fingerprint, writes),
+            Node::All(mut shapes) | Node::Any(mut shapes) => {
+                while let [first, rest @ ..] = shapes {
+                    if self.clashes(first, writes) {
+                        return true;
+                    }
+                    shapes = rest;
+                }
+                false
+            }
+            Node::Optional(inner) => self.clashes(inner, writes),
+            Node::Write(inner) => self.clashes(inner, true),
+            _ => false,
+        }
+    }
+
+    const fn add_clashes(&mut self, fingerprint: u64, writes: bool) -> bool {
+        let mut rest = self.columns.split_at(self.len).0;
+        while let [(other, written), tail @ ..] = rest {
+            if *other == fingerprint && (writes || *written) {
+                return true;
+            }
+            rest = tail;
+        }
+        if self.len == self.columns.len() {
+            return true;
+        }
+        self.columns[self.len] = (fingerprint, writes);
+        self.len += 1;
+        false
+    }
+}

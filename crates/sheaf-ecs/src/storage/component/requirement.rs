@@ -1,0 +1,137 @@
+//! The components that another brings along, and the factories that make their values.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Component, ComponentType, Descriptor, Layout};
+use crate::base::memory::Values;
+
+/// Makes values of one component.
+#[derive(Clone)]
+pub(crate) struct Factory {
+    kind: ComponentType,
+    make: Arc<dyn Make>,
+}
+
+/// The work of a [`Factory`].
+pub(crate) trait Make: Send + Sync {
+    /// Pushes exactly one value, or else panics.
+    fn push(&self, values: &mut Values);
+
+    /// Gives each of `rows` a value and takes it out of the range, or leaves them all to `push`.
+    ///
+    /// # Safety
+    /// `lanes` start the lanes of a column of the component, in which the rows are vacant.
+    unsafe fn fill(&self, _lanes: &[*mut u8], _rows: &mut Range<usize>) {}
+}
+
+struct Typed<F>(F);
+
+impl<C: Component, F: Fn() -> C + Send + Sync> Make for Typed<F> {
+    fn push(&self, values: &mut Values) {
+        values.push(self.0());
+    }
+
+    unsafe fn fill(&self, lanes: &[*mut u8], rows: &mut Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { fill_with(lanes, rows, &self.0) }
+    }
+}
+
+/// [`Make::fill`] for a Rust type.
+///
+/// # Safety
+/// As for that.
+#[inline(always)]
+pub(crate) unsafe fn fill_with<C: Component>(
+    lanes: &[*mut u8],
+    rows: &mut Range<usize>,
+    make: impl Fn() -> C,
+) {
+    let mut pointers = C::Layout::NULL;
+    pointers.as_mut().copy_from_slice(lanes);
+    while rows.start < rows.end {
+        // SAFETY: the caller's promise.
+        unsafe { C::Layout::write(pointers, rows.start, make()) };
+        rows.start += 1;
+    }
+}
+
+impl<F: Fn(&mut Values) + Send + Sync> Make for F {
+    fn push(&self, values: &mut Values) {
+        self(values);
+    }
+}
+
+impl Factory {
+    pub(crate) fn new<C: Component>(make: impl Fn() -> C + Send + Sync + 'static) -> Self {
+        Self { kind: ComponentType::Rust(Descriptor::of::<C>()), make: Arc::new(Typed(make)) }
+    }
+
+    /// # Safety
+    /// `make` makes values of `kind`, as [`Make`] says.
+    pub(crate) unsafe fn erased(kind: ComponentType, make: impl Make + 'static) -> Self {
+        Self { kind, make: Arc::new(make) }
+    }
+
+    /// See [`Make::fill`].
+    pub(crate) unsafe fn fill(&self, lanes: &[*mut u8], rows: &mut Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.make.fill(lanes, rows) }
+    }
+
+    pub(crate) fn kind(&self) -> &ComponentType {
+        &self.kind
+    }
+
+    /// Pushes exactly one value of the described type, unless user code panics.
+    #[inline]
+    pub(crate) fn push(&self, values: &mut Values) {
+        self.make.push(values);
+    }
+}
+
+/// Factories are equal if one is a clone of the other.
+impl PartialEq for Factory {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.make, &other.make)
+    }
+}
+
+impl Eq for Factory {}
+
+impl Hash for Factory {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        Arc::as_ptr(&self.make).cast::<()>().hash(state);
+    }
+}
+
+/// A component's `requires` option, in the order written.
+#[derive(Default)]
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct Requirements(pub(crate) Vec<Factory>);
+
+impl Requirements {
+    /// Requires `C`, made by `make` where it is missing.
+    pub fn add<C: Component>(&mut self, make: fn() -> C) {
+        self.0.push(Factory::new(make));
+    }
+}
+
+/// `Default`, with an error worded for `requires`.
+#[diagnostic::on_unimplemented(
+    message = "the required component `{Self}` has no default value",
+    note = "derive `Default` for it, or give a value: `requires({Self} = ...)`"
+)]
+pub trait HasDefault {
+    /// The default value.
+    fn make() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> HasDefault for T {
+    fn make() -> Self {
+        T::default()
+    }
+}

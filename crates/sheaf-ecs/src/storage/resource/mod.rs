@@ -1,0 +1,280 @@
+//! Resources: the values that a world has only one of.
+
+mod history;
+
+use std::any::{Any, TypeId, type_name};
+use std::cell::UnsafeCell;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use history::ResourcesImage;
+
+use crate::base::error::{Error, Result, TypeKind};
+use crate::base::memory::{Element, Stamp, TypeMap};
+use crate::base::name::{Naming, TypeName};
+use crate::base::schema::Schema;
+use crate::base::schema::codec::{Decoder, Outcome};
+use crate::base::schema::erased::DataFns;
+use crate::storage::component::{Abilities, Names};
+
+/// A type that a world can hold one value of. Implement it with
+/// [`#[derive(Resource)]`](macro@crate::Resource).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a resource",
+    note = "add `#[derive(Resource)]` to `{Self}`, or wrap it in a struct that has it"
+)]
+pub trait Resource: Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    const ABILITIES: Abilities<Self>;
+}
+
+pub(crate) const fn resource_name<R: Resource>() -> TypeName {
+    TypeName::of(const { &Naming { given: R::ABILITIES.name, path: type_name::<R> } })
+}
+
+pub(crate) type Boxed = Box<dyn Any + Send + Sync>;
+
+/// A resource type with the type erased.
+#[allow(dead_code, reason = "which of these are read depends on the crate's features")]
+pub(crate) struct ResourceDescriptor {
+    pub(crate) type_id: TypeId,
+    pub(crate) naming: Naming,
+    pub(crate) transient: bool,
+    pub(crate) single_version: bool,
+    pub(crate) clone: Option<Element>,
+    /// Clones a value of the type, if that is `Clone`.
+    pub(crate) duplicate: fn(&dyn Any) -> Option<Boxed>,
+    pub(crate) data: Option<ResourceData>,
+}
+
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "which of these are read depends on the crate's features")]
+pub(crate) struct ResourceData {
+    pub(crate) fns: &'static DataFns,
+    pub(crate) decode: fn(&mut Decoder<'_>) -> Outcome<Boxed>,
+}
+
+impl ResourceDescriptor {
+    pub(crate) const fn of<R: Resource>() -> &'static Self {
+        const {
+            &Self {
+                type_id: TypeId::of::<R>(),
+                naming: Naming { given: R::ABILITIES.name, path: type_name::<R> },
+                transient: R::ABILITIES.transient,
+                single_version: R::ABILITIES.single_version,
+                duplicate: |value| {
+                    Some(Box::new(const { R::ABILITIES.clone }?(value.downcast_ref()?)))
+                },
+                clone: match R::ABILITIES.clone {
+                    Some(clone) => Some(Element::cloned(clone)),
+                    None => None,
+                },
+                data: match R::ABILITIES.data {
+                    Some(data) => {
+                        Some(ResourceData { fns: data.erased, decode: decode_boxed::<R> })
+                    }
+                    None => None,
+                },
+            }
+        }
+    }
+}
+
+fn decode_boxed<R: Resource>(input: &mut Decoder<'_>) -> Outcome<Boxed> {
+    let data = const { R::ABILITIES.data }.expect("only set for types with `Data`");
+    Ok(Box::new((data.decode)(input)?))
+}
+
+/// What a world knows about a resource type, whether or not it holds a value of it.
+pub struct ResourceInfo {
+    name: Box<str>,
+    pub(crate) descriptor: &'static ResourceDescriptor,
+    pub(crate) position: usize,
+}
+
+impl ResourceInfo {
+    /// The stable name: the identifier or the `name` option, plus any generic arguments.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What its value is made of, if it is [`Data`](crate::Data).
+    pub fn schema(&self) -> Option<&Schema> {
+        self.descriptor.data.map(|data| data.fns.schema())
+    }
+
+    /// Whether it is known to be `Clone`.
+    pub fn is_clone(&self) -> bool {
+        self.descriptor.clone.is_some()
+    }
+
+    /// Whether the resource is outside the world's state.
+    pub fn is_transient(&self) -> bool {
+        self.descriptor.transient
+    }
+}
+
+impl fmt::Debug for ResourceInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ResourceInfo").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// Stays when its value is removed, so that the removal has a stamp.
+struct Slot {
+    value: UnsafeCell<Option<Boxed>>,
+    stamp: AtomicU64,
+    /// Each loan holds a clone, and so ends even if another world has taken this one's place.
+    loans: Arc<()>,
+    info: ResourceInfo,
+}
+
+// SAFETY: the value is `Sync`, and is written through `&self` only by `get_unchecked_mut`, whose
+// callers keep everyone else away from it.
+unsafe impl Sync for Slot {}
+
+#[derive(Default)]
+pub(crate) struct Resources {
+    slots: Vec<Slot>,
+    /// One more than each type's position in `slots`.
+    positions: TypeMap<usize>,
+    /// Made by the first lookup, since it builds every schema.
+    names: OnceLock<Names>,
+}
+
+impl Resources {
+    #[inline(always)]
+    fn slot<R: Resource>(&self) -> Option<&Slot> {
+        self.slots.get(self.positions.get(TypeId::of::<R>()).wrapping_sub(1))
+    }
+
+    #[inline]
+    pub(crate) fn get<R: Resource>(&self) -> Result<&R> {
+        // SAFETY: a caller of `get_unchecked_mut` lets nothing come here while it has the value.
+        let value = self.slot::<R>().and_then(|slot| unsafe { &*slot.value.get() }.as_deref());
+        // SAFETY: a slot only ever holds the type that it is listed under.
+        value.map(|value| unsafe { &*std::ptr::from_ref(value).cast() }).ok_or_else(missing::<R>)
+    }
+
+    #[inline]
+    pub(crate) fn get_mut<R: Resource>(&mut self, now: Stamp) -> Result<&mut R> {
+        // SAFETY: every resource is borrowed mutably.
+        unsafe { self.get_unchecked_mut(now) }
+    }
+
+    /// # Safety
+    /// Nothing else touches `R` while the result lives.
+    #[inline]
+    #[allow(clippy::mut_from_ref)]
+    pub(crate) unsafe fn get_unchecked_mut<R: Resource>(&self, now: Stamp) -> Result<&mut R> {
+        let slot = self.slot::<R>().ok_or_else(missing::<R>)?;
+        // SAFETY: the caller's promise.
+        let value = unsafe { &mut *slot.value.get() }.as_deref_mut().ok_or_else(missing::<R>)?;
+        slot.stamp.store(now, Relaxed);
+        // SAFETY: a slot only ever holds the type that it is listed under.
+        Ok(unsafe { &mut *std::ptr::from_mut(value).cast() })
+    }
+
+    /// Stores `value`, which may be nothing, and returns what was there.
+    pub(crate) fn replace<R: Resource>(
+        &mut self,
+        value: Option<Box<R>>,
+        now: Stamp,
+    ) -> Option<Box<R>> {
+        let position = self.register(ResourceDescriptor::of::<R>(), now);
+        let old = self.replace_at(position, value.map(|value| value as Boxed), now);
+        old.and_then(|old| old.downcast().ok())
+    }
+
+    /// Takes the value out. It counts as lent until the second part of the result is dropped.
+    pub(crate) fn lend<R: Resource>(&mut self, now: Stamp) -> Result<(Box<R>, Arc<()>)> {
+        let loan = self.slot::<R>().ok_or_else(missing::<R>)?.loans.clone();
+        Ok((self.replace(None, now).ok_or_else(missing::<R>)?, loan))
+    }
+
+    /// Fails if a resource that is part of the state, and that `matters`, is lent.
+    pub(crate) fn check_none_lent(&self, matters: &dyn Fn(&ResourceInfo) -> bool) -> Result<()> {
+        let lent = self.slots.iter().filter(|slot| Arc::strong_count(&slot.loans) > 1);
+        let infos =
+            lent.map(|slot| &slot.info).filter(|info| !info.is_transient() && matters(info));
+        match infos.map(ResourceInfo::name).min() {
+            Some(name) => Err(Error::ResourceLent { resource: TypeName::text(name.into()) }),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives the type a slot unless it has one, and returns its position.
+    pub(crate) fn register(
+        &mut self,
+        descriptor: &'static ResourceDescriptor,
+        now: Stamp,
+    ) -> usize {
+        let listed = self.positions.get_or_insert(descriptor.type_id);
+        if *listed == 0 {
+            let name = TypeName::of(&descriptor.naming).to_string().into();
+            let info = ResourceInfo { name, descriptor, position: self.slots.len() };
+            self.slots.push(Slot {
+                value: UnsafeCell::new(None),
+                stamp: AtomicU64::new(now),
+                loans: Arc::default(),
+                info,
+            });
+            *listed = self.slots.len();
+            self.names.take();
+        }
+        *listed - 1
+    }
+
+    /// In the order of registration, which nothing visible may follow.
+    pub(crate) fn infos(&self) -> impl Iterator<Item = &ResourceInfo> {
+        self.slots.iter().map(|slot| &slot.info)
+    }
+
+    pub(crate) fn descriptor_at(&self, position: usize) -> &'static ResourceDescriptor {
+        self.slots[position].info.descriptor
+    }
+
+    /// The one resource type with this stable name or alias.
+    pub(crate) fn named(&self, name: &str) -> Result<&ResourceInfo> {
+        let all = || Names::of(self.infos().map(|info| (info.name(), info.schema())));
+        let path = |position: usize| (self.slots[position].info.descriptor.naming.path)();
+        Ok(&self.slots[self.names.get_or_init(all).find(name, path, TypeKind::Resource)?].info)
+    }
+
+    /// When the slot was last lent mutably, filled or emptied.
+    #[cfg(feature = "save")]
+    pub(crate) fn stamp_at(&self, position: usize) -> Stamp {
+        self.slots[position].stamp.load(Relaxed)
+    }
+
+    pub(crate) fn get_at(&self, position: usize) -> Option<&dyn Any> {
+        // SAFETY: as in `get`.
+        Some(unsafe { &*self.slots[position].value.get() }.as_deref()?)
+    }
+
+    pub(crate) fn get_mut_at(&mut self, position: usize, now: Stamp) -> Option<&mut dyn Any> {
+        let slot = &mut self.slots[position];
+        *slot.stamp.get_mut() = now;
+        Some(slot.value.get_mut().as_deref_mut()?)
+    }
+
+    /// As [`replace`](Self::replace). Panics if `value` is not of the slot's type.
+    pub(crate) fn replace_at(
+        &mut self,
+        position: usize,
+        value: Option<Boxed>,
+        now: Stamp,
+    ) -> Option<Boxed> {
+        let slot = &mut self.slots[position];
+        let own = slot.info.descriptor.type_id;
+        assert!(value.as_deref().is_none_or(|value| Any::type_id(value) == own));
+        *slot.stamp.get_mut() = now;
+        std::mem::replace(slot.value.get_mut(), value)
+    }
+}
+
+#[cold]
+pub(crate) fn missing<R: Resource>() -> Error {
+    Error::MissingResource { resource: resource_name::<R>() }
+}

@@ -1,0 +1,238 @@
+//! Observers: callbacks that run when an entity's components change.
+
+mod by_id;
+mod notify;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+pub(crate) use notify::Effect;
+
+use crate::base::entity::Entity;
+use crate::base::name::Short;
+use crate::model::runtime::Terms;
+use crate::query::Filter;
+use crate::storage::bundle::Shape;
+use crate::storage::component::{Component, ComponentIndex, Descriptor, Registry};
+use crate::world::World;
+use crate::world::staging::Commands;
+
+/// Identifies an observer, for [`World::unobserve`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObserverId(u64);
+
+impl ObserverId {
+    fn next() -> Self {
+        static IDS: AtomicU64 = AtomicU64::new(0);
+        Self(IDS.fetch_add(1, Relaxed))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Trigger {
+    Add,
+    Set,
+    Replace,
+    Remove,
+    Enter(Pattern),
+    Exit(Pattern),
+}
+
+/// A condition on which components an entity has.
+#[derive(Clone)]
+pub(crate) enum Pattern {
+    Typed(&'static Shape),
+    Dynamic(Arc<Terms>),
+}
+
+impl Pattern {
+    fn matches(&self, components: &Registry, has: &dyn Fn(ComponentIndex) -> bool) -> bool {
+        match self {
+            Self::Typed(shape) => shape.matches(&|one| has(components.index_of(one.type_id))),
+            Self::Dynamic(terms) => terms.matches(has),
+        }
+    }
+}
+
+type Callback = dyn FnMut(Entity, &World, &mut Commands) + Send;
+
+struct Observer {
+    trigger: Trigger,
+    /// What it observes, and the callback's type.
+    names: (String, &'static str),
+    callback: Mutex<Box<Callback>>,
+}
+
+impl fmt::Display for Observer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = match self.trigger {
+            Trigger::Add => "on_add",
+            Trigger::Set => "on_set",
+            Trigger::Replace => "on_replace",
+            Trigger::Remove => "on_remove",
+            Trigger::Enter(_) => "on_enter",
+            Trigger::Exit(_) => "on_exit",
+        };
+        write!(f, "`{verb}::<{}>` ({})", self.names.0, self.names.1)
+    }
+}
+
+/// Who wants to hear of one component.
+#[derive(Default)]
+struct Audience {
+    observers: Vec<(ObserverId, Trigger)>,
+    /// Whether systems read its removals.
+    logs_removals: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Observers {
+    /// Whether anything listens, or a transaction is open. If not, this is all that a change looks at.
+    pub(crate) active: bool,
+    listening: bool,
+    all: BTreeMap<ObserverId, Observer>,
+    /// By component index.
+    audiences: Vec<Audience>,
+    /// The patterns that match an entity without any component, so that every spawn concerns them.
+    match_empty: Vec<(ObserverId, Trigger)>,
+    /// Observers cannot change the world, so one change at most is under way.
+    due: notify::Due,
+    /// The `on_get` observers, oldest first.
+    getters: Vec<(ObserverId, ComponentIndex, Box<by_id::Getter>)>,
+}
+
+impl Observers {
+    /// Whether there is an observer or a log of removals.
+    #[inline]
+    pub(crate) fn is_listening(&self) -> bool {
+        self.listening
+    }
+
+    fn audience(&mut self, component: ComponentIndex) -> &mut Audience {
+        if self.audiences.len() <= component.get() {
+            self.audiences.resize_with(component.get() + 1, Audience::default);
+        }
+        (self.active, self.listening) = (true, true);
+        &mut self.audiences[component.get()]
+    }
+
+    /// Has [`World::note_removal`] called whenever an entity loses `component`.
+    pub(crate) fn log_removals(&mut self, component: ComponentIndex) {
+        self.audience(component).logs_removals = true;
+    }
+}
+
+macro_rules! component_observers {
+    ($($(#[$doc:meta])* $method:ident $trigger:ident)*) => {$(
+        $(#[$doc])*
+        pub fn $method<C: Component>(
+            &mut self,
+            observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
+        ) -> ObserverId {
+            let component = self.storage.components.register(Descriptor::of::<C>());
+            let name = self.storage.components.info(component).name().to_owned();
+            self.observe(Trigger::$trigger, &[component], name, observer)
+        }
+    )*};
+}
+
+impl World {
+    component_observers! {
+        /// Calls `observer` after an entity gains `C`.
+        ///
+        /// Like every observer, it reads the world and stages commands, which apply before the call
+        /// or barrier that triggered it returns. Observers of one kind run oldest first.
+        on_add Add
+        /// Calls `observer` after a value of `C` is stored by a spawn, an insert or `set_value`,
+        /// and after any `on_add`. A write through `&mut` does not count.
+        on_set Set
+        /// Calls `observer` before an entity's `C` is overwritten, while the old value is there.
+        on_replace Replace
+        /// Calls `observer` before an entity loses `C`, also by being despawned, while all of its
+        /// components are there.
+        on_remove Remove
+    }
+
+    /// Calls `observer` after an entity begins to pass `F`, which is made of `With`, `Without`,
+    /// `Or` and tuples. Entities that pass it already are not reported.
+    pub fn on_enter<F: Filter>(
+        &mut self,
+        observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
+    ) -> ObserverId {
+        self.observe_pattern::<F>(Trigger::Enter(Pattern::Typed(F::SHAPE)), observer)
+    }
+
+    /// Calls `observer` when an entity stops passing `F`, also by being despawned: before the
+    /// change if that removes a component, and otherwise after it.
+    pub fn on_exit<F: Filter>(
+        &mut self,
+        observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
+    ) -> ObserverId {
+        self.observe_pattern::<F>(Trigger::Exit(Pattern::Typed(F::SHAPE)), observer)
+    }
+
+    /// Removes an observer. Returns false if this world has no such observer.
+    pub fn unobserve(&mut self, id: ObserverId) -> bool {
+        let observers = &mut self.observers;
+        if let Some(position) = observers.getters.iter().position(|(listed, ..)| *listed == id) {
+            drop(observers.getters.remove(position));
+            return true;
+        }
+        let lists = observers.audiences.iter_mut().map(|audience| &mut audience.observers);
+        for list in lists.chain([&mut observers.match_empty]) {
+            list.retain(|(listed, _)| *listed != id);
+        }
+        let removed = observers.all.remove(&id);
+        observers.listening = !observers.all.is_empty()
+            || observers.audiences.iter().any(|audience| audience.logs_removals);
+        observers.active = observers.listening || self.journal.recording;
+        removed.is_some()
+    }
+
+    fn observe_pattern<F: Filter>(
+        &mut self,
+        trigger: Trigger,
+        observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
+    ) -> ObserverId {
+        const {
+            assert!(
+                !F::SHAPE.facts.reads_ticks,
+                "a pattern cannot use `Added` or `Changed`; use `on_add` or `on_set`"
+            );
+            assert!(
+                !<F::Cursor as crate::storage::bundle::Cursor>::LINKS,
+                "a pattern cannot use `Related` or `Unrelated`, as links do not run observers"
+            );
+        }
+        let mut components = Vec::new();
+        F::SHAPE.each_mentioned(&mut |one| components.push(self.storage.components.register(one)));
+        let name = Short(std::any::type_name::<F>()).to_string();
+        self.observe(trigger, &components, name, observer)
+    }
+
+    fn observe<O: FnMut(Entity, &World, &mut Commands) + Send + 'static>(
+        &mut self,
+        trigger: Trigger,
+        components: &[ComponentIndex],
+        subject: String,
+        observer: O,
+    ) -> ObserverId {
+        let id = ObserverId::next();
+        for component in components {
+            self.observers.audience(*component).observers.push((id, trigger.clone()));
+        }
+        if let Trigger::Enter(pattern) | Trigger::Exit(pattern) = &trigger
+            && pattern.matches(&self.storage.components, &|_| false)
+        {
+            self.observers.match_empty.push((id, trigger.clone()));
+        }
+        let names = (subject, std::any::type_name::<O>());
+        self.observers
+            .all
+            .insert(id, Observer { trigger, names, callback: Mutex::new(Box::new(observer)) });
+        (self.observers.active, self.observers.listening) = (true, true);
+        id
+    }
+}

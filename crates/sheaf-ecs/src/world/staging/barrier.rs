@@ -1,0 +1,304 @@
+//! The barrier: applying queues, wave after wave, until none has commands left.
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use super::Report;
+use super::apply::Applier;
+use super::queue::Queue;
+use crate::base::error::{Error, Result};
+use crate::world::World;
+
+/// How many times commands may lead to further commands.
+const MAX_WAVES: u32 = 64;
+
+/// A world's queues, and what its barriers keep between calls.
+#[derive(Default)]
+pub(crate) struct Staging {
+    pub(super) commands: UnsafeCell<Queue>,
+    /// The observers' commands. An immediate call applies these and leaves the others staged.
+    pub(super) reactions: UnsafeCell<Queue>,
+    /// The reactions that wait for a transaction to end, innermost last. Their ids are reserved
+    /// only for as long as the world keeps that identity.
+    set_aside: Vec<(Identity, Queue)>,
+    /// Memory for parallel loops.
+    pub(super) piece_queues: Mutex<Vec<Mutex<Queue>>>,
+    /// Memory for applying a wave.
+    applier: Option<Box<Applier>>,
+    pub(super) report: Report,
+    /// From a call that could not return it.
+    deferred: Option<Error>,
+    /// 0 unless commands are being applied. A barrier shares it, to take its own waves off again
+    /// even if a closure has moved the world away.
+    waves: Arc<AtomicU32>,
+    /// The observers that ran in the last waves before the limit.
+    looping: Vec<String>,
+    pub(super) identity: Identity,
+    /// Whether someone who has the world may also hold the queue of `commands`.
+    pub(super) lent_beside_world: bool,
+}
+
+// SAFETY: the cells are written only through `&mut self`, or by the one `Commands` that may exist,
+// and `may_have_commands` looks only while there is none. No staged value is reached through `&self`.
+unsafe impl Sync for Staging {}
+
+/// Tells a world's reserved ids from those of any world that user code may put in its place.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Identity(u64);
+
+impl Default for Identity {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Commands,
+    Reactions,
+}
+
+impl Staging {
+    #[inline(always)]
+    fn queue(&mut self, source: Source) -> &mut Queue {
+        match source {
+            Source::Commands => self.commands.get_mut(),
+            Source::Reactions => self.reactions.get_mut(),
+        }
+    }
+
+    #[inline]
+    fn wave(&self) -> u32 {
+        self.waves.load(Relaxed)
+    }
+
+    /// Whether no barrier is running and no reaction is waiting.
+    #[inline]
+    pub(crate) fn is_idle(&mut self) -> bool {
+        self.wave() == 0 && self.reactions.get_mut().is_empty()
+    }
+
+    /// Whether commands wait for a barrier, or were lent with the world since the last.
+    #[cfg(feature = "save")]
+    pub(crate) fn may_have_commands(&self) -> bool {
+        // SAFETY: no system has `Commands` while the world is lent, and an observer's have the other
+        // queue. That leaves `with_commands`, which sets the flag.
+        self.lent_beside_world || !unsafe { &*self.commands.get() }.is_empty()
+    }
+
+    /// Whether commands wait for a barrier.
+    pub(crate) fn has_commands(&mut self) -> bool {
+        !(self.commands.get_mut().is_empty() && self.reactions.get_mut().is_empty())
+    }
+
+    /// How many commands the next report lists so far.
+    #[inline]
+    pub(crate) fn skipped(&self) -> usize {
+        self.report.skipped().len()
+    }
+
+    pub(crate) fn is_applying(&self) -> bool {
+        self.wave() > 0
+    }
+
+    /// Keeps the waiting reactions apart from those of a transaction that begins.
+    #[cold]
+    pub(crate) fn set_reactions_aside(&mut self) {
+        self.set_aside.push((self.identity, std::mem::take(self.reactions.get_mut())));
+    }
+
+    /// Undoes the latest [`set_reactions_aside`](Self::set_reactions_aside).
+    #[cold]
+    pub(crate) fn bring_reactions_back(&mut self) {
+        if let Some((identity, mut earlier)) = self.set_aside.pop()
+            && identity == self.identity
+        {
+            earlier.append(self.reactions.get_mut());
+            *self.reactions.get_mut() = earlier;
+        }
+    }
+
+    /// Whether observers are so close to the limit that they should be named in its error.
+    pub(crate) fn suspects_loop(&self) -> bool {
+        self.wave() > MAX_WAVES / 2
+    }
+
+    pub(crate) fn suspect(&mut self, observer: String) {
+        if !self.looping.contains(&observer) {
+            self.looping.push(observer);
+        }
+    }
+
+    /// Gives back the memory of the queues, if nothing is staged.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        for source in [Source::Commands, Source::Reactions] {
+            if self.queue(source).is_empty() {
+                *self.queue(source) = Queue::default();
+            }
+        }
+        (self.piece_queues, self.applier) = Default::default();
+    }
+}
+
+impl World {
+    /// The barrier: applies the staged commands in order, then any that those gave rise to.
+    ///
+    /// `Ok` lists the commands that were skipped. It is an error if observers or queued closures
+    /// still stage commands after 64 waves, here or in an earlier call; those commands are dropped.
+    /// It is also one if a callback of a staged change of state fails.
+    /// If user code panics, the commands after the one being applied stay staged.
+    #[inline]
+    pub fn flush(&mut self) -> Result<Report> {
+        self.recover();
+        self.staging.lent_beside_world = false;
+        if !self.staging.commands.get_mut().is_empty()
+            || !self.staging.reactions.get_mut().is_empty()
+        {
+            self.drain(&[Source::Reactions, Source::Commands]);
+        }
+        if self.staging.wave() > 0 {
+            // A closure called this; the barrier that is running it does the reporting.
+            return Ok(Report::default());
+        }
+        match self.staging.deferred.take() {
+            Some(error) => Err(error),
+            None => Ok(std::mem::take(&mut self.staging.report)),
+        }
+    }
+
+    /// Applies the observers' commands. Every immediate verb that can run observers ends with this.
+    #[inline(always)]
+    pub(crate) fn settle(&mut self) {
+        if !self.staging.reactions.get_mut().is_empty() {
+            self.drain_reactions();
+        }
+    }
+
+    /// As [`settle`](Self::settle), also inside a barrier. Fails if the commands never end.
+    pub(crate) fn settle_or_fail(&mut self) -> Result<()> {
+        let earlier = self.staging.deferred.take();
+        match self.staging.wave() {
+            0 => self.settle(),
+            _ => self.drain(&[Source::Reactions]),
+        }
+        std::mem::replace(&mut self.staging.deferred, earlier).map_or(Ok(()), Err)
+    }
+
+    /// Has the barrier fail with `error`, unless it has an earlier one.
+    pub(crate) fn fail_barrier(&mut self, error: Error) {
+        self.staging.deferred.get_or_insert(error);
+    }
+
+    /// Takes the observers' commands away, to be dropped, and uses up their ids. The report keeps
+    /// its `skipped` first entries.
+    pub(crate) fn abandon_reactions(&mut self, skipped: usize) -> impl Sized + use<> {
+        self.staging.report.truncate(skipped);
+        self.abandon(Source::Reactions)
+    }
+
+    fn abandon(&mut self, source: Source) -> Queue {
+        let (mut queue, now) =
+            (std::mem::take(self.staging.queue(source)), self.storage.clock.now().stamp);
+        queue.map_spawned(|entity| {
+            self.storage.entities.release(entity, now);
+            entity
+        });
+        queue
+    }
+
+    #[cold]
+    fn drain_reactions(&mut self) {
+        if self.staging.wave() == 0 {
+            self.drain(&[Source::Reactions]);
+            self.staging.report.limit(Report::BACKLOG);
+        }
+    }
+
+    fn drain(&mut self, sources: &[Source]) {
+        let mut barrier = Barrier::new(self);
+        while barrier.world.staging.identity == barrier.identity {
+            let staging = &mut barrier.world.staging;
+            if sources.iter().all(|source| staging.queue(*source).is_empty()) {
+                break;
+            }
+            barrier.own_waves += 1;
+            if barrier.waves.fetch_add(1, Relaxed) >= MAX_WAVES {
+                barrier.world.give_up(sources);
+                break;
+            }
+            if !sources.iter().all(|source| barrier.apply(*source)) {
+                break;
+            }
+        }
+    }
+
+    #[cold]
+    fn give_up(&mut self, sources: &[Source]) {
+        let observers =
+            std::mem::take(&mut self.staging.looping).into_iter().map(Into::into).collect();
+        self.fail_barrier(Error::EndlessCommands { observers });
+        sources.iter().for_each(|source| drop(self.abandon(*source)));
+    }
+}
+
+/// Puts everything back, also when user code panics.
+struct Barrier<'w> {
+    world: &'w mut World,
+    identity: Identity,
+    waves: Arc<AtomicU32>,
+    own_waves: u32,
+    applier: Option<Box<Applier>>,
+    /// Where the applier's batch came from, while it has one.
+    source: Option<Source>,
+}
+
+impl<'w> Barrier<'w> {
+    fn new(world: &'w mut World) -> Self {
+        let Staging { identity, ref waves, ref mut applier, .. } = world.staging;
+        let (waves, applier) = (waves.clone(), applier.take());
+        Self { world, identity, waves, own_waves: 0, applier, source: None }
+    }
+
+    /// Returns false if the rest of the commands must wait for a commit to end.
+    fn apply(&mut self, source: Source) -> bool {
+        if self.world.staging.identity != self.identity
+            || self.world.staging.queue(source).is_empty()
+        {
+            return true;
+        }
+        let applier = self.applier.get_or_insert_default();
+        std::mem::swap(&mut applier.batch, self.world.staging.queue(source));
+        self.source = Some(source);
+        // SAFETY: the batch was staged on this world, and leaves it only to come back below.
+        let finished = unsafe { applier.apply(self.world) };
+        self.return_batch();
+        finished
+    }
+
+    /// What is left of the batch goes before anything staged since. The queue gets its own memory
+    /// back either way, so that it is warm from the second frame on.
+    fn return_batch(&mut self) {
+        let (Some(source), Some(applier)) = (self.source.take(), &mut self.applier) else { return };
+        if self.world.staging.identity == self.identity {
+            let queue = self.world.staging.queue(source);
+            applier.batch.append(queue);
+            std::mem::swap(&mut applier.batch, queue);
+        }
+    }
+}
+
+impl Drop for Barrier<'_> {
+    fn drop(&mut self) {
+        let is_outermost = self.waves.fetch_sub(self.own_waves, Relaxed) == self.own_waves;
+        self.return_batch();
+        let staging = &mut self.world.staging;
+        if staging.identity == self.identity {
+            staging.applier = self.applier.take();
+            if is_outermost {
+                staging.looping.clear();
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Staging changes to components that are named by id.
+
+use super::Commands;
+use super::kind::{BundleKind, Staged, kind};
+use crate::base::entity::Entity;
+use crate::base::error::Result;
+use crate::base::schema::Value;
+use crate::storage::Storage;
+use crate::storage::bundle::{DynamicBundle, Parts};
+use crate::storage::component::{ComponentId, ComponentIndex, Factory};
+
+/// Ids and values are checked at once. All but `set_value` merge with the entity's other edits.
+impl Commands<'_> {
+    /// Stages [`World::add_ids`](crate::World::add_ids).
+    pub fn add_ids(&mut self, entity: impl Into<Entity>, components: &[ComponentId]) -> Result<()> {
+        let defaults = self.world.storage.components.defaults(components)?;
+        self.queue.insert(entity.into(), Defaults(defaults));
+        Ok(())
+    }
+
+    /// Stages [`World::remove_ids`](crate::World::remove_ids).
+    pub fn remove_ids(
+        &mut self,
+        entity: impl Into<Entity>,
+        components: &[ComponentId],
+    ) -> Result<()> {
+        let indexes = self.world.storage.components.indexes(components)?;
+        self.queue.insert(entity.into(), Removals(indexes));
+        Ok(())
+    }
+
+    /// Stages [`World::insert_value`](crate::World::insert_value).
+    pub fn insert_value(
+        &mut self,
+        entity: impl Into<Entity>,
+        component: ComponentId,
+        value: impl Into<Value>,
+    ) -> Result<()> {
+        self.insert_values(entity, [(component, value.into())])
+    }
+
+    /// Stages [`World::insert_values`](crate::World::insert_values).
+    pub fn insert_values(
+        &mut self,
+        entity: impl Into<Entity>,
+        values: impl IntoIterator<Item = (ComponentId, Value)>,
+    ) -> Result<()> {
+        let mut bundle = DynamicBundle::of_values(&self.world.storage.components, values)?;
+        self.insert_dynamic(entity, &mut bundle);
+        Ok(())
+    }
+
+    /// Stages [`World::spawn_values`](crate::World::spawn_values).
+    pub fn spawn_values(
+        &mut self,
+        values: impl IntoIterator<Item = (ComponentId, Value)>,
+    ) -> Result<Entity> {
+        let mut bundle = DynamicBundle::of_values(&self.world.storage.components, values)?;
+        Ok(self.spawn_dynamic(&mut bundle))
+    }
+
+    /// Stages [`World::set_value`](crate::World::set_value). What the path leads to depends on the
+    /// value at the barrier, so a fault in it or in `value` is listed in the barrier's report.
+    pub fn set_value(
+        &mut self,
+        entity: impl Into<Entity>,
+        component: ComponentId,
+        path: &str,
+        value: impl Into<Value>,
+    ) -> Result<()> {
+        self.world.component_info(component)?.kind.data()?;
+        let (entity, path, value) = (entity.into(), path.to_owned(), value.into());
+        self.queue_undoable(move |world| world.set_value(entity, component, &path, value));
+        Ok(())
+    }
+}
+
+/// Components of the queue's world, each with a factory of its own type.
+struct Defaults(Vec<(ComponentIndex, Factory)>);
+
+struct Removals(Vec<ComponentIndex>);
+
+// SAFETY: the function is for `Defaults`.
+unsafe impl Staged for Defaults {
+    const KIND: &'static BundleKind = &kind::<Self>(collect_defaults);
+}
+
+// SAFETY: the function is for `Removals`.
+unsafe impl Staged for Removals {
+    const KIND: &'static BundleKind =
+        &BundleKind { removes: true, ..kind::<Self>(collect_removals) };
+}
+
+unsafe fn collect_defaults(staged: *mut u8, parts: &mut Parts, _: &mut Storage, _: bool) {
+    // SAFETY: the caller gives up the `Defaults` there.
+    parts.step.supplied.extend(unsafe { staged.cast::<Defaults>().read() }.0);
+}
+
+unsafe fn collect_removals(staged: *mut u8, parts: &mut Parts, _: &mut Storage, _: bool) {
+    // SAFETY: the caller gives up the `Removals` there.
+    for component in unsafe { staged.cast::<Removals>().read() }.0 {
+        parts.remove(component);
+    }
+}

@@ -1,0 +1,220 @@
+//! A world behaves as plain maps do, under random sequences of operations from the whole API.
+//!
+//! `SHEAF_MODEL_CASES` sets how many sequences run, and `SHEAF_MODEL_SEED` which.
+//!
+//! To cover another feature, give it a file with an [`Operation`] and a strategy for it, add that
+//! to [`operation`], and keep any state that it needs in [`Trial`]. A comparison that must hold
+//! after every step goes in [`Trial::check`].
+
+#[cfg(feature = "store")]
+#[path = "../common/disk.rs"]
+mod disk;
+#[path = "../common/fixtures.rs"]
+mod fixtures;
+
+mod bundles;
+mod compare;
+mod connections;
+#[cfg(feature = "save")]
+mod deltas;
+mod graph;
+mod observed;
+mod oracle;
+mod parts;
+#[cfg(feature = "save")]
+mod saves;
+#[cfg(feature = "scene")]
+mod scenes;
+mod snapshots;
+mod staged;
+#[cfg(feature = "store")]
+mod store;
+mod structure;
+mod transactions;
+mod writes;
+
+use std::cell::Cell;
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::strategy::Union;
+use proptest::test_runner::{RngSeed, TestRunner};
+use sheaf_ecs::prelude::*;
+
+use oracle::Oracle;
+use parts::Counted;
+
+/// One step, which it takes in both the world and the oracle.
+trait Operation: Debug {
+    fn apply(&self, trial: &mut Trial);
+
+    /// How many operations it stands for, if it is a batch of commands or a transaction.
+    fn size(&self) -> usize {
+        1
+    }
+}
+
+type Step = Arc<dyn Operation>;
+
+fn steps(operations: impl Strategy<Value: Operation + 'static> + 'static) -> BoxedStrategy<Step> {
+    operations.prop_map(|operation| Arc::new(operation) as Step).boxed()
+}
+
+fn operation() -> impl Strategy<Value = Step> {
+    Union::new_weighted(vec![
+        (8, steps(connections::strategy())),
+        (14, steps(structure::strategy())),
+        (3, steps(transactions::strategy())),
+        (4, steps(staged::strategy())),
+        (1, steps(observed::strategy())),
+        (5, steps(writes::strategy())),
+        (6, steps(snapshots::strategy())),
+        #[cfg(feature = "save")]
+        (3, steps(saves::strategy())),
+        #[cfg(feature = "save")]
+        (3, steps(deltas::strategy())),
+        #[cfg(feature = "store")]
+        (2, steps(store::strategy())),
+        #[cfg(feature = "scene")]
+        (1, steps(scenes::strategy())),
+    ])
+}
+
+/// Operations that would copy entities past this many do nothing, so that steps stay quick.
+#[cfg(feature = "save")]
+const CROWD: usize = 64;
+
+/// A world, and what it should hold.
+#[derive(Default)]
+struct Trial {
+    world: World,
+    oracle: Oracle,
+    /// Every id that was handed out, dead ones too.
+    ids: Vec<Entity>,
+    /// The first index that the world hands out.
+    first_index: u32,
+    /// What the oracle's `added` and `changed` marks are relative to.
+    since: Tick,
+    /// How many counted values there were while the world had only its definitions.
+    counted_at_start: isize,
+    watch: observed::Watch,
+    moments: Vec<(Snapshot, Record)>,
+    #[cfg(feature = "save")]
+    saves: Vec<(Vec<u8>, Record)>,
+    #[cfg(feature = "save")]
+    follower: Option<deltas::Follower>,
+    #[cfg(feature = "store")]
+    keeper: Option<store::Keeper>,
+}
+
+/// What a trial held when a snapshot, a save or a commit was made.
+#[derive(Clone)]
+struct Record {
+    oracle: Oracle,
+    ids: Vec<Entity>,
+    since: Tick,
+    order: Vec<Entity>,
+    checksum: u64,
+}
+
+impl Record {
+    #[track_caller]
+    fn check(&self, world: &World) {
+        assert_eq!(order_of(world), self.order);
+        assert_eq!(world.checksum().unwrap(), self.checksum);
+    }
+}
+
+fn order_of(world: &World) -> Vec<Entity> {
+    world.query::<Entity>().into_iter().collect()
+}
+
+impl Trial {
+    /// On a shared index its world is the second, whose ids do not start at 0.
+    fn new(shares_index: bool) -> Self {
+        let (mut trial, index) = (Self::default(), EntityIndex::new());
+        if shares_index {
+            World::with_index(&index);
+            (trial.world, trial.first_index) = (World::with_index(&index), 1 << 24);
+        }
+        parts::define(&mut trial.world);
+        bundles::define(&mut trial.world);
+        Self { counted_at_start: Counted::alive(), ..trial }
+    }
+
+    /// One of the latest ids, which are the likeliest to be alive.
+    fn pick(&self, index: Index) -> Entity {
+        match &self.ids[self.ids.len().saturating_sub(24)..] {
+            [] => Entity::DANGLING,
+            latest => *index.get(latest),
+        }
+    }
+
+    /// Records an id that the world handed out.
+    fn issue(&mut self, entity: Entity) {
+        assert!(!self.ids.contains(&entity), "{entity} was handed out twice");
+        self.ids.push(entity);
+    }
+
+    fn record(&self) -> Record {
+        Record {
+            oracle: self.oracle.without_transient(),
+            ids: self.ids.clone(),
+            since: self.since,
+            order: order_of(&self.world),
+            checksum: self.world.checksum().unwrap(),
+        }
+    }
+
+    fn check(&self) {
+        compare::state(&self.world, &self.oracle, &self.ids);
+        compare::filters(self);
+        self.check_drops();
+        self.watch.check(&self.oracle);
+    }
+
+    fn check_drops(&self) {
+        let owned = self.oracle.counted();
+        #[cfg(feature = "save")]
+        let owned = owned + self.follower.as_ref().map_or(0, deltas::Follower::counted);
+        let in_snapshots = Counted::alive() - self.counted_at_start - owned;
+        let is_explained = in_snapshots == 0 || (in_snapshots > 0 && !self.moments.is_empty());
+        assert!(is_explained, "{in_snapshots} values too many");
+    }
+}
+
+fn setting<T: std::str::FromStr>(name: &str, default: T) -> T {
+    let parse = |text: String| text.parse().unwrap_or_else(|_| panic!("{name} must be a number"));
+    std::env::var(name).map_or(default, parse)
+}
+
+#[test]
+fn a_world_matches_the_oracle() {
+    let (cases, seed) = (setting("SHEAF_MODEL_CASES", 64), setting("SHEAF_MODEL_SEED", 0x5eaf));
+    let mut runner = TestRunner::new(ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    });
+    let (step_count, operation_count) = (Cell::new(0), Cell::new(0));
+    let trials = (prop::bool::weighted(0.25), prop::collection::vec(operation(), 1..80));
+    let outcome = runner.run(&trials, |(shares_index, steps)| {
+        let counted = Counted::alive();
+        let mut trial = Trial::new(shares_index);
+        for step in steps {
+            step.apply(&mut trial);
+            trial.check();
+            step_count.update(|count| count + 1);
+            operation_count.update(|count| count + step.size());
+        }
+        drop(trial);
+        prop_assert_eq!(Counted::alive(), counted);
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("with SHEAF_MODEL_SEED={seed}: {failure}"));
+    let (steps, operations) = (step_count.get(), operation_count.get());
+    println!("seed {seed}: {operations} operations, in {steps} checked steps of {cases} cases");
+}

@@ -1,0 +1,4 @@
+//! The upkeep of the manual and of the source, and a tour of the whole API.
+
+mod manual;
+mod tour;

@@ -1,0 +1,12 @@
+//! Commands, observers, named bundles and states.
+
+#[path = "../common/allocations.rs"]
+mod allocations;
+#[path = "../common/fixtures.rs"]
+mod fixtures;
+
+mod arrivals;
+mod commands;
+mod named_bundles;
+mod observers;
+mod states;
