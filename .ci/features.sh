@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Lints sheaf-ecs with no feature, and with each feature alone.
+# Lints sheaf-ecs with no feature, and with each public feature alone.
 # shellcheck source=.ci/common.sh
 source "$(dirname "$0")/common.sh"
 
-features=$(sed -En '/^\[features\]/,/^\[/s/^([a-z0-9_-]+) = .*/\1/p' crates/sheaf-ecs/Cargo.toml | grep -vx default)
+features=$(sed -En '/^\[features\]/,/^\[/s/^([a-z][a-z0-9_-]*) = .*/\1/p' crates/sheaf-ecs/Cargo.toml | grep -vx default)
 for feature in '' $features; do
     # No set of features is built twice, so an incremental cache would only cost time.
     step cargo clippy --locked --package sheaf-ecs --no-default-features --features "$feature" \

@@ -3,6 +3,8 @@
 #[macro_use]
 mod debug;
 #[macro_use]
+mod precondition;
+#[macro_use]
 mod tuples;
 
 pub(crate) mod entity;

@@ -44,6 +44,7 @@ impl<V: Clone + Default> TypeMap<V> {
     #[inline(always)]
     pub(crate) fn read<'a, R>(&'a self, key: TypeId, read: impl Fn(&'a V) -> R) -> R {
         let [first, second] = self.positions(key);
+        precondition!(first.max(second) < self.entries.len(), "the positions are in the map");
         // SAFETY: positions are masked to lie within the entries.
         let entry = |position: usize| unsafe { self.entries.get_unchecked(position) };
         if entry(first).0 == key {
