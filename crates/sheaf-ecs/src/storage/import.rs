@@ -172,8 +172,8 @@ impl Storage {
         for theirs in (0..other.tables.len() as u32).map(TableId) {
             let own = self.table_for(other.components_of_table(theirs).collect());
             std::mem::swap(&mut self.tables[own.index()], &mut other.tables[theirs.index()]);
-            self.homes.enter(own, &self.tables[own.index()]);
-            other.homes.enter(theirs, &other.tables[theirs.index()]);
+            self.column_map.enter(own, &self.tables[own.index()]);
+            other.column_map.enter(theirs, &other.tables[theirs.index()]);
             if own != theirs {
                 for (entity, row) in self.tables[own.index()].entities().iter().zip(0..) {
                     self.entities.relocate(*entity, Location { table: own, row }, now);

@@ -5,19 +5,17 @@ pub(crate) mod component;
 #[allow(unsafe_code)]
 pub(crate) mod resource;
 
+mod column_map;
 mod declared;
 mod frozen;
 #[allow(unsafe_code)]
 mod history;
-#[allow(unsafe_code)]
-mod homes;
 #[cfg(feature = "save")]
 #[allow(unsafe_code)]
 mod import;
 #[allow(unsafe_code)]
 mod lane;
-#[allow(unsafe_code)]
-mod matches;
+mod matching;
 mod revisions;
 #[allow(unsafe_code)]
 mod rows;
@@ -38,7 +36,7 @@ pub(crate) use history::{Numbering, Plan, Renumbering, StorageImage};
 #[cfg(feature = "save")]
 pub(crate) use import::{Loose, affordable};
 pub(crate) use lane::{GROUP, Lane, Place, Ticks};
-pub(crate) use matches::Matches;
+pub(crate) use matching::MatchingTables;
 pub(crate) use revisions::{Revised, Revisions};
 pub(crate) use rows::Migration;
 pub(crate) use sparse::{SparseSet, SparseSets};
@@ -64,7 +62,7 @@ pub struct Storage {
     pub(crate) components: Registry,
     /// Tables are never removed, so a [`TableId`] stays valid.
     pub(crate) tables: Vec<Table>,
-    pub(crate) homes: homes::Homes,
+    pub(crate) column_map: column_map::ColumnMap,
     pub(crate) sparse: SparseSets,
     /// Kept here so that queries can filter by them.
     pub(crate) relations: RelationStores,
@@ -76,7 +74,7 @@ pub struct Storage {
     pub(crate) supplied: Values,
     /// Unique in the process, so that a list of tables can tell whose they are.
     pub(crate) serial: u64,
-    matches: matches::MatchCache,
+    matches: matching::MatchCache,
     by_components: HashMap<Box<[ComponentIndex]>, TableId>,
 }
 
@@ -87,7 +85,7 @@ impl Default for Storage {
             entities: Directory::default(),
             components: Registry::default(),
             tables: Vec::new(),
-            homes: homes::Homes::default(),
+            column_map: column_map::ColumnMap::default(),
             sparse: SparseSets::default(),
             relations: RelationStores::default(),
             clock: Clock::default(),
@@ -95,7 +93,7 @@ impl Default for Storage {
             displaced: Values::default(),
             supplied: Values::default(),
             serial: SERIALS.fetch_add(1, Relaxed),
-            matches: matches::MatchCache::default(),
+            matches: matching::MatchCache::default(),
             by_components: HashMap::new(),
         };
         storage.table_for(Vec::new());
@@ -123,7 +121,8 @@ impl Storage {
         let id = TableId(u32::try_from(self.tables.len()).expect("too many tables"));
         let infos = components.iter().map(|component| self.components.info(*component).clone());
         self.tables.push(Table::new(infos));
-        self.homes.enter(id, &self.tables[id.index()]);
+        self.matches.outdate();
+        self.column_map.enter(id, &self.tables[id.index()]);
         self.by_components.insert(components.into(), id);
         id
     }

@@ -168,7 +168,6 @@ impl Table {
 
     /// The stamp of each chunk that has rows: of a component's column, or else of lane 0. A bare tag
     /// has none.
-    #[cfg(feature = "save")]
     pub(crate) fn stamps(&self, component: Option<ComponentIndex>) -> &[AtomicU64] {
         let lane = component.map_or(Some(0), |component| self.lane_of(component));
         let Some(lane) =

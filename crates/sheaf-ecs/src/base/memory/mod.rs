@@ -38,5 +38,5 @@ pub(crate) use page::Page;
 pub(crate) use pool::{Pool, unshared};
 pub(crate) use slots::Slots;
 pub(crate) use stamped_vec::StampedVec;
-pub(crate) use type_map::TypeMap;
+pub(crate) use type_map::{TypeMap, type_hash};
 pub(crate) use values::{DropFn, FirstPanic, Values, drop_fn};

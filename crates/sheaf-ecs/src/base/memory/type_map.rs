@@ -56,7 +56,7 @@ impl<V: Clone + Default> TypeMap<V> {
 
     #[inline(always)]
     fn positions(&self, key: TypeId) -> [usize; 2] {
-        let hash = hash(key);
+        let hash = type_hash(key);
         [hash as u32, (hash >> 32) as u32].map(|half| (half & self.mask) as usize)
     }
 
@@ -94,7 +94,7 @@ impl<V: Clone + Default> TypeMap<V> {
 
 /// A `TypeId` is already a hash, so this only extracts its bits.
 #[inline(always)]
-fn hash(key: TypeId) -> u64 {
+pub(crate) fn type_hash(key: TypeId) -> u64 {
     struct Bits(u64);
     impl Hasher for Bits {
         fn write(&mut self, bytes: &[u8]) {

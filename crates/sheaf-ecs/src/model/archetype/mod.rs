@@ -3,7 +3,6 @@
 mod access;
 mod id;
 mod membership;
-#[allow(unsafe_code)]
 mod open;
 mod plumbing;
 #[allow(unsafe_code)]

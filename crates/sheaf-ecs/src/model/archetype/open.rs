@@ -1,15 +1,15 @@
-//! An entity that is looked up once, and then read or written one component at a time.
+//! An entity whose components are read or written one at a time.
 
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
 use super::{Key, WorldWrite};
-use crate::base::entity::{Entity, Location};
+use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::name::Short;
 use crate::storage::Storage;
-use crate::storage::bundle::{Bundle, Found, MutRefs, Refs, missing};
+use crate::storage::bundle::{Bundle, Found, Located, MutRefs, Refs};
 use crate::storage::component::Component;
 use crate::world::World;
 
@@ -49,11 +49,10 @@ impl World {
     /// Looks `entity` up once, to read its components one at a time. O(1).
     #[inline(always)]
     pub fn open(&self, entity: impl Into<Entity>) -> Result<EntityRef<'_>> {
-        let (entity, location) = self.locate(entity.into())?;
-        Ok(EntityRef { storage: &self.storage, entity, location })
+        Located::new(&self.storage, entity.into()).map(EntityRef)
     }
 
-    /// As [`open`](Self::open), to write them too.
+    /// Checks that `entity` is alive, to read and write its components one at a time. O(1).
     #[inline(always)]
     pub fn open_mut(&mut self, entity: impl Into<Entity>) -> Result<EntityMut<'_>> {
         self.recover();
@@ -63,18 +62,13 @@ impl World {
 
 /// A live entity whose components can be read. See [`World::open`].
 #[derive(Clone, Copy)]
-pub struct EntityRef<'w> {
-    storage: &'w Storage,
-    entity: Entity,
-    /// Where `entity` is. It cannot move while the storage is borrowed.
-    location: Location,
-}
+pub struct EntityRef<'w>(Located<'w>);
 
 impl<'w> EntityRef<'w> {
     /// The entity's handle.
     #[inline(always)]
     pub fn entity(&self) -> Entity {
-        self.entity
+        self.0.entity()
     }
 
     /// Borrows the handle's component. Fails if the entity lacks it. O(1).
@@ -86,46 +80,27 @@ impl<'w> EntityRef<'w> {
     /// Borrows a component or a bundle by type, as [`World::get`] does. O(1).
     #[inline(always)]
     pub fn get<B: Bundle>(&self) -> Result<Refs<'w, B>> {
-        let found = self.require::<B>()?;
-        // SAFETY: the world is borrowed for `'w`, so nothing changes or writes it.
-        Ok(unsafe { found.read() })
+        self.0.view::<B>()
     }
 
     /// Whether the entity has `B`, as [`World::has`] sees it. O(1).
     #[inline(always)]
     pub fn has<B: Bundle>(&self) -> bool {
-        self.find::<B>().is_some()
-    }
-
-    #[inline(always)]
-    fn find<B: Bundle>(&self) -> Option<Found<B>> {
-        // SAFETY: the location is the entity's.
-        unsafe { Found::at(self.storage, self.entity, self.location) }
-    }
-
-    #[inline(always)]
-    fn require<B: Bundle>(&self) -> Result<Found<B>> {
-        match self.find() {
-            Some(found) => Ok(found),
-            None => Err(missing(self.storage, self.entity, B::SHAPE)),
-        }
+        self.0.find::<B>().is_some()
     }
 }
 
 /// A live entity whose components can be read and written. See [`World::open_mut`].
 pub struct EntityMut<'w, W = World> {
-    /// One of this crate's own types, which always lends the same world.
     world: &'w mut W,
     entity: Entity,
-    /// Where `entity` is. Nothing here moves it.
-    location: Location,
 }
 
 impl<'w, W: WorldWrite> EntityMut<'w, W> {
     #[inline(always)]
     pub(crate) fn new(world: &'w mut W, entity: Entity) -> Result<Self> {
-        let (_, location) = W::for_reading(world, Key).locate(entity)?;
-        Ok(Self { world, entity, location })
+        W::for_reading(world, Key).locate(entity)?;
+        Ok(Self { world, entity })
     }
 
     /// The entity's handle.
@@ -149,37 +124,31 @@ impl<'w, W: WorldWrite> EntityMut<'w, W> {
     /// As [`EntityRef::get`].
     #[inline(always)]
     pub fn get<B: Bundle>(&self) -> Result<Refs<'_, B>> {
-        self.shared().get::<B>()
+        self.storage().view::<B>(self.entity)
     }
 
     /// Borrows a component or a bundle mutably by type, as [`World::get_mut`] does. O(1).
     #[inline(always)]
     pub fn get_mut<B: Bundle>(&mut self) -> Result<MutRefs<'_, B>> {
         Found::<B>::check_distinct()?;
-        let storage = &mut self.world.for_writing(self.entity, B::SHAPE, Key)?.storage;
-        let now = storage.clock.now();
-        let shared = EntityRef { storage, entity: self.entity, location: self.location };
-        let found = shared.require::<B>()?;
-        // SAFETY: the parts are distinct, and the world is borrowed mutably while the view lives.
-        Ok(unsafe { found.write(now) })
+        self.world.for_writing(self.entity, B::SHAPE, Key)?.storage.view_mut::<B>(self.entity)
     }
 
     /// As [`EntityRef::has`].
     #[inline(always)]
     pub fn has<B: Bundle>(&self) -> bool {
-        self.shared().has::<B>()
+        self.storage().has_bundle::<B>(self.entity)
     }
 
     #[inline(always)]
-    fn shared(&self) -> EntityRef<'_> {
-        let storage = &W::for_reading(self.world, Key).storage;
-        EntityRef { storage, entity: self.entity, location: self.location }
+    fn storage(&self) -> &Storage {
+        &W::for_reading(self.world, Key).storage
     }
 }
 
 impl fmt::Debug for EntityRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("EntityRef").field(&self.entity).finish()
+        f.debug_tuple("EntityRef").field(&self.entity()).finish()
     }
 }
 

@@ -1,7 +1,5 @@
 //! Finding entities by name or by value.
 
-#[allow(unsafe_code)]
-mod column;
 mod keys;
 mod refresh;
 mod value;

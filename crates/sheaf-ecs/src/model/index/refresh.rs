@@ -1,16 +1,19 @@
 //! Bringing a value index up to date from the chunks that were written.
 
+use std::any::TypeId;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hashbrown::HashMap;
 
 use super::IndexKey;
-use super::column::Values;
 use crate::base::entity::Entity;
 use crate::base::memory::Stamp;
-use crate::storage::Storage;
-use crate::storage::component::Component;
+use crate::storage::bundle::CheckedColumn;
+use crate::storage::component::{Component, ComponentIndex, Descriptor};
+use crate::storage::{Storage, Table};
 
 pub(super) type Entries<K> = BTreeSet<(K, Entity)>;
 
@@ -34,14 +37,20 @@ impl<K: IndexKey> Derived<K> {
     /// If user code panics, `self` is half updated and must be discarded.
     pub(super) fn refresh<C: Component>(&mut self, storage: &Storage, key: &dyn Fn(&C) -> K) {
         let seen = std::mem::replace(&mut self.seen, storage.clock.end_stamp());
-        let (mut gone, mut new) = (Vec::new(), Vec::new());
-        for (table, values) in Values::<C>::all(storage) {
-            let rows = self.rows.entry(table).or_default();
-            gone.extend(rows.drain(rows.len().min(values.len())..));
+        let component = storage.components.index_of(TypeId::of::<C>());
+        let mut gone = Vec::new();
+        let mut new = Vec::new();
+        for (number, table) in tables_of::<C>(storage, component) {
+            let rows = self.rows.entry(number).or_default();
+            gone.extend(rows.drain(rows.len().min(table.len())..));
+            let mut written = written_after(table, component, seen).peekable();
+            let Some(column) = written.peek().and_then(|_| CheckedColumn::<C>::of(table)) else {
+                continue;
+            };
             // Adding a row stamps its chunk, so the rows past the known ones all come, in order.
-            for row in values.written_after(seen).flatten() {
-                let (entity, key) = values.read(row, key);
-                let entry = (key, entity);
+            for row in written.flatten() {
+                let (entity, value) = column.row(row);
+                let entry = (key(&value), entity);
                 match rows.get_mut(row) {
                     Some(known) if *known == entry => continue,
                     Some(known) => gone.push(std::mem::replace(known, entry.clone())),
@@ -62,4 +71,34 @@ impl<K: IndexKey> Derived<K> {
             entries.extend(new);
         }
     }
+}
+
+/// The tables that store `C`, or that of its sparse set, each with a number that stays its own.
+fn tables_of<C: Component>(
+    storage: &Storage,
+    component: ComponentIndex,
+) -> impl Iterator<Item = (u32, &Table)> {
+    let tables = match Descriptor::of::<C>().is_sparse() {
+        true => &[],
+        false => storage.matching(TypeId::of::<CheckedColumn<'static, C>>(), |storage, table| {
+            table.has(storage.components.index_of(TypeId::of::<C>()))
+        }),
+    };
+    let set = storage.sparse.get(component).map(|set| (0, set.table()));
+    tables.iter().map(|id| (id.0, &storage.tables[id.index()])).chain(set)
+}
+
+/// The rows of each chunk in which a row, or a value of `component`, was written after `seen`.
+fn written_after(
+    table: &Table,
+    component: ComponentIndex,
+    seen: Stamp,
+) -> impl Iterator<Item = Range<usize>> {
+    let is_new = move |stamp: &AtomicU64| stamp.load(Relaxed) > seen;
+    let value_stamps = table.stamps(Some(component));
+    let step = table.rows_per_chunk();
+    let chunks = table.stamps(None).iter().enumerate();
+    chunks
+        .filter(move |(chunk, stamp)| is_new(stamp) || value_stamps.get(*chunk).is_some_and(is_new))
+        .map(move |(chunk, _)| chunk * step..table.len().min((chunk + 1) * step))
 }

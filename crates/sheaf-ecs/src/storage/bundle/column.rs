@@ -5,10 +5,12 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{At, Cursor, LaneVisitor, Listed, Window};
+use super::{At, Cursor, LaneVisitor, Listed, Refs, Window};
 use crate::base::entity::Entity;
 use crate::base::memory::{Now, Tick};
-use crate::storage::component::{Component, ComponentIndex, Descriptor, Layout, Tracking};
+use crate::storage::component::{
+    Component, ComponentIndex, ComponentType, Descriptor, Layout, Tracking,
+};
 use crate::storage::{FrozenRow, Lane, SparseSet, Storage, Table, Ticks};
 
 /// Points to the column of `C` in a table, or to its sparse set.
@@ -19,8 +21,8 @@ pub struct Column<C: Component> {
     pub(crate) index: ComponentIndex,
     /// Null unless `C` is sparse and has a set.
     set: *const SparseSet,
-    /// The component's list in the storage's `Homes`; null unless it is in tables.
-    homes: *const *const Lane,
+    /// The component's list in the storage's `ColumnMap`; null unless it is in tables.
+    by_table: *const *const Lane,
     lane: *const Lane,
     pub(crate) pointers: <C::Layout as Layout<C>>::Pointers,
     /// The lane of changed ticks, if `C` is tracked.
@@ -52,12 +54,6 @@ impl<C: Component> Column<C> {
         column
     }
 
-    /// The column of a tag that has no lanes.
-    #[inline(always)]
-    pub(crate) fn of_bare_tag() -> Self {
-        Self::unbound(ComponentIndex::UNKNOWN)
-    }
-
     #[inline(always)]
     fn unbound(index: ComponentIndex) -> Self {
         let mut pointers = C::Layout::NULL;
@@ -69,7 +65,7 @@ impl<C: Component> Column<C> {
             part += 1;
         });
         let (set, lane, changed) = (ptr::null(), ptr::null(), ptr::null_mut());
-        Self { index, set, homes: ptr::null(), lane, pointers, changed }
+        Self { index, set, by_table: ptr::null(), lane, pointers, changed }
     }
 
     #[inline(always)]
@@ -151,7 +147,7 @@ unsafe impl<C: Component> Cursor for Column<C> {
     fn resolve(storage: &Storage) -> Self {
         let mut column = Self::unbound(storage.components.index_of(TypeId::of::<C>()));
         if Self::IN_TABLES {
-            column.homes = storage.homes.of(column.index);
+            column.by_table = storage.column_map.of(column.index);
         }
         if Self::SPARSE
             && let Some(set) = storage.sparse.get(column.index)
@@ -183,7 +179,7 @@ unsafe impl<C: Component> Cursor for Column<C> {
         }
         // SAFETY: as in `bind`. The list is of `C`, has every table, and changes only with them.
         unsafe {
-            let lane = self.homes.add(listed.id.index()).read();
+            let lane = self.by_table.add(listed.id.index()).read();
             if lane.is_null() {
                 return false;
             }
@@ -246,7 +242,7 @@ unsafe impl<C: Component> Cursor for Column<C> {
 
     #[inline(always)]
     unsafe fn lighten(&mut self) {
-        (self.index, self.homes) = (ComponentIndex::UNKNOWN, ptr::null());
+        (self.index, self.by_table) = (ComponentIndex::UNKNOWN, ptr::null());
         if !Self::SPARSE && !C::Tracking::ON {
             self.lane = ptr::null();
         }
@@ -262,5 +258,35 @@ unsafe impl<C: Component> Cursor for Column<C> {
             });
         }
         self.visit_changed_ticks(bound, visit);
+    }
+}
+
+/// The values of `C` in a table, or in the table of its sparse set, for safe code to read.
+pub(crate) struct CheckedColumn<'t, C: Component> {
+    column: Column<C>,
+    entities: &'t [Entity],
+}
+
+impl<'t, C: Component> CheckedColumn<'t, C> {
+    /// `None` if the table lacks `C`. O(the table's components).
+    pub(crate) fn of(table: &'t Table) -> Option<Self> {
+        let info = table.components().find(|info| {
+            matches!(info.kind, ComponentType::Rust(rust) if rust.type_id == TypeId::of::<C>())
+        })?;
+        let mut column = Column::unbound(info.index());
+        if !info.lanes.is_empty() {
+            // SAFETY: the component's type is `C`, and it has lanes in this table.
+            unsafe { column.point_at(table.column(info.index())?) };
+        }
+        Some(Self { column, entities: table.entities() })
+    }
+
+    /// The entity in `row`, and its value.
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> (Entity, Refs<'t, C>) {
+        let entity = self.entities[row];
+        // SAFETY: indexing checked the row, and whoever writes a column through a shared table
+        // keeps that column from safe code meanwhile.
+        (entity, unsafe { C::Layout::get(self.column.pointers, row) })
     }
 }

@@ -118,6 +118,41 @@ impl<B: Bundle> Found<B> {
     }
 }
 
+/// A live entity that was looked up. It cannot move while the storage is borrowed.
+#[derive(Clone, Copy)]
+pub(crate) struct Located<'w> {
+    storage: &'w Storage,
+    entity: Entity,
+    location: Location,
+}
+
+impl<'w> Located<'w> {
+    #[inline(always)]
+    pub(crate) fn new(storage: &'w Storage, entity: Entity) -> Result<Self> {
+        Ok(Self { storage, entity, location: storage.entities.locate(entity)? })
+    }
+
+    #[inline(always)]
+    pub(crate) fn entity(self) -> Entity {
+        self.entity
+    }
+
+    #[inline(always)]
+    pub(crate) fn find<B: Bundle>(self) -> Option<Found<B>> {
+        // SAFETY: `new` looked the location up, and the storage has been borrowed since.
+        unsafe { Found::at(self.storage, self.entity, self.location) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn view<B: Bundle>(self) -> Result<Refs<'w, B>> {
+        match self.find::<B>() {
+            // SAFETY: whoever writes through a shared storage keeps it from safe code meanwhile.
+            Some(found) => Ok(unsafe { found.read() }),
+            None => Err(missing(self.storage, self.entity, B::SHAPE)),
+        }
+    }
+}
+
 /// Why `entity` does not match `shape`.
 #[inline(always)]
 pub(crate) fn missing(storage: &Storage, entity: Entity, shape: &Shape) -> Error {

@@ -28,13 +28,14 @@ mod shape;
 mod supply;
 
 pub use checks::{After, Attachable, NotDerived};
+pub(crate) use column::CheckedColumn;
 pub use column::Column;
 pub use cursor::{At, Cursor, LaneVisitor, Listed, Maybe, Window};
 pub use dynamic::DynamicBundle;
 pub(crate) use edges::{EdgeId, EdgeKey, Edges};
 pub(crate) use kinds::presence;
 pub use kinds::{Bundle, Sink, Taken};
-pub(crate) use lookup::{Found, missing};
+pub(crate) use lookup::{Found, Located, missing};
 pub use mode::{Fetch, Lend, LentRead, LentWrite, Mode, Read, Slices, SlicesMut, Write};
 pub(crate) use parts::Parts;
 pub(crate) use place::{Erased, Source, Typed};

@@ -8,7 +8,7 @@ use super::{Context, Local, Setup, SystemParam};
 use crate::base::error::Result;
 use crate::base::memory::Now;
 use crate::query::{Filter, Query, Scope, Term};
-use crate::storage::Matches;
+use crate::storage::MatchingTables;
 use crate::storage::resource::{Resource, resource_name};
 use crate::system::access::{Access, Target};
 use crate::world::World;
@@ -25,21 +25,24 @@ pub struct ResMut<'w, R>(&'w mut R);
 // SAFETY: the shape lists every column that the query touches.
 unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
     type Item<'w> = Query<'w, Q, F>;
-    type State = Matches;
+    type State = MatchingTables;
 
     fn declare(access: &mut Access) {
         access.query(Self::SHAPE);
     }
 
-    fn prepare(setup: &mut Setup) -> Matches {
+    fn prepare(setup: &mut Setup) -> MatchingTables {
         // `filter` can add `Changed` for any tracked component that the query uses.
         let looks = &mut setup.world.systems.memory_mut(setup.record).looks_for_changes;
         Self::SHAPE.each_access(&mut |component, _| *looks |= component.tracked);
-        Matches::default()
+        MatchingTables::default()
     }
 
     #[inline(always)]
-    unsafe fn fetch<'w>(matches: &'w mut Matches, context: Context<'w>) -> Result<Self::Item<'w>> {
+    unsafe fn fetch<'w>(
+        matches: &'w mut MatchingTables,
+        context: Context<'w>,
+    ) -> Result<Self::Item<'w>> {
         let Context { since, now, .. } = context;
         // SAFETY: declaring checked the shape for aliasing, and the rest is the caller's promise.
         unsafe {
