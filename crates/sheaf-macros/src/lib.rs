@@ -82,6 +82,7 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 /// | `range = a..=b` | field | Limits the numbers that it can be set to by value. |
 /// | `skip` | field | Leaves it out; it is loaded as its default. |
 /// | `serde` | field | Stores it through serde (feature `serde`). |
+/// | `no_shared_writes` | `serde` field | Promises that it never changes through `&`, which saves reading it again. |
 /// | `bound(T: Data)` | type | Replaces the inferred bounds. |
 #[proc_macro_derive(Data, attributes(data))]
 pub fn derive_data(input: TokenStream) -> TokenStream {

@@ -77,7 +77,9 @@ fn field(case: &Case, field: &Field) -> TokenStream {
         let (min, max) = (option(&range.start), option(&range.end));
         quote_spanned!(ty.span() => .range::<#ty>(#min, #max))
     });
-    quote!(__data::FieldNode::new(#label, #codec::describe(__types)) #(.or_default(#defaults))* #range)
+    let shared_writes = options.serde && options.no_shared_writes.is_none();
+    let shared_writes = shared_writes.then(|| quote!(.with_shared_writes()));
+    quote!(__data::FieldNode::new(#label, #codec::describe(__types)) #(.or_default(#defaults))* #range #shared_writes)
 }
 
 /// The bytes of `part` of the optional `source`, which `part` knows as `__value`.

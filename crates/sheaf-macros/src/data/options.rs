@@ -29,6 +29,7 @@ const OPTIONS: &[(&str, &str, &[Site])] = &[
     ("range", "range = 0.0..=1.0", &[Site::Field]),
     ("skip", "skip", &[Site::Field]),
     ("serde", "serde", &[Site::Field]),
+    ("no_shared_writes", "serde, no_shared_writes", &[Site::Field]),
 ];
 
 #[derive(Default)]
@@ -47,6 +48,8 @@ pub(super) struct Options {
     pub(super) range: Option<ExprRange>,
     pub(super) skip: bool,
     pub(super) serde: bool,
+    /// Where the option of this name stands, if it is given.
+    pub(super) no_shared_writes: Option<Span>,
 }
 
 impl Options {
@@ -68,6 +71,10 @@ impl Options {
             let message =
                 "`migrate` never runs, since types start at version 1\nhelp: add `version = 2`";
             return Err(Error::new_spanned(migrate, message));
+        }
+        if let Some(span) = options.no_shared_writes.filter(|_| !options.serde) {
+            let message = "`no_shared_writes` has no effect without `serde`\nhelp: remove it";
+            return Err(Error::new(span, message));
         }
         if site == Site::Type {
             options.adopt(attributes)?;
@@ -133,6 +140,7 @@ impl Options {
             },
             _ if !ends(meta) => return Err(meta.error(format!("`{name}` takes no value"))),
             "skip" => self.skip = true,
+            "no_shared_writes" => self.no_shared_writes = Some(meta.path.span()),
             _ if cfg!(feature = "serde") => self.serde = true,
             _ => {
                 return Err(meta.error(

@@ -33,6 +33,7 @@ fn malformed_options_show_their_usage() {
 fn contradictions_are_refused() {
     refused("struct S(#[data(skip, skip)] u8);", "given twice");
     refused("struct S(#[data(skip)] #[data(range = 0..=1)] u8);", "no effect");
+    refused("struct S(#[data(no_shared_writes)] u8);", "without `serde`");
     refused("#[data(migrate = f)] struct S;", "add `version = 2`");
     refused("struct S { #[data(alias = \"b\")] a: u8, b: u8 }", "`b` is in use");
     refused("enum E { #[data(alias = \"B\")] A, B }", "`B` is in use");

@@ -153,8 +153,7 @@ impl Pending {
     /// Checks the field's options, and adds its type to `nodes`.
     fn place(self, nodes: &mut Vec<Node>) -> Outcome<FieldNode> {
         let ty = self.schema.ty();
-        let mut field =
-            FieldNode { label: self.label, node: ty.id, default: None, min: None, max: None };
+        let mut field = FieldNode::plain(self.label, ty.id);
         if let Some((min, max)) = &self.range {
             let number = number_in(ty.graph, ty.id)?;
             let (min, max) = (codec::conform(number, min)?, codec::conform(number, max)?);

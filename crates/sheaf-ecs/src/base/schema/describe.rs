@@ -110,7 +110,11 @@ impl Fields {
 #[allow(missing_docs)]
 impl FieldNode {
     pub fn new(name: &str, doc: &str, aliases: &[&str], node: NodeId) -> Self {
-        Self { label: Label::new(name, doc, aliases), node, default: None, min: None, max: None }
+        Self::plain(Label::new(name, doc, aliases), node)
+    }
+
+    pub fn with_shared_writes(self) -> Self {
+        Self { shared_writes: true, ..self }
     }
 
     /// Sets the encoded default, unless the field has one.

@@ -22,6 +22,8 @@ pub(super) struct Graph {
     pub(super) nodes: Vec<Node>,
     /// For each node, how deeply its simplest value nests. Only defaults need it.
     pub(super) heights: OnceLock<Vec<u32>>,
+    /// Whether any field has [`shared_writes`](FieldNode::shared_writes).
+    pub(super) shared_writes: bool,
 }
 
 /// The position of a type in its schema.
@@ -80,6 +82,9 @@ pub struct FieldNode {
     pub(super) default: Option<Vec<u8>>,
     pub(super) min: Option<Value>,
     pub(super) max: Option<Value>,
+    /// Whether the Rust field may change through `&`, as an atomic does.
+    #[data(skip)]
+    pub(super) shared_writes: bool,
 }
 
 /// One variant of an enum.
@@ -108,7 +113,9 @@ pub(super) struct Ty<'g> {
 
 impl Graph {
     pub(super) fn new(nodes: Vec<Node>) -> Self {
-        Self { nodes, heights: OnceLock::new() }
+        let lists = nodes.iter().flat_map(|node| node.kind.field_lists());
+        let shared_writes = lists.flat_map(|fields| &fields.list).any(|field| field.shared_writes);
+        Self { nodes, heights: OnceLock::new(), shared_writes }
     }
 
     pub(super) fn ty(&self, id: NodeId) -> Ty<'_> {
@@ -219,6 +226,13 @@ impl Fields {
             return error.with_help(format_args!("`{name}` is marked `#[data(skip)]`"));
         }
         error
+    }
+}
+
+impl FieldNode {
+    /// A field without options.
+    pub(super) fn plain(label: Label, node: NodeId) -> Self {
+        Self { label, node, default: None, min: None, max: None, shared_writes: false }
     }
 }
 

@@ -126,6 +126,12 @@ impl Schema {
         self.graph.reachable(self.root).into_iter().any(holds)
     }
 
+    /// Whether a value of the Rust type may change through `&`, which leaves no stamp. Only a
+    /// `serde` field can, at any depth. Ask this of a whole type, not of a part.
+    pub(crate) fn has_shared_writes(&self) -> bool {
+        self.graph.shared_writes
+    }
+
     /// The value with every field at its default. Fails for an enum with no variants.
     pub fn default_value(&self) -> Result<Value> {
         self.report(codec::default_value(self.ty()))

@@ -11,13 +11,13 @@ use hashbrown::HashMap;
 
 pub(crate) use mirror::{Mirror, View, differences};
 pub(crate) use tables::{Page, TableCopy};
-pub(crate) use types::{Choice, Describing, Kind};
+pub(crate) use types::{Describing, Kind};
 
 use crate::base::entity::Entity;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, TypeKind};
 use crate::base::memory::Stamp;
 use crate::base::schema::codec::Encoder;
-use crate::history::canonical::{Held, KeptData, Writer, flags};
+use crate::history::canonical::{Choice, Held, KeptData, Writer, flags};
 use crate::model::relation::Store;
 use crate::world::World;
 use types::{Catalogue, Identity};
@@ -25,6 +25,7 @@ use types::{Catalogue, Identity};
 /// Types are known by their numbers in [`types`](Self::types), and values are as in a save.
 #[derive(Default)]
 pub(crate) struct Baseline {
+    /// Its names are resolved, and it stays as it is from the first scan on.
     pub(crate) choice: Choice,
     /// Whether tracked columns come with their ticks.
     pub(crate) with_ticks: bool,
@@ -64,13 +65,15 @@ impl Baseline {
         if self.world.is_some_and(|own| own != identity) {
             return Err(Error::NotItsWorld);
         }
-        world.resources.check_none_lent(&|info| self.choice.has(info.name()))?;
+        world.resources.check_none_lent(&|info| self.choice.has(info))?;
         self.scanned = (Some(identity), world.storage.clock.end_stamp());
         let mut sink = Describing;
         let writer = &mut Writer::new(Encoder::new(), &mut sink);
         self.scan_tables(world, writer)?;
         world.storage.relations.iter().try_for_each(|store| self.scan_links(store, writer))?;
-        self.scan_keys(world);
+        if self.choice.has_keys() {
+            self.scan_keys(world);
+        }
         self.scan_resources(world, writer)?;
         self.scan_states(world)
     }
@@ -105,7 +108,7 @@ impl Baseline {
     fn scan_links(&mut self, store: &Store, writer: &mut Writer<'_>) -> Result<()> {
         let (info, identity) = (&store.info, Identity::Relation(store.info.key()));
         let is_known = || self.types.has(Kind::Relation, info.name(), identity);
-        if !self.choice.has(info.name()) || (store.is_empty() && !is_known()) {
+        if !self.choice.has(info) || (store.is_empty() && !is_known()) {
             return Ok(());
         }
         let flags = flags::of_relation(info);
@@ -130,18 +133,19 @@ impl Baseline {
 
     fn scan_resources(&mut self, world: &World, writer: &mut Writer<'_>) -> Result<()> {
         let (resources, seen) = (&world.resources, self.seen);
-        let written = resources.infos().filter(|info| resources.stamp_at(info.position) > seen);
+        let written = resources.infos().filter(|info| resources.is_written_at(info.position, seen));
         for info in written.filter(|info| !info.is_transient()) {
             let (mut values, identity) = (Vec::new(), Identity::Resource(info.position));
             let value = resources.get_at(info.position);
             if let Some(KeptData { resources: kept }) = value.and_then(|value| value.downcast_ref())
             {
-                for one in kept.iter().filter(|one| self.choice.has(&one.name)) {
+                let is_chosen = |name: &str| self.choice.has_named(TypeKind::Resource, name);
+                for one in kept.iter().filter(|one| is_chosen(&one.name)) {
                     let number = self.types.number(identity, &one.name, 0, Some(&one.schema))?;
                     self.types.check_schema(number, &one.schema)?;
                     values.push((number, encode(Held::Kept(&one.schema, &one.value), writer)?));
                 }
-            } else if let Some(value) = value.filter(|_| self.choice.has(info.name())) {
+            } else if let Some(value) = value.filter(|_| self.choice.has(info)) {
                 let number = self.types.number(identity, info.name(), 0, info.schema())?;
                 let data = info.descriptor.data.expect("it has a schema");
                 values.push((number, encode(Held::Rust(data.fns, value), writer)?));
@@ -156,7 +160,7 @@ impl Baseline {
         let mut stack = Vec::new();
         for entry in &world.states.stack {
             let tag = world.storage.components.info(entry.tag);
-            if !tag.transient && self.choice.has(tag.name()) {
+            if !tag.transient && self.choice.has(&**tag) {
                 stack.push((self.types.component(tag)?, &entry.covered));
             }
         }

@@ -82,7 +82,7 @@ impl Baseline {
         for ((table, copy), is_set) in tables.chain(sets.map(|pair| (pair, true))) {
             if copy.is_none() && table.len() > 0 {
                 let is_wanted =
-                    |info: &&Arc<ComponentInfo>| !info.transient && self.choice.has(info.name());
+                    |info: &&Arc<ComponentInfo>| !info.transient && self.choice.has(&***info);
                 let mut infos: Vec<_> = table.components().filter(is_wanted).collect();
                 if is_set && infos.is_empty() {
                     continue;
@@ -118,6 +118,12 @@ impl TableCopy {
             later.for_each(|(chunk, _)| written.push((chunk, at)));
         }
         let per_chunk = table.rows_per_chunk() / self.page_rows;
+        // A write through `&` leaves no stamp, so the values that allow one are always compared.
+        for (at, column) in self.columns.iter().enumerate() {
+            if !column.is_ticks && column.info.has_shared_writes() {
+                written.extend((0..pages.div_ceil(per_chunk)).map(|chunk| (chunk, Some(at))));
+            }
+        }
         // A table that only got shorter need not have stamped its last chunk.
         if let Some(last) = pages.checked_sub(1)
             && self.pages.get(last).map(|page| page.entities.len())

@@ -1,4 +1,4 @@
-//! The types that a baseline has met, by number, and the choice of which to follow.
+//! The types that a baseline has met, by number.
 
 use hashbrown::HashMap;
 
@@ -10,20 +10,6 @@ use crate::model::relation::RelationKey;
 use crate::storage::component::{ComponentIndex, ComponentInfo};
 
 use super::View;
-
-/// The stable names of the types to follow. The default follows all.
-#[derive(Debug, Default)]
-pub(crate) struct Choice {
-    pub(crate) only: Option<Vec<String>>,
-    pub(crate) without: Vec<String>,
-}
-
-impl Choice {
-    pub(super) fn has(&self, name: &str) -> bool {
-        let lists = |names: &Vec<String>| names.iter().any(|listed| listed == name);
-        self.only.as_ref().is_none_or(lists) && !lists(&self.without)
-    }
-}
 
 /// By their numbers in deltas and stores.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -7,8 +7,11 @@ use super::envelope::{Envelope, Rank, rank, write_id};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::codec::Encoder;
-use crate::files::baseline::{Baseline, Choice, Page, View, differences};
-use crate::storage::component::{Component, Descriptor};
+use crate::files::baseline::{Baseline, Page, View, differences};
+use crate::history::canonical::{Choice, Pick};
+use crate::model::relation::Relation;
+use crate::storage::component::Component;
+use crate::storage::resource::Resource;
 use crate::world::World;
 
 /// Follows one world, and tells what has changed in it as a series of deltas.
@@ -18,42 +21,79 @@ use crate::world::World;
 pub struct Feed {
     id: u64,
     point: u64,
+    /// The builder's choice, until there is a world in which to look its names up.
+    unresolved: Option<Choice>,
     baseline: Baseline,
 }
 
-/// Chooses the types that a [`Feed`] follows. Entities and keys are always followed.
+/// Chooses the types that a [`Feed`] follows. The ids of all entities are always followed.
 #[derive(Debug)]
 #[must_use = "call `build` to get the feed"]
 pub struct FeedBuilder(Choice);
 
 impl FeedBuilder {
-    /// Follows `C`, and no type that is not chosen like this.
+    /// Follows the component `C`. Once anything is chosen by an `only` method, all other types are
+    /// left out, and so are keys unless [`with_keys`](Self::with_keys) is called.
     pub fn only<C: Component>(self) -> Self {
-        self.only_type(&Descriptor::of::<C>().name().to_string())
+        Self(self.0.only(Pick::component::<C>()))
     }
 
-    /// As [`only`](Self::only), for any component, relation or resource with this stable name.
-    pub fn only_type(mut self, name: &str) -> Self {
-        self.0.only.get_or_insert_default().push(name.to_owned());
-        self
+    /// As [`only`](Self::only), for the relation `R`.
+    pub fn only_relation<R: Relation>(self) -> Self {
+        Self(self.0.only(Pick::relation::<R>()))
+    }
+
+    /// As [`only`](Self::only), for the resource `R`.
+    pub fn only_resource<R: Resource>(self) -> Self {
+        Self(self.0.only(Pick::resource::<R>()))
+    }
+
+    /// As [`only`](Self::only), for any component, relation or resource with this stable name or
+    /// alias. If there is none, [`Feed::delta`] fails.
+    pub fn only_type(self, name: &str) -> Self {
+        Self(self.0.only(Pick::named(name)))
     }
 
     /// Leaves out the component `C`.
     pub fn without<C: Component>(self) -> Self {
-        self.without_type(&Descriptor::of::<C>().name().to_string())
+        Self(self.0.without(Pick::component::<C>()))
     }
 
-    /// Leaves out any component, relation or resource that has this stable name.
-    pub fn without_type(mut self, name: &str) -> Self {
-        self.0.without.push(name.to_owned());
-        self
+    /// Leaves out the relation `R`.
+    pub fn without_relation<R: Relation>(self) -> Self {
+        Self(self.0.without(Pick::relation::<R>()))
+    }
+
+    /// Leaves out the resource `R`.
+    pub fn without_resource<R: Resource>(self) -> Self {
+        Self(self.0.without(Pick::resource::<R>()))
+    }
+
+    /// Leaves out any component, relation or resource that has this stable name or alias. If there
+    /// is none, [`Feed::delta`] fails.
+    pub fn without_type(self, name: &str) -> Self {
+        Self(self.0.without(Pick::named(name)))
+    }
+
+    /// Leaves out every resource.
+    pub fn without_resources(self) -> Self {
+        Self(self.0.without_resources())
+    }
+
+    /// Follows keys, also beside types that an `only` method chooses.
+    pub fn with_keys(self) -> Self {
+        Self(self.0.keys(true))
+    }
+
+    /// Leaves out every key.
+    pub fn without_keys(self) -> Self {
+        Self(self.0.keys(false))
     }
 
     /// The feed, at point 0.
     pub fn build(self) -> Feed {
-        let mut baseline = Baseline::default();
-        baseline.choice = self.0;
-        Feed { id: RandomState::new().hash_one(()), point: 0, baseline }
+        let id = RandomState::new().hash_one(());
+        Feed { id, point: 0, unresolved: Some(self.0), baseline: Baseline::default() }
     }
 }
 
@@ -83,9 +123,10 @@ impl Feed {
     /// O(chunks + the bytes of those that were written).
     ///
     /// Fails, and stays at its point, if a followed type is neither [`Data`](crate::Data) nor
-    /// transient, or if `world` is not the one of the earlier deltas.
+    /// transient, if the builder was given an unknown name, or if `world` is not the one of the
+    /// earlier deltas.
     pub fn delta(&mut self, world: &World) -> Result<Vec<u8>> {
-        self.baseline.scan(world)?;
+        self.scan(world)?;
         let mut out = self.types(View::Changes);
         self.changes(View::Changes, &mut out);
         self.baseline.accept();
@@ -107,7 +148,7 @@ impl Feed {
     ///
     /// Fails unless the latest delta was made of `world` as it is now.
     pub fn bookmark(&mut self, world: &World) -> Result<Vec<u8>> {
-        self.baseline.scan(world)?;
+        self.scan(world)?;
         let mut changes = Encoder::new();
         self.changes(View::Changes, &mut changes);
         // Every section begins with a count or a flag, which is 0 if it has nothing.
@@ -117,6 +158,14 @@ impl Feed {
         let mut out = self.types(View::Whole);
         out.raw(changes.bytes());
         Ok(self.introduction(&out))
+    }
+
+    fn scan(&mut self, world: &World) -> Result<()> {
+        if let Some(choice) = &self.unresolved {
+            self.baseline.choice = choice.resolved(world)?;
+            self.unresolved = None;
+        }
+        self.baseline.scan(world)
     }
 
     fn introduction(&self, body: &Encoder) -> Vec<u8> {

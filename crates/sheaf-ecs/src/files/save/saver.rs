@@ -12,21 +12,24 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::codec::{Decoder, Encoder, Outcome, decode_value};
 use crate::base::schema::{Data, Schema};
-use crate::history::canonical::{Frame, Outline, Selection, Sink, Writer};
-use crate::storage::component::{Component, Descriptor};
+use crate::history::canonical::{Choice, Frame, Outline, Pick, Selection, Sink, Writer};
+use crate::model::relation::Relation;
+use crate::storage::component::Component;
+use crate::storage::resource::Resource;
 use crate::world::World;
 
 /// Says what to leave out of a save. See [`World::saver`].
 #[must_use = "nothing is written until `save` or `save_to_path` is called"]
 pub struct Saver<'w> {
     world: &'w World,
-    selection: Selection,
+    entities: Option<HashSet<Entity>>,
+    choice: Choice,
 }
 
 impl World {
     /// Starts a save that leaves out some entities or types. What is left out need not be `Data`.
     pub fn saver(&self) -> Saver<'_> {
-        Saver { world: self, selection: Selection::default() }
+        Saver { world: self, entities: None, choice: Choice::default() }
     }
 }
 
@@ -34,25 +37,39 @@ impl Saver<'_> {
     /// Saves only these entities, and those of any other call, with the links between them. Dead
     /// ones are ignored. Events and what systems remember are left out too.
     pub fn entities(mut self, entities: impl IntoIterator<Item: Into<Entity>>) -> Self {
-        self.selection.only.get_or_insert_default().extend(entities.into_iter().map(Into::into));
+        self.entities.get_or_insert_default().extend(entities.into_iter().map(Into::into));
         self
     }
 
     /// Leaves out the component `C`.
     pub fn without<C: Component>(self) -> Self {
-        self.without_type(&Descriptor::of::<C>().name().to_string())
+        Self { choice: self.choice.without(Pick::component::<C>()), ..self }
     }
 
-    /// Leaves out any component, relation or resource that has this stable name.
-    pub fn without_type(mut self, name: &str) -> Self {
-        self.selection.without.push(name.to_owned());
-        self
+    /// Leaves out the relation `R`.
+    pub fn without_relation<R: Relation>(self) -> Self {
+        Self { choice: self.choice.without(Pick::relation::<R>()), ..self }
+    }
+
+    /// Leaves out the resource `R`.
+    pub fn without_resource<R: Resource>(self) -> Self {
+        Self { choice: self.choice.without(Pick::resource::<R>()), ..self }
+    }
+
+    /// Leaves out any component, relation or resource that has this stable name or alias. If there
+    /// is none, saving fails.
+    pub fn without_type(self, name: &str) -> Self {
+        Self { choice: self.choice.without(Pick::named(name)), ..self }
     }
 
     /// Leaves out every resource.
-    pub fn without_resources(mut self) -> Self {
-        self.selection.without_resources = true;
-        self
+    pub fn without_resources(self) -> Self {
+        Self { choice: self.choice.without_resources(), ..self }
+    }
+
+    /// Leaves out every key.
+    pub fn without_keys(self) -> Self {
+        Self { choice: self.choice.keys(false), ..self }
     }
 
     /// As [`World::save`].
@@ -69,12 +86,13 @@ impl Saver<'_> {
         if self.world.staging.may_have_commands() {
             return Err(Error::UnappliedCommands);
         }
-        let outline = Outline::new(self.world, &self.selection)?;
+        let choice = self.choice.resolved(self.world)?;
+        let outline = Outline::new(self.world, &Selection { only: self.entities.clone(), choice })?;
         if outline.components.len() > MAX_COMPONENTS {
             return Err(super::too_many_components());
         }
         let ids = &self.world.storage.entities;
-        let (free, withheld) = match &self.selection.only {
+        let (free, withheld) = match &self.entities {
             None => (ids.free_list(), ids.withheld()),
             Some(only) => (&[][..], outsiders(&outline, only)?),
         };
@@ -85,7 +103,7 @@ impl Saver<'_> {
 
 impl fmt::Debug for Saver<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Saver").field("without", &self.selection.without).finish_non_exhaustive()
+        f.debug_struct("Saver").field("choice", &self.choice).finish_non_exhaustive()
     }
 }
 

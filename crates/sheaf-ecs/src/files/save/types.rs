@@ -8,11 +8,12 @@ use hashbrown::HashSet;
 use super::conversion::{Conversion, TypeEntry};
 use crate::base::error::{Error, Format, Result, TypeKind};
 use crate::base::schema::Schema;
+use crate::history::canonical::linked_world;
 use crate::model::relation::Store;
 use crate::storage::component::{ComponentType, Names};
 use crate::storage::resource::ResourceDescriptor;
 use crate::system::Erased;
-use crate::world::{Registration, World};
+use crate::world::World;
 
 /// What to do about types that the world does not know.
 #[derive(Clone, Copy, Debug, Default)]
@@ -130,16 +131,9 @@ impl<'w> Known<'w> {
 
     /// Every derived type in the program.
     fn linked() -> &'static Known<'static> {
-        static WORLD: OnceLock<World> = OnceLock::new();
         static KNOWN: OnceLock<Known<'static>> = OnceLock::new();
-        let register = || {
-            let mut world = World::new();
-            // A type that cannot be registered is reported as unknown, if a save has it.
-            inventory::iter::<Registration>().for_each(|one| _ = one.0(&mut world));
-            world
-        };
         KNOWN.get_or_init(|| {
-            let world = WORLD.get_or_init(register);
+            let world = linked_world();
             Known::of(world, world.systems.catalogue.all().collect())
         })
     }

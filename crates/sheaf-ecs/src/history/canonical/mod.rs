@@ -1,6 +1,8 @@
 //! A world's state as frames of bytes that depend on nothing else. Checksums hash these frames and
 //! saves store them; `docs/formats.md` specifies them.
 
+#[cfg_attr(not(feature = "save"), allow(dead_code, reason = "only files leave types out"))]
+mod choice;
 #[allow(unsafe_code)]
 mod column;
 mod eras;
@@ -8,6 +10,9 @@ mod outline;
 mod values;
 mod writer;
 
+pub(crate) use choice::Choice;
+#[cfg(feature = "save")]
+pub(crate) use choice::{Pick, linked_world};
 pub(crate) use column::{Column, Scratch};
 pub(crate) use eras::Eras;
 pub(crate) use outline::{Outline, Rows, Selection};

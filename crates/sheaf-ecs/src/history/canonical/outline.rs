@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 
-use super::{Column, Eras, Held, Item, KeptData, LogState, SystemState};
+use super::{Choice, Column, Eras, Held, Item, KeptData, LogState, SystemState};
 use crate::base::entity::{Entity, TableId};
 use crate::base::error::{Result, TypeKind};
 use crate::base::sort::ColdSort;
@@ -18,18 +18,13 @@ use crate::world::World;
 pub(crate) struct Selection {
     /// If given, the other entities are left out, and so is what systems remember.
     pub(crate) only: Option<HashSet<Entity>>,
-    /// The stable names of components, relations and resources.
-    pub(crate) without: Vec<String>,
-    pub(crate) without_resources: bool,
+    /// Its names are resolved.
+    pub(crate) choice: Choice,
 }
 
 impl Selection {
     fn has(&self, entity: Entity) -> bool {
         self.only.as_ref().is_none_or(|only| only.contains(&entity))
-    }
-
-    fn has_type(&self, name: &str) -> bool {
-        !self.without.iter().any(|left_out| left_out == name)
     }
 }
 
@@ -67,10 +62,12 @@ pub(crate) struct Outline<'w> {
 impl<'w> Outline<'w> {
     /// Fails if a type that is in use is not `Data`, or shares its name with another.
     pub(crate) fn new(world: &'w World, selection: &Selection) -> Result<Self> {
-        let (systems, events, removals) = match selection.only {
+        let (systems, events, mut removals) = match selection.only {
             None => (world.system_states()?, world.event_states()?, world.removal_states()),
             Some(_) => Default::default(),
         };
+        removals.retain(|log| selection.choice.has_named(TypeKind::Component, &log.name));
+        let keys = world.keys().iter().filter(|_| selection.choice.has_keys());
         distinct(TypeKind::Event, events.iter().map(|log| &*log.name))?;
         distinct(TypeKind::Component, removals.iter().map(|log| &*log.name))?;
         let (tables, sets) = (tables(world, selection)?, sets(world, selection)?);
@@ -88,7 +85,7 @@ impl<'w> Outline<'w> {
             tables,
             sets,
             relations: relations(world, selection)?,
-            keys: world.keys().iter().filter(|(_, holder)| selection.has(*holder)).collect(),
+            keys: keys.filter(|(_, holder)| selection.has(*holder)).collect(),
             states,
             resources: resources(world, selection)?,
             eras: Eras::of(&systems),
@@ -118,7 +115,7 @@ fn tables<'w>(world: &'w World, selection: &Selection) -> Result<Vec<Rows<'w>>> 
         };
         if !runs.is_empty() {
             let mut infos: Vec<_> = table.components().map(|info| &**info).collect();
-            infos.retain(|info| selection.has_type(info.name()));
+            infos.retain(|info| selection.choice.has(*info));
             sort_by_name(&mut infos);
             let columns = infos.into_iter().map(|info| column(table, info));
             all.push(Rows { table, columns: columns.collect::<Result<_>>()?, runs });
@@ -130,7 +127,7 @@ fn tables<'w>(world: &'w World, selection: &Selection) -> Result<Vec<Rows<'w>>> 
 fn sets<'w>(world: &'w World, selection: &Selection) -> Result<Vec<Rows<'w>>> {
     let sparse = &world.storage.sparse;
     let mut infos: Vec<_> = sparse.iter().map(|set| &**set.info()).collect();
-    infos.retain(|info| !info.transient && selection.has_type(info.name()));
+    infos.retain(|info| !info.transient && selection.choice.has(*info));
     sort_by_name(&mut infos);
     let mut all = Vec::new();
     for set in infos.into_iter().filter_map(|info| sparse.get(info.index())) {
@@ -170,7 +167,7 @@ fn relations<'w>(
     let mut all = Vec::new();
     for store in world.storage.relations.iter() {
         let name = store.info.name();
-        let links = match selection.has_type(name) {
+        let links = match selection.choice.has(&store.info) {
             true => store.saved_links(&|entity| selection.has(entity)),
             false => continue,
         };
@@ -190,7 +187,7 @@ fn states<'w>(
     let info = |tag: ComponentIndex| &**world.storage.components.info(tag);
     let mut all = Vec::new();
     for (tag, entry) in world.states.stack.iter().map(|entry| (info(entry.tag), entry)) {
-        if !tag.transient && selection.has_type(tag.name()) {
+        if !tag.transient && selection.choice.has(tag) {
             tag.schema().ok_or_else(|| TypeKind::Component.unsavable(tag.name()))?;
             let covered = entry.covered.iter().filter(|entity| selection.has(**entity));
             all.push((tag, covered.copied().collect()));
@@ -200,14 +197,15 @@ fn states<'w>(
 }
 
 fn resources<'w>(world: &'w World, selection: &Selection) -> Result<Vec<Item<'w>>> {
-    let is_wanted = |name: &str| !selection.without_resources && selection.has_type(name);
-    world.resources.check_none_lent(&|info| is_wanted(info.name()))?;
+    let choice = &selection.choice;
+    world.resources.check_none_lent(&|info| choice.has(info))?;
     let mut all = Vec::new();
     for info in world.resources.infos().filter(|info| !info.is_transient()) {
         let Some(value) = world.resources.get_at(info.position) else { continue };
         if let Some(KeptData { resources: kept }) = value.downcast_ref() {
-            all.extend(kept.iter().filter(|one| is_wanted(&one.name)).map(|one| one.item()));
-        } else if is_wanted(info.name()) {
+            let kept = kept.iter().filter(|one| choice.has_named(TypeKind::Resource, &one.name));
+            all.extend(kept.map(|one| one.item()));
+        } else if choice.has(info) {
             let data = info.descriptor.data;
             let data = data.ok_or_else(|| TypeKind::Resource.unsavable(info.name()))?;
             all.push(Item { name: info.name().to_owned(), value: Held::Rust(data.fns, value) });

@@ -78,8 +78,7 @@ impl Blocks {
             payload.clear();
             payload.raw(&hashes[0].to_le_bytes());
             for (column, hash) in columns.iter().zip(&mut hashes[1..]) {
-                // A type that is not `Copy` may have been written through `&`, without a stamp.
-                if moved || !column.info.is_copy() || is_stale(Some(column.info)) {
+                if moved || column.info.has_shared_writes() || is_stale(Some(column.info)) {
                     values.clear();
                     let encoded = column.encode(rows.clone(), scratch, values);
                     encoded.map_err(|error| error.about(column.info.name()))?;

@@ -19,8 +19,8 @@ use crate::world::World;
 
 impl World {
     /// A number that is equal for worlds in the same state, in any process and on any machine.
-    /// O(the state's bytes), less the `Copy` components in tables that were not written since the
-    /// last call.
+    /// O(the state's bytes), less the components in tables that are known not to have been written
+    /// since the last call.
     ///
     /// It covers what a save holds, except the part of [`Time`] that follows the frames. All NaNs
     /// count as one value. It shows accidents, but is no defence against forgery.

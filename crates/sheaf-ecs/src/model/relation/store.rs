@@ -32,7 +32,7 @@ use crate::storage::resource::Boxed;
 #[derive(Clone)]
 pub struct RelationInfo {
     name: String,
-    path: &'static str,
+    pub(crate) path: &'static str,
     type_id: TypeId,
     rules: Rules,
     is_clone: bool,

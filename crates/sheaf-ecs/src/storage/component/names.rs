@@ -66,7 +66,8 @@ impl Names {
         }
     }
 
-    fn suggest(&self, name: &str) -> Option<Box<str>> {
+    /// The current name that was most likely meant by an unknown one.
+    pub(crate) fn suggest(&self, name: &str) -> Option<Box<str>> {
         let current = self.0.iter().filter(|(_, holders)| !holders.by_name.is_empty());
         let mut known: Vec<&str> = current.map(|(name, _)| &**name).collect();
         known.cold_sort();

@@ -78,6 +78,8 @@ pub struct ComponentInfo {
     pub(crate) data: Option<Arc<dyn DataOps>>,
     /// Kept so that equal changes have equal signatures.
     default: OnceLock<Factory>,
+    /// Kept since every snapshot asks for it.
+    shared_writes: OnceLock<bool>,
     pub(crate) requirements: Vec<Factory>,
 }
 
@@ -132,6 +134,13 @@ impl ComponentInfo {
     /// Whether its values are known to be `Copy`.
     pub(crate) fn is_copy(&self) -> bool {
         self.is_clone() && self.cloner().is_none()
+    }
+
+    /// Whether a value may change through `&`, so that old stamps prove nothing.
+    #[inline]
+    pub(crate) fn has_shared_writes(&self) -> bool {
+        let look_up = || !self.is_runtime() && self.schema().is_some_and(Schema::has_shared_writes);
+        *self.shared_writes.get_or_init(look_up)
     }
 
     /// What clones runs of values. Without one, a component that is `Clone` is copied as bytes.
@@ -333,6 +342,7 @@ impl Registry {
             drop: descriptor.drop,
             kind: ComponentType::Rust(descriptor),
             default: OnceLock::new(),
+            shared_writes: OnceLock::new(),
             data: descriptor.data.map(|data| Arc::new(data) as _),
             requirements: requirements.0,
         });
@@ -372,6 +382,7 @@ impl Registry {
             kind: ComponentType::Defined(defined.clone()),
             data: Some(defined.clone()),
             default: OnceLock::new(),
+            shared_writes: OnceLock::new(),
             requirements: Vec::new(),
         });
         self.columns += defined.columns;

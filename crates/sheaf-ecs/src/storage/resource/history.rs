@@ -1,7 +1,6 @@
 //! Resources in a snapshot.
 
 use std::any::Any;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::{ResourceDescriptor, Resources};
 use crate::base::error::{Result, TypeKind};
@@ -35,10 +34,7 @@ impl Resources {
                 None => ArrayId::default(),
                 Some(value) => match (base.find(position, descriptor), &descriptor.clone) {
                     (_, None) => return Err(TypeKind::Resource.not_in_snapshot(slot.info.name())),
-                    (base, _)
-                        if base != ArrayId::default()
-                            && slot.stamp.load(Relaxed) <= capture.since =>
-                    {
+                    (base, _) if base != ArrayId::default() && !slot.is_written(capture.since) => {
                         capture.share(base)
                     }
                     (_, Some(element)) => capture.single(element, value),
@@ -63,8 +59,9 @@ impl Resources {
     ) {
         for (position, slot) in self.slots.iter().enumerate() {
             let ids = images.map(|image| image.find(position, slot.info.descriptor));
-            let (len, stamp) = (self.get_at(position).is_some().into(), slot.stamp.load(Relaxed));
-            if !slot.info.is_transient() && !rewind.is_current(ids, len, || stamp > rewind.since) {
+            let len = self.get_at(position).is_some().into();
+            let is_written = || slot.is_written(rewind.since);
+            if !slot.info.is_transient() && !rewind.is_current(ids, len, is_written) {
                 clones.note(Some(position));
                 clones.add_list(rewind.target, ids[0]);
             }

@@ -91,6 +91,8 @@ pub struct ResourceInfo {
     name: Box<str>,
     pub(crate) descriptor: &'static ResourceDescriptor,
     pub(crate) position: usize,
+    /// Whether the value may change through `&`. It is kept since every snapshot asks for it.
+    shared_writes: OnceLock<bool>,
 }
 
 impl ResourceInfo {
@@ -128,6 +130,13 @@ struct Slot {
     /// Each loan holds a clone, and so ends even if another world has taken this one's place.
     loans: Arc<()>,
     info: ResourceInfo,
+}
+
+impl Slot {
+    fn is_written(&self, since: Stamp) -> bool {
+        let look_up = || self.info.schema().is_some_and(Schema::has_shared_writes);
+        self.stamp.load(Relaxed) > since || *self.info.shared_writes.get_or_init(look_up)
+    }
 }
 
 // SAFETY: the value is `Sync`, and is written through `&self` only by `get_unchecked_mut`, whose
@@ -213,7 +222,8 @@ impl Resources {
         let listed = self.positions.get_or_insert(descriptor.type_id);
         if *listed == 0 {
             let name = TypeName::of(&descriptor.naming).to_string().into();
-            let info = ResourceInfo { name, descriptor, position: self.slots.len() };
+            let position = self.slots.len();
+            let info = ResourceInfo { name, descriptor, position, shared_writes: OnceLock::new() };
             self.slots.push(Slot {
                 value: UnsafeCell::new(None),
                 stamp: AtomicU64::new(now),
@@ -242,10 +252,10 @@ impl Resources {
         Ok(&self.slots[self.names.get_or_init(all).find(name, path, TypeKind::Resource)?].info)
     }
 
-    /// When the slot was last lent mutably, filled or emptied.
+    /// Whether the slot may have been written, filled or emptied after `since`.
     #[cfg(feature = "save")]
-    pub(crate) fn stamp_at(&self, position: usize) -> Stamp {
-        self.slots[position].stamp.load(Relaxed)
+    pub(crate) fn is_written_at(&self, position: usize, since: Stamp) -> bool {
+        self.slots[position].is_written(since)
     }
 
     pub(crate) fn get_at(&self, position: usize) -> Option<&dyn Any> {

@@ -72,7 +72,13 @@ impl Table {
         for info in self.components.iter().filter(|info| !info.lanes.is_empty()) {
             let lanes = next..next + info.lane_count();
             next = lanes.end;
-            visit(lanes.clone(), Some(info), Marks([moved, if_written(lanes.start)], since));
+            // The bytes of a `Copy` value cannot change through `&`. Those of another value count
+            // as written, since the entities' lane has a stamp after 0 for every row.
+            let marks = match self.len > 0 && info.has_shared_writes() && !info.is_copy() {
+                true => Marks([Some(&self.lanes[0]), None], 0),
+                false => Marks([moved, if_written(lanes.start)], since),
+            };
+            visit(lanes, Some(info), marks);
         }
     }
 

@@ -1,6 +1,9 @@
 //! Deltas keep a replica's data equal to its source's.
 
+mod choosing;
 mod refusals;
+#[cfg(feature = "serde")]
+mod shared_writes;
 
 use sheaf_ecs::checksum::Aspect;
 use sheaf_ecs::delta::{Feed, Replica};

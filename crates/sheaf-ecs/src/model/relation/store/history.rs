@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Payloads, RelationInfo, RelationStores, Store};
 use crate::base::error::{Result, TypeKind};
-use crate::base::memory::{ArrayId, Capture, Clones, Rewind, Slots, Values};
+use crate::base::memory::{ArrayId, Capture, Clones, Rewind, Slots, Stamp, Values};
 use crate::model::relation::Payload;
 use crate::model::relation::links::LinksImage;
 
@@ -33,6 +33,15 @@ impl<R: Payload> PayloadHistory for Slots<R> {
 
     fn maker(&self) -> fn() -> Box<dyn Payloads> {
         || Box::new(Self::default())
+    }
+}
+
+impl Store {
+    /// The stamp up to which payloads can be taken as unchanged by one who last read them at
+    /// `since`. That is 0, before every stamp, if they may change through `&`.
+    pub(super) fn trusted_since(&self, since: Stamp) -> Stamp {
+        let data = self.info.data.filter(|_| self.links.len() > 0);
+        if data.is_some_and(|data| data.schema().has_shared_writes()) { 0 } else { since }
     }
 }
 
@@ -81,10 +90,14 @@ impl RelationStores {
         for (position, store) in self.stores.iter().enumerate() {
             let base = base.find(position, store);
             let (links, payloads) = match store.info.is_clone {
-                true => (
-                    store.links.capture(base.map_or(&none, |base| &base.links), capture),
-                    store.payloads.capture(payloads_of(base), capture),
-                ),
+                true => {
+                    let links =
+                        store.links.capture(base.map_or(&none, |base| &base.links), capture);
+                    let since = store.trusted_since(capture.since);
+                    let Capture { arrays, base: earlier, pool, .. } = capture;
+                    let capture = &mut Capture { arrays, base: earlier, since, pool };
+                    (links, store.payloads.capture(payloads_of(base), capture))
+                }
                 false if store.links.len() == 0 => Default::default(),
                 false => return Err(TypeKind::Relation.not_in_snapshot(store.info.name())),
             };
@@ -114,7 +127,8 @@ impl RelationStores {
     ) {
         for (position, store) in self.stores.iter().enumerate() {
             let ids = images.map(|image| payloads_of(image.find(position, store)));
-            store.payloads.prepare(ids, rewind, clones);
+            let since = store.trusted_since(rewind.since);
+            store.payloads.prepare(ids, Rewind { since, ..rewind }, clones);
         }
     }
 

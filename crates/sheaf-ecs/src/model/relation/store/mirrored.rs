@@ -21,7 +21,7 @@ impl Store {
 
     /// The numbers whose link or payload may have been written after `seen`. The runs may overlap.
     pub(crate) fn written_after(&self, seen: Stamp) -> impl Iterator<Item = Range<usize>> {
-        self.links.written_after(seen).chain(self.payloads.written_after(seen))
+        self.links.written_after(seen).chain(self.payloads.written_after(self.trusted_since(seen)))
     }
 
     /// The ends, leaders and payload of the link that has this number. The relation is `Data`.
