@@ -61,6 +61,10 @@ impl World {
         self.ensure_time();
         let now = self.storage.clock.take_ticks(1);
         let was_shown = std::mem::take(&mut self.storage.revisions.shown);
+        let memory = self.systems.memory_mut(record);
+        // A system that runs alone has its memory with it, so the world's state lacks that meanwhile.
+        let remembers = memory.looks_for_changes || !memory.locals.is_empty();
+        let hold = alone.then(|| self.activity.hold(remembers));
         // SAFETY: the access was checked and the record prepared, and nothing else is running.
         let outcome = unsafe {
             if alone {
@@ -69,6 +73,7 @@ impl World {
                 self.run_shared(system, record, now)
             }
         };
+        drop(hold);
         self.storage.revisions.shown = was_shown;
         let error = outcome.failure.map(|failure| {
             failure.into_error(&system_name(path)).unwrap_or_else(|payload| resume_unwind(payload))

@@ -37,7 +37,7 @@ use crate::storage::bundle::Edges;
 use crate::storage::resource::Resources;
 use crate::system::{Logs, Records};
 use crate::world::observer::Observers;
-use crate::world::staging::Staging;
+use crate::world::staging::{Activity, Staging};
 
 /// Entities, their components, and resources.
 ///
@@ -56,6 +56,7 @@ pub struct World {
     pub(crate) doomed: Vec<Entity>,
     pub(crate) observers: Observers,
     pub(crate) staging: Staging,
+    pub(crate) activity: Activity,
     pub(crate) states: States,
     pub(crate) recipes: Recipes,
     pub(crate) prefabs: Prefabs,

@@ -93,14 +93,9 @@ fn staged_commands_stop_a_save_and_end_with_a_load() {
 }
 
 #[test]
-fn a_queued_closure_can_save_and_load() {
+fn a_queued_closure_can_load() {
     let (save, mut world) = (bytes(&fleet(8)), fleet(30));
     let (copy, mut commands) = (save.clone(), world.commands());
-    commands.queue(|world| {
-        let mut joiner = loaded(&bytes(world));
-        assert_same(world, &joiner);
-        assert_eq!(joiner.spawn(()), Entity::from_bits(2 << 32 | 7).unwrap());
-    });
     commands.queue(move |world| world.load(&*copy));
     commands.spawn(Pirate);
     commands.despawn(nth(1));

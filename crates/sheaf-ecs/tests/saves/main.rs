@@ -14,6 +14,7 @@ mod evolution;
 mod files;
 mod forge;
 mod formats;
+mod frames;
 mod joining;
 mod loading;
 mod merging;

@@ -158,7 +158,7 @@ messages! {
                 observers.join(", ")
             };
         Self::UnappliedCommands =>
-            "the world has staged commands\nhelp: apply them first, with `flush` or a `Barrier`";
+            "the world has staged commands\nhelp: apply them first, with `flush`, or wait with `at_frame_end`";
         Self::NoState => "the stack of states is empty";
         Self::StateOnStack { state } =>
             "the state `{state}` is already on the stack\nhelp: pop it before pushing it again";
@@ -215,7 +215,7 @@ messages! {
 
         Self::MidChange { problem } =>
             "{problem}, as the world is halfway through a change\n\
-             help: do it between frames, or in a system that takes `&mut World`";
+             help: do it between frames, as in `commands.at_frame_end(|world| ...)`";
         Self::UnrelatedSnapshot =>
             "the snapshot is of an unrelated world, or from before a load that changed the range of ids\n\
              help: make this world with `Snapshot::fork`, or use a save";

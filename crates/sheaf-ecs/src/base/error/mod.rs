@@ -320,7 +320,7 @@ pub enum Error {
     NotItsWorld,
 
     // Snapshots
-    /// A snapshot was to be taken or restored in the middle of a barrier or a change of state.
+    /// The state was to be copied or restored in the middle of a change, or saved inside a frame.
     #[non_exhaustive]
     MidChange { problem: Box<str> },
 

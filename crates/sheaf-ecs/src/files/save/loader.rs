@@ -114,6 +114,7 @@ impl World {
         std::mem::swap(&mut self.keys, &mut world.keys);
         self.connected |= world.connected;
         self.followed.clear();
+        self.activity.is_restored_mid_frame = false;
         std::mem::swap(&mut self.guests, &mut world.guests);
         // This also gives the world a new identity, which stops a barrier that is under way.
         let commands = std::mem::take(&mut self.staging);

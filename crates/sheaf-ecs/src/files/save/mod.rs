@@ -40,8 +40,8 @@ pub(crate) fn too_many_components() -> Error {
 impl World {
     /// Writes the world's state. The same state gives the same bytes. O(the state's bytes).
     ///
-    /// Fails, before writing anything, if commands are staged or a type in use is neither
-    /// [`Data`](trait@crate::Data) nor transient.
+    /// Fails, before writing anything, inside a frame (see [`at_frame_end`](Self::at_frame_end)), if
+    /// commands are staged, or if a type in use is neither [`Data`](trait@crate::Data) nor transient.
     pub fn save(&self, output: impl Write) -> Result<()> {
         self.saver().save(output)
     }

@@ -83,6 +83,11 @@ impl Saver<'_> {
     }
 
     fn write(&self, output: &mut dyn Write) -> Result<()> {
+        match self.selection.only {
+            None => self.world.check_between_frames("save")?,
+            // Chosen entities come without what systems remember, so a system can save them.
+            Some(_) => self.world.check_between_changes("save")?,
+        }
         if self.world.staging.may_have_commands() {
             return Err(Error::UnappliedCommands);
         }

@@ -3,7 +3,7 @@
 use super::ids::Ids;
 use super::records::{Digest, Records, digest, id_bytes, kind};
 use crate::base::entity::Entity;
-use crate::base::error::{Error, Result, TypeKind};
+use crate::base::error::{Result, TypeKind};
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Codec, Encoder, Outcome, encoded};
 use crate::files::baseline::{Baseline, Describing, Mirror, Page, TableCopy, View};
@@ -32,6 +32,7 @@ impl Image {
 
     /// The old and the new records wherever `world` may differ.
     pub(super) fn scan(&mut self, world: &World) -> Result<[Records; 2]> {
+        world.check_between_frames("commit to a store")?;
         self.look(world)?;
         let mut sides = self.describe(View::Changes);
         sides.iter_mut().zip(&self.unstamped).for_each(|(side, more)| side.append(more));
@@ -53,9 +54,6 @@ impl Image {
     }
 
     fn look(&mut self, world: &World) -> Result<()> {
-        if world.staging.may_have_commands() {
-            return Err(Error::UnappliedCommands);
-        }
         self.baseline.scan(world)?;
         self.baseline.types.check_fit_for_save()?;
         self.ids.scan(&world.storage.entities, self.baseline.seen());

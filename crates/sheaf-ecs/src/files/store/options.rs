@@ -68,6 +68,9 @@ impl StoreOptions {
         loader = if self.keep_unknown { loader.keep_unknown() } else { loader };
         loader = if self.registered_only { loader.registered_only() } else { loader };
         let recovered = stored.as_ref().map(|stored| load(stored, loader)).transpose()?;
+        if stored.is_none() {
+            world.check_between_frames("make a store")?;
+        }
         image.begin(world)?;
         match stored {
             // Types and ticks may have changed. If this fails, the next commit does it first.

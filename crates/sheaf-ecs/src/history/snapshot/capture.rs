@@ -76,6 +76,7 @@ impl World {
         self.storage.relations.capture(&mut image.relations, &base.relations, capture)?;
         image.keys = self.keys.capture(&base.keys, capture);
         image.connected = self.connected;
+        image.is_mid_frame = self.activity.is_mid_frame();
         image.followed.clone_from(&self.followed);
         self.capture_states(&mut image.states, &base.states, capture);
         self.systems.capture(&mut image.records, capture)?;

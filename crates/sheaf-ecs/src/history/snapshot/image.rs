@@ -27,6 +27,8 @@ pub(super) struct Image {
     pub(super) relations: RelationsImage,
     pub(super) keys: KeysImage,
     pub(super) connected: bool,
+    /// Whether it was taken inside a frame, so that no save may be made of it.
+    pub(super) is_mid_frame: bool,
     pub(super) states: StatesImage,
     pub(super) records: RecordsImage,
     pub(super) logs: LogsImage,

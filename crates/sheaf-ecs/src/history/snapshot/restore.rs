@@ -128,6 +128,7 @@ impl World {
         self.restore_logs(&target.logs, clones);
         self.restore_states(&target.states, rewind.target);
         self.connected = target.connected;
+        self.activity.is_restored_mid_frame = target.is_mid_frame;
         self.followed.clone_from(&target.followed);
         self.guests.clone_from(&target.guests);
     }

@@ -76,14 +76,8 @@ impl World {
     /// Fails while the state is not all in place.
     pub(super) fn check_settled(&mut self, action: &'static str) -> Result<()> {
         self.recover();
-        let inside = |place| {
-            Err(Error::MidChange { problem: format!("cannot {action} inside {place}").into() })
-        };
-        if self.states.is_changing() {
-            inside("a state's callback")
-        } else if self.staging.is_applying() {
-            inside("a queued closure")
-        } else if self.staging.has_commands() {
+        self.check_between_changes(action)?;
+        if self.staging.has_commands() {
             Err(Error::UnappliedCommands)
         } else {
             self.resources.check_none_lent(&|_| true)

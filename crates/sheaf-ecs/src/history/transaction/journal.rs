@@ -20,7 +20,7 @@ use crate::world::observer::Trigger;
 #[derive(Default)]
 pub(crate) struct Journal {
     /// Whether a transaction is open but none of its methods is running.
-    pub(super) parked: bool,
+    pub(crate) parked: bool,
     /// Whether changes are logged. Each then takes the path that observed changes do.
     pub(crate) recording: bool,
     /// Whether observers and removal logs are kept waiting.

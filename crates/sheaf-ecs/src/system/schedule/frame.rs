@@ -10,7 +10,7 @@ use super::plan::{PhasePlan, Plan, Stage};
 use crate::base::error::{Error, Result};
 use crate::system::time::Reading;
 use crate::world::World;
-use crate::world::staging::{Report, Skipped};
+use crate::world::staging::{Hold, Report, Skipped};
 
 /// What happened in a schedule's latest frame or step. See [`Schedule::last_frame`].
 #[derive(Debug, Default)]
@@ -118,12 +118,14 @@ impl Schedule {
         let was_shown =
             std::mem::replace(&mut world.storage.revisions.shown, presentation.is_some());
         let name = name.as_deref();
-        let mut runner = Runner { world, name, presentation, nodes, epoch, executor, frame };
+        let hold = world.activity.hold(presentation.is_none());
+        let mut runner = Runner { world, name, presentation, nodes, epoch, executor, frame, hold };
         let finished = catch_unwind(AssertUnwindSafe(|| {
             runner.bind();
             runner.barrier();
             work(&mut runner, plan);
         }));
+        drop(runner);
         world.time_mut().show(outer);
         let revisions = &mut world.storage.revisions;
         revisions.shown = was_shown;
@@ -135,7 +137,13 @@ impl Schedule {
         finished.unwrap_or_else(|payload| resume_unwind(payload));
         match presentation {
             Some(_) => world.logs.enforce_limit(),
-            None => world.logs.end_frame(),
+            None => {
+                world.activity.is_restored_mid_frame = false;
+                world.logs.end_frame();
+            }
+        }
+        if world.activity.has_closures() {
+            frame.errors.extend(world.run_frame_end_closures());
         }
         if frame.errors.is_empty() { Ok(()) } else { Err(frame.errors.remove(0)) }
     }
@@ -150,6 +158,8 @@ struct Runner<'a> {
     epoch: &'a mut u64,
     executor: &'a Executor,
     frame: &'a mut Frame,
+    /// Marks the world as being inside this frame.
+    hold: Hold,
 }
 
 impl Runner<'_> {
@@ -160,6 +170,8 @@ impl Runner<'_> {
         let epoch = self.world.systems.epoch();
         if *self.epoch != epoch {
             *self.epoch = 0;
+            // Another world may have taken the place of the one that the frame began on.
+            self.hold = self.world.activity.hold(self.presentation.is_none());
             for node in self.nodes.iter_mut() {
                 node.bind(self.world, self.name, self.presentation.is_some());
             }

@@ -223,6 +223,7 @@ impl World {
             self.staging.suspect(self.observers.all[&id].to_string());
         }
         let (world, mut commands) = self.with_reactions();
+        let _observing = world.activity.observe();
         let callback = world.observers.all[&id].callback.lock();
         callback.unwrap_or_else(PoisonError::into_inner)(entity, world, &mut commands);
     }

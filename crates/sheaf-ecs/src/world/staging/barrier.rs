@@ -4,9 +4,9 @@ use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use super::Report;
 use super::apply::Applier;
 use super::queue::Queue;
+use super::{CommandKind, Report};
 use crate::base::error::{Error, Result};
 use crate::world::World;
 
@@ -89,6 +89,7 @@ impl Staging {
     }
 
     /// Whether commands wait for a barrier.
+    #[inline]
     pub(crate) fn has_commands(&mut self) -> bool {
         !(self.commands.get_mut().is_empty() && self.reactions.get_mut().is_empty())
     }
@@ -149,23 +150,35 @@ impl World {
     /// still stage commands after 64 waves, here or in an earlier call; those commands are dropped.
     /// It is also one if a callback of a staged change of state fails.
     /// If user code panics, the commands after the one being applied stay staged.
+    ///
+    /// Outside a frame it ends with the closures of [`at_frame_end`](Self::at_frame_end).
     #[inline]
     pub fn flush(&mut self) -> Result<Report> {
-        self.recover();
-        self.staging.lent_beside_world = false;
-        if !self.staging.commands.get_mut().is_empty()
-            || !self.staging.reactions.get_mut().is_empty()
-        {
-            self.drain(&[Source::Reactions, Source::Commands]);
-        }
+        self.apply_commands()?;
         if self.staging.wave() > 0 {
             // A closure called this; the barrier that is running it does the reporting.
             return Ok(Report::default());
         }
-        match self.staging.deferred.take() {
-            Some(error) => Err(error),
-            None => Ok(std::mem::take(&mut self.staging.report)),
+        if self.activity.has_closures() {
+            let mut errors = self.run_frame_end_closures().into_iter();
+            if let Some(first) = errors.next() {
+                errors.for_each(|error| self.staging.report.push(CommandKind::Other, error));
+                return Err(first);
+            }
         }
+        Ok(std::mem::take(&mut self.staging.report))
+    }
+
+    /// Applies the staged commands, and leaves the report for the next [`flush`](Self::flush).
+    #[inline]
+    pub(super) fn apply_commands(&mut self) -> Result<()> {
+        self.recover();
+        self.staging.lent_beside_world = false;
+        if self.staging.has_commands() {
+            self.drain(&[Source::Reactions, Source::Commands]);
+        }
+        let is_outermost = self.staging.wave() == 0;
+        self.staging.deferred.take_if(|_| is_outermost).map_or(Ok(()), Err)
     }
 
     /// Applies the observers' commands. Every immediate verb that can run observers ends with this.

@@ -11,6 +11,7 @@ mod by_name;
 mod children;
 #[allow(unsafe_code)]
 mod commands;
+mod frame_end;
 #[allow(unsafe_code)]
 mod kind;
 mod parallel;
@@ -22,6 +23,7 @@ mod spawner;
 
 pub(crate) use barrier::Staging;
 pub use commands::{CommandOutcome, Commands};
+pub(crate) use frame_end::{Activity, Hold};
 pub use parallel::ParCommands;
 pub use report::{CommandKind, Report, Skipped};
 pub use spawner::Spawner;

@@ -138,6 +138,7 @@ impl ParCommands<'_> {
         push_state[S: Tag]();
         pop_state();
         switch_state[S: Tag]();
+        at_frame_end[R: CommandOutcome](closure: impl FnOnce(&mut World) -> R + Send + 'static);
         queue[R: CommandOutcome](command: impl FnOnce(&mut World) -> R + Send + 'static);
     }
 }

@@ -1,0 +1,151 @@
+//! Whether the world is between frames, and the closures that wait until it is.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{CommandOutcome, Commands};
+use crate::base::error::{Error, Result};
+use crate::world::World;
+
+type Closure = Box<dyn FnOnce(&mut World) -> Result<()> + Send>;
+
+/// What is under way in a world. A load leaves it in place, as it does not end the frame.
+#[derive(Default)]
+pub(crate) struct Activity {
+    /// Each [`Hold`] shares this, and keeps the closures waiting.
+    holds: Arc<()>,
+    /// Shared by each hold during which the state is incomplete.
+    simulating: Arc<()>,
+    observing: AtomicBool,
+    /// Whether the state is that of a snapshot from inside a frame, and no frame has ended since.
+    pub(crate) is_restored_mid_frame: bool,
+    /// The mutex is never locked. It makes the world `Sync` although the closures are not.
+    closures: Mutex<VecDeque<Closure>>,
+}
+
+/// Marks a world as busy until it is dropped, also by a panic and wherever the world has gone.
+pub(crate) struct Hold {
+    _shares: (Arc<()>, Option<Arc<()>>),
+}
+
+impl Activity {
+    /// `simulates` says whether the state is incomplete while the hold lasts.
+    #[inline]
+    pub(crate) fn hold(&self, simulates: bool) -> Hold {
+        Hold { _shares: (self.holds.clone(), simulates.then(|| self.simulating.clone())) }
+    }
+
+    /// Marks an observer as running until the result is dropped.
+    #[inline]
+    pub(crate) fn observe(&self) -> impl Sized {
+        struct Observing<'a>(&'a AtomicBool);
+
+        impl Drop for Observing<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.store(false, Relaxed);
+            }
+        }
+
+        self.observing.store(true, Relaxed);
+        Observing(&self.observing)
+    }
+
+    /// Whether the state is that of a frame which has not ended.
+    pub(crate) fn is_mid_frame(&self) -> bool {
+        Arc::strong_count(&self.simulating) > 1 || self.is_restored_mid_frame
+    }
+
+    #[inline]
+    pub(crate) fn has_closures(&mut self) -> bool {
+        !self.closures().is_empty()
+    }
+
+    #[inline]
+    fn closures(&mut self) -> &mut VecDeque<Closure> {
+        self.closures.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl World {
+    /// Stages a closure for when the schedule's `run` or `step` is over. The state is whole then, so
+    /// this is the place to save it or to commit it to a store.
+    ///
+    /// Where schedules run inside one another, it waits for the outermost. Outside a frame it runs at
+    /// the end of the next frame or [`flush`](Self::flush). Closures run in order, each followed by a
+    /// barrier, and the call that runs them returns their first error.
+    pub fn at_frame_end<R: CommandOutcome>(
+        &mut self,
+        closure: impl FnOnce(&mut World) -> R + Send + 'static,
+    ) {
+        self.activity.closures().push_back(Box::new(move |world| closure(world).into_result()));
+    }
+
+    /// Runs the waiting closures, unless something is still under way, and returns their errors.
+    /// Those that they stage in turn wait for the next frame.
+    #[cold]
+    pub(crate) fn run_frame_end_closures(&mut self) -> Vec<Error> {
+        let mut errors = Vec::new();
+        if Arc::strong_count(&self.activity.holds) > 1 || self.change_under_way().is_some() {
+            return errors;
+        }
+        let _hold = self.activity.hold(false);
+        for _ in 0..self.activity.closures().len() {
+            let Some(closure) = self.activity.closures().pop_front() else { break };
+            errors.extend(closure(self).err());
+            errors.extend(self.apply_commands().err());
+        }
+        errors
+    }
+
+    /// The place in which user code has the world while a change is half made.
+    fn change_under_way(&self) -> Option<&'static str> {
+        if self.activity.observing.load(Relaxed) {
+            Some("an observer")
+        } else if self.states.is_changing() {
+            Some("a state's callback")
+        } else if self.staging.is_applying() {
+            Some("a queued closure")
+        } else if self.journal.parked && self.observers.is_listening() {
+            Some("a transaction whose observers have yet to run")
+        } else {
+            None
+        }
+    }
+
+    /// Fails while a change is half made. `action` completes "cannot".
+    pub(crate) fn check_between_changes(&self, action: &str) -> Result<()> {
+        self.change_under_way().map_or(Ok(()), |place| Err(mid_change(action, place)))
+    }
+
+    /// Fails unless a world that is given this state would go on as this one does.
+    #[cfg(feature = "save")]
+    pub(crate) fn check_between_frames(&self, action: &str) -> Result<()> {
+        self.check_between_changes(action)?;
+        if self.activity.is_restored_mid_frame {
+            Err(mid_change(action, "the frame that a snapshot was taken in"))
+        } else if self.activity.is_mid_frame() {
+            Err(mid_change(action, "a system"))
+        } else if self.staging.may_have_commands() {
+            Err(Error::UnappliedCommands)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[cold]
+fn mid_change(action: &str, place: &str) -> Error {
+    Error::MidChange { problem: format!("cannot {action} inside {place}").into() }
+}
+
+impl Commands<'_> {
+    /// Stages [`World::at_frame_end`], which is the way to save from a system or an observer.
+    pub fn at_frame_end<R: CommandOutcome>(
+        &mut self,
+        closure: impl FnOnce(&mut World) -> R + Send + 'static,
+    ) {
+        self.queue(move |world| world.at_frame_end(closure));
+    }
+}
