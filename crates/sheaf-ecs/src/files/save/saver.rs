@@ -83,7 +83,7 @@ impl Saver<'_> {
     }
 
     fn write(&self, output: &mut dyn Write) -> Result<()> {
-        match self.selection.only {
+        match self.entities {
             None => self.world.check_between_frames("save")?,
             // Chosen entities come without what systems remember, so a system can save them.
             Some(_) => self.world.check_between_changes("save")?,
