@@ -1,4 +1,4 @@
-//! Writing one component in a synced commit, beside a bare redb commit of the same row.
+//! Writing one component in a synced commit, beside a bare two-phase redb commit of the same row.
 
 use std::path::PathBuf;
 
@@ -73,7 +73,9 @@ fn bare(n: usize) -> Trial {
 }
 
 fn commit(database: &Database, rows: &[[f32; 25]], written: std::ops::Range<usize>) {
-    let transaction = database.begin_write().unwrap();
+    let mut transaction = database.begin_write().unwrap();
+    // A store does the same, so that damage to its latest commit is not taken for a torn one.
+    transaction.set_two_phase_commit(true);
     let mut table = transaction.open_table(ROWS).unwrap();
     for index in written {
         table.insert(index as u32, rows[index]).unwrap();

@@ -39,6 +39,15 @@ impl State {
 }
 
 impl Disk {
+    /// A healthy disk on which these bytes are synced.
+    pub fn holding(bytes: Vec<u8>) -> Self {
+        Self(Arc::new(Mutex::new(State { synced: bytes.clone(), bytes, ..State::default() })))
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        self.state().bytes.clone()
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap()
     }
@@ -80,7 +89,7 @@ impl Disk {
                 old[..len].copy_from_slice(&new[..len]);
             }
         }
-        Self(Arc::new(Mutex::new(State { synced: bytes.clone(), bytes, ..State::default() })))
+        Self::holding(bytes)
     }
 }
 

@@ -55,6 +55,124 @@ fn saving_follows_a_link_and_keeps_permissions() {
     std::fs::remove_dir_all(folder).unwrap();
 }
 
+/// The sorted names of what is in `folder`.
+fn names_in(folder: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+/// Each way of writing a file in place of another.
+#[cfg(unix)]
+const WRITERS: &[fn(&Path) -> sheaf_ecs::Result<()>] = &[
+    |path| fleet(8).save_to_path(path),
+    #[cfg(feature = "scene")]
+    |path| "[entity.ship]\n".parse::<Scene>()?.save_to_path(path),
+];
+
+#[cfg(unix)]
+#[test]
+fn saving_follows_a_chain_of_links_to_a_file_that_is_not_there_yet() {
+    use std::os::unix::fs::symlink;
+    for write in WRITERS {
+        let folder = folder("chain");
+        std::fs::create_dir(folder.join("cloud")).unwrap();
+        symlink("cloud/latest", folder.join("slot")).unwrap();
+        symlink("third", folder.join("cloud/latest")).unwrap();
+        write(&folder.join("slot")).unwrap();
+        assert!(folder.join("slot").is_symlink() && folder.join("cloud/latest").is_symlink());
+        assert_eq!(names_in(&folder.join("cloud")), ["latest", "third"]);
+
+        // A new file has the permissions that the process gives any other.
+        std::fs::write(folder.join("plain"), "").unwrap();
+        let permissions = |name| folder.join(name).metadata().unwrap().permissions();
+        assert_eq!(permissions("slot"), permissions("plain"));
+
+        symlink("loop", folder.join("loop")).unwrap();
+        assert_fails(write(&folder.join("loop")), &["loop", "symbolic links"]);
+        assert!(folder.join("loop").is_symlink());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn only_a_writable_regular_file_that_is_no_store_is_replaced() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = folder("irreplaceable");
+    let store = include_bytes!("store/format-1.store");
+    std::fs::write(folder.join("store"), store).unwrap();
+    std::fs::write(folder.join("kept"), "old").unwrap();
+    std::fs::set_permissions(folder.join("kept"), PermissionsExt::from_mode(0o444)).unwrap();
+    symlink("kept", folder.join("link")).unwrap();
+    std::fs::create_dir(folder.join("folder")).unwrap();
+    assert!(
+        std::process::Command::new("mkfifo").arg(folder.join("pipe")).status().unwrap().success()
+    );
+    let cases = [
+        ("folder", "not a regular file"),
+        ("kept", "write-protected"),
+        ("link", "write-protected"),
+        ("pipe", "not a regular file"),
+        ("store", "it is a store"),
+    ];
+    for write in WRITERS {
+        for (name, problem) in cases {
+            assert_fails(write(&folder.join(name)), &[name, problem]);
+        }
+    }
+    assert_eq!(names_in(&folder), cases.map(|(name, _)| name));
+    assert_eq!(std::fs::read(folder.join("kept")).unwrap(), b"old");
+    assert!(std::fs::read(folder.join("store")).unwrap() == store);
+}
+
+#[test]
+fn a_save_removes_the_leftovers_of_killed_saves_and_nothing_else() {
+    let folder = folder("leftovers");
+    let others = [".sheaf-my-notes.tmp", ".sheaf-notes.tmp", "notes.tmp"];
+    for name in others.iter().chain(&[".sheaf-a1B2c3D4e5F6.tmp", ".sheaf-4021-0.tmp"]) {
+        std::fs::write(folder.join(name), "half").unwrap();
+    }
+    fleet(8).save_to_path(folder.join("slot")).unwrap();
+    assert_eq!(names_in(&folder), [&others[..], &["slot"]].concat());
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_save_under_way_survives_another_and_replaces_no_store_that_appears_meanwhile() {
+    /// Acts in the middle of the save that it is a part of.
+    #[derive(serde::Deserialize, Default)]
+    struct Meanwhile {
+        #[serde(skip)]
+        act: Option<Box<dyn Fn() + Send + Sync>>,
+    }
+    impl serde::Serialize for Meanwhile {
+        fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+            self.act.iter().for_each(|act| act());
+            out.serialize_unit()
+        }
+    }
+    #[derive(Resource, Data)]
+    struct Interruption(#[data(serde)] Meanwhile);
+
+    let folder = folder("meanwhile");
+    let path = folder.join("slot");
+    let save_during = |act: fn(&Path)| {
+        let mut world = World::new();
+        let same_path = path.clone();
+        let act = Box::new(move || act(&same_path));
+        world.insert_resource(Interruption(Meanwhile { act: Some(act) }));
+        world.save_to_path(&path)
+    };
+    save_during(|path| fleet(8).save_to_path(path).unwrap()).unwrap();
+    assert!(std::fs::read(&path).unwrap().windows(12).any(|bytes| bytes == b"Interruption"));
+    let make_store =
+        |path: &Path| std::fs::write(path, include_bytes!("store/format-1.store")).unwrap();
+    assert_fails(save_during(make_store), &["it is a store"]);
+    assert_eq!(names_in(&folder), ["slot"]);
+}
+
 #[test]
 fn a_load_takes_bytes_as_they_come_and_stops_at_the_end() {
     struct Trickle<'a>(&'a [u8]);

@@ -54,6 +54,10 @@ messages! {
         Self::NoSuchType { kind, name, format: Some(Format::Delta), .. } =>
             "the delta has the unknown {kind} `{name}`\n\
              help: register its type and apply the delta again, or leave it out of the feed";
+        Self::NoSuchType { kind, name, format: Some(Format::Store), .. } =>
+            "the store has the unknown {kind} `{name}`\n\
+             help: register its type first, give its successor `#[data(alias = \"{name}\")]`, \
+             or open with `keep_unknown`; to delete its data, open with `retire(\"{name}\")`";
         Self::NoSuchType { kind, name, format: Some(format), .. } =>
             "the {format} has the unknown {kind} `{name}`\n\
              help: register its type first, give its successor `#[data(alias = \"{name}\")]`, \
@@ -261,6 +265,11 @@ messages! {
         Self::FeedBehind =>
             "the world has changed since the feed's latest delta\n\
              help: make a delta, and then the bookmark and the save";
+        Self::NotRetired { names } =>
+            "opening the store would drop `{}`\n\
+             help: use the program that wrote it, or give what was renamed an `alias`; \
+             to delete that data, open with `Store::options().retire(\"{}\")`",
+            names.join("`, `"), names.join("\").retire(\"");
         Self::StoreInUse { path } =>
             "the store `{}` is open already\nhelp: close it first, or stop the program that has it open",
             path.display();

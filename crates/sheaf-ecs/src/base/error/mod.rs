@@ -385,6 +385,10 @@ pub enum Error {
     #[non_exhaustive]
     StoreInUse { path: Box<Path> },
 
+    /// The store holds fields or types that the program would drop, and has not retired.
+    #[non_exhaustive]
+    NotRetired { names: Box<[String]> },
+
     // Scenes
     /// A scene has problems. This lists them all, each with its place.
     #[cfg(feature = "scene")]

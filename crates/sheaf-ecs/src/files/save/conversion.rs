@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::audit::Audit;
 use crate::base::error::{Error, Result};
 use crate::base::schema::codec::{
     Codec, Decoder, Encoder, Evolution, Outcome, decode_schema, decode_value,
@@ -39,12 +40,15 @@ pub(crate) struct Conversion {
     /// `None` if the saved bytes can be read as they are.
     evolution: Option<Evolution>,
     translated: Encoder,
+    /// Only while a store is opened.
+    pub(super) audit: Option<Box<Audit>>,
 }
 
 impl Conversion {
     /// For values that are to be kept as they are, or skipped.
     pub(crate) fn none(entry: TypeEntry) -> Self {
-        Self { is_tag: is_tag(&entry.schema), entry, evolution: None, translated: Encoder::new() }
+        let is_tag = is_tag(&entry.schema);
+        Self { is_tag, entry, evolution: None, translated: Encoder::new(), audit: None }
     }
 
     /// Fails if values of the saved type cannot become values of `current`.
@@ -56,7 +60,8 @@ impl Conversion {
 
     /// The fields that values have lost on the way, as `Type.field`.
     pub(crate) fn dropped(&self) -> impl Iterator<Item = String> {
-        self.evolution.iter().flat_map(Evolution::dropped).map(str::to_owned)
+        let audited = self.audit.iter().flat_map(|audit| audit.lost.iter().cloned());
+        self.evolution.iter().flat_map(Evolution::dropped).map(str::to_owned).chain(audited)
     }
 
     /// Lets `decode` read the next `count` values in their current form. The caller bounds `count`.
@@ -66,7 +71,7 @@ impl Conversion {
         input: &mut Decoder<'_>,
         decode: &mut dyn FnMut(&mut Decoder<'_>) -> Outcome,
     ) -> Outcome {
-        let before = input.rest().len();
+        let before = input.rest();
         let decoded = match &mut self.evolution {
             None => decode(input),
             Some(evolution) => {
@@ -76,7 +81,12 @@ impl Conversion {
             }
         };
         decoded.map_err(|error| error.about(&self.entry.name))?;
-        if input.rest().len() == before && !self.is_tag { padding(count, input) } else { Ok(()) }
+        let saved = &before[..before.len() - input.rest().len()];
+        if let Some(audit) = &mut self.audit {
+            let translated = self.evolution.as_ref().map(|_| self.translated.bytes());
+            audit.check(count, &self.entry.schema, saved, translated)?;
+        }
+        if saved.is_empty() && !self.is_tag { padding(count, input) } else { Ok(()) }
     }
 
     /// The next value.

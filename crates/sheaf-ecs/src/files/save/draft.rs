@@ -239,7 +239,8 @@ impl<'w> Reader<'w> {
         let (storage, now) = (&mut self.draft.world.storage, self.rows.timeline.start.stamp);
         let position = match found {
             Found::Known(store) => storage.relations.admit(store),
-            Found::Kept | Found::Dropped => {
+            Found::Dropped => return skip_links(conversion, count, frames),
+            Found::Kept => {
                 let TypeEntry { name, flags: bits, schema } = &conversion.entry;
                 let [exclusive, acyclic, cascade] =
                     [flags::EXCLUSIVE, flags::ACYCLIC, flags::CASCADE].map(|flag| bits & flag != 0);
@@ -384,6 +385,21 @@ impl<'w> Reader<'w> {
             LoadReport { dropped: dropped.into_iter().collect(), kept: kept.into_iter().collect() };
         Draft { report, ..self.draft }
     }
+}
+
+/// Passes over the `count` links of a retired relation.
+fn skip_links(mut payloads: Conversion, count: usize, frames: &mut FrameReader<'_>) -> Result<()> {
+    for done in (0..count).step_by(FRAME_ROWS) {
+        let size = FRAME_ROWS.min(count - done);
+        let mut input = frames.expect(Frame::Rows)?;
+        for _ in 0..size {
+            <[Entity; 2]>::decode(&mut input)?;
+            input.count()?;
+        }
+        payloads.skip(size, &mut input)?;
+        input.finish()?;
+    }
+    Ok(())
 }
 
 fn kept_component(entry: &TypeEntry) -> ComponentType {

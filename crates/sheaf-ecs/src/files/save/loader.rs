@@ -88,10 +88,27 @@ impl Loader<'_> {
         self.world.merge_draft(draft, self.drops_used_keys)
     }
 
+    /// As [`load`](Self::load), but fails rather than drop anything that is not `retired`.
+    #[cfg(feature = "store")]
+    pub(crate) fn load_retiring(
+        mut self,
+        mut save: &[u8],
+        retired: Vec<String>,
+    ) -> Result<LoadReport> {
+        self.policy.retired = Some(retired);
+        let draft = self.read(&mut save, Purpose::Load)?;
+        let lost = draft.report.dropped.iter().filter(|name| !self.policy.retires(name));
+        let names: Box<[String]> = lost.cloned().collect();
+        if !names.is_empty() {
+            return Err(crate::base::error::Error::NotRetired { names });
+        }
+        Ok(self.world.become_draft(draft))
+    }
+
     fn read(&mut self, input: &mut dyn Read, purpose: Purpose) -> Result<Draft> {
         self.world.resources.check_none_lent(&|_| purpose == Purpose::Load)?;
         let now = self.world.storage.clock.now();
-        Draft::read(input, self.world, now, self.policy, purpose)
+        Draft::read(input, self.world, now, self.policy.clone(), purpose)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Saving a world as bytes, and loading or merging those. `docs/formats.md` specifies them.
 
+mod audit;
 mod conversion;
 mod draft;
 pub(crate) mod file;

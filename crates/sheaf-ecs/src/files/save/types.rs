@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use hashbrown::HashSet;
 
+use super::audit::{Audit, Audited};
 use super::conversion::{Conversion, TypeEntry};
 use crate::base::error::{Error, Format, Result, TypeKind};
 use crate::base::schema::Schema;
@@ -16,10 +17,18 @@ use crate::system::Erased;
 use crate::world::World;
 
 /// What to do about types that the world does not know.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Policy {
     pub(crate) keep_unknown: bool,
     pub(crate) registered_only: bool,
+    /// The types and fields that a store may lose. `None` unless a store is being opened.
+    pub(crate) retired: Option<Vec<String>>,
+}
+
+impl Policy {
+    pub(super) fn retires(&self, name: &str) -> bool {
+        self.retired.iter().flatten().any(|retired| retired == name)
+    }
 }
 
 /// What becomes of a saved type.
@@ -27,7 +36,7 @@ pub(crate) enum Found<T> {
     Known(T),
     /// The program does not have it, and it is to be kept as run-time data.
     Kept,
-    /// It is transient by now, so its values are passed over.
+    /// It is transient or retired by now, so its values are passed over.
     Dropped,
 }
 
@@ -182,28 +191,31 @@ impl<'w> Types<'w> {
         Ok(match self.search(TypeKind::Component, name, None, |known| &known.components)? {
             Some(found) if found.transient => Found::Dropped,
             Some(found) => Found::Known(found.item.clone()),
+            None if self.policy.retires(name) => Found::Dropped,
             None => Found::Kept,
         })
     }
 
-    fn resolve<T: Clone>(
+    fn resolve<T: Clone + Audited>(
         &mut self,
         kind: TypeKind,
         entry: TypeEntry,
         listing: for<'a> fn(&'a Known<'w>) -> &'a Listing<T>,
     ) -> Resolved<T> {
         let found = self.search(kind, &entry.name, Some(&entry.schema), listing)?;
-        let Some(Candidate { item, name, schema, transient, .. }) = found else {
-            self.kept.insert(entry.name.clone());
-            return Ok((Found::Kept, Conversion::none(entry)));
-        };
-        if *transient {
+        if found.map_or_else(|| self.policy.retires(&entry.name), |found| found.transient) {
             self.dropped.insert(entry.name.clone());
             return Ok((Found::Dropped, Conversion::none(entry)));
         }
+        let Some(Candidate { item, name, schema, .. }) = found else {
+            self.kept.insert(entry.name.clone());
+            return Ok((Found::Kept, Conversion::none(entry)));
+        };
         let schema = schema.as_ref().ok_or_else(|| kind.unsavable(name))?;
-        let (resolved, name) =
-            ((Found::Known(item.clone()), Conversion::to(entry, schema)?), name.clone());
+        let mut conversion = Conversion::to(entry, schema)?;
+        conversion.audit = self.policy.retired.as_ref().map(|_| Audit::new(schema, item).into());
+        let resolved = (Found::Known(item.clone()), conversion);
+        let name = name.clone();
         // Any number of systems can have a local of one type.
         if let Some((_, name)) =
             self.taken.replace((kind, name)).filter(|_| kind != TypeKind::Local)
@@ -227,7 +239,7 @@ impl<'w> Types<'w> {
             let within = if self.policy.registered_only { "sheaf_ecs::" } else { "" };
             found = listing(Known::linked()).find(kind, name, saved, within)?;
         }
-        if found.is_none() && !self.policy.keep_unknown {
+        if found.is_none() && !self.policy.keep_unknown && !self.policy.retires(name) {
             return Err(kind.unknown(name, None, Some(Format::Save)));
         }
         Ok(found)

@@ -1,11 +1,15 @@
-//! Where a store's bytes are: a locked file, a copy in memory, or the caller's own storage.
+//! Where a store's bytes are: a locked file, or the caller's own storage.
 
 use std::fs::{File, TryLockError};
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use redb::StorageBackend;
+use redb::backends::FileBackend;
+
+use super::header::Header;
 use crate::base::error::{Error, Result};
+use crate::files::save::file;
 
 /// An array of bytes that outlasts a crash, for
 /// [`StoreOptions::open_backend`](super::StoreOptions::open_backend).
@@ -28,113 +32,73 @@ pub trait StoreBackend: Send + Sync + 'static {
     fn sync(&self) -> io::Result<()>;
 }
 
-/// The system frees the lock if the process dies.
-pub(super) struct LockedFile(Mutex<File>);
+/// A file that is not empty. The system frees its lock if the process dies.
+pub(super) struct LockedFile {
+    bytes: FileBackend,
+    /// The same file, through which the lock is held.
+    lock: File,
+}
 
 impl LockedFile {
-    pub(super) fn open(path: &Path) -> Result<Self> {
-        let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
-        let file = file.map_err(|source| cannot_open(path, source))?;
+    /// Opens a file that nobody else has open. If there is none, makes one with a store's header.
+    pub(super) fn for_writing(path: &Path) -> Result<Self> {
+        let failed = |source| cannot_open(path, source);
+        if !path.try_exists().map_err(failed)?
+            && let Some(file) = file::create(path, &Header::CREATING.bytes()).map_err(failed)?
+        {
+            return Self::new(file, path);
+        }
+        let file = file::open_writable(path).map_err(failed)?;
         check_lock(file.try_lock(), path)?;
-        // A new file's name must outlast a crash too. Not every file system can sync a folder.
-        let folder = path.canonicalize().ok().and_then(|path| File::open(path.parent()?).ok());
-        _ = folder.map(|folder| folder.sync_all());
-        Ok(Self(Mutex::new(file)))
+        Self::new(file, path)
+    }
+
+    /// Opens a file that nobody has open for writing.
+    pub(super) fn for_reading(path: &Path) -> Result<Self> {
+        let file = file::regular_file(path).and_then(|_| File::open(path));
+        let file = file.map_err(|source| cannot_open(path, source))?;
+        check_lock(file.try_lock_shared(), path)?;
+        Self::new(file, path)
+    }
+
+    fn new(lock: File, path: &Path) -> Result<Self> {
+        let failed = |source| cannot_open(path, source);
+        let file = Self { bytes: FileBackend::new(lock.try_clone().map_err(failed)?), lock };
+        // A store's file has its header from the start, so an empty one may have lost its commits.
+        if file.size().map_err(failed)? == 0 {
+            return Err(super::damaged("its file is empty; to make a new store, delete the file"));
+        }
+        Ok(file)
     }
 }
 
 impl Drop for LockedFile {
     fn drop(&mut self) {
         // Closing is not enough while a child process that is being started shares the file.
-        _ = lock(&self.0).unlock();
+        _ = self.lock.unlock();
     }
 }
 
 impl StoreBackend for LockedFile {
     fn size(&self) -> io::Result<u64> {
-        Ok(lock(&self.0).metadata()?.len())
+        Ok(self.bytes.len()?)
     }
 
     fn resize(&self, size: u64) -> io::Result<()> {
-        lock(&self.0).set_len(size)
+        Ok(self.bytes.set_len(size)?)
     }
 
     fn read(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
-        let mut file = lock(&self.0);
-        io::Seek::seek(&mut *file, io::SeekFrom::Start(offset))?;
-        file.read_exact(out)
+        Ok(self.bytes.read(offset, out)?)
     }
 
-    #[cfg(unix)]
     fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        std::os::unix::fs::FileExt::write_all_at(&*lock(&self.0), bytes, offset)
-    }
-
-    #[cfg(not(unix))]
-    fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        let mut file = lock(&self.0);
-        io::Seek::seek(&mut *file, io::SeekFrom::Start(offset))?;
-        io::Write::write_all(&mut *file, bytes)
+        Ok(self.bytes.write(offset, bytes)?)
     }
 
     fn sync(&self) -> io::Result<()> {
-        lock(&self.0).sync_data()
+        Ok(self.bytes.sync_data()?)
     }
-}
-
-pub(super) struct InMemory(Mutex<Vec<u8>>);
-
-/// The bytes of a file that no store has open. Of one that is not a store, only the first few.
-pub(super) fn copy_of(path: &Path) -> Result<InMemory> {
-    let file = File::open(path).map_err(|source| cannot_open(path, source))?;
-    check_lock(file.try_lock_shared(), path)?;
-    let (mut bytes, signature) = (Vec::new(), super::disk::SIGNATURE);
-    let mut read = (&file).take(signature.len() as u64).read_to_end(&mut bytes);
-    if bytes == signature {
-        read = (&file).read_to_end(&mut bytes);
-    }
-    _ = file.unlock();
-    read.map_err(|source| cannot_open(path, source))?;
-    Ok(InMemory(Mutex::new(bytes)))
-}
-
-impl InMemory {
-    fn with(&self, offset: u64, len: usize, work: impl FnOnce(&mut [u8])) -> io::Result<()> {
-        let (mut bytes, start) = (lock(&self.0), usize::try_from(offset).ok());
-        let part = start.and_then(|start| bytes.get_mut(start..)?.get_mut(..len));
-        part.map(work).ok_or_else(|| io::ErrorKind::UnexpectedEof.into())
-    }
-}
-
-impl StoreBackend for InMemory {
-    fn size(&self) -> io::Result<u64> {
-        Ok(lock(&self.0).len() as u64)
-    }
-
-    fn resize(&self, size: u64) -> io::Result<()> {
-        let (mut bytes, size) = (lock(&self.0), usize::try_from(size).map_err(io::Error::other)?);
-        let more = size.saturating_sub(bytes.len());
-        bytes.try_reserve(more)?;
-        bytes.resize(size, 0);
-        Ok(())
-    }
-
-    fn read(&self, offset: u64, out: &mut [u8]) -> io::Result<()> {
-        self.with(offset, out.len(), |part| out.copy_from_slice(part))
-    }
-
-    fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        self.with(offset, bytes.len(), |part| part.copy_from_slice(bytes))
-    }
-
-    fn sync(&self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// Nothing in this folder is left half changed by a panic.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn check_lock(outcome: Result<(), TryLockError>, path: &Path) -> Result<()> {
@@ -145,5 +109,5 @@ fn check_lock(outcome: Result<(), TryLockError>, path: &Path) -> Result<()> {
 }
 
 fn cannot_open(path: &Path, source: io::Error) -> Error {
-    Error::Io { action: format!("open the store `{}`", path.display()).into(), source }
+    file::io_error("open the store", path, source)
 }

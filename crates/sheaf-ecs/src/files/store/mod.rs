@@ -2,7 +2,9 @@
 //! `docs/formats.md` specifies it.
 
 mod backend;
+mod database;
 mod disk;
+mod header;
 mod ids;
 mod image;
 mod options;
@@ -17,7 +19,6 @@ pub use backend::StoreBackend;
 pub use options::{Durability, StoreOptions};
 
 use crate::base::error::{Error, Format, Result};
-use crate::files::baseline::differences;
 use crate::files::save::LoadReport;
 use crate::history::transaction::{Durable, Transaction};
 use crate::world::World;
@@ -32,6 +33,9 @@ use syncer::Syncer;
 /// syncs what was committed; [`close`](Self::close) also says whether that worked.
 pub struct Store {
     image: Image,
+    /// The stored records, while they are in another build's types. They stay on the disk until the
+    /// first commit, so that opening takes nothing from that build.
+    outdated: Option<Records>,
     disk: Syncer,
     durability: Durability,
     recovered: Option<LoadReport>,
@@ -41,7 +45,9 @@ impl Store {
     /// Replaces the state of `world` by that of the store at `path`, as [`World::load`] does. If
     /// there is none, makes one that holds `world` as it is. O(the state's bytes).
     ///
-    /// Fails if the store is open already, in any process, or if the file is something else.
+    /// Fails if the store is open already, in any process, if it is damaged or the file is something
+    /// else, or if it holds data that this program would drop and has not
+    /// [retired](StoreOptions::retire). What the store holds stays as it is until the first commit.
     pub fn open(path: impl AsRef<Path>, world: &mut World) -> Result<Self> {
         Self::options().open(path, world)
     }
@@ -75,7 +81,7 @@ impl Store {
     /// Syncs every commit so far.
     pub fn flush(&mut self) -> Result<()> {
         let mut disk = self.disk.lock();
-        mend(&self.image, &mut disk)?;
+        self.mend(&mut disk)?;
         disk.sync()
     }
 
@@ -90,14 +96,29 @@ impl Store {
     pub fn close(mut self) -> Result<()> {
         self.flush()
     }
+
+    /// After a failure, makes the disk hold the latest commit that succeeded. Then returns any failure
+    /// that nobody was told of.
+    fn mend(&self, disk: &mut Disk) -> Result<()> {
+        if !disk.is_sound() {
+            let found = disk.read()?;
+            match &self.outdated {
+                Some(stored) => disk.commit(&found.edits_to(stored), true)?,
+                None => disk.commit(&found.edits_to(&self.image.whole()), true)?,
+            }
+        }
+        disk.unreported.take().map_or(Ok(()), Err)
+    }
 }
 
 impl Durable for Store {
     fn write(&mut self, world: &mut World) -> Result<()> {
         let [old, new] = self.image.scan(world)?;
-        let batch = differences([old.list(), new.list()]);
         let mut disk = self.disk.lock();
-        mend(&self.image, &mut disk)?;
+        self.mend(&mut disk)?;
+        let upgrade = self.outdated.as_ref().map(|stored| (stored, self.image.whole()));
+        let mut edits = upgrade.as_ref().map_or(Vec::new(), |(stored, all)| stored.edits_to(all));
+        edits.append(&mut old.edits_to(&new));
         let was_synced = disk.unsynced_for().is_none();
         let syncs = match self.durability {
             Durability::Immediate => true,
@@ -107,34 +128,20 @@ impl Durable for Store {
             }
             Durability::Deferred => false,
         };
-        if !batch.is_empty()
-            && let Err(error) = disk.commit(&batch, syncs)
+        if !edits.is_empty()
+            && let Err(error) = disk.update_header().and_then(|()| disk.commit(&edits, syncs))
         {
             // The commit may have reached the disk all the same, so it is taken back if possible.
-            _ = mend(&self.image, &mut disk);
+            _ = self.mend(&mut disk);
             return Err(error);
         }
         if was_synced && disk.unsynced_for().is_some() {
             self.disk.wake();
         }
         self.image.accept();
+        self.outdated = None;
         Ok(())
     }
-}
-
-/// After a failure, makes the disk hold the latest commit that succeeded. Then returns any failure
-/// that nobody was told of.
-fn mend(image: &Image, disk: &mut Disk) -> Result<()> {
-    if !disk.is_sound() {
-        let stored = disk.read()?;
-        overwrite(&stored, image, disk)?;
-    }
-    disk.unreported.take().map_or(Ok(()), Err)
-}
-
-/// Makes a disk that holds `stored` hold `image`, synced.
-fn overwrite(stored: &Records, image: &Image, disk: &mut Disk) -> Result<()> {
-    disk.commit(&differences([stored.list(), image.whole().list()]), true)
 }
 
 impl Drop for Store {

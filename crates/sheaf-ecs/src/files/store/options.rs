@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::backend::{self, LockedFile};
-use super::{Disk, Image, Records, Store, StoreBackend, Syncer, damaged, overwrite, recovery};
+use super::backend::LockedFile;
+use super::{Disk, Image, Records, Store, StoreBackend, Syncer, recovery};
 use crate::base::error::{Error, Format, Result};
 use crate::files::save::{LoadReport, Loader};
 use crate::world::World;
@@ -30,6 +30,7 @@ pub struct StoreOptions {
     durability: Durability,
     keep_unknown: bool,
     registered_only: bool,
+    retired: Vec<String>,
 }
 
 impl StoreOptions {
@@ -48,10 +49,18 @@ impl StoreOptions {
         Self { registered_only: true, ..self }
     }
 
+    /// Lets the first commit delete a field or a type that the program has no place for. `name` is as
+    /// in [`LoadReport::dropped`], such as `"Account.gems"`. It has no effect if nothing of that name
+    /// would be lost.
+    pub fn retire(mut self, name: impl Into<String>) -> Self {
+        self.retired.push(name.into());
+        self
+    }
+
     /// As [`Store::open`].
     pub fn open(self, path: impl AsRef<Path>, world: &mut World) -> Result<Store> {
         let path = path.as_ref();
-        self.open_disk(Disk::new(Arc::new(LockedFile::open(path)?), Some(path)), world)
+        self.open_disk(Disk::new(Arc::new(LockedFile::for_writing(path)?), Some(path)), world)
     }
 
     /// As [`Store::open`], on other storage than a file. The caller keeps other openers away from it.
@@ -61,24 +70,32 @@ impl StoreOptions {
 
     fn open_disk(self, disk: Disk, world: &mut World) -> Result<Store> {
         world.recover();
-        let (syncer, mut image) = (Syncer::start(disk, self.durability)?, Image::new());
+        let syncer = Syncer::start(disk, self.durability)?;
         let mut disk = syncer.lock();
-        let stored = disk.holds_store()?.then(|| disk.read()).transpose()?;
-        let mut loader = world.loader();
-        loader = if self.keep_unknown { loader.keep_unknown() } else { loader };
-        loader = if self.registered_only { loader.registered_only() } else { loader };
-        let recovered = stored.as_ref().map(|stored| load(stored, loader)).transpose()?;
-        if stored.is_none() {
+        let mut image = Image::new();
+        let mut recovered = None;
+        let mut outdated = None;
+        if let Some(stored) = disk.find_store()? {
+            let save = recovery::to_save(&stored).map_err(of_store)?;
+            let mut loader = world.loader();
+            loader = if self.keep_unknown { loader.keep_unknown() } else { loader };
+            loader = if self.registered_only { loader.registered_only() } else { loader };
+            recovered = Some(loader.load_retiring(&save, self.retired).map_err(of_store)?);
+            image.begin(world)?;
+            let current = image.whole();
+            let edits = stored.edits_to(&current);
+            // Loading gives rows new ticks. Writing those now spares the first commit the work.
+            let is_same_state = edits.is_empty() || recovery::to_save(&current)? == save;
+            // If this fails, the first commit does it again and reports the failure.
+            _ = disk.commit(if is_same_state { &edits } else { &[] }, true);
+            outdated = (!is_same_state).then_some(stored);
+        } else {
             world.check_between_frames("make a store")?;
-        }
-        image.begin(world)?;
-        match stored {
-            // Types and ticks may have changed. If this fails, the next commit does it first.
-            Some(stored) => _ = overwrite(&stored, &image, &mut disk),
-            None => disk.create(|disk| overwrite(&Records::default(), &image, disk))?,
+            image.begin(world)?;
+            disk.create(&Records::default().edits_to(&image.whole()))?;
         }
         drop(disk);
-        Ok(Store { image, disk: syncer, durability: self.durability, recovered })
+        Ok(Store { image, outdated, disk: syncer, durability: self.durability, recovered })
     }
 }
 
@@ -87,20 +104,20 @@ impl Loader<'_> {
     ///
     /// Fails with [`Error::WrongFormat`] if the file is something else, and also while it is open.
     pub fn load_store(self, path: impl AsRef<Path>) -> Result<LoadReport> {
-        // Recovering from a crash writes, so it is done to a copy.
         let path = path.as_ref();
-        let mut disk = Disk::new(Arc::new(backend::copy_of(path)?), Some(path));
-        if !disk.holds_store()? {
-            return Err(Error::WrongFormat { expected: Format::Store });
-        }
-        load(&disk.read()?, self)
+        let stored =
+            Disk::new(Arc::new(LockedFile::for_reading(path)?), Some(path)).find_store()?;
+        let stored = stored.ok_or(Error::WrongFormat { expected: Format::Store })?;
+        recovery::to_save(&stored).and_then(|save| self.load(save.as_slice())).map_err(of_store)
     }
 }
 
-fn load(stored: &Records, loader: Loader<'_>) -> Result<LoadReport> {
-    let loaded = recovery::to_save(stored).and_then(|save| loader.load(save.as_slice()));
-    loaded.map_err(|error| match error {
-        Error::Damaged { format: Format::Save, problem } => damaged(problem),
-        other => other,
-    })
+/// Recovery goes through a save, but its errors are about the store.
+fn of_store(mut error: Error) -> Error {
+    if let Error::Damaged { format, .. } | Error::NoSuchType { format: Some(format), .. } =
+        &mut error
+    {
+        *format = Format::Store;
+    }
+    error
 }

@@ -1,6 +1,7 @@
 //! A list of keys and values, and what the first byte of a key means.
 
 use crate::base::entity::Entity;
+use crate::files::baseline::differences;
 
 /// The first byte of each kind of record's key.
 pub(super) mod kind {
@@ -21,6 +22,9 @@ pub(super) mod kind {
 
 /// A key and its value.
 pub(super) type Record<'a> = (&'a [u8], &'a [u8]);
+
+/// A key and its new value, or `None` to remove its record.
+pub(super) type Edit<'a> = (&'a [u8], Option<&'a [u8]>);
 
 /// What stands for a type's name or a table's heading, in whatever order a program meets them.
 pub(super) type Digest = [u8; 8];
@@ -52,6 +56,15 @@ impl Records {
 
     pub(super) fn append(&mut self, other: &Self) {
         other.list().into_iter().for_each(|(key, value)| self.push(&[key], &[value]));
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// The edits that turn these records into `other`.
+    pub(super) fn edits_to<'a>(&'a self, other: &'a Self) -> Vec<Edit<'a>> {
+        differences([self.list(), other.list()])
     }
 
     pub(super) fn list(&self) -> Vec<Record<'_>> {

@@ -12,9 +12,10 @@ use crate::files::baseline::Kind;
 use crate::files::save::FrameWriter;
 use crate::history::canonical::{Eras, FRAME_ROWS, Frame, SystemState, Writer, flags};
 
-/// `stored` is sorted by key.
 pub(super) fn to_save(stored: &Records) -> Result<Vec<u8>> {
-    let (records, mut save) = (stored.list(), Vec::new());
+    let mut records = stored.list();
+    records.sort_unstable_by_key(|(key, _)| *key);
+    let mut save = Vec::new();
     if records.last().is_some_and(|(key, _)| key.first() > Some(&kind::REMOVALS)) {
         return Err(damaged("a record is of no known kind"));
     }

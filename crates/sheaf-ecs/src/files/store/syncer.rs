@@ -5,7 +5,6 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::backend::lock;
 use super::{Disk, Durability};
 use crate::base::error::{Error, Result};
 
@@ -76,4 +75,9 @@ impl Drop for Syncer {
         self.wake();
         _ = thread.join();
     }
+}
+
+/// A panic leaves the disk marked as not sound, so a poisoned lock is safe to take.
+fn lock(disk: &Mutex<Disk>) -> MutexGuard<'_, Disk> {
+    disk.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -36,7 +36,7 @@ pub(crate) trait DataOps: Send + Sync {
 /// The [`DataOps`] of a Rust type. It is a table, so that little code is compiled for each type.
 #[derive(Clone, Copy)]
 pub(crate) struct RustData {
-    fns: &'static DataFns,
+    pub(crate) fns: &'static DataFns,
     as_any: fn(*mut u8) -> *mut dyn Any,
     encode: unsafe fn(*const u8, usize, &mut Encoder) -> Outcome,
     decode: unsafe fn(*mut u8, usize, &mut Decoder<'_>) -> Outcome,

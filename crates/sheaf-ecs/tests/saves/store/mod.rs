@@ -1,7 +1,9 @@
 //! The durable store recovers all that a save holds.
 
+mod damage;
 mod faults;
 mod kills;
+mod opening;
 
 use std::time::Duration;
 
@@ -219,8 +221,9 @@ fn types_may_change_between_openings() {
 
     let mut world = World::new();
     world.register::<Strongbox>().unwrap();
-    let mut store = open(&disk, Durability::Immediate, &mut world).unwrap();
-    assert_eq!(store.recovered().unwrap().dropped().len(), 1);
+    let options = Store::options().retire("Strongbox.lock");
+    let mut store = options.open_backend(disk.clone(), &mut world).unwrap();
+    assert_eq!(store.recovered().unwrap().dropped(), ["Strongbox.lock"]);
     assert_eq!(*world.get::<Strongbox>(all[2]).unwrap(), Strongbox { gems: 0, gold: 2 });
     world.get_mut::<Strongbox>(all[1]).unwrap().gold = 1 << 40;
     store.persist(&mut world).unwrap();
@@ -243,14 +246,14 @@ fn a_second_opener_is_refused_until_the_first_closes() {
 fn other_files_are_refused_and_left_alone() {
     let (folder, fixture) = (folder("other-files"), fixture());
     let mut newer = fixture.clone();
-    newer[8] = 2;
+    newer[8] = 3;
     let mut flipped = fixture.clone();
     let title = flipped.windows(5).position(|bytes| bytes == "Ærø".as_bytes()).unwrap();
     flipped[title] ^= 1;
     let cases = [
         (bytes(&fleet(8)), "not a Sheaf store"),
         (b"notes".to_vec(), "not a Sheaf store"),
-        (newer, "format 2"),
+        (newer, "format 3"),
         (fixture[..4096].to_vec(), "damaged"),
         (fixture[..5000].to_vec(), "damaged"),
         (fixture[..fixture.len() / 2].to_vec(), "damaged"),
@@ -261,7 +264,7 @@ fn other_files_are_refused_and_left_alone() {
         std::fs::write(&path, &content).unwrap();
         assert_fails(world.loader().load_store(&path), &[problem]);
         assert_fails(Store::open(&path, &mut world), &[problem]);
-        assert!(problem == "damaged" || std::fs::read(&path).unwrap() == content);
+        assert!(std::fs::read(&path).unwrap() == content);
         assert_same(&world, &fleet(8));
     }
     assert_fails(
@@ -270,9 +273,55 @@ fn other_files_are_refused_and_left_alone() {
     );
 }
 
+#[test]
+fn a_save_does_not_replace_a_store() {
+    let path = folder("save-over-store").join("world.store");
+    let mut world = fleet(8);
+    let mut store = Store::open(&path, &mut world).unwrap();
+    assert_fails(world.save_to_path(&path), &["world.store", "it is a store"]);
+    world.despawn(nth(0)).unwrap();
+    store.persist(&mut world).unwrap();
+    store.close().unwrap();
+    assert_fails(world.save_to_path(&path), &["it is a store"]);
+    let mut again = World::new();
+    Store::open(&path, &mut again).unwrap();
+    assert_same(&world, &again);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_store_is_made_through_a_link_and_honours_write_protection() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = folder("store-link");
+    let link = folder.join("link");
+    symlink("real", &link).unwrap();
+    drop(Store::open(&link, &mut fleet(8)).unwrap());
+    assert!(link.is_symlink() && std::fs::read_dir(&folder).unwrap().count() == 2);
+    std::fs::set_permissions(folder.join("real"), PermissionsExt::from_mode(0o444)).unwrap();
+    assert_fails(Store::open(&link, &mut World::new()), &["write-protected"]);
+    let mut world = World::new();
+    world.loader().load_store(&link).unwrap();
+    assert_same(&world, &fleet(8));
+    assert_fails(Store::open(&folder, &mut world), &["not a regular file"]);
+    assert_fails(world.loader().load_store(&folder), &["not a regular file"]);
+}
+
 /// A closed store of `game(8)`. Later versions must go on reading it.
 fn fixture() -> Vec<u8> {
     include_bytes!("format-1.store").to_vec()
+}
+
+#[test]
+fn a_store_keeps_its_format_until_the_first_commit() {
+    let disk = Disk::holding(fixture());
+    let mut world = World::new();
+    let mut store = open(&disk, Durability::Immediate, &mut world).unwrap();
+    store.flush().unwrap();
+    assert_eq!(disk.bytes()[8], 1);
+    world.despawn(nth(1)).unwrap();
+    store.persist(&mut world).unwrap();
+    assert_eq!(disk.bytes()[8], 2);
+    assert_same(&world, &recovered(&disk));
 }
 
 #[test]
