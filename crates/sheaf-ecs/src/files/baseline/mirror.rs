@@ -35,6 +35,10 @@ impl<T> Mirror<T> {
         self.items.get(at)?.as_ref()
     }
 
+    pub(crate) fn accepted(&self) -> impl Iterator<Item = &T> {
+        self.items.iter().flatten()
+    }
+
     /// The numbers that may differ from an original that ends at `end`, each once.
     pub(crate) fn suspects<I: Iterator<Item = Range<usize>>>(
         &self,

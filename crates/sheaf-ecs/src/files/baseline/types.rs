@@ -12,7 +12,7 @@ use crate::storage::component::{ComponentIndex, ComponentInfo};
 use super::View;
 
 /// By their numbers in deltas and stores.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
     Component,
     Relation,
@@ -21,6 +21,11 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub(crate) const ALL: [Self; 3] = [Self::Component, Self::Relation, Self::Resource];
+
+    /// The inverse of [`word`](Self::word).
+    pub(crate) fn of(word: TypeKind) -> Self {
+        Self::ALL.into_iter().find(|kind| kind.word() == word).expect("a baseline has this kind")
+    }
 
     pub(crate) fn word(self) -> TypeKind {
         [TypeKind::Component, TypeKind::Relation, TypeKind::Resource][self as usize]
@@ -40,8 +45,8 @@ pub(crate) struct Type {
     pub(crate) name: Box<str>,
     /// Its type entry, as in a save.
     pub(crate) entry: Box<[u8]>,
+    pub(crate) schema: Schema,
     identity: Identity,
-    schema: Schema,
 }
 
 /// Types are only ever added, so a number stays valid even if its scan is not accepted.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use hashbrown::HashSet;
+
 use super::envelope::{Rank, rank, read_id, read_list};
 use super::types::{Glossary, Match, Resolver, read_slot};
 use super::{damaged, unfit};
@@ -10,10 +12,12 @@ use crate::base::error::Result;
 use crate::base::memory::Values;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
+use crate::model::relation::Side;
 use crate::storage::Storage;
 use crate::storage::bundle::{EdgeId, Erased, Signature};
 use crate::storage::component::ComponentType;
 use crate::world::World;
+use crate::world::observer::Notice;
 
 pub(super) struct EntityChanges {
     /// Those that are alive in the replica, ascending.
@@ -40,7 +44,8 @@ impl EntityChanges {
         let world = types.world;
         let despawned = read_list(input, |input| read_id(input).map(|one| (rank(one), one)))?;
         let despawned = despawned.into_iter().map(|(_, entity)| entity);
-        let despawned = despawned.filter(|entity| world.contains(*entity)).collect();
+        let mut despawned = despawned.filter(|entity| world.contains(*entity)).collect();
+        add_own_cascades(&mut despawned, world);
         let (mut slots, mut values) = (Vec::new(), Values::default());
         let changed = read_list(input, |input| {
             let (entity, is_new, first) = (read_id(input)?, bool::decode(input)?, slots.len());
@@ -134,52 +139,94 @@ impl EntityChanges {
         }
     }
 
-    /// `world` is as it was when these were read. Observers run, but their commands wait.
-    pub(super) fn apply(mut self, glossary: &Glossary, world: &mut World) {
+    /// `world` is as it was when these were read. The observers of what goes run first, and their
+    /// commands wait. The other observers are for the caller to notify.
+    pub(super) fn apply(mut self, glossary: &Glossary, world: &mut World) -> Vec<Notice> {
         // An observer that stages a spawn must not be handed an id that is still to be placed.
         self.reserve_ids(false, world);
-        if world.observers.active {
+        let edges = self.edges(glossary, world);
+        let mut notices = Vec::new();
+        if !world.is_unwatched() {
             world.notify_despawning(&self.despawned);
+            let changes = self.changed.iter().zip(&edges);
+            notices.extend(changes.map(|((_, change), edge)| world.announce(*edge, change.entity)));
         }
         // The delta lists what died in a cascade, and what was moved out of its way has survived.
         world.end_entities(&self.despawned);
         self.reserve_ids(true, world);
         world.storage.displaced.clear();
 
-        let (mut signature, mut next) = (Signature::default(), 0);
-        let mut latest: Option<(TableId, &[Slot], EdgeId)> = None;
-        for (_, Change { entity, is_new, slots }) in &self.changed {
-            let (slots, at) = (&self.slots[slots.clone()], world.storage.entities.find(*entity));
+        let mut next = 0;
+        for ((_, Change { entity, is_new, .. }), edge) in self.changed.iter().zip(edges) {
+            let edge = &world.edges[edge];
+            let at = world.storage.entities.find(*entity);
             assert!(at.is_none() == *is_new, "the delta was checked against this world");
+            let given = next..next + edge.targets.len();
+            next = given.end;
+            let values = Erased(given.map(|index| self.values.take(index)));
+            // SAFETY: the edge starts at the entity's table, which neither an observer nor a change
+            // to another entity can alter. Its targets are the components of these values, in order.
+            // The id of a new entity is reserved.
+            unsafe {
+                match at {
+                    Some(at) => edge.apply(&mut world.storage, (*entity, at), values, &[]),
+                    None => _ = edge.spawn(&mut world.storage, |_| *entity, values),
+                }
+            }
+            world.storage.displaced.clear();
+        }
+        notices
+    }
+
+    /// The edge that each changed entity follows.
+    fn edges(&self, glossary: &Glossary, world: &mut World) -> Vec<EdgeId> {
+        let mut signature = Signature::default();
+        let mut latest: Option<(TableId, &[Slot], EdgeId)> = None;
+        let mut edges = Vec::with_capacity(self.changed.len());
+        for (_, change) in &self.changed {
+            let slots = &self.slots[change.slots.clone()];
+            let at = world.storage.entities.find(change.entity);
             let from = at.map_or(TableId::EMPTY, |at| at.table);
             latest.take_if(|(table, same, _)| (*table, *same) != (from, slots));
             let (_, _, edge) = *latest.get_or_insert_with(|| {
                 describe(slots, glossary, &mut world.storage, &mut signature);
                 (from, slots, world.edges.find(&mut world.storage, from, &signature))
             });
-            let given = next..next + signature.given.len();
-            next = given.end;
-            let values = Erased(given.map(|index| self.values.take(index)));
-            // SAFETY: the edge starts at the entity's table, and its targets are the components of
-            // these values, in order. The id of a new entity is reserved.
-            unsafe {
-                match at {
-                    Some(at) => world.edit(edge, (*entity, at), values, &[]),
-                    None => _ = world.place(edge, |_| *entity, values),
-                }
-            }
+            edges.push(edge);
         }
+        edges
     }
 }
 
-/// The source has added whatever its components require, so nothing else is added here.
+/// Adds the replica's own entities that a cascade takes along, of which the source knows nothing.
+/// They are those in the replica's range of ids, if the source's entities lie outside that.
+fn add_own_cascades(despawned: &mut Vec<Entity>, world: &World) {
+    let range = world.storage.entities.own_range();
+    let is_own = |entity: &Entity| range.contains(&entity.index());
+    let mut pending: Vec<_> = despawned.iter().copied().filter(|one| !is_own(one)).collect();
+    let mut reached = HashSet::new();
+    while let Some(target) = pending.pop() {
+        for store in world.storage.relations.iter().filter(|store| store.info.cascades()) {
+            let sources = store.links.neighbours(target, Side::Target).filter(is_own);
+            pending.extend(sources.filter(|source| reached.insert(*source)));
+        }
+    }
+    despawned.extend(reached);
+    despawned.sort_unstable_by_key(|entity| rank(*entity));
+    despawned.dedup();
+}
+
 fn describe(slots: &[Slot], glossary: &Glossary, storage: &mut Storage, signature: &mut Signature) {
     signature.clear();
-    signature.expanded = true;
     for &(number, is_given) in slots {
         let list = if is_given { &mut signature.given } else { &mut signature.removed };
         list.push(storage.components.register_type(component(glossary, number)));
     }
+    // The source has added whatever its components require, but what is transient does not travel.
+    let mut required = signature.requirements(storage);
+    required.retain(|(component, _)| storage.components.info(*component).transient);
+    signature.supplied = required;
+    signature.expanded = true;
 }
 
 fn component(glossary: &Glossary, number: usize) -> &ComponentType {

@@ -1,26 +1,53 @@
 //! The outer layer of a delta: its signature, its place in a feed and its checksum.
 
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
 use super::damaged;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Format, Result};
 use crate::base::schema::codec::{Codec, Decoder, Encoder};
 
 const SIGNATURE: [u8; 4] = *b"\x89SHD";
-const FORMAT: u8 = 1;
+const FORMAT: u8 = 2;
 
-/// Which feed a delta is of, and from which of its points to which it leads.
+/// A point of a feed, and what led there.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Position {
+    pub(super) point: u64,
+    /// A hash of all deltas up to the point, which is 0 only at point 0. It tells two runs of a
+    /// program apart even where they draw the same random ids, as on WebAssembly.
+    pub(super) lineage: u64,
+}
+
+impl Position {
+    /// Where a delta with this body leads from here.
+    pub(super) fn after(self, body: &[u8]) -> Self {
+        Self { point: self.point + 1, lineage: xxh3_64_with_seed(body, self.lineage).max(1) }
+    }
+}
+
+/// Which feed a delta is of, and from where to where it leads.
 #[derive(Clone, Copy)]
 pub(super) struct Envelope {
     pub(super) feed: u64,
-    pub(super) from: u64,
-    pub(super) to: u64,
+    /// Either point 0 or the one before `to`.
+    pub(super) from: Position,
+    pub(super) to: Position,
+    /// Whether the body ends with a summary of the data.
+    pub(super) has_summary: bool,
 }
 
 impl Envelope {
     pub(super) fn seal(self, body: &[u8]) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(body.len() + 33);
+        let mut bytes = Vec::with_capacity(body.len() + 42);
         bytes.extend(SIGNATURE.into_iter().chain([FORMAT]));
-        bytes.extend([self.feed, self.from, self.to].into_iter().flat_map(u64::to_le_bytes));
+        let numbers = [self.feed, self.from.lineage, self.to.point];
+        bytes.extend(numbers.into_iter().flat_map(u64::to_le_bytes));
+        if self.from.point == 0 {
+            // A joiner has not seen the deltas from which it could work this out.
+            bytes.extend(self.to.lineage.to_le_bytes());
+            bytes.push(self.has_summary.into());
+        }
         bytes.extend_from_slice(body);
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
@@ -42,11 +69,27 @@ impl Envelope {
         let (content, _) =
             checked.ok_or_else(|| damaged("it is cut short or fails its checksum"))?;
         let mut input = Decoder::new(&content[SIGNATURE.len()..]);
-        match (u8::decode(&mut input)?, <[u64; 3]>::decode(&mut input)?) {
-            (FORMAT, [feed, from, to]) if from < to => Ok((Self { feed, from, to }, input)),
-            (FORMAT, _) => Err(damaged("it does not lead forwards")),
-            _ => Err(damaged("it is in no format")),
+        let format = u8::decode(&mut input)?;
+        let [feed, follows, point] = <[u64; 3]>::decode(&mut input)?;
+        let mut has_summary = false;
+        let (from, lineage) = match (format, follows) {
+            // This format has no hashes, so a point stands for its own lineage.
+            (1, _) => (Position { point: follows, lineage: follows }, point),
+            (FORMAT, 0) => {
+                let lineage = u64::decode(&mut input)?;
+                has_summary = bool::decode(&mut input)?;
+                (Position::default(), lineage)
+            }
+            (FORMAT, _) => {
+                let from = Position { point: point.saturating_sub(1), lineage: follows };
+                (from, from.after(input.rest()).lineage)
+            }
+            _ => return Err(damaged("it is in no format")),
+        };
+        if from.point >= point {
+            return Err(damaged("it does not lead forwards"));
         }
+        Ok((Self { feed, from, to: Position { point, lineage }, has_summary }, input))
     }
 }
 

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 
-use super::envelope::{Envelope, Rank, rank, write_id};
+use super::envelope::{Envelope, Position, Rank, rank, write_id};
+use super::summary::Summary;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::codec::Encoder;
@@ -19,8 +20,9 @@ use crate::world::World;
 /// It holds an encoded copy of the data that it follows. A [`Replica`](super::Replica) applies the
 /// deltas, and any number of replicas can share one feed.
 pub struct Feed {
+    /// Drawn with the first delta.
     id: u64,
-    point: u64,
+    position: Position,
     /// The builder's choice, until there is a world in which to look its names up.
     unresolved: Option<Choice>,
     baseline: Baseline,
@@ -92,8 +94,8 @@ impl FeedBuilder {
 
     /// The feed, at point 0.
     pub fn build(self) -> Feed {
-        let id = RandomState::new().hash_one(());
-        Feed { id, point: 0, unresolved: Some(self.0), baseline: Baseline::default() }
+        let position = Position::default();
+        Feed { id: 0, position, unresolved: Some(self.0), baseline: Baseline::default() }
     }
 }
 
@@ -116,7 +118,7 @@ impl Feed {
 
     /// How many deltas it has made.
     pub fn point(&self) -> u64 {
-        self.point
+        self.position.point
     }
 
     /// What differs in `world` since the previous delta; the first holds everything.
@@ -130,8 +132,14 @@ impl Feed {
         let mut out = self.types(View::Changes);
         self.changes(View::Changes, &mut out);
         self.baseline.accept();
-        self.point += 1;
-        Ok(Envelope { feed: self.id, from: self.point - 1, to: self.point }.seal(out.bytes()))
+        let from = self.position;
+        self.position = from.after(out.bytes());
+        if from.point == 0 {
+            // Where there is no randomness, the content still makes the ids of most runs differ.
+            self.id = RandomState::new().hash_one(self.position.lineage);
+        }
+        let envelope = Envelope { feed: self.id, from, to: self.position, has_summary: false };
+        Ok(envelope.seal(out.bytes()))
     }
 
     /// One delta that does the work of all so far, for a late joiner. O(the followed data).
@@ -140,11 +148,11 @@ impl Feed {
     pub fn catch_up(&self) -> Option<Vec<u8>> {
         let mut out = self.types(View::Whole);
         self.changes(View::Whole, &mut out);
-        (self.point > 0).then(|| self.introduction(&out))
+        (self.point() > 0).then(|| self.introduction(&out, false))
     }
 
     /// As [`catch_up`](Self::catch_up) without the data, for a joiner that loads a save of `world`
-    /// as it is now.
+    /// as it is now. A replica refuses it on any other data. O(the followed data).
     ///
     /// Fails unless the latest delta was made of `world` as it is now.
     pub fn bookmark(&mut self, world: &World) -> Result<Vec<u8>> {
@@ -152,12 +160,13 @@ impl Feed {
         let mut changes = Encoder::new();
         self.changes(View::Changes, &mut changes);
         // Every section begins with a count or a flag, which is 0 if it has nothing.
-        if self.point == 0 || changes.bytes().iter().any(|byte| *byte != 0) {
+        if self.point() == 0 || changes.bytes().iter().any(|byte| *byte != 0) {
             return Err(Error::FeedBehind);
         }
         let mut out = self.types(View::Whole);
         out.raw(changes.bytes());
-        Ok(self.introduction(&out))
+        Summary::of(&self.baseline, world).write(&mut out)?;
+        Ok(self.introduction(&out, true))
     }
 
     fn scan(&mut self, world: &World) -> Result<()> {
@@ -168,8 +177,9 @@ impl Feed {
         self.baseline.scan(world)
     }
 
-    fn introduction(&self, body: &Encoder) -> Vec<u8> {
-        Envelope { feed: self.id, from: 0, to: self.point }.seal(body.bytes())
+    fn introduction(&self, body: &Encoder, has_summary: bool) -> Vec<u8> {
+        let from = Position::default();
+        Envelope { feed: self.id, from, to: self.position, has_summary }.seal(body.bytes())
     }
 
     fn types(&self, view: View) -> Encoder {
@@ -287,7 +297,7 @@ impl Feed {
 
 impl fmt::Debug for Feed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Feed").field("point", &self.point).finish_non_exhaustive()
+        f.debug_struct("Feed").field("point", &self.point()).finish_non_exhaustive()
     }
 }
 

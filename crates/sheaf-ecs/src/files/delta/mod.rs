@@ -7,6 +7,7 @@ mod envelope;
 mod feed;
 mod links;
 mod replica;
+mod summary;
 mod types;
 
 pub use feed::{Feed, FeedBuilder};

@@ -5,8 +5,9 @@ use std::fmt;
 use hashbrown::HashSet;
 
 use super::entities::EntityChanges;
-use super::envelope::{Envelope, rank, read_id, read_list};
+use super::envelope::{Envelope, Position, rank, read_id, read_list};
 use super::links::LinkChanges;
+use super::summary::Summary;
 use super::types::{Glossary, Match, Resolver, read_slot};
 use super::{damaged, unfit};
 use crate::base::entity::Entity;
@@ -25,7 +26,7 @@ use crate::world::World;
 pub struct Replica {
     /// The feed and the world, once a delta was applied.
     bound: Option<(u64, u64)>,
-    point: u64,
+    position: Position,
     /// Stays set if user code panics while a delta is applied.
     interrupted: bool,
     glossary: Glossary,
@@ -39,41 +40,45 @@ impl Replica {
 
     /// The [`point`](super::Feed::point) of the feed that it has reached.
     pub fn point(&self) -> u64 {
-        self.point
+        self.position.point
     }
 
-    /// Makes the delta's changes in `world`, where observers and change detection see them.
+    /// Makes the delta's changes in `world`. The observers of what goes run before any of them, and
+    /// the others after all of them.
     /// O(the delta), plus the length of each list of links whose order changed.
     ///
     /// Fails, changing nothing, if the delta is damaged, out of order, of another feed, or does not
-    /// fit the world or the program's types. It also fails after the world has loaded a save, or
-    /// restored a snapshot from another point.
+    /// fit the world or the program's types, as a bookmark does not fit another save than its own.
+    /// It also fails after the world has loaded a save, or restored a snapshot from another point.
     pub fn apply(&mut self, world: &mut World, delta: &[u8]) -> Result<()> {
         world.recover();
         let (envelope, mut input) = Envelope::open(delta)?;
         let identity = world.storage.clock.identity();
+        let Position { point, lineage } = self.position;
         match self.bound {
             Some((feed, _)) if feed != envelope.feed => return Err(Error::OtherFeed),
             Some((_, own)) if own != identity => return Err(Error::NotItsWorld),
             _ if self.interrupted => return Err(unfit("a panic left an earlier one half applied")),
-            Some((feed, _)) if !world.followed.contains(&(feed, self.point)) => {
-                return Err(Error::ReplicaDisplaced { point: self.point });
+            Some((feed, _)) if !world.followed.contains(&(feed, lineage)) => {
+                return Err(Error::ReplicaDisplaced { point });
             }
-            _ if envelope.from != self.point => {
-                return Err(Error::DeltaOutOfOrder { from: envelope.from, point: self.point });
+            _ if envelope.from.point != point => {
+                return Err(Error::DeltaOutOfOrder { from: envelope.from.point, point });
             }
+            _ if envelope.from.lineage != lineage => return Err(Error::OtherFeed),
             _ => {}
         }
         let known = self.glossary.len();
         self.interrupted = true;
-        let changes = Changes::read(&mut input, &mut self.glossary, world);
+        let changes = Changes::read(&mut input, envelope.has_summary, &mut self.glossary, world);
         let outcome = changes.map(|changes| changes.apply(&self.glossary, world));
         self.interrupted = false;
         match outcome {
             Ok(()) => {
-                (self.bound, self.point) = (Some((envelope.feed, identity)), envelope.to);
+                self.bound = Some((envelope.feed, identity));
+                self.position = envelope.to;
                 world.followed.retain(|(feed, _)| *feed != envelope.feed);
-                world.followed.push((envelope.feed, envelope.to));
+                world.followed.push((envelope.feed, envelope.to.lineage));
             }
             Err(_) => self.glossary.truncate(known),
         }
@@ -89,7 +94,7 @@ impl Replica {
 
 impl fmt::Debug for Replica {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Replica").field("point", &self.point).finish_non_exhaustive()
+        f.debug_struct("Replica").field("point", &self.point()).finish_non_exhaustive()
     }
 }
 
@@ -109,7 +114,12 @@ struct State {
 }
 
 impl Changes {
-    fn read(input: &mut Decoder<'_>, glossary: &mut Glossary, world: &World) -> Result<Self> {
+    fn read(
+        input: &mut Decoder<'_>,
+        has_summary: bool,
+        glossary: &mut Glossary,
+        world: &World,
+    ) -> Result<Self> {
         glossary.extend(input)?;
         let types = &mut Resolver::new(glossary, world);
         let entities = EntityChanges::read(input, types)?;
@@ -123,12 +133,15 @@ impl Changes {
             resources.iter().any(|(changed, _)| changed.type_id == info.descriptor.type_id)
         })?;
         let states = bool::decode(input)?.then(|| read_states(input, types)).transpose()?;
+        if has_summary {
+            Summary::read(input)?.check(types)?;
+        }
         input.finish()?;
         Ok(Self { entities, links, keys, resources, states })
     }
 
     fn apply(self, glossary: &Glossary, world: &mut World) {
-        self.entities.apply(glossary, world);
+        let notices = self.entities.apply(glossary, world);
         self.links.into_iter().for_each(|(_, links)| links.apply(glossary, world));
 
         let (now, reach) = (world.storage.clock.now().stamp, world.storage.entities.reach());
@@ -152,6 +165,7 @@ impl Changes {
             }
             world.states.replace_stack(stack);
         }
+        notices.into_iter().for_each(|notice| world.deliver(notice));
     }
 }
 

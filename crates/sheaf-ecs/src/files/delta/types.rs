@@ -1,9 +1,10 @@
 //! The types that a replica was told of, each matched with the program's when it is first used.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 use super::{damaged, unfit};
 use crate::base::error::Result;
+use crate::base::schema::Schema;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
 use crate::files::save::{Conversion, Found, Policy, TypeEntry, Types};
@@ -42,6 +43,16 @@ impl Glossary {
         self.0.truncate(len);
     }
 
+    /// The number of each type, by its kind and its name in the feed.
+    pub(super) fn numbers(&self) -> HashMap<(Kind, String), usize> {
+        self.0.iter().map(|one| (one.kind, one.entry.name.clone())).zip(0..).collect()
+    }
+
+    /// The schema that the feed's values of a type have.
+    pub(super) fn schema(&self, number: usize) -> &Schema {
+        &self.0[number].entry.schema
+    }
+
     /// The match of a type that a [`Resolver`] has given out.
     pub(super) fn matched(&self, number: usize) -> &Match {
         &self.0[number].matched.as_ref().expect("it was resolved").0
@@ -51,8 +62,7 @@ impl Glossary {
     pub(super) fn extend(&mut self, input: &mut Decoder<'_>) -> Result<()> {
         let earlier = self.len();
         for _ in 0..input.length()? {
-            let kind = Kind::ALL.get(usize::from(u8::decode(input)?));
-            let kind = *kind.ok_or_else(|| damaged("a type is of no known kind"))?;
+            let kind = read_kind(input)?;
             let allowed = [flags::SPARSE | flags::TRACKED, flags::RULES, 0][kind as usize];
             self.0.push(Told { kind, entry: TypeEntry::read(input, allowed)?, matched: None });
         }
@@ -120,6 +130,11 @@ fn known<T>(
     wrap: impl FnOnce(T) -> Match,
 ) -> (Match, Conversion) {
     (if let Found::Known(item) = found { wrap(item) } else { Match::Dropped }, conversion)
+}
+
+pub(super) fn read_kind(input: &mut Decoder<'_>) -> Result<Kind> {
+    let kind = Kind::ALL.get(usize::from(u8::decode(input)?));
+    kind.copied().ok_or_else(|| damaged("a type is of no known kind"))
 }
 
 /// Reads a type's number, and whether a value of it follows.

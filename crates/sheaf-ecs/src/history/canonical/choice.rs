@@ -23,6 +23,11 @@ pub(crate) struct Choice {
 }
 
 impl Choice {
+    /// Has no type until [`only`](Self::only) adds one.
+    pub(crate) fn nothing() -> Self {
+        Self { only: Some(Vec::new()), ..Self::default() }
+    }
+
     pub(crate) fn only(mut self, pick: Pick) -> Self {
         self.only.get_or_insert_default().push(pick);
         self
@@ -155,6 +160,7 @@ impl<'a> From<&'a ResourceInfo> for Label<'a> {
 pub(crate) struct KnownType<'w> {
     pub(crate) label: Label<'w>,
     pub(crate) schema: Option<&'w Schema>,
+    pub(crate) is_transient: bool,
 }
 
 impl KnownType<'_> {
@@ -165,19 +171,19 @@ impl KnownType<'_> {
 
 pub(crate) fn known_types(world: &World) -> Vec<KnownType<'_>> {
     let mut all = Vec::new();
-    let mut add = |label, schema| all.push(KnownType { label, schema });
+    let mut add = |label, schema, is_transient| all.push(KnownType { label, schema, is_transient });
     for info in world.storage.components.infos() {
-        add(Label::from(&**info), info.schema());
+        add(Label::from(&**info), info.schema(), info.transient);
     }
     for store in world.storage.relations.iter() {
-        add(Label::from(&store.info), store.info.schema());
+        add(Label::from(&store.info), store.info.schema(), false);
     }
     for info in world.resources.infos() {
-        add(Label::from(info), info.schema());
+        add(Label::from(info), info.schema(), info.is_transient());
     }
     for kept in world.resources.get::<KeptData>().iter().flat_map(|kept| &kept.resources) {
         let label = Label { kind: TypeKind::Resource, name: &kept.name, path: None };
-        add(label, Some(&kept.schema));
+        add(label, Some(&kept.schema), false);
     }
     all
 }

@@ -12,7 +12,7 @@ mod writer;
 
 pub(crate) use choice::Choice;
 #[cfg(feature = "save")]
-pub(crate) use choice::{Pick, linked_world};
+pub(crate) use choice::{KnownType, Pick, known_types, linked_world};
 pub(crate) use column::{Column, Scratch};
 pub(crate) use eras::Eras;
 pub(crate) use outline::{Outline, Rows, Selection};

@@ -2,6 +2,8 @@
 
 mod by_id;
 mod notify;
+#[cfg(feature = "save")]
+mod postponed;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,6 +11,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 pub(crate) use notify::Effect;
+#[cfg(feature = "save")]
+pub(crate) use postponed::Notice;
 
 use crate::base::entity::Entity;
 use crate::base::name::Short;

@@ -1,6 +1,8 @@
 //! Deltas keep a replica's data equal to its source's.
 
+mod bookmarks;
 mod choosing;
+mod observers;
 mod refusals;
 #[cfg(feature = "serde")]
 mod shared_writes;
@@ -172,6 +174,45 @@ fn a_replica_in_another_range_of_ids_can_spawn_its_own() {
 }
 
 #[test]
+fn a_replicas_own_children_go_with_a_parent_that_the_source_despawns() {
+    let index = EntityIndex::new();
+    let mut source = World::with_index(&index);
+    let mut copy = World::with_index(&index);
+    let mut feed = Feed::new();
+    let mut replica = Replica::new();
+    let ship = source.spawn(());
+    let boat = source.spawn_child(ship, ()).unwrap();
+    replica.apply(&mut copy, &feed.delta(&source).unwrap()).unwrap();
+    let smoke = copy.spawn_child(ship, ()).unwrap();
+    let spark = copy.spawn_child(smoke, Sprite(1)).unwrap();
+    let wake = copy.spawn_child(boat, ()).unwrap();
+
+    source.unrelate::<ChildOf>(boat, ship).unwrap();
+    source.despawn(ship).unwrap();
+    replica.apply(&mut copy, &feed.delta(&source).unwrap()).unwrap();
+    let alive = [ship, smoke, spark, boat, wake].map(|entity| copy.contains(entity));
+    assert_eq!(alive, [false, false, false, true, true]);
+}
+
+#[test]
+fn a_replica_supplies_the_transient_requirements_and_no_others() {
+    #[derive(Component, Data)]
+    #[component(requires(Pirate, Sprite = Sprite(4)))]
+    struct Figurehead(u8);
+
+    let mut pair = Pair::of(fleet(8));
+    let new = pair.source.spawn(Figurehead(0));
+    pair.source.remove::<Pirate>(new).unwrap();
+    pair.source.insert(nth(0), Figurehead(0)).unwrap();
+    pair.sync();
+    assert_eq!([new, nth(0)].map(|ship| pair.copy.get::<Sprite>(ship).unwrap().0), [4, 4]);
+    pair.copy.insert(new, Sprite(5)).unwrap();
+    pair.source.get_mut::<Figurehead>(new).unwrap().0 = 1;
+    pair.sync();
+    assert_eq!(pair.copy.get::<Sprite>(new).unwrap().0, 5);
+}
+
+#[test]
 fn a_replica_with_newer_types_evolves_the_values() {
     #[derive(Component, Data)]
     #[component(sparse)]
@@ -203,15 +244,20 @@ fn two_deltas() -> ([Vec<u8>; 2], World) {
 
 /// The fixtures are `two_deltas`. Later versions must go on reading them.
 #[test]
-fn the_fixtures_of_format_1_are_read_and_written_alike() {
+fn the_fixtures_of_each_format_are_read_and_the_latest_are_written_alike() {
     let (written, world) = two_deltas();
-    let fixtures: [&[u8]; 2] =
+    let first: [&[u8]; 2] =
         [include_bytes!("format-1-1.delta"), include_bytes!("format-1-2.delta")];
-    let (mut copy, mut replica) = (World::new(), Replica::new());
-    for (fixture, written) in fixtures.into_iter().zip(written) {
-        replica.apply(&mut copy, fixture).unwrap();
+    let latest: [&[u8]; 2] =
+        [include_bytes!("format-2-1.delta"), include_bytes!("format-2-2.delta")];
+    for fixtures in [first, latest] {
+        let mut copy = World::new();
+        let mut replica = Replica::new();
+        fixtures.iter().for_each(|fixture| replica.apply(&mut copy, fixture).unwrap());
+        assert_same_data(&world, &copy);
+    }
+    for (fixture, written) in latest.into_iter().zip(written) {
         // The feed's id, and so the checksum, differ from run to run.
         assert!(written[13..written.len() - 4] == fixture[13..fixture.len() - 4]);
     }
-    assert_same_data(&world, &copy);
 }

@@ -36,6 +36,31 @@ fn a_delta_out_of_order_or_of_another_feed_or_world_is_refused() {
     assert_same_data(&pair.source, &pair.copy);
 }
 
+/// Two runs of one WebAssembly program draw the same random numbers.
+#[test]
+fn a_restarted_feed_is_told_apart_even_if_it_draws_the_same_id() {
+    const FEED_ID: std::ops::Range<usize> = 5..13;
+    let mut pair = Pair::of(fleet(8));
+    let mut restarted = Pair::of(fleet(8));
+    let id = pair.feed.catch_up().unwrap()[FEED_ID].to_vec();
+    let mut next_of_restarted = |plating| {
+        restarted.source.insert(nth(0), Plating(plating)).unwrap();
+        let mut delta = restarted.next();
+        delta[FEED_ID].copy_from_slice(&id);
+        reseal(&mut delta);
+        delta
+    };
+    pair.source.insert(nth(1), Plating(1)).unwrap();
+    pair.sync();
+    let second = next_of_restarted(2);
+    pair.refuses(&second, &["follows point 1"]);
+    pair.refuses(&next_of_restarted(3), &["another feed"]);
+    // The runs stay apart, however alike their latest deltas are.
+    pair.source.insert(nth(0), Plating(3)).unwrap();
+    pair.sync();
+    pair.refuses(&next_of_restarted(4), &["another feed"]);
+}
+
 #[test]
 fn every_truncation_and_every_flipped_bit_is_refused() {
     let mut pair = Pair::of(fleet(8));
@@ -45,15 +70,15 @@ fn every_truncation_and_every_flipped_bit_is_refused() {
         pair.refuses(&delta[..at], &["the delta is damaged"]);
         for bit in 0..8 {
             delta[at] ^= 1 << bit;
-            let is_newer = at == 4 && delta[at] > 1;
+            let is_newer = at == 4 && delta[at] > 2;
             pair.refuses(&delta, &[if is_newer { "in format" } else { "the delta is damaged" }]);
             delta[at] ^= 1 << bit;
         }
     }
     let mut newer = delta.clone();
-    newer[4] = 2;
+    newer[4] = 3;
     reseal(&mut newer);
-    pair.refuses(&newer, &["format 2"]);
+    pair.refuses(&newer, &["format 3"]);
     pair.replica.apply(&mut pair.copy, &delta).unwrap();
 }
 

@@ -122,21 +122,25 @@ fn a_save_has_every_kind_of_frame_and_is_read_whole() {
 
 #[test]
 fn deltas_are_read_whole() {
-    let (mut source, mut copy, mut replica) = (specimen(), World::new(), Replica::new());
-    replica.apply(&mut copy, &fixture("specimen-1.delta")).unwrap();
-    super::deltas::assert_same_data(&source, &copy);
-    assert_has_the_almanac(&copy);
-
-    let mut joiner = (loaded(&fixture("specimen.sheaf")), Replica::new());
-    joiner.1.apply(&mut joiner.0, &fixture("specimen-bookmark.delta")).unwrap();
-    stir(&mut source);
-    let mut delta = fixture("specimen-2.delta");
-    for (mut copy, mut replica) in [(copy, replica), joiner] {
-        replica.apply(&mut copy, &delta).unwrap();
+    for name in ["specimen", "format-2"] {
+        let delta = |which| fixture(&format!("{name}-{which}.delta"));
+        let (mut source, mut copy, mut replica) = (specimen(), World::new(), Replica::new());
+        replica.apply(&mut copy, &delta("1")).unwrap();
         super::deltas::assert_same_data(&source, &copy);
+        assert_has_the_almanac(&copy);
+
+        let mut joiner = (loaded(&fixture("specimen.sheaf")), Replica::new());
+        joiner.1.apply(&mut joiner.0, &delta("bookmark")).unwrap();
+        stir(&mut source);
+        let mut second = delta("2");
+        for (mut copy, mut replica) in [(copy, replica), joiner] {
+            replica.apply(&mut copy, &second).unwrap();
+            super::deltas::assert_same_data(&source, &copy);
+        }
+        second[4] = 3;
+        let newer = "the delta is in format 3, but this program reads up to format 2";
+        assert_fails(Replica::new().apply(&mut source, &second), &[newer]);
     }
-    delta[4] = 2;
-    assert_fails(Replica::new().apply(&mut source, &delta), &["the delta", NEWER]);
 }
 
 #[cfg(feature = "store")]
