@@ -15,7 +15,7 @@ impl World {
     ///
     /// Transient types are left out. Fails if any other type in use is not `Clone`, if commands are
     /// unapplied, or inside a queued closure or a state's callback. A write through a shared
-    /// reference, such as to an atomic field, is not noticed.
+    /// reference, such as to an atomic, is noticed only in a type with a `#[data(serde)]` field.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
         let (snapshot, tools) = self.capture(true)?;
         let baseline = (snapshot.clone(), self.storage.clock.end_stamp());
