@@ -76,6 +76,7 @@ pub use model::prefab::Prefab;
 pub use model::recipe::{BundleBuilder, BundleInfo, NamedBundle};
 pub use model::relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use model::state::{Paused, StateBuilder, WhileCovered};
+pub use model::taken::{PutBackReport, TakenComponents, TakenEntities};
 pub use model::worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 pub use query::{
     Added, Changed, Filter, Has, Mut, Or, Query, ReadLoops, ReadOnly, Term, With, Without,

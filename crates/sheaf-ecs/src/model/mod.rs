@@ -7,4 +7,6 @@ pub(crate) mod recipe;
 pub mod relation;
 pub mod runtime;
 pub(crate) mod state;
+#[allow(unsafe_code)]
+pub(crate) mod taken;
 pub(crate) mod worlds;

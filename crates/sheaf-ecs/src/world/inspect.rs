@@ -46,6 +46,12 @@ impl World {
         ids.cold_sort_by_key(|id| self.storage.rank(*id));
         ids.into_iter().map(|id| TableInfo(&self.storage.tables[id.index()]))
     }
+
+    /// The values of each sparse component, as a table of that one component. The order of these
+    /// tables and of their rows means nothing.
+    pub fn sparse_tables(&self) -> impl ExactSizeIterator<Item = TableInfo<'_>> {
+        self.storage.sparse.iter().map(|set| TableInfo(set.table()))
+    }
 }
 
 fn by_name<'w>(infos: impl Iterator<Item = &'w Arc<ComponentInfo>>) -> Vec<&'w ComponentInfo> {

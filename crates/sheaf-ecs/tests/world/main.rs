@@ -14,5 +14,6 @@ mod lying_impls;
 mod panics;
 mod requirements;
 mod shortcuts;
+mod taking;
 mod verbs;
 mod worlds;

@@ -8,6 +8,7 @@ mod payload;
 mod recorded;
 mod staged;
 mod store;
+mod taken;
 mod verbs;
 mod view;
 
@@ -21,6 +22,7 @@ pub(crate) use plumbing::Rules;
 pub(crate) use recorded::CutLink;
 pub use store::RelationInfo;
 pub(crate) use store::{RelationKey, RelationStores, RelationsImage, SavedLink, Store};
+pub(crate) use taken::TakenLink;
 pub use view::{Ancestors, Descendants, Relations};
 
 use crate::base::name::{Naming, TypeName};
