@@ -9,7 +9,7 @@ use clap::{Arg, ArgMatches, Command, value_parser};
 use sheaf_inspector::Inspector;
 
 use crate::failure::{Failure, Outcome};
-use crate::inspect;
+use crate::serve::{port_option, serve};
 
 const FRAME: Duration = Duration::from_micros(16_667);
 
@@ -18,7 +18,7 @@ pub fn command() -> Command {
     Command::new("demo")
         .about("Runs a live world in the inspector")
         .arg(rocks.default_value("3000").value_parser(value_parser!(u32).range(..=10_000_000)))
-        .arg(inspect::port_option())
+        .arg(port_option())
 }
 
 pub fn run(arguments: &ArgMatches) -> Outcome<ExitCode> {
@@ -27,13 +27,13 @@ pub fn run(arguments: &ArgMatches) -> Outcome<ExitCode> {
     let mut schedule = harbour::schedule();
     let options = Inspector::builder().title("Harbour");
     let options = options.save_file("sheaf-demo.sheaf").scene_file("sheaf-demo.toml");
-    let mut inspector = inspect::start(options, arguments)?;
-    loop {
+    serve(options, arguments, |inspector| {
         let start = Instant::now();
         if inspector.poll(&mut world) {
             schedule.step(&mut world).map_err(Failure::trouble)?;
             inspector.record_timings(&schedule);
         }
         std::thread::sleep(FRAME.saturating_sub(start.elapsed()));
-    }
+        Ok(())
+    })
 }

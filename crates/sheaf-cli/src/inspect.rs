@@ -1,17 +1,18 @@
 //! `sheaf inspect`: edits a scene or a save in the browser.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use sheaf_inspector::{Inspector, InspectorBuilder};
+use sheaf_inspector::Inspector;
 
-use crate::failure::{Failure, Outcome, note, print};
+use crate::failure::{Failure, Outcome, note};
 use crate::open::{self, Opened};
+use crate::serve::{port_option, serve};
 
 pub fn command() -> Command {
-    let help = "Where the page's save button writes [default: FILE]";
+    let help = "A new file for the page's save button to write [default: FILE]";
     let output = Arg::new("output").long("output").short('o').value_name("PATH").help(help);
     Command::new("inspect")
         .about("Edits a scene or a save in the browser")
@@ -23,36 +24,43 @@ pub fn command() -> Command {
 
 pub fn run(arguments: &ArgMatches) -> Outcome<ExitCode> {
     let path = open::file(arguments, "FILE");
+    let output = match arguments.get_one::<PathBuf>("output") {
+        Some(output) => Some(check_output(path, output)?),
+        None => (path.is_file() && !open::is_store(path)).then_some(path),
+    };
+    // The button starts to watch its file here, before the load, so that it also notices a save
+    // that the game writes meanwhile.
+    let with_save_button = output.map(|output| Inspector::builder().save_file(output));
     let Opened { mut world, scene, .. } = open::open(path, open::schema(arguments))?;
-    let in_place = path.is_file() && (scene.is_some() || open::is_save(path));
-    let output = arguments.get_one::<PathBuf>("output").map(PathBuf::as_path);
-    let title = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
-    let options = Inspector::builder().title(title).without_simulation();
-    let options = match (output.or(in_place.then_some(path)), scene) {
-        (Some(output), Some(scene)) => options.edit_scene(scene, output),
-        (Some(output), None) => options.save_file(output),
-        (None, _) => {
+    let options = match (output, scene, with_save_button) {
+        (Some(output), Some(scene), _) => Inspector::builder().edit_scene(scene, output),
+        (_, None, Some(options)) => options,
+        _ => {
             note("Edits cannot be written back to this file. Pass `--output PATH` to save them.");
-            options
+            Inspector::builder()
         }
     };
-    let mut inspector = start(options, arguments)?;
-    loop {
+    let title = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+    serve(options.title(title).without_simulation(), arguments, |inspector| {
         _ = inspector.poll(&mut world);
         std::thread::sleep(Duration::from_millis(10));
-    }
+        Ok(())
+    })
 }
 
-pub fn port_option() -> Arg {
-    let option = Arg::new("port").long("port").short('p').value_name("N");
-    option.help("The port on 127.0.0.1 [default: a free one]").value_parser(value_parser!(u16))
-}
-
-/// Starts on the port of the [`port_option`], and prints the URL.
-pub fn start(options: InspectorBuilder, arguments: &ArgMatches) -> Outcome<Inspector> {
-    let port = arguments.get_one("port").copied().unwrap_or(0);
-    let inspector = options.port(port).quiet().start().map_err(Failure::trouble)?;
-    note("Open this address in a browser. Ctrl+C stops the server.");
-    print(|out| writeln!(out, "{}", inspector.url()))?;
-    Ok(inspector)
+/// Fails unless `output` is a new file, or is the scene or the save that is being edited.
+fn check_output<'a>(input: &Path, output: &'a Path) -> Outcome<&'a Path> {
+    let is_input = output.is_file() && output.canonicalize().ok() == input.canonicalize().ok();
+    let folder = output.parent().filter(|folder| *folder != Path::new(""));
+    let (problem, help) = if open::is_store(output) {
+        ("it is a store", "give the path of a new file, which will be a save")
+    } else if output.exists() && !is_input {
+        ("it exists already", "give the path of a new file, or remove that one first")
+    } else if folder.is_some_and(|folder| !folder.is_dir()) {
+        ("its folder does not exist", "create the folder first")
+    } else {
+        return Ok(output);
+    };
+    let output = output.display();
+    Err(Failure::trouble(format_args!("cannot save to `{output}`: {problem}\nhelp: {help}")))
 }

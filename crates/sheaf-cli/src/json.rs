@@ -1,5 +1,7 @@
 //! A value as JSON.
 
+use std::time::Duration;
+
 use serde_json::{Map, Number, Value as Json, json};
 use sheaf_ecs::schema::Record;
 use sheaf_ecs::{Entity, Value};
@@ -17,8 +19,10 @@ pub fn to_json(value: &Value, reference: Reference<'_>) -> Json {
         Value::Char(letter) => letter.to_string().into(),
         Value::String(text) => text.as_str().into(),
         Value::Entity(entity) => reference(*entity),
-        Value::Duration(time) => float(time.as_secs_f64()),
-        Value::Option(inner) => inner.as_deref().map_or(Json::Null, part),
+        Value::Duration(time) => seconds(*time),
+        Value::Option(None) => Json::Null,
+        Value::Option(Some(inner)) if ends_in_none(inner) => json!([part(inner)]),
+        Value::Option(Some(inner)) => part(inner),
         Value::List(items) | Value::Set(items) => items.iter().map(part).collect(),
         Value::Map(entries) => {
             let named = |(key, item): &(Value, Value)| {
@@ -42,6 +46,19 @@ pub fn to_json(value: &Value, reference: Reference<'_>) -> Json {
 /// JSON has no number for `NaN`, `inf` and `-inf`, so they are strings.
 fn float(number: f64) -> Json {
     Number::from_f64(number).map_or_else(|| number.to_string().into(), Json::Number)
+}
+
+/// A time that a double would round is a string.
+fn seconds(time: Duration) -> Json {
+    if Duration::try_from_secs_f64(time.as_secs_f64()) == Ok(time) {
+        return float(time.as_secs_f64());
+    }
+    format!("{}.{:09}", time.as_secs(), time.subsec_nanos()).into()
+}
+
+/// Whether it is `None`, perhaps inside `Some`s, each of which must show to be told from `None`.
+fn ends_in_none(value: &Value) -> bool {
+    matches!(value, Value::Option(inner) if inner.as_deref().is_none_or(ends_in_none))
 }
 
 fn record(fields: &Record, reference: Reference<'_>) -> Json {

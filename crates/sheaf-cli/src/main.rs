@@ -9,6 +9,7 @@ mod inspect;
 mod json;
 mod open;
 mod progress;
+mod serve;
 
 use std::process::ExitCode;
 

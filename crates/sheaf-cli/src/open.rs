@@ -64,11 +64,12 @@ pub fn open_saved(path: &Path) -> Outcome<World> {
     Input::open(path)?.saved_world()?.ok_or_else(refusal)
 }
 
-/// Whether the regular file at `path` starts as a save does.
-pub fn is_save(path: &Path) -> bool {
-    let mut start = [0; SAVE_SIGNATURE.len()];
-    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == SAVE_SIGNATURE
+/// Whether `path` is a regular file that starts as a store does.
+pub fn is_store(path: &Path) -> bool {
+    let mut start = [0; STORE_SIGNATURE.len()];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == STORE_SIGNATURE
 }
 
 /// A file that is read only once, so that it can be a pipe.

@@ -1,7 +1,7 @@
 // Sends the user's changes to the world, in order.
 
 import { ask } from "./api.js";
-import { notify } from "./dom.js";
+import { notify, showProgress } from "./dom.js";
 import { pick } from "./picker.js";
 import { announce, reveal, select, state } from "./state.js";
 
@@ -22,12 +22,15 @@ export function command(request, details = {}, gesture = undefined) {
   const turn = (latest = { gesture, superseded: false });
   const answer = queue.then(async () => {
     if (turn.superseded) return undefined;
+    const endProgress = showProgress(request === "save" ? "Saving" : "Working");
     try {
-      return await ask(request, details);
+      // Giving up would not stop the program, and would hide what came of it.
+      return await ask(request, details, true);
     } catch (error) {
       notify(error instanceof Error ? error.message : String(error), "problem");
       return undefined;
     } finally {
+      endProgress();
       state.revision += 1;
       announce("world");
     }
@@ -39,7 +42,7 @@ export function command(request, details = {}, gesture = undefined) {
 /** @param {Outcome | undefined} outcome */
 function report(outcome) {
   if (outcome?.spawned.length) reveal(outcome.spawned);
-  if (outcome?.lost.length) notify(`Undo and redo cannot bring back: ${outcome.lost.join(", ")}`, "problem");
+  if (outcome?.lost.length) notify(`This could not be brought back: ${outcome.lost.join(", ")}`, "warning");
   return outcome !== undefined;
 }
 
@@ -57,7 +60,7 @@ export async function despawn() {
   if (state.selection.length && (await edit({ kind: "despawn", entities: state.selection }))) select([]);
 }
 
-/** @param {Id[]} entities @param {string | null} parent An id or a key. */
+/** @param {Id[]} entities @param {string | null} parent An id or a name. */
 export async function reparent(entities, parent) {
   if (await edit({ kind: "reparent", entities, parent })) reveal(entities);
 }

@@ -11,7 +11,7 @@ export class Outage extends Error {}
 
 const CONNECTIONS = {
   live: ["Live", ""],
-  waiting: ["Waiting", "The program is not answering. It may be busy, at a breakpoint, or no longer calling poll."],
+  waiting: ["Waiting", "Waiting for the program. It may be busy with a save, at a breakpoint, or no longer calling poll."],
   lost: ["Disconnected", "The connection is lost, and what you see is out of date. If the program was restarted, open the new URL that it printed."],
 };
 
@@ -28,15 +28,17 @@ function showConnection(connection) {
  * @template {keyof Answers} Request
  * @param {Request} request
  * @param {object} [details]
+ * @param {boolean} [patient] Whether to wait for the answer however long it takes.
  * @returns {Promise<Answers[Request]>}
  */
-export async function ask(request, details = {}) {
+export async function ask(request, details = {}, patient = false) {
   let status = 0;
   let text;
   try {
     const body = JSON.stringify({ do: request, ...details });
     const headers = { "content-type": "application/json" };
-    const response = await fetch("api", { method: "POST", headers, body, signal: AbortSignal.timeout(10000) });
+    const signal = patient ? null : AbortSignal.timeout(10000);
+    const response = await fetch("api", { method: "POST", headers, body, signal });
     text = await response.text();
     status = response.status;
   } catch (error) {

@@ -97,12 +97,12 @@ function identity(entities) {
   const [title, note] = [element("h3"), span("figure")];
   const key = textBox("Key", (key) => edit({ kind: "key", entity: entities[0], key: key.trim() }));
   const parent = textBox("Parent", (text) => reparent(entities, text.trim() || null));
-  Object.assign(parent.input, { className: "number id", title: "An id or a key" });
+  Object.assign(parent.input, { className: "number id", title: "An id or a name" });
   const link = element("button", { className: "link" });
   const buttons = div("group",
     element("button", { className: "primary", title: "A", onclick: addComponent }, "Add component…"),
     element("button", { title: "Ctrl+D", onclick: duplicate }, "Duplicate"),
-    element("button", { className: "danger", title: "Delete", onclick: despawn }, "Despawn"));
+    element("button", { className: "danger", title: "Delete, in the tree", onclick: despawn }, "Despawn"));
   const root = div("identity", div("title", title, note),
     alone ? div("field", span("label", "key"), key.input) : "",
     div("field", span("label", "parent"), div("control", parent.input, link)), buttons);

@@ -86,12 +86,36 @@ export const grouped = (number) => number.toLocaleString("en");
 /** @param {string} name */
 export const shortName = (name) => name.replace(/^sheaf::/, "");
 
-/** @param {string} text @param {"done" | "problem"} kind */
+/** How long each kind of notice shows, in milliseconds. The others stay until they are clicked. */
+const LIFETIMES = new Map([["done", 3000], ["problem", 10000]]);
+
+/** @param {string} text @param {"done" | "problem" | "warning" | "progress"} kind */
 export function notify(text, kind) {
   const notices = part("notices");
   const notice = element("p", { className: kind, onclick: () => notice.remove() }, text);
   for (const old of [...notices.children]) if (old.textContent === text) old.remove();
-  if (notices.children.length >= 3) notices.firstElementChild?.remove();
+  if (notices.children.length >= 3) notices.querySelector(":not(.progress)")?.remove();
   notices.append(notice);
-  setTimeout(() => notice.remove(), kind === "done" ? 3000 : 10000);
+  if (LIFETIMES.has(kind)) setTimeout(() => notice.remove(), LIFETIMES.get(kind));
+  return notice;
+}
+
+/**
+ * Says what is being done, and for how long, once it has taken a second. Returns what ends that.
+ * @param {string} activity
+ */
+export function showProgress(activity) {
+  const start = Date.now();
+  /** @type {HTMLElement | undefined} */
+  let notice;
+  const timer = setInterval(() => {
+    notice ??= notify(`${activity}…`, "progress");
+    // Each new second would otherwise be read out.
+    const seconds = element("span", { className: "figure", ariaHidden: "true" }, `${Math.round((Date.now() - start) / 1000)} s`);
+    notice.replaceChildren(`${activity}… `, seconds);
+  }, 1000);
+  return () => {
+    clearInterval(timer);
+    notice?.remove();
+  };
 }

@@ -17,6 +17,8 @@ import { reveal, state } from "./state.js";
  */
 
 const NUMBER = /^[uif]\d+$|^Duration$/;
+/** The server lists no more elements of one collection. */
+const MAX_ITEMS = 2000;
 const newGesture = () => crypto.randomUUID();
 
 /**
@@ -133,7 +135,7 @@ function boolEditor(_, at) {
 function entityEditor(_, at) {
   let id = "";
   const box = textBox(at.label, (set) => at.send(at.steps, { set }));
-  Object.assign(box.input, { className: "number id", title: "An id or a key. You can also drop an entity here." });
+  Object.assign(box.input, { className: "number id", title: "An id or a name. You can also drop an entity here." });
   const link = element("button", { className: "link", onclick: () => reveal([id]) });
   const control = div("control", box.input, link);
   control.ondragover = (event) => event.preventDefault();
@@ -208,7 +210,8 @@ function collectionEditor(first, at) {
     update(node) {
       setText(count, node.mixed ? "mixed lengths" : `${grouped(node.length)} ${node.length === 1 ? "item" : "items"}`);
       const hidden = node.mixed ? 0 : node.length - node.children.length / (node.kind === "map" ? 2 : 1);
-      setText(more, `${grouped(hidden)} more…`);
+      more.disabled = node.length - hidden >= MAX_ITEMS;
+      setText(more, `${grouped(hidden)} more${more.disabled ? " cannot be shown" : "…"}`);
       more.hidden = hidden === 0;
       items.update(node);
     },

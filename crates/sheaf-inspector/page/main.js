@@ -1,6 +1,6 @@
 // Starts the panels, and binds the keys that work anywhere.
 
-import { addComponent, despawn, duplicate, redo, spawn, undo } from "./actions.js";
+import { addComponent, duplicate, redo, spawn, undo } from "./actions.js";
 import "./details.js";
 import { part } from "./dom.js";
 import "./memory.js";
@@ -26,7 +26,6 @@ const PLAIN = {
   n: spawn,
   p: togglePause,
   ".": step,
-  Delete: despawn,
 };
 
 part("spawn").onclick = spawn;
@@ -39,5 +38,6 @@ document.onkeydown = (event) => {
   const action = event.ctrlKey || event.metaKey ? !filtering && WITH_CONTROL[letter] : !typing && PLAIN[key];
   if (!action) return;
   event.preventDefault();
-  action();
+  // A second save confirms an overwrite, which a key that is held down must not do.
+  if (!(event.repeat && action === saveTyping)) action();
 };

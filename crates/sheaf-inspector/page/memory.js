@@ -1,7 +1,7 @@
 // The memory of each table, as bars.
 
 import { ask, repeat } from "./api.js";
-import { div, element, grouped, part, setText, span } from "./dom.js";
+import { div, grouped, part, setText, span } from "./dom.js";
 
 /** @param {number} bytes */
 function size(bytes) {
@@ -12,11 +12,13 @@ function size(bytes) {
 repeat(1000, async () => {
   const { bytes, count, tables } = await ask("memory");
   setText(part("memory-total"), `${size(bytes)} in ${grouped(count)} ${count === 1 ? "table" : "tables"}`);
-  part("memory-list").replaceChildren(...tables.map((table) => {
-    const title = table.components.join(", ") || "no components";
+  const bars = tables.map((table) => {
+    const title = `${table.components.join(", ") || "no components"}${table.sparse ? " (sparse)" : ""}`;
     const rows = span("faint", `${grouped(table.rows)} ${table.rows === 1 ? "row" : "rows"}`);
     const bar = div("meter");
     bar.style.width = `${(100 * table.bytes) / tables[0].bytes}%`;
-    return div("table", div("stat", element("span", { className: "name", title }, title), rows, span("figure", size(table.bytes))), bar);
-  }));
+    return div("table", div("stat", span("name", title), rows, span("figure", size(table.bytes))), bar);
+  });
+  const unlisted = count > tables.length ? div("empty", `and ${grouped(count - tables.length)} smaller ones`) : "";
+  part("memory-list").replaceChildren(...bars, unlisted);
 });

@@ -49,19 +49,26 @@ function draw() {
   const { pen, width, height, colour } = surface(canvas);
   if (!view || !data.points.length) {
     Object.assign(pen, { fillStyle: colour("faint"), textAlign: "center", font: pen.font.replace("10px", "13px") });
-    pen.fillText("No entity has both of these numbers.", width / 2, height / 2);
+    pen.fillText("No entity has both of these numbers.", width / 2, height / 2, width - 16);
     return;
   }
   pen.textAlign = "left";
   const [grid, faint] = [colour("grid"), colour("faint")];
+  /** Where the labels along the bottom have got to. */
+  let free = 0;
   for (const axis of [0, 1]) {
     for (const value of ticks(...view[axis], (axis === 0 ? width : height) / 90)) {
       const at = Math.round(toPixel(axis, value));
       pen.fillStyle = grid;
       pen.fillRect(axis === 0 ? at : 0, axis === 0 ? 0 : at, axis === 0 ? 1 : width, axis === 0 ? height : 1);
       pen.fillStyle = faint;
-      if (axis === 0 && at > 40) pen.fillText(String(value), at + 4, height - 6);
-      if (axis === 1 && at < height - 20) pen.fillText(String(value), 6, at - 4);
+      // A label that the edge would cut, or that would run into another, is left out.
+      const end = at + 4 + pen.measureText(String(value)).width;
+      if (axis === 0 && at > free && end < width) {
+        pen.fillText(String(value), at + 4, height - 6);
+        free = end;
+      }
+      if (axis === 1 && at > 14 && at < height - 20) pen.fillText(String(value), 6, at - 4);
     }
   }
   const radius = data.points.length > 1500 ? 1.5 : data.points.length > 100 ? 2.2 : 4;
@@ -118,6 +125,9 @@ repeat(2000, async () => {
       const label = [shortName(each.component), each.path].filter(Boolean).join(".");
       return element("option", { value: JSON.stringify(each) }, label);
     }));
+    const cut = components.filter(({ more }) => more).map(({ name }) => shortName(name));
+    if (cut.length) menu.append(element("option", { value: "", disabled: true }, "More fields are not listed"));
+    menu.title = cut.length ? `Not every field is listed of: ${cut.join(", ")}` : "";
     menu.value = old;
     if (!chosen || !menu.value) menu.selectedIndex = Math.min(first + axis, axes.length - 1);
   });

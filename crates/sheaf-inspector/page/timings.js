@@ -2,7 +2,7 @@
 
 import { ask, repeat } from "./api.js";
 import { redrawWhenNeeded, surface, ticks } from "./canvas.js";
-import { div, element, part, setText, span } from "./dom.js";
+import { div, part, setText, span } from "./dom.js";
 
 const FRAMES = 240;
 const COLOURS = 6;
@@ -55,8 +55,7 @@ repeat(250, async () => {
   const rows = systems.map((series, position) => {
     const swatch = span("swatch");
     swatch.style.background = `var(--series-${position % COLOURS})`;
-    const name = element("span", { className: "name", title: series.name }, series.name);
-    return div("stat", swatch, name, span("faint", series.phase), span("figure", duration(mean(series))));
+    return div("stat", swatch, span("name", series.name), span("faint", series.phase), span("figure", duration(mean(series))));
   });
   part("systems-list").replaceChildren(...(rows.length ? rows : [div("empty", "Call record_timings after each frame.")]));
   setText(part("systems-total"), rows.length ? `${duration(sum(systems.map(mean)))} a frame` : "");

@@ -3,12 +3,14 @@
 import { command, redo, undo } from "./actions.js";
 import { ask, repeat } from "./api.js";
 import { element, grouped, notify, part, setText } from "./dom.js";
-import { announce, state } from "./state.js";
+import { PAGE, announce, state } from "./state.js";
 
 const timeline = part("timeline", HTMLInputElement);
 /** @type {Status | undefined} */
 let status;
 let scrubbing = false;
+/** How many snapshots each key moves the timeline by. @type {Record<string, number | undefined>} */
+const TIMELINE_KEYS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
 
 export function togglePause() {
   if (status?.simulated) command(status.timeline.paused ? "resume" : "pause").then(show);
@@ -18,25 +20,45 @@ export function step() {
   if (status?.simulated) command("step");
 }
 
+/** The save that is under way. @type {Promise<boolean> | undefined} */
+let saving;
+
 /** @param {number} output */
 export async function save(output) {
-  const saved = await command("save", { output });
-  if (saved) notify(`Saved ${saved.outputs[output].path}`, "done");
+  // Saving again after a refusal overwrites another program's file, so the user must have seen it.
+  if (saving && !(await saving)) return;
+  const mine = (saving = command("save", { output, page: PAGE }).then((saved) => {
+    if (!saved) return false;
+    const done = `Saved ${saved.outputs[output].path}`;
+    if (saved.left_out.length) notify([`${done}, but not all of the world:`, ...saved.left_out].join("\n"), "warning");
+    else notify(done, "done");
+    return true;
+  }));
+  await mine;
+  if (saving === mine) saving = undefined;
+}
+
+/** @param {Status["outputs"][number]} output @param {number} at */
+function saveButton({ label, path }, at) {
+  const title = `Write ${path}${at === 0 ? " (Ctrl+S)" : ""}`;
+  // The second half of a double click is no answer to a refusal.
+  return element("button", { title, onclick: (event) => event.detail < 2 && save(at) }, label);
 }
 
 /** @param {Status | undefined} latest */
 function show(latest) {
   if (!latest) return;
   if (!status) {
-    part("outputs").append(...latest.outputs.map(({ label, path }, at) => {
-      return element("button", { title: `Write ${path}${at === 0 ? " (Ctrl+S)" : ""}`, onclick: () => save(at) }, label);
-    }));
+    part("outputs").append(...latest.outputs.map(saveButton));
     part("transport").classList.toggle("unused", !latest.simulated);
     part("systems").hidden = !latest.simulated;
   }
+  // A box that has the focus takes a new value only after an edit, which may be another tab's.
+  if (status && status.revision !== latest.revision) state.revision += 1;
   status = latest;
   const unsaved = status.unsaved && status.outputs.length > 0;
   setText(part("title"), status.title);
+  part("title").title = status.title;
   part("title").classList.toggle("unsaved", unsaved);
   document.title = `${unsaved ? "• " : ""}${status.title} · Sheaf`;
   const { matches } = part("entities").dataset;
@@ -66,6 +88,14 @@ timeline.onpointerdown = () => {
 };
 timeline.onpointerup = timeline.onpointercancel = () => (scrubbing = false);
 timeline.oninput = () => command("scrub", { frame: timeline.valueAsNumber }, "scrub");
+// The slider's own keys move by frames, of which many may have no snapshot.
+timeline.addEventListener("keydown", (event) => {
+  const snapshots = TIMELINE_KEYS[event.key];
+  if (!snapshots || event.altKey) return;
+  event.preventDefault();
+  // A key that is held down must not pile up more moves than the program can make.
+  command("seek", { snapshots }, event.repeat ? "seek" : undefined);
+});
 part("pause").onclick = togglePause;
 part("step").onclick = step;
 part("undo").onclick = undo;

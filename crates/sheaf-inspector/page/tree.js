@@ -1,9 +1,9 @@
 // The entity tree. Only the rows on screen exist, here and in the server's answers.
 
-import { reparent } from "./actions.js";
+import { despawn, reparent } from "./actions.js";
 import { Refusal, ask, repeat } from "./api.js";
 import { Reused, div, grouped, part, setChildren, setText, span } from "./dom.js";
-import { MAX_SELECTION, announce, on, select, state, toggled } from "./state.js";
+import { MAX_SELECTION, PAGE, announce, on, select, state, toggled } from "./state.js";
 
 const ROW_HEIGHT = 24;
 /** Rows fetched above and below those on screen. */
@@ -13,7 +13,6 @@ const MAX_EXTENT = 8_000_000;
 
 const [tree, extent, list] = [part("tree"), part("tree-extent"), part("tree-rows")];
 const [search, query] = [part("search", HTMLInputElement), part("query", HTMLInputElement)];
-const page = crypto.randomUUID();
 /** @type {Set<Id>} */
 const open = new Set();
 /** @type {Reused<HTMLElement>} */
@@ -24,8 +23,14 @@ let loaded = { total: 0, first: 0, rows: [], stale: true, found: null };
 let top = 0;
 /** The scroll position that stands for `top`. */
 let scrolled = 0;
-/** The row that the keyboard is on, and the one that a range is selected from. */
-let [cursor, anchor] = [-1, 0];
+/** The row that the keyboard is on. */
+let cursor = -1;
+/** The entity in that row, which the cursor follows as rows come and go. @type {Id | null} */
+let underCursor = null;
+/** The entity that a range is selected from. @type {Id | null} */
+let anchor = null;
+/** Counts the user's choices of rows, so that a slow one does not undo a later one. */
+let choices = 0;
 /** The entity to scroll to once its row is known. @type {Id | null} */
 let sought = null;
 /** @type {Id[]} */
@@ -37,9 +42,15 @@ const scale = () => Math.max(1, lowestTop() / (MAX_EXTENT - tree.clientHeight));
 /** @param {number} position @returns {Row | undefined} */
 const rowAt = (position) => loaded.rows[position - loaded.first];
 
-/** @param {number} first @param {number} count */
-function fetchRows(first, count) {
-  return ask("outline", { page, search: search.value, query: query.value, open: [...open], first, count, find: sought });
+/** @param {Id | null} id The row's number, if it is loaded. */
+function positionOf(id) {
+  const at = loaded.rows.findIndex((row) => row.id === id);
+  return at < 0 ? undefined : loaded.first + at;
+}
+
+/** @param {number} first @param {number} count @param {Id | null} find */
+function fetchRows(first, count, find = sought) {
+  return ask("outline", { page: PAGE, search: search.value, query: query.value, open: [...open], first, count, find });
 }
 
 /** @param {number} pixels */
@@ -53,6 +64,7 @@ function scrollTo(pixels) {
 /** @param {number} position */
 function moveCursor(position) {
   cursor = position;
+  underCursor = rowAt(position)?.id ?? null;
   scrollTo(Math.min(Math.max(top, (cursor + 1) * ROW_HEIGHT - tree.clientHeight), cursor * ROW_HEIGHT));
 }
 
@@ -79,6 +91,7 @@ function draw() {
     const [, name, summary] = made.querySelectorAll("span");
     setText(name, row.name ?? "");
     setText(summary, row.alive ? row.summary || "no components" : "despawned");
+    made.title = [row.name, row.summary].filter(Boolean).join(": ");
     made.ariaSelected = String(selected.has(row.id));
     made.ariaExpanded = row.children ? String(open.has(row.id)) : null;
     made.ariaLevel = String(row.depth + 1);
@@ -118,25 +131,49 @@ const refresh = repeat(150, async () => {
   part("entities").dataset.matches = filtered ? grouped(loaded.total) : "";
   tree.ariaBusy = String(loaded.stale);
   extent.style.height = `${Math.min(loaded.total * ROW_HEIGHT, MAX_EXTENT)}px`;
+  cursor = positionOf(underCursor) ?? cursor;
   if (seeking && seeking === sought && !loaded.stale) {
     sought = null;
-    if (loaded.found !== null) moveCursor((anchor = loaded.found));
+    if (loaded.found !== null) moveCursor(loaded.found);
+    anchor = underCursor = seeking;
     refresh();
   }
   if (top > lowestTop()) scrollTo(top);
   draw();
 });
 
-/** @param {number} position @param {boolean} extend Whether to select all from the anchor on. */
-async function selectAt(position, extend) {
+/**
+ * @param {number} position @param {boolean} extend Whether to select all from the anchor on.
+ * @param {Id[]} [kept] What stays selected besides.
+ */
+async function selectAt(position, extend, kept = []) {
   if (!loaded.total) return;
+  // What the user chooses now counts for more than an entity that is yet to be revealed.
+  sought = null;
   moveCursor(Math.max(0, Math.min(position, loaded.total - 1)));
-  if (!extend) anchor = cursor;
   const end = cursor;
-  const [first, count] = [Math.min(anchor, end), Math.min(Math.abs(end - anchor) + 1, MAX_SELECTION)];
+  const turn = (choices += 1);
+  const anchored = extend && anchor ? (positionOf(anchor) ?? (await fetchRows(0, 0, anchor)).found) : null;
+  const start = anchored ?? end;
+  const wanted = Math.abs(end - start) + 1;
+  const count = Math.min(wanted, MAX_SELECTION);
+  // Of a range that is too long, the part at the anchor is kept.
+  const first = end < start ? start - count + 1 : start;
   const source = rowAt(first) && rowAt(first + count - 1) ? loaded : await fetchRows(first, count);
-  if (end === cursor) select(source.rows.slice(first - source.first).slice(0, count).map(({ id }) => id));
+  if (turn !== choices) return;
+  const ids = source.rows.slice(first - source.first).slice(0, count).map(({ id }) => id);
+  if (anchored === null) anchor = underCursor = ids.at(0) ?? null;
+  select([...kept, ...ids], wanted);
   refresh();
+}
+
+/** @param {Id} id @param {number} position */
+function toggleAt(id, position) {
+  choices += 1;
+  sought = null;
+  anchor = id;
+  moveCursor(position);
+  select(toggled(id));
 }
 
 /** @param {Id} id */
@@ -155,9 +192,10 @@ function rowOf({ target }) {
 tree.addEventListener("click", (event) => {
   const row = rowOf(event);
   if (!row) return;
+  const adds = event.ctrlKey || event.metaKey;
   if (event.target instanceof Element && event.target.matches("[aria-expanded] > .twist")) fold(row.id);
-  else if (event.ctrlKey || event.metaKey) select(toggled(row.id));
-  else selectAt(row.position, event.shiftKey);
+  else if (adds && !event.shiftKey) toggleAt(row.id, row.position);
+  else selectAt(row.position, event.shiftKey, adds ? state.selection : []);
 });
 
 tree.addEventListener("keydown", (event) => {
@@ -166,6 +204,7 @@ tree.addEventListener("keydown", (event) => {
   const moves = { ArrowDown: 1, ArrowUp: -1, PageDown: screen, PageUp: -screen, Home: -Infinity, End: Infinity };
   const move = moves[event.key];
   if (move) selectAt(cursor + move, event.shiftKey);
+  else if (event.key === "Delete") despawn();
   else if (event.key === "ArrowRight" && row?.children) {
     if (open.has(row.id)) selectAt(cursor + 1, false);
     else fold(row.id);
@@ -219,7 +258,8 @@ tree.ondragend = () => {
 
 for (const box of [search, query]) {
   box.oninput = () => {
-    [cursor, anchor] = [-1, 0];
+    cursor = -1;
+    anchor = underCursor = null;
     scrollTo(0);
     refresh();
   };
@@ -243,10 +283,12 @@ for (const box of [search, query]) {
 on("selection", draw);
 on("reveal", async () => {
   const id = state.selection.at(-1);
+  const turn = (choices += 1);
+  anchor = id ?? null;
   const details = id && (await ask("details", { entities: [id], items: 0 }).catch(() => undefined));
   if (!details) return;
   for (const ancestor of details.ancestors) open.add(ancestor.id);
-  sought = id;
+  if (turn === choices) sought = id;
   refresh();
 });
 new ResizeObserver(draw).observe(tree);

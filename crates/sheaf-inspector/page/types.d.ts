@@ -35,6 +35,7 @@ interface Status {
   title: string;
   simulated: boolean;
   entities: number;
+  revision: number;
   undo: string | null;
   redo: string | null;
   unsaved: boolean;
@@ -55,7 +56,7 @@ interface Details {
   components: Card[];
   links: Links[];
 }
-interface Offer { name: string; doc: string; category: string | null; default: string; axes: string[] }
+interface Offer { name: string; doc: string; category: string | null; default: string; axes: string[]; more: boolean }
 interface Outcome { spawned: Id[]; lost: string[] }
 interface Series { name: string; phase: string; micros: number[] }
 type Point = [id: Id, x: number, y: number];
@@ -69,7 +70,7 @@ interface Answers {
   resources: Card[];
   plot: { total: number; points: Point[]; selected: Point[] };
   timings: Series[];
-  memory: { bytes: number; count: number; tables: { components: string[]; rows: number; bytes: number }[] };
+  memory: { bytes: number; count: number; tables: { components: string[]; sparse: boolean; rows: number; bytes: number }[] };
   edit: Outcome;
   undo: Outcome;
   redo: Outcome;
@@ -77,5 +78,6 @@ interface Answers {
   resume: Status;
   step: Status;
   scrub: Status;
-  save: Status;
+  seek: Status;
+  save: Status & { left_out: string[] };
 }

@@ -8,20 +8,10 @@ use sheaf_ecs::World;
 use sheaf_ecs::scene::SceneInstance;
 
 use crate::Inspector;
-use crate::scene::OpenScene;
+use crate::output::{Output, Writer, is_same_file};
 use crate::server::Server;
 use crate::session::Session;
-
-type Written = Result<(), Box<dyn Error>>;
-type Writer = Box<dyn FnMut(&mut World, &Path) -> Written + Send>;
-
-/// A file that the page may save to. The page names it by position, never by path.
-pub(crate) struct Output {
-    pub(crate) label: String,
-    pub(crate) path: PathBuf,
-    /// `None` for the scene that is being edited.
-    pub(crate) write: Option<Writer>,
-}
+use crate::watch::Watch;
 
 /// Options for an [`Inspector`]. See [`Inspector::builder`].
 #[must_use = "it does nothing until it is started"]
@@ -32,13 +22,20 @@ pub struct InspectorBuilder {
     pub(crate) snapshots: usize,
     pub(crate) simulated: bool,
     pub(crate) outputs: Vec<Output>,
-    pub(crate) scene: Option<OpenScene>,
+    pub(crate) scene: Option<SceneInstance>,
 }
 
 impl Default for InspectorBuilder {
     fn default() -> Self {
-        let (title, outputs) = ("World".into(), Vec::new());
-        Self { port: 0, quiet: false, title, snapshots: 600, simulated: true, outputs, scene: None }
+        Self {
+            port: 0,
+            quiet: false,
+            title: "World".into(),
+            snapshots: 600,
+            simulated: true,
+            outputs: Vec::new(),
+            scene: None,
+        }
     }
 }
 
@@ -78,32 +75,39 @@ impl InspectorBuilder {
         self.save_with("Save file", path, |world, path| Ok(world.save_to_path(path)?))
     }
 
-    /// Lets the page write the world to `path` as a new scene, without what is not `Data`.
-    pub fn scene_file(self, path: impl Into<PathBuf>) -> Self {
-        self.save_with("Export scene", path, |world, path| {
-            Ok(world.scene_writer().everything().skip_non_data().write()?.save_to_path(path)?)
-        })
+    /// Lets the page write the world to `path` as a new scene, with a schema file beside it. The
+    /// page names the types that it leaves out because they are not `Data`.
+    pub fn scene_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.outputs.push(Output::new("Export scene", path.into(), Writer::NewScene));
+        self
     }
 
     /// Lets the page write the world to `path` as an edit of the scene that `instance` came from,
     /// which keeps its comments, order and prefab links. A later call takes this one's place.
     pub fn edit_scene(mut self, instance: SceneInstance, path: impl Into<PathBuf>) -> Self {
-        let path = path.into();
-        self.scene = Some(OpenScene::new(instance, &path));
-        self.outputs.retain(|output| output.write.is_some());
-        self.outputs.push(Output { label: "Save scene".into(), path, write: None });
+        let mut output = Output::new("Save scene", path.into(), Writer::EditedScene);
+        let scene = instance.scene();
+        if scene.path().is_some_and(|source| is_same_file(source, &output.path)) {
+            // The file may have changed since it was spawned.
+            output.watch = Watch::of_contents(scene.as_bytes());
+        }
+        self.scene = Some(instance);
+        self.outputs.retain(|output| !matches!(output.writer, Writer::EditedScene));
+        self.outputs.push(output);
         self
     }
 
     /// Adds a button named `label` that calls `write` during a poll. The page shows any error.
+    ///
+    /// As for every button, the first press is refused if something else has changed the file since
+    /// this call or since the page last saved it. A store is not watched.
     pub fn save_with(
         mut self,
         label: impl Into<String>,
         path: impl Into<PathBuf>,
         write: impl FnMut(&mut World, &Path) -> Result<(), Box<dyn Error>> + Send + 'static,
     ) -> Self {
-        let (label, path, write) = (label.into(), path.into(), Box::new(write) as Writer);
-        self.outputs.push(Output { label, path, write: Some(write) });
+        self.outputs.push(Output::new(label, path.into(), Writer::Custom(Box::new(write))));
         self
     }
 

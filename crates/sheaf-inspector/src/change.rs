@@ -1,16 +1,18 @@
 //! Changes to a world, each of which yields the change that reverses it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use sheaf_ecs::{ChildOf, ComponentId, Data, Entity, Value, World};
+use sheaf_ecs::{ChildOf, ComponentId, Entity, TakenComponents, TakenEntities, Value, World};
 
-use crate::grave::Grave;
-use crate::protocol::Result;
+use crate::protocol::{Result, refuse};
+use crate::successors::Successors;
 
 pub(crate) enum Change {
     Set(Place, String, Value),
-    Insert(Entity, Vec<(ComponentId, Value)>),
+    Add(Entity, ComponentId, Value),
     Remove(Entity, Vec<ComponentId>),
+    /// Reverses the removal of these components.
+    PutBack(Entity, Vec<ComponentId>, TakenComponents),
     Key(Entity, Option<String>),
     /// The new parent, and how many siblings come first.
     Parent(Entity, Option<(Entity, usize)>),
@@ -19,7 +21,8 @@ pub(crate) enum Change {
     Spawned(Entity),
     Duplicate(Entity),
     Despawn(Vec<Entity>),
-    Revive(Box<Grave>),
+    /// Reverses the despawn of these entities, and of all that died with them.
+    Revive(Vec<Entity>, TakenEntities),
 }
 
 /// Where a value lives.
@@ -30,32 +33,14 @@ pub(crate) enum Place {
     Link(Entity, String, Entity),
 }
 
-/// The new id of each entity that was despawned and brought back, since an id lives only once.
-#[derive(Default)]
-pub(crate) struct Successors(pub(crate) HashMap<Entity, Entity>);
-
-impl Successors {
-    pub(crate) fn of(&self, mut entity: Entity) -> Entity {
-        while let Some(next) = self.0.get(&entity) {
-            entity = *next;
-        }
-        entity
-    }
-
-    pub(crate) fn update(&self, mut value: Value) -> Result<Value> {
-        if !self.0.is_empty() {
-            value.map_entities(|entity| self.of(entity))?;
-        }
-        Ok(value)
-    }
-}
-
 /// What the page should hear of, besides the new state.
 #[derive(Default)]
 pub(crate) struct Effects {
     pub(crate) spawned: Vec<Entity>,
-    /// The types whose values an undo cannot bring back.
+    /// What an undo or a redo could not bring back.
     pub(crate) lost: BTreeSet<String>,
+    /// Whether more than fields were written.
+    pub(crate) structural: bool,
 }
 
 impl Change {
@@ -66,6 +51,7 @@ impl Change {
         ids: &mut Successors,
         effects: &mut Effects,
     ) -> Result<Self> {
+        effects.structural |= !matches!(self, Self::Set(..));
         let mut spawned = |entity| {
             effects.spawned.push(entity);
             Self::Despawn(vec![entity])
@@ -77,12 +63,10 @@ impl Change {
                 place.set(world, &path, ids.update(value)?)?;
                 Self::Set(place, path, old)
             }
-            Self::Insert(entity, values) => {
-                let entity = ids.of(entity);
+            Self::Add(entity, component, value) => {
                 let before = components(world, entity)?;
-                let values = values.into_iter().map(|(id, value)| Ok((id, ids.update(value)?)));
-                world.insert_values(entity, values.collect::<Result<Vec<_>>>()?)?;
-                // What the components require came too, and must leave with them.
+                world.insert_value(entity, component, value)?;
+                // What the component requires came too, and must leave with it.
                 let mut added = components(world, entity).unwrap_or_default();
                 added.retain(|id| !before.contains(id));
                 Self::Remove(entity, added)
@@ -90,12 +74,13 @@ impl Change {
             Self::Remove(entity, mut removed) => {
                 let entity = ids.of(entity);
                 removed.retain(|id| world.has_id(entity, *id).unwrap_or(false));
-                // One that is not `Data` can only have come as a requirement, and will again.
-                let read =
-                    |id: &ComponentId| Some((*id, world.get_stored_value(entity, *id, "").ok()?));
-                let old = removed.iter().filter_map(read).collect();
-                world.remove_ids(entity, &removed)?;
-                Self::Insert(entity, old)
+                let taken = world.take_components(entity, &removed)?;
+                Self::PutBack(entity, removed, taken)
+            }
+            Self::PutBack(entity, removed, taken) => {
+                let entity = ids.of(entity);
+                world.put_back_components(entity, taken, |other| ids.of(other))?;
+                Self::Remove(entity, removed)
             }
             Self::Key(entity, key) => {
                 let entity = ids.of(entity);
@@ -122,12 +107,24 @@ impl Change {
             Self::Spawn(None) => spawned(world.spawn(())),
             Self::Spawned(entity) => spawned(entity),
             Self::Duplicate(entity) => spawned(world.clone_entity(ids.of(entity))?),
-            Self::Despawn(entities) => {
-                let entities: Vec<_> = entities.into_iter().map(|entity| ids.of(entity)).collect();
-                Self::Revive(Box::new(Grave::despawn(world, &entities, &mut effects.lost)?))
+            Self::Despawn(roots) => {
+                let roots = roots.into_iter().map(|root| ids.of(root));
+                let roots: Vec<_> = roots.filter(|root| world.contains(*root)).collect();
+                if roots.is_empty() {
+                    return refuse("there is no live entity to despawn");
+                }
+                let taken = world.take_entities(roots.iter().copied())?;
+                Self::Revive(roots, taken)
             }
-            Self::Revive(grave) => {
-                let roots = grave.revive(world, ids, &mut effects.lost);
+            Self::Revive(roots, taken) => {
+                if let Some(root) = roots.iter().find(|root| world.contains(**root)) {
+                    return refuse(format!("the program has brought entity {root} back itself"));
+                }
+                let report = world.put_back_entities(taken, |other| ids.of(other));
+                effects.lost.extend(report.dropped().iter().cloned());
+                ids.add(report.ids());
+                ids.redirect_references(world, &mut effects.lost);
+                let roots: Vec<_> = roots.into_iter().map(|root| ids.of(root)).collect();
                 effects.spawned.extend(&roots);
                 Self::Despawn(roots)
             }
@@ -167,7 +164,7 @@ impl Place {
 }
 
 /// The entity's parent, and how many siblings come before it.
-pub(crate) fn seat(world: &World, entity: Entity) -> Option<(Entity, usize)> {
+fn seat(world: &World, entity: Entity) -> Option<(Entity, usize)> {
     let parent = world.parent(entity)?;
     Some((parent, world.children(parent).position(|child| child == entity)?))
 }

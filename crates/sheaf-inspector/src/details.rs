@@ -1,17 +1,16 @@
 //! Describes the selected entities, the resources, and what can be added to a world.
 
 use serde::Serialize;
-use sheaf_ecs::schema::{Scalar, Shape};
 use sheaf_ecs::{ChildOf, ComponentInfo, Entity, Schema, Value, World};
 
-use crate::names::NamedWorld;
+use crate::names::{NamedWorld, is_internal};
 use crate::nodes::{Node, Sketch};
+use crate::plot::Axes;
 use crate::protocol::{Id, Result};
+use crate::resources;
 
 /// How many links of one relation and direction are listed.
 const MAX_LINKS: usize = 50;
-/// How many numeric fields of one component the plot offers.
-const MAX_AXES: usize = 64;
 
 #[derive(Default, Serialize)]
 pub(crate) struct Details {
@@ -63,8 +62,8 @@ struct Offer {
     category: Option<String>,
     /// The default value, as Rust would write it.
     default: String,
-    /// The paths of its numbers.
-    axes: Vec<String>,
+    #[serde(flatten)]
+    axes: Axes,
 }
 
 pub(crate) fn entities(world: &NamedWorld, selection: &[Entity], items: usize) -> Result<Details> {
@@ -78,7 +77,7 @@ pub(crate) fn entities(world: &NamedWorld, selection: &[Entity], items: usize) -
     if alive.iter().all(|entity| world.parent(*entity) == world.parent(first)) {
         details.ancestors = world.ancestors(first).take(1000).map(|e| named(world, e)).collect();
     }
-    for info in world.component_types() {
+    for info in world.component_types().filter(|info| !is_internal(info.name())) {
         let has = |entity: &&Entity| world.has_id(**entity, info.id()).unwrap_or(false);
         let holders: Vec<_> = alive.iter().filter(has).collect();
         if !holders.is_empty() {
@@ -88,27 +87,25 @@ pub(crate) fn entities(world: &NamedWorld, selection: &[Entity], items: usize) -
     }
     if alone {
         details.key = world.key(first).map(str::to_owned);
-        details.archetypes = world.archetypes_of(first)?.into_iter().map(str::to_owned).collect();
+        details.archetypes = world.archetypes(first)?;
         details.links = links(world, first, items);
     }
     Ok(details)
 }
 
 pub(crate) fn resources(world: &NamedWorld, items: usize) -> Vec<Card> {
-    let all = world.resource_types();
-    let present = all.filter(|info| world.has_resource_named(info.name()).unwrap_or(false));
-    let cards = present.map(|info| {
-        let read = std::iter::once_with(|| world.get_resource_value(info.name(), ""));
-        card(world, info.name(), info.schema(), read, items)
+    let cards = resources::all(world).into_iter().map(|(name, schema)| {
+        let read = std::iter::once_with(|| world.get_resource_value(name, ""));
+        card(world, name, schema, read, items)
     });
     cards.collect()
 }
 
 pub(crate) fn catalogue(world: &World) -> Catalogue {
     let offer = |info: &ComponentInfo| {
-        let schema = info.schema()?;
-        let mut axes = Vec::new();
-        find_numbers(schema, String::new(), 0, &mut axes);
+        let schema = info.schema().filter(|_| !is_internal(info.name()))?;
+        let mut axes = Axes::default();
+        axes.find(schema, String::new(), 0);
         Some(Offer {
             name: info.name().to_owned(),
             doc: schema.doc().to_owned(),
@@ -146,8 +143,9 @@ fn card(
 
 fn links(world: &NamedWorld, entity: Entity, items: usize) -> Vec<Links> {
     let mut all = Vec::new();
+    let relations = world.relation_types().filter(|relation| !is_internal(relation.name()));
     // The tree shows the hierarchy.
-    for relation in world.relation_types().filter(|relation| !is_hierarchy(relation)) {
+    for relation in relations.filter(|relation| !is_hierarchy(relation)) {
         let name = relation.name();
         let payload = |target| {
             let value = world.get_relation_value(entity, name, target, "").ok()?;
@@ -166,25 +164,6 @@ fn links(world: &NamedWorld, entity: Entity, items: usize) -> Vec<Links> {
     all
 }
 
-pub(crate) fn is_hierarchy(relation: &sheaf_ecs::relation::RelationInfo) -> bool {
+fn is_hierarchy(relation: &sheaf_ecs::relation::RelationInfo) -> bool {
     relation.name() == <ChildOf as sheaf_ecs::Data>::schema().name()
-}
-
-fn find_numbers(schema: &Schema, path: String, depth: usize, found: &mut Vec<String>) {
-    if depth > 4 || found.len() >= MAX_AXES {
-        return;
-    }
-    match schema.shape() {
-        Shape::Scalar(scalar) if scalar.is_number() || scalar == Scalar::Duration => {
-            found.push(path);
-        }
-        Shape::Option(inner) => find_numbers(&inner, path, depth + 1, found),
-        Shape::Array(item, length) => (0..length.min(16))
-            .for_each(|at| find_numbers(&item, format!("{path}[{at}]"), depth + 1, found)),
-        Shape::Record(fields) => fields.iter().for_each(|field| {
-            let dot = if path.is_empty() { "" } else { "." };
-            find_numbers(&field.schema(), format!("{path}{dot}{}", field.name()), depth + 1, found);
-        }),
-        _ => {}
-    }
 }

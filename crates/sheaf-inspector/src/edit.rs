@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use sheaf_ecs::{Entity, Schema, World};
 
 use crate::change::{Change, Place};
-use crate::names::short_name;
+use crate::names::{NamedWorld, short_name};
 use crate::protocol::{Action, Edit, Id, Owner, Result, Step, refuse, selection};
-use crate::values::{find_entity, rewrite};
+use crate::resources;
+use crate::values::rewrite;
 
-pub(crate) fn plan(world: &World, edit: Edit) -> Result<(String, Vec<Change>)> {
+pub(crate) fn plan(world: &NamedWorld, edit: Edit) -> Result<(String, Vec<Change>)> {
     Ok(match edit {
         Edit::Field { of, steps, action } => field(world, of, &steps, &action)?,
         Edit::Add { entities, component } => {
@@ -17,55 +18,74 @@ pub(crate) fn plan(world: &World, edit: Edit) -> Result<(String, Vec<Change>)> {
             let value = schema(&component, info.schema())?.default_value()?;
             let mut lacking = selection(&entities)?;
             lacking.retain(|entity| !world.has_id(*entity, info.id()).unwrap_or(false));
-            let insert = |entity| Change::Insert(entity, vec![(info.id(), value.clone())]);
-            (format!("add {}", short_name(&component)), lacking.into_iter().map(insert).collect())
+            let label = format!("add {} to {}", short_name(&component), whom(world, &lacking));
+            let add = |entity| Change::Add(entity, info.id(), value.clone());
+            (label, lacking.into_iter().map(add).collect())
         }
         Edit::Remove { entities, component } => {
             let info = world.component_named(&component)?;
             schema(&component, info.schema())?;
+            let mut holders = selection(&entities)?;
+            holders.retain(|entity| world.has_id(*entity, info.id()).unwrap_or(false));
+            let label = format!("remove {} from {}", short_name(&component), whom(world, &holders));
             let remove = |entity| Change::Remove(entity, vec![info.id()]);
-            let changes = selection(&entities)?.into_iter().map(remove);
-            (format!("remove {}", short_name(&component)), changes.collect())
+            (label, holders.into_iter().map(remove).collect())
         }
         Edit::Spawn { prefab } => {
             let label = format!("spawn {}", prefab.as_deref().unwrap_or("an entity"));
             (label, vec![Change::Spawn(prefab)])
         }
         Edit::Duplicate { entities } => {
-            ("duplicate".into(), topmost(world, &entities)?.map(Change::Duplicate).collect())
+            let originals = topmost(world, &entities)?;
+            let label = format!("duplicate {}", whom(world, &originals));
+            (label, originals.into_iter().map(Change::Duplicate).collect())
         }
         Edit::Despawn { entities } => {
-            ("despawn".into(), vec![Change::Despawn(selection(&entities)?)])
+            let entities = selection(&entities)?;
+            (format!("despawn {}", whom(world, &entities)), vec![Change::Despawn(entities)])
         }
         Edit::Reparent { entities, parent } => {
-            let parent = parent.map(|text| find_entity(world, text.trim())).transpose()?;
+            let parent = parent.map(|text| world.entity_named(&text)).transpose()?;
+            let children = topmost(world, &entities)?;
+            let label = format!("reparent {}", whom(world, &children));
             let reparent = |entity| Change::Parent(entity, parent.map(|to| (to, usize::MAX)));
-            ("reparent".into(), topmost(world, &entities)?.map(reparent).collect())
+            (label, children.into_iter().map(reparent).collect())
         }
-        Edit::Key { entity, key } => {
-            ("set key".into(), vec![Change::Key(entity.0, (!key.is_empty()).then_some(key))])
+        Edit::Key { entity: Id(entity), key } => {
+            let label = format!("set the key of {}", world.name_or_id(entity));
+            (label, vec![Change::Key(entity, (!key.is_empty()).then_some(key))])
         }
     })
 }
 
+/// What a label calls the entities.
+fn whom(world: &NamedWorld, entities: &[Entity]) -> String {
+    match entities {
+        [entity] => world.name_or_id(*entity),
+        _ => format!("{} entities", entities.len()),
+    }
+}
+
 fn field(
-    world: &World,
+    world: &NamedWorld,
     of: Owner,
     steps: &[Step],
     action: &Action,
 ) -> Result<(String, Vec<Change>)> {
+    let mut holders = Vec::new();
     let (name, about, places) = match &of {
         Owner::Component { name, entities } => {
             let info = world.component_named(name)?;
-            let mut holders = selection(entities)?;
+            holders = selection(entities)?;
             holders.retain(|entity| world.has_id(*entity, info.id()).unwrap_or(false));
-            let places = holders.into_iter().map(|entity| Place::Component(entity, info.id()));
+            let places = holders.iter().map(|entity| Place::Component(*entity, info.id()));
             (name, info.schema(), places.collect())
         }
         Owner::Resource { name } => {
-            (name, world.resource_named(name)?.schema(), vec![Place::Resource(name.clone())])
+            (name, resources::schema(world, name)?, vec![Place::Resource(name.clone())])
         }
         Owner::Link { name, source, target } => {
+            holders.push(source.0);
             let place = Place::Link(source.0, name.clone(), target.0);
             (name, world.relation_named(name)?.schema(), vec![place])
         }
@@ -83,6 +103,9 @@ fn field(
         }
         changes.push(Change::Set(place, path, value));
     }
+    if !holders.is_empty() {
+        label += &format!(" of {}", whom(world, &holders));
+    }
     Ok((label, changes))
 }
 
@@ -94,8 +117,9 @@ fn schema<'s>(name: &str, schema: Option<&'s Schema>) -> Result<&'s Schema> {
 }
 
 /// The entities that have no ancestor among the others, which take the rest along.
-fn topmost(world: &World, ids: &[Id]) -> Result<impl Iterator<Item = Entity>> {
-    let entities = selection(ids)?;
+fn topmost(world: &World, ids: &[Id]) -> Result<Vec<Entity>> {
+    let mut entities = selection(ids)?;
     let all: HashSet<Entity> = entities.iter().copied().collect();
-    Ok(entities.into_iter().filter(move |e| !world.ancestors(*e).any(|above| all.contains(&above))))
+    entities.retain(|entity| !world.ancestors(*entity).any(|above| all.contains(&above)));
+    Ok(entities)
 }

@@ -5,8 +5,10 @@ use std::collections::VecDeque;
 use serde::Serialize;
 use sheaf_ecs::{Entity, World};
 
-use crate::change::{Change, Effects, Successors};
+use crate::change::{Change, Effects};
 use crate::protocol::{Id, Refusal, Result, refuse};
+use crate::successors::Successors;
+use crate::unsaved::Unsaved;
 
 const MAX_STEPS: usize = 200;
 
@@ -17,12 +19,21 @@ pub(crate) struct History {
     /// The drag that the latest step came from.
     gesture: Option<String>,
     ids: Successors,
+    steps_made: u64,
+    unsaved: Unsaved,
 }
 
 struct Step {
+    number: u64,
     label: String,
     /// In the order to apply them.
     changes: Vec<Change>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    Undo,
+    Redo,
 }
 
 #[derive(Serialize)]
@@ -46,37 +57,77 @@ impl History {
     ) -> Result<Outcome> {
         // The page names entities as they are now, even if they had successors in another past.
         let mut ids = Successors::default();
-        let (reverse, outcome) = run(world, &mut ids, changes)?;
-        if afresh {
-            *self = Self::default();
-        }
-        if reverse.is_empty() {
-            return Ok(outcome);
-        }
-        self.redo.clear();
-        let continues = |last: &Step| {
-            last.changes.len() == reverse.len()
-                && last.changes.iter().zip(&reverse).all(|(old, new)| new.overwrites(old))
-        };
-        if gesture.is_none() || gesture != self.gesture || !self.undo.back().is_some_and(continues)
-        {
-            self.undo.push_back(Step { label, changes: reverse });
-            if self.undo.len() > MAX_STEPS {
-                self.undo.pop_front();
+        let mut effects = Effects::default();
+        let mut reverse = Vec::new();
+        for change in changes {
+            match change.apply(world, &mut ids, &mut effects) {
+                Ok(back) => reverse.push(back),
+                Err(refusal) => {
+                    let done = reverse.into_iter().rev();
+                    done.for_each(|back| _ = back.apply(world, &mut ids, &mut effects));
+                    return Err(refusal);
+                }
             }
         }
-        self.gesture = gesture;
-        Ok(outcome)
+        reverse.reverse();
+        if afresh {
+            self.forget_steps();
+        }
+        if !reverse.is_empty() {
+            self.record(label, reverse, gesture);
+        }
+        Ok(effects.into())
     }
 
-    pub(crate) fn undo(&mut self, world: &mut World) -> Result<Outcome> {
+    /// Applies as much of the next step as still fits the world, and reports the rest as lost. A
+    /// step of which nothing fits is dropped, so that it does not block those before it.
+    pub(crate) fn replay(&mut self, world: &mut World, direction: Direction) -> Result<Outcome> {
         self.gesture = None;
-        replay(world, &mut self.ids, &mut self.undo, &mut self.redo, "undo")
+        let (from, to, verb) = match direction {
+            Direction::Undo => (&mut self.undo, &mut self.redo, "undo"),
+            Direction::Redo => (&mut self.redo, &mut self.undo, "redo"),
+        };
+        let Some(Step { number, label, changes }) = from.pop_back() else {
+            return refuse(format!("there is nothing to {verb}"));
+        };
+        let mut effects = Effects::default();
+        let mut reverse = Vec::new();
+        let mut reasons = Vec::new();
+        for change in changes {
+            match change.apply(world, &mut self.ids, &mut effects) {
+                Ok(back) => reverse.push(back),
+                Err(Refusal(reason)) => reasons.push(reason),
+            }
+        }
+        if let Some(reason) = reasons.first() {
+            if reverse.is_empty() {
+                return refuse(format!("cannot {verb} \"{label}\", so it was skipped: {reason}"));
+            }
+            let all = reverse.len() + reasons.len();
+            effects.lost.insert(format!("{} of {all} changes ({reason})", reasons.len()));
+        }
+        if !(effects.lost.is_empty() && self.unsaved.cancel(number)) {
+            self.unsaved.push(number, format!("{verb} \"{label}\""));
+        }
+        reverse.reverse();
+        to.push_back(Step { number, label, changes: reverse });
+        Ok(effects.into())
     }
 
-    pub(crate) fn redo(&mut self, world: &mut World) -> Result<Outcome> {
+    /// For a world that goes on from its past, where the steps no longer apply.
+    pub(crate) fn forget_steps(&mut self) {
+        let unsaved = std::mem::take(&mut self.unsaved);
+        *self = Self { unsaved, steps_made: self.steps_made, ..Self::default() };
+    }
+
+    pub(crate) fn saved(&mut self) {
+        self.unsaved = Unsaved::default();
+        // The rest of a drag must count as an edit of its own.
         self.gesture = None;
-        replay(world, &mut self.ids, &mut self.redo, &mut self.undo, "redo")
+    }
+
+    pub(crate) fn unsaved(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.unsaved.labels()
     }
 
     /// The id that `entity` has now, if an undo or a redo brought it back.
@@ -91,44 +142,32 @@ impl History {
     pub(crate) fn next_redo(&self) -> Option<&str> {
         self.redo.back().map(|step| &*step.label)
     }
-}
 
-/// Applies the last step of `from`, and puts its reverse on `to`. A step that no longer fits the
-/// world is dropped, so that it does not block those before it.
-fn replay(
-    world: &mut World,
-    ids: &mut Successors,
-    from: &mut VecDeque<Step>,
-    to: &mut VecDeque<Step>,
-    verb: &str,
-) -> Result<Outcome> {
-    let Some(Step { label, changes }) = from.pop_back() else {
-        return refuse(format!("there is nothing to {verb}"));
-    };
-    let (changes, outcome) = run(world, ids, changes).map_err(|Refusal(reason)| {
-        Refusal(format!("cannot {verb} \"{label}\", so it was skipped: {reason}"))
-    })?;
-    to.push_back(Step { label, changes });
-    Ok(outcome)
-}
-
-fn run(
-    world: &mut World,
-    ids: &mut Successors,
-    changes: Vec<Change>,
-) -> Result<(Vec<Change>, Outcome)> {
-    let structural = changes.iter().any(|change| !matches!(change, Change::Set(..)));
-    let (mut reverse, mut effects) = (Vec::new(), Effects::default());
-    for change in changes {
-        match change.apply(world, ids, &mut effects) {
-            Ok(back) => reverse.push(back),
-            Err(refusal) => {
-                reverse.into_iter().rev().for_each(|back| _ = back.apply(world, ids, &mut effects));
-                return Err(refusal);
+    fn record(&mut self, label: String, reverse: Vec<Change>, gesture: Option<String>) {
+        self.redo.clear();
+        let continues = |last: &Step| {
+            last.changes.len() == reverse.len()
+                && last.changes.iter().zip(&reverse).all(|(old, new)| new.overwrites(old))
+        };
+        if gesture.is_none() || gesture != self.gesture || !self.undo.back().is_some_and(continues)
+        {
+            self.steps_made += 1;
+            self.unsaved.push(self.steps_made, label.clone());
+            self.undo.push_back(Step { number: self.steps_made, label, changes: reverse });
+            if self.undo.len() > MAX_STEPS {
+                self.undo.pop_front();
             }
         }
+        self.gesture = gesture;
     }
-    reverse.reverse();
-    let spawned = effects.spawned.into_iter().map(Id).collect();
-    Ok((reverse, Outcome { spawned, lost: effects.lost.into_iter().collect(), structural }))
+}
+
+impl From<Effects> for Outcome {
+    fn from(effects: Effects) -> Self {
+        Self {
+            spawned: effects.spawned.into_iter().map(Id).collect(),
+            lost: effects.lost.into_iter().collect(),
+            structural: effects.structural,
+        }
+    }
 }

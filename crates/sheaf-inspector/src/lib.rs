@@ -21,20 +21,23 @@ mod builder;
 mod change;
 mod details;
 mod edit;
-mod grave;
 mod history;
 mod names;
 mod nodes;
 mod outline;
+mod output;
 mod page;
 mod plot;
 mod protocol;
-mod scene;
+mod resources;
 mod server;
 mod session;
 mod stats;
+mod successors;
 mod timeline;
+mod unsaved;
 mod values;
+mod watch;
 
 #[cfg(doctest)]
 #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
@@ -99,6 +102,12 @@ impl Inspector {
         }
     }
 
+    /// The page's edits since it last saved, oldest first and in words, such as `despawn raider`.
+    /// An edit that was undone is not among them. Look here before the program quits.
+    pub fn unsaved_edits(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.session.history.unsaved()
+    }
+
     fn serve(&mut self, world: &mut World, mut next: Option<server::Call>) {
         let now = Instant::now();
         if next.is_some() {
@@ -111,10 +120,9 @@ impl Inspector {
         self.session.timeline.record(world);
         let deadline = Instant::now() + POLL_BUDGET;
         while let Some(call) = next {
-            // The page was told that this one failed, so it must not take effect late.
-            if !call.reply.is_closed() {
-                _ = call.reply.send(self.session.answer(world, call.request));
-            }
+            call.answer_with(|request| self.session.answer(world, request));
+            // The page asks nothing new while it waits for a long request, and is open all the same.
+            self.last_request = Some(Instant::now());
             next = if Instant::now() < deadline { self.server.next_call() } else { None };
         }
         self.session.continue_searches(world, deadline);

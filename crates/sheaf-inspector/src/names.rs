@@ -1,14 +1,20 @@
-//! What the page calls an entity.
+//! What the page calls an entity or a type, and which entity a typed name means.
 
 use std::ops::Deref;
 
 use sheaf_ecs::scene::SceneInstance;
-use sheaf_ecs::{ComponentId, Entity, World};
+use sheaf_ecs::{ComponentId, ComponentInfo, Entity, World};
+
+use crate::protocol::{Result, refuse};
+
+const OWN_PREFIX: &str = "sheaf::";
+/// Those of Sheaf's own types that programs use.
+const PUBLIC_TYPES: [&str; 4] = ["Disabled", "Paused", "Stateless", "Time"];
 
 /// A world, with the sources of its entities' names.
 pub(crate) struct NamedWorld<'w> {
     world: &'w World,
-    scene: Option<&'w SceneInstance>,
+    pub(crate) scene: Option<&'w SceneInstance>,
     /// The component called `Name`.
     component: Option<ComponentId>,
 }
@@ -24,6 +30,50 @@ impl<'w> NamedWorld<'w> {
     pub(crate) fn name_of(&self, entity: Entity) -> Option<String> {
         let given = self.key(entity).or_else(|| self.scene?.name(entity));
         given.map(str::to_owned).or_else(|| self.in_component(entity))
+    }
+
+    pub(crate) fn name_or_id(&self, entity: Entity) -> String {
+        self.name_of(entity).unwrap_or_else(|| entity.to_string())
+    }
+
+    /// The live entity with this id or key, or else with this name in the scene or in its `Name`.
+    pub(crate) fn entity_named(&self, text: &str) -> Result<Entity> {
+        let text = text.trim();
+        let alive = |entity: &Entity| self.contains(*entity);
+        let unique = (text.parse().ok().filter(alive))
+            .or_else(|| self.find(text))
+            .or_else(|| self.scene?.get(text).filter(alive))
+            .or_else(|| self.find(text.strip_prefix('@')?));
+        if let Some(entity) = unique {
+            return Ok(entity);
+        }
+        let everyone = self.tables().flat_map(|table| table.entities().iter().copied());
+        let is_named = |name: Option<String>| name.is_some_and(|name| name.trim() == text);
+        let mut found =
+            everyone.filter(|e| is_named(self.name_of(*e)) || is_named(self.in_component(*e)));
+        match (found.next(), found.next()) {
+            (Some(entity), None) => Ok(entity),
+            (Some(one), Some(other)) => refuse(format!(
+                "several entities are called `{text}`, such as {one} and {other}\n\
+                 help: type the id of the one that you mean"
+            )),
+            (None, _) => refuse(format!("no live entity has the id or the name `{text}`")),
+        }
+    }
+
+    /// Those of the entity's components that are not Sheaf's own business.
+    pub(crate) fn shown_components(&self, entity: Entity) -> Vec<&'w ComponentInfo> {
+        let mut components = self.world.components_of(entity).unwrap_or_default();
+        components.retain(|info| !is_internal(info.name()));
+        components
+    }
+
+    /// Also those of a save that was opened without the game, where membership is a plain tag.
+    pub(crate) fn archetypes(&self, entity: Entity) -> Result<Vec<String>> {
+        let components = self.components_of(entity)?.into_iter();
+        let kept =
+            components.filter_map(|c| c.name().strip_prefix("sheaf::Is<")?.strip_suffix('>'));
+        Ok(self.archetypes_of(entity)?.into_iter().chain(kept).map(str::to_owned).collect())
     }
 
     fn in_component(&self, entity: Entity) -> Option<String> {
@@ -44,5 +94,10 @@ impl Deref for NamedWorld<'_> {
 
 /// A stable name without the prefix of Sheaf's own types.
 pub(crate) fn short_name(name: &str) -> &str {
-    name.strip_prefix("sheaf::").unwrap_or(name)
+    name.strip_prefix(OWN_PREFIX).unwrap_or(name)
+}
+
+/// Whether the type is part of Sheaf's workings, which the page does not show.
+pub(crate) fn is_internal(name: &str) -> bool {
+    name.strip_prefix(OWN_PREFIX).is_some_and(|name| !PUBLIC_TYPES.contains(&name))
 }

@@ -121,7 +121,7 @@ impl<'w> Sketch<'w> {
             && entity != Entity::DANGLING
             && self.world.contains(entity)
         {
-            node.target = self.world.name_of(entity).or_else(|| Some(entity.to_string()));
+            node.target = Some(self.world.name_or_id(entity));
         }
     }
 }

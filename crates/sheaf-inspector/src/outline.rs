@@ -13,6 +13,8 @@ use crate::names::{NamedWorld, short_name};
 use crate::protocol::{Id, Result, Window};
 
 const MAX_ROWS: usize = 1000;
+/// How many components a row names.
+const SUMMARY_NAMES: usize = 6;
 /// How many entities are tested between two looks at the clock.
 const BATCH: usize = 2048;
 /// A list is made again after this long, and a microsecond more for each entity of the world.
@@ -43,10 +45,11 @@ enum Listing {
 enum Test {
     IsRoot,
     IsAlive,
-    /// Lower-case text, the index that it spells, and the components that it names.
+    /// Lower-case text, the id or the bare index that it spells, and the components that it names.
     Mentions {
         text: String,
-        id: Option<u32>,
+        id: Option<Entity>,
+        index: Option<u32>,
         components: Vec<ComponentId>,
     },
 }
@@ -153,8 +156,8 @@ impl Outline {
                 let all = world.component_types();
                 let named = all.filter(|info| short_name(info.name()).to_lowercase() == *text);
                 let components = named.map(|info| info.id()).collect();
-                let id = text.parse::<Entity>().ok().map(Entity::index).or(text.parse().ok());
-                Test::Mentions { text: text.clone(), id, components }
+                let id = text.parse().ok();
+                Test::Mentions { text: text.clone(), id, index: text.parse().ok(), components }
             }
         };
         Ok(Listing::Testing { test, found: Vec::with_capacity(left.len()), left })
@@ -222,8 +225,10 @@ impl Outline {
     }
 
     fn row(&self, world: &NamedWorld, entity: Entity, depth: u32) -> Row {
-        let components = world.components_of(entity).unwrap_or_default();
-        let names: Vec<_> = components.iter().take(6).map(|c| short_name(c.name())).collect();
+        let components = world.shown_components(entity);
+        let shown = components.iter().take(SUMMARY_NAMES).map(|info| short_name(info.name()));
+        let names: Vec<_> =
+            shown.chain((components.len() > SUMMARY_NAMES).then_some("…")).collect();
         Row {
             id: Id(entity),
             name: world.name_of(entity),
@@ -262,8 +267,9 @@ impl Test {
             && match self {
                 Self::IsRoot => world.parent(entity).is_none(),
                 Self::IsAlive => true,
-                Self::Mentions { text, id, components } => {
-                    *id == Some(entity.index())
+                Self::Mentions { text, id, index, components } => {
+                    *id == Some(entity)
+                        || *index == Some(entity.index())
                         || components.iter().any(|id| world.has_id(entity, *id).unwrap_or(false))
                         || world
                             .name_of(entity)

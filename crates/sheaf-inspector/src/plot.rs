@@ -1,12 +1,21 @@
 //! Samples two numeric fields of the entities, for the scatter plot.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use serde::Serialize;
-use sheaf_ecs::{Entity, Value, World};
+use sheaf_ecs::schema::{Scalar, Shape};
+use sheaf_ecs::{Entity, Schema, Value, World};
 
 use crate::protocol::{Axis, Id, Result};
 
-/// With more matches than this, an even sample is drawn.
+/// With more matches than this, a sample is drawn.
 const MAX_POINTS: usize = 4000;
+/// How many numeric fields of one component the plot offers.
+const MAX_AXES: usize = 64;
+/// How many elements of one array it offers.
+const MAX_ELEMENTS: usize = 16;
+/// How deep it looks, since a type can contain itself.
+const MAX_DEPTH: usize = 4;
 
 #[derive(Serialize)]
 pub(crate) struct Points {
@@ -32,10 +41,23 @@ pub(crate) fn sample(
 
     let chunks: Vec<_> = world.select(&world.parse_query(query)?.all(ids))?.into_chunks().collect();
     let total: usize = chunks.iter().map(|chunk| chunk.entities().len()).sum();
-    let stride = total.div_ceil(MAX_POINTS).max(1);
-    let sample = chunks.iter().flat_map(|chunk| chunk.entities()).step_by(stride);
+    let mut matches = chunks.iter().flat_map(|chunk| chunk.entities());
+    let mut passed = 0;
+    let sample = sampled_positions(total).map_while(|position| {
+        let skipped = position - passed;
+        passed = position + 1;
+        matches.nth(skipped)
+    });
     let points = sample.filter_map(point).collect();
     Ok(Points { total, points, selected: selected.iter().filter_map(point).collect() })
+}
+
+/// One position from each of some equal runs. Its place in the run is random, so that the sample
+/// cannot fall in step with a pattern in the order of spawning, and is the same in every frame.
+fn sampled_positions(total: usize) -> impl Iterator<Item = usize> {
+    let run = total.div_ceil(MAX_POINTS).max(1);
+    let hasher = BuildHasherDefault::<DefaultHasher>::new();
+    (0..total).step_by(run).map(move |start| start + hasher.hash_one(start) as usize % run)
 }
 
 fn number(value: &Value) -> Option<f64> {
@@ -43,5 +65,42 @@ fn number(value: &Value) -> Option<f64> {
         Value::Option(inner) => number(inner.as_deref()?),
         Value::Duration(time) => Some(time.as_secs_f64()),
         other => other.as_f64().filter(|number| number.is_finite()),
+    }
+}
+
+/// The numeric fields of one component.
+#[derive(Default, Serialize)]
+pub(crate) struct Axes {
+    #[serde(rename = "axes")]
+    paths: Vec<String>,
+    /// Whether a limit has left some out.
+    more: bool,
+}
+
+impl Axes {
+    pub(crate) fn find(&mut self, schema: &Schema, path: String, depth: usize) {
+        if depth > MAX_DEPTH || self.paths.len() == MAX_AXES {
+            self.more = true;
+            return;
+        }
+        match schema.shape() {
+            Shape::Scalar(scalar) if scalar.is_number() || scalar == Scalar::Duration => {
+                self.paths.push(path);
+            }
+            Shape::Option(inner) => self.find(&inner, path, depth + 1),
+            Shape::Array(item, length) => {
+                self.more |= length > MAX_ELEMENTS;
+                for at in 0..length.min(MAX_ELEMENTS) {
+                    self.find(&item, format!("{path}[{at}]"), depth + 1);
+                }
+            }
+            Shape::Record(fields) => {
+                let dot = if path.is_empty() { "" } else { "." };
+                for field in fields {
+                    self.find(&field.schema(), format!("{path}{dot}{}", field.name()), depth + 1);
+                }
+            }
+            _ => {}
+        }
     }
 }

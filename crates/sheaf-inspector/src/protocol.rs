@@ -90,8 +90,15 @@ pub(crate) enum Request {
     Scrub {
         frame: u64,
     },
+    /// Moves along the timeline by whole snapshots.
+    Seek {
+        snapshots: isize,
+    },
     Save {
         output: usize,
+        /// Who asks. Only a page that was told of a changed file may overwrite it.
+        #[serde(default)]
+        page: String,
     },
 }
 

@@ -5,6 +5,7 @@ mod connections;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -21,8 +22,10 @@ use crate::protocol::{Answer, Refusal, Request, Result};
 
 const MAX_BODY_BYTES: usize = 256 * 1024;
 const MAX_QUEUE: usize = 32;
-/// How long a request's headers may take to arrive, then its body, and then a poll.
+/// How long a request's headers may take to arrive, then its body, and then a poll to begin it.
 const PATIENCE: Duration = Duration::from_secs(3);
+const NOT_BEGUN: &str =
+    "nothing was done: the program is busy, or is not calling `Inspector::poll`";
 
 const RESPONSE_HEADERS: [(&str, &str); 4] = [
     ("cache-control", "no-store"),
@@ -37,8 +40,20 @@ const RESPONSE_HEADERS: [(&str, &str); 4] = [
 
 /// A request that waits for the game's thread.
 pub(crate) struct Call {
-    pub(crate) request: Request,
-    pub(crate) reply: oneshot::Sender<Result<Answer>>,
+    request: Request,
+    reply: oneshot::Sender<Result<Answer>>,
+    /// Set by the game's thread when it begins, or by the server's when it gives up. Whichever sets
+    /// it first decides, so the page is never told that a request failed which then takes effect.
+    is_decided: Arc<AtomicBool>,
+}
+
+impl Call {
+    /// Does nothing if the page has left, or was told that the request failed.
+    pub(crate) fn answer_with(self, work: impl FnOnce(Request) -> Result<Answer>) {
+        if !self.reply.is_closed() && !self.is_decided.swap(true, Relaxed) {
+            _ = self.reply.send(work(self.request));
+        }
+    }
 }
 
 pub(crate) struct Server {
@@ -174,21 +189,24 @@ impl Gate {
             })?;
         let request = serde_json::from_slice(&bytes)
             .map_err(|error| (StatusCode::BAD_REQUEST, format!("malformed request: {error}")))?;
-        let silent = || {
-            let problem = "the program is not calling `Inspector::poll`";
-            (StatusCode::SERVICE_UNAVAILABLE, problem.to_owned())
-        };
-        let (reply, answered) = oneshot::channel();
-        self.calls.try_send(Call { request, reply }).map_err(|error| match error {
-            TrySendError::Full(_) => {
-                (StatusCode::TOO_MANY_REQUESTS, "too many requests await the program".into())
-            }
-            TrySendError::Disconnected(_) => silent(),
+        let unavailable = |problem: &str| (StatusCode::SERVICE_UNAVAILABLE, problem.to_owned());
+        let (reply, mut answered) = oneshot::channel();
+        let is_decided = Arc::new(AtomicBool::new(false));
+        let call = Call { request, reply, is_decided: is_decided.clone() };
+        self.calls.try_send(call).map_err(|error| match error {
+            TrySendError::Full(_) => (StatusCode::TOO_MANY_REQUESTS, NOT_BEGUN.into()),
+            TrySendError::Disconnected(_) => unavailable(NOT_BEGUN),
         })?;
-        match timeout(PATIENCE, answered).await {
-            Ok(Ok(Ok(answer))) => Ok(answer()),
-            Ok(Ok(Err(Refusal(reason)))) => Err((StatusCode::UNPROCESSABLE_ENTITY, reason)),
-            _ => Err(silent()),
+        let outcome = match timeout(PATIENCE, &mut answered).await {
+            Ok(outcome) => outcome,
+            // The program is at work on it, and only the result can say how it went.
+            Err(_) if is_decided.swap(true, Relaxed) => answered.await,
+            Err(_) => return Err(unavailable(NOT_BEGUN)),
+        };
+        match outcome {
+            Ok(Ok(answer)) => Ok(answer()),
+            Ok(Err(Refusal(reason))) => Err((StatusCode::UNPROCESSABLE_ENTITY, reason)),
+            Err(_) => Err(unavailable("the program stopped before it had answered")),
         }
     }
 }

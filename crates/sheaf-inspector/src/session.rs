@@ -2,35 +2,43 @@
 
 use std::time::Instant;
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
+use sheaf_ecs::scene::SceneInstance;
 use sheaf_ecs::{Entity, World};
 
-use crate::builder::{InspectorBuilder, Output};
+use crate::builder::InspectorBuilder;
 use crate::change::Change;
-use crate::history::{History, Outcome};
+use crate::history::{Direction, History, Outcome};
 use crate::names::NamedWorld;
 use crate::outline::Outline;
-use crate::protocol::{Answer, Edit, Refusal, Request, Result, Window, answer, refuse, selection};
-use crate::scene::OpenScene;
+use crate::output::{Output, is_same_file};
+use crate::protocol::{Answer, Edit, Request, Result, Window, answer, refuse, selection};
 use crate::stats::Timings;
 use crate::timeline::Timeline;
-use crate::{details, edit, plot, stats};
+use crate::watch::Watch;
+use crate::{PAGE_TIMEOUT, details, edit, plot, stats};
 
 /// How many open pages keep a tree of their own.
-const MAX_PAGES: usize = 4;
+const MAX_PAGES: usize = 16;
 
 pub(crate) struct Session {
     title: String,
     simulated: bool,
     outputs: Vec<Output>,
-    scene: Option<OpenScene>,
-    /// Whether the page has edited the world since it last saved.
-    unsaved: bool,
-    history: History,
-    /// By page, the most recently used last.
-    outlines: Vec<(String, Outline)>,
+    scene: Option<SceneInstance>,
+    /// Counts the changes that any page has made, so that each can tell when another has made one.
+    revision: u64,
+    pub(crate) history: History,
+    /// The most recently used last.
+    pages: Vec<Page>,
     pub(crate) timeline: Timeline,
     pub(crate) timings: Timings,
+}
+
+struct Page {
+    id: String,
+    outline: Outline,
+    last_request: Instant,
 }
 
 impl Session {
@@ -40,9 +48,9 @@ impl Session {
             simulated: options.simulated,
             outputs: options.outputs,
             scene: options.scene,
-            unsaved: false,
+            revision: 0,
             history: History::default(),
-            outlines: Vec::new(),
+            pages: Vec::new(),
             timeline: Timeline::new(options.snapshots),
             timings: Timings::default(),
         }
@@ -71,10 +79,10 @@ impl Session {
             Request::Edit { edit, gesture } => {
                 let (label, changes) = match (edit, &mut self.scene) {
                     (Edit::Spawn { prefab: Some(prefab) }, Some(scene)) => {
-                        let root = world.spawn_prefab_in(&mut scene.instance, &prefab)?;
+                        let root = world.spawn_prefab_in(scene, &prefab)?;
                         (format!("spawn {prefab}"), vec![Change::Spawned(root)])
                     }
-                    (edit, _) => edit::plan(world, edit)?,
+                    (edit, _) => edit::plan(&named(world, &self.scene), edit)?,
                 };
                 let in_the_past = self.timeline.is_rewound();
                 let outcome = self.history.apply(world, label, changes, gesture, in_the_past)?;
@@ -83,88 +91,109 @@ impl Session {
             Request::Undo | Request::Redo if self.timeline.is_rewound() => {
                 return refuse("edits belong to the present: move the timeline to its end first");
             }
-            Request::Undo => return self.history.undo(world).map(|done| self.edited(world, done)),
-            Request::Redo => return self.history.redo(world).map(|done| self.edited(world, done)),
+            Request::Undo => return self.replay(world, Direction::Undo),
+            Request::Redo => return self.replay(world, Direction::Redo),
             Request::Pause => self.timeline.pause(),
             Request::Resume | Request::Step => {
                 if self.timeline.is_rewound() {
-                    self.history = History::default();
+                    self.history.forget_steps();
                 }
-                self.timeline.run(matches!(request, Request::Step));
+                self.timeline.run(world, matches!(request, Request::Step));
             }
             Request::Scrub { frame } => {
                 self.timeline.scrub(world, frame)?;
-                self.outlines.iter_mut().for_each(|(_, outline)| outline.invalidate());
+                self.world_changed(true);
             }
-            Request::Save { output } => {
-                let Some(Output { path, write, .. }) = self.outputs.get_mut(output) else {
-                    return refuse("the program gave the inspector no such file to save to");
-                };
-                if let Some(write) = write {
-                    write(world, path).map_err(|error| Refusal(error.to_string()))?;
-                } else if let Some(scene) = &mut self.scene {
-                    scene.save(world, path)?;
-                }
-                self.unsaved = false;
+            Request::Seek { snapshots } => {
+                self.timeline.seek(world, snapshots)?;
+                self.world_changed(true);
             }
+            Request::Save { output, page } => return self.save(world, output, &page),
         }
-        Ok(self.status(world))
+        Ok(answer(self.status(world)))
     }
 
     pub(crate) fn continue_searches(&mut self, world: &World, deadline: Instant) {
         let world = named(world, &self.scene);
-        self.outlines.iter_mut().for_each(|(_, outline)| outline.work(&world, deadline));
+        self.pages.iter_mut().for_each(|page| page.outline.work(&world, deadline));
     }
 
     /// Frees what only an open page needs. A paused world stays as it is, with its timeline.
     pub(crate) fn page_closed(&mut self) {
-        self.outlines = Vec::new();
+        self.pages = Vec::new();
         self.timings = Timings::default();
         self.timeline.release();
     }
 
+    fn replay(&mut self, world: &mut World, direction: Direction) -> Result<Answer> {
+        let outcome = self.history.replay(world, direction)?;
+        Ok(self.edited(world, outcome))
+    }
+
     fn edited(&mut self, world: &World, outcome: Outcome) -> Answer {
-        self.unsaved = true;
         self.timeline.edited();
-        if outcome.structural {
-            self.outlines.iter_mut().for_each(|(_, outline)| outline.invalidate());
-        }
+        self.world_changed(outcome.structural);
         if let Some(scene) = self.scene.as_mut().filter(|_| !outcome.spawned.is_empty()) {
             let living = |e: Entity| if world.contains(e) { e } else { self.history.successor(e) };
-            scene.instance.map_entities(living);
+            scene.map_entities(living);
         }
         answer(outcome)
     }
 
-    fn outline(&mut self, world: &World, window: Window) -> Result<Answer> {
-        let known = self.outlines.iter().position(|(page, _)| *page == window.page);
-        let mut outline = known.map(|at| self.outlines.remove(at).1).unwrap_or_default();
-        let rows = outline.rows(&named(world, &self.scene), &window);
-        if self.outlines.len() == MAX_PAGES {
-            self.outlines.remove(0);
+    fn world_changed(&mut self, in_structure: bool) {
+        self.revision += 1;
+        if in_structure {
+            self.pages.iter_mut().for_each(|page| page.outline.invalidate());
         }
-        self.outlines.push((window.page, outline));
+    }
+
+    fn save(&mut self, world: &mut World, output: usize, page: &str) -> Result<Answer> {
+        let Some(output) = self.outputs.get_mut(output) else {
+            return refuse("the program gave the inspector no such file to save to");
+        };
+        let left_out = output.write(world, self.scene.as_mut(), page)?;
+        let written = output.path.clone();
+        // Several buttons may write the same file.
+        for output in self.outputs.iter_mut().filter(|one| is_same_file(&one.path, &written)) {
+            output.watch = Watch::of_file(&written);
+        }
+        self.history.saved();
+        let mut status = self.status(world);
+        status["left_out"] = left_out.into();
+        Ok(answer(status))
+    }
+
+    fn outline(&mut self, world: &World, window: Window) -> Result<Answer> {
+        let known = self.pages.iter().position(|page| page.id == window.page);
+        let mut outline = known.map(|at| self.pages.remove(at).outline).unwrap_or_default();
+        let rows = outline.rows(&named(world, &self.scene), &window);
+        self.pages.retain(|page| page.last_request.elapsed() < PAGE_TIMEOUT);
+        if self.pages.len() == MAX_PAGES {
+            self.pages.remove(0);
+        }
+        self.pages.push(Page { id: window.page, outline, last_request: Instant::now() });
         rows.map(answer)
     }
 
-    fn status(&self, world: &World) -> Answer {
+    fn status(&self, world: &World) -> Json {
         let outputs = self.outputs.iter().map(
             |output| json!({ "label": output.label, "path": output.path.display().to_string() }),
         );
         let present = !self.timeline.is_rewound();
-        answer(json!({
+        json!({
             "title": self.title,
             "simulated": self.simulated,
             "entities": world.len(),
+            "revision": self.revision,
             "undo": self.history.next_undo().filter(|_| present),
             "redo": self.history.next_redo().filter(|_| present),
-            "unsaved": self.unsaved,
+            "unsaved": self.history.unsaved().len() > 0,
             "outputs": outputs.collect::<Vec<_>>(),
             "timeline": self.timeline.status(),
-        }))
+        })
     }
 }
 
-fn named<'w>(world: &'w World, scene: &'w Option<OpenScene>) -> NamedWorld<'w> {
-    NamedWorld::new(world, scene.as_ref().map(|scene| &scene.instance))
+fn named<'w>(world: &'w World, scene: &'w Option<SceneInstance>) -> NamedWorld<'w> {
+    NamedWorld::new(world, scene.as_ref())
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use sheaf_ecs::{Schedule, World};
 
-use crate::names::short_name;
+use crate::names::{is_internal, short_name};
 
 const SAMPLES: usize = 240;
 /// A system is left out once it has not been recorded for this long while others have.
@@ -63,18 +63,23 @@ pub(crate) struct Memory {
 #[derive(Serialize)]
 struct Table {
     components: Vec<String>,
+    /// Whether it holds the values of one sparse component.
+    sparse: bool,
     rows: usize,
     bytes: usize,
 }
 
 pub(crate) fn memory(world: &World) -> Memory {
-    let mut all: Vec<_> = world.tables().filter(|table| table.bytes() > 0).collect();
-    all.sort_by_cached_key(|table| std::cmp::Reverse(table.bytes()));
-    let tables = all.iter().take(MAX_TABLES).map(|table| Table {
-        components: table.components().iter().map(|c| short_name(c.name()).to_owned()).collect(),
-        rows: table.rows(),
-        bytes: table.bytes(),
+    let dense = world.tables().map(|table| (table, false));
+    let sparse = world.sparse_tables().map(|table| (table, true));
+    let mut all: Vec<_> = dense.chain(sparse).filter(|(table, _)| table.bytes() > 0).collect();
+    all.sort_by_cached_key(|(table, _)| std::cmp::Reverse(table.bytes()));
+    let tables = all.iter().take(MAX_TABLES).map(|&(table, sparse)| {
+        let names = table.components().into_iter().map(|info| info.name());
+        let shown = names.filter(|name| !is_internal(name)).map(short_name);
+        let components = shown.map(str::to_owned).collect();
+        Table { components, sparse, rows: table.rows(), bytes: table.bytes() }
     });
-    let bytes = all.iter().map(|table| table.bytes()).sum();
+    let bytes = all.iter().map(|(table, _)| table.bytes()).sum();
     Memory { bytes, count: all.len(), tables: tables.collect() }
 }

@@ -4,8 +4,9 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use sheaf_ecs::schema::{Scalar, Shape};
-use sheaf_ecs::{Entity, Schema, Value, World};
+use sheaf_ecs::{Entity, Schema, Value};
 
+use crate::names::NamedWorld;
 use crate::protocol::{Action, Refusal, Result, Step, refuse};
 
 /// What the schema says of one place. Inside a `Value` field it says nothing.
@@ -111,7 +112,7 @@ fn gone() -> Refusal {
 /// The path and the new value of the smallest part of `whole` that must be written for `action`.
 /// Writing no more than that keeps skipped fields, and what systems write to the other fields.
 pub(crate) fn rewrite(
-    world: &World,
+    world: &NamedWorld,
     schema: &Schema,
     whole: &Value,
     steps: &[Step],
@@ -121,15 +122,18 @@ pub(crate) fn rewrite(
     let (mut path, mut part, mut rest) = (String::new(), whole, steps);
     let mut addressable = true;
     for (taken, step) in steps.iter().enumerate() {
-        // Sets and maps are written whole, since a new key can move their entries.
-        addressable &=
-            !matches!(value, Value::Set(_) | Value::Map(_)) && !matches!(about.shape(), Shape::Any);
+        let key = key_in_path(value, step);
+        // A set's element and a map's key are written with the whole, since they decide its order.
+        addressable &= key.is_some() || !matches!(value, Value::Set(_) | Value::Map(_));
+        addressable &= !matches!(about.shape(), Shape::Any);
         about = about.after(value, step);
         value = step.enter(value).ok_or_else(gone)?;
         match step {
             Step::Field(name) if addressable && path.is_empty() => path += name,
             Step::Field(name) if addressable => path += &format!(".{name}"),
-            Step::Item(at) if addressable => path += &format!("[{at}]"),
+            Step::Item(at) if addressable => {
+                path += &format!("[{}]", key.unwrap_or(at.to_string()))
+            }
             _ => continue,
         }
         (part, rest) = (value, &steps[taken + 1..]);
@@ -140,7 +144,21 @@ pub(crate) fn rewrite(
     Ok((path, part))
 }
 
-fn act(world: &World, about: &About, place: &mut Value, action: &Action) -> Result<()> {
+/// How a path names the entry of a map that `step` leads to, if it can.
+fn key_in_path(value: &Value, step: &Step) -> Option<String> {
+    let (Value::Map(entries), Step::Item(at)) = (value, step) else { return None };
+    match &entries.get(*at)?.0 {
+        Value::String(key) => {
+            Some(format!("\"{}\"", key.replace('\\', "\\\\").replace('"', "\\\"")))
+        }
+        key @ (Value::Bool(_) | Value::Entity(_)) if *key != Entity::DANGLING.into() => {
+            Some(key.to_string())
+        }
+        key => key.as_i128().map(|key| key.to_string()),
+    }
+}
+
+fn act(world: &NamedWorld, about: &About, place: &mut Value, action: &Action) -> Result<()> {
     let (item, key) = (about.after(place, &Step::Item(0)), about.after(place, &Step::Key(0)));
     match (action, place) {
         (Action::Set(text), place) => *place = parse(world, place, text)?,
@@ -183,7 +201,7 @@ pub(crate) fn text_of(value: &Value) -> String {
 }
 
 /// Reads `text` as a scalar of the same type as `like`.
-fn parse(world: &World, like: &Value, text: &str) -> Result<Value> {
+fn parse(world: &NamedWorld, like: &Value, text: &str) -> Result<Value> {
     fn read<T: FromStr + Into<Value>>(text: &str, expected: &str) -> Result<Value> {
         let problem = |_| Refusal(format!("`{text}` is not {expected}"));
         text.parse::<T>().map(Into::into).map_err(problem)
@@ -211,7 +229,7 @@ fn parse(world: &World, like: &Value, text: &str) -> Result<Value> {
         Value::Char(_) => read::<char>(text, "one character"),
         Value::String(_) => Ok(text.into()),
         Value::Entity(_) if word.is_empty() => Ok(Entity::DANGLING.into()),
-        Value::Entity(_) => find_entity(world, word).map(Value::from),
+        Value::Entity(_) => world.entity_named(word).map(Value::from),
         Value::Duration(_) => match seconds(word) {
             Some(time) => Ok(time.into()),
             None => refuse(format!("`{word}` is not a number of seconds from 0 up")),
@@ -232,11 +250,4 @@ fn seconds(text: &str) -> Option<Duration> {
         (Ok(seconds), Ok(nanos)) if digits => Some(Duration::new(seconds, nanos)),
         _ => Duration::try_from_secs_f64(text.parse().ok()?).ok(),
     }
-}
-
-/// The live entity with this id, or else with this key.
-pub(crate) fn find_entity(world: &World, text: &str) -> Result<Entity> {
-    let found =
-        text.parse::<Entity>().ok().filter(|e| world.contains(*e)).or_else(|| world.find(text));
-    found.ok_or_else(|| Refusal(format!("no live entity has the id or key `{text}`")))
 }

@@ -20,7 +20,8 @@ use super::{Gate, PATIENCE, respond};
 
 /// Further ones wait in the system's backlog, where they take none of the program's descriptors.
 const MAX_CONNECTIONS: usize = 64;
-/// A connection that begins no request in a whole such period is not reading its answer.
+/// A connection that neither begins nor awaits a request in a whole such period is not reading its
+/// answer.
 const STALL: Duration = Duration::from_secs(2 * PATIENCE.as_secs() + 1);
 
 /// Runs until its runtime is dropped.
@@ -41,14 +42,20 @@ pub(super) async fn accept(listener: TcpListener, gate: Arc<Gate>) {
 }
 
 async fn converse(stream: TcpStream, gate: Arc<Gate>) {
-    let has_asked = AtomicBool::new(false);
-    let service = TowerToHyperService::new(respond.with_state(gate));
-    let noting = service_fn(|request: Request<Incoming>| {
-        has_asked.store(true, Relaxed);
-        service.call(request)
+    let was_active = &AtomicBool::new(false);
+    let is_waiting = &AtomicBool::new(false);
+    let service = &TowerToHyperService::new(respond.with_state(gate));
+    let noting = service_fn(|request: Request<Incoming>| async move {
+        is_waiting.store(true, Relaxed);
+        let response = service.call(request).await;
+        is_waiting.store(false, Relaxed);
+        was_active.store(true, Relaxed);
+        response
     });
     let mut options = http1::Builder::new();
     options.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
     let mut connection = pin!(options.serve_connection(TokioIo::new(stream), noting));
-    while timeout(STALL, connection.as_mut()).await.is_err() && has_asked.swap(false, Relaxed) {}
+    while timeout(STALL, connection.as_mut()).await.is_err()
+        && (was_active.swap(false, Relaxed) || is_waiting.load(Relaxed))
+    {}
 }

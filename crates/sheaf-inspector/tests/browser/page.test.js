@@ -138,16 +138,84 @@ test("a click in the plot selects, and a query narrows the tree and the plot", a
 });
 
 test("names are shown as text, and a lost connection is announced", async (t) => {
-  const { page, host, select } = await open(t, browser);
+  const { page, child, select } = await open(t, browser);
   await select("<img src=x><b>bold</b>");
   assert.equal(await page.locator("main img, main b").count(), 0);
   await page.locator(".card", { hasText: "Radio" }).getByText("not Data").waitFor();
-  host.stdin.end();
+  child.stdin.end();
   await page.getByRole("alert").getByText("The connection is lost").waitFor();
 });
 
+test("the timeline's arrow keys go from snapshot to snapshot where frames were skipped", async (t) => {
+  const { page, world, field, pause, answered } = await open(t, browser, { variant: "ballast" });
+  const span = async () => (await field("Timeline").getAttribute("max")) - (await field("Timeline").getAttribute("min"));
+  await eventually(async () => (await span()) > 40, true);
+  await pause();
+  async function press(key) {
+    await answered("seek", () => field("Timeline").press(key));
+    return (await world("")).frames;
+  }
+  const present = (await world("")).frames;
+  const earlier = await press("ArrowLeft");
+  const earliest = await press("ArrowLeft");
+  assert(earliest < earlier - 1 && earlier < present, `${earliest}, ${earlier}, ${present}`);
+  assert.deepEqual([await press("ArrowRight"), await press("ArrowRight")], [earlier, present]);
+  await page.getByText(`frame ${present}`, { exact: true }).waitFor();
+});
+
+test("a selection that is cut short says so", async (t) => {
+  const { page, select, heading, notice } = await open(t, browser, { entities: 2997 });
+  await select("harbour");
+  await page.keyboard.press("Shift+End");
+  await notice("Only 1,000 of 3,001 entities are selected").waitFor();
+  await heading("1,000 entities").waitFor();
+});
+
+test("a range runs from the row that was last clicked, wherever that is by then", async (t) => {
+  const { page, row, select, selected, sees } = await open(t, browser, { variant: "mast" });
+  const markup = "<img src=x><b>bold</b>";
+  await select("harbour");
+  await row("west").click({ modifiers: ["Control"] });
+  await row(markup).click({ modifiers: ["Shift"] });
+  await eventually(selected, ["west", markup]);
+
+  await select("west");
+  await row("east").locator(".twist").click();
+  await row("mast").waitFor();
+  await row(markup).click({ modifiers: ["Shift"] });
+  await eventually(selected, ["west", markup]);
+  await row("harbour").click({ modifiers: ["Control"] });
+  await row("east").click({ modifiers: ["Control", "Shift"] });
+  await eventually(selected, ["harbour", "east", "west", markup]);
+  await page.keyboard.press("Delete");
+  await sees("", "entities", 0);
+});
+
+test("a search for an id finds only that generation", async (t) => {
+  const { page, row, field } = await open(t, browser, { entities: 20 });
+  await field("Search").fill("13v1");
+  await eventually(() => page.getByRole("treeitem").count(), 1);
+  await row("13v1").waitFor();
+  await field("Search").fill("13v7");
+  await page.getByText("No entities.").waitFor();
+});
+
+test("Delete despawns only while the tree has the focus", async (t) => {
+  const { page, select, world, sees, field, button, pause } = await open(t, browser);
+  await select("harbour");
+  await field("Beacon.reach slider").press("Delete");
+  await field("Timeline").press("Delete");
+  await button("Resources").click();
+  await page.keyboard.press("Delete");
+  // Requests are sent in order, so a despawn would be done by now.
+  await pause();
+  assert.equal((await world("")).entities, 4);
+  await field("Entity tree").press("Delete");
+  await sees("", "entities", 3);
+});
+
 test("the tree reaches the last of a million entities by keyboard", async (t) => {
-  const { page, row, field } = await open(t, browser, 1_000_000);
+  const { page, row, field } = await open(t, browser, { entities: 1_000_000 });
   await row("harbour").click();
   await page.keyboard.press("End");
   await row("1000003v1").waitFor();

@@ -36,7 +36,7 @@ struct Ship {
 struct Sprite(u32);
 
 #[derive(Component)]
-struct Socket;
+struct Socket(u16);
 
 #[derive(Component, Data, Clone, Default)]
 #[component(requires(Ship))]
@@ -117,7 +117,7 @@ fn every_shape_of_value_is_edited_undone_and_redone() {
 fn a_refused_edit_changes_no_entity() {
     let mut world = World::new();
     let [a, b] = [(); 2].map(|()| world.spawn(Ship::default()));
-    let c = world.spawn((Ship::default(), Socket));
+    let c = world.spawn((Ship::default(), Socket(1)));
     let keys = BTreeMap::from([("a".into(), 1), ("b".into(), 2)]);
     world.get_mut::<Ship>(a).unwrap().prices = keys.clone();
     let mut client = Client::new(world);
@@ -175,7 +175,7 @@ fn undoing_a_despawn_restores_values_children_links_and_references() {
     let mut world = World::new();
     let fleet = world.spawn(());
     let [first, ship, last] = [(); 3].map(|()| world.spawn_child(fleet, Ship::default()).unwrap());
-    world.insert(ship, (Sprite(4), Socket)).unwrap();
+    world.insert(ship, (Sprite(4), Socket(80))).unwrap();
     world.set_key(ship, "ship").unwrap();
     world.spawn_child(ship, Sprite(5)).unwrap();
     world.relate(first, Escorts { distance: 2.0 }, ship).unwrap();
@@ -184,7 +184,7 @@ fn undoing_a_despawn_restores_values_children_links_and_references() {
     let mut client = Client::new(world);
     client.edit(set(&[ship], "speed", "3")).unwrap();
     let outcome = client.edit(json!({ "kind": "despawn", "entities": ids(&[ship]) })).unwrap();
-    assert_eq!((&outcome["lost"], client.world.len()), (&json!(["Socket"]), 3));
+    assert_eq!((&outcome["lost"], client.world.len()), (&json!([]), 3));
     for verb in ["undo", "redo", "undo"] {
         client.run(verb);
     }
@@ -194,6 +194,7 @@ fn undoing_a_despawn_restores_values_children_links_and_references() {
     assert!(world.children(fleet).eq([first, ship, last]));
     let sprite = |entity| world.get::<Sprite>(entity).unwrap().0;
     assert_eq!((sprite(ship), world.children(ship).map(sprite).collect()), (4, vec![5]));
+    assert_eq!(world.get::<Socket>(ship).unwrap().0, 80);
     assert_eq!(world.relation::<Escorts>(first, ship).unwrap().distance, 2.0);
     let follower = world.get::<Ship>(last).unwrap();
     assert_eq!((follower.leader, follower.cache), (Some(ship), 9));
@@ -219,4 +220,124 @@ fn run_time_components_and_link_payloads_are_edited_too() {
     }
     assert_eq!(client.world.relation::<Escorts>(a, b).unwrap().distance, 8.0);
     assert_eq!(client.world.get_value(a, heat, "kelvin").unwrap(), Value::F32(8.0));
+}
+
+#[test]
+fn undo_reverses_what_it_still_can_of_an_edit_to_several() {
+    let mut world = World::new();
+    let [a, b] = [(); 2].map(|()| world.spawn(Ship::default()));
+    let mut client = Client::new(world);
+    client.edit(set(&[a, b], "speed", "3")).unwrap();
+    client.world.despawn(b).unwrap();
+    assert!(client.run("undo")["lost"][0].as_str().unwrap().starts_with("1 of 2 changes"));
+    assert_eq!(client.world.get::<Ship>(a).unwrap().speed, 0.0);
+}
+
+#[test]
+fn skipped_fields_outlast_edits_inside_maps_and_an_undone_despawn() {
+    #[derive(Component, Data, Clone)]
+    struct Docks {
+        named: BTreeMap<String, Ship>,
+        numbered: BTreeMap<i8, Ship>,
+        queue: Vec<Ship>,
+    }
+    let mut world = World::new();
+    let leader = world.spawn(());
+    let ship = Ship { cache: 7, leader: Some(leader), ..Ship::default() };
+    let idle = Ship { leader: None, ..ship.clone() };
+    let awkward = "a \"b\"\\].c".to_owned();
+    let port = world.spawn(Docks {
+        named: [(awkward.clone(), idle.clone())].into(),
+        numbered: [(-3, idle)].into(),
+        queue: vec![ship],
+    });
+    let mut client = Client::new(world);
+    for map in ["named", "numbered"] {
+        let of = json!({ "kind": "component", "name": "Docks", "entities": ids(&[port]) });
+        let steps = json!([{ "field": map }, { "item": 0 }, { "field": "speed" }]);
+        let edit = json!({ "kind": "field", "of": of, "steps": steps, "action": { "set": "2" } });
+        client.edit(edit).unwrap();
+    }
+    client.edit(json!({ "kind": "despawn", "entities": ids(&[leader]) })).unwrap();
+    let revived = client.run("undo")["spawned"][0].as_str().unwrap().parse().ok();
+
+    let docks = client.world.get::<Docks>(port).unwrap();
+    let edited = Ship { speed: 2.0, cache: 7, ..Ship::default() };
+    assert_eq!([&docks.named[&awkward], &docks.numbered[&-3]], [&edited; 2]);
+    assert_eq!(docks.queue, [Ship { leader: revived, cache: 7, ..Ship::default() }]);
+}
+
+#[test]
+fn an_entity_is_chosen_by_the_name_that_the_tree_shows_unless_several_have_it() {
+    #[derive(Component, Data, Clone)]
+    struct Name(String);
+    let mut world = World::new();
+    let [port, ..] = ["Old Port", "buoy", "buoy"].map(|name| world.spawn(Name(name.into())));
+    let ship = world.spawn(Ship { leader: Some(Entity::DANGLING), ..Ship::default() });
+    let mut client = Client::new(world);
+    let under = |name| json!({ "kind": "reparent", "entities": ids(&[ship]), "parent": name });
+    client.edit(under("Old Port")).unwrap();
+    client.edit(field(&[ship], "leader", json!(["inside"]), json!({ "set": "Old Port" }))).unwrap();
+    assert!(client.edit(under("buoy")).unwrap_err().contains("several entities"));
+    assert!(client.edit(under("Port")).unwrap_err().contains("no live entity"));
+    assert_eq!(client.world.parent(ship), Some(port));
+    assert_eq!(client.world.get::<Ship>(ship).unwrap().leader, Some(port));
+}
+
+#[test]
+fn the_unsaved_edits_are_those_since_the_last_save_that_were_not_undone() {
+    let mut world = World::new();
+    let ship = world.spawn(Ship::default());
+    world.set_key(ship, "ship").unwrap();
+    let options = sheaf_inspector::Inspector::builder().save_with("Keep", "", |_, _| Ok(()));
+    let mut client = Client::with(world, options);
+    let unsaved = |client: &Client| client.inspector.unsaved_edits().collect::<Vec<_>>().join("; ");
+    let drag = |to| json!({ "do": "edit", "edit": set(&[ship], "speed", to), "gesture": "drag" });
+    client.ask(drag("1")).unwrap();
+    client.ask(drag("2")).unwrap();
+    client.edit(json!({ "kind": "spawn" })).unwrap();
+    client.run("undo");
+    assert_eq!(unsaved(&client), "edit Ship.speed of ship");
+
+    client.ask(json!({ "do": "save", "output": 0 })).unwrap();
+    client.ask(drag("3")).unwrap();
+    assert_eq!(unsaved(&client), "edit Ship.speed of ship");
+    client.run("undo");
+    assert_eq!(unsaved(&client), "");
+    client.run("undo");
+    assert_eq!(unsaved(&client), "undo \"edit Ship.speed of ship\"");
+    client.run("redo");
+    assert_eq!(client.run("status")["unsaved"], false);
+}
+
+#[test]
+fn a_save_opened_without_its_types_shows_its_resources_and_archetypes_and_no_workings() {
+    #[derive(Resource, Data, Clone)]
+    struct Admiral(Entity);
+    #[archetype]
+    struct Corvette {
+        ship: Ship,
+    }
+    let mut game = World::new();
+    let ship = game.spawn(Corvette { ship: Ship::default() });
+    game.insert_resource(Admiral(ship));
+    let mut bytes = Vec::new();
+    game.save(&mut bytes).unwrap();
+    let mut world = World::new();
+    world.loader().keep_unknown().registered_only().load(&bytes[..]).unwrap();
+    let mut client = Client::new(world);
+
+    let names = |cards: &Json| -> Vec<Json> {
+        cards.as_array().unwrap().iter().map(|card| card["name"].clone()).collect()
+    };
+    assert_eq!(names(&client.ask(json!({ "do": "resources", "items": 1 })).unwrap()), ["Admiral"]);
+    assert_eq!(names(&client.run("catalogue")["components"]), ["Ship", "sheaf::Disabled"]);
+    let details = client.ask(json!({ "do": "details", "entities": ids(&[ship]), "items": 1 }));
+    let details = details.unwrap();
+    assert_eq!(names(&details["components"]), ["Ship"]);
+    assert_eq!(details["archetypes"], json!(["Corvette"]));
+
+    client.edit(json!({ "kind": "despawn", "entities": ids(&[ship]) })).unwrap();
+    let revived = client.run("undo")["spawned"][0].clone();
+    assert_eq!(client.world.get_resource_value("Admiral", "0").unwrap().to_string(), revived);
 }

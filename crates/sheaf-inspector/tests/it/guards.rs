@@ -139,3 +139,34 @@ fn a_taken_port_is_an_error_that_names_it() {
     let error = Inspector::builder().port(port.parse().unwrap()).start().unwrap_err();
     assert!(error.to_string().contains(&format!("cannot listen on port {port}")));
 }
+
+#[test]
+fn a_request_that_outlasts_every_timeout_gets_its_own_answer() {
+    let options = Inspector::builder().save_with("Save", "", |_, _| {
+        std::thread::sleep(std::time::Duration::from_secs(15));
+        Err("the disk is full".into())
+    });
+    let mut client = Client::with(World::new(), options);
+    assert_eq!(client.ask(json!({ "do": "save", "output": 0 })).unwrap_err(), "the disk is full");
+}
+
+#[test]
+fn a_changed_file_is_overwritten_only_by_the_page_that_was_told_of_those_contents() {
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("contested.sheaf");
+    std::fs::write(&path, "first").unwrap();
+    let options = Inspector::builder().save_file(&path);
+    let options = options.save_with("Note", &path, |_, path| Ok(std::fs::write(path, "note")?));
+    let mut client = Client::with(World::new(), options);
+    let mut save = |output: usize, page: &str| {
+        client.ask(json!({ "do": "save", "output": output, "page": page })).is_ok()
+    };
+    assert!(save(0, "a") && save(1, "a") && save(0, "b"));
+    for output in [0, 1] {
+        std::fs::write(&path, "newer").unwrap();
+        assert!(!save(output, "a") && !save(output, "b"));
+        std::fs::write(&path, "newest").unwrap();
+        assert!(!save(output, "b"));
+        assert_eq!(std::fs::read(&path).unwrap(), b"newest");
+        assert!(save(output, "b"));
+    }
+}

@@ -75,3 +75,14 @@ fn a_file_that_changed_on_disk_is_overwritten_only_by_a_second_save() {
     assert_eq!(fs::read_to_string(&path).unwrap(), "# Theirs.");
     assert_eq!(save(&mut client, &path).unwrap(), LEVEL);
 }
+
+#[test]
+fn a_change_between_the_spawn_and_the_inspectors_start_is_noticed() {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("early.toml");
+    fs::write(&path, "[entity.old]").unwrap();
+    let mut world = World::new();
+    let instance = world.spawn_scene(&Scene::from_path(&path).unwrap()).unwrap();
+    fs::write(&path, "[entity.new]").unwrap();
+    let mut client = Client::with(world, Inspector::builder().edit_scene(instance, &path));
+    assert!(save(&mut client, &path).unwrap_err().contains("another program has changed"));
+}

@@ -70,3 +70,48 @@ fn no_snapshot_is_taken_before_a_page_opens() {
     (0..10).for_each(|_| client.frame());
     assert_eq!(frames(&client), 10);
 }
+
+#[test]
+fn seeking_visits_every_stepped_frame_and_stops_at_the_ends() {
+    let mut client = counting();
+    client.run("pause");
+    let start = frames(&client);
+    (0..3).for_each(|_| _ = client.run("step"));
+    for (snapshots, frame) in [(-1, 2), (-1, 1), (1, 2), (-10, 0), (1, 1), (10, 3)] {
+        client.ask(json!({ "do": "seek", "snapshots": snapshots })).unwrap();
+        assert_eq!(frames(&client), start + frame);
+    }
+}
+
+#[test]
+fn what_the_program_changed_in_a_paused_world_is_there_after_a_look_at_the_past() {
+    let mut client = counting();
+    client.run("pause");
+    client.run("step");
+    client.ask(json!({ "do": "seek", "snapshots": 0 })).unwrap();
+    let newcomer = client.world.spawn(());
+    for (snapshots, is_there) in [(-1, false), (1, true)] {
+        client.ask(json!({ "do": "seek", "snapshots": snapshots })).unwrap();
+        assert_eq!(client.world.contains(newcomer), is_there);
+    }
+}
+
+#[test]
+fn a_world_that_is_slow_to_copy_keeps_few_snapshots() {
+    /// Stands for a value that owns much heap memory.
+    #[derive(Resource)]
+    struct Heavy;
+    impl Clone for Heavy {
+        fn clone(&self) -> Self {
+            std::thread::sleep(std::time::Duration::from_millis(400));
+            Self
+        }
+    }
+    let mut client = Client::new(World::new());
+    client.simulate = |world| _ = world.insert_resource(Heavy);
+    client.run("pause");
+    (0..6).for_each(|_| _ = client.run("step"));
+    let status = client.ask(json!({ "do": "seek", "snapshots": 0 })).unwrap();
+    let [first, last] = [0, 1].map(|end| status["timeline"]["span"][end].as_u64().unwrap());
+    assert!((1..=4).contains(&(last - first)), "{status}");
+}

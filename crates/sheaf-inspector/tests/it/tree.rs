@@ -62,8 +62,43 @@ fn a_search_matches_keys_names_ids_and_components_among_many() {
         (json!({ "search": "ægir", "query": "!Hostile" }), vec![keyed]),
         (json!({ "search": "hostile" }), vec![named]),
         (json!({ "search": named.to_string() }), vec![named]),
+        (json!({ "search": named.index().to_string() }), vec![named]),
+        (json!({ "search": format!("{}v7", named.index()) }), vec![]),
     ] {
         let expected: Vec<_> = expected.iter().map(|entity| (entity.to_string(), 0)).collect();
         assert_eq!(rows(&mut client, options).0, expected);
     }
+}
+
+#[test]
+fn the_plots_sample_has_its_share_of_every_pattern_in_the_order_of_spawning() {
+    #[derive(Component, Data, Clone)]
+    struct Serial(u32);
+    let mut world = World::new();
+    world.spawn_batch((0..48_000).map(Serial));
+    let mut client = Client::new(world);
+    let axis = json!({ "component": "Serial", "path": "0" });
+    let request = json!({ "do": "plot", "x": axis, "y": axis, "query": "", "selected": [] });
+    let plot = client.ask(request.clone()).unwrap();
+    assert_eq!(plot, client.ask(request).unwrap());
+    let points = plot["points"].as_array().unwrap();
+    assert_eq!(points.len(), 4000);
+    for period in 2..=24 {
+        let mut counts = vec![0; period];
+        points.iter().for_each(|point| counts[point[1].as_f64().unwrap() as usize % period] += 1);
+        let shares = 4000 / period * 2 / 3..4000 / period * 3 / 2;
+        assert!(counts.iter().all(|count| shares.contains(count)), "{counts:?}");
+    }
+}
+
+#[test]
+fn memory_counts_sparse_components() {
+    #[derive(Component, Clone)]
+    #[component(sparse)]
+    struct Cargo(#[expect(dead_code)] [u8; 1000]);
+    let mut world = World::new();
+    world.spawn_batch((0..100).map(|_| Cargo([0; 1000])));
+    let memory = Client::new(world).run("memory");
+    assert_eq!(memory["tables"][0]["components"], json!(["Cargo"]));
+    assert!(memory["bytes"].as_u64() > Some(100_000));
 }
