@@ -12,4 +12,5 @@ pub(crate) mod error;
 pub(crate) mod memory;
 pub(crate) mod name;
 pub mod schema;
+pub(crate) mod serial;
 pub(crate) mod sort;

@@ -17,12 +17,16 @@ impl Declared {
     /// very many.
     pub(super) fn all(components: &[Arc<ComponentInfo>], lane_of: &[u16]) -> Box<[Self]> {
         let lane = |part: TypeId| {
-            let is_part = |info: &&Arc<ComponentInfo>| matches!(info.kind, ComponentType::Rust(descriptor) if descriptor.type_id == part);
+            let is_part = |info: &&Arc<ComponentInfo>| match info.kind {
+                ComponentType::Rust(descriptor) => descriptor.type_id == part,
+                ComponentType::Defined(_) => false,
+            };
             components.iter().find(is_part).map(|info| lane_of[info.index().get()])
         };
         let tags = components.iter().filter_map(|info| info.membership()).filter(|tag| !tag.exact);
         let declared = tags.filter_map(|tag| {
-            let ((archetype, parts), mut lanes) = ((tag.parts)(), [NO_LANE; 16]);
+            let (archetype, parts) = (tag.parts)();
+            let mut lanes = [NO_LANE; 16];
             for (position, part) in parts.iter().enumerate() {
                 *lanes.get_mut(position)? = lane(part.type_id)?;
             }

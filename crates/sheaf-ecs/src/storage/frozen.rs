@@ -53,7 +53,7 @@ impl<'s> FrozenRow<'s> {
 
     /// The first lane of the component's column, and the entity's row there.
     fn place(&self, component: TypeId) -> Option<(&'s Arc<ComponentInfo>, ArrayId, usize)> {
-        let Numbering { components, tables, ids } = self.numbering;
+        let Numbering { components, tables, ids, .. } = self.numbering;
         let info = components.get(components.index_of(component))?;
         if info.is_sparse() {
             let (table, rows) = self.image.set(info);

@@ -4,19 +4,20 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::revisions::{Revision, reconcile};
-use super::table::history::{Sighting, Step, TableImage};
-use super::{SparseSet, Storage, Table};
+use super::table::history::{PageCopy, TableImage, TableKey};
+use super::{NO_LANE, RestorePlan, SparseSet, Storage, Table};
 use crate::base::entity::{DirectoryImage, Entity, Location, TableId};
 use crate::base::error::Result;
-use crate::base::memory::{Arrays, Capture, Clones, MapImage, Rewind, Tick};
+use crate::base::memory::{Arrays, Capture, MapImage, Page, Rewind, Tick};
 use crate::storage::component::{ComponentIndex, ComponentInfo, Registry};
-use crate::system::Logs;
 
 /// How one storage numbers its components and tables.
 pub(crate) struct Numbering {
     pub(super) components: Registry,
     pub(super) tables: Vec<Arc<[ComponentIndex]>>,
     pub(super) ids: Range<u32>,
+    /// The serial of that storage.
+    serial: u64,
 }
 
 /// What another storage calls the components and tables of a [`Numbering`].
@@ -36,10 +37,12 @@ pub(crate) struct StorageImage {
     pub(crate) directory: DirectoryImage,
     /// By id. A table past the end is empty.
     tables: Vec<TableImage>,
-    /// By component index, likewise.
+    /// By component index. A set past the end is empty.
     sets: Vec<(TableImage, MapImage)>,
     /// No row has a later tick.
-    pub(crate) tick: Tick,
+    pub(super) tick: Tick,
+    /// The serial of the storage whose numbers it has.
+    pub(super) numbered_by: u64,
 }
 
 impl StorageImage {
@@ -52,20 +55,17 @@ impl StorageImage {
     }
 }
 
-/// Where rows are kept.
-#[derive(Clone, Copy)]
-enum Home {
-    Table(usize),
-    Set(ComponentIndex),
-}
+/// A row as change filters see it. The ticks are when it was added and when it last changed.
+pub(super) type RowTicks = (Entity, [Tick; 2]);
 
-/// What a restore will copy. It keeps its memory for the next.
-#[derive(Default)]
-pub(crate) struct Plan {
-    /// Each table that differs, with its part of `steps`.
-    tables: Vec<(Home, TableImage, Range<usize>)>,
-    steps: Vec<Step>,
-    sightings: [Vec<Sighting>; 2],
+/// Where a restore reports the components that it removes.
+pub(crate) trait RemovalLogs {
+    /// Whether a presentation schedule reads the removals of `component`.
+    fn shows_removals(&self, component: ComponentIndex) -> bool;
+    /// Tells only presentation schedules that `entity` lost `component`.
+    fn show_removal(&mut self, component: ComponentIndex, entity: Entity);
+    /// Tells every reader that `entity` lost `component`.
+    fn record_removal(&mut self, component: ComponentIndex, entity: Entity);
 }
 
 fn put<T: Clone + Default>(list: &mut Vec<T>, index: usize, item: T) {
@@ -85,7 +85,8 @@ impl Storage {
         let mut tables = earlier.map_or_else(Vec::new, |earlier| earlier.tables.clone());
         let list = |table: &Table| table.components().map(|info| info.index()).collect();
         tables.extend(self.tables[tables.len()..].iter().map(list));
-        Numbering { components: self.components.clone(), tables, ids: self.entities.own_range() }
+        let ids = self.entities.own_range();
+        Numbering { components: self.components.clone(), tables, ids, serial: self.serial }
     }
 
     /// A storage without entities that numbers everything so.
@@ -105,6 +106,7 @@ impl Storage {
         let tables: Vec<_> = theirs.tables.iter().map(|list| self.table_for(own(list))).collect();
         let same = components.iter().enumerate().all(|(number, own)| own.get() == number)
             && tables.iter().enumerate().all(|(number, own)| own.index() == number);
+        self.adopted = if same { theirs.serial } else { 0 };
         (!same).then_some(Renumbering { components, tables })
     }
 
@@ -115,6 +117,7 @@ impl Storage {
         theirs: &Numbering,
         renumbering: &Renumbering,
     ) {
+        image.numbered_by = self.serial;
         for (id, TableImage(first)) in std::mem::take(&mut image.tables).into_iter().enumerate() {
             let own = renumbering.tables[id].index();
             put(&mut image.tables, own, TableImage(arrays.repeat(first)));
@@ -135,7 +138,7 @@ impl Storage {
     }
 
     /// Mends the locations after a renumbered image was restored.
-    pub(crate) fn relocate_renumbered(&mut self, renumbering: &Renumbering) {
+    pub(super) fn relocate_renumbered(&mut self, renumbering: &Renumbering) {
         let now = self.clock.now().stamp;
         let tables = renumbering.tables.iter().enumerate();
         for (_, &table) in tables.filter(|(theirs, own)| own.index() != *theirs) {
@@ -152,6 +155,7 @@ impl Storage {
         base: &StorageImage,
         capture: &mut Capture,
     ) -> Result<()> {
+        image.numbered_by = self.serial;
         image.directory = self.entities.capture(&base.directory, capture);
         image.tables.clear();
         for (id, table) in self.tables.iter().enumerate() {
@@ -168,61 +172,39 @@ impl Storage {
         Ok(())
     }
 
-    /// Does all of a restore that can panic, and changes nothing visible.
-    pub(crate) fn prepare(
-        &mut self,
-        images: [&StorageImage; 2],
-        rewind: Rewind,
-        plan: &mut Plan,
-        clones: &mut Clones,
-    ) {
-        for (info, (table, _)) in self.components.infos().zip(&images[0].sets) {
-            if rewind.target.len(table.0) > 0 {
+    /// Makes the sparse sets that have members in `image`.
+    pub(super) fn prepare_sets(&mut self, image: &StorageImage, arrays: &Arrays) {
+        for (info, (table, _)) in self.components.infos().zip(&image.sets) {
+            if arrays.len(table.0) > 0 {
                 self.sparse.prepare(info);
             }
-        }
-        plan.tables.clear();
-        plan.steps.clear();
-        let mut add = |home, table: &mut Table, images: [TableImage; 2]| {
-            let start = plan.steps.len();
-            table.prepare(images, rewind, &mut plan.steps, clones);
-            if plan.steps.len() > start {
-                plan.tables.push((home, images[0], start..plan.steps.len()));
-            }
-        };
-        for (id, table) in self.tables.iter_mut().enumerate() {
-            add(Home::Table(id), table, images.map(|image| image.table(id)));
-        }
-        for set in self.sparse.iter_mut().filter(|set| !set.info().transient) {
-            let images = images.map(|image| image.set(set.info()).0);
-            add(Home::Set(set.info().index()), &mut set.table, images);
         }
     }
 
     /// Tells presentation schedules what the plan changes: through the revisions, as of `tick`, and
     /// through their logs of removals.
-    pub(crate) fn revise(
+    pub(super) fn revise(
         &mut self,
-        plan: &mut Plan,
+        plan: &mut RestorePlan,
         (arrays, exact, tick): (&Arrays, bool, Tick),
-        logs: &mut Logs,
+        logs: &mut impl RemovalLogs,
     ) {
         let ids = (self.entities.own_range().start, self.entities.reach());
         for info in self.components.infos() {
             if !info.tracked && !logs.shows_removals(info.index()) {
                 continue;
             }
-            for (home, image, steps) in &plan.tables {
-                let table = match *home {
-                    Home::Table(id) => Some(&self.tables[id]),
-                    Home::Set(component) => self.sparse.get(component).map(SparseSet::table),
+            for (key, image, pages) in &plan.tables {
+                let table = match *key {
+                    TableKey::Table(id) => Some(&self.tables[id]),
+                    TableKey::Set(component) => self.sparse.get(component).map(SparseSet::table),
                 };
                 if let Some(table) = table.filter(|table| table.has(info.index())) {
-                    let steps = &plan.steps[steps.clone()];
-                    table.compare(info, (*image, arrays, exact), steps, &mut plan.sightings);
+                    let pages = &plan.pages[pages.clone()];
+                    table.compare(info, (*image, arrays, exact), pages, &mut plan.differences);
                 }
             }
-            reconcile(&mut plan.sightings, exact, |entity, revision| match revision {
+            reconcile(&mut plan.differences, exact, |entity, revision| match revision {
                 Revision::Removed => logs.show_removal(info.index(), entity),
                 _ if !info.tracked => {}
                 _ => self.revisions.mark(
@@ -235,42 +217,67 @@ impl Storage {
         }
     }
 
-    /// Takes on the target's entities and components. Runs no user code: old values are displaced.
-    /// Transient values of entities that vanish are displaced too, and shown to `removed`.
-    ///
-    /// # Safety
-    /// The images have this storage's numbers. The plan and the next clones are what
-    /// [`prepare`](Self::prepare) made of them, and no rows have changed since.
-    pub(crate) unsafe fn restore(
+    /// Restores the directory and the sets' indexes, once the tables are. If any table `changed`, it
+    /// also displaces the transient values of the entities that vanished.
+    #[inline]
+    pub(super) fn restore_indexes(
         &mut self,
-        images @ [target, _]: [&StorageImage; 2],
+        images: [&StorageImage; 2],
         rewind: Rewind,
-        (plan, clones): (&Plan, &mut Clones),
-        mut removed: impl FnMut(ComponentIndex, Entity),
+        changed: bool,
+        logs: &mut impl RemovalLogs,
     ) {
-        for (home, image, steps) in &plan.tables {
-            let table = match *home {
-                Home::Table(id) => &mut self.tables[id],
-                Home::Set(component) => {
-                    &mut self.sparse.get_mut(component).expect("it has steps").table
-                }
-            };
-            let (image, steps) = ((*image, target.tick), &plan.steps[steps.clone()]);
-            // SAFETY: the caller's promise.
-            unsafe { table.restore(image, rewind, steps, clones, &mut self.displaced) };
-        }
         self.entities.restore(images.map(|image| &image.directory), rewind);
         for set in self.sparse.iter_mut() {
             if !set.info().transient {
                 let images = images.map(|image| image.set(set.info()).1);
                 set.rows.restore(images, rewind);
-            } else if !plan.tables.is_empty() {
+            } else if changed {
                 for row in (0..set.entities().len()).rev() {
                     let entity = set.entities()[row];
                     if self.entities.find(entity).is_none() {
                         set.remove(entity, Some(&mut self.displaced), rewind.now);
-                        removed(set.info().index(), entity);
+                        logs.record_removal(set.info().index(), entity);
                     }
+                }
+            }
+        }
+    }
+}
+
+impl Table {
+    /// Adds the rows in which `pages` change the entity or the ticks of one of the table's
+    /// components, as they are now and as they will be. Unless `exact`, equal ticks prove nothing.
+    fn compare(
+        &self,
+        info: &ComponentInfo,
+        (target, arrays, exact): (TableImage, &Arrays, bool),
+        pages: &[PageCopy],
+        [before, after]: &mut [Vec<RowTicks>; 2],
+    ) {
+        let column = self.lane_of(info.index()).unwrap_or(NO_LANE);
+        let added = info.tracked.then(|| column as usize + info.lanes.len());
+        let old_ticks = self.ticks(info.index());
+        let ticks_at = |ticks: Option<[&[Tick]; 2]>, row: usize| {
+            ticks.map_or([Tick::START; 2], |[added, changed]| [added[row], changed[row]])
+        };
+        // Entities and ticks are equally wide, so their pages cover the same rows.
+        let of_ticks = |copy: &&PageCopy| copy.holds_changed_ticks && copy.column == column;
+        let of_entities = &pages[..pages.partition_point(|copy| copy.lane == 0)];
+        let is_new = |copy: &&PageCopy| {
+            of_entities.binary_search_by_key(&copy.page, |one| one.page).is_err()
+        };
+        for copy in of_entities.iter().chain(pages.iter().filter(of_ticks).filter(is_new)) {
+            let page = |lane| arrays.pages(target.0.after(lane)).get(copy.page).map(|page| &**page);
+            let entities: &[Entity] = page(0).map_or(&[], Page::items);
+            let ticks = added.and_then(|lane| Some([page(lane)?.items(), page(lane + 1)?.items()]));
+            for offset in 0..entities.len().max(copy.old.len()) {
+                let row = copy.old.start + offset;
+                let old = self.entities().get(row).map(|one| (*one, ticks_at(old_ticks, row)));
+                let new = entities.get(offset).map(|one| (*one, ticks_at(ticks, offset)));
+                if old != new || !exact {
+                    before.extend(old);
+                    after.extend(new);
                 }
             }
         }

@@ -3,6 +3,8 @@
 //! A column is a run of lanes: one for each part of the value, then, if the component is tracked,
 //! one for the tick when each row was added and one for when it last changed.
 
+#![allow(unsafe_code)]
+
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -25,12 +27,32 @@ pub(crate) struct Lane {
     pub(super) shift: u8,
     pub(super) align_shift: u8,
     pub(super) has_marks: bool,
+    #[cfg(all(debug_assertions, feature = "_preconditions"))]
+    pub(super) capacity: usize,
 }
 
 impl Lane {
+    /// Whether the rows before `end` are within the capacity. Only preconditions may ask this, since
+    /// a lane knows its capacity only where they are checked.
+    #[inline(always)]
+    pub(crate) fn reaches(&self, end: usize) -> bool {
+        #[cfg(all(debug_assertions, feature = "_preconditions"))]
+        return end <= self.capacity;
+        #[cfg(not(all(debug_assertions, feature = "_preconditions")))]
+        unreachable!("row {end} was checked outside a precondition")
+    }
+
     #[inline(always)]
     pub(crate) fn at(&self, row: usize) -> *mut u8 {
+        precondition!(self.reaches(row + 1), "row {row} is within the lane");
         self.start.wrapping_add(row * self.width as usize)
+    }
+
+    /// Points to the first of `rows`, which may be empty.
+    #[inline(always)]
+    pub(crate) fn span(&self, rows: Range<usize>) -> *mut u8 {
+        precondition!(self.reaches(rows.end), "rows {rows:?} are within the lane");
+        self.start.wrapping_add(rows.start * self.width as usize)
     }
 
     /// The mark of the chunk that holds `row`.
@@ -40,6 +62,7 @@ impl Lane {
     /// rows nor is dropped during `'a`.
     #[inline(always)]
     pub(crate) unsafe fn mark<'a>(&self, row: usize) -> &'a AtomicU64 {
+        precondition!(self.has_marks && self.reaches(row + 1), "row {row} has a mark");
         // SAFETY: there is an initialised mark for every chunk of the capacity.
         unsafe { &*self.marks.add(row.wrapping_shr(self.shift.into())) }
     }
@@ -50,7 +73,9 @@ impl Lane {
     /// As for [`mark`](Self::mark), and `rows` is not empty.
     #[inline(always)]
     pub(crate) unsafe fn set_marks(&self, rows: Range<usize>, value: Stamp) {
-        let (first, last) = (rows.start >> self.shift, (rows.end - 1) >> self.shift);
+        precondition!(self.has_marks && self.reaches(rows.end), "rows {rows:?} have marks");
+        let first = rows.start >> self.shift;
+        let last = (rows.end - 1) >> self.shift;
         // SAFETY: every chunk up to `last` is one of the capacity.
         let set = |chunk| unsafe { (*self.marks.add(chunk)).store(value, Relaxed) };
         // Most ranges lie in one chunk, and skip the set-up of an unrolled loop.
@@ -59,36 +84,46 @@ impl Lane {
     }
 }
 
-/// The two tick lanes of a tracked column: the first of them.
+/// The two tick lanes of a tracked column. It points to the first, which has the added ticks.
 #[derive(Clone, Copy)]
 pub(crate) struct Ticks(pub(crate) *const Lane);
 
+/// For every method, the lanes are alive, and any `row` is within their table's capacity.
 impl Ticks {
-    /// # Safety
-    /// For every method: the lanes are alive, and any `row` is within their table's capacity.
+    #[inline(always)]
+    unsafe fn lanes<'a>(self) -> &'a [Lane; 2] {
+        // SAFETY: the lanes are alive, and that of the changed ticks follows that of the added.
+        let lanes @ [added, changed]: &[Lane; 2] = unsafe { &*self.0.cast() };
+        precondition!(
+            added.has_marks && changed.has_marks && 1 << added.shift == GROUP,
+            "the lanes hold ticks"
+        );
+        lanes
+    }
+
     #[inline(always)]
     pub(crate) unsafe fn added(self) -> *mut Tick {
-        // SAFETY: the caller's promise.
-        unsafe { (*self.0).start.cast() }
+        // SAFETY: the lanes are alive.
+        unsafe { self.lanes()[0].start.cast() }
     }
 
     #[inline(always)]
     pub(crate) unsafe fn changed(self) -> *mut Tick {
-        // SAFETY: the lane of changed ticks follows that of added ticks.
-        unsafe { (*self.0.add(1)).start.cast() }
+        // SAFETY: the lanes are alive.
+        unsafe { self.lanes()[1].start.cast() }
     }
 
     /// No row of the chunk that holds `row` has a later tick than this.
     #[inline(always)]
     pub(crate) unsafe fn highest<'a>(self, row: usize) -> &'a AtomicU64 {
-        // SAFETY: the lane of changed ticks has marks.
-        unsafe { (*self.0.add(1)).mark(row) }
+        // SAFETY: the lane of changed ticks has a mark for every chunk of the capacity.
+        unsafe { self.lanes()[1].mark(row) }
     }
 
     /// As [`highest`](Self::highest), for the [`GROUP`] that holds `row`.
     #[inline(always)]
     pub(crate) unsafe fn highest_in_group<'a>(self, row: usize) -> &'a AtomicU64 {
-        // SAFETY: the caller's promise.
+        // SAFETY: every group of the capacity has an initialised mark.
         unsafe { &*self.group_marks(row) }
     }
 
@@ -96,25 +131,29 @@ impl Ticks {
     #[inline(always)]
     pub(crate) unsafe fn group_marks(self, row: usize) -> *const AtomicU64 {
         // SAFETY: the lane of added ticks has a mark for every group of the capacity.
-        unsafe { (*self.0).marks.add(row / GROUP) }
+        unsafe {
+            precondition!(self.lanes()[0].reaches(row + 1), "row {row} is in a group");
+            self.lanes()[0].marks.add(row / GROUP)
+        }
     }
 
-    /// Makes `tick` the highest in the chunks and groups that `rows` touch.
+    /// Makes `tick` the highest in the chunks and groups that `rows`, which is not empty, touch.
     #[inline(always)]
     pub(crate) unsafe fn set_highest(self, rows: Range<usize>, tick: Tick) {
-        // SAFETY: both lanes have marks; the caller passes at least one row.
+        // SAFETY: both lanes have marks for every row of the capacity.
         unsafe {
+            precondition!(self.lanes()[0].reaches(rows.end), "rows {rows:?} are in groups");
             for group in rows.start / GROUP..(rows.end - 1) / GROUP + 1 {
-                (*(*self.0).marks.add(group)).store(tick.0, Relaxed);
+                (*self.lanes()[0].marks.add(group)).store(tick.0, Relaxed);
             }
-            (*self.0.add(1)).set_marks(rows, tick.0);
+            self.lanes()[1].set_marks(rows, tick.0);
         }
     }
 
     /// Keeps the highest ticks true after `row` was given ticks from elsewhere.
     #[inline(always)]
     pub(crate) unsafe fn admit(self, row: usize) {
-        // SAFETY: the caller's promise, and the row's ticks are initialised.
+        // SAFETY: the row is within the capacity, and its ticks are initialised.
         unsafe {
             let changed = self.changed().add(row).read();
             for mark in [self.highest(row), self.highest_in_group(row)] {
@@ -126,7 +165,7 @@ impl Ticks {
     /// Records that `row`, which is the caller's alone, was given a value.
     #[inline(always)]
     pub(crate) unsafe fn record(self, row: usize, added: bool, tick: Tick) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the row is within the capacity, and nothing else touches its ticks.
         unsafe {
             if added {
                 self.added().add(row).write(tick);
@@ -144,49 +183,102 @@ pub(crate) struct Place {
     pub(crate) row: usize,
 }
 
+/// For every method, the column is one of `info`, and nothing else accesses the row in a way that
+/// clashes with what the method does.
 impl Place {
+    /// Points to the value's part number `index`.
+    #[inline(always)]
+    unsafe fn part(self, info: &ComponentInfo, index: usize) -> *mut u8 {
+        // SAFETY: the column has a lane for each part of `info`.
+        let lane = unsafe { &*self.lane.add(index) };
+        precondition!(lane.width as usize == info.lanes[index].layout.size(), "the part fits");
+        lane.at(self.row)
+    }
+
     /// Moves the value at `value` here, without dropping what was here.
-    ///
-    /// # Safety
-    /// The column and the value are of `info`, and the row is the caller's alone.
     #[inline(always)]
     pub(crate) unsafe fn scatter(self, info: &ComponentInfo, value: *const u8) {
         for (index, part) in info.lanes.iter().enumerate() {
             // SAFETY: the column has a lane for each part, and the part lies within the value.
             unsafe {
-                let to = (*self.lane.add(index)).at(self.row);
-                copy_bytes(value.add(part.offset), to, part.layout.size());
+                copy_bytes(value.add(part.offset), self.part(info, index), part.layout.size())
             }
         }
     }
 
-    /// Copies the bytes of the value here to `out`.
-    ///
-    /// # Safety
-    /// The column is of `info`, the row may be read, and `out` has room for a value.
+    /// Copies the bytes of the value here to `out`, which has room for a value.
     #[inline]
     pub(crate) unsafe fn gather(self, info: &ComponentInfo, out: *mut u8) {
-        // SAFETY: as in `scatter`. The parts of a split value need not cover it.
+        // SAFETY: the column has a lane for each part, and the part lies within the value.
         unsafe {
+            // The parts of a split value need not cover it.
             if info.lanes.len() > 1 {
                 out.write_bytes(0, info.layout.size());
             }
             for (index, part) in info.lanes.iter().enumerate() {
-                let from = (*self.lane.add(index)).at(self.row);
-                copy_bytes(from, out.add(part.offset), part.layout.size());
+                copy_bytes(self.part(info, index), out.add(part.offset), part.layout.size());
             }
         }
     }
 
-    /// Moves the value here to `displaced`, if it needs dropping.
-    ///
-    /// # Safety
-    /// The column is of `info`, and the caller overwrites or removes the row's value next.
+    /// Moves the value to `displaced`, if it needs dropping. The caller overwrites or removes it next.
     #[inline(always)]
     pub(crate) unsafe fn displace(self, info: &ComponentInfo, displaced: &mut Values) {
         if info.drop.is_some() {
             // SAFETY: the new place has the component's layout, and `gather` fills it.
             unsafe { self.gather(info, displaced.push_uninit(info.layout, info.drop)) }
+        }
+    }
+
+    /// Pushes a clone of the value. Panics unless the component is `Clone`.
+    #[inline]
+    pub(crate) unsafe fn push_clone(self, info: &ComponentInfo, values: &mut Values) {
+        // SAFETY: the place holds a value of `info`. One that is not stored whole is `Copy`, or has
+        // no bytes.
+        unsafe {
+            match info.is_stored_whole() {
+                true => info.kind.push_clone(self.part(info, 0), values),
+                false => self.gather(info, values.push_uninit(info.layout, None)),
+            }
+        }
+    }
+
+    /// Exchanges the value with the one at `other`.
+    pub(crate) unsafe fn swap(self, info: &ComponentInfo, other: *mut u8, now: Stamp) {
+        for (index, part) in info.lanes.iter().enumerate() {
+            // SAFETY: the column has a lane for each part, and its first lane has marks.
+            unsafe {
+                let here = self.part(info, index);
+                std::ptr::swap_nonoverlapping(here, other.add(part.offset), part.layout.size());
+                (*self.lane).mark(self.row).store(now, Relaxed);
+            }
+        }
+    }
+
+    /// When the value was added and when it last changed, if the component is tracked.
+    #[inline]
+    pub(crate) unsafe fn ticks(self, info: &ComponentInfo) -> [Tick; 2] {
+        if !info.tracked {
+            return [Tick::START; 2];
+        }
+        // SAFETY: a tracked column has tick lanes after its parts, and the row has its ticks.
+        unsafe {
+            let [added, changed] = Ticks(self.lane.add(info.lanes.len())).lanes();
+            [*added.at(self.row).cast(), *changed.at(self.row).cast()]
+        }
+    }
+
+    /// The reverse of [`ticks`](Self::ticks).
+    pub(crate) unsafe fn set_ticks(self, info: &ComponentInfo, ticks: [Tick; 2], now: Stamp) {
+        if info.tracked {
+            // SAFETY: a tracked column has tick lanes after its parts, and its first lane has marks.
+            unsafe {
+                let lanes = Ticks(self.lane.add(info.lanes.len()));
+                lanes.added().add(self.row).write(ticks[0]);
+                lanes.changed().add(self.row).write(ticks[1]);
+                lanes.admit(self.row);
+                (*self.lane).mark(self.row).store(now, Relaxed);
+            }
         }
     }
 }

@@ -2,39 +2,31 @@
 
 pub(crate) mod bundle;
 pub(crate) mod component;
-#[allow(unsafe_code)]
 pub(crate) mod resource;
 
 mod column_map;
+mod data_column;
 mod declared;
 mod frozen;
-#[allow(unsafe_code)]
 mod history;
 #[cfg(feature = "save")]
-#[allow(unsafe_code)]
 mod import;
-#[allow(unsafe_code)]
 mod lane;
 mod matching;
 mod revisions;
-#[allow(unsafe_code)]
 mod rows;
-#[allow(unsafe_code)]
 mod sparse;
-#[allow(unsafe_code)]
 mod table;
-#[allow(unsafe_code)]
-mod undo;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hashbrown::HashMap;
 
+pub(crate) use data_column::{DataColumn, Scratch};
 pub use frozen::FrozenRow;
-pub(crate) use history::{Numbering, Plan, Renumbering, StorageImage};
+pub(crate) use history::{Numbering, RemovalLogs, Renumbering, StorageImage};
 #[cfg(feature = "save")]
-pub(crate) use import::{Loose, affordable};
+pub(crate) use import::{NewRows, Unattached, bounded_reach};
 pub(crate) use lane::{GROUP, Lane, Place, Ticks};
 pub(crate) use matching::MatchingTables;
 pub(crate) use revisions::{Revised, Revisions};
@@ -42,10 +34,12 @@ pub(crate) use rows::Migration;
 pub(crate) use sparse::{SparseSet, SparseSets};
 pub(crate) use table::NO_LANE;
 pub use table::Table;
+pub(crate) use table::history::RestorePlan;
 
 use crate::base::entity::{Directory, Entity, Location, TableId};
 use crate::base::error::Result;
 use crate::base::memory::{Clock, Values};
+use crate::base::serial::next_serial;
 use crate::base::sort::ColdSort;
 use crate::model::relation::RelationStores;
 use crate::storage::component::{
@@ -74,13 +68,14 @@ pub struct Storage {
     pub(crate) supplied: Values,
     /// Unique in the process, so that a list of tables can tell whose they are.
     pub(crate) serial: u64,
+    /// The serial of the latest storage whose numbering was adopted and found to be the same.
+    adopted: u64,
     matches: matching::MatchCache,
     by_components: HashMap<Box<[ComponentIndex]>, TableId>,
 }
 
 impl Default for Storage {
     fn default() -> Self {
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
         let mut storage = Self {
             entities: Directory::default(),
             components: Registry::default(),
@@ -92,7 +87,8 @@ impl Default for Storage {
             revisions: Revisions::default(),
             displaced: Values::default(),
             supplied: Values::default(),
-            serial: SERIALS.fetch_add(1, Relaxed),
+            serial: next_serial(),
+            adopted: 0,
             matches: matching::MatchCache::default(),
             by_components: HashMap::new(),
         };
@@ -105,7 +101,8 @@ impl Storage {
     /// An empty storage that hands out only these indexes.
     pub(crate) fn for_range(range: std::ops::Range<u32>) -> Self {
         let mut storage = Self::default();
-        (storage.sparse.base, storage.relations.base) = (range.start, range.start);
+        storage.sparse.base = range.start;
+        storage.relations.base = range.start;
         storage.entities = Directory::for_range(range);
         storage
     }

@@ -1,6 +1,6 @@
 //! The rows that restores changed, which presentation schedules see and the simulation does not.
 
-use super::table::history::Sighting;
+use super::history::RowTicks;
 use crate::base::entity::Entity;
 use crate::base::memory::{IndexMap, Tick};
 use crate::storage::component::ComponentIndex;
@@ -63,7 +63,7 @@ pub(crate) enum Revision {
 
 /// Pairs rows up by entity, and leaves both lists empty. Unless `exact`, equal ticks prove nothing.
 pub(super) fn reconcile(
-    [before, after]: &mut [Vec<Sighting>; 2],
+    [before, after]: &mut [Vec<RowTicks>; 2],
     exact: bool,
     mut found: impl FnMut(Entity, Revision),
 ) {

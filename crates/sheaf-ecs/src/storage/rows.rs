@@ -1,5 +1,7 @@
 //! Adding, moving and removing entities' rows while keeping their locations true.
 
+#![allow(unsafe_code)]
+
 use std::sync::Arc;
 
 use super::{NO_LANE, Place, Storage, Table};
@@ -21,8 +23,11 @@ pub(crate) struct Migration {
 
 impl Storage {
     pub(crate) fn plan_migration(&self, from: TableId, to: TableId) -> Migration {
-        let (source, destination) = (&self.tables[from.index()], &self.tables[to.index()]);
-        let (mut lanes, mut ticks, mut dropped) = (Vec::new(), Vec::new(), Vec::new());
+        let source = &self.tables[from.index()];
+        let destination = &self.tables[to.index()];
+        let mut lanes = Vec::new();
+        let mut ticks = Vec::new();
+        let mut dropped = Vec::new();
         for info in source.components().filter(|_| from != to) {
             let first = source.lane_of(info.index()).expect("the table lists this component");
             let parts = info.lanes.len() as u16;
@@ -45,8 +50,25 @@ impl Storage {
     /// `id` came from this storage.
     #[inline(always)]
     pub(crate) unsafe fn table(&self, id: TableId) -> &Table {
+        precondition!(id.index() < self.tables.len(), "the table is of this storage");
         // SAFETY: tables are never removed.
         unsafe { self.tables.get_unchecked(id.index()) }
+    }
+
+    /// Where the entity at `location` has `component`. For a bare tag the lane dangles.
+    #[inline]
+    pub(crate) fn place(
+        &self,
+        entity: Entity,
+        location: Location,
+        component: ComponentIndex,
+    ) -> Option<Place> {
+        let table = &self.tables[location.table.index()];
+        if let Some(lane) = table.lane_of(component) {
+            return Some(Place { lane: table.lane(lane), row: location.row as usize });
+        }
+        let set = self.sparse.get(component)?;
+        Some(Place { lane: set.lane(), row: set.row(entity)? })
     }
 
     /// Starts loading the row of `entity`, if it is alive.
@@ -68,7 +90,8 @@ impl Storage {
         table: TableId,
         now: Stamp,
     ) -> Location {
-        // SAFETY: the caller's promise.
+        precondition!(self.entities.find(entity).is_none(), "the entity has no row yet");
+        // SAFETY: the caller initialises the row before anything reads or drops it.
         let row = unsafe { self.tables[table.index()].push(entity, now) };
         let location = Location { table, row: row as u32 };
         self.entities.place(entity, location, now);
@@ -87,7 +110,8 @@ impl Storage {
         let now = self.clock.now().stamp;
         let rows = &mut self.tables[table.index()];
         let first = rows.len();
-        // SAFETY: the caller's promise. Running out of ids panics before any row is taken in.
+        // SAFETY: the rows are within the capacity and initialised. Running out of ids panics
+        // before any of them is taken in.
         unsafe {
             self.entities.reserve_missing(rows.spare_entities(count));
             rows.extend(count, now);
@@ -110,10 +134,11 @@ impl Storage {
         migration: &Migration,
         taken: &[ComponentIndex],
     ) -> Location {
+        precondition!(location.table == migration.from, "the migration starts at the entity");
         if migration.from == migration.to {
             return location;
         }
-        // SAFETY: the caller's promise, and the tables differ.
+        // SAFETY: the entity is in the source table at that row, and the tables differ.
         let row = unsafe { self.move_row(entity, location.row as usize, migration, taken) };
         Location { table: migration.to, row }
     }
@@ -130,9 +155,12 @@ impl Storage {
         // SAFETY: `migrate` checked that the tables differ, and the plan's lanes are theirs.
         unsafe {
             let [source, destination] = self.tables.get_disjoint_unchecked_mut(tables);
+            precondition!(source.entities()[old_row] == entity, "the entity is in that row");
             let row = destination.push(entity, now);
             for &(from, to) in &migration.lanes {
-                let (from, to) = (&*source.lane(from), &*destination.lane(to));
+                let from = &*source.lane(from);
+                let to = &*destination.lane(to);
+                precondition!(from.width == to.width, "the lanes are of one type");
                 copy_bytes(from.at(old_row), to.at(row), from.width as usize);
             }
             for &ticks in &migration.ticks {
@@ -151,6 +179,22 @@ impl Storage {
             self.entities.relocate(entity, Location { table: migration.to, row: row as u32 }, now);
             row as u32
         }
+    }
+
+    /// Exchanges a live entity with the one at `wanted`, if that is a row of its table. Returns
+    /// where it is then.
+    pub(crate) fn move_to_row(&mut self, entity: Entity, wanted: Location) -> Location {
+        let current = self.entities.find(entity).expect("the entity is alive");
+        let now = self.clock.now().stamp;
+        let table = &mut self.tables[current.table.index()];
+        let rows = if wanted.table == current.table { table.entities() } else { &[] };
+        let other = rows.get(wanted.row as usize).filter(|other| **other != entity);
+        let Some(&other) = other else { return current };
+        // SAFETY: the rows hold two different entities.
+        unsafe { table.swap_rows([current.row as usize, wanted.row as usize], now) };
+        self.entities.relocate(other, current, now);
+        self.entities.relocate(entity, wanted, now);
+        wanted
     }
 
     /// Ends `entity` and displaces its values. Returns false if it was not alive.
@@ -197,26 +241,23 @@ impl Storage {
         components: &[Arc<ComponentInfo>],
         values: &mut Values,
     ) {
-        let (location, now) =
-            (self.entities.find(entity).expect("it is alive"), self.clock.now().stamp);
-        let (table, row) = (&mut self.tables[location.table.index()], location.row as usize);
-        // SAFETY: each value is moved out once, and its row then goes without being dropped.
-        let moved = unsafe {
-            for info in components {
-                let set = self.sparse.get_mut(info.index());
-                let place = match set.as_ref().and_then(|set| Some((set.lane(), set.row(entity)?)))
-                {
-                    Some((lane, row)) => Place { lane, row },
-                    None => Place {
-                        lane: table.lane(table.lane_of(info.index()).unwrap_or(NO_LANE)),
-                        row,
-                    },
-                };
-                place.gather(info, values.push_uninit(info.layout, info.drop));
-                set.into_iter().for_each(|set| set.remove(entity, None, now));
+        let location = self.entities.find(entity).expect("the entity is alive");
+        let now = self.clock.now().stamp;
+        precondition!(
+            self.components_of(entity, location).count() == components.len(),
+            "all of the entity's components are listed"
+        );
+        for info in components {
+            let place = self.place(entity, location, info.index()).expect("the entity has it");
+            // SAFETY: each value is moved out once, and its row then goes without being dropped.
+            unsafe { place.gather(info, values.push_uninit(info.layout, info.drop)) };
+            if let Some(set) = self.sparse.get_mut(info.index()) {
+                set.remove(entity, None, now);
             }
-            table.swap_remove(row, now)
-        };
+        }
+        // SAFETY: a live entity's row is below its table's length.
+        let moved =
+            unsafe { self.tables[location.table.index()].swap_remove(location.row as usize, now) };
         if let Some(moved) = moved {
             self.entities.relocate(moved, location, now);
         }
@@ -237,11 +278,7 @@ impl Storage {
             set.forget_members(now);
             &mut set.table
         });
-        for table in self.tables.iter_mut().chain(sets) {
-            let rows = table.forget_rows(now);
-            // SAFETY: `rows` came from `forget_rows` just now.
-            unsafe { table.drop_rows(rows, &mut panic) };
-        }
+        self.tables.iter_mut().chain(sets).for_each(|table| table.clear(now, &mut panic));
         panic.catch(|| self.displaced.clear());
         panic.resume();
     }

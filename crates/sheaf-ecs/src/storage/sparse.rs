@@ -1,5 +1,7 @@
 //! Sparse sets: a one-column table for each sparse component, found by entity index.
 
+#![allow(unsafe_code)]
+
 use std::any::TypeId;
 use std::sync::Arc;
 
@@ -69,7 +71,7 @@ impl SparseSet {
             return (Place { lane, row }, true);
         }
         self.rows.set(entity.index(), self.table.len() as u32 + 1, || reach, now);
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller initialises the new place before anything reads or drops it.
         (Place { lane, row: unsafe { self.table.push(entity, now) } }, false)
     }
 
@@ -101,11 +103,13 @@ impl SparseSet {
         displaced: &mut Values,
         now: Stamp,
     ) {
+        precondition!(self.info.layout == component.layout, "the component is the set's");
         if component.tracked || component.drop.is_some() {
             return self.remove(entity, Some(displaced), now);
         }
         let Some(row) = self.unlist(entity, now) else { return };
-        let (size, last) = (component.layout.size(), self.table.len() - 1);
+        let size = component.layout.size();
+        let last = self.table.len() - 1;
         // SAFETY: `rows` only holds rows of the table, whose one other lane has values of `size`.
         unsafe {
             let Some(moved) = self.table.swap_remove_entity(row, now) else { return };
@@ -161,6 +165,7 @@ impl SparseSets {
     #[inline(always)]
     pub(crate) fn direct(&mut self, component: TypeId) -> Option<&mut SparseSet> {
         let position = self.direct.read(component, |number| *number).checked_sub(1)?;
+        precondition!((position as usize) < self.sets.len(), "the set exists");
         // SAFETY: `allow_direct` stored the position of a set, and sets are never removed.
         Some(unsafe { self.sets.get_unchecked_mut(position as usize) })
     }
@@ -179,11 +184,8 @@ impl SparseSets {
             self.positions.resize(self.positions.len().max(index + 1), u32::MAX);
             self.positions[index] = self.sets.len() as u32;
             let table = Table::new([info.clone()].into_iter());
-            self.sets.push(SparseSet {
-                rows: IndexMap::starting_at(self.base),
-                table,
-                info: info.clone(),
-            });
+            let rows = IndexMap::starting_at(self.base);
+            self.sets.push(SparseSet { rows, table, info: info.clone() });
         }
     }
 

@@ -1,5 +1,7 @@
 //! A table: the entities that have the same table-stored components, in one allocation.
 
+#![allow(unsafe_code)]
+
 pub(super) mod history;
 
 use std::alloc::Layout;
@@ -11,7 +13,7 @@ use super::declared::Declared;
 use super::{GROUP, Lane, Place, Ticks};
 use crate::base::entity::Entity;
 use crate::base::memory::{
-    Anchored, Block, CACHE_LINE, FirstPanic, Fit, Stamp, Tick, Values, copy_bytes, prefetch,
+    Block, CACHE_LINE, FirstPanic, Fit, Stamp, Tick, Values, copy_bytes, prefetch,
 };
 use crate::storage::component::{ComponentIndex, ComponentInfo};
 
@@ -26,12 +28,13 @@ pub(crate) const NO_LANE: u16 = u16::MAX - 1;
 /// Rows of entities and their components.
 ///
 /// Lane 0 holds the entities. Its stamp covers every column of its chunk, so adding, moving or
-/// removing a row sets that one alone. The owner drops the values, with `forget_rows` and `drop_rows`.
+/// removing a row sets that one alone. The owner drops the values, with `forget_rows` or `clear`.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Table {
     /// By component index: its column's first lane, `NO_LANE` or `ABSENT`.
     lane_of: Box<[u16]>,
-    lanes: Anchored<Lane>,
+    /// Pointers to these outlive moves of the table, which a `Box` would not allow.
+    lanes: Vec<Lane>,
     len: usize,
     capacity: usize,
     disabled: bool,
@@ -46,11 +49,11 @@ pub struct Table {
 
 // SAFETY: the lanes point into the table's own block, and components are `Send + Sync`.
 unsafe impl Send for Table {}
-// SAFETY: as above; writing through a shared table takes `unsafe` code that owns the rows.
+// SAFETY: components are `Sync`, and only `unsafe` code that owns rows writes through a shared table.
 unsafe impl Sync for Table {}
 
 impl Table {
-    /// `components` are distinct.
+    /// `components` are distinct, and in the order of their indexes.
     pub(super) fn new(components: impl Iterator<Item = Arc<ComponentInfo>>) -> Self {
         let components: Box<[_]> = components.collect();
         let end = components.iter().map(|info| info.index().get() + 1).max().unwrap_or(0);
@@ -80,6 +83,8 @@ impl Table {
             shift: rows_per_mark(lane).ilog2() as u8,
             align_shift: layout.align().ilog2() as u8,
             has_marks,
+            #[cfg(all(debug_assertions, feature = "_preconditions"))]
+            capacity: 0,
         });
         Self {
             lanes: lanes.collect(),
@@ -128,6 +133,12 @@ impl Table {
         self.lane_of(component).is_some()
     }
 
+    /// Where `component` is among the [`components`](Self::components). O(log components).
+    #[inline]
+    pub(super) fn position_of(&self, component: ComponentIndex) -> Option<usize> {
+        self.components.binary_search_by_key(&component, |info| info.index()).ok()
+    }
+
     /// The first lane of a component's column, or `NO_LANE` for a bare tag.
     #[inline(always)]
     pub(crate) fn lane_of(&self, component: ComponentIndex) -> Option<u16> {
@@ -151,7 +162,8 @@ impl Table {
     /// Points to lane `index` and those after it. Dangles for `NO_LANE`.
     #[inline(always)]
     pub(crate) fn lane(&self, index: u16) -> *const Lane {
-        self.lanes.start().wrapping_add(index as usize)
+        precondition!(index == NO_LANE || (index as usize) < self.lanes.len(), "the lane exists");
+        self.lanes.as_ptr().wrapping_add(index as usize)
     }
 
     #[inline(always)]
@@ -166,15 +178,21 @@ impl Table {
         unsafe { std::slice::from_raw_parts(self.entity_lane().start.cast(), self.len) }
     }
 
+    /// When each row's value of `component` was added and when it last changed, if it is tracked.
+    pub(crate) fn ticks(&self, component: ComponentIndex) -> Option<[&[Tick]; 2]> {
+        let info = &self.components[self.position_of(component)?];
+        let added = self.lane_of(component).filter(|_| info.tracked)? as usize + info.lanes.len();
+        // SAFETY: a tracked column's tick lanes follow its values, and every row has its ticks.
+        let read = |lane: &Lane| unsafe { std::slice::from_raw_parts(lane.start.cast(), self.len) };
+        Some([read(&self.lanes[added]), read(&self.lanes[added + 1])])
+    }
+
     /// The stamp of each chunk that has rows: of a component's column, or else of lane 0. A bare tag
     /// has none.
     pub(crate) fn stamps(&self, component: Option<ComponentIndex>) -> &[AtomicU64] {
-        let lane = component.map_or(Some(0), |component| self.lane_of(component));
-        let Some(lane) =
-            lane.and_then(|lane| self.lanes.get(lane as usize)).filter(|_| self.len > 0)
-        else {
-            return &[];
-        };
+        let number = component.map_or(Some(0), |component| self.lane_of(component));
+        let lane = number.and_then(|number| self.lanes.get(number as usize));
+        let Some(lane) = lane.filter(|_| self.len > 0) else { return &[] };
         // SAFETY: these lanes have a mark for every chunk of the capacity, which is not 0.
         unsafe { std::slice::from_raw_parts(lane.marks, self.len.div_ceil(1 << lane.shift)) }
     }
@@ -188,7 +206,8 @@ impl Table {
         if self.len == self.capacity {
             self.grow();
         }
-        let (row, lane) = (self.len, *self.entity_lane());
+        let row = self.len;
+        let lane = *self.entity_lane();
         self.len += 1;
         // SAFETY: `row` is within the capacity, and lane 0 has marks.
         unsafe {
@@ -209,8 +228,8 @@ impl Table {
     /// Those are within the capacity, and each has been written as an `Option`.
     #[inline(always)]
     pub(super) unsafe fn spare_entities(&mut self, count: usize) -> &mut [Option<Entity>] {
-        let start = self.entity_lane().at(self.len).cast();
-        // SAFETY: the caller's promise, and an `Option<Entity>` has the layout of an `Entity`.
+        let start = self.entity_lane().span(self.len..self.len + count).cast();
+        // SAFETY: each of the rows holds an `Option<Entity>`, which has the layout of an `Entity`.
         unsafe { std::slice::from_raw_parts_mut(start, count) }
     }
 
@@ -219,7 +238,7 @@ impl Table {
     /// # Safety
     /// They are within the capacity, and their entities, values and ticks are initialised.
     pub(super) unsafe fn extend(&mut self, count: usize, now: Stamp) {
-        // SAFETY: the caller's promise, and lane 0 has marks.
+        // SAFETY: the rows are within the capacity, and lane 0 has marks.
         unsafe { self.entity_lane().set_marks(self.len..self.len + count, now) };
         self.len += count;
     }
@@ -252,8 +271,10 @@ impl Table {
     /// `row < self.len()`. If an entity moved, the caller moves its values from row `self.len()`.
     #[inline(always)]
     pub(super) unsafe fn swap_remove_entity(&mut self, row: usize, now: Stamp) -> Option<Entity> {
+        precondition!(row < self.len, "row {row} is in the table");
         self.len -= 1;
-        let (last, entities) = (self.len, *self.entity_lane());
+        let last = self.len;
+        let entities = *self.entity_lane();
         // SAFETY: both rows were below the length.
         unsafe {
             entities.mark(last).store(now, Relaxed);
@@ -276,7 +297,7 @@ impl Table {
     /// Starts loading what a query reads to find its columns and to stamp them.
     #[inline(always)]
     pub(crate) fn prefetch_directory(&self) {
-        let lanes = self.lanes.start().cast::<u8>();
+        let lanes = self.lanes.as_ptr().cast::<u8>();
         prefetch(self.lane_of.as_ptr().cast());
         prefetch(lanes);
         prefetch(lanes.wrapping_add(CACHE_LINE));
@@ -288,7 +309,8 @@ impl Table {
     /// # Safety
     /// The rows differ, and are below the length.
     pub(super) unsafe fn swap_rows(&mut self, rows @ [a, b]: [usize; 2], now: Stamp) {
-        // SAFETY: the caller's promise, and lane 0 has marks.
+        precondition!(a != b && a.max(b) < self.len, "the rows differ and are in the table");
+        // SAFETY: the rows differ and are initialised, and lane 0 has marks.
         unsafe {
             for lane in self.lanes.iter() {
                 std::ptr::swap_nonoverlapping(lane.at(a), lane.at(b), lane.width as usize);
@@ -306,7 +328,7 @@ impl Table {
     /// `lane` is a column's first tick lane, and its ticks of `row` are initialised.
     #[inline(always)]
     pub(super) unsafe fn admit_ticks(&self, lane: u16, row: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `lane` is this table's first tick lane of a column, and `row` has its ticks.
         unsafe { Ticks(self.lane(lane)).admit(row) }
     }
 
@@ -316,6 +338,7 @@ impl Table {
     /// `row < self.len()`, and the caller removes the row next.
     #[inline(always)]
     pub(super) unsafe fn displace_row(&mut self, row: usize, displaced: &mut Values) {
+        precondition!(row < self.len, "row {row} is in the table");
         if self.has_drop {
             for info in &self.components {
                 let lane = self.lane(self.lane_of[info.index().get()]);
@@ -334,11 +357,9 @@ impl Table {
         std::mem::take(&mut self.len)
     }
 
-    /// Drops the values that [`forget_rows`](Self::forget_rows) left behind.
-    ///
-    /// # Safety
-    /// That call returned `rows`, and the table has not been used since.
-    pub(super) unsafe fn drop_rows(&mut self, rows: usize, panic: &mut FirstPanic) {
+    /// Empties the table and drops its values.
+    pub(super) fn clear(&mut self, now: Stamp, panic: &mut FirstPanic) {
+        let rows = self.forget_rows(now);
         for info in &self.components {
             let Some(drop) = info.drop else { continue };
             let lane = self.lanes[self.lane_of[info.index().get()] as usize];
@@ -401,6 +422,8 @@ impl Table {
         let block = Block::try_new(layout, fit)?;
         let mut marks = block.start().cast::<AtomicU64>();
         for (lane, offset) in self.lanes.iter_mut().zip(offsets) {
+            #[cfg(all(debug_assertions, feature = "_preconditions"))]
+            (lane.capacity = capacity);
             let count = marks_for(lane, capacity);
             let kept = count.min(marks_for(lane, self.capacity));
             // SAFETY: the layout above has room for this lane's rows at `offset` and for `count`

@@ -33,14 +33,15 @@ impl Arena {
     fn grow(&mut self, size: usize, align: usize) {
         let size = size.max(self.block.size() * 2).max(128);
         let layout = Layout::from_size_align(size, align.max(self.block.align()).max(16));
-        let block = Block::new(layout.expect("capacity overflow"), Fit::Roomy);
-        // SAFETY: both blocks hold `used` bytes. Offsets stay aligned, as alignment only grows.
-        unsafe { block.start().copy_from_nonoverlapping(self.block.start(), self.used) };
+        // Offsets stay aligned, since the alignment only grows.
+        let mut block = Block::new(layout.expect("capacity overflow"), Fit::Roomy);
+        block.copy_from(0, &self.block, self.used);
         self.block = block;
     }
 
     #[inline(always)]
     pub(crate) fn at(&self, offset: usize) -> *mut u8 {
+        precondition!(offset <= self.block.size(), "the offset is in the arena");
         self.block.start().wrapping_add(offset)
     }
 
@@ -48,8 +49,7 @@ impl Arena {
     pub(crate) fn append(&mut self, other: &Self) -> usize {
         let layout = Layout::from_size_align(other.used, other.block.align());
         let offset = self.push(layout.expect("the bytes are allocated so"));
-        // SAFETY: the new place has room for the bytes that `other` uses.
-        unsafe { self.at(offset).copy_from_nonoverlapping(other.at(0), other.used) };
+        self.block.copy_from(offset, &other.block, other.used);
         offset
     }
 

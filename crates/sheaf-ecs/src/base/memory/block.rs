@@ -1,5 +1,7 @@
 //! One uninitialised allocation, aligned and paged to suit its size.
 
+#![allow(unsafe_code)]
+
 use std::alloc::{self, Layout};
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
@@ -24,7 +26,7 @@ pub(crate) struct Block {
 
 // SAFETY: a block only owns memory; its owner decides what may be stored there.
 unsafe impl Send for Block {}
-// SAFETY: as above, and no method touches the memory.
+// SAFETY: no method writes the memory through a shared block.
 unsafe impl Sync for Block {}
 
 impl Block {
@@ -78,6 +80,13 @@ impl Block {
     #[inline(always)]
     pub(crate) fn align(&self) -> usize {
         self.layout.align()
+    }
+
+    /// Copies the first `count` bytes of `other` to `offset`. Panics unless both have that many.
+    pub(crate) fn copy_from(&mut self, offset: usize, other: &Self, count: usize) {
+        assert!(count <= other.size() && offset <= self.size() && count <= self.size() - offset);
+        // SAFETY: both ranges were checked, and lie in different blocks.
+        unsafe { self.start().add(offset).copy_from_nonoverlapping(other.start(), count) }
     }
 }
 
@@ -133,13 +142,14 @@ pub(crate) unsafe fn copy_bytes(from: *const u8, to: *mut u8, size: usize) {
     /// Covers `N..=2 * N` bytes with two copies that may overlap each other.
     #[inline(always)]
     unsafe fn both_ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
-        // SAFETY: `N <= size`, so both copies stay inside the caller's ranges.
+        precondition!(N <= size && size <= 2 * N, "two copies cover the value");
+        // SAFETY: `N <= size`, so both copies stay inside ranges of `size` bytes.
         unsafe {
             ptr::copy_nonoverlapping(from, to, N);
             ptr::copy_nonoverlapping(from.add(size - N), to.add(size - N), N);
         }
     }
-    // SAFETY: each arm's `N` is at most `size`; the rest is the caller's promise.
+    // SAFETY: both sides have `size` bytes and do not overlap, and each arm's `N` is at most `size`.
     unsafe {
         match size {
             8..=16 => both_ends::<8>(from, to, size),

@@ -80,8 +80,7 @@ impl Clock {
     /// A number that no other clock of this process has. Stamps compare only within one clock.
     #[cfg(feature = "save")]
     pub(crate) fn identity(&self) -> u64 {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        *self.identity.get_or_init(|| NEXT.fetch_add(1, Relaxed))
+        *self.identity.get_or_init(crate::base::serial::next_serial)
     }
 
     /// Moves on to `tick`, unless that has passed.
@@ -92,11 +91,7 @@ impl Clock {
     /// Carries on from the reading of another clock.
     #[cfg(feature = "save")]
     pub(crate) fn starting_at(now: Now) -> Self {
-        Self {
-            stamp: AtomicU64::new(now.stamp),
-            tick: AtomicU64::new(now.tick.0),
-            ..Self::default()
-        }
+        Self { stamp: now.stamp.into(), tick: now.tick.0.into(), ..Self::default() }
     }
 
     /// Ends the current tick and returns it, so that later changes compare greater.

@@ -1,8 +1,11 @@
 //! How to copy and drop values of a type that is known only at run time.
 
+#![allow(unsafe_code)]
+
 use std::alloc::Layout;
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::{mem, ptr};
 
 use super::{DropFn, drop_fn};
@@ -15,10 +18,15 @@ impl<T: Copy> IsCopy<T> {
     pub(crate) const PROOF: Self = Self(PhantomData);
 }
 
+/// Names the `clone` of `T` when compiling, so that it is inlined into the loops that call it.
+pub(crate) trait Cloner<T> {
+    fn clone_value(value: &T) -> T;
+}
+
 /// A type's `fn(&T) -> T`, with the type erased.
-pub(crate) type CloneOne = fn();
+type CloneOne = fn();
 /// Fills uninitialised places with clones of adjacent values. After a panic none is filled.
-pub(crate) type CloneRun = unsafe fn(CloneOne, *const u8, *mut u8, usize);
+type CloneRun = unsafe fn(CloneOne, *const u8, *mut u8, usize);
 /// Moves a value into a box.
 type MoveToBox = unsafe fn(*const u8) -> Box<dyn Any + Send + Sync>;
 
@@ -40,13 +48,7 @@ enum Untyped {}
 impl Element {
     /// Values that are never looked at as anything but bytes, until they are copied back.
     pub(crate) const fn bytes(layout: Layout) -> Self {
-        Self {
-            layout,
-            type_id: TypeId::of::<Untyped>(),
-            clone: None,
-            drop: None,
-            move_to_box: None,
-        }
+        Self { layout, ..Self::typed::<Untyped>(None) }
     }
 
     pub(crate) const fn plain<T: Copy + Send + Sync + 'static>() -> Self {
@@ -56,11 +58,11 @@ impl Element {
     /// A type whose single values can also move to a box.
     pub(crate) const fn cloned<T: Send + Sync + 'static>(clone: fn(&T) -> T) -> Self {
         unsafe fn run<T>(clone: CloneOne, from: *const u8, to: *mut u8, count: usize) {
-            // SAFETY: `clone` was erased from this type; the rest is the caller's promise.
+            // SAFETY: `clone` was erased from this type, and a `CloneRun` gets values of its type.
             unsafe { clone_each(from, to, count, mem::transmute::<CloneOne, fn(&T) -> T>(clone)) }
         }
         unsafe fn to_box<T: Send + Sync + 'static>(value: *const u8) -> Box<dyn Any + Send + Sync> {
-            // SAFETY: the caller gives up a `T`.
+            // SAFETY: a `MoveToBox` is given a value of its type, which nothing else owns.
             Box::new(unsafe { value.cast::<T>().read() })
         }
         Self { move_to_box: Some(to_box::<T>), ..Self::typed::<T>(Some((run::<T>, erase(clone)))) }
@@ -69,7 +71,7 @@ impl Element {
     /// `Option<T>`.
     pub(crate) const fn optional<T: Send + Sync + 'static>(clone: fn(&T) -> T) -> Self {
         unsafe fn run<T>(clone: CloneOne, from: *const u8, to: *mut u8, count: usize) {
-            // SAFETY: `clone` was erased from this type; the rest is the caller's promise.
+            // SAFETY: `clone` was erased from this type, and a `CloneRun` gets values of its type.
             unsafe {
                 let clone = mem::transmute::<CloneOne, fn(&T) -> T>(clone);
                 clone_each(from, to, count, |value: &Option<T>| value.as_ref().map(clone));
@@ -79,27 +81,70 @@ impl Element {
     }
 
     /// A type with a loop of its own, into which its `clone` is inlined.
-    ///
-    /// # Safety
-    /// `run` clones values of `T`, and ignores its first argument.
-    pub(crate) const unsafe fn cloned_by<T: Send + Sync + 'static>(run: CloneRun) -> Self {
+    pub(crate) const fn cloned_by<T: Send + Sync + 'static, K: Cloner<T>>() -> Self {
+        // SAFETY: a `CloneRun` gets values of its type, and room for as many.
+        let run: CloneRun =
+            |_, from, to, count| unsafe { clone_each(from, to, count, K::clone_value) };
         Self::typed::<T>(Some((run, || ())))
     }
 
     const fn typed<T: 'static>(clone: Option<(CloneRun, CloneOne)>) -> Self {
-        let (layout, type_id) = (Layout::new::<T>(), TypeId::of::<T>());
+        let layout = Layout::new::<T>();
+        let type_id = TypeId::of::<T>();
         Self { layout, type_id, clone, drop: drop_fn::<T>(), move_to_box: None }
+    }
+}
+
+/// Adjacent values of one type, which may be read during `'a`.
+#[derive(Clone, Copy)]
+pub(crate) struct ErasedSlice<'a> {
+    element: &'a Element,
+    start: *const u8,
+    len: usize,
+}
+
+impl<'a> ErasedSlice<'a> {
+    /// Panics unless `element` is that of `T`.
+    #[inline]
+    pub(super) fn new<T: 'static>(element: &'a Element, values: &'a [T]) -> Self {
+        assert!(element.type_id == TypeId::of::<T>());
+        Self { element, start: values.as_ptr().cast(), len: values.len() }
     }
 
     /// # Safety
-    /// `from` has `count` values of this type that may be read, and `to` separate room for as many.
+    /// `start` points to `len` values of `element`, which may be read during `'a`.
     #[inline]
-    pub(super) unsafe fn copy(&self, from: *const u8, to: *mut u8, count: usize) {
-        // SAFETY: the caller's promise.
+    pub(crate) unsafe fn from_raw(element: &'a Element, start: *const u8, len: usize) -> Self {
+        Self { element, start, len }
+    }
+
+    #[inline]
+    pub(super) fn element(self) -> &'a Element {
+        self.element
+    }
+
+    #[inline]
+    pub(super) fn len(self) -> usize {
+        self.len
+    }
+
+    /// Those of `rows` that it has.
+    #[inline]
+    pub(super) fn part(self, rows: Range<usize>) -> Self {
+        let start = self.start.wrapping_add(rows.start * self.element.layout.size());
+        Self { start, len: rows.end.min(self.len).saturating_sub(rows.start), ..self }
+    }
+
+    /// # Safety
+    /// `to` is separate, aligned room for as many values.
+    #[inline]
+    pub(super) unsafe fn copy_to(self, to: *mut u8) {
+        let Self { element, start, len } = self;
+        // SAFETY: `start` has `len` readable values of `element`, and `to` has room for them.
         unsafe {
-            match self.clone {
-                None => to.copy_from_nonoverlapping(from, count * self.layout.size()),
-                Some((run, clone)) => run(clone, from, to, count),
+            match element.clone {
+                None => to.copy_from_nonoverlapping(start, len * element.layout.size()),
+                Some((run, clone)) => run(clone, start, to, len),
             }
         }
     }
@@ -115,24 +160,20 @@ const fn erase<T>(clone: fn(&T) -> T) -> CloneOne {
 /// # Safety
 /// `from` has `count` values of `T` that may be read, and `to` separate room for as many.
 #[inline(always)]
-pub(crate) unsafe fn clone_each<T>(
-    from: *const u8,
-    to: *mut u8,
-    count: usize,
-    clone: impl Fn(&T) -> T,
-) {
-    struct Filled<T>(*mut T, usize);
-    impl<T> Drop for Filled<T> {
+unsafe fn clone_each<T>(from: *const u8, to: *mut u8, count: usize, clone: impl Fn(&T) -> T) {
+    /// The first place and the number of clones, which a panic drops.
+    struct Made<T>(*mut T, usize);
+    impl<T> Drop for Made<T> {
         fn drop(&mut self) {
             // SAFETY: that many places were filled, and nothing else knows of them.
             unsafe { ptr::slice_from_raw_parts_mut(self.0, self.1).drop_in_place() }
         }
     }
-    let mut filled = Filled(to.cast::<T>(), 0);
-    while filled.1 < count {
-        // SAFETY: the caller's promise.
-        unsafe { filled.0.add(filled.1).write(clone(&*from.cast::<T>().add(filled.1))) };
-        filled.1 += 1;
+    let mut made = Made(to.cast::<T>(), 0);
+    while made.1 < count {
+        // SAFETY: the position is below `count`, which both sides have room for.
+        unsafe { made.0.add(made.1).write(clone(&*from.cast::<T>().add(made.1))) };
+        made.1 += 1;
     }
-    mem::forget(filled);
+    mem::forget(made);
 }

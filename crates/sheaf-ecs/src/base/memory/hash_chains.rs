@@ -18,12 +18,12 @@ pub(crate) struct HashChains {
     /// The first slot of each chain. Empty, or a power of two long.
     heads: StampedVec<u32>,
     /// By slot.
-    entries: StampedVec<Entry>,
+    entries: StampedVec<ChainLink>,
     hasher: DefaultHashBuilder,
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct ChainLink {
     hash: u32,
     next: u32,
 }
@@ -52,7 +52,7 @@ impl HashChains {
     /// `slot` is not in the table, and is at most one past the highest so far.
     pub(crate) fn insert(&mut self, key: impl Hash, slot: u32, now: Stamp) {
         if slot as usize == self.entries.len() {
-            self.entries.push(Entry { hash: 0, next: END }, now);
+            self.entries.push(ChainLink { hash: 0, next: END }, now);
             if self.entries.len() > self.heads.len() {
                 self.grow(now);
             }
@@ -62,7 +62,7 @@ impl HashChains {
 
     fn chain(&mut self, slot: u32, hash: u32, now: Stamp) {
         let bucket = self.bucket(hash);
-        self.entries.set(slot as usize, Entry { hash, next: self.heads[bucket] }, now);
+        self.entries.set(slot as usize, ChainLink { hash, next: self.heads[bucket] }, now);
         self.heads.set(bucket, slot, now);
     }
 
@@ -73,7 +73,7 @@ impl HashChains {
         (0..(old_heads.len() * 2).max(16)).for_each(|_| self.heads.push(END, now));
         for mut slot in old_heads {
             while slot != END {
-                let Entry { hash, next } = self.entries[slot as usize];
+                let ChainLink { hash, next } = self.entries[slot as usize];
                 self.chain(slot, hash, now);
                 slot = next;
             }
@@ -82,7 +82,7 @@ impl HashChains {
 
     /// `slot` is in the table.
     pub(crate) fn remove(&mut self, slot: u32, now: Stamp) {
-        let Entry { hash, next } = self.entries[slot as usize];
+        let ChainLink { hash, next } = self.entries[slot as usize];
         let bucket = self.bucket(hash);
         let mut before = self.heads[bucket];
         if before == slot {
@@ -91,7 +91,7 @@ impl HashChains {
         while self.entries[before as usize].next != slot {
             before = self.entries[before as usize].next;
         }
-        self.entries.set(before as usize, Entry { next, ..self.entries[before as usize] }, now);
+        self.entries.set(before as usize, ChainLink { next, ..self.entries[before as usize] }, now);
     }
 
     pub(crate) fn clear(&mut self) {

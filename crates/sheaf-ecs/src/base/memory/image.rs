@@ -3,12 +3,12 @@
 //! Both work against a *baseline*: the image that was last taken or restored. A page of a live
 //! sequence equals the baseline's if it is as long and none of its rows was stamped since.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::pool::Array;
-use super::{Element, FirstPanic, Page, Pool, Stamp};
+use super::{Element, ErasedSlice, FirstPanic, Page, Pool, Stamp};
 
 const PAGE_BYTES: usize = 16 << 10;
 
@@ -53,8 +53,9 @@ impl Arrays {
     /// The page that holds a row of a sequence that is no list, and the row's position in it.
     pub(crate) fn locate(&self, id: ArrayId, row: usize) -> Option<(&Page, usize)> {
         let pages = self.pages(id);
-        let shift = page_shift(pages.first()?.element().layout.size());
-        let (page, position) = (pages.get(row >> shift)?, row & ((1 << shift) - 1));
+        let shift = page_shift(pages.first()?.width());
+        let page = pages.get(row >> shift)?;
+        let position = row & ((1 << shift) - 1);
         (position < page.len()).then_some((page, position))
     }
 
@@ -95,35 +96,31 @@ pub(crate) struct Capture<'a> {
 }
 
 impl Capture<'_> {
-    /// # Safety
-    /// `values` are `len` adjacent values of `element` that may be read, and `base` holds that type.
+    /// Copies the pages of `values` that differ from the baseline's, and shares the others.
     #[inline]
-    pub(crate) unsafe fn lane(
+    pub(crate) fn erased(
         &mut self,
         base: ArrayId,
-        element: &Element,
-        (values, len): (*const u8, usize),
+        values: ErasedSlice,
         written: impl Fn(Range<usize>) -> bool,
     ) -> ArrayId {
+        let len = values.len();
         if len == 0 || (self.base.len(base) == len && !written(0..len)) {
             return self.share(if len == 0 { ArrayId::default() } else { base });
         }
-        let (width, old) = (element.layout.size(), self.base.pages(base));
-        let shift = page_shift(width);
+        let old = self.base.pages(base);
+        let shift = page_shift(values.element().layout.size());
         let array = self.pool.array(len, len.div_ceil(1 << shift), |pool, page| {
             let rows = page << shift..len.min((page + 1) << shift);
             match old.get(page) {
                 Some(old) if old.len() == rows.len() && !written(rows.clone()) => old.clone(),
-                // SAFETY: the rows are among the caller's values.
-                _ => pool.page(element, rows.len(), |page| unsafe {
-                    page.extend(values.add(rows.start * width), rows.len());
-                }),
+                _ => pool.copy(values.part(rows)),
             }
         });
         self.arrays.push(array)
     }
 
-    /// Panics unless `element` is of `T`.
+    /// As [`erased`](Self::erased). Panics unless `element` is that of `T`.
     #[inline]
     pub(crate) fn slice<T: 'static>(
         &mut self,
@@ -132,9 +129,7 @@ impl Capture<'_> {
         values: &[T],
         written: impl Fn(Range<usize>) -> bool,
     ) -> ArrayId {
-        assert!(element.type_id == TypeId::of::<T>());
-        // SAFETY: the type was checked, and whoever reads the pages as a type checks theirs.
-        unsafe { self.lane(base, element, (values.as_ptr().cast(), values.len()), written) }
+        self.erased(base, ErasedSlice::new(element, values), written)
     }
 
     /// Copies `count` values, which `fill` shows one at a time, to a single page.
@@ -157,6 +152,10 @@ impl Capture<'_> {
         if count == 0 {
             return ArrayId::default();
         }
+        let mut fill = |page: &mut Page| {
+            page.retype(element);
+            fill(page);
+        };
         let array = self.pool.array(count, 1, |pool, _| pool.page(element, count, &mut fill));
         self.arrays.push(array)
     }
@@ -201,8 +200,8 @@ impl<'a> Rewind<'a> {
     /// The pages in which a live sequence of `len` values of `width` bytes may differ.
     #[inline]
     pub(crate) fn gaps(&self, ids: [ArrayId; 2], len: usize, width: usize) -> Gaps<'a> {
-        let (target, base) = (self.target.pages(ids[0]), self.base.pages(ids[1]));
-        Gaps { target, base, len, shift: page_shift(width), next: 0 }
+        let target = self.target.pages(ids[0]);
+        Gaps { target, base: self.base.pages(ids[1]), len, shift: page_shift(width), next: 0 }
     }
 }
 
@@ -228,7 +227,8 @@ impl<'a> Gaps<'a> {
     #[inline]
     pub(crate) fn next(&mut self, written: impl Fn(Range<usize>) -> bool) -> Option<Gap<'a>> {
         loop {
-            let (number, start) = (self.next, self.next << self.shift);
+            let number = self.next;
+            let start = self.next << self.shift;
             self.next += 1;
             let old = start..self.len.clamp(start, self.next << self.shift);
             match (self.target.get(number), self.base.get(number)) {
@@ -257,7 +257,7 @@ pub(crate) struct Clones {
 
 impl Clones {
     pub(crate) fn add(&mut self, page: &Page) {
-        self.pages.push(self.pool.page(page.element(), page.len(), |new| new.extend_from(page)));
+        self.pages.push(self.pool.copy(page.values()));
     }
 
     /// Adds the page of a [`Capture::list`], unless that was empty.
@@ -285,7 +285,8 @@ impl Clones {
     }
 
     pub(crate) fn clear(&mut self, panic: &mut FirstPanic) {
-        (self.taken, self.read) = (0, 0);
+        self.taken = 0;
+        self.read = 0;
         self.notes.clear();
         self.pages.drain(..).for_each(|page| self.pool.release_page(page, panic));
     }

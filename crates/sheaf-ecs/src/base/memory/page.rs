@@ -1,10 +1,12 @@
 //! A page: copies of adjacent values of one type, which snapshots share.
 
+#![allow(unsafe_code)]
+
 use std::alloc::Layout;
 use std::any::{Any, TypeId};
 use std::{mem, ptr, slice};
 
-use super::{Block, CACHE_LINE, Element, FirstPanic, Fit};
+use super::{Block, CACHE_LINE, Element, ErasedSlice, FirstPanic, Fit};
 
 /// Owns its first `len` values.
 pub(crate) struct Page {
@@ -30,9 +32,10 @@ impl Page {
         self.block.size()
     }
 
+    /// The size of one value.
     #[inline]
-    pub(super) fn element(&self) -> &Element {
-        &self.element
+    pub(crate) fn width(&self) -> usize {
+        self.element.layout.size()
     }
 
     /// Whether it is aligned for such values.
@@ -55,33 +58,38 @@ impl Page {
 
     #[inline]
     pub(crate) fn at(&self, index: usize) -> *mut u8 {
+        precondition!(self.has_room_for(index), "the position is in the page");
         self.block.start().wrapping_add(index * self.element.layout.size())
     }
 
-    /// Adds copies of `count` adjacent values. Panics if there is no room.
-    ///
-    /// # Safety
-    /// They are of the page's type, and may be read.
     #[inline]
-    pub(super) unsafe fn extend(&mut self, from: *const u8, count: usize) {
-        assert!((self.len + count) * self.element.layout.size() <= self.block.size());
-        // SAFETY: the caller's promise, and the room was checked.
-        unsafe { self.element.copy(from, self.at(self.len), count) };
-        self.len += count;
+    fn has_room_for(&self, count: usize) -> bool {
+        count * self.element.layout.size() <= self.block.size()
     }
 
-    pub(super) fn extend_from(&mut self, other: &Self) {
-        let [own, theirs] = [&self.element, &other.element].map(|one| (one.type_id, one.layout));
-        assert!(own == theirs);
-        // SAFETY: the other page holds that many values of the same type.
-        unsafe { self.extend(other.start(), other.len) }
+    #[inline]
+    pub(crate) fn values(&self) -> ErasedSlice<'_> {
+        // SAFETY: the page owns its first `len` values, which are of its element.
+        unsafe { ErasedSlice::from_raw(&self.element, self.start(), self.len) }
+    }
+
+    /// Gives an empty page the type of `values`, and copies of them. Panics if there is no room.
+    #[inline]
+    pub(super) fn fill(&mut self, values: ErasedSlice) {
+        self.retype(values.element());
+        assert!(self.has_room_for(values.len()));
+        // SAFETY: the page is empty, and its room and its alignment were checked.
+        unsafe { values.copy_to(self.at(0)) };
+        self.len = values.len();
     }
 
     /// Adds a copy of `value`. Like the other typed methods, it panics for another type.
     pub(super) fn push(&mut self, value: &dyn Any) {
-        assert!(value.type_id() == self.element.type_id);
-        // SAFETY: the type was checked.
-        unsafe { self.extend(ptr::from_ref(value).cast(), 1) }
+        assert!(value.type_id() == self.element.type_id && self.has_room_for(self.len + 1));
+        let value = ptr::from_ref(value).cast();
+        // SAFETY: the value's type and the room for it were checked.
+        unsafe { ErasedSlice::from_raw(&self.element, value, 1).copy_to(self.at(self.len)) };
+        self.len += 1;
     }
 
     pub(crate) fn items<T: 'static>(&self) -> &[T] {
@@ -92,7 +100,7 @@ impl Page {
 
     pub(crate) fn items_mut<T: 'static>(&mut self) -> &mut [T] {
         assert!(TypeId::of::<T>() == self.element.type_id);
-        // SAFETY: as in `items`, and the page is borrowed mutably.
+        // SAFETY: the page holds that many values of `T`, and is borrowed mutably.
         unsafe { slice::from_raw_parts_mut(self.at(0).cast(), self.len) }
     }
 
@@ -100,11 +108,10 @@ impl Page {
     pub(crate) fn swap(&mut self, value: &mut dyn Any) -> bool {
         let fits = self.len > 0 && (*value).type_id() == self.element.type_id;
         if fits {
-            let (theirs, size) = (ptr::from_mut(value).cast(), self.element.layout.size());
+            let own = self.at(0).cast::<mem::MaybeUninit<u8>>();
+            let theirs = ptr::from_mut(value).cast();
             // SAFETY: both are values of one type, borrowed mutably.
-            unsafe {
-                ptr::swap_nonoverlapping(self.at(0).cast::<mem::MaybeUninit<u8>>(), theirs, size)
-            };
+            unsafe { ptr::swap_nonoverlapping(own, theirs, self.element.layout.size()) };
         }
         fits
     }
@@ -119,7 +126,7 @@ impl Page {
     /// As [`drain`](Self::drain), for a page of an [`Element::cloned`].
     pub(crate) fn drain_boxed(&mut self) -> impl Iterator<Item = Box<dyn Any + Send + Sync>> {
         let to_box = self.element.move_to_box.expect("the page holds values that can be boxed");
-        // SAFETY: as in `drain`.
+        // SAFETY: the page has given the values up, and each is moved once while it is borrowed.
         (0..self.give_up()).map(move |index| unsafe { to_box(self.at(index)) })
     }
 
@@ -143,8 +150,6 @@ impl Drop for Page {
     fn drop(&mut self) {
         let mut panic = FirstPanic::default();
         self.clear(&mut panic);
-        if !std::thread::panicking() {
-            panic.resume();
-        }
+        panic.resume_unless_unwinding();
     }
 }

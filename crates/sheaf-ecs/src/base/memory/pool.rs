@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CACHE_LINE, Element, FirstPanic, Page};
+use super::{CACHE_LINE, Element, ErasedSlice, FirstPanic, Page};
 
 /// A copy of a sequence. Every page but the last is full.
 #[derive(Default)]
@@ -42,7 +42,12 @@ pub(crate) fn unshared<T>(shared: &mut Arc<T>) -> Option<&mut T> {
 }
 
 impl Pool {
-    /// A page with room for `count` values, filled by `fill`.
+    #[inline]
+    pub(crate) fn copy(&mut self, values: ErasedSlice) -> Arc<Page> {
+        self.page(values.element(), values.len(), |page| page.fill(values))
+    }
+
+    /// A page with room for `count` values, which `fill` gives its type and its values.
     #[inline]
     pub(super) fn page(
         &mut self,
@@ -56,9 +61,7 @@ impl Pool {
             Some(position) => spare.swap_remove(position),
             None => Arc::new(Page::new(bytes, element)),
         };
-        let own = Arc::get_mut(&mut page).expect("a spare page has one owner");
-        own.retype(element);
-        fill(own);
+        fill(Arc::get_mut(&mut page).expect("a spare page has one owner"));
         page
     }
 
@@ -82,7 +85,7 @@ impl Pool {
 
     /// Drops the values and keeps the memory, unless the page has another owner.
     #[inline]
-    pub(super) fn release_page(&mut self, mut page: Arc<Page>, panic: &mut FirstPanic) {
+    pub(crate) fn release_page(&mut self, mut page: Arc<Page>, panic: &mut FirstPanic) {
         if let Some(own) = unshared(&mut page) {
             own.clear(panic);
             shelf(&mut self.pages, size_class(own.bytes()).0).push(page);

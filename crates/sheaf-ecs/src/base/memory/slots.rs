@@ -2,6 +2,9 @@
 
 mod history;
 
+#[cfg(feature = "save")]
+use std::ops::Range;
+
 use super::Stamp;
 
 const CHUNK_SHIFT: u32 = 8;
@@ -46,13 +49,10 @@ impl<T> Slots<T> {
 
     /// The numbers in each chunk that was written after `seen`.
     #[cfg(feature = "save")]
-    pub(crate) fn written_after(
-        &self,
-        seen: Stamp,
-    ) -> impl Iterator<Item = std::ops::Range<usize>> {
-        let (starts, len) = ((0..self.values.len()).step_by(1 << CHUNK_SHIFT), self.values.len());
+    pub(crate) fn written_after(&self, seen: Stamp) -> impl Iterator<Item = Range<usize>> {
+        let starts = (0..self.values.len()).step_by(1 << CHUNK_SHIFT);
         let later = starts.zip(&self.stamps).filter(move |(_, stamp)| **stamp > seen);
-        later.map(move |(start, _)| start..len.min(start + (1 << CHUNK_SHIFT)))
+        later.map(move |(start, _)| start..self.values.len().min(start + (1 << CHUNK_SHIFT)))
     }
 
     /// Removes every value, and keeps the memory.

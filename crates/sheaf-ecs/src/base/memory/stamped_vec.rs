@@ -1,12 +1,13 @@
-//! A vector of plain values that stamps each chunk it writes.
+//! A vector of plain values that stamps each chunk it writes, so that snapshots copy only those.
 
-mod history;
+#![allow(unsafe_code)]
 
 use std::alloc::Layout;
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
-use super::{Block, Fit, Stamp};
+use super::image::is_stamped;
+use super::{ArrayId, Block, Capture, Element, Fit, Rewind, Stamp};
 
 const CHUNK_SHIFT: u32 = 10;
 
@@ -37,6 +38,7 @@ impl<T: Copy> StampedVec<T> {
     pub(crate) fn get_mut(&mut self, index: usize, now: Stamp) -> &mut T {
         assert!(index < self.len);
         let items = self.block.start().cast::<T>();
+        precondition!(index >> CHUNK_SHIFT < self.stamps.len(), "the chunk has a stamp");
         // SAFETY: `index < len <= capacity`, which both the block and the stamps cover, and the
         // first `len` items are initialised.
         unsafe {
@@ -52,6 +54,8 @@ impl<T: Copy> StampedVec<T> {
         }
         let index = self.len;
         self.len += 1;
+        precondition!(index >> CHUNK_SHIFT < self.stamps.len(), "the chunk has a stamp");
+        precondition!(self.len <= self.capacity, "the item is within the capacity");
         // SAFETY: `index < capacity`, which both the block and the stamps cover.
         unsafe {
             self.block.start().cast::<T>().add(index).write(value);
@@ -66,13 +70,10 @@ impl<T: Copy> StampedVec<T> {
 
     /// The numbers in each chunk that was written after `seen`.
     #[cfg(feature = "save")]
-    pub(crate) fn written_after(
-        &self,
-        seen: Stamp,
-    ) -> impl Iterator<Item = std::ops::Range<usize>> {
-        let (starts, len) = ((0..self.len).step_by(1 << CHUNK_SHIFT), self.len);
+    pub(crate) fn written_after(&self, seen: Stamp) -> impl Iterator<Item = Range<usize>> {
+        let starts = (0..self.len).step_by(1 << CHUNK_SHIFT);
         let later = starts.zip(&self.stamps).filter(move |(_, stamp)| **stamp > seen);
-        later.map(move |(start, _)| start..len.min(start + (1 << CHUNK_SHIFT)))
+        later.map(move |(start, _)| start..self.len.min(start + (1 << CHUNK_SHIFT)))
     }
 
     #[cold]
@@ -96,12 +97,44 @@ impl<T: Copy> StampedVec<T> {
     }
 
     fn reallocate(&mut self, capacity: usize, fit: Fit) {
-        let block = Block::new(Layout::array::<T>(capacity).expect("capacity overflow"), fit);
-        // SAFETY: both blocks hold at least `len` items, and they are separate allocations.
-        unsafe { block.start().cast::<T>().copy_from_nonoverlapping(self.as_ptr(), self.len) };
+        let mut block = Block::new(Layout::array::<T>(capacity).expect("capacity overflow"), fit);
+        block.copy_from(0, &self.block, self.len * size_of::<T>());
         self.capacity = block.size() / size_of::<T>();
         self.block = block;
         self.stamps.resize(self.capacity.div_ceil(1 << CHUNK_SHIFT), 0);
+    }
+}
+
+impl<T: Copy + Send + Sync + 'static> StampedVec<T> {
+    fn written(&self, since: Stamp) -> impl Fn(Range<usize>) -> bool {
+        move |rows| is_stamped(&self.stamps, CHUNK_SHIFT, rows, since)
+    }
+
+    pub(crate) fn capture(&self, base: ArrayId, capture: &mut Capture) -> ArrayId {
+        capture.slice(base, &const { Element::plain::<T>() }, self, self.written(capture.since))
+    }
+
+    pub(crate) fn restore(&mut self, ids: [ArrayId; 2], rewind: Rewind) {
+        if rewind.is_current(ids, self.len, || self.written(rewind.since)(0..self.len)) {
+            return;
+        }
+        let len = rewind.target.len(ids[0]);
+        self.reserve(len.saturating_sub(self.len));
+        let mut gaps = rewind.gaps(ids, self.len, size_of::<T>());
+        while let Some(gap) = gaps.next(self.written(rewind.since)) {
+            let Some(new) = gap.new.map(|page| page.items::<T>()) else { break };
+            let start = gap.old.start;
+            let end = start + new.len();
+            precondition!(end <= self.capacity, "the page is within the capacity");
+            self.stamps[start >> CHUNK_SHIFT..end.div_ceil(1 << CHUNK_SHIFT)].fill(rewind.now);
+            // SAFETY: the target's rows are within the capacity, and a page is separate memory.
+            unsafe {
+                let to = self.block.start().cast::<T>().add(start);
+                to.copy_from_nonoverlapping(new.as_ptr(), new.len());
+            }
+        }
+        // Each of the target's pages was copied, or had all of its rows here already.
+        self.len = len;
     }
 }
 
@@ -110,7 +143,7 @@ impl<T> Deref for StampedVec<T> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        // SAFETY: the first `len` items were written by `push`.
+        // SAFETY: the first `len` items were written by `push` or `restore`.
         unsafe { std::slice::from_raw_parts(self.block.start().cast(), self.len) }
     }
 }

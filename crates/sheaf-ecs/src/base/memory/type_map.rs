@@ -1,5 +1,7 @@
 //! A map keyed by `TypeId` whose usual lookup is one comparison at a position known when compiling.
 
+#![allow(unsafe_code)]
+
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
@@ -126,7 +128,8 @@ mod tests {
         }
         let keys =
             keys!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15; [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15]);
-        let (keys, mut map) = (keys.as_flattened(), TypeMap::<usize>::default());
+        let keys = keys.as_flattened();
+        let mut map = TypeMap::<usize>::default();
         for (count, key) in keys.iter().enumerate() {
             assert_eq!(*map.get(*key), 0);
             *map.get_or_insert(*key) = count + 1;

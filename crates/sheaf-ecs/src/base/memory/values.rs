@@ -1,20 +1,30 @@
 //! A list of values of any types, held inline, and dropping that survives a panicking `Drop`.
 
+#![allow(unsafe_code)]
+
 use std::alloc::Layout;
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::Arena;
+use super::{Arena, Cloner};
 
 /// Drops the value at the pointer.
 pub(crate) type DropFn = unsafe fn(*mut u8);
 
 pub(crate) const fn drop_fn<T>() -> Option<DropFn> {
     unsafe fn drop_as<T>(value: *mut u8) {
-        // SAFETY: the caller passes an initialised `T` that it owns.
+        // SAFETY: a `DropFn` is given an initialised value of its type, which nothing else owns.
         unsafe { value.cast::<T>().drop_in_place() }
     }
     if std::mem::needs_drop::<T>() { Some(drop_as::<T>) } else { None }
+}
+
+/// Pushes a clone of the value at the pointer.
+pub(crate) type CloneFn = unsafe fn(*const u8, &mut Values);
+
+pub(crate) const fn clone_fn<T: Send + Sync + 'static, K: Cloner<T>>() -> CloneFn {
+    // SAFETY: a `CloneFn` is given a readable value of its type.
+    |original, values| values.push(K::clone_value(unsafe { &*original.cast() }))
 }
 
 /// Lets a series of drops finish, and then raises the first panic among them.
@@ -37,6 +47,13 @@ impl FirstPanic {
             panic::resume_unwind(payload);
         }
     }
+
+    /// For use in a `Drop`, where a second panic would abort the process.
+    pub(crate) fn resume_unless_unwinding(self) {
+        if !std::thread::panicking() {
+            self.resume();
+        }
+    }
 }
 
 /// Owns its values until they are taken or cleared, and keeps its memory after that.
@@ -45,12 +62,12 @@ impl FirstPanic {
 #[derive(Default)]
 pub(crate) struct Values {
     arena: Arena,
-    items: Vec<Item>,
+    items: Vec<StoredValue>,
     /// Whether any of the values was pushed with something to drop.
     owning: bool,
 }
 
-struct Item {
+struct StoredValue {
     offset: usize,
     drop: Option<DropFn>,
 }
@@ -70,7 +87,7 @@ impl Values {
     #[inline]
     pub(crate) unsafe fn push_uninit(&mut self, layout: Layout, drop: Option<DropFn>) -> *mut u8 {
         let offset = self.arena.push(layout);
-        self.items.push(Item { offset, drop });
+        self.items.push(StoredValue { offset, drop });
         self.owning |= drop.is_some();
         self.arena.at(offset)
     }
@@ -112,7 +129,7 @@ impl Values {
     fn drop_all(&mut self) {
         self.arena.reset();
         let mut panic = FirstPanic::default();
-        for Item { offset, drop } in self.items.drain(..) {
+        for StoredValue { offset, drop } in self.items.drain(..) {
             if let Some(drop) = drop {
                 // SAFETY: the value is initialised, was not taken, and has left the list.
                 panic.catch(|| unsafe { drop(self.arena.at(offset)) });

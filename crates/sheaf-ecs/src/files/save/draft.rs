@@ -22,7 +22,7 @@ use crate::model::relation::{Rules, SavedLink};
 use crate::model::state::Entry;
 use crate::storage::component::{ComponentType, Defined, Factory, Options};
 use crate::storage::resource::{Boxed, ResourceDescriptor};
-use crate::storage::{Storage, affordable};
+use crate::storage::{Storage, bounded_reach};
 use crate::system::Time;
 use crate::world::World;
 
@@ -194,7 +194,7 @@ impl<'w> Reader<'w> {
             let components = &mut world.storage.components;
             let index = kind.map(|kind| components.register_type(&kind));
             let info = index.map(|index| components.info(index).clone());
-            columns.push(ColumnReader { conversion, info, loose: None });
+            columns.push(ColumnReader { conversion, info, unattached: None });
         }
         input.finish()?;
         let (states, resources, kept, memories, report) = Default::default();
@@ -213,16 +213,17 @@ impl<'w> Reader<'w> {
         storage.entities = rebuilt.map_err(|entity| {
             Error::damaged(format_args!("the id {entity} is listed twice, or cannot exist"))
         })?;
-        let all: Vec<_> = self.rows.columns.iter_mut().filter_map(|one| one.loose.take()).collect();
-        let moved = all.iter().filter(|loose| !loose.info.is_sparse());
-        if moved.map(|loose| loose.info.lane_count()).sum::<usize>() > MAX_LANES {
+        let all: Vec<_> =
+            self.rows.columns.iter_mut().filter_map(|one| one.unattached.take()).collect();
+        let moved = all.iter().filter(|unattached| !unattached.info.is_sparse());
+        if moved.map(|unattached| unattached.info.lane_count()).sum::<usize>() > MAX_LANES {
             return Err(too_many_lanes());
         }
-        for mut loose in all {
-            let reach = affordable(storage.entities.reach(), self.indexed);
+        for mut unattached in all {
+            let reach = bounded_reach(storage.entities.reach(), self.indexed);
             self.indexed += 1;
-            storage.attach(&mut loose, reach).map_err(|entity| {
-                let name = loose.info.name();
+            storage.attach(&mut unattached, reach).map_err(|entity| {
+                let name = unattached.info.name();
                 Error::damaged(format_args!("entity {entity} has `{name}` twice, or is not alive"))
             })?;
         }
@@ -254,7 +255,7 @@ impl<'w> Reader<'w> {
         let (store, entities) = (&mut storage.relations.all_mut()[position], &storage.entities);
         let schema = store.info.schema().expect("the relation is `Data`").clone();
         let form = store.info.data.map_or(Form::Value(&schema), Form::Rust);
-        let reach = affordable(entities.reach(), self.indexed);
+        let reach = bounded_reach(entities.reach(), self.indexed);
         let mut links = Vec::new();
         while links.len() < count {
             let (size, mut input) =

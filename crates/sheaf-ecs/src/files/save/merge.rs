@@ -6,11 +6,9 @@ use super::LoadReport;
 use super::draft::Draft;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
-use crate::base::schema::codec::Remap;
-use crate::history::canonical::Scratch;
 use crate::model::relation::SavedLink;
 use crate::model::state::Entry;
-use crate::storage::{Storage, affordable};
+use crate::storage::bounded_reach;
 use crate::world::World;
 
 /// The new id of each entity that [`World::merge`] added.
@@ -102,7 +100,7 @@ impl World {
         let map = EntityMap { pairs: saved.into_iter().zip(ids).collect(), report };
         let new_id = |saved| map.get(saved).unwrap_or(Entity::DANGLING);
 
-        remap_components(&mut world.storage, &mut |saved| new_id(saved))?;
+        world.storage.remap_entities(&mut |saved| new_id(saved))?;
         let mut relations = std::mem::take(&mut world.storage.relations);
         let mut all_links = Vec::new();
         for store in relations.all_mut().iter_mut().filter(|store| !store.is_empty()) {
@@ -114,17 +112,17 @@ impl World {
         }
 
         // From here on nothing fails, and no user code runs until every entity is whole.
-        (0..map.len()).for_each(|_| _ = self.storage.entities.reserve());
-        // SAFETY: the map has the ids that were just reserved, one for each of the draft's entities.
-        unsafe { self.storage.absorb(std::mem::take(&mut world.storage), &new_id) };
-        let (now, reach) = (self.storage.clock.now().stamp, self.storage.entities.reach());
+        self.storage.absorb(std::mem::take(&mut world.storage), &map.pairs);
+        let now = self.storage.clock.now().stamp;
+        let reach = self.storage.entities.reach();
         self.connected |= world.connected;
         for (number, (store, links)) in all_links.into_iter().enumerate() {
             let position = self.storage.relations.admit(store);
-            let (own, mut linked) = (&mut self.storage.relations.all_mut()[position], Vec::new());
+            let own = &mut self.storage.relations.all_mut()[position];
+            let mut linked = Vec::new();
             for (payload, SavedLink { ends, position, .. }) in links {
                 let ends = ends.map(new_id);
-                let id = own.link_checked(ends, payload, affordable(reach, number), now)?;
+                let id = own.link_checked(ends, payload, bounded_reach(reach, number), now)?;
                 linked.push(SavedLink { ends, position, id });
             }
             own.order_sources(linked, now)?;
@@ -152,27 +150,4 @@ impl World {
             self.naturalise(entity, &former, cover);
         }
     }
-}
-
-/// Replaces the entities inside every component value.
-fn remap_components(storage: &mut Storage, map: Remap<'_>) -> Result<()> {
-    let mut scratch = Scratch::default();
-    for table in storage.tables.iter().chain(storage.sparse.iter().map(|set| set.table())) {
-        for info in table.components().filter(|info| table.len() > 0 && !info.lanes.is_empty()) {
-            let data = info.data.as_deref().filter(|data| data.schema().may_hold_entities());
-            let (Some(data), lane) = (data, table.place_of(info, 0).lane) else { continue };
-            for row in 0..table.len() {
-                // SAFETY: the storage is borrowed mutably, the row exists, and a split value is `Copy`.
-                unsafe {
-                    if !info.is_stored_whole() {
-                        data.map_entities(scratch.gather(info, lane, row..row + 1), map)?;
-                        scratch.scatter(info, lane, row..row + 1);
-                    } else {
-                        data.map_entities((*lane).at(row), map)?;
-                    }
-                }
-            }
-        }
-    }
-    Ok(())
 }

@@ -6,9 +6,7 @@ mod draft;
 pub(crate) mod file;
 mod frames;
 mod loader;
-#[allow(unsafe_code)]
 mod merge;
-#[allow(unsafe_code)]
 mod rows;
 mod saver;
 mod systems;

@@ -6,11 +6,11 @@ use super::conversion::Conversion;
 use super::frames::FrameReader;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
-use crate::base::memory::{DropFn, FirstPanic, Now, Stamp, Tick};
+use crate::base::memory::{Now, Tick};
 use crate::base::schema::codec::Decoder;
-use crate::history::canonical::{FRAME_ROWS, Frame, Scratch, flags};
-use crate::storage::component::{ComponentInfo, DataOps};
-use crate::storage::{Loose, Storage, Table, Ticks};
+use crate::history::canonical::{FRAME_ROWS, Frame, flags};
+use crate::storage::component::ComponentInfo;
+use crate::storage::{NewRows, Scratch, Storage, Table, Unattached};
 
 /// The most memory that is set aside for rows that a save has announced and not yet delivered.
 const MAX_BYTES_AHEAD: usize = 256 << 20;
@@ -43,7 +43,7 @@ pub(super) struct ColumnReader {
     /// `None` if the values are passed over. Otherwise it is `Data`.
     pub(super) info: Option<Arc<ComponentInfo>>,
     /// The values that cannot go into their entities' tables as those are read.
-    pub(super) loose: Option<Loose>,
+    pub(super) unattached: Option<Unattached>,
 }
 
 impl ColumnReader {
@@ -112,9 +112,11 @@ impl RowReader {
             infos.clone().map(|info| info.size() + 16 * usize::from(info.tracked)).sum();
         let id = storage.table_for(infos.map(|info| info.index()).collect());
         let mut table = (!heading.is_set).then(|| &mut storage.tables[id.index()]);
-        let (mut left, mut room) = (heading.rows, 0);
+        let mut left = heading.rows;
+        let mut room = 0;
         while left > 0 {
-            let (count, mut input) = (left.min(FRAME_ROWS), frames.expect(Frame::Rows)?);
+            let count = left.min(FRAME_ROWS);
+            let mut input = frames.expect(Frame::Rows)?;
             self.entities.clear();
             input.slice(count, &mut self.entities)?;
             if room < count {
@@ -123,19 +125,17 @@ impl RowReader {
                 room = left.min(trusted).max(count);
                 table.as_deref_mut().map_or(Ok(()), |table| reserve(table, room))?;
             }
-            // SAFETY: the table has room, and exactly the columns that are `in_table`.
-            unsafe { self.read_frame(&heading.numbers, table.as_deref_mut(), &mut input)? };
+            self.read_frame(&heading.numbers, table.as_deref_mut(), &mut input)?;
             input.finish()?;
-            (left, room) = (left - count, room - count);
+            left = left - count;
+            room = room - count;
         }
         Ok(())
     }
 
-    /// Reads the columns of a frame whose entities were read.
-    ///
-    /// # Safety
-    /// `table` has room for them, and its components are those of `numbers` that are `in_table`.
-    unsafe fn read_frame(
+    /// Reads the columns of a frame whose entities were read. `table` has room for them, and its
+    /// components are those of `numbers` that are `in_table`.
+    fn read_frame(
         &mut self,
         numbers: &[usize],
         table: Option<&mut Table>,
@@ -145,32 +145,27 @@ impl RowReader {
         let mut in_table = table.map(|table| NewRows::new(table, entities));
         for &number in numbers {
             let column = &mut columns[number];
-            let (stays, tracked) = (column.in_table().is_some(), column.has_flag(flags::TRACKED));
-            let mut source = Source { input, scratch, timeline, tracked };
-            let ColumnReader { conversion, info, loose } = column;
+            let stays = column.in_table().is_some();
+            let tracked = column.has_flag(flags::TRACKED);
+            let mut source =
+                ColumnInput { input, scratch, timeline, tracked, rows: entities.len() };
+            let ColumnReader { conversion, info, unattached } = column;
             match (&*info, &mut in_table) {
                 (None, _) => {
                     conversion.skip(entities.len(), source.input)?;
-                    source.eras(entities.len(), &mut |_, _, _| {})?;
+                    source.skip_ticks()?;
                 }
-                // SAFETY: the caller's promise.
-                (Some(info), Some(rows)) if stays => unsafe {
-                    rows.fill(info, conversion, &mut source)?
-                },
+                (Some(info), Some(rows)) if stays => source.fill(rows, info, conversion)?,
                 (Some(info), _) => {
-                    let table = &mut loose.get_or_insert_with(|| Loose::new(info)).table;
+                    let table = &mut unattached.get_or_insert_with(|| Unattached::new(info)).table;
                     reserve(table, entities.len())?;
                     let mut rows = NewRows::new(table, entities);
-                    // SAFETY: the table has room, and this one column.
-                    unsafe {
-                        rows.fill(info, conversion, &mut source)?;
-                        rows.finish(timeline.start.stamp);
-                    }
+                    source.fill(&mut rows, info, conversion)?;
+                    rows.finish(timeline.start.stamp);
                 }
             }
         }
-        // SAFETY: every column of the table was filled.
-        in_table.into_iter().for_each(|rows| unsafe { rows.finish(timeline.start.stamp) });
+        in_table.into_iter().for_each(|rows| rows.finish(timeline.start.stamp));
         Ok(())
     }
 }
@@ -186,103 +181,37 @@ fn reserve(table: &mut Table, rows: usize) -> Result<()> {
 }
 
 /// What a column of one frame is read from.
-struct Source<'a, 'b> {
+struct ColumnInput<'a, 'b> {
     input: &'a mut Decoder<'b>,
     scratch: &'a mut Scratch,
     timeline: &'a Timeline,
     /// Whether the component was tracked when it was saved.
     tracked: bool,
+    rows: usize,
 }
 
-impl Source<'_, '_> {
-    /// Calls `set` with 0 and each row's added tick, and then with 1 and its changed tick. Rows that
-    /// were saved without ticks count as new to every system.
-    fn eras(&mut self, count: usize, set: &mut dyn FnMut(usize, usize, Tick)) -> Result<()> {
-        let latest = self.timeline.latest_era;
-        for lane in 0..2 {
-            for row in 0..count {
-                let era = if self.tracked && latest > 0 { self.input.count()? } else { latest };
-                set(lane, row, self.timeline.tick(era)?);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Rows past the end of a table that are being filled. Unless they are finished, an error or a panic
-/// drops the values that they have.
-struct NewRows<'a> {
-    table: &'a mut Table,
-    entities: &'a [Entity],
-    /// The first value of each filled column that needs dropping, and the size of one.
-    filled: Vec<(DropFn, *mut u8, usize)>,
-}
-
-impl<'a> NewRows<'a> {
-    fn new(table: &'a mut Table, entities: &'a [Entity]) -> Self {
-        Self { table, entities, filled: Vec::new() }
-    }
-
-    /// # Safety
-    /// The table has room for the rows, and a column of `info` that was not filled yet.
-    unsafe fn fill(
+impl ColumnInput<'_, '_> {
+    fn fill(
         &mut self,
+        rows: &mut NewRows,
         info: &ComponentInfo,
         conversion: &mut Conversion,
-        source: &mut Source<'_, '_>,
     ) -> Result<()> {
-        let data: &dyn DataOps = info.data.as_deref().expect("the component is `Data`");
-        let (count, first) = (self.entities.len(), self.table.place_of(info, self.table.len()));
-        let (scratch, filled) = (&mut *source.scratch, &mut self.filled);
-        // SAFETY: either way there are `count` places for values. Those that need dropping are
-        // stored whole, and so are decoded where they stay.
-        conversion.read(count, source.input, &mut |input| unsafe {
-            if !info.is_stored_whole() {
-                data.decode(scratch.places(info, count), count, input)?;
-                scratch.scatter(info, first.lane, first.row..first.row + count);
-            } else {
-                let places = (*first.lane).at(first.row);
-                data.decode(places, count, input)?;
-                filled.extend(info.drop.map(|drop| (drop, places, info.size())));
-            }
-            Ok(())
-        })?;
-        if info.tracked {
-            // SAFETY: the column is tracked, and the rows are within the capacity.
-            unsafe {
-                let ticks = Ticks(first.lane.add(info.lanes.len()));
-                let lanes = [ticks.added(), ticks.changed()];
-                source.eras(count, &mut |lane, row, tick| {
-                    lanes[lane].add(first.row + row).write(tick)
-                })
-            }
-        } else if source.tracked {
-            source.eras(count, &mut |_, _, _| {})
-        } else {
-            Ok(())
-        }
+        let decode = &mut |input: &mut Decoder<'_>| rows.decode(info.index(), self.scratch, input);
+        conversion.read(self.rows, self.input, decode)?;
+        if info.tracked { rows.set_ticks(info.index(), || self.tick()) } else { self.skip_ticks() }
     }
 
-    /// # Safety
-    /// Every column of the table was filled.
-    unsafe fn finish(mut self, now: Stamp) {
-        self.filled.clear();
-        // SAFETY: the caller's promise.
-        unsafe { self.table.take_in(self.entities, now) }
+    /// The next of the rows' added ticks, or after those of their changed ticks. Rows that were
+    /// saved without ticks count as new to every system.
+    #[inline]
+    fn tick(&mut self) -> Result<Tick> {
+        let latest = self.timeline.latest_era;
+        self.timeline.tick(if self.tracked && latest > 0 { self.input.count()? } else { latest })
     }
-}
 
-impl Drop for NewRows<'_> {
-    fn drop(&mut self) {
-        let mut panic = FirstPanic::default();
-        for &(drop, first, size) in &self.filled {
-            for row in 0..self.entities.len() {
-                // SAFETY: the value was decoded, and the table never took it in.
-                panic.catch(|| unsafe { drop(first.add(row * size)) });
-            }
-        }
-        if !std::thread::panicking() {
-            panic.resume();
-        }
+    fn skip_ticks(&mut self) -> Result<()> {
+        let count = if self.tracked { 2 * self.rows } else { 0 };
+        (0..count).try_for_each(|_| self.tick().map(drop))
     }
 }

@@ -3,8 +3,6 @@
 
 #[cfg_attr(not(feature = "save"), allow(dead_code, reason = "only files leave types out"))]
 mod choice;
-#[allow(unsafe_code)]
-mod column;
 mod eras;
 mod outline;
 mod values;
@@ -13,13 +11,14 @@ mod writer;
 pub(crate) use choice::Choice;
 #[cfg(feature = "save")]
 pub(crate) use choice::{KnownType, Pick, known_types, linked_world};
-pub(crate) use column::{Column, Scratch};
 pub(crate) use eras::Eras;
 pub(crate) use outline::{Outline, Rows, Selection};
 #[cfg(feature = "save")]
 pub(crate) use values::Kept;
 pub(crate) use values::{Held, Item, KeptData, LogState, SystemState, is_tag};
 pub(crate) use writer::{Sink, Writer};
+
+pub(crate) use crate::storage::{DataColumn as Column, Scratch};
 
 /// The most rows or links in one frame. So few keep a frame in the processor's nearest caches.
 pub(crate) const FRAME_ROWS: usize = 256;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Snapshot;
-use super::image::{Frozen, Image, Origin, Tools};
-use super::timeline::{Past, unique_number};
+use super::image::{Frozen, Image, Origin, SnapshotBuffers};
+use super::timeline::{TimelineState, unique_number};
 use crate::base::error::Result;
 use crate::base::memory::{Capture, FirstPanic, Stamp};
 use crate::world::World;
@@ -17,59 +17,67 @@ impl World {
     /// unapplied, or inside a queued closure or a state's callback. A write through a shared
     /// reference, such as to an atomic, is noticed only in a type with a `#[data(serde)]` field.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
-        let (snapshot, tools) = self.capture(true)?;
+        let (snapshot, buffers) = self.capture(true)?;
         let baseline = (snapshot.clone(), self.storage.clock.end_stamp());
-        self.past().rebase(baseline, tools, FirstPanic::default());
+        self.timeline_state().rebase(baseline, buffers, FirstPanic::default());
         Ok(snapshot)
     }
 
     /// A snapshot that relies on no stamp, and that later ones do not build on.
     pub(super) fn unshared_snapshot(&mut self) -> Result<Snapshot> {
-        let (snapshot, tools) = self.capture(false)?;
-        self.past().shed.put_back(tools);
+        let (snapshot, buffers) = self.capture(false)?;
+        self.timeline_state().buffer_slot.put_back(buffers);
         Ok(snapshot)
     }
 
-    fn past(&mut self) -> &mut Past {
-        self.timeline.0.get_or_insert_with(|| Past::new(unique_number()))
+    fn timeline_state(&mut self) -> &mut TimelineState {
+        self.timeline.0.get_or_insert_with(|| TimelineState::new(unique_number()))
     }
 
-    fn capture(&mut self, shares: bool) -> Result<(Snapshot, Box<Tools>)> {
+    fn capture(&mut self, shares: bool) -> Result<(Snapshot, Box<SnapshotBuffers>)> {
         self.check_settled("take a snapshot")?;
-        let past = self.timeline.0.get_or_insert_with(|| Past::new(unique_number()));
-        let mut tools = past.shed.take().unwrap_or_default();
-        let new = || Arc::new(Frozen { shed: Arc::downgrade(&past.shed), ..Frozen::default() });
-        let mut frozen = tools.spares.pop().unwrap_or_else(new);
+        let timeline = self.timeline.0.get_or_insert_with(|| TimelineState::new(unique_number()));
+        let mut buffers = timeline.buffer_slot.take().unwrap_or_default();
+        let new = || {
+            Arc::new(Frozen {
+                buffer_slot: Arc::downgrade(&timeline.buffer_slot),
+                ..Frozen::default()
+            })
+        };
+        let mut frozen = buffers.spares.pop().unwrap_or_else(new);
         let image = &mut Arc::get_mut(&mut frozen).expect("a spare has one owner").image;
 
-        let known = past.origin.as_ref().map(|origin| &origin.numbering);
+        let known = timeline.origin.as_ref().map(|origin| &origin.numbering);
         if !known.is_some_and(|numbering| self.storage.is_listed_in(numbering)) {
             let numbering = self.storage.numbering(known);
-            past.origin =
-                Some(Arc::new(Origin { family: past.family, world: past.world, numbering }));
+            timeline.origin = Some(Arc::new(Origin {
+                family: timeline.family,
+                world: timeline.world,
+                numbering,
+            }));
         }
-        if image.origin.as_ref().map(Arc::as_ptr) != past.origin.as_ref().map(Arc::as_ptr) {
-            image.origin.clone_from(&past.origin);
+        if image.origin.as_ref().map(Arc::as_ptr) != timeline.origin.as_ref().map(Arc::as_ptr) {
+            image.origin.clone_from(&timeline.origin);
         }
-        image.branch = past.branch;
+        image.branch = timeline.branch;
 
         // If user code panics meanwhile, the baseline is lost, which costs only time.
-        let baseline = past.baseline.take();
+        let baseline = timeline.baseline.take();
         let outcome = match baseline.as_ref().filter(|_| shares) {
-            Some((base, since)) => self.fill(image, (&base.frozen().image, *since), &mut tools),
-            None => self.fill(image, (&Image::default(), 0), &mut tools),
+            Some((base, since)) => self.fill(image, (&base.frozen().image, *since), &mut buffers),
+            None => self.fill(image, (&Image::default(), 0), &mut buffers),
         };
-        self.past().baseline = baseline;
-        outcome.map(|()| (Snapshot(Some(frozen)), tools))
+        self.timeline_state().baseline = baseline;
+        outcome.map(|()| (Snapshot(Some(frozen)), buffers))
     }
 
     fn fill(
         &mut self,
         image: &mut Image,
         (base, since): (&Image, Stamp),
-        tools: &mut Tools,
+        buffers: &mut SnapshotBuffers,
     ) -> Result<()> {
-        let (arrays, pool) = (&mut image.arrays, &mut tools.clones.pool);
+        let (arrays, pool) = (&mut image.arrays, &mut buffers.clones.pool);
         let capture = &mut Capture { arrays, base: &base.arrays, since, pool };
         self.storage.capture(&mut image.storage, &base.storage, capture)?;
         self.resources.capture(&mut image.resources, &base.resources, capture)?;

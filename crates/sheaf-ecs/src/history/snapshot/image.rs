@@ -8,7 +8,7 @@ use crate::model::relation::RelationsImage;
 use crate::model::state::StatesImage;
 use crate::model::worlds::Guests;
 use crate::storage::resource::ResourcesImage;
-use crate::storage::{Numbering, Plan, StorageImage};
+use crate::storage::{Numbering, RestorePlan, StorageImage};
 use crate::system::{LogsImage, RecordsImage};
 use crate::world::World;
 
@@ -55,19 +55,19 @@ impl Image {
 pub(super) struct Frozen {
     pub(super) image: Image,
     pub(super) view: OnceLock<Box<World>>,
-    pub(super) shed: Weak<Shed>,
+    pub(super) buffer_slot: Weak<BufferSlot>,
 }
 
 /// The memory that taking and restoring snapshots reuse.
 #[derive(Default)]
-pub(super) struct Tools {
+pub(super) struct SnapshotBuffers {
     pub(super) clones: Clones,
-    pub(super) plan: Plan,
+    pub(super) plan: RestorePlan,
     /// Each has no other owner, and no sequences.
     pub(super) spares: Vec<Arc<Frozen>>,
 }
 
-impl Tools {
+impl SnapshotBuffers {
     /// Drops the values of a snapshot that has no other owner, and keeps its memory.
     pub(super) fn dismantle(&mut self, mut frozen: Arc<Frozen>, panic: &mut FirstPanic) {
         match Arc::get_mut(&mut frozen) {
@@ -83,27 +83,27 @@ impl Tools {
     }
 }
 
-/// Lends one world's tools to one user at a time. User code runs while they are in use, and may
+/// Lends one world's buffers to one user at a time. User code runs while they are in use, and may
 /// drop a snapshot, so they are taken out rather than used under the lock.
 #[derive(Default)]
-pub(super) struct Shed(Mutex<Option<Box<Tools>>>);
+pub(super) struct BufferSlot(Mutex<Option<Box<SnapshotBuffers>>>);
 
-impl Shed {
+impl BufferSlot {
     #[inline]
-    pub(super) fn take(&self) -> Option<Box<Tools>> {
+    pub(super) fn take(&self) -> Option<Box<SnapshotBuffers>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     #[inline]
-    pub(super) fn put_back(&self, tools: Box<Tools>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(tools);
+    pub(super) fn put_back(&self, buffers: Box<SnapshotBuffers>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(buffers);
     }
 
     pub(super) fn recycle(&self, frozen: Arc<Frozen>) {
-        let Some(mut tools) = self.take() else { return };
+        let Some(mut buffers) = self.take() else { return };
         let mut panic = FirstPanic::default();
-        tools.dismantle(frozen, &mut panic);
-        self.put_back(tools);
+        buffers.dismantle(frozen, &mut panic);
+        self.put_back(buffers);
         if !std::thread::panicking() {
             panic.resume();
         }

@@ -2,7 +2,6 @@
 
 mod capture;
 mod image;
-#[allow(unsafe_code)]
 mod restore;
 mod ring;
 mod sync_test;
@@ -121,9 +120,10 @@ impl Drop for Snapshot {
     #[inline]
     fn drop(&mut self) {
         if let Some(mut frozen) = self.0.take()
-            && let Some(shed) = unshared(&mut frozen).and_then(|frozen| frozen.shed.upgrade())
+            && let Some(buffer_slot) =
+                unshared(&mut frozen).and_then(|frozen| frozen.buffer_slot.upgrade())
         {
-            shed.recycle(frozen);
+            buffer_slot.recycle(frozen);
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Snapshot;
-use super::image::{Frozen, Image, Tools};
-use super::timeline::{Past, unique_number};
+use super::image::{Frozen, Image, SnapshotBuffers};
+use super::timeline::{TimelineState, unique_number};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{FirstPanic, Rewind, Stamp};
 use crate::storage::Renumbering;
@@ -22,47 +22,42 @@ impl World {
     /// a save with another range of ids ends that relation. It also fails if commands are
     /// unapplied, or inside a queued closure or a state's callback.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
-        let (image, origin) = (&snapshot.frozen().image, snapshot.frozen().image.origin());
-        let past = self.timeline.0.as_ref().filter(|past| past.family == origin.family);
-        let is_own = past.ok_or(Error::UnrelatedSnapshot)?.world == origin.world;
+        let image = &snapshot.frozen().image;
+        let origin = snapshot.frozen().image.origin();
+        let timeline = self.timeline.0.as_ref().filter(|timeline| timeline.family == origin.family);
+        let is_own = timeline.ok_or(Error::UnrelatedSnapshot)?.world == origin.world;
         self.check_settled("restore a snapshot")?;
         let (target, renumbering) =
             if is_own { (snapshot.clone(), None) } else { self.adopt(snapshot) };
 
-        let past = self.known_past();
-        let (mut tools, exact) =
-            (past.shed.take().unwrap_or_default(), past.branch == image.branch);
-        let baseline = past.baseline.take();
-        let (image, shown) = (&target.frozen().image, self.shown_time());
-        // SAFETY: the target and the baseline have this world's numbers.
-        unsafe {
-            match &baseline {
-                Some((base, since)) => {
-                    self.rewind([image, &base.frozen().image], *since, exact, &mut tools);
-                }
-                None => self.rewind([image, &Image::default()], 0, exact, &mut tools),
+        let timeline = self.known_timeline();
+        let mut buffers = timeline.buffer_slot.take().unwrap_or_default();
+        let exact = timeline.branch == image.branch;
+        let baseline = timeline.baseline.take();
+        let image = &target.frozen().image;
+        let shown = self.shown_time();
+        let renumbering = renumbering.as_ref();
+        let since = match &baseline {
+            Some((base, since)) => {
+                self.rewind([image, &base.frozen().image], *since, renumbering, exact, &mut buffers)
             }
-        }
-        let since = self.storage.clock.end_stamp();
-        // These writes come after `since`, as they make the world differ from its new baseline.
-        if let Some(renumbering) = &renumbering {
-            self.storage.relocate_renumbered(renumbering);
-        }
+            None => self.rewind([image, &Image::default()], 0, renumbering, exact, &mut buffers),
+        };
         self.show_time(shown);
 
         let mut panic = FirstPanic::default();
         panic.catch(|| self.storage.displaced.clear());
-        tools.clones.clear(&mut panic);
-        let past = self.known_past();
-        past.baseline = baseline;
+        buffers.clones.clear(&mut panic);
+        let timeline = self.known_timeline();
+        timeline.baseline = baseline;
         if !exact {
-            past.branch = unique_number();
+            timeline.branch = unique_number();
         }
-        past.rebase((target, since), tools, panic);
+        timeline.rebase((target, since), buffers, panic);
         Ok(())
     }
 
-    fn known_past(&mut self) -> &mut Past {
+    fn known_timeline(&mut self) -> &mut TimelineState {
         self.timeline.0.as_deref_mut().expect("the world is related to a snapshot")
     }
 
@@ -86,39 +81,32 @@ impl World {
 
     /// Leaves the old values in the storage's displaced ones and among the clones.
     ///
-    /// # Safety
-    /// The images are the target and the baseline, and have this world's numbers. Nothing runs
-    /// before any renumbered locations are mended.
-    unsafe fn rewind(
+    /// The images are the target and the baseline. Returns the stamp for the next baseline.
+    fn rewind(
         &mut self,
         images @ [target, base]: [&Image; 2],
         since: Stamp,
+        renumbering: Option<&Renumbering>,
         exact: bool,
-        Tools { clones, plan, .. }: &mut Tools,
-    ) {
+        SnapshotBuffers { clones, plan, .. }: &mut SnapshotBuffers,
+    ) -> Stamp {
         let now = self.storage.clock.now().stamp;
         let rewind = Rewind { target: &target.arrays, base: &base.arrays, since, now };
-        let (storage, relations) =
-            (images.map(|one| &one.storage), images.map(|one| &one.relations));
+        let storage = images.map(|one| &one.storage);
+        let relations = images.map(|one| &one.relations);
         let keys = images.map(|image| &image.keys);
 
-        self.storage.prepare(storage, rewind, plan, clones);
         self.storage.relations.prepare(relations, rewind, clones);
         self.keys.prepare(keys, rewind, clones);
         self.resources.prepare(images.map(|image| &image.resources), rewind, clones);
         Records::prepare(&target.records, rewind.target, clones);
         target.logs.prepare(rewind.target, clones);
 
-        // Rows and systems get their ticks back, but the clock runs on. Only the order of ticks
-        // matters, and whoever holds one from before then misses nothing of the replay.
-        self.storage.clock.skip_to(target.storage.tick);
-        let tick = self.storage.clock.take_ticks(2).later(1).tick;
-        if self.systems.oldest_presentation().is_some() {
-            self.storage.revise(plan, (rewind.target, exact, tick), &mut self.logs);
-        }
-        let removed = |component, entity| self.logs.record_removal(component, entity);
-        // SAFETY: the caller's promise, and no rows have changed since the plan was made.
-        unsafe { self.storage.restore(storage, rewind, (plan, clones), removed) };
+        // The storage clones last and changes first, in one call.
+        let revises = self.systems.oldest_presentation().map(|_| exact);
+        let memory = (plan, &mut clones.pool);
+        let since =
+            self.storage.restore(storage, renumbering, rewind, memory, revises, &mut self.logs);
 
         let old = &mut self.storage.displaced;
         self.storage.relations.restore(relations, rewind, clones, old);
@@ -131,5 +119,6 @@ impl World {
         self.activity.is_restored_mid_frame = target.is_mid_frame;
         self.followed.clone_from(&target.followed);
         self.guests.clone_from(&target.guests);
+        since
     }
 }

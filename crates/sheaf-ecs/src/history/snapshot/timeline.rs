@@ -4,16 +4,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Snapshot;
-use super::image::{Origin, Shed, Tools};
+use super::image::{BufferSlot, Origin, SnapshotBuffers};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{FirstPanic, Stamp};
 use crate::world::World;
 
 /// Holds nothing until the world takes a snapshot, or is made from one.
 #[derive(Default)]
-pub(crate) struct Timeline(pub(super) Option<Box<Past>>);
+pub(crate) struct Timeline(pub(super) Option<Box<TimelineState>>);
 
-pub(super) struct Past {
+pub(super) struct TimelineState {
     pub(super) family: u64,
     pub(super) world: u64,
     /// Among the states of one branch, rows of an entity that have equal ticks have equal values.
@@ -21,7 +21,7 @@ pub(super) struct Past {
     pub(super) branch: u64,
     /// The latest that its snapshots have.
     pub(super) origin: Option<Arc<Origin>>,
-    pub(super) shed: Arc<Shed>,
+    pub(super) buffer_slot: Arc<BufferSlot>,
     /// The image that was last taken or restored, with this world's numbers, and the last stamp
     /// from before that.
     pub(super) baseline: Option<(Snapshot, Stamp)>,
@@ -32,42 +32,49 @@ pub(super) fn unique_number() -> u64 {
     NEXT.fetch_add(1, Relaxed)
 }
 
-impl Past {
+impl TimelineState {
     pub(super) fn new(family: u64) -> Box<Self> {
         let (world, branch) = (unique_number(), unique_number());
-        Box::new(Self { family, world, branch, origin: None, shed: Arc::default(), baseline: None })
+        Box::new(Self {
+            family,
+            world,
+            branch,
+            origin: None,
+            buffer_slot: Arc::default(),
+            baseline: None,
+        })
     }
 
-    /// Makes `snapshot` the baseline, puts the tools away, and then raises any panic.
+    /// Makes `snapshot` the baseline, puts the buffers away, and then raises any panic.
     pub(super) fn rebase(
         &mut self,
         baseline: (Snapshot, Stamp),
-        mut tools: Box<Tools>,
+        mut buffers: Box<SnapshotBuffers>,
         mut panic: FirstPanic,
     ) {
         if let Some((mut old, _)) = self.baseline.replace(baseline)
             && let Some(frozen) = old.0.take_if(|frozen| Arc::strong_count(frozen) == 1)
         {
-            match frozen.shed.as_ptr() == Arc::as_ptr(&self.shed) {
-                true => tools.dismantle(frozen, &mut panic),
+            match frozen.buffer_slot.as_ptr() == Arc::as_ptr(&self.buffer_slot) {
+                true => buffers.dismantle(frozen, &mut panic),
                 false => panic.catch(|| drop(Snapshot(Some(frozen)))),
             }
         }
-        self.shed.put_back(tools);
+        self.buffer_slot.put_back(buffers);
         panic.resume();
     }
 }
 
 impl Timeline {
     pub(super) fn related_to(origin: &Origin) -> Self {
-        Self(Some(Past::new(origin.family)))
+        Self(Some(TimelineState::new(origin.family)))
     }
 
     /// Lets go of the baseline and of spare memory, so that the next snapshot or restore copies all.
     pub(crate) fn forget(&mut self) {
-        if let Some(past) = &mut self.0 {
-            past.shed = Arc::default();
-            past.baseline = None;
+        if let Some(timeline) = &mut self.0 {
+            timeline.buffer_slot = Arc::default();
+            timeline.baseline = None;
         }
     }
 }

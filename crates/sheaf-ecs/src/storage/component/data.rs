@@ -1,12 +1,19 @@
-//! Reading, writing and encoding a `Data` component's values when its type is not known.
+//! Cloning, reading, writing and encoding a component's values when its type is not known.
+
+#![allow(unsafe_code)]
 
 use std::any::Any;
 
-use super::Component;
+use super::defined::with_type;
+use super::{Component, ComponentType, Defined, with_room};
+use crate::base::entity::Entity;
 use crate::base::error::Result;
-use crate::base::schema::codec::{Decoder, Encoder, Outcome, Remap, Visit};
+use crate::base::memory::Values;
+use crate::base::schema::codec::{
+    Codec, Decoder, Encoder, Outcome, Remap, Visit, decode_value, encode_value, encoded,
+};
 use crate::base::schema::erased::{DataFns, TypedFns};
-use crate::base::schema::{Schema, Value};
+use crate::base::schema::{Scalar, Schema, Value};
 
 /// What can be done with the values of one `Data` component.
 ///
@@ -60,32 +67,32 @@ impl DataOps for RustData {
     }
 
     unsafe fn encode(&self, values: *const u8, count: usize, out: &mut Encoder) -> Outcome {
-        // SAFETY: the caller's promise.
+        // SAFETY: the values are readable, and of the type that the function was made for.
         unsafe { (self.encode)(values, count, out) }
     }
 
     unsafe fn decode(&self, places: *mut u8, count: usize, input: &mut Decoder<'_>) -> Outcome {
-        // SAFETY: the caller's promise.
+        // SAFETY: the places are vacant, and for the type that the function was made for.
         unsafe { (self.decode)(places, count, input) }
     }
 
     unsafe fn get(&self, value: *const u8, path: &str) -> Result<Value> {
-        // SAFETY: the caller may read the value.
+        // SAFETY: the value is of the type that `as_any` casts to, and nothing writes it.
         self.fns.get(unsafe { &*(self.as_any)(value.cast_mut()) }, path)
     }
 
     unsafe fn set(&self, value: *mut u8, path: &str, new: &Value) -> Result<()> {
-        // SAFETY: the caller may write the value.
+        // SAFETY: the value is of the type that `as_any` casts to, and nothing else touches it.
         self.fns.set(unsafe { &mut *(self.as_any)(value) }, path, new)
     }
 
     unsafe fn for_each_entity(&self, value: *const u8, visit: Visit<'_>) {
-        // SAFETY: the caller may read the value.
+        // SAFETY: the value is of the type that `as_any` casts to, and nothing writes it.
         self.fns.for_each_entity(unsafe { &*(self.as_any)(value.cast_mut()) }, visit);
     }
 
     unsafe fn map_entities(&self, value: *mut u8, map: Remap<'_>) -> Result<()> {
-        // SAFETY: the caller may write the value.
+        // SAFETY: the value is of the type that `as_any` casts to, and nothing else touches it.
         self.fns.map_entities(unsafe { &mut *(self.as_any)(value) }, map)
     }
 }
@@ -95,7 +102,7 @@ fn typed<C: Component>() -> TypedFns<C> {
 }
 
 unsafe fn encode<C: Component>(values: *const u8, count: usize, out: &mut Encoder) -> Outcome {
-    // SAFETY: the caller may read that many values.
+    // SAFETY: `values` points to `count` values of `C`, which nothing writes.
     let values = unsafe { std::slice::from_raw_parts(values.cast::<C>(), count) };
     (typed::<C>().encode_slice)(values, out)
 }
@@ -118,4 +125,163 @@ unsafe fn decode<C: Component>(places: *mut u8, count: usize, input: &mut Decode
     // SAFETY: there is one place.
     unsafe { places.cast::<C>().write(value) };
     Ok(())
+}
+
+impl Defined {
+    /// # Safety
+    /// `value` is a flat value of this component that may be read.
+    unsafe fn unflatten(&self, value: *const u8) -> Result<Value> {
+        // SAFETY: `value` is one readable value of this component.
+        let bytes = encoded(|out| unsafe { self.encode(value, 1, out) })?;
+        Ok(decode_value(&self.schema, &mut Decoder::new(&bytes))?)
+    }
+}
+
+impl DataOps for Defined {
+    fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    unsafe fn encode(&self, values: *const u8, count: usize, out: &mut Encoder) -> Outcome {
+        // SAFETY: each value is a `Value`, or has each leaf's type at that leaf's offset.
+        (0..count).try_for_each(|index| unsafe {
+            let value = values.add(index * self.layout.size());
+            let Some(leaves) = self.leaves() else {
+                return encode_value(&self.schema, &*value.cast(), out);
+            };
+            leaves.iter().try_for_each(|leaf| {
+                with_type!(leaf.scalar, T => (*value.add(leaf.lane.offset).cast::<T>()).encode(out))
+            })
+        })
+    }
+
+    unsafe fn decode(&self, places: *mut u8, count: usize, input: &mut Decoder<'_>) -> Outcome {
+        let Some(leaves) = self.leaves() else {
+            let values = (0..count).map(|_| decode_value(&self.schema, input));
+            for (index, value) in values.collect::<Outcome<Vec<_>>>()?.into_iter().enumerate() {
+                // SAFETY: there are `count` places for a `Value`.
+                unsafe { places.cast::<Value>().add(index).write(value) };
+            }
+            return Ok(());
+        };
+        for index in 0..count {
+            for leaf in leaves {
+                let place = places.wrapping_add(index * self.layout.size() + leaf.lane.offset);
+                // SAFETY: this is the leaf's place in one of the `count` values.
+                unsafe { with_type!(leaf.scalar, T => place.cast::<T>().write(T::decode(input)?)) }
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn get(&self, value: *const u8, path: &str) -> Result<Value> {
+        // SAFETY: the value is a `Value`, or has each leaf's type at that leaf's offset.
+        unsafe {
+            if self.leaves().is_none() {
+                self.schema.get(&*value.cast(), path).cloned()
+            } else if let Some(leaf) = self.leaf(path) {
+                let field = value.add(leaf.lane.offset);
+                Ok(with_type!(leaf.scalar, T => field.cast::<T>().read().into()))
+            } else {
+                self.schema.get(&self.unflatten(value)?, path).cloned()
+            }
+        }
+    }
+
+    unsafe fn set(&self, value: *mut u8, path: &str, new: &Value) -> Result<()> {
+        // SAFETY: the value is a `Value`, or has each leaf's type at that leaf's offset, and
+        // nothing else touches it.
+        unsafe {
+            if self.leaves().is_none() {
+                return self.schema.set(&mut *value.cast(), path, new);
+            }
+            if let Some(leaf) = self.leaf(path).filter(|leaf| !leaf.ranged) {
+                let field = value.add(leaf.lane.offset);
+                if with_type!(leaf.scalar, T => T::exact(new).map(|new| field.cast::<T>().write(new)))
+                    .is_some()
+                {
+                    return Ok(());
+                }
+            }
+            let mut whole = self.unflatten(value)?;
+            self.schema.set(&mut whole, path, new)?;
+            let bytes = encoded(|out| encode_value(&self.schema, &whole, out))?;
+            Ok(self.decode(value, 1, &mut Decoder::new(&bytes))?)
+        }
+    }
+
+    unsafe fn for_each_entity(&self, value: *const u8, visit: Visit<'_>) {
+        if self.leaves().is_none() {
+            // SAFETY: a value without leaves is a `Value`.
+            unsafe { &*value.cast::<Value>() }.visit_entities(visit);
+        }
+        // SAFETY: a flat value has an entity at each of these offsets.
+        self.entity_offsets().for_each(|offset| visit(unsafe { *value.add(offset).cast() }));
+    }
+
+    unsafe fn map_entities(&self, value: *mut u8, map: Remap<'_>) -> Result<()> {
+        if self.leaves().is_none() {
+            // SAFETY: a value without leaves is a `Value`, and nothing else touches it.
+            unsafe { &mut *value.cast::<Value>() }.remap_entities(map)?;
+        }
+        for entity in self.entity_offsets().map(|offset| value.wrapping_add(offset).cast()) {
+            // SAFETY: a flat value has an entity at this offset, and nothing else touches it.
+            unsafe { *entity = map(*entity) };
+        }
+        Ok(())
+    }
+}
+
+/// Takes a scalar out of a `Value` that has exactly its type.
+trait ExactScalar: Sized {
+    fn exact(value: &Value) -> Option<Self>;
+}
+
+macro_rules! exact {
+    ($($name:ident $rust:ty),*) => {$(
+        impl ExactScalar for $rust {
+            fn exact(value: &Value) -> Option<Self> {
+                if let Value::$name(scalar) = value { Some(*scalar) } else { None }
+            }
+        }
+    )*};
+}
+
+exact!(Bool bool, U8 u8, U16 u16, U32 u32, U64 u64, U128 u128, I8 i8, I16 i16, I32 i32, I64 i64);
+exact!(I128 i128, F32 f32, F64 f64, Char char, Entity Entity);
+
+impl ComponentType {
+    /// Pushes a clone of `original`. Panics unless [`is_clone`](Self::is_clone).
+    ///
+    /// # Safety
+    /// `original` is a whole, aligned value of this component that the caller may read.
+    #[inline]
+    pub(crate) unsafe fn push_clone(&self, original: *const u8, values: &mut Values) {
+        // SAFETY: `original` is a readable value of this type. A run-time value is plain bytes, or
+        // else a `Value`.
+        unsafe {
+            match self {
+                Self::Rust(descriptor) => {
+                    descriptor.clone.expect("the caller checked `is_clone`")(original, values);
+                }
+                Self::Defined(defined) if defined.leaves().is_some() => {
+                    let place = values.push_uninit(defined.layout, None);
+                    place.copy_from_nonoverlapping(original, defined.layout.size());
+                }
+                Self::Defined(_) => values.push((*original.cast::<Value>()).clone()),
+            }
+        }
+    }
+
+    /// As [`push_decoded`](Self::push_decoded), for the next value. Panics unless it is `Data`.
+    pub(crate) fn push_read(&self, input: &mut Decoder<'_>, values: &mut Values) -> Outcome {
+        let data = self.data().expect("the caller checked `data`");
+        // SAFETY: the value is decoded into room for one, and moves at once to a place made for one.
+        with_room(self.layout(), |room| unsafe {
+            data.decode(room, 1, input)?;
+            let place = values.push_uninit(self.layout(), self.drop_fn());
+            place.copy_from_nonoverlapping(room, self.layout().size());
+            Ok(())
+        })
+    }
 }

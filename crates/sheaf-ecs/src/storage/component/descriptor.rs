@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use super::data::RustData;
 use super::{Component, LaneLayout, Layout, Requirements, StorageKind, Tracking};
-use crate::base::memory::{CloneOne, DropFn, Element, IsCopy, Values, clone_each, drop_fn};
+use crate::base::memory::{CloneFn, Cloner, DropFn, Element, IsCopy, clone_fn, drop_fn};
 use crate::base::name::{Naming, TypeName};
 use crate::base::schema::Data;
 use crate::base::schema::erased::TypedFns;
@@ -119,9 +119,6 @@ impl<T: super::Split> Probe<T> {
     pub const SPLITS: bool = true;
 }
 
-/// Pushes a clone of the value at the pointer.
-pub(crate) type CloneFn = unsafe fn(*const u8, &mut Values);
-
 /// A component type with the type erased. Only [`Descriptor::of`] makes one, so it is truthful.
 pub struct Descriptor {
     pub(crate) type_id: TypeId,
@@ -186,11 +183,14 @@ impl Descriptor {
                 single_version: C::ABILITIES.single_version,
                 is_constant: C::CONSTANT.is_some(),
                 drop: drop_fn::<C>(),
-                clone: if C::ABILITIES.clone.is_some() { Some(push_clone::<C>) } else { None },
+                clone: if C::ABILITIES.clone.is_some() {
+                    Some(clone_fn::<C, Self>())
+                } else {
+                    None
+                },
                 cloner: match (C::ABILITIES.clone, C::ABILITIES.copy, C::Layout::KIND) {
                     (None, ..) | (_, Some(_), _) | (.., StorageKind::Soa) => None,
-                    // SAFETY: `clone_run` clones values of `C`.
-                    _ => Some(unsafe { Element::cloned_by::<C>(clone_run::<C>) }),
+                    _ => Some(Element::cloned_by::<C, Self>()),
                 },
                 data: RustData::of::<C>(),
                 requirements: C::requirements,
@@ -222,16 +222,11 @@ fn lanes_of<C: Component>() -> Vec<LaneLayout> {
     lanes
 }
 
-unsafe fn push_clone<C: Component>(original: *const u8, values: &mut Values) {
-    // SAFETY: the caller passes a `C` that it may read.
-    let original = unsafe { &*original.cast::<C>() };
-    values.push(const { C::ABILITIES.clone }.expect("only set for types with `Clone`")(original));
-}
-
-unsafe fn clone_run<C: Component>(_: CloneOne, from: *const u8, to: *mut u8, count: usize) {
-    let clone = |value: &C| const { C::ABILITIES.clone }.expect("the type has `Clone`")(value);
-    // SAFETY: the caller passes that many values of `C`, and room for as many.
-    unsafe { clone_each(from, to, count, clone) }
+impl<C: Component> Cloner<C> for Descriptor {
+    #[inline(always)]
+    fn clone_value(value: &C) -> C {
+        const { C::ABILITIES.clone }.expect("only types with `Clone` are cloned")(value)
+    }
 }
 
 /// FNV-1a with a final mix. Query order follows from it, so it is the same everywhere.

@@ -1,5 +1,6 @@
 //! Splits glam's vectors and quaternions into a column per coordinate.
 
+#![allow(unsafe_code)]
 #![allow(missing_docs, reason = "each field is the column of the coordinate of its name")]
 
 use super::{Borrow, Field, LaneLayout, Pick, Split};
@@ -49,19 +50,19 @@ macro_rules! split {
 
             #[inline(always)]
             unsafe fn gather(lanes: &[*mut u8], row: usize) -> Self {
-                // SAFETY: the caller's promise, lane by lane.
+                // SAFETY: each lane is an array of one coordinate, in which the rows are free for this access.
                 Self::from_array(unsafe { [$(Whole::gather(&lanes[$lane..], row)),*] })
             }
 
             #[inline(always)]
             unsafe fn scatter(self, lanes: &[*mut u8], row: usize) {
-                // SAFETY: the caller's promise, lane by lane.
+                // SAFETY: each lane is an array of one coordinate, in which the rows are free for this access.
                 unsafe { $(Whole::scatter(self.$axis, &lanes[$lane..], row);)* }
             }
 
             #[inline(always)]
             unsafe fn slices<'a, B: Borrow>(lanes: &[*mut u8], row: usize, len: usize) -> Self::Slices<'a, B> {
-                // SAFETY: the caller's promise, lane by lane.
+                // SAFETY: each lane is an array of one coordinate, in which the rows are free for this access.
                 unsafe {
                     $slices { $($axis: <Whole as Field<$scalar>>::slices::<B>(&lanes[$lane..], row, len)),* }
                 }

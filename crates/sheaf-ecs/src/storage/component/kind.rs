@@ -4,12 +4,12 @@ use std::alloc::Layout;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use super::{DataOps, Defined, Descriptor, Factory};
+use super::{DataOps, Defined, Descriptor};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{Arena, DropFn, Values};
 use crate::base::name::TypeName;
 use crate::base::schema::Value;
-use crate::base::schema::codec::{Decoder, Outcome};
+use crate::base::schema::codec::Decoder;
 
 /// Any world can register one, and gives it an index of its own.
 #[derive(Clone)]
@@ -54,69 +54,15 @@ impl ComponentType {
         !matches!(self, Self::Rust(Descriptor { clone: None, .. }))
     }
 
-    /// Pushes a clone of `original`. Panics unless [`is_clone`](Self::is_clone).
-    ///
-    /// # Safety
-    /// `original` is a whole, aligned value of this component that the caller may read.
-    #[inline]
-    pub(crate) unsafe fn push_clone(&self, original: *const u8, values: &mut Values) {
-        // SAFETY: the caller's promise. A run-time value is plain bytes, or else a `Value`.
-        unsafe {
-            match self {
-                Self::Rust(descriptor) => {
-                    descriptor.clone.expect("the caller checked `is_clone`")(original, values);
-                }
-                Self::Defined(defined) if defined.leaves().is_some() => {
-                    let place = values.push_uninit(defined.layout, None);
-                    place.copy_from_nonoverlapping(original, defined.layout.size());
-                }
-                Self::Defined(_) => values.push((*original.cast::<Value>()).clone()),
-            }
-        }
-    }
-
     /// Pushes the value that `bytes` encode. After an error or a panic nothing is pushed.
     pub(crate) fn push_decoded(&self, bytes: &[u8], values: &mut Values) -> Result<()> {
         let name = self.data()?.schema().name();
         Ok(self.push_read(&mut Decoder::new(bytes), values).map_err(|error| error.about(name))?)
     }
 
-    /// As [`push_decoded`](Self::push_decoded), for the next value. Panics unless it is `Data`.
-    pub(crate) fn push_read(&self, input: &mut Decoder<'_>, values: &mut Values) -> Outcome {
-        let (data, layout) = (self.data().expect("the caller checked `data`"), self.layout());
-        // SAFETY: the value is decoded into room for one, and moves at once to a place made for one.
-        with_room(layout, |room| unsafe {
-            data.decode(room, 1, input)?;
-            values
-                .push_uninit(layout, self.drop_fn())
-                .copy_from_nonoverlapping(room, layout.size());
-            Ok(())
-        })
-    }
-
     /// Pushes the value that `value` describes, if that fits the schema and its ranges.
     pub(crate) fn push_value(&self, value: &Value, values: &mut Values) -> Result<()> {
         self.push_decoded(&self.data()?.schema().checked_bytes(value)?, values)
-    }
-
-    /// Makes what `value` describes, or the default, any number of times.
-    pub(crate) fn factory(&self, value: Option<&Value>) -> Result<Factory> {
-        let schema = self.data()?.schema();
-        let bytes =
-            value.map_or_else(|| schema.default_bytes(), |one| schema.checked_bytes(one))?;
-        self.decoding_factory(bytes)
-    }
-
-    /// Makes the value that `bytes` encode, any number of times.
-    pub(crate) fn decoding_factory(&self, bytes: Vec<u8>) -> Result<Factory> {
-        // A serde field is only checked by building it.
-        self.push_decoded(&bytes, &mut Values::default())?;
-        let kind = self.clone();
-        let push = move |values: &mut Values| {
-            kind.push_decoded(&bytes, values).expect("these bytes were decoded before");
-        };
-        // SAFETY: `push_decoded` pushes one value of this type if it succeeds.
-        Ok(unsafe { Factory::erased(self.clone(), push) })
     }
 }
 

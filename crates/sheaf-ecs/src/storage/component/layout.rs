@@ -1,8 +1,13 @@
-//! The three storage kinds as types: how each turns lane pointers into references.
+//! The three storage kinds as types: how each turns lane pointers into references or guards.
 
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 
-use super::{Borrow, Field, LaneLayout, Pick, SoaMut, SoaRef, Split, StorageKind};
+use super::{Borrow, Field, LaneLayout, Pick, Split, StorageKind};
 
 /// How values of `C` lie in their lanes.
 ///
@@ -64,25 +69,25 @@ macro_rules! whole_values {
 
         #[inline(always)]
         unsafe fn read(lanes: Self::Pointers, row: usize) -> C {
-            // SAFETY: the caller may move this row's value out.
+            // SAFETY: the lane is an array of `C`, whose `row` holds a value that may be moved out.
             unsafe { lanes[0].cast::<C>().add(row).read() }
         }
 
         #[inline(always)]
         unsafe fn write(lanes: Self::Pointers, row: usize, value: C) {
-            // SAFETY: the caller may write this row.
+            // SAFETY: the lanes are those of `C`, and nothing else touches `row`.
             unsafe { lanes[0].cast::<C>().add(row).write(value) }
         }
 
         #[inline(always)]
         unsafe fn get<'w>(lanes: Self::Pointers, row: usize) -> &'w C {
-            // SAFETY: the caller may read this row for `'w`.
+            // SAFETY: the lane is an array of `C`, whose `row` nothing writes during `'w`.
             unsafe { &*lanes[0].cast::<C>().add(row) }
         }
 
         #[inline(always)]
         unsafe fn get_mut<'w>(lanes: Self::Pointers, row: usize) -> &'w mut C {
-            // SAFETY: this row is the caller's alone for `'w`.
+            // SAFETY: the lane is an array of `C`, whose `row` nothing else touches during `'w`.
             unsafe { &mut *lanes[0].cast::<C>().add(row) }
         }
     };
@@ -100,12 +105,12 @@ unsafe impl<C: 'static> Layout<C> for Dense {
         row: usize,
         len: usize,
     ) -> B::Slice<'w, C> {
-        // SAFETY: the caller may borrow these rows for `'w`.
+        // SAFETY: the lanes are those of `C`, and no other borrow of the rows clashes during `'w`.
         unsafe { B::slice(lanes[0].cast::<C>().add(row), len) }
     }
 }
 
-// SAFETY: as for `Dense`.
+// SAFETY: every item uses the one lane, of whole values.
 unsafe impl<C: 'static> Layout<C> for Sparse {
     type Slices<'w, B: Borrow> = SparseComponentsHaveNoSlices;
     const KIND: StorageKind = StorageKind::Sparse;
@@ -133,26 +138,27 @@ unsafe impl<C: Split> Layout<C> for Soa {
 
     #[inline(always)]
     unsafe fn read(lanes: Self::Pointers, row: usize) -> C {
-        // SAFETY: the caller may read this row.
+        // SAFETY: the lanes are those of `C`, and `row` holds a value that nothing writes.
         unsafe { C::gather(lanes.as_ref(), row) }
     }
 
     #[inline(always)]
     unsafe fn write(lanes: Self::Pointers, row: usize, value: C) {
-        // SAFETY: the caller may write this row.
+        // SAFETY: the lanes are those of `C`, and nothing else touches `row`.
         unsafe { value.scatter(lanes.as_ref(), row) }
     }
 
     #[inline(always)]
     unsafe fn get<'w>(lanes: Self::Pointers, row: usize) -> SoaRef<'w, C> {
-        // SAFETY: the caller may read this row, and a `Split` type is `Copy`.
-        SoaRef::new(unsafe { C::gather(lanes.as_ref(), row) })
+        // SAFETY: the row holds a readable `C`, and a `Split` type is `Copy`.
+        SoaRef { value: unsafe { C::gather(lanes.as_ref(), row) }, borrow: PhantomData }
     }
 
     #[inline(always)]
     unsafe fn get_mut<'w>(lanes: Self::Pointers, row: usize) -> SoaMut<'w, C> {
-        // SAFETY: this row is the caller's alone for `'w`.
-        unsafe { SoaMut::new(lanes, row) }
+        // SAFETY: the row holds a `C` that nothing else touches during `'w`.
+        let value = ManuallyDrop::new(unsafe { C::gather(lanes.as_ref(), row) });
+        SoaMut { value, lanes, row, borrow: PhantomData }
     }
 
     #[inline(always)]
@@ -161,7 +167,65 @@ unsafe impl<C: Split> Layout<C> for Soa {
         row: usize,
         len: usize,
     ) -> C::Slices<'w, B> {
-        // SAFETY: the caller may borrow these rows for `'w`.
+        // SAFETY: the lanes are those of `C`, and no other borrow of the rows clashes during `'w`.
         unsafe { C::slices(lanes.as_ref(), row, len) }
     }
 }
+
+/// The value of an `soa` component, gathered from its columns.
+#[derive(Clone, Copy)]
+pub struct SoaRef<'w, T> {
+    value: T,
+    borrow: PhantomData<&'w T>,
+}
+
+/// The value of an `soa` component, written back to its columns when the guard is dropped.
+///
+/// Leaking the guard loses the write.
+pub struct SoaMut<'w, T: Split> {
+    value: ManuallyDrop<T>,
+    lanes: T::Pointers,
+    row: usize,
+    borrow: PhantomData<&'w mut T>,
+}
+
+// SAFETY: the guard stands for a `&mut T`.
+unsafe impl<T: Split + Send> Send for SoaMut<'_, T> {}
+// SAFETY: a shared guard lends only `&T`.
+unsafe impl<T: Split + Sync> Sync for SoaMut<'_, T> {}
+
+impl<T: Split> Drop for SoaMut<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: the row is still borrowed, and the value is not used again.
+        unsafe { ManuallyDrop::take(&mut self.value).scatter(self.lanes.as_ref(), self.row) }
+    }
+}
+
+impl<T: Split> DerefMut for SoaMut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.value
+    }
+}
+
+macro_rules! act_as_reference {
+    ($($guard:ident),*) => {$(
+        impl<T: Split> Deref for $guard<'_, T> {
+            type Target = T;
+
+            #[inline(always)]
+            fn deref(&self) -> &T {
+                &self.value
+            }
+        }
+
+        impl<T: Split + fmt::Debug> fmt::Debug for $guard<'_, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                T::fmt(self, f)
+            }
+        }
+    )*};
+}
+
+act_as_reference!(SoaRef, SoaMut);

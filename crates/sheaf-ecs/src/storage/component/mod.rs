@@ -1,26 +1,16 @@
 //! What makes a type a component: its identity, its storage kind and its requirements.
 
 mod columns;
-#[allow(unsafe_code)]
 mod data;
-#[allow(unsafe_code)]
 mod defined;
-#[allow(unsafe_code)]
 mod descriptor;
 #[cfg(feature = "glam")]
-#[allow(unsafe_code)]
 mod glam;
-#[allow(unsafe_code)]
-mod guard;
-#[allow(unsafe_code)]
 mod kind;
-#[allow(unsafe_code)]
 mod layout;
 mod names;
 mod registry;
-#[allow(unsafe_code)]
 mod requirement;
-#[allow(unsafe_code)]
 mod split;
 
 pub(crate) use columns::{MAX_COLUMNS, check_columns, check_distinct};
@@ -30,9 +20,8 @@ pub(crate) use descriptor::stable_hash;
 pub use descriptor::{Abilities, Constant, Descriptor, Lacks, Membership, Probe};
 #[cfg(feature = "glam")]
 pub use glam::{Xy, Xyz, Xyzw};
-pub use guard::{SoaMut, SoaRef};
 pub(crate) use kind::{ComponentType, with_room};
-pub use layout::{Dense, Layout, Soa, Sparse};
+pub use layout::{Dense, Layout, Soa, SoaMut, SoaRef, Sparse};
 pub(crate) use names::{Names, RESERVED_PREFIX};
 pub use registry::{ComponentId, ComponentInfo};
 pub(crate) use registry::{ComponentIndex, Registry};

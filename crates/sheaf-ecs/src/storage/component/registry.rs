@@ -3,7 +3,6 @@
 use std::alloc::Layout;
 use std::any::TypeId;
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
@@ -16,6 +15,7 @@ use crate::base::error::{Error, Result, TypeKind};
 use crate::base::memory::{DropFn, Element, TypeMap};
 use crate::base::name::TypeName;
 use crate::base::schema::{Scalar, Schema};
+use crate::base::serial::next_serial;
 
 /// A component's position in its world's registry. Nothing visible is ordered by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,11 +47,6 @@ pub struct ComponentId {
 }
 
 impl ComponentId {
-    fn new(index: ComponentIndex) -> Self {
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
-        Self { index, serial: SERIALS.fetch_add(1, Relaxed) }
-    }
-
     /// Meaningful once [`Registry::resolve`] has accepted the id.
     #[inline(always)]
     pub(crate) fn index(self) -> ComponentIndex {
@@ -229,7 +224,7 @@ pub(crate) struct Registry {
     by_definition: HashMap<u64, ComponentIndex>,
     /// How many run-time components have each name.
     namesakes: HashMap<Arc<str>, u32>,
-    /// Those of all run-time components together.
+    /// The number of columns of all run-time components together.
     columns: usize,
     /// Made by the first lookup, since it builds every schema.
     names: OnceLock<Names>,
@@ -310,8 +305,8 @@ impl Registry {
 
     /// The one component with this stable name or alias.
     pub(crate) fn named(&self, name: &str) -> Result<&Arc<ComponentInfo>> {
-        Ok(&self.infos
-            [self.names().find(name, |position| self.infos[position].path, TypeKind::Component)?])
+        let path = |position: usize| self.infos[position].path;
+        Ok(&self.infos[self.names().find(name, path, TypeKind::Component)?])
     }
 
     #[inline]
@@ -330,7 +325,7 @@ impl Registry {
         let name = descriptor.name().to_string();
         let has_lanes = descriptor.is_sparse() || !descriptor.is_bare_tag();
         self.push(ComponentInfo {
-            id: ComponentId::new(index),
+            id: ComponentId { index, serial: next_serial() },
             rank: (stable_hash(&name), stable_hash((descriptor.naming.path)())),
             name: name.into(),
             path: (descriptor.naming.path)(),
@@ -363,13 +358,14 @@ impl Registry {
 
     #[cold]
     fn add_defined(&mut self, defined: &Arc<Defined>) -> ComponentIndex {
-        let (index, name) = (ComponentIndex(self.infos.len() as u32), defined.name.clone());
+        let index = ComponentIndex(self.infos.len() as u32);
+        let name = defined.name.clone();
         // With no type path to tell namesakes apart, the order of their definitions does.
         let namesakes = self.namesakes.entry(name.clone()).or_default();
         *namesakes += 1;
         let rank = (stable_hash(&name), stable_hash(&format!("{name} {namesakes}")));
         self.push(ComponentInfo {
-            id: ComponentId::new(index),
+            id: ComponentId { index, serial: next_serial() },
             name,
             path: "a run-time component",
             rank,

@@ -1,11 +1,15 @@
 //! The components that another brings along, and the factories that make their values.
 
+#![allow(unsafe_code)]
+
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Component, ComponentType, Descriptor, Layout};
+use crate::base::error::Result;
 use crate::base::memory::Values;
+use crate::base::schema::Value;
 
 /// Makes values of one component.
 #[derive(Clone)]
@@ -26,15 +30,15 @@ pub(crate) trait Make: Send + Sync {
     unsafe fn fill(&self, _lanes: &[*mut u8], _rows: &mut Range<usize>) {}
 }
 
-struct Typed<F>(F);
+struct MakeWith<F>(F);
 
-impl<C: Component, F: Fn() -> C + Send + Sync> Make for Typed<F> {
+impl<C: Component, F: Fn() -> C + Send + Sync> Make for MakeWith<F> {
     fn push(&self, values: &mut Values) {
         values.push(self.0());
     }
 
     unsafe fn fill(&self, lanes: &[*mut u8], rows: &mut Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `lanes` are those of a column of `C`, in which `rows` are vacant.
         unsafe { fill_with(lanes, rows, &self.0) }
     }
 }
@@ -42,7 +46,7 @@ impl<C: Component, F: Fn() -> C + Send + Sync> Make for Typed<F> {
 /// [`Make::fill`] for a Rust type.
 ///
 /// # Safety
-/// As for that.
+/// `lanes` start the lanes of a column of `C`, in which the rows are vacant.
 #[inline(always)]
 pub(crate) unsafe fn fill_with<C: Component>(
     lanes: &[*mut u8],
@@ -52,7 +56,7 @@ pub(crate) unsafe fn fill_with<C: Component>(
     let mut pointers = C::Layout::NULL;
     pointers.as_mut().copy_from_slice(lanes);
     while rows.start < rows.end {
-        // SAFETY: the caller's promise.
+        // SAFETY: `lanes` are those of a column of `C`, in which `rows` are vacant.
         unsafe { C::Layout::write(pointers, rows.start, make()) };
         rows.start += 1;
     }
@@ -66,7 +70,7 @@ impl<F: Fn(&mut Values) + Send + Sync> Make for F {
 
 impl Factory {
     pub(crate) fn new<C: Component>(make: impl Fn() -> C + Send + Sync + 'static) -> Self {
-        Self { kind: ComponentType::Rust(Descriptor::of::<C>()), make: Arc::new(Typed(make)) }
+        Self { kind: ComponentType::Rust(Descriptor::of::<C>()), make: Arc::new(MakeWith(make)) }
     }
 
     /// # Safety
@@ -77,7 +81,7 @@ impl Factory {
 
     /// See [`Make::fill`].
     pub(crate) unsafe fn fill(&self, lanes: &[*mut u8], rows: &mut Range<usize>) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `lanes` are those of a column of the factory's kind, in which `rows` are vacant.
         unsafe { self.make.fill(lanes, rows) }
     }
 
@@ -89,6 +93,27 @@ impl Factory {
     #[inline]
     pub(crate) fn push(&self, values: &mut Values) {
         self.make.push(values);
+    }
+}
+
+impl ComponentType {
+    /// Makes what `value` describes, or the default, any number of times.
+    pub(crate) fn factory(&self, value: Option<&Value>) -> Result<Factory> {
+        let schema = self.data()?.schema();
+        let bytes =
+            value.map_or_else(|| schema.default_bytes(), |one| schema.checked_bytes(one))?;
+        self.decoding_factory(bytes)
+    }
+
+    /// Makes the value that `bytes` encode, any number of times.
+    pub(crate) fn decoding_factory(&self, bytes: Vec<u8>) -> Result<Factory> {
+        // A serde field is only checked by building it.
+        self.push_decoded(&bytes, &mut Values::default())?;
+        let kind = self.clone();
+        let push = move |values: &mut Values| {
+            kind.push_decoded(&bytes, values).expect("these bytes were decoded before");
+        };
+        Ok(Factory { kind: self.clone(), make: Arc::new(push) })
     }
 }
 

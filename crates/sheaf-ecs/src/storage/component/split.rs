@@ -1,5 +1,7 @@
 //! Splitting a struct into lanes: one array for each leaf field.
 
+#![allow(unsafe_code)]
+
 use std::alloc::Layout;
 use std::any::TypeId;
 
@@ -88,7 +90,7 @@ impl Borrow for Shared {
 
     #[inline(always)]
     unsafe fn slice<'a, T: 'static>(start: *mut T, len: usize) -> &'a [T] {
-        // SAFETY: the caller's promise.
+        // SAFETY: `start` has `len` values, which nothing writes during `'a`.
         unsafe { std::slice::from_raw_parts(start, len) }
     }
 }
@@ -99,7 +101,7 @@ impl Borrow for Exclusive {
 
     #[inline(always)]
     unsafe fn slice<'a, T: 'static>(start: *mut T, len: usize) -> &'a mut [T] {
-        // SAFETY: the caller's promise.
+        // SAFETY: `start` has `len` values, which nothing else touches during `'a`.
         unsafe { std::slice::from_raw_parts_mut(start, len) }
     }
 }
@@ -174,19 +176,19 @@ unsafe impl<T: Split> Field<T> for Pick<true> {
 
     #[inline(always)]
     unsafe fn gather(lanes: &[*mut u8], row: usize) -> T {
-        // SAFETY: the caller's promise.
+        // SAFETY: `lanes` starts with those of `T`, in which no other access to the rows clashes.
         unsafe { T::gather(lanes, row) }
     }
 
     #[inline(always)]
     unsafe fn scatter(value: T, lanes: &[*mut u8], row: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `lanes` starts with those of `T`, in which no other access to the rows clashes.
         unsafe { value.scatter(lanes, row) }
     }
 
     #[inline(always)]
     unsafe fn slices<'a, B: Borrow>(lanes: &[*mut u8], row: usize, len: usize) -> T::Slices<'a, B> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `lanes` starts with those of `T`, in which no other access to the rows clashes.
         unsafe { T::slices(lanes, row, len) }
     }
 }

@@ -1,9 +1,10 @@
 //! Resources: the values that a world has only one of.
 
+#![allow(unsafe_code)]
+
 mod history;
 
 use std::any::{Any, TypeId, type_name};
-use std::cell::UnsafeCell;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -11,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use history::ResourcesImage;
 
 use crate::base::error::{Error, Result, TypeKind};
-use crate::base::memory::{Element, Stamp, TypeMap};
+use crate::base::memory::{Element, LendingCell, Stamp, TypeMap};
 use crate::base::name::{Naming, TypeName};
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Decoder, Outcome};
@@ -124,28 +125,24 @@ impl fmt::Debug for ResourceInfo {
 }
 
 /// Stays when its value is removed, so that the removal has a stamp.
-struct Slot {
-    value: UnsafeCell<Option<Boxed>>,
+struct ResourceSlot {
+    value: LendingCell<Option<Boxed>>,
     stamp: AtomicU64,
     /// Each loan holds a clone, and so ends even if another world has taken this one's place.
     loans: Arc<()>,
     info: ResourceInfo,
 }
 
-impl Slot {
+impl ResourceSlot {
     fn is_written(&self, since: Stamp) -> bool {
         let look_up = || self.info.schema().is_some_and(Schema::has_shared_writes);
         self.stamp.load(Relaxed) > since || *self.info.shared_writes.get_or_init(look_up)
     }
 }
 
-// SAFETY: the value is `Sync`, and is written through `&self` only by `get_unchecked_mut`, whose
-// callers keep everyone else away from it.
-unsafe impl Sync for Slot {}
-
 #[derive(Default)]
 pub(crate) struct Resources {
-    slots: Vec<Slot>,
+    slots: Vec<ResourceSlot>,
     /// One more than each type's position in `slots`.
     positions: TypeMap<usize>,
     /// Made by the first lookup, since it builds every schema.
@@ -154,14 +151,14 @@ pub(crate) struct Resources {
 
 impl Resources {
     #[inline(always)]
-    fn slot<R: Resource>(&self) -> Option<&Slot> {
+    fn slot<R: Resource>(&self) -> Option<&ResourceSlot> {
         self.slots.get(self.positions.get(TypeId::of::<R>()).wrapping_sub(1))
     }
 
     #[inline]
     pub(crate) fn get<R: Resource>(&self) -> Result<&R> {
-        // SAFETY: a caller of `get_unchecked_mut` lets nothing come here while it has the value.
-        let value = self.slot::<R>().and_then(|slot| unsafe { &*slot.value.get() }.as_deref());
+        let value = self.slot::<R>().and_then(|slot| slot.value.get().as_deref());
+        precondition!(value.is_none_or(|value| value.is::<R>()), "the slot holds its own type");
         // SAFETY: a slot only ever holds the type that it is listed under.
         value.map(|value| unsafe { &*std::ptr::from_ref(value).cast() }).ok_or_else(missing::<R>)
     }
@@ -178,9 +175,10 @@ impl Resources {
     #[allow(clippy::mut_from_ref)]
     pub(crate) unsafe fn get_unchecked_mut<R: Resource>(&self, now: Stamp) -> Result<&mut R> {
         let slot = self.slot::<R>().ok_or_else(missing::<R>)?;
-        // SAFETY: the caller's promise.
-        let value = unsafe { &mut *slot.value.get() }.as_deref_mut().ok_or_else(missing::<R>)?;
+        // SAFETY: nothing else touches `R`, and so its slot, while the result lives.
+        let value = unsafe { slot.value.lend() }.as_deref_mut().ok_or_else(missing::<R>)?;
         slot.stamp.store(now, Relaxed);
+        precondition!(value.is::<R>(), "the slot holds its own type");
         // SAFETY: a slot only ever holds the type that it is listed under.
         Ok(unsafe { &mut *std::ptr::from_mut(value).cast() })
     }
@@ -224,8 +222,8 @@ impl Resources {
             let name = TypeName::of(&descriptor.naming).to_string().into();
             let position = self.slots.len();
             let info = ResourceInfo { name, descriptor, position, shared_writes: OnceLock::new() };
-            self.slots.push(Slot {
-                value: UnsafeCell::new(None),
+            self.slots.push(ResourceSlot {
+                value: LendingCell::new(None),
                 stamp: AtomicU64::new(now),
                 loans: Arc::default(),
                 info,
@@ -259,8 +257,7 @@ impl Resources {
     }
 
     pub(crate) fn get_at(&self, position: usize) -> Option<&dyn Any> {
-        // SAFETY: as in `get`.
-        Some(unsafe { &*self.slots[position].value.get() }.as_deref()?)
+        Some(self.slots[position].value.get().as_deref()?)
     }
 
     pub(crate) fn get_mut_at(&mut self, position: usize, now: Stamp) -> Option<&mut dyn Any> {

@@ -1,48 +1,70 @@
-//! A table in a snapshot: one sequence for each lane.
+//! Copying tables to a snapshot, in which each lane is one sequence, and copying them back.
+
+#![allow(unsafe_code)]
 
 use std::alloc::Layout;
 use std::ops::Range;
 use std::slice;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{NO_LANE, Table};
+use super::Table;
 use crate::base::entity::Entity;
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{
-    ArrayId, Arrays, Capture, Clones, Element, Page, Rewind, Stamp, Tick, Values,
+    ArrayId, Capture, Element, ErasedSlice, FirstPanic, Page, Pool, Rewind, Stamp, Tick, Values,
 };
 use crate::storage::component::{ComponentIndex, ComponentInfo};
-use crate::storage::{Lane, Place, Ticks};
+use crate::storage::history::RowTicks;
+use crate::storage::{Lane, Place, RemovalLogs, Renumbering, Storage, StorageImage, Ticks};
 
 /// Names lane 0; the other lanes follow it.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct TableImage(pub(in crate::storage) ArrayId);
 
-/// One page of one lane that has to be copied back.
-pub(in crate::storage) struct Step {
-    lane: u16,
-    /// The lane that has the stamps.
-    column: u16,
-    page: usize,
-    old: Range<usize>,
-    /// The component, if its values are cloned.
-    cloned: Option<ComponentIndex>,
-    holds_changed_ticks: bool,
+/// What a restore will copy. It keeps its memory for the next.
+#[derive(Default)]
+pub(crate) struct RestorePlan {
+    /// Each table that differs, with its target and its part of `pages`.
+    pub(in crate::storage) tables: Vec<(TableKey, TableImage, Range<usize>)>,
+    pub(in crate::storage) pages: Vec<PageCopy>,
+    /// The clones of the pages that need them, in the same order.
+    clones: Vec<Arc<Page>>,
+    /// The rows that differ in one component, as they are now and as they will be.
+    pub(in crate::storage) differences: [Vec<RowTicks>; 2],
 }
 
-/// A row as change filters see it. The ticks are when it was added and when it last changed.
-pub(crate) type Sighting = (Entity, [Tick; 2]);
+/// Names a table of a storage, or that of one of its sparse sets.
+#[derive(Clone, Copy)]
+pub(in crate::storage) enum TableKey {
+    Table(usize),
+    Set(ComponentIndex),
+}
+
+/// One page of one lane that has to be copied back.
+pub(in crate::storage) struct PageCopy {
+    pub(in crate::storage) lane: u16,
+    /// The lane that has the stamps.
+    pub(in crate::storage) column: u16,
+    pub(in crate::storage) page: usize,
+    /// The live rows that it replaces.
+    pub(in crate::storage) old: Range<usize>,
+    /// The component, if its values are cloned.
+    cloned: Option<ComponentIndex>,
+    pub(in crate::storage) holds_changed_ticks: bool,
+}
 
 /// The stamps that cover one column, less those that are known to be old.
 #[derive(Clone, Copy)]
-struct Marks<'t>([Option<&'t Lane>; 2], Stamp);
+struct ColumnStamps<'t>([Option<&'t Lane>; 2], Stamp);
 
-impl Marks<'_> {
+impl ColumnStamps<'_> {
     /// `rows` are the table's, and there is at least one.
     #[inline]
     fn written(self, rows: Range<usize>) -> bool {
         self.0.into_iter().flatten().any(|lane| {
             let chunks = rows.start >> lane.shift..((rows.end - 1) >> lane.shift) + 1;
+            precondition!(lane.has_marks && lane.reaches(rows.end), "rows {rows:?} have marks");
             // SAFETY: these lanes have a mark for every chunk of their table's rows.
             let marks =
                 unsafe { slice::from_raw_parts(lane.marks.add(chunks.start), chunks.len()) };
@@ -61,22 +83,23 @@ impl Table {
     fn each_column(
         &self,
         since: Stamp,
-        mut visit: impl FnMut(Range<usize>, Option<&ComponentInfo>, Marks<'_>),
+        mut visit: impl FnMut(Range<usize>, Option<&ComponentInfo>, ColumnStamps<'_>),
     ) {
         let if_written = |lane: usize| {
             let lane = Some(&self.lanes[lane]);
-            lane.filter(|_| self.len > 0 && Marks([lane, None], since).written(0..self.len))
+            lane.filter(|_| self.len > 0 && ColumnStamps([lane, None], since).written(0..self.len))
         };
-        let (moved, mut next) = (if_written(0), 1);
-        visit(0..1, None, Marks([moved, None], since));
+        let moved = if_written(0);
+        let mut next = 1;
+        visit(0..1, None, ColumnStamps([moved, None], since));
         for info in self.components.iter().filter(|info| !info.lanes.is_empty()) {
             let lanes = next..next + info.lane_count();
             next = lanes.end;
             // The bytes of a `Copy` value cannot change through `&`. Those of another value count
             // as written, since the entities' lane has a stamp after 0 for every row.
             let marks = match self.len > 0 && info.has_shared_writes() && !info.is_copy() {
-                true => Marks([Some(&self.lanes[0]), None], 0),
-                false => Marks([moved, if_written(lanes.start)], since),
+                true => ColumnStamps([Some(&self.lanes[0]), None], 0),
+                false => ColumnStamps([moved, if_written(lanes.start)], since),
             };
             visit(lanes, Some(info), marks);
         }
@@ -91,7 +114,8 @@ impl Table {
     ) -> bool {
         assert!(rows.start < rows.end && rows.end <= self.len);
         let lane = column.map_or(Some(0), |info| self.lane_of(info.index()));
-        Marks([lane.and_then(|lane| self.lanes.get(lane as usize)), None], since).written(rows)
+        ColumnStamps([lane.and_then(|lane| self.lanes.get(lane as usize)), None], since)
+            .written(rows)
     }
 
     /// Fails if it has rows of a component that is not `Clone`.
@@ -112,7 +136,8 @@ impl Table {
         let mut image = TableImage::default();
         self.each_column(capture.since, |lanes, info, marks| {
             for number in lanes.clone() {
-                let (lane, base) = (&self.lanes[number], base.0.after(number));
+                let lane = &self.lanes[number];
+                let base = base.0.after(number);
                 if base_len == self.len && !marks.any() {
                     let id = capture.share(base);
                     image.0 = if number == 0 { id } else { image.0 };
@@ -126,11 +151,10 @@ impl Table {
                     }
                     None => bytes_of(lane),
                 };
-                let values = (lane.start.cast_const(), self.len);
-                // SAFETY: the lane holds such values, as did the same lane of the baseline. A
-                // `Clone` component without a cloner is `Copy`.
-                let id =
-                    unsafe { capture.lane(base, &element, values, |rows| marks.written(rows)) };
+                // SAFETY: the lane holds a value of that element in each row. A `Clone` component
+                // without a cloner is `Copy`.
+                let values = unsafe { ErasedSlice::from_raw(&element, lane.start, self.len) };
+                let id = capture.erased(base, values, |rows| marks.written(rows));
                 image.0 = if number == 0 { id } else { image.0 };
             }
         });
@@ -138,18 +162,19 @@ impl Table {
     }
 
     /// Makes room, lists the pages that differ by lane, and clones those that need it.
-    pub(in crate::storage) fn prepare(
+    fn prepare(
         &mut self,
+        key: TableKey,
         images: [TableImage; 2],
         rewind: Rewind,
-        steps: &mut Vec<Step>,
-        clones: &mut Clones,
+        (plan, pool): (&mut RestorePlan, &mut Pool),
     ) {
         let len = rewind.target.len(images[0].0);
         if len == 0 && self.len == 0 {
             return;
         }
         self.reserve(len.saturating_sub(self.len));
+        let first = plan.pages.len();
         self.each_column(rewind.since, |lanes, info, marks| {
             for number in lanes.clone() {
                 let ids = images.map(|image| image.0.after(number));
@@ -159,10 +184,17 @@ impl Table {
                 let cloned = info.filter(|info| {
                     number == lanes.start && (info.drop.is_some() || info.cloner().is_some())
                 });
-                let mut gaps = rewind.gaps(ids, self.len, self.lanes[number].width as usize);
+                let width = self.lanes[number].width as usize;
+                let mut gaps = rewind.gaps(ids, self.len, width);
                 while let Some(gap) = gaps.next(|rows| marks.written(rows)) {
-                    cloned.and(gap.new).into_iter().for_each(|page| clones.add(page));
-                    steps.push(Step {
+                    precondition!(
+                        gap.new.is_none_or(|page| page.width() == width),
+                        "the page fits"
+                    );
+                    if let Some(page) = cloned.and(gap.new) {
+                        plan.clones.push(pool.copy(page.values()));
+                    }
+                    plan.pages.push(PageCopy {
                         lane: number as u16,
                         column: lanes.start as u16,
                         page: gap.number,
@@ -174,90 +206,119 @@ impl Table {
                 }
             }
         });
+        if plan.pages.len() > first {
+            plan.tables.push((key, images[0], first..plan.pages.len()));
+        }
     }
 
     /// Takes on the rows of `target`, none of whose ticks is later than `latest`. Runs no user code.
     ///
     /// # Safety
-    /// `target` is of a table with the same components. `steps` and the next clones are what
+    /// `target` is of a table with the same components. `pages` and the next clones are what
     /// [`prepare`](Self::prepare) made for it, and the table has not changed since.
-    pub(in crate::storage) unsafe fn restore(
+    unsafe fn restore(
         &mut self,
         (target, latest): (TableImage, Tick),
         rewind: Rewind,
-        steps: &[Step],
-        clones: &mut Clones,
+        pages: &[PageCopy],
+        clones: &mut slice::IterMut<Arc<Page>>,
         displaced: &mut Values,
     ) {
-        for step in steps {
-            let (lane, start) = (&self.lanes[step.lane as usize], step.old.start);
-            let page = rewind.target.pages(target.0.after(step.lane as usize)).get(step.page);
+        for copy in pages {
+            let lane = &self.lanes[copy.lane as usize];
+            let start = copy.old.start;
+            let page = rewind.target.pages(target.0.after(copy.lane as usize)).get(copy.page);
             let (mut from, count) =
                 page.map_or((std::ptr::null(), 0), |one| (one.start(), one.len()));
             // SAFETY: the old rows are the table's, and are each displaced before they are
             // overwritten or cut off. The new ones are within the capacity, and are either `Copy`
             // or given up by their page. Only types that are stored whole need dropping.
             unsafe {
-                if let Some(component) = step.cloned {
+                if let Some(component) = copy.cloned {
                     let info = self.components.iter().find(|info| info.index() == component);
-                    let info = info.expect("the step is of this table");
-                    step.old.clone().for_each(|row| Place { lane, row }.displace(info, displaced));
+                    let info = info.expect("the page is of this table");
+                    copy.old.clone().for_each(|row| Place { lane, row }.displace(info, displaced));
                     if count > 0 {
-                        let clone = clones.take();
+                        let clone = clones.next().and_then(Arc::get_mut);
+                        let clone = clone.expect("the plan alone has a clone of the page");
                         clone.give_up();
                         from = clone.start();
                     }
                 }
                 if count > 0 {
-                    lane.at(start).copy_from_nonoverlapping(from, count * lane.width as usize);
-                    if step.holds_changed_ticks {
-                        Ticks(self.lane(step.lane - 1)).set_highest(start..start + count, latest);
+                    let to = lane.span(start..start + count);
+                    to.copy_from_nonoverlapping(from, count * lane.width as usize);
+                    if copy.holds_changed_ticks {
+                        Ticks(self.lane(copy.lane - 1)).set_highest(start..start + count, latest);
                     }
                 }
-                let touched = start..step.old.end.max(start + count);
-                self.lanes[step.column as usize].set_marks(touched, rewind.now);
+                let touched = start..copy.old.end.max(start + count);
+                self.lanes[copy.column as usize].set_marks(touched, rewind.now);
             }
         }
         self.len = rewind.target.len(target.0);
     }
+}
 
-    /// Adds the rows in which `steps` change the entity or the ticks of one of the table's
-    /// components, as they are now and as they will be. Unless `exact`, equal ticks prove nothing.
-    pub(in crate::storage) fn compare(
-        &self,
-        info: &ComponentInfo,
-        (target, arrays, exact): (TableImage, &Arrays, bool),
-        steps: &[Step],
-        [before, after]: &mut [Vec<Sighting>; 2],
-    ) {
-        let column = self.lane_of(info.index()).unwrap_or(NO_LANE);
-        let added = info.tracked.then(|| column as usize + info.lanes.len());
-        // Entities and ticks are equally wide, so their pages cover the same rows.
-        let of_ticks = |step: &&Step| step.holds_changed_ticks && step.column == column;
-        let of_entities = &steps[..steps.partition_point(|step| step.lane == 0)];
-        let is_new =
-            |step: &&Step| of_entities.binary_search_by_key(&step.page, |s| s.page).is_err();
-        for step in of_entities.iter().chain(steps.iter().filter(of_ticks).filter(is_new)) {
-            let page = |lane| arrays.pages(target.0.after(lane)).get(step.page).map(|page| &**page);
-            let entities: &[Entity] = page(0).map_or(&[], Page::items);
-            let ticks =
-                [0, 1].map(|n| added.and_then(|lane| page(lane + n)).map(Page::items::<Tick>));
-            for offset in 0..entities.len().max(step.old.len()) {
-                let row = step.old.start + offset;
-                let old = self.entities().get(row).map(|entity| {
-                    // SAFETY: these are the column's tick lanes, and the row is the table's.
-                    let tick = |lane: usize| unsafe { *self.lanes[lane].at(row).cast::<Tick>() };
-                    (*entity, added.map_or([Tick::START; 2], |lane| [tick(lane), tick(lane + 1)]))
-                });
-                let new = entities.get(offset).map(|entity| {
-                    (*entity, ticks.map(|ticks| ticks.map_or(Tick::START, |ticks| ticks[offset])))
-                });
-                if old != new || !exact {
-                    before.extend(old);
-                    after.extend(new);
-                }
+impl Storage {
+    /// Takes on the entities and components of the first image. The second is the baseline. Old
+    /// values are displaced, as are the transient values of entities that vanish.
+    ///
+    /// All user code runs before anything visible changes. If `revises` is given, presentation
+    /// schedules are told of the changes, and it says whether equal ticks prove equal values.
+    ///
+    /// Returns the last stamp up to which the storage equals the image. Panics unless the image is
+    /// this storage's own, or was adopted by it, or was renumbered by it with `renumbering`.
+    pub(crate) fn restore(
+        &mut self,
+        images @ [target, _]: [&StorageImage; 2],
+        renumbering: Option<&Renumbering>,
+        rewind: Rewind,
+        (plan, pool): (&mut RestorePlan, &mut Pool),
+        revises: Option<bool>,
+        logs: &mut impl RemovalLogs,
+    ) -> Stamp {
+        assert!(target.numbered_by == self.serial || target.numbered_by == self.adopted);
+        self.prepare_sets(target, rewind.target);
+        plan.tables.clear();
+        plan.pages.clear();
+        plan.clones.clear();
+        for (id, table) in self.tables.iter_mut().enumerate() {
+            let images = images.map(|image| image.table(id));
+            table.prepare(TableKey::Table(id), images, rewind, (plan, pool));
+        }
+        for set in self.sparse.iter_mut().filter(|set| !set.info.transient) {
+            let images = images.map(|image| image.set(&set.info).0);
+            set.table.prepare(TableKey::Set(set.info.index()), images, rewind, (plan, pool));
+        }
+
+        // Rows and systems get their ticks back, but the clock runs on. Only the order of ticks
+        // matters, and whoever holds one from before then misses nothing of the replay.
+        self.clock.skip_to(target.tick);
+        let tick = self.clock.take_ticks(2).later(1).tick;
+        if let Some(exact) = revises {
+            self.revise(plan, (rewind.target, exact, tick), logs);
+        }
+
+        let clones = &mut plan.clones.iter_mut();
+        for (key, image, pages) in &plan.tables {
+            let table = match *key {
+                TableKey::Table(id) => &mut self.tables[id],
+                TableKey::Set(set) => &mut self.sparse.get_mut(set).expect("it was planned").table,
+            };
+            let pages = &plan.pages[pages.clone()];
+            // SAFETY: the image has this storage's numbers, and no row changed since `prepare`.
+            unsafe {
+                table.restore((*image, target.tick), rewind, pages, clones, &mut self.displaced)
             }
         }
+        // The clones have given their values up, so nothing is dropped here.
+        plan.clones.drain(..).for_each(|page| pool.release_page(page, &mut FirstPanic::default()));
+        self.restore_indexes(images, rewind, !plan.tables.is_empty(), logs);
+        let since = self.clock.end_stamp();
+        // These writes come after `since`, as they make the storage differ from its new baseline.
+        renumbering.into_iter().for_each(|renumbering| self.relocate_renumbered(renumbering));
+        since
     }
 }
 

@@ -25,6 +25,7 @@ use crate::base::entity::Entity;
 use crate::base::memory::{TypeMap, Values};
 use crate::history::canonical::LogState;
 use crate::history::transaction::Sent;
+use crate::storage::RemovalLogs;
 use crate::storage::component::{ComponentIndex, Registry};
 use crate::world::World;
 
@@ -102,14 +103,6 @@ impl Logs {
         self.show_removal(component, entity);
     }
 
-    /// As [`record_removal`](Self::record_removal), for presentation schedules only.
-    #[inline]
-    pub(crate) fn show_removal(&mut self, component: ComponentIndex, entity: Entity) {
-        if let Some(Some(log)) = self.shown_removals.get_mut(component.get()) {
-            log.push(entity);
-        }
-    }
-
     /// Takes back an item that nobody has read, and that is the latest of its log.
     pub(crate) fn retract(&mut self, item: Sent, displaced: &mut Values) {
         match item {
@@ -121,10 +114,6 @@ impl Logs {
                 logs.for_each(|log| log.retract(displaced));
             }
         }
-    }
-
-    pub(crate) fn shows_removals(&self, component: ComponentIndex) -> bool {
-        matches!(self.shown_removals.get(component.get()), Some(Some(_)))
     }
 
     /// Drops what was sent before this frame and has been read, or is over the limit.
@@ -145,6 +134,23 @@ impl Logs {
         let removals = self.removals.iter_mut().chain(&mut self.shown_removals);
         let removals = removals.flatten().map(|log| log as &mut dyn Queue);
         self.queues.iter_mut().map(|queue| &mut **queue).chain(removals)
+    }
+}
+
+impl RemovalLogs for Logs {
+    fn shows_removals(&self, component: ComponentIndex) -> bool {
+        matches!(self.shown_removals.get(component.get()), Some(Some(_)))
+    }
+
+    fn record_removal(&mut self, component: ComponentIndex, entity: Entity) {
+        Logs::record_removal(self, component, entity);
+    }
+
+    #[inline]
+    fn show_removal(&mut self, component: ComponentIndex, entity: Entity) {
+        if let Some(Some(log)) = self.shown_removals.get_mut(component.get()) {
+            log.push(entity);
+        }
     }
 }
 

@@ -22,7 +22,8 @@ impl<T: Send + Sync + 'static> Slots<T> {
 
     /// Makes the clones for [`restore`](Self::restore).
     pub(crate) fn prepare(&self, ids: [ArrayId; 2], rewind: Rewind, clones: &mut Clones) {
-        let (len, written) = (self.values.len(), self.written(rewind.since));
+        let len = self.values.len();
+        let written = self.written(rewind.since);
         if !rewind.is_current(ids, len, || written(0..len)) {
             let mut gaps = rewind.gaps(ids, len, size_of::<Option<T>>());
             while let Some(gap) = gaps.next(&written)

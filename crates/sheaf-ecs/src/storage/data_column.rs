@@ -1,29 +1,32 @@
-//! Encoding rows of one column, however it is stored.
+//! Encoding the rows of a `Data` component's column, however it is stored.
+
+#![allow(unsafe_code)]
 
 use std::alloc::Layout;
 use std::ops::Range;
 
+use super::component::{ComponentInfo, DataOps};
+use super::{Lane, Table};
 use crate::base::memory::{Block, Fit, Tick, copy_bytes};
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Encoder, Outcome};
-use crate::storage::component::{ComponentInfo, DataOps};
-use crate::storage::{Lane, Table, Ticks};
 
 /// The values of one `Data` component in a table or a sparse set. Nothing writes them during `'w`.
 #[derive(Clone, Copy)]
-pub(crate) struct Column<'w> {
+pub(crate) struct DataColumn<'w> {
     pub(crate) info: &'w ComponentInfo,
+    table: &'w Table,
     data: &'w dyn DataOps,
-    rows: usize,
     /// Dangles for a bare tag.
     lane: *const Lane,
 }
 
-impl<'w> Column<'w> {
-    /// `None` if the table lacks the component, or that is not `Data`. Both are of one world.
-    pub(crate) fn new(table: &'w Table, info: &'w ComponentInfo) -> Option<Self> {
-        let lane = table.lane(table.lane_of(info.index())?);
-        Some(Self { info, data: info.data.as_deref()?, rows: table.len(), lane })
+impl<'w> DataColumn<'w> {
+    /// `None` if the table lacks the component, or that is not `Data`.
+    pub(crate) fn new(table: &'w Table, info: &ComponentInfo) -> Option<Self> {
+        // Only the table's own description is sure to fit its lanes.
+        let info = &table.components().as_slice()[table.position_of(info.index())?];
+        Some(Self { info, table, data: info.data.as_deref()?, lane: table.column(info.index())? })
     }
 
     pub(crate) fn schema(&self) -> &'w Schema {
@@ -37,27 +40,15 @@ impl<'w> Column<'w> {
         scratch: &mut Scratch,
         out: &mut Encoder,
     ) -> Outcome {
-        assert!(rows.start <= rows.end && rows.end <= self.rows);
-        // SAFETY: the rows exist and may be read, and a split value is `Copy`.
-        unsafe {
-            let values = match self.info.is_stored_whole() {
-                true => (*self.lane).at(rows.start),
-                false => scratch.gather(self.info, self.lane, rows.clone()),
-            };
-            self.data.encode(values, rows.len(), out)
-        }
+        assert!(rows.start <= rows.end && rows.end <= self.table.len());
+        // SAFETY: the rows exist and nothing writes them, and a split value is `Copy`.
+        unsafe { self.data.encode(scratch.lend(self.info, self.lane, &rows), rows.len(), out) }
     }
 
     /// When each row was added and when it last changed; empty unless the column is tracked.
     pub(crate) fn ticks(&self) -> [&'w [Tick]; 2] {
-        if !self.info.tracked {
-            return [&[], &[]];
-        }
-        // SAFETY: a tracked column's tick lanes follow its values, and every row has its ticks.
-        unsafe {
-            let ticks = Ticks(self.lane.add(self.info.lanes.len()));
-            [ticks.added(), ticks.changed()].map(|lane| std::slice::from_raw_parts(lane, self.rows))
-        }
+        let ticks = self.info.tracked.then(|| self.table.ticks(self.info.index()));
+        ticks.flatten().unwrap_or_default()
     }
 }
 
@@ -72,7 +63,7 @@ impl Default for Scratch {
 
 impl Scratch {
     /// `count` adjacent, zeroed places for values of `info`.
-    pub(crate) fn places(&mut self, info: &ComponentInfo, count: usize) -> *mut u8 {
+    pub(super) fn places(&mut self, info: &ComponentInfo, count: usize) -> *mut u8 {
         let size = info.layout.size().checked_mul(count).expect("capacity overflow");
         if self.0.size() < size || self.0.align() < info.layout.align() {
             let layout = Layout::from_size_align(size, info.layout.align());
@@ -83,24 +74,28 @@ impl Scratch {
         self.0.start()
     }
 
-    /// Copies the bytes of `rows` here, as whole values.
+    /// Points to `rows` as whole values: in place if they are stored so, and otherwise copied here.
     ///
     /// # Safety
-    /// `lane` starts a column of `info` in which the caller may read `rows`.
-    pub(crate) unsafe fn gather(
+    /// `lane` starts a column of `info`, whose `rows` hold values that nothing writes.
+    #[inline]
+    pub(super) unsafe fn lend(
         &mut self,
         info: &ComponentInfo,
         lane: *const Lane,
-        rows: Range<usize>,
+        rows: &Range<usize>,
     ) -> *mut u8 {
+        if info.is_stored_whole() {
+            // SAFETY: a column of whole values has a lane.
+            return unsafe { (*lane).span(rows.clone()) };
+        }
         let values = self.places(info, rows.len());
         for (index, part) in info.lanes.iter().enumerate() {
             let width = part.layout.size();
+            let to = (values.wrapping_add(part.offset), info.layout.size());
             // SAFETY: the column has a lane for each part, and the part lies within each value.
             unsafe {
-                let from = ((*lane.add(index)).at(rows.start), width);
-                let to = (values.wrapping_add(part.offset), info.layout.size());
-                copy_spaced(from, to, width, rows.len());
+                copy_spaced(((*lane.add(index)).span(rows.clone()), width), to, width, rows.len());
             }
         }
         values
@@ -109,22 +104,27 @@ impl Scratch {
     /// Moves the values that are here into `rows`, without dropping what was there.
     ///
     /// # Safety
-    /// That many values of `info` are here, and `lane` starts a column of it in which the caller
-    /// may write `rows`.
+    /// That many values of `info` are here. `lane` starts a column of it, whose `rows` nothing else
+    /// touches.
     #[cfg(feature = "save")]
-    pub(crate) unsafe fn scatter(
+    pub(super) unsafe fn scatter(
         &self,
         info: &ComponentInfo,
         lane: *const Lane,
         rows: Range<usize>,
     ) {
+        precondition!(info.layout.size() * rows.len() <= self.0.size(), "the values are here");
         for (index, part) in info.lanes.iter().enumerate() {
             let width = part.layout.size();
-            // SAFETY: as in `gather`.
+            let from = (self.0.start().wrapping_add(part.offset), info.layout.size());
+            // SAFETY: the column has a lane for each part, and the part lies within each value.
             unsafe {
-                let from = (self.0.start().wrapping_add(part.offset), info.layout.size());
-                let to = ((*lane.add(index)).at(rows.start), width);
-                copy_spaced(from, to, width, rows.len());
+                copy_spaced(
+                    from,
+                    ((*lane.add(index)).span(rows.clone()), width),
+                    width,
+                    rows.len(),
+                );
             }
         }
     }
@@ -138,7 +138,7 @@ unsafe fn copy_spaced(from: (*mut u8, usize), to: (*mut u8, usize), width: usize
     macro_rules! copy_each {
         ($width:expr) => {
             for piece in 0..count {
-                // SAFETY: the caller's promise.
+                // SAFETY: both sides have `count` separate pieces of that width.
                 unsafe { copy_bytes(from.0.add(piece * from.1), to.0.add(piece * to.1), $width) }
             }
         };
