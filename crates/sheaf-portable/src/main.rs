@@ -60,6 +60,9 @@ fn voyage() -> Result<()> {
         play(&mut world, &mut schedule)?;
     }
 
+    // WebAssembly has no files at all, which must be an error too, and not a trap.
+    assert!(world.save_to_path("no such folder/fleet.sheaf").is_err());
+
     world.loader().drop_used_keys().merge(save.as_slice())?;
     world.spawn_scene(&fleet::PATROL.parse::<Scene>()?)?;
     play(&mut world, &mut schedule)?;

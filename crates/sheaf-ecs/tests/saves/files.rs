@@ -167,6 +167,13 @@ fn a_save_under_way_survives_another_and_replaces_no_store_that_appears_meanwhil
     };
     save_during(|path| fleet(8).save_to_path(path).unwrap()).unwrap();
     assert!(std::fs::read(&path).unwrap().windows(12).any(|bytes| bytes == b"Interruption"));
+
+    // A kill would leave the temporary file, with no lock on it.
+    static TEMPORARY: std::sync::OnceLock<String> = std::sync::OnceLock::new();
+    save_during(|path| _ = TEMPORARY.set(names_in(path.parent().unwrap()).remove(0))).unwrap();
+    assert_ne!(TEMPORARY.get().unwrap(), "slot");
+    std::fs::write(folder.join(TEMPORARY.get().unwrap()), "half").unwrap();
+
     let make_store =
         |path: &Path| std::fs::write(path, include_bytes!("store/format-1.store")).unwrap();
     assert_fails(save_during(make_store), &["it is a store"]);

@@ -146,15 +146,20 @@ fn deltas_are_read_whole() {
 #[cfg(feature = "store")]
 #[test]
 fn a_store_is_read_whole() {
-    let (path, mut world) = (super::files::folder("specimen").join("store"), World::new());
-    let mut store = fixture("specimen.store");
-    std::fs::write(&path, &store).unwrap();
-    Store::open(&path, &mut world).unwrap();
-    assert_has_the_almanac(&world);
-    assert_same(&world, &specimen());
-    store[8] = 2;
-    std::fs::write(&path, &store).unwrap();
-    assert_fails(Store::open(&path, &mut world), &["the store", NEWER]);
+    let path = super::files::folder("specimen").join("store");
+    for (name, format) in [("specimen.store", 1), ("format-2.store", 2)] {
+        let mut world = World::new();
+        let mut store = fixture(name);
+        assert_eq!(store[8], format);
+        std::fs::write(&path, &store).unwrap();
+        Store::open(&path, &mut world).unwrap();
+        assert_has_the_almanac(&world);
+        assert_same(&world, &specimen());
+        store[8] = 3;
+        std::fs::write(&path, &store).unwrap();
+        let newer = "the store is in format 3, but this program reads up to format 2";
+        assert_fails(Store::open(&path, &mut world), &[newer]);
+    }
 }
 
 /// The types and the prefab that the schema file describes.
