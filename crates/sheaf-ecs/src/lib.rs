@@ -21,8 +21,10 @@
 
 #![warn(missing_debug_implementations)]
 
-// Lets the derives' paths resolve inside this crate too.
-extern crate self as sheaf_ecs;
+// The derives use this name wherever the library is no direct dependency: in this crate, and in one
+// that imports its root or its prelude through another crate.
+#[doc(hidden)]
+pub extern crate self as __sheaf_ecs;
 
 // The layers, from the bottom up. Each imports only from those before it.
 #[macro_use]
@@ -101,6 +103,8 @@ pub use world::{EntityBuilder, Spawned, TableInfo, World};
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
 pub mod prelude {
+    #[doc(hidden)]
+    pub use crate::__sheaf_ecs;
     #[cfg(feature = "scene")]
     pub use crate::Scene;
     #[cfg(feature = "store")]
@@ -122,14 +126,16 @@ pub mod prelude {
 /// What the macros' output refers to. It is no part of the API, and changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    pub use std::vec;
+
     pub use inventory;
     pub use sheaf_macros::{Declared, Mixed, resume};
 
     pub use crate::base::memory::Now;
     pub use crate::base::schema::plumbing as data;
     pub use crate::model::archetype::{
-        Differ, Exact, FieldAt, Marks, Member, Offers, Pair, assert_declarable, assert_extendable,
-        assert_mixable,
+        Descends, Differ, Exact, FieldAt, Marks, Member, Offers, Pair, assert_declarable,
+        assert_extendable, assert_mixable,
     };
     pub use crate::model::prefab::plumbing::*;
     pub use crate::model::relation::plumbing::*;

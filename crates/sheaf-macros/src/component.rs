@@ -3,12 +3,14 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
-use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Expr, Token, Type, parse_quote};
 
 use crate::compose::mixin;
+use crate::hygiene::{at, enclose};
 use crate::options::{CommonOptions, parse_flag, parse_options};
-use crate::shared::{is_named, private, registration, self_type, storable_generics};
+use crate::shared::{
+    is_generic, is_named, members, mentions, registration, self_type, storable, storable_generics,
+};
 use crate::split;
 
 #[derive(Default)]
@@ -58,6 +60,20 @@ impl Options {
 /// `Type` or `Type = expression`.
 struct Requirement(Type, Option<Expr>);
 
+impl Requirement {
+    /// What a required type that depends on the component's parameters asks of their arguments.
+    fn bounds(&self, input: &DeriveInput) -> Vec<syn::WherePredicate> {
+        let Self(ty, value) = self;
+        let names_self = mentions(ty, &|name| name == "Self") && !input.generics.params.is_empty();
+        if !names_self && !is_generic(input, ty) {
+            return Vec::new();
+        }
+        // A bound of `Component` would overflow for types that require each other.
+        let default = value.is_none().then(|| parse_quote!(#ty: ::core::default::Default));
+        default.into_iter().chain([storable(ty)]).collect()
+    }
+}
+
 impl Parse for Requirement {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         let ty = input.parse()?;
@@ -67,13 +83,18 @@ impl Parse for Requirement {
 }
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let (options, private, this) = (Options::of(input)?, private(), self_type(input));
+    let options = Options::of(input)?;
+    let this = self_type(input);
     let mut generics = storable_generics(input)?;
     options.common.bound(input, &mut generics);
-    let split = options.soa.map(|_| split::expand(input, "component")).transpose()?;
+    let split = options.soa.map(|_| split::implement(input, "component")).transpose()?;
     if split.is_some() && !generics.params.is_empty() {
         generics.make_where_clause().predicates.push(parse_quote!(#this: ::core::marker::Copy));
     }
+    generics
+        .make_where_clause()
+        .predicates
+        .extend(options.requires.iter().flat_map(|one| one.bounds(input)));
     let layout = match options.soa {
         Some(_) => quote!(Soa),
         None if options.is_sparse() => quote!(Sparse),
@@ -83,22 +104,24 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let requirements = options.requires.iter().map(|Requirement(ty, value)| {
         let make = match value {
             Some(value) => quote!(|| #value),
-            None => quote_spanned!(ty.span()=> <#ty as ::sheaf_ecs::__private::HasDefault>::make),
+            None => quote_spanned!(at(ty)=> <#ty as __plumbing::HasDefault>::make),
         };
-        quote!(_list.add::<#ty>(#make);)
+        quote!(__list.add::<#ty>(#make);)
     });
-    let (abilities, only_value) = (options.common.abilities(input), only_value(input));
-    let (registration, (parameters, _, bounds)) = (registration(input), generics.split_for_impl());
+    let abilities = options.common.abilities(input);
+    let only_value = only_value(input);
+    let registration = registration(input);
+    let (parameters, _, bounds) = generics.split_for_impl();
     let constant = only_value.as_ref().map(|value| {
         quote! {
-            const CONSTANT: ::core::option::Option<#private::Constant<Self>> =
-                ::core::option::Option::Some(#private::Constant::of(#value));
+            const CONSTANT: ::core::option::Option<__plumbing::Constant<Self>> =
+                ::core::option::Option::Some(__plumbing::Constant::of(#value));
         }
     });
     let tag = only_value.map(|value| {
         quote! {
             #[automatically_derived]
-            impl #parameters ::sheaf_ecs::Tag for #this #bounds {
+            impl #parameters __sheaf::Tag for #this #bounds {
                 #[inline(always)]
                 fn make() -> Self {
                     #value
@@ -107,30 +130,30 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         }
     });
     let source = mixin::source(input, options.mixable)?;
-    Ok(quote! {
+    let implementation = quote! {
         #[automatically_derived]
-        impl #parameters ::sheaf_ecs::Component for #this #bounds {
-            type Layout = #private::#layout;
-            type Tracking = #private::#tracking;
+        impl #parameters __sheaf::Component for #this #bounds {
+            type Layout = __plumbing::#layout;
+            type Tracking = __plumbing::#tracking;
             #abilities
             #constant
 
-            fn requirements(_list: &mut #private::Requirements) {
+            fn requirements(__list: &mut __plumbing::Requirements) {
                 #(#requirements)*
             }
         }
 
         #split
         #tag
-        #source
         #registration
-    })
+    };
+    Ok(enclose(input, implementation)?.into_iter().chain(source).collect())
 }
 
 /// The one value of a struct without data.
 fn only_value(input: &DeriveInput) -> Option<TokenStream> {
     let Data::Struct(data) = &input.data else { return None };
     let is_tag = data.fields.iter().all(|field| is_named(&field.ty, "PhantomData"));
-    let members = data.fields.members();
+    let members = members(&data.fields);
     is_tag.then(|| quote!(Self { #(#members: ::core::marker::PhantomData),* }))
 }

@@ -1,9 +1,14 @@
 //! The derives and attributes of `sheaf-ecs`, which re-exports them.
+//!
+//! They find the library under whatever name the manifest gives it. A crate that gets it through
+//! another imports its prelude, or says where it is with `#[sheaf(crate = engine::ecs)]`.
 
 mod bundle;
 mod component;
 mod compose;
 mod data;
+mod hygiene;
+mod library;
 mod options;
 mod relation;
 mod resource;
@@ -31,19 +36,19 @@ use syn::DeriveInput;
 ///
 /// `#[component(whole)]` on a field of an `soa` component keeps it in one column, even if its type
 /// could split further.
-#[proc_macro_derive(Component, attributes(component))]
+#[proc_macro_derive(Component, attributes(component, sheaf))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     derive(input, component::expand)
 }
 
 /// Makes a struct of components, bundles and `Option`s of them a bundle.
 ///
-/// It adds `new`, which takes the fields that are not `Option`s, and `with_<field>` for each one
-/// that is. `#[bundle(no_new)]` leaves `new` out. A field may be marked `#[bundle(optional)]`,
-/// which checks that it is an `Option`. Bundles nest up to five levels deep.
+/// It adds `new`, which takes the fields that are not `Option`s or `PhantomData`, and `with_<field>`
+/// for each `Option`. `#[bundle(no_new)]` leaves `new` out. A field may be marked
+/// `#[bundle(optional)]`, which checks that it is an `Option`. Bundles nest up to five levels deep.
 ///
 /// `#[bundle(prefab = "name")]` makes the default value a prefab once the bundle is registered.
-#[proc_macro_derive(Bundle, attributes(bundle))]
+#[proc_macro_derive(Bundle, attributes(bundle, sheaf))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
     derive(input, bundle::expand)
 }
@@ -56,7 +61,7 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 /// | `acyclic` | A link that would let an entity reach itself is an error. |
 /// | `cascade` | Despawning a target despawns its sources. Otherwise they are only unlinked. |
 /// | `name`, `single_version`, `clone`, `default`, `data` | As for a component. |
-#[proc_macro_derive(Relation, attributes(relation))]
+#[proc_macro_derive(Relation, attributes(relation, sheaf))]
 pub fn derive_relation(input: TokenStream) -> TokenStream {
     derive(input, relation::expand)
 }
@@ -65,7 +70,7 @@ pub fn derive_relation(input: TokenStream) -> TokenStream {
 ///
 /// `#[resource(..)]` takes `name`, `transient`, `single_version`, `clone`, `default` and `data`, as a
 /// component does.
-#[proc_macro_derive(Resource, attributes(resource))]
+#[proc_macro_derive(Resource, attributes(resource, sheaf))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     derive(input, resource::expand)
 }
@@ -84,7 +89,7 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 /// | `serde` | field | Stores it through serde (feature `serde`). |
 /// | `no_shared_writes` | `serde` field | Promises that it never changes through `&`, which saves reading it again. |
 /// | `bound(T: Data)` | type | Replaces the inferred bounds. |
-#[proc_macro_derive(Data, attributes(data))]
+#[proc_macro_derive(Data, attributes(data, sheaf))]
 pub fn derive_data(input: TokenStream) -> TokenStream {
     derive(input, data::expand)
 }
@@ -92,13 +97,15 @@ pub fn derive_data(input: TokenStream) -> TokenStream {
 /// Makes a `Copy` struct split into a column per field when it is a field of an `soa` component.
 ///
 /// `#[split(whole)]` on a field keeps it in one column, even if its type could split further.
-#[proc_macro_derive(Split, attributes(split))]
+#[proc_macro_derive(Split, attributes(split, sheaf))]
 pub fn derive_split(input: TokenStream) -> TokenStream {
-    derive(input, |input| split::expand(input, "split"))
+    derive(input, |input| hygiene::enclose(input, split::implement(input, "split")?))
 }
 
 /// Makes a struct of system parameters one. It has at most one lifetime, which its fields share.
-#[proc_macro_derive(SystemParam)]
+///
+/// It may be generic over other parameters: `struct Timed<'w, P: SystemParam>(Res<'w, Time>, P)`.
+#[proc_macro_derive(SystemParam, attributes(sheaf))]
 pub fn derive_system_param(input: TokenStream) -> TokenStream {
     derive(input, system_param::expand)
 }
@@ -106,7 +113,7 @@ pub fn derive_system_param(input: TokenStream) -> TokenStream {
 /// Tells every world which traits an event's type has. Events can be sent and read without it.
 ///
 /// `#[event(..)]` takes `name` and `transient`, as a component does.
-#[proc_macro_derive(Event, attributes(event))]
+#[proc_macro_derive(Event, attributes(event, sheaf))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
     derive(input, |input| system_data::expand(input, "event"))
 }
@@ -114,7 +121,7 @@ pub fn derive_event(input: TokenStream) -> TokenStream {
 /// Tells every world which traits the type in a `Local` has. A `Local` works without it.
 ///
 /// `#[local(..)]` takes `name` and `transient`, as a component does.
-#[proc_macro_derive(Local, attributes(local))]
+#[proc_macro_derive(Local, attributes(local, sheaf))]
 pub fn derive_local(input: TokenStream) -> TokenStream {
     derive(input, |input| system_data::expand(input, "local"))
 }
@@ -155,13 +162,13 @@ pub fn resume(request: TokenStream) -> TokenStream {
 
 // Listing `data` and `serde` lets a struct take fields that have them without those derives.
 #[doc(hidden)]
-#[proc_macro_derive(Mixed, attributes(sheaf_mixed, sheaf_origin, data, serde))]
+#[proc_macro_derive(Mixed, attributes(sheaf_mixed, sheaf_origin, data, serde, sheaf))]
 pub fn derive_mixed(input: TokenStream) -> TokenStream {
     derive(input, compose::mixin::derive)
 }
 
 #[doc(hidden)]
-#[proc_macro_derive(Declared, attributes(sheaf_declared, sheaf_origin, data, serde))]
+#[proc_macro_derive(Declared, attributes(sheaf_declared, sheaf_origin, data, serde, sheaf))]
 pub fn derive_declared(input: TokenStream) -> TokenStream {
     derive(input, compose::archetype::derive)
 }
@@ -170,6 +177,11 @@ fn derive(
     input: TokenStream,
     expand: fn(&DeriveInput) -> syn::Result<proc_macro2::TokenStream>,
 ) -> TokenStream {
-    let expansion = syn::parse(input).and_then(|input| expand(&input));
-    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
+    let mut input = match hygiene::parse_item(input.into()) {
+        Ok(input) => input,
+        Err(error) => return error.into_compile_error().into(),
+    };
+    let written = input.ident.span();
+    let expansion = hygiene::prepare(&mut input).and_then(|()| expand(&input));
+    expansion.unwrap_or_else(|error| hygiene::report(error, written)).into()
 }

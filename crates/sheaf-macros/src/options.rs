@@ -1,13 +1,13 @@
 //! The options that components and resources have in common.
 
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{DeriveInput, Expr, ExprLit, Generics, Lit, LitStr, Meta, Token, parse_quote};
+use syn::{Attribute, DeriveInput, Generics, LitStr, Meta, Token, parse_quote};
 
-use crate::shared::{private, self_type};
+use crate::shared::self_type;
 
 #[derive(Default)]
 pub struct CommonOptions {
@@ -46,61 +46,57 @@ impl CommonOptions {
     /// Adds the bounds that `clone`, `default` and `data` claim.
     pub fn bound(&self, input: &DeriveInput, generics: &mut Generics) {
         let this = self_type(input);
-        let predicates = &mut generics.make_where_clause().predicates;
-        predicates.extend(
-            self.clone
-                .map(|_| -> syn::WherePredicate { parse_quote!(#this: ::core::clone::Clone) }),
-        );
-        predicates.extend(
-            self.default
-                .map(|_| -> syn::WherePredicate { parse_quote!(#this: ::core::default::Default) }),
-        );
-        predicates.extend(
-            self.data.map(|_| -> syn::WherePredicate { parse_quote!(#this: ::sheaf_ecs::Data) }),
-        );
+        let claims = [
+            (self.clone, quote!(::core::clone::Clone)),
+            (self.default, quote!(::core::default::Default)),
+            (self.data, quote!(__sheaf::Data)),
+        ];
+        for (_, claimed) in claims.iter().filter(|(option, _)| option.is_some()) {
+            generics.make_where_clause().predicates.push(parse_quote!(#this: #claimed));
+        }
     }
 
     /// The `ABILITIES` constant.
     pub fn abilities(&self, input: &DeriveInput) -> TokenStream {
-        let (private, ident, transient) =
-            (private(), input.ident.to_string(), self.transient.is_some());
+        let ident = input.ident.to_string();
+        let transient = self.transient.is_some();
         let single_version = self.single_version.is_some();
-        let name = match self.name.clone().or_else(|| data_name(input)) {
+        // A type and its schema never differ in name.
+        let data_name = || options_of_another(&input.attrs, "data").find_map(|one| name_in(&one));
+        let name = match self.name.clone().or_else(data_name) {
             Some(name) => quote!(::core::option::Option::Some(#name)),
             None => quote!(::core::option::Option::None),
         };
         quote! {
-            const ABILITIES: #private::Abilities<Self> = {
-                #[allow(unused_imports)]
-                use #private::Lacks as _;
-                #private::Abilities {
+            const ABILITIES: __plumbing::Abilities<Self> = {
+                use __plumbing::Lacks as _;
+                __plumbing::Abilities {
                     name: #name,
                     origin: ::core::concat!(::core::module_path!(), "::", #ident),
                     transient: #transient,
                     single_version: #single_version,
-                    default: #private::Probe::<Self>::DEFAULT,
-                    clone: #private::Probe::<Self>::CLONE,
-                    copy: #private::Probe::<Self>::COPY,
-                    data: #private::Probe::<Self>::DATA,
+                    default: __plumbing::Probe::<Self>::DEFAULT,
+                    clone: __plumbing::Probe::<Self>::CLONE,
+                    copy: __plumbing::Probe::<Self>::COPY,
+                    data: __plumbing::Probe::<Self>::DATA,
                 }
             };
         }
     }
 }
 
-/// The name in `#[data(name = "..")]`, so that a type and its schema never differ in name.
-fn data_name(input: &DeriveInput) -> Option<LitStr> {
-    let lists = input.attrs.iter().filter(|list| list.path().is_ident("data"));
-    // The `Data` derive reports its own syntax errors.
-    let parsed =
-        lists.map(|list| list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
-    parsed.flatten().flatten().find_map(|option| match option {
-        Meta::NameValue(option) if option.path.is_ident("name") => match option.value {
-            Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) => Some(name),
-            _ => None,
-        },
-        _ => None,
-    })
+/// The options in another derive's `#[attribute(..)]`. That derive reports their syntax errors.
+pub fn options_of_another(attributes: &[Attribute], attribute: &str) -> impl Iterator<Item = Meta> {
+    let lists = attributes.iter().filter(move |list| list.path().is_ident(attribute));
+    let parse = Punctuated::<Meta, Token![,]>::parse_terminated;
+    lists.flat_map(move |list| list.parse_args_with(parse)).flatten()
+}
+
+/// The name, if the option is `name = ".."`.
+pub fn name_in(option: &Meta) -> Option<LitStr> {
+    let option = option.require_name_value().ok().filter(|option| option.path.is_ident("name"))?;
+    // Parsing it again looks through the group that a macro puts around its argument.
+    syn::parse2(option.value.to_token_stream()).ok()
 }
 
 /// Keeps users' names and aliases apart from those of the library's own types.
@@ -129,7 +125,7 @@ pub fn parse_flag<const N: usize>(
 
 /// Calls `parse` on each option of every `#[attribute(..)]`. It says whether it knew the option.
 pub fn parse_options(
-    attributes: &[syn::Attribute],
+    attributes: &[Attribute],
     attribute: &str,
     known: &str,
     mut parse: impl FnMut(&ParseNestedMeta) -> syn::Result<bool>,

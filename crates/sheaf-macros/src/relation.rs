@@ -4,12 +4,15 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::DeriveInput;
 
+use crate::hygiene::enclose;
 use crate::options::{CommonOptions, parse_flag, parse_options};
-use crate::shared::{private, self_type, storable_generics};
+use crate::shared::{self_type, storable_generics};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut options = CommonOptions::default();
-    let (mut exclusive, mut acyclic, mut cascade) = (None, None, None);
+    let mut exclusive = None;
+    let mut acyclic = None;
+    let mut cascade = None;
     let known = "`exclusive`, `acyclic`, `cascade`, `single_version`, `name`, `clone`, `default` and `data`";
     parse_options(&input.attrs, "relation", known, |option| {
         let flags =
@@ -25,29 +28,30 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut generics = storable_generics(input)?;
     options.bound(input, &mut generics);
     let (parameters, _, bounds) = generics.split_for_impl();
-    let (private, this, abilities) = (private(), self_type(input), options.abilities(input));
+    let this = self_type(input);
+    let abilities = options.abilities(input);
     let tree = (exclusive && acyclic).then(|| {
         quote! {
             #[automatically_derived]
-            #[diagnostic::do_not_recommend]
-            impl #parameters ::sheaf_ecs::TreeRelation for #this #bounds {
+            impl #parameters __sheaf::TreeRelation for #this #bounds {
                 const FROM_MACRO: () = ();
             }
         }
     });
     let registration = input.generics.params.is_empty().then(|| {
-        let register = quote!(::sheaf_ecs::World::register_relation::<#this>);
-        quote!(#private::inventory::submit!(#private::Registration(#register));)
+        let register = quote!(__sheaf::World::register_relation::<#this>);
+        quote!(__plumbing::inventory::submit!(__plumbing::Registration(#register));)
     });
-    Ok(quote! {
+    let items = quote! {
         #[automatically_derived]
-        impl #parameters ::sheaf_ecs::Relation for #this #bounds {
+        impl #parameters __sheaf::Relation for #this #bounds {
             #abilities
-            const RULES: #private::Rules =
-                #private::Rules { exclusive: #exclusive, acyclic: #acyclic, cascade: #cascade };
+            const RULES: __plumbing::Rules =
+                __plumbing::Rules { exclusive: #exclusive, acyclic: #acyclic, cascade: #cascade };
         }
 
         #tree
         #registration
-    })
+    };
+    enclose(input, items)
 }

@@ -4,8 +4,9 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::DeriveInput;
 
+use crate::hygiene::enclose;
 use crate::options::{CommonOptions, parse_options};
-use crate::shared::{private, self_type, storable_generics};
+use crate::shared::{self_type, storable_generics};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut options = CommonOptions::default();
@@ -14,18 +15,19 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut generics = storable_generics(input)?;
     options.bound(input, &mut generics);
     let (parameters, _, bounds) = generics.split_for_impl();
-    let (this, abilities) = (self_type(input), options.abilities(input));
+    let this = self_type(input);
+    let abilities = options.abilities(input);
     let registration = input.generics.params.is_empty().then(|| {
-        let (private, register) =
-            (private(), quote!(::sheaf_ecs::World::register_resource::<#this>));
-        quote!(#private::inventory::submit!(#private::Registration(#register));)
+        let register = quote!(__sheaf::World::register_resource::<#this>);
+        quote!(__plumbing::inventory::submit!(__plumbing::Registration(#register));)
     });
-    Ok(quote! {
+    let items = quote! {
         #[automatically_derived]
-        impl #parameters ::sheaf_ecs::Resource for #this #bounds {
+        impl #parameters __sheaf::Resource for #this #bounds {
             #abilities
         }
 
         #registration
-    })
+    };
+    enclose(input, items)
 }

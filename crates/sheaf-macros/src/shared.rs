@@ -1,17 +1,18 @@
 //! Pieces that several derives emit.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
-use syn::{DeriveInput, Fields, Generics, Type, parse_quote};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{
+    DeriveInput, Fields, GenericArgument, Generics, Index, Member, PathArguments, Type, parse_quote,
+};
 
-/// The module that holds the macros' plumbing.
-pub fn private() -> TokenStream {
-    quote!(::sheaf_ecs::__private)
-}
+use crate::hygiene::at;
 
 /// The type with its generic arguments, for use where `Self` means something else.
 pub fn self_type(input: &DeriveInput) -> TokenStream {
-    let (name, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+    let name = &input.ident;
+    let (_, arguments, _) = input.generics.split_for_impl();
     quote!(#name #arguments)
 }
 
@@ -25,37 +26,118 @@ pub fn storable_generics(input: &DeriveInput) -> syn::Result<Generics> {
     let mut generics = input.generics.clone();
     if !generics.params.is_empty() {
         let this = self_type(input);
-        let storable = parse_quote!(#this: ::core::marker::Send + ::core::marker::Sync + 'static);
+        let storable = storable(&this);
         generics.make_where_clause().predicates.push(storable);
     }
     Ok(generics)
 }
 
+/// The bound that a type meets if a world can hold it.
+pub fn storable(ty: &impl ToTokens) -> syn::WherePredicate {
+    parse_quote!(#ty: ::core::marker::Sized + ::core::marker::Send + ::core::marker::Sync + 'static)
+}
+
 /// Lets `register_all` find the type, unless it is generic.
 pub fn registration(input: &DeriveInput) -> Option<TokenStream> {
-    let (name, private) = (&input.ident, private());
+    let name = &input.ident;
     input.generics.params.is_empty().then(|| {
         quote! {
-            #private::inventory::submit!({
-                #[allow(unused_imports)]
-                use #private::Unregistrable as _;
-                #private::Probe::<#name>::REGISTRATION
+            __plumbing::inventory::submit!({
+                use __plumbing::Unregistrable as _;
+                __plumbing::Probe::<#name>::REGISTRATION
             });
         }
     })
 }
 
-/// Whether the last segment of the type's path is `name`.
-pub fn is_named(ty: &Type, name: impl ToString) -> bool {
-    last_segment(ty).is_some_and(|segment| segment.ident == name.to_string())
+/// How the output names each field.
+pub fn members(fields: &Fields) -> impl Iterator<Item = Member> + Clone {
+    fields.members().map(|member| match member {
+        Member::Unnamed(Index { index, span }) => Member::Unnamed(Index { index, span: at(&span) }),
+        named => named,
+    })
 }
 
-pub fn last_segment(ty: &Type) -> Option<&syn::PathSegment> {
+/// The field's name or position as people read it, with no `r#`.
+pub fn label(member: &Member) -> String {
+    match member {
+        Member::Named(name) => name.unraw().to_string(),
+        Member::Unnamed(position) => position.index.to_string(),
+    }
+}
+
+/// The name of the parameter that gives the field its value.
+pub fn parameter_name(member: &Member) -> Ident {
+    match member {
+        Member::Named(name) => name.clone(),
+        Member::Unnamed(Index { index, span }) => format_ident!("field_{index}", span = *span),
+    }
+}
+
+/// Lets a constructor take more parameters than clippy likes, which it reports even in a macro's
+/// output. A shorter constructor has no `allow`, so a `forbid` has none to reject.
+pub fn allow_parameters(count: usize) -> Option<TokenStream> {
+    (count > 7).then(|| quote!(#[allow(clippy::too_many_arguments)]))
+}
+
+/// An `impl` block for methods whose parameters are named by [`parameter_name`].
+pub fn inherent_impl(input: &DeriveInput, fields: &Fields, items: TokenStream) -> TokenStream {
+    let this = self_type(input);
+    let (parameters, _, bounds) = input.generics.split_for_impl();
+    let names = members(fields).map(|member| parameter_name(&member));
+    // A parameter cannot have the name of a constant or a tuple struct that is in scope, but it can
+    // have that of a function. So each name is made a function's first.
+    quote! {
+        const _: () = {
+            use ::core::mem::{#(drop as #names),*};
+
+            impl #parameters #this #bounds {
+                #items
+            }
+        };
+    }
+}
+
+/// The type without the parentheses, or the invisible group of a macro, that may surround it.
+pub fn bare(ty: &Type) -> &Type {
     match ty {
-        Type::Path(path) => path.path.segments.last(),
-        Type::Group(group) => last_segment(&group.elem),
-        Type::Paren(inner) => last_segment(&inner.elem),
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(inner) => bare(&inner.elem),
+        other => other,
+    }
+}
+
+/// Whether the last segment of the type's path is `name`.
+pub fn is_named(ty: &Type, name: &str) -> bool {
+    last_segment(ty).is_some_and(|segment| segment.ident == name)
+}
+
+fn last_segment(ty: &Type) -> Option<&syn::PathSegment> {
+    let Type::Path(ty) = bare(ty) else { return None };
+    ty.path.segments.last()
+}
+
+/// `T`, if the type is written `Option<T>`.
+pub fn option_of(ty: &Type) -> Option<&Type> {
+    argument_of(ty, "Option")
+}
+
+/// `T`, if the type is written `wrapper<T>`.
+pub fn argument_of<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
+    let segment = last_segment(ty).filter(|segment| segment.ident == wrapper)?;
+    let PathArguments::AngleBracketed(list) = &segment.arguments else { return None };
+    match list.args.first()? {
+        GenericArgument::Type(inner) => Some(inner),
         _ => None,
+    }
+}
+
+/// The types in `ty`, with `Option`s and tuples opened up.
+pub fn parts_of(ty: &Type) -> Vec<&Type> {
+    match (option_of(ty), bare(ty)) {
+        (Some(inner), _) => parts_of(inner),
+        (None, Type::Tuple(tuple)) => tuple.elems.iter().flat_map(parts_of).collect(),
+        (None, other) => vec![other],
     }
 }
 
@@ -87,7 +169,8 @@ pub fn mirror(
 ) -> TokenStream {
     let bounds = &generics.where_clause;
     let mirrored = fields.iter().zip(types).map(|(field, ty)| {
-        let (visibility, name) = (&field.vis, field.ident.iter());
+        let visibility = &field.vis;
+        let name = field.ident.iter();
         quote!(#visibility #(#name:)* #ty)
     });
     match fields {
@@ -100,10 +183,11 @@ pub fn mirror(
 /// saw. An attribute below the derive can change it, and `unsafe` code would then go on to read a
 /// union's field, or coerce a field to another type.
 pub fn unchanged(input: &DeriveInput, fields: &Fields) -> TokenStream {
-    let (this, (parameters, _, bounds)) = (self_type(input), input.generics.split_for_impl());
-    let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
+    let this = self_type(input);
+    let (parameters, _, bounds) = input.generics.split_for_impl();
+    let members = members(fields);
+    let types = fields.iter().map(|field| &field.ty);
     quote! {
-        #[allow(clippy::all)]
         fn __unchanged #parameters (__whole: #this) -> (#(#types,)*) #bounds {
             // The parts of a tuple that has been made are not coerced.
             let __parts = (#(__whole.#members,)*);

@@ -2,19 +2,21 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Data, DeriveInput, Field, Fields, parse_quote};
+use syn::{Data, DeriveInput, Field, Fields, Member, parse_quote};
 
+use crate::hygiene::at;
 use crate::options::{parse_flag, parse_options};
 use crate::shared::{
-    arguments, is_generic, mirror, prefixed, private, self_type, storable_generics, unchanged,
+    arguments, is_generic, members, mirror, prefixed, self_type, storable_generics, unchanged,
 };
 
-/// `attribute` is the one that holds the options of fields.
-pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> {
-    let (fields, private, this) = (fields_of(input)?, private(), self_type(input));
+/// Implements `Split`. `attribute` is the one that holds the options of fields.
+pub fn implement(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> {
+    let fields = fields_of(input)?;
+    let this = self_type(input);
     let mut generics = storable_generics(input)?;
     let copy_check = if generics.params.is_empty() {
-        quote_spanned!(input.ident.span()=> const _: () = ::sheaf_ecs::__private::assert_splittable::<#this>();)
+        quote_spanned!(at(&input.ident)=> const _: () = __plumbing::assert_splittable::<#this>();)
     } else {
         generics.make_where_clause().predicates.push(parse_quote!(#this: ::core::marker::Copy));
         let owned: Vec<syn::WherePredicate> = generics
@@ -26,15 +28,16 @@ pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> 
     };
 
     // A field whose type depends on a parameter cannot be asked whether it splits.
-    let (mut storage, mut counts) = (Vec::new(), Vec::new());
+    let mut storage = Vec::new();
+    let mut counts = Vec::new();
     for field in fields {
         let ty = &field.ty;
         if is_whole(field, attribute)? || is_generic(input, ty) {
-            storage.push(quote!(<#private::Pick<false> as #private::Field<#ty>>));
+            storage.push(quote!(<__plumbing::Pick<false> as __plumbing::Field<#ty>>));
             counts.push(quote!(1));
         } else {
-            let splits = quote!(#private::Probe::<#ty>::SPLITS);
-            let stored = quote!(<#private::Pick<{ #splits }> as #private::Field<#ty>>);
+            let splits = quote!(__plumbing::Probe::<#ty>::SPLITS);
+            let stored = quote!(<__plumbing::Pick<{ #splits }> as __plumbing::Field<#ty>>);
             counts.push(quote!(#stored::LANES));
             storage.push(stored);
         }
@@ -46,58 +49,71 @@ pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> 
         })
         .collect();
     let lanes = quote!(0 #(+ #counts)*);
-    let members: Vec<_> = fields.members().collect();
+    let members: Vec<_> = members(fields).collect();
 
-    let (visibility, slices) = (&input.vis, format_ident!("__{}Slices", input.ident));
+    let visibility = &input.vis;
+    let slices = format_ident!("__{}Slices", input.ident);
     let slice_generics =
-        prefixed(&generics, parse_quote!('__a), parse_quote!(__B: #private::Borrow));
+        prefixed(&generics, parse_quote!('__a), parse_quote!(__B: __plumbing::Borrow));
     let types = storage.iter().map(|stored| quote!(#stored::Slices<'__a, __B>));
     let body = mirror(fields, &slice_generics, types);
-    let (arguments, (parameters, _, bounds)) = (arguments(&generics), generics.split_for_impl());
+    let arguments = arguments(&generics);
+    let (parameters, _, bounds) = generics.split_for_impl();
     let unchanged = unchanged(input, fields);
+    let offsets = members.iter().map(offset_of);
+    let usize = quote!(::core::primitive::usize);
+    let pointer = quote!(*mut ::core::primitive::u8);
     Ok(quote! {
+        use __plumbing::Lacks as _;
+
         #copy_check
+        #unchanged
 
-        #[allow(dead_code, missing_docs, private_interfaces, unused_imports, unnameable_types)]
-        const _: () = {
-            use #private::Lacks as _;
+        #visibility struct #slices #slice_generics #body
 
-            #unchanged
+        #[automatically_derived]
+        unsafe impl #parameters __sheaf::Split for #this #bounds {
+            type Pointers = [#pointer; #lanes];
+            type Slices<'__a, __B: __plumbing::Borrow> = #slices<'__a, __B, #arguments>;
+            const LANES: #usize = #lanes;
+            const NULL: Self::Pointers = [::core::ptr::null_mut(); #lanes];
 
-            #visibility struct #slices #slice_generics #body
+            #[inline(always)]
+            fn each_lane(__offset: #usize, __visit: &mut impl ::core::ops::FnMut(__plumbing::LaneLayout)) {
+                #(#storage::each_lane(__offset + #offsets, __visit);)*
+            }
 
-            #[automatically_derived]
-            unsafe impl #parameters ::sheaf_ecs::Split for #this #bounds {
-                type Pointers = [*mut u8; #lanes];
-                type Slices<'__a, __B: #private::Borrow> = #slices<'__a, __B, #arguments>;
-                const LANES: usize = #lanes;
-                const NULL: Self::Pointers = [::core::ptr::null_mut(); #lanes];
+            #[inline(always)]
+            unsafe fn gather(__lanes: &[#pointer], __row: #usize) -> Self {
+                unsafe { Self { #(#members: #storage::gather(&__lanes[#firsts..], __row)),* } }
+            }
 
-                #[inline(always)]
-                fn each_lane(offset: usize, visit: &mut impl FnMut(#private::LaneLayout)) {
-                    #(#storage::each_lane(offset + ::core::mem::offset_of!(Self, #members), visit);)*
-                }
+            #[inline(always)]
+            unsafe fn scatter(self, __lanes: &[#pointer], __row: #usize) {
+                unsafe { #(#storage::scatter(self.#members, &__lanes[#firsts..], __row);)* }
+            }
 
-                #[inline(always)]
-                unsafe fn gather(lanes: &[*mut u8], row: usize) -> Self {
-                    unsafe { Self { #(#members: #storage::gather(&lanes[#firsts..], row)),* } }
-                }
-
-                #[inline(always)]
-                unsafe fn scatter(self, lanes: &[*mut u8], row: usize) {
-                    unsafe { #(#storage::scatter(self.#members, &lanes[#firsts..], row);)* }
-                }
-
-                #[inline(always)]
-                unsafe fn slices<'__a, __B: #private::Borrow>(
-                    lanes: &[*mut u8],
-                    row: usize,
-                    len: usize,
-                ) -> Self::Slices<'__a, __B> {
-                    unsafe { #slices { #(#members: #storage::slices::<__B>(&lanes[#firsts..], row, len)),* } }
+            #[inline(always)]
+            unsafe fn slices<'__a, __B: __plumbing::Borrow>(
+                __lanes: &[#pointer],
+                __row: #usize,
+                __len: #usize,
+            ) -> Self::Slices<'__a, __B> {
+                unsafe {
+                    #slices { #(#members: #storage::slices::<__B>(&__lanes[#firsts..], __row, __len)),* }
                 }
             }
-        };
+        }
+    })
+}
+
+/// As `offset_of!`, which would warn of a deprecated field, since it is a macro of its own.
+fn offset_of(member: &Member) -> TokenStream {
+    // The field lies within `__whole`, and only its address is taken.
+    quote!(const {
+        let __whole = ::core::mem::MaybeUninit::<Self>::uninit();
+        let __start = __whole.as_ptr();
+        unsafe { (&raw const (*__start).#member).byte_offset_from_unsigned(__start) }
     })
 }
 

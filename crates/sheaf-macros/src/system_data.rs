@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::DeriveInput;
 
+use crate::hygiene::enclose;
 use crate::options::{CommonOptions, parse_options};
-use crate::shared::private;
 
 pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> {
     if !input.generics.params.is_empty() {
@@ -19,16 +19,16 @@ pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> 
         let applies = option.path.is_ident("name") || option.path.is_ident("transient");
         Ok(applies && options.parse(option)?)
     })?;
-    let (name, private, abilities) = (&input.ident, private(), options.abilities(input));
-    Ok(quote! {
-        const _: () = {
-            trait __Described: ::core::marker::Sized {
-                const ABILITIES: #private::Abilities<Self>;
-            }
-            impl __Described for #name {
-                #abilities
-            }
-            #private::inventory::submit!(#private::Derived(&<#name as __Described>::ABILITIES));
-        };
-    })
+    let name = &input.ident;
+    let abilities = options.abilities(input);
+    let items = quote! {
+        trait __Described: ::core::marker::Sized {
+            const ABILITIES: __plumbing::Abilities<Self>;
+        }
+        impl __Described for #name {
+            #abilities
+        }
+        __plumbing::inventory::submit!(__plumbing::Derived(&<#name as __Described>::ABILITIES));
+    };
+    enclose(input, items)
 }

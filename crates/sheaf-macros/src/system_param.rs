@@ -2,79 +2,173 @@
 
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Lifetime, Member};
+use syn::{
+    Data, DeriveInput, Fields, Generics, Lifetime, PredicateType, Type, TypeParamBound,
+    WherePredicate, parse_quote,
+};
 
-use crate::shared::{arguments, private};
+use crate::hygiene::{at, enclose, replace};
+use crate::shared::{arguments, bare, is_named, label, members, mentions, option_of, parts_of};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let Data::Struct(data) = &input.data else {
         let message = "a system parameter is a struct whose fields are system parameters";
         return Err(syn::Error::new(input.ident.span(), message));
     };
-    let mut lifetimes = input.generics.lifetimes().map(|parameter| &parameter.lifetime);
-    let (own, fetched) = (lifetimes.next(), Lifetime::new("'__fetched", Span::call_site()));
-    if let Some(second) = lifetimes.next() {
-        let message = "a system parameter has one lifetime, that of the world\n\
-                       help: use the first in every field";
-        return Err(syn::Error::new_spanned(second, message));
-    }
-
-    let (mut declare, mut prepare, mut fetch) = (Vec::new(), Vec::new(), Vec::new());
-    for (field, member) in data.fields.iter().zip(data.fields.members()) {
+    let lending = Lending::of(&input.generics, &data.fields)?;
+    let declare = data.fields.iter().zip(members(&data.fields)).map(|(field, member)| {
         let ty = &field.ty;
-        let label = match &member {
-            Member::Named(name) => name.to_string(),
-            Member::Unnamed(index) => index.index.to_string(),
-        };
-        let lent = rename_lifetime(ty.to_token_stream(), own, &fetched.ident);
-        declare.push(quote_spanned!(ty.span()=> field::<#ty>(#label)));
-        prepare.push(quote!(and::<#ty>(setup)));
-        fetch.push(quote!(#member: unsafe { fields.fetch::<#lent>() }?));
-    }
+        let label = label(&member);
+        quote_spanned!(at(ty)=> field::<#ty>(#label))
+    });
+    let types = data.fields.iter().map(|field| &field.ty);
+    let lent = types.clone().map(|ty| lending.fetched_as(ty));
+    let members = members(&data.fields);
 
-    let (name, private, arguments) = (&input.ident, private(), arguments(&input.generics));
-    let (parameters, own_arguments, bounds) = input.generics.split_for_impl();
-    let lifetime = own.map(|_| quote!(#fetched,));
-    Ok(quote! {
+    let name = &input.ident;
+    let generics = lending.bounded(&input.generics);
+    let (parameters, own_arguments, bounds) = generics.split_for_impl();
+    let lifetime = lending.own.map(|_| quote!('__fetched,));
+    let arguments = lending.lend(arguments(&generics));
+    let implementation = quote! {
         #[automatically_derived]
-        unsafe impl #parameters ::sheaf_ecs::SystemParam for #name #own_arguments #bounds {
-            type Item<#fetched> = #name<#lifetime #arguments>;
-            type State = #private::Fields;
+        unsafe impl #parameters __sheaf::SystemParam for #name #own_arguments #bounds {
+            type Item<'__fetched> = #name<#lifetime #arguments>;
+            type State = __plumbing::Fields;
 
-            fn declare(access: &mut #private::Access) {
-                #(access.#declare;)*
+            fn declare(__access: &mut __plumbing::Access) {
+                #(__access.#declare;)*
             }
 
-            fn prepare(setup: &mut #private::Setup) -> Self::State {
-                <#private::Fields as ::core::default::Default>::default()#(.#prepare)*
+            fn prepare(__setup: &mut __plumbing::Setup<'_>) -> Self::State {
+                <__plumbing::Fields as ::core::default::Default>::default()
+                    #(.and::<#types>(__setup))*
             }
 
             #[inline]
-            unsafe fn fetch<#fetched>(
-                state: &#fetched mut Self::State,
-                context: #private::Context<#fetched>,
-            ) -> ::sheaf_ecs::Result<Self::Item<#fetched>> {
-                let mut fields = state.lend(context);
-                ::core::result::Result::Ok(#name { #(#fetch),* })
+            unsafe fn fetch<'__fetched>(
+                __state: &'__fetched mut Self::State,
+                __context: __plumbing::Context<'__fetched>,
+            ) -> __sheaf::Result<Self::Item<'__fetched>> {
+                let mut __fields = __state.lend(__context);
+                ::core::result::Result::Ok(#name {
+                    #(#members: unsafe { __fields.fetch::<#lent>() }?),*
+                })
             }
         }
+    };
+    enclose(input, implementation)
+}
+
+/// The generic parameters that hold the borrow of the world, and so differ in the type that is lent.
+struct Lending<'a> {
+    own: Option<&'a Lifetime>,
+    /// The type parameters that stand for system parameters.
+    inner: Vec<&'a Ident>,
+}
+
+impl<'a> Lending<'a> {
+    fn of(generics: &'a Generics, fields: &Fields) -> syn::Result<Self> {
+        let mut lifetimes = generics.lifetimes().map(|parameter| &parameter.lifetime);
+        let own = lifetimes.next();
+        if let Some(second) = lifetimes.next() {
+            let message = "a system parameter has one lifetime, that of the world\n\
+                           help: use the first in every field";
+            return Err(syn::Error::new_spanned(second, message));
+        }
+        let is_inner = |&name: &&Ident| {
+            let is_it = |ty: &Type| matches!(ty, Type::Path(ty) if ty.path.is_ident(name));
+            let has_bound = |test: fn(&TypeParamBound) -> bool| {
+                let mut own = predicates(generics).filter(|one| is_it(&one.bounded_ty));
+                own.any(|one| one.bounds.iter().any(test))
+            };
+            let is_field = fields.iter().flat_map(|field| parts_of(&field.ty)).any(is_it);
+            is_field || (has_bound(is_system_param) && !has_bound(is_static))
+        };
+        let inner = generics.type_params().map(|parameter| &parameter.ident).filter(is_inner);
+        Ok(Self { own, inner: inner.collect() })
+    }
+
+    /// The parameter whose `Item` is the type of this field in the struct that is lent.
+    fn fetched_as(&self, ty: &Type) -> TokenStream {
+        if let Some(inner) = option_of(ty) {
+            let inner = self.fetched_as(inner);
+            quote!(::core::option::Option<#inner>)
+        } else if let Type::Tuple(tuple) = bare(ty) {
+            let parts = tuple.elems.iter().map(|part| self.fetched_as(part));
+            quote!((#(#parts,)*))
+        } else if is_named(ty, "ParamSet") || is_named(ty, "PhantomData") {
+            // Unlike the others, these two keep their type arguments in their `Item`.
+            self.lend(ty.to_token_stream())
+        } else {
+            rename_lifetime(ty.to_token_stream(), self.own)
+        }
+    }
+
+    /// The tokens as they read for the struct that is lent.
+    fn lend(&self, tokens: TokenStream) -> TokenStream {
+        replace(rename_lifetime(tokens, self.own), &|name| {
+            let item = || quote!(<#name as __sheaf::SystemParam>::Item<'__fetched>);
+            self.inner.contains(&name).then(item)
+        })
+    }
+
+    /// The generics, with the bounds under which the struct that is lent meets its own.
+    fn bounded(&self, generics: &Generics) -> Generics {
+        let mut bounded = generics.clone();
+        let added = &mut bounded.make_where_clause().predicates;
+        for name in &self.inner {
+            added.push(parse_quote!(#name: __sheaf::SystemParam));
+        }
+        let changes = |name: &Ident| {
+            self.inner.contains(&name) || self.own.is_some_and(|own| own.ident == *name)
+        };
+        for predicate in predicates(generics).filter(|one| mentions(one, &changes)) {
+            let lifetimes = predicate.lifetimes.iter().flat_map(|list| &list.lifetimes);
+            let ty = self.lend(predicate.bounded_ty.to_token_stream());
+            let bounds = predicate.bounds.iter().filter(|bound| !is_relaxed(bound));
+            let bounds = self.lend(quote!(#(#bounds)+*));
+            added.push(parse_quote!(for<'__fetched, #(#lifetimes),*> #ty: #bounds));
+        }
+        bounded
+    }
+}
+
+/// The bounds on types, which `hygiene::prepare` has gathered in the `where` clause.
+fn predicates(generics: &Generics) -> impl Iterator<Item = &PredicateType> {
+    let all = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    all.filter_map(|predicate| match predicate {
+        WherePredicate::Type(predicate) => Some(predicate),
+        _ => None,
     })
 }
 
-/// Leaves a macro's arguments alone: it could answer another lifetime with another parameter than
-/// the one that was declared.
-fn rename_lifetime(tokens: TokenStream, from: Option<&Lifetime>, to: &Ident) -> TokenStream {
+fn is_system_param(bound: &TypeParamBound) -> bool {
+    let TypeParamBound::Trait(bound) = bound else { return false };
+    bound.path.segments.last().is_some_and(|last| last.ident == "SystemParam")
+}
+
+fn is_static(bound: &TypeParamBound) -> bool {
+    matches!(bound, TypeParamBound::Lifetime(lifetime) if lifetime.ident == "static")
+}
+
+fn is_relaxed(bound: &TypeParamBound) -> bool {
+    matches!(bound, TypeParamBound::Trait(bound) if bound.maybe.is_some())
+}
+
+/// Writes `'__fetched` for `from`. It leaves a macro's arguments alone: the macro could answer
+/// another lifetime with another parameter than the one that was declared.
+fn rename_lifetime(tokens: TokenStream, from: Option<&Lifetime>) -> TokenStream {
     let mut before = None;
     let rename = |token: TokenTree| {
         let punct = if let TokenTree::Punct(punct) = &token { Some(punct.as_char()) } else { None };
         match (std::mem::replace(&mut before, punct), token) {
             (Some('\''), TokenTree::Ident(name)) if from.is_some_and(|from| from.ident == name) => {
-                to.clone().into()
+                Ident::new("__fetched", Span::call_site()).into()
             }
             (before, TokenTree::Group(group)) if before != Some('!') => {
                 let mut renamed =
-                    Group::new(group.delimiter(), rename_lifetime(group.stream(), from, to));
+                    Group::new(group.delimiter(), rename_lifetime(group.stream(), from));
                 renamed.set_span(group.span());
                 TokenTree::from(renamed)
             }

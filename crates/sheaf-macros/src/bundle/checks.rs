@@ -2,30 +2,21 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::{DeriveInput, Fields, Type, WherePredicate, parse_quote_spanned};
 
-use super::option_of;
-use crate::shared::{is_generic, private, self_type};
+use crate::hygiene::at;
+use crate::shared::{is_generic, parts_of, self_type};
 
 /// The fields' types, with `Option`s and tuples opened up.
 fn parts(fields: &Fields) -> Vec<&Type> {
-    fn open(ty: &Type) -> Vec<&Type> {
-        match (option_of(ty), ty) {
-            (Some(inner), _) => open(inner),
-            (None, Type::Tuple(tuple)) => tuple.elems.iter().flat_map(open).collect(),
-            (None, _) => vec![ty],
-        }
-    }
-    fields.iter().flat_map(|field| open(&field.ty)).collect()
+    fields.iter().flat_map(|field| parts_of(&field.ty)).collect()
 }
 
 /// Refuses a field that is no bundle. One that is generic only limits the arguments.
 pub fn attachable(input: &DeriveInput, fields: &Fields) -> TokenStream {
     let concrete = parts(fields).into_iter().filter(|ty| !is_generic(input, ty));
-    let checks = concrete.map(|ty| {
-        quote_spanned!(ty.span()=> const _: () = <#ty as ::sheaf_ecs::__private::Attachable>::CHECK;)
-    });
+    let checks = concrete
+        .map(|ty| quote_spanned!(at(ty)=> const _: () = <#ty as __plumbing::Attachable>::CHECK;));
     checks.collect()
 }
 
@@ -35,7 +26,7 @@ pub fn attachable(input: &DeriveInput, fields: &Fields) -> TokenStream {
 pub fn bounds(fields: &Fields, name: impl Fn(&Type) -> TokenStream) -> Vec<WherePredicate> {
     let bound = |ty: &Type| {
         let part = name(ty);
-        parse_quote_spanned!(ty.span()=> for<'__any> #part: ::sheaf_ecs::Bundle)
+        parse_quote_spanned!(at(ty)=> for<'__any> #part: __sheaf::Bundle)
     };
     parts(fields).into_iter().map(bound).collect()
 }
@@ -43,32 +34,31 @@ pub fn bounds(fields: &Fields, name: impl Fn(&Type) -> TokenStream) -> Vec<Where
 /// Names `ty` by way of the check in [`nesting`]. Otherwise a cycle would also overflow the bounds
 /// of the `Bundle` impl, with an error for every item.
 pub fn after_nesting(input: &DeriveInput, ty: &Type) -> TokenStream {
-    let (name, private) = (&input.ident, private());
+    let name = &input.ident;
     if !input.generics.params.is_empty() {
         return quote!(#ty);
     }
-    quote!(<#ty as #private::After<{ #name::BUNDLES_CONTAIN_EACH_OTHER_SO_REMOVE_THIS_FIELD }>>::Type)
+    quote!(<#ty as __plumbing::After<{ #name::BUNDLES_CONTAIN_EACH_OTHER_SO_REMOVE_THIS_FIELD }>>::Type)
 }
 
 /// Refuses cycles and too many levels. A generic bundle's depth is checked where it is attached.
 pub fn nesting(input: &DeriveInput, fields: &Fields) -> Option<TokenStream> {
-    let (name, private) = (&input.ident, private());
-    let followed = parts(fields).into_iter().map(
-        |ty| quote_spanned!(ty.span()=> <#ty>::BUNDLES_CONTAIN_EACH_OTHER_SO_REMOVE_THIS_FIELD),
-    );
+    let name = &input.ident;
+    let followed = parts(fields)
+        .into_iter()
+        .map(|ty| quote_spanned!(at(ty)=> <#ty>::BUNDLES_CONTAIN_EACH_OTHER_SO_REMOVE_THIS_FIELD));
     let message = format!(
         "`{name}` nests bundles more than five levels deep; move the fields of one level into its parent"
     );
-    let depth = quote!(#private::Probe::<#name>::DEPTH);
-    let depth_check = quote_spanned!(name.span()=> ::core::assert!(#depth <= 5, #message));
+    let depth = quote!(__plumbing::Probe::<#name>::DEPTH);
+    let depth_check = quote_spanned!(at(name)=> ::core::assert!(#depth <= 5, #message));
     input.generics.params.is_empty().then(|| {
         quote! {
-            #[allow(unused_imports)]
-            use #private::NotDerived as _;
+            use __plumbing::NotDerived as _;
 
             impl #name {
                 #[doc(hidden)]
-                pub const BUNDLES_CONTAIN_EACH_OTHER_SO_REMOVE_THIS_FIELD: usize = 0 #(| #followed)*;
+                pub const BUNDLES_CONTAIN_EACH_OTHER_SO_REMOVE_THIS_FIELD: ::core::primitive::usize = 0 #(| #followed)*;
             }
 
             const _: () = #depth_check;
@@ -79,10 +69,10 @@ pub fn nesting(input: &DeriveInput, fields: &Fields) -> Option<TokenStream> {
 /// Makes an `impl Drop` for the bundle an error. With `Copy` fields it would otherwise compile, and
 /// run inside `put`, where a panic leaves a row half written.
 pub fn no_drop(input: &DeriveInput) -> TokenStream {
-    let (this, (parameters, _, bounds)) = (self_type(input), input.generics.split_for_impl());
-    quote_spanned! {input.ident.span()=>
+    let this = self_type(input);
+    let (parameters, _, bounds) = input.generics.split_for_impl();
+    quote_spanned! {at(&input.ident)=>
         trait BundlesCannotHaveDropSoMoveItToAComponent {}
-        #[allow(drop_bounds)]
         impl<__T: ::core::ops::Drop> BundlesCannotHaveDropSoMoveItToAComponent for __T {}
         impl #parameters BundlesCannotHaveDropSoMoveItToAComponent for #this #bounds {}
     }

@@ -2,31 +2,34 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
+use syn::ext::IdentExt;
 use syn::{DeriveInput, Fields, Generics, Ident, parse_quote};
 
 use super::{Options, checks, prefab};
 use crate::shared::{
-    arguments, mirror, prefixed, private, self_type, storable_generics, unchanged,
+    arguments, label, members, mirror, prefixed, self_type, storable_generics, unchanged,
 };
 
 /// Implements `Bundle` for a struct with `fields`.
 ///
-/// A spawn adds hidden tags: the types in `members`, which matching needs, and the shapes in `marks`.
+/// A spawn adds hidden tags: the types in `tags`, which matching needs, and the shapes in `marks`.
 pub fn implement(
     input: &DeriveInput,
     fields: &Fields,
-    members: &[TokenStream],
+    tags: &[TokenStream],
     marks: &[TokenStream],
 ) -> syn::Result<TokenStream> {
-    let (private, this, visibility) = (private(), self_type(input), &input.vis);
+    let this = self_type(input);
+    let visibility = &input.vis;
     let mut generics = storable_generics(input)?;
     let mut checked = generics.clone();
     generics.make_where_clause().predicates.extend(checks::bounds(fields, |ty| quote!(#ty)));
     let after_nesting = checks::bounds(fields, |ty| checks::after_nesting(input, ty));
     checked.make_where_clause().predicates.extend(after_nesting);
-    let (view, cursor) =
-        (format_ident!("__{}View", input.ident), format_ident!("__{}Cursor", input.ident));
-    let view_generics = prefixed(&generics, parse_quote!('__w), parse_quote!(__M: #private::Mode));
+    let view = format_ident!("__{}View", input.ident);
+    let cursor = format_ident!("__{}Cursor", input.ident);
+    let view_generics =
+        prefixed(&generics, parse_quote!('__w), parse_quote!(__M: __plumbing::Mode));
     // An archetype may have no fields, and its view must still use its parameters.
     let filler = fields.is_empty().then(|| quote!(_mode: ::core::marker::PhantomData));
     let view_body = match &filler {
@@ -36,85 +39,85 @@ pub fn implement(
             &view_generics,
             fields
                 .iter()
-                .map(|syn::Field { ty, .. }| quote!(<#ty as ::sheaf_ecs::Bundle>::View<'__w, __M>)),
+                .map(|syn::Field { ty, .. }| quote!(<#ty as __sheaf::Bundle>::View<'__w, __M>)),
         ),
     };
     let debug = debug_view(&input.ident, &view, fields, &view_generics);
 
-    let names: Vec<_> = fields.members().collect();
-    let as_bundle = |ty: &dyn quote::ToTokens| quote!(<#ty as ::sheaf_ecs::Bundle>);
+    let names: Vec<_> = members(fields).collect();
+    let as_bundle = |ty: &dyn quote::ToTokens| quote!(<#ty as __sheaf::Bundle>);
     let parts: Vec<_> = fields.iter().map(|field| as_bundle(&field.ty)).collect();
-    let bundles = parts.iter().cloned().chain(members.iter().map(|tag| as_bundle(tag)));
+    let bundles = parts.iter().cloned().chain(tags.iter().map(|tag| as_bundle(tag)));
     let cursors: Vec<_> = bundles.map(|bundle| quote!(#bundle::Cursor)).collect();
     let mut paths = Vec::new();
-    let tree = pair_up(&cursors, quote!(cursor.0), &mut paths);
+    let tree = pair_up(&cursors, quote!(__cursor.0), &mut paths);
     paths.truncate(parts.len());
     let cursor_items = wrap_cursor(visibility, &cursor, &tree, &generics);
 
     let prefab = Options::parse(input)?.prefab.map(|name| prefab::declare(input, &name));
-    let list_own = prefab.is_some().then(|| quote!(list.push(__PREFAB);));
-    let (nesting_checks, drop_check) = (checks::nesting(input, fields), checks::no_drop(input));
+    let list_own = prefab.is_some().then(|| quote!(__list.push(__PREFAB);));
+    let nesting_checks = checks::nesting(input, fields);
+    let drop_check = checks::no_drop(input);
     let unchanged = unchanged(input, fields);
-    let (arguments, (parameters, _, bounds)) = (arguments(&generics), checked.split_for_impl());
+    let arguments = arguments(&generics);
+    let (parameters, _, bounds) = checked.split_for_impl();
     Ok(quote! {
-        #[allow(dead_code, missing_docs, private_bounds, private_interfaces, unnameable_types, unused_assignments)]
-        const _: () = {
-            #nesting_checks
-            #drop_check
-            #unchanged
-            #visibility struct #view #view_generics #view_body
-            #debug
-            #cursor_items
-            #prefab
+        #nesting_checks
+        #drop_check
+        #unchanged
+        #visibility struct #view #view_generics #view_body
+        #debug
+        #cursor_items
+        #prefab
 
-            #[automatically_derived]
-            unsafe impl #parameters ::sheaf_ecs::Bundle for #this #bounds {
-                const SHAPE: &'static #private::Shape = &#private::Shape::nested(const {
-                    &#private::Shape::all(&[
-                        #(#parts::SHAPE,)*
-                        #(const { &#private::Shape::member::<#members>() },)*
-                        #(#marks,)*
-                    ])
-                });
-                type Cursor = #cursor<#arguments>;
-                type View<'__w, __M: #private::Mode> = #view<'__w, __M, #arguments>;
+        #[automatically_derived]
+        unsafe impl #parameters __sheaf::Bundle for #this #bounds {
+            const SHAPE: &'static __plumbing::Shape = &__plumbing::Shape::nested(const {
+                &__plumbing::Shape::all(&[
+                    #(#parts::SHAPE,)*
+                    #(const { &__plumbing::Shape::member::<#tags>() },)*
+                    #(#marks,)*
+                ])
+            });
+            type Cursor = #cursor<#arguments>;
+            type View<'__w, __M: __plumbing::Mode> = #view<'__w, __M, #arguments>;
 
-                #[inline(always)]
-                unsafe fn view<'__w, __M: #private::Fetch>(cursor: &Self::Cursor, at: #private::At) -> Self::View<'__w, __M> {
-                    unsafe { #view { #(#names: #parts::view::<__M>(&#paths, at)),* #filler } }
-                }
-
-                #[inline(always)]
-                fn lend<'__a, __M: #private::Lend>(view: &'__a mut Self::View<'_, __M>) -> Self::View<'__a, __M::Lent> {
-                    #view { #(#names: #parts::lend::<__M>(&mut view.#names)),* #filler }
-                }
-
-                #[inline(always)]
-                fn presence(__this: &Self) -> u64 {
-                    let (mut bits, mut used) = (0, 0);
-                    #(
-                        bits |= #parts::presence(&__this.#names).unbounded_shl(used);
-                        used += const { #parts::SHAPE.options() };
-                    )*
-                    bits
-                }
-
-                #[inline(always)]
-                fn put(__this: Self, sink: &mut impl #private::Sink) {
-                    #(#parts::put(__this.#names, sink);)*
-                }
-
-                #[inline(always)]
-                unsafe fn take(cursor: &Self::Cursor, at: #private::At, taken: &mut #private::Taken) -> Self {
-                    unsafe { Self { #(#names: #parts::take(&#paths, at, taken)),* } }
-                }
-
-                fn prefabs(list: &mut ::std::vec::Vec<#private::BundlePrefab>) {
-                    #list_own
-                    #(#parts::prefabs(list);)*
-                }
+            #[inline(always)]
+            unsafe fn view<'__w, __M: __plumbing::Fetch>(__cursor: &Self::Cursor, __at: __plumbing::At) -> Self::View<'__w, __M> {
+                unsafe { #view { #(#names: #parts::view::<__M>(&#paths, __at)),* #filler } }
             }
-        };
+
+            #[inline(always)]
+            fn lend<'__a, __M: __plumbing::Lend>(__view: &'__a mut Self::View<'_, __M>) -> Self::View<'__a, __M::Lent> {
+                #view { #(#names: #parts::lend::<__M>(&mut __view.#names)),* #filler }
+            }
+
+            #[inline(always)]
+            fn presence(__this: &Self) -> ::core::primitive::u64 {
+                let mut __bits = 0;
+                let mut __used = 0;
+                #(
+                    __bits |= #parts::presence(&__this.#names).unbounded_shl(__used);
+                    __used += const { #parts::SHAPE.options() };
+                )*
+                __bits
+            }
+
+            #[inline(always)]
+            fn put(__this: Self, __sink: &mut impl __plumbing::Sink) {
+                #(#parts::put(__this.#names, __sink);)*
+            }
+
+            #[inline(always)]
+            unsafe fn take(__cursor: &Self::Cursor, __at: __plumbing::At, __taken: &mut __plumbing::Taken) -> Self {
+                unsafe { Self { #(#names: #parts::take(&#paths, __at, __taken)),* } }
+            }
+
+            fn prefabs(__list: &mut __plumbing::vec::Vec<__plumbing::BundlePrefab>) {
+                #list_own
+                #(#parts::prefabs(__list);)*
+            }
+        }
     })
 }
 
@@ -125,8 +128,8 @@ fn pair_up(types: &[TokenStream], root: TokenStream, paths: &mut Vec<TokenStream
         return only.clone();
     }
     let (left, right) = types.split_at(types.len() / 2);
-    let (left, right) =
-        (pair_up(left, quote!(#root.0), paths), pair_up(right, quote!(#root.1), paths));
+    let left = pair_up(left, quote!(#root.0), paths);
+    let right = pair_up(right, quote!(#root.1), paths);
     quote!((#left, #right))
 }
 
@@ -137,8 +140,10 @@ fn wrap_cursor(
     inner: &TokenStream,
     generics: &Generics,
 ) -> TokenStream {
-    let (private, (parameters, arguments, bounds)) = (private(), generics.split_for_impl());
-    let cursor = quote!(<#inner as #private::Cursor>);
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let bool = quote!(::core::primitive::bool);
+    let u64 = quote!(::core::primitive::u64);
+    let cursor = quote!(<#inner as __plumbing::Cursor>);
     quote! {
         #visibility struct #name #parameters (#inner) #bounds;
 
@@ -153,23 +158,23 @@ fn wrap_cursor(
         }
 
         #[automatically_derived]
-        unsafe impl #parameters #private::Cursor for #name #arguments #bounds {
-            const SPARSE: bool = #cursor::SPARSE;
-            const SCREENS_DISABLED: bool = #cursor::SCREENS_DISABLED;
+        unsafe impl #parameters __plumbing::Cursor for #name #arguments #bounds {
+            const SPARSE: #bool = #cursor::SPARSE;
+            const SCREENS_DISABLED: #bool = #cursor::SCREENS_DISABLED;
 
             #[inline(always)]
-            fn resolve(storage: &#private::Storage) -> Self {
-                Self(#cursor::resolve(storage))
+            fn resolve(__storage: &__plumbing::Storage) -> Self {
+                Self(#cursor::resolve(__storage))
             }
 
             #[inline(always)]
-            fn bind(&mut self, table: &#private::Table) -> bool {
-                #cursor::bind(&mut self.0, table)
+            fn bind(&mut self, __table: &__plumbing::Table) -> #bool {
+                #cursor::bind(&mut self.0, __table)
             }
 
             #[inline(always)]
-            fn bind_enabled(&mut self, listed: #private::Listed) -> bool {
-                #cursor::bind_enabled(&mut self.0, listed)
+            fn bind_enabled(&mut self, __listed: __plumbing::Listed<'_>) -> #bool {
+                #cursor::bind_enabled(&mut self.0, __listed)
             }
 
             #[inline(always)]
@@ -178,33 +183,33 @@ fn wrap_cursor(
             }
 
             #[inline(always)]
-            unsafe fn at_lanes(table: &#private::Table, lanes: &mut &[u16]) -> Self {
-                Self(unsafe { #cursor::at_lanes(table, lanes) })
+            unsafe fn at_lanes(__table: &__plumbing::Table, __lanes: &mut &[::core::primitive::u16]) -> Self {
+                Self(unsafe { #cursor::at_lanes(__table, __lanes) })
             }
 
-            fn frozen(row: &#private::FrozenRow<'_>) -> (Self, bool) {
-                let (inner, matches) = #cursor::frozen(row);
-                (Self(inner), matches)
-            }
-
-            #[inline(always)]
-            fn bind_parts(&mut self, table: &#private::Table) -> bool {
-                #cursor::bind_parts(&mut self.0, table)
+            fn frozen(__row: &__plumbing::FrozenRow<'_>) -> (Self, #bool) {
+                let (__inner, __matches) = #cursor::frozen(__row);
+                (Self(__inner), __matches)
             }
 
             #[inline(always)]
-            unsafe fn select<const __TICKS: bool>(&self, window: #private::Window, candidates: u64) -> u64 {
-                unsafe { #cursor::select::<__TICKS>(&self.0, window, candidates) }
+            fn bind_parts(&mut self, __table: &__plumbing::Table) -> #bool {
+                #cursor::bind_parts(&mut self.0, __table)
             }
 
             #[inline(always)]
-            unsafe fn stamp(&self, rows: ::core::ops::Range<usize>, now: #private::Now) {
-                unsafe { #cursor::stamp(&self.0, rows, now) }
+            unsafe fn select<const __TICKS: #bool>(&self, __window: __plumbing::Window, __candidates: #u64) -> #u64 {
+                unsafe { #cursor::select::<__TICKS>(&self.0, __window, __candidates) }
             }
 
             #[inline(always)]
-            fn each_lane(&mut self, bound: bool, visit: &mut impl #private::LaneVisitor) {
-                #cursor::each_lane(&mut self.0, bound, visit)
+            unsafe fn stamp(&self, __rows: ::core::ops::Range<::core::primitive::usize>, __now: __plumbing::Now) {
+                unsafe { #cursor::stamp(&self.0, __rows, __now) }
+            }
+
+            #[inline(always)]
+            fn each_lane(&mut self, __bound: #bool, __visit: &mut impl __plumbing::LaneVisitor) {
+                #cursor::each_lane(&mut self.0, __bound, __visit)
             }
         }
     }
@@ -214,17 +219,18 @@ fn wrap_cursor(
 fn debug_view(bundle: &Ident, view: &Ident, fields: &Fields, generics: &Generics) -> TokenStream {
     let mut generics = generics.clone();
     for ty in fields.iter().map(|field| &field.ty) {
-        let shown = parse_quote!(<#ty as ::sheaf_ecs::Bundle>::View<'__w, __M>: ::core::fmt::Debug);
+        let shown = parse_quote!(<#ty as __sheaf::Bundle>::View<'__w, __M>: ::core::fmt::Debug);
         generics.make_where_clause().predicates.push(shown);
     }
-    let (title, names) = (bundle.to_string(), fields.members());
-    let labels = fields.members().map(|name| quote!(#name).to_string());
+    let title = bundle.unraw().to_string();
+    let names = members(fields);
+    let labels = members(fields).map(|member| label(&member));
     let (parameters, arguments, bounds) = generics.split_for_impl();
     quote! {
         #[automatically_derived]
         impl #parameters ::core::fmt::Debug for #view #arguments #bounds {
-            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                f.debug_struct(#title) #(.field(#labels, &self.#names))* .finish()
+            fn fmt(&self, __f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                __f.debug_struct(#title) #(.field(#labels, &self.#names))* .finish()
             }
         }
     }

@@ -7,12 +7,13 @@ mod prefab;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Data, DeriveInput, Field, Fields, GenericArgument, LitStr, PathArguments, Type};
+use syn::{Data, DeriveInput, Field, Fields, LitStr, Type};
 
 pub use implementation::implement;
 
+use crate::hygiene::enclose;
 use crate::options::{parse_flag, parse_options};
-use crate::shared::{is_packed, last_segment, registration};
+use crate::shared::{argument_of, is_packed, option_of, parts_of, registration};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let fields = fields_of(input)?;
@@ -20,8 +21,9 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     fields.iter().try_for_each(|field| check_field(input, field))?;
     let implementation = implement(input, fields, &[], &[])?;
     let constructor = constructor::expand(input, fields, options.with_new);
-    let (attachable, registration) = (checks::attachable(input, fields), registration(input));
-    Ok(quote!(#attachable #implementation #constructor #registration))
+    let attachable = checks::attachable(input, fields);
+    let registration = registration(input);
+    enclose(input, quote!(#attachable #implementation #constructor #registration))
 }
 
 /// The struct's `#[bundle(..)]` options.
@@ -32,7 +34,8 @@ struct Options {
 
 impl Options {
     fn parse(input: &DeriveInput) -> syn::Result<Self> {
-        let (mut no_new, mut prefab) = (None, None);
+        let mut no_new = None;
+        let mut prefab = None;
         parse_options(&input.attrs, "bundle", "`no_new` and `prefab`", |option| {
             Ok(parse_flag(option, [("no_new", &mut no_new)])?
                 || prefab::parse(input, option, &mut prefab)?)
@@ -83,30 +86,12 @@ fn check_field(input: &DeriveInput, field: &Field) -> syn::Result<()> {
     Ok(())
 }
 
-/// `T`, if the type is written `Option<T>`.
-fn option_of(ty: &Type) -> Option<&Type> {
-    argument_of(ty, "Option")
-}
-
-fn argument_of<'a>(ty: &'a Type, wrapper: &str) -> Option<&'a Type> {
-    let segment = last_segment(ty).filter(|segment| segment.ident == wrapper)?;
-    let PathArguments::AngleBracketed(list) = &segment.arguments else { return None };
-    match list.args.first()? {
-        GenericArgument::Type(inner) => Some(inner),
-        _ => None,
-    }
-}
-
 fn holds_itself(input: &DeriveInput, ty: &Type) -> bool {
-    if let Some(inner) = option_of(ty).or_else(|| argument_of(ty, "Box")) {
-        return holds_itself(input, inner);
-    }
-    match ty {
-        Type::Tuple(tuple) => tuple.elems.iter().any(|part| holds_itself(input, part)),
-        Type::Path(path) if path.path.segments.len() == 1 => {
-            let name = &path.path.segments[0].ident;
-            *name == input.ident || name == "Self"
+    parts_of(ty).into_iter().any(|part| match (argument_of(part, "Box"), part) {
+        (Some(inner), _) => holds_itself(input, inner),
+        (None, Type::Path(ty)) => {
+            ty.path.segments.len() == 1 && ty.path.segments[0].ident == input.ident
         }
         _ => false,
-    }
+    })
 }

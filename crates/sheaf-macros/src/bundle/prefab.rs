@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::meta::ParseNestedMeta;
 use syn::{DeriveInput, LitStr};
 
-use crate::shared::private;
+use crate::hygiene::at;
 
 /// Takes the option if it is `prefab`, and says whether it was.
 pub fn parse(
@@ -33,10 +33,10 @@ pub fn parse(
 
 /// The constant that describes the prefab, and lets `register_all` find it.
 pub fn declare(input: &DeriveInput, name: &LitStr) -> TokenStream {
-    let (private, bundle) = (private(), &input.ident);
-    let described = quote_spanned!(bundle.span()=> #private::BundlePrefab::of::<#bundle>(#name));
+    let bundle = &input.ident;
+    let described = quote_spanned!(at(bundle)=> __plumbing::BundlePrefab::of::<#bundle>(#name));
     quote! {
-        const __PREFAB: #private::BundlePrefab = #described;
-        #private::inventory::submit!(__PREFAB);
+        const __PREFAB: __plumbing::BundlePrefab = #described;
+        __plumbing::inventory::submit!(__PREFAB);
     }
 }

@@ -4,14 +4,14 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::Parser;
-use syn::spanned::Spanned;
 use syn::{Attribute, DeriveInput, Field, Fields, LitStr, Path, Token, parse_quote};
 
 use super::offer::{find_attribute, origin, pasted, short_name};
 use super::{Offer, Request, constructor, flat_fields, name_of};
 use crate::bundle::implement;
+use crate::hygiene::{at, enclose};
 use crate::options::parse_flag;
-use crate::shared::{is_packed, mentions, private, registration};
+use crate::shared::{inherent_impl, is_packed, mentions, registration};
 
 #[derive(Default)]
 struct Options {
@@ -86,18 +86,21 @@ pub fn sources(request: &Request) -> syn::Result<Vec<Path>> {
 
 /// Emits the struct with its parent's fields, and any errors beside it.
 pub fn flatten(mut request: Request) -> syn::Result<TokenStream> {
-    let (name, options) = (request.item.ident.clone(), Options::parse(request.arguments.clone())?);
+    let name = request.item.ident.clone();
+    let options = Options::parse(request.arguments.clone())?;
     let mut errors = TokenStream::new();
     let inherited = match (&options.parent, request.offers.first()) {
-        (Some(parent), Some(Offer::Archetype(fields))) => pasted(parent, fields),
+        (Some(parent), Some(Offer::Archetype(fields))) => {
+            pasted(parent, fields, &request.plumbing())?
+        }
         (Some(parent), _) => {
             let message = format!(
                 "`{}` is a component, not an archetype, so it cannot be extended\n\
                  help: declare it as a field of `{name}`",
                 short_name(parent)
             );
-            let (error, item) = (syn::Error::new_spanned(parent, message), &request.item);
-            let error = error.into_compile_error();
+            let error = syn::Error::new_spanned(parent, message).into_compile_error();
+            let item = &request.item;
             return Ok(quote!(#error #item));
         }
         (None, _) => Vec::new(),
@@ -111,9 +114,8 @@ pub fn flatten(mut request: Request) -> syn::Result<TokenStream> {
         );
         errors.extend(syn::Error::new_spanned(name_of(own), message).into_compile_error());
     });
-    let (mut item, arguments, private) = (request.item, request.arguments, private());
-    item.attrs.push(parse_quote!(#[derive(#private::Declared)]));
-    item.attrs.push(parse_quote!(#[sheaf_declared(#arguments)]));
+    let arguments = request.arguments.clone();
+    let item = request.finish(quote!(Declared), parse_quote!(#[sheaf_declared(#arguments)]));
     Ok(quote!(#errors #item))
 }
 
@@ -121,73 +123,69 @@ pub fn flatten(mut request: Request) -> syn::Result<TokenStream> {
 pub fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     let arguments = find_attribute(&input.attrs, "sheaf_declared").map(Attribute::parse_args);
     let options = Options::parse(arguments.transpose()?.unwrap_or_default())?;
-    let (this, fields, private) = (&input.ident, flat_fields(input)?, private());
+    let this = &input.ident;
+    let fields = flat_fields(input)?;
     let parent: Vec<_> = options.parent.iter().collect();
 
     // Matching needs only the archetype's own tag, as no entity has that without its ancestors'.
-    let member = quote!(#private::Member<#this>);
-    let mut marks = vec![quote!(const { &#private::Shape::mark::<#private::Exact<#this>>() })];
+    let member = quote!(__plumbing::Member<#this>);
+    let mut marks = vec![quote!(const { &__plumbing::Shape::mark::<__plumbing::Exact<#this>>() })];
     let lineage: Vec<_> =
-        parent.iter().map(|parent| quote!(<#parent as ::sheaf_ecs::Archetype>::LINEAGE)).collect();
+        parent.iter().map(|parent| quote!(<#parent as __sheaf::Archetype>::LINEAGE)).collect();
     marks.extend_from_slice(&lineage);
     let bundle = implement(input, fields, std::slice::from_ref(&member), &marks)?;
 
     // `Archetype` is safe to implement, and the `unsafe` impl above takes in the parent's lineage.
     let parent_check = lineage.iter().map(|lineage| {
         let message = format!("the parent of `{this}` must be declared with `#[archetype]`");
-        quote_spanned!(this.span()=> const _: () = ::core::assert!(#lineage.only_marks(), #message);)
+        quote_spanned!(at(this)=> const _: () = ::core::assert!(#lineage.only_marks(), #message);)
     });
 
     let name = options.name.map_or_else(|| this.unraw().to_string(), |name| name.value());
-    let (member_name, exact_name) =
-        (format!("sheaf::Is<{name}>"), format!("sheaf::Exactly<{name}>"));
+    let member_name = format!("sheaf::Is<{name}>");
+    let exact_name = format!("sheaf::Exactly<{name}>");
     let new = options.no_new.is_none().then(|| constructor(input, fields));
     let handles = fields.iter().map(|field| handle(input, field));
-    let (checks, registration) = (check_components(input, fields), registration(input));
-    let offer = Offer::Archetype(Offer::outline(fields)).publish(input, true);
-    Ok(quote! {
+    let inherent = inherent_impl(input, fields, quote!(#new #(#handles)*));
+    let checks = check_components(input, fields);
+    let registration = registration(input);
+    let offer = Offer::Archetype(Offer::outline(fields)).publish(input, true)?;
+    let items = quote! {
         #bundle
         #checks
         #(#parent_check)*
-        #offer
+        #inherent
         #registration
 
         #[automatically_derived]
-        impl ::sheaf_ecs::Archetype for #this {
-            const NAME: &'static str = #name;
-            const TAG_NAMES: [&'static str; 2] = [#member_name, #exact_name];
-            const LINEAGE: &'static #private::Shape = &#private::Shape::all(&[
-                const { &#private::Shape::mark::<#member>() },
+        impl __sheaf::Archetype for #this {
+            const NAME: &'static ::core::primitive::str = #name;
+            const TAG_NAMES: [&'static ::core::primitive::str; 2] = [#member_name, #exact_name];
+            const LINEAGE: &'static __plumbing::Shape = &__plumbing::Shape::all(&[
+                const { &__plumbing::Shape::mark::<#member>() },
                 #(#lineage,)*
             ]);
         }
 
-        #[diagnostic::do_not_recommend]
-        impl ::sheaf_ecs::Extends<#this> for #this {
-            const FROM_MACRO: () = ();
-        }
+        #[doc(hidden)]
+        impl __plumbing::Descends<#this> for #this {}
         #(
-            #[diagnostic::do_not_recommend]
-            impl<__A> ::sheaf_ecs::Extends<__A> for #this where #parent: ::sheaf_ecs::Extends<__A> {
-                const FROM_MACRO: () = ();
-            }
+            #[doc(hidden)]
+            impl<__A> __plumbing::Descends<__A> for #this where #parent: __plumbing::Descends<__A> {}
         )*
-
-        #[allow(dead_code, private_interfaces)]
-        impl #this {
-            #new
-            #(#handles)*
-        }
-    })
+    };
+    Ok(enclose(input, items)?.into_iter().chain(offer).collect())
 }
 
 fn handle(input: &DeriveInput, field: &Field) -> TokenStream {
-    let (visibility, ty, name) = (&input.vis, &field.ty, name_of(field).unraw());
+    let visibility = &input.vis;
+    let ty = &field.ty;
+    let name = name_of(field).unraw();
     let constant = format_ident!("{}", name.to_string().to_uppercase(), span = name.span());
     let doc = format!("The handle of the component in `{name}`.");
     quote! {
         #[doc = #doc]
-        #visibility const #constant: ::sheaf_ecs::Comp<#ty> = ::sheaf_ecs::Comp::new();
+        #visibility const #constant: __sheaf::Comp<#ty> = __sheaf::Comp::new();
     }
 }
 
@@ -207,16 +205,15 @@ fn check_components(input: &DeriveInput, fields: &Fields) -> TokenStream {
                 describe(field),
             );
             let other = &earlier.ty;
-            quote_spanned! {ty.span()=>
-                ::core::assert!(!::sheaf_ecs::__private::Pair::<#other, #ty>::SAME, #message);
+            quote_spanned! {at(ty)=>
+                ::core::assert!(!__plumbing::Pair::<#other, #ty>::SAME, #message);
             }
         });
         let is_component =
-            quote_spanned!(ty.span()=> ::sheaf_ecs::__private::assert_declarable::<#ty>(););
+            quote_spanned!(at(ty)=> __plumbing::assert_declarable::<#ty>(););
         quote! {
             const _: () = {
-                #[allow(unused_imports)]
-                use ::sheaf_ecs::__private::Differ as _;
+                use __plumbing::Differ as _;
                 #is_component
                 #(#distinct)*
             };

@@ -1,7 +1,7 @@
 //! `#[mixin]`, and the part of `#[derive(Component)]` that makes a component a source.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, LitInt, Path, Token, parse_quote};
@@ -9,7 +9,8 @@ use syn::{Attribute, Data, DeriveInput, Field, Fields, Ident, LitInt, Path, Toke
 use super::offer::{find_attribute, origin, pasted, short_name};
 use super::request::namesake;
 use super::{Offer, Request, constructor, flat_fields, name_of};
-use crate::shared::{is_packed, private, self_type};
+use crate::hygiene::enclose;
+use crate::shared::{inherent_impl, is_generic, is_packed, self_type};
 
 const MAX_LEVELS: usize = 5;
 
@@ -38,7 +39,8 @@ impl Mixed {
 impl Parse for Mixed {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         let levels = input.parse::<LitInt>()?.base10_parse()?;
-        let (with_new, mut sources) = (input.parse::<syn::LitBool>()?.value, Vec::new());
+        let with_new = input.parse::<syn::LitBool>()?.value;
+        let mut sources = Vec::new();
         while !input.is_empty() {
             let names;
             syn::bracketed!(names in input);
@@ -86,10 +88,12 @@ pub fn sources(request: &Request) -> syn::Result<Vec<Path>> {
 
 /// Emits the struct with its sources' fields, and any errors beside it.
 pub fn flatten(mut request: Request) -> syn::Result<TokenStream> {
-    let (name, sources) = (request.item.ident.clone(), sources(&request)?);
+    let name = request.item.ident.clone();
+    let sources = sources(&request)?;
     let with_new = listed(request.arguments.clone())?.len() == sources.len();
     let mut mixed = Mixed { with_new, ..Mixed::default() };
-    let (mut fields, mut errors) = (Vec::new(), Vec::new());
+    let mut fields = Vec::new();
+    let mut errors = Vec::new();
     for (source, offer) in sources.into_iter().zip(&request.offers) {
         let mut refuse = |message| errors.push(syn::Error::new_spanned(&source, message));
         let Offer::Component(levels, offered) = offer else {
@@ -109,7 +113,7 @@ pub fn flatten(mut request: Request) -> syn::Result<TokenStream> {
                  help: list the sources of one level directly in the level above it"
             ));
         }
-        let offered = pasted(&source, offered);
+        let offered = pasted(&source, offered, &request.plumbing())?;
         let clash = offered.iter().find_map(|field| Some((namesake(&fields, field)?, field)));
         if let Some((first, second)) = clash {
             refuse(format!(
@@ -133,8 +137,7 @@ pub fn flatten(mut request: Request) -> syn::Result<TokenStream> {
         );
         errors.push(syn::Error::new_spanned(name_of(own), message));
     });
-    let (mut item, private) = (request.item, private());
-    item.attrs.extend([parse_quote!(#[derive(#private::Mixed)]), mixed.attribute()]);
+    let item = request.finish(quote!(Mixed), mixed.attribute());
     let errors = errors.into_iter().map(syn::Error::into_compile_error);
     Ok(quote!(#(#errors)* #item))
 }
@@ -158,41 +161,36 @@ fn route(source: &Path, field: &Field) -> String {
 
 /// The hidden derive: the constructor, and the conversions to the sources.
 pub fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
-    let (mixed, fields, this) = (Mixed::of(input)?, flat_fields(input)?, self_type(input));
-    let new = mixed.with_new.then(|| constructor(input, fields));
+    let mixed = Mixed::of(input)?;
+    let fields = flat_fields(input)?;
+    let new = mixed.with_new.then(|| inherent_impl(input, fields, constructor(input, fields)));
     let conversions = mixed.sources.iter().map(|(source, names)| {
         let taken = fields.iter().filter(|field| names.contains(name_of(field)));
         conversion(input, source, &taken.collect::<Vec<_>>())
     });
-    let (parameters, _, bounds) = input.generics.split_for_impl();
-    Ok(quote! {
-        #[allow(dead_code, private_interfaces)]
-        impl #parameters #this #bounds {
-            #new
-        }
-        #(#conversions)*
-    })
+    enclose(input, quote!(#new #(#conversions)*))
 }
 
 fn conversion(input: &DeriveInput, source: &Path, fields: &[&Field]) -> TokenStream {
-    let (this, packed, mut generics) = (self_type(input), is_packed(input), input.generics.clone());
+    let this = self_type(input);
+    let packed = is_packed(input);
+    let mut generics = input.generics.clone();
     let needed = if packed { quote!(::core::marker::Copy) } else { quote!(::core::clone::Clone) };
     for Field { ty, .. } in fields {
         // With `for`, a bound that does not hold disables the impl instead of failing the build.
         generics.make_where_clause().predicates.push(parse_quote!(for<'__a> #ty: #needed));
     }
     let values = fields.iter().map(|field| name_of(field)).map(|name| match packed {
-        true => quote!(_mixed.#name),
-        false => quote!(::core::clone::Clone::clone(&_mixed.#name)),
+        true => quote!(__mixed.#name),
+        false => quote!(::core::clone::Clone::clone(&__mixed.#name)),
     });
     let (parameters, _, bounds) = generics.split_for_impl();
     quote! {
         #[automatically_derived]
-        #[allow(deprecated)]
         impl #parameters ::core::convert::From<&#this> for #source #bounds {
             #[inline]
-            fn from(_mixed: &#this) -> Self {
-                Self::__sheaf_assemble(#(#values),*)
+            fn from(__mixed: &#this) -> Self {
+                Self::__sheaf_assemble((#(#values,)*))
             }
         }
 
@@ -200,8 +198,8 @@ fn conversion(input: &DeriveInput, source: &Path, fields: &[&Field]) -> TokenStr
         #[automatically_derived]
         impl #parameters ::core::convert::From<#this> for #source #bounds {
             #[inline]
-            fn from(_mixed: #this) -> Self {
-                <Self as ::core::convert::From<&#this>>::from(&_mixed)
+            fn from(__mixed: #this) -> Self {
+                <Self as ::core::convert::From<&#this>>::from(&__mixed)
             }
         }
     }
@@ -224,25 +222,29 @@ pub fn source(input: &DeriveInput, mixable: Option<Span>) -> syn::Result<TokenSt
         }
     };
     let offer = Offer::Component(Mixed::of(input)?.levels, Offer::outline(fields));
-    let published = offer.publish(input, mixable.is_some());
+    let published = offer.publish(input, mixable.is_some())?;
     let visibility = if mixable.is_some() { quote!(pub) } else { quote!(pub(crate)) };
     let (names, types): (Vec<_>, Vec<_>) = fields.iter().map(|f| (name_of(f), &f.ty)).unzip();
-    let values: Vec<_> = (0..names.len()).map(|position| format_ident!("__{position}")).collect();
-    let (this, (parameters, _, bounds)) = (self_type(input), input.generics.split_for_impl());
+    let positions = (0..names.len()).map(syn::Index::from);
+    let this = self_type(input);
+    let (parameters, _, bounds) = input.generics.split_for_impl();
+    // Only the last field can lack a size.
+    let last = types.last().into_iter().filter(|ty| is_generic(input, ty));
     // Conversions need this where the fields are private. It mentions each field, so that those
     // of a component that serves only as a source are not reported as never read.
-    Ok(quote! {
-        #published
-
+    let assemble = quote! {
         impl #parameters #this #bounds {
             #[doc(hidden)]
             #[inline]
-            #[allow(deprecated, private_interfaces, clippy::too_many_arguments)]
-            #visibility fn __sheaf_assemble(#(#values: #types),*) -> Self {
-                let __whole = Self { #(#names: #values),* };
+            #visibility fn __sheaf_assemble(__values: (#(#types,)*)) -> Self
+            where
+                #(#last: ::core::marker::Sized)*
+            {
+                let __whole = Self { #(#names: __values.#positions),* };
                 #(let _ = __whole.#names;)*
                 __whole
             }
         }
-    })
+    };
+    Ok(published.into_iter().chain(enclose(input, assemble)?).collect())
 }

@@ -17,6 +17,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Field, Fields, Ident};
 
+use crate::shared::allow_parameters;
+
 pub use offer::Offer;
 pub use request::{Request, Role, resume, start};
 
@@ -34,12 +36,14 @@ fn name_of(field: &Field) -> &Ident {
 
 /// `new`, which takes every field in order.
 fn constructor(input: &DeriveInput, fields: &Fields) -> TokenStream {
-    let (visibility, names) = (&input.vis, fields.iter().map(name_of).collect::<Vec<_>>());
+    let visibility = &input.vis;
+    let names: Vec<_> = fields.iter().map(name_of).collect();
     let types = fields.iter().map(|field| &field.ty);
+    let allowed = allow_parameters(names.len());
     quote! {
         /// Takes every field, in order.
         #[inline(always)]
-        #[allow(deprecated, non_snake_case, clippy::too_many_arguments, clippy::new_without_default)]
+        #allowed
         #visibility const fn new(#(#names: #types),*) -> Self {
             Self { #(#names),* }
         }

@@ -8,20 +8,22 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, DeriveInput, Field, Fields, FieldsNamed, Ident, LitInt, LitStr, Path, PathArguments,
-    Type, Visibility, parse_quote,
+    Attribute, DeriveInput, Field, Fields, FieldsNamed, Ident, LitInt, LitStr, Meta, Path,
+    PathArguments, Visibility, parse_quote,
 };
 
-use crate::shared::{private, self_type};
+use crate::hygiene::{adopt_field, at, enclose, is_one_of, replace_self};
+use crate::shared::self_type;
 
 /// Well-known derives. A type of the same name must not hide one with its own macro.
 const DERIVES: &str = "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd \
                        Bundle Component Data Event Local Relation Resource Split SystemParam \
                        Deref DerefMut Deserialize Display Error From Into Reflect Serialize";
 
-const PRIMITIVES: &str = "bool char f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+/// Attributes that were meant for the source's crate, and would be judged anew in another's.
+const STAY_BEHIND: &[&str] = &["cfg", "allow", "expect", "warn", "deny", "forbid"];
 
-/// The fields have the type `_` unless theirs means the same in every scope.
+/// The fields have the type `_`, since even `u8` can mean another type in another scope.
 pub enum Offer {
     /// A component with named fields, and how many levels of mixins it has.
     Component(usize, FieldsNamed),
@@ -34,9 +36,8 @@ impl Offer {
         let mut named = syn::punctuated::Punctuated::new();
         for field in fields {
             let mut field = field.clone();
-            if !is_primitive(&field.ty) {
-                field.ty = parse_quote!(_);
-            }
+            field.ty = parse_quote!(_);
+            field.attrs.retain(|attribute| !is_one_of(attribute, STAY_BEHIND));
             field.vis = within_crate(&field.vis);
             named.push(field);
         }
@@ -44,7 +45,7 @@ impl Offer {
     }
 
     /// The macro that holds the offer, and the impls through which the fields' types travel.
-    pub fn publish(&self, input: &DeriveInput, to_other_crates: bool) -> TokenStream {
+    pub fn publish(&self, input: &DeriveInput, to_other_crates: bool) -> syn::Result<TokenStream> {
         // Exported macros share one namespace. The debug form of a span tells expansions apart.
         let mut unique = DefaultHasher::new();
         format!("{:?}", Span::call_site()).hash(&mut unique);
@@ -57,27 +58,27 @@ impl Offer {
         let mut name = macro_name(&input.ident);
         name.set_span(Span::call_site());
         let (export, visibility) = match &input.vis {
+            // Inside a function, exporting a macro warns even if a macro does it. A `forbid` of
+            // that one lint would reject an `allow` that names it.
             Visibility::Public(_) if to_other_crates => {
-                (quote!(#[macro_export] #[allow(non_local_definitions)]), quote!(pub))
+                (quote!(#[macro_export] #[allow(warnings)]), quote!(pub))
             }
             Visibility::Public(_) => (quote!(), quote!(pub(crate))),
-            narrower => (quote!(), at_call_site(narrower.to_token_stream())),
+            narrower => (quote!(), narrower.to_token_stream()),
         };
-        let (private, field_types) = (private(), field_types(input));
-        let (this, (parameters, _, bounds)) = (self_type(input), input.generics.split_for_impl());
-        quote! {
+        let impls = enclose(input, field_types(input))?;
+        Ok(quote! {
             #[doc(hidden)]
             #export
             macro_rules! #hidden {
-                ($($request:tt)*) => { #private::resume! { $($request)* { #self } } };
+                ([$($library:tt)*] $($request:tt)*) => {
+                    $($library)*::__private::resume! { [$($library)*] $($request)* { #self } }
+                };
             }
             #[doc(hidden)]
-            #[allow(unused_imports)]
             #visibility use #hidden as #name;
-            #[doc(hidden)]
-            impl #parameters #private::Offers for #this #bounds {}
-            #field_types
-        }
+            #impls
+        })
     }
 
     /// Calls the macro of `source`.
@@ -92,21 +93,40 @@ impl Offer {
 }
 
 /// The offered fields of `source`, as another struct declares them.
-pub fn pasted(source: &Path, offered: &FieldsNamed) -> Vec<Field> {
+pub fn pasted(
+    source: &Path,
+    offered: &FieldsNamed,
+    plumbing: &TokenStream,
+) -> syn::Result<Vec<Field>> {
     let mut fields: Vec<_> = offered.named.iter().cloned().collect();
     for (position, field) in fields.iter_mut().enumerate() {
-        if matches!(field.ty, Type::Infer(_)) {
-            let position = Literal::usize_unsuffixed(position);
-            field.ty = syn::parse_quote_spanned! {source.span()=>
-                <#source as ::sheaf_ecs::__private::FieldAt<#position>>::Type
-            };
+        adopt_field(field)?;
+        let position = Literal::usize_unsuffixed(position);
+        field.ty = syn::parse_quote_spanned! {at(source)=>
+            <#source as #plumbing::FieldAt<#position>>::Type
+        };
+        for attribute in &mut field.attrs {
+            if let Meta::List(list) = &mut attribute.meta {
+                list.tokens = replace_self(list.tokens.clone(), &in_expressions(source));
+            }
         }
         if origin(field).is_none() {
             let origin = short_name(source);
             field.attrs.push(parse_quote!(#[sheaf_origin(#origin)]));
         }
     }
-    fields
+    Ok(fields)
+}
+
+/// The path with `::` before its arguments, as an expression needs it.
+fn in_expressions(path: &Path) -> TokenStream {
+    let mut path = path.clone();
+    for segment in &mut path.segments {
+        if let PathArguments::AngleBracketed(arguments) = &mut segment.arguments {
+            arguments.colon2_token = Some(Default::default());
+        }
+    }
+    path.into_token_stream()
 }
 
 /// The name of the struct that declared a pasted field.
@@ -132,34 +152,27 @@ fn macro_name(ty: &Ident) -> Ident {
 
 fn field_types(input: &DeriveInput) -> TokenStream {
     let syn::Data::Struct(data) = &input.data else { return TokenStream::new() };
-    let (private, this) = (private(), self_type(input));
-    let travelling = data.fields.iter().enumerate().filter(|(_, field)| !is_primitive(&field.ty));
-    let impls = travelling.map(|(position, Field { ty, .. })| {
+    let this = self_type(input);
+    let impls = data.fields.iter().enumerate().map(|(position, Field { ty, .. })| {
         // `type Type = Private` is an error on a public struct; reached through a bound, it is not.
         let mut generics = input.generics.clone();
         generics.params.push(parse_quote!(__Type));
         let bound =
-            parse_quote!(::core::marker::PhantomData<#ty>: #private::Marks<#this, Type = __Type>);
+            parse_quote!(::core::marker::PhantomData<#ty>: __plumbing::Marks<#this, Type = __Type>);
         generics.make_where_clause().predicates.push(bound);
         let (parameters, _, bounds) = generics.split_for_impl();
         quote! {
             #[doc(hidden)]
-            impl #parameters #private::FieldAt<#position> for #this #bounds {
+            impl #parameters __plumbing::FieldAt<#position> for #this #bounds {
                 type Type = __Type;
             }
         }
     });
-    impls.collect()
-}
-
-fn is_primitive(ty: &Type) -> bool {
-    match ty {
-        Type::Path(ty) if ty.qself.is_none() => {
-            PRIMITIVES.split(' ').any(|name| ty.path.is_ident(name))
-        }
-        Type::Array(array) => matches!(array.len, syn::Expr::Lit(_)) && is_primitive(&array.elem),
-        Type::Group(group) => is_primitive(&group.elem),
-        _ => false,
+    let (parameters, _, bounds) = input.generics.split_for_impl();
+    quote! {
+        #[doc(hidden)]
+        impl #parameters __plumbing::Offers for #this #bounds {}
+        #(#impls)*
     }
 }
 
@@ -169,15 +182,6 @@ fn within_crate(visibility: &Visibility) -> Visibility {
         Visibility::Restricted(scope) if !scope.path.is_ident("self") => parse_quote!(pub(crate)),
         other => other.clone(),
     }
-}
-
-/// Marks the tokens as generated, so that lints do not report them to the user a second time.
-fn at_call_site(tokens: TokenStream) -> TokenStream {
-    let respan = |mut token: proc_macro2::TokenTree| {
-        token.set_span(Span::call_site());
-        token
-    };
-    tokens.into_iter().map(respan).collect()
 }
 
 impl ToTokens for Offer {

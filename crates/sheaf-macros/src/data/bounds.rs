@@ -12,7 +12,8 @@ use super::options::Options;
 pub(super) fn generics(input: &DeriveInput, model: &Model) -> Generics {
     let mut generics = input.generics.clone();
     let parameters: Vec<_> = input.generics.type_params().map(|param| &param.ident).collect();
-    if parameters.is_empty() {
+    let constants: Vec<_> = input.generics.const_params().map(|param| &param.ident).collect();
+    if generics.params.is_empty() {
         return generics;
     }
     let bounds = &mut generics.make_where_clause().predicates;
@@ -27,13 +28,15 @@ pub(super) fn generics(input: &DeriveInput, model: &Model) -> Generics {
         bounds.push(parse_quote!(Self: ::core::default::Default));
     }
     for field in model.fields() {
-        let (ty, via) = (field.ty, field.via());
+        let ty = field.ty;
+        let via = field.via();
         let mut scan = Scan { own: &input.ident, recursive: false, others: Vec::new() };
         scan.tokens(ty.to_token_stream());
         let used: Vec<_> =
             parameters.iter().filter(|&&param| scan.others.contains(param)).collect();
+        let is_generic = !used.is_empty() || constants.iter().any(|one| scan.others.contains(one));
         let Options { skip, default, uses_default_trait, .. } = &field.options;
-        if !used.is_empty() && (*uses_default_trait || (*skip && default.is_none())) {
+        if is_generic && (*uses_default_trait || (*skip && default.is_none())) {
             bounds.push(parse_quote!(#ty: ::core::default::Default));
         }
         if *skip {
@@ -42,7 +45,7 @@ pub(super) fn generics(input: &DeriveInput, model: &Model) -> Generics {
         if scan.recursive {
             // A bound on a type that contains `Self` would depend on itself.
             used.iter().for_each(|parameter| bounds.push(parse_quote!(#parameter: #via)));
-        } else if !used.is_empty() {
+        } else if is_generic {
             bounds.push(parse_quote!(#ty: #via));
         }
     }
@@ -58,7 +61,8 @@ struct Scan<'a> {
 
 impl Scan<'_> {
     fn tokens(&mut self, tokens: TokenStream) {
-        let (mut after_own, mut depth) = (false, 0);
+        let mut after_own = false;
+        let mut depth = 0;
         for token in tokens {
             let follows_own = std::mem::take(&mut after_own);
             match token {
@@ -67,8 +71,10 @@ impl Scan<'_> {
                 }
                 TokenTree::Punct(p) if p.as_char() == '>' && depth > 0 => depth -= 1,
                 _ if depth > 0 => {}
-                TokenTree::Ident(name) if name == *self.own || name == "Self" => {
-                    (self.recursive, after_own) = (true, true);
+                TokenTree::Punct(p) if p.as_char() == ':' => after_own = follows_own,
+                TokenTree::Ident(name) if name == *self.own => {
+                    self.recursive = true;
+                    after_own = true;
                 }
                 TokenTree::Ident(name) => self.others.push(name),
                 TokenTree::Group(group) => self.tokens(group.stream()),

@@ -50,20 +50,20 @@ fn fixed_coding(case: &Case) -> TokenStream {
         quote!(#codec::take(__data::fixed::next(&mut __bytes, #codec::SIZE)))
     });
     quote! {
-        const SIZE: __Option<usize> = __data::fixed::sum(&[#(#codecs::SIZE),*]);
+        const SIZE: __Option<::core::primitive::usize> = __data::fixed::sum(&[#(#codecs::SIZE),*]);
 
         #[inline(always)]
-        fn put(&self, mut __bytes: &mut [u8], __hashing: bool) {
+        fn put(&self, mut __bytes: &mut [::core::primitive::u8], __hashing: ::core::primitive::bool) {
             #(#codecs::put(#fields, __data::fixed::next_mut(&mut __bytes, #codecs::SIZE), __hashing);)*
         }
 
         #[inline(always)]
-        fn valid(mut __bytes: &[u8]) -> bool {
+        fn valid(mut __bytes: &[::core::primitive::u8]) -> ::core::primitive::bool {
             true #(&& #codecs::valid(__data::fixed::next(&mut __bytes, #codecs::SIZE)))*
         }
 
         #[inline(always)]
-        fn take(mut __bytes: &[u8]) -> Self {
+        fn take(mut __bytes: &[::core::primitive::u8]) -> Self {
             #take
         }
     }
@@ -91,7 +91,7 @@ fn enum_coding(model: &Model) -> TokenStream {
         }
 
         #[inline]
-        fn variant_index(&self) -> usize {
+        fn variant_index(&self) -> ::core::primitive::usize {
             #position
         }
     }
@@ -109,7 +109,7 @@ fn entities(model: &Model) -> TokenStream {
         quote!(#(#calls?;)* __data::Outcome::Ok(()))
     });
     quote! {
-        const ENTITIES: bool = false #(|| #codecs::ENTITIES)*;
+        const ENTITIES: ::core::primitive::bool = false #(|| #codecs::ENTITIES)*;
 
         #[inline]
         fn visit_entities(&self, __visit: __data::Visit<'_>) {

@@ -2,17 +2,17 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
 use syn::{Expr, ExprLit, Lit};
 
 use super::model::{Case, Field, Model};
 use super::options::Options;
+use crate::hygiene::at;
 
 pub(super) fn method(model: &Model) -> TokenStream {
     let Options { name, category, version, migrate, aliases, default, .. } = &model.options;
     let (name, category, version) = (option(name), option(category), option(version));
     let migrate = option(&migrate.as_ref().map(|migrate| {
-        let call = quote_spanned!(migrate.span() => __data::migrate);
+        let call = quote_spanned!(at(migrate)=> __data::migrate);
         quote!(|__version, __value| #call(#migrate, __version, __value))
     }));
     let doc = doc(&model.options);
@@ -26,15 +26,14 @@ pub(super) fn method(model: &Model) -> TokenStream {
             quote!(__data::VariantNode::new(#label, #fields))
         });
         let default = encoded(&whole, &quote!(<Self as __data::Codec>), &quote!(&__value));
-        (default, quote!(__data::Kind::Enum(::std::vec![#(#variants),*])))
+        (default, quote!(__data::Kind::Enum(__plumbing::vec![#(#variants),*])))
     } else {
         let fields = fields(&model.cases[0]);
         (quote!(__Option::None), quote!({ let __whole = #whole; __data::Kind::Record(#fields) }))
     };
     quote! {
         fn describe(__types: &mut __data::Describer) -> __data::NodeId {
-            #[allow(unused_imports)]
-            use ::sheaf_ecs::__private::Lacks as _;
+            use __plumbing::Lacks as _;
             __types.derived::<Self>(
                 || __data::About {
                     name: #name,
@@ -54,7 +53,7 @@ pub(super) fn method(model: &Model) -> TokenStream {
 fn fields(case: &Case) -> TokenStream {
     let kept = case.kept().map(|one| field(case, one));
     let skipped = case.fields.iter().filter(|field| field.options.skip).map(|field| &field.name);
-    quote!(__data::Fields::new(::std::vec![#(#kept),*], &[#(#skipped),*]))
+    quote!(__data::Fields::new(__plumbing::vec![#(#kept),*], &[#(#skipped),*]))
 }
 
 fn field(case: &Case, field: &Field) -> TokenStream {
@@ -75,7 +74,7 @@ fn field(case: &Case, field: &Field) -> TokenStream {
     }
     let range = options.range.as_ref().map(|range| {
         let (min, max) = (option(&range.start), option(&range.end));
-        quote_spanned!(ty.span() => .range::<#ty>(#min, #max))
+        quote_spanned!(at(ty)=> .range::<#ty>(#min, #max))
     });
     let shared_writes = options.serde && options.no_shared_writes.is_none();
     let shared_writes = shared_writes.then(|| quote!(.with_shared_writes()));
@@ -95,7 +94,7 @@ fn encoded(source: &TokenStream, codec: &TokenStream, part: &TokenStream) -> Tok
 
 /// `Some` of the type's default if it has `Default`, else `None`.
 fn probe_default(ty: &impl ToTokens) -> TokenStream {
-    quote!(::sheaf_ecs::__private::Probe::<#ty>::DEFAULT.map(|__default| __default()))
+    quote!(__plumbing::Probe::<#ty>::DEFAULT.map(|__default| __default()))
 }
 
 fn label(name: &str, options: &Options) -> TokenStream {

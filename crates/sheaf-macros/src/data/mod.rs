@@ -12,6 +12,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::DeriveInput;
 
+use crate::hygiene::enclose;
 use model::Model;
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
@@ -19,18 +20,17 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let generics = bounds::generics(input, &model);
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let name = &input.ident;
-    let (describe, codec) = (describe::method(&model), codec::methods(&model));
-    Ok(quote! {
-        const _: () = {
-            use ::core::option::Option as __Option;
-            use ::sheaf_ecs::__private::data as __data;
+    let describe = describe::method(&model);
+    let codec = codec::methods(&model);
+    let items = quote! {
+        use ::core::option::Option as __Option;
+        use __plumbing::data as __data;
 
-            #[automatically_derived]
-            #[allow(deprecated)]
-            impl #parameters __data::Codec for #name #arguments #bounds {
-                #describe
-                #codec
-            }
-        };
-    })
+        #[automatically_derived]
+        impl #parameters __data::Codec for #name #arguments #bounds {
+            #describe
+            #codec
+        }
+    };
+    enclose(input, items)
 }

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, Ident, Member, Result, Type};
 
 use super::options::{Options, Site};
-use crate::shared::is_packed;
+use crate::hygiene::at;
+use crate::shared::{is_packed, label, members};
 
 pub(super) struct Model<'a> {
     pub(super) options: Options,
@@ -98,14 +98,14 @@ impl<'a> Case<'a> {
         all: &'a Fields,
         packed: bool,
     ) -> Result<Self> {
-        let mut names: HashSet<_> = all.members().map(|member| name_of(&member)).collect();
+        let mut names: HashSet<_> = members(all).map(|member| label(&member)).collect();
         let mut fields = Vec::new();
-        for (index, (field, member)) in all.iter().zip(all.members()).enumerate() {
+        for (index, (field, member)) in all.iter().zip(members(all)).enumerate() {
             let options = Options::parse(&field.attrs, Site::Field)?;
             claim_aliases(&options, &mut names)?;
             let binding = format_ident!("__field{index}", span = Span::call_site());
             let place = if variant.is_some() { quote!(*#binding) } else { quote!(self.#member) };
-            let name = name_of(&member);
+            let name = label(&member);
             fields.push(Field { name, ty: &field.ty, options, member, place, binding, packed });
         }
         let name = variant.map_or(String::new(), |variant| variant.unraw().to_string());
@@ -144,7 +144,7 @@ impl Field<'_> {
     /// What goes before `::encode` and the like. All uses share a span, so a wrong type is one error.
     pub(super) fn codec(&self) -> TokenStream {
         let (ty, via) = (self.ty, self.via());
-        quote_spanned!(ty.span() => <#ty as #via>)
+        quote_spanned!(at(ty)=> <#ty as #via>)
     }
 
     /// A reference to the field of `self`.
@@ -168,13 +168,6 @@ impl Field<'_> {
             #place = __copy;
             __outcome
         }))
-    }
-}
-
-fn name_of(member: &Member) -> String {
-    match member {
-        Member::Named(name) => name.unraw().to_string(),
-        Member::Unnamed(position) => position.index.to_string(),
     }
 }
 

@@ -5,9 +5,12 @@ use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Error, Expr, ExprLit, ExprRange, Lit, LitInt, LitStr, Meta, RangeLimits, Result,
-    Token, WherePredicate, parse_quote_spanned,
+    Attribute, Error, Expr, ExprRange, LitInt, LitStr, Meta, RangeLimits, Result, Token,
+    WherePredicate, parse_quote_spanned,
 };
+
+use crate::hygiene::at;
+use crate::options::{name_in, options_of_another};
 
 /// What an attribute is on.
 #[derive(Clone, Copy, PartialEq)]
@@ -122,7 +125,7 @@ impl Options {
             }
             "default" if ends(meta) => self.use_default_trait(meta.path.span()),
             "default" => self.default = Some(meta.value()?.parse()?),
-            "range" => match meta.value()?.parse()? {
+            "range" => match ungrouped(meta.value()?.parse()?) {
                 Expr::Range(range) => {
                     if range.end.is_some() && matches!(range.limits, RangeLimits::HalfOpen(_)) {
                         let message = "a range includes its upper end\nhelp: write `..=`";
@@ -153,32 +156,24 @@ impl Options {
     }
 
     fn use_default_trait(&mut self, span: Span) {
-        self.default = Some(parse_quote_spanned!(span => ::core::default::Default::default()));
+        self.default = Some(parse_quote_spanned!(at(&span)=> ::core::default::Default::default()));
         self.uses_default_trait = true;
     }
 
     /// Takes `name` and `default` from the type's other derives, so that neither is stated twice.
     fn adopt(&mut self, attributes: &[Attribute]) -> Result<()> {
         for derive in ["component", "resource", "relation"] {
-            for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident(derive))
-            {
-                // The other derive reports its own syntax errors.
-                let all =
-                    attribute.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
-                for option in all.into_iter().flatten() {
-                    if option.path().is_ident("default") && self.default.is_none() {
-                        self.use_default_trait(option.span());
-                    }
-                    if let Meta::NameValue(option) = option
-                        && option.path.is_ident("name")
-                        && let Expr::Lit(ExprLit { lit: Lit::Str(name), .. }) = option.value
-                        && let Some(own) = self.name.replace(name.clone())
-                        && own.value() != name.value()
-                    {
-                        let message =
-                            format!("a type has one name\nhelp: keep the one in `#[{derive}]`");
-                        return Err(Error::new(own.span(), message));
-                    }
+            for option in options_of_another(attributes, derive) {
+                if option.path().is_ident("default") && self.default.is_none() {
+                    self.use_default_trait(option.span());
+                }
+                if let Some(name) = name_in(&option)
+                    && let Some(own) = self.name.replace(name.clone())
+                    && own.value() != name.value()
+                {
+                    let message =
+                        format!("a type has one name\nhelp: keep the one in `#[{derive}]`");
+                    return Err(Error::new(own.span(), message));
                 }
             }
         }
@@ -210,6 +205,14 @@ fn look_up(meta: &ParseNestedMeta, site: Site) -> Result<(&'static str, &'static
             let site = site.noun();
             Err(meta.error(format!("unknown `data` option\nhelp: {site} takes `{names}`")))
         }
+    }
+}
+
+/// The expression without the invisible group that a macro puts around its argument.
+fn ungrouped(expression: Expr) -> Expr {
+    match expression {
+        Expr::Group(group) => ungrouped(*group.expr),
+        other => other,
     }
 }
 

@@ -13,7 +13,8 @@ pub use id::Id;
 pub use membership::{Exact, Member};
 pub use open::{Comp, EntityMut, EntityRef};
 pub use plumbing::{
-    Differ, FieldAt, Marks, Offers, Pair, assert_declarable, assert_extendable, assert_mixable,
+    Descends, Differ, FieldAt, Marks, Offers, Pair, assert_declarable, assert_extendable,
+    assert_mixable,
 };
 pub use query::Exactly;
 
@@ -78,4 +79,9 @@ pub trait Archetype: Bundle {
 pub trait Extends<Ancestor>: Archetype {
     #[doc(hidden)]
     const FROM_MACRO: ();
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Archetype + Descends<Ancestor>, Ancestor> Extends<Ancestor> for A {
+    const FROM_MACRO: () = ();
 }

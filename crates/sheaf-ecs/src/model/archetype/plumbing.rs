@@ -13,14 +13,18 @@ pub trait FieldAt<const N: usize> {
 /// Names `T` by way of `PhantomData<T>`.
 ///
 /// `Owner` keeps the bound of one struct from matching that of the struct it took the field from.
-pub trait Marks<Owner> {
+pub trait Marks<Owner: ?Sized> {
     /// `T`.
     type Type;
 }
 
-impl<T, Owner> Marks<Owner> for PhantomData<T> {
+impl<T, Owner: ?Sized> Marks<Owner> for PhantomData<T> {
     type Type = T;
 }
+
+/// What `#[archetype]` implements in place of [`Extends`](super::Extends). That takes a `diagnostic`
+/// attribute, whose name a user's module may hide.
+pub trait Descends<Ancestor> {}
 
 /// A type that has a hidden macro, which pastes its fields into another struct.
 pub trait Offers {}

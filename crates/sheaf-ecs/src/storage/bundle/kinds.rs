@@ -1,4 +1,6 @@
-//! The `Bundle` trait, and the bundles that need no derive: components, options and tuples.
+//! The `Bundle` trait, and the bundles that need no derive: components, options, markers and tuples.
+
+use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
@@ -7,7 +9,7 @@ use crate::model::prefab::BundlePrefab;
 use crate::storage::component::{Component, ComponentIndex, Layout};
 
 /// Anything that can be attached to an entity: a component, a tuple or an `Option` of bundles, or
-/// a struct with [`#[derive(Bundle)]`](macro@crate::Bundle).
+/// a struct with [`#[derive(Bundle)]`](macro@crate::Bundle). A `PhantomData` attaches nothing.
 ///
 /// # Safety
 /// Use the derive. Every item must agree with `SHAPE`, and none may panic.
@@ -136,6 +138,37 @@ unsafe impl<B: Bundle> Bundle for Option<B> {
 
     fn prefabs(list: &mut Vec<BundlePrefab>) {
         B::prefabs(list);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+// SAFETY: the shape is empty, and no item touches a column.
+unsafe impl<T: ?Sized + Send + Sync + 'static> Bundle for PhantomData<T> {
+    const SHAPE: &'static Shape = Shape::EMPTY;
+    type Cursor = ();
+    type View<'w, M: Mode> = Self;
+
+    #[inline(always)]
+    unsafe fn view<'w, M: Fetch>((): &(), _: At) -> Self::View<'w, M> {
+        PhantomData
+    }
+
+    #[inline(always)]
+    fn lend<'a, M: Lend>(_: &'a mut Self::View<'_, M>) -> Self::View<'a, M::Lent> {
+        PhantomData
+    }
+
+    #[inline(always)]
+    fn presence(_: &Self) -> u64 {
+        0
+    }
+
+    #[inline(always)]
+    fn put(_: Self, _: &mut impl Sink) {}
+
+    #[inline(always)]
+    unsafe fn take((): &(), _: At, _: &mut Taken) -> Self {
+        PhantomData
     }
 }
 
