@@ -59,7 +59,7 @@ fn sweep(places: impl Fn(&[u8]) -> Vec<usize>, damage: impl Fn(&mut Vec<u8>, usi
     }
 }
 
-fn flip(bytes: &mut Vec<u8>, bit: usize) {
+fn flip(bytes: &mut [u8], bit: usize) {
     bytes[bit / 8] ^= 1 << (bit % 8);
 }
 
@@ -68,7 +68,7 @@ fn a_flipped_bit_in_a_header_loses_no_commit() {
     // Every bit of what no checksum covers, and one in each byte of the rest.
     let is_swept = |bit: &usize| bit / 8 < PAGE + 32 || bit % 8 == bit / 8 % 8;
     let bits = HEADERS.into_iter().flat_map(|bytes| bytes.start * 8..bytes.end * 8);
-    sweep(|_| bits.clone().filter(is_swept).collect(), flip);
+    sweep(|_| bits.clone().filter(is_swept).collect(), |bytes, bit| flip(bytes, bit));
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_flipped_bit_in_a_page_loses_no_commit() {
         let step = used.clone().count() / 150;
         used.step_by(step).map(|at| at * 8 + at % 8).collect()
     };
-    sweep(bits, flip);
+    sweep(bits, |bytes, bit| flip(bytes, bit));
 }
 
 /// Each byte of the store's header, some in that of its database, and the starts of some pages.
