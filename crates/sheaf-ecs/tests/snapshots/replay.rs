@@ -155,7 +155,8 @@ fn the_sync_test_catches_a_write_that_leaves_no_stamp() {
 
     #[derive(Component, Data)]
     struct Hits {
-        #[data(serde)]
+        // The mistake: this promise is broken below.
+        #[data(serde, no_shared_writes)]
         count: AtomicU32,
     }
     impl Clone for Hits {

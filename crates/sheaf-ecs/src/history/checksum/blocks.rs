@@ -23,6 +23,11 @@ impl KnownHashes {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take().unwrap_or_default()
     }
 
+    /// Has the next checksum read every value, whatever its stamp.
+    pub(crate) fn forget(&self) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+
     pub(super) fn put_back(&self, blocks: Box<Blocks>) {
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(blocks);
     }

@@ -46,17 +46,23 @@ struct State {
 
 impl State {
     fn of(world: &mut World) -> Result<Self> {
-        let checksum = world.checksum()?;
+        let checksum = true_checksum(world)?;
         Ok(Self { snapshot: world.snapshot()?, truth: world.unshared_snapshot()?, checksum })
     }
 
     fn check(&self, world: &World, frame: u64) -> Result<()> {
-        if world.checksum()? == self.checksum {
+        if true_checksum(world)? == self.checksum {
             return Ok(());
         }
         let first = self.truth.world().diff(world)?.first().cloned().map(Box::new);
         Err(Error::OutOfSync { frame, first })
     }
+}
+
+/// A checksum that relies on no stamp.
+fn true_checksum(world: &World) -> Result<u64> {
+    world.hashes.forget();
+    world.checksum()
 }
 
 impl SyncTest {
