@@ -6,8 +6,7 @@
 use std::any::{Any, TypeId, type_name};
 use std::time::Duration;
 
-use super::SystemDataInfo;
-use super::saved::{Contents, Origin};
+use super::saved::{Origin, StateView};
 use crate::base::entity::Entity;
 use crate::base::memory::{Element, Tick};
 use crate::base::schema::Data;
@@ -16,11 +15,11 @@ use crate::storage::component::Abilities;
 use crate::world::World;
 
 /// The [`Abilities`] of some type.
-pub(crate) type Erased = &'static dyn Kind;
+pub(crate) type Erased = &'static dyn AnyAbilities;
 
 /// [`Abilities`] as a trait object.
 #[allow(missing_docs)]
-pub trait Kind: Any + Send + Sync {
+pub trait AnyAbilities: Any + Send + Sync {
     /// The type that has the abilities.
     fn subject(&self) -> TypeId;
     fn path(&self) -> &'static str;
@@ -34,7 +33,7 @@ pub trait Kind: Any + Send + Sync {
     fn sendable(&self, value: Box<dyn Any>) -> crate::storage::resource::Boxed;
 }
 
-impl<T: Send + Sync + 'static> Kind for Abilities<T> {
+impl<T: Send + Sync + 'static> AnyAbilities for Abilities<T> {
     fn subject(&self) -> TypeId {
         TypeId::of::<T>()
     }
@@ -102,9 +101,9 @@ const fn savable<T: Data + Clone + Send + Sync>() -> Erased {
 
 /// The abilities that one world was told of.
 #[derive(Clone, Default)]
-pub(crate) struct Catalogue(Vec<Erased>);
+pub(crate) struct KnownAbilities(Vec<Erased>);
 
-impl Catalogue {
+impl KnownAbilities {
     pub(super) fn told(&self) -> impl Iterator<Item = Erased> {
         self.0.iter().copied()
     }
@@ -119,10 +118,6 @@ impl Catalogue {
     pub(crate) fn abilities<T: 'static>(&self) -> &'static Abilities<T> {
         let own = self.all().find_map(|one| (one as &dyn Any).downcast_ref());
         own.unwrap_or(const { &Abilities::NONE })
-    }
-
-    pub(super) fn describe<T: Send + Sync + 'static>(&self) -> SystemDataInfo {
-        (self.abilities::<T>() as Erased).describe()
     }
 
     pub(super) fn copy_from(&mut self, other: &Self) {
@@ -146,9 +141,8 @@ impl Catalogue {
 
 /// A `Local`'s value or a queue of events, with its type erased.
 pub(crate) trait Describe: Any + Send + Sync {
-    fn describe(&self, catalogue: &Catalogue) -> SystemDataInfo;
-    fn contents(&self, catalogue: &Catalogue) -> Contents<'_>;
-    fn origin(&self, catalogue: &Catalogue) -> Origin;
+    fn contents(&self, catalogue: &KnownAbilities) -> StateView<'_>;
+    fn origin(&self, catalogue: &KnownAbilities) -> Origin;
 
     /// `None` for a queue.
     fn value(&mut self) -> Option<&mut dyn Any> {

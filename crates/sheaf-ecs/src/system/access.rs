@@ -12,16 +12,16 @@ use crate::storage::component::Descriptor;
 #[derive(Default)]
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Access {
-    borrows: Vec<Borrow>,
+    borrows: Vec<ParamBorrow>,
     /// The way to the parameter that is being declared.
-    path: Vec<Step>,
+    path: Vec<PathStep>,
     /// The first query that aliases all by itself.
     aliased: Option<String>,
 }
 
 /// One level of the way from a system to one of its parameters.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Step {
+pub(crate) enum PathStep {
     /// A position among a function's arguments or in a tuple.
     Part(usize),
     Field(&'static str),
@@ -29,15 +29,15 @@ pub(crate) enum Step {
     Member(usize),
 }
 
-struct Borrow {
-    target: Target,
+struct ParamBorrow {
+    target: Borrowed,
     writes: bool,
-    path: Box<[Step]>,
+    path: Box<[PathStep]>,
 }
 
 /// Something that a parameter can borrow.
 #[derive(Clone)]
-pub(crate) enum Target {
+pub(crate) enum Borrowed {
     /// A component, in the rows that a query of this shape matches.
     Column(&'static Descriptor, &'static Shape),
     Resource(TypeId, TypeName),
@@ -59,28 +59,28 @@ impl Access {
     }
 
     /// Declares `P`, which lies at `step` within the current parameter.
-    pub(crate) fn nested<P: SystemParam>(&mut self, step: Step) {
+    pub(crate) fn nested<P: SystemParam>(&mut self, step: PathStep) {
         self.path.push(step);
         let before = self.borrows.len();
         P::declare(self);
         if self.borrows.len() == before {
             // It still holds on to the world, so `&mut World` cannot stand beside it.
-            self.read(Target::Structure);
+            self.read(Borrowed::Structure);
         }
         self.path.pop();
     }
 
     /// Declares a field of a derived parameter.
     pub fn field<P: SystemParam>(&mut self, name: &'static str) {
-        self.nested::<P>(Step::Field(name));
+        self.nested::<P>(PathStep::Field(name));
     }
 
-    pub(crate) fn read(&mut self, target: Target) {
-        self.borrows.push(Borrow { target, writes: false, path: self.path.as_slice().into() });
+    pub(crate) fn read(&mut self, target: Borrowed) {
+        self.borrows.push(ParamBorrow { target, writes: false, path: self.path.as_slice().into() });
     }
 
-    pub(crate) fn write(&mut self, target: Target) {
-        self.borrows.push(Borrow { target, writes: true, path: self.path.as_slice().into() });
+    pub(crate) fn write(&mut self, target: Borrowed) {
+        self.borrows.push(ParamBorrow { target, writes: true, path: self.path.as_slice().into() });
     }
 
     /// Declares the columns of a query, whose `shape` covers its terms and its filters.
@@ -89,14 +89,14 @@ impl Access {
             self.aliased.get_or_insert(format!("cannot have {}: {error}", place(&self.path)));
         }
         shape.each_access(&mut |component, access| match access {
-            bundle::Access::Write => self.write(Target::Column(component, shape)),
-            _ => self.read(Target::Column(component, shape)),
+            bundle::Access::Write => self.write(Borrowed::Column(component, shape)),
+            _ => self.read(Borrowed::Column(component, shape)),
         });
     }
 
     /// Whether the system can reach all of the world, so that nothing may run beside it.
     pub(crate) fn runs_alone(&self) -> bool {
-        self.borrows.iter().any(|borrow| matches!(borrow.target, Target::World))
+        self.borrows.iter().any(|borrow| matches!(borrow.target, Borrowed::World))
     }
 
     /// Refuses parameters that cannot be lent at the same time.
@@ -106,7 +106,7 @@ impl Access {
         });
         let clash = pairs.find(|(a, b)| are_lent_together(&a.path, &b.path) && a.clashes(b, false));
         let problem = (self.aliased.clone())
-            .or_else(|| self.borrows.iter().find_map(Borrow::world_in_set))
+            .or_else(|| self.borrows.iter().find_map(ParamBorrow::world_in_set))
             .or_else(|| clash.map(|(first, second)| explain(first, second)));
         match problem {
             Some(problem) => {
@@ -123,12 +123,12 @@ impl Access {
     }
 }
 
-impl Borrow {
+impl ParamBorrow {
     fn clashes(&self, other: &Self, between_systems: bool) -> bool {
         let overlap = || match (&self.target, &other.target) {
-            (Target::Local, _) | (_, Target::Local) => false,
-            (Target::World, _) | (_, Target::World) => true,
-            (Target::Column(a, rows_a), Target::Column(b, rows_b)) => {
+            (Borrowed::Local, _) | (_, Borrowed::Local) => false,
+            (Borrowed::World, _) | (_, Borrowed::World) => true,
+            (Borrowed::Column(a, rows_a), Borrowed::Column(b, rows_b)) => {
                 // Systems write different ticks to a chunk's marks, so they must not even share a
                 // chunk. Only different tables are sure not to.
                 let by_table = between_systems;
@@ -136,9 +136,9 @@ impl Borrow {
                     || excludes(rows_a, rows_b, by_table) || excludes(rows_b, rows_a, by_table);
                 a.type_id == b.type_id && ((by_table && a.is_sparse()) || !disjoint())
             }
-            (Target::Resource(a, _), Target::Resource(b, _)) => a == b,
-            (Target::Events(a, _), Target::Events(b, _)) => a == b,
-            (Target::Commands, Target::Commands) => true,
+            (Borrowed::Resource(a, _), Borrowed::Resource(b, _)) => a == b,
+            (Borrowed::Events(a, _), Borrowed::Events(b, _)) => a == b,
+            (Borrowed::Commands, Borrowed::Commands) => true,
             _ => false,
         };
         (self.writes || other.writes) && overlap()
@@ -146,8 +146,8 @@ impl Borrow {
 
     /// The other members of a set would be lent a world that is no longer what they were made for.
     fn world_in_set(&self) -> Option<String> {
-        let in_set = self.path.iter().any(|step| matches!(step, Step::Member(_)));
-        (in_set && self.writes && matches!(self.target, Target::World)).then(|| {
+        let in_set = self.path.iter().any(|step| matches!(step, PathStep::Member(_)));
+        (in_set && self.writes && matches!(self.target, Borrowed::World)).then(|| {
             format!(
                 "has `&mut World` as {}\nhelp: take it outside the `ParamSet`, beside `Local`s only",
                 place(&self.path)
@@ -157,27 +157,27 @@ impl Borrow {
 
     fn describe(&self) -> String {
         let action = match (&self.target, self.writes) {
-            (Target::Column(component, _), true) => {
+            (Borrowed::Column(component, _), true) => {
                 format!("borrows `{}` mutably", component.name())
             }
-            (Target::Column(component, _), false) => format!("reads `{}`", component.name()),
-            (Target::Resource(_, name), true) => format!("borrows the resource `{name}` mutably"),
-            (Target::Resource(_, name), false) => format!("reads the resource `{name}`"),
-            (Target::Events(_, name), true) => format!("sends `{name}` events"),
-            (Target::Events(_, name), false) => format!("reads `{name}` events"),
-            (Target::Commands, _) => "takes `Commands`".into(),
-            (Target::World, true) => "borrows the whole world mutably".into(),
-            (Target::World, false) => "reads the whole world".into(),
-            (Target::Structure | Target::Local, _) => "looks at the world".into(),
+            (Borrowed::Column(component, _), false) => format!("reads `{}`", component.name()),
+            (Borrowed::Resource(_, name), true) => format!("borrows the resource `{name}` mutably"),
+            (Borrowed::Resource(_, name), false) => format!("reads the resource `{name}`"),
+            (Borrowed::Events(_, name), true) => format!("sends `{name}` events"),
+            (Borrowed::Events(_, name), false) => format!("reads `{name}` events"),
+            (Borrowed::Commands, _) => "takes `Commands`".into(),
+            (Borrowed::World, true) => "borrows the whole world mutably".into(),
+            (Borrowed::World, false) => "reads the whole world".into(),
+            (Borrowed::Structure | Borrowed::Local, _) => "looks at the world".into(),
         };
         format!("{action} in {}", place(&self.path))
     }
 }
 
 /// False for one and the same parameter, and for different members of one set.
-fn are_lent_together(first: &[Step], second: &[Step]) -> bool {
+fn are_lent_together(first: &[PathStep], second: &[PathStep]) -> bool {
     let fork = first.iter().zip(second).find(|(a, b)| a != b);
-    fork.is_some_and(|(step, _)| !matches!(step, Step::Member(_)))
+    fork.is_some_and(|(step, _)| !matches!(step, PathStep::Member(_)))
 }
 
 /// Whether `first` has a `Without` that every match of `second` fails.
@@ -195,31 +195,31 @@ fn excludes(first: &Shape, second: &Shape, by_table: bool) -> bool {
     found
 }
 
-fn explain(first: &Borrow, second: &Borrow) -> String {
-    let world = [first, second].into_iter().filter(|one| matches!(one.target, Target::World));
+fn explain(first: &ParamBorrow, second: &ParamBorrow) -> String {
+    let world = [first, second].into_iter().filter(|one| matches!(one.target, Borrowed::World));
     let help = match (world.map(|one| one.writes).max(), &first.target) {
         (Some(true), _) => "beside `&mut World` take only `Local`s, and reach the rest through it",
         (Some(false), _) => "take `&mut World` alone, or put both in a `ParamSet`",
-        (_, Target::Column(..)) => {
+        (_, Borrowed::Column(..)) => {
             "merge the two queries, make them disjoint with `With` and `Without`, \
              or put both in a `ParamSet`"
         }
-        (_, Target::Resource(..)) => "keep one `ResMut`, which also reads",
-        (_, Target::Commands) => "take it once, and lend it as `&mut Commands`",
+        (_, Borrowed::Resource(..)) => "keep one `ResMut`, which also reads",
+        (_, Borrowed::Commands) => "take it once, and lend it as `&mut Commands`",
         _ => "put both in a `ParamSet`, or split the system in two",
     };
     format!("{} and {}\nhelp: {help}", first.describe(), second.describe())
 }
 
 /// Words a path: "the field `ships` of its 2nd parameter".
-fn place(path: &[Step]) -> String {
+fn place(path: &[PathStep]) -> String {
     let steps = path.iter().enumerate().rev().map(|(depth, step)| match step {
-        Step::Part(position) if depth == 0 => format!("its {} parameter", ordinal(*position)),
-        Step::Part(position) => format!("the {} part of ", ordinal(*position)),
-        Step::Member(position) => format!("the {} member of ", ordinal(*position)),
-        Step::Field(name) => format!("the field `{name}` of "),
+        PathStep::Part(position) if depth == 0 => format!("its {} parameter", ordinal(*position)),
+        PathStep::Part(position) => format!("the {} part of ", ordinal(*position)),
+        PathStep::Member(position) => format!("the {} member of ", ordinal(*position)),
+        PathStep::Field(name) => format!("the field `{name}` of "),
     });
-    let whole = (!matches!(path.first(), Some(Step::Part(_)))).then(|| "its parameters".into());
+    let whole = (!matches!(path.first(), Some(PathStep::Part(_)))).then(|| "its parameters".into());
     steps.chain(whole).collect()
 }
 

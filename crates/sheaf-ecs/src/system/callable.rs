@@ -1,5 +1,7 @@
 //! Calling a function, a closure or a struct with the parameters that it asks for.
 
+#![allow(unsafe_code)]
+
 use std::any::Any;
 use std::marker::PhantomData;
 
@@ -95,13 +97,13 @@ pub enum Failure {
 /// How one run ended. It fits in two registers: copying a larger result makes the processor wait
 /// for all of the system's stores, which costs as much as a small system does.
 #[derive(Default)]
-pub(super) struct Turn {
+pub(super) struct RunResult {
     /// A condition's verdict; true for a system that ended well.
     pub(super) passed: bool,
     pub(super) failure: Option<Box<Failure>>,
 }
 
-impl From<Result<bool, Failure>> for Turn {
+impl From<Result<bool, Failure>> for RunResult {
     #[inline(always)]
     fn from(result: Result<bool, Failure>) -> Self {
         match result {
@@ -184,7 +186,7 @@ impl<S: System> Signature<S> for OfStruct {
         states: &mut dyn Any,
         context: Context,
     ) -> Result<S::Output, Failure> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the states were prepared for this system, and nothing lent clashes with it.
         let params = unsafe { <S::Params<'_>>::fetch(own(states), context) };
         Ok(system.run(params.map_err(|error| Failure::parameter(None, error))?))
     }
@@ -202,9 +204,9 @@ macro_rules! function_signature {
 
             #[inline(always)]
             unsafe fn call(system: &mut F, states: &mut dyn Any, context: Context) -> Result<O, Failure> {
-                // SAFETY: the caller promises that they were prepared for this system.
+                // SAFETY: the states were prepared for this system, so they are of this type.
                 let states: &mut ($($P::State,)*) = unsafe { own(states) };
-                // SAFETY: the caller's promise holds for every parameter.
+                // SAFETY: the state was prepared for this parameter, and nothing lent clashes with it.
                 $(let $P = unsafe { $P::fetch(&mut states.$n, context) }
                     .map_err(|error| Failure::parameter(Some($n), error))?;)*
                 Ok(system($($P),*))
@@ -219,8 +221,8 @@ for_tuples!(function_signature);
 /// `states` is a `State`.
 #[inline(always)]
 unsafe fn own<State: 'static>(states: &mut dyn Any) -> &mut State {
-    debug_assert!(states.is::<State>());
-    // SAFETY: the caller's promise.
+    precondition!(states.is::<State>(), "the states were prepared for this system");
+    // SAFETY: the value behind the pointer is a `State`.
     unsafe { &mut *std::ptr::from_mut(states).cast() }
 }
 
@@ -235,15 +237,15 @@ pub(super) fn prepare<P: SystemParam>(setup: &mut Setup) -> Box<dyn Any + Send +
 pub(super) trait Runnable {
     /// # Safety
     /// As for [`SystemParam::fetch`].
-    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Turn;
+    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> RunResult;
 }
 
 /// A system with the signature `M`.
 pub(super) struct AsSystem<S, M>(pub(super) S, pub(super) PhantomData<M>);
 
 impl<S, M: Signature<S, Output: Outcome>> Runnable for AsSystem<S, M> {
-    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Turn {
-        // SAFETY: the caller's promise.
+    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> RunResult {
+        // SAFETY: the states were prepared for this system, and nothing lent clashes with it.
         let outcome = unsafe { M::call(&mut self.0, states, context) };
         let ended = outcome.and_then(|outcome| outcome.into_result().map_err(Failure::Returned));
         ended.map(|()| true).into()
@@ -254,8 +256,8 @@ impl<S, M: Signature<S, Output: Outcome>> Runnable for AsSystem<S, M> {
 pub(super) struct AsCondition<S, M>(pub(super) S, pub(super) bool, pub(super) PhantomData<M>);
 
 impl<S, M: Signature<S, Output: Verdict>> Runnable for AsCondition<S, M> {
-    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> Turn {
-        // SAFETY: the caller's promise.
+    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> RunResult {
+        // SAFETY: the states were prepared for this system, and nothing lent clashes with it.
         let verdict = unsafe { M::call(&mut self.0, states, context) };
         verdict.map(|verdict| verdict.into() == self.1).into()
     }

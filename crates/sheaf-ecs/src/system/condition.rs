@@ -2,8 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Access, Context, Res, Setup, System, SystemParam};
-use crate::base::error::Result;
+use super::{Res, System};
 use crate::storage::component::Tag;
 use crate::storage::resource::Resource;
 
@@ -28,24 +27,8 @@ impl<S: Tag> System for InState<S> {
     }
 }
 
-/// Unlike `&World`, it lets other systems run meanwhile.
-struct IsOnTop<S>(bool, PhantomData<S>);
-
-#[allow(unsafe_code)]
-// SAFETY: the stack changes only through `&mut World`.
-unsafe impl<S: Tag> SystemParam for IsOnTop<S> {
-    type Item<'w> = Self;
-    type State = ();
-
-    fn declare(_: &mut Access) {}
-
-    fn prepare(_: &mut Setup) {}
-
-    unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<Self> {
-        // SAFETY: it reads only the stack.
-        Ok(Self(unsafe { context.world() }.in_state::<S>(), PhantomData))
-    }
-}
+/// Whether the state `S` is on top of the stack. Unlike `&World`, this lets other systems run meanwhile.
+pub(super) struct IsOnTop<S>(pub(super) bool, pub(super) PhantomData<S>);
 
 struct ResourceExists<R>(PhantomData<R>);
 

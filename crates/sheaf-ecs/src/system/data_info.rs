@@ -1,6 +1,7 @@
 //! Listing the `Local`s and the queues of events that a world keeps.
 
-use super::abilities::Kind;
+use super::abilities::AnyAbilities;
+use super::saved::Origin;
 use crate::base::name::Short;
 use crate::base::sort::ColdSort;
 use crate::world::World;
@@ -16,16 +17,6 @@ pub struct SystemDataInfo {
 }
 
 impl SystemDataInfo {
-    pub(super) fn of_kept(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            system: None,
-            is_clone: true,
-            is_data: true,
-            is_transient: false,
-        }
-    }
-
     /// The stable name of the type.
     pub fn name(&self) -> &str {
         &self.name
@@ -52,7 +43,7 @@ impl SystemDataInfo {
     }
 }
 
-impl dyn Kind {
+impl dyn AnyAbilities {
     pub(crate) fn describe(&self) -> SystemDataInfo {
         SystemDataInfo {
             name: self.given_name().map_or_else(|| Short(self.path()).to_string(), Into::into),
@@ -64,14 +55,25 @@ impl dyn Kind {
     }
 }
 
+impl Origin {
+    pub(super) fn describe(&self) -> SystemDataInfo {
+        let name = match self {
+            Self::Rust(kind) => return kind.describe(),
+            Self::Kept(name, _) => name.to_string(),
+        };
+        SystemDataInfo { name, system: None, is_clone: true, is_data: true, is_transient: false }
+    }
+}
+
 impl World {
     /// Lists the `Local`s and the queues of events that the world keeps, by system and then name.
     pub fn system_data(&self) -> Vec<SystemDataInfo> {
         let catalogue = &self.systems.catalogue;
-        let mut all: Vec<_> = self.logs.queues().map(|queue| queue.describe(catalogue)).collect();
+        let mut all: Vec<_> =
+            self.logs.queues().map(|queue| queue.origin(catalogue).describe()).collect();
         for (identity, memory) in self.systems.iter() {
             all.extend(memory.locals.iter().map(|local| {
-                let mut data = local.describe(catalogue);
+                let mut data = local.origin(catalogue).describe();
                 data.system = Some(identity.name.to_string());
                 data.is_transient |= identity.presentation;
                 data

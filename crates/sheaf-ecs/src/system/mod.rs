@@ -2,16 +2,13 @@
 
 mod abilities;
 mod access;
-#[allow(unsafe_code)]
 mod callable;
 mod condition;
 mod data_info;
 mod event;
-#[allow(unsafe_code)]
 mod memory;
-#[allow(unsafe_code)]
-mod once;
 mod param;
+mod run;
 mod saved;
 mod schedule;
 mod time;

@@ -3,8 +3,7 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
-use super::SystemDataInfo;
-use super::abilities::{Catalogue, Describe, Erased};
+use super::abilities::{Describe, Erased, KnownAbilities};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::Element;
 use crate::base::schema::{Schema, Value};
@@ -51,13 +50,6 @@ impl Origin {
     pub(super) fn kept_schema(&self) -> Option<&Schema> {
         if let Self::Kept(_, schema) = self { Some(schema) } else { None }
     }
-
-    pub(super) fn describe(&self) -> SystemDataInfo {
-        match self {
-            Self::Rust(kind) => kind.describe(),
-            Self::Kept(name, _) => SystemDataInfo::of_kept(name),
-        }
-    }
 }
 
 /// Holds the place of a local that will start from its default.
@@ -76,7 +68,7 @@ pub(crate) struct LoadedLocal {
 }
 
 impl Describe for LoadedLocal {
-    fn origin(&self, _: &Catalogue) -> Origin {
+    fn origin(&self, _: &KnownAbilities) -> Origin {
         self.origin.clone()
     }
 
@@ -84,17 +76,13 @@ impl Describe for LoadedLocal {
         Some(&mut *self.value)
     }
 
-    fn describe(&self, _: &Catalogue) -> SystemDataInfo {
-        self.origin.describe()
-    }
-
-    fn contents(&self, _: &Catalogue) -> Contents<'_> {
-        Contents::new(self.origin.clone(), self.origin.kept_schema(), vec![&*self.value])
+    fn contents(&self, _: &KnownAbilities) -> StateView<'_> {
+        StateView::new(self.origin.clone(), self.origin.kept_schema(), vec![&*self.value])
     }
 }
 
 /// The values of a local or of a queue that are part of the state, and a queue's readers.
-pub(crate) struct Contents<'w> {
+pub(crate) struct StateView<'w> {
     origin: Origin,
     kept_schema: Option<&'w Schema>,
     pub(super) values: Vec<&'w dyn Any>,
@@ -103,18 +91,13 @@ pub(crate) struct Contents<'w> {
     pub(super) readers: Vec<(&'w str, usize, i64)>,
 }
 
-impl<'w> Contents<'w> {
+impl<'w> StateView<'w> {
     pub(super) fn new(
         origin: Origin,
         kept_schema: Option<&'w Schema>,
         values: Vec<&'w dyn Any>,
     ) -> Self {
         Self { origin, kept_schema, values, earlier: 0, readers: Vec::new() }
-    }
-
-    #[cfg(feature = "save")]
-    pub(super) fn origin(self) -> Origin {
-        self.origin
     }
 
     /// `None` if the type is transient. `kind` is what to call it if it is not `Data`.
@@ -175,7 +158,7 @@ impl World {
         let catalogue = &self.systems.catalogue;
         let locals = self.systems.iter().flat_map(|(_, memory)| &memory.locals).map(|one| &**one);
         let used = locals.chain(self.logs.queues().map(|queue| queue as &dyn Describe));
-        let used = used.filter_map(|one| match one.contents(catalogue).origin {
+        let used = used.filter_map(|one| match one.origin(catalogue) {
             Origin::Rust(kind) => Some(kind),
             Origin::Kept(..) => None,
         });

@@ -71,8 +71,10 @@ impl World {
 
     /// Runs no user code: old events are displaced.
     pub(crate) fn restore_logs(&mut self, image: &LogsImage, clones: &mut Clones) {
-        let (logs, catalogue) = (&mut self.logs, &self.systems.catalogue);
-        let (blank, mut moved) = (LogImage::default(), false);
+        let logs = &mut self.logs;
+        let catalogue = &self.systems.catalogue;
+        let blank = LogImage::default();
+        let mut moved = false;
         let mut restore = |log: &mut dyn LogHistory, saved: &LogImage| {
             let items = clones.take_list(saved.items);
             moved |= log.restore((saved, &image.readers), items, &mut self.storage.displaced);

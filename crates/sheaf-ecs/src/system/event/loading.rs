@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::Logs;
-use super::log::{LoadedEvents, Queue, SavedLog};
+use super::log::{EventQueue, LoadedEvents, SavedLog};
 use crate::base::entity::Entity;
 use crate::storage::component::ComponentIndex;
 use crate::storage::resource::Boxed;
@@ -27,7 +27,7 @@ impl World {
         let fresh = Logs { limit: self.logs.limit, ..Logs::default() };
         let mut dropped = Vec::new();
         for queue in std::mem::replace(&mut self.logs, fresh).queues {
-            match queue.contents(&self.systems.catalogue).origin() {
+            match queue.origin(&self.systems.catalogue) {
                 Origin::Rust(kind)
                     if kind.is_transient() && !(&*queue as &dyn Any).is::<LoadedEvents>() =>
                 {
@@ -39,7 +39,7 @@ impl World {
         }
         let loaded =
             saved.events.into_iter().map(|(origin, log)| LoadedEvents { origin, log: log.into() });
-        self.logs.queues.extend(loaded.map(|events| Box::new(events) as Box<dyn Queue>));
+        self.logs.queues.extend(loaded.map(|events| Box::new(events) as Box<dyn EventQueue>));
         for (component, log) in saved.removals {
             self.observers.log_removals(component);
             *self.logs.removals_mut(component) = log.into();

@@ -3,7 +3,6 @@
 mod history;
 mod saved;
 
-use std::cell::UnsafeCell;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -12,16 +11,15 @@ pub(super) use saved::LoadedEvents;
 #[cfg(feature = "save")]
 pub(crate) use saved::{MAX_MISSED, SavedLog};
 
-use crate::base::memory::Values;
+use crate::base::memory::{LendingCell, Values};
 use crate::system::Setup;
-use crate::system::SystemDataInfo;
-use crate::system::abilities::{Catalogue, Describe};
-use crate::system::memory::Identity;
-use crate::system::saved::{Contents, Origin};
+use crate::system::abilities::{Describe, KnownAbilities};
+use crate::system::memory::SystemName;
+use crate::system::saved::{Origin, StateView};
 
 /// Items are numbered from 0 in the order sent.
 pub(in crate::system) struct Log<T> {
-    items: UnsafeCell<VecDeque<T>>,
+    pub(in crate::system) items: LendingCell<VecDeque<T>>,
     /// The number of the first item.
     first: u64,
     /// The number of the first item that belongs to the world's state. Those before it wait only
@@ -29,24 +27,20 @@ pub(in crate::system) struct Log<T> {
     floor: u64,
     /// The number of the first item of the current frame.
     recent: u64,
-    cursors: Vec<Cursor>,
+    cursors: Vec<ReadPosition>,
 }
 
-// SAFETY: the items are written through `&self` only by way of `items_unchecked_mut`, whose callers
-// keep everyone else away from them. Any thread may add items, hence `Send`, or read them.
-unsafe impl<T: Send + Sync> Sync for Log<T> {}
-
-struct Cursor {
-    reader: Reader,
+struct ReadPosition {
+    reader: ReaderKey,
     /// The number of the first item that it has not read. Only its own system moves it.
     next: AtomicU64,
 }
 
 /// A reading parameter: its system, and which of that system's readers it is.
 #[derive(Clone, PartialEq, Eq)]
-pub(super) struct Reader(Identity, usize);
+pub(super) struct ReaderKey(SystemName, usize);
 
-impl Reader {
+impl ReaderKey {
     pub(super) fn next_of(setup: &mut Setup) -> Self {
         setup.readers += 1;
         Self(setup.world.systems.identity(setup.record).clone(), setup.readers - 1)
@@ -54,7 +48,10 @@ impl Reader {
 
     /// One that belongs to no system. No system's name starts as its does.
     pub(super) fn named(name: &str) -> Self {
-        Self(Identity { name: format!("World::removed_id/{name}").into(), presentation: false }, 0)
+        Self(
+            SystemName { name: format!("World::removed_id/{name}").into(), presentation: false },
+            0,
+        )
     }
 
     /// Says whether it is a presentation schedule's, and makes it an ordinary reader, for a log that
@@ -66,7 +63,7 @@ impl Reader {
 
 impl<T> Default for Log<T> {
     fn default() -> Self {
-        Self { items: UnsafeCell::default(), first: 0, floor: 0, recent: 0, cursors: Vec::new() }
+        Self { items: LendingCell::default(), first: 0, floor: 0, recent: 0, cursors: Vec::new() }
     }
 }
 
@@ -82,31 +79,19 @@ impl<T> Log<T> {
 
     /// The position of the reader's cursor. A new one starts with the items that are still
     /// waiting if `backlog`, and otherwise after them.
-    pub(super) fn join(&mut self, reader: Reader, backlog: bool) -> usize {
+    pub(super) fn join(&mut self, reader: ReaderKey, backlog: bool) -> usize {
         self.cursors.iter().position(|cursor| cursor.reader == reader).unwrap_or_else(|| {
             let next = AtomicU64::new(if backlog { self.floor } else { self.end() });
-            self.cursors.push(Cursor { reader, next });
+            self.cursors.push(ReadPosition { reader, next });
             self.cursors.len() - 1
         })
-    }
-
-    /// # Safety
-    /// Nothing else touches the items while the result lives.
-    #[inline]
-    #[allow(clippy::mut_from_ref)]
-    pub(super) unsafe fn items_unchecked_mut(&self) -> &mut VecDeque<T> {
-        // SAFETY: the caller's promise.
-        unsafe { &mut *self.items.get() }
     }
 
     /// What the cursor at `position` has yet to read.
     #[inline]
     pub(super) fn unread(&self, position: usize) -> Unread<'_, T> {
         let cursor = &self.cursors[position].next;
-        // SAFETY: a reader of events declares the queue, so no writer of it is lent meanwhile.
-        // Removals are written only through `&mut World`.
-        let items = unsafe { &*self.items.get() };
-        Unread { items, first: self.first, cursor, began: cursor.load(Relaxed) }
+        Unread { items: self.items.get(), first: self.first, cursor, began: cursor.load(Relaxed) }
     }
 
     fn slowest(&self, presentation: bool) -> Option<u64> {
@@ -128,7 +113,7 @@ impl<T> Log<T> {
 }
 
 /// A [`Log`] with its type erased.
-pub(in crate::system) trait Queue: Describe + LogHistory {
+pub(in crate::system) trait EventQueue: Describe + LogHistory {
     /// Whether its events are of that type.
     fn holds(&self, origin: &Origin) -> bool;
     fn end_frame(&mut self, limit: usize);
@@ -137,7 +122,7 @@ pub(in crate::system) trait Queue: Describe + LogHistory {
     fn retract(&mut self, displaced: &mut Values);
 }
 
-impl<T: Send + Sync + 'static> Queue for Log<T> {
+impl<T: Send + Sync + 'static> EventQueue for Log<T> {
     fn holds(&self, origin: &Origin) -> bool {
         origin.is::<T>()
     }
@@ -159,17 +144,12 @@ impl<T: Send + Sync + 'static> Queue for Log<T> {
 }
 
 impl<T: Send + Sync + 'static> Describe for Log<T> {
-    fn origin(&self, catalogue: &Catalogue) -> Origin {
+    fn origin(&self, catalogue: &KnownAbilities) -> Origin {
         Origin::Rust(catalogue.abilities::<T>())
     }
 
-    fn describe(&self, catalogue: &Catalogue) -> SystemDataInfo {
-        catalogue.describe::<T>()
-    }
-
-    fn contents(&self, catalogue: &Catalogue) -> Contents<'_> {
-        let origin = Origin::Rust(catalogue.abilities::<T>());
-        self.fill(Contents::new(origin, None, Vec::new()), |item| item)
+    fn contents(&self, catalogue: &KnownAbilities) -> StateView<'_> {
+        self.fill(StateView::new(self.origin(catalogue), None, Vec::new()), |item| item)
     }
 }
 
@@ -191,7 +171,8 @@ impl<'w, T> Unread<'w, T> {
     /// Moves the cursor past each item as it is yielded.
     #[inline]
     pub(super) fn read(&mut self) -> impl ExactSizeIterator<Item = &'w T> {
-        let (start, cursor) = (self.start(), self.cursor);
+        let start = self.start();
+        let cursor = self.cursor;
         let mut next = self.first + start as u64;
         cursor.store(next, Relaxed);
         self.items.range(start..).inspect(move |_| {

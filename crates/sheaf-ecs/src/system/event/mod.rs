@@ -3,9 +3,7 @@
 mod history;
 #[cfg(feature = "save")]
 mod loading;
-#[allow(unsafe_code)]
 mod log;
-#[allow(unsafe_code)]
 mod params;
 
 use std::any::{Any, TypeId};
@@ -13,14 +11,13 @@ use std::sync::Arc;
 
 pub(crate) use history::LogsImage;
 pub use params::{EventReader, EventWriter, Removed};
-
 #[cfg(feature = "save")]
 pub(crate) use {
     loading::SavedLogs,
     log::{MAX_MISSED, SavedLog},
 };
 
-use self::log::{LoadedEvents, Log, Queue};
+use self::log::{EventQueue, LoadedEvents, Log};
 use crate::base::entity::Entity;
 use crate::base::memory::{TypeMap, Values};
 use crate::history::canonical::LogState;
@@ -31,7 +28,7 @@ use crate::world::World;
 
 /// A world's queues of events and logs of removals. Their positions order nothing.
 pub(crate) struct Logs {
-    queues: Vec<Box<dyn Queue>>,
+    queues: Vec<Box<dyn EventQueue>>,
     /// One more than each event type's position in `queues`.
     positions: TypeMap<usize>,
     /// By component; `None` until a system reads that component's removals.
@@ -52,7 +49,7 @@ impl Default for Logs {
 
 impl Logs {
     /// The position of the queue of `E`, which is made if need be.
-    fn position<E: Send + Sync + 'static>(&mut self) -> usize {
+    pub(super) fn position<E: Send + Sync + 'static>(&mut self) -> usize {
         let position = self.positions.get_or_insert(TypeId::of::<E>());
         if *position == 0 {
             let loaded = self.queues.iter_mut().enumerate().find_map(|(at, queue)| {
@@ -69,7 +66,7 @@ impl Logs {
     }
 
     #[inline]
-    fn queue<E: 'static>(&self, position: usize) -> &Log<E> {
+    pub(super) fn queue<E: 'static>(&self, position: usize) -> &Log<E> {
         (&*self.queues[position] as &dyn Any).downcast_ref().expect("this is the position of `E`")
     }
 
@@ -79,7 +76,7 @@ impl Logs {
         queue.downcast_mut().expect("this is the position of `E`")
     }
 
-    pub(super) fn queues(&self) -> impl Iterator<Item = &dyn Queue> {
+    pub(super) fn queues(&self) -> impl Iterator<Item = &dyn EventQueue> {
         self.queues.iter().map(|queue| &**queue)
     }
 
@@ -130,9 +127,9 @@ impl Logs {
     }
 
     #[inline]
-    fn all_mut(&mut self) -> impl Iterator<Item = &mut dyn Queue> {
+    fn all_mut(&mut self) -> impl Iterator<Item = &mut dyn EventQueue> {
         let removals = self.removals.iter_mut().chain(&mut self.shown_removals);
-        let removals = removals.flatten().map(|log| log as &mut dyn Queue);
+        let removals = removals.flatten().map(|log| log as &mut dyn EventQueue);
         self.queues.iter_mut().map(|queue| &mut **queue).chain(removals)
     }
 }

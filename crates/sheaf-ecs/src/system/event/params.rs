@@ -1,21 +1,19 @@
 //! The system parameters that send events, and read events and removals.
 
-use std::any::{TypeId, type_name};
 use std::collections::VecDeque;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::log::{Queue, Reader, Unread};
+use super::Logs;
+use super::log::{EventQueue, ReaderKey, Unread};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
-use crate::base::name::{Naming, TypeName};
 use crate::storage::component::{Component, ComponentId, Descriptor};
-use crate::system::access::Target;
-use crate::system::{Access, Context, Setup, SystemParam};
+use crate::system::Setup;
 use crate::world::World;
 
 /// A system parameter that sends events of type `E`, which can be any `Send + Sync` type.
-pub struct EventWriter<'w, E>(&'w mut VecDeque<E>);
+pub struct EventWriter<'w, E>(pub(in crate::system) &'w mut VecDeque<E>);
 
 /// A system parameter that reads each event of type `E` once, in the order sent.
 ///
@@ -70,12 +68,13 @@ impl World {
         reader: &str,
     ) -> Result<Removed<'_, ComponentId>> {
         self.recover();
-        let (component, limit) = (self.component_info(component)?.index(), self.logs.limit);
+        let component = self.component_info(component)?.index();
+        let limit = self.logs.limit;
         self.observers.log_removals(component);
         let log = self.logs.removals_mut(component);
         // The world may have no schedule that ends its frames.
         log.enforce_limit(limit);
-        let cursor = log.join(Reader::named(reader), false);
+        let cursor = log.join(ReaderKey::named(reader), false);
         Ok(Removed(log.unread(cursor), PhantomData))
     }
 }
@@ -117,88 +116,41 @@ macro_rules! reader {
 
 reader!(EventReader, Removed);
 
-impl<E> fmt::Debug for EventWriter<'_, E> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("EventWriter").finish_non_exhaustive()
-    }
-}
+debug_by_name! { ['w, E] EventWriter<'w, E>; }
 
-fn events<E: 'static>() -> Target {
-    let name = TypeName::of(const { &Naming { given: None, path: type_name::<E> } });
-    Target::Events(TypeId::of::<E>(), name)
-}
-
-// SAFETY: it writes the queue that it declares.
-unsafe impl<E: Send + Sync + 'static> SystemParam for EventWriter<'_, E> {
-    type Item<'w> = EventWriter<'w, E>;
-    type State = usize;
-
-    fn declare(access: &mut Access) {
-        access.write(events::<E>());
-    }
-
-    fn prepare(setup: &mut Setup) -> usize {
-        setup.world.logs.position::<E>()
+impl<'w, E: Send + Sync + 'static> EventReader<'w, E> {
+    /// Makes the system's next reader. Returns the positions of the queue and of the reader in it.
+    pub(in crate::system) fn join(setup: &mut Setup) -> (usize, usize) {
+        let reader = ReaderKey::next_of(setup);
+        (setup.world.logs.position::<E>(), setup.world.logs.queue_mut::<E>().join(reader, true))
     }
 
     #[inline]
-    unsafe fn fetch<'w>(queue: &'w mut usize, context: Context<'w>) -> Result<Self::Item<'w>> {
-        // SAFETY: nobody else touches the queue meanwhile.
-        Ok(EventWriter(unsafe { context.world().logs.queue(*queue).items_unchecked_mut() }))
+    pub(in crate::system) fn at(logs: &'w Logs, (queue, reader): (usize, usize)) -> Self {
+        Self(logs.queue(queue).unread(reader))
     }
 }
 
-// SAFETY: it reads the queue that it declares, and moves only its own cursor.
-unsafe impl<E: Send + Sync + 'static> SystemParam for EventReader<'_, E> {
-    type Item<'w> = EventReader<'w, E>;
-    /// The positions of the queue and of the cursor.
-    type State = (usize, usize);
-
-    fn declare(access: &mut Access) {
-        access.read(events::<E>());
-    }
-
-    fn prepare(setup: &mut Setup) -> Self::State {
-        let (reader, logs) = (Reader::next_of(setup), &mut setup.world.logs);
-        (logs.position::<E>(), logs.queue_mut::<E>().join(reader, true))
-    }
-
-    #[inline]
-    unsafe fn fetch<'w>(
-        state: &'w mut Self::State,
-        context: Context<'w>,
-    ) -> Result<Self::Item<'w>> {
-        // SAFETY: nobody writes the queue meanwhile.
-        Ok(EventReader(unsafe { context.world() }.logs.queue(state.0).unread(state.1)))
-    }
-}
-
-// SAFETY: removals are logged only through `&mut World`, and it moves only its own cursor.
-unsafe impl<T: Component> SystemParam for Removed<'_, T> {
-    type Item<'w> = Removed<'w, T>;
-    /// The positions of the log and of the cursor, and whether the log is for presentation.
-    type State = (usize, usize, bool);
-
-    fn declare(_: &mut Access) {}
-
-    fn prepare(setup: &mut Setup) -> Self::State {
-        let mut reader = Reader::next_of(setup);
+impl<'w, T: Component> Removed<'w, T> {
+    /// Makes the system's next reader. Returns the positions of the log and of the reader in it,
+    /// and whether the log is for presentation.
+    pub(in crate::system) fn join(setup: &mut Setup) -> (usize, usize, bool) {
+        let mut reader = ReaderKey::next_of(setup);
         let component = setup.world.storage.components.register(Descriptor::of::<T>());
         setup.world.observers.log_removals(component);
-        let (logs, shown) = (&mut setup.world.logs, reader.take_presentation());
+        let shown = reader.take_presentation();
+        let logs = &mut setup.world.logs;
         let logs = if shown { &mut logs.shown_removals } else { &mut logs.removals };
         // What was logged earlier depends on who else was watching, so it is not shown.
         (component.get(), super::log_of(logs, component).join(reader, false), shown)
     }
 
     #[inline]
-    unsafe fn fetch<'w>(
-        state: &'w mut Self::State,
-        context: Context<'w>,
-    ) -> Result<Self::Item<'w>> {
-        // SAFETY: it reads only the log.
-        let logs = &unsafe { context.world() }.logs;
-        let log = if state.2 { &logs.shown_removals } else { &logs.removals }[state.0].as_ref();
-        Ok(Removed(log.expect("`prepare` made it").unread(state.1), PhantomData))
+    pub(in crate::system) fn at(
+        logs: &'w Logs,
+        (log, reader, shown): (usize, usize, bool),
+    ) -> Self {
+        let log = if shown { &logs.shown_removals } else { &logs.removals }[log].as_ref();
+        Self(log.expect("`join` made it").unread(reader), PhantomData)
     }
 }

@@ -3,10 +3,10 @@
 use std::any::TypeId;
 use std::ops::Range;
 
-use super::{Identity, Memory, Record, Records};
+use super::{Memory, Records, SystemName};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{ArrayId, Arrays, Capture, Clones, Tick, Values};
-use crate::system::abilities::Catalogue;
+use crate::system::abilities::KnownAbilities;
 use crate::system::saved::{LoadedLocal, Origin, vacancy};
 
 #[derive(Clone, Default)]
@@ -14,12 +14,12 @@ pub(crate) struct RecordsImage {
     records: Vec<RecordImage>,
     /// `None` for a transient one.
     locals: Vec<Option<(Origin, ArrayId)>>,
-    catalogue: Catalogue,
+    catalogue: KnownAbilities,
 }
 
 #[derive(Clone)]
 struct RecordImage {
-    identity: Identity,
+    identity: SystemName,
     position: usize,
     system: Option<TypeId>,
     /// `None` if the system took the snapshot itself, so that its memory was not at hand.
@@ -40,7 +40,8 @@ impl Records {
         image.catalogue.copy_from(&self.catalogue);
         let records = self.records.iter_mut().enumerate();
         for (position, record) in records.filter(|(_, record)| !record.identity.presentation) {
-            let (memory, start) = (record.memory.get_mut(), image.locals.len());
+            let memory = record.memory.get_mut();
+            let start = image.locals.len();
             for local in &mut memory.locals {
                 let origin = local.origin(&self.catalogue);
                 image.locals.push(match (origin.element(), local.value()) {
@@ -103,11 +104,7 @@ impl Records {
         if self.records.get(saved.position).is_some_and(|own| own.identity == saved.identity) {
             return saved.position;
         }
-        *self.positions.entry(saved.identity.clone()).or_insert_with(|| {
-            let (identity, (owner, memory)) = (saved.identity.clone(), Default::default());
-            self.records.push(Record { identity, system: saved.system, owner, memory });
-            self.records.len() - 1
-        })
+        self.find_or_add(saved.identity.clone(), saved.system)
     }
 
     /// Has every system prepared anew before it next runs.
@@ -132,7 +129,7 @@ impl Memory {
     fn restore_locals(
         &mut self,
         saved: &[Option<(Origin, ArrayId)>],
-        catalogue: &Catalogue,
+        catalogue: &KnownAbilities,
         clones: &mut Clones,
         old: &mut Values,
     ) -> bool {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Identity, Record, Records};
+use super::{Records, SystemName};
 use crate::base::memory::Tick;
 use crate::storage::resource::Boxed;
 use crate::system::abilities::Describe;
@@ -28,27 +28,21 @@ impl Records {
             memory.lent = None;
             if !record.identity.presentation {
                 memory.last_run = Tick::START;
-                let is_state =
-                    |local: &dyn Describe| !local.describe(&self.catalogue).is_transient();
+                let is_state = |local: &dyn Describe| !local.origin(&self.catalogue).is_transient();
                 for local in memory.locals.iter_mut().filter(|local| is_state(&***local)) {
                     dropped.push(std::mem::replace(local, vacancy()) as Boxed);
                 }
             }
         }
         for SavedSystem { name, last_run, locals } in saved {
-            let identity = Identity { name, presentation: false };
-            let position = *self.positions.entry(identity.clone()).or_insert_with(|| {
-                let (owner, memory) = Default::default();
-                self.records.push(Record { identity, system: None, owner, memory });
-                self.records.len() - 1
-            });
+            let position = self.find_or_add(SystemName { name, presentation: false }, None);
             let memory = self.memory_mut(position);
             memory.last_run = last_run.unwrap_or(Tick::START);
             memory.looks_for_changes |= last_run.is_some();
             memory.locals.resize_with(memory.locals.len().max(locals.len()), vacancy);
             for (place, local) in memory.locals.iter_mut().zip(locals) {
-                dropped
-                    .extend(local.map(|local| std::mem::replace(place, Box::new(local)) as Boxed));
+                let old = local.map(|local| std::mem::replace(place, Box::new(local)));
+                dropped.extend(old.map(|old| old as Boxed));
             }
         }
         dropped

@@ -2,12 +2,9 @@
 
 use std::any::Any;
 
-use super::{Context, Setup, SystemParam};
-use crate::base::error::Result;
-use crate::system::SystemDataInfo;
-use crate::system::abilities::{Catalogue, Describe};
-use crate::system::access::{Access, Target};
-use crate::system::saved::{Contents, LoadedLocal, Origin};
+use super::Setup;
+use crate::system::abilities::{Describe, KnownAbilities};
+use crate::system::saved::{LoadedLocal, Origin, StateView};
 
 /// A system parameter for a value that belongs to the system and lasts from one run to the next.
 ///
@@ -17,10 +14,10 @@ pub struct Local<'w, T>(pub(super) &'w mut T);
 /// One system's values, in the order of its parameters.
 pub(in crate::system) type Locals = Vec<Box<dyn Describe>>;
 
-struct Value<T>(T);
+struct LocalValue<T>(T);
 
-impl<T: Send + Sync + 'static> Describe for Value<T> {
-    fn origin(&self, catalogue: &Catalogue) -> Origin {
+impl<T: Send + Sync + 'static> Describe for LocalValue<T> {
+    fn origin(&self, catalogue: &KnownAbilities) -> Origin {
         Origin::Rust(catalogue.abilities::<T>())
     }
 
@@ -28,46 +25,33 @@ impl<T: Send + Sync + 'static> Describe for Value<T> {
         Some(&mut self.0)
     }
 
-    fn describe(&self, catalogue: &Catalogue) -> SystemDataInfo {
-        catalogue.describe::<T>()
-    }
-
-    fn contents(&self, catalogue: &Catalogue) -> Contents<'_> {
-        Contents::new(Origin::Rust(catalogue.abilities::<T>()), None, vec![&self.0])
+    fn contents(&self, catalogue: &KnownAbilities) -> StateView<'_> {
+        StateView::new(self.origin(catalogue), None, vec![&self.0])
     }
 }
 
-// SAFETY: each `Local` of a system has a position of its own in that system's memory.
-unsafe impl<T: Default + Send + Sync + 'static> SystemParam for Local<'_, T> {
-    type Item<'w> = Local<'w, T>;
-    type State = usize;
-
-    fn declare(access: &mut Access) {
-        access.write(Target::Local);
-    }
-
-    fn prepare(setup: &mut Setup) -> usize {
+impl<'w, T: Default + Send + Sync + 'static> Local<'w, T> {
+    /// Gives the system's next `Local` a value of this type, and returns its position.
+    pub(super) fn claim(setup: &mut Setup) -> usize {
         let position = setup.locals;
         setup.locals += 1;
         let locals = &mut setup.world.systems.memory_mut(setup.record).locals;
         match locals.get_mut(position) {
-            Some(kept) if (&**kept as &dyn Any).is::<Value<T>>() => {}
+            Some(kept) if (&**kept as &dyn Any).is::<LocalValue<T>>() => {}
             Some(other) => {
                 let loaded = (&mut **other as &mut dyn Any).downcast_mut::<LoadedLocal>();
                 let loaded = loaded.filter(|loaded| loaded.origin.is::<T>());
                 let value = loaded.and_then(|loaded| loaded.value.downcast_mut::<T>());
-                *other = Box::new(Value(value.map(std::mem::take).unwrap_or_default()));
+                *other = Box::new(LocalValue(value.map(std::mem::take).unwrap_or_default()));
             }
-            None => locals.push(Box::new(Value(T::default()))),
+            None => locals.push(Box::new(LocalValue(T::default()))),
         }
         position
     }
 
     #[inline]
-    unsafe fn fetch<'w>(position: &'w mut usize, context: Context<'w>) -> Result<Local<'w, T>> {
-        // SAFETY: the list is this run's alone, and the other `Local`s point into other boxes.
-        let locals = unsafe { &mut *context.locals };
-        let value: &mut dyn Any = &mut *locals[*position];
-        Ok(Local(&mut value.downcast_mut::<Value<T>>().expect("`prepare` put it there").0))
+    pub(super) fn at(locals: &'w mut Locals, position: usize) -> Self {
+        let value: &mut dyn Any = &mut *locals[position];
+        Self(&mut value.downcast_mut::<LocalValue<T>>().expect("`claim` put it there").0)
     }
 }

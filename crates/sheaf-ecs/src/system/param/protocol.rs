@@ -1,12 +1,14 @@
 //! The trait of system parameters, and the parameters that are made of others.
 
+#![allow(unsafe_code)]
+
 use std::any::Any;
 use std::marker::PhantomData;
 
 use super::Locals;
 use crate::base::error::Result;
 use crate::base::memory::{Now, Tick};
-use crate::system::access::{Access, Step};
+use crate::system::access::{Access, PathStep};
 use crate::world::World;
 
 /// What a system can take. [`#[derive(SystemParam)]`](macro@crate::SystemParam) makes a struct of
@@ -93,7 +95,7 @@ unsafe impl<P: SystemParam> SystemParam for Option<P> {
 
     #[inline]
     unsafe fn fetch<'w>(state: &'w mut P::State, context: Context<'w>) -> Result<Self::Item<'w>> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the state and the declared borrows are those of `P`.
         Ok(unsafe { P::fetch(state, context) }.ok())
     }
 }
@@ -121,7 +123,7 @@ macro_rules! tuple_param {
             type State = ($($P::State,)*);
 
             fn declare(access: &mut Access) {
-                $(access.nested::<$P>(Step::Part($n));)*
+                $(access.nested::<$P>(PathStep::Part($n));)*
             }
 
             fn prepare(setup: &mut Setup) -> Self::State {
@@ -133,7 +135,7 @@ macro_rules! tuple_param {
                 state: &'w mut Self::State,
                 context: Context<'w>,
             ) -> Result<Self::Item<'w>> {
-                // SAFETY: the caller's promise holds for every part.
+                // SAFETY: each part gets its own state, and no two declared borrows clash.
                 Ok(unsafe { ($($P::fetch(&mut state.$n, context)?,)*) })
             }
         }
@@ -171,7 +173,72 @@ impl<'w> NextField<'w> {
     #[inline]
     pub unsafe fn fetch<P: SystemParam>(&mut self) -> Result<P::Item<'w>> {
         let state = self.0.next().and_then(|state| state.downcast_mut());
-        // SAFETY: the caller's promise.
+        // SAFETY: the state was prepared as a `P`, whose borrows were declared.
         unsafe { P::fetch(state.expect("the derive prepares each field"), self.1) }
     }
 }
+
+/// A system parameter that holds up to eight others, which may conflict, and lends one at a time.
+///
+/// ```
+/// # use sheaf_ecs::prelude::*;
+/// # #[derive(Component)] struct Hull(u32);
+/// # #[derive(Component)] struct Flagship;
+/// fn level(mut hulls: ParamSet<(Query<&Hull, With<Flagship>>, Query<&mut Hull>)>) {
+///     let best = hulls.p0().iter().map(|hull| hull.0).max().unwrap_or(0);
+///     hulls.p1().for_each(|hull| hull.0 = best);
+/// }
+/// # World::new().run(level).unwrap();
+/// ```
+pub struct ParamSet<'w, Members: SystemParam> {
+    states: &'w mut Members::State,
+    context: Context<'w>,
+}
+
+debug_by_name! { ['w, Members: SystemParam] ParamSet<'w, Members>; }
+
+macro_rules! param_set {
+    ([$($P:ident $n:tt $method:ident,)*]) => {
+        // SAFETY: it declares every member, and each is lent only under a mutable borrow of the set.
+        unsafe impl<$($P: SystemParam),*> SystemParam for ParamSet<'_, ($($P,)*)> {
+            type Item<'w> = ParamSet<'w, ($($P,)*)>;
+            type State = ($($P::State,)*);
+
+            fn declare(access: &mut Access) {
+                $(access.nested::<$P>(PathStep::Member($n));)*
+            }
+
+            fn prepare(setup: &mut Setup) -> Self::State {
+                ($($P::prepare(setup),)*)
+            }
+
+            #[inline]
+            unsafe fn fetch<'w>(
+                states: &'w mut Self::State,
+                context: Context<'w>,
+            ) -> Result<Self::Item<'w>> {
+                // SAFETY: each member gets its own state, and is dropped before the next is fetched.
+                $(drop(unsafe { $P::fetch(&mut states.$n, context) }?);)*
+                Ok(ParamSet { states, context })
+            }
+        }
+
+        impl<$($P: SystemParam),*> ParamSet<'_, ($($P,)*)> {
+            $(
+                #[doc = concat!("Lends the member at position ", $n, ".")]
+                #[inline]
+                pub fn $method(&mut self) -> $P::Item<'_> {
+                    // SAFETY: no other member is lent while the set is borrowed.
+                    let member = unsafe { $P::fetch(&mut self.states.$n, self.context) };
+                    member.expect("it was there when the system started")
+                }
+            )*
+        }
+    };
+    ([$($done:tt)*] $P:ident $n:tt $method:ident, $($rest:tt)*) => {
+        param_set!([$($done)*]);
+        param_set!([$($done)* $P $n $method,] $($rest)*);
+    };
+}
+
+param_set!([P0 0 p0,] P1 1 p1, P2 2 p2, P3 3 p3, P4 4 p4, P5 5 p5, P6 6 p6, P7 7 p7,);

@@ -1,16 +1,25 @@
-//! The parameters that borrow from the world: queries, resources, commands and all of it.
+//! What each parameter declares, and what it then borrows from the world.
 
-use std::any::TypeId;
+#![allow(unsafe_code)]
+
+use std::any::{TypeId, type_name};
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use super::{Context, Local, Setup, SystemParam};
 use crate::base::error::Result;
 use crate::base::memory::Now;
+use crate::base::name::{Naming, TypeName};
+use crate::model::index::{IndexKey, Keys, ValueIndex};
+use crate::model::relation::{Relation, Relations};
 use crate::query::{Filter, Query, Scope, Term};
 use crate::storage::MatchingTables;
+use crate::storage::component::{Component, Tag};
 use crate::storage::resource::{Resource, resource_name};
-use crate::system::access::{Access, Target};
+use crate::system::access::{Access, Borrowed};
+use crate::system::condition::IsOnTop;
+use crate::system::{EventReader, EventWriter, Removed};
 use crate::world::World;
 use crate::world::staging::Commands;
 
@@ -44,7 +53,7 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
         context: Context<'w>,
     ) -> Result<Self::Item<'w>> {
         let Context { since, now, .. } = context;
-        // SAFETY: declaring checked the shape for aliasing, and the rest is the caller's promise.
+        // SAFETY: declaring checked the shape for aliasing, and no other borrow of its columns clashes.
         unsafe {
             let storage = &context.world().storage;
             // An index may have ended the stamp period since the batch began.
@@ -55,79 +64,140 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
     }
 }
 
+/// Implements [`SystemParam`] for a parameter that is made from a shared borrow of the world.
+///
+/// Each use says why `fetch` touches only what `declare` lists.
+macro_rules! world_param {
+    (
+        $(#[$attribute:meta])* [$($generics:tt)*] $param:ty as $item:ty;
+        declare($access:pat) $declare:block
+        prepare($setup:pat) -> $state:ty $prepare:block
+        fetch($world:pat, $kept:pat) $fetch:block
+    ) => {
+        $(#[$attribute])*
+        // SAFETY: the use of this macro says why `fetch` touches only what `declare` lists.
+        unsafe impl<$($generics)*> SystemParam for $param {
+            type Item<'w> = $item;
+            type State = $state;
+
+            fn declare($access: &mut Access) $declare
+
+            fn prepare($setup: &mut Setup) -> $state $prepare
+
+            #[inline]
+            unsafe fn fetch<'w>($kept: &'w mut $state, context: Context<'w>) -> Result<$item> {
+                // SAFETY: no parameter that is lent meanwhile clashes with what was declared.
+                let $world = unsafe { context.world() };
+                $fetch
+            }
+        }
+    };
+    ($(#[$attribute:meta])* [$($generics:tt)*] $param:ty as $item:ty;
+        declare($access:pat) $declare:block fetch($world:pat) $fetch:block) => {
+        world_param! {
+            $(#[$attribute])* [$($generics)*] $param as $item;
+            declare($access) $declare prepare(_) -> () {} fetch($world, _) $fetch
+        }
+    };
+}
+
+fn resource<R: Resource>() -> Borrowed {
+    Borrowed::Resource(TypeId::of::<R>(), resource_name::<R>())
+}
+
+fn events<E: 'static>() -> Borrowed {
+    let name = TypeName::of(const { &Naming { given: None, path: type_name::<E> } });
+    Borrowed::Events(TypeId::of::<E>(), name)
+}
+
 // SAFETY: it reads the resource that it declares.
-unsafe impl<R: Resource> SystemParam for Res<'_, R> {
-    type Item<'w> = Res<'w, R>;
-    type State = ();
-
-    fn declare(access: &mut Access) {
-        access.read(Target::Resource(TypeId::of::<R>(), resource_name::<R>()));
-    }
-
-    fn prepare(_: &mut Setup) {}
-
-    #[inline]
-    unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<Res<'w, R>> {
-        // SAFETY: nobody writes `R` meanwhile.
-        unsafe { context.world() }.resources.get().map(Res)
-    }
+world_param! {
+    [R: Resource] Res<'_, R> as Res<'w, R>;
+    declare(access) { access.read(resource::<R>()) }
+    fetch(world) { world.resources.get().map(Res) }
 }
 
 // SAFETY: it writes the resource that it declares.
-unsafe impl<R: Resource> SystemParam for ResMut<'_, R> {
-    type Item<'w> = ResMut<'w, R>;
-    type State = ();
-
-    fn declare(access: &mut Access) {
-        access.write(Target::Resource(TypeId::of::<R>(), resource_name::<R>()));
-    }
-
-    fn prepare(_: &mut Setup) {}
-
-    #[inline]
-    unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<ResMut<'w, R>> {
-        // SAFETY: nobody else touches `R` meanwhile.
-        unsafe {
-            let world = context.world();
-            world.resources.get_unchecked_mut(world.storage.clock.stamp()).map(ResMut)
-        }
+world_param! {
+    [R: Resource] ResMut<'_, R> as ResMut<'w, R>;
+    declare(access) { access.write(resource::<R>()) }
+    fetch(world) {
+        // SAFETY: nothing else that is lent meanwhile touches `R`.
+        unsafe { world.resources.get_unchecked_mut(world.storage.clock.stamp()) }.map(ResMut)
     }
 }
 
-// SAFETY: it declares the queue, which has one holder at a time.
-unsafe impl SystemParam for Commands<'_> {
-    type Item<'w> = Commands<'w>;
-    type State = ();
-
-    fn declare(access: &mut Access) {
-        access.write(Target::Commands);
-    }
-
-    fn prepare(_: &mut Setup) {}
-
-    #[inline]
-    unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<Commands<'w>> {
-        // SAFETY: nobody else holds the queue meanwhile.
-        Ok(unsafe { context.world().commands_unchecked() })
+// SAFETY: it declares the queue of commands, which has one holder at a time.
+world_param! {
+    [] Commands<'_> as Commands<'w>;
+    declare(access) { access.write(Borrowed::Commands) }
+    fetch(world) {
+        // SAFETY: nothing else that is lent meanwhile holds the queue.
+        Ok(unsafe { world.commands_unchecked() })
     }
 }
 
-#[diagnostic::do_not_recommend]
+// SAFETY: it writes the queue of events that it declares.
+world_param! {
+    [E: Send + Sync + 'static] EventWriter<'_, E> as EventWriter<'w, E>;
+    declare(access) { access.write(events::<E>()) }
+    prepare(setup) -> usize { setup.world.logs.position::<E>() }
+    fetch(world, queue) {
+        // SAFETY: nothing else that is lent meanwhile touches the queue's items.
+        Ok(EventWriter(unsafe { world.logs.queue(*queue).items.lend() }))
+    }
+}
+
+// SAFETY: it reads the queue of events that it declares, and moves only its own position in it.
+world_param! {
+    [E: Send + Sync + 'static] EventReader<'_, E> as EventReader<'w, E>;
+    declare(access) { access.read(events::<E>()) }
+    prepare(setup) -> (usize, usize) { Self::join(setup) }
+    fetch(world, positions) { Ok(EventReader::at(&world.logs, *positions)) }
+}
+
+// SAFETY: removals are logged only through `&mut World`, and it moves only its own position.
+world_param! {
+    [T: Component] Removed<'_, T> as Removed<'w, T>;
+    declare(_) {}
+    prepare(setup) -> (usize, usize, bool) { Self::join(setup) }
+    fetch(world, positions) { Ok(Removed::at(&world.logs, *positions)) }
+}
+
+// SAFETY: links and their payloads change only through `&mut World`.
+world_param! {
+    [R: Relation] Relations<'_, R> as Relations<'w, R>;
+    declare(access) { access.read(Borrowed::Structure) }
+    fetch(world) { Ok(world.relations()) }
+}
+
+// SAFETY: keys change only through `&mut World`.
+world_param! {
+    [] Keys<'_> as Keys<'w>;
+    declare(access) { access.read(Borrowed::Structure) }
+    fetch(world) { Ok(world.keys()) }
+}
+
+// SAFETY: it declares that it reads `C` in every row, and a refresh reads no other component.
+world_param! {
+    [C: Component, K: IndexKey] ValueIndex<'_, C, K> as ValueIndex<'w, C, K>;
+    declare(access) { access.query(<&C>::SHAPE) }
+    fetch(world) { world.value_index() }
+}
+
+// SAFETY: the stack of states changes only through `&mut World`.
+world_param! {
+    [S: Tag] IsOnTop<S> as IsOnTop<S>;
+    declare(_) {}
+    fetch(world) { Ok(IsOnTop(world.in_state::<S>(), PhantomData)) }
+}
+
 // SAFETY: it declares that it reads everything.
-unsafe impl SystemParam for &World {
-    type Item<'w> = &'w World;
-    type State = ();
-
-    fn declare(access: &mut Access) {
-        access.read(Target::World);
-    }
-
-    fn prepare(_: &mut Setup) {}
-
-    unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<&'w World> {
-        // SAFETY: nobody writes anything meanwhile.
-        Ok(unsafe { context.world() })
-    }
+world_param! {
+    #[diagnostic::do_not_recommend]
+    [] &World as &'w World;
+    declare(access) { access.read(Borrowed::World) }
+    fetch(world) { Ok(world) }
 }
 
 #[diagnostic::do_not_recommend]
@@ -137,7 +207,7 @@ unsafe impl SystemParam for &mut World {
     type State = ();
 
     fn declare(access: &mut Access) {
-        access.write(Target::World);
+        access.write(Borrowed::World);
     }
 
     fn prepare(_: &mut Setup) {}
@@ -145,6 +215,26 @@ unsafe impl SystemParam for &mut World {
     unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<&'w mut World> {
         // SAFETY: the system runs alone, with its memory moved out of the world.
         Ok(unsafe { &mut *context.world })
+    }
+}
+
+// SAFETY: each `Local` of a system has a position of its own in that system's memory.
+unsafe impl<T: Default + Send + Sync + 'static> SystemParam for Local<'_, T> {
+    type Item<'w> = Local<'w, T>;
+    type State = usize;
+
+    fn declare(access: &mut Access) {
+        access.write(Borrowed::Local);
+    }
+
+    fn prepare(setup: &mut Setup) -> usize {
+        Self::claim(setup)
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(position: &'w mut usize, context: Context<'w>) -> Result<Local<'w, T>> {
+        // SAFETY: the list is this run's alone, and the other `Local`s point into other boxes.
+        Ok(Local::at(unsafe { &mut *context.locals }, *position))
     }
 }
 

@@ -1,15 +1,22 @@
 //! Running the systems between two barriers, and measuring them cheaply.
 
+#![allow(unsafe_code)]
+
+use std::panic::resume_unwind;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::node::Node;
 #[cfg(feature = "parallel")]
-use super::parallel::{Graph, Workers};
-use super::plan::Task;
+use super::parallel::{WaitGraph, Workers};
+use super::plan::{FramePlan, Task};
+use super::{Frame, Schedule};
+use crate::base::error::Result;
 use crate::base::memory::Now;
-use crate::system::callable::{Failure, Turn};
+use crate::system::callable::{Failure, RunResult};
+use crate::system::time::Reading;
 use crate::world::World;
+use crate::world::staging::Hold;
 
 /// A batch that took this long is measured on every run, as the clock then costs next to nothing.
 const SLOW: Duration = Duration::from_micros(100);
@@ -46,7 +53,7 @@ pub(super) struct Batch {
     slow: bool,
     /// Made when threads are first considered.
     #[cfg(feature = "parallel")]
-    graph: Option<Graph>,
+    graph: Option<WaitGraph>,
 }
 
 impl Batch {
@@ -68,141 +75,169 @@ impl Batch {
     pub(super) fn push(&mut self, task: Task) {
         self.tasks.push(task);
     }
+}
 
-    /// Gives every task its turn, whichever fail, so that the outcome does not depend on threads.
-    /// Returns whether it used other threads.
-    ///
-    /// # Safety
-    /// `nodes` are those that the batch was planned for, they are bound to `world`, and the pinned
-    /// ones are at home.
-    pub(super) unsafe fn run(
-        &mut self,
-        world: &mut World,
-        nodes: &mut [Node],
-        executor: &Executor,
-        failures: &mut Failures,
-    ) -> bool {
-        let sampled = self.runs < WARM_UP || self.runs.is_multiple_of(SAMPLE_EVERY);
-        let timed = self.slow || sampled || executor.always_timed;
-        let start = world.storage.clock.take_ticks(self.tasks.len() as u64);
-        // SAFETY: the caller's promise.
-        let parallel = unsafe {
-            let parallel = self.try_parallel(world, nodes, executor, start, failures);
-            if !parallel {
-                self.run_serial(world, nodes, timed, start, failures);
-            }
-            parallel
-        };
-        if timed || parallel {
-            let durations = self.tasks.iter().map(|task| nodes[task.node].last_duration());
-            self.slow = durations.sum::<Duration>() >= SLOW;
-        }
-        self.runs += 1;
-        parallel
+/// A checked schedule at work on a world, on the thread that its pinned systems belong to.
+pub(super) struct Runner<'a> {
+    pub(super) world: &'a mut World,
+    name: Option<&'a str>,
+    pub(super) presentation: &'a mut Option<Reading>,
+    nodes: &'a mut [Node],
+    epoch: &'a mut u64,
+    executor: &'a Executor,
+    pub(super) frame: &'a mut Frame,
+    /// Marks the world as being inside this frame.
+    hold: Hold,
+}
+
+impl<'a> Runner<'a> {
+    /// Also lends the plan, whose batches alone may be run. Panics unless the schedule was checked.
+    #[inline]
+    pub(super) fn new(
+        schedule: &'a mut Schedule,
+        world: &'a mut World,
+    ) -> Result<(Self, &'a mut FramePlan)> {
+        let Schedule { name, presentation, nodes, plan, epoch, executor, frame, .. } = schedule;
+        let plan = plan.as_mut().expect("the schedule was checked");
+        plan.pinned.iter().try_for_each(|node| nodes[*node].check_thread())?;
+        let hold = world.activity.hold(presentation.is_none());
+        let name = name.as_deref();
+        Ok((Self { world, name, presentation, nodes, epoch, executor, frame, hold }, plan))
     }
 
-    /// # Safety
-    /// As for [`run`](Self::run).
+    pub(super) fn is_due(&self, task: &Task) -> bool {
+        task.is_due(self.nodes)
+    }
+
+    /// Points the nodes at their records in the world, unless they do already. All are bound at
+    /// once, so that a reader misses nothing that happens before its first turn.
     #[inline]
-    unsafe fn run_serial(
-        &self,
-        world: &mut World,
-        nodes: &mut [Node],
-        timed: bool,
-        start: Now,
-        failures: &mut Failures,
-    ) {
+    pub(super) fn bind(&mut self) {
+        let epoch = self.world.systems.epoch();
+        if *self.epoch != epoch {
+            *self.epoch = 0;
+            // Another world may have taken the place of the one that the frame began on.
+            self.hold = self.world.activity.hold(self.presentation.is_none());
+            for node in self.nodes.iter_mut() {
+                node.bind(self.world, self.name, self.presentation.is_some());
+            }
+            *self.epoch = epoch;
+        }
+    }
+
+    /// Gives every task its turn, whichever fail, so that the outcome does not depend on threads.
+    pub(super) fn run_batch(&mut self, batch: &mut Batch) {
+        // Whoever had `&mut World` may have leaked a transaction, or put another world in its place.
+        self.world.recover();
+        self.bind();
+        let sampled = batch.runs < WARM_UP || batch.runs.is_multiple_of(SAMPLE_EVERY);
+        let timed = batch.slow || sampled || self.executor.always_timed;
+        let start = self.world.storage.clock.take_ticks(batch.tasks.len() as u64);
+        #[cfg(feature = "parallel")]
+        let on_threads = self.try_parallel(batch, start);
+        #[cfg(not(feature = "parallel"))]
+        let on_threads = None;
+        let parallel = on_threads.is_some();
+        let failures = on_threads.unwrap_or_else(|| self.run_serial(batch, timed, start));
+        if timed || parallel {
+            let durations = batch.tasks.iter().map(|task| self.nodes[task.node].last_duration());
+            batch.slow = durations.sum::<Duration>() >= SLOW;
+        }
+        batch.runs += 1;
+        self.frame.used_threads |= parallel;
+        if *self.epoch != self.world.systems.epoch() {
+            // The world that went away did not get this system's memory back.
+            *self.epoch = 0;
+        }
+        for (node, failure) in failures {
+            let error = failure.into_error(&self.nodes[node].name);
+            self.frame.errors.push(error.unwrap_or_else(|payload| resume_unwind(payload)));
+        }
+    }
+
+    #[inline]
+    fn run_serial(&mut self, batch: &Batch, timed: bool, start: Now) -> Failures {
+        let world = &mut *self.world;
+        let nodes = &mut *self.nodes;
+        let mut failures = Vec::new();
         let mut watch = Stopwatch::start(timed);
-        for (position, task) in self.tasks.iter().enumerate() {
+        for (position, task) in batch.tasks.iter().enumerate() {
             let due = task.is_due(nodes);
             let node = &mut nodes[task.node];
             let outcome = due.then(|| {
                 #[cfg(feature = "tracing")]
                 let _span = tracing::info_span!("system", name = &*node.name).entered();
-                let (record, now) = (node.record, start.later(position));
-                // SAFETY: the plan checked the access, and nothing else is running.
+                precondition!(node.access.runs_alone() == batch.alone, "the batch fits the system");
+                let now = start.later(position);
+                // SAFETY: the plan checked the access, `new` the thread, and `bind` prepared the
+                // record. Nothing else is running.
                 unsafe {
-                    match self.alone {
-                        true => world.run_alone(node.body_mut().get(), record, now),
-                        false => world.run_shared(node.body_mut().get(), record, now),
+                    match batch.alone {
+                        true => world.run_alone(node.body.get_mut(), node.record, now),
+                        false => world.run_shared(node.body.get_mut(), node.record, now),
                     }
                 }
             });
-            if let Some(failure) = node.settle(outcome, &mut watch) {
+            if let Some(failure) = node.end_turn(outcome, &mut watch) {
                 failures.push((task.node, failure));
             }
         }
+        failures
     }
 
-    /// Runs the batch on threads if that should be quicker, and says whether it did.
-    ///
-    /// # Safety
-    /// As for [`run`](Self::run).
+    /// Runs the batch on threads, unless one thread should be quicker.
     #[cfg(feature = "parallel")]
     #[inline]
-    unsafe fn try_parallel(
-        &mut self,
-        world: &mut World,
-        nodes: &[Node],
-        executor: &Executor,
-        start: Now,
-        failures: &mut Failures,
-    ) -> bool {
-        let workers = &executor.workers;
+    fn try_parallel(&mut self, batch: &mut Batch, start: Now) -> Option<Failures> {
+        let Executor { workers, always_parallel, .. } = self.executor;
         // Someone who asked for threads expects heavy systems, until they prove to be light.
-        let regardless = executor.always_parallel || (workers.were_asked_for() && self.runs < 2);
-        if !(regardless || self.slow) || self.tasks.len() == 1 {
-            return false;
+        let regardless = *always_parallel || (workers.were_asked_for() && batch.runs < 2);
+        if !(regardless || batch.slow) || batch.tasks.len() == 1 {
+            return None;
         }
-        let graph = self.graph.get_or_insert_with(|| Graph::new(&self.tasks, nodes));
-        let parallel = if regardless {
-            workers.count() > 1
-        } else {
-            graph.pays_off(&self.tasks, nodes, workers)
+        let world = &*self.world;
+        let nodes = &*self.nodes;
+        let tasks = &batch.tasks;
+        let graph = batch.graph.get_or_insert_with(|| WaitGraph::new(tasks, nodes));
+        let gains =
+            if regardless { workers.count() > 1 } else { graph.pays_off(tasks, nodes, workers) };
+        let take_turn = |position: usize| {
+            let node = &nodes[tasks[position].node];
+            let mut watch = Stopwatch::start(true);
+            let outcome = tasks[position].is_due(nodes).then(|| {
+                #[cfg(feature = "tracing")]
+                let _span = tracing::info_span!("system", name = &*node.name).entered();
+                precondition!(!node.access.runs_alone(), "the system shares the world");
+                let now = start.later(position);
+                // SAFETY: the graph makes each task that conflicts with this one finish first or
+                // wait for it, and runs a pinned one on this thread. No two nodes share a record.
+                unsafe { node.body.lend(|system| world.run_shared(system, node.record, now)) }
+            });
+            node.end_turn(outcome, &mut watch)
         };
-        if parallel {
-            // SAFETY: the caller's promise; a batch of several has no task that runs alone.
-            failures.extend(unsafe { graph.run(&self.tasks, nodes, world, start) });
-        }
-        parallel
-    }
-
-    #[cfg(not(feature = "parallel"))]
-    unsafe fn try_parallel(
-        &self,
-        _: &World,
-        _: &[Node],
-        _: &Executor,
-        _: Now,
-        _: &Failures,
-    ) -> bool {
-        false
+        gains.then(|| graph.run(tasks, nodes, &take_turn))
     }
 }
 
 impl Node {
     /// Notes how the node's turn went; `outcome` is `None` if it was skipped.
     #[inline]
-    pub(super) fn settle(
-        &self,
-        outcome: Option<Turn>,
-        watch: &mut Stopwatch,
-    ) -> Option<Box<Failure>> {
+    fn end_turn(&self, outcome: Option<RunResult>, watch: &mut Stopwatch) -> Option<Box<Failure>> {
         if let Some(lap) = watch.lap() {
             self.record_duration(if outcome.is_some() { lap } else { Duration::ZERO });
         }
-        let Turn { passed, failure } = outcome.unwrap_or_default();
+        let RunResult { passed, failure } = outcome.unwrap_or_default();
         self.passed.store(passed, Relaxed);
         failure
     }
 }
 
 /// Reads the clock once for each system, or not at all.
-pub(super) struct Stopwatch(Option<Instant>);
+struct Stopwatch(Option<Instant>);
 
 impl Stopwatch {
     #[inline]
-    pub(super) fn start(on: bool) -> Self {
+    fn start(on: bool) -> Self {
         // Reading the clock panics on the web.
         let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
         Self((on && has_clock).then(Instant::now))

@@ -4,23 +4,21 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 use super::Schedule;
-use super::batch::Executor;
-use super::node::Node;
-use super::plan::{PhasePlan, Plan, Stage};
+use super::batch::Runner;
+use super::plan::{FramePlan, PhasePlan, Stage};
 use crate::base::error::{Error, Result};
-use crate::system::time::Reading;
 use crate::world::World;
-use crate::world::staging::{Hold, Report, Skipped};
+use crate::world::staging::{Report, Skipped};
 
 /// What happened in a schedule's latest frame or step. See [`Schedule::last_frame`].
 #[derive(Debug, Default)]
 pub struct Frame {
     steps: u32,
     dropped: Duration,
-    used_threads: bool,
+    pub(super) used_threads: bool,
     /// Those of the barriers that skipped something.
     reports: Vec<Report>,
-    errors: Vec<Error>,
+    pub(super) errors: Vec<Error>,
 }
 
 impl Frame {
@@ -102,30 +100,26 @@ impl Schedule {
     fn execute(
         &mut self,
         world: &mut World,
-        work: impl FnOnce(&mut Runner, &mut Plan),
+        work: impl FnOnce(&mut Runner, &mut FramePlan),
     ) -> Result<()> {
         world.recover();
         self.frame = Frame::default();
         self.check()?;
-        let Self { name, presentation, nodes, plan, epoch, executor, frame, .. } = self;
-        let plan = plan.as_mut().expect("the check made it");
-        plan.pinned.iter().try_for_each(|node| nodes[*node].check_thread())?;
         #[cfg(feature = "parallel")]
-        let _threads = executor.workers.start()?.map(crate::query::Threads::enter);
+        let _threads = self.executor.workers.start()?.map(crate::query::Threads::enter);
+        let (mut runner, plan) = Runner::new(self, world)?;
 
         // A system may be running this schedule in the midst of another's fixed step.
-        let outer = world.time_mut().show(None);
-        let was_shown =
-            std::mem::replace(&mut world.storage.revisions.shown, presentation.is_some());
-        let name = name.as_deref();
-        let hold = world.activity.hold(presentation.is_none());
-        let mut runner = Runner { world, name, presentation, nodes, epoch, executor, frame, hold };
+        let outer = runner.world.time_mut().show(None);
+        let is_shown = runner.presentation.is_some();
+        let was_shown = std::mem::replace(&mut runner.world.storage.revisions.shown, is_shown);
         let finished = catch_unwind(AssertUnwindSafe(|| {
             runner.bind();
             runner.barrier();
             work(&mut runner, plan);
         }));
         drop(runner);
+        let Self { presentation, frame, .. } = self;
         world.time_mut().show(outer);
         let revisions = &mut world.storage.revisions;
         revisions.shown = was_shown;
@@ -149,37 +143,8 @@ impl Schedule {
     }
 }
 
-/// A checked schedule at work on a world, on the thread that its pinned systems belong to.
-struct Runner<'a> {
-    world: &'a mut World,
-    name: Option<&'a str>,
-    presentation: &'a mut Option<Reading>,
-    nodes: &'a mut [Node],
-    epoch: &'a mut u64,
-    executor: &'a Executor,
-    frame: &'a mut Frame,
-    /// Marks the world as being inside this frame.
-    hold: Hold,
-}
-
 impl Runner<'_> {
-    /// Points the nodes at their records in the world, unless they do already. All are bound at
-    /// once, so that a reader misses nothing that happens before its first turn.
-    #[inline]
-    fn bind(&mut self) {
-        let epoch = self.world.systems.epoch();
-        if *self.epoch != epoch {
-            *self.epoch = 0;
-            // Another world may have taken the place of the one that the frame began on.
-            self.hold = self.world.activity.hold(self.presentation.is_none());
-            for node in self.nodes.iter_mut() {
-                node.bind(self.world, self.name, self.presentation.is_some());
-            }
-            *self.epoch = epoch;
-        }
-    }
-
-    fn take_steps(&mut self, steps: u32, plan: &mut Plan) {
+    fn take_steps(&mut self, steps: u32, plan: &mut FramePlan) {
         for _ in 0..steps {
             self.frame.steps += 1;
             self.world.time_mut().begin_step();
@@ -195,30 +160,11 @@ impl Runner<'_> {
             for stage in &mut phase.stages {
                 match stage {
                     Stage::Batch(batch) => self.run_batch(batch),
-                    Stage::Barrier(task) if task.is_due(self.nodes) => self.barrier(),
+                    Stage::Barrier(task) if self.is_due(task) => self.barrier(),
                     Stage::Barrier(_) => {}
                 }
             }
             self.barrier();
-        }
-    }
-
-    #[allow(unsafe_code)]
-    fn run_batch(&mut self, batch: &mut super::batch::Batch) {
-        // Whoever had `&mut World` may have leaked a transaction, or put another world in its place.
-        self.world.recover();
-        self.bind();
-        let mut failures = Vec::new();
-        // SAFETY: the plan is of these nodes, which are bound, and `execute` checked the thread.
-        self.frame.used_threads |=
-            unsafe { batch.run(self.world, self.nodes, self.executor, &mut failures) };
-        if *self.epoch != self.world.systems.epoch() {
-            // The world that went away did not get this system's memory back.
-            *self.epoch = 0;
-        }
-        for (node, failure) in failures {
-            let error = failure.into_error(&self.nodes[node].name);
-            self.frame.errors.push(error.unwrap_or_else(|payload| resume_unwind(payload)));
         }
     }
 

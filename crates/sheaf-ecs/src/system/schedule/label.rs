@@ -16,13 +16,13 @@ use crate::system::callable::{OfStruct, system_name};
 )]
 pub trait Label<M> {
     #[doc(hidden)]
-    fn key(&self) -> Key;
+    fn key(&self) -> LabelKey;
 }
 
 /// A [`Label`] with its type erased.
 #[derive(Clone, PartialEq, Eq, Hash)]
 #[allow(missing_debug_implementations, reason = "no part of the API")]
-pub enum Key {
+pub enum LabelKey {
     /// A system's type, and its path.
     Type(TypeId, &'static str),
     Name(Arc<str>),
@@ -30,7 +30,7 @@ pub enum Key {
     Group(u64),
 }
 
-impl Key {
+impl LabelKey {
     pub(super) fn of<S: 'static>() -> Self {
         Self::Type(TypeId::of::<S>(), type_name::<S>())
     }
@@ -41,7 +41,7 @@ impl Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for LabelKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Type(_, path) => f.write_str(&system_name(path)),
@@ -52,22 +52,22 @@ impl fmt::Display for Key {
 }
 
 impl Label<()> for &str {
-    fn key(&self) -> Key {
-        Key::Name((*self).into())
+    fn key(&self) -> LabelKey {
+        LabelKey::Name((*self).into())
     }
 }
 
 impl<S: System + 'static> Label<OfStruct> for S {
-    fn key(&self) -> Key {
-        Key::of::<S>()
+    fn key(&self) -> LabelKey {
+        LabelKey::of::<S>()
     }
 }
 
 macro_rules! function_label {
     ($($P:ident $n:tt),*) => {
         impl<F: FnMut($($P),*) -> O + 'static, O, $($P),*> Label<fn($($P),*) -> O> for F {
-            fn key(&self) -> Key {
-                Key::of::<F>()
+            fn key(&self) -> LabelKey {
+                LabelKey::of::<F>()
             }
         }
     };

@@ -1,19 +1,16 @@
 //! Schedules: systems in phases, put in order and run a frame at a time.
 
-#[allow(unsafe_code)]
 mod batch;
+mod body;
 mod frame;
 mod label;
-#[allow(unsafe_code)]
 mod node;
 mod order;
 #[cfg(feature = "parallel")]
-#[allow(unsafe_code)]
 mod parallel;
 mod phase;
 mod plan;
 mod sets;
-#[allow(unsafe_code)]
 mod systems;
 
 use std::fmt;
@@ -28,11 +25,11 @@ pub use sets::SetRules;
 pub use systems::{Barrier, IntoSystems, Systems};
 
 use self::batch::Executor;
-use self::label::Key;
-use self::node::{Node, Role};
+use self::label::LabelKey;
+use self::node::{Node, NodeRole};
 use self::order::Rule;
 use self::phase::Phases;
-use self::plan::Plan;
+use self::plan::FramePlan;
 use self::systems::{Build, Sendable};
 use super::time::Reading;
 use crate::base::error::Result;
@@ -70,11 +67,11 @@ pub struct Schedule {
     nodes: Vec<Node>,
     rules: Vec<Rule>,
     /// Every label that was ever given, so that a rule may name a system that was removed.
-    labels: HashSet<Key>,
+    labels: HashSet<LabelKey>,
     /// The names that nodes have now.
     names: HashSet<Box<str>>,
     /// `None` after a change.
-    plan: Option<Plan>,
+    plan: Option<FramePlan>,
     /// The epoch of the records that the nodes point to; 0 for none.
     epoch: u64,
     executor: Executor,
@@ -119,7 +116,7 @@ impl Schedule {
 
     /// Gives ordering and conditions to all systems of the set `name`, present and future.
     pub fn configure_set(&mut self, name: &str) -> SetRules<'_> {
-        let key = Key::Name(name.into());
+        let key = LabelKey::Name(name.into());
         self.labels.insert(key.clone());
         self.changed();
         SetRules { schedule: self, key }
@@ -127,20 +124,21 @@ impl Schedule {
 
     fn insert(&mut self, phase: Option<Phase>, Systems { nodes, rules, .. }: Systems) {
         for mut node in nodes {
-            if let Role::System { phase: place, labels } = &mut node.role {
+            if let NodeRole::System { phase: place, labels } = &mut node.role {
                 *place = phase.unwrap_or(*place);
-                labels.push(Key::Name(node.name.as_ref().into()));
+                labels.push(LabelKey::Name(node.name.as_ref().into()));
                 self.labels.extend(labels.iter().cloned());
             }
-            let (base, mut count) = (node.name.clone(), 1);
+            let base = node.name.clone();
+            let mut count = 1;
             while !self.names.insert(node.name.clone()) {
                 count += 1;
                 node.name = format!("{base}#{count}").into();
             }
-            if let Role::System { labels, .. } = &mut node.role
+            if let NodeRole::System { labels, .. } = &mut node.role
                 && count > 1
             {
-                labels.push(Key::Name(node.name.as_ref().into()));
+                labels.push(LabelKey::Name(node.name.as_ref().into()));
                 self.labels.extend(labels.last().cloned());
             }
             self.nodes.push(node);
@@ -155,9 +153,10 @@ impl Schedule {
         self.changed();
         let mut removed: Vec<_> = self.nodes.extract_if(.., |node| node.has(&key)).collect();
         let count = removed.len();
-        let used: HashSet<Key> = self.nodes.iter().flat_map(Node::labels).cloned().collect();
+        let used: HashSet<LabelKey> = self.nodes.iter().flat_map(Node::labels).cloned().collect();
         // A set keeps its rules for later members; a tuple can get no more.
-        let is_spent = |subject: &Key| matches!(subject, Key::Group(_)) && !used.contains(subject);
+        let is_spent =
+            |subject: &LabelKey| matches!(subject, LabelKey::Group(_)) && !used.contains(subject);
         self.rules.retain(|rule| !is_spent(&rule.subject));
         removed.extend(self.nodes.extract_if(.., |node| node.subject().is_some_and(is_spent)));
         removed.iter().for_each(|node| _ = self.names.remove(&node.name));
@@ -222,13 +221,14 @@ impl Schedule {
     /// Finds conflicting parameters and impossible orders now, instead of in the next run.
     pub fn check(&mut self) -> Result<()> {
         if self.plan.is_none() {
-            self.plan = Some(Plan::new(self)?);
+            self.plan = Some(FramePlan::new(self)?);
         }
         Ok(())
     }
 
     fn changed(&mut self) {
-        (self.plan, self.epoch) = (None, 0);
+        self.plan = None;
+        self.epoch = 0;
     }
 }
 

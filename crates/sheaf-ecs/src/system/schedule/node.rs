@@ -1,17 +1,17 @@
 //! One system, condition or barrier of a schedule.
 
 use std::any::{TypeId, type_name};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use super::label::Key;
+use super::body::{Affinity, Body};
+use super::label::LabelKey;
 use super::{Barrier, Phase};
 use crate::base::error::{Error, Result};
-use crate::system::Access;
-use crate::system::callable::{Prepare, Runnable, Signature, prepare, system_name};
-use crate::system::memory::Identity;
+use crate::system::callable::{Prepare, Signature, Verdict, prepare, system_name};
+use crate::system::memory::SystemName;
+use crate::system::{Access, Outcome};
 use crate::world::World;
 
 /// The fields that every run touches come first, in one cache line.
@@ -21,14 +21,11 @@ pub(super) struct Node {
     pub(super) record: usize,
     /// Whether it ran and gave true, the last time that its turn came.
     pub(super) passed: AtomicBool,
-    /// The schedule never lets two threads want this at once; the lock only proves it.
-    pub(super) body: Mutex<Body>,
+    pub(super) body: Body,
     /// Unique in its schedule.
     pub(super) name: Box<str>,
-    pub(super) role: Role,
+    pub(super) role: NodeRole,
     pub(super) access: Access,
-    /// The only thread that may touch the body, if it is pinned.
-    pub(super) home: Option<ThreadId>,
     /// The type of the system with its signature, and what prepares it. A barrier has neither.
     kind: Option<(TypeId, Prepare)>,
     /// Its claim on a record in each world that it ran on.
@@ -37,77 +34,62 @@ pub(super) struct Node {
     nanos: [AtomicU64; 2],
 }
 
-pub(super) enum Role {
+pub(super) enum NodeRole {
     /// A barrier is placed as a system is.
-    System { phase: Phase, labels: Vec<Key> },
+    System { phase: Phase, labels: Vec<LabelKey> },
     /// Decides whether the systems with the label `subject` run.
-    Condition { subject: Key },
-}
-
-/// `None` for a barrier.
-pub(super) struct Body(Option<Box<dyn Runnable>>);
-
-// SAFETY: a body that is not `Send` is in a pinned node, which runs and drops it only at home.
-unsafe impl Send for Body {}
-
-impl Body {
-    /// # Safety
-    /// The node is not pinned, or this is its thread.
-    #[inline]
-    pub(super) unsafe fn get(&mut self) -> &mut dyn Runnable {
-        self.0.as_deref_mut().expect("a barrier is not run as a system")
-    }
+    Condition { subject: LabelKey },
 }
 
 impl Node {
-    /// # Safety
-    /// `body` calls an `S` with the signature `M`. `S` is `Send`, or the caller pins the node.
-    pub(super) unsafe fn new<S: 'static, M: Signature<S> + 'static>(
-        body: Box<dyn Runnable>,
-        role: Role,
-    ) -> Self {
-        let kind = (TypeId::of::<(S, M)>(), prepare::<M::Params> as Prepare);
-        Self::assemble(type_name::<S>(), role, Access::of::<M::Params>(), Some((body, kind)))
+    pub(super) fn system<S: 'static, M>(system: S, affinity: Affinity<S>) -> Self
+    where
+        M: Signature<S, Output: Outcome> + 'static,
+    {
+        let role = NodeRole::System { phase: Phase::Update, labels: vec![LabelKey::of::<S>()] };
+        Self::typed::<S, M>(Body::system::<S, M>(system, affinity), role)
+    }
+
+    /// Lets the systems with the label `subject` run if `condition` returns `wanted`.
+    pub(super) fn condition<C: Send + 'static, N>(
+        condition: C,
+        wanted: bool,
+        subject: LabelKey,
+    ) -> Self
+    where
+        N: Signature<C, Output: Verdict> + 'static,
+    {
+        Self::typed::<C, N>(
+            Body::condition::<C, N>(condition, wanted),
+            NodeRole::Condition { subject },
+        )
     }
 
     pub(super) fn barrier() -> Self {
-        let role = Role::System { phase: Phase::Update, labels: Vec::new() };
-        Self::assemble(type_name::<Barrier>(), role, Access::default(), None)
+        let role = NodeRole::System { phase: Phase::Update, labels: Vec::new() };
+        Self::new(type_name::<Barrier>(), role, Access::default(), Body::default(), None)
     }
 
-    fn assemble(
+    fn typed<S: 'static, M: Signature<S> + 'static>(body: Body, role: NodeRole) -> Self {
+        let kind = (TypeId::of::<(S, M)>(), prepare::<M::Params> as Prepare);
+        Self::new(type_name::<S>(), role, Access::of::<M::Params>(), body, Some(kind))
+    }
+
+    fn new(
         path: &str,
-        role: Role,
+        role: NodeRole,
         access: Access,
-        system: Option<(Box<dyn Runnable>, (TypeId, Prepare))>,
+        body: Body,
+        kind: Option<(TypeId, Prepare)>,
     ) -> Self {
-        let (body, kind) = system.unzip();
-        Self {
-            name: system_name(path).into(),
-            role,
-            access,
-            record: 0,
-            passed: AtomicBool::new(false),
-            body: Mutex::new(Body(body)),
-            home: None,
-            kind,
-            owner: Arc::default(),
-            nanos: Default::default(),
-        }
-    }
-
-    /// Ties the node to this thread, unless it has a home already.
-    pub(super) fn pin(&mut self) {
-        self.home.get_or_insert_with(|| thread::current().id());
+        let name = system_name(path).into();
+        let (record, passed, owner, nanos) = Default::default();
+        Self { record, passed, body, name, role, access, kind, owner, nanos }
     }
 
     pub(super) fn check_thread(&self) -> Result<()> {
-        match self.home {
-            Some(home) if home != thread::current().id() => {
-                Err(Error::WrongThread { system: self.name.clone() })
-            }
-            _ => Ok(()),
-        }
+        let error = || Error::WrongThread { system: self.name.clone() };
+        self.body.may_run_here().then_some(()).ok_or_else(error)
     }
 
     pub(super) fn is_barrier(&self) -> bool {
@@ -117,27 +99,27 @@ impl Node {
     /// `None` for a condition.
     pub(super) fn phase(&self) -> Option<Phase> {
         match self.role {
-            Role::System { phase, .. } => Some(phase),
-            Role::Condition { .. } => None,
+            NodeRole::System { phase, .. } => Some(phase),
+            NodeRole::Condition { .. } => None,
         }
     }
 
     /// `None` unless it is a condition.
-    pub(super) fn subject(&self) -> Option<&Key> {
+    pub(super) fn subject(&self) -> Option<&LabelKey> {
         match &self.role {
-            Role::System { .. } => None,
-            Role::Condition { subject } => Some(subject),
+            NodeRole::System { .. } => None,
+            NodeRole::Condition { subject } => Some(subject),
         }
     }
 
-    pub(super) fn labels(&self) -> &[Key] {
+    pub(super) fn labels(&self) -> &[LabelKey] {
         match &self.role {
-            Role::System { labels, .. } => labels,
-            Role::Condition { .. } => &[],
+            NodeRole::System { labels, .. } => labels,
+            NodeRole::Condition { .. } => &[],
         }
     }
 
-    pub(super) fn has(&self, label: &Key) -> bool {
+    pub(super) fn has(&self, label: &LabelKey) -> bool {
         self.labels().contains(label)
     }
 
@@ -148,18 +130,13 @@ impl Node {
             Some(schedule) => format!("{schedule}/{}", self.name).into(),
             None => self.name.as_ref().into(),
         };
-        self.record = world.systems.claim(&Identity { name, presentation }, system, &self.owner);
+        self.record = world.systems.claim(&SystemName { name, presentation }, system, &self.owner);
         world.prepare_system(self.record, prepare);
     }
 
     /// Gives up its records in every world.
     pub(super) fn disown(&mut self) {
         self.owner = Arc::default();
-    }
-
-    #[inline]
-    pub(super) fn body_mut(&mut self) -> &mut Body {
-        self.body.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn record_duration(&self, duration: Duration) {
@@ -175,13 +152,5 @@ impl Node {
     #[cfg(feature = "parallel")]
     pub(super) fn expected_duration(&self) -> Duration {
         self.last_duration().min(Duration::from_nanos(self.nanos[1].load(Relaxed)))
-    }
-}
-
-impl Drop for Node {
-    fn drop(&mut self) {
-        if self.check_thread().is_err() {
-            std::mem::forget(self.body_mut().0.take());
-        }
     }
 }

@@ -3,20 +3,20 @@
 use hashbrown::HashMap;
 
 use super::Schedule;
-use super::label::Key;
+use super::label::LabelKey;
 use super::node::Node;
 use crate::base::error::{Error, Result};
 use crate::base::sort::ColdSort;
 
 /// The systems labelled `subject` run on one side of those labelled `target`.
 pub(super) struct Rule {
-    pub(super) subject: Key,
-    pub(super) side: Side,
-    pub(super) target: Key,
+    pub(super) subject: LabelKey,
+    pub(super) side: OrderSide,
+    pub(super) target: LabelKey,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Side {
+pub(super) enum OrderSide {
     Before,
     After,
 }
@@ -24,7 +24,7 @@ pub(super) enum Side {
 /// For each node, the systems of its phase that the rules put before it, in the order added.
 pub(super) fn predecessors(schedule: &Schedule) -> Result<Vec<Vec<usize>>> {
     let nodes = &schedule.nodes;
-    let mut members: HashMap<&Key, Vec<usize>> = HashMap::new();
+    let mut members: HashMap<&LabelKey, Vec<usize>> = HashMap::new();
     let mut phases = vec![0; nodes.len()];
     for (index, node) in nodes.iter().enumerate() {
         node.labels().iter().for_each(|label| members.entry(label).or_default().push(index));
@@ -36,7 +36,7 @@ pub(super) fn predecessors(schedule: &Schedule) -> Result<Vec<Vec<usize>>> {
     for Rule { subject, side, target } in &schedule.rules {
         for &system in members(subject) {
             let refuse = |problem: String| {
-                let side = if *side == Side::Before { "before" } else { "after" };
+                let side = if *side == OrderSide::Before { "before" } else { "after" };
                 let problem = format!("{side} `{target}`, {problem}").into();
                 Err(Error::ImpossibleOrder { system: nodes[system].name.clone(), problem })
             };
@@ -50,10 +50,11 @@ pub(super) fn predecessors(schedule: &Schedule) -> Result<Vec<Vec<usize>>> {
             // A system that is part of its own target is ordered against the rest of it.
             let all = members(target);
             let others = all.iter().filter(|other| **other != system || all.len() == 1);
-            let (mut possible, mut impossible) = (false, None);
+            let mut possible = false;
+            let mut impossible = None;
             for &other in others {
                 let (first, second) =
-                    if *side == Side::Before { (system, other) } else { (other, system) };
+                    if *side == OrderSide::Before { (system, other) } else { (other, system) };
                 if phases[first] == phases[second] {
                     earlier[second].push(first);
                 }
@@ -90,7 +91,8 @@ pub(super) fn sort(
         Waiting,
         Placed,
     }
-    let (mut visits, mut order) = (vec![Visit::Pending; nodes.len()], Vec::new());
+    let mut visits = vec![Visit::Pending; nodes.len()];
+    let mut order = Vec::new();
     // Each system on the stack waits for the one above it, and holds the others that it waits for.
     let mut stack = Vec::new();
     for system in systems {

@@ -8,14 +8,13 @@ use std::time::Duration;
 use hashbrown::HashMap;
 use rayon::Scope;
 
-use super::batch::{Failures, Stopwatch};
+use super::batch::Failures;
 use super::node::Node;
 use super::plan::Task;
 use crate::base::error::Result;
-use crate::base::memory::Now;
 use crate::base::sort::ColdSort;
 use crate::query::Threads;
-use crate::world::World;
+use crate::system::callable::Failure;
 
 /// About what it costs to wake the workers and be woken by them, with a margin.
 const WAKING: Duration = Duration::from_micros(100);
@@ -57,14 +56,14 @@ impl Workers {
 }
 
 /// Which tasks of a batch wait for which, by their positions in it.
-pub(super) struct Graph {
+pub(super) struct WaitGraph {
     /// The later tasks that wait for each one, leaving out those that do so through another.
     followers: Vec<Vec<usize>>,
     /// How many tasks each one waits for.
     waits: Vec<usize>,
 }
 
-impl Graph {
+impl WaitGraph {
     pub(super) fn new(tasks: &[Task], nodes: &[Node]) -> Self {
         let positions: HashMap<_, _> = tasks.iter().map(|task| task.node).zip(0..).collect();
         let mut graph = Self { followers: vec![Vec::new(); tasks.len()], waits: Vec::new() };
@@ -74,8 +73,9 @@ impl Graph {
             let mut ordered = vec![false; position];
             let named = task.gates.iter().chain(&task.after).filter_map(|node| positions.get(node));
             named.for_each(|earlier: &usize| ordered[*earlier] = true);
-            let (access, mut known, mut waits) =
-                (&nodes[task.node].access, vec![false; position], 0);
+            let access = &nodes[task.node].access;
+            let mut known = vec![false; position];
+            let mut waits = 0;
             for earlier in (0..position).rev() {
                 let conflicts = || access.conflicts_with(&nodes[tasks[earlier].node].access);
                 if !known[earlier] && (ordered[earlier] || conflicts()) {
@@ -94,36 +94,38 @@ impl Graph {
     /// Whether threads should save more time than they cost, going by the latest measurements.
     pub(super) fn pays_off(&self, tasks: &[Task], nodes: &[Node], workers: &Workers) -> bool {
         let mut starts = vec![Duration::ZERO; tasks.len()];
-        let (mut total, mut longest) = (Duration::ZERO, Duration::ZERO);
+        let mut total = Duration::ZERO;
+        let mut longest = Duration::ZERO;
         for (position, task) in tasks.iter().enumerate() {
             let duration = nodes[task.node].expected_duration();
             let end = starts[position] + duration;
             self.followers[position].iter().for_each(|next| starts[*next] = starts[*next].max(end));
-            (total, longest) = (total + duration, longest.max(end));
+            total = total + duration;
+            longest = longest.max(end);
         }
         let cost = WAKING + HANDOVER * tasks.len() as u32;
         // Counting rayon's threads starts them, so that comes last.
         total > longest + cost && total > total / workers.count() as u32 + cost
     }
 
-    /// # Safety
-    /// The graph is of these tasks and nodes, which are bound to `world`. None runs alone, and the
-    /// pinned ones are at home.
-    pub(super) unsafe fn run(
-        &self,
-        tasks: &[Task],
-        nodes: &[Node],
-        world: &mut World,
-        start: Now,
-    ) -> Failures {
-        let (home, arrivals) = channel();
+    /// Calls `work` with the position of each of the graph's tasks, once those that it waits for
+    /// have returned. Pinned tasks get the calling thread.
+    pub(super) fn run(&self, tasks: &[Task], nodes: &[Node], work: Work) -> Failures {
+        let (caller, arrivals) = channel();
         let waits = self.waits.iter().map(|waits| AtomicUsize::new(*waits)).collect();
-        let failures = Mutex::default();
-        let run = Run { graph: self, tasks, nodes, world, start, waits, home, failures };
+        let run = ParallelRun {
+            graph: self,
+            tasks,
+            nodes,
+            work,
+            waits,
+            caller,
+            failures: Mutex::default(),
+        };
         Threads::scope(|scope| {
             let roots = (0..tasks.len()).filter(|position| self.waits[*position] == 0);
             roots.for_each(|position| run.release(position, scope));
-            for _ in tasks.iter().filter(|task| nodes[task.node].home.is_some()) {
+            for _ in tasks.iter().filter(|task| nodes[task.node].body.is_pinned()) {
                 let Some(position) = receive(&arrivals) else { break };
                 run.take_turn(position, &mut |next| run.release(next, scope));
             }
@@ -134,34 +136,36 @@ impl Graph {
     }
 }
 
+/// Gives the task at a position its turn.
+type Work<'a> = &'a (dyn Fn(usize) -> Option<Box<Failure>> + Sync);
+
 /// One run of a batch, as its threads share it.
-struct Run<'a> {
-    graph: &'a Graph,
+struct ParallelRun<'a> {
+    graph: &'a WaitGraph,
     tasks: &'a [Task],
     nodes: &'a [Node],
-    world: &'a World,
-    start: Now,
+    work: Work<'a>,
     /// How many tasks each one is still waiting for.
     waits: Vec<AtomicUsize>,
     /// Takes the pinned tasks that are ready to the calling thread; `None` tells it to give up.
-    home: Sender<Option<usize>>,
+    caller: Sender<Option<usize>>,
     /// By position, not by node.
     failures: Mutex<Failures>,
 }
 
-impl Run<'_> {
+impl ParallelRun<'_> {
     fn is_pinned(&self, position: usize) -> bool {
-        self.nodes[self.tasks[position].node].home.is_some()
+        self.nodes[self.tasks[position].node].body.is_pinned()
     }
 
     /// Sends a task that waits for nothing more to a thread that may run it.
     fn release<'s>(&'s self, position: usize, scope: &Scope<'s>) {
         if self.is_pinned(position) {
-            _ = self.home.send(Some(position));
+            _ = self.caller.send(Some(position));
             return;
         }
         scope.spawn(move |scope| {
-            let alarm = Alarm(&self.home);
+            let alarm = Alarm(&self.caller);
             // The worker goes on with one follower itself, whose data is likely in its cache.
             let mut next = Some(position);
             while let Some(position) = next.take() {
@@ -176,18 +180,7 @@ impl Run<'_> {
 
     /// Runs a released task on a thread that it may run on, and passes on those that it frees.
     fn take_turn(&self, position: usize, freed: &mut dyn FnMut(usize)) {
-        let task = &self.tasks[position];
-        let node = &self.nodes[task.node];
-        let mut watch = Stopwatch::start(true);
-        let outcome = task.is_due(self.nodes).then(|| {
-            #[cfg(feature = "tracing")]
-            let _span = tracing::info_span!("system", name = &*node.name).entered();
-            let mut body = node.body.lock().unwrap_or_else(PoisonError::into_inner);
-            // SAFETY: each task that conflicts with this one has finished or is waiting for it, no
-            // two nodes share a record, and a pinned task comes here only on the calling thread.
-            unsafe { self.world.run_shared(body.get(), node.record, self.start.later(position)) }
-        });
-        if let Some(failure) = node.settle(outcome, &mut watch) {
+        if let Some(failure) = (self.work)(position) {
             self.failures.lock().unwrap_or_else(PoisonError::into_inner).push((position, failure));
         }
         for &follower in &self.graph.followers[position] {

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::sort::ColdSort;
 
 /// The phases that have systems. It holds nothing of any world.
-pub(super) struct Plan {
+pub(super) struct FramePlan {
     /// Those before, in and after the fixed step.
     pub(super) early: Vec<PhasePlan>,
     pub(super) fixed: Vec<PhasePlan>,
@@ -50,12 +50,12 @@ impl Task {
     }
 }
 
-impl Plan {
+impl FramePlan {
     pub(super) fn new(schedule: &Schedule) -> Result<Self> {
         let nodes = &schedule.nodes;
         nodes.iter().try_for_each(|node| node.access.check(&node.name))?;
         let earlier = order::predecessors(schedule)?;
-        let pinned = (0..nodes.len()).filter(|node| nodes[*node].home.is_some()).collect();
+        let pinned = (0..nodes.len()).filter(|node| nodes[*node].body.is_pinned()).collect();
         let mut plan = Self { early: Vec::new(), fixed: Vec::new(), late: Vec::new(), pinned };
         let mut past_fixed = false;
         for (phase, is_fixed) in schedule.phases.iter() {
@@ -80,7 +80,8 @@ impl PhasePlan {
     fn new(phase: Phase, tasks: Vec<Task>, nodes: &[Node]) -> Self {
         let mut stages = Vec::new();
         for task in tasks {
-            let (node, alone) = (&nodes[task.node], nodes[task.node].access.runs_alone());
+            let node = &nodes[task.node];
+            let alone = nodes[task.node].access.runs_alone();
             match stages.last_mut() {
                 _ if node.is_barrier() => stages.push(Stage::Barrier(task)),
                 Some(Stage::Batch(batch)) if !alone && !batch.is_alone() => batch.push(task),

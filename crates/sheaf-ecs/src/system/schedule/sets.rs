@@ -2,26 +2,26 @@
 
 use std::fmt;
 
-use super::label::Key;
-use super::order::Side;
+use super::label::LabelKey;
+use super::order::OrderSide;
 use super::{IntoSystems, Label, Schedule, Systems};
 use crate::system::callable::{Signature, Verdict};
 
 /// Gives ordering and conditions to a set of systems. See [`Schedule::configure_set`].
 pub struct SetRules<'a> {
     pub(super) schedule: &'a mut Schedule,
-    pub(super) key: Key,
+    pub(super) key: LabelKey,
 }
 
 impl SetRules<'_> {
     /// See [`IntoSystems::after`].
     pub fn after<N>(self, label: impl Label<N>) -> Self {
-        self.apply(|set| set.ordered(Side::After, label.key()))
+        self.apply(|set| set.ordered(OrderSide::After, label.key()))
     }
 
     /// See [`IntoSystems::before`].
     pub fn before<N>(self, label: impl Label<N>) -> Self {
-        self.apply(|set| set.ordered(Side::Before, label.key()))
+        self.apply(|set| set.ordered(OrderSide::Before, label.key()))
     }
 
     /// See [`IntoSystems::run_if`]. It is asked once in each phase that has systems of the set.

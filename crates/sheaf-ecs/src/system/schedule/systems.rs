@@ -1,13 +1,13 @@
 //! Systems on their way into a schedule, with their ordering, sets and conditions.
 
 use std::fmt;
-use std::marker::PhantomData;
 
-use super::label::Key;
-use super::node::{Node, Role};
-use super::order::{Rule, Side};
-use super::{Label, Phase};
-use crate::system::callable::{AsCondition, AsSystem, OfStruct, Signature, Verdict};
+use super::Label;
+use super::body::Affinity;
+use super::label::LabelKey;
+use super::node::{Node, NodeRole};
+use super::order::{OrderSide, Rule};
+use crate::system::callable::{OfStruct, Signature, Verdict};
 use crate::system::{Outcome, System};
 
 /// One or more systems with their ordering, sets and conditions, as [`IntoSystems`] gives them.
@@ -16,9 +16,9 @@ pub struct Systems {
     pub(super) nodes: Vec<Node>,
     pub(super) rules: Vec<Rule>,
     /// The label that all of these systems have.
-    group: Key,
+    group: LabelKey,
     /// The groups of the tuple's parts, if this came from a tuple.
-    parts: Vec<Key>,
+    parts: Vec<LabelKey>,
 }
 
 /// Added to a phase like a system, it applies the commands staged so far.
@@ -41,8 +41,7 @@ pub trait IntoSystems<M>: Sized {
         Self: Sendable,
         M: Build<Self>,
     {
-        // SAFETY: the systems are `Send`.
-        unsafe { M::build(self) }
+        M::build(self, Affinity::any_thread())
     }
 
     /// Ties systems to the current thread, so that they can hold something that is not `Send`.
@@ -53,9 +52,9 @@ pub trait IntoSystems<M>: Sized {
     where
         M: Build<Self>,
     {
-        // SAFETY: they are pinned before they can go anywhere.
-        let mut systems = unsafe { M::build(self) };
-        systems.nodes.iter_mut().for_each(Node::pin);
+        let mut systems = M::build(self, Affinity::this_thread());
+        // Conditions, and systems whose type was erased earlier, are pinned too.
+        systems.nodes.iter_mut().for_each(|node| node.body.pin());
         systems
     }
 
@@ -65,7 +64,7 @@ pub trait IntoSystems<M>: Sized {
         Self: Sendable,
         M: Build<Self>,
     {
-        self.into_systems().ordered(Side::After, label.key())
+        self.into_systems().ordered(OrderSide::After, label.key())
     }
 
     /// Runs these before the systems that `label` names. This adds no barrier.
@@ -74,7 +73,7 @@ pub trait IntoSystems<M>: Sized {
         Self: Sendable,
         M: Build<Self>,
     {
-        self.into_systems().ordered(Side::Before, label.key())
+        self.into_systems().ordered(OrderSide::Before, label.key())
     }
 
     /// Runs each part of a tuple after the one before it, even if they do not conflict.
@@ -93,7 +92,7 @@ pub trait IntoSystems<M>: Sized {
         Self: Sendable,
         M: Build<Self>,
     {
-        self.into_systems().labelled(&Key::Name(name.into()))
+        self.into_systems().labelled(&LabelKey::Name(name.into()))
     }
 
     /// Sets the name by which errors, timings, orderings and the world know the system.
@@ -134,27 +133,17 @@ pub trait IntoSystems<M>: Sized {
 }
 
 impl Systems {
-    pub(super) fn empty(group: Key) -> Self {
+    pub(super) fn empty(group: LabelKey) -> Self {
         Self { nodes: Vec::new(), rules: Vec::new(), group, parts: Vec::new() }
     }
 
     fn one(node: Node) -> Self {
-        let group = Key::new_group();
+        let group = LabelKey::new_group();
         Self { nodes: vec![node], ..Self::empty(group.clone()) }.labelled(&group)
     }
 
-    /// # Safety
-    /// As for [`Build::build`].
-    unsafe fn system<S: 'static, M: Signature<S, Output: Outcome> + 'static>(system: S) -> Self {
-        let role = Role::System { phase: Phase::Update, labels: vec![Key::of::<S>()] };
-        // SAFETY: the caller's promise.
-        Self::one(unsafe {
-            Node::new::<S, M>(Box::new(AsSystem::<S, M>(system, PhantomData)), role)
-        })
-    }
-
     fn tuple(parts: Vec<Self>) -> Self {
-        let group = Key::new_group();
+        let group = LabelKey::new_group();
         let mut all = Self::empty(group.clone());
         for part in parts.into_iter().filter(|part| part.nodes.iter().any(|n| n.phase().is_some()))
         {
@@ -165,16 +154,16 @@ impl Systems {
         all.labelled(&group)
     }
 
-    fn labelled(mut self, key: &Key) -> Self {
+    fn labelled(mut self, key: &LabelKey) -> Self {
         for node in &mut self.nodes {
-            if let Role::System { labels, .. } = &mut node.role {
+            if let NodeRole::System { labels, .. } = &mut node.role {
                 labels.push(key.clone());
             }
         }
         self
     }
 
-    pub(super) fn ordered(mut self, side: Side, target: Key) -> Self {
+    pub(super) fn ordered(mut self, side: OrderSide, target: LabelKey) -> Self {
         self.rules.push(Rule { subject: self.group.clone(), side, target });
         self
     }
@@ -182,7 +171,7 @@ impl Systems {
     fn chained(mut self) -> Self {
         self.rules.extend(self.parts.array_windows().map(|[earlier, later]| Rule {
             subject: later.clone(),
-            side: Side::After,
+            side: OrderSide::After,
             target: earlier.clone(),
         }));
         self
@@ -193,10 +182,7 @@ impl Systems {
         C: Send + 'static,
         N: Signature<C, Output: Verdict> + 'static,
     {
-        let body = Box::new(AsCondition::<C, N>(condition, wanted, PhantomData));
-        let role = Role::Condition { subject: self.group.clone() };
-        // SAFETY: the condition is `Send`.
-        self.nodes.push(unsafe { Node::new::<C, N>(body, role) });
+        self.nodes.push(Node::condition::<C, N>(condition, wanted, self.group.clone()));
         self
     }
 }
@@ -220,9 +206,8 @@ impl<T: Send> Sendable for T {}
 
 /// Holds for the `M` of an [`IntoSystems`] type `S` whose systems are all valid.
 pub trait Build<S> {
-    /// # Safety
-    /// `S` is `Send`, or the caller pins the result to this thread.
-    unsafe fn build(systems: S) -> Systems;
+    /// Erases the type.
+    fn build(systems: S, affinity: Affinity<S>) -> Systems;
 }
 
 /// The `M` of [`Systems`] and [`Barrier`].
@@ -232,7 +217,7 @@ pub struct Ready;
 impl IntoSystems<Ready> for Systems {}
 
 impl Build<Systems> for Ready {
-    unsafe fn build(systems: Systems) -> Systems {
+    fn build(systems: Systems, _: Affinity<Systems>) -> Systems {
         systems
     }
 }
@@ -240,7 +225,7 @@ impl Build<Systems> for Ready {
 impl IntoSystems<Ready> for Barrier {}
 
 impl Build<Barrier> for Ready {
-    unsafe fn build(_: Barrier) -> Systems {
+    fn build(_: Barrier, _: Affinity<Barrier>) -> Systems {
         Systems::one(Node::barrier())
     }
 }
@@ -248,9 +233,8 @@ impl Build<Barrier> for Ready {
 impl<S: System> IntoSystems<OfStruct> for S {}
 
 impl<S: System<Output: Outcome> + 'static> Build<S> for OfStruct {
-    unsafe fn build(system: S) -> Systems {
-        // SAFETY: the caller's promise.
-        unsafe { Systems::system::<S, Self>(system) }
+    fn build(system: S, affinity: Affinity<S>) -> Systems {
+        Systems::one(Node::system::<S, Self>(system, affinity))
     }
 }
 
@@ -262,9 +246,8 @@ macro_rules! function_systems {
         where
             Self: Signature<F, Output = O>,
         {
-            unsafe fn build(system: F) -> Systems {
-                // SAFETY: the caller's promise.
-                unsafe { Systems::system::<F, Self>(system) }
+            fn build(system: F, affinity: Affinity<F>) -> Systems {
+                Systems::one(Node::system::<F, Self>(system, affinity))
             }
         }
     };
@@ -276,11 +259,9 @@ macro_rules! tuple_systems {
     ([$($S:ident $M:ident $n:tt,)*]) => {
         impl<$($S: IntoSystems<$M>, $M),*> IntoSystems<($($M,)*)> for ($($S,)*) {}
 
-        #[allow(unused_variables, unused_unsafe)]
         impl<$($S, $M: Build<$S>),*> Build<($($S,)*)> for ($($M,)*) {
-            unsafe fn build(parts: ($($S,)*)) -> Systems {
-                // SAFETY: the caller's promise holds for every part.
-                Systems::tuple(unsafe { vec![$($M::build(parts.$n)),*] })
+            fn build(parts: ($($S,)*), affinity: Affinity<($($S,)*)>) -> Systems {
+                Systems::tuple(vec![$($M::build(parts.$n, affinity.of_part(|all| all.$n))),*])
             }
         }
     };

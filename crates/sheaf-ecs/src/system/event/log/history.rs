@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::ops::Range;
 
-use super::{Cursor, LoadedEvents, Log, Reader};
+use super::{LoadedEvents, Log, ReadPosition, ReaderKey};
 use crate::base::memory::{ArrayId, Capture, Element, Page, Values};
 use crate::storage::resource::Boxed;
 
@@ -19,7 +19,7 @@ pub(in crate::system) struct LogImage {
 
 /// The simulation's readers of all logs, each with the number of its next item.
 #[derive(Clone, Default)]
-pub(in crate::system) struct Readers(Vec<(Reader, u64)>);
+pub(in crate::system) struct Readers(Vec<(ReaderKey, u64)>);
 
 impl Readers {
     pub(in crate::system) fn clear(&mut self) {
@@ -72,10 +72,12 @@ impl<T: Send + Sync + 'static> Log<T> {
         let old = items.drain(kept..).filter(|_| std::mem::needs_drop::<T>());
         old.for_each(|item| displaced.push(item));
         items.extend(new);
-        (self.first, self.floor, self.recent) =
-            (image.floor - kept as u64, image.floor, image.recent);
+        self.first = image.floor - kept as u64;
+        self.floor = image.floor;
+        self.recent = image.recent;
 
-        let (readers, end) = (&readers[image.readers.clone()], self.end());
+        let readers = &readers[image.readers.clone()];
+        let end = self.end();
         let count = self.cursors.len();
         self.cursors.retain(|cursor| {
             cursor.reader.0.presentation || readers.iter().any(|(one, _)| *one == cursor.reader)
@@ -88,7 +90,9 @@ impl<T: Send + Sync + 'static> Log<T> {
         for (reader, next) in readers {
             match self.cursors.iter_mut().find(|cursor| cursor.reader == *reader) {
                 Some(cursor) => *cursor.next.get_mut() = *next,
-                None => self.cursors.push(Cursor { reader: reader.clone(), next: (*next).into() }),
+                None => {
+                    self.cursors.push(ReadPosition { reader: reader.clone(), next: (*next).into() })
+                }
             }
         }
         moved

@@ -1,25 +1,23 @@
 //! A log as state: numbered from its first item that the simulation may yet read.
 
 use std::any::Any;
-use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Log, Queue};
+use super::{EventQueue, Log};
 use crate::base::entity::Entity;
+use crate::base::memory::{LendingCell, Values};
 use crate::base::schema::Data;
 use crate::base::schema::erased::DataFns;
 use crate::base::sort::ColdSort;
 use crate::history::canonical::{Held, LogState};
 use crate::storage::resource::Boxed;
-use crate::system::SystemDataInfo;
-use crate::system::abilities::{Catalogue, Describe};
-use crate::system::saved::{Contents, Origin};
+use crate::system::abilities::{Describe, KnownAbilities};
+use crate::system::saved::{Origin, StateView};
 
 impl<T: 'static> Log<T> {
     /// The items from the number `start` on, which is not before `first`.
     fn items_from(&self, start: u64) -> impl Iterator<Item = &T> {
-        // SAFETY: callers have the whole world, so no writer is lent meanwhile.
-        unsafe { &*self.items.get() }.iter().skip((start - self.first) as usize)
+        self.items.get().iter().skip((start - self.first) as usize)
     }
 
     /// The simulation's readers, with their cursors counted from `start`.
@@ -36,9 +34,9 @@ impl<T: 'static> Log<T> {
     /// Adds the events, as `erase` shows them, and their readers to `contents`.
     pub(super) fn fill<'w>(
         &'w self,
-        mut contents: Contents<'w>,
+        mut contents: StateView<'w>,
         erase: fn(&T) -> &dyn Any,
-    ) -> Contents<'w> {
+    ) -> StateView<'w> {
         contents.values.extend(self.items_from(self.floor).map(erase));
         contents.earlier = self.recent.saturating_sub(self.floor) as usize;
         contents.readers = self.readers(self.floor);
@@ -71,29 +69,25 @@ pub(in crate::system) struct LoadedEvents {
 impl LoadedEvents {
     /// Takes the log out. The origin is `E`.
     pub(in crate::system) fn take<E: 'static>(&mut self) -> Log<E> {
-        let Log { items, first, floor, recent, cursors } = std::mem::take(&mut self.log);
+        let Log { mut items, first, floor, recent, cursors } = std::mem::take(&mut self.log);
         let unbox = |item: Boxed| *item.downcast().expect("the events are of their origin's type");
-        let items = UnsafeCell::new(items.into_inner().into_iter().map(unbox).collect());
+        let items = LendingCell::new(items.get_mut().drain(..).map(unbox).collect());
         Log { items, first, floor, recent, cursors }
     }
 }
 
 impl Describe for LoadedEvents {
-    fn origin(&self, _: &Catalogue) -> Origin {
+    fn origin(&self, _: &KnownAbilities) -> Origin {
         self.origin.clone()
     }
 
-    fn describe(&self, _: &Catalogue) -> SystemDataInfo {
-        self.origin.describe()
-    }
-
-    fn contents(&self, _: &Catalogue) -> Contents<'_> {
-        let empty = Contents::new(self.origin.clone(), self.origin.kept_schema(), Vec::new());
+    fn contents(&self, _: &KnownAbilities) -> StateView<'_> {
+        let empty = StateView::new(self.origin.clone(), self.origin.kept_schema(), Vec::new());
         self.log.fill(empty, |item| &**item)
     }
 }
 
-impl Queue for LoadedEvents {
+impl EventQueue for LoadedEvents {
     fn holds(&self, origin: &Origin) -> bool {
         self.origin.is_same(origin)
     }
@@ -106,7 +100,7 @@ impl Queue for LoadedEvents {
         self.log.enforce_limit(limit);
     }
 
-    fn retract(&mut self, displaced: &mut crate::base::memory::Values) {
+    fn retract(&mut self, displaced: &mut Values) {
         self.log.retract(displaced);
     }
 }
@@ -128,13 +122,14 @@ pub(crate) const MAX_MISSED: i64 = 1 << 62;
 #[cfg(feature = "save")]
 impl<T> From<SavedLog<T>> for Log<T> {
     fn from(SavedLog { items, earlier, readers }: SavedLog<T>) -> Self {
-        use super::{Cursor, Identity, Reader};
+        use super::{ReadPosition, ReaderKey, SystemName};
         let first = MAX_MISSED as u64;
-        let cursors = readers.into_iter().map(|(name, reader, next)| Cursor {
-            reader: Reader(Identity { name, presentation: false }, reader),
+        let cursors = readers.into_iter().map(|(name, reader, next)| ReadPosition {
+            reader: ReaderKey(SystemName { name, presentation: false }, reader),
             next: first.saturating_add_signed(next).into(),
         });
-        let (items, recent) = (UnsafeCell::new(items.into()), first + earlier as u64);
+        let items = LendingCell::new(items.into());
+        let recent = first + earlier as u64;
         Self { items, first, floor: first, recent, cursors: cursors.collect() }
     }
 }
