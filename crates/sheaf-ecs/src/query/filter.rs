@@ -1,13 +1,21 @@
-//! Query filters: conditions that yield nothing.
+//! Query filters, which are conditions that yield nothing, and the cursors that test them.
 
 use std::marker::PhantomData;
+use std::ptr::{self, NonNull};
 
+use super::members::{ArchetypeTags, Exactly};
+use super::related::{few_sources, is_linked};
+use super::ticks::{TickKind, TickTest};
+use super::{Added, Changed, Related, Unrelated};
+use crate::base::entity::Entity;
 use crate::base::memory::Tick;
-use crate::storage::bundle::{Bundle, Cursor, Maybe, Shape, Window};
-use crate::storage::{Storage, Table};
+use crate::model::relation::{Links, Relation};
+use crate::storage::bundle::{Bundle, Column, Cursor, LaneVisitor, Maybe, Shape, Window};
+use crate::storage::component::{Component, TicksOf, Tracking};
+use crate::storage::{Revised, Storage, Table};
 
-/// A condition on a query's entities: [`With`], [`Without`], [`Or`], [`Added`](super::Added),
-/// [`Changed`](super::Changed), or a tuple of filters that must all hold.
+/// A condition on a query's entities: [`With`], [`Without`], [`Or`], [`Added`], [`Changed`],
+/// or a tuple of filters that must all hold.
 ///
 /// # Safety
 /// Only Sheaf implements this. The cursor passes exactly the rows that `SHAPE` describes.
@@ -33,16 +41,46 @@ pub struct Without<B>(PhantomData<B>);
 /// Passes entities that any filter of the tuple passes.
 pub struct Or<Filters>(PhantomData<Filters>);
 
-// SAFETY: this is the bundle's own cursor.
+// SAFETY: the shape and the cursor are the bundle's own.
 unsafe impl<B: Bundle> Filter for With<B> {
     const SHAPE: &'static Shape = &Shape::with(B::SHAPE);
     type Cursor = B::Cursor;
 }
 
-// SAFETY: `Not` inverts the bundle's cursor.
+// SAFETY: `Not` passes the rows that the bundle's cursor does not.
 unsafe impl<B: Bundle> Filter for Without<B> {
     const SHAPE: &'static Shape = &Shape::not(B::SHAPE);
     type Cursor = Not<B::Cursor>;
+}
+
+// SAFETY: the shape and the cursor are those of one other filter.
+unsafe impl<A: ArchetypeTags> Filter for Exactly<A> {
+    const SHAPE: &'static Shape = <With<(A, A::Exact)> as Filter>::SHAPE;
+    type Cursor = <With<(A, A::Exact)> as Filter>::Cursor;
+}
+
+// SAFETY: the cursor needs the component and reads its ticks, as the shape says.
+unsafe impl<T: Component<Tracking: TicksOf<T>>> Filter for Added<T> {
+    const SHAPE: &'static Shape = &Shape::ticks::<T>();
+    type Cursor = Ticked<T, true>;
+}
+
+// SAFETY: the cursor needs the component and reads its ticks, as the shape says.
+unsafe impl<T: Component<Tracking: TicksOf<T>>> Filter for Changed<T> {
+    const SHAPE: &'static Shape = &Shape::ticks::<T>();
+    type Cursor = Ticked<T, false>;
+}
+
+// SAFETY: the cursor touches no column, and the shape rules out no row.
+unsafe impl<R: Relation> Filter for Related<R> {
+    const SHAPE: &'static Shape = Shape::EMPTY;
+    type Cursor = Linked<R, true>;
+}
+
+// SAFETY: the cursor touches no column, and the shape rules out no row.
+unsafe impl<R: Relation> Filter for Unrelated<R> {
+    const SHAPE: &'static Shape = Shape::EMPTY;
+    type Cursor = Linked<R, false>;
 }
 
 /// The cursor of [`Without`].
@@ -50,7 +88,7 @@ unsafe impl<B: Bundle> Filter for Without<B> {
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Not<K>(Maybe<K>);
 
-// SAFETY: nothing is fetched through it.
+// SAFETY: no value is fetched through a filter's cursor.
 unsafe impl<K: Cursor> Cursor for Not<K> {
     const SPARSE: bool = K::SPARSE;
 
@@ -70,8 +108,137 @@ unsafe impl<K: Cursor> Cursor for Not<K> {
         if !K::SPARSE {
             return candidates;
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: `bind` bound the inner cursor to the table of the candidates.
         candidates & !unsafe { self.0.present::<false>(window, candidates) }
+    }
+}
+
+/// The cursor of [`Added`] or [`Changed`].
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct Ticked<T: Component, const ADDED: bool> {
+    column: Column<T>,
+    revised: *const Revised,
+}
+
+impl<T: Component, const ADDED: bool> Ticked<T, ADDED> {
+    #[inline(always)]
+    fn test(&self) -> TickTest {
+        TickTest {
+            kind: if ADDED { TickKind::Added } else { TickKind::Changed },
+            lanes: self.column.ticks(),
+            // SAFETY: row 0 adds no offset, so the lane need not exist.
+            changed: unsafe { self.column.changed_tick(0) },
+            is_sparse: Column::<T>::SPARSE,
+            revised: self.revised,
+        }
+    }
+}
+
+impl<T: Component, const ADDED: bool> Clone for Ticked<T, ADDED> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Component, const ADDED: bool> Copy for Ticked<T, ADDED> {}
+
+// SAFETY: no value is fetched through a filter's cursor.
+unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ticked<T, ADDED> {
+    const SPARSE: bool = Column::<T>::SPARSE;
+    const TICKS: bool = true;
+
+    #[inline(always)]
+    fn resolve(storage: &Storage) -> Self {
+        const { assert!(T::Tracking::ON) };
+        let column = Column::<T>::resolve(storage);
+        let revised = storage.revisions.of(column.index).map_or(ptr::null(), ptr::from_ref);
+        Self { column, revised }
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, table: &Table) -> bool {
+        self.column.bind(table)
+    }
+
+    #[inline(always)]
+    unsafe fn select<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
+        // SAFETY: the column is bound and tracked, and it keeps only candidates that have a value.
+        unsafe {
+            let candidates = self.column.select::<false>(window, candidates);
+            let lane_row = |entity, row| self.column.lane_row(entity, row);
+            if TICKS { self.test().select(window, candidates, lane_row) } else { candidates }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn is_quiet(&self, row: usize, since: Tick) -> bool {
+        // SAFETY: the column is tracked, and is bound to the row's table.
+        unsafe { self.test().skips_chunk(row, since) }
+    }
+
+    #[inline(always)]
+    unsafe fn active_groups(&self, row: usize, since: Tick) -> u64 {
+        // SAFETY: the column is tracked and bound to the groups' table, and nothing writes them.
+        unsafe { self.test().changed_groups(row, since) }
+    }
+
+    #[inline(always)]
+    fn each_lane(&mut self, bound: bool, visit: &mut impl LaneVisitor) {
+        if !ADDED {
+            self.column.visit_changed_ticks(bound, visit);
+        }
+    }
+}
+
+/// The cursor of [`Related`] if `WANTED`, and of [`Unrelated`] otherwise.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct Linked<R, const WANTED: bool> {
+    /// `None` if the world does not know `R`.
+    links: Option<NonNull<Links>>,
+    /// `None` stands for any target.
+    pub(super) target: Option<Entity>,
+    relation: PhantomData<R>,
+}
+
+impl<R, const WANTED: bool> Clone for Linked<R, WANTED> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R, const WANTED: bool> Copy for Linked<R, WANTED> {}
+
+// SAFETY: no value is fetched through a filter's cursor, and an entity's sources are distinct.
+unsafe impl<R: Relation, const WANTED: bool> Cursor for Linked<R, WANTED> {
+    const SPARSE: bool = true;
+    const LINKS: bool = true;
+
+    #[inline(always)]
+    fn resolve(storage: &Storage) -> Self {
+        let links = storage.relations.get::<R>().map(|store| NonNull::from(&store.links));
+        Self { links, target: None, relation: PhantomData }
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, _: &Table) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    unsafe fn select<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
+        // SAFETY: links neither move nor change while the structure stays; the candidates are rows.
+        let related = self.links.map_or(0, |links| unsafe {
+            let links = links.as_ref();
+            window.retain(candidates, |_, entity| is_linked::<R>(links, entity, self.target))
+        });
+        if WANTED { related } else { candidates & !related }
+    }
+
+    unsafe fn shortlist(&self, limit: usize) -> Option<Vec<Entity>> {
+        let target = self.target?;
+        let Some(links) = self.links else { return Some(Vec::new()) };
+        // SAFETY: links neither move nor change while the structure stays.
+        few_sources(unsafe { links.as_ref() }, target, limit)
     }
 }
 
@@ -95,7 +262,7 @@ macro_rules! tuple_filter {
         }
 
         #[allow(unused_variables, unused_mut, unused_unsafe)]
-        // SAFETY: nothing is fetched through it.
+        // SAFETY: no value is fetched through a filter's cursor.
         unsafe impl<$($F: Cursor),*> Cursor for AnyOf<($(Maybe<$F>,)*)> {
             const SPARSE: bool = false $(|| $F::SPARSE)*;
             const TICKS: bool = false $(|| $F::TICKS)*;
@@ -113,13 +280,13 @@ macro_rules! tuple_filter {
 
             #[inline(always)]
             unsafe fn select<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
-                // SAFETY: the caller's promise.
+                // SAFETY: `bind` bound every part to the table of the candidates.
                 unsafe { 0 $(| self.0.$n.present::<TICKS>(window, candidates))* }
             }
 
             #[inline(always)]
             unsafe fn is_quiet(&self, row: usize, since: Tick) -> bool {
-                // SAFETY: only bound cursors are asked.
+                // SAFETY: a part is asked only if it is bound to the row's table.
                 unsafe { true $(&& (!self.0.$n.bound || self.0.$n.inner.is_quiet(row, since)))* }
             }
 
@@ -127,7 +294,7 @@ macro_rules! tuple_filter {
             unsafe fn active_groups(&self, row: usize, since: Tick) -> u64 {
                 let mut active = 0;
                 $(if self.0.$n.bound {
-                    // SAFETY: only bound cursors are asked.
+                    // SAFETY: a part is asked only if it is bound to the row's table.
                     active |= unsafe { self.0.$n.inner.active_groups(row, since) };
                 })*
                 active

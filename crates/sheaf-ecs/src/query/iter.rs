@@ -1,45 +1,53 @@
-//! Iterators over a query.
+//! Stepping through a query's rows: the iterators, on which every loop is built.
 
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-use super::kernel::{Run, dispatch};
-use super::runs::{Runs, Spans};
-use super::state::Cursors;
+use super::access::Cursors;
+use super::kernel::dispatch;
+use super::parallel::Pieces;
+use super::runs::{Run, Runs};
+use super::spans::Spans;
 use super::{Filter, Query, Term, VectorWidth};
 use crate::base::memory::Now;
 use crate::storage::bundle::{At, Cursor};
 
 /// Steps through a query's rows, and stamps them if `WRITES`.
-pub(super) struct Rows<'w, Q: Term, F: Filter, const WRITES: bool> {
-    pub(super) runs: Runs<'w, Cursors<Q, F>>,
+struct RowWalk<'w, Q: Term, F: Filter, const WRITES: bool> {
+    runs: Runs<'w, 'w, Cursors<Q, F>>,
     /// The latest run, from the row that was last yielded on. A loop then needs only one counter.
     latest: Run,
     now: Now,
 }
 
 // SAFETY: the rows stand for references to components, which are `Send + Sync`.
-unsafe impl<Q: Term, F: Filter, const WRITES: bool> Send for Rows<'_, Q, F, WRITES> {}
-// SAFETY: as above.
-unsafe impl<Q: Term, F: Filter, const WRITES: bool> Sync for Rows<'_, Q, F, WRITES> {}
+unsafe impl<Q: Term, F: Filter, const WRITES: bool> Send for RowWalk<'_, Q, F, WRITES> {}
+// SAFETY: components are `Sync`, and a shared walk can only be cloned to read them.
+unsafe impl<Q: Term, F: Filter, const WRITES: bool> Sync for RowWalk<'_, Q, F, WRITES> {}
 
-impl<Q: Term, F: Filter, const WRITES: bool> Clone for Rows<'_, Q, F, WRITES> {
+impl<Q: Term, F: Filter, const WRITES: bool> Clone for RowWalk<'_, Q, F, WRITES> {
     #[inline]
     fn clone(&self) -> Self {
         Self { runs: self.runs.clone(), latest: self.latest, now: self.now }
     }
 }
 
-impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
+impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
+    /// # Safety
+    /// The spans are the query's. While the result lives, their rows are lent for writing through
+    /// nothing else, and if `WRITES`, not for reading either.
     #[inline(always)]
-    pub(super) fn new(query: &Query<'w, Q, F>, spans: Spans<'w>) -> Self {
+    unsafe fn new(query: &Query<'w, Q, F>, spans: Spans<'w, 'w>) -> Self {
+        // SAFETY: the cursor was resolved in the spans' storage, and in their matching rows only
+        // this walk can write ticks.
+        let runs = unsafe { Runs::new(query.cursor, spans, query.scope.since) };
         let latest = Run { entities: std::ptr::null(), start: 0, end: 0 };
-        Self { runs: query.runs(spans), latest, now: query.scope.now }
+        Self { runs, latest, now: query.scope.now }
     }
 
     #[inline(always)]
-    pub(super) fn cursor(&self) -> &Q::Cursor {
-        &self.runs.cursor.0
+    fn cursor(&self) -> &Q::Cursor {
+        &self.runs.test.0
     }
 
     #[inline(always)]
@@ -54,7 +62,7 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
 
     /// The next row, which [`cursor`](Self::cursor) then matches.
     #[inline(always)]
-    pub(super) fn next(&mut self) -> Option<At> {
+    fn next(&mut self) -> Option<At> {
         self.latest.start += 1;
         if self.latest.start >= self.latest.end {
             std::hint::cold_path();
@@ -62,7 +70,7 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
             self.latest.start = self.latest.end;
             self.latest = self.next_run()?;
         }
-        // SAFETY: the row is one of the run's.
+        // SAFETY: the row is one of the run's, whose table is borrowed.
         Some(unsafe { self.latest.at(self.latest.start, self.now) })
     }
 
@@ -73,25 +81,20 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
     }
 
     /// Calls `work` on each remaining run, compiled for the current vector width.
-    ///
-    /// # Safety
-    /// If `WRITES`, the remaining rows are the caller's alone in the columns that `Q` writes.
     #[inline(always)]
-    pub(super) unsafe fn fold_runs<A>(
-        mut self,
-        mut state: A,
-        mut work: impl FnMut(A, &Q::Cursor, Run) -> A,
-    ) -> A {
-        let (width, mut rest) = (VectorWidth::current(), self.rest());
+    fn fold_runs<A>(mut self, mut state: A, mut work: impl FnMut(A, &Q::Cursor, Run) -> A) -> A {
+        let width = VectorWidth::current();
+        let mut rest = self.rest();
         loop {
             if rest.start == rest.end {
                 let Some(run) = self.next_run() else { return state };
                 rest = run;
             }
-            let (mut cursor, run) = (*self.cursor(), rest);
+            let mut cursor = *self.cursor();
+            let run = rest;
             rest.start = run.end;
-            // SAFETY: the width is the CPU's, and the cursor is bound to the run's table. The work
-            // only fetches.
+            // SAFETY: the width is the CPU's, the cursor is bound to the run's table, and a walk
+            // that writes has its rows to itself. The work only fetches.
             unsafe {
                 cursor.lighten();
                 // Scattered matches come one by one, and a call would cost more than most work.
@@ -105,53 +108,42 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> Rows<'w, Q, F, WRITES> {
     }
 
     /// Calls `step` on each remaining row, in a loop that can be vectorised.
-    ///
-    /// # Safety
-    /// As for [`fold_runs`](Self::fold_runs).
     #[inline(always)]
-    pub(super) unsafe fn fold<A>(
-        self,
-        state: A,
-        mut step: impl FnMut(A, &Q::Cursor, At) -> A,
-    ) -> A {
+    fn fold<A>(self, state: A, mut step: impl FnMut(A, &Q::Cursor, At) -> A) -> A {
         let now = self.now;
-        // SAFETY: the caller's promise, and each row is one of its run.
-        unsafe {
-            self.fold_runs(
-                state,
-                #[inline(always)]
-                move |mut state, cursor, run| {
-                    for row in run.rows() {
-                        state = step(state, cursor, run.at(row, now));
-                    }
-                    state
-                },
-            )
-        }
+        self.fold_runs(
+            state,
+            #[inline(always)]
+            move |mut state, cursor, run| {
+                for row in run.rows() {
+                    // SAFETY: the row is one of the run's, whose table is borrowed.
+                    state = step(state, cursor, unsafe { run.at(row, now) });
+                }
+                state
+            },
+        )
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.rest().rows().len(), None)
     }
 
-    fn count(mut self) -> usize {
-        let later: usize =
-            std::iter::from_fn(|| self.runs.next()).map(|run| run.rows().len()).sum();
-        self.rest().rows().len() + later
+    fn count(self) -> usize {
+        self.rest().rows().len() + self.runs.count_rows()
     }
 }
 
 /// Reads a query's entities. See [`Query::iter`].
 #[must_use = "iterators are lazy"]
 pub struct Iter<'w, 's, Q: Term, F: Filter = ()> {
-    rows: Rows<'w, Q, F, false>,
+    rows: RowWalk<'w, Q, F, false>,
     query: PhantomData<&'s ()>,
 }
 
 /// Borrows a query's entities. See [`Query::iter_mut`].
 #[must_use = "iterators are lazy"]
 pub struct IterMut<'w, Q: Term, F: Filter = ()> {
-    rows: Rows<'w, Q, F, true>,
+    rows: RowWalk<'w, Q, F, true>,
 }
 
 macro_rules! iterator {
@@ -168,14 +160,12 @@ macro_rules! iterator {
 
             #[inline(always)]
             fn fold<A, G: FnMut(A, Self::Item) -> A>(self, state: A, mut step: G) -> A {
-                // SAFETY: as in `next`.
-                unsafe {
-                    self.rows.fold(
-                        state,
-                        #[inline(always)]
-                        move |state, cursor, at| step(state, Q::$fetch(cursor, at)),
-                    )
-                }
+                self.rows.fold(
+                    state,
+                    // SAFETY: the iterator holds the query's borrow, and yields each row once.
+                    #[inline(always)]
+                    move |state, cursor, at| step(state, unsafe { Q::$fetch(cursor, at) }),
+                )
             }
 
             fn size_hint(&self) -> (usize, Option<usize>) {
@@ -193,6 +183,69 @@ macro_rules! iterator {
 
 iterator!(Iter<'w, 's> Shared fetch_shared);
 iterator!(IterMut<'w> Item fetch);
+
+impl<'w, 's, Q: Term, F: Filter> Iter<'w, 's, Q, F> {
+    #[inline(always)]
+    pub(super) fn new(query: &'s Query<'w, Q, F>) -> Self {
+        // SAFETY: the query stays borrowed, so it lends nothing for writing.
+        Self { rows: unsafe { RowWalk::new(query, query.spans()) }, query: PhantomData }
+    }
+
+    pub(super) fn into_pairs(self) -> Pairs<'w, 's, Q, F> {
+        Pairs { firsts: self, current: None }
+    }
+}
+
+impl<'w, Q: Term, F: Filter> IterMut<'w, Q, F> {
+    #[inline(always)]
+    pub(super) fn new(query: Query<'w, Q, F>) -> Self {
+        // SAFETY: the query is consumed, so it lends nothing else.
+        Self { rows: unsafe { RowWalk::new(&query, query.spans()) } }
+    }
+
+    /// Lends each row as plain references.
+    #[inline(always)]
+    pub(super) fn lend_rows(self, mut visit: impl FnMut(Q::Lent<'_>)) {
+        self.rows.fold(
+            (),
+            // SAFETY: the cursor matches the row, which is stamped and lent once.
+            #[inline(always)]
+            move |(), cursor, at| visit(Q::lend(&mut unsafe { Q::fetch(cursor, at) })),
+        );
+    }
+
+    /// Lends each run as slices.
+    #[inline(always)]
+    pub(super) fn lend_runs(self, mut visit: impl FnMut(Q::Chunk<'_>)) {
+        const {
+            assert!(
+                !Q::SHAPE.facts.unsliceable,
+                "`for_each_chunk` has no slices of a sparse component or a `Mut`; use `for_each`"
+            );
+        }
+        let now = self.rows.now;
+        self.rows.fold_runs(
+            (),
+            #[inline(always)]
+            move |(), cursor, run| {
+                let len = run.rows().len();
+                // SAFETY: the cursor matches the run's rows, which are stamped and lent once.
+                visit(unsafe { Q::fetch_chunk(cursor, At { len, ..run.at(run.start, now) }) });
+            },
+        );
+    }
+
+    /// Lends each row together with each of the rows after it.
+    #[inline(always)]
+    pub(super) fn lend_pairs(mut self, mut visit: impl FnMut(Q::Lent<'_>, Q::Lent<'_>)) {
+        while let Some(at) = self.rows.next() {
+            // SAFETY: the cursor matches the row, which is stamped. The clone goes on after this
+            // row, and lends the others only until it returns.
+            let mut first = unsafe { Q::fetch(self.rows.cursor(), at) };
+            Self { rows: self.rows.clone() }.lend_rows(|second| visit(Q::lend(&mut first), second));
+        }
+    }
+}
 
 impl<Q: Term, F: Filter> Clone for Iter<'_, '_, Q, F> {
     fn clone(&self) -> Self {
@@ -218,10 +271,8 @@ impl<'w, 's, Q: Term, F: Filter> Iterator for Pairs<'w, 's, Q, F> {
                 && let Some(second) = seconds.next()
             {
                 // SAFETY: `firsts` has not moved since it yielded this row, which is only read.
-                return Some((
-                    unsafe { Q::fetch_shared(self.firsts.rows.cursor(), *first) },
-                    second,
-                ));
+                let first = unsafe { Q::fetch_shared(self.firsts.rows.cursor(), *first) };
+                return Some((first, second));
             }
             self.current = None;
             self.current = Some((self.firsts.rows.next()?, self.firsts.clone()));
@@ -231,55 +282,41 @@ impl<'w, 's, Q: Term, F: Filter> Iterator for Pairs<'w, 's, Q, F> {
 
 impl<Q: Term, F: Filter> FusedIterator for Pairs<'_, '_, Q, F> {}
 
-impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
-    /// Reads each entity's terms.
-    ///
-    /// Adapters that consume the iterator, such as `sum` and `for_each`, are vectorised; a `for`
-    /// loop is not.
-    #[inline(always)]
-    pub fn iter(&self) -> Iter<'w, '_, Q, F> {
-        Iter { rows: Rows::new(self, self.spans()), query: PhantomData }
-    }
-
-    /// Borrows each entity's terms.
-    #[inline(always)]
-    pub fn iter_mut(&mut self) -> IterMut<'_, Q, F> {
-        self.reborrow().into_iter()
-    }
-
-    /// Reads each unordered pair of distinct entities once, the earlier in query order first.
-    pub fn pairs(&self) -> Pairs<'w, '_, Q, F> {
-        Pairs { firsts: self.iter(), current: None }
-    }
+/// A query's rows, cut into pieces that threads can borrow at the same time.
+pub(super) struct Divided<'w, Q: Term, F: Filter> {
+    query: Query<'w, Q, F>,
+    pieces: Pieces<'w>,
 }
 
-impl<'w, Q: Term, F: Filter> IntoIterator for Query<'w, Q, F> {
-    type Item = Q::Item<'w>;
-    type IntoIter = IterMut<'w, Q, F>;
-
-    #[inline(always)]
-    fn into_iter(self) -> Self::IntoIter {
-        IterMut { rows: Rows::new(&self, self.spans()) }
+impl<'w, Q: Term, F: Filter> Divided<'w, Q, F> {
+    #[inline]
+    pub(super) fn new(query: Query<'w, Q, F>) -> Self {
+        Self { pieces: Pieces::new(&query.spans().into_vec()), query }
     }
-}
 
-impl<'w, 's, Q: Term, F: Filter> IntoIterator for &'s Query<'w, Q, F> {
-    type Item = Q::Shared<'w, 's>;
-    type IntoIter = Iter<'w, 's, Q, F>;
-
-    #[inline(always)]
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter()
+    pub(super) fn len(&self) -> usize {
+        self.pieces.len()
     }
-}
 
-impl<'s, Q: Term, F: Filter> IntoIterator for &'s mut Query<'_, Q, F> {
-    type Item = Q::Item<'s>;
-    type IntoIter = IterMut<'s, Q, F>;
-
-    #[inline(always)]
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter_mut()
+    /// On any threads, calls `start` with the number of each piece, and then `work` with the result
+    /// and each part of the piece in turn.
+    #[inline]
+    pub(super) fn run<S>(
+        self,
+        start: impl Fn(usize) -> S + Sync,
+        work: impl Fn(&mut S, IterMut<'w, Q, F>) + Sync,
+    ) {
+        let query = &self.query;
+        self.pieces.run(&|piece, spans| {
+            let mut state = start(piece);
+            for span in spans {
+                let no_spans = Spans::new(query.scope.storage, &[], None);
+                // SAFETY: the query is consumed, and no two of its spans share a row.
+                let mut rows = unsafe { RowWalk::new(query, no_spans) };
+                rows.runs.enter(span.clone());
+                work(&mut state, IterMut { rows });
+            }
+        });
     }
 }
 

@@ -5,37 +5,10 @@
 //! and the cursor is rebuilt from them on the other side of a call that is never inlined.
 
 use std::mem::MaybeUninit;
-use std::ops::Range;
 use std::ptr::NonNull;
 
+use super::runs::Run;
 use super::{Term, VectorWidth};
-use crate::base::entity::Entity;
-use crate::base::memory::Now;
-use crate::storage::bundle::At;
-
-/// Consecutive matching rows of one table; at least one.
-#[derive(Clone, Copy)]
-pub(super) struct Run {
-    /// The entity lane of the table.
-    pub(super) entities: *const Entity,
-    pub(super) start: usize,
-    pub(super) end: usize,
-}
-
-impl Run {
-    #[inline(always)]
-    pub(super) fn rows(self) -> Range<usize> {
-        self.start..self.end
-    }
-
-    /// # Safety
-    /// `row` is one of the run's, and its table has not changed.
-    #[inline(always)]
-    pub(super) unsafe fn at(self, row: usize, now: Now) -> At {
-        // SAFETY: the caller's promise.
-        At { entity: unsafe { self.entities.add(row).read() }, row, len: 1, now }
-    }
-}
 
 type Bytes<'a> = &'a mut [MaybeUninit<u8>];
 
@@ -55,8 +28,10 @@ macro_rules! kernels {
             state: A,
             work: &mut impl FnMut(A, &Q::Cursor, Run) -> A,
         ) -> A {
+            precondition!(width == VectorWidth::current(), "the CPU has the vector width");
             $(let $lane = (NonNull::<u8>::dangling().as_ptr(), 0);)*
-            let (mut lanes, mut count) = ([$($lane),*], 0);
+            let mut lanes = [$($lane),*];
+            let mut count = 0;
             Q::each_written_lane(&mut { *cursor }, true, &mut |start: &mut *mut u8, size, bound| {
                 if let Some(lane) = lanes.get_mut(count).filter(|_| WRITES && bound) {
                     *lane = (start.wrapping_add(run.start * size), run.rows().len() * size);
@@ -64,7 +39,8 @@ macro_rules! kernels {
                 count += 1;
             });
             let [$($lane),*] = lanes;
-            // SAFETY: each slice is empty, or covers the run's rows of a lane that is ours alone.
+            // SAFETY: each slice is empty, or covers the run's rows of a lane that is the caller's
+            // alone, and the CPU has the width.
             unsafe {
                 $(let $lane: Bytes = std::slice::from_raw_parts_mut($lane.0.cast(), $lane.1);)*
                 match width {
@@ -89,7 +65,8 @@ macro_rules! kernels {
             state: A,
             work: &mut impl FnMut(A, &Q::Cursor, Run) -> A,
         ) -> A {
-            let (lanes, mut count) = ([$($lane.as_mut_ptr().cast::<u8>()),*], 0);
+            let lanes = [$($lane.as_mut_ptr().cast::<u8>()),*];
+            let mut count = 0;
             let mut cursor = *cursor;
             Q::each_written_lane(&mut cursor, true, &mut |start: &mut *mut u8, size, _| {
                 if let Some(lane) = lanes.get(count).filter(|_| WRITES) {
@@ -103,3 +80,27 @@ macro_rules! kernels {
 }
 
 kernels!(a b c d e f g h i j k l m n o p);
+
+/// Calls `work`, compiled for the current vector width. It suits a loop whose lanes already reach
+/// it as `&mut` slices.
+#[inline(always)]
+pub(super) fn at_current_width(mut work: impl FnMut()) {
+    #[inline(never)]
+    fn baseline(work: &mut impl FnMut()) {
+        work();
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    #[inline(never)]
+    fn avx2(work: &mut impl FnMut()) {
+        work();
+    }
+
+    match VectorWidth::current() {
+        // SAFETY: this width is chosen only if the CPU has it.
+        #[cfg(target_arch = "x86_64")]
+        VectorWidth::Avx2 => unsafe { avx2(&mut work) },
+        _ => baseline(&mut work),
+    }
+}

@@ -1,21 +1,37 @@
-//! The loops that take a closure: vectorised, by chunk, in parallel and over pairs.
+//! The loops over a query: iterators, and those that take a closure.
 
 use std::sync::{Mutex, PoisonError};
 
-use super::iter::Rows;
-use super::parallel::Pieces;
-use super::runs::{Span, Spans};
-use super::{Filter, Query, ReadOnly, Term};
-use crate::storage::bundle::At;
+use super::iter::Divided;
+use super::{Filter, Iter, IterMut, Pairs, Query, ReadOnly, Term};
 use crate::storage::component::sealed::Sealed;
 
 impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
+    /// Reads each entity's terms.
+    ///
+    /// Adapters that consume the iterator, such as `sum` and `for_each`, are vectorised; a `for`
+    /// loop is not.
+    #[inline(always)]
+    pub fn iter(&self) -> Iter<'w, '_, Q, F> {
+        Iter::new(self)
+    }
+
+    /// Borrows each entity's terms.
+    #[inline(always)]
+    pub fn iter_mut(&mut self) -> IterMut<'_, Q, F> {
+        self.reborrow().into_iter()
+    }
+
+    /// Reads each unordered pair of distinct entities once, the earlier in query order first.
+    pub fn pairs(&self) -> Pairs<'w, '_, Q, F> {
+        self.iter().into_pairs()
+    }
+
     /// Calls `visit` with plain references to each entity's terms. This is the fastest loop: it is
     /// compiled for each [vector width](super::VectorWidth), and one is picked at run time.
     #[inline(always)]
     pub fn for_each(&mut self, visit: impl FnMut(Q::Lent<'_>)) {
-        // SAFETY: the query is borrowed mutably.
-        unsafe { visit_rows(Rows::new(self, self.spans()), visit) }
+        self.iter_mut().lend_rows(visit);
     }
 
     /// Calls `visit` with slices over each run of matching rows. Runs have no promised length.
@@ -24,32 +40,21 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// [`Mut`](super::Mut) have no slices, and do not compile here; sparse filters do.
     #[inline(always)]
     pub fn for_each_chunk(&mut self, visit: impl FnMut(Q::Chunk<'_>)) {
-        // SAFETY: the query is borrowed mutably.
-        unsafe { self.visit_runs(Rows::new(self, self.spans()), visit) }
+        self.iter_mut().lend_runs(visit);
     }
 
     /// As [`for_each`](Self::for_each), on the threads of the current rayon pool, in no
     /// particular order. Without the `parallel` feature it runs on the calling thread.
     #[inline]
     pub fn par_for_each(&mut self, visit: impl Fn(Q::Lent<'_>) + Sync) {
-        Pieces::new(self.spans()).run(&|_, spans| {
-            for span in spans {
-                // SAFETY: the query is borrowed mutably, and no two spans share a row.
-                unsafe { visit_rows(self.rows_of(span), &visit) }
-            }
-        });
+        Divided::new(self.reborrow()).run(|_| (), |(), rows| rows.lend_rows(&visit));
     }
 
     /// As [`for_each_chunk`](Self::for_each_chunk), on threads as in
     /// [`par_for_each`](Self::par_for_each).
     #[inline]
     pub fn par_for_each_chunk(&mut self, visit: impl Fn(Q::Chunk<'_>) + Sync) {
-        Pieces::new(self.spans()).run(&|_, spans| {
-            for span in spans {
-                // SAFETY: the query is borrowed mutably, and no two spans share a row.
-                unsafe { self.visit_runs(self.rows_of(span), &visit) }
-            }
-        });
+        Divided::new(self.reborrow()).run(|_| (), |(), rows| rows.lend_runs(&visit));
     }
 
     /// As [`par_for_each`](Self::par_for_each). The rows are cut into pieces that follow one
@@ -60,79 +65,49 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         states: &mut Vec<Mutex<S>>,
         visit: impl Fn(Q::Lent<'_>, &mut S) + Sync,
     ) {
-        let pieces = Pieces::new(self.spans());
+        let pieces = Divided::new(self.reborrow());
         states.resize_with(states.len().max(pieces.len()), Mutex::default);
-        pieces.run(&|piece, spans| {
-            let mut state = states[piece].lock().unwrap_or_else(PoisonError::into_inner);
-            for span in spans {
-                // SAFETY: the query is borrowed mutably, and no two spans share a row.
-                unsafe { visit_rows(self.rows_of(span), |item| visit(item, &mut state)) }
-            }
-        });
+        pieces.run(
+            |piece| states[piece].lock().unwrap_or_else(PoisonError::into_inner),
+            |state, rows| rows.lend_rows(|item| visit(item, state)),
+        );
     }
 
     /// Calls `visit` once for each unordered pair of distinct entities, the earlier in query order
     /// first.
     #[inline]
-    pub fn for_each_pair(&mut self, mut visit: impl FnMut(Q::Lent<'_>, Q::Lent<'_>)) {
-        let mut firsts = Rows::<Q, F, true>::new(self, self.spans());
-        while let Some(at) = firsts.next() {
-            // SAFETY: the query is borrowed mutably, and the clone goes on after this row.
-            unsafe {
-                let mut first = Q::fetch(firsts.cursor(), at);
-                visit_rows(firsts.clone(), |second| visit(Q::lend(&mut first), second));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn rows_of(&self, span: &Span<'w>) -> Rows<'w, Q, F, true> {
-        let mut rows = Rows::new(self, Spans::none(self.scope.storage));
-        rows.runs.enter(span.clone());
-        rows
-    }
-
-    /// # Safety
-    /// As for [`visit_rows`].
-    #[inline(always)]
-    unsafe fn visit_runs(&self, rows: Rows<'w, Q, F, true>, mut visit: impl FnMut(Q::Chunk<'_>)) {
-        const {
-            assert!(
-                !Q::SHAPE.facts.unsliceable,
-                "`for_each_chunk` has no slices of a sparse component or a `Mut`; use `for_each`"
-            );
-        }
-        let now = self.scope.now;
-        // SAFETY: the caller's promise; each run is lent once, and only for the call.
-        unsafe {
-            rows.fold_runs(
-                (),
-                #[inline(always)]
-                move |(), cursor, run| {
-                    visit(Q::fetch_chunk(
-                        cursor,
-                        At { len: run.rows().len(), ..run.at(run.start, now) },
-                    ));
-                },
-            );
-        }
+    pub fn for_each_pair(&mut self, visit: impl FnMut(Q::Lent<'_>, Q::Lent<'_>)) {
+        self.iter_mut().lend_pairs(visit);
     }
 }
 
-/// # Safety
-/// The rows are the caller's alone in the columns that `Q` writes.
-#[inline(always)]
-unsafe fn visit_rows<Q: Term, F: Filter>(
-    rows: Rows<Q, F, true>,
-    mut visit: impl FnMut(Q::Lent<'_>),
-) {
-    // SAFETY: the caller's promise; each row is lent once, and only for the call.
-    unsafe {
-        rows.fold(
-            (),
-            #[inline(always)]
-            move |(), cursor, at| visit(Q::lend(&mut Q::fetch(cursor, at))),
-        );
+impl<'w, Q: Term, F: Filter> IntoIterator for Query<'w, Q, F> {
+    type Item = Q::Item<'w>;
+    type IntoIter = IterMut<'w, Q, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        IterMut::new(self)
+    }
+}
+
+impl<'w, 's, Q: Term, F: Filter> IntoIterator for &'s Query<'w, Q, F> {
+    type Item = Q::Shared<'w, 's>;
+    type IntoIter = Iter<'w, 's, Q, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'s, Q: Term, F: Filter> IntoIterator for &'s mut Query<'_, Q, F> {
+    type Item = Q::Item<'s>;
+    type IntoIter = IterMut<'s, Q, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
     }
 }
 

@@ -1,43 +1,45 @@
 //! Queries: terms, filters, and the loops over what they match.
 
+// Typed and run-time queries share one engine. `spans` lists the rows that may match, `runs` tests
+// them with the help of `scan` and `ticks`, `parallel` divides them among threads, and `kernel`
+// compiles the loops over them.
+
 #[allow(unsafe_code)]
+mod access;
 mod changes;
+pub(crate) mod dynamic;
 #[allow(unsafe_code)]
 mod filter;
 #[allow(unsafe_code)]
 mod iter;
 #[allow(unsafe_code)]
 mod kernel;
-#[allow(unsafe_code)]
-mod later;
-#[allow(unsafe_code)]
 mod lookup;
-#[allow(unsafe_code)]
 mod loops;
+pub(crate) mod members;
 mod parallel;
 #[allow(unsafe_code)]
 mod propagate;
-#[allow(unsafe_code)]
 mod related;
 #[allow(unsafe_code)]
 mod runs;
-#[allow(unsafe_code)]
-mod state;
-#[allow(unsafe_code)]
-mod survey;
+mod scan;
+mod spans;
 #[allow(unsafe_code)]
 mod term;
 #[cfg(feature = "parallel")]
 mod threads;
+#[allow(unsafe_code)]
+mod ticks;
 mod width;
 
+pub use access::Query;
+pub(crate) use access::Scope;
 pub use changes::{Added, Changed, Mut};
 pub use filter::{Filter, Or, With, Without};
 pub use iter::{Iter, IterMut, Pairs};
 pub use loops::ReadLoops;
 pub use related::{Related, Unrelated};
-pub use state::Query;
-pub(crate) use state::Scope;
 pub use term::{Has, ReadOnly, Term};
 #[cfg(feature = "parallel")]
 pub(crate) use threads::Threads;

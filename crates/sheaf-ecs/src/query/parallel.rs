@@ -1,6 +1,6 @@
 //! Dividing a query's rows among threads.
 
-use super::runs::{Span, Spans};
+use super::spans::Span;
 
 /// More pieces than threads let a thread that finishes early take over some work.
 const PIECES_PER_THREAD: usize = 8;
@@ -13,14 +13,13 @@ pub(super) struct Pieces<'w> {
 }
 
 impl<'w> Pieces<'w> {
-    /// Cuts between chunks only, so that a small query stays on the calling thread.
-    pub(super) fn new(mut source: Spans<'w>) -> Self {
-        let whole: Vec<Span> = std::iter::from_fn(|| source.next(true)).collect();
+    /// Makes no piece smaller than a chunk, so that a small query stays on the calling thread.
+    pub(super) fn new(whole: &[Span<'w>]) -> Self {
         let rows: usize = whole.iter().map(|span| span.rows.len()).sum();
         let goal = if threads() == 1 { rows } else { rows.div_ceil(threads() * PIECES_PER_THREAD) };
         let mut pieces = Self { spans: Vec::new(), ends: Vec::new() };
         let mut filled = 0;
-        for Span { table, mut rows } in whole {
+        for Span { table, mut rows } in whole.iter().cloned() {
             let size = goal.next_multiple_of(table.rows_per_chunk());
             while !rows.is_empty() {
                 let cut = rows.end.min(rows.start + size);

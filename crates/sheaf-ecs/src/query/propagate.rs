@@ -5,14 +5,14 @@
 
 use hashbrown::HashSet;
 
-use super::kernel::{Run, dispatch};
-use super::state::Cursors;
+use super::access::MatchedRow;
+use super::kernel::dispatch;
+use super::runs::Run;
 use super::{Filter, Query, Term, VectorWidth};
 use crate::base::entity::{Entity, Location};
 use crate::base::memory::Now;
 use crate::model::relation::{Links, TreeRelation};
 use crate::storage::Storage;
-use crate::storage::bundle::At;
 
 /// Fewer siblings than this do not repay the call to a vectorised loop.
 const WORTH_VECTORS: usize = 16;
@@ -45,14 +45,16 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         mut visit: impl FnMut(Q::Lent<'_>, Option<Q::Shared<'w, '_>>),
     ) {
         const { R::RULES.assert_tree() };
-        let (storage, now) = (self.scope.storage, self.scope.now);
+        let storage = self.scope.storage;
+        let now = self.scope.now;
         let Some(links) = storage.relations.get::<R>().map(|store| &store.links) else {
             return self.for_each(|item| visit(item, None));
         };
-        let (mut early, width) = (Early::default(), VectorWidth::current());
-        let mut runs = self.runs(self.spans());
+        let mut early = VisitedEarly::default();
+        let width = VectorWidth::current();
+        let mut runs = self.runs();
         while let Some(mut rest) = runs.next() {
-            let cursor = runs.cursor.0;
+            let cursor = runs.test.0;
             // SAFETY: the cursor matches the run's rows, and the query is borrowed mutably. An
             // entity is never its own parent, so the row that is read is none of those being lent.
             unsafe {
@@ -62,25 +64,29 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                 else {
                     unreachable!("an entity in a table is alive");
                 };
-                while let [first, later @ ..] = &entities[rest.start..] {
+                while let [first, following @ ..] = &entities[rest.start..] {
                     let parent = links.only_target(*first);
                     let found = parent.and_then(|parent| self.find(parent));
                     let here = Location { table, row: rest.start as u32 };
-                    if let Some((_, above)) = found
-                        && !comes_before(storage, above.entity, here)
+                    if let Some(above) = found
+                        && !comes_before(storage, above.entity(), here)
                     {
-                        self.bring_forward(above.entity, here, links, &mut early, &mut visit);
+                        self.bring_forward(above.entity(), here, links, &mut early, &mut visit);
                     }
                     // Siblings tend to be stored together, and then share the work above.
-                    let end = rest.start + 1 + links.count_leading(later, parent);
+                    let end = rest.start + 1 + links.count_leading(following, parent);
                     let siblings = Run { end, ..rest };
                     rest.start = end;
+                    precondition!(
+                        parent.is_none_or(|parent| !entities[siblings.rows()].contains(&parent)),
+                        "no entity is its own parent"
+                    );
                     if siblings.rows().len() >= WORTH_VECTORS && early.is_empty() {
                         Self::visit_siblings(width, &cursor, siblings, found, now, &mut visit);
                         continue;
                     }
                     for row in siblings.rows().filter(|row| !early.contains(entities[*row])) {
-                        let above = found.map(|(cursor, at)| Q::fetch_shared(&cursor.0, at));
+                        let above = found.map(MatchedRow::read);
                         visit(Q::lend(&mut Q::fetch(&cursor, siblings.at(row, now))), above);
                     }
                 }
@@ -91,18 +97,19 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// Visits a run of rows with one parent, in a loop that can be vectorised.
     ///
     /// # Safety
-    /// The cursor matches the rows, which are stamped and the caller's alone. `parent` came from
-    /// `find`, and is none of them.
+    /// The cursor matches the rows, which are stamped and the caller's alone. `parent` is none
+    /// of them.
     #[inline(never)]
     unsafe fn visit_siblings(
         width: VectorWidth,
         cursor: &Q::Cursor,
         siblings: Run,
-        parent: Option<(Cursors<Q, F>, At)>,
+        parent: Option<MatchedRow<'w, '_, Q, F>>,
         now: Now,
         visit: &mut impl FnMut(Q::Lent<'_>, Option<Q::Shared<'w, '_>>),
     ) {
-        // SAFETY: the caller's promise; each row is lent once, and only for the call.
+        // SAFETY: the siblings are stamped and distinct from their parent, and each of them is lent
+        // once, only for the call.
         unsafe {
             dispatch::<Q, (), true>(
                 width,
@@ -113,9 +120,9 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                     #[inline(always)]
                     move |(), cursor: &Q::Cursor, run: Run| {
                         let item = |row| Q::fetch(cursor, run.at(row, now));
-                        if let Some((above, at)) = parent {
+                        if let Some(parent) = parent {
                             for row in run.rows() {
-                                visit(Q::lend(&mut item(row)), Some(Q::fetch_shared(&above.0, at)));
+                                visit(Q::lend(&mut item(row)), Some(parent.read()));
                             }
                         } else {
                             for row in run.rows() {
@@ -139,11 +146,11 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         entity: Entity,
         here: Location,
         links: &Links,
-        early: &mut Early,
+        early: &mut VisitedEarly,
         visit: &mut impl FnMut(Q::Lent<'_>, Option<Q::Shared<'w, '_>>),
     ) {
         let storage = self.scope.storage;
-        let is_due = |early: &Early, entity| {
+        let is_due = |early: &VisitedEarly, entity| {
             !early.contains(entity) && !comes_before(storage, entity, here) && self.contains(entity)
         };
         let mut next = Some(entity);
@@ -155,13 +162,10 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         while let Some(entity) = early.path.pop() {
             early.insert(entity, storage.entities.reach());
             let found = self.find(entity);
-            if let Some((cursor, at)) = found {
-                // SAFETY: both cursors match their rows, which are those of distinct entities.
-                unsafe {
-                    Q::stamp(&cursor.0, at.row..at.row + 1, at.now);
-                    let above = above.map(|(cursor, at)| Q::fetch_shared(&cursor.0, at));
-                    visit(Q::lend(&mut Q::fetch(&cursor.0, at)), above);
-                }
+            if let Some(row) = found {
+                precondition!(above.is_none_or(|row| row.entity() != entity), "links are acyclic");
+                // SAFETY: the query has lent nothing but the parent's row, which is another.
+                visit(Q::lend(&mut unsafe { row.write() }), above.map(MatchedRow::read));
             }
             above = found;
         }
@@ -182,15 +186,16 @@ fn comes_before(storage: &Storage, entity: Entity, here: Location) -> bool {
 
 /// The entities that were visited ahead of their turn.
 #[derive(Default)]
-struct Early {
+struct VisitedEarly {
     /// A bit for each common entity index. Empty until the first insertion.
     near: Vec<u64>,
+    /// The entities whose indexes are beyond `near`.
     far: HashSet<Entity>,
-    /// Those about to be visited, lowest first.
+    /// The ancestors that are about to be visited, lowest first.
     path: Vec<Entity>,
 }
 
-impl Early {
+impl VisitedEarly {
     #[inline(always)]
     fn is_empty(&self) -> bool {
         self.near.is_empty()

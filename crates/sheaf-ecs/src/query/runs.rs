@@ -2,169 +2,52 @@
 
 use std::ops::Range;
 
-use super::kernel::Run;
-use super::survey::Survey;
-use crate::base::entity::{Entity, Location, TableId};
-use crate::base::memory::Tick;
-use crate::storage::bundle::{Cursor, Shape, Window};
-use crate::storage::{GROUP, SparseSet, Storage, Table};
+use super::scan::{ChangeScan, SCAN_BLOCK, prefetch_groups};
+use super::spans::{Span, Spans};
+use crate::base::entity::Entity;
+use crate::base::memory::{Now, Tick};
+use crate::storage::bundle::{At, Cursor, Window};
+use crate::storage::{GROUP, Table};
 
-/// Rows of one table that may match; at least one.
-#[derive(Clone)]
-pub(super) struct Span<'w> {
-    pub(super) table: &'w Table,
-    pub(super) rows: Range<usize>,
-}
-
-/// The spans of a query.
-#[derive(Clone)]
-pub(super) struct Spans<'w> {
-    storage: &'w Storage,
-    tables: std::slice::Iter<'w, TableId>,
-    /// Stands in for the tables when few of their rows are in a sparse set that the query needs.
-    members: Option<Box<Members>>,
-}
-
-type Members = std::vec::IntoIter<Location>;
-
-impl<'w> Spans<'w> {
-    /// `tables` are those of `storage` that `shape` matches, in order.
-    #[inline(always)]
-    pub(super) fn new(storage: &'w Storage, tables: &'w [TableId], shape: &Shape) -> Self {
-        let members =
-            if shape.facts.needs_sparse { few_members(storage, tables, shape) } else { None };
-        Self { storage, tables: tables.iter(), members }
-    }
-
-    /// The rows in `tables` of the entities that `shortlist` gives. It is told the most for which
-    /// that beats testing every row.
-    pub(super) fn among(
-        storage: &'w Storage,
-        tables: &'w [TableId],
-        shortlist: impl FnOnce(usize) -> Option<Vec<Entity>>,
-    ) -> Option<Self> {
-        let members = shortlist(worth_sorting(storage, tables))?;
-        Some(Self {
-            members: Some(in_query_order(storage, tables, &members)),
-            ..Self::none(storage)
-        })
-    }
-
-    /// Covers `span` alone, once that is handed to [`Runs::enter`].
-    #[inline(always)]
-    pub(super) fn none(storage: &'w Storage) -> Self {
-        Self { storage, tables: [].iter(), members: None }
-    }
-
-    /// `sparse` may be false if the query has no sparse part.
-    #[inline(always)]
-    pub(super) fn next(&mut self, sparse: bool) -> Option<Span<'w>> {
-        if sparse && let Some(members) = &mut self.members {
-            let Location { table, row } = members.next()?;
-            let rows = row as usize..row as usize + 1;
-            return Some(Span { table: &self.storage.tables[table.index()], rows });
-        }
-        loop {
-            let table = &self.storage.tables[self.tables.next()?.index()];
-            if table.len() != 0 {
-                // A small table takes longer to find than to loop over.
-                if let Some(later) = self.tables.as_slice().get(1) {
-                    self.storage.tables[later.index()].prefetch_directory();
-                }
-                return Some(Span { table, rows: 0..table.len() });
-            }
-        }
-    }
-}
-
-/// The locations of the smallest needed set's members, if sorting them beats testing every row.
-fn few_members(storage: &Storage, tables: &[TableId], shape: &Shape) -> Option<Box<Members>> {
-    let mut smallest: Option<&[Entity]> = None;
-    shape.each_needed(&mut |descriptor| {
-        if descriptor.is_sparse() {
-            let set = storage.sparse.get(storage.components.index_of(descriptor.type_id));
-            let members = set.map_or(&[][..], SparseSet::entities);
-            smallest = smallest.filter(|other| other.len() < members.len()).or(Some(members));
-        }
-    });
-    let members = smallest.filter(|members| members.len() <= worth_sorting(storage, tables))?;
-    Some(in_query_order(storage, tables, members))
-}
-
-/// Up to this many entities, sorting their locations beats testing every row of `tables`.
-fn worth_sorting(storage: &Storage, tables: &[TableId]) -> usize {
-    tables.iter().map(|table| storage.tables[table.index()].len()).sum::<usize>() / 16
-}
-
-/// The locations of those `members` that are in `tables`.
-fn in_query_order(storage: &Storage, tables: &[TableId], members: &[Entity]) -> Box<Members> {
-    let position = |table| tables.binary_search_by_key(&storage.rank(table), |t| storage.rank(*t));
-    let located = members.iter().filter_map(|entity| storage.entities.find(*entity));
-    let mut order: Vec<u64> = located
-        .filter_map(|at| Some((position(at.table).ok()? as u64) << 32 | u64::from(at.row)))
-        .collect();
-    order.sort_unstable();
-    // No row may be lent twice, whatever has become of the links that listed it.
-    order.dedup();
-    let location = |key: u64| Location { table: tables[(key >> 32) as usize], row: key as u32 };
-    Box::new(order.into_iter().map(location).collect::<Vec<_>>().into_iter())
-}
-
-/// The candidates of `window` that the cursor passes.
+/// Yields the runs of a query's spans, with its test entered into the table of the latest run.
 ///
-/// # Safety
-/// As for [`Cursor::select`].
-#[inline(always)]
-pub(super) unsafe fn select<K: Cursor>(cursor: &K, window: Window, mut candidates: u64) -> u64 {
-    // Another query may be writing the rows that a sparse filter excludes, so their ticks are
-    // not read.
-    // SAFETY: the caller's promise.
-    unsafe {
-        if K::SPARSE {
-            candidates = cursor.select::<false>(window, candidates);
-        }
-        if K::TICKS { cursor.select::<true>(window, candidates) } else { candidates }
-    }
-}
-
-/// Yields runs, with its cursor bound to the table of the latest.
-///
-/// It borrows the storage, so the cursor stays valid.
+/// It borrows the storage for `'w`, and the list of matching tables for `'t`.
 #[derive(Clone)]
-pub(super) struct Runs<'w, K> {
-    pub(super) cursor: K,
-    spans: Spans<'w>,
+pub(super) struct Runs<'w, 't, T> {
+    pub(super) test: T,
+    spans: Spans<'w, 't>,
     since: Tick,
-    entities: *const Entity,
-    /// The rest of the current span, for a cursor that decides row by row.
+    /// The entity lane of the current span's table.
+    entities: &'w [Entity],
+    /// The rest of the current span, unless the test reads ticks.
     untested: Range<usize>,
-    /// Stands in for `untested` if the cursor tests ticks.
-    survey: Survey,
-    /// Matching rows not yet yielded, as bits counted from row `window`.
+    /// The rest of the current span, if the test reads ticks.
+    scan: ChangeScan,
+    /// The matching rows that were not yet yielded, as bits counted from row `window`.
     selected: u64,
     window: usize,
 }
 
-impl<'w, K: Cursor> Runs<'w, K> {
-    pub(super) const PER_ROW: bool = K::SPARSE || K::TICKS;
+impl<'w, 't, T: RowTest<'w>> Runs<'w, 't, T> {
+    pub(super) const PER_ROW: bool = T::BY_ENTITY || T::BY_TICKS;
 
     /// # Safety
-    /// The cursor was resolved in the spans' storage, and while this lives the caller may read the
-    /// ticks that it tests.
+    /// The test was made for the spans' storage. While the result lives, nothing writes the ticks
+    /// that the test reads, except in rows that were yielded or that fail it by entity.
     #[inline(always)]
-    pub(super) unsafe fn new(cursor: K, spans: Spans<'w>, since: Tick) -> Self {
-        let entities = std::ptr::null();
-        let survey = Survey::default();
-        Self { cursor, spans, since, entities, untested: 0..0, survey, selected: 0, window: 0 }
+    pub(super) unsafe fn new(test: T, spans: Spans<'w, 't>, since: Tick) -> Self {
+        let scan = ChangeScan::default();
+        Self { test, spans, since, entities: &[], untested: 0..0, scan, selected: 0, window: 0 }
     }
 
     /// Goes on with `span`, which is of the same storage.
     #[inline(always)]
     pub(super) fn enter(&mut self, span: Span<'w>) {
-        self.entities = span.table.entities().as_ptr();
-        let rows = if self.cursor.bind(span.table) { span.rows } else { 0..0 };
-        if K::TICKS {
-            self.survey = Survey::new(rows, span.table.rows_per_chunk());
+        precondition!(span.rows.end <= span.table.len(), "a span is within its table");
+        self.entities = span.table.entities();
+        let rows = if self.test.enter(span.table) { span.rows } else { 0..0 };
+        if T::BY_TICKS {
+            self.scan = ChangeScan::new(rows, span.table.rows_per_chunk());
         } else {
             self.untested = rows;
         }
@@ -173,17 +56,29 @@ impl<'w, K: Cursor> Runs<'w, K> {
     #[inline(always)]
     pub(super) fn next(&mut self) -> Option<Run> {
         loop {
-            let rows = if Self::PER_ROW {
+            let Range { start, end } = if Self::PER_ROW {
                 self.next_selected()
             } else {
                 std::mem::take(&mut self.untested)
             };
-            if rows.start < rows.end {
-                return Some(Run { entities: self.entities, start: rows.start, end: rows.end });
+            if start < end {
+                precondition!(end <= self.entities.len(), "a run is within its table");
+                return Some(Run { entities: self.entities.as_ptr(), start, end });
             }
-            let span = self.spans.next(K::SPARSE)?;
+            let span = self.spans.next(T::BY_ENTITY)?;
             self.enter(span);
         }
+    }
+
+    /// The entity lane of the latest run's table.
+    #[inline(always)]
+    pub(super) fn entities(&self) -> &'w [Entity] {
+        self.entities
+    }
+
+    /// How many rows are in the runs that are left.
+    pub(super) fn count_rows(mut self) -> usize {
+        std::iter::from_fn(|| self.next()).map(|run| run.rows().len()).sum()
     }
 
     /// The next run of the current span; empty if there is none.
@@ -207,7 +102,7 @@ impl<'w, K: Cursor> Runs<'w, K> {
             let carried = self.selected.wrapping_add(self.selected & self.selected.wrapping_neg());
             run.end = self.window + carried.trailing_zeros() as usize;
             self.selected &= carried;
-            // A window that another follows is made of whole groups.
+            // Only a window of whole groups is followed by another that can continue the run.
             if !(carried.trailing_zeros() as usize).is_multiple_of(GROUP) {
                 return run;
             }
@@ -217,24 +112,147 @@ impl<'w, K: Cursor> Runs<'w, K> {
     /// Tests the next rows of the span. Returns false if none are left.
     #[inline(always)]
     fn test_window(&mut self) -> bool {
-        // SAFETY: rows are untested only while the cursor is bound to their table, and `new`'s
-        // caller may read their ticks.
-        unsafe {
-            let rows = if K::TICKS {
-                self.survey.next(&self.cursor, self.since)
-            } else {
-                let Range { start, end } = self.untested;
-                self.untested.start = end.min(start + 64);
-                start..self.untested.start
-            };
-            if rows.is_empty() {
-                return false;
-            }
-            let first = rows.start;
-            let window = Window { first, entities: self.entities.add(first), since: self.since };
-            self.selected = select(&self.cursor, window, u64::MAX >> (64 - rows.len()));
-            self.window = first;
+        let rows = if T::BY_TICKS {
+            self.next_scanned()
+        } else {
+            let Range { start, end } = self.untested;
+            self.untested.start = end.min(start + 64);
+            start..self.untested.start
+        };
+        if rows.is_empty() {
+            return false;
         }
+        let first = rows.start;
+        precondition!(rows.end <= self.entities.len(), "a window is within its table");
+        // SAFETY: the test entered the table of these rows, and they were not yet yielded.
+        self.selected = unsafe {
+            let entities = self.entities.as_ptr().add(first);
+            let window = Window { first, entities, since: self.since };
+            self.test.matching(window, u64::MAX >> (64 - rows.len()))
+        };
+        self.window = first;
         true
+    }
+
+    /// The next rows of the span that may have changed.
+    #[inline(always)]
+    fn next_scanned(&mut self) -> Range<usize> {
+        let Self { scan, test, since, entities, .. } = self;
+        scan.next(
+            #[inline(always)]
+            |row| {
+                precondition!(row < entities.len(), "a chunk is within its table");
+                // SAFETY: the scan asks only about rows of the span, whose table the test entered.
+                unsafe { test.skips_chunk(row, *since) }
+            },
+            #[inline(always)]
+            |first| {
+                // Another query may be writing the ticks of rows that fail the test by entity.
+                if T::BY_ENTITY {
+                    return None;
+                }
+                precondition!(first + SCAN_BLOCK <= entities.len(), "a block is within its table");
+                // SAFETY: the block's rows are in the span, and none of them was yielded yet.
+                let groups = unsafe { test.changed_groups(first, *since) };
+                prefetch_groups(first, groups, test);
+                Some(groups)
+            },
+        )
+    }
+}
+
+/// Consecutive matching rows of one table; at least one.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    /// The entity lane of the table.
+    pub(super) entities: *const Entity,
+    pub(super) start: usize,
+    pub(super) end: usize,
+}
+
+impl Run {
+    #[inline(always)]
+    pub(super) fn rows(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    /// # Safety
+    /// `row` is one of the run's, and its table has not changed.
+    #[inline(always)]
+    pub(super) unsafe fn at(self, row: usize, now: Now) -> At {
+        precondition!(self.rows().contains(&row), "the row is in the run");
+        // SAFETY: a run is within its table, whose entity lane is initialised in every row.
+        At { entity: unsafe { self.entities.add(row).read() }, row, len: 1, now }
+    }
+}
+
+/// Tells which rows match: a typed query's cursor, or a run-time query's terms.
+///
+/// The unsafe methods take rows of the table for which `enter` last returned true. They mean what
+/// `select`, `is_quiet` and `active_groups` of [`Cursor`] do.
+pub(super) trait RowTest<'w> {
+    /// Whether sparse sets or links decide which rows match.
+    const BY_ENTITY: bool;
+    /// Whether row ticks do.
+    const BY_TICKS: bool;
+
+    /// Turns to `table`. Returns false if none of its rows can match.
+    fn enter(&mut self, table: &'w Table) -> bool;
+    unsafe fn keep<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64;
+    unsafe fn skips_chunk(&self, row: usize, since: Tick) -> bool;
+    unsafe fn changed_groups(&self, row: usize, since: Tick) -> u64;
+
+    /// Shows the start and the bytes per row of each lane that a changed row will be read from.
+    fn each_lane_ahead(&self, visit: impl FnMut(*const u8, usize));
+
+    /// The `candidates` of `window` that match.
+    #[inline(always)]
+    unsafe fn matching(&self, window: Window, mut candidates: u64) -> u64 {
+        // SAFETY: the candidates are rows of the entered table. Another query may be writing the
+        // ticks of rows that fail by entity, so those rows are dropped before any tick is read.
+        unsafe {
+            if Self::BY_ENTITY {
+                candidates = self.keep::<false>(window, candidates);
+            }
+            if Self::BY_TICKS { self.keep::<true>(window, candidates) } else { candidates }
+        }
+    }
+}
+
+impl<'w, K: Cursor> RowTest<'w> for K {
+    const BY_ENTITY: bool = K::SPARSE;
+    const BY_TICKS: bool = K::TICKS;
+
+    #[inline(always)]
+    fn enter(&mut self, table: &'w Table) -> bool {
+        self.bind(table)
+    }
+
+    #[inline(always)]
+    unsafe fn keep<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
+        // SAFETY: entering bound the cursor to the table of the candidates.
+        unsafe { self.select::<TICKS>(window, candidates) }
+    }
+
+    #[inline(always)]
+    unsafe fn skips_chunk(&self, row: usize, since: Tick) -> bool {
+        // SAFETY: entering bound the cursor to the table of the row.
+        unsafe { self.is_quiet(row, since) }
+    }
+
+    #[inline(always)]
+    unsafe fn changed_groups(&self, row: usize, since: Tick) -> u64 {
+        // SAFETY: entering bound the cursor to the table of the groups, which nothing is writing.
+        unsafe { self.active_groups(row, since) }
+    }
+
+    #[inline(always)]
+    fn each_lane_ahead(&self, mut visit: impl FnMut(*const u8, usize)) {
+        let mut cursor = *self;
+        cursor.each_lane(true, &mut |start: &mut *mut u8, size, bound| {
+            if bound {
+                visit(*start, size);
+            }
+        });
     }
 }

@@ -3,15 +3,18 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use super::changes::{Mut, MutHasNoSlices, RowTicks};
+use super::members::{ArchetypeTags, Id};
 use crate::base::entity::Entity;
 use crate::base::memory::Now;
 use crate::storage::bundle::{
-    At, Bundle, Cursor, LaneVisitor, LentRead, LentWrite, Maybe, Read, Shape, Slices, SlicesMut,
-    Write,
+    At, Bundle, Column, Cursor, Fetch, LaneVisitor, LentRead, LentWrite, Maybe, Read, Shape,
+    Slices, SlicesMut, Write,
 };
+use crate::storage::component::{Component, Layout, Tracking};
 use crate::storage::{Storage, Table};
 
-/// What a query yields: [`Entity`], `&B` or `&mut B` for any [`Bundle`], [`Mut`](super::Mut),
+/// What a query yields: [`Entity`], `&B` or `&mut B` for any [`Bundle`], [`Mut`],
 /// [`Has`], or an `Option` or a tuple of terms.
 ///
 /// # Safety
@@ -37,7 +40,7 @@ pub unsafe trait Term {
     type Cursor: Cursor;
 
     // The fetching methods need a cursor that matches the rows, and the right to access them as
-    // `SHAPE` says. All but `fetch_shared` need them stamped too.
+    // `SHAPE` says for as long as the result lives. All but `fetch_shared` need them stamped too.
     #[doc(hidden)]
     unsafe fn fetch<'w>(cursor: &Self::Cursor, at: At) -> Self::Item<'w>;
     #[doc(hidden)]
@@ -79,7 +82,7 @@ unsafe impl<B: Bundle> Term for &B {
 
     #[inline(always)]
     unsafe fn fetch<'w>(cursor: &B::Cursor, at: At) -> Self::Item<'w> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the cursor matches the row, which nothing writes during `'w`.
         unsafe { B::view::<Read>(cursor, at) }
     }
 
@@ -91,7 +94,7 @@ unsafe impl<B: Bundle> Term for &B {
 
     #[inline(always)]
     unsafe fn fetch_chunk<'a>(cursor: &B::Cursor, at: At) -> Self::Chunk<'a> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the cursor matches the rows, which nothing writes during `'a`.
         unsafe { B::view::<Slices>(cursor, at) }
     }
 
@@ -101,7 +104,7 @@ unsafe impl<B: Bundle> Term for &B {
     }
 }
 
-// SAFETY: see above.
+// SAFETY: the term fetches only shared references.
 unsafe impl<B: Bundle> ReadOnly for &B {}
 
 // SAFETY: the shape says that every column of the bundle is written.
@@ -115,7 +118,7 @@ unsafe impl<B: Bundle> Term for &mut B {
 
     #[inline(always)]
     unsafe fn fetch<'w>(cursor: &B::Cursor, at: At) -> Self::Item<'w> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the cursor matches the row, which is stamped and lent only here during `'w`.
         unsafe { B::view::<Write>(cursor, at) }
     }
 
@@ -127,7 +130,7 @@ unsafe impl<B: Bundle> Term for &mut B {
 
     #[inline(always)]
     unsafe fn fetch_chunk<'a>(cursor: &B::Cursor, at: At) -> Self::Chunk<'a> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the cursor matches the rows, which are stamped and lent only here during `'a`.
         unsafe { B::view::<SlicesMut>(cursor, at) }
     }
 
@@ -138,7 +141,7 @@ unsafe impl<B: Bundle> Term for &mut B {
 
     #[inline(always)]
     unsafe fn stamp(cursor: &B::Cursor, rows: Range<usize>, now: Now) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the cursor is bound to the table of the rows, and there is at least one.
         unsafe { cursor.stamp(rows, now) }
     }
 
@@ -148,13 +151,63 @@ unsafe impl<B: Bundle> Term for &mut B {
     }
 }
 
+// SAFETY: the shape says that the column is written.
+unsafe impl<T: Component> Term for Mut<'_, T> {
+    type Item<'w> = Mut<'w, T>;
+    type Shared<'w, 's> = <T::Layout as Layout<T>>::Ref<'s>;
+    type Lent<'a> = Mut<'a, T, &'a mut T>;
+    type Chunk<'a> = MutHasNoSlices;
+    const SHAPE: &'static Shape = &Shape::write(T::SHAPE).unsliceable(true);
+    type Cursor = Column<T>;
+
+    #[inline(always)]
+    unsafe fn fetch<'w>(column: &Column<T>, at: At) -> Self::Item<'w> {
+        // SAFETY: the column matches the row, which with its ticks is lent only here during `'w`.
+        unsafe {
+            let row = column.lane_row_mut(at);
+            let ticks = T::Tracking::ON.then(|| RowTicks {
+                changed: &mut *column.changed_tick(row),
+                highest: [column.ticks().highest(row), column.ticks().highest_in_group(row)],
+                now: at.now.tick,
+            });
+            Mut::new(T::Layout::get_mut(column.pointers, row), ticks)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn fetch_shared<'w, 's>(column: &Column<T>, at: At) -> Self::Shared<'w, 's> {
+        // SAFETY: the query, which alone could write the row, is borrowed for `'s`.
+        unsafe { Read::fetch(column, at) }
+    }
+
+    unsafe fn fetch_chunk<'a>(_: &Column<T>, _: At) -> Self::Chunk<'a> {
+        unreachable!("`for_each_chunk` refuses `Mut` when compiling")
+    }
+
+    #[inline(always)]
+    fn lend<'a>(item: &'a mut Self::Item<'_>) -> Self::Lent<'a> {
+        Mut::lend(item)
+    }
+
+    #[inline(always)]
+    unsafe fn stamp(column: &Column<T>, rows: Range<usize>, now: Now) {
+        // SAFETY: the column is bound to the table of the rows, and there is at least one.
+        unsafe { column.stamp_memory(rows, now) }
+    }
+
+    #[inline(always)]
+    fn each_written_lane(column: &mut Column<T>, bound: bool, visit: &mut impl LaneVisitor) {
+        column.each_lane(bound, visit);
+    }
+}
+
 /// The cursor of the term [`Entity`].
 #[derive(Clone, Copy)]
 #[allow(missing_debug_implementations, reason = "no part of the API")]
-pub struct Entities(*const Entity);
+pub struct EntityCursor(*const Entity);
 
 // SAFETY: every row has an entity.
-unsafe impl Cursor for Entities {
+unsafe impl Cursor for EntityCursor {
     #[inline(always)]
     fn resolve(_: &Storage) -> Self {
         Self(std::ptr::null())
@@ -191,34 +244,56 @@ macro_rules! yields_value {
     };
 }
 
-// SAFETY: no column is touched.
+// SAFETY: the term touches no column.
 unsafe impl Term for Entity {
     type Chunk<'a> = &'a [Entity];
     const SHAPE: &'static Shape = Shape::EMPTY;
-    type Cursor = Entities;
+    type Cursor = EntityCursor;
     yields_value!(Entity, |_, at| at.entity);
 
     #[inline(always)]
-    unsafe fn fetch_chunk<'a>(cursor: &Entities, at: At) -> Self::Chunk<'a> {
+    unsafe fn fetch_chunk<'a>(cursor: &EntityCursor, at: At) -> Self::Chunk<'a> {
         // SAFETY: the rows are the bound table's, and its entities do not change while it is lent.
-        unsafe { std::slice::from_raw_parts(cursor.0.add(at.row), at.len) }
+        let entities = unsafe { std::slice::from_raw_parts(cursor.0.add(at.row), at.len) };
+        precondition!(entities.first() == Some(&at.entity), "the cursor is bound to the table");
+        entities
     }
 }
 
-// SAFETY: see above.
+// SAFETY: the term touches no column.
 unsafe impl ReadOnly for Entity {}
+
+// SAFETY: the term touches no column, and the cursor passes only the rows that have the tag.
+unsafe impl<A: ArchetypeTags> Term for Id<A> {
+    type Chunk<'a> = &'a [Self];
+    const SHAPE: &'static Shape = &Shape::with(A::Member::SHAPE);
+    type Cursor = (EntityCursor, Column<A::Member>);
+    yields_value!(Self, |_, at| Self::new(at.entity));
+
+    #[inline(always)]
+    unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: At) -> Self::Chunk<'a> {
+        // SAFETY: the rows are the bound table's, and `Id` is a transparent wrapper of `Entity`.
+        unsafe {
+            let entities = <Entity as Term>::fetch_chunk(&cursor.0, at);
+            std::slice::from_raw_parts(entities.as_ptr().cast(), entities.len())
+        }
+    }
+}
+
+// SAFETY: the term touches no column.
+unsafe impl<A: ArchetypeTags> ReadOnly for Id<A> {}
 
 /// A term that yields whether the entity has all of `B`, without borrowing it.
 pub struct Has<B>(PhantomData<B>);
 
-// SAFETY: no column is touched.
+// SAFETY: the term touches no column.
 unsafe impl<B: Bundle> Term for Has<B> {
     type Chunk<'a> = bool;
     const SHAPE: &'static Shape =
         &Shape::optional(const { &Shape::with(B::SHAPE) }).unsliceable(B::Cursor::SPARSE);
     type Cursor = Maybe<B::Cursor>;
     yields_value!(bool, |cursor, at| {
-        // SAFETY: the caller's promise.
+        // SAFETY: the cursor is bound to the table of the row.
         unsafe { cursor.get(at) }.is_some()
     });
 
@@ -228,7 +303,7 @@ unsafe impl<B: Bundle> Term for Has<B> {
     }
 }
 
-// SAFETY: see above.
+// SAFETY: the term touches no column.
 unsafe impl<B: Bundle> ReadOnly for Has<B> {}
 
 // SAFETY: the inner term is used only where its cursor matches.
@@ -242,19 +317,20 @@ unsafe impl<Q: Term> Term for Option<Q> {
 
     #[inline(always)]
     unsafe fn fetch<'w>(cursor: &Self::Cursor, at: At) -> Self::Item<'w> {
-        // SAFETY: `get` gives a cursor only if it matches; the rest is the caller's promise.
+        // SAFETY: `get` gives a cursor only if it matches, and the shape has the inner term's access.
         unsafe { Some(Q::fetch(cursor.get(at)?, at)) }
     }
 
     #[inline(always)]
     unsafe fn fetch_shared<'w, 's>(cursor: &Self::Cursor, at: At) -> Self::Shared<'w, 's> {
-        // SAFETY: as in `fetch`.
+        // SAFETY: `get` gives a cursor only if it matches, and the shape has the inner term's access.
         unsafe { Some(Q::fetch_shared(cursor.get(at)?, at)) }
     }
 
     #[inline(always)]
     unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: At) -> Self::Chunk<'a> {
-        // SAFETY: as in `fetch`; a term that can be sliced matches all of a table or none.
+        // SAFETY: `get` gives a cursor only if it matches the first row, and a term that can be
+        // sliced matches all of a table or none.
         unsafe { Some(Q::fetch_chunk(cursor.get(at)?, at)) }
     }
 
@@ -266,7 +342,7 @@ unsafe impl<Q: Term> Term for Option<Q> {
     #[inline(always)]
     unsafe fn stamp(cursor: &Self::Cursor, rows: Range<usize>, now: Now) {
         if cursor.bound {
-            // SAFETY: the inner cursor is bound.
+            // SAFETY: the inner cursor is bound to the table of the rows.
             unsafe { Q::stamp(&cursor.inner, rows, now) }
         }
     }
@@ -294,19 +370,19 @@ macro_rules! tuple_term {
 
             #[inline(always)]
             unsafe fn fetch<'w>(cursor: &Self::Cursor, at: At) -> Self::Item<'w> {
-                // SAFETY: the caller's promise holds for every part.
+                // SAFETY: every part matches the row, and the shape has every part's access.
                 unsafe { ($($Q::fetch(&cursor.$n, at),)*) }
             }
 
             #[inline(always)]
             unsafe fn fetch_shared<'w, 's>(cursor: &Self::Cursor, at: At) -> Self::Shared<'w, 's> {
-                // SAFETY: as above.
+                // SAFETY: every part matches the row, and the shape has every part's access.
                 unsafe { ($($Q::fetch_shared(&cursor.$n, at),)*) }
             }
 
             #[inline(always)]
             unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: At) -> Self::Chunk<'a> {
-                // SAFETY: as above.
+                // SAFETY: every part matches the rows, and the shape has every part's access.
                 unsafe { ($($Q::fetch_chunk(&cursor.$n, at),)*) }
             }
 
@@ -317,7 +393,7 @@ macro_rules! tuple_term {
 
             #[inline(always)]
             unsafe fn stamp(cursor: &Self::Cursor, rows: Range<usize>, now: Now) {
-                // SAFETY: as above.
+                // SAFETY: every part is bound to the table of the rows.
                 unsafe { $($Q::stamp(&cursor.$n, rows.start..rows.end, now);)* }
             }
 

@@ -33,6 +33,11 @@ impl MatchingTables {
         &self.tables
     }
 
+    /// The tables as of the last update.
+    pub(crate) fn ids(&self) -> &[TableId] {
+        &self.tables
+    }
+
     #[cold]
     fn extend(&mut self, storage: &Storage, test: &dyn Fn(&Storage, &Table) -> bool) {
         let known = self.tables.len();
@@ -114,6 +119,6 @@ impl Storage {
             outdated.update(self, test);
             std::mem::take(&mut outdated)
         });
-        &current.tables
+        current.ids()
     }
 }

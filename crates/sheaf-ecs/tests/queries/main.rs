@@ -4,6 +4,7 @@
 mod fixtures;
 
 mod changes;
+mod parity;
 mod reproducibility;
 mod runtime;
 mod typed;

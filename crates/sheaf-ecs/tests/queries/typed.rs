@@ -244,3 +244,23 @@ fn disabled_entities_are_skipped_unless_the_query_mentions_the_tag() {
     assert_eq!(world.query::<(&Hull, Has<Disabled>)>().count(), 101);
     assert_eq!(world.query::<Entity>().with::<Disabled>().single().unwrap(), hidden);
 }
+
+#[test]
+fn each_of_many_query_types_follows_the_tables_that_are_made() {
+    #[derive(Component)]
+    struct Kind<const N: usize>;
+
+    let mut world = World::new();
+    macro_rules! check {
+        ($($n:literal)*) => {
+            $(
+                assert_eq!(world.query::<&Kind<$n>>().count(), 0);
+                world.spawn(Kind::<$n>);
+            )*
+            $(assert_eq!(world.query::<&Kind<$n>>().count(), 1);)*
+            world.spawn(($(Kind::<$n>,)*));
+            $(assert_eq!(world.query::<&Kind<$n>>().count(), 2);)*
+        };
+    }
+    check!(0 1 2 3 4 5 6 7 8 9 10 11);
+}

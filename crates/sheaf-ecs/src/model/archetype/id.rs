@@ -1,32 +1,17 @@
-//! Entity handles that know their archetype.
+//! The methods and conversions of entity handles that know their archetype.
 
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::marker::PhantomData;
 
-use super::{Archetype, Extends, Key, Member, WorldRead};
+use super::{Archetype, Extends, Id, Key, Member, WorldRead};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::types::data_as;
 
-/// A handle to a member of the archetype `A`, the size of an [`Entity`], also inside an `Option`.
-///
-/// Every verb that takes an entity takes it too. As a query term, it yields the id of each member.
-#[repr(transparent)]
-pub struct Id<A> {
-    entity: Entity,
-    archetype: PhantomData<fn() -> A>,
-}
-
 impl<A> Id<A> {
     /// An id that is never alive, for a reference that points nowhere yet.
     pub const DANGLING: Self = Self::new(Entity::DANGLING);
-
-    #[inline(always)]
-    pub(crate) const fn new(entity: Entity) -> Self {
-        Self { entity, archetype: PhantomData }
-    }
 
     /// The untyped handle.
     #[inline(always)]

@@ -9,6 +9,7 @@ use crate::base::error::Result;
 use crate::base::name::Naming;
 use crate::base::schema::plumbing::{Codec, Describer, Fields, Kind, NodeId, TypedFns};
 use crate::base::sort::ColdSort;
+use crate::query::members::ArchetypeTags;
 use crate::storage::bundle::Leaf;
 use crate::storage::component::{
     Abilities, Component, Constant, Dense, Membership, Tag, WithoutTicks,
@@ -23,6 +24,12 @@ pub struct ArchetypeTag<A, const EXACT: bool>(PhantomData<fn() -> A>);
 pub type Member<A> = ArchetypeTag<A, false>;
 /// On every entity that was spawned as `A` itself. Its name is `sheaf::Exactly<A>`.
 pub type Exact<A> = ArchetypeTag<A, true>;
+
+#[diagnostic::do_not_recommend]
+impl<A: Archetype> ArchetypeTags for A {
+    type Member = Member<A>;
+    type Exact = Exact<A>;
+}
 
 impl<A: Archetype, const EXACT: bool> Component for ArchetypeTag<A, EXACT> {
     type Layout = Dense;

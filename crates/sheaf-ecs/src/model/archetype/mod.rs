@@ -5,18 +5,16 @@ mod id;
 mod membership;
 mod open;
 mod plumbing;
-#[allow(unsafe_code)]
-mod query;
 
 pub use access::{WorldRead, WorldWrite};
-pub use id::Id;
 pub use membership::{Exact, Member};
 pub use open::{Comp, EntityMut, EntityRef};
 pub use plumbing::{
     Descends, Differ, FieldAt, Marks, Offers, Pair, assert_declarable, assert_extendable,
     assert_mixable,
 };
-pub use query::Exactly;
+
+pub use crate::query::members::{Exactly, Id};
 
 use crate::base::error::Result;
 use crate::storage::bundle::{Bundle, MutRefs, Refs, Shape};

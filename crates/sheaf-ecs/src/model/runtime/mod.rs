@@ -8,22 +8,15 @@
 mod access;
 mod column;
 mod definition;
-#[allow(unsafe_code)]
 mod matches;
 mod named;
 mod parse;
-mod query;
-#[allow(unsafe_code)]
-mod runs;
-#[allow(unsafe_code)]
-mod select;
 #[allow(unsafe_code)]
 mod structure;
 
-pub use column::{Column, EntityColumn, Optional, SoaColumns, Writing};
 pub use definition::Definition;
-pub use matches::{Chunk, Matches};
 pub use parse::QueryTextError;
-pub use query::DynamicQuery;
-pub(crate) use query::Terms;
-pub use select::Select;
+
+pub use crate::query::dynamic::{
+    Chunk, Column, DynamicQuery, EntityColumn, Matches, Optional, Select, SoaColumns, Writing,
+};

@@ -30,7 +30,8 @@ impl World {
     ///
     /// Names are stable names or aliases. One with spaces or punctuation goes in double quotes.
     pub fn parse_query(&self, text: &str) -> Result<DynamicQuery> {
-        let (mut parser, mut query) = (Parser { world: self, text, at: 0 }, DynamicQuery::new());
+        let mut parser = QueryParser { world: self, text, at: 0 };
+        let mut query = DynamicQuery::new();
         while !parser.rest().is_empty() {
             query = parser.term(query)?;
             if !parser.eat(',') && !parser.rest().is_empty() {
@@ -47,13 +48,13 @@ impl World {
     }
 }
 
-struct Parser<'a> {
+struct QueryParser<'a> {
     world: &'a World,
     text: &'a str,
     at: usize,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> QueryParser<'a> {
     fn term(&mut self, query: DynamicQuery) -> Result<DynamicQuery> {
         if self.eat('!') {
             return Ok(query.not([self.component()?]));
@@ -67,7 +68,7 @@ impl<'a> Parser<'a> {
         }
         let mut group = vec![self.look_up(&name, span)?];
         while self.eat('|') {
-            // `||` is taken too.
+            // A doubled `|` means the same as a single one.
             self.eat('|');
             group.push(self.component()?);
         }
@@ -118,16 +119,13 @@ impl<'a> Parser<'a> {
 
     /// A name, spelled as stable names are, and where it stands.
     fn name(&mut self) -> Result<(String, Range<usize>)> {
-        let (rest, start) = (self.rest(), self.at);
-        let (name, len) = if rest.starts_with('"') { quoted(rest) } else { bare(rest) }
-            .ok_or_else(|| {
-                let closer = if rest.starts_with('"') { '"' } else { '>' };
-                self.error(
-                    start..self.text.len(),
-                    "this name never ends".into(),
-                    &format!("close it with `{closer}`"),
-                )
-            })?;
+        let rest = self.rest();
+        let start = self.at;
+        let is_quoted = rest.starts_with('"');
+        let Some((name, len)) = (if is_quoted { quoted(rest) } else { bare(rest) }) else {
+            let help = if is_quoted { "close it with `\"`" } else { "close it with `>`" };
+            return Err(self.error(start..self.text.len(), "this name never ends".into(), help));
+        };
         if len == 0 {
             return Err(
                 self.expected("a component", "write terms like `A, !B, ?C, D | E, changed(F)`")
@@ -165,14 +163,15 @@ impl<'a> Parser<'a> {
     }
 
     fn error(&self, span: Range<usize>, problem: String, help: &str) -> Error {
-        let (text, help) = (self.text.to_owned(), help.to_owned());
-        Error::QueryText(Box::new(QueryTextError { text, span, problem, help }))
+        let text = self.text.to_owned();
+        Error::QueryText(Box::new(QueryTextError { text, span, problem, help: help.to_owned() }))
     }
 }
 
 /// The name between the quotes that `text` starts with, and how many bytes it takes.
 fn quoted(text: &str) -> Option<(String, usize)> {
-    let (mut name, mut letters) = (String::new(), text[1..].chars());
+    let mut name = String::new();
+    let mut letters = text[1..].chars();
     loop {
         match letters.next()? {
             '"' => return Some((name, text.len() - letters.as_str().len())),
@@ -184,7 +183,8 @@ fn quoted(text: &str) -> Option<(String, usize)> {
 
 /// The name that `text` starts with, with any generic arguments, and how many bytes it takes.
 fn bare(text: &str) -> Option<(String, usize)> {
-    let (mut name, mut depth) = (String::new(), 0_usize);
+    let mut name = String::new();
+    let mut depth = 0_usize;
     for (position, letter) in text.char_indices() {
         match letter {
             '<' => depth += 1,
@@ -227,8 +227,8 @@ impl fmt::Display for QueryTextError {
         let before = &self.text[..self.span.start];
         let line_start = before.rfind('\n').map_or(0, |end| end + 1);
         let source = self.text[line_start..].lines().next().unwrap_or("").replace('\t', " ");
-        let (line, indent) =
-            (before.matches('\n').count() + 1, before[line_start..].chars().count());
+        let line = before.matches('\n').count() + 1;
+        let indent = before[line_start..].chars().count();
         let width = self.text[self.span()].lines().next().unwrap_or("").chars().count().max(1);
         writeln!(f, "{}\n --> query:{line}:{}\n  | {source}", self.problem, indent + 1)?;
         write!(f, "  | {}{}\n  = help: {}", " ".repeat(indent), "^".repeat(width), self.help)

@@ -4,7 +4,7 @@ use super::{ObserverId, Observers, Pattern, Trigger};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::{Data, Value};
-use crate::model::runtime::DynamicQuery;
+use crate::query::dynamic::DynamicQuery;
 use crate::storage::component::{Component, ComponentId, ComponentIndex};
 use crate::world::World;
 use crate::world::staging::Commands;

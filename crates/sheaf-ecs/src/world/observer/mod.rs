@@ -16,8 +16,8 @@ pub(crate) use postponed::Notice;
 
 use crate::base::entity::Entity;
 use crate::base::name::Short;
-use crate::model::runtime::Terms;
 use crate::query::Filter;
+use crate::query::dynamic::Terms;
 use crate::storage::bundle::Shape;
 use crate::storage::component::{Component, ComponentIndex, Descriptor, Registry};
 use crate::world::World;

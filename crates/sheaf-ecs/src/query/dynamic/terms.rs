@@ -3,48 +3,42 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::base::entity::TableId;
 use crate::base::error::{Error, Result};
 use crate::base::memory::Tick;
-use crate::base::sort::ColdSort;
+use crate::query::ticks::TickKind;
 use crate::storage::component::{ComponentId, ComponentIndex};
-use crate::storage::{Storage, Table};
+use crate::storage::{MatchingTables, Storage, Table};
 
-/// Says by component id which entities are wanted. Run it with [`World::select`](crate::World::select).
+/// Says by component id which entities are wanted. Run it with
+/// [`World::select`](crate::World::select).
 ///
-/// Build it here or with [`World::parse_query`](crate::World::parse_query), and keep it: it remembers its matching tables.
-/// Entities come in the order of typed queries, and those with [`Disabled`](crate::Disabled) are
-/// skipped unless it is mentioned.
+/// Build it here or with [`World::parse_query`](crate::World::parse_query), and keep it: it
+/// remembers its matching tables. Entities come in the order of typed queries, and those with
+/// [`Disabled`](crate::Disabled) are skipped unless it is mentioned.
 #[derive(Default)]
 #[must_use]
 pub struct DynamicQuery {
     pub(super) terms: Arc<Terms>,
     pub(super) since: Tick,
-    known: Mutex<Known>,
+    known: Mutex<KnownTables>,
 }
 
+/// The conditions of a run-time query, apart from the moment that changes are compared with.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Terms {
-    /// Includes those that `ticks` tests.
+    /// The components that every match has, among them those that `ticks` tests.
     pub(super) all: Vec<ComponentId>,
-    pub(super) any: Vec<Vec<ComponentId>>,
+    any: Vec<Vec<ComponentId>>,
     pub(super) not: Vec<ComponentId>,
-    pub(super) optional: Vec<ComponentId>,
-    pub(super) ticks: Vec<(ComponentId, Since)>,
+    optional: Vec<ComponentId>,
+    pub(super) ticks: Vec<(ComponentId, TickKind)>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Since {
-    Added,
-    Changed,
-}
-
-/// The tables that the terms admit, among the first `tested` of one storage, in query order.
+/// The matching tables in the storage that the query last ran on.
 #[derive(Default)]
-struct Known {
+struct KnownTables {
     storage: Option<u64>,
-    tested: usize,
-    tables: Arc<Vec<TableId>>,
+    tables: Arc<MatchingTables>,
 }
 
 impl DynamicQuery {
@@ -75,16 +69,16 @@ impl DynamicQuery {
 
     /// Keeps the entities that gained the tracked component after [`since`](Self::since).
     pub fn added(self, component: ComponentId) -> Self {
-        self.all([component]).edit(|terms| terms.ticks.push((component, Since::Added)))
+        self.all([component]).edit(|terms| terms.ticks.push((component, TickKind::Added)))
     }
 
     /// As [`added`](Self::added), and also keeps those whose value was set or borrowed mutably.
     pub fn changed(self, component: ComponentId) -> Self {
-        self.all([component]).edit(|terms| terms.ticks.push((component, Since::Changed)))
+        self.all([component]).edit(|terms| terms.ticks.push((component, TickKind::Changed)))
     }
 
-    /// Sets the moment that `added` and `changed` compare with, from [`World::tick`](crate::World::tick). Without it
-    /// they pass every entity that has the component.
+    /// Sets the moment that `added` and `changed` compare with, from
+    /// [`World::tick`](crate::World::tick). Without it they pass every entity that has the component.
     pub fn since(mut self, tick: Tick) -> Self {
         self.set_since(tick);
         self
@@ -110,7 +104,7 @@ impl DynamicQuery {
     }
 
     /// Checks the terms against `storage`, and gives the tables whose rows can match, in order.
-    pub(super) fn tables(&self, storage: &Storage) -> Result<Arc<Vec<TableId>>> {
+    pub(super) fn tables(&self, storage: &Storage) -> Result<Arc<MatchingTables>> {
         for component in self.terms.mentioned() {
             storage.components.resolve(component)?;
         }
@@ -121,17 +115,11 @@ impl DynamicQuery {
             }
         }
         let known = &mut *self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if known.storage != Some(storage.serial) || known.tested > storage.tables.len() {
-            *known = Known { storage: Some(storage.serial), ..Known::default() };
+        if known.storage.replace(storage.serial) != Some(storage.serial) {
+            known.tables = Arc::default();
         }
-        if known.tested < storage.tables.len() {
-            let new = known.tested..storage.tables.len();
-            let admitted = new.filter(|id| self.terms.admits(storage, &storage.tables[*id]));
-            let tables = Arc::make_mut(&mut known.tables);
-            tables.extend(admitted.map(|id| TableId(id as u32)));
-            tables.cold_sort_by_key(|table| storage.rank(*table));
-            known.tested = storage.tables.len();
-        }
+        let admits = |storage: &Storage, table: &Table| self.terms.admits(storage, table);
+        Arc::make_mut(&mut known.tables).update(storage, admits);
         Ok(known.tables.clone())
     }
 }
@@ -150,22 +138,30 @@ impl Terms {
     /// Whether an entity that `has` those components passes, ticks aside.
     pub(crate) fn matches(&self, has: &dyn Fn(ComponentIndex) -> bool) -> bool {
         let has = |component: &ComponentId| has(component.index());
-        self.all.iter().all(has)
-            && self.any.iter().all(|group| group.iter().any(has))
-            && !self.not.iter().any(has)
+        self.needed_groups().all(|group| group.iter().any(has)) && !self.not.iter().any(has)
     }
 
     pub(crate) fn mentioned(&self) -> impl Iterator<Item = ComponentId> {
         self.lent().chain(self.not.iter().copied())
     }
 
+    /// The components whose presence can decide a match.
+    pub(super) fn tested(&self) -> impl Iterator<Item = ComponentId> {
+        self.needed_groups().flatten().chain(&self.not).copied()
+    }
+
+    /// A match has at least one component of each of these groups.
+    pub(super) fn needed_groups(&self) -> impl Iterator<Item = &[ComponentId]> {
+        self.all.chunks(1).chain(self.any.iter().map(Vec::as_slice))
+    }
+
+    /// Whether any row of `table` can match.
     fn admits(&self, storage: &Storage, table: &Table) -> bool {
         let may_have = |component: &ComponentId| {
             table.has(component.index()) || storage.components.info(component.index()).is_sparse()
         };
         let is_disabled = |component: ComponentId| component.index() == ComponentIndex::DISABLED;
-        self.all.iter().all(may_have)
-            && self.any.iter().all(|group| group.iter().any(may_have))
+        self.needed_groups().all(|group| group.iter().any(may_have))
             && !self.not.iter().any(|component| table.has(component.index()))
             && (!table.is_disabled() || self.mentioned().any(is_disabled))
     }

@@ -1,15 +1,17 @@
-//! The `Query` type: what it holds, how it is made and how it is narrowed.
+//! The `Query` type: the right to access the rows that match, and how it is made and narrowed.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::runs::{Runs, Spans};
+use super::runs::{RowTest, Runs};
+use super::spans::{Shortlist, Spans};
 use super::{Filter, ReadOnly, Term, With, Without};
-use crate::base::entity::TableId;
+use crate::base::entity::{Entity, Location, TableId};
+use crate::base::error::{Error, Result};
 use crate::base::memory::{Now, Tick};
 use crate::base::name::Short;
-use crate::storage::bundle::{Access, Bundle, Cursor, Shape};
+use crate::storage::bundle::{Access, At, Bundle, Cursor, Listed, Shape, missing};
 use crate::storage::{Storage, Table};
 
 /// The entities that have the [terms](Term) `Q` and pass the [filters](Filter) `F`.
@@ -49,7 +51,7 @@ impl<'w> Scope<'w> {
 
 // SAFETY: a query stands for references to components, which are `Send + Sync`.
 unsafe impl<Q: Term, F: Filter> Send for Query<'_, Q, F> {}
-// SAFETY: as above; its `&self` methods only read.
+// SAFETY: components are `Sync`, and a shared query only reads them.
 unsafe impl<Q: Term, F: Filter> Sync for Query<'_, Q, F> {}
 
 impl Storage {
@@ -64,7 +66,7 @@ impl Storage {
     #[track_caller]
     pub(crate) fn query_mut<Q: Term>(&mut self) -> Query<'_, Q> {
         if const { Q::SHAPE.may_alias() } {
-            refuse_aliasing(Q::SHAPE, std::any::type_name::<Q>());
+            refuse_aliasing(Q::SHAPE, type_name::<Q>());
         }
         let now = self.clock.now();
         // SAFETY: the storage is borrowed mutably, and the terms do not overlap.
@@ -128,46 +130,138 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         self
     }
 
-    /// Borrows the query as one that can be narrowed or consumed, leaving this one for later.
+    /// Borrows the query as one that can be narrowed or consumed, so that this one stays usable.
     #[inline(always)]
     pub fn reborrow(&mut self) -> Query<'_, Q, F> {
         Query { scope: self.scope, cursor: self.cursor, terms: PhantomData }
     }
 
-    /// Points `cursor` at `table`, and says whether any of its rows can match.
-    #[inline(always)]
-    pub(crate) fn admits(cursor: &mut Cursors<Q, F>, table: &Table) -> bool {
-        (Self::SHAPE.facts.mentions_disabled || !table.is_disabled()) && cursor.bind(table)
+    /// Whether any row of `table` can match.
+    pub(crate) fn test(storage: &Storage, table: &Table) -> bool {
+        (Self::SHAPE.facts.mentions_disabled || !table.is_disabled())
+            && Cursors::<Q, F>::resolve(storage).bind(table)
     }
 
+    /// The rows that may match.
     #[inline(always)]
-    pub(super) fn spans(&self) -> Spans<'w> {
+    pub(super) fn spans(&self) -> Spans<'w, 'w> {
         let Scope { storage, tables, .. } = self.scope;
         let tables =
             tables.unwrap_or_else(|| storage.matching(TypeId::of::<Cursors<Q, F>>(), Self::test));
-        if Cursors::<Q, F>::LINKS
-            // SAFETY: the cursor is of this storage.
-            && let Some(spans) = Spans::among(storage, tables, |most| unsafe { self.cursor.shortlist(most) })
-        {
-            return spans;
+        let mut shortlist = None;
+        if Cursors::<Q, F>::LINKS {
+            // SAFETY: the cursor was resolved in this storage, which has been borrowed since.
+            let linked = |most| unsafe { self.cursor.shortlist(most) };
+            shortlist = Shortlist::of(storage, tables, linked);
         }
-        Spans::new(storage, tables, Self::SHAPE)
+        if Self::SHAPE.facts.needs_sparse && shortlist.is_none() {
+            shortlist = Shortlist::of_shape(storage, tables, Self::SHAPE);
+        }
+        Spans::new(storage, tables, shortlist)
     }
 
-    /// Whether any row of `table` can match.
-    pub(crate) fn test(storage: &Storage, table: &Table) -> bool {
-        Self::admits(&mut Cursor::resolve(storage), table)
-    }
-
-    /// The runs of `spans`, which are this query's.
-    ///
-    /// The result must not outlive the borrow of the query, unless that is consumed.
+    /// The rows that match.
     #[inline(always)]
-    pub(super) fn runs(&self, spans: Spans<'w>) -> Runs<'w, Cursors<Q, F>> {
-        // SAFETY: the cursor is of this storage, and the query may read the ticks that it lists.
-        unsafe { Runs::new(self.cursor, spans, self.scope.since) }
+    pub(super) fn runs(&self) -> Runs<'_, '_, Cursors<Q, F>> {
+        // SAFETY: the cursor was resolved in this storage. In matching rows only this query could
+        // write the ticks that it tests, and it is borrowed.
+        unsafe { Runs::new(self.cursor, self.spans(), self.scope.since) }
+    }
+
+    /// The row of `entity`, if it matches.
+    #[inline(always)]
+    pub(super) fn find(&self, entity: Entity) -> Option<MatchedRow<'w, '_, Q, F>> {
+        let storage = self.scope.storage;
+        let mut cursor = self.cursor;
+        let Location { table: id, row } = storage.entities.find(entity)?;
+        // SAFETY: the id is from this storage's directory.
+        let table = unsafe { storage.table(id) };
+        precondition!(table.entities().get(row as usize) == Some(&entity), "a location is right");
+        let admitted = if Self::SHAPE.facts.mentions_disabled {
+            cursor.bind(table)
+        } else {
+            (Cursors::<Q, F>::SCREENS_DISABLED || !table.is_disabled())
+                && cursor.bind_enabled(Listed { id, table })
+        };
+        let at = At { entity, row: row as usize, len: 1, now: self.scope.now };
+        // SAFETY: the cursor is bound to the entity's table, and the window is the entity's row.
+        let matches = admitted && unsafe { cursor.matching(at.window(self.scope.since), 1) } != 0;
+        matches.then_some(MatchedRow { cursor: cursor.0, at, query: PhantomData })
+    }
+
+    /// As [`find`](Self::find), with an error that says why the entity does not match.
+    #[inline(always)]
+    pub(super) fn locate(&self, entity: Entity) -> Result<MatchedRow<'w, '_, Q, F>> {
+        match self.find(entity) {
+            Some(row) => Ok(row),
+            None => Err(missing(self.scope.storage, entity, Self::SHAPE)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn into_item(self, entity: Entity) -> Result<Q::Item<'w>> {
+        let row = self.locate(entity)?;
+        // SAFETY: the query is consumed, so it lends nothing else.
+        Ok(unsafe { row.write() })
+    }
+
+    #[inline]
+    pub(crate) fn into_items<const N: usize>(
+        self,
+        entities: [Entity; N],
+    ) -> Result<[Q::Item<'w>; N]> {
+        let mut rows = [None; N];
+        for (position, &entity) in entities.iter().enumerate() {
+            if entities[..position].contains(&entity) {
+                return Err(Error::RepeatedEntity { entity });
+            }
+            rows[position] = Some(self.locate(entity)?);
+        }
+        precondition!(rows.iter().all(Option::is_some), "every entity was located");
+        // SAFETY: the loop filled every entry, the rows are distinct, and the query is consumed.
+        Ok(rows.map(|row| unsafe { row.unwrap_unchecked().write() }))
     }
 }
+
+/// A row that a query matches. The query stays borrowed for `'s`.
+pub(super) struct MatchedRow<'w, 's, Q: Term, F: Filter> {
+    cursor: Q::Cursor,
+    at: At,
+    query: PhantomData<&'s Query<'w, Q, F>>,
+}
+
+impl<'w, 's, Q: Term, F: Filter> MatchedRow<'w, 's, Q, F> {
+    #[inline(always)]
+    pub(super) fn entity(&self) -> Entity {
+        self.at.entity
+    }
+
+    #[inline(always)]
+    pub(super) fn read(self) -> Q::Shared<'w, 's> {
+        // SAFETY: the cursor matches the row, and the query, which alone could write it, is borrowed.
+        unsafe { Q::fetch_shared(&self.cursor, self.at) }
+    }
+
+    /// # Safety
+    /// The caller has the query to itself during `'a`, and lends the row to nothing else meanwhile.
+    #[inline(always)]
+    pub(super) unsafe fn write<'a>(self) -> Q::Item<'a> {
+        // SAFETY: the cursor matches the row, which is lent only here and is stamped first.
+        unsafe {
+            Q::stamp(&self.cursor, self.at.row..self.at.row + 1, self.at.now);
+            Q::fetch(&self.cursor, self.at)
+        }
+    }
+}
+
+impl<Q: Term, F: Filter> Clone for MatchedRow<'_, '_, Q, F> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Q: Term, F: Filter> Copy for MatchedRow<'_, '_, Q, F> {}
 
 #[cold]
 #[track_caller]
@@ -195,7 +289,6 @@ impl<Q: ReadOnly, F: Filter> Clone for Query<'_, Q, F> {
 
 impl<Q: Term, F: Filter> fmt::Debug for Query<'_, Q, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (terms, filters) = (std::any::type_name::<Q>(), std::any::type_name::<F>());
-        write!(f, "Query<{}, {}>", Short(terms), Short(filters))
+        write!(f, "Query<{}, {}>", Short(type_name::<Q>()), Short(type_name::<F>()))
     }
 }

@@ -1,0 +1,67 @@
+//! Checking that a run-time query can lend the columns that are asked of it.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::{Select, Terms};
+use crate::base::error::{Error, Result};
+use crate::storage::component::{ComponentId, Registry};
+
+/// Some lanes of one component, to be borrowed.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct Claim {
+    pub(super) component: ComponentId,
+    pub(super) lanes: Range<usize>,
+    pub(super) writes: bool,
+    pub(super) writable: bool,
+    pub(super) optional: bool,
+}
+
+impl Claim {
+    #[inline]
+    pub(super) fn reading(component: ComponentId, lanes: Range<usize>, writable: bool) -> Self {
+        Self { component, lanes, writes: false, writable, optional: false }
+    }
+
+    fn clashes(&self, other: &Self) -> bool {
+        let overlap = self.lanes.start < other.lanes.end && other.lanes.start < self.lanes.end;
+        self.component == other.component && overlap && (self.writes || other.writes)
+    }
+}
+
+/// The claims that a query has granted in some rows. No two of them clash.
+#[derive(Default)]
+pub(super) struct Grants(SmallVec<[Claim; 8]>);
+
+impl Grants {
+    /// Grants all of the claims of `selection` and returns them, or else grants none.
+    pub(super) fn add<const MUT: bool>(
+        &mut self,
+        selection: &impl Select<MUT>,
+        terms: &Terms,
+        components: &Registry,
+    ) -> Result<&[Claim]> {
+        let first = self.0.len();
+        selection.each_claim(&mut |claim| self.0.push(claim));
+        let checked = (first..self.0.len()).try_for_each(|at| self.check(at, terms, components));
+        checked.inspect_err(|_| self.0.truncate(first))?;
+        Ok(&self.0[first..])
+    }
+
+    fn check(&self, position: usize, terms: &Terms, components: &Registry) -> Result<()> {
+        let claim = &self.0[position];
+        let info = components.resolve(claim.component)?;
+        let is_listed = terms.all.contains(&claim.component)
+            || claim.optional && terms.lent().any(|listed| listed == claim.component);
+        if !is_listed {
+            Err(Error::NotQueried { component: info.type_name() })
+        } else if claim.writes && !claim.writable {
+            Err(Error::ReadOnlyColumn { component: info.type_name() })
+        } else if self.0[..position].iter().any(|earlier| claim.clashes(earlier)) {
+            Err(Error::Aliased { component: info.type_name(), as_column: true })
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! The rows that a run-time query matches, and lending their columns.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::claims::{Claim, Grants};
+use super::sieve::matching_spans;
+use super::{Column, DynamicQuery, Select, SoaColumns, Terms};
+use crate::base::entity::Entity;
+use crate::base::error::Result;
+use crate::base::memory::Now;
+use crate::query::kernel::at_current_width;
+use crate::query::parallel::Pieces;
+use crate::query::spans::Span;
+use crate::storage::component::{Borrow, ComponentId, Split};
+use crate::storage::{Place, Storage, Ticks};
+
+/// The entities that a [`DynamicQuery`] matches. `MUT` is whether their columns can be written.
+#[must_use]
+pub struct Matches<'w, const MUT: bool = false> {
+    lender: Lender<'w>,
+    spans: Vec<Span<'w>>,
+}
+
+/// A run of matching rows, whose columns are borrowed one by one. It can go to another thread.
+pub struct Chunk<'w, const MUT: bool = false> {
+    lender: Lender<'w>,
+    span: Span<'w>,
+    grants: Grants,
+}
+
+/// A storage, with the terms that say which of its columns may be lent.
+#[derive(Clone)]
+struct Lender<'w> {
+    storage: &'w Storage,
+    terms: Arc<Terms>,
+    now: Now,
+}
+
+impl Storage {
+    pub(crate) fn select(&self, query: &DynamicQuery) -> Result<Matches<'_>> {
+        Matches::new(self, query, Now::default())
+    }
+
+    pub(crate) fn select_mut(&mut self, query: &DynamicQuery) -> Result<Matches<'_, true>> {
+        let now = self.clock.now();
+        Matches::new(self, query, now)
+    }
+}
+
+impl<'w, const MUT: bool> Matches<'w, MUT> {
+    /// If `MUT`, the storage is borrowed mutably for `'w`.
+    fn new(storage: &'w Storage, query: &DynamicQuery, now: Now) -> Result<Self> {
+        let tables = query.tables(storage)?;
+        let spans = matching_spans(storage, &query.terms, tables.ids(), query.since);
+        Ok(Self { lender: Lender { storage, terms: query.terms.clone(), now }, spans })
+    }
+
+    /// How many entities match.
+    pub fn len(&self) -> usize {
+        self.spans.iter().map(|span| span.rows.len()).sum()
+    }
+
+    /// Whether no entity matches.
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    /// The entities, in query order.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.spans.iter().flat_map(Span::entities).copied()
+    }
+
+    /// Calls `visit` with the selected slices of each run of rows. Runs have no promised length.
+    /// It is compiled for each [vector width](crate::query::VectorWidth), and one is picked at run time.
+    ///
+    /// Fails, visiting nothing, if the query does not promise a selected component, or if a column
+    /// is selected twice and once for writing.
+    #[inline(always)]
+    pub fn for_each_chunk<S: Select<MUT>>(
+        &mut self,
+        selection: S,
+        visit: impl FnMut(S::Slices<'_>),
+    ) -> Result<()> {
+        let mut grants = Grants::default();
+        let claims = self.lender.grant(&selection, &mut grants)?;
+        // SAFETY: the claims were granted, and the matches are borrowed mutably.
+        unsafe { self.lender.visit::<S, MUT>(&self.spans, claims, &selection, visit) };
+        Ok(())
+    }
+
+    /// As [`for_each_chunk`](Self::for_each_chunk), in no particular order, on the threads that
+    /// [`Query::par_for_each`](crate::Query::par_for_each) uses.
+    pub fn par_for_each_chunk<S: Select<MUT> + Sync>(
+        &mut self,
+        selection: S,
+        visit: impl Fn(S::Slices<'_>) + Sync,
+    ) -> Result<()> {
+        let mut grants = Grants::default();
+        let claims = self.lender.grant(&selection, &mut grants)?;
+        // SAFETY: the claims were granted, the matches are borrowed mutably, and no two pieces
+        // share a row.
+        Pieces::new(&self.spans).run(&|_, spans| unsafe {
+            self.lender.visit::<S, MUT>(spans, claims, &selection, &visit);
+        });
+        Ok(())
+    }
+
+    /// The runs of rows, in query order. Their slices last as long as the borrow of the world.
+    pub fn into_chunks(self) -> impl ExactSizeIterator<Item = Chunk<'w, MUT>> + Send {
+        let Self { lender, spans } = self;
+        let chunk = move |span| Chunk { lender: lender.clone(), span, grants: Grants::default() };
+        spans.into_iter().map(chunk)
+    }
+}
+
+impl<'w, const MUT: bool> Chunk<'w, MUT> {
+    /// The entity in each row. There is at least one.
+    pub fn entities(&self) -> &'w [Entity] {
+        self.span.entities()
+    }
+
+    /// Borrows the selected slices, which threads can share or split.
+    ///
+    /// Fails as [`Matches::for_each_chunk`] does. Columns that this chunk lent earlier count too.
+    pub fn get<S: Select<MUT>>(&mut self, selection: S) -> Result<S::Slices<'w>> {
+        let claims = self.lender.grant(&selection, &mut self.grants)?;
+        // SAFETY: the rows are this chunk's alone, and the claims clash with none that it granted.
+        Ok(selection.take(&mut unsafe { self.lender.loan(&self.span, claims) }))
+    }
+}
+
+impl<'w> Lender<'w> {
+    fn grant<'g, const MUT: bool>(
+        &self,
+        selection: &impl Select<MUT>,
+        grants: &'g mut Grants,
+    ) -> Result<&'g [Claim]> {
+        grants.add(selection, &self.terms, &self.storage.components)
+    }
+
+    /// # Safety
+    /// `span` is part of one that the terms matched, and `claims` were granted. Until the loan's
+    /// slices are dropped, nothing else borrows against those claims in the span's rows.
+    #[inline(always)]
+    unsafe fn loan<'l>(&self, span: &'l Span<'w>, claims: &'l [Claim]) -> Loan<'l, 'w> {
+        precondition!(span.rows.start < span.rows.end, "a span has a row");
+        precondition!(span.rows.end <= span.table.len(), "a span is within its table");
+        Loan { storage: self.storage, span, claims, now: self.now }
+    }
+
+    /// # Safety
+    /// The contract of [`loan`](Self::loan) holds for each of the spans during the call.
+    #[inline(always)]
+    unsafe fn visit<S: Select<MUT>, const MUT: bool>(
+        &self,
+        spans: &[Span<'w>],
+        claims: &[Claim],
+        selection: &S,
+        mut visit: impl FnMut(S::Slices<'_>),
+    ) {
+        at_current_width(
+            #[inline(always)]
+            move || {
+                for span in spans {
+                    // SAFETY: the claims are free in the span, and its slices last only for the call.
+                    visit(selection.take(&mut unsafe { self.loan(span, claims) }));
+                }
+            },
+        );
+    }
+}
+
+/// The columns that were granted in one span. Each is taken once, in the order of its claim.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct Loan<'l, 'w> {
+    storage: &'w Storage,
+    span: &'l Span<'w>,
+    /// The claims that are left.
+    claims: &'l [Claim],
+    now: Now,
+}
+
+impl<'w> Loan<'_, 'w> {
+    #[inline]
+    pub(super) fn entities(&self) -> &'w [Entity] {
+        self.span.entities()
+    }
+
+    /// Whether the span's entities have `component`.
+    #[inline]
+    pub(super) fn has(&self, component: ComponentId) -> bool {
+        self.place(component).is_some()
+    }
+
+    /// Gives up the next `count` claims.
+    #[inline]
+    pub(super) fn skip(&mut self, count: usize) {
+        self.claims = &self.claims[count..];
+    }
+
+    #[inline]
+    pub(super) fn slice<T, B: Borrow>(&mut self, column: Column<T>) -> B::Slice<'w, T> {
+        let Place { lane, row } = self.open::<B>(column.component, column.lane..column.lane + 1);
+        // SAFETY: the claim lets `B` borrow this lane in the span's rows. It holds `T`s, as making
+        // the handle checked.
+        unsafe {
+            B::slice((*lane.add(column.lane)).start.cast::<T>().add(row), self.span.rows.len())
+        }
+    }
+
+    #[inline]
+    pub(super) fn soa_slices<C: Split, B: Borrow>(
+        &mut self,
+        columns: SoaColumns<C>,
+    ) -> C::Slices<'w, B> {
+        let Place { lane, row } = self.open::<B>(columns.component, 0..C::LANES);
+        let mut starts = C::NULL;
+        let mut part = 0;
+        C::each_lane(0, &mut |field| {
+            starts.as_mut()[part] = match size_of::<C>() {
+                // The component may have no column, and its slices cover no memory.
+                0 => field.layout.dangling_ptr().as_ptr(),
+                // SAFETY: making the handle checked that the component's lanes are those of `C`.
+                _ => unsafe { (*lane.add(part)).start },
+            };
+            part += 1;
+        });
+        // SAFETY: the claim lets `B` borrow all of these lanes in the span's rows.
+        unsafe { C::slices::<B>(starts.as_ref(), row, self.span.rows.len()) }
+    }
+
+    /// Uses up the next claim, which must be for these lanes, and gives the place of the span's
+    /// first value. If `B` writes, the values are marked as written.
+    #[inline]
+    fn open<B: Borrow>(&mut self, component: ComponentId, lanes: Range<usize>) -> Place {
+        let is_next = |claim: &Claim| {
+            claim.component == component && claim.lanes == lanes && claim.writes == B::WRITES
+        };
+        assert!(self.claims.split_off_first().is_some_and(is_next), "columns are taken as claimed");
+        let place =
+            self.place(component).expect("the rows have every component that is not optional");
+        if !B::WRITES {
+            return place;
+        }
+        let info = self.storage.components.info(component.index());
+        let rows = place.row..place.row + self.span.rows.len();
+        // SAFETY: the rows are the column's, and there is at least one. A column's first lane has
+        // marks, and the ticks of a row are written only by the one holder of its span.
+        unsafe {
+            if !info.lanes.is_empty() {
+                (*place.lane).set_marks(rows.clone(), self.now.stamp);
+            }
+            if info.tracked {
+                let ticks = Ticks(place.lane.add(info.lanes.len()));
+                let changed = ticks.changed().add(rows.start);
+                std::slice::from_raw_parts_mut(changed, rows.len()).fill(self.now.tick);
+                ticks.set_highest(rows, self.now.tick);
+            }
+        }
+        place
+    }
+
+    /// Where the first row's value of `component` is, if it has one.
+    #[inline]
+    fn place(&self, component: ComponentId) -> Option<Place> {
+        if let Some(lane) = self.span.table.column(component.index()) {
+            return Some(Place { lane, row: self.span.rows.start });
+        }
+        let set = self.storage.sparse.get(component.index())?;
+        let row = set.row(self.entities()[0])?;
+        precondition!(set.entities()[row..].starts_with(self.entities()), "values are consecutive");
+        Some(Place { lane: set.lane(), row })
+    }
+}
+
+impl<const MUT: bool> fmt::Debug for Matches<'_, MUT> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Matches").field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+impl<const MUT: bool> fmt::Debug for Chunk<'_, MUT> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Chunk").field("rows", &self.span.rows.len()).finish_non_exhaustive()
+    }
+}

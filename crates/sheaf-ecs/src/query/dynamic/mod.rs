@@ -1,0 +1,16 @@
+//! Queries that are put together at run time. Their public names are in [`runtime`](crate::runtime).
+
+mod claims;
+mod column;
+#[allow(unsafe_code)]
+mod matches;
+mod select;
+#[allow(unsafe_code)]
+mod sieve;
+mod terms;
+
+pub use column::{Column, EntityColumn, Optional, SoaColumns, Writing};
+pub use matches::{Chunk, Matches};
+pub use select::Select;
+pub use terms::DynamicQuery;
+pub(crate) use terms::Terms;
