@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use sheaf_ecs::prelude::*;
 
 use super::graph::Tie;
-use super::parts::{Kind, Parts};
+use super::parts::Parts;
 use super::{CROWD, Operation, Trial};
 
 #[derive(Clone, Debug)]
@@ -35,18 +35,17 @@ impl Operation for WriteAndSpawn {
             copy.entities().map(|(name, new)| (original.get(name).unwrap(), new)).collect();
         assert_eq!(pairs.len(), oracle.entities.len());
         for (old, new) in &pairs {
-            let mut row = oracle.entities[old].clone();
-            // The file leaves out what a requirement gives, and that decides whose requirements win.
-            if row.contains_key(&Kind::Needy) {
-                row.remove(&Kind::Flag);
-            }
+            let row = &oracle.entities[old];
             let values = row.iter().map(|(kind, stored)| (*kind, stored.value));
             trial.issue(*new);
             trial.oracle.spawn(*new, &Parts(values.collect()));
+            // A required component that the original lacks is removed once the copy is spawned.
+            let mut lacking = Vec::from_iter(trial.oracle.entities[new].keys().copied());
+            lacking.retain(|kind| !row.contains_key(kind));
+            trial.oracle.remove(*new, &lacking);
         }
-        // A file has no membership, and lists links under their sources.
+        // A file lists links under their sources.
         let graph = &mut oracle.graph;
-        graph.members.clear();
         let place = |entity| pairs.iter().position(|(old, _)| *old == entity);
         graph.links.sort_by_key(|link| place(link.source).filter(|_| link.tie != Tie::Child));
         graph.keys =

@@ -57,3 +57,30 @@ fn another_encoding_is_refused_where_it_shows() {
         (2, 11, "the file is not UTF-8 text")
     );
 }
+
+#[test]
+fn the_schema_line_leads_to_the_same_file_from_another_folder() {
+    let folder = super::refreshing::folder("schema-line");
+    let schema = folder.join("types/game.json");
+    let first = folder.join("levels/a.toml");
+    for name in ["types", "levels/deep/er"] {
+        std::fs::create_dir_all(folder.join(name)).unwrap();
+    }
+    std::fs::write(&schema, "").unwrap();
+    scene(LEVEL).with_schema("../types/game.json").unwrap().save_to_path(&first).unwrap();
+    let level = Scene::from_path(&first).unwrap();
+    for (name, line) in [
+        ("levels/b.toml", "../types/game.json"),
+        ("levels/deep/er/b.toml", "../../../types/game.json"),
+        ("types/b.toml", "game.json"),
+    ] {
+        let path = folder.join(name);
+        level.save_to_path(&path).unwrap();
+        let copy = Scene::from_path(&path).unwrap();
+        assert_eq!(copy.text(), format!("#:schema {line}\n\n{LEVEL}"));
+        assert_eq!(copy.as_bytes(), level.for_path(&path).unwrap().as_bytes());
+        assert!(copy.schema_path().unwrap().exists());
+    }
+    let remote = level.with_schema("https://example.com/game.json").unwrap();
+    assert_eq!(remote.for_path(folder.join("b.toml")).unwrap().text(), remote.text());
+}

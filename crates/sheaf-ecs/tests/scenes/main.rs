@@ -2,12 +2,16 @@
 
 #![cfg(feature = "scene")]
 
+mod editing;
 mod errors;
 mod files;
 mod game;
 mod mutations;
+mod omissions;
+mod refreshing;
 mod reloading;
 mod schemas;
 mod spawning;
+mod states;
 mod syntax;
 mod writing;

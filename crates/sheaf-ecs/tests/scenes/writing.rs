@@ -9,12 +9,12 @@ use sheaf_ecs::scene::SceneInstance;
 
 use super::game::*;
 
-fn update(world: &World, level: &mut SceneInstance) -> String {
+pub fn update(world: &World, level: &mut SceneInstance) -> String {
     world.scene_writer().everything().update(level).unwrap().text().to_owned()
 }
 
 /// All that a scene holds, under the instance's names.
-fn picture(world: &World, level: &SceneInstance) -> Vec<String> {
+pub fn picture(world: &World, level: &SceneInstance) -> Vec<String> {
     let name = |entity: Entity| level.name(entity).filter(|_| world.contains(entity)).unwrap_or("");
     let mut lines = vec![format!("{:?} {}", world.resource::<Tides>().ok(), world.len())];
     for (own, entity) in level.entities() {
@@ -25,8 +25,8 @@ fn picture(world: &World, level: &SceneInstance) -> Vec<String> {
         let children: Vec<_> = world.children(entity).map(name).collect();
         let followed = world.get::<Trailing>(entity).ok().map(|one| name(one.target));
         let planks = world.get::<Planking>(entity).ok().map(|one| (one.armour, one.mass));
-        let others =
-            (world.get::<Cresset>(entity).ok(), world.has::<Piratical>(entity), world.key(entity));
+        let tags = [world.has::<Piratical>(entity), world.has::<Mooring>(entity)];
+        let others = (world.get::<Cresset>(entity).ok(), tags, world.key(entity));
         lines.push(format!("{own} {links:?} {children:?} {followed:?} {planks:?} {others:?}"));
     }
     lines.sort();

@@ -105,7 +105,7 @@ impl fmt::Debug for SceneError {
 impl std::error::Error for SceneError {}
 
 /// A range of bytes in a scene's text.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Span(usize, usize);
 
 impl From<Range<usize>> for Span {

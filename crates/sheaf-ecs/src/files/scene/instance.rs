@@ -1,15 +1,16 @@
 //! A scene that was spawned, and the verbs that spawn, reload and despawn one.
 
 use std::fmt;
-use std::time::SystemTime;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
+use super::edits::Edits;
 use super::plan::{Given, Tree};
-use super::source::{self, Source};
+use super::watch::Watch;
 use super::{Scene, write};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
+use crate::model::state::{Birthplace, Fate};
 use crate::world::World;
 
 /// The entities that one [`World::spawn_scene`] made, and what the file said about them.
@@ -20,6 +21,8 @@ use crate::world::World;
 pub struct SceneInstance {
     /// The identity of its world's clock, which outlasts restores and loads.
     pub(super) world: u64,
+    /// The state that was on top at the spawn.
+    pub(super) state: Birthplace,
     pub(super) scene: Scene,
     /// With ids in the place of placeholders.
     pub(super) tree: Tree,
@@ -27,31 +30,15 @@ pub struct SceneInstance {
     /// One for each of the tree's parts.
     pub(super) ids: Vec<Entity>,
     pub(super) positions: HashMap<Entity, usize>,
-    /// The holders of the keys that the file refers to and does not give out.
-    pub(super) outside: Vec<Entity>,
+    /// The holders of the keys that the file refers to, or once did, and does not give out.
+    pub(super) outside: HashSet<Entity>,
+    pub(super) stand_ins: Vec<Entity>,
     /// The prefabs that the world only has because of this file. Once the file drops one, it is as
     /// unknown to a reload as it would be to a new world.
     pub(super) introduced: Vec<String>,
-    pub(super) watch: Watch,
-}
-
-/// What the file was like when it was last looked at.
-#[derive(Default)]
-pub(super) struct Watch {
-    /// Its time and its size, once it has been still for so long that an edit must change those.
-    stamp: Option<(SystemTime, u64)>,
-    /// A hash of its bytes; `None` if it could not be read.
-    contents: Option<u64>,
-}
-
-impl Watch {
-    pub(super) fn of(scene: &Scene) -> Self {
-        Self { stamp: None, contents: Some(hash(scene.as_bytes())) }
-    }
-}
-
-fn hash(bytes: &[u8]) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(bytes)
+    pub(super) watch: Option<Watch>,
+    /// `None` until the first.
+    pub(super) edits: Option<Box<Edits>>,
 }
 
 impl SceneInstance {
@@ -63,24 +50,41 @@ impl SceneInstance {
     /// The entity with this name, such as `"picket"` or `"picket/turret"`. It may have been
     /// despawned since. O(1).
     pub fn get(&self, name: &str) -> Option<Entity> {
-        self.tree.by_path.get(name).map(|position| self.ids[*position])
+        let written = self.tree.by_path.get(name).map(|position| self.ids[*position]);
+        let Some(edits) = &self.edits else { return written };
+        let written = written.filter(|entity| edits.unwritten_name(*entity).is_none());
+        edits.unwritten_entity(name).or(written)
     }
 
     /// What the scene calls the entity. O(1).
     pub fn name(&self, entity: impl Into<Entity>) -> Option<&str> {
-        self.positions.get(&entity.into()).map(|position| &*self.tree.parts[*position].path)
+        let entity = entity.into();
+        let written = || self.positions.get(&entity).map(|at| &*self.tree.parts[*at].path);
+        self.edits.as_ref().and_then(|edits| edits.unwritten_name(entity)).or_else(written)
     }
 
-    /// Every entity with its name, in the file's order. A prefab's children follow its root.
+    /// Every entity of its [`scene`](Self::scene) with its name, in the file's order.
+    /// A prefab's children follow its root.
     pub fn entities(&self) -> impl ExactSizeIterator<Item = (&str, Entity)> {
-        self.tree.parts.iter().map(|part| &*part.path).zip(self.ids.iter().copied())
+        self.tree.parts.iter().zip(&self.ids).map(|(part, entity)| {
+            let unwritten = self.edits.as_ref().and_then(|edits| edits.unwritten_name(*entity));
+            (unwritten.unwrap_or(&part.path), *entity)
+        })
+    }
+
+    /// The entities that [`World::spawn_scene_with_stand_ins`] made for keys outside the scene.
+    pub fn stand_ins(&self) -> &[Entity] {
+        &self.stand_ins
     }
 
     /// Replaces each id by what `map` gives for it, for entities that were made again under new ids.
-    /// They keep their names, comments and prefab links. O(the scene's size).
+    /// They keep their names, comments and prefab links, even if the scene was written while they
+    /// were gone. O(the scene's size).
     pub fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
         let map = &mut map;
-        self.ids.iter_mut().chain(&mut self.outside).for_each(|id| *id = map(*id));
+        self.ids.iter_mut().chain(&mut self.stand_ins).for_each(|id| *id = map(*id));
+        self.outside = self.outside.iter().copied().map(&mut *map).collect();
+        self.edits.iter_mut().for_each(|edits| edits.map_entities(map));
         self.positions = self.ids.iter().copied().zip(0..).collect();
         for part in &mut self.tree.parts {
             part.contents.map_entities(map);
@@ -89,6 +93,12 @@ impl SceneInstance {
             part.order.iter_mut().for_each(|(child, _)| *child = map(*child));
         }
         self.resources.iter_mut().for_each(|given| super::plan::map_value(&mut given.value, map));
+    }
+
+    /// Its own state, unless that has despawned its entities.
+    pub(super) fn state_for_additions(&self, world: &World) -> Birthplace {
+        let state = world.states.renewed(self.state);
+        if world.states.fate(state) == Fate::Ended { world.states.birthplace() } else { state }
     }
 
     pub(super) fn check_world(&self, world: &World) -> Result<()> {
@@ -109,60 +119,86 @@ impl World {
     /// Fails, changing nothing, with an [`Error::Scene`](crate::Error::Scene) that lists every
     /// problem.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<SceneInstance> {
-        self.apply_scene(scene, None)
+        self.recover();
+        self.apply_scene(scene, None, self.states.birthplace())
+    }
+
+    /// As [`spawn_scene`](Self::spawn_scene), for a tool that lacks the rest of the game. An empty
+    /// entity stands in for each key that the scene refers to, and that neither it nor the world has.
+    ///
+    /// The instance lists those as its [`stand_ins`](SceneInstance::stand_ins), and never writes them.
+    pub fn spawn_scene_with_stand_ins(&mut self, scene: &Scene) -> Result<SceneInstance> {
+        // Most scenes need none, and are then resolved only once.
+        if let Ok(instance) = self.spawn_scene(scene) {
+            return Ok(instance);
+        }
+        let mut stand_ins = Vec::new();
+        for key in scene.check(self)?.external_keys() {
+            if self.find(key).is_none() {
+                let stand_in = self.spawn(());
+                self.set_key(stand_in, key)?;
+                stand_ins.push(stand_in);
+            }
+        }
+        let spawned = self.spawn_scene(scene);
+        if spawned.is_err() {
+            stand_ins.iter().for_each(|stand_in| _ = self.despawn(stand_in));
+        }
+        Ok(SceneInstance { stand_ins, ..spawned? })
     }
 
     /// Makes the changes from the instance's scene to `scene`. Entities are matched by name and keep
-    /// their ids, and whatever the two files agree on keeps its live value.
+    /// their ids, and whatever the two files agree on keeps its live value. New entities belong to
+    /// the state that the instance was spawned in.
     ///
     /// Fails as [`spawn_scene`](Self::spawn_scene) does, and leaves the instance as it was.
     pub fn reload_scene(&mut self, instance: &mut SceneInstance, scene: &Scene) -> Result<()> {
         let keeps_prefix = scene.key_prefix.is_empty();
         let prefix = if keeps_prefix { &instance.scene.key_prefix } else { &scene.key_prefix };
-        *instance = self.apply_scene(&scene.with_key_prefix(prefix), Some(instance))?;
+        let state = self.states.renewed(instance.state);
+        *instance = self.apply_scene(&scene.with_key_prefix(prefix), Some(instance), state)?;
         Ok(())
     }
 
     /// Reloads the instance if its file has changed, and says whether it did. Call it as often as
     /// each frame: for a file at rest it costs one look at the metadata.
     ///
+    /// A file that may be half written is left for a later call: one that a program has open for
+    /// writing, or that lacks some of the old entries and changed in the last 1.5 seconds.
+    ///
     /// A broken or missing file is an error once, and then counts as unchanged. A scene that was
     /// not read from a file never changes.
     pub fn refresh_scene(&mut self, instance: &mut SceneInstance) -> Result<bool> {
         instance.check_world(self)?;
-        let Some(path) = instance.scene.path().map(ToOwned::to_owned) else { return Ok(false) };
-        let metadata = std::fs::metadata(&path).ok();
-        let stamp = metadata.and_then(|file| Some((file.modified().ok()?, file.len())));
-        if stamp.is_some() && stamp == instance.watch.stamp {
-            return Ok(false);
+        let changed = instance.watch.as_mut().and_then(|watch| watch.poll(&instance.scene));
+        let Some(scene) = changed.transpose()? else { return Ok(false) };
+        let mut watch = instance.watch.take();
+        let reloaded = self.reload_scene(instance, &scene);
+        if let Some(watch) = watch.as_mut().filter(|_| reloaded.is_ok()) {
+            watch.forget_updates();
         }
-        // File times can be as coarse as two seconds.
-        let stamp = stamp.filter(|(time, _)| time.elapsed().is_ok_and(|age| age.as_secs() >= 2));
-        let bytes = source::read(&path);
-        let contents = bytes.as_deref().ok().map(hash);
-        let before = std::mem::replace(&mut instance.watch, Watch { stamp, contents });
-        if before.contents == contents {
-            return Ok(false);
-        }
-        let bytes = bytes?;
-        if bytes == instance.scene.as_bytes() {
-            return Ok(false);
-        }
-        self.reload_scene(instance, &Scene::new(Source::of_file(&path, bytes)?))?;
-        Ok(true)
+        instance.watch = watch;
+        reloaded.map(|()| true)
     }
 
-    /// Adds an entity made from `prefab` to the instance and to its scene's text, so that it keeps
-    /// its link to the prefab when the scene is written.
+    /// Adds an entity made from `prefab` to the instance, to its state and to its scene's text, so
+    /// that it keeps its link to the prefab when the scene is written.
     pub fn spawn_prefab_in(
         &mut self,
         instance: &mut SceneInstance,
         prefab: &str,
     ) -> Result<Entity> {
-        let (scene, name) = write::with_instance_of(instance, prefab)?;
-        let new = self.apply_scene(&scene, Some(instance))?;
-        *instance = SceneInstance { watch: std::mem::take(&mut instance.watch), ..new };
-        Ok(instance.get(&name).expect("the scene has just been given this entity"))
+        instance.check_world(self)?;
+        let name = instance.edits().namer.name(prefab.rsplit('/').next());
+        let scene = write::with_instance_of(&instance.scene, &name, prefab)?;
+        let mut new =
+            self.apply_scene(&scene, Some(instance), instance.state_for_additions(self))?;
+        let root = new.tree.by_path[&*name];
+        instance.edits().add_family(&new, root);
+        new.watch = instance.watch.take();
+        new.edits = instance.edits.take();
+        *instance = new;
+        Ok(instance.ids[root])
     }
 
     /// Despawns those of the instance's entities that are alive. Its prefabs and resources stay.
@@ -170,7 +206,10 @@ impl World {
     /// Fails only for the instance of another world.
     pub fn despawn_scene(&mut self, instance: SceneInstance) -> Result<()> {
         instance.check_world(self)?;
-        instance.ids.into_iter().for_each(|entity| _ = self.despawn(entity));
+        let members = instance.edits.iter().flat_map(|edits| edits.entities());
+        for entity in instance.ids.iter().copied().chain(members).chain(instance.stand_ins) {
+            _ = self.despawn(entity);
+        }
         Ok(())
     }
 }

@@ -5,15 +5,19 @@
 //! the difference between a plan and the world to the text.
 
 mod apply;
+mod archetypes;
+mod edits;
 mod error;
 mod graph;
 mod instance;
 mod json;
 mod plan;
 mod read;
+mod schema_line;
 mod source;
 mod syntax;
 mod types;
+mod watch;
 mod write;
 
 use std::fmt;
@@ -24,7 +28,7 @@ use std::sync::Arc;
 pub use error::{SceneError, SceneProblem};
 pub use instance::SceneInstance;
 use source::Source;
-pub use write::SceneWriter;
+pub use write::{Omission, OmissionReason, SceneWriter};
 
 use crate::base::error::Result;
 use crate::files::save::file;
@@ -55,6 +59,7 @@ const MAX_VALUES: usize = 1 << 24;
 pub struct Scene {
     source: Arc<Source>,
     key_prefix: Arc<str>,
+    omissions: Arc<[Omission]>,
 }
 
 impl Scene {
@@ -73,7 +78,7 @@ impl Scene {
     /// another instance.
     #[must_use]
     pub fn with_key_prefix(&self, prefix: &str) -> Self {
-        Self { source: self.source.clone(), key_prefix: prefix.into() }
+        Self { key_prefix: prefix.into(), ..self.clone() }
     }
 
     /// The file that it was read from, or that it is an edit of.
@@ -91,10 +96,20 @@ impl Scene {
         &self.source.bytes
     }
 
+    /// What the [`SceneWriter`] that made this scene left out of it. Empty for one that was read.
+    pub fn omissions(&self) -> &[Omission] {
+        &self.omissions
+    }
+
     /// Writes the file. After a failure or a crash, it is the old one or the new one.
+    ///
+    /// In another folder than the scene's own, a `#:schema` line is made to lead to the same file.
     pub fn save_to_path(&self, path: impl AsRef<Path>) -> Result<()> {
-        let failed = |cause| file::io_error("save to", path.as_ref(), cause);
-        file::replace(path.as_ref(), &mut |file| file.write_all(self.as_bytes()).map_err(failed))
+        let path = path.as_ref();
+        let scene = self.with_schema_seen_from(path)?;
+        let failed = |cause| file::io_error("save to", path, cause);
+        watch::note_saved(scene.as_bytes());
+        file::replace(path, &mut |file| file.write_all(scene.as_bytes()).map_err(failed))
     }
 
     /// Finds every problem that does not depend on the entities in `world`.
@@ -108,7 +123,7 @@ impl Scene {
     }
 
     fn new(source: Source) -> Self {
-        Self { source: Arc::new(source), key_prefix: "".into() }
+        Self { source: Arc::new(source), key_prefix: "".into(), omissions: Arc::new([]) }
     }
 
     /// The same file with another text.

@@ -10,11 +10,19 @@ use hashbrown::HashMap;
 use super::error::Span;
 use super::types::Type;
 use crate::base::entity::Entity;
-use crate::base::schema::{Data, Value};
+use crate::base::schema::Value;
 use crate::model::prefab::{Opaque, Origin};
 
 /// The path of a prefab's root. Its children are `./turret` and so on.
 pub(super) const ROOT: &str = ".";
+
+/// Stands for an entity of the file that is no longer there, and equals no live reference.
+pub(super) const GONE: Entity = Entity::new(u32::MAX, 1);
+
+/// What the owner of the child at `path` calls it.
+pub(super) fn last_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
 
 /// What follows the root in a path that starts there.
 pub(super) fn below_root(path: &str) -> Option<&str> {
@@ -46,19 +54,32 @@ pub(super) struct Tree {
 pub(super) struct Part {
     /// Its table's name, and after that the names of the children that lead to it.
     pub(super) path: Arc<str>,
+    /// Where the file gives it that name.
+    pub(super) named_at: Span,
     /// The entity whose `child` it is.
     pub(super) owner: Option<usize>,
+    pub(super) bases: Bases,
     pub(super) contents: Contents,
     /// What its prefabs gave it, before its own table. Only kept for writing.
     pub(super) inherited: Contents,
     /// What a prefab defined in code gives that is not `Data`.
     pub(super) opaque: Opaque,
+    /// The components that are removed once it is spawned.
+    pub(super) without: Vec<Arc<Type>>,
     pub(super) key: Option<(String, Span)>,
     /// The children that come first.
     pub(super) order: Vec<(Entity, Span)>,
     /// Whether it would be there without a table of its own.
     pub(super) is_from_prefab: bool,
     pub(super) is_removed: bool,
+}
+
+/// The prefabs that an entity is said to start from.
+#[derive(Clone, Default)]
+pub(super) struct Bases {
+    pub(super) names: Vec<Arc<str>>,
+    /// How many of them, from the first, its owner's prefab names. Its own table names the others.
+    pub(super) inherited: usize,
 }
 
 #[derive(Clone, Default)]
@@ -92,8 +113,48 @@ impl Link {
     }
 }
 
+/// Replaces the entities in `value`. Keys that become equal all stay: see [`drop_repeated_keys`].
 pub(super) fn map_value(value: &mut Value, map: &mut dyn FnMut(Entity) -> Entity) {
-    value.map_entities(map).expect("a `Value` has no serde field");
+    each_part(value, &mut |part| match part {
+        Value::Entity(entity) => *entity = map(*entity),
+        Value::Set(items) => items.sort_by(Value::order),
+        Value::Map(entries) => entries.sort_by(|a, b| a.0.order(&b.0)),
+        _ => {}
+    });
+}
+
+/// Keeps the first of the equal keys of each map and set. Says whether there were any.
+pub(super) fn drop_repeated_keys(value: &mut Value) -> bool {
+    let mut has_dropped = false;
+    let mut is_repeat = |a: &Value, b: &Value| {
+        has_dropped |= a.order(b).is_eq();
+        a.order(b).is_eq()
+    };
+    each_part(value, &mut |part| match part {
+        Value::Set(items) => items.dedup_by(|a, b| is_repeat(a, b)),
+        Value::Map(entries) => entries.dedup_by(|a, b| is_repeat(&a.0, &b.0)),
+        _ => {}
+    });
+    has_dropped
+}
+
+/// Visits the parts of `value` from the inside out, and then `value`.
+fn each_part(value: &mut Value, visit: &mut dyn FnMut(&mut Value)) {
+    match value {
+        Value::Option(Some(inner)) => each_part(inner, visit),
+        Value::List(items) | Value::Set(items) => {
+            items.iter_mut().for_each(|item| each_part(item, visit));
+        }
+        Value::Map(entries) => {
+            let parts = entries.iter_mut().flat_map(|(key, item)| [key, item]);
+            parts.for_each(|part| each_part(part, visit));
+        }
+        Value::Record(fields) | Value::Variant(_, fields) => {
+            fields.values_mut().for_each(|field| each_part(field, visit));
+        }
+        _ => {}
+    }
+    visit(value);
 }
 
 /// Whether two values are one, as a checksum judges it.
@@ -142,19 +203,22 @@ impl Contents {
         types
     }
 
+    /// The components and the payloads.
+    pub(super) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let payloads = self.links.iter_mut().map(|link| &mut link.payload);
+        self.values.iter_mut().map(|given| &mut given.value).chain(payloads)
+    }
+
     pub(super) fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-        self.values.iter_mut().for_each(|given| map_value(&mut given.value, map));
-        for link in &mut self.links {
-            link.target = map(link.target);
-            map_value(&mut link.payload, map);
-        }
+        self.values_mut().for_each(|value| map_value(value, map));
+        self.links.iter_mut().for_each(|link| link.target = map(link.target));
     }
 }
 
 impl Tree {
-    pub(super) fn add(&mut self, path: Arc<str>, owner: Option<usize>) -> usize {
+    pub(super) fn add(&mut self, path: Arc<str>, owner: Option<usize>, named_at: Span) -> usize {
         self.by_path.insert(path.clone(), self.parts.len());
-        self.parts.push(Part { path, owner, ..Part::default() });
+        self.parts.push(Part { path, named_at, owner, ..Part::default() });
         self.parts.len() - 1
     }
 

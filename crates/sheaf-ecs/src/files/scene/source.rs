@@ -13,6 +13,7 @@ use super::{MAX_BYTES, MAX_NESTING, syntax};
 use crate::base::error::Result;
 use crate::files::save::file::io_error;
 
+#[derive(Clone)]
 pub(super) struct Source {
     pub(super) name: String,
     pub(super) path: Option<PathBuf>,
@@ -58,6 +59,10 @@ impl Source {
             return Err(faults.into_error(&name, &text));
         }
         Ok(Self { name, path, bytes, document, has_crlf })
+    }
+
+    pub(super) fn moved_to(&self, path: &Path) -> Self {
+        Self { name: path.display().to_string(), path: Some(path.to_owned()), ..self.clone() }
     }
 
     pub(super) fn text(&self) -> &str {

@@ -4,14 +4,16 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::archetypes;
 use super::json::Imported;
 use crate::base::error::Result;
 use crate::base::schema::codec::{Decoder, decode_value, encode_value, encoded};
 use crate::base::schema::{Schema, Value};
+use crate::history::canonical::linked_world;
 use crate::model::relation::{ChildOf, RelationInfo};
 use crate::storage::component::{ComponentType, Factory, RESERVED_PREFIX, Requirements};
 use crate::storage::resource::ResourceDescriptor;
-use crate::world::{Registration, World};
+use crate::world::World;
 
 /// A type, apart from any world.
 pub(super) struct Type {
@@ -65,6 +67,12 @@ impl Type {
     pub(super) fn info(&self) -> &RelationInfo {
         let Role::Relation(info) = &self.role else { unreachable!("the caller has a relation") };
         info
+    }
+
+    /// Its other names. The library's own types need no prefix.
+    pub(super) fn aliases(&self) -> impl Iterator<Item = &str> {
+        let aliases = self.schema.iter().flat_map(Schema::aliases).map(String::as_str);
+        aliases.chain(self.name.strip_prefix(RESERVED_PREFIX))
     }
 
     pub(super) fn is_child_of(&self) -> bool {
@@ -141,6 +149,10 @@ pub(super) enum Match {
     AnyCase,
 }
 
+impl Match {
+    pub(super) const ALL: [Self; 3] = [Self::Exact, Self::Alias, Self::AnyCase];
+}
+
 /// Types by their names.
 #[derive(Default)]
 pub(super) struct Listing {
@@ -154,10 +166,8 @@ impl Listing {
         let mut listing = Self { all: types.collect(), ..Self::default() };
         listing.all.sort_by(|a, b| a.name.cmp(&b.name));
         for (position, ty) in listing.all.iter().enumerate() {
-            let aliases = ty.schema.iter().flat_map(Schema::aliases).map(String::as_str);
-            let aliases = aliases.chain(ty.name.strip_prefix(RESERVED_PREFIX));
-            let names =
-                aliases.map(|alias| (Match::Alias, alias)).chain([(Match::Exact, &*ty.name)]);
+            let aliases = ty.aliases().map(|alias| (Match::Alias, alias));
+            let names = aliases.chain([(Match::Exact, &*ty.name)]);
             let keys = names.flat_map(|(how, name)| {
                 [(how, name.to_owned()), (Match::AnyCase, name.to_lowercase())]
             });
@@ -179,10 +189,12 @@ impl Listing {
 pub(super) enum Place {
     Entity,
     Resources,
+    /// As the value of `"$archetype"`. The type is the archetype's exact tag, under its own name.
+    Archetypes,
 }
 
 /// The types that one world knows, by [`Place`].
-pub(super) struct Known([Listing; 2]);
+pub(super) struct Known([Listing; 3]);
 
 impl Known {
     pub(super) fn of(world: &World) -> Self {
@@ -191,7 +203,7 @@ impl Known {
             let names = imported.into_iter().flat_map(names);
             names.map(|name| Type::new(name, None, Role::Unknowable))
         };
-        let components = world.component_types();
+        let components = world.component_types().filter(|info| !archetypes::is_tag(info.name()));
         let components = components
             .map(|info| Type::new(info.name(), info.schema(), Role::Component(info.kind.clone())));
         let relations = world.relation_types().map(Type::relation);
@@ -214,7 +226,12 @@ impl Known {
                 resources.push(Type::new(name, Some(schema), Role::Resource(None)));
             }
         }
-        Self([on_entities, resources].map(|types| Listing::of(types.into_iter())))
+        let archetypes = world.storage.components.infos().filter_map(|info| {
+            let name = archetypes::of_exact_tag(info.name())?;
+            Some(Type::new(name, info.schema(), Role::Component(info.kind.clone())))
+        });
+        let archetypes = archetypes.collect();
+        Self([on_entities, resources, archetypes].map(|types| Listing::of(types.into_iter())))
     }
 
     pub(super) fn at(&self, place: Place) -> &Listing {
@@ -222,15 +239,9 @@ impl Known {
     }
 }
 
-/// Every derived type in the program, and the prefabs that its bundles name.
-pub(super) fn linked() -> &'static (World, Known) {
-    static LINKED: LazyLock<(World, Known)> = LazyLock::new(|| {
-        let mut world = World::new();
-        // What cannot be registered is reported as unknown, if a scene names it.
-        inventory::iter::<Registration>().for_each(|one| _ = one.0(&mut world));
-        let known = Known::of(&world);
-        (world, known)
-    });
+/// Every derived type in the program.
+fn linked() -> &'static Known {
+    static LINKED: LazyLock<Known> = LazyLock::new(|| Known::of(linked_world()));
     &LINKED
 }
 
@@ -250,12 +261,27 @@ impl Catalogue {
     }
 
     fn tiers(&self, place: Place) -> impl Iterator<Item = &Listing> {
-        let program = (!self.is_closed).then_some(()).into_iter().map(|()| &linked().1);
+        let program = (!self.is_closed).then_some(()).into_iter().map(|()| linked());
         std::iter::once(&self.own).chain(program).map(move |known| known.at(place))
     }
 
     pub(super) fn names(&self, place: Place) -> impl Iterator<Item = &str> {
         self.tiers(place).flat_map(|listing| &listing.all).map(|ty| &*ty.name)
+    }
+
+    /// The types that match most closely.
+    fn holders(&self, place: Place, name: &str, ways: &[Match]) -> Option<Vec<&Arc<Type>>> {
+        let mut all =
+            self.tiers(place).flat_map(|tier| ways.iter().map(|how| tier.holders(*how, name)));
+        all.find(|holders| !holders.is_empty())
+    }
+
+    /// The one type on entities that answers to `name`, if that is not `Data`.
+    pub(super) fn find_non_data(&self, name: &str) -> Option<Arc<Type>> {
+        match *self.holders(Place::Entity, name, &Match::ALL)? {
+            [only] if only.schema.is_none() => Some(only.clone()),
+            _ => None,
+        }
     }
 
     /// `None` if nothing has the name.
@@ -265,9 +291,7 @@ impl Catalogue {
         name: &str,
         ways: &[Match],
     ) -> Option<Result<Arc<Type>, Refusal>> {
-        let all =
-            self.tiers(place).flat_map(|tier| ways.iter().map(|how| tier.holders(*how, name)));
-        let mut holders = all.into_iter().find(|holders| !holders.is_empty())?;
+        let mut holders = self.holders(place, name, ways)?;
         holders.retain(|ty| ty.schema.is_some());
         Some(match &*holders {
             [only] => Ok(Arc::clone(only)),

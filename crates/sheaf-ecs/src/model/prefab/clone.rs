@@ -26,11 +26,16 @@ impl World {
     /// Fails if the entity is dead, or if a component or a link's payload is not `Clone`. A
     /// `transient` component that is not `Clone` is left out instead.
     pub fn clone_entity(&mut self, entity: impl Into<Entity>) -> Result<Entity> {
+        self.clone_into_state(entity.into(), self.states.birthplace())
+    }
+
+    /// As [`clone_entity`](Self::clone_entity), for a `state` that has not ended.
+    pub(crate) fn clone_into_state(&mut self, entity: Entity, state: Birthplace) -> Result<Entity> {
         self.recover();
-        let originals = self.cloneable_tree(entity.into())?;
+        let originals = self.cloneable_tree(entity)?;
         let copy = self.storage.entities.reserve();
         // SAFETY: the id was just reserved.
-        unsafe { self.clone_tree(&originals, copy, self.states.birthplace())? };
+        unsafe { self.clone_tree(&originals, copy, state)? };
         self.settle();
         Ok(copy)
     }

@@ -16,6 +16,7 @@ use crate::base::memory::Values;
 use crate::base::schema::codec::{encode_value, encoded};
 use crate::base::schema::{Data, Value};
 use crate::model::relation::{Payload, RelationInfo};
+use crate::model::state::Birthplace;
 use crate::storage::component::{ComponentType, DataOps, Descriptor, Factory};
 use crate::world::World;
 
@@ -43,6 +44,15 @@ pub(crate) struct Opaque {
 }
 
 impl Opaque {
+    pub(crate) fn of_tags(tags: Vec<&'static Descriptor>) -> Self {
+        Self { tags, ..Self::default() }
+    }
+
+    /// The hidden tags of archetypes.
+    pub(crate) fn tags(&self) -> &[&'static Descriptor] {
+        &self.tags
+    }
+
     /// Of two values of one component, that of `later` wins.
     pub(crate) fn extend(&mut self, later: Self) {
         self.values.retain(|old| later.values.iter().all(|new| new.kind != old.kind));
@@ -123,11 +133,12 @@ impl World {
     /// Then `connect` runs, and after it the observers, whose commands are left for a `settle`.
     ///
     /// Each entity comes with its id, which are the next that the world hands out, and with the
-    /// entity whose state it shares. Of its links, only the opaque ones are made.
+    /// entity whose state it shares, else it joins `state`. Of its links, only the opaque ones are made.
     pub(crate) fn spawn_outlines(
         &mut self,
         entities: Vec<(Entity, Option<Entity>, Outline)>,
         prefabs: Vec<(String, Vec<Outline>)>,
+        state: Birthplace,
         connect: impl FnOnce(&mut World),
     ) -> Result<()> {
         let definition = |(name, outlines): (String, Vec<Outline>)| {
@@ -140,7 +151,7 @@ impl World {
             connect(self);
             return Ok(());
         }
-        let (top, root) = (self.states.birthplace(), self.storage.entities.reserve());
+        let root = self.storage.entities.reserve();
         // SAFETY: the id was just reserved.
         let mut draft = unsafe { Draft::new(self, root, entities.len()) };
         let (mut states, mut links) = (HashMap::new(), Vec::new());
@@ -175,7 +186,7 @@ impl World {
                 let tag = draft.world.storage.components.register(tag);
                 draft.add_hidden_tag(tag);
             }
-            let state = owner.and_then(|owner| states.get(&owner).copied()).unwrap_or(top);
+            let state = owner.and_then(|owner| states.get(&owner).copied()).unwrap_or(state);
             states.insert(id, draft.end_entity(position, state));
             links.extend(opaque.links.iter().map(|(payload, to)| (id, payload.duplicate(), *to)));
         }

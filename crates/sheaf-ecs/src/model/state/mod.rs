@@ -70,6 +70,14 @@ impl States {
         self.top
     }
 
+    /// The same state as `old`, as it is now if it is on the stack.
+    #[cfg(feature = "scene")]
+    pub(crate) fn renewed(&self, old: Birthplace) -> Birthplace {
+        let on_stack = self.stack.iter().any(|entry| entry.tag == old.tag);
+        let definition = self.definitions.get(&old.tag).filter(|_| on_stack);
+        definition.map_or(old, |definition| Birthplace { purges: definition.purges, ..old })
+    }
+
     /// The tag that new entities get; `UNKNOWN` for none.
     #[inline(always)]
     pub(crate) fn spawn_tag(&self) -> ComponentIndex {

@@ -162,6 +162,9 @@ fn a_store_is_read_whole() {
     }
 }
 
+#[cfg(feature = "scene")]
+const NEWER_TEXT: &str = "is in format 3, but this program reads up to format 2";
+
 /// The types and the prefab that the schema file describes.
 #[cfg(feature = "scene")]
 fn editor() -> World {
@@ -203,11 +206,11 @@ fn a_scene_is_read_whole() {
     let trades = world.relations::<Trades>().get(cutter, port).copied();
     assert_eq!(trades.unwrap(), Trades { volume: 9, broker: keel });
 
-    let newer = text.replace("format = 1", "format = 2\nnovelty = 1").parse().unwrap();
+    let newer = text.replace("format = 1", "format = 3\nnovelty = 1").parse().unwrap();
     let Err(sheaf_ecs::Error::Scene(error)) = editor().spawn_scene(&newer) else {
         panic!("it spawned")
     };
-    assert!(matches!(error.problems(), [only] if only.message().ends_with(NEWER)), "{error}");
+    assert!(matches!(error.problems(), [only] if only.message().ends_with(NEWER_TEXT)), "{error}");
     assert_fails(world.spawn_scene(&"format = 'one'".parse().unwrap()), &["write `format = 1`"]);
 }
 
@@ -225,6 +228,6 @@ fn a_schema_file_is_read_whole() {
     tool.spawn_scene(&scene).unwrap();
     game.spawn_scene(&scene).unwrap();
     assert_eq!(tool.diff(&game).unwrap().to_string(), "");
-    let newer = file.replace(r#""format": 1"#, r#""format": 2"#);
-    assert_fails(World::from_json_schema(newer), &["the schema file", NEWER]);
+    let newer = file.replace(r#""format": 1"#, r#""format": 3"#);
+    assert_fails(World::from_json_schema(newer), &["the schema file", NEWER_TEXT]);
 }

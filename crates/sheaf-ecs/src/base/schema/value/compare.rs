@@ -51,7 +51,7 @@ impl Value {
     }
 
     /// A total order, in which values are equal exactly if they hash alike.
-    pub(in crate::base::schema) fn order(&self, other: &Value) -> Ordering {
+    pub(crate) fn order(&self, other: &Value) -> Ordering {
         let fields = |a: &Record, b: &Record| {
             each(&a.0, &b.0, |a, b| a.0.cmp(&b.0).then_with(|| a.1.order(&b.1)))
         };

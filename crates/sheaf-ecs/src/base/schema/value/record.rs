@@ -48,6 +48,11 @@ impl Record {
         RecordIter(self.0.iter())
     }
 
+    #[cfg(feature = "scene")]
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.0.iter_mut().map(|(_, value)| value)
+    }
+
     pub(in crate::base::schema) fn position(&self, name: &str) -> Option<usize> {
         self.0.iter().position(|(own, _)| **own == *name)
     }

@@ -6,15 +6,18 @@ mod resources;
 pub(super) use resources::resource_value;
 
 use super::Scene;
-use super::error::Faults;
-use super::instance::{SceneInstance, Watch};
-use super::plan::{self, Binding, Contents, Given, Part, Plan, Tree};
+use super::error::{Faults, Span};
+use super::instance::SceneInstance;
+use super::plan::{self, Binding, Given, Part, Plan, Tree};
 use super::read::{self, Purpose};
-use super::types;
+use super::types::{self, Role, Type};
+use super::watch::Watch;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::model::prefab::{Outline, Prefab, changed_fields};
+use crate::model::state::{Birthplace, Fate};
 use crate::storage::bundle::DynamicBundle;
+use crate::storage::component::ComponentId;
 use crate::world::World;
 use links::Relinking;
 
@@ -52,17 +55,41 @@ impl SceneInstance {
             part.key.iter_mut().for_each(|(key, _)| key.insert_str(0, &scene.key_prefix));
         }
         resources.iter_mut().for_each(|given| plan::map_value(&mut given.value, map));
-        let (positions, watch) = (ids.iter().copied().zip(0..).collect(), Watch::of(scene));
+        let positions = ids.iter().copied().zip(0..).collect();
         Self {
             world: world.storage.clock.identity(),
+            state: world.states.birthplace(),
             scene: scene.clone(),
             tree,
             resources,
             ids,
             positions,
             outside,
+            stand_ins: Vec::new(),
             introduced: Vec::new(),
-            watch,
+            watch: Watch::of(scene),
+            edits: None,
+        }
+    }
+
+    /// Takes over what outlasts the text of `old`, which this instance replaces.
+    pub(super) fn succeed(&mut self, old: &Self) {
+        self.state = old.state;
+        self.stand_ins.clone_from(&old.stand_ins);
+        let outside = old.outside.iter().filter(|entity| !self.positions.contains_key(*entity));
+        self.outside.extend(outside);
+    }
+
+    /// Two references can turn out to be one: a name and a key, or two that dangle.
+    fn check_repeated_keys(&mut self, faults: &mut Faults) {
+        let resources = self.resources.iter_mut().map(|given| (Span::default(), &mut given.value));
+        let parts = self.tree.parts.iter_mut().flat_map(|Part { named_at, contents, .. }| {
+            contents.values_mut().map(|value| (*named_at, value))
+        });
+        for (at, value) in resources.chain(parts) {
+            if plan::drop_repeated_keys(value) {
+                faults.add(at, "a map or a set names one entity twice", "remove one of the two");
+            }
         }
     }
 
@@ -72,10 +99,12 @@ impl SceneInstance {
 }
 
 impl World {
+    /// The entities that this spawns join `state`.
     pub(super) fn apply_scene(
         &mut self,
         scene: &Scene,
         old: Option<&SceneInstance>,
+        state: Birthplace,
     ) -> Result<SceneInstance> {
         self.recover();
         old.map_or(Ok(()), |old| old.check_world(self))?;
@@ -86,7 +115,9 @@ impl World {
         self.check_outside(&plan, old, &mut faults);
         let ids = self.ids_for(&plan.entities, old);
         let prefabs = definitions(&plan, &plan.bind(&ids, |key| self.find(key)));
-        let new = SceneInstance { introduced, ..SceneInstance::bound(self, scene, plan, ids) };
+        let mut new = SceneInstance { introduced, ..SceneInstance::bound(self, scene, plan, ids) };
+        old.inspect(|old| new.succeed(old));
+        new.check_repeated_keys(&mut faults);
 
         let old_part = |entity| old?.part_of(entity).filter(|_| !self.is_yet_to_come(entity));
         let change = |(new, &entity)| Change { entity, old: old_part(entity), new };
@@ -110,7 +141,7 @@ impl World {
             let owner = change.new.owner.map(|owner| new.ids[owner]);
             (change.entity, owner, outline(change.new.contents.values.clone(), change.new))
         });
-        self.spawn_outlines(outlines.collect(), prefabs, |world| {
+        self.spawn_outlines(outlines.collect(), prefabs, state, |world| {
             let rekeyed = || changes.iter().filter(|change| change.changes_key());
             for entity in rekeyed().map(|change| change.entity).chain(gone.iter().copied()) {
                 _ = world.remove_key(entity);
@@ -122,12 +153,13 @@ impl World {
             resources::apply(world, resources);
         })?;
 
-        // Observers may despawn any entity from here on, which is the only way to fail.
-        for change in &changes {
-            change.old.map(|old| {
-                self.edit_components(change.entity, &old.contents, &change.new.contents)
-            });
+        // What the file adds to a state that has ended goes the way of the rest.
+        if self.states.fate(state) == Fate::Ended {
+            let added = added.iter().map(|change| change.entity);
+            gone.extend(added.filter(|entity| self.is_in(*entity, state)));
         }
+        // Observers may despawn any entity from here on, which is the only way to fail.
+        changes.iter().for_each(|change| _ = self.edit_components(change, state));
         gone.into_iter().for_each(|entity| _ = self.despawn(entity));
         old.inspect(|old| links::reorder_children(self, old, &new));
         self.settle();
@@ -140,12 +172,14 @@ impl World {
         self.storage.entities.check_claim(entity).is_ok()
     }
 
-    /// An entity keeps its id unless a new prefab changes what only a spawn can give it.
+    /// An entity keeps its id unless the new file changes what only a spawn can give it.
     fn ids_for(&mut self, tree: &Tree, old: Option<&SceneInstance>) -> Vec<Entity> {
         let kept = |part: &Part| {
             let (old, position) = (old?, *old?.tree.by_path.get(&part.path)?);
             let entity = old.ids[position];
-            (old.tree.parts[position].opaque.is_like(&part.opaque) || !self.contains(entity))
+            let old = &old.tree.parts[position];
+            let regains_opaque = regained(old, part).any(|ty| ty.schema.is_none());
+            ((old.opaque.is_like(&part.opaque) && !regains_opaque) || !self.contains(entity))
                 .then_some(entity)
                 .filter(|entity| !self.is_yet_to_come(*entity))
         };
@@ -193,12 +227,42 @@ impl World {
         self.storage.check_change(at.table, gained, |info| old.contents.get(info.name()).is_some())
     }
 
-    /// Writes only the fields that differ, so that the others keep their live values.
-    fn edit_components(&mut self, entity: Entity, old: &Contents, new: &Contents) -> Result<()> {
-        let (mut added, mut removed) = (DynamicBundle::new(), Vec::new());
-        for Given { ty, value, .. } in &new.values {
+    fn is_in(&self, entity: Entity, state: Birthplace) -> bool {
+        let tag = self.storage.components.get(state.tag);
+        tag.is_some_and(|tag| self.has_id(entity, tag.id()).unwrap_or(false))
+    }
+
+    /// Makes an entity's components follow the file. A new entity has its values already.
+    fn edit_components(&mut self, change: &Change<'_>, state: Birthplace) -> Result<()> {
+        let &Change { entity, old, new } = change;
+        let mut unwanted = Vec::new();
+        for ty in new.without.iter().filter(|ty| matches!(ty.role, Role::Component(_))) {
             let id = self.id_for(ty.kind());
-            match old.get(&ty.name) {
+            // What the game has added since the old file left it out stays.
+            if !(old.is_some_and(|old| is_left_out(ty, old)) && self.has_id(entity, id)?) {
+                unwanted.push(id);
+            }
+        }
+        if let Some(old) = old {
+            self.edit_values(entity, old, new, state)?;
+        }
+        if unwanted.is_empty() { Ok(()) } else { self.remove_ids(entity, &unwanted) }
+    }
+
+    /// Writes only the fields that differ, so that the others keep their live values.
+    fn edit_values(
+        &mut self,
+        entity: Entity,
+        old: &Part,
+        new: &Part,
+        state: Birthplace,
+    ) -> Result<()> {
+        let cover = self.cover_tag(state).filter(|_| self.is_in(entity, state));
+        let is_cover = |id: ComponentId| Some(id.index()) == cover;
+        let mut added = DynamicBundle::new();
+        for Given { ty, value, .. } in &new.contents.values {
+            let id = self.id_for(ty.kind());
+            match old.contents.get(&ty.name) {
                 Some(old) if plan::same(&old.value, value) => {}
                 Some(old) if self.has_id(entity, id)? => {
                     for (path, part) in changed_fields(&old.value, value) {
@@ -208,14 +272,25 @@ impl World {
                         }
                     }
                 }
+                // The tag is now the file's, so uncovering the state must leave it.
+                None if is_cover(id) && self.has_id(entity, id)? => _ = self.forget_cover(entity),
                 _ => added.add_decoded(ty.kind(), &ty.encode(value)?)?,
             }
         }
-        for Given { ty, .. } in old.values.iter().filter(|old| new.get(&old.ty.name).is_none()) {
-            let required = types::requirements(self, new.values.iter().map(|one| one.ty.kind()));
+        let mut removed = Vec::new();
+        let dropped = old.contents.values.iter().map(|given| &*given.ty).chain(regained(old, new));
+        for ty in dropped.filter(|ty| new.contents.get(&ty.name).is_none()) {
+            let id = self.id_for(ty.kind());
+            let kinds = new.contents.values.iter().map(|given| given.ty.kind());
+            let required = types::requirements(self, kinds.chain(new.opaque.kinds()));
             match required.iter().find(|factory| factory.kind() == ty.kind()) {
                 Some(factory) => added.add_decoded(ty.kind(), &ty.encode(&factory.sample()?)?)?,
-                None => removed.push(self.id_for(ty.kind())),
+                None if is_left_out(ty, old) => {}
+                // The entity keeps the tag until its state is uncovered.
+                None if is_cover(id) && self.has_id(entity, id)? => {
+                    self.note_covered(state.tag, entity);
+                }
+                None => removed.push(id),
             }
         }
         if !removed.is_empty() {
@@ -230,8 +305,18 @@ impl World {
         faults.finish(&scene.source)?;
         (plan.entities, plan.keys) = Default::default();
         let prefabs = definitions(&plan, &plan.bind(&[], |_| None));
-        self.spawn_outlines(Vec::new(), prefabs, |_| {})
+        self.spawn_outlines(Vec::new(), prefabs, Birthplace::default(), |_| {})
     }
+}
+
+fn is_left_out(ty: &Type, part: &Part) -> bool {
+    part.without.iter().any(|other| other.name == ty.name)
+}
+
+/// The components that `old` leaves out and `new` does not.
+fn regained<'p>(old: &'p Part, new: &'p Part) -> impl Iterator<Item = &'p Type> {
+    let components = old.without.iter().filter(|ty| matches!(ty.role, Role::Component(_)));
+    components.map(|ty| &**ty).filter(|ty| !is_left_out(ty, new))
 }
 
 /// Whether it was the old file that gave `holder` its key.
@@ -265,7 +350,7 @@ fn definitions(plan: &Plan, binding: &Binding) -> Vec<(String, Vec<Outline>)> {
             });
             contents.map_entities(map);
             let links = contents.links.into_iter().filter(|link| link.target != Entity::DANGLING);
-            let name = part.path.rsplit('/').next().unwrap_or_default();
+            let name = plan::last_name(&part.path);
             let mut outline = Outline {
                 child_of: part.owner.map(|owner| (owner, name.into())),
                 links: links

@@ -4,6 +4,7 @@ use serde_json::{Map, Value as Json, json};
 use toml_edit::Value as Toml;
 
 use super::export::with_doc;
+use super::names::{Entries, in_any_case};
 use crate::base::schema::{Field, Scalar, Schema, Shape, Value};
 use crate::files::scene::MAX_NESTING;
 use crate::files::scene::read::{NONE, SOME, is_newtype};
@@ -39,9 +40,7 @@ impl Describer {
                 let items = self.within(&item, holder);
                 json!({ "type": "array", "items": items, "minItems": len, "maxItems": len })
             }
-            Shape::Set(item) => {
-                json!({ "type": "array", "items": self.describe(&item), "uniqueItems": true })
-            }
+            Shape::Set(item) => json!({ "type": "array", "items": self.describe(&item) }),
             Shape::Map(key, item) => {
                 let (key, item) = (self.describe(&key), self.describe(&item));
                 let table = json!({ "type": "object", "additionalProperties": item });
@@ -75,17 +74,19 @@ impl Describer {
 
     fn definition(&mut self, schema: &Schema) -> Json {
         let Shape::Enum(variants) = schema.shape() else { return self.fields(&schema.fields()) };
-        let (mut forms, mut payloads) = (Vec::new(), Map::new());
+        let mut forms = Vec::new();
+        let mut patterns = Vec::new();
+        let mut payloads = Entries::default();
         for variant in variants {
             forms.push(with_doc(json!({ "const": variant.name() }), variant.doc()));
-            if !variant.fields().is_empty() {
-                payloads.insert(
-                    variant.name().into(),
-                    with_doc(self.fields(&variant.fields()), variant.doc()),
-                );
+            let payload = with_doc(self.fields(&variant.fields()), variant.doc());
+            for name in variant.aliases().iter().map(String::as_str).chain([variant.name()]) {
+                patterns.push(in_any_case(name));
+                payloads.add(name, &payload);
             }
         }
-        let mut one_of_them = table(payloads);
+        forms.push(json!({ "type": "string", "pattern": format!("^({})$", patterns.join("|")) }));
+        let mut one_of_them = payloads.into_table();
         one_of_them["maxProperties"] = 1.into();
         forms.push(one_of_them);
         json!({ "anyOf": forms })
@@ -94,26 +95,22 @@ impl Describer {
     fn fields(&mut self, fields: &[Field<'_>]) -> Json {
         let described: Vec<_> =
             fields.iter().map(|field| self.within(&field.schema(), Some(field))).collect();
-        let mut properties = Map::new();
+        let mut entries = Entries::default();
         for (field, described) in fields.iter().zip(&described) {
             let mut described = with_doc(described.clone(), field.doc());
             if let Some(default) = default_of(field).filter(|_| described.get("$ref").is_none()) {
                 described["default"] = default;
             }
             let names = field.aliases().iter().map(String::as_str).chain([field.name()]);
-            properties.extend(names.map(|name| (name.to_owned(), described.clone())));
+            names.for_each(|name| entries.add(name, &described));
         }
         let other_form = match &*described {
-            [] => json!({ "const": true }),
+            [] => json!({ "enum": [true, []] }),
             [only] if is_newtype(fields) => only.clone(),
             _ => tuple(described),
         };
-        json!({ "anyOf": [table(properties), other_form] })
+        json!({ "anyOf": [entries.into_table(), other_form] })
     }
-}
-
-fn table(properties: Map<String, Json>) -> Json {
-    json!({ "type": "object", "properties": properties, "additionalProperties": false })
 }
 
 fn tuple(items: Vec<Json>) -> Json {
@@ -131,10 +128,10 @@ fn describe_scalar(scalar: Scalar, holder: Option<&Field<'_>>) -> Json {
         Scalar::I16 => whole(i16::MIN.into(), i16::MAX.into()),
         Scalar::I32 => whole(i32::MIN.into(), i32::MAX.into()),
         Scalar::U64 | Scalar::U128 => {
-            json!({ "type": ["integer", "string"], "minimum": 0, "pattern": "^[0-9]+$" })
+            json!({ "type": ["integer", "string"], "minimum": 0, "pattern": r"^(\+?[0-9]+|-0+)$" })
         }
         Scalar::I64 | Scalar::I128 => {
-            json!({ "type": ["integer", "string"], "pattern": "^-?[0-9]+$" })
+            json!({ "type": ["integer", "string"], "pattern": "^[-+]?[0-9]+$" })
         }
         Scalar::F32 | Scalar::F64 => json!({ "type": "number" }),
         Scalar::Char => json!({ "type": "string", "minLength": 1, "maxLength": 1 }),
@@ -147,6 +144,11 @@ fn describe_scalar(scalar: Scalar, holder: Option<&Field<'_>>) -> Json {
         if let Some(bound) = bound.and_then(|bound| as_json(bound, None)).filter(Json::is_number) {
             described[keyword] = bound;
         }
+    }
+    // JSON has no `inf` or `nan`, so editors check those as `null`.
+    let is_bounded = ["minimum", "maximum"].iter().all(|bound| described.get(bound).is_some());
+    if matches!(scalar, Scalar::F32 | Scalar::F64) && !is_bounded {
+        described["type"] = json!(["number", "null"]);
     }
     described
 }

@@ -1,14 +1,19 @@
 //! Writing the schema file.
 
-use serde_json::{Map, Value as Json, json};
+use std::sync::Arc;
+
+use serde_json::{Value as Json, json};
 
 use super::describe::Describer;
+use super::names::Entries;
 use super::{EXTENSION, FORMAT};
 use crate::base::error::Result;
 use crate::base::schema::codec::{encode_schema, encoded};
 use crate::files::scene::types::{self, Known, Place, Role, Type};
 use crate::files::scene::write::prefabs_as_text;
-use crate::storage::component::{ComponentType, RESERVED_PREFIX};
+use crate::files::scene::{archetypes, read};
+use crate::model::state::Paused;
+use crate::storage::component::{ComponentType, Descriptor, RESERVED_PREFIX, Stateless};
 use crate::world::World;
 
 impl World {
@@ -18,46 +23,49 @@ impl World {
     /// It has the types and prefabs that the world knows, so call
     /// [`register_all`](Self::register_all) first. The same types give the same text.
     pub fn to_json_schema(&self) -> Result<String> {
-        let (known, mut describer) = (Known::of(self), Describer::default());
-        let (mut on_entities, mut resources) = (Map::new(), Map::new());
+        let known = Known::of(self);
         let mut exact = Vec::new();
         for place in [Place::Entity, Place::Resources] {
-            for ty in &known.at(place).all {
-                let short = ty.name.strip_prefix(RESERVED_PREFIX);
-                if short.is_none() && !ty.is_child_of() {
-                    exact.push(self.exact_entry(place, ty)?);
-                }
-                let Some(schema) = ty.schema.as_ref().filter(|_| !ty.is_child_of()) else {
-                    continue;
-                };
-                let mut described = describer.describe(schema);
-                if let Role::Relation(_) = ty.role {
-                    let payloads = json!({ "type": "object", "additionalProperties": described });
-                    described = json!({ "anyOf": [names(json!({ "type": "string" })), payloads] });
-                }
-                let list = if place == Place::Entity { &mut on_entities } else { &mut resources };
-                list.entry(short.unwrap_or(&ty.name)).or_insert(with_doc(described, schema.doc()));
+            let own = known.at(place).all.iter().filter(|ty| !ty.name.starts_with(RESERVED_PREFIX));
+            for ty in own.filter(|ty| !ty.is_child_of()) {
+                exact.push(self.exact_entry(place, ty)?);
             }
         }
-        let prefabs: Vec<_> = self.prefabs().into_keys().collect();
+        let archetypes = &known.at(Place::Archetypes).all;
+        exact.extend(archetypes.iter().map(|archetype| {
+            let extends = archetypes::ancestors(self, archetype);
+            json!({ "name": archetype.name, "role": "archetype", "extends": extends })
+        }));
         let prefab_text = prefabs_as_text(self)?;
-        let mut definitions = describer.definitions;
-        definitions.insert("sheaf.entity".into(), entity_table(on_entities, &prefabs));
-        let tables = json!({ "type": "object", "additionalProperties": entity_reference() });
-        let file = json!({
-            "$schema": "http://json-schema.org/draft-07/schema#",
-            "title": "Sheaf scene",
-            "type": "object",
-            "properties": {
-                "format": with_doc(json!({ "const": crate::files::scene::read::FORMAT }), "The version of the scene format."),
-                "entity": with_doc(tables.clone(), "The entities, by their names in this scene."),
-                "prefab": with_doc(tables, "Templates for entities, by name."),
-                "resource": { "type": "object", "properties": resources, "additionalProperties": false },
-            },
-            "additionalProperties": false,
-            "definitions": definitions,
-            EXTENSION: { "format": FORMAT, "types": exact, "prefabs": prefab_text.lines().collect::<Vec<_>>() },
+        let own = json!({
+            "format": if archetypes.is_empty() { 1 } else { FORMAT },
+            "types": exact,
+            "prefabs": prefab_text.lines().collect::<Vec<_>>(),
         });
+
+        let mut describer = Describer::default();
+        let mut entity = keywords(&self.prefabs().into_keys().collect::<Vec<_>>(), archetypes);
+        add_types(&mut entity, &with_own_tags(&known.at(Place::Entity).all), &mut describer);
+        let mut resources = Entries::default();
+        add_types(&mut resources, &known.at(Place::Resources).all, &mut describer);
+        describer.definitions.insert("sheaf.entity".into(), entity.into_table());
+        describer.definitions.insert("sheaf.resources".into(), resources.into_table());
+
+        let format = json!({ "type": "integer", "minimum": 1, "maximum": read::FORMAT });
+        let tables = json!({ "type": "object", "additionalProperties": entity_reference() });
+        let mut sections = Entries::default();
+        sections.add("format", &with_doc(format, "The version of the scene format."));
+        sections.add(
+            "entity",
+            &with_doc(tables.clone(), "The entities, by their names in this scene."),
+        );
+        sections.add("prefab", &with_doc(tables, "Templates for entities, by name."));
+        sections.add("resource", &json!({ "$ref": "#/definitions/sheaf.resources" }));
+        let mut file = sections.into_table();
+        file["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+        file["title"] = "Sheaf scene".into();
+        file["definitions"] = describer.definitions.into();
+        file[EXTENSION] = own;
         Ok(format!("{file:#}\n"))
     }
 
@@ -133,11 +141,45 @@ pub(super) fn with_doc(schema: Json, doc: &str) -> Json {
     schema
 }
 
-fn entity_table(mut properties: Map<String, Json>, prefabs: &[String]) -> Json {
+/// The types with the library's tags, which a scene can name even if the world has not used them.
+fn with_own_tags(types: &[Arc<Type>]) -> Vec<Arc<Type>> {
+    let tags = [Descriptor::of::<Paused>(), Descriptor::of::<Stateless>()];
+    let tags = tags.into_iter().map(|tag| Type::component(&ComponentType::Rust(tag)));
+    let unused = tags.filter(|tag| types.iter().all(|ty| ty.name != tag.name));
+    let mut all: Vec<_> = types.iter().cloned().chain(unused).collect();
+    all.sort_by(|a, b| a.name.cmp(&b.name));
+    all
+}
+
+fn add_types(entries: &mut Entries, types: &[Arc<Type>], describer: &mut Describer) {
+    let mut aliases = Vec::new();
+    for (ty, schema) in types.iter().filter_map(|ty| Some((ty, ty.schema.as_ref()?))) {
+        let targets = || names(json!({ "type": "string" }));
+        let described = match ty.role {
+            _ if ty.is_child_of() => targets(),
+            Role::Relation(_) => {
+                let payload = describer.describe(schema);
+                json!({ "anyOf": [targets(), { "type": "object", "additionalProperties": payload }] })
+            }
+            _ => describer.describe(schema),
+        };
+        let described = with_doc(described, schema.doc());
+        entries.add(&ty.name, &described);
+        aliases.extend(ty.aliases().map(|alias| (alias, described.clone())));
+    }
+    // One type's name wins over another's alias.
+    aliases.iter().for_each(|(alias, described)| entries.add(alias, described));
+}
+
+/// The entries of an entity's table that are not types.
+fn keywords(prefabs: &[String], archetypes: &[Arc<Type>]) -> Entries {
     let text = || json!({ "type": "string" });
     let prefab = || names(json!({ "type": "string", "examples": prefabs }));
+    let archetypes: Vec<_> = archetypes.iter().map(|archetype| &archetype.name).collect();
+    let archetype = names(json!({ "type": "string", "examples": archetypes }));
     let child = json!({ "anyOf": [entity_reference(), { "const": false }] });
-    let keywords = [
+    let mut entries = Entries::default();
+    for (name, schema, doc) in [
         ("prefab", prefab(), "The prefab that the entity starts from."),
         ("extends", prefab(), "The prefab that this prefab starts from."),
         ("parent", names(text()), "The name of the entity's parent."),
@@ -145,7 +187,10 @@ fn entity_table(mut properties: Map<String, Json>, prefabs: &[String]) -> Json {
         ("remove", names(text()), "Components of the prefab that are left out."),
         ("children", names(text()), "The order of the children, if it is not the file's."),
         ("child", json!({ "type": "object", "additionalProperties": child }), "Children, by name."),
-    ];
-    properties.extend(keywords.map(|(name, schema, doc)| (name.to_owned(), with_doc(schema, doc))));
-    json!({ "type": "object", "properties": properties, "additionalProperties": false })
+        ("$archetype", archetype, "The archetype that the entity is spawned as."),
+        ("$without", names(text()), "Components that are left out, even if another requires them."),
+    ] {
+        entries.add(name, &with_doc(schema, doc));
+    }
+    entries
 }

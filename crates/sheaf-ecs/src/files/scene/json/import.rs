@@ -9,7 +9,7 @@ use super::{EXTENSION, FORMAT, Imported};
 use crate::base::error::{Error, Format, Result};
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Decoder, decode_schema};
-use crate::files::scene::{MAX_BYTES, Scene};
+use crate::files::scene::{MAX_BYTES, Scene, archetypes};
 use crate::model::relation::{ChildOf, Rules};
 use crate::model::state::Paused;
 use crate::storage::component::{
@@ -35,7 +35,7 @@ impl World {
         let own =
             file.get(EXTENSION).ok_or_else(|| bad(format_args!("it has no `{EXTENSION}`")))?;
         match own["format"].as_u64().and_then(|format| u32::try_from(format).ok()) {
-            Some(FORMAT) => {}
+            Some(1..=FORMAT) => {}
             Some(found @ 1..) => {
                 return Err(Error::NewerFormat {
                     format: Format::JsonSchema,
@@ -43,7 +43,12 @@ impl World {
                     known: FORMAT,
                 });
             }
-            _ => return Err(bad(format_args!("its format is {}, not {FORMAT}", own["format"]))),
+            _ => {
+                return Err(bad(format_args!(
+                    "its format is {}, not 1 to {FORMAT}",
+                    own["format"]
+                )));
+            }
         }
         let mut world = Self::new();
         world.component_id::<Stateless>();
@@ -87,6 +92,7 @@ impl World {
                         schema,
                     );
                 }
+                ("archetype", None) => self.import_archetype(name, list(&entry["extends"])?)?,
                 ("resource", Some(schema)) => imported.resources.push((name.to_owned(), schema)),
                 ("component" | "relation", None) => {
                     imported.opaque_components.push(name.to_owned())
@@ -110,6 +116,32 @@ impl World {
         self.insert_resource(imported);
         let lines = list(&file["prefabs"])?.iter().map(text).collect::<Result<Vec<_>>>()?;
         self.import_prefabs(&Scene::from_bytes("prefabs", lines.join("\n"))?)
+    }
+
+    /// Its exact tag requires the others, so that a scene need only give that one.
+    fn import_archetype(&mut self, name: &str, ancestors: &[Json]) -> Result<()> {
+        if self.storage.components.infos().count() + ancestors.len() > MAX_TYPES {
+            return Err(bad(format_args!("it has over {MAX_TYPES} types")));
+        }
+        let mut lineage = Vec::new();
+        for archetype in [Ok(name)].into_iter().chain(ancestors.iter().map(text)) {
+            lineage.push(self.import_tag(&archetypes::member_tag(archetype?))?.factory(None)?);
+        }
+        let exact = self.import_tag(&archetypes::exact_tag(name))?;
+        let exact = self.id_for(&exact);
+        self.storage.components.set_requirements(exact.index(), lineage);
+        Ok(())
+    }
+
+    fn import_tag(&mut self, name: &str) -> Result<ComponentType> {
+        if let Ok(known) = self.component_named(name) {
+            return Ok(known.kind.clone());
+        }
+        let options = Options { sparse: false, tracked: false, transient: false, whole: false };
+        let defined = Defined::new(Schema::record(name).build()?, options);
+        let kind = ComponentType::Defined(Arc::new(defined));
+        self.id_for(&kind);
+        Ok(kind)
     }
 }
 

@@ -6,11 +6,13 @@
 mod describe;
 mod export;
 mod import;
+mod names;
 
 use crate::base::schema::Schema;
 
 const EXTENSION: &str = "x-sheaf";
-const FORMAT: u32 = 1;
+/// The latest format, which adds archetypes to format 1.
+const FORMAT: u32 = 2;
 
 /// Marks a world as made from a schema file, and holds the types that it has no other place for.
 #[derive(crate::Resource, Clone, Default)]

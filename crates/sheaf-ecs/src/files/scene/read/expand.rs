@@ -12,7 +12,8 @@ use crate::base::error::Result;
 use crate::base::schema::Value;
 use crate::files::scene::error::Span;
 use crate::files::scene::plan::{Contents, Given, Link, Part, ROOT, References, Tree, weight};
-use crate::files::scene::types::{self, Role, Type};
+use crate::files::scene::types::{Role, Type};
+use crate::history::canonical::linked_world;
 use crate::model::prefab::PrefabInfo;
 use crate::storage::component::check_columns;
 
@@ -24,8 +25,19 @@ impl<'a> Reader<'a> {
             has_bases &= grafted.is_some();
         }
         let own = &mut tree.parts[part];
+        own.bases.names.extend(table.bases.iter().map(|(name, _)| Arc::from(*name)));
+        table.archetypes.iter().for_each(|archetype| own.join(archetype));
+        for (ty, at) in &table.without {
+            if table.settings.iter().any(|(given, _)| given.name == ty.name) {
+                let problem = format!("`{}` is both given and left out", ty.name);
+                self.faults.add(*at, problem, "remove one of the two");
+            }
+            own.contents.values.retain(|given| given.ty.name != ty.name);
+            own.without.push(ty.clone());
+        }
         for (ty, at) in &table.removed {
-            if has_bases && own.contents.get(&ty.name).is_none() {
+            let is_gone = own.without.iter().any(|other| other.name == ty.name);
+            if has_bases && !is_gone && own.contents.get(&ty.name).is_none() {
                 let problem = format!("there is no `{}` to remove", ty.name);
                 self.faults.add(*at, problem, "`remove` is for the components of a prefab");
             }
@@ -108,7 +120,7 @@ impl<'a> Reader<'a> {
         if let Some(known) = self.prefabs.get(name) {
             return known.clone();
         }
-        let linked = || types::linked().0.prefab(name).filter(|_| !self.types.is_closed);
+        let linked = || linked_world().prefab(name).filter(|_| !self.types.is_closed);
         let is_shown = |name: &str| !self.hidden.contains(name);
         let Some(info) = self.world.prefab(name).filter(|_| is_shown(name)).or_else(linked) else {
             let registered = self.registered.get_or_init(|| {
@@ -136,7 +148,7 @@ impl<'a> Reader<'a> {
         }
         self.spend(1, path.len() / 16, at)?;
         let parent = self.plan.references.placeholder(&tree.parts[owner].path);
-        let child = tree.add(path.into(), Some(owner));
+        let child = tree.add(path.into(), Some(owner), at);
         let link = Link::new(Type::child_of(), parent, Value::record([]), at);
         tree.parts[child].contents.links.push(link);
         self.note_inherited(&mut tree.parts[child]);
@@ -156,14 +168,18 @@ impl<'a> Reader<'a> {
             let Contents { values, links } = &from.contents;
             let all =
                 values.iter().map(|one| &one.value).chain(links.iter().map(|one| &one.payload));
-            self.spend(0, 1 + all.map(weight).sum::<usize>(), at)?;
+            self.spend(0, 1 + from.bases.names.len() + all.map(weight).sum::<usize>(), at)?;
             let (mut contents, mut opaque) = (from.contents.clone(), from.opaque.clone());
             let mut rebase = |entity| self.plan.references.rebase(entity, &root_path);
             contents.map_entities(&mut rebase);
             opaque.map_entities(&mut rebase);
 
             let own = &mut tree.parts[position];
-            own.is_from_prefab |= from.owner.is_some();
+            if from.owner.is_some() {
+                own.is_from_prefab = true;
+                own.bases.names.extend_from_slice(&from.bases.names);
+                own.bases.inherited = own.bases.names.len();
+            }
             own.opaque.extend(opaque);
             contents.values.into_iter().for_each(|given| own.contents.set(given));
             if !own.contents.links.is_empty() {
@@ -197,7 +213,7 @@ pub(in crate::files::scene) fn tree_of_prefab(
     let mut tree = Tree::default();
     for child_of in info.layout() {
         let path = child_of.map(|(owner, name)| format!("{}/{name}", tree.parts[owner].path));
-        tree.add(path.as_deref().unwrap_or(ROOT).into(), child_of.map(|(owner, _)| owner));
+        tree.add(path.as_deref().unwrap_or(ROOT).into(), child_of.map(|(owner, _)| owner), at);
     }
     let ids: Vec<_> = tree.parts.iter().map(|part| references.placeholder(&part.path)).collect();
     for (part, outline) in tree.parts.iter_mut().zip(info.outlines(&ids)?) {

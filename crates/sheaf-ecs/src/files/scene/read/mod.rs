@@ -27,7 +27,7 @@ use node::{Entry, Form};
 use table::{Owner, Table};
 
 /// The latest `format` that a file may state. One that states none is in format 1.
-pub(super) const FORMAT: i64 = 1;
+pub(super) const FORMAT: i64 = 2;
 /// The tables at the top of a file.
 pub(super) const SECTIONS: [&str; 3] = ["prefab", "entity", "resource"];
 
@@ -182,7 +182,7 @@ impl<'a> Reader<'a> {
                 self.faults.add(at, "a prefab's name is empty", "give it one");
             }
             let (mut tree, first_mention) = (Tree::default(), self.plan.mentions.len());
-            let root = tree.add(plan::ROOT.into(), None);
+            let root = tree.add(plan::ROOT.into(), None, at);
             self.fill(&mut tree, root, &tables[position]);
             tree.sweep();
             self.check_prefab(&mut tree, first_mention);
@@ -202,7 +202,8 @@ impl<'a> Reader<'a> {
                 self.name_clash(name, at);
             } else if self.spend(1, 0, at).is_some() {
                 self.root = name;
-                let (table, part) = (self.table(value, Owner::Entity), tree.add(name.into(), None));
+                let table = self.table(value, Owner::Entity);
+                let part = tree.add(name.into(), None, at);
                 self.fill(&mut tree, part, &table);
             }
         }

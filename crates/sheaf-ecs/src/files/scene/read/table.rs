@@ -18,16 +18,20 @@ pub(in crate::files::scene) enum Keyword {
     Remove,
     Child,
     Children,
+    Archetype,
+    Without,
 }
 
 /// `parent` is not among these, as it is only another name for `ChildOf`.
-const KEYWORDS: [(&str, Keyword); 6] = [
+const KEYWORDS: [(&str, Keyword); 8] = [
     ("prefab", Keyword::Prefab),
     ("extends", Keyword::Extends),
     ("key", Keyword::Key),
     ("remove", Keyword::Remove),
     ("child", Keyword::Child),
     ("children", Keyword::Children),
+    ("$archetype", Keyword::Archetype),
+    ("$without", Keyword::Without),
 ];
 
 impl Keyword {
@@ -57,14 +61,14 @@ pub(in crate::files::scene) fn meaning(
     place: Place,
     name: &str,
 ) -> Option<Result<Meaning, Refusal>> {
-    if let Some(refusal) = reserved(place, name) {
-        return Some(Err(refusal));
-    }
     let keyword = |name: &str| match name {
         _ if place == Place::Resources => None,
         "parent" => Some(Ok(Meaning::Type(Type::child_of().clone()))),
         _ => KEYWORDS.iter().find(|one| one.0 == name).map(|one| Ok(Meaning::Keyword(one.1))),
     };
+    if let Some(refusal) = reserved(place, name) {
+        return keyword(&name.to_lowercase()).or(Some(Err(refusal)));
+    }
     let ty = |ways| types.find(place, name, ways).map(|found| found.map(Meaning::Type));
     (keyword(name).or_else(|| ty(&[Match::Exact, Match::Alias])))
         .or_else(|| ty(&[Match::AnyCase]))
@@ -92,6 +96,8 @@ pub(super) struct Table<'a> {
     pub(super) at: Span,
     pub(super) bases: Vec<(&'a str, Span)>,
     pub(super) removed: Vec<(Arc<Type>, Span)>,
+    pub(super) without: Vec<(Arc<Type>, Span)>,
+    pub(super) archetypes: Vec<Arc<Type>>,
     /// Components and relations.
     pub(super) settings: Vec<(Arc<Type>, Node<'a>)>,
     pub(super) key: Option<(&'a str, Span)>,
@@ -151,7 +157,9 @@ impl<'a> Reader<'a> {
                 Meaning::Keyword(Keyword::Children) => {
                     table.order = self.names(value, "the name of a child");
                 }
-                Meaning::Keyword(Keyword::Remove) => table.removed = self.removed(value),
+                Meaning::Keyword(Keyword::Remove) => table.removed = self.components(value, false),
+                Meaning::Keyword(Keyword::Without) => table.without = self.components(value, true),
+                Meaning::Keyword(Keyword::Archetype) => table.archetypes = self.archetypes(value),
                 Meaning::Keyword(Keyword::Child) => table.children = self.children(value, owner),
             }
         }
@@ -184,6 +192,9 @@ impl<'a> Reader<'a> {
                 Place::Entity,
                 "it belongs on an entity; give it under `[entity.NAME]`",
             ),
+            Place::Archetypes => {
+                ("archetype", Place::Entity, "it is a component; give it an entry of its own")
+            }
         };
         let keywords = KEYWORDS.iter().map(|(name, _)| *name).chain(["parent"]);
         let known = self.types.names(place).chain(keywords.filter(|_| place == Place::Entity));
@@ -193,6 +204,8 @@ impl<'a> Reader<'a> {
             meant
         } else if self.types.is_closed {
             "the schema file does not list it; if it is new, export the schema again".to_owned()
+        } else if place == Place::Archetypes {
+            "declare it with `#[archetype]`".to_owned()
         } else {
             "derive `Data` for it; a generic or run-time type must be registered first".to_owned()
         };
@@ -212,16 +225,31 @@ impl<'a> Reader<'a> {
         items.into_iter().filter_map(|item| self.name(item, what)).collect()
     }
 
-    fn removed(&mut self, node: Node<'a>) -> Vec<(Arc<Type>, Span)> {
+    /// The components that `node` names.
+    fn components(&mut self, node: Node<'a>, takes_non_data: bool) -> Vec<(Arc<Type>, Span)> {
         let names = self.names(node, "the name of a component");
-        let find = |(name, at)| match self
-            .meaning_at(Place::Entity, Entry { name, at, value: node })?
-        {
-            Meaning::Type(ty) if matches!(ty.role, Role::Component(_)) => Some((ty, at)),
-            _ => {
-                let help = "drop a relation's links with `Name = []`, and a child with `child.NAME = false`";
-                self.faults.fail(at, format_args!("`{name}` is not a component"), help)
+        let find = |(name, at)| {
+            let meaning = match self.types.find_non_data(name).filter(|_| takes_non_data) {
+                Some(ty) => Meaning::Type(ty),
+                None => self.meaning_at(Place::Entity, Entry { name, at, value: node })?,
+            };
+            match meaning {
+                Meaning::Type(ty) if !matches!(ty.role, Role::Relation(_)) => Some((ty, at)),
+                _ => {
+                    let help = "drop a relation's links with `Name = []`, and a child with `child.NAME = false`";
+                    self.faults.fail(at, format_args!("`{name}` is not a component"), help)
+                }
             }
+        };
+        names.into_iter().filter_map(find).collect()
+    }
+
+    fn archetypes(&mut self, node: Node<'a>) -> Vec<Arc<Type>> {
+        let names = self.names(node, "the name of an archetype");
+        let find = |(name, at)| match self.types.find(Place::Archetypes, name, &Match::ALL) {
+            Some(Ok(archetype)) => Some(archetype),
+            Some(Err((problem, help))) => self.faults.fail(at, problem, help),
+            None => self.unknown_type(Place::Archetypes, name, at),
         };
         names.into_iter().filter_map(find).collect()
     }
@@ -256,6 +284,9 @@ fn misplaced(meaning: &Meaning, owner: Owner) -> Option<(&'static str, &'static 
         }
         Meaning::Keyword(Keyword::Children) if in_prefab => {
             ("a prefab has no `children`", "add each child as a table under `child`")
+        }
+        Meaning::Keyword(Keyword::Without) if in_prefab => {
+            ("a prefab always gives what its components require", "give `$without` to an entity")
         }
         Meaning::Type(ty) if in_prefab && ty.is_child_of() => {
             ("a prefab cannot have a `parent`", "nest its entities as tables under `child`")

@@ -1,18 +1,26 @@
 //! Changing the tables of a scene where the world differs from what they say.
 
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 use toml_edit::{Array, InlineTable, Item, Value as Toml};
 
 use super::document::{self, has_comment, key_in, subtable};
-use super::{Encoder, GONE, section, unfit};
+use super::live::Live;
+use super::size::Size;
+use super::{Encoder, OmissionReason, section, unfit};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::{Schema, Shape, Value};
 use crate::files::scene::apply::resource_value;
 use crate::files::scene::instance::SceneInstance;
-use crate::files::scene::plan::{Contents, Given, Link, Part, Tree, same};
+use crate::files::scene::plan::{Contents, GONE, Given, Link, Part, Tree, last_name, same};
 use crate::files::scene::read::{Keyword, Meaning, find_field, is_newtype, meaning, reserved};
 use crate::files::scene::types::{Catalogue, Known, Place, Role, Type};
+use crate::storage::component::ComponentIndex;
+use crate::system::Time;
 use crate::world::World;
 
 pub(super) struct Editor<'a> {
@@ -23,6 +31,15 @@ pub(super) struct Editor<'a> {
     pub(super) skips_non_data: bool,
     /// Whether a parent that is left out is named by its key, if it has one.
     pub(super) keeps_parents: bool,
+    /// The state that the scene's entities join when it is spawned, if that is known.
+    pub(super) state: Option<ComponentIndex>,
+    /// See [`covers`](super::live::covers).
+    pub(super) covers: HashMap<Entity, String>,
+    pub(super) component_types: RefCell<HashMap<ComponentIndex, Arc<Type>>>,
+    /// How often each name was left out for each reason.
+    pub(super) omissions: RefCell<BTreeMap<(OmissionReason, String), usize>>,
+    /// Whether it has written a keyword that format 1 lacks.
+    pub(super) needs_latest_format: Cell<bool>,
 }
 
 /// Three values of one thing.
@@ -35,24 +52,52 @@ struct Versions<'v> {
     base: Option<&'v Value>,
 }
 
-impl Editor<'_> {
+impl<'a> Editor<'a> {
+    pub(super) fn new(world: &'a World, names: HashMap<Entity, &'a str>) -> Self {
+        Self {
+            world,
+            types: Catalogue::of(world),
+            names,
+            key_prefix: "",
+            skips_non_data: false,
+            keeps_parents: false,
+            state: None,
+            covers: HashMap::new(),
+            component_types: RefCell::default(),
+            omissions: RefCell::default(),
+            needs_latest_format: Cell::new(false),
+        }
+    }
+
+    /// Writes the resources of the `file`, those that were `written` before, and perhaps `all`.
     pub(super) fn resources(
         &self,
         root: &mut Item,
         file: &[Given],
-        adds_others: bool,
+        written: &[Given],
+        all: bool,
     ) -> Result<()> {
         let known = Known::of(self.world);
-        let others = known.at(Place::Resources).all.iter().filter(|ty| {
-            let is_transient = matches!(ty.role, Role::Resource(Some(one)) if one.transient);
-            adds_others && !is_transient && file.iter().all(|given| given.ty.name != ty.name)
-        });
+        let is_among = |ty: &Type, all: &[Given]| all.iter().any(|given| given.ty.name == ty.name);
+        let others = known.at(Place::Resources).all.iter();
+        let others = others.filter(|ty| (all || is_among(ty, written)) && !is_among(ty, file));
+        if all && self.world.has_resource::<Time>() {
+            self.omit(OmissionReason::Clock, "sheaf::Time");
+        }
         let listed = file.iter().map(|given| (&given.ty, Some(&given.value)));
         for (ty, file) in listed.chain(others.map(|ty| (ty, None))) {
-            if ty.schema.is_none() && self.world.has_resource_named(&ty.name).unwrap_or(false) {
+            let is_present = || self.world.has_resource_named(&ty.name).unwrap_or(false);
+            if file.is_none() && matches!(ty.role, Role::Resource(Some(one)) if one.transient) {
+                if is_present() {
+                    self.omit(OmissionReason::Transient, &ty.name);
+                }
+                continue;
+            }
+            if ty.schema.is_none() && is_present() {
                 self.non_data(&ty.name, None)?;
             }
-            let live = resource_value(self.world, ty)?.map(|value| self.without_dead(value));
+            let live = resource_value(self.world, ty)?;
+            let live = live.map(|value| self.without_dead(&ty.name, value)).transpose()?;
             if live.as_ref().zip(file).map_or(live.is_none() && file.is_none(), |(a, b)| same(a, b))
             {
                 continue;
@@ -73,11 +118,12 @@ impl Editor<'_> {
     }
 
     /// `file` is what the text says now, and `all` are the entities that it is to have.
+    /// `unborn` are the positions of the children that prefabs have gained since the spawn.
     pub(super) fn entities(
         &self,
         root: &mut Item,
-        instance: &SceneInstance,
         file: &SceneInstance,
+        unborn: &[usize],
         all: &[(Entity, String)],
     ) -> Result<()> {
         if all.is_empty() && file.ids.is_empty() {
@@ -85,15 +131,16 @@ impl Editor<'_> {
         }
         let (entities, tree) = (section(root, "entity"), &file.tree);
         // Last first, since taking an entry out of a table moves those that follow it.
-        for (part, _) in tree.parts.iter().zip(&file.ids).rev().filter(|(_, id)| **id == GONE) {
+        for (position, part) in tree.parts.iter().enumerate().rev() {
             match part.owner {
+                _ if file.ids[position] != GONE => {}
                 None => _ = document::remove(entities, &part.path),
-                // One that its prefab has gained since the spawn was never there to be despawned.
-                Some(owner) if file.ids[owner] == GONE || instance.get(&part.path).is_none() => {}
+                Some(owner)
+                    if file.ids[owner] == GONE || unborn.binary_search(&position).is_ok() => {}
                 Some(owner) => {
                     let table = self.table_of(entities, tree, owner);
                     let key = self.keyword(table, Keyword::Child);
-                    let (children, name) = (subtable(table, &key, true), child_name(part));
+                    let (children, name) = (subtable(table, &key, true), last_name(&part.path));
                     document::remove(children, name);
                     if part.is_from_prefab {
                         document::set(children, name, false.into());
@@ -105,10 +152,12 @@ impl Editor<'_> {
         }
         let (families, new) = (file.families(), Part::default());
         let ranks: HashMap<_, _> = all.iter().map(|(entity, _)| *entity).zip(0usize..).collect();
+        let mut size = Size::default();
         for (entity, name) in all {
             let position = file.positions.get(entity).copied();
             let part = position.map_or(&new, |position| &tree.parts[position]);
             let live = self.live(*entity, part)?;
+            size.add(Size::of_values(&live.contents))?;
             let key = self.world.key(entity);
             let children: Vec<_> =
                 self.world.children(entity).filter(|one| ranks.contains_key(one)).collect();
@@ -120,7 +169,7 @@ impl Editor<'_> {
             };
             let keeps_key = key == part.key.as_ref().map(|(key, _)| &**key);
             let table = match position {
-                Some(_) if keeps_key && keeps_order && is_alike(&live, &part.contents) => continue,
+                Some(_) if keeps_key && keeps_order && is_alike(&live, part) => continue,
                 Some(position) => self.table_of(entities, tree, position),
                 None => subtable(entities, name, false),
             };
@@ -128,13 +177,14 @@ impl Editor<'_> {
                 let key = key.map(|key| self.without_prefix(key)).transpose()?;
                 self.set_keyword(table, Keyword::Key, key.map(Toml::from));
             }
-            self.links(table, &live, part, true)?;
-            self.components(table, &live, part)?;
-            self.links(table, &live, part, false)?;
+            self.contents(table, &live, part)?;
             if !keeps_order {
                 let names = (!is_in_order)
                     .then(|| Array::from_iter(children.iter().map(|one| self.names[one])));
                 self.set_keyword(table, Keyword::Children, names.map(Toml::from));
+            }
+            if position.is_none() {
+                size.add(Size::of_table(name, table))?;
             }
         }
         // An entity that only dotted keys gave would vanish with the last of them.
@@ -151,13 +201,32 @@ impl Editor<'_> {
             let table = self.table_of(entities, tree, owner);
             document::show(
                 subtable(table, &self.keyword(table, Keyword::Child), true),
-                child_name(part),
+                last_name(&part.path),
             );
         }
         Ok(())
     }
 
-    pub(super) fn components(&self, table: &mut Item, live: &Contents, part: &Part) -> Result<()> {
+    /// Makes the table of `part` say what `live` does.
+    pub(super) fn contents(&self, table: &mut Item, live: &Live, part: &Part) -> Result<()> {
+        if !live.archetypes.is_empty() {
+            let names = match &*live.archetypes {
+                [only] => only.into(),
+                several => Array::from_iter(several).into(),
+            };
+            self.set_keyword(table, Keyword::Archetype, Some(names));
+        }
+        self.links(table, &live.contents, part, true)?;
+        self.components(table, live, part)?;
+        if !has_same_gaps(live, part) {
+            let names = (!live.without.is_empty()).then(|| Array::from_iter(&live.without).into());
+            self.set_keyword(table, Keyword::Without, names);
+        }
+        self.links(table, &live.contents, part, false)
+    }
+
+    fn components(&self, table: &mut Item, live: &Live, part: &Part) -> Result<()> {
+        let Live { contents: live, without, .. } = live;
         for Given { ty, value, .. } in &live.values {
             let [file, inherited] = [&part.contents, &part.inherited]
                 .map(|one| one.get(&ty.name).map(|given| &given.value));
@@ -180,11 +249,15 @@ impl Editor<'_> {
             document::remove(table, &self.key_of(table, Place::Entity, ty)?);
         }
         let missing = |contents: &Contents| {
-            let names = part.inherited.values.iter().map(|given| &*given.ty.name);
+            let names = part.inherited.values.iter().map(|given| &given.ty.name);
             names.filter(|name| contents.get(name).is_none()).collect::<Vec<_>>()
         };
-        let removed = missing(live);
-        if removed != missing(&part.contents) {
+        // `$without` takes a prefab's component away too.
+        let mut removed = missing(live);
+        removed.retain(|name| !without.contains(name));
+        let mut stated = missing(&part.contents);
+        stated.retain(|name| part.without.iter().all(|ty| ty.name != **name));
+        if removed != stated || !part.without.iter().all(|ty| without.contains(&ty.name)) {
             let names = (!removed.is_empty()).then(|| Array::from_iter(removed).into());
             self.set_keyword(table, Keyword::Remove, names);
         }
@@ -192,13 +265,7 @@ impl Editor<'_> {
     }
 
     /// Writes either the parent, or the other relations.
-    pub(super) fn links(
-        &self,
-        table: &mut Item,
-        live: &Contents,
-        part: &Part,
-        parent: bool,
-    ) -> Result<()> {
+    fn links(&self, table: &mut Item, live: &Contents, part: &Part, parent: bool) -> Result<()> {
         for ty in
             live.relations_with(&part.contents).into_iter().filter(|ty| ty.is_child_of() == parent)
         {
@@ -326,7 +393,7 @@ impl Editor<'_> {
             None => subtable(table, &part.path, false),
             Some(_) => {
                 let key = self.keyword(table, Keyword::Child);
-                subtable(subtable(table, &key, true), child_name(part), part.is_from_prefab)
+                subtable(subtable(table, &key, true), last_name(&part.path), part.is_from_prefab)
             }
         })
     }
@@ -356,14 +423,13 @@ impl Editor<'_> {
     fn set_keyword(&self, table: &mut Item, keyword: Keyword, value: Option<Toml>) {
         let key = self.keyword(table, keyword);
         match value {
-            Some(value) => document::set(table, &key, value),
+            Some(value) => {
+                self.needs_latest_format.update(|needs| needs || keyword.name().starts_with('$'));
+                document::set(table, &key, value);
+            }
             None => _ = document::remove(table, &key),
         }
     }
-}
-
-pub(super) fn child_name(part: &Part) -> &str {
-    part.path.rsplit('/').next().unwrap_or_default()
 }
 
 fn same_links<'l>(
@@ -376,10 +442,18 @@ fn same_links<'l>(
         && b.next().is_none()
 }
 
-fn is_alike(a: &Contents, b: &Contents) -> bool {
+fn has_same_gaps(live: &Live, part: &Part) -> bool {
+    live.without.iter().eq(part.without.iter().map(|ty| &ty.name))
+}
+
+fn is_alike(live: &Live, part: &Part) -> bool {
+    let a = &live.contents;
+    let b = &part.contents;
     let has =
         |given: &Given| b.get(&given.ty.name).is_some_and(|other| same(&given.value, &other.value));
-    a.values.len() == b.values.len()
+    live.archetypes.is_empty()
+        && has_same_gaps(live, part)
+        && a.values.len() == b.values.len()
         && a.values.iter().all(has)
         && a.relations_with(b)
             .iter()

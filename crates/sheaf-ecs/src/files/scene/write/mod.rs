@@ -3,30 +3,33 @@
 mod document;
 mod editor;
 mod live;
+mod omission;
 mod prefabs;
+mod rename;
+mod size;
 mod value;
 
 use std::fmt;
 
 use hashbrown::{HashMap, HashSet};
-use toml_edit::{DocumentMut, Item};
+use toml_edit::{Array, DocumentMut, Item};
 
+pub use omission::{Omission, OmissionReason};
 pub(super) use prefabs::prefabs_as_text;
 pub(super) use value::Encoder;
 
+use super::edits::{Edits, Member};
 use super::instance::SceneInstance;
-use super::plan::Part;
-use super::read::{self, Purpose};
-use super::types::Catalogue;
-use super::{Scene, plan};
+use super::plan::{GONE, Part, Plan};
+use super::read::{self, FORMAT, Keyword, Purpose};
+use super::{Scene, schema_line};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::world::World;
 use document::{Headings, key_in, subtable};
 use editor::Editor;
-
-/// Stands for an entity of the file that is no longer there, and equals no live reference.
-const GONE: Entity = Entity::new(u32::MAX, 1);
+use rename::Respelling;
+use size::Size;
 
 /// Says which part of a world to write as a scene. See [`World::scene_writer`].
 #[must_use = "nothing is written until `write` or `update` is called"]
@@ -69,6 +72,7 @@ impl SceneWriter<'_> {
     }
 
     /// Leaves out what is not [`Data`](crate::Data). Without this, such a type is an error.
+    /// The scene lists each among its [`omissions`](Scene::omissions).
     pub fn skip_non_data(self) -> Self {
         Self { skips_non_data: true, ..self }
     }
@@ -77,106 +81,148 @@ impl SceneWriter<'_> {
     /// its key if it has one.
     ///
     /// Fails if a value is out of its range, or refers to an entity that is left out and has no key.
+    /// A world that is too large for a scene fails before its text is built.
     pub fn write(self) -> Result<Scene> {
         let empty: Scene = "".parse()?;
-        let instance = SceneInstance::bound(self.world, &empty, Default::default(), Vec::new());
-        Ok(self.edit(&instance, false)?.scene)
+        let mut instance = SceneInstance::bound(self.world, &empty, Plan::default(), Vec::new());
+        Ok(self.edit(&mut instance, false)?.scene)
     }
 
     /// Edits the instance's scene to match its entities, their descendants and its resources, and
     /// adds whatever else is included. Comments, order and prefab links stay; if nothing has
-    /// changed, so does every byte.
+    /// changed since the scene was spawned or reloaded, or all has been changed back, so does every
+    /// byte.
     ///
     /// The result becomes the instance's scene, so reloading it changes nothing. Fails as
     /// [`write`](Self::write) does.
     pub fn update(self, instance: &mut SceneInstance) -> Result<Scene> {
         instance.check_world(self.world)?;
-        let new = self.edit(instance, true)?;
-        *instance = SceneInstance { watch: std::mem::take(&mut instance.watch), ..new };
+        let mut new = self.edit(instance, true)?;
+        new.succeed(instance);
+        instance.edits().note_written(&new.tree);
+        new.edits = instance.edits.take();
+        new.introduced = std::mem::take(&mut instance.introduced);
+        new.watch = instance.watch.take();
+        new.watch.iter_mut().for_each(|watch| watch.note_update(&new.scene));
+        *instance = new;
         Ok(instance.scene.clone())
     }
 
-    fn edit(&self, instance: &SceneInstance, keeps_parents: bool) -> Result<SceneInstance> {
-        let (world, scene) = (self.world, &instance.scene);
-        let (plan, faults) = read::resolve(world, scene, Purpose::Write);
-        faults.finish(&scene.source)?;
-        let is_in_file = |name: &str| plan.resources.iter().any(|given| *given.ty.name == *name);
-        world.resources.check_none_lent(&|info| self.all_resources || is_in_file(info.name()))?;
-        // A prefab's child only keeps its place in the file while its owner does.
-        let mut ids: Vec<Entity> = Vec::new();
-        for part in &plan.entities.parts {
-            let has_owner = part.owner.is_none_or(|owner| ids[owner] != GONE);
-            let entity =
-                instance.get(&part.path).filter(|entity| has_owner && world.contains(entity));
-            ids.push(entity.unwrap_or(GONE));
-        }
-        let file = SceneInstance::bound(world, scene, plan, ids);
-        let names = self.names(instance, &file)?;
+    /// The instance of the scene that matches the world.
+    fn edit(&self, instance: &mut SceneInstance, is_update: bool) -> Result<SceneInstance> {
+        let world = self.world;
+        let start = with_added_tables(world, instance.edits())?;
+        let plan = resolved(world, &start, Purpose::Write)?;
+        let (ids, unborn) = live_ids(world, &plan, instance.edits());
+        let mut document = start.source.document.clone().into_mut();
+        let before = document.to_string();
+        let has_lost = |holder: usize, key: &str| {
+            let now = world.key(ids[holder]).and_then(|key| key.strip_prefix(&*start.key_prefix));
+            ids[holder] != GONE && now != Some(key)
+        };
+        Respelling::of_lost_keys(&plan, has_lost).apply(&start, &mut document)?;
+        let file = SceneInstance::bound(world, &start, plan, ids);
+        let resources = file.resources.iter().chain(&instance.resources);
+        let resources: HashSet<_> = resources.map(|given| given.ty.name.clone()).collect();
+        world
+            .resources
+            .check_none_lent(&|info| self.all_resources || resources.contains(info.name()))?;
 
-        let mut document = scene.source.document.clone().into_mut();
-        let (before, headings) = (document.to_string(), Headings::of(&mut document));
+        let (names, outside) = self.names(instance, &file)?;
         let by_entity = names.iter().map(|(entity, name)| (*entity, &**name)).collect();
         let editor = Editor {
-            world,
-            types: Catalogue::of(world),
-            names: by_entity,
-            key_prefix: &scene.key_prefix,
+            key_prefix: &start.key_prefix,
             skips_non_data: self.skips_non_data,
-            keeps_parents,
+            keeps_parents: is_update,
+            state: is_update.then_some(instance.state.tag),
+            covers: live::covers(world),
+            ..Editor::new(world, by_entity)
         };
-        editor.resources(document.as_item_mut(), &file.resources, self.all_resources)?;
-        editor.entities(document.as_item_mut(), instance, &file, &names)?;
+        editor.check_size(&names[file.ids.iter().filter(|id| **id != GONE).count()..])?;
+        for entity in outside {
+            editor.omit(OmissionReason::Outside, world.key(entity).unwrap_or_default());
+        }
+        let headings = Headings::of(&mut document);
+        let root = document.as_item_mut();
+        editor.resources(root, &file.resources, &instance.resources, self.all_resources)?;
+        editor.entities(root, &file, &unborn, &names)?;
         headings.restore(&mut document);
-        let text = document.to_string();
-        let scene = if text == before { scene.clone() } else { scene.edited(&text)? };
+        let text = text_of(document, editor.needs_latest_format.get());
+        Size::default().add(Size::of_bytes(text.len()))?;
+        let mut scene = if text == before { start.clone() } else { start.edited(&text)? };
 
-        let (plan, faults) = read::resolve(world, &scene, Purpose::Spawn);
-        faults.finish(&scene.source)?;
+        let mut plan = resolved(world, &scene, Purpose::Spawn)?;
         let by_name: HashMap<_, _> =
             names.iter().map(|(entity, name)| (&**name, *entity)).collect();
         let id = |part: &Part| by_name.get(&*part.path).copied().unwrap_or(Entity::DANGLING);
         let ids = plan.entities.parts.iter().map(id).collect();
-        let introduced = instance.introduced.clone();
-        Ok(SceneInstance { introduced, ..SceneInstance::bound(world, &scene, plan, ids) })
+        let members = instance.edits().members.iter();
+        let new_names: HashMap<_, _> =
+            members.filter_map(|one| Some((&*one.path, one.new_name.as_deref()?))).collect();
+        if !new_names.is_empty() {
+            let mut document = scene.source.document.clone().into_mut();
+            Respelling::of_names(&plan, &new_names).apply(&scene, &mut document)?;
+            scene = scene.edited(&document.to_string())?;
+            plan = resolved(world, &scene, Purpose::Spawn)?;
+        }
+        let omissions = editor.omissions.take().into_iter();
+        scene.omissions =
+            omissions.map(|((reason, name), count)| Omission { reason, name, count }).collect();
+        Ok(SceneInstance::bound(world, &scene, plan, ids))
     }
 
-    /// Each entity to write with its name: first those of the file, then the new ones depth first.
-    fn names(
-        &self,
-        instance: &SceneInstance,
-        file: &SceneInstance,
-    ) -> Result<Vec<(Entity, String)>> {
+    /// Each entity to write with its name, and the entities that are passed over as being outside.
+    /// First come those of the file, then those of earlier updates, then the new ones depth first.
+    fn names(&self, instance: &mut SceneInstance, file: &SceneInstance) -> Result<Names> {
         let world = self.world;
-        let present = file.entities().filter(|(_, entity)| *entity != GONE);
-        let mut names: Vec<_> = present.map(|(name, entity)| (entity, name.to_owned())).collect();
-        let mut roots: Vec<_> =
-            instance.ids.iter().copied().filter(|id| world.contains(id)).collect();
+        let mut namer = instance.edits().namer.clone();
+        let mut roots: Vec<_> = instance.edits().entities().collect();
+        roots.extend(&instance.ids);
+        roots.retain(|entity| world.contains(entity));
+        let mut outside = instance.outside.clone();
         for root in &self.roots {
             roots.push(world.locate(*root)?.0);
+            outside.remove(root);
         }
+        outside.extend(&instance.stand_ins);
         if self.all_entities {
+            size::check_count(world.len().saturating_sub(outside.len()))?;
             let all = world.tables().flat_map(|table| table.entities()).copied();
             let mut all: Vec<_> = all.filter(|entity| world.parent(entity).is_none()).collect();
             all.sort_unstable_by_key(|entity| entity.index());
             roots.append(&mut all);
         }
-        let borrowed: HashSet<_> = instance.outside.iter().collect();
-        let mut namer = Namer::of(file);
-        let (mut seen, mut pending) = (HashSet::new(), roots);
+
+        let present = file.entities().filter(|(_, entity)| *entity != GONE);
+        let mut names: Vec<_> = present.map(|(name, entity)| (entity, name.to_owned())).collect();
+        let mut named: HashSet<_> = file.ids.iter().copied().collect();
+        for (part, &entity) in instance.tree.parts.iter().zip(&instance.ids) {
+            if part.owner.is_none() && world.contains(entity) && named.insert(entity) {
+                names.push((entity, part.path.to_string()));
+            }
+        }
+        let mut passed_over = Vec::new();
+        let mut seen = HashSet::new();
+        let mut pending = roots;
         pending.reverse();
         while let Some(entity) = pending.pop() {
             if seen.insert(entity) {
                 let start = pending.len();
                 pending.extend(world.children(entity));
                 pending[start..].reverse();
-                if !file.positions.contains_key(&entity) && !borrowed.contains(&entity) {
-                    names.push((entity, namer.name(world.key(entity))));
+                match (named.contains(&entity), outside.contains(&entity)) {
+                    (true, _) => {}
+                    (false, true) => passed_over.push(entity),
+                    (false, false) => names.push((entity, namer.name(world.key(entity)))),
                 }
+                size::check_count(names.len())?;
             }
         }
-        Ok(names)
+        Ok((names, passed_over))
     }
 }
+
+type Names = (Vec<(Entity, String)>, Vec<Entity>);
 
 impl fmt::Debug for SceneWriter<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -184,31 +230,77 @@ impl fmt::Debug for SceneWriter<'_> {
     }
 }
 
-/// Makes up names that the file does not have.
-struct Namer {
-    taken: HashSet<String>,
-    count: usize,
+fn resolved(world: &World, scene: &Scene, purpose: Purpose) -> Result<Plan> {
+    let (plan, faults) = read::resolve(world, scene, purpose);
+    faults.finish(&scene.source).map(|()| plan)
 }
 
-impl Namer {
-    fn of(file: &SceneInstance) -> Self {
-        let tops =
-            file.entities().map(|(name, _)| name.split('/').next().unwrap_or(name).to_owned());
-        Self { taken: tops.collect(), count: 0 }
-    }
-
-    fn name(&mut self, wish: Option<&str>) -> String {
-        let wish = wish.map(|wish| wish.replace(['/', '@'], "_"));
-        let wish = wish.filter(|wish| !wish.is_empty() && wish != plan::ROOT);
-        let mut name = wish.clone();
-        loop {
-            if let Some(name) = name.filter(|name| self.taken.insert(name.clone())) {
-                return name;
+/// The original scene with a table for each live entity that has joined it, which names its prefabs.
+fn with_added_tables(world: &World, edits: &Edits) -> Result<Scene> {
+    let is_alive = |member: &&Member| world.contains(member.entity.unwrap_or(GONE));
+    let mut document = None;
+    for (position, member) in edits.members.iter().enumerate().filter(|(_, one)| one.is_added) {
+        let line = edits.line_of(position);
+        let prefabs = &member.bases.names[member.bases.inherited..];
+        if !line.iter().all(is_alive) || (member.is_from_prefab && prefabs.is_empty()) {
+            continue;
+        }
+        let document =
+            document.get_or_insert_with(|| edits.original.source.document.clone().into_mut());
+        let mut table = section(document.as_item_mut(), "entity");
+        for step in line {
+            if step.owner.is_some() {
+                table = subtable(table, Keyword::Child.name(), true);
             }
-            self.count += 1;
-            name = Some(format!("{}_{}", wish.as_deref().unwrap_or("entity"), self.count));
+            table = subtable(table, step.first_name(), step.is_from_prefab);
+        }
+        let names = prefabs.iter().map(|name| &**name);
+        match prefabs {
+            [] => {}
+            [only] => document::set(table, Keyword::Prefab.name(), (&**only).into()),
+            _ => document::set(table, Keyword::Prefab.name(), Array::from_iter(names).into()),
         }
     }
+    document.map_or(Ok(edits.original.clone()), |new| edits.original.edited(&new.to_string()))
+}
+
+/// The live entity of each part of the plan, or `GONE`; and the positions of the children that
+/// prefabs have gained since the spawn, which were never there to be despawned.
+fn live_ids(world: &World, plan: &Plan, edits: &Edits) -> (Vec<Entity>, Vec<usize>) {
+    let members: HashMap<_, _> = edits.members.iter().map(|one| (&*one.path, one)).collect();
+    let mut ids: Vec<Entity> = Vec::new();
+    let mut unborn = Vec::new();
+    let mut is_in_added = false;
+    for (position, part) in plan.entities.parts.iter().enumerate() {
+        let member = members.get(&*part.path);
+        if part.owner.is_none() {
+            is_in_added = member.is_some_and(|member| member.is_added);
+        }
+        // A copy of a prefab's child lacks whatever that prefab took from the child.
+        unborn.extend((member.is_none() && !is_in_added).then_some(position));
+        // A prefab's child only keeps its place in the file while its owner does.
+        let has_owner = part.owner.is_none_or(|owner| ids[owner] != GONE);
+        let entity = member.and_then(|member| member.entity);
+        ids.push(entity.filter(|entity| has_owner && world.contains(entity)).unwrap_or(GONE));
+    }
+    (ids, unborn)
+}
+
+fn text_of(mut document: DocumentMut, states_format: bool) -> String {
+    let key = key_in(document.as_item(), "format", |key| key.eq_ignore_ascii_case("format"));
+    let has_format = document.contains_key(&key);
+    if states_format && has_format {
+        document::set(document.as_item_mut(), &key, FORMAT.into());
+    }
+    let mut text = document.to_string();
+    if states_format && !has_format {
+        // The document would put this line above the `#:schema` line, where editors miss that.
+        let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |at| from + at + 1);
+        let at = schema_line::find(&text).map_or(0, |name| line_end(name.end));
+        let gap = if text[at..].starts_with('\n') { "" } else { "\n" };
+        text.insert_str(at, &format!("format = {FORMAT}\n{gap}"));
+    }
+    text
 }
 
 /// One of the [`SECTIONS`](read::SECTIONS), which is added if the file lacks it.
@@ -217,15 +309,14 @@ fn section<'d>(root: &'d mut Item, name: &str) -> &'d mut Item {
     subtable(root, &key, true)
 }
 
-/// The instance's scene with one more entity, made from `prefab`, and that entity's name.
-pub(super) fn with_instance_of(instance: &SceneInstance, prefab: &str) -> Result<(Scene, String)> {
-    let name = Namer::of(instance).name(prefab.rsplit('/').next());
-    let mut document: DocumentMut = instance.scene.source.document.clone().into_mut();
-    let table = subtable(section(document.as_item_mut(), "entity"), &name, false);
-    document::set(table, read::Keyword::Prefab.name(), prefab.into());
-    Ok((instance.scene.edited(&document.to_string())?, name))
+/// The scene with one more entity, made from `prefab`.
+pub(super) fn with_instance_of(scene: &Scene, name: &str, prefab: &str) -> Result<Scene> {
+    let mut document: DocumentMut = scene.source.document.clone().into_mut();
+    let table = subtable(section(document.as_item_mut(), "entity"), name, false);
+    document::set(table, Keyword::Prefab.name(), prefab.into());
+    scene.edited(&document.to_string())
 }
 
-fn unfit(problem: impl fmt::Display, help: &str) -> Error {
+pub(super) fn unfit(problem: impl fmt::Display, help: &str) -> Error {
     Error::UnfitScene { problem: format!("{problem}\nhelp: {help}").into() }
 }
