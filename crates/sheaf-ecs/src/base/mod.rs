@@ -9,6 +9,7 @@ mod tuples;
 
 pub(crate) mod entity;
 pub(crate) mod error;
+pub(crate) mod graph;
 pub(crate) mod memory;
 pub(crate) mod name;
 pub mod schema;

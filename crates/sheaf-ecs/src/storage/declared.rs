@@ -13,8 +13,8 @@ pub(super) struct Declared {
 }
 
 impl Declared {
-    /// One for each archetype that the table has the tag and every component of, unless it has
-    /// very many.
+    /// Lists each archetype that the table has the tag and every component of, unless the archetype
+    /// has more than 16 components.
     pub(super) fn all(components: &[Arc<ComponentInfo>], lane_of: &[u16]) -> Box<[Self]> {
         let lane = |part: TypeId| {
             let is_part = |info: &&Arc<ComponentInfo>| match info.kind {

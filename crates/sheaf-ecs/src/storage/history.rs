@@ -35,9 +35,9 @@ impl Renumbering {
 #[derive(Clone, Default)]
 pub(crate) struct StorageImage {
     pub(crate) directory: DirectoryImage,
-    /// By id. A table past the end is empty.
+    /// The tables by id. A table past the end is empty.
     tables: Vec<TableImage>,
-    /// By component index. A set past the end is empty.
+    /// The sparse sets by component index. A set past the end is empty.
     sets: Vec<(TableImage, MapImage)>,
     /// No row has a later tick.
     pub(super) tick: Tick,
@@ -80,7 +80,7 @@ impl Storage {
             && numbering.components.infos().count() == self.components.infos().count()
     }
 
-    /// `earlier` is of this storage.
+    /// Lists the components and tables, building on an `earlier` list of this storage.
     pub(crate) fn numbering(&self, earlier: Option<&Numbering>) -> Numbering {
         let mut tables = earlier.map_or_else(Vec::new, |earlier| earlier.tables.clone());
         let list = |table: &Table| table.components().map(|info| info.index()).collect();

@@ -142,7 +142,7 @@ impl SparseSet {
 #[derive(Default)]
 pub(crate) struct SparseSets {
     sets: Vec<SparseSet>,
-    /// By component index: a position in `sets`, or `u32::MAX`.
+    /// Each component's position in `sets`, or `u32::MAX` if it has none.
     positions: Vec<u32>,
     /// The first index that the world hands out.
     pub(super) base: u32,

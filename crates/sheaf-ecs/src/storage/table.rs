@@ -31,7 +31,7 @@ pub(crate) const NO_LANE: u16 = u16::MAX - 1;
 /// removing a row sets that one alone. The owner drops the values, with `forget_rows` or `clear`.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Table {
-    /// By component index: its column's first lane, `NO_LANE` or `ABSENT`.
+    /// The first lane of each component's column, or `NO_LANE` or `ABSENT`.
     lane_of: Box<[u16]>,
     /// Pointers to these outlive moves of the table, which a `Box` would not allow.
     lanes: Vec<Lane>,
@@ -225,7 +225,7 @@ impl Table {
     /// The entities of the first `count` rows past the length.
     ///
     /// # Safety
-    /// Those are within the capacity, and each has been written as an `Option`.
+    /// The rows are within the capacity, and each entity has been written as an `Option`.
     #[inline(always)]
     pub(super) unsafe fn spare_entities(&mut self, count: usize) -> &mut [Option<Entity>] {
         let start = self.entity_lane().span(self.len..self.len + count).cast();

@@ -108,7 +108,7 @@ impl KnownAbilities {
         self.0.iter().copied()
     }
 
-    /// Those that the world was told of, and then all others. The first for a type counts.
+    /// The abilities that the world was told of, and then all others. A type's first entry counts.
     pub(crate) fn all(&self) -> impl Iterator<Item = Erased> {
         let derived = inventory::iter::<Derived>().map(|derived| derived.0);
         self.told().chain(derived).chain(PLAIN_VALUES.iter().copied())

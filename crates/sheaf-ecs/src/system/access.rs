@@ -64,7 +64,7 @@ impl Access {
         let before = self.borrows.len();
         P::declare(self);
         if self.borrows.len() == before {
-            // It still holds on to the world, so `&mut World` cannot stand beside it.
+            // The parameter still holds on to the world, so `&mut World` cannot stand beside it.
             self.read(Borrowed::Structure);
         }
         self.path.pop();

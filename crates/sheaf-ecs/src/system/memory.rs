@@ -27,8 +27,8 @@ pub(crate) struct Records {
     positions: HashMap<SystemName, usize>,
     /// For each type given to `World::run`, its record and whether it runs alone.
     pub(super) once: TypeMap<Option<(usize, bool)>>,
-    /// Unique in the process, or 0 before it is first asked for. A schedule that finds the epoch
-    /// that it last saw knows that its systems' records are in place and prepared.
+    /// A serial number, or 0 before it is first asked for. A schedule that finds the epoch that it
+    /// last saw knows that its systems' records are in place and prepared.
     pub(super) epoch: u64,
     pub(crate) catalogue: KnownAbilities,
 }
@@ -37,8 +37,8 @@ pub(crate) struct Records {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct SystemName {
     pub(crate) name: Arc<str>,
-    /// Its memory is outside the world's state. Such names are counted apart from the others, so
-    /// that a peer that draws agrees with one that does not.
+    /// Whether its memory is outside the world's state. Such names are counted apart from the
+    /// others, so that a peer that draws agrees with one that does not.
     pub(crate) presentation: bool,
 }
 

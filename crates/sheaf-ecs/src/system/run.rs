@@ -140,7 +140,7 @@ impl World {
             self.systems.records.get_mut(record).map(|own| own.memory.get_mut())
             && own.lent == Some(epoch)
         {
-            // It restored a snapshot, after which systems are prepared anew.
+            // The system restored a snapshot, after which systems are prepared anew.
             *own = Memory { cache: None, ..memory };
         }
         outcome

@@ -86,7 +86,7 @@ pub(crate) struct StateView<'w> {
     origin: Origin,
     kept_schema: Option<&'w Schema>,
     pub(super) values: Vec<&'w dyn Any>,
-    /// These two are as in [`LogState`].
+    /// This and `readers` mean what they do in a [`LogState`].
     pub(super) earlier: usize,
     pub(super) readers: Vec<(&'w str, usize, i64)>,
 }

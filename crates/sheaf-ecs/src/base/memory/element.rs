@@ -128,7 +128,7 @@ impl<'a> ErasedSlice<'a> {
         self.len
     }
 
-    /// Those of `rows` that it has.
+    /// The values in `rows`, as far as it has them.
     #[inline]
     pub(super) fn part(self, rows: Range<usize>) -> Self {
         let start = self.start.wrapping_add(rows.start * self.element.layout.size());

@@ -17,7 +17,7 @@ const END: u32 = u32::MAX;
 pub(crate) struct HashChains {
     /// The first slot of each chain. Empty, or a power of two long.
     heads: StampedVec<u32>,
-    /// By slot.
+    /// The hash of each slot's key, and the next slot of its chain.
     entries: StampedVec<ChainLink>,
     hasher: DefaultHashBuilder,
 }

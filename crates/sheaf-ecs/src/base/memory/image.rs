@@ -23,7 +23,7 @@ fn page_shift(width: usize) -> u32 {
 pub(crate) struct ArrayId(u32);
 
 impl ArrayId {
-    /// The one that was added `count` after this. After an empty one, all are empty.
+    /// The sequence that was added `count` places after this one. All after an empty one are empty.
     #[inline]
     pub(crate) fn after(self, count: usize) -> Self {
         Self(if self.0 == 0 { 0 } else { self.0 + count as u32 })

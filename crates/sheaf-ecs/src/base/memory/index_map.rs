@@ -14,7 +14,7 @@ pub(crate) struct IndexMap<T> {
     /// The index at which `near` starts: that of the first id that the world hands out.
     base: u32,
     near: StampedVec<T>,
-    /// Only indexes outside `near`, so that one huge index does not cost a huge array.
+    /// The values of the indexes outside `near`, so that one huge index does not cost a huge array.
     far: HashMap<u32, T>,
     far_stamp: Stamp,
 }

@@ -11,11 +11,11 @@ pub(super) struct Array {
     pub(super) len: usize,
 }
 
-/// What it holds is empty, and has no other owner.
+/// Spare pages and arrays. Each is empty, and has no other owner.
 #[derive(Default)]
 pub(crate) struct Pool {
     pages: Vec<Vec<Arc<Page>>>,
-    /// By the logarithm of their capacity.
+    /// The spare arrays, by the logarithm of their capacity.
     arrays: Vec<Vec<Arc<Array>>>,
 }
 

@@ -15,7 +15,7 @@ pub(crate) struct StampedVec<T> {
     block: Block,
     len: usize,
     capacity: usize,
-    /// One for every chunk of `capacity`.
+    /// A stamp for every chunk of `capacity`.
     stamps: Vec<Stamp>,
     items: PhantomData<T>,
 }

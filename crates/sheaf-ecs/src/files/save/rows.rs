@@ -21,7 +21,7 @@ pub(super) const MAX_LANES: usize = 30_000;
 /// Turns a save's eras into ticks of the world that loads it.
 #[derive(Clone, Copy)]
 pub(super) struct Timeline {
-    /// Its tick is that of era 0.
+    /// The reading of the clock for era 0.
     pub(super) start: Now,
     pub(super) latest_era: usize,
     /// Whether every row counts as changed at the start, whatever its era.
@@ -59,7 +59,7 @@ impl ColumnReader {
 
 /// Reads tables and sets. The entities that it puts in tables are not in the directory yet.
 pub(super) struct RowReader {
-    /// By their numbers in the save.
+    /// The reader of each component, by its number in the save.
     pub(super) columns: Vec<ColumnReader>,
     pub(super) timeline: Timeline,
     scratch: Scratch,

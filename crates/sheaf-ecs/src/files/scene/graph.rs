@@ -1,6 +1,7 @@
-//! Ordering things that lead to each other, and finding their cycles, without recursion.
+//! Ordering the things in a scene that lead to each other, and naming their cycles.
 
 use super::error::Span;
+use crate::base::graph::{Finding, depth_first};
 
 /// For each node, the nodes that it leads to and where the file says so.
 pub(super) type Edges = Vec<Vec<(usize, Span)>>;
@@ -8,39 +9,20 @@ pub(super) type Edges = Vec<Vec<(usize, Span)>>;
 /// The length of the longest path from each node. An edge that closes a cycle does not count, and
 /// is passed to `on_cycle` with the cycle's nodes.
 pub(super) fn heights(edges: &Edges, mut on_cycle: impl FnMut(&[usize], Span)) -> Vec<usize> {
-    #[derive(Clone, Copy)]
-    enum Visit {
-        Ahead,
-        /// With its position on the path.
-        Open(usize),
-        Done,
-    }
-    let (mut heights, mut followed) = (vec![0; edges.len()], vec![0; edges.len()]);
-    let (mut visits, mut path) = (vec![Visit::Ahead; edges.len()], Vec::new());
-    for start in 0..edges.len() {
-        if let Visit::Ahead = visits[start] {
-            visits[start] = Visit::Open(0);
-            path.push(start);
-        }
-        while let Some(&node) = path.last() {
-            let Some(&(next, at)) = edges[node].get(followed[node]) else {
-                visits[node] = Visit::Done;
-                path.pop();
-                continue;
-            };
-            match visits[next] {
-                Visit::Ahead => {
-                    visits[next] = Visit::Open(path.len());
-                    path.push(next);
-                    continue;
-                }
-                Visit::Open(position) => on_cycle(&path[position..], at),
-                Visit::Done => heights[node] = heights[node].max(heights[next] + 1),
+    // A node has no height while it is unfinished, as is one that an edge closes a cycle with.
+    let mut heights = vec![None; edges.len()];
+    let from = |node: usize| edges[node].iter().copied();
+    let Ok(()) = depth_first(edges.len(), 0..edges.len(), from, |finding| {
+        match finding {
+            Finding::Cycle(cycle, at) => on_cycle(cycle, at),
+            Finding::Finished(node) => {
+                let below = from(node).filter_map(|(next, _)| heights[next]).max();
+                heights[node] = Some(below.map_or(0, |height| height + 1));
             }
-            followed[node] += 1;
         }
-    }
-    heights
+        Ok::<_, std::convert::Infallible>(())
+    });
+    heights.into_iter().flatten().collect()
 }
 
 /// A cycle as `a -> b -> a`.

@@ -4,10 +4,11 @@ use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::{Prefab, PrefabProblem, Template};
 use crate::base::error::{Error, Result};
+use crate::base::graph::{Finding, depth_first};
 use crate::model::recipe::Recipe;
 use crate::world::World;
 
@@ -107,39 +108,30 @@ impl Prefabs {
     /// Resolves each of `pending` after those that it needs.
     fn resolve(&self, pending: &Pending) -> Result<HashMap<Arc<str>, Arc<Template>>> {
         let mut resolved = HashMap::<Arc<str>, Arc<Template>>::new();
-        // The prefabs that wait, each for the next, with the bases that are still to be looked at.
-        let (mut waiting, mut started) = (Vec::new(), HashSet::new());
-        for first in pending.values() {
-            if started.insert(&first.name) {
-                waiting.push((first, first.prefab.needs()));
+        let definitions: Vec<_> = pending.values().collect();
+        let position = |name| definitions.binary_search_by_key(&name, |one| &one.name).ok();
+        let needs = |one: usize| definitions[one].prefab.needs();
+        let edges = |one| needs(one).filter_map(|base| Some((position(base)?, base)));
+        depth_first(definitions.len(), 0..definitions.len(), edges, |finding| match finding {
+            Finding::Cycle(cycle, base) => {
+                let names = cycle.iter().map(|one| &definitions[*one].name).chain([base]);
+                let chain = names.map(|name| (**name).into()).collect();
+                Err(PrefabProblem::Cycle { chain }.of(base))
             }
-            while let Some((Definition { name, prefab, .. }, needs)) = waiting.last_mut() {
-                let Some(base) = needs.next() else {
-                    let template = Template::resolve(prefab, |base| {
-                        resolved.get(base).unwrap_or_else(|| &self.named[base].template)
-                    });
-                    let template = template.map_err(|problem| problem.of(name))?;
-                    resolved.insert(name.clone(), Arc::new(template));
-                    waiting.pop();
-                    continue;
+            Finding::Finished(one) => {
+                let Definition { name, prefab, .. } = definitions[one];
+                let find = |base: &str| {
+                    resolved.get(base).or_else(|| Some(&self.named.get(base)?.template))
                 };
-                match pending.get(base) {
-                    Some(next) if started.insert(base) => waiting.push((next, next.prefab.needs())),
-                    Some(_) if !resolved.contains_key(base) => {
-                        let names = waiting.iter().map(|(definition, _)| &definition.name);
-                        let chain = names.skip_while(|name| *name != base).chain([base]);
-                        return Err(PrefabProblem::Cycle {
-                            chain: chain.map(|name| (**name).into()).collect(),
-                        }
-                        .of(base));
-                    }
-                    None if !self.named.contains_key(base) => {
-                        return Err(PrefabProblem::NoSuchBase { base: (**base).into() }.of(name));
-                    }
-                    _ => {}
+                if let Some(base) = needs(one).find(|base| find(base).is_none()) {
+                    return Err(PrefabProblem::NoSuchBase { base: (**base).into() }.of(name));
                 }
+                let template = Template::resolve(prefab, |base| find(base).expect("it was found"));
+                resolved
+                    .insert(name.clone(), Arc::new(template.map_err(|problem| problem.of(name))?));
+                Ok(())
             }
-        }
+        })?;
         Ok(resolved)
     }
 }

@@ -197,11 +197,16 @@ impl DataOps for Defined {
             }
             if let Some(leaf) = self.leaf(path).filter(|leaf| !leaf.ranged) {
                 let field = value.add(leaf.lane.offset);
-                if with_type!(leaf.scalar, T => T::exact(new).map(|new| field.cast::<T>().write(new)))
-                    .is_some()
-                {
-                    return Ok(());
+                // A value of exactly the field's type needs no conversion and no check.
+                macro_rules! write_exact {
+                    ($($name:ident)*) => {$(
+                        if let (Scalar::$name, Value::$name(new)) = (leaf.scalar, new) {
+                            std::ptr::write(field.cast(), *new);
+                            return Ok(());
+                        }
+                    )*};
                 }
+                write_exact!(Bool U8 U16 U32 U64 U128 I8 I16 I32 I64 I128 F32 F64 Char Entity);
             }
             let mut whole = self.unflatten(value)?;
             self.schema.set(&mut whole, path, new)?;
@@ -231,24 +236,6 @@ impl DataOps for Defined {
         Ok(())
     }
 }
-
-/// Takes a scalar out of a `Value` that has exactly its type.
-trait ExactScalar: Sized {
-    fn exact(value: &Value) -> Option<Self>;
-}
-
-macro_rules! exact {
-    ($($name:ident $rust:ty),*) => {$(
-        impl ExactScalar for $rust {
-            fn exact(value: &Value) -> Option<Self> {
-                if let Value::$name(scalar) = value { Some(*scalar) } else { None }
-            }
-        }
-    )*};
-}
-
-exact!(Bool bool, U8 u8, U16 u16, U32 u32, U64 u64, U128 u128, I8 i8, I16 i16, I32 i32, I64 i64);
-exact!(I128 i128, F32 f32, F64 f64, Char char, Entity Entity);
 
 impl ComponentType {
     /// Pushes a clone of `original`. Panics unless [`is_clone`](Self::is_clone).

@@ -47,7 +47,7 @@ pub(crate) struct Options {
 
 /// One definition. It is to a run-time component what a `Descriptor` is to a Rust type.
 pub(crate) struct Defined {
-    /// Unique in the process.
+    /// A number that no other definition has.
     pub(super) serial: u64,
     pub(super) name: Arc<str>,
     pub(super) options: Options,
@@ -95,7 +95,7 @@ impl Defined {
         Self { name: name.into(), ..self }
     }
 
-    /// One for each lane, unless values are stored whole.
+    /// The field in each lane, unless values are stored whole.
     pub(crate) fn leaves(&self) -> Option<&[FlatField]> {
         self.leaves.as_deref()
     }

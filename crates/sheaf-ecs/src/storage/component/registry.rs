@@ -42,7 +42,7 @@ impl Default for ComponentIndex {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ComponentId {
     index: ComponentIndex,
-    /// Unique in the process.
+    /// A number that no other component's id has.
     serial: u64,
 }
 
@@ -71,7 +71,7 @@ pub struct ComponentInfo {
     pub(crate) drop: Option<DropFn>,
     pub(crate) kind: ComponentType,
     pub(crate) data: Option<Arc<dyn DataOps>>,
-    /// Kept so that equal changes have equal signatures.
+    /// The factory of its default, kept so that equal changes have equal signatures.
     default: OnceLock<Factory>,
     /// Kept since every snapshot asks for it.
     shared_writes: OnceLock<bool>,
@@ -226,7 +226,7 @@ pub(crate) struct Registry {
     namesakes: HashMap<Arc<str>, u32>,
     /// The number of columns of all run-time components together.
     columns: usize,
-    /// Made by the first lookup, since it builds every schema.
+    /// The first lookup by name makes this, since it builds every schema.
     names: OnceLock<Names>,
 }
 

@@ -124,7 +124,7 @@ impl fmt::Debug for ResourceInfo {
     }
 }
 
-/// Stays when its value is removed, so that the removal has a stamp.
+/// The place of one resource. It stays when its value is removed, so that the removal has a stamp.
 struct ResourceSlot {
     value: LendingCell<Option<Boxed>>,
     stamp: AtomicU64,
@@ -145,7 +145,7 @@ pub(crate) struct Resources {
     slots: Vec<ResourceSlot>,
     /// One more than each type's position in `slots`.
     positions: TypeMap<usize>,
-    /// Made by the first lookup, since it builds every schema.
+    /// The first lookup by name makes this, since it builds every schema.
     names: OnceLock<Names>,
 }
 
@@ -234,7 +234,7 @@ impl Resources {
         *listed - 1
     }
 
-    /// In the order of registration, which nothing visible may follow.
+    /// The resource types in the order of registration, which nothing visible may follow.
     pub(crate) fn infos(&self) -> impl Iterator<Item = &ResourceInfo> {
         self.slots.iter().map(|slot| &slot.info)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::log::{LoadedEvents, Log, LogHistory, LogImage, Readers};
+use super::log::{Log, LogHistory, LogImage, Readers};
 use crate::base::entity::Entity;
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{Arrays, Capture, Clones, Element};
@@ -14,7 +14,7 @@ use crate::world::World;
 #[derive(Clone, Default)]
 pub(crate) struct LogsImage {
     events: Vec<(Origin, LogImage)>,
-    /// Only those that the simulation reads.
+    /// The logs of removals that the simulation reads.
     removals: Vec<(ComponentIndex, LogImage)>,
     kept_removals: Vec<(Arc<str>, LogImage)>,
     readers: Readers,
@@ -82,8 +82,7 @@ impl World {
         for (origin, saved) in &image.events {
             let position = logs.queues.iter().position(|queue| queue.holds(origin));
             let position = position.unwrap_or_else(|| {
-                let log = Log::default();
-                logs.queues.push(Box::new(LoadedEvents { origin: origin.clone(), log }));
+                logs.queues.push(Box::new(Log::default().holding(origin.clone())));
                 logs.queues.len() - 1
             });
             restore(&mut *logs.queues[position], saved);

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::Logs;
-use super::log::{EventQueue, LoadedEvents, SavedLog};
+use super::log::{Log, SavedLog};
 use crate::base::entity::Entity;
 use crate::storage::component::ComponentIndex;
 use crate::storage::resource::Boxed;
@@ -16,7 +16,7 @@ use crate::world::World;
 pub(crate) struct SavedLogs {
     pub(crate) events: Vec<(Origin, SavedLog<Boxed>)>,
     pub(crate) removals: Vec<(ComponentIndex, SavedLog<Entity>)>,
-    /// Those of components that the program does not have.
+    /// The removals of components that the program does not have.
     pub(crate) kept_removals: Vec<(Arc<str>, SavedLog<Entity>)>,
 }
 
@@ -27,19 +27,19 @@ impl World {
         let fresh = Logs { limit: self.logs.limit, ..Logs::default() };
         let mut dropped = Vec::new();
         for queue in std::mem::replace(&mut self.logs, fresh).queues {
+            let boxes = (&*queue as &dyn Any).downcast_ref::<Log<Boxed>>();
+            let is_loaded = boxes.is_some_and(|log| log.loaded.is_some());
             match queue.origin(&self.systems.catalogue) {
-                Origin::Rust(kind)
-                    if kind.is_transient() && !(&*queue as &dyn Any).is::<LoadedEvents>() =>
-                {
+                Origin::Rust(kind) if kind.is_transient() && !is_loaded => {
                     self.logs.queues.push(queue);
                     *self.logs.positions.get_or_insert(kind.subject()) = self.logs.queues.len();
                 }
                 _ => dropped.push(queue as Boxed),
             }
         }
-        let loaded =
-            saved.events.into_iter().map(|(origin, log)| LoadedEvents { origin, log: log.into() });
-        self.logs.queues.extend(loaded.map(|events| Box::new(events) as Box<dyn EventQueue>));
+        for (origin, log) in saved.events {
+            self.logs.queues.push(Box::new(Log::from(log).holding(origin)));
+        }
         for (component, log) in saved.removals {
             self.observers.log_removals(component);
             *self.logs.removals_mut(component) = log.into();

@@ -7,15 +7,14 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 pub(super) use history::{LogHistory, LogImage, Readers};
-pub(super) use saved::LoadedEvents;
 #[cfg(feature = "save")]
 pub(crate) use saved::{MAX_MISSED, SavedLog};
 
 use crate::base::memory::{LendingCell, Values};
 use crate::system::Setup;
-use crate::system::abilities::{Describe, KnownAbilities};
+use crate::system::abilities::Describe;
 use crate::system::memory::SystemName;
-use crate::system::saved::{Origin, StateView};
+use crate::system::saved::Origin;
 
 /// Items are numbered from 0 in the order sent.
 pub(in crate::system) struct Log<T> {
@@ -28,6 +27,9 @@ pub(in crate::system) struct Log<T> {
     /// The number of the first item of the current frame.
     recent: u64,
     cursors: Vec<ReadPosition>,
+    /// The type of the events, if they came from a save or another world. They are boxed until code
+    /// that knows the type takes them over.
+    pub(super) loaded: Option<Origin>,
 }
 
 struct ReadPosition {
@@ -38,7 +40,7 @@ struct ReadPosition {
 
 /// A reading parameter: its system, and which of that system's readers it is.
 #[derive(Clone, PartialEq, Eq)]
-pub(super) struct ReaderKey(SystemName, usize);
+pub(in crate::system) struct ReaderKey(SystemName, usize);
 
 impl ReaderKey {
     pub(super) fn next_of(setup: &mut Setup) -> Self {
@@ -46,7 +48,7 @@ impl ReaderKey {
         Self(setup.world.systems.identity(setup.record).clone(), setup.readers - 1)
     }
 
-    /// One that belongs to no system. No system's name starts as its does.
+    /// A reader that belongs to no system. Its name starts as no system's does.
     pub(super) fn named(name: &str) -> Self {
         Self(
             SystemName { name: format!("World::removed_id/{name}").into(), presentation: false },
@@ -63,7 +65,8 @@ impl ReaderKey {
 
 impl<T> Default for Log<T> {
     fn default() -> Self {
-        Self { items: LendingCell::default(), first: 0, floor: 0, recent: 0, cursors: Vec::new() }
+        let items = LendingCell::default();
+        Self { items, first: 0, floor: 0, recent: 0, cursors: Vec::new(), loaded: None }
     }
 }
 
@@ -124,7 +127,7 @@ pub(in crate::system) trait EventQueue: Describe + LogHistory {
 
 impl<T: Send + Sync + 'static> EventQueue for Log<T> {
     fn holds(&self, origin: &Origin) -> bool {
-        origin.is::<T>()
+        self.loaded.as_ref().map_or_else(|| origin.is::<T>(), |own| own.is_same(origin))
     }
 
     fn end_frame(&mut self, limit: usize) {
@@ -140,16 +143,6 @@ impl<T: Send + Sync + 'static> EventQueue for Log<T> {
 
     fn retract(&mut self, displaced: &mut Values) {
         displaced.push(self.items.get_mut().pop_back());
-    }
-}
-
-impl<T: Send + Sync + 'static> Describe for Log<T> {
-    fn origin(&self, catalogue: &KnownAbilities) -> Origin {
-        Origin::Rust(catalogue.abilities::<T>())
-    }
-
-    fn contents(&self, catalogue: &KnownAbilities) -> StateView<'_> {
-        self.fill(StateView::new(self.origin(catalogue), None, Vec::new()), |item| item)
     }
 }
 

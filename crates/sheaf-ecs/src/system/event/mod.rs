@@ -17,13 +17,14 @@ pub(crate) use {
     log::{MAX_MISSED, SavedLog},
 };
 
-use self::log::{EventQueue, LoadedEvents, Log};
+use self::log::{EventQueue, Log};
 use crate::base::entity::Entity;
 use crate::base::memory::{TypeMap, Values};
 use crate::history::canonical::LogState;
 use crate::history::transaction::Sent;
 use crate::storage::RemovalLogs;
 use crate::storage::component::{ComponentIndex, Registry};
+use crate::storage::resource::Boxed;
 use crate::world::World;
 
 /// A world's queues of events and logs of removals. Their positions order nothing.
@@ -31,11 +32,11 @@ pub(crate) struct Logs {
     queues: Vec<Box<dyn EventQueue>>,
     /// One more than each event type's position in `queues`.
     positions: TypeMap<usize>,
-    /// By component; `None` until a system reads that component's removals.
+    /// Each component's log, which is `None` until a system reads that component's removals.
     removals: Vec<Option<Log<Entity>>>,
-    /// The same for presentation schedules, which are also told what a restore removes.
+    /// The logs for presentation schedules, which are also told what a restore removes.
     shown_removals: Vec<Option<Log<Entity>>>,
-    /// From a save, by the names of components that the program does not have.
+    /// A save's logs of the components that the program does not have.
     kept_removals: Vec<(Arc<str>, Log<Entity>)>,
     limit: usize,
 }
@@ -53,8 +54,8 @@ impl Logs {
         let position = self.positions.get_or_insert(TypeId::of::<E>());
         if *position == 0 {
             let loaded = self.queues.iter_mut().enumerate().find_map(|(at, queue)| {
-                let loaded = (&mut **queue as &mut dyn Any).downcast_mut::<LoadedEvents>()?;
-                loaded.origin.is::<E>().then(|| (at, loaded.take::<E>()))
+                let loaded = (&mut **queue as &mut dyn Any).downcast_mut::<Log<Boxed>>()?;
+                Some((at, loaded.unbox::<E>()?))
             });
             *position = loaded.as_ref().map_or(self.queues.len(), |(at, _)| *at) + 1;
             match loaded {

@@ -46,7 +46,7 @@ pub unsafe trait SystemParam {
     -> Result<Self::Item<'w>>;
 }
 
-/// A system that is settling into a world.
+/// A system whose parameters are being prepared for a world.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Setup<'a> {
     pub(crate) world: &'a mut World,

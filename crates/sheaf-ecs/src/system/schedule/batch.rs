@@ -20,7 +20,7 @@ use crate::world::staging::Hold;
 
 /// A batch that took this long is measured on every run, as the clock then costs next to nothing.
 const SLOW: Duration = Duration::from_micros(100);
-/// A quicker one is measured on its first few runs, and then once in this many.
+/// A quicker batch is measured on its first few runs, and then once in this many.
 const SAMPLE_EVERY: u64 = 32;
 const WARM_UP: u64 = 3;
 
@@ -33,14 +33,6 @@ pub(super) struct Executor {
     pub(super) always_timed: bool,
 }
 
-impl Executor {
-    #[cfg_attr(not(feature = "parallel"), expect(unused_variables))]
-    pub(super) fn set_threads(&mut self, threads: usize) {
-        #[cfg(feature = "parallel")]
-        self.workers.set_count(threads);
-    }
-}
-
 /// The nodes that failed and why, in schedule order.
 pub(super) type Failures = Vec<(usize, Box<Failure>)>;
 
@@ -51,7 +43,7 @@ pub(super) struct Batch {
     runs: u64,
     /// Whether the latest measurement found it [`SLOW`].
     slow: bool,
-    /// Made when threads are first considered.
+    /// Which tasks wait for which. It is made when threads are first considered.
     #[cfg(feature = "parallel")]
     graph: Option<WaitGraph>,
 }

@@ -16,7 +16,7 @@ pub struct Frame {
     steps: u32,
     dropped: Duration,
     pub(super) used_threads: bool,
-    /// Those of the barriers that skipped something.
+    /// The reports of the barriers that skipped something.
     reports: Vec<Report>,
     pub(super) errors: Vec<Error>,
 }

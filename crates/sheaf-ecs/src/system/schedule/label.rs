@@ -3,8 +3,8 @@
 use std::any::{TypeId, type_name};
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::base::serial::next_serial;
 use crate::system::System;
 use crate::system::callable::{OfStruct, system_name};
 
@@ -36,8 +36,7 @@ impl LabelKey {
     }
 
     pub(super) fn new_group() -> Self {
-        static GROUPS: AtomicU64 = AtomicU64::new(0);
-        Self::Group(GROUPS.fetch_add(1, Relaxed))
+        Self::Group(next_serial())
     }
 }
 

@@ -70,7 +70,7 @@ pub struct Schedule {
     labels: HashSet<LabelKey>,
     /// The names that nodes have now.
     names: HashSet<Box<str>>,
-    /// `None` after a change.
+    /// The checked order of the nodes. Every change discards it.
     plan: Option<FramePlan>,
     /// The epoch of the records that the nodes point to; 0 for none.
     epoch: u64,
@@ -182,8 +182,10 @@ impl Schedule {
     ///
     /// With 1, everything runs on the calling thread. With 0, the default, the schedule uses the
     /// current rayon pool. Without the `parallel` feature this has no effect.
+    #[cfg_attr(not(feature = "parallel"), expect(unused_variables))]
     pub fn set_threads(&mut self, threads: usize) -> &mut Self {
-        self.executor.set_threads(threads);
+        #[cfg(feature = "parallel")]
+        self.executor.workers.set_count(threads);
         self
     }
 

@@ -22,13 +22,13 @@ pub(super) struct Node {
     /// Whether it ran and gave true, the last time that its turn came.
     pub(super) passed: AtomicBool,
     pub(super) body: Body,
-    /// Unique in its schedule.
+    /// A name that no other node of its schedule has.
     pub(super) name: Box<str>,
     pub(super) role: NodeRole,
     pub(super) access: Access,
     /// The type of the system with its signature, and what prepares it. A barrier has neither.
     kind: Option<(TypeId, Prepare)>,
-    /// Its claim on a record in each world that it ran on.
+    /// The node's claim on a record in each world that it ran on.
     owner: Arc<()>,
     /// The latest two measurements, in nanoseconds.
     nanos: [AtomicU64; 2],
@@ -96,7 +96,7 @@ impl Node {
         self.kind.is_none()
     }
 
-    /// `None` for a condition.
+    /// The phase of a system or a barrier.
     pub(super) fn phase(&self) -> Option<Phase> {
         match self.role {
             NodeRole::System { phase, .. } => Some(phase),
@@ -104,7 +104,7 @@ impl Node {
         }
     }
 
-    /// `None` unless it is a condition.
+    /// The label of the systems that a condition gates.
     pub(super) fn subject(&self) -> Option<&LabelKey> {
         match &self.role {
             NodeRole::System { .. } => None,

@@ -6,6 +6,7 @@ use super::Schedule;
 use super::label::LabelKey;
 use super::node::Node;
 use crate::base::error::{Error, Result};
+use crate::base::graph::{Finding, depth_first};
 use crate::base::sort::ColdSort;
 
 /// The systems labelled `subject` run on one side of those labelled `target`.
@@ -85,40 +86,17 @@ pub(super) fn sort(
     earlier: &[Vec<usize>],
     nodes: &[Node],
 ) -> Result<Vec<usize>> {
-    #[derive(Clone, Copy, PartialEq)]
-    enum Visit {
-        Pending,
-        Waiting,
-        Placed,
-    }
-    let mut visits = vec![Visit::Pending; nodes.len()];
     let mut order = Vec::new();
-    // Each system on the stack waits for the one above it, and holds the others that it waits for.
-    let mut stack = Vec::new();
-    for system in systems {
-        let mut next = Some(system);
-        loop {
-            match next.map(|system| (system, visits[system])) {
-                Some((_, Visit::Placed)) => {}
-                Some((system, Visit::Pending)) => {
-                    visits[system] = Visit::Waiting;
-                    stack.push((system, earlier[system].iter()));
-                }
-                Some((system, Visit::Waiting)) => {
-                    let waiting = stack.iter().map(|(waiting, _)| *waiting);
-                    let cycle = waiting.skip_while(|waiting| *waiting != system);
-                    let systems = cycle.map(|system| (*nodes[system].name).into()).collect();
-                    return Err(Error::OrderCycle { systems });
-                }
-                None => {
-                    let (system, _) = stack.pop().expect("`next` came from the top of the stack");
-                    visits[system] = Visit::Placed;
-                    order.push(system);
-                }
-            }
-            let Some((_, rest)) = stack.last_mut() else { break };
-            next = rest.next().copied();
+    let waits_for = |system: usize| earlier[system].iter().map(|other| (*other, ()));
+    depth_first(nodes.len(), systems, waits_for, |finding| match finding {
+        Finding::Finished(system) => {
+            order.push(system);
+            Ok(())
         }
-    }
+        Finding::Cycle(cycle, ()) => {
+            let systems = cycle.iter().map(|system| (*nodes[*system].name).into()).collect();
+            Err(Error::OrderCycle { systems })
+        }
+    })?;
     Ok(order)
 }

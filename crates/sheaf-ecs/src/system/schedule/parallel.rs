@@ -24,7 +24,7 @@ const HANDOVER: Duration = Duration::from_micros(1);
 /// The threads of one schedule.
 #[derive(Default)]
 pub(super) struct Workers {
-    /// 0 for the current rayon pool.
+    /// The number of threads, or 0 for the current rayon pool.
     count: usize,
     /// `None` until the first run after `count` was set.
     threads: Option<Threads>,
@@ -149,7 +149,7 @@ struct ParallelRun<'a> {
     waits: Vec<AtomicUsize>,
     /// Takes the pinned tasks that are ready to the calling thread; `None` tells it to give up.
     caller: Sender<Option<usize>>,
-    /// By position, not by node.
+    /// The failures so far, each with its position in the batch.
     failures: Mutex<Failures>,
 }
 

@@ -11,7 +11,7 @@ use crate::base::sort::ColdSort;
 
 /// The phases that have systems. It holds nothing of any world.
 pub(super) struct FramePlan {
-    /// Those before, in and after the fixed step.
+    /// The phases before, in and after the fixed step.
     pub(super) early: Vec<PhasePlan>,
     pub(super) fixed: Vec<PhasePlan>,
     pub(super) late: Vec<PhasePlan>,
@@ -112,7 +112,7 @@ fn with_conditions(systems: &[usize], earlier: &[Vec<usize>], nodes: &[Node]) ->
         let own: Vec<_> = conditions.iter().filter(|(_, gated)| gated.contains(&system)).collect();
         for (position, (condition, gated)) in own.iter().enumerate() {
             if gated[0] == system {
-                // It need not be asked once a wider condition has stopped all that it gates.
+                // A condition need not be asked once a wider condition has stopped all that it gates.
                 let covers = |wider: &[usize]| gated.iter().all(|system| wider.contains(system));
                 let wider = own[..position].iter().filter(|(_, wider)| covers(wider));
                 let gates = wider.map(|(gate, _)| *gate).collect();

@@ -6,7 +6,7 @@ use crate::base::memory::{ArrayId, Arrays, Capture, Element, Rewind};
 #[derive(Clone, Copy, Default)]
 pub(crate) struct MapImage {
     near: ArrayId,
-    /// One page, by index.
+    /// A single page of pairs, sorted by index.
     far: ArrayId,
 }
 

@@ -1,9 +1,10 @@
 //! One log in a snapshot. Its numbers go back with it.
 
 use std::any::Any;
+use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::{LoadedEvents, Log, ReadPosition, ReaderKey};
+use super::{Log, ReadPosition, ReaderKey};
 use crate::base::memory::{ArrayId, Capture, Element, Page, Values};
 use crate::storage::resource::Boxed;
 
@@ -18,14 +19,7 @@ pub(in crate::system) struct LogImage {
 }
 
 /// The simulation's readers of all logs, each with the number of its next item.
-#[derive(Clone, Default)]
-pub(in crate::system) struct Readers(Vec<(ReaderKey, u64)>);
-
-impl Readers {
-    pub(in crate::system) fn clear(&mut self) {
-        self.0.clear();
-    }
-}
+pub(in crate::system) type Readers = Vec<(ReaderKey, u64)>;
 
 /// What a log can do for snapshots, with its type erased.
 pub(in crate::system) trait LogHistory {
@@ -42,27 +36,30 @@ pub(in crate::system) trait LogHistory {
     ) -> bool;
 }
 
-impl<T: Send + Sync + 'static> Log<T> {
-    fn capture_as(
-        &mut self,
-        (element, erase): (&Element, fn(&T) -> &dyn Any),
-        Readers(readers): &mut Readers,
-        capture: &mut Capture,
-    ) -> LogImage {
+impl<T: Send + Sync + 'static> LogHistory for Log<T> {
+    fn has_readers(&self) -> bool {
+        self.slowest(false).is_some()
+    }
+
+    fn has_items(&mut self) -> bool {
+        self.end() > self.floor
+    }
+
+    fn capture(&mut self, element: &Element, readers: &mut Readers, to: &mut Capture) -> LogImage {
         let start = readers.len();
         let cursors = self.cursors.iter_mut().filter(|cursor| !cursor.reader.0.presentation);
         readers.extend(cursors.map(|cursor| (cursor.reader.clone(), *cursor.next.get_mut())));
-        let state = self.items.get_mut().range((self.floor - self.first) as usize..);
-        let items = capture.list(element, state.len(), |push| {
-            state.clone().for_each(|item| push(erase(item)));
+        let state = self.items.get().range((self.floor - self.first) as usize..);
+        let items = to.list(element, state.len(), |push| {
+            state.clone().for_each(|item| push(self.event(item)));
         });
         LogImage { items, floor: self.floor, recent: self.recent, readers: start..readers.len() }
     }
 
-    fn restore_from(
+    fn restore(
         &mut self,
-        (image, Readers(readers)): (&LogImage, &Readers),
-        new: impl Iterator<Item = T>,
+        (image, readers): (&LogImage, &Readers),
+        new: Option<&mut Page>,
         displaced: &mut Values,
     ) -> bool {
         // Earlier items still wait for presentation schedules, if they lead up to the image's.
@@ -71,7 +68,12 @@ impl<T: Send + Sync + 'static> Log<T> {
         let items = self.items.get_mut();
         let old = items.drain(kept..).filter(|_| std::mem::needs_drop::<T>());
         old.for_each(|item| displaced.push(item));
-        items.extend(new);
+        let boxes = (items as &mut dyn Any).downcast_mut::<VecDeque<Boxed>>();
+        match (boxes.filter(|_| self.loaded.is_some()), new) {
+            (Some(boxes), Some(new)) => boxes.extend(new.drain_boxed()),
+            (None, Some(new)) => items.extend(new.drain::<T>()),
+            (_, None) => {}
+        }
         self.first = image.floor - kept as u64;
         self.floor = image.floor;
         self.recent = image.recent;
@@ -96,51 +98,5 @@ impl<T: Send + Sync + 'static> Log<T> {
             }
         }
         moved
-    }
-}
-
-impl<T: Send + Sync + 'static> LogHistory for Log<T> {
-    fn has_readers(&self) -> bool {
-        self.slowest(false).is_some()
-    }
-
-    fn has_items(&mut self) -> bool {
-        self.end() > self.floor
-    }
-
-    fn capture(&mut self, element: &Element, readers: &mut Readers, to: &mut Capture) -> LogImage {
-        self.capture_as((element, |item| item), readers, to)
-    }
-
-    fn restore(
-        &mut self,
-        image: (&LogImage, &Readers),
-        items: Option<&mut Page>,
-        displaced: &mut Values,
-    ) -> bool {
-        self.restore_from(image, items.into_iter().flat_map(Page::drain), displaced)
-    }
-}
-
-impl LogHistory for LoadedEvents {
-    fn has_readers(&self) -> bool {
-        self.log.has_readers()
-    }
-
-    fn has_items(&mut self) -> bool {
-        self.log.has_items()
-    }
-
-    fn capture(&mut self, element: &Element, readers: &mut Readers, to: &mut Capture) -> LogImage {
-        self.log.capture_as((element, |item: &Boxed| &**item), readers, to)
-    }
-
-    fn restore(
-        &mut self,
-        image: (&LogImage, &Readers),
-        items: Option<&mut Page>,
-        displaced: &mut Values,
-    ) -> bool {
-        self.log.restore_from(image, items.into_iter().flat_map(Page::drain_boxed), displaced)
     }
 }

@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{EventQueue, Log};
+use super::Log;
 use crate::base::entity::Entity;
-use crate::base::memory::{LendingCell, Values};
+use crate::base::memory::LendingCell;
 use crate::base::schema::Data;
 use crate::base::schema::erased::DataFns;
 use crate::base::sort::ColdSort;
@@ -31,13 +31,23 @@ impl<T: 'static> Log<T> {
         readers
     }
 
-    /// Adds the events, as `erase` shows them, and their readers to `contents`.
-    pub(super) fn fill<'w>(
-        &'w self,
-        mut contents: StateView<'w>,
-        erase: fn(&T) -> &dyn Any,
-    ) -> StateView<'w> {
-        contents.values.extend(self.items_from(self.floor).map(erase));
+    /// The event that an item stands for.
+    #[inline]
+    pub(super) fn event<'a>(&self, item: &'a T) -> &'a dyn Any {
+        let boxed = (item as &dyn Any).downcast_ref::<Boxed>().filter(|_| self.loaded.is_some());
+        boxed.map_or(item, |boxed| &**boxed)
+    }
+}
+
+impl<T: Send + Sync + 'static> Describe for Log<T> {
+    fn origin(&self, catalogue: &KnownAbilities) -> Origin {
+        self.loaded.clone().unwrap_or_else(|| Origin::Rust(catalogue.abilities::<T>()))
+    }
+
+    fn contents(&self, catalogue: &KnownAbilities) -> StateView<'_> {
+        let schema = self.loaded.as_ref().and_then(Origin::kept_schema);
+        let events = self.items_from(self.floor).map(|item| self.event(item)).collect();
+        let mut contents = StateView::new(self.origin(catalogue), schema, events);
         contents.earlier = self.recent.saturating_sub(self.floor) as usize;
         contents.readers = self.readers(self.floor);
         contents
@@ -60,48 +70,19 @@ impl Log<Entity> {
     }
 }
 
-/// Events from a save, until code that knows their type takes them over.
-pub(in crate::system) struct LoadedEvents {
-    pub(in crate::system) origin: Origin,
-    pub(in crate::system) log: Log<Boxed>,
-}
+impl Log<Boxed> {
+    /// Marks the items as boxes of events of that type.
+    pub(in crate::system) fn holding(self, origin: Origin) -> Self {
+        Self { loaded: Some(origin), ..self }
+    }
 
-impl LoadedEvents {
-    /// Takes the log out. The origin is `E`.
-    pub(in crate::system) fn take<E: 'static>(&mut self) -> Log<E> {
-        let Log { mut items, first, floor, recent, cursors } = std::mem::take(&mut self.log);
+    /// Takes the log out, if its items are boxes of `E`.
+    pub(in crate::system) fn unbox<E: 'static>(&mut self) -> Option<Log<E>> {
+        self.loaded.as_ref().filter(|origin| origin.is::<E>())?;
+        let Self { mut items, first, floor, recent, cursors, .. } = std::mem::take(self);
         let unbox = |item: Boxed| *item.downcast().expect("the events are of their origin's type");
         let items = LendingCell::new(items.get_mut().drain(..).map(unbox).collect());
-        Log { items, first, floor, recent, cursors }
-    }
-}
-
-impl Describe for LoadedEvents {
-    fn origin(&self, _: &KnownAbilities) -> Origin {
-        self.origin.clone()
-    }
-
-    fn contents(&self, _: &KnownAbilities) -> StateView<'_> {
-        let empty = StateView::new(self.origin.clone(), self.origin.kept_schema(), Vec::new());
-        self.log.fill(empty, |item| &**item)
-    }
-}
-
-impl EventQueue for LoadedEvents {
-    fn holds(&self, origin: &Origin) -> bool {
-        self.origin.is_same(origin)
-    }
-
-    fn end_frame(&mut self, limit: usize) {
-        self.log.end_frame(limit);
-    }
-
-    fn enforce_limit(&mut self, limit: usize) {
-        self.log.enforce_limit(limit);
-    }
-
-    fn retract(&mut self, displaced: &mut Values) {
-        self.log.retract(displaced);
+        Some(Log { items, first, floor, recent, cursors, loaded: None })
     }
 }
 
@@ -130,6 +111,6 @@ impl<T> From<SavedLog<T>> for Log<T> {
         });
         let items = LendingCell::new(items.into());
         let recent = first + earlier as u64;
-        Self { items, first, floor: first, recent, cursors: cursors.collect() }
+        Self { items, first, floor: first, recent, cursors: cursors.collect(), loaded: None }
     }
 }
