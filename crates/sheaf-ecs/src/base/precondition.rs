@@ -11,13 +11,3 @@ macro_rules! precondition {
         }
     };
 }
-
-#[cfg(all(test, debug_assertions))]
-mod tests {
-    #[test]
-    #[should_panic = "the row is in the table"]
-    fn preconditions_are_checked_in_tests() {
-        let rows = std::hint::black_box(3);
-        precondition!(3 < rows, "the row is in the table");
-    }
-}

@@ -282,3 +282,17 @@ impl Place {
         }
     }
 }
+
+#[cfg(all(test, debug_assertions))]
+mod tests {
+    use crate::storage::Table;
+
+    #[test]
+    #[should_panic = "row 3 is within the lane"]
+    fn a_row_past_the_capacity_fails_its_precondition() {
+        let mut table = Table::new(std::iter::empty());
+        table.reserve(3);
+        // SAFETY: every table has lane 0.
+        unsafe { *table.lane(0) }.at(table.capacity());
+    }
+}

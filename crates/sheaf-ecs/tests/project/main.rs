@@ -1,4 +1,5 @@
 //! The upkeep of the manual and of the source, and a tour of the whole API.
 
 mod manual;
+mod preconditions;
 mod tour;

@@ -2,6 +2,8 @@
 
 mod kind;
 mod message;
+mod phase;
+mod prefab;
 
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
@@ -9,15 +11,15 @@ use std::time::Duration;
 
 pub(crate) use kind::Copying;
 pub use kind::{Format, TypeKind};
-pub(crate) use message::messages;
+use message::messages;
+pub use phase::Phase;
+pub use prefab::{InvalidPrefab, PrefabProblem};
 
 use crate::base::entity::Entity;
 use crate::base::name::TypeName;
 use crate::base::schema::DataError;
 use crate::history::checksum::Divergence;
-use crate::model::prefab::InvalidPrefab;
 use crate::model::runtime::QueryTextError;
-use crate::system::Phase;
 
 /// `Result` with Sheaf's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::Snapshot;
 use super::image::{Frozen, Image, Origin, SnapshotBuffers};
-use super::timeline::{TimelineState, unique_number};
+use super::timeline::TimelineState;
 use crate::base::error::Result;
 use crate::base::memory::{Capture, FirstPanic, Stamp};
+use crate::base::serial::next_serial;
 use crate::world::World;
 
 impl World {
@@ -31,12 +32,12 @@ impl World {
     }
 
     fn timeline_state(&mut self) -> &mut TimelineState {
-        self.timeline.0.get_or_insert_with(|| TimelineState::new(unique_number()))
+        self.timeline.0.get_or_insert_with(|| TimelineState::new(next_serial()))
     }
 
     fn capture(&mut self, shares: bool) -> Result<(Snapshot, Box<SnapshotBuffers>)> {
         self.check_settled("take a snapshot")?;
-        let timeline = self.timeline.0.get_or_insert_with(|| TimelineState::new(unique_number()));
+        let timeline = self.timeline.0.get_or_insert_with(|| TimelineState::new(next_serial()));
         let mut buffers = timeline.buffer_slot.take().unwrap_or_default();
         let new = || {
             Arc::new(Frozen {
@@ -77,7 +78,8 @@ impl World {
         (base, since): (&Image, Stamp),
         buffers: &mut SnapshotBuffers,
     ) -> Result<()> {
-        let (arrays, pool) = (&mut image.arrays, &mut buffers.clones.pool);
+        let arrays = &mut image.arrays;
+        let pool = &mut buffers.clones.pool;
         let capture = &mut Capture { arrays, base: &base.arrays, since, pool };
         self.storage.capture(&mut image.storage, &base.storage, capture)?;
         self.resources.capture(&mut image.resources, &base.resources, capture)?;

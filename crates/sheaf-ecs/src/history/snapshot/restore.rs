@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::Snapshot;
 use super::image::{Frozen, Image, SnapshotBuffers};
-use super::timeline::{TimelineState, unique_number};
+use super::timeline::TimelineState;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{FirstPanic, Rewind, Stamp};
+use crate::base::serial::next_serial;
 use crate::storage::Renumbering;
 use crate::system::Records;
 use crate::world::World;
@@ -51,7 +52,7 @@ impl World {
         let timeline = self.known_timeline();
         timeline.baseline = baseline;
         if !exact {
-            timeline.branch = unique_number();
+            timeline.branch = next_serial();
         }
         timeline.rebase((target, since), buffers, panic);
         Ok(())

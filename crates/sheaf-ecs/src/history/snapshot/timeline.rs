@@ -1,12 +1,12 @@
 //! What a world remembers between one snapshot or restore and the next.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Snapshot;
 use super::image::{BufferSlot, Origin, SnapshotBuffers};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{FirstPanic, Stamp};
+use crate::base::serial::next_serial;
 use crate::world::World;
 
 /// Holds nothing until the world takes a snapshot, or is made from one.
@@ -27,14 +27,10 @@ pub(super) struct TimelineState {
     pub(super) baseline: Option<(Snapshot, Stamp)>,
 }
 
-pub(super) fn unique_number() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    NEXT.fetch_add(1, Relaxed)
-}
-
 impl TimelineState {
     pub(super) fn new(family: u64) -> Box<Self> {
-        let (world, branch) = (unique_number(), unique_number());
+        let world = next_serial();
+        let branch = next_serial();
         Box::new(Self {
             family,
             world,

@@ -11,7 +11,6 @@ mod definition;
 mod derived;
 #[allow(unsafe_code)]
 mod draft;
-mod error;
 #[allow(unsafe_code)]
 mod held;
 mod info;
@@ -24,9 +23,9 @@ mod outline;
 mod placeholder;
 mod template;
 
+pub use crate::base::error::{InvalidPrefab, PrefabProblem};
 pub use definition::{Prefab, PrefabBuilder};
 pub(crate) use derived::BundlePrefab;
-pub use error::{InvalidPrefab, PrefabProblem};
 pub use info::PrefabInfo;
 pub(crate) use library::Prefabs;
 #[cfg(feature = "scene")]

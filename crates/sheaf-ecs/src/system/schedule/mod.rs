@@ -18,9 +18,9 @@ use std::time::Duration;
 
 use hashbrown::HashSet;
 
+pub use crate::base::error::Phase;
 pub use frame::Frame;
 pub use label::Label;
-pub use phase::Phase;
 pub use sets::SetRules;
 pub use systems::{Barrier, IntoSystems, Systems};
 

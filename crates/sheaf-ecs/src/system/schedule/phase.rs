@@ -1,37 +1,6 @@
-//! The phases of a frame.
+//! The order of a schedule's phases.
 
-use std::fmt;
-
-use crate::base::error::{Error, Result};
-
-/// A part of a frame. Its systems all finish, and a barrier applies their commands, before the
-/// next phase begins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Phase {
-    /// The start of a frame, for input.
-    First,
-    /// Runs once for each fixed step, which can be none or several times in a frame.
-    FixedUpdate,
-    /// The work of each frame.
-    Update,
-    /// What follows from that work.
-    PostUpdate,
-    /// The end of a frame, for output.
-    Last,
-    /// A phase of the program's own. See
-    /// [`Schedule::add_phase_after`](super::Schedule::add_phase_after).
-    Custom(&'static str),
-}
-
-impl fmt::Display for Phase {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Custom(name) => f.write_str(name),
-            built_in => fmt::Debug::fmt(built_in, f),
-        }
-    }
-}
+use crate::base::error::{Error, Phase, Result};
 
 /// A schedule's phases in order, and whether each is part of the fixed step. Those are adjacent.
 pub(super) struct Phases(Vec<(Phase, bool)>);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::base::error::{Error, messages};
+use super::{Error, messages};
 use crate::base::name::TypeName;
 
 /// A prefab that was refused, and why.
@@ -79,7 +79,7 @@ pub enum PrefabProblem {
 }
 
 impl PrefabProblem {
-    pub(super) fn of(self, prefab: &Arc<str>) -> Error {
+    pub(crate) fn of(self, prefab: &Arc<str>) -> Error {
         Error::InvalidPrefab(Box::new(InvalidPrefab { prefab: prefab.clone(), problem: self }))
     }
 }
