@@ -104,7 +104,7 @@ const fn savable<T: Data + Clone + Send + Sync>() -> Erased {
 pub(crate) struct KnownAbilities(Vec<Erased>);
 
 impl KnownAbilities {
-    pub(super) fn told(&self) -> impl Iterator<Item = Erased> {
+    pub(crate) fn told(&self) -> impl Iterator<Item = Erased> {
         self.0.iter().copied()
     }
 

@@ -1,8 +1,11 @@
 //! The clock that systems read, and the fixed step.
 
+use std::fmt;
 use std::time::Duration;
 
 use crate::base::error::{Error, Result};
+use crate::base::schema::plumbing::{Codec, Decoder, Describer, Encoder, NodeId, Outcome};
+use crate::base::schema::{DataError, DataErrorKind};
 use crate::world::World;
 
 /// The resource that tells the time. Running a system adds it to a world that has none.
@@ -12,8 +15,8 @@ use crate::world::World;
 #[derive(crate::Resource, crate::Data, Clone, Debug, PartialEq, Eq)]
 #[resource(name = "sheaf::Time")]
 pub struct Time {
-    step: Duration,
-    max_steps: u32,
+    step: Positive<Duration>,
+    max_steps: Positive<u32>,
     /// The steps begun so far, and the time that they cover. Peers in lockstep agree on these.
     steps: u64,
     stepped: Duration,
@@ -25,6 +28,38 @@ pub struct Time {
     /// What systems see in place of `frame`, during a step or a presentation schedule.
     #[data(skip)]
     shown: Option<Reading>,
+}
+
+/// A `T` that is not zero. As data it is a plain `T`, so this one check covers every way in: a value
+/// that is set by path, a scene, a save and a delta.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Positive<T>(T);
+
+impl<T: Codec + Default + PartialEq> Codec for Positive<T> {
+    const ENTITIES: bool = false;
+
+    fn describe(types: &mut Describer) -> NodeId {
+        T::describe(types)
+    }
+
+    fn encode(&self, out: &mut Encoder) -> Outcome {
+        self.0.encode(out)
+    }
+
+    fn decode(input: &mut Decoder<'_>) -> Outcome<Self> {
+        Some(T::decode(input)?).filter(|amount| *amount != T::default()).map(Self).ok_or_else(
+            || {
+                let problem = "the clock cannot run with a `step` or `max_steps` of zero";
+                DataError::new(DataErrorKind::OutOfRange, problem).with_help("give more than zero")
+            },
+        )
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Positive<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
 }
 
 #[derive(crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,8 +85,8 @@ impl Default for Time {
 impl Time {
     const AT_START: Self = Self {
         // Rounded down, so that a second holds 60 of them.
-        step: Duration::from_nanos(1_000_000_000 / 60),
-        max_steps: 10,
+        step: Positive(Duration::from_nanos(1_000_000_000 / 60)),
+        max_steps: Positive(10),
         steps: 0,
         stepped: Duration::ZERO,
         frames: 0,
@@ -74,7 +109,8 @@ impl Time {
         if step.is_zero() || max_steps == 0 {
             return Err(Error::InvalidStep { step, max_steps });
         }
-        (self.step, self.max_steps) = (step, max_steps);
+        self.step = Positive(step);
+        self.max_steps = Positive(max_steps);
         Ok(())
     }
 
@@ -105,17 +141,17 @@ impl Time {
     /// How far the frames have got from the latest fixed step towards the next, from 0 to 1. Draw
     /// this far between the last two simulated positions.
     pub fn fraction(&self) -> f32 {
-        self.accumulated.div_duration_f32(self.step).min(1.0)
+        self.accumulated.div_duration_f32(self.step.0).min(1.0)
     }
 
     /// The length of a fixed step.
     pub fn step(&self) -> Duration {
-        self.step
+        self.step.0
     }
 
     /// The most fixed steps that one frame takes.
     pub fn max_steps(&self) -> u32 {
-        self.max_steps
+        self.max_steps.0
     }
 
     /// How many fixed steps have begun.
@@ -141,31 +177,26 @@ impl Time {
             .filter(|time| *time != Self::default())
     }
 
-    /// Whether a clock from outside can run on.
-    #[cfg(feature = "save")]
-    pub(crate) fn is_valid(&self) -> bool {
-        !self.step.is_zero() && self.max_steps > 0 && self.steps.max(self.frames) < 1 << 63
-    }
-
     pub(super) fn begin_frame(&mut self, delta: Duration) {
-        self.frames += 1;
+        self.frames = self.frames.wrapping_add(1);
         self.frame.advance(delta);
     }
 
     /// Turns `delta` into whole steps. Returns how many to take, and the time of the others.
     pub(super) fn accumulate(&mut self, delta: Duration) -> (u32, Duration) {
-        let (available, step) = (self.accumulated.saturating_add(delta), self.step.as_nanos());
-        let steps = (available.as_nanos() / step).min(self.max_steps.into()) as u32;
+        let available = self.accumulated.saturating_add(delta);
+        let step = self.step.0.as_nanos();
+        let steps = (available.as_nanos() / step).min(self.max_steps.0.into()) as u32;
         self.accumulated = Duration::from_nanos_u128(available.as_nanos() % step);
-        let dropped = available - self.accumulated - self.step * steps;
+        let dropped = available - self.accumulated - self.step.0 * steps;
         self.dropped = self.dropped.saturating_add(dropped);
         (steps, dropped)
     }
 
     pub(super) fn begin_step(&mut self) {
-        self.steps += 1;
-        self.stepped = self.stepped.saturating_add(self.step);
-        self.shown = Some(Reading { delta: self.step, elapsed: self.stepped });
+        self.steps = self.steps.wrapping_add(1);
+        self.stepped = self.stepped.saturating_add(self.step.0);
+        self.shown = Some(Reading { delta: self.step.0, elapsed: self.stepped });
     }
 
     /// Shows `reading` in place of the frame's, and returns what was shown.

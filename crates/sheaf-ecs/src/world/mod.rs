@@ -47,6 +47,9 @@ use crate::world::staging::{Activity, Staging};
 pub struct World {
     pub(crate) storage: Storage,
     pub(crate) edges: Edges,
+    /// The paths of the types that the program registered, rather than merely used. A load prefers
+    /// these to their namesakes.
+    pub(crate) registered: hashbrown::HashSet<&'static str>,
     pub(crate) resources: Resources,
     pub(crate) keys: KeyStore,
     pub(crate) indexes: Indexes,

@@ -30,12 +30,14 @@ impl World {
     /// Registers the components of `B`, and makes the table for a `B` whose options are `None`.
     ///
     /// It also registers the prefab of each bundle in `B` that has `#[bundle(prefab = "..")]`, and
-    /// fails if one is refused. Otherwise it only moves work out of the first use.
+    /// fails if one is refused. A load prefers a registered type to others of its name. Otherwise
+    /// this only moves work out of the first use.
     pub fn register<B: Bundle>(&mut self) -> Result<()> {
         let mut prefabs = Vec::new();
         B::prefabs(&mut prefabs);
         self.register_bundle_prefabs(prefabs)?;
         self.prepare(B::SHAPE);
+        B::SHAPE.each_access(&mut |one, _| _ = self.registered.insert((one.naming.path)()));
         Ok(())
     }
 

@@ -63,6 +63,7 @@ impl World {
     /// Makes `R` known by name, without giving the world a value of it.
     pub fn register_resource<R: Resource>(&mut self) -> Result<()> {
         self.resources.register(ResourceDescriptor::of::<R>(), self.storage.clock.now().stamp);
+        self.registered.insert(std::any::type_name::<R>());
         Ok(())
     }
 

@@ -126,3 +126,31 @@ fn frame_time_is_saved_but_does_not_count() {
         world.resource::<Time>().unwrap()
     );
 }
+
+#[test]
+fn a_diff_has_the_clocks_settings_and_on_request_its_frame_time() {
+    let mut world = World::new();
+    world.insert_resource(Time::with_step(Time::default().step(), 3).unwrap());
+    let diff = World::new().diff(&world).unwrap();
+    assert_eq!(diff.to_string(), "resource `sheaf::Time.max_steps`: 10 != 3\n");
+
+    let before = loaded(&bytes(&world));
+    Schedule::new().run(&mut world, Duration::ZERO).unwrap();
+    let diff = before.diff(&world).unwrap();
+    assert!(diff.is_empty());
+    assert_eq!(diff.with_frame_time().to_string(), "resource `sheaf::Time.frames`: 0 != 1\n");
+}
+
+#[test]
+fn a_diff_tells_apart_equal_bytes_of_different_types() {
+    let with = |schema: sheaf_ecs::schema::RecordBuilder| {
+        let mut world = World::new();
+        let component = world.define_component(schema).unwrap();
+        let entity = world.spawn(());
+        world.add_ids(entity, &[component]).unwrap();
+        world
+    };
+    let metres = with(Schema::record("Sounding").field::<u8>("metres"));
+    let fathoms = with(Schema::record("Sounding").field::<u8>("fathoms"));
+    assert!(metres.diff(&fathoms).unwrap().to_string().contains("`Sounding.metres`: 0 != nothing"));
+}

@@ -50,7 +50,7 @@ fn cuts_and_flipped_bits_are_noticed_all_through_a_save() {
     assert_refused(&save[..save.len() - 1], &["cut short"]);
     assert_refused(b"", &["not a Sheaf save"]);
     assert_refused(b"[entity.harbour]\n", &["not a Sheaf save"]);
-    assert_refused(b"\x89SHEAF\r\n\x02\0\0\0", &["format 2", "newer program"]);
+    assert_refused(b"\x89SHEAF\r\n\x03\0\0\0", &["format 3", "newer program"]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod disk;
 mod checksums;
 mod churn;
 mod damage;
+mod dead_keys;
 mod deltas;
 mod evolution;
 mod files;
@@ -18,9 +19,12 @@ mod frames;
 mod joining;
 mod loading;
 mod merging;
+mod namesakes;
 mod pairs;
 mod round_trips;
 mod sample;
+#[cfg(feature = "serde")]
+mod serde_fields;
 #[cfg(feature = "store")]
 mod store;
 
@@ -49,6 +53,28 @@ fn order(world: &World) -> Vec<Entity> {
 /// The entity with this index, in its first generation.
 fn nth(index: u32) -> Entity {
     Entity::from_bits(1 << 32 | u64::from(index)).unwrap()
+}
+
+/// Gives `check` a copy of `source` by each way that state travels, in a world that `target` makes.
+fn each_copy(source: &mut World, target: impl Fn() -> World, mut check: impl FnMut(&str, World)) {
+    let mut copy = target();
+    copy.load(&*bytes(source)).unwrap();
+    check("load", copy);
+
+    let mut copy = target();
+    let delta = sheaf_ecs::delta::Feed::new().delta(source).unwrap();
+    sheaf_ecs::delta::Replica::new().apply(&mut copy, &delta).unwrap();
+    check("delta", copy);
+
+    #[cfg(feature = "store")]
+    {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("world.store");
+        Store::open(&path, source).unwrap().close().unwrap();
+        let mut copy = target();
+        Store::open(&path, &mut copy).unwrap();
+        check("store", copy);
+    }
 }
 
 #[track_caller]

@@ -63,3 +63,38 @@ proptest! {
         assert_same(&peers[0].0, &peers[1].0);
     }
 }
+
+#[test]
+fn a_clock_that_could_not_run_cannot_be_set_by_value() {
+    let mut world = World::new();
+    world.insert_resource(Time::default());
+    for field in ["step", "max_steps"] {
+        let whole = Value::record([(field, 0.into())]);
+        assert_fails(world.set_resource_value("sheaf::Time", field, 0), &[field, "more than zero"]);
+        assert_fails(world.set_resource_value("sheaf::Time", "", &whole), &["more than zero"]);
+        assert_fails(world.insert_resource_value("sheaf::Time", &whole), &["more than zero"]);
+    }
+    assert_eq!(world.time(), &Time::default());
+
+    for counter in ["steps", "frames"] {
+        world.set_resource_value("sheaf::Time", counter, u64::MAX).unwrap();
+    }
+    world.insert_resource(Tally::default());
+    schedule().run(&mut loaded(&bytes(&world)), std::time::Duration::from_secs(1)).unwrap();
+}
+
+#[test]
+fn a_state_whose_tag_has_a_phantom_field_loads() {
+    #[derive(Component, Data)]
+    struct Haunted(std::marker::PhantomData<u8>);
+
+    let mut world = World::new();
+    world.push_state::<Haunted>().unwrap();
+    world.spawn(());
+    let save = bytes(&world);
+    assert!(bytes(&tool(&save)) == save);
+    each_copy(&mut world, World::new, |way, mut copy| {
+        let entity = copy.spawn(());
+        assert!(copy.has::<Haunted>(entity), "{way}");
+    });
+}

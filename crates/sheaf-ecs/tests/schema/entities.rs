@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use sheaf_ecs::{Data, Entity};
+use sheaf_ecs::schema::DataErrorKind;
+use sheaf_ecs::{Data, Entity, Value};
 
-use super::entity;
 use super::sample::Tree;
+use super::{entity, fault};
 
 #[derive(Data, Debug, PartialEq)]
 struct Fleet {
@@ -56,13 +57,18 @@ fn every_entity_is_remapped_once() {
 }
 
 #[test]
-fn keys_that_become_equal_keep_the_same_entry_every_time() {
+fn keys_that_would_become_equal_are_an_error_and_no_entry_is_lost() {
     let mut typed: HashMap<_, _> = (0..50).map(|index| (entity(index), index)).collect();
     let mut value = typed.to_value().unwrap();
-    typed.map_entities(|_| Entity::DANGLING).unwrap();
-    value.map_entities(|_| Entity::DANGLING).unwrap();
-    assert_eq!(typed, HashMap::from([(Entity::DANGLING, 0)]));
-    assert_eq!(value, typed.to_value().unwrap());
+    let before = typed.clone();
+    assert_eq!(fault(typed.map_entities(|_| Entity::DANGLING)).kind(), DataErrorKind::Duplicate);
+    assert_eq!(fault(value.map_entities(|_| Entity::DANGLING)).kind(), DataErrorKind::Duplicate);
+    assert_eq!(typed, before);
+    assert!(matches!(value, Value::Map(entries) if entries.len() == 50));
+
+    let mut pairs = BTreeSet::from([(0_u8, entity(1)), (1, entity(2))]);
+    pairs.map_entities(|_| entity(3)).unwrap();
+    assert_eq!(pairs, BTreeSet::from([(0, entity(3)), (1, entity(3))]));
 }
 
 #[test]

@@ -52,8 +52,8 @@ pub trait Data: Codec {
 
     /// Replaces every entity inside by what `map` gives for it.
     ///
-    /// Where that makes two keys of a set or a map equal, one entry is kept, the same on every run.
-    /// Fails only if a serde field refuses its new value; it and later fields are then unmapped.
+    /// Fails if that would make two keys of a set or a map equal, or if a serde field refuses its new
+    /// value. No entry is lost then, but only a part of the entities has been replaced.
     fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) -> Result<()> {
         Ok(self.remap_entities(&mut map)?)
     }

@@ -81,6 +81,13 @@ impl DataError {
             .with_help("the data is damaged; use an intact copy")
     }
 
+    #[cold]
+    pub(super) fn keys_collide() -> Self {
+        let problem = "replacing entities would make two keys of a set or a map equal";
+        Self::new(DataErrorKind::Duplicate, problem)
+            .with_help("remove one of the two entries first")
+    }
+
     /// `name` is not among the `known` fields or variants of `owner`.
     #[cold]
     pub(crate) fn unknown<'a>(
@@ -142,37 +149,15 @@ pub(super) fn join(outer: &str, inner: &str) -> String {
 
 /// The candidate that `name` is most likely a misspelling of.
 pub(crate) fn closest<'a>(name: &str, candidates: &[&'a str]) -> Option<&'a str> {
-    let fold = |text: &str| text.to_lowercase().chars().take(64).collect::<Vec<_>>();
-    let (name, mut best) = (fold(name), None);
-    let mut bound = (name.len().div_ceil(3) + 1).min(name.len());
-    for candidate in candidates {
-        if let Some(edits) = distance(&name, &fold(candidate), bound) {
-            (best, bound) = (Some(*candidate), edits);
-        }
-    }
-    best
-}
-
-/// How many insertions, deletions, replacements and swaps of neighbours turn `a` into `b`, if that
-/// is fewer than `bound`. Most pairs are ruled out by their lengths or their first letters.
-fn distance(a: &[char], b: &[char], bound: usize) -> Option<usize> {
-    if a.len().abs_diff(b.len()) >= bound {
-        return None;
-    }
-    // For each prefix of `b`, its distance from the latest three prefixes of `a`.
-    let [mut older, mut old, mut row] = [(); 3].map(|()| Vec::from_iter(0..=b.len()));
-    for i in 0..a.len() {
-        (older, old, row) = (old, row, older);
-        row[0] = i + 1;
-        for j in 0..b.len() {
-            let is_swap = i > 0 && j > 0 && a[i] == b[j - 1] && a[i - 1] == b[j];
-            let replace = old[j] + usize::from(a[i] != b[j]);
-            let edits = replace.min(old[j + 1] + 1).min(row[j] + 1);
-            row[j + 1] = if is_swap { edits.min(older[j - 1] + 1) } else { edits };
-        }
-        if row.iter().all(|edits| *edits >= bound) {
-            return None;
-        }
-    }
-    Some(row[b.len()]).filter(|edits| *edits < bound)
+    let fold = |text: &str| text.to_lowercase().chars().take(64).collect::<String>();
+    let name = fold(name);
+    let length = name.chars().count();
+    let bound = (length.div_ceil(3) + 1).min(length);
+    let edits = candidates.iter().filter_map(|&candidate| {
+        let folded = fold(candidate);
+        // Most candidates are ruled out by their length, which costs far less than the distance.
+        let may_be_near = folded.chars().count().abs_diff(length) < bound;
+        may_be_near.then(|| (strsim::osa_distance(&name, &folded), candidate))
+    });
+    edits.filter(|(edits, _)| *edits < bound).min_by_key(|(edits, _)| *edits).map(|found| found.1)
 }

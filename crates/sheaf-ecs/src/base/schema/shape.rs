@@ -132,6 +132,27 @@ impl Schema {
         self.graph.shared_writes
     }
 
+    /// Whether the type has a `serde` field or a [`Value`], of which a schema says nothing more.
+    #[cfg(feature = "save")]
+    pub(crate) fn has_free_form(&self) -> bool {
+        let is_any = |id| matches!(self.graph[id].kind, Kind::Any);
+        self.graph.reachable(self.root).into_iter().any(is_any)
+    }
+
+    /// Whether an entity can be, or be part of, a key of a set or a map.
+    #[cfg(feature = "save")]
+    pub(crate) fn may_have_entity_keys(&self) -> bool {
+        let keys = self.graph.reachable(self.root).into_iter().filter_map(|id| {
+            match self.graph[id].kind {
+                Kind::Set(key) | Kind::Map(key, _) => Some(key),
+                Kind::Any => Some(id),
+                _ => None,
+            }
+        });
+        let holds = |id| matches!(self.graph[id].kind, Kind::Scalar(Scalar::Entity) | Kind::Any);
+        self.graph.reachable_from(keys.collect()).into_iter().any(holds)
+    }
+
     /// The value with every field at its default. Fails for an enum with no variants.
     pub fn default_value(&self) -> Result<Value> {
         self.report(codec::default_value(self.ty()))

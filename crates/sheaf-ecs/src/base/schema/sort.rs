@@ -8,8 +8,8 @@ pub(super) fn by_key<T>(items: &[T], key: fn(&T) -> &Value) -> Vec<usize> {
     positions(items.len(), &|a, b| key(&items[a]).order(key(&items[b])))
 }
 
-/// Sorts by key, and keeps the first of each.
-pub(super) fn merge_keys<T>(items: &mut Vec<T>, key: fn(&T) -> &Value) {
+/// Sorts by key, and says whether all keys differ.
+pub(super) fn sort_distinct<T>(items: &mut [T], key: fn(&T) -> &Value) -> bool {
     items.cold_sort_by(|a, b| key(a).order(key(b)));
-    items.dedup_by(|a, b| key(a).order(key(b)).is_eq());
+    items.is_sorted_by(|a, b| key(a).order(key(b)).is_lt())
 }

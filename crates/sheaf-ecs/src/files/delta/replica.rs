@@ -14,11 +14,10 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Format, Result};
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
-use crate::history::canonical::is_tag;
+use crate::history::canonical::is_marker;
 use crate::model::state::Entry;
 use crate::storage::component::{ComponentType, Factory};
 use crate::storage::resource::{Boxed, ResourceDescriptor};
-use crate::system::Time;
 use crate::world::World;
 
 /// Applies the deltas of one [`Feed`](super::Feed) to one world, in order.
@@ -209,10 +208,6 @@ fn read_resources(
             conversion
                 .read(1, input, &mut |input| (data.decode)(input).map(|one| value = Some(one)))?;
         }
-        let time = value.as_ref().and_then(|value| value.downcast_ref::<Time>());
-        if time.is_some_and(|time| !time.is_valid()) {
-            return Err(damaged("its clock cannot run"));
-        }
         Ok((number, Some((descriptor, value))))
     })?;
     Ok(all.into_iter().filter_map(|(_, resource)| resource).collect())
@@ -227,7 +222,7 @@ fn read_states(input: &mut Decoder<'_>, types: &mut Resolver<'_>) -> Result<Vec<
             return Err(damaged("a state is on the stack twice"));
         }
         let (Match::Component(tag), _) = types.get(Kind::Component, number)? else { continue };
-        if tag.layout().size() != 0 || !is_tag(tag.data()?.schema()) {
+        if tag.layout().size() != 0 || !is_marker(tag.data()?.schema()) {
             return Err(unfit(format_args!("the state `{}` is not a tag", tag.name())));
         }
         stack.push(State { tag: tag.clone(), factory: tag.factory(None)?, covered });

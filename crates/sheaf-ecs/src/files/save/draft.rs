@@ -16,14 +16,13 @@ use crate::base::error::{Error, Result};
 use crate::base::memory::{Clock, Now, Tick};
 use crate::base::schema::Value;
 use crate::base::schema::codec::{Codec, Decoder};
-use crate::history::canonical::{FRAME_ROWS, Frame, Kept, KeptData, flags, is_tag};
+use crate::history::canonical::{FRAME_ROWS, Frame, Kept, KeptData, flags, is_marker};
 use crate::model::index::KeyStore;
 use crate::model::relation::{Rules, SavedLink};
 use crate::model::state::Entry;
 use crate::storage::component::{ComponentType, Defined, Factory, Options};
 use crate::storage::resource::{Boxed, ResourceDescriptor};
 use crate::storage::{Storage, bounded_reach};
-use crate::system::Time;
 use crate::world::World;
 
 /// What a save is read for.
@@ -342,7 +341,7 @@ impl<'w> Reader<'w> {
                 return Err(Error::damaged("a state is unknown, or on the stack twice"));
             }
             let Some(info) = &self.rows.columns[number].info else { continue };
-            if info.size() != 0 || !info.schema().is_some_and(is_tag) {
+            if info.size() != 0 || !info.schema().is_some_and(is_marker) {
                 let problem = format!("the state `{}` is not a tag", info.name());
                 return Err(Error::UnfitSave { problem: problem.into() });
             }
@@ -359,11 +358,7 @@ impl<'w> Reader<'w> {
                 conversion.read(1, input, &mut |input| {
                     (data.decode)(input).map(|one| value = Some(one))
                 })?;
-                let value = value.expect("it was just read");
-                if value.downcast_ref().is_some_and(|time: &Time| !time.is_valid()) {
-                    return Err(Error::damaged("its clock cannot run"));
-                }
-                self.draft.resources.push((descriptor, value));
+                self.draft.resources.push((descriptor, value.expect("it was just read")));
             }
             Found::Kept => {
                 let (name, schema) =

@@ -11,7 +11,7 @@ use crate::history::canonical::{Frame, Sink};
 
 /// Its first and last bytes show a transfer that dropped the high bit or changed line endings.
 const SIGNATURE: [u8; 8] = *b"\x89SHEAF\r\n";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// By their numbers in a file.
 const KINDS: [Frame; 13] = {
@@ -26,10 +26,15 @@ pub(crate) struct FrameWriter<'a> {
 }
 
 impl<'a> FrameWriter<'a> {
+    #[cfg(feature = "store")]
     pub(crate) fn begin(output: &'a mut dyn Write) -> Result<Self> {
+        Self::begin_format(output, FORMAT)
+    }
+
+    pub(super) fn begin_format(output: &'a mut dyn Write, format: u32) -> Result<Self> {
         let mut writer = Self { output: BufWriter::new(output), crc: Hasher::new() };
         writer.write(&SIGNATURE)?;
-        writer.write(&FORMAT.to_le_bytes())?;
+        writer.write(&format.to_le_bytes())?;
         Ok(writer)
     }
 
@@ -79,7 +84,7 @@ impl<'a> FrameReader<'a> {
             _ => return Err(Error::WrongFormat { expected: Format::Save }),
         }
         match u32::from_le_bytes(reader.checked()?) {
-            FORMAT => Ok(reader),
+            1..=FORMAT => Ok(reader),
             0 => Err(Error::WrongFormat { expected: Format::Save }),
             found => Err(Error::NewerFormat { format: Format::Save, found, known: FORMAT }),
         }

@@ -1,14 +1,17 @@
 //! Adding a save's entities to a world under new ids.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashMap;
 
 use super::LoadReport;
 use super::draft::Draft;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
+use crate::base::schema::{Data, Schema};
 use crate::model::relation::SavedLink;
 use crate::model::state::Entry;
-use crate::storage::bounded_reach;
+use crate::storage::{Storage, bounded_reach};
 use crate::world::World;
 
 /// The new id of each entity that [`World::merge`] added.
@@ -98,9 +101,12 @@ impl World {
             return Err(Error::UnfitSave { problem: problem.into() });
         }
         let map = EntityMap { pairs: saved.into_iter().zip(ids).collect(), report };
-        let new_id = |saved| map.get(saved).unwrap_or(Entity::DANGLING);
+        let dead_keys = dead_keys(&mut world.storage, &map)?;
+        let new_id = |saved| {
+            map.get(saved).or_else(|| dead_keys.get(&saved).copied()).unwrap_or(Entity::DANGLING)
+        };
 
-        world.storage.remap_entities(&mut |saved| new_id(saved))?;
+        world.storage.remap_entities(Schema::may_hold_entities, &mut |saved| new_id(saved))?;
         let mut relations = std::mem::take(&mut world.storage.relations);
         let mut all_links = Vec::new();
         for store in relations.all_mut().iter_mut().filter(|store| !store.is_empty()) {
@@ -150,4 +156,27 @@ impl World {
             self.naturalise(entity, &former, cover);
         }
     }
+}
+
+/// A handle of its own, which is never alive, for each entity that is not in the save and may be a
+/// key of a set or a map. If all became [`Entity::DANGLING`], their entries would become one.
+fn dead_keys(storage: &mut Storage, map: &EntityMap) -> Result<HashMap<Entity, Entity>> {
+    let mut dead = BTreeSet::new();
+    let mut note = |entity| {
+        dead.extend(map.get(entity).is_none().then_some(entity));
+        entity
+    };
+    storage.remap_entities(Schema::may_have_entity_keys, &mut note)?;
+    for store in storage.relations.iter() {
+        if store.info.schema().is_some_and(Schema::may_have_entity_keys) {
+            for payload in
+                store.saved_links(&|_| true).iter().filter_map(|link| store.held(link.id))
+            {
+                payload.to_value()?.for_each_entity(|entity| _ = note(entity));
+            }
+        }
+    }
+    // Counting down keeps their order, and leaves `DANGLING`, the highest of all, as it is.
+    let handles = (1..=u32::MAX).rev().map(|generation| Entity::new(u32::MAX, generation));
+    Ok(dead.into_iter().rev().zip(handles).collect())
 }

@@ -7,6 +7,7 @@ pub(crate) mod file;
 mod frames;
 mod loader;
 mod merge;
+mod namesakes;
 mod rows;
 mod saver;
 mod systems;
@@ -67,8 +68,9 @@ impl World {
     /// Adds a save's entities under new ids, with their components, links and keys. A failure leaves
     /// the world as it was.
     ///
-    /// References between them follow, and any other becomes [`DANGLING`](crate::Entity::DANGLING). Observers are
-    /// called once all are in place. Fails if one of the keys is in use.
+    /// References between them follow. Any other becomes [`DANGLING`](crate::Entity::DANGLING), or a
+    /// dead handle of its own if it may be a key of a set or a map. Observers are called once all are
+    /// in place. Fails if one of the entities' keys is in use.
     pub fn merge(&mut self, input: impl Read) -> Result<EntityMap> {
         self.loader().merge(input)
     }

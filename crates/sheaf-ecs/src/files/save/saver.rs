@@ -101,7 +101,9 @@ impl Saver<'_> {
             None => (ids.free_list(), ids.withheld()),
             Some(only) => (&[][..], outsiders(&outline, only)?),
         };
-        let mut frames = FrameWriter::begin(output)?;
+        // Format 2 differs only inside `serde` fields, so other saves stay readable by its forerunners.
+        let format = if outline.schemas().any(Schema::has_free_form) { 2 } else { 1 };
+        let mut frames = FrameWriter::begin_format(output, format)?;
         Writer::new(Encoder::new(), &mut frames).world(&outline, free, &withheld)
     }
 }

@@ -7,11 +7,12 @@ use hashbrown::HashSet;
 
 use super::audit::{Audit, Audited};
 use super::conversion::{Conversion, TypeEntry};
+use super::namesakes::{Candidate, Listing, Standing, choose};
 use crate::base::error::{Error, Format, Result, TypeKind};
 use crate::base::schema::Schema;
 use crate::history::canonical::linked_world;
 use crate::model::relation::Store;
-use crate::storage::component::{ComponentType, Names};
+use crate::storage::component::ComponentType;
 use crate::storage::resource::ResourceDescriptor;
 use crate::system::Erased;
 use crate::world::World;
@@ -38,55 +39,6 @@ pub(crate) enum Found<T> {
     Kept,
     /// It is transient or retired by now, so its values are passed over.
     Dropped,
-}
-
-struct Candidate<T> {
-    item: T,
-    name: String,
-    path: &'static str,
-    schema: Option<Schema>,
-    transient: bool,
-}
-
-/// Types of one kind, by name and alias.
-struct Listing<T> {
-    names: Names,
-    candidates: Vec<Candidate<T>>,
-}
-
-impl<T> Listing<T> {
-    fn of(candidates: impl Iterator<Item = Candidate<T>>) -> Self {
-        let candidates: Vec<_> = candidates.collect();
-        let names = Names::of(candidates.iter().map(|one| (&*one.name, one.schema.as_ref())));
-        Self { names, candidates }
-    }
-
-    /// Among namesakes, the only one that is `Data` wins, or else the only one with this schema.
-    ///
-    /// Only the types whose path starts with `within` count.
-    fn find(
-        &self,
-        kind: TypeKind,
-        name: &str,
-        saved: Option<&Schema>,
-        within: &str,
-    ) -> Result<Option<&Candidate<T>>> {
-        let holders = self.names.holders(name).iter().map(|at| &self.candidates[*at as usize]);
-        let holders = holders.filter(|one| one.path.starts_with(within));
-        type Test<'a, T> = &'a dyn Fn(&Candidate<T>) -> bool;
-        let tests: [Test<'_, T>; 3] = [&|_| true, &|one| one.schema.is_some(), &|one| {
-            saved.is_some() && one.schema.as_ref() == saved
-        }];
-        for test in tests {
-            let mut passing = holders.clone().filter(|one| test(one));
-            if let (Some(only), None) = (passing.next(), passing.next()) {
-                return Ok(Some(only));
-            }
-        }
-        let mut types: Box<[_]> = holders.map(|one| one.path).collect();
-        types.sort_unstable();
-        if types.is_empty() { Ok(None) } else { Err(kind.ambiguous(name, &types)) }
-    }
 }
 
 /// The types that one world knows.
@@ -151,6 +103,8 @@ impl<'w> Known<'w> {
 /// Resolves a save's names, and notes what is dropped and kept.
 pub(crate) struct Types<'w> {
     own: Known<'w>,
+    /// The paths of the types that the world was told of.
+    registered: HashSet<&'static str>,
     policy: Policy,
     /// The kind and current name of each type that was found, since two may not share one.
     taken: HashSet<(TypeKind, String)>,
@@ -163,7 +117,16 @@ type Resolved<T> = Result<(Found<T>, Conversion)>;
 impl<'w> Types<'w> {
     pub(crate) fn new(world: &'w World, policy: Policy) -> Self {
         let (taken, dropped, kept) = Default::default();
-        Self { own: Known::of(world, world.system_kinds()), policy, taken, dropped, kept }
+        let told = world.systems.catalogue.told().map(|kind| kind.path());
+        let registered = world.registered.iter().copied().chain(told).collect();
+        Self {
+            own: Known::of(world, world.system_kinds()),
+            registered,
+            policy,
+            taken,
+            dropped,
+            kept,
+        }
     }
 
     pub(crate) fn component(&mut self, entry: TypeEntry) -> Resolved<ComponentType> {
@@ -226,7 +189,7 @@ impl<'w> Types<'w> {
         Ok(resolved)
     }
 
-    /// The world's own types come before those that are only linked. `None` for one to be kept.
+    /// Looks among the world's own types and those that are only linked. `None` for one to be kept.
     fn search<T>(
         &self,
         kind: TypeKind,
@@ -234,11 +197,22 @@ impl<'w> Types<'w> {
         saved: Option<&Schema>,
         listing: for<'a> fn(&'a Known<'w>) -> &'a Listing<T>,
     ) -> Result<Option<&Candidate<T>>> {
-        let mut found = listing(&self.own).find(kind, name, saved, "")?;
-        if found.is_none() {
+        let standing = |one: &Candidate<T>| {
+            // A type that was defined at run time has no Rust path, and cannot be there by accident.
+            let is_registered = self.registered.contains(one.path) || !one.path.contains("::");
+            if is_registered { Standing::Registered } else { Standing::Used }
+        };
+        let own = listing(&self.own).holders(name);
+        let mut holders: Vec<_> = own.map(|one| (one, standing(one))).collect();
+        // Listing the whole program takes time, and cannot give a better match than an exact one.
+        if !holders.iter().any(|(one, _)| one.is_exactly(name, saved) && saved.is_some()) {
             let within = if self.policy.registered_only { "sheaf_ecs::" } else { "" };
-            found = listing(Known::linked()).find(kind, name, saved, within)?;
+            let is_new = |one: &&Candidate<T>| holders.iter().all(|(own, _)| own.path != one.path);
+            let linked = listing(Known::linked()).holders(name).filter(is_new);
+            let linked = linked.filter(|one| one.path.starts_with(within));
+            holders.append(&mut linked.map(|one| (one, Standing::Linked)).collect());
         }
+        let found = choose(kind, name, saved, &holders)?;
         if found.is_none() && !self.policy.keep_unknown && !self.policy.retires(name) {
             return Err(kind.unknown(name, None, Some(Format::Save)));
         }

@@ -13,9 +13,9 @@ pub(crate) use choice::Choice;
 pub(crate) use choice::{KnownType, Pick, known_types, linked_world};
 pub(crate) use eras::Eras;
 pub(crate) use outline::{Outline, Rows, Selection};
-#[cfg(feature = "save")]
-pub(crate) use values::Kept;
 pub(crate) use values::{Held, Item, KeptData, LogState, SystemState, is_tag};
+#[cfg(feature = "save")]
+pub(crate) use values::{Kept, is_marker};
 pub(crate) use writer::{Sink, Writer};
 
 pub(crate) use crate::storage::{DataColumn as Column, Scratch};

@@ -96,6 +96,16 @@ impl<'w> Outline<'w> {
         })
     }
 
+    /// The schema of every type that is written.
+    #[cfg(feature = "save")]
+    pub(crate) fn schemas(&self) -> impl Iterator<Item = &crate::Schema> {
+        let components = self.components.iter().filter_map(|info| info.schema());
+        let relations = self.relations.iter().filter_map(|(store, _)| store.info.schema());
+        let locals = self.systems.iter().flat_map(|system| system.locals.iter().flatten());
+        let items = self.resources.iter().chain(locals).map(|item| item.value.schema());
+        components.chain(relations).chain(items).chain(self.events.iter().map(|log| log.schema))
+    }
+
     /// The number of one of [`components`](Self::components).
     pub(crate) fn number(&self, info: &ComponentInfo) -> usize {
         self.components.partition_point(|other| other.name() < info.name())

@@ -97,3 +97,10 @@ pub(crate) struct LogState<'w> {
 pub(crate) fn is_tag(schema: &Schema) -> bool {
     matches!(schema.shape(), Shape::Record(fields) if fields.is_empty())
 }
+
+/// Whether the type can be a state: a record whose fields, if any, hold nothing, as `PhantomData` does.
+#[cfg(feature = "save")]
+pub(crate) fn is_marker(schema: &Schema) -> bool {
+    let Shape::Record(fields) = schema.shape() else { return false };
+    fields.iter().all(|field| is_tag(&field.schema()))
+}

@@ -1,31 +1,45 @@
 //! Comparing two worlds value by value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Aspect, Diff, Divergence, shared_state};
+use super::{Aspect, Diff, Divergence};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::codec::{Decoder, Encoder, decode_value};
 use crate::base::schema::{Data, Value};
 use crate::base::sort::ColdSort;
-use crate::history::canonical::{Column, LogState, Outline, Scratch, flags};
+use crate::history::canonical::{Column, LogState, Outline, Scratch, Selection, flags};
 use crate::storage::component::ComponentInfo;
+use crate::system::Time;
 use crate::world::World;
+
+/// The stable name of [`Time`].
+const CLOCK: &str = "sheaf::Time";
 
 /// A place in a world's state. The number is an entity's bits with the index in the high half.
 type Place = (Aspect, Option<u64>, String);
 
 impl World {
     /// Names the entities, components and fields in which `other` differs, and every other
-    /// difference that [`checksum`](Self::checksum) covers. O(both states).
+    /// difference in what a save holds. O(both states).
+    ///
+    /// The part of [`Time`] that follows the frames differs between peers that agree, so it is listed
+    /// only [on request](Diff::with_frame_time).
     ///
     /// Types are matched by name, so either world may hold them as run-time data. Fails as
     /// `checksum` does.
     pub fn diff(&self, other: &World) -> Result<Diff> {
-        let (mut left_clock, mut right_clock) = (None, None);
-        let sides = [shared_state(self, &mut left_clock)?, shared_state(other, &mut right_clock)?];
+        let all = &Selection::default();
+        let sides = [Outline::new(self, all)?, Outline::new(other, all)?];
         let mut comparison = Comparison::default();
+        for info in &sides[0].components {
+            let twin = sides[1].components.get(sides[1].number(info));
+            if twin.is_some_and(|twin| twin.name() == info.name() && twin.schema() != info.schema())
+            {
+                comparison.retyped.insert(info.name().to_owned());
+            }
+        }
         let orders = [query_order(&sides[0]), query_order(&sides[1])];
         let mut entities: Vec<u64> = orders.iter().flatten().map(|one| by_index(*one)).collect();
         entities.sort_unstable();
@@ -59,7 +73,12 @@ impl World {
                 sides,
             });
         }
-        Ok(Diff(comparison.found))
+        let follows_frames = |one: &mut Divergence| {
+            (one.aspect, &*one.name) == (Aspect::Resource, CLOCK)
+                && !["step", "max_steps", "steps", "stepped"].contains(&&*one.path)
+        };
+        let frame_time = comparison.found.extract_if(.., follows_frames).collect();
+        Ok(Diff { places: comparison.found, frame_time })
     }
 }
 
@@ -97,6 +116,8 @@ struct Comparison {
     found: Vec<Divergence>,
     /// Whether the worlds differ in which entities they have, or which components those have.
     regrouped: bool,
+    /// The components whose schemas differ between the worlds.
+    retyped: BTreeSet<String>,
     bytes: [Encoder; 2],
     scratch: Scratch,
 }
@@ -104,7 +125,13 @@ struct Comparison {
 impl Default for Comparison {
     fn default() -> Self {
         let bytes = [Encoder::hashing(), Encoder::hashing()];
-        Self { found: Vec::new(), regrouped: false, bytes, scratch: Scratch::default() }
+        Self {
+            found: Vec::new(),
+            regrouped: false,
+            retyped: BTreeSet::new(),
+            bytes,
+            scratch: Scratch::default(),
+        }
     }
 }
 
@@ -146,7 +173,9 @@ impl Comparison {
         }
         let in_both = cells.iter().all(Option::is_some);
         self.regrouped |= !in_both;
-        if !in_both || self.bytes[0].bytes() != self.bytes[1].bytes() {
+        // Equal bytes are equal values only if both types have the same parts.
+        if !in_both || self.bytes[0].bytes() != self.bytes[1].bytes() || self.retyped.contains(name)
+        {
             let value = |side: usize| {
                 let input = &mut Decoder::new(self.bytes[side].bytes());
                 cells[side].map(|(column, _)| decode_value(column.schema(), input)).transpose()
@@ -181,7 +210,12 @@ impl Comparison {
         };
         match &sides {
             [Some(left), Some(right)] => {
-                for part in left.diff(right) {
+                let parts = left.diff(right);
+                if parts.is_empty() && left.order(right).is_ne() {
+                    // They have the same fields in another order.
+                    return add("", sides);
+                }
+                for part in parts {
                     add(part.path(), [part.left().cloned(), part.right().cloned()]);
                 }
             }
@@ -216,6 +250,8 @@ fn each_fact(outline: &Outline<'_>, visit: Visit<'_>) -> Result<()> {
     for (key, holder) in &outline.keys {
         visit(Aspect::Key, Some(*holder), "", (*key).into());
     }
+    // A world that has no clock yet runs as one with a new clock does.
+    visit(Aspect::Resource, None, CLOCK, Time::default().to_value()?);
     for item in &outline.resources {
         visit(Aspect::Resource, None, &item.name, item.value.to_value()?);
     }
@@ -229,7 +265,12 @@ fn each_fact(outline: &Outline<'_>, visit: Visit<'_>) -> Result<()> {
             locals.push(Value::from(local.as_ref().map(|one| one.value.to_value()).transpose()?));
         }
         let unseen = outline.eras.first_unseen(system.last_run);
-        let state = Value::record([("first_unseen", unseen.into()), ("locals", locals.into())]);
+        let types = system.locals.iter().map(|local| local.as_ref().map(|one| &*one.name));
+        let state = Value::record([
+            ("first_unseen", unseen.into()),
+            ("locals", locals.into()),
+            ("types", types.collect::<Vec<_>>().into()),
+        ]);
         visit(Aspect::System, None, system.name, state);
     }
     for (aspect, logs) in [(Aspect::Events, &outline.events), (Aspect::Removals, &outline.removals)]

@@ -9,27 +9,38 @@ use crate::base::schema::Value;
 ///
 /// Entities and their components come first, by entity index and then by name.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Diff(pub(super) Vec<Divergence>);
+pub struct Diff {
+    pub(super) places: Vec<Divergence>,
+    pub(super) frame_time: Vec<Divergence>,
+}
 
 impl Diff {
+    /// Also lists, last, the part of [`Time`](crate::Time) that follows the frames. That makes it a
+    /// comparison of all that two saves hold, rather than of what peers must agree on.
+    #[must_use]
+    pub fn with_frame_time(mut self) -> Self {
+        self.places.append(&mut self.frame_time);
+        self
+    }
+
     /// Whether the worlds are in the same state.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.places.is_empty()
     }
 
     /// How many places differ.
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.places.len()
     }
 
     /// The first place that differs.
     pub fn first(&self) -> Option<&Divergence> {
-        self.0.first()
+        self.places.first()
     }
 
     /// Every place that differs.
     pub fn iter(&self) -> std::slice::Iter<'_, Divergence> {
-        self.0.iter()
+        self.places.iter()
     }
 }
 

@@ -155,6 +155,7 @@ impl World {
     /// components. [`register_all`](Self::register_all) includes relations.
     pub fn register_relation<R: Relation>(&mut self) -> Result<()> {
         self.storage.relations.register::<R>();
+        self.registered.insert(std::any::type_name::<R>());
         Ok(())
     }
 

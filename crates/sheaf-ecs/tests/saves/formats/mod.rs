@@ -116,8 +116,8 @@ fn a_save_has_every_kind_of_frame_and_is_read_whole() {
     assert_same(&world, &specimen());
     assert_same(&world, &tool(&save));
     assert_eq!(world.checksum().unwrap(), 0x8632_5502_3f4a_dda7);
-    save[8] = 2;
-    assert_fails(World::new().load(&*save), &["the save", NEWER]);
+    save[8] = 3;
+    assert_fails(World::new().load(&*save), &["the save is in format 3", "up to format 2"]);
 }
 
 #[test]

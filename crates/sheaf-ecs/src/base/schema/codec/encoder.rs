@@ -36,6 +36,11 @@ impl Encoder {
         Self { hashing: true, ..Self::default() }
     }
 
+    #[cfg(feature = "serde")]
+    pub(in crate::base::schema) fn is_hashing(&self) -> bool {
+        self.hashing
+    }
+
     /// What has been written.
     #[inline]
     pub fn bytes(&self) -> &[u8] {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Codec, Decoder, Outcome};
 use crate::base::schema::graph::{Fields, Kind, Migration, NodeId, Ty, VariantNode};
-use crate::base::schema::sort::merge_keys;
+use crate::base::schema::sort::sort_distinct;
 use crate::base::schema::{DataError, DataErrorKind, Record, Value};
 
 #[derive(Clone, Copy)]
@@ -33,9 +33,7 @@ pub(in crate::base::schema) fn sort_keys<T>(
     mut items: Vec<T>,
     key: fn(&T) -> &Value,
 ) -> Outcome<Vec<T>> {
-    let given = items.len();
-    merge_keys(&mut items, key);
-    if items.len() < given {
+    if !sort_distinct(&mut items, key) {
         return Err(DataError::corrupt("a set or a map has a key twice"));
     }
     Ok(items)

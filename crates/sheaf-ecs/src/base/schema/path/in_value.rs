@@ -52,6 +52,15 @@ fn locate<'v, 'g>(
 ) -> Outcome<(&'v Value, Ty<'g>)> {
     for step in steps {
         loop {
+            if let Some((keys, values)) = value.as_ordered_map()
+                && let Some(position) = keys.iter().position(|key| Key(key).text() == step.text)
+            {
+                // The values are the second field of the ordered form.
+                passed(1);
+                passed(position);
+                value = &values[position];
+                break;
+            }
             // An option takes no step of its own.
             let optional = matches!(value, Value::Option(_));
             let position;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};
 
+use crate::base::entity::Entity;
 use crate::base::schema::DataError;
 use crate::base::schema::codec::{
     Access, Codec, Decoder, Encoder, Lend, LendMut, Outcome, Remap, Visit, encoded,
@@ -69,7 +70,7 @@ macro_rules! keyed {
                     return Ok(());
                 }
                 let entries = std::mem::take(self).into_iter();
-                remap_entries(entries, map, |key, value| _ = self.entry(key).or_insert(value))
+                remap_entries(entries, map, |key, value| _ = self.insert(key, value))
             }
 
             fn lend_part(&self, at: Access<'_>, to: Lend<'_>) -> Option<Outcome> {
@@ -124,7 +125,29 @@ fn remap_entries<K: Codec, V: Codec>(
 ) -> Outcome {
     let mut entries: Vec<_> = entries.collect();
     sort_entries(&mut entries, |entry| &entry.0);
-    let remapped = entries.remap_entities(map);
+    let remapped = plan_keys(&entries, map).and_then(|planned| {
+        entries.remap_entities(&mut |old| planned.get(&old).copied().unwrap_or_else(|| map(old)))
+    });
     entries.into_iter().for_each(|(key, value)| insert(key, value));
     remapped
+}
+
+/// What each entity in the keys becomes. Fails, before any key has changed, if two would be equal.
+fn plan_keys<K: Codec, V>(entries: &[(K, V)], map: Remap<'_>) -> Outcome<BTreeMap<Entity, Entity>> {
+    let mut planned = BTreeMap::new();
+    for (key, _) in entries {
+        key.visit_entities(&mut |old| _ = planned.entry(old).or_insert_with(|| map(old)));
+    }
+    if BTreeSet::from_iter(planned.values()).len() < planned.len() {
+        // Keys whose entities become one may still differ in another part, so copies are tried.
+        let mut keys = BTreeSet::new();
+        for (key, _) in entries {
+            let mut copy = K::decode(&mut Decoder::new(&encoded(|out| key.encode(out))?))?;
+            copy.remap_entities(&mut |old| planned.get(&old).copied().unwrap_or(old))?;
+            if !keys.insert(encoded(|out| copy.encode(out))?) {
+                return Err(DataError::keys_collide());
+            }
+        }
+    }
+    Ok(planned)
 }

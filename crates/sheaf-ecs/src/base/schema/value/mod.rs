@@ -2,6 +2,7 @@
 
 mod compare;
 mod display;
+mod ordered;
 mod record;
 mod tagged;
 

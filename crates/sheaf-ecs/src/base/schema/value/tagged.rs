@@ -6,7 +6,7 @@ use super::{Record, Value};
 use crate::base::schema::codec::{Codec, Decoder, Encoder, Outcome, Remap, Visit, sort_keys};
 use crate::base::schema::describe::Describer;
 use crate::base::schema::graph::{Kind, NodeId};
-use crate::base::schema::sort::merge_keys;
+use crate::base::schema::sort::sort_distinct;
 use crate::base::schema::{DataError, Scalar, scalar};
 
 // Scalars take the tags from 0, in their order.
@@ -82,11 +82,14 @@ impl Codec for Value {
             Self::List(items) => items.remap_entities(map)?,
             Self::Set(items) => {
                 items.remap_entities(map)?;
-                merge_keys(items, |item| item);
+                sort_distinct(items, |item| item)
+                    .then_some(())
+                    .ok_or_else(DataError::keys_collide)?;
             }
             Self::Map(entries) => {
                 entries.remap_entities(map)?;
-                merge_keys(entries, |entry| &entry.0);
+                let are_distinct = sort_distinct(entries, |entry| &entry.0);
+                are_distinct.then_some(()).ok_or_else(DataError::keys_collide)?;
             }
             Self::Record(fields) | Self::Variant(_, fields) => fields.0.remap_entities(map)?,
             _ => {}

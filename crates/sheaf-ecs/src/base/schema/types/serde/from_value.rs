@@ -23,7 +23,7 @@ fn named(fields: Record) -> Vec<(Value, Value)> {
 impl<'de> Deserializer<'de> for FromValue {
     type Error = DataError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_any<V: Visitor<'de>>(mut self, visitor: V) -> Outcome<V::Value> {
         match self.0 {
             Value::Bool(value) => visitor.visit_bool(value),
             Value::U8(value) => visitor.visit_u8(value),
@@ -53,6 +53,9 @@ impl<'de> Deserializer<'de> for FromValue {
             Value::Map(all) => entries(all).deserialize_any(visitor),
             Value::Record(fields) if fields.is_empty() => visitor.visit_unit(),
             Value::Record(fields) => entries(named(fields)).deserialize_any(visitor),
+            Value::Variant(..) if self.0.as_ordered_map().is_some() => {
+                entries(self.0.take_entries().unwrap_or_default()).deserialize_any(visitor)
+            }
             Value::Variant(name, fields) => {
                 Self(outer_form(&name, fields)).deserialize_any(visitor)
             }
@@ -66,7 +69,29 @@ impl<'de> Deserializer<'de> for FromValue {
         }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Outcome<V::Value> {
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        let byte = |item: &Value| if let Value::U8(byte) = item { Some(*byte) } else { None };
+        if let Value::List(items) = &self.0
+            && let Some(bytes) = items.iter().map(byte).collect()
+        {
+            return visitor.visit_byte_buf(bytes);
+        }
+        self.deserialize_any(visitor)
+    }
+
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        self.deserialize_bytes(visitor)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &str,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        // serde_json's `RawValue` writes itself as a struct, and asks for that under this name.
+        if name.starts_with("$serde_json::") {
+            return self.deserialize_any(visitor);
+        }
         visitor.visit_newtype_struct(self)
     }
 
@@ -98,6 +123,9 @@ impl<'de> Deserializer<'de> for FromValue {
             Value::Record(fields) if fields.len() == 1 => {
                 visitor.visit_enum(MapAccessDeserializer::new(entries(named(fields))))
             }
+            Value::Map(all) if all.len() == 1 => {
+                visitor.visit_enum(MapAccessDeserializer::new(entries(all)))
+            }
             Value::Variant(variant, fields) => {
                 Self(outer_form(&variant, fields)).deserialize_enum(name, variants, visitor)
             }
@@ -106,12 +134,12 @@ impl<'de> Deserializer<'de> for FromValue {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string
         unit unit_struct seq tuple tuple_struct identifier ignored_any
     }
 }
 
-fn outer_form(variant: &str, fields: Record) -> Value {
+pub(super) fn outer_form(variant: &str, fields: Record) -> Value {
     if fields.is_empty() { variant.into() } else { Value::record([(variant, fields.into())]) }
 }
 

@@ -3,6 +3,8 @@
 //! Enums take serde's usual outer form: a variant's name, or a record of that name and the payload.
 
 mod from_value;
+mod json;
+mod order;
 mod to_value;
 
 use std::fmt::{self, Display};
@@ -11,10 +13,10 @@ use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use self::from_value::FromValue;
-use self::to_value::ToValue;
+use self::to_value::to_value;
 use crate::base::entity::Entity;
 use crate::base::schema::codec::{
-    Codec, Decoder, Encoder, Lend, LendMut, MAX_DEPTH, Outcome, Remap, Visit,
+    Codec, Decoder, Encoder, Lend, LendMut, Outcome, Remap, Visit, encoded,
 };
 use crate::base::schema::describe::Describer;
 use crate::base::schema::graph::NodeId;
@@ -49,12 +51,23 @@ impl<T: Serialize + DeserializeOwned> ViaSerde for T {
         Value::describe(types)
     }
 
+    /// serde does not promise that a type reads what it writes, so that is tried before it is stored.
     fn encode(&self, out: &mut Encoder) -> Outcome {
-        value_of(self)?.encode(out)
+        let start = out.bytes().len();
+        value_of(self)?.encode(out)?;
+        if out.is_hashing() {
+            return Ok(());
+        }
+        read::<Self>(&mut Decoder::new(&out.bytes()[start..])).map(drop).map_err(|error| {
+            let problem = format!("serde cannot read what it writes of this: {}", error.problem());
+            DataError::new(DataErrorKind::Custom, problem).with_help(
+                "make `Deserialize` agree with `Serialize`; a field that is skipped needs `default`",
+            )
+        })
     }
 
     fn decode(input: &mut Decoder<'_>) -> Outcome<Self> {
-        Self::deserialize(FromValue(Value::decode(input)?))
+        read(input)
     }
 
     /// A field that cannot be serialised has no entities that could be saved or remapped.
@@ -63,14 +76,24 @@ impl<T: Serialize + DeserializeOwned> ViaSerde for T {
     }
 
     fn remap_entities(&mut self, map: Remap<'_>) -> Outcome {
-        let (mut value, mut changed) = (value_of(self)?, false);
+        let mut value = value_of(self)?;
+        let mut count = 0;
+        let mut changed = false;
         value.remap_entities(&mut |old| {
             let new = map(old);
+            count += 1;
             changed |= new != old;
             new
         })?;
         if changed {
-            *self = Self::deserialize(FromValue(value))?;
+            let remapped: Self = rebuild(&value)?;
+            // serde presents a set as a list, so only the set itself finds that two keys became one.
+            let mut kept = 0;
+            to_value(&remapped)?.0.visit_entities(&mut |_| kept += 1);
+            if kept < count {
+                return Err(DataError::keys_collide());
+            }
+            *self = remapped;
         }
         Ok(())
     }
@@ -82,12 +105,41 @@ impl<T: Serialize + DeserializeOwned> ViaSerde for T {
     fn lend_mut(&mut self, to: LendMut<'_>) -> Outcome {
         let mut value = value_of(self)?;
         to(&mut value)?;
-        Self::deserialize(FromValue(value)).map(|new| *self = new)
+        rebuild(&value).map(|new| *self = new)
     }
 }
 
-fn value_of(field: &impl Serialize) -> Outcome<Value> {
-    field.serialize(ToValue { depth_left: MAX_DEPTH })
+fn value_of<T: Serialize + DeserializeOwned>(field: &T) -> Outcome<Value> {
+    let (mut value, has_doubts) = to_value(field)?;
+    if has_doubts {
+        let round_trip = |value: &Value| Some(to_value(&rebuild::<T>(value).ok()?).ok()?.0);
+        order::resolve_doubts(&mut value, &round_trip);
+    }
+    Ok(value)
+}
+
+fn rebuild<T: DeserializeOwned>(value: &Value) -> Outcome<T> {
+    read(&mut Decoder::new(&encoded(|out| value.encode(out))?))
+}
+
+/// Reads the value exactly as it is. A type that refuses that is offered two looser readings.
+fn read<T: DeserializeOwned>(input: &mut Decoder<'_>) -> Outcome<T> {
+    let bytes = input.rest();
+    T::deserialize(FromValue(Value::decode(input)?)).or_else(|refusal| {
+        let mut value = Value::decode(&mut Decoder::new(bytes))?;
+        json::through_json(&value).ok_or(refusal).or_else(|refusal| {
+            units_to_structs(&mut value);
+            T::deserialize(FromValue(value)).map_err(|_| refusal)
+        })
+    })
+}
+
+/// A scene's `{}` and a file of format 1 give a struct without fields as the empty record.
+fn units_to_structs(value: &mut Value) {
+    match value {
+        Value::Record(fields) if fields.is_empty() => *value = Value::Map(Vec::new()),
+        _ => value.parts_mut().into_iter().for_each(units_to_structs),
+    }
 }
 
 impl ser::Error for DataError {

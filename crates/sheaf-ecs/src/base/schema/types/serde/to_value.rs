@@ -1,34 +1,55 @@
 //! A serde serializer that builds a `Value`.
 
+use std::any::type_name;
+use std::cell::Cell;
 use std::sync::Arc;
 
 use serde::ser::{self, Serialize};
 
 use super::ENTITY;
+use super::order::{Order, is_doubtful};
 use crate::base::entity::Entity;
-use crate::base::schema::codec::{Outcome, sort_keys, too_deep};
+use crate::base::schema::codec::{MAX_DEPTH, Outcome, too_deep};
 use crate::base::schema::{DataError, Record, Value};
 
+/// What serde makes of `field`, and whether that has maps whose order may or may not matter.
+pub(super) fn to_value<T: Serialize>(field: &T) -> Outcome<(Value, bool)> {
+    let doubts = &Cell::new(false);
+    let value =
+        field.serialize(ToValue { depth_left: MAX_DEPTH, source: type_name::<T>(), doubts })?;
+    Ok((value, doubts.get()))
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct ToValue {
-    pub(super) depth_left: u32,
+struct ToValue<'a> {
+    depth_left: u32,
+    /// The name of the type that is being serialised.
+    source: &'static str,
+    doubts: &'a Cell<bool>,
 }
 
 /// The parts so far of a sequence, a map or a struct, which may be the payload of a variant.
-pub(super) struct Parts {
-    outer: ToValue,
+struct Parts<'a> {
+    outer: ToValue<'a>,
     variant: Option<&'static str>,
     names: Vec<Arc<str>>,
     values: Vec<Value>,
 }
 
-impl ToValue {
+impl<'a> ToValue<'a> {
     fn inner<T: Serialize + ?Sized>(self, value: &T) -> Outcome<Value> {
-        value.serialize(Self { depth_left: self.depth_left.checked_sub(1).ok_or_else(too_deep)? })
+        let depth_left = self.depth_left.checked_sub(1).ok_or_else(too_deep)?;
+        value.serialize(Self { depth_left, source: type_name::<T>(), ..self })
     }
 
-    fn parts(self, variant: Option<&'static str>) -> Outcome<Parts> {
+    fn parts(self, variant: Option<&'static str>) -> Outcome<Parts<'a>> {
         Ok(Parts { outer: self, variant, names: Vec::new(), values: Vec::new() })
+    }
+
+    /// The parts of a collection that presents itself as an `I`.
+    fn collection<I>(self) -> Outcome<Parts<'a>> {
+        let is_telling = Order::of(type_name::<I>()) != Order::Unknown;
+        Self { source: if is_telling { type_name::<I>() } else { self.source }, ..self }.parts(None)
     }
 }
 
@@ -40,16 +61,16 @@ macro_rules! scalars {
     )*};
 }
 
-impl ser::Serializer for ToValue {
+impl<'a> ser::Serializer for ToValue<'a> {
     type Ok = Value;
     type Error = DataError;
-    type SerializeSeq = Parts;
-    type SerializeTuple = Parts;
-    type SerializeTupleStruct = Parts;
-    type SerializeTupleVariant = Parts;
-    type SerializeMap = Parts;
-    type SerializeStruct = Parts;
-    type SerializeStructVariant = Parts;
+    type SerializeSeq = Parts<'a>;
+    type SerializeTuple = Parts<'a>;
+    type SerializeTupleStruct = Parts<'a>;
+    type SerializeTupleVariant = Parts<'a>;
+    type SerializeMap = Parts<'a>;
+    type SerializeStruct = Parts<'a>;
+    type SerializeStructVariant = Parts<'a>;
 
     scalars!(serialize_bool bool, serialize_char char, serialize_str &str);
     scalars!(serialize_f32 f32, serialize_f64 f64, serialize_u128 u128, serialize_i128 i128);
@@ -103,15 +124,33 @@ impl ser::Serializer for ToValue {
         Ok(Value::record([(variant, self.inner(value)?)]))
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Outcome<Parts> {
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Outcome<Value> {
+        let mut parts = self.collection::<I>()?;
+        items.into_iter().try_for_each(|item| parts.push(&item))?;
+        ser::SerializeSeq::end(parts)
+    }
+
+    fn collect_map<K: Serialize, V: Serialize, I>(self, entries: I) -> Outcome<Value>
+    where
+        I: IntoIterator<Item = (K, V)>,
+    {
+        let mut parts = self.collection::<I>()?;
+        for (key, value) in entries {
+            parts.push(&key)?;
+            parts.push(&value)?;
+        }
+        ser::SerializeMap::end(parts)
+    }
+
+    fn serialize_seq(self, _: Option<usize>) -> Outcome<Parts<'a>> {
         self.parts(None)
     }
 
-    fn serialize_tuple(self, _: usize) -> Outcome<Parts> {
+    fn serialize_tuple(self, _: usize) -> Outcome<Parts<'a>> {
         self.parts(None)
     }
 
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Outcome<Parts> {
+    fn serialize_tuple_struct(self, _: &str, _: usize) -> Outcome<Parts<'a>> {
         self.parts(None)
     }
 
@@ -121,15 +160,15 @@ impl ser::Serializer for ToValue {
         _: u32,
         variant: &'static str,
         _: usize,
-    ) -> Outcome<Parts> {
+    ) -> Outcome<Parts<'a>> {
         self.parts(Some(variant))
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Outcome<Parts> {
+    fn serialize_map(self, _: Option<usize>) -> Outcome<Parts<'a>> {
         self.parts(None)
     }
 
-    fn serialize_struct(self, _: &str, _: usize) -> Outcome<Parts> {
+    fn serialize_struct(self, _: &str, _: usize) -> Outcome<Parts<'a>> {
         self.parts(None)
     }
 
@@ -139,12 +178,12 @@ impl ser::Serializer for ToValue {
         _: u32,
         variant: &'static str,
         _: usize,
-    ) -> Outcome<Parts> {
+    ) -> Outcome<Parts<'a>> {
         self.parts(Some(variant))
     }
 }
 
-impl Parts {
+impl Parts<'_> {
     fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
         self.outer.inner(value).map(|value| self.values.push(value))
     }
@@ -159,7 +198,7 @@ fn in_variant(variant: Option<&str>, payload: Value) -> Outcome<Value> {
 
 macro_rules! sequences {
     ($($name:ident $method:ident),*) => {$(
-        impl ser::$name for Parts {
+        impl ser::$name for Parts<'_> {
             type Ok = Value;
             type Error = DataError;
 
@@ -174,12 +213,25 @@ macro_rules! sequences {
     )*};
 }
 
-sequences!(SerializeSeq serialize_element, SerializeTuple serialize_element);
+impl ser::SerializeSeq for Parts<'_> {
+    type Ok = Value;
+    type Error = DataError;
+
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
+        self.push(value)
+    }
+
+    fn end(self) -> Outcome<Value> {
+        Ok(Order::of(self.outer.source).list(self.values))
+    }
+}
+
+sequences!(SerializeTuple serialize_element);
 sequences!(SerializeTupleStruct serialize_field, SerializeTupleVariant serialize_field);
 
 macro_rules! structs {
     ($($name:ident),*) => {$(
-        impl ser::$name for Parts {
+        impl ser::$name for Parts<'_> {
             type Ok = Value;
             type Error = DataError;
 
@@ -189,6 +241,10 @@ macro_rules! structs {
             }
 
             fn end(self) -> Outcome<Value> {
+                if self.values.is_empty() {
+                    // An empty record stands for a unit, which a struct cannot always be read from.
+                    return in_variant(self.variant, Value::Map(Vec::new()));
+                }
                 let fields = self.names.into_iter().zip(self.values).collect();
                 in_variant(self.variant, Value::Record(Record(fields)))
             }
@@ -198,7 +254,7 @@ macro_rules! structs {
 
 structs!(SerializeStruct, SerializeStructVariant);
 
-impl ser::SerializeMap for Parts {
+impl ser::SerializeMap for Parts<'_> {
     type Ok = Value;
     type Error = DataError;
 
@@ -213,6 +269,8 @@ impl ser::SerializeMap for Parts {
     fn end(self) -> Outcome<Value> {
         let mut values = self.values.into_iter();
         let entries = std::iter::from_fn(|| values.next().zip(values.next())).collect();
-        sort_keys(entries, |entry| &entry.0).map(Value::Map)
+        let map = Order::of(self.outer.source).map(entries)?;
+        self.outer.doubts.set(self.outer.doubts.get() || is_doubtful(&map));
+        Ok(map)
     }
 }
