@@ -73,11 +73,10 @@ pub use history::{Snapshot, SnapshotRing, SyncTest};
 pub use model::archetype::{
     Archetype, Comp, EntityMut, EntityRef, Exactly, Extends, Id, WorldRead, WorldWrite,
 };
-pub use model::index::{IndexKey, Keys, ValueIndex};
+pub use model::index::{IndexKey, ValueIndex};
+pub use model::named_bundle::{BundleBuilder, BundleInfo, NamedBundle};
 pub use model::prefab::Prefab;
-pub use model::recipe::{BundleBuilder, BundleInfo, NamedBundle};
 pub use model::relation::{ChildOf, Relation, Relations, TreeRelation};
-pub use model::state::{Paused, StateBuilder, WhileCovered};
 pub use model::taken::{PutBackReport, TakenComponents, TakenEntities};
 pub use model::worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 pub use query::{
@@ -97,8 +96,10 @@ pub use system::{
     Barrier, EventReader, EventWriter, IntoSystems, Local, ParamSet, Phase, Removed, Res, ResMut,
     Schedule, System, SystemParam, Systems, Time, in_state, resource_exists,
 };
+pub use world::keys::Keys;
 pub use world::observer::ObserverId;
 pub use world::staging::{Commands, Spawner};
+pub use world::state::{Paused, StateBuilder, WhileCovered};
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
@@ -138,7 +139,7 @@ pub mod __private {
         assert_extendable, assert_mixable,
     };
     pub use crate::model::prefab::plumbing::*;
-    pub use crate::model::relation::plumbing::*;
+    pub use crate::model::registration::{Registration, Unregistrable};
     pub use crate::storage::bundle::{
         After, At, Attachable, Cursor, Fetch, LaneVisitor, Lend, Listed, Mode, NotDerived, Shape,
         Sink, Taken, Window,
@@ -147,7 +148,7 @@ pub mod __private {
         Abilities, Borrow, Constant, Dense, Field, HasDefault, Lacks, LaneLayout, Pick, Probe,
         Requirements, Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
     };
+    pub use crate::storage::relation::plumbing::*;
     pub use crate::storage::{FrozenRow, Storage, Table};
     pub use crate::system::plumbing::*;
-    pub use crate::world::{Registration, Unregistrable};
 }

@@ -4,6 +4,7 @@ pub(crate) mod canonical;
 pub mod checksum;
 mod snapshot;
 pub(crate) mod transaction;
+mod verbs;
 
 pub(crate) use snapshot::Timeline;
 pub use snapshot::{Snapshot, SnapshotRing, SyncTest};

@@ -2,11 +2,10 @@
 
 pub(crate) mod archetype;
 pub(crate) mod index;
+pub(crate) mod named_bundle;
 pub mod prefab;
-pub(crate) mod recipe;
+pub(crate) mod registration;
 pub mod relation;
 pub mod runtime;
-pub(crate) mod state;
-#[allow(unsafe_code)]
 pub(crate) mod taken;
 pub(crate) mod worlds;

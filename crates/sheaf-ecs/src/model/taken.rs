@@ -1,26 +1,17 @@
 //! Taking components and entities of any types out of a world, and putting them back.
 
 use std::fmt;
-use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::base::entity::{Entity, Location, TableId};
+use crate::base::entity::{Entity, TableId};
 use crate::base::error::Result;
-use crate::base::memory::Values;
-use crate::model::relation::TakenLink;
-use crate::storage::Storage;
-use crate::storage::bundle::{EdgeId, Erased, Signature, Source, Typed};
-use crate::storage::component::{ComponentId, ComponentIndex, ComponentInfo, Descriptor};
-use crate::world::World;
+use crate::storage::bundle::{OwnedRow, Signature};
+use crate::storage::component::{ComponentId, ComponentType, Descriptor};
+use crate::world::{Guard, TakenLink, World};
 
 /// The values that [`World::take_components`] moved out of an entity. Dropping it drops them.
-pub struct TakenComponents {
-    /// Each component once.
-    components: Vec<Arc<ComponentInfo>>,
-    /// One value of each of `components`, in the same order.
-    values: Values,
-}
+pub struct TakenComponents(OwnedRow);
 
 /// All that [`World::take_entities`] moved out of a world. Dropping it drops the values.
 pub struct TakenEntities {
@@ -33,7 +24,7 @@ struct TakenEntity {
     key: Option<String>,
     components: TakenComponents,
     /// Those of its components that were states on the stack.
-    states: Vec<Arc<ComponentInfo>>,
+    states: Vec<ComponentType>,
     /// The tag that it had only because its state was covered.
     cover: Option<&'static Descriptor>,
 }
@@ -66,23 +57,11 @@ impl World {
         entity: impl Into<Entity>,
         components: &[ComponentId],
     ) -> Result<TakenComponents> {
-        self.recover();
-        let at @ (entity, location) = self.locate(entity.into())?;
-        let removed = self.storage.components.indexes(components)?;
-        let present = self.storage.components_of(entity, location);
-        let present = present.filter(|info| removed.contains(&info.index())).cloned().collect();
-        let edge = self.removal(location, &removed);
-        if self.observers.active {
-            self.before_edit(edge, at);
-        }
-        // SAFETY: observers only read, so the entity is still at `location` with the components
-        // that were found there, and the edge removes all of those.
-        let taken = unsafe { self.move_out(edge, at, present, &removed) };
-        if self.observers.active {
-            self.after_edit(entity);
-        }
-        self.settle();
-        Ok(taken)
+        let mut world = self.guard();
+        let removed = world.storage().components.indexes(components)?;
+        let values = world.take_values(entity.into(), removed)?;
+        world.finish();
+        Ok(TakenComponents(values))
     }
 
     /// Inserts the values, without supplying what they require. `map` gives the replacement for
@@ -93,15 +72,14 @@ impl World {
         mut taken: TakenComponents,
         mut map: impl FnMut(Entity) -> Entity,
     ) -> Result<()> {
-        self.recover();
-        let at @ (_, location) = self.locate(entity.into())?;
+        let mut world = self.guard();
+        let (entity, location) = world.locate(entity.into())?;
         taken.map_entities(&mut map)?;
-        let signature = taken.signature(&mut self.storage);
-        signature.check(&self.storage, location.table)?;
-        let edge = self.edges.find(&mut self.storage, location.table, &signature);
-        // SAFETY: the edge starts at the entity's table, and was planned for these values.
-        unsafe { self.edit(edge, at, taken.source(), &[]) };
-        self.settle();
+        let signature = taken.signature(&mut world);
+        signature.check(world.storage(), location.table)?;
+        let edge = world.find_edge(location.table, &signature);
+        world.edit(entity, taken.0.moved(edge, 0))?;
+        world.finish();
         Ok(())
     }
 
@@ -113,24 +91,21 @@ impl World {
         &mut self,
         entities: impl IntoIterator<Item: Into<Entity>>,
     ) -> Result<TakenEntities> {
-        self.recover();
+        let mut world = self.guard();
         let mut doomed = Vec::new();
         let mut seen = HashSet::new();
         for root in entities {
-            let (root, _) = self.locate(root.into())?;
+            let (root, _) = world.locate(root.into())?;
             if !seen.contains(&root) {
                 let mut cascade = Vec::new();
-                self.collect_cascade(root, &mut cascade);
+                world.storage().relations.collect_cascade(root, &mut cascade);
                 doomed.extend(cascade.into_iter().filter(|entity| seen.insert(*entity)));
             }
         }
-        if self.observers.active {
-            self.notify_despawning(&doomed);
-        }
-        let links = self.take_links(&doomed);
-        let entities = doomed.iter().map(|entity| self.take_entity(*entity)).collect();
-        self.storage.displaced.clear();
-        self.settle();
+        world.announce_doomed(&doomed);
+        let links = world.take_links(&doomed);
+        let entities = doomed.iter().map(|entity| TakenEntity::of(*entity, &mut world)).collect();
+        world.finish();
         Ok(TakenEntities { entities, links })
     }
 
@@ -144,9 +119,9 @@ impl World {
         taken: TakenEntities,
         mut map: impl FnMut(Entity) -> Entity,
     ) -> PutBackReport {
-        self.recover();
+        let mut world = self.guard();
         let TakenEntities { mut entities, mut links } = taken;
-        let upcoming = self.storage.entities.upcoming();
+        let upcoming = world.storage().entities.upcoming();
         let ids: Vec<_> = entities.iter().map(|entity| entity.id).zip(upcoming).collect();
         assert!(ids.len() == entities.len(), "the world has run out of entity ids");
         let new_ids: HashMap<_, _> = ids.iter().copied().collect();
@@ -158,118 +133,62 @@ impl World {
         }
 
         // From here on, no user code runs until every entity is whole.
-        ids.iter().for_each(|_| _ = self.storage.entities.reserve());
-        for (entity, &(_, id)) in entities.iter_mut().zip(&ids) {
-            let signature = entity.components.signature(&mut self.storage);
-            let edge = self.edges.find(&mut self.storage, TableId::EMPTY, &signature);
-            // SAFETY: the edge was planned for these values, and the id was reserved above.
-            unsafe {
-                self.edges[edge].spawn(&mut self.storage, |_| id, entity.components.source())
-            };
-            if let Some(key) = entity.key.take_if(|key| self.set_key(id, &**key).is_err()) {
-                dropped.push(format!("the key {key:?}"));
-            }
+        let mut arrivals = Vec::new();
+        for entity in &mut entities {
+            let signature = entity.components.signature(&mut world);
+            let edge = world.find_edge(TableId::EMPTY, &signature);
+            let arrival = world.spawn_unannounced(None, entity.components.0.moved(edge, 0));
+            let is_refused = |key: &mut String| world.set_key(arrival.entity(), key).is_err();
+            dropped.extend(entity.key.take_if(is_refused).map(|key| format!("the key {key:?}")));
+            arrivals.push(arrival);
         }
-        let unfit = self.put_back_links(links);
-        dropped.extend(unfit.iter().map(|link| link.describe(self)));
-        for (entity, &(_, id)) in entities.iter().zip(&ids) {
-            // One that belonged to no state must not join the state on top.
+        let unfit = world.put_back_links(links);
+        dropped.extend(unfit.iter().map(|link| link.describe(&world)));
+        // One that belonged to no state must not join the state on top.
+        for (entity, arrival) in entities.iter().zip(&mut arrivals) {
             if !entity.states.is_empty() {
-                let states = indexes(&entity.states, &mut self.storage);
-                self.naturalise(id, &states, entity.cover);
+                let components = world.components_mut();
+                let states: Vec<_> =
+                    entity.states.iter().map(|tag| components.register_type(tag)).collect();
+                world.join_states(arrival, &states, entity.cover);
             }
         }
-        if self.observers.active {
-            ids.iter().for_each(|(_, id)| self.notify_arrived(*id));
-        }
-        self.settle();
+        arrivals.into_iter().for_each(|arrival| world.announce(arrival));
+        world.finish();
         PutBackReport { ids, dropped }
     }
+}
 
+impl TakenEntity {
     /// Ends a live entity that has no links. No user code runs.
-    fn take_entity(&mut self, id: Entity) -> TakenEntity {
-        let location = self.storage.entities.find(id).expect("the entity is alive");
-        let all: Vec<_> = self.storage.components_of(id, location).cloned().collect();
-        let is_on_stack = |info: &&Arc<ComponentInfo>| {
-            self.states.stack.iter().any(|entry| entry.tag == info.index())
-        };
-        let states = all.iter().filter(is_on_stack).cloned().collect();
-        let key = self.key(id).map(str::to_owned);
-        let cover = self.forget_cover(id);
-        let owning = all.iter().filter(|info| info.drop.is_some());
-        let owning: Vec<_> = owning.map(|info| info.index()).collect();
-        let edge = self.removal(location, &owning);
-        // SAFETY: the components were found at `location`, and the edge removes those that need
-        // dropping. The others go with the row on the next line, unread.
-        let components = unsafe { self.move_out(edge, (id, location), all, &owning) };
-        self.end_entities(&[id]);
-        TakenEntity { id, key, components, states, cover }
-    }
-
-    fn removal(&mut self, from: Location, removed: &[ComponentIndex]) -> EdgeId {
-        let signature = Signature { removed: removed.into(), expanded: true, ..Default::default() };
-        self.edges.find(&mut self.storage, from.table, &signature)
-    }
-
-    /// Moves the values of `components` out, and follows `edge` without dropping them.
-    ///
-    /// # Safety
-    /// The entity is at the location and has each of the distinct `components`. The edge is the
-    /// [`removal`](Self::removal) of `removed` from there, and those of `removed` that the entity
-    /// has are among `components`. Any other of `components` is never read or dropped again.
-    unsafe fn move_out(
-        &mut self,
-        edge: EdgeId,
-        at @ (entity, location): (Entity, Location),
-        components: Vec<Arc<ComponentInfo>>,
-        removed: &[ComponentIndex],
-    ) -> TakenComponents {
-        let mut values = Values::default();
-        for info in &components {
-            let place = self.storage.place(entity, location, info.index());
-            let place = place.expect("the entity has the component");
-            // SAFETY: the place holds a value of the component, and `gather` fills a place of its
-            // layout. The row gives the value up below, before any user code runs.
-            unsafe { place.gather(info, values.push_uninit(info.layout, info.drop)) };
-        }
-        // SAFETY: the edge starts at the entity's table and has no targets.
-        unsafe { self.edges[edge].apply(&mut self.storage, at, Typed(()), removed) };
-        TakenComponents { components, values }
+    fn of(id: Entity, world: &mut Guard<'_>) -> Self {
+        let states =
+            world.states().filter(|tag| world.storage().check_has(id, tag.index()).is_ok());
+        let states = states.map(|tag| tag.kind.clone()).collect();
+        let key = world.key(id).map(str::to_owned);
+        let cover = world.forget_cover(id);
+        Self { id, key, components: TakenComponents(world.take_entity(id)), states, cover }
     }
 }
 
 impl TakenComponents {
+    /// Goes on after an error, and returns the first.
     fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) -> Result<()> {
-        let mut outcome = Ok(());
-        for (position, info) in self.components.iter().enumerate() {
-            if let Some(data) = info.data.as_ref().filter(|data| data.schema().may_hold_entities())
-            {
-                // SAFETY: the value at this position is of this component, and `self` owns it.
-                outcome = outcome.and(unsafe { data.map_entities(self.values.at(position), map) });
-            }
-        }
-        outcome
+        (0..self.0.len())
+            .map(|position| self.0.map_entities(position, map))
+            .fold(Ok(()), Result::and)
     }
 
-    fn signature(&self, storage: &mut Storage) -> Signature {
-        let given = indexes(&self.components, storage);
-        Signature { given, expanded: true, ..Signature::default() }
+    /// The change that attaches the values to an entity of `world`, which may be another world.
+    fn signature(&self, world: &mut Guard<'_>) -> Signature {
+        let given = self.0.kinds().map(|kind| world.components_mut().register_type(kind)).collect();
+        Signature::exactly(given, Vec::new())
     }
-
-    /// The values, in the order of the [`signature`](Self::signature). It is used at most once.
-    fn source(&mut self) -> impl Source {
-        Erased((0..self.components.len()).map(|position| self.values.take(position)))
-    }
-}
-
-/// Where `storage` has each component, which it registers if it is another world's.
-fn indexes(components: &[Arc<ComponentInfo>], storage: &mut Storage) -> Vec<ComponentIndex> {
-    components.iter().map(|info| storage.components.register_type(&info.kind)).collect()
 }
 
 impl fmt::Debug for TakenComponents {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.components.iter().map(|info| info.name())).finish()
+        f.debug_list().entries(self.0.kinds().map(ComponentType::name)).finish()
     }
 }
 

@@ -9,7 +9,7 @@ use super::ticks::{TickKind, TickTest};
 use super::{Added, Changed, Related, Unrelated};
 use crate::base::entity::Entity;
 use crate::base::memory::Tick;
-use crate::model::relation::{Links, Relation};
+use crate::storage::relation::{Links, Relation};
 use crate::storage::bundle::{Bundle, Column, Cursor, LaneVisitor, Maybe, Shape, Window};
 use crate::storage::component::{Component, TicksOf, Tracking};
 use crate::storage::{Revised, Storage, Table};

@@ -11,8 +11,8 @@ use super::runs::Run;
 use super::{Filter, Query, Term, VectorWidth};
 use crate::base::entity::{Entity, Location};
 use crate::base::memory::Now;
-use crate::model::relation::{Links, TreeRelation};
 use crate::storage::Storage;
+use crate::storage::relation::{Links, TreeRelation};
 
 /// Fewer siblings than this do not repay the call to a vectorised loop.
 const WORTH_VECTORS: usize = 16;

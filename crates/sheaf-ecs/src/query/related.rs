@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::{Filter, Query, Term};
 use crate::base::entity::Entity;
-use crate::model::relation::{Links, Relation, Side};
+use crate::storage::relation::{Links, Relation, Side};
 
 /// Passes entities that have a target in the relation `R`. For a given target, see
 /// [`Query::related_to`].

@@ -308,7 +308,7 @@ impl Storage {
     /// `ids` has each entity of `other`, by index, with its new id. Panics unless the new ids are
     /// the ones that this storage hands out next, in order.
     pub(crate) fn absorb(&mut self, mut other: Storage, ids: &[(Entity, Entity)]) {
-        ids.iter().for_each(|(_, new)| assert!(self.entities.reserve() == *new));
+        ids.iter().for_each(|(_, new)| assert!(self.entities.reserve().into_entity() == *new));
         let new_id = |old: Entity| {
             let position = ids.binary_search_by_key(&old.index(), |(old, _)| old.index());
             ids[position.expect("every entity has a new id")].1

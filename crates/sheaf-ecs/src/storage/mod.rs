@@ -2,12 +2,14 @@
 
 pub(crate) mod bundle;
 pub(crate) mod component;
+pub(crate) mod relation;
 pub(crate) mod resource;
 
 mod column_map;
 mod data_column;
 mod declared;
 mod frozen;
+mod held;
 mod history;
 #[cfg(feature = "save")]
 mod import;
@@ -24,6 +26,7 @@ use hashbrown::HashMap;
 
 pub(crate) use data_column::{DataColumn, Scratch};
 pub use frozen::FrozenRow;
+pub(crate) use held::Held;
 pub(crate) use history::{Numbering, RemovalLogs, Renumbering, StorageImage};
 #[cfg(feature = "save")]
 pub(crate) use import::{NewRows, Unattached, bounded_reach};
@@ -41,10 +44,10 @@ use crate::base::error::Result;
 use crate::base::memory::{Clock, Values};
 use crate::base::serial::next_serial;
 use crate::base::sort::ColdSort;
-use crate::model::relation::RelationStores;
 use crate::storage::component::{
     ComponentIndex, ComponentInfo, ComponentType, Registry, check_distinct,
 };
+use crate::storage::relation::RelationStores;
 
 /// The entities of a world and their components.
 ///
@@ -58,6 +61,7 @@ pub struct Storage {
     pub(crate) tables: Vec<Table>,
     pub(crate) column_map: column_map::ColumnMap,
     pub(crate) sparse: SparseSets,
+    edges: bundle::Edges,
     /// Kept here so that queries can filter by them.
     pub(crate) relations: RelationStores,
     pub(crate) clock: Clock,
@@ -82,6 +86,7 @@ impl Default for Storage {
             tables: Vec::new(),
             column_map: column_map::ColumnMap::default(),
             sparse: SparseSets::default(),
+            edges: bundle::Edges::default(),
             relations: RelationStores::default(),
             clock: Clock::default(),
             revisions: Revisions::default(),
@@ -178,6 +183,7 @@ impl Storage {
 
     pub(crate) fn shrink_to_fit(&mut self) {
         self.entities.shrink_to_fit();
+        self.edges.shrink_to_fit();
         self.tables.iter_mut().for_each(Table::shrink_to_fit);
         self.tables.shrink_to_fit();
         self.sparse.iter_mut().for_each(SparseSet::shrink_to_fit);

@@ -40,7 +40,7 @@ impl World {
         S: IntoSystems<M>,
         M: Signature<S, Output: Outcome>,
     {
-        self.recover();
+        self.guard();
         let system = &mut AsSystem::<S, M>(system, PhantomData);
         let access = Access::of::<M::Params>;
         let prepare = prepare::<M::Params>;

@@ -4,7 +4,7 @@ use super::World;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::query::{Query, ReadOnly, Term};
-use crate::storage::bundle::{Bundle, Found, MutRefs, Refs};
+use crate::storage::bundle::{Bundle, MutRefs, Refs};
 
 impl World {
     /// Whether `entity` is alive. O(1).
@@ -28,8 +28,7 @@ impl World {
     /// As [`get`](Self::get), mutably. Fails for a bundle that holds one component twice.
     #[inline(always)]
     pub fn get_mut<B: Bundle>(&mut self, entity: impl Into<Entity>) -> Result<MutRefs<'_, B>> {
-        self.recover();
-        self.storage.view_mut::<B>(entity.into())
+        self.guard().view_mut::<B>(entity.into())
     }
 
     /// As [`get_mut`](Self::get_mut), for several entities at once. Fails if one is listed twice.
@@ -38,11 +37,7 @@ impl World {
         &mut self,
         entities: [impl Into<Entity>; N],
     ) -> Result<[MutRefs<'_, B>; N]> {
-        self.recover();
-        Found::<B>::check_distinct()?;
-        // Mentioning `Disabled` makes the query reach every entity, as `get_mut` does.
-        let query = self.query_mut::<&mut B>().with::<Option<crate::Disabled>>();
-        query.into_items(entities.map(Into::into))
+        self.guard().view_many_mut::<B, N>(entities.map(Into::into))
     }
 
     /// A query that only reads. Its matching tables are cached in the world.
@@ -58,7 +53,6 @@ impl World {
     #[inline(always)]
     #[track_caller]
     pub fn query_mut<Q: Term>(&mut self) -> Query<'_, Q> {
-        self.recover();
-        self.storage.query_mut()
+        self.guard().query_mut()
     }
 }

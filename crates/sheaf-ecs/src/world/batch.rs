@@ -3,16 +3,16 @@
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-use super::World;
-use super::structure::next_id;
+use super::{Guard, Recipe, World};
 use crate::base::entity::Entity;
-use crate::storage::bundle::{Bundle, EdgeId, Typed};
+use crate::base::memory::FirstPanic;
+use crate::storage::bundle::{Batch, Bundle, ROUND_ROWS, Spawn};
 
 /// The most rows that an iterator's hint, which may be wrong, makes room for in advance.
-pub(crate) const TRUSTED_HINT: usize = 1 << 24;
+const TRUSTED_HINT: usize = 1 << 24;
 
-/// How many rows [`World::place_supplied`] is best given, so that they stay in the cache.
-pub(crate) const ROUND_ROWS: usize = 2048;
+/// The bundles of one round wait in a buffer of at most this many bytes, or one row.
+const ROUND_BYTES: usize = 16 << 10;
 
 impl World {
     /// Spawns every bundle at once, and returns the ids in the same order.
@@ -20,95 +20,60 @@ impl World {
     /// If the iterator panics, the entities that it had yielded stay.
     #[inline]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Spawned {
-        self.recover();
-        let mut bundles = bundles.into_iter();
-        let expected = bundles.size_hint().0.min(TRUSTED_HINT);
-        let Some(first) = bundles.next() else { return Ids::default().finish() };
-        let mut edge = self.edges.spawn(&mut self.storage, &first, self.states.spawn_tag());
-        self.make_room(edge, expected);
-        let mut ids = Ids::default();
-        // SAFETY: the edge was planned for this bundle.
-        ids.push(unsafe { self.place(edge, next_id, Typed(first)) });
-
-        if self.places_in_bulk::<B>(edge) {
-            // Ids run out in the loop below, where that loses no entity and leaks no value.
-            let most = self.storage.entities.ids_left();
-            let unnamed = bundles.by_ref().take(most).map(|bundle| (None, bundle));
-            // SAFETY: the edge serves, and no ids are given.
-            let placed = unsafe { self.place_all(edge, unnamed) };
-            ids.extend(placed);
-            if placed.len() < most {
-                return ids.finish();
-            }
-        }
-        for bundle in bundles {
-            if B::SHAPE.options() != 0 {
-                edge = self.edges.spawn(&mut self.storage, &bundle, self.states.spawn_tag());
-            }
-            // SAFETY: the edge was planned for this bundle, or for one with the same parts.
-            ids.push(unsafe { self.place(edge, next_id, Typed(bundle)) });
-        }
-        self.settle();
-        ids.finish()
+        let mut world = self.guard();
+        let all = |mut batch: Batch<B>, rest, ids: &mut Ids| ids.extend(batch.spawn(rest));
+        let spawned = world.spawn_each(None, bundles.into_iter(), all);
+        world.finish();
+        spawned
     }
+}
 
-    /// Whether [`place_all`](Self::place_all) serves `edge`, which spawns a `B`.
-    #[inline(always)]
-    pub(crate) fn places_in_bulk<B: Bundle>(&self, edge: EdgeId) -> bool {
-        self.is_unwatched() && self.edges[edge].spawns_in_bulk::<B>()
-    }
-
-    /// As [`place`](Self::place) for each bundle, under the id beside it or else the next one.
-    /// Returns the ids. The caller checks that enough are left.
-    ///
-    /// # Safety
-    /// [`places_in_bulk`](Self::places_in_bulk) holds, and the given ids are reserved and distinct.
-    #[inline(always)]
-    pub(crate) unsafe fn place_all<B: Bundle>(
-        &mut self,
-        edge: EdgeId,
-        bundles: impl Iterator<Item = (Option<Entity>, B)>,
-    ) -> &[Entity] {
-        let edge = &self.edges[edge];
-        let table = edge.migration.to.index();
-        let first = self.storage.tables[table].len();
-        // SAFETY: the caller's promise.
-        unsafe { edge.spawn_all(&mut self.storage, bundles) };
-        &self.storage.tables[table].entities()[first..]
-    }
-
-    /// Whether [`place_supplied`](Self::place_supplied) serves `edge`, which spawns a `B`.
+impl Guard<'_> {
+    /// Spawns each bundle with what `recipe` supplies, which is made a column at a time.
     #[inline]
-    pub(crate) fn supplies_in_bulk<B: Bundle>(&self, edge: EdgeId) -> bool {
-        self.is_unwatched() && self.edges[edge].fills_by_column::<B>(&self.storage)
-    }
-
-    /// As [`place_all`](Self::place_all), and first makes what the edge supplies, a column at a
-    /// time. If that panics, nothing is spawned.
-    ///
-    /// # Safety
-    /// [`supplies_in_bulk`](Self::supplies_in_bulk) holds, and the given ids are reserved and
-    /// distinct. There are `count` bundles, and yielding them does not panic.
-    #[inline(always)]
-    pub(crate) unsafe fn place_supplied<B: Bundle>(
+    pub(crate) fn spawn_supplied<B: Bundle>(
         &mut self,
-        edge: EdgeId,
-        count: usize,
-        bundles: impl Iterator<Item = (Option<Entity>, B)>,
-    ) -> &[Entity] {
-        // SAFETY: the caller's promise, and the table has room for the rows that were filled.
-        unsafe {
-            self.edges[edge].fill_supplied(&mut self.storage, count);
-            self.place_all(edge, bundles)
-        }
+        recipe: &Recipe,
+        bundles: impl Iterator<Item = B>,
+    ) -> Spawned {
+        self.spawn_each(Some(recipe), bundles, |mut batch, mut rest, ids| {
+            let rows = (ROUND_BYTES / size_of::<B>().max(1)).clamp(1, ROUND_ROWS);
+            let mut round = Vec::new();
+            let mut panic = FirstPanic::default();
+            let mut is_last = false;
+            while !is_last {
+                panic.catch(|| round.extend(rest.by_ref().take(rows)));
+                is_last = round.len() < rows;
+                let bundles = round.drain(..).map(|bundle| (None, bundle));
+                ids.extend(batch.spawn_counted(bundles.len(), bundles));
+            }
+            panic.resume();
+        })
     }
 
-    /// Makes room for `count` spawns along `edge`, if there is memory for them.
-    pub(crate) fn make_room(&mut self, edge: EdgeId, count: usize) {
-        let table = self.edges[edge].migration.to;
-        if self.storage.tables[table.index()].try_reserve(count) {
-            self.storage.entities.make_room(count);
+    /// Spawns the bundles one by one, except that `in_batch` gets all after the first if it can.
+    #[inline(always)]
+    fn spawn_each<B: Bundle, I: Iterator<Item = B>>(
+        &mut self,
+        recipe: Option<&Recipe>,
+        mut bundles: I,
+        in_batch: impl FnOnce(Batch<'_, B>, I, &mut Ids),
+    ) -> Spawned {
+        let additions = self.additions(recipe);
+        let mut ids = Ids::default();
+        let mut is_first = true;
+        while let Some(bundle) = bundles.next() {
+            let entity = self.spawn(None, Spawn(bundle, additions));
+            ids.push(entity);
+            if std::mem::take(&mut is_first) {
+                self.make_room_like(entity, bundles.size_hint().0.min(TRUSTED_HINT));
+                if let Some(batch) = self.batch(additions) {
+                    in_batch(batch, bundles, &mut ids);
+                    break;
+                }
+            }
         }
+        ids.finish()
     }
 }
 

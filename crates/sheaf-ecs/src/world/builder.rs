@@ -2,7 +2,6 @@
 
 use super::World;
 use crate::base::entity::Entity;
-use crate::history::transaction::Transaction;
 use crate::storage::bundle::Bundle;
 use crate::storage::component::Tag;
 use crate::world::staging::{Commands, Spawner};
@@ -22,7 +21,7 @@ impl World {
     /// [`DynamicBundle`](crate::DynamicBundle).
     #[inline(always)]
     pub fn new_entity(&mut self) -> EntityBuilder<'_> {
-        EntityBuilder { spawner: self, bundle: () }
+        EntityBuilder::new(self)
     }
 }
 
@@ -30,15 +29,14 @@ impl Commands<'_> {
     /// As [`World::new_entity`]. Building the entity stages its spawn.
     #[inline(always)]
     pub fn new_entity(&mut self) -> EntityBuilder<'_, (), Self> {
-        EntityBuilder { spawner: self, bundle: () }
+        EntityBuilder::new(self)
     }
 }
 
-impl Transaction<'_> {
-    /// See [`World::new_entity`].
+impl<'w, S> EntityBuilder<'w, (), S> {
     #[inline(always)]
-    pub fn new_entity(&mut self) -> EntityBuilder<'_, (), Self> {
-        EntityBuilder { spawner: self, bundle: () }
+    pub(crate) fn new(spawner: &'w mut S) -> Self {
+        Self { spawner, bundle: () }
     }
 }
 

@@ -1,43 +1,46 @@
 //! The world, which owns all state and offers the verbs.
 
-pub(crate) mod observer;
-pub mod staging;
-
 mod access;
-#[allow(unsafe_code)]
 mod batch;
 mod builder;
+mod guard;
 mod inspect;
-mod registration;
+pub(crate) mod journal;
+pub(crate) mod keys;
+pub(crate) mod observer;
+mod recipe;
 mod resources;
-#[allow(unsafe_code)]
+pub mod staging;
+pub(crate) mod state;
 mod structure;
 
 use std::fmt;
 
+pub(crate) use batch::Ids;
 pub use batch::Spawned;
-pub(crate) use batch::{Ids, ROUND_ROWS, TRUSTED_HINT};
 pub use builder::EntityBuilder;
+pub use guard::Guard;
+pub(crate) use guard::{TakenLink, Unannounced};
 pub use inspect::TableInfo;
-pub use registration::{Registration, Unregistrable};
-pub(crate) use structure::next_id;
+pub use recipe::Recipe;
+pub(crate) use recipe::Tree;
 
+use self::journal::Journal;
+use self::keys::KeyStore;
+use self::observer::Observers;
+use self::staging::{Activity, Staging};
+use self::state::States;
 use crate::base::entity::Entity;
 use crate::base::memory::Tick;
 use crate::history::Timeline;
 use crate::history::checksum::KnownHashes;
-use crate::history::transaction::Journal;
-use crate::model::index::{Indexes, KeyStore};
+use crate::model::index::Indexes;
+use crate::model::named_bundle::NamedBundles;
 use crate::model::prefab::Prefabs;
-use crate::model::recipe::Recipes;
-use crate::model::state::States;
 use crate::model::worlds::{Guests, Siblings};
 use crate::storage::Storage;
-use crate::storage::bundle::Edges;
 use crate::storage::resource::Resources;
 use crate::system::{Logs, Records};
-use crate::world::observer::Observers;
-use crate::world::staging::{Activity, Staging};
 
 /// Entities, their components, and resources.
 ///
@@ -46,22 +49,24 @@ use crate::world::staging::{Activity, Staging};
 #[derive(Default)]
 pub struct World {
     pub(crate) storage: Storage,
-    pub(crate) edges: Edges,
     /// The paths of the types that the program registered, rather than merely used. A load prefers
     /// these to their namesakes.
     pub(crate) registered: hashbrown::HashSet<&'static str>,
+    /// Whether there is an observer, a log of removals or an open transaction. If not, this is all
+    /// that a change looks at.
+    watched: bool,
     pub(crate) resources: Resources,
     pub(crate) keys: KeyStore,
     pub(crate) indexes: Indexes,
     /// Whether a link or a key was ever made, so that a despawn has more to do than remove a row.
     pub(crate) connected: bool,
     /// Empty between calls; it keeps its memory for the next cascade.
-    pub(crate) doomed: Vec<Entity>,
+    doomed: Vec<Entity>,
     pub(crate) observers: Observers,
     pub(crate) staging: Staging,
     pub(crate) activity: Activity,
     pub(crate) states: States,
-    pub(crate) recipes: Recipes,
+    named_bundles: NamedBundles,
     pub(crate) prefabs: Prefabs,
     pub(crate) systems: Records,
     pub(crate) logs: Logs,
@@ -70,7 +75,7 @@ pub struct World {
     /// A restore brings these back and a load forgets them, which is how a replica notices either.
     pub(crate) followed: Vec<(u64, u64)>,
     pub(crate) hashes: KnownHashes,
-    pub(crate) journal: Journal,
+    journal: Journal,
     /// `None` unless the world is on a shared entity index.
     pub(crate) siblings: Option<Siblings>,
     /// By world number: entities that came from that world, and may have died here since. They are
@@ -96,29 +101,15 @@ impl World {
         self.len() == 0
     }
 
-    /// Despawns every entity. Resources, states and staged commands stay, and so does the memory.
-    pub fn clear(&mut self) {
-        self.recover();
-        if self.observers.active {
-            let all: Vec<_> = self.tables().flat_map(|table| table.entities()).copied().collect();
-            if self.journal.recording {
-                return self.despawn_recorded(&all);
-            }
-            self.notify_despawning(&all);
-        }
-        self.clear_connections();
-        self.storage.clear();
-        self.settle();
-    }
-
     /// Gives back the memory that tables and sparse sets do not need for their present rows,
     /// and what the world keeps of its last snapshot.
     pub fn shrink_to_fit(&mut self) {
-        self.recover();
+        let now = self.guard().stamp();
         self.storage.shrink_to_fit();
-        self.edges.shrink_to_fit();
+        self.storage.relations.shrink_to_fit(now);
+        self.keys.shrink_to_fit(now);
         self.staging.shrink_to_fit();
-        self.shrink_connections();
+        self.doomed = Vec::new();
         self.hashes = KnownHashes::default();
         self.timeline.forget();
     }
@@ -132,5 +123,44 @@ impl World {
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("World").field("entities", &self.len()).finish_non_exhaustive()
+    }
+}
+
+impl World {
+    #[inline(always)]
+    pub(crate) fn storage(&self) -> &Storage {
+        &self.storage
+    }
+    #[inline(always)]
+    pub(crate) fn state_stack(&self) -> &States {
+        &self.states
+    }
+    #[inline(always)]
+    pub(crate) fn observers(&self) -> &Observers {
+        &self.observers
+    }
+    #[inline(always)]
+    pub(crate) fn named_bundles(&self) -> &NamedBundles {
+        &self.named_bundles
+    }
+    #[inline(always)]
+    pub(crate) fn prefab_library(&self) -> &Prefabs {
+        &self.prefabs
+    }
+}
+
+impl Guard<'_> {
+    pub(crate) fn registered_mut(&mut self) -> &mut hashbrown::HashSet<&'static str> {
+        &mut self.world.registered
+    }
+    pub(crate) fn named_bundles_mut(&mut self) -> &mut NamedBundles {
+        &mut self.world.named_bundles
+    }
+    pub(crate) fn guests_mut(&mut self) -> &mut Vec<Guests> {
+        &mut self.world.guests
+    }
+    #[cfg(feature = "save")]
+    pub(crate) fn followed_mut(&mut self) -> &mut Vec<(u64, u64)> {
+        &mut self.world.followed
     }
 }

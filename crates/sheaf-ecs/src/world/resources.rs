@@ -1,21 +1,22 @@
 //! The verbs for resources.
 
-use super::World;
+use std::any::Any;
+
+use super::journal::Entry;
+use super::{Guard, World};
 use crate::base::error::Result;
 use crate::base::sort::ColdSort;
-use crate::storage::resource::{Resource, ResourceDescriptor, ResourceInfo};
+use crate::storage::resource::{Boxed, Resource, ResourceDescriptor, ResourceInfo};
 
 impl World {
     /// Stores the world's one `R`, and returns the one that it replaces.
     pub fn insert_resource<R: Resource>(&mut self, resource: R) -> Option<R> {
-        self.recover();
-        self.replace_resource(Some(Box::new(resource))).map(|old| *old)
+        self.guard().replace_resource(Some(Box::new(resource))).map(|old| *old)
     }
 
     /// Takes the world's `R` out, if it has one.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
-        self.recover();
-        self.replace_resource(None).map(|old| *old)
+        self.guard().replace_resource(None).map(|old| *old)
     }
 
     /// Whether the world has an `R`.
@@ -32,8 +33,7 @@ impl World {
     /// Borrows the world's `R` mutably. O(1).
     #[inline]
     pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R> {
-        self.recover();
-        self.resources.get_mut(self.storage.clock.now().stamp)
+        self.guard().resource_mut()
     }
 
     /// Lends `R` mutably alongside the rest of the world, which lacks an `R` meanwhile.
@@ -45,24 +45,23 @@ impl World {
         &mut self,
         work: impl FnOnce(&mut World, &mut R) -> T,
     ) -> Result<T> {
-        self.recover();
         struct Loan<'w, R: Resource>(&'w mut World, Option<Box<R>>);
 
         impl<R: Resource> Drop for Loan<'_, R> {
             fn drop(&mut self) {
-                self.0.recover();
-                self.0.replace_resource(self.1.take());
+                self.0.guard().replace_resource(self.1.take());
             }
         }
 
-        let (resource, _lent) = self.resources.lend::<R>(self.storage.clock.now().stamp)?;
+        let now = self.guard().stamp();
+        let (resource, _lent) = self.resources.lend::<R>(now)?;
         let mut loan = Loan(self, None);
         Ok(work(loan.0, loan.1.insert(resource)))
     }
 
     /// Makes `R` known by name, without giving the world a value of it.
     pub fn register_resource<R: Resource>(&mut self) -> Result<()> {
-        self.resources.register(ResourceDescriptor::of::<R>(), self.storage.clock.now().stamp);
+        self.guard().register_resource(ResourceDescriptor::of::<R>());
         self.registered.insert(std::any::type_name::<R>());
         Ok(())
     }
@@ -80,16 +79,49 @@ impl World {
     pub fn resource_named(&self, name: &str) -> Result<&ResourceInfo> {
         self.resources.named(name)
     }
+}
 
-    /// Inserts or removes `R` for a caller that does not want the old value, which a transaction
-    /// that is open can therefore keep.
-    pub(crate) fn set_resource<R: Resource>(&mut self, value: Option<R>) {
-        let now = self.storage.clock.now().stamp;
-        let position = self.resources.register(ResourceDescriptor::of::<R>(), now);
-        self.swap_resource(position, value.map(|value| Box::new(value) as _));
+impl<'w> Guard<'w> {
+    /// Gives the type a position among the world's resources, unless it has one.
+    pub(crate) fn register_resource(&mut self, descriptor: &'static ResourceDescriptor) -> usize {
+        let now = self.stamp();
+        self.world.resources.register(descriptor, now)
     }
 
+    /// Inserts or removes `R`. An open transaction keeps the old value.
+    pub(crate) fn set_resource<R: Resource>(&mut self, value: Option<R>) {
+        let position = self.register_resource(ResourceDescriptor::of::<R>());
+        self.set_resource_at(position, value.map(|value| Box::new(value) as _));
+    }
+
+    /// As [`set_resource`](Self::set_resource), for a value of the type that has this position.
+    pub(crate) fn set_resource_at(&mut self, position: usize, value: Option<Boxed>) {
+        let now = self.stamp();
+        let old = self.world.resources.replace_at(position, value, now);
+        self.world.journal.record(Entry::Resource { position, old });
+    }
+
+    /// Inserts or removes `R`, and returns the old value. No transaction offers this.
     fn replace_resource<R: Resource>(&mut self, value: Option<Box<R>>) -> Option<Box<R>> {
-        self.resources.replace(value, self.storage.clock.now().stamp)
+        let now = self.stamp();
+        self.world.resources.replace(value, now)
+    }
+
+    /// Borrows `R`, of which an open transaction first keeps a copy.
+    #[inline]
+    pub(crate) fn resource_mut<R: Resource>(mut self) -> Result<&'w mut R> {
+        if self.world.journal.is_recording() {
+            let position = self.reborrow().register_resource(ResourceDescriptor::of::<R>());
+            self.reborrow().copy_resource(position)?;
+        }
+        let now = self.stamp();
+        self.world.resources.get_mut(now)
+    }
+
+    /// As [`resource_mut`](Self::resource_mut), for the type that has this position.
+    pub(crate) fn resource_mut_at(mut self, position: usize) -> Result<Option<&'w mut dyn Any>> {
+        self.copy_resource(position)?;
+        let now = self.stamp();
+        Ok(self.world.resources.get_mut_at(position, now))
     }
 }

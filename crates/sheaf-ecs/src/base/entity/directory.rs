@@ -50,7 +50,25 @@ impl Slot {
     }
 }
 
-/// An id is *reserved* from when it is handed out until it is placed or released.
+/// An id that was handed out and is not alive. Placing or releasing it uses it up, so neither can
+/// happen twice. It is only good in the directory that gave it.
+#[must_use = "an id that is neither placed nor released is lost"]
+#[repr(transparent)]
+pub(crate) struct Reserved(Entity);
+
+impl Reserved {
+    #[inline(always)]
+    pub(crate) fn entity(&self) -> Entity {
+        self.0
+    }
+
+    /// The id, for the caller to bring to life.
+    #[inline(always)]
+    pub(crate) fn into_entity(self) -> Entity {
+        self.0
+    }
+}
+
 pub(crate) struct Directory {
     slots: IndexMap<Slot>,
     /// The ids to hand out next, last first. Only the first `free_len` count.
@@ -128,10 +146,10 @@ impl Directory {
     ///
     /// Callers take turns, which also keeps ids deterministic; so plain loads and stores do.
     #[inline(always)]
-    pub(crate) fn reserve(&self) -> Entity {
+    pub(crate) fn reserve(&self) -> Reserved {
         if let Some(last) = self.free_len.load(Relaxed).checked_sub(1) {
             self.free_len.store(last, Relaxed);
-            return self.free[last as usize];
+            return Reserved(self.free[last as usize]);
         }
         let mut index = self.next_index.load(Relaxed);
         while index < self.claimed_end && self.slots.get(index) != Slot::default() {
@@ -139,7 +157,7 @@ impl Directory {
         }
         assert!(self.owns(index), "the world has run out of entity ids");
         self.next_index.store(index + 1, Relaxed);
-        Entity::new(index, 1)
+        Reserved(Entity::new(index, 1))
     }
 
     /// At least this many more ids can be reserved.
@@ -155,15 +173,17 @@ impl Directory {
         while let [rest @ .., last] = free
             && let Some(id) = missing.next()
         {
-            (*id, free) = (Some(*last), rest);
+            *id = Some(*last);
+            free = rest;
         }
         *self.free_len.get_mut() = free.len() as u32;
-        missing.for_each(|id| *id = Some(self.reserve()));
+        missing.for_each(|id| *id = Some(self.reserve().0));
     }
 
     /// Checks that [`claim`](Self::claim) may take `entity`.
     pub(crate) fn check_claim(&self, entity: Entity) -> Result<()> {
-        let (index, slot) = (entity.index(), self.slots.get(entity.index()));
+        let index = entity.index();
+        let slot = self.slots.get(index);
         let available = if !self.owns(index) {
             slot.generation == 0
         } else if slot == Slot::default() {
@@ -183,24 +203,27 @@ impl Directory {
     }
 
     /// Reserves an id that passed [`check_claim`](Self::check_claim). It must be placed next.
-    pub(crate) fn claim(&mut self, entity: Entity, now: Stamp) {
+    pub(crate) fn claim(&mut self, entity: Entity, now: Stamp) -> Reserved {
         let slot = self.slots.get(entity.index());
+        assert!(slot.generation == 0, "the index of {entity} is in use");
         if !self.owns(entity.index()) || slot.row == HELD {
-            return;
+            return Reserved(entity);
         }
         if slot == Slot::default() {
             self.claimed_end = self.claimed_end.max(entity.index() + 1);
-            return;
+            return Reserved(entity);
         }
         *self.free_len.get_mut() -= 1;
         let last = self.free[*self.free_len.get_mut() as usize];
         self.free.set(slot.row as usize, last, now);
         self.set(last.index(), Slot::vacant(last.generation() - 1, slot.row), now);
+        Reserved(entity)
     }
 
     /// Brings a reserved id to life.
     #[inline(always)]
     pub(crate) fn place(&mut self, entity: Entity, location: Location, now: Stamp) {
+        precondition!(self.slots.get(entity.index()).generation == 0, "the index is vacant");
         self.alive += 1;
         self.relocate(entity, location, now);
     }
@@ -209,6 +232,7 @@ impl Directory {
     pub(crate) fn place_all(&mut self, entities: &[Entity], first: Location, now: Stamp) {
         self.alive += entities.len();
         for (entity, row) in entities.iter().zip(first.row..) {
+            precondition!(self.slots.get(entity.index()).generation == 0, "the index is vacant");
             self.relocate(*entity, Location { row, ..first }, now);
         }
     }
@@ -223,12 +247,17 @@ impl Directory {
     #[inline(always)]
     pub(crate) fn remove(&mut self, entity: Entity, now: Stamp) {
         self.alive -= 1;
-        self.release(entity, now);
+        self.vacate(entity, now);
     }
 
-    /// Uses up a reserved id. An index whose generations have run out is retired.
+    /// Uses up an id that never came alive.
+    pub(crate) fn release(&mut self, id: Reserved, now: Stamp) {
+        self.vacate(id.0, now);
+    }
+
+    /// Frees the entity's index, unless its generations have run out.
     #[inline(always)]
-    pub(crate) fn release(&mut self, entity: Entity, now: Stamp) {
+    fn vacate(&mut self, entity: Entity, now: Stamp) {
         let mut position = HELD;
         if let Some(generation) = entity.generation().checked_add(1)
             && self.owns(entity.index())

@@ -6,7 +6,7 @@ use std::fmt;
 use std::num::NonZeroU64;
 
 pub(crate) use directory::DirectoryImage;
-pub(crate) use directory::{Directory, Location, TableId};
+pub(crate) use directory::{Directory, Location, Reserved, TableId};
 
 use crate::base::error::{Error, Result};
 

@@ -18,7 +18,7 @@ use crate::base::error::{Error, Result, TypeKind};
 use crate::base::memory::Stamp;
 use crate::base::schema::codec::Encoder;
 use crate::history::canonical::{Choice, Held, KeptData, Writer, flags};
-use crate::model::relation::Store;
+use crate::storage::relation::Store;
 use crate::world::World;
 use types::{Catalogue, Identity};
 

@@ -6,8 +6,8 @@ use crate::base::error::{Error, Result, TypeKind};
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Encoder, Outcome, encode_schema};
 use crate::history::canonical::{Frame, Sink, Writer, flags};
-use crate::model::relation::RelationKey;
 use crate::storage::component::{ComponentIndex, ComponentInfo};
+use crate::storage::relation::RelationKey;
 
 use super::View;
 

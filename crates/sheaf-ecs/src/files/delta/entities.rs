@@ -9,15 +9,12 @@ use super::types::{Glossary, Match, Resolver, read_slot};
 use super::{damaged, unfit};
 use crate::base::entity::{Entity, TableId};
 use crate::base::error::Result;
-use crate::base::memory::Values;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
-use crate::model::relation::Side;
-use crate::storage::Storage;
-use crate::storage::bundle::{EdgeId, Erased, Signature};
-use crate::storage::component::ComponentType;
-use crate::world::World;
-use crate::world::observer::Notice;
+use crate::storage::bundle::{EdgeId, OwnedRow, Signature};
+use crate::storage::component::{ComponentType, Registry};
+use crate::storage::relation::Side;
+use crate::world::{Guard, Unannounced, World};
 
 pub(super) struct EntityChanges {
     /// Those that are alive in the replica, ascending.
@@ -27,7 +24,7 @@ pub(super) struct EntityChanges {
     /// Those of one entity are distinct.
     slots: Vec<Slot>,
     /// One for each slot that gives a component, in order.
-    values: Values,
+    values: OwnedRow,
 }
 
 /// A component's number, and whether it is given or removed.
@@ -46,7 +43,7 @@ impl EntityChanges {
         let despawned = despawned.into_iter().map(|(_, entity)| entity);
         let mut despawned = despawned.filter(|entity| world.contains(*entity)).collect();
         add_own_cascades(&mut despawned, world);
-        let (mut slots, mut values) = (Vec::new(), Values::default());
+        let (mut slots, mut values) = (Vec::new(), OwnedRow::default());
         let changed = read_list(input, |input| {
             let (entity, is_new, first) = (read_id(input)?, bool::decode(input)?, slots.len());
             let mut previous = None;
@@ -57,8 +54,7 @@ impl EntityChanges {
                 }
                 match types.get(Kind::Component, number)? {
                     (Match::Component(kind), conversion) if is_given => {
-                        conversion
-                            .read(1, input, &mut |input| kind.push_read(input, &mut values))?;
+                        conversion.read(1, input, &mut |input| values.push_read(kind, input))?;
                         slots.push(slot);
                     }
                     (Match::Component(_), _) => slots.push(slot),
@@ -109,15 +105,6 @@ impl EntityChanges {
         self.despawned.binary_search_by_key(&entity.index(), |one| one.index()).is_ok()
     }
 
-    /// Reserves the new ids whose indexes the delta vacates, or else the others.
-    fn reserve_ids(&self, vacated: bool, world: &mut World) {
-        let now = world.storage.clock.now().stamp;
-        let new = self.changed.iter().map(|(_, change)| change).filter(|change| change.is_new);
-        for change in new.filter(|change| self.vacates(change.entity) == vacated) {
-            world.storage.entities.reissue(change.entity, now);
-        }
-    }
-
     /// Whether `entity` is alive in the replica, and not despawned by the delta.
     pub(super) fn survives(&self, entity: Entity, world: &World) -> bool {
         world.contains(entity)
@@ -141,45 +128,45 @@ impl EntityChanges {
 
     /// `world` is as it was when these were read. The observers of what goes run first, and their
     /// commands wait. The other observers are for the caller to notify.
-    pub(super) fn apply(mut self, glossary: &Glossary, world: &mut World) -> Vec<Notice> {
+    pub(super) fn apply(mut self, glossary: &Glossary, world: &mut Guard<'_>) -> Vec<Unannounced> {
         // An observer that stages a spawn must not be handed an id that is still to be placed.
-        self.reserve_ids(false, world);
+        let is_free = |change: &Change| change.is_new && !self.vacates(change.entity);
+        let reserve =
+            |(_, change): &(Rank, Change)| is_free(change).then(|| world.reissue(change.entity));
+        let ids: Vec<_> = self.changed.iter().map(reserve).collect();
         let edges = self.edges(glossary, world);
-        let mut notices = Vec::new();
-        if !world.is_unwatched() {
-            world.notify_despawning(&self.despawned);
-            let changes = self.changed.iter().zip(&edges);
-            notices.extend(changes.map(|((_, change), edge)| world.announce(*edge, change.entity)));
-        }
+        world.announce_doomed(&self.despawned);
+        let changes = self.changed.iter().map(|(_, change)| change).zip(&edges);
+        let warn = |(change, edge): (&Change, _)| {
+            (!change.is_new).then(|| world.forewarn(change.entity, edge))
+        };
+        let edits: Vec<_> = changes.map(|(change, edge)| (change, *edge)).map(warn).collect();
         // The delta lists what died in a cascade, and what was moved out of its way has survived.
-        world.end_entities(&self.despawned);
-        self.reserve_ids(true, world);
-        world.storage.displaced.clear();
+        world.despawn_announced(&self.despawned);
 
         let mut next = 0;
-        for ((_, Change { entity, is_new, .. }), edge) in self.changed.iter().zip(edges) {
-            let edge = &world.edges[edge];
-            let at = world.storage.entities.find(*entity);
-            assert!(at.is_none() == *is_new, "the delta was checked against this world");
-            let given = next..next + edge.targets.len();
-            next = given.end;
-            let values = Erased(given.map(|index| self.values.take(index)));
-            // SAFETY: the edge starts at the entity's table, which neither an observer nor a change
-            // to another entity can alter. Its targets are the components of these values, in order.
-            // The id of a new entity is reserved.
-            unsafe {
-                match at {
-                    Some(at) => edge.apply(&mut world.storage, (*entity, at), values, &[]),
-                    None => _ = edge.spawn(&mut world.storage, |_| *entity, values),
+        let mut made = Vec::with_capacity(edges.len());
+        for (((_, change), edge), (id, edit)) in
+            self.changed.iter().zip(edges).zip(ids.into_iter().zip(edits))
+        {
+            let values = self.values.moved(edge, next);
+            next += world.storage().edge(edge).targets.len();
+            made.push(match edit {
+                Some(mut edit) => {
+                    world.edit_unannounced(&mut edit, values).expect("the delta was checked");
+                    edit
                 }
-            }
-            world.storage.displaced.clear();
+                None => {
+                    let id = id.unwrap_or_else(|| world.reissue(change.entity));
+                    world.spawn_unannounced(Some(id), values)
+                }
+            });
         }
-        notices
+        made
     }
 
     /// The edge that each changed entity follows.
-    fn edges(&self, glossary: &Glossary, world: &mut World) -> Vec<EdgeId> {
+    fn edges(&self, glossary: &Glossary, world: &mut Guard<'_>) -> Vec<EdgeId> {
         let mut signature = Signature::default();
         let mut latest: Option<(TableId, &[Slot], EdgeId)> = None;
         let mut edges = Vec::with_capacity(self.changed.len());
@@ -189,8 +176,8 @@ impl EntityChanges {
             let from = at.map_or(TableId::EMPTY, |at| at.table);
             latest.take_if(|(table, same, _)| (*table, *same) != (from, slots));
             let (_, _, edge) = *latest.get_or_insert_with(|| {
-                describe(slots, glossary, &mut world.storage, &mut signature);
-                (from, slots, world.edges.find(&mut world.storage, from, &signature))
+                describe(slots, glossary, world.components_mut(), &mut signature);
+                (from, slots, world.find_edge(from, &signature))
             });
             edges.push(edge);
         }
@@ -216,15 +203,20 @@ fn add_own_cascades(despawned: &mut Vec<Entity>, world: &World) {
     despawned.dedup();
 }
 
-fn describe(slots: &[Slot], glossary: &Glossary, storage: &mut Storage, signature: &mut Signature) {
+fn describe(
+    slots: &[Slot],
+    glossary: &Glossary,
+    components: &mut Registry,
+    signature: &mut Signature,
+) {
     signature.clear();
     for &(number, is_given) in slots {
         let list = if is_given { &mut signature.given } else { &mut signature.removed };
-        list.push(storage.components.register_type(component(glossary, number)));
+        list.push(components.register_type(component(glossary, number)));
     }
     // The source has added whatever its components require, but what is transient does not travel.
-    let mut required = signature.requirements(storage);
-    required.retain(|(component, _)| storage.components.info(*component).transient);
+    let mut required = signature.requirements(components);
+    required.retain(|(component, _)| components.info(*component).transient);
     signature.supplied = required;
     signature.expanded = true;
 }

@@ -10,8 +10,8 @@ use crate::base::error::{Error, Result};
 use crate::base::schema::codec::Encoder;
 use crate::files::baseline::{Baseline, Page, View, differences};
 use crate::history::canonical::{Choice, Pick};
-use crate::model::relation::Relation;
 use crate::storage::component::Component;
+use crate::storage::relation::Relation;
 use crate::storage::resource::Resource;
 use crate::world::World;
 

@@ -13,8 +13,8 @@ use crate::base::error::Result;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
 use crate::files::save::{Form, unbox_value};
-use crate::model::relation::{Side, Store};
-use crate::world::World;
+use crate::storage::relation::{Side, Store};
+use crate::world::Guard;
 
 pub(super) struct LinkChanges {
     number: usize,
@@ -125,26 +125,23 @@ impl LinkChanges {
     }
 
     /// The entities' changes were applied since these were read, and no others.
-    pub(super) fn apply(self, glossary: &Glossary, world: &mut World) {
+    pub(super) fn apply(self, glossary: &Glossary, world: &mut Guard<'_>) {
         let Match::Relation(blank) = glossary.matched(self.number) else {
             unreachable!("it was read as a relation")
         };
-        world.connected = true;
-        let storage = &mut world.storage;
-        let (now, reach) = (storage.clock.now().stamp, storage.entities.reach());
-        let position = storage.relations.admit(blank);
-        let store = &mut storage.relations.all_mut()[position];
-        for (_, change) in self.links.iter().filter(|(_, change)| change.payload.is_none()) {
-            store.cut(change.ends, &mut storage.displaced, now);
-        }
-        let mut places = Vec::new();
-        for (_, Change { ends, leaders, payload }) in self.links {
-            if let Some(payload) = payload {
-                store.set(ends, payload, reach, now);
-                places.push((ends, leaders));
+        let now = world.stamp();
+        world.link_in_bulk(&blank.info, |store, reach, displaced| {
+            for (_, change) in self.links.iter().filter(|(_, change)| change.payload.is_none()) {
+                store.cut(change.ends, displaced, now);
             }
-        }
-        store.arrange(&places, now);
-        storage.displaced.clear();
+            let mut places = Vec::new();
+            for (_, Change { ends, leaders, payload }) in self.links {
+                if let Some(payload) = payload {
+                    store.set(ends, payload, reach, now);
+                    places.push((ends, leaders));
+                }
+            }
+            store.arrange(&places, now);
+        });
     }
 }

@@ -15,10 +15,9 @@ use crate::base::error::{Error, Format, Result};
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
 use crate::history::canonical::is_marker;
-use crate::model::state::Entry;
-use crate::storage::component::{ComponentType, Factory};
+use crate::storage::component::Factory;
 use crate::storage::resource::{Boxed, ResourceDescriptor};
-use crate::world::World;
+use crate::world::{Guard, World};
 
 /// Applies the deltas of one [`Feed`](super::Feed) to one world, in order.
 #[derive(Default)]
@@ -50,7 +49,7 @@ impl Replica {
     /// fit the world or the program's types, as a bookmark does not fit another save than its own.
     /// It also fails after the world has loaded a save, or restored a snapshot from another point.
     pub fn apply(&mut self, world: &mut World, delta: &[u8]) -> Result<()> {
-        world.recover();
+        let mut world = world.guard();
         let (envelope, mut input) = Envelope::open(delta)?;
         let identity = world.storage.clock.identity();
         let Position { point, lineage } = self.position;
@@ -69,19 +68,19 @@ impl Replica {
         }
         let known = self.glossary.len();
         self.interrupted = true;
-        let changes = Changes::read(&mut input, envelope.has_summary, &mut self.glossary, world);
-        let outcome = changes.map(|changes| changes.apply(&self.glossary, world));
+        let changes = Changes::read(&mut input, envelope.has_summary, &mut self.glossary, &world);
+        let outcome = changes.map(|changes| changes.apply(&self.glossary, &mut world));
         self.interrupted = false;
         match outcome {
             Ok(()) => {
                 self.bound = Some((envelope.feed, identity));
                 self.position = envelope.to;
-                world.followed.retain(|(feed, _)| *feed != envelope.feed);
-                world.followed.push((envelope.feed, envelope.to.lineage));
+                world.followed_mut().retain(|(feed, _)| *feed != envelope.feed);
+                world.followed_mut().push((envelope.feed, envelope.to.lineage));
             }
             Err(_) => self.glossary.truncate(known),
         }
-        outcome.map(|()| world.settle()).map_err(|error| match error {
+        outcome.map(|()| world.finish()).map_err(|error| match error {
             Error::Damaged { format: Format::Save, problem } => damaged(problem),
             Error::NoSuchType { kind, name, suggestion, format: Some(_) } => {
                 Error::NoSuchType { kind, name, suggestion, format: Some(Format::Delta) }
@@ -106,11 +105,8 @@ struct Changes {
     states: Option<Vec<State>>,
 }
 
-struct State {
-    tag: ComponentType,
-    factory: Factory,
-    covered: Vec<Entity>,
-}
+/// What makes a state's tag, and the entities that covering it has paused or disabled.
+type State = (Factory, Vec<Entity>);
 
 impl Changes {
     fn read(
@@ -139,32 +135,17 @@ impl Changes {
         Ok(Self { entities, links, keys, resources, states })
     }
 
-    fn apply(self, glossary: &Glossary, world: &mut World) {
-        let notices = self.entities.apply(glossary, world);
+    fn apply(self, glossary: &Glossary, world: &mut Guard<'_>) {
+        let changes = self.entities.apply(glossary, world);
         self.links.into_iter().for_each(|(_, links)| links.apply(glossary, world));
-
-        let (now, reach) = (world.storage.clock.now().stamp, world.storage.entities.reach());
-        self.keys.iter().for_each(|(holder, _)| _ = world.keys.remove(*holder, now));
-        for (holder, key) in self.keys {
-            world.connected |= key.is_some();
-            key.inspect(|key| world.keys.insert(key, holder, reach, now));
-        }
-
+        self.keys.iter().for_each(|(holder, _)| world.swap_key(*holder, None));
+        self.keys.iter().for_each(|(holder, key)| world.swap_key(*holder, key.as_deref()));
         for (descriptor, value) in self.resources {
-            let position = world.resources.register(descriptor, now);
-            world.resources.replace_at(position, value, now);
+            let position = world.register_resource(descriptor);
+            world.set_resource_at(position, value);
         }
-
-        if let Some(states) = self.states {
-            let mut stack = Vec::new();
-            for State { tag, factory, covered } in states {
-                let tag = world.storage.components.register_type(&tag);
-                world.edges.tag_factories.entry(tag).or_insert(factory);
-                stack.push(Entry { tag, covered });
-            }
-            world.states.replace_stack(stack);
-        }
-        notices.into_iter().for_each(|notice| world.deliver(notice));
+        self.states.into_iter().for_each(|stack| world.replace_states(stack.into_iter()));
+        changes.into_iter().for_each(|change| world.announce(change));
     }
 }
 
@@ -225,7 +206,7 @@ fn read_states(input: &mut Decoder<'_>, types: &mut Resolver<'_>) -> Result<Vec<
         if tag.layout().size() != 0 || !is_marker(tag.data()?.schema()) {
             return Err(unfit(format_args!("the state `{}` is not a tag", tag.name())));
         }
-        stack.push(State { tag: tag.clone(), factory: tag.factory(None)?, covered });
+        stack.push((tag.factory(None)?, covered));
     }
     Ok(stack)
 }

@@ -9,8 +9,8 @@ use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
 use crate::files::save::{Conversion, Found, Policy, TypeEntry, Types};
 use crate::history::canonical::flags;
-use crate::model::relation::Store;
 use crate::storage::component::ComponentType;
+use crate::storage::relation::Store;
 use crate::storage::resource::ResourceDescriptor;
 use crate::world::World;
 

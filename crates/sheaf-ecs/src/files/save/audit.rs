@@ -8,8 +8,8 @@ use hashbrown::{HashMap, HashSet};
 use crate::base::schema::codec::{Decoder, Outcome, decode_value, encoded};
 use crate::base::schema::erased::DataFns;
 use crate::base::schema::{Schema, Value};
-use crate::model::relation::Store;
 use crate::storage::component::ComponentType;
+use crate::storage::relation::Store;
 use crate::storage::resource::ResourceDescriptor;
 use crate::system::Erased;
 

@@ -17,13 +17,13 @@ use crate::base::memory::{Clock, Now, Tick};
 use crate::base::schema::Value;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::history::canonical::{FRAME_ROWS, Frame, Kept, KeptData, flags, is_marker};
-use crate::model::index::KeyStore;
-use crate::model::relation::{Rules, SavedLink};
-use crate::model::state::Entry;
 use crate::storage::component::{ComponentType, Defined, Factory, Options};
+use crate::storage::relation::{Rules, SavedLink};
 use crate::storage::resource::{Boxed, ResourceDescriptor};
 use crate::storage::{Storage, bounded_reach};
 use crate::world::World;
+use crate::world::keys::KeyStore;
+use crate::world::state::Entry;
 
 /// What a save is read for.
 #[derive(Clone, Copy, PartialEq)]
@@ -238,7 +238,7 @@ impl<'w> Reader<'w> {
         let (found, mut conversion) = self.types.relation(entry)?;
         let (storage, now) = (&mut self.draft.world.storage, self.rows.timeline.start.stamp);
         let position = match found {
-            Found::Known(store) => storage.relations.admit(store),
+            Found::Known(store) => storage.relations.admit(&store.info),
             Found::Dropped => return skip_links(conversion, count, frames),
             Found::Kept => {
                 let TypeEntry { name, flags: bits, schema } = &conversion.entry;

@@ -44,7 +44,7 @@ impl LoadReport {
 impl World {
     /// Starts a load or a merge with options.
     pub fn loader(&mut self) -> Loader<'_> {
-        self.recover();
+        self.guard();
         Loader { world: self, policy: Policy::default(), drops_used_keys: false }
     }
 }
@@ -136,12 +136,8 @@ impl World {
         // This also gives the world a new identity, which stops a barrier that is under way.
         let commands = std::mem::take(&mut self.staging);
 
-        let mut stack = Vec::new();
-        for (entry, factory) in states {
-            self.edges.tag_factories.entry(entry.tag).or_insert(factory);
-            stack.push(entry);
-        }
-        self.states.replace_stack(stack);
+        self.guard()
+            .replace_states(states.into_iter().map(|(entry, factory)| (factory, entry.covered)));
 
         let mut old: Vec<Boxed> = self.systems.replace(memories.systems);
         old.append(&mut self.replace_logs(memories.logs));

@@ -9,10 +9,10 @@ use super::draft::Draft;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::{Data, Schema};
-use crate::model::relation::SavedLink;
-use crate::model::state::Entry;
+use crate::storage::relation::SavedLink;
 use crate::storage::{Storage, bounded_reach};
-use crate::world::World;
+use crate::world::state::Entry;
+use crate::world::{Guard, Unannounced, World};
 
 /// The new id of each entity that [`World::merge`] added.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,32 +118,38 @@ impl World {
         }
 
         // From here on nothing fails, and no user code runs until every entity is whole.
-        self.storage.absorb(std::mem::take(&mut world.storage), &map.pairs);
-        let now = self.storage.clock.now().stamp;
-        let reach = self.storage.entities.reach();
-        self.connected |= world.connected;
+        let rows = std::mem::take(&mut world.storage);
+        let mut world = self.guard();
+        let mut arrivals = world.absorb(rows, &map.pairs);
+        let now = world.stamp();
         for (number, (store, links)) in all_links.into_iter().enumerate() {
-            let position = self.storage.relations.admit(store);
-            let own = &mut self.storage.relations.all_mut()[position];
-            let mut linked = Vec::new();
-            for (payload, SavedLink { ends, position, .. }) in links {
-                let ends = ends.map(new_id);
-                let id = own.link_checked(ends, payload, bounded_reach(reach, number), now)?;
-                linked.push(SavedLink { ends, position, id });
-            }
-            own.order_sources(linked, now)?;
+            world.link_in_bulk(&store.info, |own, reach, _| {
+                let mut linked = Vec::new();
+                for (payload, SavedLink { ends, position, .. }) in links {
+                    let ends = ends.map(new_id);
+                    let id = own.link_checked(ends, payload, bounded_reach(reach, number), now)?;
+                    linked.push(SavedLink { ends, position, id });
+                }
+                own.order_sources(linked, now)
+            })?;
         }
-        keys.into_iter().try_for_each(|(key, saved)| self.set_key(new_id(saved), key))?;
-        self.naturalise_merged(&map, states.into_iter().map(|(entry, _)| entry).collect());
-        if self.observers.active {
-            map.iter().for_each(|(_, entity)| self.notify_arrived(entity));
-            self.settle();
-        }
+        keys.into_iter().try_for_each(|(key, saved)| world.set_key(new_id(saved), &key))?;
+        let stack = states.into_iter().map(|(entry, _)| entry).collect();
+        world.join_merged_states(&map, &mut arrivals, stack);
+        arrivals.into_iter().for_each(|arrival| world.announce(arrival));
+        world.finish();
         Ok(map)
     }
+}
 
+impl Guard<'_> {
     /// Fits the new entities into this world's states. `stack` is the save's.
-    fn naturalise_merged(&mut self, map: &EntityMap, stack: Vec<Entry>) {
+    fn join_merged_states(
+        &mut self,
+        map: &EntityMap,
+        arrivals: &mut [Unannounced],
+        stack: Vec<Entry>,
+    ) {
         let known = self.storage.components.infos().map(|info| info.index());
         let mut former: Vec<_> = known.filter(|tag| self.states.is_state(*tag)).collect();
         let mut covered = HashMap::new();
@@ -151,9 +157,9 @@ impl World {
             former.extend((!former.contains(&tag)).then_some(tag));
             covered.extend(saved.into_iter().map(|saved| (saved, tag)));
         }
-        for (saved, entity) in map.iter() {
+        for ((saved, entity), arrival) in map.iter().zip(arrivals) {
             let cover = covered.get(&saved).map(|state| self.saved_cover(entity, *state));
-            self.naturalise(entity, &former, cover);
+            self.join_states(arrival, &former, cover);
         }
     }
 }

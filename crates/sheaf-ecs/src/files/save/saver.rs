@@ -13,8 +13,8 @@ use crate::base::error::{Error, Result};
 use crate::base::schema::codec::{Decoder, Encoder, Outcome, decode_value};
 use crate::base::schema::{Data, Schema};
 use crate::history::canonical::{Choice, Frame, Outline, Pick, Selection, Sink, Writer};
-use crate::model::relation::Relation;
 use crate::storage::component::Component;
+use crate::storage::relation::Relation;
 use crate::storage::resource::Resource;
 use crate::world::World;
 
@@ -88,7 +88,7 @@ impl Saver<'_> {
             // Chosen entities come without what systems remember, so a system can save them.
             Some(_) => self.world.check_between_changes("save")?,
         }
-        if self.world.staging.may_have_commands() {
+        if self.world.may_have_commands() {
             return Err(Error::UnappliedCommands);
         }
         let choice = self.choice.resolved(self.world)?;

@@ -10,7 +10,7 @@ use super::watch::Watch;
 use super::{Scene, write};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
-use crate::model::state::{Birthplace, Fate};
+use crate::world::state::{Birthplace, Fate};
 use crate::world::World;
 
 /// The entities that one [`World::spawn_scene`] made, and what the file said about them.
@@ -119,7 +119,7 @@ impl World {
     /// Fails, changing nothing, with an [`Error::Scene`](crate::Error::Scene) that lists every
     /// problem.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<SceneInstance> {
-        self.recover();
+        self.guard();
         self.apply_scene(scene, None, self.states.birthplace())
     }
 

@@ -10,8 +10,8 @@ use crate::base::error::Result;
 use crate::base::schema::codec::{Decoder, decode_value, encode_value, encoded};
 use crate::base::schema::{Schema, Value};
 use crate::history::canonical::linked_world;
-use crate::model::relation::{ChildOf, RelationInfo};
 use crate::storage::component::{ComponentType, Factory, RESERVED_PREFIX, Requirements};
+use crate::storage::relation::{ChildOf, RelationInfo};
 use crate::storage::resource::ResourceDescriptor;
 use crate::world::World;
 

@@ -74,7 +74,7 @@ impl Store {
     /// Fails as [`World::save`] does, if the disk fails, or if `world` is not the store's. The
     /// changes then stay in the world, and the next commit writes them.
     pub fn persist(&mut self, world: &mut World) -> Result<()> {
-        world.recover();
+        world.guard();
         self.write(world)
     }
 

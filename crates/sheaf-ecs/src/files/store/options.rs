@@ -69,7 +69,7 @@ impl StoreOptions {
     }
 
     fn open_disk(self, disk: Disk, world: &mut World) -> Result<Store> {
-        world.recover();
+        world.guard();
         let syncer = Syncer::start(disk, self.durability)?;
         let mut disk = syncer.lock();
         let mut image = Image::new();

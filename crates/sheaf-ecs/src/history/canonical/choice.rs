@@ -6,10 +6,11 @@ use std::sync::OnceLock;
 use super::KeptData;
 use crate::base::error::{Result, TypeKind};
 use crate::base::schema::Schema;
-use crate::model::relation::{Relation, RelationInfo, relation_name};
+use crate::model::registration::Registration;
 use crate::storage::component::{Component, ComponentInfo, Descriptor, Names};
+use crate::storage::relation::{Relation, RelationInfo, relation_name};
 use crate::storage::resource::{Resource, ResourceInfo, resource_name};
-use crate::world::{Registration, World};
+use crate::world::World;
 
 /// The default has every type, and the keys.
 #[derive(Clone, Debug, Default)]

@@ -8,12 +8,13 @@ mod outline;
 mod values;
 mod writer;
 
+pub(crate) use crate::storage::Held;
 pub(crate) use choice::Choice;
 #[cfg(feature = "save")]
 pub(crate) use choice::{KnownType, Pick, known_types, linked_world};
 pub(crate) use eras::Eras;
 pub(crate) use outline::{Outline, Rows, Selection};
-pub(crate) use values::{Held, Item, KeptData, LogState, SystemState, is_tag};
+pub(crate) use values::{Item, KeptData, LogState, SystemState, is_tag};
 #[cfg(feature = "save")]
 pub(crate) use values::{Kept, is_marker};
 pub(crate) use writer::{Sink, Writer};
@@ -57,7 +58,7 @@ pub(crate) mod flags {
         u8::from(info.is_sparse()) * SPARSE + u8::from(info.tracked) * TRACKED
     }
 
-    pub(crate) fn of_relation(info: &crate::model::relation::RelationInfo) -> u8 {
+    pub(crate) fn of_relation(info: &crate::storage::relation::RelationInfo) -> u8 {
         u8::from(info.is_exclusive()) * EXCLUSIVE
             + u8::from(info.is_acyclic()) * ACYCLIC
             + u8::from(info.cascades()) * CASCADE

@@ -8,9 +8,9 @@ use super::{Choice, Column, Eras, Held, Item, KeptData, LogState, SystemState};
 use crate::base::entity::{Entity, TableId};
 use crate::base::error::{Result, TypeKind};
 use crate::base::sort::ColdSort;
-use crate::model::relation::{SavedLink, Store};
 use crate::storage::Table;
 use crate::storage::component::{ComponentIndex, ComponentInfo};
+use crate::storage::relation::{SavedLink, Store};
 use crate::world::World;
 
 /// What to leave out. The default leaves out nothing.

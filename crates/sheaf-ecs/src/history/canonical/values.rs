@@ -1,45 +1,12 @@
 //! The values that live outside columns: resources, payloads, locals and events.
 
-use std::any::Any;
 use std::sync::Arc;
 
-use crate::base::error::Result;
 use crate::base::memory::Tick;
-use crate::base::schema::codec::{Encoder, Outcome, encode_value};
-use crate::base::schema::erased::DataFns;
 use crate::base::schema::{Schema, Shape, Value};
+use crate::storage::Held;
 use crate::storage::component::Abilities;
 use crate::storage::resource::Resource;
-
-/// A borrowed value, with or without a Rust type.
-#[derive(Clone, Copy)]
-pub(crate) enum Held<'w> {
-    Rust(&'static DataFns, &'w dyn Any),
-    Kept(&'w Schema, &'w Value),
-}
-
-impl<'w> Held<'w> {
-    pub(crate) fn schema(self) -> &'w Schema {
-        match self {
-            Self::Rust(fns, _) => fns.schema(),
-            Self::Kept(schema, _) => schema,
-        }
-    }
-
-    pub(crate) fn encode(self, out: &mut Encoder) -> Outcome {
-        match self {
-            Self::Rust(fns, value) => fns.encode(value, out),
-            Self::Kept(schema, value) => encode_value(schema, value, out),
-        }
-    }
-
-    pub(crate) fn to_value(self) -> Result<Value> {
-        match self {
-            Self::Rust(fns, value) => fns.get(value, ""),
-            Self::Kept(_, value) => Ok(value.clone()),
-        }
-    }
-}
 
 /// A resource or a local, with its type's stable name.
 pub(crate) struct Item<'w> {

@@ -9,8 +9,8 @@ use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Codec, Encoder, Outcome};
-use crate::model::relation::{SavedLink, Store};
 use crate::storage::component::ComponentInfo;
+use crate::storage::relation::{SavedLink, Store};
 
 /// Where frames go, and what they hold besides the state.
 pub(crate) trait Sink {

@@ -3,14 +3,14 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use crate::base::memory::{Arrays, Clones, FirstPanic};
-use crate::model::index::KeysImage;
-use crate::model::relation::RelationsImage;
-use crate::model::state::StatesImage;
 use crate::model::worlds::Guests;
+use crate::storage::relation::RelationsImage;
 use crate::storage::resource::ResourcesImage;
 use crate::storage::{Numbering, RestorePlan, StorageImage};
 use crate::system::{LogsImage, RecordsImage};
 use crate::world::World;
+use crate::world::keys::KeysImage;
+use crate::world::state::StatesImage;
 
 /// How many dropped snapshots' memory a world keeps at most.
 const MOST_SPARES: usize = 16;

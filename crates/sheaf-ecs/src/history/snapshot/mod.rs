@@ -18,11 +18,11 @@ use self::image::Frozen;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::memory::unshared;
-use crate::model::index::KeyStore;
 use crate::query::{Query, ReadOnly};
 use crate::storage::bundle::{Bundle, Refs};
 use crate::storage::{FrozenRow, Storage};
 use crate::world::World;
+use crate::world::keys::KeyStore;
 
 /// The whole state of a world at one moment, from [`World::snapshot`].
 ///

@@ -78,7 +78,7 @@ impl Timeline {
 impl World {
     /// Fails while the state is not all in place.
     pub(super) fn check_settled(&mut self, action: &'static str) -> Result<()> {
-        self.recover();
+        self.guard();
         self.check_between_changes(action)?;
         if self.staging.has_commands() {
             Err(Error::UnappliedCommands)

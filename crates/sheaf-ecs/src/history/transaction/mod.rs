@@ -1,18 +1,12 @@
 //! Transactions: changes that are kept or undone as a whole.
 
-mod copies;
-mod journal;
-#[allow(unsafe_code)]
-mod rows;
 mod verbs;
 
 use std::fmt;
 use std::ops::Deref;
 
-pub(crate) use journal::{Entry, Journal, Sent};
-
 use crate::base::error::Result;
-use crate::world::World;
+use crate::world::{Guard, World};
 
 /// Changes to a world that [`commit`](Self::commit) keeps and anything else undoes.
 ///
@@ -38,22 +32,12 @@ impl World {
     pub fn transaction(&mut self) -> Transaction<'_> {
         Transaction::new(self, None)
     }
-
-    /// Rolls back a transaction that was leaked. Every verb that changes state begins with this, and
-    /// one that lends `&mut World` to user code calls it again before going on.
-    #[inline(always)]
-    pub(crate) fn recover(&mut self) {
-        if self.journal.parked {
-            self.roll_back();
-        }
-    }
 }
 
 impl<'w> Transaction<'w> {
     #[inline]
     pub(crate) fn new(world: &'w mut World, durable: Option<&'w mut dyn Durable>) -> Self {
-        world.recover();
-        world.open_journal();
+        world.begin_transaction();
         Self { world, durable, finished: false }
     }
 
@@ -67,37 +51,27 @@ impl<'w> Transaction<'w> {
     /// therefore waits, with every command after it, until the commit has succeeded.
     #[inline]
     pub fn commit(mut self) -> Result<()> {
-        self.world.journal.parked = false;
-        if self.world.observers.is_listening() {
-            self.world.replay_for_observers()?;
-        }
-        self.world.release_despawned();
+        self.world.prepare_commit()?;
         if let Some(durable) = &mut self.durable {
             durable.write(self.world)?;
         }
         self.finished = true;
-        self.world.close_journal();
-        self.world.settle();
+        self.world.complete_commit();
         Ok(())
     }
 
     /// Undoes the changes, as dropping does.
     pub fn rollback(self) {}
 
-    /// Calls the world's own verbs without their taking the transaction for a leaked one.
+    /// Calls the world's own verbs, which log their changes while the transaction is open.
     #[inline]
-    fn enter<T>(&mut self, work: impl FnOnce(&mut World) -> T) -> T {
-        struct Entered<'a>(&'a mut World);
+    pub(super) fn enter<T>(&mut self, work: impl FnOnce(&mut World) -> T) -> T {
+        self.world.within_transaction(work)
+    }
 
-        impl Drop for Entered<'_> {
-            #[inline]
-            fn drop(&mut self) {
-                self.0.journal.parked = true;
-            }
-        }
-
-        self.world.journal.parked = false;
-        work(Entered(self.world).0)
+    #[inline(always)]
+    fn guard(&mut self) -> Guard<'_> {
+        self.world.guard_in_transaction()
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::storage::bundle::Shape;
-use crate::world::World;
+use crate::world::{Guard, World};
 
 /// Other crates cannot name this, so they can neither implement nor call the methods that take it.
 #[derive(Debug)]
@@ -26,7 +26,7 @@ pub trait WorldRead {
 pub trait WorldWrite: WorldRead {
     /// Announces a write to the components of `shape` on `entity`. It moves no entity.
     #[doc(hidden)]
-    fn for_writing(&mut self, entity: Entity, shape: &Shape, key: Key) -> Result<&mut World>;
+    fn for_writing(&mut self, entity: Entity, shape: &Shape, key: Key) -> Result<Guard<'_>>;
 }
 
 impl WorldRead for World {
@@ -38,9 +38,8 @@ impl WorldRead for World {
 
 impl WorldWrite for World {
     #[inline(always)]
-    fn for_writing(&mut self, _: Entity, _: &Shape, _: Key) -> Result<&mut World> {
-        self.recover();
-        Ok(self)
+    fn for_writing(&mut self, _: Entity, _: &Shape, _: Key) -> Result<Guard<'_>> {
+        Ok(self.guard())
     }
 }
 
@@ -56,7 +55,7 @@ impl<P: Deref<Target: WorldRead>> WorldRead for P {
 #[diagnostic::do_not_recommend]
 impl<P: DerefMut<Target: WorldWrite>> WorldWrite for P {
     #[inline(always)]
-    fn for_writing(&mut self, entity: Entity, shape: &Shape, key: Key) -> Result<&mut World> {
+    fn for_writing(&mut self, entity: Entity, shape: &Shape, key: Key) -> Result<Guard<'_>> {
         (**self).for_writing(entity, shape, key)
     }
 }

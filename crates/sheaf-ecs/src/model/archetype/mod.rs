@@ -59,10 +59,7 @@ pub trait Archetype: Bundle {
         world: &mut impl WorldWrite,
         id: Id<impl Extends<Self>>,
     ) -> Result<MutRefs<'_, Self>> {
-        world
-            .for_writing(id.entity(), Self::SHAPE, Key)?
-            .storage
-            .view_member_mut::<Self>(id.entity())
+        world.for_writing(id.entity(), Self::SHAPE, Key)?.view_member_mut::<Self>(id.entity())
     }
 }
 

@@ -55,7 +55,7 @@ impl World {
     /// Checks that `entity` is alive, to read and write its components one at a time. O(1).
     #[inline(always)]
     pub fn open_mut(&mut self, entity: impl Into<Entity>) -> Result<EntityMut<'_>> {
-        self.recover();
+        self.guard();
         EntityMut::new(self, entity.into())
     }
 }
@@ -131,7 +131,7 @@ impl<'w, W: WorldWrite> EntityMut<'w, W> {
     #[inline(always)]
     pub fn get_mut<B: Bundle>(&mut self) -> Result<MutRefs<'_, B>> {
         Found::<B>::check_distinct()?;
-        self.world.for_writing(self.entity, B::SHAPE, Key)?.storage.view_mut::<B>(self.entity)
+        self.world.for_writing(self.entity, B::SHAPE, Key)?.view_mut::<B>(self.entity)
     }
 
     /// As [`EntityRef::has`].

@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::draft::Draft;
-use crate::base::entity::Entity;
+use super::pending::PendingTree;
+use crate::base::entity::{Entity, Reserved};
 use crate::base::error::{Copying, Result, TypeKind};
-use crate::base::memory::Values;
 use crate::base::sort::ColdSort;
-use crate::model::state::{Birthplace, Fate, Paused};
-use crate::storage::Storage;
 use crate::storage::bundle::DynamicBundle;
-use crate::storage::component::{ComponentIndex, ComponentInfo, Disabled};
-use crate::world::World;
+use crate::storage::component::{ComponentInfo, Disabled};
+use crate::world::state::{Birthplace, Fate, Paused};
+use crate::world::{Guard, World};
 
 impl World {
     /// Spawns a copy of the entity and of its descendants, and returns the copy of `entity`, which
@@ -26,17 +24,17 @@ impl World {
     /// Fails if the entity is dead, or if a component or a link's payload is not `Clone`. A
     /// `transient` component that is not `Clone` is left out instead.
     pub fn clone_entity(&mut self, entity: impl Into<Entity>) -> Result<Entity> {
-        self.clone_into_state(entity.into(), self.states.birthplace())
+        self.clone_into_state(entity.into(), self.state_stack().birthplace())
     }
 
     /// As [`clone_entity`](Self::clone_entity), for a `state` that has not ended.
     pub(crate) fn clone_into_state(&mut self, entity: Entity, state: Birthplace) -> Result<Entity> {
-        self.recover();
-        let originals = self.cloneable_tree(entity)?;
-        let copy = self.storage.entities.reserve();
-        // SAFETY: the id was just reserved.
-        unsafe { self.clone_tree(&originals, copy, state)? };
-        self.settle();
+        let mut world = self.guard();
+        let originals = world.cloneable_tree(entity)?;
+        let id = world.reserve();
+        let copy = id.entity();
+        clone_tree(&mut world, &originals, id, state)?;
+        world.finish();
         Ok(copy)
     }
 
@@ -56,30 +54,11 @@ impl World {
         copied.cold_sort_by_key(|info| info.rank);
         let mut bundle = DynamicBundle::new();
         for info in copied {
-            // SAFETY: the entity has the component, the world is borrowed, and one clone is pushed.
-            unsafe {
-                bundle
-                    .add_with(info, |values| self.storage.push_clone(entity, info.index(), values));
-            }
+            bundle.add_with(info, |values| {
+                _ = self.storage().clone_value(entity, info.index(), values)
+            });
         }
         Ok(bundle)
-    }
-
-    /// Applies a staged clone. After an error, `copy` is used up.
-    ///
-    /// # Safety
-    /// `copy` is reserved in this world, for this call alone.
-    pub(crate) unsafe fn clone_staged(
-        &mut self,
-        entity: Entity,
-        copy: Entity,
-        state: Birthplace,
-    ) -> Result<()> {
-        let originals = self.cloneable_tree(entity).inspect_err(|_| {
-            self.storage.entities.release(copy, self.storage.clock.now().stamp);
-        })?;
-        // SAFETY: the caller's promise.
-        unsafe { self.clone_tree(&originals, copy, state) }
     }
 
     /// `root` and its descendants, depth first, if they can all be cloned.
@@ -108,79 +87,67 @@ impl World {
         let components = self.storage.components_of(entity, location);
         components.filter(|info| !self.states.is_state(info.index()))
     }
+}
 
-    /// # Safety
-    /// `copy` is reserved in this world, for this call alone.
-    unsafe fn clone_tree(
-        &mut self,
-        originals: &[Entity],
-        copy: Entity,
-        state: Birthplace,
-    ) -> Result<()> {
-        let positions: HashMap<Entity, usize> = originals.iter().copied().zip(0..).collect();
-        let inward = |entity, ids: &[Entity]| positions.get(&entity).map_or(entity, |at| ids[*at]);
-        // A covered state can list very many entities, so it is read only if need be.
-        let may_be_covered = |entity| self.has::<Paused>(entity) || self.has::<Disabled>(entity);
-        let mut covers = HashSet::new();
-        if originals.iter().any(may_be_covered) {
-            covers.extend(self.covers(|entity| positions.contains_key(&entity)));
+/// Applies a staged clone. After an error, `copy` is used up.
+pub(super) fn clone_staged(
+    world: &mut Guard<'_>,
+    entity: Entity,
+    copy: Reserved,
+    state: Birthplace,
+) -> Result<()> {
+    match world.cloneable_tree(entity) {
+        Ok(originals) => clone_tree(world, &originals, copy, state),
+        Err(error) => {
+            world.release(copy);
+            Err(error)
         }
-        // SAFETY: the caller's promise.
-        let mut draft = unsafe { Draft::new(self, copy, originals.len()) };
-        let (mut states, mut components, mut links) = (Vec::new(), Vec::new(), Vec::new());
-        for (position, &original) in originals.iter().enumerate() {
-            let copied = draft
-                .world
-                .own_components(original)
-                .filter(|info| info.is_clone() && !covers.contains(&(original, info.index())));
-            components.extend(copied.map(|info| (info.rank, info.index())));
-            // The order decides between two requirements, so it must not follow registration.
-            components.cold_sort();
-            for (_, component) in components.drain(..) {
-                // SAFETY: the original has the component, once, and one clone of it is pushed.
-                unsafe {
-                    draft.add(component, |values, world, ids| {
-                        world.storage.push_clone(original, component, values);
-                        let Some(data) = &world.storage.components.info(component).data else {
-                            return Ok(());
-                        };
-                        data.map_entities(values.at(values.len() - 1), &mut |e| inward(e, ids))
-                    })?;
-                }
-            }
-            draft.require_as(original);
-            let parent = draft.world.parent(original).and_then(|parent| positions.get(&parent));
-            states.push(draft.end_entity(position, parent.map_or(state, |at| states[*at])));
-
-            let outgoing = draft.world.storage.relations.outgoing(original);
-            links.extend(outgoing.map(|(payload, target)| (payload.duplicate(), target)));
-            for (mut payload, target) in links.drain(..) {
-                payload.map_entities(&mut |entity| inward(entity, &draft.ids))?;
-                draft.link(draft.ids[position], payload, inward(target, &draft.ids));
-            }
-        }
-        if draft.world.states.fate(states[0]) != Fate::Ended {
-            draft.place(None);
-        }
-        Ok(())
     }
 }
 
-impl Storage {
-    /// Pushes a clone of the entity's value.
-    ///
-    /// # Safety
-    /// Nothing is writing it.
-    unsafe fn push_clone(&self, entity: Entity, component: ComponentIndex, values: &mut Values) {
-        let place = self.entities.find(entity).and_then(|at| self.place(entity, at, component));
-        let (place, info) =
-            (place.expect("the entity has the component"), self.components.info(component));
-        // SAFETY: the place holds a value of the component. One without lanes has no size.
-        unsafe {
-            match info.lanes.is_empty() {
-                true => info.kind.push_clone(info.layout.dangling_ptr().as_ptr(), values),
-                false => place.push_clone(info, values),
-            }
+fn clone_tree(
+    world: &mut Guard<'_>,
+    originals: &[Entity],
+    copy: Reserved,
+    state: Birthplace,
+) -> Result<()> {
+    let positions: HashMap<Entity, usize> = originals.iter().copied().zip(0..).collect();
+    let inward = |entity, ids: &[Entity]| positions.get(&entity).map_or(entity, |at| ids[*at]);
+    // A covered state can list very many entities, so it is read only if need be.
+    let may_be_covered = |entity| world.has::<Paused>(entity) || world.has::<Disabled>(entity);
+    let mut covers = HashSet::new();
+    if originals.iter().any(may_be_covered) {
+        covers.extend(world.covers(|entity| positions.contains_key(&entity)));
+    }
+    let mut tree = PendingTree::new(world, copy, originals.len());
+    let mut states = Vec::new();
+    let mut components = Vec::new();
+    let mut links = Vec::new();
+    for (position, &original) in originals.iter().enumerate() {
+        let copied = (tree.world.own_components(original))
+            .filter(|info| info.is_clone() && !covers.contains(&(original, info.index())));
+        components.extend(copied.map(|info| (info.rank, info.index())));
+        // The order decides between two requirements, so it must not follow registration.
+        components.cold_sort();
+        for (_, component) in components.drain(..) {
+            tree.add(|values, world, ids| {
+                world.storage().clone_value(original, component, values);
+                values.map_entities(values.len() - 1, &mut |entity| inward(entity, ids))
+            })?;
+        }
+        tree.require_as(original);
+        let parent = tree.world.parent(original).and_then(|parent| positions.get(&parent));
+        states.push(tree.end_entity(position, parent.map_or(state, |at| states[*at])));
+
+        let outgoing = tree.world.storage().relations.outgoing(original);
+        links.extend(outgoing.map(|(payload, target)| (payload.duplicate(), target)));
+        for (mut payload, target) in links.drain(..) {
+            payload.map_entities(&mut |entity| inward(entity, &tree.ids))?;
+            tree.link(tree.ids[position], payload, inward(target, &tree.ids));
         }
     }
+    if tree.world.state_stack().fate(states[0]) != Fate::Ended {
+        tree.place(None, |_| {});
+    }
+    Ok(())
 }

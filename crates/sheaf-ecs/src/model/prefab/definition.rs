@@ -3,15 +3,15 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::held::Held;
 use super::library::{Definition, IfTaken};
 use super::placeholder;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::Value;
-use crate::model::relation::{Payload, Relation};
 use crate::storage::bundle::{Bundle, Leaf, presence};
+use crate::storage::bundle::{OwnedRow, Prototype};
 use crate::storage::component::{ComponentId, ComponentInfo, Descriptor};
+use crate::storage::relation::{Payload, Relation};
 use crate::world::World;
 
 /// Describes an entity and its children, without a name and apart from any world.
@@ -31,7 +31,7 @@ pub(super) struct Written {
     /// Its parent's position and its name; `None` for the root.
     pub(super) child_of: Option<(usize, Arc<str>)>,
     pub(super) bases: Vec<Arc<str>>,
-    pub(super) values: Vec<Arc<Held>>,
+    pub(super) values: Vec<Arc<Prototype>>,
     pub(super) tags: Vec<&'static Descriptor>,
     pub(super) links: Vec<(Arc<dyn Payload>, Entity)>,
 }
@@ -82,7 +82,9 @@ impl Prefab {
         component: &ComponentInfo,
         value: impl Into<Value>,
     ) -> Result<Self> {
-        self.entities[0].values.push(Arc::new(Held::of_value(&component.kind, &value.into())?));
+        let mut row = OwnedRow::default();
+        row.push_value(&component.kind, &value.into())?;
+        self.entities[0].values.push(Prototype::new(row, None));
         Ok(self)
     }
 
@@ -128,7 +130,8 @@ impl<B: Bundle> From<B> for Prefab {
 impl fmt::Debug for Prefab {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let root = &self.entities[0];
-        let components: Vec<_> = root.values.iter().map(|held| held.kind.name()).collect();
+        let components: Vec<_> =
+            root.values.iter().map(|prototype| prototype.kind().name()).collect();
         let mut prefab = f.debug_struct("Prefab");
         prefab.field("extends", &root.bases).field("components", &components);
         prefab.field("descendants", &(self.entities.len() - 1)).finish()
@@ -170,7 +173,7 @@ impl World {
         &mut self,
         prefabs: impl IntoIterator<Item = (impl AsRef<str>, Prefab)>,
     ) -> Result<()> {
-        self.recover();
+        self.guard();
         let all = prefabs.into_iter().map(|(name, one)| Definition::new(name.as_ref().into(), one));
         self.install_prefabs(all.collect(), IfTaken::Fail)
     }

@@ -51,20 +51,21 @@ impl PrefabInfo {
     /// The stable names of its components, sorted. What they require is not listed.
     pub fn components(&self) -> Vec<String> {
         let values = self.node().values.iter();
-        let mut names: Vec<_> = values.map(|slot| slot.held.kind.name().to_string()).collect();
+        let mut names: Vec<_> =
+            values.map(|slot| slot.prototype.kind().name().to_string()).collect();
         names.cold_sort();
         names
     }
 
     /// The value of `C` that instances get a clone of, if it has one.
     pub fn get<C: Component>(&self) -> Option<&C> {
-        self.node().values.iter().find_map(|slot| slot.held.downcast())
+        self.node().values.iter().find_map(|slot| slot.prototype.row().downcast(0))
     }
 
     /// A copy of the part at `path` of the value that instances get, if it has the component.
     pub fn get_value(&self, component: &ComponentInfo, path: &str) -> Result<Option<Value>> {
-        let slot = self.node().values.iter().find(|slot| slot.held.kind == component.kind);
-        slot.map(|slot| slot.held.get(path)).transpose()
+        let slot = self.node().values.iter().find(|slot| slot.prototype.kind() == &component.kind);
+        slot.map(|slot| slot.prototype.row().get(0, path)).transpose()
     }
 
     /// Its children, in order. O(the prefab's entities).

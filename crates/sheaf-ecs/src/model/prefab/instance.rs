@@ -4,16 +4,15 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::draft::Draft;
+use super::pending::PendingTree;
 use super::template::{Link, Slot, Target};
 use super::{Template, placeholder};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Reserved};
 use crate::base::error::{Error, Result};
-use crate::model::recipe::Recipe;
-use crate::model::relation::ChildOf;
-use crate::model::state::Birthplace;
-use crate::storage::bundle::{Bundle, Parts};
-use crate::world::{Ids, Spawned, World};
+use crate::storage::bundle::{Bundle, OwnedRow, Parts};
+use crate::storage::relation::ChildOf;
+use crate::world::state::Birthplace;
+use crate::world::{Guard, Ids, Recipe, Spawned, Tree, World};
 
 impl World {
     /// Spawns an instance of the prefab and returns its root. `overrides`, which may be `()`, add
@@ -23,13 +22,12 @@ impl World {
     /// names a [part](super::Prefab::part) that it lacks.
     #[inline]
     pub fn spawn_prefab<B: Bundle>(&mut self, name: &str, overrides: B) -> Result<Entity> {
-        self.recover();
-        let recipe = self.prefabs.recipe(name)?.clone();
-        let Some(template) = &recipe.tree else { return Ok(self.spawn_recipe(&recipe, overrides)) };
-        template.check_targets(self)?;
-        let root = self.spawn_tree(&recipe, template, &mut Parts::default(), overrides)?;
-        self.settle();
-        Ok(root)
+        let entry = self.prefab_library().entry(name)?;
+        let recipe = entry.recipe.clone();
+        if recipe.tree.is_none() {
+            return Ok(self.spawn_recipe(&recipe, overrides));
+        }
+        Ok(self.spawn_prefab_batch(name, [overrides])?.next().expect("one root was spawned"))
     }
 
     /// As [`spawn_prefab`](Self::spawn_prefab) for each of `overrides`. Returns the roots in the
@@ -42,41 +40,38 @@ impl World {
         name: &str,
         overrides: impl IntoIterator<Item = B>,
     ) -> Result<Spawned> {
-        self.recover();
-        let entry = self.prefabs.entry(name)?;
-        let (recipe, template) = (entry.recipe.clone(), entry.template.clone());
-        template.check_targets(self)?;
-        let mut ids = Ids::default();
-        if recipe.tree.is_none() {
-            self.spawn_plain_batch(&recipe, overrides.into_iter(), &mut ids);
-        } else {
-            let mut parts = Parts::default();
-            for overrides in overrides {
-                let root = self.spawn_tree(&recipe, &template, &mut parts, overrides);
-                ids.push(root.inspect_err(|_| self.settle())?);
-            }
-        }
-        self.settle();
-        Ok(ids.finish())
+        let mut world = self.guard();
+        let entry = world.prefab_library().entry(name)?;
+        let recipe = entry.recipe.clone();
+        entry.template.check_targets(&world)?;
+        let spawned = match &recipe.tree {
+            None => Ok(world.spawn_supplied(&recipe, overrides.into_iter())),
+            Some(tree) => spawn_trees(&mut world, &recipe, &**tree, overrides.into_iter()),
+        };
+        world.finish();
+        spawned
     }
+}
 
-    fn spawn_tree<B: Bundle>(
-        &mut self,
-        recipe: &Recipe,
-        template: &Template,
-        parts: &mut Parts,
-        overrides: B,
-    ) -> Result<Entity> {
-        parts.add(&mut self.storage, overrides, true);
-        recipe.supply(&mut self.storage, &mut parts.step);
-        let state = self.states.birthplace();
-        let joins = parts.step.add_state(&mut self.storage, state.tag);
-        let root = self.storage.entities.reserve();
-        // SAFETY: the id was just reserved.
-        unsafe { template.instantiate(self, root, parts, joins.then_some(state), |_, _| {})? };
+fn spawn_trees<B: Bundle>(
+    world: &mut Guard<'_>,
+    recipe: &Recipe,
+    tree: &dyn Tree,
+    all_overrides: impl Iterator<Item = B>,
+) -> Result<Spawned> {
+    let mut ids = Ids::default();
+    let mut parts = Parts::default();
+    let state = world.state_stack().birthplace();
+    for overrides in all_overrides {
+        parts.add(world.components_mut(), overrides, true);
+        recipe.supply.add_to(&mut parts.step, world.components_mut());
+        let joins = parts.step.add_state(world.components_mut(), state.tag);
+        let root = world.reserve();
+        ids.push(root.entity());
+        tree.instantiate(world, root, &mut parts, joins.then_some(state), &mut |_, _| {})?;
         parts.clear();
-        Ok(root)
     }
+    Ok(ids.finish())
 }
 
 impl Template {
@@ -92,54 +87,16 @@ impl Template {
         })
     }
 
-    /// Spawns an instance and runs its observers. After an error, `root` is used up.
-    ///
-    /// The open step of `parts` is the root's spawn, with what the prefab's recipe supplies.
-    /// `state` is the one that the root joined. `edit` adds further steps once nothing can fail.
-    ///
-    /// # Safety
-    /// `root` is reserved in `world`, for this call alone.
-    pub(crate) unsafe fn instantiate(
-        &self,
-        world: &mut World,
-        root: Entity,
-        parts: &mut Parts,
-        state: Option<Birthplace>,
-        edit: impl FnOnce(&mut World, &mut Parts),
-    ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        let mut draft = unsafe { Draft::new(world, root, self.nodes.len()) };
-        self.check_targets(draft.world)?;
-        self.point_overrides_inward(parts, &draft)?;
-        self.point_root_inward(parts, &draft.ids)?;
-        parts.end_step(&mut draft.world.storage, None);
-        self.draft_descendants(&mut draft, state.unwrap_or_default())?;
-        for (source, Link { payload, references, target }) in self.links() {
-            let mut payload = payload.duplicate();
-            if !references.is_empty() {
-                payload.map_entities(&mut |entity| references.apply(entity, &draft.ids))?;
-            }
-            let target = match *target {
-                Target::Node(node) => draft.ids[node],
-                Target::Outside(entity) => entity,
-            };
-            draft.link(draft.ids[source], payload, target);
-        }
-        edit(draft.world, parts);
-        draft.place(Some(parts));
-        Ok(())
-    }
-
     /// Replaces the placeholders in the overrides, which are all that `parts` holds so far.
-    fn point_overrides_inward(&self, parts: &mut Parts, draft: &Draft) -> Result<()> {
+    fn point_overrides_inward(&self, parts: &mut Parts, ids: &[Entity]) -> Result<()> {
         let mut unknown = None;
-        parts.map_entities(&draft.world.storage, |entity| {
+        parts.map_entities(&mut |entity| {
             let Some(path) = placeholder::path_of(entity) else { return entity };
             let Some(node) = self.node_at(&path) else {
                 unknown.get_or_insert(path);
                 return entity;
             };
-            draft.ids[node]
+            ids[node]
         })?;
         unknown.map_or(Ok(()), |path| Err(Error::NoSuchPart { path: (*path).into() }))
     }
@@ -154,49 +111,72 @@ impl Template {
     }
 
     /// Makes those of the root's values that hold references and are not overridden.
-    fn point_root_inward(&self, parts: &mut Parts, ids: &[Entity]) -> Result<()> {
-        for Slot { held, factory, references } in &self.nodes[0].values {
+    fn point_root_inward(&self, parts: &mut Parts, tree: &mut PendingTree) -> Result<()> {
+        for slot in self.nodes[0].values.iter().filter(|slot| !slot.references.is_empty()) {
             let supplied = &mut parts.step.supplied;
-            if !references.is_empty()
-                && let Some(position) = supplied.iter().position(|(_, other)| other == factory)
-            {
-                let (component, mut mapped) = (supplied.remove(position).0, Ok(()));
-                // SAFETY: one value is pushed, of the component that its factory is listed under.
-                unsafe {
-                    parts.add_with(component, |values| {
-                        mapped = held.push_mapped(values, |entity| references.apply(entity, ids));
-                    });
-                }
-                mapped?;
+            if let Some(position) = supplied.iter().position(|(_, other)| *other == slot.factory) {
+                supplied.remove(position);
+                let components = tree.world.components_mut();
+                parts.add_with(components, |values| slot.push_copy(values, &tree.ids))?;
             }
         }
         Ok(())
     }
 
-    fn draft_descendants(&self, draft: &mut Draft, root_state: Birthplace) -> Result<()> {
+    fn add_descendants(&self, tree: &mut PendingTree, root_state: Birthplace) -> Result<()> {
         let mut states: SmallVec<[_; 8]> = smallvec![root_state];
         for (position, node) in self.nodes.iter().enumerate() {
             let Some((parent, _)) = node.child_of else { continue };
-            for Slot { held, references, .. } in &node.values {
-                let component = draft.world.storage.components.register_type(&held.kind);
-                // SAFETY: one value of the component is pushed, and a node has each only once.
-                unsafe {
-                    draft.add(component, |values, _, ids| {
-                        if references.is_empty() {
-                            held.push_clone(values);
-                            return Ok(());
-                        }
-                        held.push_mapped(values, |entity| references.apply(entity, ids))
-                    })?;
-                }
+            for slot in &node.values {
+                tree.add(|values, _, ids| slot.push_copy(values, ids))?;
             }
-            for tag in &node.tags {
-                let tag = draft.world.storage.components.register(tag);
-                draft.add_hidden_tag(tag);
-            }
-            states.push(draft.end_entity(position, states[parent]));
-            draft.link(draft.ids[position], Box::new(ChildOf), draft.ids[parent]);
+            node.tags.iter().for_each(|tag| tree.add_hidden_tag(tag));
+            states.push(tree.end_entity(position, states[parent]));
+            tree.link(tree.ids[position], Box::new(ChildOf), tree.ids[parent]);
         }
         Ok(())
+    }
+}
+
+impl Tree for Template {
+    fn instantiate(
+        &self,
+        world: &mut Guard<'_>,
+        root: Reserved,
+        parts: &mut Parts,
+        state: Option<Birthplace>,
+        edit: &mut dyn FnMut(&mut Guard<'_>, &mut Parts),
+    ) -> Result<()> {
+        let mut tree = PendingTree::new(world, root, self.nodes.len());
+        self.check_targets(tree.world)?;
+        self.point_overrides_inward(parts, &tree.ids)?;
+        self.point_root_inward(parts, &mut tree)?;
+        parts.end_spawn_step(tree.world.components_mut());
+        self.add_descendants(&mut tree, state.unwrap_or_default())?;
+        for (source, Link { payload, references, target }) in self.links() {
+            let mut payload = payload.duplicate();
+            if !references.is_empty() {
+                payload.map_entities(&mut |entity| references.apply(entity, &tree.ids))?;
+            }
+            let target = match *target {
+                Target::Node(node) => tree.ids[node],
+                Target::Outside(entity) => entity,
+            };
+            tree.link(tree.ids[source], payload, target);
+        }
+        edit(tree.world, parts);
+        tree.place(Some(parts), |_| {});
+        Ok(())
+    }
+}
+
+impl Slot {
+    /// Pushes the value as it is in the instance whose entities are `ids`.
+    fn push_copy(&self, values: &mut OwnedRow, ids: &[Entity]) -> Result<()> {
+        values.push_made(&self.factory);
+        if self.references.is_empty() {
+            return Ok(());
+        }
+        values.map_entities(values.len() - 1, &mut |entity| self.references.apply(entity, ids))
     }
 }

@@ -9,7 +9,8 @@ use hashbrown::HashMap;
 use super::{Prefab, PrefabProblem, Template};
 use crate::base::error::{Error, Result};
 use crate::base::graph::{Finding, depth_first};
-use crate::model::recipe::Recipe;
+use crate::storage::bundle::Supply;
+use crate::world::Recipe;
 use crate::world::World;
 
 #[derive(Default)]
@@ -55,7 +56,7 @@ impl Prefabs {
 
     /// The recipe that spawns the prefab.
     #[inline]
-    pub(crate) fn recipe(&self, name: &str) -> Result<&Arc<Recipe>> {
+    pub(super) fn recipe(&self, name: &str) -> Result<&Arc<Recipe>> {
         Ok(&self.entry(name)?.recipe)
     }
 
@@ -149,8 +150,8 @@ impl World {
         let mut replaced = Vec::new();
         for (name, definition) in pending {
             for entity in &definition.prefab.entities {
-                for held in &entity.values {
-                    self.storage.components.register_type(&held.kind);
+                for prototype in &entity.values {
+                    self.storage.components.register_type(prototype.kind());
                 }
                 for tag in &entity.tags {
                     self.storage.components.register(tag);
@@ -159,8 +160,9 @@ impl World {
             let template = resolved[&name].clone();
             let root = &template.nodes[0];
             let factories = root.values.iter().map(|slot| slot.factory.clone()).collect();
-            let tree = (!template.is_plain()).then(|| template.clone());
-            let recipe = Recipe::for_prefab(factories, root.tags.clone(), tree);
+            let tree = (!template.is_plain()).then(|| template.clone() as _);
+            let recipe =
+                Arc::new(Recipe { supply: Supply::new(factories, root.tags.clone()), tree });
             replaced
                 .extend(self.prefabs.named.insert(name, Entry { definition, template, recipe }));
         }

@@ -6,18 +6,17 @@ use hashbrown::HashMap;
 
 use super::PrefabInfo;
 use super::definition::{Prefab, Written};
-use super::draft::Draft;
-use super::held::Held;
 use super::library::{Definition, IfTaken};
+use super::pending::PendingTree;
 use super::template::Target;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
-use crate::base::memory::Values;
 use crate::base::schema::codec::{encode_value, encoded};
 use crate::base::schema::{Data, Value};
-use crate::model::relation::{Payload, RelationInfo};
-use crate::model::state::Birthplace;
+use crate::storage::bundle::{OwnedRow, Prototype};
+use crate::world::state::Birthplace;
 use crate::storage::component::{ComponentType, DataOps, Descriptor, Factory};
+use crate::storage::relation::{Payload, RelationInfo};
 use crate::world::World;
 
 /// One entity. Its values conform to their schemas, but need not lie within their ranges.
@@ -33,12 +32,12 @@ pub(crate) struct Outline {
 
 /// The Rust value that a [`Value`] was read from.
 #[derive(Clone)]
-pub(crate) struct Origin(Arc<Held>);
+pub(crate) struct Origin(Arc<Prototype>);
 
 /// What a prefab gives an entity that is not `Data`.
 #[derive(Clone, Default)]
 pub(crate) struct Opaque {
-    values: Vec<Arc<Held>>,
+    values: Vec<Arc<Prototype>>,
     tags: Vec<&'static Descriptor>,
     links: Vec<(Arc<dyn Payload>, Entity)>,
 }
@@ -55,7 +54,7 @@ impl Opaque {
 
     /// Of two values of one component, that of `later` wins.
     pub(crate) fn extend(&mut self, later: Self) {
-        self.values.retain(|old| later.values.iter().all(|new| new.kind != old.kind));
+        self.values.retain(|old| later.values.iter().all(|new| new.kind() != old.kind()));
         self.tags.retain(|old| later.tags.iter().all(|new| new.type_id != old.type_id));
         self.values.extend(later.values);
         self.tags.extend(later.tags);
@@ -69,7 +68,7 @@ impl Opaque {
     /// Whether both came from the same definitions.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         let parts = |all: &Self| {
-            let values = all.values.iter().map(|held| Arc::as_ptr(held).cast::<()>());
+            let values = all.values.iter().map(|prototype| Arc::as_ptr(prototype).cast::<()>());
             let links = all.links.iter().map(|(payload, _)| Arc::as_ptr(payload).cast());
             let tags: Vec<_> = all.tags.iter().map(|tag| tag.type_id).collect();
             (values.chain(links).collect::<Vec<_>>(), tags)
@@ -78,7 +77,7 @@ impl Opaque {
     }
 
     pub(crate) fn kinds(&self) -> impl Iterator<Item = &ComponentType> {
-        self.values.iter().map(|held| &held.kind)
+        self.values.iter().map(|prototype| prototype.kind())
     }
 
     pub(crate) fn has_relation(&self, name: &str) -> bool {
@@ -100,14 +99,15 @@ impl PrefabInfo {
             let mut outline = Outline { child_of: node.child_of.clone(), ..Outline::default() };
             outline.opaque.tags.clone_from(&node.tags);
             for slot in &node.values {
-                if slot.held.kind.data().is_err() {
-                    outline.opaque.values.push(slot.held.clone());
+                if slot.prototype.kind().data().is_err() {
+                    outline.opaque.values.push(slot.prototype.clone());
                     continue;
                 }
-                let mut value = slot.held.get("")?;
+                let mut value = slot.prototype.row().get(0, "")?;
                 value.map_entities(|entity| slot.references.apply(entity, ids))?;
-                let origin = slot.held.kind.is_clone().then(|| Origin(slot.held.clone()));
-                outline.values.push((slot.held.kind.clone(), value, origin));
+                let origin =
+                    slot.prototype.kind().is_clone().then(|| Origin(slot.prototype.clone()));
+                outline.values.push((slot.prototype.kind().clone(), value, origin));
             }
             for link in &node.links {
                 let target = match link.target {
@@ -151,66 +151,51 @@ impl World {
             connect(self);
             return Ok(());
         }
-        let root = self.storage.entities.reserve();
-        // SAFETY: the id was just reserved.
-        let mut draft = unsafe { Draft::new(self, root, entities.len()) };
-        let (mut states, mut links) = (HashMap::new(), Vec::new());
-        for (position, (id, owner, Outline { values, opaque, .. })) in
-            entities.into_iter().enumerate()
-        {
-            debug_assert_eq!(id, draft.ids[position]);
-            let mut given = Vec::new();
-            let mut index = |draft: &mut Draft<'_>, kind| {
-                let index = draft.world.storage.components.register_type(kind);
-                assert!(!given.contains(&index), "an outline has each component once");
-                given.push(index);
-                index
-            };
+        let mut world = self.guard();
+        let root = world.reserve();
+        let mut tree = PendingTree::new(&mut world, root, entities.len());
+        let mut states = HashMap::new();
+        let mut links = Vec::new();
+        for (position, (id, owner, outline)) in entities.into_iter().enumerate() {
+            let Outline { values, opaque, .. } = outline;
+            precondition!(
+                id == tree.ids[position],
+                "the ids are the next that the world hands out"
+            );
             for (kind, value, origin) in &values {
-                let component = index(&mut draft, kind);
-                // SAFETY: one value of the component is pushed, which the entity did not have.
-                unsafe {
-                    draft.add(component, |all, _, _| push(kind, value, origin.as_ref(), all))?
-                };
+                tree.add(|all, _, _| push(kind, value, origin.as_ref(), all))?;
             }
-            for held in &opaque.values {
-                let component = index(&mut draft, &held.kind);
-                let push = |all: &mut Values, _: &World, _: &[Entity]| {
-                    held.push_clone(all);
+            for prototype in &opaque.values {
+                tree.add(|all, _, _| {
+                    all.push_made(&prototype.factory());
                     Ok(())
-                };
-                // SAFETY: as above.
-                unsafe { draft.add(component, push)? };
+                })?;
             }
-            for tag in opaque.tags {
-                let tag = draft.world.storage.components.register(tag);
-                draft.add_hidden_tag(tag);
-            }
+            opaque.tags.iter().for_each(|tag| tree.add_hidden_tag(tag));
             let state = owner.and_then(|owner| states.get(&owner).copied()).unwrap_or(state);
-            states.insert(id, draft.end_entity(position, state));
-            links.extend(opaque.links.iter().map(|(payload, to)| (id, payload.duplicate(), *to)));
+            states.insert(id, tree.end_entity(position, state));
+            links.extend(opaque.links.iter().map(|(payload, to)| ([id, *to], payload.duplicate())));
         }
-        draft.place_and(None, |world| {
+        tree.place(None, |world| {
             // A link to a child that was left out is not made.
-            links.into_iter().for_each(|(from, payload, to)| _ = payload.relate(world, from, to));
-            connect(world);
+            links.into_iter().for_each(|(ends, payload)| _ = world.relate_any(ends, payload));
+            world.lend(connect);
         });
         Ok(())
     }
 }
 
 fn written(Outline { child_of, values, links, opaque }: Outline) -> Result<Written> {
-    let Opaque { values: mut held, tags, links: mut payloads } = opaque;
+    let Opaque { values: mut prototypes, tags, links: mut payloads } = opaque;
     for (kind, value, origin) in values {
-        let mut one = Values::default();
+        let mut one = OwnedRow::default();
         push(&kind, &value, origin.as_ref(), &mut one)?;
         let bytes = (!kind.is_clone()).then(|| bytes(kind.data()?, &value)).transpose()?;
-        // SAFETY: `push` made exactly one value of the component.
-        held.push(Arc::new(unsafe { Held::of_pushed(kind, one, bytes) }));
+        prototypes.push(Prototype::new(one, bytes));
     }
     payloads.retain(|(_, target)| *target != Entity::DANGLING);
     payloads.extend(links.into_iter().map(|(info, value, to)| (info.payload(value).into(), to)));
-    Ok(Written { child_of, bases: Vec::new(), values: held, tags, links: payloads })
+    Ok(Written { child_of, bases: Vec::new(), values: prototypes, tags, links: payloads })
 }
 
 fn bytes(data: &dyn DataOps, value: &Value) -> Result<Vec<u8>> {
@@ -222,26 +207,21 @@ fn push(
     kind: &ComponentType,
     value: &Value,
     origin: Option<&Origin>,
-    all: &mut Values,
+    all: &mut OwnedRow,
 ) -> Result<()> {
     let data = kind.data()?;
-    let Some(Origin(held)) = origin.filter(|origin| origin.0.kind == *kind) else {
-        return kind.push_decoded(&bytes(data, value)?, all);
+    let Some(Origin(prototype)) = origin.filter(|origin| origin.0.kind() == kind) else {
+        return all.push_decoded(kind, &bytes(data, value)?);
     };
     // An edited clone keeps the fields that `Data` skips.
-    let mut copy = Values::default();
-    held.push_clone(&mut copy);
-    for (path, part) in changed_fields(&held.get("")?, value) {
-        // SAFETY: `copy` owns one value of the component.
-        if unsafe { data.set(copy.at(0), &path, part) }.is_err() {
-            return kind.push_decoded(&bytes(data, value)?, all);
+    let mut copy = OwnedRow::default();
+    copy.push_made(&prototype.factory());
+    for (path, part) in changed_fields(&prototype.row().get(0, "")?, value) {
+        if copy.set(0, &path, part).is_err() {
+            return all.push_decoded(kind, &bytes(data, value)?);
         }
     }
-    // SAFETY: the value moves from `copy` to a place that is made for one.
-    unsafe {
-        let place = all.push_uninit(kind.layout(), kind.drop_fn());
-        place.copy_from_nonoverlapping(copy.take(0), kind.layout().size());
-    }
+    all.push_moved(&mut copy, 0);
     Ok(())
 }
 
@@ -265,19 +245,18 @@ pub(crate) fn changed_fields<'v>(old: &Value, new: &'v Value) -> Vec<(String, &'
 impl ComponentType {
     /// The value that `bytes` encode, after it has been through its Rust type.
     pub(crate) fn built_value(&self, bytes: &[u8]) -> Result<Value> {
-        let mut one = Values::default();
-        self.push_decoded(bytes, &mut one)?;
-        // SAFETY: that pushed a value of the component.
-        unsafe { self.data()?.get(one.at(0), "") }
+        let mut one = OwnedRow::default();
+        one.push_decoded(self, bytes)?;
+        one.get(0, "")
     }
 }
 
 impl Factory {
     /// One of the values that it makes, if they are `Data`.
     pub(crate) fn sample(&self) -> Result<Value> {
-        let (data, mut one) = (self.kind().data()?, Values::default());
-        self.push(&mut one);
-        // SAFETY: that pushed a value of the component.
-        unsafe { data.get(one.at(0), "") }
+        let mut one = OwnedRow::default();
+        self.kind().data()?;
+        one.push_made(self);
+        one.get(0, "")
     }
 }

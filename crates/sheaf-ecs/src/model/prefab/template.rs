@@ -5,12 +5,12 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 use super::definition::{Prefab, Written};
-use super::held::Held;
 use super::{PrefabProblem, placeholder};
 use crate::base::entity::Entity;
 use crate::base::name::TypeName;
-use crate::model::relation::{ChildOf, Payload};
+use crate::storage::bundle::Prototype;
 use crate::storage::component::{Descriptor, Factory, MAX_COLUMNS, check_columns};
+use crate::storage::relation::{ChildOf, Payload};
 use crate::world::World;
 
 /// Nesting can double the size at each level, so without a limit a few lines could fill memory.
@@ -36,7 +36,7 @@ pub(super) struct Node {
 }
 
 pub(super) struct Slot {
-    pub(super) held: Arc<Held>,
+    pub(super) prototype: Arc<Prototype>,
     /// Clones `held`.
     pub(super) factory: Factory,
     pub(super) references: References,
@@ -97,7 +97,7 @@ impl Template {
             tree.add_own(node, entity)?;
         }
         for node in &tree.nodes {
-            check_columns(node.values.iter().map(|slot| &slot.held.kind))
+            check_columns(node.values.iter().map(|slot| slot.prototype.kind()))
                 .map_err(|_| PrefabProblem::TooManyColumns { limit: MAX_COLUMNS })?;
         }
         let template = Self { nodes: tree.nodes };
@@ -132,7 +132,7 @@ impl Template {
         }
         acyclic.try_for_each(|(source, Link { payload, target, .. })| {
             let target = if let Target::Node(node) = target { ids[*node] } else { outside };
-            let linked = payload.duplicate().relate(&mut world, ids[source], target);
+            let linked = world.guard().relate_any([ids[source], target], payload.duplicate());
             linked.map_err(|_| PrefabProblem::LinkCycle { relation: payload.name() })
         })
     }
@@ -166,9 +166,13 @@ impl Tree {
         for (from, position) in base.nodes.iter().zip(&positions) {
             let node = &mut self.nodes[*position];
             node.add_tags(&from.tags);
-            for Slot { held, factory, references } in &from.values {
+            for Slot { prototype, factory, references } in &from.values {
                 let references = references.moved(&positions);
-                node.set(Slot { held: held.clone(), factory: factory.clone(), references });
+                node.set(Slot {
+                    prototype: prototype.clone(),
+                    factory: factory.clone(),
+                    references,
+                });
             }
             for Link { payload, references, target } in &from.links {
                 let target = match target {
@@ -184,13 +188,17 @@ impl Tree {
 
     fn add_own(&mut self, node: usize, entity: &Written) -> Outcome {
         self.nodes[node].add_tags(&entity.tags);
-        for held in &entity.values {
-            let name = held.kind.name();
-            if !held.can_copy() {
+        for prototype in &entity.values {
+            let name = prototype.kind().name();
+            if !prototype.can_copy() {
                 return Err(PrefabProblem::NotClone { name });
             }
-            let references = self.look_up(&name, held.entities())?;
-            self.nodes[node].set(Slot { held: held.clone(), factory: held.factory(), references });
+            let references = self.look_up(&name, prototype.row().entities(0))?;
+            self.nodes[node].set(Slot {
+                prototype: prototype.clone(),
+                factory: prototype.factory(),
+                references,
+            });
         }
         for (payload, target) in &entity.links {
             let name = payload.name();
@@ -227,7 +235,7 @@ impl Tree {
 
 impl Node {
     fn set(&mut self, slot: Slot) {
-        match self.values.iter_mut().find(|old| old.held.kind == slot.held.kind) {
+        match self.values.iter_mut().find(|old| old.prototype.kind() == slot.prototype.kind()) {
             Some(old) => *old = slot,
             None => self.values.push(slot),
         }

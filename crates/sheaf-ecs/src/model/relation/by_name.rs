@@ -1,57 +1,10 @@
 //! Making, breaking and reading links of a relation that is only known by name.
 
-use super::{Neighbours, Relation, RelationInfo, RelationKey, Side, relation_name};
 use crate::base::entity::Entity;
 use crate::base::error::{Result, TypeKind};
 use crate::base::schema::Value;
-use crate::base::schema::codec::Decoder;
-use crate::base::schema::erased::TypedFns;
+use crate::storage::relation::{Neighbours, Side, Store};
 use crate::world::World;
-
-/// One relation's verbs, with its type erased. Each takes the relation, a source and a target.
-#[derive(Clone, Copy)]
-#[allow(clippy::type_complexity)]
-pub(super) struct Verbs {
-    pub(super) relate: fn(&mut World, RelationKey, [Entity; 2], &Value) -> Result<()>,
-    #[cfg(feature = "scene")]
-    pub(super) relate_encoded: fn(&mut World, [Entity; 2], &[u8]) -> Result<()>,
-    pub(super) unrelate: fn(&mut World, RelationKey, [Entity; 2]) -> Result<bool>,
-    pub(super) get: fn(&World, RelationKey, [Entity; 2], &str) -> Result<Value>,
-    pub(super) set: fn(&mut World, RelationKey, [Entity; 2], &str, &Value) -> Result<()>,
-}
-
-impl Verbs {
-    pub(super) const fn of<R: Relation>() -> Self {
-        Self {
-            relate: |world, _, [source, target], payload| {
-                let data = data::<R>()?;
-                let bytes = data.erased.schema().checked_bytes(payload)?;
-                world.relate(source, (data.decode)(&mut Decoder::new(&bytes))?, target)
-            },
-            #[cfg(feature = "scene")]
-            relate_encoded: |world, [source, target], bytes| {
-                world.relate(source, (data::<R>()?.decode)(&mut Decoder::new(bytes))?, target)
-            },
-            unrelate: |world, _, [source, target]| {
-                Ok(world.unrelate::<R>(source, target)?.is_some())
-            },
-            get: |world, _, [source, target], path| {
-                data::<R>()?.erased.get(world.relation::<R>(source, target)?, path)
-            },
-            set: |world, _, [source, target], path, new| {
-                world.recover();
-                if world.journal.recording {
-                    world.copy_payload::<R>([source, target])?;
-                }
-                data::<R>()?.erased.set(world.relation_mut::<R>(source, target)?, path, new)
-            },
-        }
-    }
-}
-
-fn data<R: Relation>() -> Result<TypedFns<R>> {
-    const { R::ABILITIES.data }.ok_or_else(|| TypeKind::Relation.not_data(relation_name::<R>()))
-}
 
 /// Each takes the stable name or an alias of a relation; see [`World::relation_named`].
 impl World {
@@ -64,8 +17,10 @@ impl World {
         payload: impl Into<Value>,
     ) -> Result<()> {
         let info = self.relation_named(relation)?;
-        let (verb, key) = (info.verbs.relate, info.key());
-        verb(self, key, [source.into(), target.into()], &payload.into())
+        let bytes = info.schema().ok_or_else(|| info.not_data())?.checked_bytes(&payload.into())?;
+        let payload = info.decode(&bytes)?;
+        let key = info.key();
+        self.guard().relate_boxed(key, [source.into(), target.into()], payload)
     }
 
     /// As [`unrelate`](Self::unrelate). Says whether there was such a link.
@@ -75,13 +30,8 @@ impl World {
         relation: &str,
         target: impl Into<Entity>,
     ) -> Result<bool> {
-        self.recover();
-        let (info, ends) = (self.relation_named(relation)?, [source.into(), target.into()]);
-        let (verb, key) = (info.verbs.unrelate, info.key());
-        match self.journal.recording {
-            true => self.unrelate_recorded(key, ends),
-            false => verb(self, key, ends),
-        }
+        let key = self.relation_named(relation)?.key();
+        self.guard().unrelate(key, [source.into(), target.into()])
     }
 
     /// As [`targets`](Self::targets). Fails if `source` is dead.
@@ -90,7 +40,7 @@ impl World {
         source: impl Into<Entity>,
         relation: &str,
     ) -> Result<Neighbours<'_>> {
-        self.neighbours(self.relation_named(relation)?, source.into(), Side::Source)
+        self.neighbours(relation, source.into(), Side::Source)
     }
 
     /// As [`sources`](Self::sources). Fails if `target` is dead.
@@ -99,7 +49,7 @@ impl World {
         target: impl Into<Entity>,
         relation: &str,
     ) -> Result<Neighbours<'_>> {
-        self.neighbours(self.relation_named(relation)?, target.into(), Side::Target)
+        self.neighbours(relation, target.into(), Side::Target)
     }
 
     /// A copy of the part of a link's payload at `path`; `""` is all of it.
@@ -110,9 +60,11 @@ impl World {
         target: impl Into<Entity>,
         path: &str,
     ) -> Result<Value> {
-        let info = self.relation_named(relation)?;
-        let (verb, key) = (info.verbs.get, info.key());
-        verb(self, key, [source.into(), target.into()], path)
+        let store = self.store_named(relation)?;
+        let ends = [source.into(), target.into()];
+        store.info.schema().ok_or_else(|| store.info.not_data())?;
+        self.check_ends(ends)?;
+        store.held(store.link_between(ends)?).expect("the relation is `Data`").get(path)
     }
 
     /// Replaces the part of a link's payload at `path`, if `value` fits its type and range.
@@ -124,9 +76,8 @@ impl World {
         path: &str,
         value: impl Into<Value>,
     ) -> Result<()> {
-        let info = self.relation_named(relation)?;
-        let (verb, key) = (info.verbs.set, info.key());
-        verb(self, key, [source.into(), target.into()], path, &value.into())
+        let key = self.relation_named(relation)?.key();
+        self.guard().set_payload_value(key, [source.into(), target.into()], path, &value.into())
     }
 
     /// The source, payload and target of every link of the relation with this name or alias, kept
@@ -134,26 +85,23 @@ impl World {
     ///
     /// Fails if the world knows no such relation, or that has links and is not `Data`.
     pub fn relation_values(&self, relation: &str) -> Result<Vec<(Entity, Value, Entity)>> {
-        let info = self.relation_named(relation)?;
-        let mut all = Vec::new();
-        for store in self.storage.relations.iter().filter(|one| std::ptr::eq(&one.info, info)) {
-            for link in store.saved_links(&|_| true) {
-                let payload = store.held(link.id);
-                let payload = payload.ok_or_else(|| TypeKind::Relation.unsavable(relation))?;
-                all.push((link.ends[0], payload.to_value()?, link.ends[1]));
-            }
-        }
-        Ok(all)
+        let store = self.store_named(relation)?;
+        let links = store.saved_links(&|_| true).into_iter().map(|link| {
+            let payload =
+                store.held(link.id).ok_or_else(|| TypeKind::Relation.unsavable(relation))?;
+            Ok((link.ends[0], payload.to_value()?, link.ends[1]))
+        });
+        links.collect()
     }
 
-    fn neighbours(
-        &self,
-        relation: &RelationInfo,
-        entity: Entity,
-        side: Side,
-    ) -> Result<Neighbours<'_>> {
+    fn store_named(&self, relation: &str) -> Result<&Store> {
+        let key = self.relation_named(relation)?.key();
+        Ok(self.storage().relations.find(key).expect("the key came from this world"))
+    }
+
+    fn neighbours(&self, relation: &str, entity: Entity, side: Side) -> Result<Neighbours<'_>> {
+        let store = self.store_named(relation)?;
         self.locate(entity)?;
-        let store = self.storage.relations.iter().find(|store| std::ptr::eq(&store.info, relation));
-        Ok(store.map_or(Neighbours::NONE, |store| store.links.neighbours(entity, side)))
+        Ok(store.links.neighbours(entity, side))
     }
 }

@@ -1,19 +1,11 @@
 //! The built-in relation `ChildOf`: spawning, walking and reordering children.
 
-use super::links::LinkId;
-use super::{Ancestors, Descendants, Links, Neighbours, Side};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
-use crate::storage::Storage;
-use crate::storage::bundle::Bundle;
+use crate::storage::bundle::{Bundle, Spawn};
+use crate::storage::relation::{Ancestors, ChildOf, Descendants, LinkId, Links, Neighbours, Side};
 use crate::world::World;
-use crate::world::staging::Spawner;
-
-/// Links a child to its parent. A child has one parent and is despawned with it, children keep
-/// their order, and no entity can become its own ancestor.
-#[derive(crate::Relation, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[relation(exclusive, acyclic, cascade)]
-pub struct ChildOf;
+use crate::world::staging::{Commands, Spawner};
 
 impl World {
     /// Spawns an entity as the last child of `parent`. Fails if that is dead. O(1).
@@ -25,10 +17,11 @@ impl World {
         parent: impl Into<Entity>,
         bundle: B,
     ) -> Result<Entity> {
-        self.recover();
-        let (parent, _) = self.locate(parent.into())?;
-        self.connected = true;
-        Ok(self.spawn_prepared(bundle, |storage, child| storage.link_new_child(child, parent)))
+        let mut world = self.guard();
+        let id = world.under_parent(None, parent.into())?;
+        let child = world.spawn(id, Spawn(bundle, world.additions(None)));
+        world.finish();
+        Ok(child)
     }
 
     /// Spawns an entity, and lets `children` spawn its children in order.
@@ -69,8 +62,8 @@ impl World {
     /// Moves `child` so that `position` siblings come before it, or to the end if it has fewer.
     /// Fails if it has no parent. O(position), and O(1) to the end.
     pub fn move_child(&mut self, child: impl Into<Entity>, position: usize) -> Result<()> {
-        self.recover();
-        let (links, link) = self.link_to_parent(child.into())?;
+        let mut world = self.guard();
+        let (links, link) = world.link_to_parent(child.into())?;
         let mut children = links.neighbours(links.end(link, Side::Target), Side::Target);
         let before = if position < children.len() - 1 {
             let all = std::iter::from_fn(|| children.next_link()).map(|(sibling, _)| sibling);
@@ -78,7 +71,7 @@ impl World {
         } else {
             None
         };
-        self.reorder_child(link, before);
+        world.reorder_child(link, before);
         Ok(())
     }
 
@@ -88,11 +81,11 @@ impl World {
         child: impl Into<Entity>,
         sibling: impl Into<Entity>,
     ) -> Result<()> {
-        self.recover();
-        let (links, link) = self.link_to_parent(child.into())?;
+        let mut world = self.guard();
+        let (links, link) = world.link_to_parent(child.into())?;
         let parent = links.end(link, Side::Target);
-        let before = self.relations::<ChildOf>().locate(sibling.into(), parent)?;
-        self.reorder_child(link, Some(before));
+        let before = world.relations::<ChildOf>().locate(sibling.into(), parent)?;
+        world.reorder_child(link, Some(before));
         Ok(())
     }
 
@@ -103,42 +96,31 @@ impl World {
         parent: impl Into<Entity>,
         mut key: impl FnMut(Entity, &World) -> K,
     ) -> Result<()> {
-        self.recover();
-        let mut children = self.children(self.locate(parent.into())?.0);
+        let mut world = self.guard();
+        let mut children = world.children(world.locate(parent.into())?.0);
         let mut sorted: Vec<_> = std::iter::from_fn(|| children.next_link()).collect();
-        sorted.sort_by_cached_key(|(_, child)| key(*child, self));
-        sorted.into_iter().for_each(|(link, _)| self.reorder_child(link, None));
+        sorted.sort_by_cached_key(|(_, child)| key(*child, &world));
+        sorted.into_iter().for_each(|(link, _)| world.reorder_child(link, None));
         Ok(())
     }
 
     fn link_to_parent(&self, child: Entity) -> Result<(&Links, LinkId)> {
         self.locate(child)?;
-        let links = self.storage.relations.get::<ChildOf>().map(|store| &store.links);
+        let links = self.storage().relations.get::<ChildOf>().map(|store| &store.links);
         let found = links.and_then(|links| Some((links, links.first(child, Side::Source)?)));
         found.ok_or(Error::NoParent { entity: child })
     }
-
-    fn reorder_child(&mut self, link: LinkId, before: Option<LinkId>) {
-        if self.journal.recording {
-            // Relating it again logs its place, and gives the link the number that it had.
-            let links = &self.storage.relations.register::<ChildOf>().links;
-            let ends = [Side::Source, Side::Target].map(|side| links.end(link, side));
-            self.relate_recorded(std::any::TypeId::of::<ChildOf>(), ends, Box::new(ChildOf));
-        }
-        let now = self.storage.clock.now().stamp;
-        self.storage.relations.register::<ChildOf>().links.reorder(link, before, now);
-    }
 }
 
-impl Storage {
-    /// Links a reserved id, which is placed next, to its live parent.
-    #[inline]
-    pub(crate) fn link_new_child(&mut self, child: Entity, parent: Entity) {
-        // The child is about to get a slot, which may extend the reach by one.
-        let (now, reach) = (self.clock.now().stamp, self.entities.reach() + 1);
-        let store = self.relations.register::<ChildOf>();
-        let link = store.links.link([child, parent], reach, now);
-        *store.payload(link, now) = Some(ChildOf);
+impl<'w> Commands<'w> {
+    /// Stages [`World::spawn_with_children`]. `children` runs at once.
+    pub fn spawn_with_children<B: Bundle>(
+        &mut self,
+        bundle: B,
+        children: impl FnOnce(&mut ChildSpawner<'_, Commands<'w>>),
+    ) -> Entity {
+        let parent = self.spawn(bundle);
+        ChildSpawner::lend(self, parent, children)
     }
 }
 

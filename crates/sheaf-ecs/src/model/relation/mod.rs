@@ -1,79 +1,13 @@
 //! Relations: typed, ordered links from a source entity to a target.
 
 mod by_name;
-mod cascade;
+#[cfg(feature = "scene")]
+mod described;
 mod hierarchy;
-mod links;
-mod payload;
-mod recorded;
-mod staged;
-mod store;
-mod taken;
 mod verbs;
-mod view;
 
-use std::any::type_name;
+pub use hierarchy::ChildSpawner;
 
-pub use hierarchy::{ChildOf, ChildSpawner};
-pub use links::Neighbours;
-pub(crate) use links::{Links, Side};
-pub(crate) use payload::Payload;
-pub(crate) use plumbing::Rules;
-pub(crate) use recorded::CutLink;
-pub use store::RelationInfo;
-pub(crate) use store::{RelationKey, RelationStores, RelationsImage, SavedLink, Store};
-pub(crate) use taken::TakenLink;
-pub use view::{Ancestors, Descendants, Relations};
-
-use crate::base::name::{Naming, TypeName};
-use crate::storage::component::Abilities;
-
-/// A kind of link from a source entity to a target; a value of it is one link's payload.
-/// Implement it with [`#[derive(Relation)]`](macro@crate::Relation), which lists the options.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a relation",
-    note = "add `#[derive(Relation)]` to `{Self}`"
-)]
-pub trait Relation: Send + Sync + Sized + 'static {
-    #[doc(hidden)]
-    const ABILITIES: Abilities<Self>;
-    #[doc(hidden)]
-    const RULES: Rules;
-}
-
-/// A relation whose links form trees. The derive implements this for every relation that is both
-/// `exclusive` and `acyclic`.
-#[diagnostic::on_unimplemented(
-    message = "the links of `{Self}` do not form trees",
-    note = "add `#[relation(exclusive, acyclic)]` to `{Self}`"
-)]
-pub trait TreeRelation: Relation {
-    #[doc(hidden)]
-    const FROM_MACRO: ();
-}
-
-impl Rules {
-    /// Stops a hand-written [`TreeRelation`] that is not one from compiling.
-    pub(crate) const fn assert_tree(self) {
-        assert!(self.exclusive && self.acyclic, "a `TreeRelation` is exclusive and acyclic");
-    }
-}
-
-pub(crate) const fn relation_name<R: Relation>() -> TypeName {
-    TypeName::of(const { &Naming { given: R::ABILITIES.name, path: type_name::<R> } })
-}
-
-/// What the derives' output refers to.
-pub(crate) mod plumbing {
-    /// The options of a relation, as its derive found them.
-    #[derive(Clone, Copy)]
-    #[allow(missing_debug_implementations, reason = "no part of the API")]
-    pub struct Rules {
-        /// A source has at most one target.
-        pub exclusive: bool,
-        /// No entity can reach itself.
-        pub acyclic: bool,
-        /// Sources are despawned with their target.
-        pub cascade: bool,
-    }
-}
+pub use crate::storage::relation::{
+    Ancestors, ChildOf, Descendants, Neighbours, Relation, RelationInfo, Relations, TreeRelation,
+};

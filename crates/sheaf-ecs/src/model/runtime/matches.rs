@@ -27,7 +27,7 @@ impl World {
     /// # Ok::<(), sheaf_ecs::Error>(())
     /// ```
     pub fn select_mut(&mut self, query: &DynamicQuery) -> Result<Matches<'_, true>> {
-        self.recover();
+        self.guard();
         self.storage.select_mut(query)
     }
 }

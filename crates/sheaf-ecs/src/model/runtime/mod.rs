@@ -4,14 +4,12 @@
 //! Verbs that take a [`ComponentId`](crate::ComponentId) work on those and on Rust components
 //! alike. The manual's page `docs/runtime.md` has the details.
 
-#[allow(unsafe_code)]
 mod access;
 mod column;
 mod definition;
 mod matches;
 mod named;
 mod parse;
-#[allow(unsafe_code)]
 mod structure;
 
 pub use definition::Definition;

@@ -35,34 +35,31 @@ impl World {
         path: &str,
         value: impl Into<Value>,
     ) -> Result<()> {
-        self.recover();
-        if let Some(position) = self.kept_position(name) {
-            self.copy_resource_of::<KeptData>()?;
-            let kept = &mut self.resource_mut::<KeptData>()?.resources[position];
+        let world = self.guard();
+        if let Some(position) = world.kept_position(name) {
+            let kept = &mut world.resource_mut::<KeptData>()?.resources[position];
             return kept.schema.set(&mut kept.value, path, value);
         }
-        let (position, data, resource) = parts(self.resources.named(name)?)?;
-        self.copy_resource(position)?;
-        let old = self.resources.get_mut_at(position, self.storage.clock.now().stamp);
+        let (position, data, resource) = parts(world.resources.named(name)?)?;
+        let old = world.resource_mut_at(position)?;
         data.fns.set(old.ok_or(Error::MissingResource { resource })?, path, &value.into())
     }
 
     /// Adds a resource or overwrites it. Fields that `value` leaves out take their defaults.
     pub fn insert_resource_value(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
-        self.recover();
         let (position, data, _) = parts(self.resources.named(name)?)?;
         let bytes = data.fns.schema().checked_bytes(&value.into())?;
         let new = (data.decode)(&mut Decoder::new(&bytes)).map_err(|error| error.about(name))?;
-        self.swap_resource(position, Some(new));
+        self.guard().set_resource_at(position, Some(new));
         Ok(())
     }
 
     /// Drops the resource's value, and says whether the world had one.
     pub fn remove_resource_named(&mut self, name: &str) -> Result<bool> {
-        self.recover();
-        let position = self.resources.named(name)?.position;
-        let present = self.resources.get_at(position).is_some();
-        self.swap_resource(position, None);
+        let mut world = self.guard();
+        let position = world.resources.named(name)?.position;
+        let present = world.resources.get_at(position).is_some();
+        world.set_resource_at(position, None);
         Ok(present)
     }
 

@@ -1,29 +1,29 @@
 //! Adding and removing components by id.
 
-use crate::base::entity::{Entity, Location};
+use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::Value;
-use crate::storage::bundle::{DynamicBundle, Signature, Typed};
+use crate::storage::bundle::{DynamicBundle, Signature};
 use crate::storage::component::ComponentId;
 use crate::world::World;
 
 impl World {
     /// Whether `entity` is alive and has the component. Fails for the id of another world. O(1).
     pub fn has_id(&self, entity: impl Into<Entity>, component: ComponentId) -> Result<bool> {
-        let (entity, index) = (entity.into(), self.component_info(component)?.index());
-        Ok(self.storage.entities.find(entity).is_some_and(|at| self.storage.has(entity, at, index)))
+        let entity = entity.into();
+        let index = self.component_info(component)?.index();
+        Ok(self
+            .storage()
+            .entities
+            .find(entity)
+            .is_some_and(|at| self.storage().has(entity, at, index)))
     }
 
     /// Gives `entity` the default of each component that it lacks, in at most one move. The values
     /// that it has are left alone. A Rust component must be [`Data`](crate::Data).
     pub fn add_ids(&mut self, entity: impl Into<Entity>, components: &[ComponentId]) -> Result<()> {
-        self.recover();
-        let at = self.locate(entity.into())?;
-        let supplied = self.storage.components.defaults(components)?;
-        let signature = Signature { supplied, ..Signature::default() };
-        signature.check(&self.storage, at.1.table)?;
-        self.edit_without_values(at, &signature);
-        Ok(())
+        let supplied = self.storage().components.defaults(components)?;
+        self.edit_by_ids(entity.into(), &Signature { supplied, ..Signature::default() })
     }
 
     /// Removes and drops those of the components that `entity` has, in at most one move.
@@ -32,14 +32,8 @@ impl World {
         entity: impl Into<Entity>,
         components: &[ComponentId],
     ) -> Result<()> {
-        self.recover();
-        let at = self.locate(entity.into())?;
-        let removed = self.storage.components.indexes(components)?;
-        self.edit_without_values(
-            at,
-            &Signature { removed, expanded: true, ..Signature::default() },
-        );
-        Ok(())
+        let removed = self.storage().components.indexes(components)?;
+        self.edit_by_ids(entity.into(), &Signature::exactly(Vec::new(), removed))
     }
 
     /// Adds a component or overwrites it. Fields that `value` leaves out take their defaults.
@@ -60,8 +54,7 @@ impl World {
         entity: impl Into<Entity>,
         values: impl IntoIterator<Item = (ComponentId, Value)>,
     ) -> Result<()> {
-        self.recover();
-        let mut bundle = DynamicBundle::of_values(&self.storage.components, values)?;
+        let mut bundle = DynamicBundle::of_values(&self.storage().components, values)?;
         self.insert_dynamic(entity, &mut bundle)
     }
 
@@ -70,15 +63,14 @@ impl World {
         &mut self,
         values: impl IntoIterator<Item = (ComponentId, Value)>,
     ) -> Result<Entity> {
-        self.recover();
-        let mut bundle = DynamicBundle::of_values(&self.storage.components, values)?;
+        let mut bundle = DynamicBundle::of_values(&self.storage().components, values)?;
         Ok(self.spawn_dynamic(&mut bundle))
     }
 
-    fn edit_without_values(&mut self, at: (Entity, Location), signature: &Signature) {
-        let edge = self.edges.find(&mut self.storage, at.1.table, signature);
-        // SAFETY: the edge starts at the entity's table, and both callers give it no targets.
-        unsafe { self.edit(edge, at, Typed(()), &[]) };
-        self.settle();
+    fn edit_by_ids(&mut self, entity: Entity, change: &Signature) -> Result<()> {
+        let mut world = self.guard();
+        world.edit_without_values(entity, change)?;
+        world.finish();
+        Ok(())
     }
 }

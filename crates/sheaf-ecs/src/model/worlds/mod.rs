@@ -3,7 +3,6 @@
 #[allow(unsafe_code)]
 mod segment;
 mod store;
-#[allow(unsafe_code)]
 mod transfer;
 
 use std::fmt;
@@ -15,9 +14,9 @@ pub(crate) use transfer::Guests;
 
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
-use crate::model::index::KeyStore;
 use crate::storage::Storage;
 use crate::world::World;
+use crate::world::keys::KeyStore;
 
 /// Hands each of its worlds a range of ids, so that no two ever use the same one.
 ///

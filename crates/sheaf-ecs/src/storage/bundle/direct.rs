@@ -1,51 +1,57 @@
-//! Inserting and removing one sparse component, which changes no table and so needs no edge.
+//! Typed inserts and removals. Those of one sparse component change no table, so need no edge.
 
 use super::place::write;
-use super::{Bundle, Sink};
+use super::{Bundle, Insert, Placement, Remove, Sink};
 use crate::base::entity::Entity;
+use crate::base::error::Result;
 use crate::base::memory::{Now, Values};
 use crate::storage::component::{Component, Descriptor};
 use crate::storage::{SparseSet, Storage};
 
 impl Storage {
-    /// Inserts `bundle` and drops any value that it replaces, or gives it back if that takes an edge.
-    ///
-    /// # Safety
-    /// `entity` is alive.
+    /// Inserts `bundle`, and drops the values that it replaces.
     #[inline(always)]
-    pub(crate) unsafe fn insert_direct<B: Bundle>(
-        &mut self,
-        entity: Entity,
-        bundle: B,
-    ) -> Result<(), B> {
-        let Some(component) = (const { B::SHAPE.lone_sparse() }) else { return Err(bundle) };
-        let (reach, now) = (self.entities.reach(), self.clock.now());
-        let Some(set) = self.sparse.direct(component.type_id) else {
+    pub(crate) fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
+        let location = self.entities.locate(entity)?;
+        if let Some(component) = const { B::SHAPE.lone_sparse() } {
+            let reach = self.entities.reach();
+            let now = self.clock.now();
+            if let Some(set) = self.sparse.direct(component.type_id) {
+                let displaced = &mut self.displaced;
+                B::put(bundle, &mut IntoSet { set, entity, reach, displaced, now });
+                if component.drop.is_some() {
+                    self.displaced.clear();
+                }
+                return Ok(());
+            }
             self.allow_direct(component);
-            return Err(bundle);
-        };
-        B::put(bundle, &mut IntoSet { set, entity, reach, displaced: &mut self.displaced, now });
-        if component.drop.is_some() {
-            self.displaced.clear();
         }
+        let values = Insert(bundle);
+        let edge = values.edge(self, location.table);
+        // SAFETY: the entity was just located, the edge is for its table, and nothing is taken.
+        unsafe { self.edit_along(edge, entity, location, values, &[]) };
+        self.displaced.clear();
         Ok(())
     }
 
-    /// Removes and drops `B`, or returns false if that takes an edge.
-    ///
-    /// # Safety
-    /// `entity` is alive.
+    /// Removes and drops the parts of `B` that the entity has.
     #[inline(always)]
-    pub(crate) unsafe fn remove_direct<B: Bundle>(&mut self, entity: Entity) -> bool {
-        let Some(component) = (const { B::SHAPE.lone_sparse() }) else { return false };
-        let now = self.clock.now().stamp;
-        let Some(set) = self.sparse.direct(component.type_id) else { return false };
-        // SAFETY: the set was found by this component's type.
-        unsafe { set.remove_typed(entity, component, &mut self.displaced, now) };
-        if component.drop.is_some() {
-            self.displaced.clear();
+    pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<()> {
+        if let Some(component) = const { B::SHAPE.lone_sparse() } {
+            self.entities.locate(entity)?;
+            let now = self.clock.now().stamp;
+            if let Some(set) = self.sparse.direct(component.type_id) {
+                // SAFETY: the set was found by this component's type.
+                unsafe { set.remove_typed(entity, component, &mut self.displaced, now) };
+                if component.drop.is_some() {
+                    self.displaced.clear();
+                }
+                return Ok(());
+            }
         }
-        true
+        self.edit(entity, Remove::of::<B>())?;
+        self.displaced.clear();
+        Ok(())
     }
 
     #[cold]

@@ -2,16 +2,14 @@
 
 use std::fmt;
 
-use super::kinds::presence;
-use super::{Bundle, Erased, Leaf, Parts, Signature, Sink, Source};
+use super::{Bundle, Leaf, OwnedRow, Parts, Placement, Signature, presence};
 use crate::base::entity::TableId;
 use crate::base::error::Result;
-use crate::base::memory::Values;
 use crate::base::schema::Value;
 use crate::storage::Storage;
 use crate::storage::component::{
-    Component, ComponentId, ComponentInfo, ComponentType, Descriptor, MAX_COLUMNS, Registry,
-    check_distinct,
+    Component, ComponentId, ComponentIndex, ComponentInfo, ComponentType, Descriptor, MAX_COLUMNS,
+    Registry, check_distinct,
 };
 
 /// Collects bundles for one entity, for [`World::spawn_dynamic`](crate::World::spawn_dynamic) and
@@ -34,9 +32,7 @@ use crate::storage::component::{
 /// ```
 #[derive(Default)]
 pub struct DynamicBundle {
-    /// One for each of `parts`.
-    values: Values,
-    parts: Vec<ComponentType>,
+    values: OwnedRow,
     tags: Vec<&'static Descriptor>,
     /// At least as many as the run-time values that were added have.
     columns: usize,
@@ -55,7 +51,7 @@ impl DynamicBundle {
                 self.tags.push(tag);
             }
         });
-        B::put(bundle, &mut Collector(self));
+        B::put(bundle, &mut self.values);
         self
     }
 
@@ -81,11 +77,10 @@ impl DynamicBundle {
         }
         let columns = self.columns + component.kind.columns();
         if columns > MAX_COLUMNS {
-            check_distinct(&mut self.parts.iter().chain([&component.kind]), 0)?;
+            check_distinct(&mut self.values.kinds().chain([&component.kind]), 0)?;
         }
-        component.kind.push_value(&value.into(), &mut self.values)?;
+        self.values.push_value(&component.kind, &value.into())?;
         self.columns = columns;
-        self.parts.push(component.kind.clone());
         Ok(self)
     }
 
@@ -98,25 +93,17 @@ impl DynamicBundle {
         true
     }
 
-    /// # Safety
-    /// `push` pushes one value of `component`, or panics having pushed none.
-    pub(crate) unsafe fn add_with(
-        &mut self,
-        component: &ComponentInfo,
-        push: impl FnOnce(&mut Values),
-    ) {
+    /// Adds the value of `component` that `push` pushes, unless that is a hidden tag.
+    pub(crate) fn add_with(&mut self, component: &ComponentInfo, push: impl FnOnce(&mut OwnedRow)) {
         if !self.add_if_hidden(component) {
             push(&mut self.values);
-            self.parts.push(component.kind.clone());
         }
     }
 
     /// Adds the value that `bytes` encode.
     #[cfg(feature = "scene")]
     pub(crate) fn add_decoded(&mut self, kind: &ComponentType, bytes: &[u8]) -> Result<()> {
-        kind.push_decoded(bytes, &mut self.values)?;
-        self.parts.push(kind.clone());
-        Ok(())
+        self.values.push_decoded(kind, bytes)
     }
 
     pub(crate) fn of_values(
@@ -132,94 +119,78 @@ impl DynamicBundle {
 
     /// Whether a `C` was added.
     pub fn has<C: Component>(&self) -> bool {
-        self.parts.contains(&ComponentType::Rust(Descriptor::of::<C>()))
+        self.values.kinds().any(|kind| *kind == ComponentType::Rust(Descriptor::of::<C>()))
     }
 
     /// Whether nothing was added.
     pub fn is_empty(&self) -> bool {
-        self.parts.is_empty()
+        self.values.kinds().next().is_none()
     }
 
     /// Drops the values.
     pub fn clear(&mut self) {
-        self.parts.clear();
         self.tags.clear();
         self.columns = 0;
         self.values.clear();
     }
 
-    /// Makes `signature` the change that attaches the values; hidden tags only if `spawning`.
-    pub(crate) fn describe(
-        &self,
-        storage: &mut Storage,
-        spawning: bool,
-        signature: &mut Signature,
-    ) {
-        signature.clear();
-        signature
-            .given
-            .extend(self.parts.iter().map(|part| storage.components.register_type(part)));
-        if spawning {
-            signature.tags.extend(self.tags.iter().map(|tag| storage.components.register(tag)));
-        }
+    /// The change that attaches the values, without the hidden tags.
+    fn signature(&self, components: &mut Registry) -> Signature {
+        let given = self.values.kinds().map(|kind| components.register_type(kind)).collect();
+        Signature { given, ..Signature::default() }
     }
 
-    /// What inserting the bundle does to a row of `table`, unless that would pass a limit.
-    pub(crate) fn signature_to_insert(
-        &self,
+    /// The values, for a new entity in `state`. Call this inside [`drain`](Self::drain).
+    pub(crate) fn to_spawn<'a>(
+        &'a mut self,
+        storage: &mut Storage,
+        state: ComponentIndex,
+    ) -> impl Placement + use<'a> {
+        let mut signature = self.signature(&mut storage.components);
+        signature.tags.extend(self.tags.iter().map(|tag| storage.components.register(tag)));
+        signature.add_state(&mut storage.components, state);
+        self.values.moved(storage.find_edge(TableId::EMPTY, &signature), 0)
+    }
+
+    /// The values, for an entity of `table`, unless they would take it past a limit.
+    pub(crate) fn to_insert<'a>(
+        &'a mut self,
         storage: &mut Storage,
         table: TableId,
-    ) -> Result<Signature> {
-        let mut signature = Signature::default();
-        self.describe(storage, false, &mut signature);
+    ) -> Result<impl Placement + use<'a>> {
+        let signature = self.signature(&mut storage.components);
         signature.check(storage, table)?;
-        Ok(signature)
+        Ok(self.values.moved(storage.find_edge(table, &signature), 0))
     }
 
-    /// Adds the values to the current step of `parts`; hidden tags only if `spawning`.
-    pub(crate) fn move_to(mut self, parts: &mut Parts, storage: &mut Storage, spawning: bool) {
+    /// Adds the values to the current step of `parts`, and the hidden tags if `spawning`.
+    pub(crate) fn move_to(mut self, parts: &mut Parts, components: &mut Registry, spawning: bool) {
         let tags = self.tags.iter().filter(|_| spawning);
-        parts.step.tags.extend(tags.map(|tag| storage.components.register(tag)));
-        for (index, part) in self.parts.iter().enumerate() {
-            // SAFETY: the value is of this part, and moves at once into a place made for one.
-            unsafe {
-                parts.add_with(storage.components.register_type(part), |values| {
-                    let place = values.push_uninit(part.layout(), part.drop_fn());
-                    place.copy_from_nonoverlapping(self.values.take(index), part.layout().size());
-                });
+        parts.step.tags.extend(tags.map(|tag| components.register(tag)));
+        parts.add_with(components, |values| {
+            (0..self.values.len()).for_each(|at| values.push_moved(&mut self.values, at));
+        });
+    }
+
+    /// Calls `place` with the bundle, and clears it if that has moved the values out, even if it
+    /// then panics.
+    pub(crate) fn drain<T>(&mut self, place: impl FnOnce(&mut Self) -> T) -> T {
+        struct Draining<'a>(&'a mut DynamicBundle);
+
+        impl Drop for Draining<'_> {
+            fn drop(&mut self) {
+                if self.0.is_empty() {
+                    self.0.clear();
+                }
             }
         }
-    }
 
-    /// The values, in the order of [`describe`](Self::describe). Writing them empties the bundle.
-    pub(crate) fn drain(&mut self) -> impl Source {
-        Drain(self)
-    }
-}
-
-struct Drain<'a>(&'a mut DynamicBundle);
-
-impl Source for Drain<'_> {
-    unsafe fn write(self, placer: &mut super::place::Placer) {
-        let DynamicBundle { values, parts, .. } = self.0;
-        // SAFETY: the caller's promise.
-        unsafe { Erased((0..parts.len()).map(|index| values.take(index))).write(placer) };
-        self.0.clear();
-    }
-}
-
-struct Collector<'a>(&'a mut DynamicBundle);
-
-impl Sink for Collector<'_> {
-    #[inline]
-    fn put<C: Component>(&mut self, value: C) {
-        self.0.values.push(value);
-        self.0.parts.push(ComponentType::Rust(Descriptor::of::<C>()));
+        place(Draining(self).0)
     }
 }
 
 impl fmt::Debug for DynamicBundle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.parts.iter().map(|part| part.name())).finish()
+        f.debug_list().entries(self.values.kinds().map(ComponentType::name)).finish()
     }
 }

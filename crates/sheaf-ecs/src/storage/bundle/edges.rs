@@ -2,12 +2,11 @@
 
 use std::any::TypeId;
 use std::marker::PhantomData;
-use std::ops::Index;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::kinds::presence;
-use super::{Bundle, Edge, Shape, Signature};
+use super::{Additions, Bundle, Edge, Shape, Signature, Supply};
 use crate::base::entity::TableId;
 use crate::base::memory::TypeMap;
 use crate::storage::Storage;
@@ -17,9 +16,9 @@ use crate::storage::component::{ComponentIndex, Factory};
 pub(crate) struct EdgeId(u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct SignatureId(u32);
+struct SignatureId(u32);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Verb {
     Spawn,
     Insert,
@@ -27,17 +26,25 @@ enum Verb {
 }
 
 /// Its `TypeId` stands for one verb on one bundle type.
-struct Key<B, const VERB: u8>(PhantomData<B>);
+struct VerbOn<B, const VERB: u8>(PhantomData<B>);
 
 /// One verb on one bundle type.
-pub(crate) struct EdgeKey(TypeId, &'static Shape, Verb);
+pub(super) struct EdgeKey(TypeId, &'static Shape, Verb);
 
 impl EdgeKey {
-    pub(crate) const fn remove<B: Bundle>() -> &'static Self {
-        const { &Self(TypeId::of::<Key<B, 2>>(), B::SHAPE, Verb::Remove) }
+    const fn spawn<B: Bundle>() -> &'static Self {
+        const { &Self(TypeId::of::<VerbOn<B, 0>>(), B::SHAPE, Verb::Spawn) }
     }
 
-    pub(crate) fn shape(&self) -> &'static Shape {
+    pub(super) const fn insert<B: Bundle>() -> &'static Self {
+        const { &Self(TypeId::of::<VerbOn<B, 1>>(), B::SHAPE, Verb::Insert) }
+    }
+
+    pub(super) const fn remove<B: Bundle>() -> &'static Self {
+        const { &Self(TypeId::of::<VerbOn<B, 2>>(), B::SHAPE, Verb::Remove) }
+    }
+
+    pub(super) fn shape(&self) -> &'static Shape {
         self.1
     }
 }
@@ -58,164 +65,175 @@ impl Recent {
 
 impl Default for Recent {
     fn default() -> Self {
-        let (signature, edge) = Default::default();
-        Self { origin: Self::NEVER, presence: 0, signature, edge }
+        Self { origin: Self::NEVER, presence: 0, signature: SignatureId(0), edge: EdgeId(0) }
     }
 }
 
-/// Every method takes the one storage that the edges belong to.
+/// A spawn of one bundle type with one supply.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct SupplyKey {
+    supply: u64,
+    bundle: TypeId,
+    presence: u64,
+    state: ComponentIndex,
+}
+
+/// No edge is ever forgotten, so their ids stay valid.
 #[derive(Default)]
 pub(crate) struct Edges {
     edges: Vec<Edge>,
     recent: TypeMap<Recent>,
     /// By verb and bundle type, presence and state.
     typed: HashMap<(TypeId, u64, ComponentIndex), SignatureId>,
-    signatures: Vec<Signature>,
-    signature_ids: HashMap<Signature, SignatureId>,
+    signatures: Vec<Arc<Signature>>,
+    signature_ids: HashMap<Arc<Signature>, SignatureId>,
     by_source: HashMap<(TableId, SignatureId), EdgeId>,
-    /// Makes the tags of states, for those that have a lane or a sparse set.
-    pub(crate) tag_factories: HashMap<ComponentIndex, Factory>,
+    supplied: HashMap<SupplyKey, EdgeId>,
+    recent_supplied: Option<(SupplyKey, EdgeId)>,
+    tag_factories: HashMap<ComponentIndex, Factory>,
 }
 
 impl Edges {
-    /// The edge that spawns `bundle` with the tag `state`, which is `UNKNOWN` for none.
-    #[inline(always)]
-    pub(crate) fn spawn<B: Bundle>(
-        &mut self,
-        storage: &mut Storage,
-        bundle: &B,
-        state: ComponentIndex,
-    ) -> EdgeId {
-        let key = const { &EdgeKey(TypeId::of::<Key<B, 0>>(), B::SHAPE, Verb::Spawn) };
-        self.typed(storage, key, presence(bundle), TableId::EMPTY, state)
-    }
-
-    #[inline(always)]
-    pub(crate) fn insert<B: Bundle>(
-        &mut self,
-        storage: &mut Storage,
-        bundle: &B,
-        from: TableId,
-    ) -> EdgeId {
-        let key = const { &EdgeKey(TypeId::of::<Key<B, 1>>(), B::SHAPE, Verb::Insert) };
-        self.typed(storage, key, presence(bundle), from, ComponentIndex::UNKNOWN)
-    }
-
-    #[inline(always)]
-    pub(crate) fn remove<B: Bundle>(&mut self, storage: &mut Storage, from: TableId) -> EdgeId {
-        self.remove_by_key(storage, EdgeKey::remove::<B>(), from)
-    }
-
-    /// `key` is from [`EdgeKey::remove`].
-    #[inline(always)]
-    pub(crate) fn remove_by_key(
-        &mut self,
-        storage: &mut Storage,
-        key: &'static EdgeKey,
-        from: TableId,
-    ) -> EdgeId {
-        self.typed(storage, key, 0, from, ComponentIndex::UNKNOWN)
-    }
-
-    #[inline(always)]
-    fn typed(
-        &mut self,
-        storage: &mut Storage,
-        key: &'static EdgeKey,
-        presence: u64,
-        from: TableId,
-        state: ComponentIndex,
-    ) -> EdgeId {
-        let recent = self.recent.get(key.0);
-        let same_parts = key.1.options() == 0 || recent.presence == presence;
-        if recent.origin == origin(key.2, from, state) && same_parts {
-            return recent.edge;
-        }
-        self.find_typed(storage, key, presence, from, state)
-    }
-
-    #[inline(never)]
-    fn find_typed(
-        &mut self,
-        storage: &mut Storage,
-        &EdgeKey(key, shape, verb): &EdgeKey,
-        presence: u64,
-        from: TableId,
-        state: ComponentIndex,
-    ) -> EdgeId {
-        let recent = *self.recent.get(key);
-        let same_change = recent.origin != Recent::NEVER && recent.presence == presence;
-        let signature = if same_change && !matches!(verb, Verb::Spawn) {
-            recent.signature
-        } else if let Some(signature) = self.typed.get(&(key, presence, state)) {
-            *signature
-        } else {
-            let mut change = match verb {
-                Verb::Spawn => Signature::attach(storage, shape, presence, true),
-                Verb::Insert => Signature::attach(storage, shape, presence, false),
-                Verb::Remove => Signature::detach(storage, shape),
-            };
-            change.add_state(storage, state);
-            let signature = self.intern(&change);
-            self.typed.insert((key, presence, state), signature);
-            signature
-        };
-        let edge = self.follow(storage, from, signature);
-        let origin = origin(verb, from, state);
-        *self.recent.get_or_insert(key) = Recent { origin, presence, signature, edge };
-        edge
-    }
-
-    /// The edge for a change that is only known at run time.
-    pub(crate) fn find(
-        &mut self,
-        storage: &mut Storage,
-        from: TableId,
-        signature: &Signature,
-    ) -> EdgeId {
-        let signature = self.intern(signature);
-        self.follow(storage, from, signature)
-    }
-
     fn intern(&mut self, signature: &Signature) -> SignatureId {
         if let Some(id) = self.signature_ids.get(signature) {
             return *id;
         }
         let id = SignatureId(self.signatures.len() as u32);
+        let signature = Arc::new(signature.clone());
         self.signatures.push(signature.clone());
-        self.signature_ids.insert(signature.clone(), id);
+        self.signature_ids.insert(signature, id);
         id
     }
 
-    #[inline]
-    fn follow(&mut self, storage: &mut Storage, from: TableId, signature: SignatureId) -> EdgeId {
-        if let Some(edge) = self.by_source.get(&(from, signature)) {
-            return *edge;
-        }
-        let id = EdgeId(u32::try_from(self.edges.len()).expect("too many table edges"));
-        let change = &self.signatures[signature.0 as usize];
-        self.edges.push(Edge::plan(storage, from, change, &self.tag_factories));
-        self.by_source.insert((from, signature), id);
-        id
-    }
-
-    /// Forgets nothing, so that ids stay valid.
     pub(crate) fn shrink_to_fit(&mut self) {
         self.edges.shrink_to_fit();
         self.signatures.shrink_to_fit();
     }
 }
 
+impl Storage {
+    #[inline(always)]
+    pub(crate) fn edge(&self, id: EdgeId) -> &Edge {
+        &self.edges.edges[id.0 as usize]
+    }
+
+    /// The edge for a change that is only known at run time.
+    pub(crate) fn find_edge(&mut self, from: TableId, signature: &Signature) -> EdgeId {
+        let signature = self.edges.intern(signature);
+        self.follow(from, signature)
+    }
+
+    /// Lets signatures list the tag that `factory` makes, even if it has a lane or a sparse set.
+    pub(crate) fn add_tag_factory(&mut self, factory: Factory) -> ComponentIndex {
+        let tag = self.components.register_type(factory.kind());
+        self.edges.tag_factories.entry(tag).or_insert(factory);
+        tag
+    }
+
+    pub(crate) fn tag_factory(&self, tag: ComponentIndex) -> Option<&Factory> {
+        self.edges.tag_factories.get(&tag)
+    }
+
+    /// The edge that spawns the parts of `B` that `presence` selects, with `additions`.
+    #[inline(always)]
+    pub(super) fn spawn_edge<B: Bundle>(&mut self, presence: u64, additions: Additions) -> EdgeId {
+        let Additions { state, supply } = additions;
+        let Some(supply) = supply else {
+            return self.typed_edge(EdgeKey::spawn::<B>(), presence, TableId::EMPTY, state);
+        };
+        let key = SupplyKey { supply: supply.serial(), bundle: TypeId::of::<B>(), presence, state };
+        match self.edges.recent_supplied {
+            Some((recent, edge)) if recent == key => edge,
+            _ => self.find_supplied_edge(supply, B::SHAPE, key),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn edit_edge(
+        &mut self,
+        key: &'static EdgeKey,
+        presence: u64,
+        from: TableId,
+    ) -> EdgeId {
+        self.typed_edge(key, presence, from, ComponentIndex::UNKNOWN)
+    }
+
+    #[inline(always)]
+    fn typed_edge(
+        &mut self,
+        key: &'static EdgeKey,
+        presence: u64,
+        from: TableId,
+        state: ComponentIndex,
+    ) -> EdgeId {
+        let recent = self.edges.recent.get(key.0);
+        let same_parts = key.1.options() == 0 || recent.presence == presence;
+        if recent.origin == origin(key.2, from, state) && same_parts {
+            return recent.edge;
+        }
+        self.find_typed_edge(key, presence, from, state)
+    }
+
+    #[inline(never)]
+    fn find_typed_edge(
+        &mut self,
+        &EdgeKey(key, shape, verb): &EdgeKey,
+        presence: u64,
+        from: TableId,
+        state: ComponentIndex,
+    ) -> EdgeId {
+        let recent = *self.edges.recent.get(key);
+        let same_change = recent.origin != Recent::NEVER && recent.presence == presence;
+        let signature = if same_change && verb != Verb::Spawn {
+            recent.signature
+        } else if let Some(signature) = self.edges.typed.get(&(key, presence, state)) {
+            *signature
+        } else {
+            let components = &mut self.components;
+            let mut change = match verb {
+                Verb::Remove => Signature::detach(components, shape),
+                _ => Signature::attach(components, shape, presence, verb == Verb::Spawn),
+            };
+            change.add_state(components, state);
+            let signature = self.edges.intern(&change);
+            self.edges.typed.insert((key, presence, state), signature);
+            signature
+        };
+        let edge = self.follow(from, signature);
+        let origin = origin(verb, from, state);
+        *self.edges.recent.get_or_insert(key) = Recent { origin, presence, signature, edge };
+        edge
+    }
+
+    #[inline(never)]
+    fn find_supplied_edge(&mut self, supply: &Supply, shape: &Shape, key: SupplyKey) -> EdgeId {
+        let edge = self.edges.supplied.get(&key).copied().unwrap_or_else(|| {
+            let mut signature = Signature::attach(&mut self.components, shape, key.presence, true);
+            supply.add_to(&mut signature, &mut self.components);
+            signature.add_state(&mut self.components, key.state);
+            let edge = self.find_edge(TableId::EMPTY, &signature);
+            self.edges.supplied.insert(key, edge);
+            edge
+        });
+        self.edges.recent_supplied = Some((key, edge));
+        edge
+    }
+
+    #[inline]
+    fn follow(&mut self, from: TableId, signature: SignatureId) -> EdgeId {
+        if let Some(edge) = self.edges.by_source.get(&(from, signature)) {
+            return *edge;
+        }
+        let id = EdgeId(u32::try_from(self.edges.edges.len()).expect("too many table edges"));
+        let change = self.edges.signatures[signature.0 as usize].clone();
+        let edge = Edge::plan(self, from, &change);
+        self.edges.edges.push(edge);
+        self.edges.by_source.insert((from, signature), id);
+        id
+    }
+}
+
 #[inline(always)]
 fn origin(verb: Verb, from: TableId, state: ComponentIndex) -> u64 {
     if matches!(verb, Verb::Spawn) { state.get() as u64 } else { u64::from(from.0) }
-}
-
-impl Index<EdgeId> for Edges {
-    type Output = Edge;
-
-    #[inline(always)]
-    fn index(&self, id: EdgeId) -> &Edge {
-        &self.edges[id.0 as usize]
-    }
 }

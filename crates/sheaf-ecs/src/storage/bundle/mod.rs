@@ -1,7 +1,7 @@
 //! Bundles: what can be attached to an entity, how it is viewed, and how it reaches its table.
 
 #[allow(unsafe_code)]
-mod bulk;
+mod batch;
 mod checks;
 #[allow(unsafe_code)]
 mod column;
@@ -9,7 +9,6 @@ mod column;
 mod cursor;
 #[allow(unsafe_code)]
 mod direct;
-#[allow(unsafe_code)]
 mod dynamic;
 mod edges;
 #[allow(unsafe_code)]
@@ -19,29 +18,39 @@ mod lookup;
 #[allow(unsafe_code)]
 mod mode;
 #[allow(unsafe_code)]
+mod owned;
 mod parts;
 #[allow(unsafe_code)]
 mod place;
 mod plan;
+#[allow(unsafe_code)]
+mod prototype;
 mod shape;
 #[allow(unsafe_code)]
+mod stored;
 mod supply;
 
+pub(crate) use batch::{Batch, ROUND_ROWS};
 pub use checks::{After, Attachable, NotDerived};
 pub(crate) use column::CheckedColumn;
 pub use column::Column;
 pub use cursor::{At, Cursor, LaneVisitor, Listed, Maybe, Window};
 pub use dynamic::DynamicBundle;
-pub(crate) use edges::{EdgeId, EdgeKey, Edges};
+use edges::EdgeKey;
+pub(crate) use edges::{EdgeId, Edges};
 pub(crate) use kinds::presence;
 pub use kinds::{Bundle, Sink, Taken};
 pub(crate) use lookup::{Found, Located, missing};
 pub use mode::{Fetch, Lend, LentRead, LentWrite, Mode, Read, Slices, SlicesMut, Write};
+pub(crate) use owned::OwnedRow;
 pub(crate) use parts::Parts;
-pub(crate) use place::{Erased, Source, Typed};
-pub(crate) use plan::{Edge, Signature};
+pub(crate) use place::{AnyPlacement, Claim, Insert, NewId, Placement, Remove, Spawn};
+pub(crate) use plan::{Edge, Effect, Effects, Signature};
+pub(crate) use prototype::Prototype;
 pub use shape::Shape;
 pub(crate) use shape::{Access, Leaf};
+pub(crate) use stored::FormerRow;
+pub(crate) use supply::{Additions, Supply};
 
 /// What [`World::get`](crate::World::get) returns for `B`.
 ///

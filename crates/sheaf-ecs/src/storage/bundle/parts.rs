@@ -1,13 +1,11 @@
 //! Several changes to one entity, merged into one.
 
-use super::kinds::presence;
-use super::place::Placer;
-use super::{Bundle, Erased, Leaf, Signature, Sink, Source};
-use crate::base::entity::{Entity, Location};
+use super::{Bundle, Leaf, OwnedRow, Placement, Signature, presence};
+use crate::base::entity::{Entity, Location, TableId};
 use crate::base::error::Result;
-use crate::base::memory::Values;
+use crate::base::schema::codec::Remap;
 use crate::storage::Storage;
-use crate::storage::component::{Component, ComponentIndex, Descriptor};
+use crate::storage::component::{ComponentIndex, Factory, Registry};
 
 /// The net effect of a series of steps, with the values that it places.
 ///
@@ -17,38 +15,46 @@ pub(crate) struct Parts {
     net: Signature,
     /// For each of `net.given`, its position in `values`. The other values were superseded.
     positions: Vec<usize>,
-    values: Values,
+    values: OwnedRow,
     /// What the current step attaches.
     pub(crate) step: Signature,
 }
 
+/// The effect of some steps, to go back to.
+pub(crate) struct Mark(Signature, Vec<usize>);
+
 impl Parts {
     /// Adds a bundle's values to the step, and its hidden tags if `spawning`.
-    pub(crate) fn add<B: Bundle>(&mut self, storage: &mut Storage, bundle: B, spawning: bool) {
+    pub(crate) fn add<B: Bundle>(&mut self, components: &mut Registry, bundle: B, spawning: bool) {
         B::SHAPE.each_leaf(presence(&bundle), &mut |leaf| {
             if let (Leaf::Tag(tag), true) = (leaf, spawning) {
-                self.step.tags.push(storage.components.register(tag));
+                self.step.tags.push(components.register(tag));
             }
         });
-        B::put(bundle, &mut Collector(self, storage));
+        self.add_with(components, |values| B::put(bundle, values));
     }
 
-    /// Adds a value to the step.
-    ///
-    /// # Safety
-    /// `push` pushes exactly one value, of `component`, or else panics.
-    pub(crate) unsafe fn add_with(
+    /// Adds to the step the values that `push` pushes.
+    pub(crate) fn add_with<T>(
         &mut self,
-        component: ComponentIndex,
-        push: impl FnOnce(&mut Values),
-    ) {
-        push(&mut self.values);
-        self.step.given.push(component);
-        self.claim_last_value(component);
+        components: &mut Registry,
+        push: impl FnOnce(&mut OwnedRow) -> T,
+    ) -> T {
+        let first = self.values.len();
+        let outcome = push(&mut self.values);
+        self.add_pushed(components, first);
+        outcome
     }
 
-    fn claim_last_value(&mut self, component: ComponentIndex) {
-        let position = self.values.len() - 1;
+    fn add_pushed(&mut self, components: &mut Registry, first: usize) {
+        for position in first..self.values.len() {
+            let component = components.register_type(self.values.kind(position));
+            self.step.given.push(component);
+            self.give(component, position);
+        }
+    }
+
+    fn give(&mut self, component: ComponentIndex, position: usize) {
         self.net.removed.retain(|removed| *removed != component);
         match self.net.given.iter().position(|given| *given == component) {
             Some(earlier) => self.positions[earlier] = position,
@@ -63,16 +69,35 @@ impl Parts {
     ///
     /// `existing` is the entity, unless it is being spawned.
     pub(crate) fn end_step(&mut self, storage: &mut Storage, existing: Option<(Entity, Location)>) {
-        let mut wanted = self.step.requirements(storage);
+        let wanted = self.close_step(&mut storage.components);
+        self.make(wanted, |one| existing.is_some_and(|(entity, at)| storage.has(entity, at, one)));
+    }
+
+    /// As [`end_step`](Self::end_step), for an entity that is being spawned.
+    pub(crate) fn end_spawn_step(&mut self, components: &mut Registry) {
+        let wanted = self.close_step(components);
+        self.make(wanted, |_| false);
+    }
+
+    /// Starts the next step, and returns what this one supplies or requires.
+    fn close_step(&mut self, components: &mut Registry) -> Vec<(ComponentIndex, Factory)> {
+        let mut wanted = self.step.requirements(components);
         wanted.splice(..0, self.step.supplied.drain(..));
         self.net.tags.append(&mut self.step.tags);
         self.step.clear();
+        wanted
+    }
+
+    fn make(
+        &mut self,
+        wanted: Vec<(ComponentIndex, Factory)>,
+        has: impl Fn(ComponentIndex) -> bool,
+    ) {
         for (component, factory) in wanted {
-            let kept = existing.is_some_and(|(entity, at)| storage.has(entity, at, component))
-                && !self.net.removed.contains(&component);
-            if !kept && !self.attaches(component) {
-                factory.push(&mut self.values);
-                self.claim_last_value(component);
+            let is_kept = has(component) && !self.net.removed.contains(&component);
+            if !is_kept && !self.attaches(component) {
+                self.values.push_made(&factory);
+                self.give(component, self.values.len() - 1);
             }
         }
     }
@@ -84,11 +109,8 @@ impl Parts {
     }
 
     /// Undoes the steps since `mark`.
-    ///
-    /// # Safety
-    /// `mark` is of these parts, which have not been placed or cleared since.
     #[cold]
-    pub(crate) unsafe fn go_back(&mut self, mark: Mark) {
+    pub(crate) fn go_back(&mut self, mark: Mark) {
         Mark(self.net, self.positions) = mark;
     }
 
@@ -105,18 +127,8 @@ impl Parts {
     }
 
     /// Replaces the entities inside the [`Data`](crate::Data) values that were added so far.
-    pub(crate) fn map_entities(
-        &mut self,
-        storage: &Storage,
-        mut map: impl FnMut(Entity) -> Entity,
-    ) -> Result<()> {
-        for (component, position) in self.net.given.iter().zip(&self.positions) {
-            if let Some(data) = &storage.components.info(*component).data {
-                // SAFETY: the value at that position is of the component, and is borrowed mutably.
-                unsafe { data.map_entities(self.values.at(*position), &mut map)? };
-            }
-        }
-        Ok(())
+    pub(crate) fn map_entities(&mut self, map: Remap<'_>) -> Result<()> {
+        self.positions.iter().try_for_each(|position| self.values.map_entities(*position, map))
     }
 
     /// Whether the steps that have ended attach `component`.
@@ -130,9 +142,15 @@ impl Parts {
         &self.net
     }
 
-    /// The values for [`signature`](Self::signature). Call [`clear`](Self::clear) afterwards.
-    pub(crate) fn source(&mut self) -> impl Source {
-        Drain(self)
+    /// That change with its values, for an entity of the table `from`. Call [`clear`](Self::clear)
+    /// afterwards.
+    pub(crate) fn placement<'a>(
+        &'a mut self,
+        storage: &mut Storage,
+        from: TableId,
+    ) -> impl Placement + use<'a> {
+        let edge = storage.find_edge(from, self.signature());
+        self.values.picked(edge, &self.positions)
     }
 
     /// Drops the values that were not placed.
@@ -141,30 +159,5 @@ impl Parts {
         self.step.clear();
         self.positions.clear();
         self.values.clear();
-    }
-}
-
-/// See [`Parts::mark`].
-pub(crate) struct Mark(Signature, Vec<usize>);
-
-struct Drain<'a>(&'a mut Parts);
-
-impl Source for Drain<'_> {
-    unsafe fn write(self, placer: &mut Placer) {
-        let Parts { net, positions, values, .. } = self.0;
-        net.clear();
-        // SAFETY: the caller's promise.
-        unsafe { Erased(positions.drain(..).map(|position| values.take(position))).write(placer) }
-    }
-}
-
-struct Collector<'a>(&'a mut Parts, &'a mut Storage);
-
-impl Sink for Collector<'_> {
-    #[inline]
-    fn put<C: Component>(&mut self, value: C) {
-        let component = self.1.components.register(Descriptor::of::<C>());
-        // SAFETY: one value of `C` is pushed.
-        unsafe { self.0.add_with(component, |values| values.push(value)) }
     }
 }

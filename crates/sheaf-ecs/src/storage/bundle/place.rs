@@ -3,41 +3,258 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::plan::{Extras, Target};
-use super::{Bundle, Column, Cursor, Edge, Sink};
-use crate::base::entity::{Entity, Location};
-use crate::base::memory::{Now, Values};
+use super::{Additions, Bundle, Column, Cursor, Edge, EdgeId, EdgeKey, Found, Sink, Taken};
+use crate::base::entity::{Directory, Entity, Location, Reserved, TableId};
+use crate::base::error::Result;
+use crate::base::memory::{Now, Stamp, Values};
 use crate::storage::component::{Component, ComponentIndex, Layout, Tracking};
+use crate::storage::relation::RelationStores;
 use crate::storage::{Lane, Place, Storage, Ticks};
 
-/// The values for an edge's targets.
-pub(crate) trait Source {
-    /// Puts one value for each target, in order, without panicking.
-    ///
+/// A structural change together with its values, so that the two cannot disagree.
+///
+/// # Safety
+/// `edge` gives an edge of `storage` that starts at `from`, or panics. `write` then puts one value
+/// for each of that edge's targets, in order, and does not panic.
+pub(crate) unsafe trait Placement {
+    fn edge(&self, storage: &mut Storage, from: TableId) -> EdgeId;
+
     /// # Safety
-    /// The values are of the targets' components.
-    unsafe fn write(self, placer: &mut Placer);
+    /// The placer follows the edge that [`edge`](Self::edge) has just given.
+    unsafe fn write(self, placer: &mut Placer<'_>);
 }
 
-pub(crate) struct Typed<B>(pub(crate) B);
+/// A bundle for a new entity.
+pub(crate) struct Spawn<'a, B>(pub(crate) B, pub(crate) Additions<'a>);
 
-impl<B: Bundle> Source for Typed<B> {
+/// A bundle for a live entity.
+pub(crate) struct Insert<B>(pub(crate) B);
+
+/// The removal of a bundle's components.
+#[derive(Clone, Copy)]
+pub(crate) struct Remove(&'static EdgeKey);
+
+impl Remove {
+    pub(crate) const fn of<B: Bundle>() -> Self {
+        Self(EdgeKey::remove::<B>())
+    }
+
+    /// The components that it removes.
+    pub(crate) fn shape(&self) -> &'static super::Shape {
+        self.0.shape()
+    }
+}
+
+// SAFETY: the edge is planned for this bundle's type and its present parts, from the empty table.
+unsafe impl<B: Bundle> Placement for Spawn<'_, B> {
     #[inline(always)]
-    unsafe fn write(self, placer: &mut Placer) {
+    fn edge(&self, storage: &mut Storage, from: TableId) -> EdgeId {
+        assert!(from == TableId::EMPTY, "a spawn starts at the empty table");
+        storage.spawn_edge::<B>(super::presence(&self.0), self.1)
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, placer: &mut Placer<'_>) {
         B::put(self.0, placer);
     }
 }
 
-/// Pointers to values that are moved out of as they are yielded.
-pub(crate) struct Erased<I>(pub(crate) I);
-
-impl<I: Iterator<Item = *mut u8>> Source for Erased<I> {
+// SAFETY: the edge is planned for this bundle's type and its present parts.
+unsafe impl<B: Bundle> Placement for Insert<B> {
     #[inline(always)]
-    unsafe fn write(self, placer: &mut Placer) {
-        for value in self.0 {
-            let target = placer.next_target();
-            // SAFETY: the caller's promise.
-            unsafe { placer.put_erased(target, value) }
+    fn edge(&self, storage: &mut Storage, from: TableId) -> EdgeId {
+        storage.edit_edge(EdgeKey::insert::<B>(), super::presence(&self.0), from)
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, placer: &mut Placer<'_>) {
+        B::put(self.0, placer);
+    }
+}
+
+// SAFETY: the key is that of a removal, whose edges have no targets.
+unsafe impl Placement for Remove {
+    #[inline(always)]
+    fn edge(&self, storage: &mut Storage, from: TableId) -> EdgeId {
+        storage.edit_edge(self.0, 0, from)
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, _: &mut Placer<'_>) {}
+}
+
+/// A [`Placement`] of any type, so that the code for watched changes is compiled only once.
+///
+/// It is implemented for `Option`s of them and for nothing else.
+pub(crate) trait AnyPlacement {
+    fn any_edge(&self, storage: &mut Storage, from: TableId) -> EdgeId;
+
+    /// # Safety
+    /// As for [`Placement::write`].
+    unsafe fn write_any(&mut self, placer: &mut Placer<'_>);
+}
+
+impl<P: Placement> AnyPlacement for Option<P> {
+    fn any_edge(&self, storage: &mut Storage, from: TableId) -> EdgeId {
+        self.as_ref().expect("the values were placed already").edge(storage, from)
+    }
+
+    unsafe fn write_any(&mut self, placer: &mut Placer<'_>) {
+        if let Some(values) = self.take() {
+            // SAFETY: the placer follows the edge that `any_edge` had from these values.
+            unsafe { values.write(placer) }
         }
+    }
+}
+
+// SAFETY: both methods go to the one placement inside the `Option`.
+unsafe impl Placement for &mut dyn AnyPlacement {
+    fn edge(&self, storage: &mut Storage, from: TableId) -> EdgeId {
+        self.any_edge(storage, from)
+    }
+
+    unsafe fn write(self, placer: &mut Placer<'_>) {
+        // SAFETY: the placer follows the edge that `any_edge` gave.
+        unsafe { self.write_any(placer) }
+    }
+}
+
+/// Where the id of a spawn comes from. It is asked once no user code can fail any more.
+pub(crate) trait NewId {
+    fn reserve(self, ids: &mut Directory, relations: &mut RelationStores, now: Stamp) -> Reserved;
+}
+
+/// The id that is there, or else the next one.
+impl NewId for Option<Reserved> {
+    #[inline(always)]
+    fn reserve(self, ids: &mut Directory, _: &mut RelationStores, _: Stamp) -> Reserved {
+        match self {
+            Some(id) => id,
+            None => ids.reserve(),
+        }
+    }
+}
+
+/// An id from elsewhere, which the directory was asked about.
+pub(crate) struct Claim(pub(crate) Entity);
+
+impl NewId for Claim {
+    fn reserve(self, ids: &mut Directory, _: &mut RelationStores, now: Stamp) -> Reserved {
+        ids.claim(self.0, now)
+    }
+}
+
+/// Each method leaves the values that it displaces in the storage, for the caller to drop.
+impl Storage {
+    /// Brings an entity to life. Returns it, and the edge that it came along.
+    #[inline(always)]
+    pub(crate) fn spawn(&mut self, id: impl NewId, values: impl Placement) -> (Entity, EdgeId) {
+        let edge = values.edge(self, TableId::EMPTY);
+        // SAFETY: the values have just given this edge, from the empty table.
+        (unsafe { self.spawn_along(edge, id, values) }, edge)
+    }
+
+    /// # Safety
+    /// `edge` is the one that `values` would give from the empty table.
+    #[inline(always)]
+    pub(super) unsafe fn spawn_along(
+        &mut self,
+        edge: EdgeId,
+        id: impl NewId,
+        values: impl Placement,
+    ) -> Entity {
+        // SAFETY: nothing below plans an edge.
+        let edge = unsafe { self.detached_edge(edge) };
+        if let Some(extras) = &edge.extras {
+            extras.make_values(self, None);
+        }
+        let now = self.clock.now();
+        let entity = id.reserve(&mut self.entities, &mut self.relations, now.stamp).into_entity();
+        // SAFETY: the id was reserved, and the values and the extras fill every column of its row.
+        unsafe {
+            let location = self.add_row(entity, edge.migration.to, now.stamp);
+            values.write(&mut Placer::new(self, &edge.targets, entity, location, now));
+            if let Some(extras) = &edge.extras {
+                extras.apply(self, entity, location, &[]);
+            }
+        }
+        entity
+    }
+
+    /// Changes which components an entity has. Fails if it is not alive.
+    #[inline(always)]
+    pub(crate) fn edit(&mut self, entity: Entity, values: impl Placement) -> Result<()> {
+        let location = self.entities.locate(entity)?;
+        let edge = values.edge(self, location.table);
+        // SAFETY: the entity was just located, the edge is for its table, and nothing is taken.
+        unsafe { self.edit_along(edge, entity, location, values, &[]) };
+        Ok(())
+    }
+
+    /// Removes `B` and returns it. Fails, changing nothing, as [`check_take`](Self::check_take) does.
+    #[inline(always)]
+    pub(crate) fn take<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
+        Found::<B>::check_distinct()?;
+        let location = self.entities.locate(entity)?;
+        let edge = Remove::of::<B>().edge(self, location.table);
+        let found = Found::<B>::parts(self, entity)?;
+        let mut taken = Taken::default();
+        // SAFETY: the edge removes all of `B` right after it is moved out, and spares what was taken.
+        unsafe {
+            let bundle = found.take(&mut taken);
+            self.edit_along(edge, entity, location, Remove::of::<B>(), &taken.0);
+            Ok(bundle)
+        }
+    }
+
+    /// Fails if the entity lacks a part of `B` that is not optional, or `B` has a component twice.
+    pub(crate) fn check_take<B: Bundle>(&self, entity: Entity) -> Result<()> {
+        Found::<B>::check_distinct()?;
+        Found::<B>::parts(self, entity).map(drop)
+    }
+
+    /// The components in `taken` are removed without being dropped.
+    ///
+    /// # Safety
+    /// `entity` is at `location`, `values` have just given `edge` for that table, and the caller
+    /// has moved out the values of `taken`.
+    #[inline(always)]
+    pub(super) unsafe fn edit_along(
+        &mut self,
+        edge: EdgeId,
+        entity: Entity,
+        location: Location,
+        values: impl Placement,
+        taken: &[ComponentIndex],
+    ) {
+        // SAFETY: nothing below plans an edge.
+        let edge = unsafe { self.detached_edge(edge) };
+        precondition!(self.entities.find(entity) == Some(location), "the entity is there");
+        precondition!(edge.migration.from == location.table, "the edge starts at its table");
+        if let Some(extras) = &edge.extras
+            && !extras.supplied.is_empty()
+        {
+            extras.make_values(self, Some(entity));
+        }
+        let now = self.clock.now();
+        // SAFETY: the values and the extras fill every column that the entity gains.
+        unsafe {
+            let location = self.migrate(entity, location, &edge.migration, taken);
+            values.write(&mut Placer::new(self, &edge.targets, entity, location, now));
+            if let Some(extras) = &edge.extras {
+                extras.apply(self, entity, location, taken);
+            }
+        }
+    }
+
+    /// An edge that can be read while the rest of the storage changes.
+    ///
+    /// # Safety
+    /// No edge is planned during `'e`, and the storage outlives it.
+    #[inline(always)]
+    pub(super) unsafe fn detached_edge<'e>(&self, edge: EdgeId) -> &'e Edge {
+        // SAFETY: the edges are in an allocation of their own, which only planning changes.
+        unsafe { &*std::ptr::from_ref(self.edge(edge)) }
     }
 }
 
@@ -48,41 +265,35 @@ pub(crate) struct Placer<'a> {
     lanes: *const Lane,
     row: usize,
     entity: Entity,
-    targets: *const Target,
+    targets: std::slice::Iter<'a, Target>,
     now: Now,
 }
 
 impl<'a> Placer<'a> {
     /// # Safety
-    /// `entity` is at `location`, in the destination of `edge`.
+    /// `entity` is at `location`, in the table that `targets` were planned for.
     #[inline(always)]
     unsafe fn new(
         storage: &'a mut Storage,
-        edge: &'a Edge,
+        targets: &'a [Target],
         entity: Entity,
         location: Location,
         now: Now,
     ) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: a live entity's location names a table of this storage.
         let lanes = unsafe { storage.table(location.table) }.lane(0);
-        Self {
-            storage,
-            lanes,
-            row: location.row as usize,
-            entity,
-            targets: edge.targets.as_ptr(),
-            now,
-        }
+        Self { storage, lanes, row: location.row as usize, entity, targets: targets.iter(), now }
+    }
+
+    pub(super) fn targets_left(&self) -> usize {
+        self.targets.len()
     }
 
     #[inline(always)]
     fn next_target(&mut self) -> Target {
-        // SAFETY: a source puts no more values than there are targets.
-        unsafe {
-            let target = *self.targets;
-            self.targets = self.targets.add(1);
-            target
-        }
+        precondition!(self.targets.len() > 0, "there is a target for each value");
+        // SAFETY: a placement puts no more values than there are targets.
+        unsafe { *self.targets.next().unwrap_unchecked() }
     }
 
     /// Where the value for `target` goes, and whether one is there.
@@ -91,6 +302,10 @@ impl<'a> Placer<'a> {
     /// `sparse` is true to the component, which has lanes, and the caller fills the place next.
     #[inline(always)]
     unsafe fn place(&mut self, target: Target, sparse: bool) -> (Place, bool) {
+        precondition!(
+            self.storage.sparse.get(target.component).is_some() == sparse,
+            "the kind of storage is known"
+        );
         // SAFETY: planning the edge made the set, or found the lane in the destination.
         unsafe {
             if sparse {
@@ -98,12 +313,19 @@ impl<'a> Placer<'a> {
                 let set = self.storage.sparse.get_mut(target.component).unwrap_unchecked();
                 set.entry(self.entity, reach, self.now.stamp)
             } else {
-                (
-                    Place { lane: self.lanes.add(target.lane as usize), row: self.row },
-                    target.replaces,
-                )
+                let lane = self.lanes.add(target.lane as usize);
+                (Place { lane, row: self.row }, target.replaces)
             }
         }
+    }
+
+    /// # Safety
+    /// `value` is of the next target's component, and the caller gives it up.
+    #[inline]
+    pub(super) unsafe fn put_next(&mut self, value: *const u8) {
+        let target = self.next_target();
+        // SAFETY: the value is of this target's component, and is given up.
+        unsafe { self.put_erased(target, value) }
     }
 
     /// # Safety
@@ -134,10 +356,14 @@ impl Sink for Placer<'_> {
     #[inline(always)]
     fn put<C: Component>(&mut self, value: C) {
         let target = self.next_target();
+        precondition!(
+            target.component == self.storage.components.index_of(std::any::TypeId::of::<C>()),
+            "the value is of its target's component"
+        );
         if !Column::<C>::IN_TABLES && !Column::<C>::SPARSE {
             return;
         }
-        // SAFETY: the target is of `C`, and the row is ours.
+        // SAFETY: the target is of `C`, and the placer has the row to itself.
         unsafe {
             let (place, replaces) = self.place(target, Column::<C>::SPARSE);
             write(value, place, replaces, &mut self.storage.displaced, self.now);
@@ -157,7 +383,7 @@ pub(super) unsafe fn write<C: Component>(
     displaced: &mut Values,
     now: Now,
 ) {
-    // SAFETY: the caller's promise. An old value is moved out first.
+    // SAFETY: the place is in a column of `C`, and any old value is moved out before the write.
     unsafe {
         let column = Column::<C>::at_lane(lane);
         if replaces {
@@ -169,65 +395,6 @@ pub(super) unsafe fn write<C: Component>(
         C::Layout::write(column.pointers, row, value);
         if C::Tracking::ON {
             column.ticks().record(row, !replaces, now.tick);
-        }
-    }
-}
-
-/// Both methods leave displaced values in the storage, for the caller to drop.
-impl Edge {
-    /// Brings an entity to life. `id` runs once no user code can fail any more.
-    ///
-    /// # Safety
-    /// The edge is of `storage` and starts at the empty table, `source` fits its targets, and `id`
-    /// gives a reserved id.
-    #[inline(always)]
-    pub(crate) unsafe fn spawn(
-        &self,
-        storage: &mut Storage,
-        id: impl FnOnce(&mut Storage) -> Entity,
-        source: impl Source,
-    ) -> Entity {
-        if let Some(extras) = &self.extras {
-            extras.make_values(storage, None);
-        }
-        let (entity, now) = (id(storage), storage.clock.now());
-        // SAFETY: the source and the extras fill every column of the new row.
-        unsafe {
-            let location = storage.add_row(entity, self.migration.to, now.stamp);
-            source.write(&mut Placer::new(storage, self, entity, location, now));
-            if let Some(extras) = &self.extras {
-                extras.apply(storage, self, entity, location, &[]);
-            }
-        }
-        entity
-    }
-
-    /// Changes a live entity. The components in `taken` are removed without being dropped.
-    ///
-    /// # Safety
-    /// The edge is of `storage`, `entity` is at `location` in its source table, `source` fits its
-    /// targets, and the caller has moved out the values of `taken`.
-    #[inline(always)]
-    pub(crate) unsafe fn apply(
-        &self,
-        storage: &mut Storage,
-        (entity, location): (Entity, Location),
-        source: impl Source,
-        taken: &[ComponentIndex],
-    ) {
-        if let Some(extras) = &self.extras
-            && !extras.supplied.is_empty()
-        {
-            extras.make_values(storage, Some(entity));
-        }
-        let now = storage.clock.now();
-        // SAFETY: the source and the extras fill every column that the entity gains.
-        unsafe {
-            let location = storage.migrate(entity, location, &self.migration, taken);
-            source.write(&mut Placer::new(storage, self, entity, location, now));
-            if let Some(extras) = &self.extras {
-                extras.apply(storage, self, entity, location, taken);
-            }
         }
     }
 }
@@ -249,12 +416,11 @@ impl Extras {
 
     /// # Safety
     /// [`make_values`](Self::make_values) ran for this entity if anything is supplied, and it is
-    /// now at `location` in the destination of `edge`, which these extras belong to.
+    /// now at `location` in the destination of the edge that these extras belong to.
     #[inline(never)]
     unsafe fn apply(
         &self,
         storage: &mut Storage,
-        edge: &Edge,
         entity: Entity,
         location: Location,
         taken: &[ComponentIndex],
@@ -269,8 +435,8 @@ impl Extras {
         if self.supplied.is_empty() {
             return;
         }
-        // SAFETY: the caller's promise.
-        let mut placer = unsafe { Placer::new(storage, edge, entity, location, now) };
+        // SAFETY: the entity is at `location`, in the table that the supplied targets are for.
+        let mut placer = unsafe { Placer::new(storage, &[], entity, location, now) };
         let mut made = 0;
         for (target, _) in &self.supplied {
             if !in_sparse_set(placer.storage, entity, target) {

@@ -2,13 +2,12 @@
 
 use std::any::TypeId;
 
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::{Leaf, Shape};
-use crate::base::entity::TableId;
+use super::{EdgeId, Leaf, Shape};
+use crate::base::entity::{Entity, TableId};
 use crate::base::error::Result;
-use crate::storage::component::{ComponentIndex, Factory, Membership, Stateless};
+use crate::storage::component::{ComponentIndex, Factory, Membership, Registry, Stateless};
 use crate::storage::{Migration, NO_LANE, Storage};
 
 /// A structural change, whatever kind of bundle asks for it.
@@ -29,26 +28,29 @@ pub(crate) struct Signature {
 impl Signature {
     /// Attaches the parts of `shape` that `presence` selects; hidden tags only if `spawning`.
     pub(crate) fn attach(
-        storage: &mut Storage,
+        components: &mut Registry,
         shape: &Shape,
         presence: u64,
         spawning: bool,
     ) -> Self {
         let mut signature = Self::default();
         shape.each_leaf(presence, &mut |leaf| match leaf {
-            Leaf::Value(descriptor) => {
-                signature.given.push(storage.components.register(descriptor))
-            }
-            Leaf::Tag(tag) if spawning => signature.tags.push(storage.components.register(tag)),
+            Leaf::Value(descriptor) => signature.given.push(components.register(descriptor)),
+            Leaf::Tag(tag) if spawning => signature.tags.push(components.register(tag)),
             Leaf::Tag(_) => {}
         });
         signature
     }
 
     /// Removes every component of `shape`, optional or not.
-    pub(crate) fn detach(storage: &mut Storage, shape: &Shape) -> Self {
-        let removed = Self::attach(storage, shape, u64::MAX, false).given;
-        Self { removed, expanded: true, ..Self::default() }
+    pub(crate) fn detach(components: &mut Registry, shape: &Shape) -> Self {
+        Self::exactly(Vec::new(), Self::attach(components, shape, u64::MAX, false).given)
+    }
+
+    /// Attaches exactly `given`, whose requirements are among them or are not wanted, and removes
+    /// `removed`.
+    pub(crate) fn exactly(given: Vec<ComponentIndex>, removed: Vec<ComponentIndex>) -> Self {
+        Self { given, removed, expanded: true, ..Self::default() }
     }
 
     /// Makes this the change that does nothing, and keeps its memory.
@@ -61,12 +63,12 @@ impl Signature {
     }
 
     /// Adds the tag of a state, unless that is `UNKNOWN` or the spawn opts out. Says whether it did.
-    pub(crate) fn add_state(&mut self, storage: &mut Storage, state: ComponentIndex) -> bool {
+    pub(crate) fn add_state(&mut self, components: &mut Registry, state: ComponentIndex) -> bool {
         if state == ComponentIndex::UNKNOWN {
             return false;
         }
-        let required = self.requirements(storage);
-        let stateless = storage.components.index_of(TypeId::of::<Stateless>());
+        let required = self.requirements(components);
+        let stateless = components.index_of(TypeId::of::<Stateless>());
         let opts_out =
             self.attached().chain(required.iter().map(|(c, _)| *c)).any(|c| c == stateless);
         self.tags.extend((!opts_out).then_some(state));
@@ -90,9 +92,9 @@ impl Signature {
     pub(crate) fn requirements_of(
         &self,
         tag: ComponentIndex,
-        storage: &mut Storage,
+        components: &mut Registry,
     ) -> Vec<(ComponentIndex, Factory)> {
-        let mut required = Self { tags: vec![tag], ..Self::default() }.requirements(storage);
+        let mut required = Self { tags: vec![tag], ..Self::default() }.requirements(components);
         required.retain(|(component, _)| self.attached().all(|attached| attached != *component));
         required
     }
@@ -100,12 +102,13 @@ impl Signature {
     /// All that the attached components require, directly or not, except themselves.
     ///
     /// Nearer requirements come first, then those declared first; the first factory wins.
-    pub(crate) fn requirements(&self, storage: &mut Storage) -> Vec<(ComponentIndex, Factory)> {
+    pub(crate) fn requirements(&self, components: &mut Registry) -> Vec<(ComponentIndex, Factory)> {
         let mut reached: SmallVec<[_; 16]> = self.attached().collect();
-        let (mut required, mut next) = (Vec::new(), 0);
+        let mut required = Vec::new();
+        let mut next = 0;
         while let Some(component) = reached.get(next).filter(|_| !self.expanded) {
-            for factory in &storage.components.info(*component).clone().requirements {
-                let index = storage.components.register_type(factory.kind());
+            for factory in &components.info(*component).clone().requirements {
+                let index = components.register_type(factory.kind());
                 if !reached.contains(&index) {
                     reached.push(index);
                     required.push((index, factory.clone()));
@@ -142,13 +145,8 @@ pub(crate) struct Extras {
 }
 
 impl Edge {
-    /// `tag_factories` covers every tag of the signature that has a lane or a sparse set.
-    pub(super) fn plan(
-        storage: &mut Storage,
-        from: TableId,
-        signature: &Signature,
-        tag_factories: &HashMap<ComponentIndex, Factory>,
-    ) -> Self {
+    /// The storage has a factory for every tag of the signature that has a lane or a sparse set.
+    pub(super) fn plan(storage: &mut Storage, from: TableId, signature: &Signature) -> Self {
         let Signature { given, tags, removed, expanded, .. } = signature;
         assert!(removed.is_empty() || *expanded, "requirements are expanded before removing");
         let tags = &most_derived(storage, tags);
@@ -156,18 +154,22 @@ impl Edge {
             tags.iter().filter(|tag| !storage.components.info(**tag).lanes.is_empty());
         let made = |tag: &ComponentIndex| signature.supplied.iter().any(|(other, _)| other == tag);
         let stored_tags = stored_tags.filter(|tag| !given.contains(tag) && !made(tag));
-        let mut supplied: Vec<_> =
-            stored_tags.map(|tag| (*tag, tag_factories[tag].clone())).collect();
+        let factory = |tag| storage.tag_factory(tag).expect("the tag has a factory").clone();
+        let mut supplied: Vec<_> = stored_tags.map(|tag| (*tag, factory(*tag))).collect();
         supplied.extend_from_slice(&signature.supplied);
-        supplied.extend(signature.requirements(storage));
+        supplied.extend(signature.requirements(&mut storage.components));
         supplied.retain(|(component, _)| !storage.tables[from.index()].has(*component));
 
         // `Extras::apply` tells which sparse values were made from what the sets hold by then.
-        for (position, (component, _)) in supplied.iter().enumerate() {
+        for (position, (component, factory)) in supplied.iter().enumerate() {
             let mut others =
                 given.iter().chain(removed).chain(supplied[..position].iter().map(|one| &one.0));
-            let is_sparse = storage.components.info(*component).is_sparse();
-            assert!(!is_sparse || others.all(|other| other != component), "it is supplied twice");
+            let info = storage.components.info(*component);
+            assert!(info.kind == *factory.kind(), "the factory makes another component");
+            assert!(
+                !info.is_sparse() || others.all(|one| one != component),
+                "it is supplied twice"
+            );
         }
         let added = given.iter().chain(tags).chain(supplied.iter().map(|(component, _)| component));
         let kept = storage.tables[from.index()].components().map(|info| info.index());
@@ -181,7 +183,8 @@ impl Edge {
         }
         let to = storage.table_for(components);
 
-        let (source, destination) = (&storage.tables[from.index()], &storage.tables[to.index()]);
+        let source = &storage.tables[from.index()];
+        let destination = &storage.tables[to.index()];
         let target = |component, earlier: &[ComponentIndex]| Target {
             component,
             lane: destination.lane_of(component).unwrap_or(NO_LANE),
@@ -199,6 +202,41 @@ impl Edge {
             targets: given.iter().enumerate().map(|(n, c)| target(*c, &given[..n])).collect(),
             extras: needed.then(|| Box::new(extras)),
         }
+    }
+}
+
+/// What a change does to one component.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effect {
+    Added,
+    Replaced,
+    Removed,
+}
+
+/// A component may be listed more than once.
+pub(crate) type Effects = SmallVec<[(ComponentIndex, Effect); 8]>;
+
+impl Storage {
+    /// What `edge` would do to the live entity `existing`, or else to a new one.
+    pub(crate) fn effects(&self, edge: EdgeId, existing: Option<Entity>) -> Effects {
+        let edge = self.edge(edge);
+        let existing = existing.and_then(|entity| Some((entity, self.entities.find(entity)?)));
+        let had = |component| existing.is_some_and(|(entity, at)| self.has(entity, at, component));
+        let stored = |one| (one, if had(one) { Effect::Replaced } else { Effect::Added });
+        let mut effects: Effects = edge.targets.iter().map(|to| stored(to.component)).collect();
+        let from = &self.tables[edge.migration.from.index()];
+        let to = &self.tables[edge.migration.to.index()];
+        let gained = to.components().map(|info| info.index()).filter(|one| !from.has(*one));
+        effects.extend(gained.map(|component| (component, Effect::Added)));
+        let lost = from.components().map(|info| info.index()).filter(|one| !to.has(*one));
+        effects.extend(lost.map(|component| (component, Effect::Removed)));
+        if let Some(extras) = &edge.extras {
+            let supplied = extras.supplied.iter().map(|(target, _)| target.component);
+            effects.extend(supplied.filter(|component| !had(*component)).map(stored));
+            let lost = extras.sparse_removed.iter().filter(|component| had(**component));
+            effects.extend(lost.map(|component| (*component, Effect::Removed)));
+        }
+        effects
     }
 }
 

@@ -59,11 +59,6 @@ impl ComponentType {
         let name = self.data()?.schema().name();
         Ok(self.push_read(&mut Decoder::new(bytes), values).map_err(|error| error.about(name))?)
     }
-
-    /// Pushes the value that `value` describes, if that fits the schema and its ranges.
-    pub(crate) fn push_value(&self, value: &Value, values: &mut Values) -> Result<()> {
-        self.push_decoded(&self.data()?.schema().checked_bytes(value)?, values)
-    }
 }
 
 impl PartialEq for ComponentType {

@@ -71,6 +71,7 @@ impl World {
 
     /// Runs no user code: old events are displaced.
     pub(crate) fn restore_logs(&mut self, image: &LogsImage, clones: &mut Clones) {
+        image.removals.iter().for_each(|(component, _)| self.guard().log_removals(*component));
         let logs = &mut self.logs;
         let catalogue = &self.systems.catalogue;
         let blank = LogImage::default();
@@ -95,7 +96,6 @@ impl World {
             }
         }
         for (component, saved) in &image.removals {
-            self.observers.log_removals(*component);
             restore(logs.removals_mut(*component), saved);
         }
         for (info, log) in self.storage.components.infos().zip(&mut logs.removals) {

@@ -41,7 +41,7 @@ impl World {
             self.logs.queues.push(Box::new(Log::from(log).holding(origin)));
         }
         for (component, log) in saved.removals {
-            self.observers.log_removals(component);
+            self.guard().log_removals(component);
             *self.logs.removals_mut(component) = log.into();
         }
         let kept = saved.kept_removals.into_iter().map(|(name, log)| (name, log.into()));

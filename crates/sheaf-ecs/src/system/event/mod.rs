@@ -21,11 +21,11 @@ use self::log::{EventQueue, Log};
 use crate::base::entity::Entity;
 use crate::base::memory::{TypeMap, Values};
 use crate::history::canonical::LogState;
-use crate::history::transaction::Sent;
 use crate::storage::RemovalLogs;
 use crate::storage::component::{ComponentIndex, Registry};
 use crate::storage::resource::Boxed;
 use crate::world::World;
+use crate::world::journal::Sent;
 
 /// A world's queues of events and logs of removals. Their positions order nothing.
 pub(crate) struct Logs {
@@ -162,11 +162,10 @@ fn log_of(logs: &mut Vec<Option<Log<Entity>>>, component: ComponentIndex) -> &mu
 impl World {
     /// Sends an event to every [`EventReader<E>`].
     pub fn send_event<E: Send + Sync + 'static>(&mut self, event: E) {
-        self.recover();
+        self.guard();
         self.logs.queue_mut().push(event);
-        if self.journal.recording {
-            self.journal.note_sent(Sent::Event(self.logs.position::<E>()));
-        }
+        let position = self.logs.position::<E>();
+        self.guard().note_event(position);
     }
 
     /// Sets how many events of one type, or removals of one component, wait for a reader that has

@@ -67,10 +67,10 @@ impl World {
         component: ComponentId,
         reader: &str,
     ) -> Result<Removed<'_, ComponentId>> {
-        self.recover();
+        self.guard();
         let component = self.component_info(component)?.index();
         let limit = self.logs.limit;
-        self.observers.log_removals(component);
+        self.guard().log_removals(component);
         let log = self.logs.removals_mut(component);
         // The world may have no schedule that ends its frames.
         log.enforce_limit(limit);
@@ -137,7 +137,7 @@ impl<'w, T: Component> Removed<'w, T> {
     pub(in crate::system) fn join(setup: &mut Setup) -> (usize, usize, bool) {
         let mut reader = ReaderKey::next_of(setup);
         let component = setup.world.storage.components.register(Descriptor::of::<T>());
-        setup.world.observers.log_removals(component);
+        setup.world.guard().log_removals(component);
         let shown = reader.take_presentation();
         let logs = &mut setup.world.logs;
         let logs = if shown { &mut logs.shown_removals } else { &mut logs.removals };

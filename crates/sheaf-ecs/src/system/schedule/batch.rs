@@ -120,7 +120,7 @@ impl<'a> Runner<'a> {
     /// Gives every task its turn, whichever fail, so that the outcome does not depend on threads.
     pub(super) fn run_batch(&mut self, batch: &mut Batch) {
         // Whoever had `&mut World` may have leaked a transaction, or put another world in its place.
-        self.world.recover();
+        self.world.guard();
         self.bind();
         let sampled = batch.runs < WARM_UP || batch.runs.is_multiple_of(SAMPLE_EVERY);
         let timed = batch.slow || sampled || self.executor.always_timed;

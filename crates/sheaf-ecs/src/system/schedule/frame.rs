@@ -102,7 +102,7 @@ impl Schedule {
         world: &mut World,
         work: impl FnOnce(&mut Runner, &mut FramePlan),
     ) -> Result<()> {
-        world.recover();
+        world.guard();
         self.frame = Frame::default();
         self.check()?;
         #[cfg(feature = "parallel")]

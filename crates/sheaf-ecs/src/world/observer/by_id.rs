@@ -92,28 +92,9 @@ impl World {
         self.component_info(component)?.kind.data()?;
         Ok(self.observers.add_getter(component.index(), Box::new(observer)))
     }
-
-    /// Calls the observers of one trigger on one component, oldest first, unless they are muted.
-    pub(crate) fn notify_one(
-        &mut self,
-        entity: Entity,
-        component: ComponentIndex,
-        trigger: Trigger,
-    ) {
-        if self.journal.muted {
-            return;
-        }
-        let due: smallvec::SmallVec<[_; 4]> =
-            self.observers.listening(component, trigger).collect();
-        due.into_iter().for_each(|observer| self.call_observer(observer, entity));
-    }
 }
 
 impl Observers {
-    pub(crate) fn any(&self, component: ComponentIndex, trigger: Trigger) -> bool {
-        self.listening(component, trigger).next().is_some()
-    }
-
     pub(crate) fn getters(&self, component: ComponentIndex) -> impl Iterator<Item = &Getter> {
         let all = self.getters.iter().filter(move |(_, observed, _)| *observed == component);
         all.map(|(_, _, getter)| &**getter)
@@ -125,7 +106,7 @@ impl Observers {
         id
     }
 
-    fn listening(
+    pub(super) fn listening(
         &self,
         component: ComponentIndex,
         trigger: Trigger,

@@ -2,20 +2,16 @@
 
 mod by_id;
 mod notify;
-#[cfg(feature = "save")]
-mod postponed;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-pub(crate) use notify::Effect;
-#[cfg(feature = "save")]
-pub(crate) use postponed::Notice;
+pub(super) use notify::Due;
 
 use crate::base::entity::Entity;
 use crate::base::name::Short;
+use crate::base::serial::next_serial;
 use crate::query::Filter;
 use crate::query::dynamic::Terms;
 use crate::storage::bundle::Shape;
@@ -29,8 +25,7 @@ pub struct ObserverId(u64);
 
 impl ObserverId {
     fn next() -> Self {
-        static IDS: AtomicU64 = AtomicU64::new(0);
-        Self(IDS.fetch_add(1, Relaxed))
+        Self(next_serial())
     }
 }
 
@@ -93,16 +88,12 @@ struct Audience {
 
 #[derive(Default)]
 pub(crate) struct Observers {
-    /// Whether anything listens, or a transaction is open. If not, this is all that a change looks at.
-    pub(crate) active: bool,
     listening: bool,
     all: BTreeMap<ObserverId, Observer>,
     /// By component index.
     audiences: Vec<Audience>,
     /// The patterns that match an entity without any component, so that every spawn concerns them.
     match_empty: Vec<(ObserverId, Trigger)>,
-    /// Observers cannot change the world, so one change at most is under way.
-    due: notify::Due,
     /// The `on_get` observers, oldest first.
     getters: Vec<(ObserverId, ComponentIndex, Box<by_id::Getter>)>,
 }
@@ -118,13 +109,8 @@ impl Observers {
         if self.audiences.len() <= component.get() {
             self.audiences.resize_with(component.get() + 1, Audience::default);
         }
-        (self.active, self.listening) = (true, true);
+        self.listening = true;
         &mut self.audiences[component.get()]
-    }
-
-    /// Has [`World::note_removal`] called whenever an entity loses `component`.
-    pub(crate) fn log_removals(&mut self, component: ComponentIndex) {
-        self.audience(component).logs_removals = true;
     }
 }
 
@@ -191,7 +177,7 @@ impl World {
         let removed = observers.all.remove(&id);
         observers.listening = !observers.all.is_empty()
             || observers.audiences.iter().any(|audience| audience.logs_removals);
-        observers.active = observers.listening || self.journal.recording;
+        self.watched = observers.listening || self.journal.is_recording();
         removed.is_some()
     }
 
@@ -236,7 +222,8 @@ impl World {
         self.observers
             .all
             .insert(id, Observer { trigger, names, callback: Mutex::new(Box::new(observer)) });
-        (self.observers.active, self.observers.listening) = (true, true);
+        self.observers.listening = true;
+        self.watched = true;
         id
     }
 }

@@ -3,14 +3,13 @@
 use hashbrown::{HashMap, HashSet};
 
 use super::CommandKind;
-use super::children::linked;
 use super::queue::{Command, Queue, Reach};
 use crate::base::entity::{Entity, Location, TableId};
-use crate::base::error::Error;
-use crate::model::relation::Side;
-use crate::model::state::Fate;
-use crate::storage::bundle::{Leaf, Parts, Typed};
-use crate::world::World;
+use crate::base::error::{Error, Result};
+use crate::storage::bundle::{Leaf, Parts};
+use crate::storage::relation::Side;
+use crate::world::state::Fate;
+use crate::world::{Guard, World};
 
 /// A command's row is fetched this many commands early, so that the cache misses overlap.
 const LOOKAHEAD: usize = 4;
@@ -31,31 +30,36 @@ pub(super) struct Applier {
     parts: Parts,
 }
 
+impl Guard<'_> {
+    /// Lists a skipped command in the barrier's report.
+    #[cold]
+    pub(super) fn report(&mut self, command: CommandKind, error: Error) {
+        self.world.staging.report.push(command, error);
+    }
+}
+
 impl Applier {
-    /// Applies the batch and empties it. It stops early if a closure replaces the world.
+    /// Applies a batch that was staged on `world`, and empties it. It stops early if a closure
+    /// replaces the world, since the reserved ids are of no use in another.
     ///
     /// During a commit it returns false at the first closure that could not be undone, and leaves
     /// the commands from there on in the batch.
-    ///
-    /// # Safety
-    /// The batch was staged on `world`.
-    pub(super) unsafe fn apply(&mut self, world: &mut World) -> bool {
+    pub(super) fn apply(&mut self, mut world: Guard<'_>) -> bool {
         let identity = world.staging.identity;
         let mut start = 0;
         self.first.clear();
-        while start < self.batch.commands.len() && world.staging.identity == identity {
-            let end = self.stretch_end(world, start);
-            self.link(world, start, end);
-            for position in start..self.batch.commands.len().min(end + 1) {
-                if position == end && self.must_wait(world, position) {
+        while start < self.batch.commands().len() && world.staging.identity == identity {
+            let end = self.stretch_end(&world, start);
+            self.link(&world, start, end);
+            for position in start..self.batch.commands().len().min(end + 1) {
+                if position == end && self.must_wait(&world, position) {
                     return false;
                 }
-                let ahead = self.batch.commands.get(position + LOOKAHEAD);
+                let ahead = self.batch.commands().get(position + LOOKAHEAD);
                 if let Some(entity) = ahead.and_then(Command::target) {
                     world.storage.prefetch_row(entity);
                 }
-                // SAFETY: the world is still the one that the batch was staged on.
-                unsafe { self.apply_one(world, position) };
+                self.apply_one(&mut world, position);
             }
             start = end + 1;
         }
@@ -64,31 +68,29 @@ impl Applier {
     }
 
     fn must_wait(&self, world: &World, position: usize) -> bool {
-        world.journal.recording
-            && matches!(
-                self.batch.commands[position],
-                Command::Call { reach: Reach::Unlimited, .. }
-            )
+        let command = &self.batch.commands()[position];
+        world.journal.is_recording()
+            && matches!(command, Command::Call { reach: Reach::Unlimited, .. })
     }
 
     /// The first command from `start` on that must find all earlier ones applied, and no later one.
     fn stretch_end(&mut self, world: &World, start: usize) -> usize {
-        let (Queue { commands, arena }, parents) = (&self.batch, &mut self.parents);
-        parents.clear();
+        let commands = self.batch.commands();
+        self.parents.clear();
         // Most stretches have no despawn after a child, so parents are listed only on demand.
-        let (mut unlisted, mut has_children) = (start, false);
+        let mut unlisted = start;
+        let mut has_children = false;
         for (position, command) in commands.iter().enumerate().skip(start) {
             match command {
                 Command::Call { .. } | Command::Clone { .. } => return position,
-                Command::Spawn(run) => has_children |= run.kind.has_parent,
+                Command::Spawn(run) => has_children |= run.kind.has_parent(),
                 Command::Despawn { entity } if has_children => {
-                    for earlier in &commands[std::mem::replace(&mut unlisted, position)..position] {
-                        if let Command::Spawn(run) = earlier {
-                            parents.extend(run.parents(arena));
-                        }
-                    }
-                    // Its cascade may take one of the children with it.
-                    if parents.contains(entity) || world.cascades_at(*entity, Side::Target) {
+                    let earlier = std::mem::replace(&mut unlisted, position)..position;
+                    self.parents.extend(earlier.flat_map(|earlier| self.batch.parents(earlier)));
+                    // The despawn's cascade may take one of the children with it.
+                    let relations = &world.storage.relations;
+                    if self.parents.contains(entity) || relations.cascades_at(*entity, Side::Target)
+                    {
                         return position;
                     }
                 }
@@ -100,7 +102,7 @@ impl Applier {
 
     /// Chains together the edits of each entity in the stretch `start..end`.
     fn link(&mut self, world: &World, start: usize, end: usize) {
-        let commands = &self.batch.commands;
+        let commands = self.batch.commands();
         assert!(commands.len() <= u32::MAX as usize, "too many staged commands");
         self.next.resize(commands.len(), 0);
         self.next[start..end].fill(0);
@@ -112,68 +114,69 @@ impl Applier {
         if stretch.len() < 2 || !(self.edits_staged || stretch.iter().any(edits)) {
             return;
         }
+        let relations = &world.storage.relations;
         let mut next_cascade = end;
         for position in (start..end).rev() {
             let Some(entity) = commands[position].target() else { continue };
             // Edits are not merged across a despawn that may take their entity with it.
-            let doomed = next_cascade < end && world.cascades_at(entity, Side::Source);
+            let doomed = next_cascade < end && relations.cascades_at(entity, Side::Source);
             let reach = position + 1..if doomed { next_cascade } else { end };
             let later = self.first.insert(entity, position as u32);
             self.next[position] =
                 later.filter(|edit| reach.contains(&(*edit as usize))).unwrap_or(0);
             if matches!(commands[position], Command::Despawn { .. })
-                && world.cascades_at(entity, Side::Target)
+                && relations.cascades_at(entity, Side::Target)
             {
                 next_cascade = position;
             }
         }
     }
 
-    unsafe fn apply_one(&mut self, world: &mut World, position: usize) {
-        let command = &self.batch.commands[position];
-        let found = command.target().map(|entity| world.locate(entity));
-        // SAFETY: the caller's promise. Each command is taken before its value is moved out.
-        unsafe {
-            match (command, found) {
-                (_, Some(Err(error))) => self.skip(world, position, error),
-                (Command::Despawn { .. }, Some(Ok((entity, _)))) => {
-                    self.take(position);
-                    world.despawn_now(entity);
+    #[inline(always)]
+    fn apply_one(&mut self, world: &mut Guard<'_>, position: usize) {
+        let (command, outcome) = match self.batch.commands()[position] {
+            Command::Done => return,
+            Command::Spawn(_) => return self.spawn_run(world.reborrow(), position),
+            Command::Despawn { entity } => {
+                self.batch.take(position);
+                if world.despawn(entity) {
+                    return;
                 }
-                (_, Some(Ok(at))) => self.edit(world, position, at),
-                (Command::Spawn(_), _) => self.spawn_run(world, position),
-                (&Command::Clone { original, copy, state }, _) => {
-                    self.take(position);
-                    if let Err(error) = world.clone_staged(original, copy, state) {
-                        world.staging.report.push(CommandKind::Other, error);
-                    }
-                }
-                (&Command::Call { kind, offset, .. }, _) => {
-                    self.take(position);
-                    if let Err(error) = (kind.call)(self.batch.arena.at(offset), world) {
-                        world.staging.report.push(CommandKind::Other, error);
-                    }
-                    world.recover();
-                }
-                _ => {}
+                (CommandKind::Despawn, Err(Error::NoSuchEntity { entity }))
             }
+            Command::Insert { entity, kind, .. } => {
+                let is_alone = self.after(position).is_none();
+                let direct =
+                    is_alone.then(|| self.batch.insert_directly(position, world.reborrow()));
+                let merged = || self.edit_merged(world.reborrow(), position, entity);
+                (kind.command, direct.flatten().unwrap_or_else(merged))
+            }
+            Command::Remove { entity, removal } if self.after(position).is_none() => {
+                self.batch.take(position);
+                (CommandKind::Remove, world.edit(entity, removal))
+            }
+            Command::Remove { entity, .. } => {
+                (CommandKind::Remove, self.edit_merged(world.reborrow(), position, entity))
+            }
+            Command::Clone { .. } => {
+                (CommandKind::Other, self.clone_entity(world.reborrow(), position))
+            }
+            Command::Call { .. } => {
+                (CommandKind::Other, world.lend(|world| self.batch.call_closure(position, world)))
+            }
+        };
+        if let Err(error) = outcome {
+            world.reborrow().report(command, error);
+            self.batch.discard(position);
         }
     }
 
-    /// The caller takes over the command's values.
-    fn take(&mut self, position: usize) -> Command {
-        std::mem::replace(&mut self.batch.commands[position], Command::Done)
-    }
-
-    fn skip(&mut self, world: &mut World, position: usize, error: Error) {
-        let kind = match self.batch.commands[position] {
-            Command::Insert { kind, .. } if kind.removes => CommandKind::Remove,
-            Command::Insert { .. } => CommandKind::Insert,
-            Command::Remove { .. } => CommandKind::Remove,
-            _ => CommandKind::Despawn,
+    fn clone_entity(&mut self, mut world: Guard<'_>, position: usize) -> Result<()> {
+        let Command::Clone { original, copy, state, apply } = self.batch.take(position) else {
+            return Ok(());
         };
-        world.staging.report.push(kind, error);
-        self.batch.discard(position);
+        let copy = copy.unwrap_or_else(|| world.reserve());
+        apply(&mut world, original, copy, state)
     }
 
     /// The command at `position`, and the later edits of its entity.
@@ -188,7 +191,7 @@ impl Applier {
     /// If the chain from `first` has a despawn, drops the edits before it and returns its position.
     fn skip_to_despawn(&mut self, first: Option<usize>) -> Option<usize> {
         let is_despawn =
-            |position: &usize| matches!(self.batch.commands[*position], Command::Despawn { .. });
+            |position: &usize| matches!(self.batch.commands()[*position], Command::Despawn { .. });
         let despawn = self.chain(first).find(is_despawn)?;
         let mut position = first?;
         while position != despawn {
@@ -198,149 +201,132 @@ impl Applier {
         Some(despawn)
     }
 
-    /// Applies the insert or removal at `position`, with the later edits of the entity at `at`.
-    unsafe fn edit(&mut self, world: &mut World, position: usize, at: (Entity, Location)) {
-        // SAFETY: the entity is at `at`, and every edge is planned for its table and its values.
-        unsafe {
-            match (&self.batch.commands[position], self.after(position)) {
-                // A transaction's log cannot take over a value that the bundle itself supersedes.
-                (&Command::Insert { kind, offset, .. }, None)
-                    if let Some(insert) = kind.insert.filter(|_| !world.journal.recording) =>
-                {
-                    self.take(position);
-                    insert(world, at, self.batch.arena.at(offset));
-                }
-                (&Command::Remove { kind, .. }, None) => {
-                    self.take(position);
-                    let edge = world.edges.remove_by_key(&mut world.storage, kind, at.1.table);
-                    world.edit(edge, at, Typed(()), &[]);
-                }
-                _ => {
-                    if self.skip_to_despawn(Some(position)).is_some() {
-                        return;
-                    }
-                    let mut parts = std::mem::take(&mut self.parts);
-                    self.merge(world, &mut parts, Some(position), Some(at));
-                    let edge = world.edges.find(&mut world.storage, at.1.table, parts.signature());
-                    world.edit(edge, at, parts.source(), &[]);
-                    parts.clear();
-                    self.parts = parts;
-                }
-            }
+    /// Applies the insert or removal at `position` together with the later edits of its entity.
+    fn edit_merged(&mut self, mut world: Guard<'_>, position: usize, entity: Entity) -> Result<()> {
+        let at = world.locate(entity)?;
+        if self.skip_to_despawn(Some(position)).is_some() {
+            return Ok(());
         }
+        let mut parts = std::mem::take(&mut self.parts);
+        self.merge(&mut world, &mut parts, Some(position), Some(at));
+        let values = parts.placement(&mut world.world.storage, at.1.table);
+        world.edit(entity, values)?;
+        parts.clear();
+        self.parts = parts;
+        Ok(())
     }
 
     /// Takes each edit of the chain from `next`, which has no despawn, as a step of `parts`.
     fn merge(
         &mut self,
-        world: &mut World,
+        world: &mut Guard<'_>,
         parts: &mut Parts,
         mut next: Option<usize>,
         existing: Option<(Entity, Location)>,
     ) {
-        let storage = &mut world.storage;
         while let Some(position) = next {
-            match self.take(position) {
-                Command::Insert { kind, offset, .. } => {
-                    let before = (!storage.components.all_fit_one_entity()).then(|| parts.mark());
-                    // SAFETY: the command owned this value, and is gone.
-                    unsafe { (kind.collect)(self.batch.arena.at(offset), parts, storage, false) };
-                    parts.end_step(storage, existing);
-                    let from = existing.map_or(TableId::EMPTY, |(_, at)| at.table);
-                    if let Some(before) = before
-                        && let Err(error) = parts.signature().check(storage, from)
-                    {
-                        // SAFETY: only one step was added since the mark.
-                        unsafe { parts.go_back(before) };
-                        world.staging.report.push(CommandKind::Insert, error);
-                    }
-                }
-                Command::Remove { kind, .. } => kind.shape().each_leaf(u64::MAX, &mut |leaf| {
+            let storage = &mut world.world.storage;
+            if let Command::Remove { removal, .. } = self.batch.commands()[position] {
+                self.batch.take(position);
+                removal.shape().each_leaf(u64::MAX, &mut |leaf| {
                     if let Leaf::Value(descriptor) = leaf {
                         parts.remove(storage.components.register(descriptor));
                     }
-                }),
-                _ => {}
+                });
+            } else {
+                let before = (!storage.components.all_fit_one_entity()).then(|| parts.mark());
+                self.batch.collect_insert(position, parts, &mut storage.components);
+                parts.end_step(storage, existing);
+                let from = existing.map_or(TableId::EMPTY, |(_, at)| at.table);
+                if let Some(before) = before
+                    && let Err(error) = parts.signature().check(storage, from)
+                {
+                    parts.go_back(before);
+                    world.report(CommandKind::Insert, error);
+                }
             }
             next = self.after(position);
         }
     }
 
-    unsafe fn spawn_run(&mut self, world: &mut World, position: usize) {
-        while let Command::Spawn(run) = &mut self.batch.commands[position]
+    fn spawn_run(&mut self, mut world: Guard<'_>, position: usize) {
+        while let Command::Spawn(run) = &self.batch.commands()[position]
             && run.len() > 0
         {
-            let arena = &self.batch.arena;
-            // SAFETY: each of the run's records starts with an entity.
-            let edited = |id: *mut Entity| self.first.contains_key(unsafe { &*id });
-            let plain_run = world.states.fate(run.state) == Fate::Plain
+            let is_direct = run.kind.spawns_directly()
+                && world.states.fate(run.state) == Fate::Plain
                 && run.recipe.as_ref().is_none_or(|recipe| recipe.tree.is_none());
-            let direct = run.kind.spawn.filter(|_| plain_run);
-            let unedited = match direct.is_some() && self.edits_staged {
-                true => run.ids(arena).position(edited).unwrap_or(run.len()),
-                false => run.len(),
+            let is_edited = |id: Option<Entity>| id.is_some_and(|id| self.first.contains_key(&id));
+            let direct = match (is_direct, self.edits_staged) {
+                (false, _) => 0,
+                (true, false) => run.len(),
+                (true, true) => self.batch.ids(position).position(is_edited).unwrap_or(run.len()),
             };
-            // SAFETY: the records are of the run's kind, with ids that this world reserved.
-            unsafe {
-                match direct {
-                    Some(spawn) if unedited > 0 => spawn(world, arena, run, unedited),
-                    _ => self.spawn_merged(world, position),
+            if direct > 0 {
+                self.batch.spawn_directly(position, direct, world.reborrow());
+            } else {
+                let mut parts = std::mem::take(&mut self.parts);
+                if let Err(error) = self.spawn_merged(&mut world, position, &mut parts) {
+                    world.report(CommandKind::Other, error);
                 }
+                parts.clear();
+                self.parts = parts;
             }
         }
-        self.take(position);
+        self.batch.take(position);
     }
 
     /// Spawns the first record of the run at `position`, with the later edits of its entity.
-    unsafe fn spawn_merged(&mut self, world: &mut World, position: usize) {
-        let Command::Spawn(run) = &mut self.batch.commands[position] else { return };
-        let (storage, mut parts) = (&mut world.storage, std::mem::take(&mut self.parts));
-        let parent = run.parents(&self.batch.arena).next();
-        let record = run.pop(&self.batch.arena);
-        // SAFETY: the record is of the run's kind, and has left the run.
-        let entity = unsafe {
-            (run.kind.collect)(record.add(run.kind.bundle_offset), &mut parts, storage, true);
-            record.cast::<Entity>().read()
-        };
+    fn spawn_merged(
+        &mut self,
+        world: &mut Guard<'_>,
+        position: usize,
+        parts: &mut Parts,
+    ) -> Result<()> {
+        let parent = self.batch.parents(position).next();
+        let id = self.batch.collect_spawn(position, parts, world.components_mut());
+        let id = id.unwrap_or_else(|| world.reserve());
+        let entity = id.entity();
+        let Command::Spawn(run) = &self.batch.commands()[position] else { return Ok(()) };
         if let Some(recipe) = &run.recipe {
-            recipe.supply(storage, &mut parts.step);
+            recipe.supply.add_to(&mut parts.step, world.components_mut());
         }
-        let (state, tree) = (run.state, run.recipe.as_ref().and_then(|recipe| recipe.tree.clone()));
-        let joined = parts.step.add_state(storage, state.tag).then_some(state);
+        let state = run.state;
+        let tree = run.recipe.as_ref().and_then(|recipe| recipe.tree.clone());
+        let joined = parts.step.add_state(world.components_mut(), state.tag).then_some(state);
         let fate = joined.map_or(Fate::Plain, |state| world.states.fate(state));
 
-        let first =
-            self.first.get(&entity).filter(|_| self.edits_staged).map(|first| *first as usize);
-        let edits = self.chain(first).find(|edit| *edit > position);
-        if fate != Fate::Ended && parent.is_some_and(|parent| !world.admit_child(entity, parent)) {
-            parts.clear();
-            self.parts = parts;
-            return;
+        let first = self.first.get(&entity).filter(|_| self.edits_staged);
+        let edits = self.chain(first.map(|first| *first as usize)).find(|edit| *edit > position);
+        if let Some(Err(error)) =
+            parent.filter(|_| fate != Fate::Ended).map(|one| world.locate(one))
+        {
+            world.release(id);
+            return Err(error);
         }
         let despawn = self.skip_to_despawn(edits);
-        let mut edit = |world: &mut World, parts: &mut Parts| {
+        if despawn.is_some() || fate == Fate::Ended {
+            despawn.map(|despawn| self.batch.take(despawn));
+            world.release(id);
+            return Ok(());
+        }
+        let mut edit = |world: &mut Guard<'_>, parts: &mut Parts| {
             self.merge(world, parts, edits, None);
             if fate == Fate::Covered {
                 world.cover_staged(state, entity, parts);
             }
         };
-        if despawn.is_some() || fate == Fate::Ended {
-            despawn.map(|despawn| self.take(despawn));
-            world.storage.entities.release(entity, world.storage.clock.now().stamp);
-        } else if let Some(tree) = tree {
-            // SAFETY: the id is reserved for this record.
-            if let Err(error) = unsafe { tree.instantiate(world, entity, &mut parts, joined, edit) }
-            {
-                world.staging.report.push(CommandKind::Other, error);
-            }
-        } else {
-            parts.end_step(&mut world.storage, None);
-            edit(world, &mut parts);
-            let edge = world.edges.find(&mut world.storage, TableId::EMPTY, parts.signature());
-            // SAFETY: the edge was planned for these values, and the id is reserved for them.
-            unsafe { world.place(edge, linked(entity, parent), parts.source()) };
+        if let Some(tree) = tree {
+            return tree.instantiate(world, id, parts, joined, &mut edit);
         }
-        parts.clear();
-        self.parts = parts;
+        parts.end_spawn_step(world.components_mut());
+        edit(world, parts);
+        let values = world.plan_spawn(parts);
+        match parent {
+            Some(parent) => {
+                world.under_parent(Some(id), parent).map(|id| _ = world.spawn(id, values))
+            }
+            None => Ok(_ = world.spawn(Some(id), values)),
+        }
     }
 }

@@ -1,13 +1,14 @@
 //! The barrier: applying queues, wave after wave, until none has commands left.
 
-use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use super::apply::Applier;
+use super::commands::QueueCell;
 use super::queue::Queue;
 use super::{CommandKind, Report};
 use crate::base::error::{Error, Result};
+use crate::base::serial::next_serial;
 use crate::world::World;
 
 /// How many times commands may lead to further commands.
@@ -16,9 +17,9 @@ const MAX_WAVES: u32 = 64;
 /// A world's queues, and what its barriers keep between calls.
 #[derive(Default)]
 pub(crate) struct Staging {
-    pub(super) commands: UnsafeCell<Queue>,
+    pub(super) commands: QueueCell,
     /// The observers' commands. An immediate call applies these and leaves the others staged.
-    pub(super) reactions: UnsafeCell<Queue>,
+    pub(super) reactions: QueueCell,
     /// The reactions that wait for a transaction to end, innermost last. Their ids are reserved
     /// only for as long as the world keeps that identity.
     set_aside: Vec<(Identity, Queue)>,
@@ -39,18 +40,13 @@ pub(crate) struct Staging {
     pub(super) lent_beside_world: bool,
 }
 
-// SAFETY: the cells are written only through `&mut self`, or by the one `Commands` that may exist,
-// and `may_have_commands` looks only while there is none. No staged value is reached through `&self`.
-unsafe impl Sync for Staging {}
-
 /// Tells a world's reserved ids from those of any world that user code may put in its place.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Identity(u64);
 
 impl Default for Identity {
     fn default() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Relaxed))
+        Self(next_serial())
     }
 }
 
@@ -78,14 +74,6 @@ impl Staging {
     #[inline]
     pub(crate) fn is_idle(&mut self) -> bool {
         self.wave() == 0 && self.reactions.get_mut().is_empty()
-    }
-
-    /// Whether commands wait for a barrier, or were lent with the world since the last.
-    #[cfg(feature = "save")]
-    pub(crate) fn may_have_commands(&self) -> bool {
-        // SAFETY: no system has `Commands` while the world is lent, and an observer's have the other
-        // queue. That leaves `with_commands`, which sets the flag.
-        self.lent_beside_world || !unsafe { &*self.commands.get() }.is_empty()
     }
 
     /// Whether commands wait for a barrier.
@@ -139,7 +127,8 @@ impl Staging {
                 *self.queue(source) = Queue::default();
             }
         }
-        (self.piece_queues, self.applier) = Default::default();
+        self.piece_queues = Mutex::default();
+        self.applier = None;
     }
 }
 
@@ -172,7 +161,7 @@ impl World {
     /// Applies the staged commands, and leaves the report for the next [`flush`](Self::flush).
     #[inline]
     pub(super) fn apply_commands(&mut self) -> Result<()> {
-        self.recover();
+        self.guard();
         self.staging.lent_beside_world = false;
         if self.staging.has_commands() {
             self.drain(&[Source::Reactions, Source::Commands]);
@@ -181,19 +170,19 @@ impl World {
         self.staging.deferred.take_if(|_| is_outermost).map_or(Ok(()), Err)
     }
 
-    /// Applies the observers' commands. Every immediate verb that can run observers ends with this.
+    /// Applies the observers' commands, unless a barrier is running and will.
     #[inline(always)]
-    pub(crate) fn settle(&mut self) {
+    pub(in crate::world) fn apply_reactions(&mut self) {
         if !self.staging.reactions.get_mut().is_empty() {
             self.drain_reactions();
         }
     }
 
-    /// As [`settle`](Self::settle), also inside a barrier. Fails if the commands never end.
-    pub(crate) fn settle_or_fail(&mut self) -> Result<()> {
+    /// As [`apply_reactions`](Self::apply_reactions), also inside a barrier. Fails if the commands never end.
+    pub(in crate::world) fn apply_reactions_or_fail(&mut self) -> Result<()> {
         let earlier = self.staging.deferred.take();
         match self.staging.wave() {
-            0 => self.settle(),
+            0 => self.apply_reactions(),
             _ => self.drain(&[Source::Reactions]),
         }
         std::mem::replace(&mut self.staging.deferred, earlier).map_or(Ok(()), Err)
@@ -212,12 +201,9 @@ impl World {
     }
 
     fn abandon(&mut self, source: Source) -> Queue {
-        let (mut queue, now) =
-            (std::mem::take(self.staging.queue(source)), self.storage.clock.now().stamp);
-        queue.map_spawned(|entity| {
-            self.storage.entities.release(entity, now);
-            entity
-        });
+        let mut queue = std::mem::take(self.staging.queue(source));
+        let mut world = self.guard_in_transaction();
+        queue.each_id(|id| id.take().into_iter().for_each(|id| world.release(id)));
         queue
     }
 
@@ -269,8 +255,9 @@ struct Barrier<'w> {
 
 impl<'w> Barrier<'w> {
     fn new(world: &'w mut World) -> Self {
-        let Staging { identity, ref waves, ref mut applier, .. } = world.staging;
-        let (waves, applier) = (waves.clone(), applier.take());
+        let identity = world.staging.identity;
+        let waves = world.staging.waves.clone();
+        let applier = world.staging.applier.take();
         Self { world, identity, waves, own_waves: 0, applier, source: None }
     }
 
@@ -284,8 +271,7 @@ impl<'w> Barrier<'w> {
         let applier = self.applier.get_or_insert_default();
         std::mem::swap(&mut applier.batch, self.world.staging.queue(source));
         self.source = Some(source);
-        // SAFETY: the batch was staged on this world, and leaves it only to come back below.
-        let finished = unsafe { applier.apply(self.world) };
+        let finished = applier.apply(self.world.guard());
         self.return_batch();
         finished
     }

@@ -1,13 +1,12 @@
 //! Staging changes to components that are named by id.
 
 use super::Commands;
-use super::kind::{BundleKind, Staged, kind};
+use super::kind::{Defaults, Removals};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::Value;
-use crate::storage::Storage;
-use crate::storage::bundle::{DynamicBundle, Parts};
-use crate::storage::component::{ComponentId, ComponentIndex, Factory};
+use crate::storage::bundle::DynamicBundle;
+use crate::storage::component::ComponentId;
 
 /// Ids and values are checked at once. All but `set_value` merge with the entity's other edits.
 impl Commands<'_> {
@@ -69,36 +68,10 @@ impl Commands<'_> {
         value: impl Into<Value>,
     ) -> Result<()> {
         self.world.component_info(component)?.kind.data()?;
-        let (entity, path, value) = (entity.into(), path.to_owned(), value.into());
+        let entity = entity.into();
+        let path = path.to_owned();
+        let value = value.into();
         self.queue_undoable(move |world| world.set_value(entity, component, &path, value));
         Ok(())
-    }
-}
-
-/// Components of the queue's world, each with a factory of its own type.
-struct Defaults(Vec<(ComponentIndex, Factory)>);
-
-struct Removals(Vec<ComponentIndex>);
-
-// SAFETY: the function is for `Defaults`.
-unsafe impl Staged for Defaults {
-    const KIND: &'static BundleKind = &kind::<Self>(collect_defaults);
-}
-
-// SAFETY: the function is for `Removals`.
-unsafe impl Staged for Removals {
-    const KIND: &'static BundleKind =
-        &BundleKind { removes: true, ..kind::<Self>(collect_removals) };
-}
-
-unsafe fn collect_defaults(staged: *mut u8, parts: &mut Parts, _: &mut Storage, _: bool) {
-    // SAFETY: the caller gives up the `Defaults` there.
-    parts.step.supplied.extend(unsafe { staged.cast::<Defaults>().read() }.0);
-}
-
-unsafe fn collect_removals(staged: *mut u8, parts: &mut Parts, _: &mut Storage, _: bool) {
-    // SAFETY: the caller gives up the `Removals` there.
-    for component in unsafe { staged.cast::<Removals>().read() }.0 {
-        parts.remove(component);
     }
 }

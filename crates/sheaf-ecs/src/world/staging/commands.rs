@@ -1,16 +1,32 @@
 //! The handle through which commands are staged.
 
+use std::cell::UnsafeCell;
 use std::fmt;
 use std::sync::Arc;
 
-use super::kind::Staged;
+use super::CloneFn;
+use super::kind::{Child, Staged, Typed};
 use super::queue::{Queue, Reach};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
-use crate::model::recipe::Recipe;
-use crate::storage::bundle::{Bundle, DynamicBundle, Typed};
+use crate::storage::bundle::{Bundle, DynamicBundle, Remove};
 use crate::storage::resource::Resource;
-use crate::world::{Ids, Spawned, World};
+use crate::world::{Ids, Recipe, Spawned, World};
+
+/// A queue that a [`Commands`] can write while the rest of its world is shared.
+#[derive(Default)]
+pub(super) struct QueueCell(UnsafeCell<Queue>);
+
+// SAFETY: the queue is written only through `&mut self`, or by the one `Commands` that may exist,
+// and `may_have_commands` looks only while there is none. No staged value is reached through `&self`.
+unsafe impl Sync for QueueCell {}
+
+impl QueueCell {
+    #[inline(always)]
+    pub(super) fn get_mut(&mut self) -> &mut Queue {
+        self.0.get_mut()
+    }
+}
 
 /// Stages changes to a world. They apply at the next barrier, [`World::flush`].
 ///
@@ -28,33 +44,41 @@ impl World {
     /// Stages commands for the next [`flush`](Self::flush).
     #[inline]
     pub fn commands(&mut self) -> Commands<'_> {
-        self.recover();
-        self.staging.lent_beside_world = false;
-        // SAFETY: the world is borrowed mutably.
-        unsafe { self.commands_unchecked() }
+        let world = self.guard().world;
+        world.staging.lent_beside_world = false;
+        // SAFETY: the world is borrowed mutably, so no other `Commands` of it exists.
+        unsafe { world.commands_unchecked() }
     }
 
     /// As [`commands`](Self::commands), and lends the world too, to stage while reading it.
     #[inline]
     pub fn with_commands(&mut self) -> (&World, Commands<'_>) {
-        self.recover();
-        self.staging.lent_beside_world = true;
+        let world = self.guard().world;
+        world.staging.lent_beside_world = true;
         // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
-        (self, unsafe { self.commands_unchecked() })
+        (world, unsafe { world.commands_unchecked() })
     }
 
     /// # Safety
     /// No other `Commands` of this world exists while the result does.
     #[inline]
     pub(crate) unsafe fn commands_unchecked(&self) -> Commands<'_> {
-        // SAFETY: the caller's promise.
-        Commands { queue: unsafe { &mut *self.staging.commands.get() }, world: self }
+        // SAFETY: the queue is reached only through a `Commands`, and no other exists.
+        Commands { queue: unsafe { &mut *self.staging.commands.0.get() }, world: self }
+    }
+
+    /// Whether commands wait for a barrier, or were lent with the world since the last.
+    #[cfg(feature = "save")]
+    pub(crate) fn may_have_commands(&self) -> bool {
+        // SAFETY: no system has `Commands` while the world is lent, and an observer's have the other
+        // queue. That leaves `with_commands`, which sets the flag.
+        self.staging.lent_beside_world || !unsafe { &*self.staging.commands.0.get() }.is_empty()
     }
 
     /// Lends the world, and commands that apply before the current call or barrier returns.
-    pub(crate) fn with_reactions(&mut self) -> (&World, Commands<'_>) {
+    pub(in crate::world) fn with_reactions(&mut self) -> (&World, Commands<'_>) {
         // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
-        (self, Commands { queue: unsafe { &mut *self.staging.reactions.get() }, world: self })
+        (self, Commands { queue: unsafe { &mut *self.staging.reactions.0.get() }, world: self })
     }
 }
 
@@ -82,11 +106,12 @@ impl<'w> Commands<'w> {
         self.stage_spawn(std::mem::take(bundle), None)
     }
 
-    /// Stages [`World::spawn_named`]. The name and the arguments are checked at once.
+    /// Stages [`World::spawn_child`]. The id can be used as that of any staged
+    /// [`spawn`](Self::spawn). If `parent` is dead by the barrier, its report lists that, and the
+    /// id never comes alive.
     #[inline]
-    pub fn spawn_named<B: Bundle>(&mut self, name: &str, arguments: B) -> Result<Entity> {
-        let recipe = self.world.recipes.accepting::<B>(name)?;
-        Ok(self.spawn_recipe(recipe, arguments))
+    pub fn spawn_child<B: Bundle>(&mut self, parent: impl Into<Entity>, bundle: B) -> Entity {
+        self.stage_spawn(Child { parent: parent.into(), bundle }, None)
     }
 
     #[inline(always)]
@@ -95,21 +120,25 @@ impl<'w> Commands<'w> {
     }
 
     #[inline(always)]
-    pub(super) fn stage_spawn(
-        &mut self,
-        bundle: impl Staged,
-        recipe: Option<&Arc<Recipe>>,
-    ) -> Entity {
-        let entity = self.world.storage.entities.reserve();
-        self.queue.spawn(entity, bundle, recipe, self.world.states.birthplace());
+    fn stage_spawn(&mut self, bundle: impl Staged, recipe: Option<&Arc<Recipe>>) -> Entity {
+        let id = self.world.storage.entities.reserve();
+        let entity = id.entity();
+        self.queue.spawn(Some(id), bundle, recipe, self.world.states.birthplace());
         entity
     }
 
-    /// Stages [`World::spawn_at`]. The id is claimed at the barrier, whose report lists a failure,
-    /// and the entity belongs to the state that is on top then.
-    pub fn spawn_at<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) {
-        let entity = entity.into();
-        self.queue_undoable(move |world| world.spawn_at(entity, bundle));
+    /// Stages a copy of `original` that `apply` makes, and returns its id.
+    pub(crate) fn stage_clone(&mut self, original: Entity, apply: CloneFn) -> Entity {
+        let id = self.world.storage.entities.reserve();
+        let copy = id.entity();
+        self.queue.clone_entity(original, Some(id), self.world.states.birthplace(), apply);
+        copy
+    }
+
+    /// The world, to look up definitions in. Its components and resources must not be read.
+    #[inline(always)]
+    pub(crate) fn definitions(&self) -> &'w World {
+        self.world
     }
 
     /// Stages [`World::insert`].
@@ -123,16 +152,10 @@ impl<'w> Commands<'w> {
         self.queue.insert(entity.into(), std::mem::take(bundle));
     }
 
-    /// Stages [`World::try_add`]. A failure is listed in the barrier's report.
-    pub fn try_add<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) {
-        let entity = entity.into();
-        self.queue_undoable(move |world| world.try_add(entity, bundle));
-    }
-
     /// Stages [`World::remove`].
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: impl Into<Entity>) {
-        self.queue.remove::<B>(entity.into());
+        self.queue.remove(entity.into(), Remove::of::<B>());
     }
 
     /// Stages [`World::despawn`].
@@ -141,24 +164,14 @@ impl<'w> Commands<'w> {
         self.queue.despawn(entity.into());
     }
 
-    /// Stages [`World::clear`]. The entities of later commands are spawned after it.
-    pub fn clear(&mut self) {
-        self.queue_undoable(World::clear);
-    }
-
-    /// Stages [`World::send_event`]. Readers get the event after the barrier.
-    pub fn send_event<E: Send + Sync + 'static>(&mut self, event: E) {
-        self.queue_undoable(move |world| world.send_event(event));
-    }
-
     /// Stages [`World::insert_resource`].
     pub fn insert_resource<R: Resource>(&mut self, resource: R) {
-        self.queue_undoable(move |world| world.set_resource(Some(resource)));
+        self.queue_undoable(move |world| world.guard().set_resource(Some(resource)));
     }
 
     /// Stages [`World::remove_resource`].
     pub fn remove_resource<R: Resource>(&mut self) {
-        self.queue_undoable(|world| world.set_resource::<R>(None));
+        self.queue_undoable(|world| world.guard().set_resource::<R>(None));
     }
 
     /// Stages a closure, which sees the effect of every earlier command and of no later one.

@@ -107,7 +107,7 @@ impl World {
             Some("a state's callback")
         } else if self.staging.is_applying() {
             Some("a queued closure")
-        } else if self.journal.parked && self.observers.is_listening() {
+        } else if self.journal.is_parked() && self.observers.is_listening() {
             Some("a transaction whose observers have yet to run")
         } else {
             None
@@ -127,7 +127,7 @@ impl World {
             Err(mid_change(action, "the frame that a snapshot was taken in"))
         } else if self.activity.is_mid_frame() {
             Err(mid_change(action, "a system"))
-        } else if self.staging.may_have_commands() {
+        } else if self.may_have_commands() {
             Err(Error::UnappliedCommands)
         } else {
             Ok(())

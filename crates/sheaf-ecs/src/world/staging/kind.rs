@@ -1,164 +1,104 @@
-//! What a queue needs to know about the type of a value that it holds.
+//! The types of value that a queue can spawn or insert.
 
-use std::any::TypeId;
-
-use super::queue::SpawnRun;
-use crate::base::entity::{Entity, Location};
+use super::CommandKind;
+use super::queue::Records;
+use crate::base::entity::Entity;
 use crate::base::error::Result;
-use crate::base::memory::{Arena, DropFn, drop_fn};
-use crate::storage::Storage;
-use crate::storage::bundle::{Bundle, DynamicBundle, Parts, Typed};
-use crate::world::{ROUND_ROWS, World};
+use crate::storage::bundle::{Additions, Bundle, DynamicBundle, Parts, ROUND_ROWS, Spawn};
+use crate::storage::component::{ComponentIndex, Factory, Registry};
+use crate::world::Guard;
 
 /// A shorter run is not worth setting up the columns for.
-const BULK_FROM: usize = 8;
+const BATCH_FROM: usize = 8;
 
-/// One staged spawn. The entity is at the start, whatever `B` is.
-#[repr(C)]
-pub(super) struct Record<B> {
-    pub(super) entity: Entity,
+/// Spawns the records straight from the queue.
+pub(super) type SpawnFn<S> = fn(Guard<'_>, Records<'_, S>, Additions<'_>);
+
+pub(super) trait Staged: Send + Sized + 'static {
+    /// What a report calls an insert of it.
+    const COMMAND: CommandKind = CommandKind::Insert;
+    /// Gives the entity that a spawn of it is the child of.
+    const PARENT: Option<fn(&Self) -> Entity> = None;
+    /// These two copy values from the queue straight into their columns. Without them, a value goes
+    /// through [`collect`](Self::collect).
+    const SPAWN: Option<SpawnFn<Self>> = None;
+    const INSERT: Option<fn(Self, Guard<'_>, Entity) -> Result<()>> = None;
+
+    /// Adds the value to the current step of `parts`, with its hidden tags if `spawning`.
+    fn collect(self, parts: &mut Parts, components: &mut Registry, spawning: bool);
+}
+
+pub(super) struct Typed<B>(pub(super) B);
+
+impl<B: Bundle> Staged for Typed<B> {
+    const SPAWN: Option<SpawnFn<Self>> = Some(spawn_typed);
+    const INSERT: Option<fn(Self, Guard<'_>, Entity) -> Result<()>> =
+        Some(|Typed(bundle), mut world, entity| world.insert(entity, bundle));
+
+    fn collect(self, parts: &mut Parts, components: &mut Registry, spawning: bool) {
+        parts.add(components, self.0, spawning);
+    }
+}
+
+fn spawn_typed<B: Bundle>(mut world: Guard, mut records: Records<Typed<B>>, additions: Additions) {
+    let mut is_first = true;
+    // The first record goes alone, so that a factory that always panics does not block the queue.
+    while let Some((id, Typed(bundle))) = records.next() {
+        let entity = world.spawn(id, Spawn(bundle, additions));
+        if std::mem::take(&mut is_first) && records.len() >= BATCH_FROM {
+            world.make_room_like(entity, records.len());
+            let Some(mut batch) = world.batch::<B>(additions) else { continue };
+            while records.len() > 0 {
+                let round = records.front(ROUND_ROWS);
+                batch.spawn_counted(round.len(), round.map(|(id, Typed(bundle))| (id, bundle)));
+            }
+        }
+    }
+}
+
+/// A bundle for the last child of `parent`, which is linked before its observers run.
+pub(super) struct Child<B> {
+    pub(super) parent: Entity,
     pub(super) bundle: B,
 }
 
-/// The functions for one type of bundle. Each that takes a bundle's address moves it out first.
-#[allow(clippy::type_complexity)]
-pub(super) struct BundleKind {
-    /// Never read: it keeps two types from sharing the address of one kind.
-    pub(super) _type: TypeId,
-    pub(super) record_size: usize,
-    /// Where the bundle lies in a [`Record`].
-    pub(super) bundle_offset: usize,
-    pub(super) drop: Option<DropFn>,
-    /// Adds the bundle to the current step, with its hidden tags if the flag is set.
-    pub(super) collect: unsafe fn(*mut u8, &mut Parts, &mut Storage, bool),
-    /// Whether it stands for a removal, and is reported as one.
-    pub(super) removes: bool,
-    /// Whether it starts with the entity that a spawn of it is the child of.
-    pub(super) has_parent: bool,
-    /// These two copy bundles from the queue straight into their columns. Without them, a bundle
-    /// goes through `collect`. This one spawns so many records from the front of the run.
-    pub(super) spawn: Option<unsafe fn(&mut World, &Arena, &mut SpawnRun, usize)>,
-    pub(super) insert: Option<unsafe fn(&mut World, (Entity, Location), *mut u8)>,
-}
-
-/// A value that a queue can spawn or insert.
-///
-/// # Safety
-/// `KIND` describes `Self`.
-pub(super) unsafe trait Staged: Send + Sized + 'static {
-    const KIND: &'static BundleKind;
-}
-
-pub(super) const fn kind<B: 'static>(
-    collect: unsafe fn(*mut u8, &mut Parts, &mut Storage, bool),
-) -> BundleKind {
-    BundleKind {
-        _type: TypeId::of::<B>(),
-        record_size: size_of::<Record<B>>(),
-        bundle_offset: std::mem::offset_of!(Record<B>, bundle),
-        drop: drop_fn::<B>(),
-        collect,
-        removes: false,
-        has_parent: false,
-        spawn: None,
-        insert: None,
-    }
-}
-
-// SAFETY: every function is for `Typed<B>`.
-unsafe impl<B: Bundle> Staged for Typed<B> {
-    const KIND: &'static BundleKind = &BundleKind {
-        spawn: Some(spawn::<B>),
-        insert: Some(insert::<B>),
-        ..kind::<Self>(collect::<B>)
-    };
-}
-
-// SAFETY: the function is for `DynamicBundle`.
-unsafe impl Staged for DynamicBundle {
-    const KIND: &'static BundleKind = &kind::<Self>(collect_dynamic);
-}
-
-unsafe fn collect<B: Bundle>(
-    bundle: *mut u8,
-    parts: &mut Parts,
-    storage: &mut Storage,
-    spawning: bool,
-) {
-    // SAFETY: the caller gives up the `Typed<B>` there.
-    parts.add(storage, unsafe { bundle.cast::<Typed<B>>().read() }.0, spawning);
-}
-
-unsafe fn collect_dynamic(
-    bundle: *mut u8,
-    parts: &mut Parts,
-    storage: &mut Storage,
-    spawning: bool,
-) {
-    // SAFETY: the caller gives up the `DynamicBundle` there.
-    unsafe { bundle.cast::<DynamicBundle>().read() }.move_to(parts, storage, spawning);
-}
-
-/// The run has at least `count > 0` records of `Typed<B>`, with ids that `world` reserved.
-unsafe fn spawn<B: Bundle>(world: &mut World, arena: &Arena, run: &mut SpawnRun, count: usize) {
-    // SAFETY: each record leaves the run before it is read, so nothing else drops it.
-    let pop = |run: &mut SpawnRun| unsafe { run.pop(arena).cast::<Record<Typed<B>>>().read() };
-    let Record { entity, bundle } = pop(run);
-    let mut edge = world.spawn_edge(&bundle.0, run.recipe.as_deref(), run.state.tag);
-    if count > 1 {
-        world.make_room(edge, count);
-    }
-    // SAFETY: each edge is planned for its bundle, or for one with the same parts.
-    unsafe {
-        world.place(edge, |_| entity, bundle);
-        if count > BULK_FROM && world.supplies_in_bulk::<B>(edge) {
-            for first in (1..count).step_by(ROUND_ROWS) {
-                let rows = ROUND_ROWS.min(count - first);
-                let records = (0..rows).map(|_| pop(run));
-                world.place_supplied(
-                    edge,
-                    rows,
-                    records.map(|record| (Some(record.entity), record.bundle.0)),
-                );
+impl<B: Bundle> Staged for Child<B> {
+    const PARENT: Option<fn(&Self) -> Entity> = Some(|child| child.parent);
+    const SPAWN: Option<SpawnFn<Self>> = Some(|mut world, records, additions| {
+        for (id, Child { parent, bundle }) in records {
+            match world.under_parent(id, parent) {
+                Ok(id) => _ = world.spawn(id, Spawn(bundle, additions)),
+                Err(error) => world.report(CommandKind::Other, error),
             }
-            return;
         }
-        for _ in 1..count {
-            let Record { entity, bundle } = pop(run);
-            if B::SHAPE.options() != 0 {
-                edge = world.spawn_edge(&bundle.0, run.recipe.as_deref(), run.state.tag);
-            }
-            world.place(edge, |_| entity, bundle);
-        }
+    });
+
+    fn collect(self, parts: &mut Parts, components: &mut Registry, spawning: bool) {
+        parts.add(components, self.bundle, spawning);
     }
 }
 
-/// The entity is at the location, and the caller gives up the `Typed<B>`.
-unsafe fn insert<B: Bundle>(world: &mut World, at: (Entity, Location), bundle: *mut u8) {
-    // SAFETY: the caller's promise, and the edge is planned for this bundle and table.
-    unsafe {
-        let bundle = bundle.cast::<Typed<B>>().read();
-        let edge = world.edges.insert(&mut world.storage, &bundle.0, at.1.table);
-        world.edit(edge, at, bundle, &[]);
+impl Staged for DynamicBundle {
+    fn collect(self, parts: &mut Parts, components: &mut Registry, spawning: bool) {
+        self.move_to(parts, components, spawning);
     }
 }
 
-/// The functions for one type of closure.
-pub(super) struct ClosureKind {
-    pub(super) call: unsafe fn(*mut u8, &mut World) -> Result<()>,
-    pub(super) drop: Option<DropFn>,
+/// Components of the queue's world, each with a factory for its default.
+pub(super) struct Defaults(pub(super) Vec<(ComponentIndex, Factory)>);
+
+impl Staged for Defaults {
+    fn collect(self, parts: &mut Parts, _: &mut Registry, _: bool) {
+        parts.step.supplied.extend(self.0);
+    }
 }
 
-impl ClosureKind {
-    pub(super) const fn of<F: FnOnce(&mut World) -> Result<()>>() -> &'static Self {
-        unsafe fn call<F: FnOnce(&mut World) -> Result<()>>(
-            closure: *mut u8,
-            world: &mut World,
-        ) -> Result<()> {
-            // SAFETY: the caller gives up the `F` there.
-            let closure = unsafe { closure.cast::<F>().read() };
-            closure(world)
-        }
-        const { &Self { call: call::<F>, drop: drop_fn::<F>() } }
+pub(super) struct Removals(pub(super) Vec<ComponentIndex>);
+
+impl Staged for Removals {
+    const COMMAND: CommandKind = CommandKind::Remove;
+
+    fn collect(self, parts: &mut Parts, _: &mut Registry, _: bool) {
+        self.0.into_iter().for_each(|component| parts.remove(component));
     }
 }

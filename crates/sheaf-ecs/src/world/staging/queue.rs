@@ -1,52 +1,40 @@
 //! A queue of commands, with their values inline.
 
 use std::alloc::Layout;
+use std::any::TypeId;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::kind::{BundleKind, ClosureKind, Record, Staged};
-use crate::base::entity::Entity;
+use super::CommandKind;
+use super::kind::Staged;
+use crate::base::entity::{Entity, Reserved};
 use crate::base::error::Result;
-use crate::base::memory::{Arena, FirstPanic};
-use crate::model::recipe::Recipe;
-use crate::model::state::Birthplace;
-use crate::storage::bundle::{Bundle, EdgeKey};
-use crate::world::World;
+use crate::base::memory::{Arena, DropFn, FirstPanic, drop_fn};
+use crate::storage::bundle::{Additions, Parts, Remove};
+use crate::storage::component::Registry;
+use crate::world::state::Birthplace;
+use crate::world::{Guard, Recipe, World};
 
-/// Each command owns the values at its offset, and they are `Send`. Whoever moves them out replaces
-/// the command with `Done`, or pops them from its run, first.
+/// Each command owns the values at its offset, and they are `Send`. A command becomes `Done`, or a
+/// record leaves its run, before its values are moved out.
 #[derive(Default)]
 pub(super) struct Queue {
-    pub(super) commands: Vec<Command>,
-    pub(super) arena: Arena,
+    commands: Vec<Command>,
+    arena: Arena,
 }
 
 pub(super) enum Command {
     Done,
     Spawn(SpawnRun),
-    Insert {
-        entity: Entity,
-        kind: &'static BundleKind,
-        offset: usize,
-    },
-    Remove {
-        entity: Entity,
-        kind: &'static EdgeKey,
-    },
-    Despawn {
-        entity: Entity,
-    },
-    /// `copy` is reserved for this command alone, as the id of a spawn is.
-    Clone {
-        original: Entity,
-        copy: Entity,
-        state: Birthplace,
-    },
-    Call {
-        kind: &'static ClosureKind,
-        offset: usize,
-        reach: Reach,
-    },
+    Insert { entity: Entity, kind: &'static ValueKind, offset: usize },
+    Remove { entity: Entity, removal: Remove },
+    Despawn { entity: Entity },
+    Clone { original: Entity, copy: Option<Reserved>, state: Birthplace, apply: CloneFn },
+    Call { kind: &'static ClosureKind, offset: usize, reach: Reach },
 }
+
+/// Spawns a copy of an entity under an id, which an error uses up.
+pub(crate) type CloneFn = fn(&mut Guard<'_>, Entity, Reserved, Birthplace) -> Result<()>;
 
 /// What a closure may do to the world.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,38 +46,155 @@ pub(super) enum Reach {
 
 /// Consecutive spawns that are alike. Their [`Record`]s lie evenly spaced.
 pub(super) struct SpawnRun {
-    pub(super) kind: &'static BundleKind,
+    pub(super) kind: &'static ValueKind,
     pub(super) recipe: Option<Arc<Recipe>>,
     pub(super) state: Birthplace,
+    span: Span,
+}
+
+/// The records that a run still owns.
+struct Span {
     offset: usize,
     len: usize,
 }
 
+/// One staged spawn. The id is at the start, whatever `S` is. A parallel loop leaves it out at first.
+#[repr(C)]
+struct Record<S> {
+    id: Option<Reserved>,
+    value: S,
+}
+
+/// The functions for one [`Staged`] type. Those that take a mutable pointer move its value out.
+#[allow(clippy::type_complexity)]
+pub(super) struct ValueKind {
+    /// This is never read. It keeps two types from sharing the address of one kind.
+    _type: TypeId,
+    pub(super) command: CommandKind,
+    record_size: usize,
+    /// Where the value lies in a [`Record`].
+    value_offset: usize,
+    drop: Option<DropFn>,
+    collect: unsafe fn(*mut u8, &mut Parts, &mut Registry, bool),
+    parent: Option<unsafe fn(*const u8) -> Entity>,
+    spawn: Option<unsafe fn(Guard<'_>, &Arena, &mut Span, usize, Additions<'_>)>,
+    insert: Option<unsafe fn(*mut u8, Guard<'_>, Entity) -> Result<()>>,
+}
+
+impl ValueKind {
+    const fn of<S: Staged>() -> &'static Self {
+        const {
+            &Self {
+                _type: TypeId::of::<S>(),
+                command: S::COMMAND,
+                record_size: size_of::<Record<S>>(),
+                value_offset: std::mem::offset_of!(Record<S>, value),
+                drop: drop_fn::<S>(),
+                collect: |value, parts, components, spawning| {
+                    // SAFETY: the queue passes an `S` that it has given up.
+                    unsafe { value.cast::<S>().read() }.collect(parts, components, spawning);
+                },
+                parent: match S::PARENT {
+                    // SAFETY: the queue passes an `S` that it owns, while it is borrowed.
+                    Some(_) => Some(|value| S::PARENT.unwrap()(unsafe { &*value.cast() })),
+                    None => None,
+                },
+                spawn: match S::SPAWN {
+                    Some(_) => Some(|world, arena, span, count, additions| {
+                        let records = Records { arena, span, count, values: PhantomData };
+                        S::SPAWN.unwrap()(world, records, additions);
+                    }),
+                    None => None,
+                },
+                insert: match S::INSERT {
+                    Some(_) => Some(|value, world, entity| {
+                        // SAFETY: the queue passes an `S` that it has given up.
+                        S::INSERT.unwrap()(unsafe { value.cast::<S>().read() }, world, entity)
+                    }),
+                    None => None,
+                },
+            }
+        }
+    }
+
+    pub(super) fn has_parent(&self) -> bool {
+        self.parent.is_some()
+    }
+
+    pub(super) fn spawns_directly(&self) -> bool {
+        self.spawn.is_some()
+    }
+}
+
+/// The functions for one type of closure.
+pub(super) struct ClosureKind {
+    call: unsafe fn(*mut u8, &mut World) -> Result<()>,
+    drop: Option<DropFn>,
+}
+
+impl ClosureKind {
+    const fn of<F: FnOnce(&mut World) -> Result<()>>() -> &'static Self {
+        const {
+            &Self {
+                // SAFETY: the queue passes an `F` that it has given up.
+                call: |closure, world| (unsafe { closure.cast::<F>().read() })(world),
+                drop: drop_fn::<F>(),
+            }
+        }
+    }
+}
+
+/// The first `count` records of a run of `S`. Those that are not yielded stay in the queue.
+pub(super) struct Records<'q, S> {
+    arena: &'q Arena,
+    span: &'q mut Span,
+    /// This is at most the span's length.
+    count: usize,
+    values: PhantomData<S>,
+}
+
+impl<S> Records<'_, S> {
+    /// Splits off the first records, at most `most` of them.
+    #[inline(always)]
+    pub(super) fn front(&mut self, most: usize) -> Records<'_, S> {
+        let count = self.count.min(most);
+        self.count -= count;
+        Records { arena: self.arena, span: self.span, count, values: PhantomData }
+    }
+}
+
+impl<S> Iterator for Records<'_, S> {
+    type Item = (Option<Reserved>, S);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.count = self.count.checked_sub(1)?;
+        precondition!(self.span.len > 0, "the run has as many records as were asked for");
+        let record = self.arena.at(self.span.offset).cast::<Record<S>>();
+        self.span.offset += size_of::<Record<S>>();
+        self.span.len -= 1;
+        // SAFETY: the record is of `S`, and has left the run, so nothing else drops it.
+        let Record { id, value } = unsafe { record.read() };
+        Some((id, value))
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.count, Some(self.count))
+    }
+}
+
+impl<S> ExactSizeIterator for Records<'_, S> {}
+
 impl SpawnRun {
     pub(super) fn len(&self) -> usize {
-        self.len
+        self.span.len
     }
 
-    /// Gives up the first record, and returns its address.
-    #[inline(always)]
-    pub(super) fn pop(&mut self, arena: &Arena) -> *mut u8 {
-        let record = arena.at(self.offset);
-        self.len = self.len.checked_sub(1).expect("the run is empty");
-        self.offset += self.kind.record_size;
-        record
-    }
-
-    /// Where the id of each record is.
-    pub(super) fn ids(&self, arena: &Arena) -> impl Iterator<Item = *mut Entity> + use<> {
-        let (first, size) = (arena.at(self.offset), self.kind.record_size);
-        (0..self.len).map(move |index| first.wrapping_add(index * size).cast())
-    }
-
-    /// The parent in each record, if the run is of children.
-    pub(super) fn parents<'a>(&'a self, arena: &'a Arena) -> impl Iterator<Item = Entity> {
-        let records = self.ids(arena).take(if self.kind.has_parent { self.len } else { 0 });
-        // SAFETY: the bundle of such a record starts with an entity.
-        records.map(|record| unsafe { record.byte_add(self.kind.bundle_offset).read() })
+    fn records(&self, arena: &Arena) -> impl Iterator<Item = *mut u8> + use<> {
+        let first = arena.at(self.span.offset);
+        let size = self.kind.record_size;
+        (0..self.span.len).map(move |index| first.wrapping_add(index * size))
     }
 }
 
@@ -105,12 +210,8 @@ impl Command {
     }
 }
 
+/// Adding commands.
 impl Queue {
-    #[inline(always)]
-    pub(super) fn is_empty(&self) -> bool {
-        self.commands.is_empty()
-    }
-
     /// Stores `value`, for the command that is pushed or extended next.
     #[inline(always)]
     fn store<T: Send + 'static>(&mut self, value: T) -> usize {
@@ -120,45 +221,59 @@ impl Queue {
         offset
     }
 
-    /// Before the queue is applied, `entity` must be, or be replaced by, an id that is reserved
-    /// for this spawn alone.
     #[inline(always)]
-    pub(super) fn spawn<B: Staged>(
+    pub(super) fn spawn<S: Staged>(
         &mut self,
-        entity: Entity,
-        bundle: B,
+        id: Option<Reserved>,
+        value: S,
         recipe: Option<&Arc<Recipe>>,
         state: Birthplace,
     ) {
-        let offset = self.store(Record { entity, bundle });
+        let offset = self.store(Record { id, value });
+        let kind = ValueKind::of::<S>();
         // The last command's values are the last in the arena, so this record follows its run.
         if let Some(Command::Spawn(run)) = self.commands.last_mut()
-            && std::ptr::eq(run.kind, B::KIND)
+            && std::ptr::eq(run.kind, kind)
             && run.state == state
             && run.recipe.as_ref().map(Arc::as_ptr) == recipe.map(Arc::as_ptr)
-            && run.offset + run.len * size_of::<Record<B>>() == offset
+            && run.span.offset + run.span.len * size_of::<Record<S>>() == offset
         {
-            run.len += 1;
+            run.span.len += 1;
         } else {
-            let run = SpawnRun { kind: B::KIND, recipe: recipe.cloned(), state, offset, len: 1 };
-            self.commands.push(Command::Spawn(run));
+            let span = Span { offset, len: 1 };
+            self.commands.push(Command::Spawn(SpawnRun {
+                kind,
+                recipe: recipe.cloned(),
+                state,
+                span,
+            }));
         }
     }
 
     #[inline]
-    pub(super) fn insert<B: Staged>(&mut self, entity: Entity, bundle: B) {
-        let offset = self.store(bundle);
-        self.commands.push(Command::Insert { entity, kind: B::KIND, offset });
+    pub(super) fn insert<S: Staged>(&mut self, entity: Entity, value: S) {
+        let offset = self.store(value);
+        self.commands.push(Command::Insert { entity, kind: ValueKind::of::<S>(), offset });
     }
 
     #[inline]
-    pub(super) fn remove<B: Bundle>(&mut self, entity: Entity) {
-        self.commands.push(Command::Remove { entity, kind: EdgeKey::remove::<B>() });
+    pub(super) fn remove(&mut self, entity: Entity, removal: Remove) {
+        self.commands.push(Command::Remove { entity, removal });
     }
 
     #[inline]
     pub(super) fn despawn(&mut self, entity: Entity) {
         self.commands.push(Command::Despawn { entity });
+    }
+
+    pub(super) fn clone_entity(
+        &mut self,
+        original: Entity,
+        copy: Option<Reserved>,
+        state: Birthplace,
+        apply: CloneFn,
+    ) {
+        self.commands.push(Command::Clone { original, copy, state, apply });
     }
 
     #[inline]
@@ -179,7 +294,7 @@ impl Queue {
         let shift = self.arena.append(&later.arena);
         later.arena.reset();
         self.commands.extend(later.commands.drain(..).map(|mut command| {
-            if let Command::Spawn(SpawnRun { offset, .. })
+            if let Command::Spawn(SpawnRun { span: Span { offset, .. }, .. })
             | Command::Insert { offset, .. }
             | Command::Call { offset, .. } = &mut command
             {
@@ -188,38 +303,148 @@ impl Queue {
             command
         }));
     }
+}
 
-    /// Replaces the id of each staged spawn and clone, in order.
-    pub(super) fn map_spawned(&mut self, mut replace: impl FnMut(Entity) -> Entity) {
+/// Reading commands and carrying them out. A method that takes a position does nothing if the
+/// command there is not of the kind that it is for.
+impl Queue {
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.commands.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn commands(&self) -> &[Command] {
+        &self.commands
+    }
+
+    /// Takes the command out. The values of a spawn, an insert or a closure would leak.
+    #[inline]
+    pub(super) fn take(&mut self, position: usize) -> Command {
+        std::mem::replace(&mut self.commands[position], Command::Done)
+    }
+
+    /// The id of each record of a run.
+    pub(super) fn ids(&self, position: usize) -> impl Iterator<Item = Option<Entity>> {
+        let run = match &self.commands[position] {
+            Command::Spawn(run) => Some(run.records(&self.arena)),
+            _ => None,
+        };
+        // SAFETY: each record starts with its id, and the queue is borrowed.
+        let id = |record: *mut u8| unsafe { &*record.cast::<Option<Reserved>>() };
+        run.into_iter().flatten().map(move |record| id(record).as_ref().map(Reserved::entity))
+    }
+
+    /// The parent in each record of a run of children.
+    pub(super) fn parents(&self, position: usize) -> impl Iterator<Item = Entity> {
+        let run = match &self.commands[position] {
+            Command::Spawn(run) => run.kind.parent.zip(Some(run)),
+            _ => None,
+        };
+        run.into_iter().flat_map(|(parent, run)| {
+            // SAFETY: the function is for the values of this run, which owns them.
+            let of = move |record: *mut u8| unsafe { parent(record.add(run.kind.value_offset)) };
+            run.records(&self.arena).map(of)
+        })
+    }
+
+    /// Shows `visit` the id of each staged spawn and clone, in order.
+    pub(super) fn each_id(&mut self, mut visit: impl FnMut(&mut Option<Reserved>)) {
         for command in &mut self.commands {
             match command {
                 Command::Spawn(run) => {
-                    // SAFETY: each of the run's records starts with an entity.
-                    run.ids(&self.arena).for_each(|id| unsafe { *id = replace(*id) });
+                    // SAFETY: each record starts with its id, and the queue is borrowed mutably.
+                    run.records(&self.arena).for_each(|id| visit(unsafe { &mut *id.cast() }));
                 }
-                Command::Clone { copy, .. } => *copy = replace(*copy),
+                Command::Clone { copy, .. } => visit(copy),
                 _ => {}
             }
         }
     }
 
+    /// Spawns the first `count` records of a run that [spawns directly](ValueKind::spawns_directly).
+    pub(super) fn spawn_directly(&mut self, position: usize, count: usize, world: Guard<'_>) {
+        if let Command::Spawn(SpawnRun { kind, recipe, state, span }) = &mut self.commands[position]
+            && let Some(spawn) = kind.spawn
+        {
+            let supply = recipe.as_ref().map(|recipe| &recipe.supply);
+            let count = count.min(span.len);
+            // SAFETY: the function is for the values of this run, which has that many records.
+            unsafe {
+                spawn(world, &self.arena, span, count, Additions { state: state.tag, supply })
+            }
+        }
+    }
+
+    /// Adds the first record of a run to `parts`, and returns its id.
+    pub(super) fn collect_spawn(
+        &mut self,
+        position: usize,
+        parts: &mut Parts,
+        components: &mut Registry,
+    ) -> Option<Reserved> {
+        let Command::Spawn(run) = &mut self.commands[position] else { return None };
+        let record = run.records(&self.arena).next()?;
+        run.span.offset += run.kind.record_size;
+        run.span.len -= 1;
+        // SAFETY: the record is of the run's kind and has left the run, so nothing else owns it.
+        unsafe {
+            (run.kind.collect)(record.add(run.kind.value_offset), parts, components, true);
+            record.cast::<Option<Reserved>>().read()
+        }
+    }
+
+    /// Carries out an insert whose value can go straight into its columns.
+    #[inline]
+    pub(super) fn insert_directly(
+        &mut self,
+        position: usize,
+        world: Guard<'_>,
+    ) -> Option<Result<()>> {
+        let Command::Insert { entity, kind, offset } = self.commands[position] else { return None };
+        let insert = kind.insert?;
+        self.take(position);
+        // SAFETY: the command owned a value of its kind there, and is gone.
+        Some(unsafe { insert(self.arena.at(offset), world, entity) })
+    }
+
+    /// Adds the value of an insert to `parts`.
+    pub(super) fn collect_insert(
+        &mut self,
+        position: usize,
+        parts: &mut Parts,
+        components: &mut Registry,
+    ) {
+        let Command::Insert { kind, offset, .. } = self.commands[position] else { return };
+        self.take(position);
+        // SAFETY: the command owned a value of its kind there, and is gone.
+        unsafe { (kind.collect)(self.arena.at(offset), parts, components, false) }
+    }
+
+    /// Calls a closure.
+    pub(super) fn call_closure(&mut self, position: usize, world: &mut World) -> Result<()> {
+        let Command::Call { kind, offset, .. } = self.commands[position] else { return Ok(()) };
+        self.take(position);
+        // SAFETY: the command owned a closure of its kind there, and is gone.
+        unsafe { (kind.call)(self.arena.at(offset), world) }
+    }
+
     /// Drops the values of the command at `position`, which becomes `Done`.
     pub(super) fn discard(&mut self, position: usize) {
-        let mut panic = FirstPanic::default();
-        let (first, count, step, drop) = match &self.commands[position] {
-            Command::Spawn(SpawnRun { kind, offset, len, .. }) => {
-                (offset + kind.bundle_offset, *len, kind.record_size, kind.drop)
+        let command = self.take(position);
+        let (first, count, step, drop) = match &command {
+            Command::Spawn(SpawnRun { kind, span, .. }) => {
+                (span.offset + kind.value_offset, span.len, kind.record_size, kind.drop)
             }
             Command::Insert { kind, offset, .. } => (*offset, 1, 0, kind.drop),
             Command::Call { kind, offset, .. } => (*offset, 1, 0, kind.drop),
-            _ => (0, 0, 0, None),
+            _ => return,
         };
-        let command = std::mem::replace(&mut self.commands[position], Command::Done);
-        if let Some(drop) = drop {
-            for index in 0..count {
-                // SAFETY: the command owned these values, and is gone.
-                panic.catch(|| unsafe { drop(self.arena.at(first + index * step)) });
-            }
+        let Some(drop) = drop else { return };
+        let mut panic = FirstPanic::default();
+        for index in 0..count {
+            // SAFETY: the command owned these values, and has left the queue.
+            panic.catch(|| unsafe { drop(self.arena.at(first + index * step)) });
         }
         std::mem::drop(command);
         panic.resume();

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::Commands;
 use crate::base::entity::Entity;
-use crate::model::recipe::Recipe;
 use crate::storage::bundle::Bundle;
 use crate::storage::component::sealed::Sealed;
+use crate::world::Recipe;
 use crate::world::World;
 
 /// A [`World`] or a [`Transaction`](crate::Transaction), which spawn at once, or [`Commands`], which

@@ -38,7 +38,7 @@ impl Directory {
     /// Frees the index of an entity that was sent away, and has died since.
     pub(crate) fn take_back(&mut self, entity: Entity, now: Stamp) {
         if self.is_held(entity) {
-            self.release(entity, now);
+            self.vacate(entity, now);
         }
     }
 
@@ -47,7 +47,7 @@ impl Directory {
         let is_guest =
             !self.owns(entity.index()) && self.slots.get(entity.index()) == Slot::default();
         if is_guest || self.is_held(entity) {
-            self.release(entity, now);
+            self.vacate(entity, now);
         }
     }
 

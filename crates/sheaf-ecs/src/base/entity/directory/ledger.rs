@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Directory, Entity, Slot};
 #[cfg(feature = "save")]
-use super::{HELD, Stamp, TableId};
+use super::{HELD, Reserved, Stamp, TableId};
 
 impl Directory {
     /// The ids to hand out next, last first. After them come the lowest unused indexes.
@@ -109,11 +109,12 @@ impl Directory {
     }
 
     /// Reserves an id that passed [`can_reissue`](Self::can_reissue), until it is placed.
-    pub(crate) fn reissue(&mut self, entity: Entity, now: Stamp) {
+    pub(crate) fn reissue(&mut self, entity: Entity, now: Stamp) -> Reserved {
         let slot = self.slots.get(entity.index());
         assert!(self.can_reissue(entity, false), "the index of {entity} is in use");
-        self.claim(entity, now);
+        let id = self.claim(entity, now);
         self.set(entity.index(), Slot::vacant(slot.table, HELD), now);
+        id
     }
 
     /// The ids that [`reserve`](Self::reserve) will give, in order.

@@ -15,7 +15,7 @@ use super::watch::Watch;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::model::prefab::{Outline, Prefab, changed_fields};
-use crate::model::state::{Birthplace, Fate};
+use crate::world::state::{Birthplace, Fate};
 use crate::storage::bundle::DynamicBundle;
 use crate::storage::component::ComponentId;
 use crate::world::World;
@@ -106,7 +106,7 @@ impl World {
         old: Option<&SceneInstance>,
         state: Birthplace,
     ) -> Result<SceneInstance> {
-        self.recover();
+        self.guard();
         old.map_or(Ok(()), |old| old.check_world(self))?;
         let mut introduced = old.map_or(Vec::new(), |old| old.introduced.clone());
         let (plan, mut faults) = read::resolve_without(self, scene, Purpose::Spawn, &introduced);
@@ -162,7 +162,7 @@ impl World {
         changes.iter().for_each(|change| _ = self.edit_components(change, state));
         gone.into_iter().for_each(|entity| _ = self.despawn(entity));
         old.inspect(|old| links::reorder_children(self, old, &new));
-        self.settle();
+        self.guard().finish_all();
         Ok(new)
     }
 

@@ -10,12 +10,12 @@ use crate::base::error::{Error, Format, Result};
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Decoder, decode_schema};
 use crate::files::scene::{MAX_BYTES, Scene, archetypes};
-use crate::model::relation::{ChildOf, Rules};
-use crate::model::state::Paused;
 use crate::storage::component::{
     ComponentType, Defined, Factory, Options, RESERVED_PREFIX, Stateless, check_columns,
 };
+use crate::storage::relation::{ChildOf, Rules};
 use crate::world::World;
+use crate::world::state::Paused;
 
 /// The most types in one file. Listing them by name takes time for each.
 const MAX_TYPES: usize = 16_384;

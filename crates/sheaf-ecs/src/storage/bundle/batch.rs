@@ -1,0 +1,263 @@
+//! Spawning many values of one bundle type: their rows are written first, and come alive together.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::place::write;
+use super::plan::Target;
+use super::{Additions, Bundle, Column, Cursor, EdgeId, Sink, Spawn};
+use crate::base::entity::{Entity, Reserved, TableId};
+use crate::base::memory::{FirstPanic, Now, Values};
+use crate::storage::component::{Component, ComponentInfo, Factory};
+use crate::storage::{Lane, Place, Storage, Ticks};
+
+/// How many rows [`Batch::spawn_counted`] is best given, so that they stay in the cache.
+pub(crate) const ROUND_ROWS: usize = 2048;
+
+/// Spawns values of `B` along one edge. Each comes with its id, or else gets the next one.
+///
+/// If an iterator of bundles panics, the entities that it had yielded stay.
+pub(crate) struct Batch<'s, B> {
+    storage: &'s mut Storage,
+    /// The edge of every `B`, since the type has no optional parts.
+    edge: EdgeId,
+    bundle: PhantomData<fn(B)>,
+}
+
+impl Storage {
+    /// `None` if `B` has optional parts, so that each value may need another edge.
+    #[inline]
+    pub(crate) fn batch<B: Bundle>(&mut self, additions: Additions<'_>) -> Option<Batch<'_, B>> {
+        let edge = (B::SHAPE.options() == 0).then(|| self.spawn_edge::<B>(0, additions))?;
+        Some(Batch { storage: self, edge, bundle: PhantomData })
+    }
+
+    /// Makes room for `count` more entities in `table`, if there is memory for them.
+    pub(crate) fn make_room(&mut self, table: TableId, count: usize) {
+        if self.tables[table.index()].try_reserve(count) {
+            self.entities.make_room(count);
+        }
+    }
+
+    /// Whether every value of a spawn along `edge` goes to a table column of its own.
+    fn fills_by_column(&self, edge: EdgeId) -> bool {
+        let edge = self.edge(edge);
+        let supplied = edge.extras.iter().flat_map(|extras| &extras.supplied);
+        let mut targets = edge.targets.iter().chain(supplied.map(|(target, _)| target));
+        targets.all(|to| !to.replaces && !self.components.info(to.component).is_sparse())
+    }
+}
+
+impl<B: Bundle> Batch<'_, B> {
+    /// Spawns the bundles, and returns their ids.
+    #[inline(always)]
+    pub(crate) fn spawn(&mut self, bundles: impl Iterator<Item = B>) -> &[Entity] {
+        let first = self.entities().len();
+        // Ids run out only in the loop of `one_by_one`, where that loses no entity and no value.
+        let most = self.storage.entities.ids_left();
+        let mut bundles = bundles.map(|bundle| (None, bundle));
+        let is_plain = self.storage.edge(self.edge).extras.is_none();
+        if !B::Cursor::SPARSE && is_plain && self.storage.fills_by_column(self.edge) {
+            // SAFETY: the edge fills by column, and supplies nothing.
+            unsafe { self.write_rows(bundles.by_ref().take(most)) };
+            if self.entities().len() - first < most {
+                return &self.entities()[first..];
+            }
+        }
+        self.one_by_one(bundles);
+        &self.entities()[first..]
+    }
+
+    /// Spawns the `count` bundles that `bundles` yields, and returns their ids. What the edge
+    /// supplies is made first, a column at a time if it can be. If that panics, nothing is spawned.
+    #[inline(always)]
+    pub(crate) fn spawn_counted(
+        &mut self,
+        count: usize,
+        bundles: impl Iterator<Item = (Option<Reserved>, B)>,
+    ) -> &[Entity] {
+        let first = self.entities().len();
+        if !B::Cursor::SPARSE && self.storage.fills_by_column(self.edge) {
+            // SAFETY: the edge fills by column, and no more rows are written than were supplied.
+            unsafe {
+                fill_supplied(self.storage, self.edge, count);
+                self.write_rows(bundles.take(count));
+            }
+        } else {
+            self.one_by_one(bundles);
+        }
+        &self.entities()[first..]
+    }
+
+    #[inline(always)]
+    fn entities(&self) -> &[Entity] {
+        self.storage.tables[self.storage.edge(self.edge).migration.to.index()].entities()
+    }
+
+    #[inline]
+    fn one_by_one(&mut self, bundles: impl Iterator<Item = (Option<Reserved>, B)>) {
+        for (id, bundle) in bundles {
+            // SAFETY: this is the edge of every `B`. The additions only serve to plan one.
+            unsafe { self.storage.spawn_along(self.edge, id, Spawn(bundle, Additions::NONE)) };
+            self.storage.displaced.clear();
+        }
+    }
+
+    /// # Safety
+    /// The edge [fills by column](Storage::fills_by_column). The columns that it supplies are filled
+    /// already, in a spare row for each bundle.
+    #[inline(always)]
+    unsafe fn write_rows(&mut self, bundles: impl Iterator<Item = (Option<Reserved>, B)>) {
+        let storage = &mut *self.storage;
+        // SAFETY: nothing below plans an edge.
+        let edge = unsafe { storage.detached_edge(self.edge) };
+        let now = storage.clock.now();
+        let table = &storage.tables[edge.migration.to.index()];
+        let mut lanes = table.lane(0);
+        let mut capacity = table.capacity();
+        let end = table.len();
+        let mut written = Written { storage, table: edge.migration.to, end };
+        for (id, bundle) in bundles {
+            let row = written.end;
+            if row == capacity {
+                (lanes, capacity) = grow(written.storage, written.table, row);
+            }
+            let entity = id.map(Reserved::into_entity);
+            // SAFETY: the row is within the capacity, and lane 0 holds entities.
+            unsafe { (*lanes).start.cast::<Option<Entity>>().add(row).write(entity) };
+            let displaced = &mut written.storage.displaced;
+            let targets = edge.targets.as_ptr();
+            B::put(bundle, &mut IntoRow { lanes, row, targets, displaced, now });
+            written.end += 1;
+        }
+    }
+}
+
+/// The rows from a table's length up to `end`, which are initialised. Dropping brings them to life.
+struct Written<'a> {
+    storage: &'a mut Storage,
+    table: TableId,
+    end: usize,
+}
+
+impl Drop for Written<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let count = self.end - self.storage.tables[self.table.index()].len();
+        // SAFETY: the rows are initialised, each with a reserved id or `None`.
+        unsafe { self.storage.add_written_rows(self.table, count) }
+    }
+}
+
+/// Makes room after the rows that [`Written`] holds, which end at `end`. Returns the first
+/// lane and the capacity.
+#[cold]
+fn grow(storage: &mut Storage, table: TableId, end: usize) -> (*const Lane, usize) {
+    // Growing keeps only live rows.
+    drop(Written { storage, table, end });
+    let table = &mut storage.tables[table.index()];
+    table.grow();
+    (table.lane(0), table.capacity())
+}
+
+/// Receives the values of a bundle that the targets were planned for.
+struct IntoRow<'a> {
+    lanes: *const Lane,
+    row: usize,
+    targets: *const Target,
+    displaced: &'a mut Values,
+    now: Now,
+}
+
+impl Sink for IntoRow<'_> {
+    #[inline(always)]
+    fn put<C: Component>(&mut self, value: C) {
+        // SAFETY: the next target is of `C`, and its column holds no value in this row.
+        unsafe {
+            if Column::<C>::IN_TABLES {
+                let lane = self.lanes.add((*self.targets).lane as usize);
+                write(value, Place { lane, row: self.row }, false, self.displaced, self.now);
+            }
+            self.targets = self.targets.add(1);
+        }
+    }
+}
+
+/// Makes room for `count` rows, and fills the columns that `edge` supplies. After a panic, none is
+/// filled.
+///
+/// # Safety
+/// The edge [fills by column](Storage::fills_by_column).
+unsafe fn fill_supplied(storage: &mut Storage, edge: EdgeId, count: usize) {
+    // SAFETY: nothing below plans an edge.
+    let edge = unsafe { storage.detached_edge(edge) };
+    let table = &mut storage.tables[edge.migration.to.index()];
+    table.reserve(count);
+    storage.supplied.clear();
+    let rows = table.len()..table.len() + count;
+    let tick = storage.clock.now().tick;
+    let mut filled = Filled { rows: rows.clone(), columns: SmallVec::new() };
+    for (target, factory) in edge.extras.iter().flat_map(|extras| &extras.supplied) {
+        let info = storage.components.info(target.component);
+        let lane = table.lane(target.lane);
+        filled.columns.push((info, lane, rows.clone()));
+        let (_, _, vacant) = filled.columns.last_mut().expect("it was just pushed");
+        // SAFETY: the lane is of the factory's component, and the rows are spare.
+        unsafe {
+            fill(info, lane, factory, vacant, &mut storage.supplied);
+            if info.tracked {
+                let ticks = Ticks(lane.add(info.lanes.len()));
+                rows.clone().for_each(|row| ticks.record(row, true, tick));
+            }
+        }
+    }
+    filled.columns.clear();
+}
+
+/// # Safety
+/// `lane` is the first of a column of `info`, which the factory makes, and `rows` are vacant in it.
+unsafe fn fill(
+    info: &ComponentInfo,
+    lane: *const Lane,
+    factory: &Factory,
+    rows: &mut Range<usize>,
+    made: &mut Values,
+) {
+    // SAFETY: the rows are vacant in a column of what the factory makes, and each value is given up.
+    unsafe {
+        let starts: SmallVec<[_; 16]> =
+            (0..info.lanes.len()).map(|part| (*lane.add(part)).start).collect();
+        if !starts.is_empty() {
+            factory.fill(&starts, rows);
+        }
+        while rows.start < rows.end {
+            factory.push(made);
+            Place { lane, row: rows.start }.scatter(info, made.take(0));
+            rows.start += 1;
+            made.clear();
+        }
+    }
+}
+
+/// Owns values in spare rows of a table, so that a panic drops them.
+struct Filled<'a> {
+    rows: Range<usize>,
+    /// Each with the rows at the end of `rows` that it has no value in.
+    columns: SmallVec<[(&'a ComponentInfo, *const Lane, Range<usize>); 8]>,
+}
+
+impl Drop for Filled<'_> {
+    fn drop(&mut self) {
+        // This only has work while a panic unwinds, so a second one goes no further.
+        let mut ignored = FirstPanic::default();
+        for (info, lane, vacant) in &self.columns {
+            let Some(drop) = info.drop else { continue };
+            for row in self.rows.start..vacant.start {
+                // SAFETY: types with `Drop` are stored whole, and nothing else owns these values.
+                ignored.catch(|| unsafe { drop((**lane).at(row)) });
+            }
+        }
+    }
+}

@@ -1,0 +1,416 @@
+//! The links of one relation, without their payloads, in plain stamped arrays.
+//!
+//! Each link is in two rings: that of its source's links and that of its target's. Link numbers
+//! depend on what was freed when, so nothing visible follows from them.
+
+mod history;
+
+#[cfg(feature = "save")]
+mod numbered;
+
+use std::fmt;
+use std::iter::FusedIterator;
+use std::mem::take;
+
+use hashbrown::HashSet;
+
+pub(super) use history::LinksImage;
+
+use super::Rules;
+use crate::base::entity::Entity;
+use crate::base::memory::{HashChains, IndexMap, Stamp, StampedVec};
+
+/// Which end of a link an entity is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Side {
+    Source,
+    Target,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct LinkId(pub(super) u32);
+
+/// Every array is indexed by [`Side`].
+#[derive(Clone, Copy)]
+struct Link {
+    ends: [Entity; 2],
+    previous: [u32; 2],
+    next: [u32; 2],
+}
+
+/// What follows a removed link on its source's side. Writing it gives the removal a stamp.
+const REMOVED: u32 = u32::MAX;
+
+/// The links of which one entity is the same end.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Ring {
+    first: u32,
+    len: u32,
+}
+
+/// Links join only live entities. In an acyclic relation, none joins an entity to itself.
+pub(crate) struct Links {
+    pub(crate) rules: Rules,
+    links: StampedVec<Link>,
+    free: StampedVec<u32>,
+    /// By entity index, then by side.
+    rings: IndexMap<[Ring; 2]>,
+    /// Each source's target, if the relation is exclusive. Propagation reads nothing else.
+    only_targets: IndexMap<Option<Entity>>,
+    /// Finds a link by its ends, unless the relation is exclusive.
+    by_ends: HashChains,
+}
+
+impl Links {
+    pub(crate) fn new(rules: Rules, base: u32) -> Self {
+        Self {
+            rules,
+            links: StampedVec::default(),
+            free: StampedVec::default(),
+            rings: IndexMap::starting_at(base),
+            only_targets: IndexMap::starting_at(base),
+            by_ends: HashChains::default(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.links.len() - self.free.len()
+    }
+
+    /// One past the highest link number.
+    pub(crate) fn numbers_end(&self) -> usize {
+        self.links.len()
+    }
+
+    /// Empty for a dead entity, even if another has its index.
+    #[inline]
+    fn ring(&self, entity: Entity, side: Side) -> Ring {
+        let ring = self.rings.get(entity.index())[side as usize];
+        let is_own = ring.len != 0 && self.end(LinkId(ring.first), side) == entity;
+        if is_own { ring } else { Ring::default() }
+    }
+
+    #[inline]
+    pub(crate) fn end(&self, link: LinkId, side: Side) -> Entity {
+        self.links[link.0 as usize].ends[side as usize]
+    }
+
+    /// The first link of which `entity` is the `side`.
+    #[inline]
+    pub(crate) fn first(&self, entity: Entity, side: Side) -> Option<LinkId> {
+        let ring = self.ring(entity, side);
+        (ring.len != 0).then_some(LinkId(ring.first))
+    }
+
+    /// The link after `link` among those of its target.
+    #[inline]
+    pub(crate) fn next_sibling(&self, link: LinkId) -> Option<LinkId> {
+        const TARGET: usize = Side::Target as usize;
+        let Link { ends, next, .. } = self.links[link.0 as usize];
+        let first = self.rings.get(ends[TARGET].index())[TARGET].first;
+        (next[TARGET] != first).then_some(LinkId(next[TARGET]))
+    }
+
+    /// Whether the live `entity` is the `side` of any link.
+    #[inline(always)]
+    pub(crate) fn is_end(&self, entity: Entity, side: Side) -> bool {
+        self.rings.get(entity.index())[side as usize].len != 0
+    }
+
+    /// Whether the live `entity` has any link.
+    #[inline(always)]
+    pub(crate) fn is_either_end(&self, entity: Entity) -> bool {
+        let [as_source, as_target] = self.rings.get(entity.index());
+        as_source.len | as_target.len != 0
+    }
+
+    /// The target of the live `source` in an exclusive relation.
+    #[inline(always)]
+    pub(crate) fn only_target(&self, source: Entity) -> Option<Entity> {
+        self.only_targets.get(source.index())
+    }
+
+    /// How many of the live `sources`, from the first on, have this [`only_target`](Self::only_target).
+    #[inline]
+    pub(crate) fn count_leading(&self, sources: &[Entity], target: Option<Entity>) -> usize {
+        let near = self.only_targets.near();
+        let differs = |source: &Entity| match near.get(self.only_targets.position(source.index())) {
+            Some(own) => *own != target,
+            None => self.only_target(*source) != target,
+        };
+        sources.iter().position(differs).unwrap_or(sources.len())
+    }
+
+    /// The other ends of the links of which `entity` is the `side`.
+    #[inline]
+    pub(crate) fn neighbours(&self, entity: Entity, side: Side) -> Neighbours<'_> {
+        let Ring { first, len } = self.ring(entity, side);
+        Neighbours { links: &self.links, side, front: first, after_back: first, len }
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, source: Entity, target: Entity) -> Option<LinkId> {
+        let joins = |link: u32| self.links[link as usize].ends == [source, target];
+        if self.rules.exclusive {
+            self.first(source, Side::Source).filter(|link| joins(link.0))
+        } else {
+            self.by_ends.find((source, target), joins).map(LinkId)
+        }
+    }
+
+    /// Every entity that has a target, by ascending index.
+    pub(crate) fn all_sources(&self) -> impl Iterator<Item = Entity> {
+        let rings = self.rings.indexes().map(|index| self.rings.get(index)[Side::Source as usize]);
+        rings.filter(|ring| ring.len != 0).map(|ring| self.end(LinkId(ring.first), Side::Source))
+    }
+
+    /// Whether a link between these live entities would let `source` reach itself.
+    #[inline]
+    pub(crate) fn would_cycle(&self, source: Entity, target: Entity) -> bool {
+        source == target || (self.is_end(source, Side::Target) && self.reaches(target, source))
+    }
+
+    fn reaches(&self, from: Entity, goal: Entity) -> bool {
+        if self.rules.exclusive {
+            return std::iter::successors(Some(from), |e| self.only_target(*e)).any(|e| e == goal);
+        }
+        let (mut pending, mut seen) = (vec![from], HashSet::new());
+        while let Some(entity) = pending.pop() {
+            if entity == goal {
+                return true;
+            }
+            pending.extend(self.neighbours(entity, Side::Source).filter(|next| seen.insert(*next)));
+        }
+        false
+    }
+
+    /// Adds a link that the rules allow and that is not there yet, last in both rings. Indexes
+    /// below `reach` are worth an array entry.
+    pub(crate) fn link(&mut self, ends: [Entity; 2], reach: usize, now: Stamp) -> LinkId {
+        let [source, target] = ends;
+        assert!(!(self.rules.acyclic && source == target));
+        let link = if let Some(&link) = self.free.last() {
+            self.free.truncate(self.free.len() - 1);
+            link
+        } else {
+            assert!(self.links.len() < u32::MAX as usize, "a relation has too many links");
+            self.links.push(Link { ends, previous: [0; 2], next: [0; 2] }, now);
+            self.links.len() as u32 - 1
+        };
+        *self.links.get_mut(link as usize, now) =
+            Link { ends, previous: [link; 2], next: [link; 2] };
+        self.enter_ring(link, target, Side::Target, None, reach, now);
+        self.enter_ring(link, source, Side::Source, None, reach, now);
+        if self.rules.exclusive {
+            self.only_targets.set(source.index(), Some(target), || reach, now);
+        } else {
+            self.by_ends.insert((source, target), link, now);
+        }
+        LinkId(link)
+    }
+
+    pub(crate) fn unlink(&mut self, link: LinkId, now: Stamp) {
+        self.leave_ring(link.0, Side::Target, now);
+        self.leave_source(link.0, now);
+    }
+
+    /// Removes every link to the live `target`, and shows each to `removed`. Their ring is given
+    /// up whole, which is quicker than mending it after each.
+    #[inline]
+    pub(crate) fn unlink_sources(
+        &mut self,
+        target: Entity,
+        now: Stamp,
+        mut removed: impl FnMut(LinkId),
+    ) {
+        const TARGET: usize = Side::Target as usize;
+        let ring = self.rings.update(target.index(), 0, now, |rings| take(&mut rings[TARGET]));
+        let mut link = ring.first;
+        for _ in 0..ring.len {
+            // Last first, so that the numbers are handed out again in their old order.
+            link = self.links[link as usize].previous[TARGET];
+            self.leave_source(link, now);
+            removed(LinkId(link));
+        }
+    }
+
+    /// Finishes the removal of a link that its target no longer lists.
+    #[inline(always)]
+    fn leave_source(&mut self, link: u32, now: Stamp) {
+        if self.rules.exclusive {
+            let source = self.end(LinkId(link), Side::Source).index();
+            self.rings.update(source, 0, now, |rings| take(&mut rings[Side::Source as usize]));
+            self.only_targets.update(source, 0, now, take);
+        } else {
+            self.leave_ring(link, Side::Source, now);
+            self.by_ends.remove(link, now);
+        }
+        self.links.get_mut(link as usize, now).next[Side::Source as usize] = REMOVED;
+        self.free.push(link, now);
+    }
+
+    /// Moves `link` among its target's links: before another of them, or else to the end.
+    pub(crate) fn reorder(&mut self, link: LinkId, before: Option<LinkId>, now: Stamp) {
+        let target = self.end(link, Side::Target);
+        if before != Some(link) && self.ring(target, Side::Target).len > 1 {
+            self.leave_ring(link.0, Side::Target, now);
+            self.enter_ring(link.0, target, Side::Target, before, 0, now);
+        }
+    }
+
+    /// By side: the other end of the link that follows `link` in that end's order, if any does.
+    pub(crate) fn followers(&self, link: LinkId) -> [Option<Entity>; 2] {
+        let Link { ends, next, .. } = self.links[link.0 as usize];
+        [0, 1].map(|side| {
+            let is_last = next[side] == self.rings.get(ends[side].index())[side].first;
+            (!is_last).then(|| self.links[next[side] as usize].ends[1 - side])
+        })
+    }
+
+    /// Moves a link that is last at both ends to where it has these [`followers`](Self::followers).
+    pub(crate) fn place_before(
+        &mut self,
+        link: LinkId,
+        followers: [Option<Entity>; 2],
+        now: Stamp,
+    ) {
+        let ends @ [source, target] = self.links[link.0 as usize].ends;
+        let before = [
+            followers[0].and_then(|other| self.find(source, other)),
+            followers[1].and_then(|other| self.find(other, target)),
+        ];
+        for side in [Side::Source, Side::Target] {
+            if before[side as usize].is_some_and(|before| before != link) {
+                self.leave_ring(link.0, side, now);
+                self.enter_ring(link.0, ends[side as usize], side, before[side as usize], 0, now);
+            }
+        }
+    }
+
+    /// If the ring of `owner` is empty, `link` follows itself already.
+    #[inline(always)]
+    fn enter_ring(
+        &mut self,
+        link: u32,
+        owner: Entity,
+        side: Side,
+        before: Option<LinkId>,
+        reach: usize,
+        now: Stamp,
+    ) {
+        let old = self.rings.update(owner.index(), reach, now, |rings| {
+            let old = rings[side as usize];
+            let leads = old.len == 0 || before == Some(LinkId(old.first));
+            rings[side as usize] =
+                Ring { first: if leads { link } else { old.first }, len: old.len + 1 };
+            old
+        });
+        if old.len != 0 {
+            let next = before.map_or(old.first, |before| before.0);
+            self.join(self.links[next as usize].previous[side as usize], link, side, now);
+            self.join(link, next, side, now);
+        }
+    }
+
+    #[inline(always)]
+    fn leave_ring(&mut self, link: u32, side: Side, now: Stamp) {
+        let Link { ends, previous, next } = &self.links[link as usize];
+        let (previous, next) = (previous[side as usize], next[side as usize]);
+        self.rings.update(ends[side as usize].index(), 0, now, |rings| {
+            let Ring { first, len } = rings[side as usize];
+            rings[side as usize] = match len {
+                1 => Ring::default(),
+                _ => Ring { first: if first == link { next } else { first }, len: len - 1 },
+            };
+        });
+        self.join(previous, next, side, now);
+    }
+
+    /// Makes `right` follow `left`.
+    #[inline(always)]
+    fn join(&mut self, left: u32, right: u32, side: Side, now: Stamp) {
+        self.links.get_mut(left as usize, now).next[side as usize] = right;
+        self.links.get_mut(right as usize, now).previous[side as usize] = left;
+    }
+
+    pub(crate) fn clear(&mut self, now: Stamp) {
+        self.links.truncate(0);
+        self.free.truncate(0);
+        self.rings.clear(now);
+        self.only_targets.clear(now);
+        self.by_ends.clear();
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.links.shrink_to_fit();
+        self.free.shrink_to_fit();
+        self.rings.shrink_to_fit();
+        self.only_targets.shrink_to_fit();
+        self.by_ends.shrink_to_fit();
+    }
+}
+
+/// An entity's targets or its sources, in order. Its length is known in O(1).
+#[derive(Clone)]
+#[must_use = "iterators are lazy"]
+pub struct Neighbours<'w> {
+    links: &'w [Link],
+    side: Side,
+    front: u32,
+    after_back: u32,
+    len: u32,
+}
+
+impl Neighbours<'_> {
+    pub(super) const NONE: Self =
+        Self { links: &[], side: Side::Source, front: 0, after_back: 0, len: 0 };
+
+    #[inline]
+    pub(crate) fn next_link(&mut self) -> Option<(LinkId, Entity)> {
+        self.len = self.len.checked_sub(1)?;
+        let (id, link) = (LinkId(self.front), &self.links[self.front as usize]);
+        self.front = link.next[self.side as usize];
+        Some((id, link.ends[1 - self.side as usize]))
+    }
+}
+
+impl Iterator for Neighbours<'_> {
+    type Item = Entity;
+
+    #[inline]
+    fn next(&mut self) -> Option<Entity> {
+        self.next_link().map(|(_, entity)| entity)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.len as usize, Some(self.len as usize))
+    }
+
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    fn last(mut self) -> Option<Entity> {
+        self.next_back()
+    }
+}
+
+impl DoubleEndedIterator for Neighbours<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Entity> {
+        self.len = self.len.checked_sub(1)?;
+        self.after_back = self.links[self.after_back as usize].previous[self.side as usize];
+        Some(self.links[self.after_back as usize].ends[1 - self.side as usize])
+    }
+}
+
+impl ExactSizeIterator for Neighbours<'_> {}
+impl FusedIterator for Neighbours<'_> {}
+
+impl fmt::Debug for Neighbours<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}

@@ -1,0 +1,76 @@
+//! Relations: typed, ordered links from a source entity to a target, and where they are kept.
+
+mod cascade;
+mod links;
+mod payload;
+mod store;
+mod view;
+
+use std::any::type_name;
+
+pub use links::Neighbours;
+pub(crate) use links::{LinkId, Links, Side};
+pub(crate) use payload::Payload;
+pub(crate) use plumbing::Rules;
+pub use store::RelationInfo;
+pub(crate) use store::{RelationKey, RelationStores, RelationsImage, SavedLink, Store};
+pub use view::{Ancestors, Descendants, Relations};
+
+use crate::base::name::{Naming, TypeName};
+use crate::storage::component::Abilities;
+
+/// A kind of link from a source entity to a target; a value of it is one link's payload.
+/// Implement it with [`#[derive(Relation)]`](macro@crate::Relation), which lists the options.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a relation",
+    note = "add `#[derive(Relation)]` to `{Self}`"
+)]
+pub trait Relation: Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    const ABILITIES: Abilities<Self>;
+    #[doc(hidden)]
+    const RULES: Rules;
+}
+
+/// A relation whose links form trees. The derive implements this for every relation that is both
+/// `exclusive` and `acyclic`.
+#[diagnostic::on_unimplemented(
+    message = "the links of `{Self}` do not form trees",
+    note = "add `#[relation(exclusive, acyclic)]` to `{Self}`"
+)]
+pub trait TreeRelation: Relation {
+    #[doc(hidden)]
+    const FROM_MACRO: ();
+}
+
+/// Links a child to its parent. A child has one parent and is despawned with it, children keep
+/// their order, and no entity can become its own ancestor.
+#[derive(crate::Relation, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[relation(exclusive, acyclic, cascade)]
+pub struct ChildOf;
+
+impl Rules {
+    /// Stops a hand-written [`TreeRelation`] that is not one from compiling.
+    pub(crate) const fn assert_tree(self) {
+        assert!(self.exclusive && self.acyclic, "a `TreeRelation` is exclusive and acyclic");
+    }
+}
+
+pub(crate) const fn relation_name<R: Relation>() -> TypeName {
+    TypeName::of(const { &Naming { given: R::ABILITIES.name, path: type_name::<R> } })
+}
+
+/// What the derives' output refers to.
+pub(crate) mod plumbing {
+    /// The options of a relation, as its derive found them.
+    #[derive(Clone, Copy)]
+    #[allow(missing_debug_implementations, reason = "no part of the API")]
+    pub struct Rules {
+        /// A source has at most one target.
+        pub exclusive: bool,
+        /// No entity can reach itself.
+        pub acyclic: bool,
+        /// Sources are despawned with their target.
+        pub cascade: bool,
+    }
+}

@@ -1,0 +1,374 @@
+//! The relations that one world knows, each with its links and their payloads.
+
+#[cfg(feature = "scene")]
+mod described;
+mod erased;
+mod history;
+#[cfg(feature = "save")]
+mod kept;
+#[cfg(feature = "save")]
+mod loading;
+#[cfg(feature = "save")]
+mod mirrored;
+
+use std::any::{Any, TypeId, type_name};
+use std::fmt;
+
+pub(crate) use erased::SavedLink;
+pub(crate) use history::RelationsImage;
+
+use super::links::LinkId;
+use super::{Links, Payload, Relation, Rules, Side, relation_name};
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Result, TypeKind};
+use crate::base::memory::{Slots, Stamp, TypeMap, Values};
+use crate::base::schema::Schema;
+use crate::base::schema::codec::Decoder;
+use crate::base::schema::erased::DataFns;
+use crate::storage::component::Names;
+use crate::storage::resource::Boxed;
+
+/// What a world knows about a relation.
+#[derive(Clone)]
+pub struct RelationInfo {
+    name: String,
+    pub(crate) path: &'static str,
+    type_id: TypeId,
+    rules: Rules,
+    is_clone: bool,
+    pub(crate) data: Option<&'static DataFns>,
+    /// Whether a transaction leaves writes to its payloads as they are.
+    pub(crate) single_version: bool,
+    decode: fn(&Self, &mut Decoder<'_>) -> Result<Boxed>,
+    new_payloads: fn() -> Box<dyn Payloads>,
+    /// A serial number and the schema, if it was kept from a save and has no Rust type.
+    kept: Option<(u64, Schema)>,
+    needs_drop: bool,
+}
+
+/// Identifies a relation: its type, and for one that was kept from a save, its serial number.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct RelationKey(TypeId, u64);
+
+impl From<TypeId> for RelationKey {
+    fn from(type_id: TypeId) -> Self {
+        Self(type_id, 0)
+    }
+}
+
+impl RelationInfo {
+    pub(crate) fn of<R: Relation>() -> Self {
+        Self {
+            name: relation_name::<R>().to_string(),
+            path: type_name::<R>(),
+            type_id: TypeId::of::<R>(),
+            rules: R::RULES,
+            is_clone: const { R::ABILITIES.clone.is_some() },
+            data: const { R::ABILITIES.data }.map(|data| data.erased),
+            single_version: const { R::ABILITIES.single_version },
+            decode: |info, input| {
+                let data = const { R::ABILITIES.data }.ok_or_else(|| info.not_data())?;
+                Ok(Box::new((data.decode)(input)?))
+            },
+            new_payloads: || Box::new(Slots::<R>::default()),
+            kept: None,
+            needs_drop: std::mem::needs_drop::<R>(),
+        }
+    }
+
+    /// The payload that `bytes` encode, as the relation's store holds it.
+    pub(crate) fn decode(&self, bytes: &[u8]) -> Result<Boxed> {
+        (self.decode)(self, &mut Decoder::new(bytes))
+    }
+
+    pub(crate) fn not_data(&self) -> Error {
+        TypeKind::Relation.not_data(self.type_name())
+    }
+
+    pub(crate) fn key(&self) -> RelationKey {
+        RelationKey(self.type_id, self.kept.as_ref().map_or(0, |(serial, _)| *serial))
+    }
+
+    pub(crate) fn type_name(&self) -> crate::base::name::TypeName {
+        crate::base::name::TypeName::text(self.name.as_str().into())
+    }
+
+    /// The stable name: the identifier or the `name` option, plus any generic arguments.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether a source has at most one target.
+    pub fn is_exclusive(&self) -> bool {
+        self.rules.exclusive
+    }
+
+    /// Whether links that would form a cycle are refused.
+    pub fn is_acyclic(&self) -> bool {
+        self.rules.acyclic
+    }
+
+    /// Whether sources are despawned with their target.
+    pub fn cascades(&self) -> bool {
+        self.rules.cascade
+    }
+
+    /// Whether the payload is known to be `Clone`.
+    pub fn is_clone(&self) -> bool {
+        self.is_clone
+    }
+
+    /// What the payload is made of, if it is [`Data`](crate::Data).
+    pub fn schema(&self) -> Option<&Schema> {
+        self.data.map(DataFns::schema).or(self.kept.as_ref().map(|(_, schema)| schema))
+    }
+
+    /// The one among `all` with this stable name or alias.
+    pub(crate) fn named<'w>(all: &[&'w Self], name: &str) -> Result<&'w Self> {
+        let names = Names::of(all.iter().map(|info| (info.name(), info.schema())));
+        Ok(all[names.find(name, |position| all[position].path, TypeKind::Relation)?])
+    }
+}
+
+impl fmt::Debug for RelationInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RelationInfo").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+/// One relation's payloads, by link number, with their type erased.
+///
+/// A payload leaves through `displaced`, so that no `Drop` runs while links are being changed.
+/// One that needs no dropping may stay in its slot until the link's number is used again.
+trait Payloads: history::PayloadHistory + Any + Send + Sync {
+    fn erased(&self, link: LinkId) -> &dyn Payload;
+    fn erased_mut(&mut self, link: LinkId, now: Stamp) -> &mut dyn Any;
+    fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp);
+    fn displace_all(&mut self, displaced: &mut Values);
+    /// Panics if `payload` is of another type.
+    fn replace_boxed(&mut self, link: LinkId, payload: Option<Boxed>, now: Stamp) -> Option<Boxed>;
+    fn shrink_to_fit(&mut self);
+    /// Panics if `payload` is of another type.
+    #[cfg(feature = "save")]
+    fn put(&mut self, link: LinkId, payload: Box<dyn Any>, now: Stamp);
+    #[cfg(feature = "save")]
+    fn written_after(&self, seen: Stamp) -> Vec<std::ops::Range<usize>>;
+}
+
+impl<R: Payload> Payloads for Slots<R> {
+    fn erased(&self, link: LinkId) -> &dyn Payload {
+        self.get(link.0).expect("every link has a payload")
+    }
+
+    fn erased_mut(&mut self, link: LinkId, now: Stamp) -> &mut dyn Any {
+        self.entry(link.0, now).as_mut().expect("every link has a payload")
+    }
+
+    fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp) {
+        if let Some(payload) = self.entry(link.0, now).take() {
+            displaced.push(payload);
+        }
+    }
+
+    fn replace_boxed(&mut self, link: LinkId, payload: Option<Boxed>, now: Stamp) -> Option<Boxed> {
+        let payload = payload.map(|payload| *payload.downcast().expect(OWN_TYPE));
+        std::mem::replace(self.entry(link.0, now), payload).map(|old| Box::new(old) as Boxed)
+    }
+
+    fn displace_all(&mut self, displaced: &mut Values) {
+        let owning = self.drain().filter(|_| std::mem::needs_drop::<R>());
+        owning.for_each(|payload| displaced.push(payload));
+    }
+
+    fn shrink_to_fit(&mut self) {
+        Slots::shrink_to_fit(self);
+    }
+
+    #[cfg(feature = "save")]
+    fn put(&mut self, link: LinkId, payload: Box<dyn Any>, now: Stamp) {
+        *self.entry(link.0, now) = Some(*payload.downcast().expect(OWN_TYPE));
+    }
+
+    #[cfg(feature = "save")]
+    fn written_after(&self, seen: Stamp) -> Vec<std::ops::Range<usize>> {
+        Slots::written_after(self, seen).collect()
+    }
+}
+
+/// One relation.
+pub(crate) struct Store {
+    pub(crate) info: RelationInfo,
+    pub(crate) links: Links,
+    payloads: Box<dyn Payloads>,
+}
+
+const OWN_TYPE: &str = "a store is listed under the type of its payloads";
+
+impl Store {
+    pub(crate) fn replace_boxed(
+        &mut self,
+        link: LinkId,
+        payload: Option<Boxed>,
+        now: Stamp,
+    ) -> Option<Boxed> {
+        self.payloads.replace_boxed(link, payload, now)
+    }
+
+    #[inline]
+    pub(crate) fn payloads<R: Relation>(&self) -> &Slots<R> {
+        (&*self.payloads as &dyn Any).downcast_ref().expect(OWN_TYPE)
+    }
+
+    #[inline]
+    pub(crate) fn payload<R: Relation>(&mut self, link: LinkId, now: Stamp) -> &mut Option<R> {
+        let payloads = (&mut *self.payloads as &mut dyn Any).downcast_mut::<Slots<R>>();
+        payloads.expect(OWN_TYPE).entry(link.0, now)
+    }
+
+    /// Removes every link of which the live `entity` is the `side`.
+    #[inline(always)]
+    pub(crate) fn unlink_all(
+        &mut self,
+        entity: Entity,
+        side: Side,
+        displaced: &mut Values,
+        now: Stamp,
+    ) {
+        if !self.links.is_end(entity, side) {
+            return;
+        }
+        let mut release = |link| {
+            if self.info.needs_drop {
+                self.payloads.displace(link, displaced, now);
+            }
+        };
+        if side == Side::Target {
+            return self.links.unlink_sources(entity, now, release);
+        }
+        while let Some(link) = self.links.first(entity, side) {
+            self.links.unlink(link, now);
+            release(link);
+        }
+    }
+
+    fn clear(&mut self, displaced: &mut Values, now: Stamp) {
+        self.links.clear(now);
+        self.payloads.displace_all(displaced);
+    }
+}
+
+/// The relations of a world. Only a mutable borrow of the world changes them.
+#[derive(Default)]
+pub(crate) struct RelationStores {
+    /// Sorted by name, since a cascade's order decides which ids are handed out next.
+    stores: Vec<Store>,
+    /// One more than each type's position in `stores`.
+    positions: TypeMap<usize>,
+    /// The first index that the world hands out.
+    pub(crate) base: u32,
+}
+
+impl RelationStores {
+    #[inline(always)]
+    fn position<R: Relation>(&self) -> Option<usize> {
+        self.positions.get(TypeId::of::<R>()).checked_sub(1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get<R: Relation>(&self) -> Option<&Store> {
+        self.stores.get(self.position::<R>()?)
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut<R: Relation>(&mut self) -> Option<&mut Store> {
+        let position = self.position::<R>()?;
+        self.stores.get_mut(position)
+    }
+
+    #[inline(always)]
+    pub(crate) fn register<R: Relation>(&mut self) -> &mut Store {
+        let position = self.position::<R>().unwrap_or_else(|| self.add(RelationInfo::of::<R>()));
+        &mut self.stores[position]
+    }
+
+    /// The position of the relation, which may be another world's and is added if need be.
+    /// Positions last until the next is added.
+    pub(crate) fn admit(&mut self, info: &RelationInfo) -> usize {
+        let known = self.stores.iter().position(|store| store.info.key() == info.key());
+        known.unwrap_or_else(|| self.add(info.clone()))
+    }
+
+    #[cold]
+    fn add(&mut self, info: RelationInfo) -> usize {
+        let payloads = (info.new_payloads)();
+        let is_earlier =
+            |other: &Store| (&other.info.name, other.info.path) < (&info.name, info.path);
+        let added = self.stores.partition_point(is_earlier);
+        self.stores
+            .insert(added, Store { links: Links::new(info.rules, self.base), info, payloads });
+        for (position, store) in self.stores.iter().enumerate().skip(added) {
+            *self.positions.get_or_insert(store.info.type_id) = position + 1;
+        }
+        added
+    }
+
+    pub(crate) fn by_key(&mut self, key: RelationKey) -> Option<&mut Store> {
+        match key {
+            RelationKey(rust, 0) => self.stores.get_mut(self.positions.get(rust).checked_sub(1)?),
+            _ => self.stores.iter_mut().find(|store| store.info.key() == key),
+        }
+    }
+
+    pub(crate) fn find(&self, key: RelationKey) -> Option<&Store> {
+        self.stores.iter().find(|store| store.info.key() == key)
+    }
+
+    pub(crate) fn iter(&self) -> std::slice::Iter<'_, Store> {
+        self.stores.iter()
+    }
+
+    /// A relation in which the live `entity` has a link.
+    pub(crate) fn linking(&self, entity: Entity) -> Option<&RelationInfo> {
+        let links = |store: &&Store| {
+            [Side::Source, Side::Target].iter().any(|side| store.links.is_end(entity, *side))
+        };
+        self.iter().find(links).map(|store| &store.info)
+    }
+
+    /// The payload and the target of every link from the live `source`, by relation and in order.
+    pub(crate) fn outgoing(&self, source: Entity) -> impl Iterator<Item = (&dyn Payload, Entity)> {
+        self.stores.iter().flat_map(move |store| {
+            let mut targets = store.links.neighbours(source, Side::Source);
+            let links = std::iter::from_fn(move || targets.next_link());
+            links.map(|(link, target)| (store.payloads.erased(link), target))
+        })
+    }
+
+    /// Removes every link to or from the live `entities`. It is quickest if targets come before
+    /// their sources.
+    pub(crate) fn isolate(&mut self, entities: &[Entity], displaced: &mut Values, now: Stamp) {
+        for store in self.stores.iter_mut().filter(|store| store.links.len() != 0) {
+            for &entity in entities {
+                // In a cascade, most are leaves whose one link went with their parent's.
+                if store.links.is_either_end(entity) {
+                    store.unlink_all(entity, Side::Source, displaced, now);
+                    store.unlink_all(entity, Side::Target, displaced, now);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn clear(&mut self, displaced: &mut Values, now: Stamp) {
+        self.stores.iter_mut().for_each(|store| store.clear(displaced, now));
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self, now: Stamp) {
+        for store in &mut self.stores {
+            if store.links.len() == 0 {
+                store.clear(&mut Values::default(), now);
+            }
+            store.links.shrink_to_fit();
+            store.payloads.shrink_to_fit();
+        }
+    }
+}

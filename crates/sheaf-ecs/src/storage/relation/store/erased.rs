@@ -1,0 +1,86 @@
+//! A relation's links and payloads for code that does not know its type.
+
+use std::any::Any;
+
+use super::{LinkId, Payload, Side, Store};
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Result};
+use crate::base::memory::Stamp;
+use crate::base::schema::Value;
+use crate::storage::Held;
+
+/// A link, described without regard to where it is stored.
+pub(crate) struct SavedLink {
+    /// The source and the target.
+    pub(crate) ends: [Entity; 2],
+    /// How many of the target's links come before it.
+    pub(crate) position: u32,
+    pub(crate) id: LinkId,
+}
+
+impl Store {
+    /// The links between `wanted` entities, by their source's index and then in its order.
+    pub(crate) fn saved_links(&self, wanted: &dyn Fn(Entity) -> bool) -> Vec<SavedLink> {
+        const UNKNOWN: u32 = u32::MAX;
+        let mut saved = Vec::new();
+        let mut positions = vec![UNKNOWN; self.links.numbers_end()];
+        for source in self.links.all_sources().filter(|source| wanted(*source)) {
+            for (id, target) in self.links_of(source, Side::Source).filter(|link| wanted(link.1)) {
+                if positions[id.0 as usize] == UNKNOWN {
+                    let siblings = self.links_of(target, Side::Target).filter(|one| wanted(one.1));
+                    siblings.zip(0..).for_each(|((id, _), at)| positions[id.0 as usize] = at);
+                }
+                let position = positions[id.0 as usize];
+                saved.push(SavedLink { ends: [source, target], position, id });
+            }
+        }
+        saved
+    }
+
+    pub(crate) fn links_of(
+        &self,
+        entity: Entity,
+        side: Side,
+    ) -> impl Iterator<Item = (LinkId, Entity)> {
+        let mut neighbours = self.links.neighbours(entity, side);
+        std::iter::from_fn(move || neighbours.next_link())
+    }
+
+    /// The link between two live entities.
+    pub(crate) fn link_between(&self, [entity, target]: [Entity; 2]) -> Result<LinkId> {
+        let absent = || Error::NotRelated { entity, relation: self.info.type_name(), target };
+        self.links.find(entity, target).ok_or_else(absent)
+    }
+
+    pub(crate) fn erased(&self, link: LinkId) -> &dyn Payload {
+        self.payloads.erased(link)
+    }
+
+    /// Replaces the part of a link's payload at `path`.
+    pub(crate) fn set_part(
+        &mut self,
+        link: LinkId,
+        path: &str,
+        new: &Value,
+        now: Stamp,
+    ) -> Result<()> {
+        let payload = self.payloads.erased_mut(link, now);
+        #[cfg(feature = "save")]
+        if let Some((_, schema)) = &self.info.kept
+            && let Some(super::kept::KeptPayload { value, .. }) = payload.downcast_mut()
+        {
+            return schema.set(value, path, new.clone());
+        }
+        self.info.data.ok_or_else(|| self.info.not_data())?.set(payload, path, new)
+    }
+
+    /// A link's payload; `None` if that is not `Data`.
+    pub(crate) fn held(&self, link: LinkId) -> Option<Held<'_>> {
+        let payload: &dyn Any = self.payloads.erased(link);
+        #[cfg(feature = "save")]
+        if let Some(super::kept::KeptPayload { value, .. }) = payload.downcast_ref() {
+            return Some(Held::Kept(self.info.schema()?, value));
+        }
+        Some(Held::Rust(self.info.data?, payload))
+    }
+}

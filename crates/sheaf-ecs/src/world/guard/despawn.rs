@@ -1,0 +1,131 @@
+//! Ending entities, with their links and keys.
+
+use super::Guard;
+use crate::base::entity::Entity;
+use crate::storage::bundle::OwnedRow;
+use crate::storage::relation::Side;
+use crate::world::journal::Entry;
+
+impl Guard<'_> {
+    /// Despawns the entity and its cascade. Returns false if it was not alive.
+    #[inline(always)]
+    pub(crate) fn despawn(&mut self, entity: Entity) -> bool {
+        if self.world.connected | self.world.watched {
+            return self.reborrow().despawn_cascade(entity);
+        }
+        let was_alive = self.world.storage.remove_entity(entity);
+        self.world.storage.displaced.clear();
+        was_alive
+    }
+
+    #[inline(never)]
+    fn despawn_cascade(mut self, root: Entity) -> bool {
+        if !self.contains(root) {
+            return false;
+        }
+        let mut doomed = std::mem::take(&mut self.world.doomed);
+        self.world.storage.relations.collect_cascade(root, &mut doomed);
+        if self.world.watched {
+            self.announce_doomed(&doomed);
+        }
+        self.end_entities(&doomed);
+        doomed.clear();
+        self.world.doomed = doomed;
+        self.world.storage.displaced.clear();
+        true
+    }
+
+    /// Calls the observers of live entities that are about to end, or logs that a commit must.
+    pub(crate) fn announce_doomed(&mut self, doomed: &[Entity]) {
+        if self.world.watched && !self.world.journal.is_muted() {
+            self.notify_despawning(doomed);
+        }
+        if self.world.journal.is_recording() {
+            self.world.journal.record(Entry::Doomed(doomed.to_vec()));
+        }
+    }
+
+    /// Ends distinct live entities that were announced, and no others. It runs no user code, so
+    /// their values and payloads are left displaced.
+    #[inline]
+    pub(in crate::world) fn end_entities(&mut self, entities: &[Entity]) {
+        if self.world.journal.is_recording() {
+            return self.end_recorded(entities);
+        }
+        let now = self.stamp();
+        let storage = &mut self.world.storage;
+        storage.relations.isolate(entities, &mut storage.displaced, now);
+        if !self.world.keys.is_empty() {
+            entities.iter().for_each(|entity| _ = self.world.keys.remove(*entity, now));
+        }
+        storage.remove_entities(entities);
+    }
+
+    /// Despawns distinct live entities that were announced, without their cascades.
+    #[cfg(feature = "save")]
+    pub(crate) fn despawn_announced(&mut self, entities: &[Entity]) {
+        self.end_entities(entities);
+        self.world.storage.displaced.clear();
+    }
+
+    /// Despawns every entity.
+    pub(crate) fn clear(&mut self) {
+        if self.world.watched {
+            let all: Vec<_> = self.tables().flat_map(|table| table.entities()).copied().collect();
+            self.announce_doomed(&all);
+            if self.world.journal.is_recording() {
+                return self.end_recorded(&all);
+            }
+        }
+        let now = self.stamp();
+        let storage = &mut self.world.storage;
+        storage.relations.clear(&mut storage.displaced, now);
+        self.world.keys.clear(now);
+        storage.clear();
+    }
+
+    /// Ends an announced entity that has no links and lives on in another world. Returns its
+    /// values, in the order of `Storage::components_of`.
+    pub(crate) fn send_away(&mut self, entity: Entity) -> OwnedRow {
+        assert!(!self.world.journal.is_recording(), "the journal would lack the values");
+        self.swap_key(entity, None);
+        self.world.storage.take_row(entity).values
+    }
+
+    /// As [`send_away`](Self::send_away), for an entity that ends for good.
+    pub(crate) fn take_entity(&mut self, entity: Entity) -> OwnedRow {
+        let values = self.send_away(entity);
+        let now = self.stamp();
+        self.world.storage.entities.release_held(entity, now);
+        values
+    }
+
+    /// If `guest` came from `origin` and has died here, lets that world use its index again.
+    pub(crate) fn return_index_if_dead(&mut self, guest: Entity, origin: &mut Guard<'_>) {
+        let now = self.stamp();
+        if self.world.storage.entities.forget_dead_guest(guest, now) {
+            let now = origin.stamp();
+            origin.world.storage.entities.take_back(guest, now);
+        }
+    }
+
+    /// Ends those of the entities that are alive, and moves all that they have into the journal.
+    fn end_recorded(&mut self, entities: &[Entity]) {
+        for &entity in entities.iter().rev() {
+            if !self.contains(entity) {
+                continue;
+            }
+            let mut links = Vec::new();
+            for store in self.world.storage.relations.iter() {
+                let targets = store.links.neighbours(entity, Side::Source).map(|to| [entity, to]);
+                let sources =
+                    store.links.neighbours(entity, Side::Target).map(|from| [from, entity]);
+                links.extend(targets.chain(sources).map(|ends| (store.info.key(), ends)));
+            }
+            links.into_iter().for_each(|(relation, ends)| self.swap_link(relation, ends, None));
+            self.swap_key(entity, None);
+            let old = Box::new(self.world.storage.take_row(entity));
+            self.world.journal.record(Entry::Despawned { entity, old });
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Making, breaking and reordering links.
+
+use std::any::TypeId;
+
+use super::Guard;
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Result};
+use crate::base::schema::Value;
+use crate::storage::relation::{ChildOf, LinkId, Payload, Relation, RelationKey, Side, Store};
+use crate::storage::resource::Boxed;
+use crate::world::World;
+use crate::world::journal::Entry;
+#[cfg(feature = "save")]
+use crate::{base::memory::Values, storage::relation::RelationInfo};
+
+const KNOWN: &str = "the world knows the relation";
+
+/// A link that is out of its relation.
+pub(in crate::world) struct CutLink {
+    payload: Boxed,
+    /// By side: the other end of the next link in that end's order, if there is one.
+    followers: [Option<Entity>; 2],
+}
+
+impl World {
+    /// Fails unless both entities are alive.
+    #[inline]
+    pub(crate) fn check_ends(&self, [source, target]: [Entity; 2]) -> Result<()> {
+        self.locate(source)?;
+        self.locate(target).map(drop)
+    }
+}
+
+impl<'w> Guard<'w> {
+    pub(crate) fn register_relation<R: Relation>(&mut self) {
+        self.world.storage.relations.register::<R>();
+    }
+
+    /// Makes a link or replaces its payload. Fails if an end is dead or the rules forbid the link.
+    pub(crate) fn relate<R: Relation>(&mut self, ends: [Entity; 2], payload: R) -> Result<()> {
+        self.register_relation::<R>();
+        if self.world.journal.is_recording() {
+            return self.relate_boxed(TypeId::of::<R>().into(), ends, Box::new(payload));
+        }
+        let now = self.stamp();
+        let (store, link) = self.link_unrecorded(TypeId::of::<R>().into(), ends)?;
+        drop(store.payload(link, now).replace(payload));
+        self.world.storage.displaced.clear();
+        Ok(())
+    }
+
+    /// As [`relate`](Self::relate), for a payload of any type.
+    pub(crate) fn relate_any(
+        &mut self,
+        ends: [Entity; 2],
+        payload: Box<dyn Payload>,
+    ) -> Result<()> {
+        let relation = payload.key();
+        let payload = payload.admit(&mut self.world.storage.relations)?;
+        self.relate_boxed(relation, ends, payload)
+    }
+
+    /// As [`relate`](Self::relate), for a relation of this world and a payload as its store holds it.
+    pub(crate) fn relate_boxed(
+        &mut self,
+        relation: RelationKey,
+        ends: [Entity; 2],
+        payload: Boxed,
+    ) -> Result<()> {
+        if self.world.journal.is_recording() {
+            self.check_ends(ends)?;
+            let store = self.world.storage.relations.by_key(relation).expect(KNOWN);
+            let followers =
+                check_link(store, ends)?.map_or([None; 2], |old| store.links.followers(old));
+            if let Some(other) = store.links.only_target(ends[0]).filter(|other| *other != ends[1])
+            {
+                self.swap_link(relation, [ends[0], other], None);
+            }
+            self.swap_link(relation, ends, Some(CutLink { payload, followers }));
+            return Ok(());
+        }
+        let now = self.stamp();
+        let (store, link) = self.link_unrecorded(relation, ends)?;
+        drop(store.replace_boxed(link, Some(payload), now));
+        self.world.storage.displaced.clear();
+        Ok(())
+    }
+
+    /// The link between `ends`, which is made if need be. The caller gives it a payload.
+    #[inline]
+    fn link_unrecorded(
+        &mut self,
+        relation: RelationKey,
+        ends: [Entity; 2],
+    ) -> Result<(&mut Store, LinkId)> {
+        self.check_ends(ends)?;
+        let now = self.stamp();
+        let storage = &mut self.world.storage;
+        let store = storage.relations.by_key(relation).expect(KNOWN);
+        let link = check_link(store, ends)?.unwrap_or_else(|| {
+            if store.links.rules.exclusive {
+                store.unlink_all(ends[0], Side::Source, &mut storage.displaced, now);
+            }
+            self.world.connected = true;
+            store.links.link(ends, storage.entities.reach(), now)
+        });
+        Ok((store, link))
+    }
+
+    /// Removes a link, and says whether there was one. Fails if an end is dead.
+    pub(crate) fn unrelate(&mut self, relation: RelationKey, ends: [Entity; 2]) -> Result<bool> {
+        self.check_ends(ends)?;
+        let store = self.world.storage.relations.by_key(relation);
+        let is_there = store.is_some_and(|store| store.links.find(ends[0], ends[1]).is_some());
+        self.swap_link(relation, ends, None);
+        Ok(is_there)
+    }
+
+    /// As [`unrelate`](Self::unrelate), and returns the payload unless an open transaction keeps it.
+    pub(crate) fn take_payload<R: Relation>(&mut self, ends: [Entity; 2]) -> Result<Option<R>> {
+        if self.world.journal.is_recording() {
+            return self.unrelate(TypeId::of::<R>().into(), ends).map(|_| None);
+        }
+        self.check_ends(ends)?;
+        let now = self.stamp();
+        Ok(self.world.storage.relations.get_mut::<R>().and_then(|store| {
+            let link = store.links.find(ends[0], ends[1])?;
+            store.links.unlink(link, now);
+            store.payload(link, now).take()
+        }))
+    }
+
+    /// Removes the links from `source` to all its targets. Fails if it is dead.
+    pub(crate) fn unrelate_all<R: Relation>(&mut self, source: Entity) -> Result<()> {
+        self.locate(source)?;
+        while self.world.journal.is_recording()
+            && let Some(target) = self.target::<R>(source)
+        {
+            self.swap_link(TypeId::of::<R>().into(), [source, target], None);
+        }
+        let now = self.stamp();
+        let storage = &mut self.world.storage;
+        if let Some(store) = storage.relations.get_mut::<R>() {
+            store.unlink_all(source, Side::Source, &mut storage.displaced, now);
+            storage.displaced.clear();
+        }
+        Ok(())
+    }
+
+    /// Borrows a link's payload, of which an open transaction first keeps a copy.
+    pub(crate) fn payload_mut<R: Relation>(mut self, ends: [Entity; 2]) -> Result<&'w mut R> {
+        let link = self.relations::<R>().locate(ends[0], ends[1])?;
+        if self.world.journal.is_recording() {
+            self.copy_payload(TypeId::of::<R>().into(), ends)?;
+        }
+        let now = self.stamp();
+        let payload = self.world.storage.relations.register::<R>().payload(link, now);
+        Ok(payload.as_mut().expect("every link has a payload"))
+    }
+
+    /// Replaces the part of a link's payload at `path`.
+    pub(crate) fn set_payload_value(
+        &mut self,
+        relation: RelationKey,
+        ends: [Entity; 2],
+        path: &str,
+        new: &Value,
+    ) -> Result<()> {
+        self.check_ends(ends)?;
+        let link = self.copy_payload(relation, ends)?;
+        let now = self.stamp();
+        self.world.storage.relations.by_key(relation).expect(KNOWN).set_part(link, path, new, now)
+    }
+
+    /// Lends a relation's store, to make many links that are known to keep its rules. `work` also
+    /// gets the reach of the ids and a place for old payloads. No transaction can be open.
+    #[cfg(feature = "save")]
+    pub(crate) fn link_in_bulk<T>(
+        &mut self,
+        relation: &RelationInfo,
+        work: impl FnOnce(&mut Store, usize, &mut Values) -> T,
+    ) -> T {
+        assert!(!self.world.journal.is_recording(), "links in bulk cannot be undone");
+        self.world.connected = true;
+        let storage = &mut self.world.storage;
+        let position = storage.relations.admit(relation);
+        let store = &mut storage.relations.all_mut()[position];
+        let outcome = work(store, storage.entities.reach(), &mut storage.displaced);
+        storage.displaced.clear();
+        outcome
+    }
+
+    /// Moves a child's link to just before that of a sibling, or else to the end.
+    pub(crate) fn reorder_child(&mut self, link: LinkId, before: Option<LinkId>) {
+        let now = self.stamp();
+        if self.world.journal.is_recording() {
+            // Relating it again logs its place, and gives the link the number that it had.
+            let links = &self.world.storage.relations.register::<ChildOf>().links;
+            let ends = [Side::Source, Side::Target].map(|side| links.end(link, side));
+            self.relate(ends, ChildOf).expect("the link is there already");
+        }
+        self.world.storage.relations.register::<ChildOf>().links.reorder(link, before, now);
+    }
+
+    /// Makes or removes the link between `ends`, and logs what was there. It makes none that the
+    /// rules forbid, and does nothing if an end is dead.
+    pub(in crate::world) fn swap_link(
+        &mut self,
+        relation: RelationKey,
+        ends @ [source, target]: [Entity; 2],
+        new: Option<CutLink>,
+    ) {
+        let are_alive = self.check_ends(ends).is_ok();
+        let now = self.stamp();
+        let storage = &mut self.world.storage;
+        let Some(store) = storage.relations.by_key(relation).filter(|_| are_alive) else { return };
+        let old = store.links.find(source, target).and_then(|link| {
+            let followers = store.links.followers(link);
+            store.links.unlink(link, now);
+            Some(CutLink { payload: store.replace_boxed(link, None, now)?, followers })
+        });
+        let changes = old.is_some() || new.is_some();
+        let is_allowed = |_: &CutLink| {
+            let has_target =
+                store.links.rules.exclusive && store.links.is_end(source, Side::Source);
+            !has_target && check_link(store, ends).is_ok()
+        };
+        if let Some(CutLink { payload, followers }) = new.filter(is_allowed) {
+            self.world.connected = true;
+            let link = store.links.link(ends, storage.entities.reach(), now);
+            store.links.place_before(link, followers, now);
+            store.replace_boxed(link, Some(payload), now);
+        }
+        if changes {
+            self.world.journal.record(Entry::Link { relation, ends, old });
+        }
+    }
+}
+
+/// The link between two live entities, if there is one. Fails if a new one would close a cycle
+/// that the relation forbids.
+#[inline]
+fn check_link(store: &Store, [entity, target]: [Entity; 2]) -> Result<Option<LinkId>> {
+    let link = store.links.find(entity, target);
+    if link.is_none() && store.links.rules.acyclic && store.links.would_cycle(entity, target) {
+        return Err(Error::RelationCycle { entity, relation: store.info.type_name(), target });
+    }
+    Ok(link)
+}

@@ -1,0 +1,84 @@
+//! Taking the links of some entities out of their relations, and putting them back in order.
+
+use super::Guard;
+use crate::base::entity::Entity;
+use crate::storage::relation::{RelationKey, Side};
+use crate::storage::resource::Boxed;
+use crate::world::World;
+
+/// A link that is out of its world.
+pub(crate) struct TakenLink {
+    relation: RelationKey,
+    /// The source and the target.
+    ends: [Entity; 2],
+    /// By side: the other end of the next link in that end's order, if there is one.
+    followers: [Option<Entity>; 2],
+    payload: Boxed,
+}
+
+impl Guard<'_> {
+    /// Removes every link to or from the live `entities`. No user code runs.
+    pub(crate) fn take_links(&mut self, entities: &[Entity]) -> Vec<TakenLink> {
+        assert!(!self.world.journal.is_recording(), "the journal would lack the payloads");
+        let now = self.stamp();
+        let relations: Vec<_> = self.storage.relations.iter().map(|one| one.info.key()).collect();
+        let mut taken = Vec::new();
+        for relation in relations {
+            let store = self.world.storage.relations.by_key(relation).expect("it was just listed");
+            for (&entity, side) in
+                entities.iter().flat_map(|e| [(e, Side::Source), (e, Side::Target)])
+            {
+                while let Some(link) = store.links.first(entity, side) {
+                    let ends = [Side::Source, Side::Target].map(|side| store.links.end(link, side));
+                    let followers = store.links.followers(link);
+                    store.links.unlink(link, now);
+                    let payload = store.replace_boxed(link, None, now);
+                    let payload = payload.expect("every link has a payload");
+                    taken.push(TakenLink { relation, ends, followers, payload });
+                }
+            }
+        }
+        taken
+    }
+
+    /// Makes the links again, and returns those that no longer fit. No user code runs.
+    pub(crate) fn put_back_links(&mut self, links: Vec<TakenLink>) -> Vec<TakenLink> {
+        let now = self.stamp();
+        let reach = self.storage.entities.reach();
+        let mut unfit = Vec::new();
+        // Each link's followers were taken after it, so they are back before it.
+        for taken in links.into_iter().rev() {
+            let ends @ [source, target] = taken.ends;
+            let are_alive = self.contains(source) && self.contains(target);
+            let store = self.world.storage.relations.by_key(taken.relation).filter(|store| {
+                let links = &store.links;
+                are_alive
+                    && links.find(source, target).is_none()
+                    && !(links.rules.exclusive && links.is_end(source, Side::Source))
+                    && !(links.rules.acyclic && links.would_cycle(source, target))
+            });
+            let Some(store) = store else {
+                unfit.push(taken);
+                continue;
+            };
+            self.world.connected = true;
+            let link = store.links.link(ends, reach, now);
+            store.links.place_before(link, taken.followers, now);
+            store.replace_boxed(link, Some(taken.payload), now);
+        }
+        unfit
+    }
+}
+
+impl TakenLink {
+    pub(crate) fn map_ends(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        let all = self.ends.iter_mut().chain(self.followers.iter_mut().flatten());
+        all.for_each(|entity| *entity = map(*entity));
+    }
+
+    /// What a report calls it.
+    pub(crate) fn describe(&self, world: &World) -> String {
+        let store = world.storage.relations.find(self.relation);
+        store.map_or("a link".into(), |store| format!("a link of `{}`", store.info.name()))
+    }
+}

@@ -1,0 +1,149 @@
+//! Copying values before they are written in place, so that the write can be undone.
+
+use hashbrown::HashSet;
+
+use super::{Entry, Original};
+use crate::base::entity::Entity;
+use crate::base::error::{Copying, Result, TypeKind};
+use crate::base::name::TypeName;
+use crate::storage::bundle::{Access, Shape};
+use crate::storage::component::ComponentIndex;
+use crate::storage::relation::{LinkId, RelationKey};
+use crate::world::Guard;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Written {
+    Component(Entity, ComponentIndex),
+    Resource(usize),
+    Payload(RelationKey, [Entity; 2]),
+}
+
+/// What the transaction has copied. Most write a few things, which a list finds faster than a set.
+#[derive(Default)]
+pub(super) struct Copied {
+    first: Vec<Written>,
+    others: HashSet<Written>,
+}
+
+impl Copied {
+    #[inline]
+    fn lacks(&self, written: Written) -> bool {
+        !self.first.contains(&written)
+            && (self.others.is_empty() || !self.others.contains(&written))
+    }
+
+    #[inline]
+    fn add(&mut self, written: Written) {
+        if self.first.len() < 8 {
+            self.first.push(written)
+        } else {
+            _ = self.others.insert(written)
+        }
+    }
+
+    /// Empties the list, and says whether that was all.
+    #[inline]
+    pub(super) fn clear_if_few(&mut self) -> bool {
+        self.first.clear();
+        self.others.is_empty()
+    }
+}
+
+/// A value that is copied already or is not versioned is left alone. Any other must be `Clone`.
+impl Guard<'_> {
+    /// Copies the entity's components that `shape` lists, or only those that it writes.
+    #[inline]
+    pub(crate) fn copy_components(
+        &mut self,
+        entity: Entity,
+        shape: &Shape,
+        only_written: bool,
+    ) -> Result<()> {
+        let mut outcome = Ok(());
+        shape.each_access(&mut |descriptor, access| {
+            if outcome.is_ok() && (access == Access::Write || !only_written) {
+                let component = self.world.storage.components.index_of(descriptor.type_id);
+                outcome = self.copy_component(entity, component);
+            }
+        });
+        outcome
+    }
+
+    #[inline]
+    fn copy_component(&mut self, entity: Entity, component: ComponentIndex) -> Result<()> {
+        let written = Written::Component(entity, component);
+        if component != ComponentIndex::UNKNOWN
+            && self.world.storage.components.info(component).is_versioned()
+            && self.world.journal.copied.lacks(written)
+            && let Some(old) = self.copy_value(entity, component)?
+        {
+            self.world.journal.entries.push(Entry::Wrote { entity, component, old });
+            self.world.journal.copied.add(written);
+        }
+        Ok(())
+    }
+
+    /// Has the log hold a clone of the entity's value, even if it has one already. It gives `None`
+    /// if there is no value, or if that is neither `Clone` nor versioned.
+    #[inline]
+    pub(in crate::world) fn copy_value(
+        &mut self,
+        entity: Entity,
+        component: ComponentIndex,
+    ) -> Result<Option<Original>> {
+        let storage = &self.world.storage;
+        let info = storage.components.info(component);
+        if info.lanes.is_empty() {
+            return Ok(None);
+        } else if !info.is_clone() {
+            return match info.is_versioned() && storage.check_has(entity, component).is_ok() {
+                true => Err(TypeKind::Component.not_clone(info.type_name(), Copying::Write)),
+                false => Ok(None),
+            };
+        }
+        let originals = &mut self.world.journal.originals;
+        let position = originals.len();
+        let changed = storage.clone_value(entity, component, originals);
+        Ok(changed.map(|changed| Original { position, changed }))
+    }
+
+    /// Copies a resource, if a transaction is open.
+    pub(in crate::world) fn copy_resource(&mut self, position: usize) -> Result<()> {
+        let kind = self.world.resources.descriptor_at(position);
+        let journal = &mut self.world.journal;
+        if journal.recording
+            && !(kind.transient || kind.single_version)
+            && journal.copied.lacks(Written::Resource(position))
+            && let Some(original) = self.world.resources.get_at(position)
+        {
+            let refused =
+                || TypeKind::Resource.not_clone(TypeName::of(&kind.naming), Copying::Write);
+            let old = Some((kind.duplicate)(original).ok_or_else(refused)?);
+            journal.record(Entry::Resource { position, old });
+            journal.copied.add(Written::Resource(position));
+        }
+        Ok(())
+    }
+
+    /// Copies a link's payload, if a transaction is open, and returns the link.
+    pub(in crate::world) fn copy_payload(
+        &mut self,
+        relation: RelationKey,
+        ends: [Entity; 2],
+    ) -> Result<LinkId> {
+        let store =
+            self.world.storage.relations.find(relation).expect("the world has the relation");
+        let link = store.link_between(ends)?;
+        let journal = &self.world.journal;
+        let written = Written::Payload(relation, ends);
+        if journal.recording && !store.info.single_version && journal.copied.lacks(written) {
+            if !store.info.is_clone() {
+                return Err(TypeKind::Relation.not_clone(store.info.type_name(), Copying::Write));
+            }
+            // The log keeps the original, and the link keeps its number.
+            self.relate_boxed(relation, ends, store.erased(link).duplicate())?;
+            self.world.journal.copied.add(written);
+        }
+        Ok(link)
+    }
+}

@@ -1,0 +1,187 @@
+//! Keys: unique, durable names for entities.
+
+mod history;
+
+use std::fmt;
+
+pub(crate) use history::KeysImage;
+
+use crate::base::entity::Entity;
+use crate::base::error::{Error, Result};
+use crate::base::memory::{HashChains, IndexMap, Slots, Stamp, StampedVec};
+use crate::base::sort::ColdSort;
+use crate::world::journal::Entry;
+use crate::world::{Guard, World};
+
+/// The keys of a world. Only live entities hold one, and slot numbers are never visible.
+#[derive(Default)]
+pub(crate) struct KeyStore {
+    slots: Slots<(Box<str>, Entity)>,
+    free: StampedVec<u32>,
+    /// One more than the slot of each holder's key.
+    by_entity: IndexMap<u32>,
+    by_text: HashChains,
+}
+
+impl KeyStore {
+    /// For a world whose first index is `base`.
+    pub(crate) fn starting_at(base: u32) -> Self {
+        Self { by_entity: IndexMap::starting_at(base), ..Self::default() }
+    }
+
+    #[inline]
+    fn slot_of(&self, entity: Entity) -> Option<u32> {
+        self.by_entity.get(entity.index()).checked_sub(1)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        Keys(self).is_empty()
+    }
+
+    #[cfg(feature = "save")]
+    pub(crate) fn slots(&self) -> &Slots<(Box<str>, Entity)> {
+        &self.slots
+    }
+
+    /// The key is unused, and the entity has none.
+    pub(crate) fn insert(&mut self, key: &str, entity: Entity, reach: usize, now: Stamp) {
+        let slot = self.free.last().copied().unwrap_or(self.slots.end());
+        self.free.truncate(self.free.len().saturating_sub(1));
+        *self.slots.entry(slot, now) = Some((key.into(), entity));
+        self.by_entity.set(entity.index(), slot + 1, || reach, now);
+        self.by_text.insert(key, slot, now);
+    }
+
+    /// Frees the key of the entity that has this index.
+    #[inline]
+    pub(crate) fn remove(&mut self, entity: Entity, now: Stamp) -> Option<Box<str>> {
+        let slot = self.slot_of(entity)?;
+        self.by_entity.set(entity.index(), 0, || 0, now);
+        self.by_text.remove(slot, now);
+        self.free.push(slot, now);
+        self.slots.entry(slot, now).take().map(|(key, _)| key)
+    }
+
+    pub(crate) fn clear(&mut self, now: Stamp) {
+        self.slots.drain().for_each(drop);
+        self.free.truncate(0);
+        self.by_entity.clear(now);
+        self.by_text.clear();
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self, now: Stamp) {
+        if self.is_empty() {
+            self.clear(now);
+        }
+        self.slots.shrink_to_fit();
+        self.free.shrink_to_fit();
+        self.by_entity.shrink_to_fit();
+        self.by_text.shrink_to_fit();
+    }
+}
+
+/// The keys of a world, from [`World::keys`] or as a system's parameter.
+#[derive(Clone, Copy)]
+pub struct Keys<'w>(pub(crate) &'w KeyStore);
+
+impl<'w> Keys<'w> {
+    /// The entity that holds `key`. O(1).
+    pub fn find(&self, key: impl AsRef<str>) -> Option<Entity> {
+        let KeyStore { slots, by_text, .. } = self.0;
+        let key = key.as_ref();
+        let holds = |slot| slots.get(slot).is_some_and(|(text, _)| **text == *key);
+        slots.get(by_text.find(key, holds)?).map(|(_, holder)| *holder)
+    }
+
+    /// The key that `entity` holds. O(1).
+    pub fn key(&self, entity: impl Into<Entity>) -> Option<&'w str> {
+        let entity = entity.into();
+        let (key, holder) = self.0.slots.get(self.0.slot_of(entity)?)?;
+        (*holder == entity).then_some(key)
+    }
+
+    /// How many keys are in use.
+    pub fn len(&self) -> usize {
+        self.0.slots.end() as usize - self.0.free.len()
+    }
+
+    /// Whether no key is in use.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Every key with its holder, sorted by key. O(keys × log keys).
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&'w str, Entity)> + use<'w> {
+        let mut all: Vec<_> = self.0.slots.iter().map(|(key, holder)| (&**key, *holder)).collect();
+        all.cold_sort();
+        all.into_iter()
+    }
+}
+
+impl fmt::Debug for Keys<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+impl World {
+    /// Names the entity, and frees any key that it had. The key is freed when it is despawned.
+    ///
+    /// Fails if the entity is dead, or if another holds the key. O(1).
+    pub fn set_key(&mut self, entity: impl Into<Entity>, key: impl AsRef<str>) -> Result<()> {
+        self.guard().set_key(entity.into(), key.as_ref())
+    }
+
+    /// Frees the entity's key and returns it, if it has one. Fails if the entity is dead. O(1).
+    pub fn remove_key(&mut self, entity: impl Into<Entity>) -> Result<Option<String>> {
+        let mut world = self.guard();
+        let (entity, _) = world.locate(entity.into())?;
+        let key = world.key(entity).map(String::from);
+        world.swap_key(entity, None);
+        Ok(key)
+    }
+
+    /// The entity that holds `key`. O(1).
+    pub fn find(&self, key: impl AsRef<str>) -> Option<Entity> {
+        self.keys().find(key)
+    }
+
+    /// The key that `entity` holds. O(1).
+    pub fn key(&self, entity: impl Into<Entity>) -> Option<&str> {
+        self.keys().key(entity)
+    }
+
+    /// All keys and their holders.
+    pub fn keys(&self) -> Keys<'_> {
+        Keys(&self.keys)
+    }
+}
+
+impl Guard<'_> {
+    /// Fails if the entity is dead, or if another holds the key.
+    pub(crate) fn set_key(&mut self, entity: Entity, key: &str) -> Result<()> {
+        self.locate(entity)?;
+        match self.find(key) {
+            Some(holder) if holder == entity => {}
+            Some(holder) => return Err(Error::KeyInUse { key: key.into(), holder }),
+            None => self.swap_key(entity, Some(key)),
+        }
+        Ok(())
+    }
+
+    /// Frees the entity's key, and gives it `key` if that is free. It does nothing to a dead entity.
+    pub(crate) fn swap_key(&mut self, entity: Entity, key: Option<&str>) {
+        if !self.contains(entity) {
+            return;
+        }
+        let now = self.stamp();
+        let old = self.world.keys.remove(entity, now);
+        if let Some(key) = key.filter(|key| self.find(key).is_none()) {
+            self.world.connected = true;
+            self.world.keys.insert(key, entity, self.world.storage.entities.reach(), now);
+        }
+        if old.is_some() || key.is_some() {
+            self.world.journal.record(Entry::Key { entity, old });
+        }
+    }
+}
