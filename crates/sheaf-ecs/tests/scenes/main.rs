@@ -3,6 +3,7 @@
 #![cfg(feature = "scene")]
 
 mod editing;
+mod editors;
 mod errors;
 mod files;
 mod game;
@@ -14,4 +15,5 @@ mod schemas;
 mod spawning;
 mod states;
 mod syntax;
+mod validator;
 mod writing;

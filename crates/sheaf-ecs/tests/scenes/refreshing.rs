@@ -96,6 +96,13 @@ fn what_the_program_saved_itself_is_applied_at_once_unless_it_is_an_update() {
     assert!(!world.refresh_scene(&mut level).unwrap());
     assert_eq!(reaches(&world), [2.0, 20.0]);
 
+    // Once that update has been seen in the file, its coming back is another program's doing.
+    level.scene().save_to_path(&path).unwrap();
+    assert!(!world.refresh_scene(&mut level).unwrap());
+    fs::write(&path, TWO.replace("10", "1.0")).unwrap();
+    assert!(world.refresh_scene(&mut level).unwrap());
+    assert_eq!(reaches(&world), [1.0, 20.0]);
+
     scene("entity.a.Cresset.reach = 3").save_to_path(&path).unwrap();
     assert!(world.refresh_scene(&mut level).unwrap());
     assert_eq!(reaches(&world), [3.0]);

@@ -31,6 +31,12 @@ parent
 }
 
 #[test]
+fn an_integer_that_toml_cannot_hold_has_its_remedy() {
+    let found = problems("a = 18446744073709551615".parse::<Scene>());
+    assert!(found[0].help().contains("as a string"), "{found:?}");
+}
+
+#[test]
 fn a_value_of_several_lines_is_one_statement() {
     let list = "a = [\n  { b = 1 },\n[2],\n\n  # Three.\n  3,\n]\n";
     assert_eq!(lines(&format!("{list}c = \n")), [8]);

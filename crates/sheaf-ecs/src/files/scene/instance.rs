@@ -172,11 +172,8 @@ impl World {
         instance.check_world(self)?;
         let changed = instance.watch.as_mut().and_then(|watch| watch.poll(&instance.scene));
         let Some(scene) = changed.transpose()? else { return Ok(false) };
-        let mut watch = instance.watch.take();
+        let watch = instance.watch.take();
         let reloaded = self.reload_scene(instance, &scene);
-        if let Some(watch) = watch.as_mut().filter(|_| reloaded.is_ok()) {
-            watch.forget_updates();
-        }
         instance.watch = watch;
         reloaded.map(|()| true)
     }

@@ -30,7 +30,9 @@ pub(super) fn errors(text: &str, first: TomlError) -> Faults {
     let (statements, mut faults) = (statements(text), Faults::default());
     let mut report = |at: Range<usize>, problem: &str| {
         let (before, after) = text.split_at(text.floor_char_boundary(at.start));
-        faults.add(at.into(), problem, stray_character(before, after).unwrap_or(help(problem)));
+        let help = stray_character(before, after).or(wide_integer(text.get(at.clone())));
+        let grammar = "a scene is TOML: `[table]` headers and `name = value` lines";
+        faults.add(at.into(), problem, help.unwrap_or(grammar));
     };
     // An editor that ends every line so has made one mistake.
     if let Some(at) = text.find('\r').filter(|_| !text.contains('\n')) {
@@ -189,14 +191,9 @@ fn stray_character(before: &str, after: &str) -> Option<&'static str> {
     })
 }
 
-fn help(message: &str) -> &'static str {
-    const HELPS: &[(&str, &str)] = &[
-        ("duplicate key", "give each name once"),
-        ("overflowed", "write an integer of more than 63 bits as a string of its digits"),
-        ("recurs", "nest tables and arrays less deeply"),
-        ("quoted", "put text in straight double quotes"),
-        ("unquoted key", "put a name in double quotes unless it has only A-Z, a-z, 0-9, _ and -"),
-    ];
-    let known = HELPS.iter().rfind(|(words, _)| message.contains(words));
-    known.map_or("a scene is TOML: `[table]` headers and `name = value` lines", |(_, help)| help)
+/// The remedy, if the text that the parser marks is an integer that TOML cannot hold.
+fn wide_integer(marked: Option<&str>) -> Option<&'static str> {
+    let digits = marked?.trim_start_matches(['-', '+']).replace('_', "");
+    let is_wide = digits.parse::<u128>().is_ok() && digits.parse::<i64>().is_err();
+    is_wide.then_some("write an integer of more than 63 bits as a string of its digits")
 }

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 
-use hashbrown::HashSet;
 use toml_edit::{Item, Table};
 use xxhash_rust::xxh3::xxh3_64 as hash;
 
@@ -38,8 +37,8 @@ pub(super) struct Watch {
     trusts_stamp: bool,
     /// The hash of the bytes that were last read; `None` if they could not be.
     contents: Option<u64>,
-    /// The hashes of the instance's own updates since then, which are no news when they are saved.
-    own_updates: HashSet<u64>,
+    /// The hashes of the instance's own updates, oldest first, which are no news when they are saved.
+    own_updates: Vec<u64>,
     looked_at: Instant,
     changed_at: Instant,
     pending: Option<Pending>,
@@ -54,14 +53,14 @@ struct Pending {
 }
 
 impl Watch {
-    /// `None` for a scene that has no file.
+    /// `None` for a scene that has no file. Without an operating system there is no clock either.
     pub(super) fn of(scene: &Scene) -> Option<Self> {
         Some(Self {
-            path: scene.path()?.to_owned(),
+            path: scene.path().filter(|_| !cfg!(target_os = "unknown"))?.to_owned(),
             stamp: None,
             trusts_stamp: false,
             contents: Some(hash(scene.as_bytes())),
-            own_updates: HashSet::new(),
+            own_updates: Vec::new(),
             looked_at: Instant::now(),
             changed_at: Instant::now(),
             pending: None,
@@ -69,7 +68,8 @@ impl Watch {
     }
 
     pub(super) fn note_update(&mut self, scene: &Scene) {
-        self.own_updates.insert(hash(scene.as_bytes()));
+        self.own_updates.push(hash(scene.as_bytes()));
+        self.own_updates.dedup();
     }
 
     /// Gives the file's new scene, or its error, once. `current` is the instance's scene.
@@ -98,7 +98,9 @@ impl Watch {
         };
         // The writer may have gone on, and closed the file, since that was read.
         let is_whole = now - self.changed_at >= wait && Stamp::of(&self.path) == stamp;
-        self.pending.take_if(|_| is_whole).map(|pending| pending.scene)
+        let pending = self.pending.take_if(|_| is_whole)?;
+        self.own_updates.clear();
+        Some(pending.scene)
     }
 
     fn read(&mut self, current: &Scene) {
@@ -108,23 +110,19 @@ impl Watch {
             return;
         }
         self.pending = None;
-        let is_own = contents.is_some_and(|contents| self.own_updates.contains(&contents));
-        if is_own || bytes.as_deref().is_ok_and(|bytes| bytes == current.as_bytes()) {
+        if let Some(seen) = self.own_updates.iter().rposition(|own| Some(*own) == contents) {
+            // If the file goes back to one of these, another program has put it there.
+            self.own_updates.drain(..=seen);
+            return;
+        }
+        if bytes.as_deref().is_ok_and(|bytes| bytes == current.as_bytes()) {
             return;
         }
         let scene = bytes.and_then(|bytes| Source::of_file(&self.path, bytes)).map(Scene::new);
-        let is_saved = contents == Some(LAST_SAVED.load(Relaxed)) && self.is_not_empty();
+        // Every file is empty for a moment while it is rewritten.
+        let is_saved = contents == Some(LAST_SAVED.load(Relaxed)) && contents != Some(hash(b""));
         let looks_cut = !is_saved && scene.as_ref().is_ok_and(|new| looks_cut(current, new));
         self.pending = Some(Pending { scene, looks_cut, writer: writer_of(&self.path) });
-    }
-
-    fn is_not_empty(&self) -> bool {
-        self.stamp.is_some_and(|stamp| stamp.len > 0)
-    }
-
-    /// Call this once the file's scene has been applied, after which older updates are news again.
-    pub(super) fn forget_updates(&mut self) {
-        self.own_updates.clear();
     }
 }
 
