@@ -19,9 +19,11 @@ pub fn run(arguments: &ArgMatches) -> Outcome<ExitCode> {
     let mut status = 0;
     for path in arguments.get_many::<PathBuf>("FILE").into_iter().flatten() {
         match open::open(path, open::schema(arguments)) {
-            Ok(Opened { world, outside_keys, .. }) => {
-                let (path, count) = (path.display(), world.len() - outside_keys.len());
-                for key in outside_keys {
+            Ok(Opened { world, scene }) => {
+                let path = path.display();
+                let stand_ins = scene.as_ref().map_or(&[][..], |scene| scene.stand_ins());
+                let count = world.len() - stand_ins.len();
+                for key in stand_ins.iter().filter_map(|stand_in| world.key(stand_in)) {
                     note(format_args!("note: {path} needs a world that has the key {key:?}"));
                 }
                 let noun = if count == 1 { "entity" } else { "entities" };

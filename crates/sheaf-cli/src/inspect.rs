@@ -31,7 +31,7 @@ pub fn run(arguments: &ArgMatches) -> Outcome<ExitCode> {
     // The button starts to watch its file here, before the load, so that it also notices a save
     // that the game writes meanwhile.
     let with_save_button = output.map(|output| Inspector::builder().save_file(output));
-    let Opened { mut world, scene, .. } = open::open(path, open::schema(arguments))?;
+    let Opened { mut world, scene } = open::open(path, open::schema(arguments))?;
     let options = match (output, scene, with_save_button) {
         (Some(output), Some(scene), _) => Inspector::builder().edit_scene(scene, output),
         (_, None, Some(options)) => options,

@@ -21,8 +21,6 @@ pub struct Opened {
     pub world: World,
     /// `None` for a save or a store.
     pub scene: Option<SceneInstance>,
-    /// The keys that the scene expects its world to have. An empty entity stands in for each.
-    pub outside_keys: Vec<String>,
 }
 
 /// A required path.
@@ -50,7 +48,7 @@ pub fn schema(arguments: &ArgMatches) -> Option<&Path> {
 pub fn open(path: &Path, schema: Option<&Path>) -> Outcome<Opened> {
     let mut input = Input::open(path)?;
     match input.saved_world()? {
-        Some(world) => Ok(Opened { world, scene: None, outside_keys: Vec::new() }),
+        Some(world) => Ok(Opened { world, scene: None }),
         None => input.scene(schema),
     }
 }
@@ -124,7 +122,7 @@ impl<'a> Input<'a> {
             None => Scene::from_bytes(&path.display().to_string(), self.bytes()?),
         };
         let scene = scene.map_err(failed)?;
-        let schema = schema.map(Path::to_owned).or_else(|| named_schema(path, &scene));
+        let schema = schema.map(Path::to_owned).or_else(|| scene.schema_path());
         let schema = schema.ok_or_else(|| {
             Failure::trouble(format_args!(
                 "`{}` is a scene, so the game's types are needed\n\
@@ -134,32 +132,12 @@ impl<'a> Input<'a> {
         })?;
         let mut world = World::from_json_schema(Input::open(&schema)?.bytes()?)
             .map_err(|error| Failure::in_file(&schema, error).into_trouble())?;
-        // Most scenes need no keys, and are then resolved only once.
-        let mut outside_keys = Vec::new();
-        let instance = world.spawn_scene(&scene).or_else(|_| {
-            outside_keys = scene.check(&world)?.external_keys().to_vec();
-            for key in &outside_keys {
-                let stand_in = world.spawn(());
-                world.set_key(stand_in, key)?;
-            }
-            world.spawn_scene(&scene)
-        });
-        Ok(Opened { scene: Some(instance.map_err(failed)?), world, outside_keys })
+        let instance = world.spawn_scene_with_stand_ins(&scene).map_err(failed)?;
+        Ok(Opened { scene: Some(instance), world })
     }
 }
 
 /// The command's own types must never be taken for the game's.
 fn loader(world: &mut World) -> Loader<'_> {
     world.loader().keep_unknown().registered_only()
-}
-
-/// The file that a `#:schema` comment at the top names, as TOML editors read it.
-fn named_schema(path: &Path, scene: &Scene) -> Option<PathBuf> {
-    let mut comments = scene
-        .text()
-        .lines()
-        .map(str::trim)
-        .take_while(|line| line.is_empty() || line.starts_with('#'));
-    let name = comments.find_map(|line| line.strip_prefix("#:schema "))?;
-    Some(path.parent()?.join(name.trim()))
 }

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use serde_json::{Value as Json, json};
 use sheaf_ecs::prelude::*;
@@ -174,4 +175,34 @@ fn a_closed_pipe_ends_the_output_quietly() {
     child.stdout.take().unwrap().read_exact(&mut [0; 16]).unwrap();
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty());
+}
+
+#[test]
+fn dump_keeps_apart_values_that_plain_json_would_merge() {
+    #[derive(Resource, Data, Clone)]
+    struct Odd {
+        options: [Option<Option<u8>>; 3],
+        times: [Duration; 2],
+    }
+    let mut world = World::new();
+    let times = [Duration::from_millis(100), Duration::new(9_007_199_254, 1)];
+    world.insert_resource(Odd { options: [None, Some(None), Some(Some(1))], times });
+    let odd = json!({ "options": [null, [null], 1], "times": [0.1, "9007199254.000000001"] });
+    assert_eq!(dump(&[&file("odd.sheaf", saved(&world))])["resources"]["Odd"], odd);
+}
+
+#[test]
+fn inspect_refuses_an_output_that_it_could_not_write_or_that_is_another_file() {
+    let save = file("inspected.sheaf", saved(&market(1)));
+    let other = file("other.sheaf", saved(&market(2)));
+    let nowhere = format!("{save}.d/new.sheaf");
+    for (input, output, cause) in [
+        (&*save, &*other, "it exists already"),
+        (LEVEL, &save, "it exists already"),
+        (&save, env!("CARGO_TARGET_TMPDIR"), "it exists already"),
+        (&save, &nowhere, "its folder does not exist"),
+    ] {
+        let (status, url, errors) = sheaf(&["inspect", input, "--output", output]);
+        assert!(status == 2 && url.is_empty() && errors.contains(cause), "{errors}");
+    }
 }

@@ -91,10 +91,12 @@ function linksBlock(links, source) {
   });
 }
 
-/** @param {Id[]} entities @returns {Block<Details>} */
-function identity(entities) {
+/** @param {Id[]} entities @param {boolean} inScene @returns {Block<Details>} */
+function identity(entities, inScene) {
   const alone = entities.length === 1;
   const [title, note] = [element("h3"), span("figure")];
+  const name = textBox("Name", (name) => edit({ kind: "rename", entity: entities[0], name: name.trim() }));
+  name.input.title = "What the scene's file calls it";
   const key = textBox("Key", (key) => edit({ kind: "key", entity: entities[0], key: key.trim() }));
   const parent = textBox("Parent", (text) => reparent(entities, text.trim() || null));
   Object.assign(parent.input, { className: "number id", title: "An id or a name" });
@@ -104,6 +106,7 @@ function identity(entities) {
     element("button", { title: "Ctrl+D", onclick: duplicate }, "Duplicate"),
     element("button", { className: "danger", title: "Delete, in the tree", onclick: despawn }, "Despawn"));
   const root = div("identity", div("title", title, note),
+    inScene ? div("field", span("label", "name"), name.input) : "",
     alone ? div("field", span("label", "key"), key.input) : "",
     div("field", span("label", "parent"), div("control", parent.input, link)), buttons);
   return {
@@ -111,6 +114,7 @@ function identity(entities) {
     update(details) {
       setText(title, alone ? (details.entities[0].name ?? "Entity") : `${grouped(entities.length)} entities`);
       setText(note, alone ? [...details.archetypes, entities[0]].join(" · ") : "");
+      name.show(details.scene_name ?? "", "made up on saving");
       key.show(details.key ?? "", "none");
       const above = details.ancestors.at(0);
       parent.show(above?.id ?? "", alone ? "none" : "various");
@@ -122,13 +126,21 @@ function identity(entities) {
 }
 
 /** @param {Details} details */
+function standInBlock({ entities }) {
+  const alone = entities.length === 1;
+  const title = alone ? (entities[0].name ?? "Entity") : `${grouped(entities.length)} entities`;
+  const text = `${alone ? "This" : "One of these"} stands in for an entity of the game that the scene refers to. A stand-in is read-only, and is never saved.`;
+  return block([title, text], null, () => ({ root: div("identity", div("title", element("h3", {}, title)), div("note", text)), update() {} }));
+}
+
+/** @param {Details} details */
 function selectionBlocks(details) {
   const entities = details.entities.map(({ id }) => id);
   if (!entities.length) {
     return [message(state.selection.length ? "The selection is no longer alive." : "Select an entity in the tree or the plot.")];
   }
   return [
-    block([entities], details, () => identity(entities)),
+    details.stand_in ? standInBlock(details) : block([entities], details, () => identity(entities, details.scene_name !== null)),
     ...details.components.map((card) => cardBlock(card, { kind: "component", name: card.name, entities }, entities.length)),
     ...details.links.map((links) => linksBlock(links, entities[0])),
   ];

@@ -57,7 +57,7 @@ function draw() {
   /** Where the labels along the bottom have got to. */
   let free = 0;
   for (const axis of [0, 1]) {
-    for (const value of ticks(...view[axis], (axis === 0 ? width : height) / 90)) {
+    for (const value of ticks(...view[axis], (axis === 0 ? width : height) / 60)) {
       const at = Math.round(toPixel(axis, value));
       pen.fillStyle = grid;
       pen.fillRect(axis === 0 ? at : 0, axis === 0 ? 0 : at, axis === 0 ? 1 : width, axis === 0 ? height : 1);

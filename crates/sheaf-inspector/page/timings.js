@@ -39,7 +39,7 @@ function draw() {
     pen.lineTo(width, height);
     pen.fill();
   }
-  for (const micros of sorted.length ? ticks(0, ceiling * 0.85, 3).slice(-1) : []) {
+  for (const micros of sorted.length ? ticks(0, ceiling * 0.8, 3).slice(-1) : []) {
     pen.fillStyle = colour("line");
     pen.fillRect(0, Math.round(level(micros)), width, 1);
     pen.fillStyle = colour("panel");

@@ -29,9 +29,8 @@ export async function save(output) {
   if (saving && !(await saving)) return;
   const mine = (saving = command("save", { output, page: PAGE }).then((saved) => {
     if (!saved) return false;
-    const done = `Saved ${saved.outputs[output].path}`;
-    if (saved.left_out.length) notify([`${done}, but not all of the world:`, ...saved.left_out].join("\n"), "warning");
-    else notify(done, "done");
+    const lines = [`Saved ${saved.outputs[output].path}`, ...saved.left_out.map(({ text }) => text)];
+    notify(lines.join("\n"), saved.left_out.some(({ is_loss }) => is_loss) ? "warning" : "done");
     return true;
   }));
   await mine;

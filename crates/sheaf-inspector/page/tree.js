@@ -90,7 +90,8 @@ function draw() {
     const made = elements.get(`${row.id} ${row.depth}`, () => rowElement(row));
     const [, name, summary] = made.querySelectorAll("span");
     setText(name, row.name ?? "");
-    setText(summary, row.alive ? row.summary || "no components" : "despawned");
+    setText(summary, row.stand_in ? "stand-in" : row.alive ? row.summary || "no components" : "despawned");
+    made.classList.toggle("stand-in", row.stand_in);
     made.title = [row.name, row.summary].filter(Boolean).join(": ");
     made.ariaSelected = String(selected.has(row.id));
     made.ariaExpanded = row.children ? String(open.has(row.id)) : null;

@@ -14,7 +14,8 @@ type Edit =
   | { kind: "spawn"; prefab: string | null }
   | { kind: "duplicate" | "despawn"; entities: Id[] }
   | { kind: "reparent"; entities: Id[]; parent: string | null }
-  | { kind: "key"; entity: Id; key: string };
+  | { kind: "key"; entity: Id; key: string }
+  | { kind: "rename"; entity: Id; name: string };
 
 /** One part of a value. Numbers are text, so that 64-bit integers stay exact. */
 interface ValueNode {
@@ -44,13 +45,15 @@ interface Status {
 }
 
 interface Named { id: Id; name: string | null }
-interface Row extends Named { summary: string; depth: number; children: number; alive: boolean }
+interface Row extends Named { summary: string; depth: number; children: number; alive: boolean; stand_in: boolean }
 interface Rows { total: number; first: number; rows: Row[]; stale: boolean; found: number | null }
 interface Card { name: string; doc: string; holders: number; node: ValueNode | null; problem: string | null }
 interface Links { name: string; outgoing: boolean; total: number; others: [Named, ValueNode | null][] }
 interface Details {
   entities: Named[];
   key: string | null;
+  scene_name: string | null;
+  stand_in: boolean;
   ancestors: Named[];
   archetypes: string[];
   components: Card[];
@@ -79,5 +82,5 @@ interface Answers {
   step: Status;
   scrub: Status;
   seek: Status;
-  save: Status & { left_out: string[] };
+  save: Status & { left_out: { text: string; is_loss: boolean }[] };
 }

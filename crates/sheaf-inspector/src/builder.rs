@@ -75,8 +75,8 @@ impl InspectorBuilder {
         self.save_with("Save file", path, |world, path| Ok(world.save_to_path(path)?))
     }
 
-    /// Lets the page write the world to `path` as a new scene, with a schema file beside it. The
-    /// page names the types that it leaves out because they are not `Data`.
+    /// Lets the page write the world to `path` as a new scene, and its types to that path
+    /// with `.schema.json` added. The page lists what the scene leaves out.
     pub fn scene_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.outputs.push(Output::new("Export scene", path.into(), Writer::NewScene));
         self

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use sheaf_ecs::scene::SceneInstance;
 use sheaf_ecs::{ChildOf, ComponentId, Entity, TakenComponents, TakenEntities, Value, World};
 
+use crate::names::own_name;
 use crate::protocol::{Result, refuse};
 use crate::successors::Successors;
 
@@ -14,15 +16,21 @@ pub(crate) enum Change {
     /// Reverses the removal of these components.
     PutBack(Entity, Vec<ComponentId>, TakenComponents),
     Key(Entity, Option<String>),
+    /// What the scene calls the entity.
+    Rename(Entity, String),
     /// The new parent, and how many siblings come first.
     Parent(Entity, Option<(Entity, usize)>),
     Spawn(Option<String>),
-    /// Makes a spawn that has just happened undoable.
-    Spawned(Entity),
     Duplicate(Entity),
     Despawn(Vec<Entity>),
     /// Reverses the despawn of these entities, and of all that died with them.
     Revive(Vec<Entity>, TakenEntities),
+}
+
+/// What changes are made to: a world, and the scene that is being edited in it, if any.
+pub(crate) struct Subject<'a> {
+    pub(crate) world: &'a mut World,
+    pub(crate) scene: Option<&'a mut SceneInstance>,
 }
 
 /// Where a value lives.
@@ -47,7 +55,7 @@ impl Change {
     /// Applies it and returns its reverse. A failure changes nothing.
     pub(crate) fn apply(
         self,
-        world: &mut World,
+        Subject { world, scene }: &mut Subject,
         ids: &mut Successors,
         effects: &mut Effects,
     ) -> Result<Self> {
@@ -103,10 +111,22 @@ impl Change {
                 }
                 Self::Parent(entity, old)
             }
-            Self::Spawn(Some(prefab)) => spawned(world.spawn_prefab(&prefab, ())?),
-            Self::Spawn(None) => spawned(world.spawn(())),
-            Self::Spawned(entity) => spawned(entity),
-            Self::Duplicate(entity) => spawned(world.clone_entity(ids.of(entity))?),
+            Self::Rename(entity, name) => {
+                let Some(scene) = scene else { return refuse("no scene is being edited") };
+                let entity = ids.of(entity);
+                let old = own_name(scene, entity).to_owned();
+                world.rename_in(scene, entity, &name)?;
+                Self::Rename(entity, old)
+            }
+            Self::Spawn(prefab) => spawned(match (prefab, scene) {
+                (Some(prefab), Some(scene)) => world.spawn_prefab_in(scene, &prefab)?,
+                (Some(prefab), None) => world.spawn_prefab(&prefab, ())?,
+                (None, _) => world.spawn(()),
+            }),
+            Self::Duplicate(entity) => spawned(match scene {
+                Some(scene) => world.clone_entity_in(scene, entity)?,
+                None => world.clone_entity(entity)?,
+            }),
             Self::Despawn(roots) => {
                 let roots = roots.into_iter().map(|root| ids.of(root));
                 let roots: Vec<_> = roots.filter(|root| world.contains(*root)).collect();
@@ -123,6 +143,9 @@ impl Change {
                 let report = world.put_back_entities(taken, |other| ids.of(other));
                 effects.lost.extend(report.dropped().iter().cloned());
                 ids.add(report.ids());
+                if let Some(scene) = scene {
+                    scene.map_entities(|old| if world.contains(old) { old } else { ids.of(old) });
+                }
                 ids.redirect_references(world, &mut effects.lost);
                 let roots: Vec<_> = roots.into_iter().map(|root| ids.of(root)).collect();
                 effects.spawned.extend(&roots);

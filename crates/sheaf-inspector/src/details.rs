@@ -3,7 +3,7 @@
 use serde::Serialize;
 use sheaf_ecs::{ChildOf, ComponentInfo, Entity, Schema, Value, World};
 
-use crate::names::{NamedWorld, is_internal};
+use crate::names::{NamedWorld, is_internal, own_name};
 use crate::nodes::{Node, Sketch};
 use crate::plot::Axes;
 use crate::protocol::{Id, Result};
@@ -17,6 +17,10 @@ pub(crate) struct Details {
     /// Those of the selection that are alive.
     entities: Vec<Named>,
     key: Option<String>,
+    /// What a rename replaces, if a scene is being edited.
+    scene_name: Option<String>,
+    /// Whether one of them is a stand-in, which cannot be edited.
+    stand_in: bool,
     /// The parent that they all have, and its ancestors.
     ancestors: Vec<Named>,
     archetypes: Vec<String>,
@@ -85,7 +89,9 @@ pub(crate) fn entities(world: &NamedWorld, selection: &[Entity], items: usize) -
             details.components.push(card(world, info.name(), info.schema(), read, items));
         }
     }
+    details.stand_in = alive.iter().any(|entity| world.is_stand_in(*entity));
     if alone {
+        details.scene_name = world.scene.map(|scene| own_name(scene, first).to_owned());
         details.key = world.key(first).map(str::to_owned);
         details.archetypes = world.archetypes(first)?;
         details.links = links(world, first, items);

@@ -11,6 +11,13 @@ use crate::resources;
 use crate::values::rewrite;
 
 pub(crate) fn plan(world: &NamedWorld, edit: Edit) -> Result<(String, Vec<Change>)> {
+    if let Some(Id(entity)) = edit.entities().iter().find(|id| world.is_stand_in(id.0)) {
+        return refuse(format!(
+            "`{}` only stands in for an entity of the game, and no edit to it could be saved\n\
+             help: edit it in the scene or the program that spawns it",
+            world.name_or_id(*entity)
+        ));
+    }
     Ok(match edit {
         Edit::Field { of, steps, action } => field(world, of, &steps, &action)?,
         Edit::Add { entities, component } => {
@@ -50,6 +57,9 @@ pub(crate) fn plan(world: &NamedWorld, edit: Edit) -> Result<(String, Vec<Change
             let label = format!("reparent {}", whom(world, &children));
             let reparent = |entity| Change::Parent(entity, parent.map(|to| (to, usize::MAX)));
             (label, children.into_iter().map(reparent).collect())
+        }
+        Edit::Rename { entity: Id(entity), name } => {
+            (format!("rename {}", world.name_or_id(entity)), vec![Change::Rename(entity, name)])
         }
         Edit::Key { entity: Id(entity), key } => {
             let label = format!("set the key of {}", world.name_or_id(entity));

@@ -3,9 +3,8 @@
 use std::collections::VecDeque;
 
 use serde::Serialize;
-use sheaf_ecs::{Entity, World};
 
-use crate::change::{Change, Effects};
+use crate::change::{Change, Effects, Subject};
 use crate::protocol::{Id, Refusal, Result, refuse};
 use crate::successors::Successors;
 use crate::unsaved::Unsaved;
@@ -38,7 +37,7 @@ pub(crate) enum Direction {
 
 #[derive(Serialize)]
 pub(crate) struct Outcome {
-    pub(crate) spawned: Vec<Id>,
+    spawned: Vec<Id>,
     lost: Vec<String>,
     /// Whether the tree may have changed.
     #[serde(skip)]
@@ -49,7 +48,7 @@ impl History {
     /// Applies all the changes or none. With `afresh`, success forgets the earlier steps.
     pub(crate) fn apply(
         &mut self,
-        world: &mut World,
+        subject: &mut Subject,
         label: String,
         changes: Vec<Change>,
         gesture: Option<String>,
@@ -60,11 +59,11 @@ impl History {
         let mut effects = Effects::default();
         let mut reverse = Vec::new();
         for change in changes {
-            match change.apply(world, &mut ids, &mut effects) {
+            match change.apply(subject, &mut ids, &mut effects) {
                 Ok(back) => reverse.push(back),
                 Err(refusal) => {
                     let done = reverse.into_iter().rev();
-                    done.for_each(|back| _ = back.apply(world, &mut ids, &mut effects));
+                    done.for_each(|back| _ = back.apply(subject, &mut ids, &mut effects));
                     return Err(refusal);
                 }
             }
@@ -81,7 +80,11 @@ impl History {
 
     /// Applies as much of the next step as still fits the world, and reports the rest as lost. A
     /// step of which nothing fits is dropped, so that it does not block those before it.
-    pub(crate) fn replay(&mut self, world: &mut World, direction: Direction) -> Result<Outcome> {
+    pub(crate) fn replay(
+        &mut self,
+        subject: &mut Subject,
+        direction: Direction,
+    ) -> Result<Outcome> {
         self.gesture = None;
         let (from, to, verb) = match direction {
             Direction::Undo => (&mut self.undo, &mut self.redo, "undo"),
@@ -94,7 +97,7 @@ impl History {
         let mut reverse = Vec::new();
         let mut reasons = Vec::new();
         for change in changes {
-            match change.apply(world, &mut self.ids, &mut effects) {
+            match change.apply(subject, &mut self.ids, &mut effects) {
                 Ok(back) => reverse.push(back),
                 Err(Refusal(reason)) => reasons.push(reason),
             }
@@ -128,11 +131,6 @@ impl History {
 
     pub(crate) fn unsaved(&self) -> impl ExactSizeIterator<Item = &str> {
         self.unsaved.labels()
-    }
-
-    /// The id that `entity` has now, if an undo or a redo brought it back.
-    pub(crate) fn successor(&self, entity: Entity) -> Entity {
-        self.ids.of(entity)
     }
 
     pub(crate) fn next_undo(&self) -> Option<&str> {

@@ -61,6 +61,11 @@ impl<'w> NamedWorld<'w> {
         }
     }
 
+    /// Whether the entity only holds a key that the scene expects the game's world to have.
+    pub(crate) fn is_stand_in(&self, entity: Entity) -> bool {
+        self.scene.is_some_and(|scene| scene.stand_ins().contains(&entity))
+    }
+
     /// Those of the entity's components that are not Sheaf's own business.
     pub(crate) fn shown_components(&self, entity: Entity) -> Vec<&'w ComponentInfo> {
         let mut components = self.world.components_of(entity).unwrap_or_default();
@@ -90,6 +95,12 @@ impl Deref for NamedWorld<'_> {
     fn deref(&self) -> &World {
         self.world
     }
+}
+
+/// The entity's name in the scene, without those of the entities whose `child` it is. It is empty
+/// for an entity that the scene has yet to name.
+pub(crate) fn own_name(scene: &SceneInstance, entity: Entity) -> &str {
+    scene.name(entity).and_then(|name| name.rsplit('/').next()).unwrap_or_default()
 }
 
 /// A stable name without the prefix of Sheaf's own types.

@@ -72,6 +72,7 @@ struct Row {
     depth: u32,
     children: usize,
     alive: bool,
+    stand_in: bool,
 }
 
 impl Outline {
@@ -236,6 +237,7 @@ impl Outline {
             depth,
             children: if self.flat { 0 } else { world.children(entity).len() },
             alive: world.contains(entity),
+            stand_in: world.is_stand_in(entity),
         }
     }
 }

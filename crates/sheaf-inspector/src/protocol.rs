@@ -132,6 +132,25 @@ pub(crate) enum Edit {
     Despawn { entities: Vec<Id> },
     Reparent { entities: Vec<Id>, parent: Option<String> },
     Key { entity: Id, key: String },
+    Rename { entity: Id, name: String },
+}
+
+impl Edit {
+    /// The entities that it changes or copies.
+    pub(crate) fn entities(&self) -> &[Id] {
+        match self {
+            Self::Field { of: Owner::Component { entities, .. }, .. }
+            | Self::Add { entities, .. }
+            | Self::Remove { entities, .. }
+            | Self::Duplicate { entities }
+            | Self::Despawn { entities }
+            | Self::Reparent { entities, .. } => entities,
+            Self::Field { of: Owner::Link { source: entity, .. }, .. }
+            | Self::Key { entity, .. }
+            | Self::Rename { entity, .. } => std::slice::from_ref(entity),
+            Self::Field { of: Owner::Resource { .. }, .. } | Self::Spawn { .. } => &[],
+        }
+    }
 }
 
 /// What holds the value that is edited.

@@ -3,16 +3,16 @@
 use std::time::Instant;
 
 use serde_json::{Value as Json, json};
+use sheaf_ecs::World;
 use sheaf_ecs::scene::SceneInstance;
-use sheaf_ecs::{Entity, World};
 
 use crate::builder::InspectorBuilder;
-use crate::change::Change;
+use crate::change::Subject;
 use crate::history::{Direction, History, Outcome};
 use crate::names::NamedWorld;
 use crate::outline::Outline;
 use crate::output::{Output, is_same_file};
-use crate::protocol::{Answer, Edit, Request, Result, Window, answer, refuse, selection};
+use crate::protocol::{Answer, Request, Result, Window, answer, refuse, selection};
 use crate::stats::Timings;
 use crate::timeline::Timeline;
 use crate::watch::Watch;
@@ -77,16 +77,11 @@ impl Session {
             Request::Timings => return Ok(answer(self.timings.series())),
             Request::Memory => return Ok(answer(stats::memory(world))),
             Request::Edit { edit, gesture } => {
-                let (label, changes) = match (edit, &mut self.scene) {
-                    (Edit::Spawn { prefab: Some(prefab) }, Some(scene)) => {
-                        let root = world.spawn_prefab_in(scene, &prefab)?;
-                        (format!("spawn {prefab}"), vec![Change::Spawned(root)])
-                    }
-                    (edit, _) => edit::plan(&named(world, &self.scene), edit)?,
-                };
+                let (label, changes) = edit::plan(&named(world, &self.scene), edit)?;
+                let subject = &mut Subject { world, scene: self.scene.as_mut() };
                 let in_the_past = self.timeline.is_rewound();
-                let outcome = self.history.apply(world, label, changes, gesture, in_the_past)?;
-                return Ok(self.edited(world, outcome));
+                let outcome = self.history.apply(subject, label, changes, gesture, in_the_past)?;
+                return Ok(self.edited(outcome));
             }
             Request::Undo | Request::Redo if self.timeline.is_rewound() => {
                 return refuse("edits belong to the present: move the timeline to its end first");
@@ -126,17 +121,14 @@ impl Session {
     }
 
     fn replay(&mut self, world: &mut World, direction: Direction) -> Result<Answer> {
-        let outcome = self.history.replay(world, direction)?;
-        Ok(self.edited(world, outcome))
+        let subject = &mut Subject { world, scene: self.scene.as_mut() };
+        let outcome = self.history.replay(subject, direction)?;
+        Ok(self.edited(outcome))
     }
 
-    fn edited(&mut self, world: &World, outcome: Outcome) -> Answer {
+    fn edited(&mut self, outcome: Outcome) -> Answer {
         self.timeline.edited();
         self.world_changed(outcome.structural);
-        if let Some(scene) = self.scene.as_mut().filter(|_| !outcome.spawned.is_empty()) {
-            let living = |e: Entity| if world.contains(e) { e } else { self.history.successor(e) };
-            scene.map_entities(living);
-        }
         answer(outcome)
     }
 
@@ -159,7 +151,7 @@ impl Session {
         }
         self.history.saved();
         let mut status = self.status(world);
-        status["left_out"] = left_out.into();
+        status["left_out"] = json!(left_out);
         Ok(answer(status))
     }
 

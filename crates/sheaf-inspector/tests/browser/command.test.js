@@ -1,6 +1,8 @@
 // Runs `sheaf demo` and `sheaf inspect`, uses their pages, and checks the files that they write.
 
 import assert from "node:assert/strict";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { eventually, launch, open, workspace } from "./harness.js";
 
@@ -82,6 +84,92 @@ test("a scene's resources have editors, and its names work as parents and refere
   await save("Save scene");
   const edited = before.replace("wind = 12.5", "wind = 3.5").replace('target = "flagship"', 'target = "picket/turret"');
   assert.equal(read("level.toml"), `${edited}parent = "harbour"\n`);
+});
+
+test("a despawn that is saved and then undone leaves the original text", async (t) => {
+  const { serve, read } = workspace(t, browser);
+  const before = read("level.toml");
+  const { row, select, button, heading, save } = await serve("inspect", "level.toml");
+  for (const name of ["raider", "harbour"]) {
+    await select(name);
+    await button("Despawn").click();
+    await row(name).waitFor({ state: "detached" });
+    await save("Save scene");
+    assert(!read("level.toml").includes(`[entity.${name}]`));
+    await button("Undo").click();
+    await heading(name).waitFor();
+    await save("Save scene");
+    assert.equal(read("level.toml"), before);
+  }
+});
+
+test("a duplicate keeps its prefab, and entities are renamed with the references to them", async (t) => {
+  const { serve, read, dump } = workspace(t, browser);
+  const before = read("level.toml");
+  const { field, select, type, button, heading, notice, answered, save } = await serve("inspect", "level.toml");
+  await field("Search").fill("picket");
+  await select("picket");
+  await button("Duplicate").click();
+  await heading("picket_1").waitFor();
+  await type("Name", "flagship");
+  await notice("another entity is called `flagship`").waitFor();
+  await type("Name", "<b>scout");
+  await heading("<b>scout").waitFor();
+  await save("Save scene");
+  const added = read("level.toml").slice(before.length);
+  assert.match(added, /^\n\[entity\."<b>scout"\]\nprefab = "fleet\/corvette"\n/);
+  assert.doesNotMatch(added, /Hull|Turret/);
+
+  await field("Search").fill("flagship");
+  await select("flagship");
+  await type("Name", "admiral");
+  await save("Save scene");
+  assert.equal(dump("level.toml").entities.find(({ name }) => name === "raider").components.Follow.target, "admiral");
+  for (let steps = 0; steps < 3; steps += 1) await answered("undo", () => button("Undo").click());
+  await save("Save scene");
+  assert.equal(read("level.toml"), before);
+});
+
+test("a stand-in is marked, read-only and never written", async (t) => {
+  const { serve, read, write } = workspace(t, browser);
+  const level = read("level.toml");
+  write("level.toml", level.replace('target = "flagship"', 'target = "@player"'));
+  const { page, row, select, type, notice, save } = await serve("inspect", "level.toml");
+  await select("player");
+  await row("player").getByText("stand-in").waitFor();
+  await page.getByText("A stand-in is read-only").waitFor();
+  assert.equal(await page.locator("#details :is(input, button)").count(), 0);
+  await page.keyboard.press("Delete");
+  await notice("only stands in").click();
+
+  await select("raider");
+  await type("Follow.target", "flagship");
+  await save("Save scene");
+  await save("Save scene");
+  assert.equal(read("level.toml"), level);
+  await eventually(() => page.locator("#notices .warning").count(), 0);
+});
+
+test("an exported scene opens, also from another folder, and a removed requirement stays removed", async (t) => {
+  const { directory, page, pause, save, serve, dump } = await open(t, browser);
+  await pause();
+  await save("Export scene");
+  await page.close();
+  mkdirSync(join(directory, "copies"));
+  const editor = await serve("inspect", "world.toml", "-o", "copies/world.toml");
+  await editor.select("east");
+  await editor.answered("edit", () => editor.button("Remove Position").click());
+  await editor.save("Save scene");
+  assert.deepEqual(Object.keys(dump("copies/world.toml").entities[1].components), ["Beacon"]);
+});
+
+test("the demo's exported scene opens", async (t) => {
+  const { demo, serve } = await withSave(t);
+  await demo.save("Export scene");
+  await demo.page.close();
+  const { select, field } = await serve("inspect", "sheaf-demo.toml");
+  await select("harbour");
+  assert.equal(await field("Beacon.reach").inputValue(), "80.0");
 });
 
 test("Ctrl+C lists the unsaved edits, and quits only when pressed again with no new ones", async (t) => {

@@ -76,6 +76,14 @@ test("an edit and its undo run observers, and a removed component keeps its skip
   await sees("mast", "charge", 77);
 });
 
+test("an export names what it leaves out, and opens without the program", async (t) => {
+  const { dump, notice, save } = await open(t, browser, { variant: "mast" });
+  await save("Export scene");
+  const text = await notice(/^Saved /).textContent();
+  for (const name of ["Cable", "Radio", "Socket"]) assert(text.includes(`\`${name}\` is left out, as it is not \`Data\``), text);
+  assert.deepEqual(dump("world.toml").entities.find(({ key }) => key === "mast").components, { Shield: { strength: 5 } });
+});
+
 test("a store gets the edits and the rewinds, and no button replaces it", async (t) => {
   const { select, sees, type, field, button, notice, pause, save } = await open(t, browser, { variant: "store" });
   await select("harbour");

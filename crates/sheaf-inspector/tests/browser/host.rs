@@ -31,6 +31,7 @@ enum Mode {
 }
 
 #[derive(Component, Data, Clone, Default)]
+#[component(requires(Position))]
 struct Beacon {
     /// How far the signal carries.
     #[data(range = 0.0..=500.0)]

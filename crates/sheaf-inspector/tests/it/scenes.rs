@@ -86,3 +86,37 @@ fn a_change_between_the_spawn_and_the_inspectors_start_is_noticed() {
     let mut client = Client::with(world, Inspector::builder().edit_scene(instance, &path));
     assert!(save(&mut client, &path).unwrap_err().contains("another program has changed"));
 }
+
+#[test]
+fn an_export_does_not_put_its_schema_in_the_place_of_another_file() {
+    let (mut client, _, path) = open("crowded.toml");
+    let schema = path.with_extension("export.toml.schema.json");
+    fs::write(&schema, "{}").unwrap();
+    let export = json!({ "do": "save", "output": 1 });
+    assert!(client.ask(export.clone()).unwrap_err().contains("is in the way"));
+    assert_eq!(fs::read_to_string(&schema).unwrap(), "{}");
+    fs::remove_file(&schema).unwrap();
+    (0..2).for_each(|_| _ = client.ask(export.clone()).unwrap());
+}
+
+#[test]
+fn every_edit_to_a_stand_in_is_refused() {
+    let mut world = World::new();
+    world.register::<Lamp>().unwrap();
+    let scene = "entity.hat.parent = '@player'".parse().unwrap();
+    let instance = world.spawn_scene_with_stand_ins(&scene).unwrap();
+    let player = instance.stand_ins()[0].to_string();
+    let both = [instance.get("hat").unwrap().to_string(), player.clone()];
+    let mut client = Client::with(world, Inspector::builder().edit_scene(instance, "unused.toml"));
+    for edit in [
+        json!({ "kind": "add", "entities": both, "component": "Lamp" }),
+        json!({ "kind": "duplicate", "entities": both }),
+        json!({ "kind": "despawn", "entities": both }),
+        json!({ "kind": "reparent", "entities": both, "parent": null }),
+        json!({ "kind": "key", "entity": player, "key": "" }),
+        json!({ "kind": "rename", "entity": player, "name": "hero" }),
+    ] {
+        assert!(client.edit(edit).unwrap_err().contains("`player` only stands in"));
+    }
+    assert_eq!(client.inspector.unsaved_edits().len(), 0);
+}
