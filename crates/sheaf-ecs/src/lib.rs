@@ -21,10 +21,8 @@
 
 #![warn(missing_debug_implementations)]
 
-// The derives use this name wherever the library is no direct dependency: in this crate, and in one
-// that imports its root or its prelude through another crate.
-#[doc(hidden)]
-pub extern crate self as __sheaf_ecs;
+// Lets the derives' paths resolve inside this crate too.
+extern crate self as sheaf_ecs;
 
 // The layers, from the bottom up. Each imports only from those before it.
 #[macro_use]
@@ -122,6 +120,13 @@ pub mod prelude {
     pub use crate::{Event, EventReader, EventWriter, Removed, in_state, resource_exists};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
     pub use crate::{Snapshot, SnapshotRing};
+}
+
+/// Where the derives look for the library in a crate that imports its root or its prelude through
+/// another crate.
+#[doc(hidden)]
+pub mod __sheaf_ecs {
+    pub use crate::*;
 }
 
 /// What the macros' output refers to. It is no part of the API, and changes without notice.

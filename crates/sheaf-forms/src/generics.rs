@@ -102,6 +102,8 @@ struct Timed<'w, P: SystemParam> {
     inner: P,
 }
 
+type Hulls<'w> = Query<'w, &'static mut Hull>;
+
 fn world_with_a_hull() -> World {
     let mut world = World::new();
     _ = world.spawn(Hull(1));
@@ -117,7 +119,6 @@ fn a_system_parameter_wraps_any_other() {
     where
         P: SystemParam + Debug;
 
-    type Hulls<'w> = Query<'w, &'static mut Hull>;
     let mut world = world_with_a_hull();
     let repair = |Both(mut hulls, commands): Both<Nested<'_, Hulls<'_>>, Commands<'_>>| {
         hulls.0.inner.for_each(|hull| hull.0 += 1);
@@ -131,11 +132,12 @@ fn a_system_parameter_wraps_any_other() {
 #[test]
 fn a_wrapped_parameter_may_be_in_a_set() {
     #[derive(SystemParam)]
-    struct InTurn<'w, P: SystemParam>(ParamSet<'w, (P, Query<'w, &'static mut Hull>)>);
+    struct InTurn<'w, P: SystemParam>(Option<ParamSet<'w, (P, Hulls<'w>)>>);
 
-    let double = |mut turns: InTurn<'_, Query<'_, &Hull>>| {
-        let sum: u32 = turns.0.p0().iter().map(|hull| hull.0).sum();
-        turns.0.p1().for_each(|hull| hull.0 += sum);
+    let double = |turns: InTurn<'_, Query<'_, &Hull>>| {
+        let mut set = turns.0.unwrap();
+        let sum: u32 = set.p0().iter().map(|hull| hull.0).sum();
+        set.p1().for_each(|hull| hull.0 += sum);
     };
     let mut world = world_with_a_hull();
     world.run(double).unwrap();

@@ -32,6 +32,11 @@ pub fn path(attributes: &[Attribute]) -> syn::Result<TokenStream> {
     })
 }
 
+/// Whether the macro is used in the library itself.
+pub fn is_being_compiled() -> bool {
+    std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == USUAL_NAME)
+}
+
 /// The name under which the crate that is being compiled depends on the library.
 ///
 /// The compiler's arguments state it, whichever table, workspace or build tool it came from. A
@@ -42,7 +47,9 @@ fn dependency_name() -> Option<&'static str> {
         arguments.map(contents).collect()
     });
     let arguments = ARGUMENTS.iter().flat_map(|text| text.lines());
-    if arguments.clone().any(|argument| argument.starts_with("--extern")) {
+    if is_being_compiled() {
+        Some(USUAL_NAME)
+    } else if arguments.clone().any(|argument| argument.starts_with("--extern")) {
         name_among(arguments)
     } else {
         // An editor runs macros outside the compiler, and on musl a macro sees no arguments.

@@ -7,6 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, DeriveInput, Generics, LitStr, Meta, Token, parse_quote};
 
+use crate::library;
 use crate::shared::self_type;
 
 #[derive(Default)]
@@ -101,8 +102,7 @@ pub fn name_in(option: &Meta) -> Option<LitStr> {
 
 /// Keeps users' names and aliases apart from those of the library's own types.
 pub fn refuse_reserved(name: &LitStr) -> syn::Result<()> {
-    let in_library = || std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "sheaf_ecs");
-    if name.value().starts_with("sheaf::") && !in_library() {
+    if name.value().starts_with("sheaf::") && !library::is_being_compiled() {
         let message = "names that start with `sheaf::` are the library's own\nhelp: choose another";
         return Err(syn::Error::new(name.span(), message));
     }

@@ -32,10 +32,8 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let abilities = options.abilities(input);
     let tree = (exclusive && acyclic).then(|| {
         quote! {
-            #[automatically_derived]
-            impl #parameters __sheaf::TreeRelation for #this #bounds {
-                const FROM_MACRO: () = ();
-            }
+            #[doc(hidden)]
+            impl #parameters __plumbing::FormsTrees for #this #bounds {}
         }
     });
     let registration = input.generics.params.is_empty().then(|| {

@@ -113,7 +113,7 @@ fn offset_of(member: &Member) -> TokenStream {
     quote!(const {
         let __whole = ::core::mem::MaybeUninit::<Self>::uninit();
         let __start = __whole.as_ptr();
-        unsafe { (&raw const (*__start).#member).byte_offset_from_unsigned(__start) }
+        unsafe { <*const _>::byte_offset_from_unsigned(&raw const (*__start).#member, __start) }
     })
 }
 

@@ -43,6 +43,11 @@ pub trait TreeRelation: Relation {
     const FROM_MACRO: ();
 }
 
+#[diagnostic::do_not_recommend]
+impl<R: Relation + plumbing::FormsTrees> TreeRelation for R {
+    const FROM_MACRO: () = ();
+}
+
 /// Links a child to its parent. A child has one parent and is despawned with it, children keep
 /// their order, and no entity can become its own ancestor.
 #[derive(crate::Relation, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,4 +78,8 @@ pub(crate) mod plumbing {
         /// Sources are despawned with their target.
         pub cascade: bool,
     }
+
+    /// What the derive implements in place of [`TreeRelation`](super::TreeRelation). That takes a
+    /// `diagnostic` attribute, whose name a user's module may hide.
+    pub trait FormsTrees {}
 }
