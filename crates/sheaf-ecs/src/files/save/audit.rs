@@ -93,6 +93,9 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn compare(&mut self, path: &str, before: &Value, after: &Value) {
+        if let Some((before, after)) = entries(before).zip(entries(after)) {
+            return self.maps(path, before, after);
+        }
         match (before, after) {
             (Value::Option(Some(before)), _) => self.compare(path, before, after),
             (_, Value::Option(Some(after))) => self.compare(path, before, after),
@@ -103,21 +106,28 @@ impl Search<'_> {
                 let path = format!("{path}::{name}");
                 self.fields(&path, before.iter().collect(), after.iter().collect(), true);
             }
-            // serde writes a struct that has a flattened field as a map.
-            (Value::Map(before), Value::Map(after)) => match (by_name(before), by_name(after)) {
-                (_, Some(after)) if after.is_empty() => {}
-                (Some(before), Some(after)) => self.fields(path, before, after, false),
-                _ => {
-                    let [before, after] = [before, after]
-                        .map(|map| map.iter().flat_map(|(key, value)| [key, value]).collect());
-                    self.items(path, before, after);
-                }
-            },
+            // serde fields hold a struct that writes no fields as an empty map.
+            (Value::Record(before), Value::Map(after)) if after.is_empty() => {
+                self.fields(path, before.iter().collect(), Fields::new(), true);
+            }
             (Value::List(before) | Value::Set(before), Value::List(after) | Value::Set(after)) => {
                 self.items(path, before.iter().collect(), after.iter().collect());
             }
             _ if is_rounded(before, after) => _ = self.lost.insert(path.to_owned()),
             _ => {}
+        }
+    }
+
+    fn maps(&mut self, path: &str, before: Entries<'_>, after: Entries<'_>) {
+        match (by_name(&before), by_name(&after)) {
+            _ if after.is_empty() => {}
+            // serde writes a struct that has a flattened field as a map.
+            (Some(before), Some(after)) => self.fields(path, before, after, false),
+            _ => {
+                let [before, after] = [before, after]
+                    .map(|map| map.into_iter().flat_map(|(key, value)| [key, value]).collect());
+                self.items(path, before, after);
+            }
         }
     }
 
@@ -151,10 +161,23 @@ impl Search<'_> {
 }
 
 type Fields<'v> = HashMap<&'v str, &'v Value>;
+type Entries<'v> = Vec<(&'v Value, &'v Value)>;
+
+/// The entries of a map, be it sorted or in the form that keeps its order.
+fn entries(map: &Value) -> Option<Entries<'_>> {
+    match map {
+        Value::Map(entries) => Some(entries.iter().map(|(key, value)| (key, value)).collect()),
+        Value::Variant(_, lists) => match (lists.get("$keys")?, lists.get("$values")?) {
+            (Value::List(keys), Value::List(values)) => Some(keys.iter().zip(values).collect()),
+            _ => None,
+        },
+        _ => None,
+    }
+}
 
 /// The entries of a map whose keys are all strings.
-fn by_name(entries: &[(Value, Value)]) -> Option<Fields<'_>> {
-    entries.iter().map(|(key, value)| Some((key.as_str()?, value))).collect()
+fn by_name<'v>(entries: &Entries<'v>) -> Option<Fields<'v>> {
+    entries.iter().map(|&(key, value)| Some((key.as_str()?, value))).collect()
 }
 
 /// Whether `after` is the float that is nearest to `before`, but not equal to it.

@@ -304,6 +304,39 @@ mod through_serde {
     }
 
     #[test]
+    fn losses_are_found_in_ordered_maps_and_in_flattened_and_emptied_structs() {
+        #[derive(Serialize, Deserialize, Default)]
+        struct Nothing {}
+        #[derive(Serialize, Deserialize, Default)]
+        struct Flat<L> {
+            #[serde(flatten)]
+            loot: L,
+        }
+        #[derive(Component, Data)]
+        #[data(name = "Convoy")]
+        struct NewConvoy {
+            #[data(serde)]
+            carts: indexmap::IndexMap<u32, Flat<NewLoot>>,
+            #[data(serde)]
+            mule: OldLoot,
+        }
+        #[derive(Component, Data)]
+        #[data(name = "Convoy")]
+        struct OldConvoy {
+            #[data(serde)]
+            carts: indexmap::IndexMap<u32, Flat<OldLoot>>,
+            #[data(serde)]
+            mule: Nothing,
+        }
+
+        let cart = |number| (number, Flat { loot: NewLoot { coins: 1, gems: 500, weight: 2.0 } });
+        let mut source = World::new();
+        source.spawn(NewConvoy { carts: [3, 1, 2].map(cart).into(), mule: OldLoot::default() });
+        let lost = ["Convoy.carts.gems", "Convoy.mule.gold", "Convoy.mule.weight"];
+        assert_needs_retiring(&stored(source), world_with::<OldConvoy>(), &lost);
+    }
+
+    #[test]
     fn a_serde_type_that_reorders_or_recomputes_opens_its_own_store() {
         #[derive(Serialize, Deserialize, PartialEq, Eq, Hash)]
         enum Deed {
