@@ -280,13 +280,17 @@ impl Storage {
         Leftovers { _rows: other }
     }
 
-    /// Replaces the entities inside every component value.
-    pub(crate) fn remap_entities(&mut self, map: Remap<'_>) -> Result<()> {
+    /// Replaces the entities inside every value of the components whose schemas are `wanted`.
+    pub(crate) fn remap_entities(
+        &mut self,
+        wanted: fn(&crate::Schema) -> bool,
+        map: Remap<'_>,
+    ) -> Result<()> {
         let mut scratch = Scratch::default();
         for table in self.tables.iter().chain(self.sparse.iter().map(|set| set.table())) {
             for info in table.components().filter(|info| table.len() > 0 && !info.lanes.is_empty())
             {
-                let data = info.data.as_deref().filter(|data| data.schema().may_hold_entities());
+                let data = info.data.as_deref().filter(|data| wanted(data.schema()));
                 let Some(data) = data else { continue };
                 let lane = table.place_of(info, 0).lane;
                 for row in 0..table.len() {

@@ -98,19 +98,12 @@ fn serde_fields_keep_dead_keys_or_fail() {
 
 #[cfg(feature = "scene")]
 #[test]
-fn a_scene_keeps_dead_keys_or_is_refused() {
+fn a_scene_that_would_join_two_keys_is_refused() {
     let mut world = World::new();
     let dead: Vec<_> = world.spawn_batch([(); 2]).collect();
     dead.iter().for_each(|entity| world.despawn(entity).unwrap());
     world.spawn(Grudges { by_foe: dead.into_iter().zip(0..).collect(), ..Grudges::default() });
-    match world.to_scene() {
-        Ok(scene) => {
-            let mut later = World::new();
-            later.spawn_scene(&scene).unwrap();
-            assert_eq!(later.query::<&Grudges>().single().unwrap().by_foe.len(), 2);
-        }
-        refused => assert_fails(refused, &["key"]),
-    }
+    assert_fails(world.to_scene(), &["`Grudges`", "despawned entities"]);
 
     let mut world = World::new();
     let player = world.spawn(());

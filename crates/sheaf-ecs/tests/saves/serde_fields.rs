@@ -286,8 +286,10 @@ proptest! {
         prop_assert!(saved.is_ok() || !suits_json, "{saved:?}");
         if saved.is_ok() {
             // Even a value that JSON does not keep must load, once it was saved.
-            let copy = loaded(&save);
+            let mut copy = World::new();
+            let report = copy.load(&*save).unwrap();
             if suits_json {
+                prop_assert!(report.dropped().is_empty(), "{report:?}");
                 prop_assert_eq!(copy.get::<Cargo>(nth(0)).unwrap(), world.get::<Cargo>(nth(0)).unwrap());
                 prop_assert!(bytes(&copy) == save && bytes(&tool(&save)) == save);
                 assert_same(&world, &copy);
@@ -356,6 +358,22 @@ fn a_field_that_could_not_be_loaded_is_not_saved() {
     let words = ["`Chest`", "missing field `loot`", "`default`"];
     assert_fails(world.save(Vec::new()), &words);
     assert_fails(sheaf_ecs::delta::Feed::new().delta(&world), &words[1..]);
+}
+
+#[test]
+fn a_load_reports_the_fields_that_serde_passes_over() {
+    #[derive(Component, Data)]
+    #[data(name = "Locker")]
+    struct Old(#[data(serde)] Sparse);
+    #[derive(Component, Data)]
+    #[data(name = "Locker")]
+    struct New(#[data(serde, default = Empty {})] Empty);
+
+    let mut source = World::new();
+    source.spawn(Old(Sparse { fire: Some(3) }));
+    let mut world = World::new();
+    world.register::<New>().unwrap();
+    assert_eq!(world.load(&*bytes(&source)).unwrap().dropped(), ["Locker.0.fire"]);
 }
 
 #[test]

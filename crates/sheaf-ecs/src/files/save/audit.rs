@@ -1,5 +1,5 @@
 //! Finding the losses that two schemas do not show: fields that a serde type passes over, and
-//! numbers that are rounded. It reads each value twice, so only a store that is opened asks for it.
+//! numbers that are rounded. It reads each value twice, so a load asks for it only for serde fields.
 
 use std::collections::BTreeSet;
 
@@ -24,8 +24,7 @@ pub(super) struct Audit {
 
 impl Audit {
     pub(super) fn new(current: &Schema, of: &impl Audited) -> Self {
-        // Every serde field counts as one that may hold entities, so most types are ruled out.
-        let serde = of.rust_data().filter(|_| current.may_hold_entities());
+        let serde = of.rust_data().filter(|_| current.has_free_form());
         Self { current: current.clone(), serde, lost: BTreeSet::new() }
     }
 
@@ -101,6 +100,10 @@ impl Search<'_> {
             (_, Value::Option(Some(after))) => self.compare(path, before, after),
             (Value::Record(before), Value::Record(after)) => {
                 self.fields(path, before.iter().collect(), after.iter().collect(), true);
+            }
+            // A struct that writes no fields is an empty map.
+            (Value::Record(before), Value::Map(after)) if after.is_empty() => {
+                self.fields(path, before.iter().collect(), Fields::new(), true);
             }
             (Value::Variant(name, before), Value::Variant(other, after)) if name == other => {
                 let path = format!("{path}::{name}");

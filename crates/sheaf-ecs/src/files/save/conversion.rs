@@ -40,7 +40,7 @@ pub(crate) struct Conversion {
     /// `None` if the saved bytes can be read as they are.
     evolution: Option<Evolution>,
     translated: Encoder,
-    /// Only while a store is opened.
+    /// While a store is opened, and for a load of a type with serde fields.
     pub(super) audit: Option<Box<Audit>>,
 }
 

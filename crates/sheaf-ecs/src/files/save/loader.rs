@@ -45,7 +45,8 @@ impl World {
     /// Starts a load or a merge with options.
     pub fn loader(&mut self) -> Loader<'_> {
         self.guard();
-        Loader { world: self, policy: Policy::default(), drops_used_keys: false }
+        let policy = Policy { reports: true, ..Policy::default() };
+        Loader { world: self, policy, drops_used_keys: false }
     }
 }
 

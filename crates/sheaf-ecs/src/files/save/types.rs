@@ -22,6 +22,8 @@ use crate::world::World;
 pub(crate) struct Policy {
     pub(crate) keep_unknown: bool,
     pub(crate) registered_only: bool,
+    /// Whether anyone is told what was dropped.
+    pub(crate) reports: bool,
     /// The types and fields that a store may lose. `None` unless a store is being opened.
     pub(crate) retired: Option<Vec<String>>,
 }
@@ -176,7 +178,9 @@ impl<'w> Types<'w> {
         };
         let schema = schema.as_ref().ok_or_else(|| kind.unsavable(name))?;
         let mut conversion = Conversion::to(entry, schema)?;
-        conversion.audit = self.policy.retired.as_ref().map(|_| Audit::new(schema, item).into());
+        let is_audited =
+            self.policy.retired.is_some() || (self.policy.reports && schema.has_free_form());
+        conversion.audit = is_audited.then(|| Audit::new(schema, item).into());
         let resolved = (Found::Known(item.clone()), conversion);
         let name = name.clone();
         // Any number of systems can have a local of one type.
