@@ -1,6 +1,8 @@
 //! The first layer: memory, ids, names, errors and schemas. Nothing here knows of a world.
 
 #[macro_use]
+mod copy;
+#[macro_use]
 mod debug;
 #[macro_use]
 mod precondition;

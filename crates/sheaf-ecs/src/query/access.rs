@@ -4,7 +4,7 @@ use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::runs::{RowTest, Runs};
+use super::runs::{Runs, select};
 use super::spans::{Shortlist, Spans};
 use super::{Filter, ReadOnly, Term, With, Without};
 use crate::base::entity::{Entity, Location, TableId};
@@ -23,11 +23,11 @@ use crate::storage::{Storage, Table};
 #[must_use = "a query does nothing until it is iterated"]
 pub struct Query<'w, Q: Term, F: Filter = ()> {
     pub(super) scope: Scope<'w>,
-    pub(super) cursor: Cursors<Q, F>,
+    pub(super) cursor: QueryCursor<Q, F>,
     terms: PhantomData<fn() -> (Q, F)>,
 }
 
-pub(super) type Cursors<Q, F> = (<Q as Term>::Cursor, <F as Filter>::Cursor);
+pub(super) type QueryCursor<Q, F> = (<Q as Term>::Cursor, <F as Filter>::Cursor);
 
 /// Where and when a query runs.
 #[derive(Clone, Copy)]
@@ -139,17 +139,17 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// Whether any row of `table` can match.
     pub(crate) fn test(storage: &Storage, table: &Table) -> bool {
         (Self::SHAPE.facts.mentions_disabled || !table.is_disabled())
-            && Cursors::<Q, F>::resolve(storage).bind(table)
+            && QueryCursor::<Q, F>::resolve(storage).bind(table)
     }
 
     /// The rows that may match.
     #[inline(always)]
     pub(super) fn spans(&self) -> Spans<'w, 'w> {
         let Scope { storage, tables, .. } = self.scope;
-        let tables =
-            tables.unwrap_or_else(|| storage.matching(TypeId::of::<Cursors<Q, F>>(), Self::test));
+        let tables = tables
+            .unwrap_or_else(|| storage.matching(TypeId::of::<QueryCursor<Q, F>>(), Self::test));
         let mut shortlist = None;
-        if Cursors::<Q, F>::LINKS {
+        if QueryCursor::<Q, F>::LINKS {
             // SAFETY: the cursor was resolved in this storage, which has been borrowed since.
             let linked = |most| unsafe { self.cursor.shortlist(most) };
             shortlist = Shortlist::of(storage, tables, linked);
@@ -162,7 +162,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
 
     /// The rows that match.
     #[inline(always)]
-    pub(super) fn runs(&self) -> Runs<'_, '_, Cursors<Q, F>> {
+    pub(super) fn runs(&self) -> Runs<'_, '_, QueryCursor<Q, F>> {
         // SAFETY: the cursor was resolved in this storage. In matching rows only this query could
         // write the ticks that it tests, and it is borrowed.
         unsafe { Runs::new(self.cursor, self.spans(), self.scope.since) }
@@ -180,12 +180,12 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         let admitted = if Self::SHAPE.facts.mentions_disabled {
             cursor.bind(table)
         } else {
-            (Cursors::<Q, F>::SCREENS_DISABLED || !table.is_disabled())
+            (QueryCursor::<Q, F>::SCREENS_DISABLED || !table.is_disabled())
                 && cursor.bind_enabled(Listed { id, table })
         };
         let at = At { entity, row: row as usize, len: 1, now: self.scope.now };
         // SAFETY: the cursor is bound to the entity's table, and the window is the entity's row.
-        let matches = admitted && unsafe { cursor.matching(at.window(self.scope.since), 1) } != 0;
+        let matches = admitted && unsafe { select(&cursor, at.window(self.scope.since), 1) } != 0;
         matches.then_some(MatchedRow { cursor: cursor.0, at, query: PhantomData })
     }
 
@@ -254,14 +254,9 @@ impl<'w, 's, Q: Term, F: Filter> MatchedRow<'w, 's, Q, F> {
     }
 }
 
-impl<Q: Term, F: Filter> Clone for MatchedRow<'_, '_, Q, F> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
+always_copy! {
+    [Q: Term, F: Filter] MatchedRow<'_, '_, Q, F>;
 }
-
-impl<Q: Term, F: Filter> Copy for MatchedRow<'_, '_, Q, F> {}
 
 #[cold]
 #[track_caller]

@@ -134,14 +134,6 @@ impl<T: Component, const ADDED: bool> Ticked<T, ADDED> {
     }
 }
 
-impl<T: Component, const ADDED: bool> Clone for Ticked<T, ADDED> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T: Component, const ADDED: bool> Copy for Ticked<T, ADDED> {}
-
 // SAFETY: no value is fetched through a filter's cursor.
 unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ticked<T, ADDED> {
     const SPARSE: bool = Column::<T>::SPARSE;
@@ -173,13 +165,13 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ti
     #[inline(always)]
     unsafe fn is_quiet(&self, row: usize, since: Tick) -> bool {
         // SAFETY: the column is tracked, and is bound to the row's table.
-        unsafe { self.test().skips_chunk(row, since) }
+        unsafe { self.test().is_quiet(row, since) }
     }
 
     #[inline(always)]
     unsafe fn active_groups(&self, row: usize, since: Tick) -> u64 {
         // SAFETY: the column is tracked and bound to the groups' table, and nothing writes them.
-        unsafe { self.test().changed_groups(row, since) }
+        unsafe { self.test().active_groups(row, since) }
     }
 
     #[inline(always)]
@@ -199,14 +191,6 @@ pub struct Linked<R, const WANTED: bool> {
     pub(super) target: Option<Entity>,
     relation: PhantomData<R>,
 }
-
-impl<R, const WANTED: bool> Clone for Linked<R, WANTED> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<R, const WANTED: bool> Copy for Linked<R, WANTED> {}
 
 // SAFETY: no value is fetched through a filter's cursor, and an entity's sources are distinct.
 unsafe impl<R: Relation, const WANTED: bool> Cursor for Linked<R, WANTED> {
@@ -304,6 +288,11 @@ macro_rules! tuple_filter {
 }
 
 for_tuples!(tuple_filter);
+
+always_copy! {
+    [T: Component, const ADDED: bool] Ticked<T, ADDED>;
+    [R, const WANTED: bool] Linked<R, WANTED>;
+}
 
 debug_by_name! {
     [B] With<B>;

@@ -3,10 +3,10 @@
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-use super::access::Cursors;
+use super::access::QueryCursor;
 use super::kernel::dispatch;
 use super::parallel::Pieces;
-use super::runs::{Run, Runs};
+use super::runs::{RowRun, Runs};
 use super::spans::Spans;
 use super::{Filter, Query, Term, VectorWidth};
 use crate::base::memory::Now;
@@ -14,9 +14,9 @@ use crate::storage::bundle::{At, Cursor};
 
 /// Steps through a query's rows, and stamps them if `WRITES`.
 struct RowWalk<'w, Q: Term, F: Filter, const WRITES: bool> {
-    runs: Runs<'w, 'w, Cursors<Q, F>>,
+    runs: Runs<'w, 'w, QueryCursor<Q, F>>,
     /// The latest run, from the row that was last yielded on. A loop then needs only one counter.
-    latest: Run,
+    latest: RowRun,
     now: Now,
 }
 
@@ -41,17 +41,16 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
         // SAFETY: the cursor was resolved in the spans' storage, and in their matching rows only
         // this walk can write ticks.
         let runs = unsafe { Runs::new(query.cursor, spans, query.scope.since) };
-        let latest = Run { entities: std::ptr::null(), start: 0, end: 0 };
-        Self { runs, latest, now: query.scope.now }
+        Self { runs, latest: RowRun::NONE, now: query.scope.now }
     }
 
     #[inline(always)]
     fn cursor(&self) -> &Q::Cursor {
-        &self.runs.test.0
+        &self.runs.cursor.0
     }
 
     #[inline(always)]
-    fn next_run(&mut self) -> Option<Run> {
+    fn next_run(&mut self) -> Option<RowRun> {
         let run = self.runs.next()?;
         if WRITES {
             // SAFETY: the cursor is bound to the run's table, and a run is not empty.
@@ -76,13 +75,13 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
 
     /// What is left of the latest run, which may be nothing.
     #[inline(always)]
-    fn rest(&self) -> Run {
-        Run { start: self.latest.end.min(self.latest.start + 1), ..self.latest }
+    fn rest(&self) -> RowRun {
+        RowRun { start: self.latest.end.min(self.latest.start + 1), ..self.latest }
     }
 
     /// Calls `work` on each remaining run, compiled for the current vector width.
     #[inline(always)]
-    fn fold_runs<A>(mut self, mut state: A, mut work: impl FnMut(A, &Q::Cursor, Run) -> A) -> A {
+    fn fold_runs<A>(mut self, mut state: A, mut work: impl FnMut(A, &Q::Cursor, RowRun) -> A) -> A {
         let width = VectorWidth::current();
         let mut rest = self.rest();
         loop {
@@ -98,8 +97,8 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
             unsafe {
                 cursor.lighten();
                 // Scattered matches come one by one, and a call would cost more than most work.
-                state = if Runs::<Cursors<Q, F>>::PER_ROW && run.end == run.start + 1 {
-                    work(state, &cursor, Run { end: run.start + 1, ..run })
+                state = if Runs::<QueryCursor<Q, F>>::PER_ROW && run.end == run.start + 1 {
+                    work(state, &cursor, RowRun { end: run.start + 1, ..run })
                 } else {
                     dispatch::<Q, A, WRITES>(width, &cursor, run, state, &mut work)
                 };

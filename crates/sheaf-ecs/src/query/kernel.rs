@@ -7,7 +7,7 @@
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-use super::runs::Run;
+use super::runs::RowRun;
 use super::{Term, VectorWidth};
 
 type Bytes<'a> = &'a mut [MaybeUninit<u8>];
@@ -24,9 +24,9 @@ macro_rules! kernels {
         pub(super) unsafe fn dispatch<Q: Term, A, const WRITES: bool>(
             width: VectorWidth,
             cursor: &Q::Cursor,
-            run: Run,
+            run: RowRun,
             state: A,
-            work: &mut impl FnMut(A, &Q::Cursor, Run) -> A,
+            work: &mut impl FnMut(A, &Q::Cursor, RowRun) -> A,
         ) -> A {
             precondition!(width == VectorWidth::current(), "the CPU has the vector width");
             $(let $lane = (NonNull::<u8>::dangling().as_ptr(), 0);)*
@@ -61,9 +61,9 @@ macro_rules! kernels {
         fn $name<Q: Term, A, const WRITES: bool>(
             $($lane: Bytes,)*
             cursor: &Q::Cursor,
-            run: Run,
+            run: RowRun,
             state: A,
-            work: &mut impl FnMut(A, &Q::Cursor, Run) -> A,
+            work: &mut impl FnMut(A, &Q::Cursor, RowRun) -> A,
         ) -> A {
             let lanes = [$($lane.as_mut_ptr().cast::<u8>()),*];
             let mut count = 0;
@@ -85,22 +85,10 @@ kernels!(a b c d e f g h i j k l m n o p);
 /// it as `&mut` slices.
 #[inline(always)]
 pub(super) fn at_current_width(mut work: impl FnMut()) {
-    #[inline(never)]
-    fn baseline(work: &mut impl FnMut()) {
-        work();
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
-    #[inline(never)]
-    fn avx2(work: &mut impl FnMut()) {
-        work();
-    }
-
-    match VectorWidth::current() {
-        // SAFETY: this width is chosen only if the CPU has it.
-        #[cfg(target_arch = "x86_64")]
-        VectorWidth::Avx2 => unsafe { avx2(&mut work) },
-        _ => baseline(&mut work),
-    }
+    let mut work = std::convert::identity(
+        #[inline(always)]
+        move |(), _: &(), _: RowRun| work(),
+    );
+    // SAFETY: the CPU has its current width, and the empty term has no lanes to lend.
+    unsafe { dispatch::<(), (), false>(VectorWidth::current(), &(), RowRun::NONE, (), &mut work) }
 }

@@ -1,29 +1,29 @@
 //! Dividing a query's rows among threads.
 
-use super::spans::Span;
+use super::spans::RowSpan;
 
 /// More pieces than threads let a thread that finishes early take over some work.
 const PIECES_PER_THREAD: usize = 8;
 
 /// A query's spans, grouped into pieces of about equal size that follow one another in query order.
 pub(super) struct Pieces<'w> {
-    spans: Vec<Span<'w>>,
+    spans: Vec<RowSpan<'w>>,
     /// Where each piece ends in `spans`.
     ends: Vec<usize>,
 }
 
 impl<'w> Pieces<'w> {
     /// Makes no piece smaller than a chunk, so that a small query stays on the calling thread.
-    pub(super) fn new(whole: &[Span<'w>]) -> Self {
+    pub(super) fn new(whole: &[RowSpan<'w>]) -> Self {
         let rows: usize = whole.iter().map(|span| span.rows.len()).sum();
         let goal = if threads() == 1 { rows } else { rows.div_ceil(threads() * PIECES_PER_THREAD) };
         let mut pieces = Self { spans: Vec::new(), ends: Vec::new() };
         let mut filled = 0;
-        for Span { table, mut rows } in whole.iter().cloned() {
+        for RowSpan { table, mut rows } in whole.iter().cloned() {
             let size = goal.next_multiple_of(table.rows_per_chunk());
             while !rows.is_empty() {
                 let cut = rows.end.min(rows.start + size);
-                pieces.spans.push(Span { table, rows: rows.start..cut });
+                pieces.spans.push(RowSpan { table, rows: rows.start..cut });
                 filled += cut - rows.start;
                 rows.start = cut;
                 if filled >= size {
@@ -41,7 +41,7 @@ impl<'w> Pieces<'w> {
     }
 
     /// Calls `work` once for each piece, with its number and its spans, on any threads.
-    pub(super) fn run(&self, work: &(dyn Fn(usize, &[Span<'w>]) + Sync)) {
+    pub(super) fn run(&self, work: &(dyn Fn(usize, &[RowSpan<'w>]) + Sync)) {
         let run = |piece: usize| {
             let start = piece.checked_sub(1).map_or(0, |before| self.ends[before]);
             work(piece, &self.spans[start..self.ends[piece]]);

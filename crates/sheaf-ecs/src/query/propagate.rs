@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use super::access::MatchedRow;
 use super::kernel::dispatch;
-use super::runs::Run;
+use super::runs::RowRun;
 use super::{Filter, Query, Term, VectorWidth};
 use crate::base::entity::{Entity, Location};
 use crate::base::memory::Now;
@@ -54,7 +54,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         let width = VectorWidth::current();
         let mut runs = self.runs();
         while let Some(mut rest) = runs.next() {
-            let cursor = runs.test.0;
+            let cursor = runs.cursor.0;
             // SAFETY: the cursor matches the run's rows, and the query is borrowed mutably. An
             // entity is never its own parent, so the row that is read is none of those being lent.
             unsafe {
@@ -75,7 +75,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                     }
                     // Siblings tend to be stored together, and then share the work above.
                     let end = rest.start + 1 + links.count_leading(following, parent);
-                    let siblings = Run { end, ..rest };
+                    let siblings = RowRun { end, ..rest };
                     rest.start = end;
                     precondition!(
                         parent.is_none_or(|parent| !entities[siblings.rows()].contains(&parent)),
@@ -103,7 +103,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     unsafe fn visit_siblings(
         width: VectorWidth,
         cursor: &Q::Cursor,
-        siblings: Run,
+        siblings: RowRun,
         parent: Option<MatchedRow<'w, '_, Q, F>>,
         now: Now,
         visit: &mut impl FnMut(Q::Lent<'_>, Option<Q::Shared<'w, '_>>),
@@ -118,7 +118,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                 (),
                 &mut std::convert::identity(
                     #[inline(always)]
-                    move |(), cursor: &Q::Cursor, run: Run| {
+                    move |(), cursor: &Q::Cursor, run: RowRun| {
                         let item = |row| Q::fetch(cursor, run.at(row, now));
                         if let Some(parent) = parent {
                             for row in run.rows() {

@@ -3,50 +3,50 @@
 use std::ops::Range;
 
 use super::scan::{ChangeScan, SCAN_BLOCK, prefetch_groups};
-use super::spans::{Span, Spans};
+use super::spans::{RowSpan, Spans};
 use crate::base::entity::Entity;
 use crate::base::memory::{Now, Tick};
+use crate::storage::GROUP;
 use crate::storage::bundle::{At, Cursor, Window};
-use crate::storage::{GROUP, Table};
 
-/// Yields the runs of a query's spans, with its test entered into the table of the latest run.
+/// Yields the runs of a query's spans, with its cursor bound to the table of the latest run.
 ///
 /// It borrows the storage for `'w`, and the list of matching tables for `'t`.
 #[derive(Clone)]
-pub(super) struct Runs<'w, 't, T> {
-    pub(super) test: T,
+pub(super) struct Runs<'w, 't, K> {
+    pub(super) cursor: K,
     spans: Spans<'w, 't>,
     since: Tick,
     /// The entity lane of the current span's table.
     entities: &'w [Entity],
-    /// The rest of the current span, unless the test reads ticks.
+    /// The rest of the current span, unless the cursor tests ticks.
     untested: Range<usize>,
-    /// The rest of the current span, if the test reads ticks.
+    /// The rest of the current span, if the cursor tests ticks.
     scan: ChangeScan,
     /// The matching rows that were not yet yielded, as bits counted from row `window`.
     selected: u64,
     window: usize,
 }
 
-impl<'w, 't, T: RowTest<'w>> Runs<'w, 't, T> {
-    pub(super) const PER_ROW: bool = T::BY_ENTITY || T::BY_TICKS;
+impl<'w, 't, K: Cursor> Runs<'w, 't, K> {
+    pub(super) const PER_ROW: bool = K::SPARSE || K::TICKS;
 
     /// # Safety
-    /// The test was made for the spans' storage. While the result lives, nothing writes the ticks
-    /// that the test reads, except in rows that were yielded or that fail it by entity.
+    /// The cursor was resolved in the spans' storage. While the result lives, nothing writes the ticks
+    /// that it tests, except in rows that were yielded or that a sparse filter excludes.
     #[inline(always)]
-    pub(super) unsafe fn new(test: T, spans: Spans<'w, 't>, since: Tick) -> Self {
+    pub(super) unsafe fn new(cursor: K, spans: Spans<'w, 't>, since: Tick) -> Self {
         let scan = ChangeScan::default();
-        Self { test, spans, since, entities: &[], untested: 0..0, scan, selected: 0, window: 0 }
+        Self { cursor, spans, since, entities: &[], untested: 0..0, scan, selected: 0, window: 0 }
     }
 
     /// Goes on with `span`, which is of the same storage.
     #[inline(always)]
-    pub(super) fn enter(&mut self, span: Span<'w>) {
+    pub(super) fn enter(&mut self, span: RowSpan<'w>) {
         precondition!(span.rows.end <= span.table.len(), "a span is within its table");
         self.entities = span.table.entities();
-        let rows = if self.test.enter(span.table) { span.rows } else { 0..0 };
-        if T::BY_TICKS {
+        let rows = if self.cursor.bind(span.table) { span.rows } else { 0..0 };
+        if K::TICKS {
             self.scan = ChangeScan::new(rows, span.table.rows_per_chunk());
         } else {
             self.untested = rows;
@@ -54,7 +54,7 @@ impl<'w, 't, T: RowTest<'w>> Runs<'w, 't, T> {
     }
 
     #[inline(always)]
-    pub(super) fn next(&mut self) -> Option<Run> {
+    pub(super) fn next(&mut self) -> Option<RowRun> {
         loop {
             let Range { start, end } = if Self::PER_ROW {
                 self.next_selected()
@@ -63,9 +63,9 @@ impl<'w, 't, T: RowTest<'w>> Runs<'w, 't, T> {
             };
             if start < end {
                 precondition!(end <= self.entities.len(), "a run is within its table");
-                return Some(Run { entities: self.entities.as_ptr(), start, end });
+                return Some(RowRun { entities: self.entities.as_ptr(), start, end });
             }
-            let span = self.spans.next(T::BY_ENTITY)?;
+            let span = self.spans.next(K::SPARSE)?;
             self.enter(span);
         }
     }
@@ -112,7 +112,7 @@ impl<'w, 't, T: RowTest<'w>> Runs<'w, 't, T> {
     /// Tests the next rows of the span. Returns false if none are left.
     #[inline(always)]
     fn test_window(&mut self) -> bool {
-        let rows = if T::BY_TICKS {
+        let rows = if K::TICKS {
             self.next_scanned()
         } else {
             let Range { start, end } = self.untested;
@@ -124,11 +124,11 @@ impl<'w, 't, T: RowTest<'w>> Runs<'w, 't, T> {
         }
         let first = rows.start;
         precondition!(rows.end <= self.entities.len(), "a window is within its table");
-        // SAFETY: the test entered the table of these rows, and they were not yet yielded.
+        // SAFETY: the cursor is bound to the table of these rows, and they were not yet yielded.
         self.selected = unsafe {
             let entities = self.entities.as_ptr().add(first);
             let window = Window { first, entities, since: self.since };
-            self.test.matching(window, u64::MAX >> (64 - rows.len()))
+            select(&self.cursor, window, u64::MAX >> (64 - rows.len()))
         };
         self.window = first;
         true
@@ -137,24 +137,24 @@ impl<'w, 't, T: RowTest<'w>> Runs<'w, 't, T> {
     /// The next rows of the span that may have changed.
     #[inline(always)]
     fn next_scanned(&mut self) -> Range<usize> {
-        let Self { scan, test, since, entities, .. } = self;
+        let Self { scan, cursor, since, entities, .. } = self;
         scan.next(
             #[inline(always)]
             |row| {
                 precondition!(row < entities.len(), "a chunk is within its table");
-                // SAFETY: the scan asks only about rows of the span, whose table the test entered.
-                unsafe { test.skips_chunk(row, *since) }
+                // SAFETY: the row is in the span, and the cursor is bound to the span's table.
+                unsafe { cursor.is_quiet(row, *since) }
             },
             #[inline(always)]
             |first| {
-                // Another query may be writing the ticks of rows that fail the test by entity.
-                if T::BY_ENTITY {
+                // Another query may be writing the rows that a sparse filter excludes.
+                if K::SPARSE {
                     return None;
                 }
                 precondition!(first + SCAN_BLOCK <= entities.len(), "a block is within its table");
                 // SAFETY: the block's rows are in the span, and none of them was yielded yet.
-                let groups = unsafe { test.changed_groups(first, *since) };
-                prefetch_groups(first, groups, test);
+                let groups = unsafe { cursor.active_groups(first, *since) };
+                prefetch_groups(first, groups, *cursor);
                 Some(groups)
             },
         )
@@ -163,14 +163,17 @@ impl<'w, 't, T: RowTest<'w>> Runs<'w, 't, T> {
 
 /// Consecutive matching rows of one table; at least one.
 #[derive(Clone, Copy)]
-pub(super) struct Run {
+pub(super) struct RowRun {
     /// The entity lane of the table.
     pub(super) entities: *const Entity,
     pub(super) start: usize,
     pub(super) end: usize,
 }
 
-impl Run {
+impl RowRun {
+    /// Stands where there is no run yet. It alone has no rows.
+    pub(super) const NONE: Self = Self { entities: std::ptr::null(), start: 0, end: 0 };
+
     #[inline(always)]
     pub(super) fn rows(self) -> Range<usize> {
         self.start..self.end
@@ -186,73 +189,19 @@ impl Run {
     }
 }
 
-/// Tells which rows match: a typed query's cursor, or a run-time query's terms.
+/// The `candidates` of `window` that the cursor passes.
 ///
-/// The unsafe methods take rows of the table for which `enter` last returned true. They mean what
-/// `select`, `is_quiet` and `active_groups` of [`Cursor`] do.
-pub(super) trait RowTest<'w> {
-    /// Whether sparse sets or links decide which rows match.
-    const BY_ENTITY: bool;
-    /// Whether row ticks do.
-    const BY_TICKS: bool;
-
-    /// Turns to `table`. Returns false if none of its rows can match.
-    fn enter(&mut self, table: &'w Table) -> bool;
-    unsafe fn keep<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64;
-    unsafe fn skips_chunk(&self, row: usize, since: Tick) -> bool;
-    unsafe fn changed_groups(&self, row: usize, since: Tick) -> u64;
-
-    /// Shows the start and the bytes per row of each lane that a changed row will be read from.
-    fn each_lane_ahead(&self, visit: impl FnMut(*const u8, usize));
-
-    /// The `candidates` of `window` that match.
-    #[inline(always)]
-    unsafe fn matching(&self, window: Window, mut candidates: u64) -> u64 {
-        // SAFETY: the candidates are rows of the entered table. Another query may be writing the
-        // ticks of rows that fail by entity, so those rows are dropped before any tick is read.
-        unsafe {
-            if Self::BY_ENTITY {
-                candidates = self.keep::<false>(window, candidates);
-            }
-            if Self::BY_TICKS { self.keep::<true>(window, candidates) } else { candidates }
+/// # Safety
+/// The cursor is bound to the table of the candidates, and nothing is writing the ticks that it
+/// tests in those that pass its sparse parts.
+#[inline(always)]
+pub(super) unsafe fn select<K: Cursor>(cursor: &K, window: Window, mut candidates: u64) -> u64 {
+    // SAFETY: the cursor is bound. Another query may be writing the rows that a sparse filter
+    // excludes, so those rows are dropped before any tick is read.
+    unsafe {
+        if K::SPARSE {
+            candidates = cursor.select::<false>(window, candidates);
         }
-    }
-}
-
-impl<'w, K: Cursor> RowTest<'w> for K {
-    const BY_ENTITY: bool = K::SPARSE;
-    const BY_TICKS: bool = K::TICKS;
-
-    #[inline(always)]
-    fn enter(&mut self, table: &'w Table) -> bool {
-        self.bind(table)
-    }
-
-    #[inline(always)]
-    unsafe fn keep<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
-        // SAFETY: entering bound the cursor to the table of the candidates.
-        unsafe { self.select::<TICKS>(window, candidates) }
-    }
-
-    #[inline(always)]
-    unsafe fn skips_chunk(&self, row: usize, since: Tick) -> bool {
-        // SAFETY: entering bound the cursor to the table of the row.
-        unsafe { self.is_quiet(row, since) }
-    }
-
-    #[inline(always)]
-    unsafe fn changed_groups(&self, row: usize, since: Tick) -> u64 {
-        // SAFETY: entering bound the cursor to the table of the groups, which nothing is writing.
-        unsafe { self.active_groups(row, since) }
-    }
-
-    #[inline(always)]
-    fn each_lane_ahead(&self, mut visit: impl FnMut(*const u8, usize)) {
-        let mut cursor = *self;
-        cursor.each_lane(true, &mut |start: &mut *mut u8, size, bound| {
-            if bound {
-                visit(*start, size);
-            }
-        });
+        if K::TICKS { cursor.select::<true>(window, candidates) } else { candidates }
     }
 }

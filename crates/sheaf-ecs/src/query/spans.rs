@@ -11,12 +11,12 @@ use crate::storage::{SparseSet, Storage, Table};
 
 /// Consecutive rows of one table; at least one.
 #[derive(Clone)]
-pub(super) struct Span<'w> {
+pub(super) struct RowSpan<'w> {
     pub(super) table: &'w Table,
     pub(super) rows: Range<usize>,
 }
 
-impl<'w> Span<'w> {
+impl<'w> RowSpan<'w> {
     #[inline]
     pub(super) fn entities(&self) -> &'w [Entity] {
         &self.table.entities()[self.rows.clone()]
@@ -44,11 +44,11 @@ impl<'w, 't> Spans<'w, 't> {
 
     /// Only a query that tests each entity can have a shortlist, so the others skip that check.
     #[inline(always)]
-    pub(super) fn next(&mut self, may_have_shortlist: bool) -> Option<Span<'w>> {
+    pub(super) fn next(&mut self, may_have_shortlist: bool) -> Option<RowSpan<'w>> {
         if may_have_shortlist && let Some(Shortlist(locations)) = &mut self.shortlist {
             let Location { table, row } = locations.next()?;
             let rows = row as usize..row as usize + 1;
-            return Some(Span { table: &self.storage.tables[table.index()], rows });
+            return Some(RowSpan { table: &self.storage.tables[table.index()], rows });
         }
         loop {
             let table = &self.storage.tables[self.tables.next()?.index()];
@@ -57,12 +57,12 @@ impl<'w, 't> Spans<'w, 't> {
                 if let Some(ahead) = self.tables.as_slice().get(1) {
                     self.storage.tables[ahead.index()].prefetch_directory();
                 }
-                return Some(Span { table, rows: 0..table.len() });
+                return Some(RowSpan { table, rows: 0..table.len() });
             }
         }
     }
 
-    pub(super) fn into_vec(mut self) -> Vec<Span<'w>> {
+    pub(super) fn into_vec(mut self) -> Vec<RowSpan<'w>> {
         std::iter::from_fn(|| self.next(true)).collect()
     }
 }

@@ -82,7 +82,7 @@ impl TickTest {
     /// # Safety
     /// `row` is in the table.
     #[inline(always)]
-    pub(super) unsafe fn skips_chunk(self, row: usize, since: Tick) -> bool {
+    pub(super) unsafe fn is_quiet(self, row: usize, since: Tick) -> bool {
         // SAFETY: a tracked column of a table has a highest tick for the chunk of each row.
         self.can_skip() && unsafe { self.lanes.highest(row) }.load(Relaxed) <= since.0
     }
@@ -93,7 +93,7 @@ impl TickTest {
     /// # Safety
     /// Those groups are in the table, and nothing is writing their ticks.
     #[inline(always)]
-    pub(super) unsafe fn changed_groups(self, row: usize, since: Tick) -> u64 {
+    pub(super) unsafe fn active_groups(self, row: usize, since: Tick) -> u64 {
         if !self.can_skip() {
             return u64::MAX;
         }

@@ -100,7 +100,8 @@ macro_rules! for_each_storage_kind {
             written.iter().for_each(|n| world.get_mut::<Heat>(ids[*n as usize]).unwrap().1 = 1);
             assert_eq!(changed(&world, tick), written);
 
-            let (later, mut visited) = (world.tick(), Vec::new());
+            let later = world.tick();
+            let mut visited = Vec::new();
             let query = world.query_mut::<&mut Heat>().filter::<Changed<Heat>>();
             query.since(tick).for_each(|heat| {
                 visited.push(heat.0);

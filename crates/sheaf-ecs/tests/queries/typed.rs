@@ -201,7 +201,8 @@ fn a_loop_writes_more_columns_than_the_kernel_has_arguments() {
 fn a_shared_query_runs_every_loop() {
     let mut world = World::new();
     world.spawn_batch((0..COUNT).map(Hull));
-    let (query, total) = (world.query::<&Hull>(), AtomicU32::new(0));
+    let query = world.query::<&Hull>();
+    let total = AtomicU32::new(0);
     let add = |hull: &Hull| _ = total.fetch_add(hull.0, Relaxed);
     query.for_each(add);
     query.par_for_each(add);

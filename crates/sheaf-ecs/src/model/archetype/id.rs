@@ -62,16 +62,9 @@ impl<A> From<&Id<A>> for Entity {
 
 data_as!([A: 'static] Id<A> as Entity, Id::entity, Id::new);
 
-// Derives would ask each of these of `A`.
-impl<A> Copy for Id<A> {}
+always_copy! { [A] Id<A>; }
 
-impl<A> Clone for Id<A> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
+// The derives would ask each of these traits of `A`.
 impl<A> Eq for Id<A> {}
 
 impl<A> PartialEq for Id<A> {

@@ -31,13 +31,7 @@ impl<T> Default for Comp<T> {
     }
 }
 
-impl<T> Copy for Comp<T> {}
-
-impl<T> Clone for Comp<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
+always_copy! { [T] Comp<T>; }
 
 impl<T> fmt::Debug for Comp<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

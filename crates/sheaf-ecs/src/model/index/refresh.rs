@@ -18,7 +18,7 @@ use crate::storage::{Storage, Table};
 pub(super) type Entries<K> = BTreeSet<(K, Entity)>;
 
 /// All that an index has worked out. The default is an index that has seen nothing yet.
-pub(super) struct Derived<K> {
+pub(super) struct IndexContents<K> {
     /// Shared with the views that are in use.
     pub(super) entries: Arc<Entries<K>>,
     /// The entry of each row when it was last read, by table.
@@ -27,13 +27,13 @@ pub(super) struct Derived<K> {
     seen: Stamp,
 }
 
-impl<K> Default for Derived<K> {
+impl<K> Default for IndexContents<K> {
     fn default() -> Self {
         Self { entries: Arc::default(), rows: HashMap::new(), seen: 0 }
     }
 }
 
-impl<K: IndexKey> Derived<K> {
+impl<K: IndexKey> IndexContents<K> {
     /// If user code panics, `self` is half updated and must be discarded.
     pub(super) fn refresh<C: Component>(&mut self, storage: &Storage, key: &dyn Fn(&C) -> K) {
         let seen = std::mem::replace(&mut self.seen, storage.clock.end_stamp());

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashMap;
 
-use super::refresh::{Derived, Entries};
+use super::refresh::{Entries, IndexContents};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::name::{Naming, TypeName};
@@ -107,7 +107,7 @@ pub(crate) struct Indexes(HashMap<TypeId, Box<dyn Any + Send + Sync>>);
 struct Index<C, K> {
     key: Box<dyn Fn(&C) -> K + Send + Sync>,
     /// Taken out during a refresh, so that a panic leaves an index that starts afresh.
-    derived: Mutex<Option<Derived<K>>>,
+    contents: Mutex<Option<IndexContents<K>>>,
 }
 
 impl Indexes {
@@ -121,10 +121,10 @@ impl Indexes {
             let (component, key) = names::<C, K>();
             return Err(Error::MissingValueIndex { component, key });
         };
-        let mut kept = index.derived.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut derived = kept.take().unwrap_or_default();
-        derived.refresh(storage, &*index.key);
-        Ok(ValueIndex { entries: kept.insert(derived).entries.clone(), values: PhantomData })
+        let mut kept = index.contents.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut contents = kept.take().unwrap_or_default();
+        contents.refresh(storage, &*index.key);
+        Ok(ValueIndex { entries: kept.insert(contents).entries.clone(), values: PhantomData })
     }
 }
 
@@ -142,7 +142,7 @@ impl World {
         &mut self,
         key: impl Fn(&C) -> K + Send + Sync + 'static,
     ) -> Result<()> {
-        let index = Box::new(Index { key: Box::new(key), derived: Mutex::new(None) });
+        let index = Box::new(Index { key: Box::new(key), contents: Mutex::new(None) });
         if self.indexes.0.try_insert(TypeId::of::<Index<C, K>>(), index).is_err() {
             let (component, key) = names::<C, K>();
             return Err(Error::ValueIndexExists { component, key });

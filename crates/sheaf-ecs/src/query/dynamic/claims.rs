@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::{Select, Terms};
 use crate::base::error::{Error, Result};
-use crate::storage::component::{ComponentId, Registry};
+use crate::storage::Storage;
+use crate::storage::component::ComponentId;
 
 /// Some lanes of one component, to be borrowed.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
@@ -19,11 +20,6 @@ pub struct Claim {
 }
 
 impl Claim {
-    #[inline]
-    pub(super) fn reading(component: ComponentId, lanes: Range<usize>, writable: bool) -> Self {
-        Self { component, lanes, writes: false, writable, optional: false }
-    }
-
     fn clashes(&self, other: &Self) -> bool {
         let overlap = self.lanes.start < other.lanes.end && other.lanes.start < self.lanes.end;
         self.component == other.component && overlap && (self.writes || other.writes)
@@ -40,18 +36,18 @@ impl Grants {
         &mut self,
         selection: &impl Select<MUT>,
         terms: &Terms,
-        components: &Registry,
+        storage: &Storage,
     ) -> Result<&[Claim]> {
         let first = self.0.len();
         selection.each_claim(&mut |claim| self.0.push(claim));
-        let checked = (first..self.0.len()).try_for_each(|at| self.check(at, terms, components));
+        let checked = (first..self.0.len()).try_for_each(|at| self.check(at, terms, storage));
         checked.inspect_err(|_| self.0.truncate(first))?;
         Ok(&self.0[first..])
     }
 
-    fn check(&self, position: usize, terms: &Terms, components: &Registry) -> Result<()> {
+    fn check(&self, position: usize, terms: &Terms, storage: &Storage) -> Result<()> {
         let claim = &self.0[position];
-        let info = components.resolve(claim.component)?;
+        let info = storage.components.resolve(claim.component)?;
         let is_listed = terms.all.contains(&claim.component)
             || claim.optional && terms.lent().any(|listed| listed == claim.component);
         if !is_listed {

@@ -4,6 +4,7 @@ use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::claims::Claim;
 use crate::base::error::{Error, Result};
 use crate::base::name::Short;
 use crate::base::schema::{DataError, DataErrorKind, Value};
@@ -14,10 +15,10 @@ use crate::storage::component::{Component, ComponentId, ComponentInfo, Component
 /// It comes from [`World::column`](crate::World::column), and is [selected](super::Select) as
 /// `&[T]`.
 pub struct Column<T> {
-    pub(super) component: ComponentId,
+    component: ComponentId,
     /// Which of the component's lanes it is. That lane holds `T`s.
-    pub(super) lane: usize,
-    pub(super) writable: bool,
+    lane: usize,
+    writable: bool,
     /// The handle is invariant in `T`, since exactly that type was checked.
     values: PhantomData<fn(T) -> T>,
 }
@@ -28,7 +29,7 @@ pub struct Column<T> {
 /// [selected](super::Select) as a struct with a slice per field, as in
 /// [`Query::for_each_chunk`](crate::Query::for_each_chunk).
 pub struct SoaColumns<C> {
-    pub(super) component: ComponentId,
+    component: ComponentId,
     values: PhantomData<fn(C) -> C>,
 }
 
@@ -58,13 +59,7 @@ macro_rules! handles {
             }
         }
 
-        impl<T> Clone for $handle<T> {
-            fn clone(&self) -> Self {
-                *self
-            }
-        }
-
-        impl<T> Copy for $handle<T> {}
+        always_copy! { [T] $handle<T>; }
 
         impl<T> fmt::Debug for $handle<T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -89,15 +84,30 @@ impl<T: 'static> Column<T> {
         let writable = type_id != TypeId::of::<Value>();
         Ok(Self { component: info.id(), lane, writable, values: PhantomData })
     }
+
+    #[inline]
+    pub(super) fn claim(self, writes: bool) -> Claim {
+        let Self { component, lane, writable, .. } = self;
+        Claim { component, lanes: lane..lane + 1, writes, writable, optional: false }
+    }
 }
 
-impl<C: Component<Layout = Soa> + Split> SoaColumns<C> {
+impl<C: Split> SoaColumns<C> {
     /// Panics unless `info` is of `C`.
-    pub(crate) fn checked(info: &ComponentInfo) -> Self {
+    pub(crate) fn checked(info: &ComponentInfo) -> Self
+    where
+        C: Component<Layout = Soa>,
+    {
         assert!(
             matches!(info.kind, ComponentType::Rust(rust) if rust.type_id == TypeId::of::<C>())
         );
         Self { component: info.id(), values: PhantomData }
+    }
+
+    #[inline]
+    pub(super) fn claim(self, writes: bool) -> Claim {
+        let component = self.component;
+        Claim { component, lanes: 0..C::LANES, writes, writable: true, optional: false }
     }
 }
 

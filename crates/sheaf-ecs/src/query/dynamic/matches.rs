@@ -1,7 +1,6 @@
 //! The rows that a run-time query matches, and lending their columns.
 
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::claims::{Claim, Grants};
@@ -12,7 +11,7 @@ use crate::base::error::Result;
 use crate::base::memory::Now;
 use crate::query::kernel::at_current_width;
 use crate::query::parallel::Pieces;
-use crate::query::spans::Span;
+use crate::query::spans::RowSpan;
 use crate::storage::component::{Borrow, ComponentId, Split};
 use crate::storage::{Place, Storage, Ticks};
 
@@ -20,13 +19,13 @@ use crate::storage::{Place, Storage, Ticks};
 #[must_use]
 pub struct Matches<'w, const MUT: bool = false> {
     lender: Lender<'w>,
-    spans: Vec<Span<'w>>,
+    spans: Vec<RowSpan<'w>>,
 }
 
 /// A run of matching rows, whose columns are borrowed one by one. It can go to another thread.
 pub struct Chunk<'w, const MUT: bool = false> {
     lender: Lender<'w>,
-    span: Span<'w>,
+    span: RowSpan<'w>,
     grants: Grants,
 }
 
@@ -69,7 +68,7 @@ impl<'w, const MUT: bool> Matches<'w, MUT> {
 
     /// The entities, in query order.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.spans.iter().flat_map(Span::entities).copied()
+        self.spans.iter().flat_map(RowSpan::entities).copied()
     }
 
     /// Calls `visit` with the selected slices of each run of rows. Runs have no promised length.
@@ -84,7 +83,7 @@ impl<'w, const MUT: bool> Matches<'w, MUT> {
         visit: impl FnMut(S::Slices<'_>),
     ) -> Result<()> {
         let mut grants = Grants::default();
-        let claims = self.lender.grant(&selection, &mut grants)?;
+        let claims = grants.add(&selection, &self.lender.terms, self.lender.storage)?;
         // SAFETY: the claims were granted, and the matches are borrowed mutably.
         unsafe { self.lender.visit::<S, MUT>(&self.spans, claims, &selection, visit) };
         Ok(())
@@ -98,7 +97,7 @@ impl<'w, const MUT: bool> Matches<'w, MUT> {
         visit: impl Fn(S::Slices<'_>) + Sync,
     ) -> Result<()> {
         let mut grants = Grants::default();
-        let claims = self.lender.grant(&selection, &mut grants)?;
+        let claims = grants.add(&selection, &self.lender.terms, self.lender.storage)?;
         // SAFETY: the claims were granted, the matches are borrowed mutably, and no two pieces
         // share a row.
         Pieces::new(&self.spans).run(&|_, spans| unsafe {
@@ -125,26 +124,18 @@ impl<'w, const MUT: bool> Chunk<'w, MUT> {
     ///
     /// Fails as [`Matches::for_each_chunk`] does. Columns that this chunk lent earlier count too.
     pub fn get<S: Select<MUT>>(&mut self, selection: S) -> Result<S::Slices<'w>> {
-        let claims = self.lender.grant(&selection, &mut self.grants)?;
+        let claims = self.grants.add(&selection, &self.lender.terms, self.lender.storage)?;
         // SAFETY: the rows are this chunk's alone, and the claims clash with none that it granted.
-        Ok(selection.take(&mut unsafe { self.lender.loan(&self.span, claims) }))
+        Ok(selection.fetch(&mut unsafe { self.lender.loan(&self.span, claims) }))
     }
 }
 
 impl<'w> Lender<'w> {
-    fn grant<'g, const MUT: bool>(
-        &self,
-        selection: &impl Select<MUT>,
-        grants: &'g mut Grants,
-    ) -> Result<&'g [Claim]> {
-        grants.add(selection, &self.terms, &self.storage.components)
-    }
-
     /// # Safety
     /// `span` is part of one that the terms matched, and `claims` were granted. Until the loan's
     /// slices are dropped, nothing else borrows against those claims in the span's rows.
     #[inline(always)]
-    unsafe fn loan<'l>(&self, span: &'l Span<'w>, claims: &'l [Claim]) -> Loan<'l, 'w> {
+    unsafe fn loan<'l>(&self, span: &'l RowSpan<'w>, claims: &'l [Claim]) -> Loan<'l, 'w> {
         precondition!(span.rows.start < span.rows.end, "a span has a row");
         precondition!(span.rows.end <= span.table.len(), "a span is within its table");
         Loan { storage: self.storage, span, claims, now: self.now }
@@ -155,7 +146,7 @@ impl<'w> Lender<'w> {
     #[inline(always)]
     unsafe fn visit<S: Select<MUT>, const MUT: bool>(
         &self,
-        spans: &[Span<'w>],
+        spans: &[RowSpan<'w>],
         claims: &[Claim],
         selection: &S,
         mut visit: impl FnMut(S::Slices<'_>),
@@ -165,7 +156,7 @@ impl<'w> Lender<'w> {
             move || {
                 for span in spans {
                     // SAFETY: the claims are free in the span, and its slices last only for the call.
-                    visit(selection.take(&mut unsafe { self.loan(span, claims) }));
+                    visit(selection.fetch(&mut unsafe { self.loan(span, claims) }));
                 }
             },
         );
@@ -176,7 +167,7 @@ impl<'w> Lender<'w> {
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Loan<'l, 'w> {
     storage: &'w Storage,
-    span: &'l Span<'w>,
+    span: &'l RowSpan<'w>,
     /// The claims that are left.
     claims: &'l [Claim],
     now: Now,
@@ -201,13 +192,13 @@ impl<'w> Loan<'_, 'w> {
     }
 
     #[inline]
-    pub(super) fn slice<T, B: Borrow>(&mut self, column: Column<T>) -> B::Slice<'w, T> {
-        let Place { lane, row } = self.open::<B>(column.component, column.lane..column.lane + 1);
+    pub(super) fn slice<T: 'static, B: Borrow>(&mut self, column: Column<T>) -> B::Slice<'w, T> {
+        let claim = column.claim(B::WRITES);
+        let Place { lane, row } = self.open(&claim);
+        let len = self.span.rows.len();
         // SAFETY: the claim lets `B` borrow this lane in the span's rows. It holds `T`s, as making
         // the handle checked.
-        unsafe {
-            B::slice((*lane.add(column.lane)).start.cast::<T>().add(row), self.span.rows.len())
-        }
+        unsafe { B::slice((*lane.add(claim.lanes.start)).start.cast::<T>().add(row), len) }
     }
 
     #[inline]
@@ -215,7 +206,7 @@ impl<'w> Loan<'_, 'w> {
         &mut self,
         columns: SoaColumns<C>,
     ) -> C::Slices<'w, B> {
-        let Place { lane, row } = self.open::<B>(columns.component, 0..C::LANES);
+        let Place { lane, row } = self.open(&columns.claim(B::WRITES));
         let mut starts = C::NULL;
         let mut part = 0;
         C::each_lane(0, &mut |field| {
@@ -231,19 +222,28 @@ impl<'w> Loan<'_, 'w> {
         unsafe { C::slices::<B>(starts.as_ref(), row, self.span.rows.len()) }
     }
 
-    /// Uses up the next claim, which must be for these lanes, and gives the place of the span's
-    /// first value. If `B` writes, the values are marked as written.
-    #[inline]
-    fn open<B: Borrow>(&mut self, component: ComponentId, lanes: Range<usize>) -> Place {
+    /// Uses up the next claim, which must be the `wanted` one, and gives the place of the span's
+    /// first value. If the claim writes, the values are marked as written.
+    #[inline(always)]
+    fn open(&mut self, wanted: &Claim) -> Place {
+        let component = wanted.component;
         let is_next = |claim: &Claim| {
-            claim.component == component && claim.lanes == lanes && claim.writes == B::WRITES
+            claim.component == component
+                && claim.lanes == wanted.lanes
+                && claim.writes == wanted.writes
         };
         assert!(self.claims.split_off_first().is_some_and(is_next), "columns are taken as claimed");
         let place =
             self.place(component).expect("the rows have every component that is not optional");
-        if !B::WRITES {
-            return place;
+        if wanted.writes {
+            self.mark_written(component, place);
         }
+        place
+    }
+
+    /// Stamps the span's values of `component`, which start at `place`, and sets their ticks.
+    #[inline]
+    fn mark_written(&self, component: ComponentId, place: Place) {
         let info = self.storage.components.info(component.index());
         let rows = place.row..place.row + self.span.rows.len();
         // SAFETY: the rows are the column's, and there is at least one. A column's first lane has
@@ -259,7 +259,6 @@ impl<'w> Loan<'_, 'w> {
                 ticks.set_highest(rows, self.now.tick);
             }
         }
-        place
     }
 
     /// Where the first row's value of `component` is, if it has one.

@@ -4,9 +4,10 @@ use super::claims::Claim;
 use super::matches::Loan;
 use super::{Column, EntityColumn, Optional, SoaColumns, Writing};
 use crate::base::entity::Entity;
-use crate::storage::component::{Borrow, Exclusive, Shared, Split};
+use crate::storage::component::{Exclusive, Shared, Split};
 
 /// The slices that are wanted of each run of rows. `MUT` is whether the world is borrowed mutably.
+/// The trait is sealed.
 ///
 /// | Selection | Slices |
 /// |---|---|
@@ -20,95 +21,55 @@ use crate::storage::component::{Borrow, Exclusive, Shared, Split};
     message = "`{Self}` cannot be selected here",
     note = "select columns, or tuples of them; writing to one takes `select_mut`"
 )]
-pub trait Select<const MUT: bool>: SealedSelect {
+pub trait Select<const MUT: bool> {
     /// What is lent.
     type Slices<'a>;
 
-    /// Lists the lanes that `take` borrows, in its order.
+    // Other crates can name neither `Claim` nor `Loan`, so they cannot implement these methods.
+
+    /// Lists the lanes that `fetch` borrows, in its order.
     #[doc(hidden)]
     fn each_claim(&self, visit: &mut impl FnMut(Claim));
 
     #[doc(hidden)]
-    fn take<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a>;
+    fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a>;
 }
 
-/// Only this module implements it.
-pub trait SealedSelect {}
-
-/// A handle to lanes of one component.
-pub trait LaneHandle {
-    type Slices<'a, B: Borrow>;
-    fn claim(&self) -> Claim;
-    fn slices<'a, B: Borrow>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a, B>;
-}
-
-impl<T: 'static> LaneHandle for Column<T> {
-    type Slices<'a, B: Borrow> = B::Slice<'a, T>;
-
-    #[inline]
-    fn claim(&self) -> Claim {
-        Claim::reading(self.component, self.lane..self.lane + 1, self.writable)
-    }
-
-    #[inline]
-    fn slices<'a, B: Borrow>(&self, loan: &mut Loan<'_, 'a>) -> B::Slice<'a, T> {
-        loan.slice::<T, B>(*self)
-    }
-}
-
-impl<C: Split> LaneHandle for SoaColumns<C> {
-    type Slices<'a, B: Borrow> = C::Slices<'a, B>;
-
-    #[inline]
-    fn claim(&self) -> Claim {
-        Claim::reading(self.component, 0..C::LANES, true)
-    }
-
-    #[inline]
-    fn slices<'a, B: Borrow>(&self, loan: &mut Loan<'_, 'a>) -> C::Slices<'a, B> {
-        loan.soa_slices::<C, B>(*self)
-    }
-}
-
-macro_rules! reading {
-    ($($handle:ident: $bound:tt),*) => {$(
-        impl<T> SealedSelect for $handle<T> {}
-
+/// Makes a handle select its `$shared` slices, and its [`Writing`] the `$exclusive` ones.
+macro_rules! handle {
+    ($handle:ident<T: $bound:tt>, $lend:ident, $shared:ty, $exclusive:ty) => {
         impl<T: $bound, const MUT: bool> Select<MUT> for $handle<T> {
-            type Slices<'a> = <Self as LaneHandle>::Slices<'a, Shared>;
+            type Slices<'a> = $shared;
 
             #[inline]
             fn each_claim(&self, visit: &mut impl FnMut(Claim)) {
-                visit(self.claim());
+                visit(self.claim(false));
             }
 
             #[inline]
-            fn take<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
-                self.slices::<Shared>(loan)
+            fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
+                loan.$lend::<T, Shared>(*self)
             }
         }
-    )*};
+
+        impl<T: $bound> Select<true> for Writing<$handle<T>> {
+            type Slices<'a> = $exclusive;
+
+            #[inline]
+            fn each_claim(&self, visit: &mut impl FnMut(Claim)) {
+                visit(self.0.claim(true));
+            }
+
+            #[inline]
+            fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
+                loan.$lend::<T, Exclusive>(self.0)
+            }
+        }
+    };
 }
 
-reading!(Column: 'static, SoaColumns: Split);
-
-impl<S> SealedSelect for Writing<S> {}
-
-impl<S: LaneHandle> Select<true> for Writing<S> {
-    type Slices<'a> = S::Slices<'a, Exclusive>;
-
-    #[inline]
-    fn each_claim(&self, visit: &mut impl FnMut(Claim)) {
-        visit(Claim { writes: true, ..self.0.claim() });
-    }
-
-    #[inline]
-    fn take<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
-        self.0.slices::<Exclusive>(loan)
-    }
-}
-
-impl<S> SealedSelect for Optional<S> {}
+handle!(Column<T: 'static>, slice, &'a [T], &'a mut [T]);
+handle!(SoaColumns<T: Split>, soa_slices, T::Slices<'a, Shared>, T::Slices<'a, Exclusive>);
 
 impl<S: Select<MUT>, const MUT: bool> Select<MUT> for Optional<S> {
     type Slices<'a> = Option<S::Slices<'a>>;
@@ -119,7 +80,7 @@ impl<S: Select<MUT>, const MUT: bool> Select<MUT> for Optional<S> {
     }
 
     #[inline]
-    fn take<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
+    fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
         let mut present = true;
         let mut claims = 0;
         self.0.each_claim(&mut |claim| {
@@ -129,11 +90,9 @@ impl<S: Select<MUT>, const MUT: bool> Select<MUT> for Optional<S> {
         if !present {
             loan.skip(claims);
         }
-        present.then(|| self.0.take(loan))
+        present.then(|| self.0.fetch(loan))
     }
 }
-
-impl SealedSelect for EntityColumn {}
 
 impl<const MUT: bool> Select<MUT> for EntityColumn {
     type Slices<'a> = &'a [Entity];
@@ -141,12 +100,10 @@ impl<const MUT: bool> Select<MUT> for EntityColumn {
     fn each_claim(&self, _: &mut impl FnMut(Claim)) {}
 
     #[inline]
-    fn take<'a>(&self, loan: &mut Loan<'_, 'a>) -> &'a [Entity] {
+    fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> &'a [Entity] {
         loan.entities()
     }
 }
-
-impl<S, const N: usize> SealedSelect for [S; N] {}
 
 impl<S: Select<MUT>, const N: usize, const MUT: bool> Select<MUT> for [S; N] {
     type Slices<'a> = [S::Slices<'a>; N];
@@ -157,12 +114,10 @@ impl<S: Select<MUT>, const N: usize, const MUT: bool> Select<MUT> for [S; N] {
     }
 
     #[inline]
-    fn take<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
-        self.each_ref().map(|one| one.take(loan))
+    fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
+        self.each_ref().map(|one| one.fetch(loan))
     }
 }
-
-impl<S> SealedSelect for &[S] {}
 
 impl<S: Select<MUT>, const MUT: bool> Select<MUT> for &[S] {
     type Slices<'a> = Vec<S::Slices<'a>>;
@@ -173,36 +128,28 @@ impl<S: Select<MUT>, const MUT: bool> Select<MUT> for &[S] {
     }
 
     #[inline]
-    fn take<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
-        self.iter().map(|one| one.take(loan)).collect()
+    fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
+        self.iter().map(|one| one.fetch(loan)).collect()
     }
 }
 
-macro_rules! tuples {
-    () => {};
-    ($($part:ident)+) => {
-        impl<$($part),*> SealedSelect for ($($part,)*) {}
-
-        #[allow(non_snake_case)]
-        impl<$($part: Select<MUT>,)* const MUT: bool> Select<MUT> for ($($part,)*) {
-            type Slices<'a> = ($($part::Slices<'a>,)*);
+macro_rules! tuple_select {
+    ($($S:ident $n:tt),*) => {
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($S: Select<MUT>,)* const MUT: bool> Select<MUT> for ($($S,)*) {
+            type Slices<'a> = ($($S::Slices<'a>,)*);
 
             #[inline]
             fn each_claim(&self, visit: &mut impl FnMut(Claim)) {
-                let ($($part,)*) = self;
-                $($part.each_claim(visit);)*
+                $(self.$n.each_claim(visit);)*
             }
 
             #[inline(always)]
-            fn take<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
-                let ($($part,)*) = self;
-                ($($part.take(loan),)*)
+            fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
+                ($(self.$n.fetch(loan),)*)
             }
         }
-
-        tuples!(@shorter $($part)*);
     };
-    (@shorter $first:ident $($rest:ident)*) => { tuples!($($rest)*); };
 }
 
-tuples!(A B C D E F G H I J K L);
+for_tuples!(tuple_select);

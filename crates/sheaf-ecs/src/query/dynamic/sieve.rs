@@ -1,4 +1,4 @@
-//! Testing rows against the terms of a run-time query, as a cursor does for a typed one.
+//! The cursor of a run-time query, and the spans of rows that it passes.
 
 use std::ptr;
 
@@ -7,14 +7,12 @@ use smallvec::SmallVec;
 use super::Terms;
 use crate::base::entity::TableId;
 use crate::base::memory::Tick;
-use crate::query::runs::{RowTest, Runs};
-use crate::query::spans::{Shortlist, Span, Spans};
+use crate::query::runs::Runs;
+use crate::query::spans::{RowSpan, Shortlist, Spans};
 use crate::query::ticks::TickTest;
-use crate::storage::bundle::Window;
+use crate::storage::bundle::{Cursor, Window};
 use crate::storage::component::ComponentId;
 use crate::storage::{SparseSet, Storage, Table, Ticks};
-
-type Sets<'w> = SmallVec<[&'w SparseSet; 2]>;
 
 /// The rows of `tables` that match, in query order. The terms were checked against `storage`.
 ///
@@ -25,164 +23,135 @@ pub(super) fn matching_spans<'w>(
     terms: &Terms,
     tables: &[TableId],
     since: Tick,
-) -> Vec<Span<'w>> {
-    let by_entity = terms.tested().any(|component| is_sparse(storage, component));
-    match (by_entity, !terms.ticks.is_empty()) {
-        (false, false) => Sieve::<false, false>::sift(storage, terms, tables, since),
-        (false, true) => Sieve::<false, true>::sift(storage, terms, tables, since),
-        (true, false) => Sieve::<true, false>::sift(storage, terms, tables, since),
-        (true, true) => Sieve::<true, true>::sift(storage, terms, tables, since),
-    }
+) -> Vec<RowSpan<'w>> {
+    let is_sparse = |one: &ComponentId| storage.components.info(one.index()).is_sparse();
+    let needed = terms.all.iter().copied().filter(is_sparse).map(ComponentId::index);
+    let spans = Spans::new(storage, tables, Shortlist::of_rarest(storage, tables, needed));
+    let sift = match (terms.tested().any(|one| is_sparse(&one)), !terms.ticks.is_empty()) {
+        (false, false) => sift::<false, false>,
+        (false, true) => sift::<false, true>,
+        (true, false) => sift::<true, false>,
+        (true, true) => sift::<true, true>,
+    };
+    sift(storage, terms, spans, since)
 }
 
-/// What is left to test row by row in one table that the terms admit.
-struct Sieve<'w, 't, const BY_ENTITY: bool, const BY_TICKS: bool> {
+fn sift<'w, const SPARSE: bool, const TICKS: bool>(
     storage: &'w Storage,
-    terms: &'t Terms,
-    table: Option<&'w Table>,
-    /// A match is in at least one set of each of these groups.
-    needed: SmallVec<[Sets<'w>; 2]>,
-    excluded: Sets<'w>,
-    /// The change filters, each with its component's set if that is sparse.
-    ticks: SmallVec<[(TickTest, Option<&'w SparseSet>); 2]>,
-}
-
-impl<'w, 't, const BY_ENTITY: bool, const BY_TICKS: bool> Sieve<'w, 't, BY_ENTITY, BY_TICKS> {
-    fn sift(
-        storage: &'w Storage,
-        terms: &'t Terms,
-        tables: &[TableId],
-        since: Tick,
-    ) -> Vec<Span<'w>> {
-        let sparse = terms.all.iter().filter(|component| is_sparse(storage, **component));
-        let shortlist = Shortlist::of_rarest(storage, tables, sparse.map(|one| one.index()));
-        let sieve = Sieve::<BY_ENTITY, BY_TICKS> {
-            storage,
-            terms,
-            table: None,
-            needed: SmallVec::new(),
-            excluded: sets_of(storage, terms.not.iter().copied()),
-            ticks: SmallVec::new(),
-        };
-        // SAFETY: the sieve is of this storage, which safe code can borrow only while no one writes.
-        let mut runs = unsafe { Runs::new(sieve, Spans::new(storage, tables, shortlist), since) };
-        let mut lent = sets_of(storage, terms.lent());
-        lent.retain(|set| set.info().size() > 0);
-        let mut spans = Vec::new();
-        while let Some(run) = runs.next() {
-            let table = runs.test.table.expect("a run is of the table that was entered");
-            if lent.is_empty() {
-                append(&mut spans, Span { table, rows: run.rows() }, &[]);
-            } else {
-                run.rows()
-                    .for_each(|row| append(&mut spans, Span { table, rows: row..row + 1 }, &lent));
+    terms: &Terms,
+    spans: Spans<'w, '_>,
+    since: Tick,
+) -> Vec<RowSpan<'w>> {
+    let sets = terms.lent().filter_map(|component| storage.sparse.get(component.index()));
+    let lent: SmallVec<[_; 2]> = sets.filter(|set| set.info().size() > 0).collect();
+    let sieve = Sieve::<SPARSE, TICKS> { terms, ..Sieve::resolve(storage) };
+    // SAFETY: the sieve is of this storage, which safe code can borrow only while no one writes.
+    let mut runs = unsafe { Runs::new(sieve, spans, since) };
+    let mut found: Vec<RowSpan> = Vec::new();
+    while let Some(run) = runs.next() {
+        // SAFETY: the sieve is bound to the run's table, which is one of the borrowed storage.
+        let table = unsafe { &*runs.cursor.table };
+        let entities = table.entities();
+        // The values of a sparse set need not follow one another where the table's rows do.
+        let step = if lent.is_empty() { run.rows().len() } else { 1 };
+        for row in run.rows().step_by(step) {
+            let follows = |set: &&SparseSet| {
+                set.row(entities[row - 1]).map(|at| at + 1) == set.row(entities[row])
+            };
+            let last = found.last_mut().filter(|last| ptr::eq(last.table, table));
+            match last.filter(|last| last.rows.end == row && lent.iter().all(follows)) {
+                Some(last) => last.rows.end += step,
+                None => found.push(RowSpan { table, rows: row..row + step }),
             }
         }
-        spans
     }
+    found
 }
 
-impl<'w, const BY_ENTITY: bool, const BY_TICKS: bool> RowTest<'w>
-    for Sieve<'w, '_, BY_ENTITY, BY_TICKS>
-{
-    const BY_ENTITY: bool = BY_ENTITY;
-    const BY_TICKS: bool = BY_TICKS;
+/// Tests the rows of the tables that the terms admit. It exists only within [`sift`], which
+/// borrows all that it points to.
+#[derive(Clone, Copy)]
+struct Sieve<const SPARSE: bool, const TICKS: bool> {
+    storage: *const Storage,
+    terms: *const Terms,
+    table: *const Table,
+}
 
-    fn enter(&mut self, table: &'w Table) -> bool {
-        // A shortlist enters a table once for each of its rows.
-        if self.table.replace(table).is_some_and(|before| ptr::eq(before, table)) {
-            return true;
-        }
-        let storage = self.storage;
-        if BY_ENTITY {
-            let is_unmet = |group: &&[ComponentId]| !group.iter().any(|one| table.has(one.index()));
-            let unmet = self.terms.needed_groups().filter(is_unmet);
-            self.needed = unmet.map(|group| sets_of(storage, group.iter().copied())).collect();
-        }
-        self.ticks.clear();
-        for &(component, kind) in &self.terms.ticks {
+impl<const SPARSE: bool, const TICKS: bool> Sieve<SPARSE, TICKS> {
+    #[inline]
+    fn parts(&self) -> (&Storage, &Terms, &Table) {
+        precondition!(!self.terms.is_null() && !self.table.is_null(), "the sieve is bound");
+        // SAFETY: `sift` sets the terms and borrows all three, and `Runs` binds before it tests.
+        unsafe { (&*self.storage, &*self.terms, &*self.table) }
+    }
+
+    /// Each change filter, with the set of a sparse component. One that has no set is left out,
+    /// since no row has the component.
+    #[inline]
+    fn tick_tests(&self) -> impl Iterator<Item = (TickTest, Option<&SparseSet>)> {
+        let (storage, terms, table) = self.parts();
+        terms.ticks.iter().filter_map(move |&(component, kind)| {
             let info = storage.components.info(component.index());
-            let set = storage.sparse.get(info.index());
-            // A sparse component without a set is on no entity, so `needed` rejects every row.
-            let Some(first) = set.map(SparseSet::lane).or(table.column(info.index())) else {
-                continue;
-            };
             precondition!(info.tracked, "a change filter's component is tracked");
+            let set = storage.sparse.get(info.index()).filter(|_| SPARSE);
+            let first = set.map_or(table, SparseSet::table).column(info.index())?;
             let lanes = Ticks(first.wrapping_add(info.lanes.len()));
             // SAFETY: the component is tracked, so its tick lanes follow those of its values.
             let changed = unsafe { lanes.changed() };
             let revised = storage.revisions.of(info.index()).map_or(ptr::null(), ptr::from_ref);
-            self.ticks
-                .push((TickTest { kind, lanes, changed, is_sparse: set.is_some(), revised }, set));
-        }
+            Some((TickTest { kind, lanes, changed, is_sparse: set.is_some(), revised }, set))
+        })
+    }
+}
+
+// SAFETY: no value is fetched through it.
+unsafe impl<const SPARSE: bool, const TICKS: bool> Cursor for Sieve<SPARSE, TICKS> {
+    const SPARSE: bool = SPARSE;
+    const TICKS: bool = TICKS;
+
+    fn resolve(storage: &Storage) -> Self {
+        Self { storage, terms: ptr::null(), table: ptr::null() }
+    }
+
+    fn bind(&mut self, table: &Table) -> bool {
+        self.table = table;
         true
     }
 
     #[inline]
-    unsafe fn keep<const TICKS: bool>(&self, window: Window, mut candidates: u64) -> u64 {
-        // SAFETY: the candidates are rows of the entered table. Ticks are tested only in the rows
-        // that passed by entity, which have every component that a change filter needs.
-        unsafe {
-            if TICKS {
-                for (test, set) in &self.ticks {
-                    candidates = test.select(window, candidates, |entity, row| {
-                        set.map_or(row, |set| {
-                            set.row(entity).expect("a candidate has the component")
-                        })
-                    });
-                }
-                return candidates;
+    unsafe fn select<const READS_TICKS: bool>(&self, window: Window, mut candidates: u64) -> u64 {
+        let (storage, terms, table) = self.parts();
+        if READS_TICKS {
+            for (test, set) in self.tick_tests() {
+                let lane_row =
+                    |entity, row| set.map_or(row, |set| set.row(entity).expect("a member"));
+                // SAFETY: `Runs` reads ticks only in the rows that passed without them, and those
+                // have every component that a change filter needs.
+                candidates = unsafe { test.select(window, candidates, lane_row) };
             }
-            let members =
-                |set: &SparseSet, rows| window.retain(rows, |_, entity| set.contains(entity));
-            for group in &self.needed {
-                candidates =
-                    group.iter().fold(0, |found, set| found | members(set, candidates & !found));
-            }
-            self.excluded.iter().fold(candidates, |rows, set| rows & !members(set, rows))
+            return candidates;
         }
+        let having = |component: &ComponentId, rows| match storage.sparse.get(component.index()) {
+            // SAFETY: the rows are among the candidates, which are rows of the window.
+            Some(set) => unsafe { window.retain(rows, |_, entity| set.contains(entity)) },
+            None if table.has(component.index()) => rows,
+            None => 0,
+        };
+        for group in terms.needed_groups() {
+            candidates =
+                group.iter().fold(0, |found, one| found | having(one, candidates & !found));
+        }
+        terms.not.iter().fold(candidates, |rows, one| rows & !having(one, rows))
     }
 
-    unsafe fn skips_chunk(&self, row: usize, since: Tick) -> bool {
-        // SAFETY: entering pointed each test at the row's table or at a sparse set.
-        self.ticks.iter().any(|(test, _)| unsafe { test.skips_chunk(row, since) })
+    unsafe fn is_quiet(&self, row: usize, since: Tick) -> bool {
+        // SAFETY: each test is of the row's table or of a sparse set.
+        self.tick_tests().any(|(test, _)| unsafe { test.is_quiet(row, since) })
     }
 
-    unsafe fn changed_groups(&self, row: usize, since: Tick) -> u64 {
-        // SAFETY: entering pointed each test at the groups' table, and nothing is writing to it.
-        let each = self.ticks.iter().map(|(test, _)| unsafe { test.changed_groups(row, since) });
+    unsafe fn active_groups(&self, row: usize, since: Tick) -> u64 {
+        // SAFETY: each test is of the groups' table, and nothing is writing to it.
+        let each = self.tick_tests().map(|(test, _)| unsafe { test.active_groups(row, since) });
         each.fold(u64::MAX, |all, groups| all & groups)
     }
-
-    fn each_lane_ahead(&self, mut visit: impl FnMut(*const u8, usize)) {
-        self.ticks.iter().for_each(|(test, _)| visit(test.changed.cast(), size_of::<Tick>()));
-    }
-}
-
-/// Adds `next` to the last span, if it follows that in its table and in each of the `lent` sets.
-#[inline]
-fn append<'w>(spans: &mut Vec<Span<'w>>, next: Span<'w>, lent: &[&SparseSet]) {
-    let entity = |row: usize| next.table.entities()[row];
-    let row = next.rows.start;
-    let follows =
-        |set: &&SparseSet| set.row(entity(row - 1)).map(|at| at + 1) == set.row(entity(row));
-    match spans.last_mut() {
-        Some(last)
-            if ptr::eq(last.table, next.table)
-                && last.rows.end == row
-                && lent.iter().all(follows) =>
-        {
-            last.rows.end = next.rows.end;
-        }
-        _ => spans.push(next),
-    }
-}
-
-fn is_sparse(storage: &Storage, component: ComponentId) -> bool {
-    storage.components.info(component.index()).is_sparse()
-}
-
-/// The sparse sets of those `components` that have one.
-fn sets_of(storage: &Storage, components: impl Iterator<Item = ComponentId>) -> Sets<'_> {
-    components.filter_map(|component| storage.sparse.get(component.index())).collect()
 }

@@ -129,7 +129,8 @@ fn adding_by_id_brings_requirements_and_needs_data() {
     struct Heavy;
 
     let mut world = World::new();
-    let (heavy, opaque) = (world.component_id::<Heavy>(), world.component_id::<Opaque>());
+    let heavy = world.component_id::<Heavy>();
+    let opaque = world.component_id::<Opaque>();
     let e = world.spawn(());
     assert!(matches!(world.add_ids(e, &[heavy, opaque]), Err(Error::NotData { .. })));
     assert!(!world.has::<Heavy>(e));
@@ -142,9 +143,10 @@ fn adding_by_id_brings_requirements_and_needs_data() {
 
 #[test]
 fn the_id_of_another_world_is_refused_everywhere() {
-    let (mut world, mut other) = (World::new(), World::new());
-    let (own, id) =
-        (world.define_component(heat()).unwrap(), other.define_component(heat()).unwrap());
+    let mut world = World::new();
+    let mut other = World::new();
+    let own = world.define_component(heat()).unwrap();
+    let id = other.define_component(heat()).unwrap();
     let e = world.spawn_values([(own, kelvin(1.0))]).unwrap();
     let foreign_column = other.column::<f32>(id, "kelvin").unwrap();
     let results = [
@@ -175,7 +177,8 @@ fn the_id_of_another_world_is_refused_everywhere() {
 
 #[test]
 fn another_world_adopts_a_definition_once() {
-    let (mut home, mut away) = (World::new(), World::new());
+    let mut home = World::new();
+    let mut away = World::new();
     let id = home.define_component(heat()).unwrap();
     let info = home.component_info(id).unwrap();
     away.spawn(Mass(0.0));

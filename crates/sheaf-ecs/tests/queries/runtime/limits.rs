@@ -89,7 +89,8 @@ fn a_prefab_is_counted_with_its_bases() {
 #[test]
 fn a_delta_is_counted_with_what_the_replica_added() {
     let ((mut source, theirs), (mut copy, ids)) = (wide(), wide());
-    let (mut feed, mut replica) = (Feed::new(), Replica::new());
+    let mut feed = Feed::new();
+    let mut replica = Replica::new();
     let entity = source.spawn_values(defaults(&theirs[..FITS])).unwrap();
     replica.apply(&mut copy, &feed.delta(&source).unwrap()).unwrap();
     source.remove_ids(entity, &theirs[..2]).unwrap();

@@ -32,7 +32,8 @@ proptest! {
 type Round = (Vec<(i32, usize, u8)>, [u8; 8]);
 
 fn check(staged: bool, rounds: Vec<Round>) {
-    let (mut world, mut model) = (World::new(), Model::new());
+    let mut world = World::new();
+    let mut model = Model::new();
     let ids = world.define_components(every_storage()).unwrap();
     let pick = |mask| chosen(mask).map(|n| ids[n]).collect::<Vec<_>>();
     let entities: Vec<_> = (0..8).map(|_| world.spawn(())).collect();

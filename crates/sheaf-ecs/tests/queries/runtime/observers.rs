@@ -47,7 +47,8 @@ fn a_query_that_only_excludes_hears_of_every_other_spawn() {
 
 #[test]
 fn an_observers_query_is_checked() {
-    let (mut world, mut other) = (World::new(), World::new());
+    let mut world = World::new();
+    let mut other = World::new();
     let changed = DynamicQuery::new().changed(world.component_id::<Spot>());
     let refused = world.on_enter_dynamic(&changed, |_, _, _| {}).unwrap_err().to_string();
     assert!(refused.contains("`Spot`") && refused.contains("on_set_id"), "{refused}");
@@ -79,7 +80,8 @@ fn each_reader_hears_once_of_the_removals_since_its_first_call() {
     world.restore(&snapshot).unwrap();
     #[cfg(feature = "save")]
     {
-        let (mut save, mut loaded) = (Vec::new(), World::new());
+        let mut save = Vec::new();
+        let mut loaded = World::new();
         world.save(&mut save).unwrap();
         loaded.define_component(super::heat()).unwrap();
         loaded.load(&*save).unwrap();

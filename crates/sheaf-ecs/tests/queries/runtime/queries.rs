@@ -20,10 +20,12 @@ fn slices_mix_run_time_fields_with_rust_components() {
     let (mut world, id, all) = warm_world(3, heat().into());
     world.insert(all[1], Spot::default()).unwrap();
     world.insert(all[2], (Spot::default(), Mass(10.0))).unwrap();
-    let (spots, mass) = (world.soa_columns::<Spot>(), world.component_id::<Mass>());
-    let (kelvins, masses) =
-        (world.column::<f32>(id, "kelvin").unwrap(), world.column::<Mass>(mass, "").unwrap());
-    let (query, tick) = (world.parse_query("Heat, Spot, ?Mass").unwrap(), world.tick());
+    let spots = world.soa_columns::<Spot>();
+    let mass = world.component_id::<Mass>();
+    let kelvins = world.column::<f32>(id, "kelvin").unwrap();
+    let masses = world.column::<Mass>(mass, "").unwrap();
+    let query = world.parse_query("Heat, Spot, ?Mass").unwrap();
+    let tick = world.tick();
     let mut found = world.select_mut(&query).unwrap();
     let looped = found.for_each_chunk(
         (spots.write(), kelvins, Optional(masses)),
@@ -42,13 +44,13 @@ fn slices_mix_run_time_fields_with_rust_components() {
 #[test]
 fn threads_share_and_split_slices() {
     let (mut world, id, all) = warm_world(100, heat().into());
-    let (kelvins, levels) =
-        (world.column::<f32>(id, "kelvin").unwrap(), world.column::<u8>(id, "level").unwrap());
+    let kelvins = world.column::<f32>(id, "kelvin").unwrap();
+    let levels = world.column::<u8>(id, "level").unwrap();
     let chunks = world.select_mut(&DynamicQuery::new().all([id])).unwrap().into_chunks();
     std::thread::scope(|scope| {
         for mut chunk in chunks {
-            let (kelvins, levels) =
-                (chunk.get(kelvins).unwrap(), chunk.get(levels.write()).unwrap());
+            let kelvins = chunk.get(kelvins).unwrap();
+            let levels = chunk.get(levels.write()).unwrap();
             for (piece, levels) in levels.chunks_mut(30).enumerate() {
                 scope.spawn(move || levels.fill(kelvins[piece * 30] as u8));
             }
@@ -82,8 +84,8 @@ fn a_parallel_loop_visits_and_marks_each_row_once() {
 #[test]
 fn columns_that_alias_or_are_not_promised_are_refused() {
     let (mut world, id, _) = warm_world(1, heat().into());
-    let (kelvins, levels) =
-        (world.column::<f32>(id, "kelvin").unwrap(), world.column::<u8>(id, "level").unwrap());
+    let kelvins = world.column::<f32>(id, "kelvin").unwrap();
+    let levels = world.column::<u8>(id, "level").unwrap();
     let mut found = world.select_mut(&DynamicQuery::new().all([id])).unwrap();
     let aliased = |result| matches!(result, Err(Error::Aliased { .. }));
     assert!(aliased(
@@ -146,7 +148,8 @@ fn a_kept_query_follows_new_tables_and_skips_disabled_entities_unless_asked() {
     let query = query.optional([world.component_id::<Disabled>()]);
     assert_eq!(matches(&world, &query).len(), 2);
 
-    let (everything, mut other) = (DynamicQuery::new(), World::new());
+    let everything = DynamicQuery::new();
+    let mut other = World::new();
     let strangers = [other.spawn(Opaque), other.spawn(Mass(0.0)), other.spawn(Spot::default())];
     assert_eq!(matches(&world, &everything), [all[1]]);
     assert_eq!(matches(&other, &everything).len(), strangers.len());

@@ -79,8 +79,8 @@ fn named_bundles_supply_values_and_defaults_on_any_world() {
 fn prefabs_and_clones_carry_values_of_every_storage() {
     for definition in every_storage() {
         let mut world = World::new();
-        let (id, mass) =
-            (world.define_component(definition).unwrap(), world.component_id::<Mass>());
+        let id = world.define_component(definition).unwrap();
+        let mass = world.component_id::<Mass>();
         let base = world.define_prefab("base").with_value(id, kelvin(1.0));
         base.with_value(mass, 2).register().unwrap();
         let hot = world.define_prefab("hot").extends("base").with_value(id, kelvin(9.0));

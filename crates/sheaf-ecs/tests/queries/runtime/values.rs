@@ -27,7 +27,8 @@ fn rust_components_of_every_storage_are_read_and_written_by_path() {
     #[component(sparse)]
     struct Rare(u16);
 
-    let (mut world, cache) = (World::new(), Arc::new(()));
+    let mut world = World::new();
+    let cache = Arc::new(());
     let hold = || Hold { crates: vec!["ore".into()], deck: 1, _cache: Some(cache.clone()) };
     let [other, e] = [(); 2].map(|()| world.spawn((Spot::default(), Aligned(1), Rare(1), hold())));
     for (name, path, new) in [
@@ -51,7 +52,8 @@ fn rust_components_of_every_storage_are_read_and_written_by_path() {
 #[test]
 fn faults_name_their_cause() {
     let mut world = World::new();
-    let (id, opaque) = (world.define_component(heat()).unwrap(), world.component_id::<Opaque>());
+    let id = world.define_component(heat()).unwrap();
+    let opaque = world.component_id::<Opaque>();
     let e = world.spawn(Opaque);
     let message = |result: Result<(), Error>| result.unwrap_err().to_string();
     assert_eq!(
@@ -109,7 +111,8 @@ fn typed_change_filters_and_indexes_see_writes_by_value_and_by_slice() {
     let mut world = World::new();
     let [first, second] = [(); 2].map(|()| world.spawn((Spot::default(), Team(0))));
     world.add_value_index(|team: &Team| team.0).unwrap();
-    let (spot, team) = (world.component_id::<Spot>(), world.component_id::<Team>());
+    let spot = world.component_id::<Spot>();
+    let team = world.component_id::<Team>();
     let in_team =
         |world: &mut World, team: u8| world.value_index::<Team, u8>().unwrap().get(team).count();
     assert_eq!(in_team(&mut world, 0), 2);
@@ -128,7 +131,8 @@ fn typed_change_filters_and_indexes_see_writes_by_value_and_by_slice() {
 #[test]
 fn on_get_adjusts_copies_in_order_until_it_is_removed() {
     let mut world = World::new();
-    let (id, mass) = (world.define_component(heat()).unwrap(), world.component_id::<Mass>());
+    let id = world.define_component(heat()).unwrap();
+    let mass = world.component_id::<Mass>();
     let e = world.spawn(Mass(2.0));
     world.add_ids(e, &[id]).unwrap();
     let supply =
