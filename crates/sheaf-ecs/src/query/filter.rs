@@ -9,9 +9,9 @@ use super::ticks::{TickKind, TickTest};
 use super::{Added, Changed, Related, Unrelated};
 use crate::base::entity::Entity;
 use crate::base::memory::Tick;
-use crate::storage::relation::{Links, Relation};
 use crate::storage::bundle::{Bundle, Column, Cursor, LaneVisitor, Maybe, Shape, Window};
 use crate::storage::component::{Component, TicksOf, Tracking};
+use crate::storage::relation::{Links, Relation};
 use crate::storage::{Revised, Storage, Table};
 
 /// A condition on a query's entities: [`With`], [`Without`], [`Or`], [`Added`], [`Changed`],

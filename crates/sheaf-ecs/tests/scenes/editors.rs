@@ -97,7 +97,8 @@ fn cases() -> (String, Vec<(String, bool)>) {
     world.define_prefab("base").with(Planking::default()).child("mast", ()).register().unwrap();
     let schema = world.to_json_schema().unwrap();
 
-    let whole = [LEVEL, include_str!("sundries.toml"), "Format = 2\n[RESOURCE]\nglass = inf\n[Entity.a]"];
+    let whole =
+        [LEVEL, include_str!("sundries.toml"), "Format = 2\n[RESOURCE]\nglass = inf\n[Entity.a]"];
     let mut cases = Vec::from_iter(whole.map(|text| (text.to_owned(), true)));
     for (tables, is_good) in [(GOOD, true), (BAD, false)] {
         let text = |table| (format!("[entity.b]\n[entity.a]\n{table}"), is_good);

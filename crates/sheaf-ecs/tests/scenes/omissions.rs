@@ -80,7 +80,6 @@ fn the_specimens_of_format_2_are_read_whole() {
     assert_eq!(world.archetypes_of(skiff).unwrap(), ["Craft"]);
     assert_eq!(world.archetypes_of(light).unwrap(), ["Craft", "Lightship"]);
     assert_eq!(world.query::<&Planking>().without::<Mooring>().count(), 2);
-    { let mut g = World::new(); g.register::<(Lightship, Figurehead)>().unwrap(); g.register::<Craft>().unwrap(); std::fs::write("tests/saves/formats/format-2.schema.json", g.to_json_schema().unwrap()).unwrap(); } // TEMP
 
     let schema = include_bytes!("../saves/formats/format-2.schema.json");
     let mut tool = World::from_json_schema(schema).unwrap();

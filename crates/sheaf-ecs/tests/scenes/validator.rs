@@ -109,7 +109,9 @@ impl Validator<'_> {
         let count = value.as_array().map(|items| items.len() as f64);
         let mut items = value.as_array().into_iter().flatten();
         match keyword {
-            "$ref" => self.accepts(self.root.pointer(&given.as_str().unwrap()[1..]).unwrap(), value),
+            "$ref" => {
+                self.accepts(self.root.pointer(&given.as_str().unwrap()[1..]).unwrap(), value)
+            }
             "allOf" => list().all(|schema| self.accepts(schema, value)),
             "anyOf" => list().any(|schema| self.accepts(schema, value)),
             "type" => has_type(value, given),

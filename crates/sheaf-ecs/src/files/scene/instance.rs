@@ -10,8 +10,8 @@ use super::watch::Watch;
 use super::{Scene, write};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
-use crate::world::state::{Birthplace, Fate};
 use crate::world::World;
+use crate::world::state::{Birthplace, Fate};
 
 /// The entities that one [`World::spawn_scene`] made, and what the file said about them.
 ///

@@ -14,10 +14,10 @@ use crate::base::error::Result;
 use crate::base::schema::codec::{encode_value, encoded};
 use crate::base::schema::{Data, Value};
 use crate::storage::bundle::{OwnedRow, Prototype};
-use crate::world::state::Birthplace;
 use crate::storage::component::{ComponentType, DataOps, Descriptor, Factory};
 use crate::storage::relation::{Payload, RelationInfo};
 use crate::world::World;
+use crate::world::state::Birthplace;
 
 /// One entity. Its values conform to their schemas, but need not lie within their ranges.
 #[derive(Default)]

@@ -8,7 +8,6 @@ use super::{DataOps, Defined, Descriptor};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{Arena, DropFn, Values};
 use crate::base::name::TypeName;
-use crate::base::schema::Value;
 use crate::base::schema::codec::Decoder;
 
 /// Any world can register one, and gives it an index of its own.

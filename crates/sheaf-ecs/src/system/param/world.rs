@@ -12,16 +12,16 @@ use crate::base::error::Result;
 use crate::base::memory::Now;
 use crate::base::name::{Naming, TypeName};
 use crate::model::index::{IndexKey, ValueIndex};
-use crate::world::keys::Keys;
-use crate::storage::relation::{Relation, Relations};
 use crate::query::{Filter, Query, Scope, Term};
 use crate::storage::MatchingTables;
 use crate::storage::component::{Component, Tag};
+use crate::storage::relation::{Relation, Relations};
 use crate::storage::resource::{Resource, resource_name};
 use crate::system::access::{Access, Borrowed};
 use crate::system::condition::IsOnTop;
 use crate::system::{EventReader, EventWriter, Removed};
 use crate::world::World;
+use crate::world::keys::Keys;
 use crate::world::staging::Commands;
 
 /// A system parameter that reads the resource `R`.

@@ -15,10 +15,10 @@ use super::watch::Watch;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::model::prefab::{Outline, Prefab, changed_fields};
-use crate::world::state::{Birthplace, Fate};
 use crate::storage::bundle::DynamicBundle;
 use crate::storage::component::ComponentId;
 use crate::world::World;
+use crate::world::state::{Birthplace, Fate};
 use links::Relinking;
 
 /// One entity of the new plan.
@@ -257,7 +257,7 @@ impl World {
         new: &Part,
         state: Birthplace,
     ) -> Result<()> {
-        let cover = self.cover_tag(state).filter(|_| self.is_in(entity, state));
+        let cover = self.guard().cover_tag(state).filter(|_| self.is_in(entity, state));
         let is_cover = |id: ComponentId| Some(id.index()) == cover;
         let mut added = DynamicBundle::new();
         for Given { ty, value, .. } in &new.contents.values {
@@ -273,7 +273,9 @@ impl World {
                     }
                 }
                 // The tag is now the file's, so uncovering the state must leave it.
-                None if is_cover(id) && self.has_id(entity, id)? => _ = self.forget_cover(entity),
+                None if is_cover(id) && self.has_id(entity, id)? => {
+                    self.guard().forget_cover(entity);
+                }
                 _ => added.add_decoded(ty.kind(), &ty.encode(value)?)?,
             }
         }
@@ -288,7 +290,7 @@ impl World {
                 None if is_left_out(ty, old) => {}
                 // The entity keeps the tag until its state is uncovered.
                 None if is_cover(id) && self.has_id(entity, id)? => {
-                    self.note_covered(state.tag, entity);
+                    self.guard().note_covered(state.tag, entity);
                 }
                 None => removed.push(id),
             }

@@ -12,9 +12,9 @@ use crate::base::schema::codec::{encode_schema, encoded};
 use crate::files::scene::types::{self, Known, Place, Role, Type};
 use crate::files::scene::write::prefabs_as_text;
 use crate::files::scene::{archetypes, read};
-use crate::world::state::Paused;
 use crate::storage::component::{ComponentType, Descriptor, RESERVED_PREFIX, Stateless};
 use crate::world::World;
+use crate::world::state::Paused;
 
 impl World {
     /// A JSON Schema of the scenes that this world can spawn. TOML editors complete and check
