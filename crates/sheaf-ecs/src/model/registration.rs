@@ -34,7 +34,8 @@ impl World {
     pub fn register<B: Bundle>(&mut self) -> Result<()> {
         let mut prefabs = Vec::new();
         B::prefabs(&mut prefabs);
-        self.register_bundle_prefabs(prefabs)?;
+        let prefabs = prefabs.iter().filter_map(|prefab| prefab.downcast_ref::<BundlePrefab>());
+        self.register_bundle_prefabs(prefabs.copied().collect())?;
         let mut world = self.guard();
         world.prepare_table(B::SHAPE, 0);
         B::SHAPE.each_access(&mut |one, _| _ = world.registered_mut().insert((one.naming.path)()));

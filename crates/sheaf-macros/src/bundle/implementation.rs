@@ -55,7 +55,7 @@ pub fn implement(
     let cursor_items = wrap_cursor(visibility, &cursor, &tree, &generics);
 
     let prefab = Options::parse(input)?.prefab.map(|name| prefab::declare(input, &name));
-    let list_own = prefab.is_some().then(|| quote!(__list.push(__PREFAB);));
+    let list_own = prefab.is_some().then(|| quote!(__list.push(&__PREFAB);));
     let nesting_checks = checks::nesting(input, fields);
     let drop_check = checks::no_drop(input);
     let unchanged = unchanged(input, fields);
@@ -113,7 +113,7 @@ pub fn implement(
                 unsafe { Self { #(#names: #parts::take(&#paths, __at, __taken)),* } }
             }
 
-            fn prefabs(__list: &mut __plumbing::vec::Vec<__plumbing::BundlePrefab>) {
+            fn prefabs(__list: &mut __plumbing::vec::Vec<&'static dyn ::core::any::Any>) {
                 #list_own
                 #(#parts::prefabs(__list);)*
             }

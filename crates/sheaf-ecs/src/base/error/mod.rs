@@ -1,25 +1,31 @@
 //! The one error type of the crate.
 
+mod divergence;
 mod kind;
 mod message;
 mod phase;
 mod prefab;
+mod query_text;
+#[cfg(feature = "scene")]
+mod scene;
 
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 use std::time::Duration;
 
+pub use divergence::{Aspect, Divergence};
 pub(crate) use kind::Copying;
 pub use kind::{Format, TypeKind};
 use message::messages;
 pub use phase::Phase;
 pub use prefab::{InvalidPrefab, PrefabProblem};
+pub use query_text::QueryTextError;
+#[cfg(feature = "scene")]
+pub use scene::{SceneError, SceneProblem};
 
 use crate::base::entity::Entity;
 use crate::base::name::TypeName;
 use crate::base::schema::DataError;
-use crate::history::checksum::Divergence;
-use crate::model::runtime::QueryTextError;
 
 /// `Result` with Sheaf's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -394,7 +400,7 @@ pub enum Error {
     // Scenes
     /// A scene has problems. This lists them all, each with its place.
     #[cfg(feature = "scene")]
-    Scene(Box<crate::files::scene::SceneError>),
+    Scene(Box<SceneError>),
 
     /// The world has something that a scene cannot hold.
     #[cfg(feature = "scene")]

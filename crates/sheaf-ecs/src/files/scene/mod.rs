@@ -25,12 +25,12 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use error::{SceneError, SceneProblem};
 pub use instance::SceneInstance;
 use source::Source;
 pub use write::{Omission, OmissionReason, SceneWriter};
 
 use crate::base::error::Result;
+pub use crate::base::error::{SceneError, SceneProblem};
 use crate::files::save::file;
 use crate::world::World;
 

@@ -62,6 +62,20 @@ impl<A> From<&Id<A>> for Entity {
 
 data_as!([A: 'static] Id<A> as Entity, Id::entity, Id::new);
 
+#[cfg(feature = "serde")]
+impl<A> serde::Serialize for Id<A> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.entity().serialize(serializer)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de, A> serde::Deserialize<'de> for Id<A> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Entity::deserialize(deserializer).map(Self::new)
+    }
+}
+
 always_copy! { [A] Id<A>; }
 
 // The derives would ask each of these traits of `A`.

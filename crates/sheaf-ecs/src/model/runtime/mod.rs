@@ -13,8 +13,8 @@ mod parse;
 mod structure;
 
 pub use definition::Definition;
-pub use parse::QueryTextError;
 
+pub use crate::base::error::QueryTextError;
 pub use crate::query::dynamic::{
     Chunk, Column, DynamicQuery, EntityColumn, Matches, Optional, Select, SoaColumns, Writing,
 };

@@ -1,21 +1,11 @@
 //! Reading a query from text, and saying where it is wrong.
 
-use std::fmt;
 use std::ops::Range;
 
 use super::DynamicQuery;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, QueryTextError, Result};
 use crate::storage::component::{ComponentId, RESERVED_PREFIX};
 use crate::world::World;
-
-/// What is wrong with the text of a query, and where. It arrives as [`Error::QueryText`].
-#[derive(Clone, Debug)]
-pub struct QueryTextError {
-    text: String,
-    span: Range<usize>,
-    problem: String,
-    help: String,
-}
 
 impl World {
     /// Reads a query such as `Position, !Dead`. Terms are separated by commas.
@@ -204,35 +194,3 @@ fn bare(text: &str) -> Option<(String, usize)> {
     }
     (depth == 0).then_some((name, text.len()))
 }
-
-impl QueryTextError {
-    /// The bytes of the text that are at fault; empty at its end.
-    pub fn span(&self) -> Range<usize> {
-        self.span.clone()
-    }
-
-    /// What is wrong, without the place and the remedy.
-    pub fn problem(&self) -> &str {
-        &self.problem
-    }
-
-    /// The remedy.
-    pub fn help(&self) -> &str {
-        &self.help
-    }
-}
-
-impl fmt::Display for QueryTextError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let before = &self.text[..self.span.start];
-        let line_start = before.rfind('\n').map_or(0, |end| end + 1);
-        let source = self.text[line_start..].lines().next().unwrap_or("").replace('\t', " ");
-        let line = before.matches('\n').count() + 1;
-        let indent = before[line_start..].chars().count();
-        let width = self.text[self.span()].lines().next().unwrap_or("").chars().count().max(1);
-        writeln!(f, "{}\n --> query:{line}:{}\n  | {source}", self.problem, indent + 1)?;
-        write!(f, "  | {}{}\n  = help: {}", " ".repeat(indent), "^".repeat(width), self.help)
-    }
-}
-
-impl std::error::Error for QueryTextError {}

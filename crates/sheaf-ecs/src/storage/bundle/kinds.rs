@@ -1,11 +1,11 @@
 //! The `Bundle` trait, and the bundles that need no derive: components, options, markers and tuples.
 
+use std::any::Any;
 use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
 use super::{At, Column, Cursor, Fetch, Lend, Maybe, Mode, Shape};
-use crate::model::prefab::BundlePrefab;
 use crate::storage::component::{Component, ComponentIndex, Layout};
 
 /// Anything that can be attached to an entity: a component, a tuple or an `Option` of bundles, or
@@ -47,9 +47,10 @@ pub unsafe trait Bundle: Send + Sync + Sized + 'static {
     #[doc(hidden)]
     unsafe fn take(cursor: &Self::Cursor, at: At, taken: &mut Taken) -> Self;
 
-    /// Lists the `prefab` options of the bundle and of those inside it.
+    /// Lists the `prefab` options of the bundle and of those inside it. Storage does not look at
+    /// them: `World::register` knows their type.
     #[doc(hidden)]
-    fn prefabs(_list: &mut Vec<BundlePrefab>) {}
+    fn prefabs(_list: &mut Vec<&'static dyn Any>) {}
 }
 
 /// Receives a bundle's values.
@@ -136,7 +137,7 @@ unsafe impl<B: Bundle> Bundle for Option<B> {
         unsafe { Some(B::take(cursor.get(at)?, at, taken)) }
     }
 
-    fn prefabs(list: &mut Vec<BundlePrefab>) {
+    fn prefabs(list: &mut Vec<&'static dyn Any>) {
         B::prefabs(list);
     }
 }
@@ -213,7 +214,7 @@ macro_rules! tuple_bundle {
                 unsafe { ($($B::take(&cursor.$n, at, taken),)*) }
             }
 
-            fn prefabs(list: &mut Vec<BundlePrefab>) {
+            fn prefabs(list: &mut Vec<&'static dyn Any>) {
                 $($B::prefabs(list);)*
             }
         }

@@ -21,7 +21,6 @@ use crate::base::schema::codec::{
 use crate::base::schema::describe::Describer;
 use crate::base::schema::graph::NodeId;
 use crate::base::schema::{DataError, DataErrorKind, Value};
-use crate::model::archetype::Id;
 
 /// The name by which an entity is recognised among other newtypes, so that it can be remapped.
 const ENTITY: &str = "sheaf_ecs::Entity";
@@ -151,18 +150,6 @@ impl ser::Error for DataError {
 impl de::Error for DataError {
     fn custom<T: Display>(problem: T) -> Self {
         Self::new(DataErrorKind::Custom, problem)
-    }
-}
-
-impl<A> Serialize for Id<A> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.entity().serialize(serializer)
-    }
-}
-
-impl<'de, A> Deserialize<'de> for Id<A> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Entity::deserialize(deserializer).map(Self::new)
     }
 }
 
