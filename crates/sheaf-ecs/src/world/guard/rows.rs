@@ -257,8 +257,9 @@ impl Guard<'_> {
             change = Some(self.reborrow().before_take(entity, Remove::of::<B>())?);
         }
         let bundle = self.world.storage.take(entity)?;
-        if let Some(change) = change {
-            self.reborrow().announce(change);
+        match change {
+            Some(change) => self.reborrow().announce(change),
+            None => self.world.storage.displaced.clear(),
         }
         Ok(bundle)
     }
