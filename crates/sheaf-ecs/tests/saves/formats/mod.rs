@@ -105,8 +105,6 @@ fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/tests/saves/formats/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
-const NEWER: &str = "is in format 2, but this program reads up to format 1";
-
 #[test]
 fn a_save_has_every_kind_of_frame_and_is_read_whole() {
     let mut save = fixture("specimen.sheaf");
@@ -211,7 +209,7 @@ fn a_scene_is_read_whole() {
         panic!("it spawned")
     };
     assert!(matches!(error.problems(), [only] if only.message().ends_with(NEWER_TEXT)), "{error}");
-    assert_fails(world.spawn_scene(&"format = 'one'".parse().unwrap()), &["write `format = 1`"]);
+    assert_fails(world.spawn_scene(&"format = 'one'".parse().unwrap()), &["write `format = 2`"]);
 }
 
 #[cfg(feature = "scene")]
