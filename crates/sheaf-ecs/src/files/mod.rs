@@ -2,6 +2,7 @@
 
 mod baseline;
 pub mod delta;
+mod known_types;
 pub mod save;
 #[cfg(feature = "scene")]
 pub mod scene;

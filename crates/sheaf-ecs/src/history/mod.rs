@@ -1,6 +1,5 @@
 //! Going back in time: snapshots, and what is built on them.
 
-pub(crate) mod canonical;
 pub mod checksum;
 mod snapshot;
 pub(crate) mod transaction;

@@ -38,7 +38,9 @@ impl World {
         self.register_bundle_prefabs(prefabs.copied().collect())?;
         let mut world = self.guard();
         world.prepare_table(B::SHAPE, 0);
-        B::SHAPE.each_access(&mut |one, _| _ = world.registered_mut().insert((one.naming.path)()));
+        B::SHAPE.each_access(&mut |one, _| {
+            _ = world.reborrow().registered_mut().insert((one.naming.path)())
+        });
         Ok(())
     }
 

@@ -1,7 +1,9 @@
 //! Where entities and their components are kept: tables and sparse sets.
 
 pub(crate) mod bundle;
+pub(crate) mod canonical;
 pub(crate) mod component;
+pub(crate) mod part;
 pub(crate) mod relation;
 pub(crate) mod resource;
 

@@ -157,9 +157,9 @@ impl World {
     /// with [`Event`](macro@crate::Event) or [`Local`](macro@crate::Local) derived, and of numbers,
     /// `bool`, `char`, `String`, `Duration`, `Entity`, `Tick`, and `Option`s and `Vec`s of these.
     pub fn register_clone<T: Clone + Send + Sync + 'static>(&mut self) {
-        let known = self.systems.catalogue.abilities::<T>();
+        let known = self.systems().catalogue.abilities::<T>();
         if known.clone.is_none() || known.transient {
-            self.systems.catalogue.set(cloneable::<T>());
+            self.guard().systems_mut().catalogue.set(cloneable::<T>());
         }
     }
 
@@ -167,15 +167,15 @@ impl World {
     ///
     /// The world knows this already of the same types, if they are [`Data`](trait@Data).
     pub fn register_data<T: Data + Clone + Send + Sync>(&mut self) {
-        let known = self.systems.catalogue.abilities::<T>();
+        let known = self.systems().catalogue.abilities::<T>();
         if known.clone.is_none() || known.data.is_none() || known.transient {
-            self.systems.catalogue.set(savable::<T>());
+            self.guard().systems_mut().catalogue.set(savable::<T>());
         }
     }
 
     /// Puts events and `Local`s of type `T` outside the world's state.
     pub fn register_transient<T: Send + Sync + 'static>(&mut self) {
         let abilities = const { &Abilities::<T> { transient: true, ..Abilities::NONE } };
-        self.systems.catalogue.set(abilities);
+        self.guard().systems_mut().catalogue.set(abilities);
     }
 }

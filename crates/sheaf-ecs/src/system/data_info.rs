@@ -68,10 +68,10 @@ impl Origin {
 impl World {
     /// Lists the `Local`s and the queues of events that the world keeps, by system and then name.
     pub fn system_data(&self) -> Vec<SystemDataInfo> {
-        let catalogue = &self.systems.catalogue;
+        let catalogue = &self.systems().catalogue;
         let mut all: Vec<_> =
-            self.logs.queues().map(|queue| queue.origin(catalogue).describe()).collect();
-        for (identity, memory) in self.systems.iter() {
+            self.systems().logs.queues().map(|queue| queue.origin(catalogue).describe()).collect();
+        for (identity, memory) in self.systems().iter() {
             all.extend(memory.locals.iter().map(|local| {
                 let mut data = local.origin(catalogue).describe();
                 data.system = Some(identity.name.to_string());

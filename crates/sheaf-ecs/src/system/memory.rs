@@ -9,20 +9,21 @@ use std::sync::{Arc, Weak};
 
 use hashbrown::HashMap;
 
-pub(crate) use history::RecordsImage;
 #[cfg(feature = "save")]
 pub(crate) use loading::SavedSystem;
 
 use super::abilities::KnownAbilities;
 use super::callable::Prepare;
+use super::event::Logs;
 use super::param::{Locals, Setup};
 use crate::base::memory::{LendingCell, Tick, TypeMap};
 use crate::base::serial::next_serial;
 use crate::world::World;
 
-/// The records of a world's systems. Their positions never change, and order nothing.
+/// What a world keeps for its systems: a record of each, and the events and removals that they read.
 #[derive(Default)]
-pub(crate) struct Records {
+pub(crate) struct SystemMemory {
+    /// The positions of the records never change, and order nothing.
     pub(super) records: Vec<SystemRecord>,
     positions: HashMap<SystemName, usize>,
     /// For each type given to `World::run`, its record and whether it runs alone.
@@ -31,6 +32,7 @@ pub(crate) struct Records {
     /// last saw knows that its systems' records are in place and prepared.
     pub(super) epoch: u64,
     pub(crate) catalogue: KnownAbilities,
+    pub(crate) logs: Logs,
 }
 
 /// What a system is called in a world.
@@ -66,7 +68,7 @@ pub(super) struct Memory {
     pub(super) is_restored: bool,
 }
 
-impl Records {
+impl SystemMemory {
     pub(super) fn epoch(&mut self) -> u64 {
         if self.epoch == 0 {
             self.epoch = next_serial();
@@ -127,10 +129,11 @@ impl Records {
 impl World {
     /// Makes the parameters' states of `record`, unless it has them.
     pub(super) fn prepare_system(&mut self, record: usize, prepare: Prepare) {
-        if self.systems.memory_mut(record).cache.is_none() {
-            self.systems.memory_mut(record).lent = None;
+        let memory = self.guard().systems_mut().memory_mut(record);
+        if memory.cache.is_none() {
+            memory.lent = None;
             let cache = prepare(&mut Setup { world: self, record, locals: 0, readers: 0 });
-            self.systems.memory_mut(record).cache = Some(cache);
+            self.guard().systems_mut().memory_mut(record).cache = Some(cache);
         }
     }
 }

@@ -11,14 +11,14 @@ mod param;
 mod run;
 mod saved;
 mod schedule;
+mod section;
 mod time;
 
 pub use callable::{Outcome, Signature, System};
 pub use condition::{in_state, resource_exists};
 pub use data_info::SystemDataInfo;
 pub use event::{EventReader, EventWriter, Removed};
-pub(crate) use event::{Logs, LogsImage};
-pub(crate) use memory::{Records, RecordsImage};
+pub(crate) use memory::SystemMemory;
 pub use param::{Local, ParamSet, Res, ResMut, SystemParam};
 pub(crate) use plumbing::{Access, Context, Setup};
 pub use schedule::{
@@ -28,9 +28,9 @@ pub use time::Time;
 #[cfg(feature = "save")]
 pub(crate) use {
     abilities::Erased,
-    event::{MAX_MISSED, SavedLog, SavedLogs},
+    event::{MAX_MISSED, SavedLog},
     memory::SavedSystem,
-    saved::{LoadedLocal, Origin},
+    saved::{LoadedLocal, LoadedMemory, Origin},
 };
 
 /// What the derives' output refers to.

@@ -59,18 +59,18 @@ impl World {
         access: fn() -> Access,
         prepare: Prepare,
     ) -> Result<Report> {
-        let (record, alone) = match *self.systems.once.get(id) {
+        let (record, alone) = match *self.systems().once.get(id) {
             Some(known) => known,
             None => self.admit(id, &system_name(path), &access())?,
         };
         self.prepare_system(record, prepare);
         self.ensure_time();
-        let now = self.storage.clock.take_ticks(1);
-        let was_shown = std::mem::take(&mut self.storage.revisions.shown);
-        let memory = self.systems.memory_mut(record);
+        let now = self.guard().take_ticks(1);
+        let was_shown = std::mem::take(&mut self.guard().revisions_mut().shown);
+        let memory = self.guard().systems_mut().memory_mut(record);
         // A system that runs alone has its memory with it, so the world's state lacks that meanwhile.
         let remembers = memory.looks_for_changes || !memory.locals.is_empty();
-        let hold = alone.then(|| self.activity.hold(remembers));
+        let hold = alone.then(|| self.activity().hold(remembers));
         // SAFETY: the access was checked and the record prepared, and nothing else is running.
         let outcome = unsafe {
             match alone {
@@ -79,12 +79,12 @@ impl World {
             }
         };
         drop(hold);
-        self.storage.revisions.shown = was_shown;
+        self.guard().revisions_mut().shown = was_shown;
         let error = outcome.failure.map(|failure| {
             failure.into_error(&system_name(path)).unwrap_or_else(|payload| resume_unwind(payload))
         });
         let report = self.flush();
-        self.logs.enforce_limit();
+        self.guard().systems_mut().logs.enforce_limit();
         error.map_or(report, Err)
     }
 
@@ -92,8 +92,9 @@ impl World {
         access.check(name)?;
         let identity =
             SystemName { name: format!("World::run/{name}").into(), presentation: false };
-        let known = (self.systems.claim(&identity, id, &Arc::new(())), access.runs_alone());
-        *self.systems.once.get_or_insert(id) = Some(known);
+        let known =
+            (self.guard().systems_mut().claim(&identity, id, &Arc::new(())), access.runs_alone());
+        *self.guard().systems_mut().once.get_or_insert(id) = Some(known);
         Ok(known)
     }
 
@@ -113,7 +114,7 @@ impl World {
         // SAFETY: nothing else uses the record, the system clashes with nothing that is running, and
         // one that shares the world never writes through the pointer to it.
         unsafe {
-            let memory = self.systems.records[record].memory.lend();
+            let memory = self.systems().records[record].memory.lend();
             memory.run(system, std::ptr::from_ref(self).cast_mut(), now)
         }
     }
@@ -128,16 +129,16 @@ impl World {
         record: usize,
         now: Now,
     ) -> RunResult {
-        let epoch = self.systems.epoch();
+        let epoch = self.guard().systems_mut().epoch();
         let stand_in = Memory { lent: Some(epoch), ..Memory::default() };
-        let mut memory = std::mem::replace(self.systems.memory_mut(record), stand_in);
+        let mut memory = std::mem::replace(self.guard().systems_mut().memory_mut(record), stand_in);
         // SAFETY: the memory was prepared for the system, and the world is borrowed mutably.
         let outcome = unsafe { memory.run(system, self, now) };
         // The system may have put another world in this one's place.
-        if self.systems.epoch == epoch {
-            *self.systems.memory_mut(record) = memory;
+        if self.systems().epoch == epoch {
+            *self.guard().systems_mut().memory_mut(record) = memory;
         } else if let Some(own) =
-            self.systems.records.get_mut(record).map(|own| own.memory.get_mut())
+            self.guard().systems_mut().records.get_mut(record).map(|own| own.memory.get_mut())
             && own.lent == Some(epoch)
         {
             // The system restored a snapshot, after which systems are prepared anew.

@@ -3,15 +3,18 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
+use super::SystemMemory;
 use super::abilities::{Describe, Erased, KnownAbilities};
+use super::section::{LogState, MemorySection, SystemState};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::Element;
 use crate::base::schema::{Schema, Value};
 use crate::base::sort::ColdSort;
-use crate::history::canonical::{Held, Item, LogState, SystemState};
+use crate::storage::Storage;
+use crate::storage::canonical::{Held, Item, Selection, check_distinct_names};
 use crate::storage::component::Abilities;
+use crate::storage::part::{Saved, Section};
 use crate::storage::resource::Boxed;
-use crate::world::World;
 
 /// The type of a local or of a queue's events.
 #[derive(Clone)]
@@ -119,14 +122,52 @@ impl<'w> StateView<'w> {
     }
 }
 
-impl World {
+/// What the systems of a save remember.
+#[cfg(feature = "save")]
+#[derive(Default)]
+pub(crate) struct LoadedMemory {
+    pub(crate) systems: Vec<super::SavedSystem>,
+    pub(crate) logs: super::event::SavedLogs,
+}
+
+impl Saved for SystemMemory {
+    #[cfg(feature = "save")]
+    type Loaded = LoadedMemory;
+
+    fn section<'w>(
+        &'w self,
+        storage: &'w Storage,
+        selection: &Selection,
+    ) -> Result<Box<dyn Section + 'w>> {
+        if selection.only.is_some() {
+            return Ok(Box::new(()));
+        }
+        let systems = self.system_states()?;
+        let events = self.event_states()?;
+        let mut removals = self.logs.removal_states(&storage.components);
+        removals.retain(|log| selection.choice.has_named(TypeKind::Component, &log.name));
+        removals.cold_sort_by(|a, b| a.name.cmp(&b.name));
+        check_distinct_names(TypeKind::Event, events.iter().map(|log| &*log.name))?;
+        check_distinct_names(TypeKind::Component, removals.iter().map(|log| &*log.name))?;
+        Ok(Box::new(MemorySection { systems, events, removals }))
+    }
+
+    #[cfg(feature = "save")]
+    fn install(&mut self, LoadedMemory { systems, logs }: LoadedMemory, storage: &mut Storage) {
+        let mut old = self.replace(systems);
+        old.append(&mut self.logs.replace(logs, &self.catalogue));
+        old.into_iter().for_each(|value| storage.displaced.push(value));
+    }
+}
+
+impl SystemMemory {
     /// The systems that remember anything, by name.
-    pub(crate) fn system_states(&self) -> Result<Vec<SystemState<'_>>> {
+    fn system_states(&self) -> Result<Vec<SystemState<'_>>> {
         let mut all = Vec::new();
-        for (identity, memory) in self.systems.iter().filter(|(one, _)| !one.presentation) {
+        for (identity, memory) in self.iter().filter(|(one, _)| !one.presentation) {
             let mut locals = Vec::new();
             for local in &memory.locals {
-                let state = local.contents(&self.systems.catalogue).state(TypeKind::Local)?;
+                let state = local.contents(&self.catalogue).state(TypeKind::Local)?;
                 locals.push(state.map(|one| Item { name: one.name, value: one.items[0] }));
             }
             locals.truncate(locals.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
@@ -140,10 +181,10 @@ impl World {
     }
 
     /// The queues that have events or readers, by name.
-    pub(crate) fn event_states(&self) -> Result<Vec<LogState<'_>>> {
+    fn event_states(&self) -> Result<Vec<LogState<'_>>> {
         let mut all = Vec::new();
         for queue in self.logs.queues() {
-            let contents = queue.contents(&self.systems.catalogue);
+            let contents = queue.contents(&self.catalogue);
             if !(contents.values.is_empty() && contents.readers.is_empty()) {
                 all.extend(contents.state(TypeKind::Event)?);
             }
@@ -155,8 +196,8 @@ impl World {
     /// The types of events and locals that the world was told of or has used.
     #[cfg(feature = "save")]
     pub(crate) fn system_kinds(&self) -> Vec<Erased> {
-        let catalogue = &self.systems.catalogue;
-        let locals = self.systems.iter().flat_map(|(_, memory)| &memory.locals).map(|one| &**one);
+        let catalogue = &self.catalogue;
+        let locals = self.iter().flat_map(|(_, memory)| &memory.locals).map(|one| &**one);
         let used = locals.chain(self.logs.queues().map(|queue| queue as &dyn Describe));
         let used = used.filter_map(|one| match one.origin(catalogue) {
             Origin::Rust(kind) => Some(kind),
@@ -164,12 +205,5 @@ impl World {
         });
         let used = used.filter(|kind| kind.subject() != TypeId::of::<Vacant>());
         catalogue.told().chain(used).collect()
-    }
-
-    /// The logs of removals that have readers, by the component's name.
-    pub(crate) fn removal_states(&self) -> Vec<LogState<'_>> {
-        let mut all = self.logs.removal_states(&self.storage.components);
-        all.cold_sort_by(|a, b| a.name.cmp(&b.name));
-        all
     }
 }

@@ -3,11 +3,13 @@
 mod access;
 mod batch;
 mod builder;
+pub(crate) mod followed;
 mod guard;
 mod inspect;
 pub(crate) mod journal;
 pub(crate) mod keys;
 pub(crate) mod observer;
+pub(crate) mod parts;
 mod recipe;
 mod resources;
 pub mod staging;
@@ -25,6 +27,7 @@ pub use inspect::TableInfo;
 pub use recipe::Recipe;
 pub(crate) use recipe::Tree;
 
+use self::followed::Followed;
 use self::journal::Journal;
 use self::keys::KeyStore;
 use self::observer::Observers;
@@ -32,61 +35,70 @@ use self::staging::{Activity, Staging};
 use self::state::States;
 use crate::base::entity::Entity;
 use crate::base::memory::Tick;
+#[cfg(feature = "save")]
+use crate::files::save::{FrameInput, ReadFrames};
 use crate::history::Timeline;
 use crate::history::checksum::KnownHashes;
 use crate::model::index::Indexes;
 use crate::model::named_bundle::NamedBundles;
 use crate::model::prefab::Prefabs;
-use crate::model::worlds::{Guests, Siblings};
+use crate::model::worlds::{EntityIndex, GuestLists};
 use crate::storage::Storage;
 use crate::storage::resource::Resources;
-use crate::system::{Logs, Records};
+use crate::system::SystemMemory;
 
-/// Entities, their components, and resources.
-///
-/// If user code panics inside a call (a `Drop`, a factory, an iterator), the world stays usable
-/// and no value is dropped twice.
-#[derive(Default)]
-pub struct World {
-    pub(crate) storage: Storage,
-    /// The paths of the types that the program registered, rather than merely used. A load prefers
-    /// these to their namesakes.
-    pub(crate) registered: hashbrown::HashSet<&'static str>,
-    /// Whether there is an observer, a log of removals or an open transaction. If not, this is all
-    /// that a change looks at.
-    watched: bool,
-    pub(crate) resources: Resources,
-    pub(crate) keys: KeyStore,
-    pub(crate) indexes: Indexes,
-    /// Whether a link or a key was ever made, so that a despawn has more to do than remove a row.
-    pub(crate) connected: bool,
-    /// Empty between calls; it keeps its memory for the next cascade.
-    doomed: Vec<Entity>,
-    pub(crate) observers: Observers,
-    pub(crate) staging: Staging,
-    pub(crate) activity: Activity,
-    pub(crate) states: States,
-    named_bundles: NamedBundles,
-    pub(crate) prefabs: Prefabs,
-    pub(crate) systems: Records,
-    pub(crate) logs: Logs,
-    pub(crate) timeline: Timeline,
-    /// The point that it has reached of each feed that a replica applies to it, by the feed's id.
-    /// A restore brings these back and a load forgets them, which is how a replica notices either.
-    pub(crate) followed: Vec<(u64, u64)>,
-    pub(crate) hashes: KnownHashes,
-    journal: Journal,
-    /// `None` unless the world is on a shared entity index.
-    pub(crate) siblings: Option<Siblings>,
-    /// By world number: entities that came from that world, and may have died here since. They are
-    /// state, so a fork or an isolated world that loads a save has them too.
-    pub(crate) guests: Vec<Guests>,
+parts::assemble! {
+    /// Entities, their components, and resources.
+    ///
+    /// If user code panics inside a call (a `Drop`, a factory, an iterator), the world stays usable
+    /// and no value is dropped twice.
+    pub struct World;
+
+    // What can change a later result of the simulation, in the order of its frames.
+    state {
+        guests: GuestLists => guests, guests_mut;
+        keys: KeyStore => key_store;
+        states: States => state_stack;
+        resources: Resources => resources;
+        systems: SystemMemory => systems, systems_mut;
+        followed: Followed => followed, followed_mut;
+        activity: Activity => activity, activity_mut;
+    }
+
+    // The program, what is derived from the state, and what is empty between frames.
+    not_state {
+        /// The paths of the types that the program registered, rather than merely used. A load
+        /// prefers these to their namesakes.
+        registered: hashbrown::HashSet<&'static str> => registered, registered_mut;
+        observers: Observers => observers;
+        named_bundles: NamedBundles => named_bundles, named_bundles_mut;
+        prefabs: Prefabs => prefab_library, prefab_library_mut;
+        shared_index: Option<EntityIndex> => shared_index, shared_index_mut;
+        indexes: Indexes => indexes, indexes_mut;
+        hashes: KnownHashes => hashes;
+        timeline: Timeline => timeline, timeline_mut;
+        /// Whether there is an observer, a log of removals or an open transaction. If not, this is
+        /// all that a change looks at.
+        watched: bool;
+        /// Whether a link or a key was ever made, so that a despawn has more to do than remove a row.
+        connected: bool;
+        /// Empty between calls; it keeps its memory for the next cascade.
+        doomed: Vec<Entity>;
+        staging: Staging;
+        journal: Journal;
+    }
 }
 
 impl World {
     /// An empty world.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A world that holds nothing but `storage`, which has no entities.
+    pub(crate) fn around(storage: Storage) -> Self {
+        let keys = KeyStore::starting_at(storage.entities.own_range().start);
+        Self { storage, keys, ..Self::default() }
     }
 
     /// How many entities are alive.
@@ -123,44 +135,5 @@ impl World {
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("World").field("entities", &self.len()).finish_non_exhaustive()
-    }
-}
-
-impl World {
-    #[inline(always)]
-    pub(crate) fn storage(&self) -> &Storage {
-        &self.storage
-    }
-    #[inline(always)]
-    pub(crate) fn state_stack(&self) -> &States {
-        &self.states
-    }
-    #[inline(always)]
-    pub(crate) fn observers(&self) -> &Observers {
-        &self.observers
-    }
-    #[inline(always)]
-    pub(crate) fn named_bundles(&self) -> &NamedBundles {
-        &self.named_bundles
-    }
-    #[inline(always)]
-    pub(crate) fn prefab_library(&self) -> &Prefabs {
-        &self.prefabs
-    }
-}
-
-impl Guard<'_> {
-    pub(crate) fn registered_mut(&mut self) -> &mut hashbrown::HashSet<&'static str> {
-        &mut self.world.registered
-    }
-    pub(crate) fn named_bundles_mut(&mut self) -> &mut NamedBundles {
-        &mut self.world.named_bundles
-    }
-    pub(crate) fn guests_mut(&mut self) -> &mut Vec<Guests> {
-        &mut self.world.guests
-    }
-    #[cfg(feature = "save")]
-    pub(crate) fn followed_mut(&mut self) -> &mut Vec<(u64, u64)> {
-        &mut self.world.followed
     }
 }

@@ -243,51 +243,52 @@ impl<'a> Gaps<'a> {
     }
 }
 
-/// Clones that wait to be moved into a world, and afterwards the values that they displaced.
-///
-/// Each part of the world takes its own in the order that it added them.
-#[derive(Default)]
-pub(crate) struct Clones {
-    pub(crate) pool: Pool,
-    pages: Vec<Arc<Page>>,
-    taken: usize,
-    notes: Vec<usize>,
-    read: usize,
+/// Memory that a restore fills with clones, and that holds the displaced values afterwards.
+pub(crate) trait Release: Default + Send + Sync {
+    /// Drops the values, and keeps the memory for the next restore.
+    fn release(&mut self, pool: &mut Pool, panic: &mut FirstPanic);
 }
 
+impl Release for () {
+    #[inline]
+    fn release(&mut self, _: &mut Pool, _: &mut FirstPanic) {}
+}
+
+/// Clones of an image's pages, each under its sequence and its first row, sorted by sequence.
+#[derive(Default)]
+pub(crate) struct Clones(Vec<(ArrayId, usize, Arc<Page>)>);
+
 impl Clones {
-    pub(crate) fn add(&mut self, page: &Page) {
-        self.pages.push(self.pool.copy(page.values()));
+    /// Clones the page of the sequence `id` that starts at `row`.
+    pub(crate) fn add(&mut self, id: ArrayId, row: usize, page: &Page, pool: &mut Pool) {
+        let place = self.0.partition_point(|(other, ..)| other.0 <= id.0);
+        self.0.insert(place, (id, row, pool.copy(page.values())));
     }
 
-    /// Adds the page of a [`Capture::list`], unless that was empty.
-    pub(crate) fn add_list(&mut self, arrays: &Arrays, list: ArrayId) {
-        arrays.pages(list).iter().for_each(|page| self.add(page));
+    /// Clones the page of a [`Capture::list`], unless that was empty.
+    pub(crate) fn add_list(&mut self, arrays: &Arrays, list: ArrayId, pool: &mut Pool) {
+        arrays.pages(list).iter().for_each(|page| self.add(list, 0, page, pool));
     }
 
-    pub(crate) fn take(&mut self) -> &mut Page {
-        self.taken += 1;
-        Arc::get_mut(&mut self.pages[self.taken - 1]).expect("a clone has one owner")
+    /// The cloned pages of the sequence `id`, each with its first row.
+    #[inline]
+    pub(crate) fn pages(&mut self, id: ArrayId) -> impl Iterator<Item = (usize, &mut Page)> {
+        let first = self.0.partition_point(|(other, ..)| other.0 < id.0);
+        let own = self.0[first..].iter_mut().take_while(move |(other, ..)| *other == id);
+        own.map(|(_, row, page)| (*row, Arc::get_mut(page).expect("a clone has one owner")))
     }
 
-    pub(crate) fn take_list(&mut self, list: ArrayId) -> Option<&mut Page> {
-        (list != ArrayId::default()).then(|| self.take())
+    /// The clone of a [`Capture::list`]; `None` if that was empty.
+    pub(crate) fn list(&mut self, list: ArrayId) -> Option<&mut Page> {
+        self.pages(list).next().map(|(_, page)| page)
     }
+}
 
-    /// Says where the next clone goes, or with `None` that no more follow.
-    pub(crate) fn note(&mut self, place: Option<usize>) {
-        self.notes.push(place.map_or(0, |place| place + 1));
-    }
-
-    pub(crate) fn next_note(&mut self) -> Option<usize> {
-        self.read += 1;
-        self.notes[self.read - 1].checked_sub(1)
-    }
-
-    pub(crate) fn clear(&mut self, panic: &mut FirstPanic) {
-        self.taken = 0;
-        self.read = 0;
-        self.notes.clear();
-        self.pages.drain(..).for_each(|page| self.pool.release_page(page, panic));
+impl Release for Clones {
+    #[inline]
+    fn release(&mut self, pool: &mut Pool, panic: &mut FirstPanic) {
+        while let Some((.., page)) = self.0.pop() {
+            pool.release_page(page, panic);
+        }
     }
 }

@@ -22,7 +22,7 @@ pub use clock::{Now, Tick};
 pub(crate) use element::{Cloner, ErasedSlice};
 pub use element::{Element, IsCopy};
 pub(crate) use hash_chains::{ChainsImage, HashChains};
-pub(crate) use image::{ArrayId, Arrays, Capture, Clones, Rewind};
+pub(crate) use image::{ArrayId, Arrays, Capture, Clones, Release, Rewind};
 pub(crate) use index_map::{IndexMap, MapImage};
 pub(crate) use lending_cell::LendingCell;
 pub(crate) use page::Page;

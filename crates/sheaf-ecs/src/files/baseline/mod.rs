@@ -17,7 +17,7 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result, TypeKind};
 use crate::base::memory::Stamp;
 use crate::base::schema::codec::Encoder;
-use crate::history::canonical::{Choice, Held, KeptData, Writer, flags};
+use crate::storage::canonical::{Choice, Held, KeptData, Writer, flags};
 use crate::storage::relation::Store;
 use crate::world::World;
 use types::{Catalogue, Identity};
@@ -61,16 +61,16 @@ impl Baseline {
     /// Finds what differs in `world`. O(stamps + the bytes of the stamped chunks).
     pub(crate) fn scan(&mut self, world: &World) -> Result<()> {
         self.settle(false);
-        let identity = world.storage.clock.identity();
+        let identity = world.storage().clock.identity();
         if self.world.is_some_and(|own| own != identity) {
             return Err(Error::NotItsWorld);
         }
-        world.resources.check_none_lent(&|info| self.choice.has(info))?;
-        self.scanned = (Some(identity), world.storage.clock.end_stamp());
+        world.resources().check_none_lent(&|info| self.choice.has(info))?;
+        self.scanned = (Some(identity), world.storage().clock.end_stamp());
         let mut sink = Describing;
         let writer = &mut Writer::new(Encoder::new(), &mut sink);
         self.scan_tables(world, writer)?;
-        world.storage.relations.iter().try_for_each(|store| self.scan_links(store, writer))?;
+        world.storage().relations.iter().try_for_each(|store| self.scan_links(store, writer))?;
         if self.choice.has_keys() {
             self.scan_keys(world);
         }
@@ -124,7 +124,7 @@ impl Baseline {
     }
 
     fn scan_keys(&mut self, world: &World) {
-        let slots = world.keys.slots();
+        let slots = world.key_store().slots();
         for at in self.keys.suspects(slots.written_after(self.seen), slots.end() as usize) {
             let held = slots.get(at as u32);
             self.keys.update(at, held.map(|(key, holder)| (*holder, key.clone())));
@@ -132,7 +132,7 @@ impl Baseline {
     }
 
     fn scan_resources(&mut self, world: &World, writer: &mut Writer<'_>) -> Result<()> {
-        let (resources, seen) = (&world.resources, self.seen);
+        let (resources, seen) = (&world.resources(), self.seen);
         let written = resources.infos().filter(|info| resources.is_written_at(info.position, seen));
         for info in written.filter(|info| !info.is_transient()) {
             let (mut values, identity) = (Vec::new(), Identity::Resource(info.position));
@@ -158,8 +158,8 @@ impl Baseline {
     /// The stack has no stamp, so it is always compared.
     fn scan_states(&mut self, world: &World) -> Result<()> {
         let mut stack = Vec::new();
-        for entry in &world.states.stack {
-            let tag = world.storage.components.info(entry.tag);
+        for entry in &world.state_stack().stack {
+            let tag = world.storage().components.info(entry.tag);
             if !tag.transient && self.choice.has(&**tag) {
                 stack.push((self.types.component(tag)?, &entry.covered));
             }

@@ -8,8 +8,8 @@ use super::{Baseline, Mirror};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::memory::Stamp;
-use crate::history::canonical::{Column, Eras, Writer};
 use crate::storage::Table;
+use crate::storage::canonical::{Column, Eras, Writer};
 use crate::storage::component::ComponentInfo;
 use crate::world::World;
 
@@ -74,7 +74,7 @@ impl Page {
 
 impl Baseline {
     pub(super) fn scan_tables(&mut self, world: &World, writer: &mut Writer<'_>) -> Result<()> {
-        let storage = &world.storage;
+        let storage = &world.storage();
         self.tables.resize_with(storage.tables.len(), || None);
         self.sets.resize_with(storage.sparse.iter().len(), || None);
         let tables = storage.tables.iter().zip(&mut self.tables).map(|pair| (pair, false));
@@ -194,7 +194,7 @@ impl ColumnCopy {
             ticks.for_each(|tick| writer.out.raw(&tick.0.to_le_bytes()));
             return Ok(());
         }
-        Ok(writer.column(column, &[rows], &Eras::of(&[]))?)
+        Ok(writer.column(column, &[rows], &Eras::default())?)
     }
 
     fn cells(&self, table: &Table, rows: Range<usize>, writer: &mut Writer<'_>) -> Result<Cells> {

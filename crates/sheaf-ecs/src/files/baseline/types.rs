@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use crate::base::error::{Error, Result, TypeKind};
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Encoder, Outcome, encode_schema};
-use crate::history::canonical::{Frame, Sink, Writer, flags};
+use crate::storage::canonical::{Frame, Sink, Writer, flags};
 use crate::storage::component::{ComponentIndex, ComponentInfo};
 use crate::storage::relation::RelationKey;
 

@@ -65,7 +65,7 @@ impl EntityChanges {
         })?;
         let changes = Self { despawned, changed, slots, values };
         changes.check(world)?;
-        if !world.storage.components.all_fit_one_entity() {
+        if !world.storage().components.all_fit_one_entity() {
             changes.check_columns(types.glossary, world)?;
         }
         Ok(changes)
@@ -73,13 +73,13 @@ impl EntityChanges {
 
     fn check_columns(&self, glossary: &Glossary, world: &World) -> Result<()> {
         self.changed.iter().try_for_each(|(_, Change { entity, slots, .. })| {
-            let from = world.storage.entities.find(*entity).map_or(TableId::EMPTY, |at| at.table);
+            let from = world.storage().entities.find(*entity).map_or(TableId::EMPTY, |at| at.table);
             let kinds = |given: bool| {
                 let slots = self.slots[slots.clone()].iter().filter(move |slot| slot.1 == given);
                 slots.map(|slot| component(glossary, slot.0))
             };
             world
-                .storage
+                .storage()
                 .check_change(from, kinds(true), |info| kinds(false).any(|kind| *kind == info.kind))
         })
     }
@@ -90,7 +90,7 @@ impl EntityChanges {
         }
         for (_, Change { entity, is_new, .. }) in &self.changed {
             let is_free =
-                || world.storage.entities.can_reissue(*entity, world.entity_index().is_some());
+                || world.storage().entities.can_reissue(*entity, world.entity_index().is_some());
             if !is_new {
                 self.check_survives(*entity, world)?;
             } else if world.contains(*entity) || !(self.vacates(*entity) || is_free()) {
@@ -172,7 +172,7 @@ impl EntityChanges {
         let mut edges = Vec::with_capacity(self.changed.len());
         for (_, change) in &self.changed {
             let slots = &self.slots[change.slots.clone()];
-            let at = world.storage.entities.find(change.entity);
+            let at = world.storage().entities.find(change.entity);
             let from = at.map_or(TableId::EMPTY, |at| at.table);
             latest.take_if(|(table, same, _)| (*table, *same) != (from, slots));
             let (_, _, edge) = *latest.get_or_insert_with(|| {
@@ -188,12 +188,12 @@ impl EntityChanges {
 /// Adds the replica's own entities that a cascade takes along, of which the source knows nothing.
 /// They are those in the replica's range of ids, if the source's entities lie outside that.
 fn add_own_cascades(despawned: &mut Vec<Entity>, world: &World) {
-    let range = world.storage.entities.own_range();
+    let range = world.storage().entities.own_range();
     let is_own = |entity: &Entity| range.contains(&entity.index());
     let mut pending: Vec<_> = despawned.iter().copied().filter(|one| !is_own(one)).collect();
     let mut reached = HashSet::new();
     while let Some(target) = pending.pop() {
-        for store in world.storage.relations.iter().filter(|store| store.info.cascades()) {
+        for store in world.storage().relations.iter().filter(|store| store.info.cascades()) {
             let sources = store.links.neighbours(target, Side::Target).filter(is_own);
             pending.extend(sources.filter(|source| reached.insert(*source)));
         }

@@ -9,7 +9,7 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::codec::Encoder;
 use crate::files::baseline::{Baseline, Page, View, differences};
-use crate::history::canonical::{Choice, Pick};
+use crate::storage::canonical::{Choice, Pick};
 use crate::storage::component::Component;
 use crate::storage::relation::Relation;
 use crate::storage::resource::Resource;

@@ -60,7 +60,7 @@ impl LinkChanges {
             Ok((ends.map(rank), change))
         })?;
         let changes = Self { number, links };
-        let own = world.storage.relations.iter().find(|own| own.info.key() == blank.info.key());
+        let own = world.storage().relations.iter().find(|own| own.info.key() == blank.info.key());
         changes.check(own.unwrap_or(blank), &|entity| entities.survives(entity, world))?;
         Ok(changes)
     }

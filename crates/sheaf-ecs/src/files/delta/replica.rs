@@ -14,7 +14,7 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Format, Result};
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
-use crate::history::canonical::is_marker;
+use crate::storage::canonical::is_marker;
 use crate::storage::component::Factory;
 use crate::storage::resource::{Boxed, ResourceDescriptor};
 use crate::world::{Guard, World};
@@ -51,13 +51,13 @@ impl Replica {
     pub fn apply(&mut self, world: &mut World, delta: &[u8]) -> Result<()> {
         let mut world = world.guard();
         let (envelope, mut input) = Envelope::open(delta)?;
-        let identity = world.storage.clock.identity();
+        let identity = world.storage().clock.identity();
         let Position { point, lineage } = self.position;
         match self.bound {
             Some((feed, _)) if feed != envelope.feed => return Err(Error::OtherFeed),
             Some((_, own)) if own != identity => return Err(Error::NotItsWorld),
             _ if self.interrupted => return Err(unfit("a panic left an earlier one half applied")),
-            Some((feed, _)) if !world.followed.contains(&(feed, lineage)) => {
+            Some((feed, _)) if !world.followed().0.contains(&(feed, lineage)) => {
                 return Err(Error::ReplicaDisplaced { point });
             }
             _ if envelope.from.point != point => {
@@ -75,8 +75,9 @@ impl Replica {
             Ok(()) => {
                 self.bound = Some((envelope.feed, identity));
                 self.position = envelope.to;
-                world.followed_mut().retain(|(feed, _)| *feed != envelope.feed);
-                world.followed_mut().push((envelope.feed, envelope.to.lineage));
+                let followed = &mut world.reborrow().followed_mut().0;
+                followed.retain(|(feed, _)| *feed != envelope.feed);
+                followed.push((envelope.feed, envelope.to.lineage));
             }
             Err(_) => self.glossary.truncate(known),
         }
@@ -124,7 +125,7 @@ impl Changes {
         })?;
         let keys = read_keys(input, &entities, world)?;
         let resources = read_resources(input, types)?;
-        world.resources.check_none_lent(&|info| {
+        world.resources().check_none_lent(&|info| {
             resources.iter().any(|(changed, _)| changed.type_id == info.descriptor.type_id)
         })?;
         let states = bool::decode(input)?.then(|| read_states(input, types)).transpose()?;

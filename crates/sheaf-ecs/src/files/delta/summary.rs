@@ -12,7 +12,8 @@ use crate::base::error::Result;
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Codec, Decoder, Encoder, Evolution};
 use crate::files::baseline::{Baseline, Kind, View};
-use crate::history::canonical::{Choice, KnownType, known_types};
+use crate::files::known_types::{KnownType, known_types};
+use crate::storage::canonical::Choice;
 use crate::world::World;
 
 /// Each hash is a sum over items, so the order of storage does not matter and 0 stands for none.

@@ -8,7 +8,7 @@ use crate::base::schema::Schema;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
 use crate::files::save::{Conversion, Found, Policy, TypeEntry, Types};
-use crate::history::canonical::flags;
+use crate::storage::canonical::flags;
 use crate::storage::component::ComponentType;
 use crate::storage::relation::Store;
 use crate::storage::resource::ResourceDescriptor;

@@ -9,7 +9,7 @@ use crate::base::schema::codec::{
 };
 use crate::base::schema::erased::DataFns;
 use crate::base::schema::{DataError, Schema};
-use crate::history::canonical::is_tag;
+use crate::storage::canonical::is_tag;
 
 /// What a save says about one type.
 #[derive(Clone)]

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::conversion::{Conversion, Form, TypeEntry};
 use super::frames::{FrameReader, misplaced};
+use super::parts::FrameInput;
 use super::rows::{ColumnReader, MAX_LANES, RowReader, Timeline, too_many_lanes};
-use super::systems::Memories;
 use super::types::{Found, Policy, Types};
 use super::{LoadReport, MAX_COMPONENTS, too_many_components};
 use crate::base::entity::{Directory, Entity, TableId};
@@ -16,14 +16,11 @@ use crate::base::error::{Error, Result};
 use crate::base::memory::{Clock, Now, Tick};
 use crate::base::schema::Value;
 use crate::base::schema::codec::{Codec, Decoder};
-use crate::history::canonical::{FRAME_ROWS, Frame, Kept, KeptData, flags, is_marker};
-use crate::storage::component::{ComponentType, Defined, Factory, Options};
+use crate::storage::canonical::{FRAME_ROWS, Frame, flags};
+use crate::storage::component::{ComponentType, Defined, Options};
 use crate::storage::relation::{Rules, SavedLink};
-use crate::storage::resource::{Boxed, ResourceDescriptor};
 use crate::storage::{Storage, bounded_reach};
-use crate::world::World;
-use crate::world::keys::KeyStore;
-use crate::world::state::Entry;
+use crate::world::{LoadedParts, World};
 
 /// What a save is read for.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,13 +32,9 @@ pub(super) enum Purpose {
 
 /// A save that was read and found valid for one world, which is still untouched.
 pub(super) struct Draft {
-    /// The entities, components, links and keys. Its registries began as copies of that world's.
-    pub(super) world: World,
-    /// Each state, with what makes its tag.
-    pub(super) states: Vec<(Entry, Factory)>,
-    pub(super) resources: Vec<(&'static ResourceDescriptor, Boxed)>,
-    pub(super) kept: KeptData,
-    pub(super) memories: Memories,
+    /// The entities, components and links. Its registries began as copies of that world's.
+    pub(super) storage: Storage,
+    pub(super) parts: LoadedParts,
     /// The tick of the changes that no system has seen.
     pub(super) latest: Tick,
     pub(super) report: LoadReport,
@@ -52,7 +45,6 @@ struct Ledger {
     range: Range<u32>,
     free: Vec<Entity>,
     withheld: Vec<Entity>,
-    guests: Vec<(u32, Vec<Entity>)>,
 }
 
 struct Reader<'w> {
@@ -74,19 +66,22 @@ impl Draft {
         purpose: Purpose,
     ) -> Result<Self> {
         let mut frames = FrameReader::begin(input)?;
-        let mut ledger = Ledger::read(&mut frames.expect(Frame::Ids)?)?;
+        let mut ids = frames.expect(Frame::Ids)?;
+        let ledger = Ledger::read(&mut ids)?;
+        let rest_of_ids = ids.rest().to_vec();
         if purpose == Purpose::Load {
             ledger.check_fits(target)?;
         }
-        let (types, range) = (&mut frames.expect(Frame::Types)?, ledger.range.clone());
-        let mut reader = Reader::begin(types, target, range, now, policy, purpose)?;
-        reader.draft.world.set_guest_lists(std::mem::take(&mut ledger.guests));
+        let types = &mut frames.expect(Frame::Types)?;
+        let mut reader = Reader::begin(types, target, ledger.range.clone(), now, policy, purpose)?;
+        reader.part(Frame::Ids, Decoder::new(&rest_of_ids), "")?;
         let mut ledger = Some(ledger);
-        let (mut previous, mut name) = (Frame::Types, String::new());
+        let mut previous = Frame::Types;
+        let mut name = String::new();
         loop {
             let (kind, mut input) = frames.next()?;
             let is_single = matches!(kind, Frame::Types | Frame::Keys | Frame::States);
-            if kind < previous || (kind == previous && is_single) {
+            if (kind < previous && kind != Frame::End) || (kind == previous && is_single) {
                 return Err(misplaced(kind));
             } else if kind != previous {
                 (previous, name) = (kind, String::new());
@@ -94,13 +89,13 @@ impl Draft {
             if let Some(ledger) = ledger.take_if(|_| kind > Frame::Set) {
                 reader.bring_to_life(&ledger)?;
             }
-            if kind == Frame::Relation || (Frame::Resource..Frame::End).contains(&kind) {
+            if kind == Frame::Relation || (kind >= Frame::Resource && kind != Frame::End) {
                 check_order(&mut name, &input)?;
             }
             match kind {
                 Frame::Table | Frame::Set => {
                     let heading = reader.rows.heading(kind == Frame::Set, &mut input)?;
-                    reader.rows.read(&heading, &mut frames, &mut reader.draft.world.storage)?;
+                    reader.rows.read(&heading, &mut frames, &mut reader.draft.storage)?;
                 }
                 Frame::Relation => {
                     let (entry, links) =
@@ -109,7 +104,7 @@ impl Draft {
                     reader.relation(entry, links, &mut frames)?;
                 }
                 Frame::End => return input.finish().map_err(Into::into).map(|()| reader.finish()),
-                _ => reader.small_frame(kind, &mut input, &name)?,
+                _ => reader.part(kind, input, &name)?,
             }
         }
     }
@@ -134,16 +129,12 @@ impl Ledger {
             return Err(Error::damaged("no world can have its range of ids"));
         }
         let (free, withheld) = Codec::decode(input)?;
-        let guests = Vec::<(u32, Vec<Entity>)>::decode(input)?;
-        if guests.iter().any(|(alive, all)| *alive as usize > all.len()) {
-            return Err(Error::damaged("more guests are alive than ever came"));
-        }
-        Ok(input.finish().map(|()| Self { range: start..end, free, withheld, guests })?)
+        Ok(Self { range: start..end, free, withheld })
     }
 
     /// An isolated world takes on any range, but one on an index must stay out of the others'.
     fn check_fits(&self, target: &World) -> Result<()> {
-        let (saved, own) = (self.range.clone(), target.storage.entities.own_range());
+        let (saved, own) = (self.range.clone(), target.storage().entities.own_range());
         if target.entity_index().is_some() && saved != own {
             return Err(Error::OtherIdRange { saved, own });
         }
@@ -167,13 +158,10 @@ impl<'w> Reader<'w> {
         if timeline.latest_era >= u32::MAX as usize {
             return Err(Error::damaged("it counts more systems than it can hold"));
         }
-        let mut world = World::new();
-        world.keys = KeyStore::starting_at(range.start);
-        world.storage = Storage::for_range(range.clone());
-        world.storage.clock = Clock::starting_at(start);
-        world.storage.components = target.storage.components.clone();
-        world.storage.relations = target.storage.relations.empty_copy(range.start, now.stamp);
-        world.keys.clear(now.stamp);
+        let mut storage = Storage::for_range(range.clone());
+        storage.clock = Clock::starting_at(start);
+        storage.components = target.storage().components.clone();
+        storage.relations = target.storage().relations.empty_copy(range.start, now.stamp);
 
         let (mut types, mut columns, mut name) =
             (Types::new(target, policy), Vec::new(), String::new());
@@ -190,21 +178,21 @@ impl<'w> Reader<'w> {
                 Found::Kept => Some(kept_component(&conversion.entry)),
                 Found::Dropped => None,
             };
-            let components = &mut world.storage.components;
+            let components = &mut storage.components;
             let index = kind.map(|kind| components.register_type(&kind));
             let info = index.map(|index| components.info(index).clone());
             columns.push(ColumnReader { conversion, info, unattached: None });
         }
         input.finish()?;
-        let (states, resources, kept, memories, report) = Default::default();
         let latest = timeline.tick(timeline.latest_era)?;
-        let draft = Draft { world, states, resources, kept, memories, latest, report };
+        let draft =
+            Draft { storage, parts: LoadedParts::default(), latest, report: LoadReport::default() };
         Ok(Self { draft, purpose, types, rows: RowReader::new(columns, timeline), indexed: 0 })
     }
 
     /// Enters the tables' entities in the directory, and gives them their other components.
     fn bring_to_life(&mut self, ledger: &Ledger) -> Result<()> {
-        let storage = &mut self.draft.world.storage;
+        let storage = &mut self.draft.storage;
         let tables = (0..).map(TableId).zip(storage.tables.iter().map(|table| table.entities()));
         let (tables, now) = (tables.collect::<Vec<_>>(), self.rows.timeline.start.stamp);
         let rebuilt =
@@ -236,7 +224,7 @@ impl<'w> Reader<'w> {
         frames: &mut FrameReader<'_>,
     ) -> Result<()> {
         let (found, mut conversion) = self.types.relation(entry)?;
-        let (storage, now) = (&mut self.draft.world.storage, self.rows.timeline.start.stamp);
+        let (storage, now) = (&mut self.draft.storage, self.rows.timeline.start.stamp);
         let position = match found {
             Found::Known(store) => storage.relations.admit(&store.info),
             Found::Dropped => return skip_links(conversion, count, frames),
@@ -286,90 +274,22 @@ impl<'w> Reader<'w> {
         store.order_sources(links, now)?;
         store.check_acyclic()?;
         self.indexed += 1;
-        self.draft.world.connected = true;
         self.types.dropped.extend(conversion.dropped());
         Ok(())
     }
 
-    /// Reads a frame that no others belong to. `name` is the one that it starts with, if any.
-    fn small_frame(&mut self, kind: Frame, input: &mut Decoder<'_>, name: &str) -> Result<()> {
-        let Self { draft, types, rows, .. } = self;
-        match kind {
-            Frame::Keys => self.keys(input)?,
-            Frame::States => self.states(input)?,
-            _ if self.purpose == Purpose::Merge => {
-                types.dropped.extend((kind == Frame::Resource).then(|| name.to_owned()));
-                return Ok(());
-            }
-            Frame::Resource => self.resource(input)?,
-            Frame::System => draft.memories.system(input, types, &rows.timeline)?,
-            Frame::Events => draft.memories.events(input, types)?,
-            Frame::Removals => {
-                let components = &mut draft.world.storage.components;
-                let saved =
-                    rows.columns.binary_search_by_key(&name, |one| &one.conversion.entry.name);
-                // One that has rows was resolved with the help of its schema, or was just defined.
-                let found = match saved.map(|number| &rows.columns[number].info) {
-                    Ok(Some(info)) => Found::Known(info.kind.clone()),
-                    Ok(None) => Found::Dropped,
-                    Err(_) => types.removed(name)?,
-                };
-                draft.memories.removals(input, found, components)?;
-            }
-            _ => return Err(misplaced(kind)),
+    /// Reads a frame of one of the world's parts. `name` is the one that it starts with, if any.
+    fn part(&mut self, kind: Frame, input: Decoder<'_>, name: &str) -> Result<()> {
+        let Self { draft: Draft { storage, parts, .. }, types, rows, .. } = self;
+        if self.purpose == Purpose::Merge && kind >= Frame::Resource {
+            types.dropped.extend((kind == Frame::Resource).then(|| name.to_owned()));
+            return Ok(());
         }
-        Ok(input.finish()?)
-    }
-
-    fn keys(&mut self, input: &mut Decoder<'_>) -> Result<()> {
-        let world = &mut self.draft.world;
-        for _ in 0..input.length()? {
-            let (key, holder) = (String::decode(input)?, Entity::decode(input)?);
-            if world.key(holder).is_some() || world.set_key(holder, &key).is_err() {
-                let problem = format!("the key {key:?} is held twice, or {holder} cannot hold it");
-                return Err(Error::damaged(problem));
-            }
+        let mut frame = FrameInput { kind, input, name, storage, types, rows };
+        match parts.read(&mut frame)? {
+            true => Ok(frame.input.finish()?),
+            false => Err(misplaced(kind)),
         }
-        Ok(())
-    }
-
-    fn states(&mut self, input: &mut Decoder<'_>) -> Result<()> {
-        let mut on_stack = vec![false; self.rows.columns.len()];
-        for _ in 0..input.length()? {
-            let (number, covered) = (input.count()?, Vec::<Entity>::decode(input)?);
-            if on_stack.get_mut(number).is_none_or(|seen| std::mem::replace(seen, true)) {
-                return Err(Error::damaged("a state is unknown, or on the stack twice"));
-            }
-            let Some(info) = &self.rows.columns[number].info else { continue };
-            if info.size() != 0 || !info.schema().is_some_and(is_marker) {
-                let problem = format!("the state `{}` is not a tag", info.name());
-                return Err(Error::UnfitSave { problem: problem.into() });
-            }
-            self.draft.states.push((Entry { tag: info.index(), covered }, info.default_factory()?));
-        }
-        Ok(())
-    }
-
-    fn resource(&mut self, input: &mut Decoder<'_>) -> Result<()> {
-        let (found, mut conversion) = self.types.resource(TypeEntry::read(input, 0)?)?;
-        match found {
-            Found::Known(descriptor) => {
-                let (data, mut value) = (descriptor.data.expect("the resource is `Data`"), None);
-                conversion.read(1, input, &mut |input| {
-                    (data.decode)(input).map(|one| value = Some(one))
-                })?;
-                self.draft.resources.push((descriptor, value.expect("it was just read")));
-            }
-            Found::Kept => {
-                let (name, schema) =
-                    (conversion.entry.name.as_str().into(), conversion.entry.schema.clone());
-                let value = unbox_value(conversion.read_one(input, Form::Value(&schema))?);
-                self.draft.kept.resources.push(Kept { name, schema, value });
-            }
-            Found::Dropped => conversion.skip(1, input)?,
-        }
-        self.types.dropped.extend(conversion.dropped());
-        Ok(())
     }
 
     fn finish(self) -> Draft {

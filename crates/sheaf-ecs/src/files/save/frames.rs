@@ -7,17 +7,11 @@ use crc32fast::Hasher;
 use crate::base::error::{Error, Format, Result};
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Decoder, Encoder, Outcome, encode_schema};
-use crate::history::canonical::{Frame, Sink};
+use crate::storage::canonical::{Frame, Sink};
 
 /// Its first and last bytes show a transfer that dropped the high bit or changed line endings.
 const SIGNATURE: [u8; 8] = *b"\x89SHEAF\r\n";
 const FORMAT: u32 = 2;
-
-/// By their numbers in a file.
-const KINDS: [Frame; 13] = {
-    use Frame::*;
-    [Rows, Ids, Types, Table, Set, Relation, Keys, States, Resource, System, Events, Removals, End]
-};
 
 pub(crate) struct FrameWriter<'a> {
     output: BufWriter<&'a mut dyn Write>,
@@ -26,15 +20,10 @@ pub(crate) struct FrameWriter<'a> {
 }
 
 impl<'a> FrameWriter<'a> {
-    #[cfg(feature = "store")]
     pub(crate) fn begin(output: &'a mut dyn Write) -> Result<Self> {
-        Self::begin_format(output, FORMAT)
-    }
-
-    pub(super) fn begin_format(output: &'a mut dyn Write, format: u32) -> Result<Self> {
         let mut writer = Self { output: BufWriter::new(output), crc: Hasher::new() };
         writer.write(&SIGNATURE)?;
-        writer.write(&format.to_le_bytes())?;
+        writer.write(&FORMAT.to_le_bytes())?;
         Ok(writer)
     }
 
@@ -105,7 +94,7 @@ impl<'a> FrameReader<'a> {
         }
         let unknown =
             || Error::damaged(format_args!("the frame at byte {start} is of no known kind"));
-        Ok((*KINDS.get(kind as usize).ok_or_else(unknown)?, Decoder::new(payload)))
+        Ok((Frame::numbered(kind).ok_or_else(unknown)?, Decoder::new(payload)))
     }
 
     /// The next frame, which must be of this kind.

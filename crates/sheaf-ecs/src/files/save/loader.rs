@@ -9,8 +9,6 @@ use super::types::Policy;
 use super::{EntityMap, file};
 use crate::base::error::Result;
 use crate::base::memory::FirstPanic;
-use crate::history::canonical::KeptData;
-use crate::storage::resource::{Boxed, ResourceDescriptor};
 use crate::world::World;
 
 /// Says how to treat a save's types and keys. See [`World::loader`].
@@ -107,8 +105,8 @@ impl Loader<'_> {
     }
 
     fn read(&mut self, input: &mut dyn Read, purpose: Purpose) -> Result<Draft> {
-        self.world.resources.check_none_lent(&|_| purpose == Purpose::Load)?;
-        let now = self.world.storage.clock.now();
+        self.world.resources().check_none_lent(&|_| purpose == Purpose::Load)?;
+        let now = self.world.guard().now();
         Draft::read(input, self.world, now, self.policy.clone(), purpose)
     }
 }
@@ -120,46 +118,14 @@ impl fmt::Debug for Loader<'_> {
 }
 
 impl World {
-    /// No user code runs until the world is whole again; then the old state is dropped.
-    fn become_draft(&mut self, draft: Draft) -> LoadReport {
-        let Draft { mut world, states, mut resources, kept, memories, latest, report } = draft;
-        let now = self.storage.clock.now().stamp;
+    fn become_draft(&mut self, Draft { storage, parts, latest, report }: Draft) -> LoadReport {
         // A snapshot's maps of entities count from the first id, so they fit no other range.
-        let keeps_range = world.storage.entities.own_range() == self.storage.entities.own_range();
-        let unrelated = (!keeps_range).then(|| std::mem::take(&mut self.timeline));
-        let rows = self.storage.exchange(std::mem::take(&mut world.storage));
-        self.storage.clock.skip_to(latest);
-        std::mem::swap(&mut self.keys, &mut world.keys);
-        self.connected |= world.connected;
-        self.followed.clear();
-        self.activity.is_restored_mid_frame = false;
-        std::mem::swap(&mut self.guests, &mut world.guests);
-        // This also gives the world a new identity, which stops a barrier that is under way.
-        let commands = std::mem::take(&mut self.staging);
-
-        self.guard()
-            .replace_states(states.into_iter().map(|(entry, factory)| (factory, entry.covered)));
-
-        let mut old: Vec<Boxed> = self.systems.replace(memories.systems);
-        old.append(&mut self.replace_logs(memories.logs));
-        let state = self.resources.infos().filter(|info| !info.is_transient());
-        for position in state.map(|info| info.position).collect::<Vec<_>>() {
-            old.extend(self.resources.replace_at(position, None, now));
-        }
-        if !kept.resources.is_empty() {
-            resources.push((ResourceDescriptor::of::<KeptData>(), Box::new(kept)));
-        }
-        for (descriptor, value) in resources {
-            let position = self.resources.register(descriptor, now);
-            self.resources.replace_at(position, Some(value), now);
-        }
-
+        let keeps_range = storage.entities.own_range() == self.storage().entities.own_range();
         let mut panic = FirstPanic::default();
-        panic.catch(|| self.timeline.forget());
-        panic.catch(|| drop(unrelated));
-        panic.catch(|| drop(rows));
-        panic.catch(|| drop(commands));
-        old.into_iter().for_each(|value| panic.catch(|| drop(value)));
+        self.guard().install(storage, latest, parts, &mut panic);
+        let timeline = self.guard().timeline_mut();
+        panic
+            .catch(|| if keeps_range { timeline.forget() } else { drop(std::mem::take(timeline)) });
         panic.resume();
         report
     }

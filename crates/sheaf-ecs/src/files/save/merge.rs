@@ -81,33 +81,33 @@ impl<'a> IntoIterator for &'a EntityMap {
 
 impl World {
     pub(super) fn merge_draft(&mut self, draft: Draft, drops_used_keys: bool) -> Result<EntityMap> {
-        let Draft { mut world, mut report, states, .. } = draft;
+        let Draft { mut storage, mut report, parts, .. } = draft;
         let mut keys = Vec::new();
-        for (key, saved) in world.keys().iter() {
-            match self.find(key) {
-                None => keys.push((key.to_owned(), saved)),
+        for (key, saved) in parts.keys {
+            match self.find(&key) {
+                None => keys.push((key, saved)),
                 Some(_) if drops_used_keys => report.dropped.push(format!("{key:?}")),
                 Some(holder) => return Err(Error::KeyInUse { key: key.into(), holder }),
             }
         }
         report.dropped.sort_unstable();
         let mut saved: Vec<_> =
-            world.storage.tables.iter().flat_map(|one| one.entities()).copied().collect();
+            storage.tables.iter().flat_map(|one| one.entities()).copied().collect();
         saved.sort_unstable_by_key(|entity| entity.index());
-        let ids: Vec<_> = self.storage.entities.upcoming().take(saved.len()).collect();
+        let ids: Vec<_> = self.storage().entities.upcoming().take(saved.len()).collect();
         if ids.len() < saved.len() {
             let problem =
                 format!("it has {} entities, but {} ids are left", saved.len(), ids.len());
             return Err(Error::UnfitSave { problem: problem.into() });
         }
         let map = EntityMap { pairs: saved.into_iter().zip(ids).collect(), report };
-        let dead_keys = dead_keys(&mut world.storage, &map)?;
+        let dead_keys = dead_keys(&mut storage, &map)?;
         let new_id = |saved| {
             map.get(saved).or_else(|| dead_keys.get(&saved).copied()).unwrap_or(Entity::DANGLING)
         };
 
-        world.storage.remap_entities(Schema::may_hold_entities, &mut |saved| new_id(saved))?;
-        let mut relations = std::mem::take(&mut world.storage.relations);
+        storage.remap_entities(Schema::may_hold_entities, &mut |saved| new_id(saved))?;
+        let mut relations = std::mem::take(&mut storage.relations);
         let mut all_links = Vec::new();
         for store in relations.all_mut().iter_mut().filter(|store| !store.is_empty()) {
             let mut links = Vec::new();
@@ -118,9 +118,8 @@ impl World {
         }
 
         // From here on nothing fails, and no user code runs until every entity is whole.
-        let rows = std::mem::take(&mut world.storage);
         let mut world = self.guard();
-        let mut arrivals = world.absorb(rows, &map.pairs);
+        let mut arrivals = world.absorb(storage, &map.pairs);
         let now = world.stamp();
         for (number, (store, links)) in all_links.into_iter().enumerate() {
             world.link_in_bulk(&store.info, |own, reach, _| {
@@ -134,7 +133,7 @@ impl World {
             })?;
         }
         keys.into_iter().try_for_each(|(key, saved)| world.set_key(new_id(saved), &key))?;
-        let stack = states.into_iter().map(|(entry, _)| entry).collect();
+        let stack = parts.states.into_iter().map(|(entry, _)| entry).collect();
         world.join_merged_states(&map, &mut arrivals, stack);
         arrivals.into_iter().for_each(|arrival| world.announce(arrival));
         world.finish();
@@ -150,8 +149,8 @@ impl Guard<'_> {
         arrivals: &mut [Unannounced],
         stack: Vec<Entry>,
     ) {
-        let known = self.storage.components.infos().map(|info| info.index());
-        let mut former: Vec<_> = known.filter(|tag| self.states.is_state(*tag)).collect();
+        let known = self.storage().components.infos().map(|info| info.index());
+        let mut former: Vec<_> = known.filter(|tag| self.state_stack().is_state(*tag)).collect();
         let mut covered = HashMap::new();
         for Entry { tag, covered: saved } in stack {
             former.extend((!former.contains(&tag)).then_some(tag));

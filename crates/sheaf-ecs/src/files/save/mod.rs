@@ -8,6 +8,7 @@ mod frames;
 mod loader;
 mod merge;
 mod namesakes;
+mod parts;
 mod rows;
 mod saver;
 mod systems;
@@ -22,12 +23,13 @@ pub(crate) use draft::unbox_value;
 pub(crate) use frames::FrameWriter;
 pub use loader::{LoadReport, Loader};
 pub use merge::{EntityMap, EntityMapIter};
+pub(crate) use parts::{FrameInput, ReadFrames};
 pub use saver::Saver;
 pub(crate) use types::{Found, Policy, Types};
 
 use crate::base::error::{Error, Result};
 use crate::base::schema::{Schema, Value};
-use crate::history::canonical::KeptData;
+use crate::storage::canonical::KeptData;
 use crate::world::World;
 
 /// The most component types in one save. Each table has an array as long as their list.

@@ -8,7 +8,7 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::memory::{Now, Tick};
 use crate::base::schema::codec::Decoder;
-use crate::history::canonical::{FRAME_ROWS, Frame, flags};
+use crate::storage::canonical::{FRAME_ROWS, Frame, flags};
 use crate::storage::component::ComponentInfo;
 use crate::storage::{NewRows, Scratch, Storage, Table, Unattached};
 

@@ -12,7 +12,7 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::codec::{Decoder, Encoder, Outcome, decode_value};
 use crate::base::schema::{Data, Schema};
-use crate::history::canonical::{Choice, Frame, Outline, Pick, Selection, Sink, Writer};
+use crate::storage::canonical::{Choice, Frame, Outline, Pick, Selection, Sink, Writer};
 use crate::storage::component::Component;
 use crate::storage::relation::Relation;
 use crate::storage::resource::Resource;
@@ -92,18 +92,20 @@ impl Saver<'_> {
             return Err(Error::UnappliedCommands);
         }
         let choice = self.choice.resolved(self.world)?;
-        let outline = Outline::new(self.world, &Selection { only: self.entities.clone(), choice })?;
-        if outline.components.len() > MAX_COMPONENTS {
+        let outline = self.world.outline(&Selection {
+            only: self.entities.clone(),
+            choice,
+            stand_in: None,
+        })?;
+        if outline.legend.components.len() > MAX_COMPONENTS {
             return Err(super::too_many_components());
         }
-        let ids = &self.world.storage.entities;
+        let ids = &self.world.storage().entities;
         let (free, withheld) = match &self.entities {
             None => (ids.free_list(), ids.withheld()),
             Some(only) => (&[][..], outsiders(&outline, only)?),
         };
-        // Format 2 differs only inside `serde` fields, so other saves stay readable by its forerunners.
-        let format = if outline.schemas().any(Schema::has_free_form) { 2 } else { 1 };
-        let mut frames = FrameWriter::begin_format(output, format)?;
+        let mut frames = FrameWriter::begin(output)?;
         Writer::new(Encoder::new(), &mut frames).world(&outline, free, &withheld)
     }
 }
@@ -119,10 +121,9 @@ impl fmt::Debug for Saver<'_> {
 fn outsiders(outline: &Outline<'_>, only: &HashSet<Entity>) -> Result<Vec<Entity>> {
     let mut mentions = Mentions(Vec::new());
     Writer::new(Encoder::new(), &mut mentions).world(outline, &[], &[])?;
-    let saved = only.iter().filter(|entity| outline.world.contains(**entity));
+    let saved = only.iter().filter(|entity| outline.storage.entities.find(**entity).is_some());
     let taken: HashSet<u32> = saved.map(|entity| entity.index()).chain([u32::MAX]).collect();
     let mut outsiders = mentions.0;
-    outsiders.extend(outline.states.iter().flat_map(|(_, covered)| covered));
     outsiders.retain(|entity| !taken.contains(&entity.index()));
     outsiders.sort_unstable_by_key(|entity| (entity.index(), !entity.generation()));
     outsiders.dedup_by_key(|entity| entity.index());

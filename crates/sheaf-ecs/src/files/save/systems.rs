@@ -3,30 +3,48 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use hashbrown::HashSet;
-
 use super::conversion::{Conversion, Form, TypeEntry, padding};
 use super::draft::unbox_value;
+use super::parts::{FrameInput, ReadFrames};
 use super::rows::Timeline;
 use super::types::{Found, Types};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::Data;
 use crate::base::schema::codec::{Codec, Decoder};
-use crate::storage::component::{ComponentIndex, ComponentType, Registry};
+use crate::storage::canonical::Frame;
+use crate::storage::component::{ComponentType, Registry};
 use crate::storage::resource::Boxed;
-use crate::system::{Erased, LoadedLocal, MAX_MISSED, Origin, SavedLog, SavedLogs, SavedSystem};
+use crate::system::{
+    Erased, LoadedLocal, LoadedMemory, MAX_MISSED, Origin, SavedLog, SavedSystem, SystemMemory,
+};
 
-/// Each method reads one frame.
-#[derive(Default)]
-pub(super) struct Memories {
-    pub(super) systems: Vec<SavedSystem>,
-    pub(super) logs: SavedLogs,
-    watched: HashSet<ComponentIndex>,
+impl ReadFrames for SystemMemory {
+    const KINDS: &[Frame] = &[Frame::System, Frame::Events, Frame::Removals];
+
+    fn read(loaded: &mut LoadedMemory, frame: &mut FrameInput) -> Result<()> {
+        let FrameInput { kind, input, name, storage, types, rows } = frame;
+        match kind {
+            Frame::System => loaded.system(input, types, &rows.timeline),
+            Frame::Events => loaded.events(input, types),
+            _ => {
+                let saved =
+                    rows.columns.binary_search_by_key(name, |one| &one.conversion.entry.name);
+                // One that has rows was resolved with the help of its schema, or was just defined.
+                let found = match saved.map(|number| &rows.columns[number].info) {
+                    Ok(Some(info)) => Found::Known(info.kind.clone()),
+                    Ok(None) => Found::Dropped,
+                    Err(_) => types.removed(name)?,
+                };
+                loaded.removals(input, found, &mut storage.components)
+            }
+        }
+    }
 }
 
-impl Memories {
-    pub(super) fn system(
+/// Each method reads one frame.
+impl LoadedMemory {
+    fn system(
         &mut self,
         input: &mut Decoder<'_>,
         types: &mut Types<'_>,
@@ -50,7 +68,7 @@ impl Memories {
         Ok(())
     }
 
-    pub(super) fn events(&mut self, input: &mut Decoder<'_>, types: &mut Types<'_>) -> Result<()> {
+    fn events(&mut self, input: &mut Decoder<'_>, types: &mut Types<'_>) -> Result<()> {
         let (found, conversion) = types.event(TypeEntry::read(input, 0)?)?;
         let (count, is_tag) = (input.length()?, conversion.is_tag);
         let values = read_values(found, conversion, count, input, types)?;
@@ -60,7 +78,7 @@ impl Memories {
         Ok(())
     }
 
-    pub(super) fn removals(
+    fn removals(
         &mut self,
         input: &mut Decoder<'_>,
         found: Found<ComponentType>,
@@ -75,7 +93,7 @@ impl Memories {
         match found {
             Found::Known(kind) => {
                 let component = components.register_type(&kind);
-                if !self.watched.insert(component) {
+                if self.logs.removals.iter().any(|(other, _)| *other == component) {
                     let problem = format!("several of its components answer to `{}`", kind.name());
                     return Err(Error::UnfitSave { problem: problem.into() });
                 }

@@ -10,7 +10,7 @@ use super::conversion::{Conversion, TypeEntry};
 use super::namesakes::{Candidate, Listing, Standing, choose};
 use crate::base::error::{Error, Format, Result, TypeKind};
 use crate::base::schema::Schema;
-use crate::history::canonical::linked_world;
+use crate::files::known_types::linked_world;
 use crate::storage::component::ComponentType;
 use crate::storage::relation::Store;
 use crate::storage::resource::ResourceDescriptor;
@@ -54,21 +54,21 @@ struct Known<'w> {
 
 impl<'w> Known<'w> {
     fn of(world: &'w World, kinds: Vec<Erased>) -> Self {
-        let components = world.storage.components.infos().map(|info| Candidate {
+        let components = world.storage().components.infos().map(|info| Candidate {
             item: info.kind.clone(),
             name: info.name().to_owned(),
             path: info.path,
             schema: info.schema().cloned(),
             transient: info.transient,
         });
-        let relations = world.storage.relations.iter().map(|store| Candidate {
+        let relations = world.storage().relations.iter().map(|store| Candidate {
             item: store,
             name: store.info.name().to_owned(),
             path: store.path(),
             schema: store.info.schema().cloned(),
             transient: false,
         });
-        let resources = world.resources.infos().map(|info| Candidate {
+        let resources = world.resources().infos().map(|info| Candidate {
             item: info.descriptor,
             name: info.name().to_owned(),
             path: (info.descriptor.naming.path)(),
@@ -97,7 +97,7 @@ impl<'w> Known<'w> {
         static KNOWN: OnceLock<Known<'static>> = OnceLock::new();
         KNOWN.get_or_init(|| {
             let world = linked_world();
-            Known::of(world, world.systems.catalogue.all().collect())
+            Known::of(world, world.systems().catalogue.all().collect())
         })
     }
 }
@@ -119,10 +119,10 @@ type Resolved<T> = Result<(Found<T>, Conversion)>;
 impl<'w> Types<'w> {
     pub(crate) fn new(world: &'w World, policy: Policy) -> Self {
         let (taken, dropped, kept) = Default::default();
-        let told = world.systems.catalogue.told().map(|kind| kind.path());
-        let registered = world.registered.iter().copied().chain(told).collect();
+        let told = world.systems().catalogue.told().map(|kind| kind.path());
+        let registered = world.registered().iter().copied().chain(told).collect();
         Self {
-            own: Known::of(world, world.system_kinds()),
+            own: Known::of(world, world.systems().system_kinds()),
             registered,
             policy,
             taken,

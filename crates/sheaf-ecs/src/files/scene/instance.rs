@@ -97,12 +97,20 @@ impl SceneInstance {
 
     /// Its own state, unless that has despawned its entities.
     pub(super) fn state_for_additions(&self, world: &World) -> Birthplace {
-        let state = world.states.renewed(self.state);
-        if world.states.fate(state) == Fate::Ended { world.states.birthplace() } else { state }
+        let state = world.state_stack().renewed(self.state);
+        if world.state_stack().fate(state) == Fate::Ended {
+            world.state_stack().birthplace()
+        } else {
+            state
+        }
     }
 
     pub(super) fn check_world(&self, world: &World) -> Result<()> {
-        if self.world == world.storage.clock.identity() { Ok(()) } else { Err(Error::NotItsWorld) }
+        if self.world == world.storage().clock.identity() {
+            Ok(())
+        } else {
+            Err(Error::NotItsWorld)
+        }
     }
 }
 
@@ -120,7 +128,7 @@ impl World {
     /// problem.
     pub fn spawn_scene(&mut self, scene: &Scene) -> Result<SceneInstance> {
         self.guard();
-        self.apply_scene(scene, None, self.states.birthplace())
+        self.apply_scene(scene, None, self.state_stack().birthplace())
     }
 
     /// As [`spawn_scene`](Self::spawn_scene), for a tool that lacks the rest of the game. An empty
@@ -155,7 +163,7 @@ impl World {
     pub fn reload_scene(&mut self, instance: &mut SceneInstance, scene: &Scene) -> Result<()> {
         let keeps_prefix = scene.key_prefix.is_empty();
         let prefix = if keeps_prefix { &instance.scene.key_prefix } else { &scene.key_prefix };
-        let state = self.states.renewed(instance.state);
+        let state = self.state_stack().renewed(instance.state);
         *instance = self.apply_scene(&scene.with_key_prefix(prefix), Some(instance), state)?;
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::json::Imported;
 use crate::base::error::Result;
 use crate::base::schema::codec::{Decoder, decode_value, encode_value, encoded};
 use crate::base::schema::{Schema, Value};
-use crate::history::canonical::linked_world;
+use crate::files::known_types::linked_world;
 use crate::storage::component::{ComponentType, Factory, RESERVED_PREFIX, Requirements};
 use crate::storage::relation::{ChildOf, RelationInfo};
 use crate::storage::resource::ResourceDescriptor;
@@ -126,7 +126,7 @@ pub(super) fn requirements<'a>(
         match kind {
             ComponentType::Rust(descriptor) => (descriptor.requirements)(&mut direct),
             ComponentType::Defined(_) => {
-                let info = world.storage.components.infos().find(|info| info.kind == *kind);
+                let info = world.storage().components.infos().find(|info| info.kind == *kind);
                 direct.0.extend(info.into_iter().flat_map(|info| info.requirements.clone()));
             }
         }
@@ -226,7 +226,7 @@ impl Known {
                 resources.push(Type::new(name, Some(schema), Role::Resource(None)));
             }
         }
-        let archetypes = world.storage.components.infos().filter_map(|info| {
+        let archetypes = world.storage().components.infos().filter_map(|info| {
             let name = archetypes::of_exact_tag(info.name())?;
             Some(Type::new(name, info.schema(), Role::Component(info.kind.clone())))
         });

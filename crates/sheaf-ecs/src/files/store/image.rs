@@ -3,11 +3,12 @@
 use super::ids::Ids;
 use super::records::{Digest, Records, digest, id_bytes, kind};
 use crate::base::entity::Entity;
-use crate::base::error::{Result, TypeKind};
+use crate::base::error::Result;
+use crate::base::memory::Tick;
 use crate::base::schema::Schema;
-use crate::base::schema::codec::{Codec, Encoder, Outcome, encoded};
+use crate::base::schema::codec::{Codec, Decoder, Encoder, Outcome};
 use crate::files::baseline::{Baseline, Describing, Mirror, Page, TableCopy, View};
-use crate::history::canonical::{Eras, Frame, Sink, Writer};
+use crate::storage::canonical::{Frame, Legend, Sink, Writer};
 use crate::world::World;
 
 /// That of the latest commit that succeeded.
@@ -56,7 +57,7 @@ impl Image {
     fn look(&mut self, world: &World) -> Result<()> {
         self.baseline.scan(world)?;
         self.baseline.types.check_fit_for_save()?;
-        self.ids.scan(&world.storage.entities, self.baseline.seen());
+        self.ids.scan(&world.storage().entities, self.baseline.seen());
         self.unstamped[1] = unstamped(world)?;
         Ok(())
     }
@@ -154,46 +155,41 @@ fn each<T>(
     }
 }
 
-/// The range of ids, the guests from other worlds, and what systems remember.
+/// The range of ids, and the parts of the state that the baseline has no copy of.
 fn unstamped(world: &World) -> Result<Records> {
-    let (mut records, range) = (Records::default(), world.storage.entities.own_range());
-    let ids = encoded(|out| (range.start, range.end, world.guest_lists()).encode(out))?;
-    records.push(&[&[kind::RANGE]], &[&ids]);
-    for system in world.system_states()? {
-        let frame = Payload::of(|writer| writer.system(&system, &Eras::of(&[])))?;
-        let last_run = system.last_run.unwrap_or_default().0.to_le_bytes();
-        records.push(&[&[kind::SYSTEM], system.name.as_bytes()], &[&last_run, &frame]);
-    }
-    let logs = [
-        (kind::EVENTS, Frame::Events, TypeKind::Event, world.event_states()?),
-        (kind::REMOVALS, Frame::Removals, TypeKind::Component, world.removal_states()),
-    ];
-    for (key, frame, kind, logs) in logs {
-        if let Some(pair) = logs.windows(2).find(|pair| pair[0].name == pair[1].name) {
-            return Err(kind.ambiguous(&pair[0].name, &[]));
-        }
-        for log in logs {
-            let frame = Payload::of(|writer| writer.log(frame, &log))?;
-            records.push(&[&[key], log.name.as_bytes()], &[&frame]);
-        }
-    }
-    Ok(records)
+    let sections = world.unmirrored_sections()?;
+    let last_runs: Vec<_> = sections.iter().flat_map(|section| section.last_runs()).collect();
+    let mut sink = FrameRecords { records: Records::default(), last_runs: last_runs.into_iter() };
+    let mut writer = Writer::new(Encoder::new(), &mut sink);
+    let range = world.storage().entities.own_range();
+    [range.start, range.end].encode(&mut writer.out)?;
+    sections.iter().try_for_each(|section| section.write_ids(&mut writer))?;
+    writer.send(Frame::Ids)?;
+    sections.iter().try_for_each(|section| section.write(&Legend::default(), &mut writer))?;
+    Ok(sink.records)
 }
 
-/// That of one frame of a save.
-struct Payload(Vec<u8>);
-
-impl Payload {
-    fn of(write: impl FnOnce(&mut Writer<'_>) -> Result<()>) -> Result<Vec<u8>> {
-        let mut sink = Self(Vec::new());
-        write(&mut Writer::new(Encoder::new(), &mut sink))?;
-        Ok(sink.0)
-    }
+/// Makes a record of each frame, under the name that the frame starts with.
+struct FrameRecords {
+    records: Records,
+    /// A store has ticks where a save has eras, so each system's record starts with one of these.
+    last_runs: std::vec::IntoIter<Option<Tick>>,
 }
 
-impl Sink for Payload {
-    fn frame(&mut self, _: Frame, payload: &[u8]) -> Result<()> {
-        self.0.extend_from_slice(payload);
+impl Sink for FrameRecords {
+    fn frame(&mut self, frame: Frame, payload: &[u8]) -> Result<()> {
+        if frame == Frame::Ids {
+            self.records.push(&[&[kind::RANGE]], &[payload]);
+            return Ok(());
+        }
+        let name = String::decode(&mut Decoder::new(payload))?;
+        let key = [&[kind::of_frame(frame)], name.as_bytes()];
+        if frame == Frame::System {
+            let last_run = self.last_runs.next().flatten().unwrap_or_default();
+            self.records.push(&key, &[&last_run.0.to_le_bytes(), payload]);
+        } else {
+            self.records.push(&key, &[payload]);
+        }
         Ok(())
     }
 

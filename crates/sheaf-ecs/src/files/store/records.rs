@@ -5,6 +5,8 @@ use crate::files::baseline::differences;
 
 /// The first byte of each kind of record's key.
 pub(super) mod kind {
+    use crate::storage::canonical::Frame;
+
     pub(crate) const RANGE: u8 = 0;
     pub(crate) const FREE: u8 = 1;
     pub(crate) const WITHHELD: u8 = 2;
@@ -16,8 +18,16 @@ pub(super) mod kind {
     pub(crate) const STATES: u8 = 8;
     pub(crate) const RESOURCE: u8 = 9;
     pub(crate) const SYSTEM: u8 = 10;
-    pub(crate) const EVENTS: u8 = 11;
-    pub(crate) const REMOVALS: u8 = 12;
+
+    /// The kind of the records that hold whole frames of this kind, which is `System` or later.
+    pub(crate) fn of_frame(frame: Frame) -> u8 {
+        frame as u8 + 1
+    }
+
+    /// The kind of frame that records of this kind hold whole, if they do.
+    pub(crate) fn frame(kind: u8) -> Option<Frame> {
+        Frame::numbered(kind.checked_sub(1)?).filter(|frame| kind > SYSTEM && *frame != Frame::End)
+    }
 }
 
 /// A key and its value.

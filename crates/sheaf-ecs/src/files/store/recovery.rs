@@ -10,18 +10,17 @@ use crate::base::memory::Tick;
 use crate::base::schema::codec::{Codec, Decoder, Encoder};
 use crate::files::baseline::Kind;
 use crate::files::save::FrameWriter;
-use crate::history::canonical::{Eras, FRAME_ROWS, Frame, SystemState, Writer, flags};
+use crate::storage::canonical::{Eras, FRAME_ROWS, Frame, Legend, Writer, flags};
+use crate::storage::part::Section;
+use crate::world::keys::KeySection;
 
 pub(super) fn to_save(stored: &Records) -> Result<Vec<u8>> {
     let mut records = stored.list();
     records.sort_unstable_by_key(|(key, _)| *key);
     let mut save = Vec::new();
-    if records.last().is_some_and(|(key, _)| key.first() > Some(&kind::REMOVALS)) {
-        return Err(damaged("a record is of no known kind"));
-    }
     let mut frames = FrameWriter::begin(&mut save)?;
     let writer = Writer::new(Encoder::new(), &mut frames);
-    Recovery { records: &records, writer, eras: Eras::of(&[]), components: HashMap::new() }
+    Recovery { records: &records, writer, eras: Eras::default(), components: HashMap::new() }
         .run()?;
     drop(frames);
     Ok(save)
@@ -48,9 +47,9 @@ impl<'r> Recovery<'r, '_> {
         self.ids()?;
         let mut runs = Vec::new();
         for (_, value) in self.of(kind::SYSTEM) {
-            runs.push(SystemState { name: "", last_run: system(value)?.1, locals: Vec::new() });
+            runs.extend(system(value)?.1);
         }
-        self.eras = Eras::of(&runs);
+        self.eras = Eras::of(runs);
         let states = self.states()?;
         self.component_types(&states)?;
         for (kind, frame) in [(kind::TABLE, Frame::Table), (kind::SET, Frame::Set)] {
@@ -240,7 +239,7 @@ impl<'r> Recovery<'r, '_> {
             keys.push((key, Entity::decode(&mut Decoder::new(&holder[1..]))?));
         }
         keys.sort_unstable();
-        self.writer.keys(&keys)
+        KeySection(keys).write(&Legend::default(), &mut self.writer)
     }
 
     fn memories(&mut self) -> Result<()> {
@@ -251,11 +250,13 @@ impl<'r> Recovery<'r, '_> {
             self.writer.out.raw(locals);
             self.writer.send(Frame::System)?;
         }
-        for (kind, frame) in [(kind::EVENTS, Frame::Events), (kind::REMOVALS, Frame::Removals)] {
-            for (_, payload) in self.of(kind) {
-                self.writer.out.raw(payload);
-                self.writer.send(frame)?;
-            }
+        for (key, payload) in
+            self.records.iter().filter(|(key, _)| key.first() > Some(&kind::SYSTEM))
+        {
+            let frame =
+                kind::frame(key[0]).ok_or_else(|| damaged("a record is of no known kind"))?;
+            self.writer.out.raw(payload);
+            self.writer.send(frame)?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use crate::base::entity::TableId;
 use crate::base::error::Result;
 use crate::base::memory::Stamp;
 use crate::base::schema::codec::Encoder;
-use crate::history::canonical::{Eras, Rows, Scratch};
+use crate::storage::canonical::{Eras, Rows, Scratch};
 
 /// Part of the checksum's definition.
 const BLOCK_ROWS: usize = 1024;

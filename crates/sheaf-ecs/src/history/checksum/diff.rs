@@ -9,8 +9,9 @@ use crate::base::error::Result;
 use crate::base::schema::codec::{Decoder, Encoder, decode_value};
 use crate::base::schema::{Data, Value};
 use crate::base::sort::ColdSort;
-use crate::history::canonical::{Column, LogState, Outline, Scratch, Selection, flags};
+use crate::storage::canonical::{Column, Outline, Scratch, Selection, flags};
 use crate::storage::component::ComponentInfo;
+use crate::storage::part::Visit;
 use crate::system::Time;
 use crate::world::World;
 
@@ -31,10 +32,10 @@ impl World {
     /// `checksum` does.
     pub fn diff(&self, other: &World) -> Result<Diff> {
         let all = &Selection::default();
-        let sides = [Outline::new(self, all)?, Outline::new(other, all)?];
+        let sides = [self.outline(all)?, other.outline(all)?];
         let mut comparison = Comparison::default();
-        for info in &sides[0].components {
-            let twin = sides[1].components.get(sides[1].number(info));
+        for info in &sides[0].legend.components {
+            let twin = sides[1].legend.components.get(sides[1].legend.number(info));
             if twin.is_some_and(|twin| twin.name() == info.name() && twin.schema() != info.schema())
             {
                 comparison.retyped.insert(info.name().to_owned());
@@ -99,7 +100,7 @@ type Cell<'w> = (Column<'w>, usize);
 
 /// The components of `entity` by name; `None` if it is not alive.
 fn cells<'w>(outline: &Outline<'w>, entity: Entity) -> Option<Vec<Cell<'w>>> {
-    let storage = &outline.world.storage;
+    let storage = outline.storage;
     let location = storage.entities.find(entity)?;
     let cell = |info: &'w Arc<ComponentInfo>| match storage.sparse.get(info.index()) {
         _ if info.transient => None,
@@ -168,7 +169,8 @@ impl Comparison {
             self.bytes[side].clear();
             let Some((column, row)) = *cell else { continue };
             column.encode(row..row + 1, &mut self.scratch, &mut self.bytes[side])?;
-            let era = |ticks: &[_]| ticks.get(row).map_or(0, |at| sides[side].eras.of_change(*at));
+            let era =
+                |ticks: &[_]| ticks.get(row).map_or(0, |at| sides[side].legend.eras.of_change(*at));
             eras[side] = Some(column.ticks().map(era));
         }
         let in_both = cells.iter().all(Option::is_some);
@@ -224,11 +226,9 @@ impl Comparison {
     }
 }
 
-type Visit<'a> = &'a mut dyn FnMut(Aspect, Option<Entity>, &str, Value);
-
 /// Shows all of the state but the entities' components and order.
 fn each_fact(outline: &Outline<'_>, visit: Visit<'_>) -> Result<()> {
-    for info in &outline.components {
+    for info in &outline.legend.components {
         visit(Aspect::Options, None, info.name(), flags::of_component(info).into());
     }
     for (store, links) in &outline.relations {
@@ -247,58 +247,15 @@ fn each_fact(outline: &Outline<'_>, visit: Visit<'_>) -> Result<()> {
             visit(Aspect::Relation, Some(from_one[0].ends[0]), name, described.into());
         }
     }
-    for (key, holder) in &outline.keys {
-        visit(Aspect::Key, Some(*holder), "", (*key).into());
-    }
     // A world that has no clock yet runs as one with a new clock does.
     visit(Aspect::Resource, None, CLOCK, Time::default().to_value()?);
-    for item in &outline.resources {
-        visit(Aspect::Resource, None, &item.name, item.value.to_value()?);
-    }
-    let states = outline.states.iter().map(|(tag, covered)| {
-        Value::record([("state", tag.name().into()), ("covered", covered.clone().into())])
-    });
-    visit(Aspect::States, None, "", Value::List(states.collect()));
-    for system in &outline.systems {
-        let mut locals = Vec::new();
-        for local in &system.locals {
-            locals.push(Value::from(local.as_ref().map(|one| one.value.to_value()).transpose()?));
-        }
-        let unseen = outline.eras.first_unseen(system.last_run);
-        let types = system.locals.iter().map(|local| local.as_ref().map(|one| &*one.name));
-        let state = Value::record([
-            ("first_unseen", unseen.into()),
-            ("locals", locals.into()),
-            ("types", types.collect::<Vec<_>>().into()),
-        ]);
-        visit(Aspect::System, None, system.name, state);
-    }
-    for (aspect, logs) in [(Aspect::Events, &outline.events), (Aspect::Removals, &outline.removals)]
-    {
-        for log in logs {
-            visit(aspect, None, &log.name, describe_log(log)?);
-        }
-    }
-    let ids = &outline.world.storage.entities;
+    outline.sections.iter().try_for_each(|section| section.facts(&outline.legend.eras, visit))?;
+    let ids = &outline.storage.entities;
     let ids = Value::record([
         ("range", [ids.own_range().start, ids.own_range().end].into()),
         ("free", ids.free_list().to_vec().into()),
-        ("guests", outline.guests.to_value()?),
         ("withheld", ids.withheld().into()),
     ]);
     visit(Aspect::Ids, None, "", ids);
     Ok(())
-}
-
-fn describe_log(log: &LogState<'_>) -> Result<Value> {
-    let items: Result<Vec<_>> = log.items.iter().map(|item| item.to_value()).collect();
-    let readers = log
-        .readers
-        .iter()
-        .map(|(system, reader, next)| (format!("{system}#{reader}").into(), Value::from(*next)));
-    Ok(Value::record([
-        ("items", items?.into()),
-        ("earlier", log.earlier.into()),
-        ("readers", Value::Map(readers.collect())),
-    ]))
 }

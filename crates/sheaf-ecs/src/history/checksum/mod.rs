@@ -4,6 +4,8 @@ mod blocks;
 mod diff;
 mod divergence;
 
+use std::any::TypeId;
+
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(crate) use blocks::KnownHashes;
@@ -13,7 +15,7 @@ use self::blocks::Blocks;
 use crate::base::error::Result;
 use crate::base::memory::Stamp;
 use crate::base::schema::codec::Encoder;
-use crate::history::canonical::{Eras, Frame, Held, Outline, Rows, Selection, Sink, Writer};
+use crate::storage::canonical::{Eras, Frame, Rows, Selection, Sink, Writer};
 use crate::system::Time;
 use crate::world::World;
 
@@ -27,31 +29,18 @@ impl World {
     ///
     /// Fails if a type in use is neither [`Data`](trait@crate::Data) nor transient.
     pub fn checksum(&self) -> Result<u64> {
-        let mut clock = None;
-        let outline = shared_state(self, &mut clock)?;
-        let (ids, now) = (&self.storage.entities, self.storage.clock.end_stamp());
-        let mut hasher = Hasher { sum: 0, world: self, blocks: self.hashes.take(), now };
+        // Peers agree only on the part of the time that the fixed steps decide.
+        let clock = self.resource().ok().and_then(Time::shared_part);
+        let stand_in = Some((TypeId::of::<Time>(), clock.as_ref().map(|clock| clock as _)));
+        let outline = self.outline(&Selection { stand_in, ..Selection::default() })?;
+        let ids = &self.storage().entities;
+        let now = self.storage().clock.end_stamp();
+        let mut hasher = Hasher { sum: 0, world: self, blocks: self.hashes().take(), now };
         let mut writer = Writer::new(Encoder::hashing(), &mut hasher);
         writer.world(&outline, ids.free_list(), &ids.withheld())?;
-        self.hashes.put_back(hasher.blocks);
+        self.hashes().put_back(hasher.blocks);
         Ok(hasher.sum)
     }
-}
-
-/// The state that peers agree on. `clock` is room for their part of the time.
-fn shared_state<'w>(world: &'w World, clock: &'w mut Option<Time>) -> Result<Outline<'w>> {
-    let mut outline = Outline::new(world, &Selection::default())?;
-    *clock = world.resource().ok().and_then(Time::shared_part);
-    let clock = &*clock;
-    outline.resources.retain_mut(|item| match (&mut item.value, clock) {
-        (Held::Rust(_, value), Some(shared)) if value.is::<Time>() => {
-            *value = shared;
-            true
-        }
-        (Held::Rust(_, value), None) => !value.is::<Time>(),
-        _ => true,
-    });
-    Ok(outline)
 }
 
 /// The hash of each frame seeds that of the next.
@@ -73,7 +62,7 @@ impl Sink for Hasher<'_> {
     }
 
     fn takes_table(&mut self, rows: &Rows<'_>, eras: &Eras) -> Result<bool> {
-        let id = self.world.storage.entities.locate(rows.table.entities()[0])?.table;
+        let id = self.world.storage().entities.locate(rows.table.entities()[0])?.table;
         let send = |payload: &[u8]| add_frame(&mut self.sum, Frame::Rows, payload);
         self.blocks.hash((id, rows), eras, self.now, send).map(|()| true)
     }

@@ -2,38 +2,21 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
-use crate::base::memory::{Arrays, Clones, FirstPanic};
-use crate::model::worlds::Guests;
-use crate::storage::relation::RelationsImage;
-use crate::storage::resource::ResourcesImage;
-use crate::storage::{Numbering, RestorePlan, StorageImage};
-use crate::system::{LogsImage, RecordsImage};
+use crate::base::memory::FirstPanic;
+use crate::storage::Numbering;
 use crate::world::World;
-use crate::world::keys::KeysImage;
-use crate::world::state::StatesImage;
+use crate::world::parts::{RewindBuffers, StateImage};
 
 /// How many dropped snapshots' memory a world keeps at most.
 const MOST_SPARES: usize = 16;
 
-/// A world's state. The parts name their sequences in `arrays`, and the default holds nothing.
-#[derive(Clone, Default)]
+/// A world's state, and where it came from.
+#[derive(Default)]
 pub(super) struct Image {
     pub(super) origin: Option<Arc<Origin>>,
     /// See [`Timeline`](super::Timeline).
     pub(super) branch: u64,
-    pub(super) arrays: Arrays,
-    pub(super) storage: StorageImage,
-    pub(super) resources: ResourcesImage,
-    pub(super) relations: RelationsImage,
-    pub(super) keys: KeysImage,
-    pub(super) connected: bool,
-    /// Whether it was taken inside a frame, so that no save may be made of it.
-    pub(super) is_mid_frame: bool,
-    pub(super) states: StatesImage,
-    pub(super) records: RecordsImage,
-    pub(super) logs: LogsImage,
-    pub(super) guests: Vec<Guests>,
-    pub(super) followed: Vec<(u64, u64)>,
+    pub(super) state: StateImage,
 }
 
 /// The world that took an image.
@@ -61,8 +44,7 @@ pub(super) struct Frozen {
 /// The memory that taking and restoring snapshots reuse.
 #[derive(Default)]
 pub(super) struct SnapshotBuffers {
-    pub(super) clones: Clones,
-    pub(super) plan: RestorePlan,
+    pub(super) rewind: RewindBuffers,
     /// Each has no other owner, and no sequences.
     pub(super) spares: Vec<Arc<Frozen>>,
 }
@@ -72,7 +54,7 @@ impl SnapshotBuffers {
     pub(super) fn dismantle(&mut self, mut frozen: Arc<Frozen>, panic: &mut FirstPanic) {
         match Arc::get_mut(&mut frozen) {
             Some(own) if self.spares.len() < MOST_SPARES => {
-                own.image.arrays.release(&mut self.clones.pool, panic);
+                own.image.state.arrays.release(&mut self.rewind.pool, panic);
                 if let Some(view) = own.view.take() {
                     panic.catch(|| drop(view));
                 }

@@ -22,7 +22,7 @@ use crate::query::{Query, ReadOnly};
 use crate::storage::bundle::{Bundle, Refs};
 use crate::storage::{FrozenRow, Storage};
 use crate::world::World;
-use crate::world::keys::KeyStore;
+use crate::world::parts::StateImage;
 
 /// The whole state of a world at one moment, from [`World::snapshot`].
 ///
@@ -51,9 +51,13 @@ impl Snapshot {
         self.0.as_deref().expect("only dropping a snapshot empties it")
     }
 
+    fn state(&self) -> &StateImage {
+        &self.frozen().image.state
+    }
+
     /// How many entities were alive. O(1).
     pub fn len(&self) -> usize {
-        self.frozen().image.storage.directory.alive
+        self.state().storage.directory.alive
     }
 
     /// Whether no entity was alive.
@@ -70,7 +74,7 @@ impl Snapshot {
         self.frozen().view.get_or_init(|| {
             let mut view = self.fork();
             // Its baseline is this snapshot, which would then never be dropped.
-            view.timeline.forget();
+            view.guard().timeline_mut().forget();
             Box::new(view)
         })
     }
@@ -82,8 +86,12 @@ impl Snapshot {
 
     fn row(&self, entity: Entity) -> Result<FrozenRow<'_>> {
         let image = &self.frozen().image;
-        FrozenRow::find((&image.storage, &image.arrays), &image.origin().numbering, entity)
-            .ok_or(Error::NoSuchEntity { entity })
+        FrozenRow::find(
+            (&image.state.storage, &image.state.arrays),
+            &image.origin().numbering,
+            entity,
+        )
+        .ok_or(Error::NoSuchEntity { entity })
     }
 
     /// As [`World::query`], on [`world`](Self::world), so the first call copies the whole state.
@@ -104,11 +112,9 @@ impl Snapshot {
     /// Fails if `set_up` does, or leaves commands unapplied.
     pub fn fork_with(&self, set_up: impl FnOnce(&mut World) -> Result<()>) -> Result<World> {
         let image = &self.frozen().image;
-        let mut world = World::new();
-        world.storage = Storage::numbered(&image.origin().numbering);
-        world.keys = KeyStore::starting_at(world.storage.entities.own_range().start);
-        world.timeline = Timeline::related_to(image.origin());
-        world.set_event_limit(image.logs.limit());
+        let mut world = World::around(Storage::numbered(&image.origin().numbering));
+        *world.guard().timeline_mut() = Timeline::related_to(image.origin());
+        world.set_event_limit(image.state.parts.systems.logs.limit());
         set_up(&mut world)?;
         world.restore(self)?;
         Ok(world)

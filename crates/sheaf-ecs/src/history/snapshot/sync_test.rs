@@ -61,7 +61,7 @@ impl State {
 
 /// A checksum that relies on no stamp.
 fn true_checksum(world: &World) -> Result<u64> {
-    world.hashes.forget();
+    world.hashes().forget();
     world.checksum()
 }
 

@@ -80,10 +80,10 @@ impl World {
     pub(super) fn check_settled(&mut self, action: &'static str) -> Result<()> {
         self.guard();
         self.check_between_changes(action)?;
-        if self.staging.has_commands() {
+        if self.guard().has_commands() {
             Err(Error::UnappliedCommands)
         } else {
-            self.resources.check_none_lent(&|_| true)
+            self.resources().check_none_lent(&|_| true)
         }
     }
 }

@@ -101,7 +101,7 @@ impl World {
     pub fn archetypes_of(&self, entity: impl Into<Entity>) -> Result<Vec<&str>> {
         let (entity, location) = self.locate(entity.into())?;
         let tags =
-            self.storage.components_of(entity, location).filter_map(|info| info.membership());
+            self.storage().components_of(entity, location).filter_map(|info| info.membership());
         let members = tags.filter(|tag| !tag.exact);
         let mut names: Vec<_> = members.filter_map(|tag| tag.archetype.given).collect();
         names.cold_sort();

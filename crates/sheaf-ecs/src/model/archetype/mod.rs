@@ -50,7 +50,7 @@ pub trait Archetype: Bundle {
     /// Fails if the entity is not alive, or has lost one of the components.
     #[inline(always)]
     fn read_all(world: &impl WorldRead, id: Id<impl Extends<Self>>) -> Result<Refs<'_, Self>> {
-        world.for_reading(Key).storage.view_member::<Self>(id.entity())
+        world.for_reading(Key).storage().view_member::<Self>(id.entity())
     }
 
     /// As [`read_all`](Self::read_all), mutably.

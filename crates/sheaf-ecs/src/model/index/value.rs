@@ -143,7 +143,7 @@ impl World {
         key: impl Fn(&C) -> K + Send + Sync + 'static,
     ) -> Result<()> {
         let index = Box::new(Index { key: Box::new(key), contents: Mutex::new(None) });
-        if self.indexes.0.try_insert(TypeId::of::<Index<C, K>>(), index).is_err() {
+        if self.guard().indexes_mut().0.try_insert(TypeId::of::<Index<C, K>>(), index).is_err() {
             let (component, key) = names::<C, K>();
             return Err(Error::ValueIndexExists { component, key });
         }
@@ -152,7 +152,7 @@ impl World {
 
     /// Removes the index of `C` by `K`, and says whether there was one.
     pub fn remove_value_index<C: Component, K: IndexKey>(&mut self) -> bool {
-        self.indexes.0.remove(&TypeId::of::<Index<C, K>>()).is_some()
+        self.guard().indexes_mut().0.remove(&TypeId::of::<Index<C, K>>()).is_some()
     }
 
     /// Brings the index of `C` by `K` up to date and lends it. Fails if it was not added.
@@ -160,6 +160,6 @@ impl World {
     /// This checks the stamp of every chunk of `C`, and reads only those written since the last
     /// call. For many lookups, call it once.
     pub fn value_index<C: Component, K: IndexKey>(&self) -> Result<ValueIndex<'_, C, K>> {
-        self.indexes.view(&self.storage)
+        self.indexes().view(self.storage())
     }
 }

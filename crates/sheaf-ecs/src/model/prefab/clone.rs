@@ -71,7 +71,8 @@ impl World {
             let component = refused
                 .min_by_key(|info| info.name())
                 .map(|info| (TypeKind::Component, info.type_name()));
-            let mut payloads = self.storage.relations.outgoing(entity).map(|(payload, _)| payload);
+            let mut payloads =
+                self.storage().relations.outgoing(entity).map(|(payload, _)| payload);
             let relation =
                 || Some((TypeKind::Relation, payloads.find(|payload| !payload.is_clone())?.name()));
             if let Some((kind, name)) = component.or_else(relation) {
@@ -83,9 +84,9 @@ impl World {
 
     /// The components of a live entity, apart from the tags of states.
     fn own_components(&self, entity: Entity) -> impl Iterator<Item = &Arc<ComponentInfo>> {
-        let location = self.storage.entities.find(entity).expect("the entity is alive");
-        let components = self.storage.components_of(entity, location);
-        components.filter(|info| !self.states.is_state(info.index()))
+        let location = self.storage().entities.find(entity).expect("the entity is alive");
+        let components = self.storage().components_of(entity, location);
+        components.filter(|info| !self.state_stack().is_state(info.index()))
     }
 }
 

@@ -24,12 +24,12 @@ pub struct PrefabInfo {
 impl World {
     /// Describes the prefab, if there is one.
     pub fn prefab(&self, name: &str) -> Option<PrefabInfo> {
-        self.prefabs.named.get(name).map(PrefabInfo::of)
+        self.prefab_library().named.get(name).map(PrefabInfo::of)
     }
 
     /// Describes every prefab. The map is the caller's own.
     pub fn prefabs(&self) -> BTreeMap<String, PrefabInfo> {
-        let entries = self.prefabs.named.iter();
+        let entries = self.prefab_library().named.iter();
         entries.map(|(name, entry)| (name.to_string(), PrefabInfo::of(entry))).collect()
     }
 }

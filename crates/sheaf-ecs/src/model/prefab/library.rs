@@ -144,17 +144,17 @@ impl World {
         definitions: Vec<Definition>,
         if_taken: IfTaken,
     ) -> Result<()> {
-        let pending = self.prefabs.pending(definitions, if_taken)?;
-        let resolved = self.prefabs.resolve(&pending)?;
+        let pending = self.prefab_library().pending(definitions, if_taken)?;
+        let resolved = self.prefab_library().resolve(&pending)?;
         // Dropped last, as a value's `Drop` may panic.
         let mut replaced = Vec::new();
         for (name, definition) in pending {
             for entity in &definition.prefab.entities {
                 for prototype in &entity.values {
-                    self.storage.components.register_type(prototype.kind());
+                    self.guard().components_mut().register_type(prototype.kind());
                 }
                 for tag in &entity.tags {
-                    self.storage.components.register(tag);
+                    self.guard().components_mut().register(tag);
                 }
             }
             let template = resolved[&name].clone();
@@ -163,8 +163,12 @@ impl World {
             let tree = (!template.is_plain()).then(|| template.clone() as _);
             let recipe =
                 Arc::new(Recipe { supply: Supply::new(factories, root.tags.clone()), tree });
-            replaced
-                .extend(self.prefabs.named.insert(name, Entry { definition, template, recipe }));
+            replaced.extend(
+                self.guard()
+                    .prefab_library_mut()
+                    .named
+                    .insert(name, Entry { definition, template, recipe }),
+            );
         }
         Ok(())
     }

@@ -95,7 +95,7 @@ impl World {
     pub fn register_relation<R: Relation>(&mut self) -> Result<()> {
         let mut world = self.guard();
         world.register_relation::<R>();
-        world.registered_mut().insert(std::any::type_name::<R>());
+        world.reborrow().registered_mut().insert(std::any::type_name::<R>());
         Ok(())
     }
 

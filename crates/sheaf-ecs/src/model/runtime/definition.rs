@@ -113,11 +113,11 @@ impl World {
 
     /// What the world knows about a component. Fails for the id of another world.
     pub fn component_info(&self, component: ComponentId) -> Result<&ComponentInfo> {
-        self.storage.components.resolve(component).map(|info| &**info)
+        self.storage().components.resolve(component).map(|info| &**info)
     }
 
     pub(crate) fn id_for(&mut self, kind: &ComponentType) -> ComponentId {
-        let index = self.storage.components.register_type(kind);
-        self.storage.components.info(index).id()
+        let index = self.guard().components_mut().register_type(kind);
+        self.storage().components.info(index).id()
     }
 }

@@ -9,7 +9,7 @@ impl World {
     ///
     /// Fails if it has an id of another world, or tests changes that are not tracked.
     pub fn select(&self, query: &DynamicQuery) -> Result<Matches<'_>> {
-        self.storage.select(query)
+        self.storage().select(query)
     }
 
     /// As [`select`](Self::select), for writing too.
@@ -27,7 +27,6 @@ impl World {
     /// # Ok::<(), sheaf_ecs::Error>(())
     /// ```
     pub fn select_mut(&mut self, query: &DynamicQuery) -> Result<Matches<'_, true>> {
-        self.guard();
-        self.storage.select_mut(query)
+        self.guard().select_mut(query)
     }
 }

@@ -4,7 +4,7 @@ use crate::base::error::{Error, Result, TypeKind};
 use crate::base::name::TypeName;
 use crate::base::schema::Value;
 use crate::base::schema::codec::Decoder;
-use crate::history::canonical::KeptData;
+use crate::storage::canonical::KeptData;
 use crate::storage::resource::{ResourceData, ResourceInfo};
 use crate::world::World;
 
@@ -14,7 +14,7 @@ impl World {
         if self.kept_position(name).is_some() {
             return Ok(true);
         }
-        Ok(self.resources.get_at(self.resources.named(name)?.position).is_some())
+        Ok(self.resources().get_at(self.resources().named(name)?.position).is_some())
     }
 
     /// A copy of the part of a [`Data`](crate::Data) resource at `path`; `""` is all of it.
@@ -23,8 +23,8 @@ impl World {
             let kept = &self.resource::<KeptData>()?.resources[position];
             return kept.schema.get(&kept.value, path).cloned();
         }
-        let (position, data, resource) = parts(self.resources.named(name)?)?;
-        let value = self.resources.get_at(position).ok_or(Error::MissingResource { resource })?;
+        let (position, data, resource) = parts(self.resources().named(name)?)?;
+        let value = self.resources().get_at(position).ok_or(Error::MissingResource { resource })?;
         data.fns.get(value, path)
     }
 
@@ -40,14 +40,14 @@ impl World {
             let kept = &mut world.resource_mut::<KeptData>()?.resources[position];
             return kept.schema.set(&mut kept.value, path, value);
         }
-        let (position, data, resource) = parts(world.resources.named(name)?)?;
+        let (position, data, resource) = parts(world.resources().named(name)?)?;
         let old = world.resource_mut_at(position)?;
         data.fns.set(old.ok_or(Error::MissingResource { resource })?, path, &value.into())
     }
 
     /// Adds a resource or overwrites it. Fields that `value` leaves out take their defaults.
     pub fn insert_resource_value(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
-        let (position, data, _) = parts(self.resources.named(name)?)?;
+        let (position, data, _) = parts(self.resources().named(name)?)?;
         let bytes = data.fns.schema().checked_bytes(&value.into())?;
         let new = (data.decode)(&mut Decoder::new(&bytes)).map_err(|error| error.about(name))?;
         self.guard().set_resource_at(position, Some(new));
@@ -57,8 +57,8 @@ impl World {
     /// Drops the resource's value, and says whether the world had one.
     pub fn remove_resource_named(&mut self, name: &str) -> Result<bool> {
         let mut world = self.guard();
-        let position = world.resources.named(name)?.position;
-        let present = world.resources.get_at(position).is_some();
+        let position = world.resources().named(name)?.position;
+        let present = world.resources().get_at(position).is_some();
         world.set_resource_at(position, None);
         Ok(present)
     }
@@ -67,7 +67,7 @@ impl World {
     fn kept_position(&self, name: &str) -> Option<usize> {
         let kept =
             self.resource::<KeptData>().ok()?.resources.iter().position(|one| *one.name == *name);
-        kept.filter(|_| self.resources.named(name).is_err())
+        kept.filter(|_| self.resources().named(name).is_err())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Several worlds on one entity index: disjoint ids, moves between worlds, and shared stores.
 
+mod guests;
 #[allow(unsafe_code)]
 mod segment;
 mod store;
@@ -9,14 +10,13 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+pub(crate) use guests::GuestLists;
 pub use store::{SharedRead, SharedStore, SharedWrite};
-pub(crate) use transfer::Guests;
 
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::storage::Storage;
 use crate::world::World;
-use crate::world::keys::KeyStore;
 
 /// Hands each of its worlds a range of ids, so that no two ever use the same one.
 ///
@@ -76,9 +76,9 @@ impl EntityIndex {
 
     /// The number of `world`, if it is on this index.
     fn number_of(&self, world: &World) -> Result<usize> {
-        match &world.siblings {
-            Some(Siblings { index }) if index == self => {
-                Ok((world.storage.entities.own_range().start >> self.0.shift) as usize)
+        match world.entity_index() {
+            Some(index) if index == self => {
+                Ok((world.storage().entities.own_range().start >> self.0.shift) as usize)
             }
             _ => Err(Error::OtherEntityIndex),
         }
@@ -105,11 +105,6 @@ impl fmt::Debug for EntityIndex {
     }
 }
 
-/// What a world on a shared index knows of it.
-pub(crate) struct Siblings {
-    index: EntityIndex,
-}
-
 impl World {
     /// An empty world whose ids differ from those of every other world on `index`.
     ///
@@ -125,15 +120,13 @@ impl World {
         let number =
             taken.try_update(Relaxed, Relaxed, |taken| (taken < limit).then_some(taken + 1));
         let start = number.map_err(|_| Error::TooManyWorlds { limit: limit as usize })? << shift;
-        let mut world = Self::new();
-        world.storage = Storage::for_range(start..start.saturating_add(1 << shift));
-        world.keys = KeyStore::starting_at(start);
-        world.siblings = Some(Siblings { index: index.clone() });
+        let mut world = Self::around(Storage::for_range(start..start.saturating_add(1 << shift)));
+        *world.guard().shared_index_mut() = Some(index.clone());
         Ok(world)
     }
 
     /// The index that the world was made on, if any.
     pub fn entity_index(&self) -> Option<&EntityIndex> {
-        self.siblings.as_ref().map(|siblings| &siblings.index)
+        self.shared_index().as_ref()
     }
 }

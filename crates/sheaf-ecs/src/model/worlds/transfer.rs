@@ -3,15 +3,7 @@
 use crate::base::entity::{Entity, TableId};
 use crate::base::error::{Error, Result};
 use crate::storage::bundle::{Claim, Signature};
-use crate::world::{Guard, World};
-
-/// The entities that came from one world. Their indexes go back to it once they have died.
-#[derive(Clone, Default)]
-pub(crate) struct Guests {
-    entities: Vec<Entity>,
-    /// How many were alive at the last look. The next waits for as many again, to stay O(1) a move.
-    survivors: usize,
-}
+use crate::world::World;
 
 impl World {
     /// Moves `entity` to another world on the same [`EntityIndex`](super::EntityIndex), with its
@@ -57,59 +49,5 @@ impl World {
         from.finish();
         to.finish();
         Ok(())
-    }
-
-    /// By world number: how many of its guests were alive at the last look, and all that came.
-    pub(crate) fn guest_lists(&self) -> Vec<(u32, Vec<Entity>)> {
-        let used = self.guests.iter().rposition(|guests| !guests.entities.is_empty());
-        let used = &self.guests[..used.map_or(0, |last| last + 1)];
-        used.iter().map(|guests| (guests.survivors as u32, guests.entities.clone())).collect()
-    }
-
-    /// `lists` are as [`guest_lists`](Self::guest_lists) gives them.
-    #[cfg(feature = "save")]
-    pub(crate) fn set_guest_lists(&mut self, lists: Vec<(u32, Vec<Entity>)>) {
-        let guests = |(survivors, entities)| Guests { entities, survivors: survivors as usize };
-        self.guests = lists.into_iter().map(guests).collect();
-    }
-}
-
-impl Guard<'_> {
-    /// The guests from the world that owns the index of `entity`.
-    fn guests_like(&mut self, entity: Entity) -> Option<&mut Guests> {
-        let origin = self.entity_index()?.origin_world(entity);
-        let guests = self.guests_mut();
-        if guests.len() <= origin {
-            guests.resize_with(origin + 1, Guests::default);
-        }
-        Some(&mut guests[origin])
-    }
-
-    fn note_guest(&mut self, entity: Entity) {
-        if !self.storage().entities.own_range().contains(&entity.index())
-            && let Some(guests) = self.guests_like(entity)
-        {
-            guests.entities.push(entity);
-        }
-    }
-
-    /// Lets `origin` reuse the indexes of its entities that died here. Doing so only when both worlds
-    /// are at hand keeps the ids independent of thread timing.
-    fn return_dead_guests(&mut self, origin: &mut Guard<'_>) {
-        let first = Entity::new(origin.storage().entities.own_range().start, 1);
-        let due =
-            self.guests_like(first).filter(|guests| guests.entities.len() > 2 * guests.survivors);
-        let Some(mut entities) = due.map(|guests| std::mem::take(&mut guests.entities)) else {
-            return;
-        };
-        entities.sort_unstable();
-        entities.dedup();
-        entities.retain(|&guest| {
-            self.return_index_if_dead(guest, origin);
-            self.contains(guest)
-        });
-        if let Some(guests) = self.guests_like(first) {
-            *guests = Guests { survivors: entities.len(), entities };
-        }
     }
 }

@@ -4,7 +4,9 @@ use std::any::Any;
 
 use super::{ResourceDescriptor, Resources};
 use crate::base::error::{Result, TypeKind};
-use crate::base::memory::{ArrayId, Capture, Clones, Rewind, Values};
+use crate::base::memory::{ArrayId, Capture, Clones, FirstPanic, Pool, Release, Rewind};
+use crate::storage::Storage;
+use crate::storage::part::Rewindable;
 
 /// Every resource type that the world knew, in the order of its slots, with its value if it had one.
 #[derive(Clone, Default)]
@@ -19,12 +21,31 @@ impl ResourcesImage {
     }
 }
 
-impl Resources {
-    /// Overwrites `image`. Fails if a resource is neither `Clone` nor transient.
-    pub(crate) fn capture(
-        &self,
+/// The positions of the resources that differ from the target's, and clones of the target's.
+#[derive(Default)]
+pub(crate) struct StaleResources {
+    positions: Vec<usize>,
+    clones: Clones,
+}
+
+impl Release for StaleResources {
+    #[inline]
+    fn release(&mut self, pool: &mut Pool, panic: &mut FirstPanic) {
+        self.positions.clear();
+        self.clones.release(pool, panic);
+    }
+}
+
+impl Rewindable for Resources {
+    type Image = ResourcesImage;
+    type Prepared = StaleResources;
+
+    /// Fails if a resource is neither `Clone` nor transient.
+    fn capture(
+        &mut self,
         image: &mut ResourcesImage,
         base: &ResourcesImage,
+        _: &Storage,
         capture: &mut Capture,
     ) -> Result<()> {
         image.0.clear();
@@ -45,45 +66,43 @@ impl Resources {
         Ok(())
     }
 
-    /// Gives a slot to every type of another world's image.
-    pub(crate) fn adopt(&mut self, image: &ResourcesImage) {
+    fn adopt(&mut self, image: &ResourcesImage) {
         image.0.iter().for_each(|(descriptor, _)| _ = self.register(descriptor, 0));
     }
 
-    /// Makes the clones for [`restore`](Self::restore).
-    pub(crate) fn prepare(
+    fn prepare(
         &self,
         images: [&ResourcesImage; 2],
         rewind: Rewind,
-        clones: &mut Clones,
+        stale: &mut StaleResources,
+        pool: &mut Pool,
     ) {
         for (position, slot) in self.slots.iter().enumerate() {
             let ids = images.map(|image| image.find(position, slot.info.descriptor));
             let len = self.get_at(position).is_some().into();
             let is_written = || slot.is_written(rewind.since);
             if !slot.info.is_transient() && !rewind.is_current(ids, len, is_written) {
-                clones.note(Some(position));
-                clones.add_list(rewind.target, ids[0]);
+                stale.positions.push(position);
+                stale.clones.add_list(rewind.target, ids[0], pool);
             }
         }
-        clones.note(None);
     }
 
-    pub(crate) fn restore(
+    fn restore(
         &mut self,
-        target: &ResourcesImage,
+        [target, _]: [&ResourcesImage; 2],
         rewind: Rewind,
-        clones: &mut Clones,
-        displaced: &mut Values,
+        stale: &mut StaleResources,
+        storage: &mut Storage,
     ) {
-        while let Some(position) = clones.next_note() {
+        for &position in &stale.positions {
             let slot = &mut self.slots[position];
             *slot.stamp.get_mut() = rewind.now;
-            let new = clones.take_list(target.find(position, slot.info.descriptor));
+            let new = stale.clones.list(target.find(position, slot.info.descriptor));
             match (slot.value.get_mut(), new) {
                 (Some(old), Some(new)) => _ = new.swap(&mut **old as &mut dyn Any),
                 (place, Some(new)) => *place = new.drain_boxed().next(),
-                (old, None) => displaced.push(old.take()),
+                (old, None) => storage.displaced.push(old.take()),
             }
         }
     }

@@ -3,13 +3,15 @@
 #![allow(unsafe_code)]
 
 mod history;
+mod saved;
 
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use history::ResourcesImage;
+#[cfg(feature = "save")]
+pub(crate) use saved::LoadedResources;
 
 use crate::base::error::{Error, Result, TypeKind};
 use crate::base::memory::{Element, LendingCell, Stamp, TypeMap};

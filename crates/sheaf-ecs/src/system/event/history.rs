@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use super::Logs;
 use super::log::{Log, LogHistory, LogImage, Readers};
 use crate::base::entity::Entity;
 use crate::base::error::{Result, TypeKind};
-use crate::base::memory::{Arrays, Capture, Clones, Element};
-use crate::storage::Renumbering;
-use crate::storage::component::ComponentIndex;
+use crate::base::memory::{ArrayId, Capture, Clones, Element};
+use crate::storage::component::{ComponentIndex, Registry};
+use crate::storage::{Renumbering, Storage};
+use crate::system::abilities::KnownAbilities;
 use crate::system::saved::Origin;
-use crate::world::World;
 
 #[derive(Clone, Default)]
 pub(crate) struct LogsImage {
@@ -26,12 +27,12 @@ impl LogsImage {
         self.removals.iter_mut().for_each(|(one, _)| *one = renumbering.component(*one));
     }
 
-    /// Makes the clones for [`World::restore_logs`].
-    pub(crate) fn prepare(&self, arrays: &Arrays, clones: &mut Clones) {
+    /// The items of each log, which a restore needs clones of.
+    pub(crate) fn lists(&self) -> impl Iterator<Item = ArrayId> {
         let logs = (self.events.iter().map(|log| &log.1))
             .chain(self.removals.iter().map(|log| &log.1))
             .chain(self.kept_removals.iter().map(|log| &log.1));
-        logs.for_each(|log| clones.add_list(arrays, log.items));
+        logs.map(|log| log.items)
     }
 
     pub(crate) fn limit(&self) -> usize {
@@ -39,17 +40,23 @@ impl LogsImage {
     }
 }
 
-impl World {
+impl Logs {
     /// Overwrites `image`. Fails if events in use are neither `Clone` nor transient.
-    pub(crate) fn capture_logs(&mut self, image: &mut LogsImage, to: &mut Capture) -> Result<()> {
+    pub(in crate::system) fn capture(
+        &mut self,
+        image: &mut LogsImage,
+        catalogue: &KnownAbilities,
+        components: &Registry,
+        to: &mut Capture,
+    ) -> Result<()> {
         let LogsImage { events, removals, kept_removals, readers, limit } = image;
         events.clear();
         removals.clear();
         kept_removals.clear();
         readers.clear();
-        *limit = self.logs.limit;
-        for queue in &mut self.logs.queues {
-            let origin = queue.origin(&self.systems.catalogue);
+        *limit = self.limit;
+        for queue in &mut self.queues {
+            let origin = queue.origin(catalogue);
             match origin.element() {
                 _ if origin.is_transient() => {}
                 Some(element) => events.push((origin, queue.capture(&element, readers, to))),
@@ -58,37 +65,40 @@ impl World {
             }
         }
         let entities = &const { Element::plain::<Entity>() };
-        for (info, log) in self.storage.components.infos().zip(&mut self.logs.removals) {
+        for (info, log) in components.infos().zip(&mut self.removals) {
             if let Some(log) = log.as_mut().filter(|log| !info.transient && log.has_readers()) {
                 removals.push((info.index(), log.capture(entities, readers, to)));
             }
         }
-        for (name, log) in &mut self.logs.kept_removals {
+        for (name, log) in &mut self.kept_removals {
             kept_removals.push((name.clone(), log.capture(entities, readers, to)));
         }
         Ok(())
     }
 
-    /// Runs no user code: old events are displaced.
-    pub(crate) fn restore_logs(&mut self, image: &LogsImage, clones: &mut Clones) {
-        image.removals.iter().for_each(|(component, _)| self.guard().log_removals(*component));
-        let logs = &mut self.logs;
-        let catalogue = &self.systems.catalogue;
+    /// Displaces the old events, and says whether any reader left its position.
+    pub(in crate::system) fn restore(
+        &mut self,
+        image: &LogsImage,
+        catalogue: &KnownAbilities,
+        clones: &mut Clones,
+        storage: &mut Storage,
+    ) -> bool {
         let blank = LogImage::default();
         let mut moved = false;
         let mut restore = |log: &mut dyn LogHistory, saved: &LogImage| {
-            let items = clones.take_list(saved.items);
-            moved |= log.restore((saved, &image.readers), items, &mut self.storage.displaced);
+            let items = clones.list(saved.items);
+            moved |= log.restore((saved, &image.readers), items, &mut storage.displaced);
         };
         for (origin, saved) in &image.events {
-            let position = logs.queues.iter().position(|queue| queue.holds(origin));
+            let position = self.queues.iter().position(|queue| queue.holds(origin));
             let position = position.unwrap_or_else(|| {
-                logs.queues.push(Box::new(Log::default().holding(origin.clone())));
-                logs.queues.len() - 1
+                self.queues.push(Box::new(Log::default().holding(origin.clone())));
+                self.queues.len() - 1
             });
-            restore(&mut *logs.queues[position], saved);
+            restore(&mut *self.queues[position], saved);
         }
-        for queue in &mut logs.queues {
+        for queue in &mut self.queues {
             if !image.events.iter().any(|(origin, _)| queue.holds(origin))
                 && !queue.origin(catalogue).is_transient()
             {
@@ -96,23 +106,21 @@ impl World {
             }
         }
         for (component, saved) in &image.removals {
-            restore(logs.removals_mut(*component), saved);
+            restore(self.removals_mut(*component), saved);
         }
-        for (info, log) in self.storage.components.infos().zip(&mut logs.removals) {
+        for (info, log) in storage.components.infos().zip(&mut self.removals) {
             if let Some(log) = log.as_mut().filter(|_| !info.transient)
                 && !image.removals.iter().any(|(component, _)| *component == info.index())
             {
                 restore(log, &blank);
             }
         }
-        logs.kept_removals.clear();
+        self.kept_removals.clear();
         for (name, saved) in &image.kept_removals {
             let mut log = Log::default();
             restore(&mut log, saved);
-            logs.kept_removals.push((name.clone(), log));
+            self.kept_removals.push((name.clone(), log));
         }
-        if moved {
-            self.systems.unprepare();
-        }
+        moved
     }
 }

@@ -9,7 +9,7 @@ use crate::base::entity::Entity;
 use crate::storage::component::ComponentIndex;
 use crate::storage::resource::Boxed;
 use crate::system::Origin;
-use crate::world::World;
+use crate::system::abilities::KnownAbilities;
 
 /// The logs of a save.
 #[derive(Default)]
@@ -20,32 +20,35 @@ pub(crate) struct SavedLogs {
     pub(crate) kept_removals: Vec<(Arc<str>, SavedLog<Entity>)>,
 }
 
-impl World {
+impl Logs {
     /// Replaces all logs but those of transient events, and returns what is to be dropped. Queues
     /// move, so every system must be prepared anew.
-    pub(crate) fn replace_logs(&mut self, saved: SavedLogs) -> Vec<Boxed> {
-        let fresh = Logs { limit: self.logs.limit, ..Logs::default() };
+    pub(in crate::system) fn replace(
+        &mut self,
+        saved: SavedLogs,
+        catalogue: &KnownAbilities,
+    ) -> Vec<Boxed> {
+        let fresh = Logs { limit: self.limit, ..Logs::default() };
         let mut dropped = Vec::new();
-        for queue in std::mem::replace(&mut self.logs, fresh).queues {
+        for queue in std::mem::replace(self, fresh).queues {
             let boxes = (&*queue as &dyn Any).downcast_ref::<Log<Boxed>>();
             let is_loaded = boxes.is_some_and(|log| log.loaded.is_some());
-            match queue.origin(&self.systems.catalogue) {
+            match queue.origin(catalogue) {
                 Origin::Rust(kind) if kind.is_transient() && !is_loaded => {
-                    self.logs.queues.push(queue);
-                    *self.logs.positions.get_or_insert(kind.subject()) = self.logs.queues.len();
+                    self.queues.push(queue);
+                    *self.positions.get_or_insert(kind.subject()) = self.queues.len();
                 }
                 _ => dropped.push(queue as Boxed),
             }
         }
         for (origin, log) in saved.events {
-            self.logs.queues.push(Box::new(Log::from(log).holding(origin)));
+            self.queues.push(Box::new(Log::from(log).holding(origin)));
         }
         for (component, log) in saved.removals {
-            self.guard().log_removals(component);
-            *self.logs.removals_mut(component) = log.into();
+            *self.removals_mut(component) = log.into();
         }
         let kept = saved.kept_removals.into_iter().map(|(name, log)| (name, log.into()));
-        self.logs.kept_removals = kept.collect();
+        self.kept_removals = kept.collect();
         dropped
     }
 }

@@ -45,7 +45,7 @@ pub(in crate::system) struct ReaderKey(SystemName, usize);
 impl ReaderKey {
     pub(super) fn next_of(setup: &mut Setup) -> Self {
         setup.readers += 1;
-        Self(setup.world.systems.identity(setup.record).clone(), setup.readers - 1)
+        Self(setup.world.systems().identity(setup.record).clone(), setup.readers - 1)
     }
 
     /// A reader that belongs to no system. Its name starts as no system's does.

@@ -20,10 +20,10 @@ pub(crate) use {
 use self::log::{EventQueue, Log};
 use crate::base::entity::Entity;
 use crate::base::memory::{TypeMap, Values};
-use crate::history::canonical::LogState;
 use crate::storage::RemovalLogs;
 use crate::storage::component::{ComponentIndex, Registry};
 use crate::storage::resource::Boxed;
+use crate::system::section::LogState;
 use crate::world::World;
 use crate::world::journal::Sent;
 
@@ -86,6 +86,16 @@ impl Logs {
         let own = logs.filter_map(|(info, log)| log.as_ref()?.removal_state(info.name()));
         let kept = self.kept_removals.iter().filter_map(|(name, log)| log.removal_state(name));
         own.chain(kept).collect()
+    }
+
+    /// The components whose removals the simulation reads.
+    #[inline]
+    pub(crate) fn logged_components(
+        &self,
+        components: &Registry,
+    ) -> impl Iterator<Item = ComponentIndex> {
+        let logs = self.removals.iter().zip(components.infos());
+        logs.filter(|(log, _)| log.is_some()).map(|(_, info)| info.index())
     }
 
     fn removals_mut(&mut self, component: ComponentIndex) -> &mut Log<Entity> {
@@ -162,15 +172,15 @@ fn log_of(logs: &mut Vec<Option<Log<Entity>>>, component: ComponentIndex) -> &mu
 impl World {
     /// Sends an event to every [`EventReader<E>`].
     pub fn send_event<E: Send + Sync + 'static>(&mut self, event: E) {
-        self.guard();
-        self.logs.queue_mut().push(event);
-        let position = self.logs.position::<E>();
+        let logs = &mut self.guard().systems_mut().logs;
+        logs.queue_mut().push(event);
+        let position = logs.position::<E>();
         self.guard().note_event(position);
     }
 
     /// Sets how many events of one type, or removals of one component, wait for a reader that has
     /// not run. The latest frame's are kept on top of these, however many. The default is 65,536.
     pub fn set_event_limit(&mut self, limit: usize) {
-        self.logs.limit = limit;
+        self.guard().systems_mut().logs.limit = limit;
     }
 }

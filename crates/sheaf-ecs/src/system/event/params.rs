@@ -67,11 +67,12 @@ impl World {
         component: ComponentId,
         reader: &str,
     ) -> Result<Removed<'_, ComponentId>> {
-        self.guard();
-        let component = self.component_info(component)?.index();
-        let limit = self.logs.limit;
-        self.guard().log_removals(component);
-        let log = self.logs.removals_mut(component);
+        let mut world = self.guard();
+        let component = world.component_info(component)?.index();
+        world.log_removals(component);
+        let logs = &mut world.systems_mut().logs;
+        let limit = logs.limit;
+        let log = logs.removals_mut(component);
         // The world may have no schedule that ends its frames.
         log.enforce_limit(limit);
         let cursor = log.join(ReaderKey::named(reader), false);
@@ -122,7 +123,8 @@ impl<'w, E: Send + Sync + 'static> EventReader<'w, E> {
     /// Makes the system's next reader. Returns the positions of the queue and of the reader in it.
     pub(in crate::system) fn join(setup: &mut Setup) -> (usize, usize) {
         let reader = ReaderKey::next_of(setup);
-        (setup.world.logs.position::<E>(), setup.world.logs.queue_mut::<E>().join(reader, true))
+        let logs = &mut setup.world.guard().systems_mut().logs;
+        (logs.position::<E>(), logs.queue_mut::<E>().join(reader, true))
     }
 
     #[inline]
@@ -136,10 +138,10 @@ impl<'w, T: Component> Removed<'w, T> {
     /// and whether the log is for presentation.
     pub(in crate::system) fn join(setup: &mut Setup) -> (usize, usize, bool) {
         let mut reader = ReaderKey::next_of(setup);
-        let component = setup.world.storage.components.register(Descriptor::of::<T>());
+        let component = setup.world.guard().components_mut().register(Descriptor::of::<T>());
         setup.world.guard().log_removals(component);
         let shown = reader.take_presentation();
-        let logs = &mut setup.world.logs;
+        let logs = &mut setup.world.guard().systems_mut().logs;
         let logs = if shown { &mut logs.shown_removals } else { &mut logs.removals };
         // What was logged earlier depends on who else was watching, so it is not shown.
         (component.get(), super::log_of(logs, component).join(reader, false), shown)

@@ -3,18 +3,22 @@
 use std::any::TypeId;
 use std::ops::Range;
 
-use super::{Memory, Records, SystemName};
+use super::{Memory, SystemMemory, SystemName};
 use crate::base::error::{Result, TypeKind};
-use crate::base::memory::{ArrayId, Arrays, Capture, Clones, Tick, Values};
+use crate::base::memory::{ArrayId, Capture, Clones, Pool, Rewind, Tick, Values};
+use crate::storage::part::Rewindable;
+use crate::storage::{Renumbering, Storage};
 use crate::system::abilities::KnownAbilities;
+use crate::system::event::LogsImage;
 use crate::system::saved::{LoadedLocal, Origin, vacancy};
 
 #[derive(Clone, Default)]
-pub(crate) struct RecordsImage {
+pub(crate) struct MemoryImage {
     records: Vec<RecordImage>,
     /// `None` for a transient one.
     locals: Vec<Option<(Origin, ArrayId)>>,
     catalogue: KnownAbilities,
+    pub(crate) logs: LogsImage,
 }
 
 #[derive(Clone)]
@@ -28,11 +32,16 @@ struct RecordImage {
     locals: Range<usize>,
 }
 
-impl Records {
-    /// Overwrites `image`. Fails if a local is neither `Clone` nor transient.
-    pub(crate) fn capture(
+impl Rewindable for SystemMemory {
+    type Image = MemoryImage;
+    type Prepared = Clones;
+
+    /// Fails if a local or an event is neither `Clone` nor transient.
+    fn capture(
         &mut self,
-        image: &mut RecordsImage,
+        image: &mut MemoryImage,
+        _: &MemoryImage,
+        storage: &Storage,
         capture: &mut Capture,
     ) -> Result<()> {
         image.records.clear();
@@ -59,28 +68,54 @@ impl Records {
                 locals: start..image.locals.len(),
             });
         }
-        Ok(())
+        self.logs.capture(&mut image.logs, &self.catalogue, &storage.components, capture)
     }
 
-    /// Learns what another world was told of the types of events and locals.
-    pub(crate) fn adopt(&mut self, image: &RecordsImage) {
+    /// Learns what the other world was told of the types of events and locals.
+    fn adopt(&mut self, image: &MemoryImage) {
         self.catalogue.learn(&image.catalogue);
     }
 
-    /// Makes the clones for [`restore`](Self::restore).
-    pub(crate) fn prepare(image: &RecordsImage, arrays: &Arrays, clones: &mut Clones) {
-        image.locals.iter().flatten().for_each(|(_, value)| clones.add_list(arrays, *value));
+    fn renumber(image: &mut MemoryImage, renumbering: &Renumbering) {
+        image.logs.renumber(renumbering);
     }
 
+    fn prepare(
+        &self,
+        [target, _]: [&MemoryImage; 2],
+        rewind: Rewind,
+        clones: &mut Clones,
+        pool: &mut Pool,
+    ) {
+        let locals = target.locals.iter().flatten().map(|(_, value)| *value);
+        locals
+            .chain(target.logs.lists())
+            .for_each(|list| clones.add_list(rewind.target, list, pool));
+    }
+
+    fn restore(
+        &mut self,
+        [target, _]: [&MemoryImage; 2],
+        _: Rewind,
+        clones: &mut Clones,
+        storage: &mut Storage,
+    ) {
+        self.restore_records(target, clones, &mut storage.displaced);
+        if self.logs.restore(&target.logs, &self.catalogue, clones, storage) {
+            self.unprepare();
+        }
+    }
+}
+
+impl SystemMemory {
     /// A system that had not run by then starts afresh. One that is running keeps its memory.
-    pub(crate) fn restore(&mut self, image: &RecordsImage, clones: &mut Clones, old: &mut Values) {
+    fn restore_records(&mut self, image: &MemoryImage, clones: &mut Clones, old: &mut Values) {
         for saved in &image.records {
             let position = self.position_of(saved);
             let memory = self.records[position].memory.get_mut();
             let locals = &image.locals[saved.locals.clone()];
             memory.is_restored = true;
             let Some(last_run) = saved.last_run.filter(|_| memory.lent.is_none()) else {
-                locals.iter().flatten().for_each(|_| _ = clones.take());
                 continue;
             };
             memory.last_run = last_run;
@@ -108,7 +143,7 @@ impl Records {
     }
 
     /// Has every system prepared anew before it next runs.
-    pub(crate) fn unprepare(&mut self) {
+    fn unprepare(&mut self) {
         self.epoch = 0;
         self.records.iter_mut().for_each(|record| record.memory.get_mut().cache = None);
     }
@@ -137,8 +172,8 @@ impl Memory {
         self.locals.resize_with(self.locals.len().max(saved.len()), vacancy);
         for (position, local) in self.locals.iter_mut().enumerate() {
             let new = match saved.get(position) {
-                Some(Some((origin, _))) => {
-                    let clone = clones.take();
+                Some(Some((origin, value))) => {
+                    let clone = clones.list(*value).expect("every local was cloned");
                     // Values of types that the program lacks all have one Rust type.
                     if origin.kept_schema().is_none()
                         && local.value().is_some_and(|own| clone.swap(own))

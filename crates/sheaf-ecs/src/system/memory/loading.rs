@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Records, SystemName};
+use super::{SystemMemory, SystemName};
 use crate::base::memory::Tick;
 use crate::storage::resource::Boxed;
 use crate::system::abilities::Describe;
@@ -16,7 +16,7 @@ pub(crate) struct SavedSystem {
     pub(crate) locals: Vec<Option<LoadedLocal>>,
 }
 
-impl Records {
+impl SystemMemory {
     /// Gives the simulation's systems what `saved` has for them, and otherwise a fresh start.
     /// Transient locals and presentation systems keep theirs. Returns what is to be dropped.
     pub(crate) fn replace(&mut self, saved: Vec<SavedSystem>) -> Vec<Boxed> {

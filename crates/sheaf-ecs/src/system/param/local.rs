@@ -35,7 +35,7 @@ impl<'w, T: Default + Send + Sync + 'static> Local<'w, T> {
     pub(super) fn claim(setup: &mut Setup) -> usize {
         let position = setup.locals;
         setup.locals += 1;
-        let locals = &mut setup.world.systems.memory_mut(setup.record).locals;
+        let locals = &mut setup.world.guard().systems_mut().memory_mut(setup.record).locals;
         match locals.get_mut(position) {
             Some(kept) if (&**kept as &dyn Any).is::<LocalValue<T>>() => {}
             Some(other) => {

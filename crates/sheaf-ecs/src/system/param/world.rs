@@ -43,7 +43,8 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
 
     fn prepare(setup: &mut Setup) -> MatchingTables {
         // `filter` can add `Changed` for any tracked component that the query uses.
-        let looks = &mut setup.world.systems.memory_mut(setup.record).looks_for_changes;
+        let looks =
+            &mut setup.world.guard().systems_mut().memory_mut(setup.record).looks_for_changes;
         Self::SHAPE.each_access(&mut |component, _| *looks |= component.tracked);
         MatchingTables::default()
     }
@@ -56,7 +57,7 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
         let Context { since, now, .. } = context;
         // SAFETY: declaring checked the shape for aliasing, and no other borrow of its columns clashes.
         unsafe {
-            let storage = &context.world().storage;
+            let storage = &context.world().storage();
             // An index may have ended the stamp period since the batch began.
             let now = Now { stamp: storage.clock.stamp(), ..now };
             let tables = Some(matches.update(storage, Self::test));
@@ -115,7 +116,7 @@ fn events<E: 'static>() -> Borrowed {
 world_param! {
     [R: Resource] Res<'_, R> as Res<'w, R>;
     declare(access) { access.read(resource::<R>()) }
-    fetch(world) { world.resources.get().map(Res) }
+    fetch(world) { world.resources().get().map(Res) }
 }
 
 // SAFETY: it writes the resource that it declares.
@@ -124,7 +125,7 @@ world_param! {
     declare(access) { access.write(resource::<R>()) }
     fetch(world) {
         // SAFETY: nothing else that is lent meanwhile touches `R`.
-        unsafe { world.resources.get_unchecked_mut(world.storage.clock.stamp()) }.map(ResMut)
+        unsafe { world.resources().get_unchecked_mut(world.storage().clock.stamp()) }.map(ResMut)
     }
 }
 
@@ -142,10 +143,10 @@ world_param! {
 world_param! {
     [E: Send + Sync + 'static] EventWriter<'_, E> as EventWriter<'w, E>;
     declare(access) { access.write(events::<E>()) }
-    prepare(setup) -> usize { setup.world.logs.position::<E>() }
+    prepare(setup) -> usize { setup.world.guard().systems_mut().logs.position::<E>() }
     fetch(world, queue) {
         // SAFETY: nothing else that is lent meanwhile touches the queue's items.
-        Ok(EventWriter(unsafe { world.logs.queue(*queue).items.lend() }))
+        Ok(EventWriter(unsafe { world.systems().logs.queue(*queue).items.lend() }))
     }
 }
 
@@ -154,7 +155,7 @@ world_param! {
     [E: Send + Sync + 'static] EventReader<'_, E> as EventReader<'w, E>;
     declare(access) { access.read(events::<E>()) }
     prepare(setup) -> (usize, usize) { Self::join(setup) }
-    fetch(world, positions) { Ok(EventReader::at(&world.logs, *positions)) }
+    fetch(world, positions) { Ok(EventReader::at(&world.systems().logs, *positions)) }
 }
 
 // SAFETY: removals are logged only through `&mut World`, and it moves only its own position.
@@ -162,7 +163,7 @@ world_param! {
     [T: Component] Removed<'_, T> as Removed<'w, T>;
     declare(_) {}
     prepare(setup) -> (usize, usize, bool) { Self::join(setup) }
-    fetch(world, positions) { Ok(Removed::at(&world.logs, *positions)) }
+    fetch(world, positions) { Ok(Removed::at(&world.systems().logs, *positions)) }
 }
 
 // SAFETY: links and their payloads change only through `&mut World`.

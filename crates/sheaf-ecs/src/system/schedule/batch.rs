@@ -92,7 +92,7 @@ impl<'a> Runner<'a> {
         let Schedule { name, presentation, nodes, plan, epoch, executor, frame, .. } = schedule;
         let plan = plan.as_mut().expect("the schedule was checked");
         plan.pinned.iter().try_for_each(|node| nodes[*node].check_thread())?;
-        let hold = world.activity.hold(presentation.is_none());
+        let hold = world.activity().hold(presentation.is_none());
         let name = name.as_deref();
         Ok((Self { world, name, presentation, nodes, epoch, executor, frame, hold }, plan))
     }
@@ -105,11 +105,11 @@ impl<'a> Runner<'a> {
     /// once, so that a reader misses nothing that happens before its first turn.
     #[inline]
     pub(super) fn bind(&mut self) {
-        let epoch = self.world.systems.epoch();
+        let epoch = self.world.guard().systems_mut().epoch();
         if *self.epoch != epoch {
             *self.epoch = 0;
             // Another world may have taken the place of the one that the frame began on.
-            self.hold = self.world.activity.hold(self.presentation.is_none());
+            self.hold = self.world.activity().hold(self.presentation.is_none());
             for node in self.nodes.iter_mut() {
                 node.bind(self.world, self.name, self.presentation.is_some());
             }
@@ -124,7 +124,7 @@ impl<'a> Runner<'a> {
         self.bind();
         let sampled = batch.runs < WARM_UP || batch.runs.is_multiple_of(SAMPLE_EVERY);
         let timed = batch.slow || sampled || self.executor.always_timed;
-        let start = self.world.storage.clock.take_ticks(batch.tasks.len() as u64);
+        let start = self.world.guard().take_ticks(batch.tasks.len() as u64);
         #[cfg(feature = "parallel")]
         let on_threads = self.try_parallel(batch, start);
         #[cfg(not(feature = "parallel"))]
@@ -137,7 +137,7 @@ impl<'a> Runner<'a> {
         }
         batch.runs += 1;
         self.frame.used_threads |= parallel;
-        if *self.epoch != self.world.systems.epoch() {
+        if *self.epoch != self.world.guard().systems_mut().epoch() {
             // The world that went away did not get this system's memory back.
             *self.epoch = 0;
         }

@@ -112,7 +112,8 @@ impl Schedule {
         // A system may be running this schedule in the midst of another's fixed step.
         let outer = runner.world.time_mut().show(None);
         let is_shown = runner.presentation.is_some();
-        let was_shown = std::mem::replace(&mut runner.world.storage.revisions.shown, is_shown);
+        let was_shown =
+            std::mem::replace(&mut runner.world.guard().revisions_mut().shown, is_shown);
         let finished = catch_unwind(AssertUnwindSafe(|| {
             runner.bind();
             runner.barrier();
@@ -121,22 +122,26 @@ impl Schedule {
         drop(runner);
         let Self { presentation, frame, .. } = self;
         world.time_mut().show(outer);
-        let revisions = &mut world.storage.revisions;
+        let revisions = world.guard().revisions_mut();
         revisions.shown = was_shown;
         if let Some(restored) = revisions.pending.filter(|_| presentation.is_some())
-            && world.systems.oldest_presentation().is_none_or(|oldest| oldest >= restored)
+            && world
+                .guard()
+                .systems_mut()
+                .oldest_presentation()
+                .is_none_or(|oldest| oldest >= restored)
         {
-            revisions.clear();
+            world.guard().revisions_mut().clear();
         }
         finished.unwrap_or_else(|payload| resume_unwind(payload));
         match presentation {
-            Some(_) => world.logs.enforce_limit(),
+            Some(_) => world.guard().systems_mut().logs.enforce_limit(),
             None => {
-                world.activity.is_restored_mid_frame = false;
-                world.logs.end_frame();
+                world.guard().activity_mut().is_restored_mid_frame = false;
+                world.guard().systems_mut().logs.end_frame();
             }
         }
-        if world.activity.has_closures() {
+        if world.guard().activity_mut().has_closures() {
             frame.errors.extend(world.run_frame_end_closures());
         }
         if frame.errors.is_empty() { Ok(()) } else { Err(frame.errors.remove(0)) }

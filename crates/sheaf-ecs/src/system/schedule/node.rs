@@ -130,7 +130,11 @@ impl Node {
             Some(schedule) => format!("{schedule}/{}", self.name).into(),
             None => self.name.as_ref().into(),
         };
-        self.record = world.systems.claim(&SystemName { name, presentation }, system, &self.owner);
+        self.record = world.guard().systems_mut().claim(
+            &SystemName { name, presentation },
+            system,
+            &self.owner,
+        );
         world.prepare_system(self.record, prepare);
     }
 

@@ -14,10 +14,14 @@ pub(crate) use taken_links::TakenLink;
 use super::World;
 use crate::base::entity::{Entity, Reserved, TableId};
 use crate::base::error::Result;
-use crate::base::memory::Stamp;
+use crate::base::memory::{Now, Stamp};
+use crate::query::dynamic::{DynamicQuery, Matches};
 use crate::query::{Query, Term};
+use crate::storage::Revisions;
 use crate::storage::bundle::{Bundle, EdgeId, Found, MutRefs, Signature};
 use crate::storage::component::{Disabled, Registry};
+#[cfg(feature = "scene")]
+use crate::{base::schema::Schema, storage::relation::Rules};
 
 /// The right to change a world, which it also dereferences to for reading.
 ///
@@ -78,17 +82,45 @@ impl<'w> Guard<'w> {
         }
     }
 
-    /// A guard to pass by value to a call that is not inlined, so that this one can stay in registers.
+    /// A guard to pass by value. If the call is not inlined, this one can still stay in registers.
     #[inline(always)]
-    pub(super) fn reborrow(&mut self) -> Guard<'_> {
+    pub(crate) fn reborrow(&mut self) -> Guard<'_> {
         self.may_have_reactions = true;
         Guard { world: self.world, may_have_reactions: true }
     }
 
-    /// The stamp for whatever is written now.
+    /// Whether any command waits for a barrier.
+    pub(crate) fn has_commands(&mut self) -> bool {
+        self.world.staging.has_commands()
+    }
+
+    /// The tick and the stamp for whatever is written now.
+    #[inline(always)]
+    pub(crate) fn now(&mut self) -> Now {
+        self.world.storage.clock.now()
+    }
+
     #[inline(always)]
     pub(crate) fn stamp(&mut self) -> Stamp {
-        self.world.storage.clock.now().stamp
+        self.now().stamp
+    }
+
+    /// Hands out `count` ticks, one for each system that is about to run, and returns the first.
+    #[inline(always)]
+    pub(crate) fn take_ticks(&mut self, count: u64) -> Now {
+        self.world.storage.clock.take_ticks(count)
+    }
+
+    /// What restores have changed, as presentation schedules are told of it.
+    #[inline(always)]
+    pub(crate) fn revisions_mut(self) -> &'w mut Revisions {
+        &mut self.world.storage.revisions
+    }
+
+    /// Registers a relation that has no Rust type.
+    #[cfg(feature = "scene")]
+    pub(crate) fn add_kept_relation(&mut self, name: &str, rules: Rules, schema: Schema) {
+        self.world.storage.relations.add_kept(name, rules, schema);
     }
 
     /// The world's components, to register more.
@@ -148,6 +180,10 @@ impl<'w> Guard<'w> {
     #[track_caller]
     pub(crate) fn query_mut<Q: Term>(self) -> Query<'w, Q> {
         self.world.storage.query_mut()
+    }
+
+    pub(crate) fn select_mut(self, query: &DynamicQuery) -> Result<Matches<'w, true>> {
+        self.world.storage.select_mut(query)
     }
 }
 

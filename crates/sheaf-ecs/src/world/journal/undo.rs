@@ -34,7 +34,7 @@ impl World {
         self.release_despawned();
         let mut retracted = Values::default();
         while let Some(item) = self.journal.sent.pop() {
-            self.logs.retract(item, &mut retracted);
+            self.systems.logs.retract(item, &mut retracted);
         }
         let abandoned = self.abandon_reactions(self.journal.skipped);
         self.close_journal();

@@ -4,7 +4,8 @@ mod history;
 
 use std::fmt;
 
-pub(crate) use history::KeysImage;
+#[cfg(feature = "store")]
+pub(crate) use history::KeySection;
 
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};

@@ -105,6 +105,10 @@ impl Observers {
         self.listening
     }
 
+    pub(super) fn log_removals(&mut self, component: ComponentIndex) {
+        self.audience(component).logs_removals = true;
+    }
+
     fn audience(&mut self, component: ComponentIndex) -> &mut Audience {
         if self.audiences.len() <= component.get() {
             self.audiences.resize_with(component.get() + 1, Audience::default);

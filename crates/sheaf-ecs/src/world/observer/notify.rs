@@ -101,12 +101,12 @@ impl Guard<'_> {
 
     /// Has systems that read the removals of `component` get them from now on.
     pub(crate) fn log_removals(&mut self, component: ComponentIndex) {
-        self.world.observers.audience(component).logs_removals = true;
+        self.world.observers.log_removals(component);
         self.world.watched = true;
     }
 
     fn note_removal(&mut self, component: ComponentIndex, entity: Entity) {
-        self.world.logs.record_removal(component, entity);
+        self.world.systems.logs.record_removal(component, entity);
         self.world.journal.note_sent(Sent::Removal(component));
     }
 

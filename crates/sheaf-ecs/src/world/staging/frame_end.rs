@@ -6,6 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{CommandOutcome, Commands};
 use crate::base::error::{Error, Result};
+use crate::base::memory::{Capture, Rewind};
+use crate::storage::Storage;
+use crate::storage::part::{Rewindable, Saved};
 use crate::world::World;
 
 type Closure = Box<dyn FnOnce(&mut World) -> Result<()> + Send>;
@@ -65,6 +68,32 @@ impl Activity {
     #[inline]
     fn closures(&mut self) -> &mut VecDeque<Closure> {
         self.closures.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Rewindable for Activity {
+    /// Whether the snapshot was taken inside a frame, so that no save may be made of it.
+    type Image = bool;
+    type Prepared = ();
+
+    fn capture(&mut self, image: &mut bool, _: &bool, _: &Storage, _: &mut Capture) -> Result<()> {
+        *image = self.is_mid_frame();
+        Ok(())
+    }
+
+    fn restore(&mut self, [target, _]: [&bool; 2], _: Rewind, (): &mut (), _: &mut Storage) {
+        self.is_restored_mid_frame = *target;
+    }
+}
+
+/// Every save is of a whole frame.
+impl Saved for Activity {
+    #[cfg(feature = "save")]
+    type Loaded = ();
+
+    #[cfg(feature = "save")]
+    fn install(&mut self, (): (), _: &mut Storage) {
+        self.is_restored_mid_frame = false;
     }
 }
 

@@ -1,21 +1,14 @@
-//! The stack of states in a snapshot.
+//! The stack of states in snapshots and in frames.
 
 use super::{Entry, States};
 use crate::base::entity::Entity;
-use crate::base::memory::{ArrayId, Arrays, Capture, Element};
-use crate::storage::Renumbering;
-use crate::storage::component::{ComponentIndex, Factory};
-use crate::world::World;
-
-/// Bottom first: each state's tag, what makes that, and its covered entities.
-#[derive(Clone, Default)]
-pub(crate) struct StatesImage(Vec<(ComponentIndex, Option<Factory>, ArrayId)>);
-
-impl StatesImage {
-    pub(crate) fn renumber(&mut self, renumbering: &Renumbering) {
-        self.0.iter_mut().for_each(|(tag, ..)| *tag = renumbering.component(*tag));
-    }
-}
+use crate::base::error::{Aspect, Result, TypeKind};
+use crate::base::memory::{ArrayId, Capture, Element, Rewind};
+use crate::base::schema::Value;
+use crate::storage::canonical::{Eras, Frame, Legend, Selection, Writer};
+use crate::storage::component::{ComponentIndex, ComponentInfo, Factory};
+use crate::storage::part::{Rewindable, Saved, Section, Visit};
+use crate::storage::{Renumbering, Storage};
 
 impl States {
     pub(crate) fn is_changing(&self) -> bool {
@@ -23,38 +16,110 @@ impl States {
     }
 }
 
-impl World {
-    /// Overwrites `image`.
-    pub(crate) fn capture_states(
-        &self,
-        image: &mut StatesImage,
-        base: &StatesImage,
+impl Rewindable for States {
+    /// Bottom first: each state's tag, what makes that, and its covered entities.
+    type Image = Vec<(ComponentIndex, Option<Factory>, ArrayId)>;
+    type Prepared = ();
+
+    fn capture(
+        &mut self,
+        image: &mut Self::Image,
+        base: &Self::Image,
+        storage: &Storage,
         capture: &mut Capture,
-    ) {
-        image.0.clear();
-        for (depth, Entry { tag, covered }) in self.states.stack.iter().enumerate() {
-            let base = base.0.get(depth).map_or_else(ArrayId::default, |entry| entry.2);
+    ) -> Result<()> {
+        image.clear();
+        for (depth, Entry { tag, covered }) in self.stack.iter().enumerate() {
+            let base = base.get(depth).map_or_else(ArrayId::default, |entry| entry.2);
             // The list has no stamps.
             let differs = !capture.base.items::<Entity>(base).eq(covered);
             let covered = capture.slice(base, &Element::plain::<Entity>(), covered, |_| differs);
-            image.0.push((*tag, self.storage.tag_factory(*tag).cloned(), covered));
+            image.push((*tag, storage.tag_factory(*tag).cloned(), covered));
         }
+        Ok(())
+    }
+
+    fn renumber(image: &mut Self::Image, renumbering: &Renumbering) {
+        image.iter_mut().for_each(|(tag, ..)| *tag = renumbering.component(*tag));
     }
 
     /// Calls none of the states' callbacks.
-    pub(crate) fn restore_states(&mut self, image: &StatesImage, arrays: &Arrays) {
-        let states = &mut self.states;
+    fn restore(
+        &mut self,
+        [target, _]: [&Self::Image; 2],
+        rewind: Rewind,
+        (): &mut (),
+        storage: &mut Storage,
+    ) {
         let blank = || Entry { tag: ComponentIndex::UNKNOWN, covered: Vec::new() };
-        states.stack.resize_with(image.0.len(), blank);
-        for (entry, (tag, factory, covered)) in states.stack.iter_mut().zip(&image.0) {
+        self.stack.resize_with(target.len(), blank);
+        for (entry, (tag, factory, covered)) in self.stack.iter_mut().zip(target) {
             entry.tag = *tag;
             entry.covered.clear();
-            entry.covered.extend(arrays.items::<Entity>(*covered));
-            states.definitions.entry(*tag).or_default();
+            entry.covered.extend(rewind.target.items::<Entity>(*covered));
+            self.definitions.entry(*tag).or_default();
             if let Some(factory) = factory {
-                self.storage.add_tag_factory(factory.clone());
+                storage.add_tag_factory(factory.clone());
             }
         }
-        states.refresh_top();
+        self.refresh_top();
+    }
+}
+
+impl Saved for States {
+    /// Each state, with what makes its tag.
+    #[cfg(feature = "save")]
+    type Loaded = Vec<(Entry, Factory)>;
+
+    #[cfg(feature = "store")]
+    const IS_MIRRORED: bool = true;
+
+    fn section<'w>(
+        &'w self,
+        storage: &'w Storage,
+        selection: &Selection,
+    ) -> Result<Box<dyn Section + 'w>> {
+        let mut all = Vec::new();
+        for entry in &self.stack {
+            let tag = &**storage.components.info(entry.tag);
+            if !tag.transient && selection.choice.has(tag) {
+                tag.schema().ok_or_else(|| TypeKind::Component.unsavable(tag.name()))?;
+                let covered = entry.covered.iter().filter(|entity| selection.has(**entity));
+                all.push((tag, covered.copied().collect()));
+            }
+        }
+        Ok(Box::new(StackSection(all)))
+    }
+
+    #[cfg(feature = "save")]
+    fn install(&mut self, loaded: Self::Loaded, storage: &mut Storage) {
+        let entry = |(entry, factory)| Entry { tag: storage.add_tag_factory(factory), ..entry };
+        self.replace_stack(loaded.into_iter().map(entry).collect());
+    }
+}
+
+/// Each state's tag and the entities that covering it paused or disabled, bottom first.
+struct StackSection<'w>(Vec<(&'w ComponentInfo, Vec<Entity>)>);
+
+impl Section for StackSection<'_> {
+    fn write(&self, legend: &Legend<'_>, writer: &mut Writer<'_>) -> Result<()> {
+        writer.out.count(self.0.len());
+        for (tag, covered) in &self.0 {
+            writer.out.count(legend.number(tag));
+            writer.entities(covered)?;
+        }
+        writer.send(Frame::States)
+    }
+
+    fn facts(&self, _: &Eras, visit: Visit<'_>) -> Result<()> {
+        let states = self.0.iter().map(|(tag, covered)| {
+            Value::record([("state", tag.name().into()), ("covered", covered.clone().into())])
+        });
+        visit(Aspect::States, None, "", Value::List(states.collect()));
+        Ok(())
+    }
+
+    fn components(&self) -> Vec<ComponentIndex> {
+        self.0.iter().map(|(tag, _)| tag.index()).collect()
     }
 }

@@ -12,7 +12,6 @@ use std::sync::atomic::AtomicBool;
 use hashbrown::HashMap;
 
 pub use definition::{StateBuilder, WhileCovered};
-pub(crate) use history::StatesImage;
 
 use crate::base::entity::Entity;
 use crate::storage::component::{ComponentIndex, ComponentInfo, Tag};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{CHUNK_SHIFT, Slots};
 use crate::base::memory::image::is_stamped;
-use crate::base::memory::{ArrayId, Capture, Clones, Element, Rewind, Stamp, Values};
+use crate::base::memory::{ArrayId, Capture, Clones, Element, Pool, Rewind, Stamp, Values};
 
 impl<T: Send + Sync + 'static> Slots<T> {
     fn written(&self, since: Stamp) -> impl Fn(Range<usize>) -> bool {
@@ -21,7 +21,13 @@ impl<T: Send + Sync + 'static> Slots<T> {
     }
 
     /// Makes the clones for [`restore`](Self::restore).
-    pub(crate) fn prepare(&self, ids: [ArrayId; 2], rewind: Rewind, clones: &mut Clones) {
+    pub(crate) fn prepare(
+        &self,
+        ids: [ArrayId; 2],
+        rewind: Rewind,
+        clones: &mut Clones,
+        pool: &mut Pool,
+    ) {
         let len = self.values.len();
         let written = self.written(rewind.since);
         if !rewind.is_current(ids, len, || written(0..len)) {
@@ -29,11 +35,9 @@ impl<T: Send + Sync + 'static> Slots<T> {
             while let Some(gap) = gaps.next(&written)
                 && let Some(new) = gap.new
             {
-                clones.note(Some(gap.old.start));
-                clones.add(new);
+                clones.add(ids[0], gap.old.start, new, pool);
             }
         }
-        clones.note(None);
     }
 
     pub(crate) fn restore(
@@ -48,8 +52,8 @@ impl<T: Send + Sync + 'static> Slots<T> {
         surplus.filter(|_| std::mem::needs_drop::<T>()).for_each(|value| displaced.push(value));
         self.values.resize_with(len, || None);
         self.stamps.resize(len.div_ceil(1 << CHUNK_SHIFT), rewind.now);
-        while let Some(start) = clones.next_note() {
-            let new = clones.take().items_mut::<Option<T>>();
+        for (start, page) in clones.pages(target) {
+            let new = page.items_mut::<Option<T>>();
             let end = start + new.len();
             self.values[start..end].swap_with_slice(new);
             self.stamps[start >> CHUNK_SHIFT..end.div_ceil(1 << CHUNK_SHIFT)].fill(rewind.now);

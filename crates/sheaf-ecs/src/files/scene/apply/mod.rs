@@ -57,8 +57,8 @@ impl SceneInstance {
         resources.iter_mut().for_each(|given| plan::map_value(&mut given.value, map));
         let positions = ids.iter().copied().zip(0..).collect();
         Self {
-            world: world.storage.clock.identity(),
-            state: world.states.birthplace(),
+            world: world.storage().clock.identity(),
+            state: world.state_stack().birthplace(),
             scene: scene.clone(),
             tree,
             resources,
@@ -154,7 +154,7 @@ impl World {
         })?;
 
         // What the file adds to a state that has ended goes the way of the rest.
-        if self.states.fate(state) == Fate::Ended {
+        if self.state_stack().fate(state) == Fate::Ended {
             let added = added.iter().map(|change| change.entity);
             gone.extend(added.filter(|entity| self.is_in(*entity, state)));
         }
@@ -169,7 +169,7 @@ impl World {
     /// Whether the id can still be handed out. That of an instance's entity can, once a restore or a
     /// load has gone back to before its spawn.
     fn is_yet_to_come(&self, entity: Entity) -> bool {
-        self.storage.entities.check_claim(entity).is_ok()
+        self.storage().entities.check_claim(entity).is_ok()
     }
 
     /// An entity keeps its id unless the new file changes what only a spawn can give it.
@@ -184,7 +184,7 @@ impl World {
                 .filter(|entity| !self.is_yet_to_come(*entity))
         };
         let kept: Vec<_> = tree.parts.iter().map(kept).collect();
-        let mut fresh = self.storage.entities.upcoming();
+        let mut fresh = self.storage().entities.upcoming();
         let mut id = |kept: Option<_>| kept.or_else(|| fresh.next());
         kept.into_iter()
             .map(|kept| id(kept).expect("the world has run out of entity ids"))
@@ -222,13 +222,14 @@ impl World {
 
     /// The file's components must fit beside those that the game has added.
     fn check_live_columns(&self, &Change { entity, old, new }: &Change<'_>) -> Result<()> {
-        let Some((old, at)) = old.zip(self.storage.entities.find(entity)) else { return Ok(()) };
+        let Some((old, at)) = old.zip(self.storage().entities.find(entity)) else { return Ok(()) };
         let gained = new.contents.values.iter().map(|given| given.ty.kind());
-        self.storage.check_change(at.table, gained, |info| old.contents.get(info.name()).is_some())
+        self.storage()
+            .check_change(at.table, gained, |info| old.contents.get(info.name()).is_some())
     }
 
     fn is_in(&self, entity: Entity, state: Birthplace) -> bool {
-        let tag = self.storage.components.get(state.tag);
+        let tag = self.storage().components.get(state.tag);
         tag.is_some_and(|tag| self.has_id(entity, tag.id()).unwrap_or(false))
     }
 

@@ -5,8 +5,8 @@ use crate::base::schema::Value;
 use crate::base::schema::codec::Decoder;
 use crate::files::scene::plan::{Given, same};
 use crate::files::scene::types::{Role, Type};
-use crate::history::canonical::{Kept, KeptData};
 use crate::model::prefab::changed_fields;
+use crate::storage::canonical::{Kept, KeptData};
 use crate::storage::resource::{Boxed, ResourceDescriptor};
 use crate::world::World;
 
@@ -25,8 +25,8 @@ pub(in crate::files::scene) fn resource_value(world: &World, ty: &Type) -> Resul
         let kept = world.kept_resources().find(|kept| kept.name() == ty.name);
         return Ok(kept.map(|kept| kept.value().clone()));
     };
-    let info = world.resources.infos().find(|info| info.descriptor.type_id == descriptor.type_id);
-    let value = info.and_then(|info| world.resources.get_at(info.position));
+    let info = world.resources().infos().find(|info| info.descriptor.type_id == descriptor.type_id);
+    let value = info.and_then(|info| world.resources().get_at(info.position));
     value.zip(descriptor.data).map(|(value, data)| data.fns.get(value, "")).transpose()
 }
 
@@ -93,8 +93,8 @@ pub(super) fn apply(world: &mut World, steps: Vec<Step<'_>>) {
                 continue;
             }
         };
-        let now = world.storage.clock.now().stamp;
-        let position = world.resources.register(descriptor, now);
-        world.resources.replace_at(position, value, now);
+        let mut world = world.guard();
+        let position = world.register_resource(descriptor);
+        world.set_resource_at(position, value);
     }
 }

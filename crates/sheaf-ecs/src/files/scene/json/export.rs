@@ -80,7 +80,7 @@ impl World {
                 if !required.is_empty() {
                     entry["requires"] = required.into();
                 }
-                let info = self.storage.components.infos().find(|info| info.kind == *kind);
+                let info = self.storage().components.infos().find(|info| info.kind == *kind);
                 let options = info.map(|info| {
                     vec![
                         ("sparse", info.is_sparse()),

@@ -86,7 +86,7 @@ impl World {
                 ("relation", Some(schema)) => {
                     let [exclusive, acyclic, cascade] =
                         ["exclusive", "acyclic", "cascade"].map(is_on);
-                    self.storage.relations.add_kept(
+                    self.guard().add_kept_relation(
                         name,
                         Rules { exclusive, acyclic, cascade },
                         schema,
@@ -108,10 +108,10 @@ impl World {
                 self.component_named(text(&pair[0])?)?.kind.decoding_factory(bytes(&pair[1])?)
             };
             let factories = list(required)?.iter().map(factory).collect::<Result<_>>()?;
-            self.storage.components.set_requirements(id.index(), factories);
+            self.guard().components_mut().set_requirements(id.index(), factories);
         }
         // No later check of an entity's columns counts what its components bring along.
-        let required = self.storage.components.infos().flat_map(|info| &info.requirements);
+        let required = self.storage().components.infos().flat_map(|info| &info.requirements);
         check_columns(required.map(Factory::kind).collect::<Vec<_>>().into_iter())?;
         self.insert_resource(imported);
         let lines = list(&file["prefabs"])?.iter().map(text).collect::<Result<Vec<_>>>()?;
@@ -120,7 +120,7 @@ impl World {
 
     /// Its exact tag requires the others, so that a scene need only give that one.
     fn import_archetype(&mut self, name: &str, ancestors: &[Json]) -> Result<()> {
-        if self.storage.components.infos().count() + ancestors.len() > MAX_TYPES {
+        if self.storage().components.infos().count() + ancestors.len() > MAX_TYPES {
             return Err(bad(format_args!("it has over {MAX_TYPES} types")));
         }
         let mut lineage = Vec::new();
@@ -129,7 +129,7 @@ impl World {
         }
         let exact = self.import_tag(&archetypes::exact_tag(name))?;
         let exact = self.id_for(&exact);
-        self.storage.components.set_requirements(exact.index(), lineage);
+        self.guard().components_mut().set_requirements(exact.index(), lineage);
         Ok(())
     }
 

@@ -10,10 +10,10 @@ use super::{Purpose, Reader};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::Value;
+use crate::files::known_types::linked_world;
 use crate::files::scene::error::Span;
 use crate::files::scene::plan::{Contents, Given, Link, Part, ROOT, References, Tree, weight};
 use crate::files::scene::types::{Role, Type};
-use crate::history::canonical::linked_world;
 use crate::model::prefab::PrefabInfo;
 use crate::storage::component::check_columns;
 

@@ -30,7 +30,7 @@ pub(super) struct Live {
 /// The name of the tag that each entity has only because its state is covered.
 pub(super) fn covers(world: &World) -> HashMap<Entity, String> {
     let mut covers = HashMap::new();
-    for state in &world.states.stack {
+    for state in &world.state_stack().stack {
         for entity in state.covered.iter().filter(|entity| world.contains(*entity)) {
             covers.insert(*entity, world.saved_cover(*entity, state.tag).name().to_string());
         }
@@ -42,7 +42,7 @@ impl Editor<'_> {
     /// `part` is what the file says of the entity now.
     pub(super) fn live(&self, entity: Entity, part: &Part) -> Result<Live> {
         let (_, location) = self.world.locate(entity)?;
-        let infos = self.world.storage.components_of(entity, location);
+        let infos = self.world.storage().components_of(entity, location);
         let mut infos: Vec<&ComponentInfo> = infos.map(|info| &**info).collect();
         infos.sort_by_key(|info| info.name());
         let mut live = Live::default();
@@ -137,7 +137,7 @@ impl Editor<'_> {
         }
         if info.is_transient() {
             self.omit(OmissionReason::Transient, name);
-        } else if !self.world.states.is_state(info.index()) {
+        } else if !self.world.state_stack().is_state(info.index()) {
             return true;
         } else if Some(info.index()) != self.state {
             self.omit(OmissionReason::State, name);

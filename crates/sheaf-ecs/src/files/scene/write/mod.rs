@@ -125,7 +125,7 @@ impl SceneWriter<'_> {
         let resources = file.resources.iter().chain(&instance.resources);
         let resources: HashSet<_> = resources.map(|given| given.ty.name.clone()).collect();
         world
-            .resources
+            .resources()
             .check_none_lent(&|info| self.all_resources || resources.contains(info.name()))?;
 
         let (names, outside) = self.names(instance, &file)?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{RelationInfo, RelationStores, Store};
 use crate::base::error::{Result, TypeKind};
-use crate::base::memory::{ArrayId, Capture, Clones, Rewind, Slots, Stamp, Values};
+use crate::base::memory::{ArrayId, Capture, Clones, Pool, Rewind, Slots, Stamp, Values};
 use crate::storage::relation::Payload;
 use crate::storage::relation::links::LinksImage;
 
@@ -12,7 +12,7 @@ use crate::storage::relation::links::LinksImage;
 pub(super) trait PayloadHistory {
     /// Panics unless the payloads are `Clone`.
     fn capture(&self, base: ArrayId, capture: &mut Capture) -> ArrayId;
-    fn prepare(&self, ids: [ArrayId; 2], rewind: Rewind, clones: &mut Clones);
+    fn prepare(&self, ids: [ArrayId; 2], rewind: Rewind, clones: &mut Clones, pool: &mut Pool);
     fn restore(&mut self, id: ArrayId, rewind: Rewind, clones: &mut Clones, old: &mut Values);
 }
 
@@ -22,8 +22,8 @@ impl<R: Payload> PayloadHistory for Slots<R> {
         Slots::capture(self, base, clone, capture)
     }
 
-    fn prepare(&self, ids: [ArrayId; 2], rewind: Rewind, clones: &mut Clones) {
-        Slots::prepare(self, ids, rewind, clones);
+    fn prepare(&self, ids: [ArrayId; 2], rewind: Rewind, clones: &mut Clones, pool: &mut Pool) {
+        Slots::prepare(self, ids, rewind, clones, pool);
     }
 
     fn restore(&mut self, id: ArrayId, rewind: Rewind, clones: &mut Clones, old: &mut Values) {
@@ -105,11 +105,12 @@ impl RelationStores {
         images: [&RelationsImage; 2],
         rewind: Rewind,
         clones: &mut Clones,
+        pool: &mut Pool,
     ) {
         for (position, store) in self.stores.iter().enumerate() {
             let ids = images.map(|image| payloads_of(image.find(position, store)));
             let since = store.trusted_since(rewind.since);
-            store.payloads.prepare(ids, Rewind { since, ..rewind }, clones);
+            store.payloads.prepare(ids, Rewind { since, ..rewind }, clones, pool);
         }
     }
 

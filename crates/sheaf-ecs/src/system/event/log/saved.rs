@@ -9,10 +9,11 @@ use crate::base::memory::LendingCell;
 use crate::base::schema::Data;
 use crate::base::schema::erased::DataFns;
 use crate::base::sort::ColdSort;
-use crate::history::canonical::{Held, LogState};
+use crate::storage::Held;
 use crate::storage::resource::Boxed;
 use crate::system::abilities::{Describe, KnownAbilities};
 use crate::system::saved::{Origin, StateView};
+use crate::system::section::LogState;
 
 impl<T: 'static> Log<T> {
     /// The items from the number `start` on, which is not before `first`.

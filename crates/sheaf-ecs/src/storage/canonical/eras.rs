@@ -3,15 +3,14 @@
 //! `World::tick` and presentation schedules advance the clock on one peer only, so absolute ticks
 //! are no part of the state. What is, is which systems have run since each change.
 
-use super::SystemState;
 use crate::base::memory::Tick;
 
 /// The ticks at which the systems that look for changes last ran, ascending.
+#[derive(Default)]
 pub(crate) struct Eras(Vec<Tick>);
 
 impl Eras {
-    pub(crate) fn of(systems: &[SystemState<'_>]) -> Self {
-        let mut runs: Vec<Tick> = systems.iter().filter_map(|system| system.last_run).collect();
+    pub(crate) fn of(mut runs: Vec<Tick>) -> Self {
         runs.sort_unstable();
         runs.dedup();
         Self(runs)

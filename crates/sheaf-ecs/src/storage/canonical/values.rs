@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::base::memory::Tick;
 use crate::base::schema::{Schema, Shape, Value};
 use crate::storage::Held;
 use crate::storage::component::Abilities;
@@ -37,27 +36,6 @@ pub(crate) struct KeptData {
 impl Resource for KeptData {
     const ABILITIES: Abilities<Self> =
         Abilities { name: Some("sheaf::KeptData"), clone: Some(Self::clone), ..Abilities::NONE };
-}
-
-/// What a world remembers of one system of the simulation.
-pub(crate) struct SystemState<'w> {
-    pub(crate) name: &'w str,
-    /// `None` if it has not run, or does not look for changes.
-    pub(crate) last_run: Option<Tick>,
-    /// `None` for a transient one.
-    pub(crate) locals: Vec<Option<Item<'w>>>,
-}
-
-/// The events of one type, or the removals of one component, that the simulation may yet read.
-pub(crate) struct LogState<'w> {
-    pub(crate) name: String,
-    pub(crate) schema: &'w Schema,
-    pub(crate) items: Vec<Held<'w>>,
-    /// How many of them came before the current frame.
-    pub(crate) earlier: usize,
-    /// Each reader's system, which of that system's readers it is, and the next item that it will
-    /// read; that is negative if it has missed some. Sorted.
-    pub(crate) readers: Vec<(&'w str, usize, i64)>,
 }
 
 /// Whether the type is a record without fields.

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::outline::Rows;
-use super::{Column, Eras, FRAME_ROWS, Frame, Held, Item, LogState, Outline, Scratch, SystemState};
+use super::{Column, Eras, FRAME_ROWS, Frame, Held, Item, Outline, Scratch};
 use super::{flags, is_tag};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
-use crate::base::schema::Schema;
 use crate::base::schema::codec::{Codec, Encoder, Outcome};
+use crate::base::schema::{Data, Schema};
 use crate::storage::component::ComponentInfo;
 use crate::storage::relation::{SavedLink, Store};
 
@@ -52,28 +52,20 @@ impl<'s> Writer<'s> {
         free: &[Entity],
         withheld: &[Entity],
     ) -> Result<()> {
-        let range = outline.world.storage.entities.own_range();
+        let range = outline.storage.entities.own_range();
         [range.start, range.end].encode(&mut self.out)?;
         self.entities(free)?;
         self.entities(withheld)?;
-        outline.guests.encode(&mut self.out)?;
+        outline.sections.iter().try_for_each(|section| section.write_ids(self))?;
         self.send(Frame::Ids)?;
-        self.out.count(outline.eras.latest());
-        self.component_types(&outline.components)?;
+        self.out.count(outline.legend.eras.latest());
+        self.component_types(&outline.legend.components)?;
         self.send(Frame::Types)?;
         for (kind, all) in [(Frame::Table, &outline.tables), (Frame::Set, &outline.sets)] {
             all.iter().try_for_each(|rows| self.table(kind, rows, outline))?;
         }
         outline.relations.iter().try_for_each(|(store, links)| self.relation(store, links))?;
-        self.keys(&outline.keys)?;
-        self.states(outline)?;
-        for resource in &outline.resources {
-            self.item(resource)?;
-            self.send(Frame::Resource)?;
-        }
-        outline.systems.iter().try_for_each(|system| self.system(system, &outline.eras))?;
-        outline.events.iter().try_for_each(|log| self.log(Frame::Events, log))?;
-        outline.removals.iter().try_for_each(|log| self.log(Frame::Removals, log))?;
+        outline.sections.iter().try_for_each(|section| section.write(&outline.legend, self))?;
         self.send(Frame::End)
     }
 
@@ -90,7 +82,9 @@ impl<'s> Writer<'s> {
 
     pub(crate) fn entities(&mut self, entities: &[Entity]) -> Outcome {
         self.out.count(entities.len());
-        self.out.slice(entities)
+        let start = self.out.bytes().len();
+        self.out.slice(entities)?;
+        self.sink.inspect(Entity::schema(), entities.len(), &self.out.bytes()[start..])
     }
 
     pub(crate) fn type_entry(&mut self, name: &str, flags: u8, schema: &Schema) -> Outcome {
@@ -153,10 +147,10 @@ impl<'s> Writer<'s> {
 
     fn table(&mut self, kind: Frame, rows: &Rows<'_>, outline: &Outline<'_>) -> Result<()> {
         self.out.count(rows.columns.len());
-        rows.columns.iter().for_each(|column| self.out.count(outline.number(column.info)));
+        rows.columns.iter().for_each(|column| self.out.count(outline.legend.number(column.info)));
         self.out.count(rows.runs.iter().map(Range::len).sum());
         self.send(kind)?;
-        if kind == Frame::Table && self.sink.takes_table(rows, &outline.eras)? {
+        if kind == Frame::Table && self.sink.takes_table(rows, &outline.legend.eras)? {
             return Ok(());
         }
         let (mut frame, mut room) = (Vec::new(), FRAME_ROWS);
@@ -166,13 +160,13 @@ impl<'s> Writer<'s> {
                 frame.push(run.start..run.start + taken);
                 (run.start, room) = (run.start + taken, room - taken);
                 if room == 0 {
-                    self.rows(rows, &frame, &outline.eras)?;
+                    self.rows(rows, &frame, &outline.legend.eras)?;
                     frame.clear();
                     room = FRAME_ROWS;
                 }
             }
         }
-        if frame.is_empty() { Ok(()) } else { self.rows(rows, &frame, &outline.eras) }
+        if frame.is_empty() { Ok(()) } else { self.rows(rows, &frame, &outline.legend.eras) }
     }
 
     fn rows(&mut self, rows: &Rows<'_>, runs: &[Range<usize>], eras: &Eras) -> Result<()> {
@@ -199,53 +193,5 @@ impl<'s> Writer<'s> {
             self.send(Frame::Rows)?;
         }
         Ok(())
-    }
-
-    pub(crate) fn keys(&mut self, keys: &[(&str, Entity)]) -> Result<()> {
-        self.out.count(keys.len());
-        for (key, holder) in keys {
-            self.text(key);
-            holder.encode(&mut self.out)?;
-        }
-        self.send(Frame::Keys)
-    }
-
-    pub(crate) fn states(&mut self, outline: &Outline<'_>) -> Result<()> {
-        self.out.count(outline.states.len());
-        for (tag, covered) in &outline.states {
-            self.out.count(outline.number(tag));
-            self.entities(covered)?;
-        }
-        self.send(Frame::States)
-    }
-
-    pub(crate) fn system(&mut self, system: &SystemState<'_>, eras: &Eras) -> Result<()> {
-        self.text(system.name);
-        self.out.count(eras.first_unseen(system.last_run));
-        self.out.count(system.locals.len());
-        for local in &system.locals {
-            local.is_some().encode(&mut self.out)?;
-            local.iter().try_for_each(|item| self.item(item))?;
-        }
-        self.send(Frame::System)
-    }
-
-    pub(crate) fn log(&mut self, kind: Frame, log: &LogState<'_>) -> Result<()> {
-        self.type_entry(&log.name, 0, log.schema)?;
-        self.out.count(log.items.len());
-        let start = self.out.bytes().len();
-        self.values(log.schema, &log.items)?;
-        if self.out.bytes().len() == start {
-            // Unlike a row or a link, an event has no id that would pay for a tag.
-            log.items.iter().for_each(|_| self.out.raw(&[0]));
-        }
-        self.out.count(log.earlier);
-        self.out.count(log.readers.len());
-        for (system, reader, next) in &log.readers {
-            self.text(system);
-            self.out.count(*reader);
-            next.encode(&mut self.out)?;
-        }
-        self.send(kind)
     }
 }

@@ -8,23 +8,23 @@ mod outline;
 mod values;
 mod writer;
 
-pub(crate) use crate::storage::Held;
 pub(crate) use choice::Choice;
 #[cfg(feature = "save")]
-pub(crate) use choice::{KnownType, Pick, known_types, linked_world};
+pub(crate) use choice::{Label, Pick};
 pub(crate) use eras::Eras;
-pub(crate) use outline::{Outline, Rows, Selection};
-pub(crate) use values::{Item, KeptData, LogState, SystemState, is_tag};
+pub(crate) use outline::{Legend, Outline, Rows, Selection, check_distinct_names};
+pub(crate) use values::{Item, KeptData, is_tag};
 #[cfg(feature = "save")]
 pub(crate) use values::{Kept, is_marker};
 pub(crate) use writer::{Sink, Writer};
 
-pub(crate) use crate::storage::{DataColumn as Column, Scratch};
+pub(crate) use crate::storage::{DataColumn as Column, Held, Scratch};
 
 /// The most rows or links in one frame. So few keep a frame in the processor's nearest caches.
 pub(crate) const FRAME_ROWS: usize = 256;
 
-/// What a frame holds. Apart from `Rows`, frames come in this order.
+/// What a frame holds. The position of a kind is its number in files, so a new one goes last.
+/// Apart from `Rows` and `End`, frames come in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Frame {
     /// The next rows of a table or a set, or the next links of a relation.
@@ -43,6 +43,19 @@ pub(crate) enum Frame {
     End,
 }
 
+impl Frame {
+    /// The kind that has this number in files.
+    #[cfg(feature = "save")]
+    pub(crate) fn numbered(number: u8) -> Option<Self> {
+        use Frame::*;
+        let all = [
+            Rows, Ids, Types, Table, Set, Relation, Keys, States, Resource, System, Events,
+            Removals, End,
+        ];
+        all.get(usize::from(number)).copied()
+    }
+}
+
 /// The bits of the byte that follows a type's name.
 pub(crate) mod flags {
     pub(crate) const SPARSE: u8 = 1;
@@ -54,7 +67,7 @@ pub(crate) mod flags {
     #[cfg(feature = "save")]
     pub(crate) const RULES: u8 = EXCLUSIVE | ACYCLIC | CASCADE;
 
-    pub(crate) fn of_component(info: &crate::ComponentInfo) -> u8 {
+    pub(crate) fn of_component(info: &crate::storage::component::ComponentInfo) -> u8 {
         u8::from(info.is_sparse()) * SPARSE + u8::from(info.tracked) * TRACKED
     }
 

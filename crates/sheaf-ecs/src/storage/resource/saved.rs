@@ -1,0 +1,97 @@
+//! Resources in frames.
+
+use super::Resources;
+#[cfg(feature = "save")]
+use super::{Boxed, ResourceDescriptor};
+use crate::base::error::{Aspect, Result, TypeKind};
+use crate::base::sort::ColdSort;
+use crate::storage::canonical::{
+    Eras, Frame, Item, KeptData, Legend, Selection, Writer, check_distinct_names,
+};
+use crate::storage::part::{Saved, Section, Visit};
+use crate::storage::{Held, Storage};
+
+/// The resources of a save.
+#[derive(Default)]
+#[cfg(feature = "save")]
+pub(crate) struct LoadedResources {
+    pub(crate) known: Vec<(&'static ResourceDescriptor, Boxed)>,
+    pub(crate) kept: KeptData,
+}
+
+impl Saved for Resources {
+    #[cfg(feature = "save")]
+    type Loaded = LoadedResources;
+
+    #[cfg(feature = "store")]
+    const IS_MIRRORED: bool = true;
+
+    fn section<'w>(
+        &'w self,
+        _: &'w Storage,
+        Selection { choice, stand_in, .. }: &Selection<'w>,
+    ) -> Result<Box<dyn Section + 'w>> {
+        self.check_none_lent(&|info| choice.has(info))?;
+        let mut all = Vec::new();
+        for info in self.infos().filter(|info| !info.is_transient()) {
+            let value = match stand_in {
+                Some((replaced, value)) if *replaced == info.descriptor.type_id => *value,
+                _ => self.get_at(info.position),
+            };
+            let Some(value) = value else { continue };
+            if let Some(KeptData { resources: kept }) = value.downcast_ref() {
+                let kept =
+                    kept.iter().filter(|one| choice.has_named(TypeKind::Resource, &one.name));
+                all.extend(kept.map(|one| one.item()));
+            } else if choice.has(info) {
+                let data = info.descriptor.data;
+                let data = data.ok_or_else(|| TypeKind::Resource.unsavable(info.name()))?;
+                all.push(Item { name: info.name().to_owned(), value: Held::Rust(data.fns, value) });
+            }
+        }
+        all.cold_sort_by(|a, b| a.name.cmp(&b.name));
+        check_distinct_names(TypeKind::Resource, all.iter().map(|item| &*item.name))?;
+        Ok(Box::new(ResourceSection(all)))
+    }
+
+    #[cfg(feature = "save")]
+    fn install(
+        &mut self,
+        LoadedResources { mut known, kept }: Self::Loaded,
+        storage: &mut Storage,
+    ) {
+        let now = storage.clock.now().stamp;
+        for position in 0..self.slots.len() {
+            if !self.slots[position].info.is_transient() {
+                storage.displaced.push(self.replace_at(position, None, now));
+            }
+        }
+        if !kept.resources.is_empty() {
+            known.push((ResourceDescriptor::of::<KeptData>(), Box::new(kept)));
+        }
+        for (descriptor, value) in known {
+            let position = self.register(descriptor, now);
+            self.replace_at(position, Some(value), now);
+        }
+    }
+}
+
+/// The resources, sorted by name.
+struct ResourceSection<'w>(Vec<Item<'w>>);
+
+impl Section for ResourceSection<'_> {
+    fn write(&self, _: &Legend<'_>, writer: &mut Writer<'_>) -> Result<()> {
+        for resource in &self.0 {
+            writer.item(resource)?;
+            writer.send(Frame::Resource)?;
+        }
+        Ok(())
+    }
+
+    fn facts(&self, _: &Eras, visit: Visit<'_>) -> Result<()> {
+        for resource in &self.0 {
+            visit(Aspect::Resource, None, &resource.name, resource.value.to_value()?);
+        }
+        Ok(())
+    }
+}
