@@ -223,11 +223,12 @@ fn failures_of_the_stream_are_reported() {
 
 /// `format-1.sheaf` is the save of `game(8)`. Later versions must go on reading it.
 #[test]
-fn the_fixture_of_format_1_is_read_and_written_alike() {
+fn the_fixture_of_format_1_is_read_whole() {
     let fixture = include_bytes!("format-1.sheaf");
     let world = loaded(fixture);
     assert_eq!(world.get::<Manifest>(nth(0)).unwrap().title, "Ærø");
     assert_eq!(world.checksum().unwrap(), 0x05bf_0328_ea16_6916);
-    assert!(bytes(&world) == fixture && bytes(&tool(fixture)) == fixture);
+    let in_format_2 = bytes(&game(8));
+    assert!(bytes(&world) == in_format_2 && bytes(&tool(fixture)) == in_format_2);
     assert_same(&world, &game(8));
 }
