@@ -4,7 +4,9 @@
 //!
 //! To cover another feature, give it a file with an [`Operation`] and a strategy for it, add that
 //! to [`operation`], and keep any state that it needs in [`Trial`]. A comparison that must hold
-//! after every step goes in [`Trial::check`].
+//! after every step goes in [`Trial::check_contents`].
+//!
+//! [`moves`] runs the same operations on several worlds.
 
 #[cfg(feature = "store")]
 #[path = "../common/disk.rs"]
@@ -18,8 +20,10 @@ mod connections;
 #[cfg(feature = "save")]
 mod deltas;
 mod graph;
+mod moves;
 mod observed;
 mod oracle;
+mod panics;
 mod parts;
 #[cfg(feature = "save")]
 mod saves;
@@ -69,6 +73,7 @@ fn operation() -> impl Strategy<Value = Step> {
         (3, steps(transactions::strategy())),
         (4, steps(staged::strategy())),
         (1, steps(observed::strategy())),
+        (4, steps(panics::strategy())),
         (5, steps(writes::strategy())),
         (6, steps(snapshots::strategy())),
         #[cfg(feature = "save")]
@@ -97,8 +102,6 @@ struct Trial {
     first_index: u32,
     /// What the oracle's `added` and `changed` marks are relative to.
     since: Tick,
-    /// How many counted values there were while the world had only its definitions.
-    counted_at_start: isize,
     watch: observed::Watch,
     moments: Vec<(Snapshot, Record)>,
     #[cfg(feature = "save")]
@@ -134,14 +137,18 @@ fn order_of(world: &World) -> Vec<Entity> {
 impl Trial {
     /// On a shared index its world is the second, whose ids do not start at 0.
     fn new(shares_index: bool) -> Self {
-        let (mut trial, index) = (Self::default(), EntityIndex::new());
-        if shares_index {
-            World::with_index(&index);
-            (trial.world, trial.first_index) = (World::with_index(&index), 1 << 24);
+        if !shares_index {
+            return Self::of(World::new(), None);
         }
-        parts::define(&mut trial.world);
-        bundles::define(&mut trial.world);
-        Self { counted_at_start: Counted::alive(), ..trial }
+        let index = EntityIndex::new();
+        World::with_index(&index);
+        Self { first_index: 1 << 24, ..Self::of(World::with_index(&index), None) }
+    }
+
+    fn of(mut world: World, sibling: Option<&World>) -> Self {
+        parts::define(&mut world, sibling);
+        bundles::define(&mut world);
+        Self { world, ..Self::default() }
     }
 
     /// One of the latest ids, which are the likeliest to be alive.
@@ -168,21 +175,28 @@ impl Trial {
         }
     }
 
-    fn check(&self) {
+    fn check_contents(&self) {
         compare::state(&self.world, &self.oracle, &self.ids);
         compare::filters(self);
-        self.check_drops();
         self.watch.check(&self.oracle);
     }
 
-    fn check_drops(&self) {
+    /// How many counted values its world and its replica should hold.
+    fn counted(&self) -> isize {
         let owned = self.oracle.counted();
         #[cfg(feature = "save")]
         let owned = owned + self.follower.as_ref().map_or(0, deltas::Follower::counted);
-        let in_snapshots = Counted::alive() - self.counted_at_start - owned;
-        let is_explained = in_snapshots == 0 || (in_snapshots > 0 && !self.moments.is_empty());
-        assert!(is_explained, "{in_snapshots} values too many");
+        owned
     }
+}
+
+/// `at_start` is how many counted values there were while the worlds had only their definitions.
+fn check_drops(trials: &[Trial], at_start: isize) {
+    let owned: isize = trials.iter().map(Trial::counted).sum();
+    let in_snapshots = Counted::alive() - at_start - owned;
+    let has_snapshots = trials.iter().any(|trial| !trial.moments.is_empty());
+    let is_explained = in_snapshots == 0 || (in_snapshots > 0 && has_snapshots);
+    assert!(is_explained, "{in_snapshots} values too many");
 }
 
 fn setting<T: std::str::FromStr>(name: &str, default: T) -> T {
@@ -190,31 +204,43 @@ fn setting<T: std::str::FromStr>(name: &str, default: T) -> T {
     std::env::var(name).map_or(default, parse)
 }
 
-#[test]
-fn a_world_matches_the_oracle() {
-    let (cases, seed) = (setting("SHEAF_MODEL_CASES", 64), setting("SHEAF_MODEL_SEED", 0x5eaf));
+/// Runs seeded cases, shrinks one that fails, and checks that each drops every value that it made.
+fn check_cases<S: Strategy>(strategy: S, run: impl Fn(S::Value)) {
+    let seed = setting("SHEAF_MODEL_SEED", 0x5eaf);
     let mut runner = TestRunner::new(ProptestConfig {
-        cases,
+        cases: setting("SHEAF_MODEL_CASES", 64),
         rng_seed: RngSeed::Fixed(seed),
         failure_persistence: None,
+        max_shrink_iters: 4000,
         ..ProptestConfig::default()
     });
-    let (step_count, operation_count) = (Cell::new(0), Cell::new(0));
-    let trials = (prop::bool::weighted(0.25), prop::collection::vec(operation(), 1..80));
-    let outcome = runner.run(&trials, |(shares_index, steps)| {
+    let outcome = runner.run(&strategy, |case| {
         let counted = Counted::alive();
-        let mut trial = Trial::new(shares_index);
-        for step in steps {
-            step.apply(&mut trial);
-            trial.check();
-            step_count.update(|count| count + 1);
-            operation_count.update(|count| count + step.size());
-        }
-        drop(trial);
+        run(case);
         prop_assert_eq!(Counted::alive(), counted);
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("with SHEAF_MODEL_SEED={seed}: {failure}"));
-    let (steps, operations) = (step_count.get(), operation_count.get());
-    println!("seed {seed}: {operations} operations, in {steps} checked steps of {cases} cases");
+}
+
+fn sequences<S: Strategy>(step: S) -> impl Strategy<Value = Vec<S::Value>> {
+    prop::collection::vec(step, 1..80)
+}
+
+#[test]
+fn a_world_matches_the_oracle() {
+    let step_count = Cell::new(0);
+    let operation_count = Cell::new(0);
+    check_cases((prop::bool::weighted(0.25), sequences(operation())), |(shares_index, steps)| {
+        let mut trial = Trial::new(shares_index);
+        let counted_at_start = Counted::alive();
+        for step in steps {
+            step.apply(&mut trial);
+            trial.check_contents();
+            check_drops(std::slice::from_ref(&trial), counted_at_start);
+            step_count.update(|count| count + 1);
+            operation_count.update(|count| count + step.size());
+        }
+    });
+    println!("{} operations, in {} checked steps", operation_count.get(), step_count.get());
 }

@@ -16,6 +16,10 @@ pub struct Stored {
 
 pub type Row = BTreeMap<Kind, Stored>;
 
+pub fn mark_as_new(row: &mut Row) {
+    row.values_mut().for_each(|stored| (stored.added, stored.changed) = (true, true));
+}
+
 /// Methods that name an entity give `None` if it is dead.
 #[derive(Clone, Default)]
 pub struct Oracle {
@@ -61,6 +65,11 @@ impl Oracle {
         self.entities.get(&entity)?;
         self.graph.despawn(entity).iter().for_each(|doomed| _ = self.entities.remove(doomed));
         Some(())
+    }
+
+    pub fn clear(&mut self) {
+        self.entities.clear();
+        self.graph = Graph::default();
     }
 
     /// False if the world must refuse the link.

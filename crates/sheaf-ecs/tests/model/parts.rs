@@ -9,7 +9,28 @@ use proptest::prelude::*;
 use sheaf_ecs::prelude::*;
 use sheaf_ecs::runtime::Definition;
 
-thread_local!(static ALIVE: Cell<isize> = const { Cell::new(0) });
+thread_local! {
+    static ALIVE: Cell<isize> = const { Cell::new(0) };
+    /// When a counted value will panic, and how many such moments pass before that.
+    static FUSE: Cell<Option<(Moment, u32)>> = const { Cell::new(None) };
+}
+
+/// The payload of a panic that a test has asked for.
+pub struct PlannedPanic;
+
+impl PlannedPanic {
+    /// Unwinds without the panic hook, so that the output shows only real failures.
+    pub fn raise() -> ! {
+        std::panic::resume_unwind(Box::new(Self))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    /// In `Default` or `Clone`.
+    Making,
+    Dropping,
+}
 
 /// Counts itself, also when a load makes it. It owns memory, so a sanitizer sees a second drop too.
 pub struct Counted(#[allow(dead_code)] Box<u8>);
@@ -18,10 +39,28 @@ impl Counted {
     pub fn alive() -> isize {
         ALIVE.get()
     }
+
+    /// Makes one counted value panic, after `delay` others have passed the same moment.
+    pub fn arm(moment: Moment, delay: u32) {
+        FUSE.set(Some((moment, delay)));
+    }
+
+    pub fn disarm() {
+        FUSE.set(None);
+    }
+
+    fn pass(moment: Moment) {
+        let Some((_, delay)) = FUSE.get().filter(|(armed, _)| *armed == moment) else { return };
+        FUSE.set(delay.checked_sub(1).map(|rest| (moment, rest)));
+        if delay == 0 {
+            PlannedPanic::raise();
+        }
+    }
 }
 
 impl Default for Counted {
     fn default() -> Self {
+        Self::pass(Moment::Making);
         ALIVE.set(ALIVE.get() + 1);
         Self(Box::new(0))
     }
@@ -36,6 +75,7 @@ impl Clone for Counted {
 impl Drop for Counted {
     fn drop(&mut self) {
         ALIVE.set(ALIVE.get() - 1);
+        Self::pass(Moment::Dropping);
     }
 }
 
@@ -139,10 +179,16 @@ macro_rules! with_type {
 }
 pub(super) use with_type;
 
-/// Gives a world the model's types.
-pub fn define(world: &mut World) {
+/// Gives a world the model's types. It takes the run-time ones from `sibling`, if there is one.
+pub fn define(world: &mut World, sibling: Option<&World>) {
     for kind in Kind::ALL {
         with_type!(kind, |C| _ = world.component_id::<C>(), {});
+    }
+    if let Some(sibling) = sibling {
+        let info = |kind: Kind| sibling.component_info(kind.id(sibling)).unwrap();
+        return [Kind::Flat, Kind::Whole]
+            .into_iter()
+            .for_each(|kind| _ = world.adopt_component(info(kind)));
     }
     let schema = |kind: Kind| Schema::record(&format!("Model{kind:?}")).field::<u32>("n");
     world.define_component(Definition::new(schema(Kind::Flat)).tracked()).unwrap();

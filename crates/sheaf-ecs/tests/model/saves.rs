@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use sheaf_ecs::prelude::*;
 
-use super::oracle::Row;
+use super::oracle::mark_as_new;
 use super::{CROWD, Operation, Record, Trial, compare, parts};
 
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ pub fn bytes(world: &World) -> Vec<u8> {
 /// A world with the model's types, and nothing else.
 pub fn bare_world() -> World {
     let mut world = World::new();
-    parts::define(&mut world);
+    parts::define(&mut world, None);
     world
 }
 
@@ -50,10 +50,6 @@ impl Trial {
         self.oracle.entities.values_mut().for_each(mark_as_new);
         self.watch.start_from(&self.oracle);
     }
-}
-
-fn mark_as_new(row: &mut Row) {
-    row.values_mut().for_each(|stored| (stored.added, stored.changed) = (true, true));
 }
 
 impl Operation for Saving {
@@ -91,7 +87,7 @@ fn merge(trial: &mut Trial, save: &[u8], Record { mut oracle, .. }: Record) {
     oracle.graph.keys.retain(|key, _| !trial.oracle.graph.keys.contains_key(key));
     if oracle.graph.keys.len() < keys {
         assert!(trial.world.merge(save).is_err());
-        trial.check();
+        trial.check_contents();
     }
     let map = trial.world.loader().drop_used_keys().merge(save).unwrap();
     assert_eq!(map.len(), oracle.entities.len());

@@ -29,19 +29,26 @@ pub fn strategy() -> impl Strategy<Value = History> {
     ]
 }
 
+impl Trial {
+    /// Follows the world, which has just restored the state of `record`.
+    pub(super) fn restored(&mut self, mut record: Record) {
+        record.check(&self.world);
+        for (entity, row) in &mut record.oracle.entities {
+            let now = self.oracle.entities.get(entity);
+            row.extend(now.and_then(|now| now.get_key_value(&Kind::Fleeting)));
+        }
+        (self.oracle, self.ids, self.since) = (record.oracle, record.ids, record.since);
+        self.watch.start_from(&self.oracle);
+    }
+}
+
 impl Operation for History {
     fn apply(&self, trial: &mut Trial) {
         match self {
             Self::Restore(which) if !trial.moments.is_empty() => {
-                let (snapshot, mut record) = which.get(&trial.moments).clone();
+                let (snapshot, record) = which.get(&trial.moments).clone();
                 trial.world.restore(&snapshot).unwrap();
-                record.check(&trial.world);
-                for (entity, row) in &mut record.oracle.entities {
-                    let now = trial.oracle.entities.get(entity);
-                    row.extend(now.and_then(|now| now.get_key_value(&Kind::Fleeting)));
-                }
-                (trial.oracle, trial.ids, trial.since) = (record.oracle, record.ids, record.since);
-                trial.watch.start_from(&trial.oracle);
+                trial.restored(record);
             }
             Self::Read(which) if !trial.moments.is_empty() => {
                 let (snapshot, record) = which.get(&trial.moments);

@@ -52,7 +52,7 @@ pub fn strategy() -> impl Strategy<Value = Structure> {
 }
 
 impl Trial {
-    fn spawned(&mut self, entity: Entity, cargo: &Cargo) {
+    pub(super) fn spawned(&mut self, entity: Entity, cargo: &Cargo) {
         let child = self.world.children(entity).next();
         cargo.spawned(&mut self.oracle, entity, child).into_iter().for_each(|id| self.issue(id));
     }
@@ -136,8 +136,7 @@ impl Operation for Structure {
             Self::Shrink => trial.world.shrink_to_fit(),
             Self::Clear => {
                 trial.world.clear();
-                trial.oracle.entities.clear();
-                trial.oracle.graph = Default::default();
+                trial.oracle.clear();
             }
         }
     }

@@ -34,6 +34,8 @@ enum Change {
 pub struct Attempt {
     changes: Vec<Change>,
     pub commits: bool,
+    /// Whether a panic ends it, if it does not commit.
+    panics: bool,
 }
 
 pub fn strategy() -> impl Strategy<Value = Attempt> {
@@ -54,8 +56,8 @@ pub fn strategy() -> impl Strategy<Value = Attempt> {
         1 => (who(), 0..4_u8).prop_map(|(who, key)| SetKey(who, key)),
         1 => any::<Option<u32>>().prop_map(SetScore),
     ];
-    (prop::collection::vec(change, 1..20), any::<bool>())
-        .prop_map(|(changes, commits)| Attempt { changes, commits })
+    (prop::collection::vec(change, 1..20), any::<[bool; 2]>())
+        .prop_map(|(changes, [commits, panics])| Attempt { changes, commits, panics })
 }
 
 impl Operation for Attempt {
@@ -89,6 +91,11 @@ impl Attempt {
         if self.commits {
             (order, trial.oracle) = (order_of(&tx), oracle);
             tx.commit().unwrap();
+        } else if self.panics {
+            super::panics::catch(move || {
+                let _open = tx;
+                PlannedPanic::raise()
+            });
         }
         order
     }

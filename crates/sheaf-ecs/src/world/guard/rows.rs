@@ -3,7 +3,7 @@
 use super::Guard;
 use crate::base::entity::{Directory, Entity, Reserved, TableId};
 use crate::base::error::Result;
-use crate::base::memory::Stamp;
+use crate::base::memory::{FirstPanic, Stamp};
 use crate::base::schema::Value;
 use crate::storage::bundle::{
     Additions, AnyPlacement, Batch, Bundle, DynamicBundle, EdgeId, Insert, NewId, OwnedRow, Parts,
@@ -163,17 +163,19 @@ impl Guard<'_> {
         self.world.storage.edit(entity, values)
     }
 
-    /// Logs the change's removals, drops what it displaced, and calls the observers that follow it.
+    /// Drops what the change displaced, logs its removals, and calls the observers that follow it.
     pub(crate) fn announce(&mut self, Unannounced { entity, news }: Unannounced) {
+        // The change stands even if a `Drop` panics, so its observers must still hear of it.
+        let mut panic = FirstPanic::default();
+        panic.catch(|| self.world.storage.displaced.clear());
         match news {
             News::Edited(due) => self.notify_after_edit(entity, due),
-            News::Spawned(edge) => {
-                self.world.storage.displaced.clear();
-                if self.world.watched && !self.world.journal.is_muted() {
-                    self.notify_spawned(entity, edge);
-                }
+            News::Spawned(edge) if self.world.watched && !self.world.journal.is_muted() => {
+                self.notify_spawned(entity, edge);
             }
+            News::Spawned(_) => {}
         }
+        panic.resume();
     }
 
     /// Moves in every row of `other`, as `Storage::absorb` does. No transaction can be open.

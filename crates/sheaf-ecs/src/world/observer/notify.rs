@@ -54,11 +54,10 @@ impl Guard<'_> {
         due
     }
 
-    /// Logs the edit's removals, drops the values that it displaced, and calls its later observers.
+    /// Logs the edit's removals, and calls its later observers.
     pub(in crate::world) fn notify_after_edit(&mut self, entity: Entity, due: Due) {
-        // The removals come first, because a `Drop` that panics does not undo them.
+        // The removals come first, because an observer that panics does not undo them.
         due.logged.into_iter().for_each(|component| self.note_removal(component, entity));
-        self.world.storage.displaced.clear();
         due.calls.into_iter().for_each(|(_, observer)| self.call_observer(observer, entity));
     }
 
