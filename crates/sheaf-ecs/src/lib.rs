@@ -74,7 +74,6 @@ pub use model::archetype::{
 pub use model::index::{IndexKey, ValueIndex};
 pub use model::named_bundle::{BundleBuilder, BundleInfo, NamedBundle};
 pub use model::prefab::Prefab;
-pub use model::relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use model::taken::{PutBackReport, TakenComponents, TakenEntities};
 pub use model::worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 pub use query::{
@@ -89,6 +88,7 @@ pub use storage::bundle::{Bundle, DynamicBundle, MutRefs, Refs};
 pub use storage::component::{
     Component, ComponentId, ComponentInfo, Disabled, Split, Stateless, StorageKind, Tag,
 };
+pub use storage::relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use storage::resource::{Resource, ResourceInfo};
 pub use system::{
     Barrier, EventReader, EventWriter, IntoSystems, Local, ParamSet, Phase, Removed, Res, ResMut,

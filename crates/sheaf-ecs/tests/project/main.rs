@@ -2,4 +2,6 @@
 
 mod manual;
 mod preconditions;
+mod source;
+mod structure;
 mod tour;
