@@ -5,7 +5,7 @@ mod copy;
 #[macro_use]
 mod debug;
 #[macro_use]
-mod precondition;
+pub(crate) mod precondition;
 #[macro_use]
 mod tuples;
 

@@ -1,5 +1,8 @@
 //! Assertions behind unchecked accesses, which only Sheaf's own tests pay for.
 
+pub(crate) const CHECKS_PRECONDITIONS: bool =
+    cfg!(all(debug_assertions, feature = "_preconditions"));
+
 /// Asserts what an unchecked access relies on, with the arguments of `assert!`.
 ///
 /// The lanes of a table share one allocation, so a sanitizer cannot see an overrun from one into

@@ -11,6 +11,7 @@ use super::{Place, Scratch, Storage, Table, Ticks};
 use crate::base::entity::{Entity, Location, TableId};
 use crate::base::error::Result;
 use crate::base::memory::{FirstPanic, Stamp, Tick, copy_bytes};
+use crate::base::schema::Schema;
 use crate::base::schema::codec::{Decoder, Outcome, Remap};
 use crate::storage::component::{ComponentIndex, ComponentInfo};
 
@@ -76,6 +77,7 @@ impl<'a> NewRows<'a> {
         // SAFETY: a tracked column's tick lanes follow its values, and the rows are within the capacity.
         unsafe {
             let ticks = Ticks(self.table.place_of(info, 0).lane.add(info.lanes.len()));
+            precondition!((*ticks.0).reaches(self.rows().end), "the rows are within the lanes");
             for lane in [ticks.added(), ticks.changed()] {
                 self.rows().try_for_each(|row| next().map(|tick| lane.add(row).write(tick)))?;
             }
@@ -283,7 +285,7 @@ impl Storage {
     /// Replaces the entities inside every value of the components whose schemas are `wanted`.
     pub(crate) fn remap_entities(
         &mut self,
-        wanted: fn(&crate::Schema) -> bool,
+        wanted: fn(&Schema) -> bool,
         map: Remap<'_>,
     ) -> Result<()> {
         let mut scratch = Scratch::default();

@@ -17,7 +17,7 @@ const ERASED: &DataFns = TYPED.erased;
 #[test]
 fn the_erased_table_does_what_the_trait_does() {
     assert_eq!(ERASED.schema(), Follow::schema());
-    let mut any = ERASED.build(&Value::record([("target", entity(1).into())])).unwrap();
+    let mut any = Box::new(Follow { target: entity(1), gap: 0.0 });
     ERASED.set(&mut *any, "gap", &2.into()).unwrap();
     ERASED.map_entities(&mut *any, &mut |old| entity(old.index() + 1)).unwrap();
     assert_eq!(ERASED.get(&*any, "gap").unwrap(), Value::F32(2.0));
@@ -26,9 +26,8 @@ fn the_erased_table_does_what_the_trait_does() {
     assert_eq!(found, [entity(2)]);
 
     let written = encoded(|out| ERASED.encode(&*any, out)).unwrap();
-    let mut other = Follow { target: entity(0), gap: 0.0 };
-    ERASED.decode_over(&mut other, &mut Decoder::new(&written)).unwrap();
-    assert_eq!(other, Follow { target: entity(2), gap: 2.0 });
+    let other = ERASED.decode(&mut Decoder::new(&written)).unwrap();
+    assert_eq!(other.downcast_ref(), Some(&Follow { target: entity(2), gap: 2.0 }));
 }
 
 #[test]

@@ -33,13 +33,9 @@ pub struct TypedFns<T> {
     pub decode_slice: fn(usize, &mut Decoder<'_>, &mut Vec<T>) -> Outcome,
 }
 
-impl<T> Clone for TypedFns<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
+always_copy! {
+    [T] TypedFns<T>;
 }
-
-impl<T> Copy for TypedFns<T> {}
 
 impl DataFns {
     /// The table for `T`.
@@ -67,18 +63,6 @@ impl DataFns {
     /// Reads one value.
     pub fn decode(&self, input: &mut Decoder<'_>) -> Outcome<Box<dyn Any>> {
         (self.decode)(input)
-    }
-
-    /// Reads one value into `value`, which an error leaves as it was.
-    pub fn decode_over(&self, value: &mut dyn Any, input: &mut Decoder<'_>) -> Outcome {
-        self.part_mut(value).overwrite(input)
-    }
-
-    /// See [`Data::from_value`].
-    pub fn build(&self, value: &Value) -> Result<Box<dyn Any>> {
-        let schema = self.schema();
-        let bytes = super::codec::checked_bytes(schema.ty(), value);
-        schema.report(bytes.and_then(|bytes| self.decode(&mut Decoder::new(&bytes))))
     }
 
     /// See [`Data::get_path`]. The empty path gives the whole value.

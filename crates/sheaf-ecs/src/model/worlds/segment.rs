@@ -35,7 +35,7 @@ struct Segment<C: Component> {
 
 // SAFETY: the lanes hold components, which are `Send + Sync`, in memory that the store owns.
 unsafe impl<C: Component> Send for Segments<C> {}
-// SAFETY: as above; only `&mut self` methods write.
+// SAFETY: components are `Sync`, and only methods that take `&mut self` write them.
 unsafe impl<C: Component> Sync for Segments<C> {}
 
 pub(super) type Buffer = dyn AsMut<[u8]> + Send + Sync;
@@ -235,7 +235,7 @@ impl<C: Component> Segments<C> {
         world: usize,
     ) -> Option<<C::Layout as Layout<C>>::Slices<'a, B>> {
         let segment = self.segments.get(world).filter(|_| self.fixed.is_some())?;
-        // SAFETY: every row of a fixed store holds a value; the rest is the caller's promise.
+        // SAFETY: every row of a fixed store holds a value, and no other borrow clashes with `B`.
         Some(unsafe { C::Layout::slices::<B>(segment.lanes, 0, segment.owners.len()) })
     }
 

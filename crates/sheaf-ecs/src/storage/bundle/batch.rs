@@ -126,7 +126,10 @@ impl<B: Bundle> Batch<'_, B> {
             }
             let entity = id.map(Reserved::into_entity);
             // SAFETY: the row is within the capacity, and lane 0 holds entities.
-            unsafe { (*lanes).start.cast::<Option<Entity>>().add(row).write(entity) };
+            unsafe {
+                precondition!((*lanes).reaches(row + 1), "row {row} is within the table");
+                (*lanes).start.cast::<Option<Entity>>().add(row).write(entity);
+            }
             let displaced = &mut written.storage.displaced;
             let targets = edge.targets.as_ptr();
             B::put(bundle, &mut IntoRow { lanes, row, targets, displaced, now });
@@ -227,6 +230,7 @@ unsafe fn fill(
 ) {
     // SAFETY: the rows are vacant in a column of what the factory makes, and each value is given up.
     unsafe {
+        precondition!(info.lanes.is_empty() || (*lane).reaches(rows.end), "the rows are spare");
         let starts: SmallVec<[_; 16]> =
             (0..info.lanes.len()).map(|part| (*lane.add(part)).start).collect();
         if !starts.is_empty() {

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{At, Cursor, LaneVisitor, Listed, Refs, Window};
 use crate::base::entity::Entity;
 use crate::base::memory::{Now, Tick};
+use crate::base::precondition::CHECKS_PRECONDITIONS;
 use crate::storage::component::{
     Component, ComponentIndex, ComponentType, Descriptor, Layout, Tracking,
 };
@@ -29,14 +30,9 @@ pub struct Column<C: Component> {
     changed: *mut u8,
 }
 
-impl<C: Component> Clone for Column<C> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        *self
-    }
+always_copy! {
+    [C: Component] Column<C>;
 }
-
-impl<C: Component> Copy for Column<C> {}
 
 impl<C: Component> Column<C> {
     /// Whether tables have lanes for `C`.
@@ -49,7 +45,7 @@ impl<C: Component> Column<C> {
     #[inline(always)]
     pub(crate) unsafe fn at_lane(lane: *const Lane) -> Self {
         let mut column = Self::unbound(ComponentIndex::UNKNOWN);
-        // SAFETY: the caller's promise.
+        // SAFETY: `lane` is the first of a column of `C`.
         unsafe { column.point_at(lane) };
         column
     }
@@ -64,8 +60,14 @@ impl<C: Component> Column<C> {
             pointers.as_mut()[part] = lane.layout.dangling_ptr().as_ptr();
             part += 1;
         });
-        let (set, lane, changed) = (ptr::null(), ptr::null(), ptr::null_mut());
-        Self { index, set, by_table: ptr::null(), lane, pointers, changed }
+        Self {
+            index,
+            set: ptr::null(),
+            by_table: ptr::null(),
+            lane: ptr::null(),
+            pointers,
+            changed: ptr::null_mut(),
+        }
     }
 
     #[inline(always)]
@@ -80,6 +82,14 @@ impl<C: Component> Column<C> {
                 self.changed = self.ticks().changed().cast();
             }
         }
+    }
+
+    /// Whether the rows before `end` are within the column's lanes. Only preconditions may ask this.
+    /// A bare tag and a snapshot's row have no lanes to overrun.
+    #[inline(always)]
+    pub(super) fn reaches(&self, end: usize) -> bool {
+        // SAFETY: the lane is null, or is that of a table or a set whose structure has not changed.
+        unsafe { self.lane.as_ref() }.is_none_or(|lane| lane.reaches(end))
     }
 
     /// The tick lanes, which exist if `C` is tracked.
@@ -105,8 +115,16 @@ impl<C: Component> Column<C> {
     /// The row of the lanes that holds the value of `entity`, which is in table row `row`.
     #[inline(always)]
     pub(crate) unsafe fn lane_row(&self, entity: Entity, row: usize) -> usize {
+        if !Self::SPARSE {
+            precondition!(self.reaches(row + 1), "row {row} is within the column");
+            return row;
+        }
+        precondition!(!self.set.is_null(), "the sparse set exists");
         // SAFETY: the row matches, so the set exists and holds the entity.
-        if Self::SPARSE { unsafe { (*self.set).row(entity).unwrap_unchecked() } } else { row }
+        unsafe {
+            precondition!((*self.set).contains(entity), "the entity is in the sparse set");
+            (*self.set).row(entity).unwrap_unchecked()
+        }
     }
 
     /// As [`lane_row`](Self::lane_row), and stamps a sparse value, which `stamp` cannot reach.
@@ -177,7 +195,8 @@ unsafe impl<C: Component> Cursor for Column<C> {
         if !Self::IN_TABLES {
             return self.bind(listed.table);
         }
-        // SAFETY: as in `bind`. The list is of `C`, has every table, and changes only with them.
+        // SAFETY: the table is of the storage that the column was resolved in. The list is of `C`,
+        // has an entry for every table, and changes only when a table is made.
         unsafe {
             let lane = self.by_table.add(listed.id.index()).read();
             if lane.is_null() {
@@ -194,7 +213,7 @@ unsafe impl<C: Component> Cursor for Column<C> {
         if const { C::MEMBERSHIP.is_none() } {
             let lane = *lanes.split_off_first().expect("there is a lane for each component");
             if Self::IN_TABLES {
-                // SAFETY: the caller's promise.
+                // SAFETY: `lane` is the number of the first lane of `C` in this table.
                 unsafe { column.point_at(table.lane(lane)) }
             }
         } else {
@@ -231,7 +250,8 @@ unsafe impl<C: Component> Cursor for Column<C> {
 
     #[inline(always)]
     unsafe fn stamp(&self, rows: Range<usize>, now: Now) {
-        // SAFETY: the caller's promise; a tracked column has tick lanes.
+        // SAFETY: the column is bound to the table of `rows`, which are not empty, and it has tick
+        // lanes if it is tracked.
         unsafe {
             self.stamp_memory(rows.start..rows.end, now);
             if Self::IN_TABLES && C::Tracking::ON {
@@ -243,7 +263,8 @@ unsafe impl<C: Component> Cursor for Column<C> {
     #[inline(always)]
     unsafe fn lighten(&mut self) {
         (self.index, self.by_table) = (ComponentIndex::UNKNOWN, ptr::null());
-        if !Self::SPARSE && !C::Tracking::ON {
+        // Preconditions compare each fetched row with the lane's capacity.
+        if !Self::SPARSE && !C::Tracking::ON && !CHECKS_PRECONDITIONS {
             self.lane = ptr::null();
         }
     }

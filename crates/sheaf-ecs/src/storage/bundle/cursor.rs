@@ -50,7 +50,7 @@ impl Window {
         let (mut kept, mut rest) = (0, candidates);
         while rest != 0 {
             let bit = rest.trailing_zeros() as usize;
-            // SAFETY: the caller's promise.
+            // SAFETY: every candidate is a row of the window, and so has an entity.
             let entity = unsafe { self.entities.add(bit).read() };
             kept |= u64::from(keep(self.first + bit, entity)) << bit;
             rest &= rest - 1;
@@ -175,7 +175,7 @@ impl<K: Cursor> Maybe<K> {
     /// As for [`Cursor::select`].
     #[inline(always)]
     pub(crate) unsafe fn present<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
-        // SAFETY: the inner cursor is bound; the rest is the caller's promise.
+        // SAFETY: the inner cursor is bound to the table that the candidates are rows of.
         if self.bound { unsafe { self.inner.select::<TICKS>(window, candidates) } } else { 0 }
     }
 
@@ -185,7 +185,7 @@ impl<K: Cursor> Maybe<K> {
     /// As for [`Cursor::select`].
     #[inline(always)]
     pub(crate) unsafe fn get(&self, at: At) -> Option<&K> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the window is the one row of `at`, which is in the table of the last `bind`.
         (unsafe { self.present::<false>(at.window(Tick::START), 1) } != 0).then_some(&self.inner)
     }
 }
@@ -217,14 +217,14 @@ unsafe impl<K: Cursor> Cursor for Maybe<K> {
     #[inline(always)]
     unsafe fn stamp(&self, rows: Range<usize>, now: Now) {
         if self.bound {
-            // SAFETY: the inner cursor is bound; the rest is the caller's promise.
+            // SAFETY: the inner cursor is bound to the table of `rows`, which are not empty.
             unsafe { self.inner.stamp(rows, now) }
         }
     }
 
     #[inline(always)]
     unsafe fn lighten(&mut self) {
-        // SAFETY: the caller's promise.
+        // SAFETY: only fetching follows, for the inner cursor as for this one.
         unsafe { self.inner.lighten() }
     }
 
@@ -284,7 +284,7 @@ macro_rules! tuple_cursor {
 
             #[inline(always)]
             unsafe fn shortlist(&self, limit: usize) -> Option<Vec<Entity>> {
-                // SAFETY: the caller's promise.
+                // SAFETY: every part was resolved in a storage whose structure has not changed since.
                 unsafe { None $(.or_else(|| self.$n.shortlist(limit)))* }
             }
 
@@ -308,7 +308,7 @@ macro_rules! tuple_cursor {
 
             #[inline(always)]
             unsafe fn lighten(&mut self) {
-                // SAFETY: the caller's promise.
+                // SAFETY: only fetching follows, for each part as for the whole.
                 unsafe { $(self.$n.lighten();)* }
             }
 

@@ -73,7 +73,7 @@ unsafe impl<C: Component> Bundle for C {
 
     #[inline(always)]
     unsafe fn view<'w, M: Fetch>(column: &Column<C>, at: At) -> M::Of<'w, C> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the column matches the rows, which may be accessed in the mode `M` during `'w`.
         unsafe { M::fetch(column, at) }
     }
 
@@ -110,7 +110,7 @@ unsafe impl<B: Bundle> Bundle for Option<B> {
 
     #[inline(always)]
     unsafe fn view<'w, M: Fetch>(cursor: &Self::Cursor, at: At) -> Self::View<'w, M> {
-        // SAFETY: `get` gives a cursor only if it matches; the rest is the caller's promise.
+        // SAFETY: `get` gives a cursor only if it matches, and the shape has the inner bundle's access.
         unsafe { Some(B::view::<M>(cursor.get(at)?, at)) }
     }
 
@@ -133,7 +133,7 @@ unsafe impl<B: Bundle> Bundle for Option<B> {
 
     #[inline(always)]
     unsafe fn take(cursor: &Self::Cursor, at: At, taken: &mut Taken) -> Self {
-        // SAFETY: as in `view`.
+        // SAFETY: `get` gives a cursor only if it matches, and the row is then removed from all of `B`.
         unsafe { Some(B::take(cursor.get(at)?, at, taken)) }
     }
 
@@ -184,7 +184,7 @@ macro_rules! tuple_bundle {
 
             #[inline(always)]
             unsafe fn view<'w, Md: Fetch>(cursor: &Self::Cursor, at: At) -> Self::View<'w, Md> {
-                // SAFETY: the caller's promise holds for every part.
+                // SAFETY: every part matches the rows, which may be accessed in this mode during `'w`.
                 unsafe { ($($B::view::<Md>(&cursor.$n, at),)*) }
             }
 
@@ -210,7 +210,7 @@ macro_rules! tuple_bundle {
 
             #[inline(always)]
             unsafe fn take(cursor: &Self::Cursor, at: At, taken: &mut Taken) -> Self {
-                // SAFETY: the caller's promise holds for every part.
+                // SAFETY: every part matches the row, no two share a component, and all are then removed.
                 unsafe { ($($B::take(&cursor.$n, at, taken),)*) }
             }
 

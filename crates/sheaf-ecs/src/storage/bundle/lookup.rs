@@ -20,7 +20,7 @@ impl<B: Bundle> Found<B> {
     /// `entity` is at `location` in `storage`.
     #[inline(always)]
     pub(crate) unsafe fn at(storage: &Storage, entity: Entity, location: Location) -> Option<Self> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `entity` is at `location` in `storage`.
         unsafe { Self::bound::<true>(storage, entity, location) }
     }
 
@@ -36,6 +36,7 @@ impl<B: Bundle> Found<B> {
         // SAFETY: the location is the entity's, and `select` follows a `bind` that passed.
         let matches = unsafe {
             let table = storage.table(location.table);
+            precondition!(table.entities().get(at.row) == Some(&entity), "the entity is there");
             (if MEMBERS { cursor.bind(table) } else { cursor.bind_parts(table) })
                 && cursor.select::<false>(at.window(Tick::START), 1) != 0
         };
@@ -252,7 +253,7 @@ impl Storage {
     #[inline(always)]
     pub(crate) fn view_member<B: Bundle>(&self, entity: Entity) -> Result<Refs<'_, B>> {
         let found = Found::<B>::declared(self, entity)?;
-        // SAFETY: as in `view`.
+        // SAFETY: whoever writes through a shared storage keeps it from safe code meanwhile.
         Ok(unsafe { found.read() })
     }
 
@@ -262,7 +263,7 @@ impl Storage {
         Found::<B>::check_distinct()?;
         let now = self.clock.now();
         let found = Found::<B>::declared(self, entity)?;
-        // SAFETY: as in `view_mut`.
+        // SAFETY: the parts are distinct, and the storage is borrowed mutably while the view lives.
         Ok(unsafe { found.write(now) })
     }
 }

@@ -56,7 +56,7 @@ modes! {
 impl Fetch for Read {
     #[inline(always)]
     unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: At) -> Self::Of<'w, C> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the column matches the row, which nothing writes during `'w`.
         unsafe { C::Layout::get(column.pointers, column.lane_row(at.entity, at.row)) }
     }
 }
@@ -81,7 +81,8 @@ impl Fetch for Write {
 impl Fetch for Slices {
     #[inline(always)]
     unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: At) -> Self::Of<'w, C> {
-        // SAFETY: the caller's promise.
+        precondition!(column.reaches(at.row + at.len), "the rows are within the column");
+        // SAFETY: the rows are in the column's table, and nothing writes them during `'w`.
         unsafe { C::Layout::slices::<Shared>(column.pointers, at.row, at.len) }
     }
 }
@@ -89,6 +90,7 @@ impl Fetch for Slices {
 impl Fetch for SlicesMut {
     #[inline(always)]
     unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: At) -> Self::Of<'w, C> {
+        precondition!(column.reaches(at.row + at.len), "the rows are within the column");
         // SAFETY: the rows, with their ticks, are the caller's alone.
         unsafe {
             if C::Tracking::ON && Column::<C>::IN_TABLES {

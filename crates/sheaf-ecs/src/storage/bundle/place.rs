@@ -386,6 +386,7 @@ pub(super) unsafe fn write<C: Component>(
     // SAFETY: the place is in a column of `C`, and any old value is moved out before the write.
     unsafe {
         let column = Column::<C>::at_lane(lane);
+        precondition!(column.reaches(row + 1), "row {row} is within the column");
         if replaces {
             if std::mem::needs_drop::<C>() {
                 displaced.push(C::Layout::read(column.pointers, row));

@@ -156,13 +156,9 @@ impl<'w, R: TreeRelation> Relations<'w, R> {
     }
 }
 
-impl<R: Relation> Clone for Relations<'_, R> {
-    fn clone(&self) -> Self {
-        *self
-    }
+always_copy! {
+    [R: Relation] Relations<'_, R>;
 }
-
-impl<R: Relation> Copy for Relations<'_, R> {}
 
 impl<R: Relation> fmt::Debug for Relations<'_, R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -2,12 +2,11 @@
 
 use std::any::Any;
 
-use hashbrown::HashMap;
-
 use super::kept::KeptPayload;
 use super::{LinkId, Links, Payload, RelationStores, SavedLink, Side, Store};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
+use crate::base::graph::{Finding, depth_first};
 use crate::base::memory::Stamp;
 use crate::base::schema::codec::Remap;
 
@@ -84,37 +83,18 @@ impl Store {
         if !self.info.rules.acyclic {
             return Ok(());
         }
-        // Entities that nothing leads to are taken away, until only cycles and their targets remain.
-        let (mut free, mut waiting) = (Vec::new(), HashMap::new());
-        for source in self.links.all_sources() {
-            match self.links.neighbours(source, Side::Target).len() {
-                0 => free.push(source),
-                sources => _ = waiting.insert(source, sources),
-            }
-        }
-        while let Some(source) = free.pop() {
-            for target in self.links.neighbours(source, Side::Source) {
-                let Some(sources) = waiting.get_mut(&target) else { continue };
-                *sources -= 1;
-                if *sources == 0 {
-                    waiting.remove(&target);
-                    free.push(target);
-                }
-            }
-        }
-        // Each that remains has a source that remains, so going back often enough ends on a cycle.
-        let back = |entity: Entity| {
-            let mut sources = self.links.neighbours(entity, Side::Target);
-            sources.find(|source| waiting.contains_key(source))
+        // An entity's node is the number of its first link. One without a target is on no cycle.
+        let node = |entity| self.links.first(entity, Side::Source).map(|link| link.0 as usize);
+        let edges = |number: usize| {
+            let source = self.links.end(LinkId(number as u32), Side::Source);
+            let targets = self.links.neighbours(source, Side::Source);
+            targets.filter_map(move |target| Some((node(target)?, [source, target])))
         };
-        let (mut seen, mut at) = (hashbrown::HashSet::new(), waiting.keys().min().copied());
-        while let Some((target, source)) = at.and_then(|target| Some((target, back(target)?))) {
-            if !seen.insert(target) {
-                return Err(self.cycle([source, target]));
-            }
-            at = Some(source);
-        }
-        Ok(())
+        let sources = self.links.all_sources().filter_map(node);
+        depth_first(self.links.numbers_end(), sources, edges, |finding| match finding {
+            Finding::Finished(_) => Ok(()),
+            Finding::Cycle(_, ends) => Err(self.cycle(ends)),
+        })
     }
 
     fn cycle(&self, [entity, target]: [Entity; 2]) -> Error {
