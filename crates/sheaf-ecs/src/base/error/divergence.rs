@@ -99,7 +99,8 @@ impl fmt::Display for Divergence {
             Aspect::Ids => "ids",
             Aspect::Order => "query order",
         })?;
-        let (name, path) = (&self.name, &self.path);
+        let name = &self.name;
+        let path = &self.path;
         let dot =
             if name.is_empty() || path.is_empty() || path.starts_with('[') { "" } else { "." };
         if !(name.is_empty() && path.is_empty()) {

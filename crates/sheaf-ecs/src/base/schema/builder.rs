@@ -156,12 +156,14 @@ impl Pending {
         let mut field = FieldNode::plain(self.label, ty.id);
         if let Some((min, max)) = &self.range {
             let number = number_in(ty.graph, ty.id)?;
-            let (min, max) = (codec::conform(number, min)?, codec::conform(number, max)?);
+            let min = codec::conform(number, min)?;
+            let max = codec::conform(number, max)?;
             if min.order(&max).is_gt() {
                 let problem = format!("the range {min}..={max} is empty");
                 return Err(DataError::new(DataErrorKind::BadSchema, problem));
             }
-            (field.min, field.max) = (Some(min), Some(max));
+            field.min = Some(min);
+            field.max = Some(max);
         }
         if let Some(value) = &self.default {
             field.default = Some(codec::checked_bytes(ty.field(&field), value)?);

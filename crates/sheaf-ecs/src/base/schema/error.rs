@@ -71,8 +71,10 @@ impl DataError {
 
     #[cold]
     pub(crate) fn new(kind: DataErrorKind, problem: impl Display) -> Self {
-        let (subject, path) = Default::default();
-        Self(Box::new(Details { kind, subject, path, problem: problem.to_string(), help: None }))
+        let problem = problem.to_string();
+        let details =
+            Details { kind, subject: String::new(), path: String::new(), problem, help: None };
+        Self(Box::new(details))
     }
 
     #[cold]

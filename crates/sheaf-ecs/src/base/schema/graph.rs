@@ -177,8 +177,16 @@ impl NodeId {
 
 impl Node {
     pub(super) fn new(name: &str, kind: Kind) -> Self {
-        let (doc, category, aliases, default, migrate) = Default::default();
-        Self { name: name.into(), doc, category, aliases, version: 1, default, kind, migrate }
+        Self {
+            name: name.into(),
+            doc: String::new(),
+            category: None,
+            aliases: Vec::new(),
+            version: 1,
+            default: None,
+            kind,
+            migrate: None,
+        }
     }
 }
 
@@ -278,7 +286,8 @@ pub(super) fn validate(nodes: &[Node]) -> Outcome {
     }
     let mut parts = 0;
     for node in nodes {
-        let (lists, children) = (node.kind.field_lists(), node.kind.children());
+        let lists = node.kind.field_lists();
+        let children = node.kind.children();
         parts += 1 + lists.len() + children.len();
         if parts > MAX_PARTS {
             let problem = format!("the schema has over {MAX_PARTS} types, fields and variants");

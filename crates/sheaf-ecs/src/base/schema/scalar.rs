@@ -97,7 +97,8 @@ scalars! {
 
 /// Tells floats apart exactly as a checksum does: all NaNs are one, and the zeros are two.
 fn float_order<F: Copy + Into<f64>>(a: &F, b: &F) -> Ordering {
-    let (a, b): (f64, f64) = ((*a).into(), (*b).into());
+    let a: f64 = (*a).into();
+    let b: f64 = (*b).into();
     if a.is_nan() || b.is_nan() { a.is_nan().cmp(&b.is_nan()) } else { a.total_cmp(&b) }
 }
 
@@ -134,7 +135,8 @@ impl Scalar {
 
     /// Turns `value` into this type, where a person would expect that to work.
     pub(crate) fn convert(self, value: &Value) -> Outcome<Value> {
-        let (from, number) = (Self::of(value), value.as_f64());
+        let from = Self::of(value);
+        let number = value.as_f64();
         let converted = match (self, value, number) {
             _ if from == Some(self) => Some(value.clone()),
             (Self::F32, _, Some(number)) => {

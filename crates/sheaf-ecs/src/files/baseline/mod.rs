@@ -106,14 +106,16 @@ impl Baseline {
     }
 
     fn scan_links(&mut self, store: &Store, writer: &mut Writer<'_>) -> Result<()> {
-        let (info, identity) = (&store.info, Identity::Relation(store.info.key()));
+        let info = &store.info;
+        let identity = Identity::Relation(store.info.key());
         let is_known = || self.types.has(Kind::Relation, info.name(), identity);
         if !self.choice.has(info) || (store.is_empty() && !is_known()) {
             return Ok(());
         }
         let flags = flags::of_relation(info);
         let number = self.types.number(identity, info.name(), flags, info.schema())?;
-        let (links, end) = (self.relations.entry(number).or_default(), store.numbers_end());
+        let links = self.relations.entry(number).or_default();
+        let end = store.numbers_end();
         for at in links.suspects(store.written_after(self.seen), end) {
             let link = store.numbered(at).map(|(ends, leaders, payload)| {
                 encode(payload, writer).map(|payload| Link { ends, leaders, payload })
@@ -132,10 +134,12 @@ impl Baseline {
     }
 
     fn scan_resources(&mut self, world: &World, writer: &mut Writer<'_>) -> Result<()> {
-        let (resources, seen) = (&world.resources(), self.seen);
+        let resources = &world.resources();
+        let seen = self.seen;
         let written = resources.infos().filter(|info| resources.is_written_at(info.position, seen));
         for info in written.filter(|info| !info.is_transient()) {
-            let (mut values, identity) = (Vec::new(), Identity::Resource(info.position));
+            let mut values = Vec::new();
+            let identity = Identity::Resource(info.position);
             let value = resources.get_at(info.position);
             if let Some(KeptData { resources: kept }) = value.and_then(|value| value.downcast_ref())
             {

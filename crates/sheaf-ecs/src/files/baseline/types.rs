@@ -114,7 +114,8 @@ impl Catalogue {
         let mut sink = Describing;
         let mut writer = Writer::new(Encoder::new(), &mut sink);
         writer.type_entry(name, flags, schema)?;
-        let (entry, schema) = (writer.out.bytes().into(), schema.clone());
+        let entry = writer.out.bytes().into();
+        let schema = schema.clone();
         self.numbers[kind as usize].insert(name.into(), self.all.len());
         self.all.push(Type { kind, name: name.into(), entry, identity, schema });
         Ok(self.all.len() - 1)

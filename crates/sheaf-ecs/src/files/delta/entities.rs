@@ -43,9 +43,12 @@ impl EntityChanges {
         let despawned = despawned.into_iter().map(|(_, entity)| entity);
         let mut despawned = despawned.filter(|entity| world.contains(*entity)).collect();
         add_own_cascades(&mut despawned, world);
-        let (mut slots, mut values) = (Vec::new(), OwnedRow::default());
+        let mut slots = Vec::new();
+        let mut values = OwnedRow::default();
         let changed = read_list(input, |input| {
-            let (entity, is_new, first) = (read_id(input)?, bool::decode(input)?, slots.len());
+            let entity = read_id(input)?;
+            let is_new = bool::decode(input)?;
+            let first = slots.len();
             let mut previous = None;
             for _ in 0..input.length()? {
                 let slot @ (number, is_given) = read_slot(input)?;

@@ -183,7 +183,8 @@ impl Feed {
     }
 
     fn types(&self, view: View) -> Encoder {
-        let (mut out, types) = (Encoder::new(), self.baseline.types.introduced(view));
+        let mut out = Encoder::new();
+        let types = self.baseline.types.introduced(view);
         out.count(types.len());
         for one in types {
             out.raw(&[one.kind as u8]);

@@ -89,7 +89,8 @@ impl LinkChanges {
 
     /// Fails if the links would break the relation's rules.
     fn check(&self, store: &Store, survives: &dyn Fn(Entity) -> bool) -> Result<()> {
-        let (info, name) = (&store.info, store.info.name());
+        let info = &store.info;
+        let name = store.info.name();
         let targets = |source| self.targets(source, store, survives);
         let mut sources = self.made().map(|change| change.ends[0]).filter(|_| info.is_exclusive());
         if let Some(source) = sources.find(|source| targets(*source).nth(1).is_some()) {
@@ -98,7 +99,8 @@ impl LinkChanges {
             return Err(unfit(problem));
         }
         // A search in depth from each new link. An entity is `true` here while it is on the path.
-        let (mut seen, mut path) = (HashMap::new(), Vec::new());
+        let mut seen = HashMap::new();
+        let mut path = Vec::new();
         let is_new = |[source, target]: &[Entity; 2]| store.links.find(*source, *target).is_none();
         let new =
             self.made().map(|change| change.ends).filter(|_| info.is_acyclic()).filter(is_new);

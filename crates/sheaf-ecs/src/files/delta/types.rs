@@ -105,7 +105,8 @@ impl<'a> Resolver<'a> {
             let is_same =
                 |one: &&Told| one.matched.as_ref().is_some_and(|one| one.0.is(&matched.0));
             if let Some(other) = self.glossary.0.iter().find(is_same) {
-                let (one, other) = (&told.entry.name, &other.entry.name);
+                let one = &told.entry.name;
+                let other = &other.entry.name;
                 return Err(unfit(format_args!("one type here answers to `{one}` and `{other}`")));
             }
             self.glossary.0[number].matched = Some(matched);

@@ -22,7 +22,8 @@ pub(crate) struct TypeEntry {
 impl TypeEntry {
     /// `allowed` are the flags that this kind of type can have.
     pub(crate) fn read(input: &mut Decoder<'_>, allowed: u8) -> Result<Self> {
-        let (name, flags) = (String::decode(input)?, u8::decode(input)?);
+        let name = String::decode(input)?;
+        let flags = u8::decode(input)?;
         if name.trim().is_empty() {
             return Err(Error::damaged("a type has no name"));
         } else if flags & !allowed != 0 {

@@ -84,7 +84,8 @@ impl Draft {
             if (kind < previous && kind != Frame::End) || (kind == previous && is_single) {
                 return Err(misplaced(kind));
             } else if kind != previous {
-                (previous, name) = (kind, String::new());
+                previous = kind;
+                name = String::new();
             }
             if let Some(ledger) = ledger.take_if(|_| kind > Frame::Set) {
                 reader.bring_to_life(&ledger)?;
@@ -98,8 +99,8 @@ impl Draft {
                     reader.rows.read(&heading, &mut frames, &mut reader.draft.storage)?;
                 }
                 Frame::Relation => {
-                    let (entry, links) =
-                        (TypeEntry::read(&mut input, flags::RULES)?, input.count()?);
+                    let entry = TypeEntry::read(&mut input, flags::RULES)?;
+                    let links = input.count()?;
                     input.finish()?;
                     reader.relation(entry, links, &mut frames)?;
                 }
@@ -134,7 +135,8 @@ impl Ledger {
 
     /// An isolated world takes on any range, but one on an index must stay out of the others'.
     fn check_fits(&self, target: &World) -> Result<()> {
-        let (saved, own) = (self.range.clone(), target.storage().entities.own_range());
+        let saved = self.range.clone();
+        let own = target.storage().entities.own_range();
         if target.entity_index().is_some() && saved != own {
             return Err(Error::OtherIdRange { saved, own });
         }
@@ -163,8 +165,9 @@ impl<'w> Reader<'w> {
         storage.components = target.storage().components.clone();
         storage.relations = target.storage().relations.empty_copy(range.start, now.stamp);
 
-        let (mut types, mut columns, mut name) =
-            (Types::new(target, policy), Vec::new(), String::new());
+        let mut types = Types::new(target, policy);
+        let mut columns = Vec::new();
+        let mut name = String::new();
         let count = input.length()?;
         if count > MAX_COMPONENTS {
             return Err(too_many_components());
@@ -194,7 +197,8 @@ impl<'w> Reader<'w> {
     fn bring_to_life(&mut self, ledger: &Ledger) -> Result<()> {
         let storage = &mut self.draft.storage;
         let tables = (0..).map(TableId).zip(storage.tables.iter().map(|table| table.entities()));
-        let (tables, now) = (tables.collect::<Vec<_>>(), self.rows.timeline.start.stamp);
+        let tables = tables.collect::<Vec<_>>();
+        let now = self.rows.timeline.start.stamp;
         let rebuilt =
             Directory::rebuild(ledger.range.clone(), &tables, &ledger.free, &ledger.withheld, now);
         storage.entities = rebuilt.map_err(|entity| {
@@ -224,7 +228,8 @@ impl<'w> Reader<'w> {
         frames: &mut FrameReader<'_>,
     ) -> Result<()> {
         let (found, mut conversion) = self.types.relation(entry)?;
-        let (storage, now) = (&mut self.draft.storage, self.rows.timeline.start.stamp);
+        let storage = &mut self.draft.storage;
+        let now = self.rows.timeline.start.stamp;
         let position = match found {
             Found::Known(store) => storage.relations.admit(&store.info),
             Found::Dropped => return skip_links(conversion, count, frames),
@@ -239,14 +244,15 @@ impl<'w> Reader<'w> {
                 )
             }
         };
-        let (store, entities) = (&mut storage.relations.all_mut()[position], &storage.entities);
+        let store = &mut storage.relations.all_mut()[position];
+        let entities = &storage.entities;
         let schema = store.info.schema().expect("the relation is `Data`").clone();
         let form = store.info.data.map_or(Form::Value(&schema), Form::Rust);
         let reach = bounded_reach(entities.reach(), self.indexed);
         let mut links = Vec::new();
         while links.len() < count {
-            let (size, mut input) =
-                (FRAME_ROWS.min(count - links.len()), frames.expect(Frame::Rows)?);
+            let size = FRAME_ROWS.min(count - links.len());
+            let mut input = frames.expect(Frame::Rows)?;
             let mut headings = Vec::with_capacity(size);
             for _ in 0..size {
                 headings.push((<[Entity; 2]>::decode(&mut input)?, input.count()?));
@@ -319,7 +325,8 @@ fn skip_links(mut payloads: Conversion, count: usize, frames: &mut FrameReader<'
 }
 
 fn kept_component(entry: &TypeEntry) -> ComponentType {
-    let (sparse, tracked) = (entry.flags & flags::SPARSE != 0, entry.flags & flags::TRACKED != 0);
+    let sparse = entry.flags & flags::SPARSE != 0;
+    let tracked = entry.flags & flags::TRACKED != 0;
     let defined =
         Defined::new(entry.schema.clone(), Options { sparse, tracked, ..Options::default() });
     ComponentType::Defined(Arc::new(defined.renamed(&entry.name)))

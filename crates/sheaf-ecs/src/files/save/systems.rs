@@ -50,7 +50,8 @@ impl LoadedMemory {
         types: &mut Types<'_>,
         timeline: &Timeline,
     ) -> Result<()> {
-        let (name, first_unseen) = (String::decode(input)?.into(), input.count()?);
+        let name = String::decode(input)?.into();
+        let first_unseen = input.count()?;
         timeline.tick(first_unseen)?;
         let last_run = first_unseen.checked_sub(1).map(|era| timeline.tick(era)).transpose()?;
         let mut locals = Vec::new();
@@ -70,7 +71,8 @@ impl LoadedMemory {
 
     fn events(&mut self, input: &mut Decoder<'_>, types: &mut Types<'_>) -> Result<()> {
         let (found, conversion) = types.event(TypeEntry::read(input, 0)?)?;
-        let (count, is_tag) = (input.length()?, conversion.is_tag);
+        let count = input.length()?;
+        let is_tag = conversion.is_tag;
         let values = read_values(found, conversion, count, input, types)?;
         padding(if is_tag { count } else { 0 }, input)?;
         let log = read_cursors(count, input)?;
@@ -114,7 +116,8 @@ fn read_values(
     input: &mut Decoder<'_>,
     types: &mut Types<'_>,
 ) -> Result<Option<(Origin, Vec<Boxed>)>> {
-    let (name, schema) = (conversion.entry.name.as_str().into(), conversion.entry.schema.clone());
+    let name = conversion.entry.name.as_str().into();
+    let schema = conversion.entry.schema.clone();
     let (origin, form) = match found {
         Found::Known(kind) => (Origin::Rust(kind), Form::Rust(kind.data().expect("it is `Data`"))),
         Found::Kept => (Origin::Kept(name, schema.clone()), Form::Value(&schema)),
@@ -143,7 +146,8 @@ impl Cursors {
 }
 
 fn read_cursors(items: usize, input: &mut Decoder<'_>) -> Result<Cursors> {
-    let (earlier, mut readers) = (input.count()?, Vec::new());
+    let earlier = input.count()?;
+    let mut readers = Vec::new();
     for _ in 0..input.length()? {
         readers.push((Arc::from(String::decode(input)?), input.count()?, i64::decode(input)?));
     }

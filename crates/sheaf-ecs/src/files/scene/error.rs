@@ -79,7 +79,9 @@ impl Faults {
         // A prefab's fault is found again in each instance.
         self.found.sort_by_key(|(at, ..)| *at);
         self.found.dedup_by_key(|(at, ..)| *at);
-        let (mut line, mut column, mut reached) = (1, 1, 0);
+        let mut line = 1;
+        let mut column = 1;
+        let mut reached = 0;
         let locate = |(Span(start, end), message, help): (Span, String, String)| {
             let start = text.floor_char_boundary(start);
             for letter in text[reached..start].chars() {

@@ -254,7 +254,8 @@ const FIRST: u32 = 2;
 impl References {
     pub(super) fn placeholder(&mut self, text: &str) -> Entity {
         let number = self.numbers.get(text).copied().unwrap_or_else(|| {
-            let (text, number) = (Arc::<str>::from(text), self.texts.len() as u32);
+            let text = Arc::<str>::from(text);
+            let number = self.texts.len() as u32;
             self.texts.push(text.clone());
             self.numbers.insert(text, number);
             number

@@ -27,7 +27,8 @@ struct Statement {
 
 /// `first` is what parsing the whole of `text` gave.
 pub(super) fn errors(text: &str, first: TomlError) -> Faults {
-    let (statements, mut faults) = (statements(text), Faults::default());
+    let statements = statements(text);
+    let mut faults = Faults::default();
     let mut report = |at: Range<usize>, problem: &str| {
         let (before, after) = text.split_at(text.floor_char_boundary(at.start));
         let help = stray_character(before, after).or(wide_integer(text.get(at.clone())));
@@ -39,7 +40,8 @@ pub(super) fn errors(text: &str, first: TomlError) -> Faults {
         report(at..at, "the file has no line feeds");
         return faults;
     }
-    let (mut rest, mut is_untouched) = (text.to_owned(), true);
+    let mut rest = text.to_owned();
+    let mut is_untouched = true;
     for (position, Statement { bytes, .. }) in statements.iter().enumerate() {
         let found = mistakes(&text[bytes.clone()]);
         for (at, problem) in &found {
@@ -76,7 +78,8 @@ fn leave_out(statements: &[Statement], text: &mut String) {
 fn statements(text: &str) -> Vec<Statement> {
     let tokens = Source::new(text).lex().into_vec();
     let closers = closers(text, &tokens);
-    let (mut all, mut next) = (Vec::new(), 0);
+    let mut all = Vec::new();
+    let mut next = 0;
     while let Some(first) = tokens.get(next) {
         let (indent, opening) = line_start(&tokens[next..]);
         let is_header = opening == Some(TokenKind::LeftSquareBracket);
@@ -103,7 +106,8 @@ fn statements(text: &str) -> Vec<Statement> {
 
 /// For each opening bracket, the position of the one that closes it before the next section.
 fn closers(text: &str, tokens: &[Token]) -> Vec<Option<usize>> {
-    let (mut closers, mut open) = (vec![None; tokens.len()], Vec::new());
+    let mut closers = vec![None; tokens.len()];
+    let mut open = Vec::new();
     for (position, token) in tokens.iter().enumerate() {
         match token.kind() {
             TokenKind::Newline if opens_section(&text[token.span().end()..]) => open.clear(),
@@ -138,7 +142,8 @@ fn line_start(line: &[Token]) -> (usize, Option<TokenKind>) {
 
 /// Each bad name and value of one statement; if its punctuation is wrong, only the first error.
 fn mistakes(statement: &str) -> Vec<(Range<usize>, String)> {
-    let (source, mut events) = (Source::new(statement), Vec::<Event>::new());
+    let source = Source::new(statement);
+    let mut events = Vec::<Event>::new();
     let mut found = Vec::<ParseError>::new();
     let mut checked = ValidateWhitespace::new(&mut events, source);
     let mut guarded = RecursionGuard::new(&mut checked, 2 * MAX_NESTING as u32);

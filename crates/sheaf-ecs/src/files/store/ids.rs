@@ -33,7 +33,8 @@ impl Ids {
         }
 
         // Reserving an id writes no slot, so one that was never placed shows only in these two ways.
-        let (used, (old, old_reach)) = (ids.used(), &self.extent);
+        let used = ids.used();
+        let (old, old_reach) = &self.extent;
         let known = if old.start == used.start { old.end.max(used.start) } else { used.start };
         let listed = self.free.pairs(View::Changes).flat_map(|(_, pair)| pair).flatten();
         let reserved = listed.map(|id| id.index()).chain(known.min(used.end)..known.max(used.end));

@@ -67,7 +67,8 @@ impl Image {
     }
 
     fn describe(&self, view: View) -> [Records; 2] {
-        let (baseline, mut sides) = (&self.baseline, <[Records; 2]>::default());
+        let baseline = &self.baseline;
+        let mut sides = <[Records; 2]>::default();
         self.ids.describe(view, &mut sides);
         for one in baseline.types.introduced(view) {
             let key = [&[kind::TYPE, one.kind as u8][..], &digest(one.name.as_bytes())];
@@ -109,8 +110,10 @@ impl Image {
         }
         let values = table.columns.iter().filter(|column| !column.is_ticks);
         let heading: Vec<u8> = values.flat_map(|column| self.digest(column.number)).collect();
-        let (kind, id) = ([if table.is_set { kind::SET } else { kind::TABLE }], digest(&heading));
-        let (columns, mut out) = (0..table.columns.len(), Encoder::new());
+        let kind = [if table.is_set { kind::SET } else { kind::TABLE }];
+        let id = digest(&heading);
+        let columns = 0..table.columns.len();
+        let mut out = Encoder::new();
         for (number, pair) in table.pages.pairs(view) {
             for (row, stays) in Page::rows(pair) {
                 if stays

@@ -206,7 +206,8 @@ impl<'r> Recovery<'r, '_> {
                 while let Some((ends, positions, _)) =
                     followers.remove(&place).map(|at| &mut links[at])
                 {
-                    (positions[side], place.1) = (placed - first, Some(ends[1 - side]));
+                    positions[side] = placed - first;
+                    place.1 = Some(ends[1 - side]);
                     placed += 1;
                 }
             }

@@ -28,12 +28,15 @@ pub(super) fn delay(interval: Duration) -> Duration {
 
 impl Syncer {
     pub(super) fn start(disk: Disk, durability: Durability) -> Result<Self> {
-        let (disk, wake, closing) = (Mutex::new(disk), Condvar::new(), AtomicBool::new(false));
+        let disk = Mutex::new(disk);
+        let wake = Condvar::new();
+        let closing = AtomicBool::new(false);
         let shared = Arc::new(Shared { disk, wake, closing });
         let Durability::Grouped(interval) = durability else {
             return Ok(Self { shared, thread: None });
         };
-        let (builder, own) = (thread::Builder::new().name("sheaf-store".into()), shared.clone());
+        let builder = thread::Builder::new().name("sheaf-store".into());
+        let own = shared.clone();
         match builder.spawn(move || own.run(delay(interval))) {
             Ok(thread) => Ok(Self { shared, thread: Some(thread) }),
             Err(source) => Err(Error::Io { action: "start the store's thread".into(), source }),

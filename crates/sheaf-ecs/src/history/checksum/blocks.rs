@@ -68,10 +68,12 @@ impl Blocks {
     ) -> Result<()> {
         let Self { tables, values, payload, scratch } = self;
         tables.resize_with(tables.len().max(id.index() + 1), Known::default);
-        let (known, width) = (&mut tables[id.index()], 1 + columns.len());
+        let known = &mut tables[id.index()];
+        let width = 1 + columns.len();
         known.hashes.resize(table.len().div_ceil(BLOCK_ROWS) * width, 0);
         for (block, hashes) in known.hashes.chunks_mut(width).enumerate() {
-            let (start, limit) = (block * BLOCK_ROWS, (block + 1) * BLOCK_ROWS);
+            let start = block * BLOCK_ROWS;
+            let limit = (block + 1) * BLOCK_ROWS;
             let rows = start..limit.min(table.len());
             let is_stale = |info| table.is_written(info, rows.clone(), known.seen);
             let moved = rows.end != limit.min(known.rows) || is_stale(None);
@@ -97,7 +99,8 @@ impl Blocks {
             }
             send(payload.bytes());
         }
-        (known.rows, known.seen) = (table.len(), now);
+        known.rows = table.len();
+        known.seen = now;
         Ok(())
     }
 }

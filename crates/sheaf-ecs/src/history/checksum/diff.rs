@@ -65,7 +65,8 @@ impl World {
             && let Some(position) = orders[0].iter().zip(&orders[1]).position(|(a, b)| a != b)
         {
             let sides = orders.map(|order| Some(order[position].into()));
-            let (name, path) = (String::new(), format!("[{position}]"));
+            let name = String::new();
+            let path = format!("[{position}]");
             comparison.found.push(Divergence {
                 aspect: Aspect::Order,
                 entity: None,
@@ -147,7 +148,8 @@ impl Comparison {
                 return Ok(());
             }
         };
-        let (mut left, mut right) = (left.into_iter().peekable(), right.into_iter().peekable());
+        let mut left = left.into_iter().peekable();
+        let mut right = right.into_iter().peekable();
         while let Some(name) =
             left.peek().into_iter().chain(right.peek()).map(|cell| cell.0.info.name()).min()
         {

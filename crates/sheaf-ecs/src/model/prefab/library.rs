@@ -62,7 +62,8 @@ impl Prefabs {
 
     /// The definitions, and those of the registered prefabs that they affect.
     fn pending(&self, definitions: Vec<Definition>, if_taken: IfTaken) -> Result<Pending> {
-        let (mut pending, mut replaced) = (Pending::new(), Vec::new());
+        let mut pending = Pending::new();
+        let mut replaced = Vec::new();
         for mut definition in definitions {
             let name = definition.name.clone();
             if name.trim().is_empty() {

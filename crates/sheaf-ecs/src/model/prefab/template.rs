@@ -77,7 +77,8 @@ impl Template {
     /// `base` gives the template of each prefab that `prefab` needs.
     pub(super) fn resolve<'t>(prefab: &Prefab, base: impl Fn(&str) -> &'t Self) -> Outcome<Self> {
         let mut tree = Tree { nodes: vec![Node::default()], by_name: HashMap::new() };
-        let (mut positions, mut named) = (Vec::<usize>::new(), HashSet::new());
+        let mut positions = Vec::<usize>::new();
+        let mut named = HashSet::new();
         for entity in &prefab.entities {
             let node = match &entity.child_of {
                 None => 0,

@@ -62,7 +62,8 @@ impl EntityIndex {
     }
 
     fn origin(&self, entity: Entity) -> (usize, usize) {
-        let (index, shift) = (entity.index(), self.0.shift);
+        let index = entity.index();
+        let shift = self.0.shift;
         ((index >> shift) as usize, (index & ((1 << shift) - 1)) as usize)
     }
 
@@ -116,7 +117,8 @@ impl World {
 
     /// As [`with_index`](Self::with_index), but fails if the index has no range left.
     pub fn try_with_index(index: &EntityIndex) -> Result<Self> {
-        let (Ranges { shift, taken }, limit) = (&*index.0, index.limit());
+        let Ranges { shift, taken } = &*index.0;
+        let limit = index.limit();
         let number =
             taken.try_update(Relaxed, Relaxed, |taken| (taken < limit).then_some(taken + 1));
         let start = number.map_err(|_| Error::TooManyWorlds { limit: limit as usize })? << shift;

@@ -57,7 +57,8 @@ impl Drop for Backing {
 
 /// The layout of `rows` rows, and the offset of each lane in it.
 fn lay_out<C: Component>(rows: usize) -> Option<(alloc::Layout, Vec<usize>)> {
-    let (mut whole, mut offsets) = (Some(alloc::Layout::new::<()>()), Vec::new());
+    let mut whole = Some(alloc::Layout::new::<()>());
+    let mut offsets = Vec::new();
     C::Layout::each_lane(&mut |LaneLayout { layout, .. }| {
         let size = layout.size().checked_mul(rows);
         let lane = size.and_then(|size| {
@@ -268,7 +269,8 @@ impl<C: Component> Segment<C> {
             // SAFETY: the row holds a value, which moves to the same row of larger lanes.
             unsafe { C::Layout::write(lanes, row, C::Layout::read(self.lanes, row)) }
         }
-        (self.lanes, self.block) = (lanes, block);
+        self.lanes = lanes;
+        self.block = block;
         self.owners.resize(rows, None);
     }
 }

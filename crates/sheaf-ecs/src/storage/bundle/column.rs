@@ -262,7 +262,8 @@ unsafe impl<C: Component> Cursor for Column<C> {
 
     #[inline(always)]
     unsafe fn lighten(&mut self) {
-        (self.index, self.by_table) = (ComponentIndex::UNKNOWN, ptr::null());
+        self.index = ComponentIndex::UNKNOWN;
+        self.by_table = ptr::null();
         // Preconditions compare each fetched row with the lane's capacity.
         if !Self::SPARSE && !C::Tracking::ON && !CHECKS_PRECONDITIONS {
             self.lane = ptr::null();
@@ -272,7 +273,8 @@ unsafe impl<C: Component> Cursor for Column<C> {
     #[inline(always)]
     fn each_lane(&mut self, bound: bool, visit: &mut impl LaneVisitor) {
         if Self::IN_TABLES {
-            let (pointers, mut part) = (self.pointers.as_mut(), 0);
+            let pointers = self.pointers.as_mut();
+            let mut part = 0;
             C::Layout::each_lane(&mut |lane| {
                 visit(&mut pointers[part], lane.layout.size(), bound);
                 part += 1;

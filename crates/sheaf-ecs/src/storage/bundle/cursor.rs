@@ -47,7 +47,8 @@ impl Window {
         candidates: u64,
         keep: impl Fn(usize, Entity) -> bool,
     ) -> u64 {
-        let (mut kept, mut rest) = (0, candidates);
+        let mut kept = 0;
+        let mut rest = candidates;
         while rest != 0 {
             let bit = rest.trailing_zeros() as usize;
             // SAFETY: every candidate is a row of the window, and so has an entity.

@@ -195,7 +195,8 @@ macro_rules! tuple_bundle {
 
             #[inline(always)]
             fn presence(this: &Self) -> u64 {
-                let (mut bits, mut used) = (0, 0);
+                let mut bits = 0;
+                let mut used = 0;
                 $(
                     bits |= $B::presence(&this.$n).unbounded_shl(used);
                     used += const { $B::SHAPE.options() };

@@ -196,7 +196,8 @@ fn mismatch(storage: &Storage, entity: Entity, shape: &Shape, members: bool) -> 
 
 /// If `members` are needed, a lack of membership is reported before a lack of components.
 fn first_lack(shape: &Shape, members: bool, has: &dyn Fn(TypeId) -> bool) -> Mismatch {
-    let (mut archetype, mut component) = (None, None);
+    let mut archetype = None;
+    let mut component = None;
     shape.each_needed(&mut |descriptor| {
         if !has(descriptor.type_id) {
             match descriptor.membership {
@@ -215,7 +216,8 @@ fn first_lack(shape: &Shape, members: bool, has: &dyn Fn(TypeId) -> bool) -> Mis
 
 impl<'s> FrozenRow<'s> {
     pub(crate) fn view<B: Bundle>(&self) -> Result<Refs<'s, B>> {
-        let ((cursor, matches), entity) = (B::Cursor::frozen(self), self.entity);
+        let (cursor, matches) = B::Cursor::frozen(self);
+        let entity = self.entity;
         if !matches {
             return Err(first_lack(B::SHAPE, true, &|one| self.has(one)).into_error(entity));
         }

@@ -153,12 +153,14 @@ impl<'s> Writer<'s> {
         if kind == Frame::Table && self.sink.takes_table(rows, &outline.legend.eras)? {
             return Ok(());
         }
-        let (mut frame, mut room) = (Vec::new(), FRAME_ROWS);
+        let mut frame = Vec::new();
+        let mut room = FRAME_ROWS;
         for mut run in rows.runs.iter().cloned() {
             while !run.is_empty() {
                 let taken = run.len().min(room);
                 frame.push(run.start..run.start + taken);
-                (run.start, room) = (run.start + taken, room - taken);
+                run.start = run.start + taken;
+                room = room - taken;
                 if room == 0 {
                     self.rows(rows, &frame, &outline.legend.eras)?;
                     frame.clear();

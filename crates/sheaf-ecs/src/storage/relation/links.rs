@@ -175,7 +175,8 @@ impl Links {
         if self.rules.exclusive {
             return std::iter::successors(Some(from), |e| self.only_target(*e)).any(|e| e == goal);
         }
-        let (mut pending, mut seen) = (vec![from], HashSet::new());
+        let mut pending = vec![from];
+        let mut seen = HashSet::new();
         while let Some(entity) = pending.pop() {
             if entity == goal {
                 return true;
@@ -316,7 +317,8 @@ impl Links {
     #[inline(always)]
     fn leave_ring(&mut self, link: u32, side: Side, now: Stamp) {
         let Link { ends, previous, next } = &self.links[link as usize];
-        let (previous, next) = (previous[side as usize], next[side as usize]);
+        let previous = previous[side as usize];
+        let next = next[side as usize];
         self.rings.update(ends[side as usize].index(), 0, now, |rings| {
             let Ring { first, len } = rings[side as usize];
             rings[side as usize] = match len {
@@ -369,7 +371,8 @@ impl Neighbours<'_> {
     #[inline]
     pub(crate) fn next_link(&mut self) -> Option<(LinkId, Entity)> {
         self.len = self.len.checked_sub(1)?;
-        let (id, link) = (LinkId(self.front), &self.links[self.front as usize]);
+        let id = LinkId(self.front);
+        let link = &self.links[self.front as usize];
         self.front = link.next[self.side as usize];
         Some((id, link.ends[1 - self.side as usize]))
     }

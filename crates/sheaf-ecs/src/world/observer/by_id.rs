@@ -20,7 +20,8 @@ macro_rules! by_id {
             observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
         ) -> Result<ObserverId> {
             let info = self.component_info(component)?;
-            let (index, name) = (info.index(), info.name().to_owned());
+            let index = info.index();
+            let name = info.name().to_owned();
             Ok(self.observe(Trigger::$trigger, &[index], name, observer))
         }
     )*};

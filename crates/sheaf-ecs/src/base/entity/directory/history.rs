@@ -43,6 +43,7 @@ impl Directory {
         self.free.restore(images.map(|image| image.free), rewind);
         *self.free_len.get_mut() = target.free_len;
         *self.next_index.get_mut() = target.next_index;
-        (self.claimed_end, self.alive) = (target.claimed_end, target.alive);
+        self.claimed_end = target.claimed_end;
+        self.alive = target.alive;
     }
 }

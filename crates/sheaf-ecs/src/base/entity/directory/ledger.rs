@@ -17,7 +17,8 @@ impl Directory {
     /// The used indexes that are neither alive nor free, ascending, with their last generations.
     /// They are retired, reserved by a staged command, away in another world, or that world's own.
     pub(crate) fn withheld(&self) -> Vec<Entity> {
-        let (free, used) = (self.free_list(), self.slots.base()..self.next_index.load(Relaxed));
+        let free = self.free_list();
+        let used = self.slots.base()..self.next_index.load(Relaxed);
         let mut stored = self.slots.indexes();
         let ends = [stored.next(), stored.next_back()];
         if self.alive + free.len() == used.len()
@@ -54,7 +55,9 @@ impl Directory {
         let mut directory = Self { alive, ..Self::for_range(range.clone()) };
         let total = alive + free.len() + withheld.len();
         let reach = (4 * total + 4096).min(range.len());
-        let (slots, mut own, mut end) = (&mut directory.slots, 0, range.start);
+        let slots = &mut directory.slots;
+        let mut own = 0;
+        let mut end = range.start;
         slots.clear(now);
         slots.reserve(total);
         let mut fill = |entity: Entity, slot: Slot| {
@@ -62,7 +65,8 @@ impl Directory {
             if index == u32::MAX || slots.get(index) != Slot::default() {
                 return Err(entity);
             } else if range.contains(&index) {
-                (own, end) = (own + 1, end.max(index + 1));
+                own = own + 1;
+                end = end.max(index + 1);
             }
             slots.set(index, slot, || reach, now);
             Ok(())
@@ -94,7 +98,8 @@ impl Directory {
     /// Whether a replica may take `entity`, whatever generations its index has had: its source may
     /// have gone back in time. On a `shared` index, a withheld one may be alive in another world.
     pub(crate) fn can_reissue(&self, entity: Entity, shared: bool) -> bool {
-        let (index, slot) = (entity.index(), self.slots.get(entity.index()));
+        let index = entity.index();
+        let slot = self.slots.get(entity.index());
         if index == u32::MAX || slot.generation != 0 {
             false
         } else if !self.owns(index) {

@@ -132,7 +132,8 @@ impl<'a> Decoder<'a> {
     }
 
     pub(in crate::base::schema) fn list<T: Codec>(&mut self) -> Outcome<Vec<T>> {
-        let (length, mut items) = (self.length()?, Vec::new());
+        let length = self.length()?;
+        let mut items = Vec::new();
         self.nested(|input| {
             if const { fixed::has_bytes(T::SIZE) } {
                 return input.bulk(length, &mut items);

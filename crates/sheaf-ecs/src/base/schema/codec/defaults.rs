@@ -106,7 +106,8 @@ fn heights(graph: &Graph) -> Vec<u32> {
                 _ => true,
             };
             if ends {
-                (heights[index], found) = (height, true);
+                heights[index] = height;
+                found = true;
             }
         }
         if !found {

@@ -53,7 +53,8 @@ impl Evolution {
         input: &mut Decoder<'_>,
         out: &mut Encoder,
     ) -> Outcome {
-        let (old, new) = (self.old.ty().graph, self.new.ty().graph);
+        let old = self.old.ty().graph;
+        let new = self.new.ty().graph;
         let mut run = Run { old, new, plan: &self.plan, dropped: &mut self.dropped };
         for _ in 0..count {
             input.begin_value();

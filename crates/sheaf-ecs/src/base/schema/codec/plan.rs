@@ -86,8 +86,13 @@ struct Planner<'a> {
 
 impl Plan {
     pub(super) fn new(old: Ty<'_>, new: Ty<'_>, dropped: &mut HashSet<String>) -> Outcome<Self> {
-        let (pairs, known) = Default::default();
-        let mut planner = Planner { old: old.graph, new: new.graph, pairs, known, dropped };
+        let mut planner = Planner {
+            old: old.graph,
+            new: new.graph,
+            pairs: Vec::new(),
+            known: HashMap::new(),
+            dropped,
+        };
         planner.step_for(old.id, new.id, new.name());
         let mut plan = Self::default();
         // A work list rather than recursion, since the old schema may be of any depth.
@@ -153,7 +158,8 @@ impl Planner<'_> {
     }
 
     fn step(&mut self, from: NodeId, to: NodeId, place: &str) -> Outcome<Step> {
-        let (old, new) = (&self.old[from], &self.new[to]);
+        let old = &self.old[from];
+        let new = &self.new[to];
         let mut inner = |from: &NodeId, to: &NodeId| self.step_for(*from, *to, place);
         Ok(match (&old.kind, &new.kind) {
             (Kind::Option(a), Kind::Option(b)) => Step::Option(inner(a, b)),
@@ -240,7 +246,9 @@ impl Planner<'_> {
 /// The migration that values of `old` need, if any. Fails if they are from a later version.
 fn upgrade(old: &Node, new: &Node) -> Outcome<Option<Upgrade>> {
     if old.version > new.version {
-        let (name, saved, known) = (&new.name, old.version, new.version);
+        let name = &new.name;
+        let saved = old.version;
+        let known = new.version;
         let problem = format!("`{name}` was saved at version {saved}, but this is version {known}");
         return Err(DataError::new(DataErrorKind::NewerVersion, problem)
             .with_help("open the data with the newer program that wrote it"));

@@ -38,7 +38,8 @@ pub(super) fn parse(path: &str) -> Outcome<Vec<Step<'_>>> {
 /// The step at the start of `rest`, and what follows it.
 fn step(rest: &str, first: bool) -> Option<(Cow<'_, str>, &str)> {
     if let Some(quoted) = rest.strip_prefix("[\"") {
-        let (mut text, mut letters) = (String::new(), quoted.chars());
+        let mut text = String::new();
+        let mut letters = quoted.chars();
         loop {
             match letters.next()? {
                 '"' => return Some((text.into(), letters.as_str().strip_prefix(']')?)),

@@ -98,7 +98,8 @@ fn diff(left: Option<&Value>, right: Option<&Value>, found: &mut Vec<Difference>
                 .is_eq() => {}
         Some((a, b)) if a.order(b).is_eq() => {}
         _ => {
-            let (left, right) = (left.cloned(), right.cloned());
+            let left = left.cloned();
+            let right = right.cloned();
             found.push(Difference { path: String::new(), left, right });
         }
     }
@@ -138,7 +139,8 @@ fn diff_entries(a: &[(Value, Value)], b: &[(Value, Value)], found: &mut Vec<Diff
     let mut b = sorted(b, |entry| &entry.0).into_iter().peekable();
     loop {
         let order = a.peek().zip(b.peek()).map_or(Ordering::Equal, |(a, b)| a.0.order(&b.0));
-        let (left, right) = (a.next_if(|_| order.is_le()), b.next_if(|_| order.is_ge()));
+        let left = a.next_if(|_| order.is_le());
+        let right = b.next_if(|_| order.is_ge());
         let Some((key, _)) = left.or(right) else { return };
         diff_within(&Key(key), left.map(|entry| &entry.1), right.map(|entry| &entry.1), found);
     }

@@ -20,11 +20,14 @@ pub(super) struct Relinking<'a> {
 impl<'a> Relinking<'a> {
     pub(super) fn of(world: &World, changes: &[Change<'a>]) -> Self {
         static NOTHING: Contents = Contents { values: Vec::new(), links: Vec::new() };
-        let (mut broken, mut made) = (Vec::new(), Vec::new());
+        let mut broken = Vec::new();
+        let mut made = Vec::new();
         for &Change { entity, old, new } in changes {
-            let (is_new, old) = (old.is_none(), old.map_or(&NOTHING, |old| &old.contents));
+            let is_new = old.is_none();
+            let old = old.map_or(&NOTHING, |old| &old.contents);
             for ty in old.relations_with(&new.contents) {
-                let (before, after) = (old.links_of(&ty.name), new.contents.links_of(&ty.name));
+                let before = old.links_of(&ty.name);
+                let after = new.contents.links_of(&ty.name);
                 let target = |link: &Link| link.target;
                 if before.clone().map(target).eq(after.clone().map(target)) {
                     let edited = before.zip(after).filter(|(a, b)| !same(&a.payload, &b.payload));
@@ -54,7 +57,8 @@ impl<'a> Relinking<'a> {
         }
         let broken: HashSet<_> = self.broken.iter().map(|(a, ty, b)| (*a, &*ty.name, *b)).collect();
         for (name, links) in relations {
-            let (mut reached, mut places) = (Reached::default(), HashMap::new());
+            let mut reached = Reached::default();
+            let mut places = HashMap::new();
             for (source, link) in &links {
                 places.insert(reached.link(*source, link.target, link.at).0, link.at);
             }
@@ -139,7 +143,8 @@ impl SceneInstance {
 
 /// Puts in order the children of each parent for which the two files differ.
 pub(super) fn reorder_children(world: &mut World, old: &SceneInstance, new: &SceneInstance) {
-    let (before, after) = (old.families(), new.families());
+    let before = old.families();
+    let after = new.families();
     for (parent, children) in after.iter().filter(|(parent, now)| before.get(*parent) != Some(now))
     {
         for child in children {

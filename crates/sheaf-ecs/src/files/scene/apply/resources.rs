@@ -83,7 +83,8 @@ pub(super) fn apply(world: &mut World, steps: Vec<Step<'_>>) {
                 (descriptor, Some(whole))
             }
             Step::Keep(ty, value) => {
-                let (name, schema) = (ty.name.as_str().into(), ty.data().clone());
+                let name = ty.name.as_str().into();
+                let schema = ty.data().clone();
                 let mut kept: KeptData = world.remove_resource().unwrap_or_default();
                 let all = &mut kept.resources;
                 all.retain(|kept| *kept.name != *ty.name);

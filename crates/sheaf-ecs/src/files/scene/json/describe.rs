@@ -42,7 +42,8 @@ impl Describer {
             }
             Shape::Set(item) => json!({ "type": "array", "items": self.describe(&item) }),
             Shape::Map(key, item) => {
-                let (key, item) = (self.describe(&key), self.describe(&item));
+                let key = self.describe(&key);
+                let item = self.describe(&item);
                 let table = json!({ "type": "object", "additionalProperties": item });
                 json!({ "anyOf": [table, { "type": "array", "items": tuple(vec![key, item]) }] })
             }

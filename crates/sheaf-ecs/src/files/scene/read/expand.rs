@@ -157,7 +157,8 @@ impl<'a> Reader<'a> {
 
     /// Lays `base` over the part `root` and its children.
     fn graft(&mut self, tree: &mut Tree, root: usize, base: &Tree, at: Span) -> Option<()> {
-        let (root_path, mut positions) = (tree.parts[root].path.clone(), Vec::new());
+        let root_path = tree.parts[root].path.clone();
+        let mut positions = Vec::new();
         for from in &base.parts {
             let path = || format!("{root_path}{}", &from.path[ROOT.len()..]);
             let position = match from.owner {
@@ -169,7 +170,8 @@ impl<'a> Reader<'a> {
             let all =
                 values.iter().map(|one| &one.value).chain(links.iter().map(|one| &one.payload));
             self.spend(0, 1 + from.bases.names.len() + all.map(weight).sum::<usize>(), at)?;
-            let (mut contents, mut opaque) = (from.contents.clone(), from.opaque.clone());
+            let mut contents = from.contents.clone();
+            let mut opaque = from.opaque.clone();
             let mut rebase = |entity| self.plan.references.rebase(entity, &root_path);
             contents.map_entities(&mut rebase);
             opaque.map_entities(&mut rebase);

@@ -166,7 +166,8 @@ impl<'a> Reader<'a> {
         let mut order: Vec<usize> = (0..entries.len()).collect();
         order.sort_by_key(|position| heights[*position]);
         // Counted first, so that a few lines that double at each level are refused at once.
-        let (mut sizes, mut total) = (HashMap::new(), 0usize);
+        let mut sizes = HashMap::new();
+        let mut total = 0usize;
         for &position in &order {
             let size = tables[position].least_size(&sizes);
             sizes.insert(entries[position].name, size);
@@ -181,7 +182,8 @@ impl<'a> Reader<'a> {
             if name.trim().is_empty() {
                 self.faults.add(at, "a prefab's name is empty", "give it one");
             }
-            let (mut tree, first_mention) = (Tree::default(), self.plan.mentions.len());
+            let mut tree = Tree::default();
+            let first_mention = self.plan.mentions.len();
             let root = tree.add(plan::ROOT.into(), None, at);
             self.fill(&mut tree, root, &tables[position]);
             tree.sweep();
@@ -208,7 +210,8 @@ impl<'a> Reader<'a> {
             }
         }
         tree.sweep();
-        (self.root, self.plan.entities) = (plan::ROOT, tree);
+        self.root = plan::ROOT;
+        self.plan.entities = tree;
     }
 
     fn read_resources(&mut self, entries: &[Entry<'a>]) {

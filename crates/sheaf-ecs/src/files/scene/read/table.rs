@@ -131,8 +131,8 @@ impl<'a> Reader<'a> {
     pub(super) fn table(&mut self, node: Node<'a>, owner: Owner) -> Table<'a> {
         let help = "write a header such as `[entity.NAME]`, and its components below that";
         let entries = node.entries().or_else(|| self.expected(node, "a table", help));
-        let (mut table, mut seen) =
-            (Table { at: node.at, ..Table::default() }, Vec::<Meaning>::new());
+        let mut table = Table { at: node.at, ..Table::default() };
+        let mut seen = Vec::<Meaning>::new();
         for entry @ Entry { at, value, .. } in entries.unwrap_or_default() {
             let Some(meaning) = self.meaning_at(Place::Entity, entry) else { continue };
             let is_repeat = |other: &Meaning| {
@@ -271,7 +271,8 @@ impl<'a> Reader<'a> {
 }
 
 fn misplaced(meaning: &Meaning, owner: Owner) -> Option<(&'static str, &'static str)> {
-    let (in_prefab, is_root) = (owner != Owner::Entity, owner == Owner::Prefab);
+    let in_prefab = owner != Owner::Entity;
+    let is_root = owner == Owner::Prefab;
     Some(match meaning {
         Meaning::Keyword(Keyword::Prefab) if is_root => {
             ("a prefab has no `prefab`", "name its base with `extends`")

@@ -182,7 +182,8 @@ impl Reader<'_> {
         skipped: &[String],
         base: Option<&Record>,
     ) -> Option<Record> {
-        let (mut given, mut is_valid) = (vec![None; fields.len()], true);
+        let mut given = vec![None; fields.len()];
+        let mut is_valid = true;
         let entries = node.entries();
         let names_field = |all: &Vec<Entry<'_>>| all.iter().all(|entry| entry.name == "0");
         match (entries, node.items()) {
@@ -230,7 +231,8 @@ impl Reader<'_> {
             let default = base.is_none().then(|| field.default_value().ok()).flatten();
             let value = match (given, base) {
                 (Some(node), _) => {
-                    let (schema, base) = (&field.schema(), base.or(default.as_ref()));
+                    let schema = &field.schema();
+                    let base = base.or(default.as_ref());
                     self.value(node, Slot { schema, holder: Some(*field), base })
                 }
                 (None, Some(_)) => continue,

@@ -129,7 +129,8 @@ impl<'a> Editor<'a> {
         if all.is_empty() && file.ids.is_empty() {
             return Ok(());
         }
-        let (entities, tree) = (section(root, "entity"), &file.tree);
+        let entities = section(root, "entity");
+        let tree = &file.tree;
         // Last first, since taking an entry out of a table moves those that follow it.
         for (position, part) in tree.parts.iter().enumerate().rev() {
             match part.owner {
@@ -140,7 +141,8 @@ impl<'a> Editor<'a> {
                 Some(owner) => {
                     let table = self.table_of(entities, tree, owner);
                     let key = self.keyword(table, Keyword::Child);
-                    let (children, name) = (subtable(table, &key, true), last_name(&part.path));
+                    let children = subtable(table, &key, true);
+                    let name = last_name(&part.path);
                     document::remove(children, name);
                     if part.is_from_prefab {
                         document::set(children, name, false.into());
@@ -150,7 +152,8 @@ impl<'a> Editor<'a> {
                 }
             }
         }
-        let (families, new) = (file.families(), Part::default());
+        let families = file.families();
+        let new = Part::default();
         let ranks: HashMap<_, _> = all.iter().map(|(entity, _)| *entity).zip(0usize..).collect();
         let mut size = Size::default();
         for (entity, name) in all {
@@ -281,7 +284,8 @@ impl<'a> Editor<'a> {
                 continue;
             }
             let bases: HashMap<_, _> = inherited.map(|link| (link.target, &link.payload)).collect();
-            let (mut payloads, mut has_payloads) = (InlineTable::new(), false);
+            let mut payloads = InlineTable::new();
+            let mut has_payloads = false;
             for Link { target, payload, .. } in links {
                 let base = bases.get(target).copied().or(ty.default_value());
                 has_payloads |= !base.is_some_and(|base| same(base, payload));

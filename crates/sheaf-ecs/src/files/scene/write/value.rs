@@ -141,8 +141,8 @@ impl Encoder<'_> {
             {
                 Ok(seconds) if Duration::try_from_secs_f64(seconds) == Ok(time) => seconds.into(),
                 _ => {
-                    let (secs, nanos) =
-                        (self.scalar(&time.as_secs().into())?, i64::from(time.subsec_nanos()));
+                    let secs = self.scalar(&time.as_secs().into())?;
+                    let nanos = i64::from(time.subsec_nanos());
                     InlineTable::from_iter([("secs", secs), ("nanos", nanos.into())]).into()
                 }
             },

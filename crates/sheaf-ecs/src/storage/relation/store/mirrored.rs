@@ -74,13 +74,15 @@ impl Store {
         now: Stamp,
     ) {
         let present: Vec<(LinkId, Entity)> = self.links_of(owner, side).collect();
-        let (mut followers, mut previous) = (HashMap::new(), None);
+        let mut followers = HashMap::new();
+        let mut previous = None;
         for &(link, other) in &present {
             let leader = previous.replace(other);
             followers
                 .insert(*wanted.get(&(link.0, side as usize)).unwrap_or(&leader), (link, other));
         }
-        let (mut placed, mut leader) = (HashSet::new(), None);
+        let mut placed = HashSet::new();
+        let mut leader = None;
         while let Some((link, other)) = followers.remove(&leader) {
             self.links.move_last(link, side, now);
             placed.insert(other);
