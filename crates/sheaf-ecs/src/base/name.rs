@@ -7,10 +7,10 @@ use std::sync::Arc;
 ///
 /// It is the type's identifier, or its `name` option, followed by its arguments if it is generic.
 #[derive(Clone)]
-pub struct TypeName(Source);
+pub struct TypeName(NameSource);
 
 #[derive(Clone)]
-enum Source {
+enum NameSource {
     Type(&'static Naming),
     Text(Arc<str>),
 }
@@ -24,20 +24,20 @@ pub(crate) struct Naming {
 impl TypeName {
     #[inline]
     pub(crate) const fn of(naming: &'static Naming) -> Self {
-        Self(Source::Type(naming))
+        Self(NameSource::Type(naming))
     }
 
     pub(crate) fn text(text: Arc<str>) -> Self {
-        Self(Source::Text(text))
+        Self(NameSource::Text(text))
     }
 }
 
 impl fmt::Display for TypeName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Source::Text(text) => f.write_str(text),
-            Source::Type(Naming { given: None, path }) => Short(path()).fmt(f),
-            Source::Type(Naming { given: Some(given), path }) => {
+            NameSource::Text(text) => f.write_str(text),
+            NameSource::Type(Naming { given: None, path }) => Short(path()).fmt(f),
+            NameSource::Type(Naming { given: Some(given), path }) => {
                 let path = path();
                 write!(f, "{given}{}", Short(&path[arguments_start(path)..]))
             }

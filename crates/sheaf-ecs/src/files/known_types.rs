@@ -5,13 +5,13 @@ use std::sync::OnceLock;
 use crate::base::error::{Result, TypeKind};
 use crate::base::schema::Schema;
 use crate::model::registration::Registration;
-use crate::storage::canonical::{Choice, KeptData, Label, Pick};
+use crate::storage::canonical::{Choice, KeptData, TypeLabel, TypePick};
 use crate::storage::component::Names;
 use crate::world::World;
 
 /// A component, a relation or a resource that a world has registered.
 pub(crate) struct KnownType<'w> {
-    pub(crate) label: Label<'w>,
+    pub(crate) label: TypeLabel<'w>,
     pub(crate) schema: Option<&'w Schema>,
     pub(crate) is_transient: bool,
 }
@@ -26,16 +26,16 @@ pub(crate) fn known_types(world: &World) -> Vec<KnownType<'_>> {
     let mut all = Vec::new();
     let mut add = |label, schema, is_transient| all.push(KnownType { label, schema, is_transient });
     for info in world.storage().components.infos() {
-        add(Label::from(&**info), info.schema(), info.transient);
+        add(TypeLabel::from(&**info), info.schema(), info.transient);
     }
     for store in world.storage().relations.iter() {
-        add(Label::from(&store.info), store.info.schema(), false);
+        add(TypeLabel::from(&store.info), store.info.schema(), false);
     }
     for info in world.resources().infos() {
-        add(Label::from(info), info.schema(), info.is_transient());
+        add(TypeLabel::from(info), info.schema(), info.is_transient());
     }
     for kept in world.resources().get::<KeptData>().iter().flat_map(|kept| &kept.resources) {
-        let label = Label { kind: TypeKind::Resource, name: &kept.name, path: None };
+        let label = TypeLabel { kind: TypeKind::Resource, name: &kept.name, path: None };
         add(label, Some(&kept.schema), false);
     }
     all
@@ -62,8 +62,8 @@ impl Choice {
 
 /// The types that answer to `name`. Those of the world come before those that are only linked, and
 /// current names before aliases.
-fn look_up(name: &str, world: &World, leaves_out: bool) -> Result<Vec<Pick>> {
-    let holders = |types: &[KnownType<'_>], picks_all: bool| -> Vec<Pick> {
+fn look_up(name: &str, world: &World, leaves_out: bool) -> Result<Vec<TypePick>> {
+    let holders = |types: &[KnownType<'_>], picks_all: bool| -> Vec<TypePick> {
         let aliases_count = picks_all || types.iter().all(|one| one.label.name != name);
         let answers =
             |one: &&KnownType<'_>| one.label.name == name || (aliases_count && one.has_alias(name));

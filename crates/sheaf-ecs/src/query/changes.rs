@@ -21,12 +21,12 @@ pub struct Changed<T>(PhantomData<T>);
 pub struct Mut<'w, T: Component, V = <<T as Component>::Layout as Layout<T>>::Mut<'w>> {
     value: V,
     /// `None` if `T` is not tracked.
-    ticks: Option<RowTicks<'w>>,
+    ticks: Option<TickSlots<'w>>,
     component: PhantomData<&'w mut T>,
 }
 
 /// Where a write to one row is recorded.
-pub(super) struct RowTicks<'w> {
+pub(super) struct TickSlots<'w> {
     pub(super) changed: &'w mut Tick,
     /// The highest ticks of the row's chunk and group.
     pub(super) highest: [&'w AtomicU64; 2],
@@ -35,14 +35,14 @@ pub(super) struct RowTicks<'w> {
 
 impl<'w, T: Component, V: DerefMut<Target = T>> Mut<'w, T, V> {
     #[inline(always)]
-    pub(super) fn new(value: V, ticks: Option<RowTicks<'w>>) -> Self {
+    pub(super) fn new(value: V, ticks: Option<TickSlots<'w>>) -> Self {
         Self { value, ticks, component: PhantomData }
     }
 
     /// The same borrow through a plain reference, whatever the storage kind.
     #[inline(always)]
     pub(super) fn lend(this: &mut Self) -> Mut<'_, T, &mut T> {
-        let ticks = this.ticks.as_mut().map(|ticks| RowTicks { changed: ticks.changed, ..*ticks });
+        let ticks = this.ticks.as_mut().map(|ticks| TickSlots { changed: ticks.changed, ..*ticks });
         Mut::new(&mut this.value, ticks)
     }
 

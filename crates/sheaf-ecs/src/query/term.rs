@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::changes::{Mut, MutHasNoSlices, RowTicks};
+use super::changes::{Mut, MutHasNoSlices, TickSlots};
 use super::members::{ArchetypeTags, Id};
 use crate::base::entity::Entity;
 use crate::base::memory::Now;
@@ -165,7 +165,7 @@ unsafe impl<T: Component> Term for Mut<'_, T> {
         // SAFETY: the column matches the row, which with its ticks is lent only here during `'w`.
         unsafe {
             let row = column.lane_row_mut(at);
-            let ticks = T::Tracking::ON.then(|| RowTicks {
+            let ticks = T::Tracking::ON.then(|| TickSlots {
                 changed: &mut *column.changed_tick(row),
                 highest: [column.ticks().highest(row), column.ticks().highest_in_group(row)],
                 now: at.now.tick,

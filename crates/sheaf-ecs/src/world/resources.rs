@@ -45,9 +45,9 @@ impl World {
         &mut self,
         work: impl FnOnce(&mut World, &mut R) -> T,
     ) -> Result<T> {
-        struct Loan<'w, R: Resource>(&'w mut World, Option<Box<R>>);
+        struct ResourceLoan<'w, R: Resource>(&'w mut World, Option<Box<R>>);
 
-        impl<R: Resource> Drop for Loan<'_, R> {
+        impl<R: Resource> Drop for ResourceLoan<'_, R> {
             fn drop(&mut self) {
                 self.0.guard().replace_resource(self.1.take());
             }
@@ -55,7 +55,7 @@ impl World {
 
         let now = self.guard().stamp();
         let (resource, _lent) = self.resources.lend::<R>(now)?;
-        let mut loan = Loan(self, None);
+        let mut loan = ResourceLoan(self, None);
         Ok(work(loan.0, loan.1.insert(resource)))
     }
 

@@ -28,12 +28,12 @@ use crate::base::error::{AnyError, Result};
 #[must_use]
 pub struct RecordBuilder {
     record: Node,
-    fields: Vec<Pending>,
+    fields: Vec<PendingField>,
     error: Option<DataError>,
 }
 
 #[derive(Clone)]
-struct Pending {
+struct PendingField {
     label: Label,
     schema: Schema,
     default: Option<Value>,
@@ -59,7 +59,12 @@ impl RecordBuilder {
     /// Adds a field of any type, such as another record built at run time.
     pub fn field_of(mut self, name: &str, schema: &Schema) -> Self {
         let label = Label::new(name, "", &[]);
-        self.fields.push(Pending { label, schema: schema.clone(), default: None, range: None });
+        self.fields.push(PendingField {
+            label,
+            schema: schema.clone(),
+            default: None,
+            range: None,
+        });
         self
     }
 
@@ -129,7 +134,7 @@ impl RecordBuilder {
         Ok(Schema::new(nodes, NodeId::ROOT))
     }
 
-    fn on_field(mut self, option: &str, change: impl FnOnce(&mut Pending)) -> Self {
+    fn on_field(mut self, option: &str, change: impl FnOnce(&mut PendingField)) -> Self {
         if let Some(field) = self.fields.last_mut() {
             change(field);
         } else if self.error.is_none() {
@@ -149,7 +154,7 @@ impl fmt::Debug for RecordBuilder {
     }
 }
 
-impl Pending {
+impl PendingField {
     /// Checks the field's options, and adds its type to `nodes`.
     fn place(self, nodes: &mut Vec<Node>) -> Outcome<FieldNode> {
         let ty = self.schema.ty();

@@ -27,7 +27,7 @@ pub struct About {
     pub category: Option<&'static str>,
     pub aliases: &'static [&'static str],
     pub version: Option<u32>,
-    pub migrate: Option<Step>,
+    pub migrate: Option<MigrateStep>,
     /// The encoded default of an enum.
     pub default: Option<Vec<u8>>,
 }
@@ -135,7 +135,7 @@ impl VariantNode {
     }
 }
 
-type Step = fn(u32, &mut Value) -> Result<(), Box<dyn Error + Send + Sync>>;
+type MigrateStep = fn(u32, &mut Value) -> Result<(), Box<dyn Error + Send + Sync>>;
 
 /// Calls a `migrate` function. Its signature is spelled out here for the compiler's error message.
 pub fn migrate<E: Into<Box<dyn Error + Send + Sync>>>(

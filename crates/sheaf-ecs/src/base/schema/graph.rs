@@ -32,7 +32,7 @@ pub(super) struct Graph {
 pub struct NodeId(pub(super) u32);
 
 /// Upgrades a value from the version that it is given to the next.
-pub(super) type Migration = Arc<dyn Fn(u32, &mut Value) -> Result<(), AnyError> + Send + Sync>;
+pub(super) type MigrateFn = Arc<dyn Fn(u32, &mut Value) -> Result<(), AnyError> + Send + Sync>;
 
 #[derive(Data, Clone)]
 pub(super) struct Node {
@@ -45,7 +45,7 @@ pub(super) struct Node {
     pub(super) default: Option<Vec<u8>>,
     pub(super) kind: Kind,
     #[data(skip)]
-    pub(super) migrate: Option<Migration>,
+    pub(super) migrate: Option<MigrateFn>,
 }
 
 /// What a type is made of; see [`Shape`](super::Shape).

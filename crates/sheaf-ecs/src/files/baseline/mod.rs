@@ -10,7 +10,7 @@ mod types;
 use hashbrown::HashMap;
 
 pub(crate) use mirror::{Mirror, View, differences};
-pub(crate) use tables::{Page, TableCopy};
+pub(crate) use tables::{MirroredPage, TableCopy};
 pub(crate) use types::{Describing, Kind};
 
 use crate::base::entity::Entity;
@@ -20,7 +20,7 @@ use crate::base::schema::codec::Encoder;
 use crate::storage::canonical::{Choice, Held, KeptData, Writer, flags};
 use crate::storage::relation::Store;
 use crate::world::World;
-use types::{Catalogue, Identity};
+use types::{TypeIdentity, TypeNumbers};
 
 /// Types are known by their numbers in [`types`](Self::types), and values are as in a save.
 #[derive(Default)]
@@ -35,12 +35,12 @@ pub(crate) struct Baseline {
     seen: Stamp,
     /// What those two become if the latest scan is accepted.
     scanned: (Option<u64>, Stamp),
-    pub(crate) types: Catalogue,
+    pub(crate) types: TypeNumbers,
     /// By their positions in the world; `None` until they have had rows.
     tables: Vec<Option<TableCopy>>,
     sets: Vec<Option<TableCopy>>,
     /// By type, and then by link number.
-    pub(crate) relations: HashMap<usize, Mirror<Link>>,
+    pub(crate) relations: HashMap<usize, Mirror<MirroredLink>>,
     pub(crate) keys: Mirror<(Entity, Box<str>)>,
     /// Each slot's types and values. That of the kept resources has several.
     pub(crate) resources: Mirror<Vec<(usize, Box<[u8]>)>>,
@@ -50,7 +50,7 @@ pub(crate) struct Baseline {
 
 /// Its order is given by neighbours, so that one change to a long list alters few links.
 #[derive(PartialEq)]
-pub(crate) struct Link {
+pub(crate) struct MirroredLink {
     pub(crate) ends: [Entity; 2],
     /// By side: the other end of the link before it in that end's order.
     pub(crate) leaders: [Option<Entity>; 2],
@@ -107,7 +107,7 @@ impl Baseline {
 
     fn scan_links(&mut self, store: &Store, writer: &mut Writer<'_>) -> Result<()> {
         let info = &store.info;
-        let identity = Identity::Relation(store.info.key());
+        let identity = TypeIdentity::Relation(store.info.key());
         let is_known = || self.types.has(Kind::Relation, info.name(), identity);
         if !self.choice.has(info) || (store.is_empty() && !is_known()) {
             return Ok(());
@@ -118,7 +118,7 @@ impl Baseline {
         let end = store.numbers_end();
         for at in links.suspects(store.written_after(self.seen), end) {
             let link = store.numbered(at).map(|(ends, leaders, payload)| {
-                encode(payload, writer).map(|payload| Link { ends, leaders, payload })
+                encode(payload, writer).map(|payload| MirroredLink { ends, leaders, payload })
             });
             links.update(at, link.transpose()?);
         }
@@ -139,7 +139,7 @@ impl Baseline {
         let written = resources.infos().filter(|info| resources.is_written_at(info.position, seen));
         for info in written.filter(|info| !info.is_transient()) {
             let mut values = Vec::new();
-            let identity = Identity::Resource(info.position);
+            let identity = TypeIdentity::Resource(info.position);
             let value = resources.get_at(info.position);
             if let Some(KeptData { resources: kept }) = value.and_then(|value| value.downcast_ref())
             {

@@ -22,7 +22,7 @@ pub(crate) struct TableCopy {
     pub(crate) columns: Vec<ColumnCopy>,
     /// It divides the rows of a chunk.
     pub(crate) page_rows: usize,
-    pub(crate) pages: Mirror<Page>,
+    pub(crate) pages: Mirror<MirroredPage>,
 }
 
 pub(crate) struct ColumnCopy {
@@ -32,7 +32,7 @@ pub(crate) struct ColumnCopy {
     info: Arc<ComponentInfo>,
 }
 
-pub(crate) struct Page {
+pub(crate) struct MirroredPage {
     pub(crate) entities: Arc<[Entity]>,
     columns: Box<[Arc<Cells>]>,
 }
@@ -45,7 +45,7 @@ struct Cells {
     width: usize,
 }
 
-impl Page {
+impl MirroredPage {
     pub(crate) fn cell(&self, column: usize, row: usize) -> &[u8] {
         let Cells { bytes, ends, width } = &*self.columns[column];
         match ends.get(row) {
@@ -55,15 +55,15 @@ impl Page {
     }
 
     /// Whether a row that both pages have holds the same value in `column`.
-    pub(crate) fn agrees(&self, other: &Page, column: usize, row: usize) -> bool {
+    pub(crate) fn agrees(&self, other: &MirroredPage, column: usize, row: usize) -> bool {
         Arc::ptr_eq(&self.columns[column], &other.columns[column])
             || self.cell(column, row) == other.cell(column, row)
     }
 
     /// Each row of either page, and both pages if they have the same entity in it.
     pub(crate) fn rows(
-        pair: [Option<&Page>; 2],
-    ) -> impl Iterator<Item = (usize, Option<[&Page; 2]>)> {
+        pair: [Option<&MirroredPage>; 2],
+    ) -> impl Iterator<Item = (usize, Option<[&MirroredPage; 2]>)> {
         let rows = pair.iter().flatten().map(|page| page.entities.len()).max().unwrap_or(0);
         let both = pair[0].zip(pair[1]).map(<[_; 2]>::from);
         (0..rows).map(move |row| {
@@ -180,7 +180,7 @@ impl TableCopy {
                 columns
             }
         };
-        self.pages.put(page, Some(Page { entities, columns }));
+        self.pages.put(page, Some(MirroredPage { entities, columns }));
         Ok(())
     }
 }

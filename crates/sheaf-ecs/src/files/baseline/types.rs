@@ -34,34 +34,34 @@ impl Kind {
 
 /// What tells namesakes apart within one world.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Identity {
+pub(super) enum TypeIdentity {
     Component(ComponentIndex),
     Relation(RelationKey),
     Resource(usize),
 }
 
-pub(crate) struct Type {
+pub(crate) struct NumberedType {
     pub(crate) kind: Kind,
     pub(crate) name: Box<str>,
     /// Its type entry, as in a save.
     pub(crate) entry: Box<[u8]>,
     pub(crate) schema: Schema,
-    identity: Identity,
+    identity: TypeIdentity,
 }
 
 /// Types are only ever added, so a number stays valid even if its scan is not accepted.
 #[derive(Default)]
-pub(crate) struct Catalogue {
-    pub(crate) all: Vec<Type>,
+pub(crate) struct TypeNumbers {
+    pub(crate) all: Vec<NumberedType>,
     /// By kind.
     numbers: [HashMap<Box<str>, usize>; 3],
     /// How many there were when a scan was last accepted.
     accepted: usize,
 }
 
-impl Catalogue {
+impl TypeNumbers {
     /// Those that `view` has to introduce. Their numbers follow those of all earlier ones.
-    pub(crate) fn introduced(&self, view: View) -> &[Type] {
+    pub(crate) fn introduced(&self, view: View) -> &[NumberedType] {
         match view {
             View::Changes => &self.all[self.accepted..],
             View::Whole => &self.all[..self.accepted],
@@ -83,27 +83,27 @@ impl Catalogue {
         }
     }
 
-    pub(super) fn has(&self, kind: Kind, name: &str, identity: Identity) -> bool {
+    pub(super) fn has(&self, kind: Kind, name: &str, identity: TypeIdentity) -> bool {
         self.numbers[kind as usize].get(name).is_some_and(|at| self.all[*at].identity == identity)
     }
 
     pub(super) fn component(&mut self, info: &ComponentInfo) -> Result<usize> {
         let flags = flags::of_component(info);
-        self.number(Identity::Component(info.index()), info.name(), flags, info.schema())
+        self.number(TypeIdentity::Component(info.index()), info.name(), flags, info.schema())
     }
 
     /// Fails if the type is not `Data`, or if another has had its name.
     pub(super) fn number(
         &mut self,
-        identity: Identity,
+        identity: TypeIdentity,
         name: &str,
         flags: u8,
         schema: Option<&Schema>,
     ) -> Result<usize> {
         let kind = match identity {
-            Identity::Component(_) => Kind::Component,
-            Identity::Relation(_) => Kind::Relation,
-            Identity::Resource(_) => Kind::Resource,
+            TypeIdentity::Component(_) => Kind::Component,
+            TypeIdentity::Relation(_) => Kind::Relation,
+            TypeIdentity::Resource(_) => Kind::Resource,
         };
         let schema = schema.ok_or_else(|| kind.word().unsavable(name))?;
         match self.numbers[kind as usize].get(name) {
@@ -117,7 +117,7 @@ impl Catalogue {
         let entry = writer.out.bytes().into();
         let schema = schema.clone();
         self.numbers[kind as usize].insert(name.into(), self.all.len());
-        self.all.push(Type { kind, name: name.into(), entry, identity, schema });
+        self.all.push(NumberedType { kind, name: name.into(), entry, identity, schema });
         Ok(self.all.len() - 1)
     }
 
@@ -127,7 +127,7 @@ impl Catalogue {
     }
 
     fn shared_name(&self, number: usize) -> Error {
-        let Type { kind, name, .. } = &self.all[number];
+        let NumberedType { kind, name, .. } = &self.all[number];
         kind.word().ambiguous(name, &[])
     }
 }

@@ -20,17 +20,17 @@ pub(super) struct EntityChanges {
     /// Those that are alive in the replica, ascending.
     despawned: Vec<Entity>,
     /// Ascending.
-    changed: Vec<(Rank, Change)>,
+    changed: Vec<(Rank, EntityChange)>,
     /// Those of one entity are distinct.
-    slots: Vec<Slot>,
+    slots: Vec<ComponentEdit>,
     /// One for each slot that gives a component, in order.
     values: OwnedRow,
 }
 
 /// A component's number, and whether it is given or removed.
-type Slot = (usize, bool);
+type ComponentEdit = (usize, bool);
 
-struct Change {
+struct EntityChange {
     entity: Entity,
     is_new: bool,
     slots: Range<usize>,
@@ -64,7 +64,7 @@ impl EntityChanges {
                     (_, conversion) => conversion.skip(is_given.into(), input)?,
                 }
             }
-            Ok((rank(entity), Change { entity, is_new, slots: first..slots.len() }))
+            Ok((rank(entity), EntityChange { entity, is_new, slots: first..slots.len() }))
         })?;
         let changes = Self { despawned, changed, slots, values };
         changes.check(world)?;
@@ -75,7 +75,7 @@ impl EntityChanges {
     }
 
     fn check_columns(&self, glossary: &Glossary, world: &World) -> Result<()> {
-        self.changed.iter().try_for_each(|(_, Change { entity, slots, .. })| {
+        self.changed.iter().try_for_each(|(_, EntityChange { entity, slots, .. })| {
             let from = world.storage().entities.find(*entity).map_or(TableId::EMPTY, |at| at.table);
             let kinds = |given: bool| {
                 let slots = self.slots[slots.clone()].iter().filter(move |slot| slot.1 == given);
@@ -91,7 +91,7 @@ impl EntityChanges {
         if let Some(pair) = self.changed.windows(2).find(|pair| pair[0].0.0 == pair[1].0.0) {
             return Err(damaged(format_args!("the index of {} is used twice", pair[0].1.entity)));
         }
-        for (_, Change { entity, is_new, .. }) in &self.changed {
+        for (_, EntityChange { entity, is_new, .. }) in &self.changed {
             let is_free =
                 || world.storage().entities.can_reissue(*entity, world.entity_index().is_some());
             if !is_new {
@@ -133,14 +133,15 @@ impl EntityChanges {
     /// commands wait. The other observers are for the caller to notify.
     pub(super) fn apply(mut self, glossary: &Glossary, world: &mut Guard<'_>) -> Vec<Unannounced> {
         // An observer that stages a spawn must not be handed an id that is still to be placed.
-        let is_free = |change: &Change| change.is_new && !self.vacates(change.entity);
-        let reserve =
-            |(_, change): &(Rank, Change)| is_free(change).then(|| world.reissue(change.entity));
+        let is_free = |change: &EntityChange| change.is_new && !self.vacates(change.entity);
+        let reserve = |(_, change): &(Rank, EntityChange)| {
+            is_free(change).then(|| world.reissue(change.entity))
+        };
         let ids: Vec<_> = self.changed.iter().map(reserve).collect();
         let edges = self.edges(glossary, world);
         world.announce_doomed(&self.despawned);
         let changes = self.changed.iter().map(|(_, change)| change).zip(&edges);
-        let warn = |(change, edge): (&Change, _)| {
+        let warn = |(change, edge): (&EntityChange, _)| {
             (!change.is_new).then(|| world.forewarn(change.entity, edge))
         };
         let edits: Vec<_> = changes.map(|(change, edge)| (change, *edge)).map(warn).collect();
@@ -171,7 +172,7 @@ impl EntityChanges {
     /// The edge that each changed entity follows.
     fn edges(&self, glossary: &Glossary, world: &mut Guard<'_>) -> Vec<EdgeId> {
         let mut signature = Signature::default();
-        let mut latest: Option<(TableId, &[Slot], EdgeId)> = None;
+        let mut latest: Option<(TableId, &[ComponentEdit], EdgeId)> = None;
         let mut edges = Vec::with_capacity(self.changed.len());
         for (_, change) in &self.changed {
             let slots = &self.slots[change.slots.clone()];
@@ -207,7 +208,7 @@ fn add_own_cascades(despawned: &mut Vec<Entity>, world: &World) {
 }
 
 fn describe(
-    slots: &[Slot],
+    slots: &[ComponentEdit],
     glossary: &Glossary,
     components: &mut Registry,
     signature: &mut Signature,

@@ -8,8 +8,8 @@ use super::summary::Summary;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::codec::Encoder;
-use crate::files::baseline::{Baseline, Page, View, differences};
-use crate::storage::canonical::{Choice, Pick};
+use crate::files::baseline::{Baseline, MirroredPage, View, differences};
+use crate::storage::canonical::{Choice, TypePick};
 use crate::storage::component::Component;
 use crate::storage::relation::Relation;
 use crate::storage::resource::Resource;
@@ -37,44 +37,44 @@ impl FeedBuilder {
     /// Follows the component `C`. Once anything is chosen by an `only` method, all other types are
     /// left out, and so are keys unless [`with_keys`](Self::with_keys) is called.
     pub fn only<C: Component>(self) -> Self {
-        Self(self.0.only(Pick::component::<C>()))
+        Self(self.0.only(TypePick::component::<C>()))
     }
 
     /// As [`only`](Self::only), for the relation `R`.
     pub fn only_relation<R: Relation>(self) -> Self {
-        Self(self.0.only(Pick::relation::<R>()))
+        Self(self.0.only(TypePick::relation::<R>()))
     }
 
     /// As [`only`](Self::only), for the resource `R`.
     pub fn only_resource<R: Resource>(self) -> Self {
-        Self(self.0.only(Pick::resource::<R>()))
+        Self(self.0.only(TypePick::resource::<R>()))
     }
 
     /// As [`only`](Self::only), for any component, relation or resource with this stable name or
     /// alias. If there is none, [`Feed::delta`] fails.
     pub fn only_type(self, name: &str) -> Self {
-        Self(self.0.only(Pick::named(name)))
+        Self(self.0.only(TypePick::named(name)))
     }
 
     /// Leaves out the component `C`.
     pub fn without<C: Component>(self) -> Self {
-        Self(self.0.without(Pick::component::<C>()))
+        Self(self.0.without(TypePick::component::<C>()))
     }
 
     /// Leaves out the relation `R`.
     pub fn without_relation<R: Relation>(self) -> Self {
-        Self(self.0.without(Pick::relation::<R>()))
+        Self(self.0.without(TypePick::relation::<R>()))
     }
 
     /// Leaves out the resource `R`.
     pub fn without_resource<R: Resource>(self) -> Self {
-        Self(self.0.without(Pick::resource::<R>()))
+        Self(self.0.without(TypePick::resource::<R>()))
     }
 
     /// Leaves out any component, relation or resource that has this stable name or alias. If there
     /// is none, [`Feed::delta`] fails.
     pub fn without_type(self, name: &str) -> Self {
-        Self(self.0.without(Pick::named(name)))
+        Self(self.0.without(TypePick::named(name)))
     }
 
     /// Leaves out every resource.
@@ -233,7 +233,7 @@ impl Feed {
         let mut sides: [Vec<(_, &[u8])>; 2] = Default::default();
         for table in self.baseline.tables() {
             for (_, pair) in table.pages.pairs(view) {
-                for (row, stays) in Page::rows(pair) {
+                for (row, stays) in MirroredPage::rows(pair) {
                     for (side, page) in sides.iter_mut().zip(pair) {
                         let Some(page) = page.filter(|page| row < page.entities.len()) else {
                             continue;

@@ -19,10 +19,10 @@ use crate::world::Guard;
 pub(super) struct LinkChanges {
     number: usize,
     /// By the ranks of their ends.
-    links: Vec<([Rank; 2], Change)>,
+    links: Vec<([Rank; 2], LinkChange)>,
 }
 
-struct Change {
+struct LinkChange {
     ends: [Entity; 2],
     /// By side: the other end of the link before it in that end's order.
     leaders: [Option<Entity>; 2],
@@ -45,7 +45,7 @@ impl LinkChanges {
         let form = blank.info.data.map_or(Form::Value(schema), Form::Rust);
         let links = read_list(input, |input| {
             let ends = [read_id(input)?, read_id(input)?];
-            let mut change = Change { ends, leaders: [None; 2], payload: None };
+            let mut change = LinkChange { ends, leaders: [None; 2], payload: None };
             if bool::decode(input)? {
                 ends.iter().try_for_each(|end| entities.check_alive(*end, world))?;
                 for leader in &mut change.leaders {
@@ -65,7 +65,7 @@ impl LinkChanges {
         Ok(changes)
     }
 
-    fn made(&self) -> impl Iterator<Item = &Change> {
+    fn made(&self) -> impl Iterator<Item = &LinkChange> {
         self.links.iter().map(|(_, change)| change).filter(|change| change.payload.is_some())
     }
 
@@ -137,7 +137,7 @@ impl LinkChanges {
                 store.cut(change.ends, displaced, now);
             }
             let mut places = Vec::new();
-            for (_, Change { ends, leaders, payload }) in self.links {
+            for (_, LinkChange { ends, leaders, payload }) in self.links {
                 if let Some(payload) = payload {
                     store.set(ends, payload, reach, now);
                     places.push((ends, leaders));

@@ -103,7 +103,7 @@ impl Search<'_> {
             }
             // A struct that writes no fields is an empty map.
             (Value::Record(before), Value::Map(after)) if after.is_empty() => {
-                self.fields(path, before.iter().collect(), Fields::new(), true);
+                self.fields(path, before.iter().collect(), FieldValues::new(), true);
             }
             (Value::Variant(name, before), Value::Variant(other, after)) if name == other => {
                 let path = format!("{path}::{name}");
@@ -111,7 +111,7 @@ impl Search<'_> {
             }
             // serde fields hold a struct that writes no fields as an empty map.
             (Value::Record(before), Value::Map(after)) if after.is_empty() => {
-                self.fields(path, before.iter().collect(), Fields::new(), true);
+                self.fields(path, before.iter().collect(), FieldValues::new(), true);
             }
             (Value::List(before) | Value::Set(before), Value::List(after) | Value::Set(after)) => {
                 self.items(path, before.iter().collect(), after.iter().collect());
@@ -121,7 +121,7 @@ impl Search<'_> {
         }
     }
 
-    fn maps(&mut self, path: &str, before: Entries<'_>, after: Entries<'_>) {
+    fn maps(&mut self, path: &str, before: MapEntries<'_>, after: MapEntries<'_>) {
         match (by_name(&before), by_name(&after)) {
             _ if after.is_empty() => {}
             // serde writes a struct that has a flattened field as a map.
@@ -135,7 +135,13 @@ impl Search<'_> {
     }
 
     /// The names of a map's entries may be data, so they do not `extend_path` on the way down.
-    fn fields(&mut self, path: &str, before: Fields<'_>, after: Fields<'_>, extend_path: bool) {
+    fn fields(
+        &mut self,
+        path: &str,
+        before: FieldValues<'_>,
+        after: FieldValues<'_>,
+        extend_path: bool,
+    ) {
         let added = after.iter().filter(|(name, _)| !before.contains_key(*name));
         let added: HashSet<String> = added.map(|(_, value)| value.to_string()).collect();
         for (name, value) in before {
@@ -163,11 +169,11 @@ impl Search<'_> {
     }
 }
 
-type Fields<'v> = HashMap<&'v str, &'v Value>;
-type Entries<'v> = Vec<(&'v Value, &'v Value)>;
+type FieldValues<'v> = HashMap<&'v str, &'v Value>;
+type MapEntries<'v> = Vec<(&'v Value, &'v Value)>;
 
 /// The entries of a map, be it sorted or in the form that keeps its order.
-fn entries(map: &Value) -> Option<Entries<'_>> {
+fn entries(map: &Value) -> Option<MapEntries<'_>> {
     match map {
         Value::Map(entries) => Some(entries.iter().map(|(key, value)| (key, value)).collect()),
         Value::Variant(_, lists) => match (lists.get("$keys")?, lists.get("$values")?) {
@@ -179,7 +185,7 @@ fn entries(map: &Value) -> Option<Entries<'_>> {
 }
 
 /// The entries of a map whose keys are all strings.
-fn by_name<'v>(entries: &Entries<'v>) -> Option<Fields<'v>> {
+fn by_name<'v>(entries: &MapEntries<'v>) -> Option<FieldValues<'v>> {
     entries.iter().map(|&(key, value)| Some((key.as_str()?, value))).collect()
 }
 

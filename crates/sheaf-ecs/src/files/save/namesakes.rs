@@ -16,12 +16,12 @@ pub(super) struct Candidate<T> {
 }
 
 /// Types of one kind, by name and alias.
-pub(super) struct Listing<T> {
+pub(super) struct Candidates<T> {
     positions: HashMap<String, Vec<usize>>,
     candidates: Vec<Candidate<T>>,
 }
 
-impl<T> Listing<T> {
+impl<T> Candidates<T> {
     pub(super) fn of(candidates: impl Iterator<Item = Candidate<T>>) -> Self {
         let candidates: Vec<_> = candidates.collect();
         let mut positions = HashMap::<String, Vec<usize>>::new();
@@ -51,7 +51,7 @@ pub(super) enum Standing {
 
 /// How well a type's schema fits the saved one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
+enum Likeness {
     NotData,
     /// It has none of the saved fields or variants.
     Unrelated,
@@ -69,18 +69,18 @@ impl<T> Candidate<T> {
     }
 
     /// With no `saved` schema, every type that is `Data` fits alike.
-    fn fit(&self, name: &str, saved: Option<&Schema>) -> Fit {
-        let Some(schema) = &self.schema else { return Fit::NotData };
-        let Some(saved) = saved else { return Fit::SameBytes };
+    fn fit(&self, name: &str, saved: Option<&Schema>) -> Likeness {
+        let Some(schema) = &self.schema else { return Likeness::NotData };
+        let Some(saved) = saved else { return Likeness::SameBytes };
         if self.is_exactly(name, Some(saved)) {
-            return Fit::Exact;
+            return Likeness::Exact;
         }
         let is_related = schema.version() != saved.version() || shares_a_part(saved, schema);
         match Evolution::plan(saved, schema) {
-            _ if !is_related => Fit::Unrelated,
-            Ok(plan) if plan.is_identity() => Fit::SameBytes,
-            Ok(plan) if plan.dropped().next().is_none() => Fit::Lossless,
-            _ => Fit::Related,
+            _ if !is_related => Likeness::Unrelated,
+            Ok(plan) if plan.is_identity() => Likeness::SameBytes,
+            Ok(plan) if plan.dropped().next().is_none() => Likeness::Lossless,
+            _ => Likeness::Related,
         }
     }
 
@@ -129,11 +129,12 @@ pub(super) fn choose<'c, T>(
         let is_meant = standing == Standing::Registered
             || one.claims(name)
             || exact.is_some_and(|exact| exact.claims(name));
-        let is_successor = saved.is_none() || (is_meant && (fit >= Fit::Related || one.transient));
+        let is_successor =
+            saved.is_none() || (is_meant && (fit >= Likeness::Related || one.transient));
         // Mere use settles a tie only between types that would both read the save as it is.
-        let counts = fit >= Fit::SameBytes || standing == Standing::Registered;
+        let counts = fit >= Likeness::SameBytes || standing == Standing::Registered;
         let tiebreak = counts.then_some((standing, one.name == name));
-        (is_own && fit == Fit::Exact, is_own && is_successor, fit, tiebreak)
+        (is_own && fit == Likeness::Exact, is_own && is_successor, fit, tiebreak)
     };
     let ranks: Vec<_> = holders.iter().map(rank).collect();
     let best = ranks.iter().max();

@@ -12,7 +12,7 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::codec::{Decoder, Encoder, Outcome, decode_value};
 use crate::base::schema::{Data, Schema};
-use crate::storage::canonical::{Choice, Frame, Outline, Pick, Selection, Sink, Writer};
+use crate::storage::canonical::{Choice, Frame, Outline, Selection, Sink, TypePick, Writer};
 use crate::storage::component::Component;
 use crate::storage::relation::Relation;
 use crate::storage::resource::Resource;
@@ -43,23 +43,23 @@ impl Saver<'_> {
 
     /// Leaves out the component `C`.
     pub fn without<C: Component>(self) -> Self {
-        Self { choice: self.choice.without(Pick::component::<C>()), ..self }
+        Self { choice: self.choice.without(TypePick::component::<C>()), ..self }
     }
 
     /// Leaves out the relation `R`.
     pub fn without_relation<R: Relation>(self) -> Self {
-        Self { choice: self.choice.without(Pick::relation::<R>()), ..self }
+        Self { choice: self.choice.without(TypePick::relation::<R>()), ..self }
     }
 
     /// Leaves out the resource `R`.
     pub fn without_resource<R: Resource>(self) -> Self {
-        Self { choice: self.choice.without(Pick::resource::<R>()), ..self }
+        Self { choice: self.choice.without(TypePick::resource::<R>()), ..self }
     }
 
     /// Leaves out any component, relation or resource that has this stable name or alias. If there
     /// is none, saving fails.
     pub fn without_type(self, name: &str) -> Self {
-        Self { choice: self.choice.without(Pick::named(name)), ..self }
+        Self { choice: self.choice.without(TypePick::named(name)), ..self }
     }
 
     /// Leaves out every resource.

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use super::audit::{Audit, Audited};
 use super::conversion::{Conversion, TypeEntry};
-use super::namesakes::{Candidate, Listing, Standing, choose};
+use super::namesakes::{Candidate, Candidates, Standing, choose};
 use crate::base::error::{Error, Format, Result, TypeKind};
 use crate::base::schema::Schema;
 use crate::files::known_types::linked_world;
@@ -44,15 +44,15 @@ pub(crate) enum Found<T> {
 }
 
 /// The types that one world knows.
-struct Known<'w> {
-    components: Listing<ComponentType>,
-    relations: Listing<&'w Store>,
-    resources: Listing<&'static ResourceDescriptor>,
+struct KnownTypes<'w> {
+    components: Candidates<ComponentType>,
+    relations: Candidates<&'w Store>,
+    resources: Candidates<&'static ResourceDescriptor>,
     /// Of events and locals.
-    kinds: Listing<Erased>,
+    kinds: Candidates<Erased>,
 }
 
-impl<'w> Known<'w> {
+impl<'w> KnownTypes<'w> {
     fn of(world: &'w World, kinds: Vec<Erased>) -> Self {
         let components = world.storage().components.infos().map(|info| Candidate {
             item: info.kind.clone(),
@@ -85,26 +85,26 @@ impl<'w> Known<'w> {
                 transient: kind.is_transient(),
             });
         Self {
-            components: Listing::of(components),
-            relations: Listing::of(relations),
-            resources: Listing::of(resources),
-            kinds: Listing::of(kinds),
+            components: Candidates::of(components),
+            relations: Candidates::of(relations),
+            resources: Candidates::of(resources),
+            kinds: Candidates::of(kinds),
         }
     }
 
     /// Every derived type in the program.
-    fn linked() -> &'static Known<'static> {
-        static KNOWN: OnceLock<Known<'static>> = OnceLock::new();
+    fn linked() -> &'static KnownTypes<'static> {
+        static KNOWN: OnceLock<KnownTypes<'static>> = OnceLock::new();
         KNOWN.get_or_init(|| {
             let world = linked_world();
-            Known::of(world, world.systems().catalogue.all().collect())
+            KnownTypes::of(world, world.systems().catalogue.all().collect())
         })
     }
 }
 
 /// Resolves a save's names, and notes what is dropped and kept.
 pub(crate) struct Types<'w> {
-    own: Known<'w>,
+    own: KnownTypes<'w>,
     /// The paths of the types that the world was told of.
     registered: HashSet<&'static str>,
     policy: Policy,
@@ -118,16 +118,15 @@ type Resolved<T> = Result<(Found<T>, Conversion)>;
 
 impl<'w> Types<'w> {
     pub(crate) fn new(world: &'w World, policy: Policy) -> Self {
-        let (taken, dropped, kept) = Default::default();
         let told = world.systems().catalogue.told().map(|kind| kind.path());
         let registered = world.registered().iter().copied().chain(told).collect();
         Self {
-            own: Known::of(world, world.systems().system_kinds()),
+            own: KnownTypes::of(world, world.systems().system_kinds()),
             registered,
             policy,
-            taken,
-            dropped,
-            kept,
+            taken: Default::default(),
+            dropped: Default::default(),
+            kept: Default::default(),
         }
     }
 
@@ -165,7 +164,7 @@ impl<'w> Types<'w> {
         &mut self,
         kind: TypeKind,
         entry: TypeEntry,
-        listing: for<'a> fn(&'a Known<'w>) -> &'a Listing<T>,
+        listing: for<'a> fn(&'a KnownTypes<'w>) -> &'a Candidates<T>,
     ) -> Resolved<T> {
         let found = self.search(kind, &entry.name, Some(&entry.schema), listing)?;
         if found.map_or_else(|| self.policy.retires(&entry.name), |found| found.transient) {
@@ -199,7 +198,7 @@ impl<'w> Types<'w> {
         kind: TypeKind,
         name: &str,
         saved: Option<&Schema>,
-        listing: for<'a> fn(&'a Known<'w>) -> &'a Listing<T>,
+        listing: for<'a> fn(&'a KnownTypes<'w>) -> &'a Candidates<T>,
     ) -> Result<Option<&Candidate<T>>> {
         let standing = |one: &Candidate<T>| {
             // A type that was defined at run time has no Rust path, and cannot be there by accident.
@@ -212,7 +211,7 @@ impl<'w> Types<'w> {
         if !holders.iter().any(|(one, _)| one.is_exactly(name, saved) && saved.is_some()) {
             let within = if self.policy.registered_only { "sheaf_ecs::" } else { "" };
             let is_new = |one: &&Candidate<T>| holders.iter().all(|(own, _)| own.path != one.path);
-            let linked = listing(Known::linked()).holders(name).filter(is_new);
+            let linked = listing(KnownTypes::linked()).holders(name).filter(is_new);
             let linked = linked.filter(|one| one.path.starts_with(within));
             holders.append(&mut linked.map(|one| (one, Standing::Linked)).collect());
         }

@@ -19,7 +19,7 @@ use crate::world::World;
 pub(super) struct Edits {
     pub(super) original: Scene,
     /// The entities of `original`, and then the added ones. A member's children follow it.
-    pub(super) members: Vec<Member>,
+    pub(super) members: Vec<ListedEntity>,
     positions: HashMap<Entity, usize>,
     pub(super) namer: Namer,
     /// The names that the instance's scene will only have after the next update.
@@ -29,7 +29,7 @@ pub(super) struct Edits {
 
 /// An entity that has a place in the text, for as long as it is alive.
 #[derive(Clone, Default)]
-pub(super) struct Member {
+pub(super) struct ListedEntity {
     pub(super) entity: Option<Entity>,
     /// Its name before any renaming, which no other member has.
     pub(super) path: Arc<str>,
@@ -68,7 +68,7 @@ impl Edits {
         let first = range.start;
         let start = self.members.len();
         for (part, entity) in instance.tree.parts[range.clone()].iter().zip(&instance.ids[range]) {
-            self.add(Member {
+            self.add(ListedEntity {
                 entity: Some(*entity),
                 path: part.path.clone(),
                 new_name: None,
@@ -80,7 +80,7 @@ impl Edits {
         }
     }
 
-    fn add(&mut self, member: Member) -> usize {
+    fn add(&mut self, member: ListedEntity) -> usize {
         let position = self.members.len();
         self.positions.extend(member.entity.map(|entity| (entity, position)));
         self.members.push(member);
@@ -111,7 +111,7 @@ impl Edits {
     }
 
     /// The member at `position` and its owners, the outermost first.
-    pub(super) fn line_of(&self, position: usize) -> Vec<&Member> {
+    pub(super) fn line_of(&self, position: usize) -> Vec<&ListedEntity> {
         let line = std::iter::successors(Some(position), |below| self.members[*below].owner);
         let mut line: Vec<_> = line.map(|position| &self.members[position]).collect();
         line.reverse();
@@ -166,7 +166,7 @@ impl Edits {
         let name = self.namer.name(Some(without_number(last_name(&name))));
         let mut copied = HashMap::<usize, usize>::new();
         for position in self.family_of(root) {
-            let mut member = Member { is_added: true, ..self.members[position].clone() };
+            let mut member = ListedEntity { is_added: true, ..self.members[position].clone() };
             member.entity = member.entity.and_then(|entity| copies.get(&entity).copied());
             member.owner = member.owner.and_then(|owner| copied.get(&owner).copied());
             if let Some(owner) = member.owner.map(|owner| &self.members[owner]) {
@@ -186,14 +186,15 @@ impl Edits {
 
     /// Adds a member that starts from no prefab.
     fn add_plain(&mut self, entity: Entity, name: String) -> usize {
-        let member = Member { entity: Some(entity), path: name.into(), ..Member::default() };
-        let position = self.add(Member { is_added: true, ..member });
+        let member =
+            ListedEntity { entity: Some(entity), path: name.into(), ..ListedEntity::default() };
+        let position = self.add(ListedEntity { is_added: true, ..member });
         self.publish(position);
         position
     }
 }
 
-impl Member {
+impl ListedEntity {
     /// The key of its table, before any renaming.
     pub(super) fn first_name(&self) -> &str {
         if self.owner.is_some() { last_name(&self.path) } else { &self.path }
@@ -267,14 +268,15 @@ impl World {
         let edits = instance.edits();
         let listed = edits.positions.get(&entity).copied();
         // A child that has outlived its owner is written as an entity of its own.
-        let is_alive = |member: &&Member| self.contains(member.entity.unwrap_or(GONE));
+        let is_alive = |member: &&ListedEntity| self.contains(member.entity.unwrap_or(GONE));
         let position = listed.filter(|position| edits.line_of(*position).iter().all(is_alive));
         let member = position.map(|position| &edits.members[position]);
         if let Some(child) = member.filter(|member| member.is_from_prefab) {
             let problem = format!("`{}` has its name from a prefab", child.path);
             return Err(unfit(problem, "rename the child in the prefab"));
         }
-        let name = member.filter(|_| name.is_empty()).map_or(name, Member::first_name).to_owned();
+        let name =
+            member.filter(|_| name.is_empty()).map_or(name, ListedEntity::first_name).to_owned();
         let owner = member.and_then(|member| member.owner);
         let full_name = owner.map_or(name.clone(), |at| format!("{}/{name}", edits.full_name(at)));
         if instance.get(&full_name).is_some_and(|other| other != entity && self.contains(other)) {

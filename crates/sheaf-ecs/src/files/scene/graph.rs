@@ -4,11 +4,14 @@ use super::error::Span;
 use crate::base::graph::{Finding, depth_first};
 
 /// For each node, the nodes that it leads to and where the file says so.
-pub(super) type Edges = Vec<Vec<(usize, Span)>>;
+pub(super) type Dependencies = Vec<Vec<(usize, Span)>>;
 
 /// The length of the longest path from each node. An edge that closes a cycle does not count, and
 /// is passed to `on_cycle` with the cycle's nodes.
-pub(super) fn heights(edges: &Edges, mut on_cycle: impl FnMut(&[usize], Span)) -> Vec<usize> {
+pub(super) fn heights(
+    edges: &Dependencies,
+    mut on_cycle: impl FnMut(&[usize], Span),
+) -> Vec<usize> {
     // A node has no height while it is unfinished, as is one that an edge closes a cycle with.
     let mut heights = vec![None; edges.len()];
     let from = |node: usize| edges[node].iter().copied();

@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use toml_edit::Document;
 
 use super::error::{Faults, Span};
-use super::read::Node;
+use super::read::TomlNode;
 use super::{MAX_BYTES, MAX_NESTING, syntax};
 use crate::base::error::Result;
 use crate::files::save::file::io_error;
@@ -53,7 +53,7 @@ impl Source {
         }
         let document = Document::parse(text.clone())
             .map_err(|first| syntax::errors(&text, first).into_error(&name, &text))?;
-        if let Some(at) = too_deep(Node::root(&document), MAX_NESTING) {
+        if let Some(at) = too_deep(TomlNode::root(&document), MAX_NESTING) {
             let problem = format!("tables and arrays are nested more than {MAX_NESTING} deep");
             faults.add(at, problem, "make entities of the inner parts, and give them a `parent`");
             return Err(faults.into_error(&name, &text));
@@ -84,7 +84,7 @@ impl Source {
     }
 }
 
-fn too_deep(node: Node<'_>, room: usize) -> Option<Span> {
+fn too_deep(node: TomlNode<'_>, room: usize) -> Option<Span> {
     let inner = node.entries().into_iter().flatten().map(|entry| entry.value);
     let mut inner = inner.chain(node.items().into_iter().flatten());
     inner.find_map(|part| if room == 0 { Some(part.at) } else { too_deep(part, room - 1) })

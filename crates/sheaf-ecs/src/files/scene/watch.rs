@@ -32,7 +32,7 @@ pub(super) fn note_saved(bytes: &[u8]) {
 pub(super) struct Watch {
     path: PathBuf,
     /// `None` if the file was missing.
-    stamp: Option<Stamp>,
+    stamp: Option<FileMetadata>,
     /// Whether the file was read so long after its last change that another must alter the stamp.
     trusts_stamp: bool,
     /// The hash of the bytes that were last read; `None` if they could not be.
@@ -41,11 +41,11 @@ pub(super) struct Watch {
     own_updates: Vec<u64>,
     looked_at: Instant,
     changed_at: Instant,
-    pending: Option<Pending>,
+    pending: Option<PendingChange>,
 }
 
 /// A change that has been read, and not yet given out.
-struct Pending {
+struct PendingChange {
     scene: Result<Scene>,
     looks_cut: bool,
     /// The link to the descriptor through which a program writes the file.
@@ -75,7 +75,7 @@ impl Watch {
     /// Gives the file's new scene, or its error, once. `current` is the instance's scene.
     pub(super) fn poll(&mut self, current: &Scene) -> Option<Result<Scene>> {
         let now = Instant::now();
-        let stamp = Stamp::of(&self.path);
+        let stamp = FileMetadata::of(&self.path);
         if stamp != self.stamp {
             // The file's time may come from another clock, so it only places the change between
             // the last look and this one.
@@ -92,12 +92,12 @@ impl Watch {
         let pending = self.pending.as_mut()?;
         pending.writer.take_if(|writer| !leads_to(writer, &self.path));
         let wait = match pending {
-            Pending { writer: Some(_), .. } => LONG_WAIT,
-            Pending { looks_cut: true, .. } => SHORT_WAIT,
+            PendingChange { writer: Some(_), .. } => LONG_WAIT,
+            PendingChange { looks_cut: true, .. } => SHORT_WAIT,
             _ => Duration::ZERO,
         };
         // The writer may have gone on, and closed the file, since that was read.
-        let is_whole = now - self.changed_at >= wait && Stamp::of(&self.path) == stamp;
+        let is_whole = now - self.changed_at >= wait && FileMetadata::of(&self.path) == stamp;
         let pending = self.pending.take_if(|_| is_whole)?;
         self.own_updates.clear();
         Some(pending.scene)
@@ -122,13 +122,13 @@ impl Watch {
         // Every file is empty for a moment while it is rewritten.
         let is_saved = contents == Some(LAST_SAVED.load(Relaxed)) && contents != Some(hash(b""));
         let looks_cut = !is_saved && scene.as_ref().is_ok_and(|new| looks_cut(current, new));
-        self.pending = Some(Pending { scene, looks_cut, writer: writer_of(&self.path) });
+        self.pending = Some(PendingChange { scene, looks_cut, writer: writer_of(&self.path) });
     }
 }
 
 /// What a look at a file's metadata tells.
 #[derive(Clone, Copy, PartialEq)]
-struct Stamp {
+struct FileMetadata {
     modified: Option<SystemTime>,
     len: u64,
     /// The inode and its time of change, which tell of a replacement that keeps the other two.
@@ -136,7 +136,7 @@ struct Stamp {
     inode: (u64, i64, i64),
 }
 
-impl Stamp {
+impl FileMetadata {
     fn of(path: &Path) -> Option<Self> {
         #[cfg(unix)]
         use std::os::unix::fs::MetadataExt;

@@ -10,7 +10,7 @@ use crate::base::memory::Stamp;
 use crate::files::baseline::{Mirror, View};
 
 #[derive(Default)]
-pub(super) struct Ids {
+pub(super) struct IdsMirror {
     free: Mirror<Entity>,
     /// By index.
     withheld: HashMap<u32, Entity>,
@@ -22,7 +22,7 @@ pub(super) struct Ids {
 /// The indexes that were handed out, and how many the directory's array covers.
 type Extent = (Range<u32>, usize);
 
-impl Ids {
+impl IdsMirror {
     /// Every write with the stamp `seen` or an earlier one is in the copy.
     pub(super) fn scan(&mut self, ids: &Directory, seen: Stamp) {
         self.free.settle(false);

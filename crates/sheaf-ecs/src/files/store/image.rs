@@ -1,20 +1,20 @@
 //! The state that a store is meant to hold, and the records that say so.
 
-use super::ids::Ids;
+use super::ids::IdsMirror;
 use super::records::{Digest, Records, digest, id_bytes, kind};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::memory::Tick;
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Codec, Decoder, Encoder, Outcome};
-use crate::files::baseline::{Baseline, Describing, Mirror, Page, TableCopy, View};
+use crate::files::baseline::{Baseline, Describing, Mirror, MirroredPage, TableCopy, View};
 use crate::storage::canonical::{Frame, Legend, Sink, Writer};
 use crate::world::World;
 
 /// That of the latest commit that succeeded.
 pub(super) struct Image {
     baseline: Baseline,
-    ids: Ids,
+    ids: IdsMirror,
     /// The records of what has no stamps, as accepted and as last scanned.
     unstamped: [Records; 2],
 }
@@ -23,7 +23,7 @@ impl Image {
     pub(super) fn new() -> Self {
         let mut baseline = Baseline::default();
         baseline.with_ticks = true;
-        Self { baseline, ids: Ids::default(), unstamped: Default::default() }
+        Self { baseline, ids: IdsMirror::default(), unstamped: Default::default() }
     }
 
     /// Becomes the state of `world`.
@@ -115,7 +115,7 @@ impl Image {
         let columns = 0..table.columns.len();
         let mut out = Encoder::new();
         for (number, pair) in table.pages.pairs(view) {
-            for (row, stays) in Page::rows(pair) {
+            for (row, stays) in MirroredPage::rows(pair) {
                 if stays
                     .is_some_and(|[old, new]| columns.clone().all(|at| old.agrees(new, at, row)))
                 {

@@ -31,7 +31,7 @@ pub(super) mod kind {
 }
 
 /// A key and its value.
-pub(super) type Record<'a> = (&'a [u8], &'a [u8]);
+pub(super) type StoreRecord<'a> = (&'a [u8], &'a [u8]);
 
 /// A key and its new value, or `None` to remove its record.
 pub(super) type Edit<'a> = (&'a [u8], Option<&'a [u8]>);
@@ -77,7 +77,7 @@ impl Records {
         differences([self.list(), other.list()])
     }
 
-    pub(super) fn list(&self) -> Vec<Record<'_>> {
+    pub(super) fn list(&self) -> Vec<StoreRecord<'_>> {
         let mut next = 0;
         let records = self.ends.iter().map(|&[middle, end]| {
             let start = std::mem::replace(&mut next, end);

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::damaged;
-use super::records::{Digest, Record, Records, kind};
+use super::records::{Digest, Records, StoreRecord, kind};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::memory::Tick;
@@ -27,7 +27,7 @@ pub(super) fn to_save(stored: &Records) -> Result<Vec<u8>> {
 }
 
 struct Recovery<'r, 's> {
-    records: &'r [Record<'r>],
+    records: &'r [StoreRecord<'r>],
     writer: Writer<'s>,
     eras: Eras,
     /// Each one's number in the save, and whether it is tracked.
@@ -36,7 +36,7 @@ struct Recovery<'r, 's> {
 
 /// It sorts by name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Type<'r> {
+struct RecoveredType<'r> {
     name: String,
     flags: u8,
     entry: &'r [u8],
@@ -74,18 +74,22 @@ impl<'r> Recovery<'r, '_> {
         self.writer.send(Frame::End)
     }
 
-    fn of(&self, kind: u8) -> &'r [Record<'r>] {
+    fn of(&self, kind: u8) -> &'r [StoreRecord<'r>] {
         let before = |kind: u8| self.records.partition_point(|(key, _)| key.first() < Some(&kind));
         &self.records[before(kind)..before(kind + 1)]
     }
 
     /// The records of a kind, grouped by the digest that follows it in their keys.
-    fn groups(&self, kind: u8) -> impl Iterator<Item = &'r [Record<'r>]> + use<'r> {
+    fn groups(&self, kind: u8) -> impl Iterator<Item = &'r [StoreRecord<'r>]> + use<'r> {
         self.of(kind).chunk_by(|a, b| a.0.get(..9) == b.0.get(..9))
     }
 
     /// Those groups with their types, by name.
-    fn by_type(&self, kind: u8, of: Kind) -> Result<Vec<(Type<'r>, &'r [Record<'r>])>> {
+    fn by_type(
+        &self,
+        kind: u8,
+        of: Kind,
+    ) -> Result<Vec<(RecoveredType<'r>, &'r [StoreRecord<'r>])>> {
         let mut all = Vec::new();
         for group in self.groups(kind) {
             let digest = Digest::decode(&mut Decoder::new(&group[0].0[1..]))?;
@@ -95,12 +99,12 @@ impl<'r> Recovery<'r, '_> {
         Ok(all)
     }
 
-    fn type_of(&self, kind: Kind, digest: Digest) -> Result<Type<'r>> {
+    fn type_of(&self, kind: Kind, digest: Digest) -> Result<RecoveredType<'r>> {
         let key = [&[kind::TYPE, kind as u8][..], &digest].concat();
         let at = self.records.binary_search_by_key(&&*key, |(key, _)| key);
         let entry = self.records[at.map_err(|_| damaged("a type is missing"))?].1;
         let (name, flags) = Codec::decode(&mut Decoder::new(entry))?;
-        Ok(Type { name, flags, entry })
+        Ok(RecoveredType { name, flags, entry })
     }
 
     fn ids(&mut self) -> Result<()> {
@@ -147,7 +151,7 @@ impl<'r> Recovery<'r, '_> {
         self.writer.send(Frame::Types)
     }
 
-    fn table(&mut self, frame: Frame, records: &[Record<'_>]) -> Result<()> {
+    fn table(&mut self, frame: Frame, records: &[StoreRecord<'_>]) -> Result<()> {
         let (heading, rows) = match records {
             [(key, heading), rows @ ..] if key.len() == 9 => (heading.as_chunks().0, rows),
             _ => return Err(damaged("a table has no heading")),
@@ -185,7 +189,11 @@ impl<'r> Recovery<'r, '_> {
         Ok(())
     }
 
-    fn relation(&mut self, relation: &Type<'_>, records: &[Record<'_>]) -> Result<()> {
+    fn relation(
+        &mut self,
+        relation: &RecoveredType<'_>,
+        records: &[StoreRecord<'_>],
+    ) -> Result<()> {
         // By side: the link that follows each leader in each entity's order.
         let mut followers = [HashMap::new(), HashMap::new()];
         let mut links = Vec::new();
@@ -271,7 +279,7 @@ fn system(value: &[u8]) -> Result<(String, Option<Tick>, &[u8])> {
 }
 
 /// Fails unless the keys end with 0, 1, 2 and so on.
-fn check_positions(records: &[Record<'_>]) -> Result<()> {
+fn check_positions(records: &[StoreRecord<'_>]) -> Result<()> {
     match records.iter().zip(0_u32..).all(|((key, _), at)| key.ends_with(&at.to_be_bytes())) {
         true => Ok(()),
         false => Err(damaged("a row or a free id is missing")),

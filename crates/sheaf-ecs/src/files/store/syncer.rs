@@ -9,12 +9,12 @@ use super::{Disk, Durability};
 use crate::base::error::{Error, Result};
 
 pub(super) struct Syncer {
-    shared: Arc<Shared>,
+    shared: Arc<SharedDisk>,
     /// Only for grouped durability.
     thread: Option<JoinHandle<()>>,
 }
 
-struct Shared {
+struct SharedDisk {
     disk: Mutex<Disk>,
     wake: Condvar,
     /// Written and read only under the lock.
@@ -31,7 +31,7 @@ impl Syncer {
         let disk = Mutex::new(disk);
         let wake = Condvar::new();
         let closing = AtomicBool::new(false);
-        let shared = Arc::new(Shared { disk, wake, closing });
+        let shared = Arc::new(SharedDisk { disk, wake, closing });
         let Durability::Grouped(interval) = durability else {
             return Ok(Self { shared, thread: None });
         };
@@ -53,7 +53,7 @@ impl Syncer {
     }
 }
 
-impl Shared {
+impl SharedDisk {
     fn run(&self, delay: Duration) {
         let mut disk = lock(&self.disk);
         while !self.closing.load(Relaxed) {

@@ -35,7 +35,7 @@ impl KnownHashes {
 
 pub(super) struct Blocks {
     /// By table id.
-    tables: Vec<Known>,
+    tables: Vec<TableHashes>,
     values: Encoder,
     payload: Encoder,
     scratch: Scratch,
@@ -49,7 +49,7 @@ impl Default for Blocks {
 }
 
 #[derive(Default)]
-struct Known {
+struct TableHashes {
     /// For each block, that of its entities and then of each column.
     hashes: Vec<u64>,
     rows: usize,
@@ -67,7 +67,7 @@ impl Blocks {
         mut send: impl FnMut(&[u8]),
     ) -> Result<()> {
         let Self { tables, values, payload, scratch } = self;
-        tables.resize_with(tables.len().max(id.index() + 1), Known::default);
+        tables.resize_with(tables.len().max(id.index() + 1), TableHashes::default);
         let known = &mut tables[id.index()];
         let width = 1 + columns.len();
         known.hashes.resize(table.len().div_ceil(BLOCK_ROWS) * width, 0);

@@ -19,7 +19,7 @@ use crate::world::World;
 const CLOCK: &str = "sheaf::Time";
 
 /// A place in a world's state. The number is an entity's bits with the index in the high half.
-type Place = (Aspect, Option<u64>, String);
+type StatePlace = (Aspect, Option<u64>, String);
 
 impl World {
     /// Names the entities, components and fields in which `other` differs, and every other
@@ -48,7 +48,7 @@ impl World {
         for entity in entities.into_iter().map(from_by_index) {
             comparison.entity(entity, &sides)?;
         }
-        let mut facts = BTreeMap::<Place, [Option<Value>; 2]>::new();
+        let mut facts = BTreeMap::<StatePlace, [Option<Value>; 2]>::new();
         for (side, outline) in sides.iter().enumerate() {
             each_fact(outline, &mut |aspect, entity, name, value| {
                 let place = (aspect, entity.map(by_index), name.to_owned());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Snapshot;
-use super::image::{Frozen, Origin, SnapshotBuffers};
+use super::image::{Frozen, ImageOrigin, SnapshotBuffers};
 use super::timeline::TimelineState;
 use crate::base::error::Result;
 use crate::base::memory::FirstPanic;
@@ -55,7 +55,7 @@ impl World {
         let image = &mut Arc::get_mut(&mut frozen).expect("a spare has one owner").image;
 
         if let Some(numbering) = numbering {
-            timeline.origin = Some(Arc::new(Origin {
+            timeline.origin = Some(Arc::new(ImageOrigin {
                 family: timeline.family,
                 world: timeline.world,
                 numbering,

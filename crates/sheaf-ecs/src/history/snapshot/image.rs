@@ -13,14 +13,14 @@ const MOST_SPARES: usize = 16;
 /// A world's state, and where it came from.
 #[derive(Default)]
 pub(super) struct Image {
-    pub(super) origin: Option<Arc<Origin>>,
+    pub(super) origin: Option<Arc<ImageOrigin>>,
     /// See [`Timeline`](super::Timeline).
     pub(super) branch: u64,
     pub(super) state: StateImage,
 }
 
 /// The world that took an image.
-pub(super) struct Origin {
+pub(super) struct ImageOrigin {
     /// Shared by a world and all forks that descend from it.
     pub(super) family: u64,
     pub(super) world: u64,
@@ -28,7 +28,7 @@ pub(super) struct Origin {
 }
 
 impl Image {
-    pub(super) fn origin(&self) -> &Origin {
+    pub(super) fn origin(&self) -> &ImageOrigin {
         self.origin.as_deref().expect("an image that was taken has an origin")
     }
 }

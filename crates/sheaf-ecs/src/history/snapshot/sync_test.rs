@@ -31,12 +31,12 @@ use crate::world::World;
 pub struct SyncTest {
     depth: usize,
     /// The state before each of the latest frames, and after the last.
-    states: VecDeque<State>,
+    states: VecDeque<RecordedFrame>,
     next_frame: u64,
 }
 
 #[derive(Debug)]
-struct State {
+struct RecordedFrame {
     /// What rollback would have.
     snapshot: Snapshot,
     /// What the world really held.
@@ -44,7 +44,7 @@ struct State {
     checksum: u64,
 }
 
-impl State {
+impl RecordedFrame {
     fn of(world: &mut World) -> Result<Self> {
         let checksum = true_checksum(world)?;
         Ok(Self { snapshot: world.snapshot()?, truth: world.unshared_snapshot()?, checksum })
@@ -88,13 +88,13 @@ impl SyncTest {
     ) -> Result<()> {
         let mut states = std::mem::take(&mut self.states);
         if states.is_empty() {
-            states.push_back(State::of(world)?);
+            states.push_back(RecordedFrame::of(world)?);
         } else if states.len() > self.depth {
             states.pop_front();
         }
         advance(world, self.next_frame)?;
         self.next_frame += 1;
-        states.push_back(State::of(world)?);
+        states.push_back(RecordedFrame::of(world)?);
 
         let first = self.next_frame - (states.len() as u64 - 1);
         world.restore(&states[0].snapshot)?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Snapshot;
-use super::image::{BufferSlot, Origin, SnapshotBuffers};
+use super::image::{BufferSlot, ImageOrigin, SnapshotBuffers};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{FirstPanic, Stamp};
 use crate::base::serial::next_serial;
@@ -20,7 +20,7 @@ pub(super) struct TimelineState {
     /// Taking on the state of another branch begins a new one, as its ticks come from another clock.
     pub(super) branch: u64,
     /// The latest that its snapshots have.
-    pub(super) origin: Option<Arc<Origin>>,
+    pub(super) origin: Option<Arc<ImageOrigin>>,
     pub(super) buffer_slot: Arc<BufferSlot>,
     /// The image that was last taken or restored, with this world's numbers, and the last stamp
     /// from before that.
@@ -62,7 +62,7 @@ impl TimelineState {
 }
 
 impl Timeline {
-    pub(super) fn related_to(origin: &Origin) -> Self {
+    pub(super) fn related_to(origin: &ImageOrigin) -> Self {
         Self(Some(TimelineState::new(origin.family)))
     }
 

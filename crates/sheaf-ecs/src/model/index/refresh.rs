@@ -15,12 +15,12 @@ use crate::storage::bundle::CheckedColumn;
 use crate::storage::component::{Component, ComponentIndex, Descriptor};
 use crate::storage::{Storage, Table};
 
-pub(super) type Entries<K> = BTreeSet<(K, Entity)>;
+pub(super) type IndexEntries<K> = BTreeSet<(K, Entity)>;
 
 /// All that an index has worked out. The default is an index that has seen nothing yet.
 pub(super) struct IndexContents<K> {
     /// Shared with the views that are in use.
-    pub(super) entries: Arc<Entries<K>>,
+    pub(super) entries: Arc<IndexEntries<K>>,
     /// The entry of each row when it was last read, by table.
     rows: HashMap<u32, Vec<(K, Entity)>>,
     /// Every write with this stamp or an earlier one is accounted for.

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use hashbrown::HashMap;
 
-use super::refresh::{Entries, IndexContents};
+use super::refresh::{IndexContents, IndexEntries};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::name::{Naming, TypeName};
@@ -27,7 +27,7 @@ impl<K: Ord + Clone + Send + Sync + 'static> IndexKey for K {}
 ///
 /// [`Disabled`](crate::Disabled) entities are included.
 pub struct ValueIndex<'w, C: Component, K: IndexKey> {
-    entries: Arc<Entries<K>>,
+    entries: Arc<IndexEntries<K>>,
     values: PhantomData<&'w C>,
 }
 

@@ -138,8 +138,12 @@ impl<C: Component> Segments<C> {
             block: Block::empty(1),
             values: PhantomData,
         });
-        let (rows, vacant) = Default::default();
-        Some(Self { segments: segments.collect(), fixed: Some(backing), rows, vacant })
+        Some(Self {
+            segments: segments.collect(),
+            fixed: Some(backing),
+            rows: Default::default(),
+            vacant: Default::default(),
+        })
     }
 
     /// The segment and the row that an entity of this `origin` has, or would get.

@@ -118,7 +118,7 @@ impl<B: Bundle> Batch<'_, B> {
         let mut lanes = table.lane(0);
         let mut capacity = table.capacity();
         let end = table.len();
-        let mut written = Written { storage, table: edge.migration.to, end };
+        let mut written = WrittenRows { storage, table: edge.migration.to, end };
         for (id, bundle) in bundles {
             let row = written.end;
             if row == capacity {
@@ -139,13 +139,13 @@ impl<B: Bundle> Batch<'_, B> {
 }
 
 /// The rows from a table's length up to `end`, which are initialised. Dropping brings them to life.
-struct Written<'a> {
+struct WrittenRows<'a> {
     storage: &'a mut Storage,
     table: TableId,
     end: usize,
 }
 
-impl Drop for Written<'_> {
+impl Drop for WrittenRows<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         let count = self.end - self.storage.tables[self.table.index()].len();
@@ -154,12 +154,12 @@ impl Drop for Written<'_> {
     }
 }
 
-/// Makes room after the rows that [`Written`] holds, which end at `end`. Returns the first
+/// Makes room after the rows that [`WrittenRows`] holds, which end at `end`. Returns the first
 /// lane and the capacity.
 #[cold]
 fn grow(storage: &mut Storage, table: TableId, end: usize) -> (*const Lane, usize) {
     // Growing keeps only live rows.
-    drop(Written { storage, table, end });
+    drop(WrittenRows { storage, table, end });
     let table = &mut storage.tables[table.index()];
     table.grow();
     (table.lane(0), table.capacity())

@@ -41,8 +41,8 @@ impl Prototype {
 
     /// Makes copies. It panics when it is used unless [`can_copy`](Self::can_copy) holds.
     pub(crate) fn factory(self: &Arc<Self>) -> Factory {
-        // SAFETY: `Copies` makes values of this prototype's kind.
-        unsafe { Factory::erased(self.kind().clone(), Copies(self.clone())) }
+        // SAFETY: `CopyMaker` makes values of this prototype's kind.
+        unsafe { Factory::erased(self.kind().clone(), CopyMaker(self.clone())) }
     }
 }
 
@@ -54,9 +54,9 @@ impl Sink for Vec<Arc<Prototype>> {
     }
 }
 
-struct Copies(Arc<Prototype>);
+struct CopyMaker(Arc<Prototype>);
 
-impl Make for Copies {
+impl Make for CopyMaker {
     fn push(&self, values: &mut Values) {
         let kind = self.0.kind();
         match &self.0.bytes {

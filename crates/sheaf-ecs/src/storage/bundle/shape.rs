@@ -6,12 +6,12 @@ use crate::storage::component::{Component, Descriptor, Disabled, Tag};
 /// A bundle, a query term or a filter, with the types erased.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Shape {
-    node: Node,
+    node: ShapeNode,
     pub(crate) facts: Facts,
 }
 
 #[derive(Clone, Copy)]
-enum Node {
+enum ShapeNode {
     Component(&'static Descriptor),
     /// A hidden tag that spawning gives and matching needs.
     Member(&'static Descriptor),
@@ -96,24 +96,24 @@ impl Shape {
             mentions_disabled: descriptor.fingerprint == Descriptor::of::<Disabled>().fingerprint,
             ..Facts::NONE
         };
-        Self { node: Node::Component(descriptor), facts }
+        Self { node: ShapeNode::Component(descriptor), facts }
     }
 
     pub const fn member<T: Tag>() -> Self {
-        Self { node: Node::Member(hidden_tag::<T>()), facts: Facts::NONE }
+        Self { node: ShapeNode::Member(hidden_tag::<T>()), facts: Facts::NONE }
     }
 
     pub const fn mark<T: Tag>() -> Self {
-        Self { node: Node::Mark(hidden_tag::<T>()), facts: Facts::NONE }
+        Self { node: ShapeNode::Mark(hidden_tag::<T>()), facts: Facts::NONE }
     }
 
     pub(crate) const fn ticks<C: Component>() -> Self {
         let facts = Facts { unsliceable: false, reads_ticks: true, ..Self::component::<C>().facts };
-        Self { node: Node::Ticks(Descriptor::of::<C>()), facts }
+        Self { node: ShapeNode::Ticks(Descriptor::of::<C>()), facts }
     }
 
     pub const fn all(shapes: &'static [&'static Self]) -> Self {
-        Self { node: Node::All(shapes), facts: Facts::of_all(shapes) }
+        Self { node: ShapeNode::All(shapes), facts: Facts::of_all(shapes) }
     }
 
     /// A derived bundle with these fields.
@@ -123,25 +123,25 @@ impl Shape {
 
     pub(crate) const fn any(shapes: &'static [&'static Self]) -> Self {
         let facts = Facts { needs_sparse: false, ..Facts::of_all(shapes) };
-        Self { node: Node::Any(shapes), facts }
+        Self { node: ShapeNode::Any(shapes), facts }
     }
 
     pub(crate) const fn optional(inner: &'static Self) -> Self {
         let facts = Facts { options: inner.facts.options + 1, needs_sparse: false, ..inner.facts };
-        Self { node: Node::Optional(inner), facts }
+        Self { node: ShapeNode::Optional(inner), facts }
     }
 
     pub(crate) const fn write(inner: &'static Self) -> Self {
-        Self { node: Node::Write(inner), facts: inner.facts }
+        Self { node: ShapeNode::Write(inner), facts: inner.facts }
     }
 
     pub(crate) const fn with(inner: &'static Self) -> Self {
-        Self { node: Node::With(inner), facts: Facts { unsliceable: false, ..inner.facts } }
+        Self { node: ShapeNode::With(inner), facts: Facts { unsliceable: false, ..inner.facts } }
     }
 
     pub(crate) const fn not(inner: &'static Self) -> Self {
         let facts = Facts { unsliceable: false, needs_sparse: false, ..inner.facts };
-        Self { node: Node::Not(inner), facts }
+        Self { node: ShapeNode::Not(inner), facts }
     }
 
     pub(crate) const fn unsliceable(self, unsliceable: bool) -> Self {
@@ -155,7 +155,9 @@ impl Shape {
 
     /// Whether it only adds hidden tags, and so asks nothing of a bundle's values or its cursor.
     pub const fn only_marks(&self) -> bool {
-        let Node::All(mut shapes) = self.node else { return matches!(self.node, Node::Mark(_)) };
+        let ShapeNode::All(mut shapes) = self.node else {
+            return matches!(self.node, ShapeNode::Mark(_));
+        };
         while let [first, rest @ ..] = shapes
             && first.only_marks()
         {
@@ -180,15 +182,15 @@ impl Shape {
     /// Visits what a bundle attaches, in order, given which of its options are `Some`.
     pub(crate) fn each_leaf(&self, mut presence: u64, visit: &mut dyn FnMut(Leaf)) {
         match self.node {
-            Node::Component(descriptor) => visit(Leaf::Value(descriptor)),
-            Node::Member(tag) | Node::Mark(tag) => visit(Leaf::Tag(tag)),
-            Node::All(shapes) => {
+            ShapeNode::Component(descriptor) => visit(Leaf::Value(descriptor)),
+            ShapeNode::Member(tag) | ShapeNode::Mark(tag) => visit(Leaf::Tag(tag)),
+            ShapeNode::All(shapes) => {
                 for shape in shapes {
                     shape.each_leaf(presence, visit);
                     presence = presence.rotate_right(shape.facts.options);
                 }
             }
-            Node::Optional(inner) if presence & 1 == 1 => {
+            ShapeNode::Optional(inner) if presence & 1 == 1 => {
                 inner.each_leaf(presence.rotate_right(1), visit);
             }
             _ => {}
@@ -198,7 +200,7 @@ impl Shape {
     /// The component, if the shape is exactly one that is sparse.
     pub(crate) const fn lone_sparse(&self) -> Option<&'static Descriptor> {
         match self.node {
-            Node::Component(descriptor) if descriptor.is_sparse() => Some(descriptor),
+            ShapeNode::Component(descriptor) if descriptor.is_sparse() => Some(descriptor),
             _ => None,
         }
     }
@@ -218,44 +220,49 @@ impl Shape {
     /// Visits each component that every match has.
     pub(crate) fn each_needed(&self, visit: &mut dyn FnMut(&'static Descriptor)) {
         match self.node {
-            Node::Component(one) | Node::Member(one) | Node::Ticks(one) => visit(one),
-            Node::All(shapes) => shapes.iter().for_each(|shape| shape.each_needed(visit)),
-            Node::Write(inner) | Node::With(inner) => inner.each_needed(visit),
-            Node::Mark(_) | Node::Any(_) | Node::Optional(_) | Node::Not(_) => {}
+            ShapeNode::Component(one) | ShapeNode::Member(one) | ShapeNode::Ticks(one) => {
+                visit(one)
+            }
+            ShapeNode::All(shapes) => shapes.iter().for_each(|shape| shape.each_needed(visit)),
+            ShapeNode::Write(inner) | ShapeNode::With(inner) => inner.each_needed(visit),
+            ShapeNode::Mark(_) | ShapeNode::Any(_) | ShapeNode::Optional(_) | ShapeNode::Not(_) => {
+            }
         }
     }
 
     /// Visits each component whose presence can decide a match.
     pub(crate) fn each_mentioned(&self, visit: &mut dyn FnMut(&'static Descriptor)) {
         match self.node {
-            Node::Component(one) | Node::Member(one) | Node::Ticks(one) => visit(one),
-            Node::All(shapes) | Node::Any(shapes) => {
+            ShapeNode::Component(one) | ShapeNode::Member(one) | ShapeNode::Ticks(one) => {
+                visit(one)
+            }
+            ShapeNode::All(shapes) | ShapeNode::Any(shapes) => {
                 shapes.iter().for_each(|shape| shape.each_mentioned(visit));
             }
-            Node::Write(inner) | Node::With(inner) | Node::Not(inner) => {
+            ShapeNode::Write(inner) | ShapeNode::With(inner) | ShapeNode::Not(inner) => {
                 inner.each_mentioned(visit)
             }
-            Node::Mark(_) | Node::Optional(_) => {}
+            ShapeNode::Mark(_) | ShapeNode::Optional(_) => {}
         }
     }
 
     /// Whether an entity with the components that `has` passes matches, ticks aside.
     pub(crate) fn matches(&self, has: &dyn Fn(&Descriptor) -> bool) -> bool {
         match self.node {
-            Node::Component(one) | Node::Member(one) | Node::Ticks(one) => has(one),
-            Node::All(shapes) => shapes.iter().all(|shape| shape.matches(has)),
-            Node::Any(shapes) => shapes.iter().any(|shape| shape.matches(has)),
-            Node::Write(inner) | Node::With(inner) => inner.matches(has),
-            Node::Not(inner) => !inner.matches(has),
-            Node::Mark(_) | Node::Optional(_) => true,
+            ShapeNode::Component(one) | ShapeNode::Member(one) | ShapeNode::Ticks(one) => has(one),
+            ShapeNode::All(shapes) => shapes.iter().all(|shape| shape.matches(has)),
+            ShapeNode::Any(shapes) => shapes.iter().any(|shape| shape.matches(has)),
+            ShapeNode::Write(inner) | ShapeNode::With(inner) => inner.matches(has),
+            ShapeNode::Not(inner) => !inner.matches(has),
+            ShapeNode::Mark(_) | ShapeNode::Optional(_) => true,
         }
     }
 
     /// Visits each bundle that no match has all of.
     pub(crate) fn each_excluded(&self, visit: &mut dyn FnMut(&'static Shape)) {
         match self.node {
-            Node::Not(bundle) => visit(bundle),
-            Node::All(shapes) => shapes.iter().for_each(|shape| shape.each_excluded(visit)),
+            ShapeNode::Not(bundle) => visit(bundle),
+            ShapeNode::All(shapes) => shapes.iter().for_each(|shape| shape.each_excluded(visit)),
             _ => {}
         }
     }
@@ -263,14 +270,14 @@ impl Shape {
     /// Visits each use of a column.
     pub(crate) fn each_access(&self, visit: &mut dyn FnMut(&'static Descriptor, Access)) {
         match self.node {
-            Node::Component(descriptor) => visit(descriptor, Access::Read),
-            Node::Ticks(descriptor) => visit(descriptor, Access::Ticks),
-            Node::All(shapes) | Node::Any(shapes) => {
+            ShapeNode::Component(descriptor) => visit(descriptor, Access::Read),
+            ShapeNode::Ticks(descriptor) => visit(descriptor, Access::Ticks),
+            ShapeNode::All(shapes) | ShapeNode::Any(shapes) => {
                 shapes.iter().for_each(|shape| shape.each_access(visit));
             }
-            Node::Optional(inner) => inner.each_access(visit),
-            Node::Write(inner) => inner.each_access(&mut |one, _| visit(one, Access::Write)),
-            Node::Member(_) | Node::Mark(_) | Node::With(_) | Node::Not(_) => {}
+            ShapeNode::Optional(inner) => inner.each_access(visit),
+            ShapeNode::Write(inner) => inner.each_access(&mut |one, _| visit(one, Access::Write)),
+            ShapeNode::Member(_) | ShapeNode::Mark(_) | ShapeNode::With(_) | ShapeNode::Not(_) => {}
         }
     }
 
@@ -309,8 +316,8 @@ struct Seen {
 impl Seen {
     const fn clashes(&mut self, shape: &Shape, writes: bool) -> bool {
         match shape.node {
-            Node::Component(descriptor) => self.add_clashes(descriptor.fingerprint, writes),
-            Node::All(mut shapes) | Node::Any(mut shapes) => {
+            ShapeNode::Component(descriptor) => self.add_clashes(descriptor.fingerprint, writes),
+            ShapeNode::All(mut shapes) | ShapeNode::Any(mut shapes) => {
                 while let [first, rest @ ..] = shapes {
                     if self.clashes(first, writes) {
                         return true;
@@ -319,8 +326,8 @@ impl Seen {
                 }
                 false
             }
-            Node::Optional(inner) => self.clashes(inner, writes),
-            Node::Write(inner) => self.clashes(inner, true),
+            ShapeNode::Optional(inner) => self.clashes(inner, writes),
+            ShapeNode::Write(inner) => self.clashes(inner, true),
             _ => false,
         }
     }

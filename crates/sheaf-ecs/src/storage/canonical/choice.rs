@@ -11,8 +11,8 @@ use crate::storage::resource::{Resource, ResourceInfo, resource_name};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Choice {
     /// If given, all other types are left out.
-    only: Option<Vec<Pick>>,
-    without: Vec<Pick>,
+    only: Option<Vec<TypePick>>,
+    without: Vec<TypePick>,
     without_resources: bool,
     /// `None` has the keys unless `only` is given.
     keys: Option<bool>,
@@ -24,12 +24,12 @@ impl Choice {
         Self { only: Some(Vec::new()), ..Self::default() }
     }
 
-    pub(crate) fn only(mut self, pick: Pick) -> Self {
+    pub(crate) fn only(mut self, pick: TypePick) -> Self {
         self.only.get_or_insert_default().push(pick);
         self
     }
 
-    pub(crate) fn without(mut self, pick: Pick) -> Self {
+    pub(crate) fn without(mut self, pick: TypePick) -> Self {
         self.without.push(pick);
         self
     }
@@ -46,9 +46,9 @@ impl Choice {
     /// is told whether the name leaves types out.
     pub(crate) fn widened(
         &self,
-        look_up: impl Fn(&str, bool) -> Result<Vec<Pick>>,
+        look_up: impl Fn(&str, bool) -> Result<Vec<TypePick>>,
     ) -> Result<Self> {
-        let widen = |picks: &[Pick], leaves_out| -> Result<Vec<Pick>> {
+        let widen = |picks: &[TypePick], leaves_out| -> Result<Vec<TypePick>> {
             let mut all = picks.to_vec();
             for named in picks.iter().filter(|pick| pick.kind.is_none()) {
                 all.append(&mut look_up(&named.name, leaves_out)?);
@@ -59,9 +59,9 @@ impl Choice {
         Ok(Self { only, without: widen(&self.without, true)?, ..*self })
     }
 
-    pub(crate) fn has<'a>(&self, info: impl Into<Label<'a>>) -> bool {
+    pub(crate) fn has<'a>(&self, info: impl Into<TypeLabel<'a>>) -> bool {
         let label = info.into();
-        let lists = |picks: &Vec<Pick>| picks.iter().any(|pick| pick.matches(label));
+        let lists = |picks: &Vec<TypePick>| picks.iter().any(|pick| pick.matches(label));
         self.only.as_ref().is_none_or(lists)
             && !lists(&self.without)
             && !(self.without_resources && label.kind == TypeKind::Resource)
@@ -69,7 +69,7 @@ impl Choice {
 
     /// As [`has`](Self::has), for a type of which only the stable name is known.
     pub(crate) fn has_named(&self, kind: TypeKind, name: &str) -> bool {
-        self.has(Label { kind, name, path: None })
+        self.has(TypeLabel { kind, name, path: None })
     }
 
     pub(crate) fn has_keys(&self) -> bool {
@@ -79,28 +79,28 @@ impl Choice {
 
 /// One Rust type, or every type that has some name.
 #[derive(Clone, Debug)]
-pub(crate) struct Pick {
+pub(crate) struct TypePick {
     /// `None` for a name that the user gave.
     kind: Option<TypeKind>,
     name: String,
     path: Option<&'static str>,
 }
 
-impl Pick {
+impl TypePick {
     pub(crate) fn component<C: Component>() -> Self {
         let descriptor = Descriptor::of::<C>();
         let name = &descriptor.name().to_string();
-        Label { kind: TypeKind::Component, name, path: Some((descriptor.naming.path)()) }.into()
+        TypeLabel { kind: TypeKind::Component, name, path: Some((descriptor.naming.path)()) }.into()
     }
 
     pub(crate) fn relation<R: Relation>() -> Self {
         let name = &relation_name::<R>().to_string();
-        Label { kind: TypeKind::Relation, name, path: Some(type_name::<R>()) }.into()
+        TypeLabel { kind: TypeKind::Relation, name, path: Some(type_name::<R>()) }.into()
     }
 
     pub(crate) fn resource<R: Resource>() -> Self {
         let name = &resource_name::<R>().to_string();
-        Label { kind: TypeKind::Resource, name, path: Some(type_name::<R>()) }.into()
+        TypeLabel { kind: TypeKind::Resource, name, path: Some(type_name::<R>()) }.into()
     }
 
     /// A stable name or an alias, to be [`widened`](Choice::widened).
@@ -108,43 +108,43 @@ impl Pick {
         Self { kind: None, name: name.to_owned(), path: None }
     }
 
-    fn matches(&self, label: Label<'_>) -> bool {
+    fn matches(&self, label: TypeLabel<'_>) -> bool {
         self.name == label.name
             && self.kind.is_none_or(|kind| kind == label.kind)
             && self.path.zip(label.path).is_none_or(|(own, other)| own == other)
     }
 }
 
-impl From<Label<'_>> for Pick {
-    fn from(Label { kind, name, path }: Label<'_>) -> Self {
+impl From<TypeLabel<'_>> for TypePick {
+    fn from(TypeLabel { kind, name, path }: TypeLabel<'_>) -> Self {
         Self { kind: Some(kind), name: name.to_owned(), path }
     }
 }
 
 /// What a choice knows a type by.
 #[derive(Clone, Copy)]
-pub(crate) struct Label<'a> {
+pub(crate) struct TypeLabel<'a> {
     pub(crate) kind: TypeKind,
     pub(crate) name: &'a str,
     /// Tells namesakes apart. Run-time data has none, and stands for any Rust type of its name.
     pub(crate) path: Option<&'static str>,
 }
 
-impl<'a> From<&'a ComponentInfo> for Label<'a> {
+impl<'a> From<&'a ComponentInfo> for TypeLabel<'a> {
     fn from(info: &'a ComponentInfo) -> Self {
         let path = (!info.is_runtime()).then_some(info.path);
         Self { kind: TypeKind::Component, name: info.name(), path }
     }
 }
 
-impl<'a> From<&'a RelationInfo> for Label<'a> {
+impl<'a> From<&'a RelationInfo> for TypeLabel<'a> {
     fn from(info: &'a RelationInfo) -> Self {
         let is_kept = info.data.is_none() && info.schema().is_some();
         Self { kind: TypeKind::Relation, name: info.name(), path: (!is_kept).then_some(info.path) }
     }
 }
 
-impl<'a> From<&'a ResourceInfo> for Label<'a> {
+impl<'a> From<&'a ResourceInfo> for TypeLabel<'a> {
     fn from(info: &'a ResourceInfo) -> Self {
         let path = Some((info.descriptor.naming.path)());
         Self { kind: TypeKind::Resource, name: info.name(), path }

@@ -10,7 +10,7 @@ mod writer;
 
 pub(crate) use choice::Choice;
 #[cfg(feature = "save")]
-pub(crate) use choice::{Label, Pick};
+pub(crate) use choice::{TypeLabel, TypePick};
 pub(crate) use eras::Eras;
 pub(crate) use outline::{Legend, Outline, Rows, Selection, check_distinct_names};
 pub(crate) use values::{Item, KeptData, is_tag};

@@ -12,7 +12,7 @@ use crate::storage::relation::{LinkId, RelationKey};
 use crate::world::Guard;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Written {
+enum CopiedValue {
     Component(Entity, ComponentIndex),
     Resource(usize),
     Payload(RelationKey, [Entity; 2]),
@@ -21,19 +21,19 @@ enum Written {
 /// What the transaction has copied. Most write a few things, which a list finds faster than a set.
 #[derive(Default)]
 pub(super) struct Copied {
-    first: Vec<Written>,
-    others: HashSet<Written>,
+    first: Vec<CopiedValue>,
+    others: HashSet<CopiedValue>,
 }
 
 impl Copied {
     #[inline]
-    fn lacks(&self, written: Written) -> bool {
+    fn lacks(&self, written: CopiedValue) -> bool {
         !self.first.contains(&written)
             && (self.others.is_empty() || !self.others.contains(&written))
     }
 
     #[inline]
-    fn add(&mut self, written: Written) {
+    fn add(&mut self, written: CopiedValue) {
         if self.first.len() < 8 {
             self.first.push(written)
         } else {
@@ -71,7 +71,7 @@ impl Guard<'_> {
 
     #[inline]
     fn copy_component(&mut self, entity: Entity, component: ComponentIndex) -> Result<()> {
-        let written = Written::Component(entity, component);
+        let written = CopiedValue::Component(entity, component);
         if component != ComponentIndex::UNKNOWN
             && self.world.storage.components.info(component).is_versioned()
             && self.world.journal.copied.lacks(written)
@@ -113,14 +113,14 @@ impl Guard<'_> {
         let journal = &mut self.world.journal;
         if journal.recording
             && !(kind.transient || kind.single_version)
-            && journal.copied.lacks(Written::Resource(position))
+            && journal.copied.lacks(CopiedValue::Resource(position))
             && let Some(original) = self.world.resources.get_at(position)
         {
             let refused =
                 || TypeKind::Resource.not_clone(TypeName::of(&kind.naming), Copying::Write);
             let old = Some((kind.duplicate)(original).ok_or_else(refused)?);
             journal.record(Entry::Resource { position, old });
-            journal.copied.add(Written::Resource(position));
+            journal.copied.add(CopiedValue::Resource(position));
         }
         Ok(())
     }
@@ -135,7 +135,7 @@ impl Guard<'_> {
             self.world.storage.relations.find(relation).expect("the world has the relation");
         let link = store.link_between(ends)?;
         let journal = &self.world.journal;
-        let written = Written::Payload(relation, ends);
+        let written = CopiedValue::Payload(relation, ends);
         if journal.recording && !store.info.single_version && journal.copied.lacks(written) {
             if !store.info.is_clone() {
                 return Err(TypeKind::Relation.not_clone(store.info.type_name(), Copying::Write));

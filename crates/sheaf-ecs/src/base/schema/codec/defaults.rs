@@ -1,6 +1,6 @@
 //! The value of a field that is left out: the one declared for it, else zero.
 
-use super::read::{Reader, value_of};
+use super::read::{ValueReader, value_of};
 use super::{Codec, Decoder, Encoder, MAX_DEPTH, Outcome, encoded};
 use crate::base::schema::graph::{Fields, Graph, Kind, Ty};
 use crate::base::schema::{DataError, DataErrorKind, Record, Value, scalar};
@@ -60,7 +60,7 @@ impl Filler<'_> {
             // A schema from a file may declare anything.
             let mut input = Decoder::new(bytes);
             let parts = input.parts_left();
-            Reader::PLAIN.read(ty, &mut input).and_then(|_| input.finish())?;
+            ValueReader::PLAIN.read(ty, &mut input).and_then(|_| input.finish())?;
             self.budget.spend(bytes.len() + parts - input.parts_left(), ty)?;
             self.out.raw(bytes);
             return Ok(());

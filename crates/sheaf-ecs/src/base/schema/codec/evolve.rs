@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::plan::{FieldsPlan, Plan, Read, Source, Step, StepId, VariantPlan};
-use super::read::{Reader, variant_among, within};
-use super::write::Writer;
+use super::plan::{EvolutionPlan, FieldSource, FieldsPlan, Read, Step, StepId, VariantPlan};
+use super::read::{ValueReader, variant_among, within};
+use super::write::ValueWriter;
 use super::{Codec, Decoder, Encoder, Outcome};
 use crate::base::schema::graph::{Graph, NodeId};
 use crate::base::schema::{Data, Scalar, Schema, Value, scalar};
@@ -18,7 +18,7 @@ use crate::base::sort;
 pub struct Evolution {
     old: Schema,
     new: Schema,
-    plan: Plan,
+    plan: EvolutionPlan,
     identity: bool,
     dropped: HashSet<String>,
 }
@@ -29,7 +29,7 @@ impl Evolution {
     /// The two names are not compared: the caller has matched them, by name or alias.
     pub fn plan(old: &Schema, new: &Schema) -> Outcome<Self> {
         let mut dropped = HashSet::new();
-        let plan = Plan::new(old.ty(), new.ty(), &mut dropped)?;
+        let plan = EvolutionPlan::new(old.ty(), new.ty(), &mut dropped)?;
         Ok(Self { old: old.clone(), new: new.clone(), identity: plan.is_identity(), plan, dropped })
     }
 
@@ -89,7 +89,7 @@ impl Evolution {
 struct Run<'a> {
     old: &'a Graph,
     new: &'a Graph,
-    plan: &'a Plan,
+    plan: &'a EvolutionPlan,
     dropped: &'a mut HashSet<String>,
 }
 
@@ -173,7 +173,7 @@ impl Run<'_> {
             let field_start = out.bytes.len();
             let done = match read {
                 Read::Keep(step) => self.step(*step, input, out),
-                Read::Drop(node) => Reader::PLAIN.read(self.old.ty(*node), input).map(drop),
+                Read::Drop(node) => ValueReader::PLAIN.read(self.old.ty(*node), input).map(drop),
             };
             done.map_err(|error| within(error, name))?;
             spans.push(field_start..out.bytes.len());
@@ -182,8 +182,10 @@ impl Run<'_> {
             let end = out.bytes.len();
             for source in layout {
                 match source {
-                    Source::Old(position) => out.bytes.extend_from_within(spans[*position].clone()),
-                    Source::Default(bytes) => out.raw(bytes),
+                    FieldSource::Old(position) => {
+                        out.bytes.extend_from_within(spans[*position].clone())
+                    }
+                    FieldSource::Default(bytes) => out.raw(bytes),
                 }
             }
             out.bytes.drain(start..end);
@@ -198,8 +200,8 @@ impl Run<'_> {
         input: &mut Decoder<'_>,
         out: &mut Encoder,
     ) -> Outcome {
-        let value = Reader { upgrades: &self.plan.upgrades }.read(self.old.ty(from), input)?;
-        Writer::dropping(self.dropped).write(self.new.ty(to), &value, out)
+        let value = ValueReader { upgrades: &self.plan.upgrades }.read(self.old.ty(from), input)?;
+        ValueWriter::dropping(self.dropped).write(self.new.ty(to), &value, out)
     }
 }
 

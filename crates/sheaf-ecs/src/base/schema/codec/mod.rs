@@ -60,12 +60,12 @@ pub(super) fn too_deep() -> DataError {
 /// Reads a value that was written with exactly this schema.
 pub fn decode_value(schema: &Schema, input: &mut Decoder<'_>) -> Outcome<Value> {
     input.begin_value();
-    read::Reader::PLAIN.read(schema.ty(), input).map_err(|error| error.about(schema.name()))
+    read::ValueReader::PLAIN.read(schema.ty(), input).map_err(|error| error.about(schema.name()))
 }
 
 /// Writes `value` as its Rust type would. Its types are checked, but not its ranges.
 pub fn encode_value(schema: &Schema, value: &Value, out: &mut Encoder) -> Outcome {
-    let written = write::Writer::unchecked().write(schema.ty(), value, out);
+    let written = write::ValueWriter::unchecked().write(schema.ty(), value, out);
     written.map_err(|error| error.about(schema.name()))
 }
 

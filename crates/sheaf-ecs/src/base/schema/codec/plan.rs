@@ -11,7 +11,7 @@ use crate::base::schema::{DataError, DataErrorKind, Scalar};
 
 /// The steps for a pair of types and the pairs inside it. The first step is for the whole.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct EvolutionPlan {
     pub(super) steps: Vec<Step>,
     /// By old node; empty unless a step migrates.
     pub(super) upgrades: Vec<Option<Upgrade>>,
@@ -62,7 +62,7 @@ pub(super) struct FieldsPlan {
     /// What to do with each old field.
     pub(super) reads: Vec<(Arc<str>, Read)>,
     /// Where each new field comes from; `None` if the reads give them all, in order.
-    pub(super) layout: Option<Vec<Source>>,
+    pub(super) layout: Option<Vec<FieldSource>>,
 }
 
 pub(super) enum Read {
@@ -70,7 +70,7 @@ pub(super) enum Read {
     Drop(NodeId),
 }
 
-pub(super) enum Source {
+pub(super) enum FieldSource {
     Old(usize),
     Default(Vec<u8>),
 }
@@ -84,7 +84,7 @@ struct Planner<'a> {
     dropped: &'a mut HashSet<String>,
 }
 
-impl Plan {
+impl EvolutionPlan {
     pub(super) fn new(old: Ty<'_>, new: Ty<'_>, dropped: &mut HashSet<String>) -> Outcome<Self> {
         let mut planner = Planner {
             old: old.graph,
@@ -226,17 +226,18 @@ impl Planner<'_> {
                     let place = format!("{owner}.{}", label.name);
                     let step = self.step_for(old.list[position].node, field.node, &place);
                     reads[position].1 = Read::Keep(step);
-                    Source::Old(position)
+                    FieldSource::Old(position)
                 }
                 None => {
                     let ty = self.new.ty(field.node).field(field);
-                    Source::Default(default_bytes(ty)?)
+                    FieldSource::Default(default_bytes(ty)?)
                 }
             });
         }
         let dropped = reads.iter().filter(|(_, read)| matches!(read, Read::Drop(_)));
         self.dropped.extend(dropped.map(|(name, _)| format!("{owner}.{name}")));
-        let origin = |source: &Source| if let Source::Old(at) = source { Some(*at) } else { None };
+        let origin =
+            |source: &FieldSource| if let FieldSource::Old(at) = source { Some(*at) } else { None };
         let in_order = layout.iter().all(|source| origin(source).is_some())
             && layout.iter().map(origin).is_sorted();
         Ok(FieldsPlan { reads, layout: (!in_order).then_some(layout) })

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{Codec, Decoder, Outcome};
-use crate::base::schema::graph::{Fields, Kind, Migration, NodeId, Ty, VariantNode};
+use crate::base::schema::graph::{Fields, Kind, MigrateFn, NodeId, Ty, VariantNode};
 use crate::base::schema::sort::sort_distinct;
 use crate::base::schema::{DataError, DataErrorKind, Record, Value};
 
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'a> {
+pub(super) struct ValueReader<'a> {
     /// By node, the migrations to run on its values as they are read, innermost first.
     pub(super) upgrades: &'a [Option<Upgrade>],
 }
@@ -18,13 +18,13 @@ pub(super) struct Reader<'a> {
 pub(super) struct Upgrade {
     pub(super) name: Arc<str>,
     pub(super) to: u32,
-    pub(super) migrate: Migration,
+    pub(super) migrate: MigrateFn,
 }
 
 /// The one value that `bytes` hold.
 pub(in crate::base::schema) fn value_of(ty: Ty<'_>, bytes: &[u8]) -> Outcome<Value> {
     let mut input = Decoder::new(bytes);
-    let value = Reader::PLAIN.read(ty, &mut input)?;
+    let value = ValueReader::PLAIN.read(ty, &mut input)?;
     input.finish().map(|()| value)
 }
 
@@ -46,7 +46,7 @@ pub(super) fn variant_among<'v, V>(variants: &'v [V], input: &mut Decoder<'_>) -
     variants.get(position).ok_or_else(unknown)
 }
 
-impl Reader<'_> {
+impl ValueReader<'_> {
     pub(super) const PLAIN: Self = Self { upgrades: &[] };
 
     pub(super) fn read(self, ty: Ty<'_>, input: &mut Decoder<'_>) -> Outcome<Value> {

@@ -6,10 +6,10 @@ use super::defaults::{Budget, write_default};
 use super::read::{value_of, within};
 use super::{Codec, Encoder, MAX_DYNAMIC_DEPTH, Outcome, encoded};
 use crate::base::schema::graph::{FieldNode, Fields, Kind, Ty, VariantNode};
-use crate::base::schema::value::Key;
+use crate::base::schema::value::KeyStep;
 use crate::base::schema::{DataError, DataErrorKind, Record, Scalar, Value, scalar};
 
-pub(super) struct Writer<'a> {
+pub(super) struct ValueWriter<'a> {
     /// Ranges bind what people enter. State that a program produced is kept as it is.
     ranges: bool,
     /// Where unknown fields are noted, if they are not errors.
@@ -19,12 +19,12 @@ pub(super) struct Writer<'a> {
 
 /// The bytes of `value`, if its types and ranges are right.
 pub(in crate::base::schema) fn checked_bytes(ty: Ty<'_>, value: &Value) -> Outcome<Vec<u8>> {
-    encoded(|out| Writer { ranges: true, ..Writer::unchecked() }.write(ty, value, out))
+    encoded(|out| ValueWriter { ranges: true, ..ValueWriter::unchecked() }.write(ty, value, out))
 }
 
 /// The bytes of `value`, if its types are right.
 pub(in crate::base::schema) fn unchecked_bytes(ty: Ty<'_>, value: &Value) -> Outcome<Vec<u8>> {
-    encoded(|out| Writer::unchecked().write(ty, value, out))
+    encoded(|out| ValueWriter::unchecked().write(ty, value, out))
 }
 
 /// `value` exactly as `ty` holds it.
@@ -32,7 +32,7 @@ pub(in crate::base::schema) fn conform(ty: Ty<'_>, value: &Value) -> Outcome<Val
     value_of(ty, &checked_bytes(ty, value)?)
 }
 
-impl<'a> Writer<'a> {
+impl<'a> ValueWriter<'a> {
     pub(super) fn unchecked() -> Self {
         Self { ranges: false, dropped: None, budget: Budget::FULL }
     }
@@ -110,7 +110,7 @@ impl<'a> Writer<'a> {
             let key_end = out.bytes.len();
             self.write(value_ty, value, out).map(|()| key_end)
         });
-        written.map_err(|error| within(error, Key(key)))
+        written.map_err(|error| within(error, KeyStep(key)))
     }
 
     fn variant(

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use super::{Key, Record, Value};
+use super::{KeyStep, Record, Value};
 use crate::base::schema::error::join;
 use crate::base::schema::{scalar, sort};
 
@@ -142,7 +142,7 @@ fn diff_entries(a: &[(Value, Value)], b: &[(Value, Value)], found: &mut Vec<Diff
         let left = a.next_if(|_| order.is_le());
         let right = b.next_if(|_| order.is_ge());
         let Some((key, _)) = left.or(right) else { return };
-        diff_within(&Key(key), left.map(|entry| &entry.1), right.map(|entry| &entry.1), found);
+        diff_within(&KeyStep(key), left.map(|entry| &entry.1), right.map(|entry| &entry.1), found);
     }
 }
 

@@ -53,9 +53,9 @@ fn series<T>(
 }
 
 /// A map's key as a step of a path, in its brackets.
-pub(in crate::base::schema) struct Key<'a>(pub(in crate::base::schema) &'a Value);
+pub(in crate::base::schema) struct KeyStep<'a>(pub(in crate::base::schema) &'a Value);
 
-impl Key<'_> {
+impl KeyStep<'_> {
     /// What the step says once its brackets and quotes are gone.
     pub(in crate::base::schema) fn text(&self) -> String {
         match self.0 {
@@ -66,7 +66,7 @@ impl Key<'_> {
     }
 }
 
-impl Display for Key<'_> {
+impl Display for KeyStep<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let text = self.text();
         if matches!(self.0, Value::String(_)) || text.contains([']', '"']) {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use compare::Difference;
-pub(super) use display::Key;
+pub(super) use display::KeyStep;
 pub use record::{Record, RecordIter};
 
 use super::{Data, DataError, DataErrorKind, Scalar, path};

@@ -5,7 +5,7 @@ use hashbrown::{HashMap, HashSet};
 use super::Change;
 use crate::base::entity::Entity;
 use crate::files::scene::error::{Faults, Span};
-use crate::files::scene::graph::{self, Edges};
+use crate::files::scene::graph::{self, Dependencies};
 use crate::files::scene::instance::SceneInstance;
 use crate::files::scene::plan::{Contents, Link, same};
 use crate::files::scene::types::Type;
@@ -107,7 +107,7 @@ impl<'a> Relinking<'a> {
 struct Reached {
     entities: Vec<Entity>,
     positions: HashMap<Entity, usize>,
-    edges: Edges,
+    edges: Dependencies,
 }
 
 impl Reached {

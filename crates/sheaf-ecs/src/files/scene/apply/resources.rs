@@ -11,7 +11,7 @@ use crate::storage::resource::{Boxed, ResourceDescriptor};
 use crate::world::World;
 
 /// A change that cannot fail.
-pub(super) enum Step<'a> {
+pub(super) enum ResourceChange<'a> {
     Replace(&'static ResourceDescriptor, Option<Boxed>),
     /// Writes these fields, or the whole value if one is refused.
     Edit(&'static ResourceDescriptor, &'a Type, Vec<(String, &'a Value)>, Boxed),
@@ -34,13 +34,13 @@ pub(super) fn prepare<'a>(
     world: &World,
     old: &'a [Given],
     new: &'a [Given],
-) -> Result<Vec<Step<'a>>> {
+) -> Result<Vec<ResourceChange<'a>>> {
     let find = |all: &'a [Given], ty: &Type| all.iter().find(|given| given.ty.name == ty.name);
     let mut steps = Vec::new();
     for Given { ty, .. } in old.iter().filter(|given| find(new, &given.ty).is_none()) {
         steps.push(match ty.role {
-            Role::Resource(Some(descriptor)) => Step::Replace(descriptor, None),
-            _ => Step::Keep(ty, None),
+            Role::Resource(Some(descriptor)) => ResourceChange::Replace(descriptor, None),
+            _ => ResourceChange::Keep(ty, None),
         });
     }
     for Given { ty, value, .. } in new {
@@ -58,23 +58,23 @@ pub(super) fn prepare<'a>(
                     .all(|(path, part)| ty.data().set(&mut live, &path, part).is_ok())
                     .then_some(live)
             });
-            steps.push(Step::Keep(ty, Some(edited.unwrap_or_else(|| value.clone()))));
+            steps.push(ResourceChange::Keep(ty, Some(edited.unwrap_or_else(|| value.clone()))));
             continue;
         };
         let whole = (data.decode)(&mut Decoder::new(&ty.encode(value)?))?;
         steps.push(match edit {
-            Some((_, fields)) => Step::Edit(descriptor, ty, fields, whole),
-            None => Step::Replace(descriptor, Some(whole)),
+            Some((_, fields)) => ResourceChange::Edit(descriptor, ty, fields, whole),
+            None => ResourceChange::Replace(descriptor, Some(whole)),
         });
     }
     Ok(steps)
 }
 
-pub(super) fn apply(world: &mut World, steps: Vec<Step<'_>>) {
+pub(super) fn apply(world: &mut World, steps: Vec<ResourceChange<'_>>) {
     for step in steps {
         let (descriptor, value) = match step {
-            Step::Replace(descriptor, value) => (descriptor, value),
-            Step::Edit(descriptor, ty, fields, whole) => {
+            ResourceChange::Replace(descriptor, value) => (descriptor, value),
+            ResourceChange::Edit(descriptor, ty, fields, whole) => {
                 let set =
                     |(path, part): (String, _)| world.set_resource_value(&ty.name, &path, part);
                 if fields.into_iter().try_for_each(set).is_ok() {
@@ -82,7 +82,7 @@ pub(super) fn apply(world: &mut World, steps: Vec<Step<'_>>) {
                 }
                 (descriptor, Some(whole))
             }
-            Step::Keep(ty, value) => {
+            ResourceChange::Keep(ty, value) => {
                 let name = ty.name.as_str().into();
                 let schema = ty.data().clone();
                 let mut kept: KeptData = world.remove_resource().unwrap_or_default();

@@ -8,7 +8,7 @@ use super::names::{Entries, in_any_case};
 use crate::base::schema::{Field, Scalar, Schema, Shape, Value};
 use crate::files::scene::MAX_NESTING;
 use crate::files::scene::read::{NONE, SOME, is_newtype};
-use crate::files::scene::write::Encoder;
+use crate::files::scene::write::TomlEncoder;
 
 #[derive(Default)]
 pub(super) struct Describer {
@@ -160,7 +160,7 @@ fn default_of(field: &Field<'_>) -> Option<Json> {
 
 /// A value as a scene has it, if that is a single number, string or flag.
 fn as_json(value: &Value, schema: Option<&Schema>) -> Option<Json> {
-    let encoder = Encoder(&|_| Ok(String::new()));
+    let encoder = TomlEncoder(&|_| Ok(String::new()));
     match schema
         .map_or_else(|| encoder.scalar(value), |schema| encoder.value(value, schema, None))
         .ok()?

@@ -2,38 +2,38 @@
 //!
 //! What TOML has no form for is a table with one key that starts with `$`, such as `{ "$u8" = 3 }`.
 
-use super::Reader;
-use super::node::{Entry, Form, Node};
+use super::SceneReader;
+use super::node::{NodeForm, TomlEntry, TomlNode};
 use crate::base::schema::{Record, Scalar, Value};
 
-impl Reader<'_> {
-    pub(super) fn any(&mut self, node: Node<'_>) -> Option<Value> {
+impl SceneReader<'_> {
+    pub(super) fn any(&mut self, node: TomlNode<'_>) -> Option<Value> {
         self.spend(0, 1, node.at)?;
         Some(match (node.form, node.entries().as_deref()) {
-            (Form::Text(text), _) => text.into(),
-            (Form::Integer(number), _) => number.into(),
-            (Form::Float(number), _) => number.into(),
-            (Form::Bool(flag), _) => flag.into(),
+            (NodeForm::Text(text), _) => text.into(),
+            (NodeForm::Integer(number), _) => number.into(),
+            (NodeForm::Float(number), _) => number.into(),
+            (NodeForm::Bool(flag), _) => flag.into(),
             (_, Some([only])) if only.name.starts_with('$') => self.tagged(*only)?,
             (_, Some(_)) => self.any_record(node)?.into(),
             _ => Value::List(self.any_list(node)?),
         })
     }
 
-    fn any_list(&mut self, node: Node<'_>) -> Option<Vec<Value>> {
+    fn any_list(&mut self, node: TomlNode<'_>) -> Option<Vec<Value>> {
         let items = node.items().or_else(|| self.expected(node, "an array", "write one"))?;
         let values: Vec<_> = items.into_iter().map(|item| self.any(item)).collect();
         values.into_iter().collect()
     }
 
-    fn any_record(&mut self, node: Node<'_>) -> Option<Record> {
+    fn any_record(&mut self, node: TomlNode<'_>) -> Option<Record> {
         let entries = node.entries().or_else(|| self.expected(node, "a table", "write one"))?;
-        let field = |entry: &Entry<'_>| self.any(entry.value);
+        let field = |entry: &TomlEntry<'_>| self.any(entry.value);
         let values: Vec<_> = entries.iter().map(field).collect();
         entries.iter().zip(values).map(|(entry, value)| Some((entry.name, value?))).collect()
     }
 
-    fn tagged(&mut self, Entry { name, at, value }: Entry<'_>) -> Option<Value> {
+    fn tagged(&mut self, TomlEntry { name, at, value }: TomlEntry<'_>) -> Option<Value> {
         let tag = &name[1..];
         if let Some(scalar) = Scalar::ALL.iter().find(|scalar| scalar.name() == tag) {
             return self.scalar(value, *scalar);
@@ -43,11 +43,11 @@ impl Reader<'_> {
             ("set", _) => self.any_list(value).map(Value::Set),
             ("option", Some([])) => Some(Value::Option(None)),
             ("option", Some([inner])) => Some(Some(self.any(*inner)?).into()),
-            ("variant", Some([Node { form: Form::Text(name), .. }, fields])) => {
+            ("variant", Some([TomlNode { form: NodeForm::Text(name), .. }, fields])) => {
                 Some(Value::Variant((*name).into(), self.any_record(*fields)?))
             }
             ("map", Some(pairs)) => {
-                let pair = |node: &Node<'_>| match node.items().as_deref() {
+                let pair = |node: &TomlNode<'_>| match node.items().as_deref() {
                     Some(&[key, item]) => self.any(key).zip(self.any(item)),
                     _ => self.expected(*node, "a pair", "write `[key, value]`"),
                 };

@@ -2,13 +2,13 @@
 
 use hashbrown::HashMap;
 
-use super::Reader;
+use super::SceneReader;
 use crate::base::entity::Entity;
 use crate::files::scene::error::{Faults, Span};
-use crate::files::scene::graph::{self, Edges};
+use crate::files::scene::graph::{self, Dependencies};
 use crate::files::scene::plan::{Tree, below_root};
 
-impl Reader<'_> {
+impl SceneReader<'_> {
     /// `first_mention` is the first of those in the prefab's table.
     pub(super) fn check_prefab(&mut self, tree: &mut Tree, first_mention: usize) {
         let references = &self.plan.references;
@@ -83,7 +83,7 @@ fn targets(tree: &Tree, find: impl Fn(Entity) -> Option<usize>) -> Vec<Vec<Optio
 /// Reports the cycles of acyclic relations, and gives the links of trees their turns, from the
 /// roots down.
 fn order_links(faults: &mut Faults, tree: &mut Tree, targets: &[Vec<Option<usize>>]) {
-    let mut relations = HashMap::<String, Edges>::new();
+    let mut relations = HashMap::<String, Dependencies>::new();
     for (source, part) in tree.parts.iter().enumerate() {
         for (link, target) in part.contents.links.iter().zip(&targets[source]) {
             if let Some(target) = target.filter(|_| link.ty.info().is_acyclic()) {

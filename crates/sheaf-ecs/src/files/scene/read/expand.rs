@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::node::Node;
-use super::table::Table;
-use super::{Purpose, Reader};
+use super::node::TomlNode;
+use super::table::EntityTable;
+use super::{Purpose, SceneReader};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::Value;
@@ -17,8 +17,8 @@ use crate::files::scene::types::{Role, Type};
 use crate::model::prefab::PrefabInfo;
 use crate::storage::component::check_columns;
 
-impl<'a> Reader<'a> {
-    pub(super) fn fill(&mut self, tree: &mut Tree, part: usize, table: &Table<'a>) {
+impl<'a> SceneReader<'a> {
+    pub(super) fn fill(&mut self, tree: &mut Tree, part: usize, table: &EntityTable<'a>) {
         let mut has_bases = true;
         for &(name, at) in &table.bases {
             let grafted = self.prefab(name, at).and_then(|base| self.graft(tree, part, &base, at));
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn set_component(&mut self, contents: &mut Contents, ty: &Arc<Type>, node: Node<'a>) {
+    fn set_component(&mut self, contents: &mut Contents, ty: &Arc<Type>, node: TomlNode<'a>) {
         let old = contents.get(&ty.name);
         if let Some(value) = self.whole(node, ty, old.map(|old| &old.value)) {
             let origin = old.and_then(|old| old.origin.clone());
@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Replaces the links of one relation by a name, an array of names, or a table of payloads.
-    fn set_links(&mut self, contents: &mut Contents, ty: &Arc<Type>, node: Node<'a>) {
+    fn set_links(&mut self, contents: &mut Contents, ty: &Arc<Type>, node: TomlNode<'a>) {
         let old = contents.links.extract_if(.., |link| link.ty.name == ty.name);
         let old: HashMap<_, _> = old.map(|link| (link.target, link.payload)).collect();
         let targets: Vec<_> = match node.entries().filter(|_| !ty.is_child_of()) {

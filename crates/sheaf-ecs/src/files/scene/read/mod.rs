@@ -13,7 +13,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 
 pub(super) use expand::tree_of_prefab;
-pub(super) use node::Node;
+pub(super) use node::TomlNode;
 pub(super) use table::{Keyword, Meaning, meaning, reserved};
 pub(super) use value::{NONE, SOME, find_field, is_newtype};
 
@@ -23,8 +23,8 @@ use super::types::{Catalogue, Place};
 use super::{MAX_ENTITIES, MAX_VALUES, Scene, graph};
 use crate::base::entity::Entity;
 use crate::world::World;
-use node::{Entry, Form};
-use table::{Owner, Table};
+use node::{NodeForm, TomlEntry};
+use table::{EntityTable, Owner};
 
 /// The latest `format` that a file may state. One that states none is in format 1.
 pub(super) const FORMAT: i64 = 2;
@@ -40,7 +40,7 @@ pub(super) enum Purpose {
     Import,
 }
 
-struct Reader<'a> {
+struct SceneReader<'a> {
     world: &'a World,
     purpose: Purpose,
     hidden: HashSet<&'a str>,
@@ -75,7 +75,7 @@ pub(super) fn resolve_without(
     purpose: Purpose,
     hidden: &[String],
 ) -> (Plan, Faults) {
-    let mut reader = Reader {
+    let mut reader = SceneReader {
         world,
         purpose,
         hidden: hidden.iter().map(String::as_str).collect(),
@@ -90,7 +90,7 @@ pub(super) fn resolve_without(
         depth: 0,
         room: Some((MAX_ENTITIES, MAX_VALUES)),
     };
-    let [prefabs, entities, resources] = reader.sections(Node::root(&scene.source.document));
+    let [prefabs, entities, resources] = reader.sections(TomlNode::root(&scene.source.document));
     reader.read_prefabs(&prefabs);
     reader.read_entities(&entities);
     reader.read_resources(&resources);
@@ -100,8 +100,8 @@ pub(super) fn resolve_without(
     (reader.plan, reader.faults)
 }
 
-impl<'a> Reader<'a> {
-    fn sections(&mut self, root: Node<'a>) -> [Vec<Entry<'a>>; 3] {
+impl<'a> SceneReader<'a> {
+    fn sections(&mut self, root: TomlNode<'a>) -> [Vec<TomlEntry<'a>>; 3] {
         let mut sections = [None, None, None];
         let mut entries = root.entries().unwrap_or_default();
         let formats: Vec<_> =
@@ -109,7 +109,7 @@ impl<'a> Reader<'a> {
         if formats.iter().any(|entry| self.check_format(entry.value).is_none()) {
             return Default::default();
         }
-        for Entry { name, at, value } in entries {
+        for TomlEntry { name, at, value } in entries {
             let Some(position) = SECTIONS.iter().position(|one| one.eq_ignore_ascii_case(name))
             else {
                 let meant = self.faults.suggest(&name.replace("ies", "y"), SECTIONS.into_iter());
@@ -132,10 +132,10 @@ impl<'a> Reader<'a> {
     }
 
     /// `None` if the rest of the file cannot be understood.
-    fn check_format(&mut self, format: Node<'_>) -> Option<()> {
+    fn check_format(&mut self, format: TomlNode<'_>) -> Option<()> {
         match format.form {
-            Form::Integer(1..=FORMAT) => Some(()),
-            Form::Integer(found @ 1..) => {
+            NodeForm::Integer(1..=FORMAT) => Some(()),
+            NodeForm::Integer(found @ 1..) => {
                 let problem = format!(
                     "the scene is in format {found}, but this program reads up to format {FORMAT}"
                 );
@@ -149,12 +149,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn read_prefabs(&mut self, entries: &[Entry<'a>]) {
+    fn read_prefabs(&mut self, entries: &[TomlEntry<'a>]) {
         let positions: HashMap<_, _> = entries.iter().map(|entry| entry.name).zip(0..).collect();
         self.prefabs.extend(entries.iter().map(|entry| (entry.name, None)));
-        let tables: Vec<Table<'a>> =
+        let tables: Vec<EntityTable<'a>> =
             entries.iter().map(|entry| self.table(entry.value, Owner::Prefab)).collect();
-        let needs = |table: &Table<'_>| {
+        let needs = |table: &EntityTable<'_>| {
             let bases = table.all_bases().into_iter();
             bases.filter_map(|(name, at)| Some((*positions.get(name)?, at))).collect()
         };
@@ -178,7 +178,7 @@ impl<'a> Reader<'a> {
             }
         }
         for position in order {
-            let Entry { name, at, .. } = entries[position];
+            let TomlEntry { name, at, .. } = entries[position];
             if name.trim().is_empty() {
                 self.faults.add(at, "a prefab's name is empty", "give it one");
             }
@@ -194,9 +194,9 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn read_entities(&mut self, entries: &[Entry<'a>]) {
+    fn read_entities(&mut self, entries: &[TomlEntry<'a>]) {
         let mut tree = Tree::default();
-        for &Entry { name, at, value } in entries {
+        for &TomlEntry { name, at, value } in entries {
             if name.is_empty() || name.starts_with('@') || plan::below_root(name).is_some() {
                 let help = "use a name that is not empty or `.`, and starts with no `@` or `./`";
                 self.faults.add(at, format_args!("an entity cannot be called {name:?}"), help);
@@ -214,7 +214,7 @@ impl<'a> Reader<'a> {
         self.plan.entities = tree;
     }
 
-    fn read_resources(&mut self, entries: &[Entry<'a>]) {
+    fn read_resources(&mut self, entries: &[TomlEntry<'a>]) {
         for entry in entries {
             let Some(Meaning::Type(ty)) = self.meaning_at(Place::Resources, *entry) else {
                 continue;
@@ -250,7 +250,7 @@ impl<'a> Reader<'a> {
 
     fn expected<T>(
         &mut self,
-        node: Node<'_>,
+        node: TomlNode<'_>,
         what: impl std::fmt::Display,
         help: impl std::fmt::Display,
     ) -> Option<T> {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::Reader;
-use super::node::{Entry, Form, Node};
+use super::SceneReader;
+use super::node::{NodeForm, TomlEntry, TomlNode};
 use crate::files::scene::error::Span;
 use crate::files::scene::types::{Catalogue, Match, Place, Refusal, Role, Type};
 
@@ -92,21 +92,21 @@ pub(super) enum Owner {
 }
 
 #[derive(Default)]
-pub(super) struct Table<'a> {
+pub(super) struct EntityTable<'a> {
     pub(super) at: Span,
     pub(super) bases: Vec<(&'a str, Span)>,
     pub(super) removed: Vec<(Arc<Type>, Span)>,
     pub(super) without: Vec<(Arc<Type>, Span)>,
     pub(super) archetypes: Vec<Arc<Type>>,
     /// Components and relations.
-    pub(super) settings: Vec<(Arc<Type>, Node<'a>)>,
+    pub(super) settings: Vec<(Arc<Type>, TomlNode<'a>)>,
     pub(super) key: Option<(&'a str, Span)>,
     pub(super) order: Vec<(&'a str, Span)>,
     /// `None` for one that is removed.
-    pub(super) children: Vec<(Entry<'a>, Option<Table<'a>>)>,
+    pub(super) children: Vec<(TomlEntry<'a>, Option<EntityTable<'a>>)>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> EntityTable<'a> {
     /// It expands to at least this many entities, given as much for the scene's prefabs.
     pub(super) fn least_size(&self, prefabs: &HashMap<&str, usize>) -> usize {
         let children = self.children.iter().filter_map(|(_, child)| child.as_ref());
@@ -127,13 +127,13 @@ impl<'a> Table<'a> {
     }
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn table(&mut self, node: Node<'a>, owner: Owner) -> Table<'a> {
+impl<'a> SceneReader<'a> {
+    pub(super) fn table(&mut self, node: TomlNode<'a>, owner: Owner) -> EntityTable<'a> {
         let help = "write a header such as `[entity.NAME]`, and its components below that";
         let entries = node.entries().or_else(|| self.expected(node, "a table", help));
-        let mut table = Table { at: node.at, ..Table::default() };
+        let mut table = EntityTable { at: node.at, ..EntityTable::default() };
         let mut seen = Vec::<Meaning>::new();
-        for entry @ Entry { at, value, .. } in entries.unwrap_or_default() {
+        for entry @ TomlEntry { at, value, .. } in entries.unwrap_or_default() {
             let Some(meaning) = self.meaning_at(Place::Entity, entry) else { continue };
             let is_repeat = |other: &Meaning| {
                 other.name() == meaning.name()
@@ -166,8 +166,8 @@ impl<'a> Reader<'a> {
         table
     }
 
-    pub(super) fn meaning_at(&mut self, place: Place, entry: Entry<'a>) -> Option<Meaning> {
-        let Entry { name, at, .. } = entry;
+    pub(super) fn meaning_at(&mut self, place: Place, entry: TomlEntry<'a>) -> Option<Meaning> {
+        let TomlEntry { name, at, .. } = entry;
         if let Some(known) = self.meanings.get(name).filter(|_| place == Place::Entity) {
             return Some(known.clone());
         }
@@ -212,26 +212,26 @@ impl<'a> Reader<'a> {
         self.faults.fail(at, format_args!("unknown {noun} `{name}`"), help)
     }
 
-    pub(super) fn name(&mut self, node: Node<'a>, what: &str) -> Option<(&'a str, Span)> {
+    pub(super) fn name(&mut self, node: TomlNode<'a>, what: &str) -> Option<(&'a str, Span)> {
         match node.form {
-            Form::Text(text) => Some((text, node.at)),
+            NodeForm::Text(text) => Some((text, node.at)),
             _ => self.expected(node, what, "write it in double quotes"),
         }
     }
 
     /// One string, or an array of them.
-    pub(super) fn names(&mut self, node: Node<'a>, what: &str) -> Vec<(&'a str, Span)> {
+    pub(super) fn names(&mut self, node: TomlNode<'a>, what: &str) -> Vec<(&'a str, Span)> {
         let items = node.items().unwrap_or_else(|| vec![node]);
         items.into_iter().filter_map(|item| self.name(item, what)).collect()
     }
 
     /// The components that `node` names.
-    fn components(&mut self, node: Node<'a>, takes_non_data: bool) -> Vec<(Arc<Type>, Span)> {
+    fn components(&mut self, node: TomlNode<'a>, takes_non_data: bool) -> Vec<(Arc<Type>, Span)> {
         let names = self.names(node, "the name of a component");
         let find = |(name, at)| {
             let meaning = match self.types.find_non_data(name).filter(|_| takes_non_data) {
                 Some(ty) => Meaning::Type(ty),
-                None => self.meaning_at(Place::Entity, Entry { name, at, value: node })?,
+                None => self.meaning_at(Place::Entity, TomlEntry { name, at, value: node })?,
             };
             match meaning {
                 Meaning::Type(ty) if !matches!(ty.role, Role::Relation(_)) => Some((ty, at)),
@@ -244,7 +244,7 @@ impl<'a> Reader<'a> {
         names.into_iter().filter_map(find).collect()
     }
 
-    fn archetypes(&mut self, node: Node<'a>) -> Vec<Arc<Type>> {
+    fn archetypes(&mut self, node: TomlNode<'a>) -> Vec<Arc<Type>> {
         let names = self.names(node, "the name of an archetype");
         let find = |(name, at)| match self.types.find(Place::Archetypes, name, &Match::ALL) {
             Some(Ok(archetype)) => Some(archetype),
@@ -254,16 +254,20 @@ impl<'a> Reader<'a> {
         names.into_iter().filter_map(find).collect()
     }
 
-    fn children(&mut self, node: Node<'a>, owner: Owner) -> Vec<(Entry<'a>, Option<Table<'a>>)> {
+    fn children(
+        &mut self,
+        node: TomlNode<'a>,
+        owner: Owner,
+    ) -> Vec<(TomlEntry<'a>, Option<EntityTable<'a>>)> {
         let owner = if owner == Owner::Entity { owner } else { Owner::PrefabChild };
         let help = "give each child a name, as in `child.turret = { prefab = \"gun\" }`";
         let entries = node.entries().or_else(|| self.expected(node, "a table", help));
-        let child = |entry: Entry<'a>| match entry.value.form {
+        let child = |entry: TomlEntry<'a>| match entry.value.form {
             _ if entry.name.is_empty() || entry.name.contains('/') => {
                 let problem = format!("a child cannot be called {:?}", entry.name);
                 self.faults.fail(entry.at, problem, "use a name that is not empty and has no `/`")
             }
-            Form::Bool(false) => Some((entry, None)),
+            NodeForm::Bool(false) => Some((entry, None)),
             _ => Some((entry, Some(self.table(entry.value, owner)))),
         };
         entries.into_iter().flatten().filter_map(child).collect()

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::node::{Entry, Form, Node};
-use super::{Purpose, Reader};
+use super::node::{NodeForm, TomlEntry, TomlNode};
+use super::{Purpose, SceneReader};
 use crate::base::entity::Entity;
 use crate::base::schema::{Field, Record, Scalar, Schema, Shape, Value, Variant};
 use crate::files::scene::MAX_NESTING;
@@ -47,7 +47,7 @@ fn find<'s>(
 
 /// What a value is read as.
 #[derive(Clone, Copy)]
-struct Slot<'s> {
+struct ExpectedType<'s> {
     schema: &'s Schema,
     /// The field whose range binds the numbers in it.
     holder: Option<Field<'s>>,
@@ -55,31 +55,31 @@ struct Slot<'s> {
     base: Option<&'s Value>,
 }
 
-impl<'s> Slot<'s> {
+impl<'s> ExpectedType<'s> {
     fn of(schema: &'s Schema) -> Self {
         Self { schema, holder: None, base: None }
     }
 }
 
-impl Reader<'_> {
+impl SceneReader<'_> {
     /// A component, a resource or a link's payload.
     pub(super) fn whole(
         &mut self,
-        node: Node<'_>,
+        node: TomlNode<'_>,
         ty: &Type,
         base: Option<&Value>,
     ) -> Option<Value> {
         let base = base.or(ty.default_value());
         self.spend(0, base.map_or(0, weight), node.at)?;
         self.needs_building = false;
-        let value = self.value(node, Slot { base, ..Slot::of(ty.data()) })?;
+        let value = self.value(node, ExpectedType { base, ..ExpectedType::of(ty.data()) })?;
         if !self.needs_building {
             return Some(value);
         }
         ty.build(&value).map_err(|error| self.faults.add_error(node.at, &error)).ok()
     }
 
-    fn value(&mut self, node: Node<'_>, slot: Slot<'_>) -> Option<Value> {
+    fn value(&mut self, node: TomlNode<'_>, slot: ExpectedType<'_>) -> Option<Value> {
         // Options and newtypes nest without the file doing so, for ever if they are recursive.
         if self.depth > 2 * MAX_NESTING {
             let name = slot.schema.name();
@@ -92,25 +92,25 @@ impl Reader<'_> {
         value
     }
 
-    fn shaped(&mut self, node: Node<'_>, slot: Slot<'_>) -> Option<Value> {
+    fn shaped(&mut self, node: TomlNode<'_>, slot: ExpectedType<'_>) -> Option<Value> {
         let name = slot.schema.name();
-        let item_slot = |schema| Slot { holder: slot.holder, ..Slot::of(schema) };
+        let item_slot = |schema| ExpectedType { holder: slot.holder, ..ExpectedType::of(schema) };
         let shape = slot.schema.shape();
         self.needs_building |= matches!(shape, Shape::Set(_) | Shape::Map(..) | Shape::Any);
         match &shape {
             Shape::Scalar(scalar) => self.number_in_range(node, *scalar, slot.holder),
             Shape::Option(item) => {
                 let inner = match (node.form, node.entries().as_deref()) {
-                    (Form::Text(NONE), _) => return Some(Value::Option(None)),
+                    (NodeForm::Text(NONE), _) => return Some(Value::Option(None)),
                     (_, Some([only])) if only.name == SOME => only.value,
                     _ => node,
                 };
                 let base =
                     if let Some(Value::Option(base)) = slot.base { base.as_deref() } else { None };
-                Some(Some(self.value(inner, Slot { base, ..item_slot(item) })?).into())
+                Some(Some(self.value(inner, ExpectedType { base, ..item_slot(item) })?).into())
             }
             Shape::List(item) => self.list(node, name, item_slot(item)).map(Value::List),
-            Shape::Set(item) => self.list(node, name, Slot::of(item)).map(Value::Set),
+            Shape::Set(item) => self.list(node, name, ExpectedType::of(item)).map(Value::Set),
             Shape::Array(item, len) if node.items().is_some_and(|all| all.len() == *len) => {
                 self.list(node, name, item_slot(item)).map(Value::List)
             }
@@ -132,7 +132,12 @@ impl Reader<'_> {
         }
     }
 
-    fn list(&mut self, node: Node<'_>, name: &str, item: Slot<'_>) -> Option<Vec<Value>> {
+    fn list(
+        &mut self,
+        node: TomlNode<'_>,
+        name: &str,
+        item: ExpectedType<'_>,
+    ) -> Option<Vec<Value>> {
         let help = "give an array, in square brackets";
         let items = node.items().or_else(|| self.expected(node, format_args!("`{name}`"), help))?;
         // Collected twice, so that the items after a bad one are checked too.
@@ -140,25 +145,31 @@ impl Reader<'_> {
         values.into_iter().collect()
     }
 
-    fn map(&mut self, node: Node<'_>, name: &str, key: &Schema, item: &Schema) -> Option<Value> {
+    fn map(
+        &mut self,
+        node: TomlNode<'_>,
+        name: &str,
+        key: &Schema,
+        item: &Schema,
+    ) -> Option<Value> {
         let help = "give a table, or an array of `[key, value]` pairs";
         let mut pairs = Vec::new();
         for entry in node.entries().into_iter().flatten() {
             // A table's keys are text, whatever they stand for.
             let form = match key.shape() {
                 Shape::Scalar(Scalar::String | Scalar::Char | Scalar::Entity) => None,
-                _ => (entry.name.parse().map(Form::Integer).ok()).or(entry
+                _ => (entry.name.parse().map(NodeForm::Integer).ok()).or(entry
                     .name
                     .parse()
-                    .map(Form::Bool)
+                    .map(NodeForm::Bool)
                     .ok()),
             };
             pairs.push(Some((
-                form.map_or(entry.key(), |form| Node { form, at: entry.at }),
+                form.map_or(entry.key(), |form| TomlNode { form, at: entry.at }),
                 entry.value,
             )));
         }
-        if !matches!(node.form, Form::Table(_)) {
+        if !matches!(node.form, NodeForm::Table(_)) {
             for pair in
                 node.items().or_else(|| self.expected(node, format_args!("`{name}`"), help))?
             {
@@ -168,7 +179,9 @@ impl Reader<'_> {
                 });
             }
         }
-        let mut read = |(k, v)| self.value(k, Slot::of(key)).zip(self.value(v, Slot::of(item)));
+        let mut read = |(k, v)| {
+            self.value(k, ExpectedType::of(key)).zip(self.value(v, ExpectedType::of(item)))
+        };
         let entries: Vec<_> = pairs.into_iter().map(|pair| read(pair?)).collect();
         entries.into_iter().collect::<Option<_>>().map(Value::Map)
     }
@@ -176,7 +189,7 @@ impl Reader<'_> {
     /// Fields that are given by name, by position, or bare if there is one with no name.
     fn fields(
         &mut self,
-        node: Node<'_>,
+        node: TomlNode<'_>,
         owner: &str,
         fields: &[Field<'_>],
         skipped: &[String],
@@ -185,7 +198,7 @@ impl Reader<'_> {
         let mut given = vec![None; fields.len()];
         let mut is_valid = true;
         let entries = node.entries();
-        let names_field = |all: &Vec<Entry<'_>>| all.iter().all(|entry| entry.name == "0");
+        let names_field = |all: &Vec<TomlEntry<'_>>| all.iter().all(|entry| entry.name == "0");
         match (entries, node.items()) {
             (entries, _) if is_newtype(fields) && !entries.as_ref().is_some_and(names_field) => {
                 given[0] = Some(node);
@@ -213,7 +226,7 @@ impl Reader<'_> {
             (_, Some(items)) if items.len() == fields.len() => {
                 given = items.into_iter().map(Some).collect();
             }
-            _ if fields.is_empty() && matches!(node.form, Form::Bool(true)) => {}
+            _ if fields.is_empty() && matches!(node.form, NodeForm::Bool(true)) => {}
             _ => {
                 let help = match fields {
                     [] => "it has no fields, so write `{}`".to_owned(),
@@ -233,7 +246,7 @@ impl Reader<'_> {
                 (Some(node), _) => {
                     let schema = &field.schema();
                     let base = base.or(default.as_ref());
-                    self.value(node, Slot { schema, holder: Some(*field), base })
+                    self.value(node, ExpectedType { schema, holder: Some(*field), base })
                 }
                 (None, Some(_)) => continue,
                 (None, None) => default.or_else(|| {
@@ -248,14 +261,14 @@ impl Reader<'_> {
 
     fn variant(
         &mut self,
-        node: Node<'_>,
-        slot: Slot<'_>,
+        node: TomlNode<'_>,
+        slot: ExpectedType<'_>,
         variants: &[Variant<'_>],
     ) -> Option<Value> {
         let owner = slot.schema.name();
         let empty = toml_edit::InlineTable::new();
         let (name, named_at, payload) = match (node.form, node.entries().as_deref()) {
-            (Form::Text(name), _) => (name, node, None),
+            (NodeForm::Text(name), _) => (name, node, None),
             (_, Some([only])) => (only.name, only.key(), Some(only.value)),
             (_, Some([])) if slot.base.is_some() => return slot.base.cloned(),
             _ => {
@@ -276,7 +289,7 @@ impl Reader<'_> {
             Some(Value::Variant(name, fields)) if **name == *variant.name() => Some(fields),
             _ => None,
         };
-        let payload = payload.unwrap_or(Node { form: Form::Table(&empty), at: node.at });
+        let payload = payload.unwrap_or(TomlNode { form: NodeForm::Table(&empty), at: node.at });
         let fields =
             self.fields(payload, variant.name(), &variant.fields(), variant.skipped(), base)?;
         Some(Value::Variant(variant.name().into(), fields))
@@ -285,7 +298,7 @@ impl Reader<'_> {
     /// `alike` are the positions of the `known` names that differ from `name` only in case.
     fn unknown(
         &mut self,
-        node: Node<'_>,
+        node: TomlNode<'_>,
         name: &str,
         noun: &str,
         owner: &str,
@@ -309,7 +322,7 @@ impl Reader<'_> {
 
     fn number_in_range(
         &mut self,
-        node: Node<'_>,
+        node: TomlNode<'_>,
         scalar: Scalar,
         holder: Option<Field<'_>>,
     ) -> Option<Value> {
@@ -326,26 +339,26 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn scalar(&mut self, node: Node<'_>, scalar: Scalar) -> Option<Value> {
+    pub(super) fn scalar(&mut self, node: TomlNode<'_>, scalar: Scalar) -> Option<Value> {
         let is_integer = (Scalar::U8..=Scalar::I128).contains(&scalar);
         let is_wide = matches!(scalar, Scalar::U64 | Scalar::U128 | Scalar::I64 | Scalar::I128);
         let written = match (scalar, node.form) {
-            (Scalar::Entity, Form::Text("")) => Some(Entity::DANGLING.into()),
-            (Scalar::Entity, Form::Text(name)) => Some(self.mention(name, node.at).into()),
-            (Scalar::Duration, Form::Table(_)) => return self.exact_duration(node),
-            (Scalar::String, Form::Text(text)) => Some(text.into()),
-            (Scalar::Char, Form::Text(text)) => text.parse::<char>().ok().map(Value::from),
-            (_, Form::Text(digits)) if is_wide => {
+            (Scalar::Entity, NodeForm::Text("")) => Some(Entity::DANGLING.into()),
+            (Scalar::Entity, NodeForm::Text(name)) => Some(self.mention(name, node.at).into()),
+            (Scalar::Duration, NodeForm::Table(_)) => return self.exact_duration(node),
+            (Scalar::String, NodeForm::Text(text)) => Some(text.into()),
+            (Scalar::Char, NodeForm::Text(text)) => text.parse::<char>().ok().map(Value::from),
+            (_, NodeForm::Text(digits)) if is_wide => {
                 (digits.parse().map(Value::I128).ok()).or(digits.parse().map(Value::U128).ok())
             }
-            (Scalar::Bool, Form::Bool(flag)) => Some(flag.into()),
+            (Scalar::Bool, NodeForm::Bool(flag)) => Some(flag.into()),
             (Scalar::Bool | Scalar::Char | Scalar::String | Scalar::Entity, _) => None,
-            (_, Form::Integer(number)) => Some(number.into()),
+            (_, NodeForm::Integer(number)) => Some(number.into()),
             // Beyond 2^53 a float may no longer be the integer that was written.
-            (_, Form::Float(number)) if is_integer => (number.fract() == 0.0
+            (_, NodeForm::Float(number)) if is_integer => (number.fract() == 0.0
                 && number.abs() <= 2f64.powi(53))
             .then(|| (number as i64).into()),
-            (_, Form::Float(number)) => Some(number.into()),
+            (_, NodeForm::Float(number)) => Some(number.into()),
             _ => None,
         };
         let Some(written) = written else {
@@ -365,7 +378,7 @@ impl Reader<'_> {
         scalar.convert(&written).map_err(|error| self.faults.add_error(node.at, &error)).ok()
     }
 
-    fn exact_duration(&mut self, node: Node<'_>) -> Option<Value> {
+    fn exact_duration(&mut self, node: TomlNode<'_>) -> Option<Value> {
         match node.entries().as_deref() {
             Some([a, b] | [b, a]) if (a.name, b.name) == ("secs", "nanos") => {
                 let parts = (self.scalar(a.value, Scalar::U64), self.scalar(b.value, Scalar::U32));

@@ -10,7 +10,7 @@ use toml_edit::{Array, InlineTable, Item, Value as Toml};
 use super::document::{self, has_comment, key_in, subtable};
 use super::live::Live;
 use super::size::Size;
-use super::{Encoder, OmissionReason, section, unfit};
+use super::{OmissionReason, TomlEncoder, section, unfit};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::{Schema, Shape, Value};
@@ -290,7 +290,7 @@ impl<'a> Editor<'a> {
                 let base = bases.get(target).copied().or(ty.default_value());
                 has_payloads |= !base.is_some_and(|base| same(base, payload));
                 let payload =
-                    Encoder(&|entity| self.name(entity)).value(payload, ty.data(), base)?;
+                    TomlEncoder(&|entity| self.name(entity)).value(payload, ty.data(), base)?;
                 payloads.insert(self.name(*target)?, payload);
             }
             let names: Array = payloads.iter().map(|(name, _)| name).collect();
@@ -323,7 +323,7 @@ impl<'a> Editor<'a> {
         schema: &Schema,
         values: Versions<'_>,
     ) -> Result<()> {
-        let encoder = Encoder(&|entity| self.name(entity));
+        let encoder = TomlEncoder(&|entity| self.name(entity));
         let Versions { live, file, base } = values;
         let new = match (schema.shape(), table.get(key), file) {
             (Shape::Record(fields), Some(old), Some(file))

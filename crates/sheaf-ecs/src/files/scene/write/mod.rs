@@ -16,9 +16,9 @@ use toml_edit::{Array, DocumentMut, Item};
 
 pub use omission::{Omission, OmissionReason};
 pub(super) use prefabs::prefabs_as_text;
-pub(super) use value::Encoder;
+pub(super) use value::TomlEncoder;
 
-use super::edits::{Edits, Member};
+use super::edits::{Edits, ListedEntity};
 use super::instance::SceneInstance;
 use super::plan::{GONE, Part, Plan};
 use super::read::{self, FORMAT, Keyword, Purpose};
@@ -49,8 +49,13 @@ impl World {
 
     /// Starts to write a part of the world, or to write changes back to the scene they came from.
     pub fn scene_writer(&self) -> SceneWriter<'_> {
-        let (roots, all_entities, all_resources, skips_non_data) = Default::default();
-        SceneWriter { world: self, roots, all_entities, all_resources, skips_non_data }
+        SceneWriter {
+            world: self,
+            roots: Vec::new(),
+            all_entities: false,
+            all_resources: false,
+            skips_non_data: false,
+        }
     }
 }
 
@@ -173,7 +178,7 @@ impl SceneWriter<'_> {
 
     /// Each entity to write with its name, and the entities that are passed over as being outside.
     /// First come those of the file, then those of earlier updates, then the new ones depth first.
-    fn names(&self, instance: &mut SceneInstance, file: &SceneInstance) -> Result<Names> {
+    fn names(&self, instance: &mut SceneInstance, file: &SceneInstance) -> Result<NamedEntities> {
         let world = self.world;
         let mut namer = instance.edits().namer.clone();
         let mut roots: Vec<_> = instance.edits().entities().collect();
@@ -222,7 +227,7 @@ impl SceneWriter<'_> {
     }
 }
 
-type Names = (Vec<(Entity, String)>, Vec<Entity>);
+type NamedEntities = (Vec<(Entity, String)>, Vec<Entity>);
 
 impl fmt::Debug for SceneWriter<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -237,7 +242,7 @@ fn resolved(world: &World, scene: &Scene, purpose: Purpose) -> Result<Plan> {
 
 /// The original scene with a table for each live entity that has joined it, which names its prefabs.
 fn with_added_tables(world: &World, edits: &Edits) -> Result<Scene> {
-    let is_alive = |member: &&Member| world.contains(member.entity.unwrap_or(GONE));
+    let is_alive = |member: &&ListedEntity| world.contains(member.entity.unwrap_or(GONE));
     let mut document = None;
     for (position, member) in edits.members.iter().enumerate().filter(|(_, one)| one.is_added) {
         let line = edits.line_of(position);

@@ -12,7 +12,7 @@ use crate::files::scene::read::{NONE, SOME, is_newtype};
 
 /// Holds the function that says what the file calls an entity.
 #[derive(Clone, Copy)]
-pub(in crate::files::scene) struct Encoder<'a>(
+pub(in crate::files::scene) struct TomlEncoder<'a>(
     pub(in crate::files::scene) &'a dyn Fn(Entity) -> Result<String>,
 );
 
@@ -28,7 +28,7 @@ fn has_only_keys(value: &Toml, key: &str) -> bool {
     value.as_inline_table().is_some_and(|table| table.iter().all(|(name, _)| name == key))
 }
 
-impl Encoder<'_> {
+impl TomlEncoder<'_> {
     /// This mirrors the reader, which takes whatever is left out from the same `base`.
     pub(in crate::files::scene) fn value(
         self,

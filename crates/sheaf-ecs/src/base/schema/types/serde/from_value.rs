@@ -8,11 +8,11 @@ use crate::base::schema::{DataError, Record, Value};
 
 pub(super) struct FromValue(pub(super) Value);
 
-type Pair = (FromValue, FromValue);
+type EntryPair = (FromValue, FromValue);
 
 fn entries<'de>(
     all: Vec<(Value, Value)>,
-) -> MapDeserializer<'de, impl Iterator<Item = Pair>, DataError> {
+) -> MapDeserializer<'de, impl Iterator<Item = EntryPair>, DataError> {
     MapDeserializer::new(all.into_iter().map(|(key, value)| (FromValue(key), FromValue(value))))
 }
 

@@ -161,9 +161,9 @@ impl Serialize for Entity {
 
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Bits;
+        struct EntityVisitor;
 
-        impl<'de> de::Visitor<'de> for Bits {
+        impl<'de> de::Visitor<'de> for EntityVisitor {
             type Value = Entity;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -178,6 +178,6 @@ impl<'de> Deserialize<'de> for Entity {
             }
         }
 
-        deserializer.deserialize_newtype_struct(ENTITY, Bits)
+        deserializer.deserialize_newtype_struct(ENTITY, EntityVisitor)
     }
 }

@@ -29,7 +29,7 @@ struct ToValue<'a> {
 }
 
 /// The parts so far of a sequence, a map or a struct, which may be the payload of a variant.
-struct Parts<'a> {
+struct Collected<'a> {
     outer: ToValue<'a>,
     variant: Option<&'static str>,
     names: Vec<Arc<str>>,
@@ -42,12 +42,12 @@ impl<'a> ToValue<'a> {
         value.serialize(Self { depth_left, source: type_name::<T>(), ..self })
     }
 
-    fn parts(self, variant: Option<&'static str>) -> Outcome<Parts<'a>> {
-        Ok(Parts { outer: self, variant, names: Vec::new(), values: Vec::new() })
+    fn parts(self, variant: Option<&'static str>) -> Outcome<Collected<'a>> {
+        Ok(Collected { outer: self, variant, names: Vec::new(), values: Vec::new() })
     }
 
     /// The parts of a collection that presents itself as an `I`.
-    fn collection<I>(self) -> Outcome<Parts<'a>> {
+    fn collection<I>(self) -> Outcome<Collected<'a>> {
         let is_telling = Order::of(type_name::<I>()) != Order::Unknown;
         Self { source: if is_telling { type_name::<I>() } else { self.source }, ..self }.parts(None)
     }
@@ -64,13 +64,13 @@ macro_rules! scalars {
 impl<'a> ser::Serializer for ToValue<'a> {
     type Ok = Value;
     type Error = DataError;
-    type SerializeSeq = Parts<'a>;
-    type SerializeTuple = Parts<'a>;
-    type SerializeTupleStruct = Parts<'a>;
-    type SerializeTupleVariant = Parts<'a>;
-    type SerializeMap = Parts<'a>;
-    type SerializeStruct = Parts<'a>;
-    type SerializeStructVariant = Parts<'a>;
+    type SerializeSeq = Collected<'a>;
+    type SerializeTuple = Collected<'a>;
+    type SerializeTupleStruct = Collected<'a>;
+    type SerializeTupleVariant = Collected<'a>;
+    type SerializeMap = Collected<'a>;
+    type SerializeStruct = Collected<'a>;
+    type SerializeStructVariant = Collected<'a>;
 
     scalars!(serialize_bool bool, serialize_char char, serialize_str &str);
     scalars!(serialize_f32 f32, serialize_f64 f64, serialize_u128 u128, serialize_i128 i128);
@@ -142,15 +142,15 @@ impl<'a> ser::Serializer for ToValue<'a> {
         ser::SerializeMap::end(parts)
     }
 
-    fn serialize_seq(self, _: Option<usize>) -> Outcome<Parts<'a>> {
+    fn serialize_seq(self, _: Option<usize>) -> Outcome<Collected<'a>> {
         self.parts(None)
     }
 
-    fn serialize_tuple(self, _: usize) -> Outcome<Parts<'a>> {
+    fn serialize_tuple(self, _: usize) -> Outcome<Collected<'a>> {
         self.parts(None)
     }
 
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Outcome<Parts<'a>> {
+    fn serialize_tuple_struct(self, _: &str, _: usize) -> Outcome<Collected<'a>> {
         self.parts(None)
     }
 
@@ -160,15 +160,15 @@ impl<'a> ser::Serializer for ToValue<'a> {
         _: u32,
         variant: &'static str,
         _: usize,
-    ) -> Outcome<Parts<'a>> {
+    ) -> Outcome<Collected<'a>> {
         self.parts(Some(variant))
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Outcome<Parts<'a>> {
+    fn serialize_map(self, _: Option<usize>) -> Outcome<Collected<'a>> {
         self.parts(None)
     }
 
-    fn serialize_struct(self, _: &str, _: usize) -> Outcome<Parts<'a>> {
+    fn serialize_struct(self, _: &str, _: usize) -> Outcome<Collected<'a>> {
         self.parts(None)
     }
 
@@ -178,12 +178,12 @@ impl<'a> ser::Serializer for ToValue<'a> {
         _: u32,
         variant: &'static str,
         _: usize,
-    ) -> Outcome<Parts<'a>> {
+    ) -> Outcome<Collected<'a>> {
         self.parts(Some(variant))
     }
 }
 
-impl Parts<'_> {
+impl Collected<'_> {
     fn push<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
         self.outer.inner(value).map(|value| self.values.push(value))
     }
@@ -198,7 +198,7 @@ fn in_variant(variant: Option<&str>, payload: Value) -> Outcome<Value> {
 
 macro_rules! sequences {
     ($($name:ident $method:ident),*) => {$(
-        impl ser::$name for Parts<'_> {
+        impl ser::$name for Collected<'_> {
             type Ok = Value;
             type Error = DataError;
 
@@ -213,7 +213,7 @@ macro_rules! sequences {
     )*};
 }
 
-impl ser::SerializeSeq for Parts<'_> {
+impl ser::SerializeSeq for Collected<'_> {
     type Ok = Value;
     type Error = DataError;
 
@@ -231,7 +231,7 @@ sequences!(SerializeTupleStruct serialize_field, SerializeTupleVariant serialize
 
 macro_rules! structs {
     ($($name:ident),*) => {$(
-        impl ser::$name for Parts<'_> {
+        impl ser::$name for Collected<'_> {
             type Ok = Value;
             type Error = DataError;
 
@@ -254,7 +254,7 @@ macro_rules! structs {
 
 structs!(SerializeStruct, SerializeStructVariant);
 
-impl ser::SerializeMap for Parts<'_> {
+impl ser::SerializeMap for Collected<'_> {
     type Ok = Value;
     type Error = DataError;
 
