@@ -50,7 +50,7 @@ mod with_the_prelude {
         );
         let errand = Errand::new(1, true, job.try, Default::default(), 2.0, 3);
         assert_eq!((Job::from(&errand).gen, errand.await), (1, 3));
-        world.run(|timed: Timed<Commands>| drop((timed.0, timed.1))).unwrap();
+        world.run(|timed: Timed<Commands>| _ = (timed.0, timed.1)).unwrap();
     }
 
     #[test]

@@ -127,8 +127,8 @@ impl RowReader {
             }
             self.read_frame(&heading.numbers, table.as_deref_mut(), &mut input)?;
             input.finish()?;
-            left = left - count;
-            room = room - count;
+            left -= count;
+            room -= count;
         }
         Ok(())
     }

@@ -141,7 +141,7 @@ impl DynamicBundle {
     }
 
     /// The values, for a new entity in `state`. Call this inside [`drain`](Self::drain).
-    pub(crate) fn to_spawn<'a>(
+    pub(crate) fn for_spawn<'a>(
         &'a mut self,
         storage: &mut Storage,
         state: ComponentIndex,
@@ -153,7 +153,7 @@ impl DynamicBundle {
     }
 
     /// The values, for an entity of `table`, unless they would take it past a limit.
-    pub(crate) fn to_insert<'a>(
+    pub(crate) fn for_insert<'a>(
         &'a mut self,
         storage: &mut Storage,
         table: TableId,

@@ -100,7 +100,7 @@ impl WaitGraph {
             let duration = nodes[task.node].expected_duration();
             let end = starts[position] + duration;
             self.followers[position].iter().for_each(|next| starts[*next] = starts[*next].max(end));
-            total = total + duration;
+            total += duration;
             longest = longest.max(end);
         }
         let cost = WAKING + HANDOVER * tasks.len() as u32;

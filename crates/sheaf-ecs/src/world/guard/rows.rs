@@ -87,7 +87,7 @@ impl Guard<'_> {
     /// Spawns the bundle's values, and leaves it empty.
     pub(crate) fn spawn_dynamic(&mut self, bundle: &mut DynamicBundle) -> Entity {
         bundle.drain(|bundle| {
-            let values = bundle.to_spawn(&mut self.world.storage, self.world.states.spawn_tag());
+            let values = bundle.for_spawn(&mut self.world.storage, self.world.states.spawn_tag());
             self.spawn(None, values)
         })
     }
@@ -235,7 +235,7 @@ impl Guard<'_> {
     ) -> Result<()> {
         let (_, location) = self.locate(entity)?;
         bundle.drain(|bundle| {
-            let values = bundle.to_insert(&mut self.world.storage, location.table)?;
+            let values = bundle.for_insert(&mut self.world.storage, location.table)?;
             self.edit(entity, values)
         })
     }

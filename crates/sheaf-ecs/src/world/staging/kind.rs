@@ -14,6 +14,9 @@ const BATCH_FROM: usize = 8;
 /// Spawns the records straight from the queue.
 pub(super) type SpawnFn<S> = fn(Guard<'_>, Records<'_, S>, Additions<'_>);
 
+/// Inserts one value straight from the queue.
+pub(super) type InsertFn<S> = fn(S, Guard<'_>, Entity) -> Result<()>;
+
 pub(super) trait Staged: Send + Sized + 'static {
     /// What a report calls an insert of it.
     const COMMAND: CommandKind = CommandKind::Insert;
@@ -22,7 +25,7 @@ pub(super) trait Staged: Send + Sized + 'static {
     /// These two copy values from the queue straight into their columns. Without them, a value goes
     /// through [`collect`](Self::collect).
     const SPAWN: Option<SpawnFn<Self>> = None;
-    const INSERT: Option<fn(Self, Guard<'_>, Entity) -> Result<()>> = None;
+    const INSERT: Option<InsertFn<Self>> = None;
 
     /// Adds the value to the current step of `parts`, with its hidden tags if `spawning`.
     fn collect(self, parts: &mut Parts, components: &mut Registry, spawning: bool);
@@ -32,7 +35,7 @@ pub(super) struct Typed<B>(pub(super) B);
 
 impl<B: Bundle> Staged for Typed<B> {
     const SPAWN: Option<SpawnFn<Self>> = Some(spawn_typed);
-    const INSERT: Option<fn(Self, Guard<'_>, Entity) -> Result<()>> =
+    const INSERT: Option<InsertFn<Self>> =
         Some(|Typed(bundle), mut world, entity| world.insert(entity, bundle));
 
     fn collect(self, parts: &mut Parts, components: &mut Registry, spawning: bool) {
