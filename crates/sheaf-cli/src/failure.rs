@@ -35,6 +35,10 @@ impl Failure {
                 1 => error.to_string(),
                 count => format!("{error}\n\n{}: {count} errors", error.file()),
             },
+            // These name their file already.
+            Error::WrongFormat { path: Some(_), .. }
+            | Error::NewerFormat { path: Some(_), .. }
+            | Error::Damaged { path: Some(_), .. } => format!("error: {error}"),
             other => format!("error: {}: {other}", path.display()),
         };
         Self { text, status: INVALID }

@@ -181,6 +181,29 @@ fn a_save_under_way_survives_another_and_replaces_no_store_that_appears_meanwhil
 }
 
 #[test]
+fn an_error_in_a_files_bytes_names_the_file() {
+    let path = folder("named").join("slot 3");
+    let named = format!("cannot read `{}`: ", path.display());
+    let spoilt = |good: Vec<u8>| {
+        let mut newer = good.clone();
+        newer[8] = 99;
+        let cut = good[..20].to_vec();
+        [(newer, "format 99"), (cut, "cut short"), (b"some notes".to_vec(), "not a Sheaf")]
+    };
+    let longer = ([bytes(&fleet(8)), vec![0]].concat(), "more bytes follow");
+    for (contents, cause) in spoilt(bytes(&fleet(8))).into_iter().chain([longer]) {
+        std::fs::write(&path, contents).unwrap();
+        assert_fails(World::new().load_from_path(&path), &[&named, cause]);
+    }
+    #[cfg(feature = "store")]
+    for (contents, cause) in spoilt(include_bytes!("store/format-1.store").to_vec()) {
+        std::fs::write(&path, contents).unwrap();
+        assert_fails(World::new().loader().load_store(&path), &[&named, cause]);
+        assert_fails(Store::open(&path, &mut World::new()), &[&named, cause]);
+    }
+}
+
+#[test]
 fn a_load_takes_bytes_as_they_come_and_stops_at_the_end() {
     struct Trickle<'a>(&'a [u8]);
     impl Read for Trickle<'_> {

@@ -114,6 +114,34 @@ impl Error {
     /// Of a save. The readers of deltas and stores share its code, and then correct the format.
     #[cold]
     pub(crate) fn damaged(problem: impl fmt::Display) -> Self {
-        Self::Damaged { format: Format::Save, problem: problem.to_string().into() }
+        Format::Save.damaged(problem)
+    }
+
+    /// Names the file in an error that says that its bytes are at fault.
+    #[cold]
+    pub(crate) fn in_file(mut self, file: &std::path::Path) -> Self {
+        if let Self::WrongFormat { path, .. }
+        | Self::NewerFormat { path, .. }
+        | Self::Damaged { path, .. } = &mut self
+        {
+            *path = Some(file.into());
+        }
+        self
+    }
+}
+
+#[cfg(feature = "save")]
+impl Format {
+    pub(crate) fn damaged(self, problem: impl fmt::Display) -> Error {
+        Error::Damaged { format: self, problem: problem.to_string().into(), path: None }
+    }
+
+    /// The error for bytes that do not begin as this format does.
+    pub(crate) fn expected(self) -> Error {
+        Error::WrongFormat { expected: self, path: None }
+    }
+
+    pub(crate) fn newer(self, found: u32, known: u32) -> Error {
+        Error::NewerFormat { format: self, found, known, path: None }
     }
 }

@@ -1,5 +1,7 @@
 //! Declaring errors together with their messages, and the remedies that depend on a kind of type.
 
+use std::path::Path;
+
 use super::TypeKind;
 
 /// Declares an enum of errors and its `Display`.
@@ -83,4 +85,9 @@ pub(super) fn data_remedies(kind: TypeKind) -> String {
             "derive `Data` for it (if it is generic, also add `#[{kind}(data)]`), {or_transient}"
         ),
     }
+}
+
+/// What a message about a file's bytes begins with, if they were read from a path.
+pub(super) fn cannot_read(path: &Option<Box<Path>>) -> String {
+    path.as_ref().map_or(String::new(), |path| format!("cannot read `{}`: ", path.display()))
 }

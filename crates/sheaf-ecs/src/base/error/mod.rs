@@ -16,7 +16,7 @@ use std::time::Duration;
 pub use divergence::{Aspect, Divergence};
 pub(crate) use kind::Copying;
 pub use kind::{Format, TypeKind};
-use message::{clone_remedies, data_remedies, errors, meant};
+use message::{cannot_read, clone_remedies, data_remedies, errors, meant};
 pub use phase::Phase;
 pub use prefab::{InvalidPrefab, PrefabProblem};
 pub use query_text::QueryTextError;
@@ -403,23 +403,26 @@ errors! {
         Io { action: Box<str>, source: std::io::Error } => "cannot {action}: {source}";
 
         /// The bytes do not begin as a save, or a store, does.
-        WrongFormat { expected: Format }
+        WrongFormat { expected: Format, path: Option<Box<Path>> }
             if let Format::Store = expected =>
-                "the file is not a Sheaf store\nhelp: check the path; a save is read with `load`";
+                "{}the file is not a Sheaf store\nhelp: check the path; a save is read with `load`",
+                cannot_read(path);
             =>
-                "the data is not a Sheaf save\nhelp: pass what `World::save` wrote, from its start";
+                "{}the data is not a Sheaf save\nhelp: pass what `World::save` wrote, from its start",
+                cannot_read(path);
 
         /// The file is in a version of its format that came after this release of the library.
-        NewerFormat { format: Format, found: u32, known: u32 } =>
-            "the {format} is in format {found}, but this program reads up to format {known}\n\
-             help: open it with the newer program that wrote it";
+        NewerFormat { format: Format, found: u32, known: u32, path: Option<Box<Path>> } =>
+            "{}the {format} is in format {found}, but this program reads up to format {known}\n\
+             help: open it with the newer program that wrote it",
+            cannot_read(path);
 
         /// A save, a delta or a store is cut short, fails a checksum or contradicts itself.
-        Damaged { format: Format, problem: Box<str> }
+        Damaged { format: Format, problem: Box<str>, path: Option<Box<Path>> }
             if let Format::Delta = format =>
                 "the delta is damaged: {problem}\nhelp: apply an intact copy of it";
             =>
-                "the {format} is damaged: {problem}\nhelp: use an intact copy";
+                "{}the {format} is damaged: {problem}\nhelp: use an intact copy", cannot_read(path);
 
         /// The save is past a limit, or holds what this program's types do not allow.
         UnfitSave { problem: Box<str> } =>

@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::damaged;
 use crate::base::entity::Entity;
-use crate::base::error::{Error, Format, Result};
+use crate::base::error::{Format, Result};
 use crate::base::schema::codec::{Codec, Decoder, Encoder};
 
 const SIGNATURE: [u8; 4] = *b"\x89SHD";
@@ -61,7 +61,7 @@ impl Envelope {
         // A later format may be checked in another way.
         if let Some(&found) = bytes.get(SIGNATURE.len()).filter(|found| **found > FORMAT) {
             let (found, known) = (found.into(), FORMAT.into());
-            return Err(Error::NewerFormat { format: Format::Delta, found, known });
+            return Err(Format::Delta.newer(found, known));
         }
         let checked = bytes.split_last_chunk().filter(|(content, crc)| {
             content.len() >= 29 && crc32fast::hash(content).to_le_bytes() == **crc

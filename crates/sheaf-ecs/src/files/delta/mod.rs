@@ -19,7 +19,7 @@ use crate::base::error::{Error, Format};
 
 #[cold]
 fn damaged(problem: impl Display) -> Error {
-    Error::Damaged { format: Format::Delta, problem: problem.to_string().into() }
+    Format::Delta.damaged(problem)
 }
 
 #[cold]

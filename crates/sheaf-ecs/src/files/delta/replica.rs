@@ -82,7 +82,7 @@ impl Replica {
             Err(_) => self.glossary.truncate(known),
         }
         outcome.map(|()| world.finish()).map_err(|error| match error {
-            Error::Damaged { format: Format::Save, problem } => damaged(problem),
+            Error::Damaged { format: Format::Save, problem, .. } => damaged(problem),
             Error::NoSuchType { kind, name, suggestion, format: Some(_) } => {
                 Error::NoSuchType { kind, name, suggestion, format: Some(Format::Delta) }
             }

@@ -88,10 +88,10 @@ pub(super) fn read_whole<T>(
 ) -> Result<T> {
     let failed = |source| io_error("load", path, source);
     let mut input = BufReader::new(File::open(path).map_err(failed)?);
-    let value = read(&mut input).map_err(|error| name_file(error, "load", path))?;
+    let value = read(&mut input).map_err(|error| name_file(error, "load", path).in_file(path))?;
     match input.bytes().next().transpose().map_err(failed)? {
         None => Ok(value),
-        Some(_) => Err(Error::damaged("more bytes follow its end")),
+        Some(_) => Err(Error::damaged("more bytes follow its end").in_file(path)),
     }
 }
 

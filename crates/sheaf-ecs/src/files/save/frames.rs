@@ -70,12 +70,12 @@ impl<'a> FrameReader<'a> {
         match reader.fill(SIGNATURE.len()) {
             Ok(()) if reader.buffer.starts_with(&SIGNATURE) => reader.crc.update(&SIGNATURE),
             Err(error @ Error::Io { .. }) => return Err(error),
-            _ => return Err(Error::WrongFormat { expected: Format::Save }),
+            _ => return Err(Format::Save.expected()),
         }
         match u32::from_le_bytes(reader.checked()?) {
             1..=FORMAT => Ok(reader),
-            0 => Err(Error::WrongFormat { expected: Format::Save }),
-            found => Err(Error::NewerFormat { format: Format::Save, found, known: FORMAT }),
+            0 => Err(Format::Save.expected()),
+            found => Err(Format::Save.newer(found, FORMAT)),
         }
     }
 

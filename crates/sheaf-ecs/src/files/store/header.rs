@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{StoreBackend, damaged};
-use crate::base::error::{Error, Format, Result};
+use crate::base::error::{Format, Result};
 use crate::files::save::file::STORE_SIGNATURE;
 
 /// Format 1 differs only in its mark, and in the forms that serde fields can take.
@@ -48,7 +48,7 @@ impl Header {
             let has_database = start.get(DATABASE_AT as usize..) == Some(b"redb");
             return Err(match has_database {
                 true => damaged("its signature is wrong"),
-                false => Error::WrongFormat { expected: Format::Store },
+                false => Format::Store.expected(),
             });
         }
         if start.len() < HEADER_BYTES {
@@ -59,7 +59,7 @@ impl Header {
             format @ 1..=FORMAT => {
                 Ok(Self { format, mark: std::array::from_fn(|at| start[MARK_AT + at]) })
             }
-            found => Err(Error::NewerFormat { format: Format::Store, found, known: FORMAT }),
+            found => Err(Format::Store.newer(found, FORMAT)),
         }
     }
 

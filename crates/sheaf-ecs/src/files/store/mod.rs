@@ -158,5 +158,5 @@ impl fmt::Debug for Store {
 
 #[cold]
 fn damaged(problem: impl fmt::Display) -> Error {
-    Error::Damaged { format: Format::Store, problem: problem.to_string().into() }
+    Format::Store.damaged(problem)
 }

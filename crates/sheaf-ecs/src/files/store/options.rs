@@ -60,7 +60,9 @@ impl StoreOptions {
     /// As [`Store::open`].
     pub fn open(self, path: impl AsRef<Path>, world: &mut World) -> Result<Store> {
         let path = path.as_ref();
-        self.open_disk(Disk::new(Arc::new(LockedFile::for_writing(path)?), Some(path)), world)
+        LockedFile::for_writing(path)
+            .and_then(|file| self.open_disk(Disk::new(Arc::new(file), Some(path)), world))
+            .map_err(|error| error.in_file(path))
     }
 
     /// As [`Store::open`], on other storage than a file. The caller keeps other openers away from it.
@@ -105,11 +107,14 @@ impl Loader<'_> {
     /// Fails with [`Error::WrongFormat`] if the file is something else, and also while it is open.
     pub fn load_store(self, path: impl AsRef<Path>) -> Result<LoadReport> {
         let path = path.as_ref();
-        let stored =
-            Disk::new(Arc::new(LockedFile::for_reading(path)?), Some(path)).find_store()?;
-        let stored = stored.ok_or(Error::WrongFormat { expected: Format::Store })?;
-        recovery::to_save(&stored).and_then(|save| self.load(save.as_slice())).map_err(of_store)
+        let report = read_as_save(path).and_then(|save| self.load(save.as_slice()));
+        report.map_err(|error| of_store(error).in_file(path))
     }
+}
+
+fn read_as_save(path: &Path) -> Result<Vec<u8>> {
+    let stored = Disk::new(Arc::new(LockedFile::for_reading(path)?), Some(path)).find_store()?;
+    recovery::to_save(&stored.ok_or(Format::Store.expected())?)
 }
 
 /// Recovery goes through a save, but its errors are about the store.

@@ -36,13 +36,7 @@ impl World {
             file.get(EXTENSION).ok_or_else(|| bad(format_args!("it has no `{EXTENSION}`")))?;
         match own["format"].as_u64().and_then(|format| u32::try_from(format).ok()) {
             Some(1..=FORMAT) => {}
-            Some(found @ 1..) => {
-                return Err(Error::NewerFormat {
-                    format: Format::JsonSchema,
-                    found,
-                    known: FORMAT,
-                });
-            }
+            Some(found @ 1..) => return Err(Format::JsonSchema.newer(found, FORMAT)),
             _ => {
                 return Err(bad(format_args!(
                     "its format is {}, not 1 to {FORMAT}",
