@@ -20,7 +20,7 @@ pub struct Changed<T>(PhantomData<T>);
 /// A term like `&mut T` that marks a row as [`Changed`] only when it is written through.
 pub struct Mut<'w, T: Component, V = <<T as Component>::Layout as Layout<T>>::Mut<'w>> {
     value: V,
-    /// `None` if `T` is not tracked.
+    /// Where a write is recorded, or `None` if `T` is not tracked.
     ticks: Option<TickSlots<'w>>,
     component: PhantomData<&'w mut T>,
 }

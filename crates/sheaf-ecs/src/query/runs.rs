@@ -171,7 +171,7 @@ pub(super) struct RowRun {
 }
 
 impl RowRun {
-    /// Stands where there is no run yet. It alone has no rows.
+    /// Stands in until the first run is found. No other run is empty.
     pub(super) const NONE: Self = Self { entities: std::ptr::null(), start: 0, end: 0 };
 
     #[inline(always)]

@@ -87,7 +87,7 @@ pub(super) fn prefetch_groups(first: usize, mut groups: u64, mut cursor: impl Cu
         let row = first + groups.trailing_zeros() as usize * GROUP;
         groups &= groups - 1;
         cursor.each_lane(true, &mut |start: &mut *mut u8, size, bound| {
-            // Of a group of wide values, too much would be fetched in vain.
+            // A group of wide values spans many cache lines, most of which would not be read.
             if bound && size * GROUP <= 2 * CACHE_LINE {
                 for offset in (0..size * GROUP).step_by(CACHE_LINE) {
                     prefetch(start.wrapping_add(row * size + offset));

@@ -8,7 +8,8 @@ use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
 use crate::base::error::{Error, Result};
 
 thread_local! {
-    /// `None` for rayon's current pool, which on a pool's own workers is that pool.
+    /// The threads that were chosen for this thread's work. `None` stands for rayon's current pool,
+    /// which on a pool's own workers is that pool.
     static CHOSEN: RefCell<Option<Threads>> = const { RefCell::new(None) };
 }
 

@@ -25,7 +25,8 @@ pub(super) struct TickTest {
     /// The start of the lane of changed ticks, which a cursor has at hand.
     pub(super) changed: *const Tick,
     pub(super) is_sparse: bool,
-    /// Null unless a presentation schedule has yet to see what a restore changed.
+    /// The rows that restores changed. It is null unless a presentation schedule has yet to see
+    /// them.
     pub(super) revised: *const Revised,
 }
 

@@ -6,7 +6,7 @@ use super::{Lane, Table};
 use crate::base::entity::TableId;
 use crate::storage::component::ComponentIndex;
 
-/// By component index, then by table id: the column's first lane.
+/// The first lane of each column, indexed by component and then by table.
 ///
 /// The lane is null if the table lacks the column or holds disabled entities. Only the Rust types
 /// that have lanes are listed, so that a file of many run-time components cannot make the lists

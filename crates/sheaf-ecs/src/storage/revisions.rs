@@ -5,7 +5,8 @@ use crate::base::entity::Entity;
 use crate::base::memory::{IndexMap, Tick};
 use crate::storage::component::ComponentIndex;
 
-/// By entity index: when a restore last gave it the component, and when one last changed that.
+/// For each entity index, when a restore last gave the entity a component, and when a restore last
+/// changed its value.
 pub(crate) type Revised = IndexMap<[Tick; 2]>;
 
 #[derive(Default)]
@@ -14,7 +15,7 @@ pub(crate) struct Revisions {
     pub(crate) shown: bool,
     /// The tick of the latest restore, until every presentation system has run after it.
     pub(crate) pending: Option<Tick>,
-    /// By component.
+    /// The revised rows of each component, indexed by the component.
     revised: Vec<Option<Revised>>,
 }
 

@@ -86,7 +86,7 @@ impl Display for SceneError {
     }
 }
 
-/// As `Display`, since this is what `unwrap` and a failing `main` print.
+/// Shows the same text as `Display`, since this is what `unwrap` and a failing `main` print.
 impl fmt::Debug for SceneError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "\n{self}\n")

@@ -69,7 +69,7 @@ impl Clock {
         self.stamp.fetch_add(1, Relaxed)
     }
 
-    /// Sets `count` ticks aside, from the current one on, and returns the first.
+    /// Sets `count` ticks aside, from the current tick on, and returns the first of them.
     #[inline]
     pub(crate) fn take_ticks(&mut self, count: u64) -> Now {
         let first = self.now();

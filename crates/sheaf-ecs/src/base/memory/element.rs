@@ -30,7 +30,8 @@ type CloneRun = unsafe fn(CloneOne, *const u8, *mut u8, usize);
 /// Moves a value into a box.
 type MoveToBox = unsafe fn(*const u8) -> Box<dyn Any + Send + Sync>;
 
-/// A `Send + Sync` type that can be copied. Only its constructors make one, so it is truthful.
+/// A `Send + Sync` type that can be copied. Only its constructors make an `Element`, so its fields
+/// always describe one type.
 #[derive(Clone, Copy)]
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Element {

@@ -18,12 +18,13 @@ fn page_shift(width: usize) -> u32 {
     PAGE_BYTES.ilog2().saturating_sub(width.next_power_of_two().ilog2())
 }
 
-/// Names a sequence in one image. The default names an empty one in any.
+/// Names a sequence in one image. The default id names the empty sequence in every image.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct ArrayId(u32);
 
 impl ArrayId {
-    /// The sequence that was added `count` places after this one. All after an empty one are empty.
+    /// The sequence that was added `count` places after this one. After the id of the empty
+    /// sequence, every id is that of the empty sequence.
     #[inline]
     pub(crate) fn after(self, count: usize) -> Self {
         Self(if self.0 == 0 { 0 } else { self.0 + count as u32 })

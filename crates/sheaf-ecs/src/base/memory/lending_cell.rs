@@ -4,7 +4,8 @@
 
 use std::cell::UnsafeCell;
 
-/// Whoever lends it with [`lend`](Self::lend) answers for keeping readers away, so reading is safe.
+/// Whoever lends the value with [`lend`](Self::lend) answers for keeping readers away, so reading
+/// is safe.
 #[derive(Default)]
 pub(crate) struct LendingCell<T>(UnsafeCell<T>);
 

@@ -38,7 +38,7 @@ impl Page {
         self.element.layout.size()
     }
 
-    /// Whether it is aligned for such values.
+    /// Whether the page is aligned for values of `element`.
     #[inline]
     pub(super) fn suits(&self, element: &Element) -> bool {
         self.block.align() >= element.layout.align()

@@ -19,7 +19,8 @@ pub(crate) struct Pool {
     arrays: Vec<Vec<Arc<Array>>>,
 }
 
-/// Rounds a size up to one of four in each doubling, and numbers that.
+/// Rounds `bytes` up to a size class, of which each doubling has four. Returns the number of the
+/// class, and its size.
 #[inline]
 fn size_class(bytes: usize) -> (usize, usize) {
     let below = bytes.max(CACHE_LINE) - 1;

@@ -9,7 +9,7 @@ use super::Stamp;
 
 const CHUNK_SHIFT: u32 = 8;
 
-/// What [`StampedVec`](super::StampedVec) is to plain values, for those that may own memory.
+/// The counterpart of [`StampedVec`](super::StampedVec) for values that may own memory.
 pub(crate) struct Slots<T> {
     values: Vec<Option<T>>,
     stamps: Vec<Stamp>,

@@ -48,7 +48,8 @@ impl FirstPanic {
         }
     }
 
-    /// For use in a `Drop`, where a second panic would abort the process.
+    /// Raises the first panic from a `Drop`, unless that would be a second one and abort the
+    /// process.
     pub(crate) fn resume_unless_unwinding(self) {
         if !std::thread::panicking() {
             self.resume();

@@ -193,7 +193,7 @@ impl Schema {
         self.graph.ty(self.root)
     }
 
-    /// Its own types only, numbered from the root in a fixed order.
+    /// The types that the root reaches, numbered from the root in a fixed order.
     pub(super) fn canonical_nodes(&self) -> Vec<Node> {
         let mut nodes = Vec::new();
         self.graph.copy_into(self.root, &mut nodes);

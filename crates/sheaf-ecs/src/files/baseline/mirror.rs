@@ -13,9 +13,9 @@ pub(crate) enum View {
 }
 
 pub(crate) struct Mirror<T> {
-    /// The last is not `None`.
+    /// The accepted item for each number. The last item is never `None`.
     items: Vec<Option<T>>,
-    /// At most one for each number.
+    /// The changes that wait to be accepted, at most one for each number.
     edits: Vec<(usize, Option<T>)>,
 }
 
@@ -71,7 +71,7 @@ impl<T> Mirror<T> {
     }
 
     /// Applies the edits if `keep`, and otherwise drops them.
-    pub(crate) fn settle(&mut self, keep: bool) {
+    pub(crate) fn end_scan(&mut self, keep: bool) {
         for (at, item) in std::mem::take(&mut self.edits).into_iter().filter(|_| keep) {
             if self.items.len() <= at {
                 self.items.resize_with(at + 1, || None);

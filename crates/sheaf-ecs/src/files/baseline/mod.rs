@@ -25,7 +25,8 @@ use types::{TypeIdentity, TypeNumbers};
 /// Types are known by their numbers in [`types`](Self::types), and values are as in a save.
 #[derive(Default)]
 pub(crate) struct Baseline {
-    /// Its names are resolved, and it stays as it is from the first scan on.
+    /// The types to follow. The names in it are resolved, and it does not change after the first
+    /// scan.
     pub(crate) choice: Choice,
     /// Whether tracked columns come with their ticks.
     pub(crate) with_ticks: bool,
@@ -36,10 +37,11 @@ pub(crate) struct Baseline {
     /// What those two become if the latest scan is accepted.
     scanned: (Option<u64>, Stamp),
     pub(crate) types: TypeNumbers,
-    /// By their positions in the world; `None` until they have had rows.
+    /// The copies of the tables, by their positions in the world. A table has none until it has had
+    /// rows.
     tables: Vec<Option<TableCopy>>,
     sets: Vec<Option<TableCopy>>,
-    /// By type, and then by link number.
+    /// The copies of the links, by the number of their relation and then by their own.
     pub(crate) relations: HashMap<usize, Mirror<MirroredLink>>,
     pub(crate) keys: Mirror<(Entity, Box<str>)>,
     /// Each slot's types and values. That of the kept resources has several.
@@ -48,11 +50,12 @@ pub(crate) struct Baseline {
     pub(crate) states: Mirror<Vec<(usize, Vec<Entity>)>>,
 }
 
-/// Its order is given by neighbours, so that one change to a long list alters few links.
+/// A copy of one link. Its place in the order is given by its neighbours, so that one change to a
+/// long list alters few links.
 #[derive(PartialEq)]
 pub(crate) struct MirroredLink {
     pub(crate) ends: [Entity; 2],
-    /// By side: the other end of the link before it in that end's order.
+    /// For the source and then the target, the neighbour that its previous link leads to.
     pub(crate) leaders: [Option<Entity>; 2],
     pub(crate) payload: Box<[u8]>,
 }
@@ -60,7 +63,7 @@ pub(crate) struct MirroredLink {
 impl Baseline {
     /// Finds what differs in `world`. O(stamps + the bytes of the stamped chunks).
     pub(crate) fn scan(&mut self, world: &World) -> Result<()> {
-        self.settle(false);
+        self.end_scan(false);
         let identity = world.storage().clock.identity();
         if self.world.is_some_and(|own| own != identity) {
             return Err(Error::NotItsWorld);
@@ -81,7 +84,7 @@ impl Baseline {
     /// Takes on what the latest scan, which succeeded, has found.
     pub(crate) fn accept(&mut self) {
         (self.world, self.seen) = self.scanned;
-        self.settle(true);
+        self.end_scan(true);
     }
 
     /// Every write with this stamp or an earlier one is in the copy.
@@ -95,14 +98,14 @@ impl Baseline {
         self.tables.iter().chain(&self.sets).flatten()
     }
 
-    fn settle(&mut self, keep: bool) {
+    fn end_scan(&mut self, keep: bool) {
         let tables = self.tables.iter_mut().chain(&mut self.sets).flatten();
-        tables.for_each(|table| table.pages.settle(keep));
-        self.relations.values_mut().for_each(|links| links.settle(keep));
-        self.keys.settle(keep);
-        self.resources.settle(keep);
-        self.states.settle(keep);
-        self.types.settle(keep);
+        tables.for_each(|table| table.pages.end_scan(keep));
+        self.relations.values_mut().for_each(|links| links.end_scan(keep));
+        self.keys.end_scan(keep);
+        self.resources.end_scan(keep);
+        self.states.end_scan(keep);
+        self.types.end_scan(keep);
     }
 
     fn scan_links(&mut self, store: &Store, writer: &mut Writer<'_>) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::storage::relation::RelationKey;
 
 use super::View;
 
-/// By their numbers in deltas and stores.
+/// The kinds of type, in the order of their numbers in deltas and stores.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
     Component,
@@ -43,7 +43,7 @@ pub(super) enum TypeIdentity {
 pub(crate) struct NumberedType {
     pub(crate) kind: Kind,
     pub(crate) name: Box<str>,
-    /// Its type entry, as in a save.
+    /// The type's entry, in the bytes that a save has for it.
     pub(crate) entry: Box<[u8]>,
     pub(crate) schema: Schema,
     identity: TypeIdentity,
@@ -53,14 +53,14 @@ pub(crate) struct NumberedType {
 #[derive(Default)]
 pub(crate) struct TypeNumbers {
     pub(crate) all: Vec<NumberedType>,
-    /// By kind.
+    /// For each kind of type, the number of the type that has each name.
     numbers: [HashMap<Box<str>, usize>; 3],
     /// How many there were when a scan was last accepted.
     accepted: usize,
 }
 
 impl TypeNumbers {
-    /// Those that `view` has to introduce. Their numbers follow those of all earlier ones.
+    /// The types that `view` has to introduce. Their numbers follow those of all earlier ones.
     pub(crate) fn introduced(&self, view: View) -> &[NumberedType] {
         match view {
             View::Changes => &self.all[self.accepted..],
@@ -77,7 +77,7 @@ impl TypeNumbers {
         }
     }
 
-    pub(super) fn settle(&mut self, keep: bool) {
+    pub(super) fn end_scan(&mut self, keep: bool) {
         if keep {
             self.accepted = self.all.len();
         }
@@ -132,7 +132,8 @@ impl TypeNumbers {
     }
 }
 
-/// For a writer whose caller takes the bytes itself, and wants type entries with their schemas.
+/// The sink of a writer whose caller takes the bytes itself, and wants type entries with their
+/// schemas.
 pub(crate) struct Describing;
 
 impl Sink for Describing {

@@ -18,13 +18,13 @@ use crate::world::Guard;
 
 pub(super) struct LinkChanges {
     number: usize,
-    /// By the ranks of their ends.
+    /// The changed links, sorted by the ranks of their ends.
     links: Vec<([Rank; 2], LinkChange)>,
 }
 
 struct LinkChange {
     ends: [Entity; 2],
-    /// By side: the other end of the link before it in that end's order.
+    /// For the source and then the target, the neighbour that its previous link leads to.
     leaders: [Option<Entity>; 2],
     /// `None` if the link is removed.
     payload: Option<Box<dyn Any>>,

@@ -21,14 +21,14 @@ pub(super) struct Summary {
     entities: u64,
     /// `None` if the feed leaves keys out.
     keys: Option<u64>,
-    /// By kind and name.
+    /// The hashes of each type, by its kind and its name.
     types: BTreeMap<(Kind, String), Sums>,
 }
 
 /// The hashes of one type.
 #[derive(Clone, Copy, Default)]
 struct Sums {
-    /// Of where the type is used, which stays the same when the type evolves.
+    /// The hash of where the type is used, which stays the same when the type evolves.
     places: u64,
     values: u64,
 }
@@ -41,7 +41,7 @@ impl Sums {
 }
 
 impl Summary {
-    /// Of what `baseline` has accepted of `world`. O(that data).
+    /// Summarises what `baseline` has accepted of `world`. O(that data).
     pub(super) fn of(baseline: &Baseline, world: &World) -> Self {
         let mut entities = 0_u64;
         let mut sums = vec![Sums::default(); baseline.types.all.len()];
@@ -125,7 +125,7 @@ impl Summary {
             let aliases = aliases.filter(|alias| !current.contains(&(known.label.kind, *alias)));
             let listed = |name: &str| self.types.get_key_value(&(kind, name.to_owned()));
             let names = std::iter::once(known.label.name).chain(aliases).filter_map(listed);
-            // Of a name and an alias that are both listed, the one in use is this type's.
+            // If a name and an alias are both listed, the one that is in use stands for this type.
             if let Some((theirs, _)) = names.min_by_key(|(_, sums)| sums.places == 0) {
                 their_names.insert((kind, known.label.name), theirs);
                 choice = choice.only(known.label.into());

@@ -30,7 +30,7 @@ struct Told {
     matched: Option<(Match, Conversion)>,
 }
 
-/// By their numbers in the feed.
+/// The types that a feed has introduced, in the order of their numbers.
 #[derive(Default)]
 pub(super) struct Glossary(Vec<Told>);
 

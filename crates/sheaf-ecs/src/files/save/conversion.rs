@@ -46,7 +46,7 @@ pub(crate) struct Conversion {
 }
 
 impl Conversion {
-    /// For values that are to be kept as they are, or skipped.
+    /// The conversion that changes nothing, for values that are kept as they are or skipped.
     pub(crate) fn none(entry: TypeEntry) -> Self {
         let is_tag = is_tag(&entry.schema);
         Self { is_tag, entry, evolution: None, translated: Encoder::new(), audit: None }

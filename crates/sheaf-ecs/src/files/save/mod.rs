@@ -107,7 +107,7 @@ impl<'w> KeptResource<'w> {
         self.schema
     }
 
-    /// Its value.
+    /// The resource's value.
     pub fn value(&self) -> &'w Value {
         self.value
     }

@@ -30,7 +30,8 @@ impl ReadFrames for SystemMemory {
             _ => {
                 let saved =
                     rows.columns.binary_search_by_key(name, |one| &one.conversion.entry.name);
-                // One that has rows was resolved with the help of its schema, or was just defined.
+                // A component that has rows was resolved with the help of its schema, or was just
+                // defined.
                 let found = match saved.map(|number| &rows.columns[number].info) {
                     Ok(Some(info)) => Found::Known(info.kind.clone()),
                     Ok(None) => Found::Dropped,

@@ -48,7 +48,7 @@ struct KnownTypes<'w> {
     components: Candidates<ComponentType>,
     relations: Candidates<&'w Store>,
     resources: Candidates<&'static ResourceDescriptor>,
-    /// Of events and locals.
+    /// The types of events and locals.
     kinds: Candidates<Erased>,
 }
 

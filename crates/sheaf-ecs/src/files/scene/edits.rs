@@ -31,7 +31,7 @@ pub(super) struct Edits {
 #[derive(Clone, Default)]
 pub(super) struct ListedEntity {
     pub(super) entity: Option<Entity>,
-    /// Its name before any renaming, which no other member has.
+    /// The entity's name before any renaming, which no other member has.
     pub(super) path: Arc<str>,
     /// What takes the place of the last name in `path`.
     pub(super) new_name: Option<String>,

@@ -52,7 +52,7 @@ pub(super) struct Tree {
 /// One entity.
 #[derive(Default)]
 pub(super) struct Part {
-    /// Its table's name, and after that the names of the children that lead to it.
+    /// The name of the entity's table, and after that the names of the children that lead to it.
     pub(super) path: Arc<str>,
     /// Where the file gives it that name.
     pub(super) named_at: Span,
@@ -69,7 +69,7 @@ pub(super) struct Part {
     pub(super) key: Option<(String, Span)>,
     /// The children that come first.
     pub(super) order: Vec<(Entity, Span)>,
-    /// Whether it would be there without a table of its own.
+    /// Whether the entity would be there without a table of its own.
     pub(super) is_from_prefab: bool,
     pub(super) is_removed: bool,
 }

@@ -18,7 +18,7 @@ use crate::base::error::Result;
 
 /// How long a file that looks cut short must stay the same before it counts as whole.
 const SHORT_WAIT: Duration = Duration::from_millis(1500);
-/// The same, for a file that a program keeps open for writing.
+/// How long a file that a program keeps open for writing must stay the same before it counts as whole.
 const LONG_WAIT: Duration = Duration::from_secs(10);
 
 /// The hash of the scene that this process saved last. A file with those bytes is whole.
@@ -150,8 +150,8 @@ impl FileMetadata {
         })
     }
 
-    /// For how long after a change another can get the same time. Some file systems count in twos
-    /// of seconds, and the others follow the system's timer.
+    /// How long after one change a second change can still get the same time. Some file systems
+    /// count in twos of seconds, and the others follow the system's timer.
     fn tick(self) -> Duration {
         let time = self.modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
         let is_fine = time.is_some_and(|time| time.subsec_nanos() != 0);

@@ -35,7 +35,7 @@ pub trait StoreBackend: Send + Sync + 'static {
 /// A file that is not empty. The system frees its lock if the process dies.
 pub(super) struct LockedFile {
     bytes: FileBackend,
-    /// The same file, through which the lock is held.
+    /// A second handle to the file, through which the lock is held.
     lock: File,
 }
 

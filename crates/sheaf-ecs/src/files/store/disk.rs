@@ -14,7 +14,7 @@ use crate::base::error::{Error, Result};
 pub(super) struct Disk {
     /// `None` before the first commit, and after a failure or a panic.
     database: Option<Database>,
-    /// Whether it holds the latest commit that succeeded, and no later one.
+    /// Whether the storage holds the latest commit that succeeded, and no later one.
     sound: bool,
     /// Whether the header is known to be that of a complete store in the current format.
     has_current_header: bool,

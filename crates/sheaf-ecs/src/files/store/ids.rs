@@ -12,10 +12,10 @@ use crate::files::baseline::{Mirror, View};
 #[derive(Default)]
 pub(super) struct IdsMirror {
     free: Mirror<Entity>,
-    /// By index.
+    /// The ids that are not to be handed out, by their indexes.
     withheld: HashMap<u32, Entity>,
     extent: Extent,
-    /// What the latest scan found of those two.
+    /// What the latest scan found of `withheld` and `extent`.
     scanned: (Vec<(u32, Option<Entity>)>, Extent),
 }
 
@@ -25,7 +25,7 @@ type Extent = (Range<u32>, usize);
 impl IdsMirror {
     /// Every write with the stamp `seen` or an earlier one is in the copy.
     pub(super) fn scan(&mut self, ids: &Directory, seen: Stamp) {
-        self.free.settle(false);
+        self.free.end_scan(false);
         let free = ids.free_list();
         let written = ids.free_written_after(seen).chain(Some(self.free.end()..free.len()));
         for at in self.free.suspects(written, free.len()) {
@@ -51,7 +51,7 @@ impl IdsMirror {
     }
 
     pub(super) fn accept(&mut self) {
-        self.free.settle(true);
+        self.free.end_scan(true);
         let edits;
         (edits, self.extent) = std::mem::take(&mut self.scanned);
         for (index, id) in edits {

@@ -43,7 +43,7 @@ pub(super) fn digest(bytes: &[u8]) -> Digest {
     xxhash_rust::xxh3::xxh3_64(bytes).to_le_bytes()
 }
 
-/// As in a save.
+/// The bytes that a save has for an id.
 pub(super) fn id_bytes(entity: Entity) -> [u8; 8] {
     (u64::from(entity.generation()) << 32 | u64::from(entity.index())).to_le_bytes()
 }

@@ -30,7 +30,7 @@ struct Recovery<'r, 's> {
     records: &'r [StoreRecord<'r>],
     writer: Writer<'s>,
     eras: Eras,
-    /// Each one's number in the save, and whether it is tracked.
+    /// Each component's number in the save, and whether it is tracked.
     components: HashMap<Digest, (usize, bool)>,
 }
 
@@ -84,7 +84,7 @@ impl<'r> Recovery<'r, '_> {
         self.of(kind).chunk_by(|a, b| a.0.get(..9) == b.0.get(..9))
     }
 
-    /// Those groups with their types, by name.
+    /// The groups of records with their types, sorted by the types' names.
     fn by_type(
         &self,
         kind: u8,
@@ -131,7 +131,8 @@ impl<'r> Recovery<'r, '_> {
         Ok(stack)
     }
 
-    /// Only those in use count, so a program may drop a type once its last value has gone.
+    /// Writes the component types. Only the types in use count, so a program may drop a type once
+    /// its last value has gone.
     fn component_types(&mut self, states: &[(Digest, Vec<Entity>)]) -> Result<()> {
         let tables = self.groups(kind::TABLE).chain(self.groups(kind::SET));
         let mut used: Vec<Digest> =
@@ -194,7 +195,7 @@ impl<'r> Recovery<'r, '_> {
         relation: &RecoveredType<'_>,
         records: &[StoreRecord<'_>],
     ) -> Result<()> {
-        // By side: the link that follows each leader in each entity's order.
+        // For sources and then for targets, this finds the link that follows each leader.
         let mut followers = [HashMap::new(), HashMap::new()];
         let mut links = Vec::new();
         for (key, value) in records {

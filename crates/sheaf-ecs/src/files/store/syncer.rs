@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 
 pub(super) struct Syncer {
     shared: Arc<SharedDisk>,
-    /// Only for grouped durability.
+    /// The thread that syncs. Only grouped durability has one.
     thread: Option<JoinHandle<()>>,
 }
 

@@ -34,7 +34,7 @@ impl KnownHashes {
 }
 
 pub(super) struct Blocks {
-    /// By table id.
+    /// The hashes of each table, indexed by the table's id.
     tables: Vec<TableHashes>,
     values: Encoder,
     payload: Encoder,
@@ -50,7 +50,7 @@ impl Default for Blocks {
 
 #[derive(Default)]
 struct TableHashes {
-    /// For each block, that of its entities and then of each column.
+    /// For each block, the hash of its entities and then the hash of each column.
     hashes: Vec<u64>,
     rows: usize,
     /// Every write with this stamp or an earlier one is accounted for.

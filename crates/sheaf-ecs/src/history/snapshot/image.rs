@@ -45,7 +45,7 @@ pub(super) struct Frozen {
 #[derive(Default)]
 pub(super) struct SnapshotBuffers {
     pub(super) rewind: RewindBuffers,
-    /// Each has no other owner, and no sequences.
+    /// Dropped snapshots that can be filled again. Each has no other owner, and no sequences.
     pub(super) spares: Vec<Arc<Frozen>>,
 }
 

@@ -23,9 +23,10 @@ use crate::world::World;
 /// ```
 #[derive(Clone, Debug)]
 pub struct SnapshotRing {
-    /// By ascending frame.
+    /// Each snapshot with its frame, oldest first.
     frames: VecDeque<(u64, Snapshot)>,
-    /// Those of an abandoned future. One is dropped for each that is taken, which gets its memory.
+    /// The snapshots of frames that a restore has undone. One is dropped before each new snapshot,
+    /// which reuses its memory.
     abandoned: Vec<Snapshot>,
     capacity: usize,
 }
@@ -76,7 +77,7 @@ impl SnapshotRing {
         Some(&self.frames[position].1)
     }
 
-    /// From the oldest frame that it has to the latest.
+    /// The range from the ring's oldest frame to its latest, unless it is empty.
     pub fn frames(&self) -> Option<RangeInclusive<u64>> {
         Some(self.frames.front()?.0..=self.frames.back()?.0)
     }

@@ -20,9 +20,9 @@ use crate::world::World;
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct ArchetypeTag<A, const EXACT: bool>(PhantomData<fn() -> A>);
 
-/// On every entity that was spawned as `A` or as a descendant. Its name is `sheaf::Is<A>`.
+/// The tag of every entity that was spawned as `A` or as a descendant. Its name is `sheaf::Is<A>`.
 pub type Member<A> = ArchetypeTag<A, false>;
-/// On every entity that was spawned as `A` itself. Its name is `sheaf::Exactly<A>`.
+/// The tag of every entity that was spawned as `A` itself. Its name is `sheaf::Exactly<A>`.
 pub type Exact<A> = ArchetypeTag<A, true>;
 
 #[diagnostic::do_not_recommend]

@@ -28,7 +28,7 @@ struct Segment<C: Component> {
     lanes: Pointers<C>,
     /// A row that has an owner holds a value.
     owners: Vec<Option<Entity>>,
-    /// Empty if the lanes are in the store's backing.
+    /// The memory of the lanes. It is empty if they are in the store's backing instead.
     block: Block,
     values: PhantomData<C>,
 }

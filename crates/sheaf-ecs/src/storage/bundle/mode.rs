@@ -43,9 +43,9 @@ modes! {
     Read<'w, C> = <C::Layout as Layout<C>>::Ref<'w>;
     /// `&mut C`, or a guard for `soa`.
     Write<'w, C> = <C::Layout as Layout<C>>::Mut<'w>;
-    /// Always `&C`.
+    /// `&C`, whatever the storage kind.
     LentRead<'w, C> = &'w C;
-    /// Always `&mut C`.
+    /// `&mut C`, whatever the storage kind.
     LentWrite<'w, C> = &'w mut C;
     /// `&[C]`, or a slice per field for `soa`.
     Slices<'w, C> = <C::Layout as Layout<C>>::Slices<'w, Shared>;

@@ -14,7 +14,7 @@ type Fill = unsafe fn(&OwnedRow, &[*mut u8], &mut Range<usize>);
 /// The value never changes, so templates share it.
 pub(crate) struct Prototype {
     row: OwnedRow,
-    /// Only a value that came with its Rust type has this.
+    /// Fills many rows at once. Only a value that came with its Rust type has such a function.
     fill: Option<Fill>,
     /// The encoded value, which copies are made from if its type is not `Clone`.
     bytes: Option<Vec<u8>>,

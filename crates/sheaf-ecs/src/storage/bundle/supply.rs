@@ -17,7 +17,7 @@ impl Additions<'_> {
 
 /// Factories for the components that a spawn makes, unless the caller gives them.
 pub(crate) struct Supply {
-    /// Unique in the process, so that edges can be cached by it.
+    /// A number that no other supply has, under which its edges are cached.
     serial: u64,
     factories: Vec<Factory>,
     /// The hidden tags of a prefab's archetypes.

@@ -10,7 +10,7 @@ use crate::storage::resource::{Resource, ResourceInfo, resource_name};
 /// The default has every type, and the keys.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Choice {
-    /// If given, all other types are left out.
+    /// The only types to include, if the caller has limited them.
     only: Option<Vec<TypePick>>,
     without: Vec<TypePick>,
     without_resources: bool,
@@ -42,8 +42,8 @@ impl Choice {
         Self { keys: Some(has_keys), ..self }
     }
 
-    /// The same choice, in which each name also picks the types that `look_up` finds for it. That
-    /// is told whether the name leaves types out.
+    /// The same choice, in which each name also picks the types that `look_up` finds for it.
+    /// `look_up` is told whether the name leaves types out.
     pub(crate) fn widened(
         &self,
         look_up: impl Fn(&str, bool) -> Result<Vec<TypePick>>,

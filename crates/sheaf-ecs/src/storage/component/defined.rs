@@ -13,7 +13,7 @@ use crate::base::serial::next_serial;
 
 /// A record with more fields than this, nested ones included, is stored whole.
 const MAX_PARTS: usize = 256;
-/// So is one that nests more deeply than this.
+/// A record that nests more deeply than this is stored whole too.
 const MAX_DEPTH: usize = 16;
 
 /// Evaluates `$body` with `$ty` as the Rust type of a scalar that can have a column.

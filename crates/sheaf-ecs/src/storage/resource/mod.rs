@@ -145,7 +145,7 @@ impl ResourceSlot {
 #[derive(Default)]
 pub(crate) struct Resources {
     slots: Vec<ResourceSlot>,
-    /// One more than each type's position in `slots`.
+    /// Each type's position in `slots` plus one, and 0 for a type that has no slot.
     positions: TypeMap<usize>,
     /// The first lookup by name makes this, since it builds every schema.
     names: OnceLock<Names>,

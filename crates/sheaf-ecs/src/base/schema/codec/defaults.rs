@@ -5,8 +5,8 @@ use super::{Codec, Decoder, Encoder, MAX_DEPTH, Outcome, encoded};
 use crate::base::schema::graph::{Fields, Graph, Kind, Ty};
 use crate::base::schema::{DataError, DataErrorKind, Record, Value, scalar};
 
-/// How many more parts and bytes defaults may add to a value. A schema from a file could ask for
-/// any number.
+/// How many more parts and bytes defaults may add to a value. Without a limit, a schema from a file
+/// could ask for any number.
 pub(super) struct Budget(usize);
 
 impl Budget {

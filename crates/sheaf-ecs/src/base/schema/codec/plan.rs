@@ -13,7 +13,7 @@ use crate::base::schema::{DataError, DataErrorKind, Scalar};
 #[derive(Default)]
 pub(super) struct EvolutionPlan {
     pub(super) steps: Vec<Step>,
-    /// By old node; empty unless a step migrates.
+    /// The migration for each node of the old schema. The list is empty unless a step migrates.
     pub(super) upgrades: Vec<Option<Upgrade>>,
 }
 
@@ -40,7 +40,7 @@ pub(super) enum Step {
     /// A set, or a map with the step for its values.
     Keyed(StepId, Option<StepId>),
     Record(FieldsPlan),
-    /// By old position.
+    /// The plan for each variant of the old enum, in its order.
     Enum(Vec<VariantPlan>),
     /// The value goes through the user's function as a `Value`.
     Migrate {
@@ -54,7 +54,7 @@ pub(super) enum VariantPlan {
         position: usize,
         fields: FieldsPlan,
     },
-    /// It is an error only if a value turns out to use it.
+    /// The variant is gone, which is an error only if a value turns out to use it.
     Removed(DataError),
 }
 

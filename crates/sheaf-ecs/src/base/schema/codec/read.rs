@@ -9,7 +9,8 @@ use crate::base::schema::{DataError, DataErrorKind, Record, Value};
 
 #[derive(Clone, Copy)]
 pub(super) struct ValueReader<'a> {
-    /// By node, the migrations to run on its values as they are read, innermost first.
+    /// For each node, the migration to run on its values as they are read. Inner values migrate
+    /// first.
     pub(super) upgrades: &'a [Option<Upgrade>],
 }
 

@@ -13,7 +13,7 @@ use crate::world::World;
 
 pub(super) struct Relinking<'a> {
     broken: Vec<(Entity, &'a Type, Entity)>,
-    /// With whether the source is new.
+    /// Each link to make, with its source and whether that entity is new.
     made: Vec<(Entity, &'a Link, bool)>,
 }
 

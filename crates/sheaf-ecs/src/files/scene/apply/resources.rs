@@ -15,7 +15,7 @@ pub(super) enum ResourceChange<'a> {
     Replace(&'static ResourceDescriptor, Option<Boxed>),
     /// Writes these fields, or the whole value if one is refused.
     Edit(&'static ResourceDescriptor, &'a Type, Vec<(String, &'a Value)>, Boxed),
-    /// For a resource that has no Rust type.
+    /// Sets or removes a resource that has no Rust type.
     Keep(&'a Type, Option<Value>),
 }
 

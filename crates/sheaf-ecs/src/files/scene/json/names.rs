@@ -9,7 +9,7 @@ use serde_json::{Map, Value as Json, json};
 pub(super) struct Entries {
     /// Editors offer these.
     exact: Map<String, Json>,
-    /// By each name in lower case: its exact spellings, and what it may stand for in any other.
+    /// For each name in lower case, its exact spellings, and what it may stand for in any other.
     folded: BTreeMap<String, (Vec<String>, Vec<Json>)>,
 }
 

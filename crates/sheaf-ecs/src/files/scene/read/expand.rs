@@ -201,7 +201,7 @@ impl<'a> SceneReader<'a> {
     }
 }
 
-/// Equal for two links of one source if relating the second would replace the first.
+/// A key that is equal for two links of one source if relating the second would replace the first.
 fn identity(link: &Link) -> (&str, Option<Entity>) {
     (&link.ty.name, (!link.ty.info().is_exclusive()).then_some(link.target))
 }

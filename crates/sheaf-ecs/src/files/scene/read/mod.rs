@@ -34,9 +34,10 @@ pub(super) const SECTIONS: [&str; 3] = ["prefab", "entity", "resource"];
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Spawn,
-    /// Also keeps what each entity inherits.
+    /// The scene is to be edited, so what each entity inherits is kept too.
     Write,
-    /// For the prefabs of a schema file. A program made their values, so ranges do not bind them.
+    /// The text holds the prefabs of a schema file. A program made their values, so ranges do not
+    /// bind them.
     Import,
 }
 

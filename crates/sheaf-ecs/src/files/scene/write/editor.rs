@@ -38,7 +38,7 @@ pub(super) struct Editor<'a> {
     pub(super) component_types: RefCell<HashMap<ComponentIndex, Arc<Type>>>,
     /// How often each name was left out for each reason.
     pub(super) omissions: RefCell<BTreeMap<(OmissionReason, String), usize>>,
-    /// Whether it has written a keyword that format 1 lacks.
+    /// Whether the editor has written a keyword that format 1 lacks.
     pub(super) needs_latest_format: Cell<bool>,
 }
 

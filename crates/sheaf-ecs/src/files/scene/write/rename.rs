@@ -16,7 +16,7 @@ pub(super) struct Respelling(HashMap<Span, Spelling>);
 #[derive(Clone)]
 struct Spelling {
     full: String,
-    /// For a reference that starts at `.`.
+    /// The new text for a reference that starts at `.`.
     relative: String,
 }
 

@@ -110,7 +110,7 @@ impl TomlEncoder<'_> {
         array(fields.iter().map(|field| Ok(self.field(record, field, base)?.0)))
     }
 
-    /// With whether it is the same as the one that it inherits.
+    /// Writes one field, and says whether its value is the one that it inherits.
     fn field(
         self,
         record: &Record,

@@ -19,7 +19,8 @@ impl Links {
             .then_some(LinkId(number as u32))
     }
 
-    /// By side: the other end of the previous link in that end's order, if there is one.
+    /// For the source and then the target of `link`, the neighbour that its previous link leads to,
+    /// if it has a previous link.
     pub(in crate::storage::relation) fn leaders(&self, link: LinkId) -> [Option<Entity>; 2] {
         let Link { ends, previous, .. } = self.links[link.0 as usize];
         [0, 1].map(|side| {

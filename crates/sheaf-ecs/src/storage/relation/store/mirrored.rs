@@ -10,7 +10,7 @@ use crate::base::entity::Entity;
 use crate::base::memory::{Stamp, Values};
 use crate::storage::Held;
 
-/// By side: the other end of the link before one in that end's order.
+/// For the source and then the target of a link, the neighbour that its previous link leads to.
 type Leaders = [Option<Entity>; 2];
 
 impl Store {
