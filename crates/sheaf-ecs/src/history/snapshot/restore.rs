@@ -28,7 +28,7 @@ impl World {
         let timeline =
             self.timeline().0.as_ref().filter(|timeline| timeline.family == origin.family);
         let is_own = timeline.ok_or(Error::UnrelatedSnapshot)?.world == origin.world;
-        self.check_between_changes("restore a snapshot")?;
+        self.check_whole("restore a snapshot")?;
         let (target, renumbering) =
             if is_own { (snapshot.clone(), None) } else { self.adopt(snapshot) };
 

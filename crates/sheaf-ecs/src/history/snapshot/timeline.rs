@@ -77,7 +77,7 @@ impl Timeline {
 
 impl World {
     /// Fails while the state is not all in place.
-    pub(super) fn check_between_changes(&mut self, action: &'static str) -> Result<()> {
+    pub(super) fn check_whole(&mut self, action: &'static str) -> Result<()> {
         self.guard();
         self.check_between_changes(action)?;
         if self.guard().has_commands() {
