@@ -92,7 +92,7 @@ pub use storage::relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use storage::resource::{Resource, ResourceInfo};
 pub use system::{
     Barrier, EventReader, EventWriter, IntoSystems, Local, ParamSet, Phase, Removed, Res, ResMut,
-    Schedule, System, SystemParam, Systems, Time, in_state, resource_exists,
+    Schedule, System, SystemParam, Systems, Time, has_state, in_state, resource_exists,
 };
 pub use world::keys::Keys;
 pub use world::observer::ObserverId;
@@ -117,7 +117,9 @@ pub mod prelude {
     pub use crate::{ComponentId, Disabled, Entity, Resource, World};
     pub use crate::{Data, Prefab, Schema, Value};
     pub use crate::{EntityIndex, Transaction};
-    pub use crate::{Event, EventReader, EventWriter, Removed, in_state, resource_exists};
+    pub use crate::{
+        Event, EventReader, EventWriter, Removed, has_state, in_state, resource_exists,
+    };
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
     pub use crate::{Snapshot, SnapshotRing};
 }

@@ -106,7 +106,8 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             Some(value) => quote!(|| #value),
             None => quote_spanned!(at(ty)=> <#ty as __plumbing::HasDefault>::make),
         };
-        quote!(__list.add::<#ty>(#make);)
+        let is_stated = value.is_some();
+        quote!(__list.add::<#ty>(#make, #is_stated);)
     });
     let abilities = options.common.abilities(input);
     let only_value = only_value(input);

@@ -137,6 +137,7 @@ verbs! {
     queued none push_state[S: Tag]();
     queued none pop_state[]();
     queued none switch_state[S: Tag]();
+    queued none end_state[S: Tag]();
     queued none queue[R: CommandOutcome](command: {impl FnOnce(&mut World) -> R + Send + 'static});
     queued none at_frame_end[R: CommandOutcome](closure: {impl FnOnce(&mut World) -> R + Send + 'static});
 }

@@ -12,6 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::base::memory::{Now, Tick};
 use crate::base::name::Short;
 use crate::storage::bundle::{Access, At, Bundle, Cursor, Listed, Shape, missing};
+use crate::storage::component::Descriptor;
 use crate::storage::{Storage, Table};
 
 /// The entities that have the [terms](Term) `Q` and pass the [filters](Filter) `F`.
@@ -189,6 +190,36 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         matches.then_some(MatchedRow { cursor: cursor.0, at, query: PhantomData })
     }
 
+    /// The row of `entity` if it has the terms, whatever `Disabled` and the filters say. It is only
+    /// for reading.
+    #[inline(never)]
+    pub(super) fn find_unfiltered(
+        &self,
+        entity: Entity,
+    ) -> Result<Option<MatchedRow<'w, '_, Q, F>>, Undeclared> {
+        let storage = self.scope.storage;
+        let Some(location) = storage.entities.find(entity) else { return Ok(None) };
+        let mut cursor = self.cursor.0;
+        if !cursor.bind(&storage.tables[location.table.index()]) {
+            return Ok(None);
+        }
+        let at = At { entity, row: location.row as usize, len: 1, now: self.scope.now };
+        // SAFETY: the cursor is bound to the entity's table, the window is the entity's row, and no
+        // tick is read.
+        if unsafe { cursor.select::<false>(at.window(self.scope.since), 1) } == 0 {
+            return Ok(None);
+        }
+        // A system's queries are told apart by their shapes alone, so one has the right to every row
+        // of its shape, also where `Disabled`, ticks or links keep the row from matching.
+        let has = |one: &Descriptor| {
+            storage.has(entity, location, storage.components.index_of(one.type_id))
+        };
+        if self.scope.shared && !Self::SHAPE.matches(&has) {
+            return Err(Undeclared);
+        }
+        Ok(Some(MatchedRow { cursor, at, query: PhantomData }))
+    }
+
     /// As [`find`](Self::find), with an error that says why the entity does not match.
     #[inline(always)]
     pub(super) fn locate(&self, entity: Entity) -> Result<MatchedRow<'w, '_, Q, F>> {
@@ -222,6 +253,10 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         Ok(rows.map(|row| unsafe { row.unwrap_unchecked().write() }))
     }
 }
+
+/// A row lies outside what a system's query has declared, so others may be writing it.
+#[derive(Clone, Copy)]
+pub(super) struct Undeclared;
 
 /// A row that a query matches. The query stays borrowed for `'s`.
 pub(super) struct MatchedRow<'w, 's, Q: Term, F: Filter> {

@@ -22,8 +22,11 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// target in `R`. O(entities), at any depth.
     ///
     /// The second argument reads the parent's terms. It is `None` if the entity has no parent, or
-    /// one that this query does not match. Entities come in query order, except that an ancestor
-    /// is brought forward where it has to be.
+    /// one that lacks the terms. A parent that is disabled or filtered out is read, but not visited.
+    /// In a system, others may be writing a parent that fails `With` or `Without`, so its children
+    /// are passed over and keep their values.
+    ///
+    /// Entities come in query order, except that an ancestor is brought forward where it has to be.
     ///
     /// ```
     /// # use sheaf_ecs::prelude::*;
@@ -66,7 +69,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                 };
                 while let [first, following @ ..] = &entities[rest.start..] {
                     let parent = links.only_target(*first);
-                    let found = parent.and_then(|parent| self.find(parent));
+                    let mut found = parent.and_then(|parent| self.find(parent));
                     let here = Location { table, row: rest.start as u32 };
                     if let Some(above) = found
                         && !comes_before(storage, above.entity(), here)
@@ -77,6 +80,10 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                     let end = rest.start + 1 + links.count_leading(following, parent);
                     let siblings = RowRun { end, ..rest };
                     rest.start = end;
+                    if let (Some(parent), None) = (parent, found) {
+                        let Ok(unmatched) = self.find_unfiltered(parent) else { continue };
+                        found = unmatched;
+                    }
                     precondition!(
                         parent.is_none_or(|parent| !entities[siblings.rows()].contains(&parent)),
                         "no entity is its own parent"
@@ -158,16 +165,16 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             early.path.push(entity);
             next = links.only_target(entity);
         }
-        let mut above = next.and_then(|parent| self.find(parent));
+        let mut above = next.map_or(Ok(None), |parent| self.find_unfiltered(parent));
         while let Some(entity) = early.path.pop() {
             early.insert(entity, storage.entities.reach());
             let found = self.find(entity);
-            if let Some(row) = found {
+            if let (Some(row), Ok(above)) = (found, above) {
                 precondition!(above.is_none_or(|row| row.entity() != entity), "links are acyclic");
                 // SAFETY: the query has lent nothing but the parent's row, which is another.
                 visit(Q::lend(&mut unsafe { row.write() }), above.map(MatchedRow::read));
             }
-            above = found;
+            above = Ok(found);
         }
     }
 }

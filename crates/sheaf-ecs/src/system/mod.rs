@@ -15,7 +15,7 @@ mod section;
 mod time;
 
 pub use callable::{Outcome, Signature, System};
-pub use condition::{in_state, resource_exists};
+pub use condition::{has_state, in_state, resource_exists};
 pub use data_info::SystemDataInfo;
 pub use event::{EventReader, EventWriter, Removed};
 pub(crate) use memory::SystemMemory;

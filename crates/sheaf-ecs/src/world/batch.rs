@@ -67,7 +67,7 @@ impl Guard<'_> {
             ids.push(entity);
             if std::mem::take(&mut is_first) {
                 self.make_room_like(entity, bundles.size_hint().0.min(TRUSTED_HINT));
-                if let Some(batch) = self.batch(additions) {
+                if let Some(batch) = self.batch_like(entity, additions) {
                     in_batch(batch, bundles, &mut ids);
                     break;
                 }

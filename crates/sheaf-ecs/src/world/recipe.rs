@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::state::Birthplace;
 use super::{Guard, World};
 use crate::base::entity::{Entity, Reserved};
 use crate::base::error::Result;
 use crate::storage::bundle::{Additions, Bundle, Parts, Spawn, Supply};
+use crate::storage::component::ComponentIndex;
 
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Recipe {
@@ -17,6 +17,9 @@ pub struct Recipe {
 
 /// Several entities that are spawned together.
 pub(crate) trait Tree: Send + Sync {
+    /// The entity outside the tree whose child the root becomes.
+    fn parent(&self) -> Option<Entity>;
+
     /// Spawns an instance and runs its observers. After an error, `root` is used up.
     ///
     /// The open step of `parts` is the root's spawn, with what the recipe supplies. `state` is the
@@ -26,7 +29,7 @@ pub(crate) trait Tree: Send + Sync {
         world: &mut Guard<'_>,
         root: Reserved,
         parts: &mut Parts,
-        state: Option<Birthplace>,
+        state: ComponentIndex,
         edit: &mut dyn FnMut(&mut Guard<'_>, &mut Parts),
     ) -> Result<()>;
 }

@@ -106,10 +106,6 @@ impl Graph {
         true
     }
 
-    pub fn cascades_from(&self, root: Entity) -> bool {
-        self.links.iter().any(|link| link.target == root && Tie::CASCADING.contains(&link.tie))
-    }
-
     /// Forgets `root` and the entities that die with it, and returns them.
     pub fn despawn(&mut self, root: Entity) -> BTreeSet<Entity> {
         let doomed = self.leading_to(root, &Tie::CASCADING);

@@ -6,9 +6,7 @@ use sheaf_ecs::prelude::*;
 
 use super::bundles::{Cargo, Door, Form};
 use super::graph::{Link, Tie};
-use super::oracle::Oracle;
 use super::parts::*;
-use super::writes::Write;
 use super::{Operation, Trial};
 
 #[derive(Clone, Debug)]
@@ -48,31 +46,14 @@ impl Operation for Batch {
     fn apply(&self, trial: &mut Trial) {
         // For each skipped command, the entity that the report must name, if only one can be at fault.
         let mut skipped: Vec<Option<Entity>> = Vec::new();
-        let mut before = trial.oracle.clone();
-        let mut may_cascade = false;
         for command in &self.0 {
             let (entity, applies) = command.stage(trial);
-            may_cascade |= match command {
-                Command::SpawnChild(..) => true,
-                Command::Despawn(_) => entity.is_some_and(|root| before.graph.cascades_from(root)),
-                _ => false,
-            };
             skipped.extend((!applies).then_some(entity));
-            // Edits are not merged across these.
-            if let Command::Adopt(..) | Command::SetKey(..) | Command::Look(_) = command {
-                keep_net_additions(&mut trial.oracle, &before);
-                before = trial.oracle.clone();
-            }
         }
-        keep_net_additions(&mut trial.oracle, &before);
         let report = trial.world.flush().unwrap();
         assert_eq!(report.skipped().len(), skipped.len());
         for (skip, expected) in report.skipped().iter().zip(skipped) {
             assert!(expected.is_none() || skip.entity() == expected, "{skip}");
-        }
-        // Merging may also stop at a despawn that cascades, so what counts as added is open.
-        if may_cascade {
-            Write::Tick.apply(trial);
         }
     }
 
@@ -142,17 +123,6 @@ impl Command {
                     assert_eq!(Kind::ALL.map(|kind| kind.read(world, entity)), expected);
                 });
                 (None, true)
-            }
-        }
-    }
-}
-
-/// A component that is removed and inserted again in one merge was overwritten, not added.
-fn keep_net_additions(oracle: &mut Oracle, before: &Oracle) {
-    for (entity, row) in &mut oracle.entities {
-        for (kind, stored) in row {
-            if let Some(old) = before.entities.get(entity).and_then(|row| row.get(kind)) {
-                stored.added = old.added;
             }
         }
     }

@@ -56,6 +56,7 @@ proptest! {
 
         let matches = world.query::<Entity>().with::<Sums>();
         for entity in &matches {
+            // A disabled ancestor is read, and its sums are still 0.
             let line = [entity].into_iter().chain(world.ancestors(entity));
             let line = line.take_while(|entity| matches.contains(entity));
             let sum: u32 = line.map(|entity| world.get::<Number>(entity).unwrap().0).sum();
@@ -121,4 +122,69 @@ fn long_runs_of_siblings_read_their_own_parent() {
             assert_eq!((plain.0, split.0), (sum, sum));
         }
     }
+}
+
+/// A ship at 100, and its gun at 105, whose offset has just become 7. The gun is stored first, and its
+/// muzzle before that.
+fn armed_ship() -> (World, [Entity; 3]) {
+    let mut world = World::new();
+    let [muzzle, gun, ship] = [(1, 106), (7, 105), (100, 100)]
+        .map(|(offset, at)| world.spawn((Number(offset), Plain(at))));
+    world.relate(muzzle, ChildOf, gun).unwrap();
+    world.relate(gun, ChildOf, ship).unwrap();
+    (world, [ship, gun, muzzle])
+}
+
+fn place<F: sheaf_ecs::Filter>(mut parts: Query<(&Number, &mut Plain), F>) {
+    parts.propagate::<ChildOf>(|(offset, at), parent| {
+        at.0 = offset.0 + parent.map_or(0, |(_, above)| above.0);
+    });
+}
+
+#[test]
+fn a_parent_that_is_disabled_or_filtered_out_is_read_but_not_visited() {
+    let ways: [fn(&mut World, Entity); 4] = [
+        |world, ship| {
+            world.insert(ship, Disabled).unwrap();
+            place(world.query_mut());
+        },
+        |world, ship| {
+            world.insert(ship, Disabled).unwrap();
+            world.run(place::<()>).unwrap();
+        },
+        |world, ship| {
+            world.insert(ship, Marked).unwrap();
+            place(world.query_mut().without::<Marked>());
+        },
+        |world, _| _ = world.run(place::<Related<ChildOf>>).unwrap(),
+    ];
+    for way in ways {
+        let (mut world, all @ [ship, ..]) = armed_ship();
+        world.insert(ship, Number(0)).unwrap();
+        way(&mut world, ship);
+        assert_eq!(all.map(|part| world.get::<Plain>(part).unwrap().0), [100, 107, 108]);
+    }
+}
+
+#[test]
+fn a_changed_child_reads_its_unchanged_parent() {
+    let (mut world, all @ [_, gun, _]) = armed_ship();
+    let tick = world.tick();
+    world.get_mut::<Plain>(gun).unwrap().0 = 0;
+    place(world.query_mut().filter::<Changed<Plain>>().since(tick));
+    assert_eq!(all.map(|part| world.get::<Plain>(part).unwrap().0), [100, 107, 106]);
+}
+
+#[test]
+fn a_system_passes_over_the_children_of_a_parent_that_others_may_write() {
+    let (mut world, all @ [ship, ..]) = armed_ship();
+    world.insert(ship, Marked).unwrap();
+    let both = |free: Query<(&Number, &mut Plain), Without<Marked>>,
+                mut marked: Query<&mut Plain, With<Marked>>| {
+        let held = marked.single_mut().unwrap();
+        place(free);
+        held.0 = 200;
+    };
+    world.run(both).unwrap();
+    assert_eq!(all.map(|part| world.get::<Plain>(part).unwrap().0), [200, 105, 106]);
 }

@@ -7,6 +7,8 @@ mod fixtures;
 
 mod arrivals;
 mod commands;
+mod layers;
 mod named_bundles;
 mod observers;
+mod ownership;
 mod states;

@@ -60,13 +60,13 @@ fn a_switch_replaces_or_restarts_the_top_state_and_leaves_the_one_below_covered(
 
     let mut commands = world.commands();
     commands.switch_state::<Menu>();
-    let of_the_old_menu = commands.spawn(());
+    let of_the_new_menu = commands.spawn(());
     world.flush().unwrap();
 
     assert_eq!(Vec::from_iter(world.states().map(|state| state.name())), ["Level", "Menu"]);
     let expected = ["enter level 0", "blur level 1", "enter menu 0", "exit menu 1", "enter menu 0"];
     assert_eq!(*log.lock().unwrap(), expected);
-    assert!(!world.contains(odd) && !world.contains(of_the_old_menu));
+    assert!(!world.contains(odd) && world.has::<Menu>(of_the_new_menu));
 }
 
 #[test]
@@ -112,17 +112,19 @@ fn every_way_of_spawning_gets_the_top_tag_unless_it_opts_out() {
 }
 
 #[test]
-fn a_staged_entity_belongs_to_the_state_of_when_its_id_was_handed_out() {
+fn a_staged_entity_belongs_to_the_state_on_top_at_its_place_in_the_queue() {
     let mut world = World::new();
     let none = world.commands().spawn(Hull(0));
     world.push_state::<Level>().unwrap();
     let mut commands = world.commands();
-    commands.push_state::<Menu>();
     let level = commands.spawn(Hull(1));
+    commands.push_state::<Menu>();
+    let menu = commands.spawn(Hull(2));
     world.flush().unwrap();
     assert!(world.in_state::<Menu>());
     assert_eq!(names_of(&world, none), ["Hull"]);
     assert_eq!(names_of(&world, level), ["Hull", "Level"]);
+    assert_eq!(names_of(&world, menu), ["Hull", "Menu"]);
 }
 
 #[test]
@@ -143,7 +145,7 @@ fn pop_despawns_staged_entities_even_if_the_state_is_pushed_again() {
 }
 
 #[test]
-fn a_staged_pop_despawns_what_is_staged_before_and_after_it() {
+fn a_staged_pop_despawns_only_what_is_staged_before_it() {
     let mut world = World::new();
     world.push_state::<Level>().unwrap();
     let mut commands = world.commands();
@@ -151,7 +153,8 @@ fn a_staged_pop_despawns_what_is_staged_before_and_after_it() {
     commands.pop_state();
     commands.spawn(Hull(2));
     world.flush().unwrap();
-    assert!(world.is_empty() && world.state().is_none());
+    assert_eq!(world.query::<&Hull>().without::<Level>().single().unwrap(), &Hull(2));
+    assert!(world.len() == 1 && world.state().is_none());
 }
 
 #[test]

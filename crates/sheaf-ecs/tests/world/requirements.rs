@@ -92,3 +92,44 @@ fn a_required_component_can_be_removed_and_outlasts_its_requirer() {
     world.remove::<Vessel>(ship).unwrap();
     assert_eq!(names_of(&world, ship), ["Hostile", "Position"]);
 }
+
+#[test]
+fn a_stated_requirement_beats_a_default_at_any_depth() {
+    #[derive(Component, Data, Default)]
+    struct Mask(u8);
+    #[derive(Component, Data, Clone, Default)]
+    #[component(requires(Mask))]
+    struct Solid;
+    #[derive(Component, Data, Default)]
+    #[component(requires(Mask = Mask(9), Solid))]
+    struct Ghost;
+    #[derive(Component, Data, Default)]
+    #[component(requires(Ghost, Solid))]
+    struct Wraith;
+    #[derive(Component, Data, Clone)]
+    #[component(requires(Mask, Wraith, Solid))]
+    struct WraithKing;
+
+    let mut world = World::new();
+    world.define_prefab("king").with(WraithKing).register().unwrap();
+    let mut all = vec![
+        world.spawn(Wraith),
+        world.spawn(WraithKing),
+        world.spawn((Solid, Wraith)),
+        world.spawn_prefab("king", ()).unwrap(),
+        world.commands().spawn(()),
+    ];
+    world.commands().insert(all[4], WraithKing);
+    world.flush().unwrap();
+    #[cfg(feature = "scene")]
+    {
+        let scene = "[entity.king]\nWraithKing = {}\nMask = 1\n".parse().unwrap();
+        let mut instance = world.spawn_scene(&scene).unwrap();
+        world
+            .reload_scene(&mut instance, &"[entity.king]\nWraithKing = {}\n".parse().unwrap())
+            .unwrap();
+        all.extend(instance.get("king"));
+    }
+    all.push(world.spawn((Solid, Ghost)));
+    assert!(all.iter().all(|spirit| world.get::<Mask>(spirit).unwrap().0 == 9));
+}

@@ -160,6 +160,13 @@ impl Directory {
         Reserved(Entity::new(index, 1))
     }
 
+    /// An id that was handed out, and whose [`Reserved`] a panic dropped. `None` if it had been placed
+    /// or released by then.
+    pub(crate) fn still_reserved(&self, entity: Entity) -> Option<Reserved> {
+        let slot = self.slots.get(entity.index());
+        (slot.generation == 0 && slot.table < entity.generation()).then_some(Reserved(entity))
+    }
+
     /// At least this many more ids can be reserved.
     pub(crate) fn ids_left(&self) -> usize {
         let used = self.next_index.load(Relaxed).max(self.claimed_end);

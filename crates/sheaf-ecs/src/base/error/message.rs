@@ -91,3 +91,8 @@ pub(super) fn data_remedies(kind: TypeKind) -> String {
 pub(super) fn cannot_read(path: &Option<Box<Path>>) -> String {
     path.as_ref().map_or(String::new(), |path| format!("cannot read `{}`: ", path.display()))
 }
+
+/// What kept staging commands.
+pub(super) fn culprits(observers: &[Box<str>]) -> String {
+    if observers.is_empty() { "queued closures".to_owned() } else { observers.join(", ") }
+}

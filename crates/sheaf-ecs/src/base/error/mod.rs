@@ -16,7 +16,7 @@ use std::time::Duration;
 pub use divergence::{Aspect, Divergence};
 pub(crate) use kind::Copying;
 pub use kind::{Format, TypeKind};
-use message::{cannot_read, clone_remedies, data_remedies, errors, meant};
+use message::{cannot_read, clone_remedies, culprits, data_remedies, errors, meant};
 pub use phase::Phase;
 pub use prefab::{InvalidPrefab, PrefabProblem};
 pub use query_text::QueryTextError;
@@ -266,11 +266,14 @@ errors! {
         EndlessCommands { observers: Box<[Box<str>]> } =>
             "commands were still leading to more commands after 64 waves, through {}\n\
              help: make them stop once there is nothing left to do",
-            if observers.is_empty() {
-                "queued closures".to_owned()
-            } else {
-                observers.join(", ")
-            };
+            culprits(observers);
+
+        /// Commands led to more commands than one wave of a barrier may hold. They were dropped.
+        TooManyCommands { limit: usize, observers: Box<[Box<str>]> } =>
+            "commands led to more than the limit of {limit} commands in one wave, through {}\n\
+             help: make them stop once there is nothing left to do, \
+             or call `set_wave_limit` if so many are meant",
+            culprits(observers);
 
         /// A save, a snapshot or a restore would have left out staged commands.
         UnappliedCommands =>
@@ -282,6 +285,19 @@ errors! {
         /// The state to be pushed is on the stack already.
         StateOnStack { state: TypeName } =>
             "the state `{state}` is already on the stack\nhelp: pop it before pushing it again";
+
+        /// The state to end is not on the stack.
+        StateNotOnStack { state: TypeName } =>
+            "the state `{state}` is not on the stack\nhelp: ask `has_state` before ending it";
+
+        /// A state cannot begin, because the one that it lies within would not be running.
+        OutsideParentState { state: TypeName, parent: TypeName } =>
+            "the state `{state}` lies within `{parent}`, which is not running\n\
+             help: push `{parent}` first, or pop the states that cover it";
+
+        /// A state was defined to lie within itself, directly or not.
+        StateWithinItself { state: TypeName } =>
+            "the state `{state}` would lie within itself\nhelp: remove one `within` from the cycle";
 
         /// A state's callback tried to push or pop at once.
         StateChanging =>

@@ -72,6 +72,11 @@ impl<V: Clone + Default> TypeMap<V> {
         }
     }
 
+    /// The values, among those of free entries.
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
+        self.entries.iter_mut().map(|(_, value)| value)
+    }
+
     /// Adds an entry whose key is new.
     #[cold]
     fn insert(&mut self, mut entry: (TypeId, V)) {

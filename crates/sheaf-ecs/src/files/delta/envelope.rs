@@ -38,6 +38,11 @@ pub(super) struct Envelope {
 }
 
 impl Envelope {
+    /// Whether it may be a bookmark. Format 1 has no summaries, and stands a point for its lineage.
+    pub(super) fn may_be_bookmark(&self) -> bool {
+        self.has_summary || (self.from.point == 0 && self.to.lineage == self.to.point)
+    }
+
     pub(super) fn seal(self, body: &[u8]) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(body.len() + 42);
         bytes.extend(SIGNATURE.into_iter().chain([FORMAT]));

@@ -12,12 +12,13 @@ use super::types::{Glossary, Match, Resolver, read_slot};
 use super::{damaged, unfit};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Format, Result};
+use crate::base::schema::Schema;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
 use crate::storage::canonical::is_marker;
-use crate::storage::component::Factory;
+use crate::storage::component::{ComponentIndex, Factory};
 use crate::storage::resource::{Boxed, ResourceDescriptor};
-use crate::world::{Guard, World};
+use crate::world::{Guard, Unannounced, World};
 
 /// Applies the deltas of one [`Feed`](super::Feed) to one world, in order.
 #[derive(Default)]
@@ -28,6 +29,8 @@ pub struct Replica {
     /// Stays set if user code panics while a delta is applied.
     interrupted: bool,
     glossary: Glossary,
+    /// The states on the world's stack that are the source's. The others are the world's own.
+    mirrored_states: Vec<ComponentIndex>,
 }
 
 impl Replica {
@@ -69,7 +72,19 @@ impl Replica {
         let known = self.glossary.len();
         self.interrupted = true;
         let changes = Changes::read(&mut input, envelope.has_summary, &mut self.glossary, &world);
-        let outcome = changes.map(|changes| changes.apply(&self.glossary, &mut world));
+        let outcome = changes.map(|changes| {
+            if envelope.may_be_bookmark() {
+                // The states that came with a bookmark's save are the source's.
+                let names = self.glossary.numbers();
+                let is_fed = |name: &str| names.contains_key(&(Kind::Component, name.to_owned()));
+                let fed = world.states().filter(|tag| {
+                    let aliases = tag.schema().into_iter().flat_map(Schema::aliases);
+                    is_fed(tag.name()) || aliases.into_iter().any(|alias| is_fed(alias))
+                });
+                self.mirrored_states = fed.map(|tag| tag.index()).collect();
+            }
+            changes.apply(&self.glossary, &mut self.mirrored_states, &mut world);
+        });
         self.interrupted = false;
         match outcome {
             Ok(()) => {
@@ -136,7 +151,7 @@ impl Changes {
         Ok(Self { entities, links, keys, resources, states })
     }
 
-    fn apply(self, glossary: &Glossary, world: &mut Guard<'_>) {
+    fn apply(self, glossary: &Glossary, mirrored: &mut Vec<ComponentIndex>, world: &mut Guard<'_>) {
         let changes = self.entities.apply(glossary, world);
         self.links.into_iter().for_each(|(_, links)| links.apply(glossary, world));
         self.keys.iter().for_each(|(holder, _)| world.swap_key(*holder, None));
@@ -145,8 +160,15 @@ impl Changes {
             let position = world.register_resource(descriptor);
             world.set_resource_at(position, value);
         }
-        self.states.into_iter().for_each(|stack| world.replace_states(stack.into_iter()));
+        let has_new_stack = self.states.is_some();
+        self.states.into_iter().for_each(|stack| world.mirror_states(stack.into_iter(), mirrored));
+        let has_own_states = world.states().len() > mirrored.len();
+        let changed: Option<Vec<_>> =
+            has_own_states.then(|| changes.iter().map(Unannounced::entity).collect());
         changes.into_iter().for_each(|change| world.announce(change));
+        if let Some(changed) = changed {
+            world.cover_mirrored(mirrored, (!has_new_stack).then_some(&changed));
+        }
     }
 }
 

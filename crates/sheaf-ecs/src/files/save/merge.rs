@@ -150,14 +150,14 @@ impl Guard<'_> {
         stack: Vec<Entry>,
     ) {
         let known = self.storage().components.infos().map(|info| info.index());
-        let mut former: Vec<_> = known.filter(|tag| self.state_stack().is_state(*tag)).collect();
+        let mut former: Vec<_> = known.filter(|tag| self.is_state(*tag)).collect();
         let mut covered = HashMap::new();
         for Entry { tag, covered: saved } in stack {
             former.extend((!former.contains(&tag)).then_some(tag));
             covered.extend(saved.into_iter().map(|saved| (saved, tag)));
         }
         for ((saved, entity), arrival) in map.iter().zip(arrivals) {
-            let cover = covered.get(&saved).map(|state| self.saved_cover(entity, *state));
+            let cover = covered.get(&saved).map(|state| self.cover_on(entity, *state));
             self.join_states(arrival, &former, cover);
         }
     }

@@ -11,7 +11,7 @@ use super::{Scene, write};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::world::World;
-use crate::world::state::{Birthplace, Fate};
+use crate::world::state::Birthplace;
 
 /// The entities that one [`World::spawn_scene`] made, and what the file said about them.
 ///
@@ -98,11 +98,7 @@ impl SceneInstance {
     /// Its own state, unless that has despawned its entities.
     pub(super) fn state_for_additions(&self, world: &World) -> Birthplace {
         let state = world.state_stack().renewed(self.state);
-        if world.state_stack().fate(state) == Fate::Ended {
-            world.state_stack().birthplace()
-        } else {
-            state
-        }
+        if world.state_stack().has_ended(state) { world.state_stack().birthplace() } else { state }
     }
 
     pub(super) fn check_world(&self, world: &World) -> Result<()> {

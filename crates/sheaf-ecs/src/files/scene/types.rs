@@ -119,7 +119,8 @@ pub(super) fn requirements<'a>(
     world: &World,
     kinds: impl Iterator<Item = &'a ComponentType>,
 ) -> Vec<Factory> {
-    let (mut reached, mut required) = (kinds.cloned().collect::<Vec<_>>(), Vec::new());
+    let mut reached: Vec<_> = kinds.cloned().collect();
+    let mut required = Vec::<Factory>::new();
     let mut next = 0;
     while let Some(kind) = reached.get(next) {
         let mut direct = Requirements::default();
@@ -134,6 +135,10 @@ pub(super) fn requirements<'a>(
             if !reached.contains(factory.kind()) {
                 reached.push(factory.kind().clone());
                 required.push(factory);
+            } else if let Some(earlier) =
+                required.iter_mut().find(|one| one.kind() == factory.kind())
+            {
+                earlier.yield_to(&factory);
             }
         }
         next += 1;

@@ -9,8 +9,8 @@ use crate::base::entity::{Entity, Reserved};
 use crate::base::error::{Copying, Result, TypeKind};
 use crate::base::sort::ColdSort;
 use crate::storage::bundle::DynamicBundle;
-use crate::storage::component::{ComponentInfo, Disabled};
-use crate::world::state::{Birthplace, Fate, Paused};
+use crate::storage::component::{ComponentIndex, ComponentInfo, Disabled};
+use crate::world::state::{Birthplace, Paused};
 use crate::world::{Guard, World};
 
 impl World {
@@ -19,7 +19,8 @@ impl World {
     ///
     /// The links from each entity are copied too. Those links, and the entities inside
     /// [`Data`](crate::Data) values, point to the copy wherever they pointed within the tree. Keys
-    /// are not copied, and a requirement that was removed stays so. Like any new entity, the copy belongs to the state on top.
+    /// are not copied, and a requirement that was removed stays so. The copy of a child
+    /// stays in that child's state if the parent has one. Any other copy joins the state on top.
     ///
     /// Fails if the entity is dead, or if a component or a link's payload is not `Clone`. A
     /// `transient` component that is not `Clone` is left out instead.
@@ -86,7 +87,7 @@ impl World {
     fn own_components(&self, entity: Entity) -> impl Iterator<Item = &Arc<ComponentInfo>> {
         let location = self.storage().entities.find(entity).expect("the entity is alive");
         let components = self.storage().components_of(entity, location);
-        components.filter(|info| !self.state_stack().is_state(info.index()))
+        components.filter(|info| !self.is_state(info.index()))
     }
 }
 
@@ -122,6 +123,7 @@ fn clone_tree(
     }
     let mut tree = PendingTree::new(world, copy, originals.len());
     let mut states = Vec::new();
+    let mut takes_birthplace = false;
     let mut components = Vec::new();
     let mut links = Vec::new();
     for (position, &original) in originals.iter().enumerate() {
@@ -137,8 +139,21 @@ fn clone_tree(
             })?;
         }
         tree.require_as(original);
-        let parent = tree.world.parent(original).and_then(|parent| positions.get(&parent));
-        states.push(tree.end_entity(position, parent.map_or(state, |at| states[*at])));
+        let parent = tree.world.parent(original);
+        let own = tree.world.state_of(original);
+        // A child in another state than its parent was given that state, and so is its copy.
+        let is_given = |parent: &Entity| {
+            own != ComponentIndex::UNKNOWN
+                && tree.world.state_under(*parent).is_some_and(|one| one != own)
+        };
+        let inherited = |parent| match positions.get(&parent) {
+            Some(above) => Some(states[*above]),
+            None => tree.world.state_under(parent),
+        };
+        let chosen = parent.filter(is_given).map(|_| own).or_else(|| parent.and_then(inherited));
+        takes_birthplace |= chosen.is_none();
+        let fallback = chosen.unwrap_or(state.tag);
+        states.push(tree.end_entity(fallback));
 
         let outgoing = tree.world.storage().relations.outgoing(original);
         links.extend(outgoing.map(|(payload, target)| (payload.duplicate(), target)));
@@ -147,7 +162,7 @@ fn clone_tree(
             tree.link(tree.ids[position], payload, inward(target, &tree.ids));
         }
     }
-    if tree.world.state_stack().fate(states[0]) != Fate::Ended {
+    if !(takes_birthplace && states[0] == state.tag && tree.world.state_stack().has_ended(state)) {
         tree.place(None, |_| {});
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! Spawning instances of a prefab.
 
+use std::any::TypeId;
 use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
@@ -10,8 +11,8 @@ use super::{Template, placeholder};
 use crate::base::entity::{Entity, Reserved};
 use crate::base::error::{Error, Result};
 use crate::storage::bundle::{Bundle, OwnedRow, Parts};
+use crate::storage::component::ComponentIndex;
 use crate::storage::relation::ChildOf;
-use crate::world::state::Birthplace;
 use crate::world::{Guard, Ids, Recipe, Spawned, Tree, World};
 
 impl World {
@@ -61,14 +62,15 @@ fn spawn_trees<B: Bundle>(
 ) -> Result<Spawned> {
     let mut ids = Ids::default();
     let mut parts = Parts::default();
-    let state = world.state_stack().birthplace();
+    let top = world.state_stack().spawn_tag();
+    let fallback = tree.parent().and_then(|parent| world.state_under(parent)).unwrap_or(top);
     for overrides in all_overrides {
         parts.add(world.components_mut(), overrides, true);
         recipe.supply.add_to(&mut parts.step, world.components_mut());
-        let joins = parts.step.add_state(world.components_mut(), state.tag);
+        let state = parts.step.add_state(world.components_mut(), fallback);
         let root = world.reserve();
         ids.push(root.entity());
-        tree.instantiate(world, root, &mut parts, joins.then_some(state), &mut |_, _| {})?;
+        tree.instantiate(world, root, &mut parts, state, &mut |_, _| {})?;
         parts.clear();
     }
     Ok(ids.finish())
@@ -123,7 +125,7 @@ impl Template {
         Ok(())
     }
 
-    fn add_descendants(&self, tree: &mut PendingTree, root_state: Birthplace) -> Result<()> {
+    fn add_descendants(&self, tree: &mut PendingTree, root_state: ComponentIndex) -> Result<()> {
         let mut states: SmallVec<[_; 8]> = smallvec![root_state];
         for (position, node) in self.nodes.iter().enumerate() {
             let Some((parent, _)) = node.child_of else { continue };
@@ -131,7 +133,7 @@ impl Template {
                 tree.add(|values, _, ids| slot.push_copy(values, ids))?;
             }
             node.tags.iter().for_each(|tag| tree.add_hidden_tag(tag));
-            states.push(tree.end_entity(position, states[parent]));
+            states.push(tree.end_entity(states[parent]));
             tree.link(tree.ids[position], Box::new(ChildOf), tree.ids[parent]);
         }
         Ok(())
@@ -139,12 +141,21 @@ impl Template {
 }
 
 impl Tree for Template {
+    fn parent(&self) -> Option<Entity> {
+        self.nodes[0].links.iter().find_map(|link| match link.target {
+            Target::Outside(parent) if link.payload.key() == TypeId::of::<ChildOf>().into() => {
+                Some(parent)
+            }
+            _ => None,
+        })
+    }
+
     fn instantiate(
         &self,
         world: &mut Guard<'_>,
         root: Reserved,
         parts: &mut Parts,
-        state: Option<Birthplace>,
+        state: ComponentIndex,
         edit: &mut dyn FnMut(&mut Guard<'_>, &mut Parts),
     ) -> Result<()> {
         let mut tree = PendingTree::new(world, root, self.nodes.len());
@@ -152,7 +163,7 @@ impl Tree for Template {
         self.point_overrides_inward(parts, &tree.ids)?;
         self.point_root_inward(parts, &mut tree)?;
         parts.end_spawn_step(tree.world.components_mut());
-        self.add_descendants(&mut tree, state.unwrap_or_default())?;
+        self.add_descendants(&mut tree, state)?;
         for (source, Link { payload, references, target }) in self.links() {
             let mut payload = payload.duplicate();
             if !references.is_empty() {

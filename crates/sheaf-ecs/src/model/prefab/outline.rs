@@ -13,11 +13,10 @@ use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::codec::{encode_value, encoded};
 use crate::base::schema::{Data, Value};
-use crate::storage::bundle::{OwnedRow, Prototype};
-use crate::storage::component::{ComponentType, DataOps, Descriptor, Factory};
+use crate::storage::bundle::{OwnedRow, Prototype, Signature};
+use crate::storage::component::{ComponentIndex, ComponentType, DataOps, Descriptor, Factory};
 use crate::storage::relation::{Payload, RelationInfo};
-use crate::world::World;
-use crate::world::state::Birthplace;
+use crate::world::{Guard, World};
 
 /// One entity. Its values conform to their schemas, but need not lie within their ranges.
 #[derive(Default)]
@@ -132,13 +131,13 @@ impl World {
     /// Spawns `entities` and registers `prefabs` in the place of their namesakes, or does neither.
     /// Then `connect` runs, and after it the observers, whose commands are left for a `settle`.
     ///
-    /// Each entity comes with its id, which are the next that the world hands out, and with the
-    /// entity whose state it shares, else it joins `state`. Of its links, only the opaque ones are made.
+    /// Each entity comes with its id, which are the next that the world hands out, and with its
+    /// parent. One without a parent joins `state`. Of its links, only the opaque ones are made.
     pub(crate) fn spawn_outlines(
         &mut self,
         entities: Vec<(Entity, Option<Entity>, Outline)>,
         prefabs: Vec<(String, Vec<Outline>)>,
-        state: Birthplace,
+        state: ComponentIndex,
         connect: impl FnOnce(&mut World),
     ) -> Result<()> {
         let definition = |(name, outlines): (String, Vec<Outline>)| {
@@ -152,11 +151,11 @@ impl World {
             return Ok(());
         }
         let mut world = self.guard();
+        let states = states_of(&mut world, &entities, state);
         let root = world.reserve();
         let mut tree = PendingTree::new(&mut world, root, entities.len());
-        let mut states = HashMap::new();
         let mut links = Vec::new();
-        for (position, (id, owner, outline)) in entities.into_iter().enumerate() {
+        for (position, (id, _, outline)) in entities.into_iter().enumerate() {
             let Outline { values, opaque, .. } = outline;
             precondition!(
                 id == tree.ids[position],
@@ -172,8 +171,7 @@ impl World {
                 })?;
             }
             opaque.tags.iter().for_each(|tag| tree.add_hidden_tag(tag));
-            let state = owner.and_then(|owner| states.get(&owner).copied()).unwrap_or(state);
-            states.insert(id, tree.end_entity(position, state));
+            tree.end_entity(states[position]);
             links.extend(opaque.links.iter().map(|(payload, to)| ([id, *to], payload.duplicate())));
         }
         tree.place(None, |world| {
@@ -183,6 +181,43 @@ impl World {
         });
         Ok(())
     }
+}
+
+/// The state of each new entity: the one that it chooses, or else its parent's, or else `fallback`.
+/// A parent may come after its child.
+fn states_of(
+    world: &mut Guard<'_>,
+    entities: &[(Entity, Option<Entity>, Outline)],
+    fallback: ComponentIndex,
+) -> Vec<ComponentIndex> {
+    let components = world.components_mut();
+    if components.state_tags.is_empty() {
+        return vec![fallback; entities.len()];
+    }
+    let chosen = entities.iter().map(|(_, _, Outline { values, opaque, .. })| {
+        let kinds = values.iter().map(|(kind, ..)| kind).chain(opaque.kinds());
+        let given = kinds.map(|kind| components.register_type(kind)).collect();
+        Signature { given, ..Signature::default() }.chosen_state(components)
+    });
+    let mut states: Vec<_> = chosen.collect();
+    let positions: HashMap<_, _> = entities.iter().map(|(id, ..)| *id).zip(0_usize..).collect();
+    let mut line = Vec::new();
+    for start in 0..entities.len() {
+        let mut position = start;
+        let state = loop {
+            if let Some(state) = states[position] {
+                break state;
+            }
+            line.push(position);
+            let Some(parent) = entities[position].1 else { break fallback };
+            match positions.get(&parent) {
+                Some(above) => position = *above,
+                None => break world.state_under(parent).unwrap_or(fallback),
+            }
+        };
+        line.drain(..).for_each(|position| states[position] = Some(state));
+    }
+    states.into_iter().flatten().collect()
 }
 
 fn written(Outline { child_of, values, links, opaque }: Outline) -> Result<Written> {

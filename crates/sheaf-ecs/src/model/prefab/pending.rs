@@ -7,7 +7,6 @@ use crate::base::error::Result;
 use crate::storage::bundle::{EdgeId, OwnedRow, Parts, Signature};
 use crate::storage::component::{ComponentIndex, Descriptor, Factory};
 use crate::storage::relation::Payload;
-use crate::world::state::Birthplace;
 use crate::world::{Guard, World};
 
 /// With it, a `Clone` or a factory that panics leaves no part of the tree, and observers see all of it.
@@ -24,8 +23,6 @@ pub(super) struct PendingTree<'g, 'w> {
     values: OwnedRow,
     current: Signature,
     links: Vec<([Entity; 2], Box<dyn Payload>)>,
-    /// The entities that are paused or disabled because their state is covered.
-    covered: Vec<(Birthplace, Entity)>,
 }
 
 impl<'g, 'w> PendingTree<'g, 'w> {
@@ -41,7 +38,6 @@ impl<'g, 'w> PendingTree<'g, 'w> {
             values: OwnedRow::default(),
             current: Signature::default(),
             links: Vec::new(),
-            covered: Vec::new(),
         }
     }
 
@@ -76,27 +72,20 @@ impl<'g, 'w> PendingTree<'g, 'w> {
         self.current.expanded = true;
     }
 
-    /// Ends the current entity, which is `ids[position]`, with what it requires and the tag of
-    /// `state`. Returns the state for its children: none if it opts out, as they go with it.
-    pub(super) fn end_entity(&mut self, position: usize, state: Birthplace) -> Birthplace {
+    /// Ends the current entity with what it requires, and with the tag of the state `fallback` unless
+    /// it chooses for itself. Returns its state, which is the fallback for its children.
+    pub(super) fn end_entity(&mut self, fallback: ComponentIndex) -> ComponentIndex {
         let components = self.world.components_mut();
-        let joins = self.current.add_state(components, state.tag);
-        let required = match self.current.expanded && joins {
-            true => self.current.requirements_of(state.tag, components),
+        let state = self.current.add_state(components, fallback);
+        let required = match self.current.expanded && self.current.tags.contains(&state) {
+            true => self.current.requirements_of(state, components),
             false => self.current.requirements(components),
         };
         required.iter().for_each(|(component, factory)| self.add_made(*component, factory));
-        if joins
-            && let Some(cover) = self.world.cover_tag(state)
-            && self.current.attached().all(|attached| attached != cover)
-        {
-            self.current.tags.push(cover);
-            self.covered.push((state, self.ids[position]));
-        }
         self.current.expanded = true;
         self.edges.push(self.world.find_edge(TableId::EMPTY, &self.current));
         self.current.clear();
-        if joins { state } else { Birthplace::default() }
+        state
     }
 
     /// Adds a link that the relation's rules allow. `target` is alive or in the tree.
@@ -120,9 +109,7 @@ impl<'g, 'w> PendingTree<'g, 'w> {
             spawned.push(world.spawn_unannounced(Some(id), self.values.moved(*edge, next_value)));
             next_value += world.storage().edge(*edge).targets.len();
         }
-        for (state, entity) in self.covered.drain(..) {
-            world.note_covered(state.tag, entity);
-        }
+        spawned.iter_mut().for_each(|entity| world.cover_new(entity));
         for (ends, payload) in self.links.drain(..) {
             world.relate_any(ends, payload).expect("the links were checked");
         }

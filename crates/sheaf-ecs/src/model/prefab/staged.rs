@@ -34,8 +34,8 @@ impl Commands<'_> {
     /// Stages [`World::clone_entity`](crate::World::clone_entity), which copies the entity as the
     /// earlier commands leave it.
     ///
-    /// The copy's id can be used in later commands at once, and it belongs to the state that is on
-    /// top now. A failure is listed in the barrier's report, and the id then never comes alive.
+    /// The copy's id can be used in later commands at once.
+    /// A failure is listed in the barrier's report, and the id then never comes alive.
     pub fn clone_entity(&mut self, entity: impl Into<Entity>) -> Entity {
         self.stage_clone(entity.into(), clone_staged)
     }

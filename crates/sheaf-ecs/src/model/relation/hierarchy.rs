@@ -2,7 +2,7 @@
 
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
-use crate::storage::bundle::{Bundle, Spawn};
+use crate::storage::bundle::{Additions, Bundle, Spawn};
 use crate::storage::relation::{Ancestors, ChildOf, Descendants, LinkId, Links, Neighbours, Side};
 use crate::world::World;
 use crate::world::staging::{Commands, Spawner};
@@ -10,7 +10,8 @@ use crate::world::staging::{Commands, Spawner};
 impl World {
     /// Spawns an entity as the last child of `parent`. Fails if that is dead. O(1).
     ///
-    /// Observers of the spawn find the child linked already.
+    /// It belongs to its parent's state, unless the bundle has the tag of another. Observers of the
+    /// spawn find the child linked already.
     #[inline]
     pub fn spawn_child<B: Bundle>(
         &mut self,
@@ -18,8 +19,11 @@ impl World {
         bundle: B,
     ) -> Result<Entity> {
         let mut world = self.guard();
-        let id = world.under_parent(None, parent.into())?;
-        let child = world.spawn(id, Spawn(bundle, world.additions(None)));
+        let parent = parent.into();
+        let id = world.under_parent(None, parent)?;
+        let state = world.state_under(parent).unwrap_or(world.state_stack().spawn_tag());
+        let additions = Additions { state, supply: None };
+        let child = world.spawn(id, Spawn(bundle, additions));
         world.finish();
         Ok(child)
     }

@@ -32,7 +32,7 @@ impl World {
         for info in from.storage().components_of(entity, location) {
             let component = to.components_mut().register_type(&info.kind);
             given.push(component);
-            states.extend(from.state_stack().is_state(info.index()).then_some(component));
+            states.extend(from.is_state(info.index()).then_some(component));
         }
         let edge = to.find_edge(TableId::EMPTY, &Signature::exactly(given, Vec::new()));
 

@@ -130,6 +130,20 @@ impl Storage {
         tag
     }
 
+    /// Says which tags are states. Spawns are planned anew if that has changed, since one that is
+    /// given such a tag joins no other state.
+    pub(crate) fn set_state_tags(&mut self, tags: impl Iterator<Item = ComponentIndex> + Clone) {
+        let known = &mut self.components.state_tags;
+        if tags.clone().count() != known.len() || tags.clone().any(|tag| !known.contains(&tag)) {
+            self.edges.recent.values_mut().for_each(|recent| *recent = Recent::default());
+            self.edges.typed.clear();
+            self.edges.supplied.clear();
+            self.edges.recent_supplied = None;
+        }
+        known.clear();
+        known.extend(tags);
+    }
+
     pub(crate) fn tag_factory(&self, tag: ComponentIndex) -> Option<&Factory> {
         self.edges.tag_factories.get(&tag)
     }

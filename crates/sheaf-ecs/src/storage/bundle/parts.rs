@@ -18,6 +18,11 @@ pub(crate) struct Parts {
     values: OwnedRow,
     /// What the current step attaches.
     pub(crate) step: Signature,
+    /// What the current step removes, each with whether an earlier step attached it. If not, it is
+    /// the first to remove it.
+    removals: Vec<(ComponentIndex, bool)>,
+    /// What a step removed and a later one gave again.
+    renewed: Vec<ComponentIndex>,
 }
 
 /// The effect of some steps, to go back to.
@@ -55,7 +60,10 @@ impl Parts {
     }
 
     fn give(&mut self, component: ComponentIndex, position: usize) {
-        self.net.removed.retain(|removed| *removed != component);
+        if let Some(earlier) = self.net.removed.iter().position(|removed| *removed == component) {
+            self.net.removed.remove(earlier);
+            self.renewed.push(component);
+        }
         match self.net.given.iter().position(|given| *given == component) {
             Some(earlier) => self.positions[earlier] = position,
             None => {
@@ -116,14 +124,30 @@ impl Parts {
 
     /// Removes a component, whether the entity has it or an earlier step added it.
     pub(crate) fn remove(&mut self, component: ComponentIndex) {
+        if !self.net.removed.contains(&component) {
+            self.removals.push((component, self.attaches(component)));
+            self.net.removed.push(component);
+        }
         if let Some(earlier) = self.net.given.iter().position(|given| *given == component) {
             self.net.given.remove(earlier);
             self.positions.remove(earlier);
         }
         self.net.tags.retain(|tag| *tag != component);
-        if !self.net.removed.contains(&component) {
-            self.net.removed.push(component);
-        }
+    }
+
+    /// The components that the latest step took from the entity. `had` says which it had before the first.
+    pub(crate) fn drain_lost(
+        &mut self,
+        had: impl Fn(ComponentIndex) -> bool,
+    ) -> impl Iterator<Item = ComponentIndex> {
+        let removals = self.removals.drain(..);
+        removals.filter(move |(one, was_attached)| *was_attached || had(*one)).map(|(one, _)| one)
+    }
+
+    /// The components that were removed and given again. They count as added, even if the net
+    /// change only overwrites them.
+    pub(crate) fn renewed(&self) -> impl Iterator<Item = ComponentIndex> {
+        self.renewed.iter().copied().filter(|component| self.attaches(*component))
     }
 
     /// Replaces the entities inside the [`Data`](crate::Data) values that were added so far.
@@ -157,6 +181,8 @@ impl Parts {
     pub(crate) fn clear(&mut self) {
         self.net.clear();
         self.step.clear();
+        self.removals.clear();
+        self.renewed.clear();
         self.positions.clear();
         self.values.clear();
     }

@@ -62,17 +62,30 @@ impl Signature {
         self.expanded = false;
     }
 
-    /// Adds the tag of a state, unless that is `UNKNOWN` or the spawn opts out. Says whether it did.
-    pub(crate) fn add_state(&mut self, components: &mut Registry, state: ComponentIndex) -> bool {
-        if state == ComponentIndex::UNKNOWN {
-            return false;
+    /// The state that a spawn chooses for itself, by having its tag. `Stateless` chooses `UNKNOWN`.
+    pub(crate) fn chosen_state(&self, components: &mut Registry) -> Option<ComponentIndex> {
+        if components.state_tags.is_empty() {
+            return None;
         }
         let required = self.requirements(components);
-        let stateless = components.index_of(TypeId::of::<Stateless>());
-        let opts_out =
-            self.attached().chain(required.iter().map(|(c, _)| *c)).any(|c| c == stateless);
-        self.tags.extend((!opts_out).then_some(state));
-        !opts_out
+        let has =
+            |tag| self.attached().chain(required.iter().map(|one| one.0)).any(|one| one == tag);
+        let is_stateless = || has(components.index_of(TypeId::of::<Stateless>()));
+        let given = components.state_tags.iter().copied().find(|tag| has(*tag));
+        given.or_else(|| is_stateless().then_some(ComponentIndex::UNKNOWN))
+    }
+
+    /// Adds the tag of the state `fallback`, unless the spawn chooses for itself. Returns the state
+    /// that it belongs to. `UNKNOWN` stands for none.
+    pub(crate) fn add_state(
+        &mut self,
+        components: &mut Registry,
+        fallback: ComponentIndex,
+    ) -> ComponentIndex {
+        self.chosen_state(components).unwrap_or_else(|| {
+            self.tags.extend((fallback != ComponentIndex::UNKNOWN).then_some(fallback));
+            fallback
+        })
     }
 
     /// What the change attaches, apart from requirements.
@@ -101,10 +114,11 @@ impl Signature {
 
     /// All that the attached components require, directly or not, except themselves.
     ///
-    /// Nearer requirements come first, then those declared first; the first factory wins.
+    /// Nearer requirements come first, then those declared first. The first stated value wins, or
+    /// else the default.
     pub(crate) fn requirements(&self, components: &mut Registry) -> Vec<(ComponentIndex, Factory)> {
         let mut reached: SmallVec<[_; 16]> = self.attached().collect();
-        let mut required = Vec::new();
+        let mut required = Vec::<(_, Factory)>::new();
         let mut next = 0;
         while let Some(component) = reached.get(next).filter(|_| !self.expanded) {
             for factory in &components.info(*component).clone().requirements {
@@ -112,6 +126,8 @@ impl Signature {
                 if !reached.contains(&index) {
                     reached.push(index);
                     required.push((index, factory.clone()));
+                } else if let Some((_, earlier)) = required.iter_mut().find(|one| one.0 == index) {
+                    earlier.yield_to(factory);
                 }
             }
             next += 1;

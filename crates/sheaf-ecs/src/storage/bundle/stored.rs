@@ -112,6 +112,18 @@ impl Storage {
         }
     }
 
+    /// Has the entity's value, if it has one, count as added when it last changed.
+    pub(crate) fn count_as_added(&mut self, entity: Entity, component: ComponentIndex) {
+        let info = self.components.info(component);
+        let Ok(place) = self.place_of(entity, info) else { return };
+        let now = self.clock.now().stamp;
+        // SAFETY: the place holds a value of the component, and the storage is borrowed mutably.
+        unsafe {
+            let [_, changed] = place.ticks(info);
+            place.set_ticks(info, [changed; 2], now);
+        }
+    }
+
     /// A copy of the part at `path` of the entity's `Data` value.
     pub(crate) fn read_value(
         &self,

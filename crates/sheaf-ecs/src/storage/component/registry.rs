@@ -228,6 +228,8 @@ pub(crate) struct Registry {
     columns: usize,
     /// The first lookup by name makes this, since it builds every schema.
     names: OnceLock<Names>,
+    /// The tags of the states on the stack, bottom first, and then of the others that are defined.
+    pub(crate) state_tags: Vec<ComponentIndex>,
 }
 
 impl Default for Registry {
@@ -239,6 +241,7 @@ impl Default for Registry {
             namesakes: HashMap::new(),
             columns: 0,
             names: OnceLock::new(),
+            state_tags: Vec::new(),
         };
         registry.register(Descriptor::of::<Disabled>());
         registry

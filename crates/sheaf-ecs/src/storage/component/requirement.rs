@@ -16,6 +16,8 @@ use crate::base::schema::Value;
 pub(crate) struct Factory {
     kind: ComponentType,
     make: Arc<dyn Make>,
+    /// Whether a `requires` option states the value, rather than asking for the default.
+    pub(crate) is_stated: bool,
 }
 
 /// The work of a [`Factory`].
@@ -70,13 +72,26 @@ impl<F: Fn(&mut Values) + Send + Sync> Make for F {
 
 impl Factory {
     pub(crate) fn new<C: Component>(make: impl Fn() -> C + Send + Sync + 'static) -> Self {
-        Self { kind: ComponentType::Rust(Descriptor::of::<C>()), make: Arc::new(MakeWith(make)) }
+        let kind = ComponentType::Rust(Descriptor::of::<C>());
+        Self { kind, make: Arc::new(MakeWith(make)), is_stated: false }
     }
 
     /// # Safety
     /// `make` makes values of `kind`, as [`Make`] says.
     pub(crate) unsafe fn erased(kind: ComponentType, make: impl Make + 'static) -> Self {
-        Self { kind, make: Arc::new(make) }
+        Self { kind, make: Arc::new(make), is_stated: false }
+    }
+
+    /// Marks the value as one that a `requires` option states, or not.
+    pub(crate) fn stated(self, is_stated: bool) -> Self {
+        Self { is_stated, ..self }
+    }
+
+    /// Lets a later requirement of the same component win, if only that one states its value.
+    pub(crate) fn yield_to(&mut self, later: &Self) {
+        if later.is_stated && !self.is_stated {
+            self.clone_from(later);
+        }
     }
 
     /// See [`Make::fill`].
@@ -113,7 +128,7 @@ impl ComponentType {
         let push = move |values: &mut Values| {
             kind.push_decoded(&bytes, values).expect("these bytes were decoded before");
         };
-        Ok(Factory { kind: self.clone(), make: Arc::new(push) })
+        Ok(Factory { kind: self.clone(), make: Arc::new(push), is_stated: false })
     }
 }
 
@@ -138,9 +153,9 @@ impl Hash for Factory {
 pub struct Requirements(pub(crate) Vec<Factory>);
 
 impl Requirements {
-    /// Requires `C`, made by `make` where it is missing.
-    pub fn add<C: Component>(&mut self, make: fn() -> C) {
-        self.0.push(Factory::new(make));
+    /// Requires `C`, made by `make` where it is missing. `is_stated` is false for its default.
+    pub fn add<C: Component>(&mut self, make: fn() -> C, is_stated: bool) {
+        self.0.push(Factory::new(make).stated(is_stated));
     }
 }
 

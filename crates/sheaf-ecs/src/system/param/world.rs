@@ -4,7 +4,6 @@
 
 use std::any::{TypeId, type_name};
 use std::fmt;
-use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 use super::{Context, Local, Setup, SystemParam};
@@ -18,7 +17,7 @@ use crate::storage::component::{Component, Tag};
 use crate::storage::relation::{Relation, Relations};
 use crate::storage::resource::{Resource, resource_name};
 use crate::system::access::{Access, Borrowed};
-use crate::system::condition::IsOnTop;
+use crate::system::condition::Standing;
 use crate::system::{EventReader, EventWriter, Removed};
 use crate::world::World;
 use crate::world::keys::Keys;
@@ -189,9 +188,9 @@ world_param! {
 
 // SAFETY: the stack of states changes only through `&mut World`.
 world_param! {
-    [S: Tag] IsOnTop<S> as IsOnTop<S>;
+    [S: Tag] Standing<S> as Standing<S>;
     declare(_) {}
-    fetch(world) { Ok(IsOnTop(world.in_state::<S>(), PhantomData)) }
+    fetch(world) { Ok(Standing::of(world)) }
 }
 
 // SAFETY: it declares that it reads everything.

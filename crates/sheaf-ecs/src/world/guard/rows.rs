@@ -32,6 +32,13 @@ impl Unannounced {
     pub(crate) fn entity(&self) -> Entity {
         self.entity
     }
+
+    /// Leaves it to the caller to log what the change removes.
+    pub(in crate::world) fn forget_removals(&mut self) {
+        if let News::Edited(due) = &mut self.news {
+            due.forget_removals();
+        }
+    }
 }
 
 /// An id that is linked to a live parent just before it comes alive, so observers find it linked.
@@ -54,7 +61,7 @@ impl Guard<'_> {
     #[inline(always)]
     pub(crate) fn spawn(&mut self, id: impl NewId, values: impl Placement) -> Entity {
         let (entity, edge) = self.world.storage.spawn(id, values);
-        if self.world.watched {
+        if self.world.watched | self.world.states.covers_any() {
             self.reborrow().after_watched_spawn(entity, edge);
         } else {
             self.world.storage.displaced.clear();
@@ -65,7 +72,9 @@ impl Guard<'_> {
     #[inline(never)]
     fn after_watched_spawn(mut self, entity: Entity, edge: EdgeId) {
         self.world.journal.record(Entry::Spawned(entity));
-        self.announce(Unannounced { entity, news: News::Spawned(Some(edge)) });
+        let mut spawned = Unannounced { entity, news: News::Spawned(Some(edge)) };
+        self.cover_new(&mut spawned);
+        self.announce(spawned);
     }
 
     /// The id for a spawn that is to be the last child of `parent`: `id`, or else the next one. If
@@ -92,10 +101,16 @@ impl Guard<'_> {
         })
     }
 
-    /// A quicker way to spawn many `B`s, unless each must be reported or may differ in its parts.
+    /// A quicker way to spawn more `B`s after `first`, unless each must be reported or covered, or
+    /// may differ in its parts.
     #[inline]
-    pub(crate) fn batch<B: Bundle>(&mut self, additions: Additions<'_>) -> Option<Batch<'_, B>> {
-        if self.world.watched { None } else { self.world.storage.batch(additions) }
+    pub(crate) fn batch_like<B: Bundle>(
+        &mut self,
+        first: Entity,
+        additions: Additions<'_>,
+    ) -> Option<Batch<'_, B>> {
+        let is_plain = !self.world.watched && self.covering(first).is_none();
+        if is_plain { self.world.storage.batch(additions) } else { None }
     }
 
     /// Makes room for `count` entities in the table of `entity`, if there is memory for them.
@@ -143,6 +158,17 @@ impl Guard<'_> {
         let is_heard = self.world.watched && !self.world.journal.is_muted();
         let due = if is_heard { self.notify_before_edit(entity, edge) } else { Due::default() };
         Unannounced { entity, news: News::Edited(due) }
+    }
+
+    /// Adds to an entity that was just spawned, as a part of that spawn for observers and for a
+    /// transaction.
+    pub(in crate::world) fn amend_spawn(
+        &mut self,
+        spawned: &mut Unannounced,
+        values: impl Placement,
+    ) {
+        spawned.news = News::Spawned(None);
+        _ = self.world.storage.edit(spawned.entity, values);
     }
 
     /// Makes a change that observers were forewarned of, or any to an entity that is new to them.

@@ -39,6 +39,8 @@ pub(super) struct Journal {
     copied: Copied,
     /// Kept apart from `entries`, since a commit does not undo and redo these.
     sent: Vec<Sent>,
+    /// A state for each entity that was added to the end of its list of covered ones.
+    pub(super) covered: Vec<ComponentIndex>,
 }
 
 /// An item at the end of one of the logs that systems read. None runs while a transaction is open.
@@ -203,6 +205,7 @@ impl World {
             self.staging.bring_reactions_back();
         }
         journal.sent.clear();
+        journal.covered.clear();
         self.watched = self.observers.is_listening();
         if journal.has_only_writes() && journal.copied.clear_if_few() {
             journal.entries.clear();

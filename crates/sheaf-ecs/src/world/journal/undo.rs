@@ -36,6 +36,7 @@ impl World {
         while let Some(item) = self.journal.sent.pop() {
             self.systems.logs.retract(item, &mut retracted);
         }
+        self.journal.covered.drain(..).for_each(|state| self.states.forget_latest_covered(state));
         let abandoned = self.abandon_reactions(self.journal.skipped);
         self.close_journal();
         drop((retracted, abandoned));

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-pub(super) use notify::Due;
+pub(super) use notify::{Due, Lost};
 
 use crate::base::entity::Entity;
 use crate::base::name::Short;
@@ -89,6 +89,10 @@ struct Audience {
 #[derive(Default)]
 pub(crate) struct Observers {
     listening: bool,
+    /// Whether systems read the removals of any component.
+    logs_removals: bool,
+    /// An entity that is about to be despawned, and what to log for it instead of its components.
+    lost_instead: Option<(Entity, Lost)>,
     all: BTreeMap<ObserverId, Observer>,
     /// By component index.
     audiences: Vec<Audience>,
@@ -107,6 +111,22 @@ impl Observers {
 
     pub(super) fn log_removals(&mut self, component: ComponentIndex) {
         self.audience(component).logs_removals = true;
+        self.logs_removals = true;
+    }
+
+    /// Whether systems read the removals of any component.
+    #[inline]
+    pub(super) fn logs_any_removals(&self) -> bool {
+        self.logs_removals
+    }
+
+    pub(super) fn logs_removals_of(&self, component: ComponentIndex) -> bool {
+        self.audiences.get(component.get()).is_some_and(|audience| audience.logs_removals)
+    }
+
+    /// What an error calls the observer, if it is still there.
+    pub(super) fn describe(&self, id: ObserverId) -> Option<Box<str>> {
+        Some(self.all.get(&id)?.to_string().into())
     }
 
     fn audience(&mut self, component: ComponentIndex) -> &mut Audience {
@@ -179,8 +199,7 @@ impl World {
             list.retain(|(listed, _)| *listed != id);
         }
         let removed = observers.all.remove(&id);
-        observers.listening = !observers.all.is_empty()
-            || observers.audiences.iter().any(|audience| audience.logs_removals);
+        observers.listening = !observers.all.is_empty() || observers.logs_removals;
         self.watched = observers.listening || self.journal.is_recording();
         removed.is_some()
     }

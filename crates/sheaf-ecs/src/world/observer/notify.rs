@@ -28,8 +28,16 @@ enum Turn {
 #[derive(Default)]
 pub(in crate::world) struct Due {
     calls: SmallVec<[(Turn, ObserverId); 4]>,
-    /// The components whose removal systems read.
-    logged: SmallVec<[ComponentIndex; 2]>,
+    logged: Lost,
+}
+
+/// The components that an entity loses, and whose removals systems read.
+pub(in crate::world) type Lost = SmallVec<[ComponentIndex; 2]>;
+
+impl Due {
+    pub(in crate::world) fn forget_removals(&mut self) {
+        self.logged.clear();
+    }
 }
 
 impl Guard<'_> {
@@ -66,14 +74,26 @@ impl Guard<'_> {
     pub(in crate::world) fn notify_despawning(&mut self, entities: &[Entity]) {
         // A panic spares every one of them, so no removal is logged until all observers have run.
         let mut removals: SmallVec<[_; 4]> = SmallVec::new();
+        let mut lost_instead = self.world.observers.lost_instead.take();
         for &entity in entities {
             let Some(location) = self.storage.entities.find(entity) else { continue };
             let effects = self.effects_on_all(entity, location, Effect::Removed);
             let Due { calls, logged } = self.gather(&effects, Some((entity, location)), false);
             calls.into_iter().for_each(|(_, observer)| self.call_observer(observer, entity));
+            let instead = lost_instead.take_if(|(root, _)| *root == entity);
+            let logged = instead.map_or(logged, |(_, lost)| lost);
             removals.extend(logged.into_iter().map(|component| (component, entity)));
         }
         removals.into_iter().for_each(|(component, entity)| self.note_removal(component, entity));
+    }
+
+    /// Despawns an entity, and logs the removal of `lost` in the place of its own components.
+    #[cold]
+    pub(in crate::world) fn despawn_as_if(&mut self, entity: Entity, lost: Lost) -> bool {
+        self.world.observers.lost_instead = Some((entity, lost));
+        let was_alive = self.despawn(entity);
+        self.world.observers.lost_instead = None;
+        was_alive
     }
 
     /// Whether [`notify_one`](Self::notify_one) would call anything.
@@ -104,7 +124,7 @@ impl Guard<'_> {
         self.world.watched = true;
     }
 
-    fn note_removal(&mut self, component: ComponentIndex, entity: Entity) {
+    pub(in crate::world) fn note_removal(&mut self, component: ComponentIndex, entity: Entity) {
         self.world.systems.logs.record_removal(component, entity);
         self.world.journal.note_sent(Sent::Removal(component));
     }
@@ -174,8 +194,8 @@ impl Guard<'_> {
 
     fn call_observer(&mut self, id: ObserverId, entity: Entity) {
         self.may_have_reactions = true;
-        if self.staging.suspects_loop() {
-            self.world.staging.suspect(self.world.observers.all[&id].to_string());
+        if self.world.staging.suspects_loop() {
+            self.world.staging.suspect(id);
         }
         let (world, mut commands) = self.world.with_reactions();
         let _observing = world.activity.observe();

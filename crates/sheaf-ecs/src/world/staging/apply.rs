@@ -6,9 +6,10 @@ use super::CommandKind;
 use super::queue::{Command, Queue, Reach};
 use crate::base::entity::{Entity, Location, TableId};
 use crate::base::error::{Error, Result};
-use crate::storage::bundle::{Leaf, Parts};
+use crate::storage::bundle::{Leaf, Parts, Placement};
+use crate::storage::component::ComponentIndex;
 use crate::storage::relation::Side;
-use crate::world::state::Fate;
+use crate::world::observer::Lost;
 use crate::world::{Guard, World};
 
 /// A command's row is fetched this many commands early, so that the cache misses overlap.
@@ -28,7 +29,15 @@ pub(super) struct Applier {
     /// Whether the stretch edits an entity that is not alive, and so may be one that it spawns.
     edits_staged: bool,
     parts: Parts,
+    /// What each step of the latest merge took from its entity, by the step's position. Systems read
+    /// these removals as if nothing had been merged.
+    losses: Vec<(usize, Lost)>,
+    /// The position of the run being spawned, and where its records began.
+    spawning: Option<(usize, usize)>,
 }
+
+/// While observers listen, a run is spawned in pieces of this many, so that a runaway stops in time.
+const OBSERVED_SPAWNS: usize = 256;
 
 impl Guard<'_> {
     /// Lists a skipped command in the barrier's report.
@@ -42,8 +51,8 @@ impl Applier {
     /// Applies a batch that was staged on `world`, and empties it. It stops early if a closure
     /// replaces the world, since the reserved ids are of no use in another.
     ///
-    /// During a commit it returns false at the first closure that could not be undone, and leaves
-    /// the commands from there on in the batch.
+    /// It leaves the rest in the batch once the next wave is over its limit. During a commit it does
+    /// so at the first closure that could not be undone, and only then returns false.
     pub(super) fn apply(&mut self, mut world: Guard<'_>) -> bool {
         let identity = world.staging.identity;
         let mut start = 0;
@@ -60,11 +69,25 @@ impl Applier {
                     world.storage.prefetch_row(entity);
                 }
                 self.apply_one(&mut world, position);
+                if world.world.staging.is_overrun() {
+                    return true;
+                }
             }
             start = end + 1;
         }
         self.batch.clear();
         true
+    }
+
+    /// After a panic, uses up the ids of the spawns that left the batch and did not come alive.
+    #[cold]
+    pub(super) fn release_lost_ids(&mut self, mut world: Guard<'_>) {
+        let Some((position, first)) = self.spawning.take() else { return };
+        for entity in self.batch.ids_taken(position, first).into_iter().rev() {
+            if let Some(id) = world.storage.entities.still_reserved(entity) {
+                world.release(id);
+            }
+        }
     }
 
     fn must_wait(&self, world: &World, position: usize) -> bool {
@@ -84,7 +107,7 @@ impl Applier {
             match command {
                 Command::Call { .. } | Command::Clone { .. } => return position,
                 Command::Spawn(run) => has_children |= run.kind.has_parent(),
-                Command::Despawn { entity } if has_children => {
+                Command::Despawn { entity, .. } if has_children => {
                     let earlier = std::mem::replace(&mut unlisted, position)..position;
                     self.parents.extend(earlier.flat_map(|earlier| self.batch.parents(earlier)));
                     // The despawn's cascade may take one of the children with it.
@@ -137,9 +160,15 @@ impl Applier {
         let (command, outcome) = match self.batch.commands()[position] {
             Command::Done => return,
             Command::Spawn(_) => return self.spawn_run(world.reborrow(), position),
-            Command::Despawn { entity } => {
-                self.batch.take(position);
-                if world.despawn(entity) {
+            Command::LogRemovals { .. } => return self.log_removals(world.reborrow(), position),
+            Command::Despawn { entity, .. } => {
+                let was_alive = match self.batch.take(position) {
+                    Command::Despawn { lost: Some(lost), .. } => {
+                        world.reborrow().despawn_as_if(entity, lost)
+                    }
+                    _ => world.despawn(entity),
+                };
+                if was_alive {
                     return;
                 }
                 (CommandKind::Despawn, Err(Error::NoSuchEntity { entity }))
@@ -161,13 +190,29 @@ impl Applier {
             Command::Clone { .. } => {
                 (CommandKind::Other, self.clone_entity(world.reborrow(), position))
             }
-            Command::Call { .. } => {
-                (CommandKind::Other, world.lend(|world| self.batch.call_closure(position, world)))
-            }
+            Command::Call { .. } => (CommandKind::Other, self.call(world.reborrow(), position)),
         };
         if let Err(error) = outcome {
             world.reborrow().report(command, error);
             self.batch.discard(position);
+        }
+    }
+
+    /// Calls a closure. If that changes states, the later spawns of the batch join the new one.
+    fn call(&mut self, mut world: Guard<'_>, position: usize) -> Result<()> {
+        let before = world.states.birthplace();
+        let outcome = world.lend(|world| self.batch.call_closure(position, world));
+        let after = world.states.birthplace();
+        if after != before {
+            self.batch.set_birthplace(position..usize::MAX, after);
+        }
+        outcome
+    }
+
+    /// Logs the removals that a merge has left at `position`, if any.
+    fn log_removals(&mut self, mut world: Guard<'_>, position: usize) {
+        if let Command::LogRemovals { entity, lost } = self.batch.take(position) {
+            lost.into_iter().for_each(|component| world.note_removal(component, entity));
         }
     }
 
@@ -188,35 +233,79 @@ impl Applier {
         Some(self.next[position] as usize).filter(|next| *next != 0)
     }
 
-    /// If the chain from `first` has a despawn, drops the edits before it and returns its position.
-    fn skip_to_despawn(&mut self, first: Option<usize>) -> Option<usize> {
-        let is_despawn =
-            |position: &usize| matches!(self.batch.commands()[*position], Command::Despawn { .. });
-        let despawn = self.chain(first).find(is_despawn)?;
-        let mut position = first?;
-        while position != despawn {
-            self.batch.discard(position);
-            position = self.after(position)?;
+    /// The position of the first despawn in the chain from `first`.
+    fn despawn_in(&self, first: Option<usize>) -> Option<usize> {
+        let commands = self.batch.commands();
+        self.chain(first).find(|position| matches!(commands[*position], Command::Despawn { .. }))
+    }
+
+    /// Drops the edits from `first` up to their entity's despawn. Returns what the entity would have
+    /// lost in that despawn, if any removals are logged. `parts` has the earlier steps.
+    fn drop_edits(
+        &mut self,
+        world: &mut Guard<'_>,
+        parts: &mut Parts,
+        (entity, location): (Entity, Option<Location>),
+        first: Option<usize>,
+        despawn: usize,
+    ) -> Option<Lost> {
+        if !world.observers.logs_any_removals() {
+            let mut next = first;
+            while let Some(position) = next.filter(|position| *position != despawn) {
+                self.batch.discard(position);
+                next = self.after(position);
+            }
+            return None;
         }
-        Some(despawn)
+        let existing = location.map(|location| (entity, location));
+        // This ends the step of a spawn, and does nothing otherwise.
+        parts.end_step(&mut world.world.storage, existing);
+        self.merge(world, parts, first, existing);
+        self.stage_losses(entity);
+        let own = location.into_iter().flat_map(|at| world.storage.components_of(entity, at));
+        let all: Vec<_> =
+            own.map(|info| info.index()).chain(parts.signature().attached()).collect();
+        all.into_iter().for_each(|component| parts.remove(component));
+        Some(lost_in_step(world, parts, existing))
+    }
+
+    /// Has each removal of the latest merge logged when its turn comes.
+    fn stage_losses(&mut self, entity: Entity) {
+        for (position, lost) in self.losses.drain(..) {
+            self.batch.replace(position, Command::LogRemovals { entity, lost });
+        }
     }
 
     /// Applies the insert or removal at `position` together with the later edits of its entity.
     fn edit_merged(&mut self, mut world: Guard<'_>, position: usize, entity: Entity) -> Result<()> {
-        let at = world.locate(entity)?;
-        if self.skip_to_despawn(Some(position)).is_some() {
-            return Ok(());
-        }
+        let (_, location) = world.locate(entity)?;
         let mut parts = std::mem::take(&mut self.parts);
-        self.merge(&mut world, &mut parts, Some(position), Some(at));
-        let values = parts.placement(&mut world.world.storage, at.1.table);
-        world.edit(entity, values)?;
+        let first = Some(position);
+        if let Some(despawn) = self.despawn_in(first) {
+            let lost =
+                self.drop_edits(&mut world, &mut parts, (entity, Some(location)), first, despawn);
+            self.batch.replace(despawn, Command::Despawn { entity, lost });
+            self.log_removals(world, position);
+        } else {
+            self.merge(&mut world, &mut parts, first, Some((entity, location)));
+            let storage = &mut world.world.storage;
+            let renewed: Lost = parts.renewed().collect();
+            let values = parts.placement(storage, location.table);
+            let edge = values.edge(storage, location.table);
+            let mut change = world.forewarn(entity, edge);
+            change.forget_removals();
+            world.edit_unannounced(&mut change, values)?;
+            renewed.into_iter().for_each(|one| world.world.storage.count_as_added(entity, one));
+            self.stage_losses(entity);
+            self.log_removals(world.reborrow(), position);
+            world.announce(change);
+        }
         parts.clear();
         self.parts = parts;
         Ok(())
     }
 
-    /// Takes each edit of the chain from `next`, which has no despawn, as a step of `parts`.
+    /// Takes each edit of the chain from `next`, up to any despawn, as a step of `parts`.
     fn merge(
         &mut self,
         world: &mut Guard<'_>,
@@ -224,7 +313,10 @@ impl Applier {
         mut next: Option<usize>,
         existing: Option<(Entity, Location)>,
     ) {
-        while let Some(position) = next {
+        self.losses.clear();
+        while let Some(position) = next
+            && !matches!(self.batch.commands()[position], Command::Despawn { .. })
+        {
             let storage = &mut world.world.storage;
             if let Command::Remove { removal, .. } = self.batch.commands()[position] {
                 self.batch.take(position);
@@ -245,22 +337,30 @@ impl Applier {
                     world.report(CommandKind::Insert, error);
                 }
             }
+            let lost = lost_in_step(world, parts, existing);
+            if !lost.is_empty() {
+                self.losses.push((position, lost));
+            }
             next = self.after(position);
         }
     }
 
     fn spawn_run(&mut self, mut world: Guard<'_>, position: usize) {
+        self.spawning = Some((position, self.batch.next_record(position)));
+        let piece = if world.observers.is_listening() { OBSERVED_SPAWNS } else { usize::MAX };
         while let Command::Spawn(run) = &self.batch.commands()[position]
             && run.len() > 0
         {
             let is_direct = run.kind.spawns_directly()
-                && world.states.fate(run.state) == Fate::Plain
+                && !world.states.has_ended(run.state)
                 && run.recipe.as_ref().is_none_or(|recipe| recipe.tree.is_none());
             let is_edited = |id: Option<Entity>| id.is_some_and(|id| self.first.contains_key(&id));
             let direct = match (is_direct, self.edits_staged) {
                 (false, _) => 0,
-                (true, false) => run.len(),
-                (true, true) => self.batch.ids(position).position(is_edited).unwrap_or(run.len()),
+                (true, false) => run.len().min(piece),
+                (true, true) => {
+                    self.batch.ids(position).take(piece).take_while(|id| !is_edited(*id)).count()
+                }
             };
             if direct > 0 {
                 self.batch.spawn_directly(position, direct, world.reborrow());
@@ -272,7 +372,12 @@ impl Applier {
                 parts.clear();
                 self.parts = parts;
             }
+            if world.world.staging.is_overrun() {
+                self.spawning = None;
+                return;
+            }
         }
+        self.spawning = None;
         self.batch.take(position);
     }
 
@@ -291,36 +396,40 @@ impl Applier {
         if let Some(recipe) = &run.recipe {
             recipe.supply.add_to(&mut parts.step, world.components_mut());
         }
-        let state = run.state;
+        let birthplace = run.state;
         let tree = run.recipe.as_ref().and_then(|recipe| recipe.tree.clone());
-        let joined = parts.step.add_state(world.components_mut(), state.tag).then_some(state);
-        let fate = joined.map_or(Fate::Plain, |state| world.states.fate(state));
-
-        let first = self.first.get(&entity).filter(|_| self.edits_staged);
-        let edits = self.chain(first.map(|first| *first as usize)).find(|edit| *edit > position);
-        if let Some(Err(error)) =
-            parent.filter(|_| fate != Fate::Ended).map(|one| world.locate(one))
-        {
+        if let Some(Err(error)) = parent.map(|parent| world.locate(parent)) {
             world.release(id);
             return Err(error);
         }
-        let despawn = self.skip_to_despawn(edits);
-        if despawn.is_some() || fate == Fate::Ended {
-            despawn.map(|despawn| self.batch.take(despawn));
+        let any_parent = parent.or_else(|| tree.as_ref()?.parent());
+        let Some(state) = world.state_for_staged(&mut parts.step, any_parent, birthplace) else {
+            world.release(id);
+            return Ok(());
+        };
+
+        let first = self.first.get(&entity).filter(|_| self.edits_staged);
+        let edits = self.chain(first.map(|first| *first as usize)).find(|edit| *edit > position);
+        let despawn = self.despawn_in(edits);
+        if let Some(tree) = tree {
+            // A doomed instance is spawned all the same, so that its descendants' removals are logged.
+            let edits = edits.filter(|_| despawn.is_none());
+            let mut edit = |world: &mut Guard<'_>, parts: &mut Parts| {
+                self.merge(world, parts, edits, None);
+                self.stage_losses(entity);
+            };
+            return tree.instantiate(world, id, parts, state, &mut edit);
+        }
+        if let Some(despawn) = despawn {
+            let lost = self.drop_edits(world, parts, (entity, None), edits, despawn);
+            let lost = lost.unwrap_or_default();
+            self.batch.replace(despawn, Command::LogRemovals { entity, lost });
             world.release(id);
             return Ok(());
         }
-        let mut edit = |world: &mut Guard<'_>, parts: &mut Parts| {
-            self.merge(world, parts, edits, None);
-            if fate == Fate::Covered {
-                world.cover_staged(state, entity, parts);
-            }
-        };
-        if let Some(tree) = tree {
-            return tree.instantiate(world, id, parts, joined, &mut edit);
-        }
         parts.end_spawn_step(world.components_mut());
-        edit(world, parts);
+        self.merge(world, parts, edits, None);
+        self.stage_losses(entity);
         let values = world.plan_spawn(parts);
         match parent {
             Some(parent) => {
@@ -329,4 +438,11 @@ impl Applier {
             None => Ok(_ = world.spawn(Some(id), values)),
         }
     }
+}
+
+/// What the latest step of `parts` took from its entity, as far as systems read those removals.
+fn lost_in_step(world: &World, parts: &mut Parts, existing: Option<(Entity, Location)>) -> Lost {
+    let had = |one| existing.is_some_and(|(entity, at)| world.storage.has(entity, at, one));
+    let is_logged = |component: &ComponentIndex| world.observers.logs_removals_of(*component);
+    parts.drain_lost(had).filter(is_logged).collect()
 }

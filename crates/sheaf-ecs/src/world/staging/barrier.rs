@@ -10,9 +10,16 @@ use super::{CommandKind, Report};
 use crate::base::error::{Error, Result};
 use crate::base::serial::next_serial;
 use crate::world::World;
+use crate::world::observer::ObserverId;
 
 /// How many times commands may lead to further commands.
 const MAX_WAVES: u32 = 64;
+
+/// How many commands a wave may hold, besides its allowance for the size of the work.
+const DEFAULT_WAVE_LIMIT: usize = 1 << 22;
+
+/// That allowance, for each entity and each staged command there is once the first wave is applied.
+const COMMANDS_PER_ITEM: usize = 8;
 
 /// A world's queues, and what its barriers keep between calls.
 #[derive(Default)]
@@ -33,8 +40,12 @@ pub(crate) struct Staging {
     /// 0 unless commands are being applied. A barrier shares it, to take its own waves off again
     /// even if a closure has moved the world away.
     waves: Arc<AtomicU32>,
+    /// What the user has set in the place of [`DEFAULT_WAVE_LIMIT`].
+    wave_limit: Option<usize>,
+    /// The most commands that may wait for the next wave. Set from a barrier's second wave on.
+    most_waiting: Option<usize>,
     /// The observers that ran in the last waves before the limit.
-    looping: Vec<String>,
+    looping: Vec<ObserverId>,
     pub(super) identity: Identity,
     /// Whether someone who has the world may also hold the queue of `commands`.
     pub(super) lent_beside_world: bool,
@@ -109,12 +120,24 @@ impl Staging {
         }
     }
 
-    /// Whether observers are so close to the limit that they should be named in its error.
-    pub(crate) fn suspects_loop(&self) -> bool {
-        self.wave() > MAX_WAVES / 2
+    #[inline]
+    fn waiting(&mut self) -> usize {
+        self.commands.get_mut().len() + self.reactions.get_mut().len()
     }
 
-    pub(crate) fn suspect(&mut self, observer: String) {
+    /// Whether the next wave is over its limit.
+    #[inline]
+    pub(super) fn is_overrun(&mut self) -> bool {
+        self.most_waiting.is_some_and(|most| self.waiting() > most)
+    }
+
+    /// Whether observers are so close to a limit that they should be named in its error.
+    pub(crate) fn suspects_loop(&mut self) -> bool {
+        self.wave() > MAX_WAVES / 2
+            || self.most_waiting.is_some_and(|most| self.waiting() > most / 2)
+    }
+
+    pub(crate) fn suspect(&mut self, observer: ObserverId) {
         if !self.looping.contains(&observer) {
             self.looping.push(observer);
         }
@@ -136,7 +159,8 @@ impl World {
     /// The barrier: applies the staged commands in order, then any that those gave rise to.
     ///
     /// `Ok` lists the commands that were skipped. It is an error if observers or queued closures
-    /// still stage commands after 64 waves, here or in an earlier call; those commands are dropped.
+    /// still stage commands after 64 waves or [too many in one](Self::set_wave_limit), here or in an
+    /// earlier call; those commands are dropped.
     /// It is also one if a callback of a staged change of state fails.
     /// If user code panics, the commands after the one being applied stay staged.
     ///
@@ -156,6 +180,15 @@ impl World {
             }
         }
         Ok(std::mem::take(&mut self.staging.report))
+    }
+
+    /// Sets how many commands a barrier's third or later wave may hold, so that observers or closures
+    /// which multiply their own work fail before memory runs out. The default is 4,194,304.
+    ///
+    /// A wave may hold 8 more for each entity, and for each staged command, that there is once the
+    /// first wave is applied.
+    pub fn set_wave_limit(&mut self, commands: usize) {
+        self.staging.wave_limit = Some(commands);
     }
 
     /// Applies the staged commands, and leaves the report for the next [`flush`](Self::flush).
@@ -223,11 +256,18 @@ impl World {
                 break;
             }
             barrier.own_waves += 1;
-            if barrier.waves.fetch_add(1, Relaxed) >= MAX_WAVES {
+            let wave = barrier.waves.fetch_add(1, Relaxed);
+            if wave >= MAX_WAVES || staging.is_overrun() {
                 barrier.world.give_up(sources);
                 break;
             }
-            if !sources.iter().all(|source| barrier.apply(*source)) {
+            if wave > 0 && staging.most_waiting.is_none() {
+                let items = barrier.world.storage.entities.len() + staging.waiting();
+                let limit = staging.wave_limit.unwrap_or(DEFAULT_WAVE_LIMIT);
+                staging.most_waiting =
+                    Some(limit.saturating_add(items.saturating_mul(COMMANDS_PER_ITEM)));
+            }
+            if !barrier.apply_wave(sources) {
                 break;
             }
         }
@@ -235,9 +275,13 @@ impl World {
 
     #[cold]
     fn give_up(&mut self, sources: &[Source]) {
-        let observers =
-            std::mem::take(&mut self.staging.looping).into_iter().map(Into::into).collect();
-        self.fail_barrier(Error::EndlessCommands { observers });
+        let looping = std::mem::take(&mut self.staging.looping).into_iter();
+        let observers = looping.filter_map(|id| self.observers.describe(id)).collect();
+        let error = match self.staging.most_waiting.filter(|_| self.staging.is_overrun()) {
+            Some(limit) => Error::TooManyCommands { limit, observers },
+            None => Error::EndlessCommands { observers },
+        };
+        self.fail_barrier(error);
         sources.iter().for_each(|source| drop(self.abandon(*source)));
     }
 }
@@ -262,6 +306,23 @@ impl<'w> Barrier<'w> {
     }
 
     /// Returns false if the rest of the commands must wait for a commit to end.
+    fn apply_wave(&mut self, sources: &[Source]) -> bool {
+        let [first, Source::Commands] = sources else {
+            return sources.iter().all(|source| self.apply(*source));
+        };
+        let birthplace = self.world.states.birthplace();
+        let behind = self.world.staging.commands.get_mut().commands().len();
+        if !self.apply(*first) {
+            return false;
+        }
+        // These commands come after a change of state that an observer staged.
+        let now = self.world.states.birthplace();
+        if now != birthplace && self.world.staging.identity == self.identity {
+            self.world.staging.commands.get_mut().set_birthplace(0..behind, now);
+        }
+        self.world.staging.is_overrun() || self.apply(Source::Commands)
+    }
+
     fn apply(&mut self, source: Source) -> bool {
         if self.world.staging.identity != self.identity
             || self.world.staging.queue(source).is_empty()
@@ -291,12 +352,16 @@ impl<'w> Barrier<'w> {
 impl Drop for Barrier<'_> {
     fn drop(&mut self) {
         let is_outermost = self.waves.fetch_sub(self.own_waves, Relaxed) == self.own_waves;
+        if let Some(applier) = self.applier.as_mut().filter(|_| self.source.is_some()) {
+            applier.release_lost_ids(self.world.guard_in_transaction());
+        }
         self.return_batch();
         let staging = &mut self.world.staging;
         if staging.identity == self.identity {
             staging.applier = self.applier.take();
             if is_outermost {
                 staging.looping.clear();
+                staging.most_waiting = None;
             }
         }
     }

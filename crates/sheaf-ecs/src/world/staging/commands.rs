@@ -84,7 +84,8 @@ impl World {
 
 impl<'w> Commands<'w> {
     /// Stages [`World::spawn`]. The id can be used in later commands at once, but the entity is
-    /// not alive until the barrier. It belongs to the state that is on top now.
+    /// not alive until the barrier. It belongs to the state that is on top at this point of the
+    /// queue, so after any change of state that was staged before it.
     ///
     /// # Panics
     /// If the world has run out of ids.

@@ -50,7 +50,7 @@ fn spawn_typed<B: Bundle>(mut world: Guard, mut records: Records<Typed<B>>, addi
         let entity = world.spawn(id, Spawn(bundle, additions));
         if std::mem::take(&mut is_first) && records.len() >= BATCH_FROM {
             world.make_room_like(entity, records.len());
-            let Some(mut batch) = world.batch::<B>(additions) else { continue };
+            let Some(mut batch) = world.batch_like::<B>(entity, additions) else { continue };
             while records.len() > 0 {
                 let round = records.front(ROUND_ROWS);
                 batch.spawn_counted(round.len(), round.map(|(id, Typed(bundle))| (id, bundle)));
@@ -69,6 +69,8 @@ impl<B: Bundle> Staged for Child<B> {
     const PARENT: Option<fn(&Self) -> Entity> = Some(|child| child.parent);
     const SPAWN: Option<SpawnFn<Self>> = Some(|mut world, records, additions| {
         for (id, Child { parent, bundle }) in records {
+            let state = world.state_under(parent).unwrap_or(additions.state);
+            let additions = Additions { state, ..additions };
             match world.under_parent(id, parent) {
                 Ok(id) => _ = world.spawn(id, Spawn(bundle, additions)),
                 Err(error) => world.report(CommandKind::Other, error),

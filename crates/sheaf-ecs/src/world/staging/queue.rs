@@ -3,6 +3,7 @@
 use std::alloc::Layout;
 use std::any::TypeId;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::CommandKind;
@@ -12,6 +13,7 @@ use crate::base::error::Result;
 use crate::base::memory::{Arena, DropFn, FirstPanic, drop_fn};
 use crate::storage::bundle::{Additions, Parts, Remove};
 use crate::storage::component::Registry;
+use crate::world::observer::Lost;
 use crate::world::state::Birthplace;
 use crate::world::{Guard, Recipe, World};
 
@@ -21,16 +23,43 @@ use crate::world::{Guard, Recipe, World};
 pub(super) struct Queue {
     commands: Vec<Command>,
     arena: Arena,
+    /// How many spawns have joined the run of an earlier one.
+    joined: usize,
 }
 
 pub(super) enum Command {
     Done,
     Spawn(SpawnRun),
-    Insert { entity: Entity, kind: &'static ValueKind, offset: usize },
-    Remove { entity: Entity, removal: Remove },
-    Despawn { entity: Entity },
-    Clone { original: Entity, copy: Option<Reserved>, state: Birthplace, apply: CloneFn },
-    Call { kind: &'static ClosureKind, offset: usize, reach: Reach },
+    Insert {
+        entity: Entity,
+        kind: &'static ValueKind,
+        offset: usize,
+    },
+    Remove {
+        entity: Entity,
+        removal: Remove,
+    },
+    /// `lost` is set if edits were merged into the despawn, and lists what they would have left.
+    Despawn {
+        entity: Entity,
+        lost: Option<Lost>,
+    },
+    /// Takes the place of a removal that was merged, to log it at its own turn.
+    LogRemovals {
+        entity: Entity,
+        lost: Lost,
+    },
+    Clone {
+        original: Entity,
+        copy: Option<Reserved>,
+        state: Birthplace,
+        apply: CloneFn,
+    },
+    Call {
+        kind: &'static ClosureKind,
+        offset: usize,
+        reach: Reach,
+    },
 }
 
 /// Spawns a copy of an entity under an id, which an error uses up.
@@ -204,7 +233,7 @@ impl Command {
         match *self {
             Self::Insert { entity, .. }
             | Self::Remove { entity, .. }
-            | Self::Despawn { entity } => Some(entity),
+            | Self::Despawn { entity, .. } => Some(entity),
             _ => None,
         }
     }
@@ -239,6 +268,7 @@ impl Queue {
             && run.span.offset + run.span.len * size_of::<Record<S>>() == offset
         {
             run.span.len += 1;
+            self.joined += 1;
         } else {
             let span = Span { offset, len: 1 };
             self.commands.push(Command::Spawn(SpawnRun {
@@ -263,7 +293,7 @@ impl Queue {
 
     #[inline]
     pub(super) fn despawn(&mut self, entity: Entity) {
-        self.commands.push(Command::Despawn { entity });
+        self.commands.push(Command::Despawn { entity, lost: None });
     }
 
     pub(super) fn clone_entity(
@@ -293,6 +323,7 @@ impl Queue {
         }
         let shift = self.arena.append(&later.arena);
         later.arena.reset();
+        self.joined += std::mem::take(&mut later.joined);
         self.commands.extend(later.commands.drain(..).map(|mut command| {
             if let Command::Spawn(SpawnRun { span: Span { offset, .. }, .. })
             | Command::Insert { offset, .. }
@@ -313,6 +344,12 @@ impl Queue {
         self.commands.is_empty()
     }
 
+    /// How many commands were staged, with each spawn counted.
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.commands.len() + self.joined
+    }
+
     #[inline(always)]
     pub(super) fn commands(&self) -> &[Command] {
         &self.commands
@@ -322,6 +359,11 @@ impl Queue {
     #[inline]
     pub(super) fn take(&mut self, position: usize) -> Command {
         std::mem::replace(&mut self.commands[position], Command::Done)
+    }
+
+    /// Puts a command that owns no values in the place of another such.
+    pub(super) fn replace(&mut self, position: usize, command: Command) {
+        self.commands[position] = command;
     }
 
     /// The id of each record of a run.
@@ -358,6 +400,35 @@ impl Queue {
                 }
                 Command::Clone { copy, .. } => visit(copy),
                 _ => {}
+            }
+        }
+    }
+
+    /// Where the next record of the run at `position` lies.
+    pub(super) fn next_record(&self, position: usize) -> usize {
+        match &self.commands[position] {
+            Command::Spawn(run) => run.span.offset,
+            _ => 0,
+        }
+    }
+
+    /// The ids of the records that have left the run at `position`, from the one at `first` on.
+    ///
+    /// `first` came from [`next_record`](Self::next_record), and the queue was not cleared since.
+    pub(super) fn ids_taken(&self, position: usize, first: usize) -> Vec<Entity> {
+        let Command::Spawn(run) = &self.commands[position] else { return Vec::new() };
+        let records = (first..run.span.offset).step_by(run.kind.record_size);
+        // SAFETY: each record starts with its id, which has the layout of an `Option<Entity>`. Moving
+        // a record out copies it, and leaves those bytes as they were.
+        let id = |offset| unsafe { self.arena.at(offset).cast::<Option<Entity>>().read() };
+        records.filter_map(id).collect()
+    }
+
+    /// Gives the spawns and clones among `commands` to another state.
+    pub(super) fn set_birthplace(&mut self, commands: Range<usize>, birthplace: Birthplace) {
+        for command in self.commands.iter_mut().take(commands.end).skip(commands.start) {
+            if let Command::Spawn(SpawnRun { state, .. }) | Command::Clone { state, .. } = command {
+                *state = birthplace;
             }
         }
     }
@@ -460,6 +531,7 @@ impl Queue {
         }
         self.commands.clear();
         self.arena.reset();
+        self.joined = 0;
         panic.resume();
     }
 }

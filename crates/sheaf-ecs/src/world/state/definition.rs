@@ -30,16 +30,57 @@ pub(super) enum Moment {
 
 pub(super) type Callback = Arc<Mutex<dyn FnMut(&mut World) -> Result<()> + Send>>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Definition {
-    pub(super) while_covered: WhileCovered,
+    /// `None` follows the state that it lies within.
+    pub(super) while_covered: Option<WhileCovered>,
     pub(super) keeps_entities: bool,
+    pub(super) is_overlay: bool,
+    /// The state that it lies within. No chain of these is a cycle.
+    pub(super) parent: Option<ComponentIndex>,
     /// By [`Moment`], oldest first.
     pub(super) callbacks: [Vec<Callback>; 4],
-    /// How often a pop has despawned the state's entities.
-    pub(super) purges: u32,
-    /// Whether the user gave this definition.
-    given: bool,
+}
+
+/// The definitions that the user gave, oldest first. They are the program's, and no part of the state.
+#[derive(Clone, Default)]
+pub(super) struct Definitions(Vec<(ComponentIndex, Definition)>);
+
+impl Definitions {
+    pub(super) fn get(&self, tag: ComponentIndex) -> Option<&Definition> {
+        self.0.iter().find(|(defined, _)| *defined == tag).map(|(_, definition)| definition)
+    }
+
+    pub(super) fn tags(&self) -> impl Iterator<Item = ComponentIndex> + Clone {
+        self.0.iter().map(|(tag, _)| *tag)
+    }
+
+    pub(super) fn parent(&self, tag: ComponentIndex) -> Option<ComponentIndex> {
+        self.get(tag)?.parent
+    }
+
+    /// The state, the one that it lies within, and so on.
+    pub(super) fn lineage(&self, tag: ComponentIndex) -> impl Iterator<Item = ComponentIndex> {
+        std::iter::successors(Some(tag), |tag| self.parent(*tag))
+    }
+
+    /// Whether `tag` is `outer`, or lies within it at any depth.
+    pub(super) fn is_within(&self, tag: ComponentIndex, outer: ComponentIndex) -> bool {
+        self.lineage(tag).any(|one| one == outer)
+    }
+
+    /// Whether it is an overlay, or lies within one.
+    pub(super) fn is_overlay(&self, tag: ComponentIndex) -> bool {
+        self.lineage(tag).any(|one| self.get(one).is_some_and(|state| state.is_overlay))
+    }
+
+    pub(super) fn keeps_entities(&self, tag: ComponentIndex) -> bool {
+        self.get(tag).is_some_and(|state| state.keeps_entities)
+    }
+
+    pub(super) fn while_covered(&self, tag: ComponentIndex) -> WhileCovered {
+        self.lineage(tag).find_map(|one| self.get(one)?.while_covered).unwrap_or_default()
+    }
 }
 
 /// Says how a state behaves. See [`World::define_state`].
@@ -60,17 +101,11 @@ impl World {
     /// is covered, and popping it despawns them.
     pub fn define_state<S: Tag>(&mut self) -> StateBuilder<'_> {
         let tag = self.prepare_state::<S>();
-        StateBuilder {
-            world: self,
-            tag,
-            definition: Definition { given: true, ..Definition::default() },
-        }
+        StateBuilder { world: self, tag, definition: Definition::default() }
     }
 
     pub(super) fn prepare_state<S: Tag>(&mut self) -> ComponentIndex {
-        let tag = self.storage.add_tag_factory(Factory::new(S::make));
-        self.states.definitions.entry(tag).or_default();
-        tag
+        self.storage.add_tag_factory(Factory::new(S::make))
     }
 }
 
@@ -83,7 +118,7 @@ impl StateBuilder<'_> {
         self.on(Moment::Enter, callback)
     }
 
-    /// Runs `callback` just before another state is pushed on top of this one.
+    /// Runs `callback` just before another state covers this one.
     pub fn on_blur<R: CommandOutcome>(
         self,
         callback: impl FnMut(&mut World) -> R + Send + 'static,
@@ -91,7 +126,7 @@ impl StateBuilder<'_> {
         self.on(Moment::Blur, callback)
     }
 
-    /// Runs `callback` once a pop has put this state on top again.
+    /// Runs `callback` once this state runs again, after it was covered.
     pub fn on_focus<R: CommandOutcome>(
         self,
         callback: impl FnMut(&mut World) -> R + Send + 'static,
@@ -117,9 +152,10 @@ impl StateBuilder<'_> {
         self
     }
 
-    /// Pauses or disables the state's entities while another state is on top of it.
+    /// Pauses or disables the state's entities while another state covers it. Without this, a state
+    /// does as the one that it lies [`within`](Self::within).
     pub fn while_covered(mut self, behaviour: WhileCovered) -> Self {
-        self.definition.while_covered = behaviour;
+        self.definition.while_covered = Some(behaviour);
         self
     }
 
@@ -129,17 +165,37 @@ impl StateBuilder<'_> {
         self
     }
 
-    /// Stores the definition. Fails if the state has one already, or is covered.
+    /// Makes the state an overlay, such as a chat box or a console. It covers nothing: the state
+    /// below runs on, and still owns what is spawned.
+    ///
+    /// An overlay owns what its callbacks spawn, what is given its tag, and their children.
+    pub fn overlay(mut self) -> Self {
+        self.definition.is_overlay = true;
+        self
+    }
+
+    /// Nests the state in `P`, as a battle lies within a level. It can begin only while `P` runs,
+    /// does not cover `P`, and ends when `P` does.
+    pub fn within<P: Tag>(mut self) -> Self {
+        self.definition.parent = Some(self.world.prepare_state::<P>());
+        self
+    }
+
+    /// Stores the definition. Fails if the state has one already, is covered, or would lie within
+    /// itself.
     pub fn register(self) -> Result<()> {
         let Self { world, tag, definition } = self;
-        let covered = world.states.stack.iter().rev().skip(1).any(|entry| entry.tag == tag);
-        let old = world.states.definitions.entry(tag).or_default();
-        if old.given || covered {
-            return Err(Error::StateDefined {
-                state: world.storage.components.info(tag).type_name(),
-            });
+        let states = &mut world.states;
+        let state = world.storage.components.info(tag).type_name();
+        let is_covered = states.is_on_stack(tag) && !states.running.contains(&tag);
+        if states.definitions.get(tag).is_some() || is_covered {
+            return Err(Error::StateDefined { state });
         }
-        *old = Definition { purges: old.purges, ..definition };
+        if definition.parent.is_some_and(|parent| states.definitions.is_within(parent, tag)) {
+            return Err(Error::StateWithinItself { state });
+        }
+        states.definitions.0.push((tag, definition));
+        world.refresh_states();
         Ok(())
     }
 }

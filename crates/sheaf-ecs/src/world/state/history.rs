@@ -57,12 +57,11 @@ impl Rewindable for States {
             entry.tag = *tag;
             entry.covered.clear();
             entry.covered.extend(rewind.target.items::<Entity>(*covered));
-            self.definitions.entry(*tag).or_default();
             if let Some(factory) = factory {
                 storage.add_tag_factory(factory.clone());
             }
         }
-        self.refresh_top();
+        self.refresh(storage);
     }
 }
 
@@ -94,7 +93,7 @@ impl Saved for States {
     #[cfg(feature = "save")]
     fn install(&mut self, loaded: Self::Loaded, storage: &mut Storage) {
         let entry = |(entry, factory)| Entry { tag: storage.add_tag_factory(factory), ..entry };
-        self.replace_stack(loaded.into_iter().map(entry).collect());
+        self.replace_stack(loaded.into_iter().map(entry).collect(), storage);
     }
 }
 

@@ -1,8 +1,13 @@
 //! The stack of states, and what becomes of each state's entities.
 
 mod arrivals;
+mod cover;
 mod definition;
 mod history;
+#[cfg(feature = "save")]
+mod mirror;
+mod ownership;
+mod route;
 mod transitions;
 
 use std::any::TypeId;
@@ -11,29 +16,35 @@ use std::sync::atomic::AtomicBool;
 
 use hashbrown::HashMap;
 
+pub use cover::Paused;
 pub use definition::{StateBuilder, WhileCovered};
 
 use crate::base::entity::Entity;
+use crate::storage::Storage;
 use crate::storage::component::{ComponentIndex, ComponentInfo, Tag};
 use crate::world::World;
-use definition::Definition;
-
-/// On the entities of a state that is covered and has [`WhileCovered::Pause`].
-///
-/// Gameplay systems skip them with `Without<Paused>`, while drawing goes on.
-#[derive(crate::Component, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[component(name = "sheaf::Paused")]
-pub struct Paused;
+use cover::Covering;
+use definition::Definitions;
 
 #[derive(Default)]
 pub(crate) struct States {
     /// Bottom first. No state is on it twice.
     pub(crate) stack: Vec<Entry>,
-    /// That of the top of the stack, kept here since every spawn reads it.
-    top: Birthplace,
-    definitions: HashMap<ComponentIndex, Definition>,
-    /// Alive while a push or a pop is running its callbacks, and true until they replace the stack.
+    definitions: Definitions,
+    /// How often each state has ended and despawned its entities.
+    purges: HashMap<ComponentIndex, u32>,
+    /// Alive while a change of state is running its callbacks, and true until they replace the stack.
     changing: Weak<AtomicBool>,
+    /// The state whose callback is running.
+    acting: Option<ComponentIndex>,
+
+    // The rest follows from the above, and is kept since spawns and conditions read it.
+    /// The state that a new entity joins by default.
+    top: Birthplace,
+    /// The states that nothing covers, top first.
+    running: Vec<ComponentIndex>,
+    /// The covered states that pause or disable their entities.
+    coverings: Vec<Covering>,
 }
 
 #[derive(Clone)]
@@ -43,7 +54,7 @@ pub(crate) struct Entry {
     pub(crate) covered: Vec<Entity>,
 }
 
-/// The state that was on top when an id was handed out.
+/// The state that new entities joined at some moment, and which run of it that was.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Birthplace {
     /// `UNKNOWN` for none.
@@ -52,87 +63,80 @@ pub(crate) struct Birthplace {
     purges: u32,
 }
 
-/// What has happened to a staged entity's state since its id was handed out.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Fate {
-    Plain,
-    /// Its entities are paused or disabled.
-    Covered,
-    /// Its entities were despawned.
-    Ended,
-}
-
 impl States {
     #[inline(always)]
     pub(crate) fn birthplace(&self) -> Birthplace {
         self.top
     }
 
+    fn birthplace_in(&self, tag: ComponentIndex) -> Birthplace {
+        Birthplace { tag, purges: self.purges.get(&tag).copied().unwrap_or(0) }
+    }
+
     /// The same state as `old`, as it is now if it is on the stack.
     #[cfg(feature = "scene")]
     pub(crate) fn renewed(&self, old: Birthplace) -> Birthplace {
-        let on_stack = self.stack.iter().any(|entry| entry.tag == old.tag);
-        let definition = self.definitions.get(&old.tag).filter(|_| on_stack);
-        definition.map_or(old, |definition| Birthplace { purges: definition.purges, ..old })
+        if self.is_on_stack(old.tag) { self.birthplace_in(old.tag) } else { old }
     }
 
-    /// The tag that new entities get; `UNKNOWN` for none.
+    /// The tag that new entities get by default; `UNKNOWN` for none.
     #[inline(always)]
     pub(crate) fn spawn_tag(&self) -> ComponentIndex {
         self.top.tag
     }
 
+    /// Whether the state has despawned its entities since.
     #[inline]
-    pub(crate) fn fate(&self, birthplace: Birthplace) -> Fate {
-        if birthplace == self.top {
-            return Fate::Plain;
-        }
-        let Some(definition) = self.definitions.get(&birthplace.tag) else { return Fate::Plain };
-        let on_stack = self.stack.iter().any(|entry| entry.tag == birthplace.tag);
-        if definition.purges != birthplace.purges {
-            Fate::Ended
-        } else if on_stack && definition.while_covered != WhileCovered::Run {
-            Fate::Covered
-        } else {
-            Fate::Plain
-        }
+    pub(crate) fn has_ended(&self, birthplace: Birthplace) -> bool {
+        birthplace != self.top && birthplace != self.birthplace_in(birthplace.tag)
     }
 
-    /// Whether the component was ever defined or pushed as a state.
-    pub(crate) fn is_state(&self, component: ComponentIndex) -> bool {
-        self.definitions.contains_key(&component)
+    fn tags(&self) -> impl DoubleEndedIterator<Item = ComponentIndex> + Clone {
+        self.stack.iter().map(|entry| entry.tag)
     }
 
-    /// A push or a pop that is under way goes no further.
+    fn is_on_stack(&self, tag: ComponentIndex) -> bool {
+        self.tags().any(|other| other == tag)
+    }
+
+    /// Works out what follows from the stack and the definitions. Call this after changing either.
+    fn refresh(&mut self, storage: &mut Storage) {
+        let definitions = &self.definitions;
+        let waiting = definitions.tags().filter(|tag| !self.is_on_stack(*tag));
+        storage.set_state_tags(self.tags().chain(waiting));
+
+        let acting = self.acting.filter(|_| self.is_changing());
+        let owner = acting.or_else(|| self.tags().rfind(|tag| !definitions.is_overlay(*tag)));
+        self.top = self.birthplace_in(owner.unwrap_or_default());
+        self.running.clear();
+        self.running.extend(definitions.running(self.stack.iter().map(|entry| entry.tag)));
+        self.refresh_coverings(&mut storage.components);
+    }
+
+    /// A change of state that is under way goes no further.
     #[cfg(feature = "save")]
-    fn replace_stack(&mut self, stack: Vec<Entry>) {
-        stack.iter().for_each(|entry| _ = self.definitions.entry(entry.tag).or_default());
+    fn replace_stack(&mut self, stack: Vec<Entry>, storage: &mut Storage) {
         if let Some(claim) = self.changing.upgrade() {
             claim.store(false, std::sync::atomic::Ordering::Relaxed);
         }
         self.stack = stack;
-        self.refresh_top();
-    }
-
-    fn push(&mut self, tag: ComponentIndex) {
-        self.stack.push(Entry { tag, covered: Vec::new() });
-        self.refresh_top();
-    }
-
-    /// Call this after changing the stack.
-    pub(crate) fn refresh_top(&mut self) {
-        let tag = self.stack.last().map_or(ComponentIndex::UNKNOWN, |entry| entry.tag);
-        let purges = self.definitions.get(&tag).map_or(0, |definition| definition.purges);
-        self.top = Birthplace { tag, purges };
+        self.acting = None;
+        self.refresh(storage);
     }
 }
 
 impl World {
-    /// Whether `S` is the state on top of the stack.
+    /// Whether the state `S` runs: it is on top of the stack, or all above it are overlays or lie
+    /// within it.
     #[inline]
     pub fn in_state<S: Tag>(&self) -> bool {
-        let tag = self.states.spawn_tag();
-        tag != ComponentIndex::UNKNOWN && tag == self.storage.components.index_of(TypeId::of::<S>())
+        self.states.running.contains(&self.storage.components.index_of(TypeId::of::<S>()))
+    }
+
+    /// Whether the state `S` is anywhere on the stack, covered or not.
+    #[inline]
+    pub fn has_state<S: Tag>(&self) -> bool {
+        self.states.is_on_stack(self.storage.components.index_of(TypeId::of::<S>()))
     }
 
     /// The tag of the state on top of the stack.
@@ -144,18 +148,13 @@ impl World {
     pub fn states(&self) -> impl DoubleEndedIterator<Item = &ComponentInfo> + ExactSizeIterator {
         self.states.stack.iter().map(|entry| &**self.storage.components.info(entry.tag))
     }
-}
 
-#[cfg(feature = "save")]
-impl super::Guard<'_> {
-    /// Takes on another world's stack, and calls nothing. Each state comes as what makes its tag,
-    /// with its covered entities.
-    pub(crate) fn replace_states(
-        &mut self,
-        stack: impl Iterator<Item = (crate::storage::component::Factory, Vec<Entity>)>,
-    ) {
-        let storage = &mut self.world.storage;
-        let entry = |(factory, covered)| Entry { tag: storage.add_tag_factory(factory), covered };
-        self.world.states.replace_stack(stack.map(entry).collect());
+    /// Whether the component is the tag of a state that is defined or on the stack.
+    pub(crate) fn is_state(&self, component: ComponentIndex) -> bool {
+        self.storage.components.state_tags.contains(&component)
+    }
+
+    fn refresh_states(&mut self) {
+        self.states.refresh(&mut self.storage);
     }
 }

@@ -6,6 +6,7 @@ mod observers;
 mod refusals;
 #[cfg(feature = "serde")]
 mod shared_writes;
+mod states;
 
 use sheaf_ecs::checksum::Aspect;
 use sheaf_ecs::delta::{Feed, Replica};

@@ -126,7 +126,7 @@ fn an_edit_after_a_cascade_is_reported_and_not_merged_with_earlier_ones() {
 }
 
 #[test]
-fn only_a_despawn_that_cascades_parts_a_removal_from_an_insert() {
+fn a_removal_and_an_insert_add_the_component_whatever_lies_between() {
     #[derive(Component)]
     #[component(tracked)]
     struct Ammo(u32);
@@ -145,7 +145,7 @@ fn only_a_despawn_that_cascades_parts_a_removal_from_an_insert() {
         assert!(world.flush().unwrap().is_empty());
         assert_eq!(world.get::<Ammo>(gun).unwrap().0, 3);
         let added = world.query::<Entity>().filter::<Added<Ammo>>().since(before);
-        assert_eq!(Vec::from_iter(added), Vec::from_iter(cascades.then_some(gun)));
+        assert_eq!(Vec::from_iter(added), [gun]);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod merging;
 mod parallel;
+mod reports;
 mod robustness;
 
 use sheaf_ecs::prelude::*;

@@ -133,3 +133,87 @@ fn a_world_that_a_closure_moves_away_goes_on_reacting_and_reporting() {
     world.commands().despawn(Entity::DANGLING);
     assert_eq!(world.flush().unwrap().skipped().len(), 1);
 }
+
+#[test]
+fn a_panicking_factory_leaks_no_id_on_any_path() {
+    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+    static MADE: AtomicU32 = AtomicU32::new(0);
+    #[derive(Component, Clone)]
+    #[component(requires(Hull = make()))]
+    struct Fragile;
+    fn make() -> Hull {
+        assert!(!MADE.fetch_add(1, Relaxed).is_multiple_of(7), "factory");
+        Hull(0)
+    }
+
+    let stagers: [fn(&mut Commands, Entity); 6] = [
+        |commands, _| _ = commands.spawn(Fragile),
+        |commands, parent| _ = commands.spawn_child(parent, Fragile),
+        |commands, _| _ = commands.spawn_dynamic(&mut DynamicBundle::new().with(Fragile)),
+        |commands, _| _ = commands.spawn_prefab("plain", ()),
+        |commands, _| _ = commands.spawn_prefab("tree", ()),
+        |commands, _| {
+            let entity = commands.spawn(());
+            commands.insert(entity, Fragile);
+        },
+    ];
+    for stage in stagers {
+        let mut world = World::new();
+        world.define_prefab("plain").with(Fragile).register().unwrap();
+        world.define_prefab("tree").with(Fragile).child("part", Fragile).register().unwrap();
+        let parent = world.spawn(());
+        (0..40).for_each(|_| stage(&mut world.commands(), parent));
+        let mut panics = 0;
+        while std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| world.flush())).is_err() {
+            panics += 1;
+        }
+        assert!(panics > 0);
+        world.clear();
+        assert_eq!(
+            sorted(world.spawn_batch([(); 100]).map(|id| id.index())),
+            Vec::from_iter(0..100)
+        );
+    }
+}
+
+#[test]
+fn commands_that_multiply_fail_at_the_limit_of_a_wave() {
+    fn breed(_: Entity, _: &World, commands: &mut Commands) {
+        commands.spawn_batch([Hostile; 2]);
+    }
+    fn swarm(_: Entity, _: &World, commands: &mut Commands) {
+        commands.spawn_batch([Hostile; 40]);
+    }
+    fn fork(world: &mut World) {
+        (0..2).for_each(|_| world.commands().queue(fork));
+    }
+    let runaways: [(fn(&mut World), &str); 3] = [
+        (|world| _ = (world.on_add::<Hostile>(breed), world.spawn(Hostile)), "::breed"),
+        (|world| _ = (world.on_add::<Hostile>(swarm), world.commands().spawn(Hostile)), "::swarm"),
+        (fork, "queued closures"),
+    ];
+    for (start, culprit) in runaways {
+        let mut world = World::new();
+        world.set_wave_limit(5_000);
+        start(&mut world);
+        let message = error_of(world.flush());
+        for part in ["more than the limit of 5", culprit, "`set_wave_limit`"] {
+            assert!(message.contains(part), "{message}");
+        }
+        assert!(world.len() < 12_000, "{} entities", world.len());
+        assert!(world.flush().unwrap().is_empty());
+    }
+}
+
+#[test]
+fn a_large_batch_may_lead_to_commands_in_proportion() {
+    let mut world = World::new();
+    world.set_wave_limit(0);
+    world.on_add::<Hull>(|ship, _, commands| commands.insert(ship, Hostile));
+    world.on_add::<Hostile>(|ship, _, commands| _ = commands.spawn_child(ship, Burning(0)));
+    world.on_add::<Burning>(|_, _, commands| _ = commands.spawn_batch([(); 3]));
+    world.commands().queue(|world| _ = world.spawn_batch((0..1000).map(Hull)));
+    assert!(world.flush().unwrap().is_empty());
+    assert_eq!(world.len(), 5000);
+}

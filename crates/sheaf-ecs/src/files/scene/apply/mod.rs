@@ -16,9 +16,9 @@ use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::model::prefab::{Outline, Prefab, changed_fields};
 use crate::storage::bundle::DynamicBundle;
-use crate::storage::component::ComponentId;
+use crate::storage::component::{ComponentId, ComponentIndex};
 use crate::world::World;
-use crate::world::state::{Birthplace, Fate};
+use crate::world::state::Birthplace;
 use links::Relinking;
 
 /// One entity of the new plan.
@@ -138,10 +138,14 @@ impl World {
         gone.retain(|entity| !new.positions.contains_key(entity) && !self.is_yet_to_come(*entity));
         let added: Vec<_> = changes.iter().filter(|change| change.old.is_none()).collect();
         let outlines = added.iter().map(|change| {
-            let owner = change.new.owner.map(|owner| new.ids[owner]);
-            (change.entity, owner, outline(change.new.contents.values.clone(), change.new))
+            let parent = change.new.contents.links_of(&Type::child_of().name).next();
+            (
+                change.entity,
+                parent.map(|link| link.target),
+                outline(change.new.contents.values.clone(), change.new),
+            )
         });
-        self.spawn_outlines(outlines.collect(), prefabs, state, |world| {
+        self.spawn_outlines(outlines.collect(), prefabs, state.tag, |world| {
             let rekeyed = || changes.iter().filter(|change| change.changes_key());
             for entity in rekeyed().map(|change| change.entity).chain(gone.iter().copied()) {
                 _ = world.remove_key(entity);
@@ -154,12 +158,12 @@ impl World {
         })?;
 
         // What the file adds to a state that has ended goes the way of the rest.
-        if self.state_stack().fate(state) == Fate::Ended {
+        if self.state_stack().has_ended(state) {
             let added = added.iter().map(|change| change.entity);
             gone.extend(added.filter(|entity| self.is_in(*entity, state)));
         }
         // Observers may despawn any entity from here on, which is the only way to fail.
-        changes.iter().for_each(|change| _ = self.edit_components(change, state));
+        changes.iter().for_each(|change| _ = self.edit_components(change));
         gone.into_iter().for_each(|entity| _ = self.despawn(entity));
         old.inspect(|old| links::reorder_children(self, old, &new));
         self.guard().finish_all();
@@ -234,7 +238,7 @@ impl World {
     }
 
     /// Makes an entity's components follow the file. A new entity has its values already.
-    fn edit_components(&mut self, change: &Change<'_>, state: Birthplace) -> Result<()> {
+    fn edit_components(&mut self, change: &Change<'_>) -> Result<()> {
         let &Change { entity, old, new } = change;
         let mut unwanted = Vec::new();
         for ty in new.without.iter().filter(|ty| matches!(ty.role, Role::Component(_))) {
@@ -245,21 +249,16 @@ impl World {
             }
         }
         if let Some(old) = old {
-            self.edit_values(entity, old, new, state)?;
+            self.edit_values(entity, old, new)?;
         }
         if unwanted.is_empty() { Ok(()) } else { self.remove_ids(entity, &unwanted) }
     }
 
     /// Writes only the fields that differ, so that the others keep their live values.
-    fn edit_values(
-        &mut self,
-        entity: Entity,
-        old: &Part,
-        new: &Part,
-        state: Birthplace,
-    ) -> Result<()> {
-        let cover = self.guard().cover_tag(state).filter(|_| self.is_in(entity, state));
-        let is_cover = |id: ComponentId| Some(id.index()) == cover;
+    fn edit_values(&mut self, entity: Entity, old: &Part, new: &Part) -> Result<()> {
+        let covering = self.covering(entity);
+        let is_cover =
+            |id: ComponentId| covering.is_some_and(|covering| covering.cover == id.index());
         let mut added = DynamicBundle::new();
         for Given { ty, value, .. } in &new.contents.values {
             let id = self.id_for(ty.kind());
@@ -291,7 +290,7 @@ impl World {
                 None if is_left_out(ty, old) => {}
                 // The entity keeps the tag until its state is uncovered.
                 None if is_cover(id) && self.has_id(entity, id)? => {
-                    self.guard().note_covered(state.tag, entity);
+                    covering.inspect(|covering| self.guard().note_covered(covering.state, entity));
                 }
                 None => removed.push(id),
             }
@@ -308,7 +307,7 @@ impl World {
         faults.finish(&scene.source)?;
         (plan.entities, plan.keys) = Default::default();
         let prefabs = definitions(&plan, &plan.bind(&[], |_| None));
-        self.spawn_outlines(Vec::new(), prefabs, Birthplace::default(), |_| {})
+        self.spawn_outlines(Vec::new(), prefabs, ComponentIndex::UNKNOWN, |_| {})
     }
 }
 

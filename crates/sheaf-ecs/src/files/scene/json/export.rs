@@ -102,7 +102,8 @@ impl World {
         Ok(entry)
     }
 
-    /// The name and the encoded value of each registered `Data` component that `kind` brings along.
+    /// The name and the encoded value of each registered `Data` component that `kind` brings along,
+    /// and whether that value is stated.
     fn required_values(&self, kind: &ComponentType) -> Result<Vec<Json>> {
         let mut values = Vec::new();
         for factory in types::requirements(self, [kind].into_iter()) {
@@ -110,7 +111,11 @@ impl World {
             let is_listed =
                 self.component_named(&ty.name).is_ok() || ty.name.starts_with(RESERVED_PREFIX);
             if ty.schema.is_some() && is_listed {
-                values.push(json!([ty.name, hex(&ty.encode(&factory.sample()?)?)]));
+                let value = hex(&ty.encode(&factory.sample()?)?);
+                values.push(match factory.is_stated {
+                    true => json!([ty.name, value, true]),
+                    false => json!([ty.name, value]),
+                });
             }
         }
         Ok(values)

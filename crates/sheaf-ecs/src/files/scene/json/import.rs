@@ -99,7 +99,8 @@ impl World {
         }
         for (id, required) in requiring {
             let factory = |pair: &Json| -> Result<Factory> {
-                self.component_named(text(&pair[0])?)?.kind.decoding_factory(bytes(&pair[1])?)
+                let kind = &self.component_named(text(&pair[0])?)?.kind;
+                Ok(kind.decoding_factory(bytes(&pair[1])?)?.stated(pair[2] == true))
             };
             let factories = list(required)?.iter().map(factory).collect::<Result<_>>()?;
             self.guard().components_mut().set_requirements(id.index(), factories);

@@ -32,7 +32,7 @@ pub(super) fn covers(world: &World) -> HashMap<Entity, String> {
     let mut covers = HashMap::new();
     for state in &world.state_stack().stack {
         for entity in state.covered.iter().filter(|entity| world.contains(*entity)) {
-            covers.insert(*entity, world.saved_cover(*entity, state.tag).name().to_string());
+            covers.insert(*entity, world.cover_on(*entity, state.tag).name().to_string());
         }
     }
     covers
@@ -137,7 +137,7 @@ impl Editor<'_> {
         }
         if info.is_transient() {
             self.omit(OmissionReason::Transient, name);
-        } else if !self.world.state_stack().is_state(info.index()) {
+        } else if !self.world.is_state(info.index()) {
             return true;
         } else if Some(info.index()) != self.state {
             self.omit(OmissionReason::State, name);
