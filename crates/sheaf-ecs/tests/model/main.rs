@@ -6,7 +6,8 @@
 //! to [`operation`], and keep any state that it needs in [`Trial`]. A comparison that must hold
 //! after every step goes in [`Trial::check_contents`].
 //!
-//! [`moves`] runs the same operations on several worlds.
+//! [`moves`] runs the same operations on several worlds, and `simulation` has a model of its own
+//! for schedules, events, states and presentation.
 
 #[cfg(feature = "store")]
 #[path = "../common/disk.rs"]
@@ -29,6 +30,8 @@ mod parts;
 mod saves;
 #[cfg(feature = "scene")]
 mod scenes;
+#[cfg(feature = "save")]
+mod simulation;
 mod snapshots;
 mod staged;
 #[cfg(feature = "store")]

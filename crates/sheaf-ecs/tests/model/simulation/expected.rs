@@ -1,0 +1,213 @@
+//! What the game should hold and its systems should notice, kept in plain lists.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use proptest::sample::Index;
+
+use super::game::*;
+use crate::fixtures::sorted;
+
+#[derive(Clone, Debug)]
+pub struct Being {
+    pub health: Option<u32>,
+    /// It stays `Unsaid` only for an entity that was spawned while the stack was empty.
+    pub owner: Owner,
+    pub parent: Option<usize>,
+}
+
+/// What has happened since one listener last ran.
+#[derive(Clone, Default)]
+struct Inbox {
+    runs: u32,
+    pings_read: u32,
+    added: BTreeSet<usize>,
+    changed: BTreeSet<usize>,
+    removed: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub struct Expected {
+    /// The live entities, by number.
+    pub beings: BTreeMap<usize, Being>,
+    pub spawned: usize,
+    pub stack: Vec<State>,
+    pub pings_sent: u32,
+    pub steps: u64,
+    unstepped: Duration,
+    inboxes: BTreeMap<Listener, Inbox>,
+}
+
+impl Expected {
+    pub fn new() -> Self {
+        use Listener::*;
+        let listeners = [First, EveryStep, EveryThirdStep, AfterTheSender, InLevel, Last];
+        Self {
+            beings: BTreeMap::new(),
+            spawned: 0,
+            stack: Vec::new(),
+            pings_sent: 0,
+            steps: 0,
+            unstepped: Duration::ZERO,
+            inboxes: listeners.map(|name| (name, Inbox::default())).into(),
+        }
+    }
+
+    pub fn is_covered_in(&self, being: &Being, state: State) -> bool {
+        being.owner == Owner::Given(state) && self.stack.last() != Some(&state)
+    }
+
+    /// Runs a frame, and completes `script` with the changes that can be made.
+    pub fn frame(
+        &mut self,
+        length: Duration,
+        script: &mut Script,
+        wishes: &[Change<Index>],
+        log: &mut Log<usize>,
+    ) {
+        self.listen(Listener::First, log);
+        self.unstepped += length;
+        let mut steps = 0;
+        while self.unstepped >= STEP {
+            self.unstepped -= STEP;
+            steps += 1;
+        }
+        (0..steps.min(MAX_STEPS)).for_each(|_| self.step(log));
+
+        self.pings_sent = script.pings.end;
+        for (who, being) in self.beings.clone() {
+            let rests =
+                [State::Level, State::Menu].iter().any(|it| self.is_covered_in(&being, *it));
+            if let Some(health) = being.health.filter(|_| script.heals && !rests) {
+                self.set_health(who, health + 1);
+            }
+        }
+        self.listen(Listener::AfterTheSender, log);
+        if self.stack.last() == Some(&State::Level) {
+            self.listen(Listener::InLevel, log);
+        }
+        script.changes = wishes.iter().filter_map(|wish| self.grant(*wish, log)).collect();
+        if script.mishap != Some(Mishap::Panic) {
+            self.listen(Listener::Last, log);
+        }
+    }
+
+    pub fn step(&mut self, log: &mut Log<usize>) {
+        self.steps += 1;
+        self.listen(Listener::EveryStep, log);
+        if self.steps.is_multiple_of(3) {
+            self.listen(Listener::EveryThirdStep, log);
+        }
+    }
+
+    fn listen(&mut self, name: Listener, log: &mut Log<usize>) {
+        let runs = self.inboxes[&name].runs + 1;
+        let emptied = Inbox { runs, pings_read: self.pings_sent, ..Inbox::default() };
+        let inbox = self.inboxes.insert(name, emptied).unwrap();
+        let with_health = |who: usize| (who, self.beings[&who].health.unwrap());
+        log.heard.entry(name).or_default().push(Heard {
+            runs,
+            pings: (inbox.pings_read..self.pings_sent).collect(),
+            added: inbox.added.into_iter().collect(),
+            changed: inbox.changed.into_iter().map(with_health).collect(),
+            removed: sorted(inbox.removed),
+        });
+    }
+
+    /// Makes the change and says which entities it was about, unless the world would refuse it.
+    pub fn grant(&mut self, wish: Change<Index>, log: &mut Log<usize>) -> Option<Change> {
+        // Few targets, so that most get several changes in one barrier.
+        let latest = Vec::from_iter(self.beings.keys().rev().take(5).copied());
+        let pick = |who: Index| (!latest.is_empty()).then(|| *who.get(&latest));
+        let covered = &self.stack[..self.stack.len().saturating_sub(1)];
+        let change = match wish {
+            Change::Spawn { owner: Owner::Given(state), .. } if !self.stack.contains(&state) => {
+                None?
+            }
+            Change::Spawn { health, owner, parent } => {
+                Change::Spawn { health, owner, parent: parent.and_then(pick) }
+            }
+            Change::SetHealth(who, health) => Change::SetHealth(pick(who)?, health),
+            Change::RemoveHealth(who) => Change::RemoveHealth(pick(who)?),
+            Change::Despawn(who) => Change::Despawn(pick(who)?),
+            Change::Push(state) if !self.stack.contains(&state) => Change::Push(state),
+            Change::Pop if !self.stack.is_empty() => Change::Pop,
+            Change::Switch(state) if !self.stack.is_empty() && !covered.contains(&state) => {
+                Change::Switch(state)
+            }
+            Change::Push(_) | Change::Pop | Change::Switch(_) => return None,
+        };
+        self.make(change, log);
+        Some(change)
+    }
+
+    fn make(&mut self, change: Change, log: &mut Log<usize>) {
+        match change {
+            Change::Spawn { health, owner, parent } => {
+                let inherited = parent.map_or(Owner::Unsaid, |parent| self.beings[&parent].owner);
+                let on_top = self.stack.last().map_or(Owner::Unsaid, |top| Owner::Given(*top));
+                let decided = [owner, inherited].into_iter().find(|it| *it != Owner::Unsaid);
+                let being = Being { health: None, owner: decided.unwrap_or(on_top), parent };
+                self.beings.insert(self.spawned, being);
+                self.set_health(self.spawned, health);
+                self.spawned += 1;
+            }
+            Change::SetHealth(who, health) => self.set_health(who, health),
+            Change::RemoveHealth(who) => self.remove_health(who),
+            Change::Despawn(who) => self.despawn(who),
+            Change::Push(state) => {
+                log.callbacks.extend(self.stack.last().map(|top| ("blur", *top)));
+                self.enter(state, log);
+            }
+            Change::Pop => {
+                self.exit(log);
+                log.callbacks.extend(self.stack.last().map(|top| ("focus", *top)));
+            }
+            Change::Switch(state) => {
+                self.exit(log);
+                self.enter(state, log);
+            }
+        }
+    }
+
+    fn enter(&mut self, state: State, log: &mut Log<usize>) {
+        self.stack.push(state);
+        log.callbacks.push(("enter", state));
+    }
+
+    fn exit(&mut self, log: &mut Log<usize>) {
+        let state = self.stack.pop().unwrap();
+        log.callbacks.push(("exit", state));
+        self.despawn_all(&|being| being.owner == Owner::Given(state));
+    }
+
+    fn despawn_all(&mut self, is_doomed: &dyn Fn(&Being) -> bool) {
+        while let Some((who, _)) = self.beings.iter().find(|(_, being)| is_doomed(being)) {
+            self.despawn(*who);
+        }
+    }
+
+    fn despawn(&mut self, who: usize) {
+        self.remove_health(who);
+        self.beings.remove(&who);
+        self.despawn_all(&|being| being.parent == Some(who));
+    }
+
+    fn set_health(&mut self, who: usize, health: u32) {
+        let is_new = self.beings.get_mut(&who).unwrap().health.replace(health).is_none();
+        for inbox in self.inboxes.values_mut() {
+            inbox.changed.insert(who);
+            inbox.added.extend(is_new.then_some(who));
+        }
+    }
+
+    fn remove_health(&mut self, who: usize) {
+        if self.beings.get_mut(&who).unwrap().health.take().is_some() {
+            for inbox in self.inboxes.values_mut() {
+                inbox.added.remove(&who);
+                inbox.changed.remove(&who);
+                inbox.removed.push(who);
+            }
+        }
+    }
+}

@@ -1,0 +1,325 @@
+//! A small game whose systems do as a script says, and write down all that they notice.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use sheaf_ecs::prelude::*;
+
+use crate::fixtures::sorted;
+use crate::parts::PlannedPanic;
+
+pub const STEP: Duration = Duration::from_millis(10);
+pub const MAX_STEPS: u32 = 4;
+
+#[derive(Component, Data, Clone)]
+#[component(tracked, name = "GameHealth")]
+pub struct Health(pub u32);
+
+/// Events are numbered in the order sent.
+#[derive(Event, Data, Clone)]
+#[event(name = "GamePing")]
+pub struct Ping(pub u32);
+
+#[derive(Component, Data, Clone)]
+#[component(name = "GameLevel")]
+pub struct Level;
+
+#[derive(Component, Data, Clone)]
+#[component(name = "GameMenu")]
+pub struct Menu;
+
+#[derive(Component, Data, Clone)]
+#[component(name = "GameDialog")]
+pub struct Dialog;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    /// Its entities are paused while it is covered.
+    Level,
+    /// Its entities are disabled while it is covered.
+    Menu,
+    Dialog,
+}
+
+impl State {
+    pub const ALL: [Self; 3] = [Self::Level, Self::Menu, Self::Dialog];
+}
+
+/// Evaluates `$body` with `$S` as the tag of `$state`.
+macro_rules! with_tag {
+    ($state:expr, |$S:ident| $body:expr) => {
+        with_tag!($state, $S, $body, Level Menu Dialog)
+    };
+    ($state:expr, $S:ident, $body:expr, $($name:ident)*) => {
+        match $state {$(
+            State::$name => {
+                type $S = $name;
+                $body
+            }
+        )*}
+    };
+}
+
+/// What a spawn says about the state that its entity belongs to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Owner {
+    Unsaid,
+    Nobody,
+    Given(State),
+}
+
+/// A change that can be made at once or staged. An entity is known by its number in spawning order.
+#[derive(Clone, Copy, Debug)]
+pub enum Change<Who = usize> {
+    Spawn { health: u32, owner: Owner, parent: Option<Who> },
+    SetHealth(Who, u32),
+    RemoveHealth(Who),
+    Despawn(Who),
+    Push(State),
+    Pop,
+    Switch(State),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mishap {
+    Error,
+    Panic,
+}
+
+/// What the systems are to do in the next frame.
+#[derive(Resource, Clone, Default)]
+#[resource(transient)]
+pub struct Script {
+    pub pings: Range<u32>,
+    /// Whether every entity that is neither paused nor disabled gains health.
+    pub heals: bool,
+    pub changes: Vec<Change>,
+    pub mishap: Option<Mishap>,
+}
+
+/// The id of each entity that was ever spawned, by number.
+#[derive(Resource, Data, Clone, Default)]
+#[data(name = "GameRoster")]
+pub struct Roster(pub Vec<Entity>);
+
+/// The copies of one system, which are told apart by when they run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Listener {
+    First,
+    EveryStep,
+    EveryThirdStep,
+    AfterTheSender,
+    InLevel,
+    Last,
+    Screen,
+}
+
+/// What a listener noticed in one run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Heard<Who> {
+    /// Counted in a `Local`.
+    pub runs: u32,
+    pub pings: Vec<u32>,
+    pub added: Vec<Who>,
+    pub changed: Vec<(Who, u32)>,
+    pub removed: Vec<Who>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Log<Who> {
+    pub heard: BTreeMap<Listener, Vec<Heard<Who>>>,
+    pub callbacks: Vec<(&'static str, State)>,
+}
+
+/// Systems only read this resource, so that it keeps none of them from running in parallel.
+#[derive(Resource, Default)]
+#[resource(transient)]
+struct Logbook(Mutex<Log<u64>>);
+
+type Watched<'w, F> = Query<'w, (Entity, &'static Health, Has<Disabled>), F>;
+
+#[derive(SystemParam)]
+struct Senses<'w> {
+    pings: EventReader<'w, Ping>,
+    added: Watched<'w, Added<Health>>,
+    changed: Watched<'w, Changed<Health>>,
+    removed: Removed<'w, Health>,
+}
+
+fn listener(name: Listener) -> Systems {
+    let listen = move |mut runs: Local<u32>, mut senses: Senses, logbook: Res<Logbook>| {
+        *runs += 1;
+        let heard = Heard {
+            runs: *runs,
+            pings: senses.pings.read().map(|ping| ping.0).collect(),
+            added: senses.added.iter().map(|(id, ..)| id.to_bits()).collect(),
+            changed: senses
+                .changed
+                .iter()
+                .map(|(id, health, _)| (id.to_bits(), health.0))
+                .collect(),
+            removed: senses.removed.read().map(Entity::to_bits).collect(),
+        };
+        logbook.0.lock().unwrap().heard.entry(name).or_default().push(heard);
+    };
+    listen.named(&format!("{name:?}"))
+}
+
+fn is_third_step(mut steps: Local<u32>) -> bool {
+    *steps += 1;
+    steps.is_multiple_of(3)
+}
+
+fn send(script: Res<Script>, mut pings: EventWriter<Ping>) {
+    pings.send_batch(script.pings.clone().map(Ping));
+}
+
+fn heal(script: Res<Script>, mut patients: Query<&mut Health, Without<Paused>>) {
+    if script.heals {
+        patients.for_each(|health| health.0 += 1);
+    }
+}
+
+/// Makes a change through a `World` or through `Commands`, and gives the id that it hands out.
+macro_rules! make {
+    ($door:ident, $change:expr, $ids:expr, $check:expr) => {
+        'made: {
+            match $change {
+                Change::Spawn { health, owner, parent } => {
+                    let mut bundle = (Health(health), None, (None, None, None));
+                    match owner {
+                        Owner::Unsaid => {}
+                        Owner::Nobody => bundle.1 = Some(Stateless),
+                        Owner::Given(State::Level) => bundle.2.0 = Some(Level),
+                        Owner::Given(State::Menu) => bundle.2.1 = Some(Menu),
+                        Owner::Given(State::Dialog) => bundle.2.2 = Some(Dialog),
+                    }
+                    break 'made Some(match parent {
+                        Some(parent) => $check($door.spawn_child($ids[parent], bundle)),
+                        None => $door.spawn(bundle),
+                    });
+                }
+                Change::SetHealth(who, health) => $check($door.insert($ids[who], Health(health))),
+                Change::RemoveHealth(who) => $check($door.remove::<Health>($ids[who])),
+                Change::Despawn(who) => $check($door.despawn($ids[who])),
+                Change::Push(state) => with_tag!(state, |S| $check($door.push_state::<S>())),
+                Change::Pop => $check($door.pop_state()),
+                Change::Switch(state) => with_tag!(state, |S| $check($door.switch_state::<S>())),
+            }
+            None
+        }
+    };
+}
+
+fn stage(script: Res<Script>, mut roster: ResMut<Roster>, mut commands: Commands) {
+    for &change in &script.changes {
+        let spawned = make!(commands, change, roster.0, std::convert::identity);
+        roster.0.extend(spawned);
+    }
+}
+
+fn go_wrong(script: Res<Script>) -> Result<(), &'static str> {
+    match script.mishap {
+        None => Ok(()),
+        Some(Mishap::Error) => Err("as scripted"),
+        Some(Mishap::Panic) => PlannedPanic::raise(),
+    }
+}
+
+/// If it is `reordered`, the listeners of each phase are added the other way round.
+pub fn simulation(reordered: bool) -> Schedule {
+    let mut listeners = [
+        (Phase::First, listener(Listener::First)),
+        (Phase::FixedUpdate, listener(Listener::EveryStep)),
+        (Phase::FixedUpdate, listener(Listener::EveryThirdStep).run_if(is_third_step)),
+        (Phase::Update, listener(Listener::AfterTheSender)),
+        (Phase::Update, listener(Listener::InLevel).run_if(in_state::<Level>())),
+        (Phase::Last, listener(Listener::Last)),
+    ];
+    if reordered {
+        listeners.reverse();
+    }
+    let mut schedule = Schedule::new();
+    schedule.add(Phase::Update, (send, heal));
+    schedule.add(Phase::PostUpdate, (stage, go_wrong));
+    for (phase, systems) in listeners {
+        schedule.add(phase, systems);
+    }
+    schedule
+}
+
+pub fn presentation() -> Schedule {
+    let mut schedule = Schedule::presentation();
+    schedule.add(Phase::Update, listener(Listener::Screen));
+    schedule
+}
+
+/// Gives a world what is no part of its state: the definitions and the logbook.
+pub fn define(world: &mut World) -> sheaf_ecs::Result<()> {
+    world.insert_resource(Logbook::default());
+    world.insert_resource(Script::default());
+    for state in State::ALL {
+        let note = move |callback| {
+            move |world: &mut World| {
+                let logbook = world.resource::<Logbook>().unwrap();
+                logbook.0.lock().unwrap().callbacks.push((callback, state));
+            }
+        };
+        with_tag!(state, |S| {
+            let builder = world.define_state::<S>();
+            let builder = builder.on_enter(note("enter")).on_exit(note("exit"));
+            let builder = builder.on_blur(note("blur")).on_focus(note("focus"));
+            match state {
+                State::Level => builder.while_covered(WhileCovered::Pause).register()?,
+                State::Menu => builder.while_covered(WhileCovered::Disable).register()?,
+                State::Dialog => builder.register()?,
+            }
+        });
+    }
+    Ok(())
+}
+
+pub fn new_world() -> World {
+    let mut world = World::new();
+    define(&mut world).unwrap();
+    world.insert_resource(Roster::default());
+    world.insert_resource(Time::with_step(STEP, MAX_STEPS).unwrap());
+    world
+}
+
+pub fn ids(world: &World) -> &[Entity] {
+    &world.resource::<Roster>().unwrap().0
+}
+
+pub fn make_at_once(world: &mut World, change: Change) {
+    let ids = ids(world).to_vec();
+    let spawned = make!(world, change, ids, Result::unwrap);
+    world.resource_mut::<Roster>().unwrap().0.extend(spawned);
+}
+
+pub fn has_tag(world: &World, entity: Entity, state: State) -> bool {
+    with_tag!(state, |S| world.has::<S>(entity))
+}
+
+/// Empties the logbook. Entities are given as the bits of their ids.
+pub fn take_log(world: &World) -> Log<u64> {
+    std::mem::take(&mut world.resource::<Logbook>().unwrap().0.lock().unwrap())
+}
+
+/// As [`take_log`], with the entities' numbers in ascending order.
+pub fn take_numbered_log(world: &World) -> Log<usize> {
+    let number = |bits| ids(world).iter().position(|id| id.to_bits() == bits).unwrap();
+    let numbered = |heard: Heard<u64>| Heard {
+        runs: heard.runs,
+        pings: heard.pings,
+        added: sorted(heard.added.into_iter().map(number)),
+        changed: sorted(heard.changed.into_iter().map(|(bits, health)| (number(bits), health))),
+        removed: sorted(heard.removed.into_iter().map(number)),
+    };
+    let Log { heard, callbacks } = take_log(world);
+    let heard =
+        heard.into_iter().map(|(name, runs)| (name, runs.into_iter().map(numbered).collect()));
+    Log { heard: heard.collect(), callbacks }
+}

@@ -1,0 +1,273 @@
+//! Schedules, events, `Local`s, states and presentation behave as plain lists do.
+//!
+//! One game is played twice. The client is drawn and looked at, and keeps its world. The server
+//! is never drawn, uses threads, and is restarted from saves and forks. Both must match the oracle,
+//! and have the same checksum.
+
+mod expected;
+mod game;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use sheaf_ecs::Error;
+use sheaf_ecs::prelude::*;
+
+use super::panics::catch;
+use super::saves::bytes;
+use super::{check_cases, sequences};
+use expected::Expected;
+use game::*;
+
+#[derive(Clone, Debug)]
+enum Action {
+    Frame {
+        millis: u64,
+        pings: u32,
+        heals: bool,
+        wishes: Vec<Change<Index>>,
+        mishap: Option<Mishap>,
+    },
+    Step,
+    AtOnce(Change<Index>),
+    SendPing,
+    Draw,
+    Remember,
+    Restore(Index),
+    /// The server goes on in a new world from a save. Both peers build their schedules again, in
+    /// the first order or the other.
+    Restart(bool),
+    /// The server goes on in a fork of the client.
+    Fork,
+}
+
+fn wish() -> impl Strategy<Value = Change<Index>> {
+    let who = any::<Index>;
+    let state = || select(&State::ALL[..]);
+    let owner = prop_oneof![
+        4 => Just(Owner::Unsaid),
+        1 => Just(Owner::Nobody),
+        2 => state().prop_map(Owner::Given),
+    ];
+    let spawn = (0..100_u32, owner, any::<Option<Index>>());
+    prop_oneof![
+        8 => spawn.prop_map(|(health, owner, parent)| Change::Spawn { health, owner, parent }),
+        4 => (who(), 0..100_u32).prop_map(|(who, health)| Change::SetHealth(who, health)),
+        3 => who().prop_map(Change::RemoveHealth),
+        2 => who().prop_map(Change::Despawn),
+        3 => state().prop_map(Change::Push),
+        1 => Just(Change::Pop),
+        1 => state().prop_map(Change::Switch),
+    ]
+}
+
+fn action() -> impl Strategy<Value = Action> {
+    let mishap = prop::option::weighted(0.15, select(&[Mishap::Error, Mishap::Panic]));
+    let wishes = prop::collection::vec(wish(), 0..8);
+    let frame = (select(&[0, 3, 10, 17, 75]), 0..4_u32, any::<bool>(), wishes, mishap);
+    prop_oneof![
+        12 => frame.prop_map(|(millis, pings, heals, wishes, mishap)| {
+            Action::Frame { millis, pings, heals, wishes, mishap }
+        }),
+        2 => Just(Action::Step),
+        6 => wish().prop_map(Action::AtOnce),
+        1 => Just(Action::SendPing),
+        6 => Just(Action::Draw),
+        3 => Just(Action::Remember),
+        3 => any::<Index>().prop_map(Action::Restore),
+        1 => any::<bool>().prop_map(Action::Restart),
+        1 => Just(Action::Fork),
+    ]
+}
+
+struct Peer {
+    world: World,
+    schedule: Schedule,
+}
+
+impl Peer {
+    fn server(world: World, reordered: bool) -> Self {
+        let mut schedule = simulation(reordered);
+        schedule.set_always_parallel(true);
+        Self { world, schedule }
+    }
+
+    fn run(&mut self, length: Duration, script: &Script) {
+        self.world.insert_resource(script.clone());
+        let outcome = catch(|| self.schedule.run(&mut self.world, length));
+        match (script.mishap, outcome) {
+            (None, Some(Ok(_))) | (Some(Mishap::Error), Some(Err(Error::SystemFailed { .. }))) => {
+                assert_eq!(self.schedule.last_frame().skipped().count(), 0);
+            }
+            // The commands that the frame had staged wait for the next barrier.
+            (Some(Mishap::Panic), None) => assert!(self.world.flush().unwrap().is_empty()),
+            (mishap, outcome) => panic!("a frame with {mishap:?} gave {outcome:?}"),
+        }
+    }
+
+    fn check(&self, expected: &Expected, log: &Log<usize>) {
+        let world = &self.world;
+        assert_eq!(world.len(), expected.beings.len());
+        assert_eq!(world.time().steps(), expected.steps);
+        assert_eq!(world.states().count(), expected.stack.len());
+        for (who, being) in &expected.beings {
+            let entity = ids(world)[*who];
+            assert_eq!(world.get::<Health>(entity).ok().map(|health| health.0), being.health);
+            assert_eq!(world.parent(entity), being.parent.map(|parent| ids(world)[parent]));
+            for state in State::ALL {
+                assert_eq!(
+                    has_tag(world, entity, state),
+                    being.owner == Owner::Given(state),
+                    "{being:?}"
+                );
+            }
+            assert_eq!(world.has::<Paused>(entity), expected.is_covered_in(being, State::Level));
+            assert_eq!(world.has::<Disabled>(entity), expected.is_covered_in(being, State::Menu));
+        }
+        assert_eq!(take_numbered_log(world), *log);
+    }
+}
+
+/// The client's presentation, and the picture that it keeps from what it is told.
+struct Screen {
+    schedule: Schedule,
+    runs: u32,
+    health: BTreeMap<u64, u32>,
+    /// The first ping that was sent since it was last drawn, and since the world last jumped.
+    next_ping: u32,
+    has_jumped: bool,
+}
+
+impl Screen {
+    fn draw(&mut self, world: &mut World, expected: &Expected) {
+        self.schedule.run(world, Duration::from_millis(7)).unwrap();
+        let heard = take_log(world).heard.remove(&Listener::Screen).unwrap().remove(0);
+        self.runs += 1;
+        assert_eq!(heard.runs, self.runs);
+
+        heard.removed.iter().for_each(|bits| _ = self.health.remove(bits));
+        self.health.extend(heard.changed);
+        let beings = expected.beings.iter();
+        let health = beings.filter_map(|(who, it)| Some((ids(world)[*who].to_bits(), it.health?)));
+        assert_eq!(self.health, health.collect());
+
+        // Pings from before a jump may come first, if they were unread and were not undone.
+        let new_pings = Vec::from_iter(self.next_ping..expected.pings_sent);
+        assert!(heard.pings.ends_with(&new_pings), "{:?} lacks {new_pings:?}", heard.pings);
+        assert!(self.has_jumped || heard.pings == new_pings, "{:?} has old ones", heard.pings);
+        assert!(heard.pings.is_sorted_by(|a, b| a < b), "{:?} repeats one", heard.pings);
+        self.next_ping = expected.pings_sent;
+        self.has_jumped = false;
+    }
+}
+
+struct Match {
+    client: Peer,
+    server: Peer,
+    screen: Screen,
+    expected: Expected,
+    moments: Vec<(Snapshot, Vec<u8>, Expected)>,
+}
+
+impl Match {
+    fn new() -> Self {
+        let screen = Screen {
+            schedule: presentation(),
+            runs: 0,
+            health: BTreeMap::new(),
+            next_ping: 0,
+            has_jumped: false,
+        };
+        let mut this = Self {
+            client: Peer { world: new_world(), schedule: simulation(false) },
+            server: Peer::server(new_world(), false),
+            screen,
+            expected: Expected::new(),
+            moments: Vec::new(),
+        };
+        // A reader is known from the first run of its schedule.
+        this.play(&Action::Frame {
+            millis: 0,
+            pings: 0,
+            heals: false,
+            wishes: vec![],
+            mishap: None,
+        });
+        this.play(&Action::Draw);
+        this
+    }
+
+    fn play(&mut self, action: &Action) {
+        let mut log = Log::default();
+        self.apply(action, &mut log);
+        self.client.check(&self.expected, &log);
+        self.server.check(&self.expected, &log);
+        let [client, server] = [&self.client.world, &self.server.world];
+        if client.checksum().unwrap() != server.checksum().unwrap() {
+            panic!("the peers differ: {:?}", client.diff(server));
+        }
+    }
+
+    fn apply(&mut self, action: &Action, log: &mut Log<usize>) {
+        let Self { client, server, expected, .. } = self;
+        match *action {
+            Action::Frame { millis, pings, heals, ref wishes, mishap } => {
+                let length = Duration::from_millis(millis);
+                let pings = expected.pings_sent..expected.pings_sent + pings;
+                let mut script = Script { pings, heals, changes: Vec::new(), mishap };
+                expected.frame(length, &mut script, wishes, log);
+                client.run(length, &script);
+                server.run(length, &script);
+            }
+            Action::Step => {
+                expected.step(log);
+                for Peer { world, schedule } in [client, server] {
+                    schedule.step(world).unwrap();
+                }
+            }
+            Action::AtOnce(wish) => {
+                if let Some(change) = expected.grant(wish, log) {
+                    make_at_once(&mut client.world, change);
+                    make_at_once(&mut server.world, change);
+                }
+            }
+            Action::SendPing => {
+                client.world.send_event(Ping(expected.pings_sent));
+                server.world.send_event(Ping(expected.pings_sent));
+                expected.pings_sent += 1;
+            }
+            Action::Draw => self.screen.draw(&mut client.world, expected),
+            Action::Restore(which) if !self.moments.is_empty() => {
+                let (snapshot, save, then) = which.get(&self.moments);
+                client.world.restore(snapshot).unwrap();
+                server.world.load(&**save).unwrap();
+                *expected = then.clone();
+                self.screen.next_ping = expected.pings_sent;
+                self.screen.has_jumped = true;
+            }
+            Action::Remember | Action::Restore(_) => {
+                let snapshot = client.world.snapshot().unwrap();
+                self.moments.push((snapshot, bytes(&server.world), expected.clone()));
+            }
+            Action::Restart(reordered) => {
+                let mut world = new_world();
+                world.load(&*bytes(&server.world)).unwrap();
+                *server = Peer::server(world, reordered);
+                client.schedule = simulation(reordered);
+            }
+            Action::Fork => {
+                server.world = client.world.snapshot().unwrap().fork_with(define).unwrap()
+            }
+        }
+    }
+}
+
+#[test]
+fn a_game_matches_the_oracle_however_it_is_drawn_restored_or_restarted() {
+    check_cases(sequences(action()), |actions| {
+        let mut game = Match::new();
+        actions.iter().for_each(|action| game.play(action));
+    });
+}
