@@ -22,7 +22,7 @@ pub enum TypeKind {
     Local,
 }
 
-/// In lower case, as the derive's attribute is written.
+/// Shows the kind in lower case, as the derive's attribute is written.
 impl fmt::Display for TypeKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -111,7 +111,8 @@ impl TypeKind {
 
 #[cfg(feature = "save")]
 impl Error {
-    /// Of a save. The readers of deltas and stores share its code, and then correct the format.
+    /// The error for a damaged save. The readers of deltas and stores share its code, and then
+    /// correct the format.
     #[cold]
     pub(crate) fn damaged(problem: impl fmt::Display) -> Self {
         Format::Save.damaged(problem)

@@ -65,7 +65,8 @@ impl Envelope {
         }
         // A later format may be checked in another way.
         if let Some(&found) = bytes.get(SIGNATURE.len()).filter(|found| **found > FORMAT) {
-            let (found, known) = (found.into(), FORMAT.into());
+            let found = found.into();
+            let known = FORMAT.into();
             return Err(Format::Delta.newer(found, known));
         }
         let checked = bytes.split_last_chunk().filter(|(content, crc)| {

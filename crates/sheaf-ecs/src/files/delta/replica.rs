@@ -201,7 +201,8 @@ fn read_resources(
     types: &mut Resolver<'_>,
 ) -> Result<Vec<(&'static ResourceDescriptor, Option<Boxed>)>> {
     let all = read_list(input, |input| {
-        let ((number, is_given), mut value) = (read_slot(input)?, None);
+        let (number, is_given) = read_slot(input)?;
+        let mut value = None;
         let (matched, conversion) = types.get(Kind::Resource, number)?;
         let Match::Resource(descriptor) = *matched else {
             conversion.skip(is_given.into(), input)?;
@@ -218,7 +219,8 @@ fn read_resources(
 }
 
 fn read_states(input: &mut Decoder<'_>, types: &mut Resolver<'_>) -> Result<Vec<State>> {
-    let (mut stack, mut seen) = (Vec::new(), HashSet::new());
+    let mut stack = Vec::new();
+    let mut seen = HashSet::new();
     for _ in 0..input.length()? {
         let number = input.count()?;
         let covered = (0..input.length()?).map(|_| read_id(input)).collect::<Result<_>>()?;

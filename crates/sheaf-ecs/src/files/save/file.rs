@@ -169,7 +169,8 @@ fn temporary_beside(target: &Path) -> io::Result<NamedTempFile> {
 
 /// Removes the temporary files that no process has locked.
 fn remove_leftovers(folder: &Path) {
-    // By large folder, how many saves skip this. Otherwise filling one would take quadratic time.
+    // For each large folder, how many more saves skip this search. Otherwise filling one would take
+    // quadratic time.
     static SKIPS: Mutex<BTreeMap<PathBuf, usize>> = Mutex::new(BTreeMap::new());
     let skips = || SKIPS.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(left @ 1..) = skips().get_mut(folder) {

@@ -9,13 +9,15 @@ use crate::base::schema::Schema;
 use crate::base::schema::codec::{Decoder, Encoder, Outcome, encode_schema};
 use crate::storage::canonical::{Frame, Sink};
 
-/// Its first and last bytes show a transfer that dropped the high bit or changed line endings.
+/// How a save begins. The first and last bytes show a transfer that dropped the high bit or changed
+/// line endings.
 const SIGNATURE: [u8; 8] = *b"\x89SHEAF\r\n";
 const FORMAT: u32 = 2;
 
 pub(crate) struct FrameWriter<'a> {
     output: BufWriter<&'a mut dyn Write>,
-    /// Of all so far, checksums aside, so that frames cannot be dropped or swapped unnoticed.
+    /// The checksum of all bytes so far except the checksums, so that frames cannot be dropped or
+    /// swapped unnoticed.
     crc: Hasher,
 }
 

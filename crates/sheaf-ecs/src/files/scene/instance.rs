@@ -24,10 +24,10 @@ pub struct SceneInstance {
     /// The state that was on top at the spawn.
     pub(super) state: Birthplace,
     pub(super) scene: Scene,
-    /// With ids in the place of placeholders.
+    /// The scene's entities, with ids in the place of placeholders.
     pub(super) tree: Tree,
     pub(super) resources: Vec<Given>,
-    /// One for each of the tree's parts.
+    /// The id of each of the tree's parts.
     pub(super) ids: Vec<Entity>,
     pub(super) positions: HashMap<Entity, usize>,
     /// The holders of the keys that the file refers to, or once did, and does not give out.

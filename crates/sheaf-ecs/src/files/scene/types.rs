@@ -35,7 +35,8 @@ pub(super) enum Role {
 
 impl Type {
     fn new(name: &str, schema: Option<&Schema>, role: Role) -> Arc<Self> {
-        let (name, schema) = (name.to_owned(), schema.cloned());
+        let name = name.to_owned();
+        let schema = schema.cloned();
         Arc::new(Self { name, schema, role, default: OnceLock::new() })
     }
 
@@ -69,7 +70,7 @@ impl Type {
         info
     }
 
-    /// Its other names. The library's own types need no prefix.
+    /// The type's other names. The library's own types need no prefix.
     pub(super) fn aliases(&self) -> impl Iterator<Item = &str> {
         let aliases = self.schema.iter().flat_map(Schema::aliases).map(String::as_str);
         aliases.chain(self.name.strip_prefix(RESERVED_PREFIX))
@@ -148,22 +149,22 @@ pub(super) fn requirements<'a>(
 
 /// How a name must match.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Match {
+pub(super) enum NameMatch {
     Exact,
     Alias,
     AnyCase,
 }
 
-impl Match {
+impl NameMatch {
     pub(super) const ALL: [Self; 3] = [Self::Exact, Self::Alias, Self::AnyCase];
 }
 
 /// Types by their names.
 #[derive(Default)]
 pub(super) struct Listing {
-    /// Sorted by name.
+    /// The types, sorted by name.
     pub(super) all: Vec<Arc<Type>>,
-    names: HashMap<(Match, String), Vec<usize>>,
+    names: HashMap<(NameMatch, String), Vec<usize>>,
 }
 
 impl Listing {
@@ -171,10 +172,10 @@ impl Listing {
         let mut listing = Self { all: types.collect(), ..Self::default() };
         listing.all.sort_by(|a, b| a.name.cmp(&b.name));
         for (position, ty) in listing.all.iter().enumerate() {
-            let aliases = ty.aliases().map(|alias| (Match::Alias, alias));
-            let names = aliases.chain([(Match::Exact, &*ty.name)]);
+            let aliases = ty.aliases().map(|alias| (NameMatch::Alias, alias));
+            let names = aliases.chain([(NameMatch::Exact, &*ty.name)]);
             let keys = names.flat_map(|(how, name)| {
-                [(how, name.to_owned()), (Match::AnyCase, name.to_lowercase())]
+                [(how, name.to_owned()), (NameMatch::AnyCase, name.to_lowercase())]
             });
             for key in keys.collect::<HashSet<_>>() {
                 listing.names.entry(key).or_default().push(position);
@@ -183,22 +184,23 @@ impl Listing {
         listing
     }
 
-    fn holders(&self, how: Match, name: &str) -> Vec<&Arc<Type>> {
-        let name = if how == Match::AnyCase { name.to_lowercase() } else { name.to_owned() };
+    fn holders(&self, how: NameMatch, name: &str) -> Vec<&Arc<Type>> {
+        let name = if how == NameMatch::AnyCase { name.to_lowercase() } else { name.to_owned() };
         self.names.get(&(how, name)).into_iter().flatten().map(|at| &self.all[*at]).collect()
     }
 }
 
 /// Where in a file a type is named.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Place {
+pub(super) enum TypePlace {
     Entity,
     Resources,
-    /// As the value of `"$archetype"`. The type is the archetype's exact tag, under its own name.
+    /// The type is named as the value of `"$archetype"`. The type is the archetype's exact tag,
+    /// under its own name.
     Archetypes,
 }
 
-/// The types that one world knows, by [`Place`].
+/// The types that one world knows, by [`TypePlace`].
 pub(super) struct Known([Listing; 3]);
 
 impl Known {
@@ -239,7 +241,7 @@ impl Known {
         Self([on_entities, resources, archetypes].map(|types| Listing::of(types.into_iter())))
     }
 
-    pub(super) fn at(&self, place: Place) -> &Listing {
+    pub(super) fn at(&self, place: TypePlace) -> &Listing {
         &self.0[place as usize]
     }
 }
@@ -265,17 +267,17 @@ impl Catalogue {
         Self { own: Known::of(world), is_closed: world.has_resource::<Imported>() }
     }
 
-    fn tiers(&self, place: Place) -> impl Iterator<Item = &Listing> {
+    fn tiers(&self, place: TypePlace) -> impl Iterator<Item = &Listing> {
         let program = (!self.is_closed).then_some(()).into_iter().map(|()| linked());
         std::iter::once(&self.own).chain(program).map(move |known| known.at(place))
     }
 
-    pub(super) fn names(&self, place: Place) -> impl Iterator<Item = &str> {
+    pub(super) fn names(&self, place: TypePlace) -> impl Iterator<Item = &str> {
         self.tiers(place).flat_map(|listing| &listing.all).map(|ty| &*ty.name)
     }
 
     /// The types that match most closely.
-    fn holders(&self, place: Place, name: &str, ways: &[Match]) -> Option<Vec<&Arc<Type>>> {
+    fn holders(&self, place: TypePlace, name: &str, ways: &[NameMatch]) -> Option<Vec<&Arc<Type>>> {
         let mut all =
             self.tiers(place).flat_map(|tier| ways.iter().map(|how| tier.holders(*how, name)));
         all.find(|holders| !holders.is_empty())
@@ -283,7 +285,7 @@ impl Catalogue {
 
     /// The one type on entities that answers to `name`, if that is not `Data`.
     pub(super) fn find_non_data(&self, name: &str) -> Option<Arc<Type>> {
-        match *self.holders(Place::Entity, name, &Match::ALL)? {
+        match *self.holders(TypePlace::Entity, name, &NameMatch::ALL)? {
             [only] if only.schema.is_none() => Some(only.clone()),
             _ => None,
         }
@@ -292,9 +294,9 @@ impl Catalogue {
     /// `None` if nothing has the name.
     pub(super) fn find(
         &self,
-        place: Place,
+        place: TypePlace,
         name: &str,
-        ways: &[Match],
+        ways: &[NameMatch],
     ) -> Option<Result<Arc<Type>, Refusal>> {
         let mut holders = self.holders(place, name, ways)?;
         holders.retain(|ty| ty.schema.is_some());

@@ -27,8 +27,8 @@ impl Header {
     /// Format 1 has this in place of `CREATING`.
     pub(super) const UNMARKED: Self = Self { format: 1, mark: [0; 8] };
 
-    /// That of `backend`, or `CREATING` if it has none yet. The inner error says that it holds
-    /// something else, or a damaged store.
+    /// Reads the header of `backend`, or gives `CREATING` if it has none yet. The inner error says
+    /// that it holds something else, or a damaged store.
     pub(super) fn read(backend: &dyn StoreBackend) -> io::Result<Result<Self>> {
         let size = backend.size()?;
         let mut start = vec![0; size.min(DATABASE_AT + 4) as usize];

@@ -73,7 +73,8 @@ pub struct ComponentInfo {
     pub(crate) data: Option<Arc<dyn DataOps>>,
     /// The factory of its default, kept so that equal changes have equal signatures.
     default: OnceLock<Factory>,
-    /// Kept since every snapshot asks for it.
+    /// Whether a value may change through `&`. The answer is cached, since every snapshot asks for
+    /// it.
     shared_writes: OnceLock<bool>,
     pub(crate) requirements: Vec<Factory>,
 }
@@ -389,7 +390,7 @@ impl Registry {
         index
     }
 
-    /// For a run-time component that nothing has used yet.
+    /// Sets the requirements of a run-time component, which nothing may have used yet.
     #[cfg(feature = "scene")]
     pub(crate) fn set_requirements(&mut self, index: ComponentIndex, requirements: Vec<Factory>) {
         let info = Arc::get_mut(&mut self.infos[index.get()]).expect("no table has it yet");

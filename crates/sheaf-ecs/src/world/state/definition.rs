@@ -31,7 +31,7 @@ pub(super) enum Moment {
 pub(super) type Callback = Arc<Mutex<dyn FnMut(&mut World) -> Result<()> + Send>>;
 
 #[derive(Clone, Default)]
-pub(super) struct Definition {
+pub(super) struct StateDefinition {
     /// `None` follows the state that it lies within.
     pub(super) while_covered: Option<WhileCovered>,
     pub(super) keeps_entities: bool,
@@ -44,10 +44,10 @@ pub(super) struct Definition {
 
 /// The definitions that the user gave, oldest first. They are the program's, and no part of the state.
 #[derive(Clone, Default)]
-pub(super) struct Definitions(Vec<(ComponentIndex, Definition)>);
+pub(super) struct Definitions(Vec<(ComponentIndex, StateDefinition)>);
 
 impl Definitions {
-    pub(super) fn get(&self, tag: ComponentIndex) -> Option<&Definition> {
+    pub(super) fn get(&self, tag: ComponentIndex) -> Option<&StateDefinition> {
         self.0.iter().find(|(defined, _)| *defined == tag).map(|(_, definition)| definition)
     }
 
@@ -91,7 +91,7 @@ impl Definitions {
 pub struct StateBuilder<'w> {
     world: &'w mut World,
     tag: ComponentIndex,
-    definition: Definition,
+    definition: StateDefinition,
 }
 
 impl World {
@@ -101,7 +101,7 @@ impl World {
     /// is covered, and popping it despawns them.
     pub fn define_state<S: Tag>(&mut self) -> StateBuilder<'_> {
         let tag = self.prepare_state::<S>();
-        StateBuilder { world: self, tag, definition: Definition::default() }
+        StateBuilder { world: self, tag, definition: StateDefinition::default() }
     }
 
     pub(super) fn prepare_state<S: Tag>(&mut self) -> ComponentIndex {

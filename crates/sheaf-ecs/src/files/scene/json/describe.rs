@@ -11,14 +11,14 @@ use crate::files::scene::read::{NONE, SOME, is_newtype};
 use crate::files::scene::write::TomlEncoder;
 
 #[derive(Default)]
-pub(super) struct Describer {
+pub(super) struct JsonDescriber {
     pub(super) definitions: Map<String, Json>,
     /// The structs and enums among `definitions`, with their names there.
     defined: Vec<(Schema, String)>,
     depth: usize,
 }
 
-impl Describer {
+impl JsonDescriber {
     pub(super) fn describe(&mut self, schema: &Schema) -> Json {
         self.within(schema, None)
     }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::describe::Describer;
+use super::describe::JsonDescriber;
 use super::names::Entries;
 use super::{EXTENSION, FORMAT};
 use crate::base::error::Result;
 use crate::base::schema::codec::{encode_schema, encoded};
-use crate::files::scene::types::{self, Known, Place, Role, Type};
+use crate::files::scene::types::{self, Known, Role, Type, TypePlace};
 use crate::files::scene::write::prefabs_as_text;
 use crate::files::scene::{archetypes, read};
 use crate::storage::component::{ComponentType, Descriptor, RESERVED_PREFIX, Stateless};
@@ -25,13 +25,13 @@ impl World {
     pub fn to_json_schema(&self) -> Result<String> {
         let known = Known::of(self);
         let mut exact = Vec::new();
-        for place in [Place::Entity, Place::Resources] {
+        for place in [TypePlace::Entity, TypePlace::Resources] {
             let own = known.at(place).all.iter().filter(|ty| !ty.name.starts_with(RESERVED_PREFIX));
             for ty in own.filter(|ty| !ty.is_child_of()) {
                 exact.push(self.exact_entry(place, ty)?);
             }
         }
-        let archetypes = &known.at(Place::Archetypes).all;
+        let archetypes = &known.at(TypePlace::Archetypes).all;
         exact.extend(archetypes.iter().map(|archetype| {
             let extends = archetypes::ancestors(self, archetype);
             json!({ "name": archetype.name, "role": "archetype", "extends": extends })
@@ -43,11 +43,11 @@ impl World {
             "prefabs": prefab_text.lines().collect::<Vec<_>>(),
         });
 
-        let mut describer = Describer::default();
+        let mut describer = JsonDescriber::default();
         let mut entity = keywords(&self.prefabs().into_keys().collect::<Vec<_>>(), archetypes);
-        add_types(&mut entity, &with_own_tags(&known.at(Place::Entity).all), &mut describer);
+        add_types(&mut entity, &with_own_tags(&known.at(TypePlace::Entity).all), &mut describer);
         let mut resources = Entries::default();
-        add_types(&mut resources, &known.at(Place::Resources).all, &mut describer);
+        add_types(&mut resources, &known.at(TypePlace::Resources).all, &mut describer);
         describer.definitions.insert("sheaf.entity".into(), entity.into_table());
         describer.definitions.insert("sheaf.resources".into(), resources.into_table());
 
@@ -69,7 +69,7 @@ impl World {
         Ok(format!("{file:#}\n"))
     }
 
-    fn exact_entry(&self, place: Place, ty: &Type) -> Result<Json> {
+    fn exact_entry(&self, place: TypePlace, ty: &Type) -> Result<Json> {
         let mut entry = json!({ "name": ty.name });
         if let Some(schema) = &ty.schema {
             entry["schema"] = hex(&encoded(|out| encode_schema(schema, out))?);
@@ -94,7 +94,7 @@ impl World {
                 let rules = [info.is_exclusive(), info.is_acyclic(), info.cascades()];
                 ("relation", ["exclusive", "acyclic", "cascade"].into_iter().zip(rules).collect())
             }
-            _ if place == Place::Entity => ("component", Vec::new()),
+            _ if place == TypePlace::Entity => ("component", Vec::new()),
             _ => ("resource", Vec::new()),
         };
         entry["role"] = role.into();
@@ -156,7 +156,7 @@ fn with_own_tags(types: &[Arc<Type>]) -> Vec<Arc<Type>> {
     all
 }
 
-fn add_types(entries: &mut Entries, types: &[Arc<Type>], describer: &mut Describer) {
+fn add_types(entries: &mut Entries, types: &[Arc<Type>], describer: &mut JsonDescriber) {
     let mut aliases = Vec::new();
     for (ty, schema) in types.iter().filter_map(|ty| Some((ty, ty.schema.as_ref()?))) {
         let targets = || names(json!({ "type": "string" }));

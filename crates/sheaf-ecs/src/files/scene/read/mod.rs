@@ -19,7 +19,7 @@ pub(super) use value::{NONE, SOME, find_field, is_newtype};
 
 use super::error::{Faults, Span};
 use super::plan::{self, Given, Plan, Tree};
-use super::types::{Catalogue, Place};
+use super::types::{Catalogue, TypePlace};
 use super::{MAX_ENTITIES, MAX_VALUES, Scene, graph};
 use crate::base::entity::Entity;
 use crate::world::World;
@@ -217,7 +217,7 @@ impl<'a> SceneReader<'a> {
 
     fn read_resources(&mut self, entries: &[TomlEntry<'a>]) {
         for entry in entries {
-            let Some(Meaning::Type(ty)) = self.meaning_at(Place::Resources, *entry) else {
+            let Some(Meaning::Type(ty)) = self.meaning_at(TypePlace::Resources, *entry) else {
                 continue;
             };
             if self.plan.resources.iter().any(|given| given.ty.name == ty.name) {

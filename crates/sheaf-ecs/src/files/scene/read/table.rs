@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::SceneReader;
 use super::node::{NodeForm, TomlEntry, TomlNode};
 use crate::files::scene::error::Span;
-use crate::files::scene::types::{Catalogue, Match, Place, Refusal, Role, Type};
+use crate::files::scene::types::{Catalogue, NameMatch, Refusal, Role, Type, TypePlace};
 
 /// The names in a table that are not types.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,11 +58,11 @@ impl Meaning {
 /// What `name` stands for; `None` if nothing. The closest match wins.
 pub(in crate::files::scene) fn meaning(
     types: &Catalogue,
-    place: Place,
+    place: TypePlace,
     name: &str,
 ) -> Option<Result<Meaning, Refusal>> {
     let keyword = |name: &str| match name {
-        _ if place == Place::Resources => None,
+        _ if place == TypePlace::Resources => None,
         "parent" => Some(Ok(Meaning::Type(Type::child_of().clone()))),
         _ => KEYWORDS.iter().find(|one| one.0 == name).map(|one| Ok(Meaning::Keyword(one.1))),
     };
@@ -70,14 +70,14 @@ pub(in crate::files::scene) fn meaning(
         return keyword(&name.to_lowercase()).or(Some(Err(refusal)));
     }
     let ty = |ways| types.find(place, name, ways).map(|found| found.map(Meaning::Type));
-    (keyword(name).or_else(|| ty(&[Match::Exact, Match::Alias])))
-        .or_else(|| ty(&[Match::AnyCase]))
+    (keyword(name).or_else(|| ty(&[NameMatch::Exact, NameMatch::Alias])))
+        .or_else(|| ty(&[NameMatch::AnyCase]))
         .or_else(|| keyword(&name.to_lowercase()))
 }
 
 /// Keeps room for later keywords, which would otherwise change what a scene means.
-pub(in crate::files::scene) fn reserved(place: Place, name: &str) -> Option<Refusal> {
-    (place != Place::Resources && name.starts_with('$')).then(|| {
+pub(in crate::files::scene) fn reserved(place: TypePlace, name: &str) -> Option<Refusal> {
+    (place != TypePlace::Resources && name.starts_with('$')).then(|| {
         let problem = format!("`{name}` is reserved, as are all keys that begin with `$`");
         (problem, "check the spelling, or give the type another name".into())
     })
@@ -134,7 +134,7 @@ impl<'a> SceneReader<'a> {
         let mut table = EntityTable { at: node.at, ..EntityTable::default() };
         let mut seen = Vec::<Meaning>::new();
         for entry @ TomlEntry { at, value, .. } in entries.unwrap_or_default() {
-            let Some(meaning) = self.meaning_at(Place::Entity, entry) else { continue };
+            let Some(meaning) = self.meaning_at(TypePlace::Entity, entry) else { continue };
             let is_repeat = |other: &Meaning| {
                 other.name() == meaning.name()
                     && matches!(other, Meaning::Type(_)) == matches!(meaning, Meaning::Type(_))
@@ -166,13 +166,13 @@ impl<'a> SceneReader<'a> {
         table
     }
 
-    pub(super) fn meaning_at(&mut self, place: Place, entry: TomlEntry<'a>) -> Option<Meaning> {
+    pub(super) fn meaning_at(&mut self, place: TypePlace, entry: TomlEntry<'a>) -> Option<Meaning> {
         let TomlEntry { name, at, .. } = entry;
-        if let Some(known) = self.meanings.get(name).filter(|_| place == Place::Entity) {
+        if let Some(known) = self.meanings.get(name).filter(|_| place == TypePlace::Entity) {
             return Some(known.clone());
         }
         match meaning(&self.types, place, name) {
-            Some(Ok(found)) if place == Place::Entity => {
+            Some(Ok(found)) if place == TypePlace::Entity => {
                 self.meanings.insert(name, found.clone());
                 Some(found)
             }
@@ -182,29 +182,29 @@ impl<'a> SceneReader<'a> {
         }
     }
 
-    fn unknown_type<T>(&mut self, place: Place, name: &str, at: Span) -> Option<T> {
+    fn unknown_type<T>(&mut self, place: TypePlace, name: &str, at: Span) -> Option<T> {
         let (noun, other, move_it) = match place {
-            Place::Entity => {
-                ("component", Place::Resources, "it is a resource; give it under `[resource]`")
+            TypePlace::Entity => {
+                ("component", TypePlace::Resources, "it is a resource; give it under `[resource]`")
             }
-            Place::Resources => (
+            TypePlace::Resources => (
                 "resource",
-                Place::Entity,
+                TypePlace::Entity,
                 "it belongs on an entity; give it under `[entity.NAME]`",
             ),
-            Place::Archetypes => {
-                ("archetype", Place::Entity, "it is a component; give it an entry of its own")
+            TypePlace::Archetypes => {
+                ("archetype", TypePlace::Entity, "it is a component; give it an entry of its own")
             }
         };
         let keywords = KEYWORDS.iter().map(|(name, _)| *name).chain(["parent"]);
-        let known = self.types.names(place).chain(keywords.filter(|_| place == Place::Entity));
-        let help = if self.types.find(other, name, &[Match::Exact]).is_some() {
+        let known = self.types.names(place).chain(keywords.filter(|_| place == TypePlace::Entity));
+        let help = if self.types.find(other, name, &[NameMatch::Exact]).is_some() {
             move_it.to_owned()
         } else if let Some(meant) = self.faults.suggest(name, known) {
             meant
         } else if self.types.is_closed {
             "the schema file does not list it; if it is new, export the schema again".to_owned()
-        } else if place == Place::Archetypes {
+        } else if place == TypePlace::Archetypes {
             "declare it with `#[archetype]`".to_owned()
         } else {
             "derive `Data` for it; a generic or run-time type must be registered first".to_owned()
@@ -231,7 +231,7 @@ impl<'a> SceneReader<'a> {
         let find = |(name, at)| {
             let meaning = match self.types.find_non_data(name).filter(|_| takes_non_data) {
                 Some(ty) => Meaning::Type(ty),
-                None => self.meaning_at(Place::Entity, TomlEntry { name, at, value: node })?,
+                None => self.meaning_at(TypePlace::Entity, TomlEntry { name, at, value: node })?,
             };
             match meaning {
                 Meaning::Type(ty) if !matches!(ty.role, Role::Relation(_)) => Some((ty, at)),
@@ -246,10 +246,11 @@ impl<'a> SceneReader<'a> {
 
     fn archetypes(&mut self, node: TomlNode<'a>) -> Vec<Arc<Type>> {
         let names = self.names(node, "the name of an archetype");
-        let find = |(name, at)| match self.types.find(Place::Archetypes, name, &Match::ALL) {
+        let find = |(name, at)| match self.types.find(TypePlace::Archetypes, name, &NameMatch::ALL)
+        {
             Some(Ok(archetype)) => Some(archetype),
             Some(Err((problem, help))) => self.faults.fail(at, problem, help),
-            None => self.unknown_type(Place::Archetypes, name, at),
+            None => self.unknown_type(TypePlace::Archetypes, name, at),
         };
         names.into_iter().filter_map(find).collect()
     }

@@ -18,7 +18,7 @@ use crate::files::scene::apply::resource_value;
 use crate::files::scene::instance::SceneInstance;
 use crate::files::scene::plan::{Contents, GONE, Given, Link, Part, Tree, last_name, same};
 use crate::files::scene::read::{Keyword, Meaning, find_field, is_newtype, meaning, reserved};
-use crate::files::scene::types::{Catalogue, Known, Place, Role, Type};
+use crate::files::scene::types::{Catalogue, Known, Role, Type, TypePlace};
 use crate::storage::component::ComponentIndex;
 use crate::system::Time;
 use crate::world::World;
@@ -79,7 +79,7 @@ impl<'a> Editor<'a> {
     ) -> Result<()> {
         let known = Known::of(self.world);
         let is_among = |ty: &Type, all: &[Given]| all.iter().any(|given| given.ty.name == ty.name);
-        let others = known.at(Place::Resources).all.iter();
+        let others = known.at(TypePlace::Resources).all.iter();
         let others = others.filter(|ty| (all || is_among(ty, written)) && !is_among(ty, file));
         if all && self.world.has_resource::<Time>() {
             self.omit(OmissionReason::Clock, "sheaf::Time");
@@ -103,7 +103,7 @@ impl<'a> Editor<'a> {
                 continue;
             }
             let table = section(root, "resource");
-            let key = self.key_of(table, Place::Resources, ty)?;
+            let key = self.key_of(table, TypePlace::Resources, ty)?;
             match &live {
                 Some(live) => self.entry(
                     table,
@@ -236,7 +236,7 @@ impl<'a> Editor<'a> {
             if file.is_some_and(|file| same(file, value)) {
                 continue;
             }
-            let key = self.key_of(table, Place::Entity, ty)?;
+            let key = self.key_of(table, TypePlace::Entity, ty)?;
             if inherited.is_some_and(|inherited| same(inherited, value))
                 && !has_comment(table, &key)
             {
@@ -249,7 +249,7 @@ impl<'a> Editor<'a> {
         for Given { ty, .. } in
             part.contents.values.iter().filter(|one| live.get(&one.ty.name).is_none())
         {
-            document::remove(table, &self.key_of(table, Place::Entity, ty)?);
+            document::remove(table, &self.key_of(table, TypePlace::Entity, ty)?);
         }
         let missing = |contents: &Contents| {
             let names = part.inherited.values.iter().map(|given| &given.ty.name);
@@ -276,7 +276,7 @@ impl<'a> Editor<'a> {
             if same_links(links.clone(), part.contents.links_of(&ty.name)) {
                 continue;
             }
-            let key = self.key_of(table, Place::Entity, ty)?;
+            let key = self.key_of(table, TypePlace::Entity, ty)?;
             let inherited = part.inherited.links_of(&ty.name);
             let left = inherited.clone().filter(|link| link.target != GONE);
             if same_links(links.clone(), left) {
@@ -402,7 +402,7 @@ impl<'a> Editor<'a> {
         })
     }
 
-    fn key_of(&self, table: &Item, place: Place, ty: &Type) -> Result<String> {
+    fn key_of(&self, table: &Item, place: TypePlace, ty: &Type) -> Result<String> {
         if let Some((problem, help)) = reserved(place, &ty.name) {
             return Err(unfit(problem, &help));
         }
@@ -420,7 +420,7 @@ impl<'a> Editor<'a> {
         key_in(
             table,
             keyword.name(),
-            |key| matches!(meaning(&self.types, Place::Entity, key), Some(Ok(Meaning::Keyword(found))) if found == keyword),
+            |key| matches!(meaning(&self.types, TypePlace::Entity, key), Some(Ok(Meaning::Keyword(found))) if found == keyword),
         )
     }
 

@@ -19,7 +19,7 @@ use crate::world::World;
 /// What the table of an entity must say.
 #[derive(Default)]
 pub(super) struct Live {
-    /// Its components and links, without those that a spawn would add by itself.
+    /// The entity's components and links, without those that a spawn would add by itself.
     pub(super) contents: Contents,
     /// The archetypes that it was spawned as, unless the file gives them all already.
     pub(super) archetypes: Vec<String>,
@@ -81,7 +81,8 @@ impl Editor<'_> {
     ) -> Result<Vec<&'i ComponentType>> {
         let world = self.world;
         let state = infos.iter().filter(|info| Some(info.index()) == self.state);
-        // Those that bring another along, once it is known that they are written themselves.
+        // These are the components that may bring another along, once it is known that they are
+        // written themselves.
         let mut written: Vec<_> = part.opaque.kinds().chain(state.map(|info| &info.kind)).collect();
         let mut infos = infos.to_vec();
         infos.retain(|info| self.belongs_in_file(entity, info, part));
