@@ -11,7 +11,7 @@ use crate::fixtures::sorted;
 #[derive(Clone, Debug)]
 pub struct Being {
     pub health: Option<u32>,
-    /// It stays `Unsaid` only for an entity that was spawned while the stack was empty.
+    /// It stays `Unsaid` only for an entity that was spawned while there was no state to join.
     pub owner: Owner,
     pub parent: Option<usize>,
 }
@@ -53,8 +53,16 @@ impl Expected {
         }
     }
 
-    pub fn is_covered_in(&self, being: &Being, state: State) -> bool {
-        being.owner == Owner::Given(state) && self.stack.last() != Some(&state)
+    fn is_covered_in(&self, being: &Being, state: State) -> bool {
+        being.owner == Owner::Given(state) && !runs(&self.stack, state)
+    }
+
+    pub fn is_paused(&self, being: &Being) -> bool {
+        self.is_covered_in(being, State::Level) || self.is_covered_in(being, State::Battle)
+    }
+
+    pub fn is_disabled(&self, being: &Being) -> bool {
+        self.is_covered_in(being, State::Menu)
     }
 
     /// Runs a frame, and completes `script` with the changes that can be made.
@@ -76,14 +84,13 @@ impl Expected {
 
         self.pings_sent = script.pings.end;
         for (who, being) in self.beings.clone() {
-            let rests =
-                [State::Level, State::Menu].iter().any(|it| self.is_covered_in(&being, *it));
+            let rests = self.is_paused(&being) || self.is_disabled(&being);
             if let Some(health) = being.health.filter(|_| script.heals && !rests) {
                 self.set_health(who, health + 1);
             }
         }
         self.listen(Listener::AfterTheSender, log);
-        if self.stack.last() == Some(&State::Level) {
+        if runs(&self.stack, State::Level) {
             self.listen(Listener::InLevel, log);
         }
         script.changes = wishes.iter().filter_map(|wish| self.grant(*wish, log)).collect();
@@ -119,7 +126,6 @@ impl Expected {
         // Few targets, so that most get several changes in one barrier.
         let latest = Vec::from_iter(self.beings.keys().rev().take(5).copied());
         let pick = |who: Index| (!latest.is_empty()).then(|| *who.get(&latest));
-        let covered = &self.stack[..self.stack.len().saturating_sub(1)];
         let change = match wish {
             Change::Spawn { owner: Owner::Given(state), .. } if !self.stack.contains(&state) => {
                 None?
@@ -130,22 +136,20 @@ impl Expected {
             Change::SetHealth(who, health) => Change::SetHealth(pick(who)?, health),
             Change::RemoveHealth(who) => Change::RemoveHealth(pick(who)?),
             Change::Despawn(who) => Change::Despawn(pick(who)?),
-            Change::Push(state) if !self.stack.contains(&state) => Change::Push(state),
-            Change::Pop if !self.stack.is_empty() => Change::Pop,
-            Change::Switch(state) if !self.stack.is_empty() && !covered.contains(&state) => {
-                Change::Switch(state)
-            }
-            Change::Push(_) | Change::Pop | Change::Switch(_) => return None,
+            Change::Push(state) => Change::Push(state),
+            Change::Pop => Change::Pop,
+            Change::Switch(state) => Change::Switch(state),
+            Change::End(state) => Change::End(state),
         };
-        self.make(change, log);
-        Some(change)
+        self.make(change, log).map(|()| change)
     }
 
-    fn make(&mut self, change: Change, log: &mut Log<usize>) {
+    fn make(&mut self, change: Change, log: &mut Log<usize>) -> Option<()> {
         match change {
             Change::Spawn { health, owner, parent } => {
                 let inherited = parent.map_or(Owner::Unsaid, |parent| self.beings[&parent].owner);
-                let on_top = self.stack.last().map_or(Owner::Unsaid, |top| Owner::Given(*top));
+                let highest = self.stack.iter().rfind(|state| **state != State::Chat);
+                let on_top = highest.map_or(Owner::Unsaid, |top| Owner::Given(*top));
                 let decided = [owner, inherited].into_iter().find(|it| *it != Owner::Unsaid);
                 let being = Being { health: None, owner: decided.unwrap_or(on_top), parent };
                 self.beings.insert(self.spawned, being);
@@ -156,29 +160,60 @@ impl Expected {
             Change::RemoveHealth(who) => self.remove_health(who),
             Change::Despawn(who) => self.despawn(who),
             Change::Push(state) => {
-                log.callbacks.extend(self.stack.last().map(|top| ("blur", *top)));
-                self.enter(state, log);
+                self.restack(None, Some((state, state == State::Battle)), log)?
             }
-            Change::Pop => {
-                self.exit(log);
-                log.callbacks.extend(self.stack.last().map(|top| ("focus", *top)));
+            Change::Pop => self.restack(Some(*self.stack.last()?), None, log)?,
+            Change::End(state) if self.stack.contains(&state) => {
+                self.restack(Some(state), None, log)?
             }
-            Change::Switch(state) => {
-                self.exit(log);
-                self.enter(state, log);
+            Change::End(_) => return None,
+            Change::Switch(new) => {
+                let is_rival = |old: &State| (*old == State::Chat) == (new == State::Chat);
+                let old = match running(&self.stack).into_iter().rfind(is_rival) {
+                    Some(State::Level) if new == State::Battle => None,
+                    Some(State::Battle) if new != State::Battle => Some(State::Level),
+                    highest => highest,
+                };
+                self.restack(old, Some((new, true)), log)?;
             }
         }
+        Some(())
     }
 
-    fn enter(&mut self, state: State, log: &mut Log<usize>) {
-        self.stack.push(state);
-        log.callbacks.push(("enter", state));
-    }
-
-    fn exit(&mut self, log: &mut Log<usize>) {
-        let state = self.stack.pop().unwrap();
-        log.callbacks.push(("exit", state));
-        self.despawn_all(&|being| being.owner == Owner::Given(state));
+    /// Ends one state and begins another, which may go below a running overlay. `None` if the world
+    /// would refuse that.
+    fn restack(
+        &mut self,
+        old: Option<State>,
+        new: Option<(State, bool)>,
+        log: &mut Log<usize>,
+    ) -> Option<()> {
+        let ends = |state: &State| {
+            old == Some(*state) || (old, *state) == (Some(State::Level), State::Battle)
+        };
+        let (ended, mut stack): (Vec<_>, Vec<_>) = self.stack.iter().copied().partition(ends);
+        let was_running = running(&self.stack);
+        if let Some((state, goes_below)) = new {
+            if stack.contains(&state) || (state == State::Battle && !runs(&stack, State::Level)) {
+                return None;
+            }
+            let is_below = goes_below
+                && stack.last() == Some(&State::Chat)
+                && was_running.contains(&State::Chat);
+            stack.insert(stack.len() - usize::from(is_below), state);
+        }
+        let entered = new.map(|(state, _)| state);
+        let is_blurred = |state: &State| !ends(state) && !runs(&stack, *state);
+        let is_focused = |state: &State| !was_running.contains(state) && Some(*state) != entered;
+        log.callbacks.extend(ended.iter().rev().map(|state| ("exit", *state)));
+        log.callbacks
+            .extend(was_running.iter().copied().rev().filter(is_blurred).map(|it| ("blur", it)));
+        log.callbacks
+            .extend(running(&stack).into_iter().filter(is_focused).map(|it| ("focus", it)));
+        log.callbacks.extend(entered.map(|state| ("enter", state)));
+        self.despawn_all(&|being| ended.iter().any(|state| being.owner == Owner::Given(*state)));
+        self.stack = stack;
+        Some(())
     }
 
     fn despawn_all(&mut self, is_doomed: &dyn Fn(&Being) -> bool) {
@@ -210,4 +245,17 @@ impl Expected {
             }
         }
     }
+}
+
+/// Whether `state` is on the stack, with nothing above it that covers it.
+fn runs(stack: &[State], state: State) -> bool {
+    let spares =
+        |above: State| above == State::Chat || (state, above) == (State::Level, State::Battle);
+    let mut from_the_top = stack.iter().copied().rev();
+    from_the_top.find(|other| *other == state || !spares(*other)) == Some(state)
+}
+
+/// The states that run, bottom first.
+fn running(stack: &[State]) -> Vec<State> {
+    stack.iter().copied().filter(|state| runs(stack, *state)).collect()
 }

@@ -34,6 +34,14 @@ pub struct Menu;
 #[component(name = "GameDialog")]
 pub struct Dialog;
 
+#[derive(Component, Data, Clone)]
+#[component(name = "GameBattle")]
+pub struct Battle;
+
+#[derive(Component, Data, Clone)]
+#[component(name = "GameChat")]
+pub struct Chat;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum State {
     /// Its entities are paused while it is covered.
@@ -41,16 +49,20 @@ pub enum State {
     /// Its entities are disabled while it is covered.
     Menu,
     Dialog,
+    /// It is nested in the level, and is paused as the level is.
+    Battle,
+    /// It is an overlay.
+    Chat,
 }
 
 impl State {
-    pub const ALL: [Self; 3] = [Self::Level, Self::Menu, Self::Dialog];
+    pub const ALL: [Self; 5] = [Self::Level, Self::Menu, Self::Dialog, Self::Battle, Self::Chat];
 }
 
 /// Evaluates `$body` with `$S` as the tag of `$state`.
 macro_rules! with_tag {
     ($state:expr, |$S:ident| $body:expr) => {
-        with_tag!($state, $S, $body, Level Menu Dialog)
+        with_tag!($state, $S, $body, Level Menu Dialog Battle Chat)
     };
     ($state:expr, $S:ident, $body:expr, $($name:ident)*) => {
         match $state {$(
@@ -70,6 +82,20 @@ pub enum Owner {
     Given(State),
 }
 
+impl Owner {
+    fn tag(self) -> impl Bundle {
+        let is = |state| self == Self::Given(state);
+        (
+            (self == Self::Nobody).then_some(Stateless),
+            is(State::Level).then_some(Level),
+            is(State::Menu).then_some(Menu),
+            is(State::Dialog).then_some(Dialog),
+            is(State::Battle).then_some(Battle),
+            is(State::Chat).then_some(Chat),
+        )
+    }
+}
+
 /// A change that can be made at once or staged. An entity is known by its number in spawning order.
 #[derive(Clone, Copy, Debug)]
 pub enum Change<Who = usize> {
@@ -80,6 +106,7 @@ pub enum Change<Who = usize> {
     Push(State),
     Pop,
     Switch(State),
+    End(State),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -188,14 +215,7 @@ macro_rules! make {
         'made: {
             match $change {
                 Change::Spawn { health, owner, parent } => {
-                    let mut bundle = (Health(health), None, (None, None, None));
-                    match owner {
-                        Owner::Unsaid => {}
-                        Owner::Nobody => bundle.1 = Some(Stateless),
-                        Owner::Given(State::Level) => bundle.2.0 = Some(Level),
-                        Owner::Given(State::Menu) => bundle.2.1 = Some(Menu),
-                        Owner::Given(State::Dialog) => bundle.2.2 = Some(Dialog),
-                    }
+                    let bundle = (Health(health), owner.tag());
                     break 'made Some(match parent {
                         Some(parent) => $check($door.spawn_child($ids[parent], bundle)),
                         None => $door.spawn(bundle),
@@ -207,6 +227,7 @@ macro_rules! make {
                 Change::Push(state) => with_tag!(state, |S| $check($door.push_state::<S>())),
                 Change::Pop => $check($door.pop_state()),
                 Change::Switch(state) => with_tag!(state, |S| $check($door.switch_state::<S>())),
+                Change::End(state) => with_tag!(state, |S| $check($door.end_state::<S>())),
             }
             None
         }
@@ -275,6 +296,8 @@ pub fn define(world: &mut World) -> sheaf_ecs::Result<()> {
                 State::Level => builder.while_covered(WhileCovered::Pause).register()?,
                 State::Menu => builder.while_covered(WhileCovered::Disable).register()?,
                 State::Dialog => builder.register()?,
+                State::Battle => builder.within::<Level>().register()?,
+                State::Chat => builder.overlay().register()?,
             }
         });
     }

@@ -57,9 +57,10 @@ fn wish() -> impl Strategy<Value = Change<Index>> {
         4 => (who(), 0..100_u32).prop_map(|(who, health)| Change::SetHealth(who, health)),
         3 => who().prop_map(Change::RemoveHealth),
         2 => who().prop_map(Change::Despawn),
-        3 => state().prop_map(Change::Push),
+        5 => state().prop_map(Change::Push),
+        1 => state().prop_map(Change::End),
         1 => Just(Change::Pop),
-        1 => state().prop_map(Change::Switch),
+        2 => state().prop_map(Change::Switch),
     ]
 }
 
@@ -111,7 +112,8 @@ impl Peer {
         let world = &self.world;
         assert_eq!(world.len(), expected.beings.len());
         assert_eq!(world.time().steps(), expected.steps);
-        assert_eq!(world.states().count(), expected.stack.len());
+        let stack = Vec::from_iter(expected.stack.iter().map(|state| format!("Game{state:?}")));
+        assert_eq!(Vec::from_iter(world.states().map(|tag| tag.name())), stack);
         for (who, being) in &expected.beings {
             let entity = ids(world)[*who];
             assert_eq!(world.get::<Health>(entity).ok().map(|health| health.0), being.health);
@@ -123,8 +125,8 @@ impl Peer {
                     "{being:?}"
                 );
             }
-            assert_eq!(world.has::<Paused>(entity), expected.is_covered_in(being, State::Level));
-            assert_eq!(world.has::<Disabled>(entity), expected.is_covered_in(being, State::Menu));
+            assert_eq!(world.has::<Paused>(entity), expected.is_paused(being));
+            assert_eq!(world.has::<Disabled>(entity), expected.is_disabled(being));
         }
         assert_eq!(take_numbered_log(world), *log);
     }
