@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use proptest::collection::{btree_map, hash_map, hash_set, vec};
 use proptest::option;
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -106,7 +107,9 @@ struct Twice {
     patch: Option<Option<u8>>,
 }
 
-fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Option<u8>>, D::Error> {
+fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    input: D,
+) -> Result<Option<Option<T>>, D::Error> {
     Option::deserialize(input).map(Some)
 }
 
@@ -274,8 +277,14 @@ fn through_json<T: Serialize + DeserializeOwned>(value: &T) -> Option<T> {
     serde_json::from_str(&serde_json::to_string(value).ok()?).ok()
 }
 
+fn seeded(cases: u32) -> ProptestConfig {
+    let rng_seed = RngSeed::Fixed(0x5eaf);
+    ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+    // `PROPTEST_CASES` sets the default, for a longer run.
+    #![proptest_config(seeded(ProptestConfig::default().cases))]
 
     #[test]
     fn what_json_keeps_a_save_keeps_with_the_same_bytes_and_checksum(any in anything()) {
@@ -299,7 +308,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(12))]
 
     #[test]
     fn what_json_keeps_deltas_stores_and_scenes_keep(all in vec(anything(), 12)) {
@@ -341,6 +350,26 @@ fn what_json_cannot_hold_is_kept_too() {
     let by_pair = [((true, 2), Any::Nested(Some(None))), ((false, 1), Any::Nested(None))];
     let any = Any::ByPair(InOrder(by_pair.into()));
     assert_eq!(loaded(&bytes(&holding(any.clone()))).get::<Cargo>(nth(0)).unwrap().any, any);
+}
+
+#[test]
+fn a_reading_that_succeeds_with_another_value_is_not_taken() {
+    // If `Inner` refuses the value, `Untagged` goes on to `Sparse`, which takes any map.
+    for patch in [None, Some(None), Some(Some(3))] {
+        let any = Any::Untagged(Untagged::Inner { inner: Any::Twice(Twice { patch }) }.into());
+        each_copy(&mut holding(any.clone()), World::new, |way, copy| {
+            assert_eq!(copy.get::<Cargo>(nth(0)).unwrap().any, any, "{way}");
+        });
+    }
+
+    #[derive(Serialize, Deserialize, Default)]
+    struct Lenient(#[serde(deserialize_with = "present")] Option<Option<serde_json::Value>>);
+    #[derive(Component, Data)]
+    struct Note(#[data(serde)] Lenient);
+
+    let mut world = World::new();
+    let note = world.spawn(Note(Lenient(Some(None))));
+    assert_eq!(loaded(&bytes(&world)).get::<Note>(note).unwrap().0.0, Some(None));
 }
 
 #[test]

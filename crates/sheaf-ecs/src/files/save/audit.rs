@@ -109,10 +109,6 @@ impl Search<'_> {
                 let path = format!("{path}::{name}");
                 self.fields(&path, before.iter().collect(), after.iter().collect(), true);
             }
-            // serde fields hold a struct that writes no fields as an empty map.
-            (Value::Record(before), Value::Map(after)) if after.is_empty() => {
-                self.fields(path, before.iter().collect(), FieldValues::new(), true);
-            }
             (Value::List(before) | Value::Set(before), Value::List(after) | Value::Set(after)) => {
                 self.items(path, before.iter().collect(), after.iter().collect());
             }

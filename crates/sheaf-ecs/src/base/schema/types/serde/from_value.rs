@@ -46,7 +46,12 @@ impl<'de> Deserializer<'de> for FromValue {
                 Self(Value::List(parts)).deserialize_any(visitor)
             }
             Value::Option(None) => visitor.visit_none(),
-            Value::Option(Some(value)) => visitor.visit_some(Self(*value)),
+            Value::Option(Some(value)) => {
+                if matches!(*value, Value::Option(None)) {
+                    super::doubt_the_reading();
+                }
+                visitor.visit_some(Self(*value))
+            }
             Value::List(items) | Value::Set(items) => {
                 SeqDeserializer::new(items.into_iter().map(Self)).deserialize_any(visitor)
             }

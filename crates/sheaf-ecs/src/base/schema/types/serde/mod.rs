@@ -7,6 +7,7 @@ mod json;
 mod order;
 mod to_value;
 
+use std::cell::Cell;
 use std::fmt::{self, Display};
 
 use serde::de::{self, DeserializeOwned};
@@ -117,20 +118,44 @@ fn value_of<T: Serialize + DeserializeOwned>(field: &T) -> Outcome<Value> {
     Ok(value)
 }
 
-fn rebuild<T: DeserializeOwned>(value: &Value) -> Outcome<T> {
+fn rebuild<T: Serialize + DeserializeOwned>(value: &Value) -> Outcome<T> {
     read(&mut Decoder::new(&encoded(|out| value.encode(out))?))
 }
 
-/// Reads the value exactly as it is. A type that refuses that is offered two looser readings.
-fn read<T: DeserializeOwned>(input: &mut Decoder<'_>) -> Outcome<T> {
+thread_local! {
+    /// Counts the points at which a type may have misread a value without failing. An untagged enum
+    /// swallows a variant's error and tries the next, and JSON has no `Some(None)`.
+    static DOUBTS: Cell<u64> = const { Cell::new(0) };
+}
+
+fn doubt_the_reading() {
+    DOUBTS.set(DOUBTS.get() + 1);
+}
+
+/// Reads the value exactly as it is. A type that refuses or misreads that is offered looser readings.
+fn read<T: Serialize + DeserializeOwned>(input: &mut Decoder<'_>) -> Outcome<T> {
     let bytes = input.rest();
-    T::deserialize(FromValue(Value::decode(input)?)).or_else(|refusal| {
-        let mut value = Value::decode(&mut Decoder::new(bytes))?;
-        json::through_json(&value).ok_or(refusal).or_else(|refusal| {
+    let doubts = DOUBTS.get();
+    let exact = T::deserialize(FromValue(Value::decode(input)?));
+    if exact.is_ok() && DOUBTS.get() == doubts {
+        return exact;
+    }
+    let mut value = Value::decode(&mut Decoder::new(bytes))?;
+    match exact {
+        Ok(exact) if is_written_as(&exact, &value) => Ok(exact),
+        Ok(exact) => {
+            let loose = json::through_json(&value).filter(|loose| is_written_as(loose, &value));
+            Ok(loose.unwrap_or(exact))
+        }
+        Err(refusal) => json::through_json(&value).ok_or(refusal).or_else(|refusal| {
             units_to_structs(&mut value);
             T::deserialize(FromValue(value)).map_err(|_| refusal)
-        })
-    })
+        }),
+    }
+}
+
+fn is_written_as<T: Serialize>(field: &T, value: &Value) -> bool {
+    to_value(field).is_ok_and(|(written, _)| order::differ_only_in_order(written, value.clone()))
 }
 
 /// A scene's `{}` and a file of format 1 give a struct without fields as the empty record.
@@ -149,6 +174,7 @@ impl ser::Error for DataError {
 
 impl de::Error for DataError {
     fn custom<T: Display>(problem: T) -> Self {
+        doubt_the_reading();
         Self::new(DataErrorKind::Custom, problem)
     }
 }

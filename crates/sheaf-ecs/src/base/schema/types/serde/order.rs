@@ -140,3 +140,17 @@ fn keep_order(value: &mut Value) {
     }
     value.parts_mut().into_iter().for_each(keep_order);
 }
+
+/// Whether the two are equal once every map in them is sorted.
+pub(super) fn differ_only_in_order(mut left: Value, mut right: Value) -> bool {
+    fn sort(value: &mut Value) {
+        value.parts_mut().into_iter().for_each(sort);
+        if let Some(mut entries) = value.take_entries() {
+            entries.cold_sort_by(|a, b| a.0.order(&b.0).then_with(|| a.1.order(&b.1)));
+            *value = Value::Map(entries);
+        }
+    }
+    sort(&mut left);
+    sort(&mut right);
+    left.order(&right).is_eq()
+}
