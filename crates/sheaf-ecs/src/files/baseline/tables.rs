@@ -194,7 +194,7 @@ impl ColumnCopy {
             ticks.for_each(|tick| writer.out.raw(&tick.0.to_le_bytes()));
             return Ok(());
         }
-        Ok(writer.column(column, &[rows], &Eras::default())?)
+        Ok(writer.column(&[(column, rows)], &Eras::default())?)
     }
 
     fn cells(&self, table: &Table, rows: Range<usize>, writer: &mut Writer<'_>) -> Result<Cells> {

@@ -40,11 +40,24 @@ pub(crate) struct Rows<'w> {
     pub(crate) runs: Vec<Range<usize>>,
 }
 
+impl Rows<'_> {
+    /// The place in query order of a table that has only these columns.
+    fn rank(&self) -> (u64, u64) {
+        let ranks = self.columns.iter().map(|column| column.info.rank);
+        ranks.fold((0, 0), |sum, rank| (sum.0.wrapping_add(rank.0), sum.1.wrapping_add(rank.1)))
+    }
+
+    pub(super) fn has_the_columns_of(&self, other: &Self) -> bool {
+        let others = other.columns.iter().map(|column| column.info.index());
+        self.columns.iter().map(|column| column.info.index()).eq(others)
+    }
+}
+
 /// A world's state, sorted and checked to be `Data`. It has nothing that is empty or transient.
 pub(crate) struct Outline<'w> {
     pub(crate) storage: &'w Storage,
     pub(crate) legend: Legend<'w>,
-    /// In query order.
+    /// In query order. Tables that differ only in what is left out are next to each other.
     pub(crate) tables: Vec<Rows<'w>>,
     /// By name, with their rows by entity index.
     pub(crate) sets: Vec<Rows<'w>>,
@@ -113,6 +126,10 @@ fn tables<'w>(storage: &'w Storage, selection: &Selection) -> Result<Vec<Rows<'w
             let columns = infos.into_iter().map(|info| column(table, info));
             all.push(Rows { table, columns: columns.collect::<Result<_>>()?, runs });
         }
+    }
+    // The order must not tell which tables have a component that is left out.
+    if all.iter().any(|rows| rows.columns.len() < rows.table.components().len()) {
+        all.cold_sort_by_key(Rows::rank);
     }
     Ok(all)
 }

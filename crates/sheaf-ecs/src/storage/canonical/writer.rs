@@ -9,6 +9,7 @@ use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::codec::{Codec, Encoder, Outcome};
 use crate::base::schema::{Data, Schema};
+use crate::base::sort::ColdSort;
 use crate::storage::component::ComponentInfo;
 use crate::storage::relation::{SavedLink, Store};
 
@@ -62,7 +63,8 @@ impl<'s> Writer<'s> {
         self.component_types(&outline.legend.components)?;
         self.send(Frame::Types)?;
         for (kind, all) in [(Frame::Table, &outline.tables), (Frame::Set, &outline.sets)] {
-            all.iter().try_for_each(|rows| self.table(kind, rows, outline))?;
+            let mut tables = all.chunk_by(Rows::has_the_columns_of);
+            tables.try_for_each(|alike| self.table(kind, alike, outline))?;
         }
         outline.relations.iter().try_for_each(|(store, links)| self.relation(store, links))?;
         outline.sections.iter().try_for_each(|section| section.write(&outline.legend, self))?;
@@ -103,18 +105,20 @@ impl<'s> Writer<'s> {
         Ok(())
     }
 
-    /// The values of `runs` of a column, and then their eras.
-    pub(crate) fn column(&mut self, column: Column, runs: &[Range<usize>], eras: &Eras) -> Outcome {
+    /// The values of one component, and then their eras. There is at least one of the `runs`.
+    pub(crate) fn column(&mut self, runs: &[(Column, Range<usize>)], eras: &Eras) -> Outcome {
         let start = self.out.bytes().len();
-        for run in runs {
+        for (column, run) in runs {
             let encoded = column.encode(run.clone(), &mut self.scratch, &mut self.out);
             encoded.map_err(|error| error.about(column.info.name()))?;
         }
-        self.end_values(column.schema(), runs.iter().map(Range::len).sum(), start)?;
-        if column.info.tracked && eras.latest() > 0 {
-            for ticks in column.ticks() {
-                for run in runs {
-                    ticks[run.clone()].iter().for_each(|at| self.out.count(eras.of_change(*at)));
+        let first = runs[0].0;
+        self.end_values(first.schema(), runs.iter().map(|(_, run)| run.len()).sum(), start)?;
+        if first.info.tracked && eras.latest() > 0 {
+            for added_or_changed in 0..2 {
+                for (column, run) in runs {
+                    let ticks = &column.ticks()[added_or_changed][run.clone()];
+                    ticks.iter().for_each(|at| self.out.count(eras.of_change(*at)));
                 }
             }
         }
@@ -145,35 +149,47 @@ impl<'s> Writer<'s> {
         self.values(item.value.schema(), &[item.value])
     }
 
-    fn table(&mut self, kind: Frame, rows: &Rows<'_>, outline: &Outline<'_>) -> Result<()> {
-        self.out.count(rows.columns.len());
-        rows.columns.iter().for_each(|column| self.out.count(outline.legend.number(column.info)));
-        self.out.count(rows.runs.iter().map(Range::len).sum());
+    /// Writes as one table the rows of those that are `alike`, which have the same columns.
+    fn table(&mut self, kind: Frame, alike: &[Rows<'_>], outline: &Outline<'_>) -> Result<()> {
+        let eras = &outline.legend.eras;
+        let columns = &alike[0].columns;
+        self.out.count(columns.len());
+        columns.iter().for_each(|column| self.out.count(outline.legend.number(column.info)));
+        self.out.count(alike.iter().flat_map(|rows| &rows.runs).map(Range::len).sum());
         self.send(kind)?;
-        if kind == Frame::Table && self.sink.takes_table(rows, &outline.legend.eras)? {
+        if let (Frame::Table, [rows]) = (kind, alike)
+            && self.sink.takes_table(rows, eras)?
+        {
             return Ok(());
         }
         let mut frame = Vec::new();
         let mut room = FRAME_ROWS;
-        for mut run in rows.runs.iter().cloned() {
+        for (rows, mut run) in joined(alike) {
             while !run.is_empty() {
                 let taken = run.len().min(room);
-                frame.push(run.start..run.start + taken);
-                run.start = run.start + taken;
-                room = room - taken;
+                frame.push((rows, run.start..run.start + taken));
+                run.start += taken;
+                room -= taken;
                 if room == 0 {
-                    self.rows(rows, &frame, &outline.legend.eras)?;
+                    self.rows(&frame, eras)?;
                     frame.clear();
                     room = FRAME_ROWS;
                 }
             }
         }
-        if frame.is_empty() { Ok(()) } else { self.rows(rows, &frame, &outline.legend.eras) }
+        if frame.is_empty() { Ok(()) } else { self.rows(&frame, eras) }
     }
 
-    fn rows(&mut self, rows: &Rows<'_>, runs: &[Range<usize>], eras: &Eras) -> Result<()> {
-        runs.iter().try_for_each(|run| self.out.slice(&rows.table.entities()[run.clone()]))?;
-        rows.columns.iter().try_for_each(|column| self.column(*column, runs, eras))?;
+    fn rows(&mut self, runs: &[Run<'_>], eras: &Eras) -> Result<()> {
+        for (rows, run) in runs {
+            self.out.slice(&rows.table.entities()[run.clone()])?;
+        }
+        let mut column = Vec::new();
+        for position in 0..runs[0].0.columns.len() {
+            column.clear();
+            column.extend(runs.iter().map(|(rows, run)| (rows.columns[position], run.clone())));
+            self.column(&column, eras)?;
+        }
         self.send(Frame::Rows)
     }
 
@@ -196,4 +212,20 @@ impl<'s> Writer<'s> {
         }
         Ok(())
     }
+}
+
+/// Consecutive rows of one table.
+type Run<'w> = (&'w Rows<'w>, Range<usize>);
+
+/// The rows of tables that differ only in components that are left out. Those of several tables go
+/// by entity index, since any other order would tell which entities have those components.
+fn joined<'w>(alike: &'w [Rows<'w>]) -> Vec<Run<'w>> {
+    let runs = alike.iter().flat_map(|rows| rows.runs.iter().map(move |run| (rows, run.clone())));
+    if alike.len() == 1 {
+        return runs.collect();
+    }
+    let singles = runs.flat_map(|(rows, run)| run.map(move |row| (rows, row..row + 1)));
+    let mut singles: Vec<_> = singles.collect();
+    singles.cold_sort_by_key(|(rows, run)| rows.table.entities()[run.start].index());
+    singles
 }

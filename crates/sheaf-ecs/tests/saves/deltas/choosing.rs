@@ -181,3 +181,29 @@ fn a_save_does_not_tell_who_lost_a_component_that_it_leaves_out() {
     assert!(!mentions(&save, "Cipher"));
     schedule.step(&mut loaded(&save)).unwrap();
 }
+
+#[test]
+fn a_save_does_not_tell_who_has_a_component_that_it_leaves_out() {
+    #[derive(Component)]
+    struct Traitor;
+
+    // There are rows for several frames, in two tables, with a tracked column among them.
+    let crew = |traitors: &[u32]| {
+        let mut world = World::new();
+        for number in 0..600 {
+            world.spawn((Plating(number), Course { lane: number as u8, ..Course::default() }));
+        }
+        world.spawn(Plating(600));
+        world.spawn(Course::default());
+        for traitor in traitors {
+            world.insert(nth(*traitor), Traitor).unwrap();
+        }
+        let mut save = Vec::new();
+        world.saver().without::<Traitor>().save(&mut save).unwrap();
+        save
+    };
+    let innocent = crew(&[]);
+    for traitors in [&[0][..], &[599, 3, 256], &[600], &[601, 7]] {
+        assert!(crew(traitors) == innocent, "{traitors:?}");
+    }
+}
