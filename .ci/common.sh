@@ -36,3 +36,16 @@ use_conda_rust() {
     fi
     export PATH=$prefix/bin:$PATH
 }
+
+# Puts first on PATH a Rust with the parts that rustup could not add: the standard library's source, and
+# the target for WebAssembly. conda-forge has both for this version.
+use_complete_rust() {
+    local version=1.96
+    use_conda_rust "conda-$version" {rust,rust-src,rust-std-wasm32-unknown-unknown}"=$version"
+}
+
+# Builds the workspace's programs. Naming an example gives them the features of the tests, whose build of
+# the library they then share.
+build_programs() {
+    step cargo build --locked --workspace --all-features --bins --example browser_host
+}

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Lints sheaf-ecs with no feature, and with each public feature alone.
+# Lints sheaf-ecs with each public feature alone.
 # shellcheck source=.ci/common.sh
 source "$(dirname "$0")/common.sh"
 
-features=$(sed -En '/^\[features\]/,/^\[/s/^([a-z][a-z0-9_-]*) = .*/\1/p' crates/sheaf-ecs/Cargo.toml | grep -vx default)
-for feature in '' $features; do
+# wasm.sh denies warnings with no feature, with `save` alone and with `scene` alone.
+features=$(sed -En '/^\[features\]/,/^\[/s/^([a-z][a-z0-9_-]*) = .*/\1/p' crates/sheaf-ecs/Cargo.toml |
+    grep -vxE 'default|save|scene')
+for feature in $features; do
     # No set of features is built twice, so an incremental cache would only cost time.
     step cargo clippy --locked --package sheaf-ecs --no-default-features --features "$feature" \
         --config profile.dev.package.sheaf-ecs.incremental=false -- -D warnings

@@ -5,12 +5,14 @@ source "$(dirname "$0")/common.sh"
 
 target=wasm32-unknown-unknown
 output=$PWD/target/wasm
-export CARGO_TARGET_DIR=$output CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
+native=${CARGO_TARGET_DIR:-target}/debug/sheaf-portable
+build_programs
 
+export CARGO_TARGET_DIR=$output CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 RUSTFLAGS='-D warnings'
 command -v node >/dev/null || step install_packages nodejs
 [ -d "$(rustc --print target-libdir --target $target)" ] ||
     step rustup target add $target ||
-    use_conda_rust wasm "rust>=$(minimum_rust)" rust-std-$target ||
+    use_complete_rust ||
     fail "neither rustup nor micromamba could install the target $target; add it to this Rust"
 
 # The simulation below covers the feature `scene`.
@@ -19,10 +21,9 @@ for features in '' save; do
         --features "$features"
 done
 step cargo build --locked --package sheaf-portable --target $target
-step cargo build --locked --package sheaf-portable
 
 printf '\n==> the simulation, native and under Node.js\n'
-"$output/debug/sheaf-portable" | tee "$output/native.txt"
+"$native" | tee "$output/native.txt"
 node -e '
     const code = new WebAssembly.Module(fs.readFileSync(process.argv[1]));
     const text = (start, length) => Buffer.from(program.memory.buffer, start, length).toString();

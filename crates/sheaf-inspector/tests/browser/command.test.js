@@ -1,7 +1,7 @@
 // Runs `sheaf demo` and `sheaf inspect`, uses their pages, and checks the files that they write.
 
 import assert from "node:assert/strict";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { eventually, launch, open, workspace } from "./harness.js";
@@ -170,6 +170,16 @@ test("the demo's exported scene opens", async (t) => {
   const { select, field } = await serve("inspect", "sheaf-demo.toml");
   await select("harbour");
   assert.equal(await field("Beacon.reach").inputValue(), "80.0");
+});
+
+test("a world that is too large for a scene is refused with the remedy, and no file is written", async (t) => {
+  const { directory, serve } = workspace(t, browser);
+  const { button, notice, pause } = await serve("demo", "--rocks", "500000");
+  await pause();
+  const before = readdirSync(directory);
+  await button("Export scene").click();
+  await notice(/too large.*as a save/s).waitFor();
+  assert.deepEqual(readdirSync(directory), before);
 });
 
 test("Ctrl+C lists the unsaved edits, and quits only when pressed again with no new ones", async (t) => {

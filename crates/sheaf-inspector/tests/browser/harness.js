@@ -14,7 +14,7 @@ import { chromium } from "playwright-core";
 
 const PATIENCE = 60_000;
 const root = fileURLToPath(new URL("../../../..", import.meta.url));
-const BUILD = "cargo build --package sheaf-cli --package sheaf-inspector --bins --example browser_host";
+const BUILD = "cargo build --workspace --all-features --bins --example browser_host";
 
 function program(name) {
   const path = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug", name);
