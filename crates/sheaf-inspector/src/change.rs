@@ -119,7 +119,7 @@ impl Change {
                 Self::Rename(entity, old)
             }
             Self::Spawn(prefab) => spawned(match (prefab, scene) {
-                (Some(prefab), Some(scene)) => world.spawn_prefab_in(scene, &prefab)?,
+                (Some(prefab), Some(scene)) => spawn_in_scene(world, scene, &prefab)?,
                 (Some(prefab), None) => world.spawn_prefab(&prefab, ())?,
                 (None, _) => world.spawn(()),
             }),
@@ -194,4 +194,12 @@ fn seat(world: &World, entity: Entity) -> Option<(Entity, usize)> {
 
 fn components(world: &World, entity: Entity) -> Result<Vec<ComponentId>> {
     Ok(world.components_of(entity)?.iter().map(|info| info.id()).collect())
+}
+
+/// The instance keeps the name of a despawned entity for its return. Here that takes an undo, which
+/// despawns the new entity first, so the new one is named after its prefab unless a live one is.
+fn spawn_in_scene(world: &mut World, scene: &mut SceneInstance, prefab: &str) -> Result<Entity> {
+    let entity = world.spawn_prefab_in(scene, prefab)?;
+    _ = world.rename_in(scene, entity, prefab.rsplit('/').next().unwrap_or(prefab));
+    Ok(entity)
 }

@@ -52,6 +52,11 @@ fn an_undone_despawn_leaves_the_file_as_it_was_and_a_spawn_keeps_its_prefab() {
     let text = save(&mut client, &path).unwrap();
     assert_eq!(text.strip_prefix(LEVEL).unwrap().trim(), "[entity.post]\nprefab = \"post\"");
 
+    client.edit(json!({ "kind": "spawn", "prefab": "post" })).unwrap();
+    assert_eq!(save(&mut client, &path).unwrap().matches("[entity.post").count(), 2);
+    client.run("undo");
+    assert_eq!(save(&mut client, &path).unwrap(), text);
+
     client.ask(json!({ "do": "save", "output": 1 })).unwrap();
     let mut copy = World::new();
     copy.register::<Lamp>().unwrap();
