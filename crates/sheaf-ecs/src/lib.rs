@@ -86,7 +86,7 @@ pub use sheaf_macros::{Event, Local, SystemParam};
 pub use sheaf_macros::{archetype, mixin};
 pub use storage::bundle::{Bundle, DynamicBundle, MutRefs, Refs};
 pub use storage::component::{
-    Component, ComponentId, ComponentInfo, Disabled, Split, Stateless, StorageKind, Tag,
+    Component, ComponentId, ComponentInfo, Disabled, Split, Stateless, StorageKind, Tag, Transient,
 };
 pub use storage::relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use storage::resource::{Resource, ResourceInfo};
@@ -113,7 +113,7 @@ pub mod prelude {
     pub use crate::{Barrier, IntoSystems, Phase, Schedule, System, Systems, Time};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
     pub use crate::{ChildOf, Keys, Related, Relation, Relations, Unrelated, ValueIndex};
-    pub use crate::{Commands, NamedBundle, Paused, Stateless, WhileCovered};
+    pub use crate::{Commands, NamedBundle, Paused, Stateless, Transient, WhileCovered};
     pub use crate::{ComponentId, Disabled, Entity, Resource, World};
     pub use crate::{Data, Prefab, Schema, Value};
     pub use crate::{EntityIndex, Transaction};
@@ -134,6 +134,7 @@ pub mod __sheaf_ecs {
 /// What the macros' output refers to. It is no part of the API, and changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    pub use std::primitive::bool as Bool;
     pub use std::vec;
 
     pub use inventory;

@@ -109,6 +109,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         let is_stated = value.is_some();
         quote!(__list.add::<#ty>(#make, #is_stated);)
     });
+    let has_requirements = !options.requires.is_empty();
     let abilities = options.common.abilities(input);
     let only_value = only_value(input);
     let registration = registration(input);
@@ -138,6 +139,8 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             type Tracking = __plumbing::#tracking;
             #abilities
             #constant
+
+            const HAS_REQUIREMENTS: __plumbing::Bool = #has_requirements;
 
             fn requirements(__list: &mut __plumbing::Requirements) {
                 #(#requirements)*

@@ -11,16 +11,18 @@
 //!
 //! The second is `logged` if a transaction only calls the world's verb, which logs its changes. It is
 //! `own` if a transaction has a method of its own, and `none` if the verb cannot be undone.
+//!
+//! A `closure` also says what it `writes` of the state, which a presentation is refused.
 
 use super::transaction::Transaction;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::Value;
-use crate::storage::bundle::{Bundle, DynamicBundle};
+use crate::storage::bundle::{Bundle, DynamicBundle, presence};
 use crate::storage::component::{ComponentId, Tag};
 use crate::storage::relation::Relation;
 use crate::storage::resource::Resource;
-use crate::world::staging::{CommandOutcome, Commands, ParCommands};
+use crate::world::staging::{CommandOutcome, Commands, ParCommands, Written};
 use crate::world::{Spawned, World};
 
 /// An argument's type, how a closure comes to own it, and how the closure then passes it on.
@@ -41,9 +43,9 @@ macro_rules! argument {
 
 macro_rules! verbs {
     ($($staging:ident $undoing:ident $name:ident $generics:tt $arguments:tt $(-> $output:ty)?
-        $(, staged $staged:literal)? $(, undone $undone:literal)?;)*) => {
+        $(, writes $writes:expr)? $(, staged $staged:literal)? $(, undone $undone:literal)?;)*) => {
         impl Commands<'_> {
-            $(verbs!(@commands $staging $name $generics $arguments $($staged)?);)*
+            $(verbs!(@commands $staging $name $generics $arguments [$($writes)?] $($staged)?);)*
         }
 
         impl ParCommands<'_> {
@@ -54,13 +56,15 @@ macro_rules! verbs {
             $(verbs!(@transaction $undoing $name $generics $arguments [$($undone)?] $(-> $output)?);)*
         }
     };
-    (@commands closure $name:ident [$($T:ident: $($bound:tt)*)?] ($($argument:ident: $kind:tt),*) $($note:literal)?) => {
+    (@commands closure $name:ident [$($T:ident: $($bound:tt)*)?] ($($argument:ident: $kind:tt),*) [$writes:expr] $($note:literal)?) => {
         #[doc = concat!("Stages [`World::", stringify!($name), "`]. The barrier's report lists any failure.")]
         $(#[doc = $note])?
         #[inline]
         pub fn $name$(<$T: $($bound)*>)?(&mut self, $($argument: argument!(type $kind)),*) {
             $(let $argument = argument!(own $kind $argument);)*
-            self.queue_undoable(move |world| world.$name$(::<$T>)?($(argument!(pass $kind $argument)),*));
+            if self.may_write($writes) {
+                self.queue_undoable(move |world| world.$name$(::<$T>)?($(argument!(pass $kind $argument)),*));
+            }
         }
     };
     (@parallel own $($rest:tt)*) => {};
@@ -88,6 +92,7 @@ macro_rules! verbs {
 verbs! {
     own logged spawn[B: Bundle](bundle: {B}) -> Entity;
     closure logged spawn_at[B: Bundle](entity: entity, bundle: {B}) -> Result<()>,
+        writes |_| Written::entity(entity),
         staged "The id is claimed at the barrier, and the entity belongs to the state that is on top then.";
     own logged spawn_batch[B: Bundle](bundles: {impl IntoIterator<Item = B>}) -> Spawned;
     own logged spawn_dynamic[](bundle: {&mut DynamicBundle}) -> Entity;
@@ -98,12 +103,14 @@ verbs! {
     own logged spawn_values[](values: {impl IntoIterator<Item = (ComponentId, Value)>}) -> Result<Entity>;
     own logged clone_entity[](entity: entity) -> Result<Entity>;
     queued logged despawn[](entity: entity) -> Result<()>;
-    closure logged clear[](), staged "The entities of later commands are spawned after it.";
+    closure logged clear[](),
+        writes |_| Written(Some("every entity, with `clear`".into())), staged "The entities of later commands are spawned after it.";
 
     queued logged insert[B: Bundle](entity: entity, bundle: {B}) -> Result<()>,
         undone "An overwritten value is kept, not cloned, so it need not be `Clone`.";
     queued logged insert_dynamic[](entity: entity, bundle: {&mut DynamicBundle}) -> Result<()>;
-    closure logged try_add[B: Bundle](entity: entity, bundle: {B}) -> Result<()>;
+    closure logged try_add[B: Bundle](entity: entity, bundle: {B}) -> Result<()>,
+        writes |_| Written::components(entity, || B::SHAPE.kinds(presence(&bundle)));
     queued logged remove[B: Bundle](entity: entity) -> Result<()>;
     checked logged add_ids[](entity: entity, components: {&[ComponentId]}) -> Result<()>;
     checked logged remove_ids[](entity: entity, components: {&[ComponentId]}) -> Result<()>;
@@ -112,26 +119,41 @@ verbs! {
     checked logged set_value[](entity: entity, component: {ComponentId}, path: text, value: value) -> Result<()>,
         undone "It copies a versioned component first, and fails if that is not `Clone`.";
 
-    closure logged relate[R: Relation](source: entity, relation: {R}, target: entity) -> Result<()>;
-    closure own unrelate[R: Relation](source: entity, target: entity);
-    closure logged unrelate_all[R: Relation](source: entity) -> Result<()>;
-    closure logged relate_named[](source: entity, relation: text, target: entity, payload: value) -> Result<()>;
-    closure logged unrelate_named[](source: entity, relation: text, target: entity) -> Result<bool>;
+    closure logged relate[R: Relation](source: entity, relation: {R}, target: entity) -> Result<()>,
+        writes |_| Written::entity(source);
+    closure own unrelate[R: Relation](source: entity, target: entity),
+        writes |_| Written::entity(source);
+    closure logged unrelate_all[R: Relation](source: entity) -> Result<()>,
+        writes |_| Written::entity(source);
+    closure logged relate_named[](source: entity, relation: text, target: entity, payload: value) -> Result<()>,
+        writes |_| Written::entity(source);
+    closure logged unrelate_named[](source: entity, relation: text, target: entity) -> Result<bool>,
+        writes |_| Written::entity(source);
     closure logged set_relation_value[](source: entity, relation: text, target: entity, path: text, value: value) -> Result<()>,
+        writes |_| Written::entity(source),
         undone "It copies the payload as [`relation_mut`](Self::relation_mut) does.";
-    closure logged move_child[](child: entity, position: {usize}) -> Result<()>;
-    closure logged move_child_before[](child: entity, sibling: entity) -> Result<()>;
-    closure own sort_children_by_key[K: Ord](parent: entity, key: {impl FnMut(Entity, &World) -> K + Send + 'static});
-    closure logged set_key[](entity: entity, key: key) -> Result<()>;
-    closure logged remove_key[](entity: entity) -> Result<Option<String>>;
+    closure logged move_child[](child: entity, position: {usize}) -> Result<()>,
+        writes |_| Written::entity(child);
+    closure logged move_child_before[](child: entity, sibling: entity) -> Result<()>,
+        writes |_| Written::entity(child);
+    closure own sort_children_by_key[K: Ord](parent: entity, key: {impl FnMut(Entity, &World) -> K + Send + 'static}),
+        writes |_| Written::entity(parent);
+    closure logged set_key[](entity: entity, key: key) -> Result<()>,
+        writes |_| Written::entity(entity);
+    closure logged remove_key[](entity: entity) -> Result<Option<String>>,
+        writes |_| Written::entity(entity);
 
     queued own insert_resource[R: Resource](resource: {R});
     queued own remove_resource[R: Resource]();
     closure logged set_resource_value[](name: text, path: text, value: value) -> Result<()>,
+        writes |world| Written::resource_named(world, &name),
         undone "It copies the resource as [`resource_mut`](Self::resource_mut) does.";
-    closure logged insert_resource_value[](name: text, value: value) -> Result<()>;
-    closure logged remove_resource_named[](name: text) -> Result<bool>;
+    closure logged insert_resource_value[](name: text, value: value) -> Result<()>,
+        writes |world| Written::resource_named(world, &name);
+    closure logged remove_resource_named[](name: text) -> Result<bool>,
+        writes |world| Written::resource_named(world, &name);
     closure logged send_event[E: Send + Sync + 'static](event: {E}),
+        writes World::written_by_event::<E>,
         staged "Readers get the event after the barrier.", undone "A rollback takes the event back.";
 
     queued none push_state[S: Tag]();

@@ -4,7 +4,7 @@ use std::fmt;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::base::entity::{Entity, TableId};
+use crate::base::entity::{Entity, Realms, TableId};
 use crate::base::error::Result;
 use crate::storage::bundle::{OwnedRow, Signature};
 use crate::storage::component::{ComponentId, ComponentType, Descriptor};
@@ -121,9 +121,12 @@ impl World {
     ) -> PutBackReport {
         let mut world = self.guard();
         let TakenEntities { mut entities, mut links } = taken;
-        let upcoming = world.storage().entities.upcoming();
-        let ids: Vec<_> = entities.iter().map(|entity| entity.id).zip(upcoming).collect();
-        assert!(ids.len() == entities.len(), "the world has run out of entity ids");
+        let mut upcoming = Realms::new(|realm| world.storage().entities[realm].upcoming());
+        let mut renew = |old: Entity| {
+            upcoming[old.realm()].next().expect("the world has run out of entity ids")
+        };
+        let ids: Vec<_> = entities.iter().map(|entity| (entity.id, renew(entity.id))).collect();
+        drop(upcoming);
         let new_ids: HashMap<_, _> = ids.iter().copied().collect();
         let map = &mut |old| new_ids.get(&old).copied().unwrap_or_else(|| map(old));
         let mut dropped = Vec::new();

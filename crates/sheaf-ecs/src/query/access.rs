@@ -174,7 +174,12 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     pub(super) fn find(&self, entity: Entity) -> Option<MatchedRow<'w, '_, Q, F>> {
         let storage = self.scope.storage;
         let mut cursor = self.cursor;
-        let Location { table: id, row } = storage.entities.find(entity)?;
+        let Location { table: id, row } = match storage.entities.simulated.find(entity) {
+            Some(location) => location,
+            None => {
+                storage.entities.find_transient(entity).filter(|_| storage.shows_transients())?
+            }
+        };
         // SAFETY: the id is from this storage's directory.
         let table = unsafe { storage.table(id) };
         precondition!(table.entities().get(row as usize) == Some(&entity), "a location is right");

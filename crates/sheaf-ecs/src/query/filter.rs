@@ -7,11 +7,11 @@ use super::members::{ArchetypeTags, Exactly};
 use super::related::{few_sources, is_linked};
 use super::ticks::{TickKind, TickTest};
 use super::{Added, Changed, Related, Unrelated};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::memory::Tick;
 use crate::storage::bundle::{Bundle, Column, Cursor, LaneVisitor, Maybe, Shape, Window};
 use crate::storage::component::{Component, TicksOf, Tracking};
-use crate::storage::relation::{Links, Relation};
+use crate::storage::relation::{Relation, Store};
 use crate::storage::{Revised, Storage, Table};
 
 /// A condition on a query's entities: [`With`], [`Without`], [`Or`], [`Added`], [`Changed`],
@@ -186,7 +186,9 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ti
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Linked<R, const WANTED: bool> {
     /// `None` if the world does not know `R`.
-    links: Option<NonNull<Links>>,
+    stores: Option<NonNull<Realms<Store>>>,
+    /// The realm of the table that it is bound to.
+    realm: Realm,
     /// `None` stands for any target.
     pub(super) target: Option<Entity>,
     relation: PhantomData<R>,
@@ -199,20 +201,21 @@ unsafe impl<R: Relation, const WANTED: bool> Cursor for Linked<R, WANTED> {
 
     #[inline(always)]
     fn resolve(storage: &Storage) -> Self {
-        let links = storage.relations.get::<R>().map(|store| NonNull::from(&store.links));
-        Self { links, target: None, relation: PhantomData }
+        let stores = storage.relations.pair::<R>().map(NonNull::from);
+        Self { stores, realm: Realm::Simulated, target: None, relation: PhantomData }
     }
 
     #[inline(always)]
-    fn bind(&mut self, _: &Table) -> bool {
+    fn bind(&mut self, table: &Table) -> bool {
+        self.realm = table.realm();
         true
     }
 
     #[inline(always)]
     unsafe fn select<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
         // SAFETY: links neither move nor change while the structure stays; the candidates are rows.
-        let related = self.links.map_or(0, |links| unsafe {
-            let links = links.as_ref();
+        let related = self.stores.map_or(0, |stores| unsafe {
+            let links = &stores.as_ref()[self.realm].links;
             window.retain(candidates, |_, entity| is_linked::<R>(links, entity, self.target))
         });
         if WANTED { related } else { candidates & !related }
@@ -220,9 +223,9 @@ unsafe impl<R: Relation, const WANTED: bool> Cursor for Linked<R, WANTED> {
 
     unsafe fn shortlist(&self, limit: usize) -> Option<Vec<Entity>> {
         let target = self.target?;
-        let Some(links) = self.links else { return Some(Vec::new()) };
+        let Some(stores) = self.stores else { return Some(Vec::new()) };
         // SAFETY: links neither move nor change while the structure stays.
-        few_sources(unsafe { links.as_ref() }, target, limit)
+        few_sources(unsafe { stores.as_ref() }, target, limit)
     }
 }
 

@@ -50,7 +50,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         const { R::RULES.assert_tree() };
         let storage = self.scope.storage;
         let now = self.scope.now;
-        let Some(links) = storage.relations.get::<R>().map(|store| &store.links) else {
+        let Some(stores) = storage.relations.pair::<R>() else {
             return self.for_each(|item| visit(item, None));
         };
         let mut early = VisitedEarly::default();
@@ -67,6 +67,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                 else {
                     unreachable!("an entity in a table is alive");
                 };
+                let links = &stores[entities[rest.start].realm()].links;
                 while let [first, following @ ..] = &entities[rest.start..] {
                     let parent = links.only_target(*first);
                     let mut found = parent.and_then(|parent| self.find(parent));
@@ -167,7 +168,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         }
         let mut above = next.map_or(Ok(None), |parent| self.find_unfiltered(parent));
         while let Some(entity) = early.path.pop() {
-            early.insert(entity, storage.entities.reach());
+            early.insert(entity, storage.entities.simulated.reach());
             let found = self.find(entity);
             if let (Some(row), Ok(above)) = (found, above) {
                 precondition!(above.is_none_or(|row| row.entity() != entity), "links are acyclic");

@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 
 use super::{Filter, Query, Term};
-use crate::base::entity::Entity;
-use crate::storage::relation::{Links, Relation, Side};
+use crate::base::entity::{Entity, Realms};
+use crate::storage::relation::{Links, Neighbours, Relation, Side, Store};
 
 /// Passes entities that have a target in the relation `R`. For a given target, see
 /// [`Query::related_to`].
@@ -44,8 +44,12 @@ pub(super) fn is_linked<R: Relation>(
 }
 
 /// The entities that are linked to `target`, unless there are more than `limit`.
-pub(super) fn few_sources(links: &Links, target: Entity, limit: usize) -> Option<Vec<Entity>> {
-    let sources = links.neighbours(target, Side::Target);
+pub(super) fn few_sources(
+    stores: &Realms<Store>,
+    target: Entity,
+    limit: usize,
+) -> Option<Vec<Entity>> {
+    let sources = Neighbours::sources(stores, target, true);
     (sources.len() <= limit).then(|| sources.collect())
 }
 

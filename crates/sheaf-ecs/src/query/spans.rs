@@ -81,7 +81,7 @@ impl Shortlist {
         tables: &[TableId],
         list: impl FnOnce(usize) -> Option<Vec<Entity>>,
     ) -> Option<Self> {
-        Some(Self::sorted(storage, tables, &list(worth_sorting(storage, tables))?))
+        Some(Self::sorted(storage, tables, [&list(worth_sorting(storage, tables))?, &[]]))
     }
 
     /// Lists the entities that have the rarest of the sparse components that every match has.
@@ -90,10 +90,13 @@ impl Shortlist {
         tables: &[TableId],
         needed: impl IntoIterator<Item = ComponentIndex>,
     ) -> Option<Self> {
-        let members =
-            |component| storage.sparse.get(component).map_or(&[][..], SparseSet::entities);
-        let rarest = needed.into_iter().map(members).min_by_key(|members| members.len())?;
-        let is_few = rarest.len() <= worth_sorting(storage, tables);
+        let members = |component| match storage.sparse.pair(component) {
+            Some(sets) => sets.both().map(SparseSet::entities),
+            None => [&[][..]; 2],
+        };
+        let count = |[simulated, transient]: &[&[Entity]; 2]| simulated.len() + transient.len();
+        let rarest = needed.into_iter().map(members).min_by_key(count)?;
+        let is_few = count(&rarest) <= worth_sorting(storage, tables);
         is_few.then(|| Self::sorted(storage, tables, rarest))
     }
 
@@ -109,10 +112,11 @@ impl Shortlist {
     }
 
     /// Leaves out the `entities` that are not in `tables`.
-    fn sorted(storage: &Storage, tables: &[TableId], entities: &[Entity]) -> Self {
+    fn sorted(storage: &Storage, tables: &[TableId], entities: [&[Entity]; 2]) -> Self {
         let rank = |table: &TableId| storage.rank(*table);
         let position = |table| tables.binary_search_by_key(&rank(&table), rank);
-        let located = entities.iter().filter_map(|entity| storage.entities.find(*entity));
+        let located =
+            entities.into_iter().flatten().filter_map(|entity| storage.entities.find(*entity));
         let mut order: Vec<u64> = located
             .filter_map(|at| Some((position(at.table).ok()? as u64) << 32 | u64::from(at.row)))
             .collect();

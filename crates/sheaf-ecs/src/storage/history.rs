@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::revisions::{Revision, reconcile};
 use super::table::history::{PageCopy, TableImage, TableKey};
 use super::{NO_LANE, RestorePlan, SparseSet, Storage, Table};
-use crate::base::entity::{DirectoryImage, Entity, Location, TableId};
+use crate::base::entity::{DirectoryImage, Entity, Location, Realm, TableId};
 use crate::base::error::Result;
 use crate::base::memory::{Arrays, Capture, MapImage, Page, Rewind, Tick};
 use crate::storage::component::{ComponentIndex, ComponentInfo, Registry};
@@ -85,7 +85,7 @@ impl Storage {
         let mut tables = earlier.map_or_else(Vec::new, |earlier| earlier.tables.clone());
         let list = |table: &Table| table.components().map(|info| info.index()).collect();
         tables.extend(self.tables[tables.len()..].iter().map(list));
-        let ids = self.entities.own_range();
+        let ids = self.entities.simulated.own_range();
         Numbering { components: self.components.clone(), tables, ids, serial: self.serial }
     }
 
@@ -156,13 +156,16 @@ impl Storage {
         capture: &mut Capture,
     ) -> Result<()> {
         image.numbered_by = self.serial;
-        image.directory = self.entities.capture(&base.directory, capture);
+        image.directory = self.entities.simulated.capture(&base.directory, capture);
         image.tables.clear();
         for (id, table) in self.tables.iter().enumerate() {
-            image.tables.push(table.capture(base.table(id), capture)?);
+            image.tables.push(match table.realm() {
+                Realm::Simulated => table.capture(base.table(id), capture)?,
+                Realm::Transient => TableImage::default(),
+            });
         }
         image.sets.clear();
-        for set in self.sparse.iter().filter(|set| !set.info().transient) {
+        for set in self.sparse.iter(Realm::Simulated).filter(|set| !set.info().transient) {
             let (table, rows) = base.set(set.info());
             let parts = (set.table.capture(table, capture)?, set.rows.capture(rows, capture));
             put(&mut image.sets, set.info().index().get(), parts);
@@ -189,7 +192,7 @@ impl Storage {
         (arrays, exact, tick): (&Arrays, bool, Tick),
         logs: &mut impl RemovalLogs,
     ) {
-        let ids = (self.entities.own_range().start, self.entities.reach());
+        let ids = (self.entities.simulated.own_range().start, self.entities.simulated.reach());
         for info in self.components.infos() {
             if !info.tracked && !logs.shows_removals(info.index()) {
                 continue;
@@ -197,7 +200,9 @@ impl Storage {
             for (key, image, pages) in &plan.tables {
                 let table = match *key {
                     TableKey::Table(id) => Some(&self.tables[id]),
-                    TableKey::Set(component) => self.sparse.get(component).map(SparseSet::table),
+                    TableKey::Set(component) => {
+                        self.sparse.get(component, Realm::Simulated).map(SparseSet::table)
+                    }
                 };
                 if let Some(table) = table.filter(|table| table.has(info.index())) {
                     let pages = &plan.pages[pages.clone()];
@@ -227,8 +232,8 @@ impl Storage {
         changed: bool,
         logs: &mut impl RemovalLogs,
     ) {
-        self.entities.restore(images.map(|image| &image.directory), rewind);
-        for set in self.sparse.iter_mut() {
+        self.entities.simulated.restore(images.map(|image| &image.directory), rewind);
+        for set in self.sparse.iter_mut(Realm::Simulated) {
             if !set.info().transient {
                 let images = images.map(|image| image.set(set.info()).1);
                 set.rows.restore(images, rewind);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Place, Scratch, Storage, Table, Ticks};
-use crate::base::entity::{Entity, Location, TableId};
+use crate::base::entity::{Entity, Location, Realm, TableId};
 use crate::base::error::Result;
 use crate::base::memory::{FirstPanic, Stamp, Tick, copy_bytes};
 use crate::base::schema::Schema;
@@ -224,7 +224,8 @@ impl Storage {
     ) {
         let now = self.clock.now().stamp;
         self.sparse.prepare(info);
-        let set = self.sparse.get_mut(info.index()).expect("it was just prepared");
+        let set =
+            self.sparse.get_mut(info.index(), Realm::Simulated).expect("it was just prepared");
         // SAFETY: the entity's place is new, and is filled at once with a value that nothing else owns.
         unsafe {
             let (place, _) = set.entry(entity, reach, now);
@@ -246,15 +247,17 @@ impl Storage {
     }
 
     /// Takes over the entities, components and links of `other`, whose registry began as a copy of
-    /// this one, and leaves its own there to be dropped. Tables keep their ids.
+    /// this one, and leaves its own there to be dropped. Tables keep their ids, and transient entities
+    /// stay. `other` has no table for those.
     pub(crate) fn exchange(&mut self, mut other: Storage) -> Leftovers {
         let now = self.clock.now().stamp;
         self.take_registry(&other);
-        std::mem::swap(&mut self.entities, &mut other.entities);
-        std::mem::swap(&mut self.relations, &mut other.relations);
-        self.sparse.base = other.sparse.base;
+        std::mem::swap(&mut self.entities.simulated, &mut other.entities.simulated);
+        self.relations.exchange(&mut other.relations);
+        self.sparse.bases.simulated = other.sparse.bases.simulated;
         for id in (0..self.tables.len() as u32).map(TableId) {
-            if self.tables[id.index()].len() > 0 {
+            let table = &self.tables[id.index()];
+            if table.len() > 0 && table.realm() == Realm::Simulated {
                 other.table_for(self.components_of_table(id).collect());
             }
         }
@@ -269,10 +272,13 @@ impl Storage {
                 }
             }
         }
-        other.sparse.iter().for_each(|set| self.sparse.prepare(set.info()));
-        for own in self.sparse.iter_mut() {
+        other.sparse.iter(Realm::Simulated).for_each(|set| self.sparse.prepare(set.info()));
+        for own in self.sparse.iter_mut(Realm::Simulated) {
             other.sparse.prepare(own.info());
-            let theirs = other.sparse.get_mut(own.info().index()).expect("it was just prepared");
+            let theirs = other
+                .sparse
+                .get_mut(own.info().index(), Realm::Simulated)
+                .expect("it was just prepared");
             if theirs.entities().is_empty() {
                 // This stamps the index, which would otherwise look older than it was.
                 theirs.forget_members(now);
@@ -289,7 +295,9 @@ impl Storage {
         map: Remap<'_>,
     ) -> Result<()> {
         let mut scratch = Scratch::default();
-        for table in self.tables.iter().chain(self.sparse.iter().map(|set| set.table())) {
+        for table in
+            self.tables.iter().chain(self.sparse.iter(Realm::Simulated).map(|set| set.table()))
+        {
             for info in table.components().filter(|info| table.len() > 0 && !info.lanes.is_empty())
             {
                 let data = info.data.as_deref().filter(|data| wanted(data.schema()));
@@ -314,7 +322,8 @@ impl Storage {
     /// `ids` has each entity of `other`, by index, with its new id. Panics unless the new ids are
     /// the ones that this storage hands out next, in order.
     pub(crate) fn absorb(&mut self, mut other: Storage, ids: &[(Entity, Entity)]) {
-        ids.iter().for_each(|(_, new)| assert!(self.entities.reserve().into_entity() == *new));
+        ids.iter()
+            .for_each(|(_, new)| assert!(self.entities.simulated.reserve().into_entity() == *new));
         let new_id = |old: Entity| {
             let position = ids.binary_search_by_key(&old.index(), |(old, _)| old.index());
             ids[position.expect("every entity has a new id")].1
@@ -339,8 +348,8 @@ impl Storage {
                 }
             }
         }
-        let reach = self.entities.reach();
-        for (number, set) in other.sparse.iter_mut().enumerate() {
+        let reach = self.entities.simulated.reach();
+        for (number, set) in other.sparse.iter_mut(Realm::Simulated).enumerate() {
             let entities = set.entities().to_vec();
             let info = set.info().clone();
             set.table.forget_rows(now);

@@ -17,6 +17,8 @@ pub struct MatchingTables {
     /// How many of the storage's tables were tested.
     tested: usize,
     tables: Vec<TableId>,
+    /// How many of them hold simulated entities. Those come first.
+    simulated: usize,
 }
 
 impl MatchingTables {
@@ -30,12 +32,16 @@ impl MatchingTables {
         if self.tested != storage.tables.len() {
             self.extend(storage, &test);
         }
-        &self.tables
+        self.ids(storage)
     }
 
-    /// The tables as of the last update.
-    pub(crate) fn ids(&self) -> &[TableId] {
-        &self.tables
+    /// The tables as of the last update, less those that cannot be seen at present.
+    #[inline]
+    pub(crate) fn ids(&self, storage: &Storage) -> &[TableId] {
+        match self.tables.get(..self.simulated) {
+            Some(simulated) if storage.visibility.hides_transients() => simulated,
+            _ => &self.tables,
+        }
     }
 
     #[cold]
@@ -48,6 +54,8 @@ impl MatchingTables {
         if self.tables.len() > known {
             // A stable sort merges the new tables into the sorted ones in linear time.
             self.tables.sort_by_key(|table| storage.rank(*table));
+            let is_simulated = |id: &TableId| !storage.tables[id.index()].realm().is_transient();
+            self.simulated = self.tables.partition_point(is_simulated);
         }
     }
 }
@@ -119,6 +127,6 @@ impl Storage {
             outdated.update(self, test);
             std::mem::take(&mut outdated)
         });
-        current.ids()
+        current.ids(self)
     }
 }

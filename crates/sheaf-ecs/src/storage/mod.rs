@@ -21,6 +21,7 @@ mod revisions;
 mod rows;
 mod sparse;
 mod table;
+mod transient;
 
 use std::sync::Arc;
 
@@ -40,8 +41,9 @@ pub(crate) use sparse::{SparseSet, SparseSets};
 pub(crate) use table::NO_LANE;
 pub use table::Table;
 pub(crate) use table::history::RestorePlan;
+pub(crate) use transient::Visibility;
 
-use crate::base::entity::{Directory, Entity, Location, TableId};
+use crate::base::entity::{Directories, Entity, Location, Realm, Realms, TableId, index_ranges};
 use crate::base::error::Result;
 use crate::base::memory::{Clock, Values};
 use crate::base::serial::next_serial;
@@ -57,7 +59,7 @@ use crate::storage::relation::RelationStores;
 /// row is initialised, and sparse sets hold only live entities.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Storage {
-    pub(crate) entities: Directory,
+    pub(crate) entities: Directories,
     pub(crate) components: Registry,
     /// Tables are never removed, so a [`TableId`] stays valid.
     pub(crate) tables: Vec<Table>,
@@ -68,6 +70,7 @@ pub struct Storage {
     pub(crate) relations: RelationStores,
     pub(crate) clock: Clock,
     pub(crate) revisions: Revisions,
+    pub(crate) visibility: Visibility,
     /// Values that an edit displaced. They are dropped once it is complete, as `Drop` may panic.
     pub(crate) displaced: Values,
     /// The values of required components, made before an edit begins, as a factory may panic.
@@ -82,16 +85,26 @@ pub struct Storage {
 
 impl Default for Storage {
     fn default() -> Self {
+        Self::for_range(0..u32::MAX)
+    }
+}
+
+impl Storage {
+    /// An empty storage that hands out only these indexes.
+    pub(crate) fn for_range(range: std::ops::Range<u32>) -> Self {
+        let ranges = index_ranges(range.clone());
+        let bases = Realms::new(|realm| ranges[realm].start);
         let mut storage = Self {
-            entities: Directory::default(),
+            entities: Directories::for_range(range),
             components: Registry::default(),
             tables: Vec::new(),
             column_map: column_map::ColumnMap::default(),
-            sparse: SparseSets::default(),
+            sparse: SparseSets::starting_at(bases),
             edges: bundle::Edges::default(),
-            relations: RelationStores::default(),
+            relations: RelationStores::starting_at(bases),
             clock: Clock::default(),
             revisions: Revisions::default(),
+            visibility: Visibility::default(),
             displaced: Values::default(),
             supplied: Values::default(),
             serial: next_serial(),
@@ -100,17 +113,6 @@ impl Default for Storage {
             by_components: HashMap::new(),
         };
         storage.table_for(Vec::new());
-        storage
-    }
-}
-
-impl Storage {
-    /// An empty storage that hands out only these indexes.
-    pub(crate) fn for_range(range: std::ops::Range<u32>) -> Self {
-        let mut storage = Self::default();
-        storage.sparse.base = range.start;
-        storage.relations.base = range.start;
-        storage.entities = Directory::for_range(range);
         storage
     }
 
@@ -148,9 +150,11 @@ impl Storage {
         check_distinct(&mut kept.chain(gained), held.map(|info| info.kind.columns()).sum())
     }
 
-    /// Orders tables by their components' names, whenever and wherever they were made.
+    /// Orders tables by their components' names, whenever and wherever they were made. Those of
+    /// transient entities come last.
     pub(crate) fn rank(&self, table: TableId) -> impl Ord + use<> {
-        (self.tables[table.index()].rank(), table)
+        let own = &self.tables[table.index()];
+        (own.realm(), own.rank(), table)
     }
 
     pub(crate) fn has(
@@ -160,7 +164,7 @@ impl Storage {
         component: ComponentIndex,
     ) -> bool {
         self.tables[location.table.index()].has(component)
-            || self.sparse.get(component).is_some_and(|set| set.contains(entity))
+            || self.sparse.get(component, entity.realm()).is_some_and(|set| set.contains(entity))
     }
 
     /// Every component of a live entity, in no particular order.
@@ -169,26 +173,30 @@ impl Storage {
         entity: Entity,
         location: Location,
     ) -> impl Iterator<Item = &Arc<ComponentInfo>> {
-        let sparse = self.sparse.iter().filter(move |set| set.contains(entity));
+        let sparse = self.sparse.iter(entity.realm()).filter(move |set| set.contains(entity));
         self.tables[location.table.index()].components().chain(sparse.map(SparseSet::info))
     }
 
     /// Every entity that has `component`, disabled or not, in query order.
     pub(crate) fn entities_with(&self, component: ComponentIndex) -> Vec<Entity> {
         let mut tables: Vec<_> = (0..self.tables.len() as u32).map(TableId).collect();
-        let set = self.sparse.get(component);
-        tables.retain(|table| set.is_some() || self.tables[table.index()].has(component));
+        let sets = self.sparse.pair(component);
+        tables.retain(|table| sets.is_some() || self.tables[table.index()].has(component));
         tables.cold_sort_by_key(|table| self.rank(*table));
         let rows = tables.iter().flat_map(|table| self.tables[table.index()].entities());
-        rows.copied().filter(|entity| set.is_none_or(|set| set.contains(*entity))).collect()
+        rows.copied()
+            .filter(|entity| sets.is_none_or(|sets| sets[entity.realm()].contains(*entity)))
+            .collect()
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
-        self.entities.shrink_to_fit();
+        self.entities.both_mut().into_iter().for_each(|ids| ids.shrink_to_fit());
         self.edges.shrink_to_fit();
         self.tables.iter_mut().for_each(Table::shrink_to_fit);
         self.tables.shrink_to_fit();
-        self.sparse.iter_mut().for_each(SparseSet::shrink_to_fit);
+        Realm::ALL
+            .into_iter()
+            .for_each(|realm| self.sparse.iter_mut(realm).for_each(SparseSet::shrink_to_fit));
         self.displaced = Values::default();
     }
 }
@@ -196,7 +204,7 @@ impl Storage {
 impl Drop for Storage {
     fn drop(&mut self) {
         // Payloads go with the rows, so that two panicking drops do not abort.
-        self.relations.clear(&mut self.displaced, self.clock.now().stamp);
-        self.drop_rows();
+        self.relations.clear(&Realm::ALL, &mut self.displaced, self.clock.now().stamp);
+        self.drop_rows(&Realm::ALL);
     }
 }

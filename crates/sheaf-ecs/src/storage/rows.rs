@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::{NO_LANE, Place, Storage, Table};
-use crate::base::entity::{Entity, Location, TableId};
+use crate::base::entity::{Entity, Location, Realm, TableId};
 use crate::base::memory::{FirstPanic, Stamp, Values, copy_bytes};
 use crate::storage::component::{ComponentIndex, ComponentInfo};
 
@@ -67,7 +67,7 @@ impl Storage {
         if let Some(lane) = table.lane_of(component) {
             return Some(Place { lane: table.lane(lane), row: location.row as usize });
         }
-        let set = self.sparse.get(component)?;
+        let set = self.sparse.get(component, entity.realm())?;
         Some(Place { lane: set.lane(), row: set.row(entity)? })
     }
 
@@ -91,10 +91,14 @@ impl Storage {
         now: Stamp,
     ) -> Location {
         precondition!(self.entities.find(entity).is_none(), "the entity has no row yet");
+        precondition!(
+            self.tables[table.index()].realm() == entity.realm(),
+            "the id fits the table"
+        );
         // SAFETY: the caller initialises the row before anything reads or drops it.
         let row = unsafe { self.tables[table.index()].push(entity, now) };
         let location = Location { table, row: row as u32 };
-        self.entities.place(entity, location, now);
+        self.entities.of_mut(entity).place(entity, location, now);
         location
     }
 
@@ -110,14 +114,15 @@ impl Storage {
         let now = self.clock.now().stamp;
         let rows = &mut self.tables[table.index()];
         let first = rows.len();
+        let ids = &mut self.entities[rows.realm()];
         // SAFETY: the rows are within the capacity and initialised. Running out of ids panics
         // before any of them is taken in.
         unsafe {
-            self.entities.reserve_missing(rows.spare_entities(count));
+            ids.reserve_missing(rows.spare_entities(count));
             rows.extend(count, now);
         }
         let first_row = Location { table, row: first as u32 };
-        self.entities.place_all(&rows.entities()[first..], first_row, now);
+        ids.place_all(&rows.entities()[first..], first_row, now);
     }
 
     /// Moves `entity` to the migration's destination. Values that stay behind are displaced,
@@ -215,7 +220,7 @@ impl Storage {
     fn end(&mut self, entity: Entity) -> bool {
         let Some(location) = self.entities.find(entity) else { return false };
         let now = self.clock.now().stamp;
-        for set in self.sparse.iter_mut() {
+        for set in self.sparse.iter_mut(entity.realm()) {
             set.remove(entity, Some(&mut self.displaced), now);
         }
         let table = &mut self.tables[location.table.index()];
@@ -227,7 +232,7 @@ impl Storage {
         if let Some(moved) = moved {
             self.entities.relocate(moved, location, now);
         }
-        self.entities.remove(entity, now);
+        self.entities.of_mut(entity).remove(entity, now);
         true
     }
 
@@ -251,7 +256,7 @@ impl Storage {
             let place = self.place(entity, location, info.index()).expect("the entity has it");
             // SAFETY: each value is moved out once, and its row then goes without being dropped.
             unsafe { place.gather(info, values.push_uninit(info.layout, info.drop)) };
-            if let Some(set) = self.sparse.get_mut(info.index()) {
+            if let Some(set) = self.sparse.get_mut(info.index(), entity.realm()) {
                 set.remove(entity, None, now);
             }
         }
@@ -261,24 +266,30 @@ impl Storage {
         if let Some(moved) = moved {
             self.entities.relocate(moved, location, now);
         }
-        self.entities.send_away(entity, now);
+        self.entities.of_mut(entity).send_away(entity, now);
     }
 
-    /// Ends every entity and drops its values.
-    pub(crate) fn clear(&mut self) {
-        self.entities.clear(self.clock.now().stamp);
-        self.drop_rows();
+    /// Ends every entity of `realms` and drops its values.
+    pub(crate) fn clear(&mut self, realms: &[Realm]) {
+        let now = self.clock.now().stamp;
+        realms.iter().for_each(|realm| self.entities[*realm].clear(now));
+        self.drop_rows(realms);
     }
 
-    /// Empties every table and set, and `displaced`. If a `Drop` panics, the rest are dropped first.
-    pub(super) fn drop_rows(&mut self) {
+    /// Empties the tables and sets of `realms`, and `displaced`. If a `Drop` panics, the rest are
+    /// dropped first.
+    pub(super) fn drop_rows(&mut self, realms: &[Realm]) {
         let now = self.clock.now().stamp;
         let mut panic = FirstPanic::default();
-        let sets = self.sparse.iter_mut().map(|set| {
-            set.forget_members(now);
-            &mut set.table
-        });
-        self.tables.iter_mut().chain(sets).for_each(|table| table.clear(now, &mut panic));
+        for table in self.tables.iter_mut().filter(|table| realms.contains(&table.realm())) {
+            table.clear(now, &mut panic);
+        }
+        for realm in realms {
+            for set in self.sparse.iter_mut(*realm) {
+                set.forget_members(now);
+                set.table.clear(now, &mut panic);
+            }
+        }
         panic.catch(|| self.displaced.clear());
         panic.resume();
     }

@@ -6,11 +6,12 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use super::{Lane, Place, Table};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::memory::{IndexMap, Stamp, TypeMap, Values};
 use crate::storage::component::{ComponentIndex, ComponentInfo, Descriptor};
 
-/// The values of one sparse component. Their order is never visible: queries follow table order.
+/// The values of one sparse component in one realm. Their order is never visible: queries follow
+/// table order.
 ///
 /// Lookups go by index alone, so they take only live entities.
 pub(crate) struct SparseSet {
@@ -139,62 +140,77 @@ impl SparseSet {
 }
 
 /// The sparse sets of a world.
-#[derive(Default)]
 pub(crate) struct SparseSets {
-    sets: Vec<SparseSet>,
+    sets: Vec<Realms<SparseSet>>,
     /// Each component's position in `sets`, or `u32::MAX` if it has none.
     positions: Vec<u32>,
-    /// The first index that the world hands out.
-    pub(super) base: u32,
+    /// The first index that each realm hands out.
+    pub(super) bases: Realms<u32>,
     /// One more than the position of each set that [`allow_direct`](Self::allow_direct) was called for.
     direct: TypeMap<u32>,
 }
 
 impl SparseSets {
+    pub(super) fn starting_at(bases: Realms<u32>) -> Self {
+        Self { sets: Vec::new(), positions: Vec::new(), bases, direct: TypeMap::default() }
+    }
+
+    /// The component's sets in both realms.
     #[inline(always)]
-    pub(crate) fn get(&self, component: ComponentIndex) -> Option<&SparseSet> {
+    pub(crate) fn pair(&self, component: ComponentIndex) -> Option<&Realms<SparseSet>> {
         self.sets.get(*self.positions.get(component.get())? as usize)
     }
 
     #[inline(always)]
-    pub(crate) fn get_mut(&mut self, component: ComponentIndex) -> Option<&mut SparseSet> {
-        self.sets.get_mut(*self.positions.get(component.get())? as usize)
+    pub(crate) fn get(&self, component: ComponentIndex, realm: Realm) -> Option<&SparseSet> {
+        Some(&self.pair(component)?[realm])
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut(
+        &mut self,
+        component: ComponentIndex,
+        realm: Realm,
+    ) -> Option<&mut SparseSet> {
+        Some(&mut self.sets.get_mut(*self.positions.get(component.get())? as usize)?[realm])
     }
 
     /// The set of a type that can be inserted and removed without planning an edge.
     #[inline(always)]
-    pub(crate) fn direct(&mut self, component: TypeId) -> Option<&mut SparseSet> {
+    pub(crate) fn direct(&mut self, component: TypeId, realm: Realm) -> Option<&mut SparseSet> {
         let position = self.direct.read(component, |number| *number).checked_sub(1)?;
         precondition!((position as usize) < self.sets.len(), "the set exists");
         // SAFETY: `allow_direct` stored the position of a set, and sets are never removed.
-        Some(unsafe { self.sets.get_unchecked_mut(position as usize) })
+        Some(&mut unsafe { self.sets.get_unchecked_mut(position as usize) }[realm])
     }
 
     /// Lets [`direct`](Self::direct) find the set of `info`, if it has one and requires nothing.
     pub(crate) fn allow_direct(&mut self, component: TypeId, info: &ComponentInfo) {
-        if info.requirements.is_empty() && self.get(info.index()).is_some() {
+        if info.requirements.is_empty() && self.pair(info.index()).is_some() {
             *self.direct.get_or_insert(component) = self.positions[info.index().get()] + 1;
         }
     }
 
-    /// Makes the set of a sparse component, unless it exists.
+    /// Makes the sets of a sparse component, unless they exist.
     pub(crate) fn prepare(&mut self, info: &Arc<ComponentInfo>) {
-        if self.get(info.index()).is_none() {
+        if self.pair(info.index()).is_none() {
             let index = info.index().get();
             self.positions.resize(self.positions.len().max(index + 1), u32::MAX);
             self.positions[index] = self.sets.len() as u32;
-            let table = Table::new([info.clone()].into_iter());
-            let rows = IndexMap::starting_at(self.base);
-            self.sets.push(SparseSet { rows, table, info: info.clone() });
+            self.sets.push(Realms::new(|realm| SparseSet {
+                rows: IndexMap::starting_at(self.bases[realm]),
+                table: Table::new([info.clone()].into_iter()),
+                info: info.clone(),
+            }));
         }
     }
 
-    pub(crate) fn iter(&self) -> std::slice::Iter<'_, SparseSet> {
-        self.sets.iter()
+    pub(crate) fn iter(&self, realm: Realm) -> impl ExactSizeIterator<Item = &SparseSet> {
+        self.sets.iter().map(move |pair| &pair[realm])
     }
 
     #[inline(always)]
-    pub(super) fn iter_mut(&mut self) -> std::slice::IterMut<'_, SparseSet> {
-        self.sets.iter_mut()
+    pub(super) fn iter_mut(&mut self, realm: Realm) -> impl Iterator<Item = &mut SparseSet> {
+        self.sets.iter_mut().map(move |pair| &mut pair[realm])
     }
 }

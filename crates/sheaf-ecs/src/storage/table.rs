@@ -11,11 +11,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::declared::Declared;
 use super::{GROUP, Lane, Place, Ticks};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::base::memory::{
     Block, CACHE_LINE, FirstPanic, Fit, Stamp, Tick, Values, copy_bytes, prefetch,
 };
-use crate::storage::component::{ComponentIndex, ComponentInfo};
+use crate::storage::component::{ComponentIndex, ComponentInfo, Transient};
 
 /// The widest lane of a chunk spans at most this many bytes.
 const CHUNK_BYTES: usize = 16 << 10;
@@ -38,6 +38,7 @@ pub struct Table {
     len: usize,
     capacity: usize,
     disabled: bool,
+    realm: Realm,
     has_drop: bool,
     /// The first tick lane of each tracked column.
     ticks: Box<[u16]>,
@@ -91,6 +92,7 @@ impl Table {
             len: 0,
             capacity: 0,
             disabled: components.iter().any(|info| info.index() == ComponentIndex::DISABLED),
+            realm: Realm::transient_if(components.iter().any(|info| info.kind.is::<Transient>())),
             has_drop: components.iter().any(|info| info.drop.is_some()),
             declared: Declared::all(&components, &lane_of),
             lane_of: lane_of.into(),
@@ -109,6 +111,12 @@ impl Table {
     #[inline(always)]
     pub(crate) fn is_disabled(&self) -> bool {
         self.disabled
+    }
+
+    /// The realm of its entities, unless it is the table of a sparse set.
+    #[inline(always)]
+    pub(crate) fn realm(&self) -> Realm {
+        self.realm
     }
 
     #[inline(always)]

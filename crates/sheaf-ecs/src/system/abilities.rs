@@ -9,10 +9,12 @@ use std::time::Duration;
 use super::saved::{Origin, StateView};
 use crate::base::entity::Entity;
 use crate::base::memory::{Element, Tick};
+use crate::base::name::Short;
 use crate::base::schema::Data;
 use crate::base::schema::erased::{DataFns, TypedFns};
 use crate::storage::component::Abilities;
 use crate::world::World;
+use crate::world::staging::Written;
 
 /// The [`Abilities`] of some type.
 pub(crate) type Erased = &'static dyn AnyAbilities;
@@ -171,6 +173,12 @@ impl World {
         if known.clone.is_none() || known.data.is_none() || known.transient {
             self.guard().systems_mut().catalogue.set(savable::<T>());
         }
+    }
+
+    /// What sending an `E` writes of the state.
+    pub(crate) fn written_by_event<E: Send + Sync + 'static>(&self) -> Written {
+        let is_state = !self.systems().catalogue.abilities::<E>().transient;
+        Written(is_state.then(|| format!("the events `{}`", Short(std::any::type_name::<E>()))))
     }
 
     /// Puts events and `Local`s of type `T` outside the world's state.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::World;
-use crate::base::entity::{Entity, TableId};
+use crate::base::entity::{Entity, Realm, TableId};
 use crate::base::error::Result;
 use crate::base::sort::ColdSort;
 use crate::storage::Table;
@@ -43,14 +43,20 @@ impl World {
     /// Every table, empty or not, in the order that queries visit them.
     pub fn tables(&self) -> impl ExactSizeIterator<Item = TableInfo<'_>> {
         let mut ids: Vec<_> = (0..self.storage.tables.len() as u32).map(TableId).collect();
+        let realms = self.storage.visibility.realms();
+        ids.retain(|id| realms.contains(&self.storage.tables[id.index()].realm()));
         ids.cold_sort_by_key(|id| self.storage.rank(*id));
         ids.into_iter().map(|id| TableInfo(&self.storage.tables[id.index()]))
     }
 
     /// The values of each sparse component, as a table of that one component. The order of these
-    /// tables and of their rows means nothing.
+    /// tables and of their rows means nothing. Transient entities have tables of their own.
     pub fn sparse_tables(&self) -> impl ExactSizeIterator<Item = TableInfo<'_>> {
-        self.storage.sparse.iter().map(|set| TableInfo(set.table()))
+        let sparse = &self.storage.sparse;
+        let transient = sparse.iter(Realm::Transient).filter(|set| !set.entities().is_empty());
+        let transient = transient.filter(|_| self.storage.shows_transients());
+        let sets = sparse.iter(Realm::Simulated).chain(transient);
+        sets.map(|set| TableInfo(set.table())).collect::<Vec<_>>().into_iter()
     }
 }
 

@@ -75,6 +75,8 @@ parts::assemble! {
         prefabs: Prefabs => prefab_library, prefab_library_mut;
         shared_index: Option<EntityIndex> => shared_index, shared_index_mut;
         indexes: Indexes => indexes, indexes_mut;
+        transient_keys: KeyStore;
+        transient_guests: GuestLists => transient_guests, transient_guests_mut;
         hashes: KnownHashes => hashes;
         timeline: Timeline => timeline, timeline_mut;
         /// Whether there is an observer, a log of removals or an open transaction. If not, this is
@@ -92,19 +94,25 @@ parts::assemble! {
 impl World {
     /// An empty world.
     pub fn new() -> Self {
-        Self::default()
+        Self::around(Storage::default())
     }
 
     /// A world that holds nothing but `storage`, which has no entities.
     pub(crate) fn around(storage: Storage) -> Self {
-        let keys = KeyStore::starting_at(storage.entities.own_range().start);
-        Self { storage, keys, ..Self::default() }
+        let [keys, transient_keys] =
+            storage.entities.both().map(|ids| KeyStore::starting_at(ids.own_range().start));
+        Self { keys, transient_keys, ..Self::with_default_fields(storage) }
     }
 
-    /// How many entities are alive.
+    /// How many entities are alive. The simulation's systems count no transient ones.
     #[inline]
     pub fn len(&self) -> usize {
-        self.storage.entities.len()
+        self.storage
+            .visibility
+            .realms()
+            .iter()
+            .map(|realm| self.storage.entities[*realm].len())
+            .sum()
     }
 
     /// Whether no entity is alive.
@@ -120,15 +128,43 @@ impl World {
         self.storage.shrink_to_fit();
         self.storage.relations.shrink_to_fit(now);
         self.keys.shrink_to_fit(now);
+        self.transient_keys.shrink_to_fit(now);
         self.staging.shrink_to_fit();
         self.doomed = Vec::new();
         self.hashes = KnownHashes::default();
         self.timeline.forget();
     }
 
+    /// Hides or shows transient entities while `work` runs.
+    #[inline]
+    pub(crate) fn hiding_transients<T>(
+        &mut self,
+        hides: bool,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        struct Earlier<'w>(&'w mut World, bool);
+
+        impl Drop for Earlier<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.0.storage.visibility.hide_transients(self.1);
+            }
+        }
+
+        let was_hidden = self.storage.visibility.hide_transients(hides);
+        let earlier = Earlier(self, was_hidden);
+        work(earlier.0)
+    }
+
     /// Marks this moment, so that [`Query::since`](crate::Query::since) can find later changes.
     pub fn tick(&self) -> Tick {
         self.storage.clock.end_tick()
+    }
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
     }
 }
 

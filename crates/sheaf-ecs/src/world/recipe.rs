@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Guard, World};
-use crate::base::entity::{Entity, Reserved};
+use crate::base::entity::{Entity, Realm, Reserved};
 use crate::base::error::Result;
 use crate::storage::bundle::{Additions, Bundle, Parts, Spawn, Supply};
 use crate::storage::component::ComponentIndex;
@@ -13,6 +13,15 @@ pub struct Recipe {
     pub(crate) supply: Supply,
     /// Set for a prefab with children, links or references, of which the supply makes only the root.
     pub(crate) tree: Option<Arc<dyn Tree>>,
+}
+
+impl Recipe {
+    /// The realm of its root, unless the caller's bundle makes that transient.
+    #[inline]
+    pub(crate) fn realm(&self) -> Realm {
+        let parent = self.tree.as_ref().and_then(|tree| tree.parent());
+        parent.map_or(self.supply.realm, |parent| parent.realm().max(self.supply.realm))
+    }
 }
 
 /// Several entities that are spawned together.

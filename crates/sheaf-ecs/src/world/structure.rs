@@ -3,7 +3,9 @@
 use super::World;
 use crate::base::entity::{Entity, Location};
 use crate::base::error::{Error, Result};
-use crate::storage::bundle::{Bundle, Claim, DynamicBundle, Insert, Placement, Spawn};
+use crate::storage::bundle::{
+    Bundle, Claim, DynamicBundle, Insert, Placement, Spawn, bundle_realm,
+};
 
 impl World {
     /// Makes an entity with the bundle's components, written straight into their table. O(1).
@@ -28,7 +30,10 @@ impl World {
     pub fn spawn_at<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) -> Result<()> {
         let entity = entity.into();
         let mut world = self.guard();
-        world.storage.entities.check_claim(entity)?;
+        world.storage.entities.of(entity).check_claim(entity)?;
+        if bundle_realm(&bundle) != entity.realm() {
+            return Err(Error::TransientLater { entity });
+        }
         world.spawn(Claim(entity), Spawn(bundle, world.additions(None)));
         world.finish();
         Ok(())
@@ -119,6 +124,8 @@ impl World {
     }
 
     /// Despawns every entity. Resources, states and staged commands stay, and so does the memory.
+    ///
+    /// The simulation's systems do not see transient entities, so there they go only with a parent.
     pub fn clear(&mut self) {
         let mut world = self.guard();
         world.clear();

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub(crate) use history::DirectoryImage;
 
-use super::Entity;
+use super::{Entity, Realm};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{IndexMap, Stamp, StampedVec};
 
@@ -81,20 +81,15 @@ pub(crate) struct Directory {
     alive: usize,
     /// How many indexes it may hand out, from the base of `slots` on.
     span: u32,
+    first_generation: u32,
 }
 
 /// The `row` of a vacant slot that is neither free nor reserved.
 const HELD: u32 = u32::MAX;
 
-impl Default for Directory {
-    fn default() -> Self {
-        Self::for_range(0..u32::MAX)
-    }
-}
-
 impl Directory {
     /// A directory that hands out only these indexes.
-    pub(crate) fn for_range(range: Range<u32>) -> Self {
+    pub(crate) fn for_range(range: Range<u32>, realm: Realm) -> Self {
         Self {
             slots: IndexMap::starting_at(range.start),
             free: StampedVec::default(),
@@ -103,6 +98,7 @@ impl Directory {
             claimed_end: 0,
             alive: 0,
             span: range.end - range.start,
+            first_generation: realm.first_generation(),
         }
     }
 
@@ -134,14 +130,6 @@ impl Directory {
         (slot.generation == entity.generation()).then_some(location)
     }
 
-    #[inline(always)]
-    pub(crate) fn locate(&self, entity: Entity) -> Result<Location> {
-        match self.find(entity) {
-            Some(location) => Ok(location),
-            None => Err(Error::NoSuchEntity { entity }),
-        }
-    }
-
     /// Hands out an id.
     ///
     /// Callers take turns, which also keeps ids deterministic; so plain loads and stores do.
@@ -157,7 +145,7 @@ impl Directory {
         }
         assert!(self.owns(index), "the world has run out of entity ids");
         self.next_index.store(index + 1, Relaxed);
-        Reserved(Entity::new(index, 1))
+        Reserved(Entity::new(index, self.first_generation))
     }
 
     /// An id that was handed out, and whose [`Reserved`] a panic dropped. `None` if it had been placed
@@ -266,12 +254,12 @@ impl Directory {
     #[inline(always)]
     fn vacate(&mut self, entity: Entity, now: Stamp) {
         let mut position = HELD;
-        if let Some(generation) = entity.generation().checked_add(1)
+        if let Some(next) = entity.successor()
             && self.owns(entity.index())
         {
             position = *self.free_len.get_mut();
             self.free.truncate(position as usize);
-            self.free.push(Entity::new(entity.index(), generation), now);
+            self.free.push(next, now);
             *self.free_len.get_mut() += 1;
         }
         self.set(entity.index(), Slot::vacant(entity.generation(), position), now);

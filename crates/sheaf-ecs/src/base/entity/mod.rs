@@ -1,12 +1,16 @@
 //! Entity handles.
 
+mod directories;
 mod directory;
+mod realm;
 
 use std::fmt;
 use std::num::NonZeroU64;
 
+pub(crate) use directories::Directories;
 pub(crate) use directory::DirectoryImage;
 pub(crate) use directory::{Directory, Location, Reserved, TableId};
+pub(crate) use realm::{Realm, Realms, index_ranges};
 
 use crate::base::error::{Error, Result};
 
@@ -28,7 +32,8 @@ impl Entity {
         Self(NonZeroU64::new((generation as u64) << 32 | index as u64).unwrap())
     }
 
-    /// The slot that the entity occupies. No two live entities of a world share one.
+    /// The slot that the entity occupies. No two of a world's simulated entities share one, nor do
+    /// two of its transient ones, whose indexes start three quarters into the world's range.
     #[inline(always)]
     pub const fn index(self) -> u32 {
         self.0.get() as u32

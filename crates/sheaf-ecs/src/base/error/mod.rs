@@ -55,6 +55,29 @@ errors! {
         AlreadyPresent { entity: Entity, component: TypeName } =>
             "entity {entity} already has `{component}`\nhelp: use `insert` to overwrite it";
 
+        /// A change would have moved a live entity, or an id, across the boundary of the state.
+        TransientLater { entity: Entity } =>
+            "entity {entity} cannot gain or lose `Transient`\n\
+             help: give the tag at a spawn that chooses its own id";
+
+        /// The tag of a state requires `Transient`.
+        TransientState { state: TypeName } =>
+            "the state `{state}` cannot require `Transient`\nhelp: give that tag to each spawn";
+
+        /// A presentation would write what is not transient.
+        WritesState { system: Box<str>, problem: Box<str> } =>
+            "presentation system `{system}` {problem}";
+
+        /// A link would have made the state depend on a transient entity.
+        LinkToTransient { entity: Entity, target: Entity } =>
+            "the simulated entity {entity} cannot be linked to the transient entity {target}, or be \
+             ordered by it\nhelp: make the transient entity the link's source";
+
+        /// A simulated entity has one of the indexes that transient entities use.
+        CrowdedIds { target: Entity } =>
+            "no transient entity can be linked to {target}, whose index is in the last quarter of \
+             the world's range\nhelp: give the world more ids, with `EntityIndex::for_worlds`";
+
         /// The world holds no resource of the type.
         MissingResource { resource: TypeName } =>
             "the world has no resource `{resource}`\nhelp: add it with `insert_resource`";

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Baseline, Mirror};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::base::error::Result;
 use crate::base::memory::Stamp;
 use crate::storage::Table;
@@ -76,9 +76,11 @@ impl Baseline {
     pub(super) fn scan_tables(&mut self, world: &World, writer: &mut Writer<'_>) -> Result<()> {
         let storage = &world.storage();
         self.tables.resize_with(storage.tables.len(), || None);
-        self.sets.resize_with(storage.sparse.iter().len(), || None);
-        let tables = storage.tables.iter().zip(&mut self.tables).map(|pair| (pair, false));
-        let sets = storage.sparse.iter().map(|set| set.table()).zip(&mut self.sets);
+        self.sets.resize_with(storage.sparse.iter(Realm::Simulated).len(), || None);
+        let tables = storage.tables.iter().zip(&mut self.tables);
+        let tables =
+            tables.filter(|(table, _)| table.realm() == Realm::Simulated).map(|pair| (pair, false));
+        let sets = storage.sparse.iter(Realm::Simulated).map(|set| set.table()).zip(&mut self.sets);
         for ((table, copy), is_set) in tables.chain(sets.map(|pair| (pair, true))) {
             if copy.is_none() && table.len() > 0 {
                 let is_wanted =

@@ -12,7 +12,7 @@ use crate::base::error::Result;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
 use crate::storage::bundle::{EdgeId, OwnedRow, Signature};
-use crate::storage::component::{ComponentType, Registry};
+use crate::storage::component::{ComponentType, Registry, Transient};
 use crate::storage::relation::Side;
 use crate::world::{Guard, Unannounced, World};
 
@@ -41,7 +41,8 @@ impl EntityChanges {
         let world = types.world;
         let despawned = read_list(input, |input| read_id(input).map(|one| (rank(one), one)))?;
         let despawned = despawned.into_iter().map(|(_, entity)| entity);
-        let mut despawned = despawned.filter(|entity| world.contains(*entity)).collect();
+        let mut despawned =
+            despawned.filter(|entity| world.contains(*entity) && !entity.is_transient()).collect();
         add_own_cascades(&mut despawned, world);
         let mut slots = Vec::new();
         let mut values = OwnedRow::default();
@@ -56,6 +57,9 @@ impl EntityChanges {
                     return Err(damaged(format_args!("it contradicts itself about {entity}")));
                 }
                 match types.get(Kind::Component, number)? {
+                    (Match::Component(kind), _) if kind.is::<Transient>() => {
+                        return Err(damaged("it has transient entities"));
+                    }
                     (Match::Component(kind), conversion) if is_given => {
                         conversion.read(1, input, &mut |input| values.push_read(kind, input))?;
                         slots.push(slot);
@@ -91,12 +95,15 @@ impl EntityChanges {
         if let Some(pair) = self.changed.windows(2).find(|pair| pair[0].0.0 == pair[1].0.0) {
             return Err(damaged(format_args!("the index of {} is used twice", pair[0].1.entity)));
         }
+        let ids = &world.storage().entities.simulated;
         for (_, EntityChange { entity, is_new, .. }) in &self.changed {
-            let is_free =
-                || world.storage().entities.can_reissue(*entity, world.entity_index().is_some());
+            let is_free = || ids.can_reissue(*entity, world.entity_index().is_some());
             if !is_new {
                 self.check_survives(*entity, world)?;
-            } else if world.contains(*entity) || !(self.vacates(*entity) || is_free()) {
+            } else if world.contains(*entity)
+                || entity.is_transient()
+                || !(self.vacates(*entity) || is_free())
+            {
                 return Err(unfit(format_args!("it spawns {entity}, whose index is in use")));
             }
         }
@@ -110,7 +117,7 @@ impl EntityChanges {
 
     /// Whether `entity` is alive in the replica, and not despawned by the delta.
     pub(super) fn survives(&self, entity: Entity, world: &World) -> bool {
-        world.contains(entity)
+        world.storage().entities.simulated.find(entity).is_some()
             && self.despawned.binary_search_by_key(&rank(entity), |one| rank(*one)).is_err()
     }
 
@@ -139,6 +146,7 @@ impl EntityChanges {
         };
         let ids: Vec<_> = self.changed.iter().map(reserve).collect();
         let edges = self.edges(glossary, world);
+        self.despawned.iter().for_each(|entity| world.shed_transients(*entity));
         world.announce_doomed(&self.despawned);
         let changes = self.changed.iter().map(|(_, change)| change).zip(&edges);
         let warn = |(change, edge): (&EntityChange, _)| {
@@ -192,7 +200,7 @@ impl EntityChanges {
 /// Adds the replica's own entities that a cascade takes along, of which the source knows nothing.
 /// They are those in the replica's range of ids, if the source's entities lie outside that.
 fn add_own_cascades(despawned: &mut Vec<Entity>, world: &World) {
-    let range = world.storage().entities.own_range();
+    let range = world.storage().entities.simulated.own_range();
     let is_own = |entity: &Entity| range.contains(&entity.index());
     let mut pending: Vec<_> = despawned.iter().copied().filter(|one| !is_own(one)).collect();
     let mut reached = HashSet::new();

@@ -17,7 +17,7 @@ use crate::base::memory::{Clock, Now, Tick};
 use crate::base::schema::Value;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::storage::canonical::{FRAME_ROWS, Frame, flags};
-use crate::storage::component::{ComponentType, Defined, Options};
+use crate::storage::component::{ComponentType, Defined, Options, Transient};
 use crate::storage::relation::{Rules, SavedLink};
 use crate::storage::{Storage, bounded_reach};
 use crate::world::{LoadedParts, World};
@@ -136,7 +136,7 @@ impl Ledger {
     /// An isolated world takes on any range, but one on an index must stay out of the others'.
     fn check_fits(&self, target: &World) -> Result<()> {
         let saved = self.range.clone();
-        let own = target.storage().entities.own_range();
+        let own = target.storage().entities.simulated.own_range();
         if target.entity_index().is_some() && saved != own {
             return Err(Error::OtherIdRange { saved, own });
         }
@@ -181,6 +181,9 @@ impl<'w> Reader<'w> {
                 Found::Kept => Some(kept_component(&conversion.entry)),
                 Found::Dropped => None,
             };
+            if kind.as_ref().is_some_and(ComponentType::is::<Transient>) {
+                return Err(Error::damaged("it has transient entities"));
+            }
             let components = &mut storage.components;
             let index = kind.map(|kind| components.register_type(&kind));
             let info = index.map(|index| components.info(index).clone());
@@ -201,7 +204,7 @@ impl<'w> Reader<'w> {
         let now = self.rows.timeline.start.stamp;
         let rebuilt =
             Directory::rebuild(ledger.range.clone(), &tables, &ledger.free, &ledger.withheld, now);
-        storage.entities = rebuilt.map_err(|entity| {
+        storage.entities.simulated = rebuilt.map_err(|entity| {
             Error::damaged(format_args!("the id {entity} is listed twice, or cannot exist"))
         })?;
         let all: Vec<_> =
@@ -211,7 +214,7 @@ impl<'w> Reader<'w> {
             return Err(too_many_lanes());
         }
         for mut unattached in all {
-            let reach = bounded_reach(storage.entities.reach(), self.indexed);
+            let reach = bounded_reach(storage.entities.simulated.reach(), self.indexed);
             self.indexed += 1;
             storage.attach(&mut unattached, reach).map_err(|entity| {
                 let name = unattached.info.name();
@@ -244,11 +247,11 @@ impl<'w> Reader<'w> {
                 )
             }
         };
-        let store = &mut storage.relations.all_mut()[position];
+        let store = storage.relations.at_mut(position);
         let entities = &storage.entities;
         let schema = store.info.schema().expect("the relation is `Data`").clone();
         let form = store.info.data.map_or(Form::Value(&schema), Form::Rust);
-        let reach = bounded_reach(entities.reach(), self.indexed);
+        let reach = bounded_reach(entities.simulated.reach(), self.indexed);
         let mut links = Vec::new();
         while links.len() < count {
             let size = FRAME_ROWS.min(count - links.len());

@@ -120,7 +120,8 @@ impl fmt::Debug for Loader<'_> {
 impl World {
     fn become_draft(&mut self, Draft { storage, parts, latest, report }: Draft) -> LoadReport {
         // A snapshot's maps of entities count from the first id, so they fit no other range.
-        let keeps_range = storage.entities.own_range() == self.storage().entities.own_range();
+        let keeps_range =
+            storage.entities.simulated.own_range() == self.storage().entities.simulated.own_range();
         let mut panic = FirstPanic::default();
         self.guard().install(storage, latest, parts, &mut panic);
         let timeline = self.guard().timeline_mut();

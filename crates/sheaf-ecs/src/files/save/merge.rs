@@ -6,10 +6,10 @@ use hashbrown::HashMap;
 
 use super::LoadReport;
 use super::draft::Draft;
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::base::error::{Error, Result};
 use crate::base::schema::{Data, Schema};
-use crate::storage::relation::SavedLink;
+use crate::storage::relation::{RelationStores, SavedLink};
 use crate::storage::{Storage, bounded_reach};
 use crate::world::state::Entry;
 use crate::world::{Guard, Unannounced, World};
@@ -84,7 +84,7 @@ impl World {
         let Draft { mut storage, mut report, parts, .. } = draft;
         let mut keys = Vec::new();
         for (key, saved) in parts.keys {
-            match self.find(&key) {
+            match self.key_holder(&key, Realm::Simulated) {
                 None => keys.push((key, saved)),
                 Some(_) if drops_used_keys => report.dropped.push(format!("{key:?}")),
                 Some(holder) => return Err(Error::KeyInUse { key: key.into(), holder }),
@@ -94,7 +94,7 @@ impl World {
         let mut saved: Vec<_> =
             storage.tables.iter().flat_map(|one| one.entities()).copied().collect();
         saved.sort_unstable_by_key(|entity| entity.index());
-        let ids: Vec<_> = self.storage().entities.upcoming().take(saved.len()).collect();
+        let ids: Vec<_> = self.storage().entities.simulated.upcoming().take(saved.len()).collect();
         if ids.len() < saved.len() {
             let problem =
                 format!("it has {} entities, but {} ids are left", saved.len(), ids.len());
@@ -107,9 +107,12 @@ impl World {
         };
 
         storage.remap_entities(Schema::may_hold_entities, &mut |saved| new_id(saved))?;
-        let mut relations = std::mem::take(&mut storage.relations);
+        let mut relations = std::mem::replace(
+            &mut storage.relations,
+            RelationStores::starting_at(Default::default()),
+        );
         let mut all_links = Vec::new();
-        for store in relations.all_mut().iter_mut().filter(|store| !store.is_empty()) {
+        for store in relations.iter_mut(Realm::Simulated).filter(|store| !store.is_empty()) {
             let mut links = Vec::new();
             for link in store.saved_links(&|_| true) {
                 links.push((store.take_mapped(link.id, &mut |saved| new_id(saved))?, link));

@@ -100,7 +100,7 @@ impl Saver<'_> {
         if outline.legend.components.len() > MAX_COMPONENTS {
             return Err(super::too_many_components());
         }
-        let ids = &self.world.storage().entities;
+        let ids = &self.world.storage().entities.simulated;
         let (free, withheld) = match &self.entities {
             None => (ids.free_list(), ids.withheld()),
             Some(only) => (&[][..], outsiders(&outline, only)?),
@@ -121,10 +121,11 @@ impl fmt::Debug for Saver<'_> {
 fn outsiders(outline: &Outline<'_>, only: &HashSet<Entity>) -> Result<Vec<Entity>> {
     let mut mentions = Mentions(Vec::new());
     Writer::new(Encoder::new(), &mut mentions).world(outline, &[], &[])?;
-    let saved = only.iter().filter(|entity| outline.storage.entities.find(**entity).is_some());
+    let saved =
+        only.iter().filter(|entity| outline.storage.entities.simulated.find(**entity).is_some());
     let taken: HashSet<u32> = saved.map(|entity| entity.index()).chain([u32::MAX]).collect();
     let mut outsiders = mentions.0;
-    outsiders.retain(|entity| !taken.contains(&entity.index()));
+    outsiders.retain(|entity| !taken.contains(&entity.index()) && !entity.is_transient());
     outsiders.sort_unstable_by_key(|entity| (entity.index(), !entity.generation()));
     outsiders.dedup_by_key(|entity| entity.index());
     Ok(outsiders)

@@ -57,7 +57,7 @@ impl Image {
     fn look(&mut self, world: &World) -> Result<()> {
         self.baseline.scan(world)?;
         self.baseline.types.check_fit_for_save()?;
-        self.ids.scan(&world.storage().entities, self.baseline.seen());
+        self.ids.scan(&world.storage().entities.simulated, self.baseline.seen());
         self.unstamped[1] = unstamped(world)?;
         Ok(())
     }
@@ -164,7 +164,7 @@ fn unstamped(world: &World) -> Result<Records> {
     let last_runs: Vec<_> = sections.iter().flat_map(|section| section.last_runs()).collect();
     let mut sink = FrameRecords { records: Records::default(), last_runs: last_runs.into_iter() };
     let mut writer = Writer::new(Encoder::new(), &mut sink);
-    let range = world.storage().entities.own_range();
+    let range = world.storage().entities.simulated.own_range();
     [range.start, range.end].encode(&mut writer.out)?;
     sections.iter().try_for_each(|section| section.write_ids(&mut writer))?;
     writer.send(Frame::Ids)?;

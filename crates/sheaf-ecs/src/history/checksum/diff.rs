@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{Aspect, Diff, Divergence};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::base::error::Result;
 use crate::base::schema::codec::{Decoder, Encoder, decode_value};
 use crate::base::schema::{Data, Value};
@@ -103,12 +103,13 @@ type Cell<'w> = (Column<'w>, usize);
 fn cells<'w>(outline: &Outline<'w>, entity: Entity) -> Option<Vec<Cell<'w>>> {
     let storage = outline.storage;
     let location = storage.entities.find(entity)?;
-    let cell = |info: &'w Arc<ComponentInfo>| match storage.sparse.get(info.index()) {
-        _ if info.transient => None,
-        Some(set) => Column::new(set.table(), info).zip(set.row(entity)),
-        None => Column::new(&storage.tables[location.table.index()], info)
-            .map(|column| (column, location.row as usize)),
-    };
+    let cell =
+        |info: &'w Arc<ComponentInfo>| match storage.sparse.get(info.index(), Realm::Simulated) {
+            _ if info.transient => None,
+            Some(set) => Column::new(set.table(), info).zip(set.row(entity)),
+            None => Column::new(&storage.tables[location.table.index()], info)
+                .map(|column| (column, location.row as usize)),
+        };
     let mut cells: Vec<_> = storage.components_of(entity, location).filter_map(cell).collect();
     cells.cold_sort_by_key(|(column, _)| column.info.name());
     Some(cells)
@@ -252,7 +253,7 @@ fn each_fact(outline: &Outline<'_>, visit: Visit<'_>) -> Result<()> {
     // A world that has no clock yet runs as one with a new clock does.
     visit(Aspect::Resource, None, CLOCK, Time::default().to_value()?);
     outline.sections.iter().try_for_each(|section| section.facts(&outline.legend.eras, visit))?;
-    let ids = &outline.storage.entities;
+    let ids = &outline.storage.entities.simulated;
     let ids = Value::record([
         ("range", [ids.own_range().start, ids.own_range().end].into()),
         ("free", ids.free_list().to_vec().into()),

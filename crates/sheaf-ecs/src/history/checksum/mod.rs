@@ -33,7 +33,7 @@ impl World {
         let clock = self.resource().ok().and_then(Time::shared_part);
         let stand_in = Some((TypeId::of::<Time>(), clock.as_ref().map(|clock| clock as _)));
         let outline = self.outline(&Selection { stand_in, ..Selection::default() })?;
-        let ids = &self.storage().entities;
+        let ids = &self.storage().entities.simulated;
         let now = self.storage().clock.end_stamp();
         let mut hasher = Hasher { sum: 0, world: self, blocks: self.hashes().take(), now };
         let mut writer = Writer::new(Encoder::hashing(), &mut hasher);

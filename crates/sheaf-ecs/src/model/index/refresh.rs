@@ -84,7 +84,10 @@ fn tables_of<C: Component>(
             table.has(storage.components.index_of(TypeId::of::<C>()))
         }),
     };
-    let set = storage.sparse.get(component).map(|set| (0, set.table()));
+    let realms = storage.visibility.realms().iter();
+    let set = realms.filter_map(move |realm| {
+        Some((*realm as u32, storage.sparse.get(component, *realm)?.table()))
+    });
     tables.iter().map(|id| (id.0, &storage.tables[id.index()])).chain(set)
 }
 

@@ -106,8 +106,9 @@ pub(crate) struct Indexes(HashMap<TypeId, Box<dyn Any + Send + Sync>>);
 
 struct Index<C, K> {
     key: Box<dyn Fn(&C) -> K + Send + Sync>,
-    /// Taken out during a refresh, so that a panic leaves an index that starts afresh.
-    contents: Mutex<Option<IndexContents<K>>>,
+    /// Taken out during a refresh, so that a panic leaves an index that starts afresh. The second is
+    /// for those who see transient entities, while there are any.
+    contents: Mutex<[Option<IndexContents<K>>; 2]>,
 }
 
 impl Indexes {
@@ -121,7 +122,8 @@ impl Indexes {
             let (component, key) = names::<C, K>();
             return Err(Error::MissingValueIndex { component, key });
         };
-        let mut kept = index.contents.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut both = index.contents.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = &mut both[usize::from(storage.shows_transients())];
         let mut contents = kept.take().unwrap_or_default();
         contents.refresh(storage, &*index.key);
         Ok(ValueIndex { entries: kept.insert(contents).entries.clone(), values: PhantomData })
@@ -142,7 +144,7 @@ impl World {
         &mut self,
         key: impl Fn(&C) -> K + Send + Sync + 'static,
     ) -> Result<()> {
-        let index = Box::new(Index { key: Box::new(key), contents: Mutex::new(None) });
+        let index = Box::new(Index { key: Box::new(key), contents: Mutex::default() });
         if self.guard().indexes_mut().0.try_insert(TypeId::of::<Index<C, K>>(), index).is_err() {
             let (component, key) = names::<C, K>();
             return Err(Error::ValueIndexExists { component, key });

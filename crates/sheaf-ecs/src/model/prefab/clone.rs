@@ -23,7 +23,8 @@ impl World {
     /// stays in that child's state if the parent has one. Any other copy joins the state on top.
     ///
     /// Fails if the entity is dead, or if a component or a link's payload is not `Clone`. A
-    /// `transient` component that is not `Clone` is left out instead.
+    /// `transient` component that is not `Clone` is left out instead, and so are the transient
+    /// children of a simulated entity.
     pub fn clone_entity(&mut self, entity: impl Into<Entity>) -> Result<Entity> {
         self.clone_into_state(entity.into(), self.state_stack().birthplace())
     }
@@ -32,7 +33,7 @@ impl World {
     pub(crate) fn clone_into_state(&mut self, entity: Entity, state: Birthplace) -> Result<Entity> {
         let mut world = self.guard();
         let originals = world.cloneable_tree(entity)?;
-        let id = world.reserve();
+        let id = world.reserve(entity.realm());
         let copy = id.entity();
         clone_tree(&mut world, &originals, id, state)?;
         world.finish();
@@ -65,7 +66,9 @@ impl World {
     /// `root` and its descendants, depth first, if they can all be cloned.
     fn cloneable_tree(&self, root: Entity) -> Result<Vec<Entity>> {
         self.locate(root)?;
-        let tree: Vec<_> = std::iter::once(root).chain(self.descendants(root)).collect();
+        // Peers differ in their transient entities, so the copy of a simulated one has none.
+        let descendants = self.descendants(root).filter(|entity| entity.realm() == root.realm());
+        let tree: Vec<_> = std::iter::once(root).chain(descendants).collect();
         for &entity in &tree {
             // Transient values differ between peers, so they must not decide whether this fails.
             let refused = self.own_components(entity).filter(|c| !c.is_clone() && !c.transient);
@@ -121,7 +124,8 @@ fn clone_tree(
     if originals.iter().any(may_be_covered) {
         covers.extend(world.covers(|entity| positions.contains_key(&entity)));
     }
-    let mut tree = PendingTree::new(world, copy, originals.len());
+    let realms = std::iter::repeat_n(copy.entity().realm(), originals.len() - 1);
+    let mut tree = PendingTree::new(world, copy, realms);
     let mut states = Vec::new();
     let mut takes_birthplace = false;
     let mut components = Vec::new();
@@ -159,7 +163,9 @@ fn clone_tree(
         links.extend(outgoing.map(|(payload, target)| (payload.duplicate(), target)));
         for (mut payload, target) in links.drain(..) {
             payload.map_entities(&mut |entity| inward(entity, &tree.ids))?;
-            tree.link(tree.ids[position], payload, inward(target, &tree.ids));
+            let target = inward(target, &tree.ids);
+            tree.world.check_realms([tree.ids[position], target])?;
+            tree.link(tree.ids[position], payload, target);
         }
     }
     if !(takes_birthplace && states[0] == state.tag && tree.world.state_stack().has_ended(state)) {

@@ -8,10 +8,10 @@ use smallvec::{SmallVec, smallvec};
 use super::pending::PendingTree;
 use super::template::{Link, Slot, Target};
 use super::{Template, placeholder};
-use crate::base::entity::{Entity, Reserved};
+use crate::base::entity::{Entity, Realm, Reserved};
 use crate::base::error::{Error, Result};
-use crate::storage::bundle::{Bundle, OwnedRow, Parts};
-use crate::storage::component::ComponentIndex;
+use crate::storage::bundle::{Bundle, OwnedRow, Parts, bundle_realm};
+use crate::storage::component::{ComponentIndex, ComponentType};
 use crate::storage::relation::ChildOf;
 use crate::world::{Guard, Ids, Recipe, Spawned, Tree, World};
 
@@ -65,10 +65,11 @@ fn spawn_trees<B: Bundle>(
     let top = world.state_stack().spawn_tag();
     let fallback = tree.parent().and_then(|parent| world.state_under(parent)).unwrap_or(top);
     for overrides in all_overrides {
+        let realm = recipe.realm().max(bundle_realm(&overrides));
         parts.add(world.components_mut(), overrides, true);
         recipe.supply.add_to(&mut parts.step, world.components_mut());
         let state = parts.step.add_state(world.components_mut(), fallback);
-        let root = world.reserve();
+        let root = world.reserve(realm);
         ids.push(root.entity());
         tree.instantiate(world, root, &mut parts, state, &mut |_, _| {})?;
         parts.clear();
@@ -80,6 +81,19 @@ impl Template {
     fn links(&self) -> impl Iterator<Item = (usize, &Link)> {
         let nodes = self.nodes.iter().enumerate();
         nodes.flat_map(|(source, node)| node.links.iter().map(move |link| (source, link)))
+    }
+
+    /// The realm of each entity of an instance. The children of a transient one are transient.
+    fn realms(&self, root: Realm) -> SmallVec<[Realm; 8]> {
+        let mut realms: SmallVec<[_; 8]> = smallvec![root];
+        for node in &self.nodes {
+            let Some((parent, _)) = node.child_of else { continue };
+            let kinds = node.values.iter().map(|slot| slot.factory.kind());
+            realms.push(
+                realms[parent].max(*node.realm.get_or_init(|| ComponentType::realm_of(kinds))),
+            );
+        }
+        realms
     }
 
     fn check_targets(&self, world: &World) -> Result<()> {
@@ -158,8 +172,12 @@ impl Tree for Template {
         state: ComponentIndex,
         edit: &mut dyn FnMut(&mut Guard<'_>, &mut Parts),
     ) -> Result<()> {
-        let mut tree = PendingTree::new(world, root, self.nodes.len());
+        let realms = self.realms(root.entity().realm());
+        let mut tree = PendingTree::new(world, root, realms.into_iter().skip(1));
         self.check_targets(tree.world)?;
+        for (source, link) in self.links() {
+            tree.world.check_realms([tree.ids[source], link.target.entity(&tree.ids)])?;
+        }
         self.point_overrides_inward(parts, &tree.ids)?;
         self.point_root_inward(parts, &mut tree)?;
         parts.end_spawn_step(tree.world.components_mut());
@@ -169,15 +187,20 @@ impl Tree for Template {
             if !references.is_empty() {
                 payload.map_entities(&mut |entity| references.apply(entity, &tree.ids))?;
             }
-            let target = match *target {
-                Target::Node(node) => tree.ids[node],
-                Target::Outside(entity) => entity,
-            };
-            tree.link(tree.ids[source], payload, target);
+            tree.link(tree.ids[source], payload, target.entity(&tree.ids));
         }
         edit(tree.world, parts);
         tree.place(Some(parts), |_| {});
         Ok(())
+    }
+}
+
+impl Target {
+    fn entity(self, ids: &[Entity]) -> Entity {
+        match self {
+            Self::Node(node) => ids[node],
+            Self::Outside(entity) => entity,
+        }
     }
 }
 

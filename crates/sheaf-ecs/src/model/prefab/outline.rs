@@ -152,8 +152,9 @@ impl World {
         }
         let mut world = self.guard();
         let states = states_of(&mut world, &entities, state);
-        let root = world.reserve();
-        let mut tree = PendingTree::new(&mut world, root, entities.len());
+        let root = world.reserve(entities[0].0.realm());
+        let realms = entities[1..].iter().map(|(id, ..)| id.realm());
+        let mut tree = PendingTree::new(&mut world, root, realms);
         let mut links = Vec::new();
         for (position, (id, _, outline)) in entities.into_iter().enumerate() {
             let Outline { values, opaque, .. } = outline;

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::base::entity::{Entity, Reserved, TableId};
+use crate::base::entity::{Entity, Realm, Reserved, TableId};
 use crate::base::error::Result;
 use crate::storage::bundle::{EdgeId, OwnedRow, Parts, Signature};
 use crate::storage::component::{ComponentIndex, Descriptor, Factory};
@@ -26,9 +26,13 @@ pub(super) struct PendingTree<'g, 'w> {
 }
 
 impl<'g, 'w> PendingTree<'g, 'w> {
-    /// Reserves the ids of the `len - 1` descendants.
-    pub(super) fn new(world: &'g mut Guard<'w>, root: Reserved, len: usize) -> Self {
-        let descendants = (1..len).map(|_| world.reserve());
+    /// Reserves an id for each of the other entities, which are of these `realms`.
+    pub(super) fn new(
+        world: &'g mut Guard<'w>,
+        root: Reserved,
+        realms: impl Iterator<Item = Realm>,
+    ) -> Self {
+        let descendants = realms.map(|realm| world.reserve(realm));
         let reserved: SmallVec<_> = std::iter::once(root).chain(descendants).collect();
         Self {
             world,

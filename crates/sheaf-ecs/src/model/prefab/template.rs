@@ -1,12 +1,12 @@
 //! A prefab with its bases merged in and its references looked up.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::{HashMap, HashSet};
 
 use super::definition::{Prefab, Written};
 use super::{PrefabProblem, placeholder};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::base::name::TypeName;
 use crate::storage::bundle::Prototype;
 use crate::storage::component::{Descriptor, Factory, MAX_COLUMNS, check_columns};
@@ -33,6 +33,8 @@ pub(super) struct Node {
     /// The hidden tags of archetypes.
     pub(super) tags: Vec<&'static Descriptor>,
     pub(super) links: Vec<Link>,
+    /// The realm that its own components ask for, once an instance was made.
+    pub(super) realm: OnceLock<Realm>,
 }
 
 pub(super) struct Slot {

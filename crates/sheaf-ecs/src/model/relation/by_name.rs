@@ -1,6 +1,6 @@
 //! Making, breaking and reading links of a relation that is only known by name.
 
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realms};
 use crate::base::error::{Result, TypeKind};
 use crate::base::schema::Value;
 use crate::storage::relation::{Neighbours, Side, Store};
@@ -60,8 +60,8 @@ impl World {
         target: impl Into<Entity>,
         path: &str,
     ) -> Result<Value> {
-        let store = self.store_named(relation)?;
         let ends = [source.into(), target.into()];
+        let store = &self.store_named(relation)?[ends[0].realm()];
         store.info.schema().ok_or_else(|| store.info.not_data())?;
         self.check_ends(ends)?;
         store.held(store.link_between(ends)?).expect("the relation is `Data`").get(path)
@@ -85,23 +85,29 @@ impl World {
     ///
     /// Fails if the world knows no such relation, or that has links and is not `Data`.
     pub fn relation_values(&self, relation: &str) -> Result<Vec<(Entity, Value, Entity)>> {
-        let store = self.store_named(relation)?;
-        let links = store.saved_links(&|_| true).into_iter().map(|link| {
-            let payload =
-                store.held(link.id).ok_or_else(|| TypeKind::Relation.unsavable(relation))?;
-            Ok((link.ends[0], payload.to_value()?, link.ends[1]))
-        });
-        links.collect()
+        let stores = self.store_named(relation)?;
+        let mut all = Vec::new();
+        for store in self.storage().visibility.realms().iter().map(|realm| &stores[*realm]) {
+            for link in store.saved_links(&|_| true) {
+                let payload =
+                    store.held(link.id).ok_or_else(|| TypeKind::Relation.unsavable(relation))?;
+                all.push((link.ends[0], payload.to_value()?, link.ends[1]));
+            }
+        }
+        Ok(all)
     }
 
-    fn store_named(&self, relation: &str) -> Result<&Store> {
+    fn store_named(&self, relation: &str) -> Result<&Realms<Store>> {
         let key = self.relation_named(relation)?.key();
         Ok(self.storage().relations.find(key).expect("the key came from this world"))
     }
 
     fn neighbours(&self, relation: &str, entity: Entity, side: Side) -> Result<Neighbours<'_>> {
-        let store = self.store_named(relation)?;
+        let stores = self.store_named(relation)?;
         self.locate(entity)?;
-        Ok(store.links.neighbours(entity, side))
+        Ok(match side {
+            Side::Source => Neighbours::targets(stores, entity),
+            Side::Target => Neighbours::sources(stores, entity, self.storage().shows_transients()),
+        })
     }
 }

@@ -21,7 +21,10 @@ impl World {
     /// The targets of `source`, if it is alive.
     pub(crate) fn targets_in(&self, info: &RelationInfo, source: Entity) -> Vec<Entity> {
         let store = self.storage().relations.find(info.key()).filter(|_| self.contains(source));
-        store.iter().flat_map(|store| store.links.neighbours(source, Side::Source)).collect()
+        store
+            .iter()
+            .flat_map(|stores| stores[source.realm()].links.neighbours(source, Side::Source))
+            .collect()
     }
 
     /// Removes the link between `ends`, if there is one.
@@ -34,7 +37,7 @@ impl World {
         &self,
         source: Entity,
     ) -> impl Iterator<Item = (&RelationInfo, Entity, Option<Result<Value>>)> {
-        self.storage().relations.iter().flat_map(move |store| {
+        self.storage().relations.iter_in(source.realm()).flat_map(move |store| {
             store.links_of(source, Side::Source).map(|(link, target)| {
                 (&store.info, target, store.held(link).map(|one| one.to_value()))
             })

@@ -2,7 +2,7 @@
 
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
-use crate::storage::bundle::{Additions, Bundle, Spawn};
+use crate::storage::bundle::{Additions, Bundle, Spawn, bundle_realm};
 use crate::storage::relation::{Ancestors, ChildOf, Descendants, LinkId, Links, Neighbours, Side};
 use crate::world::World;
 use crate::world::staging::{Commands, Spawner};
@@ -20,7 +20,7 @@ impl World {
     ) -> Result<Entity> {
         let mut world = self.guard();
         let parent = parent.into();
-        let id = world.under_parent(None, parent)?;
+        let id = world.under_parent(None, bundle_realm(&bundle), parent)?;
         let state = world.state_under(parent).unwrap_or(world.state_stack().spawn_tag());
         let additions = Additions { state, supply: None };
         let child = world.spawn(id, Spawn(bundle, additions));
@@ -65,9 +65,12 @@ impl World {
 
     /// Moves `child` so that `position` siblings come before it, or to the end if it has fewer.
     /// Fails if it has no parent. O(position), and O(1) to the end.
+    ///
+    /// Transient children come after the simulated ones, and each kind is ordered by itself.
     pub fn move_child(&mut self, child: impl Into<Entity>, position: usize) -> Result<()> {
         let mut world = self.guard();
-        let (links, link) = world.link_to_parent(child.into())?;
+        let child = child.into();
+        let (links, link) = world.link_to_parent(child)?;
         let mut children = links.neighbours(links.end(link, Side::Target), Side::Target);
         let before = if position < children.len() - 1 {
             let all = std::iter::from_fn(|| children.next_link()).map(|(sibling, _)| sibling);
@@ -75,7 +78,7 @@ impl World {
         } else {
             None
         };
-        world.reorder_child(link, before);
+        world.reorder_child(child.realm(), link, before);
         Ok(())
     }
 
@@ -86,10 +89,17 @@ impl World {
         sibling: impl Into<Entity>,
     ) -> Result<()> {
         let mut world = self.guard();
-        let (links, link) = world.link_to_parent(child.into())?;
+        let child = child.into();
+        let (links, link) = world.link_to_parent(child)?;
         let parent = links.end(link, Side::Target);
-        let before = world.relations::<ChildOf>().locate(sibling.into(), parent)?;
-        world.reorder_child(link, Some(before));
+        let sibling = sibling.into();
+        let before = world.relations::<ChildOf>().locate(sibling, parent)?;
+        if child.realm() != sibling.realm() {
+            let [entity, target] =
+                if child.is_transient() { [sibling, child] } else { [child, sibling] };
+            return Err(Error::LinkToTransient { entity, target });
+        }
+        world.reorder_child(child.realm(), link, Some(before));
         Ok(())
     }
 
@@ -104,13 +114,14 @@ impl World {
         let mut children = world.children(world.locate(parent.into())?.0);
         let mut sorted: Vec<_> = std::iter::from_fn(|| children.next_link()).collect();
         sorted.sort_by_cached_key(|(_, child)| key(*child, &world));
-        sorted.into_iter().for_each(|(link, _)| world.reorder_child(link, None));
+        sorted.into_iter().for_each(|(link, child)| world.reorder_child(child.realm(), link, None));
         Ok(())
     }
 
     fn link_to_parent(&self, child: Entity) -> Result<(&Links, LinkId)> {
         self.locate(child)?;
-        let links = self.storage().relations.get::<ChildOf>().map(|store| &store.links);
+        let links =
+            self.storage().relations.pair::<ChildOf>().map(|stores| &stores[child.realm()].links);
         let found = links.and_then(|links| Some((links, links.first(child, Side::Source)?)));
         found.ok_or(Error::NoParent { entity: child })
     }

@@ -1,6 +1,6 @@
 //! The entities that came from other worlds, whose indexes go back once they have died.
 
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::base::error::{Aspect, Result};
 use crate::base::schema::Data;
 use crate::base::schema::codec::Codec;
@@ -58,10 +58,13 @@ impl Section for SavedGuests {
 }
 
 impl Guard<'_> {
-    /// The guests from the world that owns the index of `entity`.
-    fn guests_like(&mut self, entity: Entity) -> Option<&mut Guests> {
+    /// The guests of `realm` from the world that owns the index of `entity`.
+    fn guests_like(&mut self, entity: Entity, realm: Realm) -> Option<&mut Guests> {
         let origin = self.entity_index()?.origin_world(entity);
-        let guests = &mut self.reborrow().guests_mut().0;
+        let GuestLists(guests) = match realm {
+            Realm::Simulated => self.reborrow().guests_mut(),
+            Realm::Transient => self.reborrow().transient_guests_mut(),
+        };
         if guests.len() <= origin {
             guests.resize_with(origin + 1, Guests::default);
         }
@@ -69,8 +72,8 @@ impl Guard<'_> {
     }
 
     pub(super) fn note_guest(&mut self, entity: Entity) {
-        if !self.storage().entities.own_range().contains(&entity.index())
-            && let Some(guests) = self.guests_like(entity)
+        if !self.storage().entities.simulated.own_range().contains(&entity.index())
+            && let Some(guests) = self.guests_like(entity, entity.realm())
         {
             guests.entities.push(entity);
         }
@@ -78,10 +81,11 @@ impl Guard<'_> {
 
     /// Lets `origin` reuse the indexes of its entities that died here. Doing so only when both worlds
     /// are at hand keeps the ids independent of thread timing.
-    pub(super) fn return_dead_guests(&mut self, origin: &mut Guard<'_>) {
-        let first = Entity::new(origin.storage().entities.own_range().start, 1);
-        let due =
-            self.guests_like(first).filter(|guests| guests.entities.len() > 2 * guests.survivors);
+    pub(super) fn return_dead_guests(&mut self, origin: &mut Guard<'_>, realm: Realm) {
+        let first = Entity::new(origin.storage().entities.simulated.own_range().start, 1);
+        let due = self
+            .guests_like(first, realm)
+            .filter(|guests| guests.entities.len() > 2 * guests.survivors);
         let Some(mut entities) = due.map(|guests| std::mem::take(&mut guests.entities)) else {
             return;
         };
@@ -91,7 +95,7 @@ impl Guard<'_> {
             self.return_index_if_dead(guest, origin);
             self.contains(guest)
         });
-        if let Some(guests) = self.guests_like(first) {
+        if let Some(guests) = self.guests_like(first, realm) {
             *guests = Guests { survivors: entities.len(), entities };
         }
     }

@@ -79,7 +79,7 @@ impl EntityIndex {
     fn number_of(&self, world: &World) -> Result<usize> {
         match world.entity_index() {
             Some(index) if index == self => {
-                Ok((world.storage().entities.own_range().start >> self.0.shift) as usize)
+                Ok((world.storage().entities.simulated.own_range().start >> self.0.shift) as usize)
             }
             _ => Err(Error::OtherEntityIndex),
         }

@@ -11,7 +11,8 @@ impl World {
     ///
     /// It stays in its state if that is on the stack there, and otherwise joins the top one.
     /// Observers here see a despawn, and those there a spawn. It fails, changing nothing, if the
-    /// entity has links, which cannot span worlds, or if its key is taken there.
+    /// entity has links, which cannot span worlds, or if its key is taken there. Links from transient
+    /// entities to a simulated one do not count: they end as in a despawn.
     pub fn move_entity(&mut self, entity: impl Into<Entity>, to: &mut World) -> Result<()> {
         let mut from = self.guard();
         let mut to = to.guard();
@@ -23,10 +24,12 @@ impl World {
             return Err(Error::StillLinked { entity, relation: relation.type_name() });
         }
         let key = from.key(entity).map(Box::<str>::from);
-        if let Some((key, holder)) = key.as_ref().and_then(|key| Some((key, to.find(key)?))) {
+        if let Some((key, holder)) =
+            key.as_ref().and_then(|key| Some((key, to.key_holder(key, entity.realm())?)))
+        {
             return Err(Error::KeyInUse { key: key.clone(), holder });
         }
-        to.storage().entities.check_arrival(entity)?;
+        to.storage().entities.of(entity).check_arrival(entity)?;
         let mut given = Vec::new();
         let mut states = Vec::new();
         for info in from.storage().components_of(entity, location) {
@@ -36,14 +39,15 @@ impl World {
         }
         let edge = to.find_edge(TableId::EMPTY, &Signature::exactly(given, Vec::new()));
 
+        from.shed_transients(entity);
         from.announce_doomed(&[entity]);
         let cover = from.forget_cover(entity);
         let mut arrival =
             to.spawn_unannounced(Claim(entity), from.send_away(entity).moved(edge, 0));
         to.swap_key(entity, key.as_deref());
         to.note_guest(entity);
-        from.return_dead_guests(&mut to);
-        to.return_dead_guests(&mut from);
+        from.return_dead_guests(&mut to, entity.realm());
+        to.return_dead_guests(&mut from, entity.realm());
         to.join_states(&mut arrival, &states, cover);
         to.announce(arrival);
         from.finish();

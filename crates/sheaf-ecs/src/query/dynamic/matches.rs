@@ -52,7 +52,7 @@ impl<'w, const MUT: bool> Matches<'w, MUT> {
     /// If `MUT`, the storage is borrowed mutably for `'w`.
     fn new(storage: &'w Storage, query: &DynamicQuery, now: Now) -> Result<Self> {
         let tables = query.tables(storage)?;
-        let spans = matching_spans(storage, &query.terms, tables.ids(), query.since);
+        let spans = matching_spans(storage, &query.terms, tables.ids(storage), query.since);
         Ok(Self { lender: Lender { storage, terms: query.terms.clone(), now }, spans })
     }
 
@@ -267,7 +267,7 @@ impl<'w> Loan<'_, 'w> {
         if let Some(lane) = self.span.table.column(component.index()) {
             return Some(Place { lane, row: self.span.rows.start });
         }
-        let set = self.storage.sparse.get(component.index())?;
+        let set = self.storage.sparse.get(component.index(), self.span.table.realm())?;
         let row = set.row(self.entities()[0])?;
         precondition!(set.entities()[row..].starts_with(self.entities()), "values are consecutive");
         Some(Place { lane: set.lane(), row })

@@ -5,7 +5,7 @@ use std::ptr;
 use smallvec::SmallVec;
 
 use super::Terms;
-use crate::base::entity::TableId;
+use crate::base::entity::{Realms, TableId};
 use crate::base::memory::Tick;
 use crate::query::runs::Runs;
 use crate::query::spans::{RowSpan, Shortlist, Spans};
@@ -42,8 +42,8 @@ fn sift<'w, const SPARSE: bool, const TICKS: bool>(
     spans: Spans<'w, '_>,
     since: Tick,
 ) -> Vec<RowSpan<'w>> {
-    let sets = terms.lent().filter_map(|component| storage.sparse.get(component.index()));
-    let lent: SmallVec<[_; 2]> = sets.filter(|set| set.info().size() > 0).collect();
+    let sets = terms.lent().filter_map(|component| storage.sparse.pair(component.index()));
+    let lent: SmallVec<[_; 2]> = sets.filter(|sets| sets.simulated.info().size() > 0).collect();
     let sieve = Sieve::<SPARSE, TICKS> { terms, ..Sieve::resolve(storage) };
     // SAFETY: the sieve is of this storage, which safe code can borrow only while no one writes.
     let mut runs = unsafe { Runs::new(sieve, spans, since) };
@@ -55,7 +55,8 @@ fn sift<'w, const SPARSE: bool, const TICKS: bool>(
         // The values of a sparse set need not follow one another where the table's rows do.
         let step = if lent.is_empty() { run.rows().len() } else { 1 };
         for row in run.rows().step_by(step) {
-            let follows = |set: &&SparseSet| {
+            let follows = |sets: &&Realms<SparseSet>| {
+                let set = &sets[table.realm()];
                 set.row(entities[row - 1]).map(|at| at + 1) == set.row(entities[row])
             };
             let last = found.last_mut().filter(|last| ptr::eq(last.table, table));
@@ -93,7 +94,7 @@ impl<const SPARSE: bool, const TICKS: bool> Sieve<SPARSE, TICKS> {
         terms.ticks.iter().filter_map(move |&(component, kind)| {
             let info = storage.components.info(component.index());
             precondition!(info.tracked, "a change filter's component is tracked");
-            let set = storage.sparse.get(info.index()).filter(|_| SPARSE);
+            let set = storage.sparse.get(info.index(), table.realm()).filter(|_| SPARSE);
             let first = set.map_or(table, SparseSet::table).column(info.index())?;
             let lanes = Ticks(first.wrapping_add(info.lanes.len()));
             // SAFETY: the component is tracked, so its tick lanes follow those of its values.
@@ -131,7 +132,10 @@ unsafe impl<const SPARSE: bool, const TICKS: bool> Cursor for Sieve<SPARSE, TICK
             }
             return candidates;
         }
-        let having = |component: &ComponentId, rows| match storage.sparse.get(component.index()) {
+        let having = |component: &ComponentId, rows| match storage
+            .sparse
+            .get(component.index(), table.realm())
+        {
             // SAFETY: the rows are among the candidates, which are rows of the window.
             Some(set) => unsafe { window.retain(rows, |_, entity| set.contains(entity)) },
             None if table.has(component.index()) => rows,

@@ -37,7 +37,7 @@ impl Storage {
     /// Makes room for `count` more entities in `table`, if there is memory for them.
     pub(crate) fn make_room(&mut self, table: TableId, count: usize) {
         if self.tables[table.index()].try_reserve(count) {
-            self.entities.make_room(count);
+            self.entities[self.tables[table.index()].realm()].make_room(count);
         }
     }
 
@@ -56,7 +56,7 @@ impl<B: Bundle> Batch<'_, B> {
     pub(crate) fn spawn(&mut self, bundles: impl Iterator<Item = B>) -> &[Entity] {
         let first = self.entities().len();
         // Ids run out only in the loop of `one_by_one`, where that loses no entity and no value.
-        let most = self.storage.entities.ids_left();
+        let most = self.storage.entities[self.storage.realm_after(self.edge)].ids_left();
         let mut bundles = bundles.map(|bundle| (None, bundle));
         let is_plain = self.storage.edge(self.edge).extras.is_none();
         if !B::Cursor::SPARSE && is_plain && self.storage.fills_by_column(self.edge) {

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{At, Cursor, LaneVisitor, Listed, Refs, Window};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realms};
 use crate::base::memory::{Now, Tick};
 use crate::base::precondition::CHECKS_PRECONDITIONS;
 use crate::storage::component::{
@@ -22,6 +22,8 @@ pub struct Column<C: Component> {
     pub(crate) index: ComponentIndex,
     /// Null unless `C` is sparse and has a set.
     set: *const SparseSet,
+    /// The sets of both realms, if `set` is one of them.
+    sets: *const Realms<SparseSet>,
     /// The component's list in the storage's `ColumnMap`; null unless it is in tables.
     by_table: *const *const Lane,
     lane: *const Lane,
@@ -63,6 +65,7 @@ impl<C: Component> Column<C> {
         Self {
             index,
             set: ptr::null(),
+            sets: ptr::null(),
             by_table: ptr::null(),
             lane: ptr::null(),
             pointers,
@@ -168,8 +171,9 @@ unsafe impl<C: Component> Cursor for Column<C> {
             column.by_table = storage.column_map.of(column.index);
         }
         if Self::SPARSE
-            && let Some(set) = storage.sparse.get(column.index)
+            && let Some(sets @ Realms { simulated: set, .. }) = storage.sparse.pair(column.index)
         {
+            column.sets = sets;
             column.set = set;
             // SAFETY: this is the set of `C`.
             unsafe { column.point_at(set.lane()) }
@@ -180,6 +184,16 @@ unsafe impl<C: Component> Cursor for Column<C> {
     #[inline(always)]
     fn bind(&mut self, table: &Table) -> bool {
         if Self::SPARSE {
+            // SAFETY: sets do not move while the structure stays, and both are of `C`.
+            unsafe {
+                if let Some(set) = self.sets.as_ref().map(|sets| &sets[table.realm()])
+                    && !ptr::eq(set, self.set)
+                {
+                    std::hint::cold_path();
+                    self.set = set;
+                    self.point_at(set.lane());
+                }
+            }
             return true;
         }
         let Some(lane) = table.column(self.index) else { return false };

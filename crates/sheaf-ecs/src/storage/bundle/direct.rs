@@ -14,9 +14,9 @@ impl Storage {
     pub(crate) fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
         let location = self.entities.locate(entity)?;
         if let Some(component) = const { B::SHAPE.lone_sparse() } {
-            let reach = self.entities.reach();
+            let reach = self.entities.of(entity).reach();
             let now = self.clock.now();
-            if let Some(set) = self.sparse.direct(component.type_id) {
+            if let Some(set) = self.sparse.direct(component.type_id, entity.realm()) {
                 let displaced = &mut self.displaced;
                 B::put(bundle, &mut IntoSet { set, entity, reach, displaced, now });
                 if component.drop.is_some() {
@@ -28,6 +28,7 @@ impl Storage {
         }
         let values = Insert(bundle);
         let edge = values.edge(self, location.table);
+        self.check_realm_stays(entity, edge)?;
         // SAFETY: the entity was just located, the edge is for its table, and nothing is taken.
         unsafe { self.edit_along(edge, entity, location, values, &[]) };
         self.displaced.clear();
@@ -40,7 +41,7 @@ impl Storage {
         if let Some(component) = const { B::SHAPE.lone_sparse() } {
             self.entities.locate(entity)?;
             let now = self.clock.now().stamp;
-            if let Some(set) = self.sparse.direct(component.type_id) {
+            if let Some(set) = self.sparse.direct(component.type_id, entity.realm()) {
                 // SAFETY: the set was found by this component's type.
                 unsafe { set.remove_typed(entity, component, &mut self.displaced, now) };
                 if component.drop.is_some() {

@@ -84,6 +84,10 @@ impl DynamicBundle {
         Ok(self)
     }
 
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &ComponentType> {
+        self.values.kinds()
+    }
+
     /// Keeps an archetype's hidden tag apart from the values, since only a spawn attaches it.
     fn add_if_hidden(&mut self, component: &ComponentInfo) -> bool {
         match component.kind {

@@ -7,12 +7,12 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::{Additions, Bundle, Edge, Shape, Signature, Supply};
-use crate::base::entity::TableId;
+use crate::base::entity::{Realm, TableId};
 use crate::base::memory::TypeMap;
 use crate::storage::Storage;
-use crate::storage::component::{ComponentIndex, Factory};
+use crate::storage::component::{ComponentIndex, Descriptor, Factory, Transient};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct EdgeId(u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -91,6 +91,8 @@ pub(crate) struct Edges {
     supplied: HashMap<SupplyKey, EdgeId>,
     recent_supplied: Option<(SupplyKey, EdgeId)>,
     tag_factories: HashMap<ComponentIndex, Factory>,
+    /// For the edge of a spawn, the one that also gives `Transient`.
+    transient: HashMap<EdgeId, EdgeId>,
 }
 
 impl Edges {
@@ -121,6 +123,25 @@ impl Storage {
     pub(crate) fn find_edge(&mut self, from: TableId, signature: &Signature) -> EdgeId {
         let signature = self.edges.intern(signature);
         self.follow(from, signature)
+    }
+
+    /// The edge that spawns a transient entity with the same targets as the spawn along `edge`.
+    #[inline(never)]
+    pub(super) fn transient_edge(&mut self, edge: EdgeId) -> EdgeId {
+        if let Some(known) = self.edges.transient.get(&edge) {
+            return *known;
+        }
+        let mut signature = Signature::clone(&self.edge(edge).signature);
+        signature.tags.push(self.components.register(Descriptor::of::<Transient>()));
+        let found = self.find_edge(TableId::EMPTY, &signature);
+        self.edges.transient.insert(edge, found);
+        found
+    }
+
+    /// The realm of the table that `edge` leads to.
+    #[inline]
+    pub(crate) fn realm_after(&self, edge: EdgeId) -> Realm {
+        self.tables[self.edge(edge).migration.to.index()].realm()
     }
 
     /// Lets signatures list the tag that `factory` makes, even if it has a lane or a sparse set.

@@ -30,6 +30,9 @@ mod shape;
 mod stored;
 mod supply;
 
+use crate::base::entity::Realm;
+use crate::storage::component::ComponentType;
+
 pub(crate) use batch::{Batch, ROUND_ROWS};
 pub use checks::{After, Attachable, NotDerived};
 pub(crate) use column::CheckedColumn;
@@ -67,3 +70,19 @@ pub type Columns<'w, B> = <B as Bundle>::View<'w, Slices>;
 
 /// As [`Columns`], with `&mut` slices.
 pub type ColumnsMut<'w, B> = <B as Bundle>::View<'w, SlicesMut>;
+
+/// The realm of an entity that is spawned with `bundle`.
+#[inline(always)]
+pub(crate) fn bundle_realm<B: Bundle>(bundle: &B) -> Realm {
+    #[inline(never)]
+    fn look_up(shape: &'static Shape, presence: u64) -> Realm {
+        type Answers = hashbrown::HashMap<(*const Shape, u64), Realm>;
+        thread_local!(static KNOWN: std::cell::RefCell<Answers> = Default::default());
+        let walk = || ComponentType::realm_of(&shape.kinds(presence));
+        KNOWN.with_borrow_mut(|known| *known.entry((shape, presence)).or_insert_with(walk))
+    }
+    match const { B::SHAPE.facts.may_be_transient } {
+        true => look_up(B::SHAPE, presence(bundle)),
+        false => Realm::Simulated,
+    }
+}

@@ -122,16 +122,29 @@ impl Parts {
         Mark(self.net, self.positions) = mark;
     }
 
+    /// Undoes the giving of a component that the entity lacked, and says whether there was one.
+    pub(crate) fn forget_given(&mut self, component: ComponentIndex) -> bool {
+        let earlier = self.net.given.iter().position(|given| *given == component);
+        if let Some(earlier) = earlier {
+            self.net.given.remove(earlier);
+            self.positions.remove(earlier);
+        }
+        earlier.is_some()
+    }
+
+    /// Undoes the removal of a tag that the entity keeps, and says whether there was one.
+    pub(crate) fn forget_removed(&mut self, tag: ComponentIndex) -> bool {
+        self.removals.retain(|(removed, _)| *removed != tag);
+        self.net.removed.extract_if(.., |removed| *removed == tag).count() > 0
+    }
+
     /// Removes a component, whether the entity has it or an earlier step added it.
     pub(crate) fn remove(&mut self, component: ComponentIndex) {
         if !self.net.removed.contains(&component) {
             self.removals.push((component, self.attaches(component)));
             self.net.removed.push(component);
         }
-        if let Some(earlier) = self.net.given.iter().position(|given| *given == component) {
-            self.net.given.remove(earlier);
-            self.positions.remove(earlier);
-        }
+        self.forget_given(component);
         self.net.tags.retain(|tag| *tag != component);
     }
 

@@ -4,11 +4,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::plan::{Extras, Target};
 use super::{Additions, Bundle, Column, Cursor, Edge, EdgeId, EdgeKey, Found, Sink, Taken};
-use crate::base::entity::{Directory, Entity, Location, Reserved, TableId};
-use crate::base::error::Result;
+use crate::base::entity::{Entity, Location, Realm, Reserved, TableId};
+use crate::base::error::{Error, Result};
 use crate::base::memory::{Now, Stamp, Values};
 use crate::storage::component::{Component, ComponentIndex, Layout, Tracking};
-use crate::storage::relation::RelationStores;
 use crate::storage::{Lane, Place, Storage, Ticks};
 
 /// A structural change together with its values, so that the two cannot disagree.
@@ -119,18 +118,37 @@ unsafe impl Placement for &mut dyn AnyPlacement {
     }
 }
 
-/// Where the id of a spawn comes from. It is asked once no user code can fail any more.
+/// Where the id of a spawn comes from.
 pub(crate) trait NewId {
-    fn reserve(self, ids: &mut Directory, relations: &mut RelationStores, now: Stamp) -> Reserved;
+    /// Whether the entity is transient, whatever its components.
+    fn is_transient(&self) -> bool;
+
+    /// Whether the entity can be transient, which it cannot under a simulated id.
+    fn may_be_transient(&self) -> bool {
+        self.is_transient()
+    }
+
+    /// Gives an id of `realm`. It is asked once no user code can fail any more.
+    fn reserve(self, storage: &mut Storage, realm: Realm, now: Stamp) -> Reserved;
 }
 
 /// The id that is there, or else the next one.
 impl NewId for Option<Reserved> {
     #[inline(always)]
-    fn reserve(self, ids: &mut Directory, _: &mut RelationStores, _: Stamp) -> Reserved {
+    fn is_transient(&self) -> bool {
+        self.as_ref().is_some_and(|id| id.entity().is_transient())
+    }
+
+    #[inline(always)]
+    fn may_be_transient(&self) -> bool {
+        self.is_none() || self.is_transient()
+    }
+
+    #[inline(always)]
+    fn reserve(self, storage: &mut Storage, realm: Realm, _: Stamp) -> Reserved {
         match self {
             Some(id) => id,
-            None => ids.reserve(),
+            None => storage.entities[realm].reserve(),
         }
     }
 }
@@ -139,8 +157,12 @@ impl NewId for Option<Reserved> {
 pub(crate) struct Claim(pub(crate) Entity);
 
 impl NewId for Claim {
-    fn reserve(self, ids: &mut Directory, _: &mut RelationStores, now: Stamp) -> Reserved {
-        ids.claim(self.0, now)
+    fn is_transient(&self) -> bool {
+        self.0.is_transient()
+    }
+
+    fn reserve(self, storage: &mut Storage, _: Realm, now: Stamp) -> Reserved {
+        storage.entities.of_mut(self.0).claim(self.0, now)
     }
 }
 
@@ -149,13 +171,17 @@ impl Storage {
     /// Brings an entity to life. Returns it, and the edge that it came along.
     #[inline(always)]
     pub(crate) fn spawn(&mut self, id: impl NewId, values: impl Placement) -> (Entity, EdgeId) {
-        let edge = values.edge(self, TableId::EMPTY);
-        // SAFETY: the values have just given this edge, from the empty table.
+        let mut edge = values.edge(self, TableId::EMPTY);
+        if id.is_transient() {
+            edge = self.transient_edge(edge);
+        }
+        // SAFETY: the values have just given an edge with these targets, from the empty table.
         (unsafe { self.spawn_along(edge, id, values) }, edge)
     }
 
     /// # Safety
-    /// `edge` is the one that `values` would give from the empty table.
+    /// `edge` has the targets of the one that `values` would give from the empty table. It leads to
+    /// a transient table if the id says so.
     #[inline(always)]
     pub(super) unsafe fn spawn_along(
         &mut self,
@@ -165,11 +191,17 @@ impl Storage {
     ) -> Entity {
         // SAFETY: nothing below plans an edge.
         let edge = unsafe { self.detached_edge(edge) };
+        let mut realm = Realm::Simulated;
         if let Some(extras) = &edge.extras {
+            realm = Realm::transient_if(extras.changes_realm);
+            assert!(
+                !extras.changes_realm || id.may_be_transient(),
+                "a transient entity has a simulated id"
+            );
             extras.make_values(self, None);
         }
         let now = self.clock.now();
-        let entity = id.reserve(&mut self.entities, &mut self.relations, now.stamp).into_entity();
+        let entity = id.reserve(self, realm, now.stamp).into_entity();
         // SAFETY: the id was reserved, and the values and the extras fill every column of its row.
         unsafe {
             let location = self.add_row(entity, edge.migration.to, now.stamp);
@@ -186,6 +218,7 @@ impl Storage {
     pub(crate) fn edit(&mut self, entity: Entity, values: impl Placement) -> Result<()> {
         let location = self.entities.locate(entity)?;
         let edge = values.edge(self, location.table);
+        self.check_realm_stays(entity, edge)?;
         // SAFETY: the entity was just located, the edge is for its table, and nothing is taken.
         unsafe { self.edit_along(edge, entity, location, values, &[]) };
         Ok(())
@@ -197,6 +230,7 @@ impl Storage {
         Found::<B>::check_distinct()?;
         let location = self.entities.locate(entity)?;
         let edge = Remove::of::<B>().edge(self, location.table);
+        self.check_realm_stays(entity, edge)?;
         let found = Found::<B>::parts(self, entity)?;
         let mut taken = Taken::default();
         // SAFETY: the edge removes all of `B` right after it is moved out, and spares what was taken.
@@ -213,11 +247,20 @@ impl Storage {
         Found::<B>::parts(self, entity).map(drop)
     }
 
+    /// Fails if following `edge` would give a live entity `Transient`, or take that away.
+    #[inline(always)]
+    pub(crate) fn check_realm_stays(&self, entity: Entity, edge: EdgeId) -> Result<()> {
+        match &self.edge(edge).extras {
+            Some(extras) if extras.changes_realm => Err(Error::TransientLater { entity }),
+            _ => Ok(()),
+        }
+    }
+
     /// The components in `taken` are removed without being dropped.
     ///
     /// # Safety
-    /// `entity` is at `location`, `values` have just given `edge` for that table, and the caller
-    /// has moved out the values of `taken`.
+    /// `entity` is at `location`, `values` have just given `edge` for that table, that keeps
+    /// its realm, and the caller has moved out the values of `taken`.
     #[inline(always)]
     pub(super) unsafe fn edit_along(
         &mut self,
@@ -303,14 +346,18 @@ impl<'a> Placer<'a> {
     #[inline(always)]
     unsafe fn place(&mut self, target: Target, sparse: bool) -> (Place, bool) {
         precondition!(
-            self.storage.sparse.get(target.component).is_some() == sparse,
+            self.storage.sparse.pair(target.component).is_some() == sparse,
             "the kind of storage is known"
         );
         // SAFETY: planning the edge made the set, or found the lane in the destination.
         unsafe {
             if sparse {
-                let reach = self.storage.entities.reach();
-                let set = self.storage.sparse.get_mut(target.component).unwrap_unchecked();
+                let reach = self.storage.entities.of(self.entity).reach();
+                let set = self
+                    .storage
+                    .sparse
+                    .get_mut(target.component, self.entity.realm())
+                    .unwrap_unchecked();
                 set.entry(self.entity, reach, self.now.stamp)
             } else {
                 let lane = self.lanes.add(target.lane as usize);
@@ -428,7 +475,7 @@ impl Extras {
     ) {
         let now = storage.clock.now();
         for component in &self.sparse_removed {
-            if let Some(set) = storage.sparse.get_mut(*component) {
+            if let Some(set) = storage.sparse.get_mut(*component, entity.realm()) {
                 let displaced = (!taken.contains(component)).then_some(&mut storage.displaced);
                 set.remove(entity, displaced, now.stamp);
             }
@@ -452,5 +499,5 @@ impl Extras {
 }
 
 fn in_sparse_set(storage: &Storage, entity: Entity, target: &Target) -> bool {
-    storage.sparse.get(target.component).is_some_and(|set| set.contains(entity))
+    storage.sparse.get(target.component, entity.realm()).is_some_and(|set| set.contains(entity))
 }

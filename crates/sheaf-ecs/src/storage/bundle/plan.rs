@@ -1,6 +1,7 @@
 //! Working out, once, what a structural change does to an entity of a given table.
 
 use std::any::TypeId;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -152,18 +153,21 @@ pub(crate) struct Edge {
     pub(crate) targets: Box<[Target]>,
     /// Kept apart so that the usual edge tests one pointer.
     pub(crate) extras: Option<Box<Extras>>,
+    pub(super) signature: Arc<Signature>,
 }
 
 pub(crate) struct Extras {
     /// A sparse one is supplied only to an entity that lacks it.
     pub(crate) supplied: Vec<(Target, Factory)>,
     pub(crate) sparse_removed: Vec<ComponentIndex>,
+    /// Whether `Transient` comes or goes, as only a spawn may have it do.
+    pub(crate) changes_realm: bool,
 }
 
 impl Edge {
     /// The storage has a factory for every tag of the signature that has a lane or a sparse set.
-    pub(super) fn plan(storage: &mut Storage, from: TableId, signature: &Signature) -> Self {
-        let Signature { given, tags, removed, expanded, .. } = signature;
+    pub(super) fn plan(storage: &mut Storage, from: TableId, signature: &Arc<Signature>) -> Self {
+        let Signature { given, tags, removed, expanded, .. } = &**signature;
         assert!(removed.is_empty() || *expanded, "requirements are expanded before removing");
         let tags = &most_derived(storage, tags);
         let stored_tags =
@@ -211,12 +215,16 @@ impl Edge {
         let extras = Extras {
             supplied: supplied.into_iter().map(|(c, factory)| (target(c, &[]), factory)).collect(),
             sparse_removed: removed.iter().copied().filter(is_sparse).collect(),
+            changes_realm: source.realm() != destination.realm(),
         };
-        let needed = !extras.supplied.is_empty() || !extras.sparse_removed.is_empty();
+        let needed = !extras.supplied.is_empty()
+            || !extras.sparse_removed.is_empty()
+            || extras.changes_realm;
         Self {
             migration: storage.plan_migration(from, to),
             targets: given.iter().enumerate().map(|(n, c)| target(*c, &given[..n])).collect(),
             extras: needed.then(|| Box::new(extras)),
+            signature: signature.clone(),
         }
     }
 }

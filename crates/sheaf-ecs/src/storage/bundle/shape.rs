@@ -1,7 +1,7 @@
 //! The structure of a bundle or a query as a constant tree, so that cold code need not be generic.
 
 use crate::base::error::{Error, Result};
-use crate::storage::component::{Component, Descriptor, Disabled, Tag};
+use crate::storage::component::{Component, ComponentType, Descriptor, Disabled, Tag};
 
 /// A bundle, a query term or a filter, with the types erased.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
@@ -40,6 +40,8 @@ pub(crate) struct Facts {
     pub(crate) needs_sparse: bool,
     pub(crate) reads_ticks: bool,
     pub(crate) mentions_disabled: bool,
+    /// False if a spawn of it is sure to be simulated.
+    pub(crate) may_be_transient: bool,
 }
 
 impl Facts {
@@ -50,6 +52,7 @@ impl Facts {
         needs_sparse: false,
         reads_ticks: false,
         mentions_disabled: false,
+        may_be_transient: false,
     };
 
     const fn of_all(mut shapes: &[&Shape]) -> Self {
@@ -61,6 +64,7 @@ impl Facts {
             all.needs_sparse |= facts.needs_sparse;
             all.reads_ticks |= facts.reads_ticks;
             all.mentions_disabled |= facts.mentions_disabled;
+            all.may_be_transient |= facts.may_be_transient;
             shapes = rest;
         }
         all
@@ -94,6 +98,7 @@ impl Shape {
             unsliceable: descriptor.is_sparse(),
             needs_sparse: descriptor.is_sparse(),
             mentions_disabled: descriptor.fingerprint == Descriptor::of::<Disabled>().fingerprint,
+            may_be_transient: descriptor.may_make_transient,
             ..Facts::NONE
         };
         Self { node: ShapeNode::Component(descriptor), facts }
@@ -195,6 +200,17 @@ impl Shape {
             }
             _ => {}
         }
+    }
+
+    /// The components that a bundle attaches, given which of its options are `Some`.
+    pub(crate) fn kinds(&self, presence: u64) -> Vec<ComponentType> {
+        let mut kinds = Vec::new();
+        self.each_leaf(presence, &mut |leaf| {
+            if let Leaf::Value(descriptor) = leaf {
+                kinds.push(ComponentType::Rust(descriptor));
+            }
+        });
+        kinds
     }
 
     /// The component, if the shape is exactly one that is sparse.

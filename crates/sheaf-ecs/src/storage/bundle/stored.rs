@@ -216,6 +216,7 @@ impl Storage {
     ) -> Result<FormerRow> {
         let location = self.entities.locate(entity)?;
         let edge = values.edge(self, location.table);
+        self.check_realm_stays(entity, edge)?;
         let mut old = self.former_row(entity, edge);
         let copies = Copies(&mut old.values);
         for part in &old.parts {

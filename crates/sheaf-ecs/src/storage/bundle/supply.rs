@@ -1,8 +1,9 @@
 //! What a spawn attaches besides the caller's bundle.
 
 use super::Signature;
+use crate::base::entity::Realm;
 use crate::base::serial::next_serial;
-use crate::storage::component::{ComponentIndex, Descriptor, Factory, Registry};
+use crate::storage::component::{ComponentIndex, ComponentType, Descriptor, Factory, Registry};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Additions<'a> {
@@ -22,12 +23,15 @@ pub(crate) struct Supply {
     factories: Vec<Factory>,
     /// The hidden tags of a prefab's archetypes.
     tags: Vec<&'static Descriptor>,
+    /// The realm that its components ask for.
+    pub(crate) realm: Realm,
 }
 
 impl Supply {
     /// No two factories are for one component.
     pub(crate) fn new(factories: Vec<Factory>, tags: Vec<&'static Descriptor>) -> Self {
-        Self { serial: next_serial(), factories, tags }
+        let realm = ComponentType::realm_of(factories.iter().map(Factory::kind));
+        Self { serial: next_serial(), factories, tags, realm }
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use std::ops::Range;
 use hashbrown::HashSet;
 
 use super::{Choice, Column, Eras};
-use crate::base::entity::{Entity, TableId};
+use crate::base::entity::{Entity, Realm, TableId};
 use crate::base::error::{Result, TypeKind};
 use crate::base::sort::ColdSort;
 use crate::storage::component::ComponentInfo;
@@ -113,6 +113,7 @@ fn tables<'w>(storage: &'w Storage, selection: &Selection) -> Result<Vec<Rows<'w
     let mut all = Vec::new();
     let mut ids: Vec<_> = (0..storage.tables.len() as u32).map(TableId).collect();
     ids.retain(|id| storage.tables[id.index()].len() > 0);
+    ids.retain(|id| storage.tables[id.index()].realm() == Realm::Simulated);
     ids.cold_sort_by_key(|id| storage.rank(*id));
     for table in ids.into_iter().map(|id| &storage.tables[id.index()]) {
         let runs = match selection.only {
@@ -136,11 +137,11 @@ fn tables<'w>(storage: &'w Storage, selection: &Selection) -> Result<Vec<Rows<'w
 
 fn sets<'w>(storage: &'w Storage, selection: &Selection) -> Result<Vec<Rows<'w>>> {
     let sparse = &storage.sparse;
-    let mut infos: Vec<_> = sparse.iter().map(|set| &**set.info()).collect();
+    let mut infos: Vec<_> = sparse.iter(Realm::Simulated).map(|set| &**set.info()).collect();
     infos.retain(|info| !info.transient && selection.choice.has(*info));
     sort_by_name(&mut infos);
     let mut all = Vec::new();
-    for set in infos.into_iter().filter_map(|info| sparse.get(info.index())) {
+    for set in infos.into_iter().filter_map(|info| sparse.get(info.index(), Realm::Simulated)) {
         let table = set.table();
         let runs = runs(table, set.rows_by_index(), selection);
         if !runs.is_empty() {

@@ -53,7 +53,7 @@ impl<'s> Writer<'s> {
         free: &[Entity],
         withheld: &[Entity],
     ) -> Result<()> {
-        let range = outline.storage.entities.own_range();
+        let range = outline.storage.entities.simulated.own_range();
         [range.start, range.end].encode(&mut self.out)?;
         self.entities(free)?;
         self.entities(withheld)?;

@@ -5,7 +5,7 @@ use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 use super::data::RustData;
-use super::{Component, LaneLayout, Layout, Requirements, StorageKind, Tracking};
+use super::{Component, LaneLayout, Layout, Requirements, StorageKind, Tracking, Transient};
 use crate::base::memory::{CloneFn, Cloner, DropFn, Element, IsCopy, clone_fn, drop_fn};
 use crate::base::name::{Naming, TypeName};
 use crate::base::schema::Data;
@@ -139,6 +139,8 @@ pub struct Descriptor {
     pub(crate) cloner: Option<Element>,
     pub(crate) data: Option<RustData>,
     pub(crate) requirements: fn(&mut Requirements),
+    /// False if it is sure neither to be [`Transient`] nor to require that.
+    pub(crate) may_make_transient: bool,
 }
 
 impl Descriptor {
@@ -194,6 +196,8 @@ impl Descriptor {
                 },
                 data: RustData::of::<C>(),
                 requirements: C::requirements,
+                may_make_transient: C::HAS_REQUIREMENTS
+                    || stable_hash(C::ABILITIES.origin) == stable_hash(Transient::ABILITIES.origin),
             }
         }
     }

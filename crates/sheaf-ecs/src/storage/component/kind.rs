@@ -4,7 +4,8 @@ use std::alloc::Layout;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use super::{DataOps, Defined, Descriptor};
+use super::{DataOps, Defined, Descriptor, Requirements, Transient};
+use crate::base::entity::Realm;
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{Arena, DropFn, Values};
 use crate::base::name::TypeName;
@@ -46,6 +47,44 @@ impl ComponentType {
             Self::Rust(Descriptor { data: Some(data), .. }) => Ok(data),
             Self::Rust(_) => Err(TypeKind::Component.not_data(self.name())),
             Self::Defined(defined) => Ok(&**defined),
+        }
+    }
+
+    pub(crate) fn is<C: 'static>(&self) -> bool {
+        matches!(self, Self::Rust(descriptor) if descriptor.type_id == std::any::TypeId::of::<C>())
+    }
+
+    /// The `kinds`, and all that the Rust types among them require, directly or not.
+    pub(crate) fn with_requirements<'a>(kinds: impl IntoIterator<Item = &'a Self>) -> Vec<Self> {
+        let mut all: Vec<Self> = kinds.into_iter().cloned().collect();
+        let mut next = 0;
+        while let Some(kind) = all.get(next) {
+            let mut required = Requirements::default();
+            if let Self::Rust(descriptor) = kind {
+                (descriptor.requirements)(&mut required);
+            }
+            for factory in required.0 {
+                if !all.contains(factory.kind()) {
+                    all.push(factory.kind().clone());
+                }
+            }
+            next += 1;
+        }
+        all
+    }
+
+    /// The realm of an entity that is spawned with these components.
+    pub(crate) fn realm_of<'a>(kinds: impl IntoIterator<Item = &'a Self>) -> Realm {
+        let may_decide = |kind: &&Self| matches!(kind, Self::Rust(rust) if rust.may_make_transient);
+        let all = Self::with_requirements(kinds.into_iter().filter(may_decide));
+        Realm::transient_if(all.iter().any(Self::is::<Transient>))
+    }
+
+    /// Whether values of it are outside the state, on whatever entity.
+    pub(crate) fn is_transient(&self) -> bool {
+        match self {
+            Self::Rust(descriptor) => descriptor.transient,
+            Self::Defined(defined) => defined.options.transient,
         }
     }
 

@@ -47,6 +47,8 @@ pub trait Component: Send + Sync + Sized + 'static {
     #[doc(hidden)]
     const MEMBERSHIP: Option<&'static Membership> = None;
     #[doc(hidden)]
+    const HAS_REQUIREMENTS: bool = false;
+    #[doc(hidden)]
     fn requirements(_list: &mut Requirements) {}
 }
 
@@ -84,6 +86,15 @@ pub struct Disabled;
 #[derive(crate::Component, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(name = "sheaf::Stateless")]
 pub struct Stateless;
+
+/// Puts a new entity outside the world's state: a spark, a sound, a button or a camera.
+///
+/// Give it at the spawn, or in a component's `requires`; it cannot be inserted or removed later. The
+/// entity is not saved, checksummed or rolled back, and the simulation's systems do not see it. Its
+/// children are transient too. See the manual's page on presentation.
+#[derive(crate::Component, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[component(name = "sheaf::Transient")]
+pub struct Transient;
 
 /// Whether a component has row ticks.
 pub trait Tracking: 'static {

@@ -8,8 +8,6 @@ mod history;
 #[cfg(feature = "save")]
 mod numbered;
 
-use std::fmt;
-use std::iter::FusedIterator;
 use std::mem::take;
 
 use hashbrown::HashSet;
@@ -48,7 +46,8 @@ struct Ring {
     len: u32,
 }
 
-/// Links join only live entities. In an acyclic relation, none joins an entity to itself.
+/// The links whose sources are of one realm. They join only live entities.
+/// In an acyclic relation, none joins an entity to itself.
 pub(crate) struct Links {
     pub(crate) rules: Rules,
     links: StampedVec<Link>,
@@ -125,6 +124,13 @@ impl Links {
         as_source.len | as_target.len != 0
     }
 
+    /// Whether the links at the index of `entity` are its own. In a world that is nearly full, they
+    /// may be those of an entity of the other realm.
+    #[inline]
+    pub(super) fn owns_index(&self, entity: Entity) -> bool {
+        self.ring(entity, Side::Source).len | self.ring(entity, Side::Target).len != 0
+    }
+
     /// The target of the live `source` in an exclusive relation.
     #[inline(always)]
     pub(crate) fn only_target(&self, source: Entity) -> Option<Entity> {
@@ -144,9 +150,9 @@ impl Links {
 
     /// The other ends of the links of which `entity` is the `side`.
     #[inline]
-    pub(crate) fn neighbours(&self, entity: Entity, side: Side) -> Neighbours<'_> {
+    pub(crate) fn neighbours(&self, entity: Entity, side: Side) -> RingLinks<'_> {
         let Ring { first, len } = self.ring(entity, side);
-        Neighbours { links: &self.links, side, front: first, after_back: first, len }
+        RingLinks { links: &self.links, side, front: first, after_back: first, len }
     }
 
     #[inline]
@@ -353,10 +359,9 @@ impl Links {
     }
 }
 
-/// An entity's targets or its sources, in order. Its length is known in O(1).
+/// The other ends of the links in one ring, in order.
 #[derive(Clone)]
-#[must_use = "iterators are lazy"]
-pub struct Neighbours<'w> {
+pub(crate) struct RingLinks<'w> {
     links: &'w [Link],
     side: Side,
     front: u32,
@@ -364,7 +369,7 @@ pub struct Neighbours<'w> {
     len: u32,
 }
 
-impl Neighbours<'_> {
+impl RingLinks<'_> {
     pub(super) const NONE: Self =
         Self { links: &[], side: Side::Source, front: 0, after_back: 0, len: 0 };
 
@@ -378,7 +383,7 @@ impl Neighbours<'_> {
     }
 }
 
-impl Iterator for Neighbours<'_> {
+impl Iterator for RingLinks<'_> {
     type Item = Entity;
 
     #[inline]
@@ -390,17 +395,9 @@ impl Iterator for Neighbours<'_> {
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.len as usize, Some(self.len as usize))
     }
-
-    fn count(self) -> usize {
-        self.len()
-    }
-
-    fn last(mut self) -> Option<Entity> {
-        self.next_back()
-    }
 }
 
-impl DoubleEndedIterator for Neighbours<'_> {
+impl DoubleEndedIterator for RingLinks<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Entity> {
         self.len = self.len.checked_sub(1)?;
@@ -409,11 +406,4 @@ impl DoubleEndedIterator for Neighbours<'_> {
     }
 }
 
-impl ExactSizeIterator for Neighbours<'_> {}
-impl FusedIterator for Neighbours<'_> {}
-
-impl fmt::Debug for Neighbours<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.clone()).finish()
-    }
-}
+impl ExactSizeIterator for RingLinks<'_> {}

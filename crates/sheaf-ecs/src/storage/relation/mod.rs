@@ -2,14 +2,15 @@
 
 mod cascade;
 mod links;
+mod neighbours;
 mod payload;
 mod store;
 mod view;
 
 use std::any::type_name;
 
-pub use links::Neighbours;
 pub(crate) use links::{LinkId, Links, Side};
+pub use neighbours::Neighbours;
 pub(crate) use payload::Payload;
 pub(crate) use plumbing::Rules;
 pub use store::RelationInfo;

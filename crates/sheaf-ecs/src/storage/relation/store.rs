@@ -19,7 +19,7 @@ pub(crate) use history::RelationsImage;
 
 use super::links::LinkId;
 use super::{Links, Payload, Relation, Rules, Side, relation_name};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::error::{Error, Result, TypeKind};
 use crate::base::memory::{Slots, Stamp, TypeMap, Values};
 use crate::base::schema::Schema;
@@ -195,7 +195,7 @@ impl<R: Payload> Payloads for Slots<R> {
     }
 }
 
-/// One relation.
+/// The links of one relation whose sources are of one realm.
 pub(crate) struct Store {
     pub(crate) info: RelationInfo,
     pub(crate) links: Links,
@@ -258,35 +258,32 @@ impl Store {
 }
 
 /// The relations of a world. Only a mutable borrow of the world changes them.
-#[derive(Default)]
 pub(crate) struct RelationStores {
     /// Sorted by name, since a cascade's order decides which ids are handed out next.
-    stores: Vec<Store>,
+    stores: Vec<Realms<Store>>,
     /// One more than each type's position in `stores`.
     positions: TypeMap<usize>,
-    /// The first index that the world hands out.
-    pub(crate) base: u32,
+    /// The first index that each realm hands out.
+    bases: Realms<u32>,
 }
 
 impl RelationStores {
+    pub(crate) fn starting_at(bases: Realms<u32>) -> Self {
+        Self { stores: Vec::new(), positions: TypeMap::default(), bases }
+    }
+
     #[inline(always)]
     fn position<R: Relation>(&self) -> Option<usize> {
         self.positions.get(TypeId::of::<R>()).checked_sub(1)
     }
 
     #[inline(always)]
-    pub(crate) fn get<R: Relation>(&self) -> Option<&Store> {
+    pub(crate) fn pair<R: Relation>(&self) -> Option<&Realms<Store>> {
         self.stores.get(self.position::<R>()?)
     }
 
     #[inline(always)]
-    pub(crate) fn get_mut<R: Relation>(&mut self) -> Option<&mut Store> {
-        let position = self.position::<R>()?;
-        self.stores.get_mut(position)
-    }
-
-    #[inline(always)]
-    pub(crate) fn register<R: Relation>(&mut self) -> &mut Store {
+    pub(crate) fn register<R: Relation>(&mut self) -> &mut Realms<Store> {
         let position = self.position::<R>().unwrap_or_else(|| self.add(RelationInfo::of::<R>()));
         &mut self.stores[position]
     }
@@ -294,50 +291,77 @@ impl RelationStores {
     /// The position of the relation, which may be another world's and is added if need be.
     /// Positions last until the next is added.
     pub(crate) fn admit(&mut self, info: &RelationInfo) -> usize {
-        let known = self.stores.iter().position(|store| store.info.key() == info.key());
+        let known = self.iter().position(|store| store.info.key() == info.key());
         known.unwrap_or_else(|| self.add(info.clone()))
     }
 
     #[cold]
     fn add(&mut self, info: RelationInfo) -> usize {
-        let payloads = (info.new_payloads)();
         let is_earlier =
-            |other: &Store| (&other.info.name, other.info.path) < (&info.name, info.path);
-        let added = self.stores.partition_point(is_earlier);
-        self.stores
-            .insert(added, Store { links: Links::new(info.rules, self.base), info, payloads });
-        for (position, store) in self.stores.iter().enumerate().skip(added) {
-            *self.positions.get_or_insert(store.info.type_id) = position + 1;
+            |other: &&Store| (&other.info.name, other.info.path) < (&info.name, info.path);
+        let added = self.iter().take_while(is_earlier).count();
+        let pair = Realms::new(|realm| Store {
+            links: Links::new(info.rules, self.bases[realm]),
+            payloads: (info.new_payloads)(),
+            info: info.clone(),
+        });
+        self.stores.insert(added, pair);
+        for (position, pair) in self.stores.iter().enumerate().skip(added) {
+            *self.positions.get_or_insert(pair.simulated.info.type_id) = position + 1;
         }
         added
     }
 
-    pub(crate) fn by_key(&mut self, key: RelationKey) -> Option<&mut Store> {
+    fn position_by_key(&self, key: RelationKey) -> Option<usize> {
         match key {
-            RelationKey(rust, 0) => self.stores.get_mut(self.positions.get(rust).checked_sub(1)?),
-            _ => self.stores.iter_mut().find(|store| store.info.key() == key),
+            RelationKey(rust, 0) => self.positions.get(rust).checked_sub(1),
+            _ => self.iter().position(|store| store.info.key() == key),
         }
     }
 
-    pub(crate) fn find(&self, key: RelationKey) -> Option<&Store> {
-        self.stores.iter().find(|store| store.info.key() == key)
+    /// The store that has the relation's links from `source`.
+    #[inline]
+    pub(crate) fn of_source_mut(&mut self, key: RelationKey, source: Entity) -> Option<&mut Store> {
+        let position = self.position_by_key(key)?;
+        Some(&mut self.stores[position][source.realm()])
     }
 
-    pub(crate) fn iter(&self) -> std::slice::Iter<'_, Store> {
-        self.stores.iter()
+    pub(crate) fn find(&self, key: RelationKey) -> Option<&Realms<Store>> {
+        Some(&self.stores[self.position_by_key(key)?])
     }
 
-    /// A relation in which the live `entity` has a link.
+    /// Each relation, with the links that are part of the state.
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &Store> + Clone {
+        self.iter_in(Realm::Simulated)
+    }
+
+    pub(crate) fn iter_in(&self, realm: Realm) -> impl ExactSizeIterator<Item = &Store> + Clone {
+        self.stores.iter().map(move |pair| &pair[realm])
+    }
+
+    pub(crate) fn iter_mut(&mut self, realm: Realm) -> impl Iterator<Item = &mut Store> {
+        self.stores.iter_mut().map(move |pair| &mut pair[realm])
+    }
+
+    pub(crate) fn iter_all_mut(&mut self) -> impl Iterator<Item = &mut Store> {
+        self.stores.iter_mut().flat_map(Realms::both_mut)
+    }
+
+    #[inline]
+    pub(crate) fn has_transient_links(&self) -> bool {
+        self.iter_in(Realm::Transient).any(|store| store.links.len() != 0)
+    }
+
+    /// A relation in which the live `entity` has a link to or from an entity of its own realm, or
+    /// to a simulated one.
     pub(crate) fn linking(&self, entity: Entity) -> Option<&RelationInfo> {
-        let links = |store: &&Store| {
-            [Side::Source, Side::Target].iter().any(|side| store.links.is_end(entity, *side))
-        };
-        self.iter().find(links).map(|store| &store.info)
+        let mut stores = self.iter_in(entity.realm());
+        stores.find(|store| store.links.is_either_end(entity)).map(|store| &store.info)
     }
 
     /// The payload and the target of every link from the live `source`, by relation and in order.
     pub(crate) fn outgoing(&self, source: Entity) -> impl Iterator<Item = (&dyn Payload, Entity)> {
-        self.stores.iter().flat_map(move |store| {
+        self.iter_in(source.realm()).flat_map(move |store| {
             let mut targets = store.links.neighbours(source, Side::Source);
             let links = std::iter::from_fn(move || targets.next_link());
             links.map(|(link, target)| (store.payloads.erased(link), target))
@@ -347,10 +371,22 @@ impl RelationStores {
     /// Removes every link to or from the live `entities`. It is quickest if targets come before
     /// their sources.
     pub(crate) fn isolate(&mut self, entities: &[Entity], displaced: &mut Values, now: Stamp) {
-        for store in self.stores.iter_mut().filter(|store| store.links.len() != 0) {
+        Realm::ALL.into_iter().for_each(|realm| self.isolate_in(realm, entities, displaced, now));
+    }
+
+    /// As [`isolate`](Self::isolate), for the links whose sources are of `realm`.
+    #[inline]
+    pub(crate) fn isolate_in(
+        &mut self,
+        realm: Realm,
+        entities: &[Entity],
+        displaced: &mut Values,
+        now: Stamp,
+    ) {
+        for store in self.iter_mut(realm).filter(|store| store.links.len() != 0) {
             for &entity in entities {
                 // In a cascade, most are leaves whose one link went with their parent's.
-                if store.links.is_either_end(entity) {
+                if store.links.is_either_end(entity) && store.links.owns_index(entity) {
                     store.unlink_all(entity, Side::Source, displaced, now);
                     store.unlink_all(entity, Side::Target, displaced, now);
                 }
@@ -358,12 +394,14 @@ impl RelationStores {
         }
     }
 
-    pub(crate) fn clear(&mut self, displaced: &mut Values, now: Stamp) {
-        self.stores.iter_mut().for_each(|store| store.clear(displaced, now));
+    pub(crate) fn clear(&mut self, realms: &[Realm], displaced: &mut Values, now: Stamp) {
+        for realm in realms {
+            self.iter_mut(*realm).for_each(|store| store.clear(displaced, now));
+        }
     }
 
     pub(crate) fn shrink_to_fit(&mut self, now: Stamp) {
-        for store in &mut self.stores {
+        for store in self.iter_all_mut() {
             if store.links.len() == 0 {
                 store.clear(&mut Values::default(), now);
             }

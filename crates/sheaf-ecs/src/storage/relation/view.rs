@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use super::links::LinkId;
 use super::store::Store;
 use super::{Links, Neighbours, Relation, Side, TreeRelation, relation_name};
-use crate::base::entity::{Directory, Entity};
+use crate::base::entity::{Directories, Entity, Realms};
 use crate::base::error::{Error, Result};
 use crate::storage::Storage;
 
@@ -15,45 +15,54 @@ use crate::storage::Storage;
 /// system's parameter. A dead entity has no links.
 pub struct Relations<'w, R: Relation> {
     /// `None` until the world knows `R`.
-    store: Option<&'w Store>,
-    entities: &'w Directory,
+    stores: Option<&'w Realms<Store>>,
+    entities: &'w Directories,
+    shows_transients: bool,
     payloads: PhantomData<&'w R>,
 }
 
 impl<'w, R: Relation> Relations<'w, R> {
     #[inline]
     pub(crate) fn new(storage: &'w Storage) -> Self {
-        let store = storage.relations.get::<R>();
-        Self { store, entities: &storage.entities, payloads: PhantomData }
+        Self {
+            stores: storage.relations.pair::<R>(),
+            entities: &storage.entities,
+            shows_transients: storage.shows_transients(),
+            payloads: PhantomData,
+        }
+    }
+
+    /// The links among which those from `source` are.
+    #[inline]
+    fn links_from(&self, source: Entity) -> Option<&'w Links> {
+        self.stores.map(|stores| &stores[source.realm()].links)
+    }
+
+    /// The links of each realm that can be seen.
+    fn visible_links(&self) -> impl Iterator<Item = &'w Links> + use<'w, R> {
+        let stores = self.stores.into_iter().flat_map(Realms::both);
+        stores.take(1 + usize::from(self.shows_transients)).map(|store| &store.links)
     }
 
     #[inline]
-    fn links(&self) -> Option<&'w Links> {
-        self.store.map(|store| &store.links)
-    }
-
-    #[inline]
-    fn neighbours(&self, entity: Entity, side: Side) -> Neighbours<'w> {
-        self.links().map_or(Neighbours::NONE, |links| links.neighbours(entity, side))
-    }
-
-    #[inline]
-    fn payload(&self, link: LinkId) -> &'w R {
-        let payload = self.store.and_then(|store| store.payloads().get(link.0));
+    fn payload(&self, source: Entity, link: LinkId) -> &'w R {
+        let payload = self.stores.and_then(|stores| stores[source.realm()].payloads().get(link.0));
         payload.expect("every link has a payload")
     }
 
+    /// `source` is `None` if the neighbours are the sources.
     fn with_payloads(
         self,
+        source: Option<Entity>,
         mut neighbours: Neighbours<'w>,
     ) -> impl Iterator<Item = (Entity, &'w R)> {
         let links = std::iter::from_fn(move || neighbours.next_link());
-        links.map(move |(link, entity)| (entity, self.payload(link)))
+        links.map(move |(link, entity)| (entity, self.payload(source.unwrap_or(entity), link)))
     }
 
     /// How many links there are.
     pub fn len(&self) -> usize {
-        self.links().map_or(0, Links::len)
+        self.visible_links().map(Links::len).sum()
     }
 
     /// Whether there are no links.
@@ -64,7 +73,7 @@ impl<'w, R: Relation> Relations<'w, R> {
     /// The entities that `source` is linked to, oldest link first. O(1) each.
     #[inline]
     pub fn targets(&self, source: impl Into<Entity>) -> Neighbours<'w> {
-        self.neighbours(source.into(), Side::Source)
+        self.stores.map_or(Neighbours::NONE, |stores| Neighbours::targets(stores, source.into()))
     }
 
     /// The first of [`targets`](Self::targets), which in an exclusive relation is the only one.
@@ -77,25 +86,27 @@ impl<'w, R: Relation> Relations<'w, R> {
     /// O(1) each.
     #[inline]
     pub fn sources(&self, target: impl Into<Entity>) -> Neighbours<'w> {
-        self.neighbours(target.into(), Side::Target)
+        let sources = |stores| Neighbours::sources(stores, target.into(), self.shows_transients);
+        self.stores.map_or(Neighbours::NONE, sources)
     }
 
     /// As [`targets`](Self::targets), each with its link's payload.
     pub fn outgoing(&self, source: impl Into<Entity>) -> impl Iterator<Item = (Entity, &'w R)> {
-        self.with_payloads(self.targets(source))
+        let source = source.into();
+        self.with_payloads(Some(source), self.targets(source))
     }
 
     /// As [`sources`](Self::sources), each with its link's payload.
     pub fn incoming(&self, target: impl Into<Entity>) -> impl Iterator<Item = (Entity, &'w R)> {
-        self.with_payloads(self.sources(target))
+        self.with_payloads(None, self.sources(target))
     }
 
     /// Every link as its source, payload and target: by the source's index, then oldest first.
     /// O(entities + links).
     pub fn iter(&self) -> impl Iterator<Item = (Entity, &'w R, Entity)> + use<'w, R> {
         let this = *self;
-        self.links().into_iter().flat_map(Links::all_sources).flat_map(move |source| {
-            let links = this.with_payloads(this.targets(source));
+        self.visible_links().flat_map(Links::all_sources).flat_map(move |source| {
+            let links = this.with_payloads(Some(source), this.targets(source));
             links.map(move |(target, payload)| (source, payload, target))
         })
     }
@@ -103,18 +114,20 @@ impl<'w, R: Relation> Relations<'w, R> {
     /// Whether `source` is linked to `target`. O(1).
     #[inline]
     pub fn contains(&self, source: impl Into<Entity>, target: impl Into<Entity>) -> bool {
-        self.links().is_some_and(|links| links.find(source.into(), target.into()).is_some())
+        let source = source.into();
+        self.links_from(source).is_some_and(|links| links.find(source, target.into()).is_some())
     }
 
     /// Borrows the payload of the link from `source` to `target`. O(1).
     #[inline]
     pub fn get(&self, source: impl Into<Entity>, target: impl Into<Entity>) -> Result<&'w R> {
-        Ok(self.payload(self.locate(source.into(), target.into())?))
+        let source = source.into();
+        Ok(self.payload(source, self.locate(source, target.into())?))
     }
 
     #[inline]
     pub(crate) fn locate(&self, source: Entity, target: Entity) -> Result<LinkId> {
-        if let Some(link) = self.links().and_then(|links| links.find(source, target)) {
+        if let Some(link) = self.links_from(source).and_then(|links| links.find(source, target)) {
             return Ok(link);
         }
         self.entities.locate(source)?;
@@ -142,7 +155,7 @@ impl<'w, R: TreeRelation> Relations<'w, R> {
     #[inline]
     pub fn ancestors(&self, entity: impl Into<Entity>) -> Ancestors<'w> {
         const { R::RULES.assert_tree() };
-        Ancestors(self.links().zip(self.target(entity)))
+        Ancestors(self.stores.zip(self.target(entity)))
     }
 
     /// Everything below the entity, depth first: each source, in order, followed by its own
@@ -151,8 +164,13 @@ impl<'w, R: TreeRelation> Relations<'w, R> {
     pub fn descendants(&self, entity: impl Into<Entity>) -> Descendants<'w> {
         const { R::RULES.assert_tree() };
         let root = entity.into();
-        let next = self.links().and_then(|links| Some((links, links.first(root, Side::Target)?)));
-        Descendants { root, next }
+        let walk = |stores: &'w Realms<Store>| {
+            let has_more = self.shows_transients || root.is_transient();
+            let transient = has_more.then_some(&stores.transient.links);
+            let tree = TreeLinks { simulated: &stores.simulated.links, transient };
+            Some((tree, tree.first_child(root)?))
+        };
+        Descendants { root, next: self.stores.and_then(walk) }
     }
 }
 
@@ -169,15 +187,15 @@ impl<R: Relation> fmt::Debug for Relations<'_, R> {
 /// An entity's ancestors, nearest first. See [`Relations::ancestors`].
 #[derive(Clone)]
 #[must_use = "iterators are lazy"]
-pub struct Ancestors<'w>(Option<(&'w Links, Entity)>);
+pub struct Ancestors<'w>(Option<(&'w Realms<Store>, Entity)>);
 
 impl Iterator for Ancestors<'_> {
     type Item = Entity;
 
     #[inline]
     fn next(&mut self) -> Option<Entity> {
-        let (links, entity) = self.0?;
-        self.0 = links.only_target(entity).map(|parent| (links, parent));
+        let (stores, entity) = self.0?;
+        self.0 = stores[entity.realm()].links.only_target(entity).map(|parent| (stores, parent));
         Some(entity)
     }
 }
@@ -190,18 +208,52 @@ impl FusedIterator for Ancestors<'_> {}
 pub struct Descendants<'w> {
     root: Entity,
     /// The link from the next entity to its parent.
-    next: Option<(&'w Links, LinkId)>,
+    next: Option<(TreeLinks<'w>, ChildLink<'w>)>,
 }
 
-impl Descendants<'_> {
-    /// The link that follows `link` and everything below it.
+/// The link from a child to its parent, with the links that it is among.
+type ChildLink<'w> = (&'w Links, LinkId);
+
+/// The links of a tree, with those of transient children unless they are hidden.
+#[derive(Clone, Copy)]
+struct TreeLinks<'w> {
+    simulated: &'w Links,
+    transient: Option<&'w Links>,
+}
+
+impl<'w> TreeLinks<'w> {
     #[inline]
-    fn after_subtree(&self, links: &Links, mut link: LinkId) -> Option<LinkId> {
+    fn first_child(self, parent: Entity) -> Option<ChildLink<'w>> {
+        let simulated = self.simulated.first(parent, Side::Target);
+        simulated.map(|link| (self.simulated, link)).or_else(|| self.first_transient_child(parent))
+    }
+
+    #[inline]
+    fn first_transient_child(self, parent: Entity) -> Option<ChildLink<'w>> {
+        self.transient.and_then(|links| Some((links, links.first(parent, Side::Target)?)))
+    }
+
+    /// The link that follows this one and everything below it, as far as `root` reaches.
+    #[inline]
+    fn after_subtree(
+        self,
+        (mut links, mut link): ChildLink<'w>,
+        root: Entity,
+    ) -> Option<ChildLink<'w>> {
         loop {
             if let Some(sibling) = links.next_sibling(link) {
+                return Some((links, sibling));
+            }
+            let parent = links.end(link, Side::Target);
+            if std::ptr::eq(links, self.simulated)
+                && let Some(sibling) = self.first_transient_child(parent)
+            {
                 return Some(sibling);
             }
-            let parent = Some(links.end(link, Side::Target)).filter(|end| *end != self.root)?;
+            if parent == root {
+                return None;
+            }
+            links = if parent.is_transient() { links } else { self.simulated };
             link = links.first(parent, Side::Source)?;
         }
     }
@@ -212,10 +264,10 @@ impl Iterator for Descendants<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Entity> {
-        let (links, link) = self.next?;
+        let (tree, child @ (links, link)) = self.next?;
         let entity = links.end(link, Side::Source);
-        let next = links.first(entity, Side::Target).or_else(|| self.after_subtree(links, link));
-        self.next = next.map(|next| (links, next));
+        let next = tree.first_child(entity).or_else(|| tree.after_subtree(child, self.root));
+        self.next = next.map(|next| (tree, next));
         Some(entity)
     }
 }

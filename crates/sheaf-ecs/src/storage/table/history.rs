@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Table;
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{
     ArrayId, Capture, Element, ErasedSlice, FirstPanic, Page, Pool, Rewind, Stamp, Tick, Values,
@@ -283,11 +283,12 @@ impl Storage {
         plan.tables.clear();
         plan.pages.clear();
         plan.clones.clear();
-        for (id, table) in self.tables.iter_mut().enumerate() {
+        let tables = self.tables.iter_mut().enumerate();
+        for (id, table) in tables.filter(|(_, table)| table.realm() == Realm::Simulated) {
             let images = images.map(|image| image.table(id));
             table.prepare(TableKey::Table(id), images, rewind, (plan, pool));
         }
-        for set in self.sparse.iter_mut().filter(|set| !set.info.transient) {
+        for set in self.sparse.iter_mut(Realm::Simulated).filter(|set| !set.info.transient) {
             let images = images.map(|image| image.set(&set.info).0);
             set.table.prepare(TableKey::Set(set.info.index()), images, rewind, (plan, pool));
         }
@@ -304,7 +305,9 @@ impl Storage {
         for (key, image, pages) in &plan.tables {
             let table = match *key {
                 TableKey::Table(id) => &mut self.tables[id],
-                TableKey::Set(set) => &mut self.sparse.get_mut(set).expect("it was planned").table,
+                TableKey::Set(set) => {
+                    &mut self.sparse.get_mut(set, Realm::Simulated).expect("it was planned").table
+                }
             };
             let pages = &plan.pages[pages.clone()];
             // SAFETY: the image has this storage's numbers, and no row changed since `prepare`.

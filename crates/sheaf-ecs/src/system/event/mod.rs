@@ -115,10 +115,12 @@ impl Logs {
     pub(crate) fn retract(&mut self, item: Sent, displaced: &mut Values) {
         match item {
             Sent::Event(position) => self.queues[position].retract(displaced),
-            Sent::Removal(component) => {
+            Sent::Removal(component, realm) => {
                 let logs = [&mut self.removals, &mut self.shown_removals];
-                let logs =
-                    logs.into_iter().filter_map(|all| all.get_mut(component.get())?.as_mut());
+                let logs = logs
+                    .into_iter()
+                    .skip(realm as usize)
+                    .filter_map(|all| all.get_mut(component.get())?.as_mut());
                 logs.for_each(|log| log.retract(displaced));
             }
         }

@@ -5,6 +5,7 @@
 use std::any::{TypeId, type_name};
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use super::{Context, Local, Setup, SystemParam};
 use crate::base::error::Result;
@@ -132,9 +133,13 @@ world_param! {
 world_param! {
     [] Commands<'_> as Commands<'w>;
     declare(access) { access.write(Borrowed::Commands) }
-    fetch(world) {
+    prepare(setup) -> Option<Arc<str>> {
+        let identity = setup.world.systems().identity(setup.record);
+        identity.presentation.then(|| identity.name.clone())
+    }
+    fetch(world, presenter) {
         // SAFETY: nothing else that is lent meanwhile holds the queue.
-        Ok(unsafe { world.commands_unchecked() })
+        Ok(unsafe { world.commands_unchecked(presenter.as_deref()) })
     }
 }
 

@@ -114,6 +114,7 @@ impl Schedule {
         let is_shown = runner.presentation.is_some();
         let was_shown =
             std::mem::replace(&mut runner.world.guard().revisions_mut().shown, is_shown);
+        let was_hidden = runner.world.storage().visibility.hide_transients(!is_shown);
         let finished = catch_unwind(AssertUnwindSafe(|| {
             runner.bind();
             runner.barrier();
@@ -122,6 +123,7 @@ impl Schedule {
         drop(runner);
         let Self { presentation, frame, .. } = self;
         world.time_mut().show(outer);
+        world.storage().visibility.hide_transients(was_hidden);
         let revisions = world.guard().revisions_mut();
         revisions.shown = was_shown;
         if let Some(restored) = revisions.pending.filter(|_| presentation.is_some())

@@ -1,9 +1,11 @@
 //! Ending entities, with their links and keys.
 
 use super::Guard;
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
+use crate::storage::RemovalLogs;
 use crate::storage::bundle::OwnedRow;
 use crate::storage::relation::Side;
+use crate::world::World;
 use crate::world::journal::Entry;
 
 impl Guard<'_> {
@@ -55,9 +57,10 @@ impl Guard<'_> {
         let now = self.stamp();
         let storage = &mut self.world.storage;
         storage.relations.isolate(entities, &mut storage.displaced, now);
-        if !self.world.keys.is_empty() {
-            entities.iter().for_each(|entity| _ = self.world.keys.remove(*entity, now));
+        if !(self.world.keys.is_empty() && self.world.transient_keys.is_empty()) {
+            entities.iter().for_each(|one| _ = self.world.keys_of(one.realm()).remove(*one, now));
         }
+        let storage = &mut self.world.storage;
         storage.remove_entities(entities);
     }
 
@@ -68,20 +71,63 @@ impl Guard<'_> {
         self.world.storage.displaced.clear();
     }
 
-    /// Despawns every entity.
+    /// Despawns every entity that can be seen, and the transient ones that die with those.
     pub(crate) fn clear(&mut self) {
-        if self.world.watched {
-            let all: Vec<_> = self.tables().flat_map(|table| table.entities()).copied().collect();
-            self.announce_doomed(&all);
-            if self.world.journal.is_recording() {
-                return self.end_recorded(&all);
-            }
+        let realms = self.storage.visibility.realms();
+        let mut all = Vec::new();
+        let spares_some = realms.len() == 1 && self.storage.relations.has_transient_links();
+        if self.world.watched || spares_some {
+            all.extend(self.tables().flat_map(|table| table.entities()));
+        }
+        let seen = all.len();
+        if spares_some {
+            self.storage.relations.extend_cascade(Realm::Transient, &mut all, 0);
+        }
+        self.announce_doomed(&all);
+        if self.world.journal.is_recording() {
+            return self.end_recorded(&all);
         }
         let now = self.stamp();
+        if spares_some {
+            let storage = &mut self.world.storage;
+            storage.relations.isolate_in(Realm::Transient, &all, &mut storage.displaced, now);
+            self.end_entities(&all[seen..]);
+        }
+        realms.iter().for_each(|realm| self.world.keys_of(*realm).clear(now));
         let storage = &mut self.world.storage;
-        storage.relations.clear(&mut storage.displaced, now);
-        self.world.keys.clear(now);
-        storage.clear();
+        storage.relations.clear(realms, &mut storage.displaced, now);
+        storage.clear(realms);
+    }
+
+    /// After a restore or a load, ends the transient entities that die with a target which has
+    /// vanished. No observer runs, but presentation schedules read the removals.
+    #[cold]
+    pub(in crate::world) fn end_orphans(&mut self) {
+        let orphans = self.world.storage.unlink_orphans();
+        let World { storage, systems, .. } = &mut *self.world;
+        for &orphan in &orphans {
+            let location = storage.entities.find(orphan).expect("a link's source is alive");
+            for info in storage.components_of(orphan, location) {
+                systems.logs.show_removal(info.index(), orphan);
+            }
+        }
+        self.end_entities(&orphans);
+    }
+
+    /// Despawns the transient entities that would die with the live `target`, and cuts the links of
+    /// the others to it.
+    pub(crate) fn shed_transients(&mut self, target: Entity) {
+        if !self.storage.relations.has_transient_links() {
+            return;
+        }
+        let mut doomed = vec![target];
+        self.storage.relations.extend_cascade(Realm::Transient, &mut doomed, 0);
+        self.announce_doomed(&doomed[1..]);
+        let now = self.stamp();
+        let storage = &mut self.world.storage;
+        storage.relations.isolate_in(Realm::Transient, &[target], &mut storage.displaced, now);
+        self.end_entities(&doomed[1..]);
+        self.world.storage.displaced.clear();
     }
 
     /// Ends an announced entity that has no links and lives on in another world. Returns its
@@ -96,16 +142,16 @@ impl Guard<'_> {
     pub(crate) fn take_entity(&mut self, entity: Entity) -> OwnedRow {
         let values = self.send_away(entity);
         let now = self.stamp();
-        self.world.storage.entities.release_held(entity, now);
+        self.world.storage.entities.of_mut(entity).release_held(entity, now);
         values
     }
 
     /// If `guest` came from `origin` and has died here, lets that world use its index again.
     pub(crate) fn return_index_if_dead(&mut self, guest: Entity, origin: &mut Guard<'_>) {
         let now = self.stamp();
-        if self.world.storage.entities.forget_dead_guest(guest, now) {
+        if self.world.storage.entities.of_mut(guest).forget_dead_guest(guest, now) {
             let now = origin.stamp();
-            origin.world.storage.entities.take_back(guest, now);
+            origin.world.storage.entities.of_mut(guest).take_back(guest, now);
         }
     }
 
@@ -116,7 +162,8 @@ impl Guard<'_> {
                 continue;
             }
             let mut links = Vec::new();
-            for store in self.world.storage.relations.iter() {
+            let relations = &self.world.storage.relations;
+            for store in Realm::ALL.into_iter().flat_map(|realm| relations.iter_in(realm)) {
                 let targets = store.links.neighbours(entity, Side::Source).map(|to| [entity, to]);
                 let sources =
                     store.links.neighbours(entity, Side::Target).map(|from| [from, entity]);

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::Guard;
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::base::error::{Error, Result};
 use crate::base::schema::Value;
 use crate::storage::relation::{ChildOf, LinkId, Payload, Relation, RelationKey, Side, Store};
@@ -28,6 +28,24 @@ impl World {
     pub(crate) fn check_ends(&self, [source, target]: [Entity; 2]) -> Result<()> {
         self.locate(source)?;
         self.locate(target).map(drop)
+    }
+
+    /// Fails if a link between these entities would cross the boundary of the state where none can.
+    #[inline]
+    pub(crate) fn check_realms(&self, [entity, target]: [Entity; 2]) -> Result<()> {
+        match (entity.realm(), target.realm()) {
+            (Realm::Simulated, Realm::Transient) => Err(Error::LinkToTransient { entity, target }),
+            (Realm::Transient, Realm::Simulated) => self.check_uncrowded(target),
+            _ => Ok(()),
+        }
+    }
+
+    /// The links of transient entities are listed by index, so their ends must not share one.
+    pub(super) fn check_uncrowded(&self, target: Entity) -> Result<()> {
+        match self.storage.entities.transient.own_range().contains(&target.index()) {
+            true if !target.is_transient() => Err(Error::CrowdedIds { target }),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -69,7 +87,8 @@ impl<'w> Guard<'w> {
     ) -> Result<()> {
         if self.world.journal.is_recording() {
             self.check_ends(ends)?;
-            let store = self.world.storage.relations.by_key(relation).expect(KNOWN);
+            self.check_realms(ends)?;
+            let store = self.world.storage.relations.of_source_mut(relation, ends[0]).expect(KNOWN);
             let followers =
                 check_link(store, ends)?.map_or([None; 2], |old| store.links.followers(old));
             if let Some(other) = store.links.only_target(ends[0]).filter(|other| *other != ends[1])
@@ -94,15 +113,16 @@ impl<'w> Guard<'w> {
         ends: [Entity; 2],
     ) -> Result<(&mut Store, LinkId)> {
         self.check_ends(ends)?;
+        self.check_realms(ends)?;
         let now = self.stamp();
         let storage = &mut self.world.storage;
-        let store = storage.relations.by_key(relation).expect(KNOWN);
+        let store = storage.relations.of_source_mut(relation, ends[0]).expect(KNOWN);
         let link = check_link(store, ends)?.unwrap_or_else(|| {
             if store.links.rules.exclusive {
                 store.unlink_all(ends[0], Side::Source, &mut storage.displaced, now);
             }
             self.world.connected = true;
-            store.links.link(ends, storage.entities.reach(), now)
+            store.links.link(ends, storage.entities.of(ends[0]).reach(), now)
         });
         Ok((store, link))
     }
@@ -110,7 +130,7 @@ impl<'w> Guard<'w> {
     /// Removes a link, and says whether there was one. Fails if an end is dead.
     pub(crate) fn unrelate(&mut self, relation: RelationKey, ends: [Entity; 2]) -> Result<bool> {
         self.check_ends(ends)?;
-        let store = self.world.storage.relations.by_key(relation);
+        let store = self.world.storage.relations.of_source_mut(relation, ends[0]);
         let is_there = store.is_some_and(|store| store.links.find(ends[0], ends[1]).is_some());
         self.swap_link(relation, ends, None);
         Ok(is_there)
@@ -123,7 +143,8 @@ impl<'w> Guard<'w> {
         }
         self.check_ends(ends)?;
         let now = self.stamp();
-        Ok(self.world.storage.relations.get_mut::<R>().and_then(|store| {
+        let store = self.world.storage.relations.of_source_mut(TypeId::of::<R>().into(), ends[0]);
+        Ok(store.and_then(|store| {
             let link = store.links.find(ends[0], ends[1])?;
             store.links.unlink(link, now);
             store.payload(link, now).take()
@@ -140,7 +161,7 @@ impl<'w> Guard<'w> {
         }
         let now = self.stamp();
         let storage = &mut self.world.storage;
-        if let Some(store) = storage.relations.get_mut::<R>() {
+        if let Some(store) = storage.relations.of_source_mut(TypeId::of::<R>().into(), source) {
             store.unlink_all(source, Side::Source, &mut storage.displaced, now);
             storage.displaced.clear();
         }
@@ -154,7 +175,8 @@ impl<'w> Guard<'w> {
             self.copy_payload(TypeId::of::<R>().into(), ends)?;
         }
         let now = self.stamp();
-        let payload = self.world.storage.relations.register::<R>().payload(link, now);
+        let payload =
+            self.world.storage.relations.register::<R>()[ends[0].realm()].payload(link, now);
         Ok(payload.as_mut().expect("every link has a payload"))
     }
 
@@ -169,7 +191,12 @@ impl<'w> Guard<'w> {
         self.check_ends(ends)?;
         let link = self.copy_payload(relation, ends)?;
         let now = self.stamp();
-        self.world.storage.relations.by_key(relation).expect(KNOWN).set_part(link, path, new, now)
+        self.world
+            .storage
+            .relations
+            .of_source_mut(relation, ends[0])
+            .expect(KNOWN)
+            .set_part(link, path, new, now)
     }
 
     /// Lends a relation's store, to make many links that are known to keep its rules. `work` also
@@ -184,22 +211,23 @@ impl<'w> Guard<'w> {
         self.world.connected = true;
         let storage = &mut self.world.storage;
         let position = storage.relations.admit(relation);
-        let store = &mut storage.relations.all_mut()[position];
-        let outcome = work(store, storage.entities.reach(), &mut storage.displaced);
+        let store = storage.relations.at_mut(position);
+        let outcome = work(store, storage.entities.simulated.reach(), &mut storage.displaced);
         storage.displaced.clear();
         outcome
     }
 
-    /// Moves a child's link to just before that of a sibling, or else to the end.
-    pub(crate) fn reorder_child(&mut self, link: LinkId, before: Option<LinkId>) {
+    /// Moves the link of a child of `realm` to just before that of a sibling of the same realm, or
+    /// else to the end of those.
+    pub(crate) fn reorder_child(&mut self, realm: Realm, link: LinkId, before: Option<LinkId>) {
         let now = self.stamp();
         if self.world.journal.is_recording() {
             // Relating it again logs its place, and gives the link the number that it had.
-            let links = &self.world.storage.relations.register::<ChildOf>().links;
+            let links = &self.world.storage.relations.register::<ChildOf>()[realm].links;
             let ends = [Side::Source, Side::Target].map(|side| links.end(link, side));
             self.relate(ends, ChildOf).expect("the link is there already");
         }
-        self.world.storage.relations.register::<ChildOf>().links.reorder(link, before, now);
+        self.world.storage.relations.register::<ChildOf>()[realm].links.reorder(link, before, now);
     }
 
     /// Makes or removes the link between `ends`, and logs what was there. It makes none that the
@@ -213,7 +241,10 @@ impl<'w> Guard<'w> {
         let are_alive = self.check_ends(ends).is_ok();
         let now = self.stamp();
         let storage = &mut self.world.storage;
-        let Some(store) = storage.relations.by_key(relation).filter(|_| are_alive) else { return };
+        let Some(store) = storage.relations.of_source_mut(relation, ends[0]).filter(|_| are_alive)
+        else {
+            return;
+        };
         let old = store.links.find(source, target).and_then(|link| {
             let followers = store.links.followers(link);
             store.links.unlink(link, now);
@@ -227,7 +258,7 @@ impl<'w> Guard<'w> {
         };
         if let Some(CutLink { payload, followers }) = new.filter(is_allowed) {
             self.world.connected = true;
-            let link = store.links.link(ends, storage.entities.reach(), now);
+            let link = store.links.link(ends, storage.entities.of(ends[0]).reach(), now);
             store.links.place_before(link, followers, now);
             store.replace_boxed(link, Some(payload), now);
         }

@@ -12,7 +12,7 @@ pub(crate) use rows::Unannounced;
 pub(crate) use taken_links::TakenLink;
 
 use super::World;
-use crate::base::entity::{Entity, Reserved, TableId};
+use crate::base::entity::{Entity, Realm, Reserved, TableId};
 use crate::base::error::Result;
 use crate::base::memory::{Now, Stamp};
 use crate::query::dynamic::{DynamicQuery, Matches};
@@ -136,21 +136,21 @@ impl<'w> Guard<'w> {
 
     /// Hands out an id, for a spawn or for [`release`](Self::release).
     #[inline(always)]
-    pub(crate) fn reserve(&mut self) -> Reserved {
-        self.world.storage.entities.reserve()
+    pub(crate) fn reserve(&mut self, realm: Realm) -> Reserved {
+        self.world.storage.entities[realm].reserve()
     }
 
     /// Hands out an id that a replica's source chose, and that the directory said it can reissue.
     #[cfg(feature = "save")]
     pub(crate) fn reissue(&mut self, entity: Entity) -> Reserved {
         let now = self.stamp();
-        self.world.storage.entities.reissue(entity, now)
+        self.world.storage.entities.simulated.reissue(entity, now)
     }
 
     /// Uses up an id that will never come alive.
     pub(crate) fn release(&mut self, id: Reserved) {
         let now = self.stamp();
-        self.world.storage.entities.release(id, now);
+        self.world.storage.entities.of_mut(id.entity()).release(id, now);
     }
 
     // The borrows below are not logged. A transaction copies what they reach before it asks for them.

@@ -1,16 +1,17 @@
 //! Spawning entities, and changing their components.
 
 use super::Guard;
-use crate::base::entity::{Directory, Entity, Reserved, TableId};
+use crate::base::entity::{Entity, Realm, Reserved, TableId};
 use crate::base::error::Result;
 use crate::base::memory::{FirstPanic, Stamp};
 use crate::base::schema::Value;
+use crate::storage::Storage;
 use crate::storage::bundle::{
     Additions, AnyPlacement, Batch, Bundle, DynamicBundle, EdgeId, Insert, NewId, OwnedRow, Parts,
     Placement, Remove, Shape, Signature,
 };
 use crate::storage::component::ComponentIndex;
-use crate::storage::relation::{ChildOf, RelationStores};
+use crate::storage::relation::ChildOf;
 use crate::world::journal::Entry;
 use crate::world::observer::{Due, Trigger};
 
@@ -46,11 +47,22 @@ struct UnderParent(Option<Reserved>, Entity);
 
 impl NewId for UnderParent {
     #[inline]
-    fn reserve(self, ids: &mut Directory, relations: &mut RelationStores, now: Stamp) -> Reserved {
-        let child = self.0.reserve(ids, relations, now);
-        let store = relations.register::<ChildOf>();
+    fn is_transient(&self) -> bool {
+        self.0.is_transient() || self.1.is_transient()
+    }
+
+    #[inline]
+    fn may_be_transient(&self) -> bool {
+        self.0.may_be_transient()
+    }
+
+    #[inline]
+    fn reserve(self, storage: &mut Storage, realm: Realm, now: Stamp) -> Reserved {
+        let child = self.0.reserve(storage, realm, now);
+        let store = &mut storage.relations.register::<ChildOf>()[realm];
         // The child is about to get a slot, which may extend the reach by one.
-        let link = store.links.link([child.entity(), self.1], ids.reach() + 1, now);
+        let link =
+            store.links.link([child.entity(), self.1], storage.entities[realm].reach() + 1, now);
         *store.payload(link, now) = Some(ChildOf);
         child
     }
@@ -78,14 +90,16 @@ impl Guard<'_> {
     }
 
     /// The id for a spawn that is to be the last child of `parent`: `id`, or else the next one. If
-    /// the parent is dead, this fails and uses up `id`.
+    /// the parent is dead or cannot have a child of `realm`, this fails and uses up `id`.
     #[inline]
     pub(crate) fn under_parent(
         &mut self,
         id: Option<Reserved>,
+        realm: Realm,
         parent: Entity,
     ) -> Result<impl NewId + use<>> {
-        if let Err(error) = self.locate(parent) {
+        let fits = |_| if realm.is_transient() { self.check_uncrowded(parent) } else { Ok(()) };
+        if let Err(error) = self.locate(parent).and_then(fits) {
             id.into_iter().for_each(|id| self.release(id));
             return Err(error);
         }
@@ -132,7 +146,7 @@ impl Guard<'_> {
         let edge = storage.find_edge(TableId::EMPTY, &signature);
         let table = storage.edge(edge).migration.to;
         storage.tables[table.index()].reserve(additional);
-        storage.entities.make_room(additional);
+        storage.entities[storage.tables[table.index()].realm()].make_room(additional);
     }
 
     /// Brings an entity to life without running any user code after its factories, so that several
@@ -206,11 +220,7 @@ impl Guard<'_> {
 
     /// Moves in every row of `other`, as `Storage::absorb` does. No transaction can be open.
     #[cfg(feature = "save")]
-    pub(crate) fn absorb(
-        &mut self,
-        other: crate::storage::Storage,
-        ids: &[(Entity, Entity)],
-    ) -> Vec<Unannounced> {
+    pub(crate) fn absorb(&mut self, other: Storage, ids: &[(Entity, Entity)]) -> Vec<Unannounced> {
         assert!(!self.world.journal.is_recording(), "a merge cannot be undone");
         self.world.storage.absorb(other, ids);
         ids.iter().map(|&(_, entity)| Unannounced { entity, news: News::Spawned(None) }).collect()
@@ -270,6 +280,7 @@ impl Guard<'_> {
     fn edit_watched(mut self, entity: Entity, values: &mut dyn AnyPlacement) -> Result<()> {
         let (_, location) = self.locate(entity)?;
         let edge = values.any_edge(&mut self.world.storage, location.table);
+        self.storage.check_realm_stays(entity, edge)?;
         let mut change = self.forewarn(entity, edge);
         self.edit_unannounced(&mut change, values)?;
         self.announce(change);
@@ -301,6 +312,7 @@ impl Guard<'_> {
         assert!(!self.world.journal.is_recording(), "a transaction needs clones of what is taken");
         let (_, location) = self.locate(entity)?;
         let edge = self.find_edge(location.table, &Signature::exactly(Vec::new(), removed));
+        self.storage.check_realm_stays(entity, edge)?;
         let change = self.forewarn(entity, edge);
         let old = self.world.storage.edit_keeping(entity, OwnedRow::default().moved(edge, 0))?;
         self.announce(change);
@@ -310,6 +322,7 @@ impl Guard<'_> {
     fn before_take(mut self, entity: Entity, removal: Remove) -> Result<Unannounced> {
         let (_, location) = self.locate(entity)?;
         let edge = removal.edge(&mut self.world.storage, location.table);
+        self.storage.check_realm_stays(entity, edge)?;
         let change = self.forewarn(entity, edge);
         if self.world.journal.is_recording() {
             let old = Box::new(self.world.storage.clone_former_row(entity, edge));

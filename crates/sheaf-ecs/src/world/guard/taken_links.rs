@@ -21,10 +21,9 @@ impl Guard<'_> {
     pub(crate) fn take_links(&mut self, entities: &[Entity]) -> Vec<TakenLink> {
         assert!(!self.world.journal.is_recording(), "the journal would lack the payloads");
         let now = self.stamp();
-        let relations: Vec<_> = self.storage.relations.iter().map(|one| one.info.key()).collect();
         let mut taken = Vec::new();
-        for relation in relations {
-            let store = self.world.storage.relations.by_key(relation).expect("it was just listed");
+        for store in self.world.storage.relations.iter_all_mut() {
+            let relation = store.info.key();
             for (&entity, side) in
                 entities.iter().flat_map(|e| [(e, Side::Source), (e, Side::Target)])
             {
@@ -44,19 +43,21 @@ impl Guard<'_> {
     /// Makes the links again, and returns those that no longer fit. No user code runs.
     pub(crate) fn put_back_links(&mut self, links: Vec<TakenLink>) -> Vec<TakenLink> {
         let now = self.stamp();
-        let reach = self.storage.entities.reach();
         let mut unfit = Vec::new();
         // Each link's followers were taken after it, so they are back before it.
         for taken in links.into_iter().rev() {
             let ends @ [source, target] = taken.ends;
-            let are_alive = self.contains(source) && self.contains(target);
-            let store = self.world.storage.relations.by_key(taken.relation).filter(|store| {
-                let links = &store.links;
-                are_alive
-                    && links.find(source, target).is_none()
-                    && !(links.rules.exclusive && links.is_end(source, Side::Source))
-                    && !(links.rules.acyclic && links.would_cycle(source, target))
-            });
+            let are_alive = self.check_ends(ends).and(self.check_realms(ends)).is_ok();
+            let reach = self.storage.entities.of(source).reach();
+            let store = self.world.storage.relations.of_source_mut(taken.relation, source).filter(
+                |store| {
+                    let links = &store.links;
+                    are_alive
+                        && links.find(source, target).is_none()
+                        && !(links.rules.exclusive && links.is_end(source, Side::Source))
+                        && !(links.rules.acyclic && links.would_cycle(source, target))
+                },
+            );
             let Some(store) = store else {
                 unfit.push(taken);
                 continue;
@@ -79,6 +80,7 @@ impl TakenLink {
     /// What a report calls it.
     pub(crate) fn describe(&self, world: &World) -> String {
         let store = world.storage.relations.find(self.relation);
-        store.map_or("a link".into(), |store| format!("a link of `{}`", store.info.name()))
+        store
+            .map_or("a link".into(), |store| format!("a link of `{}`", store.simulated.info.name()))
     }
 }

@@ -131,8 +131,9 @@ impl Guard<'_> {
         relation: RelationKey,
         ends: [Entity; 2],
     ) -> Result<LinkId> {
-        let store =
+        let stores =
             self.world.storage.relations.find(relation).expect("the world has the relation");
+        let store = &stores[ends[0].realm()];
         let link = store.link_between(ends)?;
         let journal = &self.world.journal;
         let written = CopiedValue::Payload(relation, ends);

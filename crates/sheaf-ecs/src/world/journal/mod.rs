@@ -10,7 +10,7 @@ use copies::Copied;
 
 use super::World;
 use super::guard::CutLink;
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::base::error::Result;
 use crate::base::memory::{FirstPanic, Tick};
 use crate::storage::bundle::{FormerRow, OwnedRow};
@@ -47,7 +47,7 @@ pub(super) struct Journal {
 pub(crate) enum Sent {
     /// The position of its queue.
     Event(usize),
-    Removal(ComponentIndex),
+    Removal(ComponentIndex, Realm),
 }
 
 /// What a component's value was before it was written in place.
@@ -227,7 +227,7 @@ impl World {
     fn release_despawned(&mut self) {
         let now = self.storage.clock.now().stamp;
         let ids = &mut self.storage.entities;
-        despawned(&self.journal.entries).for_each(|dead| ids.release_held(dead, now));
+        despawned(&self.journal.entries).for_each(|dead| ids.of_mut(dead).release_held(dead, now));
         self.journal.released = true;
     }
 }

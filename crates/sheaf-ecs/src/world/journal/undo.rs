@@ -3,7 +3,7 @@
 use super::{Entry, Original, despawned};
 use crate::base::entity::{Entity, TableId};
 use crate::base::error::Result;
-use crate::base::memory::Values;
+use crate::base::memory::{FirstPanic, Values};
 use crate::storage::bundle::{Claim, FormerRow, Signature};
 use crate::storage::component::ComponentIndex;
 use crate::world::observer::Trigger;
@@ -28,7 +28,9 @@ impl World {
         if std::mem::take(&mut self.journal.released) {
             let now = self.storage.clock.now().stamp;
             let ids = &mut self.storage.entities;
-            despawned(&self.journal.entries).rev().for_each(|dead| ids.hold_again(dead, now));
+            despawned(&self.journal.entries)
+                .rev()
+                .for_each(|dead| ids.of_mut(dead).hold_again(dead, now));
         }
         self.guard().revert_all(Writes::Versioned);
         self.release_despawned();
@@ -53,7 +55,7 @@ impl Drop for Replay<'_, '_> {
     fn drop(&mut self) {
         let now = self.guard.stamp();
         let ids = &mut self.guard.world.storage.entities;
-        despawned(&self.entries).for_each(|dead| ids.release_held(dead, now));
+        despawned(&self.entries).for_each(|dead| ids.of_mut(dead).release_held(dead, now));
     }
 }
 
@@ -135,7 +137,7 @@ impl Guard<'_> {
     }
 
     fn revive(&mut self, entity: Entity, mut old: Box<FormerRow>) -> Option<Unannounced> {
-        if self.world.storage.entities.check_arrival(entity).is_err() {
+        if self.world.storage.entities.of(entity).check_arrival(entity).is_err() {
             self.world.journal.record(Entry::Spent(old));
             return None;
         }
@@ -144,5 +146,16 @@ impl Guard<'_> {
         let spawned = self.spawn_unannounced(Claim(entity), old.values.moved(edge, 0));
         self.world.storage.restore_row(entity, old.location, old.parts.iter());
         Some(spawned)
+    }
+}
+
+impl Guard<'_> {
+    /// Makes changes that no observer hears of.
+    pub(in crate::world) fn muted(&mut self, change: impl FnOnce(&mut Self)) {
+        let was_muted = std::mem::replace(&mut self.world.journal.muted, true);
+        let mut panic = FirstPanic::default();
+        panic.catch(|| change(self));
+        self.world.journal.muted = was_muted;
+        panic.resume();
     }
 }

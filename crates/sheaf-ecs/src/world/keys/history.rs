@@ -1,10 +1,11 @@
 //! Keys in snapshots and in frames.
 
-use super::{KeyStore, Keys};
+use super::KeyStore;
 use crate::base::entity::Entity;
 use crate::base::error::{Aspect, Result};
 use crate::base::memory::{ArrayId, Capture, ChainsImage, Clones, MapImage, Pool, Rewind};
 use crate::base::schema::codec::Codec;
+use crate::base::sort::ColdSort;
 use crate::storage::Storage;
 use crate::storage::canonical::{Eras, Frame, Legend, Selection, Writer};
 use crate::storage::part::{Rewindable, Saved, Section, Visit};
@@ -70,18 +71,20 @@ impl Saved for KeyStore {
     const IS_MIRRORED: bool = true;
 
     fn section<'w>(&'w self, _: &Storage, selection: &Selection) -> Result<Box<dyn Section + 'w>> {
-        let keys = Keys(self).iter().filter(|_| selection.choice.has_keys());
-        Ok(Box::new(KeySection(keys.filter(|(_, holder)| selection.has(*holder)).collect())))
+        let keys = self.iter().filter(|_| selection.choice.has_keys());
+        let mut keys: Vec<_> = keys.filter(|(_, holder)| selection.has(*holder)).collect();
+        keys.cold_sort();
+        Ok(Box::new(KeySection(keys)))
     }
 
     #[cfg(feature = "save")]
     fn install(&mut self, loaded: Self::Loaded, storage: &mut Storage) {
         let now = storage.clock.now().stamp;
-        *self = Self::starting_at(storage.entities.own_range().start);
+        *self = Self::starting_at(storage.entities.simulated.own_range().start);
         // This stamps the maps, which would otherwise look older than they are.
         self.clear(now);
         for (key, holder) in loaded {
-            self.insert(&key, holder, storage.entities.reach(), now);
+            self.insert(&key, holder, storage.entities.simulated.reach(), now);
         }
     }
 }

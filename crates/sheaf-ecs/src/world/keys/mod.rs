@@ -7,14 +7,14 @@ use std::fmt;
 #[cfg(feature = "store")]
 pub(crate) use history::KeySection;
 
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{HashChains, IndexMap, Slots, Stamp, StampedVec};
 use crate::base::sort::ColdSort;
 use crate::world::journal::Entry;
 use crate::world::{Guard, World};
 
-/// The keys of a world. Only live entities hold one, and slot numbers are never visible.
+/// The keys of one realm. Only live entities hold one, and slot numbers are never visible.
 #[derive(Default)]
 pub(crate) struct KeyStore {
     slots: Slots<(Box<str>, Entity)>,
@@ -36,7 +36,20 @@ impl KeyStore {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        Keys(self).is_empty()
+        self.len() == 0
+    }
+
+    fn len(&self) -> usize {
+        self.slots.end() as usize - self.free.len()
+    }
+
+    fn find(&self, key: &str) -> Option<Entity> {
+        let holds = |slot| self.slots.get(slot).is_some_and(|(text, _)| **text == *key);
+        self.slots.get(self.by_text.find(key, holds)?).map(|(_, holder)| *holder)
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (&str, Entity)> {
+        self.slots.iter().map(|(key, holder)| (&**key, *holder))
     }
 
     #[cfg(feature = "save")]
@@ -83,27 +96,33 @@ impl KeyStore {
 
 /// The keys of a world, from [`World::keys`] or as a system's parameter.
 #[derive(Clone, Copy)]
-pub struct Keys<'w>(pub(crate) &'w KeyStore);
+pub struct Keys<'w> {
+    stores: Realms<&'w KeyStore>,
+    shows_transients: bool,
+}
 
 impl<'w> Keys<'w> {
-    /// The entity that holds `key`. O(1).
+    fn visible(&self) -> impl Iterator<Item = &'w KeyStore> + use<'w> {
+        let Realms { simulated, transient } = self.stores;
+        [simulated].into_iter().chain(self.shows_transients.then_some(transient))
+    }
+
+    /// The entity that holds `key`: a simulated one before a transient one. O(1).
     pub fn find(&self, key: impl AsRef<str>) -> Option<Entity> {
-        let KeyStore { slots, by_text, .. } = self.0;
-        let key = key.as_ref();
-        let holds = |slot| slots.get(slot).is_some_and(|(text, _)| **text == *key);
-        slots.get(by_text.find(key, holds)?).map(|(_, holder)| *holder)
+        self.visible().find_map(|store| store.find(key.as_ref()))
     }
 
     /// The key that `entity` holds. O(1).
     pub fn key(&self, entity: impl Into<Entity>) -> Option<&'w str> {
         let entity = entity.into();
-        let (key, holder) = self.0.slots.get(self.0.slot_of(entity)?)?;
+        let store = self.stores[entity.realm()];
+        let (key, holder) = store.slots.get(store.slot_of(entity)?)?;
         (*holder == entity).then_some(key)
     }
 
     /// How many keys are in use.
     pub fn len(&self) -> usize {
-        self.0.slots.end() as usize - self.0.free.len()
+        self.visible().map(KeyStore::len).sum()
     }
 
     /// Whether no key is in use.
@@ -113,7 +132,7 @@ impl<'w> Keys<'w> {
 
     /// Every key with its holder, sorted by key. O(keys × log keys).
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&'w str, Entity)> + use<'w> {
-        let mut all: Vec<_> = self.0.slots.iter().map(|(key, holder)| (&**key, *holder)).collect();
+        let mut all: Vec<_> = self.visible().flat_map(KeyStore::iter).collect();
         all.cold_sort();
         all.into_iter()
     }
@@ -154,7 +173,19 @@ impl World {
 
     /// All keys and their holders.
     pub fn keys(&self) -> Keys<'_> {
-        Keys(&self.keys)
+        let stores = Realms { simulated: &self.keys, transient: &self.transient_keys };
+        Keys { stores, shows_transients: self.storage.shows_transients() }
+    }
+
+    /// The entity that keeps one of `realm` from taking `key`. No transient entity stands in the
+    /// way of a simulated one.
+    pub(crate) fn key_holder(&self, key: &str, realm: Realm) -> Option<Entity> {
+        Keys { shows_transients: realm.is_transient(), ..self.keys() }.find(key)
+    }
+
+    #[inline]
+    pub(super) fn keys_of(&mut self, realm: Realm) -> &mut KeyStore {
+        if realm.is_transient() { &mut self.transient_keys } else { &mut self.keys }
     }
 }
 
@@ -162,7 +193,7 @@ impl Guard<'_> {
     /// Fails if the entity is dead, or if another holds the key.
     pub(crate) fn set_key(&mut self, entity: Entity, key: &str) -> Result<()> {
         self.locate(entity)?;
-        match self.find(key) {
+        match self.key_holder(key, entity.realm()) {
             Some(holder) if holder == entity => {}
             Some(holder) => return Err(Error::KeyInUse { key: key.into(), holder }),
             None => self.swap_key(entity, Some(key)),
@@ -176,10 +207,12 @@ impl Guard<'_> {
             return;
         }
         let now = self.stamp();
-        let old = self.world.keys.remove(entity, now);
-        if let Some(key) = key.filter(|key| self.find(key).is_none()) {
+        let reach = self.storage.entities.of(entity).reach();
+        let keys = self.world.keys_of(entity.realm());
+        let old = keys.remove(entity, now);
+        if let Some(key) = key.filter(|key| keys.find(key).is_none()) {
+            keys.insert(key, entity, reach, now);
             self.world.connected = true;
-            self.world.keys.insert(key, entity, self.world.storage.entities.reach(), now);
         }
         if old.is_some() || key.is_some() {
             self.world.journal.record(Entry::Key { entity, old });

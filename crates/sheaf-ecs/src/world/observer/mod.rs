@@ -61,6 +61,8 @@ struct Observer {
     trigger: Trigger,
     /// What it observes, and the callback's type.
     names: (String, &'static str),
+    /// Whether it concerns a transient component, which only some peers may have.
+    is_of_transient_component: bool,
     callback: Mutex<Box<Callback>>,
 }
 
@@ -241,10 +243,18 @@ impl World {
         {
             self.observers.match_empty.push((id, trigger.clone()));
         }
+        let is_of_transient_component =
+            components.iter().any(|one| self.storage.components.info(*one).transient);
         let names = (subject, std::any::type_name::<O>());
-        self.observers
-            .all
-            .insert(id, Observer { trigger, names, callback: Mutex::new(Box::new(observer)) });
+        self.observers.all.insert(
+            id,
+            Observer {
+                trigger,
+                names,
+                is_of_transient_component,
+                callback: Mutex::new(Box::new(observer)),
+            },
+        );
         self.observers.listening = true;
         self.watched = true;
         id

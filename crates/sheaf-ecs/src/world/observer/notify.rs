@@ -5,7 +5,8 @@ use std::sync::PoisonError;
 use smallvec::SmallVec;
 
 use super::{ObserverId, Pattern, Trigger};
-use crate::base::entity::{Entity, Location};
+use crate::base::entity::{Entity, Location, Realm};
+use crate::storage::RemovalLogs;
 use crate::storage::bundle::{EdgeId, Effect, Effects};
 use crate::storage::component::ComponentIndex;
 use crate::world::Guard;
@@ -125,8 +126,12 @@ impl Guard<'_> {
     }
 
     pub(in crate::world) fn note_removal(&mut self, component: ComponentIndex, entity: Entity) {
-        self.world.systems.logs.record_removal(component, entity);
-        self.world.journal.note_sent(Sent::Removal(component));
+        let logs = &mut self.world.systems.logs;
+        match entity.realm() {
+            Realm::Simulated => logs.record_removal(component, entity),
+            Realm::Transient => logs.show_removal(component, entity),
+        }
+        self.world.journal.note_sent(Sent::Removal(component, entity.realm()));
     }
 
     /// Has a rollback take back the event that was just sent to the queue at `position`.
@@ -197,8 +202,12 @@ impl Guard<'_> {
         if self.world.staging.suspects_loop() {
             self.world.staging.suspect(id);
         }
-        let (world, mut commands) = self.world.with_reactions();
+        let observer = &self.observers.all[&id];
+        let presents = observer.is_of_transient_component || entity.is_transient();
+        let presenter = presents.then_some(observer.names.1);
+        let (world, mut commands) = self.world.with_reactions(presenter);
         let _observing = world.activity.observe();
+        let _sight = world.storage.visibility.while_hiding(!presents);
         let callback = world.observers.all[&id].callback.lock();
         callback.unwrap_or_else(PoisonError::into_inner)(entity, world, &mut commands);
     }

@@ -20,11 +20,16 @@ macro_rules! assemble {
         not_state { $($(#[$doc:meta])* $field:ident: $Field:ty $(=> $($lenders:ident),+)?;)* }
     ) => {
         $(#[$about])*
-        #[derive(Default)]
         pub struct World {
             storage: Storage,
             $($(#[$part_doc])* $part: $Part,)*
             $($(#[$doc])* $field: $Field,)*
+        }
+
+        impl World {
+            fn with_default_fields(storage: Storage) -> Self {
+                Self { storage, $($part: <$Part>::default(),)* $($field: <$Field>::default(),)* }
+            }
         }
 
         parts::lend!(storage: Storage => storage);
@@ -192,13 +197,26 @@ impl Guard<'_> {
         panic.catch(|| drop(rows));
         panic.catch(|| drop(commands));
         panic.catch(|| self.world.storage.displaced.clear());
+        panic.catch(|| self.fit_transients_quietly());
+    }
+
+    /// Has transient entities follow the stack of states of a restore or a load, which runs no observer.
+    #[inline]
+    fn fit_transients_quietly(&mut self) {
+        if self.storage.entities.transient.len() > 0 {
+            self.muted(Self::fit_transients_to_states);
+        }
     }
 
     /// Brings what is derived from the state up to date, after a restore or a load.
     #[inline]
     fn derive_from_state(&mut self) {
+        if self.storage.relations.has_transient_links() {
+            self.end_orphans();
+        }
         let World { storage, keys, systems, observers, watched, connected, .. } = &mut *self.world;
-        *connected = !keys.is_empty() || storage.relations.iter().any(|store| !store.is_empty());
+        *connected |=
+            !keys.is_empty() || storage.relations.iter().any(|store| store.links.len() > 0);
         for component in systems.logs.logged_components(&storage.components) {
             observers.log_removals(component);
             *watched = true;

@@ -94,6 +94,7 @@ impl Guard<'_> {
     #[inline]
     pub(crate) fn drop_rewound(&mut self, buffers: &mut RewindBuffers, panic: &mut FirstPanic) {
         panic.catch(|| self.world.storage.displaced.clear());
+        panic.catch(|| self.fit_transients_quietly());
         buffers.payloads.release(&mut buffers.pool, panic);
         buffers.parts.release(&mut buffers.pool, panic);
     }

@@ -1,13 +1,15 @@
 //! Applying one batch of commands, with each entity's edits merged.
 
+use std::any::TypeId;
+
 use hashbrown::{HashMap, HashSet};
 
 use super::CommandKind;
 use super::queue::{Command, Queue, Reach};
-use crate::base::entity::{Entity, Location, TableId};
+use crate::base::entity::{Entity, Location, Realm, TableId};
 use crate::base::error::{Error, Result};
 use crate::storage::bundle::{Leaf, Parts, Placement};
-use crate::storage::component::ComponentIndex;
+use crate::storage::component::{ComponentIndex, Transient};
 use crate::storage::relation::Side;
 use crate::world::observer::Lost;
 use crate::world::{Guard, World};
@@ -84,7 +86,7 @@ impl Applier {
     pub(super) fn release_lost_ids(&mut self, mut world: Guard<'_>) {
         let Some((position, first)) = self.spawning.take() else { return };
         for entity in self.batch.ids_taken(position, first).into_iter().rev() {
-            if let Some(id) = world.storage.entities.still_reserved(entity) {
+            if let Some(id) = world.storage.entities.of(entity).still_reserved(entity) {
                 world.release(id);
             }
         }
@@ -217,10 +219,11 @@ impl Applier {
     }
 
     fn clone_entity(&mut self, mut world: Guard<'_>, position: usize) -> Result<()> {
-        let Command::Clone { original, copy, state, apply } = self.batch.take(position) else {
+        let Command::Clone { original, copy, realm, state, apply } = self.batch.take(position)
+        else {
             return Ok(());
         };
-        let copy = copy.unwrap_or_else(|| world.reserve());
+        let copy = copy.unwrap_or_else(|| world.reserve(realm));
         apply(&mut world, original, copy, state)
     }
 
@@ -317,6 +320,7 @@ impl Applier {
         while let Some(position) = next
             && !matches!(self.batch.commands()[position], Command::Despawn { .. })
         {
+            let entity = self.batch.commands()[position].target().expect("it is an edit");
             let storage = &mut world.world.storage;
             if let Command::Remove { removal, .. } = self.batch.commands()[position] {
                 self.batch.take(position);
@@ -336,6 +340,9 @@ impl Applier {
                     parts.go_back(before);
                     world.report(CommandKind::Insert, error);
                 }
+            }
+            if let Some(command) = keep_realm(world, parts, entity) {
+                world.report(command, Error::TransientLater { entity });
             }
             let lost = lost_in_step(world, parts, existing);
             if !lost.is_empty() {
@@ -390,9 +397,9 @@ impl Applier {
     ) -> Result<()> {
         let parent = self.batch.parents(position).next();
         let id = self.batch.collect_spawn(position, parts, world.components_mut());
-        let id = id.unwrap_or_else(|| world.reserve());
-        let entity = id.entity();
         let Command::Spawn(run) = &self.batch.commands()[position] else { return Ok(()) };
+        let id = id.unwrap_or_else(|| world.reserve(run.realm));
+        let entity = id.entity();
         if let Some(recipe) = &run.recipe {
             recipe.supply.add_to(&mut parts.step, world.components_mut());
         }
@@ -432,11 +439,20 @@ impl Applier {
         self.stage_losses(entity);
         let values = world.plan_spawn(parts);
         match parent {
-            Some(parent) => {
-                world.under_parent(Some(id), parent).map(|id| _ = world.spawn(id, values))
-            }
+            Some(parent) => world
+                .under_parent(Some(id), entity.realm(), parent)
+                .map(|id| _ = world.spawn(id, values)),
             None => Ok(_ = world.spawn(Some(id), values)),
         }
+    }
+}
+
+/// Takes back what the latest step did to the entity's `Transient`, and says what kind it was then.
+fn keep_realm(world: &World, parts: &mut Parts, entity: Entity) -> Option<CommandKind> {
+    let tag = world.storage.components.index_of(TypeId::of::<Transient>());
+    match entity.realm() {
+        Realm::Simulated => parts.forget_given(tag).then_some(CommandKind::Insert),
+        Realm::Transient => parts.forget_removed(tag).then_some(CommandKind::Remove),
     }
 }
 

@@ -27,9 +27,12 @@ pub(crate) struct Staging {
     pub(super) commands: QueueCell,
     /// The observers' commands. An immediate call applies these and leaves the others staged.
     pub(super) reactions: QueueCell,
+    /// The commands of the observers of transient things. They join the reactions once nothing else
+    /// waits, as they would otherwise come between edits that merge in a world without them.
+    pub(super) presented: QueueCell,
     /// The reactions that wait for a transaction to end, innermost last. Their ids are reserved
     /// only for as long as the world keeps that identity.
-    set_aside: Vec<(Identity, Queue)>,
+    set_aside: Vec<(Identity, [Queue; 2])>,
     /// Memory for parallel loops.
     pub(super) piece_queues: Mutex<Vec<Mutex<Queue>>>,
     /// Memory for applying a wave.
@@ -76,6 +79,21 @@ impl Staging {
         }
     }
 
+    #[inline(always)]
+    fn reaction_queues(&mut self) -> [&mut Queue; 2] {
+        [self.reactions.get_mut(), self.presented.get_mut()]
+    }
+
+    #[inline(always)]
+    fn has_reactions(&mut self) -> bool {
+        !(self.reactions.get_mut().is_empty() && self.presented.get_mut().is_empty())
+    }
+
+    /// Puts the presented commands at the end of the reactions.
+    fn admit_presented(&mut self) {
+        self.reactions.get_mut().append(self.presented.get_mut());
+    }
+
     #[inline]
     fn wave(&self) -> u32 {
         self.waves.load(Relaxed)
@@ -84,13 +102,13 @@ impl Staging {
     /// Whether no barrier is running and no reaction is waiting.
     #[inline]
     pub(crate) fn is_idle(&mut self) -> bool {
-        self.wave() == 0 && self.reactions.get_mut().is_empty()
+        self.wave() == 0 && !self.has_reactions()
     }
 
     /// Whether commands wait for a barrier.
     #[inline]
     pub(crate) fn has_commands(&mut self) -> bool {
-        !(self.commands.get_mut().is_empty() && self.reactions.get_mut().is_empty())
+        !self.commands.get_mut().is_empty() || self.has_reactions()
     }
 
     /// How many commands the next report lists so far.
@@ -106,23 +124,28 @@ impl Staging {
     /// Keeps the waiting reactions apart from those of a transaction that begins.
     #[cold]
     pub(crate) fn set_reactions_aside(&mut self) {
-        self.set_aside.push((self.identity, std::mem::take(self.reactions.get_mut())));
+        let waiting = self.reaction_queues().map(std::mem::take);
+        self.set_aside.push((self.identity, waiting));
     }
 
     /// Undoes the latest [`set_reactions_aside`](Self::set_reactions_aside).
     #[cold]
     pub(crate) fn bring_reactions_back(&mut self) {
-        if let Some((identity, mut earlier)) = self.set_aside.pop()
+        if let Some((identity, waiting)) = self.set_aside.pop()
             && identity == self.identity
         {
-            earlier.append(self.reactions.get_mut());
-            *self.reactions.get_mut() = earlier;
+            for (mut earlier, queue) in waiting.into_iter().zip(self.reaction_queues()) {
+                earlier.append(queue);
+                *queue = earlier;
+            }
         }
     }
 
     #[inline]
     fn waiting(&mut self) -> usize {
-        self.commands.get_mut().len() + self.reactions.get_mut().len()
+        self.commands.get_mut().len()
+            + self.reactions.get_mut().len()
+            + self.presented.get_mut().len()
     }
 
     /// Whether the next wave is over its limit.
@@ -206,7 +229,7 @@ impl World {
     /// Applies the observers' commands, unless a barrier is running and will.
     #[inline(always)]
     pub(in crate::world) fn apply_reactions(&mut self) {
-        if !self.staging.reactions.get_mut().is_empty() {
+        if self.staging.has_reactions() {
             self.drain_reactions();
         }
     }
@@ -234,16 +257,17 @@ impl World {
     }
 
     fn abandon(&mut self, source: Source) -> Queue {
+        self.staging.admit_presented();
         let mut queue = std::mem::take(self.staging.queue(source));
         let mut world = self.guard_in_transaction();
-        queue.each_id(|id| id.take().into_iter().for_each(|id| world.release(id)));
+        queue.each_id(|id, _| id.take().into_iter().for_each(|id| world.release(id)));
         queue
     }
 
     #[cold]
     fn drain_reactions(&mut self) {
         if self.staging.wave() == 0 {
-            self.drain(&[Source::Reactions]);
+            self.hiding_transients(true, |world| world.drain(&[Source::Reactions]));
             self.staging.report.limit(Report::BACKLOG);
         }
     }
@@ -253,7 +277,10 @@ impl World {
         while barrier.world.staging.identity == barrier.identity {
             let staging = &mut barrier.world.staging;
             if sources.iter().all(|source| staging.queue(*source).is_empty()) {
-                break;
+                if !staging.has_reactions() {
+                    break;
+                }
+                staging.admit_presented();
             }
             barrier.own_waves += 1;
             let wave = barrier.waves.fetch_add(1, Relaxed);
@@ -262,7 +289,7 @@ impl World {
                 break;
             }
             if wave > 0 && staging.most_waiting.is_none() {
-                let items = barrier.world.storage.entities.len() + staging.waiting();
+                let items = barrier.world.storage.entities.simulated.len() + staging.waiting();
                 let limit = staging.wave_limit.unwrap_or(DEFAULT_WAVE_LIMIT);
                 staging.most_waiting =
                     Some(limit.saturating_add(items.saturating_mul(COMMANDS_PER_ITEM)));

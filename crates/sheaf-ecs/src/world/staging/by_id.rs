@@ -1,7 +1,7 @@
 //! Staging changes to components that are named by id.
 
-use super::Commands;
 use super::kind::{Defaults, Removals};
+use super::{Commands, Written};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::Value;
@@ -13,7 +13,11 @@ impl Commands<'_> {
     /// Stages [`World::add_ids`](crate::World::add_ids).
     pub fn add_ids(&mut self, entity: impl Into<Entity>, components: &[ComponentId]) -> Result<()> {
         let defaults = self.world.storage.components.defaults(components)?;
-        self.queue.insert(entity.into(), Defaults(defaults));
+        let entity = entity.into();
+        let kinds = || defaults.iter().map(|(_, factory)| factory.kind().clone()).collect();
+        if self.may_write(|_| Written::components(entity, kinds)) {
+            self.queue.insert(entity, Defaults(defaults));
+        }
         Ok(())
     }
 
@@ -24,7 +28,12 @@ impl Commands<'_> {
         components: &[ComponentId],
     ) -> Result<()> {
         let indexes = self.world.storage.components.indexes(components)?;
-        self.queue.insert(entity.into(), Removals(indexes));
+        let entity = entity.into();
+        let known = &self.world.storage.components;
+        let kinds = || indexes.iter().map(|index| known.info(*index).kind.clone()).collect();
+        if self.may_write(|_| Written::removal(entity, kinds)) {
+            self.queue.insert(entity, Removals(indexes));
+        }
         Ok(())
     }
 
@@ -67,11 +76,14 @@ impl Commands<'_> {
         path: &str,
         value: impl Into<Value>,
     ) -> Result<()> {
-        self.world.component_info(component)?.kind.data()?;
+        let kind = &self.world.component_info(component)?.kind;
+        kind.data()?;
         let entity = entity.into();
         let path = path.to_owned();
         let value = value.into();
-        self.queue_undoable(move |world| world.set_value(entity, component, &path, value));
+        if self.may_write(|_| Written::removal(entity, || vec![kind.clone()])) {
+            self.queue_undoable(move |world| world.set_value(entity, component, &path, value));
+        }
         Ok(())
     }
 }

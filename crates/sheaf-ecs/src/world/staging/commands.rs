@@ -4,12 +4,12 @@ use std::cell::UnsafeCell;
 use std::fmt;
 use std::sync::Arc;
 
-use super::CloneFn;
 use super::kind::{Child, Staged, Typed};
 use super::queue::{Queue, Reach};
+use super::{CloneFn, Written};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
-use crate::storage::bundle::{Bundle, DynamicBundle, Remove};
+use crate::storage::bundle::{Bundle, DynamicBundle, Remove, presence};
 use crate::storage::resource::Resource;
 use crate::world::{Ids, Recipe, Spawned, World};
 
@@ -34,10 +34,16 @@ impl QueueCell {
 /// place in the order, and edits are not merged across it. Merging may also stop at a despawn that
 /// cascades. A command on a dead entity is skipped, and listed in the barrier's
 /// [`Report`](super::Report).
+///
+/// Those of a presentation schedule, and of an observer of something transient, spawn
+/// [`Transient`](crate::Transient) entities. Staging a change of the state there fails the barrier,
+/// except through [`queue`](Self::queue).
 pub struct Commands<'w> {
     pub(super) queue: &'w mut Queue,
     /// Systems may be writing its components and resources, so those are never read through this.
     pub(super) world: &'w World,
+    /// The name of the system or observer that has them, if it may change only what is transient.
+    pub(super) presenter: Option<&'w str>,
 }
 
 impl World {
@@ -47,7 +53,7 @@ impl World {
         let world = self.guard().world;
         world.staging.lent_beside_world = false;
         // SAFETY: the world is borrowed mutably, so no other `Commands` of it exists.
-        unsafe { world.commands_unchecked() }
+        unsafe { world.commands_unchecked(None) }
     }
 
     /// As [`commands`](Self::commands), and lends the world too, to stage while reading it.
@@ -56,15 +62,18 @@ impl World {
         let world = self.guard().world;
         world.staging.lent_beside_world = true;
         // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
-        (world, unsafe { world.commands_unchecked() })
+        (world, unsafe { world.commands_unchecked(None) })
     }
 
     /// # Safety
     /// No other `Commands` of this world exists while the result does.
     #[inline]
-    pub(crate) unsafe fn commands_unchecked(&self) -> Commands<'_> {
+    pub(crate) unsafe fn commands_unchecked<'w>(
+        &'w self,
+        presenter: Option<&'w str>,
+    ) -> Commands<'w> {
         // SAFETY: the queue is reached only through a `Commands`, and no other exists.
-        Commands { queue: unsafe { &mut *self.staging.commands.0.get() }, world: self }
+        Commands { queue: unsafe { &mut *self.staging.commands.0.get() }, world: self, presenter }
     }
 
     /// Whether commands wait for a barrier, or were lent with the world since the last.
@@ -76,9 +85,14 @@ impl World {
     }
 
     /// Lends the world, and commands that apply before the current call or barrier returns.
-    pub(in crate::world) fn with_reactions(&mut self) -> (&World, Commands<'_>) {
+    pub(in crate::world) fn with_reactions(
+        &mut self,
+        presenter: Option<&'static str>,
+    ) -> (&World, Commands<'_>) {
+        let staging = &self.staging;
+        let queue = if presenter.is_some() { &staging.presented } else { &staging.reactions };
         // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
-        (self, Commands { queue: unsafe { &mut *self.staging.reactions.0.get() }, world: self })
+        (self, Commands { queue: unsafe { &mut *queue.0.get() }, world: self, presenter })
     }
 }
 
@@ -122,17 +136,19 @@ impl<'w> Commands<'w> {
 
     #[inline(always)]
     fn stage_spawn(&mut self, bundle: impl Staged, recipe: Option<&Arc<Recipe>>) -> Entity {
-        let id = self.world.storage.entities.reserve();
+        let realm = self.realm_of_spawn(&bundle, recipe);
+        let id = self.world.storage.entities[realm].reserve();
         let entity = id.entity();
-        self.queue.spawn(Some(id), bundle, recipe, self.world.states.birthplace());
+        self.queue.spawn(Some(id), realm, bundle, recipe, self.world.states.birthplace());
         entity
     }
 
     /// Stages a copy of `original` that `apply` makes, and returns its id.
     pub(crate) fn stage_clone(&mut self, original: Entity, apply: CloneFn) -> Entity {
-        let id = self.world.storage.entities.reserve();
+        let realm = self.realm().max(original.realm());
+        let id = self.world.storage.entities[realm].reserve();
         let copy = id.entity();
-        self.queue.clone_entity(original, Some(id), self.world.states.birthplace(), apply);
+        self.queue.clone_entity(original, Some(id), realm, self.world.states.birthplace(), apply);
         copy
     }
 
@@ -145,34 +161,51 @@ impl<'w> Commands<'w> {
     /// Stages [`World::insert`].
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) {
-        self.queue.insert(entity.into(), Typed(bundle));
+        let entity = entity.into();
+        if self.may_write(|_| Written::components(entity, || B::SHAPE.kinds(presence(&bundle)))) {
+            self.queue.insert(entity, Typed(bundle));
+        }
     }
 
     /// Stages [`World::insert_dynamic`], and leaves `bundle` empty.
     pub fn insert_dynamic(&mut self, entity: impl Into<Entity>, bundle: &mut DynamicBundle) {
-        self.queue.insert(entity.into(), std::mem::take(bundle));
+        let entity = entity.into();
+        let bundle = std::mem::take(bundle);
+        if self.may_write(|_| Written::components(entity, || bundle.kinds().cloned().collect())) {
+            self.queue.insert(entity, bundle);
+        }
     }
 
     /// Stages [`World::remove`].
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: impl Into<Entity>) {
-        self.queue.remove(entity.into(), Remove::of::<B>());
+        let entity = entity.into();
+        if self.may_write(|_| Written::removal(entity, || B::SHAPE.kinds(u64::MAX))) {
+            self.queue.remove(entity, Remove::of::<B>());
+        }
     }
 
     /// Stages [`World::despawn`].
     #[inline]
     pub fn despawn(&mut self, entity: impl Into<Entity>) {
-        self.queue.despawn(entity.into());
+        let entity = entity.into();
+        if self.may_write(|_| Written::entity(entity)) {
+            self.queue.despawn(entity);
+        }
     }
 
     /// Stages [`World::insert_resource`].
     pub fn insert_resource<R: Resource>(&mut self, resource: R) {
-        self.queue_undoable(move |world| world.guard().set_resource(Some(resource)));
+        if self.may_write(|_| Written::resource::<R>()) {
+            self.queue_undoable(move |world| world.guard().set_resource(Some(resource)));
+        }
     }
 
     /// Stages [`World::remove_resource`].
     pub fn remove_resource<R: Resource>(&mut self) {
-        self.queue_undoable(|world| world.guard().set_resource::<R>(None));
+        if self.may_write(|_| Written::resource::<R>()) {
+            self.queue_undoable(|world| world.guard().set_resource::<R>(None));
+        }
     }
 
     /// Stages a closure, which sees the effect of every earlier command and of no later one.
@@ -200,7 +233,7 @@ impl<'w> Commands<'w> {
     /// Borrows the commands for a shorter time, to pass them on by value.
     #[inline]
     pub fn reborrow(&mut self) -> Commands<'_> {
-        Commands { queue: self.queue, world: self.world }
+        Commands { queue: self.queue, ..*self }
     }
 }
 

@@ -2,10 +2,12 @@
 
 use super::CommandKind;
 use super::queue::Records;
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::base::error::Result;
-use crate::storage::bundle::{Additions, Bundle, DynamicBundle, Parts, ROUND_ROWS, Spawn};
-use crate::storage::component::{ComponentIndex, Factory, Registry};
+use crate::storage::bundle::{
+    Additions, Bundle, DynamicBundle, Parts, ROUND_ROWS, Spawn, bundle_realm,
+};
+use crate::storage::component::{ComponentIndex, ComponentType, Factory, Registry};
 use crate::world::Guard;
 
 /// A shorter run is not worth setting up the columns for.
@@ -27,6 +29,12 @@ pub(super) trait Staged: Send + Sized + 'static {
     const SPAWN: Option<SpawnFn<Self>> = None;
     const INSERT: Option<InsertFn<Self>> = None;
 
+    /// The realm that it asks for in a spawn.
+    #[inline(always)]
+    fn realm(&self) -> Realm {
+        Realm::Simulated
+    }
+
     /// Adds the value to the current step of `parts`, with its hidden tags if `spawning`.
     fn collect(self, parts: &mut Parts, components: &mut Registry, spawning: bool);
 }
@@ -37,6 +45,11 @@ impl<B: Bundle> Staged for Typed<B> {
     const SPAWN: Option<SpawnFn<Self>> = Some(spawn_typed);
     const INSERT: Option<InsertFn<Self>> =
         Some(|Typed(bundle), mut world, entity| world.insert(entity, bundle));
+
+    #[inline(always)]
+    fn realm(&self) -> Realm {
+        bundle_realm(&self.0)
+    }
 
     fn collect(self, parts: &mut Parts, components: &mut Registry, spawning: bool) {
         parts.add(components, self.0, spawning);
@@ -50,7 +63,9 @@ fn spawn_typed<B: Bundle>(mut world: Guard, mut records: Records<Typed<B>>, addi
         let entity = world.spawn(id, Spawn(bundle, additions));
         if std::mem::take(&mut is_first) && records.len() >= BATCH_FROM {
             world.make_room_like(entity, records.len());
-            let Some(mut batch) = world.batch_like::<B>(entity, additions) else { continue };
+            // A batch goes by the bundle alone, which may not say that a presentation spawned it.
+            let batch = world.batch_like::<B>(entity, additions).filter(|_| !entity.is_transient());
+            let Some(mut batch) = batch else { continue };
             while records.len() > 0 {
                 let round = records.front(ROUND_ROWS);
                 batch.spawn_counted(round.len(), round.map(|(id, Typed(bundle))| (id, bundle)));
@@ -71,12 +86,18 @@ impl<B: Bundle> Staged for Child<B> {
         for (id, Child { parent, bundle }) in records {
             let state = world.state_under(parent).unwrap_or(additions.state);
             let additions = Additions { state, ..additions };
-            match world.under_parent(id, parent) {
+            let realm = id.as_ref().map_or(Realm::Simulated, |id| id.entity().realm());
+            match world.under_parent(id, realm, parent) {
                 Ok(id) => _ = world.spawn(id, Spawn(bundle, additions)),
                 Err(error) => world.report(CommandKind::Other, error),
             }
         }
     });
+
+    #[inline(always)]
+    fn realm(&self) -> Realm {
+        self.parent.realm().max(bundle_realm(&self.bundle))
+    }
 
     fn collect(self, parts: &mut Parts, components: &mut Registry, spawning: bool) {
         parts.add(components, self.bundle, spawning);
@@ -84,6 +105,10 @@ impl<B: Bundle> Staged for Child<B> {
 }
 
 impl Staged for DynamicBundle {
+    fn realm(&self) -> Realm {
+        ComponentType::realm_of(self.kinds())
+    }
+
     fn collect(self, parts: &mut Parts, components: &mut Registry, spawning: bool) {
         self.move_to(parts, components, spawning);
     }

@@ -8,6 +8,7 @@ mod commands;
 mod frame_end;
 mod kind;
 mod parallel;
+mod presenting;
 #[allow(unsafe_code)]
 mod queue;
 mod report;
@@ -17,6 +18,7 @@ pub(crate) use barrier::Staging;
 pub use commands::{CommandOutcome, Commands};
 pub(crate) use frame_end::{Activity, Hold};
 pub use parallel::ParCommands;
+pub(crate) use presenting::Written;
 pub(crate) use queue::CloneFn;
 pub use report::{CommandKind, Report, Skipped};
 pub use spawner::Spawner;

@@ -56,11 +56,13 @@ impl<'a> ParCommands<'a> {
 
     #[inline(always)]
     fn stage_spawn(&mut self, bundle: impl Staged, recipe: Option<&Arc<Recipe>>) {
-        self.0.queue.spawn(None, bundle, recipe, self.0.world.states.birthplace());
+        let realm = self.0.realm_of_spawn(&bundle, recipe);
+        self.0.queue.spawn(None, realm, bundle, recipe, self.0.world.states.birthplace());
     }
 
     pub(crate) fn stage_clone(&mut self, original: Entity, apply: CloneFn) {
-        self.0.queue.clone_entity(original, None, self.0.world.states.birthplace(), apply);
+        let realm = self.0.realm().max(original.realm());
+        self.0.queue.clone_entity(original, None, realm, self.0.world.states.birthplace(), apply);
     }
 
     /// The commands inside, for the verbs that hand out no id.
@@ -86,16 +88,16 @@ impl<Q: Term, F: Filter> Query<'_, Q, F> {
         commands: &mut Commands,
         visit: impl Fn(Q::Lent<'_>, &mut ParCommands) + Sync,
     ) {
-        let world = commands.world;
+        let Commands { world, presenter, .. } = *commands;
         let spare = || world.staging.piece_queues.lock().unwrap_or_else(PoisonError::into_inner);
         // Held here, the pieces' commands are dropped if the loop panics.
         let mut queues = std::mem::take(&mut *spare());
         self.par_for_each_in_pieces(&mut queues, |item, queue| {
-            visit(item, &mut ParCommands(Commands { queue, world }))
+            visit(item, &mut ParCommands(Commands { queue, world, presenter }))
         });
         for queue in &mut queues {
             let queue = queue.get_mut().unwrap_or_else(PoisonError::into_inner);
-            queue.each_id(|id| *id = Some(world.storage.entities.reserve()));
+            queue.each_id(|id, realm| *id = Some(world.storage.entities[realm].reserve()));
             commands.queue.append(queue);
         }
         *spare() = queues;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::CommandKind;
 use super::kind::Staged;
-use crate::base::entity::{Entity, Reserved};
+use crate::base::entity::{Entity, Realm, Reserved};
 use crate::base::error::Result;
 use crate::base::memory::{Arena, DropFn, FirstPanic, drop_fn};
 use crate::storage::bundle::{Additions, Parts, Remove};
@@ -52,6 +52,7 @@ pub(super) enum Command {
     Clone {
         original: Entity,
         copy: Option<Reserved>,
+        realm: Realm,
         state: Birthplace,
         apply: CloneFn,
     },
@@ -78,6 +79,7 @@ pub(super) struct SpawnRun {
     pub(super) kind: &'static ValueKind,
     pub(super) recipe: Option<Arc<Recipe>>,
     pub(super) state: Birthplace,
+    pub(super) realm: Realm,
     span: Span,
 }
 
@@ -254,6 +256,7 @@ impl Queue {
     pub(super) fn spawn<S: Staged>(
         &mut self,
         id: Option<Reserved>,
+        realm: Realm,
         value: S,
         recipe: Option<&Arc<Recipe>>,
         state: Birthplace,
@@ -264,6 +267,7 @@ impl Queue {
         if let Some(Command::Spawn(run)) = self.commands.last_mut()
             && std::ptr::eq(run.kind, kind)
             && run.state == state
+            && run.realm == realm
             && run.recipe.as_ref().map(Arc::as_ptr) == recipe.map(Arc::as_ptr)
             && run.span.offset + run.span.len * size_of::<Record<S>>() == offset
         {
@@ -275,6 +279,7 @@ impl Queue {
                 kind,
                 recipe: recipe.cloned(),
                 state,
+                realm,
                 span,
             }));
         }
@@ -300,10 +305,11 @@ impl Queue {
         &mut self,
         original: Entity,
         copy: Option<Reserved>,
+        realm: Realm,
         state: Birthplace,
         apply: CloneFn,
     ) {
-        self.commands.push(Command::Clone { original, copy, state, apply });
+        self.commands.push(Command::Clone { original, copy, realm, state, apply });
     }
 
     #[inline]
@@ -390,15 +396,16 @@ impl Queue {
         })
     }
 
-    /// Shows `visit` the id of each staged spawn and clone, in order.
-    pub(super) fn each_id(&mut self, mut visit: impl FnMut(&mut Option<Reserved>)) {
+    /// Shows `visit` the id of each staged spawn and clone with its realm, in order.
+    pub(super) fn each_id(&mut self, mut visit: impl FnMut(&mut Option<Reserved>, Realm)) {
         for command in &mut self.commands {
             match command {
                 Command::Spawn(run) => {
                     // SAFETY: each record starts with its id, and the queue is borrowed mutably.
-                    run.records(&self.arena).for_each(|id| visit(unsafe { &mut *id.cast() }));
+                    run.records(&self.arena)
+                        .for_each(|id| visit(unsafe { &mut *id.cast() }, run.realm));
                 }
-                Command::Clone { copy, .. } => visit(copy),
+                Command::Clone { copy, realm, .. } => visit(copy, *realm),
                 _ => {}
             }
         }
@@ -435,7 +442,8 @@ impl Queue {
 
     /// Spawns the first `count` records of a run that [spawns directly](ValueKind::spawns_directly).
     pub(super) fn spawn_directly(&mut self, position: usize, count: usize, world: Guard<'_>) {
-        if let Command::Spawn(SpawnRun { kind, recipe, state, span }) = &mut self.commands[position]
+        if let Command::Spawn(SpawnRun { kind, recipe, state, span, .. }) =
+            &mut self.commands[position]
             && let Some(spawn) = kind.spawn
         {
             let supply = recipe.as_ref().map(|recipe| &recipe.supply);

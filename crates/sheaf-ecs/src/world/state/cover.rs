@@ -84,7 +84,10 @@ impl World {
             let cover = self.storage.components.index_of(self.states.cover_of(entry.tag)?.type_id);
             Some(entry.covered.iter().map(move |entity| (*entity, cover)))
         });
-        covered.flatten().filter(move |(entity, _)| wanted(*entity))
+        let transient = self.states.covered_transients.iter().filter_map(|(entity, state)| {
+            Some((*entity, self.storage.components.index_of(self.states.cover_of(*state)?.type_id)))
+        });
+        covered.flatten().chain(transient).filter(move |(entity, _)| wanted(*entity))
     }
 }
 
@@ -126,6 +129,14 @@ impl Guard<'_> {
     /// Lists an entity among those that resume with `state`.
     pub(crate) fn note_covered(&mut self, state: ComponentIndex, entity: Entity) {
         let World { states, storage, journal, .. } = self.world;
+        if entity.is_transient() {
+            let covered = &mut states.covered_transients;
+            if covered.len() >= 64 + 2 * storage.entities.transient.len() {
+                covered.retain(|entity, _| storage.entities.find(*entity).is_some());
+            }
+            covered.insert(entity, state);
+            return;
+        }
         let Some(covered) = states.covered_mut(state) else { return };
         // A covered state may spawn and despawn for ever, so the dead go once they are the majority.
         if covered.len() >= 64 && covered.len().is_power_of_two() && !journal.is_recording() {
@@ -138,11 +149,29 @@ impl Guard<'_> {
         journal.covered.extend(journal.is_recording().then_some(state));
     }
 
+    /// Covers the transient entities whose states are covered, and uncovers the others.
+    pub(in crate::world) fn fit_transients_to_states(&mut self) {
+        let states = &mut self.world.states;
+        let is_covered = |state| states.coverings.iter().any(|covering| covering.state == state);
+        let resumed: Vec<_> =
+            states.covered_transients.extract_if(.., |_, state| !is_covered(*state)).collect();
+        resumed.into_iter().for_each(|(entity, state)| self.uncover(entity, state));
+        if self.states.covers_any() {
+            let tables = self.storage.tables.iter().filter(|table| table.realm().is_transient());
+            for entity in tables.flat_map(|table| table.entities()).copied().collect::<Vec<_>>() {
+                self.covering(entity).into_iter().for_each(|covering| self.cover(entity, covering));
+            }
+        }
+    }
+
     /// Takes a live entity that is leaving off the lists of covered ones. Gives the tag that it has
     /// only because its state is covered.
     pub(crate) fn forget_cover(&mut self, entity: Entity) -> Option<&'static Descriptor> {
         if !self.has::<Paused>(entity) && !self.has::<Disabled>(entity) {
             return None;
+        }
+        if let Some(state) = self.world.states.covered_transients.remove(&entity) {
+            return self.states.cover_of(state);
         }
         let state = self.world.states.stack.iter_mut().find_map(|entry| {
             entry.covered.remove(entry.covered.iter().position(|one| *one == entity)?);

@@ -11,6 +11,7 @@ mod route;
 mod transitions;
 
 use std::any::TypeId;
+use std::collections::BTreeMap;
 use std::sync::Weak;
 use std::sync::atomic::AtomicBool;
 
@@ -37,6 +38,9 @@ pub(crate) struct States {
     changing: Weak<AtomicBool>,
     /// The state whose callback is running.
     acting: Option<ComponentIndex>,
+    /// The transient entities that covering a state paused or disabled, each with that state. Unlike
+    /// the lists on the stack, this is no part of the state.
+    covered_transients: BTreeMap<Entity, ComponentIndex>,
 
     // The rest follows from the above, and is kept since spawns and conditions read it.
     /// The state that a new entity joins by default.

@@ -7,9 +7,9 @@ use super::Entry;
 use super::definition::Moment;
 use super::route::Route;
 use crate::base::error::{Error, Result};
-use crate::storage::component::{ComponentIndex, Tag};
+use crate::storage::component::{ComponentIndex, ComponentType, Tag};
 use crate::world::World;
-use crate::world::staging::Commands;
+use crate::world::staging::{Commands, Written};
 
 /// A change of state that is refused gives the outer error. One that is made gives the first error
 /// of its callbacks.
@@ -84,6 +84,9 @@ impl World {
         if route.stack.iter().filter(|other| **other == tag).count() > 1 {
             return Err(Error::StateOnStack { state: name(tag) });
         }
+        if ComponentType::realm_of([&self.storage.components.info(tag).kind]).is_transient() {
+            return Err(Error::TransientState { state: name(tag) });
+        }
         let definitions = &self.states.definitions;
         let others = route.stack.iter().copied().filter(|other| *other != tag);
         match definitions.parent(tag) {
@@ -101,7 +104,8 @@ impl World {
         }
         let claim = Arc::new(AtomicBool::new(true));
         self.states.changing = Arc::downgrade(&claim);
-        let mut change = Transition { world: self, claim, failure: None };
+        let was_hidden = self.storage.visibility.hide_transients(true);
+        let mut change = Transition { world: self, claim, failure: None, was_hidden };
         change.follow(&route);
         let failure = change.failure.take();
         drop(change);
@@ -142,6 +146,8 @@ struct Transition<'w> {
     claim: Arc<AtomicBool>,
     /// The first error that a callback returned.
     failure: Option<Error>,
+    /// Whether transient entities were hidden before. The callbacks belong to the simulation.
+    was_hidden: bool,
 }
 
 impl Transition<'_> {
@@ -173,6 +179,7 @@ impl Transition<'_> {
             let covered = std::mem::take(self.world()?.states.covered_mut(tag)?);
             self.uncover(Entry { tag, covered })?;
         }
+        self.world()?.guard().fit_transients_to_states();
         focused.iter().try_for_each(|tag| self.call(*tag, Moment::Focus))?;
         route.entering.iter().try_for_each(|tag| self.call(*tag, Moment::Enter))
     }
@@ -224,6 +231,7 @@ impl Drop for Transition<'_> {
     fn drop(&mut self) {
         // A callback may have panicked.
         self.act_as(None);
+        self.world.storage.visibility.hide_transients(self.was_hidden);
     }
 }
 
@@ -250,6 +258,9 @@ impl Commands<'_> {
 
     /// A refused change counts as skipped. One whose callback fails was made, so it fails the barrier.
     fn change_state(&mut self, change: fn(&mut World) -> Changed) {
+        if !self.may_write(|_| Written(Some("the stack of states".into()))) {
+            return;
+        }
         self.queue(move |world| {
             change(world).map(|made| made.unwrap_or_else(|error| world.fail_barrier(error)))
         });

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Directory, Entity, Slot};
 #[cfg(feature = "save")]
-use super::{HELD, Reserved, Stamp, TableId};
+use super::{HELD, Realm, Reserved, Stamp, TableId};
 
 impl Directory {
     /// The ids to hand out next, last first. After them come the lowest unused indexes.
@@ -52,7 +52,7 @@ impl Directory {
         now: Stamp,
     ) -> Result<Self, Entity> {
         let alive = tables.iter().map(|(_, rows)| rows.len()).sum();
-        let mut directory = Self { alive, ..Self::for_range(range.clone()) };
+        let mut directory = Self { alive, ..Self::for_range(range.clone(), Realm::Simulated) };
         let total = alive + free.len() + withheld.len();
         let reach = (4 * total + 4096).min(range.len());
         let slots = &mut directory.slots;
@@ -62,7 +62,7 @@ impl Directory {
         slots.reserve(total);
         let mut fill = |entity: Entity, slot: Slot| {
             let index = entity.index();
-            if index == u32::MAX || slots.get(index) != Slot::default() {
+            if index == u32::MAX || entity.is_transient() || slots.get(index) != Slot::default() {
                 return Err(entity);
             } else if range.contains(&index) {
                 own = own + 1;
@@ -121,12 +121,18 @@ impl Directory {
         self.set(entity.index(), Slot::vacant(slot.table, HELD), now);
         id
     }
+}
 
+impl Directory {
     /// The ids that [`reserve`](Self::reserve) will give, in order.
     pub(crate) fn upcoming(&self) -> impl Iterator<Item = Entity> {
         let fresh = self.next_index.load(Relaxed)..self.own_range().end;
         let fresh =
             fresh.filter(|at| *at >= self.claimed_end || self.slots.get(*at) == Slot::default());
-        self.free_list().iter().rev().copied().chain(fresh.map(|index| Entity::new(index, 1)))
+        self.free_list()
+            .iter()
+            .rev()
+            .copied()
+            .chain(fresh.map(|index| Entity::new(index, self.first_generation)))
     }
 }

@@ -48,6 +48,16 @@ impl<'a> Relinking<'a> {
         Self { broken, made }
     }
 
+    /// Reports the links that would make a simulated entity depend on a transient one.
+    pub(super) fn check_realms(&self, faults: &mut Faults) {
+        for (source, link, _) in &self.made {
+            if link.target.is_transient() && !source.is_transient() {
+                let problem = "a simulated entity cannot be linked to a transient one";
+                faults.add(link.at, problem, "give this entity `\"sheaf::Transient\" = {}` too");
+            }
+        }
+    }
+
     /// Reports the cycles that the new links would form with those that the game has made.
     pub(super) fn check(&self, world: &World, new: &SceneInstance, faults: &mut Faults) {
         let mut relations = HashMap::<&str, Vec<(Entity, &Link)>>::new();

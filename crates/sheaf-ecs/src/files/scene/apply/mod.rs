@@ -12,10 +12,11 @@ use super::plan::{self, Binding, Given, Part, Plan, Tree};
 use super::read::{self, Purpose};
 use super::types::{self, Role, Type};
 use super::watch::Watch;
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::error::Result;
 use crate::model::prefab::{Outline, Prefab, changed_fields};
 use crate::storage::bundle::DynamicBundle;
+use crate::storage::component::ComponentType;
 use crate::storage::component::{ComponentId, ComponentIndex};
 use crate::world::World;
 use crate::world::state::Birthplace;
@@ -126,6 +127,7 @@ impl World {
         changes.retain(|change| change.old.is_none() || self.contains(change.entity));
         self.check_keys(&changes, old, &mut faults);
         let relinking = Relinking::of(self, &changes);
+        relinking.check_realms(&mut faults);
         if old.is_some() {
             relinking.check(self, &new, &mut faults);
         }
@@ -173,7 +175,7 @@ impl World {
     /// Whether the id can still be handed out. That of an instance's entity can, once a restore or a
     /// load has gone back to before its spawn.
     fn is_yet_to_come(&self, entity: Entity) -> bool {
-        self.storage().entities.check_claim(entity).is_ok()
+        self.storage().entities.of(entity).check_claim(entity).is_ok()
     }
 
     /// An entity keeps its id unless the new file changes what only a spawn can give it.
@@ -188,11 +190,12 @@ impl World {
                 .filter(|entity| !self.is_yet_to_come(*entity))
         };
         let kept: Vec<_> = tree.parts.iter().map(kept).collect();
-        let mut fresh = self.storage().entities.upcoming();
-        let mut id = |kept: Option<_>| kept.or_else(|| fresh.next());
-        kept.into_iter()
-            .map(|kept| id(kept).expect("the world has run out of entity ids"))
-            .collect()
+        let mut fresh = Realms::new(|realm| self.storage().entities[realm].upcoming());
+        let id = |(kept, realm): (Option<Entity>, Realm)| {
+            let kept = kept.filter(|entity| entity.realm() == realm);
+            kept.or_else(|| fresh[realm].next()).expect("the world has run out of entity ids")
+        };
+        kept.into_iter().zip(realms_of(tree)).map(id).collect()
     }
 
     fn check_outside(&self, plan: &Plan, old: Option<&SceneInstance>, faults: &mut Faults) {
@@ -366,4 +369,15 @@ fn definitions(plan: &Plan, binding: &Binding) -> Vec<(String, Vec<Outline>)> {
         outlines
     };
     plan.prefabs.iter().map(|(name, tree)| (name.clone(), definition(tree))).collect()
+}
+
+/// The realm of each part: transient if its components say so, or if its owner is.
+fn realms_of(tree: &Tree) -> Vec<Realm> {
+    let mut realms: Vec<Realm> = Vec::with_capacity(tree.parts.len());
+    for part in &tree.parts {
+        let kinds = part.contents.values.iter().map(|given| given.ty.kind());
+        let own = ComponentType::realm_of(kinds.chain(part.opaque.kinds()));
+        realms.push(part.owner.map_or(own, |owner| own.max(realms[owner])));
+    }
+    realms
 }

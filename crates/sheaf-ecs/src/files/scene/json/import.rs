@@ -102,7 +102,10 @@ impl World {
                 let kind = &self.component_named(text(&pair[0])?)?.kind;
                 Ok(kind.decoding_factory(bytes(&pair[1])?)?.stated(pair[2] == true))
             };
-            let factories = list(required)?.iter().map(factory).collect::<Result<_>>()?;
+            let mut factories: Vec<_> =
+                list(required)?.iter().map(factory).collect::<Result<_>>()?;
+            // A tool edits every entity of a scene alike, and only a Rust type can bring this tag along.
+            factories.retain(|factory| !ComponentType::realm_of([factory.kind()]).is_transient());
             self.guard().components_mut().set_requirements(id.index(), factories);
         }
         // No later check of an entity's columns counts what its components bring along.

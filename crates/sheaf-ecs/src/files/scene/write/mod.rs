@@ -215,7 +215,10 @@ impl SceneWriter<'_> {
                 let start = pending.len();
                 pending.extend(world.children(entity));
                 pending[start..].reverse();
+                // A transient entity that the file does not have is the game's own, and no part of it.
+                let is_unwanted = entity.is_transient() && !self.roots.contains(&entity);
                 match (named.contains(&entity), outside.contains(&entity)) {
+                    (false, _) if is_unwanted => {}
                     (true, _) => {}
                     (false, true) => passed_over.push(entity),
                     (false, false) => names.push((entity, namer.name(world.key(entity)))),

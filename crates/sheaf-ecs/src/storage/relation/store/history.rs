@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{RelationInfo, RelationStores, Store};
+use crate::base::entity::Realm;
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{ArrayId, Capture, Clones, Pool, Rewind, Slots, Stamp, Values};
 use crate::storage::relation::Payload;
@@ -74,7 +75,7 @@ impl RelationStores {
     ) -> Result<()> {
         image.0.clear();
         let none = LinksImage::default();
-        for (position, store) in self.stores.iter().enumerate() {
+        for (position, store) in self.iter().enumerate() {
             let base = base.find(position, store);
             let (links, payloads) = match store.info.is_clone {
                 true => {
@@ -107,7 +108,7 @@ impl RelationStores {
         clones: &mut Clones,
         pool: &mut Pool,
     ) {
-        for (position, store) in self.stores.iter().enumerate() {
+        for (position, store) in self.iter().enumerate() {
             let ids = images.map(|image| payloads_of(image.find(position, store)));
             let since = store.trusted_since(rewind.since);
             store.payloads.prepare(ids, Rewind { since, ..rewind }, clones, pool);
@@ -122,7 +123,7 @@ impl RelationStores {
         displaced: &mut Values,
     ) {
         let none = LinksImage::default();
-        for (position, store) in self.stores.iter_mut().enumerate() {
+        for (position, store) in self.iter_mut(Realm::Simulated).enumerate() {
             let images = images.map(|image| image.find(position, store));
             store.links.restore(images.map(|one| one.map_or(&none, |one| &one.links)), rewind);
             store.payloads.restore(payloads_of(images[0]), rewind, clones, displaced);

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::kept::KeptPayload;
 use super::{LinkId, Links, Payload, RelationStores, SavedLink, Side, Store};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::error::{Error, Result};
 use crate::base::graph::{Finding, depth_first};
 use crate::base::memory::Stamp;
@@ -13,12 +13,24 @@ use crate::base::schema::codec::Remap;
 impl RelationStores {
     /// The same relations without links, for a world whose first index is `base`.
     pub(crate) fn empty_copy(&self, base: u32, now: Stamp) -> Self {
-        let stores = self.stores.iter().map(|store| store.empty_copy(base, now)).collect();
-        Self { stores, positions: self.positions.clone(), base }
+        let bases = Realms { simulated: base, ..self.bases };
+        let copy = |store: &Store| Realms::new(|realm| store.empty_copy(bases[realm], now));
+        Self { stores: self.iter().map(copy).collect(), positions: self.positions.clone(), bases }
     }
 
-    pub(crate) fn all_mut(&mut self) -> &mut [Store] {
-        &mut self.stores
+    /// The simulated links of the relation that has this position.
+    pub(crate) fn at_mut(&mut self, position: usize) -> &mut Store {
+        &mut self.stores[position].simulated
+    }
+
+    /// Swaps all but the links of transient entities with an [`empty_copy`](Self::empty_copy) that
+    /// was filled since.
+    pub(crate) fn exchange(&mut self, other: &mut Self) {
+        std::mem::swap(self, other);
+        for old in other.iter_mut(Realm::Transient) {
+            let position = self.admit(&old.info);
+            std::mem::swap(old, &mut self.stores[position].transient);
+        }
     }
 }
 
