@@ -23,7 +23,7 @@ struct TakenEntity {
     id: Entity,
     key: Option<String>,
     components: TakenComponents,
-    /// Those of its components that were states on the stack.
+    /// The entity's components that were the tags of states on the stack.
     states: Vec<ComponentType>,
     /// The tag that it had only because its state was covered.
     cover: Option<&'static Descriptor>,
@@ -147,7 +147,7 @@ impl World {
         }
         let unfit = world.put_back_links(links);
         dropped.extend(unfit.iter().map(|link| link.describe(&world)));
-        // One that belonged to no state must not join the state on top.
+        // An entity that belonged to no state must not join the state on top.
         for (entity, arrival) in entities.iter().zip(&mut arrivals) {
             if !entity.states.is_empty() {
                 let components = world.components_mut();

@@ -185,11 +185,11 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ti
 /// The cursor of [`Related`] if `WANTED`, and of [`Unrelated`] otherwise.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Linked<R, const WANTED: bool> {
-    /// `None` if the world does not know `R`.
+    /// The links of `R`, or `None` if the world does not know the relation.
     stores: Option<NonNull<Realms<Store>>>,
     /// The realm of the table that it is bound to.
     realm: Realm,
-    /// `None` stands for any target.
+    /// The target that a link must have, or `None` if any will do.
     pub(super) target: Option<Entity>,
     relation: PhantomData<R>,
 }

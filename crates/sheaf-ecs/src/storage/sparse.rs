@@ -15,7 +15,7 @@ use crate::storage::component::{ComponentIndex, ComponentInfo, Descriptor};
 ///
 /// Lookups go by index alone, so they take only live entities.
 pub(crate) struct SparseSet {
-    /// One more than each member's row.
+    /// Each member's row plus one, so that 0 can stand for an entity that is no member.
     pub(super) rows: IndexMap<u32>,
     pub(super) table: Table,
     pub(super) info: Arc<ComponentInfo>,
@@ -59,7 +59,8 @@ impl SparseSet {
     /// The place of `entity`'s value, and whether it held one already.
     ///
     /// # Safety
-    /// If it did not, the caller initialises the place before anything reads or drops it.
+    /// If the place held no value, the caller initialises the place before anything reads or drops
+    /// it.
     #[inline(always)]
     pub(crate) unsafe fn entry(
         &mut self,
@@ -146,7 +147,8 @@ pub(crate) struct SparseSets {
     positions: Vec<u32>,
     /// The first index that each realm hands out.
     pub(super) bases: Realms<u32>,
-    /// One more than the position of each set that [`allow_direct`](Self::allow_direct) was called for.
+    /// The position plus one of each set that [`allow_direct`](Self::allow_direct) was called for,
+    /// and 0 for other types.
     direct: TypeMap<u32>,
 }
 

@@ -18,7 +18,7 @@ const PAGE_ROWS: usize = 64;
 
 pub(crate) struct TableCopy {
     pub(crate) is_set: bool,
-    /// Sorted by name. A column of ticks follows that of its values.
+    /// The columns are sorted by name. A column of ticks follows that of its values.
     pub(crate) columns: Vec<ColumnCopy>,
     /// It divides the rows of a chunk.
     pub(crate) page_rows: usize,

@@ -17,13 +17,13 @@ use crate::storage::relation::Side;
 use crate::world::{Guard, Unannounced, World};
 
 pub(super) struct EntityChanges {
-    /// Those that are alive in the replica, ascending.
+    /// The despawned entities that are alive in the replica, in ascending order.
     despawned: Vec<Entity>,
-    /// Ascending.
+    /// The entities that are new or have changed, in ascending order of rank.
     changed: Vec<(Rank, EntityChange)>,
-    /// Those of one entity are distinct.
+    /// The components that are given or removed. No entity lists a component twice.
     slots: Vec<ComponentEdit>,
-    /// One for each slot that gives a component, in order.
+    /// A value for each of `slots` that gives a component, in the same order.
     values: OwnedRow,
 }
 

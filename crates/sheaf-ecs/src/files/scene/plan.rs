@@ -85,7 +85,7 @@ pub(super) struct Bases {
 #[derive(Clone, Default)]
 pub(super) struct Contents {
     pub(super) values: Vec<Given>,
-    pub(super) links: Vec<Link>,
+    pub(super) links: Vec<PlannedLink>,
 }
 
 /// A component or a resource.
@@ -98,7 +98,7 @@ pub(super) struct Given {
 }
 
 #[derive(Clone)]
-pub(super) struct Link {
+pub(super) struct PlannedLink {
     pub(super) ty: Arc<Type>,
     pub(super) target: Entity,
     pub(super) payload: Value,
@@ -107,7 +107,7 @@ pub(super) struct Link {
     pub(super) turn: (usize, usize),
 }
 
-impl Link {
+impl PlannedLink {
     pub(super) fn new(ty: &Arc<Type>, target: Entity, payload: Value, at: Span) -> Self {
         Self { ty: ty.clone(), target, payload, at, turn: (0, usize::MAX) }
     }
@@ -188,7 +188,10 @@ impl Contents {
         }
     }
 
-    pub(super) fn links_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Link> + Clone {
+    pub(super) fn links_of<'a>(
+        &'a self,
+        name: &'a str,
+    ) -> impl Iterator<Item = &'a PlannedLink> + Clone {
         self.links.iter().filter(move |link| link.ty.name == name)
     }
 

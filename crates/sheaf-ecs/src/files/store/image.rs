@@ -11,15 +11,15 @@ use crate::files::baseline::{Baseline, Describing, Mirror, MirroredPage, TableCo
 use crate::storage::canonical::{Frame, Legend, Sink, Writer};
 use crate::world::World;
 
-/// That of the latest commit that succeeded.
-pub(super) struct Image {
+/// A copy of the state as of the latest successful commit.
+pub(super) struct Committed {
     baseline: Baseline,
     ids: IdsMirror,
     /// The records of what has no stamps, as accepted and as last scanned.
     unstamped: [Records; 2],
 }
 
-impl Image {
+impl Committed {
     pub(super) fn new() -> Self {
         let mut baseline = Baseline::default();
         baseline.with_ticks = true;

@@ -23,7 +23,7 @@ use crate::files::save::LoadReport;
 use crate::history::transaction::{Durable, Transaction};
 use crate::world::World;
 use disk::Disk;
-use image::Image;
+use image::Committed;
 use records::Records;
 use syncer::Syncer;
 
@@ -32,7 +32,7 @@ use syncer::Syncer;
 /// It also holds an encoded copy of that state in memory, to find the rows that differ. Dropping it
 /// syncs what was committed; [`close`](Self::close) also says whether that worked.
 pub struct Store {
-    image: Image,
+    image: Committed,
     /// The stored records, while they are in another build's types. They stay on the disk until the
     /// first commit, so that opening takes nothing from that build.
     outdated: Option<Records>,

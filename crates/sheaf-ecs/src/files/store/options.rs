@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::backend::LockedFile;
-use super::{Disk, Image, Records, Store, StoreBackend, Syncer, recovery};
+use super::{Committed, Disk, Records, Store, StoreBackend, Syncer, recovery};
 use crate::base::error::{Error, Format, Result};
 use crate::files::save::{LoadReport, Loader};
 use crate::world::World;
@@ -74,7 +74,7 @@ impl StoreOptions {
         world.guard();
         let syncer = Syncer::start(disk, self.durability)?;
         let mut disk = syncer.lock();
-        let mut image = Image::new();
+        let mut image = Committed::new();
         let mut recovered = None;
         let mut outdated = None;
         if let Some(stored) = disk.find_store()? {

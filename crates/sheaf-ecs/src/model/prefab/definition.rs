@@ -28,7 +28,7 @@ pub struct Prefab {
 /// What a definition says about one entity.
 #[derive(Clone, Default)]
 pub(super) struct Written {
-    /// Its parent's position and its name; `None` for the root.
+    /// The position of the entity's parent, and its name there. The root has neither.
     pub(super) child_of: Option<(usize, Arc<str>)>,
     pub(super) bases: Vec<Arc<str>>,
     pub(super) values: Vec<Arc<Prototype>>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::pending::PendingTree;
-use super::template::{Link, Slot, Target};
+use super::template::{Target, TemplateLink, TemplateValue};
 use super::{Template, placeholder};
 use crate::base::entity::{Entity, Realm, Reserved};
 use crate::base::error::{Error, Result};
@@ -78,7 +78,7 @@ fn spawn_trees<B: Bundle>(
 }
 
 impl Template {
-    fn links(&self) -> impl Iterator<Item = (usize, &Link)> {
+    fn links(&self) -> impl Iterator<Item = (usize, &TemplateLink)> {
         let nodes = self.nodes.iter().enumerate();
         nodes.flat_map(|(source, node)| node.links.iter().map(move |link| (source, link)))
     }
@@ -182,7 +182,7 @@ impl Tree for Template {
         self.point_root_inward(parts, &mut tree)?;
         parts.end_spawn_step(tree.world.components_mut());
         self.add_descendants(&mut tree, state)?;
-        for (source, Link { payload, references, target }) in self.links() {
+        for (source, TemplateLink { payload, references, target }) in self.links() {
             let mut payload = payload.duplicate();
             if !references.is_empty() {
                 payload.map_entities(&mut |entity| references.apply(entity, &tree.ids))?;
@@ -204,7 +204,7 @@ impl Target {
     }
 }
 
-impl Slot {
+impl TemplateValue {
     /// Pushes the value as it is in the instance whose entities are `ids`.
     fn push_copy(&self, values: &mut OwnedRow, ids: &[Entity]) -> Result<()> {
         values.push_made(&self.factory);

@@ -9,7 +9,8 @@ use crate::storage::component::{ComponentIndex, Descriptor, Factory};
 use crate::storage::relation::Payload;
 use crate::world::{Guard, World};
 
-/// With it, a `Clone` or a factory that panics leaves no part of the tree, and observers see all of it.
+/// A tree that is made whole before it is placed. A `Clone` or a factory that panics thus leaves no
+/// part of the tree, and observers see all of it.
 ///
 /// Dropping a tree that was not placed uses up its ids.
 pub(super) struct PendingTree<'g, 'w> {
@@ -17,9 +18,9 @@ pub(super) struct PendingTree<'g, 'w> {
     /// The root is first.
     pub(super) ids: SmallVec<[Entity; 8]>,
     reserved: SmallVec<[Reserved; 8]>,
-    /// One for each entity that has ended.
+    /// The edge of each entity that has ended.
     edges: SmallVec<[EdgeId; 8]>,
-    /// For the targets of `edges`, in order, and then for `current.given`.
+    /// The values for the targets of `edges`, in order, and then for `current.given`.
     values: OwnedRow,
     current: Signature,
     links: Vec<([Entity; 2], Box<dyn Payload>)>,

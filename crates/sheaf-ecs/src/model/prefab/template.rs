@@ -16,7 +16,7 @@ use crate::world::World;
 /// Nesting can double the size at each level, so without a limit a few lines could fill memory.
 const MAX_ENTITIES: usize = 1 << 20;
 
-type Outcome<T = ()> = Result<T, PrefabProblem>;
+type PrefabResult<T = ()> = Result<T, PrefabProblem>;
 
 /// Everything that an instance gets. It depends on no world and no other template.
 pub(crate) struct Template {
@@ -26,25 +26,25 @@ pub(crate) struct Template {
 
 #[derive(Default)]
 pub(super) struct Node {
-    /// Its parent's position and its name; `None` for the root.
+    /// The position of the entity's parent, and its name there. The root has neither.
     pub(super) child_of: Option<(usize, Arc<str>)>,
     /// No two are of one component.
-    pub(super) values: Vec<Slot>,
+    pub(super) values: Vec<TemplateValue>,
     /// The hidden tags of archetypes.
     pub(super) tags: Vec<&'static Descriptor>,
-    pub(super) links: Vec<Link>,
+    pub(super) links: Vec<TemplateLink>,
     /// The realm that its own components ask for, once an instance was made.
     pub(super) realm: OnceLock<Realm>,
 }
 
-pub(super) struct Slot {
+pub(super) struct TemplateValue {
     pub(super) prototype: Arc<Prototype>,
     /// Clones `held`.
     pub(super) factory: Factory,
     pub(super) references: References,
 }
 
-pub(super) struct Link {
+pub(super) struct TemplateLink {
     pub(super) payload: Arc<dyn Payload>,
     pub(super) references: References,
     pub(super) target: Target,
@@ -77,8 +77,11 @@ impl References {
 
 impl Template {
     /// `base` gives the template of each prefab that `prefab` needs.
-    pub(super) fn resolve<'t>(prefab: &Prefab, base: impl Fn(&str) -> &'t Self) -> Outcome<Self> {
-        let mut tree = Tree { nodes: vec![Node::default()], by_name: HashMap::new() };
+    pub(super) fn resolve<'t>(
+        prefab: &Prefab,
+        base: impl Fn(&str) -> &'t Self,
+    ) -> PrefabResult<Self> {
+        let mut tree = TemplateBuilder { nodes: vec![Node::default()], by_name: HashMap::new() };
         let mut positions = Vec::<usize>::new();
         let mut named = HashSet::new();
         for entity in &prefab.entities {
@@ -115,7 +118,7 @@ impl Template {
     }
 
     /// Makes the links in a scratch world, so that no spawn finds one refused.
-    fn check_links(&self) -> Outcome {
+    fn check_links(&self) -> PrefabResult {
         let links = self
             .nodes
             .iter()
@@ -133,7 +136,7 @@ impl Template {
                 world.relate(id, ChildOf, ids[parent]).expect("a new child has no children");
             }
         }
-        acyclic.try_for_each(|(source, Link { payload, target, .. })| {
+        acyclic.try_for_each(|(source, TemplateLink { payload, target, .. })| {
             let target = if let Target::Node(node) = target { ids[*node] } else { outside };
             let linked = world.guard().relate_any([ids[source], target], payload.duplicate());
             linked.map_err(|_| PrefabProblem::LinkCycle { relation: payload.name() })
@@ -142,14 +145,14 @@ impl Template {
 }
 
 /// A template being put together.
-struct Tree {
+struct TemplateBuilder {
     nodes: Vec<Node>,
     by_name: HashMap<(usize, Arc<str>), usize>,
 }
 
-impl Tree {
+impl TemplateBuilder {
     /// The child of that name, which is added if there is none.
-    fn child(&mut self, parent: usize, name: &Arc<str>) -> Outcome<usize> {
+    fn child(&mut self, parent: usize, name: &Arc<str>) -> PrefabResult<usize> {
         let node = *self.by_name.entry((parent, name.clone())).or_insert(self.nodes.len());
         if node == MAX_ENTITIES {
             return Err(PrefabProblem::TooLarge { limit: MAX_ENTITIES });
@@ -161,7 +164,7 @@ impl Tree {
     }
 
     /// Lays `base` over the node `root` and its descendants.
-    fn graft(&mut self, root: usize, base: &Template) -> Outcome {
+    fn graft(&mut self, root: usize, base: &Template) -> PrefabResult {
         let mut positions = vec![root];
         for (parent, name) in base.nodes.iter().filter_map(|node| node.child_of.as_ref()) {
             positions.push(self.child(positions[*parent], name)?);
@@ -169,27 +172,27 @@ impl Tree {
         for (from, position) in base.nodes.iter().zip(&positions) {
             let node = &mut self.nodes[*position];
             node.add_tags(&from.tags);
-            for Slot { prototype, factory, references } in &from.values {
+            for TemplateValue { prototype, factory, references } in &from.values {
                 let references = references.moved(&positions);
-                node.set(Slot {
+                node.set(TemplateValue {
                     prototype: prototype.clone(),
                     factory: factory.clone(),
                     references,
                 });
             }
-            for Link { payload, references, target } in &from.links {
+            for TemplateLink { payload, references, target } in &from.links {
                 let target = match target {
                     Target::Node(node) => Target::Node(positions[*node]),
                     outside => *outside,
                 };
                 let references = references.moved(&positions);
-                node.link(Link { payload: payload.clone(), references, target });
+                node.link(TemplateLink { payload: payload.clone(), references, target });
             }
         }
         Ok(())
     }
 
-    fn add_own(&mut self, node: usize, entity: &Written) -> Outcome {
+    fn add_own(&mut self, node: usize, entity: &Written) -> PrefabResult {
         self.nodes[node].add_tags(&entity.tags);
         for prototype in &entity.values {
             let name = prototype.kind().name();
@@ -197,7 +200,7 @@ impl Tree {
                 return Err(PrefabProblem::NotClone { name });
             }
             let references = self.look_up(&name, prototype.row().entities(0))?;
-            self.nodes[node].set(Slot {
+            self.nodes[node].set(TemplateValue {
                 prototype: prototype.clone(),
                 factory: prototype.factory(),
                 references,
@@ -210,12 +213,12 @@ impl Tree {
             }
             let references = self.look_up(&name, payload.entities())?;
             let target = self.find(&name, *target)?.map_or(Target::Outside(*target), Target::Node);
-            self.nodes[node].link(Link { payload: payload.clone(), references, target });
+            self.nodes[node].link(TemplateLink { payload: payload.clone(), references, target });
         }
         Ok(())
     }
 
-    fn look_up(&self, holder: &TypeName, mut entities: Vec<Entity>) -> Outcome<References> {
+    fn look_up(&self, holder: &TypeName, mut entities: Vec<Entity>) -> PrefabResult<References> {
         entities.sort_unstable();
         entities.dedup();
         let mut references = Vec::new();
@@ -226,7 +229,7 @@ impl Tree {
     }
 
     /// The node that `entity` stands for, if it is a placeholder.
-    fn find(&self, holder: &TypeName, entity: Entity) -> Outcome<Option<usize>> {
+    fn find(&self, holder: &TypeName, entity: Entity) -> PrefabResult<Option<usize>> {
         let Some(path) = placeholder::path_of(entity) else { return Ok(None) };
         let mut names = path.split('/').filter(|_| !path.is_empty());
         match names.try_fold(0, |parent, name| self.by_name.get(&(parent, name.into())).copied()) {
@@ -237,7 +240,7 @@ impl Tree {
 }
 
 impl Node {
-    fn set(&mut self, slot: Slot) {
+    fn set(&mut self, slot: TemplateValue) {
         match self.values.iter_mut().find(|old| old.prototype.kind() == slot.prototype.kind()) {
             Some(old) => *old = slot,
             None => self.values.push(slot),
@@ -253,10 +256,10 @@ impl Node {
     }
 
     /// Adds a link, in place of the one that relating would replace.
-    fn link(&mut self, link: Link) {
-        let relation = |link: &Link| link.payload.key();
+    fn link(&mut self, link: TemplateLink) {
+        let relation = |link: &TemplateLink| link.payload.key();
         let exclusive = link.payload.rules().exclusive;
-        let is_replaced = |old: &&mut Link| {
+        let is_replaced = |old: &&mut TemplateLink| {
             relation(old) == relation(&link) && (exclusive || old.target == link.target)
         };
         match self.links.iter_mut().find(is_replaced) {

@@ -248,7 +248,7 @@ unsafe fn fill(
 /// Owns values in spare rows of a table, so that a panic drops them.
 struct Filled<'a> {
     rows: Range<usize>,
-    /// Each with the rows at the end of `rows` that it has no value in.
+    /// Each column, with the rows at the end of `rows` in which it has no value yet.
     columns: SmallVec<[(&'a ComponentInfo, *const Lane, Range<usize>); 8]>,
 }
 

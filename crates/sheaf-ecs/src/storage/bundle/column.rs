@@ -20,7 +20,7 @@ use crate::storage::{FrozenRow, Lane, SparseSet, Storage, Table, Ticks};
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Column<C: Component> {
     pub(crate) index: ComponentIndex,
-    /// Null unless `C` is sparse and has a set.
+    /// The sparse set of `C`. It is null unless `C` is sparse and has a set.
     set: *const SparseSet,
     /// The sets of both realms, if `set` is one of them.
     sets: *const Realms<SparseSet>,
@@ -43,7 +43,7 @@ impl<C: Component> Column<C> {
     /// Points to the column that starts at `lane`.
     ///
     /// # Safety
-    /// That is a column of `C`.
+    /// `lane` is the first lane of a column of `C`.
     #[inline(always)]
     pub(crate) unsafe fn at_lane(lane: *const Lane) -> Self {
         let mut column = Self::unbound(ComponentIndex::UNKNOWN);

@@ -34,7 +34,7 @@ use crate::storage::component::{
 pub struct DynamicBundle {
     values: OwnedRow,
     tags: Vec<&'static Descriptor>,
-    /// At least as many as the run-time values that were added have.
+    /// An upper bound on the number of columns of the run-time values that were added.
     columns: usize,
 }
 

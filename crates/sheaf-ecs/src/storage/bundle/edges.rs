@@ -78,12 +78,12 @@ struct SupplyKey {
     state: ComponentIndex,
 }
 
-/// No edge is ever forgotten, so their ids stay valid.
+/// Every edge that was planned. None is ever forgotten, so their ids stay valid.
 #[derive(Default)]
 pub(crate) struct Edges {
     edges: Vec<Edge>,
     recent: TypeMap<Recent>,
-    /// By verb and bundle type, presence and state.
+    /// The signature for each verb on a bundle type, given its present parts and the state's tag.
     typed: HashMap<(TypeId, u64, ComponentIndex), SignatureId>,
     signatures: Vec<Arc<Signature>>,
     signature_ids: HashMap<Arc<Signature>, SignatureId>,

@@ -179,8 +179,8 @@ impl Parts {
         &self.net
     }
 
-    /// That change with its values, for an entity of the table `from`. Call [`clear`](Self::clear)
-    /// afterwards.
+    /// The net change with its values, for an entity of the table `from`. Call
+    /// [`clear`](Self::clear) afterwards.
     pub(crate) fn placement<'a>(
         &'a mut self,
         storage: &mut Storage,

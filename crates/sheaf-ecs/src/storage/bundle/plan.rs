@@ -14,9 +14,10 @@ use crate::storage::{Migration, NO_LANE, Storage};
 /// A structural change, whatever kind of bundle asks for it.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Signature {
-    /// One for each value that the caller passes, in order. Of two alike, the last wins.
+    /// The component of each value that the caller passes, in order. Of two values of one
+    /// component, the last wins.
     pub(crate) given: Vec<ComponentIndex>,
-    /// What a recipe makes. None of these is given.
+    /// The components that a recipe makes, with their factories. None of these is given.
     pub(crate) supplied: Vec<(ComponentIndex, Factory)>,
     /// Tags that come without a value: the hidden ones of a spawn, and the state's.
     pub(crate) tags: Vec<ComponentIndex>,
@@ -151,13 +152,14 @@ pub(crate) struct Target {
 pub(crate) struct Edge {
     pub(crate) migration: Migration,
     pub(crate) targets: Box<[Target]>,
-    /// Kept apart so that the usual edge tests one pointer.
+    /// The work that few edges have. It is boxed, so that the usual edge tests only one pointer.
     pub(crate) extras: Option<Box<Extras>>,
     pub(super) signature: Arc<Signature>,
 }
 
 pub(crate) struct Extras {
-    /// A sparse one is supplied only to an entity that lacks it.
+    /// The values that factories make. A sparse component is supplied only to an entity that lacks
+    /// it.
     pub(crate) supplied: Vec<(Target, Factory)>,
     pub(crate) sparse_removed: Vec<ComponentIndex>,
     /// Whether `Transient` comes or goes, as only a spawn may have it do.

@@ -76,7 +76,7 @@ impl Facts {
 pub(crate) enum Access {
     Read,
     Write,
-    /// Only a change filter looks at it.
+    /// Only a change filter looks at the column, and it reads only the ticks.
     Ticks,
 }
 

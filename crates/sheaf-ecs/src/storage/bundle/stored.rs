@@ -16,7 +16,7 @@ use crate::storage::{Place, Storage, Ticks};
 pub(crate) struct FormerRow {
     /// Where the entity was.
     pub(crate) location: Location,
-    /// One for each of `values`.
+    /// Describes each of `values`, in the same order.
     pub(crate) parts: Vec<FormerPart>,
     pub(crate) values: OwnedRow,
     /// The components that the entity did not have before.

@@ -11,7 +11,7 @@ use crate::base::memory::{Arena, DropFn, Values};
 use crate::base::name::TypeName;
 use crate::base::schema::codec::Decoder;
 
-/// Any world can register one, and gives it an index of its own.
+/// A component apart from any world. Each world that registers it gives it an index of its own.
 #[derive(Clone)]
 pub(crate) enum ComponentType {
     Rust(&'static Descriptor),

@@ -28,7 +28,7 @@ pub(crate) enum Side {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct LinkId(pub(super) u32);
 
-/// Every array is indexed by [`Side`].
+/// One link, with its neighbours in both rings. Every array is indexed by [`Side`].
 #[derive(Clone, Copy)]
 struct Link {
     ends: [Entity; 2],
@@ -52,7 +52,7 @@ pub(crate) struct Links {
     pub(crate) rules: Rules,
     links: StampedVec<Link>,
     free: StampedVec<u32>,
-    /// By entity index, then by side.
+    /// Each entity's two rings, indexed by the entity and then by [`Side`].
     rings: IndexMap<[Ring; 2]>,
     /// Each source's target, if the relation is exclusive. Propagation reads nothing else.
     only_targets: IndexMap<Option<Entity>>,
@@ -82,7 +82,8 @@ impl Links {
         self.links.len()
     }
 
-    /// Empty for a dead entity, even if another has its index.
+    /// The links of which `entity` is the `side`. A dead entity has none, even if another has its
+    /// index.
     #[inline]
     fn ring(&self, entity: Entity, side: Side) -> Ring {
         let ring = self.rings.get(entity.index())[side as usize];
@@ -266,7 +267,8 @@ impl Links {
         }
     }
 
-    /// By side: the other end of the link that follows `link` in that end's order, if any does.
+    /// For the source and then the target of `link`, the neighbour that its next link leads to, if
+    /// it has a next link.
     pub(crate) fn followers(&self, link: LinkId) -> [Option<Entity>; 2] {
         let Link { ends, next, .. } = self.links[link.0 as usize];
         [0, 1].map(|side| {

@@ -18,7 +18,8 @@ const KNOWN: &str = "the world knows the relation";
 /// A link that is out of its relation.
 pub(in crate::world) struct CutLink {
     payload: Boxed,
-    /// By side: the other end of the next link in that end's order, if there is one.
+    /// For the source and then the target, the neighbour that its next link leads to, if it has
+    /// one.
     followers: [Option<Entity>; 2],
 }
 

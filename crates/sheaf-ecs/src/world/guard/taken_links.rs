@@ -11,7 +11,8 @@ pub(crate) struct TakenLink {
     relation: RelationKey,
     /// The source and the target.
     ends: [Entity; 2],
-    /// By side: the other end of the next link in that end's order, if there is one.
+    /// For the source and then the target, the neighbour that its next link leads to, if it has
+    /// one.
     followers: [Option<Entity>; 2],
     payload: Boxed,
 }

@@ -37,7 +37,8 @@ pub(super) struct Journal {
     /// The values that each [`Original`] refers to.
     originals: OwnedRow,
     copied: Copied,
-    /// Kept apart from `entries`, since a commit does not undo and redo these.
+    /// The events and removals that were sent. They are not among `entries`, since a commit does
+    /// not undo and redo them.
     sent: Vec<Sent>,
     /// A state for each entity that was added to the end of its list of covered ones.
     pub(super) covered: Vec<ComponentIndex>,
@@ -77,7 +78,8 @@ pub(super) enum Entry {
     },
     /// Comes before the entries that end a cascade, to say when its observers run.
     Doomed(Vec<Entity>),
-    /// Its index is held back until the commit, so that no id is issued that a rollback would free.
+    /// The entity's index is held back until the commit, so that no id is issued that a rollback
+    /// would free.
     Despawned {
         entity: Entity,
         old: Box<FormerRow>,

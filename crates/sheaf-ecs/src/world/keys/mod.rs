@@ -19,13 +19,13 @@ use crate::world::{Guard, World};
 pub(crate) struct KeyStore {
     slots: Slots<(Box<str>, Entity)>,
     free: StampedVec<u32>,
-    /// One more than the slot of each holder's key.
+    /// The slot of each holder's key plus one, and 0 for an entity without a key.
     by_entity: IndexMap<u32>,
     by_text: HashChains,
 }
 
 impl KeyStore {
-    /// For a world whose first index is `base`.
+    /// An empty store, for a world whose first index is `base`.
     pub(crate) fn starting_at(base: u32) -> Self {
         Self { by_entity: IndexMap::starting_at(base), ..Self::default() }
     }

@@ -1,7 +1,7 @@
 //! The types of value that a queue can spawn or insert.
 
 use super::CommandKind;
-use super::queue::Records;
+use super::queue::SpawnRecords;
 use crate::base::entity::{Entity, Realm};
 use crate::base::error::Result;
 use crate::storage::bundle::{
@@ -14,7 +14,7 @@ use crate::world::Guard;
 const BATCH_FROM: usize = 8;
 
 /// Spawns the records straight from the queue.
-pub(super) type SpawnFn<S> = fn(Guard<'_>, Records<'_, S>, Additions<'_>);
+pub(super) type SpawnFn<S> = fn(Guard<'_>, SpawnRecords<'_, S>, Additions<'_>);
 
 /// Inserts one value straight from the queue.
 pub(super) type InsertFn<S> = fn(S, Guard<'_>, Entity) -> Result<()>;
@@ -56,7 +56,11 @@ impl<B: Bundle> Staged for Typed<B> {
     }
 }
 
-fn spawn_typed<B: Bundle>(mut world: Guard, mut records: Records<Typed<B>>, additions: Additions) {
+fn spawn_typed<B: Bundle>(
+    mut world: Guard,
+    mut records: SpawnRecords<Typed<B>>,
+    additions: Additions,
+) {
     let mut is_first = true;
     // The first record goes alone, so that a factory that always panics does not block the queue.
     while let Some((id, Typed(bundle))) = records.next() {

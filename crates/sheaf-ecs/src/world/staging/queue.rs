@@ -69,29 +69,29 @@ pub(crate) type CloneFn = fn(&mut Guard<'_>, Entity, Reserved, Birthplace) -> Re
 /// What a closure may do to the world.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
-    /// Only what an open transaction logs.
+    /// The closure changes only what an open transaction logs.
     Undoable,
     Unlimited,
 }
 
-/// Consecutive spawns that are alike. Their [`Record`]s lie evenly spaced.
+/// Consecutive spawns that are alike. Their [`SpawnRecord`]s lie evenly spaced.
 pub(super) struct SpawnRun {
     pub(super) kind: &'static ValueKind,
     pub(super) recipe: Option<Arc<Recipe>>,
     pub(super) state: Birthplace,
     pub(super) realm: Realm,
-    span: Span,
+    span: OwnedRecords,
 }
 
 /// The records that a run still owns.
-struct Span {
+struct OwnedRecords {
     offset: usize,
     len: usize,
 }
 
 /// One staged spawn. The id is at the start, whatever `S` is. A parallel loop leaves it out at first.
 #[repr(C)]
-struct Record<S> {
+struct SpawnRecord<S> {
     id: Option<Reserved>,
     value: S,
 }
@@ -103,12 +103,12 @@ pub(super) struct ValueKind {
     _type: TypeId,
     pub(super) command: CommandKind,
     record_size: usize,
-    /// Where the value lies in a [`Record`].
+    /// Where the value lies in a [`SpawnRecord`].
     value_offset: usize,
     drop: Option<DropFn>,
     collect: unsafe fn(*mut u8, &mut Parts, &mut Registry, bool),
     parent: Option<unsafe fn(*const u8) -> Entity>,
-    spawn: Option<unsafe fn(Guard<'_>, &Arena, &mut Span, usize, Additions<'_>)>,
+    spawn: Option<unsafe fn(Guard<'_>, &Arena, &mut OwnedRecords, usize, Additions<'_>)>,
     insert: Option<unsafe fn(*mut u8, Guard<'_>, Entity) -> Result<()>>,
 }
 
@@ -118,8 +118,8 @@ impl ValueKind {
             &Self {
                 _type: TypeId::of::<S>(),
                 command: S::COMMAND,
-                record_size: size_of::<Record<S>>(),
-                value_offset: std::mem::offset_of!(Record<S>, value),
+                record_size: size_of::<SpawnRecord<S>>(),
+                value_offset: std::mem::offset_of!(SpawnRecord<S>, value),
                 drop: drop_fn::<S>(),
                 collect: |value, parts, components, spawning| {
                     // SAFETY: the queue passes an `S` that it has given up.
@@ -132,7 +132,7 @@ impl ValueKind {
                 },
                 spawn: match S::SPAWN {
                     Some(_) => Some(|world, arena, span, count, additions| {
-                        let records = Records { arena, span, count, values: PhantomData };
+                        let records = SpawnRecords { arena, span, count, values: PhantomData };
                         S::SPAWN.unwrap()(world, records, additions);
                     }),
                     None => None,
@@ -176,36 +176,36 @@ impl ClosureKind {
 }
 
 /// The first `count` records of a run of `S`. Those that are not yielded stay in the queue.
-pub(super) struct Records<'q, S> {
+pub(super) struct SpawnRecords<'q, S> {
     arena: &'q Arena,
-    span: &'q mut Span,
+    span: &'q mut OwnedRecords,
     /// This is at most the span's length.
     count: usize,
     values: PhantomData<S>,
 }
 
-impl<S> Records<'_, S> {
+impl<S> SpawnRecords<'_, S> {
     /// Splits off the first records, at most `most` of them.
     #[inline(always)]
-    pub(super) fn front(&mut self, most: usize) -> Records<'_, S> {
+    pub(super) fn front(&mut self, most: usize) -> SpawnRecords<'_, S> {
         let count = self.count.min(most);
         self.count -= count;
-        Records { arena: self.arena, span: self.span, count, values: PhantomData }
+        SpawnRecords { arena: self.arena, span: self.span, count, values: PhantomData }
     }
 }
 
-impl<S> Iterator for Records<'_, S> {
+impl<S> Iterator for SpawnRecords<'_, S> {
     type Item = (Option<Reserved>, S);
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         self.count = self.count.checked_sub(1)?;
         precondition!(self.span.len > 0, "the run has as many records as were asked for");
-        let record = self.arena.at(self.span.offset).cast::<Record<S>>();
-        self.span.offset += size_of::<Record<S>>();
+        let record = self.arena.at(self.span.offset).cast::<SpawnRecord<S>>();
+        self.span.offset += size_of::<SpawnRecord<S>>();
         self.span.len -= 1;
         // SAFETY: the record is of `S`, and has left the run, so nothing else drops it.
-        let Record { id, value } = unsafe { record.read() };
+        let SpawnRecord { id, value } = unsafe { record.read() };
         Some((id, value))
     }
 
@@ -215,7 +215,7 @@ impl<S> Iterator for Records<'_, S> {
     }
 }
 
-impl<S> ExactSizeIterator for Records<'_, S> {}
+impl<S> ExactSizeIterator for SpawnRecords<'_, S> {}
 
 impl SpawnRun {
     pub(super) fn len(&self) -> usize {
@@ -261,7 +261,7 @@ impl Queue {
         recipe: Option<&Arc<Recipe>>,
         state: Birthplace,
     ) {
-        let offset = self.store(Record { id, value });
+        let offset = self.store(SpawnRecord { id, value });
         let kind = ValueKind::of::<S>();
         // The last command's values are the last in the arena, so this record follows its run.
         if let Some(Command::Spawn(run)) = self.commands.last_mut()
@@ -269,12 +269,12 @@ impl Queue {
             && run.state == state
             && run.realm == realm
             && run.recipe.as_ref().map(Arc::as_ptr) == recipe.map(Arc::as_ptr)
-            && run.span.offset + run.span.len * size_of::<Record<S>>() == offset
+            && run.span.offset + run.span.len * size_of::<SpawnRecord<S>>() == offset
         {
             run.span.len += 1;
             self.joined += 1;
         } else {
-            let span = Span { offset, len: 1 };
+            let span = OwnedRecords { offset, len: 1 };
             self.commands.push(Command::Spawn(SpawnRun {
                 kind,
                 recipe: recipe.cloned(),
@@ -331,7 +331,7 @@ impl Queue {
         later.arena.reset();
         self.joined += std::mem::take(&mut later.joined);
         self.commands.extend(later.commands.drain(..).map(|mut command| {
-            if let Command::Spawn(SpawnRun { span: Span { offset, .. }, .. })
+            if let Command::Spawn(SpawnRun { span: OwnedRecords { offset, .. }, .. })
             | Command::Insert { offset, .. }
             | Command::Call { offset, .. } = &mut command
             {

@@ -45,7 +45,7 @@ impl Guard<'_> {
                     && let Some(wanted) = self.states.cover_of(state) =>
             {
                 let wanted = self.components_mut().register(wanted);
-                // One that the user paused or disabled stays so afterwards.
+                // An entity that the user paused or disabled stays so afterwards.
                 if cover == Some(wanted) || !self.storage.has(entity, location, wanted) {
                     change.removed.retain(|tag| *tag != wanted);
                     change.tags.push(wanted);

@@ -7,14 +7,14 @@ use crate::base::entity::Entity;
 use crate::files::scene::error::{Faults, Span};
 use crate::files::scene::graph::{self, Dependencies};
 use crate::files::scene::instance::SceneInstance;
-use crate::files::scene::plan::{Contents, Link, same};
+use crate::files::scene::plan::{Contents, PlannedLink, same};
 use crate::files::scene::types::Type;
 use crate::world::World;
 
 pub(super) struct Relinking<'a> {
     broken: Vec<(Entity, &'a Type, Entity)>,
     /// Each link to make, with its source and whether that entity is new.
-    made: Vec<(Entity, &'a Link, bool)>,
+    made: Vec<(Entity, &'a PlannedLink, bool)>,
 }
 
 impl<'a> Relinking<'a> {
@@ -28,7 +28,7 @@ impl<'a> Relinking<'a> {
             for ty in old.relations_with(&new.contents) {
                 let before = old.links_of(&ty.name);
                 let after = new.contents.links_of(&ty.name);
-                let target = |link: &Link| link.target;
+                let target = |link: &PlannedLink| link.target;
                 if before.clone().map(target).eq(after.clone().map(target)) {
                     let edited = before.zip(after).filter(|(a, b)| !same(&a.payload, &b.payload));
                     made.extend(edited.map(|(_, link)| (entity, link, false)));
@@ -60,7 +60,7 @@ impl<'a> Relinking<'a> {
 
     /// Reports the cycles that the new links would form with those that the game has made.
     pub(super) fn check(&self, world: &World, new: &SceneInstance, faults: &mut Faults) {
-        let mut relations = HashMap::<&str, Vec<(Entity, &Link)>>::new();
+        let mut relations = HashMap::<&str, Vec<(Entity, &PlannedLink)>>::new();
         for (source, link, _) in self.made.iter().filter(|(_, link, _)| link.ty.info().is_acyclic())
         {
             relations.entry(&link.ty.name).or_default().push((*source, link));
@@ -102,7 +102,7 @@ impl<'a> Relinking<'a> {
             world.unrelate_in(ty.info(), [source, target]);
         }
         let mut orphans = Vec::new();
-        for (source, Link { ty, payload, target, .. }, is_new) in self.made {
+        for (source, PlannedLink { ty, payload, target, .. }, is_new) in self.made {
             let is_linked = world.relate_unchecked(ty.info(), [source, *target], payload).is_ok();
             if !is_linked && is_new && ty.info().cascades() && *target != Entity::DANGLING {
                 orphans.push(source);

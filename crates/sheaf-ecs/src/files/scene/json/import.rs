@@ -56,13 +56,15 @@ impl World {
     }
 
     fn import(&mut self, file: &Json) -> Result<()> {
-        let (mut imported, mut requiring) = (Imported::default(), Vec::new());
+        let mut imported = Imported::default();
+        let mut requiring = Vec::new();
         let types = list(&file["types"])?;
         if types.len() > MAX_TYPES {
             return Err(bad(format_args!("it has over {MAX_TYPES} types")));
         }
         for entry in types {
-            let (name, is_on) = (text(&entry["name"])?, |option: &str| entry[option] == true);
+            let name = text(&entry["name"])?;
+            let is_on = |option: &str| entry[option] == true;
             if name.starts_with(RESERVED_PREFIX) {
                 return Err(bad(format_args!("a type cannot be called `{name}`")));
             }
@@ -116,7 +118,8 @@ impl World {
         self.import_prefabs(&Scene::from_bytes("prefabs", lines.join("\n"))?)
     }
 
-    /// Its exact tag requires the others, so that a scene need only give that one.
+    /// Defines an archetype's tags. Its exact tag requires the others, so that a scene need only
+    /// give that one.
     fn import_archetype(&mut self, name: &str, ancestors: &[Json]) -> Result<()> {
         if self.storage().components.infos().count() + ancestors.len() > MAX_TYPES {
             return Err(bad(format_args!("it has over {MAX_TYPES} types")));

@@ -12,7 +12,9 @@ use crate::base::error::Result;
 use crate::base::schema::Value;
 use crate::files::known_types::linked_world;
 use crate::files::scene::error::Span;
-use crate::files::scene::plan::{Contents, Given, Link, Part, ROOT, References, Tree, weight};
+use crate::files::scene::plan::{
+    Contents, Given, Part, PlannedLink, ROOT, References, Tree, weight,
+};
 use crate::files::scene::types::{Role, Type};
 use crate::model::prefab::PrefabInfo;
 use crate::storage::component::check_columns;
@@ -111,7 +113,7 @@ impl<'a> SceneReader<'a> {
                 (None, Some(base)) => self.spend(0, weight(base), at).map(|()| base.clone()),
                 (None, None) => self.faults.fail(at, "the link has no payload", "give it one"),
             };
-            contents.links.extend(payload.map(|payload| Link::new(ty, target, payload, at)));
+            contents.links.extend(payload.map(|payload| PlannedLink::new(ty, target, payload, at)));
         }
     }
 
@@ -149,7 +151,7 @@ impl<'a> SceneReader<'a> {
         self.spend(1, path.len() / 16, at)?;
         let parent = self.plan.references.placeholder(&tree.parts[owner].path);
         let child = tree.add(path.into(), Some(owner), at);
-        let link = Link::new(Type::child_of(), parent, Value::record([]), at);
+        let link = PlannedLink::new(Type::child_of(), parent, Value::record([]), at);
         tree.parts[child].contents.links.push(link);
         self.note_inherited(&mut tree.parts[child]);
         Some(child)
@@ -202,7 +204,7 @@ impl<'a> SceneReader<'a> {
 }
 
 /// A key that is equal for two links of one source if relating the second would replace the first.
-fn identity(link: &Link) -> (&str, Option<Entity>) {
+fn identity(link: &PlannedLink) -> (&str, Option<Entity>) {
     (&link.ty.name, (!link.ty.info().is_exclusive()).then_some(link.target))
 }
 
@@ -222,12 +224,13 @@ pub(in crate::files::scene) fn tree_of_prefab(
         let values = outline.values.into_iter();
         let given = |(kind, value, origin)| Given { ty: Type::component(&kind), value, origin };
         let links = outline.links.into_iter();
-        let link = |(info, payload, target)| Link::new(&Type::relation(&info), target, payload, at);
+        let link =
+            |(info, payload, target)| PlannedLink::new(&Type::relation(&info), target, payload, at);
         part.contents =
             Contents { values: values.map(given).collect(), links: links.map(link).collect() };
         let has_parent = part.contents.links.iter().any(|link| link.ty.is_child_of());
         if let Some(owner) = part.owner.filter(|_| !has_parent) {
-            part.contents.links.push(Link::new(
+            part.contents.links.push(PlannedLink::new(
                 Type::child_of(),
                 ids[owner],
                 Value::record([]),

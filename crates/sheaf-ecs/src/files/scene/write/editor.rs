@@ -16,7 +16,7 @@ use crate::base::error::Result;
 use crate::base::schema::{Schema, Shape, Value};
 use crate::files::scene::apply::resource_value;
 use crate::files::scene::instance::SceneInstance;
-use crate::files::scene::plan::{Contents, GONE, Given, Link, Part, Tree, last_name, same};
+use crate::files::scene::plan::{Contents, GONE, Given, Part, PlannedLink, Tree, last_name, same};
 use crate::files::scene::read::{Keyword, Meaning, find_field, is_newtype, meaning, reserved};
 use crate::files::scene::types::{Catalogue, Known, Role, Type, TypePlace};
 use crate::storage::component::ComponentIndex;
@@ -286,7 +286,7 @@ impl<'a> Editor<'a> {
             let bases: HashMap<_, _> = inherited.map(|link| (link.target, &link.payload)).collect();
             let mut payloads = InlineTable::new();
             let mut has_payloads = false;
-            for Link { target, payload, .. } in links {
+            for PlannedLink { target, payload, .. } in links {
                 let base = bases.get(target).copied().or(ty.default_value());
                 has_payloads |= !base.is_some_and(|base| same(base, payload));
                 let payload =
@@ -437,8 +437,8 @@ impl<'a> Editor<'a> {
 }
 
 fn same_links<'l>(
-    mut a: impl Iterator<Item = &'l Link>,
-    b: impl Iterator<Item = &'l Link>,
+    mut a: impl Iterator<Item = &'l PlannedLink>,
+    b: impl Iterator<Item = &'l PlannedLink>,
 ) -> bool {
     // A link to a child that the file removes is never made.
     let mut b = b.filter(|link| link.target != Entity::DANGLING);

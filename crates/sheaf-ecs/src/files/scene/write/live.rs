@@ -11,7 +11,9 @@ use crate::base::error::Result;
 use crate::base::schema::Value;
 use crate::files::scene::archetypes;
 use crate::files::scene::error::Span;
-use crate::files::scene::plan::{Contents, Given, Link, Part, drop_repeated_keys, map_value, same};
+use crate::files::scene::plan::{
+    Contents, Given, Part, PlannedLink, drop_repeated_keys, map_value, same,
+};
 use crate::files::scene::types::{self, Type};
 use crate::storage::component::{ComponentInfo, ComponentType, Factory};
 use crate::world::World;
@@ -163,7 +165,7 @@ impl Editor<'_> {
                 || (self.keeps_parents && self.world.key(target).is_some());
             if is_named || !ty.is_child_of() {
                 let payload = self.without_dead(info.name(), payload)?;
-                contents.links.push(Link::new(ty, target, payload, Span::default()));
+                contents.links.push(PlannedLink::new(ty, target, payload, Span::default()));
             } else {
                 self.omit(OmissionReason::Parent, info.name());
             }
