@@ -105,7 +105,8 @@ function identity(entities, inScene) {
     element("button", { className: "primary", title: "A", onclick: addComponent }, "Add component…"),
     element("button", { title: "Ctrl+D", onclick: duplicate }, "Duplicate"),
     element("button", { className: "danger", title: "Delete, in the tree", onclick: despawn }, "Despawn"));
-  const root = div("identity", div("title", title, note),
+  const transient = div("note");
+  const root = div("identity", div("title", title, note), transient,
     inScene ? div("field", span("label", "name"), name.input) : "",
     alone ? div("field", span("label", "key"), key.input) : "",
     div("field", span("label", "parent"), div("control", parent.input, link)), buttons);
@@ -114,6 +115,9 @@ function identity(entities, inScene) {
     update(details) {
       setText(title, alone ? (details.entities[0].name ?? "Entity") : `${grouped(entities.length)} entities`);
       setText(note, alone ? [...details.archetypes, entities[0]].join(" · ") : "");
+      const which = alone ? "Transient" : `${grouped(details.transients)} transient`;
+      setText(transient, `${which}: outside the world's state, so not in saves or on the timeline.`);
+      transient.hidden = details.transients === 0;
       name.show(details.scene_name ?? "", "made up on saving");
       key.show(details.key ?? "", "none");
       const above = details.ancestors.at(0);

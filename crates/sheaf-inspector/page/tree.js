@@ -90,7 +90,8 @@ function draw() {
     const made = elements.get(`${row.id} ${row.depth}`, () => rowElement(row));
     const [, name, summary] = made.querySelectorAll("span");
     setText(name, row.name ?? "");
-    setText(summary, row.stand_in ? "stand-in" : row.alive ? row.summary || "no components" : "despawned");
+    setText(summary, summaryOf(row));
+    made.classList.toggle("transient", row.transient);
     made.classList.toggle("stand-in", row.stand_in);
     made.title = [row.name, row.summary].filter(Boolean).join(": ");
     made.ariaSelected = String(selected.has(row.id));
@@ -293,3 +294,11 @@ on("reveal", async () => {
   refresh();
 });
 new ResizeObserver(draw).observe(tree);
+
+/** @param {Row} row */
+function summaryOf(row) {
+  if (row.stand_in) return "stand-in";
+  if (!row.alive) return "despawned";
+  if (row.transient) return row.summary ? `transient · ${row.summary}` : "transient";
+  return row.summary || "no components";
+}

@@ -45,7 +45,7 @@ interface Status {
 }
 
 interface Named { id: Id; name: string | null }
-interface Row extends Named { summary: string; depth: number; children: number; alive: boolean; stand_in: boolean }
+interface Row extends Named { summary: string; depth: number; children: number; alive: boolean; stand_in: boolean; transient: boolean }
 interface Rows { total: number; first: number; rows: Row[]; stale: boolean; found: number | null }
 interface Card { name: string; doc: string; holders: number; node: ValueNode | null; problem: string | null }
 interface Links { name: string; outgoing: boolean; total: number; others: [Named, ValueNode | null][] }
@@ -54,6 +54,7 @@ interface Details {
   key: string | null;
   scene_name: string | null;
   stand_in: boolean;
+  transients: number;
   ancestors: Named[];
   archetypes: string[];
   components: Card[];

@@ -21,6 +21,8 @@ pub(crate) struct Details {
     scene_name: Option<String>,
     /// Whether one of them is a stand-in, which cannot be edited.
     stand_in: bool,
+    /// How many of them are transient.
+    transients: usize,
     /// The parent that they all have, and its ancestors.
     ancestors: Vec<Named>,
     archetypes: Vec<String>,
@@ -90,6 +92,7 @@ pub(crate) fn entities(world: &NamedWorld, selection: &[Entity], items: usize) -
         }
     }
     details.stand_in = alive.iter().any(|entity| world.is_stand_in(*entity));
+    details.transients = alive.iter().filter(|entity| entity.is_transient()).count();
     if alone {
         details.scene_name = world.scene.map(|scene| own_name(scene, first).to_owned());
         details.key = world.key(first).map(str::to_owned);

@@ -10,7 +10,15 @@ use crate::protocol::{Action, Edit, Id, Owner, Result, Step, refuse, selection};
 use crate::resources;
 use crate::values::rewrite;
 
-pub(crate) fn plan(world: &NamedWorld, edit: Edit) -> Result<(String, Vec<Change>)> {
+/// What an edit does.
+pub(crate) struct Plan {
+    pub(crate) label: String,
+    pub(crate) changes: Vec<Change>,
+    /// Whether a save or the edited scene would hold what it changes.
+    pub(crate) needs_saving: bool,
+}
+
+pub(crate) fn plan(world: &NamedWorld, edit: Edit) -> Result<Plan> {
     if let Some(Id(entity)) = edit.entities().iter().find(|id| world.is_stand_in(id.0)) {
         return refuse(format!(
             "`{}` only stands in for an entity of the game, and no edit to it could be saved\n\
@@ -18,6 +26,21 @@ pub(crate) fn plan(world: &NamedWorld, edit: Edit) -> Result<(String, Vec<Change
             world.name_or_id(*entity)
         ));
     }
+    let needs_saving = needs_saving(world, &edit);
+    let (label, changes) = changes(world, edit)?;
+    Ok(Plan { label, changes, needs_saving })
+}
+
+/// No file holds a transient entity, apart from the scene that it belongs to.
+fn needs_saving(world: &NamedWorld, edit: &Edit) -> bool {
+    let joins_the_scene = matches!(edit, Edit::Duplicate { .. } | Edit::Rename { .. });
+    let is_in_scene =
+        |entity| world.scene.is_some_and(|scene| joins_the_scene || scene.name(entity).is_some());
+    let entities = edit.entities();
+    entities.is_empty() || entities.iter().any(|id| !id.0.is_transient() || is_in_scene(id.0))
+}
+
+fn changes(world: &NamedWorld, edit: Edit) -> Result<(String, Vec<Change>)> {
     Ok(match edit {
         Edit::Field { of, steps, action } => field(world, of, &steps, &action)?,
         Edit::Add { entities, component } => {

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use serde::Serialize;
 
-use crate::change::{Change, Effects, Subject};
+use crate::change::{Effects, Subject};
+use crate::edit::Plan;
 use crate::protocol::{Id, Refusal, Result, refuse};
 use crate::successors::Successors;
 use crate::unsaved::Unsaved;
@@ -24,9 +25,8 @@ pub(crate) struct History {
 
 struct Step {
     number: u64,
-    label: String,
-    /// In the order to apply them.
-    changes: Vec<Change>,
+    /// What reverses the edit, with its changes in the order to apply them.
+    plan: Plan,
 }
 
 #[derive(Clone, Copy)]
@@ -49,8 +49,7 @@ impl History {
     pub(crate) fn apply(
         &mut self,
         subject: &mut Subject,
-        label: String,
-        changes: Vec<Change>,
+        Plan { label, changes, needs_saving }: Plan,
         gesture: Option<String>,
         afresh: bool,
     ) -> Result<Outcome> {
@@ -73,7 +72,7 @@ impl History {
             self.forget_steps();
         }
         if !reverse.is_empty() {
-            self.record(label, reverse, gesture);
+            self.record(Plan { label, changes: reverse, needs_saving }, gesture);
         }
         Ok(effects.into())
     }
@@ -90,7 +89,8 @@ impl History {
             Direction::Undo => (&mut self.undo, &mut self.redo, "undo"),
             Direction::Redo => (&mut self.redo, &mut self.undo, "redo"),
         };
-        let Some(Step { number, label, changes }) = from.pop_back() else {
+        let Some(Step { number, plan: Plan { label, changes, needs_saving } }) = from.pop_back()
+        else {
             return refuse(format!("there is nothing to {verb}"));
         };
         let mut effects = Effects::default();
@@ -109,11 +109,11 @@ impl History {
             let all = reverse.len() + reasons.len();
             effects.lost.insert(format!("{} of {all} changes ({reason})", reasons.len()));
         }
-        if !(effects.lost.is_empty() && self.unsaved.cancel(number)) {
+        if needs_saving && !(effects.lost.is_empty() && self.unsaved.cancel(number)) {
             self.unsaved.push(number, format!("{verb} \"{label}\""));
         }
         reverse.reverse();
-        to.push_back(Step { number, label, changes: reverse });
+        to.push_back(Step { number, plan: Plan { label, changes: reverse, needs_saving } });
         Ok(effects.into())
     }
 
@@ -134,24 +134,27 @@ impl History {
     }
 
     pub(crate) fn next_undo(&self) -> Option<&str> {
-        self.undo.back().map(|step| &*step.label)
+        self.undo.back().map(|step| &*step.plan.label)
     }
 
     pub(crate) fn next_redo(&self) -> Option<&str> {
-        self.redo.back().map(|step| &*step.label)
+        self.redo.back().map(|step| &*step.plan.label)
     }
 
-    fn record(&mut self, label: String, reverse: Vec<Change>, gesture: Option<String>) {
+    fn record(&mut self, reverse: Plan, gesture: Option<String>) {
         self.redo.clear();
         let continues = |last: &Step| {
-            last.changes.len() == reverse.len()
-                && last.changes.iter().zip(&reverse).all(|(old, new)| new.overwrites(old))
+            let earlier = &last.plan.changes;
+            earlier.len() == reverse.changes.len()
+                && earlier.iter().zip(&reverse.changes).all(|(old, new)| new.overwrites(old))
         };
         if gesture.is_none() || gesture != self.gesture || !self.undo.back().is_some_and(continues)
         {
             self.steps_made += 1;
-            self.unsaved.push(self.steps_made, label.clone());
-            self.undo.push_back(Step { number: self.steps_made, label, changes: reverse });
+            if reverse.needs_saving {
+                self.unsaved.push(self.steps_made, reverse.label.clone());
+            }
+            self.undo.push_back(Step { number: self.steps_made, plan: reverse });
             if self.undo.len() > MAX_STEPS {
                 self.undo.pop_front();
             }

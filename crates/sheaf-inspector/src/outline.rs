@@ -24,7 +24,7 @@ const FRESH_FOR: Duration = Duration::from_millis(200);
 pub(crate) struct Outline {
     /// The search and the query that were last asked for.
     filter: (String, String),
-    /// The roots, or with a filter the matches, by index.
+    /// The roots, or with a filter the matches, by [`place_in_tree`].
     top: Vec<Entity>,
     /// Whether `top` holds matches, which are shown without their children.
     flat: bool,
@@ -73,6 +73,7 @@ struct Row {
     children: usize,
     alive: bool,
     stand_in: bool,
+    transient: bool,
 }
 
 impl Outline {
@@ -113,7 +114,7 @@ impl Outline {
     /// Goes on with the listing: one batch, and more until `deadline`.
     pub(crate) fn work(&mut self, world: &NamedWorld, deadline: Instant) {
         let sorted = |mut entities: Vec<Entity>| {
-            entities.sort_unstable_by_key(|entity| entity.index());
+            entities.sort_unstable_by_key(place_in_tree);
             entities
         };
         match self.listing.take() {
@@ -195,7 +196,8 @@ impl Outline {
     }
 
     fn top_position(&self, entity: Entity) -> Option<usize> {
-        let position = self.top.binary_search_by_key(&entity.index(), |e| e.index()).ok()?;
+        let position =
+            self.top.binary_search_by_key(&place_in_tree(&entity), place_in_tree).ok()?;
         (self.top[position] == entity).then_some(position)
     }
 
@@ -238,8 +240,14 @@ impl Outline {
             children: if self.flat { 0 } else { world.children(entity).len() },
             alive: world.contains(entity),
             stand_in: world.is_stand_in(entity),
+            transient: entity.is_transient(),
         }
     }
+}
+
+/// Transient entities come last, since their indexes are those of simulated ones too.
+fn place_in_tree(entity: &Entity) -> (bool, u32) {
+    (entity.is_transient(), entity.index())
 }
 
 enum Segment<'a> {

@@ -77,10 +77,10 @@ impl Session {
             Request::Timings => return Ok(answer(self.timings.series())),
             Request::Memory => return Ok(answer(stats::memory(world))),
             Request::Edit { edit, gesture } => {
-                let (label, changes) = edit::plan(&named(world, &self.scene), edit)?;
+                let plan = edit::plan(&named(world, &self.scene), edit)?;
                 let subject = &mut Subject { world, scene: self.scene.as_mut() };
                 let in_the_past = self.timeline.is_rewound();
-                let outcome = self.history.apply(subject, label, changes, gesture, in_the_past)?;
+                let outcome = self.history.apply(subject, plan, gesture, in_the_past)?;
                 return Ok(self.edited(outcome));
             }
             Request::Undo | Request::Redo if self.timeline.is_rewound() => {

@@ -173,9 +173,8 @@ test("the demo's exported scene opens", async (t) => {
 });
 
 test("a world that is too large for a scene is refused with the remedy, and no file is written", async (t) => {
-  const { directory, serve } = workspace(t, browser);
-  const { button, notice, pause } = await serve("demo", "--rocks", "500000");
-  await pause();
+  // A debug build of the demo takes seconds for each frame of such a world, and the host does not.
+  const { directory, button, notice } = await open(t, browser, { entities: 1_100_000 });
   const before = readdirSync(directory);
   await button("Export scene").click();
   await notice(/too large.*as a save/s).waitFor();

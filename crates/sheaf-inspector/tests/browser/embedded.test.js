@@ -76,6 +76,33 @@ test("an edit and its undo run observers, and a removed component keeps its skip
   await sees("mast", "charge", 77);
 });
 
+test("a transient entity is marked, and its edits are undone but never unsaved", async (t) => {
+  const { page, row, select, sees, type, button, heading, answered, save } = await open(t, browser, { variant: "camera" });
+  const note = page.getByText("Transient: outside the world's state");
+  await row("camera").getByText("transient · Shield").waitFor();
+  await select("camera");
+  await note.waitFor();
+  await page.keyboard.press("ArrowRight");
+  await row("lens").getByText("transient").waitFor();
+
+  await type("Shield.strength", "6");
+  await sees("camera", "shield", 6);
+  await answered("edit", () => button("Despawn").click());
+  await row("camera").waitFor({ state: "detached" });
+  await answered("undo", () => button("Undo").click());
+  await heading("camera").waitFor();
+  await note.waitFor();
+  await answered("undo", () => button("Undo").click());
+  await sees("camera", "shield", 5);
+  assert.equal((await (await answered("status", () => {})).json()).unsaved, false);
+
+  await select("harbour");
+  assert(await note.isHidden());
+  await type("Beacon.reach", "7");
+  assert.equal((await (await answered("pause", () => button("Pause").click())).json()).unsaved, true);
+  await save("Save file");
+});
+
 test("an export names what it leaves out, and opens without the program", async (t) => {
   const { dump, notice, save } = await open(t, browser, { variant: "mast" });
   await save("Export scene");

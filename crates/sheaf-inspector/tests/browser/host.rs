@@ -154,6 +154,14 @@ fn add_mast(world: &mut World) -> Result {
     Ok(())
 }
 
+/// Adds a transient camera with a lens. Their indexes are those of the first two beacons.
+fn add_camera(world: &mut World) -> Result {
+    let camera = world.spawn((Transient, Shield { strength: 5, charge: 0 }));
+    let lens = world.spawn_child(camera, Transient)?;
+    world.set_key(camera, "camera")?;
+    Ok(world.set_key(lens, "lens")?)
+}
+
 fn commit(world: &mut World) -> Result {
     Ok(world
         .resource_scope(|world, database: &mut Database| database.0.persist(world).map(drop))??)
@@ -184,6 +192,7 @@ fn set_up(world: &mut World, directory: &Path, variant: &str) -> Result<Inspecto
     world.set_key(markup, "<img src=x><b>bold</b>")?;
     match variant {
         "mast" => add_mast(world)?,
+        "camera" => add_camera(world)?,
         "ballast" => _ = world.insert_resource(Ballast(0)),
         "slow" => return Ok(options.save_with("Save file", save, save_slowly)),
         _ => {}
