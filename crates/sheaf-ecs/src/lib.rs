@@ -91,8 +91,9 @@ pub use storage::component::{
 pub use storage::relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use storage::resource::{Resource, ResourceInfo};
 pub use system::{
-    Barrier, EventReader, EventWriter, IntoSystems, Local, ParamSet, Phase, Removed, Res, ResMut,
-    Schedule, System, SystemParam, Systems, Time, has_state, in_state, resource_exists,
+    Barrier, ConfirmedEvents, EventReader, EventWriter, IntoSystems, Local, ParamSet, Phase,
+    Removed, Res, ResMut, Schedule, System, SystemParam, Systems, Time, has_state, in_state,
+    resource_exists,
 };
 pub use world::keys::Keys;
 pub use world::observer::ObserverId;
@@ -115,13 +116,12 @@ pub mod prelude {
     pub use crate::{ChildOf, Keys, Related, Relation, Relations, Unrelated, ValueIndex};
     pub use crate::{Commands, NamedBundle, Paused, Stateless, Transient, WhileCovered};
     pub use crate::{ComponentId, Disabled, Entity, Resource, World};
+    pub use crate::{ConfirmedEvents, Event, EventReader, EventWriter, Removed};
     pub use crate::{Data, Prefab, Schema, Value};
     pub use crate::{EntityIndex, Transaction};
-    pub use crate::{
-        Event, EventReader, EventWriter, Removed, has_state, in_state, resource_exists,
-    };
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
     pub use crate::{Snapshot, SnapshotRing};
+    pub use crate::{has_state, in_state, resource_exists};
 }
 
 /// Where the derives look for the library in a crate that imports its root or its prelude through

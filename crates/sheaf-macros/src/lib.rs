@@ -112,7 +112,8 @@ pub fn derive_system_param(input: TokenStream) -> TokenStream {
 
 /// Tells every world which traits an event's type has. Events can be sent and read without it.
 ///
-/// `#[event(..)]` takes `name` and `transient`, as a component does.
+/// `#[event(..)]` takes `name` and `transient`, as a component does. With `lifetime = n`, an event
+/// that is still unread `n` steps after its own is dropped.
 #[proc_macro_derive(Event, attributes(event, sheaf))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
     derive(input, |input| system_data::expand(input, "event"))

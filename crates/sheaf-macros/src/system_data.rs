@@ -2,7 +2,8 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::DeriveInput;
+use syn::meta::ParseNestedMeta;
+use syn::{DeriveInput, Ident, LitInt};
 
 use crate::hygiene::enclose;
 use crate::options::{CommonOptions, parse_options};
@@ -15,12 +16,20 @@ pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> 
         return Err(syn::Error::new_spanned(&input.generics, message));
     }
     let mut options = CommonOptions::default();
-    parse_options(&input.attrs, attribute, "`name` and `transient`", |option| {
+    let mut lifetime = None;
+    let is_event = attribute == "event";
+    let known =
+        if is_event { "`name`, `transient` and `lifetime`" } else { "`name` and `transient`" };
+    parse_options(&input.attrs, attribute, known, |option| {
+        if is_event && option.path.is_ident("lifetime") {
+            return parse_lifetime(option, &mut lifetime).map(|()| true);
+        }
         let applies = option.path.is_ident("name") || option.path.is_ident("transient");
         Ok(applies && options.parse(option)?)
     })?;
     let name = &input.ident;
     let abilities = options.abilities(input);
+    let event_options = is_event.then(|| event_options(name, lifetime));
     let items = quote! {
         trait __Described: ::core::marker::Sized {
             const ABILITIES: __plumbing::Abilities<Self>;
@@ -29,6 +38,37 @@ pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> 
             #abilities
         }
         __plumbing::inventory::submit!(__plumbing::Derived(&<#name as __Described>::ABILITIES));
+        #event_options
     };
     enclose(input, items)
+}
+
+fn parse_lifetime(option: &ParseNestedMeta, lifetime: &mut Option<u32>) -> syn::Result<()> {
+    let literal: LitInt = option.value()?.parse()?;
+    let Some(steps) = literal.base10_parse().ok().filter(|steps| *steps > 0) else {
+        let message = "a lifetime is a number of steps, and at least 1\n\
+                       help: with 1, an event can be read in its own step and in the next";
+        return Err(syn::Error::new(literal.span(), message));
+    };
+    match lifetime.replace(steps) {
+        Some(_) => Err(option.error("`lifetime` is given twice")),
+        None => Ok(()),
+    }
+}
+
+fn event_options(name: &Ident, lifetime: Option<u32>) -> TokenStream {
+    let lifetime = match lifetime {
+        Some(steps) => quote!(::core::option::Option::Some(#steps)),
+        None => quote!(::core::option::Option::None),
+    };
+    quote! {
+        __plumbing::inventory::submit!({
+            use __plumbing::LacksHash as _;
+            __plumbing::EventOptions {
+                subject: ::core::any::TypeId::of::<#name>,
+                lifetime: #lifetime,
+                hash: __plumbing::HashProbe::<#name>::HASH,
+            }
+        });
+    }
 }

@@ -6,12 +6,12 @@
 use std::any::{Any, TypeId, type_name};
 use std::time::Duration;
 
-use super::saved::{Origin, StateView};
+use super::saved::Origin;
 use crate::base::entity::Entity;
 use crate::base::memory::{Element, Tick};
 use crate::base::name::Short;
-use crate::base::schema::Data;
 use crate::base::schema::erased::{DataFns, TypedFns};
+use crate::base::schema::{Data, Schema};
 use crate::storage::component::Abilities;
 use crate::world::World;
 use crate::world::staging::Written;
@@ -31,7 +31,6 @@ pub trait AnyAbilities: Any + Send + Sync {
     fn is_transient(&self) -> bool;
     fn data(&self) -> Option<&'static DataFns>;
     /// Panics if `value` is of another type.
-    #[cfg(feature = "save")]
     fn sendable(&self, value: Box<dyn Any>) -> crate::storage::resource::Boxed;
 }
 
@@ -66,7 +65,6 @@ impl<T: Send + Sync + 'static> AnyAbilities for Abilities<T> {
         self.data.map(|data| data.erased)
     }
 
-    #[cfg(feature = "save")]
     fn sendable(&self, value: Box<dyn Any>) -> crate::storage::resource::Boxed {
         value.downcast::<T>().expect("a kind is given its own type")
     }
@@ -122,6 +120,10 @@ impl KnownAbilities {
         own.unwrap_or(const { &Abilities::NONE })
     }
 
+    pub(super) fn is_transient(&self, subject: TypeId) -> bool {
+        self.all().find(|one| one.subject() == subject).is_some_and(AnyAbilities::is_transient)
+    }
+
     pub(super) fn copy_from(&mut self, other: &Self) {
         self.0.clone_from(&other.0);
     }
@@ -143,8 +145,17 @@ impl KnownAbilities {
 
 /// A `Local`'s value or a queue of events, with its type erased.
 pub(crate) trait Describe: Any + Send + Sync {
-    fn contents(&self, catalogue: &KnownAbilities) -> StateView<'_>;
     fn origin(&self, catalogue: &KnownAbilities) -> Origin;
+
+    /// The schema of its values, if the program does not have their type.
+    fn kept_schema(&self) -> Option<&Schema> {
+        None
+    }
+
+    /// `None` for a queue.
+    fn local(&self) -> Option<&dyn Any> {
+        None
+    }
 
     /// `None` for a queue.
     fn value(&mut self) -> Option<&mut dyn Any> {

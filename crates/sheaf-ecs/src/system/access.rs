@@ -3,10 +3,13 @@
 use std::any::TypeId;
 
 use super::SystemParam;
+use super::abilities::KnownAbilities;
+use super::memory::LocalType;
 use crate::base::error::{Error, Result};
 use crate::base::name::TypeName;
 use crate::storage::bundle::{self, Shape};
-use crate::storage::component::Descriptor;
+use crate::storage::component::{Descriptor, Transient};
+use crate::storage::resource::ResourceDescriptor;
 
 /// Everything that one system borrows. It is the same in every world.
 #[derive(Default)]
@@ -17,6 +20,12 @@ pub struct Access {
     path: Vec<PathStep>,
     /// The first query that aliases all by itself.
     aliased: Option<String>,
+    /// The types of its `Local`s, in the order of the parameters.
+    pub(super) locals: Vec<LocalType>,
+    /// Whether it has a place among events or removals.
+    pub(super) reads_logs: bool,
+    /// Whether it reads [`ConfirmedEvents`](super::ConfirmedEvents).
+    pub(super) reads_confirmed: bool,
 }
 
 /// One level of the way from a system to one of its parameters.
@@ -40,7 +49,7 @@ struct ParamBorrow {
 pub(crate) enum Borrowed {
     /// A component, in the rows that a query of this shape matches.
     Column(&'static Descriptor, &'static Shape),
-    Resource(TypeId, TypeName),
+    Resource(&'static ResourceDescriptor, TypeName),
     Events(TypeId, TypeName),
     Commands,
     /// Only what cannot change while systems share the world, such as which entities exist.
@@ -99,6 +108,66 @@ impl Access {
         self.borrows.iter().any(|borrow| matches!(borrow.target, Borrowed::World))
     }
 
+    /// Whether the world has to remember anything of the system.
+    pub(super) fn remembers(&self) -> bool {
+        let is_tracked = |target| matches!(target, &Borrowed::Column(one, _) if one.tracked);
+        self.is_particular() || self.borrows.iter().any(|borrow| is_tracked(&borrow.target))
+    }
+
+    /// Whether it has a `Local`, a reader or a change filter, so that the memory of another system
+    /// would change what it does.
+    pub(super) fn is_particular(&self) -> bool {
+        !self.locals.is_empty() || self.looks_back()
+    }
+
+    /// Whether it has a reader or a change filter, which are told what has happened since it ran.
+    pub(super) fn looks_back(&self) -> bool {
+        let filters =
+            |target| matches!(target, &Borrowed::Column(_, rows) if rows.facts.reads_ticks);
+        self.reads_logs || self.borrows.iter().any(|borrow| filters(&borrow.target))
+    }
+
+    /// Whether nothing that it does can change the state.
+    pub(super) fn only_watches(&self, catalogue: &KnownAbilities) -> bool {
+        let is_open_ended = |borrow: &ParamBorrow| {
+            borrow.writes && matches!(borrow.target, Borrowed::World | Borrowed::Commands)
+        };
+        !self.borrows.iter().any(|one| is_open_ended(one) || one.writes_state(Some(catalogue)))
+    }
+
+    /// Refuses a presentation's system that would write state. Only a world's `catalogue` can tell
+    /// that of events.
+    pub(super) fn check_presentation(
+        &self,
+        system: &str,
+        catalogue: Option<&KnownAbilities>,
+    ) -> Result<()> {
+        let Some(borrow) = self.borrows.iter().find(|one| one.writes_state(catalogue)) else {
+            return Ok(());
+        };
+        let remedy = match borrow.target {
+            Borrowed::Column(..) => {
+                "restrict the query `With<Transient>`, or mark the component `#[component(transient)]`"
+            }
+            Borrowed::Resource(..) => "mark the resource `#[resource(transient)]`",
+            _ => "derive `Event` with `#[event(transient)]`, or call `World::register_transient`",
+        };
+        let problem = format!(
+            "{}, which is part of the simulation's state\n\
+             help: {remedy}; or move the system to the simulation; or take `&mut World`",
+            borrow.describe()
+        );
+        Err(Error::WritesState { system: system.into(), problem: problem.into() })
+    }
+
+    /// Refuses a system of the simulation that would read what differs between peers.
+    pub(super) fn check_simulation(&self, system: &str) -> Result<()> {
+        match self.reads_confirmed {
+            true => Err(Error::OnlyForPresentation { system: system.into() }),
+            false => Ok(()),
+        }
+    }
+
     /// Refuses parameters that cannot be lent at the same time.
     pub(crate) fn check(&self, system: &str) -> Result<()> {
         let mut pairs = self.borrows.iter().enumerate().flat_map(|(position, first)| {
@@ -124,6 +193,19 @@ impl Access {
 }
 
 impl ParamBorrow {
+    /// Whether it writes a component, a resource or events that are state.
+    fn writes_state(&self, catalogue: Option<&KnownAbilities>) -> bool {
+        self.writes
+            && match &self.target {
+                Borrowed::Column(component, rows) => !component.transient && !are_transient(rows),
+                Borrowed::Resource(resource, _) => !resource.transient,
+                Borrowed::Events(id, _) => catalogue.is_some_and(|all| !all.is_transient(*id)),
+                Borrowed::Commands | Borrowed::Structure | Borrowed::World | Borrowed::Local => {
+                    false
+                }
+            }
+    }
+
     fn clashes(&self, other: &Self, between_systems: bool) -> bool {
         let overlap = || match (&self.target, &other.target) {
             (Borrowed::Local, _) | (_, Borrowed::Local) => false,
@@ -136,7 +218,7 @@ impl ParamBorrow {
                     || excludes(rows_a, rows_b, by_table) || excludes(rows_b, rows_a, by_table);
                 a.type_id == b.type_id && ((by_table && a.is_sparse()) || !disjoint())
             }
-            (Borrowed::Resource(a, _), Borrowed::Resource(b, _)) => a == b,
+            (Borrowed::Resource(a, _), Borrowed::Resource(b, _)) => a.type_id == b.type_id,
             (Borrowed::Events(a, _), Borrowed::Events(b, _)) => a == b,
             (Borrowed::Commands, Borrowed::Commands) => true,
             _ => false,
@@ -172,6 +254,13 @@ impl ParamBorrow {
         };
         format!("{action} in {}", place(&self.path))
     }
+}
+
+/// Whether a query of this shape matches only transient entities.
+fn are_transient(rows: &Shape) -> bool {
+    let mut found = false;
+    rows.each_needed(&mut |component| found |= component.type_id == TypeId::of::<Transient>());
+    found
 }
 
 /// False for one and the same parameter, and for different members of one set.

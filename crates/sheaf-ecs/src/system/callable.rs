@@ -2,11 +2,14 @@
 
 #![allow(unsafe_code)]
 
-use std::any::Any;
+use std::any::{Any, TypeId, type_name};
 use std::marker::PhantomData;
 
+use xxhash_rust::xxh3::xxh3_64;
+
 use super::access::ordinal;
-use super::{Context, Setup, SystemParam};
+use super::memory::Provenance;
+use super::{Access, Context, Setup, SystemParam};
 use crate::base::error::{AnyError, Error};
 use crate::base::name::Short;
 
@@ -229,8 +232,57 @@ unsafe fn own<State: 'static>(states: &mut dyn Any) -> &mut State {
 /// Makes the states of a system's parameters.
 pub(super) type Prepare = fn(&mut Setup) -> Box<dyn Any + Send + Sync>;
 
-pub(super) fn prepare<P: SystemParam>(setup: &mut Setup) -> Box<dyn Any + Send + Sync> {
+fn prepare<P: SystemParam>(setup: &mut Setup) -> Box<dyn Any + Send + Sync> {
     Box::new(P::prepare(setup))
+}
+
+/// What is known of a system from its type.
+#[derive(Clone, Copy)]
+pub(super) struct SystemType {
+    /// Its signature is part of this, as one type may be callable in several ways.
+    pub(super) id: TypeId,
+    pub(super) path: &'static str,
+    signature: &'static str,
+    /// Whether all values of the type are the same, as those of a function are.
+    pub(super) is_plain: bool,
+    pub(super) access: fn() -> Access,
+    pub(super) prepare: Prepare,
+}
+
+impl SystemType {
+    #[inline]
+    pub(super) fn of<S, M: Signature<S>>() -> Self {
+        Self {
+            id: typeid::of::<(S, M)>(),
+            path: type_name::<S>(),
+            signature: type_name::<M::Params>(),
+            is_plain: size_of::<S>() == 0,
+            access: Access::of::<M::Params>,
+            prepare: prepare::<M::Params>,
+        }
+    }
+
+    /// Whether it is a function pointer or a trait object, whose type does not say what it runs.
+    pub(super) fn is_opaque(&self) -> bool {
+        let mut path = self.path;
+        let wrappers = ["&mut ", "&", "alloc::boxed::Box<"];
+        while let Some(inner) = wrappers.iter().find_map(|wrapper| path.strip_prefix(wrapper)) {
+            path = inner;
+        }
+        ["fn(", "for<", "dyn "].iter().any(|start| path.starts_with(start))
+    }
+
+    /// `place` is any text that says where in its schedule the system is.
+    pub(super) fn provenance(&self, label: String, place: &str) -> Provenance {
+        // A parameter's type may move to another module, and compilers differ in showing lifetimes.
+        let signature = Short(self.signature).to_string().replace("'_, ", "").replace("<'_>", "");
+        Provenance {
+            label,
+            path: self.path.to_owned(),
+            signature: xxh3_64(signature.as_bytes()),
+            place: xxh3_64(place.as_bytes()),
+        }
+    }
 }
 
 /// A system or a run condition, with its type erased.

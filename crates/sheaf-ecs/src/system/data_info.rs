@@ -37,7 +37,7 @@ impl SystemDataInfo {
         self.is_data
     }
 
-    /// Whether it is outside the world's state, by its type or as part of a presentation schedule.
+    /// Whether it is outside the world's state, by its type or as part of a system that only watches.
     pub fn is_transient(&self) -> bool {
         self.is_transient
     }
@@ -75,7 +75,7 @@ impl World {
             all.extend(memory.locals.iter().map(|local| {
                 let mut data = local.origin(catalogue).describe();
                 data.system = Some(identity.name.to_string());
-                data.is_transient |= identity.presentation;
+                data.is_transient |= !identity.is_state;
                 data
             }));
         }

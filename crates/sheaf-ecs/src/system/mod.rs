@@ -7,17 +7,19 @@ mod condition;
 mod data_info;
 mod event;
 mod memory;
+mod one_off;
 mod param;
 mod run;
 mod saved;
 mod schedule;
 mod section;
 mod time;
+mod watching;
 
 pub use callable::{Outcome, Signature, System};
 pub use condition::{has_state, in_state, resource_exists};
 pub use data_info::SystemDataInfo;
-pub use event::{EventReader, EventWriter, Removed};
+pub use event::{ConfirmedEvents, EventReader, EventWriter, Removed};
 pub(crate) use memory::SystemMemory;
 pub use param::{Local, ParamSet, Res, ResMut, SystemParam};
 pub(crate) use plumbing::{Access, Context, Setup};
@@ -28,8 +30,8 @@ pub use time::Time;
 #[cfg(feature = "save")]
 pub(crate) use {
     abilities::Erased,
-    event::{MAX_MISSED, SavedLog},
-    memory::SavedSystem,
+    event::{MAX_MISSED, SavedLog, SavedPositions},
+    memory::{Provenance, SavedSystem},
     saved::{LoadedLocal, LoadedMemory, Origin},
 };
 
@@ -37,5 +39,6 @@ pub(crate) use {
 pub(crate) mod plumbing {
     pub use super::abilities::Derived;
     pub use super::access::Access;
+    pub use super::event::{EventOptions, HashProbe, LacksHash};
     pub use super::param::{Context, Fields, Setup};
 }

@@ -2,17 +2,15 @@
 
 #![allow(unsafe_code)]
 
-use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Arc;
 
-use super::callable::{
-    AsSystem, Failure, Prepare, RunResult, Runnable, Signature, prepare, system_name,
-};
-use super::memory::{Memory, SystemName};
-use super::{Access, Context, IntoSystems, Outcome};
-use crate::base::error::Result;
+use super::callable::{AsSystem, Failure, RunResult, Runnable, Signature, SystemType, system_name};
+use super::event::EndedRun;
+use super::memory::Memory;
+use super::one_off::Admission;
+use super::{Context, IntoSystems, Outcome, Time};
+use crate::base::error::{Error, Result};
 use crate::base::memory::Now;
 use crate::world::World;
 use crate::world::staging::Report;
@@ -23,6 +21,9 @@ impl World {
     /// The system need not be `Send`, and a closure may borrow. The world remembers it by its type,
     /// so the next call goes on with the same `Local`s, events and changes. [`Time`](super::Time)
     /// stands still.
+    ///
+    /// A system that has no `Commands` or `&mut World`, and writes only what is transient, only
+    /// *watches*: its memory is outside the state, as a presentation's is, and no barrier follows.
     ///
     /// ```
     /// # use sheaf_ecs::prelude::*;
@@ -42,34 +43,52 @@ impl World {
     {
         self.guard();
         let system = &mut AsSystem::<S, M>(system, PhantomData);
-        let access = Access::of::<M::Params>;
-        let prepare = prepare::<M::Params>;
-        // SAFETY: all of these are of this system. Its signature is part of the type, as one type
-        // may be callable in several ways.
-        unsafe { self.run_once(system, typeid::of::<(S, M)>(), type_name::<S>(), access, prepare) }
+        let kind = SystemType::of::<S, M>();
+        // SAFETY: the type is that of this system.
+        unsafe { self.run_once(system, &kind) }
     }
 
     /// # Safety
-    /// The other arguments describe `system`.
-    unsafe fn run_once(
+    /// `kind` describes `system`.
+    unsafe fn run_once(&mut self, system: &mut dyn Runnable, kind: &SystemType) -> Result<Report> {
+        // Transient entities are hidden whenever the simulation's own code runs.
+        let is_nested = self.storage().visibility.hides_transients();
+        let admission = self.admit(kind, is_nested)?;
+        let is_shown = admission.watches && !is_nested;
+        let outcome = self.hiding_transients(!is_shown, |world| {
+            // SAFETY: the system is the one that was admitted.
+            let failure = unsafe { world.run_admitted(system, admission, is_shown) };
+            let error = failure.map(|failure| {
+                let name = system_name(kind.path);
+                failure.into_error(&name).unwrap_or_else(|payload| resume_unwind(payload))
+            });
+            let report = if admission.watches { Ok(Report::default()) } else { world.flush() };
+            error.map_or(report, Err)
+        });
+        let losses = match admission.watches {
+            true => self.end_watching(&self.one_off(kind, is_nested).owner.clone()),
+            false => self.end_one_off(),
+        };
+        outcome.and_then(|report| losses.into_iter().next().map_or(Ok(report), Err))
+    }
+
+    /// # Safety
+    /// `system` has just been given this admission.
+    unsafe fn run_admitted(
         &mut self,
         system: &mut dyn Runnable,
-        id: TypeId,
-        path: &str,
-        access: fn() -> Access,
-        prepare: Prepare,
-    ) -> Result<Report> {
-        let (record, alone) = match *self.systems().once.get(id) {
-            Some(known) => known,
-            None => self.admit(id, &system_name(path), &access())?,
-        };
-        self.prepare_system(record, prepare);
+        Admission { record, alone, watches }: Admission,
+        is_shown: bool,
+    ) -> Option<Box<Failure>> {
+        let had_time = self.has_resource::<Time>();
         self.ensure_time();
         let now = self.guard().take_ticks(1);
-        let was_shown = std::mem::take(&mut self.guard().revisions_mut().shown);
-        let memory = self.guard().systems_mut().memory_mut(record);
+        let was_shown = std::mem::replace(&mut self.guard().revisions_mut().shown, is_shown);
+        if watches {
+            self.begin_watching();
+        }
         // A system that runs alone has its memory with it, so the world's state lacks that meanwhile.
-        let remembers = memory.looks_for_changes || !memory.locals.is_empty();
+        let remembers = self.systems().records[record].identity.is_state;
         let hold = alone.then(|| self.activity().hold(remembers));
         // SAFETY: the access was checked and the record prepared, and nothing else is running.
         let outcome = unsafe {
@@ -80,22 +99,17 @@ impl World {
         };
         drop(hold);
         self.guard().revisions_mut().shown = was_shown;
-        let error = outcome.failure.map(|failure| {
-            failure.into_error(&system_name(path)).unwrap_or_else(|payload| resume_unwind(payload))
-        });
-        let report = self.flush();
-        self.guard().systems_mut().logs.enforce_limit();
-        error.map_or(report, Err)
+        if watches && !had_time {
+            self.remove_unused_time();
+        }
+        outcome.failure
     }
 
-    fn admit(&mut self, id: TypeId, name: &str, access: &Access) -> Result<(usize, bool)> {
-        access.check(name)?;
-        let identity =
-            SystemName { name: format!("World::run/{name}").into(), presentation: false };
-        let known =
-            (self.guard().systems_mut().claim(&identity, id, &Arc::new(())), access.runs_alone());
-        *self.guard().systems_mut().once.get_or_insert(id) = Some(known);
-        Ok(known)
+    fn end_one_off(&mut self) -> Vec<Error> {
+        match self.guard().systems_mut().logs.bound() {
+            true => self.attend_to_readers(EndedRun::Simulation { is_frame: false }),
+            false => Vec::new(),
+        }
     }
 
     /// Runs a system that others may be running beside.

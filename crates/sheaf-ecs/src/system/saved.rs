@@ -3,6 +3,8 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 use super::SystemMemory;
 use super::abilities::{Describe, Erased, KnownAbilities};
 use super::section::{LogState, MemorySection, SystemState};
@@ -53,6 +55,27 @@ impl Origin {
     pub(super) fn kept_schema(&self) -> Option<&Schema> {
         if let Self::Kept(_, schema) = self { Some(schema) } else { None }
     }
+
+    /// `None` unless the type is `Data`. `kept` is [`kept_schema`](Self::kept_schema), borrowed from
+    /// the world.
+    fn schema<'w>(&self, kept: Option<&'w Schema>) -> Option<&'w Schema> {
+        match self {
+            Self::Rust(kind) => kind.data().map(|fns| fns.schema()),
+            Self::Kept(..) => kept,
+        }
+    }
+
+    /// One of its values as data, with `kept` and `None` as for [`schema`](Self::schema).
+    pub(super) fn hold<'w>(
+        &self,
+        kept: Option<&'w Schema>,
+        value: &'w dyn Any,
+    ) -> Option<Held<'w>> {
+        match self {
+            Self::Rust(kind) => Some(Held::Rust(kind.data()?, value)),
+            Self::Kept(..) => Some(Held::Kept(kept?, value.downcast_ref()?)),
+        }
+    }
 }
 
 /// Holds the place of a local that will start from its default.
@@ -79,46 +102,12 @@ impl Describe for LoadedLocal {
         Some(&mut *self.value)
     }
 
-    fn contents(&self, _: &KnownAbilities) -> StateView<'_> {
-        StateView::new(self.origin.clone(), self.origin.kept_schema(), vec![&*self.value])
-    }
-}
-
-/// The values of a local or of a queue that are part of the state, and a queue's readers.
-pub(crate) struct StateView<'w> {
-    origin: Origin,
-    kept_schema: Option<&'w Schema>,
-    pub(super) values: Vec<&'w dyn Any>,
-    /// This and `readers` mean what they do in a [`LogState`].
-    pub(super) earlier: usize,
-    pub(super) readers: Vec<(&'w str, usize, i64)>,
-}
-
-impl<'w> StateView<'w> {
-    pub(super) fn new(
-        origin: Origin,
-        kept_schema: Option<&'w Schema>,
-        values: Vec<&'w dyn Any>,
-    ) -> Self {
-        Self { origin, kept_schema, values, earlier: 0, readers: Vec::new() }
+    fn local(&self) -> Option<&dyn Any> {
+        Some(&*self.value)
     }
 
-    /// `None` if the type is transient. `kind` is what to call it if it is not `Data`.
-    fn state(self, kind: TypeKind) -> Result<Option<LogState<'w>>> {
-        let Self { origin, kept_schema, values, earlier, readers } = self;
-        if origin.is_transient() {
-            return Ok(None);
-        }
-        let name = origin.describe().name().to_owned();
-        let fns = if let Origin::Rust(kind) = origin { kind.data() } else { None };
-        let schema = fns.map(|fns| fns.schema()).or(kept_schema);
-        let schema = schema.ok_or_else(|| kind.unsavable(&name))?;
-        let hold = |value: &'w dyn Any| match fns {
-            Some(fns) => Some(Held::Rust(fns, value)),
-            None => value.downcast_ref::<Value>().map(|value| Held::Kept(schema, value)),
-        };
-        let items = values.into_iter().filter_map(hold).collect();
-        Ok(Some(LogState { name, schema, items, earlier, readers }))
+    fn kept_schema(&self) -> Option<&Schema> {
+        self.origin.kept_schema()
     }
 }
 
@@ -142,8 +131,11 @@ impl Saved for SystemMemory {
         if selection.only.is_some() {
             return Ok(Box::new(()));
         }
-        let systems = self.system_states()?;
-        let events = self.event_states()?;
+        if !selection.is_for_peers {
+            self.check_told_apart()?;
+        }
+        let systems = self.system_states(selection.is_for_peers)?;
+        let events = self.event_states(selection.is_for_peers)?;
         let mut removals = self.logs.removal_states(&storage.components);
         removals.retain(|log| selection.choice.has_named(TypeKind::Component, &log.name));
         removals.cold_sort_by(|a, b| a.name.cmp(&b.name));
@@ -154,40 +146,69 @@ impl Saved for SystemMemory {
 
     #[cfg(feature = "save")]
     fn install(&mut self, LoadedMemory { systems, logs }: LoadedMemory, storage: &mut Storage) {
-        let mut old = self.replace(systems);
-        old.append(&mut self.logs.replace(logs, &self.catalogue));
-        old.into_iter().for_each(|value| storage.displaced.push(value));
+        self.replace(systems).into_iter().for_each(|value| storage.displaced.push(value));
+        self.logs.replace(logs, &self.catalogue, &mut storage.displaced);
     }
 }
 
 impl SystemMemory {
-    /// The systems that remember anything, by name.
-    fn system_states(&self) -> Result<Vec<SystemState<'_>>> {
+    /// The systems that remember anything, by name. Peers need not agree on their provenance, which
+    /// depends on the name of the crate and on the compiler.
+    fn system_states(&self, for_peers: bool) -> Result<Vec<SystemState<'_>>> {
+        let reading: HashSet<_> = self.logs.reading_systems().filter(|_| !for_peers).collect();
         let mut all = Vec::new();
-        for (identity, memory) in self.iter().filter(|(one, _)| !one.presentation) {
+        for record in self.records.iter().filter(|record| record.identity.is_state) {
+            let memory = record.memory.get();
             let mut locals = Vec::new();
             for local in &memory.locals {
-                let state = local.contents(&self.catalogue).state(TypeKind::Local)?;
-                locals.push(state.map(|one| Item { name: one.name, value: one.items[0] }));
+                locals.push(self.local_state(&**local)?);
             }
             locals.truncate(locals.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+            let name = &*record.identity.name;
             let last_run = memory.last_look();
-            if last_run.is_some() || !locals.is_empty() {
-                all.push(SystemState { name: &identity.name, last_run, locals });
+            let provenance = record.provenance.as_deref().filter(|_| !for_peers);
+            let is_known_reader = provenance.is_some() && reading.contains(name);
+            if last_run.is_some() || !locals.is_empty() || is_known_reader {
+                all.push(SystemState { name, provenance, last_run, locals });
             }
         }
         all.cold_sort_by_key(|system| system.name);
         Ok(all)
     }
 
+    /// `None` if it is transient.
+    fn local_state<'w>(&self, local: &'w dyn Describe) -> Result<Option<Item<'w>>> {
+        let origin = local.origin(&self.catalogue);
+        if origin.is_transient() {
+            return Ok(None);
+        }
+        let name = origin.describe().name().to_owned();
+        let value = local.local().and_then(|value| origin.hold(local.kept_schema(), value));
+        let value = value.ok_or_else(|| TypeKind::Local.unsavable(&name))?;
+        Ok(Some(Item { name, value }))
+    }
+
     /// The queues that have events or readers, by name.
-    fn event_states(&self) -> Result<Vec<LogState<'_>>> {
+    fn event_states(&self, for_peers: bool) -> Result<Vec<LogState<'_>>> {
         let mut all = Vec::new();
         for queue in self.logs.queues() {
-            let contents = queue.contents(&self.catalogue);
-            if !(contents.values.is_empty() && contents.readers.is_empty()) {
-                all.extend(contents.state(TypeKind::Event)?);
+            let progress = queue.progress();
+            let start = progress.start_of_state(for_peers);
+            let origin = queue.origin(&self.catalogue);
+            let is_unused = start == queue.end() && progress.slowest_reader().is_none();
+            if is_unused || origin.is_transient() {
+                continue;
             }
+            let name = origin.describe().name().to_owned();
+            let kept = queue.kept_schema();
+            let schema = match origin.schema(kept) {
+                Some(schema) => schema,
+                None if !progress.is_needed(queue.end()) => continue,
+                None => return Err(TypeKind::Event.unsavable(&name)),
+            };
+            let items = queue.events(start).into_iter().filter_map(|one| origin.hold(kept, one));
+            let positions = progress.positions(start);
+            all.push(LogState { name, schema, items: items.collect(), positions });
         }
         all.cold_sort_by(|a, b| a.name.cmp(&b.name));
         Ok(all)

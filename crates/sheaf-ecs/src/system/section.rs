@@ -1,5 +1,6 @@
 //! What systems remember, as frames and as facts to compare.
 
+use super::memory::Provenance;
 use crate::base::error::{Aspect, Result};
 use crate::base::memory::Tick;
 use crate::base::schema::codec::Codec;
@@ -17,6 +18,7 @@ pub(super) struct MemorySection<'w> {
 /// What a world remembers of one system of the simulation.
 pub(super) struct SystemState<'w> {
     pub(super) name: &'w str,
+    pub(super) provenance: Option<&'w Provenance>,
     /// `None` if it has not run, or does not look for changes.
     pub(super) last_run: Option<Tick>,
     /// `None` for a transient one.
@@ -28,11 +30,20 @@ pub(super) struct LogState<'w> {
     pub(super) name: String,
     pub(super) schema: &'w Schema,
     pub(super) items: Vec<Held<'w>>,
+    pub(super) positions: LogPositions<'w>,
+}
+
+/// Places among the items of a [`LogState`].
+pub(super) struct LogPositions<'w> {
     /// How many of them came before the current frame.
     pub(super) earlier: usize,
     /// Each reader's system, which of that system's readers it is, and the next item that it will
     /// read; that is negative if it has missed some. Sorted.
     pub(super) readers: Vec<(&'w str, usize, i64)>,
+    /// How many have outlived their type's lifetime.
+    pub(super) expired: usize,
+    /// How many had been sent when each of the latest steps ended, if their type has a lifetime.
+    pub(super) step_ends: Vec<usize>,
 }
 
 impl Section for MemorySection<'_> {
@@ -68,6 +79,11 @@ impl SystemState<'_> {
             local.is_some().encode(&mut writer.out)?;
             local.iter().try_for_each(|item| writer.item(item))?;
         }
+        if let Some(provenance) = self.provenance {
+            writer.text(&provenance.label);
+            writer.text(&provenance.path);
+            [provenance.signature, provenance.place].encode(&mut writer.out)?;
+        }
         writer.send(Frame::System)
     }
 
@@ -95,25 +111,32 @@ impl LogState<'_> {
             // Unlike a row or a link, an event has no id that would pay for a tag.
             self.items.iter().for_each(|_| writer.out.raw(&[0]));
         }
-        writer.out.count(self.earlier);
-        writer.out.count(self.readers.len());
-        for (system, reader, next) in &self.readers {
+        let LogPositions { earlier, readers, expired, step_ends } = &self.positions;
+        writer.out.count(*earlier);
+        writer.out.count(readers.len());
+        for (system, reader, next) in readers {
             writer.text(system);
             writer.out.count(*reader);
             next.encode(&mut writer.out)?;
+        }
+        if *expired > 0 || !step_ends.is_empty() {
+            writer.out.count(*expired);
+            writer.out.count(step_ends.len());
+            step_ends.iter().for_each(|end| writer.out.count(*end));
         }
         writer.send(kind)
     }
 
     fn describe(&self) -> Result<Value> {
         let items: Result<Vec<_>> = self.items.iter().map(|item| item.to_value()).collect();
-        let readers = self.readers.iter();
+        let readers = self.positions.readers.iter();
         let readers = readers.map(|(system, reader, next)| {
             (format!("{system}#{reader}").into(), Value::from(*next))
         });
         Ok(Value::record([
             ("items", items?.into()),
-            ("earlier", self.earlier.into()),
+            ("earlier", self.positions.earlier.into()),
+            ("step_ends", self.positions.step_ends.clone().into()),
             ("readers", Value::Map(readers.collect())),
         ]))
     }

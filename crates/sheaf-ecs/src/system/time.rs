@@ -8,7 +8,7 @@ use crate::base::schema::plumbing::{Codec, Decoder, Describer, Encoder, NodeId, 
 use crate::base::schema::{DataError, DataErrorKind};
 use crate::world::World;
 
-/// The resource that tells the time. Running a system adds it to a world that has none.
+/// The resource that tells the time. Running the simulation adds it to a world that has none.
 ///
 /// [`delta`](Self::delta) and [`elapsed`](Self::elapsed) follow the fixed step during
 /// [`Phase::FixedUpdate`](super::Phase::FixedUpdate), and the frames elsewhere.
@@ -66,6 +66,13 @@ impl<T: fmt::Debug> fmt::Debug for Positive<T> {
 pub(crate) struct Reading {
     delta: Duration,
     elapsed: Duration,
+}
+
+/// See [`Time::step_count`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct StepCount {
+    steps: u64,
+    stepped: Duration,
 }
 
 impl Reading {
@@ -193,6 +200,22 @@ impl Time {
         (steps, dropped)
     }
 
+    /// The steps begun so far, and the time that they cover.
+    pub(super) fn step_count(&self) -> StepCount {
+        StepCount { steps: self.steps, stepped: self.stepped }
+    }
+
+    /// Goes back to take some steps again, or on to where it was before that.
+    pub(super) fn set_step_count(&mut self, count: StepCount) {
+        self.steps = count.steps;
+        self.stepped = count.stepped;
+    }
+
+    /// The frame's reading, with another length.
+    pub(super) fn frame_of(&self, delta: Duration) -> Reading {
+        Reading { delta, ..self.frame }
+    }
+
     pub(super) fn begin_step(&mut self) {
         self.steps = self.steps.wrapping_add(1);
         self.stepped = self.stepped.saturating_add(self.step.0);
@@ -214,6 +237,13 @@ impl World {
     pub(super) fn ensure_time(&mut self) {
         if !self.has_resource::<Time>() {
             self.insert_resource(Time::default());
+        }
+    }
+
+    /// Takes away the clock that was added only for a watcher to read.
+    pub(super) fn remove_unused_time(&mut self) {
+        if *self.time() == Time::AT_START {
+            self.remove_resource::<Time>();
         }
     }
 

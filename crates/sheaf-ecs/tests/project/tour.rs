@@ -125,7 +125,6 @@ fn a_game_runs_on_bundles_queries_and_systems() -> Outcome {
     schedule.add(Phase::PostUpdate, tally);
     schedule.set_threads(2);
     schedule.run(&mut world, Duration::from_millis(500))?;
-    schedule.step(&mut world)?;
     assert_eq!((world.resource::<Score>()?.0, world.len()), (2, 3));
     let ship = world.get::<Raider>(ids[3])?;
     assert_eq!(

@@ -53,7 +53,7 @@ fn a_divergence_gives_its_parts() {
 
 #[test]
 fn a_change_counts_until_the_systems_have_seen_it() {
-    fn watch(_: Query<Entity, Changed<Plating>>) {}
+    fn watch(_: Query<Entity, Changed<Plating>>, _: ResMut<Tally>) {}
     let (mut left, mut right) = (fleet(8), fleet(8));
     [&mut left, &mut right].into_iter().for_each(|world| _ = world.run(watch).unwrap());
     right.get_mut::<Plating>(nth(1)).unwrap().0 += 0;

@@ -75,7 +75,7 @@ fn links_keys_states_and_time_that_cannot_be_are_refused() {
     let child = world.spawn_child(root, ()).unwrap();
     world.spawn_child(child, ()).unwrap();
     world.set_key(root, "a").and(world.set_key(child, "b")).unwrap();
-    world.run(|| {}).unwrap();
+    world.insert_resource(Time::default());
     let links = (RELATION, 1);
     assert_refused(&forged(&world, links, put(nth(2), 8)), &["cycle of `ChildOf`"]);
     assert_refused(&forged(&world, links, put(nth(9), 8)), &["9v1", "not alive"]);

@@ -248,10 +248,12 @@ fn failures_of_the_stream_are_reported() {
 #[test]
 fn the_fixture_of_format_1_is_read_whole() {
     let fixture = include_bytes!("format-1.sheaf");
-    let world = loaded(fixture);
+    let mut world = loaded(fixture);
     assert_eq!(world.get::<Manifest>(nth(0)).unwrap().title, "Ærø");
     assert_eq!(world.checksum().unwrap(), 0x05bf_0328_ea16_6916);
-    let in_format_2 = bytes(&game(8));
-    assert!(bytes(&world) == in_format_2 && bytes(&tool(fixture)) == in_format_2);
+    assert!(bytes(&world) == bytes(&tool(fixture)));
     assert_same(&world, &game(8));
+    // Format 1 has only the systems' short names. The rest is known once they have claimed those.
+    schedule().attach(&mut world).unwrap();
+    assert!(bytes(&world) == bytes(&game(8)));
 }

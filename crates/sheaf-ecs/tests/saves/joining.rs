@@ -118,7 +118,7 @@ fn missed_events_and_registered_locals_come_back() {
     host.run(listen).unwrap();
     for _ in 0..20 {
         host.send_event(Bell);
-        host.run(|| {}).unwrap();
+        _ = Schedule::new().step(&mut host);
     }
     assert_fails(joiner.load(&*bytes(&host)), &["unknown local `(u64, u64)`"]);
     joiner.register_data::<(u64, u64)>();

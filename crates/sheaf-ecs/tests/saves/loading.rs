@@ -130,7 +130,7 @@ fn a_type_without_data_is_an_error_that_names_both_remedies() {
     world.send_event(Ping);
     assert_fails(world.save(Vec::new()), &["event `Ping`", "register_transient"]);
     world.register_transient::<Ping>();
-    world.run(|_: Local<Cache>| {}).unwrap();
+    world.run(|_: Local<Cache>, _: Commands| {}).unwrap();
     assert_fails(world.save(Vec::new()), &["local `Cache`", "register_data"]);
     world.register_transient::<Cache>();
     world.save(Vec::new()).unwrap();

@@ -6,6 +6,7 @@ mod allocations;
 mod fixtures;
 
 mod cost;
+mod effects;
 mod forks;
 mod presentation;
 mod replay;

@@ -154,3 +154,24 @@ fn drawing_does_not_change_the_checksum() {
         assert_eq!(checksums(&mut world, &mut schedule, 1), [expected]);
     }
 }
+
+#[cfg(feature = "save")]
+#[test]
+fn it_hears_of_what_a_load_removes_and_of_what_it_had_not_read() {
+    let mut world = World::new();
+    let mut draw = screen();
+    let [kept, stripped] = [(); 2].map(|()| world.spawn(Armour(0)));
+    world.insert(kept, Title("kept".into())).unwrap();
+    let mut save = Vec::new();
+    world.save(&mut save).unwrap();
+    world.insert(stripped, Title("stripped".into())).unwrap();
+    let [ghost, wreck] = [(); 2].map(|()| world.spawn(Title::default()));
+    draw(&mut world);
+    world.despawn(wreck).unwrap();
+
+    world.load(&*save).unwrap();
+    let seen = draw(&mut world);
+    assert_eq!(seen.untitled, [stripped, ghost, wreck]);
+    assert_eq!(seen.changed, [kept, stripped]);
+    assert_eq!(draw(&mut world), Seen::default());
+}

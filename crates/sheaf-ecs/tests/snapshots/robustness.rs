@@ -16,7 +16,7 @@ fn a_type_that_is_not_clone_is_named_with_its_remedies() {
         (|world, _| _ = world.insert_resource(Socket), "resource", "#[resource(transient)]"),
         (|world, ship| _ = world.relate(ship, Socket, ship), "relation", "derive `Clone`"),
         (|world, _| world.send_event(Socket), "event", "register_transient"),
-        (|world, _| _ = world.run(|_: Local<Socket>| {}), "local", "register_clone"),
+        (|world, _| _ = world.run(|_: Local<Socket>, _: Commands| {}), "local", "register_clone"),
     ];
     for (add, kind, remedy) in uses {
         let mut world = World::new();

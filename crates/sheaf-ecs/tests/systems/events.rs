@@ -86,7 +86,7 @@ fn events_are_dropped_once_read_and_with_the_world() {
 }
 
 #[test]
-fn the_limit_drops_the_oldest_but_spares_the_latest_frame() {
+fn past_the_limit_the_run_fails_and_the_oldest_go_but_not_the_latest_frames() {
     let (mut world, diary) = (World::new(), Diary::new());
     world.set_event_limit(3);
     let seen = diary.share();
@@ -94,11 +94,14 @@ fn the_limit_drops_the_oldest_but_spares_the_latest_frame() {
         let numbers: Vec<_> = sunk.read().map(|one| one.0).collect();
         seen.note((sunk.missed(), numbers));
     };
-    let mut schedule = schedule_of(Phase::Update, lazy.run_if(resource_exists::<Score>()));
-    for frame in [0..10, 10..15] {
-        frame.for_each(|n| world.send_event(Sunk(n)));
-        schedule.run(&mut world, FRAME).unwrap();
-    }
+    let lazy = lazy.named("lazy").run_if(resource_exists::<Score>());
+    let mut schedule = schedule_of(Phase::Update, lazy);
+    (0..10).for_each(|n| world.send_event(Sunk(n)));
+    schedule.run(&mut world, FRAME).unwrap();
+    (10..15).for_each(|n| world.send_event(Sunk(n)));
+    let message = error_of(schedule.run(&mut world, FRAME));
+    assert!(message.starts_with("system `lazy` has lost 7 `Sunk` events"), "{message}");
+    assert!(message.contains("`lifetime`") && message.contains("set_event_limit"), "{message}");
     world.insert_resource(Score(0));
     (0..2).for_each(|_| schedule.run(&mut world, FRAME).unwrap());
     assert_eq!(diary.take(), [(7, (7..15).collect()), (0, vec![])]);

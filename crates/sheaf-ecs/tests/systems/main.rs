@@ -3,17 +3,30 @@
 #[path = "../common/fixtures.rs"]
 mod fixtures;
 
+/// A schedule with these systems in its fixed step.
+macro_rules! fixed {
+    ($systems:expr) => {
+        schedule_of(Phase::FixedUpdate, $systems.into_systems())
+    };
+}
+
 mod changes;
 mod conflicts;
 mod events;
 mod failures;
+#[cfg(feature = "save")]
+mod identity;
+mod lifetimes;
 mod memory;
 mod ordering;
 mod params;
+#[cfg(feature = "save")]
+mod readers;
 #[cfg(feature = "tracing")]
 mod spans;
 mod threads;
 mod time;
+mod watching;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -52,7 +65,7 @@ impl<T: Send + 'static> Diary<T> {
     }
 }
 
-#[derive(Resource, Clone, Debug, Default, PartialEq)]
+#[derive(Resource, Data, Clone, Debug, Default, PartialEq)]
 struct Score(u32);
 
 fn score(world: &World) -> u32 {
@@ -69,6 +82,20 @@ fn schedule_of(phase: Phase, systems: Systems) -> Schedule {
     let mut schedule = Schedule::new();
     schedule.add(phase, systems);
     schedule
+}
+
+#[cfg(feature = "save")]
+fn bytes(world: &World) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    world.save(&mut bytes).unwrap();
+    bytes
+}
+
+#[cfg(feature = "save")]
+fn reloaded(world: &World) -> World {
+    let mut copy = World::new();
+    copy.load(&*bytes(world)).unwrap();
+    copy
 }
 
 /// Runs `test` with an empty schedule that stays on one thread, then with one that never does.

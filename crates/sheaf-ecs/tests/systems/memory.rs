@@ -129,7 +129,8 @@ fn the_world_knows_what_can_be_done_with_events_and_locals() {
     world.register_transient::<Sunk>();
     world.register_data::<Sunk>();
     schedule_of(Phase::Update, keep.into_systems()).run(&mut world, FRAME).unwrap();
-    Schedule::presentation().add(Phase::Last, count).run(&mut world, FRAME).unwrap_err();
+    fn count(_: Local<u32>) {}
+    Schedule::presentation().add(Phase::Last, count).run(&mut world, FRAME).unwrap();
     let data = world.system_data();
     let saved = data.iter().filter(|one| one.is_data()).map(|one| one.name());
     assert!(saved.eq(["Sinking", "u32", "Vec<Entity>", "[u8; 2]"]));

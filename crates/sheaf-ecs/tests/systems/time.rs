@@ -118,3 +118,52 @@ fn a_world_tells_the_time_before_its_first_frame() {
     Schedule::new().step(&mut world).unwrap();
     assert_eq!(world.time().steps(), 1);
 }
+
+#[test]
+fn stepping_a_schedule_that_has_nothing_in_a_fixed_phase_is_refused() {
+    let (mut schedule, diary) = clocked(Schedule::new(), &[Phase::Update]);
+    let mut world = World::new();
+    assert!(error_of(schedule.step(&mut world)).contains("`Phase::FixedUpdate`, or call `run`"));
+    assert_eq!((diary.take(), world.time().steps()), (vec![], 0));
+}
+
+#[test]
+fn a_follower_sees_the_same_frames_and_steps_and_counts_none_again() {
+    let phases = [Phase::First, Phase::FixedUpdate, Phase::Last];
+    let (mut leader, led) = clocked(Schedule::new(), &phases);
+    let (mut follower, followed) = clocked(Schedule::new(), &phases);
+    let mut world = world_with_step(100, 10);
+    assert!(error_of(follower.follow(&mut world, leader.last_frame())).contains("no frame"));
+    for millis in [Some(250), Some(10), None, Some(40)] {
+        match millis {
+            Some(millis) => leader.run(&mut world, Duration::from_millis(millis)).unwrap(),
+            None => leader.step(&mut world).unwrap(),
+        }
+        let before = time(&world).clone();
+        follower.follow(&mut world, leader.last_frame()).unwrap();
+        assert_eq!((followed.take(), time(&world)), (led.take(), &before));
+    }
+    assert_eq!((time(&world).frames(), time(&world).steps()), (3, 4));
+}
+
+#[test]
+fn a_follower_takes_the_steps_that_its_leader_has_no_use_for() {
+    let (mut leader, _) = clocked(Schedule::new(), &[Phase::Update]);
+    let (mut follower, diary) = clocked(Schedule::new(), &[Phase::FixedUpdate]);
+    let mut world = world_with_step(100, 10);
+    leader.run(&mut world, Duration::from_millis(250)).unwrap();
+    follower.follow(&mut world, leader.last_frame()).unwrap();
+    assert_eq!(diary.take(), [(100, 100), (100, 200)]);
+    assert_eq!(time(&world).elapsed(), Duration::from_millis(250));
+}
+
+#[test]
+fn a_schedule_that_a_system_runs_does_not_count_the_frame_again() {
+    let (mut inner, diary) = clocked(Schedule::new(), &[Phase::Update]);
+    let mut outer = Schedule::new();
+    outer.add(Phase::Update, move |world: &mut World| inner.run(world, FRAME / 2));
+    let mut world = World::new();
+    (0..2).for_each(|_| outer.run(&mut world, FRAME).unwrap());
+    assert_eq!(diary.take(), [(8, 16), (8, 32)]);
+    assert_eq!((time(&world).frames(), time(&world).delta()), (2, FRAME));
+}

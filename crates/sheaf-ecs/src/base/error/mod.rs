@@ -366,6 +366,36 @@ errors! {
             "a presentation schedule has no fixed step\n\
              help: use `run` and the other phases, or a schedule from `Schedule::new`";
 
+        /// A schedule was stepped, and none of its systems is in a fixed phase.
+        NothingToStep =>
+            "`step` runs only the fixed phases, and this schedule has no system in one\n\
+             help: add its systems to `Phase::FixedUpdate`, or call `run`";
+
+        /// A schedule was to follow one that has not run, or that is a presentation.
+        NothingToFollow =>
+            "there is no frame of the simulation to follow\n\
+             help: pass the `last_frame` of a schedule from `Schedule::new` that has just run";
+
+        /// A system of the simulation takes `ConfirmedEvents`.
+        OnlyForPresentation { system: Box<str> } =>
+            "system `{system}` is part of the simulation, which must not depend on what is confirmed\n\
+             help: take an `EventReader`, or add the system to `Schedule::presentation`";
+
+        /// Events or removals were dropped before a system read them. The frame has run.
+        ReaderBehind { system: Box<str>, problem: Box<str> } => "system `{system}` {problem}";
+
+        /// A save could not say which of two systems each memory belongs to.
+        AmbiguousSystems { first: Box<str>, second: Box<str> } =>
+            "the systems `{first}` and `{second}` cannot be told apart in a save\n\
+             help: give each a name of its own with `.named(..)`, or name their schedules; \
+             give `World::run` a function in place of a closure";
+
+        /// `World::run` was given a pointer or a trait object that has something to remember.
+        OpaqueSystem { system: Box<str> } =>
+            "`World::run` cannot tell one `{system}` from another, so they would share their \
+             `Local`s, events and changes\n\
+             help: pass the function itself, or add it to a schedule with `.named(..)`";
+
         /// A fixed step, or the number of them in a frame, is zero.
         InvalidStep { step: Duration, max_steps: u32 } =>
             "cannot take at most {max_steps} steps of {step:?} a frame\nhelp: make both above zero";

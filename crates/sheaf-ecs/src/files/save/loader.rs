@@ -123,7 +123,9 @@ impl World {
         let keeps_range =
             storage.entities.simulated.own_range() == self.storage().entities.simulated.own_range();
         let mut panic = FirstPanic::default();
+        let before = self.before_load();
         self.guard().install(storage, latest, parts, &mut panic);
+        self.show_load(before);
         let timeline = self.guard().timeline_mut();
         panic
             .catch(|| if keeps_range { timeline.forget() } else { drop(std::mem::take(timeline)) });

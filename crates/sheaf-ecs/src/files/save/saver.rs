@@ -95,7 +95,7 @@ impl Saver<'_> {
         let outline = self.world.outline(&Selection {
             only: self.entities.clone(),
             choice,
-            stand_in: None,
+            ..Selection::default()
         })?;
         if outline.legend.components.len() > MAX_COMPONENTS {
             return Err(super::too_many_components());

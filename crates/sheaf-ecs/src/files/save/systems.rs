@@ -16,7 +16,8 @@ use crate::storage::canonical::Frame;
 use crate::storage::component::{ComponentType, Registry};
 use crate::storage::resource::Boxed;
 use crate::system::{
-    Erased, LoadedLocal, LoadedMemory, MAX_MISSED, Origin, SavedLog, SavedSystem, SystemMemory,
+    Erased, LoadedLocal, LoadedMemory, MAX_MISSED, Origin, Provenance, SavedLog, SavedPositions,
+    SavedSystem, SystemMemory,
 };
 
 impl ReadFrames for SystemMemory {
@@ -66,7 +67,9 @@ impl LoadedMemory {
             }
             locals.push(local);
         }
-        self.systems.push(SavedSystem { name, last_run, locals });
+        // Format 1 has no provenance, and neither has a system that was loaded from it.
+        let provenance = (!input.rest().is_empty()).then(|| read_provenance(input)).transpose()?;
+        self.systems.push(SavedSystem { name, provenance, last_run, locals });
         Ok(())
     }
 
@@ -76,8 +79,10 @@ impl LoadedMemory {
         let is_tag = conversion.is_tag;
         let values = read_values(found, conversion, count, input, types)?;
         padding(if is_tag { count } else { 0 }, input)?;
-        let log = read_cursors(count, input)?;
-        self.logs.events.extend(values.map(|(origin, items)| (origin, log.with(items))));
+        let positions = read_positions(count, input)?;
+        self.logs
+            .events
+            .extend(values.map(|(origin, items)| (origin, SavedLog { items, positions })));
         Ok(())
     }
 
@@ -92,7 +97,7 @@ impl LoadedMemory {
             return Err(Error::damaged(format_args!("the removals of `{name}` are not entities")));
         }
         let entities = Vec::<Entity>::decode(input)?;
-        let log = read_cursors(entities.len(), input)?.with(entities);
+        let log = SavedLog { positions: read_positions(entities.len(), input)?, items: entities };
         match found {
             Found::Known(kind) => {
                 let component = components.register_type(&kind);
@@ -134,19 +139,13 @@ fn read_values(
     Ok(Some((origin, values)))
 }
 
-/// What follows the items of a log.
-struct Cursors {
-    earlier: usize,
-    readers: Vec<(Arc<str>, usize, i64)>,
+fn read_provenance(input: &mut Decoder<'_>) -> Result<Arc<Provenance>> {
+    let (label, path, signature, place) = Codec::decode(input)?;
+    Ok(Arc::new(Provenance { label, path, signature, place }))
 }
 
-impl Cursors {
-    fn with<T>(self, items: Vec<T>) -> SavedLog<T> {
-        SavedLog { items, earlier: self.earlier, readers: self.readers }
-    }
-}
-
-fn read_cursors(items: usize, input: &mut Decoder<'_>) -> Result<Cursors> {
+/// Reads what follows the items of a log.
+fn read_positions(items: usize, input: &mut Decoder<'_>) -> Result<SavedPositions> {
     let earlier = input.count()?;
     let mut readers = Vec::new();
     for _ in 0..input.length()? {
@@ -156,5 +155,16 @@ fn read_cursors(items: usize, input: &mut Decoder<'_>) -> Result<Cursors> {
     if earlier > items || !in_range || !readers.is_sorted_by(|a, b| (&a.0, a.1) < (&b.0, b.1)) {
         return Err(Error::damaged("a reader of events is listed twice, or is past their end"));
     }
-    Ok(Cursors { earlier, readers })
+    let mut expired = 0;
+    let mut step_ends = Vec::new();
+    if !input.rest().is_empty() {
+        expired = input.count()?;
+        for _ in 0..input.length()? {
+            step_ends.push(input.count()?);
+        }
+    }
+    if ![expired].iter().chain(&step_ends).chain(&[items]).is_sorted() {
+        return Err(Error::damaged("the ages of events are out of order"));
+    }
+    Ok(SavedPositions { earlier, readers, expired, step_ends })
 }

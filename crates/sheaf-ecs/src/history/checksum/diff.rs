@@ -31,7 +31,7 @@ impl World {
     /// Types are matched by name, so either world may hold them as run-time data. Fails as
     /// `checksum` does.
     pub fn diff(&self, other: &World) -> Result<Diff> {
-        let all = &Selection::default();
+        let all = &Selection { is_for_peers: true, ..Selection::default() };
         let sides = [self.outline(all)?, other.outline(all)?];
         let mut comparison = Comparison::default();
         for info in &sides[0].legend.components {

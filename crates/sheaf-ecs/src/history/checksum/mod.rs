@@ -32,7 +32,8 @@ impl World {
         // Peers agree only on the part of the time that the fixed steps decide.
         let clock = self.resource().ok().and_then(Time::shared_part);
         let stand_in = Some((TypeId::of::<Time>(), clock.as_ref().map(|clock| clock as _)));
-        let outline = self.outline(&Selection { stand_in, ..Selection::default() })?;
+        let outline =
+            self.outline(&Selection { stand_in, is_for_peers: true, ..Selection::default() })?;
         let ids = &self.storage().entities.simulated;
         let now = self.storage().clock.end_stamp();
         let mut hasher = Hasher { sum: 0, world: self, blocks: self.hashes().take(), now };

@@ -38,6 +38,7 @@ impl World {
 
     fn capture(&mut self, shares: bool) -> Result<(Snapshot, Box<SnapshotBuffers>)> {
         self.check_whole("take a snapshot")?;
+        self.date_events();
         let origin = self.timeline().0.as_ref().and_then(|timeline| timeline.origin.as_ref());
         let known = origin.map(|origin| &origin.numbering);
         let is_current = known.is_some_and(|numbering| self.storage().is_listed_in(numbering));

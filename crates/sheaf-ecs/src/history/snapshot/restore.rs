@@ -29,6 +29,7 @@ impl World {
             self.timeline().0.as_ref().filter(|timeline| timeline.family == origin.family);
         let is_own = timeline.ok_or(Error::UnrelatedSnapshot)?.world == origin.world;
         self.check_whole("restore a snapshot")?;
+        self.date_events();
         let (target, renumbering) =
             if is_own { (snapshot.clone(), None) } else { self.adopt(snapshot) };
 

@@ -64,9 +64,12 @@ impl SnapshotRing {
 
     /// Restores the latest snapshot and forgets it, so that each call goes further back. Returns
     /// its frame, or `None` if the ring is empty. Fails as [`World::restore`] does.
+    ///
+    /// Unlike after a rollback, a presentation hears the events of the frames that are played again.
     pub fn rewind(&mut self, world: &mut World) -> Result<Option<u64>> {
         let Some(&(frame, ref snapshot)) = self.frames.back() else { return Ok(None) };
         world.restore(snapshot)?;
+        world.forget_undone_events();
         self.abandoned.extend(self.frames.pop_back().map(|(_, snapshot)| snapshot));
         Ok(Some(frame))
     }

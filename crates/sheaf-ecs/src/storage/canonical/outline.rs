@@ -23,6 +23,8 @@ pub(crate) struct Selection<'w> {
     pub(crate) choice: Choice,
     /// A type of resource, and the value that takes its place, if any does.
     pub(crate) stand_in: Option<(TypeId, Option<&'w dyn Any>)>,
+    /// Whether it is only what peers agree on, however they were built and whatever their frame rate.
+    pub(crate) is_for_peers: bool,
 }
 
 impl Selection<'_> {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Logs;
-use super::log::{Log, LogHistory, LogImage, Readers};
+use super::log::{Jump, Log, LogDetails, LogHistory, LogImage, Sender};
+use super::{EventTime, Logs};
 use crate::base::entity::Entity;
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{ArrayId, Capture, Clones, Element};
@@ -11,6 +11,7 @@ use crate::storage::component::{ComponentIndex, Registry};
 use crate::storage::{Renumbering, Storage};
 use crate::system::abilities::KnownAbilities;
 use crate::system::saved::Origin;
+use crate::world::World;
 
 #[derive(Clone, Default)]
 pub(crate) struct LogsImage {
@@ -18,7 +19,8 @@ pub(crate) struct LogsImage {
     /// The logs of removals that the simulation reads.
     removals: Vec<(ComponentIndex, LogImage)>,
     kept_removals: Vec<(Arc<str>, LogImage)>,
-    readers: Readers,
+    details: LogDetails,
+    moment: EventTime,
     limit: usize,
 }
 
@@ -49,29 +51,36 @@ impl Logs {
         components: &Registry,
         to: &mut Capture,
     ) -> Result<()> {
-        let LogsImage { events, removals, kept_removals, readers, limit } = image;
+        let LogsImage { events, removals, kept_removals, details, moment, limit } = image;
         events.clear();
         removals.clear();
         kept_removals.clear();
-        readers.clear();
+        details.clear();
+        *moment = self.now;
+        self.is_rolled_back = true;
         *limit = self.limit;
         for queue in &mut self.queues {
             let origin = queue.origin(catalogue);
-            match origin.element() {
-                _ if origin.is_transient() => {}
-                Some(element) => events.push((origin, queue.capture(&element, readers, to))),
-                None if !queue.has_items() && !queue.has_readers() => {}
-                None => return Err(TypeKind::Event.not_in_snapshot(origin.describe().name())),
+            if origin.is_transient() {
+                continue;
             }
+            let element = origin.element();
+            if element.is_none() && queue.progress().is_needed(queue.end()) {
+                return Err(TypeKind::Event.not_in_snapshot(origin.describe().name()));
+            }
+            queue.mark(self.now.next(), Sender::Other);
+            events.push((origin, queue.capture(element.as_ref(), details, to)));
         }
         let entities = &const { Element::plain::<Entity>() };
         for (info, log) in components.infos().zip(&mut self.removals) {
-            if let Some(log) = log.as_mut().filter(|log| !info.transient && log.has_readers()) {
-                removals.push((info.index(), log.capture(entities, readers, to)));
+            if let Some(log) = log.as_mut().filter(|_| !info.transient)
+                && log.progress.slowest_reader().is_some()
+            {
+                removals.push((info.index(), log.capture(Some(entities), details, to)));
             }
         }
         for (name, log) in &mut self.kept_removals {
-            kept_removals.push((name.clone(), log.capture(entities, readers, to)));
+            kept_removals.push((name.clone(), log.capture(Some(entities), details, to)));
         }
         Ok(())
     }
@@ -84,26 +93,29 @@ impl Logs {
         clones: &mut Clones,
         storage: &mut Storage,
     ) -> bool {
+        let jump = Jump { from: self.now, to: image.moment };
+        self.prepare_jump(catalogue);
+        self.now = jump.to;
         let blank = LogImage::default();
         let mut moved = false;
         let mut restore = |log: &mut dyn LogHistory, saved: &LogImage| {
             let items = clones.list(saved.items);
-            moved |= log.restore((saved, &image.readers), items, &mut storage.displaced);
+            moved |= log.restore((saved, &image.details), items, jump, &mut storage.displaced);
         };
         for (origin, saved) in &image.events {
-            let position = self.queues.iter().position(|queue| queue.holds(origin));
-            let position = position.unwrap_or_else(|| {
-                self.queues.push(Box::new(Log::default().holding(origin.clone())));
-                self.queues.len() - 1
-            });
+            let position = self.position_of(origin);
             restore(&mut *self.queues[position], saved);
         }
         for queue in &mut self.queues {
-            if !image.events.iter().any(|(origin, _)| queue.holds(origin))
-                && !queue.origin(catalogue).is_transient()
-            {
-                restore(&mut **queue, &blank);
+            if !image.events.iter().any(|(origin, _)| queue.holds(origin)) {
+                match queue.progress().is_transient {
+                    true => queue.undo_steps(jump),
+                    false => restore(&mut **queue, &blank),
+                }
             }
+        }
+        if !jump.to.is_in_reach_of(jump.from) {
+            self.forget_undone();
         }
         for (component, saved) in &image.removals {
             restore(self.removals_mut(*component), saved);
@@ -122,5 +134,37 @@ impl Logs {
             self.kept_removals.push((name.clone(), log));
         }
         moved
+    }
+
+    /// Gets the queues ready for a restore or a load.
+    pub(super) fn prepare_jump(&mut self, catalogue: &KnownAbilities) {
+        for queue in &mut self.queues {
+            let origin = queue.origin(catalogue);
+            queue.mark(self.now.next(), Sender::Other);
+            queue.progress_mut().learn(&origin);
+        }
+    }
+
+    /// Makes whatever is sent from now on new to the watchers, also if a restore has undone it.
+    fn forget_undone(&mut self) {
+        self.queues.iter_mut().for_each(|queue| queue.progress_mut().forget_undone());
+    }
+}
+
+impl World {
+    /// Has presentations hear the events that restores have undone, if they are sent again.
+    ///
+    /// Call it after a restore that is no rollback, such as one to a checkpoint. A load,
+    /// [`SnapshotRing::rewind`](crate::SnapshotRing::rewind) and a restore that goes back more than
+    /// 128 steps do so by themselves.
+    pub fn forget_undone_events(&mut self) {
+        self.guard().systems_mut().logs.forget_undone();
+    }
+
+    /// Tells the logs the time, which they cannot see during a snapshot, a restore or a load.
+    #[inline]
+    pub(crate) fn date_events(&mut self) {
+        let now = EventTime::of(self.time());
+        self.guard().systems_mut().logs.now = now;
     }
 }

@@ -1,15 +1,17 @@
 //! Putting a save's events and removals in the place of a world's own.
 
-use std::any::Any;
 use std::sync::Arc;
 
-use super::Logs;
-use super::log::{Log, SavedLog};
-use crate::base::entity::Entity;
+use super::log::{Jump, SavedLog, SavedPositions};
+use super::{EventTime, Logs};
+use crate::base::entity::{Entity, Realm};
+use crate::base::memory::Values;
+use crate::storage::RemovalLogs;
 use crate::storage::component::ComponentIndex;
 use crate::storage::resource::Boxed;
 use crate::system::Origin;
 use crate::system::abilities::KnownAbilities;
+use crate::world::World;
 
 /// The logs of a save.
 #[derive(Default)]
@@ -21,34 +23,79 @@ pub(crate) struct SavedLogs {
 }
 
 impl Logs {
-    /// Replaces all logs but those of transient events, and returns what is to be dropped. Queues
-    /// move, so every system must be prepared anew.
+    /// Replaces the state's events and removals. Every system must then be prepared anew.
     pub(in crate::system) fn replace(
         &mut self,
         saved: SavedLogs,
         catalogue: &KnownAbilities,
-    ) -> Vec<Boxed> {
-        let fresh = Logs { limit: self.limit, ..Logs::default() };
-        let mut dropped = Vec::new();
-        for queue in std::mem::replace(self, fresh).queues {
-            let boxes = (&*queue as &dyn Any).downcast_ref::<Log<Boxed>>();
-            let is_loaded = boxes.is_some_and(|log| log.loaded.is_some());
-            match queue.origin(catalogue) {
-                Origin::Rust(kind) if kind.is_transient() && !is_loaded => {
-                    self.queues.push(queue);
-                    *self.positions.get_or_insert(kind.subject()) = self.queues.len();
-                }
-                _ => dropped.push(queue as Boxed),
+        displaced: &mut Values,
+    ) {
+        self.prepare_jump(catalogue);
+        self.forgotten.clear();
+        for queue in self.queues.iter_mut().filter(|queue| !queue.progress().is_transient) {
+            if !saved.events.iter().any(|(origin, _)| queue.holds(origin)) {
+                let nothing = SavedLog { items: Vec::new(), positions: SavedPositions::default() };
+                queue.load(queue.origin(catalogue), nothing, displaced);
             }
         }
         for (origin, log) in saved.events {
-            self.queues.push(Box::new(Log::from(log).holding(origin)));
+            let position = self.position_of(&origin);
+            self.queues[position].load(origin, log, displaced);
         }
+        self.removals.clear();
         for (component, log) in saved.removals {
             *self.removals_mut(component) = log.into();
         }
         let kept = saved.kept_removals.into_iter().map(|(name, log)| (name, log.into()));
         self.kept_removals = kept.collect();
-        dropped
+    }
+}
+
+/// What watchers have to be told about, from before a load.
+pub(crate) struct BeforeLoad {
+    /// The components whose removals they read, each with the entities that had it.
+    holders: Vec<(ComponentIndex, Vec<Entity>)>,
+}
+
+impl World {
+    pub(crate) fn before_load(&mut self) -> BeforeLoad {
+        self.date_events();
+        let storage = self.storage();
+        let components = storage.components.infos().map(|info| info.index());
+        let shown = components.filter(|one| self.systems().logs.shows_removals(*one));
+        let holders = shown.map(|component| {
+            let tables = storage.tables.iter().filter(|table| table.has(component));
+            let set = storage.sparse.get(component, Realm::Simulated).map(|set| set.table());
+            let holders = tables.chain(set).flat_map(|table| table.entities()).copied();
+            // The load itself tells of the transient entities that go with their parents.
+            (component, holders.filter(|entity| !entity.is_transient()).collect())
+        });
+        BeforeLoad { holders: holders.collect() }
+    }
+
+    /// Makes the load look to watchers as a restore does.
+    pub(crate) fn show_load(&mut self, before: BeforeLoad) {
+        for (component, mut holders) in before.holders {
+            let storage = self.storage();
+            holders.retain(|entity| {
+                !storage
+                    .entities
+                    .find(*entity)
+                    .is_some_and(|at| storage.has(*entity, at, component))
+            });
+            let logs = &mut self.guard().systems_mut().logs;
+            holders.into_iter().for_each(|entity| logs.show_removal(component, entity));
+        }
+        let to = EventTime::of(self.time());
+        let logs = &mut self.guard().systems_mut().logs;
+        let jump = Jump { from: std::mem::replace(&mut logs.now, to), to };
+        for queue in &mut logs.queues {
+            if !queue.progress().is_transient {
+                queue.finish_load(jump);
+            } else if jump.from != jump.to {
+                queue.undo_steps(jump);
+                queue.progress_mut().forget_undone();
+            }
+        }
     }
 }

@@ -1,126 +1,115 @@
 //! A queue whose items are numbered, with a cursor for each reader.
 
+mod cursor;
 mod history;
-mod saved;
-
-use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-pub(super) use history::{LogHistory, LogImage, Readers};
+mod lifetime;
 #[cfg(feature = "save")]
-pub(crate) use saved::{MAX_MISSED, SavedLog};
+mod loading;
+mod progress;
+mod replays;
+mod saved;
+mod unread;
 
+use std::any::{Any, TypeId};
+use std::collections::VecDeque;
+
+pub(super) use cursor::{ReadPosition, ReaderKey};
+pub(super) use history::{LogDetails, LogHistory, LogImage};
+#[cfg(feature = "save")]
+pub(crate) use loading::{MAX_MISSED, SavedLog, SavedPositions};
+pub(super) use progress::{Progress, Retention};
+pub(super) use replays::{Jump, Sender};
+pub(super) use unread::Unread;
+
+use super::moment::EventTime;
+use super::options::EventOptions;
 use crate::base::memory::{LendingCell, Values};
-use crate::system::Setup;
+use crate::storage::resource::Boxed;
 use crate::system::abilities::Describe;
-use crate::system::memory::SystemName;
 use crate::system::saved::Origin;
 
-/// Items are numbered from 0 in the order sent.
+/// Items are numbered in the order sent.
 pub(in crate::system) struct Log<T> {
     pub(in crate::system) items: LendingCell<VecDeque<T>>,
-    /// The number of the first item.
-    first: u64,
-    /// The number of the first item that belongs to the world's state. Those before it wait only
-    /// for presentation schedules.
-    floor: u64,
-    /// The number of the first item of the current frame.
-    recent: u64,
-    cursors: Vec<ReadPosition>,
+    pub(super) progress: Progress,
     /// The type of the events, if they came from a save or another world. They are boxed until code
     /// that knows the type takes them over.
     pub(super) loaded: Option<Origin>,
 }
 
-struct ReadPosition {
-    reader: ReaderKey,
-    /// The number of the first item that it has not read. Only its own system moves it.
-    next: AtomicU64,
-}
-
-/// A reading parameter: its system, and which of that system's readers it is.
-#[derive(Clone, PartialEq, Eq)]
-pub(in crate::system) struct ReaderKey(SystemName, usize);
-
-impl ReaderKey {
-    pub(super) fn next_of(setup: &mut Setup) -> Self {
-        setup.readers += 1;
-        Self(setup.world.systems().identity(setup.record).clone(), setup.readers - 1)
-    }
-
-    /// A reader that belongs to no system. Its name starts as no system's does.
-    pub(super) fn named(name: &str) -> Self {
-        Self(
-            SystemName { name: format!("World::removed_id/{name}").into(), presentation: false },
-            0,
-        )
-    }
-
-    /// Says whether it is a presentation schedule's, and makes it an ordinary reader, for a log that
-    /// only those schedules read.
-    pub(super) fn take_presentation(&mut self) -> bool {
-        std::mem::take(&mut self.0.presentation)
-    }
-}
-
 impl<T> Default for Log<T> {
     fn default() -> Self {
-        let items = LendingCell::default();
-        Self { items, first: 0, floor: 0, recent: 0, cursors: Vec::new(), loaded: None }
+        Self { items: LendingCell::default(), progress: Progress::default(), loaded: None }
     }
 }
 
 impl<T> Log<T> {
+    /// An empty log of the events of type `subject`.
+    pub(super) fn of_events(subject: TypeId) -> Self {
+        let lifetime = EventOptions::of(subject).and_then(|options| options.lifetime);
+        Self { progress: Progress::with_lifetime(lifetime), ..Self::default() }
+    }
+
     #[inline]
     pub(super) fn push(&mut self, item: T) {
         self.items.get_mut().push_back(item);
     }
 
-    fn end(&mut self) -> u64 {
-        self.first + self.items.get_mut().len() as u64
-    }
-
-    /// The position of the reader's cursor. A new one starts with the items that are still
-    /// waiting if `backlog`, and otherwise after them.
-    pub(super) fn join(&mut self, reader: ReaderKey, backlog: bool) -> usize {
-        self.cursors.iter().position(|cursor| cursor.reader == reader).unwrap_or_else(|| {
-            let next = AtomicU64::new(if backlog { self.floor } else { self.end() });
-            self.cursors.push(ReadPosition { reader, next });
-            self.cursors.len() - 1
-        })
-    }
-
-    /// What the cursor at `position` has yet to read.
+    /// The number of the next item.
     #[inline]
-    pub(super) fn unread(&self, position: usize) -> Unread<'_, T> {
-        let cursor = &self.cursors[position].next;
-        Unread { items: self.items.get(), first: self.first, cursor, began: cursor.load(Relaxed) }
+    fn next_number(&self) -> u64 {
+        self.progress.first + self.items.get().len() as u64
+    }
+}
+
+impl Log<Boxed> {
+    /// An empty log for boxes of events of that type.
+    pub(super) fn holding(origin: Origin) -> Self {
+        let log = match &origin {
+            Origin::Rust(kind) => Self::of_events(kind.subject()),
+            Origin::Kept(..) => Self::default(),
+        };
+        Self { loaded: Some(origin), ..log }
     }
 
-    fn slowest(&self, presentation: bool) -> Option<u64> {
-        let cursors = self.cursors.iter().filter(|one| one.reader.0.presentation == presentation);
-        cursors.map(|cursor| cursor.next.load(Relaxed)).min()
+    /// Takes the log out, if its items are boxes of `E`.
+    pub(super) fn unbox<E: 'static>(&mut self) -> Option<Log<E>> {
+        self.loaded.as_ref().filter(|origin| origin.is::<E>())?;
+        let Self { mut items, progress, .. } = std::mem::take(self);
+        let unbox = |item: Boxed| *item.downcast().expect("the events are of their origin's type");
+        let items = LendingCell::new(items.get_mut().drain(..).map(unbox).collect());
+        Some(Log { items, progress, loaded: None })
     }
+}
 
-    /// Gives up the items before `read`, and the earlier frames' that are over the limit.
-    fn trim(&mut self, read: u64, limit: usize) {
-        let oldest = self.recent.saturating_sub(limit as u64);
-        self.floor = self.floor.max(read).max(oldest);
-        let wanted = self.slowest(true).map_or(self.floor, |next| next.min(self.floor));
-        let count = wanted.max(oldest).saturating_sub(self.first);
-        self.recent = self.end();
-        // The numbers are right before any `Drop` can panic.
-        self.first += count;
-        self.items.get_mut().drain(..count as usize);
-    }
+/// The event that an item stands for.
+#[inline]
+fn event_in<T: 'static>(item: &T, is_loaded: bool) -> &dyn Any {
+    let boxed = (item as &dyn Any).downcast_ref::<Boxed>().filter(|_| is_loaded);
+    boxed.map_or(item, |boxed| &**boxed)
 }
 
 /// A [`Log`] with its type erased.
 pub(in crate::system) trait EventQueue: Describe + LogHistory {
     /// Whether its events are of that type.
     fn holds(&self, origin: &Origin) -> bool;
-    fn end_frame(&mut self, limit: usize);
-    fn enforce_limit(&mut self, limit: usize);
+    /// The number of the next item.
+    fn end(&self) -> u64;
+    fn progress(&self) -> &Progress;
+    fn progress_mut(&mut self) -> &mut Progress;
+    /// Notes that the items since the last call were sent at `moment`.
+    fn mark(&mut self, moment: EventTime, sender: Sender);
+    /// As [`mark`](Self::mark), at the end of a step that makes the items older.
+    fn end_step(&mut self, moment: EventTime, sender: Sender);
+    /// Lets go of what has been read, has expired or is over the limit. Says whether a reader needs
+    /// [attention](ReadPosition::needs_attention).
+    fn end_frame(&mut self, retention: Retention) -> bool;
+    /// As [`end_frame`](Self::end_frame), for a world in which no frame may ever end.
+    fn bound(&mut self, retention: Retention) -> bool;
+    /// As [`end_frame`](Self::end_frame), for what is outside the state.
+    fn tidy(&mut self, retention: Retention) -> bool;
+    /// The events from the number `start` on.
+    fn events(&self, start: u64) -> Vec<&dyn Any>;
     /// Moves the latest item to `displaced`.
     fn retract(&mut self, displaced: &mut Values);
 }
@@ -130,60 +119,63 @@ impl<T: Send + Sync + 'static> EventQueue for Log<T> {
         self.loaded.as_ref().map_or_else(|| origin.is::<T>(), |own| own.is_same(origin))
     }
 
-    fn end_frame(&mut self, limit: usize) {
-        // This frame's items stay even if read, for a schedule that has not run on the world yet.
-        self.trim(self.slowest(false).map_or(0, |next| next.min(self.recent)), limit);
+    fn end(&self) -> u64 {
+        self.next_number()
     }
 
-    fn enforce_limit(&mut self, limit: usize) {
-        if self.end() - self.floor > limit as u64 {
-            self.trim(0, limit);
+    fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    fn progress_mut(&mut self) -> &mut Progress {
+        &mut self.progress
+    }
+
+    #[inline]
+    fn mark(&mut self, moment: EventTime, sender: Sender) {
+        let end = self.next_number();
+        if end > self.progress.marked {
+            let items = self.items.get();
+            let event = |index: usize| event_in(&items[index], self.loaded.is_some());
+            self.progress.mark(end, moment, sender, &event);
         }
     }
 
+    fn end_step(&mut self, moment: EventTime, sender: Sender) {
+        self.mark(moment, sender);
+        let end = self.next_number();
+        self.progress.lifetime.end_step(end);
+    }
+
+    fn end_frame(&mut self, retention: Retention) -> bool {
+        let end = self.next_number();
+        self.progress.end_frame(end, retention.limit);
+        self.tidy(retention)
+    }
+
+    fn bound(&mut self, retention: Retention) -> bool {
+        let end = self.next_number();
+        self.progress.bound(end, retention.limit);
+        self.tidy(retention)
+    }
+
+    #[inline]
+    fn tidy(&mut self, retention: Retention) -> bool {
+        // The numbers are right before any `Drop` can panic.
+        let count = self.progress.release(retention);
+        if count > 0 {
+            self.items.get_mut().drain(..count);
+        }
+        self.progress.has_stragglers(self.next_number())
+    }
+
+    fn events(&self, start: u64) -> Vec<&dyn Any> {
+        self.events_from(start).collect()
+    }
+
     fn retract(&mut self, displaced: &mut Values) {
-        displaced.push(self.items.get_mut().pop_back());
-    }
-}
-
-/// One reader's view of a log, during one run of its system.
-pub(super) struct Unread<'w, T> {
-    items: &'w VecDeque<T>,
-    first: u64,
-    cursor: &'w AtomicU64,
-    /// Where the cursor stood when the run began.
-    began: u64,
-}
-
-impl<'w, T> Unread<'w, T> {
-    #[inline]
-    fn start(&self) -> usize {
-        self.cursor.load(Relaxed).saturating_sub(self.first) as usize
-    }
-
-    /// Moves the cursor past each item as it is yielded.
-    #[inline]
-    pub(super) fn read(&mut self) -> impl ExactSizeIterator<Item = &'w T> {
-        let start = self.start();
-        let cursor = self.cursor;
-        let mut next = self.first + start as u64;
-        cursor.store(next, Relaxed);
-        self.items.range(start..).inspect(move |_| {
-            next += 1;
-            cursor.store(next, Relaxed);
-        })
-    }
-
-    #[inline]
-    pub(super) fn len(&self) -> usize {
-        self.items.len() - self.start()
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.cursor.store(self.first + self.items.len() as u64, Relaxed);
-    }
-
-    pub(super) fn missed(&self) -> u64 {
-        self.first.saturating_sub(self.began)
+        if self.next_number() > self.progress.floor {
+            displaced.push(self.items.get_mut().pop_back());
+        }
     }
 }

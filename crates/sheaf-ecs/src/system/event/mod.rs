@@ -4,17 +4,26 @@ mod history;
 #[cfg(feature = "save")]
 mod loading;
 mod log;
+mod moment;
+mod options;
 mod params;
+mod readers;
+mod upkeep;
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
+use hashbrown::HashSet;
+
 pub(crate) use history::LogsImage;
-pub use params::{EventReader, EventWriter, Removed};
+pub(crate) use moment::EventTime;
+pub use options::{EventOptions, HashProbe, LacksHash};
+pub use params::{ConfirmedEvents, EventReader, EventWriter, Removed};
+pub(super) use readers::EndedRun;
 #[cfg(feature = "save")]
 pub(crate) use {
     loading::SavedLogs,
-    log::{MAX_MISSED, SavedLog},
+    log::{MAX_MISSED, SavedLog, SavedPositions},
 };
 
 use self::log::{EventQueue, Log};
@@ -23,6 +32,8 @@ use crate::base::memory::{TypeMap, Values};
 use crate::storage::RemovalLogs;
 use crate::storage::component::{ComponentIndex, Registry};
 use crate::storage::resource::Boxed;
+use crate::system::memory::SystemName;
+use crate::system::saved::Origin;
 use crate::system::section::LogState;
 use crate::world::World;
 use crate::world::journal::Sent;
@@ -39,12 +50,39 @@ pub(crate) struct Logs {
     /// A save's logs of the components that the program does not have.
     kept_removals: Vec<(Arc<str>, Log<Entity>)>,
     limit: usize,
+    /// The world's latest moment, as of the latest frame, snapshot, restore or load.
+    now: EventTime,
+    /// No rollback will undo this moment or an earlier one.
+    confirmed: EventTime,
+    /// Whether a watcher of events was ever prepared.
+    is_watched: bool,
+    /// Whether the world has taken a snapshot, so that events may be undone.
+    is_rolled_back: bool,
+    /// Whether the fixed phases are running.
+    pub(super) is_stepping: bool,
+    /// The systems of a save whose unread items were dropped before a schedule claimed them.
+    forgotten: HashSet<SystemName>,
 }
+
+/// The default of [`World::set_event_limit`].
+const DEFAULT_LIMIT: usize = 1 << 22;
 
 impl Default for Logs {
     fn default() -> Self {
-        let (queues, positions, removals, shown_removals, kept_removals) = Default::default();
-        Self { queues, positions, removals, shown_removals, kept_removals, limit: 65_536 }
+        Self {
+            queues: Vec::new(),
+            positions: TypeMap::default(),
+            removals: Vec::new(),
+            shown_removals: Vec::new(),
+            kept_removals: Vec::new(),
+            limit: DEFAULT_LIMIT,
+            now: EventTime::default(),
+            confirmed: EventTime::default(),
+            is_watched: false,
+            is_rolled_back: false,
+            is_stepping: false,
+            forgotten: HashSet::new(),
+        }
     }
 }
 
@@ -60,7 +98,7 @@ impl Logs {
             *position = loaded.as_ref().map_or(self.queues.len(), |(at, _)| *at) + 1;
             match loaded {
                 Some((at, log)) => self.queues[at] = Box::new(log),
-                None => self.queues.push(Box::new(Log::<E>::default())),
+                None => self.queues.push(Box::new(Log::<E>::of_events(TypeId::of::<E>()))),
             }
         }
         *position - 1
@@ -71,8 +109,7 @@ impl Logs {
         (&*self.queues[position] as &dyn Any).downcast_ref().expect("this is the position of `E`")
     }
 
-    fn queue_mut<E: Send + Sync + 'static>(&mut self) -> &mut Log<E> {
-        let position = self.position::<E>();
+    fn queue_mut<E: 'static>(&mut self, position: usize) -> &mut Log<E> {
         let queue: &mut dyn Any = &mut *self.queues[position];
         queue.downcast_mut().expect("this is the position of `E`")
     }
@@ -126,23 +163,19 @@ impl Logs {
         }
     }
 
-    /// Drops what was sent before this frame and has been read, or is over the limit.
-    #[inline]
-    pub(super) fn end_frame(&mut self) {
-        let limit = self.limit;
-        self.all_mut().for_each(|queue| queue.end_frame(limit));
-    }
-
-    /// Keeps memory bounded where no frame of the simulation ends.
-    pub(super) fn enforce_limit(&mut self) {
-        let limit = self.limit;
-        self.all_mut().for_each(|queue| queue.enforce_limit(limit));
+    /// The position of the queue of events of that type, which is made if need be.
+    fn position_of(&mut self, origin: &Origin) -> usize {
+        self.queues.iter().position(|queue| queue.holds(origin)).unwrap_or_else(|| {
+            self.queues.push(Box::new(Log::holding(origin.clone())));
+            self.queues.len() - 1
+        })
     }
 
     #[inline]
     fn all_mut(&mut self) -> impl Iterator<Item = &mut dyn EventQueue> {
         let removals = self.removals.iter_mut().chain(&mut self.shown_removals);
-        let removals = removals.flatten().map(|log| log as &mut dyn EventQueue);
+        let kept = self.kept_removals.iter_mut().map(|(_, log)| log);
+        let removals = removals.flatten().chain(kept).map(|log| log as &mut dyn EventQueue);
         self.queues.iter_mut().map(|queue| &mut **queue).chain(removals)
     }
 }
@@ -175,14 +208,30 @@ impl World {
     /// Sends an event to every [`EventReader<E>`].
     pub fn send_event<E: Send + Sync + 'static>(&mut self, event: E) {
         let logs = &mut self.guard().systems_mut().logs;
-        logs.queue_mut().push(event);
         let position = logs.position::<E>();
+        let queue = logs.queue_mut(position);
+        queue.push(event);
+        let is_overfull = queue.progress.in_state(queue.end()) > DEFAULT_LIMIT;
         self.guard().note_event(position);
+        if is_overfull {
+            self.guard().systems_mut().logs.bound_unread(position);
+        }
     }
 
-    /// Sets how many events of one type, or removals of one component, wait for a reader that has
-    /// not run. The latest frame's are kept on top of these, however many. The default is 65,536.
+    /// Sets how many events of one type, or removals of one component, may wait for a reader. The
+    /// latest frame's are kept on top of these, however many. The default is 4,194,304.
+    ///
+    /// Past it the oldest are dropped, and the run fails with [`Error::ReaderBehind`](crate::Error).
     pub fn set_event_limit(&mut self, limit: usize) {
         self.guard().systems_mut().logs.limit = limit;
+    }
+
+    /// Says that no rollback will undo the first `steps` fixed steps, which lets [`ConfirmedEvents`]
+    /// read their events. In a world that has taken no step, it counts frames.
+    ///
+    /// A game that never rolls back passes `u64::MAX` once. This is no part of the state.
+    pub fn confirm_steps(&mut self, steps: u64) {
+        let confirmed = EventTime::of(self.time()).numbered(steps);
+        self.guard().systems_mut().logs.confirmed = confirmed;
     }
 }

@@ -6,8 +6,10 @@ use std::marker::PhantomData;
 
 use super::Logs;
 use super::log::{EventQueue, ReaderKey, Unread};
+use super::readers::LogId;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
+use crate::base::serial::next_serial;
 use crate::storage::component::{Component, ComponentId, Descriptor};
 use crate::system::Setup;
 use crate::world::World;
@@ -17,9 +19,15 @@ pub struct EventWriter<'w, E>(pub(in crate::system) &'w mut VecDeque<E>);
 
 /// A system parameter that reads each event of type `E` once, in the order sent.
 ///
-/// Events wait until every reader has read them, up to
-/// [a limit](crate::World::set_event_limit).
+/// Events wait until every reader has read them. In a presentation schedule, it passes over an
+/// event that it read before a rollback and that the replay has sent again.
 pub struct EventReader<'w, E>(Unread<'w, E>);
+
+/// As [`EventReader`], for the events of the steps that [`World::confirm_steps`] has confirmed. So
+/// it never reads one that a rollback undoes.
+///
+/// Peers confirm at different times, so a system of the simulation cannot take it.
+pub struct ConfirmedEvents<'w, E>(Unread<'w, E>);
 
 /// A system parameter that lists the entities that lost their `T`, by removal or by despawning.
 ///
@@ -49,6 +57,14 @@ impl<'w, E> EventReader<'w, E> {
     }
 }
 
+impl<'w, E> ConfirmedEvents<'w, E> {
+    /// As [`EventReader::read`].
+    #[inline]
+    pub fn read(&mut self) -> impl ExactSizeIterator<Item = &'w E> {
+        self.0.read()
+    }
+}
+
 impl<T> Removed<'_, T> {
     /// The unread removals, oldest first. Those that the iterator does not get to stay unread.
     #[inline]
@@ -71,12 +87,15 @@ impl World {
         let component = world.component_info(component)?.index();
         world.log_removals(component);
         let logs = &mut world.systems_mut().logs;
-        let limit = logs.limit;
+        let retention = logs.retention();
         let log = logs.removals_mut(component);
         // The world may have no schedule that ends its frames.
-        log.enforce_limit(limit);
-        let cursor = log.join(ReaderKey::named(reader), false);
-        Ok(Removed(log.unread(cursor), PhantomData))
+        log.bound(retention);
+        let reader = ReaderKey::named(reader);
+        let end = log.end();
+        let slot = log.progress.rejoin(&reader, next_serial());
+        let slot = slot.unwrap_or_else(|| log.progress.add(reader, end).0);
+        Ok(Removed(log.unread(slot, false), PhantomData))
     }
 }
 
@@ -115,44 +134,46 @@ macro_rules! reader {
     )*};
 }
 
-reader!(EventReader, Removed);
+reader!(EventReader, ConfirmedEvents, Removed);
 
 debug_by_name! { ['w, E] EventWriter<'w, E>; }
 
 impl<'w, E: Send + Sync + 'static> EventReader<'w, E> {
     /// Makes the system's next reader. Returns the positions of the queue and of the reader in it.
     pub(in crate::system) fn join(setup: &mut Setup) -> (usize, usize) {
-        let reader = ReaderKey::next_of(setup);
-        let logs = &mut setup.world.guard().systems_mut().logs;
-        (logs.position::<E>(), logs.queue_mut::<E>().join(reader, true))
+        let queue = setup.world.guard().systems_mut().logs.position::<E>();
+        (queue, setup.join(LogId::Events(queue)))
     }
 
     #[inline]
-    pub(in crate::system) fn at(logs: &'w Logs, (queue, reader): (usize, usize)) -> Self {
-        Self(logs.queue(queue).unread(reader))
+    pub(in crate::system) fn at(logs: &'w Logs, (queue, slot): (usize, usize)) -> Self {
+        Self(logs.queue(queue).unread(slot, logs.is_stepping))
+    }
+}
+
+impl<'w, E: 'static> ConfirmedEvents<'w, E> {
+    #[inline]
+    pub(in crate::system) fn at(logs: &'w Logs, (queue, slot): (usize, usize)) -> Self {
+        Self(logs.queue(queue).confirmed(slot, logs.confirmed))
     }
 }
 
 impl<'w, T: Component> Removed<'w, T> {
     /// Makes the system's next reader. Returns the positions of the log and of the reader in it,
-    /// and whether the log is for presentation.
+    /// and whether the log is for watchers.
     pub(in crate::system) fn join(setup: &mut Setup) -> (usize, usize, bool) {
-        let mut reader = ReaderKey::next_of(setup);
         let component = setup.world.guard().components_mut().register(Descriptor::of::<T>());
         setup.world.guard().log_removals(component);
-        let shown = reader.take_presentation();
-        let logs = &mut setup.world.guard().systems_mut().logs;
-        let logs = if shown { &mut logs.shown_removals } else { &mut logs.removals };
-        // What was logged earlier depends on who else was watching, so it is not shown.
-        (component.get(), super::log_of(logs, component).join(reader, false), shown)
+        let is_shown = !setup.world.systems().records[setup.record].identity.is_state;
+        (component.get(), setup.join(LogId::Removals { component, is_shown }), is_shown)
     }
 
     #[inline]
     pub(in crate::system) fn at(
         logs: &'w Logs,
-        (log, reader, shown): (usize, usize, bool),
+        (log, slot, is_shown): (usize, usize, bool),
     ) -> Self {
-        let log = if shown { &logs.shown_removals } else { &logs.removals }[log].as_ref();
-        Self(log.expect("`join` made it").unread(reader), PhantomData)
+        let log = if is_shown { &logs.shown_removals } else { &logs.removals }[log].as_ref();
+        Self(log.expect("`join` made it").unread(slot, false), PhantomData)
     }
 }

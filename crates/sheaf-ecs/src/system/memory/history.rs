@@ -2,8 +2,9 @@
 
 use std::any::TypeId;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Memory, SystemMemory, SystemName};
+use super::{Memory, Provenance, SystemMemory, SystemName};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{ArrayId, Capture, Clones, Pool, Rewind, Tick, Values};
 use crate::storage::part::Rewindable;
@@ -25,6 +26,7 @@ pub(crate) struct MemoryImage {
 struct RecordImage {
     identity: SystemName,
     position: usize,
+    provenance: Option<Arc<Provenance>>,
     system: Option<TypeId>,
     /// `None` if the system took the snapshot itself, so that its memory was not at hand.
     last_run: Option<Tick>,
@@ -48,7 +50,8 @@ impl Rewindable for SystemMemory {
         image.locals.clear();
         image.catalogue.copy_from(&self.catalogue);
         let records = self.records.iter_mut().enumerate();
-        for (position, record) in records.filter(|(_, record)| !record.identity.presentation) {
+        for (position, record) in records.filter(|(_, one)| one.identity.is_state && !one.is_vacant)
+        {
             let memory = record.memory.get_mut();
             let start = image.locals.len();
             for local in &mut memory.locals {
@@ -62,6 +65,7 @@ impl Rewindable for SystemMemory {
             image.records.push(RecordImage {
                 identity: record.identity.clone(),
                 position,
+                provenance: record.provenance.clone(),
                 system: record.system,
                 last_run: memory.lent.is_none().then_some(memory.last_run),
                 looks_for_changes: memory.looks_for_changes,
@@ -112,25 +116,33 @@ impl SystemMemory {
     fn restore_records(&mut self, image: &MemoryImage, clones: &mut Clones, old: &mut Values) {
         for saved in &image.records {
             let position = self.position_of(saved);
-            let memory = self.records[position].memory.get_mut();
-            let locals = &image.locals[saved.locals.clone()];
-            memory.is_restored = true;
-            let Some(last_run) = saved.last_run.filter(|_| memory.lent.is_none()) else {
+            let record = &mut self.records[position];
+            record.memory.get_mut().is_restored = true;
+            if record.memory.get_mut().lent.is_some() {
                 continue;
-            };
+            }
+            if record.assign(&saved.provenance, saved.system) {
+                self.epoch = 0;
+            }
+            let Some(last_run) = saved.last_run else { continue };
+            let memory = record.memory.get_mut();
             memory.last_run = last_run;
             memory.looks_for_changes |= saved.looks_for_changes;
+            let locals = &image.locals[saved.locals.clone()];
             if memory.restore_locals(locals, &self.catalogue, clones, old) {
                 self.epoch = 0;
             }
         }
-        for record in self.records.iter_mut().filter(|record| !record.identity.presentation) {
+        for record in self.records.iter_mut().filter(|record| record.identity.is_state) {
             let memory = record.memory.get_mut();
-            if !std::mem::take(&mut memory.is_restored) {
-                memory.last_run = Tick::START;
-                if memory.restore_locals(&[], &self.catalogue, clones, old) {
-                    self.epoch = 0;
-                }
+            // A name that was taken in the undone frames is free again, as it is on a peer.
+            if !std::mem::take(&mut memory.is_restored)
+                && memory.lent.is_none()
+                && !record.is_vacant
+            {
+                memory.restore_locals(&[], &self.catalogue, clones, old);
+                record.vacate();
+                self.epoch = 0;
             }
         }
     }
@@ -139,7 +151,7 @@ impl SystemMemory {
         if self.records.get(saved.position).is_some_and(|own| own.identity == saved.identity) {
             return saved.position;
         }
-        self.find_or_add(saved.identity.clone(), saved.system)
+        self.records.find_or_add(saved.identity.clone())
     }
 
     /// Has every system prepared anew before it next runs.
@@ -148,14 +160,10 @@ impl SystemMemory {
         self.records.iter_mut().for_each(|record| record.memory.get_mut().cache = None);
     }
 
-    /// The earliest of the last runs of the presentation systems that have run and still exist.
+    /// The earliest of the last runs of the watchers that have run and still exist.
+    #[inline]
     pub(crate) fn oldest_presentation(&mut self) -> Option<Tick> {
-        let records = self.records.iter_mut();
-        let live = records.filter(|one| one.identity.presentation && one.owner.strong_count() > 0);
-        let runs = live.map(|record| record.memory.get_mut());
-        runs.filter(|one| one.last_run != Tick::START || one.lent.is_some())
-            .map(|one| one.last_run)
-            .min()
+        self.records.oldest_watcher()
     }
 }
 

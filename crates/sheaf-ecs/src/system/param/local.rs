@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::Setup;
 use crate::system::abilities::{Describe, KnownAbilities};
-use crate::system::saved::{LoadedLocal, Origin, StateView};
+use crate::system::saved::{LoadedLocal, Origin};
 
 /// A system parameter for a value that belongs to the system and lasts from one run to the next.
 ///
@@ -25,8 +25,8 @@ impl<T: Send + Sync + 'static> Describe for LocalValue<T> {
         Some(&mut self.0)
     }
 
-    fn contents(&self, catalogue: &KnownAbilities) -> StateView<'_> {
-        StateView::new(self.origin(catalogue), None, vec![&self.0])
+    fn local(&self) -> Option<&dyn Any> {
+        Some(&self.0)
     }
 }
 

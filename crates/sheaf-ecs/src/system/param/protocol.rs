@@ -52,6 +52,8 @@ pub struct Setup<'a> {
     pub(crate) world: &'a mut World,
     /// The position of the system's record in the world.
     pub(crate) record: usize,
+    /// Tells this preparation from every other.
+    pub(crate) serial: u64,
     /// How many of the system's `Local`s and readers were prepared so far.
     pub(crate) locals: usize,
     pub(crate) readers: usize,

@@ -16,10 +16,11 @@ use crate::query::{Filter, Query, Scope, Term};
 use crate::storage::MatchingTables;
 use crate::storage::component::{Component, Tag};
 use crate::storage::relation::{Relation, Relations};
-use crate::storage::resource::{Resource, resource_name};
+use crate::storage::resource::{Resource, ResourceDescriptor, resource_name};
 use crate::system::access::{Access, Borrowed};
 use crate::system::condition::Standing;
-use crate::system::{EventReader, EventWriter, Removed};
+use crate::system::memory::LocalType;
+use crate::system::{ConfirmedEvents, EventReader, EventWriter, Removed};
 use crate::world::World;
 use crate::world::keys::Keys;
 use crate::world::staging::Commands;
@@ -104,7 +105,7 @@ macro_rules! world_param {
 }
 
 fn resource<R: Resource>() -> Borrowed {
-    Borrowed::Resource(TypeId::of::<R>(), resource_name::<R>())
+    Borrowed::Resource(ResourceDescriptor::of::<R>(), resource_name::<R>())
 }
 
 fn events<E: 'static>() -> Borrowed {
@@ -134,8 +135,7 @@ world_param! {
     [] Commands<'_> as Commands<'w>;
     declare(access) { access.write(Borrowed::Commands) }
     prepare(setup) -> Option<Arc<str>> {
-        let identity = setup.world.systems().identity(setup.record);
-        identity.presentation.then(|| identity.name.clone())
+        setup.world.systems().records[setup.record].watcher_name()
     }
     fetch(world, presenter) {
         // SAFETY: nothing else that is lent meanwhile holds the queue.
@@ -157,15 +157,30 @@ world_param! {
 // SAFETY: it reads the queue of events that it declares, and moves only its own position in it.
 world_param! {
     [E: Send + Sync + 'static] EventReader<'_, E> as EventReader<'w, E>;
-    declare(access) { access.read(events::<E>()) }
+    declare(access) {
+        access.read(events::<E>());
+        access.reads_logs = true;
+    }
     prepare(setup) -> (usize, usize) { Self::join(setup) }
     fetch(world, positions) { Ok(EventReader::at(&world.systems().logs, *positions)) }
+}
+
+// SAFETY: it reads the queue of events that it declares, and moves only its own position in it.
+world_param! {
+    #[diagnostic::do_not_recommend]
+    [E: Send + Sync + 'static] ConfirmedEvents<'_, E> as ConfirmedEvents<'w, E>;
+    declare(access) {
+        EventReader::<E>::declare(access);
+        access.reads_confirmed = true;
+    }
+    prepare(setup) -> (usize, usize) { EventReader::<E>::join(setup) }
+    fetch(world, positions) { Ok(ConfirmedEvents::at(&world.systems().logs, *positions)) }
 }
 
 // SAFETY: removals are logged only through `&mut World`, and it moves only its own position.
 world_param! {
     [T: Component] Removed<'_, T> as Removed<'w, T>;
-    declare(_) {}
+    declare(access) { access.reads_logs = true }
     prepare(setup) -> (usize, usize, bool) { Self::join(setup) }
     fetch(world, positions) { Ok(Removed::at(&world.systems().logs, *positions)) }
 }
@@ -231,6 +246,7 @@ unsafe impl<T: Default + Send + Sync + 'static> SystemParam for Local<'_, T> {
 
     fn declare(access: &mut Access) {
         access.write(Borrowed::Local);
+        access.locals.push(LocalType::of::<T>());
     }
 
     fn prepare(setup: &mut Setup) -> usize {

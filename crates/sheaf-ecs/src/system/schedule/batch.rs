@@ -3,9 +3,11 @@
 #![allow(unsafe_code)]
 
 use std::panic::resume_unwind;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use super::identity;
 use super::node::Node;
 #[cfg(feature = "parallel")]
 use super::parallel::{WaitGraph, Workers};
@@ -74,6 +76,7 @@ pub(super) struct Runner<'a> {
     pub(super) world: &'a mut World,
     name: Option<&'a str>,
     pub(super) presentation: &'a mut Option<Reading>,
+    token: &'a Arc<()>,
     nodes: &'a mut [Node],
     epoch: &'a mut u64,
     executor: &'a Executor,
@@ -89,12 +92,13 @@ impl<'a> Runner<'a> {
         schedule: &'a mut Schedule,
         world: &'a mut World,
     ) -> Result<(Self, &'a mut FramePlan)> {
-        let Schedule { name, presentation, nodes, plan, epoch, executor, frame, .. } = schedule;
+        let Schedule { name, presentation, nodes, plan, epoch, token, executor, frame, .. } =
+            schedule;
         let plan = plan.as_mut().expect("the schedule was checked");
         plan.pinned.iter().try_for_each(|node| nodes[*node].check_thread())?;
-        let hold = world.activity().hold(presentation.is_none());
+        let hold = world.activity().hold_for_schedule(presentation.is_none());
         let name = name.as_deref();
-        Ok((Self { world, name, presentation, nodes, epoch, executor, frame, hold }, plan))
+        Ok((Self { world, name, presentation, token, nodes, epoch, executor, frame, hold }, plan))
     }
 
     pub(super) fn is_due(&self, task: &Task) -> bool {
@@ -109,10 +113,14 @@ impl<'a> Runner<'a> {
         if *self.epoch != epoch {
             *self.epoch = 0;
             // Another world may have taken the place of the one that the frame began on.
-            self.hold = self.world.activity().hold(self.presentation.is_none());
-            for node in self.nodes.iter_mut() {
-                node.bind(self.world, self.name, self.presentation.is_some());
-            }
+            self.hold = self.world.activity().hold_for_schedule(self.presentation.is_none());
+            identity::bind(
+                self.nodes,
+                self.world,
+                self.name,
+                self.token,
+                self.presentation.is_some(),
+            );
             *self.epoch = epoch;
         }
     }

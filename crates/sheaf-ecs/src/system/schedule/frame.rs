@@ -6,7 +6,10 @@ use std::time::Duration;
 use super::Schedule;
 use super::batch::Runner;
 use super::plan::{FramePlan, PhasePlan, Stage};
+use super::surroundings::Surroundings;
 use crate::base::error::{Error, Result};
+use crate::system::event::{EndedRun, EventTime};
+use crate::system::time::StepCount;
 use crate::world::World;
 use crate::world::staging::{Report, Skipped};
 
@@ -15,6 +18,10 @@ use crate::world::staging::{Report, Skipped};
 pub struct Frame {
     steps: u32,
     dropped: Duration,
+    /// Its length; `None` for a lone step, and for a presentation's frame.
+    delta: Option<Duration>,
+    /// The clock before its steps; `None` if it left the built-up time alone.
+    before_steps: Option<StepCount>,
     pub(super) used_threads: bool,
     /// The reports of the barriers that skipped something.
     reports: Vec<Report>,
@@ -66,30 +73,89 @@ impl Schedule {
     /// If a system does. The systems up to the next barrier have run by then, and both the world
     /// and the schedule can be used again.
     pub fn run(&mut self, world: &mut World, delta: Duration) -> Result<()> {
-        self.execute(world, |runner, plan| {
+        let is_nested = world.activity().is_in_schedule();
+        self.execute(world, true, |runner, plan| {
             let time = runner.world.time_mut();
-            match &mut runner.presentation {
-                Some(clock) => _ = time.show(Some(clock.advance(delta))),
-                None => time.begin_frame(delta),
-            }
+            let reading = match &mut runner.presentation {
+                Some(clock) => Some(clock.advance(delta)),
+                // The schedule whose system is running this one has counted the frame.
+                None if is_nested => Some(time.frame_of(delta)),
+                None => {
+                    time.begin_frame(delta);
+                    None
+                }
+            };
+            time.show(reading);
+            runner.frame.delta = Some(delta).filter(|_| runner.presentation.is_none());
             runner.run_phases(&mut plan.early);
-            // A schedule with nothing to step must not use up the steps of another.
-            if !plan.fixed.is_empty() {
-                let (steps, dropped) = runner.world.time_mut().accumulate(delta);
-                runner.frame.dropped = dropped;
-                runner.take_steps(steps, plan);
-            }
+            runner.take_built_up_steps(delta, plan);
+            runner.world.time_mut().show(reading);
             runner.run_phases(&mut plan.late);
+            if plan.fixed.is_empty() && reading.is_none() {
+                runner.world.end_stepless_frame();
+            }
         })
     }
 
     /// Runs the fixed phases exactly once and nothing else, for lockstep and replay. The time that
     /// frames have built up stays as it is. Errors and panics are as in [`run`](Self::run).
+    ///
+    /// Fails if the schedule has systems, and none of them is in a fixed phase.
     pub fn step(&mut self, world: &mut World) -> Result<()> {
         if self.presentation.is_some() {
             return Err(Error::NoFixedStep);
         }
-        self.execute(world, |runner, plan| runner.take_steps(1, plan))
+        self.check()?;
+        if self.plan.as_ref().is_some_and(FramePlan::has_only_unfixed_systems) {
+            return Err(Error::NothingToStep);
+        }
+        self.execute(world, true, |runner, plan| runner.take_steps(1, false, plan))
+    }
+
+    /// Goes through the frame or the step that another schedule has just run on the world, without
+    /// counting its time again. The fixed phases take the same steps, and see the same [`Time`].
+    ///
+    /// ```
+    /// # use sheaf_ecs::prelude::*;
+    /// # use std::time::Duration;
+    /// let (mut world, mut rules, mut scripts) = (World::new(), Schedule::new(), Schedule::new());
+    /// rules.run(&mut world, Duration::from_secs(1))?;
+    /// scripts.follow(&mut world, rules.last_frame())?;
+    /// assert_eq!(world.time().elapsed(), Duration::from_secs(1));
+    /// # Ok::<(), sheaf_ecs::Error>(())
+    /// ```
+    ///
+    /// [`Time`]: crate::Time
+    pub fn follow(&mut self, world: &mut World, leader: &Frame) -> Result<()> {
+        if leader.delta.is_none() && leader.before_steps.is_none() {
+            return Err(Error::NothingToFollow);
+        } else if self.presentation.is_some() {
+            return self.run(world, leader.delta.unwrap_or(world.time().step()));
+        }
+        self.execute(world, false, |runner, plan| {
+            runner.frame.delta = leader.delta;
+            if leader.delta.is_some() {
+                runner.run_phases(&mut plan.early);
+            }
+            match leader.before_steps {
+                Some(before) => runner.repeat_steps(before, leader.steps, plan),
+                None => runner.take_built_up_steps(leader.delta.unwrap_or_default(), plan),
+            }
+            if leader.delta.is_some() {
+                runner.run_phases(&mut plan.late);
+            }
+        })
+    }
+
+    /// Makes the schedule's systems known to the world without running them, as its first run does.
+    /// Events and removals wait for its readers from then on.
+    ///
+    /// Call it for a schedule that first runs some frames after the others, and again after a load.
+    /// Fails as [`check`](Self::check) does.
+    pub fn attach(&mut self, world: &mut World) -> Result<()> {
+        self.check_for(world)?;
+        Runner::new(self, world)?.0.bind();
+        Ok(())
     }
 
     /// What happened in the latest [`run`](Self::run) or [`step`](Self::step).
@@ -97,66 +163,99 @@ impl Schedule {
         &self.frame
     }
 
+    /// As [`check`](Self::check), and for what depends on the world.
+    #[inline]
+    fn check_for(&mut self, world: &mut World) -> Result<()> {
+        self.check()?;
+        let systems = world.guard().systems_mut();
+        if self.presentation.is_some() && self.epoch != systems.epoch() {
+            for node in &self.nodes {
+                node.access.check_presentation(&node.name, Some(&systems.catalogue))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `ends_frame` is false if another schedule has done so already.
     fn execute(
         &mut self,
         world: &mut World,
+        ends_frame: bool,
         work: impl FnOnce(&mut Runner, &mut FramePlan),
     ) -> Result<()> {
-        world.guard();
         self.frame = Frame::default();
-        self.check()?;
+        self.check_for(world)?;
         #[cfg(feature = "parallel")]
         let _threads = self.executor.workers.start()?.map(crate::query::Threads::enter);
         let (mut runner, plan) = Runner::new(self, world)?;
-
-        // A system may be running this schedule in the midst of another's fixed step.
-        let outer = runner.world.time_mut().show(None);
         let is_shown = runner.presentation.is_some();
-        let was_shown =
-            std::mem::replace(&mut runner.world.guard().revisions_mut().shown, is_shown);
-        let was_hidden = runner.world.storage().visibility.hide_transients(!is_shown);
+        let outside = Surroundings::enter(runner.world, is_shown);
         let finished = catch_unwind(AssertUnwindSafe(|| {
             runner.bind();
             runner.barrier();
             work(&mut runner, plan);
         }));
         drop(runner);
-        let Self { presentation, frame, .. } = self;
-        world.time_mut().show(outer);
-        world.storage().visibility.hide_transients(was_hidden);
-        let revisions = world.guard().revisions_mut();
-        revisions.shown = was_shown;
-        if let Some(restored) = revisions.pending.filter(|_| presentation.is_some())
-            && world
-                .guard()
-                .systems_mut()
-                .oldest_presentation()
-                .is_none_or(|oldest| oldest >= restored)
-        {
-            world.guard().revisions_mut().clear();
-        }
+        let foreign_closures = outside.leave(world);
         finished.unwrap_or_else(|payload| resume_unwind(payload));
-        match presentation {
-            Some(_) => world.guard().systems_mut().logs.enforce_limit(),
-            None => {
-                world.guard().activity_mut().is_restored_mid_frame = false;
-                world.guard().systems_mut().logs.end_frame();
+
+        let errors = &mut self.frame.errors;
+        if is_shown {
+            errors.extend(world.end_watching(&self.token));
+        } else {
+            world.guard().activity_mut().is_restored_mid_frame = false;
+            let now = EventTime::of(world.time());
+            if ends_frame && world.guard().systems_mut().logs.end_frame(now) {
+                errors.extend(world.attend_to_readers(EndedRun::Simulation { is_frame: true }));
             }
         }
         if world.guard().activity_mut().has_closures() {
-            frame.errors.extend(world.run_frame_end_closures());
+            errors.extend(world.run_frame_end_closures(foreign_closures));
         }
-        if frame.errors.is_empty() { Ok(()) } else { Err(frame.errors.remove(0)) }
+        if errors.is_empty() { Ok(()) } else { Err(errors.remove(0)) }
+    }
+}
+
+impl World {
+    fn end_stepless_frame(&mut self) {
+        let now = EventTime::of(self.time());
+        let has_stepped = self.time().steps() > 0;
+        self.guard().systems_mut().logs.end_stepless_frame(now, has_stepped);
     }
 }
 
 impl Runner<'_> {
-    fn take_steps(&mut self, steps: u32, plan: &mut FramePlan) {
+    fn take_built_up_steps(&mut self, delta: Duration, plan: &mut FramePlan) {
+        // A schedule with nothing to step must not use up the steps of another.
+        if !plan.fixed.is_empty() {
+            let (steps, dropped) = self.world.time_mut().accumulate(delta);
+            self.frame.dropped = dropped;
+            self.take_steps(steps, false, plan);
+        }
+    }
+
+    /// Takes the steps that began with the clock at `before`, and then puts the clock back.
+    fn repeat_steps(&mut self, before: StepCount, steps: u32, plan: &mut FramePlan) {
+        let after = self.world.time().step_count();
+        self.world.time_mut().set_step_count(before);
+        let finished = catch_unwind(AssertUnwindSafe(|| self.take_steps(steps, true, plan)));
+        self.world.time_mut().set_step_count(after);
+        finished.unwrap_or_else(|payload| resume_unwind(payload));
+    }
+
+    fn take_steps(&mut self, steps: u32, is_repeated: bool, plan: &mut FramePlan) {
+        self.frame.before_steps = Some(self.world.time().step_count());
+        // A follower has yet to read the events of the earlier steps, however short their lifetime.
+        self.world.guard().systems_mut().logs.is_stepping = !is_repeated;
         for _ in 0..steps {
             self.frame.steps += 1;
-            self.world.time_mut().begin_step();
+            let time = self.world.time_mut();
+            time.begin_step();
+            let now = EventTime::of(time);
             self.run_phases(&mut plan.fixed);
+            self.world.guard().systems_mut().logs.end_step(now, is_repeated);
         }
+        self.world.guard().systems_mut().logs.is_stepping = false;
         self.world.time_mut().show(None);
     }
 

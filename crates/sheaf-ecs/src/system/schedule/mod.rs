@@ -3,6 +3,7 @@
 mod batch;
 mod body;
 mod frame;
+mod identity;
 mod label;
 mod node;
 mod order;
@@ -11,9 +12,11 @@ mod parallel;
 mod phase;
 mod plan;
 mod sets;
+mod surroundings;
 mod systems;
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use hashbrown::HashSet;
@@ -25,6 +28,7 @@ pub use sets::SetRules;
 pub use systems::{Barrier, IntoSystems, Systems};
 
 use self::batch::Executor;
+use self::identity::identify;
 use self::label::LabelKey;
 use self::node::{Node, NodeRole};
 use self::order::Rule;
@@ -74,6 +78,8 @@ pub struct Schedule {
     plan: Option<FramePlan>,
     /// The epoch of the records that the nodes point to; 0 for none.
     epoch: u64,
+    /// Tells a world which of its records are of this schedule.
+    token: Arc<()>,
     executor: Executor,
     frame: Frame,
 }
@@ -87,13 +93,15 @@ impl Schedule {
     /// A schedule for drawing and sound, which watches the simulation without being part of it.
     ///
     /// Its systems' `Local`s and their places among changes, events and removals are outside the
-    /// world's state. It has a clock of its own and no fixed step.
+    /// world's state. It has a clock of its own and no fixed step. A system that would write
+    /// anything but what is transient is an error, unless it takes `&mut World`.
     pub fn presentation() -> Self {
         Self { presentation: Some(Reading::default()), ..Self::default() }
     }
 
     /// Puts `name` before the stable names of its systems, to tell them from the same systems in
-    /// the world's other schedules. Otherwise they are numbered in the order that they first ran.
+    /// the world's other schedules. A world cannot be saved while two unnamed schedules have the
+    /// same system with something to remember.
     #[must_use]
     pub fn named(mut self, name: &str) -> Self {
         self.name = Some(name.into());
@@ -130,6 +138,7 @@ impl Schedule {
                 self.labels.extend(labels.iter().cloned());
             }
             let base = node.name.clone();
+            node.label = base.clone();
             let mut count = 1;
             while !self.names.insert(node.name.clone()) {
                 count += 1;
@@ -147,7 +156,8 @@ impl Schedule {
         self.changed();
     }
 
-    /// Removes the systems that `label` names, and returns how many there were.
+    /// Removes the systems that `label` names, and returns how many there were. Events stop waiting
+    /// for them when the schedule next runs.
     pub fn remove<M>(&mut self, label: impl Label<M>) -> usize {
         let key = label.key();
         self.changed();
@@ -224,6 +234,7 @@ impl Schedule {
     pub fn check(&mut self) -> Result<()> {
         if self.plan.is_none() {
             self.plan = Some(FramePlan::new(self)?);
+            identify(&mut self.nodes, self.name.as_deref(), self.presentation.is_some());
         }
         Ok(())
     }

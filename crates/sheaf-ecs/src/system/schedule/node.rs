@@ -1,18 +1,17 @@
 //! One system, condition or barrier of a schedule.
 
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::body::{Affinity, Body};
+use super::identity::NodeIdentity;
 use super::label::LabelKey;
 use super::{Barrier, Phase};
 use crate::base::error::{Error, Result};
-use crate::system::callable::{Prepare, Signature, Verdict, prepare, system_name};
-use crate::system::memory::SystemName;
+use crate::system::callable::{Signature, SystemType, Verdict, system_name};
 use crate::system::{Access, Outcome};
-use crate::world::World;
 
 /// The fields that every run touches come first, in one cache line.
 #[repr(C, align(64))]
@@ -26,10 +25,16 @@ pub(super) struct Node {
     pub(super) name: Box<str>,
     pub(super) role: NodeRole,
     pub(super) access: Access,
-    /// The type of the system with its signature, and what prepares it. A barrier has neither.
-    kind: Option<(TypeId, Prepare)>,
+    /// A barrier has none.
+    pub(super) kind: Option<SystemType>,
+    /// Its name without the number that tells it from its namesakes.
+    pub(super) label: Box<str>,
+    /// Whether the program gave it its name.
+    pub(super) is_named: bool,
+    /// `None` for a barrier, and until the schedule is checked.
+    pub(super) identity: Option<NodeIdentity>,
     /// The node's claim on a record in each world that it ran on.
-    owner: Arc<()>,
+    pub(super) owner: Arc<()>,
     /// The latest two measurements, in nanoseconds.
     nanos: [AtomicU64; 2],
 }
@@ -71,8 +76,8 @@ impl Node {
     }
 
     fn typed<S: 'static, M: Signature<S> + 'static>(body: Body, role: NodeRole) -> Self {
-        let kind = (TypeId::of::<(S, M)>(), prepare::<M::Params> as Prepare);
-        Self::new(type_name::<S>(), role, Access::of::<M::Params>(), body, Some(kind))
+        let kind = SystemType::of::<S, M>();
+        Self::new(kind.path, role, (kind.access)(), body, Some(kind))
     }
 
     fn new(
@@ -80,11 +85,22 @@ impl Node {
         role: NodeRole,
         access: Access,
         body: Body,
-        kind: Option<(TypeId, Prepare)>,
+        kind: Option<SystemType>,
     ) -> Self {
-        let name = system_name(path).into();
-        let (record, passed, owner, nanos) = Default::default();
-        Self { record, passed, body, name, role, access, kind, owner, nanos }
+        Self {
+            record: 0,
+            passed: AtomicBool::new(false),
+            body,
+            name: system_name(path).into(),
+            role,
+            access,
+            kind,
+            label: Box::default(),
+            is_named: false,
+            identity: None,
+            owner: Arc::default(),
+            nanos: Default::default(),
+        }
     }
 
     pub(super) fn check_thread(&self) -> Result<()> {
@@ -121,21 +137,6 @@ impl Node {
 
     pub(super) fn has(&self, label: &LabelKey) -> bool {
         self.labels().contains(label)
-    }
-
-    /// Finds or makes the node's record in `world`, and prepares it.
-    pub(super) fn bind(&mut self, world: &mut World, schedule: Option<&str>, presentation: bool) {
-        let Some((system, prepare)) = self.kind else { return };
-        let name = match schedule {
-            Some(schedule) => format!("{schedule}/{}", self.name).into(),
-            None => self.name.as_ref().into(),
-        };
-        self.record = world.guard().systems_mut().claim(
-            &SystemName { name, presentation },
-            system,
-            &self.owner,
-        );
-        world.prepare_system(self.record, prepare);
     }
 
     /// Gives up its records in every world.

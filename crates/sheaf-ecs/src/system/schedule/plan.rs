@@ -53,7 +53,13 @@ impl Task {
 impl FramePlan {
     pub(super) fn new(schedule: &Schedule) -> Result<Self> {
         let nodes = &schedule.nodes;
-        nodes.iter().try_for_each(|node| node.access.check(&node.name))?;
+        for Node { name, access, .. } in nodes {
+            access.check(name)?;
+            match schedule.presentation {
+                Some(_) => access.check_presentation(name, None)?,
+                None => access.check_simulation(name)?,
+            }
+        }
         let earlier = order::predecessors(schedule)?;
         let pinned = (0..nodes.len()).filter(|node| nodes[*node].body.is_pinned()).collect();
         let mut plan = Self { early: Vec::new(), fixed: Vec::new(), late: Vec::new(), pinned };
@@ -72,6 +78,11 @@ impl FramePlan {
             list.push(PhasePlan::new(phase, with_conditions(&systems, &earlier, nodes), nodes));
         }
         Ok(plan)
+    }
+
+    #[inline]
+    pub(super) fn has_only_unfixed_systems(&self) -> bool {
+        self.fixed.is_empty() && !(self.early.is_empty() && self.late.is_empty())
     }
 }
 

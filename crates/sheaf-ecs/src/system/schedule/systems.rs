@@ -102,8 +102,10 @@ pub trait IntoSystems<M>: Sized {
         M: Build<Self>,
     {
         let mut systems = self.into_systems();
-        let named = systems.nodes.iter_mut().filter(|node| node.phase().is_some());
-        named.for_each(|node| node.name = name.into());
+        for node in systems.nodes.iter_mut().filter(|node| node.phase().is_some()) {
+            node.name = name.into();
+            node.is_named = true;
+        }
         systems
     }
 

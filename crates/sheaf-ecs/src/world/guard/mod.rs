@@ -91,7 +91,7 @@ impl<'w> Guard<'w> {
 
     /// Whether any command waits for a barrier.
     pub(crate) fn has_commands(&mut self) -> bool {
-        self.world.staging.has_commands()
+        self.world.staging.has_commands() || self.world.staging.has_postponed_commands()
     }
 
     /// The tick and the stamp for whatever is written now.

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::apply::Applier;
 use super::commands::QueueCell;
+use super::postponed::Postponed;
 use super::queue::Queue;
 use super::{CommandKind, Report};
 use crate::base::error::{Error, Result};
@@ -33,13 +34,15 @@ pub(crate) struct Staging {
     /// The reactions that wait for a transaction to end, innermost last. Their ids are reserved
     /// only for as long as the world keeps that identity.
     set_aside: Vec<(Identity, [Queue; 2])>,
+    /// What waits for the simulation's next barrier while a presentation schedule runs.
+    pub(super) postponed: Option<Box<Postponed>>,
     /// Memory for parallel loops.
     pub(super) piece_queues: Mutex<Vec<Mutex<Queue>>>,
     /// Memory for applying a wave.
     applier: Option<Box<Applier>>,
     pub(super) report: Report,
     /// From a call that could not return it.
-    deferred: Option<Error>,
+    pub(super) deferred: Option<Error>,
     /// 0 unless commands are being applied. A barrier shares it, to take its own waves off again
     /// even if a closure has moved the world away.
     waves: Arc<AtomicU32>,
@@ -196,7 +199,7 @@ impl World {
             return Ok(Report::default());
         }
         if self.activity.has_closures() {
-            let mut errors = self.run_frame_end_closures().into_iter();
+            let mut errors = self.run_frame_end_closures(0).into_iter();
             if let Some(first) = errors.next() {
                 errors.for_each(|error| self.staging.report.push(CommandKind::Other, error));
                 return Err(first);

@@ -79,9 +79,12 @@ impl World {
     /// Whether commands wait for a barrier, or were lent with the world since the last.
     #[cfg(feature = "save")]
     pub(crate) fn may_have_commands(&self) -> bool {
+        if self.staging.lent_beside_world || self.staging.has_postponed_commands() {
+            return true;
+        }
         // SAFETY: no system has `Commands` while the world is lent, and an observer's have the other
         // queue. That leaves `with_commands`, which sets the flag.
-        self.staging.lent_beside_world || !unsafe { &*self.staging.commands.0.get() }.is_empty()
+        !unsafe { &*self.staging.commands.0.get() }.is_empty()
     }
 
     /// Lends the world, and commands that apply before the current call or barrier returns.

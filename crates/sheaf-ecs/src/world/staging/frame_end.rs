@@ -18,8 +18,10 @@ type Closure = Box<dyn FnOnce(&mut World) -> Result<()> + Send>;
 pub(crate) struct Activity {
     /// Each [`Hold`] shares this, and keeps the closures waiting.
     holds: Arc<()>,
-    /// Shared by each hold during which the state is incomplete.
+    /// Shared by each one-off system during which the state is incomplete.
     simulating: Arc<()>,
+    /// Shared by each schedule of the simulation that is running.
+    scheduling: Arc<()>,
     observing: AtomicBool,
     /// Whether the state is that of a snapshot from inside a frame, and no frame has ended since.
     pub(crate) is_restored_mid_frame: bool,
@@ -37,6 +39,18 @@ impl Activity {
     #[inline]
     pub(crate) fn hold(&self, simulates: bool) -> Hold {
         Hold { _shares: (self.holds.clone(), simulates.then(|| self.simulating.clone())) }
+    }
+
+    /// As [`hold`](Self::hold), for a schedule.
+    #[inline]
+    pub(crate) fn hold_for_schedule(&self, simulates: bool) -> Hold {
+        Hold { _shares: (self.holds.clone(), simulates.then(|| self.scheduling.clone())) }
+    }
+
+    /// Whether a schedule of the simulation is running.
+    #[inline]
+    pub(crate) fn is_in_schedule(&self) -> bool {
+        Arc::strong_count(&self.scheduling) > 1
     }
 
     /// Marks an observer as running until the result is dropped.
@@ -57,12 +71,18 @@ impl Activity {
 
     /// Whether the state is that of a frame which has not ended.
     pub(crate) fn is_mid_frame(&self) -> bool {
-        Arc::strong_count(&self.simulating) > 1 || self.is_restored_mid_frame
+        Arc::strong_count(&self.simulating) > 1
+            || self.is_in_schedule()
+            || self.is_restored_mid_frame
     }
 
     #[inline]
     pub(crate) fn has_closures(&mut self) -> bool {
         !self.closures().is_empty()
+    }
+
+    pub(crate) fn closure_count(&mut self) -> usize {
+        self.closures().len()
     }
 
     #[inline]
@@ -112,16 +132,16 @@ impl World {
     }
 
     /// Runs the waiting closures, unless something is still under way, and returns their errors.
-    /// Those that they stage in turn wait for the next frame.
+    /// Those that they stage in turn wait for the next frame, as do the first `skipped`.
     #[cold]
-    pub(crate) fn run_frame_end_closures(&mut self) -> Vec<Error> {
+    pub(crate) fn run_frame_end_closures(&mut self, skipped: usize) -> Vec<Error> {
         let mut errors = Vec::new();
         if Arc::strong_count(&self.activity.holds) > 1 || self.change_under_way().is_some() {
             return errors;
         }
         let _hold = self.activity.hold(false);
-        for _ in 0..self.activity.closures().len() {
-            let Some(closure) = self.activity.closures().pop_front() else { break };
+        for _ in skipped..self.activity.closures().len() {
+            let Some(closure) = self.activity.closures().remove(skipped) else { break };
             errors.extend(closure(self).err());
             errors.extend(self.apply_commands().err());
         }

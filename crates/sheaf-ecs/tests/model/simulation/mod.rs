@@ -7,7 +7,7 @@
 mod expected;
 mod game;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use proptest::prelude::*;
@@ -34,8 +34,11 @@ enum Action {
     AtOnce(Change<Index>),
     SendPing,
     Draw,
+    /// Runs a system that only reads, once.
+    Look,
     Remember,
     Restore(Index),
+    Load(Index),
     /// The server goes on in a new world from a save. Both peers build their schedules again, in
     /// the first order or the other.
     Restart(bool),
@@ -76,8 +79,10 @@ fn action() -> impl Strategy<Value = Action> {
         6 => wish().prop_map(Action::AtOnce),
         1 => Just(Action::SendPing),
         6 => Just(Action::Draw),
+        1 => Just(Action::Look),
         3 => Just(Action::Remember),
         3 => any::<Index>().prop_map(Action::Restore),
+        1 => any::<Index>().prop_map(Action::Load),
         1 => any::<bool>().prop_map(Action::Restart),
         1 => Just(Action::Fork),
     ]
@@ -140,6 +145,8 @@ struct Screen {
     /// The first ping that was sent since it was last drawn, and since the world last jumped.
     next_ping: u32,
     has_jumped: bool,
+    /// Every ping that it has heard, in any timeline.
+    known_pings: BTreeSet<u32>,
 }
 
 impl Screen {
@@ -156,7 +163,10 @@ impl Screen {
         assert_eq!(self.health, health.collect());
 
         // Pings from before a jump may come first, if they were unread and were not undone.
-        let new_pings = Vec::from_iter(self.next_ping..expected.pings_sent);
+        // A replay's ping is passed over if it was heard in the same step, which `effects` models.
+        let is_due = |ping: &u32| !self.known_pings.contains(ping) || heard.pings.contains(ping);
+        let new_pings = Vec::from_iter((self.next_ping..expected.pings_sent).filter(is_due));
+        self.known_pings.extend(&heard.pings);
         assert!(heard.pings.ends_with(&new_pings), "{:?} lacks {new_pings:?}", heard.pings);
         assert!(self.has_jumped || heard.pings == new_pings, "{:?} has old ones", heard.pings);
         assert!(heard.pings.is_sorted_by(|a, b| a < b), "{:?} repeats one", heard.pings);
@@ -181,6 +191,7 @@ impl Match {
             health: BTreeMap::new(),
             next_ping: 0,
             has_jumped: false,
+            known_pings: BTreeSet::new(),
         };
         let mut this = Self {
             client: Peer { world: new_world(), schedule: simulation(false) },
@@ -241,15 +252,20 @@ impl Match {
                 expected.pings_sent += 1;
             }
             Action::Draw => self.screen.draw(&mut client.world, expected),
-            Action::Restore(which) if !self.moments.is_empty() => {
+            Action::Look => assert!(client.world.run(look).unwrap().is_empty()),
+            Action::Restore(which) | Action::Load(which) if !self.moments.is_empty() => {
                 let (snapshot, save, then) = which.get(&self.moments);
-                client.world.restore(snapshot).unwrap();
+                if let Action::Restore(_) = action {
+                    client.world.restore(snapshot).unwrap();
+                } else {
+                    client.world.load(&**save).unwrap();
+                }
                 server.world.load(&**save).unwrap();
                 *expected = then.clone();
                 self.screen.next_ping = expected.pings_sent;
                 self.screen.has_jumped = true;
             }
-            Action::Remember | Action::Restore(_) => {
+            Action::Remember | Action::Restore(_) | Action::Load(_) => {
                 let snapshot = client.world.snapshot().unwrap();
                 self.moments.push((snapshot, bytes(&server.world), expected.clone()));
             }
@@ -264,6 +280,10 @@ impl Match {
             }
         }
     }
+}
+
+fn look(changed: Query<&Health, Changed<Health>>, mut pings: EventReader<Ping>) {
+    std::hint::black_box(changed.count() + pings.read().count());
 }
 
 #[test]

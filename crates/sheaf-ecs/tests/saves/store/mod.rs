@@ -326,7 +326,9 @@ fn a_store_keeps_its_format_until_the_first_commit() {
 
 #[test]
 fn the_fixture_of_format_1_is_read_by_the_game_and_by_a_tool() {
-    let (path, save) = (folder("store-fixture").join("world.store"), bytes(&game(8)));
+    let (path, save) =
+        (folder("store-fixture").join("world.store"), include_bytes!("../format-1.sheaf"));
+    let save = bytes(&loaded(save));
     std::fs::write(&path, fixture()).unwrap();
     let mut tool = World::new();
     tool.loader().keep_unknown().registered_only().load_store(&path).unwrap();

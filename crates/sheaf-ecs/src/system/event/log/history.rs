@@ -4,99 +4,213 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::{Log, ReadPosition, ReaderKey};
+use super::progress::{FIRST_NUMBER, Progress};
+use super::replays::{DateMark, Jump, Sender};
+use super::{EventQueue, Log, ReaderKey, event_in};
 use crate::base::memory::{ArrayId, Capture, Element, Page, Values};
 use crate::storage::resource::Boxed;
+#[cfg(feature = "save")]
+use crate::system::saved::Origin;
 
-/// The default is a log that nothing was ever sent to.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(in crate::system) struct LogImage {
     /// From `floor` on.
     pub(in crate::system) items: ArrayId,
     floor: u64,
     recent: u64,
+    expired: u64,
+    /// Its parts of the [`LogDetails`].
     readers: Range<usize>,
+    marks: Range<usize>,
+    step_ends: Range<usize>,
 }
 
-/// The simulation's readers of all logs, each with the number of its next item.
-pub(in crate::system) type Readers = Vec<(ReaderKey, u64)>;
+/// A log that nothing was ever sent to.
+impl Default for LogImage {
+    fn default() -> Self {
+        Self {
+            items: ArrayId::default(),
+            floor: FIRST_NUMBER,
+            recent: FIRST_NUMBER,
+            expired: 0,
+            readers: 0..0,
+            marks: 0..0,
+            step_ends: 0..0,
+        }
+    }
+}
 
-/// What a log can do for snapshots, with its type erased.
+/// The lists of all of a snapshot's logs, one after another, so that their memory can be reused.
+#[derive(Clone, Default)]
+pub(in crate::system) struct LogDetails {
+    /// The simulation's readers, each with the number of its next item.
+    readers: Vec<(ReaderKey, u64)>,
+    marks: Vec<DateMark>,
+    step_ends: Vec<u64>,
+}
+
+impl LogDetails {
+    pub(in crate::system) fn clear(&mut self) {
+        self.readers.clear();
+        self.marks.clear();
+        self.step_ends.clear();
+    }
+}
+
+/// What a log can do for snapshots and saves, with its type erased.
 pub(in crate::system) trait LogHistory {
-    fn has_readers(&self) -> bool;
-    /// Whether it has items that belong to the world's state.
-    fn has_items(&mut self) -> bool;
-    fn capture(&mut self, element: &Element, readers: &mut Readers, to: &mut Capture) -> LogImage;
-    /// `items` are clones of the image's. Says whether any reader's cursor left its position.
+    /// Without an `element`, the image has none of the items.
+    fn capture(
+        &mut self,
+        element: Option<&Element>,
+        details: &mut LogDetails,
+        to: &mut Capture,
+    ) -> LogImage;
+
+    /// `items` are clones of the image's. Says whether the simulation's readers are others now.
     fn restore(
         &mut self,
-        image: (&LogImage, &Readers),
+        image: (&LogImage, &LogDetails),
         items: Option<&mut Page>,
+        jump: Jump,
         displaced: &mut Values,
     ) -> bool;
+
+    /// Hides from watchers the transient events of the steps that a jump undoes.
+    fn undo_steps(&mut self, jump: Jump);
+
+    /// Puts a save's events in the place of the state's.
+    #[cfg(feature = "save")]
+    fn load(&mut self, origin: Origin, saved: super::SavedLog<Boxed>, displaced: &mut Values);
+
+    /// Follows [`load`](Self::load), once the saved time is known.
+    #[cfg(feature = "save")]
+    fn finish_load(&mut self, jump: Jump);
 }
 
 impl<T: Send + Sync + 'static> LogHistory for Log<T> {
-    fn has_readers(&self) -> bool {
-        self.slowest(false).is_some()
-    }
-
-    fn has_items(&mut self) -> bool {
-        self.end() > self.floor
-    }
-
-    fn capture(&mut self, element: &Element, readers: &mut Readers, to: &mut Capture) -> LogImage {
-        let start = readers.len();
-        let cursors = self.cursors.iter_mut().filter(|cursor| !cursor.reader.0.presentation);
-        readers.extend(cursors.map(|cursor| (cursor.reader.clone(), *cursor.next.get_mut())));
-        let state = self.items.get().range((self.floor - self.first) as usize..);
+    fn capture(
+        &mut self,
+        element: Option<&Element>,
+        details: &mut LogDetails,
+        to: &mut Capture,
+    ) -> LogImage {
+        let progress = &self.progress;
+        let Some(element) = element else {
+            return LogImage { floor: self.end(), recent: self.end(), ..LogImage::default() };
+        };
+        let state = self.items.get().range((progress.floor - progress.first) as usize..);
         let items = to.list(element, state.len(), |push| {
-            state.clone().for_each(|item| push(self.event(item)));
+            state.clone().for_each(|item| push(event_in(item, self.loaded.is_some())));
         });
-        LogImage { items, floor: self.floor, recent: self.recent, readers: start..readers.len() }
+        progress.capture(items, details)
     }
 
     fn restore(
         &mut self,
-        (image, readers): (&LogImage, &Readers),
+        (image, details): (&LogImage, &LogDetails),
         new: Option<&mut Page>,
+        jump: Jump,
         displaced: &mut Values,
     ) -> bool {
-        // Earlier items still wait for presentation schedules, if they lead up to the image's.
-        let joins = (self.first..=self.end()).contains(&image.floor);
-        let kept = if joins { (image.floor - self.first) as usize } else { 0 };
+        let is_loaded = self.loaded.is_some();
+        // The items before the image's stay, for the watchers that have not read them.
+        self.progress.renumber(image.floor.saturating_sub(self.end()));
+        let progress = &mut self.progress;
         let items = self.items.get_mut();
-        let old = items.drain(kept..).filter(|_| std::mem::needs_drop::<T>());
-        old.for_each(|item| displaced.push(item));
+        let undone = image.floor.max(progress.first_in_reach_of(jump.from));
+        progress.undo_from(undone, &|index| event_in(&items[index], is_loaded));
+
+        let kept = image.floor.saturating_sub(progress.first);
+        displace(items.drain(kept as usize..), displaced);
         let boxes = (items as &mut dyn Any).downcast_mut::<VecDeque<Boxed>>();
-        match (boxes.filter(|_| self.loaded.is_some()), new) {
+        match (boxes.filter(|_| is_loaded), new) {
             (Some(boxes), Some(new)) => boxes.extend(new.drain_boxed()),
             (None, Some(new)) => items.extend(new.drain::<T>()),
             (_, None) => {}
         }
-        self.first = image.floor - kept as u64;
-        self.floor = image.floor;
-        self.recent = image.recent;
+        progress.first = image.floor - kept;
 
-        let readers = &readers[image.readers.clone()];
-        let end = self.end();
-        let count = self.cursors.len();
-        self.cursors.retain(|cursor| {
-            cursor.reader.0.presentation || readers.iter().any(|(one, _)| *one == cursor.reader)
-        });
-        let moved = self.cursors.len() < count;
-        for cursor in self.cursors.iter_mut().filter(|cursor| cursor.reader.0.presentation) {
-            let next = cursor.next.get_mut();
-            *next = (*next).clamp(if joins { 0 } else { image.floor }, end);
+        let end = progress.first + items.len() as u64;
+        let marks = &details.marks[image.marks.clone()];
+        let event = |index: usize| event_in(&items[index], is_loaded);
+        progress.redo_from(image.floor, undone.min(end), marks, &event);
+        progress.restore(image, details)
+    }
+
+    fn undo_steps(&mut self, jump: Jump) {
+        let items = self.items.get();
+        let event = |index: usize| event_in(&items[index], self.loaded.is_some());
+        self.progress.undo_after(jump.to, Some(Sender::Step), &event);
+    }
+
+    #[cfg(feature = "save")]
+    fn load(&mut self, origin: Origin, saved: super::SavedLog<Boxed>, displaced: &mut Values) {
+        // A type that the program lacks may have another schema in this save.
+        self.loaded = self.loaded.take().and(Some(origin));
+        self.load_events(saved, displaced);
+    }
+
+    #[cfg(feature = "save")]
+    fn finish_load(&mut self, jump: Jump) {
+        self.show_load(jump);
+    }
+}
+
+/// Sets items aside, to be dropped once the world is whole.
+pub(super) fn displace<T: Send + Sync + 'static>(
+    items: impl Iterator<Item = T>,
+    displaced: &mut Values,
+) {
+    if std::mem::needs_drop::<T>() {
+        items.for_each(|item| displaced.push(item));
+    }
+}
+
+impl Progress {
+    fn capture(&self, items: ArrayId, details: &mut LogDetails) -> LogImage {
+        let readers = self.cursors().filter(|cursor| !cursor.is_watcher());
+        let readers = readers.map(|cursor| (cursor.reader.clone(), cursor.next()));
+        let marks = self.marks.range(self.marks.partition_point(|mark| mark.end <= self.floor)..);
+        LogImage {
+            items,
+            floor: self.floor,
+            recent: self.recent,
+            expired: self.lifetime.expired,
+            readers: append(&mut details.readers, readers),
+            marks: append(&mut details.marks, marks.copied()),
+            step_ends: append(&mut details.step_ends, self.lifetime.ends.iter().copied()),
         }
+    }
+
+    /// Says whether the simulation's readers are others now.
+    fn restore(&mut self, image: &LogImage, details: &LogDetails) -> bool {
+        self.floor = image.floor;
+        self.backlog = self.backlog.clamp(self.first, image.floor);
+        self.recent = image.recent;
+        self.lifetime.expired = image.expired;
+        self.lifetime.ends.clear();
+        self.lifetime.ends.extend(&details.step_ends[image.step_ends.clone()]);
+
+        let readers = &details.readers[image.readers.clone()];
+        let mut has_changed = self.retain(&mut |cursor| {
+            cursor.is_watcher() || readers.iter().any(|(reader, _)| *reader == cursor.reader)
+        });
         for (reader, next) in readers {
-            match self.cursors.iter_mut().find(|cursor| cursor.reader == *reader) {
-                Some(cursor) => *cursor.next.get_mut() = *next,
-                None => {
-                    self.cursors.push(ReadPosition { reader: reader.clone(), next: (*next).into() })
-                }
+            let own = self.cursors_mut().find(|cursor| cursor.reader == *reader);
+            if let Some(cursor) = own {
+                *cursor.next.get_mut() = *next;
+            } else {
+                self.add(reader.clone(), *next);
+                has_changed = true;
             }
         }
-        moved
+        has_changed
     }
+}
+
+fn append<T>(list: &mut Vec<T>, items: impl Iterator<Item = T>) -> Range<usize> {
+    let start = list.len();
+    list.extend(items);
+    start..list.len()
 }

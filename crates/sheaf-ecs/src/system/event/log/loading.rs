@@ -1,0 +1,97 @@
+//! Putting a save's items in a log. They follow its own, which watchers may not have read yet.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::history::displace;
+use super::progress::{FIRST_NUMBER, Progress};
+use super::{EventQueue, Jump, Log, ReaderKey, Retention, Sender, event_in};
+use crate::base::entity::Entity;
+use crate::base::memory::Values;
+use crate::storage::resource::Boxed;
+use crate::system::memory::SystemName;
+
+/// A log as a save has it.
+pub(crate) struct SavedLog<T> {
+    pub(crate) items: Vec<T>,
+    pub(crate) positions: SavedPositions,
+}
+
+/// See [`LogPositions`](crate::system::section::LogPositions). None is past the number of items.
+#[derive(Default)]
+pub(crate) struct SavedPositions {
+    pub(crate) earlier: usize,
+    /// Distinct, with cursors from `-MAX_MISSED` on.
+    pub(crate) readers: Vec<(Arc<str>, usize, i64)>,
+    pub(crate) expired: usize,
+    /// Ascending, and none is before `expired`.
+    pub(crate) step_ends: Vec<usize>,
+}
+
+/// The most items that a reader in a save may have missed.
+pub(crate) const MAX_MISSED: i64 = FIRST_NUMBER as i64;
+
+impl From<SavedLog<Entity>> for Log<Entity> {
+    fn from(saved: SavedLog<Entity>) -> Self {
+        let mut log = Self::default();
+        log.items.get_mut().extend(saved.items);
+        log.progress.load(FIRST_NUMBER, saved.positions);
+        log
+    }
+}
+
+impl<T: Send + Sync + 'static> Log<T> {
+    /// The saved events are of this log's type.
+    pub(super) fn load_events(&mut self, saved: SavedLog<Boxed>, displaced: &mut Values) {
+        self.progress.load(self.end(), saved.positions);
+        let items = self.items.get_mut();
+        let count = self.progress.release(Retention { limit: usize::MAX, rollback_from: None });
+        displace(items.drain(..count), displaced);
+        let boxes = (items as &mut dyn Any).downcast_mut::<VecDeque<Boxed>>();
+        match boxes.filter(|_| self.loaded.is_some()) {
+            Some(boxes) => boxes.extend(saved.items),
+            None => items.extend(saved.items.into_iter().map(|event| {
+                *event.downcast::<T>().expect("the events are of their origin's type")
+            })),
+        }
+    }
+
+    /// Hides from watchers the events that the load has undone, and the saved ones that are past.
+    pub(super) fn show_load(&mut self, jump: Jump) {
+        let mut past = self.end();
+        if jump.from != jump.to {
+            let items = self.items.get();
+            let event = |index: usize| event_in(&items[index], self.loaded.is_some());
+            self.progress.undo_after(jump.to, None, &event);
+            self.progress.forget_undone();
+            past = self.progress.recent;
+        }
+        self.progress.hide(self.progress.floor..past);
+        self.progress.mark_silently(self.progress.recent, jump.to, Sender::Other);
+        self.progress.mark_silently(self.end(), jump.to.next(), Sender::Other);
+    }
+}
+
+impl Progress {
+    /// Has the state begin at the number `start`, where the saved items are to follow.
+    fn load(&mut self, start: u64, saved: SavedPositions) {
+        self.floor = start;
+        self.backlog = start;
+        self.recent = start + saved.earlier as u64;
+        self.lifetime.load(start, saved.expired, &saved.step_ends);
+        self.retain(&mut |cursor| cursor.is_watcher());
+        self.slots.extend(saved.readers.into_iter().map(|(name, ordinal, next)| {
+            let reader = ReaderKey { system: SystemName { name, is_state: true }, ordinal };
+            Some(super::ReadPosition::new(reader, start.saturating_add_signed(next)))
+        }));
+        // Every system is prepared anew after a load, so the cursors can close ranks.
+        self.slots.retain(Option::is_some);
+    }
+
+    fn mark_silently(&mut self, end: u64, moment: super::EventTime, sender: Sender) {
+        if end > self.marked {
+            self.push_mark(end, moment, sender);
+        }
+    }
+}

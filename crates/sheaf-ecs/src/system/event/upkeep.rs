@@ -1,0 +1,86 @@
+//! What the logs do when a step, a frame or a one-off system ends.
+
+use super::log::{EventQueue, Progress, Retention, Sender};
+use super::{DEFAULT_LIMIT, EventTime, Logs};
+use crate::system::abilities::KnownAbilities;
+
+/// The methods that return a `bool` say whether a reader needs attention.
+impl Logs {
+    #[inline]
+    pub(super) fn retention(&self) -> Retention {
+        Retention { limit: self.limit, rollback_from: self.is_rolled_back.then_some(self.now) }
+    }
+
+    /// Dates the events that were sent since the simulation last ran, before systems run again.
+    #[inline]
+    pub(in crate::system) fn date_outside_events(&mut self, now: EventTime) {
+        self.now = now;
+        if self.is_watched && !self.is_stepping {
+            self.queues.iter_mut().for_each(|queue| queue.mark(now.next(), Sender::Other));
+        }
+    }
+
+    /// Dates the events of the moment `now`, which is over. Unless another schedule has been through
+    /// it already, all events get older.
+    #[inline]
+    pub(in crate::system) fn end_step(&mut self, now: EventTime, is_repeated: bool) {
+        for queue in &mut self.queues {
+            match is_repeated {
+                true => queue.mark(now, Sender::Step),
+                false => queue.end_step(now, Sender::Step),
+            }
+        }
+    }
+
+    /// Makes all events older after a frame of a schedule that has no fixed phase.
+    #[inline]
+    pub(in crate::system) fn end_stepless_frame(&mut self, now: EventTime, has_stepped: bool) {
+        let (moment, sender) =
+            if has_stepped { (now.next(), Sender::Other) } else { (now, Sender::Step) };
+        self.queues.iter_mut().for_each(|queue| queue.end_step(moment, sender));
+    }
+
+    /// Drops what was sent before this frame and has been read, has expired or is over the limit.
+    #[inline]
+    pub(in crate::system) fn end_frame(&mut self, now: EventTime) -> bool {
+        self.now = now;
+        let retention = self.retention();
+        self.all_mut().fold(false, |attention, queue| queue.end_frame(retention) | attention)
+    }
+
+    /// Keeps memory bounded after a one-off system of the simulation, since no frame may ever end.
+    pub(in crate::system) fn bound(&mut self) -> bool {
+        let retention = self.retention();
+        self.all_mut().fold(false, |attention, queue| queue.bound(retention) | attention)
+    }
+
+    /// Drops what watchers have read. It leaves the state as it is.
+    pub(in crate::system) fn end_watching(&mut self, catalogue: &KnownAbilities) -> bool {
+        let retention = self.retention();
+        let mut attention = false;
+        for queue in &mut self.queues {
+            // Watchers can send these to one another in a world that no simulation runs on.
+            let end = queue.end();
+            if queue.progress().in_state(end) > Progress::BACKLOG
+                && queue.origin(catalogue).is_transient()
+            {
+                queue.progress_mut().bound_unread(end, Progress::BACKLOG);
+            }
+            attention |= queue.tidy(retention);
+        }
+        for log in self.shown_removals.iter_mut().flatten() {
+            attention |= log.end_frame(retention);
+        }
+        attention
+    }
+
+    /// Keeps a queue bounded that is sent to from outside, in a world that no simulation runs on.
+    #[cold]
+    pub(super) fn bound_unread(&mut self, position: usize) {
+        let retention = self.retention();
+        let queue = &mut self.queues[position];
+        let end = queue.end();
+        queue.progress_mut().bound_unread(end, self.limit.max(DEFAULT_LIMIT));
+        queue.tidy(retention);
+    }
+}

@@ -1,0 +1,207 @@
+//! The records of a world's systems, and who holds each.
+
+use std::any::TypeId;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Weak};
+
+use hashbrown::HashMap;
+
+use super::Memory;
+use crate::base::memory::{LendingCell, Tick};
+
+/// The scope of the systems that `World::run` runs.
+pub(in crate::system) const ONE_OFF: &str = "World::run";
+
+/// What a record is called in its world. No two have the same.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct SystemName {
+    pub(crate) name: Arc<str>,
+    /// False for a system that only watches, or that remembers nothing. Such names are counted apart
+    /// from the others, so that a peer that draws agrees with one that does not.
+    pub(crate) is_state: bool,
+}
+
+impl SystemName {
+    /// The name of its schedule, if that has one.
+    pub(in crate::system) fn scope(&self) -> Option<&str> {
+        self.name.split_once('/').map(|(scope, _)| scope)
+    }
+
+    /// Whether it is the unnumbered name that all closures of some function share.
+    pub(in crate::system) fn is_closure(&self) -> bool {
+        self.name.ends_with("{closure}")
+    }
+}
+
+/// What tells a system from others, also in another build of the program. A later field decides
+/// only between systems that agree in the earlier ones.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Provenance {
+    /// Its name, after that of its schedule and without any number.
+    pub(crate) label: String,
+    /// Its type, with the modules.
+    pub(crate) path: String,
+    /// A hash of its parameters' types.
+    pub(crate) signature: u64,
+    /// A hash of its phase and its conditions; for a condition, of what it gates.
+    pub(crate) place: u64,
+}
+
+/// Whether a record's system still exists.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::system) enum Presence {
+    Present,
+    /// It was removed, or its schedule was dropped.
+    Dropped,
+    /// Its memory came from a save or another world, and it has not turned up yet.
+    Unclaimed,
+}
+
+pub(in crate::system) struct SystemRecord {
+    pub(in crate::system) identity: SystemName,
+    /// `None` in a vacant record, and in one from a save of format 1.
+    pub(in crate::system) provenance: Option<Arc<Provenance>>,
+    /// `None` for a record from a save.
+    pub(super) system: Option<TypeId>,
+    /// A vacant record is no system's, and holds nothing but transient locals.
+    pub(super) is_vacant: bool,
+    /// The system that last held the record in this world, or still does.
+    pub(super) tenant: Option<Tenant>,
+    /// The type of the last tenant, to which the transient locals belong.
+    pub(super) last_type: Option<TypeId>,
+    pub(in crate::system) memory: LendingCell<Memory>,
+}
+
+pub(super) struct Tenant {
+    /// The schedule's entry that uses the record. Once that is gone, another can take over.
+    pub(super) owner: Weak<()>,
+    pub(super) schedule: Weak<()>,
+    /// Whether it is a watcher that has to be shown what restores change.
+    pub(super) watches: bool,
+    /// Whether it would go wrong with the memory of another system of its provenance.
+    pub(super) is_particular: bool,
+    /// Whether all values of its type are the same, as those of a function are.
+    pub(super) is_plain: bool,
+}
+
+impl SystemRecord {
+    pub(in crate::system) fn is_owned_by(&self, owner: &Arc<()>) -> bool {
+        self.tenant.as_ref().is_some_and(|tenant| tenant.owner.as_ptr() == Arc::as_ptr(owner))
+    }
+
+    /// Its name, if its system is a watcher that is shown restores, as a presentation's all are.
+    pub(in crate::system) fn watcher_name(&self) -> Option<Arc<str>> {
+        self.tenant.as_ref().filter(|tenant| tenant.watches).map(|_| self.identity.name.clone())
+    }
+
+    pub(super) fn is_of_schedule(&self, schedule: &Arc<()>) -> bool {
+        self.tenant.as_ref().is_some_and(|one| one.schedule.as_ptr() == Arc::as_ptr(schedule))
+    }
+
+    pub(super) fn presence(&self) -> Presence {
+        match &self.tenant {
+            Some(tenant) if tenant.owner.strong_count() > 0 => Presence::Present,
+            Some(_) => Presence::Dropped,
+            None => Presence::Unclaimed,
+        }
+    }
+
+    /// Makes it the record of the system that a snapshot or a save describes so. Says whether its
+    /// tenant had to leave.
+    pub(super) fn assign(
+        &mut self,
+        provenance: &Option<Arc<Provenance>>,
+        system: Option<TypeId>,
+    ) -> bool {
+        let is_other_type = self.system.zip(system).is_some_and(|(own, theirs)| own != theirs);
+        if self.provenance == *provenance && !is_other_type && !self.is_vacant {
+            return false;
+        }
+        self.vacate();
+        self.is_vacant = false;
+        self.provenance.clone_from(provenance);
+        self.system = system;
+        true
+    }
+
+    /// Frees its name. The caller takes out the locals that are state, and ends the epoch.
+    pub(super) fn vacate(&mut self) {
+        self.is_vacant = true;
+        self.provenance = None;
+        self.system = None;
+        self.tenant = None;
+        let memory = self.memory.get_mut();
+        memory.last_run = Tick::START;
+        memory.cache = None;
+    }
+}
+
+/// The positions of the records never change, and order nothing.
+#[derive(Default)]
+pub(in crate::system) struct SystemRecords {
+    all: Vec<SystemRecord>,
+    positions: HashMap<SystemName, usize>,
+    /// By the address of an owner, the record that it claimed. It may have lost that since.
+    pub(super) claimed: HashMap<usize, usize>,
+}
+
+impl SystemRecords {
+    pub(super) fn position(&self, name: &SystemName) -> Option<usize> {
+        self.positions.get(name).copied()
+    }
+
+    /// The position of the record of that name. A new one is vacant.
+    pub(super) fn find_or_add(&mut self, identity: SystemName) -> usize {
+        *self.positions.entry(identity).or_insert_with_key(|identity| {
+            self.all.push(SystemRecord {
+                identity: identity.clone(),
+                provenance: None,
+                system: None,
+                is_vacant: true,
+                tenant: None,
+                last_type: None,
+                memory: LendingCell::default(),
+            });
+            self.all.len() - 1
+        })
+    }
+
+    pub(in crate::system) fn presence(&self, name: &SystemName) -> Presence {
+        match self.position(name) {
+            Some(position) => self.all[position].presence(),
+            // These readers belong to no system, so nothing shows that one is gone.
+            None if name.scope() == Some("World::removed_id") => Presence::Present,
+            None => Presence::Unclaimed,
+        }
+    }
+
+    pub(in crate::system) fn is_of_schedule(&self, name: &SystemName, schedule: &Arc<()>) -> bool {
+        self.position(name).is_some_and(|position| self.all[position].is_of_schedule(schedule))
+    }
+
+    /// The earliest of the last runs of the watchers that have run and still exist.
+    pub(in crate::system) fn oldest_watcher(&mut self) -> Option<Tick> {
+        let watches = |tenant: &Tenant| tenant.watches && tenant.owner.strong_count() > 0;
+        let live = self.all.iter().filter(|record| record.tenant.as_ref().is_some_and(watches));
+        let runs = live.map(|record| record.memory.get());
+        runs.filter(|one| one.last_run != Tick::START || one.lent.is_some())
+            .map(|one| one.last_run)
+            .min()
+    }
+}
+
+impl Deref for SystemRecords {
+    type Target = [SystemRecord];
+
+    #[inline]
+    fn deref(&self) -> &[SystemRecord] {
+        &self.all
+    }
+}
+
+impl DerefMut for SystemRecords {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [SystemRecord] {
+        &mut self.all
+    }
+}

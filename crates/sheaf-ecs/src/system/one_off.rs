@@ -1,0 +1,92 @@
+//! Finding the record of a system that `World::run` runs without a schedule.
+
+use std::sync::Arc;
+
+use super::callable::{SystemType, system_name};
+use super::memory::{Claimant, LocalType, ONE_OFF, SystemName};
+use crate::base::error::{Error, Result};
+use crate::world::World;
+
+/// What a world keeps for one type that was given to `World::run`.
+pub(super) struct OneOff {
+    admission: Admission,
+    locals: Arc<[LocalType]>,
+    /// Its claim on its record. It also stands for its schedule.
+    pub(super) owner: Arc<()>,
+}
+
+/// How to run a one-off system.
+#[derive(Clone, Copy)]
+pub(super) struct Admission {
+    pub(super) record: usize,
+    pub(super) alone: bool,
+    pub(super) watches: bool,
+}
+
+impl World {
+    /// Checks the system's access, and finds and prepares its record. `is_nested` says whether a
+    /// system of the simulation is running it.
+    #[inline]
+    pub(super) fn admit(&mut self, kind: &SystemType, is_nested: bool) -> Result<Admission> {
+        let systems = self.systems();
+        let known = systems.one_offs.get(kind.id)[usize::from(is_nested)].as_deref();
+        if !known.is_some_and(|one| systems.records[one.admission.record].is_owned_by(&one.owner)) {
+            self.admit_anew(kind, is_nested)?;
+        }
+        let one_off = self.one_off(kind, is_nested);
+        let admission = one_off.admission;
+        if self.systems().records[admission.record].memory.get().cache.is_none() {
+            self.prepare_system(admission.record, &one_off.locals.clone(), kind.prepare);
+        }
+        Ok(admission)
+    }
+
+    /// The system was admitted.
+    #[inline]
+    pub(super) fn one_off(&self, kind: &SystemType, is_nested: bool) -> &OneOff {
+        self.systems().one_offs.get(kind.id)[usize::from(is_nested)]
+            .as_deref()
+            .expect("the system was admitted")
+    }
+
+    #[cold]
+    fn admit_anew(&mut self, kind: &SystemType, is_nested: bool) -> Result<()> {
+        let name = system_name(kind.path);
+        let access = (kind.access)();
+        access.check(&name)?;
+        if kind.is_opaque() && access.is_particular() {
+            return Err(Error::OpaqueSystem { system: name.into() });
+        }
+        let systems = self.guard().systems_mut();
+        // The system that runs it can act on what it remembers, which then has to be state.
+        let watches =
+            access.only_watches(&systems.catalogue) && !(is_nested && access.is_particular());
+        if !watches {
+            access.check_simulation(&name)?;
+        }
+        let label = format!("{ONE_OFF}/{name}");
+        let name =
+            SystemName { name: label.as_str().into(), is_state: !watches && access.remembers() };
+        let owner = Arc::new(());
+        let claimant = Claimant {
+            name: &name,
+            provenance: &Arc::new(kind.provenance(label, "")),
+            system: kind.id,
+            owner: &owner,
+            is_named: false,
+            watches: watches && access.looks_back(),
+            is_particular: access.is_particular(),
+            is_plain: kind.is_plain,
+        };
+        let record = systems.claim(&[claimant], &owner)[0];
+        // Closures share their name, so what is saved under it may be another's.
+        #[cfg(feature = "save")]
+        if watches && !name.is_closure() {
+            systems.inherit_saved_memory(record, &name.name);
+        }
+        let admission = Admission { record, alone: access.runs_alone(), watches };
+        let one_off = OneOff { admission, locals: access.locals.into(), owner };
+        systems.one_offs.get_or_insert(kind.id)[usize::from(is_nested)] = Some(Arc::new(one_off));
+        Ok(())
+    }
+}

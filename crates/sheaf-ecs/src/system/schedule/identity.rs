@@ -1,0 +1,84 @@
+//! What a schedule's systems are known by in a world, and finding their records there.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::label::LabelKey;
+use super::node::Node;
+use crate::system::memory::{Claimant, Provenance, SystemName};
+use crate::world::World;
+
+/// What one node is known by in every world.
+pub(super) struct NodeIdentity {
+    name: SystemName,
+    provenance: Arc<Provenance>,
+}
+
+/// Gives each node but the barriers its identity. `schedule` is the name of their schedule.
+pub(super) fn identify(nodes: &mut [Node], schedule: Option<&str>, is_presentation: bool) {
+    let scope = schedule.map(|name| format!("{name}/")).unwrap_or_default();
+    let conditions: Vec<_> = nodes.iter().filter(|node| node.subject().is_some()).collect();
+    let identities = nodes.iter().map(|node| {
+        let place = place(node, nodes, &conditions);
+        let provenance = node.kind?.provenance(format!("{scope}{}", node.label), &place);
+        let name = format!("{scope}{}", node.name).into();
+        let is_state = !is_presentation && node.access.remembers();
+        Some(NodeIdentity { name: SystemName { name, is_state }, provenance: Arc::new(provenance) })
+    });
+    let identities: Vec<_> = identities.collect();
+    nodes.iter_mut().zip(identities).for_each(|(node, identity)| node.identity = identity);
+}
+
+/// A system's phase and conditions, or what a condition gates. The order of adding plays no part.
+fn place(node: &Node, nodes: &[Node], conditions: &[&Node]) -> String {
+    let related: Vec<&Node> = match node.subject() {
+        Some(LabelKey::Name(set)) => return set.to_string(),
+        Some(group) => nodes.iter().filter(|system| system.has(group)).collect(),
+        None => {
+            let gates = |one: &&Node| one.subject().is_some_and(|subject| node.has(subject));
+            conditions.iter().copied().filter(gates).collect()
+        }
+    };
+    let describe = |node: &Node| {
+        let phase = node.phase().map(|phase| phase.to_string()).unwrap_or_default();
+        format!("{phase} {} {}", node.label, node.kind.map_or("", |kind| kind.path))
+    };
+    let mut related: Vec<_> = related.into_iter().map(describe).collect();
+    related.sort_unstable();
+    related.iter().fold(describe(node), |mut text, other| {
+        _ = write!(text, "; {other}");
+        text
+    })
+}
+
+/// Finds or makes the record of each node in `world`, and prepares it.
+#[cold]
+pub(super) fn bind(
+    nodes: &mut [Node],
+    world: &mut World,
+    schedule: Option<&str>,
+    token: &Arc<()>,
+    is_presentation: bool,
+) {
+    let claimants = nodes.iter().filter_map(|node| {
+        let NodeIdentity { name, provenance } = node.identity.as_ref()?;
+        Some(Claimant {
+            name,
+            provenance,
+            system: node.kind?.id,
+            owner: &node.owner,
+            is_named: node.is_named,
+            watches: is_presentation,
+            is_particular: node.access.is_particular(),
+            is_plain: node.kind?.is_plain,
+        })
+    });
+    let records = world.guard().systems_mut().claim(&claimants.collect::<Vec<_>>(), token);
+    let systems = nodes.iter_mut().filter_map(|node| Some((node.kind?, node)));
+    for ((kind, node), record) in systems.zip(records) {
+        node.record = record;
+        world.prepare_system(record, &node.access.locals, kind.prepare);
+    }
+    // This comes last, since a new reader starts where the one that it replaces stopped.
+    world.guard().systems_mut().dismiss_departed(token, schedule, !is_presentation);
+}
