@@ -22,9 +22,9 @@ pub struct Access {
     aliased: Option<String>,
     /// The types of its `Local`s, in the order of the parameters.
     pub(super) locals: Vec<LocalType>,
-    /// Whether it has a place among events or removals.
+    /// Whether the system has a place among events or removals.
     pub(super) reads_logs: bool,
-    /// Whether it reads [`ConfirmedEvents`](super::ConfirmedEvents).
+    /// Whether the system reads [`ConfirmedEvents`](super::ConfirmedEvents).
     pub(super) reads_confirmed: bool,
 }
 
@@ -52,7 +52,8 @@ pub(crate) enum Borrowed {
     Resource(&'static ResourceDescriptor, TypeName),
     Events(TypeId, TypeName),
     Commands,
-    /// Only what cannot change while systems share the world, such as which entities exist.
+    /// The system reads only what cannot change while systems share the world, such as which
+    /// entities exist.
     Structure,
     World,
     /// The system's own memory, which is lent apart from the world.
@@ -114,13 +115,14 @@ impl Access {
         self.is_particular() || self.borrows.iter().any(|borrow| is_tracked(&borrow.target))
     }
 
-    /// Whether it has a `Local`, a reader or a change filter, so that the memory of another system
-    /// would change what it does.
+    /// Whether the system has a `Local`, a reader or a change filter, so that the memory of another
+    /// system would change what it does.
     pub(super) fn is_particular(&self) -> bool {
         !self.locals.is_empty() || self.looks_back()
     }
 
-    /// Whether it has a reader or a change filter, which are told what has happened since it ran.
+    /// Whether the system has a reader or a change filter, which are told what has happened since
+    /// it ran.
     pub(super) fn looks_back(&self) -> bool {
         let filters =
             |target| matches!(target, &Borrowed::Column(_, rows) if rows.facts.reads_ticks);
@@ -193,7 +195,7 @@ impl Access {
 }
 
 impl ParamBorrow {
-    /// Whether it writes a component, a resource or events that are state.
+    /// Whether the system writes a component, a resource or events that are state.
     fn writes_state(&self, catalogue: Option<&KnownAbilities>) -> bool {
         self.writes
             && match &self.target {

@@ -239,7 +239,8 @@ fn prepare<P: SystemParam>(setup: &mut Setup) -> Box<dyn Any + Send + Sync> {
 /// What is known of a system from its type.
 #[derive(Clone, Copy)]
 pub(super) struct SystemType {
-    /// Its signature is part of this, as one type may be callable in several ways.
+    /// Identifies the system's type together with its signature, as one type may be callable in
+    /// several ways.
     pub(super) id: TypeId,
     pub(super) path: &'static str,
     signature: &'static str,
@@ -262,7 +263,8 @@ impl SystemType {
         }
     }
 
-    /// Whether it is a function pointer or a trait object, whose type does not say what it runs.
+    /// Whether the system is a function pointer or a trait object, whose type does not say what it
+    /// runs.
     pub(super) fn is_opaque(&self) -> bool {
         let mut path = self.path;
         let wrappers = ["&mut ", "&", "alloc::boxed::Box<"];

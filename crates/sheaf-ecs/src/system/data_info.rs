@@ -37,7 +37,8 @@ impl SystemDataInfo {
         self.is_data
     }
 
-    /// Whether it is outside the world's state, by its type or as part of a system that only watches.
+    /// Whether the data is outside the world's state, by its type or as part of a system that only
+    /// watches.
     pub fn is_transient(&self) -> bool {
         self.is_transient
     }

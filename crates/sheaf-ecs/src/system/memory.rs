@@ -31,7 +31,8 @@ use crate::world::World;
 #[derive(Default)]
 pub(crate) struct SystemMemory {
     pub(super) records: SystemRecords,
-    /// For each type given to `World::run`: from outside the simulation, and from one of its systems.
+    /// For each type that was given to `World::run`, what is kept for calls from outside the
+    /// simulation, and for calls from one of its systems.
     pub(super) one_offs: TypeMap<[Option<Arc<OneOff>>; 2]>,
     /// A serial number, or 0 before it is first asked for. A schedule that finds the epoch that it
     /// last saw knows that its systems' records are in place and prepared.

@@ -11,7 +11,7 @@ use crate::world::World;
 pub(super) struct OneOff {
     admission: Admission,
     locals: Arc<[LocalType]>,
-    /// Its claim on its record. It also stands for its schedule.
+    /// The system's claim on its record. The claim also stands for its schedule.
     pub(super) owner: Arc<()>,
 }
 

@@ -17,7 +17,8 @@ use crate::storage::{Storage, Table};
 /// What to leave out. The default leaves out nothing.
 #[derive(Default)]
 pub(crate) struct Selection<'w> {
-    /// If given, the other entities are left out, and so is what systems remember.
+    /// The only entities to include, if the caller has limited them. What systems remember is then
+    /// left out too.
     pub(crate) only: Option<HashSet<Entity>>,
     /// The chosen types, with their names resolved.
     pub(crate) choice: Choice,
@@ -36,7 +37,7 @@ impl Selection<'_> {
 /// Rows of a table or of a sparse set.
 pub(crate) struct Rows<'w> {
     pub(crate) table: &'w Table,
-    /// Sorted by name.
+    /// The columns, sorted by their components' names.
     pub(crate) columns: Vec<Column<'w>>,
     /// The rows to write, in order.
     pub(crate) runs: Vec<Range<usize>>,
@@ -59,9 +60,11 @@ impl Rows<'_> {
 pub(crate) struct Outline<'w> {
     pub(crate) storage: &'w Storage,
     pub(crate) legend: Legend<'w>,
-    /// In query order. Tables that differ only in what is left out are next to each other.
+    /// The rows of each table, in query order. Tables that differ only in what is left out are next
+    /// to each other.
     pub(crate) tables: Vec<Rows<'w>>,
-    /// By name, with their rows by entity index.
+    /// The sparse sets in the order of their names, each with its rows in the order of entity
+    /// indexes.
     pub(crate) sets: Vec<Rows<'w>>,
     pub(crate) relations: Vec<(&'w Store, Vec<SavedLink>)>,
     /// The other parts of the state, in the order of their frames.
@@ -99,7 +102,7 @@ impl<'w> Outline<'w> {
 /// The numbers by which frames refer to components and to ticks.
 #[derive(Default)]
 pub(crate) struct Legend<'w> {
-    /// Sorted by name; a component's position here is its number.
+    /// The components in use, sorted by name. A component's position here is its number.
     pub(crate) components: Vec<&'w ComponentInfo>,
     pub(crate) eras: Eras,
 }

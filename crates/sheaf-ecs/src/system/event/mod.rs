@@ -41,7 +41,7 @@ use crate::world::journal::Sent;
 /// A world's queues of events and logs of removals. Their positions order nothing.
 pub(crate) struct Logs {
     queues: Vec<Box<dyn EventQueue>>,
-    /// One more than each event type's position in `queues`.
+    /// Each event type's position in `queues` plus one, and 0 for a type that has no queue.
     positions: TypeMap<usize>,
     /// Each component's log, which is `None` until a system reads that component's removals.
     removals: Vec<Option<Log<Entity>>>,

@@ -20,7 +20,7 @@ pub(in crate::system) struct Claimant<'a> {
     pub(in crate::system) owner: &'a Arc<()>,
     /// Whether the program gave it its name, which then outweighs its type.
     pub(in crate::system) is_named: bool,
-    /// These three mean what they do in a [`Tenant`].
+    /// This field and the next two mean what they do in a [`Tenant`].
     pub(in crate::system) watches: bool,
     pub(in crate::system) is_particular: bool,
     pub(in crate::system) is_plain: bool,
@@ -29,10 +29,10 @@ pub(in crate::system) struct Claimant<'a> {
 /// How well a record fits a system, from the best fit to the worst.
 #[derive(Clone, Copy, PartialEq)]
 enum Resemblance {
-    /// Of all systems with one provenance, the one that had this number.
+    /// The name and the provenance agree, so the record is that of the system that had this number.
     NameAndProvenance,
     Provenance,
-    /// All that a save of format 1 has.
+    /// Only the name agrees, which is all that a save of format 1 has.
     Name,
     /// The system has moved to another phase, or has other conditions.
     Signature,

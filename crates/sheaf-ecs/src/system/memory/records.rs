@@ -37,9 +37,9 @@ impl SystemName {
 /// only between systems that agree in the earlier ones.
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct Provenance {
-    /// Its name, after that of its schedule and without any number.
+    /// The system's name, after the name of its schedule and without any number.
     pub(crate) label: String,
-    /// Its type, with the modules.
+    /// The full path of the system's type.
     pub(crate) path: String,
     /// A hash of its parameters' types.
     pub(crate) signature: u64,
@@ -53,7 +53,7 @@ pub(in crate::system) enum Presence {
     Present,
     /// It was removed, or its schedule was dropped.
     Dropped,
-    /// Its memory came from a save or another world, and it has not turned up yet.
+    /// The system's memory came from a save or another world, and it has not turned up yet.
     Unclaimed,
 }
 
@@ -76,9 +76,9 @@ pub(super) struct Tenant {
     /// The schedule's entry that uses the record. Once that is gone, another can take over.
     pub(super) owner: Weak<()>,
     pub(super) schedule: Weak<()>,
-    /// Whether it is a watcher that has to be shown what restores change.
+    /// Whether the system is a watcher that has to be shown what restores change.
     pub(super) watches: bool,
-    /// Whether it would go wrong with the memory of another system of its provenance.
+    /// Whether the system would go wrong with the memory of another system of its provenance.
     pub(super) is_particular: bool,
     /// Whether all values of its type are the same, as those of a function are.
     pub(super) is_plain: bool,
@@ -89,7 +89,8 @@ impl SystemRecord {
         self.tenant.as_ref().is_some_and(|tenant| tenant.owner.as_ptr() == Arc::as_ptr(owner))
     }
 
-    /// Its name, if its system is a watcher that is shown restores, as a presentation's all are.
+    /// The record's name, if its system is a watcher that is shown restores, as a presentation's
+    /// all are.
     pub(in crate::system) fn watcher_name(&self) -> Option<Arc<str>> {
         self.tenant.as_ref().filter(|tenant| tenant.watches).map(|_| self.identity.name.clone())
     }
@@ -141,7 +142,8 @@ impl SystemRecord {
 pub(in crate::system) struct SystemRecords {
     all: Vec<SystemRecord>,
     positions: HashMap<SystemName, usize>,
-    /// By the address of an owner, the record that it claimed. It may have lost that since.
+    /// The record that each owner claimed, by the owner's address. The owner may have lost the
+    /// record since.
     pub(super) claimed: HashMap<usize, usize>,
 }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::identity;
-use super::node::Node;
+use super::node::SystemNode;
 #[cfg(feature = "parallel")]
 use super::parallel::{WaitGraph, Workers};
 use super::plan::{FramePlan, Task};
@@ -39,7 +39,7 @@ pub(super) struct Executor {
 pub(super) type Failures = Vec<(usize, Box<Failure>)>;
 
 /// Tasks that can share the world, or one that needs all of it.
-pub(super) struct Batch {
+pub(super) struct TaskBatch {
     tasks: Vec<Task>,
     alone: bool,
     runs: u64,
@@ -50,7 +50,7 @@ pub(super) struct Batch {
     graph: Option<WaitGraph>,
 }
 
-impl Batch {
+impl TaskBatch {
     pub(super) fn new(task: Task, alone: bool) -> Self {
         Self {
             tasks: vec![task],
@@ -77,7 +77,7 @@ pub(super) struct Runner<'a> {
     name: Option<&'a str>,
     pub(super) presentation: &'a mut Option<Reading>,
     token: &'a Arc<()>,
-    nodes: &'a mut [Node],
+    nodes: &'a mut [SystemNode],
     epoch: &'a mut u64,
     executor: &'a Executor,
     pub(super) frame: &'a mut Frame,
@@ -126,7 +126,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Gives every task its turn, whichever fail, so that the outcome does not depend on threads.
-    pub(super) fn run_batch(&mut self, batch: &mut Batch) {
+    pub(super) fn run_batch(&mut self, batch: &mut TaskBatch) {
         // Whoever had `&mut World` may have leaked a transaction, or put another world in its place.
         self.world.guard();
         self.bind();
@@ -156,7 +156,7 @@ impl<'a> Runner<'a> {
     }
 
     #[inline]
-    fn run_serial(&mut self, batch: &Batch, timed: bool, start: Now) -> Failures {
+    fn run_serial(&mut self, batch: &TaskBatch, timed: bool, start: Now) -> Failures {
         let world = &mut *self.world;
         let nodes = &mut *self.nodes;
         let mut failures = Vec::new();
@@ -188,7 +188,7 @@ impl<'a> Runner<'a> {
     /// Runs the batch on threads, unless one thread should be quicker.
     #[cfg(feature = "parallel")]
     #[inline]
-    fn try_parallel(&mut self, batch: &mut Batch, start: Now) -> Option<Failures> {
+    fn try_parallel(&mut self, batch: &mut TaskBatch, start: Now) -> Option<Failures> {
         let Executor { workers, always_parallel, .. } = self.executor;
         // Someone who asked for threads expects heavy systems, until they prove to be light.
         let regardless = *always_parallel || (workers.were_asked_for() && batch.runs < 2);
@@ -219,7 +219,7 @@ impl<'a> Runner<'a> {
     }
 }
 
-impl Node {
+impl SystemNode {
     /// Notes how the node's turn went; `outcome` is `None` if it was skipped.
     #[inline]
     fn end_turn(&self, outcome: Option<RunResult>, watch: &mut Stopwatch) -> Option<Box<Failure>> {

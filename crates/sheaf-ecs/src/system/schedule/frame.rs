@@ -18,7 +18,7 @@ use crate::world::staging::{Report, Skipped};
 pub struct Frame {
     steps: u32,
     dropped: Duration,
-    /// Its length; `None` for a lone step, and for a presentation's frame.
+    /// The frame's length, or `None` for a lone step, and for a presentation's frame.
     delta: Option<Duration>,
     /// The clock before its steps; `None` if it left the built-up time alone.
     before_steps: Option<StepCount>,
@@ -55,8 +55,8 @@ impl Frame {
         &self.errors
     }
 
-    /// Whether it handed systems to other threads. That depends on their measured cost, by a rule
-    /// that a later release may change.
+    /// Whether the schedule handed systems to other threads. That depends on their measured cost,
+    /// by a rule that a later release may change.
     pub fn used_threads(&self) -> bool {
         self.used_threads
     }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use super::label::LabelKey;
-use super::node::Node;
+use super::node::SystemNode;
 use crate::system::memory::{Claimant, Provenance, SystemName};
 use crate::world::World;
 
@@ -15,7 +15,7 @@ pub(super) struct NodeIdentity {
 }
 
 /// Gives each node but the barriers its identity. `schedule` is the name of their schedule.
-pub(super) fn identify(nodes: &mut [Node], schedule: Option<&str>, is_presentation: bool) {
+pub(super) fn identify(nodes: &mut [SystemNode], schedule: Option<&str>, is_presentation: bool) {
     let scope = schedule.map(|name| format!("{name}/")).unwrap_or_default();
     let conditions: Vec<_> = nodes.iter().filter(|node| node.subject().is_some()).collect();
     let identities = nodes.iter().map(|node| {
@@ -30,16 +30,16 @@ pub(super) fn identify(nodes: &mut [Node], schedule: Option<&str>, is_presentati
 }
 
 /// A system's phase and conditions, or what a condition gates. The order of adding plays no part.
-fn place(node: &Node, nodes: &[Node], conditions: &[&Node]) -> String {
-    let related: Vec<&Node> = match node.subject() {
+fn place(node: &SystemNode, nodes: &[SystemNode], conditions: &[&SystemNode]) -> String {
+    let related: Vec<&SystemNode> = match node.subject() {
         Some(LabelKey::Name(set)) => return set.to_string(),
         Some(group) => nodes.iter().filter(|system| system.has(group)).collect(),
         None => {
-            let gates = |one: &&Node| one.subject().is_some_and(|subject| node.has(subject));
+            let gates = |one: &&SystemNode| one.subject().is_some_and(|subject| node.has(subject));
             conditions.iter().copied().filter(gates).collect()
         }
     };
-    let describe = |node: &Node| {
+    let describe = |node: &SystemNode| {
         let phase = node.phase().map(|phase| phase.to_string()).unwrap_or_default();
         format!("{phase} {} {}", node.label, node.kind.map_or("", |kind| kind.path))
     };
@@ -54,7 +54,7 @@ fn place(node: &Node, nodes: &[Node], conditions: &[&Node]) -> String {
 /// Finds or makes the record of each node in `world`, and prepares it.
 #[cold]
 pub(super) fn bind(
-    nodes: &mut [Node],
+    nodes: &mut [SystemNode],
     world: &mut World,
     schedule: Option<&str>,
     token: &Arc<()>,

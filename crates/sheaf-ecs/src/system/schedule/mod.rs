@@ -30,7 +30,7 @@ pub use systems::{Barrier, IntoSystems, Systems};
 use self::batch::Executor;
 use self::identity::identify;
 use self::label::LabelKey;
-use self::node::{Node, NodeRole};
+use self::node::{NodeRole, SystemNode};
 use self::order::Rule;
 use self::phase::Phases;
 use self::plan::FramePlan;
@@ -68,7 +68,7 @@ pub struct Schedule {
     presentation: Option<Reading>,
     phases: Phases,
     /// Systems, barriers and conditions, in the order added.
-    nodes: Vec<Node>,
+    nodes: Vec<SystemNode>,
     rules: Vec<Rule>,
     /// Every label that was ever given, so that a rule may name a system that was removed.
     labels: HashSet<LabelKey>,
@@ -105,7 +105,7 @@ impl Schedule {
     #[must_use]
     pub fn named(mut self, name: &str) -> Self {
         self.name = Some(name.into());
-        self.nodes.iter_mut().for_each(Node::disown);
+        self.nodes.iter_mut().for_each(SystemNode::disown);
         self.changed();
         self
     }
@@ -163,7 +163,8 @@ impl Schedule {
         self.changed();
         let mut removed: Vec<_> = self.nodes.extract_if(.., |node| node.has(&key)).collect();
         let count = removed.len();
-        let used: HashSet<LabelKey> = self.nodes.iter().flat_map(Node::labels).cloned().collect();
+        let used: HashSet<LabelKey> =
+            self.nodes.iter().flat_map(SystemNode::labels).cloned().collect();
         // A set keeps its rules for later members; a tuple can get no more.
         let is_spent =
             |subject: &LabelKey| matches!(subject, LabelKey::Group(_)) && !used.contains(subject);

@@ -15,10 +15,10 @@ use crate::system::{Access, Outcome};
 
 /// The fields that every run touches come first, in one cache line.
 #[repr(C, align(64))]
-pub(super) struct Node {
+pub(super) struct SystemNode {
     /// Where its memory is, in the world of the schedule's epoch.
     pub(super) record: usize,
-    /// Whether it ran and gave true, the last time that its turn came.
+    /// Whether the node ran and gave true, the last time that its turn came.
     pub(super) passed: AtomicBool,
     pub(super) body: Body,
     /// A name that no other node of its schedule has.
@@ -27,7 +27,7 @@ pub(super) struct Node {
     pub(super) access: Access,
     /// A barrier has none.
     pub(super) kind: Option<SystemType>,
-    /// Its name without the number that tells it from its namesakes.
+    /// The node's name without the number that tells it from its namesakes.
     pub(super) label: Box<str>,
     /// Whether the program gave it its name.
     pub(super) is_named: bool,
@@ -46,7 +46,7 @@ pub(super) enum NodeRole {
     Condition { subject: LabelKey },
 }
 
-impl Node {
+impl SystemNode {
     pub(super) fn system<S: 'static, M>(system: S, affinity: Affinity<S>) -> Self
     where
         M: Signature<S, Output: Outcome> + 'static,

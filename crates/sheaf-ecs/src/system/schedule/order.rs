@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::Schedule;
 use super::label::LabelKey;
-use super::node::Node;
+use super::node::SystemNode;
 use crate::base::error::{Error, Result};
 use crate::base::graph::{Finding, depth_first};
 use crate::base::sort::ColdSort;
@@ -84,7 +84,7 @@ pub(super) fn predecessors(schedule: &Schedule) -> Result<Vec<Vec<usize>>> {
 pub(super) fn sort(
     systems: impl Iterator<Item = usize>,
     earlier: &[Vec<usize>],
-    nodes: &[Node],
+    nodes: &[SystemNode],
 ) -> Result<Vec<usize>> {
     let mut order = Vec::new();
     let waits_for = |system: usize| earlier[system].iter().map(|other| (*other, ()));

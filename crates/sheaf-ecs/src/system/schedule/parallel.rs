@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use rayon::Scope;
 
 use super::batch::Failures;
-use super::node::Node;
+use super::node::SystemNode;
 use super::plan::Task;
 use crate::base::error::Result;
 use crate::base::sort::ColdSort;
@@ -64,7 +64,7 @@ pub(super) struct WaitGraph {
 }
 
 impl WaitGraph {
-    pub(super) fn new(tasks: &[Task], nodes: &[Node]) -> Self {
+    pub(super) fn new(tasks: &[Task], nodes: &[SystemNode]) -> Self {
         let positions: HashMap<_, _> = tasks.iter().map(|task| task.node).zip(0..).collect();
         let mut graph = Self { followers: vec![Vec::new(); tasks.len()], waits: Vec::new() };
         // For each task, whether it waits for each earlier one, however indirectly.
@@ -92,7 +92,7 @@ impl WaitGraph {
     }
 
     /// Whether threads should save more time than they cost, going by the latest measurements.
-    pub(super) fn pays_off(&self, tasks: &[Task], nodes: &[Node], workers: &Workers) -> bool {
+    pub(super) fn pays_off(&self, tasks: &[Task], nodes: &[SystemNode], workers: &Workers) -> bool {
         let mut starts = vec![Duration::ZERO; tasks.len()];
         let mut total = Duration::ZERO;
         let mut longest = Duration::ZERO;
@@ -110,7 +110,7 @@ impl WaitGraph {
 
     /// Calls `work` with the position of each of the graph's tasks, once those that it waits for
     /// have returned. Pinned tasks get the calling thread.
-    pub(super) fn run(&self, tasks: &[Task], nodes: &[Node], work: Work) -> Failures {
+    pub(super) fn run(&self, tasks: &[Task], nodes: &[SystemNode], work: Work) -> Failures {
         let (caller, arrivals) = channel();
         let waits = self.waits.iter().map(|waits| AtomicUsize::new(*waits)).collect();
         let run = ParallelRun {
@@ -143,7 +143,7 @@ type Work<'a> = &'a (dyn Fn(usize) -> Option<Box<Failure>> + Sync);
 struct ParallelRun<'a> {
     graph: &'a WaitGraph,
     tasks: &'a [Task],
-    nodes: &'a [Node],
+    nodes: &'a [SystemNode],
     work: Work<'a>,
     /// How many tasks each one is still waiting for.
     waits: Vec<AtomicUsize>,

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::batch::Batch;
-use super::node::Node;
+use super::batch::TaskBatch;
+use super::node::SystemNode;
 use super::{Phase, Schedule, order};
 use crate::base::error::{Error, Result};
 use crate::base::sort::ColdSort;
@@ -26,7 +26,7 @@ pub(super) struct PhasePlan {
 }
 
 pub(super) enum Stage {
-    Batch(Batch),
+    Batch(TaskBatch),
     Barrier(Task),
 }
 
@@ -45,7 +45,7 @@ pub(super) struct Task {
 
 impl Task {
     #[inline]
-    pub(super) fn is_due(&self, nodes: &[Node]) -> bool {
+    pub(super) fn is_due(&self, nodes: &[SystemNode]) -> bool {
         self.gates.iter().all(|gate| nodes[*gate].passed.load(Relaxed))
     }
 }
@@ -53,7 +53,7 @@ impl Task {
 impl FramePlan {
     pub(super) fn new(schedule: &Schedule) -> Result<Self> {
         let nodes = &schedule.nodes;
-        for Node { name, access, .. } in nodes {
+        for SystemNode { name, access, .. } in nodes {
             access.check(name)?;
             match schedule.presentation {
                 Some(_) => access.check_presentation(name, None)?,
@@ -88,7 +88,7 @@ impl FramePlan {
 
 impl PhasePlan {
     #[cfg_attr(not(feature = "tracing"), expect(unused_variables))]
-    fn new(phase: Phase, tasks: Vec<Task>, nodes: &[Node]) -> Self {
+    fn new(phase: Phase, tasks: Vec<Task>, nodes: &[SystemNode]) -> Self {
         let mut stages = Vec::new();
         for task in tasks {
             let node = &nodes[task.node];
@@ -96,7 +96,7 @@ impl PhasePlan {
             match stages.last_mut() {
                 _ if node.is_barrier() => stages.push(Stage::Barrier(task)),
                 Some(Stage::Batch(batch)) if !alone && !batch.is_alone() => batch.push(task),
-                _ => stages.push(Stage::Batch(Batch::new(task, alone))),
+                _ => stages.push(Stage::Batch(TaskBatch::new(task, alone))),
             }
         }
         Self {
@@ -108,8 +108,8 @@ impl PhasePlan {
 }
 
 /// The tasks of one phase's `systems`, with each condition before the first system that it gates.
-fn with_conditions(systems: &[usize], earlier: &[Vec<usize>], nodes: &[Node]) -> Vec<Task> {
-    let gated = |(index, node): (usize, &Node)| {
+fn with_conditions(systems: &[usize], earlier: &[Vec<usize>], nodes: &[SystemNode]) -> Vec<Task> {
+    let gated = |(index, node): (usize, &SystemNode)| {
         let subject = node.subject()?;
         let gated = systems.iter().copied().filter(|system| nodes[*system].has(subject));
         Some((index, gated.collect::<Vec<_>>()))

@@ -5,7 +5,7 @@ use std::fmt;
 use super::Label;
 use super::body::Affinity;
 use super::label::LabelKey;
-use super::node::{Node, NodeRole};
+use super::node::{NodeRole, SystemNode};
 use super::order::{OrderSide, Rule};
 use crate::system::callable::{OfStruct, Signature, Verdict};
 use crate::system::{Outcome, System};
@@ -13,7 +13,7 @@ use crate::system::{Outcome, System};
 /// One or more systems with their ordering, sets and conditions, as [`IntoSystems`] gives them.
 #[must_use = "systems do nothing until they are added to a schedule"]
 pub struct Systems {
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<SystemNode>,
     pub(super) rules: Vec<Rule>,
     /// The label that all of these systems have.
     group: LabelKey,
@@ -139,7 +139,7 @@ impl Systems {
         Self { nodes: Vec::new(), rules: Vec::new(), group, parts: Vec::new() }
     }
 
-    fn one(node: Node) -> Self {
+    fn one(node: SystemNode) -> Self {
         let group = LabelKey::new_group();
         Self { nodes: vec![node], ..Self::empty(group.clone()) }.labelled(&group)
     }
@@ -184,7 +184,7 @@ impl Systems {
         C: Send + 'static,
         N: Signature<C, Output: Verdict> + 'static,
     {
-        self.nodes.push(Node::condition::<C, N>(condition, wanted, self.group.clone()));
+        self.nodes.push(SystemNode::condition::<C, N>(condition, wanted, self.group.clone()));
         self
     }
 }
@@ -228,7 +228,7 @@ impl IntoSystems<Ready> for Barrier {}
 
 impl Build<Barrier> for Ready {
     fn build(_: Barrier, _: Affinity<Barrier>) -> Systems {
-        Systems::one(Node::barrier())
+        Systems::one(SystemNode::barrier())
     }
 }
 
@@ -236,7 +236,7 @@ impl<S: System> IntoSystems<OfStruct> for S {}
 
 impl<S: System<Output: Outcome> + 'static> Build<S> for OfStruct {
     fn build(system: S, affinity: Affinity<S>) -> Systems {
-        Systems::one(Node::system::<S, Self>(system, affinity))
+        Systems::one(SystemNode::system::<S, Self>(system, affinity))
     }
 }
 
@@ -249,7 +249,7 @@ macro_rules! function_systems {
             Self: Signature<F, Output = O>,
         {
             fn build(system: F, affinity: Affinity<F>) -> Systems {
-                Systems::one(Node::system::<F, Self>(system, affinity))
+                Systems::one(SystemNode::system::<F, Self>(system, affinity))
             }
         }
     };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::kind::{Child, Staged, Typed};
 use super::queue::{Queue, Reach};
-use super::{CloneFn, Written};
+use super::{CloneEntityFn, Written};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::storage::bundle::{Bundle, DynamicBundle, Remove, presence};
@@ -147,7 +147,7 @@ impl<'w> Commands<'w> {
     }
 
     /// Stages a copy of `original` that `apply` makes, and returns its id.
-    pub(crate) fn stage_clone(&mut self, original: Entity, apply: CloneFn) -> Entity {
+    pub(crate) fn stage_clone(&mut self, original: Entity, apply: CloneEntityFn) -> Entity {
         let realm = self.realm().max(original.realm());
         let id = self.world.storage.entities[realm].reserve();
         let copy = id.entity();

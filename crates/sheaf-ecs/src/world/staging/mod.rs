@@ -20,6 +20,6 @@ pub use commands::{CommandOutcome, Commands};
 pub(crate) use frame_end::{Activity, Hold};
 pub use parallel::ParCommands;
 pub(crate) use presenting::Written;
-pub(crate) use queue::CloneFn;
+pub(crate) use queue::CloneEntityFn;
 pub use report::{CommandKind, Report, Skipped};
 pub use spawner::Spawner;

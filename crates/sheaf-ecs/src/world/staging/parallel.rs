@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, PoisonError};
 
 use super::kind::{Child, Staged, Typed};
-use super::{CloneFn, Commands};
+use super::{CloneEntityFn, Commands};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::Value;
@@ -60,7 +60,7 @@ impl<'a> ParCommands<'a> {
         self.0.queue.spawn(None, realm, bundle, recipe, self.0.world.states.birthplace());
     }
 
-    pub(crate) fn stage_clone(&mut self, original: Entity, apply: CloneFn) {
+    pub(crate) fn stage_clone(&mut self, original: Entity, apply: CloneEntityFn) {
         let realm = self.0.realm().max(original.realm());
         self.0.queue.clone_entity(original, None, realm, self.0.world.states.birthplace(), apply);
     }

@@ -54,7 +54,7 @@ pub(super) enum Command {
         copy: Option<Reserved>,
         realm: Realm,
         state: Birthplace,
-        apply: CloneFn,
+        apply: CloneEntityFn,
     },
     Call {
         kind: &'static ClosureKind,
@@ -64,7 +64,7 @@ pub(super) enum Command {
 }
 
 /// Spawns a copy of an entity under an id, which an error uses up.
-pub(crate) type CloneFn = fn(&mut Guard<'_>, Entity, Reserved, Birthplace) -> Result<()>;
+pub(crate) type CloneEntityFn = fn(&mut Guard<'_>, Entity, Reserved, Birthplace) -> Result<()>;
 
 /// What a closure may do to the world.
 #[derive(Clone, Copy, PartialEq)]
@@ -307,7 +307,7 @@ impl Queue {
         copy: Option<Reserved>,
         realm: Realm,
         state: Birthplace,
-        apply: CloneFn,
+        apply: CloneEntityFn,
     ) {
         self.commands.push(Command::Clone { original, copy, realm, state, apply });
     }

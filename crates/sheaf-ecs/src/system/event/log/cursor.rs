@@ -31,11 +31,12 @@ pub(in crate::system) struct ReadPosition {
     pub(in crate::system) joined: u64,
     /// How many items it has lost to the limit since that was last reported.
     pub(in crate::system) unreported: u64,
-    /// Whether it has lost items while it was absent after a load, and that is yet to be reported.
+    /// Whether the reader has lost items while it was absent after a load, and that is yet to be
+    /// reported.
     pub(in crate::system) was_forgotten: bool,
     /// Whether a new reader has started from its place while its system was absent.
     pub(in crate::system) is_succeeded: bool,
-    /// For how many frames it has needed attention while its system was absent.
+    /// For how many frames the reader has needed attention while its system was absent.
     pub(in crate::system) absent_frames: u32,
     /// How often a watcher has read each event that a rollback has undone and no replay has sent
     /// again, by its moment and its fingerprint.
@@ -45,7 +46,7 @@ pub(in crate::system) struct ReadPosition {
 }
 
 impl ReadPosition {
-    /// So many items can wait for an absent reader for any length of time.
+    /// How many items can wait for an absent reader for any length of time.
     pub(in crate::system) const TOLERATED: u64 = 1024;
 
     pub(super) fn new(reader: ReaderKey, next: u64) -> Self {

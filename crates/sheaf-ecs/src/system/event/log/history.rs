@@ -14,12 +14,12 @@ use crate::system::saved::Origin;
 
 #[derive(Clone)]
 pub(in crate::system) struct LogImage {
-    /// From `floor` on.
+    /// The log's items, from `floor` on.
     pub(in crate::system) items: ArrayId,
     floor: u64,
     recent: u64,
     expired: u64,
-    /// Its parts of the [`LogDetails`].
+    /// The log's parts of the [`LogDetails`].
     readers: Range<usize>,
     marks: Range<usize>,
     step_ends: Range<usize>,

@@ -25,7 +25,7 @@ pub(crate) struct SavedPositions {
     /// Distinct, with cursors from `-MAX_MISSED` on.
     pub(crate) readers: Vec<(Arc<str>, usize, i64)>,
     pub(crate) expired: usize,
-    /// Ascending, and none is before `expired`.
+    /// Where each step's items end. The positions ascend, and none is before `expired`.
     pub(crate) step_ends: Vec<usize>,
 }
 

@@ -29,7 +29,7 @@ pub(in crate::system) struct Progress {
     pub(super) marks: VecDeque<DateMark>,
     /// The number of the first item that has no mark yet.
     pub(super) marked: u64,
-    /// These two are as the latest restore found them. Only replays need them.
+    /// This field and the next are as the latest restore found them. Only replays need them.
     pub(super) fingerprinter: Fingerprinter,
     pub(in crate::system) is_transient: bool,
 }
@@ -62,7 +62,8 @@ impl Default for Progress {
 }
 
 impl Progress {
-    /// So many items of a type that has no reader wait, outside the state, for its first watcher.
+    /// How many items of a type that has no reader can wait, outside the state, for its first
+    /// watcher.
     pub(in crate::system) const BACKLOG: usize = 65_536;
 
     pub(super) fn with_lifetime(steps: Option<u32>) -> Self {
