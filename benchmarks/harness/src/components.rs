@@ -160,3 +160,51 @@ macro_rules! counter_components {
         }
     };
 }
+
+/// Declares components that each wrap one value.
+#[macro_export]
+macro_rules! newtypes {
+    (@one [$($attribute:tt)*] $name:ident $inner:ty) => {
+        $($attribute)*
+        pub struct $name(pub $inner);
+    };
+    ($attributes:tt $($name:ident($inner:ty)),*) => {
+        $($crate::newtypes!(@one $attributes $name $inner);)*
+    };
+}
+
+/// Declares `Place` and `Pace`, vectors of two floats, and the functions that use them.
+#[macro_export]
+macro_rules! planar_components {
+    ($(#[$($attribute:tt)*])*) => {
+        $(#[$($attribute)*])*
+        pub struct Place {
+            x: f32,
+            y: f32,
+        }
+
+        $(#[$($attribute)*])*
+        pub struct Pace {
+            x: f32,
+            y: f32,
+        }
+
+        pub fn planar(index: usize) -> (Place, Pace) {
+            let body = $crate::Body::at(index);
+            let [x, y, _] = body.position;
+            (Place { x, y }, Pace { x: body.velocity[1], y: body.velocity[2] })
+        }
+
+        impl Place {
+            #[inline(always)]
+            pub fn advance(&mut self, pace: &Pace, dt: f32) {
+                self.x += pace.x * dt;
+                self.y += pace.y * dt;
+            }
+
+            pub fn add_to(&self, digest: &mut $crate::Digest) {
+                digest.add_floats([self.x, self.y]);
+            }
+        }
+    };
+}

@@ -103,12 +103,12 @@ impl<const FULL: bool> History for Columns<FULL> {
         vec![Self::default(); if FULL { 1 } else { FRAMES }]
     }
 
-    fn advance_all(&mut self) {
-        advance_all(&mut self.positions, &self.velocities);
+    fn advance_all(&mut self, dt: f32) {
+        advance_all(&mut self.positions, &self.velocities, dt);
     }
 
-    fn advance(&mut self, row: usize) {
-        advance(&mut self.positions[row], &self.velocities[row]);
+    fn advance(&mut self, row: usize, dt: f32) {
+        advance(&mut self.positions[row], &self.velocities[row], dt);
     }
 
     fn snapshot(&mut self, ring: &mut Vec<Self>, frame: usize) {

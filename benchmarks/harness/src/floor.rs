@@ -4,17 +4,18 @@ use std::array;
 
 use rayon::prelude::*;
 
-use crate::kernel::{self, DT};
+use crate::kernel::{self, time_step};
 use crate::workload::SYSTEMS_PER_COUNTER;
 use crate::{Body, Contender, Digest, Trial, Vec3, Work};
 
 pub fn contenders() -> Vec<Contender> {
     let loops = [
         Contender::new(Work::Move, "floor/structs", move_structs),
+        Contender::new(Work::MoveSpellings, "floor/structs", move_structs),
         Contender::new(Work::Move, "floor/fields", |n| {
             fields(n, |Fields { positions, velocities }| {
                 for (position, velocity) in positions.iter_mut().zip(velocities) {
-                    advance(position.floats(), velocity.floats());
+                    advance(position.floats(), velocity.floats(), time_step());
                 }
             })
         }),
@@ -32,7 +33,7 @@ fn move_structs(n: usize) -> Trial {
     let velocities = Column::new(3 * n, |i| Body::at(i / 3).velocity[i % 3]);
     Trial::new(
         (positions, velocities),
-        |(positions, velocities)| advance(positions.floats(), velocities.floats()),
+        |(positions, velocities)| advance(positions.floats(), velocities.floats(), time_step()),
         move |(positions, velocities)| {
             let positions = positions.floats().as_chunks().0;
             let velocities = velocities.floats().as_chunks().0;
@@ -65,14 +66,16 @@ fn fields(n: usize, pass: fn(&mut Fields)) -> Trial {
 fn orbit_fields(Fields { positions, velocities }: &mut Fields) {
     let [x, y, z] = positions.each_mut().map(Column::floats);
     let [vx, vy, vz] = velocities.each_mut().map(Column::floats);
-    orbit(x, y, z, vx, vy, vz);
+    orbit(x, y, z, vx, vy, vz, time_step());
 }
 
 /// Gives each thread an equal share of the rows.
 fn orbit_on_threads(Fields { positions: [x, y, z], velocities: [vx, vy, vz] }: &mut Fields) {
     let share = x.floats().len().div_ceil(rayon::current_num_threads());
     let [x, y, z, vx, vy, vz] = [x, y, z, vx, vy, vz].map(|c| c.floats().par_chunks_mut(share));
-    (x, y, z, vx, vy, vz).into_par_iter().for_each(|(x, y, z, u, v, w)| orbit(x, y, z, u, v, w));
+    (x, y, z, vx, vy, vz)
+        .into_par_iter()
+        .for_each(|(x, y, z, u, v, w)| orbit(x, y, z, u, v, w, time_step()));
 }
 
 /// The loops of the scheduled frame, called one after another.
@@ -153,20 +156,20 @@ macro_rules! dispatched {
 }
 
 dispatched! {
-    fn advance(positions: &mut [f32], velocities: &[f32]) {
+    fn advance(positions: &mut [f32], velocities: &[f32], dt: f32) {
         for (position, velocity) in positions.iter_mut().zip(velocities) {
-            *position += velocity * DT;
+            *position += velocity * dt;
         }
     }
 }
 
 dispatched! {
-    fn orbit(x: &mut [f32], y: &mut [f32], z: &mut [f32], vx: &mut [f32], vy: &mut [f32], vz: &mut [f32]) {
+    fn orbit(x: &mut [f32], y: &mut [f32], z: &mut [f32], vx: &mut [f32], vy: &mut [f32], vz: &mut [f32], dt: f32) {
         let positions = x.iter_mut().zip(y).zip(z);
         let velocities = vx.iter_mut().zip(vy).zip(vz);
         for (((x, y), z), ((vx, vy), vz)) in positions.zip(velocities) {
             let (mut position, mut velocity) = ([*x, *y, *z], [*vx, *vy, *vz]);
-            kernel::orbit(&mut position, &mut velocity);
+            kernel::orbit(&mut position, &mut velocity, dt);
             [*x, *y, *z] = position;
             [*vx, *vy, *vz] = velocity;
         }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize};
 
 static COUNTING: AtomicBool = AtomicBool::new(false);
 static BYTES: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
 /// Counts from now until the process ends. Timed cases never call this.
@@ -23,6 +24,11 @@ pub fn bytes() -> isize {
     BYTES.load(Relaxed)
 }
 
+/// The most that [`bytes`] has been since the last call of this function.
+pub fn take_peak() -> isize {
+    PEAK.swap(bytes(), Relaxed)
+}
+
 /// Allocations and reallocations since counting started.
 pub fn allocations() -> usize {
     ALLOCATIONS.load(Relaxed)
@@ -32,7 +38,8 @@ pub fn allocations() -> usize {
 #[inline]
 pub fn record(old: usize, new: usize) {
     if is_counting() {
-        BYTES.fetch_add(new as isize - old as isize, Relaxed);
+        let growth = new as isize - old as isize;
+        PEAK.fetch_max(BYTES.fetch_add(growth, Relaxed) + growth, Relaxed);
         ALLOCATIONS.fetch_add(usize::from(new > 0), Relaxed);
     }
 }

@@ -21,5 +21,8 @@ pub fn contenders() -> Vec<Contender> {
         contender("shipyard", |_| {
             cold_build("shipyard = '=0.11.5'", include_str!("../examples/on_shipyard.rs"))
         }),
+        contender("sky", |_| {
+            cold_build("sky_ecs = '=0.3.0'", include_str!("../examples/on_sky.rs"))
+        }),
     ]
 }

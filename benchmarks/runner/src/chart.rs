@@ -53,7 +53,7 @@ impl<'a> Panel<'a> {
             // Both of Sheaf's ways are shown, lest the better be taken for the default.
             let label = match figure.contender.as_str() {
                 "sheaf/one-thread" => continue,
-                name @ ("sheaf/soa" | "sheaf/resolved") => name,
+                name @ ("sheaf/soa" | "sheaf/sparse") => name,
                 name => library(name),
             };
             if bars.iter().all(|&(seen, _)| seen != label) {

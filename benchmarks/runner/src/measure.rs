@@ -1,10 +1,10 @@
 //! Splits a case into jobs for new processes, and checks that their contenders agree.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
 
 use crate::case::{Case, Meter};
 use crate::report::Figure;
@@ -18,12 +18,27 @@ const SMALL: usize = 100_000;
 pub fn measure(case: &Case, size: usize, names: &[&str], rounds: usize) -> Result<Vec<Figure>> {
     let mut readings = Vec::new();
     for job in jobs(case, size, names, rounds) {
-        readings.extend(match case.meter {
-            Meter::Instructions => count_instructions(&job)?,
-            _ => run(Command::new(env::current_exe()?), &job)?,
-        });
+        readings.extend(run(Command::new(env::current_exe()?), &job)?);
     }
-    check_digests(&readings)?;
+    figures(names, &readings)
+}
+
+/// Counts the instructions of one pass of each contender, and leaves callgrind's files in `folder`.
+pub fn count(case: &Case, size: usize, names: &[&str], folder: &Path) -> Result<Vec<Figure>> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    let divisor = if case.meter.is_per_pass() { 1 } else { size };
+    let mut readings = Vec::new();
+    for &name in names {
+        let contenders = vec![name.to_owned()];
+        let job = Job { case: case.name.to_owned(), size, contenders, rounds: 1, counted: true };
+        let file = format!("{}.{size}.{}.out", case.name, name.replace('/', "-"));
+        readings.push(count_instructions(&job, &folder.join(file), divisor)?);
+    }
+    figures(names, &readings)
+}
+
+fn figures(names: &[&str], readings: &[Reading]) -> Result<Vec<Figure>> {
+    check_digests(readings)?;
     let figure = |&name: &&str| {
         let own = readings.iter().filter(|reading| reading.contender == name);
         Figure::new(name.to_owned(), own.flat_map(|reading| &reading.samples).copied().collect())
@@ -37,6 +52,7 @@ fn jobs(case: &Case, size: usize, names: &[&str], rounds: usize) -> Vec<Job> {
         size,
         contenders: names.iter().map(|&name| name.to_owned()).collect(),
         rounds,
+        counted: false,
     };
     match case.meter {
         Meter::Loop(_) | Meter::Pass | Meter::Frames(_) => {
@@ -64,20 +80,19 @@ fn run(mut command: Command, job: &Job) -> Result<Vec<Reading>> {
     Ok(serde_json::from_slice(&output.stdout)?)
 }
 
-fn count_instructions(job: &Job) -> Result<Vec<Reading>> {
-    let profile = NamedTempFile::new()?;
+fn count_instructions(job: &Job, profile: &Path, divisor: usize) -> Result<Reading> {
     let mut valgrind = Command::new("valgrind");
     valgrind
         .args(["--quiet", "--tool=callgrind", "--toggle-collect=*counted_pass*"])
-        .arg(format!("--callgrind-out-file={}", profile.path().display()))
+        .arg(format!("--callgrind-out-file={}", profile.display()))
         .arg(env::current_exe()?);
-    let mut readings = run(valgrind, job)?;
-    let profile = fs::read_to_string(profile.path())?;
+    let mut reading = run(valgrind, job)?.pop().context("the process gave no reading")?;
+    let profile = fs::read_to_string(profile)?;
     let total = profile.lines().find_map(|line| line.strip_prefix("totals:"));
     let total: u64 = total.context("callgrind wrote no total")?.trim().parse()?;
     ensure!(total > 0, "callgrind did not find the pass; is the binary stripped?");
-    readings[0].samples = vec![total as f64 / job.size as f64];
-    Ok(readings)
+    reading.samples = vec![total as f64 / divisor as f64];
+    Ok(reading)
 }
 
 /// Contenders that did as many rounds must have reached the same state.

@@ -1,4 +1,4 @@
-//! Writes a run's results into the manual: the table in `performance.md`, its data and its chart.
+//! Stores a run's results in the repository, and rewrites the pages that show them.
 
 use std::path::Path;
 use std::{fs, io};
@@ -6,44 +6,73 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 
 use crate::case::Case;
+use crate::profile::Profile;
 use crate::report::{Outcome, Report};
-use crate::table::{number, size};
-use crate::target::Verdict;
-use crate::{SUFFIX, WIDE_BUILD, chart};
+use crate::{cases, chart, pages};
 
-const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
+const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// Replaces the published outcomes of the cases that ran, and keeps the others.
-pub fn publish(run: Report, cases: &[Case]) -> Result<()> {
-    let docs = Path::new(DOCS).canonicalize().with_context(|| format!("cannot find {DOCS}"))?;
-    let data = docs.join(format!("performance/results{SUFFIX}.json"));
-    let earlier = match fs::read_to_string(&data) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        text => Some(serde_json::from_str(&text?).with_context(|| {
-            format!("{} holds no results; delete it and run every case", data.display())
-        })?),
-    };
-    let report = merge(run, earlier, cases);
-
-    let page = docs.join("performance.md");
-    let text =
-        fs::read_to_string(&page).with_context(|| format!("cannot read {}", page.display()))?;
-    let text = replace_section(&text, &format!("results{SUFFIX}"), &markdown(&report))?;
-    let mut files = vec![(page, text), (data, serde_json::to_string(&report)? + "\n")];
-    if !WIDE_BUILD {
-        files.push((docs.join("performance/chart.svg"), chart::draw(&report)));
+pub fn publish(run: Report, profile: Profile) -> Result<()> {
+    let root = Path::new(REPOSITORY).canonicalize().context("cannot find the repository")?;
+    let cases = cases::all(profile);
+    let report = merge(run, published(&root, profile)?, &cases);
+    write(&root.join(data_file(profile)), &(serde_json::to_string(&report)? + "\n"))?;
+    let results = root.join("benchmarks/results.md");
+    rewrite(&results, profile.name(), &pages::targets(&report))?;
+    if profile == Profile::Release {
+        write(&root.join("benchmarks/published/chart.svg"), &chart::draw(&report))?;
+        rewrite(&results, "cases", &pages::cases(&cases))?;
     }
-    fs::create_dir_all(docs.join("performance"))?;
-    for (path, text) in files {
-        fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
-        println!("wrote {}", path.display());
+
+    if let Some(release) = published(&root, Profile::Release)? {
+        let lto = published(&root, Profile::Lto)?.filter(|lto| same_machine(lto, &release));
+        let cases = cases::all(Profile::Release);
+        rewrite(
+            &root.join("README.md"),
+            "speed",
+            &pages::headlines(&release, lto.as_ref(), &cases),
+        )?;
+        rewrite(&root.join("docs/performance.md"), "standing", &pages::standing(&release, &cases))?;
     }
     Ok(())
 }
 
+fn data_file(profile: Profile) -> String {
+    format!("benchmarks/published/{}.json", profile.name())
+}
+
+fn published(root: &Path, profile: Profile) -> Result<Option<Report>> {
+    let path = root.join(data_file(profile));
+    match fs::read_to_string(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        text => serde_json::from_str(&text?).map(Some).with_context(|| {
+            format!("{} holds no results; delete it and run every case", path.display())
+        }),
+    }
+}
+
+fn rewrite(page: &Path, section: &str, content: &str) -> Result<()> {
+    let text =
+        fs::read_to_string(page).with_context(|| format!("cannot read {}", page.display()))?;
+    let text = replace_section(&text, section, content)
+        .with_context(|| format!("cannot update {}", page.display()))?;
+    write(page, &text)
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))?;
+    println!("wrote {}", path.display());
+    Ok(())
+}
+
+fn same_machine(one: &Report, other: &Report) -> bool {
+    (&one.cpu, one.threads) == (&other.cpu, other.threads)
+}
+
 /// Outcomes from another machine are dropped, since the page names only one.
 fn merge(mut run: Report, earlier: Option<Report>, cases: &[Case]) -> Report {
-    if let Some(earlier) = earlier.filter(|e| (&e.cpu, e.threads) == (&run.cpu, run.threads)) {
+    if let Some(earlier) = earlier.filter(|earlier| same_machine(earlier, &run)) {
         run.outcomes.extend(earlier.outcomes);
     }
     let position = |outcome: &Outcome| {
@@ -57,48 +86,11 @@ fn merge(mut run: Report, earlier: Option<Report>, cases: &[Case]) -> Report {
     run
 }
 
-fn markdown(report: &Report) -> String {
-    let verdicts = || report.outcomes.iter().flat_map(|o| o.verdicts.iter().map(move |v| (o, v)));
-    let met = verdicts().filter(|(_, verdict)| verdict.met).count();
-    let Report { cpu, threads, build, .. } = report;
-    let mut text = format!(
-        "{cpu}, {threads} threads, {build}: {met} of {} targets met.\n\n",
-        verdicts().count()
-    );
-    text += "| Case | Unit | Sheaf | Compared with | Ratio | Target | Met |\n";
-    text += "|---|---|---|---|---|---|---|\n";
-    text.extend(verdicts().map(|(outcome, verdict)| row(outcome, verdict)));
-    text
-}
-
-fn row(outcome: &Outcome, verdict: &Verdict) -> String {
-    let figure = |name: &str| {
-        let Some(figure) = outcome.figures.iter().find(|figure| figure.contender == name) else {
-            return String::new();
-        };
-        let mut text = format!("`{name}` {}", number(figure.median));
-        if figure.lower_quartile != figure.upper_quartile {
-            text +=
-                &format!(" ({}–{})", number(figure.lower_quartile), number(figure.upper_quartile));
-        }
-        text
-    };
-    let Outcome { case, unit, .. } = outcome;
-    let size = if outcome.size > 1 { format!(", {}", size(outcome.size)) } else { String::new() };
-    let (rival, ratio) = match &verdict.rival {
-        Some(rival) => (figure(rival), number(verdict.measured) + "×"),
-        None => Default::default(),
-    };
-    let (own, target) = (figure(&verdict.subject), &verdict.target);
-    let met = if verdict.met { "yes" } else { "**no**" };
-    format!("| {case}{size} | {unit} | {own} | {rival} | {ratio} | {target} | {met} |\n")
-}
-
 /// Replaces what lies between `<!-- name -->` and `<!-- /name -->`.
 fn replace_section(page: &str, name: &str, content: &str) -> Result<String> {
     let (open, close) = (format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
     let (before, rest) = page.split_once(&open).unwrap_or_default();
-    ensure!(rest.contains(&close), "performance.md needs the lines `{open}` and `{close}`");
+    ensure!(rest.contains(&close), "the page needs the lines `{open}` and `{close}`");
     let (_, after) = rest.split_once(&close).unwrap_or_default();
     Ok(format!("{before}{open}\n\n{content}\n{close}{after}"))
 }

@@ -4,8 +4,8 @@ use std::{fs, thread};
 
 use serde::{Deserialize, Serialize};
 
-use crate::WIDE_BUILD;
-use crate::case::Case;
+use crate::case::{Case, is_peer};
+use crate::profile::Profile;
 use crate::target::Verdict;
 
 #[derive(Serialize, Deserialize)]
@@ -42,7 +42,7 @@ impl Report {
         Self {
             cpu: cpu_name().unwrap_or_else(|| std::env::consts::ARCH.to_owned()),
             threads: thread::available_parallelism().map_or(1, usize::from),
-            build: if WIDE_BUILD { "x86-64-v3" } else { "default target CPU" }.to_owned(),
+            build: Profile::current().description().to_owned(),
             outcomes: Vec::new(),
         }
     }
@@ -59,6 +59,23 @@ impl Outcome {
             figures,
             verdicts,
         }
+    }
+
+    /// The outcome of counting instructions. An absolute bound is on time, so it gives no verdict.
+    pub fn counted(case: &Case, size: usize, figures: Vec<Figure>) -> Self {
+        let mut outcome = Self::new(case, size, figures);
+        let unit = if case.meter.is_per_pass() { "pass" } else { "entity" };
+        outcome.unit = format!("instructions per {unit}");
+        outcome.verdicts.retain(|verdict| verdict.rival.is_some());
+        outcome
+    }
+
+    /// The peer over which `subject` has the smallest lead, and that lead.
+    pub fn closest_peer(&self, subject: &str) -> Option<(&str, f64)> {
+        let own = self.figures.iter().find(|figure| figure.contender == subject)?;
+        let peers = self.figures.iter().filter(|figure| is_peer(&figure.contender));
+        let leads = peers.map(|peer| (peer.contender.as_str(), own.lead_over(peer)));
+        leads.min_by(|a, b| a.1.total_cmp(&b.1))
     }
 }
 

@@ -23,7 +23,7 @@ pub fn summary(report: &Report) -> String {
     let (mut met, mut total) = (0, 0);
     for outcome in &report.outcomes {
         for verdict in &outcome.verdicts {
-            text += &format!("{:<25}{:>5}  {}\n", outcome.case, size(outcome.size), line(verdict));
+            text += &format!("{:<28}{:>6}  {}\n", outcome.case, size(outcome.size), line(verdict));
             met += usize::from(verdict.met);
             total += 1;
         }
@@ -66,4 +66,11 @@ pub fn size(size: usize) -> String {
         _ if size.is_multiple_of(1000) => format!("{}k", size / 1000),
         _ => size.to_string(),
     }
+}
+
+/// Reads what [`size`] writes.
+pub fn parse_size(text: &str) -> Result<usize, String> {
+    let digits = text.to_lowercase().replace('k', "000").replace('m', "000000");
+    let size = digits.parse().ok().filter(|&size| size > 0);
+    size.ok_or_else(|| "a size is a number above zero, such as 500, 10k or 1M".to_owned())
 }

@@ -1,11 +1,11 @@
 //! Reads and writes by id.
 
 use bench_harness::kernel::{read, read_four};
-use bench_harness::workload::{lookups, lookups_with, writes};
+use bench_harness::workload::{asking, lookups, lookups_with, writes, writes_through};
 use bench_harness::{Contender, Trial, Work};
 use sheaf_ecs::prelude::*;
 
-use crate::worlds::plain::{Position, Sheaf, Standard};
+use crate::worlds::plain::{Mark, Position, Sheaf, Standard, add_marks};
 
 pub fn contenders() -> Vec<Contender> {
     let sheaf = |work, build| Contender::new(work, "sheaf", build);
@@ -14,6 +14,8 @@ pub fn contenders() -> Vec<Contender> {
         sheaf(Work::GetOneQuery, |n| lookups_with(n, |_, _| get_through_query)),
         sheaf(Work::WriteOne, write_one),
         sheaf(Work::GetFour, get_four),
+        sheaf(Work::WriteOneQuery, |n| writes_through(n, |_| write_through_query)),
+        sheaf(Work::Single, |n| asking(n, 1, add_marks, |_| single)),
     ]
 }
 
@@ -35,4 +37,15 @@ pub fn get_four(n: usize) -> Trial {
         let (t, p, r, v) = world.get::<Standard>(id).unwrap();
         read_four(&t.0, p, r, v)
     })
+}
+
+fn write_through_query(Sheaf(world): &mut Sheaf, ids: &[Entity]) {
+    let mut positions = world.query_mut::<&mut Position>();
+    for &id in ids {
+        positions.get_mut(id).unwrap().x += 1.0;
+    }
+}
+
+fn single(Sheaf(world): &mut Sheaf) -> u64 {
+    read(world.query::<&Position>().with::<Mark>().single().unwrap())
 }

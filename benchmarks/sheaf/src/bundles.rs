@@ -111,11 +111,11 @@ fn read_all(n: usize) -> Trial {
     })
 }
 
-fn move_tuple(Sheaf(world): &mut Sheaf) {
-    world.query_mut::<&mut Standard>().for_each(|(_, p, _, v)| advance(p, v));
+fn move_tuple(Sheaf(world): &mut Sheaf, dt: f32) {
+    world.query_mut::<&mut Standard>().for_each(|(_, p, _, v)| advance(p, v, dt));
 }
 
-fn move_nested(Sheaf(world): &mut Sheaf) {
+fn move_nested(Sheaf(world): &mut Sheaf, dt: f32) {
     let mut bodies = world.query_mut::<&mut Body>();
-    bodies.for_each(|body| advance(body.motion.pose.position, body.motion.velocity));
+    bodies.for_each(|body| advance(body.motion.pose.position, body.motion.velocity, dt));
 }

@@ -33,12 +33,14 @@ pub fn contenders() -> [Contender; 2] {
     ]
 }
 
-fn steer(mut orbiters: Query<(&mut Position, &mut Velocity), With<Orbiter>>) {
-    orbiters.for_each(|(p, v)| orbit(p, v));
+fn steer(mut orbiters: Query<(&mut Position, &mut Velocity), With<Orbiter>>, orders: Res<Orders>) {
+    let dt = orders.0.dt;
+    orbiters.for_each(|(p, v)| orbit(p, v, dt));
 }
 
-fn travel(mut movers: Query<(&mut Position, &Velocity)>) {
-    movers.for_each(|(p, v)| advance(p, v));
+fn travel(mut movers: Query<(&mut Position, &Velocity)>, orders: Res<Orders>) {
+    let dt = orders.0.dt;
+    movers.for_each(|(p, v)| advance(p, v, dt));
 }
 
 fn damage(mut healths: Query<&mut Health>, orders: Res<Orders>) {

@@ -23,13 +23,13 @@ impl History for Sheaf {
         SnapshotRing::new(FRAMES)
     }
 
-    fn advance_all(&mut self) {
-        self.0.query_mut::<(&mut Position, &Velocity)>().for_each(|(p, v)| advance(p, v));
+    fn advance_all(&mut self, dt: f32) {
+        self.0.query_mut::<(&mut Position, &Velocity)>().for_each(|(p, v)| advance(p, v, dt));
     }
 
-    fn advance(&mut self, id: Entity) {
+    fn advance(&mut self, id: Entity, dt: f32) {
         let velocity = *self.0.get::<Velocity>(id).unwrap();
-        advance(self.0.get_mut::<Position>(id).unwrap(), &velocity);
+        advance(self.0.get_mut::<Position>(id).unwrap(), &velocity, dt);
     }
 
     fn snapshot(&mut self, ring: &mut SnapshotRing, frame: usize) {

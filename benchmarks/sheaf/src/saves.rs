@@ -1,6 +1,6 @@
 //! Saving a world to memory and loading it back.
 
-use bench_harness::workload::{load, save};
+use bench_harness::workload::{load, round_trip, save};
 use bench_harness::{Contender, Work};
 
 use crate::worlds::{plain, soa};
@@ -18,6 +18,7 @@ macro_rules! saves {
         [
             Contender::new(Work::Save, $name, |n| save(n, write, read)),
             Contender::new(Work::Load, $name, |n| load(n, write, read)),
+            Contender::new(Work::SuiteBinary, $name, |n| round_trip(n, write, read)),
         ]
     }};
 }

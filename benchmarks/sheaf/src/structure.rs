@@ -2,18 +2,13 @@
 
 use std::ops::Range;
 
-use bench_harness::workload::{PREFAB_BODY, add_remove, despawning, spawning};
-use bench_harness::{Contender, Ecs, Trial, Work};
+use bench_harness::workload::{
+    PREFAB_BODY, add_remove, despawning, longest_spawn, spawning, spawning_and_counting,
+};
+use bench_harness::{Contender, Ecs, Tally, Trial, Work};
 use sheaf_ecs::prelude::*;
 
-use crate::worlds::plain::{Sheaf, standard};
-
-#[derive(Component)]
-struct Mark(u32);
-
-#[derive(Component)]
-#[component(sparse)]
-struct SparseMark(u32);
+use crate::worlds::plain::{Mark, Position, Sheaf, add_marks, standard, sum_marks};
 
 pub fn contenders() -> Vec<Contender> {
     let sheaf = |work, build| Contender::new(work, "sheaf", build);
@@ -22,7 +17,8 @@ pub fn contenders() -> Vec<Contender> {
         sheaf(Work::SpawnBatch, |n| spawning(n, |_| Sheaf::spawn_batch)),
         sheaf(Work::Despawn, despawning::<Sheaf>),
         sheaf(Work::AddRemove, add_remove_table),
-        sheaf(Work::AddRemoveSparse, add_remove_sparse),
+        sheaf(Work::LongestSpawn, |n| longest_spawn(n, |_| spawn_each)),
+        sheaf(Work::ObservedSpawn, observed_spawn),
         sheaf(Work::Prefab, prefab),
     ]
 }
@@ -43,17 +39,17 @@ fn prefab(n: usize) -> Trial {
 fn add_remove_table(n: usize) -> Trial {
     add_remove(
         n,
-        |Sheaf(world), ids| ids.iter().for_each(|&id| world.insert(id, Mark(1)).unwrap()),
+        add_marks,
         |Sheaf(world), ids| ids.iter().for_each(|&id| world.remove::<Mark>(id).unwrap()),
-        |Sheaf(world)| world.query::<&Mark>().iter().map(|mark| mark.0).sum(),
+        sum_marks,
     )
 }
 
-fn add_remove_sparse(n: usize) -> Trial {
-    add_remove(
-        n,
-        |Sheaf(world), ids| ids.iter().for_each(|&id| world.insert(id, SparseMark(1)).unwrap()),
-        |Sheaf(world), ids| ids.iter().for_each(|&id| world.remove::<SparseMark>(id).unwrap()),
-        |Sheaf(world)| world.query::<&SparseMark>().iter().map(|mark| mark.0).sum(),
-    )
+fn observed_spawn(n: usize) -> Trial {
+    static ADDED: Tally = Tally::new();
+    let observe = |Sheaf(world): &mut Sheaf| {
+        world.on_add::<Position>(|_, _, _| ADDED.bump());
+        spawn_each
+    };
+    spawning_and_counting(n, observe, |_| ADDED.take())
 }

@@ -47,7 +47,23 @@ macro_rules! standard_world {
 }
 
 pub mod plain {
+    use std::time::Duration;
+
     standard_world!();
+
+    /// The frame that goes with [`time_step`](bench_harness::kernel::time_step).
+    pub const FRAME: Duration = Duration::from_millis(16);
+
+    #[derive(Component)]
+    pub struct Mark(pub u32);
+
+    pub fn add_marks(Sheaf(world): &mut Sheaf, ids: &[Entity]) {
+        ids.iter().for_each(|&id| world.insert(id, Mark(1)).unwrap());
+    }
+
+    pub fn sum_marks(Sheaf(world): &mut Sheaf) -> u32 {
+        world.query::<&Mark>().iter().map(|mark| mark.0).sum()
+    }
 }
 
 pub mod soa {

@@ -1,5 +1,7 @@
 //! Reads and writes by id, in random order.
 
+use std::hint::black_box;
+
 use super::{Ecs, populated, shuffle};
 use crate::Trial;
 
@@ -40,4 +42,66 @@ where
     let mut write = set_up(&mut world);
     let pass = move |world: &mut W| ids.iter().for_each(|&id| write(world, id));
     Trial::new(world, pass, W::digest)
+}
+
+/// Like [`writes`], for a pass that resolves a query ahead of its loop over the ids.
+pub fn writes_through<W: Ecs, P>(n: usize, set_up: impl FnOnce(&mut W) -> P) -> Trial
+where
+    P: FnMut(&mut W, &[W::Id]) + 'static,
+{
+    let (mut world, mut ids) = populated::<W>(n);
+    shuffle(&mut ids);
+    let mut pass = set_up(&mut world);
+    Trial::new(world, move |world| pass(world, &ids), W::digest)
+}
+
+/// Asks a small question `n` times, and sums the answers. The world has 64 tables, and `give` has
+/// added a component to `marked` entities of one of them.
+pub fn asking<W: Ecs, P>(
+    n: usize,
+    marked: usize,
+    give: fn(&mut W, &[W::Id]),
+    set_up: impl FnOnce(&mut W) -> P,
+) -> Trial
+where
+    P: FnMut(&mut W) -> u64 + 'static,
+{
+    let (mut world, ids) = populated::<W>(1024);
+    let (chosen, others) = ids.split_at(marked);
+    for (index, &id) in others.iter().enumerate() {
+        world.tag(id, index % 64);
+    }
+    give(&mut world, chosen);
+    let mut ask = set_up(&mut world);
+    Trial::new(
+        (world, 0_u64),
+        move |(world, sum)| {
+            for _ in 0..n {
+                // The compiler must not keep one answer for the next call.
+                *sum = sum.wrapping_add(ask(black_box(world)));
+            }
+        },
+        |(world, sum)| world.digest().and(*sum),
+    )
+}
+
+/// How many entities the small query matches.
+pub const FEW: usize = 8;
+
+/// The links of a tree in which each node has four children, as pairs of a child and its parent.
+/// The first id is the root.
+pub fn tree<Id: Copy>(ids: &[Id]) -> impl Iterator<Item = (Id, Id)> {
+    (1..ids.len()).map(|index| (ids[index], ids[(index - 1) / 4]))
+}
+
+/// Gives each leaf of [`tree`] a parent that differs from that of the turn before.
+pub fn adoptions<Id: Copy>(ids: &[Id], turn: usize) -> impl Iterator<Item = (Id, Id)> {
+    let (parents, leaves) = ids.split_at(ids.len() / 4 + 1);
+    let parents = parents.iter().cycle().skip(turn % parents.len());
+    leaves.iter().copied().zip(parents.copied())
+}
+
+/// Pairs each entity with the one that it follows.
+pub fn pursuits<Id: Copy>(ids: &[Id]) -> impl Iterator<Item = (Id, Id)> {
+    ids.iter().copied().zip(ids.iter().rev().copied())
 }

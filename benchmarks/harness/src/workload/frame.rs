@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::kernel::time_step;
 use crate::{Digest, Trial};
 
 /// The health that every entity starts with.
@@ -9,6 +10,7 @@ pub const HEALTH: u32 = 1_000_000;
 
 /// What happens to single entities in one frame.
 pub struct Script<Id> {
+    pub dt: f32,
     /// Each loses a point of health.
     pub hit: Vec<Id>,
     /// Each gains the tag, which it lacks.
@@ -25,7 +27,7 @@ pub struct Script<Id> {
 impl<Id> Default for Script<Id> {
     fn default() -> Self {
         let (hit, stunned, recovered, doomed) = Default::default();
-        Self { hit, stunned, recovered, doomed, born: 0..0 }
+        Self { dt: time_step(), hit, stunned, recovered, doomed, born: 0..0 }
     }
 }
 

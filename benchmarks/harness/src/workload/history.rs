@@ -1,6 +1,7 @@
 //! Taking and restoring snapshots, and rolling back.
 
 use super::{Ecs, populated, shuffle};
+use crate::kernel::time_step;
 use crate::{Contender, Trial, Work};
 
 /// How many of the latest snapshots a contender keeps, and how many ticks a rollback replays.
@@ -14,10 +15,10 @@ pub trait History: Ecs {
     fn ring(&mut self) -> Self::Ring;
 
     /// Moves every entity, by [`advance`](crate::kernel::advance).
-    fn advance_all(&mut self);
+    fn advance_all(&mut self, dt: f32);
 
     /// Moves one entity likewise.
-    fn advance(&mut self, id: Self::Id);
+    fn advance(&mut self, id: Self::Id, dt: f32);
 
     fn snapshot(&mut self, ring: &mut Self::Ring, frame: usize);
 
@@ -75,9 +76,10 @@ impl<W: History> Timeline<W> {
     }
 
     fn write(&mut self) {
+        let dt = time_step();
         match self.writes {
-            Writes::Everywhere => self.world.advance_all(),
-            Writes::Scattered => self.scattered.iter().for_each(|id| self.world.advance(*id)),
+            Writes::Everywhere => self.world.advance_all(dt),
+            Writes::Scattered => self.scattered.iter().for_each(|id| self.world.advance(*id, dt)),
             Writes::Nowhere => {}
         }
     }

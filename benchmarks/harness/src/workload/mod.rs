@@ -3,26 +3,36 @@
 
 mod access;
 mod cold_build;
+mod first_run;
 mod frame;
 mod hierarchy;
 mod history;
 mod loops;
 mod memory;
 mod saves;
+mod stack;
 mod structure;
 mod systems;
 
 use std::ops::Range;
 
-pub use access::{lookups, lookups_with, writes, writes_with};
+pub use access::{
+    FEW, adoptions, asking, lookups, lookups_with, pursuits, tree, writes, writes_through,
+    writes_with,
+};
 pub use cold_build::cold_build;
+pub use first_run::first_run;
 pub use frame::{Game, HEALTH, Script, index_of, orbits, whole_frame};
 pub use hierarchy::{Hierarchy, hierarchy};
 pub use history::{FRAMES, History, rollback, unwritten_history, written_history};
-pub use loops::{fragmented, looping};
+pub use loops::{fragmented, half_marked, looping, shattered, stepping};
 pub use memory::{COMPONENT_BYTES, memory, memory_tables};
-pub use saves::{load, save};
-pub use structure::{PREFAB_BODY, add_remove, despawning, spawning};
+pub use saves::{load, round_trip, save};
+pub use stack::{LARGE, stack_use};
+pub use structure::{
+    PREFAB_BODY, add_remove, clearing, despawning, despawning_at_random, despawning_by,
+    filling_worlds, labelling, longest_spawn, spawning, spawning_and_counting,
+};
 pub use systems::{Changes, SYSTEMS_PER_COUNTER, changed};
 
 use crate::Digest;
@@ -55,6 +65,11 @@ fn populated<W: Ecs>(n: usize) -> (W, Vec<W::Id>) {
     let (mut world, mut ids) = (W::new(), Vec::with_capacity(n));
     world.spawn_batch(0..n, &mut ids);
     (world, ids)
+}
+
+/// The first half of a list. Of shuffled ids, that is a random half.
+pub fn half<T>(items: &[T]) -> &[T] {
+    &items[..items.len() / 2]
 }
 
 /// Shuffles slices of one length in the same way, whatever they hold.

@@ -33,3 +33,18 @@ pub fn load<W: Ecs>(n: usize, save: Save<W>, load: Load<W>) -> Trial {
         W::digest,
     )
 }
+
+/// Saves a world and loads it into a new one, in each pass.
+pub fn round_trip<W: Ecs>(n: usize, save: Save<W>, load: Load<W>) -> Trial {
+    let (source, _) = populated::<W>(n);
+    Trial::new(
+        W::new(),
+        move |copy| {
+            let mut bytes = Vec::new();
+            save(&source, &mut bytes);
+            *copy = W::new();
+            load(copy, &bytes);
+        },
+        W::digest,
+    )
+}

@@ -36,15 +36,17 @@ pub fn contenders() -> [Contender; 3] {
     ]
 }
 
-fn steer(mut orbiters: Query<(&mut Position, &mut Velocity), With<Orbiter>>) {
+fn steer(mut orbiters: Query<(&mut Position, &mut Velocity), With<Orbiter>>, orders: Res<Orders>) {
+    let dt = orders.0.dt;
     for (mut p, mut v) in orbiters.contiguous_iter_mut().unwrap() {
-        orbit_all(p.bypass_change_detection(), v.bypass_change_detection());
+        orbit_all(p.bypass_change_detection(), v.bypass_change_detection(), dt);
     }
 }
 
-fn travel(mut movers: Query<(&mut Position, &Velocity)>) {
+fn travel(mut movers: Query<(&mut Position, &Velocity)>, orders: Res<Orders>) {
+    let dt = orders.0.dt;
     for (mut p, v) in movers.contiguous_iter_mut().unwrap() {
-        advance_all(p.bypass_change_detection(), v);
+        advance_all(p.bypass_change_detection(), v, dt);
     }
 }
 

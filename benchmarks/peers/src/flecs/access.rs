@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use bench_harness::Trial;
 use bench_harness::kernel::{read, read_four};
-use bench_harness::workload::{lookups_with, spawning, writes_with};
+use bench_harness::workload::{lookups_with, writes_with};
 use flecs_ecs::prelude::*;
 use flecs_ecs::sys;
 
@@ -95,25 +95,25 @@ pub fn get_through_refs(n: usize) -> Trial {
 
 /// Starts each entity in its final table and overwrites the defaults. Four `set`s would move it
 /// four times.
-pub fn spawn_each(n: usize) -> Trial {
-    spawning(n, |Flecs(world)| {
-        let sample = world.entity();
-        set_standard(sample, 0);
-        // SAFETY: the world and the entity are alive.
-        let table = unsafe { sys::ecs_get_table(world.ptr_mut(), *sample.id()) };
-        sample.destruct();
-        let (t, p, r, v) = resolve_four(world);
-        move |Flecs(world): &mut Flecs, indexes: Range<usize>, ids: &mut Vec<Entity>| {
-            ids.extend(indexes.map(|index| {
-                // SAFETY: the table is this world's, and nothing here deletes empty tables.
-                let id = Entity::new(unsafe { sys::ecs_new_w_table(world.ptr_mut(), table) });
-                let values = standard(index);
-                *t.get_mut(world, id) = values.0;
-                *p.get_mut(world, id) = values.1;
-                *r.get_mut(world, id) = values.2;
-                *v.get_mut(world, id) = values.3;
-                id
-            }));
-        }
-    })
+pub(super) fn spawn_each(
+    Flecs(world): &mut Flecs,
+) -> impl FnMut(&mut Flecs, Range<usize>, &mut Vec<Entity>) + use<> {
+    let sample = world.entity();
+    set_standard(sample, 0);
+    // SAFETY: the world and the entity are alive.
+    let table = unsafe { sys::ecs_get_table(world.ptr_mut(), *sample.id()) };
+    sample.destruct();
+    let (t, p, r, v) = resolve_four(world);
+    move |Flecs(world): &mut Flecs, indexes: Range<usize>, ids: &mut Vec<Entity>| {
+        ids.extend(indexes.map(|index| {
+            // SAFETY: the table is this world's, and nothing here deletes empty tables.
+            let id = Entity::new(unsafe { sys::ecs_new_w_table(world.ptr_mut(), table) });
+            let values = standard(index);
+            *t.get_mut(world, id) = values.0;
+            *p.get_mut(world, id) = values.1;
+            *r.get_mut(world, id) = values.2;
+            *v.get_mut(world, id) = values.3;
+            id
+        }));
+    }
 }

@@ -8,7 +8,7 @@ mod schedule;
 use std::ops::Range;
 use std::thread;
 
-use bench_harness::kernel::{advance, advance_all, orbit};
+use bench_harness::kernel::{advance, advance_all, orbit, time_step};
 use bench_harness::workload::*;
 use bench_harness::{Contender, Digest, Trial, Work, for_each_tag, standard_components};
 use flecs_ecs::prelude::*;
@@ -29,7 +29,10 @@ pub fn contenders() -> Vec<Contender> {
         flecs(Work::OrbitThreads, |n| looping(n, orbit_threads)),
         flecs(Work::Fragmented, |n| fragmented(n, move_each)),
         columns(Work::Fragmented, |n| fragmented(n, move_columns)),
-        flecs(Work::Spawn, access::spawn_each),
+        flecs(Work::Spawn, |n| spawning(n, access::spawn_each)),
+        flecs(Work::LongestSpawn, |n| longest_spawn(n, access::spawn_each)),
+        flecs(Work::DespawnAtRandom, despawning_at_random::<Flecs>),
+        flecs(Work::Shattered, |n| shattered(n, move_each)),
         flecs(Work::SpawnBatch, spawn_batch),
         flecs(Work::Despawn, despawning::<Flecs>),
         flecs(Work::GetOne, access::get_one),
@@ -100,32 +103,33 @@ impl Ecs for Flecs {
     }
 }
 
-fn move_each(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs) + use<> {
+fn move_each(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs, f32) + use<> {
     let query = world.query::<(&mut Position, &Velocity)>().set_cached().build();
-    move |_| query.each(|(p, v)| advance(p, v))
+    move |_, dt| query.each(|(p, v)| advance(p, v, dt))
 }
 
-fn move_columns(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs) + use<> {
+fn move_columns(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs, f32) + use<> {
     let query = world.query::<(&mut Position, &Velocity)>().set_cached().build();
-    move |_| {
+    move |_, dt| {
         query.run(|mut tables| {
             while tables.next() {
                 let (mut p, v) = (tables.field_mut::<Position>(0), tables.field::<Velocity>(1));
-                advance_all(p.as_mut_slice(), v.as_slice());
+                advance_all(p.as_mut_slice(), v.as_slice(), dt);
             }
         });
     }
 }
 
-fn orbit_each(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs) + use<> {
+fn orbit_each(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs, f32) + use<> {
     let query = world.query::<(&mut Position, &mut Velocity)>().set_cached().build();
-    move |_| query.each(|(p, v)| orbit(p, v))
+    move |_, dt| query.each(|(p, v)| orbit(p, v, dt))
 }
 
-fn orbit_threads(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs) + use<> {
+fn orbit_threads(Flecs(world): &mut Flecs) -> impl FnMut(&mut Flecs, f32) + use<> {
+    let dt = time_step();
     world.set_threads(thread::available_parallelism().map_or(1, usize::from) as i32);
-    world.system::<(&mut Position, &mut Velocity)>().par_each(|(p, v)| orbit(p, v));
-    |Flecs(world)| assert!(world.progress_time(1.0))
+    world.system::<(&mut Position, &mut Velocity)>().par_each(move |(p, v)| orbit(p, v, dt));
+    |Flecs(world), _| assert!(world.progress_time(1.0))
 }
 
 fn set_standard(entity: EntityView, index: usize) -> Entity {

@@ -31,10 +31,11 @@ impl Game for Arena {
 
     fn frame(&mut self) {
         let Self { world, commands, script } = self;
+        let dt = script.dt;
         let orbiters = world.query_mut::<(&mut Position, &mut Velocity)>().with::<&Orbiter>();
-        orbiters.into_iter().for_each(|(p, v)| orbit(p, v));
+        orbiters.into_iter().for_each(|(p, v)| orbit(p, v, dt));
         let movers = world.query_mut::<(&mut Position, &Velocity)>();
-        movers.into_iter().for_each(|(p, v)| advance(p, v));
+        movers.into_iter().for_each(|(p, v)| advance(p, v, dt));
 
         let mut healths = world.view_mut::<&mut Health>();
         for &id in &script.hit {

@@ -31,13 +31,13 @@ impl History for Hecs {
         vec![Saved::default(); FRAMES]
     }
 
-    fn advance_all(&mut self) {
-        move_columns(self);
+    fn advance_all(&mut self, dt: f32) {
+        move_columns(self, dt);
     }
 
-    fn advance(&mut self, id: Entity) {
+    fn advance(&mut self, id: Entity, dt: f32) {
         let (p, v) = self.0.query_one_mut::<(&mut Position, &Velocity)>(id).unwrap();
-        advance(p, v);
+        advance(p, v, dt);
     }
 
     fn snapshot(&mut self, ring: &mut Vec<Saved>, frame: usize) {

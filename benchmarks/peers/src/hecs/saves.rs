@@ -1,5 +1,7 @@
-//! hecs: its column serializer, writing postcard.
+//! hecs: its column serializer, writing postcard or RON.
 
+use bench_harness::workload::{load, round_trip, save};
+use bench_harness::{Contender, Work};
 use hecs::serialize::column::{
     self, DeserializeContext, SerializeContext, deserialize_column, try_serialize, try_serialize_id,
 };
@@ -10,12 +12,31 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Hecs, Position, Rotation, Transform, Velocity};
 
-pub(super) fn write(Hecs(world): &Hecs, bytes: &mut Vec<u8>) {
+pub fn contenders() -> [Contender; 4] {
+    let hecs = |work, build| Contender::new(work, "hecs", build);
+    [
+        hecs(Work::Save, |n| save(n, write, read)),
+        hecs(Work::Load, |n| load(n, write, read)),
+        hecs(Work::SuiteBinary, |n| round_trip(n, write, read)),
+        hecs(Work::SuiteText, |n| round_trip(n, write_text, read_text)),
+    ]
+}
+
+fn write(Hecs(world): &Hecs, bytes: &mut Vec<u8>) {
     postcard::to_io(&Saved(world), bytes).unwrap();
 }
 
-pub(super) fn read(Hecs(world): &mut Hecs, bytes: &[u8]) {
+fn read(Hecs(world): &mut Hecs, bytes: &[u8]) {
     let mut input = postcard::Deserializer::from_bytes(bytes);
+    *world = column::deserialize(&mut Reader::default(), &mut input).unwrap();
+}
+
+fn write_text(Hecs(world): &Hecs, bytes: &mut Vec<u8>) {
+    *bytes = ron::to_string(&Saved(world)).unwrap().into_bytes();
+}
+
+fn read_text(Hecs(world): &mut Hecs, bytes: &[u8]) {
+    let mut input = ron::Deserializer::from_bytes(bytes).unwrap();
     *world = column::deserialize(&mut Reader::default(), &mut input).unwrap();
 }
 

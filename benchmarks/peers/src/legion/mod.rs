@@ -18,7 +18,7 @@ struct Mark(u32);
 /// Rows per parallel task.
 const BATCH: usize = 16_384;
 
-/// There is no contender for 100,000 tables: legion searches the tables on each move between them.
+/// There is no contender for 65,536 tables or more: legion searches the tables on each move between them.
 pub fn contenders() -> Vec<Contender> {
     let legion = |work, build| Contender::new(work, "legion", build);
     let columns = |work, build| Contender::new(work, "legion/columns", build);
@@ -40,6 +40,10 @@ pub fn contenders() -> Vec<Contender> {
         legion(Work::AddRemove, add_remove_table),
         legion(Work::StagedSpawn, staged_spawn),
         legion(Work::Schedule, schedule::frame),
+        legion(Work::LongestSpawn, |n| longest_spawn(n, |_| spawn_each)),
+        legion(Work::DespawnAtRandom, despawning_at_random::<Legion>),
+        legion(Work::Clear, |n| clearing(n, |Legion(world)| world.clear())),
+        legion(Work::SuiteInsert, |n| filling_worlds(n, Legion::spawn_batch)),
         legion(Work::Memory, memory::<Legion>),
     ]
 }
@@ -73,41 +77,43 @@ impl Ecs for Legion {
     }
 }
 
-fn move_each(_: &mut Legion) -> impl FnMut(&mut Legion) + use<> {
+fn move_each(_: &mut Legion) -> impl FnMut(&mut Legion, f32) + use<> {
     let mut query = <(&mut Position, &Velocity)>::query();
-    move |Legion(world)| query.for_each_mut(world, |(p, v)| advance(p, v))
+    move |Legion(world), dt| query.for_each_mut(world, |(p, v)| advance(p, v, dt))
 }
 
-fn move_columns(_: &mut Legion) -> impl FnMut(&mut Legion) + use<> {
+fn move_columns(_: &mut Legion) -> impl FnMut(&mut Legion, f32) + use<> {
     let mut query = <(&mut Position, &Velocity)>::query();
-    move |Legion(world)| {
+    move |Legion(world), dt| {
         query.for_each_chunk_mut(world, |chunk| {
             let (p, v) = chunk.into_components();
-            advance_all(p, v);
+            advance_all(p, v, dt);
         });
     }
 }
 
-fn move_for(_: &mut Legion) -> impl FnMut(&mut Legion) + use<> {
+fn move_for(_: &mut Legion) -> impl FnMut(&mut Legion, f32) + use<> {
     let mut query = <(&mut Position, &Velocity)>::query();
-    move |Legion(world)| {
+    move |Legion(world), dt| {
         for (p, v) in query.iter_mut(world) {
-            advance(p, v);
+            advance(p, v, dt);
         }
     }
 }
 
-fn orbit_each(_: &mut Legion) -> impl FnMut(&mut Legion) + use<> {
+fn orbit_each(_: &mut Legion) -> impl FnMut(&mut Legion, f32) + use<> {
     let mut query = <(&mut Position, &mut Velocity)>::query();
-    move |Legion(world)| query.for_each_mut(world, |(p, v)| orbit(p, v))
+    move |Legion(world), dt| query.for_each_mut(world, |(p, v)| orbit(p, v, dt))
 }
 
-fn orbit_threads(_: &mut Legion) -> impl FnMut(&mut Legion) + use<> {
+fn orbit_threads(_: &mut Legion) -> impl FnMut(&mut Legion, f32) + use<> {
     let mut query = <(&mut Position, &mut Velocity)>::query();
-    move |Legion(world)| {
+    move |Legion(world), dt| {
         query.for_each_chunk_mut(world, |chunk| {
             let (p, v) = chunk.into_components();
-            p.par_chunks_mut(BATCH).zip(v.par_chunks_mut(BATCH)).for_each(|(p, v)| orbit_all(p, v));
+            p.par_chunks_mut(BATCH)
+                .zip(v.par_chunks_mut(BATCH))
+                .for_each(|(p, v)| orbit_all(p, v, dt));
         });
     }
 }

@@ -1,11 +1,16 @@
 //! shipyard: its world of standard entities, and the cases on it.
 
 mod changed;
+#[cfg(feature = "all-cases")]
+mod everyday;
 mod schedule;
+mod sparse;
+#[cfg(feature = "all-cases")]
+mod suite;
 
 use std::ops::Range;
 
-use bench_harness::kernel::{advance, orbit, read, read_four};
+use bench_harness::kernel::{advance, orbit, ponder, read, read_four};
 use bench_harness::workload::*;
 use bench_harness::{Contender, Digest, Trial, Work, for_each_tag, standard_components};
 use rayon::prelude::*;
@@ -34,11 +39,20 @@ pub fn contenders() -> Vec<Contender> {
         shipyard(Work::AddRemove, add_remove_mark),
         shipyard(Work::AddRemoveSparse, add_remove_mark),
         Contender::new(Work::AddRemoveSparse, "shipyard/each", add_remove_each),
+        shipyard(Work::WriteOneQuery, |n| writes_through(n, |_| write_through_view)),
+        shipyard(Work::LongestSpawn, |n| longest_spawn(n, |_| spawn_each)),
+        shipyard(Work::SlowLoop, |n| looping(n, |_| slow_loop)),
         shipyard(Work::Schedule, schedule::frame),
         shipyard(Work::Memory, memory::<Shipyard>),
         shipyard(Work::MemoryTables, memory_tables::<Shipyard>),
     ];
     all.extend(changed::<changed::Tracking>("shipyard"));
+    all.extend(sparse::contenders());
+    #[cfg(feature = "all-cases")]
+    {
+        all.extend(everyday::contenders());
+        all.extend(suite::contenders());
+    }
     all
 }
 
@@ -72,29 +86,29 @@ impl Ecs for Shipyard {
     }
 }
 
-fn move_each(Shipyard(world): &mut Shipyard) {
+fn move_each(Shipyard(world): &mut Shipyard, dt: f32) {
     world.run(|mut p: ViewMut<Position>, v: View<Velocity>| {
-        (&mut p, &v).iter().for_each(|(p, v)| advance(p, v));
+        (&mut p, &v).iter().for_each(|(p, v)| advance(p, v, dt));
     });
 }
 
-fn move_for(Shipyard(world): &mut Shipyard) {
+fn move_for(Shipyard(world): &mut Shipyard, dt: f32) {
     world.run(|mut p: ViewMut<Position>, v: View<Velocity>| {
         for (p, v) in (&mut p, &v).iter() {
-            advance(p, v);
+            advance(p, v, dt);
         }
     });
 }
 
-fn orbit_each(Shipyard(world): &mut Shipyard) {
+fn orbit_each(Shipyard(world): &mut Shipyard, dt: f32) {
     world.run(|mut p: ViewMut<Position>, mut v: ViewMut<Velocity>| {
-        (&mut p, &mut v).iter().for_each(|(p, v)| orbit(p, v));
+        (&mut p, &mut v).iter().for_each(|(p, v)| orbit(p, v, dt));
     });
 }
 
-fn orbit_threads(Shipyard(world): &mut Shipyard) {
+fn orbit_threads(Shipyard(world): &mut Shipyard, dt: f32) {
     world.run(|mut p: ViewMut<Position>, mut v: ViewMut<Velocity>| {
-        (&mut p, &mut v).par_iter().for_each(|(p, v)| orbit(p, v));
+        (&mut p, &mut v).par_iter().for_each(|(p, v)| orbit(p, v, dt));
     });
 }
 
@@ -135,11 +149,7 @@ fn get_four(n: usize) -> Trial {
 fn add_remove_mark(n: usize) -> Trial {
     add_remove(
         n,
-        |Shipyard(world), ids| {
-            world.run(|entities: EntitiesViewMut, mut marks: ViewMut<Mark>| {
-                ids.iter().for_each(|&id| entities.add_component(id, &mut marks, Mark(1)));
-            });
-        },
+        add_marks,
         |Shipyard(world), ids| {
             world.run(|mut marks: ViewMut<Mark>| {
                 for &id in ids {
@@ -163,4 +173,18 @@ fn add_remove_each(n: usize) -> Trial {
 
 fn sum_marks(Shipyard(world): &mut Shipyard) -> u32 {
     world.run(|marks: View<Mark>| marks.iter().map(|mark| mark.0).sum())
+}
+
+fn add_marks(Shipyard(world): &mut Shipyard, ids: &[EntityId]) {
+    world.run(|entities: EntitiesViewMut, mut marks: ViewMut<Mark>| {
+        ids.iter().for_each(|&id| entities.add_component(id, &mut marks, Mark(1)));
+    });
+}
+
+fn write_through_view(Shipyard(world): &mut Shipyard, ids: &[EntityId]) {
+    world.run(|mut view: ViewMut<Position>| ids.iter().for_each(|&id| view[id].x += 1.0));
+}
+
+fn slow_loop(Shipyard(world): &mut Shipyard, dt: f32) {
+    world.run(|mut view: ViewMut<Position>| (&mut view).par_iter().for_each(|p| ponder(p, dt)));
 }
