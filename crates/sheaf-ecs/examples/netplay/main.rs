@@ -77,9 +77,10 @@ fn pressed(player: usize, step: i32) -> u8 {
     if step >= STEPS - QUIET_STEPS {
         return 0;
     }
-    let beat = step as usize / (7 + 4 * player);
+    let step = step as usize;
+    let beat = step / (7 + 4 * player);
     let steer = [game::LEFT, 0, game::RIGHT][beat % 3];
-    if beat % 4 == player { steer | game::FIRE } else { steer }
+    if (step + 9 * player) % 29 < 3 { steer | game::FIRE } else { steer }
 }
 
 struct Peer {
@@ -147,7 +148,7 @@ fn main() -> Result {
         );
         assert!(game.rollbacks > 0 && levels > 2 && effects.sparks >= 5 * hits);
         assert_eq!((effects.shots_confirmed, effects.hits_announced), (shots, hits));
-        assert!(effects.shots_heard >= shots);
+        assert!((shots..=shots + shots / 10).contains(&effects.shots_heard));
     }
     let [first, second] = peers.each_ref().map(|peer| peer.game.checksums.range(..=STEPS));
     assert!(first.eq(second), "the peers differ");

@@ -30,7 +30,7 @@ pub use time::Time;
 #[cfg(feature = "save")]
 pub(crate) use {
     abilities::Erased,
-    event::{MAX_MISSED, SavedLog, SavedPositions},
+    event::{Absence, MAX_MISSED, SavedLog, SavedPositions},
     memory::{Provenance, SavedSystem},
     saved::{LoadedLocal, LoadedMemory, Origin},
 };

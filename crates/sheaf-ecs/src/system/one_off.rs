@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::callable::{SystemType, system_name};
-use super::memory::{Claimant, LocalType, ONE_OFF, SystemName};
+use super::memory::{Claimant, LocalType, ONE_OFF, SystemKey, SystemName};
 use crate::base::error::{Error, Result};
 use crate::world::World;
 
@@ -71,7 +71,7 @@ impl World {
         let claimant = Claimant {
             name: &name,
             provenance: &Arc::new(kind.provenance(label, "")),
-            system: kind.id,
+            system: SystemKey { type_id: kind.id, address: 0 },
             owner: &owner,
             is_named: false,
             watches: watches && access.looks_back(),

@@ -135,10 +135,14 @@ impl Saved for SystemMemory {
             self.check_told_apart()?;
         }
         let systems = self.system_states(selection.is_for_peers)?;
-        let events = self.event_states(selection.is_for_peers)?;
+        let mut events = self.event_states(selection.is_for_peers)?;
         let mut removals = self.logs.removal_states(&storage.components);
         removals.retain(|log| selection.choice.has_named(TypeKind::Component, &log.name));
         removals.cold_sort_by(|a, b| a.name.cmp(&b.name));
+        if selection.is_for_peers {
+            // A system that is merely late on a peer that has just loaded is present on the others.
+            events.iter_mut().chain(&mut removals).for_each(|log| log.positions.absences.clear());
+        }
         check_distinct_names(TypeKind::Event, events.iter().map(|log| &*log.name))?;
         check_distinct_names(TypeKind::Component, removals.iter().map(|log| &*log.name))?;
         Ok(Box::new(MemorySection { systems, events, removals }))

@@ -1,5 +1,6 @@
 //! What systems remember, as frames and as facts to compare.
 
+use super::event::Absence;
 use super::memory::Provenance;
 use crate::base::error::{Aspect, Result};
 use crate::base::memory::Tick;
@@ -40,6 +41,8 @@ pub(super) struct LogPositions<'w> {
     /// Each reader's system, which of that system's readers it is, and the next item that it will
     /// read; that is negative if it has missed some. Sorted.
     pub(super) readers: Vec<(&'w str, usize, i64)>,
+    /// That of each reader, in the same order.
+    pub(super) absences: Vec<Absence>,
     /// How many have outlived their type's lifetime.
     pub(super) expired: usize,
     /// How many had been sent when each of the latest steps ended, if their type has a lifetime.
@@ -111,7 +114,7 @@ impl LogState<'_> {
             // Unlike a row or a link, an event has no id that would pay for a tag.
             self.items.iter().for_each(|_| writer.out.raw(&[0]));
         }
-        let LogPositions { earlier, readers, expired, step_ends } = &self.positions;
+        let LogPositions { earlier, readers, absences, expired, step_ends } = &self.positions;
         writer.out.count(*earlier);
         writer.out.count(readers.len());
         for (system, reader, next) in readers {
@@ -119,10 +122,14 @@ impl LogState<'_> {
             writer.out.count(*reader);
             next.encode(&mut writer.out)?;
         }
-        if *expired > 0 || !step_ends.is_empty() {
+        let has_absences = absences.iter().any(|absence| *absence != Absence::default());
+        if *expired > 0 || !step_ends.is_empty() || has_absences {
             writer.out.count(*expired);
             writer.out.count(step_ends.len());
             step_ends.iter().for_each(|end| writer.out.count(*end));
+        }
+        for absence in absences.iter().filter(|_| has_absences) {
+            (absence.frames, absence.is_succeeded).encode(&mut writer.out)?;
         }
         writer.send(kind)
     }

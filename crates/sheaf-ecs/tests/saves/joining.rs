@@ -128,3 +128,58 @@ fn missed_events_and_registered_locals_come_back() {
     assert!(tally.sunk > 0 && tally.sunk + tally.mix == 21);
     assert_eq!(tally, host.resource::<Tally>().unwrap());
 }
+
+/// A save whose systems are as in format 1: their frames end before the provenance.
+fn with_short_names_only(world: &World) -> Vec<u8> {
+    let mut frames = forge::frames(&bytes(world));
+    for (_, payload) in frames.iter_mut().filter(|frame| frame.0 == 9) {
+        // The provenance begins with the name, without its number and after its length.
+        let name = &payload[1..=usize::from(payload[0])];
+        let label = name.split(|byte| *byte == b'#').next().unwrap();
+        let label = [&[label.len() as u8], label].concat();
+        let start = payload.windows(label.len()).rposition(|window| window == label).unwrap();
+        payload.truncate(start);
+    }
+    forge::seal(&frames)
+}
+
+#[test]
+fn systems_find_their_memory_by_name_alone_in_a_save_of_format_1() {
+    mod old {
+        use super::*;
+
+        // A one-off system that only reads was part of the state then, as this one still is.
+        pub fn count(mut bells: EventReader<Bell>, mut rung: Local<u64>, _: Commands) {
+            *rung += bells.read().count() as u64;
+        }
+    }
+    fn count(mut bells: EventReader<Bell>, rung: Local<u64>) {
+        assert_eq!((*rung, bells.read().count()), (2, 1));
+    }
+    let closures = || {
+        let mut schedule = Schedule::new();
+        let first = |mut sum: Local<u64>, mut tally: ResMut<Tally>| {
+            *sum += 1;
+            tally.sunk = *sum;
+        };
+        let second = |mut tally: ResMut<Tally>, mut sum: Local<u64>| {
+            *sum += 1000;
+            tally.mix = *sum;
+        };
+        schedule.add(Phase::FixedUpdate, (first, second));
+        schedule
+    };
+
+    let mut world = World::new();
+    world.insert_resource(Tally::default());
+    closures().step(&mut world).unwrap();
+    (0..2).for_each(|_| world.send_event(Bell));
+    world.run(old::count).unwrap();
+    world.send_event(Bell);
+    let mut world = loaded(&with_short_names_only(&world));
+    let mut schedule = closures();
+    schedule.step(&mut world).unwrap();
+    assert_eq!(world.resource::<Tally>().unwrap(), &Tally { sunk: 2, mix: 2000 });
+    world.run(count).unwrap();
+    assert_eq!(world.unclaimed_systems(), [""; 0]);
+}

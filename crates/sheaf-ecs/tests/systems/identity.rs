@@ -144,6 +144,14 @@ fn a_save_is_refused_while_two_systems_cannot_be_told_apart() {
 }
 
 #[test]
+fn pointers_keep_their_locals_in_a_schedule_that_is_built_again() {
+    let [first, second]: [Pointer; 2] = [player::update, enemy::update];
+    let mut world = after(fixed!((first, second)));
+    assert_eq!(counts(&mut fixed!((second, first)), &mut world), [2, 2000]);
+    assert_eq!(counts(&mut fixed!(second), &mut after(fixed!(first))), [0, 1000]);
+}
+
+#[test]
 fn names_tell_pointers_apart() {
     let named = |pointer: Pointer, name| pointer.named(name);
     let before = fixed!((named(player::update, "player"), named(enemy::update, "enemy")));

@@ -85,6 +85,24 @@ fn a_presentation_does_not_get_the_clicks_of_the_last_hour() {
     assert_eq!(seen.take(), [499, 500]);
 }
 
+#[test]
+fn events_wait_past_their_lifetime_to_be_confirmed() {
+    let mut world = clicking_world();
+    let seen = Diary::new();
+    let diary = seen.share();
+    let mut screen = Schedule::presentation();
+    screen.add(Phase::Update, move |mut clicks: ConfirmedEvents<Click>| {
+        clicks.read().for_each(|click| diary.note(click.0));
+    });
+    let mut schedule = fixed!(click);
+    for steps in 1..=10_u64 {
+        schedule.step(&mut world).unwrap();
+        world.confirm_steps(steps.saturating_sub(6));
+        screen.run(&mut world, FRAME).unwrap();
+    }
+    assert_eq!(seen.take(), [1, 2, 3, 4]);
+}
+
 #[cfg(feature = "save")]
 #[test]
 fn ages_survive_a_save_and_a_restore() {

@@ -118,6 +118,27 @@ fn a_reader_that_is_gone_holds_nothing() {
 }
 
 #[test]
+fn peers_forget_an_absent_reader_in_the_same_step_however_they_roll_back_or_load() {
+    let [mut plain, mut jumpy] = [(); 2].map(|()| scored_world());
+    let mut schedule = fixed!(sending(100));
+    for world in [&mut plain, &mut jumpy] {
+        step(&mut fixed!(pay), world, 1);
+    }
+    for number in 0..130 {
+        let before = jumpy.snapshot().unwrap();
+        step(&mut schedule, &mut jumpy, 2);
+        jumpy.restore(&before).unwrap();
+        if number == 50 {
+            jumpy = reloaded(&jumpy);
+        }
+        step(&mut schedule, &mut jumpy, 1);
+        step(&mut schedule, &mut plain, 1);
+        assert_eq!(jumpy.checksum().unwrap(), plain.checksum().unwrap());
+    }
+    assert_eq!(plain.unclaimed_systems(), [""; 0]);
+}
+
+#[test]
 fn a_named_schedule_lets_its_removed_readers_go_at_once_after_a_load() {
     let mut world = scored_world();
     step(&mut fixed!((pay, pay_out)).named("rules"), &mut world, 1);

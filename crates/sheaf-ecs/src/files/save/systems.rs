@@ -16,8 +16,8 @@ use crate::storage::canonical::Frame;
 use crate::storage::component::{ComponentType, Registry};
 use crate::storage::resource::Boxed;
 use crate::system::{
-    Erased, LoadedLocal, LoadedMemory, MAX_MISSED, Origin, Provenance, SavedLog, SavedPositions,
-    SavedSystem, SystemMemory,
+    Absence, Erased, LoadedLocal, LoadedMemory, MAX_MISSED, Origin, Provenance, SavedLog,
+    SavedPositions, SavedSystem, SystemMemory,
 };
 
 impl ReadFrames for SystemMemory {
@@ -166,5 +166,12 @@ fn read_positions(items: usize, input: &mut Decoder<'_>) -> Result<SavedPosition
     if ![expired].iter().chain(&step_ends).chain(&[items]).is_sorted() {
         return Err(Error::damaged("the ages of events are out of order"));
     }
-    Ok(SavedPositions { earlier, readers, expired, step_ends })
+    let mut absences = Vec::new();
+    if !input.rest().is_empty() {
+        for _ in &readers {
+            let (frames, is_succeeded) = Codec::decode(input)?;
+            absences.push(Absence { frames, is_succeeded });
+        }
+    }
+    Ok(SavedPositions { earlier, readers, absences, expired, step_ends })
 }

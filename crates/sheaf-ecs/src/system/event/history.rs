@@ -94,7 +94,6 @@ impl Logs {
         storage: &mut Storage,
     ) -> bool {
         let jump = Jump { from: self.now, to: image.moment };
-        self.prepare_jump(catalogue);
         self.now = jump.to;
         let blank = LogImage::default();
         let mut moved = false;
@@ -104,10 +103,12 @@ impl Logs {
         };
         for (origin, saved) in &image.events {
             let position = self.position_of(origin);
+            self.queues[position].prepare_jump(origin, jump.from);
             restore(&mut *self.queues[position], saved);
         }
         for queue in &mut self.queues {
             if !image.events.iter().any(|(origin, _)| queue.holds(origin)) {
+                queue.prepare_jump(&queue.origin(catalogue), jump.from);
                 match queue.progress().is_transient {
                     true => queue.undo_steps(jump),
                     false => restore(&mut **queue, &blank),
@@ -134,15 +135,6 @@ impl Logs {
             self.kept_removals.push((name.clone(), log));
         }
         moved
-    }
-
-    /// Gets the queues ready for a restore or a load.
-    pub(super) fn prepare_jump(&mut self, catalogue: &KnownAbilities) {
-        for queue in &mut self.queues {
-            let origin = queue.origin(catalogue);
-            queue.mark(self.now.next(), Sender::Other);
-            queue.progress_mut().learn(&origin);
-        }
     }
 
     /// Makes whatever is sent from now on new to the watchers, also if a restore has undone it.

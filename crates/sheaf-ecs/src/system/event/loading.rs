@@ -30,7 +30,9 @@ impl Logs {
         catalogue: &KnownAbilities,
         displaced: &mut Values,
     ) {
-        self.prepare_jump(catalogue);
+        for queue in &mut self.queues {
+            queue.prepare_jump(&queue.origin(catalogue), self.now);
+        }
         self.forgotten.clear();
         for queue in self.queues.iter_mut().filter(|queue| !queue.progress().is_transient) {
             if !saved.events.iter().any(|(origin, _)| queue.holds(origin)) {

@@ -13,6 +13,7 @@ mod unread;
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 
+pub(crate) use cursor::Absence;
 pub(super) use cursor::{ReadPosition, ReaderKey};
 pub(super) use history::{LogDetails, LogHistory, LogImage};
 #[cfg(feature = "save")]

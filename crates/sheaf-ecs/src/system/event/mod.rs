@@ -16,6 +16,7 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 pub(crate) use history::LogsImage;
+pub(crate) use log::Absence;
 pub(crate) use moment::EventTime;
 pub use options::{EventOptions, HashProbe, LacksHash};
 pub use params::{ConfirmedEvents, EventReader, EventWriter, Removed};

@@ -151,7 +151,15 @@ impl<'w, E: Send + Sync + 'static> EventReader<'w, E> {
     }
 }
 
-impl<'w, E: 'static> ConfirmedEvents<'w, E> {
+impl<'w, E: Send + Sync + 'static> ConfirmedEvents<'w, E> {
+    /// As [`EventReader::join`].
+    pub(in crate::system) fn join(setup: &mut Setup) -> (usize, usize) {
+        let (queue, slot) = EventReader::<E>::join(setup);
+        let logs = &mut setup.world.guard().systems_mut().logs;
+        logs.queues[queue].progress_mut().cursor_mut(slot).outlasts_lifetime = true;
+        (queue, slot)
+    }
+
     #[inline]
     pub(in crate::system) fn at(logs: &'w Logs, (queue, slot): (usize, usize)) -> Self {
         Self(logs.queue(queue).confirmed(slot, logs.confirmed))

@@ -62,6 +62,7 @@ impl Logs {
     }
 
     /// Gives a watcher the places among events that were saved for the system `from`.
+    #[cfg(feature = "save")]
     pub(in crate::system) fn hand_over(&mut self, from: &SystemName, to: &SystemName) {
         for queue in &mut self.queues {
             let cursors = queue.progress_mut().cursors_mut();
@@ -101,7 +102,7 @@ impl Setup<'_> {
         if let Some(predecessor) = progress.predecessor(&is_absent) {
             start = predecessor.next().max(oldest);
             // Another one-off system may simply not have been called since the load.
-            predecessor.is_succeeded = scope != Some(ONE_OFF);
+            predecessor.absence.is_succeeded = scope != Some(ONE_OFF);
         }
         let (slot, cursor) = progress.add(reader, start);
         cursor.joined = self.serial;
@@ -186,8 +187,9 @@ impl SystemMemory {
             }
             // A schedule that has a name tells which of its saved systems are gone once it runs.
             let is_awaited = presence == Presence::Unclaimed && system.scope().is_some();
-            cursor.absent_frames += u32::from(is_frame && !is_awaited);
-            let stays = cursor.unreported == 0 && cursor.absent_frames <= GRACE_FRAMES;
+            let frames = &mut cursor.absence.frames;
+            *frames = frames.saturating_add(u32::from(is_frame && (*frames > 0 || !is_awaited)));
+            let stays = cursor.unreported == 0 && *frames <= GRACE_FRAMES;
             if !stays && presence == Presence::Unclaimed && cursor.next() < end {
                 forgotten.push(system.clone());
             }

@@ -4,8 +4,14 @@ use super::log::{EventQueue, Progress, Retention, Sender};
 use super::{DEFAULT_LIMIT, EventTime, Logs};
 use crate::system::abilities::KnownAbilities;
 
-/// The methods that return a `bool` say whether a reader needs attention.
+/// The methods that end something and return a `bool` say whether a reader needs attention.
 impl Logs {
+    /// Whether the world has no log that a frame could change.
+    #[inline]
+    pub(in crate::system) fn is_empty(&self) -> bool {
+        self.queues.is_empty() && self.removals.is_empty() && self.shown_removals.is_empty()
+    }
+
     #[inline]
     pub(super) fn retention(&self) -> Retention {
         Retention { limit: self.limit, rollback_from: self.is_rolled_back.then_some(self.now) }

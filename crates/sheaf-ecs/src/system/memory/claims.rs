@@ -1,12 +1,11 @@
 //! Matching systems with the records that a save, a snapshot or an earlier schedule left for them.
 
-use std::any::TypeId;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 
 use super::records::{SystemRecord, Tenant};
-use super::{ONE_OFF, Presence, Provenance, SystemMemory, SystemName, SystemRecords};
+use super::{ONE_OFF, Presence, Provenance, SystemKey, SystemMemory, SystemName, SystemRecords};
 use crate::base::error::{Error, Result};
 use crate::system::saved::vacancy;
 
@@ -15,8 +14,7 @@ pub(in crate::system) struct Claimant<'a> {
     /// The name for a new record, which may need a number.
     pub(in crate::system) name: &'a SystemName,
     pub(in crate::system) provenance: &'a Arc<Provenance>,
-    /// The type of the system with its signature.
-    pub(in crate::system) system: TypeId,
+    pub(in crate::system) system: SystemKey,
     pub(in crate::system) owner: &'a Arc<()>,
     /// Whether the program gave it its name, which then outweighs its type.
     pub(in crate::system) is_named: bool,

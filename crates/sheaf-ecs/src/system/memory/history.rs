@@ -1,10 +1,9 @@
 //! What the simulation's systems remember, in a snapshot.
 
-use std::any::TypeId;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Memory, Provenance, SystemMemory, SystemName};
+use super::{Memory, Provenance, SystemKey, SystemMemory, SystemName};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{ArrayId, Capture, Clones, Pool, Rewind, Tick, Values};
 use crate::storage::part::Rewindable;
@@ -27,7 +26,7 @@ struct RecordImage {
     identity: SystemName,
     position: usize,
     provenance: Option<Arc<Provenance>>,
-    system: Option<TypeId>,
+    system: Option<SystemKey>,
     /// `None` if the system took the snapshot itself, so that its memory was not at hand.
     last_run: Option<Tick>,
     looks_for_changes: bool,

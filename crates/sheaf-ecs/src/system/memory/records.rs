@@ -47,6 +47,15 @@ pub(crate) struct Provenance {
     pub(crate) place: u64,
 }
 
+/// What tells a system from others within one process.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::system) struct SystemKey {
+    /// The type of the system with its signature.
+    pub(in crate::system) type_id: TypeId,
+    /// What a function pointer points at; otherwise 0.
+    pub(in crate::system) address: usize,
+}
+
 /// Whether a record's system still exists.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::system) enum Presence {
@@ -62,13 +71,13 @@ pub(in crate::system) struct SystemRecord {
     /// `None` in a vacant record, and in one from a save of format 1.
     pub(in crate::system) provenance: Option<Arc<Provenance>>,
     /// `None` for a record from a save.
-    pub(super) system: Option<TypeId>,
+    pub(super) system: Option<SystemKey>,
     /// A vacant record is no system's, and holds nothing but transient locals.
     pub(super) is_vacant: bool,
     /// The system that last held the record in this world, or still does.
     pub(super) tenant: Option<Tenant>,
     /// The type of the last tenant, to which the transient locals belong.
-    pub(super) last_type: Option<TypeId>,
+    pub(super) last_type: Option<SystemKey>,
     pub(in crate::system) memory: LendingCell<Memory>,
 }
 
@@ -112,7 +121,7 @@ impl SystemRecord {
     pub(super) fn assign(
         &mut self,
         provenance: &Option<Arc<Provenance>>,
-        system: Option<TypeId>,
+        system: Option<SystemKey>,
     ) -> bool {
         let is_other_type = self.system.zip(system).is_some_and(|(own, theirs)| own != theirs);
         if self.provenance == *provenance && !is_other_type && !self.is_vacant {

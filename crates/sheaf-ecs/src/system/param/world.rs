@@ -173,7 +173,7 @@ world_param! {
         EventReader::<E>::declare(access);
         access.reads_confirmed = true;
     }
-    prepare(setup) -> (usize, usize) { EventReader::<E>::join(setup) }
+    prepare(setup) -> (usize, usize) { Self::join(setup) }
     fetch(world, positions) { Ok(ConfirmedEvents::at(&world.systems().logs, *positions)) }
 }
 

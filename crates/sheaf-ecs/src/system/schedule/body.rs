@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, ThreadId};
@@ -39,6 +40,8 @@ pub(super) struct Body {
     system: Mutex<Option<Box<dyn Runnable>>>,
     /// The only thread that may touch the system, if it is pinned.
     thread: Option<ThreadId>,
+    /// What the system points at, if it is a function pointer; otherwise 0.
+    address: usize,
 }
 
 // SAFETY: a system that is not `Send` is pinned, and is run and dropped only on its own thread.
@@ -51,15 +54,22 @@ impl Body {
     where
         M: Signature<S, Output: Outcome> + 'static,
     {
-        Self { system: Mutex::new(Some(Box::new(AsSystem::<S, M>(system, PhantomData)))), thread }
+        let address = address_of(&system);
+        let system = AsSystem::<S, M>(system, PhantomData);
+        Self { system: Mutex::new(Some(Box::new(system))), thread, address }
     }
 
     pub(super) fn condition<C: Send + 'static, N>(condition: C, wanted: bool) -> Self
     where
         N: Signature<C, Output: Verdict> + 'static,
     {
+        let address = address_of(&condition);
         let condition = AsCondition::<C, N>(condition, wanted, PhantomData);
-        Self { system: Mutex::new(Some(Box::new(condition))), thread: None }
+        Self { system: Mutex::new(Some(Box::new(condition))), thread: None, address }
+    }
+
+    pub(super) fn address(&self) -> usize {
+        self.address
     }
 
     /// Ties it to this thread, unless it is pinned already.
@@ -92,6 +102,17 @@ impl Body {
         let mut system = self.system.lock().unwrap_or_else(PoisonError::into_inner);
         work(system.as_deref_mut().expect("a barrier is not run as a system"))
     }
+}
+
+fn address_of<S>(system: &S) -> usize {
+    let name = type_name::<S>();
+    let is_pointer = name.starts_with("fn(") || name.starts_with("for<");
+    if !is_pointer || size_of::<S>() != size_of::<usize>() {
+        return 0;
+    }
+    // SAFETY: only the name of a function pointer starts so, since any other starts with a path, a
+    // sigil or `dyn`. Its bytes are an initialised address.
+    unsafe { std::mem::transmute_copy::<S, *const ()>(system) }.addr()
 }
 
 impl Drop for Body {

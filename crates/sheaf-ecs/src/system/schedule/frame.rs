@@ -89,9 +89,11 @@ impl Schedule {
             runner.frame.delta = Some(delta).filter(|_| runner.presentation.is_none());
             runner.run_phases(&mut plan.early);
             runner.take_built_up_steps(delta, plan);
-            runner.world.time_mut().show(reading);
+            if reading.is_some() {
+                runner.world.time_mut().show(reading);
+            }
             runner.run_phases(&mut plan.late);
-            if plan.fixed.is_empty() && reading.is_none() {
+            if plan.fixed.is_empty() && reading.is_none() && runner.world.has_logs() {
                 runner.world.end_stepless_frame();
             }
         })
@@ -204,9 +206,8 @@ impl Schedule {
             errors.extend(world.end_watching(&self.token));
         } else {
             world.guard().activity_mut().is_restored_mid_frame = false;
-            let now = EventTime::of(world.time());
-            if ends_frame && world.guard().systems_mut().logs.end_frame(now) {
-                errors.extend(world.attend_to_readers(EndedRun::Simulation { is_frame: true }));
+            if ends_frame && world.has_logs() {
+                errors.extend(world.end_frame_of_logs());
             }
         }
         if world.guard().activity_mut().has_closures() {
@@ -217,6 +218,20 @@ impl Schedule {
 }
 
 impl World {
+    #[inline]
+    fn has_logs(&self) -> bool {
+        !self.systems().logs.is_empty()
+    }
+
+    /// Returns the errors of the readers that have lost items.
+    fn end_frame_of_logs(&mut self) -> Vec<Error> {
+        let now = EventTime::of(self.time());
+        match self.guard().systems_mut().logs.end_frame(now) {
+            true => self.attend_to_readers(EndedRun::Simulation { is_frame: true }),
+            false => Vec::new(),
+        }
+    }
+
     fn end_stepless_frame(&mut self) {
         let now = EventTime::of(self.time());
         let has_stepped = self.time().steps() > 0;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::label::LabelKey;
 use super::node::SystemNode;
-use crate::system::memory::{Claimant, Provenance, SystemName};
+use crate::system::memory::{Claimant, Provenance, SystemKey, SystemName};
 use crate::world::World;
 
 /// What one node is known by in every world.
@@ -65,7 +65,7 @@ pub(super) fn bind(
         Some(Claimant {
             name,
             provenance,
-            system: node.kind?.id,
+            system: SystemKey { type_id: node.kind?.id, address: node.body.address() },
             owner: &node.owner,
             is_named: node.is_named,
             watches: is_presentation,

@@ -34,15 +34,24 @@ pub(in crate::system) struct ReadPosition {
     /// Whether the reader has lost items while it was absent after a load, and that is yet to be
     /// reported.
     pub(in crate::system) was_forgotten: bool,
-    /// Whether a new reader has started from its place while its system was absent.
-    pub(in crate::system) is_succeeded: bool,
-    /// For how many frames the reader has needed attention while its system was absent.
-    pub(in crate::system) absent_frames: u32,
+    pub(in crate::system) absence: Absence,
+    /// Whether items wait for it past their lifetime, as they must until they are confirmed.
+    pub(in crate::system) outlasts_lifetime: bool,
     /// How often a watcher has read each event that a rollback has undone and no replay has sent
     /// again, by its moment and its fingerprint.
     pub(super) undone: BTreeMap<(EventTime, u64), usize>,
     /// The numbers of the items that a watcher is to pass over, ascending.
     pub(super) echoes: Vec<u64>,
+}
+
+/// How near a reader whose system is absent has come to being forgotten. Snapshots and saves have
+/// this, so that peers forget it in the same frame.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Absence {
+    /// For how many frames it has needed attention.
+    pub(crate) frames: u32,
+    /// Whether a new reader has started from its place.
+    pub(crate) is_succeeded: bool,
 }
 
 impl ReadPosition {
@@ -56,8 +65,8 @@ impl ReadPosition {
             joined: 0,
             unreported: 0,
             was_forgotten: false,
-            is_succeeded: false,
-            absent_frames: 0,
+            absence: Absence::default(),
+            outlasts_lifetime: false,
             undone: BTreeMap::new(),
             echoes: Vec::new(),
         }
@@ -77,7 +86,7 @@ impl ReadPosition {
     #[inline]
     pub(in crate::system) fn needs_attention(&self, end: u64) -> bool {
         let has_lost = self.unreported > 0 || self.was_forgotten;
-        self.next() + Self::TOLERATED < end || self.is_succeeded || has_lost
+        self.next() + Self::TOLERATED < end || self.absence.is_succeeded || has_lost
     }
 
     /// Moves on to `number`, unless it is further already.

@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use super::progress::{FIRST_NUMBER, Progress};
 use super::replays::{DateMark, Jump, Sender};
-use super::{EventQueue, Log, ReaderKey, event_in};
+use super::{Absence, EventQueue, Log, ReaderKey, event_in};
 use crate::base::memory::{ArrayId, Capture, Element, Page, Values};
 use crate::storage::resource::Boxed;
-#[cfg(feature = "save")]
+use crate::system::event::EventTime;
 use crate::system::saved::Origin;
 
 #[derive(Clone)]
@@ -44,7 +44,7 @@ impl Default for LogImage {
 #[derive(Clone, Default)]
 pub(in crate::system) struct LogDetails {
     /// The simulation's readers, each with the number of its next item.
-    readers: Vec<(ReaderKey, u64)>,
+    readers: Vec<(ReaderKey, u64, Absence)>,
     marks: Vec<DateMark>,
     step_ends: Vec<u64>,
 }
@@ -66,6 +66,9 @@ pub(in crate::system) trait LogHistory {
         details: &mut LogDetails,
         to: &mut Capture,
     ) -> LogImage;
+
+    /// Gets a log of events ready for a restore or a load, at the moment `now`.
+    fn prepare_jump(&mut self, origin: &Origin, now: EventTime);
 
     /// `items` are clones of the image's. Says whether the simulation's readers are others now.
     fn restore(
@@ -104,6 +107,11 @@ impl<T: Send + Sync + 'static> LogHistory for Log<T> {
             state.clone().for_each(|item| push(event_in(item, self.loaded.is_some())));
         });
         progress.capture(items, details)
+    }
+
+    fn prepare_jump(&mut self, origin: &Origin, now: EventTime) {
+        self.mark(now.next(), Sender::Other);
+        self.progress.learn(origin);
     }
 
     fn restore(
@@ -170,7 +178,7 @@ pub(super) fn displace<T: Send + Sync + 'static>(
 impl Progress {
     fn capture(&self, items: ArrayId, details: &mut LogDetails) -> LogImage {
         let readers = self.cursors().filter(|cursor| !cursor.is_watcher());
-        let readers = readers.map(|cursor| (cursor.reader.clone(), cursor.next()));
+        let readers = readers.map(|cursor| (cursor.reader.clone(), cursor.next(), cursor.absence));
         let marks = self.marks.range(self.marks.partition_point(|mark| mark.end <= self.floor)..);
         LogImage {
             items,
@@ -194,14 +202,15 @@ impl Progress {
 
         let readers = &details.readers[image.readers.clone()];
         let mut has_changed = self.retain(&mut |cursor| {
-            cursor.is_watcher() || readers.iter().any(|(reader, _)| *reader == cursor.reader)
+            cursor.is_watcher() || readers.iter().any(|(reader, ..)| *reader == cursor.reader)
         });
-        for (reader, next) in readers {
+        for (reader, next, absence) in readers {
             let own = self.cursors_mut().find(|cursor| cursor.reader == *reader);
             if let Some(cursor) = own {
                 *cursor.next.get_mut() = *next;
+                cursor.absence = *absence;
             } else {
-                self.add(reader.clone(), *next);
+                self.add(reader.clone(), *next).1.absence = *absence;
                 has_changed = true;
             }
         }

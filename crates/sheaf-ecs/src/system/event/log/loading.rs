@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::history::displace;
 use super::progress::{FIRST_NUMBER, Progress};
-use super::{EventQueue, Jump, Log, ReaderKey, Retention, Sender, event_in};
+use super::{Absence, EventQueue, Jump, Log, ReaderKey, Retention, Sender, event_in};
 use crate::base::entity::Entity;
 use crate::base::memory::Values;
 use crate::storage::resource::Boxed;
@@ -24,6 +24,8 @@ pub(crate) struct SavedPositions {
     pub(crate) earlier: usize,
     /// Distinct, with cursors from `-MAX_MISSED` on.
     pub(crate) readers: Vec<(Arc<str>, usize, i64)>,
+    /// That of each reader, or none.
+    pub(crate) absences: Vec<Absence>,
     pub(crate) expired: usize,
     /// Where each step's items end. The positions ascend, and none is before `expired`.
     pub(crate) step_ends: Vec<usize>,
@@ -81,9 +83,12 @@ impl Progress {
         self.recent = start + saved.earlier as u64;
         self.lifetime.load(start, saved.expired, &saved.step_ends);
         self.retain(&mut |cursor| cursor.is_watcher());
+        let mut absences = saved.absences.into_iter();
         self.slots.extend(saved.readers.into_iter().map(|(name, ordinal, next)| {
             let reader = ReaderKey { system: SystemName { name, is_state: true }, ordinal };
-            Some(super::ReadPosition::new(reader, start.saturating_add_signed(next)))
+            let mut cursor = super::ReadPosition::new(reader, start.saturating_add_signed(next));
+            cursor.absence = absences.next().unwrap_or_default();
+            Some(cursor)
         }));
         // Every system is prepared anew after a load, so the cursors can close ranks.
         self.slots.retain(Option::is_some);

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::cursor::{ReadPosition, ReaderKey};
+use super::cursor::{Absence, ReadPosition, ReaderKey};
 use super::lifetime::Lifetime;
 use super::replays::DateMark;
 use crate::system::event::moment::EventTime;
@@ -108,9 +108,12 @@ impl Progress {
             .filter(|(_, cursor)| cursor.reader.system == reader.system && cursor.joined != serial)
             .min_by_key(|(_, cursor)| cursor.reader.ordinal)?;
         cursor.joined = serial;
-        cursor.is_succeeded = false;
-        cursor.absent_frames = 0;
+        cursor.absence = Absence::default();
         Some(slot)
+    }
+
+    pub(in crate::system) fn cursor_mut(&mut self, slot: usize) -> &mut ReadPosition {
+        self.slots[slot].as_mut().expect("a prepared reader has a cursor")
     }
 
     /// Where a new reader starts, if it is to read what is still waiting.
@@ -158,7 +161,8 @@ impl Progress {
     pub(super) fn end_frame(&mut self, end: u64, limit: usize) {
         if self.lifetime.steps.is_some() {
             let expired = self.lifetime.expired.min(self.recent);
-            self.cursors_mut().for_each(|cursor| cursor.skip_to(expired));
+            let cursors = self.cursors_mut().filter(|cursor| !cursor.outlasts_lifetime);
+            cursors.for_each(|cursor| cursor.skip_to(expired));
             self.backlog = self.backlog.max(expired);
         }
         let read = self.slowest_reader().map_or(self.recent, |next| next.min(self.recent));

@@ -40,13 +40,23 @@ impl Progress {
         let mut readers = Vec::new();
         for cursor in self.cursors().filter(|cursor| !cursor.is_watcher()) {
             let next = cursor.next().max(expired.min(start)).wrapping_sub(start) as i64;
-            readers.push((&*cursor.reader.system.name, cursor.reader.ordinal, next));
+            readers.push((
+                &*cursor.reader.system.name,
+                cursor.reader.ordinal,
+                next,
+                cursor.absence,
+            ));
         }
         readers.cold_sort();
+        let absences = readers.iter().map(|reader| reader.3).collect();
         let step_ends = self.lifetime.ends.iter().filter(|end| **end > start);
         LogPositions {
             earlier: self.recent.saturating_sub(start) as usize,
-            readers,
+            readers: readers
+                .into_iter()
+                .map(|(name, ordinal, next, _)| (name, ordinal, next))
+                .collect(),
+            absences,
             expired: expired.saturating_sub(start) as usize,
             step_ends: step_ends.map(|end| (end - start) as usize).collect(),
         }
