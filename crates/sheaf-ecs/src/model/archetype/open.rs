@@ -43,7 +43,7 @@ impl World {
     /// Looks `entity` up once, to read its components one at a time. O(1).
     #[inline(always)]
     pub fn open(&self, entity: impl Into<Entity>) -> Result<EntityRef<'_>> {
-        Located::new(&self.storage(), entity.into()).map(EntityRef)
+        Located::new(self.storage(), entity.into()).map(EntityRef)
     }
 
     /// Checks that `entity` is alive, to read and write its components one at a time. O(1).
@@ -136,7 +136,7 @@ impl<'w, W: WorldWrite> EntityMut<'w, W> {
 
     #[inline(always)]
     fn storage(&self) -> &Storage {
-        &W::for_reading(self.world, Key).storage()
+        W::for_reading(self.world, Key).storage()
     }
 }
 

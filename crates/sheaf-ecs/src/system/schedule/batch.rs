@@ -138,7 +138,10 @@ impl<'a> Runner<'a> {
         #[cfg(not(feature = "parallel"))]
         let on_threads = None;
         let parallel = on_threads.is_some();
-        let failures = on_threads.unwrap_or_else(|| self.run_serial(batch, timed, start));
+        let failures = match on_threads {
+            Some(failures) => failures,
+            None => self.run_serial(batch, timed, start),
+        };
         if timed || parallel {
             let durations = batch.tasks.iter().map(|task| self.nodes[task.node].last_duration());
             batch.slow = durations.sum::<Duration>() >= SLOW;

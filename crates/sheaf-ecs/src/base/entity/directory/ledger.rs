@@ -65,7 +65,7 @@ impl Directory {
             if index == u32::MAX || entity.is_transient() || slots.get(index) != Slot::default() {
                 return Err(entity);
             } else if range.contains(&index) {
-                own = own + 1;
+                own += 1;
                 end = end.max(index + 1);
             }
             slots.set(index, slot, || reach, now);
