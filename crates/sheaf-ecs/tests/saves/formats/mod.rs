@@ -1,5 +1,5 @@
-//! Files of format 1 that use every part of it. Later versions must go on reading them, so they are
-//! never written again.
+//! Files that use every part of each format. Later versions must go on reading them, so those of a
+//! released format are never written again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -116,6 +116,38 @@ fn a_save_has_every_kind_of_frame_and_is_read_whole() {
     assert_eq!(world.checksum().unwrap(), 0x8632_5502_3f4a_dda7);
     save[8] = 3;
     assert_fails(World::new().load(&*save), &["the save is in format 3", "up to format 2"]);
+}
+
+#[derive(Event, Data, Clone)]
+#[event(lifetime = 3)]
+struct Flare(u8);
+
+/// The specimen, with waiting events of two ages.
+fn specimen_with_flares() -> World {
+    fn signal(mut flares: EventWriter<Flare>, mut count: Local<u8>) {
+        *count += 1;
+        flares.send(Flare(*count));
+    }
+    fn doze(_: EventReader<Flare>) {}
+
+    let mut world = specimen();
+    let mut schedule = schedule();
+    schedule.add(Phase::FixedUpdate, (signal, doze));
+    (0..2).for_each(|_| schedule.step(&mut world).unwrap());
+    world
+}
+
+/// The forms of `serde` fields have a specimen of their own, in `serde_fields.rs`.
+#[test]
+fn a_save_of_format_2_is_read_whole() {
+    let save = fixture("format-2.sheaf");
+    assert_eq!(save[8], 2);
+    let kinds = BTreeSet::from_iter(frames(&save).iter().map(|frame| frame.0));
+    assert!(kinds.is_superset(&(0..=12).collect()));
+    let world = loaded(&save);
+    assert_has_the_almanac(&world);
+    assert_same(&world, &specimen_with_flares());
+    assert_same(&world, &tool(&save));
 }
 
 #[test]
