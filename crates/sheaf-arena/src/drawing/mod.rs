@@ -3,6 +3,7 @@
 mod canvas;
 mod field;
 mod hud;
+mod sparks;
 
 use sheaf_ecs::prelude::*;
 
@@ -20,6 +21,7 @@ pub(crate) fn set_up(world: &mut World) -> Schedule {
     let movers = field::shapes::<With<Velocity>>;
     let turrets = field::shapes::<With<Mount>>;
     let mut schedule = Schedule::presentation();
+    schedule.add(Phase::Update, (sparks::fly, sparks::burst, Barrier));
     schedule.add(Phase::Update, (field::clear, scenery, movers, turrets));
     schedule.add(Phase::Update, (hud::status, hud::captions, hud::notice));
     schedule

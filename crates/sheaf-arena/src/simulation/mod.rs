@@ -14,6 +14,7 @@ mod space;
 
 use sheaf_ecs::prelude::*;
 
+pub(crate) use combat::{Destroyed, Hit};
 pub use combat::{Hull, Score};
 pub(crate) use effects::{Lifetime, Look, Shape};
 pub(crate) use motion::{FLOOR_MAX, FLOOR_MIN};
@@ -40,7 +41,7 @@ pub(crate) fn set_up(world: &mut World, level: Scene) -> Result<Schedule> {
         (player::steer, player::aim, enemies::launch, enemies::hunt, enemies::track, combat::fire),
         (motion::thrust, space::collide, motion::advance, motion::confine),
         (combat::strike, combat::damage, combat::tally),
-        (effects::burst, effects::fade, effects::expire),
+        (effects::fade, effects::expire),
         screens::notice_defeat,
     );
     let mut schedule = Schedule::new();

@@ -6,7 +6,6 @@ use sheaf_ecs::Result;
 use sheaf_ecs::prelude::*;
 
 use super::combat::Score;
-use super::effects::Dice;
 use super::player::Player;
 use crate::{Button, Input};
 
@@ -51,7 +50,6 @@ Esc       quit";
 pub fn define(world: &mut World, level: Scene) -> Result<()> {
     let battle = move |world: &mut World| {
         world.insert_resource(Score::default());
-        world.insert_resource(Dice::default());
         world.spawn_scene(&level)
     };
     let title = |world: &mut World| Caption::show(world, "ARENA", KEYS, "Enter to start");

@@ -4,12 +4,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use sheaf_arena::Input;
+use sheaf_ecs::prelude::*;
 
 use crate::*;
 
 /// After a change to the rules or the level, `arena --headless --replay FILE` prints the new ones.
 const SCORE: Score = Score { points: 245, kills: 20 };
-const CHECKSUM: u64 = 0xfed2_761c_c3dc_ba3f;
+const CHECKSUM: u64 = 0x437a_abd7_4d58_5f13;
 
 fn recorded() -> Vec<Buttons> {
     Input::read(RECORDING.as_ref()).unwrap().steps().collect()
@@ -97,4 +98,21 @@ fn drawing_shows_the_battle_and_does_not_change_it() {
         play(&mut game, leg);
     }
     assert_known_end(&game);
+}
+
+#[test]
+fn sparks_fly_only_in_a_game_that_is_drawn_and_burn_out() {
+    let sparks = |game: &Game| game.world.query::<Entity>().with::<Transient>().count();
+    let mut game = new_game();
+    let mut steps = recorded().into_iter();
+    game.draw(Duration::ZERO).unwrap();
+    while score(&game).kills == 0 {
+        game.step(steps.next().unwrap()).unwrap();
+    }
+    assert_eq!(sparks(&game), 0);
+    let before = checksum(&game);
+    game.draw(Duration::ZERO).unwrap();
+    assert!(sparks(&game) > 16);
+    game.draw(Duration::from_millis(500)).unwrap();
+    assert_eq!((sparks(&game), checksum(&game)), (0, before));
 }
