@@ -163,7 +163,8 @@ fn names_tell_pointers_apart() {
 fn a_pointer_or_a_box_cannot_run_alone_with_anything_to_remember() {
     let mut world = after(Schedule::new());
     assert!(error_of(world.run(player::update as Pointer)).contains("pass the function itself"));
-    let boxed: Box<dyn FnMut(Local<u64>, ResMut<Counts>)> = Box::new(player::update);
+    type Boxed = Box<dyn FnMut(Local<u64>, ResMut<Counts>)>;
+    let boxed: Boxed = Box::new(player::update);
     assert!(error_of(world.run(boxed)).contains("cannot tell one"));
     let forgetful: fn(ResMut<Counts>) = |mut counts| counts.0[0] = 7;
     world.run(forgetful).unwrap();

@@ -152,7 +152,8 @@ fn a_presentation_may_write_any_component_of_transient_entities() {
     fn warp(mut planks: Query<&mut Plank, With<Transient>>) {
         planks.for_each(|plank| plank.0 += 1);
     }
-    fn either(_: Query<&mut Plank, Or<(With<Transient>, Changed<Plank>)>>) {}
+    type Either = Or<(With<Transient>, Changed<Plank>)>;
+    fn either(_: Query<&mut Plank, Either>) {}
     let mut world = World::new();
     let planks = [world.spawn(Plank(0)), world.spawn((Plank(0), Transient))];
     presenting(warp.into_systems()).run(&mut world, FRAME).unwrap();
