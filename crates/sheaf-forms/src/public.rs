@@ -123,6 +123,11 @@ pub struct TowedBy;
 #[derive(Event, Local, Data, Clone, Copy, Debug, Default)]
 pub struct Hit(pub u32);
 
+/// An event that expires, and that replays compare by its hash.
+#[derive(Event, Clone, Copy, Debug, Hash)]
+#[event(lifetime = 2)]
+pub struct Click;
+
 /// A system parameter that wraps any other.
 #[derive(SystemParam, Debug)]
 pub struct Scored<'w, P: SystemParam> {
