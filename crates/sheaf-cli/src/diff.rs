@@ -18,7 +18,8 @@ pub fn run(arguments: &ArgMatches) -> Outcome<ExitCode> {
     let side = |name| open::open_saved(open::file(arguments, name)).map_err(Failure::into_trouble);
     let (left, right) = (side("LEFT")?, side("RIGHT")?);
     let spinner = progress::spinner("comparing", left.len().max(right.len()) > 100_000);
-    let diff = left.diff(&right).map_err(Failure::trouble)?.with_frame_time();
+    let diff =
+        left.diff(&right).map_err(Failure::trouble)?.with_frame_time().with_scene_instances();
     drop(spinner);
     print(|out| write!(out, "{diff}"))?;
     Ok(if diff.is_empty() { ExitCode::SUCCESS } else { INVALID.into() })

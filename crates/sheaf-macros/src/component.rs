@@ -26,7 +26,7 @@ struct Options {
 impl Options {
     fn of(input: &DeriveInput) -> syn::Result<Self> {
         let mut options = Self::default();
-        let known = "`soa`, `sparse`, `tracked`, `requires`, `mixable`, `transient`, `single_version`, `name`, `clone`, `default` and `data`";
+        let known = "`soa`, `sparse`, `tracked`, `requires`, `mixable`, `transient`, `single_version`, `no_checksum`, `name`, `clone`, `default` and `data`";
         parse_options(&input.attrs, "component", known, |option| {
             if option.path.is_ident("requires") {
                 let list;

@@ -31,6 +31,7 @@ use syn::DeriveInput;
 /// | `transient` | Keeps it outside the world's state. It is stored sparse. |
 /// | `mixable` | Lets other crates name it in [`#[mixin]`](macro@mixin). Its own crate always can. |
 /// | `single_version` | Transactions write it in place, with no copy, so they cannot undo a write. |
+/// | `no_checksum` | Snapshots hold it, but checksums and comparisons leave it out, so it need not be `Data`. |
 /// | `name = ".."` | Sets the stable name, which is otherwise the identifier. |
 /// | `clone`, `default`, `data` | Says that a generic type has the trait. Other types need not say so. |
 ///
@@ -60,7 +61,7 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 /// | `exclusive` | A source has at most one target; a new link replaces the old. |
 /// | `acyclic` | A link that would let an entity reach itself is an error. |
 /// | `cascade` | Despawning a target despawns its sources. Otherwise they are only unlinked. |
-/// | `name`, `single_version`, `clone`, `default`, `data` | As for a component. |
+/// | `name`, `single_version`, `no_checksum`, `clone`, `default`, `data` | As for a component. |
 #[proc_macro_derive(Relation, attributes(relation, sheaf))]
 pub fn derive_relation(input: TokenStream) -> TokenStream {
     derive(input, relation::expand)
@@ -68,7 +69,7 @@ pub fn derive_relation(input: TokenStream) -> TokenStream {
 
 /// Makes a type a resource.
 ///
-/// `#[resource(..)]` takes `name`, `transient`, `single_version`, `clone`, `default` and `data`, as a
+/// `#[resource(..)]` takes `name`, `transient`, `single_version`, `no_checksum`, `clone`, `default` and `data`, as a
 /// component does.
 #[proc_macro_derive(Resource, attributes(resource, sheaf))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {

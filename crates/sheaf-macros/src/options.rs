@@ -15,6 +15,7 @@ pub struct CommonOptions {
     name: Option<LitStr>,
     pub transient: Option<Span>,
     single_version: Option<Span>,
+    no_checksum: Option<Span>,
     clone: Option<Span>,
     default: Option<Span>,
     data: Option<Span>,
@@ -27,6 +28,7 @@ impl CommonOptions {
             let flags = [
                 ("transient", &mut self.transient),
                 ("single_version", &mut self.single_version),
+                ("no_checksum", &mut self.no_checksum),
                 ("clone", &mut self.clone),
                 ("default", &mut self.default),
                 ("data", &mut self.data),
@@ -62,6 +64,7 @@ impl CommonOptions {
         let ident = input.ident.to_string();
         let transient = self.transient.is_some();
         let single_version = self.single_version.is_some();
+        let no_checksum = self.no_checksum.is_some();
         // A type and its schema never differ in name.
         let data_name = || options_of_another(&input.attrs, "data").find_map(|one| name_in(&one));
         let name = match self.name.clone().or_else(data_name) {
@@ -76,6 +79,7 @@ impl CommonOptions {
                     origin: ::core::concat!(::core::module_path!(), "::", #ident),
                     transient: #transient,
                     single_version: #single_version,
+                    no_checksum: #no_checksum,
                     default: __plumbing::Probe::<Self>::DEFAULT,
                     clone: __plumbing::Probe::<Self>::CLONE,
                     copy: __plumbing::Probe::<Self>::COPY,

@@ -13,7 +13,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut exclusive = None;
     let mut acyclic = None;
     let mut cascade = None;
-    let known = "`exclusive`, `acyclic`, `cascade`, `single_version`, `name`, `clone`, `default` and `data`";
+    let known = "`exclusive`, `acyclic`, `cascade`, `single_version`, `no_checksum`, `name`, `clone`, `default` and `data`";
     parse_options(&input.attrs, "relation", known, |option| {
         let flags =
             [("exclusive", &mut exclusive), ("acyclic", &mut acyclic), ("cascade", &mut cascade)];

@@ -10,7 +10,8 @@ use crate::shared::{self_type, storable_generics};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut options = CommonOptions::default();
-    let known = "`name`, `transient`, `single_version`, `clone`, `default` and `data`";
+    let known =
+        "`name`, `transient`, `single_version`, `no_checksum`, `clone`, `default` and `data`";
     parse_options(&input.attrs, "resource", known, |option| options.parse(option))?;
     let mut generics = storable_generics(input)?;
     options.bound(input, &mut generics);

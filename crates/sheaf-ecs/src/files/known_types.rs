@@ -35,7 +35,12 @@ pub(crate) fn known_types(world: &World) -> Vec<KnownType<'_>> {
         add(TypeLabel::from(info), info.schema(), info.is_transient());
     }
     for kept in world.resources().get::<KeptData>().iter().flat_map(|kept| &kept.resources) {
-        let label = TypeLabel { kind: TypeKind::Resource, name: &kept.name, path: None };
+        let label = TypeLabel {
+            kind: TypeKind::Resource,
+            name: &kept.name,
+            path: None,
+            no_checksum: false,
+        };
         add(label, Some(&kept.schema), false);
     }
     all

@@ -7,5 +7,6 @@ pub mod prefab;
 pub(crate) mod registration;
 pub mod relation;
 pub mod runtime;
+pub(crate) mod scene_records;
 pub(crate) mod taken;
 pub(crate) mod worlds;

@@ -17,6 +17,7 @@ mod history;
 mod import;
 mod lane;
 mod matching;
+mod resupply;
 mod revisions;
 mod rows;
 mod sparse;

@@ -42,6 +42,7 @@ use crate::history::checksum::KnownHashes;
 use crate::model::index::Indexes;
 use crate::model::named_bundle::NamedBundles;
 use crate::model::prefab::Prefabs;
+use crate::model::scene_records::SceneRecords;
 use crate::model::worlds::{EntityIndex, GuestLists};
 use crate::storage::Storage;
 use crate::storage::resource::Resources;
@@ -61,6 +62,7 @@ parts::assemble! {
         states: States => state_stack;
         resources: Resources => resources;
         systems: SystemMemory => systems, systems_mut;
+        scenes: SceneRecords => scene_records, scene_records_mut;
         followed: Followed => followed, followed_mut;
         activity: Activity => activity, activity_mut;
     }
@@ -86,7 +88,7 @@ parts::assemble! {
         connected: bool;
         /// Empty between calls; it keeps its memory for the next cascade.
         doomed: Vec<Entity>;
-        staging: Staging;
+        staging: Staging => staging;
         journal: Journal;
     }
 }

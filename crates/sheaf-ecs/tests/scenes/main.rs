@@ -9,6 +9,7 @@ mod files;
 mod game;
 mod mutations;
 mod omissions;
+mod records;
 mod refreshing;
 mod reloading;
 mod schemas;

@@ -84,7 +84,7 @@ fn the_specimens_of_format_2_are_read_whole() {
     let schema = include_bytes!("../saves/formats/format-2.schema.json");
     let mut tool = World::from_json_schema(schema).unwrap();
     tool.spawn_scene(&specimen).unwrap();
-    assert_eq!(tool.diff(&world).unwrap().to_string(), "");
+    assert_eq!(tool.diff(&world).unwrap().with_scene_instances().to_string(), "");
 }
 
 #[test]

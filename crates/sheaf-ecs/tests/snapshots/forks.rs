@@ -92,3 +92,88 @@ fn snapshots_from_before_and_after_a_load_can_both_be_restored() {
         assert_eq!(checksums(&mut world, &mut schedule, 4), *expected);
     }
 }
+
+/// Defines something of every kind, and gives the ship that [`play`] needs.
+fn program(world: &mut World) -> Entity {
+    let harbour = world.define_state::<Harbour>().keep_entities();
+    harbour.on_exit(|world| world.spawn_prefab("wreck", ())).register().unwrap();
+    world.define_prefab("hulk").with(Armour(7)).register().unwrap();
+    world.define_prefab("wreck").extends("hulk").child("mast", ()).register().unwrap();
+    world.define_bundle::<Armour>("Boat").with(|| Alight(2)).register().unwrap();
+    world.add_value_index(|armour: &Armour| armour.0).unwrap();
+    world.on_remove::<Armour>(|_, _, commands| _ = commands.spawn(Title("flotsam".into())));
+    world.push_state::<Harbour>().unwrap();
+    world.spawn(Armour(1))
+}
+
+fn play(world: &mut World, ship: Entity) {
+    world.despawn(ship).unwrap();
+    world.spawn_named("Boat", Armour(3)).unwrap();
+    world.pop_state().unwrap();
+    assert!(world.value_index::<Armour, u32>().unwrap().first(7).is_some());
+}
+
+#[test]
+fn a_fork_shares_the_definitions_of_its_original() {
+    let mut world = World::new();
+    world.snapshot().unwrap();
+    let ship = program(&mut world);
+    let mut fork = world.snapshot().unwrap().fork();
+    let mut grandchild = fork.snapshot().unwrap().fork();
+    [&mut world, &mut fork, &mut grandchild].into_iter().for_each(|world| play(world, ship));
+    assert_eq!(world.len(), 4);
+    assert_same(&world, &fork);
+    assert_same(&world, &grandchild);
+}
+
+#[test]
+fn what_a_fork_defines_for_itself_takes_the_place_of_the_originals() {
+    let mut world = World::new();
+    let ship = program(&mut world);
+    let snapshot = world.snapshot().unwrap();
+    let mut same = snapshot.fork_with(|fork| Ok(_ = program(fork))).unwrap();
+    let mut other = snapshot
+        .fork_with(|fork| fork.define_prefab("hulk").with((Armour(7), Alight(9))).register())
+        .unwrap();
+    [&mut world, &mut same, &mut other].into_iter().for_each(|world| play(world, ship));
+    assert_same(&world, &same);
+    assert!(other.query::<&Alight>().into_iter().any(|alight| alight.0 == 9));
+}
+
+#[test]
+fn a_fork_has_the_observers_of_the_moment_and_can_drop_them_alone() {
+    let mut world = World::new();
+    let before = world.snapshot().unwrap();
+    let id = world.on_add::<Armour>(|ship, _, commands| commands.insert(ship, Harbour));
+    let during = world.snapshot().unwrap();
+    let is_observed = |world: &mut World| {
+        let ship = world.spawn(Armour(0));
+        world.has::<Harbour>(ship)
+    };
+    let mut fork = during.fork();
+    assert!(is_observed(&mut fork) && fork.unobserve(id) && !is_observed(&mut fork));
+    assert!(is_observed(&mut world) && world.unobserve(id));
+    assert!(
+        !is_observed(&mut before.fork()) && !is_observed(&mut world.snapshot().unwrap().fork())
+    );
+}
+
+#[test]
+fn a_fork_names_an_observer_that_it_cannot_share() {
+    let mut world = World::new();
+    let (tell, told) = std::sync::mpsc::channel();
+    let sounds = world.on_add::<Armour>(move |ship, _, _| tell.send(ship).unwrap());
+    let bonus = 5;
+    world.on_add::<Armour>(move |ship, _, commands| commands.insert(ship, Alight(bonus)));
+    let mut fork = world.snapshot().unwrap().fork();
+    fork.spawn(Place::default());
+    fork.flush().unwrap();
+
+    let ship = fork.spawn(Armour(0));
+    assert_eq!(fork.get::<Alight>(ship).unwrap().0, 5);
+    let message = error_of(fork.flush());
+    assert!(message.contains("this fork lacks the observer `on_add::<Armour>`"), "{message}");
+    assert!(fork.unobserve(sounds));
+    fork.spawn(Armour(0));
+    assert!(fork.flush().is_ok() && told.try_recv().is_err());
+}

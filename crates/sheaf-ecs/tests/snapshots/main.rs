@@ -12,6 +12,7 @@ mod presentation;
 mod replay;
 mod robustness;
 mod state;
+mod unsaved;
 
 use sheaf_ecs::prelude::*;
 

@@ -105,3 +105,17 @@ fn it_is_covered_with_its_state_and_resumes_with_it() {
         },
     );
 }
+
+#[cfg(feature = "save")]
+#[test]
+fn the_descendants_of_a_stateless_entity_join_no_state() {
+    let (mut from, mut to, mut save) = (World::new(), World::new(), Vec::new());
+    let camera = from.spawn(Stateless);
+    let lens = from.spawn_child(camera, ()).unwrap();
+    from.spawn_child(lens, ()).unwrap();
+    from.save(&mut save).unwrap();
+    to.push_state::<Menu>().unwrap();
+    to.merge(&*save).unwrap();
+    to.pop_state().unwrap();
+    assert_eq!(to.len(), 3);
+}

@@ -29,6 +29,10 @@ pub enum Aspect {
     Events,
     /// The waiting removals of one component, or their readers.
     Removals,
+    /// A prefab that a scene has defined.
+    Prefab,
+    /// The entities that an instance of a scene owns. The entity is the first that it spawned.
+    Scene,
     /// The options of a component or a relation.
     Options,
     /// The ids that will be handed out.
@@ -95,6 +99,8 @@ impl fmt::Display for Divergence {
             Aspect::System => "system",
             Aspect::Events => "events",
             Aspect::Removals => "removals of",
+            Aspect::Prefab => "prefab",
+            Aspect::Scene => "scene",
             Aspect::Options => "options of",
             Aspect::Ids => "ids",
             Aspect::Order => "query order",

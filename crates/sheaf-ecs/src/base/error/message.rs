@@ -72,9 +72,14 @@ pub(super) fn meant(suggestion: Option<&str>) -> String {
 
 pub(super) fn data_remedies(kind: TypeKind) -> String {
     let or_transient = format!("or leave it out with `#[{kind}(transient)]`");
+    let or_unchecked = format!(
+        "to roll it back unchecked, add `#[{kind}(no_checksum)]`, and save or feed the world without it"
+    );
     match kind {
         TypeKind::Relation => {
-            "derive `Data` for it, or keep the target in a `transient` component".into()
+            format!(
+                "derive `Data` for it, or keep the target in a `transient` component; {or_unchecked}"
+            )
         }
         TypeKind::Event | TypeKind::Local => format!(
             "derive `Data` and `{}` for it, {or_transient}; for a generic or foreign type, \
@@ -82,7 +87,8 @@ pub(super) fn data_remedies(kind: TypeKind) -> String {
             if kind == TypeKind::Event { "Event" } else { "Local" }
         ),
         _ => format!(
-            "derive `Data` for it (if it is generic, also add `#[{kind}(data)]`), {or_transient}"
+            "derive `Data` for it (if it is generic, also add `#[{kind}(data)]`), {or_transient}; \
+             {or_unchecked}"
         ),
     }
 }

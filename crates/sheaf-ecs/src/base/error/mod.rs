@@ -279,6 +279,15 @@ errors! {
         NoSuchPrefab { name: Box<str> } =>
             "no prefab is named {name:?}\nhelp: define it with `define_prefab`, or `register` its bundle";
 
+        /// A load, a restore or a delta has left a prefab without a type or a base that it needs.
+        UnresolvedPrefab { name: Box<str>, problem: Box<str> } =>
+            "the prefab {name:?} cannot be spawned: {problem}";
+
+        /// A loaded prefab inherits a value that is not `Data` from one that the program does not define.
+        NotInherited { name: Box<str>, base: Box<str> } =>
+            "it takes `{name}`, which is not `Data`, from the prefab {base:?}, and this world defines no such value\n\
+             help: define that prefab in code, or spawn the scene again";
+
         /// A spawn's overrides hold a [`Prefab::part`](crate::Prefab::part) that names no child.
         NoSuchPart { path: Box<str> } =>
             "an override refers to the part {path:?}, which the prefab does not have\n\
@@ -297,6 +306,12 @@ errors! {
              help: make them stop once there is nothing left to do, \
              or call `set_wave_limit` if so many are meant",
             culprits(observers);
+
+        /// A change in a fork would have called an observer of the original that the fork lacks.
+        ObserverNotShared { observer: Box<str> } =>
+            "this fork lacks the observer {observer}, whose closure owns what it captures\n\
+             help: give the fork observers of its own with `fork_with`, \
+             or call `unobserve` on it if this one decides nothing in the simulation";
 
         /// A save, a snapshot or a restore would have left out staged commands.
         UnappliedCommands =>

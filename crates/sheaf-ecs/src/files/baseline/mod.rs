@@ -17,6 +17,7 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result, TypeKind};
 use crate::base::memory::Stamp;
 use crate::base::schema::codec::Encoder;
+use crate::model::scene_records::SceneRecords;
 use crate::storage::canonical::{Choice, Held, KeptData, Writer, flags};
 use crate::storage::relation::Store;
 use crate::world::World;
@@ -48,6 +49,8 @@ pub(crate) struct Baseline {
     pub(crate) resources: Mirror<Vec<(usize, Box<[u8]>)>>,
     /// One item, unless the stack is empty: each state's tag and covered entities.
     pub(crate) states: Mirror<Vec<(usize, Vec<Entity>)>>,
+    /// One item, unless the choice lists the only types to follow.
+    pub(crate) scenes: Mirror<SceneRecords>,
 }
 
 /// A copy of one link. Its place in the order is given by its neighbours, so that one change to a
@@ -78,6 +81,12 @@ impl Baseline {
             self.scan_keys(world);
         }
         self.scan_resources(world, writer)?;
+        let scenes = world.scene_records();
+        if !self.choice.is_narrow() && self.scenes.get(0).is_none_or(|known| !known.is_same(scenes))
+        {
+            scenes.prefabs.bytes(false)?;
+            self.scenes.put(0, Some(scenes.clone()));
+        }
         self.scan_states(world)
     }
 
@@ -105,6 +114,7 @@ impl Baseline {
         self.keys.end_scan(keep);
         self.resources.end_scan(keep);
         self.states.end_scan(keep);
+        self.scenes.end_scan(keep);
         self.types.end_scan(keep);
     }
 

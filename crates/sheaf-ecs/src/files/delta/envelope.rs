@@ -37,6 +37,10 @@ pub(super) struct Envelope {
     pub(super) has_summary: bool,
 }
 
+/// The bits of the byte that says which of a body's last parts follow.
+pub(super) const HAS_STATES: u8 = 1;
+pub(super) const HAS_SCENES: u8 = 2;
+
 impl Envelope {
     /// Whether it may be a bookmark. Format 1 has no summaries, and stands a point for its lineage.
     pub(super) fn may_be_bookmark(&self) -> bool {

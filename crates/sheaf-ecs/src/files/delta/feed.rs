@@ -3,7 +3,8 @@
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 
-use super::envelope::{Envelope, Position, Rank, rank, write_id};
+use super::envelope::{Envelope, HAS_SCENES, HAS_STATES, Position, Rank, rank, write_id};
+use super::scenes::scene_changes;
 use super::summary::Summary;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
@@ -216,7 +217,14 @@ impl Feed {
         }
 
         let states = self.baseline.states.pairs(view).next();
-        out.raw(&[states.is_some().into()]);
+        let scenes = self.baseline.scenes.pairs(view).next().and_then(|(_, [old, new])| {
+            let changes =
+                scene_changes(old.unwrap_or(&Default::default()), new?, &self.baseline.choice);
+            changes.expect("the scan has encoded these records before")
+        });
+        out.raw(&[
+            u8::from(states.is_some()) * HAS_STATES + u8::from(scenes.is_some()) * HAS_SCENES
+        ]);
         if let Some((_, [_, stack])) = states {
             out.count(stack.map_or(0, Vec::len));
             for (tag, covered) in stack.into_iter().flatten() {
@@ -225,6 +233,7 @@ impl Feed {
                 covered.iter().for_each(|entity| write_id(*entity, out));
             }
         }
+        scenes.inspect(|scenes| out.raw(scenes.bytes()));
     }
 
     /// Writes the despawns and then the other entities that differ. Returns the former.

@@ -7,6 +7,7 @@ mod envelope;
 mod feed;
 mod links;
 mod replica;
+mod scenes;
 mod summary;
 mod types;
 

@@ -5,8 +5,9 @@ use std::fmt;
 use hashbrown::HashSet;
 
 use super::entities::EntityChanges;
-use super::envelope::{Envelope, Position, rank, read_id, read_list};
+use super::envelope::{Envelope, HAS_SCENES, HAS_STATES, Position, rank, read_id, read_list};
 use super::links::LinkChanges;
+use super::scenes::SceneChanges;
 use super::summary::Summary;
 use super::types::{Glossary, Match, Resolver, read_slot};
 use super::{damaged, unfit};
@@ -119,6 +120,7 @@ struct Changes {
     keys: Vec<(Entity, Option<String>)>,
     resources: Vec<(&'static ResourceDescriptor, Option<Boxed>)>,
     states: Option<Vec<State>>,
+    scenes: Option<SceneChanges>,
 }
 
 /// What makes a state's tag, and the entities that covering it has paused or disabled.
@@ -143,12 +145,19 @@ impl Changes {
         world.resources().check_none_lent(&|info| {
             resources.iter().any(|(changed, _)| changed.type_id == info.descriptor.type_id)
         })?;
-        let states = bool::decode(input)?.then(|| read_states(input, types)).transpose()?;
+        let last_parts = u8::decode(input)?;
+        if last_parts & !(HAS_STATES | HAS_SCENES) != 0 {
+            return Err(damaged("it announces a part of no known kind"));
+        }
+        let states =
+            (last_parts & HAS_STATES != 0).then(|| read_states(input, types)).transpose()?;
+        let scenes =
+            (last_parts & HAS_SCENES != 0).then(|| SceneChanges::read(input)).transpose()?;
         if has_summary {
             Summary::read(input)?.check(types)?;
         }
         input.finish()?;
-        Ok(Self { entities, links, keys, resources, states })
+        Ok(Self { entities, links, keys, resources, states, scenes })
     }
 
     fn apply(self, glossary: &Glossary, mirrored: &mut Vec<ComponentIndex>, world: &mut Guard<'_>) {
@@ -160,12 +169,15 @@ impl Changes {
             let position = world.register_resource(descriptor);
             world.set_resource_at(position, value);
         }
+        self.scenes.into_iter().for_each(|scenes| scenes.apply(world));
         let has_new_stack = self.states.is_some();
+        let former_states = if has_new_stack { mirrored.clone() } else { Vec::new() };
         self.states.into_iter().for_each(|stack| world.mirror_states(stack.into_iter(), mirrored));
         let has_own_states = world.states().len() > mirrored.len();
         let changed: Option<Vec<_>> =
             has_own_states.then(|| changes.iter().map(Unannounced::entity).collect());
         changes.into_iter().for_each(|change| world.announce(change));
+        former_states.into_iter().for_each(|state| world.purge_mirrored(state));
         if let Some(changed) = changed {
             world.cover_mirrored(mirrored, (!has_new_stack).then_some(&changed));
         }

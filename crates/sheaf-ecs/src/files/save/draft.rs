@@ -10,12 +10,13 @@ use super::frames::{FrameReader, misplaced};
 use super::parts::FrameInput;
 use super::rows::{ColumnReader, MAX_LANES, RowReader, Timeline, too_many_lanes};
 use super::types::{Found, Policy, Types};
-use super::{LoadReport, MAX_COMPONENTS, too_many_components};
+use super::{LoadReport, MAX_COMPONENTS, read_prefabs, too_many_components};
 use crate::base::entity::{Directory, Entity, TableId};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{Clock, Now, Tick};
 use crate::base::schema::Value;
 use crate::base::schema::codec::{Codec, Decoder};
+use crate::model::scene_records::PREFABS;
 use crate::storage::canonical::{FRAME_ROWS, Frame, flags};
 use crate::storage::component::{ComponentType, Defined, Options, Transient};
 use crate::storage::relation::{Rules, SavedLink};
@@ -288,10 +289,15 @@ impl<'w> Reader<'w> {
     }
 
     /// Reads a frame of one of the world's parts. `name` is the one that it starts with, if any.
-    fn part(&mut self, kind: Frame, input: Decoder<'_>, name: &str) -> Result<()> {
+    fn part(&mut self, kind: Frame, mut input: Decoder<'_>, name: &str) -> Result<()> {
         let Self { draft: Draft { storage, parts, .. }, types, rows, .. } = self;
         if self.purpose == Purpose::Merge && kind >= Frame::Resource {
             types.dropped.extend((kind == Frame::Resource).then(|| name.to_owned()));
+            if (kind, name) == (Frame::Scenes, PREFABS) {
+                String::decode(&mut input)?;
+                let names = read_prefabs(&mut input)?.into_keys();
+                types.dropped.extend(names.map(|name| format!("prefab {name:?}")));
+            }
             return Ok(());
         }
         let mut frame = FrameInput { kind, input, name, storage, types, rows };

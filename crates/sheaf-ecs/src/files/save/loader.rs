@@ -28,7 +28,8 @@ pub struct LoadReport {
 
 impl LoadReport {
     /// The data that was left behind, sorted: fields that their type no longer has, as `Type.field`,
-    /// and types that are now transient. A merge adds resources, and any keys as `"key"`.
+    /// and types that are now transient. A merge adds resources, any keys as `"key"`, and the prefabs of
+    /// scenes as `prefab "name"`.
     pub fn dropped(&self) -> &[String] {
         &self.dropped
     }
@@ -129,6 +130,7 @@ impl World {
         let timeline = self.guard().timeline_mut();
         panic
             .catch(|| if keeps_range { timeline.forget() } else { drop(std::mem::take(timeline)) });
+        panic.catch(|| self.follow_prefab_records());
         panic.resume();
         report
     }

@@ -120,6 +120,8 @@ impl World {
             all_links.push((&*store, links));
         }
 
+        storage.supply_all_transients();
+
         // From here on nothing fails, and no user code runs until every entity is whole.
         let mut world = self.guard();
         let mut arrivals = world.absorb(storage, &map.pairs);

@@ -11,6 +11,7 @@ mod namesakes;
 mod parts;
 mod rows;
 mod saver;
+mod scenes;
 mod systems;
 mod types;
 
@@ -25,6 +26,7 @@ pub use loader::{LoadReport, Loader};
 pub use merge::{EntityMap, EntityMapIter};
 pub(crate) use parts::{FrameInput, ReadFrames};
 pub use saver::Saver;
+pub(crate) use scenes::read_prefabs;
 pub(crate) use types::{Found, Policy, Types};
 
 use crate::base::error::{Error, Result};

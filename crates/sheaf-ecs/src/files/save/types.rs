@@ -130,6 +130,12 @@ impl<'w> Types<'w> {
         }
     }
 
+    /// Lets the types that were found so far be found again.
+    #[cfg(feature = "scene")]
+    pub(super) fn allow_repeats(&mut self) {
+        self.taken.clear();
+    }
+
     pub(crate) fn component(&mut self, entry: TypeEntry) -> Resolved<ComponentType> {
         self.resolve(TypeKind::Component, entry, |known| &known.components)
     }

@@ -225,6 +225,7 @@ impl World {
             pairs.extend(self.children(original).zip(self.children(copy)));
             next += 1;
         }
+        instance.add_to_record(self, pairs.iter().map(|(_, copy)| *copy).collect());
         let copies: HashMap<_, _> = pairs.iter().copied().collect();
         let name = instance.name(entity).or(self.key(entity)).map(str::to_owned);
         let edits = instance.edits();
@@ -265,10 +266,11 @@ impl World {
             return Err(unfit(problem, "rename it in the scene that has it"));
         }
         let written_name = instance.name(entity).map(str::to_owned);
+        let ownership = instance.ownership(self);
         let edits = instance.edits();
         let listed = edits.positions.get(&entity).copied();
         // A child that has outlived its owner is written as an entity of its own.
-        let is_alive = |member: &&ListedEntity| self.contains(member.entity.unwrap_or(GONE));
+        let is_alive = |member: &&ListedEntity| ownership.has(self, member.entity.unwrap_or(GONE));
         let position = listed.filter(|position| edits.line_of(*position).iter().all(is_alive));
         let member = position.map(|position| &edits.members[position]);
         if let Some(child) = member.filter(|member| member.is_from_prefab) {
@@ -279,11 +281,15 @@ impl World {
             member.filter(|_| name.is_empty()).map_or(name, ListedEntity::first_name).to_owned();
         let owner = member.and_then(|member| member.owner);
         let full_name = owner.map_or(name.clone(), |at| format!("{}/{name}", edits.full_name(at)));
-        if instance.get(&full_name).is_some_and(|other| other != entity && self.contains(other)) {
+        if instance
+            .get(&full_name)
+            .is_some_and(|other| other != entity && instance.owns(self, other))
+        {
             let problem = format!("another entity is called `{full_name}`");
             return Err(unfit(problem, "choose another name, or rename that entity first"));
         }
 
+        instance.adopt(self, std::iter::once(entity));
         let edits = instance.edits();
         let position = position.unwrap_or_else(|| {
             listed.inspect(|position| edits.members[*position].entity = None);

@@ -10,6 +10,7 @@ use super::watch::Watch;
 use super::{Scene, write};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
+use crate::model::scene_records::InstanceKey;
 use crate::world::World;
 use crate::world::state::Birthplace;
 
@@ -23,6 +24,10 @@ pub struct SceneInstance {
     pub(super) world: u64,
     /// The state that was on top at the spawn.
     pub(super) state: Birthplace,
+    /// What the world's state lists its entities under. `None` until it has had any.
+    pub(super) key: Option<InstanceKey>,
+    /// The entities that have joined it through calls that cannot change the world.
+    pub(super) unrecorded: HashSet<Entity>,
     pub(super) scene: Scene,
     /// The scene's entities, with ids in the place of placeholders.
     pub(super) tree: Tree,
@@ -48,7 +53,7 @@ impl SceneInstance {
     }
 
     /// The entity with this name, such as `"picket"` or `"picket/turret"`. It may have been
-    /// despawned since. O(1).
+    /// despawned since, which [`owns`](Self::owns) tells. O(1).
     pub fn get(&self, name: &str) -> Option<Entity> {
         let written = self.tree.by_path.get(name).map(|position| self.ids[*position]);
         let Some(edits) = &self.edits else { return written };
@@ -81,6 +86,10 @@ impl SceneInstance {
     /// They keep their names, comments and prefab links, even if the scene was written while they
     /// were gone. O(the scene's size).
     pub fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
+        let edited = self.edits.iter().flat_map(|edits| edits.entities());
+        let own: Vec<_> = self.ids.iter().chain(&self.stand_ins).copied().chain(edited).collect();
+        self.unrecorded
+            .extend(own.into_iter().filter_map(|old| Some(map(old)).filter(|new| *new != old)));
         let map = &mut map;
         self.ids.iter_mut().chain(&mut self.stand_ins).for_each(|id| *id = map(*id));
         self.outside = self.outside.iter().copied().map(&mut *map).collect();
@@ -148,7 +157,9 @@ impl World {
         if spawned.is_err() {
             stand_ins.iter().for_each(|stand_in| _ = self.despawn(stand_in));
         }
-        Ok(SceneInstance { stand_ins, ..spawned? })
+        let mut instance = SceneInstance { stand_ins: stand_ins.clone(), ..spawned? };
+        instance.add_to_record(self, stand_ins);
+        Ok(instance)
     }
 
     /// Makes the changes from the instance's scene to `scene`. Entities are matched by name and keep
@@ -208,7 +219,12 @@ impl World {
     pub fn despawn_scene(&mut self, instance: SceneInstance) -> Result<()> {
         instance.check_world(self)?;
         let members = instance.edits.iter().flat_map(|edits| edits.entities());
-        for entity in instance.ids.iter().copied().chain(members).chain(instance.stand_ins) {
+        let mut all: Vec<_> =
+            instance.ids.iter().chain(&instance.stand_ins).copied().chain(members).collect();
+        let ownership = instance.ownership(self);
+        all.retain(|entity| ownership.has(self, *entity));
+        instance.erase_record(self);
+        for entity in all {
             _ = self.despawn(entity);
         }
         Ok(())

@@ -11,6 +11,7 @@ mod error;
 mod graph;
 mod instance;
 mod json;
+mod ownership;
 mod plan;
 mod read;
 mod schema_line;

@@ -23,15 +23,16 @@ type StatePlace = (Aspect, Option<u64>, String);
 
 impl World {
     /// Names the entities, components and fields in which `other` differs, and every other
-    /// difference in what a save holds. O(both states).
+    /// difference in what a [`checksum`](Self::checksum) covers. O(both states).
     ///
     /// The part of [`Time`] that follows the frames differs between peers that agree, so it is listed
-    /// only [on request](Diff::with_frame_time).
+    /// only [on request](Diff::with_frame_time). [So is](Diff::with_scene_instances) which scene owns
+    /// an entity.
     ///
     /// Types are matched by name, so either world may hold them as run-time data. Fails as
     /// `checksum` does.
     pub fn diff(&self, other: &World) -> Result<Diff> {
-        let all = &Selection { is_for_peers: true, ..Selection::default() };
+        let all = &Selection::for_peers();
         let sides = [self.outline(all)?, other.outline(all)?];
         let mut comparison = Comparison::default();
         for info in &sides[0].legend.components {
@@ -80,7 +81,9 @@ impl World {
                 && !["step", "max_steps", "steps", "stepped"].contains(&&*one.path)
         };
         let frame_time = comparison.found.extract_if(.., follows_frames).collect();
-        Ok(Diff { places: comparison.found, frame_time })
+        let scene_instances =
+            comparison.found.extract_if(.., |one| one.aspect == Aspect::Scene).collect();
+        Ok(Diff { places: comparison.found, frame_time, scene_instances })
     }
 }
 
@@ -105,7 +108,7 @@ fn cells<'w>(outline: &Outline<'w>, entity: Entity) -> Option<Vec<Cell<'w>>> {
     let location = storage.entities.find(entity)?;
     let cell =
         |info: &'w Arc<ComponentInfo>| match storage.sparse.get(info.index(), Realm::Simulated) {
-            _ if info.transient => None,
+            _ if !info.is_checksummed() => None,
             Some(set) => Column::new(set.table(), info).zip(set.row(entity)),
             None => Column::new(&storage.tables[location.table.index()], info)
                 .map(|column| (column, location.row as usize)),

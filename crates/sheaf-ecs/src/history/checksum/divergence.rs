@@ -11,18 +11,27 @@ pub use crate::base::error::{Aspect, Divergence};
 pub struct Diff {
     pub(super) places: Vec<Divergence>,
     pub(super) frame_time: Vec<Divergence>,
+    pub(super) scene_instances: Vec<Divergence>,
 }
 
 impl Diff {
-    /// Also lists, last, the part of [`Time`](crate::Time) that follows the frames. That makes it a
-    /// comparison of all that two saves hold, rather than of what peers must agree on.
+    /// Also lists, last, the part of [`Time`](crate::Time) that follows the frames. Two saves
+    /// hold it, but peers need not agree on it.
     #[must_use]
     pub fn with_frame_time(mut self) -> Self {
         self.places.append(&mut self.frame_time);
         self
     }
 
-    /// Whether the worlds are in the same state.
+    /// Also lists, last, where the instances of scenes own different entities. A checksum covers that.
+    /// Without this, a world has no difference from the scene that was written of it.
+    #[must_use]
+    pub fn with_scene_instances(mut self) -> Self {
+        self.places.append(&mut self.scene_instances);
+        self
+    }
+
+    /// Whether no place differs.
     pub fn is_empty(&self) -> bool {
         self.places.is_empty()
     }

@@ -24,16 +24,15 @@ impl World {
     /// O(the state's bytes), less the components in tables that are known not to have been written
     /// since the last call.
     ///
-    /// It covers what a save holds, except the part of [`Time`] that follows the frames. All NaNs
-    /// count as one value. It shows accidents, but is no defence against forgery.
+    /// It covers what a save holds, except the part of [`Time`] that follows the frames and the
+    /// types that have the option `no_checksum`. All NaNs count as one value. It shows accidents, but is no defence against forgery.
     ///
-    /// Fails if a type in use is neither [`Data`](trait@crate::Data) nor transient.
+    /// Fails if any other type in use is neither [`Data`](trait@crate::Data) nor transient.
     pub fn checksum(&self) -> Result<u64> {
         // Peers agree only on the part of the time that the fixed steps decide.
         let clock = self.resource().ok().and_then(Time::shared_part);
         let stand_in = Some((TypeId::of::<Time>(), clock.as_ref().map(|clock| clock as _)));
-        let outline =
-            self.outline(&Selection { stand_in, is_for_peers: true, ..Selection::default() })?;
+        let outline = self.outline(&Selection { stand_in, ..Selection::for_peers() })?;
         let ids = &self.storage().entities.simulated;
         let now = self.storage().clock.end_stamp();
         let mut hasher = Hasher { sum: 0, world: self, blocks: self.hashes().take(), now };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Snapshot;
 use super::image::{Frozen, ImageOrigin, SnapshotBuffers};
+use super::program::Program;
 use super::timeline::TimelineState;
 use crate::base::error::Result;
 use crate::base::memory::FirstPanic;
@@ -41,8 +42,13 @@ impl World {
         self.date_events();
         let origin = self.timeline().0.as_ref().and_then(|timeline| timeline.origin.as_ref());
         let known = origin.map(|origin| &origin.numbering);
-        let is_current = known.is_some_and(|numbering| self.storage().is_listed_in(numbering));
-        let numbering = (!is_current).then(|| self.storage().numbering(known));
+        let program = origin.map(|origin| &origin.program).filter(|program| program.is_of(self));
+        let is_current = program.is_some()
+            && known.is_some_and(|numbering| self.storage().is_listed_in(numbering));
+        let news = (!is_current).then(|| {
+            let program = program.cloned().unwrap_or_else(|| Arc::new(Program::of(self)));
+            (self.storage().numbering(known), program)
+        });
 
         let timeline = self.timeline_state();
         let mut buffers = timeline.buffer_slot.take().unwrap_or_default();
@@ -55,11 +61,12 @@ impl World {
         let mut frozen = buffers.spares.pop().unwrap_or_else(new);
         let image = &mut Arc::get_mut(&mut frozen).expect("a spare has one owner").image;
 
-        if let Some(numbering) = numbering {
+        if let Some((numbering, program)) = news {
             timeline.origin = Some(Arc::new(ImageOrigin {
                 family: timeline.family,
                 world: timeline.world,
                 numbering,
+                program,
             }));
         }
         if image.origin.as_ref().map(Arc::as_ptr) != timeline.origin.as_ref().map(Arc::as_ptr) {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
+use super::program::Program;
 use crate::base::memory::FirstPanic;
 use crate::storage::Numbering;
 use crate::world::World;
@@ -25,6 +26,7 @@ pub(super) struct ImageOrigin {
     pub(super) family: u64,
     pub(super) world: u64,
     pub(super) numbering: Numbering,
+    pub(super) program: Arc<Program>,
 }
 
 impl Image {

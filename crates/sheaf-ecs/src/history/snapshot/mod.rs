@@ -2,6 +2,7 @@
 
 mod capture;
 mod image;
+mod program;
 mod restore;
 mod ring;
 mod sync_test;
@@ -101,13 +102,18 @@ impl Snapshot {
 
     /// A new world in this state, which can exchange snapshots with the original. O(the state).
     ///
-    /// It lacks what is no part of the state: transient values, observers, value indexes, and the
-    /// definitions of states, named bundles and prefabs. It is on no shared entity index.
+    /// It shares what the original had defined when the snapshot was taken: states, named bundles,
+    /// prefabs, value indexes and observers. It lacks the original's transient values, and is on no
+    /// shared entity index.
+    ///
+    /// It also lacks each observer whose closure owns something, such as a channel or an `Arc`. Once
+    /// one of those would have run, the fork's next barrier fails and names it.
     pub fn fork(&self) -> World {
         self.fork_with(|_| Ok(())).expect("a new fork is related, and has no commands")
     }
 
-    /// As [`fork`](Self::fork), and first lets `set_up` give the empty world what a fork lacks.
+    /// As [`fork`](Self::fork), and first lets `set_up` make definitions in the empty world. They take
+    /// the place of the original's of the same name or type. If it adds any observer, the fork shares none.
     ///
     /// Fails if `set_up` does, or leaves commands unapplied.
     pub fn fork_with(&self, set_up: impl FnOnce(&mut World) -> Result<()>) -> Result<World> {
@@ -116,6 +122,7 @@ impl Snapshot {
         *world.guard().timeline_mut() = Timeline::related_to(image.origin());
         world.set_event_limit(image.state.parts.systems.logs.limit());
         set_up(&mut world)?;
+        image.origin().program.share_with(&mut world);
         world.restore(self)?;
         Ok(world)
     }

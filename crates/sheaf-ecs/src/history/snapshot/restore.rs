@@ -60,6 +60,7 @@ impl World {
             timeline.branch = next_serial();
         }
         timeline.rebase((target, since), buffers, panic);
+        self.follow_prefab_records();
         Ok(())
     }
 

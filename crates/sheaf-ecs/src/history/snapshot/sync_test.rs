@@ -54,7 +54,8 @@ impl RecordedFrame {
         if true_checksum(world)? == self.checksum {
             return Ok(());
         }
-        let first = self.truth.world().diff(world)?.first().cloned().map(Box::new);
+        let first =
+            self.truth.world().diff(world)?.with_scene_instances().first().cloned().map(Box::new);
         Err(Error::OutOfSync { frame, first })
     }
 }

@@ -102,22 +102,54 @@ impl<C: Component, K: IndexKey + fmt::Debug> fmt::Debug for ValueIndex<'_, C, K>
 
 /// The value indexes of a world. They are derived from its state, and no part of it.
 #[derive(Default)]
-pub(crate) struct Indexes(HashMap<TypeId, Box<dyn Any + Send + Sync>>);
+pub(crate) struct Indexes {
+    all: HashMap<TypeId, Box<dyn AnyIndex>>,
+    /// Changes whenever an index comes or goes.
+    revision: u64,
+}
+
+trait AnyIndex: Any + Send + Sync {
+    /// An index by the same key that has seen nothing yet.
+    fn blank(&self) -> Box<dyn AnyIndex>;
+}
+
+impl<C: Component, K: IndexKey> AnyIndex for Index<C, K> {
+    fn blank(&self) -> Box<dyn AnyIndex> {
+        Box::new(Self { key: self.key.clone(), contents: Mutex::default() })
+    }
+}
 
 struct Index<C, K> {
-    key: Box<dyn Fn(&C) -> K + Send + Sync>,
+    key: Arc<dyn Fn(&C) -> K + Send + Sync>,
     /// Taken out during a refresh, so that a panic leaves an index that starts afresh. The second is
     /// for those who see transient entities, while there are any.
     contents: Mutex<[Option<IndexContents<K>>; 2]>,
 }
 
 impl Indexes {
+    #[inline]
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Adds an empty index for each of another world's that this one lacks.
+    pub(crate) fn inherit(&mut self, theirs: &Self) {
+        for (id, index) in &theirs.all {
+            self.changed().entry(*id).or_insert_with(|| index.blank());
+        }
+    }
+
+    fn changed(&mut self) -> &mut HashMap<TypeId, Box<dyn AnyIndex>> {
+        self.revision += 1;
+        &mut self.all
+    }
+
     /// Refreshes an index and lends it. Nothing may be writing `C`.
     pub(crate) fn view<'w, C: Component, K: IndexKey>(
         &'w self,
         storage: &'w Storage,
     ) -> Result<ValueIndex<'w, C, K>> {
-        let index = self.0.get(&TypeId::of::<Index<C, K>>());
+        let index = self.all.get(&TypeId::of::<Index<C, K>>()).map(|index| &**index as &dyn Any);
         let Some(index) = index.and_then(|index| index.downcast_ref::<Index<C, K>>()) else {
             let (component, key) = names::<C, K>();
             return Err(Error::MissingValueIndex { component, key });
@@ -144,8 +176,9 @@ impl World {
         &mut self,
         key: impl Fn(&C) -> K + Send + Sync + 'static,
     ) -> Result<()> {
-        let index = Box::new(Index { key: Box::new(key), contents: Mutex::default() });
-        if self.guard().indexes_mut().0.try_insert(TypeId::of::<Index<C, K>>(), index).is_err() {
+        let index = Box::new(Index { key: Arc::new(key), contents: Mutex::default() });
+        let indexes = self.guard().indexes_mut().changed();
+        if indexes.try_insert(TypeId::of::<Index<C, K>>(), index).is_err() {
             let (component, key) = names::<C, K>();
             return Err(Error::ValueIndexExists { component, key });
         }
@@ -154,7 +187,7 @@ impl World {
 
     /// Removes the index of `C` by `K`, and says whether there was one.
     pub fn remove_value_index<C: Component, K: IndexKey>(&mut self) -> bool {
-        self.guard().indexes_mut().0.remove(&TypeId::of::<Index<C, K>>()).is_some()
+        self.guard().indexes_mut().changed().remove(&TypeId::of::<Index<C, K>>()).is_some()
     }
 
     /// Brings the index of `C` by `K` up to date and lends it. Fails if it was not added.

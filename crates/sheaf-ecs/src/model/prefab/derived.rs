@@ -51,8 +51,7 @@ impl World {
         all.cold_sort_by_key(|prefab| (prefab.name, (prefab.path)()));
         all.dedup_by_key(|prefab| prefab.bundle);
         all.retain(|prefab| {
-            let holder =
-                self.prefab_library().named.get(prefab.name).and_then(|old| old.definition.bundle);
+            let holder = self.prefab_library().coded.get(prefab.name).and_then(|old| old.bundle);
             holder.is_none_or(|(bundle, _)| bundle != prefab.bundle)
         });
         let define = |BundlePrefab { name, bundle, path, define }| Definition {

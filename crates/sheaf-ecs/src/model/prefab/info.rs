@@ -24,7 +24,7 @@ pub struct PrefabInfo {
 impl World {
     /// Describes the prefab, if there is one.
     pub fn prefab(&self, name: &str) -> Option<PrefabInfo> {
-        self.prefab_library().named.get(name).map(PrefabInfo::of)
+        self.prefab_library().named.get(name).map(|entry| PrefabInfo::of(entry))
     }
 
     /// Describes every prefab. The map is the caller's own.

@@ -9,14 +9,25 @@ use hashbrown::HashMap;
 use super::{Prefab, PrefabProblem, Template};
 use crate::base::error::{Error, Result};
 use crate::base::graph::{Finding, depth_first};
+use crate::model::scene_records::RecordedPrefabs;
 use crate::storage::bundle::Supply;
-use crate::world::Recipe;
-use crate::world::World;
+use crate::world::{Guard, Recipe, World};
 
+/// What can be spawned follows from the program's definitions and from the records of scenes.
 #[derive(Default)]
 pub(crate) struct Prefabs {
-    pub(super) named: HashMap<Arc<str>, Entry>,
+    pub(super) named: HashMap<Arc<str>, Arc<Entry>>,
+    /// What the program has defined, also where a scene's prefab of that name hides it.
+    pub(super) coded: CodedPrefabs,
+    /// Changes whenever `coded` does.
+    revision: u64,
+    /// The records that `named` follows.
+    pub(super) records: Arc<RecordedPrefabs>,
+    /// The prefabs that lack a type or a base, with the reason. None of them is in `named`.
+    pub(super) unresolved: BTreeMap<Arc<str>, Box<str>>,
 }
+
+pub(crate) type CodedPrefabs = BTreeMap<Arc<str>, Definition>;
 
 pub(super) struct Entry {
     /// Kept to resolve it again when a base is replaced.
@@ -25,8 +36,18 @@ pub(super) struct Entry {
     pub(super) recipe: Arc<Recipe>,
 }
 
+impl Entry {
+    pub(super) fn new(definition: Definition, template: Arc<Template>) -> Arc<Self> {
+        let root = &template.nodes[0];
+        let factories = root.values.iter().map(|slot| slot.factory.clone()).collect();
+        let tree = (!template.is_plain()).then(|| template.clone() as _);
+        let recipe = Arc::new(Recipe { supply: Supply::new(factories, root.tags.clone()), tree });
+        Arc::new(Self { definition, template, recipe })
+    }
+}
+
 #[derive(Clone)]
-pub(super) struct Definition {
+pub(crate) struct Definition {
     pub(super) name: Arc<str>,
     pub(super) prefab: Prefab,
     /// The bundle whose `prefab` option first took the name, with its path.
@@ -51,7 +72,44 @@ type Pending = BTreeMap<Arc<str>, Definition>;
 impl Prefabs {
     #[inline]
     pub(super) fn entry(&self, name: &str) -> Result<&Entry> {
-        self.named.get(name).ok_or_else(|| Error::NoSuchPrefab { name: name.into() })
+        self.named.get(name).map(|entry| &**entry).ok_or_else(|| self.missing(name))
+    }
+
+    #[cold]
+    fn missing(&self, name: &str) -> Error {
+        match self.unresolved.get(name) {
+            Some(problem) => {
+                Error::UnresolvedPrefab { name: name.into(), problem: problem.clone() }
+            }
+            None => Error::NoSuchPrefab { name: name.into() },
+        }
+    }
+
+    /// What the program has defined.
+    pub(crate) fn coded(&self) -> &CodedPrefabs {
+        &self.coded
+    }
+
+    #[inline]
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Makes the prefabs of these names unresolved, and those that extend them. A name that has
+    /// neither a record nor a definition goes altogether. Returns the entries that they had.
+    pub(super) fn take_out(&mut self, mut names: Vec<Arc<str>>) -> Vec<Arc<Entry>> {
+        let mut dependants = Pending::new();
+        self.add_dependants(names.clone(), &mut dependants);
+        names.extend(dependants.into_keys());
+        for name in &names {
+            match self.records.by_name.contains_key(name) || self.coded.contains_key(name) {
+                true => {
+                    self.unresolved.insert(name.clone(), "a panic cut its definition short".into())
+                }
+                false => self.unresolved.remove(name),
+            };
+        }
+        names.iter().filter_map(|name| self.named.remove(name)).collect()
     }
 
     /// The recipe that spawns the prefab.
@@ -69,7 +127,8 @@ impl Prefabs {
             if name.trim().is_empty() {
                 return Err(PrefabProblem::EmptyName.of(&name));
             }
-            let old = self.named.get(&name).map(|entry| &entry.definition);
+            let old =
+                self.coded.get(&name).or(self.named.get(&name).map(|entry| &entry.definition));
             if let Some(holder) = pending.get(&name).or(old.filter(|_| if_taken == IfTaken::Fail)) {
                 let problem = match (holder.bundle, definition.bundle) {
                     (Some((_, first)), Some((_, second))) => {
@@ -94,7 +153,7 @@ impl Prefabs {
 
     fn add_dependants(&self, mut changed: Vec<Arc<str>>, pending: &mut Pending) {
         let mut dependants = HashMap::<&str, Vec<&Definition>>::new();
-        for Entry { definition, .. } in self.named.values() {
+        for definition in self.named.values().map(|entry| &entry.definition) {
             for base in definition.prefab.needs() {
                 dependants.entry(base).or_default().push(definition);
             }
@@ -139,38 +198,80 @@ impl Prefabs {
 }
 
 impl World {
-    /// Stores all the definitions, or none.
+    /// Stores all of the program's definitions, or none.
     pub(super) fn install_prefabs(
+        &mut self,
+        mut definitions: Vec<Definition>,
+        if_taken: IfTaken,
+    ) -> Result<()> {
+        let library = self.prefab_library();
+        // A program may define its prefabs after a load, which has a scene's prefab of the same name.
+        let is_hidden = |one: &mut Definition| {
+            let record = library.records.by_name.get(&one.name);
+            if_taken == IfTaken::Fail
+                && !library.coded.contains_key(&one.name)
+                && record.is_some_and(|record| record.decode.is_some())
+        };
+        let hidden: Vec<_> = definitions.extract_if(.., is_hidden).collect();
+        let names: Vec<_> = definitions.iter().map(|one| one.name.clone()).collect();
+        // Dropped last, as a value's `Drop` may panic.
+        let _replaced = self.install_definitions(definitions, if_taken)?;
+        self.keep_as_coded(names, hidden);
+        Ok(())
+    }
+
+    /// Makes the prefabs of these `names`, which were just installed, the program's. The `hidden`
+    /// ones are the program's too, but scenes' prefabs keep their names.
+    pub(super) fn keep_as_coded(&mut self, names: Vec<Arc<str>>, hidden: Vec<Definition>) {
+        let library = self.guard().prefab_library_mut();
+        let shown = names.iter().map(|name| library.named[name].definition.clone());
+        let coded = shown.chain(hidden).map(|one| library.coded.insert(one.name.clone(), one));
+        let formerly_coded: Vec<_> = coded.collect();
+        library.revision += formerly_coded.len() as u64;
+        let overruled = names.into_iter().filter(|name| library.records.by_name.contains_key(name));
+        let overruled = overruled.map(|name| (name, None)).collect();
+        self.set_prefab_records(overruled);
+    }
+
+    /// Makes all the definitions spawnable, or none. Returns the entries that they replace.
+    pub(super) fn install_definitions(
         &mut self,
         definitions: Vec<Definition>,
         if_taken: IfTaken,
-    ) -> Result<()> {
+    ) -> Result<Vec<Arc<Entry>>> {
         let pending = self.prefab_library().pending(definitions, if_taken)?;
         let resolved = self.prefab_library().resolve(&pending)?;
-        // Dropped last, as a value's `Drop` may panic.
-        let mut replaced = Vec::new();
-        for (name, definition) in pending {
-            for entity in &definition.prefab.entities {
-                for prototype in &entity.values {
-                    self.guard().components_mut().register_type(prototype.kind());
-                }
-                for tag in &entity.tags {
-                    self.guard().components_mut().register(tag);
-                }
+        let entries =
+            pending.into_iter().map(|(name, one)| Entry::new(one, resolved[&name].clone()));
+        Ok(entries.filter_map(|entry| self.guard().add_prefab(entry)).collect())
+    }
+
+    /// Takes on those of another world's definitions whose names the program has not used here.
+    pub(crate) fn inherit_prefabs(&mut self, coded: &CodedPrefabs) {
+        let library = self.guard().prefab_library_mut();
+        let mut names = Vec::new();
+        for (name, definition) in coded {
+            if !library.coded.contains_key(name) {
+                library.coded.insert(name.clone(), definition.clone());
+                names.push(name.clone());
             }
-            let template = resolved[&name].clone();
-            let root = &template.nodes[0];
-            let factories = root.values.iter().map(|slot| slot.factory.clone()).collect();
-            let tree = (!template.is_plain()).then(|| template.clone() as _);
-            let recipe =
-                Arc::new(Recipe { supply: Supply::new(factories, root.tags.clone()), tree });
-            replaced.extend(
-                self.guard()
-                    .prefab_library_mut()
-                    .named
-                    .insert(name, Entry { definition, template, recipe }),
-            );
         }
-        Ok(())
+        library.revision += 1;
+        library.take_out(names);
+        self.mend_prefabs();
+    }
+}
+
+impl Guard<'_> {
+    /// Returns the entry that it replaces.
+    pub(super) fn add_prefab(mut self, entry: Arc<Entry>) -> Option<Arc<Entry>> {
+        let components = self.components_mut();
+        for entity in &entry.definition.prefab.entities {
+            entity.values.iter().for_each(|value| _ = components.register_type(value.kind()));
+            entity.tags.iter().for_each(|tag| _ = components.register(tag));
+        }
+        let library = self.prefab_library_mut();
+        library.unresolved.remove(&entry.definition.name);
+        library.named.insert(entry.definition.name.clone(), entry)
     }
 }

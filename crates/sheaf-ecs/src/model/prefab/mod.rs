@@ -6,6 +6,7 @@
 mod clone;
 mod definition;
 mod derived;
+mod following;
 mod info;
 mod instance;
 mod library;
@@ -13,6 +14,9 @@ mod library;
 mod outline;
 mod pending;
 mod placeholder;
+mod record;
+#[cfg(feature = "scene")]
+mod recording;
 mod staged;
 mod template;
 
@@ -20,9 +24,12 @@ pub use crate::base::error::{InvalidPrefab, PrefabProblem};
 pub use definition::{Prefab, PrefabBuilder};
 pub(crate) use derived::BundlePrefab;
 pub use info::PrefabInfo;
-pub(crate) use library::Prefabs;
+pub(crate) use library::{CodedPrefabs, Prefabs};
 #[cfg(feature = "scene")]
 pub(crate) use outline::{Opaque, Origin, Outline, changed_fields};
+#[cfg(feature = "save")]
+pub(crate) use record::{CodedValue, RecordedPart};
+pub(crate) use record::{PrefabRecord, RecordedValue};
 use template::Template;
 
 /// What the derives' output refers to.

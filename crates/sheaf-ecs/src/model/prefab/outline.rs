@@ -5,15 +5,14 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::PrefabInfo;
-use super::definition::{Prefab, Written};
-use super::library::{Definition, IfTaken};
+use super::definition::Written;
 use super::pending::PendingTree;
 use super::template::Target;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::codec::{encode_value, encoded};
 use crate::base::schema::{Data, Value};
-use crate::storage::bundle::{OwnedRow, Prototype, Signature};
+use crate::storage::bundle::{Leaf, OwnedRow, Prototype, Signature};
 use crate::storage::component::{ComponentIndex, ComponentType, DataOps, Descriptor, Factory};
 use crate::storage::relation::{Payload, RelationInfo};
 use crate::world::{Guard, World};
@@ -31,17 +30,35 @@ pub(crate) struct Outline {
 
 /// The Rust value that a [`Value`] was read from.
 #[derive(Clone)]
-pub(crate) struct Origin(Arc<Prototype>);
+pub(crate) struct Origin(pub(super) Arc<Prototype>);
 
 /// What a prefab gives an entity that is not `Data`.
 #[derive(Clone, Default)]
 pub(crate) struct Opaque {
-    values: Vec<Arc<Prototype>>,
-    tags: Vec<&'static Descriptor>,
-    links: Vec<(Arc<dyn Payload>, Entity)>,
+    pub(super) values: Vec<Arc<Prototype>>,
+    pub(super) tags: Vec<&'static Descriptor>,
+    pub(super) links: Vec<(Arc<dyn Payload>, Entity)>,
+}
+
+impl Outline {
+    /// Adds a component. The exact tag of an archetype brings that archetype's other tags.
+    pub(crate) fn add_value(&mut self, kind: ComponentType, value: Value, origin: Option<Origin>) {
+        let ComponentType::Rust(exact @ Descriptor { membership: Some(membership), .. }) = kind
+        else {
+            return self.values.push((kind, value, origin));
+        };
+        let mut tags = vec![exact];
+        (membership.lineage)()
+            .each_leaf(0, &mut |(Leaf::Tag(tag) | Leaf::Value(tag))| tags.push(tag));
+        self.opaque.extend(Opaque::of_tags(tags));
+    }
 }
 
 impl Opaque {
+    pub(crate) fn add_value(&mut self, value: Origin) {
+        self.values.push(value.0);
+    }
+
     pub(crate) fn of_tags(tags: Vec<&'static Descriptor>) -> Self {
         Self { tags, ..Self::default() }
     }
@@ -140,12 +157,7 @@ impl World {
         state: ComponentIndex,
         connect: impl FnOnce(&mut World),
     ) -> Result<()> {
-        let definition = |(name, outlines): (String, Vec<Outline>)| {
-            let entities = outlines.into_iter().map(written).collect::<Result<_>>()?;
-            Ok(Definition::new(name.into(), Prefab { entities }))
-        };
-        let prefabs = prefabs.into_iter().map(definition).collect::<Result<_>>()?;
-        self.install_prefabs(prefabs, IfTaken::Replace)?;
+        self.install_scene_prefabs(prefabs)?;
         if entities.is_empty() {
             connect(self);
             return Ok(());
@@ -221,7 +233,7 @@ fn states_of(
     states.into_iter().flatten().collect()
 }
 
-fn written(Outline { child_of, values, links, opaque }: Outline) -> Result<Written> {
+pub(super) fn written(Outline { child_of, values, links, opaque }: Outline) -> Result<Written> {
     let Opaque { values: mut prototypes, tags, links: mut payloads } = opaque;
     for (kind, value, origin) in values {
         let mut one = OwnedRow::default();
@@ -234,7 +246,7 @@ fn written(Outline { child_of, values, links, opaque }: Outline) -> Result<Writt
     Ok(Written { child_of, bases: Vec::new(), values: prototypes, tags, links: payloads })
 }
 
-fn bytes(data: &dyn DataOps, value: &Value) -> Result<Vec<u8>> {
+pub(super) fn bytes(data: &dyn DataOps, value: &Value) -> Result<Vec<u8>> {
     Ok(encoded(|out| encode_value(data.schema(), value, out))?)
 }
 

@@ -14,6 +14,8 @@ pub(crate) struct Choice {
     only: Option<Vec<TypePick>>,
     without: Vec<TypePick>,
     without_resources: bool,
+    /// Whether it leaves out the types that have the option `no_checksum`.
+    is_for_checksum: bool,
     /// `None` has the keys unless `only` is given.
     keys: Option<bool>,
 }
@@ -22,6 +24,11 @@ impl Choice {
     /// Has no type until [`only`](Self::only) adds one.
     pub(crate) fn nothing() -> Self {
         Self { only: Some(Vec::new()), ..Self::default() }
+    }
+
+    /// Has what checksums and comparisons cover.
+    pub(crate) fn checksummed() -> Self {
+        Self { is_for_checksum: true, ..Self::default() }
     }
 
     pub(crate) fn only(mut self, pick: TypePick) -> Self {
@@ -65,11 +72,22 @@ impl Choice {
         self.only.as_ref().is_none_or(lists)
             && !lists(&self.without)
             && !(self.without_resources && label.kind == TypeKind::Resource)
+            && !(self.is_for_checksum && label.no_checksum)
     }
 
     /// As [`has`](Self::has), for a type of which only the stable name is known.
     pub(crate) fn has_named(&self, kind: TypeKind, name: &str) -> bool {
-        self.has(TypeLabel { kind, name, path: None })
+        self.has(TypeLabel { kind, name, path: None, no_checksum: false })
+    }
+
+    /// Whether it has only the types that it lists, and nothing else that a world holds.
+    pub(crate) fn is_narrow(&self) -> bool {
+        self.only.is_some()
+    }
+
+    /// Whether it lists any type to leave out.
+    pub(crate) fn leaves_types_out(&self) -> bool {
+        !self.without.is_empty()
     }
 
     pub(crate) fn has_keys(&self) -> bool {
@@ -89,18 +107,18 @@ pub(crate) struct TypePick {
 impl TypePick {
     pub(crate) fn component<C: Component>() -> Self {
         let descriptor = Descriptor::of::<C>();
-        let name = &descriptor.name().to_string();
-        TypeLabel { kind: TypeKind::Component, name, path: Some((descriptor.naming.path)()) }.into()
+        let name = descriptor.name().to_string();
+        Self { kind: Some(TypeKind::Component), name, path: Some((descriptor.naming.path)()) }
     }
 
     pub(crate) fn relation<R: Relation>() -> Self {
-        let name = &relation_name::<R>().to_string();
-        TypeLabel { kind: TypeKind::Relation, name, path: Some(type_name::<R>()) }.into()
+        let name = relation_name::<R>().to_string();
+        Self { kind: Some(TypeKind::Relation), name, path: Some(type_name::<R>()) }
     }
 
     pub(crate) fn resource<R: Resource>() -> Self {
-        let name = &resource_name::<R>().to_string();
-        TypeLabel { kind: TypeKind::Resource, name, path: Some(type_name::<R>()) }.into()
+        let name = resource_name::<R>().to_string();
+        Self { kind: Some(TypeKind::Resource), name, path: Some(type_name::<R>()) }
     }
 
     /// A stable name or an alias, to be [`widened`](Choice::widened).
@@ -116,7 +134,7 @@ impl TypePick {
 }
 
 impl From<TypeLabel<'_>> for TypePick {
-    fn from(TypeLabel { kind, name, path }: TypeLabel<'_>) -> Self {
+    fn from(TypeLabel { kind, name, path, .. }: TypeLabel<'_>) -> Self {
         Self { kind: Some(kind), name: name.to_owned(), path }
     }
 }
@@ -128,25 +146,41 @@ pub(crate) struct TypeLabel<'a> {
     pub(crate) name: &'a str,
     /// Tells namesakes apart. Run-time data has none, and stands for any Rust type of its name.
     pub(crate) path: Option<&'static str>,
+    pub(crate) no_checksum: bool,
 }
 
 impl<'a> From<&'a ComponentInfo> for TypeLabel<'a> {
     fn from(info: &'a ComponentInfo) -> Self {
         let path = (!info.is_runtime()).then_some(info.path);
-        Self { kind: TypeKind::Component, name: info.name(), path }
+        Self {
+            kind: TypeKind::Component,
+            name: info.name(),
+            path,
+            no_checksum: !info.is_checksummed(),
+        }
     }
 }
 
 impl<'a> From<&'a RelationInfo> for TypeLabel<'a> {
     fn from(info: &'a RelationInfo) -> Self {
         let is_kept = info.data.is_none() && info.schema().is_some();
-        Self { kind: TypeKind::Relation, name: info.name(), path: (!is_kept).then_some(info.path) }
+        Self {
+            kind: TypeKind::Relation,
+            name: info.name(),
+            path: (!is_kept).then_some(info.path),
+            no_checksum: info.no_checksum,
+        }
     }
 }
 
 impl<'a> From<&'a ResourceInfo> for TypeLabel<'a> {
     fn from(info: &'a ResourceInfo) -> Self {
         let path = Some((info.descriptor.naming.path)());
-        Self { kind: TypeKind::Resource, name: info.name(), path }
+        Self {
+            kind: TypeKind::Resource,
+            name: info.name(),
+            path,
+            no_checksum: info.descriptor.no_checksum,
+        }
     }
 }

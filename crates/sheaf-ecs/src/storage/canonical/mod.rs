@@ -41,6 +41,7 @@ pub(crate) enum Frame {
     Events,
     Removals,
     End,
+    Scenes,
 }
 
 impl Frame {
@@ -50,7 +51,7 @@ impl Frame {
         use Frame::*;
         let all = [
             Rows, Ids, Types, Table, Set, Relation, Keys, States, Resource, System, Events,
-            Removals, End,
+            Removals, End, Scenes,
         ];
         all.get(usize::from(number)).copied()
     }

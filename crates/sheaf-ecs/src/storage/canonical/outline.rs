@@ -29,6 +29,11 @@ pub(crate) struct Selection<'w> {
 }
 
 impl Selection<'_> {
+    /// What checksums and comparisons cover.
+    pub(crate) fn for_peers() -> Self {
+        Self { is_for_peers: true, choice: Choice::checksummed(), ..Self::default() }
+    }
+
     pub(crate) fn has(&self, entity: Entity) -> bool {
         self.only.as_ref().is_none_or(|only| only.contains(&entity))
     }

@@ -50,7 +50,7 @@ pub(crate) struct Defined {
     /// A number that no other definition has.
     pub(super) serial: u64,
     pub(super) name: Arc<str>,
-    pub(super) options: Options,
+    pub(in crate::storage) options: Options,
     pub(super) layout: Layout,
     /// The lanes that it takes in its entity's table.
     pub(super) columns: usize,

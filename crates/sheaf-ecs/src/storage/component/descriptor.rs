@@ -23,6 +23,8 @@ pub struct Abilities<T> {
     pub transient: bool,
     /// The `single_version` option.
     pub single_version: bool,
+    /// The `no_checksum` option.
+    pub no_checksum: bool,
     /// `Default::default`, if the type has it.
     pub default: Option<fn() -> T>,
     /// `Clone::clone`, if the type has it.
@@ -40,6 +42,7 @@ impl<T> Abilities<T> {
         origin: "",
         transient: false,
         single_version: false,
+        no_checksum: false,
         default: None,
         clone: None,
         copy: None,
@@ -132,6 +135,7 @@ pub struct Descriptor {
     pub(crate) tracked: bool,
     pub(crate) transient: bool,
     pub(crate) single_version: bool,
+    pub(crate) no_checksum: bool,
     is_constant: bool,
     pub(crate) drop: Option<DropFn>,
     pub(crate) clone: Option<CloneFn>,
@@ -183,6 +187,7 @@ impl Descriptor {
                 tracked: C::Tracking::ON,
                 transient: C::ABILITIES.transient,
                 single_version: C::ABILITIES.single_version,
+                no_checksum: C::ABILITIES.no_checksum,
                 is_constant: C::CONSTANT.is_some(),
                 drop: drop_fn::<C>(),
                 clone: if C::ABILITIES.clone.is_some() {

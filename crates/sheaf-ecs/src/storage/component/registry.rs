@@ -77,6 +77,8 @@ pub struct ComponentInfo {
     /// it.
     shared_writes: OnceLock<bool>,
     pub(crate) requirements: Vec<Factory>,
+    /// Whether any of those, or of theirs, is transient. It is kept since every restore asks.
+    pub(in crate::storage) needs_transient: OnceLock<bool>,
 }
 
 impl ComponentInfo {
@@ -115,6 +117,12 @@ impl ComponentInfo {
     pub fn is_versioned(&self) -> bool {
         !self.transient
             && !matches!(self.kind, ComponentType::Rust(Descriptor { single_version: true, .. }))
+    }
+
+    /// Whether checksums and comparisons cover it: it is neither `no_checksum` nor `transient`.
+    pub(crate) fn is_checksummed(&self) -> bool {
+        !self.transient
+            && !matches!(self.kind, ComponentType::Rust(Descriptor { no_checksum: true, .. }))
     }
 
     /// What its values are made of, if it is [`Data`](crate::Data).
@@ -342,6 +350,7 @@ impl Registry {
             kind: ComponentType::Rust(descriptor),
             default: OnceLock::new(),
             shared_writes: OnceLock::new(),
+            needs_transient: OnceLock::new(),
             data: descriptor.data.map(|data| Arc::new(data) as _),
             requirements: requirements.0,
         });
@@ -383,6 +392,7 @@ impl Registry {
             data: Some(defined.clone()),
             default: OnceLock::new(),
             shared_writes: OnceLock::new(),
+            needs_transient: OnceLock::new(),
             requirements: Vec::new(),
         });
         self.columns += defined.columns;

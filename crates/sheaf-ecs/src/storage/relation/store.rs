@@ -39,6 +39,7 @@ pub struct RelationInfo {
     pub(crate) data: Option<&'static DataFns>,
     /// Whether a transaction leaves writes to its payloads as they are.
     pub(crate) single_version: bool,
+    pub(crate) no_checksum: bool,
     decode: fn(&Self, &mut Decoder<'_>) -> Result<Boxed>,
     new_payloads: fn() -> Box<dyn Payloads>,
     /// A serial number and the schema, if it was kept from a save and has no Rust type.
@@ -66,6 +67,7 @@ impl RelationInfo {
             is_clone: const { R::ABILITIES.clone.is_some() },
             data: const { R::ABILITIES.data }.map(|data| data.erased),
             single_version: const { R::ABILITIES.single_version },
+            no_checksum: const { R::ABILITIES.no_checksum },
             decode: |info, input| {
                 let data = const { R::ABILITIES.data }.ok_or_else(|| info.not_data())?;
                 Ok(Box::new((data.decode)(input)?))

@@ -45,6 +45,7 @@ pub(crate) struct ResourceDescriptor {
     pub(crate) naming: Naming,
     pub(crate) transient: bool,
     pub(crate) single_version: bool,
+    pub(crate) no_checksum: bool,
     pub(crate) clone: Option<Element>,
     /// Clones a value of the type, if that is `Clone`.
     pub(crate) duplicate: fn(&dyn Any) -> Option<Boxed>,
@@ -66,6 +67,7 @@ impl ResourceDescriptor {
                 naming: Naming { given: R::ABILITIES.name, path: type_name::<R> },
                 transient: R::ABILITIES.transient,
                 single_version: R::ABILITIES.single_version,
+                no_checksum: R::ABILITIES.no_checksum,
                 duplicate: |value| {
                     Some(Box::new(const { R::ABILITIES.clone }?(value.downcast_ref()?)))
                 },

@@ -32,6 +32,8 @@ pub(crate) struct RestorePlan {
     clones: Vec<Arc<Page>>,
     /// The rows that differ in one component, as they are now and as they will be.
     pub(in crate::storage) differences: [Vec<RowTicks>; 2],
+    /// The entities that will lack a transient component which they require.
+    pub(crate) unsupplied: Vec<Entity>,
 }
 
 /// Names a table of a storage, or that of one of its sparse sets.
@@ -292,6 +294,8 @@ impl Storage {
             let images = images.map(|image| image.set(&set.info).0);
             set.table.prepare(TableKey::Set(set.info.index()), images, rewind, (plan, pool));
         }
+
+        self.list_unsupplied(plan, rewind.target);
 
         // Rows and systems get their ticks back, but the clock runs on. Only the order of ticks
         // matters, and whoever holds one from before then misses nothing of the replay.

@@ -1,5 +1,7 @@
 //! Observers of components that are named by id, and of gets by value.
 
+use std::sync::Arc;
+
 use super::{ObserverId, Observers, Pattern, Trigger};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
@@ -81,7 +83,7 @@ impl World {
         observer: impl Fn(Entity, &World, &mut Value) + Send + Sync + 'static,
     ) -> ObserverId {
         let component = self.component_id::<C>();
-        self.observers.add_getter(component.index(), Box::new(observer))
+        self.observers.add_getter(component.index(), Arc::new(observer))
     }
 
     /// As [`on_get`](Self::on_get), for a component named by its id.
@@ -91,7 +93,7 @@ impl World {
         observer: impl Fn(Entity, &World, &mut Value) + Send + Sync + 'static,
     ) -> Result<ObserverId> {
         self.component_info(component)?.kind.data()?;
-        Ok(self.observers.add_getter(component.index(), Box::new(observer)))
+        Ok(self.observers.add_getter(component.index(), Arc::new(observer)))
     }
 }
 
@@ -101,8 +103,9 @@ impl Observers {
         all.map(|(_, _, getter)| &**getter)
     }
 
-    fn add_getter(&mut self, component: ComponentIndex, getter: Box<Getter>) -> ObserverId {
+    fn add_getter(&mut self, component: ComponentIndex, getter: Arc<Getter>) -> ObserverId {
         let id = ObserverId::next();
+        self.revision += 1;
         self.getters.push((id, component, getter));
         id
     }

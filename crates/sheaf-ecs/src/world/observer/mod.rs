@@ -63,7 +63,26 @@ struct Observer {
     names: (String, &'static str),
     /// Whether it concerns a transient component, which only some peers may have.
     is_of_transient_component: bool,
-    callback: Mutex<Box<Callback>>,
+    /// `None` in a fork, for an observer that it could not share.
+    callback: Option<Mutex<Box<Callback>>>,
+    /// Whether the callback owns something, such as a channel or an `Arc`. Through that, a fork could
+    /// reach what belongs to its original.
+    owns_captures: bool,
+}
+
+impl Observer {
+    fn for_fork(self: &Arc<Self>) -> Arc<Self> {
+        if !self.owns_captures {
+            return self.clone();
+        }
+        Arc::new(Self {
+            trigger: self.trigger.clone(),
+            names: self.names.clone(),
+            callback: None,
+            owns_captures: false,
+            ..**self
+        })
+    }
 }
 
 impl fmt::Display for Observer {
@@ -81,27 +100,29 @@ impl fmt::Display for Observer {
 }
 
 /// Who wants to hear of one component.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Audience {
     observers: Vec<(ObserverId, Trigger)>,
     /// Whether systems read its removals.
     logs_removals: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Observers {
+    /// Changes whenever an observer comes or goes.
+    revision: u64,
     listening: bool,
     /// Whether systems read the removals of any component.
     logs_removals: bool,
     /// An entity that is about to be despawned, and what to log for it instead of its components.
     lost_instead: Option<(Entity, Lost)>,
-    all: BTreeMap<ObserverId, Observer>,
+    all: BTreeMap<ObserverId, Arc<Observer>>,
     /// By component index.
     audiences: Vec<Audience>,
     /// The patterns that match an entity without any component, so that every spawn concerns them.
     match_empty: Vec<(ObserverId, Trigger)>,
     /// The `on_get` observers, oldest first.
-    getters: Vec<(ObserverId, ComponentIndex, Box<by_id::Getter>)>,
+    getters: Vec<(ObserverId, ComponentIndex, Arc<by_id::Getter>)>,
 }
 
 impl Observers {
@@ -124,6 +145,17 @@ impl Observers {
 
     pub(super) fn logs_removals_of(&self, component: ComponentIndex) -> bool {
         self.audiences.get(component.get()).is_some_and(|audience| audience.logs_removals)
+    }
+
+    #[inline]
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// The observers as a fork has them.
+    pub(crate) fn for_forks(&self) -> Self {
+        let all = self.all.iter().map(|(id, observer)| (*id, observer.for_fork())).collect();
+        Self { all, ..self.clone() }
     }
 
     /// What an error calls the observer, if it is still there.
@@ -192,6 +224,7 @@ impl World {
     /// Removes an observer. Returns false if this world has no such observer.
     pub fn unobserve(&mut self, id: ObserverId) -> bool {
         let observers = &mut self.observers;
+        observers.revision += 1;
         if let Some(position) = observers.getters.iter().position(|(listed, ..)| *listed == id) {
             drop(observers.getters.remove(position));
             return true;
@@ -204,6 +237,25 @@ impl World {
         observers.listening = !observers.all.is_empty() || observers.logs_removals;
         self.watched = observers.listening || self.journal.is_recording();
         removed.is_some()
+    }
+
+    /// Shares the observers of a world that numbers its components alike, unless this one has any.
+    pub(crate) fn inherit_observers(&mut self, theirs: &Observers) {
+        let own = &mut self.observers;
+        if !own.all.is_empty() || !own.getters.is_empty() {
+            return;
+        }
+        own.audiences
+            .resize_with(own.audiences.len().max(theirs.audiences.len()), Audience::default);
+        for (own, theirs) in own.audiences.iter_mut().zip(&theirs.audiences) {
+            own.observers.clone_from(&theirs.observers);
+        }
+        own.all.clone_from(&theirs.all);
+        own.match_empty.clone_from(&theirs.match_empty);
+        own.getters.clone_from(&theirs.getters);
+        own.revision += 1;
+        own.listening |= !own.all.is_empty();
+        self.watched |= own.listening;
     }
 
     fn observe_pattern<F: Filter>(
@@ -246,16 +298,20 @@ impl World {
         let is_of_transient_component =
             components.iter().any(|one| self.storage.components.info(*one).transient);
         let names = (subject, std::any::type_name::<O>());
+        let callback = Some(Mutex::new(Box::new(observer) as Box<Callback>));
+        let owns_captures = std::mem::needs_drop::<O>();
         self.observers.all.insert(
             id,
-            Observer {
+            Arc::new(Observer {
                 trigger,
                 names,
                 is_of_transient_component,
-                callback: Mutex::new(Box::new(observer)),
-            },
+                callback,
+                owns_captures,
+            }),
         );
         self.observers.listening = true;
+        self.observers.revision += 1;
         self.watched = true;
         id
     }

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::{ObserverId, Pattern, Trigger};
 use crate::base::entity::{Entity, Location, Realm};
+use crate::base::error::Error;
 use crate::storage::RemovalLogs;
 use crate::storage::bundle::{EdgeId, Effect, Effects};
 use crate::storage::component::ComponentIndex;
@@ -206,9 +207,26 @@ impl Guard<'_> {
         let presents = observer.is_of_transient_component || entity.is_transient();
         let presenter = presents.then_some(observer.names.1);
         let (world, mut commands) = self.world.with_reactions(presenter);
-        let _observing = world.activity.observe();
-        let _sight = world.storage.visibility.while_hiding(!presents);
-        let callback = world.observers.all[&id].callback.lock();
-        callback.unwrap_or_else(PoisonError::into_inner)(entity, world, &mut commands);
+        match &world.observers.all[&id].callback {
+            Some(callback) => {
+                let _observing = world.activity.observe();
+                let _sight = world.storage.visibility.while_hiding(!presents);
+                callback.lock().unwrap_or_else(PoisonError::into_inner)(
+                    entity,
+                    world,
+                    &mut commands,
+                );
+            }
+            // What it would have done could not have changed the state.
+            None if presents => {}
+            None => self.miss_observer(id),
+        }
+    }
+
+    /// A fork that goes on without one of its original's observers may differ from it, so it says so.
+    #[cold]
+    fn miss_observer(&mut self, id: ObserverId) {
+        let observer = self.observers.describe(id).unwrap_or_default();
+        self.world.fail_barrier(Error::ObserverNotShared { observer });
     }
 }

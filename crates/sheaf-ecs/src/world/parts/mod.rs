@@ -191,12 +191,13 @@ impl Guard<'_> {
         let rows = self.world.storage.exchange(storage);
         self.world.storage.clock.skip_to(latest);
         // This also gives the world a new identity, which stops a barrier that is under way.
-        let commands = std::mem::take(&mut self.world.staging);
+        let commands = self.world.staging.take();
         self.world.install_parts(parts);
         self.derive_from_state();
         panic.catch(|| drop(rows));
         panic.catch(|| drop(commands));
         panic.catch(|| self.world.storage.displaced.clear());
+        panic.catch(|| self.world.storage.supply_all_transients());
         panic.catch(|| self.fit_transients_quietly());
     }
 

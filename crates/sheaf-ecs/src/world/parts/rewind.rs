@@ -90,12 +90,14 @@ impl Guard<'_> {
         since
     }
 
-    /// Drops the values that [`rewind`](Self::rewind) displaced.
+    /// Drops the values that [`rewind`](Self::rewind) displaced, and makes the transient ones
+    /// that the restored entities require.
     #[inline]
     pub(crate) fn drop_rewound(&mut self, buffers: &mut RewindBuffers, panic: &mut FirstPanic) {
         panic.catch(|| self.world.storage.displaced.clear());
         panic.catch(|| self.fit_transients_quietly());
         buffers.payloads.release(&mut buffers.pool, panic);
         buffers.parts.release(&mut buffers.pool, panic);
+        panic.catch(|| self.world.storage.supply_transients(&buffers.plan.unsupplied));
     }
 }

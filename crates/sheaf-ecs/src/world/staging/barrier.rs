@@ -169,6 +169,18 @@ impl Staging {
         }
     }
 
+    /// What the user has set as the limit of a wave.
+    #[inline]
+    pub(crate) fn wave_limit(&self) -> Option<usize> {
+        self.wave_limit
+    }
+
+    /// Takes all but the settings away, and leaves a new identity.
+    #[cfg(feature = "save")]
+    pub(in crate::world) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self { wave_limit: self.wave_limit, ..Self::default() })
+    }
+
     /// Gives back the memory of the queues, if nothing is staged.
     pub(crate) fn shrink_to_fit(&mut self) {
         for source in [Source::Commands, Source::Reactions] {

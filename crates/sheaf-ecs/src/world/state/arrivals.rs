@@ -32,7 +32,9 @@ impl Guard<'_> {
 
         let own = stack().find(has);
         let top = self.states.spawn_tag();
-        let opts_out = has(&storage.components.index_of(TypeId::of::<Stateless>()));
+        let opts_out = has(&storage.components.index_of(TypeId::of::<Stateless>()))
+            || self.parent(entity).and_then(|parent| self.state_under(parent))
+                == Some(ComponentIndex::UNKNOWN);
         let mut covered = None;
         match own {
             None if top != ComponentIndex::UNKNOWN && !opts_out => {

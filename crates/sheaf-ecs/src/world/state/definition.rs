@@ -38,15 +38,23 @@ pub(super) struct StateDefinition {
     pub(super) is_overlay: bool,
     /// The state that it lies within. No chain of these is a cycle.
     pub(super) parent: Option<ComponentIndex>,
+    /// What makes its tag and its parent's, for a world that shares the definition.
+    tags: Vec<Factory>,
     /// By [`Moment`], oldest first.
     pub(super) callbacks: [Vec<Callback>; 4],
 }
 
 /// The definitions that the user gave, oldest first. They are the program's, and no part of the state.
 #[derive(Clone, Default)]
-pub(super) struct Definitions(Vec<(ComponentIndex, StateDefinition)>);
+pub(crate) struct StateDefinitions(Vec<(ComponentIndex, StateDefinition)>);
 
-impl Definitions {
+impl StateDefinitions {
+    /// No definition is ever removed, so this changes whenever they do.
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub(super) fn get(&self, tag: ComponentIndex) -> Option<&StateDefinition> {
         self.0.iter().find(|(defined, _)| *defined == tag).map(|(_, definition)| definition)
     }
@@ -101,7 +109,18 @@ impl World {
     /// is covered, and popping it despawns them.
     pub fn define_state<S: Tag>(&mut self) -> StateBuilder<'_> {
         let tag = self.prepare_state::<S>();
-        StateBuilder { world: self, tag, definition: StateDefinition::default() }
+        let definition =
+            StateDefinition { tags: vec![Factory::new(S::make)], ..StateDefinition::default() };
+        StateBuilder { world: self, tag, definition }
+    }
+
+    /// Shares the definitions of a world that numbers its components alike, where this one has none.
+    pub(crate) fn inherit_states(&mut self, theirs: &StateDefinitions) {
+        for (tag, definition) in &theirs.0 {
+            definition.tags.iter().for_each(|one| _ = self.storage.add_tag_factory(one.clone()));
+            // This fails only for a state that is defined here, or that would contradict one.
+            _ = StateBuilder { world: self, tag: *tag, definition: definition.clone() }.register();
+        }
     }
 
     pub(super) fn prepare_state<S: Tag>(&mut self) -> ComponentIndex {
@@ -178,6 +197,7 @@ impl StateBuilder<'_> {
     /// does not cover `P`, and ends when `P` does.
     pub fn within<P: Tag>(mut self) -> Self {
         self.definition.parent = Some(self.world.prepare_state::<P>());
+        self.definition.tags.push(Factory::new(P::make));
         self
     }
 

@@ -45,6 +45,20 @@ impl Guard<'_> {
         }
     }
 
+    /// Despawns the replica's own entities in a state that its source has ended.
+    pub(crate) fn purge_mirrored(&mut self, state: ComponentIndex) {
+        if self.states.is_on_stack(state) || self.states.definitions.keeps_entities(state) {
+            return;
+        }
+        // Without a shared index, the source's ids may lie in the replica's range.
+        let range = self.shared_index.as_ref().map(|_| self.storage.entities.simulated.own_range());
+        let mut own = self.storage.entities_with(state);
+        own.retain(|one| {
+            one.is_transient() || range.as_ref().is_some_and(|ids| ids.contains(&one.index()))
+        });
+        self.purge(own, state, &Vec::from_iter(self.states.tags()));
+    }
+
     /// Pauses or disables what a replica's own states cover, after a delta. It looks only at the
     /// entities that the delta `changed`, or else at all.
     pub(crate) fn cover_mirrored(

@@ -18,6 +18,7 @@ use std::sync::atomic::AtomicBool;
 use hashbrown::HashMap;
 
 pub use cover::Paused;
+pub(crate) use definition::StateDefinitions;
 pub use definition::{StateBuilder, WhileCovered};
 
 use crate::base::entity::Entity;
@@ -25,13 +26,12 @@ use crate::storage::Storage;
 use crate::storage::component::{ComponentIndex, ComponentInfo, Tag};
 use crate::world::World;
 use cover::Covering;
-use definition::Definitions;
 
 #[derive(Default)]
 pub(crate) struct States {
     /// Bottom first. No state is on it twice.
     pub(crate) stack: Vec<Entry>,
-    definitions: Definitions,
+    pub(crate) definitions: StateDefinitions,
     /// How often each state has ended and despawned its entities.
     purges: HashMap<ComponentIndex, u32>,
     /// Alive while a change of state is running its callbacks, and true until they replace the stack.
@@ -77,10 +77,15 @@ impl States {
         Birthplace { tag, purges: self.purges.get(&tag).copied().unwrap_or(0) }
     }
 
-    /// The same state as `old`, as it is now if it is on the stack.
+    /// The same state as `old`, as it is now. Off the stack it has ended, unless it keeps its entities.
     #[cfg(feature = "scene")]
     pub(crate) fn renewed(&self, old: Birthplace) -> Birthplace {
-        if self.is_on_stack(old.tag) { self.birthplace_in(old.tag) } else { old }
+        // No restore takes back the counts of purges, so they cannot say what has ended.
+        let now = self.birthplace_in(old.tag);
+        let goes_on = old.tag == ComponentIndex::UNKNOWN
+            || self.is_on_stack(old.tag)
+            || self.definitions.keeps_entities(old.tag);
+        Birthplace { purges: now.purges.wrapping_sub(u32::from(!goes_on)), ..now }
     }
 
     /// The tag that new entities get by default; `UNKNOWN` for none.

@@ -62,9 +62,13 @@ impl Guard<'_> {
         Some(spawn.add_state(self.components_mut(), fallback))
     }
 
-    /// Despawns the entities of a state that has ended, except those that pass to one of `heirs`.
-    pub(super) fn purge(&mut self, state: ComponentIndex, heirs: &[ComponentIndex]) {
-        let members = self.storage.entities_with(state);
+    /// Despawns `members` of a state that has ended, except those that pass to one of `heirs`.
+    pub(super) fn purge(
+        &mut self,
+        members: Vec<Entity>,
+        state: ComponentIndex,
+        heirs: &[ComponentIndex],
+    ) {
         // A tag that the state's own requires is on all its entities, and hands none of them over.
         let required = Signature::default().requirements_of(state, self.components_mut());
         let mut heirs = heirs.to_vec();

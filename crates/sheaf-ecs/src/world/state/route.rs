@@ -1,7 +1,7 @@
 //! Which states of a stack run, and which ones a push, a pop or a switch ends and begins.
 
 use super::States;
-use super::definition::Definitions;
+use super::definition::StateDefinitions;
 use crate::storage::component::ComponentIndex;
 
 /// The way from one stack to the next.
@@ -14,7 +14,7 @@ pub(super) struct Route {
     pub(super) stack: Vec<ComponentIndex>,
 }
 
-impl Definitions {
+impl StateDefinitions {
     /// The states of `stack` that nothing covers, top first. A state covers those below it, unless it
     /// is an overlay, and except those that it lies within.
     pub(super) fn running(

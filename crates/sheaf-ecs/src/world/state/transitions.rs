@@ -133,7 +133,9 @@ impl World {
         }
         self.refresh_states();
         let mut world = self.guard();
-        purged.into_iter().for_each(|tag| world.purge(tag, &heirs));
+        purged
+            .into_iter()
+            .for_each(|tag| world.purge(world.storage.entities_with(tag), tag, &heirs));
         ended
     }
 }

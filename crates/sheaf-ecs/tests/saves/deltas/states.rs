@@ -103,3 +103,16 @@ fn the_states_of_a_bookmarks_save_are_the_sources() {
     pair.follow();
     assert_eq!(stack(&pair.copy), ["Voyage", "Options"]);
 }
+
+#[test]
+fn the_replicas_own_entities_end_with_the_sources_state() {
+    let mut pair = connected();
+    let gone = [pair.copy.spawn(()), pair.copy.spawn(Transient)];
+    let camera = pair.copy.spawn(Stateless);
+    pair.source.push_state::<Voyage>().unwrap();
+    pair.follow();
+    assert!(gone.iter().all(|entity| pair.copy.contains(entity)));
+    pair.source.end_state::<Harbour>().unwrap();
+    pair.follow();
+    assert!(pair.copy.contains(camera) && gone.iter().all(|entity| !pair.copy.contains(entity)));
+}

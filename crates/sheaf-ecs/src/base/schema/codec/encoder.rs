@@ -36,8 +36,7 @@ impl Encoder {
         Self { hashing: true, ..Self::default() }
     }
 
-    #[cfg(feature = "serde")]
-    pub(in crate::base::schema) fn is_hashing(&self) -> bool {
+    pub(crate) fn is_hashing(&self) -> bool {
         self.hashing
     }
 

@@ -5,19 +5,21 @@ mod resources;
 
 pub(super) use resources::resource_value;
 
-use super::Scene;
+use hashbrown::HashSet;
+
 use super::error::{Faults, Span};
 use super::instance::SceneInstance;
+use super::ownership::Ownership;
 use super::plan::{self, Binding, Given, Part, Plan, Tree};
 use super::read::{self, Purpose};
 use super::types::{self, Role, Type};
 use super::watch::Watch;
+use super::{Scene, archetypes};
 use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::error::Result;
 use crate::model::prefab::{Outline, Prefab, changed_fields};
 use crate::storage::bundle::DynamicBundle;
-use crate::storage::component::ComponentType;
-use crate::storage::component::{ComponentId, ComponentIndex};
+use crate::storage::component::{ComponentId, ComponentType};
 use crate::world::World;
 use crate::world::state::Birthplace;
 use links::Relinking;
@@ -60,6 +62,8 @@ impl SceneInstance {
         Self {
             world: world.storage().clock.identity(),
             state: world.state_stack().birthplace(),
+            key: None,
+            unrecorded: HashSet::new(),
             scene: scene.clone(),
             tree,
             resources,
@@ -76,6 +80,8 @@ impl SceneInstance {
     /// Takes over what outlasts the text of `old`, which this instance replaces.
     pub(super) fn succeed(&mut self, old: &Self) {
         self.state = old.state;
+        self.key = old.key;
+        self.unrecorded.clone_from(&old.unrecorded);
         self.stand_ins.clone_from(&old.stand_ins);
         let outside = old.outside.iter().filter(|entity| !self.positions.contains_key(*entity));
         self.outside.extend(outside);
@@ -114,13 +120,15 @@ impl World {
         let names = plan.prefabs.iter().map(|(name, _)| name);
         introduced.extend(names.filter(|name| self.prefab(name).is_none()).cloned());
         self.check_outside(&plan, old, &mut faults);
-        let ids = self.ids_for(&plan.entities, old);
+        let ownership = old.map_or_else(Ownership::default, |old| old.ownership(self));
+        let ids = self.ids_for(&plan.entities, old, &ownership);
         let prefabs = definitions(&plan, &plan.bind(&ids, |key| self.find(key)));
         let mut new = SceneInstance { introduced, ..SceneInstance::bound(self, scene, plan, ids) };
         old.inspect(|old| new.succeed(old));
         new.check_repeated_keys(&mut faults);
 
-        let old_part = |entity| old?.part_of(entity).filter(|_| !self.is_yet_to_come(entity));
+        let old_part =
+            |entity| old?.part_of(entity).filter(|_| !ownership.is_yet_to_come(self, entity));
         let change = |(new, &entity)| Change { entity, old: old_part(entity), new };
         let mut changes: Vec<_> = new.tree.parts.iter().zip(&new.ids).map(change).collect();
         // What the game has despawned stays so.
@@ -134,10 +142,12 @@ impl World {
         faults.finish(&scene.source)?;
         changes.iter().try_for_each(|change| self.check_live_columns(change))?;
 
+        let mut old_ids = old.iter().flat_map(|old| &old.ids).filter(|id| !id.is_transient());
+        let is_all_new = old_ids.all(|id| ownership.is_yet_to_come(self, *id));
         let old_resources = old.map_or(&[][..], |old| &old.resources);
         let resources = resources::prepare(self, old_resources, &new.resources)?;
         let mut gone = old.map_or(Vec::new(), |old| old.ids.clone());
-        gone.retain(|entity| !new.positions.contains_key(entity) && !self.is_yet_to_come(*entity));
+        gone.retain(|entity| !new.positions.contains_key(entity) && ownership.has(self, *entity));
         let added: Vec<_> = changes.iter().filter(|change| change.old.is_none()).collect();
         let outlines = added.iter().map(|change| {
             let parent = change.new.contents.links_of(&Type::child_of().name).next();
@@ -147,7 +157,10 @@ impl World {
                 outline(change.new.contents.values.clone(), change.new),
             )
         });
+        let mut new_key = None;
         self.spawn_outlines(outlines.collect(), prefabs, state.tag, |world| {
+            let spawned = added.iter().map(|change| change.entity).collect();
+            new_key = new.record(world, &ownership, new.key.filter(|_| !is_all_new), spawned);
             let rekeyed = || changes.iter().filter(|change| change.changes_key());
             for entity in rekeyed().map(|change| change.entity).chain(gone.iter().copied()) {
                 _ = world.remove_key(entity);
@@ -169,17 +182,18 @@ impl World {
         gone.into_iter().for_each(|entity| _ = self.despawn(entity));
         old.inspect(|old| links::reorder_children(self, old, &new));
         self.guard().finish_all();
+        new.key = new_key;
+        new.unrecorded.clear();
         Ok(new)
     }
 
-    /// Whether the id can still be handed out. That of an instance's entity can, once a restore or a
-    /// load has gone back to before its spawn.
-    fn is_yet_to_come(&self, entity: Entity) -> bool {
-        self.storage().entities.of(entity).check_claim(entity).is_ok()
-    }
-
     /// An entity keeps its id unless the new file changes what only a spawn can give it.
-    fn ids_for(&mut self, tree: &Tree, old: Option<&SceneInstance>) -> Vec<Entity> {
+    fn ids_for(
+        &mut self,
+        tree: &Tree,
+        old: Option<&SceneInstance>,
+        ownership: &Ownership,
+    ) -> Vec<Entity> {
         let kept = |part: &Part| {
             let (old, position) = (old?, *old?.tree.by_path.get(&part.path)?);
             let entity = old.ids[position];
@@ -187,7 +201,7 @@ impl World {
             let regains_opaque = regained(old, part).any(|ty| ty.schema.is_none());
             ((old.opaque.is_like(&part.opaque) && !regains_opaque) || !self.contains(entity))
                 .then_some(entity)
-                .filter(|entity| !self.is_yet_to_come(*entity))
+                .filter(|entity| !ownership.is_yet_to_come(self, *entity))
         };
         let kept: Vec<_> = tree.parts.iter().map(kept).collect();
         let mut fresh = Realms::new(|realm| self.storage().entities[realm].upcoming());
@@ -310,7 +324,7 @@ impl World {
         faults.finish(&scene.source)?;
         (plan.entities, plan.keys) = Default::default();
         let prefabs = definitions(&plan, &plan.bind(&[], |_| None));
-        self.spawn_outlines(Vec::new(), prefabs, ComponentIndex::UNKNOWN, |_| {})
+        self.install_imported_prefabs(prefabs)
     }
 }
 
@@ -353,6 +367,8 @@ fn definitions(plan: &Plan, binding: &Binding) -> Vec<(String, Vec<Outline>)> {
                     || owner.is_none()
                     || plan.references.text(link.target) != owner
             });
+            // A game has its archetypes' tags apart from the values, and a tool must record the same.
+            contents.values.sort_by_key(|given| !archetypes::is_tag(&given.ty.name));
             contents.map_entities(map);
             let links = contents.links.into_iter().filter(|link| link.target != Entity::DANGLING);
             let name = plan::last_name(&part.path);

@@ -104,6 +104,7 @@ impl SceneWriter<'_> {
         instance.check_world(self.world)?;
         let mut new = self.edit(instance, true)?;
         new.succeed(instance);
+        new.adopt(self.world, new.ids.clone().into_iter());
         instance.edits().note_written(&new.tree);
         new.edits = instance.edits.take();
         new.introduced = std::mem::take(&mut instance.introduced);
@@ -116,9 +117,11 @@ impl SceneWriter<'_> {
     /// The instance of the scene that matches the world.
     fn edit(&self, instance: &mut SceneInstance, is_update: bool) -> Result<SceneInstance> {
         let world = self.world;
-        let start = with_added_tables(world, instance.edits())?;
+        let ownership = instance.ownership(world);
+        let is_own = |entity| ownership.has(world, entity);
+        let start = with_added_tables(&is_own, instance.edits())?;
         let plan = resolved(world, &start, Purpose::Write)?;
-        let (ids, unborn) = live_ids(world, &plan, instance.edits());
+        let (ids, unborn) = live_ids(&is_own, &plan, instance.edits());
         let mut document = start.source.document.clone().into_mut();
         let before = document.to_string();
         let has_lost = |holder: usize, key: &str| {
@@ -183,13 +186,14 @@ impl SceneWriter<'_> {
         let mut namer = instance.edits().namer.clone();
         let mut roots: Vec<_> = instance.edits().entities().collect();
         roots.extend(&instance.ids);
-        roots.retain(|entity| world.contains(entity));
+        let ownership = instance.ownership(world);
+        roots.retain(|entity| ownership.has(world, *entity));
         let mut outside = instance.outside.clone();
         for root in &self.roots {
             roots.push(world.locate(*root)?.0);
             outside.remove(root);
         }
-        outside.extend(&instance.stand_ins);
+        outside.extend(instance.stand_ins.iter().filter(|one| ownership.has(world, **one)));
         if self.all_entities {
             size::check_count(world.len().saturating_sub(outside.len()))?;
             let all = world.tables().flat_map(|table| table.entities()).copied();
@@ -202,7 +206,7 @@ impl SceneWriter<'_> {
         let mut names: Vec<_> = present.map(|(name, entity)| (entity, name.to_owned())).collect();
         let mut named: HashSet<_> = file.ids.iter().copied().collect();
         for (part, &entity) in instance.tree.parts.iter().zip(&instance.ids) {
-            if part.owner.is_none() && world.contains(entity) && named.insert(entity) {
+            if part.owner.is_none() && ownership.has(world, entity) && named.insert(entity) {
                 names.push((entity, part.path.to_string()));
             }
         }
@@ -244,8 +248,8 @@ fn resolved(world: &World, scene: &Scene, purpose: Purpose) -> Result<Plan> {
 }
 
 /// The original scene with a table for each live entity that has joined it, which names its prefabs.
-fn with_added_tables(world: &World, edits: &Edits) -> Result<Scene> {
-    let is_alive = |member: &&ListedEntity| world.contains(member.entity.unwrap_or(GONE));
+fn with_added_tables(is_own: &dyn Fn(Entity) -> bool, edits: &Edits) -> Result<Scene> {
+    let is_alive = |member: &&ListedEntity| is_own(member.entity.unwrap_or(GONE));
     let mut document = None;
     for (position, member) in edits.members.iter().enumerate().filter(|(_, one)| one.is_added) {
         let line = edits.line_of(position);
@@ -274,7 +278,11 @@ fn with_added_tables(world: &World, edits: &Edits) -> Result<Scene> {
 
 /// The live entity of each part of the plan, or `GONE`; and the positions of the children that
 /// prefabs have gained since the spawn, which were never there to be despawned.
-fn live_ids(world: &World, plan: &Plan, edits: &Edits) -> (Vec<Entity>, Vec<usize>) {
+fn live_ids(
+    is_own: &dyn Fn(Entity) -> bool,
+    plan: &Plan,
+    edits: &Edits,
+) -> (Vec<Entity>, Vec<usize>) {
     let members: HashMap<_, _> = edits.members.iter().map(|one| (&*one.path, one)).collect();
     let mut ids: Vec<Entity> = Vec::new();
     let mut unborn = Vec::new();
@@ -289,7 +297,7 @@ fn live_ids(world: &World, plan: &Plan, edits: &Edits) -> (Vec<Entity>, Vec<usiz
         // A prefab's child only keeps its place in the file while its owner does.
         let has_owner = part.owner.is_none_or(|owner| ids[owner] != GONE);
         let entity = member.and_then(|member| member.entity);
-        ids.push(entity.filter(|entity| has_owner && world.contains(entity)).unwrap_or(GONE));
+        ids.push(entity.filter(|entity| has_owner && is_own(*entity)).unwrap_or(GONE));
     }
     (ids, unborn)
 }

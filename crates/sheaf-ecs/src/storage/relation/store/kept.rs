@@ -29,6 +29,7 @@ impl RelationStores {
             is_clone: true,
             data: None,
             single_version: false,
+            no_checksum: false,
             decode: |info, input| {
                 let schema = info.schema().expect("a kept relation has a schema");
                 Ok(KeptPayload::new(info, decode_value(schema, input)?))
