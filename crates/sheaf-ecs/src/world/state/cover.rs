@@ -8,7 +8,7 @@ use crate::storage::bundle::Insert;
 use crate::storage::component::{ComponentIndex, Descriptor, Disabled, Registry};
 use crate::world::{Guard, Unannounced, World};
 
-/// The tag of the entities of a state that is covered and has [`WhileCovered::Pause`].
+/// On the entities of a state that is covered and has [`WhileCovered::Pause`].
 ///
 /// Gameplay systems skip them with `Without<Paused>`, while drawing goes on.
 #[derive(crate::Component, crate::Data, Clone, Copy, Debug, Default, PartialEq, Eq)]
