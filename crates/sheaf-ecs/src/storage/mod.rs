@@ -67,7 +67,7 @@ pub struct Storage {
     pub(crate) column_map: column_map::ColumnMap,
     pub(crate) sparse: SparseSets,
     edges: bundle::Edges,
-    /// Kept here so that queries can filter by them.
+    /// The links between entities. They are part of the storage so that queries can filter by them.
     pub(crate) relations: RelationStores,
     pub(crate) clock: Clock,
     pub(crate) revisions: Revisions,
@@ -76,7 +76,7 @@ pub struct Storage {
     pub(crate) displaced: Values,
     /// The values of required components, made before an edit begins, as a factory may panic.
     pub(crate) supplied: Values,
-    /// Unique in the process, so that a list of tables can tell whose they are.
+    /// A number that no other storage has, by which a cached list of tables knows whose they are.
     pub(crate) serial: u64,
     /// The serial of the latest storage whose numbering was adopted and found to be the same.
     adopted: u64,

@@ -30,16 +30,16 @@ impl Visibility {
     /// Hides or shows them until the result is dropped.
     #[inline]
     pub(crate) fn while_hiding(&self, hides: bool) -> impl Sized {
-        struct Earlier<'a>(&'a Visibility, bool);
+        struct RestoreVisibility<'a>(&'a Visibility, bool);
 
-        impl Drop for Earlier<'_> {
+        impl Drop for RestoreVisibility<'_> {
             #[inline]
             fn drop(&mut self) {
                 self.0.hide_transients(self.1);
             }
         }
 
-        Earlier(self, self.hide_transients(hides))
+        RestoreVisibility(self, self.hide_transients(hides))
     }
 
     /// The realms that can be seen.

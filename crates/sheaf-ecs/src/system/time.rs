@@ -20,7 +20,7 @@ pub struct Time {
     /// The steps begun so far, and the time that they cover. Peers in lockstep agree on these.
     steps: u64,
     stepped: Duration,
-    /// This and the fields below follow the frames, which differ between peers.
+    /// These follow the frames, which differ between peers.
     frames: u64,
     frame: Reading,
     accumulated: Duration,

@@ -86,7 +86,8 @@ parts::assemble! {
         watched: bool;
         /// Whether a link or a key was ever made, so that a despawn has more to do than remove a row.
         connected: bool;
-        /// Empty between calls; it keeps its memory for the next cascade.
+        /// The entities of a cascade. The list is empty between calls, and keeps its memory for the
+        /// next.
         doomed: Vec<Entity>;
         staging: Staging => staging;
         journal: Journal;

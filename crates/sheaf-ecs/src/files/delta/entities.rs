@@ -5,7 +5,7 @@ use std::ops::Range;
 use hashbrown::HashSet;
 
 use super::envelope::{Rank, rank, read_id, read_list};
-use super::types::{Glossary, Match, Resolver, read_slot};
+use super::types::{Glossary, MatchedType, Resolver, read_slot};
 use super::{damaged, unfit};
 use crate::base::entity::{Entity, TableId};
 use crate::base::error::Result;
@@ -57,14 +57,14 @@ impl EntityChanges {
                     return Err(damaged(format_args!("it contradicts itself about {entity}")));
                 }
                 match types.get(Kind::Component, number)? {
-                    (Match::Component(kind), _) if kind.is::<Transient>() => {
+                    (MatchedType::Component(kind), _) if kind.is::<Transient>() => {
                         return Err(damaged("it has transient entities"));
                     }
-                    (Match::Component(kind), conversion) if is_given => {
+                    (MatchedType::Component(kind), conversion) if is_given => {
                         conversion.read(1, input, &mut |input| values.push_read(kind, input))?;
                         slots.push(slot);
                     }
-                    (Match::Component(_), _) => slots.push(slot),
+                    (MatchedType::Component(_), _) => slots.push(slot),
                     (_, conversion) => conversion.skip(is_given.into(), input)?,
                 }
             }
@@ -234,7 +234,7 @@ fn describe(
 }
 
 fn component(glossary: &Glossary, number: usize) -> &ComponentType {
-    let Match::Component(kind) = glossary.matched(number) else {
+    let MatchedType::Component(kind) = glossary.matched(number) else {
         unreachable!("only components have slots")
     };
     kind

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::entities::EntityChanges;
 use super::envelope::{Rank, rank, read_id, read_list};
-use super::types::{Glossary, Match, Resolver};
+use super::types::{Glossary, MatchedType, Resolver};
 use super::{damaged, unfit};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
@@ -38,7 +38,7 @@ impl LinkChanges {
         entities: &EntityChanges,
     ) -> Result<Self> {
         let world = types.world;
-        let (Match::Relation(blank), conversion) = types.get(Kind::Relation, number)? else {
+        let (MatchedType::Relation(blank), conversion) = types.get(Kind::Relation, number)? else {
             return Err(damaged("a relation is transient"));
         };
         let schema = blank.info.schema().expect("the relation is `Data`");
@@ -128,7 +128,7 @@ impl LinkChanges {
 
     /// The entities' changes were applied since these were read, and no others.
     pub(super) fn apply(self, glossary: &Glossary, world: &mut Guard<'_>) {
-        let Match::Relation(blank) = glossary.matched(self.number) else {
+        let MatchedType::Relation(blank) = glossary.matched(self.number) else {
             unreachable!("it was read as a relation")
         };
         let now = world.stamp();

@@ -9,7 +9,7 @@ use super::envelope::{Envelope, HAS_SCENES, HAS_STATES, Position, rank, read_id,
 use super::links::LinkChanges;
 use super::scenes::SceneChanges;
 use super::summary::Summary;
-use super::types::{Glossary, Match, Resolver, read_slot};
+use super::types::{Glossary, MatchedType, Resolver, read_slot};
 use super::{damaged, unfit};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Format, Result};
@@ -216,7 +216,7 @@ fn read_resources(
         let (number, is_given) = read_slot(input)?;
         let mut value = None;
         let (matched, conversion) = types.get(Kind::Resource, number)?;
-        let Match::Resource(descriptor) = *matched else {
+        let MatchedType::Resource(descriptor) = *matched else {
             conversion.skip(is_given.into(), input)?;
             return Ok((number, None));
         };
@@ -239,7 +239,9 @@ fn read_states(input: &mut Decoder<'_>, types: &mut Resolver<'_>) -> Result<Vec<
         if !seen.insert(number) {
             return Err(damaged("a state is on the stack twice"));
         }
-        let (Match::Component(tag), _) = types.get(Kind::Component, number)? else { continue };
+        let (MatchedType::Component(tag), _) = types.get(Kind::Component, number)? else {
+            continue;
+        };
         if tag.layout().size() != 0 || !is_marker(tag.data()?.schema()) {
             return Err(unfit(format_args!("the state `{}` is not a tag", tag.name())));
         }

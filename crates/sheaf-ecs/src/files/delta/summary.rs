@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::{HashMap, HashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::types::{Match, Resolver, read_kind};
+use super::types::{MatchedType, Resolver, read_kind};
 use super::{damaged, unfit};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
@@ -161,7 +161,7 @@ impl Summary {
                         && (own.values == theirs.values || has_evolved(old, schema))
                 }
                 (None, Some(&number)) if theirs.places != 0 => {
-                    matches!(resolver.get(*kind, number)?, (Match::Dropped, _))
+                    matches!(resolver.get(*kind, number)?, (MatchedType::Dropped, _))
                 }
                 (own, _) => own.is_none() && theirs.places == 0,
             };

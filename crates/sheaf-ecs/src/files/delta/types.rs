@@ -15,7 +15,7 @@ use crate::storage::resource::ResourceDescriptor;
 use crate::world::World;
 
 /// The program's type for one of the feed's.
-pub(super) enum Match {
+pub(super) enum MatchedType {
     Component(ComponentType),
     /// It has no links.
     Relation(Box<Store>),
@@ -27,7 +27,7 @@ pub(super) enum Match {
 struct Told {
     kind: Kind,
     entry: TypeEntry,
-    matched: Option<(Match, Conversion)>,
+    matched: Option<(MatchedType, Conversion)>,
 }
 
 /// The types that a feed has introduced, in the order of their numbers.
@@ -54,7 +54,7 @@ impl Glossary {
     }
 
     /// The match of a type that a [`Resolver`] has given out.
-    pub(super) fn matched(&self, number: usize) -> &Match {
+    pub(super) fn matched(&self, number: usize) -> &MatchedType {
         &self.0[number].matched.as_ref().expect("it was resolved").0
     }
 
@@ -88,7 +88,11 @@ impl<'a> Resolver<'a> {
     }
 
     /// The match is of this kind, or dropped. No two numbers have the same match.
-    pub(super) fn get(&mut self, kind: Kind, number: usize) -> Result<&mut (Match, Conversion)> {
+    pub(super) fn get(
+        &mut self,
+        kind: Kind,
+        number: usize,
+    ) -> Result<&mut (MatchedType, Conversion)> {
         let told = self.glossary.0.get(number).filter(|told| told.kind == kind);
         let told =
             told.ok_or_else(|| damaged(format_args!("it has no {} {number}", kind.word())))?;
@@ -96,10 +100,10 @@ impl<'a> Resolver<'a> {
             let types = self.types.get_or_insert_with(|| Types::new(self.world, Policy::default()));
             let entry = told.entry.clone();
             let matched = match kind {
-                Kind::Component => known(types.component(entry)?, Match::Component),
-                Kind::Resource => known(types.resource(entry)?, Match::Resource),
+                Kind::Component => known(types.component(entry)?, MatchedType::Component),
+                Kind::Resource => known(types.resource(entry)?, MatchedType::Resource),
                 Kind::Relation => known(types.relation(entry)?, |store| {
-                    Match::Relation(Box::new(store.empty_copy(0, 0)))
+                    MatchedType::Relation(Box::new(store.empty_copy(0, 0)))
                 }),
             };
             let is_same =
@@ -115,7 +119,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-impl Match {
+impl MatchedType {
     fn is(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Component(a), Self::Component(b)) => a == b,
@@ -128,9 +132,9 @@ impl Match {
 
 fn known<T>(
     (found, conversion): (Found<T>, Conversion),
-    wrap: impl FnOnce(T) -> Match,
-) -> (Match, Conversion) {
-    (if let Found::Known(item) = found { wrap(item) } else { Match::Dropped }, conversion)
+    wrap: impl FnOnce(T) -> MatchedType,
+) -> (MatchedType, Conversion) {
+    (if let Found::Known(item) = found { wrap(item) } else { MatchedType::Dropped }, conversion)
 }
 
 pub(super) fn read_kind(input: &mut Decoder<'_>) -> Result<Kind> {

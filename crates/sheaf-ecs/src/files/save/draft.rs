@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::conversion::{Conversion, Form, TypeEntry};
 use super::frames::{FrameReader, misplaced};
 use super::parts::FrameInput;
-use super::rows::{ColumnReader, MAX_LANES, RowReader, Timeline, too_many_lanes};
+use super::rows::{ColumnReader, EraTicks, MAX_LANES, RowReader, too_many_lanes};
 use super::types::{Found, Policy, Types};
 use super::{LoadReport, MAX_COMPONENTS, read_prefabs, too_many_components};
 use crate::base::entity::{Directory, Entity, TableId};
@@ -157,7 +157,7 @@ impl<'w> Reader<'w> {
         // After a load every row is later than any tick that was handed out before it.
         let start = Now { tick: Tick(now.tick.0 + u64::from(purpose == Purpose::Load)), ..now };
         let timeline =
-            Timeline { start, latest_era: input.count()?, flat: purpose == Purpose::Merge };
+            EraTicks { start, latest_era: input.count()?, flat: purpose == Purpose::Merge };
         if timeline.latest_era >= u32::MAX as usize {
             return Err(Error::damaged("it counts more systems than it can hold"));
         }

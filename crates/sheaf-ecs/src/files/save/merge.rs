@@ -11,13 +11,13 @@ use crate::base::error::{Error, Result};
 use crate::base::schema::{Data, Schema};
 use crate::storage::relation::{RelationStores, SavedLink};
 use crate::storage::{Storage, bounded_reach};
-use crate::world::state::Entry;
+use crate::world::state::StackEntry;
 use crate::world::{Guard, Unannounced, World};
 
 /// The new id of each entity that [`World::merge`] added.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EntityMap {
-    /// By the saved id's index.
+    /// Each saved id with its new id, sorted by the saved id's index.
     pairs: Vec<(Entity, Entity)>,
     report: LoadReport,
 }
@@ -152,12 +152,12 @@ impl Guard<'_> {
         &mut self,
         map: &EntityMap,
         arrivals: &mut [Unannounced],
-        stack: Vec<Entry>,
+        stack: Vec<StackEntry>,
     ) {
         let known = self.storage().components.infos().map(|info| info.index());
         let mut former: Vec<_> = known.filter(|tag| self.is_state(*tag)).collect();
         let mut covered = HashMap::new();
-        for Entry { tag, covered: saved } in stack {
+        for StackEntry { tag, covered: saved } in stack {
             former.extend((!former.contains(&tag)).then_some(tag));
             covered.extend(saved.into_iter().map(|saved| (saved, tag)));
         }

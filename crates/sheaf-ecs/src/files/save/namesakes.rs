@@ -42,7 +42,7 @@ impl<T> Candidates<T> {
 
 /// How well a world knows a type.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Standing {
+pub(super) enum Familiarity {
     /// The program has it, and the world has not seen it.
     Linked,
     Used,
@@ -116,23 +116,23 @@ pub(super) fn choose<'c, T>(
     kind: TypeKind,
     name: &str,
     saved: Option<&Schema>,
-    holders: &[(&'c Candidate<T>, Standing)],
+    holders: &[(&'c Candidate<T>, Familiarity)],
 ) -> Result<Option<&'c Candidate<T>>> {
     if holders.len() <= 1 {
         return Ok(holders.first().map(|holder| holder.0));
     }
     let exact = holders.iter().map(|holder| holder.0).find(|one| one.is_exactly(name, saved));
     let exact = exact.filter(|_| saved.is_some());
-    let rank = |&(one, standing): &(&Candidate<T>, Standing)| {
+    let rank = |&(one, standing): &(&Candidate<T>, Familiarity)| {
         let fit = one.fit(name, saved);
-        let is_own = standing > Standing::Linked;
-        let is_meant = standing == Standing::Registered
+        let is_own = standing > Familiarity::Linked;
+        let is_meant = standing == Familiarity::Registered
             || one.claims(name)
             || exact.is_some_and(|exact| exact.claims(name));
         let is_successor =
             saved.is_none() || (is_meant && (fit >= Likeness::Related || one.transient));
         // Mere use settles a tie only between types that would both read the save as it is.
-        let counts = fit >= Likeness::SameBytes || standing == Standing::Registered;
+        let counts = fit >= Likeness::SameBytes || standing == Familiarity::Registered;
         let tiebreak = counts.then_some((standing, one.name == name));
         (is_own && fit == Likeness::Exact, is_own && is_successor, fit, tiebreak)
     };

@@ -16,7 +16,7 @@ use crate::storage::resource::{LoadedResources, Resources};
 use crate::world::followed::Followed;
 use crate::world::keys::KeyStore;
 use crate::world::staging::Activity;
-use crate::world::state::{Entry, States};
+use crate::world::state::{StackEntry, States};
 
 /// The half of [`Saved`] that needs the program's types, and so lives with the files.
 pub(crate) trait ReadFrames: Saved {
@@ -94,7 +94,7 @@ impl ReadFrames for States {
                 let problem = format!("the state `{}` is not a tag", info.name());
                 return Err(Error::UnfitSave { problem: problem.into() });
             }
-            stack.push((Entry { tag: info.index(), covered }, info.default_factory()?));
+            stack.push((StackEntry { tag: info.index(), covered }, info.default_factory()?));
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ pub(super) const MAX_LANES: usize = 30_000;
 
 /// Turns a save's eras into ticks of the world that loads it.
 #[derive(Clone, Copy)]
-pub(super) struct Timeline {
+pub(super) struct EraTicks {
     /// The reading of the clock for era 0.
     pub(super) start: Now,
     pub(super) latest_era: usize,
@@ -28,7 +28,7 @@ pub(super) struct Timeline {
     pub(super) flat: bool,
 }
 
-impl Timeline {
+impl EraTicks {
     pub(super) fn tick(&self, era: usize) -> Result<Tick> {
         if era > self.latest_era {
             return Err(Error::damaged("a change or a system's run lies in the future"));
@@ -61,7 +61,7 @@ impl ColumnReader {
 pub(super) struct RowReader {
     /// The reader of each component, by its number in the save.
     pub(super) columns: Vec<ColumnReader>,
-    pub(super) timeline: Timeline,
+    pub(super) timeline: EraTicks,
     scratch: Scratch,
     entities: Vec<Entity>,
 }
@@ -75,7 +75,7 @@ pub(super) struct Heading {
 
 impl RowReader {
     /// The components of `columns` are distinct.
-    pub(super) fn new(columns: Vec<ColumnReader>, timeline: Timeline) -> Self {
+    pub(super) fn new(columns: Vec<ColumnReader>, timeline: EraTicks) -> Self {
         Self { columns, timeline, scratch: Scratch::default(), entities: Vec::new() }
     }
 
@@ -184,7 +184,7 @@ fn reserve(table: &mut Table, rows: usize) -> Result<()> {
 struct ColumnInput<'a, 'b> {
     input: &'a mut Decoder<'b>,
     scratch: &'a mut Scratch,
-    timeline: &'a Timeline,
+    timeline: &'a EraTicks,
     /// Whether the component was tracked when it was saved.
     tracked: bool,
     rows: usize,

@@ -115,7 +115,7 @@ fn decode(_: &World, _: &PrefabRecord) -> Result<Prefab> {
 fn decode(world: &World, record: &PrefabRecord) -> Result<Prefab> {
     use super::{Conversion, Found, Policy, TypeEntry, Types};
     use crate::base::schema::Value;
-    use crate::model::prefab::Outline;
+    use crate::model::prefab::EntityOutline;
 
     fn entry(value: &RecordedValue, schema: &Schema) -> TypeEntry {
         TypeEntry { name: value.name.clone(), flags: 0, schema: schema.clone() }
@@ -140,7 +140,7 @@ fn decode(world: &World, record: &PrefabRecord) -> Result<Prefab> {
         Prefab::part(&part.path);
         let name = part.path.rsplit('/').next().filter(|_| !part.path.is_empty());
         let child_of = name.map(|name| (part.parent, name.into()));
-        let mut outline = Outline { child_of, ..Outline::default() };
+        let mut outline = EntityOutline { child_of, ..EntityOutline::default() };
         for value in &part.values {
             let origin = library.origin_of(value);
             let Some((schema, bytes)) = &value.data else {

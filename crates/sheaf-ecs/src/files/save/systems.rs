@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::conversion::{Conversion, Form, TypeEntry, padding};
 use super::draft::unbox_value;
 use super::parts::{FrameInput, ReadFrames};
-use super::rows::Timeline;
+use super::rows::EraTicks;
 use super::types::{Found, Types};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
@@ -50,7 +50,7 @@ impl LoadedMemory {
         &mut self,
         input: &mut Decoder<'_>,
         types: &mut Types<'_>,
-        timeline: &Timeline,
+        timeline: &EraTicks,
     ) -> Result<()> {
         let name = String::decode(input)?.into();
         let first_unseen = input.count()?;

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use super::audit::{Audit, Audited};
 use super::conversion::{Conversion, TypeEntry};
-use super::namesakes::{Candidate, Candidates, Standing, choose};
+use super::namesakes::{Candidate, Candidates, Familiarity, choose};
 use crate::base::error::{Error, Format, Result, TypeKind};
 use crate::base::schema::Schema;
 use crate::files::known_types::linked_world;
@@ -209,7 +209,7 @@ impl<'w> Types<'w> {
         let standing = |one: &Candidate<T>| {
             // A type that was defined at run time has no Rust path, and cannot be there by accident.
             let is_registered = self.registered.contains(one.path) || !one.path.contains("::");
-            if is_registered { Standing::Registered } else { Standing::Used }
+            if is_registered { Familiarity::Registered } else { Familiarity::Used }
         };
         let own = listing(&self.own).holders(name);
         let mut holders: Vec<_> = own.map(|one| (one, standing(one))).collect();
@@ -219,7 +219,7 @@ impl<'w> Types<'w> {
             let is_new = |one: &&Candidate<T>| holders.iter().all(|(own, _)| own.path != one.path);
             let linked = listing(KnownTypes::linked()).holders(name).filter(is_new);
             let linked = linked.filter(|one| one.path.starts_with(within));
-            holders.append(&mut linked.map(|one| (one, Standing::Linked)).collect());
+            holders.append(&mut linked.map(|one| (one, Familiarity::Linked)).collect());
         }
         let found = choose(kind, name, saved, &holders)?;
         if found.is_none() && !self.policy.keep_unknown && !self.policy.retires(name) {

@@ -3,7 +3,7 @@
 //! They are told by their names, because a world that stands in for a game has them as run-time
 //! components. In a plan, the tags of a Rust archetype are opaque, and a run-time one is a value.
 
-use super::plan::{Given, Part};
+use super::plan::{Given, PlannedPart};
 use super::types::{self, Type};
 use crate::base::schema::Value;
 use crate::model::prefab::Opaque;
@@ -57,7 +57,7 @@ pub(super) fn ancestors(world: &World, archetype: &Type) -> Vec<String> {
     names.filter(|name| *name != archetype.name).collect()
 }
 
-impl Part {
+impl PlannedPart {
     /// Makes it a member of `archetype` and of that one's ancestors.
     pub(super) fn join(&mut self, archetype: &Type) {
         match archetype.kind() {

@@ -115,7 +115,7 @@ impl Scene {
 
     /// Finds every problem that does not depend on the entities in `world`.
     pub fn check(&self, world: &World) -> Result<SceneReport> {
-        let (plan, faults) = read::resolve(world, self, read::Purpose::Spawn);
+        let (plan, faults) = read::resolve(world, self, read::ReadFor::Spawn);
         faults.finish(&self.source)?;
         let mut keys: Vec<_> = plan.outside_keys().map(|(key, _)| key.to_owned()).collect();
         keys.sort_unstable();

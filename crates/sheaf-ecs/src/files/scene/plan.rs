@@ -37,7 +37,7 @@ pub(super) struct Plan {
     pub(super) resources: Vec<Given>,
     /// Which entity gets each key, before any prefix is added.
     pub(super) keys: HashMap<String, usize>,
-    pub(super) references: References,
+    pub(super) references: ReferenceTexts,
     /// Each place where the file names an entity.
     pub(super) mentions: Vec<(Entity, Span)>,
 }
@@ -45,13 +45,13 @@ pub(super) struct Plan {
 /// The entities of a scene or of a prefab. Each comes after the one that it is a part of.
 #[derive(Default)]
 pub(super) struct Tree {
-    pub(super) parts: Vec<Part>,
+    pub(super) parts: Vec<PlannedPart>,
     pub(super) by_path: HashMap<Arc<str>, usize>,
 }
 
 /// One entity.
 #[derive(Default)]
-pub(super) struct Part {
+pub(super) struct PlannedPart {
     /// The name of the entity's table, and after that the names of the children that lead to it.
     pub(super) path: Arc<str>,
     /// Where the file gives it that name.
@@ -221,7 +221,7 @@ impl Contents {
 impl Tree {
     pub(super) fn add(&mut self, path: Arc<str>, owner: Option<usize>, named_at: Span) -> usize {
         self.by_path.insert(path.clone(), self.parts.len());
-        self.parts.push(Part { path, named_at, owner, ..Part::default() });
+        self.parts.push(PlannedPart { path, named_at, owner, ..PlannedPart::default() });
         self.parts.len() - 1
     }
 
@@ -246,7 +246,7 @@ impl Tree {
 
 /// The texts that placeholders stand for.
 #[derive(Default)]
-pub(super) struct References {
+pub(super) struct ReferenceTexts {
     texts: Vec<Arc<str>>,
     numbers: HashMap<Arc<str>, u32>,
 }
@@ -254,7 +254,7 @@ pub(super) struct References {
 /// The generation of the first placeholder. Those below mean something to prefabs.
 const FIRST: u32 = 2;
 
-impl References {
+impl ReferenceTexts {
     pub(super) fn placeholder(&mut self, text: &str) -> Entity {
         let number = self.numbers.get(text).copied().unwrap_or_else(|| {
             let text = Arc::<str>::from(text);

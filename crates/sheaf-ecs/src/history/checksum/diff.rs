@@ -57,7 +57,7 @@ impl World {
             })?;
         }
         for ((aspect, entity, name), values) in facts {
-            // That only one world uses a type has been said already.
+            // If only one world uses the type, an earlier difference has said so.
             if aspect != Aspect::Options || values.iter().all(Option::is_some) {
                 comparison.note(aspect, entity.map(from_by_index), &name, values);
             }

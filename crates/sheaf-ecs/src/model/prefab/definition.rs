@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::library::{Definition, IfTaken};
+use super::library::{IfTaken, PrefabDefinition};
 use super::placeholder;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
@@ -22,12 +22,12 @@ use crate::world::World;
 #[must_use]
 pub struct Prefab {
     /// The root, then its descendants depth first. Flat, so that no depth overflows the stack.
-    pub(super) entities: Vec<Written>,
+    pub(super) entities: Vec<EntityDefinition>,
 }
 
 /// What a definition says about one entity.
 #[derive(Clone, Default)]
-pub(super) struct Written {
+pub(super) struct EntityDefinition {
     /// The position of the entity's parent, and its name there. The root has neither.
     pub(super) child_of: Option<(usize, Arc<str>)>,
     pub(super) bases: Vec<Arc<str>>,
@@ -52,7 +52,7 @@ impl Prefab {
 
     /// An entity without components.
     pub fn new() -> Self {
-        Self { entities: vec![Written::default()] }
+        Self { entities: vec![EntityDefinition::default()] }
     }
 
     /// Starts from the values, children and links of the prefab named `base`. This one's own win,
@@ -174,7 +174,8 @@ impl World {
         prefabs: impl IntoIterator<Item = (impl AsRef<str>, Prefab)>,
     ) -> Result<()> {
         self.guard();
-        let all = prefabs.into_iter().map(|(name, one)| Definition::new(name.as_ref().into(), one));
+        let all =
+            prefabs.into_iter().map(|(name, one)| PrefabDefinition::new(name.as_ref().into(), one));
         self.install_prefabs(all.collect(), IfTaken::Fail)
     }
 }
@@ -210,7 +211,8 @@ impl PrefabBuilder<'_> {
     ///
     /// Fails, changing nothing, with any [`PrefabProblem`](crate::prefab::PrefabProblem).
     pub fn register(self) -> Result<()> {
-        self.world.install_prefabs(vec![Definition::new(self.name, self.prefab?)], IfTaken::Fail)
+        self.world
+            .install_prefabs(vec![PrefabDefinition::new(self.name, self.prefab?)], IfTaken::Fail)
     }
 
     /// As [`register`](Self::register), but takes the place of any prefab of this name.
@@ -218,6 +220,7 @@ impl PrefabBuilder<'_> {
     /// The prefabs that extend it follow; if one of them cannot, nothing changes. Instances that
     /// are alive or staged keep what they have.
     pub fn replace(self) -> Result<()> {
-        self.world.install_prefabs(vec![Definition::new(self.name, self.prefab?)], IfTaken::Replace)
+        self.world
+            .install_prefabs(vec![PrefabDefinition::new(self.name, self.prefab?)], IfTaken::Replace)
     }
 }

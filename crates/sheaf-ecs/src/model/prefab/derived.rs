@@ -3,7 +3,7 @@
 use std::any::{TypeId, type_name};
 
 use super::Prefab;
-use super::library::{Definition, IfTaken};
+use super::library::{IfTaken, PrefabDefinition};
 use crate::base::error::Result;
 use crate::base::sort::ColdSort;
 use crate::storage::bundle::Bundle;
@@ -54,7 +54,7 @@ impl World {
             let holder = self.prefab_library().coded.get(prefab.name).and_then(|old| old.bundle);
             holder.is_none_or(|(bundle, _)| bundle != prefab.bundle)
         });
-        let define = |BundlePrefab { name, bundle, path, define }| Definition {
+        let define = |BundlePrefab { name, bundle, path, define }| PrefabDefinition {
             name: name.into(),
             prefab: define(),
             bundle: Some((bundle, path())),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::library::{Definition, Entry};
+use super::library::{LibraryEntry, PrefabDefinition};
 use super::{PrefabProblem, PrefabRecord, Template};
 use crate::base::error::Result;
 use crate::model::scene_records::changed_records;
@@ -67,9 +67,9 @@ impl World {
     }
 
     /// A scene's prefab hides one of the same name that is defined in code.
-    fn resolve_prefab(&self, name: &Arc<str>) -> Result<Arc<Entry>> {
+    fn resolve_prefab(&self, name: &Arc<str>) -> Result<Arc<LibraryEntry>> {
         let library = self.prefab_library();
-        let resolve = |definition: Definition| -> Result<Arc<Entry>> {
+        let resolve = |definition: PrefabDefinition| -> Result<Arc<LibraryEntry>> {
             if let Some(base) =
                 definition.prefab.needs().find(|base| !library.named.contains_key(*base))
             {
@@ -77,7 +77,10 @@ impl World {
             }
             let template =
                 Template::resolve(&definition.prefab, |base| &library.named[base].template);
-            Ok(Entry::new(definition, Arc::new(template.map_err(|problem| problem.of(name))?)))
+            Ok(LibraryEntry::new(
+                definition,
+                Arc::new(template.map_err(|problem| problem.of(name))?),
+            ))
         };
         let Some(record) = library.records.by_name.get(name) else {
             return resolve(library.coded[name].clone());
@@ -86,7 +89,7 @@ impl World {
             return Ok(entry.clone());
         }
         let decode = record.decode.expect("a scene's own record has its entry");
-        let entry = resolve(Definition::new(name.clone(), decode(self, record)?))?;
+        let entry = resolve(PrefabDefinition::new(name.clone(), decode(self, record)?))?;
         Ok(record.entry.get_or_init(|| entry).clone())
     }
 }

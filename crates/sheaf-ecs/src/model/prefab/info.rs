@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Template;
-use super::library::Entry;
-use super::template::Node;
+use super::library::LibraryEntry;
+use super::template::TemplateNode;
 use crate::base::error::Result;
 use crate::base::schema::Value;
 use crate::base::sort::ColdSort;
@@ -35,11 +35,11 @@ impl World {
 }
 
 impl PrefabInfo {
-    fn of(entry: &Entry) -> Self {
+    fn of(entry: &LibraryEntry) -> Self {
         Self { name: entry.definition.name.clone(), template: entry.template.clone(), node: 0 }
     }
 
-    fn node(&self) -> &Node {
+    fn node(&self) -> &TemplateNode {
         &self.template.nodes[self.node]
     }
 
@@ -68,7 +68,7 @@ impl PrefabInfo {
         slot.map(|slot| slot.prototype.row().get(0, path)).transpose()
     }
 
-    /// Its children, in order. O(the prefab's entities).
+    /// The entity's children, in order. O(the prefab's entities).
     pub fn children(&self) -> impl Iterator<Item = PrefabInfo> {
         self.template.nodes.iter().enumerate().filter_map(|(node, child)| {
             let (_, name) = child.child_of.as_ref().filter(|(parent, _)| *parent == self.node)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::{SmallVec, smallvec};
 
 use super::pending::PendingTree;
-use super::template::{Target, TemplateLink, TemplateValue};
+use super::template::{LinkTarget, TemplateLink, TemplateValue};
 use super::{Template, placeholder};
 use crate::base::entity::{Entity, Realm, Reserved};
 use crate::base::error::{Error, Result};
@@ -98,8 +98,8 @@ impl Template {
 
     fn check_targets(&self, world: &World) -> Result<()> {
         self.links().try_for_each(|(_, link)| match link.target {
-            Target::Outside(entity) => world.locate(entity).map(drop),
-            Target::Node(_) => Ok(()),
+            LinkTarget::Outside(entity) => world.locate(entity).map(drop),
+            LinkTarget::Node(_) => Ok(()),
         })
     }
 
@@ -157,7 +157,7 @@ impl Template {
 impl Tree for Template {
     fn parent(&self) -> Option<Entity> {
         self.nodes[0].links.iter().find_map(|link| match link.target {
-            Target::Outside(parent) if link.payload.key() == TypeId::of::<ChildOf>().into() => {
+            LinkTarget::Outside(parent) if link.payload.key() == TypeId::of::<ChildOf>().into() => {
                 Some(parent)
             }
             _ => None,
@@ -195,7 +195,7 @@ impl Tree for Template {
     }
 }
 
-impl Target {
+impl LinkTarget {
     fn entity(self, ids: &[Entity]) -> Entity {
         match self {
             Self::Node(node) => ids[node],

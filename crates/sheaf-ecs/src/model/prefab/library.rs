@@ -16,7 +16,7 @@ use crate::world::{Guard, Recipe, World};
 /// What can be spawned follows from the program's definitions and from the records of scenes.
 #[derive(Default)]
 pub(crate) struct Prefabs {
-    pub(super) named: HashMap<Arc<str>, Arc<Entry>>,
+    pub(super) named: HashMap<Arc<str>, Arc<LibraryEntry>>,
     /// What the program has defined, also where a scene's prefab of that name hides it.
     pub(super) coded: CodedPrefabs,
     /// Changes whenever `coded` does.
@@ -27,17 +27,17 @@ pub(crate) struct Prefabs {
     pub(super) unresolved: BTreeMap<Arc<str>, Box<str>>,
 }
 
-pub(crate) type CodedPrefabs = BTreeMap<Arc<str>, Definition>;
+pub(crate) type CodedPrefabs = BTreeMap<Arc<str>, PrefabDefinition>;
 
-pub(super) struct Entry {
-    /// Kept to resolve it again when a base is replaced.
-    pub(super) definition: Definition,
+pub(super) struct LibraryEntry {
+    /// The definition is kept so that the prefab can be resolved again when a base is replaced.
+    pub(super) definition: PrefabDefinition,
     pub(super) template: Arc<Template>,
     pub(super) recipe: Arc<Recipe>,
 }
 
-impl Entry {
-    pub(super) fn new(definition: Definition, template: Arc<Template>) -> Arc<Self> {
+impl LibraryEntry {
+    pub(super) fn new(definition: PrefabDefinition, template: Arc<Template>) -> Arc<Self> {
         let root = &template.nodes[0];
         let factories = root.values.iter().map(|slot| slot.factory.clone()).collect();
         let tree = (!template.is_plain()).then(|| template.clone() as _);
@@ -47,14 +47,14 @@ impl Entry {
 }
 
 #[derive(Clone)]
-pub(crate) struct Definition {
+pub(crate) struct PrefabDefinition {
     pub(super) name: Arc<str>,
     pub(super) prefab: Prefab,
     /// The bundle whose `prefab` option first took the name, with its path.
     pub(super) bundle: Option<(TypeId, &'static str)>,
 }
 
-impl Definition {
+impl PrefabDefinition {
     pub(super) fn new(name: Arc<str>, prefab: Prefab) -> Self {
         Self { name, prefab, bundle: None }
     }
@@ -66,12 +66,13 @@ pub(super) enum IfTaken {
     Replace,
 }
 
-/// Sorted, so that which error is reported depends on no order.
-type Pending = BTreeMap<Arc<str>, Definition>;
+/// The definitions to resolve. They are sorted, so that the order in which they came does not
+/// decide which error is reported.
+type PendingPrefabs = BTreeMap<Arc<str>, PrefabDefinition>;
 
 impl Prefabs {
     #[inline]
-    pub(super) fn entry(&self, name: &str) -> Result<&Entry> {
+    pub(super) fn entry(&self, name: &str) -> Result<&LibraryEntry> {
         self.named.get(name).map(|entry| &**entry).ok_or_else(|| self.missing(name))
     }
 
@@ -97,8 +98,8 @@ impl Prefabs {
 
     /// Makes the prefabs of these names unresolved, and those that extend them. A name that has
     /// neither a record nor a definition goes altogether. Returns the entries that they had.
-    pub(super) fn take_out(&mut self, mut names: Vec<Arc<str>>) -> Vec<Arc<Entry>> {
-        let mut dependants = Pending::new();
+    pub(super) fn take_out(&mut self, mut names: Vec<Arc<str>>) -> Vec<Arc<LibraryEntry>> {
+        let mut dependants = PendingPrefabs::new();
         self.add_dependants(names.clone(), &mut dependants);
         names.extend(dependants.into_keys());
         for name in &names {
@@ -119,8 +120,12 @@ impl Prefabs {
     }
 
     /// The definitions, and those of the registered prefabs that they affect.
-    fn pending(&self, definitions: Vec<Definition>, if_taken: IfTaken) -> Result<Pending> {
-        let mut pending = Pending::new();
+    fn pending(
+        &self,
+        definitions: Vec<PrefabDefinition>,
+        if_taken: IfTaken,
+    ) -> Result<PendingPrefabs> {
+        let mut pending = PendingPrefabs::new();
         let mut replaced = Vec::new();
         for mut definition in definitions {
             let name = definition.name.clone();
@@ -151,8 +156,8 @@ impl Prefabs {
         Ok(pending)
     }
 
-    fn add_dependants(&self, mut changed: Vec<Arc<str>>, pending: &mut Pending) {
-        let mut dependants = HashMap::<&str, Vec<&Definition>>::new();
+    fn add_dependants(&self, mut changed: Vec<Arc<str>>, pending: &mut PendingPrefabs) {
+        let mut dependants = HashMap::<&str, Vec<&PrefabDefinition>>::new();
         for definition in self.named.values().map(|entry| &entry.definition) {
             for base in definition.prefab.needs() {
                 dependants.entry(base).or_default().push(definition);
@@ -167,7 +172,7 @@ impl Prefabs {
     }
 
     /// Resolves each of `pending` after those that it needs.
-    fn resolve(&self, pending: &Pending) -> Result<HashMap<Arc<str>, Arc<Template>>> {
+    fn resolve(&self, pending: &PendingPrefabs) -> Result<HashMap<Arc<str>, Arc<Template>>> {
         let mut resolved = HashMap::<Arc<str>, Arc<Template>>::new();
         let definitions: Vec<_> = pending.values().collect();
         let position = |name| definitions.binary_search_by_key(&name, |one| &one.name).ok();
@@ -180,7 +185,7 @@ impl Prefabs {
                 Err(PrefabProblem::Cycle { chain }.of(base))
             }
             Finding::Finished(one) => {
-                let Definition { name, prefab, .. } = definitions[one];
+                let PrefabDefinition { name, prefab, .. } = definitions[one];
                 let find = |base: &str| {
                     resolved.get(base).or_else(|| Some(&self.named.get(base)?.template))
                 };
@@ -201,12 +206,12 @@ impl World {
     /// Stores all of the program's definitions, or none.
     pub(super) fn install_prefabs(
         &mut self,
-        mut definitions: Vec<Definition>,
+        mut definitions: Vec<PrefabDefinition>,
         if_taken: IfTaken,
     ) -> Result<()> {
         let library = self.prefab_library();
         // A program may define its prefabs after a load, which has a scene's prefab of the same name.
-        let is_hidden = |one: &mut Definition| {
+        let is_hidden = |one: &mut PrefabDefinition| {
             let record = library.records.by_name.get(&one.name);
             if_taken == IfTaken::Fail
                 && !library.coded.contains_key(&one.name)
@@ -222,7 +227,7 @@ impl World {
 
     /// Makes the prefabs of these `names`, which were just installed, the program's. The `hidden`
     /// ones are the program's too, but scenes' prefabs keep their names.
-    pub(super) fn keep_as_coded(&mut self, names: Vec<Arc<str>>, hidden: Vec<Definition>) {
+    pub(super) fn keep_as_coded(&mut self, names: Vec<Arc<str>>, hidden: Vec<PrefabDefinition>) {
         let library = self.guard().prefab_library_mut();
         let shown = names.iter().map(|name| library.named[name].definition.clone());
         let coded = shown.chain(hidden).map(|one| library.coded.insert(one.name.clone(), one));
@@ -236,13 +241,13 @@ impl World {
     /// Makes all the definitions spawnable, or none. Returns the entries that they replace.
     pub(super) fn install_definitions(
         &mut self,
-        definitions: Vec<Definition>,
+        definitions: Vec<PrefabDefinition>,
         if_taken: IfTaken,
-    ) -> Result<Vec<Arc<Entry>>> {
+    ) -> Result<Vec<Arc<LibraryEntry>>> {
         let pending = self.prefab_library().pending(definitions, if_taken)?;
         let resolved = self.prefab_library().resolve(&pending)?;
         let entries =
-            pending.into_iter().map(|(name, one)| Entry::new(one, resolved[&name].clone()));
+            pending.into_iter().map(|(name, one)| LibraryEntry::new(one, resolved[&name].clone()));
         Ok(entries.filter_map(|entry| self.guard().add_prefab(entry)).collect())
     }
 
@@ -264,7 +269,7 @@ impl World {
 
 impl Guard<'_> {
     /// Returns the entry that it replaces.
-    pub(super) fn add_prefab(mut self, entry: Arc<Entry>) -> Option<Arc<Entry>> {
+    pub(super) fn add_prefab(mut self, entry: Arc<LibraryEntry>) -> Option<Arc<LibraryEntry>> {
         let components = self.components_mut();
         for entity in &entry.definition.prefab.entities {
             entity.values.iter().for_each(|value| _ = components.register_type(value.kind()));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::PrefabInfo;
-use super::definition::Written;
+use super::definition::EntityDefinition;
 use super::pending::PendingTree;
-use super::template::Target;
+use super::template::LinkTarget;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::codec::{encode_value, encoded};
@@ -19,8 +19,8 @@ use crate::world::{Guard, World};
 
 /// One entity. Its values conform to their schemas, but need not lie within their ranges.
 #[derive(Default)]
-pub(crate) struct Outline {
-    /// In a prefab, its parent's position and its name.
+pub(crate) struct EntityOutline {
+    /// In a prefab, the position of the entity's parent, and its name there.
     pub(crate) child_of: Option<(usize, Arc<str>)>,
     /// No two are of one component.
     pub(crate) values: Vec<(ComponentType, Value, Option<Origin>)>,
@@ -40,7 +40,7 @@ pub(crate) struct Opaque {
     pub(super) links: Vec<(Arc<dyn Payload>, Entity)>,
 }
 
-impl Outline {
+impl EntityOutline {
     /// Adds a component. The exact tag of an archetype brings that archetype's other tags.
     pub(crate) fn add_value(&mut self, kind: ComponentType, value: Value, origin: Option<Origin>) {
         let ComponentType::Rust(exact @ Descriptor { membership: Some(membership), .. }) = kind
@@ -68,7 +68,7 @@ impl Opaque {
         &self.tags
     }
 
-    /// Of two values of one component, that of `later` wins.
+    /// Adds the contents of `later`, whose values replace those of the same components.
     pub(crate) fn extend(&mut self, later: Self) {
         self.values.retain(|old| later.values.iter().all(|new| new.kind() != old.kind()));
         self.tags.retain(|old| later.tags.iter().all(|new| new.type_id != old.type_id));
@@ -108,11 +108,12 @@ impl PrefabInfo {
         nodes.map(|node| node.child_of.as_ref().map(|(parent, name)| (*parent, &**name)))
     }
 
-    /// Its entities, which refer to each other as `ids`.
-    pub(crate) fn outlines(&self, ids: &[Entity]) -> Result<Vec<Outline>> {
+    /// The prefab's entities, which refer to each other as `ids`.
+    pub(crate) fn outlines(&self, ids: &[Entity]) -> Result<Vec<EntityOutline>> {
         let mut outlines = Vec::new();
         for node in &self.template.nodes {
-            let mut outline = Outline { child_of: node.child_of.clone(), ..Outline::default() };
+            let mut outline =
+                EntityOutline { child_of: node.child_of.clone(), ..EntityOutline::default() };
             outline.opaque.tags.clone_from(&node.tags);
             for slot in &node.values {
                 if slot.prototype.kind().data().is_err() {
@@ -127,8 +128,8 @@ impl PrefabInfo {
             }
             for link in &node.links {
                 let target = match link.target {
-                    Target::Node(node) => ids[node],
-                    Target::Outside(entity) => entity,
+                    LinkTarget::Node(node) => ids[node],
+                    LinkTarget::Outside(entity) => entity,
                 };
                 let Some((info, payload)) = link.payload.describe() else {
                     outline.opaque.links.push((link.payload.clone(), target));
@@ -146,14 +147,15 @@ impl PrefabInfo {
 
 impl World {
     /// Spawns `entities` and registers `prefabs` in the place of their namesakes, or does neither.
-    /// Then `connect` runs, and after it the observers, whose commands are left for a `settle`.
+    /// Then `connect` runs, and after it the observers, whose commands are left for
+    /// [`Guard::finish`].
     ///
     /// Each entity comes with its id, which are the next that the world hands out, and with its
     /// parent. One without a parent joins `state`. Of its links, only the opaque ones are made.
     pub(crate) fn spawn_outlines(
         &mut self,
-        entities: Vec<(Entity, Option<Entity>, Outline)>,
-        prefabs: Vec<(String, Vec<Outline>)>,
+        entities: Vec<(Entity, Option<Entity>, EntityOutline)>,
+        prefabs: Vec<(String, Vec<EntityOutline>)>,
         state: ComponentIndex,
         connect: impl FnOnce(&mut World),
     ) -> Result<()> {
@@ -169,7 +171,7 @@ impl World {
         let mut tree = PendingTree::new(&mut world, root, realms);
         let mut links = Vec::new();
         for (position, (id, _, outline)) in entities.into_iter().enumerate() {
-            let Outline { values, opaque, .. } = outline;
+            let EntityOutline { values, opaque, .. } = outline;
             precondition!(
                 id == tree.ids[position],
                 "the ids are the next that the world hands out"
@@ -200,14 +202,14 @@ impl World {
 /// A parent may come after its child.
 fn states_of(
     world: &mut Guard<'_>,
-    entities: &[(Entity, Option<Entity>, Outline)],
+    entities: &[(Entity, Option<Entity>, EntityOutline)],
     fallback: ComponentIndex,
 ) -> Vec<ComponentIndex> {
     let components = world.components_mut();
     if components.state_tags.is_empty() {
         return vec![fallback; entities.len()];
     }
-    let chosen = entities.iter().map(|(_, _, Outline { values, opaque, .. })| {
+    let chosen = entities.iter().map(|(_, _, EntityOutline { values, opaque, .. })| {
         let kinds = values.iter().map(|(kind, ..)| kind).chain(opaque.kinds());
         let given = kinds.map(|kind| components.register_type(kind)).collect();
         Signature { given, ..Signature::default() }.chosen_state(components)
@@ -233,7 +235,9 @@ fn states_of(
     states.into_iter().flatten().collect()
 }
 
-pub(super) fn written(Outline { child_of, values, links, opaque }: Outline) -> Result<Written> {
+pub(super) fn written(
+    EntityOutline { child_of, values, links, opaque }: EntityOutline,
+) -> Result<EntityDefinition> {
     let Opaque { values: mut prototypes, tags, links: mut payloads } = opaque;
     for (kind, value, origin) in values {
         let mut one = OwnedRow::default();
@@ -243,7 +247,7 @@ pub(super) fn written(Outline { child_of, values, links, opaque }: Outline) -> R
     }
     payloads.retain(|(_, target)| *target != Entity::DANGLING);
     payloads.extend(links.into_iter().map(|(info, value, to)| (info.payload(value).into(), to)));
-    Ok(Written { child_of, bases: Vec::new(), values: prototypes, tags, links: payloads })
+    Ok(EntityDefinition { child_of, bases: Vec::new(), values: prototypes, tags, links: payloads })
 }
 
 pub(super) fn bytes(data: &dyn DataOps, value: &Value) -> Result<Vec<u8>> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::Prefab;
-use super::library::Entry;
+use super::library::LibraryEntry;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::codec::{Decoder, decode_value};
@@ -17,7 +17,7 @@ pub(crate) struct PrefabRecord {
     /// Set for a record that was read from a file, whose types are still to be found.
     pub(super) decode: Option<DecodePrefab>,
     /// What it is spawned from, once that is known.
-    pub(super) entry: OnceLock<Arc<Entry>>,
+    pub(super) entry: OnceLock<Arc<LibraryEntry>>,
 }
 
 pub(crate) type DecodePrefab = fn(&World, &PrefabRecord) -> Result<Prefab>;

@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 
-use super::definition::{Prefab, Written};
-use super::library::{Definition, IfTaken, Prefabs};
-use super::outline::{Origin, Outline, bytes, written};
+use super::definition::{EntityDefinition, Prefab};
+use super::library::{IfTaken, PrefabDefinition, Prefabs};
+use super::outline::{EntityOutline, Origin, bytes, written};
 use super::record::{CodedValue, PrefabRecord, RecordedPart, RecordedValue};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
@@ -26,13 +26,14 @@ impl World {
     /// except those of transient entities, which only some peers may have.
     pub(crate) fn install_scene_prefabs(
         &mut self,
-        prefabs: Vec<(String, Vec<Outline>)>,
+        prefabs: Vec<(String, Vec<EntityOutline>)>,
     ) -> Result<()> {
         if prefabs.is_empty() {
             return Ok(());
         }
         let transient = ComponentType::Rust(Descriptor::of::<Transient>());
-        let is_transient = |root: &Outline| root.values.iter().any(|(kind, ..)| *kind == transient);
+        let is_transient =
+            |root: &EntityOutline| root.values.iter().any(|(kind, ..)| *kind == transient);
         let (shown, simulated): (Vec<_>, Vec<_>) =
             prefabs.iter().partition(|(_, outlines)| is_transient(&outlines[0]));
         let shown = shown.into_iter().map(|(name, _)| Arc::from(&**name)).collect();
@@ -56,7 +57,7 @@ impl World {
     /// Registers prefabs that stand for a program's own, and so are no part of the state.
     pub(crate) fn install_imported_prefabs(
         &mut self,
-        prefabs: Vec<(String, Vec<Outline>)>,
+        prefabs: Vec<(String, Vec<EntityOutline>)>,
     ) -> Result<()> {
         self.install_prefabs(definitions(prefabs)?, IfTaken::Replace)
     }
@@ -96,24 +97,24 @@ impl World {
     }
 }
 
-fn values_of(entity: &Written) -> Vec<(String, *const ())> {
+fn values_of(entity: &EntityDefinition) -> Vec<(String, *const ())> {
     entity.values.iter().map(|one| (one.kind().name().to_string(), address(one))).collect()
 }
 
-fn payloads_of(entity: &Written) -> Vec<(String, *const ())> {
+fn payloads_of(entity: &EntityDefinition) -> Vec<(String, *const ())> {
     entity.links.iter().map(|(one, _)| (one.name().to_string(), address(one))).collect()
 }
 
-fn definitions(prefabs: Vec<(String, Vec<Outline>)>) -> Result<Vec<Definition>> {
+fn definitions(prefabs: Vec<(String, Vec<EntityOutline>)>) -> Result<Vec<PrefabDefinition>> {
     let definition = |(name, outlines): (String, _)| {
-        Ok(Definition::new(name.into(), Prefab::of_outlines(outlines)?))
+        Ok(PrefabDefinition::new(name.into(), Prefab::of_outlines(outlines)?))
     };
     prefabs.into_iter().map(definition).collect()
 }
 
-fn record(outlines: &[Outline], sources: &Sources) -> Result<Vec<RecordedPart>> {
+fn record(outlines: &[EntityOutline], sources: &Sources) -> Result<Vec<RecordedPart>> {
     let mut parts = Vec::<RecordedPart>::new();
-    for Outline { child_of, values, links, opaque } in outlines {
+    for EntityOutline { child_of, values, links, opaque } in outlines {
         let (parent, path) = match child_of {
             Some((parent, name)) => (*parent, joined(&parts[*parent].path, name)),
             None => (0, String::new()),
@@ -164,7 +165,7 @@ fn joined(parent: &str, name: &str) -> String {
 }
 
 impl Prefab {
-    pub(crate) fn of_outlines(outlines: Vec<Outline>) -> Result<Self> {
+    pub(crate) fn of_outlines(outlines: Vec<EntityOutline>) -> Result<Self> {
         Ok(Self { entities: outlines.into_iter().map(written).collect::<Result<_>>()? })
     }
 
@@ -180,7 +181,7 @@ impl Prefab {
 }
 
 impl Prefabs {
-    fn written(&self, source: &CodedValue) -> Option<&Written> {
+    fn written(&self, source: &CodedValue) -> Option<&EntityDefinition> {
         let prefab = &self.coded.get(&*source.prefab)?.prefab;
         Some(&prefab.entities[prefab.paths().iter().position(|path| *path == source.path)?])
     }
@@ -198,7 +199,7 @@ impl Prefabs {
         &self,
         payload: &RecordedValue,
         target: Entity,
-        outline: &mut Outline,
+        outline: &mut EntityOutline,
     ) -> bool {
         let found = payload.source.as_ref().and_then(|source| {
             let mut alike =

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::definition::{Prefab, Written};
+use super::definition::{EntityDefinition, Prefab};
 use super::{PrefabProblem, placeholder};
 use crate::base::entity::{Entity, Realm};
 use crate::base::name::TypeName;
@@ -21,11 +21,11 @@ type PrefabResult<T = ()> = Result<T, PrefabProblem>;
 /// Everything that an instance gets. It depends on no world and no other template.
 pub(crate) struct Template {
     /// The root is first. Parents come before their children, and siblings are in order.
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<TemplateNode>,
 }
 
 #[derive(Default)]
-pub(super) struct Node {
+pub(super) struct TemplateNode {
     /// The position of the entity's parent, and its name there. The root has neither.
     pub(super) child_of: Option<(usize, Arc<str>)>,
     /// No two are of one component.
@@ -47,11 +47,11 @@ pub(super) struct TemplateValue {
 pub(super) struct TemplateLink {
     pub(super) payload: Arc<dyn Payload>,
     pub(super) references: References,
-    pub(super) target: Target,
+    pub(super) target: LinkTarget,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Target {
+pub(super) enum LinkTarget {
     Node(usize),
     Outside(Entity),
 }
@@ -81,7 +81,8 @@ impl Template {
         prefab: &Prefab,
         base: impl Fn(&str) -> &'t Self,
     ) -> PrefabResult<Self> {
-        let mut tree = TemplateBuilder { nodes: vec![Node::default()], by_name: HashMap::new() };
+        let mut tree =
+            TemplateBuilder { nodes: vec![TemplateNode::default()], by_name: HashMap::new() };
         let mut positions = Vec::<usize>::new();
         let mut named = HashSet::new();
         for entity in &prefab.entities {
@@ -137,7 +138,7 @@ impl Template {
             }
         }
         acyclic.try_for_each(|(source, TemplateLink { payload, target, .. })| {
-            let target = if let Target::Node(node) = target { ids[*node] } else { outside };
+            let target = if let LinkTarget::Node(node) = target { ids[*node] } else { outside };
             let linked = world.guard().relate_any([ids[source], target], payload.duplicate());
             linked.map_err(|_| PrefabProblem::LinkCycle { relation: payload.name() })
         })
@@ -146,7 +147,7 @@ impl Template {
 
 /// A template being put together.
 struct TemplateBuilder {
-    nodes: Vec<Node>,
+    nodes: Vec<TemplateNode>,
     by_name: HashMap<(usize, Arc<str>), usize>,
 }
 
@@ -158,7 +159,10 @@ impl TemplateBuilder {
             return Err(PrefabProblem::TooLarge { limit: MAX_ENTITIES });
         }
         if node == self.nodes.len() {
-            self.nodes.push(Node { child_of: Some((parent, name.clone())), ..Node::default() });
+            self.nodes.push(TemplateNode {
+                child_of: Some((parent, name.clone())),
+                ..TemplateNode::default()
+            });
         }
         Ok(node)
     }
@@ -182,7 +186,7 @@ impl TemplateBuilder {
             }
             for TemplateLink { payload, references, target } in &from.links {
                 let target = match target {
-                    Target::Node(node) => Target::Node(positions[*node]),
+                    LinkTarget::Node(node) => LinkTarget::Node(positions[*node]),
                     outside => *outside,
                 };
                 let references = references.moved(&positions);
@@ -192,7 +196,7 @@ impl TemplateBuilder {
         Ok(())
     }
 
-    fn add_own(&mut self, node: usize, entity: &Written) -> PrefabResult {
+    fn add_own(&mut self, node: usize, entity: &EntityDefinition) -> PrefabResult {
         self.nodes[node].add_tags(&entity.tags);
         for prototype in &entity.values {
             let name = prototype.kind().name();
@@ -212,7 +216,8 @@ impl TemplateBuilder {
                 return Err(PrefabProblem::NotClone { name });
             }
             let references = self.look_up(&name, payload.entities())?;
-            let target = self.find(&name, *target)?.map_or(Target::Outside(*target), Target::Node);
+            let target =
+                self.find(&name, *target)?.map_or(LinkTarget::Outside(*target), LinkTarget::Node);
             self.nodes[node].link(TemplateLink { payload: payload.clone(), references, target });
         }
         Ok(())
@@ -239,7 +244,7 @@ impl TemplateBuilder {
     }
 }
 
-impl Node {
+impl TemplateNode {
     fn set(&mut self, slot: TemplateValue) {
         match self.values.iter_mut().find(|old| old.prototype.kind() == slot.prototype.kind()) {
             Some(old) => *old = slot,

@@ -122,10 +122,12 @@ impl<T: super::Split> Probe<T> {
     pub const SPLITS: bool = true;
 }
 
-/// A component type with the type erased. Only [`Descriptor::of`] makes one, so it is truthful.
+/// A component type with the type erased. Only [`Descriptor::of`] makes a descriptor, so its fields
+/// always describe one type.
 pub struct Descriptor {
     pub(crate) type_id: TypeId,
-    /// Equal for equal types, and usable in constants, which a `TypeId` comparison is not.
+    /// A hash that is equal for equal types. Constants can compare it, which they cannot do with a
+    /// `TypeId`.
     pub(crate) fingerprint: u64,
     pub(crate) naming: Naming,
     pub(crate) membership: Option<&'static Membership>,

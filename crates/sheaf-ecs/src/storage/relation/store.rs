@@ -140,8 +140,8 @@ impl fmt::Debug for RelationInfo {
 
 /// One relation's payloads, by link number, with their type erased.
 ///
-/// A payload leaves through `displaced`, so that no `Drop` runs while links are being changed.
-/// One that needs no dropping may stay in its slot until the link's number is used again.
+/// A payload leaves through `displaced`, so that no `Drop` runs while links are being changed. A
+/// payload that needs no dropping may stay in its slot until the link's number is used again.
 trait Payloads: history::PayloadHistory + Any + Send + Sync {
     fn erased(&self, link: LinkId) -> &dyn Payload;
     fn erased_mut(&mut self, link: LinkId, now: Stamp) -> &mut dyn Any;
@@ -261,9 +261,10 @@ impl Store {
 
 /// The relations of a world. Only a mutable borrow of the world changes them.
 pub(crate) struct RelationStores {
-    /// Sorted by name, since a cascade's order decides which ids are handed out next.
+    /// The relations are sorted by name, since a cascade's order decides which ids are handed out
+    /// next.
     stores: Vec<Realms<Store>>,
-    /// One more than each type's position in `stores`.
+    /// Each type's position in `stores` plus one, and 0 for a type that has no store.
     positions: TypeMap<usize>,
     /// The first index that each realm hands out.
     bases: Realms<u32>,

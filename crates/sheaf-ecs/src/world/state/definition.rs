@@ -40,7 +40,7 @@ pub(super) struct StateDefinition {
     pub(super) parent: Option<ComponentIndex>,
     /// What makes its tag and its parent's, for a world that shares the definition.
     tags: Vec<Factory>,
-    /// By [`Moment`], oldest first.
+    /// The callbacks for each [`Moment`], oldest first.
     pub(super) callbacks: [Vec<Callback>; 4],
 }
 
@@ -77,7 +77,7 @@ impl StateDefinitions {
         self.lineage(tag).any(|one| one == outer)
     }
 
-    /// Whether it is an overlay, or lies within one.
+    /// Whether the state is an overlay, or lies within one.
     pub(super) fn is_overlay(&self, tag: ComponentIndex) -> bool {
         self.lineage(tag).any(|one| self.get(one).is_some_and(|state| state.is_overlay))
     }

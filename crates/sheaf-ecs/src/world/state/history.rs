@@ -1,6 +1,6 @@
 //! The stack of states in snapshots and in frames.
 
-use super::{Entry, States};
+use super::{StackEntry, States};
 use crate::base::entity::Entity;
 use crate::base::error::{Aspect, Result, TypeKind};
 use crate::base::memory::{ArrayId, Capture, Element, Rewind};
@@ -29,7 +29,7 @@ impl Rewindable for States {
         capture: &mut Capture,
     ) -> Result<()> {
         image.clear();
-        for (depth, Entry { tag, covered }) in self.stack.iter().enumerate() {
+        for (depth, StackEntry { tag, covered }) in self.stack.iter().enumerate() {
             let base = base.get(depth).map_or_else(ArrayId::default, |entry| entry.2);
             // The list has no stamps.
             let differs = !capture.base.items::<Entity>(base).eq(covered);
@@ -51,7 +51,7 @@ impl Rewindable for States {
         (): &mut (),
         storage: &mut Storage,
     ) {
-        let blank = || Entry { tag: ComponentIndex::UNKNOWN, covered: Vec::new() };
+        let blank = || StackEntry { tag: ComponentIndex::UNKNOWN, covered: Vec::new() };
         self.stack.resize_with(target.len(), blank);
         for (entry, (tag, factory, covered)) in self.stack.iter_mut().zip(target) {
             entry.tag = *tag;
@@ -68,7 +68,7 @@ impl Rewindable for States {
 impl Saved for States {
     /// Each state, with what makes its tag.
     #[cfg(feature = "save")]
-    type Loaded = Vec<(Entry, Factory)>;
+    type Loaded = Vec<(StackEntry, Factory)>;
 
     #[cfg(feature = "store")]
     const IS_MIRRORED: bool = true;
@@ -92,7 +92,8 @@ impl Saved for States {
 
     #[cfg(feature = "save")]
     fn install(&mut self, loaded: Self::Loaded, storage: &mut Storage) {
-        let entry = |(entry, factory)| Entry { tag: storage.add_tag_factory(factory), ..entry };
+        let entry =
+            |(entry, factory)| StackEntry { tag: storage.add_tag_factory(factory), ..entry };
         self.replace_stack(loaded.into_iter().map(entry).collect(), storage);
     }
 }

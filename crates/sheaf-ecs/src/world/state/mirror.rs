@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use super::Entry;
+use super::StackEntry;
 use crate::base::entity::Entity;
 use crate::storage::component::{ComponentIndex, Factory};
 use crate::world::{Guard, World};
@@ -22,7 +22,8 @@ impl Guard<'_> {
         let (old, own): (Vec<_>, Vec<_>) =
             old.into_iter().partition(|one| mirrored.contains(&one.tag));
         let World { states, storage, .. } = self.world;
-        let entry = |(factory, covered)| Entry { tag: storage.add_tag_factory(factory), covered };
+        let entry =
+            |(factory, covered)| StackEntry { tag: storage.add_tag_factory(factory), covered };
         let mut stack: Vec<_> = stack.map(entry).collect();
         stack.retain(|entry| own.iter().all(|own| own.tag != entry.tag));
         *mirrored = stack.iter().map(|entry| entry.tag).collect();
@@ -33,7 +34,7 @@ impl Guard<'_> {
             return;
         }
         // What the replica's own states have covered is in none of the source's lists.
-        for Entry { tag, mut covered } in old {
+        for StackEntry { tag, mut covered } in old {
             let mut coverings = self.states.coverings.iter();
             let Some(cover) = coverings.find(|one| one.state == tag).map(|one| one.cover) else {
                 continue;

@@ -30,7 +30,7 @@ use cover::Covering;
 #[derive(Default)]
 pub(crate) struct States {
     /// Bottom first. No state is on it twice.
-    pub(crate) stack: Vec<Entry>,
+    pub(crate) stack: Vec<StackEntry>,
     pub(crate) definitions: StateDefinitions,
     /// How often each state has ended and despawned its entities.
     purges: HashMap<ComponentIndex, u32>,
@@ -52,7 +52,7 @@ pub(crate) struct States {
 }
 
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct StackEntry {
     pub(crate) tag: ComponentIndex,
     /// The entities that were paused or disabled by covering the state, and by nothing else.
     pub(crate) covered: Vec<Entity>,
@@ -124,7 +124,7 @@ impl States {
 
     /// A change of state that is under way goes no further.
     #[cfg(feature = "save")]
-    fn replace_stack(&mut self, stack: Vec<Entry>, storage: &mut Storage) {
+    fn replace_stack(&mut self, stack: Vec<StackEntry>, storage: &mut Storage) {
         if let Some(claim) = self.changing.upgrade() {
             claim.store(false, std::sync::atomic::Ordering::Relaxed);
         }

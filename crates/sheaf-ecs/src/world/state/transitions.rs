@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError};
 
-use super::Entry;
+use super::StackEntry;
 use super::definition::Moment;
 use super::route::Route;
 use crate::base::error::{Error, Result};
@@ -13,7 +13,7 @@ use crate::world::staging::{Commands, Written};
 
 /// A change of state that is refused gives the outer error. One that is made gives the first error
 /// of its callbacks.
-type Changed = Result<Result<()>>;
+type ChangeOutcome = Result<Result<()>>;
 
 impl World {
     /// Puts the state `S` on top of the stack. New entities get its tag, unless they have another
@@ -53,22 +53,22 @@ impl World {
         self.try_end_state::<S>()?
     }
 
-    fn try_push_state<S: Tag>(&mut self) -> Changed {
+    fn try_push_state<S: Tag>(&mut self) -> ChangeOutcome {
         let tag = self.guard().world.prepare_state::<S>();
         self.change_state(self.states.route_pushing(tag))
     }
 
-    fn try_pop_state(&mut self) -> Changed {
+    fn try_pop_state(&mut self) -> ChangeOutcome {
         let top = self.guard().states.tags().next_back().ok_or(Error::NoState)?;
         self.change_state(self.states.route_ending(top))
     }
 
-    fn try_switch_state<S: Tag>(&mut self) -> Changed {
+    fn try_switch_state<S: Tag>(&mut self) -> ChangeOutcome {
         let tag = self.guard().world.prepare_state::<S>();
         self.change_state(self.states.route_switching(tag))
     }
 
-    fn try_end_state<S: Tag>(&mut self) -> Changed {
+    fn try_end_state<S: Tag>(&mut self) -> ChangeOutcome {
         let tag = self.guard().world.prepare_state::<S>();
         if !self.states.is_on_stack(tag) {
             let state = self.storage.components.info(tag).type_name();
@@ -97,7 +97,7 @@ impl World {
         }
     }
 
-    fn change_state(&mut self, route: Route) -> Changed {
+    fn change_state(&mut self, route: Route) -> ChangeOutcome {
         self.check_route(&route)?;
         if self.states.is_changing() {
             return Err(Error::StateChanging);
@@ -115,15 +115,15 @@ impl World {
 
     /// Puts the route's stack in place and despawns the entities of the states that end. Returns
     /// those states' entries. The change of state applies the observers' commands when it ends.
-    fn restack(&mut self, route: &Route) -> Vec<Entry> {
+    fn restack(&mut self, route: &Route) -> Vec<StackEntry> {
         let states = &mut self.states;
-        let leaves = |entry: &mut Entry| route.leaving.contains(&entry.tag);
+        let leaves = |entry: &mut StackEntry| route.leaving.contains(&entry.tag);
         let ended: Vec<_> = states.stack.extract_if(.., leaves).collect();
         let heirs: Vec<_> = states.tags().collect();
         if let Some(position) = route.stack.iter().position(|tag| Some(*tag) == route.entering) {
             states
                 .stack
-                .insert(position, Entry { tag: route.stack[position], covered: Vec::new() });
+                .insert(position, StackEntry { tag: route.stack[position], covered: Vec::new() });
         }
         let mut purged = route.leaving.clone();
         purged.retain(|tag| !states.definitions.keeps_entities(*tag));
@@ -179,7 +179,7 @@ impl Transition<'_> {
         blurred.iter().try_for_each(|tag| self.cover(*tag))?;
         for &tag in &focused {
             let covered = std::mem::take(self.world()?.states.covered_mut(tag)?);
-            self.uncover(Entry { tag, covered })?;
+            self.uncover(StackEntry { tag, covered })?;
         }
         self.world()?.guard().fit_transients_to_states();
         focused.iter().try_for_each(|tag| self.call(*tag, Moment::Focus))?;
@@ -219,7 +219,7 @@ impl Transition<'_> {
         Some(())
     }
 
-    fn uncover(&mut self, Entry { tag, covered }: Entry) -> Option<()> {
+    fn uncover(&mut self, StackEntry { tag, covered }: StackEntry) -> Option<()> {
         for entity in covered {
             let mut world = self.world()?.guard();
             world.uncover(entity, tag);
@@ -259,7 +259,7 @@ impl Commands<'_> {
     }
 
     /// A refused change counts as skipped. One whose callback fails was made, so it fails the barrier.
-    fn change_state(&mut self, change: fn(&mut World) -> Changed) {
+    fn change_state(&mut self, change: fn(&mut World) -> ChangeOutcome) {
         if !self.may_write(|_| Written(Some("the stack of states".into()))) {
             return;
         }

@@ -55,7 +55,7 @@ impl Evolution {
     ) -> Outcome {
         let old = self.old.ty().graph;
         let new = self.new.ty().graph;
-        let mut run = Run { old, new, plan: &self.plan, dropped: &mut self.dropped };
+        let mut run = Translation { old, new, plan: &self.plan, dropped: &mut self.dropped };
         for _ in 0..count {
             input.begin_value();
             run.step(StepId(0), input, out).map_err(|error| error.about(self.new.name()))?;
@@ -86,14 +86,14 @@ impl Evolution {
     }
 }
 
-struct Run<'a> {
+struct Translation<'a> {
     old: &'a Graph,
     new: &'a Graph,
     plan: &'a EvolutionPlan,
     dropped: &'a mut HashSet<String>,
 }
 
-impl Run<'_> {
+impl Translation<'_> {
     fn step(&mut self, id: StepId, input: &mut Decoder<'_>, out: &mut Encoder) -> Outcome {
         input.part(|input| match &self.plan.steps[id.0] {
             Step::Scalar { from, to } => widen(*from, *to, input, out),

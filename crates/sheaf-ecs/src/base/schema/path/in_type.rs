@@ -3,7 +3,7 @@
 //! Where the Rust value lends no further part, the rest of the path is followed through a copy as a
 //! `Value`. That covers sets and glam's types, and gives every error its wording.
 
-use super::{PathStep, in_value, parse};
+use super::{PathSegment, in_value, parse};
 use crate::base::error::Result;
 use crate::base::schema::codec::{self, Access, Decoder, Outcome, Part};
 use crate::base::schema::graph::{Fields, Kind, Ty};
@@ -26,7 +26,7 @@ pub(in crate::base::schema) fn set_typed(
     schema.report(parse(path).and_then(|steps| set(schema.ty(), whole, &steps, path, new)))
 }
 
-fn get(ty: Ty<'_>, whole: &dyn Part, steps: &[PathStep<'_>]) -> Outcome<Value> {
+fn get(ty: Ty<'_>, whole: &dyn Part, steps: &[PathSegment<'_>]) -> Outcome<Value> {
     if let Some(hop) = Hop::first(ty, whole, steps) {
         let mut found = None;
         let lent = whole.part(hop.access(), &mut |part| {
@@ -44,7 +44,7 @@ fn get(ty: Ty<'_>, whole: &dyn Part, steps: &[PathStep<'_>]) -> Outcome<Value> {
 fn set(
     ty: Ty<'_>,
     whole: &mut dyn Part,
-    steps: &[PathStep<'_>],
+    steps: &[PathSegment<'_>],
     path: &str,
     new: &Value,
 ) -> Outcome {
@@ -82,7 +82,7 @@ struct Hop<'g> {
 }
 
 impl<'g> Hop<'g> {
-    fn first(ty: Ty<'g>, whole: &dyn Part, steps: &[PathStep<'_>]) -> Option<Self> {
+    fn first(ty: Ty<'g>, whole: &dyn Part, steps: &[PathSegment<'_>]) -> Option<Self> {
         let step = &*steps.first()?.text;
         let to = |ty, index| Self { ty, index, key: None, steps: 1 };
         let field = |fields: &'g Fields| {

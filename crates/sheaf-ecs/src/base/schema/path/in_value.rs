@@ -1,6 +1,6 @@
 //! Follows a path through a `Value`, and says why when it leads nowhere.
 
-use super::PathStep;
+use super::PathSegment;
 use crate::base::schema::codec::{self, Outcome};
 use crate::base::schema::graph::{Fields, Kind, Ty};
 use crate::base::schema::value::KeyStep;
@@ -9,7 +9,7 @@ use crate::base::schema::{DataError, DataErrorKind, Record, Value};
 pub(in crate::base::schema) fn get<'v>(
     ty: Ty<'_>,
     value: &'v Value,
-    steps: &[PathStep<'_>],
+    steps: &[PathSegment<'_>],
 ) -> Outcome<&'v Value> {
     locate(ty, value, steps, &mut |_| {}).map(|(part, _)| part)
 }
@@ -17,7 +17,7 @@ pub(in crate::base::schema) fn get<'v>(
 pub(in crate::base::schema) fn get_mut<'v, 'g>(
     ty: Ty<'g>,
     value: &'v mut Value,
-    steps: &[PathStep<'_>],
+    steps: &[PathSegment<'_>],
 ) -> Outcome<(&'v mut Value, Ty<'g>)> {
     let mut route = Vec::new();
     let (_, ty) = locate(ty, value, steps, &mut |position| route.push(position))?;
@@ -34,7 +34,7 @@ pub(in crate::base::schema) fn get_mut<'v, 'g>(
 pub(in crate::base::schema) fn set(
     ty: Ty<'_>,
     value: &mut Value,
-    steps: &[PathStep<'_>],
+    steps: &[PathSegment<'_>],
     new: &Value,
 ) -> Outcome {
     let (part, ty) = get_mut(ty, value, steps)?;
@@ -47,7 +47,7 @@ pub(in crate::base::schema) fn set(
 fn locate<'v, 'g>(
     mut ty: Ty<'g>,
     mut value: &'v Value,
-    steps: &[PathStep<'_>],
+    steps: &[PathSegment<'_>],
     passed: &mut dyn FnMut(usize),
 ) -> Outcome<(&'v Value, Ty<'g>)> {
     for step in steps {
@@ -75,9 +75,9 @@ fn locate<'v, 'g>(
     Ok((value, ty))
 }
 
-type Entered<'v, 'g> = Outcome<(usize, &'v Value, Ty<'g>)>;
+type FoundPart<'v, 'g> = Outcome<(usize, &'v Value, Ty<'g>)>;
 
-fn enter<'v, 'g>(ty: Ty<'g>, value: &'v Value, step: &str) -> Entered<'v, 'g> {
+fn enter<'v, 'g>(ty: Ty<'g>, value: &'v Value, step: &str) -> FoundPart<'v, 'g> {
     match (ty.kind(), value) {
         (Kind::Option(item), Value::Option(inner)) => contents(ty.item(*item), inner, step),
         (Kind::Any, Value::Option(inner)) => contents(ty, inner, step),
@@ -114,14 +114,14 @@ fn enter<'v, 'g>(ty: Ty<'g>, value: &'v Value, step: &str) -> Entered<'v, 'g> {
     }
 }
 
-fn contents<'v, 'g>(ty: Ty<'g>, option: &'v Option<Box<Value>>, step: &str) -> Entered<'v, 'g> {
+fn contents<'v, 'g>(ty: Ty<'g>, option: &'v Option<Box<Value>>, step: &str) -> FoundPart<'v, 'g> {
     match option {
         Some(inner) => Ok((0, inner, ty)),
         None => Err(absent(format!("`None` has no part `{step}`"), "set the option as a whole")),
     }
 }
 
-fn element<'v, 'g>(ty: Ty<'g>, items: &'v [Value], step: &str) -> Entered<'v, 'g> {
+fn element<'v, 'g>(ty: Ty<'g>, items: &'v [Value], step: &str) -> FoundPart<'v, 'g> {
     let Ok(index) = step.parse::<usize>() else {
         return Err(DataError::new(DataErrorKind::BadPath, format!("`{step}` is not an index"))
             .with_help("pick an element first, as in `[0]`"));
@@ -131,7 +131,7 @@ fn element<'v, 'g>(ty: Ty<'g>, items: &'v [Value], step: &str) -> Entered<'v, 'g
     Ok((index, item?, ty))
 }
 
-fn entry<'v, 'g>(ty: Ty<'g>, entries: &'v [(Value, Value)], step: &str) -> Entered<'v, 'g> {
+fn entry<'v, 'g>(ty: Ty<'g>, entries: &'v [(Value, Value)], step: &str) -> FoundPart<'v, 'g> {
     match entries.iter().position(|(key, _)| KeyStep(key).text() == step) {
         Some(position) => Ok((position, &entries[position].1, ty)),
         None => {
@@ -146,7 +146,7 @@ fn field<'v, 'g>(
     fields: &'g Fields,
     given: &'v Record,
     step: &str,
-) -> Entered<'v, 'g> {
+) -> FoundPart<'v, 'g> {
     let field = &fields.list[fields.position(step).ok_or_else(|| fields.unknown(step, owner))?];
     match given.iter().position(|(name, _)| field.label.answers_to(name)) {
         Some(position) => Ok((position, &given.0[position].1, ty.field(field))),

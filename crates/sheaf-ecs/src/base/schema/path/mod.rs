@@ -12,7 +12,7 @@ use super::codec::Outcome;
 use super::{DataError, DataErrorKind};
 
 /// One name, index or key. Which of them it is depends on the value that it is applied to.
-pub(super) struct PathStep<'p> {
+pub(super) struct PathSegment<'p> {
     text: Cow<'p, str>,
     /// The path up to this step.
     before: &'p str,
@@ -20,7 +20,7 @@ pub(super) struct PathStep<'p> {
     through: &'p str,
 }
 
-pub(super) fn parse(path: &str) -> Outcome<Vec<PathStep<'_>>> {
+pub(super) fn parse(path: &str) -> Outcome<Vec<PathSegment<'_>>> {
     let mut steps = Vec::new();
     let mut rest = path;
     while !rest.is_empty() {
@@ -30,7 +30,7 @@ pub(super) fn parse(path: &str) -> Outcome<Vec<PathStep<'_>>> {
                 .with_help("write one like `pos.x`, `items[2].name` or `prices[\"ore\"]`"));
         };
         rest = after;
-        steps.push(PathStep { text, before, through: &path[..path.len() - rest.len()] });
+        steps.push(PathSegment { text, before, through: &path[..path.len() - rest.len()] });
     }
     Ok(steps)
 }

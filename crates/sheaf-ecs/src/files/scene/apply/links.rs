@@ -2,7 +2,7 @@
 
 use hashbrown::{HashMap, HashSet};
 
-use super::Change;
+use super::PlannedEntity;
 use crate::base::entity::Entity;
 use crate::files::scene::error::{Faults, Span};
 use crate::files::scene::graph::{self, Dependencies};
@@ -18,11 +18,11 @@ pub(super) struct Relinking<'a> {
 }
 
 impl<'a> Relinking<'a> {
-    pub(super) fn of(world: &World, changes: &[Change<'a>]) -> Self {
+    pub(super) fn of(world: &World, changes: &[PlannedEntity<'a>]) -> Self {
         static NOTHING: Contents = Contents { values: Vec::new(), links: Vec::new() };
         let mut broken = Vec::new();
         let mut made = Vec::new();
-        for &Change { entity, old, new } in changes {
+        for &PlannedEntity { entity, old, new } in changes {
             let is_new = old.is_none();
             let old = old.map_or(&NOTHING, |old| &old.contents);
             for ty in old.relations_with(&new.contents) {

@@ -10,14 +10,14 @@ use hashbrown::HashSet;
 use super::error::{Faults, Span};
 use super::instance::SceneInstance;
 use super::ownership::Ownership;
-use super::plan::{self, Binding, Given, Part, Plan, Tree};
-use super::read::{self, Purpose};
+use super::plan::{self, Binding, Given, Plan, PlannedPart, Tree};
+use super::read::{self, ReadFor};
 use super::types::{self, Role, Type};
 use super::watch::Watch;
 use super::{Scene, archetypes};
 use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::error::Result;
-use crate::model::prefab::{Outline, Prefab, changed_fields};
+use crate::model::prefab::{EntityOutline, Prefab, changed_fields};
 use crate::storage::bundle::DynamicBundle;
 use crate::storage::component::{ComponentId, ComponentType};
 use crate::world::World;
@@ -26,20 +26,20 @@ use links::Relinking;
 
 /// One entity of the new plan.
 #[derive(Clone, Copy)]
-struct Change<'a> {
+struct PlannedEntity<'a> {
     entity: Entity,
     /// `None` if the entity is new.
-    old: Option<&'a Part>,
-    new: &'a Part,
+    old: Option<&'a PlannedPart>,
+    new: &'a PlannedPart,
 }
 
-impl Change<'_> {
+impl PlannedEntity<'_> {
     fn changes_key(&self) -> bool {
         self.old.and_then(key) != key(self.new)
     }
 }
 
-fn key(part: &Part) -> Option<&str> {
+fn key(part: &PlannedPart) -> Option<&str> {
     part.key.as_ref().map(|(key, _)| &**key)
 }
 
@@ -90,9 +90,10 @@ impl SceneInstance {
     /// Two references can turn out to be one: a name and a key, or two that dangle.
     fn check_repeated_keys(&mut self, faults: &mut Faults) {
         let resources = self.resources.iter_mut().map(|given| (Span::default(), &mut given.value));
-        let parts = self.tree.parts.iter_mut().flat_map(|Part { named_at, contents, .. }| {
-            contents.values_mut().map(|value| (*named_at, value))
-        });
+        let parts =
+            self.tree.parts.iter_mut().flat_map(|PlannedPart { named_at, contents, .. }| {
+                contents.values_mut().map(|value| (*named_at, value))
+            });
         for (at, value) in resources.chain(parts) {
             if plan::drop_repeated_keys(value) {
                 faults.add(at, "a map or a set names one entity twice", "remove one of the two");
@@ -100,7 +101,7 @@ impl SceneInstance {
         }
     }
 
-    fn part_of(&self, entity: Entity) -> Option<&Part> {
+    fn part_of(&self, entity: Entity) -> Option<&PlannedPart> {
         self.positions.get(&entity).map(|position| &self.tree.parts[*position])
     }
 }
@@ -116,7 +117,7 @@ impl World {
         self.guard();
         old.map_or(Ok(()), |old| old.check_world(self))?;
         let mut introduced = old.map_or(Vec::new(), |old| old.introduced.clone());
-        let (plan, mut faults) = read::resolve_without(self, scene, Purpose::Spawn, &introduced);
+        let (plan, mut faults) = read::resolve_without(self, scene, ReadFor::Spawn, &introduced);
         let names = plan.prefabs.iter().map(|(name, _)| name);
         introduced.extend(names.filter(|name| self.prefab(name).is_none()).cloned());
         self.check_outside(&plan, old, &mut faults);
@@ -129,7 +130,7 @@ impl World {
 
         let old_part =
             |entity| old?.part_of(entity).filter(|_| !ownership.is_yet_to_come(self, entity));
-        let change = |(new, &entity)| Change { entity, old: old_part(entity), new };
+        let change = |(new, &entity)| PlannedEntity { entity, old: old_part(entity), new };
         let mut changes: Vec<_> = new.tree.parts.iter().zip(&new.ids).map(change).collect();
         // What the game has despawned stays so.
         changes.retain(|change| change.old.is_none() || self.contains(change.entity));
@@ -194,8 +195,9 @@ impl World {
         old: Option<&SceneInstance>,
         ownership: &Ownership,
     ) -> Vec<Entity> {
-        let kept = |part: &Part| {
-            let (old, position) = (old?, *old?.tree.by_path.get(&part.path)?);
+        let kept = |part: &PlannedPart| {
+            let old = old?;
+            let position = *old.tree.by_path.get(&part.path)?;
             let entity = old.ids[position];
             let old = &old.tree.parts[position];
             let regains_opaque = regained(old, part).any(|ty| ty.schema.is_none());
@@ -230,7 +232,12 @@ impl World {
         }
     }
 
-    fn check_keys(&self, changes: &[Change<'_>], old: Option<&SceneInstance>, faults: &mut Faults) {
+    fn check_keys(
+        &self,
+        changes: &[PlannedEntity<'_>],
+        old: Option<&SceneInstance>,
+        faults: &mut Faults,
+    ) {
         for change in changes.iter().filter(|change| change.changes_key()) {
             let Some((key, at)) = &change.new.key else { continue };
             let holder = self.find(key).filter(|holder| *holder != change.entity);
@@ -242,7 +249,10 @@ impl World {
     }
 
     /// The file's components must fit beside those that the game has added.
-    fn check_live_columns(&self, &Change { entity, old, new }: &Change<'_>) -> Result<()> {
+    fn check_live_columns(
+        &self,
+        &PlannedEntity { entity, old, new }: &PlannedEntity<'_>,
+    ) -> Result<()> {
         let Some((old, at)) = old.zip(self.storage().entities.find(entity)) else { return Ok(()) };
         let gained = new.contents.values.iter().map(|given| given.ty.kind());
         self.storage()
@@ -255,8 +265,8 @@ impl World {
     }
 
     /// Makes an entity's components follow the file. A new entity has its values already.
-    fn edit_components(&mut self, change: &Change<'_>) -> Result<()> {
-        let &Change { entity, old, new } = change;
+    fn edit_components(&mut self, change: &PlannedEntity<'_>) -> Result<()> {
+        let &PlannedEntity { entity, old, new } = change;
         let mut unwanted = Vec::new();
         for ty in new.without.iter().filter(|ty| matches!(ty.role, Role::Component(_))) {
             let id = self.id_for(ty.kind());
@@ -272,7 +282,7 @@ impl World {
     }
 
     /// Writes only the fields that differ, so that the others keep their live values.
-    fn edit_values(&mut self, entity: Entity, old: &Part, new: &Part) -> Result<()> {
+    fn edit_values(&mut self, entity: Entity, old: &PlannedPart, new: &PlannedPart) -> Result<()> {
         let covering = self.covering(entity);
         let is_cover =
             |id: ComponentId| covering.is_some_and(|covering| covering.cover == id.index());
@@ -320,7 +330,7 @@ impl World {
 
     /// Registers a scene's prefabs, which refer to none of its entities, and nothing else.
     pub(super) fn import_prefabs(&mut self, scene: &Scene) -> Result<()> {
-        let (mut plan, faults) = read::resolve(self, scene, Purpose::Import);
+        let (mut plan, faults) = read::resolve(self, scene, ReadFor::Import);
         faults.finish(&scene.source)?;
         (plan.entities, plan.keys) = Default::default();
         let prefabs = definitions(&plan, &plan.bind(&[], |_| None));
@@ -328,12 +338,12 @@ impl World {
     }
 }
 
-fn is_left_out(ty: &Type, part: &Part) -> bool {
+fn is_left_out(ty: &Type, part: &PlannedPart) -> bool {
     part.without.iter().any(|other| other.name == ty.name)
 }
 
 /// The components that `old` leaves out and `new` does not.
-fn regained<'p>(old: &'p Part, new: &'p Part) -> impl Iterator<Item = &'p Type> {
+fn regained<'p>(old: &'p PlannedPart, new: &'p PlannedPart) -> impl Iterator<Item = &'p Type> {
     let components = old.without.iter().filter(|ty| matches!(ty.role, Role::Component(_)));
     components.map(|ty| &**ty).filter(|ty| !is_left_out(ty, new))
 }
@@ -343,13 +353,17 @@ fn is_given_by(old: Option<&SceneInstance>, holder: Entity, wanted: &str) -> boo
     old.and_then(|old| old.part_of(holder)).and_then(key) == Some(wanted)
 }
 
-fn outline(values: Vec<Given>, part: &Part) -> Outline {
+fn outline(values: Vec<Given>, part: &PlannedPart) -> EntityOutline {
     let values = values.into_iter().map(|one| (one.ty.kind().clone(), one.value, one.origin));
-    Outline { values: values.collect(), opaque: part.opaque.clone(), ..Outline::default() }
+    EntityOutline {
+        values: values.collect(),
+        opaque: part.opaque.clone(),
+        ..EntityOutline::default()
+    }
 }
 
 /// The scene's prefabs, as the world registers them.
-fn definitions(plan: &Plan, binding: &Binding) -> Vec<(String, Vec<Outline>)> {
+fn definitions(plan: &Plan, binding: &Binding) -> Vec<(String, Vec<EntityOutline>)> {
     let definition = |tree: &Tree| {
         let map = &mut |entity| match plan.references.text(entity) {
             Some(path) if tree.by_path.contains_key(path) => {
@@ -372,7 +386,7 @@ fn definitions(plan: &Plan, binding: &Binding) -> Vec<(String, Vec<Outline>)> {
             contents.map_entities(map);
             let links = contents.links.into_iter().filter(|link| link.target != Entity::DANGLING);
             let name = plan::last_name(&part.path);
-            let mut outline = Outline {
+            let mut outline = EntityOutline {
                 child_of: part.owner.map(|owner| (owner, name.into())),
                 links: links
                     .map(|link| (link.ty.info().clone(), link.payload, link.target))

@@ -6,14 +6,14 @@ use hashbrown::{HashMap, HashSet};
 
 use super::node::TomlNode;
 use super::table::EntityTable;
-use super::{Purpose, SceneReader};
+use super::{ReadFor, SceneReader};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::schema::Value;
 use crate::files::known_types::linked_world;
 use crate::files::scene::error::Span;
 use crate::files::scene::plan::{
-    Contents, Given, Part, PlannedLink, ROOT, References, Tree, weight,
+    Contents, Given, PlannedLink, PlannedPart, ROOT, ReferenceTexts, Tree, weight,
 };
 use crate::files::scene::types::{Role, Type};
 use crate::model::prefab::PrefabInfo;
@@ -196,8 +196,8 @@ impl<'a> SceneReader<'a> {
         Some(())
     }
 
-    fn note_inherited(&self, part: &mut Part) {
-        if self.purpose == Purpose::Write {
+    fn note_inherited(&self, part: &mut PlannedPart) {
+        if self.purpose == ReadFor::Write {
             part.inherited = part.contents.clone();
         }
     }
@@ -211,7 +211,7 @@ fn identity(link: &PlannedLink) -> (&str, Option<Entity>) {
 /// A registered prefab, as a scene would hold it.
 pub(in crate::files::scene) fn tree_of_prefab(
     info: &PrefabInfo,
-    references: &mut References,
+    references: &mut ReferenceTexts,
     at: Span,
 ) -> Result<Tree> {
     let mut tree = Tree::default();

@@ -32,7 +32,7 @@ pub(super) const FORMAT: i64 = 2;
 pub(super) const SECTIONS: [&str; 3] = ["prefab", "entity", "resource"];
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
+pub(super) enum ReadFor {
     Spawn,
     /// The scene is to be edited, so what each entity inherits is kept too.
     Write,
@@ -43,7 +43,7 @@ pub(super) enum Purpose {
 
 struct SceneReader<'a> {
     world: &'a World,
-    purpose: Purpose,
+    purpose: ReadFor,
     hidden: HashSet<&'a str>,
     /// The names of the world's other prefabs, once a suggestion has needed them.
     registered: OnceCell<Vec<String>>,
@@ -65,7 +65,7 @@ struct SceneReader<'a> {
 }
 
 /// The plan is only fit for use if there are no faults.
-pub(super) fn resolve(world: &World, scene: &Scene, purpose: Purpose) -> (Plan, Faults) {
+pub(super) fn resolve(world: &World, scene: &Scene, purpose: ReadFor) -> (Plan, Faults) {
     resolve_without(world, scene, purpose, &[])
 }
 
@@ -73,7 +73,7 @@ pub(super) fn resolve(world: &World, scene: &Scene, purpose: Purpose) -> (Plan, 
 pub(super) fn resolve_without(
     world: &World,
     scene: &Scene,
-    purpose: Purpose,
+    purpose: ReadFor,
     hidden: &[String],
 ) -> (Plan, Faults) {
     let mut reader = SceneReader {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::node::{NodeForm, TomlEntry, TomlNode};
-use super::{Purpose, SceneReader};
+use super::{ReadFor, SceneReader};
 use crate::base::entity::Entity;
 use crate::base::schema::{Field, Record, Scalar, Schema, Shape, Value, Variant};
 use crate::files::scene::MAX_NESTING;
@@ -328,7 +328,7 @@ impl SceneReader<'_> {
     ) -> Option<Value> {
         let value = self.scalar(node, scalar)?;
         match holder
-            .filter(|_| self.purpose != Purpose::Import)
+            .filter(|_| self.purpose != ReadFor::Import)
             .map(|field| (field, field.admit(&value)))
         {
             Some((field, Err(error))) => {

@@ -16,7 +16,9 @@ use crate::base::error::Result;
 use crate::base::schema::{Schema, Shape, Value};
 use crate::files::scene::apply::resource_value;
 use crate::files::scene::instance::SceneInstance;
-use crate::files::scene::plan::{Contents, GONE, Given, Part, PlannedLink, Tree, last_name, same};
+use crate::files::scene::plan::{
+    Contents, GONE, Given, PlannedLink, PlannedPart, Tree, last_name, same,
+};
 use crate::files::scene::read::{Keyword, Meaning, find_field, is_newtype, meaning, reserved};
 use crate::files::scene::types::{Catalogue, Known, Role, Type, TypePlace};
 use crate::storage::component::ComponentIndex;
@@ -153,7 +155,7 @@ impl<'a> Editor<'a> {
             }
         }
         let families = file.families();
-        let new = Part::default();
+        let new = PlannedPart::default();
         let ranks: HashMap<_, _> = all.iter().map(|(entity, _)| *entity).zip(0usize..).collect();
         let mut size = Size::default();
         for (entity, name) in all {
@@ -211,7 +213,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Makes the table of `part` say what `live` does.
-    pub(super) fn contents(&self, table: &mut Item, live: &Live, part: &Part) -> Result<()> {
+    pub(super) fn contents(&self, table: &mut Item, live: &Live, part: &PlannedPart) -> Result<()> {
         if !live.archetypes.is_empty() {
             let names = match &*live.archetypes {
                 [only] => only.into(),
@@ -228,7 +230,7 @@ impl<'a> Editor<'a> {
         self.links(table, &live.contents, part, false)
     }
 
-    fn components(&self, table: &mut Item, live: &Live, part: &Part) -> Result<()> {
+    fn components(&self, table: &mut Item, live: &Live, part: &PlannedPart) -> Result<()> {
         let Live { contents: live, without, .. } = live;
         for Given { ty, value, .. } in &live.values {
             let [file, inherited] = [&part.contents, &part.inherited]
@@ -268,7 +270,13 @@ impl<'a> Editor<'a> {
     }
 
     /// Writes either the parent, or the other relations.
-    fn links(&self, table: &mut Item, live: &Contents, part: &Part, parent: bool) -> Result<()> {
+    fn links(
+        &self,
+        table: &mut Item,
+        live: &Contents,
+        part: &PlannedPart,
+        parent: bool,
+    ) -> Result<()> {
         for ty in
             live.relations_with(&part.contents).into_iter().filter(|ty| ty.is_child_of() == parent)
         {
@@ -446,11 +454,11 @@ fn same_links<'l>(
         && b.next().is_none()
 }
 
-fn has_same_gaps(live: &Live, part: &Part) -> bool {
+fn has_same_gaps(live: &Live, part: &PlannedPart) -> bool {
     live.without.iter().eq(part.without.iter().map(|ty| &ty.name))
 }
 
-fn is_alike(live: &Live, part: &Part) -> bool {
+fn is_alike(live: &Live, part: &PlannedPart) -> bool {
     let a = &live.contents;
     let b = &part.contents;
     let has =

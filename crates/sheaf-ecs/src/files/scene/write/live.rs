@@ -12,7 +12,7 @@ use crate::base::schema::Value;
 use crate::files::scene::archetypes;
 use crate::files::scene::error::Span;
 use crate::files::scene::plan::{
-    Contents, Given, Part, PlannedLink, drop_repeated_keys, map_value, same,
+    Contents, Given, PlannedLink, PlannedPart, drop_repeated_keys, map_value, same,
 };
 use crate::files::scene::types::{self, Type};
 use crate::storage::component::{ComponentInfo, ComponentType, Factory};
@@ -42,7 +42,7 @@ pub(super) fn covers(world: &World) -> HashMap<Entity, String> {
 
 impl Editor<'_> {
     /// `part` is what the file says of the entity now.
-    pub(super) fn live(&self, entity: Entity, part: &Part) -> Result<Live> {
+    pub(super) fn live(&self, entity: Entity, part: &PlannedPart) -> Result<Live> {
         let (_, location) = self.world.locate(entity)?;
         let infos = self.world.storage().components_of(entity, location);
         let mut infos: Vec<&ComponentInfo> = infos.map(|info| &**info).collect();
@@ -79,7 +79,7 @@ impl Editor<'_> {
         contents: &mut Contents,
         entity: Entity,
         infos: &[&'i ComponentInfo],
-        part: &'i Part,
+        part: &'i PlannedPart,
     ) -> Result<Vec<&'i ComponentType>> {
         let world = self.world;
         let state = infos.iter().filter(|info| Some(info.index()) == self.state);
@@ -130,7 +130,7 @@ impl Editor<'_> {
     }
 
     /// Lists the component as left out, if it is and a spawn would not bring it back.
-    fn belongs_in_file(&self, entity: Entity, info: &ComponentInfo, part: &Part) -> bool {
+    fn belongs_in_file(&self, entity: Entity, info: &ComponentInfo, part: &PlannedPart) -> bool {
         let name = info.name();
         if archetypes::is_tag(name) || self.covers.get(&entity).is_some_and(|cover| cover == name) {
             return false;
@@ -148,7 +148,7 @@ impl Editor<'_> {
         false
     }
 
-    fn add_links(&self, contents: &mut Contents, entity: Entity, part: &Part) -> Result<()> {
+    fn add_links(&self, contents: &mut Contents, entity: Entity, part: &PlannedPart) -> Result<()> {
         let mut ty = None::<Arc<Type>>;
         for (info, target, payload) in self.world.links_by_value(entity) {
             let Some(payload) = payload.transpose()? else {

@@ -20,8 +20,8 @@ pub(super) use value::TomlEncoder;
 
 use super::edits::{Edits, ListedEntity};
 use super::instance::SceneInstance;
-use super::plan::{GONE, Part, Plan};
-use super::read::{self, FORMAT, Keyword, Purpose};
+use super::plan::{GONE, Plan, PlannedPart};
+use super::read::{self, FORMAT, Keyword, ReadFor};
 use super::{Scene, schema_line};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
@@ -120,7 +120,7 @@ impl SceneWriter<'_> {
         let ownership = instance.ownership(world);
         let is_own = |entity| ownership.has(world, entity);
         let start = with_added_tables(&is_own, instance.edits())?;
-        let plan = resolved(world, &start, Purpose::Write)?;
+        let plan = resolved(world, &start, ReadFor::Write)?;
         let (ids, unborn) = live_ids(&is_own, &plan, instance.edits());
         let mut document = start.source.document.clone().into_mut();
         let before = document.to_string();
@@ -159,10 +159,10 @@ impl SceneWriter<'_> {
         Size::default().add(Size::of_bytes(text.len()))?;
         let mut scene = if text == before { start.clone() } else { start.edited(&text)? };
 
-        let mut plan = resolved(world, &scene, Purpose::Spawn)?;
+        let mut plan = resolved(world, &scene, ReadFor::Spawn)?;
         let by_name: HashMap<_, _> =
             names.iter().map(|(entity, name)| (&**name, *entity)).collect();
-        let id = |part: &Part| by_name.get(&*part.path).copied().unwrap_or(Entity::DANGLING);
+        let id = |part: &PlannedPart| by_name.get(&*part.path).copied().unwrap_or(Entity::DANGLING);
         let ids = plan.entities.parts.iter().map(id).collect();
         let members = instance.edits().members.iter();
         let new_names: HashMap<_, _> =
@@ -171,7 +171,7 @@ impl SceneWriter<'_> {
             let mut document = scene.source.document.clone().into_mut();
             Respelling::of_names(&plan, &new_names).apply(&scene, &mut document)?;
             scene = scene.edited(&document.to_string())?;
-            plan = resolved(world, &scene, Purpose::Spawn)?;
+            plan = resolved(world, &scene, ReadFor::Spawn)?;
         }
         let omissions = editor.omissions.take().into_iter();
         scene.omissions =
@@ -242,7 +242,7 @@ impl fmt::Debug for SceneWriter<'_> {
     }
 }
 
-fn resolved(world: &World, scene: &Scene, purpose: Purpose) -> Result<Plan> {
+fn resolved(world: &World, scene: &Scene, purpose: ReadFor) -> Result<Plan> {
     let (plan, faults) = read::resolve(world, scene, purpose);
     faults.finish(&scene.source).map(|()| plan)
 }

@@ -10,7 +10,7 @@ use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::files::scene::archetypes;
 use crate::files::scene::error::Span;
-use crate::files::scene::plan::{Part, References, drop_repeated_keys, last_name};
+use crate::files::scene::plan::{PlannedPart, ReferenceTexts, drop_repeated_keys, last_name};
 use crate::files::scene::read::{Keyword, tree_of_prefab};
 use crate::world::World;
 
@@ -19,7 +19,7 @@ use crate::world::World;
 pub(in crate::files::scene) fn prefabs_as_text(world: &World) -> Result<String> {
     let mut document = DocumentMut::new();
     for (name, info) in world.prefabs() {
-        let mut references = References::default();
+        let mut references = ReferenceTexts::default();
         let tree = tree_of_prefab(&info, &mut references, Span::default())?;
         let names = tree.parts.iter().map(|part| (references.placeholder(&part.path), &*part.path));
         let editor = Editor::new(world, names.collect());
@@ -44,7 +44,7 @@ pub(in crate::files::scene) fn prefabs_as_text(world: &World) -> Result<String> 
             // The table's place gives the parent.
             contents.links.retain(|link| !link.ty.is_child_of());
             let live = Live { contents, archetypes: part.archetypes(), without: Vec::new() };
-            editor.contents(table, &live, &Part::default())?;
+            editor.contents(table, &live, &PlannedPart::default())?;
         }
     }
     Ok(document.to_string())

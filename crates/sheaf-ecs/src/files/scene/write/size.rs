@@ -7,7 +7,7 @@ use super::editor::Editor;
 use super::unfit;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
-use crate::files::scene::plan::{Contents, Part, weight};
+use crate::files::scene::plan::{Contents, PlannedPart, weight};
 use crate::files::scene::{MAX_BYTES, MAX_ENTITIES, MAX_VALUES};
 
 /// How many entities are measured to estimate the size of many.
@@ -85,7 +85,7 @@ impl Editor<'_> {
     }
 
     fn measure(&self, (entity, name): &(Entity, String)) -> Result<Size> {
-        let part = Part::default();
+        let part = PlannedPart::default();
         let live = self.live(*entity, &part)?;
         let mut table = Item::Table(Table::new());
         self.contents(&mut table, &live, &part)?;
