@@ -190,7 +190,7 @@ impl Prefabs {
     pub(crate) fn origin_of(&self, value: &RecordedValue) -> Option<Origin> {
         let source = value.source.as_ref()?;
         let mut alike =
-            self.written(source)?.values.iter().filter(|one| one.kind().name() == &*value.name);
+            self.written(source)?.values.iter().filter(|one| one.kind().name() == *value.name);
         alike.nth(source.position as usize).cloned().map(Origin)
     }
 
@@ -203,7 +203,7 @@ impl Prefabs {
     ) -> bool {
         let found = payload.source.as_ref().and_then(|source| {
             let mut alike =
-                self.written(source)?.links.iter().filter(|(one, _)| one.name() == &*payload.name);
+                self.written(source)?.links.iter().filter(|(one, _)| one.name() == *payload.name);
             alike.nth(source.position as usize)
         });
         outline.opaque.links.extend(found.map(|(payload, _)| (payload.clone(), target)));

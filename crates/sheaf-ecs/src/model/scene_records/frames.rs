@@ -1,6 +1,7 @@
 //! The records of scenes in frames.
 
 use std::collections::BTreeMap;
+#[cfg(feature = "save")]
 use std::sync::Arc;
 
 use super::{InstanceKey, Members, RecordedPrefabs, SceneRecords};

@@ -69,10 +69,10 @@ impl Choice {
     pub(crate) fn has<'a>(&self, info: impl Into<TypeLabel<'a>>) -> bool {
         let label = info.into();
         let lists = |picks: &Vec<TypePick>| picks.iter().any(|pick| pick.matches(label));
-        self.only.as_ref().is_none_or(lists)
-            && !lists(&self.without)
-            && !(self.without_resources && label.kind == TypeKind::Resource)
-            && !(self.is_for_checksum && label.no_checksum)
+        let is_left_out = lists(&self.without)
+            || (self.without_resources && label.kind == TypeKind::Resource)
+            || (self.is_for_checksum && label.no_checksum);
+        self.only.as_ref().is_none_or(lists) && !is_left_out
     }
 
     /// As [`has`](Self::has), for a type of which only the stable name is known.

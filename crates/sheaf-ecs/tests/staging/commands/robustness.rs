@@ -188,7 +188,8 @@ fn commands_that_multiply_fail_at_the_limit_of_a_wave() {
     fn fork(world: &mut World) {
         (0..2).for_each(|_| world.commands().queue(fork));
     }
-    let runaways: [(fn(&mut World), &str); 3] = [
+    type Start = fn(&mut World);
+    let runaways: [(Start, &str); 3] = [
         (|world| _ = (world.on_add::<Hostile>(breed), world.spawn(Hostile)), "::breed"),
         (|world| _ = (world.on_add::<Hostile>(swarm), world.commands().spawn(Hostile)), "::swarm"),
         (fork, "queued closures"),
