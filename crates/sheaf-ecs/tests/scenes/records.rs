@@ -373,3 +373,60 @@ fn a_scene_of_transient_entities_and_prefabs_adds_nothing_to_the_state() {
     world.despawn_scene(screen).unwrap();
     assert!(!world.contains(cursor) && world.spawn_prefab("spark", ()).unwrap().is_transient());
 }
+
+#[test]
+fn a_prefab_keeps_its_transient_components_and_children() {
+    #[derive(Component, Data, Clone)]
+    #[component(transient)]
+    struct Gleam(u8);
+
+    for way in WAYS {
+        let mut world = World::new();
+        world.spawn_scene(&scene("[prefab.chest]\nGleam = 3\nchild.spark.Transient = {}")).unwrap();
+        let mut copy = way(&mut world);
+        let chest = copy.spawn_prefab("chest", ()).unwrap();
+        assert_eq!(copy.get::<Gleam>(chest).unwrap().0, 3);
+        assert!(copy.children(chest).next().unwrap().is_transient());
+    }
+}
+
+#[test]
+fn any_change_to_the_records_of_a_save_is_refused_or_harmless() {
+    let mut world = World::new();
+    define(&mut world);
+    let text = "[prefab.vault]\nextends = 'coffer'\nDoubloons = 1\nchild.key.Unlocks = { '.' = 6 }";
+    world.spawn_scene(&scene(&format!("{text}\n{ROCK}"))).unwrap();
+    let save = bytes(&world);
+
+    // A frame is its kind, its length, its payload and a checksum of all but the earlier checksums.
+    let mut frames = Vec::new();
+    let mut start = 12;
+    while start < save.len() {
+        let length = u32::from_le_bytes(save[start + 1..start + 5].try_into().unwrap()) as usize;
+        frames.push(start..start + 5 + length);
+        start += 9 + length;
+    }
+    let records = frames.iter().filter(|frame| save[frame.start] == 13);
+    let mut loaded = 0;
+    for (position, change) in
+        records.flat_map(|frame| frame.start + 5..frame.end).zip([1, 0x80, 2].iter().cycle())
+    {
+        let mut forged = save.clone();
+        forged[position] ^= change;
+        let mut crc = crc32fast::Hasher::new();
+        crc.update(&forged[..12]);
+        for frame in &frames {
+            crc.update(&forged[frame.clone()]);
+            forged[frame.end..][..4].copy_from_slice(&crc.clone().finalize().to_le_bytes());
+        }
+        let mut copy = World::new();
+        define(&mut copy);
+        if copy.load(&*forged).is_ok() {
+            loaded += 1;
+            copy.prefabs().keys().for_each(|name| _ = copy.spawn_prefab(name, ()));
+            copy.diff(&world).ok();
+            copy.save(Vec::new()).ok();
+        }
+    }
+    assert!(loaded > 0, "the checksums were not mended");
+}

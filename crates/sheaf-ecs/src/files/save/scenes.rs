@@ -133,7 +133,7 @@ fn decode(world: &World, record: &PrefabRecord) -> Result<Prefab> {
         name: value.name.as_str().into(),
         base: value.source.as_ref().map_or("", |source| &source.prefab).into(),
     };
-    let mut types = Types::new(world, Policy::default());
+    let mut types = Types::new(world, Policy { finds_transient: true, ..Policy::default() });
     let mut outlines = Vec::new();
     for part in &record.parts {
         // The values hold placeholders, which stand for a path once that has been asked for.

@@ -22,6 +22,8 @@ use crate::world::World;
 pub(crate) struct Policy {
     pub(crate) keep_unknown: bool,
     pub(crate) registered_only: bool,
+    /// Whether transient types are found like any other, as a prefab's are.
+    pub(crate) finds_transient: bool,
     /// Whether anyone is told what was dropped.
     pub(crate) reports: bool,
     /// The types and fields that a store may lose. `None` unless a store is being opened.
@@ -173,7 +175,8 @@ impl<'w> Types<'w> {
         listing: for<'a> fn(&'a KnownTypes<'w>) -> &'a Candidates<T>,
     ) -> Resolved<T> {
         let found = self.search(kind, &entry.name, Some(&entry.schema), listing)?;
-        if found.map_or_else(|| self.policy.retires(&entry.name), |found| found.transient) {
+        let is_passed_over = |found: &Candidate<T>| found.transient && !self.policy.finds_transient;
+        if found.map_or_else(|| self.policy.retires(&entry.name), is_passed_over) {
             self.dropped.insert(entry.name.clone());
             return Ok((Found::Dropped, Conversion::none(entry)));
         }
