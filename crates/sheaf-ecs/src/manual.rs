@@ -32,6 +32,7 @@ pages! {
     shared_stores "docs/shared-stores.md"
     choosing "docs/choosing.md"
     mixins "docs/mixins.md"
+    architecture "docs/architecture.md"
     archetypes "docs/archetypes.md"
     prefabs "docs/prefabs.md"
     cloning "docs/cloning.md"

@@ -40,13 +40,15 @@ pub(crate) struct Scope<'w> {
     pub(crate) now: Now,
     /// Whether others may be writing the columns that the query does not list, as in a system.
     pub(crate) shared: bool,
+    /// The rows in a piece of a parallel loop, or 0 to have that chosen.
+    pub(crate) grain: u32,
 }
 
 impl<'w> Scope<'w> {
     /// The scope of a query that has all of `storage` to itself, or shares it with readers only.
     #[inline(always)]
     pub(crate) fn whole(storage: &'w Storage, now: Now) -> Self {
-        Self { storage, tables: None, since: Tick::START, now, shared: false }
+        Self { storage, tables: None, since: Tick::START, now, shared: false, grain: 0 }
     }
 }
 
@@ -128,6 +130,15 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     #[inline(always)]
     pub fn since(mut self, tick: Tick) -> Self {
         self.scope.since = tick;
+        self
+    }
+
+    /// Has the `par_` loops hand out `rows` rows at a time, and always use the pool.
+    ///
+    /// With 0, the default, they choose the size, and use the pool when a loop is slow enough to gain.
+    #[inline(always)]
+    pub fn grain(mut self, rows: usize) -> Self {
+        self.scope.grain = rows.try_into().unwrap_or(u32::MAX);
         self
     }
 
@@ -232,6 +243,30 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             Some(row) => Ok(row),
             None => Err(missing(self.scope.storage, entity, Self::SHAPE)),
         }
+    }
+
+    /// The row of the only entity that matches.
+    #[inline(always)]
+    pub(super) fn only_row(&self) -> Result<MatchedRow<'w, '_, Q, F>> {
+        let mut runs = self.runs();
+        if let Some(run) = runs.next()
+            && run.end == run.start + 1
+        {
+            let cursor = runs.cursor.0;
+            if runs.next().is_none() {
+                // SAFETY: the row is the run's, whose table is borrowed.
+                let at = unsafe { run.at(run.start, self.scope.now) };
+                return Ok(MatchedRow { cursor, at, query: PhantomData });
+            }
+        }
+        Err(Error::NotSingle { count: self.count() })
+    }
+
+    #[inline(always)]
+    pub(super) fn into_only_item(self) -> Result<Q::Item<'w>> {
+        let row = self.only_row()?;
+        // SAFETY: the query is consumed, so it lends nothing else.
+        Ok(unsafe { row.write() })
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::access::QueryCursor;
 use super::kernel::dispatch;
-use super::parallel::Pieces;
+use super::parallel::{Pieces, site_of};
 use super::runs::{RowRun, Runs};
 use super::spans::Spans;
 use super::{Filter, Query, Term, VectorWidth};
@@ -16,7 +16,11 @@ use crate::storage::bundle::{At, Cursor};
 struct RowWalk<'w, Q: Term, F: Filter, const WRITES: bool> {
     runs: Runs<'w, 'w, QueryCursor<Q, F>>,
     /// The latest run, from the row that was last yielded on. A loop then needs only one counter.
+    ///
+    /// If the matches are [scattered](Self::SCATTERED), it is the latest window instead.
     latest: RowRun,
+    /// The matches of that window that were not yet yielded, as bits counted from its first row.
+    pending: u64,
     now: Now,
 }
 
@@ -28,11 +32,15 @@ unsafe impl<Q: Term, F: Filter, const WRITES: bool> Sync for RowWalk<'_, Q, F, W
 impl<Q: Term, F: Filter, const WRITES: bool> Clone for RowWalk<'_, Q, F, WRITES> {
     #[inline]
     fn clone(&self) -> Self {
-        Self { runs: self.runs.clone(), latest: self.latest, now: self.now }
+        Self { runs: self.runs.clone(), ..*self }
     }
 }
 
 impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
+    /// Whether matches tend to come in runs too short to be worth finding, so that it is quicker to
+    /// step through the bits of a window.
+    const SCATTERED: bool = QueryCursor::<Q, F>::SPARSE;
+
     /// # Safety
     /// The spans are the query's. While the result lives, their rows are lent for writing through
     /// nothing else, and if `WRITES`, not for reading either.
@@ -41,7 +49,7 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
         // SAFETY: the cursor was resolved in the spans' storage, and in their matching rows only
         // this walk can write ticks.
         let runs = unsafe { Runs::new(query.cursor, spans, query.scope.since) };
-        Self { runs, latest: RowRun::NONE, now: query.scope.now }
+        Self { runs, latest: RowRun::NONE, pending: 0, now: query.scope.now }
     }
 
     #[inline(always)]
@@ -59,9 +67,38 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
         Some(run)
     }
 
+    /// Makes the matches of the next window pending. Stamps may say too much, so the rows between
+    /// them are stamped too.
+    #[inline(always)]
+    fn next_window(&mut self) -> Option<()> {
+        (self.latest, self.pending) = self.runs.take_window()?;
+        if WRITES {
+            // SAFETY: the cursor is bound to the window's table, and a window is not empty.
+            unsafe { Q::stamp(self.cursor(), self.latest.rows(), self.now) }
+        }
+        Some(())
+    }
+
+    /// Takes the first of the pending rows, of which there is one.
+    #[inline(always)]
+    fn take_pending(&mut self) -> usize {
+        let row = self.latest.start + self.pending.trailing_zeros() as usize;
+        self.pending &= self.pending - 1;
+        row
+    }
+
     /// The next row, which [`cursor`](Self::cursor) then matches.
     #[inline(always)]
     fn next(&mut self) -> Option<At> {
+        if Self::SCATTERED {
+            if self.pending == 0 {
+                std::hint::cold_path();
+                self.next_window()?;
+            }
+            let row = self.take_pending();
+            // SAFETY: the row is one of the window's, whose table is borrowed.
+            return Some(unsafe { self.latest.at(row, self.now) });
+        }
         self.latest.start += 1;
         if self.latest.start >= self.latest.end {
             std::hint::cold_path();
@@ -76,15 +113,34 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
     /// What is left of the latest run, which may be nothing.
     #[inline(always)]
     fn rest(&self) -> RowRun {
+        if Self::SCATTERED {
+            return RowRun::NONE;
+        }
         RowRun { start: self.latest.end.min(self.latest.start + 1), ..self.latest }
     }
 
-    /// Calls `work` on each remaining run, compiled for the current vector width.
+    /// Calls `work` on each remaining run, compiled for the current vector width. With `BY_ROW`,
+    /// scattered matches may come one by one although they are neighbours.
     #[inline(always)]
-    fn fold_runs<A>(mut self, mut state: A, mut work: impl FnMut(A, &Q::Cursor, RowRun) -> A) -> A {
+    fn fold_runs<A, const BY_ROW: bool>(
+        mut self,
+        mut state: A,
+        mut work: impl FnMut(A, &Q::Cursor, RowRun) -> A,
+    ) -> A {
         let width = VectorWidth::current();
         let mut rest = self.rest();
         loop {
+            if Self::SCATTERED && BY_ROW {
+                while self.pending != 0 {
+                    let start = self.take_pending();
+                    let row = RowRun { start, end: start + 1, ..self.latest };
+                    state = work(state, self.cursor(), row);
+                }
+                if self.runs.peek_window() != Some(u64::MAX) {
+                    let Some(()) = self.next_window() else { return state };
+                    continue;
+                }
+            }
             if rest.start == rest.end {
                 let Some(run) = self.next_run() else { return state };
                 rest = run;
@@ -92,12 +148,13 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
             let mut cursor = *self.cursor();
             let run = rest;
             rest.start = run.end;
+            // A call would cost more than most work on one row.
+            let has_lone_rows = Runs::<QueryCursor<Q, F>>::PER_ROW && !(Self::SCATTERED && BY_ROW);
             // SAFETY: the width is the CPU's, the cursor is bound to the run's table, and a walk
             // that writes has its rows to itself. The work only fetches.
             unsafe {
                 cursor.lighten();
-                // Scattered matches come one by one, and a call would cost more than most work.
-                state = if Runs::<QueryCursor<Q, F>>::PER_ROW && run.end == run.start + 1 {
+                state = if has_lone_rows && run.end == run.start + 1 {
                     work(state, &cursor, RowRun { end: run.start + 1, ..run })
                 } else {
                     dispatch::<Q, A, WRITES>(width, &cursor, run, state, &mut work)
@@ -110,25 +167,33 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
     #[inline(always)]
     fn fold<A>(self, state: A, mut step: impl FnMut(A, &Q::Cursor, At) -> A) -> A {
         let now = self.now;
-        self.fold_runs(
+        self.fold_runs::<A, true>(
             state,
             #[inline(always)]
             move |mut state, cursor, run| {
-                for row in run.rows() {
+                // An unoptimised build makes several calls for each step of a range.
+                let mut row = run.start;
+                while row < run.end {
                     // SAFETY: the row is one of the run's, whose table is borrowed.
                     state = step(state, cursor, unsafe { run.at(row, now) });
+                    row += 1;
                 }
                 state
             },
         )
     }
 
+    /// How many rows it has found and not yet yielded.
+    fn found(&self) -> usize {
+        self.rest().rows().len() + self.pending.count_ones() as usize
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.rest().rows().len(), None)
+        (self.found(), None)
     }
 
     fn count(self) -> usize {
-        self.rest().rows().len() + self.runs.count_rows()
+        self.found() + self.runs.count_rows()
     }
 }
 
@@ -223,7 +288,7 @@ impl<'w, Q: Term, F: Filter> IterMut<'w, Q, F> {
             );
         }
         let now = self.rows.now;
-        self.rows.fold_runs(
+        self.rows.fold_runs::<(), false>(
             (),
             #[inline(always)]
             move |(), cursor, run| {
@@ -290,7 +355,7 @@ pub(super) struct Divided<'w, Q: Term, F: Filter> {
 impl<'w, Q: Term, F: Filter> Divided<'w, Q, F> {
     #[inline]
     pub(super) fn new(query: Query<'w, Q, F>) -> Self {
-        Self { pieces: Pieces::new(&query.spans().into_vec()), query }
+        Self { pieces: Pieces::new(&query.spans().into_vec(), query.scope.grain as usize), query }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -306,7 +371,7 @@ impl<'w, Q: Term, F: Filter> Divided<'w, Q, F> {
         work: impl Fn(&mut S, IterMut<'w, Q, F>) + Sync,
     ) {
         let query = &self.query;
-        self.pieces.run(&|piece, spans| {
+        self.pieces.run(site_of(&work), &|piece, spans| {
             let mut state = start(piece);
             for span in spans {
                 let no_spans = Spans::new(query.scope.storage, &[], None);

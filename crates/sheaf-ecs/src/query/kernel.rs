@@ -3,6 +3,11 @@
 //! The compiler vectorises a loop only if it knows that its stores overlap nothing else that the
 //! loop reads. It learns that from `&mut` arguments alone, so each written lane travels as one,
 //! and the cursor is rebuilt from them on the other side of a call that is never inlined.
+//!
+//! The loop itself is one call further in. The optimiser first simplifies it there, which lifts the
+//! loads of captured values out of it, and once more after inlining it. Only that second pass gives
+//! `v.x * dt` and `v.y * dt` one order of operands. With two orders, the vectoriser takes the fields
+//! apart with shuffles, at twice the cost.
 
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
@@ -65,16 +70,27 @@ macro_rules! kernels {
             state: A,
             work: &mut impl FnMut(A, &Q::Cursor, RowRun) -> A,
         ) -> A {
-            let lanes = [$($lane.as_mut_ptr().cast::<u8>()),*];
-            let mut count = 0;
-            let mut cursor = *cursor;
-            Q::each_written_lane(&mut cursor, true, &mut |start: &mut *mut u8, size, _| {
-                if let Some(lane) = lanes.get(count).filter(|_| WRITES) {
-                    *start = lane.wrapping_sub(run.start * size);
-                }
-                count += 1;
-            });
-            work(state, &cursor, run)
+            $(#[$attribute])*
+            #[inline]
+            fn rebuild_and_work<Q: Term, A, const WRITES: bool>(
+                $($lane: Bytes,)*
+                cursor: &Q::Cursor,
+                run: RowRun,
+                state: A,
+                work: &mut impl FnMut(A, &Q::Cursor, RowRun) -> A,
+            ) -> A {
+                let lanes = [$($lane.as_mut_ptr().cast::<u8>()),*];
+                let mut count = 0;
+                let mut cursor = *cursor;
+                Q::each_written_lane(&mut cursor, true, &mut |start: &mut *mut u8, size, _| {
+                    if let Some(lane) = lanes.get(count).filter(|_| WRITES) {
+                        *start = lane.wrapping_sub(run.start * size);
+                    }
+                    count += 1;
+                });
+                work(state, &cursor, run)
+            }
+            rebuild_and_work::<Q, A, WRITES>($($lane,)* cursor, run, state, work)
         }
     };
 }

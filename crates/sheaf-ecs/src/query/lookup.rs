@@ -2,7 +2,7 @@
 
 use super::{Filter, Query, Term};
 use crate::base::entity::Entity;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 
 impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// Whether the query matches `entity`. O(1).
@@ -33,22 +33,15 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     }
 
     /// Reads the terms of the only entity that matches. Fails if there is none, or several.
+    #[inline]
     pub fn single(&self) -> Result<Q::Shared<'w, '_>> {
-        self.get(self.only_entity()?)
+        Ok(self.only_row()?.read())
     }
 
     /// Borrows the terms of the only entity that matches. Fails if there is none, or several.
+    #[inline]
     pub fn single_mut(&mut self) -> Result<Q::Item<'_>> {
-        self.get_mut(self.only_entity()?)
-    }
-
-    fn only_entity(&self) -> Result<Entity> {
-        let mut runs = self.runs();
-        let first = runs.next().map(|run| &runs.entities()[run.rows()]);
-        match (first, runs.next()) {
-            (Some([entity]), None) => Ok(*entity),
-            _ => Err(Error::NotSingle { count: self.count() }),
-        }
+        self.reborrow().into_only_item()
     }
 
     /// How many entities match. O(tables), unless a sparse component or a change filter decides.

@@ -24,6 +24,8 @@ mod related;
 #[allow(unsafe_code)]
 mod runs;
 mod scan;
+#[cfg(feature = "parallel")]
+mod sharing;
 mod spans;
 #[allow(unsafe_code)]
 mod term;

@@ -1,28 +1,41 @@
 //! Dividing a query's rows among threads.
 
+use std::any::TypeId;
+
 use super::spans::RowSpan;
+use crate::storage::GROUP;
 
 /// More pieces than threads let a thread that finishes early take over some work.
-const PIECES_PER_THREAD: usize = 8;
+const MOST_PIECES: usize = 256;
+/// Pieces that are smaller than a chunk are no more than this, since each costs a call.
+const SMALL_PIECES: usize = 32;
 
 /// A query's spans, grouped into pieces of about equal size that follow one another in query order.
+///
+/// Where they end depends on the rows and the grain alone, and never on the threads.
 pub(super) struct Pieces<'w> {
     spans: Vec<RowSpan<'w>>,
     /// Where each piece ends in `spans`.
     ends: Vec<usize>,
+    #[cfg_attr(not(feature = "parallel"), expect(dead_code, reason = "one thread has no choice"))]
+    rows: usize,
+    /// Whether the user chose their size, and so asked for threads.
+    #[cfg_attr(not(feature = "parallel"), expect(dead_code, reason = "one thread has no choice"))]
+    has_grain: bool,
 }
 
 impl<'w> Pieces<'w> {
-    /// Makes no piece smaller than a chunk, so that a small query stays on the calling thread.
-    pub(super) fn new(whole: &[RowSpan<'w>]) -> Self {
-        let rows: usize = whole.iter().map(|span| span.rows.len()).sum();
-        let goal = if threads() == 1 { rows } else { rows.div_ceil(threads() * PIECES_PER_THREAD) };
-        let mut pieces = Self { spans: Vec::new(), ends: Vec::new() };
+    /// `grain` is the number of rows in a piece, or 0 to have it chosen.
+    pub(super) fn new(whole: &[RowSpan<'w>], grain: usize) -> Self {
+        let total: usize = whole.iter().map(|span| span.rows.len()).sum();
+        let spans = Vec::with_capacity(whole.len() + SMALL_PIECES);
+        let ends = Vec::with_capacity(SMALL_PIECES);
+        let mut pieces = Self { spans, ends, rows: total, has_grain: grain != 0 };
         let mut filled = 0;
         for RowSpan { table, mut rows } in whole.iter().cloned() {
-            let size = goal.next_multiple_of(table.rows_per_chunk());
+            let size = if grain == 0 { piece_size(total, table.rows_per_chunk()) } else { grain };
             while !rows.is_empty() {
-                let cut = rows.end.min(rows.start + size);
+                let cut = rows.start + size.min(rows.len());
                 pieces.spans.push(RowSpan { table, rows: rows.start..cut });
                 filled += cut - rows.start;
                 rows.start = cut;
@@ -41,30 +54,35 @@ impl<'w> Pieces<'w> {
     }
 
     /// Calls `work` once for each piece, with its number and its spans, on any threads.
-    pub(super) fn run(&self, work: &(dyn Fn(usize, &[RowSpan<'w>]) + Sync)) {
+    ///
+    /// `site` tells this loop from the program's others, so that its cost can be remembered.
+    #[cfg_attr(not(feature = "parallel"), expect(unused_variables))]
+    pub(super) fn run(&self, site: TypeId, work: &(dyn Fn(usize, &[RowSpan<'w>]) + Sync)) {
         let run = |piece: usize| {
             let start = piece.checked_sub(1).map_or(0, |before| self.ends[before]);
             work(piece, &self.spans[start..self.ends[piece]]);
         };
         #[cfg(feature = "parallel")]
-        if self.len() > 1 && threads() > 1 {
-            use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-            // The calling thread starts at once, and the others join in as they wake.
-            let next = AtomicUsize::new(0);
-            let take = || Some(next.fetch_add(1, Relaxed)).filter(|piece| *piece < self.len());
-            let drain = || std::iter::from_fn(take).for_each(run);
-            return super::Threads::scope(|scope| {
-                (1..threads().min(self.len())).for_each(|_| scope.spawn(|_| drain()));
-                drain();
-            });
+        if self.len() > 1 && super::Threads::available() > 1 {
+            let load = super::sharing::Load { site, pieces: self.len(), rows: self.rows };
+            return if self.has_grain { _ = load.share(0, &run) } else { load.share_if_slow(&run) };
         }
         (0..self.len()).for_each(run);
     }
 }
 
-fn threads() -> usize {
-    #[cfg(feature = "parallel")]
-    return super::Threads::available();
-    #[cfg(not(feature = "parallel"))]
-    1
+/// Whole chunks where there are many, so that threads do not share stamps. Smaller pieces keep to
+/// whole vectors as far as they can.
+fn piece_size(rows: usize, chunk: usize) -> usize {
+    match rows.div_ceil(SMALL_PIECES) {
+        small if small >= chunk => rows.div_ceil(MOST_PIECES).next_multiple_of(chunk),
+        small if small >= GROUP => small.next_multiple_of(GROUP),
+        small => small,
+    }
+}
+
+/// Each closure has a type of its own, which stands for the loop that it is the body of.
+#[inline(always)]
+pub(super) fn site_of<Body>(_: &Body) -> TypeId {
+    typeid::of::<Body>()
 }

@@ -70,14 +70,37 @@ impl<'w, 't, K: Cursor> Runs<'w, 't, K> {
         }
     }
 
-    /// The entity lane of the latest run's table.
+    /// The matches of the next window that has any, as [`take_window`](Self::take_window) would give
+    /// them. Only a cursor that tests each row has windows.
     #[inline(always)]
-    pub(super) fn entities(&self) -> &'w [Entity] {
-        self.entities
+    pub(super) fn peek_window(&mut self) -> Option<u64> {
+        while self.selected == 0 {
+            if !self.test_window() {
+                let span = self.spans.next(K::SPARSE)?;
+                self.enter(span);
+            }
+        }
+        Some(self.selected)
+    }
+
+    /// Yields all matches of the next window that has any. It gives the rows from the first of them
+    /// to the last, and a bit for each of those that is set if it matches.
+    #[inline(always)]
+    pub(super) fn take_window(&mut self) -> Option<(RowRun, u64)> {
+        let selected = self.peek_window()?;
+        self.selected = 0;
+        let start = self.window + selected.trailing_zeros() as usize;
+        let end = self.window + 64 - selected.leading_zeros() as usize;
+        let rows = RowRun { entities: self.entities.as_ptr(), start, end };
+        Some((rows, selected >> selected.trailing_zeros()))
     }
 
     /// How many rows are in the runs that are left.
     pub(super) fn count_rows(mut self) -> usize {
+        if Self::PER_ROW {
+            let windows = std::iter::from_fn(|| self.take_window());
+            return windows.map(|(_, matches)| matches.count_ones() as usize).sum();
+        }
         std::iter::from_fn(|| self.next()).map(|run| run.rows().len()).sum()
     }
 

@@ -99,6 +99,21 @@ impl MatchCache {
         }
     }
 
+    #[inline]
+    fn find(&self, key: TypeId) -> Option<&CachedQuery> {
+        let mut branches = &self.root;
+        let mut hash = type_hash(key);
+        loop {
+            let query = branches[hash as usize % branches.len()].get()?;
+            if query.key == key {
+                return Some(query);
+            }
+            branches = &query.branches;
+            hash = hash.rotate_right(BRANCH_BITS);
+        }
+    }
+
+    /// As [`find`](Self::find), and makes the entry if need be.
     fn entry(&self, key: TypeId) -> &CachedQuery {
         let mut branches = &self.root;
         let mut hash = type_hash(key);
@@ -119,14 +134,20 @@ impl MatchCache {
 
 impl Storage {
     /// The tables that pass `test`, in query order. One `key` always comes with the same test.
+    #[inline]
     pub(crate) fn matching(&self, key: TypeId, test: fn(&Storage, &Table) -> bool) -> &[TableId] {
+        let known = self.matches.find(key).and_then(|query| query.current.get());
+        known.unwrap_or_else(|| self.match_anew(key, test)).ids(self)
+    }
+
+    #[cold]
+    fn match_anew(&self, key: TypeId, test: fn(&Storage, &Table) -> bool) -> &MatchingTables {
         let query = self.matches.entry(key);
-        let current = query.current.get_or_init(|| {
+        query.current.get_or_init(|| {
             self.matches.in_use.store(true, Relaxed);
             let mut outdated = query.outdated.lock().unwrap_or_else(PoisonError::into_inner);
             outdated.update(self, test);
             std::mem::take(&mut outdated)
-        });
-        current.ids(self)
+        })
     }
 }

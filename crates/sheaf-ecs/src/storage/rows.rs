@@ -117,12 +117,16 @@ impl Storage {
         let ids = &mut self.entities[rows.realm()];
         // SAFETY: the rows are within the capacity and initialised. Running out of ids panics
         // before any of them is taken in.
-        unsafe {
-            ids.reserve_missing(rows.spare_entities(count));
+        let placed = unsafe {
+            let spare = rows.spare_entities(count);
+            let known = spare.len() - ids.new_ids_at_end(spare);
+            let (earlier, new) = spare.split_at_mut(known);
+            ids.reserve_missing(earlier);
+            ids.place_new(new, Location { table, row: (first + known) as u32 }, now);
             rows.extend(count, now);
-        }
-        let first_row = Location { table, row: first as u32 };
-        ids.place_all(&rows.entities()[first..], first_row, now);
+            &rows.entities()[first..first + known]
+        };
+        ids.place_all(placed, Location { table, row: first as u32 }, now);
     }
 
     /// Moves `entity` to the migration's destination. Values that stay behind are displaced,
@@ -218,7 +222,9 @@ impl Storage {
 
     #[inline(always)]
     fn end(&mut self, entity: Entity) -> bool {
-        let Some(location) = self.entities.find(entity) else { return false };
+        // An entity that takes its row is of the same table, and so of the same realm.
+        let ids = self.entities.of_mut(entity);
+        let Some(location) = ids.find(entity) else { return false };
         let now = self.clock.now().stamp;
         for set in self.sparse.iter_mut(entity.realm()) {
             set.remove(entity, Some(&mut self.displaced), now);
@@ -230,9 +236,9 @@ impl Storage {
             table.swap_remove(location.row as usize, now)
         };
         if let Some(moved) = moved {
-            self.entities.relocate(moved, location, now);
+            ids.relocate(moved, location, now);
         }
-        self.entities.of_mut(entity).remove(entity, now);
+        ids.remove(entity, now);
         true
     }
 

@@ -56,6 +56,21 @@ impl SparseSet {
         self.row(entity).is_some()
     }
 
+    /// A bit for each of up to 64 entities, set if it is a member. No branch depends on the answers.
+    #[inline]
+    pub(crate) fn members_among(&self, entities: &[Entity]) -> u64 {
+        let mut members = 0;
+        let (eights, rest) = entities.as_chunks::<8>();
+        let bit = |entity: &Entity| u64::from(self.rows.get(entity.index()) != 0);
+        for entity in rest.iter().rev() {
+            members = members * 2 + bit(entity);
+        }
+        for eight in eights.iter().rev() {
+            members = members << 8 | eight.iter().rev().fold(0, |bits, one| bits * 2 + bit(one));
+        }
+        members
+    }
+
     /// The place of `entity`'s value, and whether it held one already.
     ///
     /// # Safety

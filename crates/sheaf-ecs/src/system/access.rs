@@ -187,8 +187,11 @@ impl Access {
         }
     }
 
+    pub(crate) fn stages(&self) -> bool {
+        self.borrows.iter().any(|borrow| matches!(borrow.target, Borrowed::Commands))
+    }
+
     /// Whether two systems must take turns.
-    #[cfg(feature = "parallel")]
     pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
         self.borrows.iter().any(|a| other.borrows.iter().any(|b| a.clashes(b, true)))
     }
@@ -222,7 +225,8 @@ impl ParamBorrow {
             }
             (Borrowed::Resource(a, _), Borrowed::Resource(b, _)) => a.type_id == b.type_id,
             (Borrowed::Events(a, _), Borrowed::Events(b, _)) => a == b,
-            (Borrowed::Commands, Borrowed::Commands) => true,
+            // Systems take turns only if they share a seat, which the plan decides.
+            (Borrowed::Commands, Borrowed::Commands) => !between_systems,
             _ => false,
         };
         (self.writes || other.writes) && overlap()

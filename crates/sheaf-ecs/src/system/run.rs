@@ -14,6 +14,7 @@ use crate::base::error::{Error, Result};
 use crate::base::memory::Now;
 use crate::world::World;
 use crate::world::staging::Report;
+use crate::world::staging::Seated;
 
 impl World {
     /// Runs one system on this thread, then a barrier, whose report it returns.
@@ -94,7 +95,7 @@ impl World {
         let outcome = unsafe {
             match alone {
                 true => self.run_alone(system, record, now),
-                false => self.run_shared(system, record, now),
+                false => self.run_shared(system, record, now, Seated::default()),
             }
         };
         drop(hold);
@@ -117,19 +118,21 @@ impl World {
     /// # Safety
     /// `record` was prepared for `system`, whose access passed its check and does not need to run
     /// alone. The world is borrowed mutably by the caller, which meanwhile runs nothing that
-    /// conflicts with the system, and nothing else with this record.
+    /// conflicts with the system, and nothing else with this record, or that stages with this seat
+    /// or this queue.
     #[inline]
     pub(super) unsafe fn run_shared(
         &self,
         system: &mut dyn Runnable,
         record: usize,
         now: Now,
+        seated: Seated,
     ) -> RunResult {
         // SAFETY: nothing else uses the record, the system clashes with nothing that is running, and
         // one that shares the world never writes through the pointer to it.
         unsafe {
             let memory = self.systems().records[record].memory.lend();
-            memory.run(system, std::ptr::from_ref(self).cast_mut(), now)
+            memory.run(system, std::ptr::from_ref(self).cast_mut(), now, seated)
         }
     }
 
@@ -147,7 +150,7 @@ impl World {
         let stand_in = Memory { lent: Some(epoch), ..Memory::default() };
         let mut memory = std::mem::replace(self.guard().systems_mut().memory_mut(record), stand_in);
         // SAFETY: the memory was prepared for the system, and the world is borrowed mutably.
-        let outcome = unsafe { memory.run(system, self, now) };
+        let outcome = unsafe { memory.run(system, self, now, Seated::default()) };
         // The system may have put another world in this one's place.
         if self.systems().epoch == epoch {
             *self.guard().systems_mut().memory_mut(record) = memory;
@@ -166,9 +169,16 @@ impl Memory {
     /// # Safety
     /// As for [`Runnable::run`].
     #[inline]
-    unsafe fn run(&mut self, system: &mut dyn Runnable, world: *mut World, now: Now) -> RunResult {
+    unsafe fn run(
+        &mut self,
+        system: &mut dyn Runnable,
+        world: *mut World,
+        now: Now,
+        seated: Seated,
+    ) -> RunResult {
         let locals = &raw mut self.locals;
-        let context = Context { world, locals, since: self.last_run, now, borrow: PhantomData };
+        let context =
+            Context { world, locals, since: self.last_run, now, seated, borrow: PhantomData };
         let states = self.cache.as_deref_mut().expect("the record was prepared");
         // SAFETY: the states were prepared for this system, and nothing lent clashes with it.
         let outcome = catch_unwind(AssertUnwindSafe(|| unsafe { system.run(states, context) }));

@@ -97,7 +97,10 @@ impl Ids {
 
     pub(crate) fn extend(&mut self, entities: &[Entity]) {
         let follows = |pair: &[Entity]| pair[0].to_bits() + 1 == pair[1].to_bits();
-        let run_start = entities.windows(2).rposition(|pair| !follows(pair)).map_or(0, |at| at + 1);
+        // This test has no early exit, so that it is vectorised.
+        let is_one_run = entities.windows(2).fold(true, |all, pair| all & follows(pair));
+        let last_gap = || entities.windows(2).rposition(|pair| !follows(pair));
+        let run_start = if is_one_run { 0 } else { last_gap().map_or(0, |at| at + 1) };
         let (listed, run @ [first, ..]) = entities.split_at(run_start) else { return };
         if !listed.is_empty() || first.to_bits() != self.run.end {
             self.listed.reserve((self.run.end - self.run.start) as usize + listed.len());

@@ -4,6 +4,7 @@
 mod fixtures;
 
 mod changes;
+mod few_in_parallel;
 mod parity;
 mod reproducibility;
 mod runtime;

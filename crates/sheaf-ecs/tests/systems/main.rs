@@ -11,6 +11,7 @@ macro_rules! fixed {
 }
 
 mod changes;
+mod commands_at_once;
 mod conflicts;
 mod events;
 mod failures;

@@ -1,5 +1,6 @@
 //! Which ids are in use, and where each live entity is stored.
 
+mod deal;
 mod guests;
 mod history;
 mod ledger;
@@ -9,6 +10,7 @@ mod written;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+pub(crate) use deal::{Hand, Seat};
 pub(crate) use history::DirectoryImage;
 
 use super::{Entity, Realm};
@@ -173,6 +175,34 @@ impl Directory {
         }
         *self.free_len.get_mut() = free.len() as u32;
         missing.for_each(|id| *id = Some(self.reserve().0));
+    }
+
+    /// How many of the last `ids` would get indexes that follow the array of slots, as all do in a
+    /// growing world. It may give 0 instead.
+    pub(crate) fn new_ids_at_end(&mut self, ids: &[Option<Entity>]) -> usize {
+        let next = *self.next_index.get_mut();
+        let is_dense = self.claimed_end <= next && self.slots.follows_array(next);
+        let given = ids.iter().fold(0, |bits, id| bits | id.map_or(0, Entity::to_bits));
+        if is_dense && given == 0 && ids.len() <= self.ids_left() {
+            ids.len().saturating_sub(*self.free_len.get_mut() as usize)
+        } else {
+            0
+        }
+    }
+
+    /// Fills in the ids that [`new_ids_at_end`](Self::new_ids_at_end) counted, and brings them to
+    /// life in consecutive rows.
+    pub(crate) fn place_new(&mut self, ids: &mut [Option<Entity>], first: Location, now: Stamp) {
+        let Location { table: TableId(table), row } = first;
+        let generation = self.first_generation;
+        let start = *self.next_index.get_mut();
+        for (offset, id) in ids.iter_mut().enumerate() {
+            *id = Some(Entity::new(start + offset as u32, generation));
+        }
+        let slot = |offset| Slot { generation, table, row: row + offset as u32 };
+        self.slots.extend_array(ids.len(), slot, now);
+        *self.next_index.get_mut() += ids.len() as u32;
+        self.alive += ids.len();
     }
 
     /// Checks that [`claim`](Self::claim) may take `entity`.

@@ -2,6 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+/// Whether the time of day can be read. Asking for it panics on the web.
+pub(crate) const HAS_CLOCK: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+
 /// When a chunk of memory was last lent mutably. Stamps never go back.
 pub(crate) type Stamp = u64;
 

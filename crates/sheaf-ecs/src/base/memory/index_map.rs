@@ -103,6 +103,17 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         }
     }
 
+    /// Whether `index` is the first after the array, and no index from there on has a value.
+    pub(crate) fn follows_array(&self, index: u32) -> bool {
+        self.far.is_empty() && self.position(index) == self.near.len()
+    }
+
+    /// Gives values to the `count` indexes that [follow the array](Self::follows_array).
+    #[inline]
+    pub(crate) fn extend_array(&mut self, count: usize, value: impl Fn(usize) -> T, now: Stamp) {
+        self.near.extend_with(count, value, now);
+    }
+
     /// Changes a value in place; otherwise as [`set`](Self::set).
     #[inline(always)]
     pub(crate) fn update<R>(

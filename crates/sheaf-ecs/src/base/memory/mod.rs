@@ -17,7 +17,7 @@ mod values;
 
 pub(crate) use arena::Arena;
 pub(crate) use block::{Block, CACHE_LINE, Fit, append_each, copy_bytes, prefetch};
-pub(crate) use clock::{Clock, Stamp};
+pub(crate) use clock::{Clock, HAS_CLOCK, Stamp};
 pub use clock::{Now, Tick};
 pub(crate) use element::{Cloner, ErasedSlice};
 pub use element::{Element, IsCopy};

@@ -63,6 +63,21 @@ impl<T: Copy> StampedVec<T> {
         }
     }
 
+    /// Appends `item(0)` to `item(count - 1)`.
+    #[inline]
+    pub(crate) fn extend_with(&mut self, count: usize, item: impl Fn(usize) -> T, now: Stamp) {
+        if count == 0 {
+            return;
+        }
+        self.reserve(count);
+        let end = self.len + count;
+        self.stamps[self.len >> CHUNK_SHIFT..end.div_ceil(1 << CHUNK_SHIFT)].fill(now);
+        let spare = self.block.start().cast::<T>().wrapping_add(self.len);
+        // SAFETY: room was just made for `count` more items.
+        (0..count).for_each(|offset| unsafe { spare.add(offset).write(item(offset)) });
+        self.len = end;
+    }
+
     #[inline(always)]
     pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);

@@ -10,7 +10,7 @@ use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::memory::Now;
 use crate::query::kernel::at_current_width;
-use crate::query::parallel::Pieces;
+use crate::query::parallel::{Pieces, site_of};
 use crate::query::spans::RowSpan;
 use crate::storage::component::{Borrow, ComponentId, Split};
 use crate::storage::{Place, Storage, Ticks};
@@ -100,7 +100,7 @@ impl<'w, const MUT: bool> Matches<'w, MUT> {
         let claims = grants.add(&selection, &self.lender.terms, self.lender.storage)?;
         // SAFETY: the claims were granted, the matches are borrowed mutably, and no two pieces
         // share a row.
-        Pieces::new(&self.spans).run(&|_, spans| unsafe {
+        Pieces::new(&self.spans, 0).run(site_of(&visit), &|_, spans| unsafe {
             self.lender.visit::<S, MUT>(spans, claims, &selection, &visit);
         });
         Ok(())

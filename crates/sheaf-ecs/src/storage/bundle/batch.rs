@@ -10,8 +10,8 @@ use super::plan::Target;
 use super::{Additions, Bundle, Column, Cursor, EdgeId, Sink, Spawn};
 use crate::base::entity::{Entity, Reserved, TableId};
 use crate::base::memory::{FirstPanic, Now, Values};
-use crate::storage::component::{Component, ComponentInfo, Factory};
-use crate::storage::{Lane, Place, Storage, Ticks};
+use crate::storage::component::{Component, ComponentInfo, Factory, Layout, StorageKind, Tracking};
+use crate::storage::{Lane, NO_LANE, Place, Storage, Ticks};
 
 /// How many rows [`Batch::spawn_counted`] is best given, so that they stay in the cache.
 pub(crate) const ROUND_ROWS: usize = 2048;
@@ -118,21 +118,25 @@ impl<B: Bundle> Batch<'_, B> {
         let mut lanes = table.lane(0);
         let mut capacity = table.capacity();
         let end = table.len();
+        // SAFETY: the lanes are those of the table that the targets were planned for.
+        let mut starts = unsafe { Starts::of(lanes, &edge.targets) };
         let mut written = WrittenRows { storage, table: edge.migration.to, end };
         for (id, bundle) in bundles {
             let row = written.end;
             if row == capacity {
                 (lanes, capacity) = grow(written.storage, written.table, row);
+                // SAFETY: the lanes are still those of the targets' table.
+                starts = unsafe { Starts::of(lanes, &edge.targets) };
             }
             let entity = id.map(Reserved::into_entity);
             // SAFETY: the row is within the capacity, and lane 0 holds entities.
             unsafe {
                 precondition!((*lanes).reaches(row + 1), "row {row} is within the table");
-                (*lanes).start.cast::<Option<Entity>>().add(row).write(entity);
+                starts.entities.add(row).write(entity);
             }
             let displaced = &mut written.storage.displaced;
             let targets = edge.targets.as_ptr();
-            B::put(bundle, &mut IntoRow { lanes, row, targets, displaced, now });
+            B::put(bundle, &mut IntoRow { lanes, starts, row, targets, next: 0, displaced, now });
             written.end += 1;
         }
     }
@@ -165,11 +169,35 @@ fn grow(storage: &mut Storage, table: TableId, end: usize) -> (*const Lane, usiz
     (table.lane(0), table.capacity())
 }
 
+/// Where the entities and the first few targets' columns start. The compiler keeps these in
+/// registers, whereas it would read a lane again after every write.
+#[derive(Clone, Copy)]
+struct Starts {
+    entities: *mut Option<Entity>,
+    columns: [*mut u8; 8],
+}
+
+impl Starts {
+    /// # Safety
+    /// `lanes` is the first lane of the table that the targets were planned for.
+    #[inline(always)]
+    unsafe fn of(lanes: *const Lane, targets: &[Target]) -> Self {
+        // SAFETY: the table has lane 0, and that of each target which has one.
+        let start = |lane: u16| unsafe { (*lanes.add(lane as usize)).start };
+        let lane = |target: &Target| if target.lane == NO_LANE { 0 } else { target.lane };
+        let columns = std::array::from_fn(|position| start(targets.get(position).map_or(0, lane)));
+        Self { entities: start(0).cast(), columns }
+    }
+}
+
 /// Receives the values of a bundle that the targets were planned for.
 struct IntoRow<'a> {
     lanes: *const Lane,
+    starts: Starts,
     row: usize,
     targets: *const Target,
+    /// The position of the next target.
+    next: usize,
     displaced: &'a mut Values,
     now: Now,
 }
@@ -177,14 +205,18 @@ struct IntoRow<'a> {
 impl Sink for IntoRow<'_> {
     #[inline(always)]
     fn put<C: Component>(&mut self, value: C) {
-        // SAFETY: the next target is of `C`, and its column holds no value in this row.
+        let is_plain = const { matches!(C::Layout::KIND, StorageKind::Table) && !C::Tracking::ON };
+        // SAFETY: the next target is of `C`, and its column holds no value in this row. A plain
+        // column is one array of `C`.
         unsafe {
-            if Column::<C>::IN_TABLES {
-                let lane = self.lanes.add((*self.targets).lane as usize);
+            if Column::<C>::IN_TABLES && is_plain && self.next < self.starts.columns.len() {
+                self.starts.columns[self.next].cast::<C>().add(self.row).write(value);
+            } else if Column::<C>::IN_TABLES {
+                let lane = self.lanes.add((*self.targets.add(self.next)).lane as usize);
                 write(value, Place { lane, row: self.row }, false, self.displaced, self.now);
             }
-            self.targets = self.targets.add(1);
         }
+        self.next += 1;
     }
 }
 

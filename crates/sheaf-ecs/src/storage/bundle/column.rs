@@ -255,10 +255,15 @@ unsafe impl<C: Component> Cursor for Column<C> {
         if !Self::SPARSE {
             return candidates;
         }
-        // SAFETY: sets do not move while the structure stays, and the candidates are rows.
+        // SAFETY: sets do not move while the structure stays, and the window's rows reach as far as
+        // the last candidate.
         unsafe {
             let Some(set) = self.set.as_ref() else { return 0 };
-            window.retain(candidates, |_, entity| set.contains(entity))
+            if candidates < 1 << 4 {
+                return window.retain(candidates, |_, entity| set.contains(entity));
+            }
+            let rows = 64 - candidates.leading_zeros() as usize;
+            candidates & set.members_among(std::slice::from_raw_parts(window.entities, rows))
         }
     }
 

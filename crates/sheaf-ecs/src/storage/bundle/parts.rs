@@ -90,7 +90,9 @@ impl Parts {
     /// Starts the next step, and returns what this one supplies or requires.
     fn close_step(&mut self, components: &mut Registry) -> Vec<(ComponentIndex, Factory)> {
         let mut wanted = self.step.requirements(components);
-        wanted.splice(..0, self.step.supplied.drain(..));
+        if !self.step.supplied.is_empty() {
+            wanted.splice(..0, self.step.supplied.drain(..));
+        }
         self.net.tags.append(&mut self.step.tags);
         self.step.clear();
         wanted

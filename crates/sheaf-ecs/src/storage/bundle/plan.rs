@@ -119,6 +119,9 @@ impl Signature {
     /// Nearer requirements come first, then those declared first. The first stated value wins, or
     /// else the default.
     pub(crate) fn requirements(&self, components: &mut Registry) -> Vec<(ComponentIndex, Factory)> {
+        if self.attached().all(|component| components.info(component).requirements.is_empty()) {
+            return Vec::new();
+        }
         let mut reached: SmallVec<[_; 16]> = self.attached().collect();
         let mut required = Vec::<(_, Factory)>::new();
         let mut next = 0;

@@ -10,6 +10,7 @@ use crate::base::error::Result;
 use crate::base::memory::{Now, Tick};
 use crate::system::access::{Access, PathStep};
 use crate::world::World;
+use crate::world::staging::Seated;
 
 /// What a system can take. [`#[derive(SystemParam)]`](macro@crate::SystemParam) makes a struct of
 /// parameters one.
@@ -69,6 +70,7 @@ pub struct Context<'w> {
     /// The tick of the system's last run.
     pub(crate) since: Tick,
     pub(crate) now: Now,
+    pub(crate) seated: Seated,
     pub(crate) borrow: PhantomData<&'w World>,
 }
 

@@ -62,7 +62,7 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
             // An index may have ended the stamp period since the batch began.
             let now = Now { stamp: storage.clock.stamp(), ..now };
             let tables = Some(matches.update(storage, Self::test));
-            Ok(Query::new(Scope { storage, tables, since, now, shared: true }))
+            Ok(Query::new(Scope { storage, tables, since, now, shared: true, grain: 0 }))
         }
     }
 }
@@ -130,16 +130,24 @@ world_param! {
     }
 }
 
-// SAFETY: it declares the queue of commands, which has one holder at a time.
-world_param! {
-    [] Commands<'_> as Commands<'w>;
-    declare(access) { access.write(Borrowed::Commands) }
-    prepare(setup) -> Option<Arc<str>> {
+// SAFETY: it declares `Commands`, so the system has no other and is given a seat.
+unsafe impl SystemParam for Commands<'_> {
+    type Item<'w> = Commands<'w>;
+    /// The system's name, if it is a watcher.
+    type State = Option<Arc<str>>;
+
+    fn declare(access: &mut Access) {
+        access.write(Borrowed::Commands);
+    }
+
+    fn prepare(setup: &mut Setup) -> Self::State {
         setup.world.systems().records[setup.record].watcher_name()
     }
-    fetch(world, presenter) {
-        // SAFETY: nothing else that is lent meanwhile holds the queue.
-        Ok(unsafe { world.commands_unchecked(presenter.as_deref()) })
+
+    #[inline]
+    unsafe fn fetch<'w>(name: &'w mut Self::State, context: Context<'w>) -> Result<Commands<'w>> {
+        // SAFETY: nothing else that is lent meanwhile has this system's queue or its seat.
+        Ok(unsafe { context.world().commands_unchecked(name.as_deref(), context.seated) })
     }
 }
 

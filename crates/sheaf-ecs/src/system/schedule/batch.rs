@@ -12,13 +12,14 @@ use super::node::SystemNode;
 #[cfg(feature = "parallel")]
 use super::parallel::{WaitGraph, Workers};
 use super::plan::{FramePlan, Task};
+use super::seats::Seats;
 use super::{Frame, Schedule};
 use crate::base::error::Result;
-use crate::base::memory::Now;
+use crate::base::memory::{HAS_CLOCK, Now};
 use crate::system::callable::{Failure, RunResult};
 use crate::system::time::Reading;
 use crate::world::World;
-use crate::world::staging::Hold;
+use crate::world::staging::{Hold, Seated};
 
 /// A batch that took this long is measured on every run, as the clock then costs next to nothing.
 const SLOW: Duration = Duration::from_micros(100);
@@ -42,6 +43,7 @@ pub(super) type Failures = Vec<(usize, Box<Failure>)>;
 pub(super) struct TaskBatch {
     tasks: Vec<Task>,
     alone: bool,
+    seats: Seats,
     runs: u64,
     /// Whether the latest measurement found it [`SLOW`].
     slow: bool,
@@ -55,6 +57,7 @@ impl TaskBatch {
         Self {
             tasks: vec![task],
             alone,
+            seats: Seats::default(),
             runs: 0,
             slow: false,
             #[cfg(feature = "parallel")]
@@ -68,6 +71,11 @@ impl TaskBatch {
 
     pub(super) fn push(&mut self, task: Task) {
         self.tasks.push(task);
+    }
+
+    /// Call it once the batch has all of its tasks.
+    pub(super) fn assign_seats(&mut self, nodes: &[SystemNode], most: u8) {
+        self.seats = Seats::assign(&mut self.tasks, nodes, most);
     }
 }
 
@@ -160,7 +168,8 @@ impl<'a> Runner<'a> {
 
     #[inline]
     fn run_serial(&mut self, batch: &TaskBatch, timed: bool, start: Now) -> Failures {
-        let world = &mut *self.world;
+        let seated = batch.seats.take(self.world);
+        let world = &mut *seated.world;
         let nodes = &mut *self.nodes;
         let mut failures = Vec::new();
         let mut watch = Stopwatch::start(timed);
@@ -172,12 +181,14 @@ impl<'a> Runner<'a> {
                 let _span = tracing::info_span!("system", name = &*node.name).entered();
                 precondition!(node.access.runs_alone() == batch.alone, "the batch fits the system");
                 let now = start.later(position);
+                // Systems that run in order can all write the world's own queue.
+                let seated = Seated { queue: 0, ..task.seated };
                 // SAFETY: the plan checked the access, `new` the thread, and `bind` prepared the
                 // record. Nothing else is running.
                 unsafe {
                     match batch.alone {
                         true => world.run_alone(node.body.get_mut(), node.record, now),
-                        false => world.run_shared(node.body.get_mut(), node.record, now),
+                        false => world.run_shared(node.body.get_mut(), node.record, now, seated),
                     }
                 }
             });
@@ -198,7 +209,8 @@ impl<'a> Runner<'a> {
         if !(regardless || batch.slow) || batch.tasks.len() == 1 {
             return None;
         }
-        let world = &*self.world;
+        let seated = batch.seats.take(self.world);
+        let world = &*seated.world;
         let nodes = &*self.nodes;
         let tasks = &batch.tasks;
         let graph = batch.graph.get_or_insert_with(|| WaitGraph::new(tasks, nodes));
@@ -212,9 +224,13 @@ impl<'a> Runner<'a> {
                 let _span = tracing::info_span!("system", name = &*node.name).entered();
                 precondition!(!node.access.runs_alone(), "the system shares the world");
                 let now = start.later(position);
-                // SAFETY: the graph makes each task that conflicts with this one finish first or
-                // wait for it, and runs a pinned one on this thread. No two nodes share a record.
-                unsafe { node.body.lend(|system| world.run_shared(system, node.record, now)) }
+                let seated = tasks[position].seated;
+                // SAFETY: the graph makes each task that conflicts with this one, or has its seat or its
+                // queue, finish first or wait for it. It runs a pinned one on this thread. No two nodes
+                // share a record.
+                unsafe {
+                    node.body.lend(|system| world.run_shared(system, node.record, now, seated))
+                }
             });
             node.end_turn(outcome, &mut watch)
         };
@@ -241,9 +257,7 @@ struct Stopwatch(Option<Instant>);
 impl Stopwatch {
     #[inline]
     fn start(on: bool) -> Self {
-        // Reading the clock panics on the web.
-        let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
-        Self((on && has_clock).then(Instant::now))
+        Self((on && HAS_CLOCK).then(Instant::now))
     }
 
     #[inline]

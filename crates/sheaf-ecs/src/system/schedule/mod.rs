@@ -11,6 +11,7 @@ mod order;
 mod parallel;
 mod phase;
 mod plan;
+mod seats;
 mod sets;
 mod surroundings;
 mod systems;
@@ -81,6 +82,8 @@ pub struct Schedule {
     /// Tells a world which of its records are of this schedule.
     token: Arc<()>,
     executor: Executor,
+    /// What the user has set in the place of [`seats::DEFAULT_SEATS`].
+    seats: Option<u8>,
     frame: Frame,
 }
 
@@ -187,6 +190,16 @@ impl Schedule {
         self.phases.insert(phase, previous, 1)?;
         self.changed();
         Ok(self)
+    }
+
+    /// Sets how many systems that take [`Commands`](crate::Commands) may run at once. The default is 4.
+    ///
+    /// Ids are dealt among that many, on any number of threads, so peers must agree on it. With 1 they
+    /// are handed out in the order of the systems.
+    pub fn set_parallel_commands(&mut self, systems: u8) -> &mut Self {
+        self.seats = Some(systems);
+        self.changed();
+        self
     }
 
     /// Sets how many threads work at once, on systems and on the `par_` loops inside them.

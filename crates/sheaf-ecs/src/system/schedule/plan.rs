@@ -5,9 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::batch::TaskBatch;
 use super::node::SystemNode;
+use super::seats::DEFAULT_SEATS;
 use super::{Phase, Schedule, order};
 use crate::base::error::{Error, Result};
 use crate::base::sort::ColdSort;
+use crate::world::staging::Seated;
 
 /// The phases that have systems. It holds nothing of any world.
 pub(super) struct FramePlan {
@@ -35,12 +37,9 @@ pub(super) struct Task {
     pub(super) node: usize,
     /// The conditions that must have passed. They come earlier in the phase.
     pub(super) gates: Vec<usize>,
-    /// The nodes that the rules put before it.
-    #[cfg_attr(
-        not(feature = "parallel"),
-        expect(dead_code, reason = "one thread keeps the order")
-    )]
+    /// The nodes that the rules put before it, and the one that has its seat before it.
     pub(super) after: Vec<usize>,
+    pub(super) seated: Seated,
 }
 
 impl Task {
@@ -75,7 +74,8 @@ impl FramePlan {
                 (false, false) => &mut plan.early,
                 (false, true) => &mut plan.late,
             };
-            list.push(PhasePlan::new(phase, with_conditions(&systems, &earlier, nodes), nodes));
+            let tasks = with_conditions(&systems, &earlier, nodes);
+            list.push(PhasePlan::new(phase, tasks, nodes, schedule.seats.unwrap_or(DEFAULT_SEATS)));
         }
         Ok(plan)
     }
@@ -88,7 +88,7 @@ impl FramePlan {
 
 impl PhasePlan {
     #[cfg_attr(not(feature = "tracing"), expect(unused_variables))]
-    fn new(phase: Phase, tasks: Vec<Task>, nodes: &[SystemNode]) -> Self {
+    fn new(phase: Phase, tasks: Vec<Task>, nodes: &[SystemNode], seats: u8) -> Self {
         let mut stages = Vec::new();
         for task in tasks {
             let node = &nodes[task.node];
@@ -97,6 +97,11 @@ impl PhasePlan {
                 _ if node.is_barrier() => stages.push(Stage::Barrier(task)),
                 Some(Stage::Batch(batch)) if !alone && !batch.is_alone() => batch.push(task),
                 _ => stages.push(Stage::Batch(TaskBatch::new(task, alone))),
+            }
+        }
+        for stage in &mut stages {
+            if let Stage::Batch(batch) = stage {
+                batch.assign_seats(nodes, seats);
             }
         }
         Self {
@@ -127,11 +132,21 @@ fn with_conditions(systems: &[usize], earlier: &[Vec<usize>], nodes: &[SystemNod
                 let covers = |wider: &[usize]| gated.iter().all(|system| wider.contains(system));
                 let wider = own[..position].iter().filter(|(_, wider)| covers(wider));
                 let gates = wider.map(|(gate, _)| *gate).collect();
-                tasks.push(Task { node: *condition, gates, after: earlier[system].clone() });
+                tasks.push(Task {
+                    node: *condition,
+                    gates,
+                    after: earlier[system].clone(),
+                    seated: Seated::default(),
+                });
             }
         }
         let gates = own.iter().map(|(gate, _)| *gate).collect();
-        tasks.push(Task { node: system, gates, after: earlier[system].clone() });
+        tasks.push(Task {
+            node: system,
+            gates,
+            after: earlier[system].clone(),
+            seated: Seated::default(),
+        });
     }
     tasks
 }

@@ -12,6 +12,7 @@ use crate::storage::bundle::{
 };
 use crate::storage::component::ComponentIndex;
 use crate::storage::relation::ChildOf;
+use crate::world::World;
 use crate::world::journal::Entry;
 use crate::world::observer::{Due, Trigger};
 
@@ -83,6 +84,11 @@ impl Guard<'_> {
 
     #[inline(never)]
     fn after_watched_spawn(mut self, entity: Entity, edge: EdgeId) {
+        let World { journal, states, storage, .. } = &*self.world;
+        let is_logged = journal.is_recording() || journal.is_muted();
+        if !(is_logged || states.covers_any() || storage.displaced.len() > 0) {
+            return self.notify_spawned(entity, Some(edge));
+        }
         self.world.journal.record(Entry::Spawned(entity));
         let mut spawned = Unannounced { entity, news: News::Spawned(Some(edge)) };
         self.cover_new(&mut spawned);

@@ -117,6 +117,7 @@ pub(crate) struct Observers {
     /// An entity that is about to be despawned, and what to log for it instead of its components.
     lost_instead: Option<(Entity, Lost)>,
     all: BTreeMap<ObserverId, Arc<Observer>>,
+    spawn_calls: notify::SpawnCalls,
     /// By component index.
     audiences: Vec<Audience>,
     /// The patterns that match an entity without any component, so that every spawn concerns them.
@@ -234,6 +235,7 @@ impl World {
             list.retain(|(listed, _)| *listed != id);
         }
         let removed = observers.all.remove(&id);
+        observers.spawn_calls.forget();
         observers.listening = !observers.all.is_empty() || observers.logs_removals;
         self.watched = observers.listening || self.journal.is_recording();
         removed.is_some()

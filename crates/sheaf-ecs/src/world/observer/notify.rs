@@ -1,7 +1,9 @@
 //! Working out which observers a change concerns, and calling them.
 
+use std::ops::Range;
 use std::sync::PoisonError;
 
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{ObserverId, Pattern, Trigger};
@@ -10,8 +12,8 @@ use crate::base::error::Error;
 use crate::storage::RemovalLogs;
 use crate::storage::bundle::{EdgeId, Effect, Effects};
 use crate::storage::component::ComponentIndex;
-use crate::world::Guard;
 use crate::world::journal::Sent;
+use crate::world::Guard;
 
 /// When an observer runs, in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,17 +44,55 @@ impl Due {
     }
 }
 
+/// The calls for each kind of spawn that has happened since the observers last changed.
+#[derive(Clone, Default)]
+pub(super) struct SpawnCalls {
+    /// A range of `calls`, by the storage's serial and the spawn's edge.
+    by_edge: HashMap<(u64, EdgeId), Range<usize>>,
+    calls: Vec<ObserverId>,
+}
+
+impl SpawnCalls {
+    pub(super) fn forget(&mut self) {
+        self.by_edge.clear();
+        self.calls.clear();
+    }
+}
+
 impl Guard<'_> {
     /// Calls the observers of a live entity that came along `edge`, or else whole from elsewhere.
     #[inline(never)]
     pub(in crate::world) fn notify_spawned(&mut self, entity: Entity, edge: Option<EdgeId>) {
         let Some(location) = self.storage.entities.find(entity) else { return };
-        let effects = match edge {
-            Some(edge) => self.storage.effects(edge, None),
-            None => self.effects_on_all(entity, location, Effect::Added),
+        let Some(edge) = edge else {
+            let due =
+                self.gather(&self.effects_on_all(entity, location, Effect::Added), None, true);
+            return due
+                .calls
+                .iter()
+                .for_each(|(_, observer)| self.call_observer(*observer, entity));
         };
-        let due = self.gather(&effects, None, true);
-        due.calls.into_iter().for_each(|(_, observer)| self.call_observer(observer, entity));
+        for listed in self.spawn_calls(edge) {
+            self.call_observer(self.observers.spawn_calls.calls[listed], entity);
+        }
+    }
+
+    /// Where the calls for a spawn along `edge` are listed. Observers cannot change the list.
+    #[inline]
+    fn spawn_calls(&mut self, edge: EdgeId) -> Range<usize> {
+        let key = (self.storage.serial, edge);
+        if let Some(known) = self.observers.spawn_calls.by_edge.get(&key) {
+            return known.clone();
+        }
+        let due = self.gather(&self.storage.effects(edge, None), None, true);
+        let known = &mut self.world.observers.spawn_calls;
+        if known.by_edge.keys().next().is_some_and(|(storage, _)| *storage != key.0) {
+            known.forget();
+        }
+        let start = known.calls.len();
+        known.calls.extend(due.calls.iter().map(|(_, observer)| *observer));
+        known.by_edge.insert(key, start..known.calls.len());
+        start..known.calls.len()
     }
 
     /// Calls the observers that come before a live entity follows `edge`, and returns the others.

@@ -16,6 +16,8 @@ use crate::world::{Guard, World};
 
 /// A command's row is fetched this many commands early, so that the cache misses overlap.
 const LOOKAHEAD: usize = 4;
+/// Entities whose indexes are this close tend to be in neighbouring rows, which need no such help.
+const NEARBY: u32 = 16;
 
 /// A batch, and the memory for applying it.
 #[derive(Default)]
@@ -57,7 +59,7 @@ impl Applier {
     /// so at the first closure that could not be undone, and only then returns false.
     pub(super) fn apply(&mut self, mut world: Guard<'_>) -> bool {
         let identity = world.staging.identity;
-        let mut start = 0;
+        let mut start = self.despawn_leading(&mut world);
         self.first.clear();
         while start < self.batch.commands().len() && world.staging.identity == identity {
             let end = self.stretch_end(&world, start);
@@ -79,6 +81,29 @@ impl Applier {
         }
         self.batch.clear();
         true
+    }
+
+    /// Applies the despawns at the start of the batch, since nothing earlier can merge with them.
+    /// Returns how many there were.
+    fn despawn_leading(&mut self, world: &mut Guard<'_>) -> usize {
+        let mut position = 0;
+        while !world.watched
+            && let Some(&Command::Despawn { entity, lost: None }) =
+                self.batch.commands().get(position)
+        {
+            if let Some(&Command::Despawn { entity: ahead, .. }) =
+                self.batch.commands().get(position + LOOKAHEAD)
+                && ahead.index().abs_diff(entity.index()) > NEARBY
+            {
+                world.storage.prefetch_row(ahead);
+            }
+            self.batch.take(position);
+            if !world.despawn(entity) {
+                world.report(CommandKind::Despawn, Error::NoSuchEntity { entity });
+            }
+            position += 1;
+        }
+        position
     }
 
     /// After a panic, uses up the ids of the spawns that left the batch and did not come alive.
@@ -141,6 +166,7 @@ impl Applier {
         }
         let relations = &world.storage.relations;
         let mut next_cascade = end;
+        self.first.reserve(stretch.iter().filter_map(Command::target).count());
         for position in (start..end).rev() {
             let Some(entity) = commands[position].target() else { continue };
             // Edits are not merged across a despawn that may take their entity with it.
@@ -371,6 +397,11 @@ impl Applier {
             };
             if direct > 0 {
                 self.batch.spawn_directly(position, direct, world.reborrow());
+            } else if is_direct && let Some(insert) = self.lone_insert(&world, position) {
+                self.batch.spawn_directly(position, 1, world.reborrow());
+                if let Some(Err(error)) = self.batch.insert_directly(insert, world.reborrow()) {
+                    world.report(CommandKind::Insert, error);
+                }
             } else {
                 let mut parts = std::mem::take(&mut self.parts);
                 if let Err(error) = self.spawn_merged(&mut world, position, &mut parts) {
@@ -386,6 +417,25 @@ impl Applier {
         }
         self.spawning = None;
         self.batch.take(position);
+    }
+
+    /// The only edit of the entity that the run at `position` spawns next, if that is a typed insert
+    /// and nothing could tell that the two are not merged. Moving the last row of a table is quicker
+    /// than merging.
+    fn lone_insert(&self, world: &World, position: usize) -> Option<usize> {
+        let entity = self.batch.ids(position).next()??;
+        let insert = *self.first.get(&entity)? as usize;
+        let commands = self.batch.commands();
+        let (Command::Spawn(run), Command::Insert { kind, .. }) =
+            (&commands[position], &commands[insert])
+        else {
+            return None;
+        };
+        let is_plain = !run.kind.has_parent()
+            && kind.inserts_directly()
+            && !(world.watched || world.states.covers_any())
+            && world.storage.components.all_fit_one_entity();
+        (is_plain && insert > position && self.after(insert).is_none()).then_some(insert)
     }
 
     /// Spawns the first record of the run at `position`, with the later edits of its entity.

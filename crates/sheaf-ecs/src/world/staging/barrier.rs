@@ -36,6 +36,7 @@ pub(crate) struct Staging {
     set_aside: Vec<(Identity, [Queue; 2])>,
     /// What waits for the simulation's next barrier while a presentation schedule runs.
     pub(super) postponed: Option<Box<Postponed>>,
+    pub(super) seating: super::seating::Seating,
     /// Memory for parallel loops.
     pub(super) piece_queues: Mutex<Vec<Mutex<Queue>>>,
     /// Memory for applying a wave.
@@ -189,6 +190,7 @@ impl Staging {
             }
         }
         self.piece_queues = Mutex::default();
+        self.seating.queues = Vec::new();
         self.applier = None;
     }
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::kind::{Child, Staged, Typed};
 use super::queue::{Queue, Reach};
+use super::seating::{Dealt, Seated, Seating};
 use super::{CloneEntityFn, Written};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm, Reserved, Seat};
 use crate::base::error::Result;
 use crate::storage::bundle::{Bundle, DynamicBundle, Remove, presence};
 use crate::storage::resource::Resource;
@@ -44,6 +45,8 @@ pub struct Commands<'w> {
     pub(super) world: &'w World,
     /// The name of the system or observer that has them, if it may change only what is transient.
     pub(super) presenter: Option<&'w str>,
+    /// Where its ids come from, if other systems may be taking some meanwhile.
+    pub(super) dealt: Option<Dealt<'w>>,
 }
 
 impl World {
@@ -53,7 +56,7 @@ impl World {
         let world = self.guard().world;
         world.staging.lent_beside_world = false;
         // SAFETY: the world is borrowed mutably, so no other `Commands` of it exists.
-        unsafe { world.commands_unchecked(None) }
+        unsafe { world.commands_unchecked(None, Seated::default()) }
     }
 
     /// As [`commands`](Self::commands), and lends the world too, to stage while reading it.
@@ -62,18 +65,27 @@ impl World {
         let world = self.guard().world;
         world.staging.lent_beside_world = true;
         // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
-        (world, unsafe { world.commands_unchecked(None) })
+        (world, unsafe { world.commands_unchecked(None, Seated::default()) })
     }
 
     /// # Safety
-    /// No other `Commands` of this world exists while the result does.
+    /// While the result exists, no other `Commands` of this world has its queue. Nor has any its seat,
+    /// and all have the same unless ids are being dealt.
     #[inline]
     pub(crate) unsafe fn commands_unchecked<'w>(
         &'w self,
         presenter: Option<&'w str>,
+        Seated { seat, queue }: Seated,
     ) -> Commands<'w> {
-        // SAFETY: the queue is reached only through a `Commands`, and no other exists.
-        Commands { queue: unsafe { &mut *self.staging.commands.0.get() }, world: self, presenter }
+        let Seating { hands, queues } = &self.staging.seating;
+        let queue =
+            queue.checked_sub(1).map_or(&self.staging.commands, |own| &queues[own as usize]);
+        let seat = Seat { number: seat.into(), of: hands.len() };
+        // SAFETY: a queue and a seat's hands are reached only through a `Commands`, and no other has these.
+        unsafe {
+            let dealt = hands.get(seat.number).map(|hands| Dealt { seat, hands: hands.lend() });
+            Commands { queue: &mut *queue.0.get(), world: self, presenter, dealt }
+        }
     }
 
     /// Whether commands wait for a barrier, or were lent with the world since the last.
@@ -95,7 +107,10 @@ impl World {
         let staging = &self.staging;
         let queue = if presenter.is_some() { &staging.presented } else { &staging.reactions };
         // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
-        (self, Commands { queue: unsafe { &mut *queue.0.get() }, world: self, presenter })
+        (
+            self,
+            Commands { queue: unsafe { &mut *queue.0.get() }, world: self, presenter, dealt: None },
+        )
     }
 }
 
@@ -140,16 +155,25 @@ impl<'w> Commands<'w> {
     #[inline(always)]
     fn stage_spawn(&mut self, bundle: impl Staged, recipe: Option<&Arc<Recipe>>) -> Entity {
         let realm = self.realm_of_spawn(&bundle, recipe);
-        let id = self.world.storage.entities[realm].reserve();
+        let id = self.reserve(realm);
         let entity = id.entity();
         self.queue.spawn(Some(id), realm, bundle, recipe, self.world.states.birthplace());
         entity
     }
 
+    #[inline(always)]
+    pub(super) fn reserve(&mut self, realm: Realm) -> Reserved {
+        let ids = &self.world.storage.entities[realm];
+        match &mut self.dealt {
+            Some(Dealt { seat, hands }) => ids.deal(*seat, &mut hands[realm]),
+            None => ids.reserve(),
+        }
+    }
+
     /// Stages a copy of `original` that `apply` makes, and returns its id.
     pub(crate) fn stage_clone(&mut self, original: Entity, apply: CloneEntityFn) -> Entity {
         let realm = self.realm().max(original.realm());
-        let id = self.world.storage.entities[realm].reserve();
+        let id = self.reserve(realm);
         let copy = id.entity();
         self.queue.clone_entity(original, Some(id), realm, self.world.states.birthplace(), apply);
         copy
@@ -236,7 +260,8 @@ impl<'w> Commands<'w> {
     /// Borrows the commands for a shorter time, to pass them on by value.
     #[inline]
     pub fn reborrow(&mut self) -> Commands<'_> {
-        Commands { queue: self.queue, ..*self }
+        let dealt = self.dealt.as_mut().map(|Dealt { seat, hands }| Dealt { seat: *seat, hands });
+        Commands { queue: self.queue, dealt, ..*self }
     }
 }
 

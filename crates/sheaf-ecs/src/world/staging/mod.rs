@@ -13,6 +13,7 @@ mod presenting;
 #[allow(unsafe_code)]
 mod queue;
 mod report;
+mod seating;
 mod spawner;
 
 pub(crate) use barrier::Staging;
@@ -22,4 +23,5 @@ pub use parallel::ParCommands;
 pub(crate) use presenting::Written;
 pub(crate) use queue::CloneEntityFn;
 pub use report::{CommandKind, Report, Skipped};
+pub(crate) use seating::Seated;
 pub use spawner::Spawner;

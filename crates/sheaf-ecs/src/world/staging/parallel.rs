@@ -93,11 +93,11 @@ impl<Q: Term, F: Filter> Query<'_, Q, F> {
         // Held here, the pieces' commands are dropped if the loop panics.
         let mut queues = std::mem::take(&mut *spare());
         self.par_for_each_in_pieces(&mut queues, |item, queue| {
-            visit(item, &mut ParCommands(Commands { queue, world, presenter }))
+            visit(item, &mut ParCommands(Commands { queue, world, presenter, dealt: None }))
         });
         for queue in &mut queues {
             let queue = queue.get_mut().unwrap_or_else(PoisonError::into_inner);
-            queue.each_id(|id, realm| *id = Some(world.storage.entities[realm].reserve()));
+            queue.each_id(|id, realm| *id = Some(commands.reserve(realm)));
             commands.queue.append(queue);
         }
         *spare() = queues;

@@ -155,6 +155,10 @@ impl ValueKind {
     pub(super) fn spawns_directly(&self) -> bool {
         self.spawn.is_some()
     }
+
+    pub(super) fn inserts_directly(&self) -> bool {
+        self.insert.is_some()
+    }
 }
 
 /// The functions for one type of closure.
