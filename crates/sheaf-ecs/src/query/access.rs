@@ -236,13 +236,10 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         Ok(Some(MatchedRow { cursor, at, query: PhantomData }))
     }
 
-    /// As [`find`](Self::find), with an error that says why the entity does not match.
+    /// Why `entity` does not match.
     #[inline(always)]
-    pub(super) fn locate(&self, entity: Entity) -> Result<MatchedRow<'w, '_, Q, F>> {
-        match self.find(entity) {
-            Some(row) => Ok(row),
-            None => Err(missing(self.scope.storage, entity, Self::SHAPE)),
-        }
+    pub(super) fn mismatch(&self, entity: Entity) -> Error {
+        missing(self.scope.storage, entity, Self::SHAPE)
     }
 
     /// The row of the only entity that matches.
@@ -271,7 +268,8 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
 
     #[inline(always)]
     pub(super) fn into_item(self, entity: Entity) -> Result<Q::Item<'w>> {
-        let row = self.locate(entity)?;
+        // A row inside a `Result` would share bytes with the error, and be taken apart to do so.
+        let Some(row) = self.find(entity) else { return Err(self.mismatch(entity)) };
         // SAFETY: the query is consumed, so it lends nothing else.
         Ok(unsafe { row.write() })
     }
@@ -286,7 +284,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             if entities[..position].contains(&entity) {
                 return Err(Error::RepeatedEntity { entity });
             }
-            rows[position] = Some(self.locate(entity)?);
+            rows[position] = Some(self.find(entity).ok_or_else(|| self.mismatch(entity))?);
         }
         precondition!(rows.iter().all(Option::is_some), "every entity was located");
         // SAFETY: the loop filled every entry, the rows are distinct, and the query is consumed.

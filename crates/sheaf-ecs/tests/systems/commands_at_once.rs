@@ -46,7 +46,11 @@ fn all_made(world: &World) -> Vec<(Entity, Made)> {
 }
 
 proptest! {
-    #![proptest_config(seeded(24))]
+    #![proptest_config(ProptestConfig {
+        cases: 24,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(0x5ea7),
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn ids_depend_neither_on_threads_nor_on_a_restore_or_a_load(

@@ -47,6 +47,7 @@ struct Slot {
 }
 
 impl Slot {
+    #[inline(always)]
     fn vacant(last_generation: u32, free_position: u32) -> Self {
         Self { generation: 0, table: last_generation, row: free_position }
     }
