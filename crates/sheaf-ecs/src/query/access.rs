@@ -201,9 +201,14 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                 && cursor.bind_enabled(Listed { id, table })
         };
         let at = At { entity, row: row as usize, len: 1, now: self.scope.now };
+        let tests_rows = Runs::<QueryCursor<Q, F>>::PER_ROW;
         // SAFETY: the cursor is bound to the entity's table, and the window is the entity's row.
-        let matches = admitted && unsafe { select(&cursor, at.window(self.scope.since), 1) } != 0;
-        matches.then_some(MatchedRow { cursor: cursor.0, at, query: PhantomData })
+        if !admitted
+            || tests_rows && unsafe { select(&cursor, at.window(self.scope.since), 1) } == 0
+        {
+            return None;
+        }
+        Some(MatchedRow { cursor: cursor.0, at, query: PhantomData })
     }
 
     /// The row of `entity` if it has the terms, whatever `Disabled` and the filters say. It is only
@@ -269,7 +274,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     #[inline(always)]
     pub(super) fn into_item(self, entity: Entity) -> Result<Q::Item<'w>> {
         // A row inside a `Result` would share bytes with the error, and be taken apart to do so.
-        let Some(row) = self.find(entity) else { return Err(self.mismatch(entity)) };
+        let Some(row) = &self.find(entity) else { return Err(self.mismatch(entity)) };
         // SAFETY: the query is consumed, so it lends nothing else.
         Ok(unsafe { row.write() })
     }
@@ -310,19 +315,19 @@ impl<'w, 's, Q: Term, F: Filter> MatchedRow<'w, 's, Q, F> {
     }
 
     #[inline(always)]
-    pub(super) fn read(self) -> Q::Shared<'w, 's> {
+    pub(super) fn read(&self) -> Q::Shared<'w, 's> {
         // SAFETY: the cursor matches the row, and the query, which alone could write it, is borrowed.
-        unsafe { Q::fetch_shared(&self.cursor, self.at) }
+        unsafe { Q::fetch_shared(&self.cursor, &self.at) }
     }
 
     /// # Safety
     /// The caller has the query to itself during `'a`, and lends the row to nothing else meanwhile.
     #[inline(always)]
-    pub(super) unsafe fn write<'a>(self) -> Q::Item<'a> {
+    pub(super) unsafe fn write<'a>(&self) -> Q::Item<'a> {
         // SAFETY: the cursor matches the row, which is lent only here and is stamped first.
         unsafe {
             Q::stamp(&self.cursor, self.at.row..self.at.row + 1, self.at.now);
-            Q::fetch(&self.cursor, self.at)
+            Q::fetch(&self.cursor, &self.at)
         }
     }
 }

@@ -87,17 +87,16 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
         row
     }
 
-    /// The next row, which [`cursor`](Self::cursor) then matches.
+    /// Moves on to the next row and gives its number. [`cursor`](Self::cursor) then matches it, and it
+    /// is one of [`latest`](Self::latest).
     #[inline(always)]
-    fn next(&mut self) -> Option<At> {
+    fn next_row(&mut self) -> Option<usize> {
         if Self::SCATTERED {
             if self.pending == 0 {
                 std::hint::cold_path();
                 self.next_window()?;
             }
-            let row = self.take_pending();
-            // SAFETY: the row is one of the window's, whose table is borrowed.
-            return Some(unsafe { self.latest.at(row, self.now) });
+            return Some(self.take_pending());
         }
         self.latest.start += 1;
         if self.latest.start >= self.latest.end {
@@ -106,8 +105,14 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
             self.latest.start = self.latest.end;
             self.latest = self.next_run()?;
         }
-        // SAFETY: the row is one of the run's, whose table is borrowed.
-        Some(unsafe { self.latest.at(self.latest.start, self.now) })
+        Some(self.latest.start)
+    }
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<At> {
+        let row = self.next_row()?;
+        // SAFETY: the row is one of the latest, whose table is borrowed.
+        Some(unsafe { self.latest.at(row, self.now) })
     }
 
     /// What is left of the latest run, which may be nothing.
@@ -165,7 +170,7 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
 
     /// Calls `step` on each remaining row, in a loop that can be vectorised.
     #[inline(always)]
-    fn fold<A>(self, state: A, mut step: impl FnMut(A, &Q::Cursor, At) -> A) -> A {
+    fn fold<A>(self, state: A, mut step: impl FnMut(A, &Q::Cursor, &At) -> A) -> A {
         let now = self.now;
         self.fold_runs::<A, true>(
             state,
@@ -175,7 +180,7 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
                 let mut row = run.start;
                 while row < run.end {
                     // SAFETY: the row is one of the run's, whose table is borrowed.
-                    state = step(state, cursor, unsafe { run.at(row, now) });
+                    state = step(state, cursor, &unsafe { run.at(row, now) });
                     row += 1;
                 }
                 state
@@ -217,9 +222,12 @@ macro_rules! iterator {
 
             #[inline(always)]
             fn next(&mut self) -> Option<Self::Item> {
-                let at = self.rows.next()?;
-                // SAFETY: the iterator holds the query's borrow, and yields each row once.
-                Some(unsafe { Q::$fetch(self.rows.cursor(), at) })
+                #[allow(clippy::question_mark, reason = "`?` is a call in an unoptimised build")]
+                let Some(row) = self.rows.next_row() else { return None };
+                let RowWalk { runs, latest, now, .. } = &self.rows;
+                // SAFETY: the row is one of the latest. The iterator holds the query's borrow, and
+                // yields each row once.
+                Some(unsafe { Q::$fetch(&runs.cursor.0, &latest.at(row, *now)) })
             }
 
             #[inline(always)]
@@ -294,7 +302,7 @@ impl<'w, Q: Term, F: Filter> IterMut<'w, Q, F> {
             move |(), cursor, run| {
                 let len = run.rows().len();
                 // SAFETY: the cursor matches the run's rows, which are stamped and lent once.
-                visit(unsafe { Q::fetch_chunk(cursor, At { len, ..run.at(run.start, now) }) });
+                visit(unsafe { Q::fetch_chunk(cursor, &At { len, ..run.at(run.start, now) }) });
             },
         );
     }
@@ -305,7 +313,7 @@ impl<'w, Q: Term, F: Filter> IterMut<'w, Q, F> {
         while let Some(at) = self.rows.next() {
             // SAFETY: the cursor matches the row, which is stamped. The clone goes on after this
             // row, and lends the others only until it returns.
-            let mut first = unsafe { Q::fetch(self.rows.cursor(), at) };
+            let mut first = unsafe { Q::fetch(self.rows.cursor(), &at) };
             Self { rows: self.rows.clone() }.lend_rows(|second| visit(Q::lend(&mut first), second));
         }
     }
@@ -335,7 +343,7 @@ impl<'w, 's, Q: Term, F: Filter> Iterator for Pairs<'w, 's, Q, F> {
                 && let Some(second) = seconds.next()
             {
                 // SAFETY: `firsts` has not moved since it yielded this row, which is only read.
-                let first = unsafe { Q::fetch_shared(self.firsts.rows.cursor(), *first) };
+                let first = unsafe { Q::fetch_shared(self.firsts.rows.cursor(), first) };
                 return Some((first, second));
             }
             self.current = None;

@@ -15,7 +15,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     #[inline(always)]
     pub fn get(&self, entity: impl Into<Entity>) -> Result<Q::Shared<'w, '_>> {
         let entity = entity.into();
-        match self.find(entity) {
+        match &self.find(entity) {
             Some(row) => Ok(row.read()),
             None => Err(self.mismatch(entity)),
         }

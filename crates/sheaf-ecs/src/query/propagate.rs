@@ -94,8 +94,8 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                         continue;
                     }
                     for row in siblings.rows().filter(|row| !early.contains(entities[*row])) {
-                        let above = found.map(MatchedRow::read);
-                        visit(Q::lend(&mut Q::fetch(&cursor, siblings.at(row, now))), above);
+                        let above = found.map(|row| row.read());
+                        visit(Q::lend(&mut Q::fetch(&cursor, &siblings.at(row, now))), above);
                     }
                 }
             }
@@ -127,7 +127,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                 &mut std::convert::identity(
                     #[inline(always)]
                     move |(), cursor: &Q::Cursor, run: RowRun| {
-                        let item = |row| Q::fetch(cursor, run.at(row, now));
+                        let item = |row| Q::fetch(cursor, &run.at(row, now));
                         if let Some(parent) = parent {
                             for row in run.rows() {
                                 visit(Q::lend(&mut item(row)), Some(parent.read()));
@@ -173,7 +173,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             if let (Some(row), Ok(above)) = (found, above) {
                 precondition!(above.is_none_or(|row| row.entity() != entity), "links are acyclic");
                 // SAFETY: the query has lent nothing but the parent's row, which is another.
-                visit(Q::lend(&mut unsafe { row.write() }), above.map(MatchedRow::read));
+                visit(Q::lend(&mut unsafe { row.write() }), above.map(|row| row.read()));
             }
             above = Ok(found);
         }

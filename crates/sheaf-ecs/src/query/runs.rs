@@ -205,10 +205,10 @@ impl RowRun {
     /// # Safety
     /// `row` is one of the run's, and its table has not changed.
     #[inline(always)]
-    pub(super) unsafe fn at(self, row: usize, now: Now) -> At {
+    pub(super) unsafe fn at(&self, row: usize, now: Now) -> At {
         precondition!(self.rows().contains(&row), "the row is in the run");
         // SAFETY: a run is within its table, whose entity lane is initialised in every row.
-        At { entity: unsafe { self.entities.add(row).read() }, row, len: 1, now }
+        At { entity: unsafe { *self.entities.add(row) }, row, len: 1, now }
     }
 }
 

@@ -42,11 +42,11 @@ pub unsafe trait Term {
     // The fetching methods need a cursor that matches the rows, and the right to access them as
     // `SHAPE` says for as long as the result lives. All but `fetch_shared` need them stamped too.
     #[doc(hidden)]
-    unsafe fn fetch<'w>(cursor: &Self::Cursor, at: At) -> Self::Item<'w>;
+    unsafe fn fetch<'w>(cursor: &Self::Cursor, at: &At) -> Self::Item<'w>;
     #[doc(hidden)]
-    unsafe fn fetch_shared<'w, 's>(cursor: &Self::Cursor, at: At) -> Self::Shared<'w, 's>;
+    unsafe fn fetch_shared<'w, 's>(cursor: &Self::Cursor, at: &At) -> Self::Shared<'w, 's>;
     #[doc(hidden)]
-    unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: At) -> Self::Chunk<'a>;
+    unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: &At) -> Self::Chunk<'a>;
     #[doc(hidden)]
     fn lend<'a>(item: &'a mut Self::Item<'_>) -> Self::Lent<'a>;
 
@@ -81,19 +81,19 @@ unsafe impl<B: Bundle> Term for &B {
     type Cursor = B::Cursor;
 
     #[inline(always)]
-    unsafe fn fetch<'w>(cursor: &B::Cursor, at: At) -> Self::Item<'w> {
+    unsafe fn fetch<'w>(cursor: &B::Cursor, at: &At) -> Self::Item<'w> {
         // SAFETY: the cursor matches the row, which nothing writes during `'w`.
         unsafe { B::view::<Read>(cursor, at) }
     }
 
     #[inline(always)]
-    unsafe fn fetch_shared<'w, 's>(cursor: &B::Cursor, at: At) -> Self::Shared<'w, 's> {
+    unsafe fn fetch_shared<'w, 's>(cursor: &B::Cursor, at: &At) -> Self::Shared<'w, 's> {
         // SAFETY: nothing writes these columns in matching rows while the query's world is borrowed.
         unsafe { B::view::<Read>(cursor, at) }
     }
 
     #[inline(always)]
-    unsafe fn fetch_chunk<'a>(cursor: &B::Cursor, at: At) -> Self::Chunk<'a> {
+    unsafe fn fetch_chunk<'a>(cursor: &B::Cursor, at: &At) -> Self::Chunk<'a> {
         // SAFETY: the cursor matches the rows, which nothing writes during `'a`.
         unsafe { B::view::<Slices>(cursor, at) }
     }
@@ -117,19 +117,19 @@ unsafe impl<B: Bundle> Term for &mut B {
     type Cursor = B::Cursor;
 
     #[inline(always)]
-    unsafe fn fetch<'w>(cursor: &B::Cursor, at: At) -> Self::Item<'w> {
+    unsafe fn fetch<'w>(cursor: &B::Cursor, at: &At) -> Self::Item<'w> {
         // SAFETY: the cursor matches the row, which is stamped and lent only here during `'w`.
         unsafe { B::view::<Write>(cursor, at) }
     }
 
     #[inline(always)]
-    unsafe fn fetch_shared<'w, 's>(cursor: &B::Cursor, at: At) -> Self::Shared<'w, 's> {
+    unsafe fn fetch_shared<'w, 's>(cursor: &B::Cursor, at: &At) -> Self::Shared<'w, 's> {
         // SAFETY: the query, which alone could write the row, is borrowed for `'s`.
         unsafe { B::view::<Read>(cursor, at) }
     }
 
     #[inline(always)]
-    unsafe fn fetch_chunk<'a>(cursor: &B::Cursor, at: At) -> Self::Chunk<'a> {
+    unsafe fn fetch_chunk<'a>(cursor: &B::Cursor, at: &At) -> Self::Chunk<'a> {
         // SAFETY: the cursor matches the rows, which are stamped and lent only here during `'a`.
         unsafe { B::view::<SlicesMut>(cursor, at) }
     }
@@ -161,7 +161,7 @@ unsafe impl<T: Component> Term for Mut<'_, T> {
     type Cursor = Column<T>;
 
     #[inline(always)]
-    unsafe fn fetch<'w>(column: &Column<T>, at: At) -> Self::Item<'w> {
+    unsafe fn fetch<'w>(column: &Column<T>, at: &At) -> Self::Item<'w> {
         // SAFETY: the column matches the row, which with its ticks is lent only here during `'w`.
         unsafe {
             let row = column.lane_row_mut(at);
@@ -175,12 +175,12 @@ unsafe impl<T: Component> Term for Mut<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn fetch_shared<'w, 's>(column: &Column<T>, at: At) -> Self::Shared<'w, 's> {
+    unsafe fn fetch_shared<'w, 's>(column: &Column<T>, at: &At) -> Self::Shared<'w, 's> {
         // SAFETY: the query, which alone could write the row, is borrowed for `'s`.
         unsafe { Read::fetch(column, at) }
     }
 
-    unsafe fn fetch_chunk<'a>(_: &Column<T>, _: At) -> Self::Chunk<'a> {
+    unsafe fn fetch_chunk<'a>(_: &Column<T>, _: &At) -> Self::Chunk<'a> {
         unreachable!("`for_each_chunk` refuses `Mut` when compiling")
     }
 
@@ -228,12 +228,12 @@ macro_rules! yields_value {
         type Lent<'a> = $value;
 
         #[inline(always)]
-        unsafe fn fetch<'w>($cursor: &Self::Cursor, $at: At) -> Self::Item<'w> {
+        unsafe fn fetch<'w>($cursor: &Self::Cursor, $at: &At) -> Self::Item<'w> {
             $fetch
         }
 
         #[inline(always)]
-        unsafe fn fetch_shared<'w, 's>($cursor: &Self::Cursor, $at: At) -> Self::Shared<'w, 's> {
+        unsafe fn fetch_shared<'w, 's>($cursor: &Self::Cursor, $at: &At) -> Self::Shared<'w, 's> {
             $fetch
         }
 
@@ -252,7 +252,7 @@ unsafe impl Term for Entity {
     yields_value!(Entity, |_, at| at.entity);
 
     #[inline(always)]
-    unsafe fn fetch_chunk<'a>(cursor: &EntityCursor, at: At) -> Self::Chunk<'a> {
+    unsafe fn fetch_chunk<'a>(cursor: &EntityCursor, at: &At) -> Self::Chunk<'a> {
         // SAFETY: the rows are the bound table's, and its entities do not change while it is lent.
         let entities = unsafe { std::slice::from_raw_parts(cursor.0.add(at.row), at.len) };
         precondition!(entities.first() == Some(&at.entity), "the cursor is bound to the table");
@@ -271,7 +271,7 @@ unsafe impl<A: ArchetypeTags> Term for Id<A> {
     yields_value!(Self, |_, at| Self::new(at.entity));
 
     #[inline(always)]
-    unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: At) -> Self::Chunk<'a> {
+    unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: &At) -> Self::Chunk<'a> {
         // SAFETY: the rows are the bound table's, and `Id` is a transparent wrapper of `Entity`.
         unsafe {
             let entities = <Entity as Term>::fetch_chunk(&cursor.0, at);
@@ -298,7 +298,7 @@ unsafe impl<B: Bundle> Term for Has<B> {
     });
 
     #[inline(always)]
-    unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, _: At) -> Self::Chunk<'a> {
+    unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, _: &At) -> Self::Chunk<'a> {
         cursor.bound
     }
 }
@@ -316,19 +316,19 @@ unsafe impl<Q: Term> Term for Option<Q> {
     type Cursor = Maybe<Q::Cursor>;
 
     #[inline(always)]
-    unsafe fn fetch<'w>(cursor: &Self::Cursor, at: At) -> Self::Item<'w> {
+    unsafe fn fetch<'w>(cursor: &Self::Cursor, at: &At) -> Self::Item<'w> {
         // SAFETY: `get` gives a cursor only if it matches, and the shape has the inner term's access.
         unsafe { Some(Q::fetch(cursor.get(at)?, at)) }
     }
 
     #[inline(always)]
-    unsafe fn fetch_shared<'w, 's>(cursor: &Self::Cursor, at: At) -> Self::Shared<'w, 's> {
+    unsafe fn fetch_shared<'w, 's>(cursor: &Self::Cursor, at: &At) -> Self::Shared<'w, 's> {
         // SAFETY: `get` gives a cursor only if it matches, and the shape has the inner term's access.
         unsafe { Some(Q::fetch_shared(cursor.get(at)?, at)) }
     }
 
     #[inline(always)]
-    unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: At) -> Self::Chunk<'a> {
+    unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: &At) -> Self::Chunk<'a> {
         // SAFETY: `get` gives a cursor only if it matches the first row, and a term that can be
         // sliced matches all of a table or none.
         unsafe { Some(Q::fetch_chunk(cursor.get(at)?, at)) }
@@ -369,19 +369,19 @@ macro_rules! tuple_term {
             type Cursor = ($($Q::Cursor,)*);
 
             #[inline(always)]
-            unsafe fn fetch<'w>(cursor: &Self::Cursor, at: At) -> Self::Item<'w> {
+            unsafe fn fetch<'w>(cursor: &Self::Cursor, at: &At) -> Self::Item<'w> {
                 // SAFETY: every part matches the row, and the shape has every part's access.
                 unsafe { ($($Q::fetch(&cursor.$n, at),)*) }
             }
 
             #[inline(always)]
-            unsafe fn fetch_shared<'w, 's>(cursor: &Self::Cursor, at: At) -> Self::Shared<'w, 's> {
+            unsafe fn fetch_shared<'w, 's>(cursor: &Self::Cursor, at: &At) -> Self::Shared<'w, 's> {
                 // SAFETY: every part matches the row, and the shape has every part's access.
                 unsafe { ($($Q::fetch_shared(&cursor.$n, at),)*) }
             }
 
             #[inline(always)]
-            unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: At) -> Self::Chunk<'a> {
+            unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: &At) -> Self::Chunk<'a> {
                 // SAFETY: every part matches the rows, and the shape has every part's access.
                 unsafe { ($($Q::fetch_chunk(&cursor.$n, at),)*) }
             }

@@ -52,7 +52,7 @@ impl Storage {
     pub(crate) unsafe fn table(&self, id: TableId) -> &Table {
         precondition!(id.index() < self.tables.len(), "the table is of this storage");
         // SAFETY: tables are never removed.
-        unsafe { self.tables.get_unchecked(id.index()) }
+        unsafe { &*self.tables.as_ptr().add(id.index()) }
     }
 
     /// Where the entity at `location` has `component`. For a bare tag the lane dangles.

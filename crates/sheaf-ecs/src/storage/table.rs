@@ -156,7 +156,8 @@ impl Table {
     /// As [`lane_of`](Self::lane_of), as a pointer. It compiles to fewer instructions.
     #[inline(always)]
     pub(crate) fn column(&self, component: ComponentIndex) -> Option<*const Lane> {
-        let lane = *self.lane_of.get(component.get())?;
+        let index = component.get();
+        let lane = if index < self.lane_of.len() { self.lane_of[index] } else { ABSENT };
         if lane == ABSENT { None } else { Some(self.lane(lane)) }
     }
 
@@ -177,7 +178,7 @@ impl Table {
     #[inline(always)]
     fn entity_lane(&self) -> &Lane {
         // SAFETY: `new` always makes lane 0.
-        unsafe { self.lanes.get_unchecked(0) }
+        unsafe { &*self.lanes.as_ptr() }
     }
 
     #[inline(always)]

@@ -31,6 +31,11 @@ impl World {
         let entity = entity.into();
         let mut world = self.guard();
         world.storage.entities.of(entity).check_claim(entity)?;
+        let transient_indexes = world.storage.entities.transient.own_range();
+        if entity.is_transient() && !transient_indexes.contains(&entity.index()) {
+            // Its links would be listed under an index that a simulated entity can have.
+            return Err(Error::IdInUse { entity });
+        }
         if bundle_realm(&bundle) != entity.realm() {
             return Err(Error::TransientLater { entity });
         }

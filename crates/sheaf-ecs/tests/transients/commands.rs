@@ -193,3 +193,62 @@ fn only_a_presentation_reads_their_removals() -> Result<()> {
     assert!(told.try_iter().eq([0, 0, 1, 2]));
     Ok(())
 }
+
+/// A world with two siblings, and with an observer that does nothing if `is_watched`.
+fn siblings(is_watched: bool) -> Result<(World, [Entity; 2])> {
+    let mut world = World::new();
+    if is_watched {
+        world.on_add::<Texture>(|_, _, _| {});
+    }
+    let parent = world.spawn(());
+    let pair = [world.spawn_child(parent, Hull(1))?, world.spawn_child(parent, Hull(2))?];
+    Ok((world, pair))
+}
+
+#[test]
+fn a_refused_insert_is_refused_whole_whoever_watches() -> Result<()> {
+    for is_watched in [false, true] {
+        let (mut world, _) = siblings(is_watched)?;
+        let mut commands = world.commands();
+        let ship = commands.spawn(Hull(3));
+        commands.insert(ship, (Spark, Level));
+        assert_eq!(world.flush()?.skipped().len(), 1);
+        assert!(world.has::<Hull>(ship) && !world.has::<Level>(ship) && !world.has::<Spark>(ship));
+    }
+    Ok(())
+}
+
+#[test]
+fn the_same_edits_merge_whoever_watches() -> Result<()> {
+    let play = |is_watched| {
+        let (mut world, [first, _]) = siblings(is_watched)?;
+        let parent = world.spawn(());
+        let child = world.spawn_child(parent, ())?;
+        let halo = world.spawn(Transient);
+        if is_watched {
+            world.spawn_child(halo, Glow(1))?;
+        }
+        for doomed in [[child, halo], [world.spawn(()), parent]] {
+            let mut commands = world.commands();
+            commands.despawn(doomed[0]);
+            commands.insert(first, Level);
+            commands.despawn(doomed[1]);
+            commands.remove::<Level>(first);
+            let late = commands.spawn(Hull(3));
+            commands.insert(late, Level);
+            world.flush()?;
+        }
+        world.checksum()
+    };
+    assert_eq!(play(true)?, play(false)?);
+    Ok(())
+}
+
+#[test]
+fn a_chosen_transient_id_cannot_have_a_simulated_index() -> Result<()> {
+    let mut world = World::new();
+    let spark = world.spawn(Transient);
+    let forged = Entity::from_bits(u64::from(spark.generation()) << 32)?;
+    assert!(world.spawn_at(forged, Transient).is_err());
+    Ok(())
+}

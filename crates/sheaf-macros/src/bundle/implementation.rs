@@ -83,7 +83,7 @@ pub fn implement(
             type View<'__w, __M: __plumbing::Mode> = #view<'__w, __M, #arguments>;
 
             #[inline(always)]
-            unsafe fn view<'__w, __M: __plumbing::Fetch>(__cursor: &Self::Cursor, __at: __plumbing::At) -> Self::View<'__w, __M> {
+            unsafe fn view<'__w, __M: __plumbing::Fetch>(__cursor: &Self::Cursor, __at: &__plumbing::At) -> Self::View<'__w, __M> {
                 unsafe { #view { #(#names: #parts::view::<__M>(&#paths, __at)),* #filler } }
             }
 
@@ -109,7 +109,7 @@ pub fn implement(
             }
 
             #[inline(always)]
-            unsafe fn take(__cursor: &Self::Cursor, __at: __plumbing::At, __taken: &mut __plumbing::Taken) -> Self {
+            unsafe fn take(__cursor: &Self::Cursor, __at: &__plumbing::At, __taken: &mut __plumbing::Taken) -> Self {
                 unsafe { Self { #(#names: #parts::take(&#paths, __at, __taken)),* } }
             }
 

@@ -128,9 +128,12 @@ impl Directory {
 
     #[inline(always)]
     pub(crate) fn find(&self, entity: Entity) -> Option<Location> {
-        let slot = self.slots.stored(entity.index())?;
-        let location = Location { table: TableId(slot.table), row: slot.row };
-        (slot.generation == entity.generation()).then_some(location)
+        match self.slots.stored(entity.index()) {
+            Some(slot) if slot.generation == entity.generation() => {
+                Some(Location { table: TableId(slot.table), row: slot.row })
+            }
+            _ => None,
+        }
     }
 
     /// Hands out an id.

@@ -28,6 +28,19 @@ impl<T: Copy> Default for StampedVec<T> {
 }
 
 impl<T: Copy> StampedVec<T> {
+    /// As a slice's `get`, without the calls that an unoptimised build makes to get there.
+    #[inline(always)]
+    pub(crate) fn get(&self, index: usize) -> Option<&T> {
+        let items = self.block.start().cast::<T>();
+        // SAFETY: the first `len` items are initialised.
+        if index < self.len { Some(unsafe { &*items.add(index) }) } else { None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
     #[inline(always)]
     pub(crate) fn set(&mut self, index: usize, value: T, now: Stamp) {
         *self.get_mut(index, now) = value;
@@ -42,7 +55,7 @@ impl<T: Copy> StampedVec<T> {
         // SAFETY: `index < len <= capacity`, which both the block and the stamps cover, and the
         // first `len` items are initialised.
         unsafe {
-            *self.stamps.get_unchecked_mut(index >> CHUNK_SHIFT) = now;
+            *self.stamps.as_mut_ptr().add(index >> CHUNK_SHIFT) = now;
             &mut *items.add(index)
         }
     }
@@ -59,7 +72,7 @@ impl<T: Copy> StampedVec<T> {
         // SAFETY: `index < capacity`, which both the block and the stamps cover.
         unsafe {
             self.block.start().cast::<T>().add(index).write(value);
-            *self.stamps.get_unchecked_mut(index >> CHUNK_SHIFT) = now;
+            *self.stamps.as_mut_ptr().add(index >> CHUNK_SHIFT) = now;
         }
     }
 

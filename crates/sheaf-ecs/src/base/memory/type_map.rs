@@ -47,19 +47,22 @@ impl<V: Clone + Default> TypeMap<V> {
     pub(crate) fn read<'a, R>(&'a self, key: TypeId, read: impl Fn(&'a V) -> R) -> R {
         let [first, second] = self.positions(key);
         precondition!(first.max(second) < self.entries.len(), "the positions are in the map");
+        let entries = (&raw const *self.entries).cast::<(TypeId, V)>();
         // SAFETY: positions are masked to lie within the entries.
-        let entry = |position: usize| unsafe { self.entries.get_unchecked(position) };
-        if entry(first).0 == key {
-            return read(&entry(first).1);
+        let first = unsafe { &*entries.add(first) };
+        if first.0 == key {
+            return read(&first.1);
         }
         std::hint::cold_path();
-        read(if entry(second).0 == key { &entry(second).1 } else { &self.absent })
+        // SAFETY: the second position is masked too.
+        let second = unsafe { &*entries.add(second) };
+        read(if second.0 == key { &second.1 } else { &self.absent })
     }
 
     #[inline(always)]
     fn positions(&self, key: TypeId) -> [usize; 2] {
         let hash = type_hash(key);
-        [hash as u32, (hash >> 32) as u32].map(|half| (half & self.mask) as usize)
+        [(hash as u32 & self.mask) as usize, ((hash >> 32) as u32 & self.mask) as usize]
     }
 
     #[inline]

@@ -57,11 +57,13 @@ impl<C: Component> Column<C> {
         let mut pointers = C::Layout::NULL;
         // A bare tag is never bound to a lane, and is read from here. The fields of a packed one
         // can be more aligned than it is.
-        let mut part = 0;
-        C::Layout::each_lane(&mut |lane| {
-            pointers.as_mut()[part] = lane.layout.dangling_ptr().as_ptr();
-            part += 1;
-        });
+        if const { size_of::<C>() == 0 } {
+            let mut part = 0;
+            C::Layout::each_lane(&mut |lane| {
+                pointers.as_mut()[part] = lane.layout.dangling_ptr().as_ptr();
+                part += 1;
+            });
+        }
         Self {
             index,
             set: ptr::null(),
@@ -78,8 +80,12 @@ impl<C: Component> Column<C> {
         self.lane = lane;
         // SAFETY: a column of `C` has a lane for each pointer, and tick lanes if it is tracked.
         unsafe {
-            for (part, pointer) in self.pointers.as_mut().iter_mut().enumerate() {
-                *pointer = (*lane.add(part)).start;
+            // An unoptimised build makes several calls for each step of an iterator.
+            let pointers = self.pointers.as_mut();
+            let mut part = 0;
+            while part < pointers.len() {
+                pointers[part] = (*lane.add(part)).start;
+                part += 1;
             }
             if C::Tracking::ON {
                 self.changed = self.ticks().changed().cast();
@@ -132,7 +138,7 @@ impl<C: Component> Column<C> {
 
     /// As [`lane_row`](Self::lane_row), and stamps a sparse value, which `stamp` cannot reach.
     #[inline(always)]
-    pub(crate) unsafe fn lane_row_mut(&self, at: At) -> usize {
+    pub(crate) unsafe fn lane_row_mut(&self, at: &At) -> usize {
         // SAFETY: the row is within the set's table, whose first value lane has marks.
         unsafe {
             let row = self.lane_row(at.entity, at.row);
@@ -212,7 +218,7 @@ unsafe impl<C: Component> Cursor for Column<C> {
         // SAFETY: the table is of the storage that the column was resolved in. The list is of `C`,
         // has an entry for every table, and changes only when a table is made.
         unsafe {
-            let lane = self.by_table.add(listed.id.index()).read();
+            let lane = *self.by_table.add(listed.id.index());
             if lane.is_null() {
                 return false;
             }

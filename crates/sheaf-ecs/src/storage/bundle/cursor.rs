@@ -7,6 +7,8 @@ use crate::base::memory::{Now, Tick};
 use crate::storage::{FrozenRow, Storage, Table};
 
 /// The rows to fetch from a bound cursor.
+///
+/// It is passed by reference, since an unoptimised build calls `memcpy` for each copy of it.
 #[derive(Clone, Copy)]
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct At {
@@ -185,7 +187,7 @@ impl<K: Cursor> Maybe<K> {
     /// # Safety
     /// As for [`Cursor::select`].
     #[inline(always)]
-    pub(crate) unsafe fn get(&self, at: At) -> Option<&K> {
+    pub(crate) unsafe fn get(&self, at: &At) -> Option<&K> {
         // SAFETY: the window is the one row of `at`, which is in the table of the last `bind`.
         (unsafe { self.present::<false>(at.window(Tick::START), 1) } != 0).then_some(&self.inner)
     }

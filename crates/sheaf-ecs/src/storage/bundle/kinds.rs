@@ -30,7 +30,7 @@ pub unsafe trait Bundle: Send + Sync + Sized + 'static {
 
     /// Fetches every component as [`Fetch::fetch`] does.
     #[doc(hidden)]
-    unsafe fn view<'w, M: Fetch>(cursor: &Self::Cursor, at: At) -> Self::View<'w, M>;
+    unsafe fn view<'w, M: Fetch>(cursor: &Self::Cursor, at: &At) -> Self::View<'w, M>;
 
     #[doc(hidden)]
     fn lend<'a, M: Lend>(view: &'a mut Self::View<'_, M>) -> Self::View<'a, M::Lent>;
@@ -45,7 +45,7 @@ pub unsafe trait Bundle: Send + Sync + Sized + 'static {
 
     /// Moves the values out of a matching row, which the caller then removes them from.
     #[doc(hidden)]
-    unsafe fn take(cursor: &Self::Cursor, at: At, taken: &mut Taken) -> Self;
+    unsafe fn take(cursor: &Self::Cursor, at: &At, taken: &mut Taken) -> Self;
 
     /// Lists the `prefab` options of the bundle and of those inside it. Storage does not look at
     /// them: `World::register` knows their type.
@@ -72,7 +72,7 @@ unsafe impl<C: Component> Bundle for C {
     type View<'w, M: Mode> = M::Of<'w, C>;
 
     #[inline(always)]
-    unsafe fn view<'w, M: Fetch>(column: &Column<C>, at: At) -> M::Of<'w, C> {
+    unsafe fn view<'w, M: Fetch>(column: &Column<C>, at: &At) -> M::Of<'w, C> {
         // SAFETY: the column matches the rows, which may be accessed in the mode `M` during `'w`.
         unsafe { M::fetch(column, at) }
     }
@@ -93,7 +93,7 @@ unsafe impl<C: Component> Bundle for C {
     }
 
     #[inline(always)]
-    unsafe fn take(column: &Column<C>, at: At, taken: &mut Taken) -> C {
+    unsafe fn take(column: &Column<C>, at: &At, taken: &mut Taken) -> C {
         if std::mem::needs_drop::<C>() {
             taken.0.push(column.index);
         }
@@ -109,7 +109,7 @@ unsafe impl<B: Bundle> Bundle for Option<B> {
     type View<'w, M: Mode> = Option<B::View<'w, M>>;
 
     #[inline(always)]
-    unsafe fn view<'w, M: Fetch>(cursor: &Self::Cursor, at: At) -> Self::View<'w, M> {
+    unsafe fn view<'w, M: Fetch>(cursor: &Self::Cursor, at: &At) -> Self::View<'w, M> {
         // SAFETY: `get` gives a cursor only if it matches, and the shape has the inner bundle's access.
         unsafe { Some(B::view::<M>(cursor.get(at)?, at)) }
     }
@@ -132,7 +132,7 @@ unsafe impl<B: Bundle> Bundle for Option<B> {
     }
 
     #[inline(always)]
-    unsafe fn take(cursor: &Self::Cursor, at: At, taken: &mut Taken) -> Self {
+    unsafe fn take(cursor: &Self::Cursor, at: &At, taken: &mut Taken) -> Self {
         // SAFETY: `get` gives a cursor only if it matches, and the row is then removed from all of `B`.
         unsafe { Some(B::take(cursor.get(at)?, at, taken)) }
     }
@@ -150,7 +150,7 @@ unsafe impl<T: ?Sized + Send + Sync + 'static> Bundle for PhantomData<T> {
     type View<'w, M: Mode> = Self;
 
     #[inline(always)]
-    unsafe fn view<'w, M: Fetch>((): &(), _: At) -> Self::View<'w, M> {
+    unsafe fn view<'w, M: Fetch>((): &(), _: &At) -> Self::View<'w, M> {
         PhantomData
     }
 
@@ -168,7 +168,7 @@ unsafe impl<T: ?Sized + Send + Sync + 'static> Bundle for PhantomData<T> {
     fn put(_: Self, _: &mut impl Sink) {}
 
     #[inline(always)]
-    unsafe fn take((): &(), _: At, _: &mut Taken) -> Self {
+    unsafe fn take((): &(), _: &At, _: &mut Taken) -> Self {
         PhantomData
     }
 }
@@ -183,7 +183,7 @@ macro_rules! tuple_bundle {
             type View<'w, Md: Mode> = ($($B::View<'w, Md>,)*);
 
             #[inline(always)]
-            unsafe fn view<'w, Md: Fetch>(cursor: &Self::Cursor, at: At) -> Self::View<'w, Md> {
+            unsafe fn view<'w, Md: Fetch>(cursor: &Self::Cursor, at: &At) -> Self::View<'w, Md> {
                 // SAFETY: every part matches the rows, which may be accessed in this mode during `'w`.
                 unsafe { ($($B::view::<Md>(&cursor.$n, at),)*) }
             }
@@ -210,7 +210,7 @@ macro_rules! tuple_bundle {
             }
 
             #[inline(always)]
-            unsafe fn take(cursor: &Self::Cursor, at: At, taken: &mut Taken) -> Self {
+            unsafe fn take(cursor: &Self::Cursor, at: &At, taken: &mut Taken) -> Self {
                 // SAFETY: every part matches the row, no two share a component, and all are then removed.
                 unsafe { ($($B::take(&cursor.$n, at, taken),)*) }
             }
@@ -234,5 +234,5 @@ pub(crate) fn presence<B: Bundle>(bundle: &B) -> u64 {
         );
         assert!(B::SHAPE.depth() <= 5, "bundles nest at most five levels deep; flatten one level");
     }
-    B::presence(bundle)
+    if const { B::SHAPE.options() == 0 } { 0 } else { B::presence(bundle) }
 }

@@ -38,19 +38,20 @@ impl<B: Bundle> Found<B> {
             let table = storage.table(location.table);
             precondition!(table.entities().get(at.row) == Some(&entity), "the entity is there");
             (if MEMBERS { cursor.bind(table) } else { cursor.bind_parts(table) })
-                && cursor.select::<false>(at.window(Tick::START), 1) != 0
+                && (!B::Cursor::SPARSE || cursor.select::<false>(at.window(Tick::START), 1) != 0)
         };
-        matches.then_some(Self { cursor, at })
+        if matches { Some(Self { cursor, at }) } else { None }
     }
 
     #[inline(always)]
     pub(crate) fn new(storage: &Storage, entity: Entity) -> Result<Self> {
-        // SAFETY: the location was just looked up.
-        let find = |location| unsafe { Self::at(storage, entity, location) };
-        match storage.entities.find(entity).and_then(find) {
-            Some(found) => Ok(found),
-            None => Err(missing(storage, entity, B::SHAPE)),
+        if let Some(location) = storage.entities.find(entity)
+            // SAFETY: the location was just looked up.
+            && let Some(found) = unsafe { Self::at(storage, entity, location) }
+        {
+            return Ok(found);
         }
+        Err(missing(storage, entity, B::SHAPE))
     }
 
     /// As [`new`](Self::new), and quicker if `B` is an archetype. The result cannot be taken.
@@ -93,20 +94,20 @@ impl<B: Bundle> Found<B> {
     /// # Safety
     /// The structure is unchanged, and nothing writes these components of the row during `'w`.
     #[inline(always)]
-    pub(crate) unsafe fn read<'w>(self) -> Refs<'w, B> {
+    pub(crate) unsafe fn read<'w>(&self) -> Refs<'w, B> {
         // SAFETY: the cursor matches the row.
-        unsafe { B::view::<Read>(&self.cursor, self.at) }
+        unsafe { B::view::<Read>(&self.cursor, &self.at) }
     }
 
     /// # Safety
     /// The structure is unchanged, [`check_distinct`](Self::check_distinct) passed, and these
     /// components of the row are the caller's alone during `'w`.
     #[inline(always)]
-    pub(crate) unsafe fn write<'w>(self, now: Now) -> MutRefs<'w, B> {
+    pub(crate) unsafe fn write<'w>(&self, now: Now) -> MutRefs<'w, B> {
         // SAFETY: the cursor matches the row.
         unsafe {
             self.cursor.stamp(self.at.row..self.at.row + 1, now);
-            B::view::<Write>(&self.cursor, At { now, ..self.at })
+            B::view::<Write>(&self.cursor, &At { now, ..self.at })
         }
     }
 
@@ -115,7 +116,7 @@ impl<B: Bundle> Found<B> {
     #[inline(always)]
     pub(crate) unsafe fn take(self, taken: &mut Taken) -> B {
         // SAFETY: the cursor matches the row.
-        unsafe { B::take(&self.cursor, self.at, taken) }
+        unsafe { B::take(&self.cursor, &self.at, taken) }
     }
 }
 
@@ -223,7 +224,7 @@ impl<'s> FrozenRow<'s> {
         }
         // SAFETY: the cursor matches its row 0. The values are in pages, which nothing writes or
         // frees while their snapshot is borrowed.
-        Ok(unsafe { B::view::<Read>(&cursor, At { entity, row: 0, len: 1, now: Now::default() }) })
+        Ok(unsafe { B::view::<Read>(&cursor, &At { entity, row: 0, len: 1, now: Now::default() }) })
     }
 }
 
@@ -237,18 +238,29 @@ impl Storage {
 
     #[inline(always)]
     pub(crate) fn view<B: Bundle>(&self, entity: Entity) -> Result<Refs<'_, B>> {
-        let found = Found::<B>::new(self, entity)?;
-        // SAFETY: whoever writes through a shared storage keeps it from safe code meanwhile.
-        Ok(unsafe { found.read() })
+        // A row inside a `Result` would be copied several times by an unoptimised build.
+        if let Some(location) = self.entities.find(entity)
+            // SAFETY: the location was just looked up.
+            && let Some(found) = &unsafe { Found::<B>::at(self, entity, location) }
+        {
+            // SAFETY: whoever writes through a shared storage keeps it from safe code meanwhile.
+            return Ok(unsafe { found.read() });
+        }
+        Err(missing(self, entity, B::SHAPE))
     }
 
     #[inline(always)]
     pub(crate) fn view_mut<B: Bundle>(&mut self, entity: Entity) -> Result<MutRefs<'_, B>> {
         Found::<B>::check_distinct()?;
         let now = self.clock.now();
-        let found = Found::<B>::new(self, entity)?;
-        // SAFETY: the storage is borrowed mutably for as long as the view lives.
-        Ok(unsafe { found.write(now) })
+        if let Some(location) = self.entities.find(entity)
+            // SAFETY: the location was just looked up.
+            && let Some(found) = &unsafe { Found::<B>::at(self, entity, location) }
+        {
+            // SAFETY: the storage is borrowed mutably for as long as the view lives.
+            return Ok(unsafe { found.write(now) });
+        }
+        Err(missing(self, entity, B::SHAPE))
     }
 
     /// As [`view`](Self::view), for an archetype.

@@ -15,7 +15,7 @@ pub trait Fetch: Mode {
     /// # Safety
     /// The cursor matches the rows, and the caller may access them in this mode for `'w`. For a
     /// mode that writes, it has stamped them.
-    unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: At) -> Self::Of<'w, C>;
+    unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: &At) -> Self::Of<'w, C>;
 }
 
 /// A mode whose views, which may be guards, can lend plain references.
@@ -55,7 +55,7 @@ modes! {
 
 impl Fetch for Read {
     #[inline(always)]
-    unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: At) -> Self::Of<'w, C> {
+    unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: &At) -> Self::Of<'w, C> {
         // SAFETY: the column matches the row, which nothing writes during `'w`.
         unsafe { C::Layout::get(column.pointers, column.lane_row(at.entity, at.row)) }
     }
@@ -63,7 +63,7 @@ impl Fetch for Read {
 
 impl Fetch for Write {
     #[inline(always)]
-    unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: At) -> Self::Of<'w, C> {
+    unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: &At) -> Self::Of<'w, C> {
         // SAFETY: the row, with its ticks, is the caller's alone.
         unsafe {
             let row = column.lane_row_mut(at);
@@ -80,7 +80,7 @@ impl Fetch for Write {
 
 impl Fetch for Slices {
     #[inline(always)]
-    unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: At) -> Self::Of<'w, C> {
+    unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: &At) -> Self::Of<'w, C> {
         precondition!(column.reaches(at.row + at.len), "the rows are within the column");
         // SAFETY: the rows are in the column's table, and nothing writes them during `'w`.
         unsafe { C::Layout::slices::<Shared>(column.pointers, at.row, at.len) }
@@ -89,7 +89,7 @@ impl Fetch for Slices {
 
 impl Fetch for SlicesMut {
     #[inline(always)]
-    unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: At) -> Self::Of<'w, C> {
+    unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: &At) -> Self::Of<'w, C> {
         precondition!(column.reaches(at.row + at.len), "the rows are within the column");
         // SAFETY: the rows, with their ticks, are the caller's alone.
         unsafe {

@@ -301,6 +301,7 @@ impl World {
             components.iter().any(|one| self.storage.components.info(*one).transient);
         let names = (subject, std::any::type_name::<O>());
         let callback = Some(Mutex::new(Box::new(observer) as Box<Callback>));
+        self.observers.spawn_calls.forget();
         let owns_captures = std::mem::needs_drop::<O>();
         self.observers.all.insert(
             id,

@@ -12,8 +12,8 @@ use crate::base::error::Error;
 use crate::storage::RemovalLogs;
 use crate::storage::bundle::{EdgeId, Effect, Effects};
 use crate::storage::component::ComponentIndex;
-use crate::world::journal::Sent;
 use crate::world::Guard;
+use crate::world::journal::Sent;
 
 /// When an observer runs, in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -59,7 +59,7 @@ impl Applier {
     /// so at the first closure that could not be undone, and only then returns false.
     pub(super) fn apply(&mut self, mut world: Guard<'_>) -> bool {
         let identity = world.staging.identity;
-        let mut start = self.despawn_leading(&mut world);
+        let mut start = self.despawn_all(&mut world);
         self.first.clear();
         while start < self.batch.commands().len() && world.staging.identity == identity {
             let end = self.stretch_end(&world, start);
@@ -83,27 +83,27 @@ impl Applier {
         true
     }
 
-    /// Applies the despawns at the start of the batch, since nothing earlier can merge with them.
-    /// Returns how many there were.
-    fn despawn_leading(&mut self, world: &mut Guard<'_>) -> usize {
-        let mut position = 0;
-        while !world.watched
-            && let Some(&Command::Despawn { entity, lost: None }) =
-                self.batch.commands().get(position)
-        {
-            if let Some(&Command::Despawn { entity: ahead, .. }) =
-                self.batch.commands().get(position + LOOKAHEAD)
+    /// Applies a batch that has only despawns, which need no merging, if nothing hears of them.
+    /// Returns how many commands it applied.
+    fn despawn_all(&mut self, world: &mut Guard<'_>) -> usize {
+        let is_despawn = |command: &Command| matches!(command, Command::Despawn { lost: None, .. });
+        if world.watched || !self.batch.commands().iter().all(is_despawn) {
+            return 0;
+        }
+        let count = self.batch.commands().len();
+        for position in 0..count {
+            let Command::Despawn { entity, .. } = self.batch.take(position) else { continue };
+            if let Some(ahead) =
+                self.batch.commands().get(position + LOOKAHEAD).and_then(Command::target)
                 && ahead.index().abs_diff(entity.index()) > NEARBY
             {
                 world.storage.prefetch_row(ahead);
             }
-            self.batch.take(position);
             if !world.despawn(entity) {
                 world.report(CommandKind::Despawn, Error::NoSuchEntity { entity });
             }
-            position += 1;
         }
-        position
+        count
     }
 
     /// After a panic, uses up the ids of the spawns that left the batch and did not come alive.
@@ -138,9 +138,7 @@ impl Applier {
                     let earlier = std::mem::replace(&mut unlisted, position)..position;
                     self.parents.extend(earlier.flat_map(|earlier| self.batch.parents(earlier)));
                     // The despawn's cascade may take one of the children with it.
-                    let relations = &world.storage.relations;
-                    if self.parents.contains(entity) || relations.cascades_at(*entity, Side::Target)
-                    {
+                    if self.parents.contains(entity) || dooms_simulated(world, *entity) {
                         return position;
                     }
                 }
@@ -176,7 +174,7 @@ impl Applier {
             self.next[position] =
                 later.filter(|edit| reach.contains(&(*edit as usize))).unwrap_or(0);
             if matches!(commands[position], Command::Despawn { .. })
-                && relations.cascades_at(entity, Side::Target)
+                && dooms_simulated(world, entity)
             {
                 next_cascade = position;
             }
@@ -355,6 +353,9 @@ impl Applier {
                         parts.remove(storage.components.register(descriptor));
                     }
                 });
+            } else if self.batch.inserted_realm(position) > entity.realm() {
+                world.report(CommandKind::Insert, Error::TransientLater { entity });
+                self.batch.discard(position);
             } else {
                 let before = (!storage.components.all_fit_one_entity()).then(|| parts.mark());
                 self.batch.collect_insert(position, parts, &mut storage.components);
@@ -432,7 +433,7 @@ impl Applier {
             return None;
         };
         let is_plain = !run.kind.has_parent()
-            && kind.inserts_directly()
+            && kind.is_self_contained
             && !(world.watched || world.states.covers_any())
             && world.storage.components.all_fit_one_entity();
         (is_plain && insert > position && self.after(insert).is_none()).then_some(insert)
@@ -495,6 +496,12 @@ impl Applier {
             None => Ok(_ = world.spawn(Some(id), values)),
         }
     }
+}
+
+/// Whether despawning `entity` may take simulated entities with it. What a transient one takes differs
+/// between peers, so it must not decide which edits are merged.
+fn dooms_simulated(world: &World, entity: Entity) -> bool {
+    !entity.is_transient() && world.storage.relations.cascades_at(entity, Side::Target)
 }
 
 /// Takes back what the latest step did to the entity's `Transient`, and says what kind it was then.

@@ -28,6 +28,8 @@ pub(super) trait Staged: Send + Sized + 'static {
     /// through [`collect`](Self::collect).
     const SPAWN: Option<SpawnFn<Self>> = None;
     const INSERT: Option<InsertFn<Self>> = None;
+    /// Whether it has an `INSERT` that runs no factory and cannot be refused for its realm.
+    const IS_SELF_CONTAINED: bool = false;
 
     /// The realm that it asks for in a spawn.
     #[inline(always)]
@@ -45,6 +47,8 @@ impl<B: Bundle> Staged for Typed<B> {
     const SPAWN: Option<SpawnFn<Self>> = Some(spawn_typed);
     const INSERT: Option<InsertFn<Self>> =
         Some(|Typed(bundle), mut world, entity| world.insert(entity, bundle));
+    // A bundle that requires anything counts as one that may be transient.
+    const IS_SELF_CONTAINED: bool = !B::SHAPE.facts.may_be_transient;
 
     #[inline(always)]
     fn realm(&self) -> Realm {

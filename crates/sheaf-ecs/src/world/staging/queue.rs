@@ -102,6 +102,8 @@ pub(super) struct ValueKind {
     /// This is never read. It keeps two types from sharing the address of one kind.
     _type: TypeId,
     pub(super) command: CommandKind,
+    pub(super) is_self_contained: bool,
+    realm: unsafe fn(*const u8) -> Realm,
     record_size: usize,
     /// Where the value lies in a [`SpawnRecord`].
     value_offset: usize,
@@ -118,6 +120,9 @@ impl ValueKind {
             &Self {
                 _type: TypeId::of::<S>(),
                 command: S::COMMAND,
+                is_self_contained: S::IS_SELF_CONTAINED,
+                // SAFETY: the queue passes an `S` that it owns, while it is borrowed.
+                realm: |value| unsafe { &*value.cast::<S>() }.realm(),
                 record_size: size_of::<SpawnRecord<S>>(),
                 value_offset: std::mem::offset_of!(SpawnRecord<S>, value),
                 drop: drop_fn::<S>(),
@@ -154,10 +159,6 @@ impl ValueKind {
 
     pub(super) fn spawns_directly(&self) -> bool {
         self.spawn.is_some()
-    }
-
-    pub(super) fn inserts_directly(&self) -> bool {
-        self.insert.is_some()
     }
 }
 
@@ -489,6 +490,15 @@ impl Queue {
         self.take(position);
         // SAFETY: the command owned a value of its kind there, and is gone.
         Some(unsafe { insert(self.arena.at(offset), world, entity) })
+    }
+
+    /// The realm that the value of an insert would ask for in a spawn.
+    pub(super) fn inserted_realm(&self, position: usize) -> Realm {
+        match self.commands[position] {
+            // SAFETY: the command owns a value of its kind there.
+            Command::Insert { kind, offset, .. } => unsafe { (kind.realm)(self.arena.at(offset)) },
+            _ => Realm::Simulated,
+        }
     }
 
     /// Adds the value of an insert to `parts`.

@@ -64,7 +64,11 @@ impl Directory {
             hand.seen += 1;
         }
         let index = first + earlier + hand.claimed;
-        assert!(index < self.own_range().end as usize, "the world has run out of entity ids");
+        assert!(
+            index < self.own_range().end as usize,
+            "this system's share of the world's entity ids has run out\n\
+             help: with `Schedule::set_parallel_commands(1)` it can have all of them"
+        );
         index as u32
     }
 
