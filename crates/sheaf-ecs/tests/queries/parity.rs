@@ -284,9 +284,9 @@ mod threads {
     }
 
     #[test]
-    fn a_small_loop_of_either_kind_stays_on_the_calling_thread() {
-        for threads in threads_of_runs(1000, 3) {
-            assert!(threads.len() == 1 && is_caller(&threads[0]), "{threads:?}");
-        }
+    fn a_small_loop_of_either_kind_is_cut_alike_too() {
+        let [typed, run_time] = threads_of_runs(1000, 3);
+        assert!(typed.len() > 3);
+        assert_eq!(run_time.len(), typed.len());
     }
 }

@@ -126,7 +126,7 @@ fn systems_that_conflict_take_turns() {
     assert_takes_turns!(Query<&mut Burning, With<Hull>>, Query<&mut Burning, Without<Hull>>);
     assert_takes_turns!(ParamSet<(Res<Time>, ResMut<Score>)>, Res<Score>);
     assert_takes_turns!(EventWriter<u8>, EventReader<u8>);
-    assert_takes_turns!(Commands, Commands);
+    assert_takes_turns!(Commands, &World);
     assert_takes_turns!(&World, Local<u8>);
 }
 

@@ -4,7 +4,7 @@ use sheaf_ecs::prelude::*;
 use sheaf_ecs::{Error, Result};
 
 use crate::fixtures::error_of;
-use crate::{Burning, Follows, Glow, Hull, Menu, Spark, Texture, present, simulate};
+use crate::{Burning, Follows, Glow, Hull, Level, Menu, Spark, Texture, present, simulate};
 
 #[derive(Resource, Data, Clone)]
 struct Score(u32);
