@@ -118,12 +118,14 @@ fn a_save_has_every_kind_of_frame_and_is_read_whole() {
     assert_fails(World::new().load(&*save), &["the save is in format 3", "up to format 2"]);
 }
 
+#[cfg(feature = "scene")]
 #[derive(Event, Data, Clone)]
 #[event(lifetime = 3)]
 struct Flare(u8);
 
-/// The specimen, with waiting events of two ages.
-fn specimen_with_flares() -> World {
+/// The specimen, with what format 2 adds: waiting events of two ages, and a scene with a prefab.
+#[cfg(feature = "scene")]
+fn specimen_of_format_2() -> World {
     fn signal(mut flares: EventWriter<Flare>, mut count: Local<u8>) {
         *count += 1;
         flares.send(Flare(*count));
@@ -133,21 +135,26 @@ fn specimen_with_flares() -> World {
     let mut world = specimen();
     let mut schedule = schedule();
     schedule.add(Phase::FixedUpdate, (signal, doze));
+    let text = "[prefab.skiff]\nPlating = 4\n\n[entity.tender]\nprefab = 'skiff'\n";
+    world.spawn_scene(&text.parse().unwrap()).unwrap();
     (0..2).for_each(|_| schedule.step(&mut world).unwrap());
     world
 }
 
 /// The forms of `serde` fields have a specimen of their own, in `serde_fields.rs`.
+#[cfg(feature = "scene")]
 #[test]
 fn a_save_of_format_2_is_read_whole() {
     let save = fixture("format-2.sheaf");
     assert_eq!(save[8], 2);
     let kinds = BTreeSet::from_iter(frames(&save).iter().map(|frame| frame.0));
-    assert!(kinds.is_superset(&(0..=12).collect()));
-    let world = loaded(&save);
+    assert_eq!(kinds, (0..=13).collect());
+    let mut world = loaded(&save);
     assert_has_the_almanac(&world);
-    assert_same(&world, &specimen_with_flares());
+    assert_same(&world, &specimen_of_format_2());
     assert_same(&world, &tool(&save));
+    let skiff = world.spawn_prefab("skiff", ()).unwrap();
+    assert_eq!(*world.get::<Plating>(skiff).unwrap(), Plating(4));
 }
 
 #[test]
