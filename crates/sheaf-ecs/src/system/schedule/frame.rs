@@ -199,7 +199,15 @@ impl Schedule {
         }));
         drop(runner);
         let foreign_closures = outside.leave(world);
-        finished.unwrap_or_else(|payload| resume_unwind(payload));
+        if let Err(payload) = finished {
+            // The frame's events must count as past, or a load would show them to watchers again.
+            // A reader that needs attention still does at the end of the next frame.
+            if ends_frame && !is_shown {
+                let now = EventTime::of(world.time());
+                world.guard().systems_mut().logs.end_frame(now);
+            }
+            resume_unwind(payload);
+        }
 
         let errors = &mut self.frame.errors;
         if is_shown {

@@ -145,6 +145,8 @@ struct Screen {
     /// The first ping that was sent since it was last drawn, and since the world last jumped.
     next_ping: u32,
     has_jumped: bool,
+    /// Whether a load has stayed within one step, so that it cannot tell which pings it undid.
+    may_hear_undone: bool,
     /// Every ping that it has heard, in any timeline.
     known_pings: BTreeSet<u32>,
 }
@@ -169,9 +171,11 @@ impl Screen {
         self.known_pings.extend(&heard.pings);
         assert!(heard.pings.ends_with(&new_pings), "{:?} lacks {new_pings:?}", heard.pings);
         assert!(self.has_jumped || heard.pings == new_pings, "{:?} has old ones", heard.pings);
-        assert!(heard.pings.is_sorted_by(|a, b| a < b), "{:?} repeats one", heard.pings);
+        let are_distinct = heard.pings.is_sorted_by(|a, b| a < b);
+        assert!(are_distinct || self.may_hear_undone, "{:?} repeats one", heard.pings);
         self.next_ping = expected.pings_sent;
         self.has_jumped = false;
+        self.may_hear_undone = false;
     }
 }
 
@@ -191,6 +195,7 @@ impl Match {
             health: BTreeMap::new(),
             next_ping: 0,
             has_jumped: false,
+            may_hear_undone: false,
             known_pings: BTreeSet::new(),
         };
         let mut this = Self {
@@ -258,7 +263,9 @@ impl Match {
                 if let Action::Restore(_) = action {
                     client.world.restore(snapshot).unwrap();
                 } else {
+                    let before = moment_of(&client.world);
                     client.world.load(&**save).unwrap();
+                    self.screen.may_hear_undone |= moment_of(&client.world) == before;
                 }
                 server.world.load(&**save).unwrap();
                 *expected = then.clone();
@@ -282,8 +289,29 @@ impl Match {
     }
 }
 
+/// What events are dated by: the step, or the frame in a world that has taken no step.
+fn moment_of(world: &World) -> (u64, u64) {
+    let time = world.time();
+    (time.steps(), if time.steps() == 0 { time.frames() } else { 0 })
+}
+
 fn look(changed: Query<&Health, Changed<Health>>, mut pings: EventReader<Ping>) {
     std::hint::black_box(changed.count() + pings.read().count());
+}
+
+#[test]
+fn a_load_does_not_repeat_the_events_of_a_frame_that_panicked() {
+    let frame =
+        |pings, mishap| Action::Frame { millis: 0, pings, heals: false, wishes: vec![], mishap };
+    let mut game = Match::new();
+    game.play(&frame(1, Some(Mishap::Panic)));
+    game.play(&frame(0, Some(Mishap::Panic)));
+    game.play(&Action::Remember);
+    game.play(&frame(0, None));
+    let (_, save, _) = &game.moments[0];
+    game.client.world.load(&**save).unwrap();
+    game.screen.schedule.run(&mut game.client.world, Duration::ZERO).unwrap();
+    assert_eq!(take_log(&game.client.world).heard[&Listener::Screen][0].pings, [0]);
 }
 
 #[test]
