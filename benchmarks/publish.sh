@@ -6,9 +6,11 @@ cd "$(dirname "$0")"
 # Fat LTO optimises all that it links, so the other profiles get only the cases and peers they run.
 narrow=(--no-default-features --features main-peers)
 
+# The LTO build uses one core for most of its time, so the others go beside it.
+cargo build --profile lto "${narrow[@]}" &
 cargo build --release
-cargo build --profile lto "${narrow[@]}"
 cargo build "${narrow[@]}"
+wait $!
 [ "$1" = build ] && exit
 
 cargo run --release -- --publish "$@"

@@ -127,7 +127,8 @@ pub fn clearing<W: Ecs>(n: usize, clear: fn(&mut W)) -> Trial {
     Trial::with_prepare(
         W::new(),
         move |world| {
-            world.end_frame();
+            // A batch in shipyard reuses no ids, so clearing one world would take ever longer.
+            *world = W::new();
             world.spawn_batch(0..n, &mut Vec::new());
         },
         clear,

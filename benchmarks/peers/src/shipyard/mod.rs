@@ -79,9 +79,12 @@ impl Ecs for Shipyard {
 
     fn digest(&mut self) -> Digest {
         let mut digest = Digest::default();
-        for (t, p, r, v) in &mut self.0.iter::<(&Transform, &Position, &Rotation, &Velocity)>() {
-            digest.add_body(&t.0, p, r, v);
-        }
+        // Through views, because `World::iter` can miss what is spawned after a `clear`.
+        self.0.run(
+            |t: View<Transform>, p: View<Position>, r: View<Rotation>, v: View<Velocity>| {
+                (&t, &p, &r, &v).iter().for_each(|(t, p, r, v)| digest.add_body(&t.0, p, r, v));
+            },
+        );
         digest
     }
 }
