@@ -17,3 +17,4 @@ pub(crate) mod name;
 pub mod schema;
 pub(crate) mod serial;
 pub(crate) mod sort;
+pub(crate) mod width;

@@ -33,7 +33,6 @@ mod term;
 mod threads;
 #[allow(unsafe_code)]
 mod ticks;
-mod width;
 
 pub use access::Query;
 pub(crate) use access::Scope;
@@ -45,8 +44,8 @@ pub use related::{Related, Unrelated};
 pub use term::{Has, ReadOnly, Term};
 #[cfg(feature = "parallel")]
 pub(crate) use threads::Threads;
-pub use width::VectorWidth;
 
+pub use crate::base::width::VectorWidth;
 pub use crate::storage::bundle::{Columns, ColumnsMut};
 pub use crate::storage::component::{SoaMut, SoaRef};
 #[cfg(feature = "glam")]

@@ -11,6 +11,8 @@ mod column_map;
 mod data_column;
 mod declared;
 mod frozen;
+#[cfg(target_arch = "x86_64")]
+mod gather;
 mod held;
 mod history;
 #[cfg(feature = "save")]

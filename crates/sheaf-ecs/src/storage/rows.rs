@@ -117,16 +117,12 @@ impl Storage {
         let ids = &mut self.entities[rows.realm()];
         // SAFETY: the rows are within the capacity and initialised. Running out of ids panics
         // before any of them is taken in.
-        let placed = unsafe {
-            let spare = rows.spare_entities(count);
-            let known = spare.len() - ids.new_ids_at_end(spare);
-            let (earlier, new) = spare.split_at_mut(known);
-            ids.reserve_missing(earlier);
-            ids.place_new(new, Location { table, row: (first + known) as u32 }, now);
+        unsafe {
+            ids.reserve_missing(rows.spare_entities(count));
             rows.extend(count, now);
-            &rows.entities()[first..first + known]
-        };
-        ids.place_all(placed, Location { table, row: first as u32 }, now);
+        }
+        let first_row = Location { table, row: first as u32 };
+        ids.place_all(&rows.entities()[first..], first_row, now);
     }
 
     /// Moves `entity` to the migration's destination. Values that stay behind are displaced,

@@ -59,6 +59,12 @@ impl SparseSet {
     /// A bit for each of up to 64 entities, set if it is a member. No branch depends on the answers.
     #[inline]
     pub(crate) fn members_among(&self, entities: &[Entity]) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if let Some((rows, window)) = self.rows.as_array().zip(entities.as_array())
+            && let Some(members) = super::gather::listed_among(rows, self.rows.base(), window)
+        {
+            return members;
+        }
         let mut members = 0;
         let (eights, rest) = entities.as_chunks::<8>();
         let bit = |entity: &Entity| u64::from(self.rows.get(entity.index()) != 0);

@@ -97,8 +97,7 @@ impl Ids {
 
     pub(crate) fn extend(&mut self, entities: &[Entity]) {
         let follows = |pair: &[Entity]| pair[0].to_bits() + 1 == pair[1].to_bits();
-        // This test has no early exit, so that it is vectorised.
-        let is_one_run = entities.windows(2).fold(true, |all, pair| all & follows(pair));
+        let is_one_run = Entity::are_consecutive(entities);
         let last_gap = || entities.windows(2).rposition(|pair| !follows(pair));
         let run_start = if is_one_run { 0 } else { last_gap().map_or(0, |at| at + 1) };
         let (listed, run @ [first, ..]) = entities.split_at(run_start) else { return };

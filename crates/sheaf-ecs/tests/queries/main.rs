@@ -8,4 +8,5 @@ mod few_in_parallel;
 mod parity;
 mod reproducibility;
 mod runtime;
+mod sparse_windows;
 mod typed;

@@ -169,44 +169,27 @@ impl Directory {
 
     /// Fills each `None` as [`reserve`](Self::reserve) would, in order.
     pub(crate) fn reserve_missing(&mut self, ids: &mut [Option<Entity>]) {
-        let mut missing = ids.iter_mut().filter(|id| id.is_none());
-        let mut free = &self.free[..*self.free_len.get_mut() as usize];
-        while let [rest @ .., last] = free
-            && let Some(id) = missing.next()
-        {
-            *id = Some(*last);
-            free = rest;
+        // This count has no early exit, so that it is vectorised.
+        let given = ids.iter().filter(|id| id.is_some()).count();
+        if given == ids.len() {
+            return;
         }
-        *self.free_len.get_mut() = free.len() as u32;
-        missing.for_each(|id| *id = Some(self.reserve().0));
-    }
-
-    /// How many of the last `ids` would get indexes that follow the array of slots, as all do in a
-    /// growing world. It may give 0 instead.
-    pub(crate) fn new_ids_at_end(&mut self, ids: &[Option<Entity>]) -> usize {
         let next = *self.next_index.get_mut();
-        let is_dense = self.claimed_end <= next && self.slots.follows_array(next);
-        let given = ids.iter().fold(0, |bits, id| bits | id.map_or(0, Entity::to_bits));
-        if is_dense && given == 0 && ids.len() <= self.ids_left() {
-            ids.len().saturating_sub(*self.free_len.get_mut() as usize)
-        } else {
-            0
+        if given == 0 && self.claimed_end <= next && ids.len() <= self.ids_left() {
+            let reused = ids.len().min(*self.free_len.get_mut() as usize);
+            let (earlier, new) = ids.split_at_mut(reused);
+            for (id, free) in earlier.iter_mut().zip(self.free_list().iter().rev()) {
+                *id = Some(*free);
+            }
+            let generation = self.first_generation;
+            for (offset, id) in new.iter_mut().enumerate() {
+                *id = Some(Entity::new(next + offset as u32, generation));
+            }
+            *self.free_len.get_mut() -= reused as u32;
+            *self.next_index.get_mut() += new.len() as u32;
+            return;
         }
-    }
-
-    /// Fills in the ids that [`new_ids_at_end`](Self::new_ids_at_end) counted, and brings them to
-    /// life in consecutive rows.
-    pub(crate) fn place_new(&mut self, ids: &mut [Option<Entity>], first: Location, now: Stamp) {
-        let Location { table: TableId(table), row } = first;
-        let generation = self.first_generation;
-        let start = *self.next_index.get_mut();
-        for (offset, id) in ids.iter_mut().enumerate() {
-            *id = Some(Entity::new(start + offset as u32, generation));
-        }
-        let slot = |offset| Slot { generation, table, row: row + offset as u32 };
-        self.slots.extend_array(ids.len(), slot, now);
-        *self.next_index.get_mut() += ids.len() as u32;
-        self.alive += ids.len();
+        ids.iter_mut().filter(|id| id.is_none()).for_each(|id| *id = Some(self.reserve().0));
     }
 
     /// Checks that [`claim`](Self::claim) may take `entity`.
@@ -260,9 +243,18 @@ impl Directory {
     /// Brings reserved ids to life in consecutive rows.
     pub(crate) fn place_all(&mut self, entities: &[Entity], first: Location, now: Stamp) {
         self.alive += entities.len();
-        for (entity, row) in entities.iter().zip(first.row..) {
+        let new = entities.iter().position(|entity| self.slots.follows_array(entity.index()));
+        let new = new.filter(|start| Entity::are_consecutive(&entities[*start..]));
+        let (earlier, new) = entities.split_at(new.unwrap_or(entities.len()));
+        for (entity, row) in earlier.iter().zip(first.row..) {
             precondition!(self.slots.get(entity.index()).generation == 0, "the index is vacant");
             self.relocate(*entity, Location { row, ..first }, now);
+        }
+        // In a growing world, the rest extend the array of slots.
+        if let Some(generation) = new.first().map(|entity| entity.generation()) {
+            let row = first.row + earlier.len() as u32;
+            let slot = |offset| Slot { generation, table: first.table.0, row: row + offset as u32 };
+            self.slots.extend_array(new.len(), slot, now);
         }
     }
 

@@ -32,6 +32,14 @@ impl Entity {
         Self(NonZeroU64::new((generation as u64) << 32 | index as u64).unwrap())
     }
 
+    /// Whether each has the index after that of the one before, and the same generation.
+    #[inline]
+    pub(crate) fn are_consecutive(entities: &[Self]) -> bool {
+        // The test has no early exit, so that it is vectorised.
+        let gap = |pair: &[Self]| pair[0].to_bits().wrapping_add(1) ^ pair[1].to_bits();
+        entities.windows(2).fold(0, |gaps, pair| gaps | gap(pair)) == 0
+    }
+
     /// The slot that the entity occupies. No two of a world's simulated entities share one, nor do
     /// two of its transient ones, whose indexes start three quarters into the world's range.
     #[inline(always)]

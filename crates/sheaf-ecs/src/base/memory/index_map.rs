@@ -105,7 +105,7 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
 
     /// Whether `index` is the first after the array, and no index from there on has a value.
     pub(crate) fn follows_array(&self, index: u32) -> bool {
-        self.far.is_empty() && self.position(index) == self.near.len()
+        self.position(index) == self.near.len() && self.far.is_empty() && index >= self.base
     }
 
     /// Gives values to the `count` indexes that [follow the array](Self::follows_array).
@@ -136,6 +136,13 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     #[inline(always)]
     pub(crate) fn near(&self) -> &[T] {
         &self.near
+    }
+
+    /// As [`near`](Self::near), if no other index has a value.
+    #[inline]
+    #[cfg(target_arch = "x86_64")]
+    pub(crate) fn as_array(&self) -> Option<&[T]> {
+        self.far.is_empty().then_some(&self.near)
     }
 
     /// Whether nothing was set since it was last cleared.
