@@ -202,8 +202,8 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         };
         let at = At { entity, row: row as usize, len: 1, now: self.scope.now };
         let tests_rows = Runs::<QueryCursor<Q, F>>::PER_ROW;
-        // SAFETY: the cursor is bound to the entity's table, and the window is the entity's row.
         if !admitted
+            // SAFETY: the cursor is bound to the entity's table, and the window is its row.
             || tests_rows && unsafe { select(&cursor, at.window(self.scope.since), 1) } == 0
         {
             return None;

@@ -18,23 +18,25 @@ pub enum Change {
     Clear,
 }
 
+/// Where a panic happens.
+///
 /// A number says how many calls or items go well before the one that panics.
 #[derive(Clone, Debug)]
 pub enum Panic {
-    InDrop(u32, Change),
+    Drop(u32, Change),
     /// In a factory of a named bundle, or in the `Clone` of a prefab's value.
-    InSpawn(u32, Cargo),
-    InSnapshot(u32),
-    InRestore(u32, Index),
+    Spawn(u32, Cargo),
+    Snapshot(u32),
+    Restore(u32, Index),
     #[cfg(feature = "save")]
-    InLoad(u32, Index),
+    Load(u32, Index),
     /// In a batch's iterator, after it has yielded these.
-    InBatch(Vec<Cargo>),
-    InLoop(u32),
+    Batch(Vec<Cargo>),
+    Loop(u32),
     /// In an observer that runs before the change, or else in one that runs after it.
-    InObserver(Index, bool),
+    Observer(Index, bool),
     /// In a queued closure, between two staged spawns.
-    InBarrier(Parts, Parts),
+    Barrier(Parts, Parts),
 }
 
 pub fn strategy() -> impl Strategy<Value = Panic> {
@@ -48,18 +50,18 @@ pub fn strategy() -> impl Strategy<Value = Panic> {
         1 => Just(Change::Clear),
     ];
     let supplying = Cargo::any(&[Form::Named, Form::Prefab, Form::Tree]);
-    let batch = |form| prop::collection::vec(Cargo::any(form), 0..6).prop_map(InBatch);
+    let batch = |form| prop::collection::vec(Cargo::any(form), 0..6).prop_map(Batch);
     prop::strategy::Union::new_weighted(vec![
-        (6, (delay(), change).prop_map(|(delay, change)| InDrop(delay, change)).boxed()),
-        (2, (delay(), supplying).prop_map(|(delay, cargo)| InSpawn(delay, cargo)).boxed()),
-        (1, delay().prop_map(InSnapshot).boxed()),
-        (2, (delay(), who()).prop_map(|(delay, which)| InRestore(delay, which)).boxed()),
+        (6, (delay(), change).prop_map(|(delay, change)| Drop(delay, change)).boxed()),
+        (2, (delay(), supplying).prop_map(|(delay, cargo)| Spawn(delay, cargo)).boxed()),
+        (1, delay().prop_map(Snapshot).boxed()),
+        (2, (delay(), who()).prop_map(|(delay, which)| Restore(delay, which)).boxed()),
         #[cfg(feature = "save")]
-        (1, (delay(), who()).prop_map(|(delay, which)| InLoad(delay, which)).boxed()),
+        (1, (delay(), who()).prop_map(|(delay, which)| Load(delay, which)).boxed()),
         (2, prop_oneof![batch(&[Form::Optional]), batch(&[Form::Tuple])].boxed()),
-        (1, delay().prop_map(InLoop).boxed()),
-        (2, (who(), any::<bool>()).prop_map(|(who, before)| InObserver(who, before)).boxed()),
-        (1, (Parts::any_typed(), Parts::any_typed()).prop_map(|(a, b)| InBarrier(a, b)).boxed()),
+        (1, delay().prop_map(Loop).boxed()),
+        (2, (who(), any::<bool>()).prop_map(|(who, before)| Observer(who, before)).boxed()),
+        (1, (Parts::any_typed(), Parts::any_typed()).prop_map(|(a, b)| Barrier(a, b)).boxed()),
     ])
 }
 
@@ -92,17 +94,17 @@ fn all_or_nothing<T>(
 impl Operation for Panic {
     fn apply(&self, trial: &mut Trial) {
         match *self {
-            Self::InDrop(delay, ref change) => change.complete_despite_a_panic(trial, delay),
-            Self::InSpawn(delay, ref cargo) if cargo.form == Form::Tree => {
+            Self::Drop(delay, ref change) => change.complete_despite_a_panic(trial, delay),
+            Self::Spawn(delay, ref cargo) if cargo.form == Form::Tree => {
                 spawn_a_tree_again(trial, delay, cargo);
             }
-            Self::InSpawn(delay, ref cargo) => {
+            Self::Spawn(delay, ref cargo) => {
                 let spawn = |world: &mut World| world.spawn_cargo(cargo, DynamicBundle::new());
                 if let Some(entity) = all_or_nothing(&mut trial.world, delay, spawn) {
                     trial.spawned(entity, cargo);
                 }
             }
-            Self::InSnapshot(delay) => {
+            Self::Snapshot(delay) => {
                 let take = |world: &mut World| world.snapshot().unwrap();
                 let taken = all_or_nothing(&mut trial.world, delay, take);
                 let record = trial.record();
@@ -110,16 +112,16 @@ impl Operation for Panic {
                 let snapshot = taken.unwrap_or_else(|| take(&mut trial.world));
                 trial.moments.push((snapshot, record));
             }
-            Self::InRestore(delay, which) if !trial.moments.is_empty() => {
+            Self::Restore(delay, which) if !trial.moments.is_empty() => {
                 let (snapshot, record) = which.get(&trial.moments).clone();
                 let restore = |world: &mut World| world.restore(&snapshot).unwrap();
                 if all_or_nothing(&mut trial.world, delay, restore).is_some() {
                     trial.restored(record);
                 }
             }
-            Self::InRestore(..) => {}
+            Self::Restore(..) => {}
             #[cfg(feature = "save")]
-            Self::InLoad(delay, which) if !trial.saves.is_empty() => {
+            Self::Load(delay, which) if !trial.saves.is_empty() => {
                 let (save, record) = which.get(&trial.saves).clone();
                 let load = |world: &mut World| world.load(&*save).unwrap();
                 if all_or_nothing(&mut trial.world, delay, load).is_some() {
@@ -127,11 +129,11 @@ impl Operation for Panic {
                 }
             }
             #[cfg(feature = "save")]
-            Self::InLoad(..) => {}
-            Self::InBatch(ref batch) => spawn_until_the_panic(trial, batch),
-            Self::InLoop(delay) => write_until_the_panic(trial, delay as usize),
-            Self::InObserver(who, before) => interrupt_an_insert(trial, trial.pick(who), before),
-            Self::InBarrier(ref first, ref last) => {
+            Self::Load(..) => {}
+            Self::Batch(ref batch) => spawn_until_the_panic(trial, batch),
+            Self::Loop(delay) => write_until_the_panic(trial, delay as usize),
+            Self::Observer(who, before) => interrupt_an_insert(trial, trial.pick(who), before),
+            Self::Barrier(ref first, ref last) => {
                 let mut commands = trial.world.commands();
                 let earlier = commands.spawn(first.typed());
                 commands.queue(|_| -> () { PlannedPanic::raise() });

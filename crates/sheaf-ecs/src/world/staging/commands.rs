@@ -107,10 +107,8 @@ impl World {
         let staging = &self.staging;
         let queue = if presenter.is_some() { &staging.presented } else { &staging.reactions };
         // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
-        (
-            self,
-            Commands { queue: unsafe { &mut *queue.0.get() }, world: self, presenter, dealt: None },
-        )
+        let queue = unsafe { &mut *queue.0.get() };
+        (self, Commands { queue, world: self, presenter, dealt: None })
     }
 }
 
