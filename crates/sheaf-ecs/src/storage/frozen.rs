@@ -65,7 +65,7 @@ impl<'s> FrozenRow<'s> {
         let columns = &tables[table.index()];
         let earlier = &columns[..columns.iter().position(|column| *column == info.index())?];
         let lanes: usize = earlier.iter().map(|one| components.info(*one).lane_count()).sum();
-        Some((info, self.image.table(table.index()).0.after(1 + lanes), row as usize))
+        Some((info, self.image.table(table).0.after(1 + lanes), row as usize))
     }
 
     fn new_stand_in(&self, info: &Arc<ComponentInfo>) -> SparseSet {

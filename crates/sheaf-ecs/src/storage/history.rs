@@ -1,20 +1,21 @@
 //! A storage's entities and components in a snapshot.
 
 use std::ops::Range;
-use std::sync::Arc;
 
+use super::component_lists::ComponentLists;
 use super::revisions::{Revision, reconcile};
 use super::table::history::{PageCopy, TableImage, TableKey};
 use super::{NO_LANE, RestorePlan, SparseSet, Storage, Table};
-use crate::base::entity::{DirectoryImage, Entity, Location, Realm, TableId};
+use crate::base::entity::{DirectoryImage, Entity, Realm, TableId};
 use crate::base::error::Result;
 use crate::base::memory::{Arrays, Capture, MapImage, Page, Rewind, Tick};
+use crate::base::sort::ColdSort;
 use crate::storage::component::{ComponentIndex, ComponentInfo, Registry};
 
 /// How one storage numbers its components and tables.
 pub(crate) struct Numbering {
     pub(super) components: Registry,
-    pub(super) tables: Vec<Arc<[ComponentIndex]>>,
+    pub(super) tables: ComponentLists,
     pub(super) ids: Range<u32>,
     /// The serial of that storage.
     serial: u64,
@@ -23,7 +24,8 @@ pub(crate) struct Numbering {
 /// What another storage calls the components and tables of a [`Numbering`].
 pub(crate) struct Renumbering {
     components: Vec<ComponentIndex>,
-    tables: Vec<TableId>,
+    /// For each table of one image, in order, its id there and its id here.
+    tables: Vec<[TableId; 2]>,
 }
 
 impl Renumbering {
@@ -35,8 +37,8 @@ impl Renumbering {
 #[derive(Clone, Default)]
 pub(crate) struct StorageImage {
     pub(crate) directory: DirectoryImage,
-    /// The tables by id. A table past the end is empty.
-    tables: Vec<TableImage>,
+    /// The tables that have rows, by ascending id.
+    pub(super) tables: Vec<(TableId, TableImage)>,
     /// The sparse sets by component index. A set past the end is empty.
     sets: Vec<(TableImage, MapImage)>,
     /// No row has a later tick.
@@ -46,8 +48,32 @@ pub(crate) struct StorageImage {
 }
 
 impl StorageImage {
-    pub(super) fn table(&self, id: usize) -> TableImage {
-        self.tables.get(id).copied().unwrap_or_default()
+    pub(super) fn table(&self, id: TableId) -> TableImage {
+        let found = self.tables.binary_search_by_key(&id.0, |(id, _)| id.0);
+        found.map_or(TableImage::default(), |position| self.tables[position].1)
+    }
+
+    /// As [`table`](Self::table), for ascending ids, in constant time for each on average.
+    #[inline]
+    pub(super) fn tables_in_turn(&self) -> impl FnMut(TableId) -> TableImage {
+        let mut rest = self.tables.as_slice();
+        move |wanted| {
+            while let [(id, image), later @ ..] = rest
+                && id.0 <= wanted.0
+            {
+                rest = later;
+                if *id == wanted {
+                    return *image;
+                }
+            }
+            TableImage::default()
+        }
+    }
+
+    /// Whether it pays to make this many tables only so that ids agree with this image's, which
+    /// spares each restore a pass over its entities.
+    fn is_worth_making(&self, tables: usize) -> bool {
+        tables <= 1024 + self.tables.len() + self.directory.alive / 16
     }
 
     pub(super) fn set(&self, info: &ComponentInfo) -> (TableImage, MapImage) {
@@ -74,40 +100,70 @@ fn put<T: Clone + Default>(list: &mut Vec<T>, index: usize, item: T) {
 }
 
 impl Storage {
-    /// Whether `numbering`, which is of this storage, still lists all that it has.
+    /// Whether `numbering` is of this storage, and from since its tables last got other ids.
+    pub(crate) fn is_numbered_by(&self, numbering: &Numbering) -> bool {
+        numbering.serial == self.serial
+    }
+
+    /// Whether `numbering` is of this storage, and still lists all that it has.
     pub(crate) fn is_listed_in(&self, numbering: &Numbering) -> bool {
-        numbering.tables.len() == self.tables.len()
+        self.is_numbered_by(numbering)
+            && numbering.tables.len() == self.tables.len()
             && numbering.components.infos().count() == self.components.infos().count()
     }
 
-    /// Lists the components and tables, building on an `earlier` list of this storage.
-    pub(crate) fn numbering(&self, earlier: Option<&Numbering>) -> Numbering {
-        let mut tables = earlier.map_or_else(Vec::new, |earlier| earlier.tables.clone());
-        let list = |table: &Table| table.components().map(|info| info.index()).collect();
-        tables.extend(self.tables[tables.len()..].iter().map(list));
-        let ids = self.entities.simulated.own_range();
-        Numbering { components: self.components.clone(), tables, ids, serial: self.serial }
+    pub(crate) fn numbering(&self) -> Numbering {
+        Numbering {
+            components: self.components.clone(),
+            tables: self.component_lists.clone(),
+            ids: self.entities.simulated.own_range(),
+            serial: self.serial,
+        }
     }
 
-    /// A storage without entities that numbers everything so.
-    pub(crate) fn numbered(numbering: &Numbering) -> Self {
+    /// A storage without entities that numbers everything as `image` does, if that pays.
+    pub(crate) fn numbered(numbering: &Numbering, image: &StorageImage) -> Self {
         let mut storage = Self::for_range(numbering.ids.clone());
         storage.components = numbering.components.clone();
-        numbering.tables.iter().for_each(|list| _ = storage.table_for(list.to_vec()));
+        storage.follow_tables(numbering, image);
         storage
     }
 
-    /// Registers what another storage has. Gives `None` if all has the same number here.
-    pub(crate) fn adopt(&mut self, theirs: &Numbering) -> Option<Renumbering> {
+    /// Tries to have the tables of a storage whose components have the same numbers under the same
+    /// ids, and says whether it has.
+    fn follow_tables(&mut self, theirs: &Numbering, image: &StorageImage) -> bool {
+        let count = theirs.tables.len();
+        let known = if self.adopted.0 == theirs.serial { self.adopted.1 } else { 0 };
+        let follows = image.is_worth_making(count.saturating_sub(self.tables.len()))
+            && (known..count).all(|id| match id < self.tables.len() {
+                true => self.component_lists[id] == theirs.tables[id],
+                false => self.table_for(theirs.tables[id].to_vec()).index() == id,
+            });
+        if follows {
+            self.adopted = (theirs.serial, count.max(known));
+        }
+        follows
+    }
+
+    /// Registers what another storage's image needs. Gives `None` if all has the same number here.
+    pub(crate) fn adopt(
+        &mut self,
+        theirs: &Numbering,
+        image: &StorageImage,
+    ) -> Option<Renumbering> {
         let infos = theirs.components.infos();
         let components: Vec<_> =
             infos.map(|one| self.components.register_type(&one.kind)).collect();
-        let own = |list: &[ComponentIndex]| list.iter().map(|one| components[one.get()]).collect();
-        let tables: Vec<_> = theirs.tables.iter().map(|list| self.table_for(own(list))).collect();
-        let same = components.iter().enumerate().all(|(number, own)| own.get() == number)
-            && tables.iter().enumerate().all(|(number, own)| own.index() == number);
-        self.adopted = if same { theirs.serial } else { 0 };
-        (!same).then_some(Renumbering { components, tables })
+        let same = components.iter().enumerate().all(|(number, own)| own.get() == number);
+        if same && self.follow_tables(theirs, image) {
+            return None;
+        }
+        let tables = image.tables.iter().map(|(id, _)| {
+            let own = theirs.tables[id.index()].iter().map(|one| components[one.get()]);
+            [*id, self.table_for(own.collect())]
+        });
+        let tables = tables.collect();
+        Some(Renumbering { components, tables })
     }
 
     /// Gives another storage's image this one's numbers, except in the entities' locations.
@@ -118,12 +174,12 @@ impl Storage {
         renumbering: &Renumbering,
     ) {
         image.numbered_by = self.serial;
-        for (id, TableImage(first)) in std::mem::take(&mut image.tables).into_iter().enumerate() {
-            let own = renumbering.tables[id].index();
-            put(&mut image.tables, own, TableImage(arrays.repeat(first)));
+        for (table, &[id, own]) in image.tables.iter_mut().zip(&renumbering.tables) {
+            let TableImage(first) = table.1;
+            *table = (own, TableImage(arrays.repeat(first)));
             // Columns lie in the order of their components' numbers.
-            for info in self.tables[own].components() {
-                let columns = theirs.tables[id].iter();
+            for info in self.tables[own.index()].components() {
+                let columns = theirs.tables[id.index()].iter();
                 let earlier =
                     columns.take_while(|one| renumbering.component(**one) != info.index());
                 let start =
@@ -132,6 +188,7 @@ impl Storage {
                     .for_each(|lane| _ = arrays.repeat(first.after(lane)));
             }
         }
+        image.tables.cold_sort_by_key(|(id, _)| id.0);
         for (component, set) in std::mem::take(&mut image.sets).into_iter().enumerate() {
             put(&mut image.sets, renumbering.components[component].get(), set);
         }
@@ -140,11 +197,8 @@ impl Storage {
     /// Mends the locations after a renumbered image was restored.
     pub(super) fn relocate_renumbered(&mut self, renumbering: &Renumbering) {
         let now = self.clock.now().stamp;
-        let tables = renumbering.tables.iter().enumerate();
-        for (_, &table) in tables.filter(|(theirs, own)| own.index() != *theirs) {
-            for (entity, row) in self.tables[table.index()].entities().iter().zip(0..) {
-                self.entities.relocate(*entity, Location { table, row }, now);
-            }
+        for [_, own] in renumbering.tables.iter().filter(|[theirs, own]| own != theirs) {
+            self.relocate_rows(*own, now);
         }
     }
 
@@ -158,11 +212,9 @@ impl Storage {
         image.numbered_by = self.serial;
         image.directory = self.entities.simulated.capture(&base.directory, capture);
         image.tables.clear();
-        for (id, table) in self.tables.iter().enumerate() {
-            image.tables.push(match table.realm() {
-                Realm::Simulated => table.capture(base.table(id), capture)?,
-                Realm::Transient => TableImage::default(),
-            });
+        let mut base_of = base.tables_in_turn();
+        for (id, table) in self.occupied_tables(Realm::Simulated) {
+            image.tables.push((id, table.capture(base_of(id), capture)?));
         }
         image.sets.clear();
         for set in self.sparse.iter(Realm::Simulated).filter(|set| !set.info().transient) {

@@ -255,23 +255,19 @@ impl Storage {
         std::mem::swap(&mut self.entities.simulated, &mut other.entities.simulated);
         self.relations.exchange(&mut other.relations);
         self.sparse.bases.simulated = other.sparse.bases.simulated;
-        for id in (0..self.tables.len() as u32).map(TableId) {
-            let table = &self.tables[id.index()];
-            if table.len() > 0 && table.realm() == Realm::Simulated {
-                other.table_for(self.components_of_table(id).collect());
-            }
+        for (id, _) in self.occupied_tables(Realm::Simulated) {
+            other.table_for(self.components_of_table(id).collect());
         }
         for theirs in (0..other.tables.len() as u32).map(TableId) {
             let own = self.table_for(other.components_of_table(theirs).collect());
-            std::mem::swap(&mut self.tables[own.index()], &mut other.tables[theirs.index()]);
+            std::mem::swap(self.awake_table(own), other.awake_table(theirs));
             self.column_map.enter(own, &self.tables[own.index()]);
             other.column_map.enter(theirs, &other.tables[theirs.index()]);
             if own != theirs {
-                for (entity, row) in self.tables[own.index()].entities().iter().zip(0..) {
-                    self.entities.relocate(*entity, Location { table: own, row }, now);
-                }
+                self.relocate_rows(own, now);
             }
         }
+        self.rest_empty_tables();
         other.sparse.iter(Realm::Simulated).for_each(|set| self.sparse.prepare(set.info()));
         for own in self.sparse.iter_mut(Realm::Simulated) {
             other.sparse.prepare(own.info());

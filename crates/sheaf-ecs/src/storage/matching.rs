@@ -4,33 +4,37 @@ use std::any::TypeId;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use super::roster::RosterVersion;
 use super::{Storage, Table};
 use crate::base::entity::TableId;
 use crate::base::memory::type_hash;
 
-/// The tables of one storage that pass a test, in the order that queries visit them.
+/// Up to this many new tables are put in their places one by one, rather than by sorting.
+const MOST_INSERTED: usize = 16;
+
+/// The awake tables of one storage that pass a test, in the order that queries visit them.
 ///
 /// The test says whether a query can match rows of a table, and never changes its answer.
 #[derive(Clone, Default)]
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct MatchingTables {
-    /// How many of the storage's tables were tested.
-    tested: usize,
+    /// The version of the storage's roster that the list follows.
+    version: RosterVersion,
     tables: Vec<TableId>,
     /// How many of them hold simulated entities. Those come first.
     simulated: usize,
 }
 
 impl MatchingTables {
-    /// Tests the tables that were made since the last update.
+    /// Tests the tables that woke since the last update, and drops those that fell asleep.
     #[inline]
     pub(crate) fn update(
         &mut self,
         storage: &Storage,
         test: impl Fn(&Storage, &Table) -> bool,
     ) -> &[TableId] {
-        if self.tested != storage.tables.len() {
-            self.extend(storage, &test);
+        if self.version != storage.roster.version() {
+            self.catch_up(storage, &test);
         }
         self.ids(storage)
     }
@@ -45,18 +49,33 @@ impl MatchingTables {
     }
 
     #[cold]
-    fn extend(&mut self, storage: &Storage, test: &dyn Fn(&Storage, &Table) -> bool) {
-        let known = self.tables.len();
-        let untested = self.tested..storage.tables.len();
-        let passed = untested.filter(|id| test(storage, &storage.tables[*id]));
-        self.tables.extend(passed.map(|id| TableId(id as u32)));
-        self.tested = storage.tables.len();
-        if self.tables.len() > known {
-            // A stable sort merges the new tables into the sorted ones in linear time.
-            self.tables.sort_by_key(|table| storage.rank(*table));
-            let is_simulated = |id: &TableId| !storage.tables[id.index()].realm().is_transient();
-            self.simulated = self.tables.partition_point(is_simulated);
+    fn catch_up(&mut self, storage: &Storage, test: &dyn Fn(&Storage, &Table) -> bool) {
+        let roster = &storage.roster;
+        let table = |id: &TableId| &storage.tables[id.index()];
+        let known = self.version;
+        if known < roster.renumbered {
+            self.tables = Vec::new();
+        } else if known < roster.swept {
+            // A table that woke again is dropped here and added below.
+            self.tables
+                .retain(|id| !table(id).is_asleep() && roster.has_been_awake_since(*id, known));
         }
+        let sorted = self.tables.len();
+        self.tables.extend(roster.woken_after(known).filter(|id| test(storage, table(id))));
+        if self.tables.len() - sorted > MOST_INSERTED {
+            // A stable sort merges the new tables into the sorted ones in linear time.
+            self.tables.sort_by_key(|id| storage.rank(*id));
+        } else {
+            for new in sorted..self.tables.len() {
+                let rank = storage.rank(self.tables[new]);
+                let place = self.tables[..new].partition_point(|id| storage.rank(*id) < rank);
+                let id = self.tables[new];
+                self.tables.copy_within(place..new, place + 1);
+                self.tables[place] = id;
+            }
+        }
+        self.simulated = self.tables.partition_point(|id| !table(id).realm().is_transient());
+        self.version = roster.version();
     }
 }
 
@@ -78,13 +97,13 @@ type Branches = [OnceLock<Box<CachedQuery>>; 1 << BRANCH_BITS];
 struct CachedQuery {
     key: TypeId,
     current: OnceLock<MatchingTables>,
-    /// The list waits here from when a table is made until the query is next used.
+    /// The list waits here from when the roster changes until the query is next used.
     outdated: Mutex<MatchingTables>,
     branches: Branches,
 }
 
 impl MatchCache {
-    /// Makes each list catch up before it is next lent. Call it whenever a table is made.
+    /// Makes each list catch up before it is next lent. Call it whenever the roster changes.
     pub(super) fn outdate(&mut self) {
         fn outdate_all(branches: &mut Branches) {
             for query in branches.iter_mut().filter_map(OnceLock::get_mut) {
@@ -133,7 +152,7 @@ impl MatchCache {
 }
 
 impl Storage {
-    /// The tables that pass `test`, in query order. One `key` always comes with the same test.
+    /// The awake tables that pass `test`, in query order. One `key` always comes with the same test.
     #[inline]
     pub(crate) fn matching(&self, key: TypeId, test: fn(&Storage, &Table) -> bool) -> &[TableId] {
         let known = self.matches.find(key).and_then(|query| query.current.get());

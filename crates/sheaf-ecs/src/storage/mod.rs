@@ -8,6 +8,7 @@ pub(crate) mod relation;
 pub(crate) mod resource;
 
 mod column_map;
+mod component_lists;
 mod data_column;
 mod declared;
 mod frozen;
@@ -21,6 +22,7 @@ mod lane;
 mod matching;
 mod resupply;
 mod revisions;
+mod roster;
 mod rows;
 mod sparse;
 mod table;
@@ -30,6 +32,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+pub(crate) use component_lists::ComponentList;
 pub(crate) use data_column::{DataColumn, Scratch};
 pub use frozen::FrozenRow;
 pub(crate) use held::Held;
@@ -48,7 +51,7 @@ pub(crate) use transient::Visibility;
 
 use crate::base::entity::{Directories, Entity, Location, Realm, Realms, TableId, index_ranges};
 use crate::base::error::Result;
-use crate::base::memory::{Clock, Values};
+use crate::base::memory::{Clock, Stamp, Values};
 use crate::base::serial::next_serial;
 use crate::base::sort::ColdSort;
 use crate::storage::component::{
@@ -64,8 +67,10 @@ use crate::storage::relation::RelationStores;
 pub struct Storage {
     pub(crate) entities: Directories,
     pub(crate) components: Registry,
-    /// Tables are never removed, so a [`TableId`] stays valid.
+    /// A [`TableId`] stays valid as long as the `serial` stays the same.
     pub(crate) tables: Vec<Table>,
+    pub(crate) component_lists: component_lists::ComponentLists,
+    roster: roster::Roster,
     pub(crate) column_map: column_map::ColumnMap,
     pub(crate) sparse: SparseSets,
     edges: bundle::Edges,
@@ -78,12 +83,14 @@ pub struct Storage {
     pub(crate) displaced: Values,
     /// The values of required components, made before an edit begins, as a factory may panic.
     pub(crate) supplied: Values,
-    /// A number that no other storage has, by which a cached list of tables knows whose they are.
+    /// A number that no other storage has, by which a cache knows whose tables and edges it lists.
+    /// It changes when those get other ids.
     pub(crate) serial: u64,
-    /// The serial of the latest storage whose numbering was adopted and found to be the same.
-    adopted: u64,
+    /// The serial of the latest storage whose numbering was adopted and found to be the same, and
+    /// how many tables that numbering had.
+    adopted: (u64, usize),
     matches: matching::MatchCache,
-    by_components: HashMap<Box<[ComponentIndex]>, TableId>,
+    by_components: HashMap<ComponentList, TableId>,
 }
 
 impl Default for Storage {
@@ -101,6 +108,8 @@ impl Storage {
             entities: Directories::for_range(range),
             components: Registry::default(),
             tables: Vec::new(),
+            component_lists: component_lists::ComponentLists::default(),
+            roster: roster::Roster::default(),
             column_map: column_map::ColumnMap::default(),
             sparse: SparseSets::starting_at(bases),
             edges: bundle::Edges::default(),
@@ -111,7 +120,7 @@ impl Storage {
             displaced: Values::default(),
             supplied: Values::default(),
             serial: next_serial(),
-            adopted: 0,
+            adopted: (0, 0),
             matches: matching::MatchCache::default(),
             by_components: HashMap::new(),
         };
@@ -127,12 +136,22 @@ impl Storage {
         if let Some(table) = self.by_components.get(components.as_slice()) {
             return *table;
         }
-        let id = TableId(u32::try_from(self.tables.len()).expect("too many tables"));
         let infos = components.iter().map(|component| self.components.info(*component).clone());
-        self.tables.push(Table::new(infos));
-        self.matches.outdate();
+        self.add_table(Table::new(infos), components.into())
+    }
+
+    /// Gives the next id to a table that is awake, and puts it to sleep unless it has rows.
+    fn add_table(&mut self, mut table: Table, components: ComponentList) -> TableId {
+        let id = TableId(u32::try_from(self.tables.len()).expect("too many tables"));
+        let has_rows = table.len() > 0;
+        if !has_rows {
+            table.sleep();
+        }
+        self.tables.push(table);
+        self.roster.add_table(has_rows);
         self.column_map.enter(id, &self.tables[id.index()]);
-        self.by_components.insert(components.into(), id);
+        self.component_lists.push(components.clone());
+        self.by_components.insert(components, id);
         id
     }
 
@@ -182,17 +201,65 @@ impl Storage {
 
     /// Every entity that has `component`, disabled or not, in query order.
     pub(crate) fn entities_with(&self, component: ComponentIndex) -> Vec<Entity> {
-        let mut tables: Vec<_> = (0..self.tables.len() as u32).map(TableId).collect();
         let sets = self.sparse.pair(component);
-        tables.retain(|table| sets.is_some() || self.tables[table.index()].has(component));
-        tables.cold_sort_by_key(|table| self.rank(*table));
-        let rows = tables.iter().flat_map(|table| self.tables[table.index()].entities());
+        let tables = self.tables_in_order(|table| sets.is_some() || table.has(component));
+        let rows = tables.flat_map(Table::entities);
         rows.copied()
             .filter(|entity| sets.is_none_or(|sets| sets[entity.realm()].contains(*entity)))
             .collect()
     }
 
+    /// The tables that have rows and pass `test`, in query order.
+    pub(crate) fn tables_in_order(
+        &self,
+        test: impl Fn(&Table) -> bool,
+    ) -> impl Iterator<Item = &Table> {
+        let table = |id: &TableId| &self.tables[id.index()];
+        let mut ids = self.roster.awake().to_vec();
+        ids.retain(|id| table(id).len() > 0 && test(table(id)));
+        ids.cold_sort_by_key(|id| self.rank(*id));
+        ids.into_iter().map(move |id| table(&id))
+    }
+
+    /// Removes every empty table but [`TableId::EMPTY`], and all edges. The other tables get new
+    /// ids in their old order, and the storage gets a new serial.
+    fn remove_empty_tables(&mut self) {
+        let now = self.clock.now().stamp;
+        let tables = std::mem::take(&mut self.tables);
+        let lists = std::mem::take(&mut self.component_lists);
+        self.serial = next_serial();
+        self.adopted = (0, 0);
+        self.edges.forget();
+        self.roster.start_anew();
+        self.matches = matching::MatchCache::default();
+        self.column_map = column_map::ColumnMap::default();
+        self.by_components = HashMap::new();
+        for (old, mut table) in tables.into_iter().enumerate() {
+            if table.len() == 0 && old != TableId::EMPTY.index() {
+                continue;
+            }
+            table.wake();
+            let id = self.add_table(table, lists[old].clone());
+            if id.index() != old {
+                self.relocate_rows(id, now);
+            }
+        }
+    }
+
+    /// Enters the location of each entity of `table` in the directory.
+    fn relocate_rows(&mut self, table: TableId, now: Stamp) {
+        for (entity, row) in self.tables[table.index()].entities().iter().zip(0..) {
+            self.entities.relocate(*entity, Location { table, row }, now);
+        }
+    }
+
+    /// Empty tables are removed only if they are many and a good part of all, since new ids slow down the
+    /// exchange of snapshots with forks.
     pub(crate) fn shrink_to_fit(&mut self) {
+        let empty = self.tables[1..].iter().filter(|table| table.len() == 0).count();
+        if empty > roster::FEW.max(self.tables.len() / 4) {
+            self.remove_empty_tables();
+        }
         self.entities.both_mut().into_iter().for_each(|ids| ids.shrink_to_fit());
         self.edges.shrink_to_fit();
         self.tables.iter_mut().for_each(Table::shrink_to_fit);

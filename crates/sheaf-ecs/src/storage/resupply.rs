@@ -65,7 +65,7 @@ impl Storage {
     /// Gives every entity the transient components that it requires and lacks.
     #[cfg(feature = "save")]
     pub(crate) fn supply_all_transients(&mut self) {
-        let tables = self.tables.iter().filter(|table| !table.realm().is_transient());
+        let tables = self.occupied_tables(Realm::Simulated).map(|(_, table)| table);
         let tables = tables.chain(self.sparse.iter(Realm::Simulated).map(SparseSet::table));
         let tables = tables.filter(|table| table.components().any(|info| info.needs_transient()));
         let entities: Vec<_> = tables.flat_map(|table| table.entities()).copied().collect();

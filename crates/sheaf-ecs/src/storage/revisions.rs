@@ -47,9 +47,14 @@ impl Revisions {
         }
         let revised =
             self.revised[component.get()].get_or_insert_with(|| Revised::starting_at(base));
-        revised.update(entity.index(), reach, 0, |ticks| {
-            *ticks = [if added { tick } else { ticks[0] }, tick];
-        });
+        revised.update(
+            entity.index(),
+            || reach,
+            0,
+            |ticks| {
+                *ticks = [if added { tick } else { ticks[0] }, tick];
+            },
+        );
         self.pending = Some(tick);
     }
 }

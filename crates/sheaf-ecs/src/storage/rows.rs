@@ -47,11 +47,11 @@ impl Storage {
     /// The table of a location or an edge of this storage.
     ///
     /// # Safety
-    /// `id` came from this storage.
+    /// `id` came from this storage, since it last got a new serial.
     #[inline(always)]
     pub(crate) unsafe fn table(&self, id: TableId) -> &Table {
         precondition!(id.index() < self.tables.len(), "the table is of this storage");
-        // SAFETY: tables are never removed.
+        // SAFETY: tables are removed only together with a change of the serial.
         unsafe { &*self.tables.as_ptr().add(id.index()) }
     }
 
@@ -95,8 +95,12 @@ impl Storage {
             self.tables[table.index()].realm() == entity.realm(),
             "the id fits the table"
         );
-        // SAFETY: the caller initialises the row before anything reads or drops it.
-        let row = unsafe { self.tables[table.index()].push(entity, now) };
+        let mut rows = &mut self.tables[table.index()];
+        if rows.is_full() {
+            rows = self.grow_table(table);
+        }
+        // SAFETY: there is room, and the caller initialises the row before anything reads or drops it.
+        let row = unsafe { rows.push_within_capacity(entity, now) };
         let location = Location { table, row: row as u32 };
         self.entities.of_mut(entity).place(entity, location, now);
         location
@@ -159,9 +163,12 @@ impl Storage {
         let tables = [migration.from.index(), migration.to.index()];
         // SAFETY: `migrate` checked that the tables differ, and the plan's lanes are theirs.
         unsafe {
+            if self.table(migration.to).is_full() {
+                self.grow_table(migration.to);
+            }
             let [source, destination] = self.tables.get_disjoint_unchecked_mut(tables);
             precondition!(source.entities()[old_row] == entity, "the entity is in that row");
-            let row = destination.push(entity, now);
+            let row = destination.push_within_capacity(entity, now);
             for &(from, to) in &migration.lanes {
                 let from = &*source.lane(from);
                 let to = &*destination.lane(to);
@@ -276,6 +283,7 @@ impl Storage {
         let now = self.clock.now().stamp;
         realms.iter().for_each(|realm| self.entities[*realm].clear(now));
         self.drop_rows(realms);
+        self.rest_empty_tables();
     }
 
     /// Empties the tables and sets of `realms`, and `displaced`. If a `Drop` panics, the rest are
@@ -283,8 +291,11 @@ impl Storage {
     pub(super) fn drop_rows(&mut self, realms: &[Realm]) {
         let now = self.clock.now().stamp;
         let mut panic = FirstPanic::default();
-        for table in self.tables.iter_mut().filter(|table| realms.contains(&table.realm())) {
-            table.clear(now, &mut panic);
+        for id in self.roster.awake() {
+            let table = &mut self.tables[id.index()];
+            if realms.contains(&table.realm()) {
+                table.clear(now, &mut panic);
+            }
         }
         for realm in realms {
             for set in self.sparse.iter_mut(*realm) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Lane, Place, Table};
 use crate::base::entity::{Entity, Realm, Realms};
-use crate::base::memory::{IndexMap, Stamp, TypeMap, Values};
+use crate::base::memory::{IndexMap, Stamp, TypeMap, Values, reach_for};
 use crate::storage::component::{ComponentIndex, ComponentInfo, Descriptor};
 
 /// The values of one sparse component in one realm. Their order is never visible: queries follow
@@ -93,7 +93,8 @@ impl SparseSet {
         if let Some(row) = self.row(entity) {
             return (Place { lane, row }, true);
         }
-        self.rows.set(entity.index(), self.table.len() as u32 + 1, || reach, now);
+        let members = self.table.len();
+        self.rows.set(entity.index(), members as u32 + 1, || reach_for(members, reach), now);
         // SAFETY: the caller initialises the new place before anything reads or drops it.
         (Place { lane, row: unsafe { self.table.push(entity, now) } }, false)
     }

@@ -36,6 +36,7 @@ pub struct Table {
     /// Pointers to these outlive moves of the table, which a `Box` would not allow.
     lanes: Vec<Lane>,
     len: usize,
+    /// It is 0 while the table is asleep.
     capacity: usize,
     disabled: bool,
     realm: Realm,
@@ -46,6 +47,8 @@ pub struct Table {
     declared: Box<[Declared]>,
     block: Block,
     rank: (u64, u64),
+    /// The capacity of the block, while the table is asleep.
+    sleeping_capacity: Option<usize>,
 }
 
 // SAFETY: the lanes point into the table's own block, and components are `Send + Sync`.
@@ -100,12 +103,34 @@ impl Table {
             components,
             block: Block::empty(1),
             rank,
+            sleeping_capacity: None,
         }
     }
 
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         self.len
+    }
+
+    /// See [`roster`](super::roster).
+    #[inline(always)]
+    pub(crate) fn is_asleep(&self) -> bool {
+        self.sleeping_capacity.is_some()
+    }
+
+    /// Hides the capacity of an empty table that is awake. It keeps its memory and its stamps.
+    pub(super) fn sleep(&mut self) {
+        assert!(self.len == 0 && !self.is_asleep());
+        self.sleeping_capacity = Some(std::mem::take(&mut self.capacity));
+    }
+
+    pub(super) fn wake(&mut self) {
+        self.capacity = self.sleeping_capacity.take().unwrap_or(self.capacity);
+    }
+
+    #[inline(always)]
+    pub(super) fn is_full(&self) -> bool {
+        self.len == self.capacity
     }
 
     #[inline(always)]
@@ -212,9 +237,18 @@ impl Table {
     /// The caller initialises the row's values and ticks before they are read or dropped.
     #[inline(always)]
     pub(super) unsafe fn push(&mut self, entity: Entity, now: Stamp) -> usize {
-        if self.len == self.capacity {
+        if self.is_full() {
             self.grow();
         }
+        // SAFETY: there is room now, and the caller initialises the row.
+        unsafe { self.push_within_capacity(entity, now) }
+    }
+
+    /// # Safety
+    /// As for [`push`](Self::push), and the table is not full.
+    #[inline(always)]
+    pub(super) unsafe fn push_within_capacity(&mut self, entity: Entity, now: Stamp) -> usize {
+        precondition!(!self.is_full(), "the table has room");
         let row = self.len;
         let lane = *self.entity_lane();
         self.len += 1;
@@ -392,8 +426,9 @@ impl Table {
         assert!(self.try_reserve(additional), "out of memory for {additional} more entities");
     }
 
-    /// Makes room for more rows, or returns false and changes nothing.
+    /// Makes room for more rows, or returns false and changes nothing. The table is awake.
     pub(crate) fn try_reserve(&mut self, additional: usize) -> bool {
+        assert!(!self.is_asleep(), "a table is woken before it gets rows");
         let needed = self.len.saturating_add(additional);
         // Growing copies every row, so it is done seldom while the spare room is small.
         let factor = if self.block.size() < 4 << 20 { 4 } else { 2 };
@@ -404,9 +439,14 @@ impl Table {
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
+        let was_asleep = self.is_asleep();
+        self.wake();
         if self.len < self.capacity {
             // If there is no memory for the smaller copy, the table stays as it is.
             self.reallocate(self.len, Fit::Exact);
+        }
+        if was_asleep {
+            self.sleep();
         }
     }
 

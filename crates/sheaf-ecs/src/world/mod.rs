@@ -125,7 +125,8 @@ impl World {
     }
 
     /// Gives back the memory that tables and sparse sets do not need for their present rows,
-    /// and what the world keeps of its last snapshot.
+    /// and what the world keeps of its last snapshot. It removes the empty tables if they are many.
+    /// The state stays the same, and earlier snapshots can still be restored.
     pub fn shrink_to_fit(&mut self) {
         let now = self.guard().stamp();
         self.storage.shrink_to_fit();

@@ -1,13 +1,20 @@
 //! A map from entity index to a plain value: an array, with a hash map for far-off indexes.
 
+mod far;
 mod history;
-
-use hashbrown::HashMap;
 
 pub(crate) use history::MapImage;
 
+use self::far::FarValues;
 use super::{Stamp, StampedVec};
 use crate::base::sort::ColdSort;
+
+/// The reach for a map of `values` values, whose array then stays in proportion to them. `reach` is
+/// how many indexes the world has in use.
+#[inline]
+pub(crate) fn reach_for(values: usize, reach: usize) -> usize {
+    reach.min(values.saturating_mul(256).saturating_add(4096))
+}
 
 /// An index that was never set reads as `T::default()`.
 pub(crate) struct IndexMap<T> {
@@ -15,7 +22,7 @@ pub(crate) struct IndexMap<T> {
     base: u32,
     near: StampedVec<T>,
     /// The values of the indexes outside `near`, so that one huge index does not cost a huge array.
-    far: HashMap<u32, T>,
+    far: FarValues<T>,
     far_stamp: Stamp,
 }
 
@@ -27,7 +34,7 @@ impl<T: Copy> Default for IndexMap<T> {
 
 impl<T: Copy> IndexMap<T> {
     pub(crate) fn starting_at(base: u32) -> Self {
-        Self { base, near: StampedVec::default(), far: HashMap::new(), far_stamp: 0 }
+        Self { base, near: StampedVec::default(), far: FarValues::default(), far_stamp: 0 }
     }
 
     #[inline(always)]
@@ -47,7 +54,8 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     pub(crate) fn get(&self, index: u32) -> T {
         match self.near.get(self.position(index)) {
             Some(value) => *value,
-            None => self.stored(index).copied().unwrap_or_default(),
+            None if !self.far.may_hold(index) => T::default(),
+            None => self.get_far(index).copied().unwrap_or_default(),
         }
     }
 
@@ -65,7 +73,7 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     #[cold]
     #[inline]
     fn get_far(&self, index: u32) -> Option<&T> {
-        self.far.get(&index)
+        self.far.values().get(&index)
     }
 
     /// Stores `value`. The array grows to cover `index` only if it stays within `reach` values.
@@ -91,15 +99,15 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         }
         if index >= self.base && self.position(index) < reach {
             for covered in self.base + self.near.len() as u32..=index {
-                let moved = if self.far.is_empty() { None } else { self.far.remove(&covered) };
+                let moved = self.far.remove(covered);
                 self.near.push(moved.unwrap_or_default(), now);
             }
             Some(self.near.get_mut(self.position(index), now))
         } else if default {
-            self.far.remove(&index);
+            self.far.remove(index);
             None
         } else {
-            Some(self.far.entry(index).or_default())
+            Some(self.far.entry(index, T::default()))
         }
     }
 
@@ -119,7 +127,7 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     pub(crate) fn update<R>(
         &mut self,
         index: u32,
-        reach: usize,
+        reach: impl FnOnce() -> usize,
         now: Stamp,
         change: impl FnOnce(&mut T) -> R,
     ) -> R {
@@ -128,7 +136,7 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         }
         let mut value = self.get(index);
         let result = change(&mut value);
-        self.set(index, value, || reach, now);
+        self.set(index, value, reach, now);
         result
     }
 
@@ -159,7 +167,7 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
 
     /// Every index that may hold a value, ascending.
     pub(crate) fn indexes(&self) -> impl DoubleEndedIterator<Item = u32> + use<T> {
-        let mut far: Vec<u32> = self.far.keys().copied().collect();
+        let mut far: Vec<u32> = self.far.values().keys().copied().collect();
         far.cold_sort();
         let (below, above) = far.into_iter().partition::<Vec<_>, _>(|index| *index < self.base);
         below.into_iter().chain(self.base..self.base + self.near.len() as u32).chain(above)
@@ -195,6 +203,6 @@ impl<T: Copy> IndexMap<T> {
     }
 
     pub(crate) fn far_indexes(&self) -> impl Iterator<Item = u32> {
-        self.far.keys().copied()
+        self.far.values().keys().copied()
     }
 }

@@ -18,6 +18,7 @@ use crate::base::error::{Error, Result, TypeKind};
 use crate::base::memory::Stamp;
 use crate::base::schema::codec::Encoder;
 use crate::model::scene_records::SceneRecords;
+use crate::storage::ComponentList;
 use crate::storage::canonical::{Choice, Held, KeptData, Writer, flags};
 use crate::storage::relation::Store;
 use crate::world::World;
@@ -38,9 +39,11 @@ pub(crate) struct Baseline {
     /// What those two become if the latest scan is accepted.
     scanned: (Option<u64>, Stamp),
     pub(crate) types: TypeNumbers,
-    /// The copies of the tables, by their positions in the world. A table has none until it has had
-    /// rows.
-    tables: Vec<Option<TableCopy>>,
+    /// The copies of the tables that have rows, or had some lately. Ids are no keys for them, as
+    /// those can change.
+    tables: HashMap<ComponentList, TableCopy>,
+    /// How many scans have begun.
+    scans: u64,
     sets: Vec<Option<TableCopy>>,
     /// The copies of the links, by the number of their relation and then by their own.
     pub(crate) relations: HashMap<usize, Mirror<MirroredLink>>,
@@ -102,13 +105,13 @@ impl Baseline {
         self.seen
     }
 
-    /// The tables, and then the sparse sets.
+    /// The tables in no particular order, and then the sparse sets.
     pub(crate) fn tables(&self) -> impl Iterator<Item = &TableCopy> {
-        self.tables.iter().chain(&self.sets).flatten()
+        self.tables.values().chain(self.sets.iter().flatten())
     }
 
     fn end_scan(&mut self, keep: bool) {
-        let tables = self.tables.iter_mut().chain(&mut self.sets).flatten();
+        let tables = self.tables.values_mut().chain(self.sets.iter_mut().flatten());
         tables.for_each(|table| table.pages.end_scan(keep));
         self.relations.values_mut().for_each(|links| links.end_scan(keep));
         self.keys.end_scan(keep);

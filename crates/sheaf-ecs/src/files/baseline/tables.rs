@@ -4,17 +4,20 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Baseline, Mirror};
+use super::{Baseline, Mirror, TypeNumbers};
 use crate::base::entity::{Entity, Realm};
 use crate::base::error::Result;
 use crate::base::memory::Stamp;
 use crate::storage::Table;
-use crate::storage::canonical::{Column, Eras, Writer};
+use crate::storage::canonical::{Choice, Column, Eras, Writer};
 use crate::storage::component::ComponentInfo;
 use crate::world::World;
 
 /// The most rows in a page. Only the pages that differ are encoded a second time, row by row.
 const PAGE_ROWS: usize = 64;
+
+/// The copy of a table is dropped once this many scans in a row have found it empty.
+const EMPTY_SCANS: u64 = 4;
 
 pub(crate) struct TableCopy {
     pub(crate) is_set: bool,
@@ -23,6 +26,8 @@ pub(crate) struct TableCopy {
     /// It divides the rows of a chunk.
     pub(crate) page_rows: usize,
     pub(crate) pages: Mirror<MirroredPage>,
+    /// The number of the latest scan that found rows in its table.
+    last_scan: u64,
 }
 
 pub(crate) struct ColumnCopy {
@@ -74,39 +79,69 @@ impl MirroredPage {
 
 impl Baseline {
     pub(super) fn scan_tables(&mut self, world: &World, writer: &mut Writer<'_>) -> Result<()> {
+        let Self { tables, sets, scans, choice, with_ticks, types, seen, .. } = self;
         let storage = &world.storage();
-        self.tables.resize_with(storage.tables.len(), || None);
-        self.sets.resize_with(storage.sparse.iter(Realm::Simulated).len(), || None);
-        let tables = storage.tables.iter().zip(&mut self.tables);
-        let tables =
-            tables.filter(|(table, _)| table.realm() == Realm::Simulated).map(|pair| (pair, false));
-        let sets = storage.sparse.iter(Realm::Simulated).map(|set| set.table()).zip(&mut self.sets);
-        for ((table, copy), is_set) in tables.chain(sets.map(|pair| (pair, true))) {
-            if copy.is_none() && table.len() > 0 {
-                let is_wanted =
-                    |info: &&Arc<ComponentInfo>| !info.transient && self.choice.has(&***info);
-                let mut infos: Vec<_> = table.components().filter(is_wanted).collect();
-                if is_set && infos.is_empty() {
-                    continue;
+        *scans += 1;
+        for (id, table) in storage.occupied_tables(Realm::Simulated) {
+            let components = &storage.component_lists[id.index()];
+            let copy = match tables.get_mut(components) {
+                Some(copy) => copy,
+                None => {
+                    let copy = TableCopy::new(table, false, choice, *with_ticks, types)?;
+                    tables.entry(components.clone()).or_insert(copy)
                 }
-                infos.sort_unstable_by_key(|info| info.name());
-                let mut columns = Vec::new();
-                for info in infos {
-                    let number = self.types.component(info)?;
-                    let column = |is_ticks| ColumnCopy { number, is_ticks, info: info.clone() };
-                    columns.push(column(false));
-                    columns.extend((self.with_ticks && info.tracked).then(|| column(true)));
-                }
-                let page_rows = table.rows_per_chunk().min(PAGE_ROWS);
-                *copy = Some(TableCopy { is_set, columns, page_rows, pages: Mirror::default() });
+            };
+            copy.last_scan = *scans;
+            copy.scan(table, *seen, writer)?;
+        }
+        tables.retain(|_, copy| {
+            if copy.last_scan != *scans {
+                (0..copy.pages.end()).for_each(|gone| copy.pages.put(gone, None));
             }
-            copy.iter_mut().try_for_each(|copy| copy.scan(table, self.seen, writer))?;
+            copy.pages.end() > 0 || *scans - copy.last_scan < EMPTY_SCANS
+        });
+        if tables.len() < tables.capacity() / 8 {
+            tables.shrink_to_fit();
+        }
+
+        sets.resize_with(storage.sparse.iter(Realm::Simulated).len(), || None);
+        for (set, copy) in storage.sparse.iter(Realm::Simulated).zip(sets) {
+            if copy.is_none() && set.table().len() > 0 && is_followed(set.info(), choice) {
+                *copy = Some(TableCopy::new(set.table(), true, choice, *with_ticks, types)?);
+            }
+            copy.iter_mut().try_for_each(|copy| copy.scan(set.table(), *seen, writer))?;
         }
         Ok(())
     }
 }
 
+fn is_followed(info: &ComponentInfo, choice: &Choice) -> bool {
+    !info.transient && choice.has(info)
+}
+
 impl TableCopy {
+    /// A copy of `table` that has no rows yet.
+    fn new(
+        table: &Table,
+        is_set: bool,
+        choice: &Choice,
+        with_ticks: bool,
+        types: &mut TypeNumbers,
+    ) -> Result<Self> {
+        let mut infos: Vec<_> =
+            table.components().filter(|info| is_followed(info, choice)).collect();
+        infos.sort_unstable_by_key(|info| info.name());
+        let mut columns = Vec::new();
+        for info in infos {
+            let number = types.component(info)?;
+            let column = |is_ticks| ColumnCopy { number, is_ticks, info: info.clone() };
+            columns.push(column(false));
+            columns.extend((with_ticks && info.tracked).then(|| column(true)));
+        }
+        let page_rows = table.rows_per_chunk().min(PAGE_ROWS);
+        Ok(Self { is_set, columns, page_rows, pages: Mirror::default(), last_scan: 0 })
+    }
+
     fn scan(&mut self, table: &Table, seen: Stamp, writer: &mut Writer<'_>) -> Result<()> {
         let pages = table.len().div_ceil(self.page_rows);
         (pages..self.pages.end()).for_each(|gone| self.pages.put(gone, None));

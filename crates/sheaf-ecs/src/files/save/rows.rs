@@ -111,7 +111,7 @@ impl RowReader {
         let width: usize =
             infos.clone().map(|info| info.size() + 16 * usize::from(info.tracked)).sum();
         let id = storage.table_for(infos.map(|info| info.index()).collect());
-        let mut table = (!heading.is_set).then(|| &mut storage.tables[id.index()]);
+        let mut table = (!heading.is_set).then(|| storage.awake_table(id));
         let mut left = heading.rows;
         let mut room = 0;
         while left > 0 {

@@ -36,6 +36,8 @@ impl KnownHashes {
 pub(super) struct Blocks {
     /// The hashes of each table, indexed by the table's id.
     tables: Vec<TableHashes>,
+    /// For the slot of each large resource, the hash of its frame and the last stamp from before that.
+    pub(super) resources: Vec<Option<(u64, Stamp)>>,
     values: Encoder,
     payload: Encoder,
     scratch: Scratch,
@@ -44,7 +46,13 @@ pub(super) struct Blocks {
 impl Default for Blocks {
     fn default() -> Self {
         let [values, payload] = [Encoder::hashing(), Encoder::hashing()];
-        Self { tables: Vec::new(), values, payload, scratch: Scratch::default() }
+        Self {
+            tables: Vec::new(),
+            resources: Vec::new(),
+            values,
+            payload,
+            scratch: Scratch::default(),
+        }
     }
 }
 
@@ -66,7 +74,7 @@ impl Blocks {
         now: Stamp,
         mut send: impl FnMut(&[u8]),
     ) -> Result<()> {
-        let Self { tables, values, payload, scratch } = self;
+        let Self { tables, values, payload, scratch, .. } = self;
         tables.resize_with(tables.len().max(id.index() + 1), TableHashes::default);
         let known = &mut tables[id.index()];
         let width = 1 + columns.len();

@@ -12,6 +12,7 @@ use crate::base::sort::ColdSort;
 use crate::storage::canonical::{Column, Outline, Scratch, Selection, flags};
 use crate::storage::component::ComponentInfo;
 use crate::storage::part::Visit;
+use crate::storage::relation::{SavedLink, Store};
 use crate::system::Time;
 use crate::world::World;
 
@@ -42,16 +43,14 @@ impl World {
                 comparison.retyped.insert(info.name().to_owned());
             }
         }
-        let orders = [query_order(&sides[0]), query_order(&sides[1])];
-        let mut entities: Vec<u64> = orders.iter().flatten().map(|one| by_index(*one)).collect();
-        entities.sort_unstable();
-        entities.dedup();
-        for entity in entities.into_iter().map(from_by_index) {
+        let is_only_theirs = |entity: &Entity| self.storage().entities.find(*entity).is_none();
+        for entity in query_order(&sides[0]).chain(query_order(&sides[1]).filter(is_only_theirs)) {
             comparison.entity(entity, &sides)?;
         }
+        comparison.found.cold_sort_by_key(|one| one.entity.map(by_index));
         let mut facts = BTreeMap::<StatePlace, [Option<Value>; 2]>::new();
         for (side, outline) in sides.iter().enumerate() {
-            each_fact(outline, &mut |aspect, entity, name, value| {
+            each_fact(outline, &sides[1 - side], &mut |aspect, entity, name, value| {
                 let place = (aspect, entity.map(by_index), name.to_owned());
                 facts.entry(place).or_default()[side] = Some(value);
             })?;
@@ -62,10 +61,11 @@ impl World {
                 comparison.note(aspect, entity.map(from_by_index), &name, values);
             }
         }
+        let mut pairs = query_order(&sides[0]).zip(query_order(&sides[1])).enumerate();
         if !comparison.regrouped
-            && let Some(position) = orders[0].iter().zip(&orders[1]).position(|(a, b)| a != b)
+            && let Some((position, (ours, theirs))) = pairs.find(|(_, (a, b))| a != b)
         {
-            let sides = orders.map(|order| Some(order[position].into()));
+            let sides = [ours, theirs].map(|entity| Some(entity.into()));
             let name = String::new();
             let path = format!("[{position}]");
             comparison.found.push(Divergence {
@@ -95,8 +95,8 @@ fn from_by_index(bits: u64) -> Entity {
     Entity::new((bits >> 32) as u32, bits as u32)
 }
 
-fn query_order(outline: &Outline<'_>) -> Vec<Entity> {
-    outline.tables.iter().flat_map(|rows| rows.table.entities()).copied().collect()
+fn query_order(outline: &Outline<'_>) -> impl Iterator<Item = Entity> {
+    outline.tables.iter().flat_map(|rows| rows.table.entities()).copied()
 }
 
 /// One entity's value of a component: its column and its row.
@@ -232,15 +232,52 @@ impl Comparison {
     }
 }
 
-/// Shows all of the state but the entities' components and order.
-fn each_fact(outline: &Outline<'_>, visit: Visit<'_>) -> Result<()> {
+/// Shows the links of each source, unless the `other` world has the same.
+fn each_unshared_list(
+    (store, links): &(&Store, Vec<SavedLink>),
+    other: &Outline<'_>,
+    mut visit: impl FnMut(&[SavedLink]) -> Result<()>,
+) -> Result<()> {
+    let is_twin = |twin: &&(&Store, _)| {
+        twin.0.info.name() == store.info.name() && twin.0.info.schema() == store.info.schema()
+    };
+    let (their_store, theirs) = match other.relations.iter().find(is_twin) {
+        Some((twin, links)) => (*twin, links.as_slice()),
+        None => (*store, &[][..]),
+    };
+    let same_source = |a: &SavedLink, b: &SavedLink| a.ends[0] == b.ends[0];
+    let mut their_lists = theirs.chunk_by(same_source).peekable();
+    let mut bytes = [Encoder::hashing(), Encoder::hashing()];
+    let mut is_same = |(ours, theirs): (&SavedLink, &SavedLink)| {
+        let payloads = [store.held(ours.id), their_store.held(theirs.id)];
+        let are_encoded = payloads.iter().zip(&mut bytes).all(|(payload, out)| {
+            out.clear();
+            payload.is_none_or(|payload| payload.encode(out).is_ok())
+        });
+        (ours.ends, ours.position) == (theirs.ends, theirs.position)
+            && are_encoded
+            && bytes[0].bytes() == bytes[1].bytes()
+    };
+    for list in links.chunk_by(same_source) {
+        let index = list[0].ends[0].index();
+        while their_lists.next_if(|theirs| theirs[0].ends[0].index() < index).is_some() {}
+        let theirs = their_lists.peek().filter(|theirs| theirs.len() == list.len());
+        if !theirs.is_some_and(|theirs| list.iter().zip(*theirs).all(&mut is_same)) {
+            visit(list)?;
+        }
+    }
+    Ok(())
+}
+
+/// Shows all of the state but the entities' components and order, and the links that `other` shares.
+fn each_fact(outline: &Outline<'_>, other: &Outline<'_>, visit: Visit<'_>) -> Result<()> {
     for info in &outline.legend.components {
         visit(Aspect::Options, None, info.name(), flags::of_component(info).into());
     }
-    for (store, links) in &outline.relations {
+    for relation @ (store, _) in &outline.relations {
         let name = store.info.name();
         visit(Aspect::Options, None, name, flags::of_relation(&store.info).into());
-        for from_one in links.chunk_by(|a, b| a.ends[0] == b.ends[0]) {
+        each_unshared_list(relation, other, |from_one| {
             let mut described = Vec::new();
             for link in from_one {
                 let payload = store.held(link.id).map(|held| held.to_value()).transpose()?;
@@ -251,7 +288,8 @@ fn each_fact(outline: &Outline<'_>, visit: Visit<'_>) -> Result<()> {
                 ]));
             }
             visit(Aspect::Relation, Some(from_one[0].ends[0]), name, described.into());
-        }
+            Ok(())
+        })?;
     }
     // A world that has no clock yet runs as one with a new clock does.
     visit(Aspect::Resource, None, CLOCK, Time::default().to_value()?);

@@ -6,7 +6,7 @@ mod divergence;
 
 use std::any::TypeId;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 pub(crate) use blocks::KnownHashes;
 pub use divergence::{Aspect, Diff, Divergence};
@@ -19,10 +19,14 @@ use crate::storage::canonical::{Eras, Frame, Rows, Selection, Sink, Writer};
 use crate::system::Time;
 use crate::world::World;
 
+/// A resource whose frame is longer counts by its hash, which can be kept. It is part of the
+/// checksum's definition.
+const LARGE_RESOURCE: usize = 1024;
+
 impl World {
     /// A number that is equal for worlds in the same state, in any process and on any machine.
-    /// O(the state's bytes), less the components in tables that are known not to have been written
-    /// since the last call.
+    /// O(the state's bytes), less the components in tables and the large resources that are known not
+    /// to have been written since the last call.
     ///
     /// It covers what a save holds, except the part of [`Time`] that follows the frames and the
     /// types that have the option `no_checksum`. All NaNs count as one value. It shows accidents, but is no defence against forgery.
@@ -35,7 +39,8 @@ impl World {
         let outline = self.outline(&Selection { stand_in, ..Selection::for_peers() })?;
         let ids = &self.storage().entities.simulated;
         let now = self.storage().clock.end_stamp();
-        let mut hasher = Hasher { sum: 0, world: self, blocks: self.hashes().take(), now };
+        let mut hasher =
+            Hasher { sum: 0, world: self, blocks: self.hashes().take(), now, slot: None };
         let mut writer = Writer::new(Encoder::hashing(), &mut hasher);
         writer.world(&outline, ids.free_list(), &ids.withheld())?;
         self.hashes().put_back(hasher.blocks);
@@ -49,6 +54,8 @@ struct Hasher<'w> {
     world: &'w World,
     blocks: Box<Blocks>,
     now: Stamp,
+    /// The slot of the resource whose frame comes next.
+    slot: Option<usize>,
 }
 
 fn add_frame(sum: &mut u64, kind: Frame, payload: &[u8]) {
@@ -57,8 +64,29 @@ fn add_frame(sum: &mut u64, kind: Frame, payload: &[u8]) {
 
 impl Sink for Hasher<'_> {
     fn frame(&mut self, kind: Frame, payload: &[u8]) -> Result<()> {
-        add_frame(&mut self.sum, kind, payload);
+        let slot = self.slot.take();
+        if kind != Frame::Resource || payload.len() <= LARGE_RESOURCE {
+            add_frame(&mut self.sum, kind, payload);
+            return Ok(());
+        }
+        let hash = xxh3_64(payload);
+        add_frame(&mut self.sum, kind, &hash.to_le_bytes());
+        if let Some(slot) = slot {
+            let known = &mut self.blocks.resources;
+            known.resize(known.len().max(slot + 1), None);
+            known[slot] = Some((hash, self.now));
+        }
         Ok(())
+    }
+
+    fn knows_resource(&mut self, slot: usize) -> bool {
+        let known = self.blocks.resources.get(slot).copied().flatten();
+        let known = known.filter(|(_, seen)| !self.world.resources().is_written_at(slot, *seen));
+        match known {
+            Some((hash, _)) => add_frame(&mut self.sum, Frame::Resource, &hash.to_le_bytes()),
+            None => self.slot = Some(slot),
+        }
+        known.is_some()
     }
 
     fn takes_table(&mut self, rows: &Rows<'_>, eras: &Eras) -> Result<bool> {

@@ -47,7 +47,7 @@ impl World {
             && known.is_some_and(|numbering| self.storage().is_listed_in(numbering));
         let news = (!is_current).then(|| {
             let program = program.cloned().unwrap_or_else(|| Arc::new(Program::of(self)));
-            (self.storage().numbering(known), program)
+            (self.storage().numbering(), program)
         });
 
         let timeline = self.timeline_state();
@@ -62,12 +62,8 @@ impl World {
         let image = &mut Arc::get_mut(&mut frozen).expect("a spare has one owner").image;
 
         if let Some((numbering, program)) = news {
-            timeline.origin = Some(Arc::new(ImageOrigin {
-                family: timeline.family,
-                world: timeline.world,
-                numbering,
-                program,
-            }));
+            timeline.origin =
+                Some(Arc::new(ImageOrigin { family: timeline.family, numbering, program }));
         }
         if image.origin.as_ref().map(Arc::as_ptr) != timeline.origin.as_ref().map(Arc::as_ptr) {
             image.origin.clone_from(&timeline.origin);

@@ -24,7 +24,6 @@ pub(super) struct Image {
 pub(super) struct ImageOrigin {
     /// Shared by a world and all forks that descend from it.
     pub(super) family: u64,
-    pub(super) world: u64,
     pub(super) numbering: Numbering,
     pub(super) program: Arc<Program>,
 }

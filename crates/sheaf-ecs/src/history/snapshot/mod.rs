@@ -118,7 +118,8 @@ impl Snapshot {
     /// Fails if `set_up` does, or leaves commands unapplied.
     pub fn fork_with(&self, set_up: impl FnOnce(&mut World) -> Result<()>) -> Result<World> {
         let image = &self.frozen().image;
-        let mut world = World::around(Storage::numbered(&image.origin().numbering));
+        let storage = Storage::numbered(&image.origin().numbering, &image.state.storage);
+        let mut world = World::around(storage);
         *world.guard().timeline_mut() = Timeline::related_to(image.origin());
         world.set_event_limit(image.state.parts.systems.logs.limit());
         set_up(&mut world)?;

@@ -27,7 +27,8 @@ impl World {
         let origin = image.origin();
         let timeline =
             self.timeline().0.as_ref().filter(|timeline| timeline.family == origin.family);
-        let is_own = timeline.ok_or(Error::UnrelatedSnapshot)?.world == origin.world;
+        timeline.ok_or(Error::UnrelatedSnapshot)?;
+        let is_own = self.storage().is_numbered_by(&origin.numbering);
         self.check_whole("restore a snapshot")?;
         self.date_events();
         let (target, renumbering) =
@@ -68,7 +69,8 @@ impl World {
         self.guard().timeline_mut().0.as_deref_mut().expect("the world is related to a snapshot")
     }
 
-    /// Registers all that a related world's snapshot has, and gives it this world's numbers.
+    /// Registers all that a snapshot with other numbers has, and gives it this world's. It is of a
+    /// related world, or from before this one's tables got other ids.
     #[cold]
     fn adopt(&mut self, snapshot: &Snapshot) -> (Snapshot, Option<Renumbering>) {
         let theirs = &snapshot.frozen().image;

@@ -15,7 +15,6 @@ pub(crate) struct Timeline(pub(super) Option<Box<TimelineState>>);
 
 pub(super) struct TimelineState {
     pub(super) family: u64,
-    pub(super) world: u64,
     /// Among the states of one branch, rows of an entity that have equal ticks have equal values.
     /// Taking on the state of another branch begins a new one, as its ticks come from another clock.
     pub(super) branch: u64,
@@ -29,16 +28,8 @@ pub(super) struct TimelineState {
 
 impl TimelineState {
     pub(super) fn new(family: u64) -> Box<Self> {
-        let world = next_serial();
         let branch = next_serial();
-        Box::new(Self {
-            family,
-            world,
-            branch,
-            origin: None,
-            buffer_slot: Arc::default(),
-            baseline: None,
-        })
+        Box::new(Self { family, branch, origin: None, buffer_slot: Arc::default(), baseline: None })
     }
 
     /// Makes `snapshot` the baseline, puts the buffers away, and then raises any panic.
@@ -70,6 +61,7 @@ impl Timeline {
     pub(crate) fn forget(&mut self) {
         if let Some(timeline) = &mut self.0 {
             timeline.buffer_slot = Arc::default();
+            timeline.origin = None;
             timeline.baseline = None;
         }
     }

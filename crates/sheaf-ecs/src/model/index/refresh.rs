@@ -25,21 +25,34 @@ pub(super) struct IndexContents<K> {
     rows: HashMap<u32, Vec<(K, Entity)>>,
     /// Every write with this stamp or an earlier one is accounted for.
     seen: Stamp,
+    /// The serial of the storage, under which its tables have these ids.
+    serial: u64,
+    /// When the storage had last put tables to sleep.
+    last_sweep: u64,
 }
 
 impl<K> Default for IndexContents<K> {
     fn default() -> Self {
-        Self { entries: Arc::default(), rows: HashMap::new(), seen: 0 }
+        Self { entries: Arc::default(), rows: HashMap::new(), seen: 0, serial: 0, last_sweep: 0 }
     }
 }
 
 impl<K: IndexKey> IndexContents<K> {
     /// If user code panics, `self` is half updated and must be discarded.
     pub(super) fn refresh<C: Component>(&mut self, storage: &Storage, key: &dyn Fn(&C) -> K) {
+        if self.serial != storage.serial {
+            *self = Self { serial: storage.serial, ..Self::default() };
+        }
         let seen = std::mem::replace(&mut self.seen, storage.clock.end_stamp());
         let component = storage.components.index_of(TypeId::of::<C>());
         let mut gone = Vec::new();
         let mut new = Vec::new();
+        let has_swept = self.last_sweep != storage.last_sweep();
+        self.last_sweep = storage.last_sweep();
+        if has_swept && !Descriptor::of::<C>().is_sparse() {
+            let asleep = self.rows.extract_if(|id, _| storage.tables[*id as usize].is_asleep());
+            gone.extend(asleep.flat_map(|(_, rows)| rows));
+        }
         for (number, table) in tables_of::<C>(storage, component) {
             let rows = self.rows.entry(number).or_default();
             gone.extend(rows.drain(rows.len().min(table.len())..));
@@ -73,7 +86,7 @@ impl<K: IndexKey> IndexContents<K> {
     }
 }
 
-/// The tables that store `C`, or that of its sparse set, each with a number that stays its own.
+/// The awake tables that store `C`, or that of its sparse set, each with a number that stays its own.
 fn tables_of<C: Component>(
     storage: &Storage,
     component: ComponentIndex,

@@ -36,7 +36,7 @@ impl Storage {
 
     /// Makes room for `count` more entities in `table`, if there is memory for them.
     pub(crate) fn make_room(&mut self, table: TableId, count: usize) {
-        if self.tables[table.index()].try_reserve(count) {
+        if self.awake_table(table).try_reserve(count) {
             self.entities[self.tables[table.index()].realm()].make_room(count);
         }
     }
@@ -164,7 +164,7 @@ impl Drop for WrittenRows<'_> {
 fn grow(storage: &mut Storage, table: TableId, end: usize) -> (*const Lane, usize) {
     // Growing keeps only live rows.
     drop(WrittenRows { storage, table, end });
-    let table = &mut storage.tables[table.index()];
+    let table = storage.awake_table(table);
     table.grow();
     (table.lane(0), table.capacity())
 }
@@ -228,8 +228,8 @@ impl Sink for IntoRow<'_> {
 unsafe fn fill_supplied(storage: &mut Storage, edge: EdgeId, count: usize) {
     // SAFETY: nothing below plans an edge.
     let edge = unsafe { storage.detached_edge(edge) };
-    let table = &mut storage.tables[edge.migration.to.index()];
-    table.reserve(count);
+    storage.awake_table(edge.migration.to).reserve(count);
+    let table = &storage.tables[edge.migration.to.index()];
     storage.supplied.clear();
     let rows = table.len()..table.len() + count;
     let tick = storage.clock.now().tick;

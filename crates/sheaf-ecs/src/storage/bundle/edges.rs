@@ -78,7 +78,7 @@ struct SupplyKey {
     state: ComponentIndex,
 }
 
-/// Every edge that was planned. None is ever forgotten, so their ids stay valid.
+/// Every edge that was planned. Their ids stay valid as long as the storage keeps its serial.
 #[derive(Default)]
 pub(crate) struct Edges {
     edges: Vec<Edge>,
@@ -105,6 +105,11 @@ impl Edges {
         self.signatures.push(signature.clone());
         self.signature_ids.insert(signature, id);
         id
+    }
+
+    /// Forgets every edge, as their tables are about to get other ids.
+    pub(crate) fn forget(&mut self) {
+        *self = Self { tag_factories: std::mem::take(&mut self.tag_factories), ..Self::default() };
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {

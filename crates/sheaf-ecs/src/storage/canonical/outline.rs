@@ -6,7 +6,7 @@ use std::ops::Range;
 use hashbrown::HashSet;
 
 use super::{Choice, Column, Eras};
-use crate::base::entity::{Entity, Realm, TableId};
+use crate::base::entity::{Entity, Realm};
 use crate::base::error::{Result, TypeKind};
 use crate::base::sort::ColdSort;
 use crate::storage::component::ComponentInfo;
@@ -121,11 +121,7 @@ impl Legend<'_> {
 
 fn tables<'w>(storage: &'w Storage, selection: &Selection) -> Result<Vec<Rows<'w>>> {
     let mut all = Vec::new();
-    let mut ids: Vec<_> = (0..storage.tables.len() as u32).map(TableId).collect();
-    ids.retain(|id| storage.tables[id.index()].len() > 0);
-    ids.retain(|id| storage.tables[id.index()].realm() == Realm::Simulated);
-    ids.cold_sort_by_key(|id| storage.rank(*id));
-    for table in ids.into_iter().map(|id| &storage.tables[id.index()]) {
+    for table in storage.tables_in_order(|table| table.realm() == Realm::Simulated) {
         let runs = match selection.only {
             None => std::iter::once(0..table.len()).collect(),
             Some(_) => runs(table, 0..table.len(), selection),

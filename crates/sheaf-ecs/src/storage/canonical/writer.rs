@@ -28,6 +28,12 @@ pub(crate) trait Sink {
         Ok(false)
     }
 
+    /// Is told the slot of the resource that comes next, and says whether it can do without its
+    /// frame.
+    fn knows_resource(&mut self, _slot: usize) -> bool {
+        false
+    }
+
     /// Is shown `count` values once they are encoded.
     fn inspect(&mut self, _schema: &Schema, _count: usize, _bytes: &[u8]) -> Outcome {
         Ok(())
@@ -147,6 +153,15 @@ impl<'s> Writer<'s> {
     pub(crate) fn item(&mut self, item: &Item<'_>) -> Outcome {
         self.type_entry(&item.name, 0, item.value.schema())?;
         self.values(item.value.schema(), &[item.value])
+    }
+
+    /// Sends the frame of a resource. `slot` is given if the value is all that its slot holds.
+    pub(crate) fn resource(&mut self, item: &Item<'_>, slot: Option<usize>) -> Result<()> {
+        if slot.is_some_and(|slot| self.sink.knows_resource(slot)) {
+            return Ok(());
+        }
+        self.item(item)?;
+        self.send(Frame::Resource)
     }
 
     /// Writes as one table the rows of those that are `alike`, which have the same columns.

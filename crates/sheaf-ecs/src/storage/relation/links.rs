@@ -3,6 +3,7 @@
 //! Each link is in two rings: that of its source's links and that of its target's. Link numbers
 //! depend on what was freed when, so nothing visible follows from them.
 
+mod cycles;
 mod history;
 
 #[cfg(feature = "save")]
@@ -10,13 +11,12 @@ mod numbered;
 
 use std::mem::take;
 
-use hashbrown::HashSet;
-
 pub(super) use history::LinksImage;
 
+use self::cycles::CycleAids;
 use super::Rules;
 use crate::base::entity::Entity;
-use crate::base::memory::{HashChains, IndexMap, Stamp, StampedVec};
+use crate::base::memory::{HashChains, IndexMap, Stamp, StampedVec, reach_for};
 
 /// Which end of a link an entity is.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,6 +58,7 @@ pub(crate) struct Links {
     only_targets: IndexMap<Option<Entity>>,
     /// Finds a link by its ends, unless the relation is exclusive.
     by_ends: HashChains,
+    cycle_aids: CycleAids,
 }
 
 impl Links {
@@ -69,6 +70,7 @@ impl Links {
             rings: IndexMap::starting_at(base),
             only_targets: IndexMap::starting_at(base),
             by_ends: HashChains::default(),
+            cycle_aids: CycleAids::default(),
         }
     }
 
@@ -172,32 +174,14 @@ impl Links {
         rings.filter(|ring| ring.len != 0).map(|ring| self.end(LinkId(ring.first), Side::Source))
     }
 
-    /// Whether a link between these live entities would let `source` reach itself.
-    #[inline]
-    pub(crate) fn would_cycle(&self, source: Entity, target: Entity) -> bool {
-        source == target || (self.is_end(source, Side::Target) && self.reaches(target, source))
-    }
-
-    fn reaches(&self, from: Entity, goal: Entity) -> bool {
-        if self.rules.exclusive {
-            return std::iter::successors(Some(from), |e| self.only_target(*e)).any(|e| e == goal);
-        }
-        let mut pending = vec![from];
-        let mut seen = HashSet::new();
-        while let Some(entity) = pending.pop() {
-            if entity == goal {
-                return true;
-            }
-            pending.extend(self.neighbours(entity, Side::Source).filter(|next| seen.insert(*next)));
-        }
-        false
-    }
-
     /// Adds a link that the rules allow and that is not there yet, last in both rings. Indexes
-    /// below `reach` are worth an array entry.
+    /// below `reach` are worth an array entry, if there are enough links.
     pub(crate) fn link(&mut self, ends: [Entity; 2], reach: usize, now: Stamp) -> LinkId {
         let [source, target] = ends;
         assert!(!(self.rules.acyclic && source == target));
+        if self.rules.acyclic && !self.rules.exclusive {
+            self.make_way_for(ends);
+        }
         let link = if let Some(&link) = self.free.last() {
             self.free.truncate(self.free.len() - 1);
             link
@@ -211,7 +195,8 @@ impl Links {
         self.enter_ring(link, target, Side::Target, None, reach, now);
         self.enter_ring(link, source, Side::Source, None, reach, now);
         if self.rules.exclusive {
-            self.only_targets.set(source.index(), Some(target), || reach, now);
+            let reach = || reach_for(self.links.len(), reach);
+            self.only_targets.set(source.index(), Some(target), reach, now);
         } else {
             self.by_ends.insert((source, target), link, now);
         }
@@ -233,7 +218,7 @@ impl Links {
         mut removed: impl FnMut(LinkId),
     ) {
         const TARGET: usize = Side::Target as usize;
-        let ring = self.rings.update(target.index(), 0, now, |rings| take(&mut rings[TARGET]));
+        let ring = self.rings.update(target.index(), || 0, now, |rings| take(&mut rings[TARGET]));
         let mut link = ring.first;
         for _ in 0..ring.len {
             // Last first, so that the numbers are handed out again in their old order.
@@ -248,8 +233,8 @@ impl Links {
     fn leave_source(&mut self, link: u32, now: Stamp) {
         if self.rules.exclusive {
             let source = self.end(LinkId(link), Side::Source).index();
-            self.rings.update(source, 0, now, |rings| take(&mut rings[Side::Source as usize]));
-            self.only_targets.update(source, 0, now, take);
+            self.rings.update(source, || 0, now, |rings| take(&mut rings[Side::Source as usize]));
+            self.only_targets.update(source, || 0, now, take);
         } else {
             self.leave_ring(link, Side::Source, now);
             self.by_ends.remove(link, now);
@@ -308,6 +293,7 @@ impl Links {
         reach: usize,
         now: Stamp,
     ) {
+        let reach = || reach_for(self.links.len(), reach);
         let old = self.rings.update(owner.index(), reach, now, |rings| {
             let old = rings[side as usize];
             let leads = old.len == 0 || before == Some(LinkId(old.first));
@@ -327,13 +313,18 @@ impl Links {
         let Link { ends, previous, next } = &self.links[link as usize];
         let previous = previous[side as usize];
         let next = next[side as usize];
-        self.rings.update(ends[side as usize].index(), 0, now, |rings| {
-            let Ring { first, len } = rings[side as usize];
-            rings[side as usize] = match len {
-                1 => Ring::default(),
-                _ => Ring { first: if first == link { next } else { first }, len: len - 1 },
-            };
-        });
+        self.rings.update(
+            ends[side as usize].index(),
+            || 0,
+            now,
+            |rings| {
+                let Ring { first, len } = rings[side as usize];
+                rings[side as usize] = match len {
+                    1 => Ring::default(),
+                    _ => Ring { first: if first == link { next } else { first }, len: len - 1 },
+                };
+            },
+        );
         self.join(previous, next, side, now);
     }
 
@@ -350,6 +341,7 @@ impl Links {
         self.rings.clear(now);
         self.only_targets.clear(now);
         self.by_ends.clear();
+        self.cycle_aids = CycleAids::default();
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
@@ -358,6 +350,7 @@ impl Links {
         self.rings.shrink_to_fit();
         self.only_targets.shrink_to_fit();
         self.by_ends.shrink_to_fit();
+        self.cycle_aids = CycleAids::default();
     }
 }
 

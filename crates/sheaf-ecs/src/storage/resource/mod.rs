@@ -255,7 +255,6 @@ impl Resources {
     }
 
     /// Whether the slot may have been written, filled or emptied after `since`.
-    #[cfg(feature = "save")]
     pub(crate) fn is_written_at(&self, position: usize, since: Stamp) -> bool {
         self.slots[position].is_written(since)
     }

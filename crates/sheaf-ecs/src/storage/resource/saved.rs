@@ -6,7 +6,7 @@ use super::{Boxed, ResourceDescriptor};
 use crate::base::error::{Aspect, Result, TypeKind};
 use crate::base::sort::ColdSort;
 use crate::storage::canonical::{
-    Eras, Frame, Item, KeptData, Legend, Selection, Writer, check_distinct_names,
+    Eras, Item, KeptData, Legend, Selection, Writer, check_distinct_names,
 };
 use crate::storage::part::{Saved, Section, Visit};
 use crate::storage::{Held, Storage};
@@ -34,23 +34,24 @@ impl Saved for Resources {
         self.check_none_lent(&|info| choice.has(info))?;
         let mut all = Vec::new();
         for info in self.infos().filter(|info| !info.is_transient()) {
-            let value = match stand_in {
-                Some((replaced, value)) if *replaced == info.descriptor.type_id => *value,
-                _ => self.get_at(info.position),
+            let (value, slot) = match stand_in {
+                Some((replaced, value)) if *replaced == info.descriptor.type_id => (*value, None),
+                _ => (self.get_at(info.position), Some(info.position)),
             };
             let Some(value) = value else { continue };
             if let Some(KeptData { resources: kept }) = value.downcast_ref() {
                 let kept =
                     kept.iter().filter(|one| choice.has_named(TypeKind::Resource, &one.name));
-                all.extend(kept.map(|one| one.item()));
+                all.extend(kept.map(|one| (one.item(), None)));
             } else if choice.has(info) {
                 let data = info.descriptor.data;
                 let data = data.ok_or_else(|| TypeKind::Resource.unsavable(info.name()))?;
-                all.push(Item { name: info.name().to_owned(), value: Held::Rust(data.fns, value) });
+                let value = Held::Rust(data.fns, value);
+                all.push((Item { name: info.name().to_owned(), value }, slot));
             }
         }
-        all.cold_sort_by(|a, b| a.name.cmp(&b.name));
-        check_distinct_names(TypeKind::Resource, all.iter().map(|item| &*item.name))?;
+        all.cold_sort_by(|a, b| a.0.name.cmp(&b.0.name));
+        check_distinct_names(TypeKind::Resource, all.iter().map(|(item, _)| &*item.name))?;
         Ok(Box::new(ResourceSection(all)))
     }
 
@@ -76,20 +77,16 @@ impl Saved for Resources {
     }
 }
 
-/// The resources, sorted by name.
-struct ResourceSection<'w>(Vec<Item<'w>>);
+/// The resources, sorted by name, each with its slot if it is all that the slot holds.
+struct ResourceSection<'w>(Vec<(Item<'w>, Option<usize>)>);
 
 impl Section for ResourceSection<'_> {
     fn write(&self, _: &Legend<'_>, writer: &mut Writer<'_>) -> Result<()> {
-        for resource in &self.0 {
-            writer.item(resource)?;
-            writer.send(Frame::Resource)?;
-        }
-        Ok(())
+        self.0.iter().try_for_each(|(resource, slot)| writer.resource(resource, *slot))
     }
 
     fn facts(&self, _: &Eras, visit: Visit<'_>) -> Result<()> {
-        for resource in &self.0 {
+        for (resource, _) in &self.0 {
             visit(Aspect::Resource, None, &resource.name, resource.value.to_value()?);
         }
         Ok(())

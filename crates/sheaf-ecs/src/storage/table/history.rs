@@ -273,22 +273,27 @@ impl Storage {
     /// this storage's own, or was adopted by it, or was renumbered by it with `renumbering`.
     pub(crate) fn restore(
         &mut self,
-        images @ [target, _]: [&StorageImage; 2],
+        images @ [target, base]: [&StorageImage; 2],
         renumbering: Option<&Renumbering>,
         rewind: Rewind,
         (plan, pool): (&mut RestorePlan, &mut Pool),
         revises: Option<bool>,
         logs: &mut impl RemovalLogs,
     ) -> Stamp {
-        assert!(target.numbered_by == self.serial || target.numbered_by == self.adopted);
+        assert!(target.numbered_by == self.serial || target.numbered_by == self.adopted.0);
         self.prepare_sets(target, rewind.target);
         plan.tables.clear();
         plan.pages.clear();
         plan.clones.clear();
-        let tables = self.tables.iter_mut().enumerate();
-        for (id, table) in tables.filter(|(_, table)| table.realm() == Realm::Simulated) {
-            let images = images.map(|image| image.table(id));
-            table.prepare(TableKey::Table(id), images, rewind, (plan, pool));
+        target.tables.iter().for_each(|(id, _)| _ = self.awake_table(*id));
+        let mut target_of = target.tables_in_turn();
+        let mut base_of = base.tables_in_turn();
+        for &id in self.roster.awake() {
+            let table = &mut self.tables[id.index()];
+            if table.realm() == Realm::Simulated {
+                let images = [target_of(id), base_of(id)];
+                table.prepare(TableKey::Table(id.index()), images, rewind, (plan, pool));
+            }
         }
         for set in self.sparse.iter_mut(Realm::Simulated).filter(|set| !set.info.transient) {
             let images = images.map(|image| image.set(&set.info).0);

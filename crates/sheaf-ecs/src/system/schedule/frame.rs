@@ -187,6 +187,7 @@ impl Schedule {
     ) -> Result<()> {
         self.frame = Frame::default();
         self.check_for(world)?;
+        world.guard().age_tables();
         #[cfg(feature = "parallel")]
         let _threads = self.executor.workers.start()?.map(crate::query::Threads::enter);
         let (mut runner, plan) = Runner::new(self, world)?;

@@ -77,7 +77,8 @@ impl Guard<'_> {
         let mut all = Vec::new();
         let spares_some = realms.len() == 1 && self.storage.relations.has_transient_links();
         if self.world.watched || spares_some {
-            all.extend(self.tables().flat_map(|table| table.entities()));
+            let tables = self.storage.tables_in_order(|table| realms.contains(&table.realm()));
+            all.extend(tables.flat_map(|table| table.entities()));
         }
         let seen = all.len();
         if spares_some {

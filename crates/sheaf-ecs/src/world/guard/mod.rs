@@ -129,6 +129,12 @@ impl<'w> Guard<'w> {
         &mut self.world.storage.components
     }
 
+    /// Notes that a frame or a snapshot begins, so that tables that stay empty fall asleep.
+    #[inline]
+    pub(crate) fn age_tables(&mut self) {
+        self.world.storage.age_tables();
+    }
+
     /// Plans a change to the entities of a table.
     pub(crate) fn find_edge(&mut self, from: TableId, signature: &Signature) -> EdgeId {
         self.world.storage.find_edge(from, signature)

@@ -151,7 +151,9 @@ impl Guard<'_> {
         signature.add_state(components, state);
         let edge = storage.find_edge(TableId::EMPTY, &signature);
         let table = storage.edge(edge).migration.to;
-        storage.tables[table.index()].reserve(additional);
+        if additional > 0 {
+            storage.awake_table(table).reserve(additional);
+        }
         storage.entities[storage.tables[table.index()].realm()].make_room(additional);
     }
 

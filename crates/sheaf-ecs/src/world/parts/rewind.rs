@@ -33,6 +33,7 @@ impl Guard<'_> {
         (base, since): (&StateImage, Stamp),
         pool: &mut Pool,
     ) -> Result<()> {
+        self.age_tables();
         let capture = &mut Capture { arrays: &mut image.arrays, base: &base.arrays, since, pool };
         let storage = &self.world.storage;
         storage.capture(&mut image.storage, &base.storage, capture)?;
@@ -51,7 +52,7 @@ impl Guard<'_> {
         self.world.adopt_parts(&theirs.parts);
         let storage = &mut self.world.storage;
         storage.relations.adopt(&theirs.relations);
-        let renumbering = storage.adopt(numbering)?;
+        let renumbering = storage.adopt(numbering, &theirs.storage)?;
         let mut image = theirs.clone();
         storage.renumber((&mut image.storage, &mut image.arrays), numbering, &renumbering);
         image.parts.renumber(&renumbering);

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::{States, WhileCovered};
-use crate::base::entity::Entity;
+use crate::base::entity::{Entity, Realm};
 use crate::storage::bundle::Insert;
 use crate::storage::component::{ComponentIndex, Descriptor, Disabled, Registry};
 use crate::world::{Guard, Unannounced, World};
@@ -157,7 +157,7 @@ impl Guard<'_> {
             states.covered_transients.extract_if(.., |_, state| !is_covered(*state)).collect();
         resumed.into_iter().for_each(|(entity, state)| self.uncover(entity, state));
         if self.states.covers_any() {
-            let tables = self.storage.tables.iter().filter(|table| table.realm().is_transient());
+            let tables = self.storage.occupied_tables(Realm::Transient).map(|(_, table)| table);
             for entity in tables.flat_map(|table| table.entities()).copied().collect::<Vec<_>>() {
                 self.covering(entity).into_iter().for_each(|covering| self.cover(entity, covering));
             }

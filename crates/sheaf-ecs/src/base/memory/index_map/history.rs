@@ -29,12 +29,12 @@ impl MapImage {
 
 impl<T: Copy + Send + Sync + 'static> IndexMap<T> {
     pub(crate) fn capture(&self, base: MapImage, capture: &mut Capture) -> MapImage {
-        let far = if self.far_stamp <= capture.since && capture.base.len(base.far) == self.far.len()
-        {
+        let values = self.far.values();
+        let far = if self.far_stamp <= capture.since && capture.base.len(base.far) == values.len() {
             capture.share(base.far)
         } else {
-            capture.one_page(&Element::plain::<(u32, T)>(), self.far.len(), |page| {
-                self.far.iter().for_each(|(index, value)| page.push(&(*index, *value)));
+            capture.one_page(&Element::plain::<(u32, T)>(), values.len(), |page| {
+                values.iter().for_each(|(index, value)| page.push(&(*index, *value)));
                 page.items_mut::<(u32, T)>().sort_unstable_by_key(|(index, _)| *index);
             })
         };
@@ -45,9 +45,11 @@ impl<T: Copy + Send + Sync + 'static> IndexMap<T> {
     pub(crate) fn restore(&mut self, images: [MapImage; 2], rewind: Rewind) {
         self.near.restore(images.map(|image| image.near), rewind);
         let far = images.map(|image| image.far);
-        if !rewind.is_current(far, self.far.len(), || self.far_stamp > rewind.since) {
+        if !rewind.is_current(far, self.far.values().len(), || self.far_stamp > rewind.since) {
             self.far.clear();
-            self.far.extend(rewind.target.items::<(u32, T)>(far[0]).copied());
+            for &(index, value) in rewind.target.items::<(u32, T)>(far[0]) {
+                self.far.entry(index, value);
+            }
             self.far_stamp = rewind.now;
         }
     }

@@ -1,6 +1,6 @@
 //! One relation's links in a snapshot.
 
-use super::Links;
+use super::{CycleAids, Links};
 use crate::base::memory::{ArrayId, Capture, ChainsImage, MapImage, Rewind};
 
 #[derive(Clone, Default)]
@@ -37,5 +37,6 @@ impl Links {
         self.rings.restore(images.map(|image| image.rings), rewind);
         self.only_targets.restore(images.map(|image| image.only_targets), rewind);
         self.by_ends.restore(images.map(|image| &image.by_ends), rewind);
+        self.cycle_aids = CycleAids::default();
     }
 }

@@ -22,7 +22,7 @@ impl Store {
     /// The links between `wanted` entities, by their source's index and then in its order.
     pub(crate) fn saved_links(&self, wanted: &dyn Fn(Entity) -> bool) -> Vec<SavedLink> {
         const UNKNOWN: u32 = u32::MAX;
-        let mut saved = Vec::new();
+        let mut saved = Vec::with_capacity(self.links.len());
         let mut positions = vec![UNKNOWN; self.links.numbers_end()];
         for source in self.links.all_sources().filter(|source| wanted(*source)) {
             for (id, target) in self.links_of(source, Side::Source).filter(|link| wanted(link.1)) {
