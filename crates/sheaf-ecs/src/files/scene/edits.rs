@@ -46,7 +46,7 @@ pub(super) struct ListedEntity {
 impl Edits {
     fn of(instance: &SceneInstance) -> Self {
         let mut edits = Self {
-            original: instance.scene.clone(),
+            original: instance.scene().clone(),
             members: Vec::new(),
             positions: HashMap::new(),
             namer: Namer::default(),

@@ -12,13 +12,13 @@ const CONTEXT: usize = 120;
 /// How many pairs of short names one file may have compared for its suggestions.
 const MAX_EFFORT: usize = 250_000;
 
-/// A range of bytes in a scene's text.
+/// A range of bytes in a scene's text, which is far shorter than 4 GiB.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Span(usize, usize);
+pub(super) struct Span(u32, u32);
 
 impl From<Range<usize>> for Span {
     fn from(range: Range<usize>) -> Self {
-        Self(range.start, range.end)
+        Self(range.start as u32, range.end as u32)
     }
 }
 
@@ -68,6 +68,10 @@ impl Faults {
         closest(name, &known).map(|meant| format!("did you mean `{meant}`?"))
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.found.is_empty()
+    }
+
     pub(super) fn finish(self, source: &Source) -> Result<()> {
         if self.found.is_empty() {
             return Ok(());
@@ -83,14 +87,14 @@ impl Faults {
         let mut column = 1;
         let mut reached = 0;
         let locate = |(Span(start, end), message, help): (Span, String, String)| {
-            let start = text.floor_char_boundary(start);
+            let start = text.floor_char_boundary(start as usize);
             for letter in text[reached..start].chars() {
                 (line, column) = if letter == '\n' { (line + 1, 1) } else { (line, column + 1) };
             }
             reached = start;
             let before = reach(text[..start].chars().rev());
             let after = reach(text[start..].chars());
-            let length = (text.floor_char_boundary(end).saturating_sub(start)).min(after);
+            let length = (text.floor_char_boundary(end as usize).saturating_sub(start)).min(after);
             let excerpt = text[start - before..start + after].to_owned();
             SceneProblem { message, help, line, column, excerpt, marked: before..before + length }
         };

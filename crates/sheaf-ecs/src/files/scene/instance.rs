@@ -4,10 +4,11 @@ use std::fmt;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::Scene;
+use super::additions::Additions;
 use super::edits::Edits;
-use super::plan::{Given, Tree};
+use super::plan::{Given, Room, Tree};
 use super::watch::Watch;
-use super::{Scene, write};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::model::scene_records::InstanceKey;
@@ -28,7 +29,10 @@ pub struct SceneInstance {
     pub(super) key: Option<InstanceKey>,
     /// The entities that have joined it through calls that cannot change the world.
     pub(super) unrecorded: HashSet<Entity>,
+    /// The scene, less the `additions`.
     pub(super) scene: Scene,
+    pub(super) additions: Additions,
+    pub(super) room: Room,
     /// The scene's entities, with ids in the place of placeholders.
     pub(super) tree: Tree,
     pub(super) resources: Vec<Given>,
@@ -49,7 +53,7 @@ pub struct SceneInstance {
 impl SceneInstance {
     /// The scene as it was last spawned, reloaded or written.
     pub fn scene(&self) -> &Scene {
-        &self.scene
+        self.additions.applied_to(&self.scene)
     }
 
     /// The entity with this name, such as `"picket"` or `"picket/turret"`. It may have been
@@ -185,32 +189,13 @@ impl World {
     /// not read from a file never changes.
     pub fn refresh_scene(&mut self, instance: &mut SceneInstance) -> Result<bool> {
         instance.check_world(self)?;
-        let changed = instance.watch.as_mut().and_then(|watch| watch.poll(&instance.scene));
+        let current = || instance.additions.applied_to(&instance.scene);
+        let changed = instance.watch.as_mut().and_then(|watch| watch.poll(current));
         let Some(scene) = changed.transpose()? else { return Ok(false) };
         let watch = instance.watch.take();
         let reloaded = self.reload_scene(instance, &scene);
         instance.watch = watch;
         reloaded.map(|()| true)
-    }
-
-    /// Adds an entity made from `prefab` to the instance, to its state and to its scene's text, so
-    /// that it keeps its link to the prefab when the scene is written.
-    pub fn spawn_prefab_in(
-        &mut self,
-        instance: &mut SceneInstance,
-        prefab: &str,
-    ) -> Result<Entity> {
-        instance.check_world(self)?;
-        let name = instance.edits().namer.name(prefab.rsplit('/').next());
-        let scene = write::with_instance_of(&instance.scene, &name, prefab)?;
-        let mut new =
-            self.apply_scene(&scene, Some(instance), instance.state_for_additions(self))?;
-        let root = new.tree.by_path[&*name];
-        instance.edits().add_family(&new, root);
-        new.watch = instance.watch.take();
-        new.edits = instance.edits.take();
-        *instance = new;
-        Ok(instance.ids[root])
     }
 
     /// Despawns those of the instance's entities that are alive. Its prefabs and resources stay.

@@ -4,6 +4,7 @@
 //! complete. Spawning and reloading apply the difference between two plans, and writing applies
 //! the difference between a plan and the world to the text.
 
+mod additions;
 mod apply;
 mod archetypes;
 mod edits;
@@ -12,6 +13,7 @@ mod graph;
 mod instance;
 mod json;
 mod ownership;
+mod parsed;
 mod plan;
 mod read;
 mod schema_line;
@@ -94,7 +96,7 @@ impl Scene {
 
     /// The file's contents, in its own encoding and with its own line endings.
     pub fn as_bytes(&self) -> &[u8] {
-        &self.source.bytes
+        self.source.bytes()
     }
 
     /// What the [`SceneWriter`] that made this scene left out of it. Empty for one that was read.

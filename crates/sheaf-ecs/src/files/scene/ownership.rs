@@ -72,6 +72,20 @@ impl SceneInstance {
         )
     }
 
+    /// Whether the world's state lists the instance's entities.
+    pub(super) fn has_record(&self, world: &World) -> bool {
+        self.record_in(world).is_some()
+    }
+
+    /// Lists new entities in the record that the instance has, without looking at the others.
+    pub(super) fn extend_record(&self, world: &mut World, mut added: Vec<Entity>) {
+        let Some((key, members)) = self.record_in(world) else { return };
+        added.retain(|entity| !entity.is_transient());
+        added.extend(self.unrecorded.iter().filter(|id| !id.is_transient() && world.contains(*id)));
+        let members = Arc::new(members.with(added, self.file_hash()));
+        world.guard().scene_records_mut().set_instance(key, Some(members));
+    }
+
     /// Takes in entities that the world's record lacks, from a call that cannot change the world.
     pub(super) fn adopt(&mut self, world: &World, entities: impl Iterator<Item = Entity>) {
         let members = self.record_in(world).map(|(_, members)| members);

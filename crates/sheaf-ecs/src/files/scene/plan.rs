@@ -40,6 +40,14 @@ pub(super) struct Plan {
     pub(super) references: ReferenceTexts,
     /// Each place where the file names an entity.
     pub(super) mentions: Vec<(Entity, Span)>,
+    pub(super) room: Room,
+}
+
+/// How many more entities and values a scene may expand to.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Room {
+    pub(super) entities: usize,
+    pub(super) values: usize,
 }
 
 /// The entities of a scene or of a prefab. Each comes after the one that it is a part of.
@@ -105,6 +113,16 @@ pub(super) struct PlannedLink {
     pub(super) at: Span,
     /// Links are made in this order, which keeps each search for a cycle short and siblings right.
     pub(super) turn: (usize, usize),
+}
+
+impl PlannedPart {
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.bases.names.shrink_to_fit();
+        for contents in [&mut self.contents, &mut self.inherited] {
+            contents.values.shrink_to_fit();
+            contents.links.shrink_to_fit();
+        }
+    }
 }
 
 impl PlannedLink {

@@ -3,13 +3,15 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use toml_edit::Document;
 
 use super::error::{Faults, Span};
-use super::read::TomlNode;
-use super::{MAX_BYTES, MAX_NESTING, syntax};
+use super::parsed::{self, ParsedEntry};
+use super::read::{self, TomlNode};
+use super::{MAX_BYTES, MAX_ENTITIES, MAX_NESTING, syntax};
 use crate::base::error::Result;
 use crate::files::save::file::io_error;
 
@@ -17,8 +19,10 @@ use crate::files::save::file::io_error;
 pub(super) struct Source {
     pub(super) name: String,
     pub(super) path: Option<PathBuf>,
-    pub(super) bytes: Vec<u8>,
-    pub(super) document: Document<String>,
+    text: String,
+    /// The file's contents, unless they are those of `text`.
+    bytes: Option<Vec<u8>>,
+    pub(super) entries: Arc<[ParsedEntry]>,
     has_crlf: bool,
 }
 
@@ -44,21 +48,30 @@ impl Source {
         }
         let (decoded, encoding, is_malformed) = UTF_8.decode(&bytes);
         let has_crlf = decoded.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
-        let text = decoded.replace("\r\n", "\n");
+        let mut text = decoded.replace("\r\n", "\n");
+        text.shrink_to_fit();
         if let Some(at) = text.find(if is_malformed { '\u{fffd}' } else { '\0' }) {
             let problem = format!("the file is not {} text", encoding.name());
             let help = "save it as UTF-8, or as UTF-16 with a byte-order mark";
             faults.add(Span::from(at..at), problem, help);
             return Err(faults.into_error(&name, &text));
         }
-        let document = Document::parse(text.clone())
+        let bytes = (bytes != text.as_bytes()).then_some(bytes);
+        // Parsing that many entities takes seconds. Only a multi-line string can hide a header.
+        if let Some(header) = parsed::entity_headers(&text).nth(MAX_ENTITIES)
+            && !(text.contains("'''") || text.contains("\"\"\""))
+        {
+            read::report_excess(&mut faults, MAX_ENTITIES, "entities", header.into());
+            return Err(faults.into_error(&name, &text));
+        }
+        let entries = parsed::parse(&text)
             .map_err(|first| syntax::errors(&text, first).into_error(&name, &text))?;
-        if let Some(at) = too_deep(TomlNode::root(&document), MAX_NESTING) {
+        if let Some(at) = too_deep(TomlNode::root(&entries), MAX_NESTING) {
             let problem = format!("tables and arrays are nested more than {MAX_NESTING} deep");
             faults.add(at, problem, "make entities of the inner parts, and give them a `parent`");
             return Err(faults.into_error(&name, &text));
         }
-        Ok(Self { name, path, bytes, document, has_crlf })
+        Ok(Self { name, path, text, bytes, entries: entries.into(), has_crlf })
     }
 
     pub(super) fn moved_to(&self, path: &Path) -> Self {
@@ -66,11 +79,20 @@ impl Source {
     }
 
     pub(super) fn text(&self) -> &str {
-        self.document.raw()
+        &self.text
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        self.bytes.as_deref().unwrap_or(self.text.as_bytes())
+    }
+
+    /// Parses the text with its comments and its layout, which takes some fifty times its memory.
+    pub(super) fn document(&self) -> Document<&str> {
+        Document::parse(self.text()).expect("the text was found to be TOML")
     }
 
     pub(super) fn edited(&self, text: &str) -> Result<Self> {
-        let mark = Encoding::for_bom(&self.bytes).map(|(encoding, _)| encoding);
+        let mark = Encoding::for_bom(self.bytes()).map(|(encoding, _)| encoding);
         let mut styled = String::from(if mark.is_some() { "\u{feff}" } else { "" });
         styled += &text.replace('\n', if self.has_crlf { "\r\n" } else { "\n" });
         let bytes = if mark == Some(UTF_16LE) {

@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant, SystemTime};
 
-use toml_edit::{Item, Table};
+use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64 as hash;
 
 use super::Scene;
+use super::parsed::{Parsed, ParsedEntry, ParsedForm};
 use super::source::{self, Source};
 use crate::base::error::Result;
 
@@ -72,8 +73,11 @@ impl Watch {
         self.own_updates.dedup();
     }
 
-    /// Gives the file's new scene, or its error, once. `current` is the instance's scene.
-    pub(super) fn poll(&mut self, current: &Scene) -> Option<Result<Scene>> {
+    /// Gives the file's new scene, or its error, once. `current` gives the instance's scene.
+    pub(super) fn poll<'s>(
+        &mut self,
+        current: impl FnOnce() -> &'s Scene,
+    ) -> Option<Result<Scene>> {
         let now = Instant::now();
         let stamp = FileMetadata::of(&self.path);
         if stamp != self.stamp {
@@ -103,7 +107,7 @@ impl Watch {
         Some(pending.scene)
     }
 
-    fn read(&mut self, current: &Scene) {
+    fn read<'s>(&mut self, current: impl FnOnce() -> &'s Scene) {
         let bytes = source::read(&self.path);
         let contents = bytes.as_deref().ok().map(hash);
         if std::mem::replace(&mut self.contents, contents) == contents {
@@ -115,6 +119,7 @@ impl Watch {
             self.own_updates.drain(..=seen);
             return;
         }
+        let current = current();
         if bytes.as_deref().is_ok_and(|bytes| bytes == current.as_bytes()) {
             return;
         }
@@ -163,20 +168,24 @@ impl FileMetadata {
 fn looks_cut(old: &Scene, new: &Scene) -> bool {
     // A number or a comment at the very end could go on. A bracket or a quote could not.
     let ends: &[char] = if old.text().ends_with('\n') { &['\n'] } else { &['\n', '}', ']', '"'] };
-    !new.text().ends_with(ends)
-        || !has_all_of(new.source.document.as_table(), old.source.document.as_table())
+    !new.text().ends_with(ends) || !has_all_of(&new.source.entries, &old.source.entries)
 }
 
 /// Whether `new` has every header and assignment of `old`. A value is whole if it parses.
-fn has_all_of(new: &Table, old: &Table) -> bool {
-    old.iter().all(|(name, old)| match (new.get(name), old) {
-        (Some(Item::Table(new)), Item::Table(old)) => has_all_of(new, old),
-        (Some(Item::ArrayOfTables(new)), Item::ArrayOfTables(old)) => {
-            new.len() >= old.len() && new.iter().zip(old).all(|(new, old)| has_all_of(new, old))
+fn has_all_of(new: &[ParsedEntry], old: &[ParsedEntry]) -> bool {
+    let new: HashMap<_, _> = new.iter().map(|entry| (&entry.name, &entry.value)).collect();
+    old.iter().all(|old| new.get(&old.name).is_some_and(|new| covers(new, &old.value)))
+}
+
+fn covers(new: &Parsed, old: &Parsed) -> bool {
+    match (&new.form, &old.form) {
+        (ParsedForm::Table(new), ParsedForm::Table(old)) => has_all_of(new, old),
+        (ParsedForm::Tables(new), ParsedForm::Tables(old)) => {
+            new.len() >= old.len() && new.iter().zip(old).all(|(new, old)| covers(new, old))
         }
-        (Some(Item::Value(_)), _) => true,
-        _ => false,
-    })
+        (ParsedForm::Table(_) | ParsedForm::Tables(_), _) => false,
+        _ => true,
+    }
 }
 
 /// The link in `/proc` to a descriptor that has the file open for writing. Only Linux has those,

@@ -29,18 +29,20 @@ impl Members {
     pub(crate) fn new(mut entities: Vec<Entity>, file: Option<u64>) -> Self {
         entities.sort_unstable();
         entities.dedup();
-        let mut runs = Vec::<(Entity, u8)>::new();
-        for entity in entities {
-            match runs.last_mut() {
-                Some((first, more))
-                    if *more < u8::MAX && following(*first, *more + 1) == Some(entity) =>
-                {
-                    *more += 1
-                }
-                _ => runs.push((entity, 0)),
-            }
-        }
+        let mut runs = Vec::new();
+        entities.into_iter().for_each(|entity| push(&mut runs, entity));
         Self { runs, file }
+    }
+
+    /// The same set with `added`. O(its runs, and its ids after the least new one).
+    #[cfg(feature = "scene")]
+    pub(crate) fn with(&self, mut added: Vec<Entity>, file: Option<u64>) -> Self {
+        // The runs before the first new id stay as they are, and the others are formed anew.
+        let least = added.iter().min();
+        let earlier = self.runs.partition_point(|(first, _)| least.is_none_or(|id| first < id));
+        let (kept, later) = self.runs.split_at(earlier.saturating_sub(1));
+        added.extend(Self { runs: later.to_vec(), file }.iter());
+        Self { runs: [kept, &Self::new(added, file).runs].concat(), file }
     }
 
     pub(crate) fn contains(&self, entity: Entity) -> bool {
@@ -73,6 +75,16 @@ impl Members {
             last = Some(end.ok_or_else(|| Error::damaged("a scene's entities are out of order"))?);
         }
         Ok(Self { runs, file })
+    }
+}
+
+/// Adds an id that is higher than all in `runs`.
+fn push(runs: &mut Vec<(Entity, u8)>, entity: Entity) {
+    match runs.last_mut() {
+        Some((first, more)) if *more < u8::MAX && following(*first, *more + 1) == Some(entity) => {
+            *more += 1
+        }
+        _ => runs.push((entity, 0)),
     }
 }
 

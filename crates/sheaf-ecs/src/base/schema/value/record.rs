@@ -49,6 +49,11 @@ impl Record {
     }
 
     #[cfg(feature = "scene")]
+    pub(crate) fn with_capacity(fields: usize) -> Self {
+        Self(Vec::with_capacity(fields))
+    }
+
+    #[cfg(feature = "scene")]
     pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         self.0.iter_mut().map(|(_, value)| value)
     }

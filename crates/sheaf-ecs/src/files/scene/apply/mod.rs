@@ -7,6 +7,7 @@ pub(super) use resources::resource_value;
 
 use hashbrown::HashSet;
 
+use super::additions::Additions;
 use super::error::{Faults, Span};
 use super::instance::SceneInstance;
 use super::ownership::Ownership;
@@ -48,7 +49,7 @@ impl SceneInstance {
     pub(super) fn bound(world: &World, scene: &Scene, plan: Plan, ids: Vec<Entity>) -> Self {
         let binding = plan.bind(&ids, |key| world.find(key));
         let outside = plan.outside_keys().filter_map(|(key, _)| world.find(key)).collect();
-        let Plan { entities: mut tree, mut resources, .. } = plan;
+        let Plan { entities: mut tree, mut resources, room, .. } = plan;
         let map = &mut |entity| binding.get(entity);
         for part in &mut tree.parts {
             part.contents.map_entities(map);
@@ -65,6 +66,8 @@ impl SceneInstance {
             key: None,
             unrecorded: HashSet::new(),
             scene: scene.clone(),
+            additions: Additions::default(),
+            room,
             tree,
             resources,
             ids,
@@ -72,7 +75,7 @@ impl SceneInstance {
             outside,
             stand_ins: Vec::new(),
             introduced: Vec::new(),
-            watch: Watch::of(scene),
+            watch: None,
             edits: None,
         }
     }
@@ -101,7 +104,7 @@ impl SceneInstance {
         }
     }
 
-    fn part_of(&self, entity: Entity) -> Option<&PlannedPart> {
+    pub(super) fn part_of(&self, entity: Entity) -> Option<&PlannedPart> {
         self.positions.get(&entity).map(|position| &self.tree.parts[*position])
     }
 }
@@ -117,14 +120,38 @@ impl World {
         self.guard();
         old.map_or(Ok(()), |old| old.check_world(self))?;
         let mut introduced = old.map_or(Vec::new(), |old| old.introduced.clone());
-        let (plan, mut faults) = read::resolve_without(self, scene, ReadFor::Spawn, &introduced);
+        let (plan, faults) = read::resolve_without(self, scene, ReadFor::Spawn, &introduced);
         let names = plan.prefabs.iter().map(|(name, _)| name);
         introduced.extend(names.filter(|name| self.prefab(name).is_none()).cloned());
+        let new = self.apply_plan(scene, (plan, faults), old, None, state)?;
+        Ok(SceneInstance { introduced, watch: Watch::of(scene), ..new })
+    }
+
+    /// Spawns the entities of `plan` as a part of `instance`, which has a record. The result has
+    /// those alone.
+    pub(super) fn apply_addition(
+        &mut self,
+        plan: Plan,
+        instance: &SceneInstance,
+    ) -> Result<SceneInstance> {
+        let state = instance.state_for_additions(self);
+        self.apply_plan(&instance.scene, (plan, Faults::default()), None, Some(instance), state)
+    }
+
+    /// The new entities go in the record of `joined`, if that is given.
+    fn apply_plan(
+        &mut self,
+        scene: &Scene,
+        (plan, mut faults): (Plan, Faults),
+        old: Option<&SceneInstance>,
+        joined: Option<&SceneInstance>,
+        state: Birthplace,
+    ) -> Result<SceneInstance> {
         self.check_outside(&plan, old, &mut faults);
         let ownership = old.map_or_else(Ownership::default, |old| old.ownership(self));
         let ids = self.ids_for(&plan.entities, old, &ownership);
         let prefabs = definitions(&plan, &plan.bind(&ids, |key| self.find(key)));
-        let mut new = SceneInstance { introduced, ..SceneInstance::bound(self, scene, plan, ids) };
+        let mut new = SceneInstance::bound(self, scene, plan, ids);
         old.inspect(|old| new.succeed(old));
         new.check_repeated_keys(&mut faults);
 
@@ -161,7 +188,11 @@ impl World {
         let mut new_key = None;
         self.spawn_outlines(outlines.collect(), prefabs, state.tag, |world| {
             let spawned = added.iter().map(|change| change.entity).collect();
-            new_key = new.record(world, &ownership, new.key.filter(|_| !is_all_new), spawned);
+            let known_key = new.key.filter(|_| !is_all_new);
+            match joined {
+                Some(instance) => instance.extend_record(world, spawned),
+                None => new_key = new.record(world, &ownership, known_key, spawned),
+            }
             let rekeyed = || changes.iter().filter(|change| change.changes_key());
             for entity in rekeyed().map(|change| change.entity).chain(gone.iter().copied()) {
                 _ = world.remove_key(entity);

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::node::TomlNode;
-use super::table::EntityTable;
+use super::node::{NodeForm, TomlEntry, TomlNode};
+use super::table::{EntityTable, Keyword};
 use super::{ReadFor, SceneReader};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
@@ -20,6 +20,33 @@ use crate::model::prefab::PrefabInfo;
 use crate::storage::component::check_columns;
 
 impl<'a> SceneReader<'a> {
+    /// Refuses at once the entities that are too many, or whose prefabs alone are too large, as
+    /// expanding them up to the limit takes seconds. `None` if it has.
+    pub(super) fn check_least_size(&mut self, entities: &[TomlEntry<'a>]) -> Option<()> {
+        let room = self.room;
+        let mut sizes = HashMap::new();
+        for entity in entities.iter().filter(|_| room.is_some()) {
+            self.spend(1, 0, entity.at)?;
+            let entries = entity.value.entries().unwrap_or_default();
+            let base = entries.iter().find(|entry| entry.name == Keyword::Prefab.name());
+            let Some(TomlNode { form: NodeForm::Text(name), at }) = base.map(|base| base.value)
+            else {
+                continue;
+            };
+            let (children, values) = *sizes.entry(name).or_insert_with(|| {
+                let is_known = self.prefabs.contains_key(name)
+                    || (self.world.prefab(name).is_some() && !self.hidden.contains(name));
+                let tree = if is_known { self.prefab(name, at) } else { None };
+                tree.map_or((0, 0), |tree| {
+                    (tree.parts.len() - 1, tree.parts.iter().map(cost_of_copy).sum())
+                })
+            });
+            self.spend(children, values, at)?;
+        }
+        self.room = room;
+        Some(())
+    }
+
     pub(super) fn fill(&mut self, tree: &mut Tree, part: usize, table: &EntityTable<'a>) {
         let mut has_bases = true;
         for &(name, at) in &table.bases {
@@ -168,10 +195,7 @@ impl<'a> SceneReader<'a> {
                 None => root,
             };
             positions.push(position);
-            let Contents { values, links } = &from.contents;
-            let all =
-                values.iter().map(|one| &one.value).chain(links.iter().map(|one| &one.payload));
-            self.spend(0, 1 + from.bases.names.len() + all.map(weight).sum::<usize>(), at)?;
+            self.spend(0, cost_of_copy(from), at)?;
             let mut contents = from.contents.clone();
             let mut opaque = from.opaque.clone();
             let mut rebase = |entity| self.plan.references.rebase(entity, &root_path);
@@ -201,6 +225,13 @@ impl<'a> SceneReader<'a> {
             part.inherited = part.contents.clone();
         }
     }
+}
+
+/// How many values an entity is charged for starting from a part of a prefab.
+fn cost_of_copy(part: &PlannedPart) -> usize {
+    let Contents { values, links } = &part.contents;
+    let all = values.iter().map(|one| &one.value).chain(links.iter().map(|one| &one.payload));
+    1 + part.bases.names.len() + all.map(weight).sum::<usize>()
 }
 
 /// A key that is equal for two links of one source if relating the second would replace the first.

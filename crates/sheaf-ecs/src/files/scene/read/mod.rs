@@ -18,7 +18,8 @@ pub(super) use table::{Keyword, Meaning, meaning, reserved};
 pub(super) use value::{NONE, SOME, find_field, is_newtype};
 
 use super::error::{Faults, Span};
-use super::plan::{self, Given, Plan, Tree};
+use super::instance::SceneInstance;
+use super::plan::{self, Given, Plan, Room, Tree};
 use super::types::{Catalogue, TypePlace};
 use super::{MAX_ENTITIES, MAX_VALUES, Scene, graph};
 use crate::base::entity::Entity;
@@ -61,7 +62,7 @@ struct SceneReader<'a> {
     /// How deeply the value being read nests.
     depth: usize,
     /// How many more entities and values may be made; `None` once the scene has had too many.
-    room: Option<(usize, usize)>,
+    room: Option<Room>,
 }
 
 /// The plan is only fit for use if there are no faults.
@@ -76,32 +77,72 @@ pub(super) fn resolve_without(
     purpose: ReadFor,
     hidden: &[String],
 ) -> (Plan, Faults) {
-    let mut reader = SceneReader {
-        world,
-        purpose,
-        hidden: hidden.iter().map(String::as_str).collect(),
-        registered: OnceCell::new(),
-        types: Catalogue::of(world),
-        meanings: HashMap::new(),
-        prefabs: HashMap::new(),
-        plan: Plan::default(),
-        faults: Faults::default(),
-        root: plan::ROOT,
-        needs_building: false,
-        depth: 0,
-        room: Some((MAX_ENTITIES, MAX_VALUES)),
-    };
-    let [prefabs, entities, resources] = reader.sections(TomlNode::root(&scene.source.document));
+    let mut reader = SceneReader::new(world, purpose, hidden);
+    let [prefabs, entities, resources] = reader.sections(TomlNode::root(&scene.source.entries));
     reader.read_prefabs(&prefabs);
     reader.read_entities(&entities);
     reader.read_resources(&resources);
-    if reader.room.is_some() {
-        reader.check_scene();
-    }
-    (reader.plan, reader.faults)
+    reader.finish()
+}
+
+/// The plan of one more entity of the instance's scene, called `name` and made from `prefab`, or
+/// `None` if there is any fault. Its references to other entities are not checked.
+pub(super) fn resolve_addition(
+    world: &World,
+    instance: &SceneInstance,
+    name: &str,
+    prefab: &str,
+) -> Option<Plan> {
+    let mut reader = SceneReader::new(world, ReadFor::Spawn, &instance.introduced);
+    let sections = TomlNode::root(&instance.scene.source.entries).entries()?;
+    let prefabs = sections.iter().find(|section| section.name.eq_ignore_ascii_case("prefab"));
+    reader.read_prefabs(&prefabs.and_then(|section| section.value.entries()).unwrap_or_default());
+    reader.room = reader.room.and(Some(instance.room));
+    let at = Span::default();
+    reader.spend(1, 0, at)?;
+    let mut tree = Tree::default();
+    let root = tree.add(name.into(), None, at);
+    reader.fill(&mut tree, root, &EntityTable { bases: vec![(prefab, at)], ..Default::default() });
+    reader.plan.entities = tree;
+    reader.plan.prefabs.clear();
+    reader.plan.mentions.clear();
+    let (plan, faults) = reader.finish();
+    faults.is_empty().then_some(plan)
+}
+
+/// Reports that the scene has more than `limit` of `what`.
+pub(super) fn report_excess(faults: &mut Faults, limit: usize, what: &str, at: Span) {
+    let problem = format!("the scene and its prefabs expand to more than {limit} {what}");
+    faults.add(at, problem, "split it into several scenes");
 }
 
 impl<'a> SceneReader<'a> {
+    fn new(world: &'a World, purpose: ReadFor, hidden: &'a [String]) -> Self {
+        Self {
+            world,
+            purpose,
+            hidden: hidden.iter().map(String::as_str).collect(),
+            registered: OnceCell::new(),
+            types: Catalogue::of(world),
+            meanings: HashMap::new(),
+            prefabs: HashMap::new(),
+            plan: Plan::default(),
+            faults: Faults::default(),
+            root: plan::ROOT,
+            needs_building: false,
+            depth: 0,
+            room: Some(Room { entities: MAX_ENTITIES, values: MAX_VALUES }),
+        }
+    }
+
+    fn finish(mut self) -> (Plan, Faults) {
+        if let Some(room) = self.room {
+            self.plan.room = room;
+            self.check_scene();
+        }
+        (self.plan, self.faults)
+    }
+
     fn sections(&mut self, root: TomlNode<'a>) -> [Vec<TomlEntry<'a>>; 3] {
         let mut sections = [None, None, None];
         let mut entries = root.entries().unwrap_or_default();
@@ -196,7 +237,11 @@ impl<'a> SceneReader<'a> {
     }
 
     fn read_entities(&mut self, entries: &[TomlEntry<'a>]) {
+        if self.check_least_size(entries).is_none() {
+            return;
+        }
         let mut tree = Tree::default();
+        tree.parts.reserve_exact(entries.len());
         for &TomlEntry { name, at, value } in entries {
             if name.is_empty() || name.starts_with('@') || plan::below_root(name).is_some() {
                 let help = "use a name that is not empty or `.`, and starts with no `@` or `./`";
@@ -208,6 +253,7 @@ impl<'a> SceneReader<'a> {
                 let table = self.table(value, Owner::Entity);
                 let part = tree.add(name.into(), None, at);
                 self.fill(&mut tree, part, &table);
+                tree.parts[part..].iter_mut().for_each(plan::PlannedPart::shrink_to_fit);
             }
         }
         tree.sweep();
@@ -239,14 +285,14 @@ impl<'a> SceneReader<'a> {
     /// Takes from what the scene may expand to. `None` if there is not that much left.
     fn spend(&mut self, entities: usize, values: usize, at: Span) -> Option<()> {
         let room = self.room?;
-        self.room = room.0.checked_sub(entities).zip(room.1.checked_sub(values));
-        let (limit, what) =
-            if entities > room.0 { (MAX_ENTITIES, "entities") } else { (MAX_VALUES, "values") };
-        if self.room.is_none() {
-            let problem = format!("the scene and its prefabs expand to more than {limit} {what}");
-            return self.faults.fail(at, problem, "split it into several scenes");
+        let left = room.entities.checked_sub(entities).zip(room.values.checked_sub(values));
+        self.room = left.map(|(entities, values)| Room { entities, values });
+        if entities > room.entities {
+            report_excess(&mut self.faults, MAX_ENTITIES, "entities", at);
+        } else if values > room.values {
+            report_excess(&mut self.faults, MAX_VALUES, "values", at);
         }
-        Some(())
+        self.room.map(drop)
     }
 
     fn expected<T>(

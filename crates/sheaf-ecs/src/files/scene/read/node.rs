@@ -1,8 +1,7 @@
 //! One view of a TOML value, whether it was written inline, with dots or under a header.
 
-use toml_edit::{Array, ArrayOfTables, Document, Item, TableLike, Value};
-
 use crate::files::scene::error::Span;
+use crate::files::scene::parsed::{Parsed, ParsedEntry, ParsedForm};
 
 #[derive(Clone, Copy)]
 pub(in crate::files::scene) struct TomlNode<'a> {
@@ -12,9 +11,9 @@ pub(in crate::files::scene) struct TomlNode<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum NodeForm<'a> {
-    Table(&'a dyn TableLike),
-    Array(&'a Array),
-    Tables(&'a ArrayOfTables),
+    Table(&'a [ParsedEntry]),
+    Array(&'a [Parsed]),
+    Tables(&'a [Parsed]),
     Text(&'a str),
     Integer(i64),
     Float(f64),
@@ -31,58 +30,39 @@ pub(in crate::files::scene) struct TomlEntry<'a> {
 }
 
 impl<'a> TomlNode<'a> {
-    pub(in crate::files::scene) fn root(document: &'a Document<String>) -> Self {
-        Self { form: NodeForm::Table(document.as_table()), at: Span::default() }
+    pub(in crate::files::scene) fn root(entries: &'a [ParsedEntry]) -> Self {
+        Self { form: NodeForm::Table(entries), at: Span::default() }
     }
 
-    /// `near` is for a table that is only implied.
-    fn of_item(item: &'a Item, near: Span) -> Self {
-        match item {
-            Item::Value(value) => Self::of_value(value, near),
-            Item::Table(table) => Self { form: NodeForm::Table(table), at: near },
-            Item::ArrayOfTables(tables) => Self { form: NodeForm::Tables(tables), at: near },
-            Item::None => unreachable!("a table does not list empty items"),
-        }
-    }
-
-    fn of_value(value: &'a Value, near: Span) -> Self {
-        let form = match value {
-            Value::String(text) => NodeForm::Text(text.value()),
-            Value::Integer(number) => NodeForm::Integer(*number.value()),
-            Value::Float(number) => NodeForm::Float(*number.value()),
-            Value::Boolean(flag) => NodeForm::Bool(*flag.value()),
-            Value::Datetime(_) => NodeForm::Date,
-            Value::Array(items) => NodeForm::Array(items),
-            Value::InlineTable(table) => NodeForm::Table(table),
+    fn of(parsed: &'a Parsed) -> Self {
+        let form = match &parsed.form {
+            ParsedForm::Table(entries) | ParsedForm::InlineTable(entries) => {
+                NodeForm::Table(entries)
+            }
+            ParsedForm::Array(items) => NodeForm::Array(items),
+            ParsedForm::Tables(tables) => NodeForm::Tables(tables),
+            ParsedForm::Text(text) => NodeForm::Text(text),
+            ParsedForm::Integer(number) => NodeForm::Integer(*number),
+            ParsedForm::Float(number) => NodeForm::Float(*number),
+            ParsedForm::Bool(flag) => NodeForm::Bool(*flag),
+            ParsedForm::Date => NodeForm::Date,
         };
-        Self { form, at: value.span().map_or(near, Span::from) }
+        Self { form, at: parsed.at }
     }
 
     pub(in crate::files::scene) fn entries(self) -> Option<Vec<TomlEntry<'a>>> {
-        let NodeForm::Table(table) = self.form else { return None };
-        let entry = |(name, item)| {
-            let at = table.key(name).and_then(|key| key.span()).map_or(self.at, Span::from);
-            TomlEntry { name, at, value: Self::of_item(item, at) }
+        let NodeForm::Table(entries) = self.form else { return None };
+        let entry = |entry: &'a ParsedEntry| TomlEntry {
+            name: &entry.name,
+            at: entry.at,
+            value: Self::of(&entry.value),
         };
-        Some(table.iter().map(entry).collect())
+        Some(entries.iter().map(entry).collect())
     }
 
     pub(in crate::files::scene) fn items(self) -> Option<Vec<Self>> {
-        match self.form {
-            NodeForm::Array(items) => {
-                Some(items.iter().map(|v| Self::of_value(v, self.at)).collect())
-            }
-            NodeForm::Tables(tables) => {
-                let at = |table: &toml_edit::Table| table.span().map_or(self.at, Span::from);
-                Some(
-                    tables
-                        .iter()
-                        .map(|one| Self { form: NodeForm::Table(one), at: at(one) })
-                        .collect(),
-                )
-            }
-            _ => None,
-        }
+        let (NodeForm::Array(items) | NodeForm::Tables(items)) = self.form else { return None };
+        Some(items.iter().map(Self::of).collect())
     }
 
     /// A few words on what it is.

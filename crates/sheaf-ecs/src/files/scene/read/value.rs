@@ -238,7 +238,7 @@ impl SceneReader<'_> {
                 return self.expected(node, format_args!("`{owner}`"), help);
             }
         }
-        let mut record = base.cloned().unwrap_or_default();
+        let mut record = base.cloned().unwrap_or_else(|| Record::with_capacity(fields.len()));
         for (field, given) in fields.iter().zip(given) {
             let base = record.get(field.name());
             let default = base.is_none().then(|| field.default_value().ok()).flatten();
@@ -266,7 +266,6 @@ impl SceneReader<'_> {
         variants: &[Variant<'_>],
     ) -> Option<Value> {
         let owner = slot.schema.name();
-        let empty = toml_edit::InlineTable::new();
         let (name, named_at, payload) = match (node.form, node.entries().as_deref()) {
             (NodeForm::Text(name), _) => (name, node, None),
             (_, Some([only])) => (only.name, only.key(), Some(only.value)),
@@ -289,7 +288,7 @@ impl SceneReader<'_> {
             Some(Value::Variant(name, fields)) if **name == *variant.name() => Some(fields),
             _ => None,
         };
-        let payload = payload.unwrap_or(TomlNode { form: NodeForm::Table(&empty), at: node.at });
+        let payload = payload.unwrap_or(TomlNode { form: NodeForm::Table(&[]), at: node.at });
         let fields =
             self.fields(payload, variant.name(), &variant.fields(), variant.skipped(), base)?;
         Some(Value::Variant(variant.name().into(), fields))

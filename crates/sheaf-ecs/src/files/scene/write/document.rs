@@ -95,6 +95,19 @@ pub(super) fn remove(table: &mut Item, key: &str) -> Option<Item> {
     Some(old)
 }
 
+/// Removes the entries whose keys `is_gone` picks, in one pass.
+pub(super) fn remove_all(table: &mut Item, is_gone: impl Fn(&str) -> bool) {
+    let before = entries(table).len();
+    match table {
+        Item::Table(table) => table.retain(|key, _| !is_gone(key)),
+        Item::Value(Value::InlineTable(table)) => table.retain(|key, _| !is_gone(key)),
+        _ => {}
+    }
+    if entries(table).len() < before {
+        tidy(table);
+    }
+}
+
 /// Keeps the table at `key` in the text if it has become empty, and only its entries showed it.
 pub(super) fn show(table: &mut Item, key: &str) {
     let Some(item) = entries(table).get_mut(key) else { return };

@@ -133,11 +133,13 @@ impl<'a> Editor<'a> {
         }
         let entities = section(root, "entity");
         let tree = &file.tree;
+        let is_gone = |at: &usize| file.ids[*at] == GONE && tree.parts[*at].owner.is_none();
+        document::remove_all(entities, |name| tree.by_path.get(name).is_some_and(is_gone));
         // Last first, since taking an entry out of a table moves those that follow it.
         for (position, part) in tree.parts.iter().enumerate().rev() {
             match part.owner {
                 _ if file.ids[position] != GONE => {}
-                None => _ = document::remove(entities, &part.path),
+                None => {}
                 Some(owner)
                     if file.ids[owner] == GONE || unborn.binary_search(&position).is_ok() => {}
                 Some(owner) => {

@@ -122,7 +122,7 @@ impl SceneWriter<'_> {
         let start = with_added_tables(&is_own, instance.edits())?;
         let plan = resolved(world, &start, ReadFor::Write)?;
         let (ids, unborn) = live_ids(&is_own, &plan, instance.edits());
-        let mut document = start.source.document.clone().into_mut();
+        let mut document = start.source.document().into_mut();
         let before = document.to_string();
         let has_lost = |holder: usize, key: &str| {
             let now = world.key(ids[holder]).and_then(|key| key.strip_prefix(&*start.key_prefix));
@@ -168,7 +168,7 @@ impl SceneWriter<'_> {
         let new_names: HashMap<_, _> =
             members.filter_map(|one| Some((&*one.path, one.new_name.as_deref()?))).collect();
         if !new_names.is_empty() {
-            let mut document = scene.source.document.clone().into_mut();
+            let mut document = scene.source.document().into_mut();
             Respelling::of_names(&plan, &new_names).apply(&scene, &mut document)?;
             scene = scene.edited(&document.to_string())?;
             plan = resolved(world, &scene, ReadFor::Spawn)?;
@@ -257,8 +257,7 @@ fn with_added_tables(is_own: &dyn Fn(Entity) -> bool, edits: &Edits) -> Result<S
         if !line.iter().all(is_alive) || (member.is_from_prefab && prefabs.is_empty()) {
             continue;
         }
-        let document =
-            document.get_or_insert_with(|| edits.original.source.document.clone().into_mut());
+        let document = document.get_or_insert_with(|| edits.original.source.document().into_mut());
         let mut table = section(document.as_item_mut(), "entity");
         for step in line {
             if step.owner.is_some() {
@@ -325,11 +324,13 @@ fn section<'d>(root: &'d mut Item, name: &str) -> &'d mut Item {
     subtable(root, &key, true)
 }
 
-/// The scene with one more entity, made from `prefab`.
-pub(super) fn with_instance_of(scene: &Scene, name: &str, prefab: &str) -> Result<Scene> {
-    let mut document: DocumentMut = scene.source.document.clone().into_mut();
-    let table = subtable(section(document.as_item_mut(), "entity"), name, false);
-    document::set(table, Keyword::Prefab.name(), prefab.into());
+/// The scene with more entities, each given as its name and its prefab.
+pub(super) fn with_instances(scene: &Scene, instances: &[(String, String)]) -> Result<Scene> {
+    let mut document: DocumentMut = scene.source.document().into_mut();
+    for (name, prefab) in instances {
+        let table = subtable(section(document.as_item_mut(), "entity"), name, false);
+        document::set(table, Keyword::Prefab.name(), prefab.into());
+    }
     scene.edited(&document.to_string())
 }
 

@@ -70,7 +70,7 @@ impl Respelling {
         if self.0.is_empty() {
             return Ok(());
         }
-        self.respell(scene.source.document.as_item(), document.as_item_mut())
+        self.respell(scene.source.document().as_item(), document.as_item_mut())
     }
 
     fn respell(&self, old: &Item, new: &mut Item) -> Result<()> {
