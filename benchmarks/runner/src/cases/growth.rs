@@ -80,7 +80,7 @@ pub fn scenes() -> Vec<Case> {
             .slow()
             .target(Target::at_most("sheaf", 2000.0)),
         Case::new("scene-prefabs", Work::ScenePrefabs, &[1000], Meter::Seconds)
-            .about("`spawn_prefab_in`, once for each entity of a scene")
+            .about("Adding entities to a small scene by `spawn_prefab_in`")
             .target(linear),
         Case::new("scene-update", Work::SceneUpdate, &[K10], Meter::Seconds)
             .about("Writing a scene after half its entities were despawned")

@@ -31,8 +31,8 @@ pub fn contenders() -> Vec<Contender> {
     vec![
         sheaf(Work::SceneLoad, load),
         sheaf(Work::SceneEdit, edit),
-        sheaf(Work::ScenePrefabs, |n| in_parts(n, 1, harbour, add_prefabs)),
-        tenths(Work::ScenePrefabs, |n| in_parts(n, 10, harbour, add_prefabs)),
+        sheaf(Work::ScenePrefabs, |n| in_parts(n, 1, small_harbour, add_prefabs)),
+        tenths(Work::ScenePrefabs, |n| in_parts(n, 10, small_harbour, add_prefabs)),
         sheaf(Work::SceneUpdate, |n| in_parts(n, 1, half_empty_harbour, update)),
         tenths(Work::SceneUpdate, |n| in_parts(n, 10, half_empty_harbour, update)),
         sheaf(Work::SceneTooManyEntities, |_| refuse(too_many_entities())),
@@ -87,6 +87,10 @@ fn edit(bytes: usize) -> Trial {
 
 fn harbour(n: usize) -> Level {
     spawn(&ships(|count, _| count == n))
+}
+
+fn small_harbour(n: usize) -> Level {
+    harbour(n / 100)
 }
 
 fn add_prefabs((world, instance): &mut Level, n: usize) -> usize {
