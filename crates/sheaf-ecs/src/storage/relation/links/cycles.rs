@@ -15,6 +15,9 @@ use crate::base::sort::ColdSort;
 
 /// How far apart levels start, which leaves room to put entities between them.
 const GAP: i64 = 1 << 28;
+/// How far past the other end a group is moved, in each attempt. Unrelated entities can have nearly
+/// equal levels, which leaves no room between them. A margin takes those along.
+const MARGINS: [i64; 4] = [0, GAP >> 10, GAP >> 2, GAP << 4];
 /// Levels are worked out anew before they pass this, so that no difference overflows.
 const HIGHEST: i64 = 1 << 61;
 
@@ -49,7 +52,7 @@ impl Links {
         }
         if let Some(levels) = &self.cycle_aids.levels {
             return levels.of(from) < levels.of(goal)
-                && self.smaller_group(levels, [goal, from]).is_none();
+                && self.smaller_group(levels, [goal, from], 0).is_none();
         }
         let mut pending = vec![from];
         let mut seen = HashSet::new();
@@ -70,7 +73,10 @@ impl Links {
         }
         let Some(mut levels) = self.cycle_aids.levels.take() else { return };
         let rises = levels.of(ends[0]) < levels.of(ends[1])
-            || self.smaller_group(&levels, ends).is_some_and(|group| group.shift(&mut levels));
+            || MARGINS.into_iter().any(|margin| {
+                let group = self.smaller_group(&levels, ends, margin);
+                group.is_some_and(|group| group.shift(&mut levels))
+            });
         self.cycle_aids.levels = rises.then_some(levels);
     }
 
@@ -99,10 +105,15 @@ impl Links {
 
     /// Searches in turns from both ends of a link that does not rise, and gives the group that is
     /// complete first. Gives `None` if the target reaches the source.
-    fn smaller_group(&self, levels: &Levels, [source, target]: [Entity; 2]) -> Option<Group> {
+    fn smaller_group(
+        &self,
+        levels: &Levels,
+        [source, target]: [Entity; 2],
+        margin: i64,
+    ) -> Option<Group> {
         let mut searches = [
-            GroupSearch::new(self, levels, Side::Source, [target, source]),
-            GroupSearch::new(self, levels, Side::Target, [source, target]),
+            GroupSearch::new(self, levels, Side::Source, [target, source], margin),
+            GroupSearch::new(self, levels, Side::Target, [source, target], margin),
         ];
         loop {
             for search in &mut searches {
@@ -122,22 +133,25 @@ impl Links {
 struct Group {
     sign: i64,
     members: Vec<Entity>,
-    /// The height of the far end.
+    /// The height of the far end, plus a margin.
     floor: i64,
     /// The least height among the other entities that the members lead to.
     ceiling: i64,
 }
 
 impl Group {
-    /// Spreads the members, in their order, between the floor and the ceiling. Returns false if
-    /// there is no room.
+    /// Spreads the members, in their order, between the floor and the ceiling. Returns false, and
+    /// changes nothing, if there is no room.
     fn shift(mut self, levels: &mut Levels) -> bool {
         let step = GAP.min((self.ceiling - self.floor) / (self.members.len() as i64 + 1));
+        if step <= 0 {
+            return false;
+        }
         self.members.cold_sort_by_key(|member| self.sign * levels.of(*member));
         for (member, place) in self.members.iter().zip(1..) {
             levels.0.insert(member.index(), self.sign * (self.floor + step * place));
         }
-        step > 0
+        true
     }
 }
 
@@ -159,9 +173,15 @@ enum SearchStep {
 }
 
 impl<'l> GroupSearch<'l> {
-    fn new(links: &'l Links, levels: &Levels, side: Side, [near, far]: [Entity; 2]) -> Self {
+    fn new(
+        links: &'l Links,
+        levels: &Levels,
+        side: Side,
+        [near, far]: [Entity; 2],
+        margin: i64,
+    ) -> Self {
         let sign = if side == Side::Source { 1 } else { -1 };
-        let floor = sign * levels.of(far);
+        let floor = sign * levels.of(far) + margin;
         Self {
             side,
             far_end: far,
