@@ -56,18 +56,51 @@ impl SparseSet {
         self.row(entity).is_some()
     }
 
-    /// A bit for each of up to 64 entities, set if it is a member. No branch depends on the answers.
+    /// A bit for each of up to 64 entities, set if it is a member.
     #[inline]
     pub(crate) fn members_among(&self, entities: &[Entity]) -> u64 {
+        let near = self.near_members_among(entities);
+        if self.rows.far().is_empty() { near } else { near | self.far_members_among(entities) }
+    }
+
+    /// Finds at least the members that the index's array does not cover.
+    #[inline(never)]
+    fn far_members_among(&self, entities: &[Entity]) -> u64 {
+        let far = self.rows.far();
+        let first = entities.first().map_or(0, |entity| entity.index());
+        // Entities that were spawned together tend to have consecutive indexes.
+        let stray = |(step, one): (usize, &Entity)| one.index() ^ first.wrapping_add(step as u32);
+        let strays = entities.iter().enumerate().map(stray).fold(0, |all, one| all | one);
+        let add = |bits: u64, one: &Entity| bits * 2 + u64::from(far.may_hold(one.index()));
+        let mut candidates = match strays {
+            0 => far.may_hold_from(first),
+            _ => entities.iter().rev().fold(0, add),
+        };
+        let mut members = 0;
+        while let Some(entity) = entities.get(candidates.trailing_zeros() as usize) {
+            members |= u64::from(self.contains(*entity)) << candidates.trailing_zeros();
+            candidates &= candidates - 1;
+        }
+        members
+    }
+
+    /// Finds the members that the index's array covers. No branch depends on the answers.
+    #[inline]
+    fn near_members_among(&self, entities: &[Entity]) -> u64 {
+        let rows = self.rows.near();
+        if rows.is_empty() {
+            return 0;
+        }
         #[cfg(target_arch = "x86_64")]
-        if let Some((rows, window)) = self.rows.as_array().zip(entities.as_array())
+        if let Some(window) = entities.as_array()
             && let Some(members) = super::gather::listed_among(rows, self.rows.base(), window)
         {
             return members;
         }
         let mut members = 0;
         let (eights, rest) = entities.as_chunks::<8>();
-        let bit = |entity: &Entity| u64::from(self.rows.get(entity.index()) != 0);
+        let row = |entity: &Entity| rows.get(self.rows.position(entity.index()));
+        let bit = |entity: &Entity| u64::from(row(entity).is_some_and(|row| *row != 0));
         for entity in rest.iter().rev() {
             members = members * 2 + bit(entity);
         }

@@ -34,9 +34,14 @@ fn a_set_stays_right_as_it_goes_from_rare_to_dense_and_back() {
     let mut members = BTreeSet::new();
     let mut past = Vec::new();
     let mut dice = Dice(1);
+    // Some entities go to another table, where their indexes do not follow each other.
+    ids[20_000..].iter().step_by(3).for_each(|id| world.remove::<Number>(id).unwrap());
     let check = |world: &World, members: &BTreeSet<Entity>| {
         let holders = world.query::<Entity>().filter::<With<Rare>>();
         assert_eq!(holders.iter().collect::<BTreeSet<_>>(), *members);
+        let others = world.query::<Entity>().filter::<Without<Rare>>();
+        assert_eq!(others.iter().filter(|id| !members.contains(id)).count(), others.count());
+        assert_eq!(others.count() + members.len(), ids.len());
         assert!(ids.iter().all(|id| world.has::<Rare>(id) == members.contains(id)));
     };
     for wanted in [5, 60, 20, 90, 3000, 10, 0, 40] {

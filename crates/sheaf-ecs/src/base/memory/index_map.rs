@@ -54,8 +54,7 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     pub(crate) fn get(&self, index: u32) -> T {
         match self.near.get(self.position(index)) {
             Some(value) => *value,
-            None if !self.far.may_hold(index) => T::default(),
-            None => self.get_far(index).copied().unwrap_or_default(),
+            None => self.stored(index).copied().unwrap_or_default(),
         }
     }
 
@@ -73,7 +72,7 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     #[cold]
     #[inline]
     fn get_far(&self, index: u32) -> Option<&T> {
-        self.far.values().get(&index)
+        if self.far.may_hold(index) { self.far.values().get(&index) } else { None }
     }
 
     /// Stores `value`. The array grows to cover `index` only if it stays within `reach` values.
@@ -146,11 +145,10 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         &self.near
     }
 
-    /// As [`near`](Self::near), if no other index has a value.
-    #[inline]
-    #[cfg(target_arch = "x86_64")]
-    pub(crate) fn as_array(&self) -> Option<&[T]> {
-        self.far.is_empty().then_some(&self.near)
+    /// The values of the other indexes.
+    #[inline(always)]
+    pub(crate) fn far(&self) -> &FarValues<T> {
+        &self.far
     }
 
     /// Whether nothing was set since it was last cleared.

@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 /// A hash map by entity index, behind a filter that answers most lookups of absent indexes.
-pub(super) struct FarValues<T> {
+pub(crate) struct FarValues<T> {
     values: HashMap<u32, T>,
     /// A bit for each index, modulo the number of bits, which is 0 or a power of two. That of an
     /// index with a value is set.
@@ -20,7 +20,7 @@ impl<T> Default for FarValues<T> {
 
 impl<T> FarValues<T> {
     #[inline(always)]
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.values.is_empty()
     }
 
@@ -31,9 +31,17 @@ impl<T> FarValues<T> {
 
     /// False only if `index` has no value.
     #[inline(always)]
-    pub(super) fn may_hold(&self, index: u32) -> bool {
+    pub(crate) fn may_hold(&self, index: u32) -> bool {
         let word = self.filter.get(self.word_of(index));
         word.is_some_and(|word| word >> (index % u64::BITS) & 1 != 0)
+    }
+
+    /// A bit for each of the 64 indexes from `first` on, set if it [may hold](Self::may_hold) a value.
+    #[inline]
+    pub(crate) fn may_hold_from(&self, first: u32) -> u64 {
+        let word = |index| u128::from(self.filter.get(self.word_of(index)).copied().unwrap_or(0));
+        let both = word(first.wrapping_add(u64::BITS)) << u64::BITS | word(first);
+        (both >> (first % u64::BITS)) as u64
     }
 
     #[inline(always)]
