@@ -101,7 +101,7 @@ impl World {
     /// Gives the plan's references to other entities their ids. Gives false unless all are alive.
     fn bind_to_instance(&self, plan: &mut Plan, instance: &SceneInstance) -> bool {
         let holder = |key: &str| {
-            let own = self.find(&format!("{}{key}", instance.scene.key_prefix));
+            let own = self.find(format!("{}{key}", instance.scene.key_prefix));
             let gives_key = |entity: &Entity| {
                 let stated = instance.part_of(*entity).and_then(|part| part.key.as_ref());
                 stated.is_some_and(|(stated, _)| self.key(*entity) == Some(stated))
