@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::SystemMemory;
-use super::event::{EndedRun, EventTime};
+use super::event::{Clock, EndedRun};
 use crate::base::error::Error;
 use crate::world::World;
 
 impl World {
     pub(super) fn begin_watching(&mut self) {
-        let now = EventTime::of(self.time());
-        self.guard().systems_mut().logs.date_outside_events(now);
+        let clock = Clock::of(self.time());
+        self.guard().systems_mut().logs.date_outside_events(clock);
     }
 
     /// Drops what all watchers have seen. Returns the errors of the readers that have lost items, in

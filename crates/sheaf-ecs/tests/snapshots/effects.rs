@@ -188,6 +188,62 @@ fn a_load_takes_back_unheard_events_of_later_steps_and_repeats_none() {
     }
 }
 
+#[test]
+fn a_restore_into_an_abandoned_timeline_takes_back_the_events_of_the_other() {
+    for mut game in [Game::of::<Saved>(), Game::of::<Fleeting>()] {
+        let fork = game.step(&[0]).step(&[]).world.snapshot().unwrap();
+        let abandoned = game.step(&[1]).step(&[]).step(&[]).world.snapshot().unwrap();
+        game.world.restore(&fork).unwrap();
+        game.step(&[2]).step(&[3]).world.restore(&abandoned).unwrap();
+        game.step(&[4]).world.confirm_steps(6);
+        let heard = game.listen();
+        assert_eq!(heard.at_once, [(1, 0), (6, 4)]);
+        assert_eq!(heard.confirmed, [(1, 0), (6, 4)]);
+    }
+}
+
+#[cfg(feature = "save")]
+#[test]
+fn a_load_of_an_abandoned_timeline_takes_back_the_events_of_the_other() {
+    for mut game in [Game::of::<Saved>(), Game::of::<Fleeting>()] {
+        let mut save = Vec::new();
+        game.step(&[0]).step(&[]).step(&[]).world.save(&mut save).unwrap();
+        game.back_to(1).step(&[2]).world.load(&*save).unwrap();
+        game.world.confirm_steps(3);
+        let heard = game.listen();
+        assert_eq!((heard.at_once, heard.confirmed), (vec![(1, 0)], vec![(1, 0)]));
+    }
+}
+
+#[cfg(feature = "save")]
+#[test]
+fn a_load_within_the_step_takes_back_only_what_was_sent_after_the_save() {
+    for listens_first in [false, true] {
+        let mut game = Game::of::<Saved>();
+        let mut save = Vec::new();
+        game.step(&[0]).world.send_event(Saved(2, 1));
+        game.world.save(&mut save).unwrap();
+        let mut heard = if listens_first { game.hears() } else { Vec::new() };
+        game.world.send_event(Saved(2, 2));
+        game.world.load(&*save).unwrap();
+        game.step(&[3]).world.confirm_steps(2);
+        let later = game.listen();
+        heard.extend(later.at_once);
+        assert_eq!(heard, [(1, 0), (2, 1), (2, 3)]);
+        assert_eq!(later.confirmed, heard);
+    }
+}
+
+#[cfg(feature = "save")]
+#[test]
+fn the_past_events_of_a_save_do_not_silence_a_replay() {
+    let mut game = Game::of::<Saved>();
+    let mut save = Vec::new();
+    game.step(&[0]).world.save(&mut save).unwrap();
+    game.world.load(&*save).unwrap();
+    assert_eq!(game.back_to(0).step(&[0]).hears(), [(1, 0)]);
+}
+
 #[derive(Clone, Debug)]
 enum Action {
     Step(Vec<u8>),

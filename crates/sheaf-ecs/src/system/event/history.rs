@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::log::{Jump, Log, LogDetails, LogHistory, LogImage, Sender};
-use super::{EventTime, Logs};
+use super::log::{Log, LogDetails, LogHistory, LogImage, Sender};
+use super::{Clock, Logs};
 use crate::base::entity::Entity;
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{ArrayId, Capture, Clones, Element};
@@ -20,7 +20,10 @@ pub(crate) struct LogsImage {
     removals: Vec<(ComponentIndex, LogImage)>,
     kept_removals: Vec<(Arc<str>, LogImage)>,
     details: LogDetails,
-    moment: EventTime,
+    clock: Clock,
+    /// The serial of the logs that it was taken of, and how many had been taken of them before.
+    source: u64,
+    earlier: u64,
     limit: usize,
 }
 
@@ -51,12 +54,17 @@ impl Logs {
         components: &Registry,
         to: &mut Capture,
     ) -> Result<()> {
-        let LogsImage { events, removals, kept_removals, details, moment, limit } = image;
+        let LogsImage { events, removals, kept_removals, details, clock, source, earlier, limit } =
+            image;
         events.clear();
         removals.clear();
         kept_removals.clear();
         details.clear();
-        *moment = self.now;
+        *clock = self.clock;
+        *source = self.serial;
+        let arrival = self.arrival;
+        *earlier = arrival.snapshots;
+        self.arrival.snapshots += 1;
         self.is_rolled_back = true;
         *limit = self.limit;
         for queue in &mut self.queues {
@@ -68,7 +76,7 @@ impl Logs {
             if element.is_none() && queue.progress().is_needed(queue.end()) {
                 return Err(TypeKind::Event.not_in_snapshot(origin.describe().name()));
             }
-            queue.mark(self.now.next(), Sender::Other);
+            queue.mark(self.now.next(), Sender::Other, arrival);
             events.push((origin, queue.capture(element.as_ref(), details, to)));
         }
         let entities = &const { Element::plain::<Entity>() };
@@ -93,8 +101,9 @@ impl Logs {
         clones: &mut Clones,
         storage: &mut Storage,
     ) -> bool {
-        let jump = Jump { from: self.now, to: image.moment };
-        self.now = jump.to;
+        let arrival = self.arrival;
+        let snapshot = (image.source == self.serial).then_some(image.earlier);
+        let jump = self.jump_to(image.clock, snapshot);
         let blank = LogImage::default();
         let mut moved = false;
         let mut restore = |log: &mut dyn LogHistory, saved: &LogImage| {
@@ -103,12 +112,12 @@ impl Logs {
         };
         for (origin, saved) in &image.events {
             let position = self.position_of(origin);
-            self.queues[position].prepare_jump(origin, jump.from);
+            self.queues[position].prepare_jump(origin, jump.from, arrival);
             restore(&mut *self.queues[position], saved);
         }
         for queue in &mut self.queues {
             if !image.events.iter().any(|(origin, _)| queue.holds(origin)) {
-                queue.prepare_jump(&queue.origin(catalogue), jump.from);
+                queue.prepare_jump(&queue.origin(catalogue), jump.from, arrival);
                 match queue.progress().is_transient {
                     true => queue.undo_steps(jump),
                     false => restore(&mut **queue, &blank),
@@ -156,7 +165,7 @@ impl World {
     /// Tells the logs the time, which they cannot see during a snapshot, a restore or a load.
     #[inline]
     pub(crate) fn date_events(&mut self) {
-        let now = EventTime::of(self.time());
-        self.guard().systems_mut().logs.now = now;
+        let clock = Clock::of(self.time());
+        self.guard().systems_mut().logs.set_clock(clock);
     }
 }

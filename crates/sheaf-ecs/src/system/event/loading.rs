@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::log::{Jump, SavedLog, SavedPositions};
-use super::{EventTime, Logs};
+use super::log::{SavedLog, SavedPositions};
+use super::{Clock, Logs};
 use crate::base::entity::{Entity, Realm};
 use crate::base::memory::Values;
 use crate::storage::RemovalLogs;
@@ -31,7 +31,7 @@ impl Logs {
         displaced: &mut Values,
     ) {
         for queue in &mut self.queues {
-            queue.prepare_jump(&queue.origin(catalogue), self.now);
+            queue.prepare_jump(&queue.origin(catalogue), self.now, self.arrival);
         }
         self.forgotten.clear();
         for queue in self.queues.iter_mut().filter(|queue| !queue.progress().is_transient) {
@@ -88,13 +88,13 @@ impl World {
             let logs = &mut self.guard().systems_mut().logs;
             holders.into_iter().for_each(|entity| logs.show_removal(component, entity));
         }
-        let to = EventTime::of(self.time());
+        let target = Clock::of(self.time());
         let logs = &mut self.guard().systems_mut().logs;
-        let jump = Jump { from: std::mem::replace(&mut logs.now, to), to };
+        let jump = logs.jump_to(target, None);
         for queue in &mut logs.queues {
             if !queue.progress().is_transient {
                 queue.finish_load(jump);
-            } else if jump.from != jump.to {
+            } else {
                 queue.undo_steps(jump);
                 queue.progress_mut().forget_undone();
             }

@@ -19,9 +19,11 @@ pub(super) use history::{LogDetails, LogHistory, LogImage};
 #[cfg(feature = "save")]
 pub(crate) use loading::{MAX_MISSED, SavedLog, SavedPositions};
 pub(super) use progress::{Progress, Retention};
-pub(super) use replays::{Jump, Sender};
+use replays::DateMark;
+pub(super) use replays::Sender;
 pub(super) use unread::Unread;
 
+use super::jump::{Arrival, Jump};
 use super::moment::EventTime;
 use super::options::EventOptions;
 use crate::base::memory::{LendingCell, Values};
@@ -99,9 +101,9 @@ pub(in crate::system) trait EventQueue: Describe + LogHistory {
     fn progress(&self) -> &Progress;
     fn progress_mut(&mut self) -> &mut Progress;
     /// Notes that the items since the last call were sent at `moment`.
-    fn mark(&mut self, moment: EventTime, sender: Sender);
+    fn mark(&mut self, moment: EventTime, sender: Sender, arrival: Arrival);
     /// As [`mark`](Self::mark), at the end of a step that makes the items older.
-    fn end_step(&mut self, moment: EventTime, sender: Sender);
+    fn end_step(&mut self, moment: EventTime, sender: Sender, arrival: Arrival);
     /// Lets go of what has been read, has expired or is over the limit. Says whether a reader needs
     /// [attention](ReadPosition::needs_attention).
     fn end_frame(&mut self, retention: Retention) -> bool;
@@ -133,17 +135,17 @@ impl<T: Send + Sync + 'static> EventQueue for Log<T> {
     }
 
     #[inline]
-    fn mark(&mut self, moment: EventTime, sender: Sender) {
+    fn mark(&mut self, moment: EventTime, sender: Sender, arrival: Arrival) {
         let end = self.next_number();
         if end > self.progress.marked {
             let items = self.items.get();
             let event = |index: usize| event_in(&items[index], self.loaded.is_some());
-            self.progress.mark(end, moment, sender, &event);
+            self.progress.mark(DateMark { end, moment, sender, arrival }, &event);
         }
     }
 
-    fn end_step(&mut self, moment: EventTime, sender: Sender) {
-        self.mark(moment, sender);
+    fn end_step(&mut self, moment: EventTime, sender: Sender, arrival: Arrival) {
+        self.mark(moment, sender, arrival);
         let end = self.next_number();
         self.progress.lifetime.end_step(end);
     }

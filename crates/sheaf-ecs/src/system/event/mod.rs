@@ -1,6 +1,7 @@
 //! Events and removals: what systems are told once each, whenever they next run.
 
 mod history;
+mod jump;
 #[cfg(feature = "save")]
 mod loading;
 mod log;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 
 pub(crate) use history::LogsImage;
+pub(super) use jump::Clock;
 pub(crate) use log::Absence;
 pub(crate) use moment::EventTime;
 pub use options::{EventOptions, HashProbe, LacksHash};
@@ -27,9 +29,11 @@ pub(crate) use {
     log::{MAX_MISSED, SavedLog, SavedPositions},
 };
 
+use self::jump::Arrival;
 use self::log::{EventQueue, Log};
 use crate::base::entity::Entity;
 use crate::base::memory::{TypeMap, Values};
+use crate::base::serial::next_serial;
 use crate::storage::RemovalLogs;
 use crate::storage::component::{ComponentIndex, Registry};
 use crate::storage::resource::Boxed;
@@ -53,6 +57,12 @@ pub(crate) struct Logs {
     limit: usize,
     /// The world's latest moment, as of the latest frame, snapshot, restore or load.
     now: EventTime,
+    /// The time as of the start of the latest run, or of a snapshot, a restore or a load.
+    clock: Clock,
+    /// That of the events that are sent now.
+    arrival: Arrival,
+    /// Tells this world's snapshots from those of its forks.
+    serial: u64,
     /// No rollback will undo this moment or an earlier one.
     confirmed: EventTime,
     /// Whether a watcher of events was ever prepared.
@@ -78,6 +88,9 @@ impl Default for Logs {
             kept_removals: Vec::new(),
             limit: DEFAULT_LIMIT,
             now: EventTime::default(),
+            clock: Clock::default(),
+            arrival: Arrival::default(),
+            serial: next_serial(),
             confirmed: EventTime::default(),
             is_watched: false,
             is_rolled_back: false,

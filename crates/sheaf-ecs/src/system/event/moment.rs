@@ -17,8 +17,14 @@ impl EventTime {
     /// The latest moment that has begun.
     #[inline]
     pub(crate) fn of(time: &Time) -> Self {
-        match time.steps() {
-            0 => Self { steps: 0, frames: time.frames() },
+        Self::after(time.steps(), time.frames())
+    }
+
+    /// The latest moment of a world that has begun that many steps and frames.
+    #[inline]
+    pub(super) fn after(steps: u64, frames: u64) -> Self {
+        match steps {
+            0 => Self { steps: 0, frames },
             steps => Self { steps, frames: 0 },
         }
     }

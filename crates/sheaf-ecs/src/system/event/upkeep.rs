@@ -1,7 +1,7 @@
 //! What the logs do when a step, a frame or a one-off system ends.
 
 use super::log::{EventQueue, Progress, Retention, Sender};
-use super::{DEFAULT_LIMIT, EventTime, Logs};
+use super::{Clock, DEFAULT_LIMIT, EventTime, Logs};
 use crate::system::abilities::KnownAbilities;
 
 /// The methods that end something and return a `bool` say whether a reader needs attention.
@@ -19,10 +19,17 @@ impl Logs {
 
     /// Dates the events that were sent since the simulation last ran, before systems run again.
     #[inline]
-    pub(in crate::system) fn date_outside_events(&mut self, now: EventTime) {
-        self.now = now;
+    pub(in crate::system) fn date_outside_events(&mut self, clock: Clock) {
+        self.set_clock(clock);
+        self.date_stepless_events();
+    }
+
+    #[inline]
+    fn date_stepless_events(&mut self) {
         if self.is_watched && !self.is_stepping {
-            self.queues.iter_mut().for_each(|queue| queue.mark(now.next(), Sender::Other));
+            for queue in &mut self.queues {
+                queue.mark(self.now.next(), Sender::Other, self.arrival);
+            }
         }
     }
 
@@ -32,8 +39,8 @@ impl Logs {
     pub(in crate::system) fn end_step(&mut self, now: EventTime, is_repeated: bool) {
         for queue in &mut self.queues {
             match is_repeated {
-                true => queue.mark(now, Sender::Step),
-                false => queue.end_step(now, Sender::Step),
+                true => queue.mark(now, Sender::Step, self.arrival),
+                false => queue.end_step(now, Sender::Step, self.arrival),
             }
         }
     }
@@ -43,13 +50,15 @@ impl Logs {
     pub(in crate::system) fn end_stepless_frame(&mut self, now: EventTime, has_stepped: bool) {
         let (moment, sender) =
             if has_stepped { (now.next(), Sender::Other) } else { (now, Sender::Step) };
-        self.queues.iter_mut().for_each(|queue| queue.end_step(moment, sender));
+        self.queues.iter_mut().for_each(|queue| queue.end_step(moment, sender, self.arrival));
     }
 
     /// Drops what was sent before this frame and has been read, has expired or is over the limit.
     #[inline]
     pub(in crate::system) fn end_frame(&mut self, now: EventTime) -> bool {
         self.now = now;
+        // The frame's own events precede a save that is made after it. Later ones may not.
+        self.date_stepless_events();
         let retention = self.retention();
         self.all_mut().fold(false, |attention, queue| queue.end_frame(retention) | attention)
     }

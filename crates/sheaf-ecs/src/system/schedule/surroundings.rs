@@ -1,7 +1,7 @@
 //! What a schedule sets in a world while it runs, and puts back afterwards.
 
 use crate::system::Time;
-use crate::system::event::EventTime;
+use crate::system::event::{Clock, EventTime};
 use crate::system::time::Reading;
 use crate::world::World;
 
@@ -29,12 +29,13 @@ impl Surroundings {
         let had_time = !is_presentation || world.has_resource::<Time>();
         let time = world.time_mut();
         let moment = EventTime::of(time);
+        let clock = Clock::of(time);
         let time = time.show(None);
         let was_shown =
             std::mem::replace(&mut world.guard().revisions_mut().shown, is_presentation);
         let were_transients_hidden = world.storage().visibility.hide_transients(!is_presentation);
         let logs = &mut world.guard().systems_mut().logs;
-        logs.date_outside_events(moment);
+        logs.date_outside_events(clock);
         let was_stepping = std::mem::take(&mut logs.is_stepping);
         // What was staged for the simulation must take effect at the same point, drawn or not.
         let waiting = if is_presentation {

@@ -145,8 +145,6 @@ struct Screen {
     /// The first ping that was sent since it was last drawn, and since the world last jumped.
     next_ping: u32,
     has_jumped: bool,
-    /// Whether a load has stayed within one step, so that it cannot tell which pings it undid.
-    may_hear_undone: bool,
     /// Every ping that it has heard, in any timeline.
     known_pings: BTreeSet<u32>,
 }
@@ -172,10 +170,11 @@ impl Screen {
         assert!(heard.pings.ends_with(&new_pings), "{:?} lacks {new_pings:?}", heard.pings);
         assert!(self.has_jumped || heard.pings == new_pings, "{:?} has old ones", heard.pings);
         let are_distinct = heard.pings.is_sorted_by(|a, b| a < b);
-        assert!(are_distinct || self.may_hear_undone, "{:?} repeats one", heard.pings);
+        assert!(are_distinct, "{:?} repeats one", heard.pings);
+        let were_sent = heard.pings.iter().all(|ping| *ping < expected.pings_sent);
+        assert!(were_sent, "{:?} has an undone one", heard.pings);
         self.next_ping = expected.pings_sent;
         self.has_jumped = false;
-        self.may_hear_undone = false;
     }
 }
 
@@ -195,7 +194,6 @@ impl Match {
             health: BTreeMap::new(),
             next_ping: 0,
             has_jumped: false,
-            may_hear_undone: false,
             known_pings: BTreeSet::new(),
         };
         let mut this = Self {
@@ -263,9 +261,7 @@ impl Match {
                 if let Action::Restore(_) = action {
                     client.world.restore(snapshot).unwrap();
                 } else {
-                    let before = moment_of(&client.world);
                     client.world.load(&**save).unwrap();
-                    self.screen.may_hear_undone |= moment_of(&client.world) == before;
                 }
                 server.world.load(&**save).unwrap();
                 *expected = then.clone();
@@ -287,12 +283,6 @@ impl Match {
             }
         }
     }
-}
-
-/// What events are dated by: the step, or the frame in a world that has taken no step.
-fn moment_of(world: &World) -> (u64, u64) {
-    let time = world.time();
-    (time.steps(), if time.steps() == 0 { time.frames() } else { 0 })
 }
 
 fn look(changed: Query<&Health, Changed<Health>>, mut pings: EventReader<Ping>) {

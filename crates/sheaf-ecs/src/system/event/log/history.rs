@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::progress::{FIRST_NUMBER, Progress};
-use super::replays::{DateMark, Jump, Sender};
-use super::{Absence, EventQueue, Log, ReaderKey, event_in};
+use super::replays::{DateMark, Sender};
+use super::{Absence, Arrival, EventQueue, Jump, Log, ReaderKey, event_in};
 use crate::base::memory::{ArrayId, Capture, Element, Page, Values};
 use crate::storage::resource::Boxed;
 use crate::system::event::EventTime;
@@ -68,7 +68,7 @@ pub(in crate::system) trait LogHistory {
     ) -> LogImage;
 
     /// Gets a log of events ready for a restore or a load, at the moment `now`.
-    fn prepare_jump(&mut self, origin: &Origin, now: EventTime);
+    fn prepare_jump(&mut self, origin: &Origin, now: EventTime, arrival: Arrival);
 
     /// `items` are clones of the image's. Says whether the simulation's readers are others now.
     fn restore(
@@ -109,8 +109,8 @@ impl<T: Send + Sync + 'static> LogHistory for Log<T> {
         progress.capture(items, details)
     }
 
-    fn prepare_jump(&mut self, origin: &Origin, now: EventTime) {
-        self.mark(now.next(), Sender::Other);
+    fn prepare_jump(&mut self, origin: &Origin, now: EventTime, arrival: Arrival) {
+        self.mark(now.next(), Sender::Other, arrival);
         self.progress.learn(origin);
     }
 
@@ -126,8 +126,12 @@ impl<T: Send + Sync + 'static> LogHistory for Log<T> {
         self.progress.renumber(image.floor.saturating_sub(self.end()));
         let progress = &mut self.progress;
         let items = self.items.get_mut();
-        let undone = image.floor.max(progress.first_in_reach_of(jump.from));
-        progress.undo_from(undone, &|index| event_in(&items[index], is_loaded));
+        let event = |index: usize| event_in(&items[index], is_loaded);
+        let undone = match progress.undo_before(image.floor, jump, &event) {
+            true => image.floor,
+            false => image.floor.max(progress.first_in_reach_of(jump.from)),
+        };
+        progress.undo_from(undone, &event);
 
         let kept = image.floor.saturating_sub(progress.first);
         displace(items.drain(kept as usize..), displaced);
@@ -142,14 +146,14 @@ impl<T: Send + Sync + 'static> LogHistory for Log<T> {
         let end = progress.first + items.len() as u64;
         let marks = &details.marks[image.marks.clone()];
         let event = |index: usize| event_in(&items[index], is_loaded);
-        progress.redo_from(image.floor, undone.min(end), marks, &event);
+        progress.redo_from(image.floor, undone.min(end), marks, jump.arrival, &event);
         progress.restore(image, details)
     }
 
     fn undo_steps(&mut self, jump: Jump) {
         let items = self.items.get();
         let event = |index: usize| event_in(&items[index], self.loaded.is_some());
-        self.progress.undo_after(jump.to, Some(Sender::Step), &event);
+        self.progress.undo_all(jump, &event);
     }
 
     #[cfg(feature = "save")]

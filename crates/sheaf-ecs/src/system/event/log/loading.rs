@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::history::displace;
 use super::progress::{FIRST_NUMBER, Progress};
-use super::{Absence, EventQueue, Jump, Log, ReaderKey, Retention, Sender, event_in};
+use super::{Absence, DateMark, EventQueue, Jump, Log, ReaderKey, Retention, Sender, event_in};
 use crate::base::entity::Entity;
 use crate::base::memory::Values;
 use crate::storage::resource::Boxed;
@@ -46,9 +46,16 @@ impl From<SavedLog<Entity>> for Log<Entity> {
 impl<T: Send + Sync + 'static> Log<T> {
     /// The saved events are of this log's type.
     pub(super) fn load_events(&mut self, saved: SavedLog<Boxed>, displaced: &mut Values) {
-        self.progress.load(self.end(), saved.positions);
+        let start = self.end();
+        let recent = self.progress.recent.min(start);
+        self.progress.load(start, saved.positions);
+        // The save may bring back what was sent since the last frame, and a watcher may have read it.
+        if self.progress.watchers_mut().next().is_some() {
+            self.progress.backlog = recent;
+        }
         let items = self.items.get_mut();
         let count = self.progress.release(Retention { limit: usize::MAX, rollback_from: None });
+        self.progress.backlog = start;
         displace(items.drain(..count), displaced);
         let boxes = (items as &mut dyn Any).downcast_mut::<VecDeque<Boxed>>();
         match boxes.filter(|_| self.loaded.is_some()) {
@@ -61,17 +68,25 @@ impl<T: Send + Sync + 'static> Log<T> {
 
     /// Hides from watchers the events that the load has undone, and the saved ones that are past.
     pub(super) fn show_load(&mut self, jump: Jump) {
-        let mut past = self.end();
+        let end = self.end();
+        let items = self.items.get();
+        let event = |index: usize| event_in(&items[index], self.loaded.is_some());
+        let progress = &mut self.progress;
+        progress.undo_all(jump, &event);
         if jump.from != jump.to {
-            let items = self.items.get();
-            let event = |index: usize| event_in(&items[index], self.loaded.is_some());
-            self.progress.undo_after(jump.to, None, &event);
-            self.progress.forget_undone();
-            past = self.progress.recent;
+            progress.forget_undone();
         }
-        self.progress.hide(self.progress.floor..past);
-        self.progress.mark_silently(self.progress.recent, jump.to, Sender::Other);
-        self.progress.mark_silently(self.end(), jump.to.next(), Sender::Other);
+        progress.hide(progress.floor..progress.recent);
+        let mark = |end, moment, sender| DateMark { end, moment, sender, arrival: jump.arrival };
+        if progress.recent > progress.marked {
+            progress.push_mark(mark(progress.recent, jump.to, Sender::Past));
+        }
+        // What was sent between the last frame and the save is new, unless a watcher has read it in
+        // this very step.
+        if end > progress.marked {
+            progress.mark(mark(end, jump.to.next(), Sender::Other), &event);
+        }
+        progress.forget_undone();
     }
 }
 
@@ -92,11 +107,5 @@ impl Progress {
         }));
         // Every system is prepared anew after a load, so the cursors can close ranks.
         self.slots.retain(Option::is_some);
-    }
-
-    fn mark_silently(&mut self, end: u64, moment: super::EventTime, sender: Sender) {
-        if end > self.marked {
-            self.push_mark(end, moment, sender);
-        }
     }
 }

@@ -7,6 +7,7 @@ use std::any::Any;
 use std::ops::Range;
 
 use super::progress::Progress;
+use super::{Arrival, Jump};
 use crate::system::event::moment::EventTime;
 use crate::system::event::options::Fingerprinter;
 use crate::system::saved::Origin;
@@ -21,6 +22,9 @@ pub(in crate::system) enum Sender {
     Step,
     /// Anyone else.
     Other,
+    /// The frames before a save that was loaded, at moments that it does not tell.
+    #[cfg(feature = "save")]
+    Past,
     /// Nobody, as it has turned out. The items stay in the log, hidden from the watchers.
     Undone,
 }
@@ -29,36 +33,43 @@ pub(in crate::system) enum Sender {
 #[derive(Clone, Copy)]
 pub(in crate::system) struct DateMark {
     pub(super) end: u64,
-    moment: EventTime,
-    sender: Sender,
+    pub(super) moment: EventTime,
+    pub(super) sender: Sender,
+    pub(super) arrival: Arrival,
 }
 
-/// A restore or a load, as the clock sees it.
-#[derive(Clone, Copy)]
-pub(in crate::system) struct Jump {
-    pub(in crate::system) from: EventTime,
-    pub(in crate::system) to: EventTime,
+impl DateMark {
+    /// What one of its events has in common with its echo.
+    fn key(&self, fingerprint: u64) -> (EventTime, u64) {
+        match self.sender {
+            // Watchers pass over these unread, so they must not silence what a replay sends.
+            #[cfg(feature = "save")]
+            Sender::Past => (self.moment, !fingerprint),
+            _ => (self.moment, fingerprint),
+        }
+    }
 }
 
 impl Progress {
     /// Marks the items that have no mark yet, and finds the echoes among them.
-    pub(super) fn mark(&mut self, end: u64, moment: EventTime, sender: Sender, events: Events<'_>) {
+    pub(super) fn mark(&mut self, mark: DateMark, events: Events<'_>) {
         let start = self.marked.max(self.first);
-        self.push_mark(end, moment, sender);
+        self.push_mark(mark);
         // A restore undoes no transient event that came from outside the simulation.
-        if sender == Sender::Step || !self.is_transient {
-            self.find_echoes(start..end, moment, events);
+        if mark.sender == Sender::Step || !self.is_transient {
+            self.find_echoes(start..mark.end, mark, events);
         }
     }
 
-    pub(super) fn push_mark(&mut self, end: u64, moment: EventTime, sender: Sender) {
-        self.marked = end;
-        self.marks.push_back(DateMark { end, moment, sender });
+    pub(super) fn push_mark(&mut self, mark: DateMark) {
+        self.marked = mark.end;
+        self.marks.push_back(mark);
     }
 
-    fn find_echoes(&mut self, numbers: Range<u64>, moment: EventTime, events: Events<'_>) {
+    fn find_echoes(&mut self, numbers: Range<u64>, mark: DateMark, events: Events<'_>) {
         let first = self.first;
         let fingerprinter = self.fingerprinter;
+        let moment = mark.moment;
         for watcher in self.watchers_mut() {
             let undone = &mut watcher.undone;
             while undone.first_key_value().is_some_and(|((at, _), _)| !at.is_in_reach_of(moment)) {
@@ -68,7 +79,7 @@ impl Progress {
                 continue;
             }
             for number in numbers.clone() {
-                let key = (moment, fingerprinter.fingerprint(events((number - first) as usize)));
+                let key = mark.key(fingerprinter.fingerprint(events((number - first) as usize)));
                 let Some(count) = undone.get_mut(&key) else { continue };
                 *count -= 1;
                 if *count == 0 {
@@ -102,15 +113,15 @@ impl Progress {
         }
     }
 
-    /// Has each watcher note which of `numbers`, all sent at `moment`, it has read.
-    fn note_undone(&mut self, numbers: Range<u64>, moment: EventTime, events: Events<'_>) {
+    /// Has each watcher note which of `numbers`, all of one `mark`, it has read.
+    fn note_undone(&mut self, numbers: Range<u64>, mark: DateMark, events: Events<'_>) {
         let first = self.first;
         let fingerprinter = self.fingerprinter;
         for watcher in self.watchers_mut() {
             for number in numbers.clone() {
                 if number < watcher.next() || watcher.echoes.binary_search(&number).is_ok() {
                     let fingerprint = fingerprinter.fingerprint(events((number - first) as usize));
-                    *watcher.undone.entry((moment, fingerprint)).or_default() += 1;
+                    *watcher.undone.entry(mark.key(fingerprint)).or_default() += 1;
                 }
             }
         }
@@ -126,8 +137,10 @@ impl Progress {
     pub(super) fn undo_from(&mut self, start: u64, events: Events<'_>) {
         for position in self.marks.partition_point(|mark| mark.end <= start)..self.marks.len() {
             let numbers = self.numbers_of(position);
-            let moment = self.marks[position].moment;
-            self.note_undone(numbers.start.max(start)..numbers.end, moment, events);
+            let mark = self.marks[position];
+            if mark.sender != Sender::Undone {
+                self.note_undone(numbers.start.max(start)..numbers.end, mark, events);
+            }
         }
     }
 
@@ -138,8 +151,12 @@ impl Progress {
         floor: u64,
         start: u64,
         marks: &[DateMark],
+        arrival: Arrival,
         events: Events<'_>,
     ) {
+        // Items that come back from an abandoned timeline are not in the past of what was
+        // snapshotted or saved while they were away.
+        let have_stayed = marks.last().is_none_or(|last| self.still_has(last));
         for watcher in self.watchers_mut() {
             *watcher.next.get_mut() = watcher.next().min(start);
             watcher.echoes.retain(|echo| *echo < start);
@@ -148,32 +165,74 @@ impl Progress {
         self.marks.truncate(if floor > self.first { whole + 1 } else { 0 });
         self.marks.iter_mut().skip(whole).for_each(|mark| mark.end = floor);
         self.marked = floor;
-        for mark in marks {
+        for &mark in marks {
+            let mark = if have_stayed { mark } else { DateMark { arrival, ..mark } };
             if self.marked < start {
-                self.push_mark(mark.end.min(start), mark.moment, mark.sender);
+                self.push_mark(DateMark { end: mark.end.min(start), ..mark });
             }
             if mark.end > start {
-                self.mark(mark.end, mark.moment, mark.sender, events);
+                self.mark(mark, events);
             }
         }
     }
 
-    /// Hides from the watchers the items that stay in the log although they were sent after the
-    /// moment `to`. Only those of `sender` go, if one is given.
-    pub(super) fn undo_after(&mut self, to: EventTime, sender: Option<Sender>, events: Events<'_>) {
-        for position in 0..self.marks.len() {
-            let mark = self.marks[position];
-            if mark.moment <= to {
-                continue;
-            }
-            self.marks[position].moment = to;
-            if mark.sender != Sender::Undone && sender.is_none_or(|sender| sender == mark.sender) {
-                let numbers = self.numbers_of(position);
-                self.note_undone(numbers.clone(), mark.moment, events);
-                self.hide(numbers);
-                self.marks[position].sender = Sender::Undone;
-            }
+    /// Whether the items of a snapshot's mark have been in the log ever since.
+    fn still_has(&self, mark: &DateMark) -> bool {
+        let own = self.marks.get(self.marks.partition_point(|own| own.end < mark.end));
+        own.is_some_and(|own| {
+            own.end == mark.end && own.arrival == mark.arrival && own.sender != Sender::Undone
+        })
+    }
+
+    /// Hides from the watchers the items before the number `floor` that the jump undoes, and says
+    /// whether there were any. There are none unless it leads to another timeline.
+    pub(super) fn undo_before(&mut self, floor: u64, jump: Jump, events: Events<'_>) -> bool {
+        if floor <= self.first {
+            return false;
         }
+        let end = self.marks.len().min(self.marks.partition_point(|mark| mark.end < floor) + 1);
+        let is_gone = |mark: &&DateMark| {
+            mark.sender == Sender::Undone || jump.undoes(mark.moment, mark.arrival)
+        };
+        let count = self.marks.range(..end).rev().take_while(is_gone).count();
+        let mut has_undone = false;
+        for position in end - count..end {
+            has_undone |= self.undo_mark(position, jump, events);
+        }
+        if has_undone {
+            // A watcher that joins later must not start among them either.
+            self.backlog = floor;
+        }
+        has_undone
+    }
+
+    /// Hides from the watchers the items that stay in the log although the jump undoes them.
+    pub(super) fn undo_all(&mut self, jump: Jump, events: Events<'_>) {
+        for position in 0..self.marks.len() {
+            self.undo_mark(position, jump, events);
+        }
+    }
+
+    /// Hides the items of the mark at `position` if the jump undoes them, and says whether it does.
+    #[inline]
+    fn undo_mark(&mut self, position: usize, jump: Jump, events: Events<'_>) -> bool {
+        let mark = self.marks[position];
+        let is_exempt = match mark.sender {
+            Sender::Undone => true,
+            Sender::Other => self.is_transient,
+            _ => false,
+        };
+        let is_undone = !is_exempt && jump.undoes(mark.moment, mark.arrival);
+        if is_exempt || is_undone {
+            self.marks[position].moment = mark.moment.min(jump.to);
+        }
+        if is_undone {
+            let numbers = self.numbers_of(position);
+            self.note_undone(numbers.clone(), mark, events);
+            self.hide(numbers);
+            self.marks[position].sender = Sender::Undone;
+        }
+        is_undone
     }
 
     /// Has the watchers pass over these items.
