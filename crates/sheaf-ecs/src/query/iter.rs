@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::access::QueryCursor;
 use super::kernel::dispatch;
-use super::parallel::{Pieces, site_of};
+use super::parallel::{Pieces, is_alone, site_of};
 use super::runs::{RowRun, Runs};
 use super::spans::Spans;
 use super::{Filter, Query, Term, VectorWidth};
@@ -364,6 +364,12 @@ impl<'w, Q: Term, F: Filter> Divided<'w, Q, F> {
     #[inline]
     pub(super) fn new(query: Query<'w, Q, F>) -> Self {
         Self { pieces: Pieces::new(&query.spans().into_vec(), query.scope.grain as usize), query }
+    }
+
+    /// As [`new`](Self::new), for a loop that cannot tell where its pieces end.
+    #[inline]
+    pub(super) fn by_row(query: Query<'w, Q, F>) -> Self {
+        Self::new(if is_alone() { query.grain(usize::MAX) } else { query })
     }
 
     pub(super) fn len(&self) -> usize {

@@ -47,7 +47,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// particular order. Without the `parallel` feature it runs on the calling thread.
     #[inline]
     pub fn par_for_each(&mut self, visit: impl Fn(Q::Lent<'_>) + Sync) {
-        Divided::new(self.reborrow()).run(|_| (), |(), rows| rows.lend_rows(&visit));
+        Divided::by_row(self.reborrow()).run(|_| (), |(), rows| rows.lend_rows(&visit));
     }
 
     /// As [`for_each_chunk`](Self::for_each_chunk), on threads as in
@@ -65,7 +65,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         states: &mut Vec<Mutex<S>>,
         visit: impl Fn(Q::Lent<'_>, &mut S) + Sync,
     ) {
-        let pieces = Divided::new(self.reborrow());
+        let pieces = Divided::by_row(self.reborrow());
         states.resize_with(states.len().max(pieces.len()), Mutex::default);
         pieces.run(
             |piece| states[piece].lock().unwrap_or_else(PoisonError::into_inner),

@@ -63,7 +63,7 @@ impl<'w> Pieces<'w> {
             work(piece, &self.spans[start..self.ends[piece]]);
         };
         #[cfg(feature = "parallel")]
-        if self.len() > 1 && super::Threads::available() > 1 {
+        if self.len() > 1 && !is_alone() {
             let load = super::sharing::Load { site, pieces: self.len(), rows: self.rows };
             return if self.has_grain { _ = load.share(0, &run) } else { load.share_if_slow(&run) };
         }
@@ -85,4 +85,12 @@ fn piece_size(rows: usize, chunk: usize) -> usize {
 #[inline(always)]
 pub(super) fn site_of<Body>(_: &Body) -> TypeId {
     typeid::of::<Body>()
+}
+
+/// Whether there is no other thread to share work with.
+pub(super) fn is_alone() -> bool {
+    #[cfg(feature = "parallel")]
+    return super::Threads::available() == 1;
+    #[cfg(not(feature = "parallel"))]
+    true
 }

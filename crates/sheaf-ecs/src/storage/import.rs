@@ -335,7 +335,7 @@ impl Storage {
                 // SAFETY: the id is reserved for this entity alone, and the row is filled at once with
                 // the values that the source, which has the same components, has given up.
                 unsafe {
-                    let row = self.add_row(new_id(entity), own, now).row as usize;
+                    let row = self.add_row(new_id(entity), Realm::Simulated, own, now).row as usize;
                     let table = &self.tables[own.index()];
                     for info in table.components() {
                         table.place_of(info, row).copy_from(source.place_of(info, from), info);

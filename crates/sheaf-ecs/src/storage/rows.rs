@@ -82,17 +82,18 @@ impl Storage {
     /// Gives `entity` a row in `table`, which brings it to life.
     ///
     /// # Safety
-    /// `entity` is reserved, and the caller initialises the row before anything reads or drops it.
+    /// `entity` is reserved, it and the table are of `realm`, and the caller initialises the row before anything reads or drops it.
     #[inline(always)]
     pub(crate) unsafe fn add_row(
         &mut self,
         entity: Entity,
+        realm: Realm,
         table: TableId,
         now: Stamp,
     ) -> Location {
         precondition!(self.entities.find(entity).is_none(), "the entity has no row yet");
         precondition!(
-            self.tables[table.index()].realm() == entity.realm(),
+            self.tables[table.index()].realm() == realm && entity.realm() == realm,
             "the id fits the table"
         );
         let mut rows = &mut self.tables[table.index()];
@@ -102,7 +103,7 @@ impl Storage {
         // SAFETY: there is room, and the caller initialises the row before anything reads or drops it.
         let row = unsafe { rows.push_within_capacity(entity, now) };
         let location = Location { table, row: row as u32 };
-        self.entities.of_mut(entity).place(entity, location, now);
+        self.entities[realm].place(entity, location, now);
         location
     }
 
@@ -225,11 +226,21 @@ impl Storage {
 
     #[inline(always)]
     fn end(&mut self, entity: Entity) -> bool {
+        self.end_in(Realm::Simulated, entity) || self.end_transient(entity)
+    }
+
+    #[inline(never)]
+    fn end_transient(&mut self, entity: Entity) -> bool {
+        self.end_in(Realm::Transient, entity)
+    }
+
+    #[inline(always)]
+    fn end_in(&mut self, realm: Realm, entity: Entity) -> bool {
         // An entity that takes its row is of the same table, and so of the same realm.
-        let ids = self.entities.of_mut(entity);
+        let ids = &mut self.entities[realm];
         let Some(location) = ids.find(entity) else { return false };
         let now = self.clock.now().stamp;
-        for set in self.sparse.iter_mut(entity.realm()) {
+        for set in self.sparse.iter_mut(realm) {
             set.remove(entity, Some(&mut self.displaced), now);
         }
         let table = &mut self.tables[location.table.index()];

@@ -232,13 +232,13 @@ impl SparseSets {
         Some(&mut self.sets.get_mut(*self.positions.get(component.get())? as usize)?[realm])
     }
 
-    /// The set of a type that can be inserted and removed without planning an edge.
+    /// The simulated set of a type that can be inserted and removed without planning an edge.
     #[inline(always)]
-    pub(crate) fn direct(&mut self, component: TypeId, realm: Realm) -> Option<&mut SparseSet> {
+    pub(crate) fn direct(&mut self, component: TypeId) -> Option<&mut SparseSet> {
         let position = self.direct.read(component, |number| *number).checked_sub(1)?;
         precondition!((position as usize) < self.sets.len(), "the set exists");
         // SAFETY: `allow_direct` stored the position of a set, and sets are never removed.
-        Some(&mut unsafe { self.sets.get_unchecked_mut(position as usize) }[realm])
+        Some(&mut unsafe { self.sets.get_unchecked_mut(position as usize) }.simulated)
     }
 
     /// Lets [`direct`](Self::direct) find the set of `info`, if it has one and requires nothing.

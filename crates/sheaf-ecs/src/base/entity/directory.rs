@@ -243,18 +243,24 @@ impl Directory {
     /// Brings reserved ids to life in consecutive rows.
     pub(crate) fn place_all(&mut self, entities: &[Entity], first: Location, now: Stamp) {
         self.alive += entities.len();
-        let new = entities.iter().position(|entity| self.slots.follows_array(entity.index()));
-        let new = new.filter(|start| Entity::are_consecutive(&entities[*start..]));
-        let (earlier, new) = entities.split_at(new.unwrap_or(entities.len()));
-        for (entity, row) in earlier.iter().zip(first.row..) {
+        let mut rest = entities;
+        let mut row = first.row;
+        let mut may_extend = true;
+        while let [entity, later @ ..] = rest {
             precondition!(self.slots.get(entity.index()).generation == 0, "the index is vacant");
+            // In a growing world, the rest extend the array of slots.
+            if self.slots.follows_array(entity.index())
+                && std::mem::take(&mut may_extend)
+                && Entity::are_consecutive(rest)
+            {
+                let generation = entity.generation();
+                let slot =
+                    |offset| Slot { generation, table: first.table.0, row: row + offset as u32 };
+                return self.slots.extend_array(rest.len(), slot, now);
+            }
             self.relocate(*entity, Location { row, ..first }, now);
-        }
-        // In a growing world, the rest extend the array of slots.
-        if let Some(generation) = new.first().map(|entity| entity.generation()) {
-            let row = first.row + earlier.len() as u32;
-            let slot = |offset| Slot { generation, table: first.table.0, row: row + offset as u32 };
-            self.slots.extend_array(new.len(), slot, now);
+            rest = later;
+            row += 1;
         }
     }
 

@@ -35,7 +35,11 @@ impl Entity {
     /// Whether each has the index after that of the one before, and the same generation.
     #[inline]
     pub(crate) fn are_consecutive(entities: &[Self]) -> bool {
-        // The test has no early exit, so that it is vectorised.
+        let [first, .., last] = entities else { return true };
+        if last.to_bits().wrapping_sub(first.to_bits()) != entities.len() as u64 - 1 {
+            return false;
+        }
+        // This test has no early exit, so that it is vectorised.
         let gap = |pair: &[Self]| pair[0].to_bits().wrapping_add(1) ^ pair[1].to_bits();
         entities.windows(2).fold(0, |gaps, pair| gaps | gap(pair)) == 0
     }

@@ -53,8 +53,13 @@ impl Entity {
     #[inline(always)]
     pub(super) fn successor(self) -> Option<Self> {
         let next = self.generation().wrapping_add(1);
-        let stays = next as u16 != 0 || (1..TRANSIENT_GENERATIONS.start).contains(&next);
-        stays.then(|| Self::new(self.index(), next))
+        if next as u16 == 0 {
+            std::hint::cold_path();
+            if !(1..TRANSIENT_GENERATIONS.start).contains(&next) {
+                return None;
+            }
+        }
+        Some(Self::new(self.index(), next))
     }
 }
 

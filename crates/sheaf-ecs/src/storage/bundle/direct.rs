@@ -12,11 +12,13 @@ impl Storage {
     /// Inserts `bundle`, and drops the values that it replaces.
     #[inline(always)]
     pub(crate) fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
-        let location = self.entities.locate(entity)?;
-        if let Some(component) = const { B::SHAPE.lone_sparse() } {
-            let reach = self.entities.of(entity).reach();
+        // A transient entity takes the general path, which spares this one the question of its realm.
+        if let Some(component) = const { B::SHAPE.lone_sparse() }
+            && self.entities.simulated.find(entity).is_some()
+        {
+            let reach = self.entities.simulated.reach();
             let now = self.clock.now();
-            if let Some(set) = self.sparse.direct(component.type_id, entity.realm()) {
+            if let Some(set) = self.sparse.direct(component.type_id) {
                 let displaced = &mut self.displaced;
                 B::put(bundle, &mut IntoSet { set, entity, reach, displaced, now });
                 if component.drop.is_some() {
@@ -26,6 +28,7 @@ impl Storage {
             }
             self.allow_direct(component);
         }
+        let location = self.entities.locate(entity)?;
         let values = Insert(bundle);
         let edge = values.edge(self, location.table);
         self.check_realm_stays(entity, edge)?;
@@ -38,10 +41,11 @@ impl Storage {
     /// Removes and drops the parts of `B` that the entity has.
     #[inline(always)]
     pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<()> {
-        if let Some(component) = const { B::SHAPE.lone_sparse() } {
-            self.entities.locate(entity)?;
+        if let Some(component) = const { B::SHAPE.lone_sparse() }
+            && self.entities.simulated.find(entity).is_some()
+        {
             let now = self.clock.now().stamp;
-            if let Some(set) = self.sparse.direct(component.type_id, entity.realm()) {
+            if let Some(set) = self.sparse.direct(component.type_id) {
                 // SAFETY: the set was found by this component's type.
                 unsafe { set.remove_typed(entity, component, &mut self.displaced, now) };
                 if component.drop.is_some() {

@@ -191,26 +191,52 @@ impl Storage {
     ) -> Entity {
         // SAFETY: nothing below plans an edge.
         let edge = unsafe { self.detached_edge(edge) };
-        let mut realm = Realm::Simulated;
-        if let Some(extras) = &edge.extras {
-            realm = Realm::transient_if(extras.changes_realm);
-            assert!(
-                !extras.changes_realm || id.may_be_transient(),
-                "a transient entity has a simulated id"
-            );
-            extras.make_values(self, None);
-        }
-        let now = self.clock.now();
-        let entity = id.reserve(self, realm, now.stamp).into_entity();
-        // SAFETY: the id was reserved, and the values and the extras fill every column of its row.
+        // SAFETY: the values and the extras fill every column of the row. An edge to a transient table
+        // has extras.
         unsafe {
-            let location = self.add_row(entity, edge.migration.to, now.stamp);
+            let (entity, location) = match &edge.extras {
+                None => self.new_row(id, Realm::Simulated, edge.migration.to),
+                Some(extras) => self.new_row_with(extras, id, edge.migration.to),
+            };
+            let now = self.clock.now();
             values.write(&mut Placer::new(self, &edge.targets, entity, location, now));
             if let Some(extras) = &edge.extras {
                 extras.apply(self, entity, location, &[]);
             }
+            entity
         }
-        entity
+    }
+
+    /// # Safety
+    /// `table` is of `realm`, and the caller initialises the row before anything reads or drops it.
+    #[inline(always)]
+    unsafe fn new_row(
+        &mut self,
+        id: impl NewId,
+        realm: Realm,
+        table: TableId,
+    ) -> (Entity, Location) {
+        let now = self.clock.now().stamp;
+        let entity = id.reserve(self, realm, now).into_entity();
+        // SAFETY: the id was reserved, and the caller initialises the row.
+        (entity, unsafe { self.add_row(entity, realm, table, now) })
+    }
+
+    /// As [`new_row`](Self::new_row), after running the factories of the edge to `table`.
+    #[inline(never)]
+    unsafe fn new_row_with(
+        &mut self,
+        extras: &Extras,
+        id: impl NewId,
+        table: TableId,
+    ) -> (Entity, Location) {
+        assert!(
+            !extras.changes_realm || id.may_be_transient(),
+            "a transient entity has a simulated id"
+        );
+        extras.make_values(self, None);
+        // SAFETY: a spawn changes the realm if its table is transient, and the caller initialises the row.
+        unsafe { self.new_row(id, Realm::transient_if(extras.changes_realm), table) }
     }
 
     /// Changes which components an entity has. Fails if it is not alive.

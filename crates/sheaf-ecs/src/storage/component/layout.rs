@@ -53,6 +53,22 @@ pub struct Sparse;
 #[derive(Debug)]
 pub enum SparseComponentsHaveNoSlices {}
 
+/// Points to a row of a lane. Told that this is not null, a `for` loop need not test each item for `None`.
+///
+/// # Safety
+/// The row is within the lane.
+#[inline(always)]
+unsafe fn item<C>(lane: *mut C, row: usize) -> *mut C {
+    // SAFETY: the row is within the lane, which is an allocation or dangles, and so is not null.
+    unsafe {
+        // An unoptimised build would make calls for this.
+        if cfg!(not(debug_assertions)) {
+            std::hint::assert_unchecked(!lane.is_null());
+        }
+        lane.add(row)
+    }
+}
+
 /// The items of a layout that keeps whole values in one lane.
 macro_rules! whole_values {
     () => {
@@ -82,13 +98,13 @@ macro_rules! whole_values {
         #[inline(always)]
         unsafe fn get<'w>(lanes: Self::Pointers, row: usize) -> &'w C {
             // SAFETY: the lane is an array of `C`, whose `row` nothing writes during `'w`.
-            unsafe { &*lanes[0].cast::<C>().add(row) }
+            unsafe { &*item(lanes[0].cast::<C>(), row) }
         }
 
         #[inline(always)]
         unsafe fn get_mut<'w>(lanes: Self::Pointers, row: usize) -> &'w mut C {
             // SAFETY: the lane is an array of `C`, whose `row` nothing else touches during `'w`.
-            unsafe { &mut *lanes[0].cast::<C>().add(row) }
+            unsafe { &mut *item(lanes[0].cast::<C>(), row) }
         }
     };
 }

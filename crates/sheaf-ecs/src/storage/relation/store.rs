@@ -374,11 +374,14 @@ impl RelationStores {
     /// Removes every link to or from the live `entities`. It is quickest if targets come before
     /// their sources.
     pub(crate) fn isolate(&mut self, entities: &[Entity], displaced: &mut Values, now: Stamp) {
-        Realm::ALL.into_iter().for_each(|realm| self.isolate_in(realm, entities, displaced, now));
+        self.isolate_in(Realm::Simulated, entities, displaced, now);
+        if self.has_transient_links() {
+            self.isolate_in(Realm::Transient, entities, displaced, now);
+        }
     }
 
     /// As [`isolate`](Self::isolate), for the links whose sources are of `realm`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn isolate_in(
         &mut self,
         realm: Realm,
@@ -389,7 +392,10 @@ impl RelationStores {
         for store in self.iter_mut(realm).filter(|store| store.links.len() != 0) {
             for &entity in entities {
                 // In a cascade, most are leaves whose one link went with their parent's.
-                if store.links.is_either_end(entity) && store.links.owns_index(entity) {
+                let is_simulated = !(realm.is_transient() || entity.is_transient());
+                if store.links.is_either_end(entity)
+                    && (is_simulated || store.links.owns_index(entity))
+                {
                     store.unlink_all(entity, Side::Source, displaced, now);
                     store.unlink_all(entity, Side::Target, displaced, now);
                 }

@@ -164,7 +164,7 @@ impl Applier {
         }
         let relations = &world.storage.relations;
         let mut next_cascade = end;
-        self.first.reserve(stretch.iter().filter_map(Command::target).count());
+        self.first.reserve(stretch.len() / 2);
         for position in (start..end).rev() {
             let Some(entity) = commands[position].target() else { continue };
             // Edits are not merged across a despawn that may take their entity with it.
@@ -449,7 +449,7 @@ impl Applier {
         let parent = self.batch.parents(position).next();
         let id = self.batch.collect_spawn(position, parts, world.components_mut());
         let Command::Spawn(run) = &self.batch.commands()[position] else { return Ok(()) };
-        let id = id.unwrap_or_else(|| world.reserve(run.realm));
+        let id = id.unwrap_or_else(|| world.reserve(run.realm()));
         let entity = id.entity();
         if let Some(recipe) = &run.recipe {
             recipe.supply.add_to(&mut parts.step, world.components_mut());

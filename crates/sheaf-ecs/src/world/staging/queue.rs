@@ -27,6 +27,8 @@ pub(super) struct Queue {
     joined: usize,
 }
 
+/// Its tag is a byte of its own, which is quicker to read than one packed into a field.
+#[repr(u8)]
 pub(super) enum Command {
     Done,
     Spawn(SpawnRun),
@@ -79,14 +81,15 @@ pub(super) struct SpawnRun {
     pub(super) kind: &'static ValueKind,
     pub(super) recipe: Option<Arc<Recipe>>,
     pub(super) state: Birthplace,
-    pub(super) realm: Realm,
     span: OwnedRecords,
 }
 
 /// The records that a run still owns.
 struct OwnedRecords {
     offset: usize,
-    len: usize,
+    len: u32,
+    /// That of their ids.
+    realm: Realm,
 }
 
 /// One staged spawn. The id is at the start, whatever `S` is. A parallel loop leaves it out at first.
@@ -224,13 +227,17 @@ impl<S> ExactSizeIterator for SpawnRecords<'_, S> {}
 
 impl SpawnRun {
     pub(super) fn len(&self) -> usize {
-        self.span.len
+        self.span.len as usize
+    }
+
+    pub(super) fn realm(&self) -> Realm {
+        self.span.realm
     }
 
     fn records(&self, arena: &Arena) -> impl Iterator<Item = *mut u8> + use<> {
         let first = arena.at(self.span.offset);
         let size = self.kind.record_size;
-        (0..self.span.len).map(move |index| first.wrapping_add(index * size))
+        (0..self.len()).map(move |index| first.wrapping_add(index * size))
     }
 }
 
@@ -272,19 +279,19 @@ impl Queue {
         if let Some(Command::Spawn(run)) = self.commands.last_mut()
             && std::ptr::eq(run.kind, kind)
             && run.state == state
-            && run.realm == realm
+            && run.span.realm == realm
             && run.recipe.as_ref().map(Arc::as_ptr) == recipe.map(Arc::as_ptr)
-            && run.span.offset + run.span.len * size_of::<SpawnRecord<S>>() == offset
+            && run.span.offset + run.span.len as usize * size_of::<SpawnRecord<S>>() == offset
+            && run.span.len < u32::MAX
         {
             run.span.len += 1;
             self.joined += 1;
         } else {
-            let span = OwnedRecords { offset, len: 1 };
+            let span = OwnedRecords { offset, len: 1, realm };
             self.commands.push(Command::Spawn(SpawnRun {
                 kind,
                 recipe: recipe.cloned(),
                 state,
-                realm,
                 span,
             }));
         }
@@ -408,7 +415,7 @@ impl Queue {
                 Command::Spawn(run) => {
                     // SAFETY: each record starts with its id, and the queue is borrowed mutably.
                     run.records(&self.arena)
-                        .for_each(|id| visit(unsafe { &mut *id.cast() }, run.realm));
+                        .for_each(|id| visit(unsafe { &mut *id.cast() }, run.span.realm));
                 }
                 Command::Clone { copy, realm, .. } => visit(copy, *realm),
                 _ => {}
@@ -452,7 +459,7 @@ impl Queue {
             && let Some(spawn) = kind.spawn
         {
             let supply = recipe.as_ref().map(|recipe| &recipe.supply);
-            let count = count.min(span.len);
+            let count = count.min(span.len as usize);
             // SAFETY: the function is for the values of this run, which has that many records.
             unsafe {
                 spawn(world, &self.arena, span, count, Additions { state: state.tag, supply })
@@ -527,7 +534,7 @@ impl Queue {
         let command = self.take(position);
         let (first, count, step, drop) = match &command {
             Command::Spawn(SpawnRun { kind, span, .. }) => {
-                (span.offset + kind.value_offset, span.len, kind.record_size, kind.drop)
+                (span.offset + kind.value_offset, span.len as usize, kind.record_size, kind.drop)
             }
             Command::Insert { kind, offset, .. } => (*offset, 1, 0, kind.drop),
             Command::Call { kind, offset, .. } => (*offset, 1, 0, kind.drop),
@@ -551,7 +558,8 @@ impl Queue {
                 panic.catch(|| self.discard(position));
             }
         }
-        self.commands.clear();
+        // SAFETY: the list only shrinks. Every command is `Done`, which owns nothing.
+        unsafe { self.commands.set_len(0) };
         self.arena.reset();
         self.joined = 0;
         panic.resume();

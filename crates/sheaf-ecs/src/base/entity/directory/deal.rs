@@ -80,21 +80,25 @@ impl Directory {
             Some(Seat { number, of }.position(hand.taken.checked_sub(1)?) + 1)
         };
         let Some(end) = hands.iter().enumerate().filter_map(end).max() else { return };
-        let is_dealt = |position: usize| {
-            let block = position / BLOCK;
-            block / of * BLOCK + position % BLOCK < hands[block % of].taken
+        // The positions of a block that its seat left.
+        let left = |block: usize| {
+            let dealt = hands[block % of].taken.saturating_sub(block / of * BLOCK);
+            block * BLOCK + dealt.min(BLOCK)..end.min((block + 1) * BLOCK)
         };
         let listed = *self.free_len.get_mut() as usize;
         let mut kept = listed.saturating_sub(end);
-        for place in (kept..listed).filter(|place| !is_dealt(listed - 1 - place)) {
-            let id = self.free[place];
-            self.free.set(kept, id, now);
-            self.set(id.index(), Slot::vacant(id.generation() - 1, kept as u32), now);
-            kept += 1;
+        for left in (0..end.min(listed).div_ceil(BLOCK)).rev().map(left) {
+            for position in (left.start..left.end.min(listed)).rev() {
+                let id = self.free[listed - 1 - position];
+                self.free.set(kept, id, now);
+                self.set(id.index(), Slot::vacant(id.generation() - 1, kept as u32), now);
+                kept += 1;
+            }
         }
         *self.free_len.get_mut() = 0;
         let unused = (listed..end).map(|position| (position, self.reserve()));
-        let passed_over: Vec<_> = unused.filter(|(position, _)| !is_dealt(*position)).collect();
+        let is_left = |(position, _): &(usize, Reserved)| left(position / BLOCK).contains(position);
+        let passed_over: Vec<_> = unused.filter(is_left).collect();
         *self.free_len.get_mut() = kept as u32;
         passed_over.into_iter().rev().for_each(|(_, id)| self.release(id, now));
     }
