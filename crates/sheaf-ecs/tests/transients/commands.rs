@@ -88,7 +88,8 @@ fn all_that_a_presentation_spawns_is_transient() -> Result<()> {
 
 #[test]
 fn a_presentation_cannot_stage_a_change_of_the_state() -> Result<()> {
-    let attempts: [(fn(&mut Commands, Entity), &str); 12] = [
+    type Attempt = fn(&mut Commands, Entity);
+    let attempts: [(Attempt, &str); 12] = [
         (|commands, ship| commands.insert(ship, (Texture, Hull(9))), "`Hull`"),
         (|commands, ship| commands.try_add(ship, Burning(9)), "`Burning`"),
         (|commands, ship| commands.remove::<Hull>(ship), "`Hull`"),

@@ -169,13 +169,11 @@ impl Directory {
 
     /// Fills each `None` as [`reserve`](Self::reserve) would, in order.
     pub(crate) fn reserve_missing(&mut self, ids: &mut [Option<Entity>]) {
-        // This count has no early exit, so that it is vectorised.
-        let given = ids.iter().filter(|id| id.is_some()).count();
-        if given == ids.len() {
-            return;
-        }
         let next = *self.next_index.get_mut();
-        if given == 0 && self.claimed_end <= next && ids.len() <= self.ids_left() {
+        if ids.iter().all(Option::is_none)
+            && self.claimed_end <= next
+            && ids.len() <= self.ids_left()
+        {
             let reused = ids.len().min(*self.free_len.get_mut() as usize);
             let (earlier, new) = ids.split_at_mut(reused);
             for (id, free) in earlier.iter_mut().zip(self.free_list().iter().rev()) {
@@ -243,24 +241,26 @@ impl Directory {
     /// Brings reserved ids to life in consecutive rows.
     pub(crate) fn place_all(&mut self, entities: &[Entity], first: Location, now: Stamp) {
         self.alive += entities.len();
-        let mut rest = entities;
-        let mut row = first.row;
-        let mut may_extend = true;
-        while let [entity, later @ ..] = rest {
-            precondition!(self.slots.get(entity.index()).generation == 0, "the index is vacant");
+        precondition!(
+            entities.iter().all(|entity| self.slots.get(entity.index()).generation == 0),
+            "the indexes are vacant"
+        );
+        let Location { table: TableId(table), row } = first;
+        let slot = |entity: Entity, offset: usize| Slot {
+            generation: entity.generation(),
+            table,
+            row: row + offset as u32,
+        };
+        let entries = entities.iter().enumerate().map(|(n, one)| (one.index(), slot(*one, n)));
+        let reused = self.slots.set_in_array(entries.clone(), now);
+        match entities[reused..] {
             // In a growing world, the rest extend the array of slots.
-            if self.slots.follows_array(entity.index())
-                && std::mem::take(&mut may_extend)
-                && Entity::are_consecutive(rest)
+            ref new @ [next, ..]
+                if self.slots.follows_array(next.index()) && Entity::are_consecutive(new) =>
             {
-                let generation = entity.generation();
-                let slot =
-                    |offset| Slot { generation, table: first.table.0, row: row + offset as u32 };
-                return self.slots.extend_array(rest.len(), slot, now);
+                self.slots.extend_array(new.len(), |offset| slot(next, reused + offset), now);
             }
-            self.relocate(*entity, Location { row, ..first }, now);
-            rest = later;
-            row += 1;
+            _ => entries.skip(reused).for_each(|(index, slot)| self.set(index, slot, now)),
         }
     }
 

@@ -110,6 +110,18 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         }
     }
 
+    /// Stores the values up to the first whose index is outside the array. Returns how many that were.
+    #[inline]
+    pub(crate) fn set_in_array(
+        &mut self,
+        entries: impl Iterator<Item = (u32, T)>,
+        now: Stamp,
+    ) -> usize {
+        let base = self.base;
+        self.near
+            .set_each(entries.map(|(index, value)| (index.wrapping_sub(base) as usize, value)), now)
+    }
+
     /// Whether `index` is the first after the array, and no index from there on has a value.
     pub(crate) fn follows_array(&self, index: u32) -> bool {
         self.position(index) == self.near.len() && self.far.is_empty() && index >= self.base
@@ -133,9 +145,25 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         if self.position(index) < self.near.len() {
             return change(self.near.get_mut(self.position(index), now));
         }
+        if self.follows_array(index) {
+            self.near.push(T::default(), now);
+            return change(self.near.get_mut(self.position(index), now));
+        }
+        self.update_outside(index, reach(), now, change)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn update_outside<R>(
+        &mut self,
+        index: u32,
+        reach: usize,
+        now: Stamp,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> R {
         let mut value = self.get(index);
         let result = change(&mut value);
-        self.set(index, value, reach, now);
+        self.set(index, value, || reach, now);
         result
     }
 

@@ -76,6 +76,29 @@ impl<T: Copy> StampedVec<T> {
         }
     }
 
+    /// Sets the items up to the first whose index is past the end. Returns how many that were.
+    #[inline]
+    pub(crate) fn set_each(
+        &mut self,
+        entries: impl Iterator<Item = (usize, T)>,
+        now: Stamp,
+    ) -> usize {
+        // The compiler would read these fields again after every write.
+        let items = self.block.start().cast::<T>();
+        let stamps = self.stamps.as_mut_ptr();
+        let len = self.len;
+        let mut count = 0;
+        for (index, value) in entries.take_while(|(index, _)| *index < len) {
+            // SAFETY: `index < len <= capacity`, which both the block and the stamps cover.
+            unsafe {
+                *stamps.add(index >> CHUNK_SHIFT) = now;
+                *items.add(index) = value;
+            }
+            count += 1;
+        }
+        count
+    }
+
     /// Appends `item(0)` to `item(count - 1)`.
     #[inline]
     pub(crate) fn extend_with(&mut self, count: usize, item: impl Fn(usize) -> T, now: Stamp) {

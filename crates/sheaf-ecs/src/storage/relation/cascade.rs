@@ -18,7 +18,7 @@ impl RelationStores {
     pub(crate) fn collect_cascade(&self, root: Entity, doomed: &mut Vec<Entity>) {
         let first = doomed.len();
         doomed.push(root);
-        self.extend_cascade(Realm::Simulated, doomed, first);
+        self.follow_cascade(Realm::Simulated, doomed, first);
         if self.has_transient_links() {
             self.extend_cascade(Realm::Transient, doomed, first);
         }
@@ -27,6 +27,12 @@ impl RelationStores {
     /// Appends the entities of `realm` that die with those of `doomed` from `first` on. Of those,
     /// only the first may be of that realm.
     pub(crate) fn extend_cascade(&self, realm: Realm, doomed: &mut Vec<Entity>, first: usize) {
+        self.follow_cascade(realm, doomed, first);
+    }
+
+    /// It is inlined where the realm is known, which spares the inner loop that choice.
+    #[inline(always)]
+    fn follow_cascade(&self, realm: Realm, doomed: &mut Vec<Entity>, first: usize) {
         let Some(&root) = doomed.get(first) else { return };
         let cascading = || {
             let all = self.iter_in(realm).map(|store| &store.links);

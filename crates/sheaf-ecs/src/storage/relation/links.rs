@@ -210,7 +210,7 @@ impl Links {
 
     /// Removes every link to the live `target`, and shows each to `removed`. Their ring is given
     /// up whole, which is quicker than mending it after each.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unlink_sources(
         &mut self,
         target: Entity,
