@@ -146,8 +146,10 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
             return change(self.near.get_mut(self.position(index), now));
         }
         if self.follows_array(index) {
-            self.near.push(T::default(), now);
-            return change(self.near.get_mut(self.position(index), now));
+            let mut value = T::default();
+            let result = change(&mut value);
+            self.near.push(value, now);
+            return result;
         }
         self.update_outside(index, reach(), now, change)
     }
