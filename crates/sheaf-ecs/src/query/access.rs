@@ -185,11 +185,9 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     pub(super) fn find(&self, entity: Entity) -> Option<MatchedRow<'w, '_, Q, F>> {
         let storage = self.scope.storage;
         let mut cursor = self.cursor;
-        let Location { table: id, row } = match storage.entities.simulated.find(entity) {
+        let Location { table: id, row } = match storage.entities.simulated.find_in_array(entity) {
             Some(location) => location,
-            None => {
-                storage.entities.find_transient(entity).filter(|_| storage.shows_transients())?
-            }
+            None => storage.find_visible_elsewhere(entity)?,
         };
         // SAFETY: the id is from this storage's directory.
         let table = unsafe { storage.table(id) };

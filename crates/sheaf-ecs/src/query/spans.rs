@@ -9,6 +9,9 @@ use crate::storage::bundle::Shape;
 use crate::storage::component::ComponentIndex;
 use crate::storage::{SparseSet, Storage, Table};
 
+/// Fewer tables than this tend to be in the cache already.
+const MANY_TABLES: usize = 32;
+
 /// Consecutive rows of one table; at least one.
 #[derive(Clone)]
 pub(super) struct RowSpan<'w> {
@@ -53,8 +56,8 @@ impl<'w, 't> Spans<'w, 't> {
         loop {
             let table = &self.storage.tables[self.tables.next()?.index()];
             if table.len() != 0 {
-                // A small table takes longer to find than to loop over.
-                if let Some(ahead) = self.tables.as_slice().get(1) {
+                // Among many, a small table takes longer to find than to loop over.
+                if let Some([_, ahead, ..]) = self.tables.as_slice().first_chunk::<MANY_TABLES>() {
                     self.storage.tables[ahead.index()].prefetch_directory();
                 }
                 return Some(RowSpan { table, rows: 0..table.len() });

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::Storage;
-use crate::base::entity::{Entity, Realm};
+use crate::base::entity::{Entity, Location, Realm};
 use crate::storage::relation::Side;
 
 /// Whether the code that is running belongs to the simulation, and so finds no transient entity in
@@ -54,6 +54,14 @@ impl Storage {
     #[inline]
     pub(crate) fn shows_transients(&self) -> bool {
         self.entities.transient.len() > 0 && !self.visibility.hides_transients()
+    }
+
+    /// Finds an entity that can be seen, and that the array of simulated ones lacks.
+    #[cold]
+    #[inline]
+    pub(crate) fn find_visible_elsewhere(&self, entity: Entity) -> Option<Location> {
+        let is_hidden = entity.is_transient() && !self.shows_transients();
+        self.entities.of(entity).find(entity).filter(|_| !is_hidden)
     }
 
     /// Removes the links of transient entities whose targets vanished in a jump of the state, and

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Directory, Entity, Location, Realm, Realms, index_ranges};
+use super::{Directory, Entity, Location, Realms, index_ranges};
 use crate::base::error::{Error, Result};
 use crate::base::memory::Stamp;
 
@@ -26,20 +26,21 @@ impl Directories {
         &mut self[entity.realm()]
     }
 
-    /// A simulated entity is found without asking for its realm.
+    /// Most entities are found without asking for their realm. All else is one call, so that a
+    /// lookup stays small enough for the closure around it to be inlined.
     #[inline(always)]
     pub(crate) fn find(&self, entity: Entity) -> Option<Location> {
-        match self.simulated.find(entity) {
+        match self.simulated.find_in_array(entity) {
             Some(location) => Some(location),
-            None => self.find_transient(entity),
+            None => self.find_elsewhere(entity),
         }
     }
 
     // `inline` lets each caller's unit see that this writes nothing.
     #[cold]
     #[inline]
-    pub(crate) fn find_transient(&self, entity: Entity) -> Option<Location> {
-        self[Realm::Transient].find(entity)
+    fn find_elsewhere(&self, entity: Entity) -> Option<Location> {
+        self.of(entity).find(entity)
     }
 
     #[inline(always)]

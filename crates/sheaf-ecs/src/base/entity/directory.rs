@@ -136,6 +136,17 @@ impl Directory {
         }
     }
 
+    /// As [`find`](Self::find), but it misses an entity whose index is far from the others.
+    #[inline(always)]
+    pub(crate) fn find_in_array(&self, entity: Entity) -> Option<Location> {
+        match self.slots.in_array(entity.index()) {
+            Some(slot) if slot.generation == entity.generation() => {
+                Some(Location { table: TableId(slot.table), row: slot.row })
+            }
+            _ => None,
+        }
+    }
+
     /// Hands out an id.
     ///
     /// Callers take turns, which also keeps ids deterministic; so plain loads and stores do.

@@ -58,6 +58,11 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn in_array(&self, index: u32) -> Option<&T> {
+        self.near.get(self.position(index))
+    }
+
     /// The value of `index`; possibly `None` if that is the default.
     #[inline(always)]
     pub(crate) fn stored(&self, index: u32) -> Option<&T> {

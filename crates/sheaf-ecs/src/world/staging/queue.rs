@@ -386,13 +386,15 @@ impl Queue {
 
     /// The id of each record of a run.
     pub(super) fn ids(&self, position: usize) -> impl Iterator<Item = Option<Entity>> {
-        let run = match &self.commands[position] {
-            Command::Spawn(run) => Some(run.records(&self.arena)),
-            _ => None,
+        let (first, size, count) = match &self.commands[position] {
+            Command::Spawn(run) => (run.span.offset, run.kind.record_size, run.len()),
+            _ => (0, 0, 0),
         };
-        // SAFETY: each record starts with its id, and the queue is borrowed.
-        let id = |record: *mut u8| unsafe { &*record.cast::<Option<Reserved>>() };
-        run.into_iter().flatten().map(move |record| id(record).as_ref().map(Reserved::entity))
+        (0..count).map(move |index| {
+            let record = self.arena.at(first + index * size);
+            // SAFETY: each record starts with its id, and the queue is borrowed.
+            unsafe { &*record.cast::<Option<Reserved>>() }.as_ref().map(Reserved::entity)
+        })
     }
 
     /// The parent in each record of a run of children.
