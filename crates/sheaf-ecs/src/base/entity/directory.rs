@@ -47,6 +47,17 @@ struct Slot {
 }
 
 impl Slot {
+    /// Where `entity` is, if it lives in the slot of its index.
+    #[inline(always)]
+    fn locate(slot: Option<&Self>, entity: Entity) -> Option<Location> {
+        match slot {
+            Some(slot) if slot.generation == entity.generation() => {
+                Some(Location { table: TableId(slot.table), row: slot.row })
+            }
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     fn vacant(last_generation: u32, free_position: u32) -> Self {
         Self { generation: 0, table: last_generation, row: free_position }
@@ -128,23 +139,13 @@ impl Directory {
 
     #[inline(always)]
     pub(crate) fn find(&self, entity: Entity) -> Option<Location> {
-        match self.slots.stored(entity.index()) {
-            Some(slot) if slot.generation == entity.generation() => {
-                Some(Location { table: TableId(slot.table), row: slot.row })
-            }
-            _ => None,
-        }
+        Slot::locate(self.slots.stored(entity.index()), entity)
     }
 
     /// As [`find`](Self::find), but it misses an entity whose index is far from the others.
     #[inline(always)]
     pub(crate) fn find_in_array(&self, entity: Entity) -> Option<Location> {
-        match self.slots.in_array(entity.index()) {
-            Some(slot) if slot.generation == entity.generation() => {
-                Some(Location { table: TableId(slot.table), row: slot.row })
-            }
-            _ => None,
-        }
+        Slot::locate(self.slots.in_array(entity.index()), entity)
     }
 
     /// Hands out an id.

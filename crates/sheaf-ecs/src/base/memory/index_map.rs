@@ -52,7 +52,7 @@ impl<T: Copy> IndexMap<T> {
 impl<T: Copy + Default + PartialEq> IndexMap<T> {
     #[inline(always)]
     pub(crate) fn get(&self, index: u32) -> T {
-        match self.near.get(self.position(index)) {
+        match self.in_array(index) {
             Some(value) => *value,
             None => self.stored(index).copied().unwrap_or_default(),
         }
@@ -66,7 +66,7 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     /// The value of `index`; possibly `None` if that is the default.
     #[inline(always)]
     pub(crate) fn stored(&self, index: u32) -> Option<&T> {
-        match self.near.get(self.position(index)) {
+        match self.in_array(index) {
             Some(value) => Some(value),
             None if self.far.is_empty() => None,
             None => self.get_far(index),
@@ -86,7 +86,7 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
         let position = self.position(index);
         if position < self.near.len() {
             self.near.set(position, value, now);
-        } else if position == self.near.len() && self.far.is_empty() && index >= self.base {
+        } else if self.follows_array(index) {
             self.near.push(value, now);
         } else if let Some(place) = self.past_end(index, value == T::default(), reach(), now) {
             *place = value;
