@@ -95,6 +95,7 @@ pub use system::{
     Removed, Res, ResMut, Schedule, System, SystemParam, Systems, Time, has_state, in_state,
     resource_exists,
 };
+pub use system::{Module, SystemSet, Timer, every, not};
 pub use world::keys::Keys;
 pub use world::observer::ObserverId;
 pub use world::staging::{Commands, Spawner};
@@ -120,6 +121,7 @@ pub mod prelude {
     pub use crate::{Data, Prefab, Schema, Value};
     pub use crate::{EntityIndex, Transaction};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
+    pub use crate::{Module, SystemSet, Timer, every, not};
     pub use crate::{Snapshot, SnapshotRing};
     pub use crate::{has_state, in_state, resource_exists};
 }

@@ -144,6 +144,8 @@ verbs! {
         writes |_| Written::entity(entity);
 
     queued own insert_resource[R: Resource](resource: {R});
+    closure logged init_resource[R: Resource + Default](),
+        writes |_| Written::resource::<R>();
     queued own remove_resource[R: Resource]();
     closure logged set_resource_value[](name: text, path: text, value: value) -> Result<()>,
         writes |world| Written::resource_named(world, &name),

@@ -306,6 +306,17 @@ impl<S, M: Signature<S, Output: Outcome>> Runnable for AsSystem<S, M> {
     }
 }
 
+/// A system with the signature `M`, and what it has returned.
+pub(super) struct AsFunction<S, M: Signature<S>>(pub(super) S, pub(super) Option<M::Output>);
+
+impl<S, M: Signature<S>> Runnable for AsFunction<S, M> {
+    unsafe fn run(&mut self, states: &mut dyn Any, context: Context) -> RunResult {
+        // SAFETY: the states were prepared for this system, and nothing lent clashes with it.
+        let output = unsafe { M::call(&mut self.0, states, context) };
+        output.map(|output| self.1 = Some(output)).map(|()| true).into()
+    }
+}
+
 /// A run condition with the signature `M`, and the answer that lets its systems run.
 pub(super) struct AsCondition<S, M>(pub(super) S, pub(super) bool, pub(super) PhantomData<M>);
 

@@ -15,7 +15,7 @@ pub(super) use claims::Claimant;
 #[cfg(feature = "save")]
 pub(crate) use loading::SavedSystem;
 pub(super) use locals::LocalType;
-pub(super) use records::{ONE_OFF, Presence, SystemKey, SystemRecords};
+pub(super) use records::{ONE_OFF, Presence, SystemKey, SystemRecord, SystemRecords};
 pub(crate) use records::{Provenance, SystemName};
 
 use super::abilities::KnownAbilities;

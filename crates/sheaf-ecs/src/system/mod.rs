@@ -14,6 +14,7 @@ mod saved;
 mod schedule;
 mod section;
 mod time;
+mod timer;
 mod watching;
 
 pub use callable::{Outcome, Signature, System};
@@ -23,10 +24,13 @@ pub use event::{ConfirmedEvents, EventReader, EventWriter, Removed};
 pub(crate) use memory::SystemMemory;
 pub use param::{Local, ParamSet, Res, ResMut, SystemParam};
 pub(crate) use plumbing::{Access, Context, Setup};
+pub(crate) use schedule::WorldModules;
 pub use schedule::{
-    Barrier, Frame, IntoSystems, Label, Phase, Schedule, SetRules, Systems, Timing,
+    Barrier, Condition, Frame, IntoSystems, Label, Module, Phase, Schedule, SetName, SetRules,
+    SystemSet, Systems, Timing, not,
 };
 pub use time::Time;
+pub use timer::{Timer, every};
 #[cfg(feature = "save")]
 pub(crate) use {
     abilities::Erased,

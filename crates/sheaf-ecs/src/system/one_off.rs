@@ -1,11 +1,13 @@
-//! Finding the record of a system that `World::run` runs without a schedule.
+//! Staging a system that runs without a schedule, and finding its record.
 
 use std::sync::Arc;
 
-use super::callable::{SystemType, system_name};
+use super::callable::{Signature, SystemType, system_name};
 use super::memory::{Claimant, LocalType, ONE_OFF, SystemKey, SystemName};
+use super::{IntoSystems, Outcome};
 use crate::base::error::{Error, Result};
 use crate::world::World;
+use crate::world::staging::{Commands, Written};
 
 /// What a world keeps for one type that was given to `World::run`.
 pub(super) struct OneOff {
@@ -23,7 +25,28 @@ pub(super) struct Admission {
     pub(super) watches: bool,
 }
 
+impl Commands<'_> {
+    /// Stages [`World::run`]. The system sees the effect of every earlier command, and its own commands
+    /// apply before the later ones. Its error fails the barrier.
+    pub fn run<S, M>(&mut self, system: S)
+    where
+        S: IntoSystems<M> + Send + 'static,
+        M: Signature<S, Output: Outcome>,
+    {
+        if self.may_write(|world| world.written_by_system(&SystemType::of::<S, M>())) {
+            self.queue(|world| _ = world.run(system).map_err(|error| world.fail_barrier(error)));
+        }
+    }
+}
+
 impl World {
+    fn written_by_system(&self, kind: &SystemType) -> Written {
+        let watches = (kind.access)().only_watches(&self.systems().catalogue);
+        Written(
+            (!watches).then(|| format!("what the system `{}` can write", system_name(kind.path))),
+        )
+    }
+
     /// Checks the system's access, and finds and prepares its record. `is_nested` says whether a
     /// system of the simulation is running it.
     #[inline]

@@ -5,7 +5,9 @@
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use super::callable::{AsSystem, Failure, RunResult, Runnable, Signature, SystemType, system_name};
+use super::callable::{
+    AsFunction, AsSystem, Failure, RunResult, Runnable, Signature, SystemType, system_name,
+};
 use super::event::EndedRun;
 use super::memory::Memory;
 use super::one_off::Admission;
@@ -47,6 +49,29 @@ impl World {
         let kind = SystemType::of::<S, M>();
         // SAFETY: the type is that of this system.
         unsafe { self.run_once(system, &kind) }
+    }
+
+    /// As [`run`](Self::run), for a system that returns any value that borrows nothing from the world.
+    ///
+    /// ```
+    /// # use sheaf_ecs::prelude::*;
+    /// # #[derive(Component)] struct Hull(u32);
+    /// let mut world = World::new();
+    /// let ship = world.call(|mut commands: Commands| commands.spawn(Hull(3)))?;
+    /// assert_eq!(world.get::<Hull>(ship)?.0, 3);
+    /// # Ok::<(), sheaf_ecs::Error>(())
+    /// ```
+    pub fn call<S, M>(&mut self, system: S) -> Result<M::Output>
+    where
+        S: IntoSystems<M>,
+        M: Signature<S>,
+    {
+        self.guard();
+        let mut system = AsFunction::<S, M>(system, None);
+        // SAFETY: the type is that of this system.
+        let report = unsafe { self.run_once(&mut system, &SystemType::of::<S, M>()) }?;
+        self.keep_report(report);
+        Ok(system.1.expect("a system that did not fail has returned"))
     }
 
     /// # Safety

@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 
 use super::SystemMemory;
 use super::abilities::{Describe, Erased, KnownAbilities};
+use super::memory::Provenance;
 use super::section::{LogState, MemorySection, SystemState};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::Element;
@@ -172,7 +173,9 @@ impl SystemMemory {
             let last_run = memory.last_look();
             let provenance = record.provenance.as_deref().filter(|_| !for_peers);
             let is_known_reader = provenance.is_some() && reading.contains(name);
-            if last_run.is_some() || !locals.is_empty() || is_known_reader {
+            // The world lists a start-up system by its name, which must not pass to a namesake.
+            let is_start_up = provenance.is_some_and(|one| one.place == Provenance::START_UP);
+            if last_run.is_some() || !locals.is_empty() || is_known_reader || is_start_up {
                 all.push(SystemState { name, provenance, last_run, locals });
             }
         }

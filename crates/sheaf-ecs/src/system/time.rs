@@ -27,7 +27,7 @@ pub struct Time {
     dropped: Duration,
     /// What systems see in place of `frame`, during a step or a presentation schedule.
     #[data(skip)]
-    shown: Option<Reading>,
+    shown: Option<Shown>,
 }
 
 /// A `T` that is not zero. As data it is a plain `T`, so this one check covers every way in: a value
@@ -66,6 +66,19 @@ impl<T: fmt::Debug> fmt::Debug for Positive<T> {
 pub(crate) struct Reading {
     delta: Duration,
     elapsed: Duration,
+}
+
+/// A reading that systems see in place of the frame's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shown {
+    reading: Reading,
+    is_step: bool,
+}
+
+impl Shown {
+    pub(super) fn frame(reading: Reading) -> Self {
+        Self { reading, is_step: false }
+    }
 }
 
 /// See [`Time::step_count`].
@@ -121,10 +134,21 @@ impl Time {
         Ok(())
     }
 
+    #[inline]
+    fn reading(&self) -> Reading {
+        self.shown.map_or(self.frame, |shown| shown.reading)
+    }
+
+    /// Whether the readings are those of a fixed step.
+    #[inline]
+    pub(super) fn is_in_step(&self) -> bool {
+        self.shown.is_some_and(|shown| shown.is_step)
+    }
+
     /// How long this frame or fixed step is.
     #[inline]
     pub fn delta(&self) -> Duration {
-        self.shown.unwrap_or(self.frame).delta
+        self.reading().delta
     }
 
     /// [`delta`](Self::delta) in seconds.
@@ -136,7 +160,7 @@ impl Time {
     /// The time at the end of this frame or fixed step.
     #[inline]
     pub fn elapsed(&self) -> Duration {
-        self.shown.unwrap_or(self.frame).elapsed
+        self.reading().elapsed
     }
 
     /// [`elapsed`](Self::elapsed) in seconds.
@@ -219,11 +243,12 @@ impl Time {
     pub(super) fn begin_step(&mut self) {
         self.steps = self.steps.wrapping_add(1);
         self.stepped = self.stepped.saturating_add(self.step.0);
-        self.shown = Some(Reading { delta: self.step.0, elapsed: self.stepped });
+        let reading = Reading { delta: self.step.0, elapsed: self.stepped };
+        self.shown = Some(Shown { reading, is_step: true });
     }
 
     /// Shows `reading` in place of the frame's, and returns what was shown.
-    pub(super) fn show(&mut self, reading: Option<Reading>) -> Option<Reading> {
+    pub(super) fn show(&mut self, reading: Option<Shown>) -> Option<Shown> {
         std::mem::replace(&mut self.shown, reading)
     }
 }
@@ -248,11 +273,11 @@ impl World {
     }
 
     /// What the schedule that is running shows as the time, which a restore leaves alone.
-    pub(crate) fn shown_time(&self) -> Option<Reading> {
+    pub(crate) fn shown_time(&self) -> Option<Shown> {
         self.resource::<Time>().ok()?.shown
     }
 
-    pub(crate) fn show_time(&mut self, reading: Option<Reading>) {
+    pub(crate) fn show_time(&mut self, reading: Option<Shown>) {
         if self.shown_time() != reading {
             self.time_mut().show(reading);
         }

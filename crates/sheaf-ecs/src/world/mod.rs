@@ -46,7 +46,7 @@ use crate::model::scene_records::SceneRecords;
 use crate::model::worlds::{EntityIndex, GuestLists};
 use crate::storage::Storage;
 use crate::storage::resource::Resources;
-use crate::system::SystemMemory;
+use crate::system::{SystemMemory, WorldModules};
 
 parts::assemble! {
     /// Entities, their components, and resources.
@@ -73,6 +73,7 @@ parts::assemble! {
         /// prefers these to their namesakes.
         registered: hashbrown::HashSet<&'static str> => registered, registered_mut;
         observers: Observers => observers;
+        modules: WorldModules => modules, modules_mut;
         named_bundles: NamedBundles => named_bundles, named_bundles_mut;
         prefabs: Prefabs => prefab_library, prefab_library_mut;
         shared_index: Option<EntityIndex> => shared_index, shared_index_mut;

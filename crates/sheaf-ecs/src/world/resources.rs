@@ -14,6 +14,14 @@ impl World {
         self.guard().replace_resource(Some(Box::new(resource))).map(|old| *old)
     }
 
+    /// Gives the world `R::default()`, unless it has an `R`.
+    pub fn init_resource<R: Resource + Default>(&mut self) {
+        let mut world = self.guard();
+        if !world.has_resource::<R>() {
+            world.set_resource(Some(R::default()));
+        }
+    }
+
     /// Takes the world's `R` out, if it has one.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
         self.guard().replace_resource(None).map(|old| *old)

@@ -12,6 +12,7 @@ macro_rules! fixed {
 
 mod changes;
 mod commands_at_once;
+mod conditions;
 mod conflicts;
 mod events;
 mod failures;
@@ -19,14 +20,20 @@ mod failures;
 mod identity;
 mod lifetimes;
 mod memory;
+mod modules;
+mod one_offs;
 mod ordering;
 mod params;
 #[cfg(feature = "save")]
 mod readers;
 #[cfg(feature = "tracing")]
 mod spans;
+#[cfg(feature = "save")]
+mod startup;
 mod threads;
 mod time;
+#[cfg(feature = "save")]
+mod timers;
 mod watching;
 
 use std::sync::{Arc, Mutex};
@@ -97,6 +104,29 @@ fn reloaded(world: &World) -> World {
     let mut copy = World::new();
     copy.load(&*bytes(world)).unwrap();
     copy
+}
+
+/// A new world in the same state, by each way that there is.
+#[cfg(feature = "save")]
+fn copies(world: &mut World) -> Vec<World> {
+    use sheaf_ecs::delta::{Feed, Replica};
+
+    let mut replica = World::new();
+    Replica::new().apply(&mut replica, &Feed::new().delta(world).unwrap()).unwrap();
+    #[cfg_attr(not(feature = "store"), expect(unused_mut))]
+    let mut all = vec![reloaded(world), world.snapshot().unwrap().fork(), replica];
+    #[cfg(feature = "store")]
+    if !cfg!(target_family = "wasm") {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("world.store");
+        let mut store = Store::open(&path, world).unwrap();
+        store.persist(world).unwrap();
+        store.close().unwrap();
+        let mut recovered = World::new();
+        Store::open(&path, &mut recovered).unwrap();
+        all.push(recovered);
+    }
+    all
 }
 
 /// Runs `test` with an empty schedule that stays on one thread, then with one that never does.

@@ -381,6 +381,15 @@ errors! {
             "a presentation schedule has no fixed step\n\
              help: use `run` and the other phases, or a schedule from `Schedule::new`";
 
+        /// A [`Module`](crate::Module) is part of a cycle of needs, or cannot be installed again.
+        ModuleRefused { module: Box<str>, problem: Box<str> } =>
+            "cannot install the module `{module}`: {problem}";
+
+        /// Another phase was to be added before [`Phase::Startup`], or after it.
+        NextToStartup { phase: Phase } =>
+            "the phase `{phase}` cannot be next to `Startup`, which is no part of a frame\n\
+             help: order the start-up systems with `chain` and `Barrier`, or add it before `First`";
+
         /// A schedule was stepped, and none of its systems is in a fixed phase.
         NothingToStep =>
             "`step` runs only the fixed phases, and this schedule has no system in one\n\

@@ -17,6 +17,9 @@ pub enum Phase {
     PostUpdate,
     /// The end of a frame, for output.
     Last,
+    /// Runs before the first frame or step. Each of its systems runs once for each world, and that
+    /// it has is part of the world's state.
+    Startup,
     /// A phase of the program's own. See
     /// [`Schedule::add_phase_after`](crate::Schedule::add_phase_after).
     Custom(&'static str),

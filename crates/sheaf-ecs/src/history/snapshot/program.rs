@@ -5,6 +5,7 @@ use hashbrown::HashSet;
 use crate::model::index::Indexes;
 use crate::model::named_bundle::NamedBundles;
 use crate::model::prefab::CodedPrefabs;
+use crate::system::WorldModules;
 use crate::world::World;
 use crate::world::observer::Observers;
 use crate::world::state::StateDefinitions;
@@ -13,6 +14,7 @@ use crate::world::state::StateDefinitions;
 pub(super) struct Program {
     revisions: ProgramRevisions,
     registered: HashSet<&'static str>,
+    modules: WorldModules,
     observers: Observers,
     states: StateDefinitions,
     bundles: NamedBundles,
@@ -22,12 +24,13 @@ pub(super) struct Program {
 }
 
 /// A number for each kind of definition, which changes whenever those do.
-type ProgramRevisions = [u64; 6];
+type ProgramRevisions = [u64; 7];
 
 #[inline]
 fn revisions(world: &World) -> ProgramRevisions {
     [
         world.registered().len() as u64,
+        world.modules().len() as u64,
         world.observers().revision(),
         world.state_stack().definitions.len() as u64,
         world.named_bundles().len() as u64,
@@ -44,6 +47,7 @@ impl Program {
         Self {
             revisions: revisions(world),
             registered: world.registered().clone(),
+            modules: world.modules().clone(),
             observers: world.observers().for_forks(),
             states: world.state_stack().definitions.clone(),
             bundles: world.named_bundles().clone(),
@@ -62,6 +66,7 @@ impl Program {
     /// Gives a fork the definitions that it has not made for itself.
     pub(super) fn share_with(&self, fork: &mut World) {
         fork.guard().registered_mut().extend(&self.registered);
+        fork.guard().modules_mut().inherit(&self.modules);
         fork.inherit_observers(&self.observers);
         fork.inherit_states(&self.states);
         fork.guard().named_bundles_mut().inherit(&self.bundles);

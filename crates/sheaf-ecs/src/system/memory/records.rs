@@ -47,6 +47,11 @@ pub(crate) struct Provenance {
     pub(crate) place: u64,
 }
 
+impl Provenance {
+    /// The place of every system of `Phase::Startup`.
+    pub(in crate::system) const START_UP: u64 = 0;
+}
+
 /// What tells a system from others within one process.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::system) struct SystemKey {
@@ -71,7 +76,7 @@ pub(in crate::system) struct SystemRecord {
     /// `None` in a vacant record, and in one from a save of format 1.
     pub(in crate::system) provenance: Option<Arc<Provenance>>,
     /// `None` for a record from a save.
-    pub(super) system: Option<SystemKey>,
+    pub(in crate::system) system: Option<SystemKey>,
     /// A vacant record is no system's, and holds nothing but transient locals.
     pub(super) is_vacant: bool,
     /// The system that last held the record in this world, or still does.

@@ -85,7 +85,7 @@ pub(super) struct Runner<'a> {
     name: Option<&'a str>,
     pub(super) presentation: &'a mut Option<Reading>,
     token: &'a Arc<()>,
-    nodes: &'a mut [SystemNode],
+    pub(super) nodes: &'a mut [SystemNode],
     epoch: &'a mut u64,
     executor: &'a Executor,
     pub(super) frame: &'a mut Frame,

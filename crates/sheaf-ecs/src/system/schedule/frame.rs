@@ -9,7 +9,7 @@ use super::plan::{FramePlan, PhasePlan, Stage};
 use super::surroundings::Surroundings;
 use crate::base::error::{Error, Result};
 use crate::system::event::{EndedRun, EventTime};
-use crate::system::time::StepCount;
+use crate::system::time::{Shown, StepCount};
 use crate::world::World;
 use crate::world::staging::{Report, Skipped};
 
@@ -85,6 +85,7 @@ impl Schedule {
                     None
                 }
             };
+            let reading = reading.map(Shown::frame);
             time.show(reading);
             runner.frame.delta = Some(delta).filter(|_| runner.presentation.is_none());
             runner.run_phases(&mut plan.early);
@@ -149,6 +150,12 @@ impl Schedule {
         })
     }
 
+    /// Runs the systems of [`Phase::Startup`](super::Phase::Startup) that have not run on the world,
+    /// which the first frame or step would otherwise do. No time passes.
+    pub fn start_up(&mut self, world: &mut World) -> Result<()> {
+        self.execute(world, false, |_, _| {})
+    }
+
     /// Makes the schedule's systems known to the world without running them, as its first run does.
     /// Events and removals wait for its readers from then on.
     ///
@@ -178,7 +185,7 @@ impl Schedule {
         Ok(())
     }
 
-    /// `ends_frame` is false if another schedule has done so already.
+    /// `ends_frame` is false if another schedule has done so already, or if there is no frame.
     fn execute(
         &mut self,
         world: &mut World,
@@ -196,6 +203,9 @@ impl Schedule {
         let finished = catch_unwind(AssertUnwindSafe(|| {
             runner.bind();
             runner.barrier();
+            if !plan.start_up.is_empty() {
+                runner.start_up(&mut plan.start_up);
+            }
             work(&mut runner, plan);
         }));
         drop(runner);
@@ -287,19 +297,22 @@ impl Runner<'_> {
         for phase in phases {
             #[cfg(feature = "tracing")]
             let _span = tracing::info_span!("phase", name = %phase.phase).entered();
-            for stage in &mut phase.stages {
-                match stage {
-                    Stage::Batch(batch) => self.run_batch(batch),
-                    Stage::Barrier(task) if self.is_due(task) => self.barrier(),
-                    Stage::Barrier(_) => {}
-                }
-            }
+            phase.stages.iter_mut().for_each(|stage| self.run_stage(stage));
             self.barrier();
         }
     }
 
     #[inline]
-    fn barrier(&mut self) {
+    pub(super) fn run_stage(&mut self, stage: &mut Stage) {
+        match stage {
+            Stage::Batch(batch) => self.run_batch(batch),
+            Stage::Barrier(task) if self.is_due(task) => self.barrier(),
+            Stage::Barrier(_) => {}
+        }
+    }
+
+    #[inline]
+    pub(super) fn barrier(&mut self) {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("barrier").entered();
         match self.world.flush() {

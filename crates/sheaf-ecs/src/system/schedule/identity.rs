@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
+use super::Phase;
 use super::label::LabelKey;
 use super::node::SystemNode;
 use crate::system::memory::{Claimant, Provenance, SystemKey, SystemName};
@@ -20,9 +21,13 @@ pub(super) fn identify(nodes: &mut [SystemNode], schedule: Option<&str>, is_pres
     let conditions: Vec<_> = nodes.iter().filter(|node| node.subject().is_some()).collect();
     let identities = nodes.iter().map(|node| {
         let place = place(node, nodes, &conditions);
-        let provenance = node.kind?.provenance(format!("{scope}{}", node.label), &place);
+        let mut provenance = node.kind?.provenance(format!("{scope}{}", node.label), &place);
+        let is_start_up = node.phase() == Some(Phase::Startup);
+        if is_start_up {
+            provenance.place = Provenance::START_UP;
+        }
         let name = format!("{scope}{}", node.name).into();
-        let is_state = !is_presentation && node.access.remembers();
+        let is_state = !is_presentation && (is_start_up || node.access.remembers());
         Some(NodeIdentity { name: SystemName { name, is_state }, provenance: Arc::new(provenance) })
     });
     let identities: Vec<_> = identities.collect();
@@ -32,7 +37,7 @@ pub(super) fn identify(nodes: &mut [SystemNode], schedule: Option<&str>, is_pres
 /// A system's phase and conditions, or what a condition gates. The order of adding plays no part.
 fn place(node: &SystemNode, nodes: &[SystemNode], conditions: &[&SystemNode]) -> String {
     let related: Vec<&SystemNode> = match node.subject() {
-        Some(LabelKey::Name(set)) => return set.to_string(),
+        Some(LabelKey::Name(set) | LabelKey::Set(_, set)) => return set.to_string(),
         Some(group) => nodes.iter().filter(|system| system.has(group)).collect(),
         None => {
             let gates = |one: &&SystemNode| one.subject().is_some_and(|subject| node.has(subject));

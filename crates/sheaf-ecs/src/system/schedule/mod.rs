@@ -2,9 +2,11 @@
 
 mod batch;
 mod body;
+mod formula;
 mod frame;
 mod identity;
 mod label;
+mod module;
 mod node;
 mod order;
 #[cfg(feature = "parallel")]
@@ -13,6 +15,7 @@ mod phase;
 mod plan;
 mod seats;
 mod sets;
+mod startup;
 mod surroundings;
 mod systems;
 
@@ -23,14 +26,18 @@ use std::time::Duration;
 use hashbrown::HashSet;
 
 pub use crate::base::error::Phase;
+pub use formula::{Condition, not};
 pub use frame::Frame;
-pub use label::Label;
+pub use label::{Label, SetName, SystemSet};
+pub use module::Module;
+pub(crate) use module::WorldModules;
 pub use sets::SetRules;
 pub use systems::{Barrier, IntoSystems, Systems};
 
 use self::batch::Executor;
 use self::identity::identify;
 use self::label::LabelKey;
+use self::module::ScheduleModules;
 use self::node::{NodeRole, SystemNode};
 use self::order::Rule;
 use self::phase::Phases;
@@ -81,6 +88,7 @@ pub struct Schedule {
     epoch: u64,
     /// Tells a world which of its records are of this schedule.
     token: Arc<()>,
+    modules: ScheduleModules,
     executor: Executor,
     /// What the user has set in the place of [`seats::DEFAULT_SEATS`].
     seats: Option<u8>,
@@ -125,15 +133,18 @@ impl Schedule {
         self
     }
 
-    /// Gives ordering and conditions to all systems of the set `name`, present and future.
-    pub fn configure_set(&mut self, name: &str) -> SetRules<'_> {
-        let key = LabelKey::Name(name.into());
+    /// Gives ordering and conditions to all systems of a set, present and future.
+    pub fn configure_set<N>(&mut self, set: impl SetName<N>) -> SetRules<'_> {
+        let key = set.set_key();
         self.labels.insert(key.clone());
         self.changed();
         SetRules { schedule: self, key }
     }
 
     fn insert(&mut self, phase: Option<Phase>, Systems { nodes, rules, .. }: Systems) {
+        if self.modules.is_repeating() {
+            return;
+        }
         for mut node in nodes {
             if let NodeRole::System { phase: place, labels } = &mut node.role {
                 *place = phase.unwrap_or(*place);
@@ -153,18 +164,27 @@ impl Schedule {
                 labels.push(LabelKey::Name(node.name.as_ref().into()));
                 self.labels.extend(labels.last().cloned());
             }
+            if let Some(module) = self.modules.current() {
+                module.nodes.push(node.name.clone());
+            }
             self.nodes.push(node);
         }
-        self.rules.extend(rules);
+        self.modules.current().map_or(&mut self.rules, |module| &mut module.rules).extend(rules);
         self.changed();
     }
 
     /// Removes the systems that `label` names, and returns how many there were. Events stop waiting
     /// for them when the schedule next runs.
     pub fn remove<M>(&mut self, label: impl Label<M>) -> usize {
-        let key = label.key();
+        self.remove_labelled(&label.key())
+    }
+
+    fn remove_labelled(&mut self, key: &LabelKey) -> usize {
+        if self.modules.is_repeating() {
+            return 0;
+        }
         self.changed();
-        let mut removed: Vec<_> = self.nodes.extract_if(.., |node| node.has(&key)).collect();
+        let mut removed: Vec<_> = self.nodes.extract_if(.., |node| node.has(key)).collect();
         let count = removed.len();
         let used: HashSet<LabelKey> =
             self.nodes.iter().flat_map(SystemNode::labels).cloned().collect();
@@ -179,16 +199,23 @@ impl Schedule {
 
     /// Adds `phase` right before `next`. Next to a phase of the fixed step, it is part of the step.
     pub fn add_phase_before(&mut self, next: Phase, phase: Phase) -> Result<&mut Self> {
-        self.phases.insert(phase, next, 0)?;
-        self.changed();
-        Ok(self)
+        self.add_phase(phase, next, 0)
     }
 
     /// Adds `phase` right after `previous`. Next to a phase of the fixed step, it is part of the
     /// step.
     pub fn add_phase_after(&mut self, previous: Phase, phase: Phase) -> Result<&mut Self> {
-        self.phases.insert(phase, previous, 1)?;
-        self.changed();
+        self.add_phase(phase, previous, 1)
+    }
+
+    fn add_phase(&mut self, phase: Phase, neighbour: Phase, offset: usize) -> Result<&mut Self> {
+        if !self.modules.is_repeating() {
+            self.phases.insert(phase, neighbour, offset)?;
+            if let Some(module) = self.modules.current() {
+                module.phases.push(phase);
+            }
+            self.changed();
+        }
         Ok(self)
     }
 

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::body::{Affinity, Body};
+use super::formula::Formula;
 use super::identity::NodeIdentity;
 use super::label::LabelKey;
 use super::{Barrier, Phase};
@@ -42,8 +43,9 @@ pub(super) struct SystemNode {
 pub(super) enum NodeRole {
     /// A barrier is placed as a system is.
     System { phase: Phase, labels: Vec<LabelKey> },
-    /// Decides whether the systems with the label `subject` run.
-    Condition { subject: LabelKey },
+    /// Decides whether the systems with the label `subject` run. The parts of a joined condition
+    /// follow one another, and the first has the `formula`, which numbers them from 0.
+    Condition { subject: LabelKey, formula: Option<Formula> },
 }
 
 impl SystemNode {
@@ -55,19 +57,13 @@ impl SystemNode {
         Self::typed::<S, M>(Body::system::<S, M>(system, affinity), role)
     }
 
-    /// Lets the systems with the label `subject` run if `condition` returns `wanted`.
-    pub(super) fn condition<C: Send + 'static, N>(
-        condition: C,
-        wanted: bool,
-        subject: LabelKey,
-    ) -> Self
+    /// Passes if `condition` returns `wanted`. The caller gives it its subject.
+    pub(super) fn condition<C: Send + 'static, N>(condition: C, wanted: bool) -> Self
     where
         N: Signature<C, Output: Verdict> + 'static,
     {
-        Self::typed::<C, N>(
-            Body::condition::<C, N>(condition, wanted),
-            NodeRole::Condition { subject },
-        )
+        let role = NodeRole::Condition { subject: LabelKey::Group(0), formula: None };
+        Self::typed::<C, N>(Body::condition::<C, N>(condition, wanted), role)
     }
 
     pub(super) fn barrier() -> Self {
@@ -124,7 +120,7 @@ impl SystemNode {
     pub(super) fn subject(&self) -> Option<&LabelKey> {
         match &self.role {
             NodeRole::System { .. } => None,
-            NodeRole::Condition { subject } => Some(subject),
+            NodeRole::Condition { subject, .. } => Some(subject),
         }
     }
 

@@ -9,6 +9,7 @@ use hashbrown::HashMap;
 use rayon::Scope;
 
 use super::batch::Failures;
+use super::formula::Formula;
 use super::node::SystemNode;
 use super::plan::Task;
 use crate::base::error::Result;
@@ -71,7 +72,9 @@ impl WaitGraph {
         let mut ancestors: Vec<Vec<bool>> = Vec::new();
         for (position, task) in tasks.iter().enumerate() {
             let mut ordered = vec![false; position];
-            let named = task.gates.iter().chain(&task.after).filter_map(|node| positions.get(node));
+            let named =
+                task.gates.iter().flat_map(Formula::nodes).chain(task.after.iter().copied());
+            let named = named.filter_map(|node| positions.get(&node));
             named.for_each(|earlier: &usize| ordered[*earlier] = true);
             let access = &nodes[task.node].access;
             let mut known = vec![false; position];

@@ -7,7 +7,14 @@ pub(super) struct Phases(Vec<(Phase, bool)>);
 
 impl Default for Phases {
     fn default() -> Self {
-        let all = [Phase::First, Phase::FixedUpdate, Phase::Update, Phase::PostUpdate, Phase::Last];
+        let all = [
+            Phase::Startup,
+            Phase::First,
+            Phase::FixedUpdate,
+            Phase::Update,
+            Phase::PostUpdate,
+            Phase::Last,
+        ];
         Self(all.map(|phase| (phase, phase == Phase::FixedUpdate)).into())
     }
 }
@@ -24,10 +31,17 @@ impl Phases {
     /// Adds `phase` at `offset` from the position of `neighbour`.
     pub(super) fn insert(&mut self, phase: Phase, neighbour: Phase, offset: usize) -> Result<()> {
         let position = self.position(neighbour)?;
+        if neighbour == Phase::Startup {
+            return Err(Error::NextToStartup { phase });
+        }
         if self.position(phase).is_ok() {
             return Err(Error::PhaseInUse { phase });
         }
         self.0.insert(position + offset, (phase, self.0[position].1));
         Ok(())
+    }
+
+    pub(super) fn remove(&mut self, phase: Phase) {
+        self.0.retain(|(known, _)| *known != phase);
     }
 }

@@ -1,10 +1,10 @@
 //! A schedule's nodes, checked and laid out in the order of one thread.
 
 use std::cmp::Reverse;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::batch::TaskBatch;
-use super::node::SystemNode;
+use super::formula::Formula;
+use super::node::{NodeRole, SystemNode};
 use super::seats::DEFAULT_SEATS;
 use super::{Phase, Schedule, order};
 use crate::base::error::{Error, Result};
@@ -13,6 +13,8 @@ use crate::world::staging::Seated;
 
 /// The phases that have systems. It holds nothing of any world.
 pub(super) struct FramePlan {
+    /// The tasks of `Phase::Startup`, each a stage of its own so that it can be passed over.
+    pub(super) start_up: Vec<(usize, Stage)>,
     /// The phases before, in and after the fixed step.
     pub(super) early: Vec<PhasePlan>,
     pub(super) fixed: Vec<PhasePlan>,
@@ -35,8 +37,8 @@ pub(super) enum Stage {
 /// A node's turn in a phase.
 pub(super) struct Task {
     pub(super) node: usize,
-    /// The conditions that must have passed. They come earlier in the phase.
-    pub(super) gates: Vec<usize>,
+    /// What must hold of the conditions, which come earlier in the phase.
+    pub(super) gates: Vec<Formula>,
     /// The nodes that the rules put before it, and the one that has its seat before it.
     pub(super) after: Vec<usize>,
     pub(super) seated: Seated,
@@ -45,7 +47,7 @@ pub(super) struct Task {
 impl Task {
     #[inline]
     pub(super) fn is_due(&self, nodes: &[SystemNode]) -> bool {
-        self.gates.iter().all(|gate| nodes[*gate].passed.load(Relaxed))
+        self.gates.iter().all(|gate| gate.holds(nodes))
     }
 }
 
@@ -61,12 +63,27 @@ impl FramePlan {
         }
         let earlier = order::predecessors(schedule)?;
         let pinned = (0..nodes.len()).filter(|node| nodes[*node].body.is_pinned()).collect();
-        let mut plan = Self { early: Vec::new(), fixed: Vec::new(), late: Vec::new(), pinned };
+        let mut plan = Self {
+            start_up: Vec::new(),
+            early: Vec::new(),
+            fixed: Vec::new(),
+            late: Vec::new(),
+            pinned,
+        };
         let mut past_fixed = false;
         for (phase, is_fixed) in schedule.phases.iter() {
             past_fixed |= is_fixed;
             let systems = (0..nodes.len()).filter(|node| nodes[*node].phase() == Some(phase));
             let systems = order::sort(systems, &earlier, nodes)?;
+            let tasks = with_conditions(&systems, &earlier, nodes);
+            if phase == Phase::Startup {
+                for task in tasks {
+                    let node = task.node;
+                    let stages = PhasePlan::new(phase, vec![task], nodes, 1).stages;
+                    plan.start_up.extend(stages.into_iter().map(|stage| (node, stage)));
+                }
+                continue;
+            }
             let list = match (is_fixed, past_fixed) {
                 _ if systems.is_empty() => continue,
                 (true, _) if schedule.presentation.is_some() => return Err(Error::NoFixedStep),
@@ -74,7 +91,6 @@ impl FramePlan {
                 (false, false) => &mut plan.early,
                 (false, true) => &mut plan.late,
             };
-            let tasks = with_conditions(&systems, &earlier, nodes);
             list.push(PhasePlan::new(phase, tasks, nodes, schedule.seats.unwrap_or(DEFAULT_SEATS)));
         }
         Ok(plan)
@@ -115,9 +131,11 @@ impl PhasePlan {
 /// The tasks of one phase's `systems`, with each condition before the first system that it gates.
 fn with_conditions(systems: &[usize], earlier: &[Vec<usize>], nodes: &[SystemNode]) -> Vec<Task> {
     let gated = |(index, node): (usize, &SystemNode)| {
-        let subject = node.subject()?;
+        let NodeRole::Condition { subject, formula: Some(formula) } = &node.role else {
+            return None;
+        };
         let gated = systems.iter().copied().filter(|system| nodes[*system].has(subject));
-        Some((index, gated.collect::<Vec<_>>()))
+        Some((formula.starting_at(index), gated.collect::<Vec<_>>()))
     };
     let mut conditions: Vec<_> = nodes.iter().enumerate().filter_map(gated).collect();
     // A set's condition is asked before its members' own.
@@ -125,28 +143,23 @@ fn with_conditions(systems: &[usize], earlier: &[Vec<usize>], nodes: &[SystemNod
 
     let mut tasks = Vec::new();
     for &system in systems {
+        let task = |node, gates| Task {
+            node,
+            gates,
+            after: earlier[system].clone(),
+            seated: Seated::default(),
+        };
         let own: Vec<_> = conditions.iter().filter(|(_, gated)| gated.contains(&system)).collect();
         for (position, (condition, gated)) in own.iter().enumerate() {
             if gated[0] == system {
                 // A condition need not be asked once a wider condition has stopped all that it gates.
                 let covers = |wider: &[usize]| gated.iter().all(|system| wider.contains(system));
                 let wider = own[..position].iter().filter(|(_, wider)| covers(wider));
-                let gates = wider.map(|(gate, _)| *gate).collect();
-                tasks.push(Task {
-                    node: *condition,
-                    gates,
-                    after: earlier[system].clone(),
-                    seated: Seated::default(),
-                });
+                let questions = condition.questions(wider.map(|(gate, _)| gate.clone()).collect());
+                tasks.extend(questions.into_iter().map(|(node, gates)| task(node, gates)));
             }
         }
-        let gates = own.iter().map(|(gate, _)| *gate).collect();
-        tasks.push(Task {
-            node: system,
-            gates,
-            after: earlier[system].clone(),
-            seated: Seated::default(),
-        });
+        tasks.push(task(system, own.iter().map(|(gate, _)| gate.clone()).collect()));
     }
     tasks
 }

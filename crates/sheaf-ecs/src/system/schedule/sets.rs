@@ -2,10 +2,10 @@
 
 use std::fmt;
 
+use super::formula::Ask;
 use super::label::LabelKey;
 use super::order::OrderSide;
 use super::{IntoSystems, Label, Schedule, Systems};
-use crate::system::callable::{Signature, Verdict};
 
 /// Gives ordering and conditions to a set of systems. See [`Schedule::configure_set`].
 pub struct SetRules<'a> {
@@ -28,18 +28,18 @@ impl SetRules<'_> {
     pub fn run_if<C, N>(self, condition: C) -> Self
     where
         C: IntoSystems<N> + Send + 'static,
-        N: Signature<C, Output: Verdict> + 'static,
+        N: Ask<C>,
     {
-        self.apply(|set| set.gated::<C, N>(condition, true))
+        self.apply(|set| set.gated(N::condition(condition), true))
     }
 
     /// See [`IntoSystems::run_unless`].
     pub fn run_unless<C, N>(self, condition: C) -> Self
     where
         C: IntoSystems<N> + Send + 'static,
-        N: Signature<C, Output: Verdict> + 'static,
+        N: Ask<C>,
     {
-        self.apply(|set| set.gated::<C, N>(condition, false))
+        self.apply(|set| set.gated(N::condition(condition), false))
     }
 
     fn apply(self, rule: impl FnOnce(Systems) -> Systems) -> Self {

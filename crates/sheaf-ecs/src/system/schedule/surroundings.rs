@@ -2,12 +2,12 @@
 
 use crate::system::Time;
 use crate::system::event::{Clock, EventTime};
-use crate::system::time::Reading;
+use crate::system::time::Shown;
 use crate::world::World;
 
 /// The world as a schedule found it. A system may be running it in the midst of another schedule.
 pub(super) struct Surroundings {
-    time: Option<Reading>,
+    time: Option<Shown>,
     was_shown: bool,
     were_transients_hidden: bool,
     was_stepping: bool,

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::Label;
 use super::body::Affinity;
-use super::label::LabelKey;
+use super::formula::{Ask, Condition};
+use super::label::{Label, LabelKey, SetName};
 use super::node::{NodeRole, SystemNode};
 use super::order::{OrderSide, Rule};
-use crate::system::callable::{OfStruct, Signature, Verdict};
+use crate::system::callable::{OfStruct, Signature};
 use crate::system::{Outcome, System};
 
 /// One or more systems with their ordering, sets and conditions, as [`IntoSystems`] gives them.
@@ -85,14 +85,14 @@ pub trait IntoSystems<M>: Sized {
         self.into_systems().chained()
     }
 
-    /// Puts these in the set `name`, which others can be ordered by. See
+    /// Puts these in a set, which others can be ordered by. See
     /// [`Schedule::configure_set`](super::Schedule::configure_set).
-    fn in_set(self, name: &str) -> Systems
+    fn in_set<N>(self, set: impl SetName<N>) -> Systems
     where
         Self: Sendable,
         M: Build<Self>,
     {
-        self.into_systems().labelled(&LabelKey::Name(name.into()))
+        self.into_systems().labelled(&set.set_key())
     }
 
     /// Sets the name by which errors, timings, orderings and the world know the system.
@@ -117,9 +117,9 @@ pub trait IntoSystems<M>: Sized {
         Self: Sendable,
         M: Build<Self>,
         C: IntoSystems<N> + Send + 'static,
-        N: Signature<C, Output: Verdict> + 'static,
+        N: Ask<C>,
     {
-        self.into_systems().gated::<C, N>(condition, true)
+        self.into_systems().gated(N::condition(condition), true)
     }
 
     /// As [`run_if`](Self::run_if), when `condition` does not hold.
@@ -128,9 +128,30 @@ pub trait IntoSystems<M>: Sized {
         Self: Sendable,
         M: Build<Self>,
         C: IntoSystems<N> + Send + 'static,
-        N: Signature<C, Output: Verdict> + 'static,
+        N: Ask<C>,
     {
-        self.into_systems().gated::<C, N>(condition, false)
+        self.into_systems().gated(N::condition(condition), false)
+    }
+
+    /// For a run condition: one that holds if this and `other` do. `other` is asked only if this holds.
+    fn and<C, N>(self, other: C) -> Condition
+    where
+        M: Ask<Self>,
+        C: IntoSystems<N> + Send + 'static,
+        N: Ask<C>,
+    {
+        M::condition(self).joined(N::condition(other), true)
+    }
+
+    /// For a run condition: one that holds if this or `other` does. `other` is asked only if this
+    /// does not hold.
+    fn or<C, N>(self, other: C) -> Condition
+    where
+        M: Ask<Self>,
+        C: IntoSystems<N> + Send + 'static,
+        N: Ask<C>,
+    {
+        M::condition(self).joined(N::condition(other), false)
     }
 }
 
@@ -179,12 +200,8 @@ impl Systems {
         self
     }
 
-    pub(super) fn gated<C, N>(mut self, condition: C, wanted: bool) -> Self
-    where
-        C: Send + 'static,
-        N: Signature<C, Output: Verdict> + 'static,
-    {
-        self.nodes.push(SystemNode::condition::<C, N>(condition, wanted, self.group.clone()));
+    pub(super) fn gated(mut self, condition: Condition, wanted: bool) -> Self {
+        self.nodes.extend(condition.into_nodes(wanted, &self.group));
         self
     }
 }

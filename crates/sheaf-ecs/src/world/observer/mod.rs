@@ -153,6 +153,10 @@ impl Observers {
         self.revision
     }
 
+    pub(crate) fn ids(&self) -> Vec<ObserverId> {
+        self.all.keys().copied().chain(self.getters.iter().map(|(id, ..)| *id)).collect()
+    }
+
     /// The observers as a fork has them.
     pub(crate) fn for_forks(&self) -> Self {
         let all = self.all.iter().map(|(id, observer)| (*id, observer.for_fork())).collect();

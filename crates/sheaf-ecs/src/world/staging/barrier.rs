@@ -261,6 +261,14 @@ impl World {
         std::mem::replace(&mut self.staging.deferred, earlier).map_or(Ok(()), Err)
     }
 
+    /// Leaves what a barrier has just reported for the next one to report.
+    pub(crate) fn keep_report(&mut self, report: Report) {
+        // A report is empty unless its barrier took the world's own.
+        if !report.skipped().is_empty() {
+            self.staging.report = report;
+        }
+    }
+
     /// Has the barrier fail with `error`, unless it has an earlier one.
     pub(crate) fn fail_barrier(&mut self, error: Error) {
         self.staging.deferred.get_or_insert(error);

@@ -11,6 +11,7 @@ use crate::fixtures::sorted;
 use crate::parts::PlannedPanic;
 
 pub const STEP: Duration = Duration::from_millis(10);
+pub const PERIOD: Duration = Duration::from_millis(25);
 pub const MAX_STEPS: u32 = 4;
 
 #[derive(Component, Data, Clone)]
@@ -131,6 +132,16 @@ pub struct Script {
 #[data(name = "GameRoster")]
 pub struct Roster(pub Vec<Entity>);
 
+/// What the start-up phase, a timer and an interval have counted.
+#[derive(Resource, Data, Clone)]
+#[data(name = "GameTally")]
+pub struct Tally {
+    pub start_ups: u64,
+    timer: Timer,
+    pub periods: u64,
+    pub intervals: u64,
+}
+
 /// The copies of one system, which are told apart by when they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Listener {
@@ -199,6 +210,18 @@ fn is_third_step(mut steps: Local<u32>) -> bool {
     steps.is_multiple_of(3)
 }
 
+fn set_up(mut tally: ResMut<Tally>) {
+    tally.start_ups += 1;
+}
+
+fn count_periods(mut tally: ResMut<Tally>, time: Res<Time>) {
+    tally.periods += u64::from(tally.timer.advance(time.delta()));
+}
+
+fn count_intervals(mut tally: ResMut<Tally>) {
+    tally.intervals += 1;
+}
+
 fn send(script: Res<Script>, mut pings: EventWriter<Ping>) {
     pings.send_batch(script.pings.clone().map(Ping));
 }
@@ -256,13 +279,18 @@ pub fn simulation(reordered: bool) -> Schedule {
         (Phase::FixedUpdate, listener(Listener::EveryStep)),
         (Phase::FixedUpdate, listener(Listener::EveryThirdStep).run_if(is_third_step)),
         (Phase::Update, listener(Listener::AfterTheSender)),
-        (Phase::Update, listener(Listener::InLevel).run_if(in_state::<Level>())),
+        (
+            Phase::Update,
+            listener(Listener::InLevel).run_if(has_state::<Level>().and(in_state::<Level>())),
+        ),
         (Phase::Last, listener(Listener::Last)),
     ];
     if reordered {
         listeners.reverse();
     }
     let mut schedule = Schedule::new();
+    schedule.add(Phase::Startup, set_up);
+    schedule.add(Phase::FixedUpdate, (count_periods, count_intervals.run_if(every(PERIOD))));
     schedule.add(Phase::Update, (send, heal));
     schedule.add(Phase::PostUpdate, (stage, go_wrong));
     for (phase, systems) in listeners {
@@ -308,6 +336,12 @@ pub fn new_world() -> World {
     let mut world = World::new();
     define(&mut world).unwrap();
     world.insert_resource(Roster::default());
+    world.insert_resource(Tally {
+        start_ups: 0,
+        timer: Timer::repeating(PERIOD),
+        periods: 0,
+        intervals: 0,
+    });
     world.insert_resource(Time::with_step(STEP, MAX_STEPS).unwrap());
     world
 }

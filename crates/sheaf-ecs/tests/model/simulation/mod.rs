@@ -117,6 +117,9 @@ impl Peer {
         let world = &self.world;
         assert_eq!(world.len(), expected.beings.len());
         assert_eq!(world.time().steps(), expected.steps);
+        let Tally { start_ups, periods, intervals, .. } = *world.resource().unwrap();
+        let due = (STEP * expected.steps as u32).div_duration_f64(PERIOD) as u64;
+        assert_eq!([start_ups, periods, intervals], [1, due, due]);
         let stack = Vec::from_iter(expected.stack.iter().map(|state| format!("Game{state:?}")));
         assert_eq!(Vec::from_iter(world.states().map(|tag| tag.name())), stack);
         for (who, being) in &expected.beings {
