@@ -79,7 +79,8 @@ pub use model::worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 pub use query::{
     Added, Changed, Filter, Has, Mut, Or, Query, ReadLoops, ReadOnly, Term, With, Without,
 };
-pub use query::{Related, Unrelated};
+pub use query::{Ancestor, AnyAncestor, AnySource, AnyTarget, Sources, Target, Targets};
+pub use query::{Not, Related, Unrelated};
 pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};
 pub use sheaf_macros::{Event, Local, SystemParam};
@@ -111,6 +112,7 @@ pub mod prelude {
     #[cfg(feature = "store")]
     pub use crate::Store;
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
+    pub use crate::{Ancestor, AnyAncestor, AnySource, AnyTarget, Not, Sources, Target, Targets};
     pub use crate::{Archetype, Comp, Exactly, Extends, Id, archetype, mixin};
     pub use crate::{Barrier, IntoSystems, Phase, Schedule, System, Systems, Time};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};

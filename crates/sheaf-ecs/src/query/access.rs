@@ -11,7 +11,7 @@ use crate::base::entity::{Entity, Location, TableId};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{Now, Tick};
 use crate::base::name::Short;
-use crate::storage::bundle::{Access, At, Bundle, Cursor, Listed, Shape, missing};
+use crate::storage::bundle::{Access, At, Bundle, Cursor, Listed, Notice, Shape, missing};
 use crate::storage::component::Descriptor;
 use crate::storage::{Storage, Table};
 
@@ -112,12 +112,16 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// Keeps only the entities that pass `G`.
     ///
     /// # Panics
-    /// In a system, if `G` tests changes to a component that the query's type does not use.
+    /// In a system, if `G` tests changes through a link, or to a component that the query's type does
+    /// not use. Anywhere, if it tests changes through a link to a component that the query writes.
     #[inline(always)]
     #[track_caller]
     pub fn filter<G: Filter>(self) -> Query<'w, Q, (F, G)> {
         if G::SHAPE.facts.reads_ticks && self.scope.shared {
             refuse_undeclared_ticks(Self::SHAPE, G::SHAPE);
+        }
+        if const { G::Cursor::TICKS && G::Cursor::LINKS } {
+            refuse_aliasing(Query::<Q, (F, G)>::SHAPE, type_name::<(Q, F, G)>());
         }
         let cursor = (self.cursor.0, (self.cursor.1, G::Cursor::resolve(self.scope.storage)));
         Query { scope: Scope { tables: None, ..self.scope }, cursor, terms: PhantomData }
@@ -130,6 +134,9 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     #[inline(always)]
     pub fn since(mut self, tick: Tick) -> Self {
         self.scope.since = tick;
+        if const { F::Cursor::LINKS } {
+            self.cursor.1.notify(Notice::NewSince);
+        }
         self
     }
 
@@ -343,6 +350,7 @@ fn refuse_undeclared_ticks(declared: &Shape, filter: &Shape) {
         declared.each_access(&mut |used, _| known |= used.type_id == tested.type_id);
         undeclared = undeclared.or((!known).then_some(tested));
     });
+    filter.each_linked_read(&mut |tested, _| undeclared = undeclared.or(Some(tested)));
     if let Some(name) = undeclared.map(|tested| tested.name()) {
         panic!(
             "a system's query cannot start testing changes to `{name}` while it runs\n\

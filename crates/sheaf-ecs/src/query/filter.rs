@@ -5,17 +5,18 @@ use std::ptr::{self, NonNull};
 
 use super::members::{ArchetypeTags, Exactly};
 use super::related::{few_sources, is_linked};
+use super::runs::select;
 use super::ticks::{TickKind, TickTest};
 use super::{Added, Changed, Related, Unrelated};
 use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::memory::Tick;
-use crate::storage::bundle::{Bundle, Column, Cursor, LaneVisitor, Maybe, Shape, Window};
+use crate::storage::bundle::{Bundle, Column, Cursor, LaneVisitor, Maybe, Notice, Shape, Window};
 use crate::storage::component::{Component, TicksOf, Tracking};
 use crate::storage::relation::{Relation, Store};
 use crate::storage::{Revised, Storage, Table};
 
-/// A condition on a query's entities: [`With`], [`Without`], [`Or`], [`Added`], [`Changed`],
-/// or a tuple of filters that must all hold.
+/// A condition on a query's entities: [`With`], [`Without`], [`Or`], [`Not`], [`Added`], [`Changed`],
+/// a test of links such as [`AnyTarget`](super::AnyTarget), or a tuple of filters that must all hold.
 ///
 /// # Safety
 /// Only Sheaf implements this. The cursor passes exactly the rows that `SHAPE` describes.
@@ -41,16 +42,26 @@ pub struct Without<B>(PhantomData<B>);
 /// Passes entities that any filter of the tuple passes.
 pub struct Or<Filters>(PhantomData<Filters>);
 
+/// Passes the entities that the filter `F` does not.
+pub struct Not<F>(PhantomData<F>);
+
 // SAFETY: the shape and the cursor are the bundle's own.
 unsafe impl<B: Bundle> Filter for With<B> {
     const SHAPE: &'static Shape = &Shape::with(B::SHAPE);
     type Cursor = B::Cursor;
 }
 
-// SAFETY: `Not` passes the rows that the bundle's cursor does not.
+// SAFETY: `Complement` passes the rows that the bundle's cursor does not.
 unsafe impl<B: Bundle> Filter for Without<B> {
     const SHAPE: &'static Shape = &Shape::not(B::SHAPE);
-    type Cursor = Not<B::Cursor>;
+    type Cursor = Complement<B::Cursor>;
+}
+
+// SAFETY: `Complement` passes the rows that the filter's cursor does not, and reads the same ticks.
+unsafe impl<F: Filter> Filter for Not<F> {
+    const SHAPE: &'static Shape =
+        &Shape::opposite(F::SHAPE, !(F::Cursor::TICKS || F::Cursor::LINKS));
+    type Cursor = Complement<F::Cursor>;
 }
 
 // SAFETY: the shape and the cursor are those of one other filter.
@@ -83,14 +94,16 @@ unsafe impl<R: Relation> Filter for Unrelated<R> {
     type Cursor = Linked<R, false>;
 }
 
-/// The cursor of [`Without`].
+/// The cursor of [`Without`] and [`Not`].
 #[derive(Clone, Copy)]
 #[allow(missing_debug_implementations, reason = "no part of the API")]
-pub struct Not<K>(Maybe<K>);
+pub struct Complement<K>(Maybe<K>);
 
 // SAFETY: no value is fetched through a filter's cursor.
-unsafe impl<K: Cursor> Cursor for Not<K> {
+unsafe impl<K: Cursor> Cursor for Complement<K> {
     const SPARSE: bool = K::SPARSE;
+    const TICKS: bool = K::TICKS;
+    const LINKS: bool = K::LINKS;
 
     #[inline(always)]
     fn resolve(storage: &Storage) -> Self {
@@ -100,16 +113,23 @@ unsafe impl<K: Cursor> Cursor for Not<K> {
     #[inline(always)]
     fn bind(&mut self, table: &Table) -> bool {
         self.0.bind(table);
-        K::SPARSE || !self.0.bound
+        K::SPARSE || K::TICKS || !self.0.bound
     }
 
     #[inline(always)]
     unsafe fn select<const TICKS: bool>(&self, window: Window, candidates: u64) -> u64 {
-        if !K::SPARSE {
+        // Without its ticks a filter passes too many rows, whose opposite would be too few.
+        if const { if K::TICKS { !TICKS } else { !K::SPARSE } } || !self.0.bound {
             return candidates;
         }
-        // SAFETY: `bind` bound the inner cursor to the table of the candidates.
-        candidates & !unsafe { self.0.present::<false>(window, candidates) }
+        // SAFETY: the inner cursor is bound to the table of the candidates, and it reads ticks only
+        // when this cursor may.
+        candidates & !unsafe { select(&self.0.inner, window, candidates) }
+    }
+
+    #[inline(always)]
+    fn notify(&mut self, notice: Notice) {
+        self.0.notify(notice);
     }
 }
 
@@ -272,6 +292,11 @@ macro_rules! tuple_filter {
             }
 
             #[inline(always)]
+            fn notify(&mut self, notice: Notice) {
+                self.0.notify(notice);
+            }
+
+            #[inline(always)]
             unsafe fn is_quiet(&self, row: usize, since: Tick) -> bool {
                 // SAFETY: a part is asked only if it is bound to the row's table.
                 unsafe { true $(&& (!self.0.$n.bound || self.0.$n.inner.is_quiet(row, since)))* }
@@ -301,4 +326,5 @@ debug_by_name! {
     [B] With<B>;
     [B] Without<B>;
     [Filters] Or<Filters>;
+    [F] Not<F>;
 }

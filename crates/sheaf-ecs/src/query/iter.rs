@@ -4,6 +4,7 @@ use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
 use super::access::QueryCursor;
+use super::join::with_targets_pinned;
 use super::kernel::dispatch;
 use super::parallel::{Pieces, is_alone, site_of};
 use super::runs::{RowRun, Runs};
@@ -161,6 +162,14 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
                 cursor.lighten();
                 state = if has_lone_rows && run.end == run.start + 1 {
                     work(state, &cursor, RowRun { end: run.start + 1, ..run })
+                } else if const { Q::Cursor::FOLLOWS } {
+                    let mut by_target = std::convert::identity(
+                        #[inline(always)]
+                        |state, cursor: &Q::Cursor, run| {
+                            with_targets_pinned::<_, A, BY_ROW>(state, cursor, run, &mut work)
+                        },
+                    );
+                    dispatch::<Q, A, WRITES>(width, &cursor, run, state, &mut by_target)
                 } else {
                     dispatch::<Q, A, WRITES>(width, &cursor, run, state, &mut work)
                 };

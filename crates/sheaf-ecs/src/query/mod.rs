@@ -12,6 +12,7 @@ pub(crate) mod dynamic;
 mod filter;
 #[allow(unsafe_code)]
 mod iter;
+mod join;
 #[allow(unsafe_code)]
 mod kernel;
 mod lookup;
@@ -37,8 +38,11 @@ mod ticks;
 pub use access::Query;
 pub(crate) use access::Scope;
 pub use changes::{Added, Changed, Mut};
-pub use filter::{Filter, Or, With, Without};
+pub use filter::{Filter, Not, Or, With, Without};
 pub use iter::{Iter, IterMut, Pairs};
+pub use join::{
+    Ancestor, AnyAncestor, AnySource, AnyTarget, LinkedItems, Sources, Target, Targets,
+};
 pub use loops::ReadLoops;
 pub use related::{Related, Unrelated};
 pub use term::{Has, ReadOnly, Term};

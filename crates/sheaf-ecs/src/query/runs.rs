@@ -7,7 +7,7 @@ use super::spans::{RowSpan, Spans};
 use crate::base::entity::Entity;
 use crate::base::memory::{Now, Tick};
 use crate::storage::GROUP;
-use crate::storage::bundle::{At, Cursor, Window};
+use crate::storage::bundle::{At, Cursor, Notice, Window};
 
 /// Yields the runs of a query's spans, with its cursor bound to the table of the latest run.
 ///
@@ -46,6 +46,10 @@ impl<'w, 't, K: Cursor> Runs<'w, 't, K> {
         precondition!(span.rows.end <= span.table.len(), "a span is within its table");
         self.entities = span.table.entities();
         let rows = if self.cursor.bind(span.table) { span.rows } else { 0..0 };
+        // A change filter passes too few rows to repay work on all of them.
+        if const { (K::LINKS || K::FOLLOWS) && !K::TICKS } {
+            self.cursor.notify(Notice::Loop { table: span.table, rows: rows.len() });
+        }
         if K::TICKS {
             self.scan = ChangeScan::new(rows, span.table.rows_per_chunk());
         } else {

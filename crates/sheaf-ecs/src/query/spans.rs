@@ -93,13 +93,8 @@ impl Shortlist {
         tables: &[TableId],
         needed: impl IntoIterator<Item = ComponentIndex>,
     ) -> Option<Self> {
-        let members = |component| match storage.sparse.pair(component) {
-            Some(sets) => sets.both().map(SparseSet::entities),
-            None => [&[][..]; 2],
-        };
-        let count = |[simulated, transient]: &[&[Entity]; 2]| simulated.len() + transient.len();
-        let rarest = needed.into_iter().map(members).min_by_key(count)?;
-        let is_few = count(&rarest) <= worth_sorting(storage, tables);
+        let rarest @ [simulated, transient] = rarest_members(storage, needed)?;
+        let is_few = simulated.len() + transient.len() <= worth_sorting(storage, tables);
         is_few.then(|| Self::sorted(storage, tables, rarest))
     }
 
@@ -129,6 +124,19 @@ impl Shortlist {
         let location = |key: u64| Location { table: tables[(key >> 32) as usize], row: key as u32 };
         Self(Box::new(order.into_iter().map(location).collect::<Vec<_>>().into_iter()))
     }
+}
+
+/// The entities of each realm that have the rarest of these sparse components.
+pub(super) fn rarest_members(
+    storage: &Storage,
+    components: impl IntoIterator<Item = ComponentIndex>,
+) -> Option<[&[Entity]; 2]> {
+    let members = |component| match storage.sparse.pair(component) {
+        Some(sets) => sets.both().map(SparseSet::entities),
+        None => [&[][..]; 2],
+    };
+    let count = |[simulated, transient]: &[&[Entity]; 2]| simulated.len() + transient.len();
+    components.into_iter().map(members).min_by_key(count)
 }
 
 /// Up to this many entities, sorting their locations beats testing every row of `tables`.

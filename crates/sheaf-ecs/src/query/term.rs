@@ -15,7 +15,7 @@ use crate::storage::component::{Component, Layout, Tracking};
 use crate::storage::{Storage, Table};
 
 /// What a query yields: [`Entity`], `&B` or `&mut B` for any [`Bundle`], [`Mut`],
-/// [`Has`], or an `Option` or a tuple of terms.
+/// [`Has`], a term that follows links such as [`Target`](super::Target), or an `Option` or a tuple of terms.
 ///
 /// # Safety
 /// Only Sheaf implements this. `SHAPE` lists every column that the fetching methods touch.
@@ -330,7 +330,7 @@ unsafe impl<Q: Term> Term for Option<Q> {
     #[inline(always)]
     unsafe fn fetch_chunk<'a>(cursor: &Self::Cursor, at: &At) -> Self::Chunk<'a> {
         // SAFETY: `get` gives a cursor only if it matches the first row, and a term that can be
-        // sliced matches all of a table or none.
+        // sliced matches all of a run or none.
         unsafe { Some(Q::fetch_chunk(cursor.get(at)?, at)) }
     }
 

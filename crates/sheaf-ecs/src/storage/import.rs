@@ -254,6 +254,7 @@ impl Storage {
         self.take_registry(&other);
         std::mem::swap(&mut self.entities.simulated, &mut other.entities.simulated);
         self.relations.exchange(&mut other.relations);
+        self.derived = Default::default();
         self.sparse.bases.simulated = other.sparse.bases.simulated;
         for (id, _) in self.occupied_tables(Realm::Simulated) {
             other.table_for(self.components_of_table(id).collect());

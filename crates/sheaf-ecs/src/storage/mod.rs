@@ -57,7 +57,7 @@ use crate::base::sort::ColdSort;
 use crate::storage::component::{
     ComponentIndex, ComponentInfo, ComponentType, Registry, check_distinct,
 };
-use crate::storage::relation::RelationStores;
+use crate::storage::relation::{Derived, RelationStores};
 
 /// The entities of a world and their components.
 ///
@@ -76,6 +76,7 @@ pub struct Storage {
     edges: bundle::Edges,
     /// The links between entities. They are part of the storage so that queries can filter by them.
     pub(crate) relations: RelationStores,
+    pub(crate) derived: Derived,
     pub(crate) clock: Clock,
     pub(crate) revisions: Revisions,
     pub(crate) visibility: Visibility,
@@ -114,6 +115,7 @@ impl Storage {
             sparse: SparseSets::starting_at(bases),
             edges: bundle::Edges::default(),
             relations: RelationStores::starting_at(bases),
+            derived: Derived::default(),
             clock: Clock::default(),
             revisions: Revisions::default(),
             visibility: Visibility::default(),
@@ -262,6 +264,7 @@ impl Storage {
         }
         self.entities.both_mut().into_iter().for_each(|ids| ids.shrink_to_fit());
         self.edges.shrink_to_fit();
+        self.derived = Derived::default();
         self.tables.iter_mut().for_each(Table::shrink_to_fit);
         self.tables.shrink_to_fit();
         Realm::ALL

@@ -102,6 +102,7 @@ impl Access {
             bundle::Access::Write => self.write(Borrowed::Column(component, shape)),
             _ => self.read(Borrowed::Column(component, shape)),
         });
+        shape.each_linked_read(&mut |component, rows| self.read(Borrowed::Column(component, rows)));
     }
 
     /// Whether the system can reach all of the world, so that nothing may run beside it.
@@ -219,8 +220,7 @@ impl ParamBorrow {
                 // Systems write different ticks to a chunk's marks, so they must not even share a
                 // chunk. Only different tables are sure not to.
                 let by_table = between_systems;
-                let disjoint =
-                    || excludes(rows_a, rows_b, by_table) || excludes(rows_b, rows_a, by_table);
+                let disjoint = || rows_a.is_disjoint(rows_b, by_table);
                 a.type_id == b.type_id && ((by_table && a.is_sparse()) || !disjoint())
             }
             (Borrowed::Resource(a, _), Borrowed::Resource(b, _)) => a.type_id == b.type_id,
@@ -247,6 +247,9 @@ impl ParamBorrow {
         let action = match (&self.target, self.writes) {
             (Borrowed::Column(component, _), true) => {
                 format!("borrows `{}` mutably", component.name())
+            }
+            (Borrowed::Column(component, rows), false) if rows.facts.is_reached => {
+                format!("reads `{}` through a link", component.name())
             }
             (Borrowed::Column(component, _), false) => format!("reads `{}`", component.name()),
             (Borrowed::Resource(_, name), true) => format!("borrows the resource `{name}` mutably"),
@@ -275,26 +278,16 @@ fn are_lent_together(first: &[PathStep], second: &[PathStep]) -> bool {
     fork.is_some_and(|(step, _)| !matches!(step, PathStep::Member(_)))
 }
 
-/// Whether `first` has a `Without` that every match of `second` fails.
-fn excludes(first: &Shape, second: &Shape, by_table: bool) -> bool {
-    let mut found = false;
-    first.each_excluded(&mut |bundle| {
-        let mut has_all = true;
-        bundle.each_needed(&mut |part| {
-            let mut has = false;
-            second.each_needed(&mut |needed| has |= needed.type_id == part.type_id);
-            has_all &= has && !(by_table && part.is_sparse());
-        });
-        found |= has_all;
-    });
-    found
-}
-
 fn explain(first: &ParamBorrow, second: &ParamBorrow) -> String {
     let world = [first, second].into_iter().filter(|one| matches!(one.target, Borrowed::World));
+    let is_linked = |one: &ParamBorrow| matches!(one.target, Borrowed::Column(_, rows) if rows.facts.is_reached);
     let help = match (world.map(|one| one.writes).max(), &first.target) {
         (Some(true), _) => "beside `&mut World` take only `Local`s, and reach the rest through it",
         (Some(false), _) => "take `&mut World` alone, or put both in a `ParamSet`",
+        _ if is_linked(first) || is_linked(second) => {
+            "give the link a filter that the written rows fail, as in `Target<R, &T, Without<Moon>>`, \
+             or put both queries in a `ParamSet`"
+        }
         (_, Borrowed::Column(..)) => {
             "merge the two queries, make them disjoint with `With` and `Without`, \
              or put both in a `ParamSet`"

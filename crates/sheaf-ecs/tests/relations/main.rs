@@ -2,6 +2,7 @@
 
 mod cascades;
 mod hierarchy;
+mod joins;
 mod links;
 mod propagation;
 mod queries;

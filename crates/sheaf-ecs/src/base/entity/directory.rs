@@ -15,7 +15,7 @@ pub(crate) use history::DirectoryImage;
 
 use super::{Entity, Realm};
 use crate::base::error::{Error, Result};
-use crate::base::memory::{IndexMap, Stamp, StampedVec};
+use crate::base::memory::{IndexMap, MapVersion, Stamp, StampedVec};
 
 /// A table's position in its world's list. It differs between worlds, so nothing is ordered by it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -129,6 +129,11 @@ impl Directory {
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
         self.alive
+    }
+
+    /// Tells whether any entity may have come, gone or moved.
+    pub(crate) fn version(&self) -> MapVersion {
+        self.slots.version()
     }
 
     /// How many of its own indexes are common enough to be worth an array entry.

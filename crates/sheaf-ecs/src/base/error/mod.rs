@@ -194,6 +194,12 @@ errors! {
                 "a column of `{component}` is selected twice, and at least once for writing\n\
                  help: select it once, and read through the mutable slice";
 
+        /// A query writes a component, and could reach a row that it writes through a link.
+        AliasedThroughLink { component: TypeName } =>
+            "`{component}` is written, and also read through a link that may lead to a written row\n\
+             help: keep the two ends apart, as in `(&mut {component}, &Moon, Target<R, &{component}, Without<Moon>>)`; \
+             or use `propagate` in a tree; or read with one query and then write with another";
+
         /// The entity has the query's components, but a filter leaves it out.
         FilteredOut { entity: Entity } => "entity {entity} does not pass the query's filters";
 

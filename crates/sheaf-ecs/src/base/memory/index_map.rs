@@ -26,6 +26,14 @@ pub(crate) struct IndexMap<T> {
     far_stamp: Stamp,
 }
 
+/// A map whose version is the same as before the end of a stamp period has the same values.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct MapVersion {
+    latest: Stamp,
+    /// Shortening the array leaves no stamp.
+    len: usize,
+}
+
 impl<T: Copy> Default for IndexMap<T> {
     fn default() -> Self {
         Self::starting_at(0)
@@ -40,6 +48,11 @@ impl<T: Copy> IndexMap<T> {
     #[inline(always)]
     pub(crate) fn base(&self) -> u32 {
         self.base
+    }
+
+    /// O(chunks).
+    pub(crate) fn version(&self) -> MapVersion {
+        MapVersion { latest: self.near.latest_stamp().max(self.far_stamp), len: self.near.len() }
     }
 
     /// Where `index` is, or would be, in the array.

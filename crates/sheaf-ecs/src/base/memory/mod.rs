@@ -23,7 +23,7 @@ pub(crate) use element::{Cloner, ErasedSlice};
 pub use element::{Element, IsCopy};
 pub(crate) use hash_chains::{ChainsImage, HashChains};
 pub(crate) use image::{ArrayId, Arrays, Capture, Clones, Release, Rewind};
-pub(crate) use index_map::{IndexMap, MapImage, reach_for};
+pub(crate) use index_map::{IndexMap, MapImage, MapVersion, reach_for};
 pub(crate) use lending_cell::LendingCell;
 pub(crate) use page::Page;
 pub(crate) use pool::{Pool, unshared};

@@ -119,6 +119,10 @@ impl<T: Copy> StampedVec<T> {
         self.len = self.len.min(len);
     }
 
+    pub(crate) fn latest_stamp(&self) -> Stamp {
+        self.stamps[..self.len.div_ceil(1 << CHUNK_SHIFT)].iter().copied().max().unwrap_or(0)
+    }
+
     /// The numbers in each chunk that was written after `seen`.
     #[cfg(feature = "save")]
     pub(crate) fn written_after(&self, seen: Stamp) -> impl Iterator<Item = Range<usize>> {

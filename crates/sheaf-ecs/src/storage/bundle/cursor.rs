@@ -70,6 +70,16 @@ pub struct Listed<'a> {
     pub(crate) table: &'a Table,
 }
 
+/// What a cursor that follows links is told, so that it can keep and drop what it has worked out.
+#[derive(Clone, Copy)]
+#[allow(missing_debug_implementations, missing_docs, reason = "no part of the API")]
+pub enum Notice<'a> {
+    /// A loop is about to test this many rows of the table that the cursor is bound to.
+    Loop { table: &'a Table, rows: usize },
+    /// Change filters are to compare with another tick.
+    NewSince,
+}
+
 /// Is shown a cursor's pointer to each lane, the bytes per row, and whether the table has the lane.
 pub trait LaneVisitor: FnMut(&mut *mut u8, usize, bool) {}
 
@@ -91,6 +101,8 @@ pub unsafe trait Cursor: Copy + 'static {
     const TICKS: bool = false;
     /// Whether links do. Such a cursor is `SPARSE` too.
     const LINKS: bool = false;
+    /// Whether it can be [pinned](Self::pin).
+    const FOLLOWS: bool = false;
     /// Whether [`bind_enabled`](Self::bind_enabled) refuses every table of disabled entities.
     const SCREENS_DISABLED: bool = false;
 
@@ -130,11 +142,22 @@ pub unsafe trait Cursor: Copy + 'static {
         candidates
     }
 
-    /// At most `limit` distinct entities that include every match, if the cursor knows of so few.
+    /// At most `limit` entities that include every match, if the cursor knows of so few.
     /// It need not be bound.
     #[inline(always)]
     unsafe fn shortlist(&self, _limit: usize) -> Option<Vec<Entity>> {
         None
+    }
+
+    /// Only a cursor with `LINKS` or `FOLLOWS` takes notice.
+    #[inline(always)]
+    fn notify(&mut self, _notice: Notice) {}
+
+    /// Follows the links of the window's first row, and says how many of its `rows` reach the same
+    /// entities: at least one. Only fetching from those rows may follow.
+    #[inline(always)]
+    unsafe fn pin(&mut self, _window: Window, rows: usize) -> usize {
+        rows
     }
 
     /// Whether change filters reject the whole chunk that holds `row`.
@@ -195,6 +218,8 @@ impl<K: Cursor> Maybe<K> {
 
 // SAFETY: owners fetch through `get`, which asks the inner cursor.
 unsafe impl<K: Cursor> Cursor for Maybe<K> {
+    const FOLLOWS: bool = K::FOLLOWS;
+
     #[inline(always)]
     fn resolve(storage: &Storage) -> Self {
         Self { inner: K::resolve(storage), bound: false }
@@ -215,6 +240,19 @@ unsafe impl<K: Cursor> Cursor for Maybe<K> {
     fn bind_parts(&mut self, table: &Table) -> bool {
         self.bound = self.inner.bind_parts(table);
         true
+    }
+
+    #[inline(always)]
+    fn notify(&mut self, notice: Notice) {
+        if self.bound || matches!(notice, Notice::NewSince) {
+            self.inner.notify(notice);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn pin(&mut self, window: Window, rows: usize) -> usize {
+        // SAFETY: the inner cursor is bound to the table of the window.
+        if self.bound { unsafe { self.inner.pin(window, rows) } } else { rows }
     }
 
     #[inline(always)]
@@ -245,6 +283,7 @@ macro_rules! tuple_cursor {
             const SPARSE: bool = false $(|| $K::SPARSE)*;
             const TICKS: bool = false $(|| $K::TICKS)*;
             const LINKS: bool = false $(|| $K::LINKS)*;
+            const FOLLOWS: bool = false $(|| $K::FOLLOWS)*;
             const SCREENS_DISABLED: bool = false $(|| $K::SCREENS_DISABLED)*;
 
             #[inline(always)]
@@ -289,6 +328,18 @@ macro_rules! tuple_cursor {
             unsafe fn shortlist(&self, limit: usize) -> Option<Vec<Entity>> {
                 // SAFETY: every part was resolved in a storage whose structure has not changed since.
                 unsafe { None $(.or_else(|| self.$n.shortlist(limit)))* }
+            }
+
+            #[inline(always)]
+            fn notify(&mut self, notice: Notice) {
+                $(self.$n.notify(notice);)*
+            }
+
+            #[inline(always)]
+            unsafe fn pin(&mut self, window: Window, mut rows: usize) -> usize {
+                // SAFETY: every part is bound, and none adds rows.
+                unsafe { $(rows = self.$n.pin(window, rows);)* }
+                rows
             }
 
             #[inline(always)]

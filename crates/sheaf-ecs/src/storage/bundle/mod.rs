@@ -37,7 +37,7 @@ pub(crate) use batch::{Batch, ROUND_ROWS};
 pub use checks::{After, Attachable, NotDerived};
 pub(crate) use column::CheckedColumn;
 pub use column::Column;
-pub use cursor::{At, Cursor, LaneVisitor, Listed, Maybe, Window};
+pub use cursor::{At, Cursor, LaneVisitor, Listed, Maybe, Notice, Window};
 pub use dynamic::DynamicBundle;
 use edges::EdgeKey;
 pub(crate) use edges::{EdgeId, Edges};

@@ -26,6 +26,10 @@ enum ShapeNode {
     /// Needs the components without touching them.
     With(&'static Shape),
     Not(&'static Shape),
+    /// Any filter's opposite. The flag says whether components alone decide the filter.
+    Opposite(&'static Shape, bool),
+    /// Describes the entities that links lead to, and rules out no row of its own.
+    Linked(&'static Shape),
 }
 
 /// What holds for a shape as a whole.
@@ -42,6 +46,8 @@ pub(crate) struct Facts {
     pub(crate) mentions_disabled: bool,
     /// False if a spawn of it is sure to be simulated.
     pub(crate) may_be_transient: bool,
+    /// The shape is that of the entities at the far end of a link.
+    pub(crate) is_reached: bool,
 }
 
 impl Facts {
@@ -53,6 +59,7 @@ impl Facts {
         reads_ticks: false,
         mentions_disabled: false,
         may_be_transient: false,
+        is_reached: false,
     };
 
     const fn of_all(mut shapes: &[&Shape]) -> Self {
@@ -149,6 +156,22 @@ impl Shape {
         Self { node: ShapeNode::Not(inner), facts }
     }
 
+    pub(crate) const fn opposite(filter: &'static Self, by_components: bool) -> Self {
+        if let ShapeNode::With(bundle) = filter.node {
+            return Self::not(bundle);
+        }
+        Self { node: ShapeNode::Opposite(filter, by_components), facts: Self::not(filter).facts }
+    }
+
+    pub(crate) const fn linked(reached: &'static Self) -> Self {
+        let facts = Facts { reads_ticks: reached.facts.reads_ticks, ..Facts::NONE };
+        Self { node: ShapeNode::Linked(reached), facts }
+    }
+
+    pub(crate) const fn reached(&self) -> Self {
+        Self { node: self.node, facts: Facts { is_reached: true, ..self.facts } }
+    }
+
     pub(crate) const fn unsliceable(self, unsliceable: bool) -> Self {
         Self { node: self.node, facts: Facts { unsliceable, ..self.facts } }
     }
@@ -241,8 +264,8 @@ impl Shape {
             }
             ShapeNode::All(shapes) => shapes.iter().for_each(|shape| shape.each_needed(visit)),
             ShapeNode::Write(inner) | ShapeNode::With(inner) => inner.each_needed(visit),
-            ShapeNode::Mark(_) | ShapeNode::Any(_) | ShapeNode::Optional(_) | ShapeNode::Not(_) => {
-            }
+            ShapeNode::Mark(_) | ShapeNode::Any(_) | ShapeNode::Optional(_) => {}
+            ShapeNode::Not(_) | ShapeNode::Opposite(..) | ShapeNode::Linked(_) => {}
         }
     }
 
@@ -255,27 +278,27 @@ impl Shape {
             ShapeNode::All(shapes) | ShapeNode::Any(shapes) => {
                 shapes.iter().for_each(|shape| shape.each_mentioned(visit));
             }
-            ShapeNode::Write(inner) | ShapeNode::With(inner) | ShapeNode::Not(inner) => {
-                inner.each_mentioned(visit)
-            }
-            ShapeNode::Mark(_) | ShapeNode::Optional(_) => {}
+            ShapeNode::Write(inner) | ShapeNode::With(inner) => inner.each_mentioned(visit),
+            ShapeNode::Not(inner) | ShapeNode::Opposite(inner, _) => inner.each_mentioned(visit),
+            ShapeNode::Mark(_) | ShapeNode::Optional(_) | ShapeNode::Linked(_) => {}
         }
     }
 
-    /// Whether an entity with the components that `has` passes matches, ticks aside.
+    /// Whether an entity with the components that `has` passes matches, ticks and links aside.
     pub(crate) fn matches(&self, has: &dyn Fn(&Descriptor) -> bool) -> bool {
         match self.node {
             ShapeNode::Component(one) | ShapeNode::Member(one) | ShapeNode::Ticks(one) => has(one),
             ShapeNode::All(shapes) => shapes.iter().all(|shape| shape.matches(has)),
             ShapeNode::Any(shapes) => shapes.iter().any(|shape| shape.matches(has)),
             ShapeNode::Write(inner) | ShapeNode::With(inner) => inner.matches(has),
-            ShapeNode::Not(inner) => !inner.matches(has),
+            ShapeNode::Not(inner) | ShapeNode::Opposite(inner, true) => !inner.matches(has),
             ShapeNode::Mark(_) | ShapeNode::Optional(_) => true,
+            ShapeNode::Opposite(_, false) | ShapeNode::Linked(_) => true,
         }
     }
 
     /// Visits each bundle that no match has all of.
-    pub(crate) fn each_excluded(&self, visit: &mut dyn FnMut(&'static Shape)) {
+    fn each_excluded(&self, visit: &mut dyn FnMut(&'static Shape)) {
         match self.node {
             ShapeNode::Not(bundle) => visit(bundle),
             ShapeNode::All(shapes) => shapes.iter().for_each(|shape| shape.each_excluded(visit)),
@@ -283,7 +306,47 @@ impl Shape {
         }
     }
 
-    /// Visits each use of a column.
+    /// Whether no entity can match both. With `by_table`, whether no table can hold matches of both.
+    pub(crate) fn is_disjoint(&self, other: &Self, by_table: bool) -> bool {
+        self.excludes(other, by_table) || other.excludes(self, by_table)
+    }
+
+    /// Whether it has a `Without` that every match of `other` fails.
+    fn excludes(&self, other: &Self, by_table: bool) -> bool {
+        let mut found = false;
+        self.each_excluded(&mut |bundle| {
+            let mut has_all = true;
+            bundle.each_needed(&mut |part| {
+                let mut has = false;
+                other.each_needed(&mut |needed| has |= needed.type_id == part.type_id);
+                has_all &= has && !(by_table && part.is_sparse());
+            });
+            found |= has_all;
+        });
+        found
+    }
+
+    /// Visits each column that is read through links, with the shape of the rows that it is read in.
+    pub(crate) fn each_linked_read(
+        &self,
+        visit: &mut dyn FnMut(&'static Descriptor, &'static Shape),
+    ) {
+        match self.node {
+            ShapeNode::Linked(reached) => {
+                reached.each_access(&mut |component, _| visit(component, reached));
+                reached.each_linked_read(visit);
+            }
+            ShapeNode::All(shapes) | ShapeNode::Any(shapes) => {
+                shapes.iter().for_each(|shape| shape.each_linked_read(visit));
+            }
+            ShapeNode::Optional(inner) | ShapeNode::Opposite(inner, _) => {
+                inner.each_linked_read(visit);
+            }
+            _ => {}
+        }
+    }
+
+    /// Visits each use of a column in the rows that match.
     pub(crate) fn each_access(&self, visit: &mut dyn FnMut(&'static Descriptor, Access)) {
         match self.node {
             ShapeNode::Component(descriptor) => visit(descriptor, Access::Read),
@@ -291,7 +354,8 @@ impl Shape {
             ShapeNode::All(shapes) | ShapeNode::Any(shapes) => {
                 shapes.iter().for_each(|shape| shape.each_access(visit));
             }
-            ShapeNode::Optional(inner) => inner.each_access(visit),
+            ShapeNode::Optional(inner) | ShapeNode::Opposite(inner, _) => inner.each_access(visit),
+            ShapeNode::Linked(_) => {}
             ShapeNode::Write(inner) => inner.each_access(&mut |one, _| visit(one, Access::Write)),
             ShapeNode::Member(_) | ShapeNode::Mark(_) | ShapeNode::With(_) | ShapeNode::Not(_) => {}
         }
@@ -307,8 +371,14 @@ impl Shape {
     #[cold]
     pub(crate) fn check_aliasing(&self) -> Result<()> {
         let mut aliased = None;
+        let mut linked = None;
         self.each_access(&mut |written, access| {
             if access == Access::Write {
+                self.each_linked_read(&mut |read, rows| {
+                    if read.type_id == written.type_id && !self.is_disjoint(rows, false) {
+                        linked = linked.or(Some(written));
+                    }
+                });
                 let mut uses = 0;
                 self.each_access(&mut |other, access| {
                     uses +=
@@ -317,9 +387,11 @@ impl Shape {
                 aliased = aliased.or((uses > 1).then_some(written));
             }
         });
-        aliased.map_or(Ok(()), |descriptor| {
-            Err(Error::Aliased { component: descriptor.name(), as_column: false })
-        })
+        match (aliased, linked) {
+            (Some(twice), _) => Err(Error::Aliased { component: twice.name(), as_column: false }),
+            (_, Some(linked)) => Err(Error::AliasedThroughLink { component: linked.name() }),
+            (None, None) => Ok(()),
+        }
     }
 }
 
@@ -342,7 +414,7 @@ impl Seen {
                 }
                 false
             }
-            ShapeNode::Optional(inner) => self.clashes(inner, writes),
+            ShapeNode::Optional(inner) | ShapeNode::Linked(inner) => self.clashes(inner, writes),
             ShapeNode::Write(inner) => self.clashes(inner, true),
             _ => false,
         }

@@ -16,7 +16,7 @@ pub(super) use history::LinksImage;
 use self::cycles::CycleAids;
 use super::Rules;
 use crate::base::entity::Entity;
-use crate::base::memory::{HashChains, IndexMap, Stamp, StampedVec, reach_for};
+use crate::base::memory::{HashChains, IndexMap, MapVersion, Stamp, StampedVec, reach_for};
 
 /// Which end of a link an entity is.
 #[derive(Clone, Copy, PartialEq)]
@@ -138,6 +138,11 @@ impl Links {
     #[inline(always)]
     pub(crate) fn only_target(&self, source: Entity) -> Option<Entity> {
         self.only_targets.get(source.index())
+    }
+
+    /// Tells whether any [`only_target`](Self::only_target) may have changed.
+    pub(super) fn targets_version(&self) -> MapVersion {
+        self.only_targets.version()
     }
 
     /// How many of the live `sources`, from the first on, have this [`only_target`](Self::only_target).

@@ -1,20 +1,28 @@
 //! Relations: typed, ordered links from a source entity to a target, and where they are kept.
 
 mod cascade;
+mod derived;
 mod links;
+mod memo;
 mod neighbours;
 mod payload;
+mod route;
 mod store;
+mod targets;
 mod view;
 
 use std::any::type_name;
 
+pub(crate) use derived::{Derived, Placing};
 pub(crate) use links::{LinkId, Links, Side};
+pub(crate) use memo::Memo;
 pub use neighbours::Neighbours;
 pub(crate) use payload::Payload;
 pub(crate) use plumbing::Rules;
+pub(crate) use route::{Route, Verdicts};
 pub use store::RelationInfo;
 pub(crate) use store::{RelationKey, RelationStores, RelationsImage, SavedLink, Store};
+pub(crate) use targets::TargetColumn;
 pub use view::{Ancestors, Descendants, Relations};
 
 use crate::base::name::{Naming, TypeName};

@@ -15,7 +15,7 @@ use crate::base::entity::{Entity, Realms};
 pub struct Neighbours<'w>(RingLinks<'w>, RingLinks<'w>);
 
 impl<'w> Neighbours<'w> {
-    pub(super) const NONE: Self = Self(RingLinks::NONE, RingLinks::NONE);
+    pub(crate) const NONE: Self = Self(RingLinks::NONE, RingLinks::NONE);
 
     #[inline]
     pub(crate) fn targets(stores: &'w Realms<Store>, source: Entity) -> Self {

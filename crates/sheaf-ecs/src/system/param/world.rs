@@ -47,6 +47,7 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
         let looks =
             &mut setup.world.guard().systems_mut().memory_mut(setup.record).looks_for_changes;
         Self::SHAPE.each_access(&mut |component, _| *looks |= component.tracked);
+        *looks |= Self::SHAPE.facts.reads_ticks;
         MatchingTables::default()
     }
 
