@@ -25,11 +25,12 @@ minimum_rust() {
     sed -En 's/^rust-version = "(.*)"$/\1/p' Cargo.toml | sed -E 's/^[0-9]+\.[0-9]+$/&.0/'
 }
 
-# Puts first on PATH a Rust named $1, made of the conda-forge packages that follow.
-use_conda_rust() {
-    local prefix=$PWD/target/toolchains/$1
-    shift
-    if [ ! -x "$prefix/bin/rustc" ]; then
+# Puts first on PATH the program $1, from a toolchain named $2 that is made of the conda-forge packages
+# that follow.
+use_conda_program() {
+    local program=$1 prefix=$PWD/target/toolchains/$2
+    shift 2
+    if [ ! -x "$prefix/bin/$program" ]; then
         command -v micromamba >/dev/null || return
         step micromamba create --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" ||
             return
@@ -41,7 +42,7 @@ use_conda_rust() {
 # the target for WebAssembly. conda-forge has both for this version.
 use_complete_rust() {
     local version=1.96
-    use_conda_rust "conda-$version" {rust,rust-src,rust-std-wasm32-unknown-unknown}"=$version"
+    use_conda_program rustc "conda-$version" {rust,rust-src,rust-std-wasm32-unknown-unknown}"=$version"
 }
 
 # Builds the workspace's programs. Naming an example gives them the features of the tests, whose build of

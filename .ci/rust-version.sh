@@ -14,7 +14,7 @@ if ! is_current; then
     if rustup run "$version" rustc --version || rustup toolchain install --profile minimal "$version"; then
         PATH=$(dirname "$(rustup which --toolchain "$version" rustc)"):$PATH
     else
-        use_conda_rust "$version" "rust=$version" || true
+        use_conda_program rustc "$version" "rust=$version" || true
     fi
     is_current || fail "neither rustup nor micromamba could install Rust $version; put it on PATH"
 fi

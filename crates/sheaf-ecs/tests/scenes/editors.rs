@@ -123,7 +123,7 @@ fn the_schema_and_the_reader_agree() {
 }
 
 #[test]
-#[ignore = "needs the program `taplo`"]
+#[ignore = "needs the program `taplo`; `.ci/taplo.sh` installs it and runs this"]
 fn taplo_and_the_reader_agree() {
     let (schema, cases) = cases();
     let folder = super::refreshing::folder("taplo");
