@@ -82,7 +82,7 @@ pub use query::{
 pub use query::{Ancestor, AnyAncestor, AnySource, AnyTarget, Sources, Target, Targets};
 pub use query::{Not, Related, Unrelated};
 pub use sheaf_macros::Relation;
-pub use sheaf_macros::{Bundle, Component, Data, Resource, Split};
+pub use sheaf_macros::{Bundle, Component, Data, Resource, Split, Term};
 pub use sheaf_macros::{Event, Local, SystemParam};
 pub use sheaf_macros::{archetype, mixin};
 pub use storage::bundle::{Bundle, DynamicBundle, MutRefs, Refs};
@@ -93,8 +93,8 @@ pub use storage::relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use storage::resource::{Resource, ResourceInfo};
 pub use system::{
     Barrier, ConfirmedEvents, EventReader, EventWriter, IntoSystems, Local, ParamSet, Phase,
-    Removed, Res, ResMut, Schedule, System, SystemParam, Systems, Time, has_state, in_state,
-    resource_exists,
+    Removed, Res, ResMut, Schedule, Single, System, SystemParam, Systems, Time, has_state,
+    in_state, resource_exists,
 };
 pub use system::{Module, SystemSet, Timer, every, not};
 pub use world::keys::Keys;
@@ -124,6 +124,7 @@ pub mod prelude {
     pub use crate::{EntityIndex, Transaction};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
     pub use crate::{Module, SystemSet, Timer, every, not};
+    pub use crate::{Single, Term};
     pub use crate::{Snapshot, SnapshotRing};
     pub use crate::{has_state, in_state, resource_exists};
 }
@@ -153,8 +154,8 @@ pub mod __private {
     pub use crate::model::prefab::plumbing::*;
     pub use crate::model::registration::{Registration, Unregistrable};
     pub use crate::storage::bundle::{
-        After, At, Attachable, Cursor, Fetch, LaneVisitor, Lend, Listed, Mode, NotDerived, Shape,
-        Sink, Taken, Window,
+        After, At, Attachable, Cursor, Fetch, LaneVisitor, Lend, Listed, Mode, NotDerived, Notice,
+        Shape, Sink, Taken, Window,
     };
     pub use crate::storage::component::{
         Abilities, Borrow, Constant, Dense, Field, HasDefault, Lacks, LaneLayout, Pick, Probe,
@@ -162,5 +163,9 @@ pub mod __private {
     };
     pub use crate::storage::relation::plumbing::*;
     pub use crate::storage::{FrozenRow, Storage, Table};
+    /// What `#[derive(Term)]` refers to.
+    pub mod term {
+        pub use crate::query::derived::*;
+    }
     pub use crate::system::plumbing::*;
 }

@@ -15,6 +15,7 @@
 pub use ecs;
 
 pub mod public;
+pub mod terms;
 pub mod wide;
 
 #[cfg(test)]

@@ -10,8 +10,8 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::Parse;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Data, DeriveInput, Field, GenericParam, Generics, Meta, TypeParam, WherePredicate,
-    parse_quote,
+    Attribute, Data, DeriveInput, Field, GenericParam, Generics, Lifetime, Meta, TypeParam,
+    WherePredicate, parse_quote,
 };
 
 use crate::library;
@@ -146,6 +146,28 @@ pub fn replace(
             part.into()
         })
     })
+}
+
+/// Writes the lifetime `to` for each of `from`. It leaves a macro's arguments alone: the macro could
+/// answer another lifetime with another type than the one that was declared.
+pub fn rename_lifetimes(tokens: TokenStream, from: &[&Lifetime], to: &str) -> TokenStream {
+    let mut before = None;
+    let rename = |token: TokenTree| {
+        let punct = if let TokenTree::Punct(punct) = &token { Some(punct.as_char()) } else { None };
+        match (std::mem::replace(&mut before, punct), token) {
+            (Some('\''), TokenTree::Ident(name)) if from.iter().any(|from| from.ident == name) => {
+                Ident::new(to, Span::call_site()).into()
+            }
+            (before, TokenTree::Group(group)) if before != Some('!') => {
+                let mut renamed =
+                    Group::new(group.delimiter(), rename_lifetimes(group.stream(), from, to));
+                renamed.set_span(group.span());
+                TokenTree::from(renamed)
+            }
+            (_, other) => other,
+        }
+    };
+    tokens.into_iter().map(rename).collect()
 }
 
 /// Puts `items` in a scope of their own, where `__sheaf` is the library and `__plumbing` its hidden

@@ -16,6 +16,8 @@ mod shared;
 mod split;
 mod system_data;
 mod system_param;
+mod term;
+mod view;
 
 use proc_macro::TokenStream;
 use syn::DeriveInput;
@@ -52,6 +54,16 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Bundle, attributes(bundle, sheaf))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
     derive(input, bundle::expand)
+}
+
+/// Makes a struct of query terms one, which is as fast as a tuple of them.
+///
+/// A loop yields the struct itself if each field yields its own type there, as `Entity`, `&T`, `&mut T`
+/// and `Option`s of them do. Otherwise it yields a view with the same field names. A struct with type
+/// or const parameters is always yielded as a view, which `From` turns into the struct.
+#[proc_macro_derive(Term, attributes(sheaf))]
+pub fn derive_term(input: TokenStream) -> TokenStream {
+    derive(input, term::expand)
 }
 
 /// Makes a type a relation. Its fields, if it has any, are each link's payload.

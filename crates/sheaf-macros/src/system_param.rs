@@ -1,13 +1,13 @@
 //! `#[derive(SystemParam)]`.
 
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{
     Data, DeriveInput, Fields, Generics, Lifetime, PredicateType, Type, TypeParamBound,
     WherePredicate, parse_quote,
 };
 
-use crate::hygiene::{at, enclose, replace};
+use crate::hygiene::{at, enclose, rename_lifetimes, replace};
 use crate::shared::{arguments, bare, is_named, label, members, mentions, option_of, parts_of};
 
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
@@ -101,13 +101,13 @@ impl<'a> Lending<'a> {
             // Unlike the others, these two keep their type arguments in their `Item`.
             self.lend(ty.to_token_stream())
         } else {
-            rename_lifetime(ty.to_token_stream(), self.own)
+            rename_lifetimes(ty.to_token_stream(), self.own.as_slice(), "__fetched")
         }
     }
 
     /// The tokens as they read for the struct that is lent.
     fn lend(&self, tokens: TokenStream) -> TokenStream {
-        replace(rename_lifetime(tokens, self.own), &|name| {
+        replace(rename_lifetimes(tokens, self.own.as_slice(), "__fetched"), &|name| {
             let item = || quote!(<#name as __sheaf::SystemParam>::Item<'__fetched>);
             self.inner.contains(&name).then(item)
         })
@@ -154,26 +154,4 @@ fn is_static(bound: &TypeParamBound) -> bool {
 
 fn is_relaxed(bound: &TypeParamBound) -> bool {
     matches!(bound, TypeParamBound::Trait(bound) if bound.maybe.is_some())
-}
-
-/// Writes `'__fetched` for `from`. It leaves a macro's arguments alone: the macro could answer
-/// another lifetime with another parameter than the one that was declared.
-fn rename_lifetime(tokens: TokenStream, from: Option<&Lifetime>) -> TokenStream {
-    let mut before = None;
-    let rename = |token: TokenTree| {
-        let punct = if let TokenTree::Punct(punct) = &token { Some(punct.as_char()) } else { None };
-        match (std::mem::replace(&mut before, punct), token) {
-            (Some('\''), TokenTree::Ident(name)) if from.is_some_and(|from| from.ident == name) => {
-                Ident::new("__fetched", Span::call_site()).into()
-            }
-            (before, TokenTree::Group(group)) if before != Some('!') => {
-                let mut renamed =
-                    Group::new(group.delimiter(), rename_lifetime(group.stream(), from));
-                renamed.set_span(group.span());
-                TokenTree::from(renamed)
-            }
-            (_, other) => other,
-        }
-    };
-    tokens.into_iter().map(rename).collect()
 }

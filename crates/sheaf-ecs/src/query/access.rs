@@ -4,6 +4,7 @@ use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::ordered::Distinct;
 use super::runs::{Runs, select};
 use super::spans::{Shortlist, Spans};
 use super::{Filter, ReadOnly, Term, With, Without};
@@ -270,7 +271,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     }
 
     #[inline(always)]
-    pub(super) fn into_only_item(self) -> Result<Q::Item<'w>> {
+    pub(crate) fn into_only_item(self) -> Result<Q::Item<'w>> {
         let row = self.only_row()?;
         // SAFETY: the query is consumed, so it lends nothing else.
         Ok(unsafe { row.write() })
@@ -282,6 +283,35 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         let Some(row) = &self.find(entity) else { return Err(self.mismatch(entity)) };
         // SAFETY: the query is consumed, so it lends nothing else.
         Ok(unsafe { row.write() })
+    }
+
+    #[inline(always)]
+    pub(super) fn into_item_if_matching(self, entity: Entity) -> Option<Q::Item<'w>> {
+        // SAFETY: the query is consumed, so it lends nothing else.
+        Some(unsafe { self.find(entity)?.write() })
+    }
+
+    /// Borrows the terms of those of the entities that match, each when it is reached.
+    #[inline]
+    pub(super) fn into_distinct_items(
+        self,
+        entities: Distinct,
+    ) -> impl DoubleEndedIterator<Item = (Entity, Q::Item<'w>)> {
+        // SAFETY: the query is consumed, and no row is lent twice.
+        let lend = move |entity| Some((entity, unsafe { self.find(entity)?.write() }));
+        entities.into_vec().into_iter().filter_map(lend)
+    }
+
+    /// The entities that match, in query order.
+    pub(crate) fn entities(&self) -> Vec<Entity> {
+        let mut entities = Vec::new();
+        let mut runs = self.runs();
+        while let Some(run) = runs.next() {
+            // SAFETY: a run is within its table, which is borrowed.
+            let rows = unsafe { std::slice::from_raw_parts(run.entities, run.end) };
+            entities.extend_from_slice(&rows[run.start..]);
+        }
+        entities
     }
 
     #[inline]

@@ -7,6 +7,7 @@
 #[allow(unsafe_code)]
 mod access;
 mod changes;
+pub(crate) mod derived;
 pub(crate) mod dynamic;
 #[allow(unsafe_code)]
 mod filter;
@@ -18,6 +19,7 @@ mod kernel;
 mod lookup;
 mod loops;
 pub(crate) mod members;
+mod ordered;
 mod parallel;
 #[allow(unsafe_code)]
 mod propagate;

@@ -15,13 +15,14 @@ use crate::storage::component::{Component, Layout, Tracking};
 use crate::storage::{Storage, Table};
 
 /// What a query yields: [`Entity`], `&B` or `&mut B` for any [`Bundle`], [`Mut`],
-/// [`Has`], a term that follows links such as [`Target`](super::Target), or an `Option` or a tuple of terms.
+/// [`Has`], a term that follows links such as [`Target`](super::Target), an `Option` or a tuple of
+/// terms, or a struct with [`#[derive(Term)]`](macro@crate::Term).
 ///
 /// # Safety
-/// Only Sheaf implements this. `SHAPE` lists every column that the fetching methods touch.
+/// Only Sheaf and the derive implement this. `SHAPE` lists every column that the fetching methods touch.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query term",
-    note = "a term is `Entity`, `&B`, `&mut B`, `Mut<T>`, `Has<B>`, or an `Option` or a tuple of terms",
+    note = "a term is `Entity`, `&B`, `&mut B`, `Mut<T>`, `Has<B>`, an `Option` or a tuple of terms, or a struct with `#[derive(Term)]`",
     note = "filters such as `With<B>` go in `.filter()`, or second in `Query<Terms, Filters>`"
 )]
 pub unsafe trait Term {
@@ -64,7 +65,7 @@ pub unsafe trait Term {
 /// A [`Term`] that writes nothing, so that a shared world can run it.
 ///
 /// # Safety
-/// Only Sheaf implements this.
+/// Only Sheaf and the derive implement this.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a read-only query term",
     note = "use `query_mut` for terms that write"

@@ -194,6 +194,67 @@ impl Storage {
         }
     }
 
+    /// As [`migrate`](Self::migrate) for each row of the source table in turn, with one copy for each
+    /// lane. Returns the first of their rows in the destination.
+    ///
+    /// # Safety
+    /// The migration is of this storage. The caller initialises the columns that only the
+    /// destination has before anything reads or drops them.
+    pub(crate) unsafe fn migrate_table(&mut self, migration: &Migration) -> usize {
+        let count = self.tables[migration.from.index()].len();
+        if migration.from == migration.to || count == 0 {
+            return 0;
+        }
+        let now = self.clock.now().stamp;
+        self.awake_table(migration.to).reserve(count);
+        let tables = self.tables.get_disjoint_mut([migration.from.index(), migration.to.index()]);
+        let [source, destination] = tables.expect("the tables differ");
+        let rows = destination.len()..destination.len() + count;
+        // SAFETY: the plan's lanes are those of the tables, and there is room for the rows. Each value
+        // is copied or displaced once, and the source then forgets it.
+        unsafe {
+            for &(from, to) in [(0, 0)].iter().chain(&migration.lanes) {
+                let from = &*source.lane(from);
+                let to = (*destination.lane(to)).span(rows.clone());
+                to.copy_from_nonoverlapping(from.span(0..count), count * from.width as usize);
+            }
+            for &ticks in &migration.ticks {
+                rows.clone().for_each(|row| destination.admit_ticks(ticks, row));
+            }
+            for row in (0..count).take_while(|_| !migration.dropped.is_empty()) {
+                for &(component, lane) in &migration.dropped {
+                    let place = Place { lane: source.lane(lane), row };
+                    place.displace(self.components.info(component), &mut self.displaced);
+                }
+            }
+            destination.extend(count, now);
+        }
+        source.forget_rows(now);
+        let first = Location { table: migration.to, row: rows.start as u32 };
+        let moved = &destination.entities()[rows.start..];
+        self.entities[destination.realm()].relocate_all(moved, first, now);
+        rows.start
+    }
+
+    /// As [`remove_entity`](Self::remove_entity) for each entity of `table` in turn. No row moves.
+    pub(crate) fn end_table(&mut self, table: TableId) {
+        let now = self.clock.now().stamp;
+        let table = &mut self.tables[table.index()];
+        let realm = table.realm();
+        let has_sparse = self.sparse.iter(realm).any(|set| !set.entities().is_empty());
+        if has_sparse || table.components().any(|info| info.drop.is_some()) {
+            for row in 0..table.len() {
+                for set in self.sparse.iter_mut(realm) {
+                    set.remove(table.entities()[row], Some(&mut self.displaced), now);
+                }
+                // SAFETY: the row is in the table, which forgets it below.
+                unsafe { table.displace_row(row, &mut self.displaced) };
+            }
+        }
+        self.entities[realm].remove_all(table.entities(), now);
+        table.forget_rows(now);
+    }
+
     /// Exchanges a live entity with the one at `wanted`, if that is a row of its table. Returns
     /// where it is then.
     pub(crate) fn move_to_row(&mut self, entity: Entity, wanted: Location) -> Location {

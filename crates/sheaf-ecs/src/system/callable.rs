@@ -122,6 +122,11 @@ impl Failure {
         Self::Parameter(position, Box::new(error))
     }
 
+    /// Whether a [`Single`](super::Single) matched no entity, for which a schedule skips the system.
+    pub(super) fn is_absence(&self) -> bool {
+        matches!(self, Self::Parameter(_, error) if matches!(**error, Error::NotSingle { count: 0 }))
+    }
+
     /// The error of `system`, or what it panicked with.
     pub(super) fn into_error(self, system: &str) -> Result<Error, Box<dyn Any + Send>> {
         let system = system.into();

@@ -22,7 +22,7 @@ pub use condition::{has_state, in_state, resource_exists};
 pub use data_info::SystemDataInfo;
 pub use event::{ConfirmedEvents, EventReader, EventWriter, Removed};
 pub(crate) use memory::SystemMemory;
-pub use param::{Local, ParamSet, Res, ResMut, SystemParam};
+pub use param::{Local, ParamSet, Res, ResMut, Single, SystemParam};
 pub(crate) use plumbing::{Access, Context, Setup};
 pub(crate) use schedule::WorldModules;
 pub use schedule::{

@@ -15,6 +15,7 @@ mod resources;
 pub mod staging;
 pub(crate) mod state;
 mod structure;
+mod whole_query;
 
 use std::fmt;
 

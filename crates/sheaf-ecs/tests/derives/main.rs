@@ -6,3 +6,4 @@ mod allocations;
 mod archetypes;
 mod forms;
 mod mixins;
+mod terms;

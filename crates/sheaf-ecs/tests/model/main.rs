@@ -38,6 +38,7 @@ mod staged;
 mod store;
 mod structure;
 mod transactions;
+mod whole_query;
 mod writes;
 
 use std::cell::Cell;
@@ -78,6 +79,7 @@ fn operation() -> impl Strategy<Value = Step> {
         (1, steps(observed::strategy())),
         (4, steps(panics::strategy())),
         (5, steps(writes::strategy())),
+        (3, steps(whole_query::strategy())),
         (6, steps(snapshots::strategy())),
         #[cfg(feature = "save")]
         (3, steps(saves::strategy())),

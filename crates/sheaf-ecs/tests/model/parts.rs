@@ -284,7 +284,7 @@ parts! {
 }
 
 /// A bundle that can hold any of the Rust components, in the order of [`Kind`].
-#[derive(Bundle)]
+#[derive(Bundle, Clone)]
 pub struct Kit(
     pub Option<Plain>,
     pub Option<Owned>,

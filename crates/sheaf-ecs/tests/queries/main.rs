@@ -5,6 +5,7 @@ mod fixtures;
 
 mod changes;
 mod few_in_parallel;
+mod ordered;
 mod parity;
 mod reproducibility;
 mod runtime;

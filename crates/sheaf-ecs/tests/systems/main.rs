@@ -26,6 +26,7 @@ mod ordering;
 mod params;
 #[cfg(feature = "save")]
 mod readers;
+mod single;
 #[cfg(feature = "tracing")]
 mod spans;
 #[cfg(feature = "save")]

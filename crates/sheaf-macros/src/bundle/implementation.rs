@@ -2,13 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::ext::IdentExt;
-use syn::{DeriveInput, Fields, Generics, Ident, parse_quote};
+use syn::{DeriveInput, Fields, parse_quote};
 
 use super::{Options, checks, prefab};
 use crate::shared::{
-    arguments, label, members, mirror, prefixed, self_type, storable_generics, unchanged,
+    arguments, members, mirror, prefixed, self_type, storable_generics, unchanged,
 };
+use crate::view::{debug_view, pair_up, wrap_cursor};
 
 /// Implements `Bundle` for a struct with `fields`.
 ///
@@ -32,17 +32,13 @@ pub fn implement(
         prefixed(&generics, parse_quote!('__w), parse_quote!(__M: __plumbing::Mode));
     // An archetype may have no fields, and its view must still use its parameters.
     let filler = fields.is_empty().then(|| quote!(_mode: ::core::marker::PhantomData));
+    let view_type = |syn::Field { ty, .. }: &_| quote!(<#ty as __sheaf::Bundle>::View<'__w, __M>);
+    let view_types: Vec<_> = fields.iter().map(view_type).collect();
     let view_body = match &filler {
         Some(filler) => quote!({ #filler<&'__w __M> }),
-        None => mirror(
-            fields,
-            &view_generics,
-            fields
-                .iter()
-                .map(|syn::Field { ty, .. }| quote!(<#ty as __sheaf::Bundle>::View<'__w, __M>)),
-        ),
+        None => mirror(fields, &view_generics, view_types.iter().cloned()),
     };
-    let debug = debug_view(&input.ident, &view, fields, &view_generics);
+    let debug = debug_view(&input.ident, &view, fields, &view_types, &view_generics);
 
     let names: Vec<_> = members(fields).collect();
     let as_bundle = |ty: &dyn quote::ToTokens| quote!(<#ty as __sheaf::Bundle>);
@@ -52,7 +48,7 @@ pub fn implement(
     let mut paths = Vec::new();
     let tree = pair_up(&cursors, quote!(__cursor.0), &mut paths);
     paths.truncate(parts.len());
-    let cursor_items = wrap_cursor(visibility, &cursor, &tree, &generics);
+    let cursor_items = wrap_cursor(visibility, &cursor, &tree, &generics, &quote!());
 
     let prefab = Options::parse(input)?.prefab.map(|name| prefab::declare(input, &name));
     let list_own = prefab.is_some().then(|| quote!(__list.push(&__PREFAB);));
@@ -119,119 +115,4 @@ pub fn implement(
             }
         }
     })
-}
-
-/// Nests any number of types into pairs, and lists the path to each, starting from `root`.
-fn pair_up(types: &[TokenStream], root: TokenStream, paths: &mut Vec<TokenStream>) -> TokenStream {
-    if let [only] = types {
-        paths.push(root);
-        return only.clone();
-    }
-    let (left, right) = types.split_at(types.len() / 2);
-    let left = pair_up(left, quote!(#root.0), paths);
-    let right = pair_up(right, quote!(#root.1), paths);
-    quote!((#left, #right))
-}
-
-/// A cursor of the bundle's own, so that a public bundle can have private components.
-fn wrap_cursor(
-    visibility: &syn::Visibility,
-    name: &Ident,
-    inner: &TokenStream,
-    generics: &Generics,
-) -> TokenStream {
-    let (parameters, arguments, bounds) = generics.split_for_impl();
-    let bool = quote!(::core::primitive::bool);
-    let u64 = quote!(::core::primitive::u64);
-    let cursor = quote!(<#inner as __plumbing::Cursor>);
-    quote! {
-        #visibility struct #name #parameters (#inner) #bounds;
-
-        impl #parameters ::core::marker::Copy for #name #arguments #bounds {}
-
-        #[automatically_derived]
-        impl #parameters ::core::clone::Clone for #name #arguments #bounds {
-            #[inline(always)]
-            fn clone(&self) -> Self {
-                *self
-            }
-        }
-
-        #[automatically_derived]
-        unsafe impl #parameters __plumbing::Cursor for #name #arguments #bounds {
-            const SPARSE: #bool = #cursor::SPARSE;
-            const SCREENS_DISABLED: #bool = #cursor::SCREENS_DISABLED;
-
-            #[inline(always)]
-            fn resolve(__storage: &__plumbing::Storage) -> Self {
-                Self(#cursor::resolve(__storage))
-            }
-
-            #[inline(always)]
-            fn bind(&mut self, __table: &__plumbing::Table) -> #bool {
-                #cursor::bind(&mut self.0, __table)
-            }
-
-            #[inline(always)]
-            fn bind_enabled(&mut self, __listed: __plumbing::Listed<'_>) -> #bool {
-                #cursor::bind_enabled(&mut self.0, __listed)
-            }
-
-            #[inline(always)]
-            unsafe fn lighten(&mut self) {
-                unsafe { #cursor::lighten(&mut self.0) }
-            }
-
-            #[inline(always)]
-            unsafe fn at_lanes(__table: &__plumbing::Table, __lanes: &mut &[::core::primitive::u16]) -> Self {
-                Self(unsafe { #cursor::at_lanes(__table, __lanes) })
-            }
-
-            fn frozen(__row: &__plumbing::FrozenRow<'_>) -> (Self, #bool) {
-                let (__inner, __matches) = #cursor::frozen(__row);
-                (Self(__inner), __matches)
-            }
-
-            #[inline(always)]
-            fn bind_parts(&mut self, __table: &__plumbing::Table) -> #bool {
-                #cursor::bind_parts(&mut self.0, __table)
-            }
-
-            #[inline(always)]
-            unsafe fn select<const __TICKS: #bool>(&self, __window: __plumbing::Window, __candidates: #u64) -> #u64 {
-                unsafe { #cursor::select::<__TICKS>(&self.0, __window, __candidates) }
-            }
-
-            #[inline(always)]
-            unsafe fn stamp(&self, __rows: ::core::ops::Range<::core::primitive::usize>, __now: __plumbing::Now) {
-                unsafe { #cursor::stamp(&self.0, __rows, __now) }
-            }
-
-            #[inline(always)]
-            fn each_lane(&mut self, __bound: #bool, __visit: &mut impl __plumbing::LaneVisitor) {
-                #cursor::each_lane(&mut self.0, __bound, __visit)
-            }
-        }
-    }
-}
-
-/// Shows a view as the bundle itself would be shown.
-fn debug_view(bundle: &Ident, view: &Ident, fields: &Fields, generics: &Generics) -> TokenStream {
-    let mut generics = generics.clone();
-    for ty in fields.iter().map(|field| &field.ty) {
-        let shown = parse_quote!(<#ty as __sheaf::Bundle>::View<'__w, __M>: ::core::fmt::Debug);
-        generics.make_where_clause().predicates.push(shown);
-    }
-    let title = bundle.unraw().to_string();
-    let names = members(fields);
-    let labels = members(fields).map(|member| label(&member));
-    let (parameters, arguments, bounds) = generics.split_for_impl();
-    quote! {
-        #[automatically_derived]
-        impl #parameters ::core::fmt::Debug for #view #arguments #bounds {
-            fn fmt(&self, __f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                __f.debug_struct(#title) #(.field(#labels, &self.#names))* .finish()
-            }
-        }
-    }
 }

@@ -294,6 +294,38 @@ impl Directory {
         self.vacate(entity, now);
     }
 
+    /// As [`relocate`](Self::relocate), for live entities that have moved to consecutive rows.
+    pub(crate) fn relocate_all(&mut self, entities: &[Entity], first: Location, now: Stamp) {
+        let Location { table: TableId(table), row } = first;
+        let slot = |(entity, row): (&Entity, u32)| {
+            (entity.index(), Slot { generation: entity.generation(), table, row })
+        };
+        self.set_all(entities.iter().zip(row..).map(slot), now);
+    }
+
+    /// As [`remove`](Self::remove) for each in turn.
+    pub(crate) fn remove_all(&mut self, entities: &[Entity], now: Stamp) {
+        if !entities.iter().all(|one| self.owns(one.index()) && one.successor().is_some()) {
+            return entities.iter().for_each(|entity| self.remove(*entity, now));
+        }
+        self.alive -= entities.len();
+        let first = *self.free_len.get_mut();
+        *self.free_len.get_mut() += entities.len() as u32;
+        self.free.truncate(first as usize);
+        let successor = |n: usize| entities[n].successor().unwrap_or(entities[n]);
+        self.free.extend_with(entities.len(), successor, now);
+        let slot = |(entity, position): (&Entity, u32)| {
+            (entity.index(), Slot::vacant(entity.generation(), position))
+        };
+        self.set_all(entities.iter().zip(first..).map(slot), now);
+    }
+
+    #[inline(always)]
+    fn set_all(&mut self, slots: impl Iterator<Item = (u32, Slot)> + Clone, now: Stamp) {
+        let in_array = self.slots.set_in_array(slots.clone(), now);
+        slots.skip(in_array).for_each(|(index, slot)| self.set(index, slot, now));
+    }
+
     /// Uses up an id that never came alive.
     pub(crate) fn release(&mut self, id: Reserved, now: Stamp) {
         self.vacate(id.0, now);

@@ -43,6 +43,21 @@ impl Transaction<'_> {
         self.enter(|world| world.sort_children_by_key(parent, key))
     }
 
+    /// See [`World::despawn_all`].
+    pub fn despawn_all<F: Filter>(&mut self) -> usize {
+        self.enter(World::despawn_all::<F>)
+    }
+
+    /// See [`World::insert_all`].
+    pub fn insert_all<F: Filter>(&mut self, bundle: impl Bundle + Clone) -> Result<usize> {
+        self.enter(|world| world.insert_all::<F>(bundle))
+    }
+
+    /// See [`World::remove_all`].
+    pub fn remove_all<F: Filter, B: Bundle>(&mut self) -> Result<usize> {
+        self.enter(World::remove_all::<F, B>)
+    }
+
     /// See [`World::take`]. The transaction keeps a clone, so every part must be `Clone`.
     pub fn take<B: Bundle>(&mut self, entity: impl Into<Entity>) -> Result<B> {
         let mut lacking = None;

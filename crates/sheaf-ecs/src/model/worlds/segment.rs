@@ -7,8 +7,10 @@ use std::ptr::NonNull;
 
 use hashbrown::HashMap;
 
+use super::EntityIndex;
 use crate::base::entity::Entity;
 use crate::base::memory::{Block, CACHE_LINE, FirstPanic, Fit};
+use crate::query::{Filter, Query, Term};
 use crate::storage::component::{Borrow, Component, LaneLayout, Layout};
 
 type Pointers<C> = <<C as Component>::Layout as Layout<C>>::Pointers;
@@ -182,6 +184,26 @@ impl<C: Component> Segments<C> {
     ) -> Option<<C::Layout as Layout<C>>::Mut<'_>> {
         // SAFETY: a row with an owner holds a value, and the store is borrowed mutably.
         self.lanes_of(entity, at).map(|lanes| unsafe { C::Layout::get_mut(lanes, at.1) })
+    }
+
+    pub(super) fn join_mut<'w, Q: Term, F: Filter>(
+        &mut self,
+        query: Query<'w, Q, F>,
+        index: &EntityIndex,
+    ) -> impl Iterator<Item = (Q::Item<'w>, <C::Layout as Layout<C>>::Mut<'_>)> {
+        let this = &*self;
+        let place = move |entity| {
+            let at = this.locate(entity, index.origin(entity));
+            Some((this.lanes_of(entity, at)?, at.1))
+        };
+        query.into_items_where(&|entity| place(entity).is_some()).filter_map(
+            move |(entity, item)| {
+                let (lanes, row) = place(entity)?;
+                // SAFETY: a row with an owner holds a value, the query yields each owner once, and the
+                // store is borrowed mutably.
+                Some((item, unsafe { C::Layout::get_mut(lanes, row) }))
+            },
+        )
     }
 
     pub(super) fn remove(

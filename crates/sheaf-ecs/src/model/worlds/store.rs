@@ -7,6 +7,7 @@ use super::EntityIndex;
 use super::segment::{Buffer, Segments, is_numeric};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
+use crate::query::{Filter, Query, Term};
 use crate::storage::bundle::{Columns, ColumnsMut, MutRefs, Refs};
 use crate::storage::component::{Abilities, Component, Descriptor};
 use crate::storage::resource::Resource;
@@ -100,14 +101,15 @@ impl<C: Component> Resource for SharedStore<C> {
     const ABILITIES: Abilities<Self> = Abilities { transient: true, ..Abilities::NONE };
 }
 
-/// A [`SharedStore`], borrowed for reading.
+/// A [`SharedStore`], borrowed for reading. As a system parameter, it borrows the world's resource
+/// `SharedStore<C>`.
 pub struct SharedRead<'s, C: Component> {
     index: &'s EntityIndex,
     world: usize,
     segments: RwLockReadGuard<'s, Segments<C>>,
 }
 
-/// A [`SharedStore`], borrowed for writing.
+/// A [`SharedStore`], borrowed for writing. It is a system parameter, as [`SharedRead`] is.
 pub struct SharedWrite<'s, C: Component> {
     index: &'s EntityIndex,
     world: usize,
@@ -121,6 +123,19 @@ macro_rules! readers {
             pub fn get(&self, entity: impl Into<Entity>) -> Result<Refs<'_, C>> {
                 let entity = entity.into();
                 self.segments.get(entity, self.segments.locate(entity, self.index.origin(entity))).ok_or_else(|| missing::<C>(entity))
+            }
+
+            /// Pairs the terms of each of the query's entities with its value here, in query order.
+            /// Entities that have no value are skipped. O(the query's entities).
+            pub fn join<'w, Q: Term, F: Filter>(
+                &self,
+                query: Query<'w, Q, F>,
+            ) -> impl Iterator<Item = (Q::Item<'w>, Refs<'_, C>)> {
+                let value = |entity| {
+                    self.segments.get(entity, self.segments.locate(entity, self.index.origin(entity)))
+                };
+                let items = query.into_items_where(&|entity| value(entity).is_some());
+                items.filter_map(move |(entity, item)| Some((item, value(entity)?)))
             }
 
             /// The entity that has each row of [`columns`](Self::columns), if any.
@@ -151,6 +166,14 @@ impl<C: Component> SharedWrite<'_, C> {
         let entity = entity.into();
         let at = self.segments.locate(entity, self.index.origin(entity));
         self.segments.get_mut(entity, at).ok_or_else(|| missing::<C>(entity))
+    }
+
+    /// As [`join`](Self::join), and lends the values mutably.
+    pub fn join_mut<'w, Q: Term, F: Filter>(
+        &mut self,
+        query: Query<'w, Q, F>,
+    ) -> impl Iterator<Item = (Q::Item<'w>, MutRefs<'_, C>)> {
+        self.segments.join_mut(query, self.index)
     }
 
     /// Stores the value of an entity of any of the worlds.

@@ -188,6 +188,12 @@ impl Storage {
         }
     }
 
+    /// The edge that inserts the parts of `B` that `presence` selects.
+    #[inline(always)]
+    pub(crate) fn insert_edge<B: Bundle>(&mut self, presence: u64, from: TableId) -> EdgeId {
+        self.edit_edge(EdgeKey::insert::<B>(), presence, from)
+    }
+
     #[inline(always)]
     pub(super) fn edit_edge(
         &mut self,

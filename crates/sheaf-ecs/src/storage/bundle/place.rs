@@ -62,7 +62,7 @@ unsafe impl<B: Bundle> Placement for Spawn<'_, B> {
 unsafe impl<B: Bundle> Placement for Insert<B> {
     #[inline(always)]
     fn edge(&self, storage: &mut Storage, from: TableId) -> EdgeId {
-        storage.edit_edge(EdgeKey::insert::<B>(), super::presence(&self.0), from)
+        storage.insert_edge::<B>(super::presence(&self.0), from)
     }
 
     #[inline(always)]
@@ -316,6 +316,52 @@ impl Storage {
         }
     }
 
+    /// Inserts a bundle for each entity of `table`. All have the same parts, and their edge
+    /// [suits whole tables](Edge::suits_whole_tables).
+    pub(crate) fn insert_in_table<B: Bundle>(&mut self, table: TableId, bundles: Vec<B>) {
+        let parts = bundles.first().map_or(0, super::presence);
+        assert!(bundles.iter().all(|bundle| super::presence(bundle) == parts));
+        assert!(bundles.len() == self.tables[table.index()].len());
+        let edge = self.insert_edge::<B>(parts, table);
+        // SAFETY: there is a bundle for each row, and this is the edge of every one.
+        unsafe { self.edit_table(edge, bundles.into_iter().map(Insert)) }
+    }
+
+    /// As [`insert_in_table`](Self::insert_in_table), for a removal.
+    pub(crate) fn remove_in_table(&mut self, table: TableId, removal: Remove) {
+        let edge = removal.edge(self, table);
+        let count = self.tables[table.index()].len();
+        // SAFETY: there is a removal for each row, and this is its edge.
+        unsafe { self.edit_table(edge, std::iter::repeat_n(removal, count)) }
+    }
+
+    /// # Safety
+    /// `values` yields, without panicking, a placement whose edge is `edge` for each row of that
+    /// edge's source table.
+    #[inline]
+    unsafe fn edit_table(&mut self, edge: EdgeId, values: impl Iterator<Item: Placement>) {
+        // SAFETY: nothing below plans an edge.
+        let edge = unsafe { self.detached_edge(edge) };
+        assert!(edge.suits_whole_tables());
+        let table = edge.migration.to;
+        let now = self.clock.now();
+        // SAFETY: nothing is supplied, so the values fill every column that the rows gain.
+        unsafe {
+            let first = self.migrate_table(&edge.migration);
+            if edge.extras.is_none() && edge.targets.iter().all(|to| is_bare(self, to)) {
+                return;
+            }
+            for (row, values) in (first..).zip(values) {
+                let entity = self.table(table).entities()[row];
+                let location = Location { table, row: row as u32 };
+                values.write(&mut Placer::new(self, &edge.targets, entity, location, now));
+                if let Some(extras) = &edge.extras {
+                    extras.apply(self, entity, location, &[]);
+                }
+            }
+        }
+    }
+
     /// An edge that can be read while the rest of the storage changes.
     ///
     /// # Safety
@@ -526,4 +572,9 @@ impl Extras {
 
 fn in_sparse_set(storage: &Storage, entity: Entity, target: &Target) -> bool {
     storage.sparse.get(target.component, entity.realm()).is_some_and(|set| set.contains(entity))
+}
+
+/// Whether the target is a tag that has nothing to store.
+fn is_bare(storage: &Storage, target: &Target) -> bool {
+    storage.components.info(target.component).lanes.is_empty()
 }

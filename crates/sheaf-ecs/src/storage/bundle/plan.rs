@@ -170,6 +170,18 @@ pub(crate) struct Extras {
 }
 
 impl Edge {
+    /// The components that the change gives or removes by name, which leaves out requirements.
+    pub(crate) fn named(&self) -> impl Iterator<Item = ComponentIndex> {
+        self.signature.attached().chain(self.signature.removed.iter().copied())
+    }
+
+    /// Whether all rows of a table can follow it at once, since it cannot fail and runs no factory.
+    pub(crate) fn suits_whole_tables(&self) -> bool {
+        self.extras
+            .as_ref()
+            .is_none_or(|extras| extras.supplied.is_empty() && !extras.changes_realm)
+    }
+
     /// The storage has a factory for every tag of the signature that has a lane or a sparse set.
     pub(super) fn plan(storage: &mut Storage, from: TableId, signature: &Arc<Signature>) -> Self {
         let Signature { given, tags, removed, expanded, .. } = &**signature;

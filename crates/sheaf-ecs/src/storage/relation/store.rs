@@ -362,6 +362,13 @@ impl RelationStores {
         stores.find(|store| store.links.is_either_end(entity)).map(|store| &store.info)
     }
 
+    /// False only if none of the live entities has a link, of either realm.
+    pub(crate) fn may_link_any(&self, entities: &[Entity]) -> bool {
+        let stores = Realm::ALL.into_iter().flat_map(|realm| self.iter_in(realm));
+        let mut used = stores.map(|store| &store.links).filter(|links| links.len() != 0);
+        used.any(|links| entities.iter().any(|entity| links.is_either_end(*entity)))
+    }
+
     /// The payload and the target of every link from the live `source`, by relation and in order.
     pub(crate) fn outgoing(&self, source: Entity) -> impl Iterator<Item = (&dyn Payload, Entity)> {
         self.iter_in(source.realm()).flat_map(move |store| {

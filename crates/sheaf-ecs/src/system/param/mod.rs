@@ -2,9 +2,11 @@
 
 mod local;
 mod protocol;
+mod single;
 mod world;
 
 pub use local::Local;
 pub(super) use local::Locals;
 pub use protocol::{Context, Fields, ParamSet, Setup, SystemParam};
+pub use single::Single;
 pub use world::{Res, ResMut};

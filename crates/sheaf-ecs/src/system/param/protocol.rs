@@ -6,7 +6,7 @@ use std::any::Any;
 use std::marker::PhantomData;
 
 use super::Locals;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::memory::{Now, Tick};
 use crate::system::access::{Access, PathStep};
 use crate::world::World;
@@ -20,7 +20,7 @@ use crate::world::staging::Seated;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     label = "this system takes a `{Self}`",
-    note = "take components through `Query<..>`, a resource through `Res<R>` or `ResMut<R>`, and the system's own state through `Local<T>`",
+    note = "take components through `Query<..>` or `Single<..>`, a resource through `Res<R>` or `ResMut<R>`, and the system's own state through `Local<T>`",
     note = "the others are `Commands`, `EventReader<E>`, `EventWriter<E>`, `Removed<T>`, `Relations<R>`, `Keys`, `ValueIndex<C, K>`, `ParamSet<(..)>`, `&World`, `&mut World`, and structs with `#[derive(SystemParam)]`"
 )]
 pub unsafe trait SystemParam {
@@ -100,7 +100,11 @@ unsafe impl<P: SystemParam> SystemParam for Option<P> {
     #[inline]
     unsafe fn fetch<'w>(state: &'w mut P::State, context: Context<'w>) -> Result<Self::Item<'w>> {
         // SAFETY: the state and the declared borrows are those of `P`.
-        Ok(unsafe { P::fetch(state, context) }.ok())
+        match unsafe { P::fetch(state, context) } {
+            // `None` says that something is missing, which would hide that there are too many.
+            Err(several @ Error::NotSingle { count: 2.. }) => Err(several),
+            fetched => Ok(fetched.ok()),
+        }
     }
 }
 

@@ -7,11 +7,12 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use super::{Context, Local, Setup, SystemParam};
+use super::{Context, Local, Setup, Single, SystemParam};
 use crate::base::error::Result;
 use crate::base::memory::Now;
 use crate::base::name::{Naming, TypeName};
 use crate::model::index::{IndexKey, ValueIndex};
+use crate::model::worlds::{SharedRead, SharedStore, SharedWrite};
 use crate::query::{Filter, Query, Scope, Term};
 use crate::storage::MatchingTables;
 use crate::storage::component::{Component, Tag};
@@ -65,6 +66,29 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
             let tables = Some(matches.update(storage, Self::test));
             Ok(Query::new(Scope { storage, tables, since, now, shared: true, grain: 0 }))
         }
+    }
+}
+
+// SAFETY: it borrows what its query does.
+unsafe impl<Q: Term, F: Filter> SystemParam for Single<'_, Q, F> {
+    type Item<'w> = Single<'w, Q, F>;
+    type State = MatchingTables;
+
+    fn declare(access: &mut Access) {
+        Query::<Q, F>::declare(access);
+    }
+
+    fn prepare(setup: &mut Setup) -> Self::State {
+        Query::<Q, F>::prepare(setup)
+    }
+
+    #[inline]
+    unsafe fn fetch<'w>(
+        state: &'w mut Self::State,
+        context: Context<'w>,
+    ) -> Result<Self::Item<'w>> {
+        // SAFETY: the state and the declared borrows are those of the query.
+        Single::of(unsafe { Query::<Q, F>::fetch(state, context) }?)
     }
 }
 
@@ -129,6 +153,20 @@ world_param! {
         // SAFETY: nothing else that is lent meanwhile touches `R`.
         unsafe { world.resources().get_unchecked_mut(world.storage().clock.stamp()) }.map(ResMut)
     }
+}
+
+// SAFETY: it reads the resource that it declares, and the store has a lock of its own.
+world_param! {
+    [C: Component] SharedRead<'_, C> as SharedRead<'w, C>;
+    declare(access) { access.read(resource::<SharedStore<C>>()) }
+    fetch(world) { world.resources().get::<SharedStore<C>>()?.read(world) }
+}
+
+// SAFETY: as for `SharedRead`. Declaring a write keeps the world's systems from waiting for the lock.
+world_param! {
+    [C: Component] SharedWrite<'_, C> as SharedWrite<'w, C>;
+    declare(access) { access.write(resource::<SharedStore<C>>()) }
+    fetch(world) { world.resources().get::<SharedStore<C>>()?.write(world) }
 }
 
 // SAFETY: it declares `Commands`, so the system has no other and is given a seat.

@@ -247,7 +247,7 @@ impl SystemNode {
         }
         let RunResult { passed, failure } = outcome.unwrap_or_default();
         self.passed.store(passed, Relaxed);
-        failure
+        failure.filter(|failure| !failure.is_absence())
     }
 }
 

@@ -3,6 +3,7 @@
 mod despawn;
 mod links;
 mod rows;
+mod tables;
 mod taken_links;
 
 use std::ops::Deref;

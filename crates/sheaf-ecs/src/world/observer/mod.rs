@@ -127,6 +127,17 @@ pub(crate) struct Observers {
 }
 
 impl Observers {
+    /// Whether an observer or a log of removals concerns `component`.
+    pub(in crate::world) fn attend_to(&self, component: ComponentIndex) -> bool {
+        let audience = self.audiences.get(component.get());
+        audience.is_some_and(|audience| audience.logs_removals || !audience.observers.is_empty())
+    }
+
+    /// Whether a despawn may concern an observer, whatever the entity's components are.
+    pub(in crate::world) fn attend_to_every_entity(&self) -> bool {
+        !self.match_empty.is_empty()
+    }
+
     /// Whether there is an observer or a log of removals.
     #[inline]
     pub(crate) fn is_listening(&self) -> bool {

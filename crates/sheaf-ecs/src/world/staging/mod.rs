@@ -15,6 +15,7 @@ mod queue;
 mod report;
 mod seating;
 mod spawner;
+mod whole_query;
 
 pub(crate) use barrier::Staging;
 pub use commands::{CommandOutcome, Commands};

@@ -39,6 +39,18 @@ impl Written {
         let info = world.resource_named(name).ok().filter(|info| !info.is_transient());
         Self(info.map(|info| format!("the resource `{}`", info.name())))
     }
+
+    /// The error for a presenter that stages this, if it may not.
+    #[cold]
+    pub(super) fn refusal(self, presenter: &str) -> Option<Error> {
+        let part = self.0?;
+        let problem = format!(
+            "stages a change to {part}, which is part of the simulation's state\n\
+             help: change only what is transient; or move this to the simulation; or use \
+             `Commands::queue`, which lends the world"
+        );
+        Some(Error::WritesState { system: presenter.into(), problem: problem.into() })
+    }
 }
 
 impl Commands<'_> {
@@ -69,13 +81,7 @@ impl Commands<'_> {
 
     #[cold]
     fn check_presenter(&mut self, presenter: &str, written: Written) -> bool {
-        let Written(Some(part)) = written else { return true };
-        let problem = format!(
-            "stages a change to {part}, which is part of the simulation's state\n\
-             help: change only what is transient; or move this to the simulation; or use \
-             `Commands::queue`, which lends the world"
-        );
-        let error = Error::WritesState { system: presenter.into(), problem: problem.into() };
+        let Some(error) = written.refusal(presenter) else { return true };
         self.queue_undoable(move |world| world.fail_barrier(error));
         false
     }
