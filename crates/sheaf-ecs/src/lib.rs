@@ -98,7 +98,7 @@ pub use system::{
 };
 pub use system::{Module, SystemSet, Timer, every, not};
 pub use world::keys::Keys;
-pub use world::observer::ObserverId;
+pub use world::observer::{Bubble, EventObserver, ObserverId};
 pub use world::staging::{Commands, Spawner};
 pub use world::state::{Paused, StateBuilder, WhileCovered};
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
@@ -115,11 +115,11 @@ pub mod prelude {
     pub use crate::{Ancestor, AnyAncestor, AnySource, AnyTarget, Not, Sources, Target, Targets};
     pub use crate::{Archetype, Comp, Exactly, Extends, Id, archetype, mixin};
     pub use crate::{Barrier, IntoSystems, Phase, Schedule, System, Systems, Time};
+    pub use crate::{Bubble, ConfirmedEvents, Event, EventReader, EventWriter, Removed};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
     pub use crate::{ChildOf, Keys, Related, Relation, Relations, Unrelated, ValueIndex};
     pub use crate::{Commands, NamedBundle, Paused, Stateless, Transient, WhileCovered};
     pub use crate::{ComponentId, Disabled, Entity, Resource, World};
-    pub use crate::{ConfirmedEvents, Event, EventReader, EventWriter, Removed};
     pub use crate::{Data, Prefab, Schema, Value};
     pub use crate::{EntityIndex, Transaction};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
@@ -168,4 +168,5 @@ pub mod __private {
         pub use crate::query::derived::*;
     }
     pub use crate::system::plumbing::*;
+    pub use crate::world::observer::Bubbling;
 }

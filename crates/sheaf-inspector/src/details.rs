@@ -162,7 +162,10 @@ fn links(world: &NamedWorld, entity: Entity, items: usize) -> Vec<Links> {
         };
         let sides =
             [(true, world.targets_named(entity, name)), (false, world.sources_named(entity, name))];
-        for (outgoing, others) in sides {
+        // The sources of a symmetric relation are its targets again.
+        for (outgoing, others) in
+            sides.into_iter().take(if relation.is_symmetric() { 1 } else { 2 })
+        {
             let Some(others) = others.ok().filter(|others| others.len() > 0) else { continue };
             let total = others.len();
             let others = (others.take(MAX_LINKS))

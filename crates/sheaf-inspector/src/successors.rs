@@ -86,6 +86,8 @@ fn places_that_hold_entities(world: &World) -> Vec<Place> {
     for info in world.relation_types().filter(|info| refers(info.schema())) {
         for from in everyone() {
             let targets = world.targets_named(from, info.name()).into_iter().flatten();
+            // The two ways of a symmetric link share one payload.
+            let targets = targets.filter(|to| !info.is_symmetric() || from <= *to);
             places.extend(targets.map(|to| Place::Link(from, info.name().to_owned(), to)));
         }
     }

@@ -71,6 +71,8 @@ pub fn derive_term(input: TokenStream) -> TokenStream {
 /// | `#[relation(..)]` | Effect |
 /// |---|---|
 /// | `exclusive` | A source has at most one target; a new link replaces the old. |
+/// | `one_to_one` | As `exclusive`, and a target has at most one source; a new link replaces the old at both ends. |
+/// | `symmetric` | A link holds both ways, with one payload. |
 /// | `acyclic` | A link that would let an entity reach itself is an error. |
 /// | `cascade` | Despawning a target despawns its sources. Otherwise they are only unlinked. |
 /// | `name`, `single_version`, `no_checksum`, `clone`, `default`, `data` | As for a component. |
@@ -126,7 +128,8 @@ pub fn derive_system_param(input: TokenStream) -> TokenStream {
 /// Tells every world which traits an event's type has. Events can be sent and read without it.
 ///
 /// `#[event(..)]` takes `name` and `transient`, as a component does. With `lifetime = n`, an event
-/// that is still unread `n` steps after its own is dropped.
+/// that is still unread `n` steps after its own is dropped. With `bubbles = R`, an event that is
+/// triggered on an entity goes on to its ancestors along the relation `R`.
 #[proc_macro_derive(Event, attributes(event, sheaf))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
     derive(input, |input| system_data::expand(input, "event"))

@@ -13,18 +13,32 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut exclusive = None;
     let mut acyclic = None;
     let mut cascade = None;
-    let known = "`exclusive`, `acyclic`, `cascade`, `single_version`, `no_checksum`, `name`, `clone`, `default` and `data`";
+    let mut one_to_one = None;
+    let mut symmetric = None;
+    let known = "`exclusive`, `one_to_one`, `symmetric`, `acyclic`, `cascade`, `single_version`, `no_checksum`, `name`, `clone`, `default` and `data`";
     parse_options(&input.attrs, "relation", known, |option| {
-        let flags =
-            [("exclusive", &mut exclusive), ("acyclic", &mut acyclic), ("cascade", &mut cascade)];
+        let flags = [
+            ("exclusive", &mut exclusive),
+            ("one_to_one", &mut one_to_one),
+            ("symmetric", &mut symmetric),
+            ("acyclic", &mut acyclic),
+            ("cascade", &mut cascade),
+        ];
         Ok(parse_flag(option, flags)? || options.parse(option)?)
     })?;
+    if let Some(acyclic) = symmetric.and(acyclic) {
+        let message = "every link of a `symmetric` relation leads back, so it cannot be `acyclic`\n\
+                       help: keep one of the options";
+        return Err(syn::Error::new(acyclic, message));
+    }
     if let Some(transient) = options.transient {
         let message = "a relation is part of the world's state, so it cannot be `transient`\n\
                        help: keep the target in a `transient` component instead";
         return Err(syn::Error::new(transient, message));
     }
-    let [exclusive, acyclic, cascade] = [exclusive, acyclic, cascade].map(|flag| flag.is_some());
+    let exclusive = exclusive.or(one_to_one).is_some();
+    let [acyclic, cascade, symmetric] = [acyclic, cascade, symmetric].map(|flag| flag.is_some());
+    let one_to_one = one_to_one.is_some() || (exclusive && symmetric);
     let mut generics = storable_generics(input)?;
     options.bound(input, &mut generics);
     let (parameters, _, bounds) = generics.split_for_impl();
@@ -44,8 +58,13 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         #[automatically_derived]
         impl #parameters __sheaf::Relation for #this #bounds {
             #abilities
-            const RULES: __plumbing::Rules =
-                __plumbing::Rules { exclusive: #exclusive, acyclic: #acyclic, cascade: #cascade };
+            const RULES: __plumbing::Rules = __plumbing::Rules {
+                exclusive: #exclusive,
+                acyclic: #acyclic,
+                cascade: #cascade,
+                one_to_one: #one_to_one,
+                symmetric: #symmetric,
+            };
         }
 
         #tree

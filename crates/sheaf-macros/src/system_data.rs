@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::meta::ParseNestedMeta;
-use syn::{DeriveInput, Ident, LitInt};
+use syn::{DeriveInput, Ident, LitInt, Type};
 
 use crate::hygiene::enclose;
 use crate::options::{CommonOptions, parse_options};
@@ -17,12 +17,22 @@ pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> 
     }
     let mut options = CommonOptions::default();
     let mut lifetime = None;
+    let mut bubbles = None::<Type>;
     let is_event = attribute == "event";
-    let known =
-        if is_event { "`name`, `transient` and `lifetime`" } else { "`name` and `transient`" };
+    let known = if is_event {
+        "`name`, `transient`, `lifetime` and `bubbles`"
+    } else {
+        "`name` and `transient`"
+    };
     parse_options(&input.attrs, attribute, known, |option| {
         if is_event && option.path.is_ident("lifetime") {
             return parse_lifetime(option, &mut lifetime).map(|()| true);
+        }
+        if is_event && option.path.is_ident("bubbles") {
+            return match bubbles.replace(option.value()?.parse()?) {
+                Some(_) => Err(option.error("`bubbles` is given twice")),
+                None => Ok(true),
+            };
         }
         let applies = option.path.is_ident("name") || option.path.is_ident("transient");
         Ok(applies && options.parse(option)?)
@@ -30,6 +40,9 @@ pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> 
     let name = &input.ident;
     let abilities = options.abilities(input);
     let event_options = is_event.then(|| event_options(name, lifetime));
+    let bubbling = bubbles.map(|relation| {
+        quote!(__plumbing::inventory::submit!(__plumbing::Bubbling::along::<#name, #relation>());)
+    });
     let items = quote! {
         trait __Described: ::core::marker::Sized {
             const ABILITIES: __plumbing::Abilities<Self>;
@@ -39,6 +52,7 @@ pub fn expand(input: &DeriveInput, attribute: &str) -> syn::Result<TokenStream> 
         }
         __plumbing::inventory::submit!(__plumbing::Derived(&<#name as __Described>::ABILITIES));
         #event_options
+        #bubbling
     };
     enclose(input, items)
 }

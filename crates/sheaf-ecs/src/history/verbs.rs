@@ -157,6 +157,8 @@ verbs! {
     closure logged send_event[E: Send + Sync + 'static](event: {E}),
         writes World::written_by_event::<E>,
         staged "Readers get the event after the barrier.", undone "A rollback takes the event back.";
+    queued logged trigger[E: Send + Sync + 'static](entity: entity, event: {E}) -> bool,
+        undone "The observers run at the commit, and a rollback drops the event.";
 
     queued none push_state[S: Tag]();
     queued none pop_state[]();

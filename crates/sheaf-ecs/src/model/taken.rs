@@ -156,7 +156,7 @@ impl World {
                 world.join_states(arrival, &states, entity.cover);
             }
         }
-        arrivals.into_iter().for_each(|arrival| world.announce(arrival));
+        world.announce_all(arrivals);
         world.finish();
         PutBackReport { ids, dropped }
     }

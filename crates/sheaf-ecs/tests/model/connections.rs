@@ -49,6 +49,9 @@ payloads! {
     #[relation(exclusive)] Exclusive(Vec<u32>) as "ModelExclusive";
     #[relation(acyclic)] Acyclic([u32; 1]) as "ModelAcyclic";
     #[relation(cascade)] Cascading([u32; 1]) as "ModelCascading";
+    #[relation(one_to_one)] OneToOne(Vec<u32>) as "ModelOneToOne";
+    #[relation(symmetric)] Symmetric(Vec<u32>) as "ModelSymmetric";
+    #[relation(symmetric, exclusive)] Paired([u32; 1]) as "ModelPaired";
 }
 
 macro_rules! for_tie {
@@ -59,6 +62,9 @@ macro_rules! for_tie {
             Tie::Exclusive => $function::<super::connections::Exclusive> $arguments,
             Tie::Acyclic => $function::<super::connections::Acyclic> $arguments,
             Tie::Cascading => $function::<super::connections::Cascading> $arguments,
+            Tie::OneToOne => $function::<super::connections::OneToOne> $arguments,
+            Tie::Symmetric => $function::<super::connections::Symmetric> $arguments,
+            Tie::Paired => $function::<super::connections::Paired> $arguments,
         }
     };
 }
@@ -215,7 +221,8 @@ pub fn compare(world: &World, oracle: &Oracle, ids: &[Entity]) {
 
 fn compare_links<R: Payload>(world: &World, oracle: &Oracle, ids: &[Entity], tie: Tie) {
     let (relations, links) = (world.relations::<R>(), || oracle.graph.of(tie));
-    assert_eq!(relations.len(), links().count(), "{tie:?}");
+    let count = oracle.graph.links.iter().filter(|link| link.tie == tie).count();
+    assert_eq!((relations.len(), relations.iter().count()), (count, count), "{tie:?}");
     let plain = |(entity, payload): (Entity, &R)| (entity, payload.value());
     for &entity in ids {
         let targets = links().filter(|l| l.source == entity).map(|l| (l.target, l.value));

@@ -13,13 +13,33 @@ pub enum Tie {
     Exclusive,
     Acyclic,
     Cascading,
+    OneToOne,
+    Symmetric,
+    /// Symmetric and one to one.
+    Paired,
 }
 
 impl Tie {
-    pub const ALL: [Self; 5] =
-        [Self::Child, Self::Free, Self::Exclusive, Self::Acyclic, Self::Cascading];
+    pub const ALL: [Self; 8] = [
+        Self::Child,
+        Self::Free,
+        Self::Exclusive,
+        Self::Acyclic,
+        Self::Cascading,
+        Self::OneToOne,
+        Self::Symmetric,
+        Self::Paired,
+    ];
     /// Those whose sources die with their target.
     const CASCADING: [Self; 2] = [Self::Child, Self::Cascading];
+
+    pub fn is_symmetric(self) -> bool {
+        matches!(self, Self::Symmetric | Self::Paired)
+    }
+
+    pub fn is_one_to_one(self) -> bool {
+        matches!(self, Self::OneToOne | Self::Paired)
+    }
 
     /// What a payload that is made from `value` holds.
     pub fn payload(self, value: u32) -> u32 {
@@ -35,9 +55,18 @@ pub struct Link {
     pub value: u32,
 }
 
+impl Link {
+    /// The link, and then its way back if it has one.
+    pub fn each_way(self) -> impl Iterator<Item = Self> {
+        let back = Self { source: self.target, target: self.source, ..self };
+        let has_back = self.tie.is_symmetric() && self.source != self.target;
+        std::iter::once(self).chain(has_back.then_some(back))
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Graph {
-    /// In the order that lookups give.
+    /// In the order that lookups give. A symmetric link is listed once.
     pub links: Vec<Link>,
     pub keys: BTreeMap<String, Entity>,
     /// The holders of an `Aim`, and what it refers to.
@@ -47,12 +76,14 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn of(&self, tie: Tie) -> impl Iterator<Item = &Link> {
-        self.links.iter().filter(move |link| link.tie == tie)
+    /// A symmetric link comes once each way.
+    pub fn of(&self, tie: Tie) -> impl Iterator<Item = Link> {
+        self.links.iter().filter(move |link| link.tie == tie).flat_map(|link| link.each_way())
     }
 
     fn position(&self, tie: Tie, source: Entity, target: Entity) -> Option<usize> {
-        self.links.iter().position(|l| (l.tie, l.source, l.target) == (tie, source, target))
+        let is_wanted = |l: Link| (l.tie, l.source, l.target) == (tie, source, target);
+        self.links.iter().position(|link| link.each_way().any(is_wanted))
     }
 
     /// `start`, and every entity that leads to it through `ties`.
@@ -77,8 +108,11 @@ impl Graph {
         if let Some(position) = self.position(tie, source, target) {
             self.links[position] = link;
         } else {
-            if matches!(tie, Tie::Child | Tie::Exclusive) {
+            if matches!(tie, Tie::Child | Tie::Exclusive) || tie.is_one_to_one() {
                 self.unrelate_all(tie, source);
+            }
+            if tie.is_one_to_one() {
+                self.links.retain(|old| old.each_way().all(|l| (l.tie, l.target) != (tie, target)));
             }
             self.links.push(link);
         }
@@ -90,12 +124,12 @@ impl Graph {
     }
 
     pub fn unrelate_all(&mut self, tie: Tie, source: Entity) {
-        self.links.retain(|link| (link.tie, link.source) != (tie, source));
+        self.links.retain(|link| link.each_way().all(|l| (l.tie, l.source) != (tie, source)));
     }
 
     /// False if the entity has no parent.
     pub fn move_child(&mut self, child: Entity, position: usize) -> bool {
-        let Some(link) = self.of(Tie::Child).find(|link| link.source == child).copied() else {
+        let Some(link) = self.of(Tie::Child).find(|link| link.source == child) else {
             return false;
         };
         self.unrelate_all(Tie::Child, child);

@@ -7,6 +7,8 @@ use proptest::prelude::*;
 use sheaf_ecs::ObserverId;
 use sheaf_ecs::prelude::*;
 
+use super::connections::for_tie;
+use super::graph::Tie;
 use super::oracle::Oracle;
 use super::parts::*;
 use super::{Operation, Trial};
@@ -19,6 +21,8 @@ struct Heard {
     /// How many of each kind were set, less those replaced or removed.
     values: BTreeMap<Kind, usize>,
     matching: BTreeSet<Entity>,
+    /// Each link's relation, as a number, and its ends.
+    links: BTreeSet<(u8, Entity, Entity)>,
 }
 
 impl Heard {
@@ -34,6 +38,8 @@ impl Heard {
                 heard.matching.insert(*entity);
             }
         }
+        let links = Tie::ALL.into_iter().flat_map(|tie| oracle.graph.of(tie));
+        heard.links.extend(links.map(|link| (link.tie as u8, link.source, link.target)));
         heard
     }
 }
@@ -60,6 +66,7 @@ impl Watch {
     pub fn start(&mut self, world: &mut World, oracle: &Oracle) {
         self.start_from(oracle);
         Kind::ALL.into_iter().for_each(|kind| self.observe(world, kind));
+        Tie::ALL.into_iter().for_each(|tie| for_tie!(tie, observe_links(self, world, tie)));
         let enter = self.hear(|heard, e, _| assert!(heard.matching.insert(e)));
         let exit = self.hear(|heard, e, _| assert!(heard.matching.remove(&e)));
         self.observers.extend([world.on_enter::<Pattern>(enter), world.on_exit::<Pattern>(exit)]);
@@ -93,6 +100,19 @@ impl Watch {
         ];
         self.observers.extend(ids.map(Result::unwrap));
     }
+}
+
+fn observe_links<R: Relation>(watch: &mut Watch, world: &mut World, tie: Tie) {
+    let heard = watch.heard.clone();
+    watch.observers.push(world.on_relate::<R>(move |source, target, world, _| {
+        assert!(world.is_related::<R>(source, target));
+        assert!(heard.lock().unwrap().links.insert((tie as u8, source, target)));
+    }));
+    let heard = watch.heard.clone();
+    watch.observers.push(world.on_unrelate::<R>(move |source, target, world, _| {
+        assert!(world.relation::<R>(source, target).is_ok());
+        assert!(heard.lock().unwrap().links.remove(&(tie as u8, source, target)));
+    }));
 }
 
 /// Adds the observers, or removes them if they are there.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use proptest::prelude::*;
 use sheaf_ecs::prelude::*;
 
-use super::graph::Tie;
+use super::graph::{Link, Tie};
 use super::parts::Parts;
 use super::{CROWD, Operation, Trial};
 
@@ -47,7 +47,8 @@ impl Operation for WriteAndSpawn {
         // A file lists links under their sources.
         let graph = &mut oracle.graph;
         let place = |entity| pairs.iter().position(|(old, _)| *old == entity);
-        graph.links.sort_by_key(|link| place(link.source).filter(|_| link.tie != Tie::Child));
+        let first_place = |link: &Link| link.each_way().filter_map(|way| place(way.source)).min();
+        graph.links.sort_by_key(|link| first_place(link).filter(|_| link.tie != Tie::Child));
         graph.keys =
             graph.keys.iter().map(|(key, holder)| (prefix.clone() + key, *holder)).collect();
         trial.oracle.graph.absorb(oracle.graph, &HashMap::from_iter(pairs));

@@ -4,6 +4,8 @@ mod cascades;
 mod hierarchy;
 mod joins;
 mod links;
+mod observers;
+mod pairs;
 mod propagation;
 mod queries;
 mod staging;

@@ -7,6 +7,7 @@ mod fixtures;
 
 mod arrivals;
 mod commands;
+mod entity_events;
 mod layers;
 mod named_bundles;
 mod observers;

@@ -242,6 +242,11 @@ errors! {
             "linking {entity} to {target} would make a cycle of `{relation}`\n\
              help: choose a target that is not {entity} and does not lead to it, or unrelate that first";
 
+        /// A symmetric link would join a transient entity and a simulated one.
+        SymmetricAcrossState { entity: Entity, target: Entity } =>
+            "a symmetric link from the transient entity {entity} would also lead back from the \
+             simulated entity {target}\nhelp: use a relation that is not `symmetric`";
+
         /// The link that was asked for is not there.
         NotRelated { entity: Entity, relation: TypeName, target: Entity } =>
             "entity {entity} has no `{relation}` link to {target}";

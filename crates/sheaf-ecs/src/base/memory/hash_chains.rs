@@ -49,9 +49,9 @@ impl HashChains {
         None
     }
 
-    /// `slot` is not in the table, and is at most one past the highest so far.
+    /// `slot` is not in the table, and is not far past the highest so far.
     pub(crate) fn insert(&mut self, key: impl Hash, slot: u32, now: Stamp) {
-        if slot as usize == self.entries.len() {
+        while slot as usize >= self.entries.len() {
             self.entries.push(ChainLink { hash: 0, next: END }, now);
             if self.entries.len() > self.heads.len() {
                 self.grow(now);

@@ -137,8 +137,14 @@ impl EntityChanges {
     }
 
     /// `world` is as it was when these were read. The observers of what goes run first, and their
-    /// commands wait. The other observers are for the caller to notify.
-    pub(super) fn apply(mut self, glossary: &Glossary, world: &mut Guard<'_>) -> Vec<Unannounced> {
+    /// commands wait. Among them, `forewarn` calls those of links. The other observers are for the
+    /// caller to notify.
+    pub(super) fn apply(
+        mut self,
+        glossary: &Glossary,
+        world: &mut Guard<'_>,
+        forewarn: &dyn Fn(&Self, &mut Guard<'_>),
+    ) -> Vec<Unannounced> {
         // An observer that stages a spawn must not be handed an id that is still to be placed.
         let is_free = |change: &EntityChange| change.is_new && !self.vacates(change.entity);
         let reserve = |(_, change): &(Rank, EntityChange)| {
@@ -146,6 +152,7 @@ impl EntityChanges {
         };
         let ids: Vec<_> = self.changed.iter().map(reserve).collect();
         let edges = self.edges(glossary, world);
+        forewarn(&self, world);
         self.despawned.iter().for_each(|entity| world.shed_transients(*entity));
         world.announce_doomed(&self.despawned);
         let changes = self.changed.iter().map(|(_, change)| change).zip(&edges);

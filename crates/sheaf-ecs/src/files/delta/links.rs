@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::entities::EntityChanges;
 use super::envelope::{Rank, rank, read_id, read_list};
@@ -13,8 +13,10 @@ use crate::base::error::Result;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
 use crate::files::save::{Form, unbox_value};
+use crate::storage::canonical::flags;
 use crate::storage::relation::{Side, Store};
 use crate::world::Guard;
+use crate::world::observer::LinkTurn;
 
 pub(super) struct LinkChanges {
     number: usize,
@@ -60,6 +62,9 @@ impl LinkChanges {
             Ok((ends.map(rank), change))
         })?;
         let changes = Self { number, links };
+        if blank.info.is_symmetric() {
+            changes.check_symmetric(blank.info.name(), conversion.entry.flags)?;
+        }
         let own = world.storage().relations.iter().find(|own| own.info.key() == blank.info.key());
         changes.check(own.unwrap_or(blank), &|entity| entities.survives(entity, world))?;
         Ok(changes)
@@ -67,6 +72,25 @@ impl LinkChanges {
 
     fn made(&self) -> impl Iterator<Item = &LinkChange> {
         self.links.iter().map(|(_, change)| change).filter(|change| change.payload.is_some())
+    }
+
+    fn change(&self, ends: [Entity; 2]) -> Option<&LinkChange> {
+        let position = self.links.binary_search_by_key(&ends.map(rank), |(ranks, _)| *ranks);
+        position.ok().map(|position| &self.links[position].1)
+    }
+
+    /// Fails unless each change is made both ways. The source gave the relation these `flags`.
+    fn check_symmetric(&self, name: &str, flags: u8) -> Result<()> {
+        if flags & flags::SYMMETRIC == 0 {
+            return Err(unfit(format_args!("`{name}` is `symmetric`, but not at the source")));
+        }
+        for (_, LinkChange { ends: [source, target], payload, .. }) in &self.links {
+            let back = self.change([*target, *source]);
+            if back.is_none_or(|back| back.payload.is_some() != payload.is_some()) {
+                return Err(damaged(format_args!("`{name}` changes one way only at {source}")));
+            }
+        }
+        Ok(())
     }
 
     /// The targets that `source` will have.
@@ -98,6 +122,15 @@ impl LinkChanges {
                 format!("{source} would have several targets, but `{name}` is `exclusive`");
             return Err(unfit(problem));
         }
+        let mut claimed = HashSet::new();
+        for [_, target] in self.made().map(|change| change.ends).filter(|_| info.is_one_to_one()) {
+            let stays = |source| survives(source) && self.change([source, target]).is_none();
+            if !claimed.insert(target) || store.links.neighbours(target, Side::Target).any(stays) {
+                let problem =
+                    format!("{target} would have several sources, but `{name}` is `one_to_one`");
+                return Err(unfit(problem));
+            }
+        }
         // A search in depth from each new link. An entity is `true` here while it is on the path.
         let mut seen = HashMap::new();
         let mut path = Vec::new();
@@ -126,11 +159,41 @@ impl LinkChanges {
         Ok(())
     }
 
-    /// The entities' changes were applied since these were read, and no others.
-    pub(super) fn apply(self, glossary: &Glossary, world: &mut Guard<'_>) {
+    fn relation<'g>(&self, glossary: &'g Glossary) -> &'g Store {
         let MatchedType::Relation(blank) = glossary.matched(self.number) else {
             unreachable!("it was read as a relation")
         };
+        blank
+    }
+
+    /// Calls the observers of the links that are removed while their ends stay alive.
+    pub(super) fn forewarn(
+        &self,
+        glossary: &Glossary,
+        entities: &EntityChanges,
+        world: &mut Guard<'_>,
+    ) {
+        let relation = self.relation(glossary).info.key();
+        if !world.are_links_heard(relation) {
+            return;
+        }
+        for (_, LinkChange { ends, payload, .. }) in &self.links {
+            let survive = ends.iter().all(|end| entities.survives(*end, world));
+            if payload.is_none() && survive && world.has_link(relation, *ends) {
+                world.notify_link(relation, *ends, LinkTurn::Unrelate);
+            }
+        }
+    }
+
+    /// The entities' changes were applied since these were read, and no others.
+    pub(super) fn apply(self, glossary: &Glossary, world: &mut Guard<'_>) {
+        let blank = self.relation(glossary);
+        let relation = blank.info.key();
+        if world.are_links_heard(relation) {
+            let made = self.made().map(|change| change.ends);
+            let new: Vec<_> = made.filter(|ends| !world.has_link(relation, *ends)).collect();
+            world.note_new_links(relation, new);
+        }
         let now = world.stamp();
         world.link_in_bulk(&blank.info, |store, reach, displaced| {
             for (_, change) in self.links.iter().filter(|(_, change)| change.payload.is_none()) {

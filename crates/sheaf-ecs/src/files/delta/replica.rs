@@ -161,7 +161,9 @@ impl Changes {
     }
 
     fn apply(self, glossary: &Glossary, mirrored: &mut Vec<ComponentIndex>, world: &mut Guard<'_>) {
-        let changes = self.entities.apply(glossary, world);
+        let changes = self.entities.apply(glossary, world, &|entities, world| {
+            self.links.iter().for_each(|(_, links)| links.forewarn(glossary, entities, world));
+        });
         self.links.into_iter().for_each(|(_, links)| links.apply(glossary, world));
         self.keys.iter().for_each(|(holder, _)| world.swap_key(*holder, None));
         self.keys.iter().for_each(|(holder, key)| world.swap_key(*holder, key.as_deref()));
@@ -176,7 +178,7 @@ impl Changes {
         let has_own_states = world.states().len() > mirrored.len();
         let changed: Option<Vec<_>> =
             has_own_states.then(|| changes.iter().map(Unannounced::entity).collect());
-        changes.into_iter().for_each(|change| world.announce(change));
+        world.announce_all(changes);
         former_states.into_iter().for_each(|state| world.purge_mirrored(state));
         if let Some(changed) = changed {
             world.cover_mirrored(mirrored, (!has_new_stack).then_some(&changed));

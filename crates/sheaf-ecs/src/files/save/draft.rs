@@ -19,7 +19,7 @@ use crate::base::schema::codec::{Codec, Decoder};
 use crate::model::scene_records::PREFABS;
 use crate::storage::canonical::{FRAME_ROWS, Frame, flags};
 use crate::storage::component::{ComponentType, Defined, Options, Transient};
-use crate::storage::relation::{Rules, SavedLink};
+use crate::storage::relation::SavedLink;
 use crate::storage::{Storage, bounded_reach};
 use crate::world::{LoadedParts, World};
 
@@ -239,13 +239,10 @@ impl<'w> Reader<'w> {
             Found::Dropped => return skip_links(conversion, count, frames),
             Found::Kept => {
                 let TypeEntry { name, flags: bits, schema } = &conversion.entry;
-                let [exclusive, acyclic, cascade] =
-                    [flags::EXCLUSIVE, flags::ACYCLIC, flags::CASCADE].map(|flag| bits & flag != 0);
-                storage.relations.add_kept(
-                    name,
-                    Rules { exclusive, acyclic, cascade },
-                    schema.clone(),
-                )
+                let rules = flags::rules(*bits).ok_or_else(|| {
+                    Error::damaged(format_args!("`{name}` is both symmetric and acyclic"))
+                })?;
+                storage.relations.add_kept(name, rules, schema.clone())
             }
         };
         let store = storage.relations.at_mut(position);
@@ -273,7 +270,7 @@ impl<'w> Reader<'w> {
                     Form::Rust(_) => payload,
                     Form::Value(_) => store.kept_payload(unbox_value(payload)),
                 };
-                let id = store.link_checked(ends, payload, reach, now)?;
+                let id = store.link_checked(ends, Some(payload), reach, now)?;
                 links.push(SavedLink {
                     ends,
                     position: position.try_into().unwrap_or(u32::MAX),

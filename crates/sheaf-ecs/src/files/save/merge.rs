@@ -127,6 +127,8 @@ impl World {
         let mut arrivals = world.absorb(storage, &map.pairs);
         let now = world.stamp();
         for (number, (store, links)) in all_links.into_iter().enumerate() {
+            world
+                .note_new_links(store.info.key(), links.iter().map(|link| link.1.ends.map(new_id)));
             world.link_in_bulk(&store.info, |own, reach, _| {
                 let mut linked = Vec::new();
                 for (payload, SavedLink { ends, position, .. }) in links {
@@ -140,7 +142,7 @@ impl World {
         keys.into_iter().try_for_each(|(key, saved)| world.set_key(new_id(saved), &key))?;
         let stack = parts.states.into_iter().map(|(entry, _)| entry).collect();
         world.join_merged_states(&map, &mut arrivals, stack);
-        arrivals.into_iter().for_each(|arrival| world.announce(arrival));
+        world.announce_all(arrivals);
         world.finish();
         Ok(map)
     }

@@ -19,7 +19,7 @@ impl World {
     ///
     /// The links from each entity are copied too. Those links, and the entities inside
     /// [`Data`](crate::Data) values, point to the copy wherever they pointed within the tree. Keys
-    /// are not copied, and a requirement that was removed stays so. The copy of a child
+    /// and one-to-one links out of the tree are not copied, and a requirement that was removed stays so. The copy of a child
     /// stays in that child's state if the parent has one. Any other copy joins the state on top.
     ///
     /// Fails if the entity is dead, or if a component or a link's payload is not `Clone`. A
@@ -160,11 +160,15 @@ fn clone_tree(
         states.push(tree.end_entity(fallback));
 
         let outgoing = tree.world.storage().relations.outgoing(original);
+        // The copy of a one-to-one link would take an outside target from the original.
+        let outgoing = outgoing.filter(|(payload, target)| {
+            !payload.rules().one_to_one || positions.contains_key(target)
+        });
         links.extend(outgoing.map(|(payload, target)| (payload.duplicate(), target)));
         for (mut payload, target) in links.drain(..) {
             payload.map_entities(&mut |entity| inward(entity, &tree.ids))?;
             let target = inward(target, &tree.ids);
-            tree.world.check_realms([tree.ids[position], target])?;
+            tree.world.check_realms([tree.ids[position], target], payload.rules())?;
             tree.link(tree.ids[position], payload, target);
         }
     }

@@ -176,7 +176,8 @@ impl Tree for Template {
         let mut tree = PendingTree::new(world, root, realms.into_iter().skip(1));
         self.check_targets(tree.world)?;
         for (source, link) in self.links() {
-            tree.world.check_realms([tree.ids[source], link.target.entity(&tree.ids)])?;
+            let ends = [tree.ids[source], link.target.entity(&tree.ids)];
+            tree.world.check_realms(ends, link.payload.rules())?;
         }
         self.point_overrides_inward(parts, &tree.ids)?;
         self.point_root_inward(parts, &mut tree)?;

@@ -119,7 +119,7 @@ impl<'g, 'w> PendingTree<'g, 'w> {
             world.relate_any(ends, payload).expect("the links were checked");
         }
         connect(world);
-        spawned.into_iter().for_each(|entity| world.announce(entity));
+        world.announce_all(spawned);
     }
 }
 

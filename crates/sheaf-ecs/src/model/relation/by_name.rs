@@ -20,7 +20,8 @@ impl World {
         let bytes = info.schema().ok_or_else(|| info.not_data())?.checked_bytes(&payload.into())?;
         let payload = info.decode(&bytes)?;
         let key = info.key();
-        self.guard().relate_boxed(key, [source.into(), target.into()], payload)
+        let ends = [source.into(), target.into()];
+        self.guard().finishing(|world| world.relate_boxed(key, ends, payload))
     }
 
     /// As [`unrelate`](Self::unrelate). Says whether there was such a link.
@@ -31,7 +32,7 @@ impl World {
         target: impl Into<Entity>,
     ) -> Result<bool> {
         let key = self.relation_named(relation)?.key();
-        self.guard().unrelate(key, [source.into(), target.into()])
+        self.guard().finishing(|world| world.unrelate(key, [source.into(), target.into()]))
     }
 
     /// As [`targets`](Self::targets). Fails if `source` is dead.
@@ -81,14 +82,16 @@ impl World {
     }
 
     /// The source, payload and target of every link of the relation with this name or alias, kept
-    /// ones included. They come by the source's index, and then in its order.
+    /// ones included. They come by the source's index, and then in its order. A symmetric link comes
+    /// once.
     ///
     /// Fails if the world knows no such relation, or that has links and is not `Data`.
     pub fn relation_values(&self, relation: &str) -> Result<Vec<(Entity, Value, Entity)>> {
         let stores = self.store_named(relation)?;
         let mut all = Vec::new();
         for store in self.storage().visibility.realms().iter().map(|realm| &stores[*realm]) {
-            for link in store.saved_links(&|_| true) {
+            let links = store.saved_links(&|_| true).into_iter();
+            for link in links.filter(|link| store.links.rules.lists(link.ends)) {
                 let payload =
                     store.held(link.id).ok_or_else(|| TypeKind::Relation.unsavable(relation))?;
                 all.push((link.ends[0], payload.to_value()?, link.ends[1]));

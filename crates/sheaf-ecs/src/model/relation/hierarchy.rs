@@ -23,7 +23,7 @@ impl World {
         let id = world.under_parent(None, bundle_realm(&bundle), parent)?;
         let state = world.state_under(parent).unwrap_or(world.state_stack().spawn_tag());
         let additions = Additions { state, supply: None };
-        let child = world.spawn(id, Spawn(bundle, additions));
+        let child = world.spawn_child(id, Spawn(bundle, additions));
         world.finish();
         Ok(child)
     }

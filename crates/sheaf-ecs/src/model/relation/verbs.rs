@@ -9,7 +9,8 @@ impl World {
     /// Links `source` to `target`, last among the source's targets and the target's sources.
     ///
     /// If they are linked already, this replaces the payload and keeps the order. An `exclusive`
-    /// relation drops the source's link to any other target.
+    /// relation drops the source's link to any other target, and a `one_to_one` relation also drops
+    /// the target's link from any other source. A `symmetric` one links them both ways.
     ///
     /// Fails if either entity is dead, or if an `acyclic` relation would get a cycle. O(1), plus a
     /// search of what `target` leads to if the relation is acyclic and `source` has sources.
@@ -19,7 +20,7 @@ impl World {
         relation: R,
         target: impl Into<Entity>,
     ) -> Result<()> {
-        self.guard().relate([source.into(), target.into()], relation)
+        self.guard().finishing(|world| world.relate([source.into(), target.into()], relation))
     }
 
     /// Removes the link from `source` to `target` and returns its payload, if there is one.
@@ -29,12 +30,12 @@ impl World {
         source: impl Into<Entity>,
         target: impl Into<Entity>,
     ) -> Result<Option<R>> {
-        self.guard().take_payload([source.into(), target.into()])
+        self.guard().finishing(|world| world.take_payload([source.into(), target.into()]))
     }
 
     /// Removes the links from `source` to all its targets. Fails if it is dead. O(targets).
     pub fn unrelate_all<R: Relation>(&mut self, source: impl Into<Entity>) -> Result<()> {
-        self.guard().unrelate_all::<R>(source.into())
+        self.guard().finishing(|world| world.unrelate_all::<R>(source.into()))
     }
 
     /// Everything that can be read of one relation, resolved once.

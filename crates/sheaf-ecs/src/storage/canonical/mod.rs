@@ -65,8 +65,17 @@ pub(crate) mod flags {
     pub(crate) const EXCLUSIVE: u8 = 1;
     pub(crate) const ACYCLIC: u8 = 2;
     pub(crate) const CASCADE: u8 = 4;
+    pub(crate) const ONE_TO_ONE: u8 = 8;
+    pub(crate) const SYMMETRIC: u8 = 16;
     #[cfg(feature = "save")]
-    pub(crate) const RULES: u8 = EXCLUSIVE | ACYCLIC | CASCADE;
+    pub(crate) const RULES: u8 = EXCLUSIVE | ACYCLIC | CASCADE | ONE_TO_ONE | SYMMETRIC;
+
+    /// The rules of a relation that has these flags, unless they contradict each other.
+    #[cfg(feature = "save")]
+    pub(crate) fn rules(flags: u8) -> Option<crate::storage::relation::Rules> {
+        let all = [EXCLUSIVE, ACYCLIC, CASCADE, ONE_TO_ONE, SYMMETRIC];
+        crate::storage::relation::Rules::stated(all.map(|flag| flags & flag != 0))
+    }
 
     pub(crate) fn of_component(info: &crate::storage::component::ComponentInfo) -> u8 {
         u8::from(info.is_sparse()) * SPARSE + u8::from(info.tracked) * TRACKED
@@ -76,5 +85,7 @@ pub(crate) mod flags {
         u8::from(info.is_exclusive()) * EXCLUSIVE
             + u8::from(info.is_acyclic()) * ACYCLIC
             + u8::from(info.cascades()) * CASCADE
+            + u8::from(info.is_one_to_one()) * ONE_TO_ONE
+            + u8::from(info.is_symmetric()) * SYMMETRIC
     }
 }

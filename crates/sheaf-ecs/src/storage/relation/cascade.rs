@@ -40,19 +40,28 @@ impl RelationStores {
         };
         // Where each entity has one target in all, only the root can be reached twice.
         let paths_merge = cascading().enumerate().any(|(n, links)| n > 0 || !links.rules.exclusive);
-        let mut seen = paths_merge.then(HashSet::new);
         let mut next = first;
+        if !paths_merge {
+            let Some(links) = cascading().next() else { return };
+            while let Some(&target) = doomed.get(next) {
+                next += 1;
+                for source in links.neighbours(target, Side::Target) {
+                    if source != root {
+                        doomed.push(source);
+                    }
+                }
+            }
+            return;
+        }
+        let mut seen = HashSet::new();
         // A generation at a time, which keeps the choice of relation out of the inner loop.
         while next < doomed.len() {
             let generation = next..doomed.len();
             next = generation.end;
             for links in cascading() {
                 for position in generation.clone() {
-                    for source in links.neighbours(doomed[position], Side::Target) {
-                        if source != root && seen.as_mut().is_none_or(|seen| seen.insert(source)) {
-                            doomed.push(source);
-                        }
-                    }
+                    let sources = links.neighbours(doomed[position], Side::Target);
+                    doomed.extend(sources.filter(|source| *source != root && seen.insert(*source)));
                 }
             }
         }

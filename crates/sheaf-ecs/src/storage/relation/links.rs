@@ -2,6 +2,9 @@
 //!
 //! Each link is in two rings: that of its source's links and that of its target's. Link numbers
 //! depend on what was freed when, so nothing visible follows from them.
+//!
+//! A symmetric relation has two links for each pair, one each way, so that readers need not know of
+//! it. They are made and removed together, take an even number and the next, and share a payload.
 
 mod cycles;
 mod history;
@@ -9,7 +12,7 @@ mod history;
 #[cfg(feature = "save")]
 mod numbered;
 
-use std::mem::take;
+use std::mem::{replace, take};
 
 pub(super) use history::LinksImage;
 
@@ -79,6 +82,25 @@ impl Links {
         self.links.len() - self.free.len()
     }
 
+    /// How many numbers a link takes, with its way back if it has one.
+    #[inline]
+    pub(super) fn numbers_per_link(&self) -> usize {
+        1 << u32::from(self.rules.symmetric)
+    }
+
+    /// Where the payload of `link` is kept.
+    #[inline(always)]
+    pub(super) fn slot(&self, link: LinkId) -> u32 {
+        link.0 >> u32::from(self.rules.symmetric)
+    }
+
+    /// The link that leads the opposite way, in a symmetric relation. One from an entity to itself
+    /// has none.
+    pub(super) fn way_back(&self, link: LinkId) -> Option<LinkId> {
+        let [source, target] = self.ends(link);
+        (self.rules.symmetric && source != target).then_some(LinkId(link.0 ^ 1))
+    }
+
     /// One past the highest link number.
     pub(crate) fn numbers_end(&self) -> usize {
         self.links.len()
@@ -96,6 +118,29 @@ impl Links {
     #[inline]
     pub(crate) fn end(&self, link: LinkId, side: Side) -> Entity {
         self.links[link.0 as usize].ends[side as usize]
+    }
+
+    /// The source and the target.
+    #[inline]
+    pub(crate) fn ends(&self, link: LinkId) -> [Entity; 2] {
+        self.links[link.0 as usize].ends
+    }
+
+    /// A link that has to go before these live entities, which are not linked, can be.
+    #[inline]
+    pub(crate) fn rival(&self, [source, target]: [Entity; 2]) -> Option<LinkId> {
+        if !self.rules.exclusive {
+            return None;
+        }
+        let into_target = || self.first(target, Side::Target).filter(|_| self.rules.one_to_one);
+        self.first(source, Side::Source).or_else(into_target)
+    }
+
+    /// Whether these live entities are not linked, and can be while all other links stay.
+    pub(crate) fn has_room_for(&self, ends @ [source, target]: [Entity; 2]) -> bool {
+        self.find(source, target).is_none()
+            && self.rival(ends).is_none()
+            && !(self.rules.acyclic && self.would_cycle(source, target))
     }
 
     /// The first link of which `entity` is the `side`.
@@ -187,19 +232,45 @@ impl Links {
         if self.rules.acyclic && !self.rules.exclusive {
             self.make_way_for(ends);
         }
-        let link = if let Some(&link) = self.free.last() {
-            self.free.truncate(self.free.len() - 1);
-            link
+        let link = self.link_one_way(ends, self.rules.exclusive, reach, now);
+        if self.rules.symmetric {
+            self.link_back([target, source], reach, now);
+        }
+        link
+    }
+
+    /// As [`link`](Self::link) in a tree, for a new entity and its parent.
+    pub(crate) fn link_leaf(&mut self, ends: [Entity; 2], reach: usize, now: Stamp) -> LinkId {
+        assert!(ends[0] != ends[1]);
+        self.link_one_way(ends, true, reach, now)
+    }
+
+    #[inline(never)]
+    fn link_back(&mut self, ends: [Entity; 2], reach: usize, now: Stamp) {
+        if ends[0] != ends[1] {
+            self.link_one_way(ends, self.rules.exclusive, reach, now);
         } else {
-            assert!(self.links.len() < u32::MAX as usize, "a relation has too many links");
-            self.links.push(Link { ends, previous: [0; 2], next: [0; 2] }, now);
-            self.links.len() as u32 - 1
-        };
-        *self.links.get_mut(link as usize, now) =
-            Link { ends, previous: [link; 2], next: [link; 2] };
-        self.enter_ring(link, target, Side::Target, None, reach, now);
-        self.enter_ring(link, source, Side::Source, None, reach, now);
-        if self.rules.exclusive {
+            // The number stays unused, so that the next link gets an even one.
+            let spare = self.take_number();
+            self.write(spare, Link { ends, previous: [0; 2], next: [REMOVED; 2] }, now);
+        }
+    }
+
+    #[inline(always)]
+    fn link_one_way(
+        &mut self,
+        ends @ [source, target]: [Entity; 2],
+        is_exclusive: bool,
+        reach: usize,
+        now: Stamp,
+    ) -> LinkId {
+        let link = self.take_number();
+        let among_sources = self.append(link, target, Side::Target, reach, now);
+        let among_targets = self.append(link, source, Side::Source, reach, now);
+        let previous = [among_targets[0], among_sources[0]];
+        let next = [among_targets[1], among_sources[1]];
+        self.write(link, Link { ends, previous, next }, now);
+        if is_exclusive {
             let reach = || reach_for(self.links.len(), reach);
             self.only_targets.set(source.index(), Some(target), reach, now);
         } else {
@@ -208,13 +279,74 @@ impl Links {
         LinkId(link)
     }
 
+    /// The number for a new link, which the caller then [writes](Self::write).
+    #[inline(always)]
+    fn take_number(&mut self) -> u32 {
+        let Some(&link) = self.free.last() else {
+            assert!(self.links.len() < u32::MAX as usize, "a relation has too many links");
+            return self.links.len() as u32;
+        };
+        self.free.truncate(self.free.len() - 1);
+        link
+    }
+
+    #[inline(always)]
+    fn write(&mut self, number: u32, link: Link, now: Stamp) {
+        match number as usize == self.links.len() {
+            true => self.links.push(link, now),
+            false => self.links.set(number as usize, link, now),
+        }
+    }
+
+    /// Puts a link that is yet to be written last in a ring. Returns its previous link and its next.
+    #[inline(always)]
+    fn append(
+        &mut self,
+        link: u32,
+        owner: Entity,
+        side: Side,
+        reach: usize,
+        now: Stamp,
+    ) -> [u32; 2] {
+        let reach = || reach_for(self.links.len() + 1, reach);
+        let first = self.rings.update(owner.index(), reach, now, move |rings| {
+            let ring = &mut rings[side as usize];
+            if ring.len == 0 {
+                ring.first = link;
+            }
+            ring.len += 1;
+            ring.first
+        });
+        if first == link {
+            return [link; 2];
+        }
+        let last =
+            replace(&mut self.links.get_mut(first as usize, now).previous[side as usize], link);
+        self.links.get_mut(last as usize, now).next[side as usize] = link;
+        [last, first]
+    }
+
     pub(crate) fn unlink(&mut self, link: LinkId, now: Stamp) {
-        self.leave_ring(link.0, Side::Target, now);
-        self.leave_source(link.0, now);
+        let mut number = link.0;
+        if self.rules.symmetric {
+            // The odd number is freed first, so that the even one is handed out first.
+            match self.way_back(link) {
+                Some(_) => self.unlink_one_way(number | 1, now),
+                None => self.free.push(number | 1, now),
+            }
+            number &= !1;
+        }
+        self.unlink_one_way(number, now);
+    }
+
+    #[inline]
+    fn unlink_one_way(&mut self, link: u32, now: Stamp) {
+        self.leave_ring(link, Side::Target, now);
+        self.leave_source(link, now);
     }
 
     /// Removes every link to the live `target`, and shows each to `removed`. Their ring is given
-    /// up whole, which is quicker than mending it after each.
+    /// up whole, which is quicker than mending it after each. The relation is not symmetric.
     #[inline(always)]
     pub(crate) fn unlink_sources(
         &mut self,
@@ -248,13 +380,35 @@ impl Links {
         self.free.push(link, now);
     }
 
-    /// Moves `link` among its target's links: before another of them, or else to the end.
-    pub(crate) fn reorder(&mut self, link: LinkId, before: Option<LinkId>, now: Stamp) {
-        let target = self.end(link, Side::Target);
-        if before != Some(link) && self.ring(target, Side::Target).len > 1 {
-            self.leave_ring(link.0, Side::Target, now);
-            self.enter_ring(link.0, target, Side::Target, before, 0, now);
+    /// Moves `link` among the links of its `side`: before another of them, or else to the end.
+    pub(crate) fn move_before(
+        &mut self,
+        link: LinkId,
+        side: Side,
+        before: Option<LinkId>,
+        now: Stamp,
+    ) {
+        let owner = self.end(link, side);
+        if before == Some(link) || self.ring(owner, side).len < 2 {
+            return;
         }
+        self.leave_ring(link.0, side, now);
+        let next = self.rings.update(
+            owner.index(),
+            || 0,
+            now,
+            |rings| {
+                let ring = &mut rings[side as usize];
+                let next = before.map_or(ring.first, |before| before.0);
+                if before == Some(LinkId(ring.first)) {
+                    ring.first = link.0;
+                }
+                ring.len += 1;
+                next
+            },
+        );
+        self.join(self.links[next as usize].previous[side as usize], link.0, side, now);
+        self.join(link.0, next, side, now);
     }
 
     /// For the source and then the target of `link`, the neighbour that its next link leads to, if
@@ -274,42 +428,15 @@ impl Links {
         followers: [Option<Entity>; 2],
         now: Stamp,
     ) {
-        let ends @ [source, target] = self.links[link.0 as usize].ends;
-        let before = [
-            followers[0].and_then(|other| self.find(source, other)),
-            followers[1].and_then(|other| self.find(other, target)),
-        ];
-        for side in [Side::Source, Side::Target] {
-            if before[side as usize].is_some_and(|before| before != link) {
-                self.leave_ring(link.0, side, now);
-                self.enter_ring(link.0, ends[side as usize], side, before[side as usize], 0, now);
+        let back = self.way_back(link).map(|back| (back, [followers[1], followers[0]]));
+        for (link, followers) in std::iter::once((link, followers)).chain(back) {
+            let [source, target] = self.ends(link);
+            if let Some(before) = followers[0].and_then(|other| self.find(source, other)) {
+                self.move_before(link, Side::Source, Some(before), now);
             }
-        }
-    }
-
-    /// If the ring of `owner` is empty, `link` follows itself already.
-    #[inline(always)]
-    fn enter_ring(
-        &mut self,
-        link: u32,
-        owner: Entity,
-        side: Side,
-        before: Option<LinkId>,
-        reach: usize,
-        now: Stamp,
-    ) {
-        let reach = || reach_for(self.links.len(), reach);
-        let old = self.rings.update(owner.index(), reach, now, |rings| {
-            let old = rings[side as usize];
-            let leads = old.len == 0 || before == Some(LinkId(old.first));
-            rings[side as usize] =
-                Ring { first: if leads { link } else { old.first }, len: old.len + 1 };
-            old
-        });
-        if old.len != 0 {
-            let next = before.map_or(old.first, |before| before.0);
-            self.join(self.links[next as usize].previous[side as usize], link, side, now);
-            self.join(link, next, side, now);
+            if let Some(before) = followers[1].and_then(|other| self.find(other, target)) {
+                self.move_before(link, Side::Target, Some(before), now);
+            }
         }
     }
 

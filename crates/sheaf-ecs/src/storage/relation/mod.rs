@@ -25,6 +25,7 @@ pub(crate) use store::{RelationKey, RelationStores, RelationsImage, SavedLink, S
 pub(crate) use targets::TargetColumn;
 pub use view::{Ancestors, Descendants, Relations};
 
+use crate::base::entity::Entity;
 use crate::base::name::{Naming, TypeName};
 use crate::storage::component::Abilities;
 
@@ -66,7 +67,25 @@ pub struct ChildOf;
 impl Rules {
     /// Stops a hand-written [`TreeRelation`] that is not one from compiling.
     pub(crate) const fn assert_tree(self) {
-        assert!(self.exclusive && self.acyclic, "a `TreeRelation` is exclusive and acyclic");
+        let is_tree = self.exclusive && self.acyclic && !self.symmetric;
+        assert!(is_tree, "a `TreeRelation` is exclusive and acyclic");
+    }
+
+    /// Whether a list that has each link once has the one between these ends.
+    #[inline]
+    pub(crate) fn lists(self, [source, target]: [Entity; 2]) -> bool {
+        !self.symmetric || source.index() <= target.index()
+    }
+
+    /// The rules that a file states, with those that they imply. `None` if they contradict each other.
+    #[cfg(feature = "save")]
+    pub(crate) fn stated(
+        [exclusive, acyclic, cascade, one_to_one, symmetric]: [bool; 5],
+    ) -> Option<Self> {
+        let exclusive = exclusive || one_to_one;
+        let one_to_one = one_to_one || (exclusive && symmetric);
+        let rules = Self { exclusive, acyclic, cascade, one_to_one, symmetric };
+        (!(symmetric && acyclic)).then_some(rules)
     }
 }
 
@@ -86,6 +105,10 @@ pub(crate) mod plumbing {
         pub acyclic: bool,
         /// Sources are despawned with their target.
         pub cascade: bool,
+        /// A target has at most one source of each realm. Such a relation is also `exclusive`.
+        pub one_to_one: bool,
+        /// Every link also leads back. Such a relation is not `acyclic`.
+        pub symmetric: bool,
     }
 
     /// What the derive implements in place of [`TreeRelation`](super::TreeRelation). That takes a

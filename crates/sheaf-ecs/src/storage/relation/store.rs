@@ -105,6 +105,16 @@ impl RelationInfo {
         self.rules.exclusive
     }
 
+    /// Whether a source has at most one target, and a target at most one source.
+    pub fn is_one_to_one(&self) -> bool {
+        self.rules.one_to_one
+    }
+
+    /// Whether every link holds both ways.
+    pub fn is_symmetric(&self) -> bool {
+        self.rules.symmetric
+    }
+
     /// Whether links that would form a cycle are refused.
     pub fn is_acyclic(&self) -> bool {
         self.rules.acyclic
@@ -138,43 +148,43 @@ impl fmt::Debug for RelationInfo {
     }
 }
 
-/// One relation's payloads, by link number, with their type erased.
+/// One relation's payloads, by [slot](Links::slot), with their type erased.
 ///
 /// A payload leaves through `displaced`, so that no `Drop` runs while links are being changed. A
 /// payload that needs no dropping may stay in its slot until the link's number is used again.
 trait Payloads: history::PayloadHistory + Any + Send + Sync {
-    fn erased(&self, link: LinkId) -> &dyn Payload;
-    fn erased_mut(&mut self, link: LinkId, now: Stamp) -> &mut dyn Any;
-    fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp);
+    fn erased(&self, slot: u32) -> &dyn Payload;
+    fn erased_mut(&mut self, slot: u32, now: Stamp) -> &mut dyn Any;
+    fn displace(&mut self, slot: u32, displaced: &mut Values, now: Stamp);
     fn displace_all(&mut self, displaced: &mut Values);
     /// Panics if `payload` is of another type.
-    fn replace_boxed(&mut self, link: LinkId, payload: Option<Boxed>, now: Stamp) -> Option<Boxed>;
+    fn replace_boxed(&mut self, slot: u32, payload: Option<Boxed>, now: Stamp) -> Option<Boxed>;
     fn shrink_to_fit(&mut self);
     /// Panics if `payload` is of another type.
     #[cfg(feature = "save")]
-    fn put(&mut self, link: LinkId, payload: Box<dyn Any>, now: Stamp);
+    fn put(&mut self, slot: u32, payload: Box<dyn Any>, now: Stamp);
     #[cfg(feature = "save")]
     fn written_after(&self, seen: Stamp) -> Vec<std::ops::Range<usize>>;
 }
 
 impl<R: Payload> Payloads for Slots<R> {
-    fn erased(&self, link: LinkId) -> &dyn Payload {
-        self.get(link.0).expect("every link has a payload")
+    fn erased(&self, slot: u32) -> &dyn Payload {
+        self.get(slot).expect("every link has a payload")
     }
 
-    fn erased_mut(&mut self, link: LinkId, now: Stamp) -> &mut dyn Any {
-        self.entry(link.0, now).as_mut().expect("every link has a payload")
+    fn erased_mut(&mut self, slot: u32, now: Stamp) -> &mut dyn Any {
+        self.entry(slot, now).as_mut().expect("every link has a payload")
     }
 
-    fn displace(&mut self, link: LinkId, displaced: &mut Values, now: Stamp) {
-        if let Some(payload) = self.entry(link.0, now).take() {
+    fn displace(&mut self, slot: u32, displaced: &mut Values, now: Stamp) {
+        if let Some(payload) = self.entry(slot, now).take() {
             displaced.push(payload);
         }
     }
 
-    fn replace_boxed(&mut self, link: LinkId, payload: Option<Boxed>, now: Stamp) -> Option<Boxed> {
+    fn replace_boxed(&mut self, slot: u32, payload: Option<Boxed>, now: Stamp) -> Option<Boxed> {
         let payload = payload.map(|payload| *payload.downcast().expect(OWN_TYPE));
-        std::mem::replace(self.entry(link.0, now), payload).map(|old| Box::new(old) as Boxed)
+        std::mem::replace(self.entry(slot, now), payload).map(|old| Box::new(old) as Boxed)
     }
 
     fn displace_all(&mut self, displaced: &mut Values) {
@@ -187,8 +197,8 @@ impl<R: Payload> Payloads for Slots<R> {
     }
 
     #[cfg(feature = "save")]
-    fn put(&mut self, link: LinkId, payload: Box<dyn Any>, now: Stamp) {
-        *self.entry(link.0, now) = Some(*payload.downcast().expect(OWN_TYPE));
+    fn put(&mut self, slot: u32, payload: Box<dyn Any>, now: Stamp) {
+        *self.entry(slot, now) = Some(*payload.downcast().expect(OWN_TYPE));
     }
 
     #[cfg(feature = "save")]
@@ -213,18 +223,27 @@ impl Store {
         payload: Option<Boxed>,
         now: Stamp,
     ) -> Option<Boxed> {
-        self.payloads.replace_boxed(link, payload, now)
+        self.payloads.replace_boxed(self.links.slot(link), payload, now)
     }
 
     #[inline]
-    pub(crate) fn payloads<R: Relation>(&self) -> &Slots<R> {
-        (&*self.payloads as &dyn Any).downcast_ref().expect(OWN_TYPE)
+    pub(crate) fn payload_of<R: Relation>(&self, link: LinkId) -> &R {
+        let payloads = (&*self.payloads as &dyn Any).downcast_ref::<Slots<R>>().expect(OWN_TYPE);
+        payloads.get(slot_of::<R>(link)).expect("every link has a payload")
     }
 
     #[inline]
     pub(crate) fn payload<R: Relation>(&mut self, link: LinkId, now: Stamp) -> &mut Option<R> {
         let payloads = (&mut *self.payloads as &mut dyn Any).downcast_mut::<Slots<R>>();
-        payloads.expect(OWN_TYPE).entry(link.0, now)
+        payloads.expect(OWN_TYPE).entry(slot_of::<R>(link), now)
+    }
+
+    #[inline]
+    pub(crate) fn unlink(&mut self, link: LinkId, displaced: &mut Values, now: Stamp) {
+        self.links.unlink(link, now);
+        if self.info.needs_drop {
+            self.payloads.displace(self.links.slot(link), displaced, now);
+        }
     }
 
     /// Removes every link of which the live `entity` is the `side`.
@@ -239,17 +258,15 @@ impl Store {
         if !self.links.is_end(entity, side) {
             return;
         }
-        let mut release = |link| {
-            if self.info.needs_drop {
-                self.payloads.displace(link, displaced, now);
-            }
-        };
-        if side == Side::Target {
-            return self.links.unlink_sources(entity, now, release);
+        if side == Side::Target && !self.links.rules.symmetric {
+            return self.links.unlink_sources(entity, now, |link| {
+                if self.info.needs_drop {
+                    self.payloads.displace(link.0, displaced, now);
+                }
+            });
         }
         while let Some(link) = self.links.first(entity, side) {
-            self.links.unlink(link, now);
-            release(link);
+            self.unlink(link, displaced, now);
         }
     }
 
@@ -257,6 +274,12 @@ impl Store {
         self.links.clear(now);
         self.payloads.displace_all(displaced);
     }
+}
+
+/// As [`Links::slot`], where the relation is known.
+#[inline(always)]
+fn slot_of<R: Relation>(link: LinkId) -> u32 {
+    link.0 >> u32::from(R::RULES.symmetric)
 }
 
 /// The relations of a world. Only a mutable borrow of the world changes them.
@@ -374,7 +397,7 @@ impl RelationStores {
         self.iter_in(source.realm()).flat_map(move |store| {
             let mut targets = store.links.neighbours(source, Side::Source);
             let links = std::iter::from_fn(move || targets.next_link());
-            links.map(|(link, target)| (store.payloads.erased(link), target))
+            links.map(|(link, target)| (store.erased(link), target))
         })
     }
 

@@ -46,8 +46,7 @@ impl<'w, R: Relation> Relations<'w, R> {
 
     #[inline]
     fn payload(&self, source: Entity, link: LinkId) -> &'w R {
-        let payload = self.stores.and_then(|stores| stores[source.realm()].payloads().get(link.0));
-        payload.expect("every link has a payload")
+        self.stores.expect("a relation with a link is known")[source.realm()].payload_of(link)
     }
 
     /// `source` is `None` if the neighbours are the sources.
@@ -60,9 +59,9 @@ impl<'w, R: Relation> Relations<'w, R> {
         links.map(move |(link, entity)| (entity, self.payload(source.unwrap_or(entity), link)))
     }
 
-    /// How many links there are.
+    /// How many links there are. A symmetric one counts once.
     pub fn len(&self) -> usize {
-        self.visible_links().map(Links::len).sum()
+        self.visible_links().map(|links| links.len() / links.numbers_per_link()).sum()
     }
 
     /// Whether there are no links.
@@ -102,11 +101,12 @@ impl<'w, R: Relation> Relations<'w, R> {
     }
 
     /// Every link as its source, payload and target: by the source's index, then oldest first.
-    /// O(entities + links).
+    /// A symmetric one comes once, from the end with the lower index. O(entities + links).
     pub fn iter(&self) -> impl Iterator<Item = (Entity, &'w R, Entity)> + use<'w, R> {
         let this = *self;
         self.visible_links().flat_map(Links::all_sources).flat_map(move |source| {
             let links = this.with_payloads(Some(source), this.targets(source));
+            let links = links.filter(move |(target, _)| R::RULES.lists([source, *target]));
             links.map(move |(target, payload)| (source, payload, target))
         })
     }

@@ -1,6 +1,6 @@
 //! Ending entities, with their links and keys.
 
-use super::Guard;
+use super::{Cut, Guard};
 use crate::base::entity::{Entity, Realm};
 use crate::storage::RemovalLogs;
 use crate::storage::bundle::OwnedRow;
@@ -123,6 +123,7 @@ impl Guard<'_> {
         }
         let mut doomed = vec![target];
         self.storage.relations.extend_cascade(Realm::Transient, &mut doomed, 0);
+        self.forewarn_transient_sources(target, &doomed[1..]);
         self.announce_doomed(&doomed[1..]);
         let now = self.stamp();
         let storage = &mut self.world.storage;
@@ -170,7 +171,9 @@ impl Guard<'_> {
                     store.links.neighbours(entity, Side::Target).map(|from| [from, entity]);
                 links.extend(targets.chain(sources).map(|ends| (store.info.key(), ends)));
             }
-            links.into_iter().for_each(|(relation, ends)| self.swap_link(relation, ends, None));
+            for (relation, ends) in links {
+                self.swap_link(relation, ends, None, Cut::WithEntity);
+            }
             self.swap_key(entity, None);
             let old = Box::new(self.world.storage.take_row(entity));
             self.world.journal.record(Entry::Despawned { entity, old });

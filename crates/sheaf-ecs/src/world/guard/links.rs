@@ -6,7 +6,9 @@ use super::Guard;
 use crate::base::entity::{Entity, Realm};
 use crate::base::error::{Error, Result};
 use crate::base::schema::Value;
-use crate::storage::relation::{ChildOf, LinkId, Payload, Relation, RelationKey, Side, Store};
+use crate::storage::relation::{
+    ChildOf, LinkId, Links, Payload, Relation, RelationKey, Rules, Side, Store,
+};
 use crate::storage::resource::Boxed;
 use crate::world::World;
 use crate::world::journal::Entry;
@@ -23,6 +25,14 @@ pub(in crate::world) struct CutLink {
     followers: [Option<Entity>; 2],
 }
 
+/// Why a link is removed.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::world) enum Cut {
+    Alone,
+    /// One of its ends is despawned, with which observers have heard of the link.
+    WithEntity,
+}
+
 impl World {
     /// Fails unless both entities are alive.
     #[inline]
@@ -33,12 +43,32 @@ impl World {
 
     /// Fails if a link between these entities would cross the boundary of the state where none can.
     #[inline]
-    pub(crate) fn check_realms(&self, [entity, target]: [Entity; 2]) -> Result<()> {
+    pub(crate) fn check_realms(&self, [entity, target]: [Entity; 2], rules: Rules) -> Result<()> {
         match (entity.realm(), target.realm()) {
             (Realm::Simulated, Realm::Transient) => Err(Error::LinkToTransient { entity, target }),
+            (Realm::Transient, Realm::Simulated) if rules.symmetric => {
+                Err(Error::SymmetricAcrossState { entity, target })
+            }
             (Realm::Transient, Realm::Simulated) => self.check_uncrowded(target),
             _ => Ok(()),
         }
+    }
+
+    /// The links among which those of a known relation from `source` are.
+    #[inline]
+    fn links_from(&self, relation: RelationKey, source: Entity) -> &Links {
+        &self.storage.relations.find(relation).expect(KNOWN)[source.realm()].links
+    }
+
+    pub(crate) fn has_link(&self, relation: RelationKey, [source, target]: [Entity; 2]) -> bool {
+        let stores = self.storage.relations.find(relation);
+        stores.is_some_and(|stores| stores[source.realm()].links.find(source, target).is_some())
+    }
+
+    /// Whether a change to the relation's links has to be logged or reported.
+    #[inline]
+    fn are_links_watched(&self, relation: RelationKey) -> bool {
+        self.watched && (self.journal.is_recording() || self.are_links_heard(relation))
     }
 
     /// The links of transient entities are listed by index, so their ends must not share one.
@@ -58,17 +88,19 @@ impl<'w> Guard<'w> {
     /// Makes a link or replaces its payload. Fails if an end is dead or the rules forbid the link.
     pub(crate) fn relate<R: Relation>(&mut self, ends: [Entity; 2], payload: R) -> Result<()> {
         self.register_relation::<R>();
-        if self.world.journal.is_recording() {
-            return self.relate_boxed(TypeId::of::<R>().into(), ends, Box::new(payload));
+        let relation = TypeId::of::<R>().into();
+        if self.are_links_watched(relation) {
+            return self.reborrow().relate_boxed(relation, ends, Box::new(payload));
         }
         let now = self.stamp();
-        let (store, link) = self.link_unrecorded(TypeId::of::<R>().into(), ends)?;
+        let (store, link) = self.link_unwatched(relation, ends, R::RULES)?;
         drop(store.payload(link, now).replace(payload));
         self.world.storage.displaced.clear();
         Ok(())
     }
 
-    /// As [`relate`](Self::relate), for a payload of any type.
+    /// As [`relate`](Self::relate), for a payload of any type. The observers of a new link wait for
+    /// [`announce_links`](Self::announce_links).
     pub(crate) fn relate_any(
         &mut self,
         ends: [Entity; 2],
@@ -76,7 +108,7 @@ impl<'w> Guard<'w> {
     ) -> Result<()> {
         let relation = payload.key();
         let payload = payload.admit(&mut self.world.storage.relations)?;
-        self.relate_boxed(relation, ends, payload)
+        self.relate_unannounced(relation, ends, payload)
     }
 
     /// As [`relate`](Self::relate), for a relation of this world and a payload as its store holds it.
@@ -86,41 +118,59 @@ impl<'w> Guard<'w> {
         ends: [Entity; 2],
         payload: Boxed,
     ) -> Result<()> {
-        if self.world.journal.is_recording() {
-            self.check_ends(ends)?;
-            self.check_realms(ends)?;
-            let store = self.world.storage.relations.of_source_mut(relation, ends[0]).expect(KNOWN);
-            let followers =
-                check_link(store, ends)?.map_or([None; 2], |old| store.links.followers(old));
-            if let Some(other) = store.links.only_target(ends[0]).filter(|other| *other != ends[1])
-            {
-                self.swap_link(relation, [ends[0], other], None);
-            }
-            self.swap_link(relation, ends, Some(CutLink { payload, followers }));
+        self.relate_unannounced(relation, ends, payload)?;
+        self.announce_links();
+        Ok(())
+    }
+
+    fn relate_unannounced(
+        &mut self,
+        relation: RelationKey,
+        ends: [Entity; 2],
+        payload: Boxed,
+    ) -> Result<()> {
+        let rules = self.links_from(relation, ends[0]).rules;
+        if !self.are_links_watched(relation) {
+            let now = self.stamp();
+            let (store, link) = self.link_unwatched(relation, ends, rules)?;
+            drop(store.replace_boxed(link, Some(payload), now));
+            self.world.storage.displaced.clear();
             return Ok(());
         }
-        let now = self.stamp();
-        let (store, link) = self.link_unrecorded(relation, ends)?;
-        drop(store.replace_boxed(link, Some(payload), now));
-        self.world.storage.displaced.clear();
+        self.check_ends(ends)?;
+        self.check_realms(ends, rules)?;
+        let store = self.world.storage.relations.of_source_mut(relation, ends[0]).expect(KNOWN);
+        let followers = check_link(store, ends)?.map(|old| store.links.followers(old));
+        while followers.is_none()
+            && let links = self.links_from(relation, ends[0])
+            && let Some(rival) = links.rival(ends)
+        {
+            self.cut_link(relation, links.ends(rival));
+        }
+        let followers = followers.unwrap_or_default();
+        self.swap_link(relation, ends, Some(CutLink { payload, followers }), Cut::Alone);
         Ok(())
     }
 
     /// The link between `ends`, which is made if need be. The caller gives it a payload.
     #[inline]
-    fn link_unrecorded(
+    fn link_unwatched(
         &mut self,
         relation: RelationKey,
         ends: [Entity; 2],
+        rules: Rules,
     ) -> Result<(&mut Store, LinkId)> {
         self.check_ends(ends)?;
-        self.check_realms(ends)?;
+        self.check_realms(ends, rules)?;
         let now = self.stamp();
         let storage = &mut self.world.storage;
         let store = storage.relations.of_source_mut(relation, ends[0]).expect(KNOWN);
         let link = check_link(store, ends)?.unwrap_or_else(|| {
-            if store.links.rules.exclusive {
+            if rules.exclusive {
                 store.unlink_all(ends[0], Side::Source, &mut storage.displaced, now);
+            }
+            if rules.one_to_one {
+                store.unlink_all(ends[1], Side::Target, &mut storage.displaced, now);
             }
             self.world.connected = true;
             store.links.link(ends, storage.entities.of(ends[0]).reach(), now)
@@ -131,20 +181,23 @@ impl<'w> Guard<'w> {
     /// Removes a link, and says whether there was one. Fails if an end is dead.
     pub(crate) fn unrelate(&mut self, relation: RelationKey, ends: [Entity; 2]) -> Result<bool> {
         self.check_ends(ends)?;
-        let store = self.world.storage.relations.of_source_mut(relation, ends[0]);
-        let is_there = store.is_some_and(|store| store.links.find(ends[0], ends[1]).is_some());
-        self.swap_link(relation, ends, None);
+        let is_there = self.has_link(relation, ends);
+        self.cut_link(relation, ends);
         Ok(is_there)
     }
 
     /// As [`unrelate`](Self::unrelate), and returns the payload unless an open transaction keeps it.
     pub(crate) fn take_payload<R: Relation>(&mut self, ends: [Entity; 2]) -> Result<Option<R>> {
+        let relation = TypeId::of::<R>().into();
         if self.world.journal.is_recording() {
-            return self.unrelate(TypeId::of::<R>().into(), ends).map(|_| None);
+            return self.reborrow().unrelate(relation, ends).map(|_| None);
         }
         self.check_ends(ends)?;
+        if self.world.watched {
+            self.reborrow().forewarn_cut(relation, ends);
+        }
         let now = self.stamp();
-        let store = self.world.storage.relations.of_source_mut(TypeId::of::<R>().into(), ends[0]);
+        let store = self.world.storage.relations.of_source_mut(relation, ends[0]);
         Ok(store.and_then(|store| {
             let link = store.links.find(ends[0], ends[1])?;
             store.links.unlink(link, now);
@@ -155,14 +208,15 @@ impl<'w> Guard<'w> {
     /// Removes the links from `source` to all its targets. Fails if it is dead.
     pub(crate) fn unrelate_all<R: Relation>(&mut self, source: Entity) -> Result<()> {
         self.locate(source)?;
-        while self.world.journal.is_recording()
+        let relation = TypeId::of::<R>().into();
+        while self.are_links_watched(relation)
             && let Some(target) = self.target::<R>(source)
         {
-            self.swap_link(TypeId::of::<R>().into(), [source, target], None);
+            self.cut_link(relation, [source, target]);
         }
         let now = self.stamp();
         let storage = &mut self.world.storage;
-        if let Some(store) = storage.relations.of_source_mut(TypeId::of::<R>().into(), source) {
+        if let Some(store) = storage.relations.of_source_mut(relation, source) {
             store.unlink_all(source, Side::Source, &mut storage.displaced, now);
             storage.displaced.clear();
         }
@@ -225,46 +279,53 @@ impl<'w> Guard<'w> {
         if self.world.journal.is_recording() {
             // Relating it again logs its place, and gives the link the number that it had.
             let links = &self.world.storage.relations.register::<ChildOf>()[realm].links;
-            let ends = [Side::Source, Side::Target].map(|side| links.end(link, side));
+            let ends = links.ends(link);
             self.relate(ends, ChildOf).expect("the link is there already");
         }
-        self.world.storage.relations.register::<ChildOf>()[realm].links.reorder(link, before, now);
+        let links = &mut self.world.storage.relations.register::<ChildOf>()[realm].links;
+        links.move_before(link, Side::Target, before, now);
+    }
+
+    fn cut_link(&mut self, relation: RelationKey, ends: [Entity; 2]) {
+        self.swap_link(relation, ends, None, Cut::Alone);
     }
 
     /// Makes or removes the link between `ends`, and logs what was there. It makes none that the
-    /// rules forbid, and does nothing if an end is dead.
+    /// rules forbid, and does nothing if an end is dead. The observers of a new link wait for
+    /// [`announce_links`](Self::announce_links).
     pub(in crate::world) fn swap_link(
         &mut self,
         relation: RelationKey,
         ends @ [source, target]: [Entity; 2],
         new: Option<CutLink>,
+        cut: Cut,
     ) {
-        let are_alive = self.check_ends(ends).is_ok();
+        if self.check_ends(ends).is_err() {
+            return;
+        } else if new.is_none() && cut == Cut::Alone {
+            self.forewarn_cut(relation, ends);
+        }
         let now = self.stamp();
         let storage = &mut self.world.storage;
-        let Some(store) = storage.relations.of_source_mut(relation, ends[0]).filter(|_| are_alive)
-        else {
-            return;
-        };
+        let Some(store) = storage.relations.of_source_mut(relation, source) else { return };
         let old = store.links.find(source, target).and_then(|link| {
             let followers = store.links.followers(link);
             store.links.unlink(link, now);
             Some(CutLink { payload: store.replace_boxed(link, None, now)?, followers })
         });
         let changes = old.is_some() || new.is_some();
-        let is_allowed = |_: &CutLink| {
-            let has_target =
-                store.links.rules.exclusive && store.links.is_end(source, Side::Source);
-            !has_target && check_link(store, ends).is_ok()
-        };
-        if let Some(CutLink { payload, followers }) = new.filter(is_allowed) {
+        if let Some(CutLink { payload, followers }) = new.filter(|_| store.links.has_room_for(ends))
+        {
             self.world.connected = true;
-            let link = store.links.link(ends, storage.entities.of(ends[0]).reach(), now);
+            let link = store.links.link(ends, storage.entities.of(source).reach(), now);
             store.links.place_before(link, followers, now);
             store.replace_boxed(link, Some(payload), now);
+            if old.is_none() {
+                self.note_new_link(relation, ends);
+            }
         }
         if changes {
-            self.world.journal.record(Entry::Link { relation, ends, old });
+            self.world.journal.record(Entry::Link { relation, ends, old, cut });
         }
     }
 }

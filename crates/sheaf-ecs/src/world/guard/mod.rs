@@ -8,7 +8,7 @@ mod taken_links;
 
 use std::ops::Deref;
 
-pub(super) use links::CutLink;
+pub(super) use links::{Cut, CutLink};
 pub(crate) use rows::Unannounced;
 pub(crate) use taken_links::TakenLink;
 
@@ -61,9 +61,18 @@ impl<'w> Guard<'w> {
         }
     }
 
+    /// Makes a change, and then [finishes](Self::finish) whether or not that has failed.
+    #[inline(always)]
+    pub(crate) fn finishing<T>(mut self, change: impl FnOnce(&mut Self) -> T) -> T {
+        let outcome = change(&mut self);
+        self.finish();
+        outcome
+    }
+
     /// As [`finish`](Self::finish), for the observers that ran under earlier guards too.
     #[cfg(feature = "scene")]
-    pub(crate) fn finish_all(self) {
+    pub(crate) fn finish_all(mut self) {
+        self.announce_links();
         self.world.apply_reactions();
     }
 

@@ -1,5 +1,7 @@
 //! Spawning entities, and changing their components.
 
+use std::any::TypeId;
+
 use super::Guard;
 use crate::base::entity::{Entity, Realm, Reserved, TableId};
 use crate::base::error::Result;
@@ -44,7 +46,7 @@ impl Unannounced {
 }
 
 /// An id that is linked to a live parent just before it comes alive, so observers find it linked.
-struct UnderParent(Option<Reserved>, Entity);
+pub(crate) struct UnderParent(Option<Reserved>, Entity);
 
 impl NewId for UnderParent {
     #[inline]
@@ -62,8 +64,11 @@ impl NewId for UnderParent {
         let child = self.0.reserve(storage, realm, now);
         let store = &mut storage.relations.register::<ChildOf>()[realm];
         // The child is about to get a slot, which may extend the reach by one.
-        let link =
-            store.links.link([child.entity(), self.1], storage.entities[realm].reach() + 1, now);
+        let link = store.links.link_leaf(
+            [child.entity(), self.1],
+            storage.entities[realm].reach() + 1,
+            now,
+        );
         *store.payload(link, now) = Some(ChildOf);
         child
     }
@@ -103,7 +108,7 @@ impl Guard<'_> {
         id: Option<Reserved>,
         realm: Realm,
         parent: Entity,
-    ) -> Result<impl NewId + use<>> {
+    ) -> Result<UnderParent> {
         let fits = |_| if realm.is_transient() { self.check_uncrowded(parent) } else { Ok(()) };
         if let Err(error) = self.locate(parent).and_then(fits) {
             id.into_iter().for_each(|id| self.release(id));
@@ -111,6 +116,19 @@ impl Guard<'_> {
         }
         self.world.connected = true;
         Ok(UnderParent(id, parent))
+    }
+
+    /// As [`spawn`](Self::spawn), and then calls the observers of the link to the parent.
+    #[inline(always)]
+    pub(crate) fn spawn_child(&mut self, id: UnderParent, values: impl Placement) -> Entity {
+        let parent = id.1;
+        let child = self.spawn(id, values);
+        if self.world.watched {
+            let mut world = self.reborrow();
+            world.note_new_link(TypeId::of::<ChildOf>().into(), [child, parent]);
+            world.announce_links();
+        }
+        child
     }
 
     /// Spawns the bundle's values, and leaves it empty.
@@ -224,6 +242,12 @@ impl Guard<'_> {
             News::Spawned(_) => {}
         }
         panic.resume();
+    }
+
+    /// Announces the changes, and then the links that were made with them.
+    pub(crate) fn announce_all(&mut self, changes: impl IntoIterator<Item = Unannounced>) {
+        changes.into_iter().for_each(|change| self.announce(change));
+        self.announce_links();
     }
 
     /// Moves in every row of `other`, as `Storage::absorb` does. No transaction can be open.

@@ -29,7 +29,7 @@ impl Guard<'_> {
                 entities.iter().flat_map(|e| [(e, Side::Source), (e, Side::Target)])
             {
                 while let Some(link) = store.links.first(entity, side) {
-                    let ends = [Side::Source, Side::Target].map(|side| store.links.end(link, side));
+                    let ends = store.links.ends(link);
                     let followers = store.links.followers(link);
                     store.links.unlink(link, now);
                     let payload = store.replace_boxed(link, None, now);
@@ -41,24 +41,22 @@ impl Guard<'_> {
         taken
     }
 
-    /// Makes the links again, and returns those that no longer fit. No user code runs.
+    /// Makes the links again, and returns those that no longer fit. No user code runs, so
+    /// their observers wait for [`announce_links`](Self::announce_links).
     pub(crate) fn put_back_links(&mut self, links: Vec<TakenLink>) -> Vec<TakenLink> {
         let now = self.stamp();
         let mut unfit = Vec::new();
         // Each link's followers were taken after it, so they are back before it.
         for taken in links.into_iter().rev() {
-            let ends @ [source, target] = taken.ends;
-            let are_alive = self.check_ends(ends).and(self.check_realms(ends)).is_ok();
+            let ends @ [source, _] = taken.ends;
+            let fits = self.storage.relations.find(taken.relation).is_some_and(|stores| {
+                let links = &stores[source.realm()].links;
+                self.check_ends(ends).and(self.check_realms(ends, links.rules)).is_ok()
+                    && links.has_room_for(ends)
+            });
             let reach = self.storage.entities.of(source).reach();
-            let store = self.world.storage.relations.of_source_mut(taken.relation, source).filter(
-                |store| {
-                    let links = &store.links;
-                    are_alive
-                        && links.find(source, target).is_none()
-                        && !(links.rules.exclusive && links.is_end(source, Side::Source))
-                        && !(links.rules.acyclic && links.would_cycle(source, target))
-                },
-            );
+            let store =
+                self.world.storage.relations.of_source_mut(taken.relation, source).filter(|_| fits);
             let Some(store) = store else {
                 unfit.push(taken);
                 continue;
@@ -67,6 +65,7 @@ impl Guard<'_> {
             let link = store.links.link(ends, reach, now);
             store.links.place_before(link, taken.followers, now);
             store.replace_boxed(link, Some(taken.payload), now);
+            self.note_new_link(taken.relation, ends);
         }
         unfit
     }

@@ -9,7 +9,7 @@ mod undo;
 use copies::Copied;
 
 use super::World;
-use super::guard::CutLink;
+use super::guard::{Cut, CutLink};
 use crate::base::entity::{Entity, Realm};
 use crate::base::error::Result;
 use crate::base::memory::{FirstPanic, Tick};
@@ -88,6 +88,12 @@ pub(super) enum Entry {
         relation: RelationKey,
         ends: [Entity; 2],
         old: Option<CutLink>,
+        cut: Cut,
+    },
+    /// An event that was aimed at an entity, and waits for the commit.
+    Triggered {
+        entity: Entity,
+        event: Boxed,
     },
     Key {
         entity: Entity,
@@ -208,7 +214,7 @@ impl World {
         }
         journal.sent.clear();
         journal.covered.clear();
-        self.watched = self.observers.is_listening();
+        self.watched = self.observers.watches_changes();
         if journal.has_only_writes() && journal.copied.clear_if_few() {
             journal.entries.clear();
             journal.originals.clear();

@@ -67,13 +67,15 @@ impl Guard<'_> {
         let Replay { guard, entries } = &mut Replay { guard: self, entries };
         guard.world.journal.muted = false;
         while let Some(entry) = entries.pop() {
-            let Some(spawned) = guard.revert(entry, Writes::All) else { continue };
+            let spawned = guard.revert(entry, Writes::All);
             // An entity's observers also see the links that it was given straight away.
             let makes_link = |next: &mut Entry| matches!(next, Entry::Link { old: Some(_), .. });
-            while let Some(link) = entries.pop_if(makes_link) {
+            while spawned.is_some()
+                && let Some(link) = entries.pop_if(makes_link)
+            {
                 guard.revert(link, Writes::All);
             }
-            guard.announce(spawned);
+            guard.announce_all(spawned);
         }
         guard.world.apply_reactions_or_fail()
     }
@@ -104,10 +106,13 @@ impl Guard<'_> {
             Entry::Edited { entity, old } => self.revert_edit(entity, old, writes),
             Entry::Doomed(entities) => self.announce_doomed(&entities),
             Entry::Despawned { entity, old } => return self.revive(entity, old),
-            Entry::Link { relation, ends, old } => self.swap_link(relation, ends, old),
+            Entry::Link { relation, ends, old, cut } => self.swap_link(relation, ends, old, cut),
+            Entry::Triggered { entity, mut event } if !self.world.journal.muted => {
+                self.deliver(entity, (*event).type_id(), &mut *event, false);
+            }
             Entry::Key { entity, old } => self.swap_key(entity, old.as_deref()),
             Entry::Resource { position, old } => self.set_resource_at(position, old),
-            spent @ Entry::Spent(_) => self.world.journal.record(spent),
+            kept @ (Entry::Triggered { .. } | Entry::Spent(_)) => self.world.journal.record(kept),
         }
         None
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ObserverId, Observers, Pattern, Trigger};
+use super::{ObserverId, Observers, Pattern, Subject, Trigger};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::{Data, Value};
@@ -22,9 +22,8 @@ macro_rules! by_id {
             observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
         ) -> Result<ObserverId> {
             let info = self.component_info(component)?;
-            let index = info.index();
-            let name = info.name().to_owned();
-            Ok(self.observe(Trigger::$trigger, &[index], name, observer))
+            let subject = self.subject(Trigger::$trigger, vec![info.index()], info.name().to_owned());
+            Ok(self.observe_entities(subject, observer))
         }
     )*};
 }
@@ -46,8 +45,7 @@ impl World {
         query: &DynamicQuery,
         observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
     ) -> Result<ObserverId> {
-        let (pattern, components, name) = self.pattern_of(query)?;
-        Ok(self.observe(Trigger::Enter(pattern), &components, name, observer))
+        Ok(self.observe_entities(self.query_subject(query, Trigger::Enter)?, observer))
     }
 
     /// As [`on_exit`](Self::on_exit), for a query as in [`on_enter_dynamic`](Self::on_enter_dynamic).
@@ -56,12 +54,14 @@ impl World {
         query: &DynamicQuery,
         observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
     ) -> Result<ObserverId> {
-        let (pattern, components, name) = self.pattern_of(query)?;
-        Ok(self.observe(Trigger::Exit(pattern), &components, name, observer))
+        Ok(self.observe_entities(self.query_subject(query, Trigger::Exit)?, observer))
     }
 
-    /// The pattern, the components that it depends on, and their names.
-    fn pattern_of(&self, query: &DynamicQuery) -> Result<(Pattern, Vec<ComponentIndex>, String)> {
+    fn query_subject(
+        &self,
+        query: &DynamicQuery,
+        trigger: fn(Pattern) -> Trigger,
+    ) -> Result<Subject> {
         let terms = query.terms();
         if let Some(component) = terms.first_timed() {
             let component = self.component_info(component)?.type_name();
@@ -71,7 +71,7 @@ impl World {
         let infos = infos.collect::<Result<Vec<_>>>()?;
         let names: Vec<_> = infos.iter().map(|info| info.name()).collect();
         let components = infos.iter().map(|info| info.index()).collect();
-        Ok((Pattern::Dynamic(terms.clone()), components, names.join(", ")))
+        Ok(self.subject(trigger(Pattern::Dynamic(terms.clone())), components, names.join(", ")))
     }
 
     /// Lets `observer` adjust or replace what [`get_value`](Self::get_value) returns for `C`.

@@ -1,21 +1,28 @@
-//! Observers: callbacks that run when an entity's components change.
+//! Observers: callbacks that run when an entity's components or links change, or an event reaches it.
 
 mod by_id;
+mod events;
+mod links;
 mod notify;
 
+use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+pub use events::{Bubble, Bubbling, EventObserver};
+pub(crate) use links::LinkTurn;
 pub(super) use notify::{Due, Lost};
 
 use crate::base::entity::Entity;
+use crate::base::memory::TypeMap;
 use crate::base::name::Short;
 use crate::base::serial::next_serial;
 use crate::query::Filter;
 use crate::query::dynamic::Terms;
 use crate::storage::bundle::Shape;
 use crate::storage::component::{Component, ComponentIndex, Descriptor, Registry};
+use crate::storage::relation::RelationKey;
 use crate::world::World;
 use crate::world::staging::Commands;
 
@@ -37,6 +44,8 @@ pub(crate) enum Trigger {
     Remove,
     Enter(Pattern),
     Exit(Pattern),
+    Link(RelationKey, LinkTurn),
+    Event(TypeId),
 }
 
 /// A condition on which components an entity has.
@@ -55,16 +64,43 @@ impl Pattern {
     }
 }
 
-type Callback = dyn FnMut(Entity, &World, &mut Commands) + Send;
+/// What an observer is to be told of.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct Subject {
+    trigger: Trigger,
+    /// The components whose changes can concern it.
+    components: Vec<ComponentIndex>,
+    name: String,
+    /// Whether it is a transient component or event, which only some peers may have.
+    is_transient: bool,
+}
+
+/// What an observer is told.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct Notice<'a> {
+    pub(crate) entity: Entity,
+    /// The target, if it is told of a link from the entity.
+    pub(crate) target: Entity,
+    pub(crate) event: Option<&'a mut dyn Any>,
+}
+
+impl Notice<'_> {
+    #[inline]
+    fn of(entity: Entity) -> Self {
+        Self { entity, target: Entity::DANGLING, event: None }
+    }
+}
+
+type Reading = dyn FnMut(Notice<'_>, &World, &mut Commands) -> Bubble + Send;
 
 struct Observer {
     trigger: Trigger,
     /// What it observes, and the callback's type.
     names: (String, &'static str),
-    /// Whether it concerns a transient component, which only some peers may have.
-    is_of_transient_component: bool,
+    /// Whether it concerns something transient, which only some peers may have.
+    is_of_transient: bool,
     /// `None` in a fork, for an observer that it could not share.
-    callback: Option<Mutex<Box<Callback>>>,
+    callback: Option<Mutex<Box<Reading>>>,
     /// Whether the callback owns something, such as a channel or an `Arc`. Through that, a fork could
     /// reach what belongs to its original.
     owns_captures: bool,
@@ -94,6 +130,9 @@ impl fmt::Display for Observer {
             Trigger::Remove => "on_remove",
             Trigger::Enter(_) => "on_enter",
             Trigger::Exit(_) => "on_exit",
+            Trigger::Link(_, LinkTurn::Relate) => "on_relate",
+            Trigger::Link(_, LinkTurn::Unrelate) => "on_unrelate",
+            Trigger::Event(_) => "on_event",
         };
         write!(f, "`{verb}::<{}>` ({})", self.names.0, self.names.1)
     }
@@ -111,7 +150,8 @@ struct Audience {
 pub(crate) struct Observers {
     /// Changes whenever an observer comes or goes.
     revision: u64,
-    listening: bool,
+    /// Whether there is a log of removals, or an observer of anything but events.
+    watches_changes: bool,
     /// Whether systems read the removals of any component.
     logs_removals: bool,
     /// An entity that is about to be despawned, and what to log for it instead of its components.
@@ -122,6 +162,11 @@ pub(crate) struct Observers {
     audiences: Vec<Audience>,
     /// The patterns that match an entity without any component, so that every spawn concerns them.
     match_empty: Vec<(ObserverId, Trigger)>,
+    /// The observers of links, oldest first.
+    of_links: Vec<(RelationKey, LinkTurn, ObserverId)>,
+    /// The links that were made, and that their observers have yet to hear of.
+    new_links: Vec<(RelationKey, [Entity; 2])>,
+    of_events: TypeMap<events::EventAudience>,
     /// The `on_get` observers, oldest first.
     getters: Vec<(ObserverId, ComponentIndex, Arc<by_id::Getter>)>,
 }
@@ -141,7 +186,13 @@ impl Observers {
     /// Whether there is an observer or a log of removals.
     #[inline]
     pub(crate) fn is_listening(&self) -> bool {
-        self.listening
+        self.watches_changes || !self.all.is_empty()
+    }
+
+    /// Whether any change to an entity may have to be reported.
+    #[inline]
+    pub(super) fn watches_changes(&self) -> bool {
+        self.watches_changes
     }
 
     pub(super) fn log_removals(&mut self, component: ComponentIndex) {
@@ -183,7 +234,7 @@ impl Observers {
         if self.audiences.len() <= component.get() {
             self.audiences.resize_with(component.get() + 1, Audience::default);
         }
-        self.listening = true;
+        self.watches_changes = true;
         &mut self.audiences[component.get()]
     }
 }
@@ -195,9 +246,8 @@ macro_rules! component_observers {
             &mut self,
             observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
         ) -> ObserverId {
-            let component = self.storage.components.register(Descriptor::of::<C>());
-            let name = self.storage.components.info(component).name().to_owned();
-            self.observe(Trigger::$trigger, &[component], name, observer)
+            let subject = self.component_subject(Descriptor::of::<C>(), Trigger::$trigger);
+            self.observe_entities(subject, observer)
         }
     )*};
 }
@@ -225,7 +275,8 @@ impl World {
         &mut self,
         observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
     ) -> ObserverId {
-        self.observe_pattern::<F>(Trigger::Enter(Pattern::Typed(F::SHAPE)), observer)
+        let subject = self.pattern_subject::<F>(Trigger::Enter);
+        self.observe_entities(subject, observer)
     }
 
     /// Calls `observer` when an entity stops passing `F`, also by being despawned: before the
@@ -234,7 +285,8 @@ impl World {
         &mut self,
         observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
     ) -> ObserverId {
-        self.observe_pattern::<F>(Trigger::Exit(Pattern::Typed(F::SHAPE)), observer)
+        let subject = self.pattern_subject::<F>(Trigger::Exit);
+        self.observe_entities(subject, observer)
     }
 
     /// Removes an observer. Returns false if this world has no such observer.
@@ -249,10 +301,15 @@ impl World {
         for list in lists.chain([&mut observers.match_empty]) {
             list.retain(|(listed, _)| *listed != id);
         }
+        observers.of_links.retain(|(.., listed)| *listed != id);
         let removed = observers.all.remove(&id);
+        if let Some(Observer { trigger: Trigger::Event(event), .. }) = removed.as_deref() {
+            observers.of_events.get_or_insert(*event).observers.retain(|listed| *listed != id);
+        }
         observers.spawn_calls.forget();
-        observers.listening = !observers.all.is_empty() || observers.logs_removals;
-        self.watched = observers.listening || self.journal.is_recording();
+        observers.watches_changes = observers.logs_removals
+            || observers.all.values().any(|other| !matches!(other.trigger, Trigger::Event(_)));
+        self.watched = observers.watches_changes || self.journal.is_recording();
         removed.is_some()
     }
 
@@ -269,17 +326,28 @@ impl World {
         }
         own.all.clone_from(&theirs.all);
         own.match_empty.clone_from(&theirs.match_empty);
+        own.of_links.clone_from(&theirs.of_links);
+        own.of_events.clone_from(&theirs.of_events);
         own.getters.clone_from(&theirs.getters);
         own.revision += 1;
-        own.listening |= !own.all.is_empty();
-        self.watched |= own.listening;
+        own.watches_changes |= theirs.watches_changes;
+        self.watched |= own.watches_changes;
     }
 
-    fn observe_pattern<F: Filter>(
+    pub(crate) fn component_subject(
         &mut self,
+        component: &'static Descriptor,
         trigger: Trigger,
-        observer: impl FnMut(Entity, &World, &mut Commands) + Send + 'static,
-    ) -> ObserverId {
+    ) -> Subject {
+        let component = self.storage.components.register(component);
+        let name = self.storage.components.info(component).name().to_owned();
+        self.subject(trigger, vec![component], name)
+    }
+
+    pub(crate) fn pattern_subject<F: Filter>(
+        &mut self,
+        trigger: fn(Pattern) -> Trigger,
+    ) -> Subject {
         const {
             assert!(
                 !F::SHAPE.facts.reads_ticks,
@@ -287,50 +355,82 @@ impl World {
             );
             assert!(
                 !<F::Cursor as crate::storage::bundle::Cursor>::LINKS,
-                "a pattern cannot use `Related` or `Unrelated`, as links do not run observers"
+                "a pattern cannot follow links; use `on_relate` or `on_unrelate`"
             );
         }
         let mut components = Vec::new();
         F::SHAPE.each_mentioned(&mut |one| components.push(self.storage.components.register(one)));
         let name = Short(std::any::type_name::<F>()).to_string();
-        self.observe(trigger, &components, name, observer)
+        self.subject(trigger(Pattern::Typed(F::SHAPE)), components, name)
     }
 
-    fn observe<O: FnMut(Entity, &World, &mut Commands) + Send + 'static>(
+    fn subject(&self, trigger: Trigger, components: Vec<ComponentIndex>, name: String) -> Subject {
+        let is_transient =
+            components.iter().any(|one| self.storage.components.info(*one).transient);
+        Subject { trigger, components, name, is_transient }
+    }
+
+    fn observe_entities<O: FnMut(Entity, &World, &mut Commands) + Send + 'static>(
         &mut self,
-        trigger: Trigger,
-        components: &[ComponentIndex],
-        subject: String,
-        observer: O,
+        subject: Subject,
+        mut observer: O,
+    ) -> ObserverId {
+        self.add_reading::<O>(subject, move |notice, world, commands| {
+            observer(notice.entity, world, commands);
+            Bubble::Continue
+        })
+    }
+
+    /// `callback` calls the user's `O`.
+    fn add_reading<O>(
+        &mut self,
+        subject: Subject,
+        callback: impl FnMut(Notice<'_>, &World, &mut Commands) -> Bubble + Send + 'static,
+    ) -> ObserverId {
+        let callback = Mutex::new(Box::new(callback) as Box<Reading>);
+        self.add_observer(
+            subject,
+            callback,
+            std::any::type_name::<O>(),
+            std::mem::needs_drop::<O>(),
+        )
+    }
+
+    /// `path` is that of the user's function or closure.
+    fn add_observer(
+        &mut self,
+        Subject { trigger, components, name, is_transient }: Subject,
+        callback: Mutex<Box<Reading>>,
+        path: &'static str,
+        owns_captures: bool,
     ) -> ObserverId {
         let id = ObserverId::next();
+        let observers = &mut self.observers;
         for component in components {
-            self.observers.audience(*component).observers.push((id, trigger.clone()));
+            observers.audience(component).observers.push((id, trigger.clone()));
         }
-        if let Trigger::Enter(pattern) | Trigger::Exit(pattern) = &trigger
-            && pattern.matches(&self.storage.components, &|_| false)
-        {
-            self.observers.match_empty.push((id, trigger.clone()));
+        match &trigger {
+            Trigger::Enter(pattern) | Trigger::Exit(pattern)
+                if pattern.matches(&self.storage.components, &|_| false) =>
+            {
+                observers.match_empty.push((id, trigger.clone()));
+            }
+            Trigger::Link(relation, turn) => observers.of_links.push((*relation, *turn, id)),
+            Trigger::Event(event) => observers.of_events.get_or_insert(*event).observers.push(id),
+            _ => {}
         }
-        let is_of_transient_component =
-            components.iter().any(|one| self.storage.components.info(*one).transient);
-        let names = (subject, std::any::type_name::<O>());
-        let callback = Some(Mutex::new(Box::new(observer) as Box<Callback>));
-        self.observers.spawn_calls.forget();
-        let owns_captures = std::mem::needs_drop::<O>();
-        self.observers.all.insert(
-            id,
-            Arc::new(Observer {
-                trigger,
-                names,
-                is_of_transient_component,
-                callback,
-                owns_captures,
-            }),
-        );
-        self.observers.listening = true;
-        self.observers.revision += 1;
-        self.watched = true;
+        observers.watches_changes |= !matches!(trigger, Trigger::Event(_));
+        observers.spawn_calls.forget();
+        observers.revision += 1;
+        let observer = Observer {
+            trigger,
+            names: (name, path),
+            is_of_transient: is_transient,
+            callback: Some(callback),
+            owns_captures,
+        };
+        observers.all.insert(id, Arc::new(observer));
+        self.watched |= observers.watches_changes;
         id
     }
 }

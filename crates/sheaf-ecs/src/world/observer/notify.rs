@@ -6,7 +6,7 @@ use std::sync::PoisonError;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::{ObserverId, Pattern, Trigger};
+use super::{Bubble, Notice, ObserverId, Pattern, Trigger};
 use crate::base::entity::{Entity, Location, Realm};
 use crate::base::error::Error;
 use crate::storage::RemovalLogs;
@@ -114,6 +114,9 @@ impl Guard<'_> {
     /// Calls the observers of live entities that are about to be despawned.
     #[inline(never)]
     pub(in crate::world) fn notify_despawning(&mut self, entities: &[Entity]) {
+        if !self.observers.of_links.is_empty() {
+            self.forewarn_links_of(entities);
+        }
         // A panic spares every one of them, so no removal is logged until all observers have run.
         let mut removals: SmallVec<[_; 4]> = SmallVec::new();
         let mut lost_instead = self.world.observers.lost_instead.take();
@@ -238,29 +241,39 @@ impl Guard<'_> {
         due
     }
 
+    #[inline]
     fn call_observer(&mut self, id: ObserverId, entity: Entity) {
+        self.tell(id, Notice::of(entity), entity.is_transient());
+    }
+
+    /// Calls one observer. If the cause `is_transient`, that may change only what is transient.
+    #[inline]
+    pub(super) fn tell(
+        &mut self,
+        id: ObserverId,
+        notice: Notice<'_>,
+        is_transient: bool,
+    ) -> Bubble {
         self.may_have_reactions = true;
         if self.world.staging.suspects_loop() {
             self.world.staging.suspect(id);
         }
         let observer = &self.observers.all[&id];
-        let presents = observer.is_of_transient_component || entity.is_transient();
+        let presents = observer.is_of_transient || is_transient;
         let presenter = presents.then_some(observer.names.1);
         let (world, mut commands) = self.world.with_reactions(presenter);
         match &world.observers.all[&id].callback {
             Some(callback) => {
                 let _observing = world.activity.observe();
                 let _sight = world.storage.visibility.while_hiding(!presents);
-                callback.lock().unwrap_or_else(PoisonError::into_inner)(
-                    entity,
-                    world,
-                    &mut commands,
-                );
+                let mut callback = callback.lock().unwrap_or_else(PoisonError::into_inner);
+                return callback(notice, world, &mut commands);
             }
             // What it would have done could not have changed the state.
             None if presents => {}
             None => self.miss_observer(id),
         }
+        Bubble::Continue
     }
 
     /// A fork that goes on without one of its original's observers may differ from it, so it says so.

@@ -492,7 +492,7 @@ impl Applier {
         match parent {
             Some(parent) => world
                 .under_parent(Some(id), entity.realm(), parent)
-                .map(|id| _ = world.spawn(id, values)),
+                .map(|id| _ = world.spawn_child(id, values)),
             None => Ok(_ = world.spawn(Some(id), values)),
         }
     }

@@ -96,7 +96,7 @@ impl<B: Bundle> Staged for Child<B> {
             let additions = Additions { state, ..additions };
             let realm = id.as_ref().map_or(Realm::Simulated, |id| id.entity().realm());
             match world.under_parent(id, realm, parent) {
-                Ok(id) => _ = world.spawn(id, Spawn(bundle, additions)),
+                Ok(id) => _ = world.spawn_child(id, Spawn(bundle, additions)),
                 Err(error) => world.report(CommandKind::Other, error),
             }
         }

@@ -54,6 +54,12 @@ impl Written {
 }
 
 impl Commands<'_> {
+    /// Whether they may change only what is transient.
+    #[inline(always)]
+    pub(in crate::world) fn presents(&self) -> bool {
+        self.presenter.is_some()
+    }
+
     /// The realm of an entity that has no other reason to be transient.
     #[inline(always)]
     pub(super) fn realm(&self) -> Realm {

@@ -54,6 +54,14 @@ impl<'a> Relinking<'a> {
             if link.target.is_transient() && !source.is_transient() {
                 let problem = "a simulated entity cannot be linked to a transient one";
                 faults.add(link.at, problem, "give this entity `\"sheaf::Transient\" = {}` too");
+            } else if link.ty.info().is_symmetric()
+                && source.is_transient()
+                && !link.target.is_transient()
+                && link.target != Entity::DANGLING
+            {
+                let problem =
+                    "a symmetric link would lead from a simulated entity to this transient one";
+                faults.add(link.at, problem, "use a relation that is not `symmetric`");
             }
         }
     }

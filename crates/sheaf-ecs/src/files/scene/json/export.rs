@@ -91,8 +91,14 @@ impl World {
                 ("component", options.unwrap_or_default())
             }
             Role::Relation(info) => {
-                let rules = [info.is_exclusive(), info.is_acyclic(), info.cascades()];
-                ("relation", ["exclusive", "acyclic", "cascade"].into_iter().zip(rules).collect())
+                let rules = vec![
+                    ("exclusive", info.is_exclusive()),
+                    ("acyclic", info.is_acyclic()),
+                    ("cascade", info.cascades()),
+                    ("one_to_one", info.is_one_to_one()),
+                    ("symmetric", info.is_symmetric()),
+                ];
+                ("relation", rules)
             }
             _ if place == TypePlace::Entity => ("component", Vec::new()),
             _ => ("resource", Vec::new()),

@@ -80,13 +80,11 @@ impl World {
                     requiring.extend(entry.get("requires").map(|required| (id, required)));
                 }
                 ("relation", Some(schema)) => {
-                    let [exclusive, acyclic, cascade] =
-                        ["exclusive", "acyclic", "cascade"].map(is_on);
-                    self.guard().add_kept_relation(
-                        name,
-                        Rules { exclusive, acyclic, cascade },
-                        schema,
-                    );
+                    let names = ["exclusive", "acyclic", "cascade", "one_to_one", "symmetric"];
+                    let rules = Rules::stated(names.map(is_on)).ok_or_else(|| {
+                        bad(format_args!("`{name}` is both symmetric and acyclic"))
+                    })?;
+                    self.guard().add_kept_relation(name, rules, schema);
                 }
                 ("archetype", None) => self.import_archetype(name, list(&entry["extends"])?)?,
                 ("resource", Some(schema)) => imported.resources.push((name.to_owned(), schema)),

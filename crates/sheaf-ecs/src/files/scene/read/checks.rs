@@ -1,12 +1,13 @@
 //! The checks that need every entity: keys, references, cycles and the order of children.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::SceneReader;
 use crate::base::entity::Entity;
 use crate::files::scene::error::{Faults, Span};
 use crate::files::scene::graph::{self, Dependencies};
-use crate::files::scene::plan::{Tree, below_root};
+use crate::files::scene::plan::{Plan, PlannedLink, Tree, below_root, same};
+use crate::storage::relation::RelationInfo;
 
 impl SceneReader<'_> {
     /// `first_mention` is the first of those in the prefab's table.
@@ -46,6 +47,8 @@ impl SceneReader<'_> {
                 dangling(&mut self.faults, &plan.entities, text, at, &help);
             }
         }
+        add_ways_back(&mut self.faults, plan);
+        check_one_to_one(&mut self.faults, plan);
         let find = |entity| plan.find(plan.references.text(entity)?);
         let targets = targets(&plan.entities, find);
         let listed: Vec<_> = (plan.entities.parts.iter().enumerate())
@@ -65,6 +68,63 @@ impl SceneReader<'_> {
                     self.faults.add(at, problem, "`children` only orders them; give it a `parent`");
                 }
             }
+        }
+    }
+}
+
+/// Each link of the scene that `is_wanted`, with its source's position and its target's if that is
+/// in the scene.
+fn links_where(
+    plan: &Plan,
+    is_wanted: fn(&RelationInfo) -> bool,
+) -> impl Iterator<Item = (usize, &PlannedLink, Option<usize>)> + Clone {
+    plan.entities.parts.iter().enumerate().flat_map(move |(source, part)| {
+        let links = part.contents.links.iter().filter(move |link| is_wanted(link.ty.info()));
+        links.map(move |link| {
+            (source, link, plan.references.text(link.target).and_then(|text| plan.find(text)))
+        })
+    })
+}
+
+/// A symmetric link may be stated at either end or at both. This gives it to both.
+fn add_ways_back(faults: &mut Faults, plan: &mut Plan) {
+    let links = links_where(plan, RelationInfo::is_symmetric);
+    let inner = links.filter_map(|(source, link, target)| Some((source, link, target?)));
+    let by_ends =
+        inner.clone().map(|(source, link, target)| ((&link.ty.name, source, target), link));
+    let by_ends: HashMap<_, _> = by_ends.collect();
+    let mut missing = Vec::new();
+    for (source, link, target) in inner {
+        match by_ends.get(&(&link.ty.name, target, source)) {
+            None => missing.push((source, link.clone(), target)),
+            Some(back) if target < source && !same(&back.payload, &link.payload) => {
+                let other = &plan.entities.parts[target].path;
+                let problem = format!(
+                    "`{}` is symmetric, but `{other}` gives this link another payload",
+                    link.ty.name
+                );
+                faults.add(link.at, problem, "state the link at one of its ends only");
+            }
+            Some(_) => {}
+        }
+    }
+    drop(by_ends);
+    for (source, link, target) in missing {
+        let source = plan.references.placeholder(&plan.entities.parts[source].path);
+        plan.entities.parts[target].contents.links.push(PlannedLink { target: source, ..link });
+    }
+}
+
+/// Reports each link that would replace another of the scene's at its target.
+fn check_one_to_one(faults: &mut Faults, plan: &Plan) {
+    let mut claimed = HashSet::new();
+    for (_, link, target) in links_where(plan, RelationInfo::is_one_to_one) {
+        let text = plan.references.text(link.target).unwrap_or_default();
+        let exists = target.is_some() || text.starts_with('@');
+        if exists && !claimed.insert((&link.ty.name, target.ok_or(text))) {
+            let problem =
+                format!("`{}` is one-to-one, but `{text}` has several sources", link.ty.name);
+            faults.add(link.at, problem, "link only one entity to it");
         }
     }
 }

@@ -447,13 +447,19 @@ impl<'a> Editor<'a> {
 }
 
 fn same_links<'l>(
-    mut a: impl Iterator<Item = &'l PlannedLink>,
+    a: impl Iterator<Item = &'l PlannedLink>,
     b: impl Iterator<Item = &'l PlannedLink>,
 ) -> bool {
+    let mut a: Vec<_> = a.collect();
     // A link to a child that the file removes is never made.
-    let mut b = b.filter(|link| link.target != Entity::DANGLING);
-    a.all(|a| b.next().is_some_and(|b| a.target == b.target && same(&a.payload, &b.payload)))
-        && b.next().is_none()
+    let mut b: Vec<_> = b.filter(|link| link.target != Entity::DANGLING).collect();
+    // A file does not decide the order of symmetric links, since either end may state them.
+    if a.first().is_some_and(|link| link.ty.info().is_symmetric()) {
+        a.sort_by_key(|link| link.target);
+        b.sort_by_key(|link| link.target);
+    }
+    a.len() == b.len()
+        && a.iter().zip(b).all(|(a, b)| a.target == b.target && same(&a.payload, &b.payload))
 }
 
 fn has_same_gaps(live: &Live, part: &PlannedPart) -> bool {

@@ -34,19 +34,4 @@ impl Links {
         let next = self.links[link.0 as usize].next[side as usize];
         (next != self.ring(self.end(link, side), side).first).then_some(LinkId(next))
     }
-
-    /// Moves `link` among the links of its `side`: before another of them, or else to the end.
-    pub(in crate::storage::relation) fn move_before(
-        &mut self,
-        link: LinkId,
-        side: Side,
-        before: Option<LinkId>,
-        now: Stamp,
-    ) {
-        let owner = self.end(link, side);
-        if before != Some(link) && self.ring(owner, side).len > 1 {
-            self.leave_ring(link.0, side, now);
-            self.enter_ring(link.0, owner, side, before, 0, now);
-        }
-    }
 }

@@ -53,7 +53,7 @@ impl Store {
     }
 
     pub(crate) fn erased(&self, link: LinkId) -> &dyn Payload {
-        self.payloads.erased(link)
+        self.payloads.erased(self.links.slot(link))
     }
 
     /// Replaces the part of a link's payload at `path`.
@@ -64,7 +64,7 @@ impl Store {
         new: &Value,
         now: Stamp,
     ) -> Result<()> {
-        let payload = self.payloads.erased_mut(link, now);
+        let payload = self.payloads.erased_mut(self.links.slot(link), now);
         #[cfg(feature = "save")]
         if let Some((_, schema)) = &self.info.kept
             && let Some(super::kept::KeptPayload { value, .. }) = payload.downcast_mut()
@@ -76,7 +76,11 @@ impl Store {
 
     /// A link's payload; `None` if that is not `Data`.
     pub(crate) fn held(&self, link: LinkId) -> Option<Held<'_>> {
-        let payload: &dyn Any = self.payloads.erased(link);
+        self.hold(self.erased(link))
+    }
+
+    /// As [`held`](Self::held), for any payload of the store's type.
+    pub(super) fn hold<'a>(&'a self, payload: &'a dyn Any) -> Option<Held<'a>> {
         #[cfg(feature = "save")]
         if let Some(super::kept::KeptPayload { value, .. }) = payload.downcast_ref() {
             return Some(Held::Kept(self.info.schema()?, value));

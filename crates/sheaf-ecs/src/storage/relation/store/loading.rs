@@ -8,7 +8,7 @@ use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::error::{Error, Result};
 use crate::base::graph::{Finding, depth_first};
 use crate::base::memory::Stamp;
-use crate::base::schema::codec::Remap;
+use crate::base::schema::codec::{Remap, encoded};
 
 impl RelationStores {
     /// The same relations without links, for a world whose first index is `base`.
@@ -51,29 +51,68 @@ impl Store {
 
     /// Links two live entities, with a payload of the store's type. Longer cycles than a link from
     /// an entity to itself are left for [`check_acyclic`](Self::check_acyclic).
+    ///
+    /// In a symmetric relation, the way back of an earlier link has the same payload or `None`.
     pub(crate) fn link_checked(
         &mut self,
         ends @ [source, target]: [Entity; 2],
-        payload: Box<dyn Any>,
+        payload: Option<Box<dyn Any>>,
         reach: usize,
         now: Stamp,
     ) -> Result<LinkId> {
         let name = &self.info.name;
-        if self.links.find(source, target).is_some() {
-            return Err(Error::damaged(format_args!("`{name}` links {source} to {target} twice")));
-        } else if self.info.rules.exclusive && self.links.is_end(source, Side::Source) {
-            let problem = format!("{source} has several targets, but `{name}` is `exclusive`");
+        if let Some(link) = self.links.find(source, target) {
+            let is_way_back = self.info.rules.symmetric && link.0 % 2 == 1;
+            if !is_way_back {
+                let problem = format!("`{name}` links {source} to {target} twice");
+                return Err(Error::damaged(problem));
+            }
+            payload.map_or(Ok(()), |payload| self.check_same_payload(link, &*payload))?;
+            return Ok(link);
+        } else if let Some(rival) = self.links.rival(ends) {
+            let rule = if self.info.rules.one_to_one { "one_to_one" } else { "exclusive" };
+            let problem = match self.links.end(rival, Side::Source) == source {
+                true => format!("{source} has several targets, but `{name}` is `{rule}`"),
+                false => format!("{target} has several sources, but `{name}` is `{rule}`"),
+            };
             return Err(Error::UnfitSave { problem: problem.into() });
         } else if self.info.rules.acyclic && source == target {
             return Err(self.cycle(ends));
         }
+        let payload = payload.expect("only a way back comes without a payload");
         let link = self.links.link(ends, reach, now);
-        self.payloads.put(link, payload, now);
+        self.payloads.put(self.links.slot(link), payload, now);
         Ok(link)
+    }
+
+    /// The two ways of a pair may differ if the relation was not symmetric when it was saved.
+    fn check_same_payload(&self, link: LinkId, other: &dyn Any) -> Result<()> {
+        let bytes = |payload| {
+            let payload = self.hold(payload).ok_or_else(|| self.info.not_data())?;
+            Ok::<_, Error>(encoded(|out| payload.encode(out))?)
+        };
+        if bytes(self.erased(link))? == bytes(other)? {
+            return Ok(());
+        }
+        let [source, target] = self.links.ends(link);
+        let problem = format!(
+            "the links between {target} and {source} have different payloads, but `{}` is `symmetric`",
+            self.info.name
+        );
+        Err(Error::UnfitSave { problem: problem.into() })
     }
 
     /// Gives each target's links their positions. `links` are all that it has, as they were linked.
     pub(crate) fn order_sources(&mut self, mut links: Vec<SavedLink>, now: Stamp) -> Result<()> {
+        if self.info.rules.symmetric {
+            // An entity's sources are in the order of its targets, which is that of the list.
+            for SavedLink { id, .. } in links {
+                let back = self.links.way_back(id).unwrap_or(id);
+                self.links.move_before(id, Side::Source, None, now);
+                self.links.move_before(back, Side::Target, None, now);
+            }
+            return Ok(());
+        }
         links.sort_unstable_by_key(|link| (link.ends[1], link.position));
         for to_one in links.chunk_by(|a, b| a.ends[1] == b.ends[1]) {
             let target = to_one[0].ends[1];
@@ -84,7 +123,9 @@ impl Store {
                 )));
             }
             if !self.links.neighbours(target, Side::Target).eq(to_one.iter().map(|to| to.ends[0])) {
-                to_one.iter().for_each(|link| self.links.reorder(link.id, None, now));
+                for link in to_one {
+                    self.links.move_before(link.id, Side::Target, None, now);
+                }
             }
         }
         Ok(())
@@ -115,15 +156,18 @@ impl Store {
     }
 
     /// Takes a link's payload out, with the entities in it replaced. The store is then only fit to
-    /// be dropped.
-    pub(crate) fn take_mapped(&mut self, link: LinkId, map: Remap<'_>) -> Result<Box<dyn Any>> {
-        let mut payload =
-            self.payloads.replace_boxed(link, None, 0).expect("every link has a payload");
+    /// be dropped. It gives `None` if the link's way back has taken the payload.
+    pub(crate) fn take_mapped(
+        &mut self,
+        link: LinkId,
+        map: Remap<'_>,
+    ) -> Result<Option<Box<dyn Any>>> {
+        let Some(mut payload) = self.replace_boxed(link, None, 0) else { return Ok(None) };
         match (payload.downcast_mut::<KeptPayload>(), self.info.data) {
             (Some(kept), _) => kept.map_entities(map)?,
             (None, Some(data)) => data.map_entities(&mut *payload, map)?,
             (None, None) => {}
         }
-        Ok(payload)
+        Ok(Some(payload))
     }
 }

@@ -28,21 +28,23 @@ impl Store {
 
     /// The numbers whose link or payload may have been written after `seen`. The runs may overlap.
     pub(crate) fn written_after(&self, seen: Stamp) -> impl Iterator<Item = Range<usize>> {
-        self.links.written_after(seen).chain(self.payloads.written_after(self.trusted_since(seen)))
+        let width = self.links.numbers_per_link();
+        let slots = self.payloads.written_after(self.trusted_since(seen)).into_iter();
+        self.links
+            .written_after(seen)
+            .chain(slots.map(move |run| run.start * width..run.end * width))
     }
 
     /// The ends, leaders and payload of the link that has this number. The relation is `Data`.
     pub(crate) fn numbered(&self, number: usize) -> Option<([Entity; 2], Leaders, Held<'_>)> {
         let link = self.links.numbered(number)?;
-        let ends = [Side::Source, Side::Target].map(|side| self.links.end(link, side));
-        Some((ends, self.links.leaders(link), self.held(link)?))
+        Some((self.links.ends(link), self.links.leaders(link), self.held(link)?))
     }
 
     /// Removes the link between `ends`, if there is one.
     pub(crate) fn cut(&mut self, ends: [Entity; 2], displaced: &mut Values, now: Stamp) {
         if let Some(link) = self.links.find(ends[0], ends[1]) {
-            self.links.unlink(link, now);
-            self.payloads.displace(link, displaced, now);
+            self.unlink(link, displaced, now);
         }
     }
 
@@ -50,7 +52,7 @@ impl Store {
     pub(crate) fn set(&mut self, ends: [Entity; 2], new: Box<dyn Any>, reach: usize, now: Stamp) {
         let link = self.links.find(ends[0], ends[1]);
         let link = link.unwrap_or_else(|| self.links.link(ends, reach, now));
-        self.payloads.put(link, new, now);
+        self.payloads.put(self.links.slot(link), new, now);
     }
 
     /// Gives these existing links their leaders, while the others keep theirs. Any that this leaves
