@@ -145,7 +145,7 @@ pub mod __private {
     pub use inventory;
     pub use sheaf_macros::{Declared, Mixed, resume};
 
-    pub use crate::base::memory::Now;
+    pub use crate::base::memory::{Handed, Now};
     pub use crate::base::schema::plumbing as data;
     pub use crate::model::archetype::{
         Descends, Differ, Exact, FieldAt, Marks, Member, Offers, Pair, assert_declarable,

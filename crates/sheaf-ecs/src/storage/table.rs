@@ -1,7 +1,8 @@
-//! A table: the entities that have the same table-stored components, in one allocation.
+//! A table: the entities that have the same table-stored components.
 
 #![allow(unsafe_code)]
 
+mod growth;
 pub(super) mod history;
 
 use std::alloc::Layout;
@@ -13,14 +14,12 @@ use super::declared::Declared;
 use super::{GROUP, Lane, Place, Ticks};
 use crate::base::entity::{Entity, Realm};
 use crate::base::memory::{
-    Block, CACHE_LINE, FirstPanic, Fit, Stamp, Tick, Values, copy_bytes, prefetch,
+    Block, CACHE_LINE, FirstPanic, Stamp, Tick, Values, copy_bytes, prefetch,
 };
 use crate::storage::component::{ComponentIndex, ComponentInfo, Transient};
 
 /// The widest lane of a chunk spans at most this many bytes.
 const CHUNK_BYTES: usize = 16 << 10;
-/// The gap between large lanes, which keeps equal rows of them out of the same cache sets.
-const STAGGER: usize = 17 * CACHE_LINE;
 const ABSENT: u16 = u16::MAX;
 /// The lane of a bare tag.
 pub(crate) const NO_LANE: u16 = u16::MAX - 1;
@@ -45,13 +44,16 @@ pub struct Table {
     ticks: Box<[u16]>,
     components: Box<[Arc<ComponentInfo>]>,
     declared: Box<[Declared]>,
+    /// Holds the marks, and the lanes that have no block of their own.
     block: Block,
+    /// The blocks of large lanes, each with its lane's number.
+    own_blocks: Vec<(usize, Block)>,
     rank: (u64, u64),
     /// The capacity of the block, while the table is asleep.
     sleeping_capacity: Option<usize>,
 }
 
-// SAFETY: the lanes point into the table's own block, and components are `Send + Sync`.
+// SAFETY: the lanes point into the table's own blocks, and components are `Send + Sync`.
 unsafe impl Send for Table {}
 // SAFETY: components are `Sync`, and only `unsafe` code that owns rows writes through a shared table.
 unsafe impl Sync for Table {}
@@ -102,6 +104,7 @@ impl Table {
             ticks: ticks.into(),
             components,
             block: Block::empty(1),
+            own_blocks: Vec::new(),
             rank,
             sleeping_capacity: None,
         }
@@ -150,7 +153,7 @@ impl Table {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.block.size()
+        self.block.size() + self.own_blocks.iter().map(|(_, block)| block.size()).sum::<usize>()
     }
 
     pub(super) fn rank(&self) -> (u64, u64) {
@@ -411,88 +414,5 @@ impl Table {
                 panic.catch(|| unsafe { drop(lane.at(row)) });
             }
         }
-    }
-
-    #[cold]
-    pub(crate) fn grow(&mut self) {
-        // Unwinding from here could leave another table with a half-built row.
-        if !self.try_reserve(1) {
-            let doubled = Layout::array::<u8>(self.block.size().saturating_mul(2));
-            std::alloc::handle_alloc_error(doubled.unwrap_or(Layout::new::<u8>()));
-        }
-    }
-
-    pub(crate) fn reserve(&mut self, additional: usize) {
-        assert!(self.try_reserve(additional), "out of memory for {additional} more entities");
-    }
-
-    /// Makes room for more rows, or returns false and changes nothing. The table is awake.
-    pub(crate) fn try_reserve(&mut self, additional: usize) -> bool {
-        assert!(!self.is_asleep(), "a table is woken before it gets rows");
-        let needed = self.len.saturating_add(additional);
-        // Growing copies every row, so it is done seldom while the spare room is small.
-        let factor = if self.block.size() < 4 << 20 { 4 } else { 2 };
-        needed <= self.capacity
-            || self
-                .reallocate(needed.max(self.capacity.saturating_mul(factor)), Fit::Roomy)
-                .is_some()
-    }
-
-    pub(super) fn shrink_to_fit(&mut self) {
-        let was_asleep = self.is_asleep();
-        self.wake();
-        if self.len < self.capacity {
-            // If there is no memory for the smaller copy, the table stays as it is.
-            self.reallocate(self.len, Fit::Exact);
-        }
-        if was_asleep {
-            self.sleep();
-        }
-    }
-
-    /// Moves every lane and its marks to a new block with room for `capacity >= len` rows.
-    fn reallocate(&mut self, capacity: usize, fit: Fit) -> Option<()> {
-        let marks_for = |lane: &Lane, rows: usize| rows.div_ceil(1 << lane.shift);
-        let mut marked = self.lanes.iter().filter(|lane| lane.has_marks);
-        let total = marked.try_fold(0, |sum, lane| marks_for(lane, capacity).checked_add(sum))?;
-        let mut layout = Layout::array::<AtomicU64>(total).ok()?;
-        let mut offsets = smallvec::SmallVec::<[usize; 32]>::new();
-        for lane in self.lanes.iter() {
-            let size = capacity.checked_mul(lane.width as usize)?;
-            let gap = if size >= 4096 { STAGGER } else { 0 };
-            // Vectors that straddle cache lines are slow, but padding would bloat tiny tables.
-            let align = if size >= 4 * CACHE_LINE { CACHE_LINE } else { 1 };
-            let align = align.max(1 << lane.align_shift);
-            let (whole, offset) =
-                layout.extend(Layout::from_size_align(size.checked_add(gap)?, align).ok()?).ok()?;
-            layout = whole;
-            offsets.push(offset);
-        }
-        let block = Block::try_new(layout, fit)?;
-        let mut marks = block.start().cast::<AtomicU64>();
-        for (lane, offset) in self.lanes.iter_mut().zip(offsets) {
-            #[cfg(all(debug_assertions, feature = "_preconditions"))]
-            (lane.capacity = capacity);
-            let count = marks_for(lane, capacity);
-            let kept = count.min(marks_for(lane, self.capacity));
-            // SAFETY: the layout above has room for this lane's rows at `offset` and for `count`
-            // marks at `marks`. The old block holds `len` rows and at least `kept` marks.
-            unsafe {
-                let start = block.start().add(offset);
-                start.copy_from_nonoverlapping(lane.start, self.len * lane.width as usize);
-                lane.start = start;
-                if lane.has_marks {
-                    marks.write_bytes(0, count);
-                    if kept > 0 {
-                        marks.copy_from_nonoverlapping(lane.marks, kept);
-                    }
-                    lane.marks = marks;
-                    marks = marks.add(count);
-                }
-            }
-        }
-        self.block = block;
-        self.capacity = capacity;
-        Some(())
     }
 }

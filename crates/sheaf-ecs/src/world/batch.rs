@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Guard, Recipe, World};
 use crate::base::entity::Entity;
-use crate::base::memory::FirstPanic;
+use crate::base::memory::{FirstPanic, hand_over};
 use crate::storage::bundle::{Batch, Bundle, ROUND_ROWS, Spawn};
 
 /// The most rows that an iterator's hint, which may be wrong, makes room for in advance.
@@ -63,6 +63,7 @@ impl Guard<'_> {
         let mut ids = Ids::default();
         let mut is_first = true;
         while let Some(bundle) = bundles.next() {
+            hand_over!(bundle);
             let entity = self.spawn(None, Spawn(bundle, additions));
             ids.push(entity);
             if std::mem::take(&mut is_first) {

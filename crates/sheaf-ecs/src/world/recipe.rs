@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Guard, World};
 use crate::base::entity::{Entity, Realm, Reserved};
 use crate::base::error::Result;
+use crate::base::memory::hand_over;
 use crate::storage::bundle::{Additions, Bundle, Parts, Spawn, Supply};
 use crate::storage::component::ComponentIndex;
 
@@ -53,6 +54,7 @@ impl World {
     #[inline]
     pub(crate) fn spawn_recipe<B: Bundle>(&mut self, recipe: &Recipe, arguments: B) -> Entity {
         let mut world = self.guard();
+        hand_over!(arguments);
         let entity = world.spawn(None, Spawn(arguments, world.additions(Some(recipe))));
         world.finish();
         entity

@@ -3,6 +3,7 @@
 use super::World;
 use crate::base::entity::{Entity, Location};
 use crate::base::error::{Error, Result};
+use crate::base::memory::hand_over;
 use crate::storage::bundle::{
     Bundle, Claim, DynamicBundle, Insert, Placement, Spawn, bundle_realm,
 };
@@ -18,6 +19,7 @@ impl World {
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         let mut world = self.guard();
+        hand_over!(bundle);
         let entity = world.spawn(None, Spawn(bundle, world.additions(None)));
         world.finish();
         entity
@@ -39,6 +41,7 @@ impl World {
         if bundle_realm(&bundle) != entity.realm() {
             return Err(Error::TransientLater { entity });
         }
+        hand_over!(bundle);
         world.spawn(Claim(entity), Spawn(bundle, world.additions(None)));
         world.finish();
         Ok(())
@@ -80,6 +83,7 @@ impl World {
     pub fn try_add<B: Bundle>(&mut self, entity: impl Into<Entity>, bundle: B) -> Result<()> {
         let mut world = self.guard();
         let (entity, location) = world.locate(entity.into())?;
+        hand_over!(bundle);
         let values = Insert(bundle);
         let storage = &mut world.world.storage;
         let edge = values.edge(storage, location.table);

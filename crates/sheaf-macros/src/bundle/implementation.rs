@@ -100,8 +100,9 @@ pub fn implement(
             }
 
             #[inline(always)]
-            fn put(__this: Self, __sink: &mut impl __plumbing::Sink) {
-                #(#parts::put(__this.#names, __sink);)*
+            fn put(__this: __plumbing::Handed<'_, Self>, __sink: &mut impl __plumbing::Sink) {
+                let __this = __this.into_raw();
+                unsafe { #(#parts::put(__plumbing::Handed::from_raw(&raw mut (*__this).#names), __sink);)* }
             }
 
             #[inline(always)]

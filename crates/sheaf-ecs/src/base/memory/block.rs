@@ -12,6 +12,13 @@ const HUGE_PAGE: usize = 2 << 20;
 /// Faulting in one huge page costs less than faulting in this many bytes of small ones.
 const HUGE_FROM: usize = 512 << 10;
 
+/// The allocator can resize a block in place only if it was not asked for more alignment than this.
+const PLAIN_ALIGN: usize = 16;
+/// An allocator's own record of a block, with which a growing block should fill whole huge pages.
+const ALLOCATOR_HEADER: usize = 64;
+/// A block of more bytes than this is worth growing without a copy.
+pub(crate) const GROWS_IN_PLACE: usize = 2 << 20;
+
 /// Whether a block may be rounded up to whole huge pages.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Fit {
@@ -22,6 +29,10 @@ pub(crate) enum Fit {
 pub(crate) struct Block {
     start: NonNull<u8>,
     layout: Layout,
+    /// How many more bytes were allocated, if the block aligned itself. Otherwise it is 0.
+    padding: u32,
+    /// How many of those lie before `start`.
+    lead: u32,
 }
 
 // SAFETY: a block only owns memory; its owner decides what may be stored there.
@@ -37,24 +48,107 @@ impl Block {
         }
         let huge_from = if fit == Fit::Roomy { HUGE_FROM } else { HUGE_PAGE };
         let huge = cfg!(target_os = "linux") && layout.size() >= huge_from;
-        let layout = match (huge, fit) {
-            (true, Fit::Roomy) => layout.align_to(HUGE_PAGE).ok()?.pad_to_align(),
-            (true, Fit::Exact) => layout.align_to(HUGE_PAGE).ok()?,
-            _ if layout.size() >= CACHE_ALIGNED_FROM => layout.align_to(CACHE_LINE).ok()?,
-            _ => layout,
-        };
+        let block = match (huge, fit) {
+            // glibc reuses the memory of a dropped world only for plainly aligned requests.
+            (true, Fit::Roomy) => {
+                Self::self_aligned(layout.align_to(HUGE_PAGE).ok()?.pad_to_align())
+            }
+            (true, Fit::Exact) => Self::aligned(layout.align_to(HUGE_PAGE).ok()?),
+            _ if layout.size() >= CACHE_ALIGNED_FROM => {
+                Self::aligned(layout.align_to(CACHE_LINE).ok()?)
+            }
+            _ => Self::aligned(layout),
+        }?;
+        if huge {
+            ask_for_huge_pages(block.start(), block.size() & !(HUGE_PAGE - 1));
+        }
+        Some(block)
+    }
+
+    /// Has the allocator align the block.
+    fn aligned(layout: Layout) -> Option<Self> {
+        assert!(layout.size() != 0);
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
-        #[cfg(target_os = "linux")]
-        if huge {
-            // SAFETY: the range is page-aligned and inside this allocation, and the advice does not
-            // change its contents. A refusal leaves ordinary pages, so the result is ignored.
-            unsafe {
-                let whole_pages = layout.size() & !(HUGE_PAGE - 1);
-                libc::madvise(start.as_ptr().cast(), whole_pages, libc::MADV_HUGEPAGE);
+        Some(Self { start, layout, padding: 0, lead: 0 })
+    }
+
+    /// Allocates enough to find the alignment within.
+    fn self_aligned(layout: Layout) -> Option<Self> {
+        let padding = u32::try_from(layout.align()).ok()?;
+        // SAFETY: the padding is not zero, so neither is the size.
+        let allocation = NonNull::new(unsafe { alloc::alloc(padded(layout)?) })?;
+        let lead = allocation.addr().get().wrapping_neg() % layout.align();
+        // SAFETY: the lead is less than the padding.
+        Some(Self { start: unsafe { allocation.add(lead) }, layout, padding, lead: lead as u32 })
+    }
+
+    /// The address and the layout that the allocator knows.
+    fn allocation(&self) -> (*mut u8, Layout) {
+        let layout = match self.padding {
+            0 => self.layout,
+            _ => padded(self.layout).expect("the block was allocated so"),
+        };
+        (self.start().wrapping_sub(self.lead as usize), layout)
+    }
+
+    /// Makes the block at least as large as `layout`, and keeps its first `kept` bytes. It gives
+    /// `None` and changes nothing if the allocator refuses.
+    ///
+    /// A large block is reallocated, for which most allocators move pages and copy nothing.
+    pub(crate) fn try_grow(&mut self, layout: Layout, kept: usize) -> Option<()> {
+        assert!(kept <= self.size().min(layout.size()));
+        if layout.size() <= GROWS_IN_PLACE {
+            self.move_to(Self::try_new(layout, Fit::Roomy)?, kept);
+            return Some(());
+        }
+        let align = layout.align().max(CACHE_LINE);
+        let overhead = align + ALLOCATOR_HEADER;
+        let size =
+            layout.size().checked_add(overhead)?.checked_next_multiple_of(HUGE_PAGE)? - overhead;
+        let layout = Layout::from_size_align(size, align).ok()?;
+        if self.padding != 0 && self.align() == align {
+            self.reallocate(layout, kept)?;
+            self.ask_for_huge_pages_throughout();
+        } else {
+            let block = Self::self_aligned(layout)?;
+            block.ask_for_huge_pages_throughout();
+            self.move_to(block, kept);
+        }
+        Some(())
+    }
+
+    fn move_to(&mut self, mut block: Self, kept: usize) {
+        block.copy_from(0, self, kept);
+        *self = block;
+    }
+
+    /// Resizes a block that aligned itself. Both sizes are at least `kept`.
+    fn reallocate(&mut self, layout: Layout, kept: usize) -> Option<()> {
+        assert!(self.padding != 0 && layout.align() == self.align());
+        assert!(kept <= self.size().min(layout.size()));
+        let (old, old_layout) = self.allocation();
+        // SAFETY: the allocator gave `old` for `old_layout`, and the new size is that of a layout.
+        let new = NonNull::new(unsafe { alloc::realloc(old, old_layout, padded(layout)?.size()) })?;
+        let lead = new.addr().get().wrapping_neg() % layout.align();
+        // SAFETY: both leads are less than the padding, so `kept` bytes follow each of them.
+        unsafe {
+            self.start = new.add(lead);
+            if lead != self.lead as usize {
+                self.start.copy_from(new.add(self.lead as usize), kept);
             }
         }
-        Some(Self { start, layout })
+        self.layout = layout;
+        self.lead = lead as u32;
+        Some(())
+    }
+
+    /// Linux moves a mapping only if all of it has had the same advice, so this includes the page
+    /// with the allocator's header.
+    fn ask_for_huge_pages_throughout(&self) {
+        let (allocation, layout) = self.allocation();
+        let before = allocation.addr() % 4096;
+        ask_for_huge_pages(allocation.wrapping_sub(before), before + layout.size());
     }
 
     pub(crate) fn new(layout: Layout, fit: Fit) -> Self {
@@ -64,7 +158,7 @@ impl Block {
     /// A block of no bytes whose address is a multiple of `align`.
     pub(crate) fn empty(align: usize) -> Self {
         let layout = Layout::from_size_align(0, align).expect("alignments are powers of two");
-        Self { start: layout.dangling_ptr(), layout }
+        Self { start: layout.dangling_ptr(), layout, padding: 0, lead: 0 }
     }
 
     #[inline(always)]
@@ -93,10 +187,27 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         if self.layout.size() != 0 {
-            // SAFETY: `start` came from `alloc` with this layout.
-            unsafe { alloc::dealloc(self.start(), self.layout) }
+            let (allocation, layout) = self.allocation();
+            // SAFETY: the allocator gave this address for this layout.
+            unsafe { alloc::dealloc(allocation, layout) }
         }
     }
+}
+
+/// What to allocate in order to find `layout` within.
+fn padded(layout: Layout) -> Option<Layout> {
+    Layout::from_size_align(layout.size().checked_add(layout.align())?, PLAIN_ALIGN).ok()
+}
+
+/// A refusal leaves ordinary pages, so it is ignored.
+fn ask_for_huge_pages(start: *mut u8, size: usize) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: this advice changes neither the contents of any memory nor who may use it.
+    unsafe {
+        libc::madvise(start.cast(), size, libc::MADV_HUGEPAGE);
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = (start, size);
 }
 
 /// Hints that the cache line at `address`, which may be any, will be read soon.

@@ -16,7 +16,7 @@ mod type_map;
 mod values;
 
 pub(crate) use arena::Arena;
-pub(crate) use block::{Block, CACHE_LINE, Fit, append_each, copy_bytes, prefetch};
+pub(crate) use block::{Block, CACHE_LINE, Fit, GROWS_IN_PLACE, append_each, copy_bytes, prefetch};
 pub(crate) use clock::{Clock, HAS_CLOCK, Stamp};
 pub use clock::{Now, Tick};
 pub(crate) use element::{Cloner, ErasedSlice};
@@ -30,4 +30,7 @@ pub(crate) use pool::{Pool, unshared};
 pub(crate) use slots::Slots;
 pub(crate) use stamped_vec::StampedVec;
 pub(crate) use type_map::{TypeMap, type_hash};
-pub(crate) use values::{CloneFn, DropFn, FirstPanic, Values, clone_fn, drop_fn};
+pub use values::Handed;
+pub(crate) use values::{
+    CloneFn, DropFn, FirstPanic, Values, clone_fn, drop_fn, hand_over, take_over,
+};

@@ -140,22 +140,30 @@ impl<T: Copy> StampedVec<T> {
         let needed = self.len.checked_add(additional).expect("capacity overflow");
         if needed > self.capacity {
             let factor = if self.capacity < 1 << 16 { 4 } else { 2 };
-            self.reallocate(needed.max(self.capacity * factor).max(16), Fit::Roomy);
+            let layout = Self::layout(needed.max(self.capacity * factor).max(16));
+            if self.block.try_grow(layout, self.len * size_of::<T>()).is_none() {
+                std::alloc::handle_alloc_error(layout);
+            }
+            self.adopt_capacity();
         }
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
         if self.len < self.capacity {
-            self.reallocate(self.len, Fit::Exact);
+            let mut block = Block::new(Self::layout(self.len), Fit::Exact);
+            block.copy_from(0, &self.block, self.len * size_of::<T>());
+            self.block = block;
+            self.adopt_capacity();
             self.stamps.shrink_to_fit();
         }
     }
 
-    fn reallocate(&mut self, capacity: usize, fit: Fit) {
-        let mut block = Block::new(Layout::array::<T>(capacity).expect("capacity overflow"), fit);
-        block.copy_from(0, &self.block, self.len * size_of::<T>());
-        self.capacity = block.size() / size_of::<T>();
-        self.block = block;
+    fn layout(capacity: usize) -> Layout {
+        Layout::array::<T>(capacity).expect("capacity overflow")
+    }
+
+    fn adopt_capacity(&mut self) {
+        self.capacity = self.block.size() / size_of::<T>();
         self.stamps.resize(self.capacity.div_ceil(1 << CHUNK_SHIFT), 0);
     }
 }

@@ -1,9 +1,11 @@
-//! A list of values of any types, held inline, and dropping that survives a panicking `Drop`.
+//! Owning values through pointers, and dropping that survives a panicking `Drop`.
 
 #![allow(unsafe_code)]
 
 use std::alloc::Layout;
 use std::any::Any;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::{Arena, Cloner};
@@ -145,3 +147,72 @@ impl Drop for Values {
         self.clear();
     }
 }
+
+/// Owns a value that lies elsewhere, which `hand_over!` makes of a variable.
+///
+/// An unoptimised build copies a value to the stack in every call that it is passed through, so
+/// bundles travel as this.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct Handed<'a, T> {
+    value: *mut T,
+    owned: PhantomData<(&'a mut T, T)>,
+}
+
+impl<T> Handed<'_, T> {
+    /// # Safety
+    /// `value` points to a `T` that nothing else uses or drops while the result lives, or afterwards.
+    #[inline(always)]
+    pub unsafe fn from_raw(value: *mut T) -> Self {
+        Self { value, owned: PhantomData }
+    }
+
+    /// Gives up the value, which the caller should move out.
+    #[inline(always)]
+    pub fn into_raw(self) -> *mut T {
+        let value = self.value;
+        std::mem::forget(self);
+        value
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self) -> &T {
+        // SAFETY: the value is initialised, and this owns it.
+        unsafe { &*self.value }
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_inner(self) -> T {
+        // SAFETY: the value is initialised, and was given up.
+        unsafe { self.into_raw().read() }
+    }
+}
+
+impl<T> Drop for Handed<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: the value is initialised, and this owns it.
+        unsafe { self.value.drop_in_place() }
+    }
+}
+
+/// Lets `hand_over!` tie a [`Handed`] to the variable that holds its value.
+///
+/// # Safety
+/// Nothing uses the value in `slot` afterwards, except through the result.
+#[inline(always)]
+pub(crate) unsafe fn take_over<T>(slot: &mut ManuallyDrop<T>) -> Handed<'_, T> {
+    // SAFETY: a `ManuallyDrop` has the layout of its value, and never drops it.
+    unsafe { Handed::from_raw((&raw mut *slot).cast()) }
+}
+
+/// Replaces the variable with a [`Handed`] of its value.
+macro_rules! hand_over {
+    ($value:ident) => {
+        let mut slot = std::mem::ManuallyDrop::new($value);
+        #[allow(unsafe_code)]
+        // SAFETY: nothing outside this macro can name the slot.
+        let $value = unsafe { $crate::base::memory::take_over(&mut slot) };
+    };
+}
+
+pub(crate) use hand_over;

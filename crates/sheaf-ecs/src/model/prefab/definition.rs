@@ -71,7 +71,7 @@ impl Prefab {
                 root.tags.push(tag);
             }
         });
-        B::put(bundle, &mut root.values);
+        crate::storage::bundle::put_all(bundle, &mut root.values);
         self
     }
 

@@ -2,6 +2,7 @@
 
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
+use crate::base::memory::hand_over;
 use crate::storage::bundle::{Additions, Bundle, Spawn, bundle_realm};
 use crate::storage::relation::{Ancestors, ChildOf, Descendants, LinkId, Links, Neighbours, Side};
 use crate::world::World;
@@ -23,6 +24,7 @@ impl World {
         let id = world.under_parent(None, bundle_realm(&bundle), parent)?;
         let state = world.state_under(parent).unwrap_or(world.state_stack().spawn_tag());
         let additions = Additions { state, supply: None };
+        hand_over!(bundle);
         let child = world.spawn_child(id, Spawn(bundle, additions));
         world.finish();
         Ok(child)

@@ -9,7 +9,7 @@ use super::place::write;
 use super::plan::Target;
 use super::{Additions, Bundle, Column, Cursor, EdgeId, Sink, Spawn};
 use crate::base::entity::{Entity, Reserved, TableId};
-use crate::base::memory::{FirstPanic, Now, Values};
+use crate::base::memory::{FirstPanic, Handed, Now, Values, hand_over};
 use crate::storage::component::{Component, ComponentInfo, Factory, Layout, StorageKind, Tracking};
 use crate::storage::{Lane, NO_LANE, Place, Storage, Ticks};
 
@@ -99,6 +99,7 @@ impl<B: Bundle> Batch<'_, B> {
     #[inline]
     fn one_by_one(&mut self, bundles: impl Iterator<Item = (Option<Reserved>, B)>) {
         for (id, bundle) in bundles {
+            hand_over!(bundle);
             // SAFETY: this is the edge of every `B`. The additions only serve to plan one.
             unsafe { self.storage.spawn_along(self.edge, id, Spawn(bundle, Additions::NONE)) };
             self.storage.displaced.clear();
@@ -136,6 +137,7 @@ impl<B: Bundle> Batch<'_, B> {
             }
             let displaced = &mut written.storage.displaced;
             let targets = edge.targets.as_ptr();
+            hand_over!(bundle);
             B::put(bundle, &mut IntoRow { lanes, starts, row, targets, next: 0, displaced, now });
             written.end += 1;
         }
@@ -204,13 +206,14 @@ struct IntoRow<'a> {
 
 impl Sink for IntoRow<'_> {
     #[inline(always)]
-    fn put<C: Component>(&mut self, value: C) {
+    fn put<C: Component>(&mut self, value: Handed<'_, C>) {
         let is_plain = const { matches!(C::Layout::KIND, StorageKind::Table) && !C::Tracking::ON };
         // SAFETY: the next target is of `C`, and its column holds no value in this row. A plain
         // column is one array of `C`.
         unsafe {
             if Column::<C>::IN_TABLES && is_plain && self.next < self.starts.columns.len() {
-                self.starts.columns[self.next].cast::<C>().add(self.row).write(value);
+                let place = self.starts.columns[self.next].cast::<C>().add(self.row);
+                place.copy_from_nonoverlapping(value.into_raw(), 1);
             } else if Column::<C>::IN_TABLES {
                 let lane = self.lanes.add((*self.targets.add(self.next)).lane as usize);
                 write(value, Place { lane, row: self.row }, false, self.displaced, self.now);

@@ -4,14 +4,18 @@ use super::place::write;
 use super::{Bundle, Insert, Placement, Remove, Sink};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
-use crate::base::memory::{Now, Values};
+use crate::base::memory::{Handed, Now, Values};
 use crate::storage::component::{Component, Descriptor};
 use crate::storage::{SparseSet, Storage};
 
 impl Storage {
     /// Inserts `bundle`, and drops the values that it replaces.
     #[inline(always)]
-    pub(crate) fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
+    pub(crate) fn insert<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        bundle: Handed<'_, B>,
+    ) -> Result<()> {
         // A transient entity takes the general path, which spares this one the question of its realm.
         if let Some(component) = const { B::SHAPE.lone_sparse() }
             && self.entities.simulated.find(entity).is_some()
@@ -77,7 +81,7 @@ struct IntoSet<'a> {
 
 impl Sink for IntoSet<'_> {
     #[inline(always)]
-    fn put<C: Component>(&mut self, value: C) {
+    fn put<C: Component>(&mut self, value: Handed<'_, C>) {
         // SAFETY: the set is of `C`, and a new place is filled at once.
         unsafe {
             let (place, replaces) = self.set.entry(self.entity, self.reach, self.now.stamp);

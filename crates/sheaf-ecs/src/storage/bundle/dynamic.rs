@@ -51,7 +51,7 @@ impl DynamicBundle {
                 self.tags.push(tag);
             }
         });
-        B::put(bundle, &mut self.values);
+        super::put_all(bundle, &mut self.values);
         self
     }
 

@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use smallvec::SmallVec;
 
 use super::{At, Column, Cursor, Fetch, Lend, Maybe, Mode, Shape};
+use crate::base::memory::{Handed, hand_over};
 use crate::storage::component::{Component, ComponentIndex, Layout};
 
 /// Anything that can be attached to an entity: a component, a tuple or an `Option` of bundles, or
@@ -41,7 +42,7 @@ pub unsafe trait Bundle: Send + Sync + Sized + 'static {
 
     /// Hands over each value that is present, in order.
     #[doc(hidden)]
-    fn put(this: Self, sink: &mut impl Sink);
+    fn put(this: Handed<'_, Self>, sink: &mut impl Sink);
 
     /// Moves the values out of a matching row, which the caller then removes them from.
     #[doc(hidden)]
@@ -56,7 +57,7 @@ pub unsafe trait Bundle: Send + Sync + Sized + 'static {
 /// Receives a bundle's values.
 pub trait Sink {
     /// Takes the next value.
-    fn put<C: Component>(&mut self, value: C);
+    fn put<C: Component>(&mut self, value: Handed<'_, C>);
 }
 
 /// The components that a `take` moved out and that must not be dropped in place.
@@ -88,7 +89,7 @@ unsafe impl<C: Component> Bundle for C {
     }
 
     #[inline(always)]
-    fn put(this: Self, sink: &mut impl Sink) {
+    fn put(this: Handed<'_, Self>, sink: &mut impl Sink) {
         sink.put(this);
     }
 
@@ -125,9 +126,12 @@ unsafe impl<B: Bundle> Bundle for Option<B> {
     }
 
     #[inline(always)]
-    fn put(this: Self, sink: &mut impl Sink) {
-        if let Some(bundle) = this {
-            B::put(bundle, sink);
+    fn put(this: Handed<'_, Self>, sink: &mut impl Sink) {
+        // SAFETY: the option was given up, and has nothing to drop but the bundle inside it.
+        unsafe {
+            if let Some(bundle) = &mut *this.into_raw() {
+                B::put(Handed::from_raw(bundle), sink);
+            }
         }
     }
 
@@ -165,7 +169,7 @@ unsafe impl<T: ?Sized + Send + Sync + 'static> Bundle for PhantomData<T> {
     }
 
     #[inline(always)]
-    fn put(_: Self, _: &mut impl Sink) {}
+    fn put(_: Handed<'_, Self>, _: &mut impl Sink) {}
 
     #[inline(always)]
     unsafe fn take((): &(), _: &At, _: &mut Taken) -> Self {
@@ -205,8 +209,10 @@ macro_rules! tuple_bundle {
             }
 
             #[inline(always)]
-            fn put(this: Self, sink: &mut impl Sink) {
-                $($B::put(this.$n, sink);)*
+            fn put(this: Handed<'_, Self>, sink: &mut impl Sink) {
+                let this = this.into_raw();
+                // SAFETY: the tuple was given up, and each part is handed on once.
+                unsafe { $($B::put(Handed::from_raw(&raw mut (*this).$n), sink);)* }
             }
 
             #[inline(always)]
@@ -235,4 +241,11 @@ pub(crate) fn presence<B: Bundle>(bundle: &B) -> u64 {
         assert!(B::SHAPE.depth() <= 5, "bundles nest at most five levels deep; flatten one level");
     }
     if const { B::SHAPE.options() == 0 } { 0 } else { B::presence(bundle) }
+}
+
+/// Gives each value of `bundle` that is present to `sink`.
+#[inline(always)]
+pub(crate) fn put_all<B: Bundle>(bundle: B, sink: &mut impl Sink) {
+    hand_over!(bundle);
+    B::put(bundle, sink);
 }

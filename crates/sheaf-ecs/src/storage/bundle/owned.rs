@@ -4,7 +4,7 @@ use super::place::{Placement, Placer};
 use super::{EdgeId, Sink};
 use crate::base::entity::{Entity, TableId};
 use crate::base::error::Result;
-use crate::base::memory::Values;
+use crate::base::memory::{Handed, Values};
 use crate::base::schema::Value;
 use crate::base::schema::codec::{Decoder, Outcome, Remap};
 use crate::storage::Storage;
@@ -163,8 +163,8 @@ impl OwnedRow {
 
 impl Sink for OwnedRow {
     #[inline]
-    fn put<C: Component>(&mut self, value: C) {
-        self.values.push(value);
+    fn put<C: Component>(&mut self, value: Handed<'_, C>) {
+        self.values.push(value.into_inner());
         self.kinds.push(Some(ComponentType::Rust(Descriptor::of::<C>())));
     }
 }

@@ -36,7 +36,7 @@ impl Parts {
                 self.step.tags.push(components.register(tag));
             }
         });
-        self.add_with(components, |values| B::put(bundle, values));
+        self.add_with(components, |values| super::put_all(bundle, values));
     }
 
     /// Adds to the step the values that `push` pushes.

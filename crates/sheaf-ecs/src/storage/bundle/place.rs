@@ -6,7 +6,7 @@ use super::plan::{Extras, Target};
 use super::{Additions, Bundle, Column, Cursor, Edge, EdgeId, EdgeKey, Found, Sink, Taken};
 use crate::base::entity::{Entity, Location, Realm, Reserved, TableId};
 use crate::base::error::{Error, Result};
-use crate::base::memory::{Now, Stamp, Values};
+use crate::base::memory::{Handed, Now, Stamp, Values};
 use crate::storage::component::{Component, ComponentIndex, Layout, Tracking};
 use crate::storage::{Lane, Place, Storage, Ticks};
 
@@ -24,10 +24,10 @@ pub(crate) unsafe trait Placement {
 }
 
 /// A bundle for a new entity.
-pub(crate) struct Spawn<'a, B>(pub(crate) B, pub(crate) Additions<'a>);
+pub(crate) struct Spawn<'a, B>(pub(crate) Handed<'a, B>, pub(crate) Additions<'a>);
 
 /// A bundle for a live entity.
-pub(crate) struct Insert<B>(pub(crate) B);
+pub(crate) struct Insert<'a, B>(pub(crate) Handed<'a, B>);
 
 /// The removal of a bundle's components.
 #[derive(Clone, Copy)]
@@ -49,7 +49,7 @@ unsafe impl<B: Bundle> Placement for Spawn<'_, B> {
     #[inline(always)]
     fn edge(&self, storage: &mut Storage, from: TableId) -> EdgeId {
         assert!(from == TableId::EMPTY, "a spawn starts at the empty table");
-        storage.spawn_edge::<B>(super::presence(&self.0), self.1)
+        storage.spawn_edge::<B>(super::presence(self.0.get()), self.1)
     }
 
     #[inline(always)]
@@ -59,10 +59,10 @@ unsafe impl<B: Bundle> Placement for Spawn<'_, B> {
 }
 
 // SAFETY: the edge is planned for this bundle's type and its present parts.
-unsafe impl<B: Bundle> Placement for Insert<B> {
+unsafe impl<B: Bundle> Placement for Insert<'_, B> {
     #[inline(always)]
     fn edge(&self, storage: &mut Storage, from: TableId) -> EdgeId {
-        storage.insert_edge::<B>(super::presence(&self.0), from)
+        storage.insert_edge::<B>(super::presence(self.0.get()), from)
     }
 
     #[inline(always)]
@@ -473,7 +473,7 @@ impl<'a> Placer<'a> {
 
 impl Sink for Placer<'_> {
     #[inline(always)]
-    fn put<C: Component>(&mut self, value: C) {
+    fn put<C: Component>(&mut self, value: Handed<'_, C>) {
         let target = self.next_target();
         precondition!(
             target.component == self.storage.components.index_of(std::any::TypeId::of::<C>()),
@@ -496,7 +496,7 @@ impl Sink for Placer<'_> {
 /// The place is in a column of `C` and is the caller's alone, and `replaces` is true to it.
 #[inline(always)]
 pub(super) unsafe fn write<C: Component>(
-    value: C,
+    value: Handed<'_, C>,
     Place { lane, row }: Place,
     replaces: bool,
     displaced: &mut Values,
@@ -512,7 +512,7 @@ pub(super) unsafe fn write<C: Component>(
             }
             column.stamp_lane_row(row, now);
         }
-        C::Layout::write(column.pointers, row, value);
+        C::Layout::move_in(column.pointers, row, value.into_raw());
         if C::Tracking::ON {
             column.ticks().record(row, !replaces, now.tick);
         }

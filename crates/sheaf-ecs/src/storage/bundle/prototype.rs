@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{OwnedRow, Sink};
-use crate::base::memory::Values;
+use crate::base::memory::{Handed, Values};
 use crate::storage::component::{Component, ComponentType, Factory, Make, fill_with};
 
 /// Writes a clone of the value to each of the rows of a column, and leaves in the range those that
@@ -47,7 +47,7 @@ impl Prototype {
 }
 
 impl Sink for Vec<Arc<Prototype>> {
-    fn put<C: Component>(&mut self, value: C) {
+    fn put<C: Component>(&mut self, value: Handed<'_, C>) {
         let mut row = OwnedRow::default();
         row.put(value);
         self.push(Arc::new(Prototype { row, fill: Some(fill::<C>), bytes: None }));

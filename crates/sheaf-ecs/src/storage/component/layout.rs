@@ -29,7 +29,14 @@ pub unsafe trait Layout<C: 'static>: 'static {
 
     fn each_lane(visit: &mut impl FnMut(LaneLayout));
     unsafe fn read(lanes: Self::Pointers, row: usize) -> C;
-    unsafe fn write(lanes: Self::Pointers, row: usize, value: C);
+    /// Stores the value at `value`, which the caller gives up.
+    unsafe fn move_in(lanes: Self::Pointers, row: usize, value: *const C);
+    #[inline(always)]
+    unsafe fn write(lanes: Self::Pointers, row: usize, value: C) {
+        let value = ManuallyDrop::new(value);
+        // SAFETY: the lanes are those of `C`, nothing else touches `row`, and the value is given up.
+        unsafe { Self::move_in(lanes, row, &raw const *value) }
+    }
     unsafe fn get<'w>(lanes: Self::Pointers, row: usize) -> Self::Ref<'w>;
     unsafe fn get_mut<'w>(lanes: Self::Pointers, row: usize) -> Self::Mut<'w>;
     unsafe fn slices<'w, B: Borrow>(
@@ -90,9 +97,9 @@ macro_rules! whole_values {
         }
 
         #[inline(always)]
-        unsafe fn write(lanes: Self::Pointers, row: usize, value: C) {
+        unsafe fn move_in(lanes: Self::Pointers, row: usize, value: *const C) {
             // SAFETY: the lanes are those of `C`, and nothing else touches `row`.
-            unsafe { lanes[0].cast::<C>().add(row).write(value) }
+            unsafe { lanes[0].cast::<C>().add(row).copy_from_nonoverlapping(value, 1) }
         }
 
         #[inline(always)]
@@ -159,9 +166,9 @@ unsafe impl<C: Split> Layout<C> for Soa {
     }
 
     #[inline(always)]
-    unsafe fn write(lanes: Self::Pointers, row: usize, value: C) {
+    unsafe fn move_in(lanes: Self::Pointers, row: usize, value: *const C) {
         // SAFETY: the lanes are those of `C`, and nothing else touches `row`.
-        unsafe { value.scatter(lanes.as_ref(), row) }
+        unsafe { value.read().scatter(lanes.as_ref(), row) }
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use std::any::TypeId;
 use super::Guard;
 use crate::base::entity::{Entity, Realm, Reserved, TableId};
 use crate::base::error::Result;
-use crate::base::memory::{FirstPanic, Stamp};
+use crate::base::memory::{FirstPanic, Stamp, hand_over};
 use crate::base::schema::Value;
 use crate::storage::Storage;
 use crate::storage::bundle::{
@@ -202,13 +202,10 @@ impl Guard<'_> {
 
     /// Adds to an entity that was just spawned, as a part of that spawn for observers and for a
     /// transaction.
-    pub(in crate::world) fn amend_spawn(
-        &mut self,
-        spawned: &mut Unannounced,
-        values: impl Placement,
-    ) {
+    pub(in crate::world) fn amend_spawn(&mut self, spawned: &mut Unannounced, bundle: impl Bundle) {
+        hand_over!(bundle);
         spawned.news = News::Spawned(None);
-        _ = self.world.storage.edit(spawned.entity, values);
+        _ = self.world.storage.edit(spawned.entity, Insert(bundle));
     }
 
     /// Makes a change that observers were forewarned of, or any to an entity that is new to them.
@@ -261,6 +258,7 @@ impl Guard<'_> {
     /// Adds or overwrites components. Fails if the entity is dead.
     #[inline(always)]
     pub(crate) fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
+        hand_over!(bundle);
         match self.world.watched {
             true => self.reborrow().edit_watched(entity, &mut Some(Insert(bundle))),
             false => self.world.storage.insert(entity, bundle),

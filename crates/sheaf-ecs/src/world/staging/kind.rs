@@ -4,6 +4,7 @@ use super::CommandKind;
 use super::queue::SpawnRecords;
 use crate::base::entity::{Entity, Realm};
 use crate::base::error::Result;
+use crate::base::memory::hand_over;
 use crate::storage::bundle::{
     Additions, Bundle, DynamicBundle, Parts, ROUND_ROWS, Spawn, bundle_realm,
 };
@@ -68,6 +69,7 @@ fn spawn_typed<B: Bundle>(
     let mut is_first = true;
     // The first record goes alone, so that a factory that always panics does not block the queue.
     while let Some((id, Typed(bundle))) = records.next() {
+        hand_over!(bundle);
         let entity = world.spawn(id, Spawn(bundle, additions));
         if std::mem::take(&mut is_first) && records.len() >= BATCH_FROM {
             world.make_room_like(entity, records.len());
@@ -95,6 +97,7 @@ impl<B: Bundle> Staged for Child<B> {
             let state = world.state_under(parent).unwrap_or(additions.state);
             let additions = Additions { state, ..additions };
             let realm = id.as_ref().map_or(Realm::Simulated, |id| id.entity().realm());
+            hand_over!(bundle);
             match world.under_parent(id, realm, parent) {
                 Ok(id) => _ = world.spawn_child(id, Spawn(bundle, additions)),
                 Err(error) => world.report(CommandKind::Other, error),

@@ -4,7 +4,6 @@ use std::any::TypeId;
 
 use super::{States, WhileCovered};
 use crate::base::entity::{Entity, Realm};
-use crate::storage::bundle::Insert;
 use crate::storage::component::{ComponentIndex, Descriptor, Disabled, Registry};
 use crate::world::{Guard, Unannounced, World};
 
@@ -98,8 +97,8 @@ impl Guard<'_> {
         let Some(Covering { state, cover }) = self.covering(entity) else { return };
         if !self.has_tag(entity, cover) {
             match cover {
-                ComponentIndex::DISABLED => self.amend_spawn(spawned, Insert(Disabled)),
-                _ => self.amend_spawn(spawned, Insert(Paused)),
+                ComponentIndex::DISABLED => self.amend_spawn(spawned, Disabled),
+                _ => self.amend_spawn(spawned, Paused),
             }
             self.note_covered(state, entity);
         }
