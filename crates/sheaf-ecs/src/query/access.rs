@@ -3,12 +3,13 @@
 use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use super::ordered::Distinct;
 use super::runs::{Runs, select};
 use super::spans::{Shortlist, Spans};
 use super::{Filter, ReadOnly, Term, With, Without};
-use crate::base::entity::{Entity, Location, TableId};
+use crate::base::entity::{Entity, Location, NearSlots, TableId};
 use crate::base::error::{Error, Result};
 use crate::base::memory::{Now, Tick};
 use crate::base::name::Short;
@@ -26,6 +27,7 @@ use crate::storage::{Storage, Table};
 pub struct Query<'w, Q: Term, F: Filter = ()> {
     pub(super) scope: Scope<'w>,
     pub(super) cursor: QueryCursor<Q, F>,
+    near: NearSlots<'w>,
     terms: PhantomData<fn() -> (Q, F)>,
 }
 
@@ -95,7 +97,8 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// nothing else writes at all.
     #[inline(always)]
     pub(crate) unsafe fn new(scope: Scope<'w>) -> Self {
-        Self { scope, cursor: Cursor::resolve(scope.storage), terms: PhantomData }
+        let near = scope.storage.entities.simulated.near_slots();
+        Self { scope, cursor: Cursor::resolve(scope.storage), near, terms: PhantomData }
     }
 
     /// Keeps only the entities that have all of `B`.
@@ -125,7 +128,12 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             refuse_aliasing(Query::<Q, (F, G)>::SHAPE, type_name::<(Q, F, G)>());
         }
         let cursor = (self.cursor.0, (self.cursor.1, G::Cursor::resolve(self.scope.storage)));
-        Query { scope: Scope { tables: None, ..self.scope }, cursor, terms: PhantomData }
+        Query {
+            scope: Scope { tables: None, ..self.scope },
+            cursor,
+            near: self.near,
+            terms: PhantomData,
+        }
     }
 
     /// Makes [`Added`](super::Added) and [`Changed`](super::Changed) pass what happened after
@@ -153,7 +161,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// Borrows the query as one that can be narrowed or consumed, so that this one stays usable.
     #[inline(always)]
     pub fn reborrow(&mut self) -> Query<'_, Q, F> {
-        Query { scope: self.scope, cursor: self.cursor, terms: PhantomData }
+        Query { scope: self.scope, cursor: self.cursor, near: self.near, terms: PhantomData }
     }
 
     /// Whether any row of `table` can match.
@@ -191,12 +199,34 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// The row of `entity`, if it matches.
     #[inline(always)]
     pub(super) fn find(&self, entity: Entity) -> Option<MatchedRow<'w, '_, Q, F>> {
+        let location = match self.near.find(entity) {
+            Some(location) => location,
+            None => self.scope.storage.find_visible_elsewhere(entity)?,
+        };
+        // SAFETY: the location was just looked up.
+        unsafe { self.match_at(entity, location) }
+    }
+
+    /// As [`find`](Self::find), but it misses an entity that is transient or has a far-off index.
+    #[inline(always)]
+    fn find_near(&self, entity: Entity) -> Option<MatchedRow<'w, '_, Q, F>> {
+        #[allow(clippy::question_mark, reason = "`?` is a call in an unoptimised build")]
+        let Some(location) = self.near.find(entity) else { return None };
+        // SAFETY: the location was just looked up.
+        unsafe { self.match_at(entity, location) }
+    }
+
+    /// # Safety
+    /// `entity` is at `location` in the query's storage.
+    #[inline(always)]
+    unsafe fn match_at(
+        &self,
+        entity: Entity,
+        location: Location,
+    ) -> Option<MatchedRow<'w, '_, Q, F>> {
         let storage = self.scope.storage;
         let mut cursor = self.cursor;
-        let Location { table: id, row } = match storage.entities.simulated.find_in_array(entity) {
-            Some(location) => location,
-            None => storage.find_visible_elsewhere(entity)?,
-        };
+        let Location { table: id, row } = location;
         // SAFETY: the id is from this storage's directory.
         let table = unsafe { storage.table(id) };
         precondition!(table.entities().get(row as usize) == Some(&entity), "a location is right");
@@ -247,12 +277,6 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         Ok(Some(MatchedRow { cursor, at, query: PhantomData }))
     }
 
-    /// Why `entity` does not match.
-    #[inline(always)]
-    pub(super) fn mismatch(&self, entity: Entity) -> Error {
-        missing(self.scope.storage, entity, Self::SHAPE)
-    }
-
     /// The row of the only entity that matches.
     #[inline(always)]
     pub(super) fn only_row(&self) -> Result<MatchedRow<'w, '_, Q, F>> {
@@ -267,7 +291,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                 return Ok(MatchedRow { cursor, at, query: PhantomData });
             }
         }
-        Err(Error::NotSingle { count: self.count() })
+        Err(Error::NotSingle { count: self.slowly(|query| query.count()) })
     }
 
     #[inline(always)]
@@ -277,12 +301,27 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         Ok(unsafe { row.write() })
     }
 
+    /// Runs `work` out of line on a query like this one.
+    ///
+    /// The rare cases of a lookup go through this one small call. The closure around the lookup is
+    /// then inlined, and the query stays in registers.
     #[inline(always)]
-    pub(super) fn into_item(self, entity: Entity) -> Result<Q::Item<'w>> {
-        // A row inside a `Result` would share bytes with the error, and be taken apart to do so.
-        let Some(row) = &self.find(entity) else { return Err(self.mismatch(entity)) };
-        // SAFETY: the query is consumed, so it lends nothing else.
-        Ok(unsafe { row.write() })
+    fn slowly<T>(&self, work: impl FnOnce(Self) -> T) -> T {
+        #[cold]
+        #[inline(never)]
+        fn call<'w, Q: Term, F: Filter, T>(
+            storage: &'w Storage,
+            since: Tick,
+            now: Now,
+            work: impl FnOnce(Query<'w, Q, F>) -> T,
+        ) -> T {
+            // SAFETY: the query stands in for the caller's, and has the same matches. No `work` looks
+            // outside those, or lends more than the caller may.
+            work(unsafe { Query::new(Scope { since, shared: true, ..Scope::whole(storage, now) }) })
+        }
+        // Values that the call is sure not to use need not be kept for it.
+        let since = if Self::SHAPE.facts.reads_ticks { self.scope.since } else { Tick::START };
+        call(self.scope.storage, since, self.scope.now, work)
     }
 
     #[inline(always)]
@@ -314,21 +353,62 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         entities
     }
 
-    #[inline]
+    /// The row of `entity`, or why it does not match.
+    #[inline(always)]
+    fn locate(&self, entity: Entity) -> Result<MatchedRow<'w, '_, Q, F>> {
+        self.find(entity).ok_or_else(|| missing(self.scope.storage, entity, Self::SHAPE))
+    }
+
+    #[inline(always)]
+    pub(super) fn read_item<'s>(&'s self, entity: Entity) -> Result<Q::Shared<'w, 's>> {
+        // A row inside a `Result` would share bytes with the error, and be taken apart to do so.
+        if let Some(row) = &self.find_near(entity) {
+            return Ok(row.read());
+        }
+        self.slowly(move |query| {
+            let row = query.locate(entity)?;
+            // SAFETY: the cursor matches the row, and `self`, which alone could write it, is borrowed.
+            Ok(unsafe { Q::fetch_shared(&row.cursor, &row.at) })
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn into_item(self, entity: Entity) -> Result<Q::Item<'w>> {
+        // SAFETY: the query is consumed, so it lends nothing else.
+        unsafe {
+            match &self.find_near(entity) {
+                Some(row) => Ok(row.write()),
+                None => self.slowly(move |query| Ok(query.locate(entity)?.write())),
+            }
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn into_items<const N: usize>(
         self,
         entities: [Entity; N],
     ) -> Result<[Q::Item<'w>; N]> {
-        let mut rows = [None; N];
+        let mut rows = [MaybeUninit::uninit(); N];
+        for (position, &entity) in entities.iter().enumerate() {
+            match self.find_near(entity) {
+                Some(row) if !entities[..position].contains(&entity) => rows[position].write(row),
+                _ => return self.slowly(move |query| query.into_any_items(entities)),
+            };
+        }
+        // SAFETY: the loop filled every entry, the rows are distinct, and the query is consumed.
+        Ok(std::array::from_fn(|position| unsafe { rows[position].assume_init_ref().write() }))
+    }
+
+    fn into_any_items<const N: usize>(self, entities: [Entity; N]) -> Result<[Q::Item<'w>; N]> {
         for (position, &entity) in entities.iter().enumerate() {
             if entities[..position].contains(&entity) {
                 return Err(Error::RepeatedEntity { entity });
             }
-            rows[position] = Some(self.find(entity).ok_or_else(|| self.mismatch(entity))?);
+            self.locate(entity)?;
         }
-        precondition!(rows.iter().all(Option::is_some), "every entity was located");
-        // SAFETY: the loop filled every entry, the rows are distinct, and the query is consumed.
-        Ok(rows.map(|row| unsafe { row.unwrap_unchecked().write() }))
+        let row = |entity| self.find(entity).expect("it was just located");
+        // SAFETY: the rows are distinct, and the query is consumed.
+        Ok(entities.map(|entity| unsafe { row(entity).write() }))
     }
 }
 
@@ -392,7 +472,7 @@ fn refuse_undeclared_ticks(declared: &Shape, filter: &Shape) {
 impl<Q: ReadOnly, F: Filter> Clone for Query<'_, Q, F> {
     #[inline(always)]
     fn clone(&self) -> Self {
-        Self { scope: self.scope, cursor: self.cursor, terms: PhantomData }
+        Self { scope: self.scope, cursor: self.cursor, near: self.near, terms: PhantomData }
     }
 }
 

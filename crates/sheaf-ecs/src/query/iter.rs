@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use super::access::QueryCursor;
 use super::join::with_targets_pinned;
-use super::kernel::dispatch;
+use super::kernel::{dispatch, each_match};
 use super::parallel::{Pieces, is_alone, site_of};
 use super::runs::{RowRun, Runs};
 use super::spans::Spans;
@@ -137,10 +137,12 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
         let mut rest = self.rest();
         loop {
             if Self::SCATTERED && BY_ROW {
-                while self.pending != 0 {
-                    let start = self.take_pending();
-                    let row = RowRun { start, end: start + 1, ..self.latest };
-                    state = work(state, self.cursor(), row);
+                let matches = std::mem::take(&mut self.pending);
+                if matches != 0 {
+                    let mut cursor = *self.cursor();
+                    // SAFETY: the work only fetches.
+                    unsafe { cursor.lighten() };
+                    state = each_match(&cursor, self.latest, matches, state, &mut work);
                 }
                 if self.runs.peek_window() != Some(u64::MAX) {
                     let Some(()) = self.next_window() else { return state };

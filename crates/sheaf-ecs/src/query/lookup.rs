@@ -14,11 +14,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// Reads the terms of one entity. O(1).
     #[inline(always)]
     pub fn get(&self, entity: impl Into<Entity>) -> Result<Q::Shared<'w, '_>> {
-        let entity = entity.into();
-        match &self.find(entity) {
-            Some(row) => Ok(row.read()),
-            None => Err(self.mismatch(entity)),
-        }
+        self.read_item(entity.into())
     }
 
     /// Borrows the terms of one entity. O(1).

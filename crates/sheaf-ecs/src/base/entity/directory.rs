@@ -83,6 +83,27 @@ impl Reserved {
     }
 }
 
+/// The array of a directory's slots, in a form that a loop can keep in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct NearSlots<'d> {
+    slots: &'d [Slot],
+    base: u32,
+}
+
+impl NearSlots<'_> {
+    /// As [`Directory::find_in_array`].
+    #[inline(always)]
+    pub(crate) fn find(&self, entity: Entity) -> Option<Location> {
+        let position = entity.index().wrapping_sub(self.base) as usize;
+        // An unoptimised build makes several calls for a slice's `get`.
+        if position < self.slots.len() {
+            Slot::locate(Some(&self.slots[position]), entity)
+        } else {
+            None
+        }
+    }
+}
+
 pub(crate) struct Directory {
     slots: IndexMap<Slot>,
     /// The ids to hand out next, last first. Only the first `free_len` count.
@@ -151,6 +172,11 @@ impl Directory {
     #[inline(always)]
     pub(crate) fn find_in_array(&self, entity: Entity) -> Option<Location> {
         Slot::locate(self.slots.in_array(entity.index()), entity)
+    }
+
+    #[inline(always)]
+    pub(crate) fn near_slots(&self) -> NearSlots<'_> {
+        NearSlots { slots: self.slots.near(), base: self.slots.base() }
     }
 
     /// Hands out an id.

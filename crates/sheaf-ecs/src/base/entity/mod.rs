@@ -9,7 +9,7 @@ use std::num::NonZeroU64;
 
 pub(crate) use directories::Directories;
 pub(crate) use directory::DirectoryImage;
-pub(crate) use directory::{Directory, Hand, Location, Reserved, Seat, TableId};
+pub(crate) use directory::{Directory, Hand, Location, NearSlots, Reserved, Seat, TableId};
 pub(crate) use realm::{Realm, Realms, index_ranges};
 
 use crate::base::error::{Error, Result};

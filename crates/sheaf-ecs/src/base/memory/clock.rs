@@ -28,7 +28,16 @@ pub struct Now {
     pub(crate) tick: Tick,
 }
 
+const FIRST_STAMP: Stamp = 1;
+
 impl Now {
+    /// Whether anything has looked at the stamps yet. Until then every row's chunk has the current
+    /// stamp from when the row was added, so a write needs none.
+    #[inline(always)]
+    pub(crate) fn needs_stamps(self) -> bool {
+        self.stamp != FIRST_STAMP
+    }
+
     #[inline(always)]
     pub(crate) fn later(self, ticks: usize) -> Self {
         Self { tick: Tick(self.tick.0 + ticks as u64), ..self }
@@ -45,7 +54,7 @@ pub(crate) struct Clock {
 impl Default for Clock {
     fn default() -> Self {
         Self {
-            stamp: AtomicU64::new(1),
+            stamp: AtomicU64::new(FIRST_STAMP),
             tick: AtomicU64::new(1),
             #[cfg(feature = "save")]
             identity: Default::default(),

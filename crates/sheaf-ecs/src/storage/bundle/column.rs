@@ -158,7 +158,7 @@ impl<C: Component> Column<C> {
     /// Stamps `rows` of a table without claiming that they changed.
     #[inline(always)]
     pub(crate) unsafe fn stamp_memory(&self, rows: Range<usize>, now: Now) {
-        if Self::IN_TABLES {
+        if Self::IN_TABLES && now.needs_stamps() {
             // SAFETY: a column's first lane has marks, and the rows are the table's.
             unsafe { (*self.lane).set_marks(rows, now.stamp) }
         }

@@ -1,7 +1,7 @@
 //! The structure of a bundle or a query as a constant tree, so that cold code need not be generic.
 
 use crate::base::error::{Error, Result};
-use crate::storage::component::{Component, ComponentType, Descriptor, Disabled, Tag};
+use crate::storage::component::{Component, ComponentType, Descriptor, Disabled, Layout, Tag};
 
 /// A bundle, a query term or a filter, with the types erased.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
@@ -38,6 +38,9 @@ pub(crate) struct Facts {
     /// How many derived bundles lie inside one another.
     depth: u32,
     options: u32,
+    /// At least as many as the table lanes that a view touches, and as those that it writes.
+    lanes: u32,
+    pub(crate) written_lanes: u32,
     /// Some data cannot be lent as a slice.
     pub(crate) unsliceable: bool,
     /// Only members of some sparse set can match.
@@ -54,6 +57,8 @@ impl Facts {
     const NONE: Self = Self {
         depth: 0,
         options: 0,
+        lanes: 0,
+        written_lanes: 0,
         unsliceable: false,
         needs_sparse: false,
         reads_ticks: false,
@@ -67,6 +72,8 @@ impl Facts {
         while let [Shape { facts, .. }, rest @ ..] = shapes {
             all.depth = if facts.depth > all.depth { facts.depth } else { all.depth };
             all.options += facts.options;
+            all.lanes += facts.lanes;
+            all.written_lanes += facts.written_lanes;
             all.unsliceable |= facts.unsliceable;
             all.needs_sparse |= facts.needs_sparse;
             all.reads_ticks |= facts.reads_ticks;
@@ -101,7 +108,9 @@ impl Shape {
 
     pub const fn component<C: Component>() -> Self {
         let descriptor = Descriptor::of::<C>();
+        let has_lanes = !descriptor.is_sparse() && !descriptor.is_bare_tag();
         let facts = Facts {
+            lanes: if has_lanes { C::Layout::LANES as u32 + descriptor.tracked as u32 } else { 0 },
             unsliceable: descriptor.is_sparse(),
             needs_sparse: descriptor.is_sparse(),
             mentions_disabled: descriptor.fingerprint == Descriptor::of::<Disabled>().fingerprint,
@@ -144,7 +153,8 @@ impl Shape {
     }
 
     pub(crate) const fn write(inner: &'static Self) -> Self {
-        Self { node: ShapeNode::Write(inner), facts: inner.facts }
+        let facts = Facts { written_lanes: inner.facts.lanes, ..inner.facts };
+        Self { node: ShapeNode::Write(inner), facts }
     }
 
     pub(crate) const fn with(inner: &'static Self) -> Self {
@@ -236,10 +246,19 @@ impl Shape {
         kinds
     }
 
-    /// The component, if the shape is exactly one that is sparse.
-    pub(crate) const fn lone_sparse(&self) -> Option<&'static Descriptor> {
+    /// The component, if the shape is exactly one.
+    #[inline(always)]
+    pub(crate) const fn lone(&self) -> Option<&'static Descriptor> {
         match self.node {
-            ShapeNode::Component(descriptor) if descriptor.is_sparse() => Some(descriptor),
+            ShapeNode::Component(descriptor) => Some(descriptor),
+            _ => None,
+        }
+    }
+
+    /// As [`lone`](Self::lone), if that component is sparse.
+    pub(crate) const fn lone_sparse(&self) -> Option<&'static Descriptor> {
+        match self.lone() {
+            Some(descriptor) if descriptor.is_sparse() => Some(descriptor),
             _ => None,
         }
     }

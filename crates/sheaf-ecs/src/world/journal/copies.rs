@@ -52,13 +52,17 @@ impl Copied {
 /// A value that is copied already or is not versioned is left alone. Any other must be `Clone`.
 impl Guard<'_> {
     /// Copies the entity's components that `shape` lists, or only those that it writes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn copy_components(
         &mut self,
         entity: Entity,
         shape: &Shape,
         only_written: bool,
     ) -> Result<()> {
+        if let Some(descriptor) = shape.lone().filter(|_| !only_written) {
+            let component = self.world.storage.components.index_of(descriptor.type_id);
+            return self.copy_component(entity, component);
+        }
         let mut outcome = Ok(());
         shape.each_access(&mut |descriptor, access| {
             if outcome.is_ok() && (access == Access::Write || !only_written) {

@@ -2,9 +2,10 @@
 
 use std::any::TypeId;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use super::CommandKind;
+use super::positions::Positions;
 use super::queue::{Command, Queue, Reach};
 use crate::base::entity::{Entity, Location, Realm, TableId};
 use crate::base::error::{Error, Result};
@@ -27,7 +28,7 @@ pub(super) struct Applier {
     next: Vec<u32>,
     /// The first edit of each entity in the latest stretch that has one. A stretch is a series of
     /// commands within which edits are merged.
-    first: HashMap<Entity, u32>,
+    first: Positions,
     /// The entities that the stretch gives children.
     parents: HashSet<Entity>,
     /// Whether the stretch edits an entity that is not alive, and so may be one that it spawns.
@@ -164,7 +165,7 @@ impl Applier {
         }
         let relations = &world.storage.relations;
         let mut next_cascade = end;
-        self.first.reserve(stretch.len() / 2);
+        self.first.expect(commands.len() - start);
         for position in (start..end).rev() {
             let Some(entity) = commands[position].target() else { continue };
             // Edits are not merged across a despawn that may take their entity with it.
@@ -388,7 +389,7 @@ impl Applier {
             let is_direct = run.kind.spawns_directly()
                 && !world.states.has_ended(run.state)
                 && run.recipe.as_ref().is_none_or(|recipe| recipe.tree.is_none());
-            let is_edited = |id: Option<Entity>| id.is_some_and(|id| self.first.contains_key(&id));
+            let is_edited = |id: Option<Entity>| id.is_some_and(|id| self.first.get(id).is_some());
             let direct = match (is_direct, self.edits_staged) {
                 (false, _) => 0,
                 (true, false) => run.len().min(piece),
@@ -425,7 +426,7 @@ impl Applier {
     /// than merging.
     fn lone_insert(&self, world: &World, position: usize) -> Option<usize> {
         let entity = self.batch.ids(position).next()??;
-        let insert = *self.first.get(&entity)? as usize;
+        let insert = self.first.get(entity)? as usize;
         let commands = self.batch.commands();
         let (Command::Spawn(run), Command::Insert { kind, .. }) =
             (&commands[position], &commands[insert])
@@ -466,8 +467,8 @@ impl Applier {
             return Ok(());
         };
 
-        let first = self.first.get(&entity).filter(|_| self.edits_staged);
-        let edits = self.chain(first.map(|first| *first as usize)).find(|edit| *edit > position);
+        let first = self.first.get(entity).filter(|_| self.edits_staged);
+        let edits = self.chain(first.map(|first| first as usize)).find(|edit| *edit > position);
         let despawn = self.despawn_in(edits);
         if let Some(tree) = tree {
             // A doomed instance is spawned all the same, so that its descendants' removals are logged.

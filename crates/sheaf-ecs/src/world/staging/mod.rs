@@ -8,6 +8,7 @@ mod commands;
 mod frame_end;
 mod kind;
 mod parallel;
+mod positions;
 mod postponed;
 mod presenting;
 #[allow(unsafe_code)]
