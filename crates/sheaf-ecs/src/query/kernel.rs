@@ -144,7 +144,9 @@ pub(super) fn each_match<K: Copy, A>(
     while matches != 0 {
         let start = rows.start + matches.trailing_zeros() as usize;
         matches &= matches - 1;
-        state = work(state, &cursor, RowRun { start, end: start + 1, ..rows });
+        // SAFETY: no table has that many rows.
+        let end = unsafe { start.unchecked_add(1) };
+        state = work(state, &cursor, RowRun { start, end, ..rows });
     }
     state
 }

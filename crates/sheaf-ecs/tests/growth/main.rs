@@ -4,6 +4,7 @@
 mod allocations;
 
 mod empty_tables;
+mod large_tables;
 mod links;
 mod rare_values;
 mod resources;

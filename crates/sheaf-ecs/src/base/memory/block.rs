@@ -102,10 +102,10 @@ impl Block {
             self.move_to(Self::try_new(layout, Fit::Roomy)?, kept);
             return Some(());
         }
-        let align = layout.align().max(CACHE_LINE);
-        let overhead = align + ALLOCATOR_HEADER;
-        let size =
-            layout.size().checked_add(overhead)?.checked_next_multiple_of(HUGE_PAGE)? - overhead;
+        let align =
+            layout.align().max(if cfg!(target_os = "linux") { HUGE_PAGE } else { CACHE_LINE });
+        let whole_pages = (layout.size() + ALLOCATOR_HEADER).next_multiple_of(HUGE_PAGE);
+        let size = whole_pages - ALLOCATOR_HEADER;
         let layout = Layout::from_size_align(size, align).ok()?;
         if self.padding != 0 && self.align() == align {
             self.reallocate(layout, kept)?;

@@ -11,6 +11,8 @@ use crate::storage::Lane;
 
 /// The gap between large lanes, which keeps equal rows of them out of the same cache sets.
 const STAGGER: usize = 17 * CACHE_LINE;
+/// A table of more bytes than this would hold up a frame if it were copied.
+const QUICKLY_COPIED: usize = 16 << 20;
 
 impl Table {
     #[cold]
@@ -57,11 +59,16 @@ impl Table {
         let mut marked = self.lanes.iter().filter(|lane| lane.has_marks);
         let total = marked.try_fold(0, |sum, lane| marks_for(lane, capacity).checked_add(sum))?;
         let mut layout = Layout::array::<AtomicU64>(total).ok()?;
+        // One block for a batch is quicker to get, since an allocator can reuse that of a dropped world.
+        let row_bytes: usize = self.lanes.iter().map(|lane| lane.width as usize).sum();
+        let is_batch =
+            capacity / 8 > self.len && capacity.saturating_mul(row_bytes) < QUICKLY_COPIED;
+        let may_part = fit == Fit::Roomy && !is_batch;
         // Each lane has its offset in the shared block here, unless it gets a block of its own.
         let mut offsets = SmallVec::<[Option<usize>; 16]>::new();
         for lane in self.lanes.iter() {
             let size = capacity.checked_mul(lane.width as usize)?;
-            if fit == Fit::Roomy && size > GROWS_IN_PLACE {
+            if may_part && size > GROWS_IN_PLACE {
                 offsets.push(None);
                 continue;
             }
