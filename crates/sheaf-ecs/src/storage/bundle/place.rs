@@ -324,22 +324,27 @@ impl Storage {
         assert!(bundles.len() == self.tables[table.index()].len());
         let edge = self.insert_edge::<B>(parts, table);
         // SAFETY: there is a bundle for each row, and this is the edge of every one.
-        unsafe { self.edit_table(edge, bundles.into_iter().map(Insert)) }
+        unsafe { self.edit_table(edge, bundles, |bundle, placer| super::put_all(bundle, placer)) }
     }
 
     /// As [`insert_in_table`](Self::insert_in_table), for a removal.
     pub(crate) fn remove_in_table(&mut self, table: TableId, removal: Remove) {
         let edge = removal.edge(self, table);
         let count = self.tables[table.index()].len();
-        // SAFETY: there is a removal for each row, and this is its edge.
-        unsafe { self.edit_table(edge, std::iter::repeat_n(removal, count)) }
+        // SAFETY: there is an item for each row, and the edge of a removal has no targets.
+        unsafe { self.edit_table(edge, 0..count, |_, _| {}) }
     }
 
     /// # Safety
-    /// `values` yields, without panicking, a placement whose edge is `edge` for each row of that
-    /// edge's source table.
+    /// `values` has an item for each row of the edge's source table, and `write` puts a value of it
+    /// for each of the edge's targets. Neither panics.
     #[inline]
-    unsafe fn edit_table(&mut self, edge: EdgeId, values: impl Iterator<Item: Placement>) {
+    unsafe fn edit_table<T>(
+        &mut self,
+        edge: EdgeId,
+        values: impl IntoIterator<Item = T>,
+        write: impl Fn(T, &mut Placer<'_>),
+    ) {
         // SAFETY: nothing below plans an edge.
         let edge = unsafe { self.detached_edge(edge) };
         assert!(edge.suits_whole_tables());
@@ -354,7 +359,7 @@ impl Storage {
             for (row, values) in (first..).zip(values) {
                 let entity = self.table(table).entities()[row];
                 let location = Location { table, row: row as u32 };
-                values.write(&mut Placer::new(self, &edge.targets, entity, location, now));
+                write(values, &mut Placer::new(self, &edge.targets, entity, location, now));
                 if let Some(extras) = &edge.extras {
                     extras.apply(self, entity, location, &[]);
                 }
