@@ -1,4 +1,4 @@
-//! Supplying the transient components that others require, which no snapshot or save holds.
+//! Supplying the required components that a snapshot or a save does not hold, such as transient ones.
 
 use std::any::TypeId;
 
@@ -9,6 +9,8 @@ use super::{RestorePlan, SparseSet, Storage};
 use crate::base::entity::{Entity, Realm, TableId};
 use crate::base::memory::{Arrays, Page};
 use crate::base::sort::ColdSort;
+
+type IsWanted<'a> = &'a dyn Fn(&[ComponentIndex], &ComponentInfo) -> bool;
 
 impl ComponentInfo {
     /// Whether it is part of the state, and requires a transient component, directly or not.
@@ -75,30 +77,51 @@ impl Storage {
     /// Gives the entities the transient components that they require and lack. It runs factories,
     /// but no observer.
     pub(crate) fn supply_transients(&mut self, entities: &[Entity]) {
+        self.supply_required(entities, ComponentInfo::needs_transient, &|_, wanted| {
+            wanted.transient
+        });
+    }
+
+    /// As [`supply_transients`](Self::supply_transients), for what `is_wanted` by an entity of those
+    /// components. Of the sparse ones, only those that `may_require` count.
+    pub(crate) fn supply_required(
+        &mut self,
+        entities: &[Entity],
+        may_require: fn(&ComponentInfo) -> bool,
+        is_wanted: IsWanted<'_>,
+    ) {
         let mut latest: Option<(TableId, Vec<ComponentIndex>, EdgeId)> = None;
         let mut sparse = Vec::new();
         for &entity in entities {
             let Some(location) = self.entities.find(entity) else { continue };
-            let sets =
-                self.sparse.iter(Realm::Simulated).filter(|set| set.info().needs_transient());
+            let sets = self.sparse.iter(Realm::Simulated).filter(|set| may_require(set.info()));
             sparse.clear();
             sparse.extend(sets.filter(|set| set.contains(entity)).map(|set| set.info().index()));
             latest.take_if(|(table, same, _)| (*table, &*same) != (location.table, &sparse));
             let (_, _, edge) = *latest.get_or_insert_with(|| {
-                (location.table, sparse.clone(), self.supplying_edge(location.table, &sparse))
+                (
+                    location.table,
+                    sparse.clone(),
+                    self.supplying_edge(location.table, &sparse, is_wanted),
+                )
             });
             _ = self.edit(entity, OwnedRow::default().moved(edge, 0));
         }
     }
 
-    fn supplying_edge(&mut self, table: TableId, sparse: &[ComponentIndex]) -> EdgeId {
+    fn supplying_edge(
+        &mut self,
+        table: TableId,
+        sparse: &[ComponentIndex],
+        is_wanted: IsWanted<'_>,
+    ) -> EdgeId {
         let own = self.tables[table.index()].components().map(|info| info.index());
         let mut given: Vec<_> = own.chain(sparse.iter().copied()).collect();
         // The order decides between two requirements, so it must not follow registration.
         given.cold_sort_by_key(|component| self.components.info(*component).rank);
-        let mut supplied =
-            Signature { given, ..Signature::default() }.requirements(&mut self.components);
-        supplied.retain(|(component, _)| self.components.info(*component).transient);
+        let whole = Signature { given, ..Signature::default() };
+        let mut supplied = whole.requirements(&mut self.components);
+        supplied.retain(|(component, _)| is_wanted(&whole.given, self.components.info(*component)));
         self.find_edge(table, &Signature { supplied, expanded: true, ..Signature::default() })
     }
 }

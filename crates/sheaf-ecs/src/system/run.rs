@@ -133,7 +133,7 @@ impl World {
 
     fn end_one_off(&mut self) -> Vec<Error> {
         match self.guard().systems_mut().logs.bound() {
-            true => self.attend_to_readers(EndedRun::Simulation { is_frame: false }),
+            true => self.attend_to_readers(EndedRun::Simulation),
             false => Vec::new(),
         }
     }

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 
 use super::SystemMemory;
 use super::abilities::{Describe, Erased, KnownAbilities};
-use super::memory::Provenance;
+use super::memory::{Provenance, SystemName};
 use super::section::{LogState, MemorySection, SystemState};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::Element;
@@ -140,9 +140,15 @@ impl Saved for SystemMemory {
         let mut removals = self.logs.removal_states(&storage.components);
         removals.retain(|log| selection.choice.has_named(TypeKind::Component, &log.name));
         removals.cold_sort_by(|a, b| a.name.cmp(&b.name));
-        if selection.is_for_peers {
-            // A system that is merely late on a peer that has just loaded is present on the others.
-            events.iter_mut().chain(&mut removals).for_each(|log| log.positions.absences.clear());
+        for LogState { positions, .. } in events.iter_mut().chain(&mut removals) {
+            if selection.is_for_peers {
+                // A system that is merely late on a peer that has just loaded is present on the others.
+                positions.absences.clear();
+            }
+            for (absence, (name, ..)) in positions.absences.iter_mut().zip(&positions.readers) {
+                let name = SystemName { name: (*name).into(), is_state: true };
+                *absence = self.records.absence_of(&name, *absence);
+            }
         }
         check_distinct_names(TypeKind::Event, events.iter().map(|log| &*log.name))?;
         check_distinct_names(TypeKind::Component, removals.iter().map(|log| &*log.name))?;

@@ -129,7 +129,7 @@ impl LogState<'_> {
             step_ends.iter().for_each(|end| writer.out.count(*end));
         }
         for absence in absences.iter().filter(|_| has_absences) {
-            (absence.frames, absence.is_succeeded).encode(&mut writer.out)?;
+            (absence.steps, absence.is_succeeded).encode(&mut writer.out)?;
         }
         writer.send(kind)
     }

@@ -16,14 +16,12 @@ impl World {
     /// [`archetypes_of`](Self::archetypes_of).
     pub fn components_of(&self, entity: impl Into<Entity>) -> Result<Vec<&ComponentInfo>> {
         let (entity, location) = self.locate(entity.into())?;
-        Ok(by_name(
-            self.storage.components_of(entity, location).filter(|info| !info.is_membership()),
-        ))
+        Ok(by_name(self.storage.components_of(entity, location).filter(|info| !is_hidden(info))))
     }
 
     /// Every component that the world knows, sorted by name.
     pub fn component_types(&self) -> impl ExactSizeIterator<Item = &ComponentInfo> {
-        by_name(self.storage.components.infos().filter(|info| !info.is_membership())).into_iter()
+        by_name(self.storage.components.infos().filter(|info| !is_hidden(info))).into_iter()
     }
 
     /// What the world knows about `C`, if that has been registered or used.
@@ -108,4 +106,8 @@ impl fmt::Debug for TableInfo<'_> {
             .field("bytes", &self.bytes())
             .finish()
     }
+}
+
+fn is_hidden(info: &ComponentInfo) -> bool {
+    info.is_membership() || info.is_state_mark()
 }

@@ -43,7 +43,7 @@ use crate::history::checksum::KnownHashes;
 use crate::model::index::Indexes;
 use crate::model::named_bundle::NamedBundles;
 use crate::model::prefab::Prefabs;
-use crate::model::scene_records::SceneRecords;
+use crate::model::scene_records::{Adoptions, SceneRecords};
 use crate::model::worlds::{EntityIndex, GuestLists};
 use crate::storage::Storage;
 use crate::storage::resource::Resources;
@@ -64,6 +64,7 @@ parts::assemble! {
         resources: Resources => resources;
         systems: SystemMemory => systems, systems_mut;
         scenes: SceneRecords => scene_records, scene_records_mut;
+        adoptions: Adoptions => adoptions;
         followed: Followed => followed, followed_mut;
         activity: Activity => activity, activity_mut;
     }

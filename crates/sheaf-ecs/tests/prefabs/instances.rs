@@ -277,3 +277,33 @@ fn an_override_that_names_no_part_fails_the_spawn() {
     assert!(world.spawn_prefab_batch("gun", aims).is_err());
     assert_eq!((world.len(), world.query::<&Hostile>().count()), (2, 1));
 }
+
+#[test]
+fn the_overrides_of_a_prefab_of_one_entity_can_point_at_it() {
+    #[derive(Bundle)]
+    struct Wired {
+        wiring: Option<Wiring>,
+    }
+
+    let mut world = World::new();
+    world.define_prefab("mine").with(Hull(1)).register().unwrap();
+    let other = world.spawn(());
+    let aims = || [other, other, Prefab::ROOT, other, Prefab::ROOT].map(Aim);
+    let mut mines = Vec::from_iter(world.spawn_prefab_batch("mine", aims()).unwrap());
+    mines.extend(world.commands().spawn_prefab_batch("mine", aims()).unwrap());
+    world.flush().unwrap();
+    for (mine, aim) in mines.iter().zip(aims().iter().cycle()) {
+        let wanted = if aim.0 == other { other } else { *mine };
+        assert_eq!(world.get::<(Aim, Hull)>(mine).unwrap(), (&Aim(wanted), &Hull(1)));
+    }
+    assert_eq!(mines.len(), 10);
+
+    let wired = || (Hostile, Wired { wiring: Some(Wiring(vec![(1, Some(Prefab::ROOT))])) });
+    let at_once = world.spawn_prefab("mine", wired()).unwrap();
+    let staged = world.commands().spawn_prefab("mine", wired()).unwrap();
+    world.flush().unwrap();
+    for mine in [at_once, staged] {
+        assert_eq!(world.get::<Wiring>(mine).unwrap().0, [(1, Some(mine))]);
+    }
+    assert!(world.spawn_prefab("mine", Aim(Prefab::part("fuse"))).is_err());
+}

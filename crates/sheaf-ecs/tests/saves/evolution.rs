@@ -180,3 +180,81 @@ fn links_that_break_newer_rules_are_refused() {
     assert_fails(load::<Acyclic>(&[(1, 1)]), &["cycle of `Owes`"]);
     assert_fails(load::<Acyclic>(&[(0, 4), (1, 0), (1, 2), (2, 3), (3, 1)]), &["cycle of `Owes`"]);
 }
+
+mod requirements {
+    use super::*;
+
+    #[derive(Component, Data, Clone, Default, Debug, PartialEq)]
+    #[data(name = "BargeKeel")]
+    struct Keel(u8);
+
+    #[derive(Component, Data, Clone, Default, Debug, PartialEq)]
+    #[component(sparse, tracked)]
+    struct BargeFlag(u8);
+
+    #[derive(Component, Data, Clone)]
+    #[data(name = "Barge")]
+    #[component(requires(Keel))]
+    struct Old;
+
+    #[derive(Component, Data, Clone)]
+    #[data(name = "Barge")]
+    #[component(requires(Keel, BargeFlag = BargeFlag(7)))]
+    struct New;
+
+    /// A barge as it is spawned, one without its keel, and one with a flag of its own.
+    fn old_world() -> (World, [Entity; 3]) {
+        let mut world = World::new();
+        let barges = [world.spawn(Old), world.spawn(Old), world.spawn((Old, BargeFlag(1)))];
+        world.remove::<Keel>(barges[1]).unwrap();
+        (world, barges)
+    }
+
+    fn new_world() -> World {
+        let mut world = World::new();
+        world.register::<New>().unwrap();
+        world
+    }
+
+    fn parts(world: &World, barges: [Entity; 3]) -> [(bool, Option<u8>); 3] {
+        barges.map(|one| {
+            (world.has::<Keel>(one), world.get::<BargeFlag>(one).ok().map(|flag| flag.0))
+        })
+    }
+
+    const UPGRADED: [(bool, Option<u8>); 3] = [(true, Some(7)), (false, Some(7)), (true, Some(1))];
+
+    #[test]
+    fn a_load_or_a_merge_supplies_a_new_requirement_and_none_that_was_removed() {
+        let (old, barges) = old_world();
+        let mut world = new_world();
+        world.load(&*bytes(&tool(&bytes(&old)))).unwrap();
+        assert_eq!(parts(&world, barges), UPGRADED);
+        let copies = world.merge(&*bytes(&old)).unwrap();
+        assert_eq!(parts(&world, barges.map(|one| copies.get(one).unwrap())), UPGRADED);
+
+        world.remove::<BargeFlag>(barges[0]).unwrap();
+        world.load(&*bytes(&world)).unwrap();
+        assert_eq!(parts(&world, barges)[0], (true, None));
+    }
+
+    #[cfg(feature = "store")]
+    #[test]
+    fn a_store_supplies_a_new_requirement_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("barges.store");
+        let (mut old, barges) = old_world();
+        let mut store = Store::open(&path, &mut old).unwrap();
+        store.persist(&mut old).unwrap();
+        drop(store);
+        let mut expected = UPGRADED;
+        for removed in 0..3 {
+            let mut world = new_world();
+            let mut store = Store::open(&path, &mut world).unwrap();
+            assert_eq!(parts(&world, barges), expected);
+            world.remove::<BargeFlag>(barges[removed]).unwrap();
+            expected[removed].1 = None;
+            store.persist(&mut world).unwrap();
+        }
+    }
+}

@@ -251,7 +251,8 @@ fn the_fixture_of_format_1_is_read_whole() {
     let mut world = loaded(fixture);
     assert_eq!(world.get::<Manifest>(nth(0)).unwrap().title, "Ærø");
     assert_eq!(world.checksum().unwrap(), 0x05bf_0328_ea16_6916);
-    assert!(bytes(&world) == bytes(&tool(fixture)));
+    // Only the game knows the requirements, which format 1 does not list.
+    assert!(bytes(&world) == bytes(&loaded(&bytes(&tool(fixture)))));
     assert_same(&world, &game(8));
     // Format 1 has only the systems' short names. The rest is known once they have claimed those.
     schedule().attach(&mut world).unwrap();

@@ -430,3 +430,38 @@ fn any_change_to_the_records_of_a_save_is_refused_or_harmless() {
     }
     assert!(loaded > 0, "the checksums were not mended");
 }
+
+#[test]
+fn an_instance_owns_an_entity_that_has_joined_it_only_while_that_is_not_undone() {
+    type Join = fn(&World, &mut sheaf_ecs::scene::SceneInstance, Entity);
+    let ways: [Join; 2] = [
+        |world, level, cargo| world.rename_in(level, cargo, "crate").unwrap(),
+        |world, level, cargo| _ = world.scene_writer().entities([cargo]).update(level).unwrap(),
+    ];
+    for (join, is_loaded) in ways.into_iter().flat_map(|join| [(join, false), (join, true)]) {
+        let mut world = World::new();
+        let mut level = world.spawn_scene(&scene("[entity.dock]")).unwrap();
+        let save = bytes(&world);
+        let before = world.snapshot().unwrap();
+        let cargo = world.spawn(Doubloons(1));
+        let spawned = world.snapshot().unwrap();
+        join(&world, &mut level, cargo);
+        let joined = world.snapshot().unwrap();
+        world.restore(&spawned).unwrap();
+        assert!(level.owns(&world, cargo));
+
+        match is_loaded {
+            true => _ = world.load(&*save).unwrap(),
+            false => world.restore(&before).unwrap(),
+        }
+        let player = world.spawn(Doubloons(9));
+        assert!(player == cargo && !level.owns(&world, player));
+        world.restore(&joined).unwrap();
+        assert!(level.owns(&world, cargo));
+
+        world.restore(&before).unwrap();
+        let player = world.spawn(Doubloons(9));
+        world.despawn_scene(level).unwrap();
+        assert_eq!(world.query::<Entity>().single().unwrap(), player);
+    }
+}

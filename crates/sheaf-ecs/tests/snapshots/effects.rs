@@ -244,6 +244,73 @@ fn the_past_events_of_a_save_do_not_silence_a_replay() {
     assert_eq!(game.back_to(0).step(&[0]).hears(), [(1, 0)]);
 }
 
+/// A game that has replayed steps 2 and 3 after a wrong guess, and has heard nothing yet.
+fn corrected(mut game: Game) -> Game {
+    game.step(&[0]).step(&[9]).step(&[9]).step(&[9]).back_to(1).step(&[1]).step(&[2]);
+    game
+}
+
+fn assert_hears_the_corrected_steps(mut game: Game) {
+    game.world.confirm_steps(9);
+    let heard = game.listen();
+    assert_eq!(heard.at_once, [(1, 0), (2, 1), (3, 2)]);
+    assert_eq!(heard.confirmed, heard.at_once);
+}
+
+#[cfg(feature = "save")]
+#[test]
+fn a_load_keeps_the_unheard_events_of_its_own_past() {
+    fn save_of(world: &World) -> Vec<u8> {
+        let mut save = Vec::new();
+        world.save(&mut save).unwrap();
+        save
+    }
+    fn of_a_peer<E: Shot>() -> Vec<u8> {
+        save_of(&Game::of::<E>().step(&[0]).step(&[1]).step(&[2]).world)
+    }
+    fn check<E: Shot>() {
+        // Each gives a save of step 3, and whether the game goes on before it loads that.
+        type Source = fn(&mut World) -> Vec<u8>;
+        let sources: [(Source, bool); 5] = [
+            (|world| save_of(world), true),
+            (|world| save_of(world.snapshot().unwrap().world()), true),
+            (|world| world.checksum().map(|_| of_a_peer::<E>()).unwrap(), true),
+            (|_| of_a_peer::<E>(), false),
+            (
+                |world| {
+                    world.confirm_steps(3);
+                    of_a_peer::<E>()
+                },
+                true,
+            ),
+        ];
+        for (source, goes_on) in sources {
+            let mut game = corrected(Game::of::<E>());
+            let save = source(&mut game.world);
+            if goes_on {
+                game.step(&[8]).step(&[8]);
+            }
+            game.world.load(&*save).unwrap();
+            assert_hears_the_corrected_steps(game);
+        }
+    }
+    check::<Saved>();
+    check::<Fleeting>();
+}
+
+#[test]
+fn the_snapshot_of_a_fork_keeps_the_unheard_events_from_before_the_fork_and_no_others() {
+    for game in [Game::of::<Saved>(), Game::of::<Fleeting>()] {
+        let mut game = corrected(game);
+        let mut fork = game.world.snapshot().unwrap().fork().snapshot().unwrap().fork();
+        fork.insert_resource(Triggers(Vec::new()));
+        (0..4).for_each(|_| game.rules.step(&mut fork).unwrap());
+        game.step(&[8]).step(&[8]).step(&[8]);
+        game.world.restore(&fork.snapshot().unwrap()).unwrap();
+        assert_hears_the_corrected_steps(game);
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Action {
     Step(Vec<u8>),

@@ -200,11 +200,6 @@ fn what_observers_spawn_as_a_state_ends_belongs_to_the_next() {
 
 #[test]
 fn a_spawn_into_a_covered_state_is_undone_whole() {
-    #[derive(Component, Data, Clone)]
-    struct Voyage;
-    #[derive(Component, Data, Clone)]
-    struct Chart;
-
     let mut world = World::new();
     world.define_state::<Voyage>().while_covered(WhileCovered::Pause).register().unwrap();
     world.push_state::<Voyage>().unwrap();
@@ -240,4 +235,141 @@ fn a_scenes_entities_follow_their_tags_and_their_parents() {
     let survives =
         ["muzzle", "gun", "button"].map(|name| world.contains(instance.get(name).unwrap()));
     assert_eq!(survives, [true, true, false]);
+}
+
+#[derive(Component, Data, Clone)]
+struct Voyage;
+#[derive(Component, Data, Clone)]
+struct Chart;
+
+/// As [`menu_over_level`], in a world that can be saved.
+fn chart_over_voyage() -> (World, Entity) {
+    let mut world = World::new();
+    world.define_state::<Voyage>().while_covered(WhileCovered::Pause).register().unwrap();
+    world.push_state::<Voyage>().unwrap();
+    let ship = world.spawn(());
+    world.push_state::<Chart>().unwrap();
+    (world, ship)
+}
+
+#[test]
+fn a_spawn_that_is_then_related_joins_its_parents_state_with_its_descendants() {
+    let ways: [fn(&mut World, Entity, Entity); 4] = [
+        |world, gun, ship| world.relate(gun, ChildOf, ship).unwrap(),
+        |world, gun, ship| {
+            world.relate_named(gun, "ChildOf", ship, ChildOf.to_value().unwrap()).unwrap()
+        },
+        |world, gun, ship| {
+            world.commands().relate(gun, ChildOf, ship);
+            world.flush().unwrap();
+        },
+        |world, gun, ship| {
+            world.on_add::<Level>(|_, _, _| {});
+            let mut tx = world.transaction();
+            tx.relate(gun, ChildOf, ship).unwrap();
+            tx.commit().unwrap();
+        },
+    ];
+    for relate in ways {
+        let (mut world, ship) = menu_over_level(WhileCovered::Pause);
+        let gun = world.spawn(());
+        let muzzle = world.spawn_child(gun, ()).unwrap();
+        let flash = world.spawn_child(gun, Transient).unwrap();
+        let tooltip = world.spawn_child(gun, Menu).unwrap();
+        relate(&mut world, gun, ship);
+        assert_eq!([gun, muzzle].map(|one| names_of(&world, one)), [["Level", "sheaf::Paused"]; 2]);
+        world.pop_state().unwrap();
+        assert_eq!([gun, muzzle].map(|one| names_of(&world, one)), [["Level"]; 2]);
+        assert!(
+            world.has::<Level>(flash) && !world.has::<Paused>(flash) && !world.contains(tooltip)
+        );
+    }
+}
+
+#[cfg(feature = "save")]
+#[test]
+fn a_given_tag_beats_a_later_parent_also_in_a_save_a_fork_or_a_replica() {
+    use sheaf_ecs::delta::{Feed, Replica};
+
+    let (mut world, ship) = chart_over_voyage();
+    let staged = world.commands().spawn(Chart);
+    world.flush().unwrap();
+    let all = [world.spawn(()), world.spawn(Chart), staged];
+    let mut save = Vec::new();
+    world.save(&mut save).unwrap();
+    let [mut loaded, mut replica] = [(); 2].map(|()| World::new());
+    loaded.load(&*save).unwrap();
+    Replica::new().apply(&mut replica, &Feed::new().delta(&world).unwrap()).unwrap();
+    for mut world in [loaded, replica, world.snapshot().unwrap().fork(), world] {
+        all.iter().for_each(|one| world.relate(one, ChildOf, ship).unwrap());
+        world.pop_state().unwrap();
+        assert_eq!(all.map(|one| world.contains(one)), [true, false, false]);
+    }
+}
+
+#[test]
+fn a_menu_that_holds_an_entity_of_the_level_for_a_while_does_not_take_it() {
+    let (mut world, ship) = menu_over_level(WhileCovered::Run);
+    let slot = world.spawn(());
+    world.relate(ship, ChildOf, slot).unwrap();
+    world.unrelate::<ChildOf>(ship, slot).unwrap();
+    let camera = world.spawn(Stateless);
+    world.relate(slot, ChildOf, camera).unwrap();
+    world.pop_state().unwrap();
+    assert_eq!((world.len(), names_of(&world, slot)), (3, vec![]));
+}
+
+#[test]
+fn a_tag_that_the_user_inserts_under_a_cover_stays() {
+    let ways: [fn(&mut World, Entity); 6] = [
+        |world, ship| world.insert(ship, Paused).unwrap(),
+        |world, ship| world.insert_dynamic(ship, &mut DynamicBundle::new().with(Paused)).unwrap(),
+        |world, ship| world.commands().insert(ship, Paused),
+        |world, ship| {
+            world.remove::<Paused>(ship).unwrap();
+            world.insert(ship, Paused).unwrap();
+        },
+        |world, ship| {
+            world.commands().insert(ship, Hostile);
+            world.commands().insert(ship, Paused);
+        },
+        |world, ship| {
+            world.on_add::<Hostile>(|_, _, _| {});
+            let mut tx = world.transaction();
+            tx.insert(ship, Paused).unwrap();
+            tx.commit().unwrap();
+        },
+    ];
+    for pause in ways {
+        let (mut world, ship) = menu_over_level(WhileCovered::Pause);
+        let spark = world.spawn((Level, Transient));
+        let other = world.spawn(Level);
+        world.insert(other, (Hostile, None::<Paused>)).unwrap();
+        [ship, spark].into_iter().for_each(|one| pause(&mut world, one));
+        world.flush().unwrap();
+        world.pop_state().unwrap();
+        assert_eq!([ship, spark, other].map(|one| world.has::<Paused>(one)), [true, true, false]);
+    }
+    let (mut world, ship) = menu_over_level(WhileCovered::Disable);
+    world.insert(ship, Disabled).unwrap();
+    world.pop_state().unwrap();
+    assert!(world.has::<Disabled>(ship));
+
+    let (mut world, ship) = menu_over_level(WhileCovered::Pause);
+    world.insert_all::<With<Hull>>(Paused).unwrap();
+    world.pop_state().unwrap();
+    assert!(world.has::<Paused>(ship));
+}
+
+#[test]
+fn a_new_parent_and_a_users_pause_are_undone_whole() {
+    let (mut world, ship) = chart_over_voyage();
+    world.spawn(Voyage);
+    let gun = world.spawn(());
+    let checksum = world.checksum().unwrap();
+    let mut tx = world.transaction();
+    tx.insert(ship, Paused).unwrap();
+    tx.relate(gun, ChildOf, ship).unwrap();
+    drop(tx);
+    assert_eq!(world.checksum().unwrap(), checksum);
 }

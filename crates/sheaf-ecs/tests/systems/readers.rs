@@ -268,3 +268,82 @@ fn a_presentation_that_falls_behind_fails_and_the_simulation_does_not() {
     assert!(error_of(screen.run(&mut world, FRAME)).starts_with("system `listen` has lost 75"));
     screen.run(&mut world, FRAME).unwrap();
 }
+
+#[test]
+fn readers_that_are_renamed_at_once_each_go_on_where_they_were() {
+    fn tally(bounties: EventReader<Bounty>) {
+        std::hint::black_box(bounties);
+    }
+    let diary = Diary::new();
+    let game = |[early, late, closed]: [&'static str; 3], is_new: bool| {
+        let reader = |name: &'static str| {
+            let diary = diary.share();
+            (move |mut new: EventReader<Bounty>| diary.note(new.read().count())).named(name)
+        };
+        let mut schedule = Schedule::new();
+        if is_new {
+            schedule.add(Phase::FixedUpdate, tally);
+        }
+        schedule.add(Phase::FixedUpdate, (sending(10), reader(late)));
+        schedule.add(Phase::FixedUpdate, reader(closed).run_if(resource_exists::<Open>()));
+        schedule.add(Phase::FixedUpdate, reader(early).before("sending::{closure}"));
+        schedule
+    };
+    for is_loaded in [false, true] {
+        let mut world = World::new();
+        step(&mut game(["c", "a", "b"], false), &mut world, 3);
+        assert_eq!(diary.take(), [0, 10, 10, 10, 10, 10]);
+        if is_loaded {
+            world = reloaded(&world);
+        }
+        world.insert_resource(Open);
+        step(&mut game(["x", "y", "z"], true), &mut world, 1);
+        assert_eq!(diary.take(), [10, 10, 40]);
+    }
+}
+
+#[test]
+fn a_peer_that_joins_at_any_moment_forgets_a_reader_that_is_gone_in_the_same_step() {
+    let rules = || fixed!(sending(100));
+    for (joins_at, way) in [0, 5, 50, 111].into_iter().flat_map(|at| [(at, 0), (at, 1), (at, 2)]) {
+        let mut host = scored_world();
+        let mut schedule = rules();
+        match way {
+            0 => step(&mut fixed!(pay), &mut host, 1),
+            1 => step(&mut fixed!(pay).named("bonus"), &mut host, 1),
+            _ => {
+                step(schedule.add(Phase::FixedUpdate, pay), &mut host, 1);
+                schedule.remove(pay);
+            }
+        }
+        step(&mut schedule, &mut host, joins_at);
+        let peers = [reloaded(&host), host.snapshot().unwrap().fork()];
+        let mut peers = peers.map(|world| (world, rules()));
+        for _ in 0..120 {
+            step(&mut schedule, &mut host, 1);
+            for (world, schedule) in &mut peers {
+                step(schedule, world, 1);
+                assert_eq!(world.checksum().unwrap(), host.checksum().unwrap(), "{joins_at} {way}");
+            }
+        }
+        assert_eq!(host.unclaimed_systems(), [""; 0]);
+    }
+}
+
+#[test]
+fn peers_forget_an_absent_reader_in_the_same_step_at_any_frame_rate() {
+    let checksums = [1, 3, 12].map(|frames| {
+        let mut world = scored_world();
+        world.insert_resource(Time::with_step(Duration::from_millis(3), 20).unwrap());
+        step(&mut fixed!(pay), &mut world, 1);
+        let mut schedule = fixed!(sending(100));
+        let mut play = || {
+            (0..frames).for_each(|_| {
+                schedule.run(&mut world, Duration::from_millis(12 / frames)).unwrap()
+            });
+            world.checksum().unwrap()
+        };
+        Vec::from_iter((0..40).map(|_| play()))
+    });
+    assert!(checksums[0] == checksums[1] && checksums[0] == checksums[2]);
+}

@@ -100,6 +100,12 @@ pub fn implement(
             }
 
             #[inline(always)]
+            fn __holds_entity(__this: &Self, __is_wanted: fn(__sheaf::Entity) -> ::core::primitive::bool) -> ::core::primitive::bool {
+                #(if #parts::__holds_entity(&__this.#names, __is_wanted) { return true; })*
+                false
+            }
+
+            #[inline(always)]
             fn put(__this: __plumbing::Handed<'_, Self>, __sink: &mut impl __plumbing::Sink) {
                 let __this = __this.into_raw();
                 unsafe { #(#parts::put(__plumbing::Handed::from_raw(&raw mut (*__this).#names), __sink);)* }

@@ -24,6 +24,8 @@ pub struct DataFns {
 pub struct TypedFns<T> {
     /// The functions that do not mention `T`.
     pub erased: &'static DataFns,
+    /// False if no value holds an entity.
+    pub may_hold_entities: bool,
     /// Reads one value.
     pub decode: fn(&mut Decoder<'_>) -> Outcome<T>,
     /// Writes the values one after another, without their number.
@@ -102,6 +104,7 @@ impl<T: Data> TypedFns<T> {
     /// The table for `T`.
     pub const NEW: Self = Self {
         erased: DataFns::of::<T>(),
+        may_hold_entities: T::ENTITIES,
         decode: T::decode,
         encode_slice: |values, out| out.slice(values),
         #[cfg(feature = "save")]

@@ -43,8 +43,11 @@ pub(super) enum TypeIdentity {
 pub(crate) struct NumberedType {
     pub(crate) kind: Kind,
     pub(crate) name: Box<str>,
-    /// The type's entry, in the bytes that a save has for it.
+    /// The type's entry, in the bytes that a delta has for it.
     pub(crate) entry: Box<[u8]>,
+    /// The entry that a save has instead for a component, which also lists its requirements.
+    #[cfg_attr(not(feature = "store"), allow(dead_code, reason = "only a store writes it"))]
+    pub(crate) saved_entry: Option<Box<[u8]>>,
     pub(crate) schema: Schema,
     identity: TypeIdentity,
 }
@@ -89,7 +92,15 @@ impl TypeNumbers {
 
     pub(super) fn component(&mut self, info: &ComponentInfo) -> Result<usize> {
         let flags = flags::of_component(info);
-        self.number(TypeIdentity::Component(info.index()), info.name(), flags, info.schema())
+        let number =
+            self.number(TypeIdentity::Component(info.index()), info.name(), flags, info.schema())?;
+        if self.all[number].saved_entry.is_none() {
+            let mut sink = Describing;
+            let mut writer = Writer::new(Encoder::new(), &mut sink);
+            writer.component_entry(info)?;
+            self.all[number].saved_entry = Some(writer.out.bytes().into());
+        }
+        Ok(number)
     }
 
     /// Fails if the type is not `Data`, or if another has had its name.
@@ -117,7 +128,14 @@ impl TypeNumbers {
         let entry = writer.out.bytes().into();
         let schema = schema.clone();
         self.numbers[kind as usize].insert(name.into(), self.all.len());
-        self.all.push(NumberedType { kind, name: name.into(), entry, identity, schema });
+        self.all.push(NumberedType {
+            kind,
+            name: name.into(),
+            entry,
+            saved_entry: None,
+            identity,
+            schema,
+        });
         Ok(self.all.len() - 1)
     }
 

@@ -9,6 +9,7 @@ use crate::base::schema::codec::{
 };
 use crate::base::schema::erased::DataFns;
 use crate::base::schema::{DataError, Schema};
+use crate::storage::canonical::flags::REQUIREMENTS;
 use crate::storage::canonical::is_tag;
 
 /// What a save says about one type.
@@ -17,6 +18,8 @@ pub(crate) struct TypeEntry {
     pub(crate) name: String,
     pub(crate) flags: u8,
     pub(crate) schema: Schema,
+    /// The names of all that a component required, if the save says.
+    pub(crate) requirements: Option<Vec<String>>,
 }
 
 impl TypeEntry {
@@ -30,7 +33,8 @@ impl TypeEntry {
             return Err(Error::damaged(format_args!("`{name}` has unknown flags")));
         }
         let schema = decode_schema(input).map_err(|error| error.about(&name))?;
-        Ok(Self { name, flags, schema })
+        let requirements = (flags & REQUIREMENTS != 0).then(|| Vec::decode(input)).transpose()?;
+        Ok(Self { name, flags, schema, requirements })
     }
 }
 

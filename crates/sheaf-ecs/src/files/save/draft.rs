@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::conversion::{Conversion, Form, TypeEntry};
 use super::frames::{FrameReader, misplaced};
 use super::parts::FrameInput;
+use super::requirements::supply_new_requirements;
 use super::rows::{ColumnReader, EraTicks, MAX_LANES, RowReader, too_many_lanes};
 use super::types::{Found, Policy, Types};
 use super::{LoadReport, MAX_COMPONENTS, read_prefabs, too_many_components};
@@ -175,7 +176,8 @@ impl<'w> Reader<'w> {
         }
         for _ in 0..count {
             check_order(&mut name, input)?;
-            let entry = TypeEntry::read(input, flags::SPARSE | flags::TRACKED)?;
+            let entry =
+                TypeEntry::read(input, flags::SPARSE | flags::TRACKED | flags::REQUIREMENTS)?;
             let (found, conversion) = types.component(entry)?;
             let kind = match found {
                 Found::Known(kind) => Some(kind),
@@ -238,7 +240,7 @@ impl<'w> Reader<'w> {
             Found::Known(store) => storage.relations.admit(&store.info),
             Found::Dropped => return skip_links(conversion, count, frames),
             Found::Kept => {
-                let TypeEntry { name, flags: bits, schema } = &conversion.entry;
+                let TypeEntry { name, flags: bits, schema, .. } = &conversion.entry;
                 let rules = flags::rules(*bits).ok_or_else(|| {
                     Error::damaged(format_args!("`{name}` is both symmetric and acyclic"))
                 })?;
@@ -304,7 +306,8 @@ impl<'w> Reader<'w> {
         }
     }
 
-    fn finish(self) -> Draft {
+    fn finish(mut self) -> Draft {
+        supply_new_requirements(&mut self.draft, &self.rows.columns);
         let Types { mut dropped, kept, .. } = self.types;
         dropped.extend(
             self.rows.columns.iter().map(|one| &one.conversion).flat_map(Conversion::dropped),
@@ -335,7 +338,9 @@ fn kept_component(entry: &TypeEntry) -> ComponentType {
     let tracked = entry.flags & flags::TRACKED != 0;
     let defined =
         Defined::new(entry.schema.clone(), Options { sparse, tracked, ..Options::default() });
-    ComponentType::Defined(Arc::new(defined.renamed(&entry.name)))
+    ComponentType::Defined(Arc::new(
+        defined.renamed(&entry.name).requiring(entry.requirements.clone()),
+    ))
 }
 
 /// The box came from reading a `Form::Value`.

@@ -124,9 +124,18 @@ impl World {
         let keeps_range =
             storage.entities.simulated.own_range() == self.storage().entities.simulated.own_range();
         let mut panic = FirstPanic::default();
+        // Checksums tell whether the save lies in the past of the events that watchers have not read.
+        let wants_landmark = self.wants_landmark();
+        if wants_landmark {
+            panic.catch(|| _ = self.checksum());
+        }
         let before = self.before_load();
         self.guard().install(storage, latest, parts, &mut panic);
-        self.show_load(before);
+        let mut checksum = None;
+        if wants_landmark {
+            panic.catch(|| checksum = self.hash_state().ok());
+        }
+        self.show_load(before, checksum);
         let timeline = self.guard().timeline_mut();
         panic
             .catch(|| if keeps_range { timeline.forget() } else { drop(std::mem::take(timeline)) });

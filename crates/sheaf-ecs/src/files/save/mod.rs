@@ -9,6 +9,7 @@ mod loader;
 mod merge;
 mod namesakes;
 mod parts;
+mod requirements;
 mod rows;
 mod saver;
 mod scenes;

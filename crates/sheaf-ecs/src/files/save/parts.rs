@@ -8,6 +8,7 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::base::sort::ColdSort;
+use crate::model::scene_records::Adoptions;
 use crate::model::worlds::GuestLists;
 use crate::storage::Storage;
 use crate::storage::canonical::{Frame, Kept, is_marker};
@@ -39,6 +40,8 @@ pub(crate) struct FrameInput<'a, 'w> {
     pub(super) types: &'a mut Types<'w>,
     pub(super) rows: &'a RowReader,
 }
+
+impl ReadFrames for Adoptions {}
 
 impl ReadFrames for Followed {}
 

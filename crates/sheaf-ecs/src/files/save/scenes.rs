@@ -118,7 +118,7 @@ fn decode(world: &World, record: &PrefabRecord) -> Result<Prefab> {
     use crate::model::prefab::EntityOutline;
 
     fn entry(value: &RecordedValue, schema: &Schema) -> TypeEntry {
-        TypeEntry { name: value.name.clone(), flags: 0, schema: schema.clone() }
+        TypeEntry { name: value.name.clone(), flags: 0, schema: schema.clone(), requirements: None }
     }
 
     fn convert(mut conversion: Conversion, bytes: &[u8], schema: &Schema) -> Result<Value> {

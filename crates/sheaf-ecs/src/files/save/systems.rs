@@ -169,8 +169,8 @@ fn read_positions(items: usize, input: &mut Decoder<'_>) -> Result<SavedPosition
     let mut absences = Vec::new();
     if !input.rest().is_empty() {
         for _ in &readers {
-            let (frames, is_succeeded) = Codec::decode(input)?;
-            absences.push(Absence { frames, is_succeeded });
+            let (steps, is_succeeded) = Codec::decode(input)?;
+            absences.push(Absence { steps, is_succeeded });
         }
     }
     Ok(SavedPositions { earlier, readers, absences, expired, step_ends })

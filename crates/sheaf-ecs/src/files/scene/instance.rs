@@ -11,7 +11,7 @@ use super::plan::{Given, Room, Tree};
 use super::watch::Watch;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
-use crate::model::scene_records::InstanceKey;
+use crate::model::scene_records::{Adopted, InstanceKey};
 use crate::world::World;
 use crate::world::state::Birthplace;
 
@@ -28,7 +28,7 @@ pub struct SceneInstance {
     /// What the world's state lists its entities under. `None` until it has had any.
     pub(super) key: Option<InstanceKey>,
     /// The entities that have joined it through calls that cannot change the world.
-    pub(super) unrecorded: HashSet<Entity>,
+    pub(super) unrecorded: Adopted,
     /// The scene, less the `additions`.
     pub(super) scene: Scene,
     pub(super) additions: Additions,
@@ -92,8 +92,8 @@ impl SceneInstance {
     pub fn map_entities(&mut self, mut map: impl FnMut(Entity) -> Entity) {
         let edited = self.edits.iter().flat_map(|edits| edits.entities());
         let own: Vec<_> = self.ids.iter().chain(&self.stand_ins).copied().chain(edited).collect();
-        self.unrecorded
-            .extend(own.into_iter().filter_map(|old| Some(map(old)).filter(|new| *new != old)));
+        let new = own.into_iter().filter_map(|old| Some(map(old)).filter(|new| *new != old));
+        self.unrecorded.extend(new.collect());
         let map = &mut map;
         self.ids.iter_mut().chain(&mut self.stand_ins).for_each(|id| *id = map(*id));
         self.outside = self.outside.iter().copied().map(&mut *map).collect();

@@ -53,7 +53,7 @@ impl SceneInstance {
     /// After a restore or a load, an id that [`get`](Self::get) gives may be another entity's.
     pub fn owns(&self, world: &World, entity: impl Into<Entity>) -> bool {
         let entity = entity.into();
-        let is_listed = self.unrecorded.contains(&entity)
+        let is_listed = self.unrecorded.contains(entity)
             || (entity.is_transient() && self.name(entity).is_some())
             || self.record_in(world).is_some_and(|(_, members)| members.contains(entity));
         self.check_world(world).is_ok() && world.contains(entity) && is_listed
@@ -61,7 +61,7 @@ impl SceneInstance {
 
     pub(super) fn ownership(&self, world: &World) -> Ownership {
         let record = self.record_in(world).map(|(key, members)| (key, members.clone()));
-        Ownership { record, unrecorded: self.unrecorded.clone() }
+        Ownership { record, unrecorded: self.unrecorded.entities().into_iter().collect() }
     }
 
     fn record_in<'w>(&self, world: &'w World) -> Option<(InstanceKey, &'w Arc<Members>)> {
@@ -81,7 +81,12 @@ impl SceneInstance {
     pub(super) fn extend_record(&self, world: &mut World, mut added: Vec<Entity>) {
         let Some((key, members)) = self.record_in(world) else { return };
         added.retain(|entity| !entity.is_transient());
-        added.extend(self.unrecorded.iter().filter(|id| !id.is_transient() && world.contains(*id)));
+        added.extend(
+            self.unrecorded
+                .entities()
+                .into_iter()
+                .filter(|id| !id.is_transient() && world.contains(id)),
+        );
         let members = Arc::new(members.with(added, self.file_hash()));
         world.guard().scene_records_mut().set_instance(key, Some(members));
     }
@@ -90,7 +95,7 @@ impl SceneInstance {
     pub(super) fn adopt(&mut self, world: &World, entities: impl Iterator<Item = Entity>) {
         let members = self.record_in(world).map(|(_, members)| members);
         let is_new = |entity: &Entity| members.is_none_or(|members| !members.contains(*entity));
-        self.unrecorded.extend(entities.filter(is_new));
+        self.unrecorded.extend(entities.filter(is_new).collect());
     }
 
     /// Writes into the world's state that the instance owns `added` too.

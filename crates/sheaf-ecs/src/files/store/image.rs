@@ -72,7 +72,7 @@ impl Committed {
         self.ids.describe(view, &mut sides);
         for one in baseline.types.introduced(view) {
             let key = [&[kind::TYPE, one.kind as u8][..], &digest(one.name.as_bytes())];
-            sides[1].push(&key, &[&one.entry]);
+            sides[1].push(&key, &[one.saved_entry.as_ref().unwrap_or(&one.entry)]);
         }
         baseline.tables().for_each(|table| self.table(table, view, &mut sides));
         for (number, links) in &baseline.relations {

@@ -33,6 +33,10 @@ impl World {
     ///
     /// Fails if any other type in use is neither [`Data`](trait@crate::Data) nor transient.
     pub fn checksum(&self) -> Result<u64> {
+        self.hash_state().inspect(|checksum| self.note_landmark(*checksum))
+    }
+
+    pub(crate) fn hash_state(&self) -> Result<u64> {
         // Peers agree only on the part of the time that the fixed steps decide.
         let clock = self.resource().ok().and_then(Time::shared_part);
         let stand_in = Some((TypeId::of::<Time>(), clock.as_ref().map(|clock| clock as _)));

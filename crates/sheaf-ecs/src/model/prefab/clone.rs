@@ -9,7 +9,7 @@ use crate::base::entity::{Entity, Reserved};
 use crate::base::error::{Copying, Result, TypeKind};
 use crate::base::sort::ColdSort;
 use crate::storage::bundle::DynamicBundle;
-use crate::storage::component::{ComponentIndex, ComponentInfo, Disabled};
+use crate::storage::component::{ComponentIndex, ComponentInfo, Descriptor, Disabled, StateGiven};
 use crate::world::state::{Birthplace, Paused};
 use crate::world::{Guard, World};
 
@@ -90,7 +90,7 @@ impl World {
     fn own_components(&self, entity: Entity) -> impl Iterator<Item = &Arc<ComponentInfo>> {
         let location = self.storage().entities.find(entity).expect("the entity is alive");
         let components = self.storage().components_of(entity, location);
-        components.filter(|info| !self.is_state(info.index()))
+        components.filter(|info| !self.is_state(info.index()) && !info.is_state_mark())
     }
 }
 
@@ -145,16 +145,19 @@ fn clone_tree(
         tree.require_as(original);
         let parent = tree.world.parent(original);
         let own = tree.world.state_of(original);
-        // A child in another state than its parent was given that state, and so is its copy.
-        let is_given = |parent: &Entity| {
-            own != ComponentIndex::UNKNOWN
-                && tree.world.state_under(*parent).is_some_and(|one| one != own)
-        };
+        // The copy of a child that was given its state is given the same.
+        let is_given = parent.is_some_and(|parent| {
+            let differs = tree.world.state_under(parent).is_some_and(|one| one != own);
+            own != ComponentIndex::UNKNOWN && (differs || tree.world.has::<StateGiven>(original))
+        });
+        if is_given {
+            tree.add_hidden_tag(Descriptor::of::<StateGiven>());
+        }
         let inherited = |parent| match positions.get(&parent) {
             Some(above) => Some(states[*above]),
             None => tree.world.state_under(parent),
         };
-        let chosen = parent.filter(is_given).map(|_| own).or_else(|| parent.and_then(inherited));
+        let chosen = is_given.then_some(own).or_else(|| parent.and_then(inherited));
         takes_birthplace |= chosen.is_none();
         let fallback = chosen.unwrap_or(state.tag);
         states.push(tree.end_entity(fallback));

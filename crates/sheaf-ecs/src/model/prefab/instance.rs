@@ -24,7 +24,7 @@ impl World {
     #[inline]
     pub fn spawn_prefab<B: Bundle>(&mut self, name: &str, overrides: B) -> Result<Entity> {
         let entry = self.prefab_library().entry(name)?;
-        let recipe = entry.recipe.clone();
+        let recipe = entry.recipe_for(&overrides).clone();
         if recipe.tree.is_none() {
             return Ok(self.spawn_recipe(&recipe, overrides));
         }
@@ -43,24 +43,60 @@ impl World {
     ) -> Result<Spawned> {
         let mut world = self.guard();
         let entry = world.prefab_library().entry(name)?;
-        let recipe = entry.recipe.clone();
         entry.template.check_targets(&world)?;
-        let spawned = match &recipe.tree {
-            None => Ok(world.spawn_supplied(&recipe, overrides.into_iter())),
-            Some(tree) => spawn_trees(&mut world, &recipe, &**tree, overrides.into_iter()),
-        };
+        let recipe = entry.recipe.clone();
+        let tree_recipe = entry.tree_recipe.clone();
+        let mut overrides = PlainOverrides { rest: overrides.into_iter(), stopped_at: None };
+        let mut ids = Ids::default();
+        if recipe.tree.is_none() {
+            let plain = world.spawn_supplied(&recipe, &mut overrides);
+            if overrides.stopped_at.is_none() {
+                world.finish();
+                return Ok(plain);
+            }
+            plain.for_each(|entity| ids.push(entity));
+        }
+        let rest = overrides.stopped_at.into_iter().chain(overrides.rest);
+        let spawned = spawn_trees(&mut world, &tree_recipe, ids, rest);
         world.finish();
         spawned
     }
 }
 
+/// Yields overrides up to the first that holds a placeholder, which no batch of columns can replace.
+struct PlainOverrides<I: Iterator> {
+    rest: I,
+    stopped_at: Option<I::Item>,
+}
+
+impl<I: Iterator<Item: Bundle>> Iterator for PlainOverrides<I> {
+    type Item = I::Item;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<I::Item> {
+        let overrides = self.rest.next()?;
+        if placeholder::is_in(&overrides) {
+            self.stopped_at = Some(overrides);
+            return None;
+        }
+        Some(overrides)
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        // The lower bound only decides how much room is made, which the later instances use too.
+        self.rest.size_hint()
+    }
+}
+
+/// Returns the roots after the `ids` that it is given.
 fn spawn_trees<B: Bundle>(
     world: &mut Guard<'_>,
     recipe: &Recipe,
-    tree: &dyn Tree,
+    mut ids: Ids,
     all_overrides: impl Iterator<Item = B>,
 ) -> Result<Spawned> {
-    let mut ids = Ids::default();
+    let tree = recipe.tree.as_deref().expect("the recipe has a tree");
     let mut parts = Parts::default();
     let top = world.state_stack().spawn_tag();
     let fallback = tree.parent().and_then(|parent| world.state_under(parent)).unwrap_or(top);

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::placeholder;
 use super::{Prefab, PrefabProblem, Template};
 use crate::base::error::{Error, Result};
 use crate::base::graph::{Finding, depth_first};
 use crate::model::scene_records::RecordedPrefabs;
-use crate::storage::bundle::Supply;
+use crate::storage::bundle::{Bundle, Supply};
 use crate::world::{Guard, Recipe, World};
 
 /// What can be spawned follows from the program's definitions and from the records of scenes.
@@ -34,15 +35,25 @@ pub(super) struct LibraryEntry {
     pub(super) definition: PrefabDefinition,
     pub(super) template: Arc<Template>,
     pub(super) recipe: Arc<Recipe>,
+    /// A recipe that has a tree, which overrides need if they hold placeholders.
+    pub(super) tree_recipe: Arc<Recipe>,
 }
 
 impl LibraryEntry {
     pub(super) fn new(definition: PrefabDefinition, template: Arc<Template>) -> Arc<Self> {
         let root = &template.nodes[0];
-        let factories = root.values.iter().map(|slot| slot.factory.clone()).collect();
-        let tree = (!template.is_plain()).then(|| template.clone() as _);
-        let recipe = Arc::new(Recipe { supply: Supply::new(factories, root.tags.clone()), tree });
-        Arc::new(Self { definition, template, recipe })
+        let recipe_with = |tree| {
+            let factories = root.values.iter().map(|slot| slot.factory.clone()).collect();
+            Arc::new(Recipe { supply: Supply::new(factories, root.tags.clone()), tree })
+        };
+        let tree_recipe = recipe_with(Some(template.clone() as _));
+        let recipe = if template.is_plain() { recipe_with(None) } else { tree_recipe.clone() };
+        Arc::new(Self { definition, template, recipe, tree_recipe })
+    }
+
+    #[inline(always)]
+    pub(super) fn recipe_for<B: Bundle>(&self, overrides: &B) -> &Arc<Recipe> {
+        if placeholder::is_in(overrides) { &self.tree_recipe } else { &self.recipe }
     }
 }
 
@@ -111,12 +122,6 @@ impl Prefabs {
             };
         }
         names.iter().filter_map(|name| self.named.remove(name)).collect()
-    }
-
-    /// The recipe that spawns the prefab.
-    #[inline]
-    pub(super) fn recipe(&self, name: &str) -> Result<&Arc<Recipe>> {
-        Ok(&self.entry(name)?.recipe)
     }
 
     /// The definitions, and those of the registered prefabs that they affect.

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::base::entity::Entity;
+use crate::storage::bundle::Bundle;
 use crate::storage::component::stable_hash;
 
 pub(super) const ROOT: Entity = Entity::new(u32::MAX, 1);
@@ -28,6 +29,12 @@ pub(super) fn for_path(path: &str) -> Entity {
         }
         generation = generation.wrapping_add(1);
     }
+}
+
+/// Whether any of the values may hold a placeholder.
+#[inline(always)]
+pub(super) fn is_in<B: Bundle>(values: &B) -> bool {
+    B::__holds_entity(values, |entity| entity.index() == u32::MAX && entity != Entity::DANGLING)
 }
 
 /// The path that `entity` stands for, if it is a placeholder. The root's is empty.

@@ -13,8 +13,8 @@ impl Commands<'_> {
     /// ids at the barrier.
     #[inline]
     pub fn spawn_prefab<B: Bundle>(&mut self, name: &str, overrides: B) -> Result<Entity> {
-        let recipe = self.definitions().prefab_library().recipe(name)?;
-        Ok(self.spawn_recipe(recipe, overrides))
+        let entry = self.definitions().prefab_library().entry(name)?;
+        Ok(self.spawn_recipe(entry.recipe_for(&overrides), overrides))
     }
 
     /// Stages [`World::spawn_prefab_batch`](crate::World::spawn_prefab_batch). The name is looked up
@@ -25,9 +25,11 @@ impl Commands<'_> {
         name: &str,
         overrides: impl IntoIterator<Item = B>,
     ) -> Result<Spawned> {
-        let recipe = self.definitions().prefab_library().recipe(name)?;
+        let entry = self.definitions().prefab_library().entry(name)?;
         let mut ids = Ids::default();
-        overrides.into_iter().for_each(|overrides| ids.push(self.spawn_recipe(recipe, overrides)));
+        overrides.into_iter().for_each(|overrides| {
+            ids.push(self.spawn_recipe(entry.recipe_for(&overrides), overrides))
+        });
         Ok(ids.finish())
     }
 
@@ -55,8 +57,10 @@ impl ParCommands<'_> {
         name: &str,
         overrides: impl IntoIterator<Item = B>,
     ) -> Result<()> {
-        let recipe = self.commands().definitions().prefab_library().recipe(name)?;
-        overrides.into_iter().for_each(|overrides| self.spawn_recipe(recipe, overrides));
+        let entry = self.commands().definitions().prefab_library().entry(name)?;
+        overrides
+            .into_iter()
+            .for_each(|overrides| self.spawn_recipe(entry.recipe_for(&overrides), overrides));
         Ok(())
     }
 

@@ -21,7 +21,9 @@ impl World {
         let payload = info.decode(&bytes)?;
         let key = info.key();
         let ends = [source.into(), target.into()];
-        self.guard().finishing(|world| world.relate_boxed(key, ends, payload))
+        self.guard().finishing(|world| {
+            world.relate_boxed(key, ends, payload).map(|()| world.fit_state_to_link(key, ends))
+        })
     }
 
     /// As [`unrelate`](Self::unrelate). Says whether there was such a link.

@@ -15,7 +15,10 @@ impl World {
         ends: [Entity; 2],
         payload: &Value,
     ) -> Result<()> {
-        self.guard().relate_any(ends, info.clone().payload(payload.clone()))
+        let mut world = self.guard();
+        world.relate_any(ends, info.clone().payload(payload.clone()))?;
+        world.fit_state_to_link(info.key(), ends);
+        Ok(())
     }
 
     /// The targets of `source`, if it is alive.

@@ -1,5 +1,7 @@
 //! The verbs that make, break and look up links.
 
+use std::any::TypeId;
+
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::storage::relation::{Neighbours, Relation, RelationInfo, Relations};
@@ -12,6 +14,8 @@ impl World {
     /// relation drops the source's link to any other target, and a `one_to_one` relation also drops
     /// the target's link from any other source. A `symmetric` one links them both ways.
     ///
+    /// A new child joins its parent's state, unless it was given one.
+    ///
     /// Fails if either entity is dead, or if an `acyclic` relation would get a cycle. O(1), plus a
     /// search of what `target` leads to if the relation is acyclic and `source` has sources.
     pub fn relate<R: Relation>(
@@ -20,7 +24,11 @@ impl World {
         relation: R,
         target: impl Into<Entity>,
     ) -> Result<()> {
-        self.guard().finishing(|world| world.relate([source.into(), target.into()], relation))
+        let ends = [source.into(), target.into()];
+        let key = TypeId::of::<R>().into();
+        self.guard().finishing(|world| {
+            world.relate(ends, relation).map(|()| world.fit_state_to_link(key, ends))
+        })
     }
 
     /// Removes the link from `source` to `target` and returns its payload, if there is one.

@@ -2,12 +2,16 @@
 
 #![cfg_attr(not(feature = "scene"), allow(dead_code, reason = "only scenes make records"))]
 
+mod adopted;
 mod frames;
 mod members;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+#[cfg(feature = "scene")]
+pub(crate) use adopted::Adopted;
+pub(crate) use adopted::Adoptions;
 #[cfg(feature = "save")]
 pub(crate) use frames::{INSTANCES, LoadedScenes, PREFABS, write_prefabs};
 pub(crate) use members::{InstanceKey, Members};

@@ -240,7 +240,9 @@ impl Storage {
                 Verb::Remove => Signature::detach(components, shape),
                 _ => Signature::attach(components, shape, presence, verb == Verb::Spawn),
             };
-            change.add_state(components, state);
+            if verb == Verb::Spawn {
+                change.add_state(components, state);
+            }
             let signature = self.edges.intern(&change);
             self.edges.typed.insert((key, presence, state), signature);
             signature

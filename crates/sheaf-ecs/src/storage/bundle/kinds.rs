@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use smallvec::SmallVec;
 
 use super::{At, Column, Cursor, Fetch, Lend, Maybe, Mode, Shape};
+use crate::base::entity::Entity;
 use crate::base::memory::{Handed, hand_over};
 use crate::storage::component::{Component, ComponentIndex, Layout};
 
@@ -39,6 +40,12 @@ pub unsafe trait Bundle: Send + Sync + Sized + 'static {
     /// A bit for each `Option` in the shape, outer before inner, set if it is `Some`.
     #[doc(hidden)]
     fn presence(this: &Self) -> u64;
+
+    /// Whether a `Data` value holds an entity that `is_wanted` accepts.
+    #[doc(hidden)]
+    fn __holds_entity(_this: &Self, _is_wanted: fn(Entity) -> bool) -> bool {
+        false
+    }
 
     /// Hands over each value that is present, in order.
     #[doc(hidden)]
@@ -89,6 +96,17 @@ unsafe impl<C: Component> Bundle for C {
     }
 
     #[inline(always)]
+    fn __holds_entity(this: &Self, is_wanted: fn(Entity) -> bool) -> bool {
+        let mut is_found = false;
+        if let Some(data) = const { C::ABILITIES.data }
+            && data.may_hold_entities
+        {
+            data.erased.for_each_entity(this, &mut |entity| is_found |= is_wanted(entity));
+        }
+        is_found
+    }
+
+    #[inline(always)]
     fn put(this: Handed<'_, Self>, sink: &mut impl Sink) {
         sink.put(this);
     }
@@ -123,6 +141,11 @@ unsafe impl<B: Bundle> Bundle for Option<B> {
     #[inline(always)]
     fn presence(this: &Self) -> u64 {
         this.as_ref().map_or(0, |bundle| B::presence(bundle) << 1 | 1)
+    }
+
+    #[inline(always)]
+    fn __holds_entity(this: &Self, is_wanted: fn(Entity) -> bool) -> bool {
+        this.as_ref().is_some_and(|bundle| B::__holds_entity(bundle, is_wanted))
     }
 
     #[inline(always)]
@@ -206,6 +229,11 @@ macro_rules! tuple_bundle {
                     used += const { $B::SHAPE.options() };
                 )*
                 bits
+            }
+
+            #[inline(always)]
+            fn __holds_entity(this: &Self, is_wanted: fn(Entity) -> bool) -> bool {
+                false $(|| $B::__holds_entity(&this.$n, is_wanted))*
             }
 
             #[inline(always)]

@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 use super::{EdgeId, Leaf, Shape};
 use crate::base::entity::{Entity, TableId};
 use crate::base::error::Result;
-use crate::storage::component::{ComponentIndex, Factory, Membership, Registry, Stateless};
+use crate::storage::component::{
+    ComponentIndex, Descriptor, Factory, Membership, Registry, StateGiven, Stateless,
+};
 use crate::storage::{Migration, NO_LANE, Storage};
 
 /// A structural change, whatever kind of bundle asks for it.
@@ -84,10 +86,14 @@ impl Signature {
         components: &mut Registry,
         fallback: ComponentIndex,
     ) -> ComponentIndex {
-        self.chosen_state(components).unwrap_or_else(|| {
+        let Some(chosen) = self.chosen_state(components) else {
             self.tags.extend((fallback != ComponentIndex::UNKNOWN).then_some(fallback));
-            fallback
-        })
+            return fallback;
+        };
+        if chosen != ComponentIndex::UNKNOWN {
+            self.tags.push(components.register(Descriptor::of::<StateGiven>()));
+        }
+        chosen
     }
 
     /// What the change attaches, apart from requirements.

@@ -1,7 +1,9 @@
 //! The structure of a bundle or a query as a constant tree, so that cold code need not be generic.
 
 use crate::base::error::{Error, Result};
-use crate::storage::component::{Component, ComponentType, Descriptor, Disabled, Layout, Tag};
+use crate::storage::component::{
+    Component, ComponentType, Descriptor, Disabled, Layout, Tag, stable_hash,
+};
 
 /// A bundle, a query term or a filter, with the types erased.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
@@ -47,6 +49,7 @@ pub(crate) struct Facts {
     pub(crate) needs_sparse: bool,
     pub(crate) reads_ticks: bool,
     pub(crate) mentions_disabled: bool,
+    pub(crate) mentions_paused: bool,
     /// False if a spawn of it is sure to be simulated.
     pub(crate) may_be_transient: bool,
     /// The shape is that of the entities at the far end of a link.
@@ -63,6 +66,7 @@ impl Facts {
         needs_sparse: false,
         reads_ticks: false,
         mentions_disabled: false,
+        mentions_paused: false,
         may_be_transient: false,
         is_reached: false,
     };
@@ -78,6 +82,7 @@ impl Facts {
             all.needs_sparse |= facts.needs_sparse;
             all.reads_ticks |= facts.reads_ticks;
             all.mentions_disabled |= facts.mentions_disabled;
+            all.mentions_paused |= facts.mentions_paused;
             all.may_be_transient |= facts.may_be_transient;
             shapes = rest;
         }
@@ -114,6 +119,7 @@ impl Shape {
             unsliceable: descriptor.is_sparse(),
             needs_sparse: descriptor.is_sparse(),
             mentions_disabled: descriptor.fingerprint == Descriptor::of::<Disabled>().fingerprint,
+            mentions_paused: matches!(C::ABILITIES.name, Some(name) if stable_hash(name) == stable_hash("sheaf::Paused")),
             may_be_transient: descriptor.may_make_transient,
             ..Facts::NONE
         };

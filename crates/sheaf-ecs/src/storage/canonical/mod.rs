@@ -61,6 +61,8 @@ impl Frame {
 pub(crate) mod flags {
     pub(crate) const SPARSE: u8 = 1;
     pub(crate) const TRACKED: u8 = 2;
+    /// A list of what the component requires follows its schema.
+    pub(crate) const REQUIREMENTS: u8 = 128;
 
     pub(crate) const EXCLUSIVE: u8 = 1;
     pub(crate) const ACYCLIC: u8 = 2;

@@ -104,11 +104,16 @@ impl<'s> Writer<'s> {
     /// The components are `Data`.
     pub(crate) fn component_types(&mut self, components: &[&ComponentInfo]) -> Outcome {
         self.out.count(components.len());
-        for info in components {
-            let schema = info.schema().expect("the outline holds only `Data`");
-            self.type_entry(info.name(), flags::of_component(info), schema)?;
-        }
-        Ok(())
+        components.iter().try_for_each(|info| self.component_entry(info))
+    }
+
+    /// The type entry of a component that is `Data`, with its requirements unless it is for a checksum.
+    pub(crate) fn component_entry(&mut self, info: &ComponentInfo) -> Outcome {
+        let schema = info.schema().expect("the outline holds only `Data`");
+        let required = if self.out.is_hashing() { None } else { info.kind.required_names() };
+        let flags = flags::of_component(info) + u8::from(required.is_some()) * flags::REQUIREMENTS;
+        self.type_entry(info.name(), flags, schema)?;
+        required.map_or(Ok(()), |names| names.encode(&mut self.out))
     }
 
     /// The values of one component, and then their eras. There is at least one of the `runs`.

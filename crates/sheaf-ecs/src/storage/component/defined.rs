@@ -55,6 +55,8 @@ pub(crate) struct Defined {
     /// The lanes that it takes in its entity's table.
     pub(super) columns: usize,
     pub(super) schema: Schema,
+    /// What a save said that it requires, to be saved again.
+    pub(super) saved_requirements: Option<Vec<String>>,
     /// The fields of a flat record, which lie in a value as in a C struct. `None` if a value is
     /// a `Value` that conforms to the schema.
     leaves: Option<Box<[FlatField]>>,
@@ -80,6 +82,7 @@ impl Defined {
             options,
             layout: if is_flat { flat.layout.pad_to_align() } else { Layout::new::<Value>() },
             columns: 0,
+            saved_requirements: None,
             schema,
             leaves: is_flat.then(|| flat.leaves.into()),
         };
@@ -93,6 +96,11 @@ impl Defined {
     #[cfg(feature = "save")]
     pub(crate) fn renamed(self, name: &str) -> Self {
         Self { name: name.into(), ..self }
+    }
+
+    #[cfg(feature = "save")]
+    pub(crate) fn requiring(self, saved_requirements: Option<Vec<String>>) -> Self {
+        Self { saved_requirements, ..self }
     }
 
     /// The field in each lane, unless values are stored whole.

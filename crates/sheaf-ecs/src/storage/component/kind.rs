@@ -73,6 +73,19 @@ impl ComponentType {
         all
     }
 
+    /// The sorted names of all that it requires of the state, directly or not. `None` if they are not
+    /// known, as for a run-time component that no save has described.
+    pub(crate) fn required_names(&self) -> Option<Vec<String>> {
+        if let Self::Defined(defined) = self {
+            return defined.saved_requirements.clone();
+        }
+        let required = Self::with_requirements([self]).into_iter().skip(1);
+        let of_state = required.filter(|kind| !kind.is_transient());
+        let mut names: Vec<_> = of_state.map(|kind| kind.name().to_string()).collect();
+        names.sort_unstable();
+        Some(names)
+    }
+
     /// The realm of an entity that is spawned with these components.
     pub(crate) fn realm_of<'a>(kinds: impl IntoIterator<Item = &'a Self>) -> Realm {
         let may_decide = |kind: &&Self| matches!(kind, Self::Rust(rust) if rust.may_make_transient);

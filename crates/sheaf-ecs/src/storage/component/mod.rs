@@ -80,6 +80,11 @@ pub enum StorageKind {
 #[component(name = "sheaf::Disabled")]
 pub struct Disabled;
 
+// Marks an entity that was given the tag of its state, which therefore does not follow its parent's.
+#[derive(crate::Component, crate::Data, Clone, Copy, Default)]
+#[component(name = "sheaf::StateGiven")]
+pub(crate) struct StateGiven;
+
 /// Keeps a new entity out of the current state: it does not get the state's tag, so it outlives it.
 ///
 /// Add it to any spawn, or to a component's `requires`.

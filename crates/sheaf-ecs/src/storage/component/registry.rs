@@ -196,6 +196,11 @@ impl ComponentInfo {
         self.membership().is_some()
     }
 
+    /// Whether it is the hidden tag of the entities that were given their state.
+    pub(crate) fn is_state_mark(&self) -> bool {
+        self.name() == "sheaf::StateGiven"
+    }
+
     pub(crate) fn membership(&self) -> Option<&'static Membership> {
         match self.kind {
             ComponentType::Rust(descriptor) => descriptor.membership,

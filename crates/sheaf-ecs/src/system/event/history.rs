@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
+use super::jump::Departure;
+use super::landmarks::Ancestor;
 use super::log::{Log, LogDetails, LogHistory, LogImage, Sender};
-use super::{Clock, Logs};
+use super::{Absence, Clock, Logs};
 use crate::base::entity::Entity;
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{ArrayId, Capture, Clones, Element};
 use crate::storage::component::{ComponentIndex, Registry};
 use crate::storage::{Renumbering, Storage};
 use crate::system::abilities::KnownAbilities;
+use crate::system::memory::SystemName;
 use crate::system::saved::Origin;
 use crate::world::World;
 
@@ -21,9 +24,10 @@ pub(crate) struct LogsImage {
     kept_removals: Vec<(Arc<str>, LogImage)>,
     details: LogDetails,
     clock: Clock,
-    /// The serial of the logs that it was taken of, and how many had been taken of them before.
+    /// The serial of the logs that it was taken of, and the period that it ended there.
     source: u64,
-    earlier: u64,
+    period: u64,
+    ancestors: Vec<Ancestor>,
     limit: usize,
 }
 
@@ -40,6 +44,12 @@ impl LogsImage {
         logs.map(|log| log.items)
     }
 
+    pub(in crate::system) fn absences_mut(
+        &mut self,
+    ) -> impl Iterator<Item = (&SystemName, &mut Absence)> {
+        self.details.readers.iter_mut().map(|(reader, _, absence)| (&reader.system, absence))
+    }
+
     pub(crate) fn limit(&self) -> usize {
         self.limit
     }
@@ -54,17 +64,27 @@ impl Logs {
         components: &Registry,
         to: &mut Capture,
     ) -> Result<()> {
-        let LogsImage { events, removals, kept_removals, details, clock, source, earlier, limit } =
-            image;
+        let LogsImage {
+            events,
+            removals,
+            kept_removals,
+            details,
+            clock,
+            source,
+            period,
+            ancestors,
+            limit,
+        } = image;
         events.clear();
         removals.clear();
         kept_removals.clear();
         details.clear();
-        *clock = self.clock;
+        *clock = self.arrival.clock;
+        self.list_ancestors(ancestors);
         *source = self.serial;
         let arrival = self.arrival;
-        *earlier = arrival.snapshots;
-        self.arrival.snapshots += 1;
+        *period = arrival.period;
+        self.arrival.period += 1;
         self.is_rolled_back = true;
         *limit = self.limit;
         for queue in &mut self.queues {
@@ -102,8 +122,10 @@ impl Logs {
         storage: &mut Storage,
     ) -> bool {
         let arrival = self.arrival;
-        let snapshot = (image.source == self.serial).then_some(image.earlier);
-        let jump = self.jump_to(image.clock, snapshot);
+        let as_ancestor = self.descend_from(&image.ancestors);
+        let period = (image.source == self.serial).then_some(image.period).or(as_ancestor);
+        let jump =
+            self.jump_to(image.clock, period.map_or(Departure::Unknown, Departure::Snapshot));
         let blank = LogImage::default();
         let mut moved = false;
         let mut restore = |log: &mut dyn LogHistory, saved: &LogImage| {

@@ -26,13 +26,26 @@ impl Clock {
     }
 }
 
-/// How far a world had come when an event entered its log. No jump turns this back.
+/// How far a world had come when an event entered its log.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(in crate::system) struct Arrival {
-    /// How many snapshots the world had taken.
-    pub(super) snapshots: u64,
+    /// How many snapshots, restores and loads the world had made. No jump turns this back.
+    pub(super) period: u64,
     /// The highest reading that its clock had shown. A save with a higher one was made later.
     pub(super) reached: Clock,
+    /// Its clock at the start of the event's frame, or else when the event was sent.
+    pub(super) clock: Clock,
+}
+
+/// What is known of where the target of a jump left the world's past.
+#[derive(Clone, Copy)]
+pub(super) enum Departure {
+    /// It is or descends from a snapshot that ended this period.
+    Snapshot(u64),
+    /// The world was in the save's state at this point.
+    #[cfg(feature = "save")]
+    Save(super::landmarks::Point),
+    Unknown,
 }
 
 /// A restore or a load.
@@ -43,8 +56,8 @@ pub(in crate::system) struct Jump {
     /// That of the events that the jump brings.
     pub(super) arrival: Arrival,
     target: Clock,
-    /// How many snapshots came before the target, if it is one that this world took.
-    snapshot: Option<u64>,
+    departure: Departure,
+    confirmed: EventTime,
     /// Whether the target is of the current step, and of no frame that is yet to come.
     is_within_step: bool,
 }
@@ -53,9 +66,15 @@ impl Jump {
     /// Whether the target may lack an event in its past that was sent at `moment`.
     #[inline]
     pub(super) fn undoes(&self, moment: EventTime, arrival: Arrival) -> bool {
-        match self.snapshot {
-            Some(earlier) => arrival.snapshots > earlier,
-            None => arrival.reached >= self.target || (moment > self.to && !self.is_within_step),
+        match self.departure {
+            Departure::Snapshot(period) => arrival.period > period,
+            // The save itself brings what was sent between its last frame and its making.
+            #[cfg(feature = "save")]
+            Departure::Save(point) => arrival.period > point.period || arrival.clock >= point.clock,
+            Departure::Unknown if moment <= self.confirmed.min(self.to) => false,
+            Departure::Unknown => {
+                arrival.reached >= self.target || (moment > self.to && !self.is_within_step)
+            }
         }
     }
 }
@@ -64,16 +83,28 @@ impl Logs {
     /// Tells the logs the time, at a point where the world could be saved.
     #[inline]
     pub(super) fn set_clock(&mut self, clock: Clock) {
-        self.clock = clock;
         self.now = clock.moment();
+        self.arrival.clock = clock;
         self.arrival.reached = self.arrival.reached.max(clock);
     }
 
-    /// Sets the clock for a restore or a load. See [`Jump`] for `snapshot`.
-    pub(super) fn jump_to(&mut self, target: Clock, snapshot: Option<u64>) -> Jump {
+    /// Sets the clock for a restore or a load.
+    pub(super) fn jump_to(&mut self, target: Clock, departure: Departure) -> Jump {
         let from = self.now;
         let is_within_step = from == target.moment() && target <= self.arrival.reached;
         self.set_clock(target);
-        Jump { from, to: self.now, arrival: self.arrival, target, snapshot, is_within_step }
+        self.arrival.period += 1;
+        // "For ever" says that the game never rolls back, and nothing about a save's timeline.
+        let confirmed =
+            Some(self.confirmed).filter(|at| *at != at.numbered(u64::MAX)).unwrap_or_default();
+        Jump {
+            from,
+            to: self.now,
+            arrival: self.arrival,
+            target,
+            departure,
+            confirmed,
+            is_within_step,
+        }
     }
 }

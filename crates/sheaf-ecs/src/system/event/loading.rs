@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::jump::Departure;
 use super::log::{SavedLog, SavedPositions};
 use super::{Clock, Logs};
 use crate::base::entity::{Entity, Realm};
@@ -75,8 +76,8 @@ impl World {
         BeforeLoad { holders: holders.collect() }
     }
 
-    /// Makes the load look to watchers as a restore does.
-    pub(crate) fn show_load(&mut self, before: BeforeLoad) {
+    /// Makes the load look to watchers as a restore does. `checksum` is the loaded state's.
+    pub(crate) fn show_load(&mut self, before: BeforeLoad, checksum: Option<u64>) {
         for (component, mut holders) in before.holders {
             let storage = self.storage();
             holders.retain(|entity| {
@@ -90,7 +91,10 @@ impl World {
         }
         let target = Clock::of(self.time());
         let logs = &mut self.guard().systems_mut().logs;
-        let jump = logs.jump_to(target, None);
+        logs.ancestors.clear();
+        let landmarks = logs.landmarks.as_ref().zip(checksum);
+        let point = landmarks.and_then(|(all, checksum)| all.find(checksum, target.moment()));
+        let jump = logs.jump_to(target, point.map_or(Departure::Unknown, Departure::Save));
         for queue in &mut logs.queues {
             if !queue.progress().is_transient {
                 queue.finish_load(jump);

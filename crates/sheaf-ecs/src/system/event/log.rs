@@ -111,6 +111,8 @@ pub(in crate::system) trait EventQueue: Describe + LogHistory {
     fn bound(&mut self, retention: Retention) -> bool;
     /// As [`end_frame`](Self::end_frame), for what is outside the state.
     fn tidy(&mut self, retention: Retention) -> bool;
+    /// Whether a reader needs attention.
+    fn has_stragglers(&self) -> bool;
     /// The events from the number `start` on.
     fn events(&self, start: u64) -> Vec<&dyn Any>;
     /// Moves the latest item to `displaced`.
@@ -169,6 +171,11 @@ impl<T: Send + Sync + 'static> EventQueue for Log<T> {
         if count > 0 {
             self.items.get_mut().drain(..count);
         }
+        self.has_stragglers()
+    }
+
+    #[inline]
+    fn has_stragglers(&self) -> bool {
         self.progress.has_stragglers(self.next_number())
     }
 

@@ -2,6 +2,7 @@
 
 mod history;
 mod jump;
+mod landmarks;
 #[cfg(feature = "save")]
 mod loading;
 mod log;
@@ -30,6 +31,7 @@ pub(crate) use {
 };
 
 use self::jump::Arrival;
+use self::landmarks::{Ancestor, Landmarks};
 use self::log::{EventQueue, Log};
 use crate::base::entity::Entity;
 use crate::base::memory::{TypeMap, Values};
@@ -57,16 +59,16 @@ pub(crate) struct Logs {
     limit: usize,
     /// The world's latest moment, as of the latest frame, snapshot, restore or load.
     now: EventTime,
-    /// The time as of the start of the latest run, or of a snapshot, a restore or a load.
-    clock: Clock,
     /// That of the events that are sent now.
     arrival: Arrival,
     /// Tells this world's snapshots from those of its forks.
     serial: u64,
     /// No rollback will undo this moment or an earlier one.
     confirmed: EventTime,
-    /// Whether a watcher of events was ever prepared.
-    is_watched: bool,
+    /// `None` until a watcher of events is prepared.
+    landmarks: Option<Arc<Landmarks>>,
+    /// The other watched worlds that the state descends from.
+    ancestors: Vec<Ancestor>,
     /// Whether the world has taken a snapshot, so that events may be undone.
     is_rolled_back: bool,
     /// Whether the fixed phases are running.
@@ -88,11 +90,11 @@ impl Default for Logs {
             kept_removals: Vec::new(),
             limit: DEFAULT_LIMIT,
             now: EventTime::default(),
-            clock: Clock::default(),
             arrival: Arrival::default(),
             serial: next_serial(),
             confirmed: EventTime::default(),
-            is_watched: false,
+            landmarks: None,
+            ancestors: Vec::new(),
             is_rolled_back: false,
             is_stepping: false,
             forgotten: HashSet::new(),

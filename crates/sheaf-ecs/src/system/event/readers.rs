@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
-use super::log::{EventQueue, ReadPosition, ReaderKey};
+use super::log::{Absence, EventQueue, ReadPosition, ReaderKey};
 use super::{Logs, log_of};
 use crate::base::error::Error;
 use crate::storage::component::ComponentIndex;
 use crate::system::memory::{ONE_OFF, Presence, SystemName};
 use crate::system::{Setup, SystemMemory};
 use crate::world::World;
-
-/// For how many frames an absent reader can hold more than [`ReadPosition::TOLERATED`] items.
-const GRACE_FRAMES: u32 = 100;
 
 #[derive(Clone, Copy)]
 pub(super) enum LogId {
@@ -22,8 +19,10 @@ pub(super) enum LogId {
 /// Whose run has just ended, and so whose readers it answers for.
 #[derive(Clone, Copy)]
 pub(in crate::system) enum EndedRun<'a> {
-    /// A frame of the simulation, or else a one-off system of it.
-    Simulation { is_frame: bool },
+    /// A step of the simulation, or a frame of a schedule that has no fixed phase.
+    Step,
+    /// A frame of the simulation, or a one-off system of it.
+    Simulation,
     /// The watchers of the schedule that has this token.
     Watchers(&'a Arc<()>),
 }
@@ -78,7 +77,9 @@ impl Setup<'_> {
     pub(super) fn join(&mut self, id: LogId) -> usize {
         let SystemMemory { records, logs, .. } = self.world.guard().systems_mut();
         let system = records[self.record].identity.clone();
-        logs.is_watched |= !system.is_state;
+        if !system.is_state {
+            logs.landmarks.get_or_insert_default();
+        }
         let was_forgotten = logs.forgotten.contains(&system);
         let reader = ReaderKey { system, ordinal: self.readers };
         self.readers += 1;
@@ -99,7 +100,8 @@ impl Setup<'_> {
                 && other.system.scope() == scope
                 && records.presence(&other.system) != Presence::Present
         };
-        if let Some(predecessor) = progress.predecessor(&is_absent) {
+        let likeness = |other: &ReaderKey| records.likeness(self.record, &other.system);
+        if let Some(predecessor) = progress.predecessor(&is_absent, &likeness) {
             start = predecessor.next().max(oldest);
             // Another one-off system may simply not have been called since the load.
             predecessor.absence.is_succeeded = scope != Some(ONE_OFF);
@@ -155,7 +157,7 @@ impl Logs {
                 logs.get(component.get()).and_then(Option::as_ref).map(|log| log as _)
             }
         };
-        log.is_some_and(|log| log.progress().has_stragglers(log.end()))
+        log.is_some_and(|log| log.has_stragglers())
     }
 }
 
@@ -168,8 +170,9 @@ impl SystemMemory {
         let end = log.end();
         log.progress_mut().retain(&mut |cursor| {
             let system = &cursor.reader.system;
-            let (is_own, is_frame) = match run {
-                EndedRun::Simulation { is_frame } => (system.is_state, is_frame),
+            let (is_own, is_step) = match run {
+                EndedRun::Step => (false, true),
+                EndedRun::Simulation => (system.is_state, false),
                 EndedRun::Watchers(_) if system.is_state => return true,
                 EndedRun::Watchers(schedule) => (records.is_of_schedule(system, schedule), true),
             };
@@ -187,9 +190,10 @@ impl SystemMemory {
             }
             // A schedule that has a name tells which of its saved systems are gone once it runs.
             let is_awaited = presence == Presence::Unclaimed && system.scope().is_some();
-            let frames = &mut cursor.absence.frames;
-            *frames = frames.saturating_add(u32::from(is_frame && (*frames > 0 || !is_awaited)));
-            let stays = cursor.unreported == 0 && *frames <= GRACE_FRAMES;
+            cursor.absence = records.absence_of(system, cursor.absence);
+            let steps = &mut cursor.absence.steps;
+            *steps = steps.saturating_add(u32::from(is_step && (*steps > 0 || !is_awaited)));
+            let stays = cursor.unreported == 0 && *steps <= Absence::GRACE;
             if !stays && presence == Presence::Unclaimed && cursor.next() < end {
                 forgotten.push(system.clone());
             }

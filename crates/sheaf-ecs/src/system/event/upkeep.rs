@@ -26,7 +26,7 @@ impl Logs {
 
     #[inline]
     fn date_stepless_events(&mut self) {
-        if self.is_watched && !self.is_stepping {
+        if self.landmarks.is_some() && !self.is_stepping {
             for queue in &mut self.queues {
                 queue.mark(self.now.next(), Sender::Other, self.arrival);
             }
@@ -61,6 +61,11 @@ impl Logs {
         self.date_stepless_events();
         let retention = self.retention();
         self.all_mut().fold(false, |attention, queue| queue.end_frame(retention) | attention)
+    }
+
+    #[inline]
+    pub(in crate::system) fn has_stragglers(&mut self) -> bool {
+        self.all_mut().any(|queue| queue.has_stragglers())
     }
 
     /// Keeps memory bounded after a one-off system of the simulation, since no frame may ever end.

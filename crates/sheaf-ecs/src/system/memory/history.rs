@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Memory, Provenance, SystemKey, SystemMemory, SystemName};
+use super::{Memory, Presence, Provenance, SystemKey, SystemMemory, SystemName};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{ArrayId, Capture, Clones, Pool, Rewind, Tick, Values};
 use crate::storage::part::Rewindable;
@@ -71,7 +71,13 @@ impl Rewindable for SystemMemory {
                 locals: start..image.locals.len(),
             });
         }
-        self.logs.capture(&mut image.logs, &self.catalogue, &storage.components, capture)
+        self.logs.capture(&mut image.logs, &self.catalogue, &storage.components, capture)?;
+        if self.records.iter().any(|record| record.presence() == Presence::Dropped) {
+            for (reader, absence) in image.logs.absences_mut() {
+                *absence = self.records.absence_of(reader, *absence);
+            }
+        }
+        Ok(())
     }
 
     /// Learns what the other world was told of the types of events and locals.

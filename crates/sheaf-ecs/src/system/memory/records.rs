@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 
 use super::Memory;
 use crate::base::memory::{LendingCell, Tick};
+use crate::system::event::Absence;
 
 /// The scope of the systems that `World::run` runs.
 pub(in crate::system) const ONE_OFF: &str = "World::run";
@@ -50,6 +51,16 @@ pub(crate) struct Provenance {
 impl Provenance {
     /// The place of every system of `Phase::Startup`.
     pub(in crate::system) const START_UP: u64 = 0;
+
+    /// How much speaks for the two being one system under two names.
+    fn likeness(&self, other: &Self) -> u8 {
+        let [own_module, other_module] =
+            [self, other].map(|one| one.path.rsplit_once("::").map(|(module, _)| module));
+        8 * u8::from(self.path == other.path && !self.path.ends_with("{{closure}}"))
+            + 4 * u8::from(self.signature == other.signature)
+            + 2 * u8::from(self.place == other.place)
+            + u8::from(own_module == other_module)
+    }
 }
 
 /// What tells a system from others within one process.
@@ -188,6 +199,33 @@ impl SystemRecords {
             // These readers belong to no system, so nothing shows that one is gone.
             None if name.scope() == Some("World::removed_id") => Presence::Present,
             None => Presence::Unclaimed,
+        }
+    }
+
+    /// How much speaks for the system of `record` being the one that was called `name`.
+    pub(in crate::system) fn likeness(&self, record: usize, name: &SystemName) -> u8 {
+        let other = self.position(name).and_then(|position| self.all[position].provenance.as_ref());
+        self.all[record]
+            .provenance
+            .as_ref()
+            .zip(other)
+            .map_or(0, |(own, other)| own.likeness(other))
+    }
+
+    /// The highest [`likeness`](Self::likeness) of `record` to that of a system which is absent.
+    pub(in crate::system) fn likeness_to_absent(&self, record: usize) -> u8 {
+        let absent = self.all.iter().filter(|other| other.presence() != Presence::Present);
+        absent.map(|other| self.likeness(record, &other.identity)).max().unwrap_or(0)
+    }
+
+    /// A reader's absence as a snapshot or a save has it. A world that goes on from those cannot see
+    /// that the system has left, and must forget the reader in the same step all the same.
+    pub(in crate::system) fn absence_of(&self, name: &SystemName, absence: Absence) -> Absence {
+        let tenant = self.position(name).and_then(|position| self.all[position].tenant.as_ref());
+        match tenant.filter(|tenant| tenant.owner.strong_count() == 0) {
+            Some(tenant) if tenant.schedule.strong_count() > 0 => Absence::OVER,
+            Some(_) if name.scope().is_some() => Absence { steps: absence.steps.max(1), ..absence },
+            _ => absence,
         }
     }
 

@@ -246,7 +246,7 @@ impl World {
     fn end_frame_of_logs(&mut self) -> Vec<Error> {
         let now = EventTime::of(self.time());
         match self.guard().systems_mut().logs.end_frame(now) {
-            true => self.attend_to_readers(EndedRun::Simulation { is_frame: true }),
+            true => self.attend_to_readers(EndedRun::Simulation),
             false => Vec::new(),
         }
     }
@@ -255,6 +255,16 @@ impl World {
         let now = EventTime::of(self.time());
         let has_stepped = self.time().steps() > 0;
         self.guard().systems_mut().logs.end_stepless_frame(now, has_stepped);
+        self.count_absences();
+    }
+
+    /// Peers cut their steps into different frames, so only steps bring an absent reader nearer to
+    /// being forgotten.
+    #[inline]
+    fn count_absences(&mut self) {
+        if self.has_logs() && self.guard().systems_mut().logs.has_stragglers() {
+            self.attend_to_readers(EndedRun::Step);
+        }
     }
 }
 
@@ -288,6 +298,9 @@ impl Runner<'_> {
             let now = EventTime::of(time);
             self.run_phases(&mut plan.fixed);
             self.world.guard().systems_mut().logs.end_step(now, is_repeated);
+            if !is_repeated {
+                self.world.count_absences();
+            }
         }
         self.world.guard().systems_mut().logs.is_stepping = false;
         self.world.time_mut().show(None);

@@ -1,5 +1,6 @@
 //! What a schedule's systems are known by in a world, and finding their records there.
 
+use std::cmp::Reverse;
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -44,13 +45,14 @@ fn place(node: &SystemNode, nodes: &[SystemNode], conditions: &[&SystemNode]) ->
             conditions.iter().copied().filter(gates).collect()
         }
     };
+    let phase = |node: &SystemNode| node.phase().map(|phase| phase.to_string()).unwrap_or_default();
     let describe = |node: &SystemNode| {
-        let phase = node.phase().map(|phase| phase.to_string()).unwrap_or_default();
-        format!("{phase} {} {}", node.label, node.kind.map_or("", |kind| kind.path))
+        format!("{} {} {}", phase(node), node.label, node.kind.map_or("", |kind| kind.path))
     };
     let mut related: Vec<_> = related.into_iter().map(describe).collect();
     related.sort_unstable();
-    related.iter().fold(describe(node), |mut text, other| {
+    // The node's own name is left out, so that a renamed system is still in the same place.
+    related.iter().fold(phase(node), |mut text, other| {
         _ = write!(text, "; {other}");
         text
     })
@@ -79,10 +81,19 @@ pub(super) fn bind(
         })
     });
     let records = world.guard().systems_mut().claim(&claimants.collect::<Vec<_>>(), token);
-    let systems = nodes.iter_mut().filter_map(|node| Some((node.kind?, node)));
-    for ((kind, node), record) in systems.zip(records) {
-        node.record = record;
-        world.prepare_system(record, &node.access.locals, kind.prepare);
+    let mut systems: Vec<_> = nodes.iter_mut().filter(|node| node.kind.is_some()).collect();
+    systems.iter_mut().zip(records).for_each(|(node, record)| node.record = record);
+    // Renamed readers take the places of absent ones. The likeliest choose first, and those that are
+    // alike in the order in which they run.
+    let records = &world.systems().records;
+    systems.sort_by_cached_key(|node| {
+        let likeness =
+            if node.access.reads_logs { records.likeness_to_absent(node.record) } else { 0 };
+        (Reverse(likeness), node.turn)
+    });
+    for node in systems {
+        let kind = node.kind.expect("barriers were left out");
+        world.prepare_system(node.record, &node.access.locals, kind.prepare);
     }
     // This comes last, since a new reader starts where the one that it replaces stopped.
     world.guard().systems_mut().dismiss_departed(token, schedule, !is_presentation);

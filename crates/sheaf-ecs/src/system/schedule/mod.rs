@@ -274,7 +274,8 @@ impl Schedule {
     /// Finds conflicting parameters and impossible orders now, instead of in the next run.
     pub fn check(&mut self) -> Result<()> {
         if self.plan.is_none() {
-            self.plan = Some(FramePlan::new(self)?);
+            let plan = self.plan.insert(FramePlan::new(self)?);
+            plan.order.iter().enumerate().for_each(|(turn, node)| self.nodes[*node].turn = turn);
             identify(&mut self.nodes, self.name.as_deref(), self.presentation.is_some());
         }
         Ok(())

@@ -34,6 +34,8 @@ pub(super) struct SystemNode {
     pub(super) is_named: bool,
     /// `None` for a barrier, and until the schedule is checked.
     pub(super) identity: Option<NodeIdentity>,
+    /// Its position in the order of one thread, once the schedule is checked.
+    pub(super) turn: usize,
     /// The node's claim on a record in each world that it ran on.
     pub(super) owner: Arc<()>,
     /// The latest two measurements, in nanoseconds.
@@ -94,6 +96,7 @@ impl SystemNode {
             label: Box::default(),
             is_named: false,
             identity: None,
+            turn: 0,
             owner: Arc::default(),
             nanos: Default::default(),
         }

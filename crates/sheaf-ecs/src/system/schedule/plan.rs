@@ -19,6 +19,8 @@ pub(super) struct FramePlan {
     pub(super) early: Vec<PhasePlan>,
     pub(super) fixed: Vec<PhasePlan>,
     pub(super) late: Vec<PhasePlan>,
+    /// The nodes in the order of one thread. A set's condition comes once for each of its phases.
+    pub(super) order: Vec<usize>,
     /// The nodes that are tied to a thread.
     pub(super) pinned: Vec<usize>,
 }
@@ -68,6 +70,7 @@ impl FramePlan {
             early: Vec::new(),
             fixed: Vec::new(),
             late: Vec::new(),
+            order: Vec::new(),
             pinned,
         };
         let mut past_fixed = false;
@@ -76,6 +79,7 @@ impl FramePlan {
             let systems = (0..nodes.len()).filter(|node| nodes[*node].phase() == Some(phase));
             let systems = order::sort(systems, &earlier, nodes)?;
             let tasks = with_conditions(&systems, &earlier, nodes);
+            plan.order.extend(tasks.iter().map(|task| task.node));
             if phase == Phase::Startup {
                 for task in tasks {
                     let node = task.node;

@@ -259,6 +259,9 @@ impl Guard<'_> {
     #[inline(always)]
     pub(crate) fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
         hand_over!(bundle);
+        if self.may_overrule_cover::<B>() {
+            return self.edit(entity, Insert(bundle));
+        }
         match self.world.watched {
             true => self.reborrow().edit_watched(entity, &mut Some(Insert(bundle))),
             false => self.world.storage.insert(entity, bundle),
@@ -268,6 +271,9 @@ impl Guard<'_> {
     /// Removes and drops components. Fails if the entity is dead.
     #[inline(always)]
     pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<()> {
+        if self.may_overrule_cover::<B>() {
+            return self.edit(entity, Remove::of::<B>());
+        }
         match self.world.watched {
             true => self.reborrow().edit_watched(entity, &mut Some(Remove::of::<B>())),
             false => self.world.storage.remove::<B>(entity),
@@ -277,6 +283,35 @@ impl Guard<'_> {
     /// Makes any change to an entity's components. Fails if the entity is dead.
     #[inline]
     pub(crate) fn edit(&mut self, entity: Entity, values: impl Placement) -> Result<()> {
+        match self.world.states.covers_any() {
+            true => self.reborrow().edit_under_cover(entity, &mut Some(values)),
+            false => self.edit_components(entity, values),
+        }
+    }
+
+    /// Whether `B` has a tag that covering a state may have given to some entity.
+    #[inline(always)]
+    pub(super) fn may_overrule_cover<B: Bundle>(&self) -> bool {
+        let has_tag = const { B::SHAPE.facts.mentions_disabled || B::SHAPE.facts.mentions_paused };
+        has_tag && self.world.states.covers_any()
+    }
+
+    #[inline(never)]
+    fn edit_under_cover(mut self, entity: Entity, values: &mut dyn AnyPlacement) -> Result<()> {
+        let (_, location) = self.locate(entity)?;
+        let edge = values.any_edge(&mut self.world.storage, location.table);
+        self.storage.check_realm_stays(entity, edge)?;
+        self.overrule_cover(entity, edge);
+        self.edit_watched(entity, values)
+    }
+
+    /// As [`edit`](Self::edit), and leaves the states' lists of covered entities alone.
+    #[inline]
+    pub(in crate::world) fn edit_components(
+        &mut self,
+        entity: Entity,
+        values: impl Placement,
+    ) -> Result<()> {
         if self.world.watched {
             return self.reborrow().edit_watched(entity, &mut Some(values));
         }

@@ -45,7 +45,7 @@ impl Guard<'_> {
     ) -> bool {
         let parts = presence(bundle);
         let edge = self.world.storage.insert_edge::<B>(parts, table);
-        if !self.may_move_at_once(edge) {
+        if !self.may_move_at_once(edge) || self.may_overrule_cover::<B>() {
             return false;
         }
         // A `Clone` may panic, so all are made before the first row moves.
@@ -61,7 +61,7 @@ impl Guard<'_> {
 
     pub(in crate::world) fn remove_in_table<B: Bundle>(&mut self, table: TableId) -> bool {
         let edge = Remove::of::<B>().edge(&mut self.world.storage, table);
-        if !self.may_move_at_once(edge) {
+        if !self.may_move_at_once(edge) || self.may_overrule_cover::<B>() {
             return false;
         }
         self.world.storage.remove_in_table(table, Remove::of::<B>());

@@ -10,6 +10,7 @@ use copies::Copied;
 
 use super::World;
 use super::guard::{Cut, CutLink};
+use super::state::CoverChange;
 use crate::base::entity::{Entity, Realm};
 use crate::base::error::Result;
 use crate::base::memory::{FirstPanic, Tick};
@@ -40,8 +41,8 @@ pub(super) struct Journal {
     /// The events and removals that were sent. They are not among `entries`, since a commit does
     /// not undo and redo them.
     sent: Vec<Sent>,
-    /// A state for each entity that was added to the end of its list of covered ones.
-    pub(super) covered: Vec<ComponentIndex>,
+    /// What was done to the states' lists of covered entities. A commit does not undo and redo it.
+    pub(super) covered: Vec<CoverChange>,
 }
 
 /// An item at the end of one of the logs that systems read. None runs while a transaction is open.

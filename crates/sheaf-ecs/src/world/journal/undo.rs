@@ -38,7 +38,11 @@ impl World {
         while let Some(item) = self.journal.sent.pop() {
             self.systems.logs.retract(item, &mut retracted);
         }
-        self.journal.covered.drain(..).for_each(|state| self.states.forget_latest_covered(state));
+        self.journal
+            .covered
+            .drain(..)
+            .rev()
+            .for_each(|change| self.states.undo_cover_change(change));
         let abandoned = self.abandon_reactions(self.journal.skipped);
         self.close_journal();
         drop((retracted, abandoned));
@@ -135,7 +139,7 @@ impl Guard<'_> {
             let restored_parts = || restored.iter().map(|position| &parts[*position]);
             let given = restored_parts().map(|part| part.component).collect();
             let edge = self.find_edge(location.table, &Signature::exactly(given, added.clone()));
-            _ = self.edit(entity, values.picked(edge, &restored));
+            _ = self.edit_components(entity, values.picked(edge, &restored));
             self.world.storage.restore_row(entity, *former, restored_parts());
         }
         self.world.journal.record(Entry::Spent(old));

@@ -320,6 +320,7 @@ impl Applier {
             let renewed: Lost = parts.renewed().collect();
             let values = parts.placement(storage, location.table);
             let edge = values.edge(storage, location.table);
+            world.overrule_cover(entity, edge);
             let mut change = world.forewarn(entity, edge);
             change.forget_removals();
             world.edit_unannounced(&mut change, values)?;

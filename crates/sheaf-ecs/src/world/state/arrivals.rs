@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use crate::storage::bundle::{OwnedRow, Signature};
-use crate::storage::component::{ComponentIndex, Descriptor, Stateless};
+use crate::storage::component::{ComponentIndex, Descriptor, StateGiven, Stateless};
 use crate::world::{Guard, Unannounced};
 
 impl Guard<'_> {
@@ -31,6 +31,8 @@ impl Guard<'_> {
         let mut change = Signature::exactly(Vec::new(), removed);
 
         let own = stack().find(has);
+        let given = storage.components.index_of(TypeId::of::<StateGiven>());
+        change.removed.extend(Some(given).filter(|given| own.is_none() && has(given)));
         let top = self.states.spawn_tag();
         let opts_out = has(&storage.components.index_of(TypeId::of::<Stateless>()))
             || self.parent(entity).and_then(|parent| self.state_under(parent))

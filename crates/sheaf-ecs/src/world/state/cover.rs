@@ -4,6 +4,7 @@ use std::any::TypeId;
 
 use super::{States, WhileCovered};
 use crate::base::entity::{Entity, Realm};
+use crate::storage::bundle::{EdgeId, Effect};
 use crate::storage::component::{ComponentIndex, Descriptor, Disabled, Registry};
 use crate::world::{Guard, Unannounced, World};
 
@@ -19,6 +20,12 @@ pub struct Paused;
 pub(crate) struct Covering {
     pub(crate) state: ComponentIndex,
     pub(crate) cover: ComponentIndex,
+}
+
+/// A change to the list of the entities that resume with a state, which a transaction can undo.
+pub(in crate::world) enum CoverChange {
+    Listed(ComponentIndex),
+    Unlisted { state: ComponentIndex, entity: Entity, position: usize },
 }
 
 impl States {
@@ -51,9 +58,20 @@ impl States {
         self.stack.iter_mut().find(|entry| entry.tag == tag).map(|entry| &mut entry.covered)
     }
 
-    /// Takes back the latest [`Guard::note_covered`] for the state.
-    pub(in crate::world) fn forget_latest_covered(&mut self, tag: ComponentIndex) {
-        self.covered_mut(tag).and_then(Vec::pop);
+    /// Takes back the latest change to the lists of covered entities.
+    pub(in crate::world) fn undo_cover_change(&mut self, change: CoverChange) {
+        match change {
+            CoverChange::Listed(state) => _ = self.covered_mut(state).and_then(Vec::pop),
+            CoverChange::Unlisted { state, entity, .. } if entity.is_transient() => {
+                self.covered_transients.insert(entity, state);
+            }
+            CoverChange::Unlisted { state, entity, position } => {
+                let Some(covered) = self.covered_mut(state) else { return };
+                let last = covered.len();
+                covered.push(entity);
+                covered.swap(position, last);
+            }
+        }
     }
 }
 
@@ -145,7 +163,34 @@ impl Guard<'_> {
             }
         }
         covered.push(entity);
-        journal.covered.extend(journal.is_recording().then_some(state));
+        journal.covered.extend(journal.is_recording().then_some(CoverChange::Listed(state)));
+    }
+
+    /// Call this before the entity follows `edge`. If that inserts again or removes the tag that
+    /// covering gave it, the tag is the user's from then on, and does not go when the state resumes.
+    pub(in crate::world) fn overrule_cover(&mut self, entity: Entity, edge: EdgeId) {
+        let Some(Covering { state, cover }) = self.covering(entity) else { return };
+        let effects = self.storage.effects(edge, Some(entity));
+        if effects.iter().any(|(component, effect)| *component == cover && *effect != Effect::Added)
+        {
+            self.unlist_covered(state, entity);
+        }
+    }
+
+    /// Takes an entity off the list of those that resume with `state`, and says whether it was there.
+    pub(super) fn unlist_covered(&mut self, state: ComponentIndex, entity: Entity) -> bool {
+        let World { states, journal, .. } = self.world;
+        let position = match entity.is_transient() {
+            true => states.covered_transients.remove(&entity).map(|_| 0),
+            false => states.covered_mut(state).and_then(|covered| {
+                let position = covered.iter().position(|one| *one == entity)?;
+                covered.swap_remove(position);
+                Some(position)
+            }),
+        };
+        let change = position.map(|position| CoverChange::Unlisted { state, entity, position });
+        journal.covered.extend(change.filter(|_| journal.is_recording()));
+        position.is_some()
     }
 
     /// Covers the transient entities whose states are covered, and uncovers the others.

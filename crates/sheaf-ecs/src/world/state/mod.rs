@@ -17,6 +17,7 @@ use std::sync::atomic::AtomicBool;
 
 use hashbrown::HashMap;
 
+pub(super) use cover::CoverChange;
 pub use cover::Paused;
 pub(crate) use definition::StateDefinitions;
 pub use definition::{StateBuilder, WhileCovered};

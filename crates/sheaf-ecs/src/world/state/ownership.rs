@@ -7,7 +7,8 @@ use hashbrown::HashMap;
 use super::Birthplace;
 use crate::base::entity::Entity;
 use crate::storage::bundle::Signature;
-use crate::storage::component::{ComponentIndex, Stateless};
+use crate::storage::component::{ComponentIndex, Descriptor, StateGiven, Stateless};
+use crate::storage::relation::{ChildOf, RelationKey};
 use crate::world::{Guard, World};
 
 impl World {
@@ -62,6 +63,51 @@ impl Guard<'_> {
         Some(spawn.add_state(self.components_mut(), fallback))
     }
 
+    /// Follows a new link. If that makes `source` a child, it takes its parent's state as a spawn there
+    /// would, and so do its descendants.
+    #[inline]
+    pub(crate) fn fit_state_to_link(
+        &mut self,
+        relation: RelationKey,
+        [source, target]: [Entity; 2],
+    ) {
+        if relation == TypeId::of::<ChildOf>().into()
+            && !self.storage.components.state_tags.is_empty()
+        {
+            self.reborrow().take_parents_state(source, target);
+        }
+    }
+
+    fn take_parents_state(mut self, child: Entity, parent: Entity) {
+        let old = self.state_of(child);
+        let Some(new) = self.state_under(parent).filter(|new| *new != old) else { return };
+        // What was there before the top state must not end with it, if a menu holds it for a while.
+        let height = |state| self.states.tags().position(|tag| tag == state);
+        let lives_longer = match new {
+            ComponentIndex::UNKNOWN => true,
+            _ => height(new).is_some_and(|new| Some(new) < height(old)),
+        };
+        if !(lives_longer || old == self.states.spawn_tag()) {
+            return;
+        }
+        let mut pending = vec![child];
+        while let Some(entity) = pending.pop() {
+            if self.has_implied_state(entity, old) {
+                self.hand_over(entity, old, new);
+                let children = self.children(entity).collect::<Vec<_>>();
+                pending.extend(children.into_iter().rev());
+            }
+        }
+    }
+
+    /// Whether the entity is in `state` alone, and nothing but its spawn or its parent put it there.
+    fn has_implied_state(&self, entity: Entity, state: ComponentIndex) -> bool {
+        let mut tags = self.storage.components.state_tags.iter();
+        tags.all(|tag| self.has_tag(entity, *tag) == (*tag == state))
+            && !self.has::<StateGiven>(entity)
+            && !self.has::<Stateless>(entity)
+    }
+
     /// Despawns `members` of a state that has ended, except those that pass to one of `heirs`.
     pub(super) fn purge(
         &mut self,
@@ -113,12 +159,22 @@ impl Guard<'_> {
         members.iter().map(heir_of).collect()
     }
 
-    /// Moves an entity from a state that has ended to another.
+    /// Moves an entity from one state to another. `UNKNOWN` stands for none.
     fn hand_over(&mut self, entity: Entity, from: ComponentIndex, to: ComponentIndex) {
-        let mut change = Signature::exactly(Vec::new(), vec![from]);
-        if !self.has_tag(entity, to) {
+        let mut change = Signature::exactly(Vec::new(), Vec::new());
+        change.removed.extend((from != ComponentIndex::UNKNOWN).then_some(from));
+        if let Some(covering) = self.covering(entity).filter(|covering| covering.state == from)
+            && self.unlist_covered(from, entity)
+        {
+            change.removed.push(covering.cover);
+        }
+        let given = self.components_mut().register(Descriptor::of::<StateGiven>());
+        if self.has_tag(entity, to) {
+            change.tags.push(given);
+        } else if to != ComponentIndex::UNKNOWN {
+            change.removed.push(given);
             change.supplied = change.requirements_of(to, self.components_mut());
-            change.supplied.retain(|(required, _)| *required != from);
+            change.supplied.retain(|(required, _)| !change.removed.contains(required));
             change.tags.push(to);
         }
         // An ancestor's despawn may have taken it along.

@@ -332,7 +332,8 @@ fn the_fixture_of_format_1_is_read_by_the_game_and_by_a_tool() {
     std::fs::write(&path, fixture()).unwrap();
     let mut tool = World::new();
     tool.loader().keep_unknown().registered_only().load_store(&path).unwrap();
-    assert!(bytes(&tool) == save && std::fs::read(&path).unwrap() == fixture());
+    // Only the game knows the requirements, which format 1 does not list.
+    assert!(bytes(&loaded(&bytes(&tool))) == save && std::fs::read(&path).unwrap() == fixture());
 
     let mut editor = World::new();
     let mut store =

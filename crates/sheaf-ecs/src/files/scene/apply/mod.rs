@@ -5,8 +5,6 @@ mod resources;
 
 pub(super) use resources::resource_value;
 
-use hashbrown::HashSet;
-
 use super::additions::Additions;
 use super::error::{Faults, Span};
 use super::instance::SceneInstance;
@@ -64,7 +62,7 @@ impl SceneInstance {
             world: world.storage().clock.identity(),
             state: world.state_stack().birthplace(),
             key: None,
-            unrecorded: HashSet::new(),
+            unrecorded: world.adoptions().new_list(),
             scene: scene.clone(),
             additions: Additions::default(),
             room,

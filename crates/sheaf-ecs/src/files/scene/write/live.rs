@@ -132,7 +132,10 @@ impl Editor<'_> {
     /// Lists the component as left out, if it is and a spawn would not bring it back.
     fn belongs_in_file(&self, entity: Entity, info: &ComponentInfo, part: &PlannedPart) -> bool {
         let name = info.name();
-        if archetypes::is_tag(name) || self.covers.get(&entity).is_some_and(|cover| cover == name) {
+        if archetypes::is_tag(name)
+            || info.is_state_mark()
+            || self.covers.get(&entity).is_some_and(|cover| cover == name)
+        {
             return false;
         }
         if part.contents.get(name).is_some() {

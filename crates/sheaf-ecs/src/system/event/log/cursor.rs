@@ -45,13 +45,22 @@ pub(in crate::system) struct ReadPosition {
 }
 
 /// How near a reader whose system is absent has come to being forgotten. Snapshots and saves have
-/// this, so that peers forget it in the same frame.
+/// this, so that peers forget it in the same step.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Absence {
-    /// For how many frames it has needed attention.
-    pub(crate) frames: u32,
+    /// For how many steps it has needed attention. A reader of a named schedule starts at 1 once it is
+    /// known to be gone, and is waited for until then.
+    pub(crate) steps: u32,
     /// Whether a new reader has started from its place.
     pub(crate) is_succeeded: bool,
+}
+
+impl Absence {
+    /// For how many steps an absent reader can hold more than [`ReadPosition::TOLERATED`] items.
+    pub(in crate::system) const GRACE: u32 = 100;
+
+    /// That of a reader which is forgotten when the next step ends.
+    pub(in crate::system) const OVER: Self = Self { steps: Self::GRACE, is_succeeded: true };
 }
 
 impl ReadPosition {

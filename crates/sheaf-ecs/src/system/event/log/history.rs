@@ -44,7 +44,7 @@ impl Default for LogImage {
 #[derive(Clone, Default)]
 pub(in crate::system) struct LogDetails {
     /// The simulation's readers, each with the number of its next item.
-    readers: Vec<(ReaderKey, u64, Absence)>,
+    pub(in crate::system) readers: Vec<(ReaderKey, u64, Absence)>,
     marks: Vec<DateMark>,
     step_ends: Vec<u64>,
 }

@@ -1,5 +1,6 @@
 //! How far a log's readers have come, and so which items it has to keep. None of this is generic.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use super::cursor::{Absence, ReadPosition, ReaderKey};
@@ -121,13 +122,21 @@ impl Progress {
         if reader.system.is_state { self.floor } else { self.backlog }
     }
 
-    /// The cursor that has come furthest among those that `is_absent` accepts.
+    /// The absent reader that a new one most likely was under its old name.
+    ///
+    /// Readers that are alike come in the order in which they run, and one that runs earlier has read
+    /// no further. So each takes the earliest place that is left.
     pub(in crate::system) fn predecessor(
         &mut self,
         is_absent: &dyn Fn(&ReaderKey) -> bool,
+        likeness: &dyn Fn(&ReaderKey) -> u8,
     ) -> Option<&mut ReadPosition> {
         let absent = self.cursors_mut().filter(|cursor| is_absent(&cursor.reader));
-        absent.max_by_key(|cursor| cursor.next())
+        absent.min_by_key(|cursor| {
+            let ReaderKey { system, ordinal } = &cursor.reader;
+            let unlikeness = Reverse(likeness(&cursor.reader));
+            (unlikeness, cursor.absence.is_succeeded, cursor.next(), system.name.clone(), *ordinal)
+        })
     }
 
     /// Makes a cursor, and returns it with its slot.

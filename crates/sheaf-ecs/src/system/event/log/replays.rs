@@ -166,6 +166,7 @@ impl Progress {
         self.marks.iter_mut().skip(whole).for_each(|mark| mark.end = floor);
         self.marked = floor;
         for &mark in marks {
+            let arrival = Arrival { clock: mark.arrival.clock, ..arrival };
             let mark = if have_stayed { mark } else { DateMark { arrival, ..mark } };
             if self.marked < start {
                 self.push_mark(DateMark { end: mark.end.min(start), ..mark });
