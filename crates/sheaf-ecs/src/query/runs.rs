@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::scan::{ChangeScan, SCAN_BLOCK, prefetch_groups};
 use super::spans::{RowSpan, Spans};
 use crate::base::entity::Entity;
-use crate::base::memory::{Now, Tick};
+use crate::base::memory::{Now, Tick, item};
 use crate::storage::GROUP;
 use crate::storage::bundle::{At, Cursor, Notice, Window};
 
@@ -212,7 +212,7 @@ impl RowRun {
     pub(super) unsafe fn at(&self, row: usize, now: Now) -> At {
         precondition!(self.rows().contains(&row), "the row is in the run");
         // SAFETY: a run is within its table, whose entity lane is initialised in every row.
-        At { entity: unsafe { *self.entities.add(row) }, row, len: 1, now }
+        At { entity: unsafe { *item(self.entities, row) }, row, len: 1, now }
     }
 }
 

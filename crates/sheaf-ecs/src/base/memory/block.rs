@@ -210,6 +210,34 @@ fn ask_for_huge_pages(start: *mut u8, size: usize) {
     let _ = (start, size);
 }
 
+macro_rules! item {
+    ($name:ident, $pointer:ty, $reference:ty) => {
+        /// Borrows a row of a lane, as quickly as each build profile allows.
+        ///
+        /// # Safety
+        /// The row is within the lane, holds a value, and may be borrowed so during `'a`.
+        #[inline(always)]
+        #[allow(
+            clippy::transmute_ptr_to_ref,
+            reason = "a debug build checks each `&*`, in every row"
+        )]
+        pub(crate) unsafe fn $name<'a, T>(lane: $pointer, row: usize) -> $reference {
+            // SAFETY: the lane is an allocation or dangles, so it is aligned and not null.
+            unsafe {
+                // This spares a `for` loop the test of each item for `None`. Unoptimised, it is a call.
+                if cfg!(not(debug_assertions)) {
+                    std::hint::assert_unchecked(!lane.is_null());
+                }
+                precondition!(!lane.is_null() && lane.is_aligned(), "the lane is bound");
+                std::mem::transmute::<$pointer, $reference>(lane.add(row))
+            }
+        }
+    };
+}
+
+item!(item, *const T, &'a T);
+item!(item_mut, *mut T, &'a mut T);
+
 /// Hints that the cache line at `address`, which may be any, will be read soon.
 #[inline(always)]
 pub(crate) fn prefetch(address: *const u8) {

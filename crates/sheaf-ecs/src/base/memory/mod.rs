@@ -16,7 +16,9 @@ mod type_map;
 mod values;
 
 pub(crate) use arena::Arena;
-pub(crate) use block::{Block, CACHE_LINE, Fit, GROWS_IN_PLACE, append_each, copy_bytes, prefetch};
+pub(crate) use block::{
+    Block, CACHE_LINE, Fit, GROWS_IN_PLACE, append_each, copy_bytes, item, item_mut, prefetch,
+};
 pub(crate) use clock::{Clock, HAS_CLOCK, Stamp};
 pub use clock::{Now, Tick};
 pub(crate) use element::{Cloner, ErasedSlice};

@@ -107,7 +107,7 @@ impl Lend for Read {
 
     #[inline(always)]
     fn lend<'a, C: Component>(view: &'a mut Self::Of<'_, C>) -> &'a C {
-        view
+        C::Layout::lend(view)
     }
 }
 
@@ -116,6 +116,6 @@ impl Lend for Write {
 
     #[inline(always)]
     fn lend<'a, C: Component>(view: &'a mut Self::Of<'_, C>) -> &'a mut C {
-        view
+        C::Layout::lend_mut(view)
     }
 }

@@ -8,6 +8,7 @@ use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 
 use super::{Borrow, Field, LaneLayout, Pick, Split, StorageKind};
+use crate::base::memory::{item, item_mut};
 
 /// How values of `C` lie in their lanes.
 ///
@@ -44,6 +45,17 @@ pub unsafe trait Layout<C: 'static>: 'static {
         row: usize,
         len: usize,
     ) -> Self::Slices<'w, B>;
+
+    // These two dereference. For plain references they spare an unoptimised build the call to `deref`.
+    #[inline(always)]
+    fn lend<'a>(view: &'a Self::Ref<'_>) -> &'a C {
+        view
+    }
+
+    #[inline(always)]
+    fn lend_mut<'a>(view: &'a mut Self::Mut<'_>) -> &'a mut C {
+        view
+    }
 }
 
 /// The default storage kind.
@@ -59,22 +71,6 @@ pub struct Sparse;
 /// What `for_each_chunk` would yield for a `sparse` component. Use `for_each` instead.
 #[derive(Debug)]
 pub enum SparseComponentsHaveNoSlices {}
-
-/// Points to a row of a lane. Told that this is not null, a `for` loop need not test each item for `None`.
-///
-/// # Safety
-/// The row is within the lane.
-#[inline(always)]
-unsafe fn item<C>(lane: *mut C, row: usize) -> *mut C {
-    // SAFETY: the row is within the lane, which is an allocation or dangles, and so is not null.
-    unsafe {
-        // An unoptimised build would make calls for this.
-        if cfg!(not(debug_assertions)) {
-            std::hint::assert_unchecked(!lane.is_null());
-        }
-        lane.add(row)
-    }
-}
 
 /// The items of a layout that keeps whole values in one lane.
 macro_rules! whole_values {
@@ -105,13 +101,23 @@ macro_rules! whole_values {
         #[inline(always)]
         unsafe fn get<'w>(lanes: Self::Pointers, row: usize) -> &'w C {
             // SAFETY: the lane is an array of `C`, whose `row` nothing writes during `'w`.
-            unsafe { &*item(lanes[0].cast::<C>(), row) }
+            unsafe { item(lanes[0].cast::<C>(), row) }
+        }
+
+        #[inline(always)]
+        fn lend<'a>(view: &'a &C) -> &'a C {
+            view
+        }
+
+        #[inline(always)]
+        fn lend_mut<'a>(view: &'a mut &mut C) -> &'a mut C {
+            view
         }
 
         #[inline(always)]
         unsafe fn get_mut<'w>(lanes: Self::Pointers, row: usize) -> &'w mut C {
             // SAFETY: the lane is an array of `C`, whose `row` nothing else touches during `'w`.
-            unsafe { &mut *item(lanes[0].cast::<C>(), row) }
+            unsafe { item_mut(lanes[0].cast::<C>(), row) }
         }
     };
 }
