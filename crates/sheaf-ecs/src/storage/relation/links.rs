@@ -194,11 +194,16 @@ impl Links {
     #[inline]
     pub(crate) fn count_leading(&self, sources: &[Entity], target: Option<Entity>) -> usize {
         let near = self.only_targets.near();
-        let differs = |source: &Entity| match near.get(self.only_targets.position(source.index())) {
-            Some(own) => *own != target,
-            None => self.only_target(*source) != target,
+        // As bits, two options take one comparison.
+        let bits = |target: Option<Entity>| target.map_or(0, Entity::to_bits);
+        let is_near = |source: &Entity| {
+            let own = near.get(self.only_targets.position(source.index()));
+            own.is_some_and(|own| bits(*own) == bits(target))
         };
-        sources.iter().position(differs).unwrap_or(sources.len())
+        let fours = sources.as_chunks::<4>().0.iter();
+        let known = 4 * fours.take_while(|four| four.iter().all(is_near)).count();
+        let is_sibling = |source: &&Entity| self.only_target(**source) == target;
+        known + sources[known..].iter().take_while(is_sibling).count()
     }
 
     /// The other ends of the links of which `entity` is the `side`.
