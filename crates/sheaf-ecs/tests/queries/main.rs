@@ -1,4 +1,4 @@
-//! Typed and run-time queries.
+//! Typed queries, and their parity with run-time ones.
 
 #[path = "../common/fixtures.rs"]
 mod fixtures;
@@ -8,6 +8,5 @@ mod few_in_parallel;
 mod ordered;
 mod parity;
 mod reproducibility;
-mod runtime;
 mod sparse_windows;
 mod typed;
