@@ -319,6 +319,10 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             // outside those, or lends more than the caller may.
             work(unsafe { Query::new(Scope { since, shared: true, ..Scope::whole(storage, now) }) })
         }
+        // A cursor that follows links knows more than a new one: a given target, and its memo.
+        if const { QueryCursor::<Q, F>::LINKS || Q::Cursor::FOLLOWS } {
+            return work(Self { terms: PhantomData, ..*self });
+        }
         // Values that the call is sure not to use need not be kept for it.
         let since = if Self::SHAPE.facts.reads_ticks { self.scope.since } else { Tick::START };
         call(self.scope.storage, since, self.scope.now, work)

@@ -53,6 +53,16 @@ fn a_given_target_selects_its_sources_in_query_order_however_many_they_are() {
 }
 
 #[test]
+fn lookups_keep_to_a_given_target() {
+    let (mut world, [wanted, other, source]) = world_of();
+    world.relate(source, Escorts(0), other).unwrap();
+    let mut query = world.query_mut::<&mut Number>().related_to::<Escorts>(wanted);
+    assert!(query.get(source).is_err());
+    assert!(query.get_mut(source).is_err());
+    assert!(query.get_many_mut([source]).is_err());
+}
+
+#[test]
 fn a_dead_target_selects_nothing() {
     let (mut world, [child, old]) = world_of();
     world.despawn(old).unwrap();
