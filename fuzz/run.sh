@@ -4,13 +4,13 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 usage() {
-    echo 'usage: fuzz/run.sh [load] [delta] [scene] [SECONDS]'
-    echo 'Runs each target for SECONDS. The default is all three, for 60 seconds each.'
+    echo 'usage: fuzz/run.sh [load] [delta] [scene] [query] [SECONDS]'
+    echo 'Runs each target for SECONDS. The default is all four, for 60 seconds each.'
 }
 
 targets=() seconds=60
 for argument in "$@"; do
-    if [[ $argument =~ ^(load|delta|scene)$ ]]; then
+    if [[ $argument =~ ^(load|delta|scene|query)$ ]]; then
         targets+=("$argument")
     elif [[ $argument =~ ^[1-9][0-9]*$ ]]; then
         seconds=$argument
@@ -23,7 +23,7 @@ for argument in "$@"; do
         exit 2
     fi
 done
-[ ${#targets[@]} -gt 0 ] || targets=(load delta scene)
+[ ${#targets[@]} -gt 0 ] || targets=(load delta scene query)
 
 cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
 # The sanitizer's flags are unstable.
@@ -37,6 +37,7 @@ for target in "${targets[@]}"; do
         load) seeds=("$tests"/saves/*.sheaf) ;;
         delta) seeds=("$tests"/saves/deltas/*.delta) ;;
         scene) seeds=("$tests"/scenes/*.toml) options+=(-dict=fuzz/scene.dict -max_len=2048) ;;
+        query) seeds=("$tests"/relations/joins/*.query) options+=(-max_len=512) ;;
     esac
     mkdir -p "fuzz/corpus/$target"
     cp "${seeds[@]}" "fuzz/corpus/$target"

@@ -25,7 +25,7 @@ pub fn run(arguments: &ArgMatches) -> Outcome<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-struct Dump<'a>(&'a Opened);
+pub struct Dump<'a>(pub &'a Opened);
 
 impl Dump<'_> {
     /// One entity at a time, so that a large world is not held twice.
@@ -58,7 +58,7 @@ impl Dump<'_> {
         all
     }
 
-    fn entity(&self, entity: Entity) -> Result<Vec<(&'static str, Json)>> {
+    pub fn entity(&self, entity: Entity) -> Result<Vec<(&'static str, Json)>> {
         let world = &self.0.world;
         let mut members = vec![("id", entity.to_string().into())];
         let name = self.0.scene.as_ref().and_then(|scene| scene.name(entity));
@@ -101,7 +101,7 @@ impl Dump<'_> {
     }
 
     /// As the scene writes it, or else as its id.
-    fn reference(&self, entity: Entity) -> Json {
+    pub fn reference(&self, entity: Entity) -> Json {
         let outside = || self.0.world.key(entity).map(|key| format!("@{key}"));
         let named = self
             .0

@@ -9,6 +9,7 @@ mod inspect;
 mod json;
 mod open;
 mod progress;
+mod query;
 mod serve;
 
 use std::process::ExitCode;
@@ -22,6 +23,7 @@ type Subcommand = (fn() -> Command, fn(&ArgMatches) -> Outcome<ExitCode>);
 const SUBCOMMANDS: &[Subcommand] = &[
     (check::command, check::run),
     (dump::command, dump::run),
+    (query::command, query::run),
     (diff::command, diff::run),
     (inspect::command, inspect::run),
     (demo::command, demo::run),

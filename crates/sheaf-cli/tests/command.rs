@@ -143,6 +143,34 @@ fn diff_lists_the_places_and_says_so_in_its_status() {
 }
 
 #[test]
+fn query_follows_links_and_compares_fields_without_the_games_types() {
+    let save = file("queried.sheaf", saved(&market(5)));
+    let printed = |arguments: &[&str]| {
+        let (status, out, errors) = sheaf(&[&["query"], arguments].concat());
+        assert_eq!((status, &*errors), (0, ""));
+        Vec::from_iter(out.lines().map(|line| serde_json::from_str::<Json>(line).unwrap()))
+    };
+    let debts = "Purse.share == 0.1, Owes($this, $to) > 2, ChildOf+($this, @bank)";
+    assert_eq!(printed(&[&save, debts]), [json!({ "this": "1v1", "to": "0v1" })]);
+    assert_eq!(printed(&[&save, "Purse.coins > 5"]), [] as [Json; 0]);
+    assert_eq!(printed(&[&save, "$a != $b", "--count"]), [json!(2)]);
+    assert_eq!(printed(&[&save, debts, "--entities"]), [dump(&[&save])["entities"][1].clone()]);
+
+    let escorts = "Escorts($escort, $ship).distance < 20, ChildOf($ship, @harbour)";
+    assert_eq!(printed(&[LEVEL, escorts]), [json!({ "escort": "picket", "ship": "flagship" })]);
+    assert_eq!(printed(&[LEVEL, "Hostile", "--entities"])[0].get("key"), None);
+
+    for (arguments, cause) in [
+        (&["Purse.cons > 1"][..], "^^^^\n  = help: did you mean `coins`?"),
+        (&["Wallet"], "help: `sheaf dump` shows"),
+        (&["$a != $b", "--work-limit", "1"], "raise `--work-limit`"),
+    ] {
+        let (status, out, errors) = sheaf(&[&["query", &save], arguments].concat());
+        assert!(status == 2 && out.is_empty() && errors.contains(cause), "{errors}");
+    }
+}
+
+#[test]
 fn failures_name_their_cause_on_standard_error() {
     let cut = file("cut.sheaf", &saved(&market(1))[..40]);
     let (plain, json) = (file("plain.toml", "[entity.a]"), file("other.json", "{}"));

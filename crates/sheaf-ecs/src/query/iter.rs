@@ -303,7 +303,7 @@ impl<'w, Q: Term, F: Filter> IterMut<'w, Q, F> {
         const {
             assert!(
                 !Q::SHAPE.facts.unsliceable,
-                "`for_each_chunk` has no slices of a sparse component or a `Mut`; use `for_each`"
+                "`for_each_chunk` has no slices of a sparse component, a `Mut`, `Targets` or `Sources`; use `for_each`"
             );
         }
         let now = self.rows.now;

@@ -50,6 +50,7 @@ pub use related::{Related, Unrelated};
 pub use term::{Has, ReadOnly, Term};
 #[cfg(feature = "parallel")]
 pub(crate) use threads::Threads;
+pub(crate) use ticks::TickKind;
 
 pub use crate::base::width::VectorWidth;
 pub use crate::storage::bundle::{Columns, ColumnsMut};

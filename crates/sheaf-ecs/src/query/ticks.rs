@@ -9,7 +9,7 @@ use crate::storage::{GROUP, Revised, Ticks};
 
 /// Which of a row's two ticks a change filter reads. The value is its position in [`Revised`].
 #[derive(Clone, Copy, Debug)]
-pub(super) enum TickKind {
+pub(crate) enum TickKind {
     Added,
     Changed,
 }

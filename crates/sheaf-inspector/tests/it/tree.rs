@@ -71,6 +71,28 @@ fn a_search_matches_keys_names_ids_and_components_among_many() {
 }
 
 #[test]
+fn a_query_with_links_and_comparisons_narrows_the_tree_and_the_plot() {
+    #[derive(Component, Data, Clone)]
+    struct Hull(u32);
+    let mut world = World::new();
+    let carrier = world.spawn(Hostile);
+    let fighters = [3, 30].map(|armour| world.spawn_child(carrier, Hull(armour)).unwrap());
+    world.spawn_batch((0..400).map(Hull));
+    let mut client = Client::new(world);
+    let query = "ChildOf+($this, $top), Hostile($top), Hull < 10";
+    assert_eq!(rows(&mut client, json!({ "query": query })).0, [(fighters[0].to_string(), 0)]);
+
+    let axis = json!({ "component": "Hull", "path": "0" });
+    let mut plot = |query| {
+        client.ask(json!({ "do": "plot", "x": axis, "y": axis, "query": query, "selected": [] }))
+    };
+    assert_eq!(plot(query).unwrap()["total"], 1);
+    assert!(plot("ChlidOf($this, _)").unwrap_err().contains("did you mean"));
+    let endless = "Hull < Hull($a), Hull($a) < Hull($b), Hull($b) < Hull";
+    assert!(plot(endless).unwrap_err().contains("needs more than"));
+}
+
+#[test]
 fn the_plots_sample_has_its_share_of_every_pattern_in_the_order_of_spawning() {
     #[derive(Component, Data, Clone)]
     struct Serial(u32);

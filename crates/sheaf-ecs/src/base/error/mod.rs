@@ -231,6 +231,17 @@ errors! {
         ReadOnlyColumn { component: TypeName } =>
             "the values of `{component}` are lent for reading only\nhelp: write with `set_value`";
 
+        /// A run-time query took more steps than its limit allows.
+        QueryTooCostly { limit: u64 } =>
+            "the query needs more than {limit} steps\n\
+             help: join its variables with links, or narrow them with components; \
+             `DynamicQuery::work_limit` allows more";
+
+        /// A run-time query with links, comparisons, variables or groups was given to an observer.
+        JoinInPattern {} =>
+            "an observer's query cannot have links, comparisons, variables or groups\n\
+             help: observe its plain components, and test the rest in the observer";
+
         /// A run-time query that tests changes was given to an observer.
         ChangesInPattern { component: TypeName } =>
             "an observer's query cannot test whether `{component}` was added or changed\n\

@@ -16,5 +16,6 @@ pub use definition::Definition;
 
 pub use crate::base::error::QueryTextError;
 pub use crate::query::dynamic::{
-    Chunk, Column, DynamicQuery, EntityColumn, Matches, Optional, Select, SoaColumns, Writing,
+    Binding, Bindings, Chunk, Column, DynamicQuery, EntityColumn, Matches, Optional, Select,
+    SoaColumns, Writing,
 };

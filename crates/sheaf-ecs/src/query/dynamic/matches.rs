@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::claims::{Claim, Grants};
+use super::pattern::Solver;
 use super::sieve::matching_spans;
-use super::{Column, DynamicQuery, Select, SoaColumns, Terms};
+use super::{Bindings, Column, DynamicQuery, Select, SoaColumns, Terms};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::memory::Now;
@@ -37,22 +38,54 @@ struct Lender<'w> {
     now: Now,
 }
 
+/// Finds the holder of a key.
+type KeyLookup<'a> = &'a dyn Fn(&str) -> Option<Entity>;
+
 impl Storage {
-    pub(crate) fn select(&self, query: &DynamicQuery) -> Result<Matches<'_>> {
-        Matches::new(self, query, Now::default())
+    pub(crate) fn select(&self, query: &DynamicQuery, keys: KeyLookup) -> Result<Matches<'_>> {
+        Matches::new(self, query, keys, Now::default())
     }
 
-    pub(crate) fn select_mut(&mut self, query: &DynamicQuery) -> Result<Matches<'_, true>> {
+    pub(crate) fn select_mut(
+        &mut self,
+        query: &DynamicQuery,
+        keys: KeyLookup,
+    ) -> Result<Matches<'_, true>> {
         let now = self.clock.now();
-        Matches::new(self, query, now)
+        Matches::new(self, query, keys, now)
+    }
+
+    pub(crate) fn bindings(&self, query: &DynamicQuery, keys: KeyLookup) -> Result<Bindings> {
+        let (spans, solver) = self.solve(query, keys)?;
+        let entities = spans.iter().flat_map(RowSpan::entities).copied();
+        match solver {
+            Some(solver) => solver.bindings(entities),
+            None => Ok(Bindings::of_this(entities.collect())),
+        }
+    }
+
+    /// The rows that match, and the solver of the query's pattern if it has one.
+    fn solve<'w: 'q, 'q>(
+        &'w self,
+        query: &'q DynamicQuery,
+        keys: KeyLookup,
+    ) -> Result<(Vec<RowSpan<'w>>, Option<Solver<'q>>)> {
+        let DynamicQuery { terms, since, work_limit, .. } = query;
+        let tables = query.tables(self)?;
+        let pattern = terms.pattern.as_deref();
+        let solver = pattern.map(|pattern| Solver::new(self, pattern, *since, *work_limit, keys));
+        let spans = matching_spans(self, terms, tables.ids(self), *since, solver.as_ref());
+        match &solver {
+            Some(it) => Ok((it.narrow(spans)?, solver)),
+            None => Ok((spans, None)),
+        }
     }
 }
 
 impl<'w, const MUT: bool> Matches<'w, MUT> {
     /// If `MUT`, the storage is borrowed mutably for `'w`.
-    fn new(storage: &'w Storage, query: &DynamicQuery, now: Now) -> Result<Self> {
-        let tables = query.tables(storage)?;
-        let spans = matching_spans(storage, &query.terms, tables.ids(storage), query.since);
+    fn new(storage: &'w Storage, query: &DynamicQuery, keys: KeyLookup, now: Now) -> Result<Self> {
+        let (spans, _) = storage.solve(query, keys)?;
         Ok(Self { lender: Lender { storage, terms: query.terms.clone(), now }, spans })
     }
 

@@ -4,6 +4,7 @@ mod claims;
 mod column;
 #[allow(unsafe_code)]
 mod matches;
+pub(crate) mod pattern;
 mod select;
 #[allow(unsafe_code)]
 mod sieve;
@@ -11,6 +12,7 @@ mod terms;
 
 pub use column::{Column, EntityColumn, Optional, SoaColumns, Writing};
 pub use matches::{Chunk, Matches};
+pub use pattern::{Binding, Bindings};
 pub use select::Select;
 pub use terms::DynamicQuery;
 pub(crate) use terms::Terms;

@@ -5,6 +5,7 @@ use std::ptr;
 use smallvec::SmallVec;
 
 use super::Terms;
+use super::pattern::Solver;
 use crate::base::entity::{Realms, TableId};
 use crate::base::memory::Tick;
 use crate::query::runs::Runs;
@@ -14,7 +15,8 @@ use crate::storage::bundle::{Cursor, Window};
 use crate::storage::component::ComponentId;
 use crate::storage::{SparseSet, Storage, Table, Ticks};
 
-/// The rows of `tables` that match, in query order. The terms were checked against `storage`.
+/// The rows of `tables` that match, in query order, if the pattern is left aside. Some in which that
+/// fails may be left out. The terms were checked against `storage`.
 ///
 /// Each component with data that the terms lend is in all of a span's rows or in none. If it is
 /// sparse, its values for those rows are consecutive too. The same holds for any part of a span.
@@ -23,11 +25,15 @@ pub(super) fn matching_spans<'w>(
     terms: &Terms,
     tables: &[TableId],
     since: Tick,
+    solver: Option<&Solver>,
 ) -> Vec<RowSpan<'w>> {
     let is_sparse = |one: &ComponentId| storage.components.info(one.index()).is_sparse();
     let needed = terms.all.iter().copied().filter(is_sparse).map(ComponentId::index);
-    let spans = Spans::new(storage, tables, Shortlist::of_rarest(storage, tables, needed));
-    let sift = match (terms.tested().any(|one| is_sparse(&one)), !terms.ticks.is_empty()) {
+    let linked = solver.and_then(|it| Shortlist::of(storage, tables, |most| it.shortlist(most)));
+    let shortlist = linked.or_else(|| Shortlist::of_rarest(storage, tables, needed));
+    let tests_rows = shortlist.is_some() || terms.tested().any(|one| is_sparse(&one));
+    let spans = Spans::new(storage, tables, shortlist);
+    let sift = match (tests_rows, !terms.ticks.is_empty()) {
         (false, false) => sift::<false, false>,
         (false, true) => sift::<false, true>,
         (true, false) => sift::<true, false>,

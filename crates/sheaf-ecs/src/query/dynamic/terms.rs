@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::pattern::Pattern;
 use crate::base::error::{Error, Result};
 use crate::base::memory::Tick;
 use crate::query::ticks::TickKind;
@@ -20,6 +21,7 @@ use crate::storage::{MatchingTables, Storage, Table};
 pub struct DynamicQuery {
     pub(super) terms: Arc<Terms>,
     pub(super) since: Tick,
+    pub(super) work_limit: Option<u64>,
     known: Mutex<KnownTables>,
 }
 
@@ -32,6 +34,7 @@ pub(crate) struct Terms {
     pub(super) not: Vec<ComponentId>,
     optional: Vec<ComponentId>,
     pub(super) ticks: Vec<(ComponentId, TickKind)>,
+    pub(crate) pattern: Option<Arc<Pattern>>,
 }
 
 /// The matching tables in the storage that the query last ran on.
@@ -89,6 +92,18 @@ impl DynamicQuery {
         self.since = tick;
     }
 
+    /// Sets how many steps a run may spend on links, comparisons and variables before it fails.
+    ///
+    /// The default is 4,194,304, and 64 for each of the world's entities and links.
+    pub fn work_limit(mut self, steps: u64) -> Self {
+        self.work_limit = Some(steps);
+        self
+    }
+
+    pub(crate) fn matching(self, pattern: Pattern) -> Self {
+        self.edit(|terms| terms.pattern = Some(Arc::new(pattern)))
+    }
+
     /// The components that a match has or may have. One may be listed more than once.
     pub fn components(&self) -> impl Iterator<Item = ComponentId> {
         self.terms.lent()
@@ -105,7 +120,8 @@ impl DynamicQuery {
 
     /// Checks the terms against `storage`, and gives the tables whose rows can match, in order.
     pub(super) fn tables(&self, storage: &Storage) -> Result<Arc<MatchingTables>> {
-        for component in self.terms.mentioned() {
+        let in_pattern = self.terms.pattern.iter().flat_map(|pattern| &pattern.components);
+        for component in self.terms.mentioned().chain(in_pattern.copied()) {
             storage.components.resolve(component)?;
         }
         for (component, _) in &self.terms.ticks {
@@ -169,7 +185,7 @@ impl Terms {
 
 impl Clone for DynamicQuery {
     fn clone(&self) -> Self {
-        Self { terms: self.terms.clone(), since: self.since, known: Mutex::default() }
+        Self { terms: self.terms.clone(), known: Mutex::default(), ..*self }
     }
 }
 

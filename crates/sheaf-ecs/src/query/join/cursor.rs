@@ -233,11 +233,9 @@ unsafe impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BAC
     /// Starts from the far end of the links, if that has few matches or there are few links.
     unsafe fn shortlist(&self, limit: usize) -> Option<Vec<Entity>> {
         let Some(Memo { route, .. }) = self.memo else { return Some(Vec::new()) };
-        let back = route.reversed();
         // SAFETY: the storage's structure has not changed since the cursor was resolved.
         let matches = unsafe { self.few_matches(limit) };
-        let linked = matches.and_then(|ends| back.spread(ends.into_iter(), TRANSITIVE, limit));
-        linked.or_else(|| back.few_destinations(limit))
+        route.few_starts(matches.as_deref(), TRANSITIVE, limit)
     }
 
     #[inline]

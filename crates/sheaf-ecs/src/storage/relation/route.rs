@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::{LinkId, Neighbours, Side, Store};
 use crate::base::entity::{Entity, Realm, Realms};
+use crate::base::sort::ColdSort;
 use crate::storage::Storage;
 
 /// The way from an entity to its targets, or to its sources.
@@ -30,6 +31,15 @@ impl<'w> Route<'w> {
 
     pub(crate) fn reversed(self) -> Self {
         Self { from: self.from.opposite(), ..self }
+    }
+
+    pub(crate) fn is_exclusive(self) -> bool {
+        self.stores.simulated.links.rules.exclusive
+    }
+
+    /// Whether there is a link from `source` to `target`.
+    pub(crate) fn joins(self, source: Entity, target: Entity) -> bool {
+        self.stores[source.realm()].links.find(source, target).is_some()
     }
 
     /// The entities that are one link away.
@@ -83,11 +93,20 @@ impl<'w> Route<'w> {
         links.end(LinkId(link as u32), self.from.opposite())
     }
 
-    /// Entities among which are all that any link leads to, unless that takes more than `limit`.
-    /// Some may be dead or listed twice.
-    pub(crate) fn few_destinations(self, limit: usize) -> Option<Vec<Entity>> {
+    /// At most `limit` entities, among which are all from which the way leads to one of `ends`, or to
+    /// anything if that is `None`. Some may be dead or listed twice.
+    pub(crate) fn few_starts(
+        self,
+        ends: Option<&[Entity]>,
+        transitive: bool,
+        limit: usize,
+    ) -> Option<Vec<Entity>> {
+        let back = self.reversed();
         let numbers = 0..self.numbers_end();
-        (numbers.len() <= limit).then(|| numbers.map(|number| self.destination(number)).collect())
+        let every = || {
+            (numbers.len() <= limit).then(|| numbers.map(|link| back.destination(link)).collect())
+        };
+        ends.and_then(|ends| back.spread(ends, transitive, limit)).or_else(every)
     }
 
     /// The entities that are one link away from any of `starts`, or with `transitive` one or more.
@@ -95,7 +114,7 @@ impl<'w> Route<'w> {
     /// followed.
     pub(crate) fn spread(
         self,
-        starts: impl Iterator<Item = Entity>,
+        starts: &[Entity],
         transitive: bool,
         mut limit: usize,
     ) -> Option<Vec<Entity>> {
@@ -107,7 +126,7 @@ impl<'w> Route<'w> {
             Some(())
         };
         for start in starts {
-            enlist(&mut rings, start)?;
+            enlist(&mut rings, *start)?;
         }
         if !transitive {
             return Some(rings.into_iter().flatten().collect());
@@ -137,38 +156,45 @@ impl<'w> Route<'w> {
             return verdict;
         }
         let mut open = HashSet::new();
-        let mut waiting = SmallVec::<[Entity; 8]>::new();
+        // The links to unsettled entities, as where each leads and where it starts.
+        let mut links = SmallVec::<[(Entity, Entity); 8]>::new();
+        let mut followed = 0;
         let mut reaching = Vec::new();
         let mut entity = start;
         loop {
+            let first = links.len();
             // Another thread may settle an entity at any moment, so each is asked about only once.
-            let first = waiting.len();
             let is_reaching = self.step(entity).any(|next| {
                 let verdict = known.get(next);
-                waiting.extend((verdict.is_none() && next != start).then_some(next));
+                if verdict.is_none() && self.step(next).len() != 0 {
+                    links.push((next, entity));
+                }
                 verdict == Some(true) || passes(next)
             });
-            if is_reaching {
-                waiting.truncate(first);
-                if entity == start {
-                    known.set(start, true);
-                    return true;
-                }
+            if is_reaching && entity == start {
+                known.set(start, true);
+                return true;
+            } else if is_reaching {
+                links.truncate(first);
                 reaching.push(entity);
             }
-            let is_new = |next: &Entity| self.step(*next).len() != 0 && open.insert(*next);
-            let Some(next) = std::iter::from_fn(|| waiting.pop()).find(is_new) else { break };
-            entity = next;
+            let is_new = |(next, _): &(Entity, Entity)| *next != start && open.insert(*next);
+            let Some(skipped) = links[followed..].iter().position(is_new) else { break };
+            entity = links[followed + skipped].0;
+            followed += skipped + 1;
         }
-        // Every open entity was reached from the start, so the start reaches whatever they do.
+        // The start leads to every open entity, so it reaches a match if any of them does.
         let verdict = !reaching.is_empty();
-        reaching.iter().for_each(|entity| _ = open.remove(entity));
         if verdict {
+            links.cold_sort();
+            reaching.iter().for_each(|entity| _ = open.remove(entity));
             reaching.push(start);
         }
         while let Some(entity) = reaching.pop() {
             known.set(entity, true);
-            reaching.extend(self.reversed().step(entity).filter(|before| open.remove(before)));
+            let later = links[links.partition_point(|(next, _)| *next < entity)..].iter();
+            let leading = later.take_while(|(next, _)| *next == entity).map(|(_, before)| *before);
+            reaching.extend(leading.filter(|before| open.remove(before)));
         }
         open.into_iter().for_each(|entity| known.set(entity, false));
         known.set(start, verdict);

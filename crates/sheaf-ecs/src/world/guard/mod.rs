@@ -199,7 +199,8 @@ impl<'w> Guard<'w> {
     }
 
     pub(crate) fn select_mut(self, query: &DynamicQuery) -> Result<Matches<'w, true>> {
-        self.world.storage.select_mut(query)
+        let World { storage, keys, transient_keys, .. } = self.world;
+        storage.select_mut(query, &|key| keys.find(key).or_else(|| transient_keys.find(key)))
     }
 }
 

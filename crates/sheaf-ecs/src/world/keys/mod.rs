@@ -43,7 +43,7 @@ impl KeyStore {
         self.slots.end() as usize - self.free.len()
     }
 
-    fn find(&self, key: &str) -> Option<Entity> {
+    pub(super) fn find(&self, key: &str) -> Option<Entity> {
         let holds = |slot| self.slots.get(slot).is_some_and(|(text, _)| **text == *key);
         self.slots.get(self.by_text.find(key, holds)?).map(|(_, holder)| *holder)
     }

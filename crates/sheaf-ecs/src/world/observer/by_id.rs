@@ -39,7 +39,7 @@ impl World {
     /// As [`on_enter`](Self::on_enter), for the entities that `query` matches. Unlike a selection,
     /// it treats `Disabled` like any other tag.
     ///
-    /// Fails if the query has an id of another world, or uses `added` or `changed`.
+    /// Fails if the query has an id of another world, or tests more than which components an entity has.
     pub fn on_enter_dynamic(
         &mut self,
         query: &DynamicQuery,
@@ -63,6 +63,9 @@ impl World {
         trigger: fn(Pattern) -> Trigger,
     ) -> Result<Subject> {
         let terms = query.terms();
+        if terms.pattern.is_some() {
+            return Err(Error::JoinInPattern {});
+        }
         if let Some(component) = terms.first_timed() {
             let component = self.component_info(component)?.type_name();
             return Err(Error::ChangesInPattern { component });

@@ -2,6 +2,9 @@
 
 mod conflicts;
 mod cost;
+mod survival;
+mod syntax;
+mod text;
 mod typed;
 
 use std::collections::BTreeSet;

@@ -1,5 +1,6 @@
 //! Field paths, such as `items[2].name`: their syntax.
 
+mod in_schema;
 mod in_type;
 mod in_value;
 
