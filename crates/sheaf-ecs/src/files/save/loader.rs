@@ -107,6 +107,11 @@ impl Loader<'_> {
 
     fn read(&mut self, input: &mut dyn Read, purpose: Purpose) -> Result<Draft> {
         self.world.resources().check_none_lent(&|_| purpose == Purpose::Load)?;
+        if purpose == Purpose::Load && self.world.wants_landmark() {
+            // The save may be of this very state. A checksum ends the stamp's period, and keeps hashes
+            // until a later stamp, so it must come before the draft gets its own.
+            _ = self.world.checksum();
+        }
         let now = self.world.guard().now();
         Draft::read(input, self.world, now, self.policy.clone(), purpose)
     }
@@ -124,11 +129,7 @@ impl World {
         let keeps_range =
             storage.entities.simulated.own_range() == self.storage().entities.simulated.own_range();
         let mut panic = FirstPanic::default();
-        // Checksums tell whether the save lies in the past of the events that watchers have not read.
         let wants_landmark = self.wants_landmark();
-        if wants_landmark {
-            panic.catch(|| _ = self.checksum());
-        }
         let before = self.before_load();
         self.guard().install(storage, latest, parts, &mut panic);
         let mut checksum = None;
