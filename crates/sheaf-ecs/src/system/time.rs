@@ -259,9 +259,14 @@ impl World {
         self.resource().unwrap_or(&Time::AT_START)
     }
 
+    #[inline]
     pub(super) fn ensure_time(&mut self) {
+        #[cold]
+        fn add(world: &mut World) {
+            world.insert_resource(Time::default());
+        }
         if !self.has_resource::<Time>() {
-            self.insert_resource(Time::default());
+            add(self);
         }
     }
 

@@ -26,6 +26,27 @@ pub(crate) struct Batch<'s, B> {
     bundle: PhantomData<fn(B)>,
 }
 
+/// A bundle itself, or one that waits in a queue and is best copied from there.
+pub(crate) trait Holds<B> {
+    fn hand_to(self, receive: impl FnOnce(Handed<'_, B>));
+}
+
+impl<B: Bundle> Holds<B> for B {
+    #[inline(always)]
+    fn hand_to(self, receive: impl FnOnce(Handed<'_, B>)) {
+        let bundle = self;
+        hand_over!(bundle);
+        receive(bundle);
+    }
+}
+
+impl<B> Holds<B> for Handed<'_, B> {
+    #[inline(always)]
+    fn hand_to(self, receive: impl FnOnce(Handed<'_, B>)) {
+        receive(self);
+    }
+}
+
 impl Storage {
     /// `None` if `B` has optional parts, so that each value may need another edge.
     #[inline]
@@ -76,7 +97,7 @@ impl<B: Bundle> Batch<'_, B> {
     pub(crate) fn spawn_counted(
         &mut self,
         count: usize,
-        bundles: impl Iterator<Item = (Option<Reserved>, B)>,
+        bundles: impl Iterator<Item = (Option<Reserved>, impl Holds<B>)>,
     ) -> &[Entity] {
         let first = self.entities().len();
         if !B::Cursor::SPARSE && self.storage.fills_by_column(self.edge) {
@@ -97,11 +118,17 @@ impl<B: Bundle> Batch<'_, B> {
     }
 
     #[inline]
-    fn one_by_one(&mut self, bundles: impl Iterator<Item = (Option<Reserved>, B)>) {
+    fn one_by_one(&mut self, bundles: impl Iterator<Item = (Option<Reserved>, impl Holds<B>)>) {
         for (id, bundle) in bundles {
-            hand_over!(bundle);
-            // SAFETY: this is the edge of every `B`. The additions only serve to plan one.
-            unsafe { self.storage.spawn_along(self.edge, id, Spawn(bundle, Additions::NONE)) };
+            bundle.hand_to(
+                #[inline(always)]
+                |bundle| {
+                    // SAFETY: this is the edge of every `B`. The additions only serve to plan one.
+                    unsafe {
+                        self.storage.spawn_along(self.edge, id, Spawn(bundle, Additions::NONE))
+                    };
+                },
+            );
             self.storage.displaced.clear();
         }
     }
@@ -110,7 +137,10 @@ impl<B: Bundle> Batch<'_, B> {
     /// The edge [fills by column](Storage::fills_by_column). The columns that it supplies are filled
     /// already, in a spare row for each bundle.
     #[inline(always)]
-    unsafe fn write_rows(&mut self, bundles: impl Iterator<Item = (Option<Reserved>, B)>) {
+    unsafe fn write_rows(
+        &mut self,
+        bundles: impl Iterator<Item = (Option<Reserved>, impl Holds<B>)>,
+    ) {
         let storage = &mut *self.storage;
         // SAFETY: nothing below plans an edge.
         let edge = unsafe { storage.detached_edge(self.edge) };
@@ -137,8 +167,11 @@ impl<B: Bundle> Batch<'_, B> {
             }
             let displaced = &mut written.storage.displaced;
             let targets = edge.targets.as_ptr();
-            hand_over!(bundle);
-            B::put(bundle, &mut IntoRow { lanes, starts, row, targets, next: 0, displaced, now });
+            let mut sink = IntoRow { lanes, starts, row, targets, next: 0, displaced, now };
+            bundle.hand_to(
+                #[inline(always)]
+                |bundle| B::put(bundle, &mut sink),
+            );
             written.end += 1;
         }
     }

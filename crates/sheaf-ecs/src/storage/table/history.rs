@@ -6,7 +6,7 @@ use std::alloc::Layout;
 use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::Table;
 use crate::base::entity::{Entity, Realm};
@@ -70,7 +70,10 @@ impl ColumnStamps<'_> {
             // SAFETY: these lanes have a mark for every chunk of their table's rows.
             let marks =
                 unsafe { slice::from_raw_parts(lane.marks.add(chunks.start), chunks.len()) };
-            marks.iter().any(|mark| mark.load(Relaxed) > self.1)
+            let is_later = |mark: &AtomicU64| mark.load(Relaxed) > self.1;
+            // The compiler does not unroll a search by itself.
+            let (eights, rest) = marks.as_chunks::<8>();
+            eights.iter().any(|eight| eight.iter().any(is_later)) || rest.iter().any(is_later)
         })
     }
 

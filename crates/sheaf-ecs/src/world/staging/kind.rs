@@ -68,9 +68,8 @@ fn spawn_typed<B: Bundle>(
 ) {
     let mut is_first = true;
     // The first record goes alone, so that a factory that always panics does not block the queue.
-    while let Some((id, Typed(bundle))) = records.next() {
-        hand_over!(bundle);
-        let entity = world.spawn(id, Spawn(bundle, additions));
+    while let Some((id, typed)) = records.next() {
+        let entity = world.spawn(id, Spawn(Typed::bundle(typed), additions));
         if std::mem::take(&mut is_first) && records.len() >= BATCH_FROM {
             world.make_room_like(entity, records.len());
             // A batch goes by the bundle alone, which may not say that a presentation spawned it.
@@ -78,7 +77,10 @@ fn spawn_typed<B: Bundle>(
             let Some(mut batch) = batch else { continue };
             while records.len() > 0 {
                 let round = records.front(ROUND_ROWS);
-                batch.spawn_counted(round.len(), round.map(|(id, Typed(bundle))| (id, bundle)));
+                batch.spawn_counted(
+                    round.len(),
+                    round.map(|(id, typed)| (id, Typed::bundle(typed))),
+                );
             }
         }
     }
@@ -93,7 +95,8 @@ pub(super) struct Child<B> {
 impl<B: Bundle> Staged for Child<B> {
     const PARENT: Option<fn(&Self) -> Entity> = Some(|child| child.parent);
     const SPAWN: Option<SpawnFn<Self>> = Some(|mut world, records, additions| {
-        for (id, Child { parent, bundle }) in records {
+        for (id, child) in records {
+            let Child { parent, bundle } = child.into_inner();
             let state = world.state_under(parent).unwrap_or(additions.state);
             let additions = Additions { state, ..additions };
             let realm = id.as_ref().map_or(Realm::Simulated, |id| id.entity().realm());

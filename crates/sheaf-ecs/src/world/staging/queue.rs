@@ -7,10 +7,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::CommandKind;
-use super::kind::Staged;
+use super::kind::{Staged, Typed};
 use crate::base::entity::{Entity, Realm, Reserved};
 use crate::base::error::Result;
-use crate::base::memory::{Arena, DropFn, FirstPanic, drop_fn};
+use crate::base::memory::{Arena, DropFn, FirstPanic, Handed, drop_fn};
 use crate::storage::bundle::{Additions, Parts, Remove};
 use crate::storage::component::Registry;
 use crate::world::observer::Lost;
@@ -202,8 +202,8 @@ impl<S> SpawnRecords<'_, S> {
     }
 }
 
-impl<S> Iterator for SpawnRecords<'_, S> {
-    type Item = (Option<Reserved>, S);
+impl<'q, S: 'q> Iterator for SpawnRecords<'q, S> {
+    type Item = (Option<Reserved>, Handed<'q, S>);
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
@@ -212,9 +212,11 @@ impl<S> Iterator for SpawnRecords<'_, S> {
         let record = self.arena.at(self.span.offset).cast::<SpawnRecord<S>>();
         self.span.offset += size_of::<SpawnRecord<S>>();
         self.span.len -= 1;
-        // SAFETY: the record is of `S`, and has left the run, so nothing else drops it.
-        let SpawnRecord { id, value } = unsafe { record.read() };
-        Some((id, value))
+        // SAFETY: the record is of `S`, and has left the run, so nothing else drops it. The arena is
+        // borrowed, so it stays in place.
+        unsafe {
+            Some(((&raw const (*record).id).read(), Handed::from_raw(&raw mut (*record).value)))
+        }
     }
 
     #[inline(always)]
@@ -223,7 +225,15 @@ impl<S> Iterator for SpawnRecords<'_, S> {
     }
 }
 
-impl<S> ExactSizeIterator for SpawnRecords<'_, S> {}
+impl<'q, S: 'q> ExactSizeIterator for SpawnRecords<'q, S> {}
+
+impl<B> Typed<B> {
+    #[inline(always)]
+    pub(super) fn bundle(this: Handed<'_, Self>) -> Handed<'_, B> {
+        // SAFETY: the wrapper is given up, and holds nothing but the bundle.
+        unsafe { Handed::from_raw(&raw mut (*this.into_raw()).0) }
+    }
+}
 
 impl SpawnRun {
     pub(super) fn len(&self) -> usize {

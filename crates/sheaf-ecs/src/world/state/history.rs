@@ -51,6 +51,9 @@ impl Rewindable for States {
         (): &mut (),
         storage: &mut Storage,
     ) {
+        if self.stack.is_empty() && target.is_empty() {
+            return;
+        }
         let blank = || StackEntry { tag: ComponentIndex::UNKNOWN, covered: Vec::new() };
         self.stack.resize_with(target.len(), blank);
         for (entry, (tag, factory, covered)) in self.stack.iter_mut().zip(target) {

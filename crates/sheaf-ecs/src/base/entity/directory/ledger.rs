@@ -60,17 +60,21 @@ impl Directory {
         let mut end = range.start;
         slots.clear(now);
         slots.reserve(total);
-        let mut fill = |entity: Entity, slot: Slot| {
-            let index = entity.index();
-            if index == u32::MAX || entity.is_transient() || slots.get(index) != Slot::default() {
-                return Err(entity);
-            } else if range.contains(&index) {
-                own += 1;
-                end = end.max(index + 1);
-            }
-            slots.set(index, slot, || reach, now);
-            Ok(())
-        };
+        let mut fill = std::convert::identity(
+            #[inline(always)]
+            |entity: Entity, slot: Slot| {
+                let index = entity.index();
+                if index == u32::MAX || entity.is_transient() || slots.get(index) != Slot::default()
+                {
+                    return Err(entity);
+                } else if range.contains(&index) {
+                    own += 1;
+                    end = end.max(index + 1);
+                }
+                slots.set(index, slot, || reach, now);
+                Ok(())
+            },
+        );
         for &(TableId(table), rows) in tables {
             for (entity, row) in rows.iter().zip(0..) {
                 fill(*entity, Slot { generation: entity.generation(), table, row })?;
