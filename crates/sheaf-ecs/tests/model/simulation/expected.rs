@@ -14,6 +14,9 @@ pub struct Being {
     /// It stays `Unsaid` only for an entity that was spawned while there was no state to join.
     pub owner: Owner,
     pub parent: Option<usize>,
+    /// Whether its spawn said who owns it.
+    has_chosen: bool,
+    is_paused_by_hand: bool,
 }
 
 /// What has happened since one listener last ran.
@@ -58,7 +61,9 @@ impl Expected {
     }
 
     pub fn is_paused(&self, being: &Being) -> bool {
-        self.is_covered_in(being, State::Level) || self.is_covered_in(being, State::Battle)
+        being.is_paused_by_hand
+            || self.is_covered_in(being, State::Level)
+            || self.is_covered_in(being, State::Battle)
     }
 
     pub fn is_disabled(&self, being: &Being) -> bool {
@@ -136,6 +141,12 @@ impl Expected {
             Change::SetHealth(who, health) => Change::SetHealth(pick(who)?, health),
             Change::RemoveHealth(who) => Change::RemoveHealth(pick(who)?),
             Change::Despawn(who) => Change::Despawn(pick(who)?),
+            Change::Adopt(first, second) => {
+                // A child is younger than its parent, so there is no cycle.
+                let [first, second] = [pick(first)?, pick(second)?];
+                (first != second).then_some(Change::Adopt(first.max(second), first.min(second)))?
+            }
+            Change::Pause(who) => Change::Pause(pick(who)?),
             Change::Push(state) => Change::Push(state),
             Change::Pop => Change::Pop,
             Change::Switch(state) => Change::Switch(state),
@@ -147,11 +158,15 @@ impl Expected {
     fn make(&mut self, change: Change, log: &mut Log<usize>) -> Option<()> {
         match change {
             Change::Spawn { health, owner, parent } => {
-                let inherited = parent.map_or(Owner::Unsaid, |parent| self.beings[&parent].owner);
-                let highest = self.stack.iter().rfind(|state| **state != State::Chat);
-                let on_top = highest.map_or(Owner::Unsaid, |top| Owner::Given(*top));
+                let inherited = parent.map_or(Owner::Unsaid, |parent| self.owner_under(parent));
                 let decided = [owner, inherited].into_iter().find(|it| *it != Owner::Unsaid);
-                let being = Being { health: None, owner: decided.unwrap_or(on_top), parent };
+                let being = Being {
+                    health: None,
+                    owner: decided.unwrap_or(self.on_top()),
+                    parent,
+                    has_chosen: owner != Owner::Unsaid,
+                    is_paused_by_hand: false,
+                };
                 self.beings.insert(self.spawned, being);
                 self.set_health(self.spawned, health);
                 self.spawned += 1;
@@ -159,6 +174,8 @@ impl Expected {
             Change::SetHealth(who, health) => self.set_health(who, health),
             Change::RemoveHealth(who) => self.remove_health(who),
             Change::Despawn(who) => self.despawn(who),
+            Change::Adopt(child, parent) => self.adopt(child, parent),
+            Change::Pause(who) => self.beings.get_mut(&who).unwrap().is_paused_by_hand = true,
             Change::Push(state) => {
                 self.restack(None, Some((state, state == State::Battle)), log)?
             }
@@ -178,6 +195,45 @@ impl Expected {
             }
         }
         Some(())
+    }
+
+    fn on_top(&self) -> Owner {
+        let highest = self.stack.iter().rfind(|state| **state != State::Chat);
+        highest.map_or(Owner::Unsaid, |top| Owner::Given(*top))
+    }
+
+    /// What a child takes from `parent`. An entity without a state passes on what its own parent says.
+    fn owner_under(&self, parent: usize) -> Owner {
+        let being = &self.beings[&parent];
+        let above = being.parent.map(|above| self.owner_under(above));
+        match being.owner {
+            Owner::Given(state) => Owner::Given(state),
+            _ if being.has_chosen || above == Some(Owner::Nobody) => Owner::Nobody,
+            _ => Owner::Unsaid,
+        }
+    }
+
+    fn adopt(&mut self, child: usize, parent: usize) {
+        self.beings.get_mut(&child).unwrap().parent = Some(parent);
+        let old = state_of(self.beings[&child].owner);
+        let new = self.owner_under(parent);
+        let height = |state| self.stack.iter().position(|one| Some(*one) == state);
+        let may_move = old == state_of(self.on_top()) || height(state_of(new)) < height(old);
+        if new != Owner::Unsaid && may_move {
+            self.move_family(child, old, new);
+        }
+    }
+
+    fn move_family(&mut self, who: usize, old: Option<State>, new: Owner) {
+        let being = self.beings.get_mut(&who).unwrap();
+        if !being.has_chosen && state_of(being.owner) == old {
+            being.owner = new;
+            for (child, being) in self.beings.clone() {
+                if being.parent == Some(who) {
+                    self.move_family(child, old, new);
+                }
+            }
+        }
     }
 
     /// Ends one state and begins another, which may go below a running overlay. `None` if the world
@@ -245,6 +301,10 @@ impl Expected {
             }
         }
     }
+}
+
+fn state_of(owner: Owner) -> Option<State> {
+    if let Owner::Given(state) = owner { Some(state) } else { None }
 }
 
 /// Whether `state` is on the stack, with nothing above it that covers it.

@@ -100,10 +100,17 @@ impl Owner {
 /// A change that can be made at once or staged. An entity is known by its number in spawning order.
 #[derive(Clone, Copy, Debug)]
 pub enum Change<Who = usize> {
-    Spawn { health: u32, owner: Owner, parent: Option<Who> },
+    Spawn {
+        health: u32,
+        owner: Owner,
+        parent: Option<Who>,
+    },
     SetHealth(Who, u32),
     RemoveHealth(Who),
     Despawn(Who),
+    /// Makes the first a child of the second.
+    Adopt(Who, Who),
+    Pause(Who),
     Push(State),
     Pop,
     Switch(State),
@@ -247,6 +254,10 @@ macro_rules! make {
                 Change::SetHealth(who, health) => $check($door.insert($ids[who], Health(health))),
                 Change::RemoveHealth(who) => $check($door.remove::<Health>($ids[who])),
                 Change::Despawn(who) => $check($door.despawn($ids[who])),
+                Change::Adopt(child, parent) => {
+                    $check($door.relate($ids[child], ChildOf, $ids[parent]))
+                }
+                Change::Pause(who) => $check($door.insert($ids[who], Paused)),
                 Change::Push(state) => with_tag!(state, |S| $check($door.push_state::<S>())),
                 Change::Pop => $check($door.pop_state()),
                 Change::Switch(state) => with_tag!(state, |S| $check($door.switch_state::<S>())),
