@@ -81,6 +81,7 @@ pub use query::{
 };
 pub use query::{Ancestor, AnyAncestor, AnySource, AnyTarget, Sources, Target, Targets};
 pub use query::{Not, Related, Unrelated};
+pub use query::{SourcesChanged, TargetsChanged};
 pub use sheaf_macros::Relation;
 pub use sheaf_macros::{Bundle, Component, Data, Resource, Split, Term};
 pub use sheaf_macros::{Event, Local, SystemParam};
@@ -91,12 +92,14 @@ pub use storage::component::{
 };
 pub use storage::relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use storage::resource::{Resource, ResourceInfo};
+pub use system::resource_changed;
 pub use system::{
     Barrier, ConfirmedEvents, EventReader, EventWriter, IntoSystems, Local, ParamSet, Phase,
     Removed, Res, ResMut, Schedule, Single, System, SystemParam, Systems, Time, has_state,
     in_state, resource_exists,
 };
 pub use system::{Module, SystemSet, Timer, every, not};
+pub use system::{On, OnAdd, OnEnter, OnExit, OnRelate, OnRemove, OnReplace, OnSet, OnUnrelate};
 pub use world::keys::Keys;
 pub use world::observer::{Bubble, EventObserver, ObserverId};
 pub use world::staging::{Commands, Spawner};
@@ -124,8 +127,10 @@ pub mod prelude {
     pub use crate::{EntityIndex, Transaction};
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
     pub use crate::{Module, SystemSet, Timer, every, not};
+    pub use crate::{On, OnAdd, OnEnter, OnExit, OnRelate, OnRemove, OnReplace, OnSet, OnUnrelate};
     pub use crate::{Single, Term};
     pub use crate::{Snapshot, SnapshotRing};
+    pub use crate::{SourcesChanged, TargetsChanged, resource_changed};
     pub use crate::{has_state, in_state, resource_exists};
 }
 
@@ -158,8 +163,8 @@ pub mod __private {
         Shape, Sink, Taken, Window,
     };
     pub use crate::storage::component::{
-        Abilities, Borrow, Constant, Dense, Field, HasDefault, Lacks, LaneLayout, Pick, Probe,
-        Requirements, Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
+        Abilities, Borrow, Constant, Dense, ErasedHooks, Field, HasDefault, Lacks, LaneLayout,
+        Pick, Probe, Requirements, Soa, Sparse, WithTicks, WithoutTicks, assert_splittable,
     };
     pub use crate::storage::relation::plumbing::*;
     pub use crate::storage::{FrozenRow, Storage, Table};
@@ -168,5 +173,5 @@ pub mod __private {
         pub use crate::query::derived::*;
     }
     pub use crate::system::plumbing::*;
-    pub use crate::world::observer::Bubbling;
+    pub use crate::world::observer::{Bubbling, Hooks};
 }

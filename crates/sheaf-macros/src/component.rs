@@ -21,18 +21,28 @@ struct Options {
     tracked: Option<Span>,
     mixable: Option<Span>,
     requires: Vec<Requirement>,
+    /// The function of each of [`HOOKS`].
+    hooks: [Option<Expr>; 4],
 }
+
+const HOOKS: [&str; 4] = ["on_add", "on_set", "on_replace", "on_remove"];
 
 impl Options {
     fn of(input: &DeriveInput) -> syn::Result<Self> {
         let mut options = Self::default();
-        let known = "`soa`, `sparse`, `tracked`, `requires`, `mixable`, `transient`, `single_version`, `no_checksum`, `name`, `clone`, `default` and `data`";
+        let known = "`soa`, `sparse`, `tracked`, `requires`, `on_add`, `on_set`, `on_replace`, `on_remove`, `mixable`, `transient`, `single_version`, `no_checksum`, `name`, `clone`, `default` and `data`";
         parse_options(&input.attrs, "component", known, |option| {
             if option.path.is_ident("requires") {
                 let list;
                 syn::parenthesized!(list in option.input);
                 options.requires.extend(list.parse_terminated(Requirement::parse, Token![,])?);
                 return Ok(true);
+            }
+            if let Some(hook) = HOOKS.iter().position(|name| option.path.is_ident(name)) {
+                return match options.hooks[hook].replace(option.value()?.parse()?) {
+                    Some(_) => Err(option.error(format!("`{}` is given twice", HOOKS[hook]))),
+                    None => Ok(true),
+                };
             }
             let flags = [
                 ("soa", &mut options.soa),
@@ -50,6 +60,25 @@ impl Options {
             }
             _ => Ok(options),
         }
+    }
+
+    /// The `HOOKS` constant, if there are any.
+    fn hooks(&self) -> Option<TokenStream> {
+        self.hooks.iter().flatten().next()?;
+        let [on_add, on_set, on_replace, on_remove] =
+            self.hooks.each_ref().map(|hook| match hook {
+                Some(function) => quote!(::core::option::Option::Some(#function)),
+                None => quote!(::core::option::Option::None),
+            });
+        Some(quote! {
+            const HOOKS: ::core::option::Option<&'static __plumbing::ErasedHooks> =
+                ::core::option::Option::Some(&__plumbing::Hooks {
+                    on_add: #on_add,
+                    on_set: #on_set,
+                    on_replace: #on_replace,
+                    on_remove: #on_remove,
+                });
+        })
     }
 
     fn is_sparse(&self) -> bool {
@@ -111,6 +140,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     });
     let has_requirements = !options.requires.is_empty();
     let abilities = options.common.abilities(input);
+    let hooks = options.hooks();
     let only_value = only_value(input);
     let registration = registration(input);
     let (parameters, _, bounds) = generics.split_for_impl();
@@ -139,6 +169,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             type Tracking = __plumbing::#tracking;
             #abilities
             #constant
+            #hooks
 
             const HAS_REQUIREMENTS: __plumbing::Bool = #has_requirements;
 

@@ -30,6 +30,7 @@ use syn::DeriveInput;
 /// | `sparse` | Stores it outside the tables, for a component that comes and goes all the time. |
 /// | `tracked` | Keeps ticks per row, for `Added` and `Changed`. |
 /// | `requires(A, B = expr)` | Adds `A::default()` and `expr` wherever the entity lacks them. |
+/// | `on_add = f`, `on_set`, `on_replace`, `on_remove` | A hook: `f` is an observer of that kind in every world, and runs before the others. |
 /// | `transient` | Keeps it outside the world's state. It is stored sparse. |
 /// | `mixable` | Lets other crates name it in [`#[mixin]`](macro@mixin). Its own crate always can. |
 /// | `single_version` | Transactions write it in place, with no copy, so they cannot undo a write. |

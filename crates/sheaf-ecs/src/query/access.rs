@@ -236,7 +236,8 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             (QueryCursor::<Q, F>::SCREENS_DISABLED || !table.is_disabled())
                 && cursor.bind_enabled(Listed { id, table })
         };
-        let at = At { entity, row: row as usize, len: 1, now: self.scope.now };
+        let at =
+            At { entity, row: row as usize, len: 1, now: self.scope.now, since: self.scope.since };
         let tests_rows = Runs::<QueryCursor<Q, F>>::PER_ROW;
         if !admitted
             // SAFETY: the cursor is bound to the entity's table, and the window is its row.
@@ -260,7 +261,13 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         if !cursor.bind(&storage.tables[location.table.index()]) {
             return Ok(None);
         }
-        let at = At { entity, row: location.row as usize, len: 1, now: self.scope.now };
+        let at = At {
+            entity,
+            row: location.row as usize,
+            len: 1,
+            now: self.scope.now,
+            since: self.scope.since,
+        };
         // SAFETY: the cursor is bound to the entity's table, the window is the entity's row, and no
         // tick is read.
         if unsafe { cursor.select::<false>(at.window(self.scope.since), 1) } == 0 {
@@ -287,7 +294,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             let cursor = runs.cursor.0;
             if runs.next().is_none() {
                 // SAFETY: the row is the run's, whose table is borrowed.
-                let at = unsafe { run.at(run.start, self.scope.now) };
+                let at = unsafe { run.at(run.start, self.scope.now, self.scope.since) };
                 return Ok(MatchedRow { cursor, at, query: PhantomData });
             }
         }

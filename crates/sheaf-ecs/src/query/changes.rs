@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::base::memory::Tick;
-use crate::storage::component::{Component, Layout};
+use crate::storage::component::{Component, Layout, TicksOf};
 
 /// Passes entities that gained the `tracked` component `T`: in a system, since it last ran;
 /// elsewhere, after [`Query::since`](super::Query::since).
@@ -30,7 +30,9 @@ pub(super) struct TickSlots<'w> {
     pub(super) changed: &'w mut Tick,
     /// The highest ticks of the row's chunk and group.
     pub(super) highest: [&'w AtomicU64; 2],
+    pub(super) added: &'w Tick,
     pub(super) now: Tick,
+    pub(super) since: Tick,
 }
 
 impl<'w, T: Component, V: DerefMut<Target = T>> Mut<'w, T, V> {
@@ -44,6 +46,24 @@ impl<'w, T: Component, V: DerefMut<Target = T>> Mut<'w, T, V> {
     pub(super) fn lend(this: &mut Self) -> Mut<'_, T, &mut T> {
         let ticks = this.ticks.as_mut().map(|ticks| TickSlots { changed: ticks.changed, ..*ticks });
         Mut::new(&mut this.value, ticks)
+    }
+
+    /// Whether [`Changed<T>`] would pass the row. After a write through this borrow, it does.
+    #[inline]
+    pub fn is_changed(&self) -> bool
+    where
+        T::Tracking: TicksOf<T>,
+    {
+        self.ticks.as_ref().is_some_and(|ticks| *ticks.changed > ticks.since)
+    }
+
+    /// Whether [`Added<T>`] would pass the row.
+    #[inline]
+    pub fn is_added(&self) -> bool
+    where
+        T::Tracking: TicksOf<T>,
+    {
+        self.ticks.as_ref().is_some_and(|ticks| *ticks.added > ticks.since)
     }
 
     /// Writes `value` only if it differs from the current one, and says whether it did.

@@ -10,7 +10,7 @@ use super::parallel::{Pieces, is_alone, site_of};
 use super::runs::{RowRun, Runs};
 use super::spans::Spans;
 use super::{Filter, Query, Term, VectorWidth};
-use crate::base::memory::Now;
+use crate::base::memory::{Now, Tick};
 use crate::storage::bundle::{At, Cursor};
 
 /// Steps through a query's rows, and stamps them if `WRITES`.
@@ -113,7 +113,7 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
     fn next(&mut self) -> Option<At> {
         let row = self.next_row()?;
         // SAFETY: the row is one of the latest, whose table is borrowed.
-        Some(unsafe { self.latest.at(row, self.now) })
+        Some(unsafe { self.latest.at(row, self.now, self.runs.since) })
     }
 
     /// What is left of the latest run, which may be nothing.
@@ -183,6 +183,7 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
     #[inline(always)]
     fn fold<A>(self, state: A, mut step: impl FnMut(A, &Q::Cursor, &At) -> A) -> A {
         let now = self.now;
+        let since = self.runs.since;
         self.fold_runs::<A, true>(
             state,
             #[inline(always)]
@@ -191,7 +192,7 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
                 let mut row = run.start;
                 while row < run.end {
                     // SAFETY: the row is one of the run's, whose table is borrowed.
-                    state = step(state, cursor, &unsafe { run.at(row, now) });
+                    state = step(state, cursor, &unsafe { run.at(row, now, since) });
                     row += 1;
                 }
                 state
@@ -238,7 +239,7 @@ macro_rules! iterator {
                 let RowWalk { runs, latest, now, .. } = &self.rows;
                 // SAFETY: the row is one of the latest. The iterator holds the query's borrow, and
                 // yields each row once.
-                Some(unsafe { Q::$fetch(&runs.cursor.0, &latest.at(row, *now)) })
+                Some(unsafe { Q::$fetch(&runs.cursor.0, &latest.at(row, *now, runs.since)) })
             }
 
             #[inline(always)]
@@ -313,7 +314,9 @@ impl<'w, Q: Term, F: Filter> IterMut<'w, Q, F> {
             move |(), cursor, run| {
                 let len = run.rows().len();
                 // SAFETY: the cursor matches the run's rows, which are stamped and lent once.
-                visit(unsafe { Q::fetch_chunk(cursor, &At { len, ..run.at(run.start, now) }) });
+                visit(unsafe {
+                    Q::fetch_chunk(cursor, &At { len, ..run.at(run.start, now, Tick::START) })
+                });
             },
         );
     }

@@ -16,6 +16,7 @@ mod iter;
 mod join;
 #[allow(unsafe_code)]
 mod kernel;
+pub(crate) mod link_changes;
 mod lookup;
 mod loops;
 pub(crate) mod members;
@@ -45,6 +46,7 @@ pub use iter::{Iter, IterMut, Pairs};
 pub use join::{
     Ancestor, AnyAncestor, AnySource, AnyTarget, LinkedItems, Sources, Target, Targets,
 };
+pub use link_changes::{SourcesChanged, TargetsChanged};
 pub use loops::ReadLoops;
 pub use related::{Related, Unrelated};
 pub use term::{Has, ReadOnly, Term};

@@ -10,7 +10,7 @@ use super::kernel::dispatch;
 use super::runs::RowRun;
 use super::{Filter, Query, Term, VectorWidth};
 use crate::base::entity::{Entity, Location};
-use crate::base::memory::Now;
+use crate::base::memory::{Now, Tick};
 use crate::storage::Storage;
 use crate::storage::relation::{Links, TreeRelation};
 
@@ -50,6 +50,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         const { R::RULES.assert_tree() };
         let storage = self.scope.storage;
         let now = self.scope.now;
+        let since = self.scope.since;
         let Some(stores) = storage.relations.pair::<R>() else {
             return self.for_each(|item| visit(item, None));
         };
@@ -90,12 +91,22 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                         "no entity is its own parent"
                     );
                     if siblings.rows().len() >= WORTH_VECTORS && early.is_empty() {
-                        Self::visit_siblings(width, &cursor, siblings, found, now, &mut visit);
+                        Self::visit_siblings(
+                            width,
+                            &cursor,
+                            siblings,
+                            found,
+                            (now, since),
+                            &mut visit,
+                        );
                         continue;
                     }
                     for row in siblings.rows().filter(|row| !early.contains(entities[*row])) {
                         let above = found.map(|row| row.read());
-                        visit(Q::lend(&mut Q::fetch(&cursor, &siblings.at(row, now))), above);
+                        visit(
+                            Q::lend(&mut Q::fetch(&cursor, &siblings.at(row, now, since))),
+                            above,
+                        );
                     }
                 }
             }
@@ -113,7 +124,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         cursor: &Q::Cursor,
         siblings: RowRun,
         parent: Option<MatchedRow<'w, '_, Q, F>>,
-        now: Now,
+        (now, since): (Now, Tick),
         visit: &mut impl FnMut(Q::Lent<'_>, Option<Q::Shared<'w, '_>>),
     ) {
         // SAFETY: the siblings are stamped and distinct from their parent, and each of them is lent
@@ -127,7 +138,7 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
                 &mut std::convert::identity(
                     #[inline(always)]
                     move |(), cursor: &Q::Cursor, run: RowRun| {
-                        let item = |row| Q::fetch(cursor, &run.at(row, now));
+                        let item = |row| Q::fetch(cursor, &run.at(row, now, since));
                         if let Some(parent) = parent {
                             for row in run.rows() {
                                 visit(Q::lend(&mut item(row)), Some(parent.read()));

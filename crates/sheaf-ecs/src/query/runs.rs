@@ -16,7 +16,7 @@ use crate::storage::bundle::{At, Cursor, Notice, Window};
 pub(super) struct Runs<'w, 't, K> {
     pub(super) cursor: K,
     spans: Spans<'w, 't>,
-    since: Tick,
+    pub(super) since: Tick,
     /// The entity lane of the current span's table.
     entities: &'w [Entity],
     /// The rest of the current span, unless the cursor tests ticks.
@@ -209,10 +209,10 @@ impl RowRun {
     /// # Safety
     /// `row` is one of the run's, and its table has not changed.
     #[inline(always)]
-    pub(super) unsafe fn at(&self, row: usize, now: Now) -> At {
+    pub(super) unsafe fn at(&self, row: usize, now: Now, since: Tick) -> At {
         precondition!(self.rows().contains(&row), "the row is in the run");
         // SAFETY: a run is within its table, whose entity lane is initialised in every row.
-        At { entity: unsafe { *item(self.entities, row) }, row, len: 1, now }
+        At { entity: unsafe { *item(self.entities, row) }, row, len: 1, now, since }
     }
 }
 

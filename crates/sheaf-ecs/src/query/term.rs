@@ -169,7 +169,9 @@ unsafe impl<T: Component> Term for Mut<'_, T> {
             let ticks = T::Tracking::ON.then(|| TickSlots {
                 changed: &mut *column.changed_tick(row),
                 highest: [column.ticks().highest(row), column.ticks().highest_in_group(row)],
+                added: &*column.ticks().added().add(row),
                 now: at.now.tick,
+                since: at.since,
             });
             Mut::new(T::Layout::get_mut(column.pointers, row), ticks)
         }

@@ -10,6 +10,7 @@ use crate::base::name::TypeName;
 use crate::storage::bundle::{self, Shape};
 use crate::storage::component::{Descriptor, Transient};
 use crate::storage::resource::ResourceDescriptor;
+use crate::world::Guard;
 
 /// Everything that one system borrows. It is the same in every world.
 #[derive(Default)]
@@ -169,6 +170,52 @@ impl Access {
             true => Err(Error::OnlyForPresentation { system: system.into() }),
             false => Ok(()),
         }
+    }
+
+    /// Refuses the parameters that an observer cannot have.
+    pub(super) fn check_observer(&self, observer: &str) -> Result<()> {
+        let writes = |is_wanted: fn(&Borrowed) -> bool| {
+            self.borrows.iter().any(|borrow| borrow.writes && is_wanted(&borrow.target))
+        };
+        let problem = if writes(|target| matches!(target, Borrowed::World)) {
+            "takes `&mut World`, but runs while a change is half made\n\
+             help: take `Commands`, whose `queue` lends the world afterwards"
+        } else if writes(|target| matches!(target, Borrowed::Events(..))) {
+            "takes an `EventWriter`, whose events a transaction could not take back\n\
+             help: take `Commands`, and call `send_event`"
+        } else if self.is_particular() {
+            "takes a `Local`, a reader or a change filter, but remembers nothing between calls\n\
+             help: keep that in a resource, or do the work in a system"
+        } else {
+            return Ok(());
+        };
+        Err(Error::UnfitObserver { observer: observer.into(), problem: problem.into() })
+    }
+
+    /// Has an open transaction copy all that the parameters can write.
+    pub(super) fn copy_written(&self, world: &mut Guard<'_>) -> Result<()> {
+        if !world.is_in_transaction() {
+            return Ok(());
+        }
+        let mut written = self.borrows.iter().filter(|borrow| borrow.writes);
+        written.try_for_each(|borrow| match borrow.target {
+            Borrowed::Column(component, _) => world.copy_column(component),
+            Borrowed::Resource(resource, _) => {
+                let position = world.register_resource(resource);
+                world.copy_resource(position)
+            }
+            _ => Ok(()),
+        })
+    }
+
+    /// Whether all that the world may have to remember of the system is when it last asked whether
+    /// a resource has changed.
+    pub(super) fn only_asks(&self) -> bool {
+        !self.remembers() && self.takes_resources()
+    }
+
+    pub(super) fn takes_resources(&self) -> bool {
+        self.borrows.iter().any(|borrow| matches!(borrow.target, Borrowed::Resource(..)))
     }
 
     /// Refuses parameters that cannot be lent at the same time.

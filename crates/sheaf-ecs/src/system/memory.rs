@@ -10,12 +10,13 @@ mod unclaimed;
 
 use std::any::Any;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub(super) use claims::Claimant;
 #[cfg(feature = "save")]
 pub(crate) use loading::SavedSystem;
 pub(super) use locals::LocalType;
-pub(super) use records::{ONE_OFF, Presence, SystemKey, SystemRecord, SystemRecords};
+pub(super) use records::{ASKER, ONE_OFF, Presence, SystemKey, SystemRecord, SystemRecords};
 pub(crate) use records::{Provenance, SystemName};
 
 use super::abilities::KnownAbilities;
@@ -48,6 +49,8 @@ pub(super) struct Memory {
     pub(super) last_run: Tick,
     /// Whether `last_run` can affect what the system does.
     pub(super) looks_for_changes: bool,
+    /// Whether the system has asked if a resource has changed, so that `last_run` affects it too.
+    pub(super) asks: AtomicBool,
     pub(super) locals: Locals,
     /// The parameters' states. Unlike the rest, they are no part of the world's state.
     pub(super) cache: Option<Box<dyn Any + Send + Sync>>,
@@ -83,6 +86,16 @@ impl World {
         }
     }
 
+    /// What an observer's parameters are prepared with. All observers share one record, which stays
+    /// vacant and is no part of the state.
+    #[cold]
+    pub(super) fn setup_of_observer(&mut self, presenter: Option<&str>) -> Setup<'_> {
+        let name = SystemName { name: "World::observe".into(), is_state: false };
+        let record = self.guard_in_transaction().systems_mut().records.find_or_add(name);
+        let presenter = presenter.map(Arc::from);
+        Setup { world: self, record, serial: next_serial(), presenter, locals: 0, readers: 0 }
+    }
+
     #[cold]
     fn prepare_anew(&mut self, record: usize, locals: &[LocalType], prepare: Prepare) {
         let systems = self.guard().systems_mut();
@@ -92,7 +105,9 @@ impl World {
         memory.looks_for_changes = false;
         systems.arrange_locals(record, locals);
         let serial = next_serial();
-        let cache = prepare(&mut Setup { world: self, record, serial, locals: 0, readers: 0 });
+        let presenter = systems.records[record].watcher_name();
+        let cache =
+            prepare(&mut Setup { world: self, record, serial, presenter, locals: 0, readers: 0 });
         let systems = self.guard().systems_mut();
         systems.memory_mut(record).cache = Some(cache);
         systems.logs.finish_joining(&systems.records[record].identity, serial);
@@ -102,6 +117,12 @@ impl World {
 impl Memory {
     /// When the system last looked for changes, if it ever did.
     pub(super) fn last_look(&self) -> Option<Tick> {
-        (self.looks_for_changes && self.last_run != Tick::START).then_some(self.last_run)
+        let looks = self.looks_for_changes || self.asks.load(Relaxed);
+        (looks && self.last_run != Tick::START).then_some(self.last_run)
+    }
+
+    /// When the system last ran, if it has asked whether a resource has changed.
+    pub(super) fn last_question(&self) -> Option<Tick> {
+        self.last_look().filter(|_| self.asks.load(Relaxed))
     }
 }

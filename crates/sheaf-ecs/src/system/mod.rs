@@ -7,8 +7,10 @@ mod condition;
 mod data_info;
 mod event;
 mod memory;
+mod observer;
 mod one_off;
 mod param;
+mod resource_changes;
 mod run;
 mod saved;
 mod schedule;
@@ -22,8 +24,11 @@ pub use condition::{has_state, in_state, resource_exists};
 pub use data_info::SystemDataInfo;
 pub use event::{ConfirmedEvents, EventReader, EventWriter, Removed};
 pub(crate) use memory::SystemMemory;
+pub use observer::{Cause, ObserverSystem, On, Reaction};
+pub use observer::{OnAdd, OnEnter, OnExit, OnRelate, OnRemove, OnReplace, OnSet, OnUnrelate};
 pub use param::{Local, ParamSet, Res, ResMut, Single, SystemParam};
 pub(crate) use plumbing::{Access, Context, Setup};
+pub use resource_changes::resource_changed;
 pub(crate) use schedule::WorldModules;
 pub use schedule::{
     Barrier, Condition, Frame, IntoSystems, Label, Module, Phase, Schedule, SetName, SetRules,

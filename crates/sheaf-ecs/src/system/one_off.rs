@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::callable::{Signature, SystemType, system_name};
-use super::memory::{Claimant, LocalType, ONE_OFF, SystemKey, SystemName};
+use super::memory::{ASKER, Claimant, LocalType, ONE_OFF, SystemKey, SystemName};
 use super::{IntoSystems, Outcome};
 use crate::base::error::{Error, Result};
 use crate::world::World;
@@ -87,9 +87,11 @@ impl World {
         if !watches {
             access.check_simulation(&name)?;
         }
-        let label = format!("{ONE_OFF}/{name}");
-        let name =
-            SystemName { name: label.as_str().into(), is_state: !watches && access.remembers() };
+        let only_asks =
+            if watches { is_nested && access.takes_resources() } else { access.only_asks() };
+        let label = format!("{ONE_OFF}/{}{name}", if only_asks { ASKER } else { "" });
+        let is_state = only_asks || (!watches && access.remembers());
+        let name = SystemName { name: label.as_str().into(), is_state };
         let owner = Arc::new(());
         let claimant = Claimant {
             name: &name,
@@ -99,6 +101,7 @@ impl World {
             is_named: false,
             watches: watches && access.looks_back(),
             is_particular: access.is_particular(),
+            only_asks,
             is_plain: kind.is_plain,
         };
         let record = systems.claim(&[claimant], &owner)[0];

@@ -202,8 +202,11 @@ impl Memory {
         seated: Seated,
     ) -> RunResult {
         let locals = &raw mut self.locals;
+        let has_asked = *self.asks.get_mut();
+        let since = self.last_run;
+        let asks = &self.asks;
         let context =
-            Context { world, locals, since: self.last_run, now, seated, borrow: PhantomData };
+            Context { world, locals, since, asks, has_asked, now, seated, borrow: PhantomData };
         let states = self.cache.as_deref_mut().expect("the record was prepared");
         // SAFETY: the states were prepared for this system, and nothing lent clashes with it.
         let outcome = catch_unwind(AssertUnwindSafe(|| unsafe { system.run(states, context) }));
@@ -211,6 +214,8 @@ impl Memory {
         // A system that did not get to its end is shown the same changes again.
         if matches!(turn.failure.as_deref(), None | Some(Failure::Returned(_))) {
             self.last_run = now.tick;
+        } else {
+            *self.asks.get_mut() = has_asked;
         }
         turn
     }

@@ -118,6 +118,7 @@ impl Describe for LoadedLocal {
 pub(crate) struct LoadedMemory {
     pub(crate) systems: Vec<super::SavedSystem>,
     pub(crate) logs: super::event::SavedLogs,
+    pub(crate) seen_resources: crate::storage::resource::SeenResources,
 }
 
 impl Saved for SystemMemory {
@@ -156,7 +157,7 @@ impl Saved for SystemMemory {
     }
 
     #[cfg(feature = "save")]
-    fn install(&mut self, LoadedMemory { systems, logs }: LoadedMemory, storage: &mut Storage) {
+    fn install(&mut self, LoadedMemory { systems, logs, .. }: LoadedMemory, storage: &mut Storage) {
         self.replace(systems).into_iter().for_each(|value| storage.displaced.push(value));
         self.logs.replace(logs, &self.catalogue, &mut storage.displaced);
     }

@@ -84,9 +84,6 @@ parts::assemble! {
         transient_guests: GuestLists => transient_guests, transient_guests_mut;
         hashes: KnownHashes => hashes;
         timeline: Timeline => timeline, timeline_mut;
-        /// Whether there is an observer, a log of removals or an open transaction. If not, this is
-        /// all that a change looks at.
-        watched: bool;
         /// Whether a link or a key was ever made, so that a despawn has more to do than remove a row.
         connected: bool;
         /// The entities of a cascade. The list is empty between calls, and keeps its memory for the

@@ -5,6 +5,7 @@ use std::any::Any;
 use super::journal::Entry;
 use super::{Guard, World};
 use crate::base::error::Result;
+use crate::base::memory::Tick;
 use crate::base::sort::ColdSort;
 use crate::storage::resource::{Boxed, Resource, ResourceDescriptor, ResourceInfo};
 
@@ -44,6 +45,12 @@ impl World {
         self.guard().resource_mut()
     }
 
+    /// Whether the world has an `R` that was inserted or borrowed mutably after `since`, which came
+    /// from [`tick`](Self::tick).
+    pub fn is_resource_changed<R: Resource>(&self, since: Tick) -> bool {
+        self.resources.get_dated::<R>(false).is_ok_and(|(_, ticks)| ticks.changed > since)
+    }
+
     /// Lends `R` mutably alongside the rest of the world, which lacks an `R` meanwhile.
     ///
     /// The resource goes back even if `work` panics. It replaces any `R` that `work` inserted.
@@ -61,7 +68,7 @@ impl World {
             }
         }
 
-        let now = self.guard().stamp();
+        let now = self.guard().now();
         let (resource, _lent) = self.resources.lend::<R>(now)?;
         let mut loan = ResourceLoan(self, None);
         Ok(work(loan.0, loan.1.insert(resource)))
@@ -104,14 +111,15 @@ impl<'w> Guard<'w> {
 
     /// As [`set_resource`](Self::set_resource), for a value of the type that has this position.
     pub(crate) fn set_resource_at(&mut self, position: usize, value: Option<Boxed>) {
-        let now = self.stamp();
+        let now = self.now();
+        let ticks = self.world.resources.ticks_at(position);
         let old = self.world.resources.replace_at(position, value, now);
-        self.world.journal.record(Entry::Resource { position, old });
+        self.world.journal.record(Entry::Resource { position, old, ticks });
     }
 
     /// Inserts or removes `R`, and returns the old value. No transaction offers this.
     fn replace_resource<R: Resource>(&mut self, value: Option<Box<R>>) -> Option<Box<R>> {
-        let now = self.stamp();
+        let now = self.now();
         self.world.resources.replace(value, now)
     }
 
@@ -122,14 +130,14 @@ impl<'w> Guard<'w> {
             let position = self.reborrow().register_resource(ResourceDescriptor::of::<R>());
             self.reborrow().copy_resource(position)?;
         }
-        let now = self.stamp();
+        let now = self.now();
         self.world.resources.get_mut(now)
     }
 
     /// As [`resource_mut`](Self::resource_mut), for the type that has this position.
     pub(crate) fn resource_mut_at(mut self, position: usize) -> Result<Option<&'w mut dyn Any>> {
         self.copy_resource(position)?;
-        let now = self.stamp();
+        let now = self.now();
         Ok(self.world.resources.get_mut_at(position, now))
     }
 }

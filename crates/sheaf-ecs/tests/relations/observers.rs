@@ -1,4 +1,4 @@
-//! Observers of links.
+//! Observers of links, and the filters for entities whose links have changed.
 
 use std::sync::{Arc, Mutex};
 
@@ -137,4 +137,60 @@ fn a_panic_before_a_link_is_broken_keeps_it() {
     let replace = std::panic::AssertUnwindSafe(|| world.relate(a, Drives, c));
     assert!(std::panic::catch_unwind(replace).is_err());
     assert_eq!(world.target::<Drives>(a), Some(b));
+}
+
+/// The numbers of the entities whose targets have changed since this was last called, and of those
+/// whose sources have.
+fn relinked(world: &mut World) -> [Vec<u32>; 2] {
+    let look = |children: Query<&Number, TargetsChanged<ChildOf>>,
+                parents: Query<&Number, SourcesChanged<ChildOf>>| {
+        [children.iter().collect::<Vec<_>>(), parents.iter().collect()].map(|found| {
+            let mut numbers: Vec<_> = found.into_iter().map(|number| number.0).collect();
+            numbers.sort_unstable();
+            numbers
+        })
+    };
+    world.call(look).unwrap()
+}
+
+#[test]
+fn filters_pass_the_ends_of_links_that_were_made_or_broken() {
+    let (mut world, [a, b, c, _]) = world_of();
+    world.track_links::<ChildOf>();
+    world.relate(a, ChildOf, b).unwrap();
+    assert_eq!(relinked(&mut world), [vec![0], vec![1]]);
+    let before = world.snapshot().unwrap();
+
+    world.relate(a, ChildOf, b).unwrap();
+    world.spawn_child(b, Transient).unwrap();
+    world.transaction().relate(c, ChildOf, b).unwrap();
+    assert_eq!(relinked(&mut world), [[0; 0]; 2]);
+    world.relate(a, ChildOf, c).unwrap();
+    assert_eq!(relinked(&mut world), [vec![0], vec![1, 2]]);
+    world.despawn(a).unwrap();
+    assert_eq!(relinked(&mut world), [vec![], vec![2]]);
+    assert!(world.flush().unwrap().is_empty());
+
+    world.restore(&before).unwrap();
+    assert_eq!(relinked(&mut world), [vec![0], vec![1]]);
+}
+
+#[test]
+#[should_panic = "call `world.track_links::<ChildOf>()` first"]
+fn a_filter_on_links_that_are_not_tracked_says_so() {
+    relinked(&mut World::new());
+}
+
+#[cfg(feature = "scene")]
+#[test]
+fn a_scene_has_no_trace_of_tracking() {
+    let texts = [false, true].map(|tracks| {
+        let mut world = World::new();
+        if tracks {
+            world.track_links::<ChildOf>();
+        }
+        world.spawn_with_children((), |children| _ = children.spawn(()));
+        world.scene_writer().everything().write().unwrap().text().to_owned()
+    });
+    assert_eq!(texts[0], texts[1]);
 }

@@ -8,6 +8,7 @@ mod fixtures;
 mod arrivals;
 mod commands;
 mod entity_events;
+mod hooks;
 mod layers;
 mod named_bundles;
 mod observers;

@@ -21,11 +21,13 @@ mod identity;
 mod lifetimes;
 mod memory;
 mod modules;
+mod observers;
 mod one_offs;
 mod ordering;
 mod params;
 #[cfg(feature = "save")]
 mod readers;
+mod resource_changes;
 mod single;
 #[cfg(feature = "tracing")]
 mod spans;

@@ -253,6 +253,10 @@ errors! {
             "linking {entity} to {target} would make a cycle of `{relation}`\n\
              help: choose a target that is not {entity} and does not lead to it, or unrelate that first";
 
+        /// An observer takes a parameter that only a system can have.
+        UnfitObserver { observer: Box<str>, problem: Box<str> } =>
+            "the observer `{observer}` {problem}";
+
         /// A symmetric link would join a transient entity and a simulated one.
         SymmetricAcrossState { entity: Entity, target: Entity } =>
             "a symmetric link from the transient entity {entity} would also lead back from the \

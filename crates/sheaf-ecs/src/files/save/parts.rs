@@ -122,7 +122,7 @@ impl ReadFrames for Resources {
                 let name = conversion.entry.name.as_str().into();
                 let schema = conversion.entry.schema.clone();
                 let value = unbox_value(conversion.read_one(input, Form::Value(&schema))?);
-                loaded.kept.resources.push(Kept { name, schema, value });
+                loaded.kept.resources.push(Kept { name, schema, value, ticks: Default::default() });
             }
             Found::Dropped => conversion.skip(1, input)?,
         }

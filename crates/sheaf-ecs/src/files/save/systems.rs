@@ -21,12 +21,13 @@ use crate::system::{
 };
 
 impl ReadFrames for SystemMemory {
-    const KINDS: &[Frame] = &[Frame::System, Frame::Events, Frame::Removals];
+    const KINDS: &[Frame] = &[Frame::System, Frame::Events, Frame::Removals, Frame::Seen];
 
     fn read(loaded: &mut LoadedMemory, frame: &mut FrameInput) -> Result<()> {
         let FrameInput { kind, input, name, storage, types, rows } = frame;
         match kind {
             Frame::System => loaded.system(input, types, &rows.timeline),
+            Frame::Seen => loaded.seen(input),
             Frame::Events => loaded.events(input, types),
             _ => {
                 let saved =
@@ -69,7 +70,26 @@ impl LoadedMemory {
         }
         // Format 1 has no provenance, and neither has a system that was loaded from it.
         let provenance = (!input.rest().is_empty()).then(|| read_provenance(input)).transpose()?;
-        self.systems.push(SavedSystem { name, provenance, last_run, locals });
+        self.systems.push(SavedSystem { name, provenance, last_run, asks: false, locals });
+        Ok(())
+    }
+
+    fn seen(&mut self, input: &mut Decoder<'_>) -> Result<()> {
+        let (name, resources): (String, Vec<(String, bool)>) = Codec::decode(input)?;
+        let position = self.systems.binary_search_by_key(&&*name, |system| &system.name);
+        let system = position.ok().map(|position| &mut self.systems[position]);
+        let Some(SavedSystem { last_run: Some(last_run), asks, .. }) = system else {
+            return Err(Error::damaged(format_args!(
+                "`{name}` has seen resources, but has not run"
+            )));
+        };
+        *asks = true;
+        for (resource, is_unchanged) in resources {
+            let earliest = self.seen_resources.entry(resource).or_default();
+            for tick in &mut earliest[..1 + usize::from(is_unchanged)] {
+                *tick = Some(tick.map_or(*last_run, |other| other.min(*last_run)));
+            }
+        }
         Ok(())
     }
 

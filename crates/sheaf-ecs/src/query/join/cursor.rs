@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Ancestor, AnyAncestor, AnySource, AnyTarget, Sources, Target, Targets};
 use crate::base::entity::{Entity, Location};
-use crate::base::memory::{Now, Tick};
+use crate::base::memory::Tick;
 use crate::query::runs::{RowRun, select};
 use crate::query::spans::rarest_members;
 use crate::query::{Filter, ReadOnly, Term};
@@ -63,7 +63,7 @@ impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BACKWARD: 
     fn visit(&self, cursor: &mut impl Cursor, location: Location) -> Option<At> {
         let table = self.storage.tables.get(location.table.index())?;
         let row = location.row as usize;
-        let at = At { entity: table.entities()[row], row, len: 1, now: Now::default() };
+        let at = At::untimed(table.entities()[row], row);
         let is_bound = cursor.bind_enabled(Listed { id: location.table, table })
             || table.is_disabled() && cursor.bind(table);
         is_bound.then_some(at)
@@ -420,7 +420,7 @@ impl<'w, T: ReadOnly, F: Filter> Iterator for LinkedItems<'w, T, F> {
         let Self { cursor, storage, neighbours } = self;
         neighbours.find_map(|entity| {
             let Location { table, row } = storage.entities.find(entity)?;
-            let at = At { entity, row: row as usize, len: 1, now: Now::default() };
+            let at = At::untimed(entity, row as usize);
             // SAFETY: the cursor is bound to the row's table before it tests, and fetches only from
             // a row that matches. The term's shape keeps writers from such rows during `'w`.
             unsafe {

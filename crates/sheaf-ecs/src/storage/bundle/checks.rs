@@ -7,7 +7,8 @@ use crate::storage::component::Probe;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a bundle",
     label = "cannot be attached to an entity",
-    note = "add `#[derive(Component)]` or `#[derive(Bundle)]` to `{Self}`, or wrap it in a struct that has one"
+    note = "add `#[derive(Component)]` or `#[derive(Bundle)]` to `{Self}`, or wrap it in a struct that has one",
+    note = "a relation is no component: link two entities with `relate`, and query links with `Related<R>` or `Target<R, T>`"
 )]
 pub trait Attachable {
     /// Naming it makes the check.

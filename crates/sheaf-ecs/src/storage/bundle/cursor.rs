@@ -18,9 +18,17 @@ pub struct At {
     /// 1, except for slices.
     pub(crate) len: usize,
     pub(crate) now: Now,
+    /// The tick after which a [`Mut`](crate::Mut) says that its row has changed.
+    pub(crate) since: Tick,
 }
 
 impl At {
+    /// One row, for a borrow that looks at no tick.
+    #[inline(always)]
+    pub(crate) fn untimed(entity: Entity, row: usize) -> Self {
+        Self { entity, row, len: 1, now: Now::default(), since: Tick::START }
+    }
+
     #[inline(always)]
     pub(crate) fn window(&self, since: Tick) -> Window {
         Window { first: self.row, entities: &self.entity, since }

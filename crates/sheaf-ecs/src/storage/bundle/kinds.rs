@@ -18,7 +18,8 @@ use crate::storage::component::{Component, ComponentIndex, Layout};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a bundle",
     label = "cannot be attached to an entity",
-    note = "add `#[derive(Component)]` or `#[derive(Bundle)]` to `{Self}`, or wrap it in a struct that has one"
+    note = "add `#[derive(Component)]` or `#[derive(Bundle)]` to `{Self}`, or wrap it in a struct that has one",
+    note = "a relation is no component: link two entities with `relate`, and query links with `Related<R>` or `Target<R, T>`"
 )]
 pub unsafe trait Bundle: Send + Sync + Sized + 'static {
     // No item has a receiver, or it would take over users' own methods of the same name.

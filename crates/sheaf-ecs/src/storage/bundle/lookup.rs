@@ -32,7 +32,7 @@ impl<B: Bundle> Found<B> {
         location: Location,
     ) -> Option<Self> {
         let mut cursor = B::Cursor::resolve(storage);
-        let at = At { entity, row: location.row as usize, len: 1, now: Now::default() };
+        let at = At::untimed(entity, location.row as usize);
         // SAFETY: the location is the entity's, and `select` follows a `bind` that passed.
         let matches = unsafe {
             let table = storage.table(location.table);
@@ -62,7 +62,7 @@ impl<B: Bundle> Found<B> {
             unsafe {
                 let table = storage.table(location.table);
                 if let Some(mut lanes) = table.lanes_of_archetype(TypeId::of::<B>()) {
-                    let at = At { entity, row: location.row as usize, len: 1, now: Now::default() };
+                    let at = At::untimed(entity, location.row as usize);
                     return Ok(Self { cursor: B::Cursor::at_lanes(table, &mut lanes), at });
                 }
             }
@@ -224,7 +224,7 @@ impl<'s> FrozenRow<'s> {
         }
         // SAFETY: the cursor matches its row 0. The values are in pages, which nothing writes or
         // frees while their snapshot is borrowed.
-        Ok(unsafe { B::view::<Read>(&cursor, &At { entity, row: 0, len: 1, now: Now::default() }) })
+        Ok(unsafe { B::view::<Read>(&cursor, &At::untimed(entity, 0)) })
     }
 }
 

@@ -52,6 +52,8 @@ pub(crate) struct Facts {
     pub(crate) mentions_paused: bool,
     /// False if a spawn of it is sure to be simulated.
     pub(crate) may_be_transient: bool,
+    /// False if it is sure to attach no component that has hooks.
+    pub(crate) may_have_hooks: bool,
     /// The shape is that of the entities at the far end of a link.
     pub(crate) is_reached: bool,
 }
@@ -68,6 +70,7 @@ impl Facts {
         mentions_disabled: false,
         mentions_paused: false,
         may_be_transient: false,
+        may_have_hooks: false,
         is_reached: false,
     };
 
@@ -84,6 +87,7 @@ impl Facts {
             all.mentions_disabled |= facts.mentions_disabled;
             all.mentions_paused |= facts.mentions_paused;
             all.may_be_transient |= facts.may_be_transient;
+            all.may_have_hooks |= facts.may_have_hooks;
             shapes = rest;
         }
         all
@@ -121,6 +125,7 @@ impl Shape {
             mentions_disabled: descriptor.fingerprint == Descriptor::of::<Disabled>().fingerprint,
             mentions_paused: matches!(C::ABILITIES.name, Some(name) if stable_hash(name) == stable_hash("sheaf::Paused")),
             may_be_transient: descriptor.may_make_transient,
+            may_have_hooks: C::HAS_REQUIREMENTS || C::HOOKS.is_some(),
             ..Facts::NONE
         };
         Self { node: ShapeNode::Component(descriptor), facts }

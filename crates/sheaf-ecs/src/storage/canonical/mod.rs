@@ -42,6 +42,8 @@ pub(crate) enum Frame {
     Removals,
     End,
     Scenes,
+    /// The resources that one system has seen.
+    Seen,
 }
 
 impl Frame {
@@ -51,7 +53,7 @@ impl Frame {
         use Frame::*;
         let all = [
             Rows, Ids, Types, Table, Set, Relation, Keys, States, Resource, System, Events,
-            Removals, End, Scenes,
+            Removals, End, Scenes, Seen,
         ];
         all.get(usize::from(number)).copied()
     }

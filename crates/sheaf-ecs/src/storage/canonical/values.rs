@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::base::schema::{Schema, Shape, Value};
 use crate::storage::Held;
 use crate::storage::component::Abilities;
-use crate::storage::resource::Resource;
+use crate::storage::resource::{Resource, ResourceTicks};
 
 /// A resource or a local, with its type's stable name.
 pub(crate) struct Item<'w> {
@@ -19,6 +19,8 @@ pub(crate) struct Kept {
     pub(crate) name: Arc<str>,
     pub(crate) schema: Schema,
     pub(crate) value: Value,
+    /// As of the load. Later changes are in the ticks of [`KeptData`].
+    pub(crate) ticks: ResourceTicks,
 }
 
 impl Kept {

@@ -147,6 +147,7 @@ pub struct Descriptor {
     pub(crate) requirements: fn(&mut Requirements),
     /// False if it is sure neither to be [`Transient`] nor to require that.
     pub(crate) may_make_transient: bool,
+    pub(crate) hooks: Option<&'static super::ErasedHooks>,
 }
 
 impl Descriptor {
@@ -203,6 +204,7 @@ impl Descriptor {
                 },
                 data: RustData::of::<C>(),
                 requirements: C::requirements,
+                hooks: C::HOOKS,
                 may_make_transient: C::HAS_REQUIREMENTS
                     || stable_hash(C::ABILITIES.origin) == stable_hash(Transient::ABILITIES.origin),
             }

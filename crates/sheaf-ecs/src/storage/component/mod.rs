@@ -33,7 +33,8 @@ pub use split::{Borrow, Exclusive, Field, LaneLayout, Pick, Shared, Split, asser
 /// [`#[derive(Component)]`](macro@crate::Component), which lists the options.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
-    note = "add `#[derive(Component)]` to `{Self}`, or wrap it in a struct that has it"
+    note = "add `#[derive(Component)]` to `{Self}`, or wrap it in a struct that has it",
+    note = "a relation is no component: link two entities with `relate`, and query links with `Related<R>` or `Target<R, T>`"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
     #[doc(hidden)]
@@ -49,8 +50,15 @@ pub trait Component: Send + Sync + Sized + 'static {
     #[doc(hidden)]
     const HAS_REQUIREMENTS: bool = false;
     #[doc(hidden)]
+    const IS_LINK_MARK: bool = false;
+    #[doc(hidden)]
+    const HOOKS: Option<&'static ErasedHooks> = None;
+    #[doc(hidden)]
     fn requirements(_list: &mut Requirements) {}
 }
+
+/// A component's hooks. Storage does not look at them: the observers know their type.
+pub type ErasedHooks = dyn std::any::Any + Send + Sync;
 
 /// A component without data. The derive implements this for every struct that has no fields, or
 /// only `PhantomData`.

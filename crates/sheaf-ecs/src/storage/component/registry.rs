@@ -244,6 +244,12 @@ pub(crate) struct Registry {
     names: OnceLock<Names>,
     /// The tags of the states on the stack, bottom first, and then of the others that are defined.
     pub(crate) state_tags: Vec<ComponentIndex>,
+    /// Whether any of the components has hooks.
+    pub(crate) has_hooks: bool,
+    /// Whether the world has hooks, an observer of changes, a log of removals or an open transaction.
+    /// If not, this is all that a change looks at. It is kept here because any change may register
+    /// the first component that has hooks.
+    pub(crate) is_watched: bool,
 }
 
 impl Default for Registry {
@@ -256,6 +262,8 @@ impl Default for Registry {
             columns: 0,
             names: OnceLock::new(),
             state_tags: Vec::new(),
+            has_hooks: false,
+            is_watched: false,
         };
         registry.register(Descriptor::of::<Disabled>());
         registry
@@ -360,6 +368,8 @@ impl Registry {
             requirements: requirements.0,
         });
         *self.by_type.get_or_insert(descriptor.type_id) = index;
+        self.has_hooks |= descriptor.hooks.is_some();
+        self.is_watched |= self.has_hooks;
         index
     }
 

@@ -2,22 +2,23 @@
 
 use std::any::Any;
 
-use super::{ResourceDescriptor, Resources};
+use super::{ResourceDescriptor, ResourceTicks, Resources};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{ArrayId, Capture, Clones, FirstPanic, Pool, Release, Rewind};
 use crate::storage::Storage;
 use crate::storage::part::Rewindable;
 
-/// Every resource type that the world knew, in the order of its slots, with its value if it had one.
+/// Every resource type that the world knew, in the order of its slots, with its value if it had one,
+/// and its ticks.
 #[derive(Clone, Default)]
-pub(crate) struct ResourcesImage(Vec<(&'static ResourceDescriptor, ArrayId)>);
+pub(crate) struct ResourcesImage(Vec<(&'static ResourceDescriptor, ArrayId, ResourceTicks)>);
 
 impl ResourcesImage {
-    fn find(&self, position: usize, wanted: &ResourceDescriptor) -> ArrayId {
+    fn find(&self, position: usize, wanted: &ResourceDescriptor) -> (ArrayId, ResourceTicks) {
         // A related world may have registered its types in another order.
         let mut candidates = self.0.get(position).into_iter().chain(&self.0);
-        let found = candidates.find(|(descriptor, _)| descriptor.type_id == wanted.type_id);
-        found.map_or_else(ArrayId::default, |(_, value)| *value)
+        let found = candidates.find(|(descriptor, ..)| descriptor.type_id == wanted.type_id);
+        found.map_or_else(Default::default, |(_, value, ticks)| (*value, *ticks))
     }
 }
 
@@ -53,7 +54,7 @@ impl Rewindable for Resources {
             let descriptor = slot.info.descriptor;
             let id = match self.get_at(position).filter(|_| !descriptor.transient) {
                 None => ArrayId::default(),
-                Some(value) => match (base.find(position, descriptor), &descriptor.clone) {
+                Some(value) => match (base.find(position, descriptor).0, &descriptor.clone) {
                     (_, None) => return Err(TypeKind::Resource.not_in_snapshot(slot.info.name())),
                     (base, _) if base != ArrayId::default() && !slot.is_written(capture.since) => {
                         capture.share(base)
@@ -61,13 +62,13 @@ impl Rewindable for Resources {
                     (_, Some(element)) => capture.single(element, value),
                 },
             };
-            image.0.push((descriptor, id));
+            image.0.push((descriptor, id, *slot.ticks.get()));
         }
         Ok(())
     }
 
     fn adopt(&mut self, image: &ResourcesImage) {
-        image.0.iter().for_each(|(descriptor, _)| _ = self.register(descriptor, 0));
+        image.0.iter().for_each(|(descriptor, ..)| _ = self.register(descriptor, 0));
     }
 
     fn prepare(
@@ -78,7 +79,7 @@ impl Rewindable for Resources {
         pool: &mut Pool,
     ) {
         for (position, slot) in self.slots.iter().enumerate() {
-            let ids = images.map(|image| image.find(position, slot.info.descriptor));
+            let ids = images.map(|image| image.find(position, slot.info.descriptor).0);
             let len = self.get_at(position).is_some().into();
             let is_written = || slot.is_written(rewind.since);
             if !slot.info.is_transient() && !rewind.is_current(ids, len, is_written) {
@@ -98,7 +99,14 @@ impl Rewindable for Resources {
         for &position in &stale.positions {
             let slot = &mut self.slots[position];
             *slot.stamp.get_mut() = rewind.now;
-            let new = stale.clones.list(target.find(position, slot.info.descriptor));
+            let (value, ticks) = target.find(position, slot.info.descriptor);
+            let now = storage.clock.now().tick;
+            slot.revised.changed = now;
+            if slot.value.get_mut().is_none() || slot.ticks.get_mut().added != ticks.added {
+                slot.revised.added = now;
+            }
+            *slot.ticks.get_mut() = ticks;
+            let new = stale.clones.list(value);
             match (slot.value.get_mut(), new) {
                 (Some(old), Some(new)) => _ = new.swap(&mut **old as &mut dyn Any),
                 (place, Some(new)) => *place = new.drain_boxed().next(),

@@ -11,10 +11,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 #[cfg(feature = "save")]
-pub(crate) use saved::LoadedResources;
+pub(crate) use saved::{LoadedResources, SeenResources};
 
 use crate::base::error::{Error, Result, TypeKind};
-use crate::base::memory::{Element, LendingCell, Stamp, TypeMap};
+use crate::base::memory::{Element, LendingCell, Now, Stamp, Tick, TypeMap};
 use crate::base::name::{Naming, TypeName};
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Decoder, Outcome};
@@ -128,9 +128,27 @@ impl fmt::Debug for ResourceInfo {
     }
 }
 
+/// When a resource was inserted, and when it last changed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ResourceTicks {
+    pub(crate) added: Tick,
+    pub(crate) changed: Tick,
+}
+
+impl ResourceTicks {
+    #[inline]
+    pub(crate) fn max(self, other: Self) -> Self {
+        Self { added: self.added.max(other.added), changed: self.changed.max(other.changed) }
+    }
+}
+
 /// The place of one resource. It stays when its value is removed, so that the removal has a stamp.
 struct ResourceSlot {
     value: LendingCell<Option<Boxed>>,
+    /// They are lent with the value.
+    ticks: LendingCell<ResourceTicks>,
+    /// When a restore last brought the resource back, and last replaced it. Only watchers look here.
+    revised: ResourceTicks,
     stamp: AtomicU64,
     /// Each loan holds a clone, and so ends even if another world has taken this one's place.
     loans: Arc<()>,
@@ -161,45 +179,63 @@ impl Resources {
 
     #[inline]
     pub(crate) fn get<R: Resource>(&self) -> Result<&R> {
-        let value = self.slot::<R>().and_then(|slot| slot.value.get().as_deref());
-        precondition!(value.is_none_or(|value| value.is::<R>()), "the slot holds its own type");
-        // SAFETY: a slot only ever holds the type that it is listed under.
-        value.map(|value| unsafe { &*std::ptr::from_ref(value).cast() }).ok_or_else(missing::<R>)
+        self.get_dated(false).map(|(value, _)| value)
     }
 
+    /// The value with its ticks, which for a watcher also tell of restores.
     #[inline]
-    pub(crate) fn get_mut<R: Resource>(&mut self, now: Stamp) -> Result<&mut R> {
-        // SAFETY: every resource is borrowed mutably.
-        unsafe { self.get_unchecked_mut(now) }
+    pub(crate) fn get_dated<R: Resource>(&self, is_watcher: bool) -> Result<(&R, ResourceTicks)> {
+        let slot = self.slot::<R>().ok_or_else(missing::<R>)?;
+        let value = slot.value.get().as_deref().ok_or_else(missing::<R>)?;
+        let ticks = *slot.ticks.get();
+        precondition!(value.is::<R>(), "the slot holds its own type");
+        // SAFETY: a slot only ever holds the type that it is listed under.
+        let value = unsafe { &*std::ptr::from_ref(value).cast() };
+        Ok((value, if is_watcher { ticks.max(slot.revised) } else { ticks }))
     }
 
+    /// Borrows the value, which counts as a change.
+    #[inline]
+    pub(crate) fn get_mut<R: Resource>(&mut self, now: Now) -> Result<&mut R> {
+        // SAFETY: every resource is borrowed mutably.
+        let (value, ticks) = unsafe { self.get_unchecked_mut(now.stamp) }?;
+        ticks.changed = now.tick;
+        Ok(value)
+    }
+
+    /// The value, and the ticks in which the caller notes a change.
+    ///
     /// # Safety
     /// Nothing else touches `R` while the result lives.
     #[inline]
     #[allow(clippy::mut_from_ref)]
-    pub(crate) unsafe fn get_unchecked_mut<R: Resource>(&self, now: Stamp) -> Result<&mut R> {
+    pub(crate) unsafe fn get_unchecked_mut<R: Resource>(
+        &self,
+        now: Stamp,
+    ) -> Result<(&mut R, &mut ResourceTicks)> {
         let slot = self.slot::<R>().ok_or_else(missing::<R>)?;
         // SAFETY: nothing else touches `R`, and so its slot, while the result lives.
-        let value = unsafe { slot.value.lend() }.as_deref_mut().ok_or_else(missing::<R>)?;
+        let (value, ticks) = unsafe { (slot.value.lend(), slot.ticks.lend()) };
+        let value = value.as_deref_mut().ok_or_else(missing::<R>)?;
         slot.stamp.store(now, Relaxed);
         precondition!(value.is::<R>(), "the slot holds its own type");
         // SAFETY: a slot only ever holds the type that it is listed under.
-        Ok(unsafe { &mut *std::ptr::from_mut(value).cast() })
+        Ok((unsafe { &mut *std::ptr::from_mut(value).cast() }, ticks))
     }
 
     /// Stores `value`, which may be nothing, and returns what was there.
     pub(crate) fn replace<R: Resource>(
         &mut self,
         value: Option<Box<R>>,
-        now: Stamp,
+        now: Now,
     ) -> Option<Box<R>> {
-        let position = self.register(ResourceDescriptor::of::<R>(), now);
+        let position = self.register(ResourceDescriptor::of::<R>(), now.stamp);
         let old = self.replace_at(position, value.map(|value| value as Boxed), now);
         old.and_then(|old| old.downcast().ok())
     }
 
     /// Takes the value out. It counts as lent until the second part of the result is dropped.
-    pub(crate) fn lend<R: Resource>(&mut self, now: Stamp) -> Result<(Box<R>, Arc<()>)> {
+    pub(crate) fn lend<R: Resource>(&mut self, now: Now) -> Result<(Box<R>, Arc<()>)> {
         let loan = self.slot::<R>().ok_or_else(missing::<R>)?.loans.clone();
         Ok((self.replace(None, now).ok_or_else(missing::<R>)?, loan))
     }
@@ -228,6 +264,8 @@ impl Resources {
             let info = ResourceInfo { name, descriptor, position, shared_writes: OnceLock::new() };
             self.slots.push(ResourceSlot {
                 value: LendingCell::new(None),
+                ticks: LendingCell::default(),
+                revised: ResourceTicks::default(),
                 stamp: AtomicU64::new(now),
                 loans: Arc::default(),
                 info,
@@ -263,9 +301,18 @@ impl Resources {
         Some(self.slots[position].value.get().as_deref()?)
     }
 
-    pub(crate) fn get_mut_at(&mut self, position: usize, now: Stamp) -> Option<&mut dyn Any> {
+    pub(crate) fn ticks_at(&self, position: usize) -> ResourceTicks {
+        *self.slots[position].ticks.get()
+    }
+
+    pub(crate) fn ticks_mut_at(&mut self, position: usize) -> &mut ResourceTicks {
+        self.slots[position].ticks.get_mut()
+    }
+
+    pub(crate) fn get_mut_at(&mut self, position: usize, now: Now) -> Option<&mut dyn Any> {
         let slot = &mut self.slots[position];
-        *slot.stamp.get_mut() = now;
+        *slot.stamp.get_mut() = now.stamp;
+        slot.ticks.get_mut().changed = now.tick;
         Some(slot.value.get_mut().as_deref_mut()?)
     }
 
@@ -274,12 +321,18 @@ impl Resources {
         &mut self,
         position: usize,
         value: Option<Boxed>,
-        now: Stamp,
+        now: Now,
     ) -> Option<Boxed> {
         let slot = &mut self.slots[position];
         let own = slot.info.descriptor.type_id;
         assert!(value.as_deref().is_none_or(|value| Any::type_id(value) == own));
-        *slot.stamp.get_mut() = now;
+        *slot.stamp.get_mut() = now.stamp;
+        let ticks = slot.ticks.get_mut();
+        ticks.changed = now.tick;
+        // A value that comes back from a loan is not new.
+        if slot.value.get_mut().is_none() && Arc::strong_count(&slot.loans) == 1 {
+            ticks.added = now.tick;
+        }
         std::mem::replace(slot.value.get_mut(), value)
     }
 }

@@ -2,8 +2,10 @@
 
 use super::Resources;
 #[cfg(feature = "save")]
-use super::{Boxed, ResourceDescriptor};
+use super::{Boxed, ResourceDescriptor, ResourceTicks};
 use crate::base::error::{Aspect, Result, TypeKind};
+#[cfg(feature = "save")]
+use crate::base::memory::{Now, Tick};
 use crate::base::sort::ColdSort;
 use crate::storage::canonical::{
     Eras, Item, KeptData, Legend, Selection, Writer, check_distinct_names,
@@ -17,6 +19,32 @@ use crate::storage::{Held, Storage};
 pub(crate) struct LoadedResources {
     pub(crate) known: Vec<(&'static ResourceDescriptor, Boxed)>,
     pub(crate) kept: KeptData,
+}
+
+/// For a resource's name, the earliest last run of a system that has seen it added, and of one that
+/// has seen its latest change.
+#[cfg(feature = "save")]
+pub(crate) type SeenResources = std::collections::BTreeMap<String, [Option<Tick>; 2]>;
+
+#[cfg(feature = "save")]
+impl Resources {
+    /// Gives the resources that were just loaded the ticks at which systems have seen them.
+    pub(crate) fn backdate(&mut self, seen: &SeenResources, now: Now) {
+        let ticks_of = |name: &str| {
+            let [added, changed] = seen.get(name).copied().unwrap_or_default();
+            ResourceTicks { added: added.unwrap_or(now.tick), changed: changed.unwrap_or(now.tick) }
+        };
+        for slot in self.slots.iter_mut().filter(|slot| !slot.info.is_transient()) {
+            let kept = slot.value.get_mut().as_deref_mut().and_then(|value| value.downcast_mut());
+            *slot.ticks.get_mut() = match kept {
+                Some(KeptData { resources }) => {
+                    resources.iter_mut().for_each(|one| one.ticks = ticks_of(&one.name));
+                    ResourceTicks::default()
+                }
+                None => ticks_of(slot.info.name()),
+            };
+        }
+    }
 }
 
 impl Saved for Resources {
@@ -61,7 +89,7 @@ impl Saved for Resources {
         LoadedResources { mut known, kept }: Self::Loaded,
         storage: &mut Storage,
     ) {
-        let now = storage.clock.now().stamp;
+        let now = storage.clock.now();
         for position in 0..self.slots.len() {
             if !self.slots[position].info.is_transient() {
                 storage.displaced.push(self.replace_at(position, None, now));
@@ -71,7 +99,7 @@ impl Saved for Resources {
             known.push((ResourceDescriptor::of::<KeptData>(), Box::new(kept)));
         }
         for (descriptor, value) in known {
-            let position = self.register(descriptor, now);
+            let position = self.register(descriptor, now.stamp);
             self.replace_at(position, Some(value), now);
         }
     }

@@ -18,9 +18,10 @@ pub(in crate::system) struct Claimant<'a> {
     pub(in crate::system) owner: &'a Arc<()>,
     /// Whether the program gave it its name, which then outweighs its type.
     pub(in crate::system) is_named: bool,
-    /// This field and the next two mean what they do in a [`Tenant`].
+    /// This field and the next three mean what they do in a [`Tenant`].
     pub(in crate::system) watches: bool,
     pub(in crate::system) is_particular: bool,
+    pub(in crate::system) only_asks: bool,
     pub(in crate::system) is_plain: bool,
 }
 
@@ -119,6 +120,7 @@ impl SystemMemory {
             schedule: Arc::downgrade(schedule),
             watches: claimant.watches,
             is_particular: claimant.is_particular,
+            only_asks: claimant.only_asks,
             is_plain: claimant.is_plain,
         };
         let previous = record.tenant.replace(tenant).map(|tenant| tenant.owner.as_ptr().addr());

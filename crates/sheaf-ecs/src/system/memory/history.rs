@@ -30,6 +30,7 @@ struct RecordImage {
     /// `None` if the system took the snapshot itself, so that its memory was not at hand.
     last_run: Option<Tick>,
     looks_for_changes: bool,
+    asks: bool,
     locals: Range<usize>,
 }
 
@@ -51,7 +52,11 @@ impl Rewindable for SystemMemory {
         let records = self.records.iter_mut().enumerate();
         for (position, record) in records.filter(|(_, one)| one.identity.is_state && !one.is_vacant)
         {
+            let only_asks = record.only_asks();
             let memory = record.memory.get_mut();
+            if only_asks && !*memory.asks.get_mut() {
+                continue;
+            }
             let start = image.locals.len();
             for local in &mut memory.locals {
                 let origin = local.origin(&self.catalogue);
@@ -68,6 +73,7 @@ impl Rewindable for SystemMemory {
                 system: record.system,
                 last_run: memory.lent.is_none().then_some(memory.last_run),
                 looks_for_changes: memory.looks_for_changes,
+                asks: *memory.asks.get_mut(),
                 locals: start..image.locals.len(),
             });
         }
@@ -133,18 +139,22 @@ impl SystemMemory {
             let memory = record.memory.get_mut();
             memory.last_run = last_run;
             memory.looks_for_changes |= saved.looks_for_changes;
+            *memory.asks.get_mut() = saved.asks;
             let locals = &image.locals[saved.locals.clone()];
             if memory.restore_locals(locals, &self.catalogue, clones, old) {
                 self.epoch = 0;
             }
         }
         for record in self.records.iter_mut().filter(|record| record.identity.is_state) {
+            let only_asks = record.only_asks();
             let memory = record.memory.get_mut();
-            // A name that was taken in the undone frames is free again, as it is on a peer.
-            if !std::mem::take(&mut memory.is_restored)
-                && memory.lent.is_none()
-                && !record.is_vacant
+            if std::mem::take(&mut memory.is_restored) || memory.lent.is_some() || record.is_vacant
             {
+                continue;
+            } else if only_asks {
+                *memory.asks.get_mut() = false;
+            } else {
+                // A name that was taken in the undone frames is free again, as it is on a peer.
                 memory.restore_locals(&[], &self.catalogue, clones, old);
                 record.vacate();
                 self.epoch = 0;

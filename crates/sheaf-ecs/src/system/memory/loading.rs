@@ -14,6 +14,8 @@ pub(crate) struct SavedSystem {
     /// `None` in a save of format 1.
     pub(crate) provenance: Option<Arc<Provenance>>,
     pub(crate) last_run: Option<Tick>,
+    /// Whether it has asked if a resource has changed.
+    pub(crate) asks: bool,
     /// `None` for a transient one.
     pub(crate) locals: Vec<Option<LoadedLocal>>,
 }
@@ -40,13 +42,14 @@ impl SystemMemory {
                 record.vacate();
             }
         }
-        for SavedSystem { name, provenance, last_run, locals } in saved {
+        for SavedSystem { name, provenance, last_run, asks, locals } in saved {
             let position = self.records.find_or_add(SystemName { name, is_state: true });
             // A system keeps its record only if the save has the same system under that name.
             self.records[position].assign(&provenance, None);
             let memory = self.memory_mut(position);
             memory.last_run = last_run.unwrap_or(Tick::START);
             memory.looks_for_changes |= last_run.is_some();
+            *memory.asks.get_mut() = asks;
             memory.locals.resize_with(memory.locals.len().max(locals.len()), vacancy);
             for (place, local) in memory.locals.iter_mut().zip(locals) {
                 let old = local.map(|local| std::mem::replace(place, Box::new(local)));

@@ -22,6 +22,10 @@ pub(crate) struct SystemName {
     pub(crate) is_state: bool,
 }
 
+/// What the names start with, after that of their schedule, of the systems that
+/// [only ask](Tenant::only_asks). They thus never shift the number in the name of another.
+pub(in crate::system) const ASKER: &str = "resources of ";
+
 impl SystemName {
     /// The name of its schedule, if that has one.
     pub(in crate::system) fn scope(&self) -> Option<&str> {
@@ -105,6 +109,8 @@ pub(super) struct Tenant {
     pub(super) watches: bool,
     /// Whether the system would go wrong with the memory of another system of its provenance.
     pub(super) is_particular: bool,
+    /// Whether the system has nothing to remember unless it asks if a resource has changed.
+    pub(super) only_asks: bool,
     /// Whether all values of its type are the same, as those of a function are.
     pub(super) is_plain: bool,
 }
@@ -118,6 +124,11 @@ impl SystemRecord {
     /// all are.
     pub(in crate::system) fn watcher_name(&self) -> Option<Arc<str>> {
         self.tenant.as_ref().filter(|tenant| tenant.watches).map(|_| self.identity.name.clone())
+    }
+
+    /// See [`Tenant::only_asks`]. Snapshots pass over such a record until its system has asked.
+    pub(super) fn only_asks(&self) -> bool {
+        self.tenant.as_ref().is_some_and(|tenant| tenant.only_asks)
     }
 
     pub(super) fn is_of_schedule(&self, schedule: &Arc<()>) -> bool {
@@ -158,6 +169,7 @@ impl SystemRecord {
         self.tenant = None;
         let memory = self.memory.get_mut();
         memory.last_run = Tick::START;
+        *memory.asks.get_mut() = false;
         memory.cache = None;
     }
 }

@@ -1,6 +1,8 @@
 //! A system's own values, which the world keeps between its runs.
 
 use std::any::Any;
+use std::fmt;
+use std::ops::{Deref, DerefMut};
 
 use super::Setup;
 use crate::system::abilities::{Describe, KnownAbilities};
@@ -53,5 +55,35 @@ impl<'w, T: Default + Send + Sync + 'static> Local<'w, T> {
     pub(super) fn at(locals: &'w mut Locals, position: usize) -> Self {
         let value: &mut dyn Any = &mut *locals[position];
         Self(&mut value.downcast_mut::<LocalValue<T>>().expect("`claim` put it there").0)
+    }
+}
+
+impl<'w, T> Local<'w, T> {
+    /// The plain reference, for as long as the system runs.
+    #[inline(always)]
+    pub fn into_inner(self) -> &'w mut T {
+        self.0
+    }
+}
+
+impl<T> Deref for Local<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T> DerefMut for Local<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Local<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
     }
 }

@@ -2,11 +2,13 @@
 
 mod local;
 mod protocol;
+mod resource;
 mod single;
 mod world;
 
 pub use local::Local;
 pub(super) use local::Locals;
+pub(super) use protocol::ObserverParams;
 pub use protocol::{Context, Fields, ParamSet, Setup, SystemParam};
+pub use resource::{Res, ResMut};
 pub use single::Single;
-pub use world::{Res, ResMut};

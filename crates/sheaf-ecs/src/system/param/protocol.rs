@@ -4,13 +4,15 @@
 
 use std::any::Any;
 use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::Locals;
-use crate::base::error::{Error, Result};
+use crate::base::error::{AnyError, Error, Result};
 use crate::base::memory::{Now, Tick};
 use crate::system::access::{Access, PathStep};
-use crate::world::World;
 use crate::world::staging::Seated;
+use crate::world::{Guard, World};
 
 /// What a system can take. [`#[derive(SystemParam)]`](macro@crate::SystemParam) makes a struct of
 /// parameters one.
@@ -55,6 +57,8 @@ pub struct Setup<'a> {
     pub(crate) record: usize,
     /// Tells this preparation from every other.
     pub(crate) serial: u64,
+    /// The system's name, if its commands may change only what is transient.
+    pub(crate) presenter: Option<Arc<str>>,
     /// How many of the system's `Local`s and readers were prepared so far.
     pub(crate) locals: usize,
     pub(crate) readers: usize,
@@ -69,6 +73,10 @@ pub struct Context<'w> {
     pub(in crate::system) locals: *mut Locals,
     /// The tick of the system's last run.
     pub(crate) since: Tick,
+    /// Where it is noted that the system asks whether a resource has changed.
+    pub(crate) asks: &'w AtomicBool,
+    /// Whether it has asked in an earlier run.
+    pub(crate) has_asked: bool,
     pub(crate) now: Now,
     pub(crate) seated: Seated,
     pub(crate) borrow: PhantomData<&'w World>,
@@ -81,6 +89,69 @@ impl<'w> Context<'w> {
     pub(crate) unsafe fn world(self) -> &'w World {
         // SAFETY: a system that takes `&mut World` has no other parameter that comes here.
         unsafe { &*self.world }
+    }
+}
+
+/// The parameters of an observer. They remember nothing, so unlike a system's they need no record.
+pub(in crate::system) struct ObserverParams<P: SystemParam> {
+    name: String,
+    access: Access,
+    /// For calls in the simulation and then for those that present: the states, with the epoch of
+    /// the world that they were prepared in. Forks share an observer.
+    states: [Option<(u64, P::State)>; 2],
+}
+
+impl<P: SystemParam> ObserverParams<P> {
+    pub(in crate::system) fn new(name: String) -> Result<Self> {
+        let access = Access::of::<P>();
+        access.check(&name)?;
+        access.check_observer(&name)?;
+        Ok(Self { name, access, states: [None, None] })
+    }
+
+    /// Lends the parameters to `observer`. It is not called if it would write state as a `presenter`,
+    /// or what an open transaction cannot copy. It is skipped if a `Single` matches no entity.
+    pub(in crate::system) fn lend<T: Default>(
+        &mut self,
+        world: &mut Guard<'_>,
+        presenter: Option<&str>,
+        observer: impl FnOnce(P::Item<'_>) -> Result<T, AnyError>,
+    ) -> Result<T> {
+        let name = &*self.name;
+        if presenter.is_some() {
+            self.access.check_presentation(name, None)?;
+        }
+        self.access.copy_written(world)?;
+        let states = &mut self.states[usize::from(presenter.is_some())];
+        let now = world.now();
+        let epoch = world.reborrow().systems_mut().epoch();
+        world.lend_to_observer(presenter.is_some(), |world| {
+            states.take_if(|(prepared, _)| *prepared != epoch);
+            let (_, states) = states.get_or_insert_with(|| {
+                (epoch, P::prepare(&mut world.setup_of_observer(presenter.map(|_| name))))
+            });
+            let context = Context {
+                world,
+                locals: &mut Locals::new(),
+                since: Tick::START,
+                asks: &AtomicBool::new(false),
+                has_asked: false,
+                now,
+                seated: Seated::default(),
+                borrow: PhantomData,
+            };
+            // SAFETY: the states were prepared in this world, which is borrowed mutably. The access
+            // passed its checks, so no two parameters clash, and none is a `Local` or `&mut World`.
+            match unsafe { P::fetch(states, context) } {
+                Ok(params) => observer(params)
+                    .map_err(|source| Error::SystemFailed { system: name.into(), source }),
+                Err(Error::NotSingle { count: 0 }) => Ok(T::default()),
+                Err(error) => {
+                    let problem = format!("one of its parameters: {error}").into();
+                    Err(Error::MissingParam { system: name.into(), problem })
+                }
+            }
+        })
     }
 }
 

@@ -3,11 +3,10 @@
 #![allow(unsafe_code)]
 
 use std::any::{TypeId, type_name};
-use std::fmt;
-use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use super::{Context, Local, Setup, Single, SystemParam};
+use super::resource::Asker;
+use super::{Context, Local, Res, ResMut, Setup, Single, SystemParam};
 use crate::base::error::Result;
 use crate::base::memory::Now;
 use crate::base::name::{Naming, TypeName};
@@ -25,14 +24,6 @@ use crate::system::{ConfirmedEvents, EventReader, EventWriter, Removed};
 use crate::world::World;
 use crate::world::keys::Keys;
 use crate::world::staging::Commands;
-
-/// A system parameter that reads the resource `R`.
-///
-/// If the world has no `R`, the system fails without running. `Option<Res<R>>` runs it anyway.
-pub struct Res<'w, R>(&'w R);
-
-/// As [`Res`], and also writes.
-pub struct ResMut<'w, R>(&'w mut R);
 
 // SAFETY: the shape lists every column that the query touches.
 unsafe impl<Q: Term, F: Filter> SystemParam for Query<'_, Q, F> {
@@ -139,19 +130,44 @@ fn events<E: 'static>() -> Borrowed {
 }
 
 // SAFETY: it reads the resource that it declares.
-world_param! {
-    [R: Resource] Res<'_, R> as Res<'w, R>;
-    declare(access) { access.read(resource::<R>()) }
-    fetch(world) { world.resources().get().map(Res) }
+unsafe impl<R: Resource> SystemParam for Res<'_, R> {
+    type Item<'w> = Res<'w, R>;
+    type State = ();
+
+    fn declare(access: &mut Access) {
+        access.read(resource::<R>());
+    }
+
+    fn prepare(_: &mut Setup) {}
+
+    #[inline]
+    unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<Res<'w, R>> {
+        // SAFETY: no parameter that is lent meanwhile writes `R`.
+        let world = unsafe { context.world() };
+        let (value, ticks) = world.resources().get_dated(world.storage().revisions.shown)?;
+        Ok(Res { value, ticks, asker: Asker::of(context) })
+    }
 }
 
 // SAFETY: it writes the resource that it declares.
-world_param! {
-    [R: Resource] ResMut<'_, R> as ResMut<'w, R>;
-    declare(access) { access.write(resource::<R>()) }
-    fetch(world) {
+unsafe impl<R: Resource> SystemParam for ResMut<'_, R> {
+    type Item<'w> = ResMut<'w, R>;
+    type State = ();
+
+    fn declare(access: &mut Access) {
+        access.write(resource::<R>());
+    }
+
+    fn prepare(_: &mut Setup) {}
+
+    #[inline]
+    unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<ResMut<'w, R>> {
         // SAFETY: nothing else that is lent meanwhile touches `R`.
-        unsafe { world.resources().get_unchecked_mut(world.storage().clock.stamp()) }.map(ResMut)
+        let (value, ticks) = unsafe {
+            let world = context.world();
+            world.resources().get_unchecked_mut(world.storage().clock.stamp())
+        }?;
+        Ok(ResMut { value, ticks, now: context.now.tick, asker: Asker::of(context) })
     }
 }
 
@@ -180,7 +196,7 @@ unsafe impl SystemParam for Commands<'_> {
     }
 
     fn prepare(setup: &mut Setup) -> Self::State {
-        setup.world.systems().records[setup.record].watcher_name()
+        setup.presenter.clone()
     }
 
     #[inline]
@@ -306,39 +322,3 @@ unsafe impl<T: Default + Send + Sync + 'static> SystemParam for Local<'_, T> {
         Ok(Local::at(unsafe { &mut *context.locals }, *position))
     }
 }
-
-macro_rules! act_as_reference {
-    ($($param:ident $($mutable:ident)?),*) => {$(
-        impl<'w, T> $param<'w, T> {
-            /// The plain reference, for as long as the system runs.
-            #[inline(always)]
-            pub fn into_inner(self) -> &'w $($mutable)? T {
-                self.0
-            }
-        }
-
-        impl<T> Deref for $param<'_, T> {
-            type Target = T;
-
-            #[inline(always)]
-            fn deref(&self) -> &T {
-                self.0
-            }
-        }
-
-        $(impl<T> DerefMut for $param<'_, T> {
-            #[inline(always)]
-            fn deref_mut(&mut self) -> &$mutable T {
-                self.0
-            }
-        })?
-
-        impl<T: fmt::Debug> fmt::Debug for $param<'_, T> {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                T::fmt(self, f)
-            }
-        }
-    )*};
-}
-
-act_as_reference!(Res, ResMut mut, Local mut);

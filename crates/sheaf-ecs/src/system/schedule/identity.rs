@@ -7,13 +7,14 @@ use std::sync::Arc;
 use super::Phase;
 use super::label::LabelKey;
 use super::node::SystemNode;
-use crate::system::memory::{Claimant, Provenance, SystemKey, SystemName};
+use crate::system::memory::{ASKER, Claimant, Provenance, SystemKey, SystemName};
 use crate::world::World;
 
 /// What one node is known by in every world.
 pub(super) struct NodeIdentity {
     name: SystemName,
     provenance: Arc<Provenance>,
+    only_asks: bool,
 }
 
 /// Gives each node but the barriers its identity. `schedule` is the name of their schedule.
@@ -22,14 +23,17 @@ pub(super) fn identify(nodes: &mut [SystemNode], schedule: Option<&str>, is_pres
     let conditions: Vec<_> = nodes.iter().filter(|node| node.subject().is_some()).collect();
     let identities = nodes.iter().map(|node| {
         let place = place(node, nodes, &conditions);
-        let mut provenance = node.kind?.provenance(format!("{scope}{}", node.label), &place);
         let is_start_up = node.phase() == Some(Phase::Startup);
+        let only_asks = !(is_presentation || is_start_up) && node.access.only_asks();
+        let scope = format!("{scope}{}", if only_asks { ASKER } else { "" });
+        let mut provenance = node.kind?.provenance(format!("{scope}{}", node.label), &place);
         if is_start_up {
             provenance.place = Provenance::START_UP;
         }
         let name = format!("{scope}{}", node.name).into();
-        let is_state = !is_presentation && (is_start_up || node.access.remembers());
-        Some(NodeIdentity { name: SystemName { name, is_state }, provenance: Arc::new(provenance) })
+        let is_state = !is_presentation && (is_start_up || only_asks || node.access.remembers());
+        let name = SystemName { name, is_state };
+        Some(NodeIdentity { name, provenance: Arc::new(provenance), only_asks })
     });
     let identities: Vec<_> = identities.collect();
     nodes.iter_mut().zip(identities).for_each(|(node, identity)| node.identity = identity);
@@ -68,7 +72,7 @@ pub(super) fn bind(
     is_presentation: bool,
 ) {
     let claimants = nodes.iter().filter_map(|node| {
-        let NodeIdentity { name, provenance } = node.identity.as_ref()?;
+        let NodeIdentity { name, provenance, only_asks } = node.identity.as_ref()?;
         Some(Claimant {
             name,
             provenance,
@@ -77,6 +81,7 @@ pub(super) fn bind(
             is_named: node.is_named,
             watches: is_presentation,
             is_particular: node.access.is_particular(),
+            only_asks: *only_asks,
             is_plain: node.kind?.is_plain,
         })
     });

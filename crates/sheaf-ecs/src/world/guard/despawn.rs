@@ -12,7 +12,7 @@ impl Guard<'_> {
     /// Despawns the entity and its cascade. Returns false if it was not alive.
     #[inline(always)]
     pub(crate) fn despawn(&mut self, entity: Entity) -> bool {
-        if self.world.connected | self.world.watched {
+        if self.world.connected | self.is_watched() {
             return self.reborrow().despawn_cascade(entity);
         }
         let was_alive = self.world.storage.remove_entity(entity);
@@ -27,7 +27,7 @@ impl Guard<'_> {
         }
         let mut doomed = std::mem::take(&mut self.world.doomed);
         self.world.storage.relations.collect_cascade(root, &mut doomed);
-        if self.world.watched {
+        if self.is_watched() {
             self.announce_doomed(&doomed);
         }
         self.end_entities(&doomed);
@@ -39,7 +39,7 @@ impl Guard<'_> {
 
     /// Calls the observers of live entities that are about to end, or logs that a commit must.
     pub(crate) fn announce_doomed(&mut self, doomed: &[Entity]) {
-        if self.world.watched && !self.world.journal.is_muted() {
+        if self.is_watched() && !self.world.journal.is_muted() {
             self.notify_despawning(doomed);
         }
         if self.world.journal.is_recording() {
@@ -76,7 +76,7 @@ impl Guard<'_> {
         let realms = self.storage.visibility.realms();
         let mut all = Vec::new();
         let spares_some = realms.len() == 1 && self.storage.relations.has_transient_links();
-        if self.world.watched || spares_some {
+        if self.is_watched() || spares_some {
             let tables = self.storage.tables_in_order(|table| realms.contains(&table.realm()));
             all.extend(tables.flat_map(|table| table.entities()));
         }

@@ -68,7 +68,7 @@ impl World {
     /// Whether a change to the relation's links has to be logged or reported.
     #[inline]
     fn are_links_watched(&self, relation: RelationKey) -> bool {
-        self.watched && (self.journal.is_recording() || self.are_links_heard(relation))
+        self.is_watched() && (self.journal.is_recording() || self.are_links_heard(relation))
     }
 
     /// The links of transient entities are listed by index, so their ends must not share one.
@@ -193,7 +193,7 @@ impl<'w> Guard<'w> {
             return self.reborrow().unrelate(relation, ends).map(|_| None);
         }
         self.check_ends(ends)?;
-        if self.world.watched {
+        if self.is_watched() {
             self.reborrow().forewarn_cut(relation, ends);
         }
         let now = self.stamp();

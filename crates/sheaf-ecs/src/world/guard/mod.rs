@@ -99,6 +99,11 @@ impl<'w> Guard<'w> {
         Guard { world: self.world, may_have_reactions: true }
     }
 
+    #[inline]
+    pub(crate) fn is_in_transaction(&self) -> bool {
+        self.world.journal.is_recording()
+    }
+
     /// Whether any command waits for a barrier.
     pub(crate) fn has_commands(&mut self) -> bool {
         self.world.staging.has_commands() || self.world.staging.has_postponed_commands()

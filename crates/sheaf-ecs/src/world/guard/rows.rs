@@ -79,7 +79,7 @@ impl Guard<'_> {
     #[inline(always)]
     pub(crate) fn spawn(&mut self, id: impl NewId, values: impl Placement) -> Entity {
         let (entity, edge) = self.world.storage.spawn(id, values);
-        if self.world.watched | self.world.states.covers_any() {
+        if self.is_watched() | self.world.states.covers_any() {
             self.reborrow().after_watched_spawn(entity, edge);
         } else {
             self.world.storage.displaced.clear();
@@ -123,7 +123,7 @@ impl Guard<'_> {
     pub(crate) fn spawn_child(&mut self, id: UnderParent, values: impl Placement) -> Entity {
         let parent = id.1;
         let child = self.spawn(id, values);
-        if self.world.watched {
+        if self.is_watched() {
             let mut world = self.reborrow();
             world.note_new_link(TypeId::of::<ChildOf>().into(), [child, parent]);
             world.announce_links();
@@ -147,7 +147,7 @@ impl Guard<'_> {
         first: Entity,
         additions: Additions<'_>,
     ) -> Option<Batch<'_, B>> {
-        let is_plain = !self.world.watched && self.covering(first).is_none();
+        let is_plain = !self.is_watched() && self.covering(first).is_none();
         if is_plain { self.world.storage.batch(additions) } else { None }
     }
 
@@ -195,7 +195,7 @@ impl Guard<'_> {
     /// Calls the observers that come before a live entity follows `edge`. The caller then makes that
     /// change with [`edit_unannounced`](Self::edit_unannounced).
     pub(crate) fn forewarn(&mut self, entity: Entity, edge: EdgeId) -> Unannounced {
-        let is_heard = self.world.watched && !self.world.journal.is_muted();
+        let is_heard = self.is_watched() && !self.world.journal.is_muted();
         let due = if is_heard { self.notify_before_edit(entity, edge) } else { Due::default() };
         Unannounced { entity, news: News::Edited(due) }
     }
@@ -233,7 +233,7 @@ impl Guard<'_> {
         panic.catch(|| self.world.storage.displaced.clear());
         match news {
             News::Edited(due) => self.notify_after_edit(entity, due),
-            News::Spawned(edge) if self.world.watched && !self.world.journal.is_muted() => {
+            News::Spawned(edge) if self.is_watched() && !self.world.journal.is_muted() => {
                 self.notify_spawned(entity, edge);
             }
             News::Spawned(_) => {}
@@ -262,9 +262,23 @@ impl Guard<'_> {
         if self.may_overrule_cover::<B>() {
             return self.edit(entity, Insert(bundle));
         }
-        match self.world.watched {
+        match self.is_watched() {
             true => self.reborrow().edit_watched(entity, &mut Some(Insert(bundle))),
+            false if const { B::SHAPE.facts.may_have_hooks } => {
+                self.world.storage.insert(entity, bundle)?;
+                self.call_first_hooks(entity);
+                Ok(())
+            }
             false => self.world.storage.insert(entity, bundle),
+        }
+    }
+
+    /// Follows an edit that began while the world was not watched. If it is now, the edit has
+    /// registered the first components that have hooks, so any that the entity has are new.
+    #[inline(always)]
+    fn call_first_hooks(&mut self, entity: Entity) {
+        if self.is_watched() && !self.world.journal.is_muted() {
+            self.reborrow().notify_spawned(entity, None);
         }
     }
 
@@ -274,7 +288,7 @@ impl Guard<'_> {
         if self.may_overrule_cover::<B>() {
             return self.edit(entity, Remove::of::<B>());
         }
-        match self.world.watched {
+        match self.is_watched() {
             true => self.reborrow().edit_watched(entity, &mut Some(Remove::of::<B>())),
             false => self.world.storage.remove::<B>(entity),
         }
@@ -312,11 +326,12 @@ impl Guard<'_> {
         entity: Entity,
         values: impl Placement,
     ) -> Result<()> {
-        if self.world.watched {
+        if self.is_watched() {
             return self.reborrow().edit_watched(entity, &mut Some(values));
         }
         self.world.storage.edit(entity, values)?;
         self.world.storage.displaced.clear();
+        self.call_first_hooks(entity);
         Ok(())
     }
 
@@ -356,7 +371,7 @@ impl Guard<'_> {
     #[inline]
     pub(crate) fn take<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
         let mut change = None;
-        if self.world.watched {
+        if self.is_watched() {
             self.world.storage.check_take::<B>(entity)?;
             change = Some(self.reborrow().before_take(entity, Remove::of::<B>())?);
         }

@@ -10,13 +10,12 @@ impl Guard<'_> {
     pub(in crate::world) fn despawn_table(&mut self, id: TableId) -> bool {
         let table = &self.storage.tables[id.index()];
         let entities = table.entities();
-        if self.world.watched {
-            let observers = &self.world.observers;
+        if self.is_watched() {
             let mut sets = self.storage.sparse.iter(table.realm());
-            let is_heard = observers.attend_to_every_entity()
-                || table.components().any(|info| observers.attend_to(info.index()))
+            let is_heard = self.observers.attend_to_every_entity()
+                || table.components().any(|info| self.attends_to(info.index()))
                 || sets.any(|set| {
-                    observers.attend_to(set.info().index())
+                    self.attends_to(set.info().index())
                         && entities.iter().any(|entity| set.contains(*entity))
                 });
             if is_heard || self.world.journal.is_recording() {
@@ -73,8 +72,8 @@ impl Guard<'_> {
         let edge = self.storage.edge(edge);
         let is_heard = || {
             self.world.journal.is_recording()
-                || edge.named().any(|component| self.world.observers.attend_to(component))
+                || edge.named().any(|component| self.attends_to(component))
         };
-        edge.suits_whole_tables() && !(self.world.watched && is_heard())
+        edge.suits_whole_tables() && !(self.is_watched() && is_heard())
     }
 }

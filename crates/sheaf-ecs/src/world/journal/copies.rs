@@ -7,13 +7,15 @@ use crate::base::entity::Entity;
 use crate::base::error::{Copying, Result, TypeKind};
 use crate::base::name::TypeName;
 use crate::storage::bundle::{Access, Shape};
-use crate::storage::component::ComponentIndex;
+use crate::storage::component::{ComponentIndex, Descriptor};
 use crate::storage::relation::{LinkId, RelationKey};
 use crate::world::Guard;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum CopiedValue {
     Component(Entity, ComponentIndex),
+    /// Every value of the component.
+    Column(ComponentIndex),
     Resource(usize),
     Payload(RelationKey, [Entity; 2]),
 }
@@ -73,6 +75,21 @@ impl Guard<'_> {
         outcome
     }
 
+    /// Copies the component of every entity that has it, if a transaction is open. An entity that
+    /// gains it later needs no copy, since undoing takes it away again.
+    pub(crate) fn copy_column(&mut self, component: &'static Descriptor) -> Result<()> {
+        let component = self.world.storage.components.index_of(component.type_id);
+        let column = CopiedValue::Column(component);
+        let journal = &self.world.journal;
+        if journal.recording && component != ComponentIndex::UNKNOWN && journal.copied.lacks(column)
+        {
+            let holders = self.world.storage.entities_with(component);
+            holders.into_iter().try_for_each(|entity| self.copy_component(entity, component))?;
+            self.world.journal.copied.add(column);
+        }
+        Ok(())
+    }
+
     #[inline]
     fn copy_component(&mut self, entity: Entity, component: ComponentIndex) -> Result<()> {
         let written = CopiedValue::Component(entity, component);
@@ -112,7 +129,7 @@ impl Guard<'_> {
     }
 
     /// Copies a resource, if a transaction is open.
-    pub(in crate::world) fn copy_resource(&mut self, position: usize) -> Result<()> {
+    pub(crate) fn copy_resource(&mut self, position: usize) -> Result<()> {
         let kind = self.world.resources.descriptor_at(position);
         let journal = &mut self.world.journal;
         if journal.recording
@@ -123,7 +140,8 @@ impl Guard<'_> {
             let refused =
                 || TypeKind::Resource.not_clone(TypeName::of(&kind.naming), Copying::Write);
             let old = Some((kind.duplicate)(original).ok_or_else(refused)?);
-            journal.record(Entry::Resource { position, old });
+            let ticks = self.world.resources.ticks_at(position);
+            journal.record(Entry::Resource { position, old, ticks });
             journal.copied.add(CopiedValue::Resource(position));
         }
         Ok(())

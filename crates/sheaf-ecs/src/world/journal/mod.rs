@@ -17,7 +17,7 @@ use crate::base::memory::{FirstPanic, Tick};
 use crate::storage::bundle::{FormerRow, OwnedRow};
 use crate::storage::component::ComponentIndex;
 use crate::storage::relation::RelationKey;
-use crate::storage::resource::Boxed;
+use crate::storage::resource::{Boxed, ResourceTicks};
 
 #[derive(Default)]
 pub(super) struct Journal {
@@ -103,6 +103,7 @@ pub(super) enum Entry {
     Resource {
         position: usize,
         old: Option<Boxed>,
+        ticks: ResourceTicks,
     },
     /// Values that wait to be dropped until nothing is half undone.
     Spent(#[allow(dead_code, reason = "it is only dropped")] Box<FormerRow>),
@@ -165,7 +166,7 @@ impl World {
         if journal.reactions_aside {
             world.staging.set_reactions_aside();
         }
-        world.watched = true;
+        world.storage.components.is_watched = true;
     }
 
     /// Calls the world's verbs for the open transaction, without their taking it for a leaked one.
@@ -189,8 +190,8 @@ impl World {
     #[inline]
     pub(crate) fn prepare_commit(&mut self) -> Result<()> {
         self.journal.parked = false;
-        if self.observers.is_listening() && !self.journal.has_only_writes() {
-            self.guard().replay_for_observers()?;
+        if self.is_listening() && !self.journal.has_only_writes() {
+            self.react_or_fail(|world| world.guard().replay_for_observers())?;
         }
         self.release_despawned();
         Ok(())
@@ -215,7 +216,8 @@ impl World {
         }
         journal.sent.clear();
         journal.covered.clear();
-        self.watched = self.observers.watches_changes();
+        self.storage.components.is_watched =
+            self.observers.watches_changes() || self.storage.components.has_hooks;
         if journal.has_only_writes() && journal.copied.clear_if_few() {
             journal.entries.clear();
             journal.originals.clear();

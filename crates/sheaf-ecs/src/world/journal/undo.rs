@@ -1,8 +1,7 @@
 //! Reverting the entries of a transaction's log.
 
-use super::{Entry, Original, despawned};
+use super::{Copied, Entry, Original, despawned};
 use crate::base::entity::{Entity, TableId};
-use crate::base::error::Result;
 use crate::base::memory::{FirstPanic, Values};
 use crate::storage::bundle::{Claim, FormerRow, Signature};
 use crate::storage::component::ComponentIndex;
@@ -65,11 +64,13 @@ impl Drop for Replay<'_, '_> {
 
 impl Guard<'_> {
     /// Undoes everything, and does it again with observers listening.
-    pub(super) fn replay_for_observers(&mut self) -> Result<()> {
+    pub(super) fn replay_for_observers(&mut self) {
         self.revert_all(Writes::All);
         let entries = std::mem::take(&mut self.world.journal.entries);
         let Replay { guard, entries } = &mut Replay { guard: self, entries };
         guard.world.journal.muted = false;
+        // An observer may write a value before the entry that holds its copy is redone.
+        guard.world.journal.copied = Copied::default();
         while let Some(entry) = entries.pop() {
             let spawned = guard.revert(entry, Writes::All);
             // An entity's observers also see the links that it was given straight away.
@@ -81,7 +82,6 @@ impl Guard<'_> {
             }
             guard.announce_all(spawned);
         }
-        guard.world.apply_reactions_or_fail()
     }
 
     /// Observers are muted meanwhile, so there is nothing to announce.
@@ -115,7 +115,10 @@ impl Guard<'_> {
                 self.deliver(entity, (*event).type_id(), &mut *event, false);
             }
             Entry::Key { entity, old } => self.swap_key(entity, old.as_deref()),
-            Entry::Resource { position, old } => self.set_resource_at(position, old),
+            Entry::Resource { position, old, ticks } => {
+                self.set_resource_at(position, old);
+                *self.world.resources.ticks_mut_at(position) = ticks;
+            }
             kept @ (Entry::Triggered { .. } | Entry::Spent(_)) => self.world.journal.record(kept),
         }
         None

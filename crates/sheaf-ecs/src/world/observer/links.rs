@@ -36,7 +36,9 @@ impl World {
         self.observe_links(link_subject::<R>(LinkTurn::Unrelate), observer)
     }
 
-    fn observe_links<O: FnMut(Entity, Entity, &World, &mut Commands) + Send + 'static>(
+    pub(super) fn observe_links<
+        O: FnMut(Entity, Entity, &World, &mut Commands) + Send + 'static,
+    >(
         &mut self,
         subject: Subject,
         mut observer: O,

@@ -2,7 +2,9 @@
 
 mod by_id;
 mod events;
+mod hooks;
 mod links;
+mod marks;
 mod notify;
 
 use std::any::{Any, TypeId};
@@ -11,7 +13,9 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 
 pub use events::{Bubble, Bubbling, EventObserver};
-pub(crate) use links::LinkTurn;
+pub use hooks::Hooks;
+pub(crate) use links::{LinkTurn, link_subject};
+pub(crate) use notify::Callee;
 pub(super) use notify::{Due, Lost};
 
 use crate::base::entity::Entity;
@@ -23,8 +27,8 @@ use crate::query::dynamic::Terms;
 use crate::storage::bundle::Shape;
 use crate::storage::component::{Component, ComponentIndex, Descriptor, Registry};
 use crate::storage::relation::RelationKey;
-use crate::world::World;
 use crate::world::staging::Commands;
+use crate::world::{Guard, World};
 
 /// Identifies an observer, for [`World::unobserve`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -93,6 +97,16 @@ impl Notice<'_> {
 
 type Reading = dyn FnMut(Notice<'_>, &World, &mut Commands) -> Bubble + Send;
 
+/// It also gets the name by which it may change only what is transient, if so.
+pub(crate) type Writing =
+    dyn FnMut(Notice<'_>, &mut Guard<'_>, Option<&'static str>) -> Bubble + Send;
+
+enum Callback {
+    Reading(Mutex<Box<Reading>>),
+    /// One that takes system parameters. It may write values in place, but changes no structure.
+    Writing(Arc<Mutex<Box<Writing>>>),
+}
+
 struct Observer {
     trigger: Trigger,
     /// What it observes, and the callback's type.
@@ -100,7 +114,7 @@ struct Observer {
     /// Whether it concerns something transient, which only some peers may have.
     is_of_transient: bool,
     /// `None` in a fork, for an observer that it could not share.
-    callback: Option<Mutex<Box<Reading>>>,
+    callback: Option<Callback>,
     /// Whether the callback owns something, such as a channel or an `Arc`. Through that, a fork could
     /// reach what belongs to its original.
     owns_captures: bool,
@@ -172,21 +186,9 @@ pub(crate) struct Observers {
 }
 
 impl Observers {
-    /// Whether an observer or a log of removals concerns `component`.
-    pub(in crate::world) fn attend_to(&self, component: ComponentIndex) -> bool {
-        let audience = self.audiences.get(component.get());
-        audience.is_some_and(|audience| audience.logs_removals || !audience.observers.is_empty())
-    }
-
     /// Whether a despawn may concern an observer, whatever the entity's components are.
     pub(in crate::world) fn attend_to_every_entity(&self) -> bool {
         !self.match_empty.is_empty()
-    }
-
-    /// Whether there is an observer or a log of removals.
-    #[inline]
-    pub(crate) fn is_listening(&self) -> bool {
-        self.watches_changes || !self.all.is_empty()
     }
 
     /// Whether any change to an entity may have to be reported.
@@ -225,11 +227,6 @@ impl Observers {
         Self { all, ..self.clone() }
     }
 
-    /// What an error calls the observer, if it is still there.
-    pub(super) fn describe(&self, id: ObserverId) -> Option<Box<str>> {
-        Some(self.all.get(&id)?.to_string().into())
-    }
-
     fn audience(&mut self, component: ComponentIndex) -> &mut Audience {
         if self.audiences.len() <= component.get() {
             self.audiences.resize_with(component.get() + 1, Audience::default);
@@ -253,6 +250,34 @@ macro_rules! component_observers {
 }
 
 impl World {
+    /// Whether a change has more to do than to be made.
+    #[inline(always)]
+    pub(super) fn is_watched(&self) -> bool {
+        self.storage.components.is_watched
+    }
+
+    /// Whether there is an observer, a hook or a log of removals.
+    #[inline]
+    pub(super) fn is_listening(&self) -> bool {
+        let observers = &self.observers;
+        observers.watches_changes || !observers.all.is_empty() || self.storage.components.has_hooks
+    }
+
+    /// Whether an observer, a hook or a log of removals concerns `component`.
+    pub(super) fn attends_to(&self, component: ComponentIndex) -> bool {
+        let audience = self.observers.audiences.get(component.get());
+        audience.is_some_and(|audience| audience.logs_removals || !audience.observers.is_empty())
+            || Hooks::of(self.storage.components.info(component)).is_some()
+    }
+
+    /// What an error calls the observer or the hook, if it is still there.
+    pub(super) fn describe_callee(&self, callee: Callee) -> Option<Box<str>> {
+        match callee {
+            Callee::Hook(hook) => Some(hook.describe(&self.storage.components).into()),
+            Callee::Observer(id) => Some(self.observers.all.get(&id)?.to_string().into()),
+        }
+    }
+
     component_observers! {
         /// Calls `observer` after an entity gains `C`.
         ///
@@ -309,7 +334,9 @@ impl World {
         observers.spawn_calls.forget();
         observers.watches_changes = observers.logs_removals
             || observers.all.values().any(|other| !matches!(other.trigger, Trigger::Event(_)));
-        self.watched = observers.watches_changes || self.journal.is_recording();
+        let components = &mut self.storage.components;
+        components.is_watched =
+            observers.watches_changes || components.has_hooks || self.journal.is_recording();
         removed.is_some()
     }
 
@@ -331,7 +358,7 @@ impl World {
         own.getters.clone_from(&theirs.getters);
         own.revision += 1;
         own.watches_changes |= theirs.watches_changes;
-        self.watched |= own.watches_changes;
+        self.storage.components.is_watched |= own.watches_changes;
     }
 
     pub(crate) fn component_subject(
@@ -387,7 +414,22 @@ impl World {
         subject: Subject,
         callback: impl FnMut(Notice<'_>, &World, &mut Commands) -> Bubble + Send + 'static,
     ) -> ObserverId {
-        let callback = Mutex::new(Box::new(callback) as Box<Reading>);
+        let callback = Callback::Reading(Mutex::new(Box::new(callback)));
+        self.add_observer(
+            subject,
+            callback,
+            std::any::type_name::<O>(),
+            std::mem::needs_drop::<O>(),
+        )
+    }
+
+    /// `callback` calls the user's `O`.
+    pub(crate) fn add_writing<O>(
+        &mut self,
+        subject: Subject,
+        callback: Box<Writing>,
+    ) -> ObserverId {
+        let callback = Callback::Writing(Arc::new(Mutex::new(callback)));
         self.add_observer(
             subject,
             callback,
@@ -400,7 +442,7 @@ impl World {
     fn add_observer(
         &mut self,
         Subject { trigger, components, name, is_transient }: Subject,
-        callback: Mutex<Box<Reading>>,
+        callback: Callback,
         path: &'static str,
         owns_captures: bool,
     ) -> ObserverId {
@@ -430,7 +472,7 @@ impl World {
             owns_captures,
         };
         observers.all.insert(id, Arc::new(observer));
-        self.watched |= observers.watches_changes;
+        self.storage.components.is_watched |= observers.watches_changes;
         id
     }
 }

@@ -6,18 +6,19 @@ use std::sync::PoisonError;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::{Bubble, Notice, ObserverId, Pattern, Trigger};
+use super::hooks::Hook;
+use super::{Bubble, Callback, Notice, ObserverId, Pattern, Trigger};
 use crate::base::entity::{Entity, Location, Realm};
 use crate::base::error::Error;
 use crate::storage::RemovalLogs;
 use crate::storage::bundle::{EdgeId, Effect, Effects};
 use crate::storage::component::ComponentIndex;
-use crate::world::Guard;
 use crate::world::journal::Sent;
+use crate::world::{Guard, World};
 
 /// When an observer runs, in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
+pub(super) enum Turn {
     ExitBefore,
     Replace,
     Remove,
@@ -28,10 +29,17 @@ enum Turn {
     Enter,
 }
 
+/// Whom to call. Within one turn, they run in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Callee {
+    Hook(Hook),
+    Observer(ObserverId),
+}
+
 /// The calls that are due once a change is made.
 #[derive(Default)]
 pub(in crate::world) struct Due {
-    calls: SmallVec<[(Turn, ObserverId); 4]>,
+    calls: SmallVec<[(Turn, Callee); 4]>,
     logged: Lost,
 }
 
@@ -49,7 +57,7 @@ impl Due {
 pub(super) struct SpawnCalls {
     /// A range of `calls`, by the storage's serial and the spawn's edge.
     by_edge: HashMap<(u64, EdgeId), Range<usize>>,
-    calls: Vec<ObserverId>,
+    calls: Vec<Callee>,
 }
 
 impl SpawnCalls {
@@ -147,26 +155,35 @@ impl Guard<'_> {
         component: ComponentIndex,
         trigger: Trigger,
     ) -> bool {
-        !self.journal.is_muted() && self.observers.listening(component, trigger).next().is_some()
+        self.listening(component, trigger).next().is_some()
     }
 
-    /// Calls the observers of one trigger on one component, oldest first, unless they are muted.
+    /// Calls the hook and the observers of `Set` or `Replace` on one component, unless they are muted.
     pub(in crate::world) fn notify_one(
         &mut self,
         entity: Entity,
         component: ComponentIndex,
         trigger: Trigger,
     ) {
-        if !self.journal.is_muted() {
-            let due: SmallVec<[_; 4]> = self.observers.listening(component, trigger).collect();
-            due.into_iter().for_each(|observer| self.call_observer(observer, entity));
-        }
+        let due: SmallVec<[_; 4]> = self.listening(component, trigger).collect();
+        due.into_iter().for_each(|callee| self.call_observer(callee, entity));
+    }
+
+    fn listening(
+        &self,
+        component: ComponentIndex,
+        trigger: Trigger,
+    ) -> impl Iterator<Item = Callee> {
+        let turn = if matches!(trigger, Trigger::Set) { Turn::Set } else { Turn::Replace };
+        let hook = Hook::of(self.storage.components.info(component), turn).map(Callee::Hook);
+        let observers = self.observers.listening(component, trigger).map(Callee::Observer);
+        hook.into_iter().chain(observers).filter(|_| !self.journal.is_muted())
     }
 
     /// Has systems that read the removals of `component` get them from now on.
     pub(crate) fn log_removals(&mut self, component: ComponentIndex) {
         self.world.observers.log_removals(component);
-        self.world.watched = true;
+        self.world.storage.components.is_watched = true;
     }
 
     pub(in crate::world) fn note_removal(&mut self, component: ComponentIndex, entity: Entity) {
@@ -218,11 +235,12 @@ impl Guard<'_> {
             }
             _ => None,
         };
-        let mut consider = |observers: &[(ObserverId, Trigger)], effect| {
-            due.calls.extend(
-                observers.iter().filter_map(|(id, trigger)| Some((turn(trigger, effect)?, *id))),
-            );
-        };
+        let mut consider =
+            |observers: &[(ObserverId, Trigger)], effect| {
+                due.calls.extend(observers.iter().filter_map(|(id, trigger)| {
+                    Some((turn(trigger, effect)?, Callee::Observer(*id)))
+                }));
+            };
         if existing.is_none() || !survives {
             consider(&self.observers.match_empty, None);
         }
@@ -236,14 +254,24 @@ impl Guard<'_> {
                 due.logged.push(component);
             }
         }
+        for &(component, effect) in effects.iter().filter(|_| storage.components.has_hooks) {
+            let info = storage.components.info(component);
+            for trigger in [Trigger::Add, Trigger::Set, Trigger::Replace, Trigger::Remove] {
+                let Some(turn) = turn(&trigger, Some(effect)) else { continue };
+                due.calls.extend(Hook::of(info, turn).map(|hook| (turn, Callee::Hook(hook))));
+            }
+        }
         due.calls.sort_unstable();
         due.calls.dedup();
         due
     }
 
     #[inline]
-    fn call_observer(&mut self, id: ObserverId, entity: Entity) {
-        self.tell(id, Notice::of(entity), entity.is_transient());
+    fn call_observer(&mut self, callee: Callee, entity: Entity) {
+        match callee {
+            Callee::Hook(hook) => self.call_hook(hook, entity),
+            Callee::Observer(id) => _ = self.tell(id, Notice::of(entity), entity.is_transient()),
+        }
     }
 
     /// Calls one observer. If the cause `is_transient`, that may change only what is transient.
@@ -254,32 +282,68 @@ impl Guard<'_> {
         notice: Notice<'_>,
         is_transient: bool,
     ) -> Bubble {
-        self.may_have_reactions = true;
-        if self.world.staging.suspects_loop() {
-            self.world.staging.suspect(id);
-        }
+        self.before_call(Callee::Observer(id));
         let observer = &self.observers.all[&id];
-        let presents = observer.is_of_transient || is_transient;
-        let presenter = presents.then_some(observer.names.1);
+        let presenter = (observer.is_of_transient || is_transient).then_some(observer.names.1);
         let (world, mut commands) = self.world.with_reactions(presenter);
         match &world.observers.all[&id].callback {
-            Some(callback) => {
+            Some(Callback::Reading(callback)) => {
                 let _observing = world.activity.observe();
-                let _sight = world.storage.visibility.while_hiding(!presents);
+                let _sight = world.storage.visibility.while_hiding(presenter.is_none());
                 let mut callback = callback.lock().unwrap_or_else(PoisonError::into_inner);
                 return callback(notice, world, &mut commands);
             }
+            Some(Callback::Writing(callback)) => {
+                let callback = callback.clone();
+                let mut callback = callback.lock().unwrap_or_else(PoisonError::into_inner);
+                return callback(notice, self, presenter);
+            }
             // What it would have done could not have changed the state.
-            None if presents => {}
+            None if presenter.is_some() => {}
             None => self.miss_observer(id),
         }
         Bubble::Continue
     }
 
+    #[inline]
+    pub(super) fn before_call(&mut self, callee: Callee) {
+        self.may_have_reactions = true;
+        if self.world.staging.suspects_loop() {
+            self.world.staging.suspect(callee);
+        }
+    }
+
+    /// Lends the world to an observer that takes system parameters. Meanwhile the world's own commands
+    /// are the observers' queue, and it has the sight of a `presenter` or of the simulation.
+    pub(crate) fn lend_to_observer<T>(
+        &mut self,
+        presents: bool,
+        work: impl FnOnce(&mut World) -> T,
+    ) -> T {
+        struct Observing<'w>(&'w mut World, bool);
+
+        impl Drop for Observing<'_> {
+            fn drop(&mut self) {
+                self.0.staging.swap_with_reactions(self.1);
+                self.0.activity.set_observing(false);
+            }
+        }
+
+        self.world.staging.swap_with_reactions(presents);
+        self.world.activity.set_observing(true);
+        Observing(self.world, presents).0.hiding_transients(!presents, work)
+    }
+
+    /// Has the barrier or the commit that is under way, or else the next barrier, fail.
+    #[cold]
+    pub(crate) fn fail_observer(&mut self, error: Error) {
+        self.world.fail_barrier(error);
+    }
+
     /// A fork that goes on without one of its original's observers may differ from it, so it says so.
     #[cold]
     fn miss_observer(&mut self, id: ObserverId) {
-        let observer = self.observers.describe(id).unwrap_or_default();
-        self.world.fail_barrier(Error::ObserverNotShared { observer });
+        let observer = self.describe_callee(Callee::Observer(id)).unwrap_or_default();
+        self.fail_observer(Error::ObserverNotShared { observer });
     }
 }

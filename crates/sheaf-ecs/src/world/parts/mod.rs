@@ -123,7 +123,7 @@ macro_rules! assemble {
                     &'w self,
                     selection: &Selection<'w>,
                 ) -> Result<Vec<Box<dyn Section + 'w>>> {
-                    Ok(vec![$(self.$part.section(&self.storage, selection)?),*])
+                    Ok(vec![$(self.$part.section(&self.storage, selection)?,)* self.seen_resources(selection)])
                 }
 
                 /// The sections of the parts that a store has no copy of.
@@ -133,6 +133,7 @@ macro_rules! assemble {
                     $(if !<$Part>::IS_MIRRORED {
                         sections.push(self.$part.section(&self.storage, &Selection::default())?);
                     })*
+                    sections.push(self.seen_resources(&Selection::default()));
                     Ok(sections)
                 }
 
@@ -185,14 +186,16 @@ impl Guard<'_> {
         &mut self,
         storage: crate::storage::Storage,
         latest: crate::base::memory::Tick,
-        parts: super::LoadedParts,
+        mut parts: super::LoadedParts,
         panic: &mut crate::base::memory::FirstPanic,
     ) {
         let rows = self.world.storage.exchange(storage);
         self.world.storage.clock.skip_to(latest);
         // This also gives the world a new identity, which stops a barrier that is under way.
         let commands = self.world.staging.take();
+        let seen = std::mem::take(&mut parts.systems.seen_resources);
         self.world.install_parts(parts);
+        self.world.resources.backdate(&seen, self.world.storage.clock.now());
         self.derive_from_state();
         panic.catch(|| drop(rows));
         panic.catch(|| drop(commands));
@@ -215,12 +218,12 @@ impl Guard<'_> {
         if self.storage.relations.has_transient_links() {
             self.end_orphans();
         }
-        let World { storage, keys, systems, observers, watched, connected, .. } = &mut *self.world;
+        let World { storage, keys, systems, observers, connected, .. } = &mut *self.world;
         *connected |=
             !keys.is_empty() || storage.relations.iter().any(|store| store.links.len() > 0);
         for component in systems.logs.logged_components(&storage.components) {
             observers.log_removals(component);
-            *watched = true;
         }
+        storage.components.is_watched |= observers.watches_changes();
     }
 }

@@ -88,7 +88,7 @@ impl Applier {
     /// Returns how many commands it applied.
     fn despawn_all(&mut self, world: &mut Guard<'_>) -> usize {
         let is_despawn = |command: &Command| matches!(command, Command::Despawn { lost: None, .. });
-        if world.watched || !self.batch.commands().iter().all(is_despawn) {
+        if world.is_watched() || !self.batch.commands().iter().all(is_despawn) {
             return 0;
         }
         let count = self.batch.commands().len();
@@ -383,7 +383,7 @@ impl Applier {
 
     fn spawn_run(&mut self, mut world: Guard<'_>, position: usize) {
         self.spawning = Some((position, self.batch.next_record(position)));
-        let piece = if world.observers.is_listening() { OBSERVED_SPAWNS } else { usize::MAX };
+        let piece = if world.is_listening() { OBSERVED_SPAWNS } else { usize::MAX };
         while let Command::Spawn(run) = &self.batch.commands()[position]
             && run.len() > 0
         {
@@ -436,7 +436,7 @@ impl Applier {
         };
         let is_plain = !run.kind.has_parent()
             && kind.is_self_contained
-            && !(world.watched || world.states.covers_any())
+            && !(world.is_watched() || world.states.covers_any())
             && world.storage.components.all_fit_one_entity();
         (is_plain && insert > position && self.after(insert).is_none()).then_some(insert)
     }

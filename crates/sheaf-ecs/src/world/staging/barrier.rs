@@ -11,7 +11,7 @@ use super::{CommandKind, Report};
 use crate::base::error::{Error, Result};
 use crate::base::serial::next_serial;
 use crate::world::World;
-use crate::world::observer::ObserverId;
+use crate::world::observer::Callee;
 
 /// How many times commands may lead to further commands.
 const MAX_WAVES: u32 = 64;
@@ -52,7 +52,7 @@ pub(crate) struct Staging {
     /// The most commands that may wait for the next wave. Set from a barrier's second wave on.
     most_waiting: Option<usize>,
     /// The observers that ran in the last waves before the limit.
-    looping: Vec<ObserverId>,
+    looping: Vec<Callee>,
     pub(super) identity: Identity,
     /// Whether someone who has the world may also hold the queue of `commands`.
     pub(super) lent_beside_world: bool,
@@ -91,6 +91,12 @@ impl Staging {
     #[inline(always)]
     fn has_reactions(&mut self) -> bool {
         !(self.reactions.get_mut().is_empty() && self.presented.get_mut().is_empty())
+    }
+
+    /// Swaps the staged commands with those of the observers that present, or of the others.
+    pub(in crate::world) fn swap_with_reactions(&mut self, presents: bool) {
+        let other = if presents { &mut self.presented } else { &mut self.reactions };
+        std::mem::swap(&mut self.commands, other);
     }
 
     /// Puts the presented commands at the end of the reactions.
@@ -164,7 +170,7 @@ impl Staging {
             || self.most_waiting.is_some_and(|most| self.waiting() > most / 2)
     }
 
-    pub(crate) fn suspect(&mut self, observer: ObserverId) {
+    pub(crate) fn suspect(&mut self, observer: Callee) {
         if !self.looping.contains(&observer) {
             self.looping.push(observer);
         }
@@ -251,9 +257,14 @@ impl World {
         }
     }
 
-    /// As [`apply_reactions`](Self::apply_reactions), also inside a barrier. Fails if the commands never end.
-    pub(in crate::world) fn apply_reactions_or_fail(&mut self) -> Result<()> {
+    /// Lets `observe` call observers, and applies their commands, also inside a barrier. Fails if one
+    /// of them does, or if the commands never end.
+    pub(in crate::world) fn react_or_fail(
+        &mut self,
+        observe: impl FnOnce(&mut Self),
+    ) -> Result<()> {
         let earlier = self.staging.deferred.take();
+        observe(self);
         match self.staging.wave() {
             0 => self.apply_reactions(),
             _ => self.drain(&[Source::Reactions]),
@@ -328,7 +339,7 @@ impl World {
     #[cold]
     fn give_up(&mut self, sources: &[Source]) {
         let looping = std::mem::take(&mut self.staging.looping).into_iter();
-        let observers = looping.filter_map(|id| self.observers.describe(id)).collect();
+        let observers = looping.filter_map(|callee| self.describe_callee(callee)).collect();
         let error = match self.staging.most_waiting.filter(|_| self.staging.is_overrun()) {
             Some(limit) => Error::TooManyCommands { limit, observers },
             None => Error::EndlessCommands { observers },

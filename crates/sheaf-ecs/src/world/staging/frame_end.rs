@@ -69,6 +69,11 @@ impl Activity {
         Observing(&self.observing)
     }
 
+    /// As [`observe`](Self::observe), for an observer that borrows the world mutably.
+    pub(crate) fn set_observing(&mut self, is_observing: bool) {
+        *self.observing.get_mut() = is_observing;
+    }
+
     /// Whether the state is that of a frame which has not ended.
     pub(crate) fn is_mid_frame(&self) -> bool {
         Arc::strong_count(&self.simulating) > 1
@@ -156,7 +161,7 @@ impl World {
             Some("a state's callback")
         } else if self.staging.is_applying() {
             Some("a queued closure")
-        } else if self.journal.is_parked() && self.observers.is_listening() {
+        } else if self.journal.is_parked() && self.is_listening() {
             Some("a transaction whose observers have yet to run")
         } else {
             None

@@ -27,6 +27,8 @@ struct Inbox {
     added: BTreeSet<usize>,
     changed: BTreeSet<usize>,
     removed: Vec<usize>,
+    parents: BTreeSet<usize>,
+    knows_weather: bool,
 }
 
 #[derive(Clone)]
@@ -37,6 +39,12 @@ pub struct Expected {
     pub stack: Vec<State>,
     pub pings_sent: u32,
     pub steps: u64,
+    pub weather: u32,
+    /// The entities that had a child which was spawned and despawned by one barrier. That makes no
+    /// link if the barrier merges the two commands, which depends on the commands between them.
+    pub doubtful_parents: BTreeSet<usize>,
+    /// The number of the first entity that the barrier which is under way spawns.
+    first_staged: Option<usize>,
     unstepped: Duration,
     inboxes: BTreeMap<Listener, Inbox>,
 }
@@ -44,13 +52,17 @@ pub struct Expected {
 impl Expected {
     pub fn new() -> Self {
         use Listener::*;
-        let listeners = [First, EveryStep, EveryThirdStep, AfterTheSender, InLevel, Last];
+        let listeners =
+            [First, EveryStep, EveryThirdStep, AfterTheSender, InLevel, Last, Forecaster];
         Self {
             beings: BTreeMap::new(),
             spawned: 0,
             stack: Vec::new(),
             pings_sent: 0,
             steps: 0,
+            weather: 0,
+            doubtful_parents: BTreeSet::new(),
+            first_staged: None,
             unstepped: Duration::ZERO,
             inboxes: listeners.map(|name| (name, Inbox::default())).into(),
         }
@@ -98,7 +110,9 @@ impl Expected {
         if runs(&self.stack, State::Level) {
             self.listen(Listener::InLevel, log);
         }
+        self.first_staged = Some(self.spawned);
         script.changes = wishes.iter().filter_map(|wish| self.grant(*wish, log)).collect();
+        self.first_staged = None;
         if script.mishap != Some(Mishap::Panic) {
             self.listen(Listener::Last, log);
         }
@@ -107,6 +121,11 @@ impl Expected {
     pub fn step(&mut self, log: &mut Log<usize>) {
         self.steps += 1;
         self.listen(Listener::EveryStep, log);
+        let forecaster = self.inboxes.get_mut(&Listener::Forecaster).unwrap();
+        if !std::mem::replace(&mut forecaster.knows_weather, true) {
+            let heard = Heard { weather: Some(self.weather), ..Heard::default() };
+            log.heard.entry(Listener::Forecaster).or_default().push(heard);
+        }
         if self.steps.is_multiple_of(3) {
             self.listen(Listener::EveryThirdStep, log);
         }
@@ -114,7 +133,8 @@ impl Expected {
 
     fn listen(&mut self, name: Listener, log: &mut Log<usize>) {
         let runs = self.inboxes[&name].runs + 1;
-        let emptied = Inbox { runs, pings_read: self.pings_sent, ..Inbox::default() };
+        let emptied =
+            Inbox { runs, pings_read: self.pings_sent, knows_weather: true, ..Inbox::default() };
         let inbox = self.inboxes.insert(name, emptied).unwrap();
         let with_health = |who: usize| (who, self.beings[&who].health.unwrap());
         log.heard.entry(name).or_default().push(Heard {
@@ -123,6 +143,12 @@ impl Expected {
             added: inbox.added.into_iter().collect(),
             changed: inbox.changed.into_iter().map(with_health).collect(),
             removed: sorted(inbox.removed),
+            parents: inbox
+                .parents
+                .into_iter()
+                .filter(|who| self.beings.contains_key(who))
+                .collect(),
+            weather: (!inbox.knows_weather).then_some(self.weather),
         });
     }
 
@@ -147,6 +173,7 @@ impl Expected {
                 (first != second).then_some(Change::Adopt(first.max(second), first.min(second)))?
             }
             Change::Pause(who) => Change::Pause(pick(who)?),
+            Change::SetWeather(weather) => Change::SetWeather(weather),
             Change::Push(state) => Change::Push(state),
             Change::Pop => Change::Pop,
             Change::Switch(state) => Change::Switch(state),
@@ -168,6 +195,7 @@ impl Expected {
                     is_paused_by_hand: false,
                 };
                 self.beings.insert(self.spawned, being);
+                self.note_parent(parent);
                 self.set_health(self.spawned, health);
                 self.spawned += 1;
             }
@@ -176,6 +204,10 @@ impl Expected {
             Change::Despawn(who) => self.despawn(who),
             Change::Adopt(child, parent) => self.adopt(child, parent),
             Change::Pause(who) => self.beings.get_mut(&who).unwrap().is_paused_by_hand = true,
+            Change::SetWeather(weather) => {
+                self.weather = weather;
+                self.inboxes.values_mut().for_each(|inbox| inbox.knows_weather = false);
+            }
             Change::Push(state) => {
                 self.restack(None, Some((state, state == State::Battle)), log)?
             }
@@ -280,8 +312,16 @@ impl Expected {
 
     fn despawn(&mut self, who: usize) {
         self.remove_health(who);
-        self.beings.remove(&who);
+        let parent = self.beings.remove(&who).and_then(|being| being.parent);
+        self.note_parent(parent);
+        if self.first_staged.is_some_and(|first| who >= first) {
+            self.doubtful_parents.extend(parent);
+        }
         self.despawn_all(&|being| being.parent == Some(who));
+    }
+
+    fn note_parent(&mut self, parent: Option<usize>) {
+        self.inboxes.values_mut().for_each(|inbox| inbox.parents.extend(parent));
     }
 
     fn set_health(&mut self, who: usize, health: u32) {

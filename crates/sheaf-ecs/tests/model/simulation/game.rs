@@ -111,6 +111,7 @@ pub enum Change<Who = usize> {
     /// Makes the first a child of the second.
     Adopt(Who, Who),
     Pause(Who),
+    SetWeather(u32),
     Push(State),
     Pop,
     Switch(State),
@@ -139,6 +140,10 @@ pub struct Script {
 #[data(name = "GameRoster")]
 pub struct Roster(pub Vec<Entity>);
 
+#[derive(Resource, Data, Clone)]
+#[data(name = "GameWeather")]
+pub struct Weather(pub u32);
+
 /// What the start-up phase, a timer and an interval have counted.
 #[derive(Resource, Data, Clone)]
 #[data(name = "GameTally")]
@@ -158,6 +163,8 @@ pub enum Listener {
     AfterTheSender,
     InLevel,
     Last,
+    /// It remembers nothing, and runs in the steps in which a condition finds the weather changed.
+    Forecaster,
     Screen,
 }
 
@@ -170,9 +177,13 @@ pub struct Heard<Who> {
     pub added: Vec<Who>,
     pub changed: Vec<(Who, u32)>,
     pub removed: Vec<Who>,
+    /// The entities that have gained or lost a child.
+    pub parents: Vec<Who>,
+    /// The weather, if it has changed.
+    pub weather: Option<u32>,
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Log<Who> {
     pub heard: BTreeMap<Listener, Vec<Heard<Who>>>,
     pub callbacks: Vec<(&'static str, State)>,
@@ -191,6 +202,8 @@ struct Senses<'w> {
     added: Watched<'w, Added<Health>>,
     changed: Watched<'w, Changed<Health>>,
     removed: Removed<'w, Health>,
+    parents: Query<'w, (Entity, Has<Disabled>), SourcesChanged<ChildOf>>,
+    weather: Res<'w, Weather>,
 }
 
 fn listener(name: Listener) -> Systems {
@@ -206,10 +219,17 @@ fn listener(name: Listener) -> Systems {
                 .map(|(id, health, _)| (id.to_bits(), health.0))
                 .collect(),
             removed: senses.removed.read().map(Entity::to_bits).collect(),
+            parents: senses.parents.iter().map(|(id, _)| id.to_bits()).collect(),
+            weather: senses.weather.is_changed().then_some(senses.weather.0),
         };
         logbook.0.lock().unwrap().heard.entry(name).or_default().push(heard);
     };
     listen.named(&format!("{name:?}"))
+}
+
+fn forecast(weather: Res<Weather>, logbook: Res<Logbook>) {
+    let heard = Heard { weather: weather.is_changed().then_some(weather.0), ..Heard::default() };
+    logbook.0.lock().unwrap().heard.entry(Listener::Forecaster).or_default().push(heard);
 }
 
 fn is_third_step(mut steps: Local<u32>) -> bool {
@@ -258,6 +278,7 @@ macro_rules! make {
                     $check($door.relate($ids[child], ChildOf, $ids[parent]))
                 }
                 Change::Pause(who) => $check($door.insert($ids[who], Paused)),
+                Change::SetWeather(weather) => _ = $door.insert_resource(Weather(weather)),
                 Change::Push(state) => with_tag!(state, |S| $check($door.push_state::<S>())),
                 Change::Pop => $check($door.pop_state()),
                 Change::Switch(state) => with_tag!(state, |S| $check($door.switch_state::<S>())),
@@ -289,6 +310,7 @@ pub fn simulation(reordered: bool) -> Schedule {
         (Phase::First, listener(Listener::First)),
         (Phase::FixedUpdate, listener(Listener::EveryStep)),
         (Phase::FixedUpdate, listener(Listener::EveryThirdStep).run_if(is_third_step)),
+        (Phase::FixedUpdate, forecast.run_if(resource_changed::<Weather>())),
         (Phase::Update, listener(Listener::AfterTheSender)),
         (
             Phase::Update,
@@ -320,6 +342,7 @@ pub fn presentation() -> Schedule {
 pub fn define(world: &mut World) -> sheaf_ecs::Result<()> {
     world.insert_resource(Logbook::default());
     world.insert_resource(Script::default());
+    world.track_links::<ChildOf>();
     for state in State::ALL {
         let note = move |callback| {
             move |world: &mut World| {
@@ -347,6 +370,7 @@ pub fn new_world() -> World {
     let mut world = World::new();
     define(&mut world).unwrap();
     world.insert_resource(Roster::default());
+    world.insert_resource(Weather(0));
     world.insert_resource(Tally {
         start_ups: 0,
         timer: Timer::repeating(PERIOD),
@@ -385,6 +409,8 @@ pub fn take_numbered_log(world: &World) -> Log<usize> {
         added: sorted(heard.added.into_iter().map(number)),
         changed: sorted(heard.changed.into_iter().map(|(bits, health)| (number(bits), health))),
         removed: sorted(heard.removed.into_iter().map(number)),
+        parents: sorted(heard.parents.into_iter().map(number)),
+        weather: heard.weather,
     };
     let Log { heard, callbacks } = take_log(world);
     let heard =

@@ -62,6 +62,7 @@ fn wish() -> impl Strategy<Value = Change<Index>> {
         2 => who().prop_map(Change::Despawn),
         4 => (who(), who()).prop_map(|(child, parent)| Change::Adopt(child, parent)),
         1 => who().prop_map(Change::Pause),
+        1 => (0..100_u32).prop_map(Change::SetWeather),
         5 => state().prop_map(Change::Push),
         1 => state().prop_map(Change::End),
         1 => Just(Change::Pop),
@@ -138,7 +139,13 @@ impl Peer {
             assert_eq!(world.has::<Paused>(entity), expected.is_paused(being));
             assert_eq!(world.has::<Disabled>(entity), expected.is_disabled(being));
         }
-        assert_eq!(take_numbered_log(world), *log);
+        let [found, wanted] = [take_numbered_log(world), log.clone()].map(|mut log| {
+            for heard in log.heard.values_mut().flatten() {
+                heard.parents.retain(|who| !expected.doubtful_parents.contains(who));
+            }
+            log
+        });
+        assert_eq!(found, wanted);
     }
 }
 
@@ -147,6 +154,7 @@ struct Screen {
     schedule: Schedule,
     runs: u32,
     health: BTreeMap<u64, u32>,
+    weather: u32,
     /// The first ping that was sent since it was last drawn, and since the world last jumped.
     next_ping: u32,
     has_jumped: bool,
@@ -166,6 +174,8 @@ impl Screen {
         let beings = expected.beings.iter();
         let health = beings.filter_map(|(who, it)| Some((ids(world)[*who].to_bits(), it.health?)));
         assert_eq!(self.health, health.collect());
+        self.weather = heard.weather.unwrap_or(self.weather);
+        assert_eq!(self.weather, expected.weather);
 
         // Pings from before a jump may come first, if they were unread and were not undone.
         // A replay's ping is passed over if it was heard in the same step, which `effects` models.
@@ -197,6 +207,7 @@ impl Match {
             schedule: presentation(),
             runs: 0,
             health: BTreeMap::new(),
+            weather: 0,
             next_ping: 0,
             has_jumped: false,
             known_pings: BTreeSet::new(),

@@ -88,7 +88,12 @@ pub(super) fn apply(world: &mut World, steps: Vec<ResourceChange<'_>>) {
                 let mut kept: KeptData = world.remove_resource().unwrap_or_default();
                 let all = &mut kept.resources;
                 all.retain(|kept| *kept.name != *ty.name);
-                all.extend(value.map(|value| Kept { name, schema, value }));
+                all.extend(value.map(|value| Kept {
+                    name,
+                    schema,
+                    value,
+                    ticks: Default::default(),
+                }));
                 all.sort_by(|a, b| a.name.cmp(&b.name));
                 world.insert_resource(kept);
                 continue;
