@@ -105,6 +105,7 @@ pub enum Work {
     Descendants,
     Ancestors,
     Reparent,
+    EntityEvent,
     ChurnedFrame,
     ChurnedNewTable,
     ChurnedSnapshot,

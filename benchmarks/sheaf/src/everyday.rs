@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use bench_harness::kernel::{advance, collide, is_low, read};
 use bench_harness::workload::*;
-use bench_harness::{Contender, Digest, Trial, Work};
+use bench_harness::{Contender, Digest, Tally, Trial, Work};
 use sheaf_ecs::prelude::*;
 
 use crate::worlds::plain::{
@@ -18,6 +18,12 @@ struct Target(Entity);
 struct Label(String);
 
 struct Hit(u64);
+
+#[derive(Event)]
+#[event(bubbles = ChildOf)]
+struct Alarm;
+
+static ALARMS: Tally = Tally::new();
 
 #[derive(Resource)]
 struct Score(u64);
@@ -44,6 +50,10 @@ pub fn contenders() -> Vec<Contender> {
         sheaf(Work::Descendants, |n| in_tree(n, sum_descendants)),
         sheaf(Work::Ancestors, |n| in_tree(n, count_ancestors)),
         sheaf(Work::Reparent, reparent),
+        sheaf(Work::EntityEvent, |n| entity_events(n, observe_plainly)),
+        Contender::new(Work::EntityEvent, "sheaf/parameters", |n| {
+            entity_events(n, observe_with_parameters)
+        }),
     ]
 }
 
@@ -181,5 +191,24 @@ fn reparent(n: usize) -> Trial {
             .for_each(|(leaf, parent)| world.relate(leaf, ChildOf, parent).unwrap());
         let parent = world.parent(ids[n - 1]).unwrap();
         read(world.get::<Position>(parent).unwrap())
+    })
+}
+
+fn observe_plainly(world: &mut World) {
+    world.on_event::<Alarm>(|_, _, _, _| ALARMS.bump());
+}
+
+fn observe_with_parameters(world: &mut World) {
+    world.observe(|_: On<Alarm>| ALARMS.bump()).unwrap();
+}
+
+fn entity_events(n: usize, observe: fn(&mut World)) -> Trial {
+    lookups_with(n, |Sheaf(world), ids| {
+        fleet(ids).for_each(|(child, parent)| world.relate(child, ChildOf, parent).unwrap());
+        observe(world);
+        |Sheaf(world): &mut Sheaf, ids: &[Entity]| {
+            ids.iter().skip(OFFICERS).for_each(|&id| _ = world.trigger(id, Alarm));
+            ALARMS.take()
+        }
     })
 }

@@ -101,6 +101,16 @@ pub fn adoptions<Id: Copy>(ids: &[Id], turn: usize) -> impl Iterator<Item = (Id,
     leaves.iter().copied().zip(parents.copied())
 }
 
+/// How many ids of a [`fleet`] have children.
+pub const OFFICERS: usize = 1 + 8 + 64;
+
+/// The links of a tree in which every id after the [`OFFICERS`] has three ancestors, as pairs of a
+/// child and its parent.
+pub fn fleet<Id: Copy>(ids: &[Id]) -> impl Iterator<Item = (Id, Id)> {
+    let parent = |index| if index < OFFICERS { (index - 1) / 8 } else { 9 + index % 64 };
+    (1..ids.len()).map(move |index| (ids[index], ids[parent(index)]))
+}
+
 /// Pairs each entity with the one that it follows.
 pub fn pursuits<Id: Copy>(ids: &[Id]) -> impl Iterator<Item = (Id, Id)> {
     ids.iter().copied().zip(ids.iter().rev().copied())

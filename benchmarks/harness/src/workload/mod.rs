@@ -17,8 +17,8 @@ mod systems;
 use std::ops::Range;
 
 pub use access::{
-    FEW, adoptions, asking, lookups, lookups_with, pursuits, tree, writes, writes_through,
-    writes_with,
+    FEW, OFFICERS, adoptions, asking, fleet, lookups, lookups_with, pursuits, tree, writes,
+    writes_through, writes_with,
 };
 pub use cold_build::cold_build;
 pub use first_run::first_run;

@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use bench_harness::kernel::{advance, collide, is_low, read};
 use bench_harness::workload::*;
-use bench_harness::{Contender, Digest, Trial, Work};
+use bench_harness::{Contender, Digest, Tally, Trial, Work};
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::SingleThreadedExecutor;
 use bevy_ecs::world::CommandQueue;
@@ -19,6 +19,10 @@ struct Label(String);
 
 #[derive(Message)]
 struct Hit(u64);
+
+#[derive(EntityEvent)]
+#[entity_event(propagate, auto_propagate)]
+struct Alarm(Entity);
 
 #[derive(Resource)]
 struct Score(u64);
@@ -45,6 +49,7 @@ pub fn contenders() -> Vec<Contender> {
         bevy(Work::Descendants, |n| lookups_with(n, sum_descendants)),
         bevy(Work::Ancestors, |n| lookups_with(n, count_ancestors)),
         bevy(Work::Reparent, |n| lookups_with(n, reparent)),
+        bevy(Work::EntityEvent, |n| lookups_with(n, entity_events)),
     ]
 }
 
@@ -218,5 +223,18 @@ fn reparent(
         adopt(world, adoptions(ids, turn));
         let parent = world.get::<ChildOf>(ids[ids.len() - 1]).unwrap().parent();
         read(world.get::<Position>(parent).unwrap())
+    }
+}
+
+fn entity_events(
+    Bevy(world): &mut Bevy,
+    ids: &[Entity],
+) -> impl FnMut(&mut Bevy, &[Entity]) -> u64 + use<> {
+    static ALARMS: Tally = Tally::new();
+    adopt(world, fleet(ids));
+    world.add_observer(|_: On<Alarm>| ALARMS.bump());
+    |Bevy(world), ids| {
+        ids.iter().skip(OFFICERS).for_each(|&id| world.trigger(Alarm(id)));
+        ALARMS.take()
     }
 }

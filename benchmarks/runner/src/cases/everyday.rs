@@ -2,7 +2,7 @@
 
 use bench_harness::Work;
 
-use super::{K10, K100, LOOKUPS, LOOP, M1, beats_peers};
+use super::{K10, K100, LOOKUPS, LOOP, M1, beats_bevy, beats_peers};
 use crate::case::{Case, Meter};
 use crate::target::Rival::BestPeer;
 use crate::target::Target;
@@ -119,6 +119,10 @@ pub fn jobs() -> Vec<Case> {
             .about("Moving children to other parents")
             .rounds(9)
             .target(beats_peers(1.0)),
+        Case::new("entity-event", Work::EntityEvent, &[K100], Meter::Pass)
+            .about("Triggering an event on each entity, which bubbles through three parents")
+            .rounds(9)
+            .target(beats_bevy(1.5)),
         Case::new("tiny-systems", Work::Schedule, &[4], Meter::Frames(200))
             .about("A frame of 50 systems on four entities")
             .rounds(9)
