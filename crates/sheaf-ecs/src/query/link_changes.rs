@@ -18,10 +18,6 @@ pub type TargetsChanged<R> = Changed<TargetsMark<R>>;
 /// other children.
 pub type SourcesChanged<R> = Changed<SourcesMark<R>>;
 
-/// What the stable names of both marks start with.
-#[cfg(feature = "scene")]
-pub(crate) const LINK_MARK: &str = "sheaf::Links";
-
 macro_rules! mark {
     ($($name:ident $stable:literal;)*) => {$(
         /// A tag that is inserted anew whenever the links at one side of its entity change. As a

@@ -109,5 +109,5 @@ impl fmt::Debug for TableInfo<'_> {
 }
 
 fn is_hidden(info: &ComponentInfo) -> bool {
-    info.is_membership() || info.is_state_mark()
+    info.is_membership() || info.is_state_mark() || info.is_link_mark()
 }

@@ -10,7 +10,6 @@ use crate::base::error::Result;
 use crate::base::schema::codec::{Decoder, decode_value, encode_value, encoded};
 use crate::base::schema::{Schema, Value};
 use crate::files::known_types::linked_world;
-use crate::query::link_changes::LINK_MARK;
 use crate::storage::component::{ComponentType, Factory, RESERVED_PREFIX, Requirements};
 use crate::storage::relation::{ChildOf, RelationInfo};
 use crate::storage::resource::ResourceDescriptor;
@@ -211,8 +210,9 @@ impl Known {
             let names = imported.into_iter().flat_map(names);
             names.map(|name| Type::new(name, None, Role::Unknowable))
         };
-        let is_hidden = |name: &str| archetypes::is_tag(name) || name.starts_with(LINK_MARK);
-        let components = world.component_types().filter(|info| !is_hidden(info.name()));
+        let components = world.component_types();
+        let components =
+            components.filter(|info| !(archetypes::is_tag(info.name()) || info.is_link_mark()));
         let components = components
             .map(|info| Type::new(info.name(), info.schema(), Role::Component(info.kind.clone())));
         let relations = world.relation_types().map(Type::relation);

@@ -90,7 +90,9 @@ impl World {
     fn own_components(&self, entity: Entity) -> impl Iterator<Item = &Arc<ComponentInfo>> {
         let location = self.storage().entities.find(entity).expect("the entity is alive");
         let components = self.storage().components_of(entity, location);
-        components.filter(|info| !self.is_state(info.index()) && !info.is_state_mark())
+        components.filter(|info| {
+            !(self.is_state(info.index()) || info.is_state_mark() || info.is_link_mark())
+        })
     }
 }
 

@@ -196,6 +196,11 @@ impl ComponentInfo {
         self.membership().is_some()
     }
 
+    /// Whether it is a hidden tag whose ticks say when an entity's links changed.
+    pub(crate) fn is_link_mark(&self) -> bool {
+        self.name().starts_with("sheaf::Links")
+    }
+
     /// Whether it is the hidden tag of the entities that were given their state.
     pub(crate) fn is_state_mark(&self) -> bool {
         self.name() == "sheaf::StateGiven"

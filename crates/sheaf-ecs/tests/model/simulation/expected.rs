@@ -202,7 +202,14 @@ impl Expected {
             Change::SetHealth(who, health) => self.set_health(who, health),
             Change::RemoveHealth(who) => self.remove_health(who),
             Change::Despawn(who) => self.despawn(who),
-            Change::Adopt(child, parent) => self.adopt(child, parent),
+            Change::Adopt(child, parent) => {
+                let former = self.beings[&child].parent;
+                if former != Some(parent) {
+                    self.note_parent(former);
+                    self.note_parent(Some(parent));
+                }
+                self.adopt(child, parent);
+            }
             Change::Pause(who) => self.beings.get_mut(&who).unwrap().is_paused_by_hand = true,
             Change::SetWeather(weather) => {
                 self.weather = weather;

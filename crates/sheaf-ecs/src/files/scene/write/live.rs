@@ -15,7 +15,6 @@ use crate::files::scene::plan::{
     Contents, Given, PlannedLink, PlannedPart, drop_repeated_keys, map_value, same,
 };
 use crate::files::scene::types::{self, Type};
-use crate::query::link_changes::LINK_MARK;
 use crate::storage::component::{ComponentInfo, ComponentType, Factory};
 use crate::world::World;
 
@@ -135,7 +134,7 @@ impl Editor<'_> {
         let name = info.name();
         if archetypes::is_tag(name)
             || info.is_state_mark()
-            || name.starts_with(LINK_MARK)
+            || info.is_link_mark()
             || self.covers.get(&entity).is_some_and(|cover| cover == name)
         {
             return false;
