@@ -87,10 +87,11 @@ impl World {
         if !watches {
             access.check_simulation(&name)?;
         }
-        let only_asks =
-            if watches { is_nested && access.takes_resources() } else { access.only_asks() };
+        // A watcher's answer about a resource counts too, if the simulation gets it.
+        let counts = !watches || (is_nested && access.takes_resources());
+        let only_asks = counts && access.only_asks();
         let label = format!("{ONE_OFF}/{}{name}", if only_asks { ASKER } else { "" });
-        let is_state = only_asks || (!watches && access.remembers());
+        let is_state = only_asks || (counts && access.remembers());
         let name = SystemName { name: label.as_str().into(), is_state };
         let owner = Arc::new(());
         let claimant = Claimant {

@@ -153,6 +153,8 @@ impl SystemMemory {
                 continue;
             } else if only_asks {
                 *memory.asks.get_mut() = false;
+                // A load sets this for every system that has a last run, until that is prepared.
+                memory.looks_for_changes = false;
             } else {
                 // A name that was taken in the undone frames is free again, as it is on a peer.
                 memory.restore_locals(&[], &self.catalogue, clones, old);
