@@ -16,6 +16,7 @@ fn joined_conditions_answer_and_ask_as_rust_does() {
                 }
             };
             let [a, b, c, d] = [0, 1, 2, 3].map(part);
+            #[expect(clippy::nonminimal_bool, reason = "it has the form of the condition")]
             let answer = (a() && !(b() || !c())) || d();
             let mut asked = diary.take();
             asked.extend(answer.then_some(9));

@@ -13,7 +13,10 @@ use crate::system::callable::{Signature, Verdict};
 
 /// A run condition that [`and`](IntoSystems::and), [`or`](IntoSystems::or) or [`not`] has made.
 #[must_use = "a condition does nothing until it is given to `run_if`"]
-pub struct Condition(Box<dyn FnOnce(bool, &mut Vec<SystemNode>) -> Formula + Send>);
+pub struct Condition(Box<AddNodes>);
+
+/// Adds a condition's nodes to the list, and says what must hold of them for it to give that answer.
+type AddNodes = dyn FnOnce(bool, &mut Vec<SystemNode>) -> Formula + Send;
 
 /// A run condition that holds when `condition` does not.
 pub fn not<C, N>(condition: C) -> Condition

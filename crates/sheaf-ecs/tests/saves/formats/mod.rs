@@ -123,17 +123,19 @@ fn a_save_has_every_kind_of_frame_and_is_read_whole() {
 #[event(lifetime = 3)]
 struct Flare(u8);
 
-/// The specimen, with what format 2 adds: waiting events of two ages, and a scene with a prefab.
+/// The specimen, with what format 2 adds: waiting events of two ages, a start-up system, and a scene with a prefab.
 #[cfg(feature = "scene")]
 fn specimen_of_format_2() -> World {
     fn signal(mut flares: EventWriter<Flare>, mut count: Local<u8>) {
         *count += 1;
         flares.send(Flare(*count));
     }
+    fn set_up() {}
     fn doze(_: EventReader<Flare>) {}
 
     let mut world = specimen();
     let mut schedule = schedule();
+    schedule.add(Phase::Startup, set_up);
     schedule.add(Phase::FixedUpdate, (signal, doze));
     let text = "[prefab.skiff]\nPlating = 4\n\n[entity.tender]\nprefab = 'skiff'\n";
     world.spawn_scene(&text.parse().unwrap()).unwrap();
