@@ -7,5 +7,4 @@ fn children(_: Query<&ChildOf>) {}
 fn main() {
     let mut world = World::new();
     world.spawn(ChildOf);
-    world.on_add::<ChildOf>(|_, _, _| {});
 }
