@@ -47,15 +47,49 @@ fn spawned(text: &str) -> (World, SceneInstance) {
 #[test]
 fn a_large_scene_takes_a_bounded_multiple_of_its_size() {
     spawned(&ships(1));
-    let text = ships(10_000);
+    let text = ships(12_000);
     let mut levels = Vec::new();
     let mut kept = 0;
     let peak = peak_bytes_of(|| kept = bytes_kept_by(|| levels.push(spawned(&text))));
     let (world, level) = &mut levels[0];
     world.get_mut::<Plating>(level.get("ship0").unwrap()).unwrap().mass = 900.0;
     let edit = peak_bytes_of(|| _ = world.scene_writer().update(level).unwrap());
-    let times = [peak, kept, kept + edit].map(|bytes| bytes / text.len());
-    assert!(times[0] <= 24 && times[1] <= 17 && times[2] <= 100, "{times:?}");
+    let times = [peak, kept, kept + edit].map(|bytes| bytes as f32 / text.len() as f32);
+    assert!(times[0] <= 15.0 && times[1] <= 3.0 && times[2] <= 15.0, "{times:?}");
+}
+
+#[test]
+fn editing_every_entity_and_a_name_takes_a_bounded_multiple_too() {
+    let text = ships(6000);
+    let peak = peak_bytes_of(|| {
+        let (mut world, mut level) = spawned(&text);
+        world.query_mut::<&mut Berth>().for_each(|berth| berth.x += 1.0);
+        let flagship = level.get("ship7").unwrap();
+        world.rename_in(&mut level, flagship, "flagship").unwrap();
+        let scene = world.scene_writer().update(&mut level).unwrap();
+        assert!(scene.text().contains("[entity.flagship]\nprefab = \"ship\"\nBerth = { x = 8.5,"));
+    });
+    assert!(peak <= 15 * text.len(), "{}", peak / text.len());
+}
+
+/// A scene may have 2^24 values, so 120 bytes for each keep it under 2 GB.
+#[test]
+fn no_spelling_takes_much_memory_for_a_value() {
+    const COUNT: usize = 1 << 16;
+    let numbers = format!("{:?}", vec![7; COUNT]);
+    let dotted = (0..COUNT / 16).map(|n| format!("entity.e{n}.Route = {:?}\n", [7; 14]));
+    let guarded = Vec::from_iter((0..COUNT.isqrt()).map(|n| format!("e{n}")));
+    let guards = guarded.iter().map(|name| format!("[entity.{name}]\nprefab = \"guard\"\n"));
+    spawned(&ships(1));
+    for text in [
+        format!("[entity.tour]\nRoute = {numbers}"),
+        format!("[prefab.tour]\nRoute = {numbers}"),
+        dotted.collect(),
+        format!("[prefab.guard]\nGuards = {guarded:?}\n") + &guards.collect::<String>(),
+    ] {
+        let peak = peak_bytes_of(|| drop(spawned(&text)));
+        assert!(peak <= 120 * COUNT, "{} for {}", peak / COUNT, &text[..20]);
+    }
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! A file that is not TOML reports each mistake once.
 
-use sheaf_ecs::Scene;
+use proptest::prelude::*;
+use proptest::sample::select;
+use sheaf_ecs::prelude::*;
 
 use super::game::*;
 
@@ -68,7 +70,72 @@ fn a_file_of_bare_carriage_returns_is_one_error() {
 }
 
 #[test]
-fn bad_values_are_all_listed_and_repeated_keys_up_to_a_limit() {
+fn bad_values_are_all_listed_and_so_are_repeated_keys() {
     assert_eq!(lines(&"a = x\n".repeat(300)).len(), 300);
-    assert_eq!(lines(&"a = 1\n".repeat(300)), Vec::from_iter(2..102));
+    assert_eq!(lines(&"a = 1\n".repeat(300)), Vec::from_iter(2..=300));
+}
+
+#[derive(Component, Data)]
+struct Unshaped {
+    any: Value,
+}
+
+/// What a field without a schema makes of a TOML value.
+fn plain(value: &toml_edit::Value) -> Value {
+    use toml_edit::Value::*;
+    match value {
+        InlineTable(table) => Value::record(table.iter().map(|(name, one)| (name, plain(one)))),
+        Array(items) => Value::List(items.iter().map(plain).collect()),
+        String(text) => text.value().as_str().into(),
+        Integer(number) => (*number.value()).into(),
+        Float(number) => (*number.value()).into(),
+        Boolean(flag) => (*flag.value()).into(),
+        Datetime(_) => unreachable!("the statements have no dates"),
+    }
+}
+
+fn statement() -> impl Strategy<Value = String> {
+    let name = select(&["a", "b", "c", "'a'", "\"\\u0062\"", "\"\""]);
+    let path = prop::collection::vec(name, 1..4).prop_map(|names| names.join("."));
+    let value = select(&[
+        "1",
+        "-0x_1",
+        "0xf_f",
+        "1e999",
+        "-inf",
+        "true",
+        "'\\n'",
+        "\"\\n\"",
+        "'''\n[x]\n'''",
+        "[]",
+        "[ 1,\n  [2], # c\n]",
+        "{}",
+        "{ a.b = 1, a.c = 2 }",
+        "{ a = {}, a.b = 1 }",
+        "[{ a = 1 }]",
+    ]);
+    prop_oneof![
+        3 => path.clone().prop_map(|path| format!("[entity.e.Unshaped.any.{path}]\n")),
+        1 => path.clone().prop_map(|path| format!("  [[entity.e.Unshaped.any.{path}]]\n")),
+        4 => (path, value).prop_map(|(path, value)| format!("{path} = {value}\n")),
+    ]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, ..Default::default() })]
+
+    /// Edits go through `toml_edit`, so the two must never disagree.
+    #[test]
+    fn a_text_means_what_it_does_to_toml_edit(statements in prop::collection::vec(statement(), 0..7)) {
+        let text = format!("[entity.e.Unshaped.any]\n{}", statements.concat());
+        let document = text.parse::<toml_edit::DocumentMut>();
+        let scene = text.parse::<Scene>();
+        prop_assert_eq!(scene.is_ok(), document.is_ok(), "{}", text);
+        if let (Ok(scene), Ok(document)) = (scene, document) {
+            let expected = document["entity"]["e"]["Unshaped"]["any"].clone().into_value().unwrap();
+            let mut world = World::new();
+            world.spawn_scene(&scene).unwrap();
+            prop_assert_eq!(&world.query::<&Unshaped>().single().unwrap().any, &plain(&expected));
+        }
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use hashbrown::HashSet;
+
 use super::instance::SceneInstance;
 use super::plan::Plan;
 use super::{MAX_BYTES, Scene, read, write};
@@ -60,7 +62,7 @@ impl World {
             new.edits = instance.edits.take();
             *instance = new;
         }
-        let root = instance.tree.by_path[&*name];
+        let root = instance.tree.find(&name).expect("the entity was added");
         let mut edits = instance.edits.take().expect("they gave the name");
         edits.add_family(instance, root);
         instance.edits = Some(edits);
@@ -83,8 +85,7 @@ impl World {
         };
         // After a restore, the instance may remember ids that are about to be handed out again.
         let upcoming = self.storage().entities[Realm::Simulated].upcoming();
-        let is_stale =
-            upcoming.take(plan.entities.parts.len()).any(|id| instance.positions.contains_key(&id));
+        let is_stale = upcoming.take(plan.entities.len()).any(|id| instance.part_of(id).is_some());
         if is_stale || !self.bind_to_instance(&mut plan, instance) {
             return Ok(false);
         }
@@ -103,31 +104,27 @@ impl World {
         let holder = |key: &str| {
             let own = self.find(format!("{}{key}", instance.scene.key_prefix));
             let gives_key = |entity: &Entity| {
-                let stated = instance.part_of(*entity).and_then(|part| part.key.as_ref());
-                stated.is_some_and(|(stated, _)| self.key(*entity) == Some(stated))
+                let stated = instance.part_of(*entity).and_then(|part| part.key());
+                stated.is_some_and(|(stated, _)| self.key(*entity) == Some(&stated))
             };
             let outside = || self.find(key).filter(|holder| instance.outside.contains(holder));
             own.filter(gives_key).or_else(outside)
         };
         let member = |path: &str| {
-            let entity = instance.ids[*instance.tree.by_path.get(path)?];
+            let entity = instance.ids[instance.tree.find(path)?];
             instance.owns(self, entity).then_some(entity)
         };
         let Plan { entities, references, .. } = plan;
+        let own: HashSet<_> = entities.iter().map(|part| part.path().to_owned()).collect();
         let mut are_alive = true;
-        let bind = &mut |entity| {
-            let text = references.text(entity);
-            let Some(text) = text.filter(|text| !entities.by_path.contains_key(*text)) else {
+        entities.map_entities(&mut |entity| {
+            let Some(text) = references.text(entity).filter(|text| !own.contains(*text)) else {
                 return entity;
             };
             let found = text.strip_prefix('@').map_or_else(|| member(text), holder);
             are_alive &= found.is_some();
             found.unwrap_or(entity)
-        };
-        for part in &mut entities.parts {
-            part.contents.map_entities(bind);
-            part.opaque.map_entities(bind);
-        }
+        });
         are_alive
     }
 }
@@ -136,12 +133,9 @@ impl SceneInstance {
     /// Takes in the entities of an instance that was spawned as a part of this one.
     fn append(&mut self, added: Self) {
         let first = self.ids.len();
-        for (mut part, entity) in added.tree.parts.into_iter().zip(added.ids) {
-            part.owner = part.owner.map(|owner| first + owner);
-            self.tree.by_path.insert(part.path.clone(), self.ids.len());
-            self.tree.parts.push(part);
-            self.positions.insert(entity, self.ids.len());
-            self.ids.push(entity);
+        for (part, entity) in added.tree.iter().zip(added.ids.iter()) {
+            self.tree.push(part.unpack(), first);
+            self.ids.push(*entity);
         }
         self.room = added.room;
         self.unrecorded.clear();

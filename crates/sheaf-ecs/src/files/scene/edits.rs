@@ -10,7 +10,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Scene;
 use super::instance::SceneInstance;
-use super::plan::{Bases, GONE, ROOT, Tree, last_name};
+use super::packed::PackedTree;
+use super::plan::{Bases, GONE, ROOT, last_name};
 use super::write::unfit;
 use crate::base::entity::Entity;
 use crate::base::error::Result;
@@ -60,20 +61,21 @@ impl Edits {
 
     /// Makes members of the instance's new entity at `root` and of its children.
     pub(super) fn add_family(&mut self, instance: &SceneInstance, root: usize) {
-        let children = instance.tree.parts[root + 1..].iter().map_while(|part| part.owner);
-        self.add_parts(instance, root..root + 1 + children.count(), true);
+        self.add_parts(instance, instance.tree.family_of(root), true);
     }
 
     fn add_parts(&mut self, instance: &SceneInstance, range: Range<usize>, is_added: bool) {
         let first = range.start;
         let start = self.members.len();
-        for (part, entity) in instance.tree.parts[range.clone()].iter().zip(&instance.ids[range]) {
+        self.members.reserve(range.len());
+        for position in range {
+            let part = instance.tree.at(position).unpack();
             self.add(ListedEntity {
-                entity: Some(*entity),
-                path: part.path.clone(),
+                entity: Some(instance.ids[position]),
+                path: part.path,
                 new_name: None,
                 owner: part.owner.map(|owner| start + owner - first),
-                bases: part.bases.clone(),
+                bases: part.bases,
                 is_from_prefab: part.is_from_prefab,
                 is_added,
             });
@@ -88,13 +90,13 @@ impl Edits {
     }
 
     /// Call this once the instance's scene, whose entities are `tree`, has every name.
-    pub(super) fn note_written(&mut self, tree: &Tree) {
+    pub(super) fn note_written(&mut self, tree: &PackedTree) {
         self.unwritten_names.clear();
         self.unwritten_entities.clear();
         self.namer = Namer::default();
         let paths = self.members.iter().map(|member| &*member.path);
         let new_names = self.members.iter().filter_map(|member| member.new_name.as_deref());
-        let written = tree.parts.iter().map(|part| &*part.path);
+        let written = tree.iter().map(|part| part.path());
         paths.chain(new_names).chain(written).for_each(|name| self.namer.reserve(name));
     }
 

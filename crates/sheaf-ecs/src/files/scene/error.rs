@@ -16,6 +16,12 @@ const MAX_EFFORT: usize = 250_000;
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Span(u32, u32);
 
+impl Span {
+    pub(super) fn range(self) -> Range<usize> {
+        self.0 as usize..self.1 as usize
+    }
+}
+
 impl From<Range<usize>> for Span {
     fn from(range: Range<usize>) -> Self {
         Self(range.start as u32, range.end as u32)

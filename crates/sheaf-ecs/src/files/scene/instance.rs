@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use super::Scene;
 use super::additions::Additions;
 use super::edits::Edits;
-use super::plan::{Given, Room, Tree};
+use super::packed::{PackedTree, PartIds};
+use super::plan::{Given, Room};
 use super::watch::Watch;
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
@@ -34,11 +35,10 @@ pub struct SceneInstance {
     pub(super) additions: Additions,
     pub(super) room: Room,
     /// The scene's entities, with ids in the place of placeholders.
-    pub(super) tree: Tree,
+    pub(super) tree: PackedTree,
     pub(super) resources: Vec<Given>,
     /// The id of each of the tree's parts.
-    pub(super) ids: Vec<Entity>,
-    pub(super) positions: HashMap<Entity, usize>,
+    pub(super) ids: PartIds,
     /// The holders of the keys that the file refers to, or once did, and does not give out.
     pub(super) outside: HashSet<Entity>,
     pub(super) stand_ins: Vec<Entity>,
@@ -59,7 +59,7 @@ impl SceneInstance {
     /// The entity with this name, such as `"picket"` or `"picket/turret"`. It may have been
     /// despawned since, which [`owns`](Self::owns) tells. O(1).
     pub fn get(&self, name: &str) -> Option<Entity> {
-        let written = self.tree.by_path.get(name).map(|position| self.ids[*position]);
+        let written = self.tree.find(name).map(|position| self.ids[position]);
         let Some(edits) = &self.edits else { return written };
         let written = written.filter(|entity| edits.unwritten_name(*entity).is_none());
         edits.unwritten_entity(name).or(written)
@@ -68,16 +68,16 @@ impl SceneInstance {
     /// What the scene calls the entity. O(1).
     pub fn name(&self, entity: impl Into<Entity>) -> Option<&str> {
         let entity = entity.into();
-        let written = || self.positions.get(&entity).map(|at| &*self.tree.parts[*at].path);
+        let written = || self.part_of(entity).map(|part| part.path());
         self.edits.as_ref().and_then(|edits| edits.unwritten_name(entity)).or_else(written)
     }
 
     /// Every entity of its [`scene`](Self::scene) with its name, in the file's order.
     /// A prefab's children follow its root.
     pub fn entities(&self) -> impl ExactSizeIterator<Item = (&str, Entity)> {
-        self.tree.parts.iter().zip(&self.ids).map(|(part, entity)| {
+        self.tree.iter().zip(self.ids.iter()).map(|(part, entity)| {
             let unwritten = self.edits.as_ref().and_then(|edits| edits.unwritten_name(*entity));
-            (unwritten.unwrap_or(&part.path), *entity)
+            (unwritten.unwrap_or(part.path()), *entity)
         })
     }
 
@@ -95,16 +95,11 @@ impl SceneInstance {
         let new = own.into_iter().filter_map(|old| Some(map(old)).filter(|new| *new != old));
         self.unrecorded.extend(new.collect());
         let map = &mut map;
-        self.ids.iter_mut().chain(&mut self.stand_ins).for_each(|id| *id = map(*id));
+        self.ids = PartIds::new(self.ids.iter().copied().map(&mut *map).collect());
+        self.stand_ins.iter_mut().for_each(|id| *id = map(*id));
         self.outside = self.outside.iter().copied().map(&mut *map).collect();
         self.edits.iter_mut().for_each(|edits| edits.map_entities(map));
-        self.positions = self.ids.iter().copied().zip(0..).collect();
-        for part in &mut self.tree.parts {
-            part.contents.map_entities(map);
-            part.inherited.map_entities(map);
-            part.opaque.map_entities(map);
-            part.order.iter_mut().for_each(|(child, _)| *child = map(*child));
-        }
+        self.tree.map_entities(map);
         self.resources.iter_mut().for_each(|given| super::plan::map_value(&mut given.value, map));
     }
 

@@ -13,7 +13,10 @@ mod graph;
 mod instance;
 mod json;
 mod ownership;
+mod packed;
+mod packing;
 mod parsed;
+mod parser;
 mod plan;
 mod read;
 mod schema_line;
@@ -130,7 +133,7 @@ impl Scene {
     }
 
     /// The same file with another text.
-    fn edited(&self, text: &str) -> Result<Self> {
+    fn edited(&self, text: String) -> Result<Self> {
         Ok(Self { source: Arc::new(self.source.edited(text)?), ..self.clone() })
     }
 }

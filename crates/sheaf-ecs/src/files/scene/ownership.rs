@@ -145,8 +145,9 @@ impl SceneInstance {
     /// It depends on neither comments nor the order of an entity's entries.
     fn contents_hash(&self) -> u64 {
         let hash = |bytes: &[u8], seed| xxh3_64_with_seed(bytes, seed);
-        let parts = self.tree.parts.iter().zip(&self.ids).filter(|(_, id)| !id.is_transient());
+        let parts = self.tree.iter().zip(self.ids.iter()).filter(|(_, id)| !id.is_transient());
         parts.fold(0, |earlier, (part, _)| {
+            let part = part.unpack();
             let path = hash(part.path.as_bytes(), earlier);
             // Only a tool has the tags of archetypes among the values.
             let values =

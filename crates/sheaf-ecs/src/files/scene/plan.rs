@@ -8,6 +8,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::error::Span;
+use super::packed::PackedTree;
 use super::types::Type;
 use crate::base::entity::Entity;
 use crate::base::schema::Value;
@@ -31,7 +32,7 @@ pub(super) fn below_root(path: &str) -> Option<&str> {
 
 #[derive(Default)]
 pub(super) struct Plan {
-    pub(super) entities: Tree,
+    pub(super) entities: PackedTree,
     /// The scene's own.
     pub(super) prefabs: Vec<(String, Arc<Tree>)>,
     pub(super) resources: Vec<Given>,
@@ -50,7 +51,7 @@ pub(super) struct Room {
     pub(super) values: usize,
 }
 
-/// The entities of a scene or of a prefab. Each comes after the one that it is a part of.
+/// The entities of a prefab, or one of a scene with its children. Each comes after the one that it is a part of.
 #[derive(Default)]
 pub(super) struct Tree {
     pub(super) parts: Vec<PlannedPart>,
@@ -111,23 +112,11 @@ pub(super) struct PlannedLink {
     pub(super) target: Entity,
     pub(super) payload: Value,
     pub(super) at: Span,
-    /// Links are made in this order, which keeps each search for a cycle short and siblings right.
-    pub(super) turn: (usize, usize),
-}
-
-impl PlannedPart {
-    pub(super) fn shrink_to_fit(&mut self) {
-        self.bases.names.shrink_to_fit();
-        for contents in [&mut self.contents, &mut self.inherited] {
-            contents.values.shrink_to_fit();
-            contents.links.shrink_to_fit();
-        }
-    }
 }
 
 impl PlannedLink {
     pub(super) fn new(ty: &Arc<Type>, target: Entity, payload: Value, at: Span) -> Self {
-        Self { ty: ty.clone(), target, payload, at, turn: (0, usize::MAX) }
+        Self { ty: ty.clone(), target, payload, at }
     }
 }
 
@@ -303,8 +292,13 @@ impl Plan {
     pub(super) fn find(&self, text: &str) -> Option<usize> {
         match text.strip_prefix('@') {
             Some(key) => self.keys.get(key).copied(),
-            None => self.entities.by_path.get(text).copied(),
+            None => self.entities.find(text),
         }
+    }
+
+    /// The position of the entity that a placeholder stands for, if it is one of the scene's.
+    pub(super) fn position_of(&self, placeholder: Entity) -> Option<usize> {
+        self.find(self.references.text(placeholder)?)
     }
 
     /// The keys that the file refers to and does not give out.

@@ -41,7 +41,7 @@ impl Scene {
             Some(name) => text.replace_range(name, schema),
             None => text.insert_str(0, &format!("{DIRECTIVE}{schema}\n\n")),
         }
-        self.edited(&text)
+        self.edited(text)
     }
 
     /// The scene as [`save_to_path`](Self::save_to_path) writes it to `path`, which becomes its

@@ -3,26 +3,28 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use toml_edit::Document;
 
 use super::error::{Faults, Span};
-use super::parsed::{self, ParsedEntry};
-use super::read::{self, TomlNode};
-use super::{MAX_BYTES, MAX_ENTITIES, MAX_NESTING, syntax};
+use super::parsed::{self, Parsed};
+use super::read;
+use super::{MAX_BYTES, MAX_ENTITIES, parser, syntax};
 use crate::base::error::Result;
 use crate::files::save::file::io_error;
+
+/// A longer text is parsed again for each use, since its tree takes over twice its memory.
+const LONGEST_KEPT_PARSED: usize = 64 << 10;
 
 #[derive(Clone)]
 pub(super) struct Source {
     pub(super) name: String,
     pub(super) path: Option<PathBuf>,
-    text: String,
+    text: Arc<String>,
     /// The file's contents, unless they are those of `text`.
     bytes: Option<Vec<u8>>,
-    pub(super) entries: Arc<[ParsedEntry]>,
+    kept: OnceLock<Arc<Parsed>>,
     has_crlf: bool,
 }
 
@@ -64,14 +66,12 @@ impl Source {
             read::report_excess(&mut faults, MAX_ENTITIES, "entities", header.into());
             return Err(faults.into_error(&name, &text));
         }
-        let entries = parsed::parse(&text)
-            .map_err(|first| syntax::errors(&text, first).into_error(&name, &text))?;
-        if let Some(at) = too_deep(TomlNode::root(&entries), MAX_NESTING) {
-            let problem = format!("tables and arrays are nested more than {MAX_NESTING} deep");
-            faults.add(at, problem, "make entities of the inner parts, and give them a `parent`");
-            return Err(faults.into_error(&name, &text));
-        }
-        Ok(Self { name, path, text, bytes, entries: entries.into(), has_crlf })
+        let text = Arc::new(text);
+        let parsed = parser::parse(&text)
+            .map_err(|mistakes| syntax::errors(&text, *mistakes).into_error(&name, &text))?;
+        let is_kept = text.len() <= LONGEST_KEPT_PARSED;
+        let kept = if is_kept { Arc::new(parsed).into() } else { OnceLock::new() };
+        Ok(Self { name, path, text, bytes, kept, has_crlf })
     }
 
     pub(super) fn moved_to(&self, path: &Path) -> Self {
@@ -86,15 +86,20 @@ impl Source {
         self.bytes.as_deref().unwrap_or(self.text.as_bytes())
     }
 
-    /// Parses the text with its comments and its layout, which takes some fifty times its memory.
-    pub(super) fn document(&self) -> Document<&str> {
-        Document::parse(self.text()).expect("the text was found to be TOML")
+    pub(super) fn parsed(&self) -> Arc<Parsed> {
+        let parse = || parser::parse(&self.text).ok().expect("the text was found to be TOML");
+        self.kept.get().cloned().unwrap_or_else(|| Arc::new(parse()))
     }
 
-    pub(super) fn edited(&self, text: &str) -> Result<Self> {
+    /// As [`parsed`](Self::parsed), for a caller that will ask often.
+    pub(super) fn keep_parsed(&self) -> &Parsed {
+        self.kept.get_or_init(|| self.parsed())
+    }
+
+    pub(super) fn edited(&self, text: String) -> Result<Self> {
         let mark = Encoding::for_bom(self.bytes()).map(|(encoding, _)| encoding);
-        let mut styled = String::from(if mark.is_some() { "\u{feff}" } else { "" });
-        styled += &text.replace('\n', if self.has_crlf { "\r\n" } else { "\n" });
+        let mut styled = if self.has_crlf { text.replace('\n', "\r\n") } else { text };
+        styled.insert_str(0, if mark.is_some() { "\u{feff}" } else { "" });
         let bytes = if mark == Some(UTF_16LE) {
             styled.encode_utf16().flat_map(u16::to_le_bytes).collect()
         } else if mark == Some(UTF_16BE) {
@@ -104,10 +109,4 @@ impl Source {
         };
         Self::new(self.name.clone(), self.path.clone(), bytes)
     }
-}
-
-fn too_deep(node: TomlNode<'_>, room: usize) -> Option<Span> {
-    let inner = node.entries().into_iter().flatten().map(|entry| entry.value);
-    let mut inner = inner.chain(node.items().into_iter().flatten());
-    inner.find_map(|part| if room == 0 { Some(part.at) } else { too_deep(part, room - 1) })
 }

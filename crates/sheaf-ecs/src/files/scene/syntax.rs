@@ -4,20 +4,16 @@
 //! swallow the lines below. So the text is cut into statements, and each is parsed on its own.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use toml_edit::{Document, TomlError};
 use toml_parser::lexer::{Token, TokenKind};
 use toml_parser::parser::{Event, EventKind, RecursionGuard, ValidateWhitespace, parse_document};
 use toml_parser::{Expected, ParseError, Source};
 
 use super::MAX_NESTING;
 use super::error::Faults;
+use super::parser::{self, Mistakes};
 use super::read::SECTIONS;
-
-/// Only a parse of the whole text finds a repeated key, and each parse finds one. These bound the
-/// number of parses and the bytes that they read together.
-const MAX_PARSES: usize = 100;
-const MAX_BYTES_PARSED: usize = 16 << 20;
 
 /// A header or an assignment, which may go on over several lines.
 struct Statement {
@@ -25,9 +21,8 @@ struct Statement {
     is_header: bool,
 }
 
-/// `first` is what parsing the whole of `text` gave.
-pub(super) fn errors(text: &str, first: TomlError) -> Faults {
-    let statements = statements(text);
+/// `found` is what parsing the whole of `text` gave.
+pub(super) fn errors(text: &str, mut found: Mistakes) -> Faults {
     let mut faults = Faults::default();
     let mut report = |at: Range<usize>, problem: &str| {
         let (before, after) = text.split_at(text.floor_char_boundary(at.start));
@@ -40,28 +35,26 @@ pub(super) fn errors(text: &str, first: TomlError) -> Faults {
         report(at..at, "the file has no line feeds");
         return faults;
     }
-    let mut rest = text.to_owned();
-    let mut is_untouched = true;
-    for (position, Statement { bytes, .. }) in statements.iter().enumerate() {
-        let found = mistakes(&text[bytes.clone()]);
-        for (at, problem) in &found {
-            report(bytes.start + at.start..bytes.start + at.end, problem);
+    if found.grammar.is_some() {
+        let statements = statements(text);
+        let mut rest = text.to_owned();
+        for (position, Statement { bytes, .. }) in statements.iter().enumerate() {
+            let own = mistakes(&text[bytes.clone()]);
+            for (at, problem) in &own {
+                report(bytes.start + at.start..bytes.start + at.end, problem);
+            }
+            if !own.is_empty() {
+                leave_out(&statements[position..], &mut rest);
+            }
         }
-        if !found.is_empty() {
-            leave_out(&statements[position..], &mut rest);
-            is_untouched = false;
-        }
+        drop(statements);
+        found = parser::parse(&Arc::new(rest)).err().map(|found| *found).unwrap_or_default();
     }
-    let mut known = is_untouched.then_some(first);
-    for _ in 0..(MAX_BYTES_PARSED / text.len().max(1)).clamp(1, MAX_PARSES) {
-        let Some(error) = known.take().or_else(|| Document::parse(&*rest).err()) else { break };
-        let at = error.span().unwrap_or_default();
-        report(at.clone(), error.message());
-        let position = statements.partition_point(|one| one.bytes.end <= at.start);
-        if error.span().is_none() || position == statements.len() {
-            break;
-        }
-        leave_out(&statements[position..], &mut rest);
+    found.grammar.iter().for_each(|error| report(place(error), &message(error)));
+    found.of_meaning.into_iter().for_each(|(at, problem)| report(at, &problem));
+    if let Some(at) = found.too_deep {
+        let problem = format!("tables and arrays are nested more than {MAX_NESTING} deep");
+        faults.add(at, problem, "make entities of the inner parts, and give them a `parent`");
     }
     faults
 }
@@ -160,12 +153,13 @@ fn mistakes(statement: &str) -> Vec<(Range<usize>, String)> {
         is_sound &= first.is_none() || !raw.is_empty();
         found.extend(first);
     }
-    let place = |error: &ParseError| {
-        error.unexpected().or(error.context()).map_or(0..0, |at| at.start()..at.end())
-    };
     found.sort_by_key(|error| place(error).start);
     let shown = found.iter().take(if is_sound { usize::MAX } else { 1 });
     shown.map(|error| (place(error), message(error))).collect()
+}
+
+fn place(error: &ParseError) -> Range<usize> {
+    error.unexpected().or(error.context()).map_or(0..0, |at| at.start()..at.end())
 }
 
 fn message(error: &ParseError) -> String {

@@ -13,7 +13,7 @@ use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64 as hash;
 
 use super::Scene;
-use super::parsed::{Parsed, ParsedEntry, ParsedForm};
+use super::read::TomlNode;
 use super::source::{self, Source};
 use crate::base::error::Result;
 
@@ -168,24 +168,22 @@ impl FileMetadata {
 fn looks_cut(old: &Scene, new: &Scene) -> bool {
     // A number or a comment at the very end could go on. A bracket or a quote could not.
     let ends: &[char] = if old.text().ends_with('\n') { &['\n'] } else { &['\n', '}', ']', '"'] };
-    !new.text().ends_with(ends) || !has_all_of(&new.source.entries, &old.source.entries)
+    !new.text().ends_with(ends)
+        || !covers(TomlNode::root(&new.source.parsed()), TomlNode::root(&old.source.parsed()))
 }
 
 /// Whether `new` has every header and assignment of `old`. A value is whole if it parses.
-fn has_all_of(new: &[ParsedEntry], old: &[ParsedEntry]) -> bool {
-    let new: HashMap<_, _> = new.iter().map(|entry| (&entry.name, &entry.value)).collect();
-    old.iter().all(|old| new.get(&old.name).is_some_and(|new| covers(new, &old.value)))
-}
-
-fn covers(new: &Parsed, old: &Parsed) -> bool {
-    match (&new.form, &old.form) {
-        (ParsedForm::Table(new), ParsedForm::Table(old)) => has_all_of(new, old),
-        (ParsedForm::Tables(new), ParsedForm::Tables(old)) => {
-            new.len() >= old.len() && new.iter().zip(old).all(|(new, old)| covers(new, old))
-        }
-        (ParsedForm::Table(_) | ParsedForm::Tables(_), _) => false,
-        _ => true,
+fn covers(new: TomlNode<'_>, old: TomlNode<'_>) -> bool {
+    if old.is_inline() || new.is_inline() {
+        return old.is_inline();
     }
+    if let Some((new, old)) = new.entries().zip(old.entries()) {
+        let new: HashMap<_, _> = new.iter().map(|entry| (entry.name, entry.value)).collect();
+        return old.iter().all(|old| new.get(old.name).is_some_and(|new| covers(*new, old.value)));
+    }
+    new.items().zip(old.items()).is_some_and(|(mut new, mut old)| {
+        old.all(|old| new.next().is_some_and(|new| covers(new, old)))
+    })
 }
 
 /// The link in `/proc` to a descriptor that has the file open for writing. Only Linux has those,

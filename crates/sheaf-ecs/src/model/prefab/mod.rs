@@ -26,7 +26,7 @@ pub(crate) use derived::BundlePrefab;
 pub use info::PrefabInfo;
 pub(crate) use library::{CodedPrefabs, Prefabs};
 #[cfg(feature = "scene")]
-pub(crate) use outline::{EntityOutline, Opaque, Origin, changed_fields};
+pub(crate) use outline::{EntityOutline, Opaque, OpaqueIdentity, Origin, changed_fields};
 #[cfg(feature = "save")]
 pub(crate) use record::{CodedValue, RecordedPart};
 pub(crate) use record::{PrefabRecord, RecordedValue};

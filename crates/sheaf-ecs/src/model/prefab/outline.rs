@@ -40,6 +40,15 @@ pub(crate) struct Opaque {
     pub(super) links: Vec<(Arc<dyn Payload>, Entity)>,
 }
 
+pub(crate) type OpaqueIdentity = (Vec<usize>, Vec<std::any::TypeId>);
+
+impl Origin {
+    /// It is equal for two that are the same value, while both exist.
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+}
+
 impl EntityOutline {
     /// Adds a component. The exact tag of an archetype brings that archetype's other tags.
     pub(crate) fn add_value(&mut self, kind: ComponentType, value: Value, origin: Option<Origin>) {
@@ -81,15 +90,11 @@ impl Opaque {
         self.links.iter_mut().for_each(|(_, target)| *target = map(*target));
     }
 
-    /// Whether both came from the same definitions.
-    pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let parts = |all: &Self| {
-            let values = all.values.iter().map(|prototype| Arc::as_ptr(prototype).cast::<()>());
-            let links = all.links.iter().map(|(payload, _)| Arc::as_ptr(payload).cast());
-            let tags: Vec<_> = all.tags.iter().map(|tag| tag.type_id).collect();
-            (values.chain(links).collect::<Vec<_>>(), tags)
-        };
-        parts(self) == parts(other)
+    /// It is equal for two that came from the same definitions, while both exist.
+    pub(crate) fn identity(&self) -> OpaqueIdentity {
+        let values = self.values.iter().map(|prototype| Arc::as_ptr(prototype).addr());
+        let links = self.links.iter().map(|(payload, _)| Arc::as_ptr(payload).addr());
+        (values.chain(links).collect(), self.tags.iter().map(|tag| tag.type_id).collect())
     }
 
     pub(crate) fn kinds(&self) -> impl Iterator<Item = &ComponentType> {
@@ -146,32 +151,33 @@ impl PrefabInfo {
 }
 
 impl World {
-    /// Spawns `entities` and registers `prefabs` in the place of their namesakes, or does neither.
+    /// Spawns entities under `ids` and registers `prefabs` in the place of their namesakes, or does neither.
     /// Then `connect` runs, and after it the observers, whose commands are left for
     /// [`Guard::finish`].
     ///
-    /// Each entity comes with its id, which are the next that the world hands out, and with its
-    /// parent. One without a parent joins `state`. Of its links, only the opaque ones are made.
+    /// The ids are the next that the world hands out. `describe` gives the parent and the outline of
+    /// the entity at a position, so that one outline exists at a time. One without a parent joins `state`. Of its links, only the opaque ones are made.
     pub(crate) fn spawn_outlines(
         &mut self,
-        entities: Vec<(Entity, Option<Entity>, EntityOutline)>,
+        ids: &[Entity],
+        describe: &dyn Fn(usize) -> (Option<Entity>, EntityOutline),
         prefabs: Vec<(String, Vec<EntityOutline>)>,
         state: ComponentIndex,
         connect: impl FnOnce(&mut World),
     ) -> Result<()> {
         self.install_scene_prefabs(prefabs)?;
-        if entities.is_empty() {
+        if ids.is_empty() {
             connect(self);
             return Ok(());
         }
         let mut world = self.guard();
-        let states = states_of(&mut world, &entities, state);
-        let root = world.reserve(entities[0].0.realm());
-        let realms = entities[1..].iter().map(|(id, ..)| id.realm());
+        let states = states_of(&mut world, ids, describe, state);
+        let root = world.reserve(ids[0].realm());
+        let realms = ids[1..].iter().map(|id| id.realm());
         let mut tree = PendingTree::new(&mut world, root, realms);
         let mut links = Vec::new();
-        for (position, (id, _, outline)) in entities.into_iter().enumerate() {
-            let EntityOutline { values, opaque, .. } = outline;
+        for (position, &id) in ids.iter().enumerate() {
+            let (_, EntityOutline { values, opaque, .. }) = describe(position);
             precondition!(
                 id == tree.ids[position],
                 "the ids are the next that the world hands out"
@@ -202,29 +208,31 @@ impl World {
 /// A parent may come after its child.
 fn states_of(
     world: &mut Guard<'_>,
-    entities: &[(Entity, Option<Entity>, EntityOutline)],
+    ids: &[Entity],
+    describe: &dyn Fn(usize) -> (Option<Entity>, EntityOutline),
     fallback: ComponentIndex,
 ) -> Vec<ComponentIndex> {
     let components = world.components_mut();
     if components.state_tags.is_empty() {
-        return vec![fallback; entities.len()];
+        return vec![fallback; ids.len()];
     }
-    let chosen = entities.iter().map(|(_, _, EntityOutline { values, opaque, .. })| {
-        let kinds = values.iter().map(|(kind, ..)| kind).chain(opaque.kinds());
-        let given = kinds.map(|kind| components.register_type(kind)).collect();
-        Signature { given, ..Signature::default() }.chosen_state(components)
-    });
-    let mut states: Vec<_> = chosen.collect();
-    let positions: HashMap<_, _> = entities.iter().map(|(id, ..)| *id).zip(0_usize..).collect();
+    let chosen =
+        (0..ids.len()).map(describe).map(|(parent, EntityOutline { values, opaque, .. })| {
+            let kinds = values.iter().map(|(kind, ..)| kind).chain(opaque.kinds());
+            let given = kinds.map(|kind| components.register_type(kind)).collect();
+            (parent, Signature { given, ..Signature::default() }.chosen_state(components))
+        });
+    let (parents, mut states): (Vec<_>, Vec<_>) = chosen.unzip();
+    let positions: HashMap<_, _> = ids.iter().copied().zip(0_usize..).collect();
     let mut line = Vec::new();
-    for start in 0..entities.len() {
+    for start in 0..ids.len() {
         let mut position = start;
         let state = loop {
             if let Some(state) = states[position] {
                 break state;
             }
             line.push(position);
-            let Some(parent) = entities[position].1 else { break fallback };
+            let Some(parent) = parents[position] else { break fallback };
             match positions.get(&parent) {
                 Some(above) => position = *above,
                 None => break world.state_under(parent).unwrap_or(fallback),

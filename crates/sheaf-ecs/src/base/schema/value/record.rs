@@ -53,6 +53,12 @@ impl Record {
         Self(Vec::with_capacity(fields))
     }
 
+    /// No two of the fields have the same name.
+    #[cfg(feature = "scene")]
+    pub(crate) fn of_distinct(fields: Vec<(Arc<str>, Value)>) -> Self {
+        Self(fields)
+    }
+
     #[cfg(feature = "scene")]
     pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         self.0.iter_mut().map(|(_, value)| value)

@@ -1,5 +1,7 @@
 //! The links that a spawn or a reload breaks and makes.
 
+use std::sync::Arc;
+
 use hashbrown::{HashMap, HashSet};
 
 use super::PlannedEntity;
@@ -7,50 +9,66 @@ use crate::base::entity::Entity;
 use crate::files::scene::error::{Faults, Span};
 use crate::files::scene::graph::{self, Dependencies};
 use crate::files::scene::instance::SceneInstance;
+use crate::files::scene::packed::{LinkOffset, PackedPart, PackedTree};
 use crate::files::scene::plan::{Contents, PlannedLink, same};
 use crate::files::scene::types::Type;
 use crate::world::World;
 
 pub(super) struct Relinking<'a> {
-    broken: Vec<(Entity, &'a Type, Entity)>,
-    /// Each link to make, with its source and whether that entity is new.
-    made: Vec<(Entity, &'a PlannedLink, bool)>,
+    tree: &'a PackedTree,
+    broken: Vec<(Entity, Arc<Type>, Entity)>,
+    made: Vec<NewLink>,
+}
+
+struct NewLink {
+    source: Entity,
+    is_source_new: bool,
+    offset: LinkOffset,
+    turn: (u32, u32),
 }
 
 impl<'a> Relinking<'a> {
-    pub(super) fn of(world: &World, changes: &[PlannedEntity<'a>]) -> Self {
-        static NOTHING: Contents = Contents { values: Vec::new(), links: Vec::new() };
+    /// `tree` has the new parts of the changes.
+    pub(super) fn of(world: &World, tree: &'a PackedTree, changes: &[PlannedEntity<'_>]) -> Self {
         let mut broken = Vec::new();
         let mut made = Vec::new();
-        for &PlannedEntity { entity, old, new } in changes {
+        for &PlannedEntity { entity, old, new: part } in changes {
             let is_new = old.is_none();
-            let old = old.map_or(&NOTHING, |old| &old.contents);
-            for ty in old.relations_with(&new.contents) {
+            let links = old.into_iter().flat_map(PackedPart::links).map(|(_, link)| link).collect();
+            let old = Contents { values: Vec::new(), links };
+            let (offsets, links): (Vec<_>, _) = part.links().unzip();
+            let new = Contents { values: Vec::new(), links };
+            for ty in old.relations_with(&new) {
                 let before = old.links_of(&ty.name);
-                let after = new.contents.links_of(&ty.name);
-                let target = |link: &PlannedLink| link.target;
-                if before.clone().map(target).eq(after.clone().map(target)) {
-                    let edited = before.zip(after).filter(|(a, b)| !same(&a.payload, &b.payload));
-                    made.extend(edited.map(|(_, link)| (entity, link, false)));
+                let after = new.links.iter().zip(&offsets).filter(|one| one.0.ty.name == ty.name);
+                let turn = part.turn(ty);
+                let mut make = |offset, is_source_new| {
+                    made.push(NewLink { source: entity, is_source_new, offset, turn });
+                };
+                if before.clone().map(|link| link.target).eq(after.clone().map(|one| one.0.target))
+                {
+                    let edited = before.zip(after).filter(|(a, b)| !same(&a.payload, &b.0.payload));
+                    edited.for_each(|(_, (_, offset))| make(*offset, false));
                 } else {
-                    broken.extend(before.map(|link| (entity, &**ty, link.target)));
-                    made.extend(after.map(|link| (entity, link, is_new)));
+                    broken.extend(before.map(|link| (entity, ty.clone(), link.target)));
+                    after.for_each(|(_, offset)| make(*offset, is_new));
                 }
             }
         }
+        made.shrink_to_fit();
         // An exclusive link that is to be replaced must not be taken for part of a cycle.
-        for (source, link, _) in made.iter().filter(|(_, link, _)| link.ty.info().is_exclusive()) {
-            let live = world.targets_in(link.ty.info(), *source).into_iter();
+        for (source, link) in unpacked(tree, &made).filter(|one| one.1.ty.info().is_exclusive()) {
+            let live = world.targets_in(link.ty.info(), source).into_iter();
             let others = live.filter(|target| *target != link.target);
-            broken.extend(others.map(|target| (*source, &*link.ty, target)));
+            broken.extend(others.map(|target| (source, link.ty.clone(), target)));
         }
-        made.sort_by_key(|(_, link, _)| link.turn);
-        Self { broken, made }
+        made.sort_by_key(|link| link.turn);
+        Self { tree, broken, made }
     }
 
     /// Reports the links that would make a simulated entity depend on a transient one.
     pub(super) fn check_realms(&self, faults: &mut Faults) {
-        for (source, link, _) in &self.made {
+        for (source, link) in unpacked(self.tree, &self.made) {
             if link.target.is_transient() && !source.is_transient() {
                 let problem = "a simulated entity cannot be linked to a transient one";
                 faults.add(link.at, problem, "give this entity `\"sheaf::Transient\" = {}` too");
@@ -68,10 +86,9 @@ impl<'a> Relinking<'a> {
 
     /// Reports the cycles that the new links would form with those that the game has made.
     pub(super) fn check(&self, world: &World, new: &SceneInstance, faults: &mut Faults) {
-        let mut relations = HashMap::<&str, Vec<(Entity, &PlannedLink)>>::new();
-        for (source, link, _) in self.made.iter().filter(|(_, link, _)| link.ty.info().is_acyclic())
-        {
-            relations.entry(&link.ty.name).or_default().push((*source, link));
+        let mut relations = HashMap::<String, Vec<(Entity, PlannedLink)>>::new();
+        for made in unpacked(self.tree, &self.made).filter(|one| one.1.ty.info().is_acyclic()) {
+            relations.entry(made.1.ty.name.clone()).or_default().push(made);
         }
         let broken: HashSet<_> = self.broken.iter().map(|(a, ty, b)| (*a, &*ty.name, *b)).collect();
         for (name, links) in relations {
@@ -83,7 +100,7 @@ impl<'a> Relinking<'a> {
             let mut next = 0;
             while let Some(&source) = reached.entities.get(next) {
                 for target in world.targets_in(links[0].1.ty.info(), source) {
-                    if !broken.contains(&(source, name, target)) {
+                    if !broken.contains(&(source, &*name, target)) {
                         reached.link(source, target, Span::default());
                     }
                 }
@@ -110,7 +127,8 @@ impl<'a> Relinking<'a> {
             world.unrelate_in(ty.info(), [source, target]);
         }
         let mut orphans = Vec::new();
-        for (source, PlannedLink { ty, payload, target, .. }, is_new) in self.made {
+        for NewLink { source, is_source_new: is_new, offset, .. } in self.made {
+            let PlannedLink { ty, payload, target, .. } = &self.tree.link_at(offset);
             let is_linked = world.relate_unchecked(ty.info(), [source, *target], payload).is_ok();
             if !is_linked && is_new && ty.info().cascades() && *target != Entity::DANGLING {
                 orphans.push(source);
@@ -118,6 +136,11 @@ impl<'a> Relinking<'a> {
         }
         orphans
     }
+}
+
+/// Each of the links with its source.
+fn unpacked(tree: &PackedTree, links: &[NewLink]) -> impl Iterator<Item = (Entity, PlannedLink)> {
+    links.iter().map(|link| (link.source, tree.link_at(link.offset)))
 }
 
 /// The part of a relation that some links lead into.
@@ -146,9 +169,10 @@ impl SceneInstance {
     /// The children that the file gives each parent, in order.
     pub(in crate::files::scene) fn families(&self) -> HashMap<Entity, Vec<Entity>> {
         let mut links = Vec::new();
-        for (part, child) in self.tree.parts.iter().zip(&self.ids) {
-            let own = part.contents.links_of(&Type::child_of().name);
-            links.extend(own.map(|link| (link.turn.1, link.target, *child)));
+        for (part, child) in self.tree.iter().zip(self.ids.iter()) {
+            links.extend(
+                part.parent().map(|parent| (part.turn(Type::child_of()).1, parent, *child)),
+            );
         }
         links.sort_by_key(|(rank, ..)| *rank);
         let mut families = HashMap::<_, Vec<_>>::new();

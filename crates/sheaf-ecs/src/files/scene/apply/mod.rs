@@ -5,10 +5,13 @@ mod resources;
 
 pub(super) use resources::resource_value;
 
+use std::sync::Arc;
+
 use super::additions::Additions;
 use super::error::{Faults, Span};
 use super::instance::SceneInstance;
 use super::ownership::Ownership;
+use super::packed::{PackedPart, PackedTree, PartIds};
 use super::plan::{self, Binding, Given, Plan, PlannedPart, Tree};
 use super::read::{self, ReadFor};
 use super::types::{self, Role, Type};
@@ -16,9 +19,10 @@ use super::watch::Watch;
 use super::{Scene, archetypes};
 use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::error::Result;
-use crate::model::prefab::{EntityOutline, Prefab, changed_fields};
+use crate::base::schema::Value;
+use crate::model::prefab::{EntityOutline, Opaque, Prefab, changed_fields};
 use crate::storage::bundle::DynamicBundle;
-use crate::storage::component::{ComponentId, ComponentType};
+use crate::storage::component::ComponentId;
 use crate::world::World;
 use crate::world::state::Birthplace;
 use links::Relinking;
@@ -28,8 +32,8 @@ use links::Relinking;
 struct PlannedEntity<'a> {
     entity: Entity,
     /// `None` if the entity is new.
-    old: Option<&'a PlannedPart>,
-    new: &'a PlannedPart,
+    old: Option<PackedPart<'a>>,
+    new: PackedPart<'a>,
 }
 
 impl PlannedEntity<'_> {
@@ -38,8 +42,8 @@ impl PlannedEntity<'_> {
     }
 }
 
-fn key(part: &PlannedPart) -> Option<&str> {
-    part.key.as_ref().map(|(key, _)| &**key)
+fn key(part: PackedPart<'_>) -> Option<String> {
+    part.key().map(|(key, _)| key)
 }
 
 impl SceneInstance {
@@ -49,15 +53,9 @@ impl SceneInstance {
         let outside = plan.outside_keys().filter_map(|(key, _)| world.find(key)).collect();
         let Plan { entities: mut tree, mut resources, room, .. } = plan;
         let map = &mut |entity| binding.get(entity);
-        for part in &mut tree.parts {
-            part.contents.map_entities(map);
-            part.inherited.map_entities(map);
-            part.opaque.map_entities(map);
-            part.order.iter_mut().for_each(|(child, _)| *child = map(*child));
-            part.key.iter_mut().for_each(|(key, _)| key.insert_str(0, &scene.key_prefix));
-        }
+        tree.map_entities(map);
+        tree.key_prefix = scene.key_prefix.clone();
         resources.iter_mut().for_each(|given| plan::map_value(&mut given.value, map));
-        let positions = ids.iter().copied().zip(0..).collect();
         Self {
             world: world.storage().clock.identity(),
             state: world.state_stack().birthplace(),
@@ -68,8 +66,7 @@ impl SceneInstance {
             room,
             tree,
             resources,
-            ids,
-            positions,
+            ids: PartIds::new(ids),
             outside,
             stand_ins: Vec::new(),
             introduced: Vec::new(),
@@ -84,26 +81,25 @@ impl SceneInstance {
         self.key = old.key;
         self.unrecorded.clone_from(&old.unrecorded);
         self.stand_ins.clone_from(&old.stand_ins);
-        let outside = old.outside.iter().filter(|entity| !self.positions.contains_key(*entity));
+        let outside = old.outside.iter().filter(|entity| self.ids.position(**entity).is_none());
         self.outside.extend(outside);
     }
 
     /// Two references can turn out to be one: a name and a key, or two that dangle.
     fn check_repeated_keys(&mut self, faults: &mut Faults) {
-        let resources = self.resources.iter_mut().map(|given| (Span::default(), &mut given.value));
-        let parts =
-            self.tree.parts.iter_mut().flat_map(|PlannedPart { named_at, contents, .. }| {
-                contents.values_mut().map(|value| (*named_at, value))
-            });
-        for (at, value) in resources.chain(parts) {
+        let mut check = |at, value: &mut Value| {
             if plan::drop_repeated_keys(value) {
                 faults.add(at, "a map or a set names one entity twice", "remove one of the two");
             }
+        };
+        self.resources.iter_mut().for_each(|given| check(Span::default(), &mut given.value));
+        for mut part in self.tree.iter().filter_map(PackedPart::unpack_for_references) {
+            part.contents.values_mut().for_each(|value| check(part.named_at, value));
         }
     }
 
-    pub(super) fn part_of(&self, entity: Entity) -> Option<&PlannedPart> {
-        self.positions.get(&entity).map(|position| &self.tree.parts[*position])
+    pub(super) fn part_of(&self, entity: Entity) -> Option<PackedPart<'_>> {
+        self.ids.position(entity).map(|position| self.tree.at(position))
     }
 }
 
@@ -140,7 +136,7 @@ impl World {
     fn apply_plan(
         &mut self,
         scene: &Scene,
-        (plan, mut faults): (Plan, Faults),
+        (mut plan, mut faults): (Plan, Faults),
         old: Option<&SceneInstance>,
         joined: Option<&SceneInstance>,
         state: Birthplace,
@@ -148,7 +144,8 @@ impl World {
         self.check_outside(&plan, old, &mut faults);
         let ownership = old.map_or_else(Ownership::default, |old| old.ownership(self));
         let ids = self.ids_for(&plan.entities, old, &ownership);
-        let prefabs = definitions(&plan, &plan.bind(&ids, |key| self.find(key)));
+        let binding = plan.bind(&ids, |key| self.find(key));
+        let prefabs = take_definitions(&mut plan, &binding);
         let mut new = SceneInstance::bound(self, scene, plan, ids);
         old.inspect(|old| new.succeed(old));
         new.check_repeated_keys(&mut faults);
@@ -156,11 +153,11 @@ impl World {
         let old_part =
             |entity| old?.part_of(entity).filter(|_| !ownership.is_yet_to_come(self, entity));
         let change = |(new, &entity)| PlannedEntity { entity, old: old_part(entity), new };
-        let mut changes: Vec<_> = new.tree.parts.iter().zip(&new.ids).map(change).collect();
+        let mut changes: Vec<_> = new.tree.iter().zip(new.ids.iter()).map(change).collect();
         // What the game has despawned stays so.
         changes.retain(|change| change.old.is_none() || self.contains(change.entity));
         self.check_keys(&changes, old, &mut faults);
-        let relinking = Relinking::of(self, &changes);
+        let relinking = Relinking::of(self, &new.tree, &changes);
         relinking.check_realms(&mut faults);
         if old.is_some() {
             relinking.check(self, &new, &mut faults);
@@ -168,24 +165,22 @@ impl World {
         faults.finish(&scene.source)?;
         changes.iter().try_for_each(|change| self.check_live_columns(change))?;
 
-        let mut old_ids = old.iter().flat_map(|old| &old.ids).filter(|id| !id.is_transient());
+        let mut old_ids = old.iter().flat_map(|old| old.ids.iter()).filter(|id| !id.is_transient());
         let is_all_new = old_ids.all(|id| ownership.is_yet_to_come(self, *id));
         let old_resources = old.map_or(&[][..], |old| &old.resources);
         let resources = resources::prepare(self, old_resources, &new.resources)?;
-        let mut gone = old.map_or(Vec::new(), |old| old.ids.clone());
-        gone.retain(|entity| !new.positions.contains_key(entity) && ownership.has(self, *entity));
+        let mut gone = old.map_or(Vec::new(), |old| old.ids.to_vec());
+        gone.retain(|entity| new.part_of(*entity).is_none() && ownership.has(self, *entity));
         let added: Vec<_> = changes.iter().filter(|change| change.old.is_none()).collect();
-        let outlines = added.iter().map(|change| {
-            let parent = change.new.contents.links_of(&Type::child_of().name).next();
-            (
-                change.entity,
-                parent.map(|link| link.target),
-                outline(change.new.contents.values.clone(), change.new),
-            )
-        });
+        let spawned: Vec<_> = added.iter().map(|change| change.entity).collect();
+        let describe = |position: usize| {
+            let PlannedPart { contents, opaque, .. } = added[position].new.unpack();
+            let parent = contents.links_of(&Type::child_of().name).next().map(|link| link.target);
+            (parent, outline(contents.values, opaque))
+        };
         let mut new_key = None;
-        self.spawn_outlines(outlines.collect(), prefabs, state.tag, |world| {
-            let spawned = added.iter().map(|change| change.entity).collect();
+        self.spawn_outlines(&spawned, &describe, prefabs, state.tag, |world| {
+            let spawned = spawned.clone();
             let known_key = new.key.filter(|_| !is_all_new);
             match joined {
                 Some(instance) => instance.extend_record(world, spawned),
@@ -220,27 +215,29 @@ impl World {
     /// An entity keeps its id unless the new file changes what only a spawn can give it.
     fn ids_for(
         &mut self,
-        tree: &Tree,
+        tree: &PackedTree,
         old: Option<&SceneInstance>,
         ownership: &Ownership,
     ) -> Vec<Entity> {
-        let kept = |part: &PlannedPart| {
+        let kept = |part: PackedPart<'_>| {
             let old = old?;
-            let position = *old.tree.by_path.get(&part.path)?;
+            let position = old.tree.find(part.path())?;
             let entity = old.ids[position];
-            let old = &old.tree.parts[position];
-            let regains_opaque = regained(old, part).any(|ty| ty.schema.is_none());
-            ((old.opaque.is_like(&part.opaque) && !regains_opaque) || !self.contains(entity))
-                .then_some(entity)
-                .filter(|entity| !ownership.is_yet_to_come(self, *entity))
+            let old = old.tree.at(position).unpack();
+            let part = part.unpack();
+            let regains_opaque = regained(&old, &part).any(|ty| ty.schema.is_none());
+            ((old.opaque.identity() == part.opaque.identity() && !regains_opaque)
+                || !self.contains(entity))
+            .then_some(entity)
+            .filter(|entity| !ownership.is_yet_to_come(self, *entity))
         };
-        let kept: Vec<_> = tree.parts.iter().map(kept).collect();
+        let kept: Vec<_> = tree.iter().map(kept).collect();
         let mut fresh = Realms::new(|realm| self.storage().entities[realm].upcoming());
         let id = |(kept, realm): (Option<Entity>, Realm)| {
             let kept = kept.filter(|entity| entity.realm() == realm);
             kept.or_else(|| fresh[realm].next()).expect("the world has run out of entity ids")
         };
-        kept.into_iter().zip(realms_of(tree)).map(id).collect()
+        kept.into_iter().zip(tree.iter().map(PackedPart::realm)).map(id).collect()
     }
 
     fn check_outside(&self, plan: &Plan, old: Option<&SceneInstance>, faults: &mut Faults) {
@@ -250,13 +247,10 @@ impl World {
                 faults.add(at, format_args!("no entity has the key {wanted:?}"), help);
             }
         }
-        for part in &plan.entities.parts {
-            for link in &part.contents.links {
-                if plan.references.text(link.target).is_none() && !self.contains(link.target) {
-                    let problem =
-                        format!("the prefab links to {}, which is not alive", link.target);
-                    faults.add(link.at, problem, format_args!("set `{} = []`", link.ty.name));
-                }
+        for (_, link) in plan.entities.iter().flat_map(PackedPart::links) {
+            if plan.references.text(link.target).is_none() && !self.contains(link.target) {
+                let problem = format!("the prefab links to {}, which is not alive", link.target);
+                faults.add(link.at, problem, format_args!("set `{} = []`", link.ty.name));
             }
         }
     }
@@ -268,7 +262,7 @@ impl World {
         faults: &mut Faults,
     ) {
         for change in changes.iter().filter(|change| change.changes_key()) {
-            let Some((key, at)) = &change.new.key else { continue };
+            let Some((key, at)) = &change.new.key() else { continue };
             let holder = self.find(key).filter(|holder| *holder != change.entity);
             if let Some(holder) = holder.filter(|holder| !is_given_by(old, *holder, key)) {
                 let help = "choose another, or spawn the scene `with_key_prefix`";
@@ -283,6 +277,7 @@ impl World {
         &PlannedEntity { entity, old, new }: &PlannedEntity<'_>,
     ) -> Result<()> {
         let Some((old, at)) = old.zip(self.storage().entities.find(entity)) else { return Ok(()) };
+        let [old, new] = [old, new].map(PackedPart::unpack);
         let gained = new.contents.values.iter().map(|given| given.ty.kind());
         self.storage()
             .check_change(at.table, gained, |info| old.contents.get(info.name()).is_some())
@@ -296,6 +291,10 @@ impl World {
     /// Makes an entity's components follow the file. A new entity has its values already.
     fn edit_components(&mut self, change: &PlannedEntity<'_>) -> Result<()> {
         let &PlannedEntity { entity, old, new } = change;
+        let new = if old.is_some() { Some(new.unpack()) } else { new.unpack_for_lists() };
+        let Some(new) = &new else { return Ok(()) };
+        let old = old.map(PackedPart::unpack);
+        let old = old.as_ref();
         let mut unwanted = Vec::new();
         for ty in new.without.iter().filter(|ty| matches!(ty.role, Role::Component(_))) {
             let id = self.id_for(ty.kind());
@@ -362,7 +361,8 @@ impl World {
         let (mut plan, faults) = read::resolve(self, scene, ReadFor::Import);
         faults.finish(&scene.source)?;
         (plan.entities, plan.keys) = Default::default();
-        let prefabs = definitions(&plan, &plan.bind(&[], |_| None));
+        let binding = plan.bind(&[], |_| None);
+        let prefabs = take_definitions(&mut plan, &binding);
         self.install_imported_prefabs(prefabs)
     }
 }
@@ -379,21 +379,19 @@ fn regained<'p>(old: &'p PlannedPart, new: &'p PlannedPart) -> impl Iterator<Ite
 
 /// Whether it was the old file that gave `holder` its key.
 fn is_given_by(old: Option<&SceneInstance>, holder: Entity, wanted: &str) -> bool {
-    old.and_then(|old| old.part_of(holder)).and_then(key) == Some(wanted)
+    old.and_then(|old| old.part_of(holder)).and_then(key).as_deref() == Some(wanted)
 }
 
-fn outline(values: Vec<Given>, part: &PlannedPart) -> EntityOutline {
+fn outline(values: Vec<Given>, opaque: Opaque) -> EntityOutline {
     let values = values.into_iter().map(|one| (one.ty.kind().clone(), one.value, one.origin));
-    EntityOutline {
-        values: values.collect(),
-        opaque: part.opaque.clone(),
-        ..EntityOutline::default()
-    }
+    EntityOutline { values: values.collect(), opaque, ..EntityOutline::default() }
 }
 
 /// The scene's prefabs, as the world registers them.
-fn definitions(plan: &Plan, binding: &Binding) -> Vec<(String, Vec<EntityOutline>)> {
-    let definition = |tree: &Tree| {
+fn take_definitions(plan: &mut Plan, binding: &Binding) -> Vec<(String, Vec<EntityOutline>)> {
+    let prefabs = std::mem::take(&mut plan.prefabs);
+    let definition = |tree: Arc<Tree>| {
+        let mut tree = Arc::into_inner(tree).expect("the reader has let go of its prefabs");
         let map = &mut |entity| match plan.references.text(entity) {
             Some(path) if tree.by_path.contains_key(path) => {
                 Prefab::part(path.get(2..).unwrap_or(""))
@@ -401,8 +399,9 @@ fn definitions(plan: &Plan, binding: &Binding) -> Vec<(String, Vec<EntityOutline
             _ => binding.get(entity),
         };
         let mut outlines = Vec::new();
-        for part in &tree.parts {
-            let mut contents = part.contents.clone();
+        for position in 0..tree.parts.len() {
+            let mut contents = std::mem::take(&mut tree.parts[position].contents);
+            let part = &tree.parts[position];
             // A prefab's children are linked to their owners without being told.
             let owner = part.owner.map(|owner| &*tree.parts[owner].path);
             contents.links.retain(|link| {
@@ -420,23 +419,12 @@ fn definitions(plan: &Plan, binding: &Binding) -> Vec<(String, Vec<EntityOutline
                 links: links
                     .map(|link| (link.ty.info().clone(), link.payload, link.target))
                     .collect(),
-                ..outline(contents.values, part)
+                ..outline(contents.values, part.opaque.clone())
             };
             outline.opaque.map_entities(map);
             outlines.push(outline);
         }
         outlines
     };
-    plan.prefabs.iter().map(|(name, tree)| (name.clone(), definition(tree))).collect()
-}
-
-/// The realm of each part: transient if its components say so, or if its owner is.
-fn realms_of(tree: &Tree) -> Vec<Realm> {
-    let mut realms: Vec<Realm> = Vec::with_capacity(tree.parts.len());
-    for part in &tree.parts {
-        let kinds = part.contents.values.iter().map(|given| given.ty.kind());
-        let own = ComponentType::realm_of(kinds.chain(part.opaque.kinds()));
-        realms.push(part.owner.map_or(own, |owner| own.max(realms[owner])));
-    }
-    realms
+    prefabs.into_iter().map(|(name, tree)| (name, definition(tree))).collect()
 }

@@ -4,6 +4,7 @@
 
 use super::SceneReader;
 use super::node::{NodeForm, TomlEntry, TomlNode};
+use super::value::read_each;
 use crate::base::schema::{Record, Scalar, Value};
 
 impl SceneReader<'_> {
@@ -22,8 +23,7 @@ impl SceneReader<'_> {
 
     fn any_list(&mut self, node: TomlNode<'_>) -> Option<Vec<Value>> {
         let items = node.items().or_else(|| self.expected(node, "an array", "write one"))?;
-        let values: Vec<_> = items.into_iter().map(|item| self.any(item)).collect();
-        values.into_iter().collect()
+        read_each(items, |item| self.any(item))
     }
 
     fn any_record(&mut self, node: TomlNode<'_>) -> Option<Record> {
@@ -38,7 +38,7 @@ impl SceneReader<'_> {
         if let Some(scalar) = Scalar::ALL.iter().find(|scalar| scalar.name() == tag) {
             return self.scalar(value, *scalar);
         }
-        match (tag, value.items().as_deref()) {
+        match (tag, value.few_items().as_deref()) {
             ("record", _) => self.any_record(value).map(Value::Record),
             ("set", _) => self.any_list(value).map(Value::Set),
             ("option", Some([])) => Some(Value::Option(None)),
@@ -46,12 +46,12 @@ impl SceneReader<'_> {
             ("variant", Some([TomlNode { form: NodeForm::Text(name), .. }, fields])) => {
                 Some(Value::Variant((*name).into(), self.any_record(*fields)?))
             }
-            ("map", Some(pairs)) => {
-                let pair = |node: &TomlNode<'_>| match node.items().as_deref() {
+            ("map", Some(_)) => {
+                let pair = |node: TomlNode<'_>| match node.few_items().as_deref() {
                     Some(&[key, item]) => self.any(key).zip(self.any(item)),
-                    _ => self.expected(*node, "a pair", "write `[key, value]`"),
+                    _ => self.expected(node, "a pair", "write `[key, value]`"),
                 };
-                pairs.iter().map(pair).collect::<Option<_>>().map(Value::Map)
+                value.items()?.map(pair).collect::<Option<_>>().map(Value::Map)
             }
             _ => {
                 let help = "write a scalar's type such as `$u8` or `$Entity`, `$option = [x]`, \

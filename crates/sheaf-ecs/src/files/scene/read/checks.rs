@@ -1,17 +1,21 @@
 //! The checks that need every entity: keys, references, cycles and the order of children.
 
+use std::sync::Arc;
+
 use hashbrown::{HashMap, HashSet};
 
 use super::SceneReader;
 use crate::base::entity::Entity;
 use crate::files::scene::error::{Faults, Span};
 use crate::files::scene::graph::{self, Dependencies};
+use crate::files::scene::packed::{LinkOffset, PackedPart};
 use crate::files::scene::plan::{Plan, PlannedLink, Tree, below_root, same};
+use crate::files::scene::types::Type;
 use crate::storage::relation::RelationInfo;
 
 impl SceneReader<'_> {
     /// `first_mention` is the first of those in the prefab's table.
-    pub(super) fn check_prefab(&mut self, tree: &mut Tree, first_mention: usize) {
+    pub(super) fn check_prefab(&mut self, tree: &Tree, first_mention: usize) {
         let references = &self.plan.references;
         let is_own = |(entity, _): &mut (Entity, Span)| {
             references.text(*entity).and_then(below_root).is_some()
@@ -20,21 +24,28 @@ impl SceneReader<'_> {
             let text = references.text(entity).unwrap_or_default();
             if self.room.is_some() && !tree.by_path.contains_key(text) {
                 let help = "`.` is the prefab's root, and `./NAME` is a child of that";
-                dangling(&mut self.faults, tree, text, at, help);
+                let paths = tree.parts.iter().map(|part| &*part.path);
+                dangling(&mut self.faults, paths, text, at, help);
             }
         }
-        let targets = targets(tree, |entity| tree.by_path.get(references.text(entity)?).copied());
-        order_links(&mut self.faults, tree, &targets);
+        let mut graphs = Graphs::of(tree.parts.len());
+        for (source, part) in tree.parts.iter().enumerate() {
+            for link in part.contents.links.iter().filter(|link| link.ty.info().is_acyclic()) {
+                let target = references.text(link.target).and_then(|text| tree.by_path.get(text));
+                graphs.add(source, link, target.copied());
+            }
+        }
+        graphs.check(&mut self.faults, |position| &tree.parts[position].path);
     }
 
     pub(super) fn check_scene(&mut self) {
         let plan = &mut self.plan;
-        for (position, part) in plan.entities.parts.iter().enumerate() {
-            let Some((key, at)) = &part.key else { continue };
-            if let Some(other) = plan.keys.insert(key.clone(), position) {
-                let other = &plan.entities.parts[other].path;
-                let problem = format!("`{other}` has the key {key:?} too");
-                self.faults.add(*at, problem, "give each entity a key of its own");
+        for part in plan.entities.iter() {
+            let Some((key, at)) = part.key() else { continue };
+            if let Some(other) = plan.keys.insert(key.clone(), part.position) {
+                let problem =
+                    format!("`{}` has the key {key:?} too", plan.entities.at(other).path());
+                self.faults.add(at, problem, "give each entity a key of its own");
             }
         }
         for &(entity, at) in &plan.mentions {
@@ -44,61 +55,59 @@ impl SceneReader<'_> {
             } else if !text.starts_with('@') && plan.find(text).is_none() {
                 let help =
                     format!("add `[entity.{text:?}]`, or write \"@{text}\" for a key in the world");
-                dangling(&mut self.faults, &plan.entities, text, at, &help);
+                let paths = plan.entities.iter().map(PackedPart::path);
+                dangling(&mut self.faults, paths, text, at, &help);
             }
         }
         add_ways_back(&mut self.faults, plan);
         check_one_to_one(&mut self.faults, plan);
-        let find = |entity| plan.find(plan.references.text(entity)?);
-        let targets = targets(&plan.entities, find);
-        let listed: Vec<_> = (plan.entities.parts.iter().enumerate())
-            .flat_map(|(parent, part)| part.order.iter().map(move |child| (parent, *child)))
-            .map(|(parent, (child, at))| (parent, find(child), at))
-            .collect();
-        let tree = &mut plan.entities;
-        order_links(&mut self.faults, tree, &targets);
-        for (rank, (parent, child, at)) in listed.into_iter().enumerate() {
-            let links =
-                child.map(|child| tree.parts[child].contents.links.iter_mut().zip(&targets[child]));
-            let mut links = links.into_iter().flatten();
-            match links.find(|(link, target)| link.ty.is_child_of() && **target == Some(parent)) {
-                Some((link, _)) => link.turn.1 = link.turn.1.min(rank),
-                None => {
-                    let problem = format!("this is not a child of `{}`", tree.parts[parent].path);
-                    self.faults.add(at, problem, "`children` only orders them; give it a `parent`");
-                }
-            }
+        let mut graphs = Graphs::of(plan.entities.len());
+        for found in links_where(plan, RelationInfo::is_acyclic) {
+            graphs.add(found.source, &found.link, found.target);
         }
+        let depths = graphs.check(&mut self.faults, |position| plan.entities.at(position).path());
+        plan.entities.depths = depths;
+        plan.entities.ranks = ranks(&mut self.faults, plan);
     }
 }
 
-/// Each link of the scene that `is_wanted`, with its source's position and its target's if that is
-/// in the scene.
+/// A link of the scene, with its source's position and its target's if that is in the scene.
+struct FoundLink {
+    source: usize,
+    target: Option<usize>,
+    link: PlannedLink,
+    offset: LinkOffset,
+}
+
 fn links_where(
     plan: &Plan,
     is_wanted: fn(&RelationInfo) -> bool,
-) -> impl Iterator<Item = (usize, &PlannedLink, Option<usize>)> + Clone {
-    plan.entities.parts.iter().enumerate().flat_map(move |(source, part)| {
-        let links = part.contents.links.iter().filter(move |link| is_wanted(link.ty.info()));
-        links.map(move |link| {
-            (source, link, plan.references.text(link.target).and_then(|text| plan.find(text)))
+) -> impl Iterator<Item = FoundLink> {
+    plan.entities.iter().flat_map(move |part| {
+        let links = part.links().filter(move |(_, link)| is_wanted(link.ty.info()));
+        links.map(move |(offset, link)| FoundLink {
+            source: part.position,
+            target: plan.position_of(link.target),
+            link,
+            offset,
         })
     })
 }
 
 /// A symmetric link may be stated at either end or at both. This gives it to both.
 fn add_ways_back(faults: &mut Faults, plan: &mut Plan) {
-    let links = links_where(plan, RelationInfo::is_symmetric);
-    let inner = links.filter_map(|(source, link, target)| Some((source, link, target?)));
-    let by_ends =
-        inner.clone().map(|(source, link, target)| ((&link.ty.name, source, target), link));
+    let links = || links_where(plan, RelationInfo::is_symmetric);
+    let by_ends = links()
+        .filter_map(|one| Some(((one.link.ty.info().key(), one.source, one.target?), one.offset)));
     let by_ends: HashMap<_, _> = by_ends.collect();
     let mut missing = Vec::new();
-    for (source, link, target) in inner {
-        match by_ends.get(&(&link.ty.name, target, source)) {
-            None => missing.push((source, link.clone(), target)),
-            Some(back) if target < source && !same(&back.payload, &link.payload) => {
-                let other = &plan.entities.parts[target].path;
+    for FoundLink { source, target, link, offset } in links() {
+        let Some(target) = target else { continue };
+        let differs = |back| !same(&plan.entities.link_at(back).payload, &link.payload);
+        match by_ends.get(&(link.ty.info().key(), target, source)) {
+            None => missing.push((target, source, offset)),
+            Some(back) if target < source && differs(*back) => {
+                let other = plan.entities.at(target).path();
                 let problem = format!(
                     "`{}` is symmetric, but `{other}` gives this link another payload",
                     link.ty.name
@@ -109,19 +118,25 @@ fn add_ways_back(faults: &mut Faults, plan: &mut Plan) {
         }
     }
     drop(by_ends);
-    for (source, link, target) in missing {
-        let source = plan.references.placeholder(&plan.entities.parts[source].path);
-        plan.entities.parts[target].contents.links.push(PlannedLink { target: source, ..link });
+    missing.sort_by_key(|(target, ..)| *target);
+    for ways_back in missing.chunk_by(|a, b| a.0 == b.0) {
+        let position = ways_back[0].0;
+        let mut part = plan.entities.at(position).unpack();
+        for &(_, source, offset) in ways_back {
+            let target = plan.references.placeholder(plan.entities.at(source).path());
+            part.contents.links.push(PlannedLink { target, ..plan.entities.link_at(offset) });
+        }
+        plan.entities.replace_links(position, part);
     }
 }
 
 /// Reports each link that would replace another of the scene's at its target.
 fn check_one_to_one(faults: &mut Faults, plan: &Plan) {
     let mut claimed = HashSet::new();
-    for (_, link, target) in links_where(plan, RelationInfo::is_one_to_one) {
+    for FoundLink { target, link, .. } in links_where(plan, RelationInfo::is_one_to_one) {
         let text = plan.references.text(link.target).unwrap_or_default();
         let exists = target.is_some() || text.starts_with('@');
-        if exists && !claimed.insert((&link.ty.name, target.ok_or(text))) {
+        if exists && !claimed.insert((link.ty.info().key(), target.ok_or(text))) {
             let problem =
                 format!("`{}` is one-to-one, but `{text}` has several sources", link.ty.name);
             faults.add(link.at, problem, "link only one entity to it");
@@ -129,47 +144,72 @@ fn check_one_to_one(faults: &mut Faults, plan: &Plan) {
     }
 }
 
-fn dangling(faults: &mut Faults, tree: &Tree, text: &str, at: Span, help: &str) {
-    let meant = faults.suggest(text, tree.parts.iter().map(|part| &*part.path));
-    faults.add(at, format_args!("no entity is called `{text}`"), meant.as_deref().unwrap_or(help));
-}
-
-/// For each link of each part, its target's position if that is in the tree.
-fn targets(tree: &Tree, find: impl Fn(Entity) -> Option<usize>) -> Vec<Vec<Option<usize>>> {
-    let parts = tree.parts.iter();
-    parts.map(|part| part.contents.links.iter().map(|link| find(link.target)).collect()).collect()
-}
-
-/// Reports the cycles of acyclic relations, and gives the links of trees their turns, from the
-/// roots down.
-fn order_links(faults: &mut Faults, tree: &mut Tree, targets: &[Vec<Option<usize>>]) {
-    let mut relations = HashMap::<String, Dependencies>::new();
-    for (source, part) in tree.parts.iter().enumerate() {
-        for (link, target) in part.contents.links.iter().zip(&targets[source]) {
-            if let Some(target) = target.filter(|_| link.ty.info().is_acyclic()) {
-                let name = if link.ty.is_child_of() { "parent" } else { &link.ty.name };
-                let edges =
-                    relations.entry_ref(name).or_insert_with(|| vec![Vec::new(); targets.len()]);
-                edges[source].push((target, link.at));
-            }
-        }
-    }
-    for (name, edges) in relations {
-        let heights = graph::heights(&edges, |cycle, at| {
-            let chain = graph::chain(cycle, |position| tree.parts[position].path.to_string());
-            faults.add(
-                at,
-                format_args!("`{name}` forms a cycle: {chain}"),
-                "remove one of its links",
-            );
-        });
-        for (part, height) in tree.parts.iter_mut().zip(heights) {
-            for link in part.contents.links.iter_mut().filter(|link| link.ty.info().is_exclusive())
-            {
-                if link.ty.name == name || (name == "parent" && link.ty.is_child_of()) {
-                    link.turn.0 = height;
+/// A number for each entity that a `children` lists, which rises along the list.
+fn ranks(faults: &mut Faults, plan: &Plan) -> HashMap<usize, u32> {
+    let mut ranks = HashMap::new();
+    for parent in plan.entities.iter() {
+        let listed = parent.unpack_for_lists().into_iter().flat_map(|part| part.order);
+        for ((child, at), rank) in listed.zip(0..) {
+            let parent_of = |child: usize| plan.position_of(plan.entities.at(child).parent()?);
+            match plan.position_of(child).filter(|one| parent_of(*one) == Some(parent.position)) {
+                Some(child) => _ = ranks.entry(child).or_insert(rank),
+                None => {
+                    let problem = format!("this is not a child of `{}`", parent.path());
+                    faults.add(at, problem, "`children` only orders them; give it a `parent`");
                 }
             }
         }
+    }
+    ranks
+}
+
+fn dangling<'a>(
+    faults: &mut Faults,
+    paths: impl Iterator<Item = &'a str>,
+    text: &str,
+    at: Span,
+    help: &str,
+) {
+    let meant = faults.suggest(text, paths);
+    faults.add(at, format_args!("no entity is called `{text}`"), meant.as_deref().unwrap_or(help));
+}
+
+/// The links of each acyclic relation among a number of entities.
+struct Graphs {
+    entities: usize,
+    by_name: HashMap<String, (Arc<Type>, Dependencies)>,
+}
+
+impl Graphs {
+    fn of(entities: usize) -> Self {
+        Self { entities, by_name: HashMap::new() }
+    }
+
+    fn add(&mut self, source: usize, link: &PlannedLink, target: Option<usize>) {
+        let Some(target) = target else { return };
+        let new = || (link.ty.clone(), vec![Vec::new(); self.entities]);
+        let (_, edges) = self.by_name.entry_ref(&link.ty.name).or_insert_with(new);
+        edges[source].push((target, link.at));
+    }
+
+    /// Reports the cycles. Gives each entity's depth in each relation whose links form trees.
+    fn check<'a>(
+        self,
+        faults: &mut Faults,
+        path: impl Fn(usize) -> &'a str,
+    ) -> Vec<(String, Vec<u32>)> {
+        let mut depths = Vec::new();
+        for (name, (ty, edges)) in self.by_name {
+            let heights = graph::heights(&edges, |cycle, at| {
+                let name = if ty.is_child_of() { "parent" } else { &name };
+                let chain = graph::chain(cycle, |position| path(position).to_owned());
+                let problem = format!("`{name}` forms a cycle: {chain}");
+                faults.add(at, problem, "remove one of its links");
+            });
+            if ty.info().is_exclusive() {
+                depths.push((name, heights.iter().map(|height| *height as u32).collect()));
+            }
+        }
+        depths
     }
 }

@@ -175,6 +175,10 @@ impl<'a> SceneReader<'a> {
                 None
             });
         }
+        if self.plan.entities.find(path).is_some() {
+            self.name_clash(path, at);
+            return None;
+        }
         self.spend(1, path.len() / 16, at)?;
         let parent = self.plan.references.placeholder(&tree.parts[owner].path);
         let child = tree.add(path.into(), Some(owner), at);

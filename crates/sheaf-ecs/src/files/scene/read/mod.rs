@@ -77,8 +77,9 @@ pub(super) fn resolve_without(
     purpose: ReadFor,
     hidden: &[String],
 ) -> (Plan, Faults) {
+    let parsed = scene.source.parsed();
     let mut reader = SceneReader::new(world, purpose, hidden);
-    let [prefabs, entities, resources] = reader.sections(TomlNode::root(&scene.source.entries));
+    let [prefabs, entities, resources] = reader.sections(TomlNode::root(&parsed));
     reader.read_prefabs(&prefabs);
     reader.read_entities(&entities);
     reader.read_resources(&resources);
@@ -94,8 +95,7 @@ pub(super) fn resolve_addition(
     prefab: &str,
 ) -> Option<Plan> {
     let mut reader = SceneReader::new(world, ReadFor::Spawn, &instance.introduced);
-    let sections = TomlNode::root(&instance.scene.source.entries).entries()?;
-    let prefabs = sections.iter().find(|section| section.name.eq_ignore_ascii_case("prefab"));
+    let prefabs = TomlNode::root(instance.scene.source.keep_parsed()).section("prefab");
     reader.read_prefabs(&prefabs.and_then(|section| section.value.entries()).unwrap_or_default());
     reader.room = reader.room.and(Some(instance.room));
     let at = Span::default();
@@ -103,7 +103,7 @@ pub(super) fn resolve_addition(
     let mut tree = Tree::default();
     let root = tree.add(name.into(), None, at);
     reader.fill(&mut tree, root, &EntityTable { bases: vec![(prefab, at)], ..Default::default() });
-    reader.plan.entities = tree;
+    reader.plan.entities.extend(tree);
     reader.plan.prefabs.clear();
     reader.plan.mentions.clear();
     let (plan, faults) = reader.finish();
@@ -229,7 +229,7 @@ impl<'a> SceneReader<'a> {
             let root = tree.add(plan::ROOT.into(), None, at);
             self.fill(&mut tree, root, &tables[position]);
             tree.sweep();
-            self.check_prefab(&mut tree, first_mention);
+            self.check_prefab(&tree, first_mention);
             let tree = Arc::new(tree);
             self.prefabs.insert(name, Some(tree.clone()));
             self.plan.prefabs.push((name.to_owned(), tree));
@@ -240,25 +240,23 @@ impl<'a> SceneReader<'a> {
         if self.check_least_size(entries).is_none() {
             return;
         }
-        let mut tree = Tree::default();
-        tree.parts.reserve_exact(entries.len());
         for &TomlEntry { name, at, value } in entries {
             if name.is_empty() || name.starts_with('@') || plan::below_root(name).is_some() {
                 let help = "use a name that is not empty or `.`, and starts with no `@` or `./`";
                 self.faults.add(at, format_args!("an entity cannot be called {name:?}"), help);
-            } else if tree.by_path.contains_key(name) {
+            } else if self.plan.entities.find(name).is_some() {
                 self.name_clash(name, at);
             } else if self.spend(1, 0, at).is_some() {
                 self.root = name;
                 let table = self.table(value, Owner::Entity);
+                let mut tree = Tree::default();
                 let part = tree.add(name.into(), None, at);
                 self.fill(&mut tree, part, &table);
-                tree.parts[part..].iter_mut().for_each(plan::PlannedPart::shrink_to_fit);
+                self.plan.entities.extend(tree);
             }
         }
-        tree.sweep();
         self.root = plan::ROOT;
-        self.plan.entities = tree;
+        self.plan.entities.shrink_to_fit();
     }
 
     fn read_resources(&mut self, entries: &[TomlEntry<'a>]) {

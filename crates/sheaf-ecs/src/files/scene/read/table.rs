@@ -221,7 +221,7 @@ impl<'a> SceneReader<'a> {
 
     /// One string, or an array of them.
     pub(super) fn names(&mut self, node: TomlNode<'a>, what: &str) -> Vec<(&'a str, Span)> {
-        let items = node.items().unwrap_or_else(|| vec![node]);
+        let items = node.items().map_or_else(|| vec![node], Iterator::collect);
         items.into_iter().filter_map(|item| self.name(item, what)).collect()
     }
 

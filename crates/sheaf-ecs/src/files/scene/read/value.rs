@@ -6,9 +6,9 @@ use super::node::{NodeForm, TomlEntry, TomlNode};
 use super::{ReadFor, SceneReader};
 use crate::base::entity::Entity;
 use crate::base::schema::{Field, Record, Scalar, Schema, Shape, Value, Variant};
-use crate::files::scene::MAX_NESTING;
 use crate::files::scene::plan::weight;
 use crate::files::scene::types::Type;
+use crate::files::scene::{MAX_NESTING, MAX_VALUES};
 
 /// An empty option is this string.
 pub(in crate::files::scene) const NONE: &str = "None";
@@ -43,6 +43,17 @@ fn find<'s>(
         labels.zip(0..).filter(|(label, _)| answers(*label, &|one| one.to_lowercase() == folded));
     let alike: Vec<usize> = alike.map(|(_, position)| position).collect();
     if let [only] = *alike { Ok(only) } else { Err(alike) }
+}
+
+/// `None` if any item is bad. Those after a bad one are read too, to find their faults.
+pub(super) fn read_each<'a>(
+    items: impl Iterator<Item = TomlNode<'a>> + Clone,
+    read: impl FnMut(TomlNode<'a>) -> Option<Value>,
+) -> Option<Vec<Value>> {
+    let count = items.clone().count();
+    let mut values = Vec::with_capacity(count.min(MAX_VALUES));
+    values.extend(items.filter_map(read));
+    (values.len() == count).then_some(values)
 }
 
 /// What a value is read as.
@@ -111,7 +122,7 @@ impl SceneReader<'_> {
             }
             Shape::List(item) => self.list(node, name, item_slot(item)).map(Value::List),
             Shape::Set(item) => self.list(node, name, ExpectedType::of(item)).map(Value::Set),
-            Shape::Array(item, len) if node.items().is_some_and(|all| all.len() == *len) => {
+            Shape::Array(item, len) if node.items().is_some_and(|all| all.count() == *len) => {
                 self.list(node, name, item_slot(item)).map(Value::List)
             }
             Shape::Array(_, len) => self.expected(
@@ -140,9 +151,7 @@ impl SceneReader<'_> {
     ) -> Option<Vec<Value>> {
         let help = "give an array, in square brackets";
         let items = node.items().or_else(|| self.expected(node, format_args!("`{name}`"), help))?;
-        // Collected twice, so that the items after a bad one are checked too.
-        let values: Vec<_> = items.into_iter().map(|node| self.value(node, item)).collect();
-        values.into_iter().collect()
+        read_each(items, |node| self.value(node, item))
     }
 
     fn map(
@@ -173,7 +182,7 @@ impl SceneReader<'_> {
             for pair in
                 node.items().or_else(|| self.expected(node, format_args!("`{name}`"), help))?
             {
-                pairs.push(match pair.items().as_deref() {
+                pairs.push(match pair.few_items().as_deref() {
                     Some(&[key, item]) => Some((key, item)),
                     _ => self.expected(pair, "a pair", help),
                 });
@@ -223,8 +232,8 @@ impl SceneReader<'_> {
                     is_valid = false;
                 }
             }
-            (_, Some(items)) if items.len() == fields.len() => {
-                given = items.into_iter().map(Some).collect();
+            (_, Some(items)) if items.clone().count() == fields.len() => {
+                given = items.map(Some).collect();
             }
             _ if fields.is_empty() && matches!(node.form, NodeForm::Bool(true)) => {}
             _ => {
@@ -288,7 +297,8 @@ impl SceneReader<'_> {
             Some(Value::Variant(name, fields)) if **name == *variant.name() => Some(fields),
             _ => None,
         };
-        let payload = payload.unwrap_or(TomlNode { form: NodeForm::Table(&[]), at: node.at });
+        let payload =
+            payload.unwrap_or(TomlNode { form: NodeForm::Table(Default::default()), at: node.at });
         let fields =
             self.fields(payload, variant.name(), &variant.fields(), variant.skipped(), base)?;
         Some(Value::Variant(variant.name().into(), fields))

@@ -8,6 +8,7 @@ use hashbrown::HashMap;
 use toml_edit::{Array, InlineTable, Item, Value as Toml};
 
 use super::document::{self, has_comment, key_in, subtable};
+use super::draft::Draft;
 use super::live::Live;
 use super::size::Size;
 use super::{OmissionReason, TomlEncoder, section, unfit};
@@ -16,9 +17,8 @@ use crate::base::error::Result;
 use crate::base::schema::{Schema, Shape, Value};
 use crate::files::scene::apply::resource_value;
 use crate::files::scene::instance::SceneInstance;
-use crate::files::scene::plan::{
-    Contents, GONE, Given, PlannedLink, PlannedPart, Tree, last_name, same,
-};
+use crate::files::scene::packed::PackedPart;
+use crate::files::scene::plan::{Contents, GONE, Given, PlannedLink, PlannedPart, last_name, same};
 use crate::files::scene::read::{Keyword, Meaning, find_field, is_newtype, meaning, reserved};
 use crate::files::scene::types::{Catalogue, Known, Role, Type, TypePlace};
 use crate::storage::component::ComponentIndex;
@@ -42,6 +42,14 @@ pub(super) struct Editor<'a> {
     pub(super) omissions: RefCell<BTreeMap<(OmissionReason, String), usize>>,
     /// Whether the editor has written a keyword that format 1 lacks.
     pub(super) needs_latest_format: Cell<bool>,
+}
+
+/// What decides whether a table needs a `children`.
+struct ChildOrder {
+    /// The position of each entity that is written.
+    ranks: HashMap<Entity, u32>,
+    /// The children that the file gives each parent, in order.
+    in_file: HashMap<Entity, Vec<Entity>>,
 }
 
 /// Three values of one thing.
@@ -123,95 +131,108 @@ impl<'a> Editor<'a> {
     /// `unborn` are the positions of the children that prefabs have gained since the spawn.
     pub(super) fn entities(
         &self,
-        root: &mut Item,
+        draft: &mut Draft<'_>,
         file: &SceneInstance,
         unborn: &[usize],
         all: &[(Entity, String)],
     ) -> Result<()> {
-        if all.is_empty() && file.ids.is_empty() {
-            return Ok(());
-        }
-        let entities = section(root, "entity");
         let tree = &file.tree;
-        let is_gone = |at: &usize| file.ids[*at] == GONE && tree.parts[*at].owner.is_none();
-        document::remove_all(entities, |name| tree.by_path.get(name).is_some_and(is_gone));
-        // Last first, since taking an entry out of a table moves those that follow it.
-        for (position, part) in tree.parts.iter().enumerate().rev() {
-            match part.owner {
-                _ if file.ids[position] != GONE => {}
-                None => {}
-                Some(owner)
-                    if file.ids[owner] == GONE || unborn.binary_search(&position).is_ok() => {}
-                Some(owner) => {
-                    let table = self.table_of(entities, tree, owner);
-                    let key = self.keyword(table, Keyword::Child);
-                    let children = subtable(table, &key, true);
-                    let name = last_name(&part.path);
-                    document::remove(children, name);
-                    if part.is_from_prefab {
-                        document::set(children, name, false.into());
-                    } else if children.as_table_like().is_some_and(|all| all.is_empty()) {
-                        document::remove(table, &key);
-                    }
+        let is_gone = |at: usize| file.ids[at] == GONE && tree.at(at).owner().is_none();
+        draft.remove_entities(|name| tree.find(name).is_some_and(is_gone));
+        let ranks = all.iter().map(|(entity, _)| *entity).zip(0..).collect();
+        let order = ChildOrder { ranks, in_file: file.families() };
+        let mut size = Size::default();
+        let roots = tree.iter().filter(|part| part.owner().is_none());
+        for root in roots.filter(|root| !is_gone(root.position)) {
+            let family = tree.family_of(root.position).map(|position| tree.at(position));
+            let is_there = |part: &PackedPart<'_>| file.ids[part.position] != GONE;
+            let mut is_edited = false;
+            // Last first, since taking an entry out of a table moves those that follow it.
+            for part in family.clone().rev().filter(|part| !is_there(part)) {
+                let is_unborn = unborn.binary_search(&part.position).is_ok();
+                if let Some(owner) = part.owner().filter(|owner| is_there(owner) && !is_unborn) {
+                    self.remove_child(self.table_of(draft, owner), part);
+                    is_edited = true;
                 }
             }
-        }
-        let families = file.families();
-        let new = PlannedPart::default();
-        let ranks: HashMap<_, _> = all.iter().map(|(entity, _)| *entity).zip(0usize..).collect();
-        let mut size = Size::default();
-        for (entity, name) in all {
-            let position = file.positions.get(entity).copied();
-            let part = position.map_or(&new, |position| &tree.parts[position]);
-            let live = self.live(*entity, part)?;
-            size.add(Size::of_values(&live.contents))?;
-            let key = self.world.key(entity);
-            let children: Vec<_> =
-                self.world.children(entity).filter(|one| ranks.contains_key(one)).collect();
-            let is_in_order = children.iter().map(|child| ranks[child]).is_sorted();
-            let keeps_order = if part.order.is_empty() {
-                is_in_order
-            } else {
-                families.get(entity) == Some(&children)
-            };
-            let keeps_key = key == part.key.as_ref().map(|(key, _)| &**key);
-            let table = match position {
-                Some(_) if keeps_key && keeps_order && is_alike(&live, part) => continue,
-                Some(position) => self.table_of(entities, tree, position),
-                None => subtable(entities, name, false),
-            };
-            if !keeps_key {
-                let key = key.map(|key| self.without_prefix(key)).transpose()?;
-                self.set_keyword(table, Keyword::Key, key.map(Toml::from));
+            for part in family.clone().filter(is_there) {
+                let entity = file.ids[part.position];
+                is_edited |= self.entity(
+                    entity,
+                    &part.unpack(),
+                    || self.table_of(draft, part),
+                    &order,
+                    &mut size,
+                )?;
             }
-            self.contents(table, &live, part)?;
-            if !keeps_order {
-                let names = (!is_in_order)
-                    .then(|| Array::from_iter(children.iter().map(|one| self.names[one])));
-                self.set_keyword(table, Keyword::Children, names.map(Toml::from));
-            }
-            if position.is_none() {
-                size.add(Size::of_table(name, table))?;
+            // An entity that only dotted keys gave would vanish with the last of them.
+            for part in family.filter(|part| is_edited && !part.is_from_prefab() && is_there(part))
+            {
+                let Some(owner) = part.owner() else {
+                    document::show(draft.entities_with(part.path()), part.path());
+                    continue;
+                };
+                let table = self.table_of(draft, owner);
+                let key = self.keyword(table, Keyword::Child);
+                document::show(subtable(table, &key, true), last_name(part.path()));
             }
         }
-        // An entity that only dotted keys gave would vanish with the last of them.
-        let own = tree
-            .parts
-            .iter()
-            .zip(&file.ids)
-            .filter(|(part, id)| !part.is_from_prefab && **id != GONE);
-        for (part, _) in own {
-            let Some(owner) = part.owner else {
-                document::show(entities, &part.path);
-                continue;
-            };
-            let table = self.table_of(entities, tree, owner);
-            document::show(
-                subtable(table, &self.keyword(table, Keyword::Child), true),
-                last_name(&part.path),
-            );
+        for (entity, name) in all.iter().filter(|(entity, _)| file.part_of(*entity).is_none()) {
+            let table = subtable(draft.entities_with(name), name, false);
+            self.entity(*entity, &PlannedPart::default(), || table, &order, &mut size)?;
+            size.add(Size::of_table(name, table))?;
         }
         Ok(())
+    }
+
+    /// Takes `child` out of the table of its owner.
+    fn remove_child(&self, table: &mut Item, child: PackedPart<'_>) {
+        let key = self.keyword(table, Keyword::Child);
+        let children = subtable(table, &key, true);
+        let name = last_name(child.path());
+        document::remove(children, name);
+        if child.is_from_prefab() {
+            document::set(children, name, false.into());
+        } else if children.as_table_like().is_some_and(|all| all.is_empty()) {
+            document::remove(table, &key);
+        }
+    }
+
+    /// Edits the table of `entity` if that differs from `part`, and says whether it did.
+    fn entity<'t>(
+        &self,
+        entity: Entity,
+        part: &PlannedPart,
+        table: impl FnOnce() -> &'t mut Item,
+        order: &ChildOrder,
+        size: &mut Size,
+    ) -> Result<bool> {
+        let live = self.live(entity, part)?;
+        size.add(Size::of_values(&live.contents))?;
+        let key = self.world.key(entity);
+        let children = self.world.children(entity).filter(|one| order.ranks.contains_key(one));
+        let children: Vec<_> = children.collect();
+        let is_in_order = children.iter().map(|child| order.ranks[child]).is_sorted();
+        let keeps_order = match part.order.is_empty() {
+            true => is_in_order,
+            false => order.in_file.get(&entity) == Some(&children),
+        };
+        let keeps_key = key == part.key.as_ref().map(|(key, _)| &**key);
+        if keeps_key && keeps_order && is_alike(&live, part) {
+            return Ok(false);
+        }
+        let table = table();
+        if !keeps_key {
+            let key = key.map(|key| self.without_prefix(key)).transpose()?;
+            self.set_keyword(table, Keyword::Key, key.map(Toml::from));
+        }
+        self.contents(table, &live, part)?;
+        if !keeps_order {
+            let names = (!is_in_order)
+                .then(|| Array::from_iter(children.iter().map(|one| self.names[one])));
+            self.set_keyword(table, Keyword::Children, names.map(Toml::from));
+        }
+        Ok(true)
     }
 
     /// Makes the table of `part` say what `live` does.
@@ -393,22 +414,13 @@ impl<'a> Editor<'a> {
     }
 
     /// The table of a part, which is added if the part only comes from a prefab.
-    pub(super) fn table_of<'t>(
-        &self,
-        entities: &'t mut Item,
-        tree: &Tree,
-        position: usize,
-    ) -> &'t mut Item {
-        let chain = std::iter::successors(Some(&tree.parts[position]), |part| {
-            Some(&tree.parts[part.owner?])
-        });
-        let chain: Vec<_> = chain.collect();
-        chain.into_iter().rev().fold(entities, |table, part| match part.owner {
-            None => subtable(table, &part.path, false),
-            Some(_) => {
-                let key = self.keyword(table, Keyword::Child);
-                subtable(subtable(table, &key, true), last_name(&part.path), part.is_from_prefab)
-            }
+    fn table_of<'t>(&self, draft: &'t mut Draft<'_>, part: PackedPart<'_>) -> &'t mut Item {
+        let mut chain: Vec<_> = std::iter::successors(Some(part), |part| part.owner()).collect();
+        let root = chain.pop().unwrap_or(part).path();
+        let table = subtable(draft.entities_with(root), root, false);
+        chain.into_iter().rev().fold(table, |table, part| {
+            let key = self.keyword(table, Keyword::Child);
+            subtable(subtable(table, &key, true), last_name(part.path()), part.is_from_prefab())
         })
     }
 

@@ -1,6 +1,7 @@
 //! Writing a world as a scene. A new scene is an edit of an empty one.
 
 mod document;
+mod draft;
 mod editor;
 mod live;
 mod omission;
@@ -12,7 +13,7 @@ mod value;
 use std::fmt;
 
 use hashbrown::{HashMap, HashSet};
-use toml_edit::{Array, DocumentMut, Item};
+use toml_edit::{Array, Item};
 
 pub use omission::{Omission, OmissionReason};
 pub(super) use prefabs::prefabs_as_text;
@@ -20,13 +21,15 @@ pub(super) use value::TomlEncoder;
 
 use super::edits::{Edits, ListedEntity};
 use super::instance::SceneInstance;
-use super::plan::{GONE, Plan, PlannedPart};
+use super::packed::PackedPart;
+use super::plan::{GONE, Plan};
 use super::read::{self, FORMAT, Keyword, ReadFor};
 use super::{Scene, schema_line};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::world::World;
-use document::{Headings, key_in, subtable};
+use document::{key_in, subtable};
+use draft::Draft;
 use editor::Editor;
 use rename::Respelling;
 use size::Size;
@@ -104,7 +107,7 @@ impl SceneWriter<'_> {
         instance.check_world(self.world)?;
         let mut new = self.edit(instance, true)?;
         new.succeed(instance);
-        new.adopt(self.world, new.ids.clone().into_iter());
+        new.adopt(self.world, new.ids.to_vec().into_iter());
         instance.edits().note_written(&new.tree);
         new.edits = instance.edits.take();
         new.introduced = std::mem::take(&mut instance.introduced);
@@ -122,13 +125,12 @@ impl SceneWriter<'_> {
         let start = with_added_tables(&is_own, instance.edits())?;
         let plan = resolved(world, &start, ReadFor::Write)?;
         let (ids, unborn) = live_ids(&is_own, &plan, instance.edits());
-        let mut document = start.source.document().into_mut();
-        let before = document.to_string();
+        let mut draft = Draft::of(&start);
         let has_lost = |holder: usize, key: &str| {
             let now = world.key(ids[holder]).and_then(|key| key.strip_prefix(&*start.key_prefix));
             ids[holder] != GONE && now != Some(key)
         };
-        Respelling::of_lost_keys(&plan, has_lost).apply(&start, &mut document)?;
+        Respelling::of_lost_keys(&plan, has_lost).apply(&mut draft)?;
         let file = SceneInstance::bound(world, &start, plan, ids);
         let resources = file.resources.iter().chain(&instance.resources);
         let resources: HashSet<_> = resources.map(|given| given.ty.name.clone()).collect();
@@ -150,30 +152,31 @@ impl SceneWriter<'_> {
         for entity in outside {
             editor.omit(OmissionReason::Outside, world.key(entity).unwrap_or_default());
         }
-        let headings = Headings::of(&mut document);
-        let root = document.as_item_mut();
-        editor.resources(root, &file.resources, &instance.resources, self.all_resources)?;
-        editor.entities(root, &file, &unborn, &names)?;
-        headings.restore(&mut document);
-        let text = text_of(document, editor.needs_latest_format.get());
-        Size::default().add(Size::of_bytes(text.len()))?;
-        let mut scene = if text == before { start.clone() } else { start.edited(&text)? };
+        editor.resources(draft.root(), &file.resources, &instance.resources, self.all_resources)?;
+        editor.entities(&mut draft, &file, &unborn, &names)?;
+        let text = text_of(draft, editor.needs_latest_format.get());
+        Size::default().add(Size::of_bytes(text.as_ref().map_or(0, String::len)))?;
+        let omissions = editor.omissions.take().into_iter();
+        drop((editor, file));
+        let mut scene = text.map_or(Ok(start.clone()), |text| start.edited(text))?;
 
         let mut plan = resolved(world, &scene, ReadFor::Spawn)?;
         let by_name: HashMap<_, _> =
             names.iter().map(|(entity, name)| (&**name, *entity)).collect();
-        let id = |part: &PlannedPart| by_name.get(&*part.path).copied().unwrap_or(Entity::DANGLING);
-        let ids = plan.entities.parts.iter().map(id).collect();
+        let id =
+            |part: PackedPart<'_>| by_name.get(part.path()).copied().unwrap_or(Entity::DANGLING);
+        let ids = plan.entities.iter().map(id).collect();
+        drop(by_name);
+        drop(names);
         let members = instance.edits().members.iter();
         let new_names: HashMap<_, _> =
             members.filter_map(|one| Some((&*one.path, one.new_name.as_deref()?))).collect();
         if !new_names.is_empty() {
-            let mut document = scene.source.document().into_mut();
-            Respelling::of_names(&plan, &new_names).apply(&scene, &mut document)?;
-            scene = scene.edited(&document.to_string())?;
+            let mut draft = Draft::of(&scene);
+            Respelling::of_names(&plan, &new_names)?.apply(&mut draft)?;
+            scene = edited(&scene, draft)?;
             plan = resolved(world, &scene, ReadFor::Spawn)?;
         }
-        let omissions = editor.omissions.take().into_iter();
         scene.omissions =
             omissions.map(|((reason, name), count)| Omission { reason, name, count }).collect();
         Ok(SceneInstance::bound(world, &scene, plan, ids))
@@ -185,7 +188,7 @@ impl SceneWriter<'_> {
         let world = self.world;
         let mut namer = instance.edits().namer.clone();
         let mut roots: Vec<_> = instance.edits().entities().collect();
-        roots.extend(&instance.ids);
+        roots.extend(instance.ids.iter());
         let ownership = instance.ownership(world);
         roots.retain(|entity| ownership.has(world, *entity));
         let mut outside = instance.outside.clone();
@@ -205,9 +208,9 @@ impl SceneWriter<'_> {
         let present = file.entities().filter(|(_, entity)| *entity != GONE);
         let mut names: Vec<_> = present.map(|(name, entity)| (entity, name.to_owned())).collect();
         let mut named: HashSet<_> = file.ids.iter().copied().collect();
-        for (part, &entity) in instance.tree.parts.iter().zip(&instance.ids) {
-            if part.owner.is_none() && ownership.has(world, entity) && named.insert(entity) {
-                names.push((entity, part.path.to_string()));
+        for (part, &entity) in instance.tree.iter().zip(instance.ids.iter()) {
+            if part.owner().is_none() && ownership.has(world, entity) && named.insert(entity) {
+                names.push((entity, part.path().to_owned()));
             }
         }
         let mut passed_over = Vec::new();
@@ -250,15 +253,15 @@ fn resolved(world: &World, scene: &Scene, purpose: ReadFor) -> Result<Plan> {
 /// The original scene with a table for each live entity that has joined it, which names its prefabs.
 fn with_added_tables(is_own: &dyn Fn(Entity) -> bool, edits: &Edits) -> Result<Scene> {
     let is_alive = |member: &&ListedEntity| is_own(member.entity.unwrap_or(GONE));
-    let mut document = None;
+    let mut draft = None;
     for (position, member) in edits.members.iter().enumerate().filter(|(_, one)| one.is_added) {
         let line = edits.line_of(position);
         let prefabs = &member.bases.names[member.bases.inherited..];
         if !line.iter().all(is_alive) || (member.is_from_prefab && prefabs.is_empty()) {
             continue;
         }
-        let document = document.get_or_insert_with(|| edits.original.source.document().into_mut());
-        let mut table = section(document.as_item_mut(), "entity");
+        let draft = draft.get_or_insert_with(|| Draft::of(&edits.original));
+        let mut table = draft.entities_with(line[0].first_name());
         for step in line {
             if step.owner.is_some() {
                 table = subtable(table, Keyword::Child.name(), true);
@@ -272,7 +275,12 @@ fn with_added_tables(is_own: &dyn Fn(Entity) -> bool, edits: &Edits) -> Result<S
             _ => document::set(table, Keyword::Prefab.name(), Array::from_iter(names).into()),
         }
     }
-    document.map_or(Ok(edits.original.clone()), |new| edits.original.edited(&new.to_string()))
+    draft.map_or(Ok(edits.original.clone()), |draft| edited(&edits.original, draft))
+}
+
+/// `draft` is one of `scene`.
+fn edited(scene: &Scene, draft: Draft<'_>) -> Result<Scene> {
+    draft.finish().map_or(Ok(scene.clone()), |text| scene.edited(text))
 }
 
 /// The live entity of each part of the plan, or `GONE`; and the positions of the children that
@@ -286,28 +294,29 @@ fn live_ids(
     let mut ids: Vec<Entity> = Vec::new();
     let mut unborn = Vec::new();
     let mut is_in_added = false;
-    for (position, part) in plan.entities.parts.iter().enumerate() {
-        let member = members.get(&*part.path);
-        if part.owner.is_none() {
+    for (position, part) in plan.entities.iter().enumerate() {
+        let member = members.get(part.path());
+        if part.owner().is_none() {
             is_in_added = member.is_some_and(|member| member.is_added);
         }
         // A copy of a prefab's child lacks whatever that prefab took from the child.
         unborn.extend((member.is_none() && !is_in_added).then_some(position));
         // A prefab's child only keeps its place in the file while its owner does.
-        let has_owner = part.owner.is_none_or(|owner| ids[owner] != GONE);
+        let has_owner = part.owner().is_none_or(|owner| ids[owner.position] != GONE);
         let entity = member.and_then(|member| member.entity);
         ids.push(entity.filter(|entity| has_owner && is_own(*entity)).unwrap_or(GONE));
     }
     (ids, unborn)
 }
 
-fn text_of(mut document: DocumentMut, states_format: bool) -> String {
-    let key = key_in(document.as_item(), "format", |key| key.eq_ignore_ascii_case("format"));
-    let has_format = document.contains_key(&key);
+/// The draft's text, unless nothing has changed.
+fn text_of(mut draft: Draft<'_>, states_format: bool) -> Option<String> {
+    let key = key_in(draft.root(), "format", |key| key.eq_ignore_ascii_case("format"));
+    let has_format = draft.root().get(&key).is_some();
     if states_format && has_format {
-        document::set(document.as_item_mut(), &key, FORMAT.into());
+        document::set(draft.root(), &key, FORMAT.into());
     }
-    let mut text = document.to_string();
+    let mut text = draft.finish()?;
     if states_format && !has_format {
         // The document would put this line above the `#:schema` line, where editors miss that.
         let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |at| from + at + 1);
@@ -315,7 +324,7 @@ fn text_of(mut document: DocumentMut, states_format: bool) -> String {
         let gap = if text[at..].starts_with('\n') { "" } else { "\n" };
         text.insert_str(at, &format!("format = {FORMAT}\n{gap}"));
     }
-    text
+    Some(text)
 }
 
 /// One of the [`SECTIONS`](read::SECTIONS), which is added if the file lacks it.
@@ -326,12 +335,12 @@ fn section<'d>(root: &'d mut Item, name: &str) -> &'d mut Item {
 
 /// The scene with more entities, each given as its name and its prefab.
 pub(super) fn with_instances(scene: &Scene, instances: &[(String, String)]) -> Result<Scene> {
-    let mut document: DocumentMut = scene.source.document().into_mut();
+    let mut draft = Draft::of(scene);
     for (name, prefab) in instances {
-        let table = subtable(section(document.as_item_mut(), "entity"), name, false);
+        let table = subtable(draft.entities_with(name), name, false);
         document::set(table, Keyword::Prefab.name(), prefab.into());
     }
-    scene.edited(&document.to_string())
+    edited(scene, draft)
 }
 
 pub(super) fn unfit(problem: impl fmt::Display, help: &str) -> Error {

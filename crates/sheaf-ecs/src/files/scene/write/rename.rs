@@ -1,11 +1,13 @@
 //! Changing how a scene's text names its entities, in their tables and in every reference.
 
-use hashbrown::HashMap;
-use toml_edit::{DocumentMut, Item, Key, Value as Toml};
+use std::ops::Range;
 
+use hashbrown::{HashMap, HashSet};
+use toml_edit::{Item, Key, Value as Toml};
+
+use super::draft::{Draft, Placing};
 use super::unfit;
-use crate::base::error::Result;
-use crate::files::scene::Scene;
+use crate::base::error::{Error, Result};
 use crate::files::scene::error::Span;
 use crate::files::scene::plan::{Plan, ROOT, below_root, last_name};
 
@@ -28,31 +30,35 @@ impl Spelling {
 
 impl Respelling {
     /// `new_names` has the new last name of some entities, by their paths.
-    pub(super) fn of_names(plan: &Plan, new_names: &HashMap<&str, &str>) -> Self {
+    pub(super) fn of_names(plan: &Plan, new_names: &HashMap<&str, &str>) -> Result<Self> {
         let mut places = HashMap::new();
         let mut paths: Vec<Spelling> = Vec::new();
-        for part in &plan.entities.parts {
-            let new_name = new_names.get(&*part.path).copied();
-            places.extend(new_name.map(|name| (part.named_at, Spelling::plain(name))));
-            paths.push(match part.owner.map(|owner| &paths[owner]) {
+        for part in plan.entities.iter() {
+            let new_name = new_names.get(part.path()).copied();
+            places.extend(new_name.map(|name| (part.unpack().named_at, Spelling::plain(name))));
+            paths.push(match part.owner().map(|owner| &paths[owner.position]) {
                 Some(Spelling { full, relative }) => {
-                    let name = new_name.unwrap_or(last_name(&part.path));
+                    let name = new_name.unwrap_or(last_name(part.path()));
                     Spelling {
                         full: format!("{full}/{name}"),
                         relative: format!("{relative}/{name}"),
                     }
                 }
                 None => {
-                    Spelling { full: new_name.unwrap_or(&part.path).into(), relative: ROOT.into() }
+                    Spelling { full: new_name.unwrap_or(part.path()).into(), relative: ROOT.into() }
                 }
             });
         }
+        let mut taken = HashSet::new();
+        if let Some(path) = paths.iter().find(|path| !taken.insert(&path.full)) {
+            return Err(namesakes(&path.full));
+        }
         for (entity, at) in &plan.mentions {
             let path = plan.references.text(*entity).unwrap_or_default();
-            let new = plan.entities.by_path.get(path).map(|position| &paths[*position]);
+            let new = plan.entities.find(path).map(|position| &paths[position]);
             places.extend(new.filter(|new| new.full != path).map(|new| (*at, new.clone())));
         }
-        Self(places)
+        Ok(Self(places))
     }
 
     /// Names by its path each entity that the scene names by a key which it `has_lost`.
@@ -60,21 +66,32 @@ impl Respelling {
         let place = |(entity, at): &(_, Span)| {
             let key = plan.references.text(*entity)?.strip_prefix('@')?;
             let holder = plan.keys.get(key).filter(|holder| has_lost(**holder, key))?;
-            Some((*at, Spelling::plain(&plan.entities.parts[*holder].path)))
+            Some((*at, Spelling::plain(plan.entities.at(*holder).path())))
         };
         Self(plan.mentions.iter().filter_map(place).collect())
     }
 
-    /// `document` is an unchanged copy of that of `scene`, which alone knows the places.
-    pub(super) fn apply(&self, scene: &Scene, document: &mut DocumentMut) -> Result<()> {
+    /// The draft has not been changed yet.
+    pub(super) fn apply(&self, draft: &mut Draft<'_>) -> Result<()> {
         if self.0.is_empty() {
             return Ok(());
         }
-        self.respell(scene.source.document().as_item(), document.as_item_mut())
+        let mut starts: Vec<_> = self.0.keys().map(|at| at.range().start).collect();
+        starts.sort_unstable();
+        let has_place = |bytes: &Range<usize>| {
+            let next = starts.get(starts.partition_point(|start| *start < bytes.start));
+            next.is_some_and(|start| bytes.contains(start))
+        };
+        draft.edit_by_place(has_place, |old, place, new| self.respell(old, place, new))
     }
 
-    fn respell(&self, old: &Item, new: &mut Item) -> Result<()> {
-        if let Some(name) = old.as_str().and_then(|name| self.new_text(old.span(), name)) {
+    /// `new` is a copy of `old`, which alone knows the places.
+    fn respell(&self, old: &Item, place: &Placing<'_>, new: &mut Item) -> Result<()> {
+        let new_text = |at: Option<Range<usize>>, old: &str| {
+            let start = place(at.as_ref()?.start)?;
+            self.new_text(Span::from(start..start + at?.len()), old)
+        };
+        if let Some(name) = old.as_str().and_then(|name| new_text(old.span(), name)) {
             let decor = new.as_value().map(|value| value.decor().clone()).unwrap_or_default();
             let mut value = Toml::from(name);
             *value.decor_mut() = decor;
@@ -82,16 +99,16 @@ impl Respelling {
         }
         let mut position = 0;
         while let Some((old, new)) = old.get(position).zip(new.get_mut(position)) {
-            self.respell(old, new)?;
+            self.respell(old, place, new)?;
             position += 1;
         }
         let Some((old, new)) = old.as_table_like().zip(new.as_table_like_mut()) else {
             return Ok(());
         };
         for ((_, old), (_, new)) in old.iter().zip(new.iter_mut()) {
-            self.respell(old, new)?;
+            self.respell(old, place, new)?;
         }
-        let new_name = |name: &str| self.new_text(old.key(name)?.span(), name);
+        let new_name = |name: &str| new_text(old.key(name)?.span(), name);
         if old.iter().all(|(name, _)| new_name(name).is_none()) {
             return Ok(());
         }
@@ -109,17 +126,20 @@ impl Respelling {
         new.clear();
         for (key, item) in entries {
             if new.contains_key(key.get()) {
-                let problem = format!("two entities are called `{}`", key.get());
-                return Err(unfit(problem, "rename one of them"));
+                return Err(namesakes(key.get()));
             }
             new.entry_format(&key).or_insert(item);
         }
         Ok(())
     }
 
-    fn new_text(&self, at: Option<std::ops::Range<usize>>, old: &str) -> Option<&str> {
-        let Spelling { full, relative } = self.0.get(&Span::from(at?))?;
+    fn new_text(&self, at: Span, old: &str) -> Option<&str> {
+        let Spelling { full, relative } = self.0.get(&at)?;
         let new = if below_root(old).is_some() { relative } else { full };
         (new != old).then_some(new)
     }
+}
+
+fn namesakes(name: &str) -> Error {
+    unfit(format_args!("two entities are called `{name}`"), "rename one of them")
 }

@@ -57,8 +57,8 @@ fn too_large(limit: usize, unit: &str) -> Error {
 }
 
 impl Editor<'_> {
-    /// A document takes some fifty times the memory of its text, so many new entities are measured
-    /// one at a time first. A sample settles it, unless the scene is near a limit.
+    /// Writing up to a limit takes seconds, so many new entities are measured first.
+    /// A sample settles it, unless the scene is near a limit.
     pub(super) fn check_size(&self, entities: &[(Entity, String)]) -> Result<()> {
         if entities.len() < 4 * SAMPLE {
             return Ok(());
