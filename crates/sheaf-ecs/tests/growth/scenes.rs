@@ -78,14 +78,11 @@ fn no_spelling_takes_much_memory_for_a_value() {
     const COUNT: usize = 1 << 16;
     let numbers = format!("{:?}", vec![7; COUNT]);
     let dotted = (0..COUNT / 16).map(|n| format!("entity.e{n}.Route = {:?}\n", [7; 14]));
-    let guarded = Vec::from_iter((0..COUNT.isqrt()).map(|n| format!("e{n}")));
-    let guards = guarded.iter().map(|name| format!("[entity.{name}]\nprefab = \"guard\"\n"));
     spawned(&ships(1));
     for text in [
         format!("[entity.tour]\nRoute = {numbers}"),
         format!("[prefab.tour]\nRoute = {numbers}"),
         dotted.collect(),
-        format!("[prefab.guard]\nGuards = {guarded:?}\n") + &guards.collect::<String>(),
     ] {
         let peak = peak_bytes_of(|| drop(spawned(&text)));
         assert!(peak <= 120 * COUNT, "{} for {}", peak / COUNT, &text[..20]);

@@ -367,7 +367,9 @@ impl EventReceiver for Builder<'_> {
     fn simple_key(&mut self, at: Bytes, encoding: Option<Encoding>, errors: &mut dyn ErrorSink) {
         let mut decoded = Cow::Borrowed("");
         raw(self.text, at, encoding).decode_key(&mut decoded, errors);
-        self.note_text(at, decoded);
+        if encoding.is_some() {
+            self.note_text(at, decoded);
+        }
         self.path.push(span(at));
         self.is_in_statement = true;
     }

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
@@ -14,7 +14,7 @@ use super::{MAX_BYTES, MAX_ENTITIES, parser, syntax};
 use crate::base::error::Result;
 use crate::files::save::file::io_error;
 
-/// A longer text is parsed again for each use, since its tree takes over twice its memory.
+/// A longer text is parsed again for each use after the first, since its tree takes over twice its memory.
 const LONGEST_KEPT_PARSED: usize = 64 << 10;
 
 #[derive(Clone)]
@@ -25,6 +25,8 @@ pub(super) struct Source {
     /// The file's contents, unless they are those of `text`.
     bytes: Option<Vec<u8>>,
     kept: OnceLock<Arc<Parsed>>,
+    /// The tree that checking the text gave, until it is first used.
+    unused: Arc<Mutex<Option<Parsed>>>,
     has_crlf: bool,
 }
 
@@ -69,9 +71,8 @@ impl Source {
         let text = Arc::new(text);
         let parsed = parser::parse(&text)
             .map_err(|mistakes| syntax::errors(&text, *mistakes).into_error(&name, &text))?;
-        let is_kept = text.len() <= LONGEST_KEPT_PARSED;
-        let kept = if is_kept { Arc::new(parsed).into() } else { OnceLock::new() };
-        Ok(Self { name, path, text, bytes, kept, has_crlf })
+        let unused = Arc::new(Mutex::new(Some(parsed)));
+        Ok(Self { name, path, text, bytes, kept: OnceLock::new(), unused, has_crlf })
     }
 
     pub(super) fn moved_to(&self, path: &Path) -> Self {
@@ -87,13 +88,21 @@ impl Source {
     }
 
     pub(super) fn parsed(&self) -> Arc<Parsed> {
-        let parse = || parser::parse(&self.text).ok().expect("the text was found to be TOML");
-        self.kept.get().cloned().unwrap_or_else(|| Arc::new(parse()))
+        if self.text.len() <= LONGEST_KEPT_PARSED || self.kept.get().is_some() {
+            return self.keep_parsed().clone();
+        }
+        self.parse()
     }
 
     /// As [`parsed`](Self::parsed), for a caller that will ask often.
-    pub(super) fn keep_parsed(&self) -> &Parsed {
-        self.kept.get_or_init(|| self.parsed())
+    pub(super) fn keep_parsed(&self) -> &Arc<Parsed> {
+        self.kept.get_or_init(|| self.parse())
+    }
+
+    fn parse(&self) -> Arc<Parsed> {
+        let unused = self.unused.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let parsed = unused.or_else(|| parser::parse(&self.text).ok());
+        Arc::new(parsed.expect("the text was found to be TOML"))
     }
 
     pub(super) fn edited(&self, text: String) -> Result<Self> {

@@ -164,9 +164,16 @@ impl<'s> Draft<'s> {
         }
     }
 
+    /// Prints the piece that was last asked for, and gives its length. It is 0 if that has been done.
+    pub(super) fn close_piece(&mut self) -> usize {
+        let piece = self.open.as_ref().map(|(piece, _)| *piece);
+        Self::close(self.open.take(), &mut self.pieces);
+        piece.map_or(0, |piece| self.pieces[piece].text(self.text).len())
+    }
+
     /// Removes the entities whose names `is_gone` picks.
     pub(super) fn remove_entities(&mut self, is_gone: impl Fn(&str) -> bool) {
-        Self::close(self.open.take(), &mut self.pieces);
+        self.close_piece();
         if let Some(entities) = self.frame.document.get_mut(&self.section) {
             document::remove_all(entities, &is_gone);
         }
@@ -208,7 +215,7 @@ impl<'s> Draft<'s> {
 
     /// The new text, unless nothing has changed.
     pub(super) fn finish(mut self) -> Option<String> {
-        Self::close(self.open.take(), &mut self.pieces);
+        self.close_piece();
         drop(self.by_name);
         let (frame, has_changed) = self.frame.finish();
         if !has_changed && self.pieces.iter().all(|piece| piece.edited.is_none()) {

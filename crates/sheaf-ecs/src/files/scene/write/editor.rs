@@ -180,7 +180,7 @@ impl<'a> Editor<'a> {
         for (entity, name) in all.iter().filter(|(entity, _)| file.part_of(*entity).is_none()) {
             let table = subtable(draft.entities_with(name), name, false);
             self.entity(*entity, &PlannedPart::default(), || table, &order, &mut size)?;
-            size.add(Size::of_table(name, table))?;
+            size.add(Size::of_bytes(draft.close_piece()))?;
         }
         Ok(())
     }
