@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use sheaf_ecs::prelude::*;
 
-use crate::drawing::{self, Canvas, Notice};
-use crate::simulation::{self, Battle};
+use crate::drawing::{Canvas, Drawing, Notice};
+use crate::simulation::{self, Arena, Battle};
 use crate::{Buttons, Input, Result};
 
 /// How many steps can be rewound: ten seconds of battle.
@@ -26,12 +26,12 @@ impl Game {
     /// Starts at the title screen, with `level` behind it.
     pub fn new(level: Scene) -> Result<Self> {
         let mut world = World::new();
-        Ok(Self {
-            simulation: simulation::set_up(&mut world, level)?,
-            drawing: drawing::set_up(&mut world),
-            history: SnapshotRing::new(HISTORY),
-            world,
-        })
+        let mut simulation = Schedule::new();
+        let mut drawing = Schedule::presentation();
+        simulation.install(&mut world, Arena(level))?;
+        drawing.install(&mut world, Drawing)?;
+        simulation::start(&mut world)?;
+        Ok(Self { world, simulation, drawing, history: SnapshotRing::new(HISTORY) })
     }
 
     /// The level that is built into the program.

@@ -1,11 +1,12 @@
 //! The floor, and everything on it.
 
 use glam::{Vec2, Vec3};
-use sheaf_ecs::Filter;
 use sheaf_ecs::prelude::*;
 
 use super::canvas::{Canvas, light, rgb};
-use crate::simulation::{FLOOR_MAX, FLOOR_MIN, Facing, Lifetime, Look, Position, Shape};
+use crate::simulation::{
+    FLOOR_MAX, FLOOR_MIN, Facing, Lifetime, Look, Mount, Position, Shape, Velocity,
+};
 
 /// The colour of the empty arena at a point: a grid, lit in the middle, inside a glowing wall.
 pub fn floor(point: Vec2) -> Vec3 {
@@ -19,20 +20,25 @@ pub fn floor(point: Vec2) -> Vec3 {
     ground * (1.15 - offset.length() / 900.0) + rgb(0x3F5FB0) * light(past_wall)
 }
 
-pub fn clear(mut canvas: ResMut<Canvas>) {
-    canvas.clear();
+#[derive(Term)]
+pub struct Thing<'a> {
+    look: &'a Look,
+    position: &'a Position,
+    facing: &'a Facing,
+    lifetime: Option<&'a Lifetime>,
+    /// Turrets are drawn over what moves, and that over the scenery.
+    layer: (Has<Mount>, Has<Velocity>),
 }
 
-/// Draws one layer: the entities that pass `F`.
-pub fn shapes<F: Filter>(
-    things: Query<(&Look, &Position, &Facing, Option<&Lifetime>), F>,
-    mut canvas: ResMut<Canvas>,
-) {
-    for (look, position, facing, lifetime) in things {
-        let brightness = lifetime.map_or(1.0, |seconds| (seconds.0 * 4.0).min(1.0));
-        let colour = rgb(look.colour).lerp(Vec3::ONE, look.flash) * brightness;
-        canvas.neon(position.0, radius(&look.shape), colour, |offset| {
-            distance(&look.shape, Vec2::new(facing.0.dot(offset), facing.0.perp_dot(offset)))
+pub fn shapes(things: Query<Thing>, mut canvas: ResMut<Canvas>) {
+    canvas.clear();
+    for thing in things.sorted_by_key(|thing| thing.layer) {
+        let Look { colour, shape, flash } = thing.look;
+        let brightness = thing.lifetime.map_or(1.0, |seconds| (seconds.0 * 4.0).min(1.0));
+        let colour = rgb(*colour).lerp(Vec3::ONE, *flash) * brightness;
+        let facing = thing.facing.0;
+        canvas.neon(thing.position.0, radius(shape), colour, |offset| {
+            distance(shape, Vec2::new(facing.dot(offset), facing.perp_dot(offset)))
         });
     }
 }

@@ -10,19 +10,19 @@ use sheaf_ecs::prelude::*;
 pub use canvas::Canvas;
 pub(crate) use hud::Notice;
 
-use crate::simulation::{Mount, Velocity};
+use crate::simulation::{advance, expire, fade};
 
-/// Gives the world a canvas, and returns the schedule that paints it, back to front.
-pub(crate) fn set_up(world: &mut World) -> Schedule {
-    world.insert_resource(Canvas::new(field::floor));
-    world.insert_resource(Notice::default());
+/// Gives the world a canvas, and paints it back to front.
+pub(crate) struct Drawing;
 
-    let scenery = field::shapes::<(Without<Velocity>, Without<Mount>)>;
-    let movers = field::shapes::<With<Velocity>>;
-    let turrets = field::shapes::<With<Mount>>;
-    let mut schedule = Schedule::presentation();
-    schedule.add(Phase::Update, (sparks::fly, sparks::burst, Barrier));
-    schedule.add(Phase::Update, (field::clear, scenery, movers, turrets));
-    schedule.add(Phase::Update, (hud::status, hud::captions, hud::notice));
-    schedule
+impl Module for Drawing {
+    fn install(self, world: &mut World, schedule: &mut Schedule) -> sheaf_ecs::Result<()> {
+        world.insert_resource(Canvas::new(field::floor));
+        world.init_resource::<Notice>();
+        type Spark = With<Transient>;
+        let fly = (advance::<Spark>, fade::<Spark>, expire::<Spark>);
+        schedule.add(Phase::Update, (fly, sparks::burst, Barrier, field::shapes));
+        schedule.add(Phase::Update, (hud::status, hud::captions, hud::notice));
+        Ok(())
+    }
 }

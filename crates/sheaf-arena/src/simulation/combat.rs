@@ -1,12 +1,23 @@
-//! Shots, hits and kills. Each stage tells the next through an event.
+//! Shots, hits and kills.
 
 use glam::Vec2;
 use sheaf_ecs::Result;
 use sheaf_ecs::prelude::*;
 
-use super::effects::Look;
-use super::motion::{Facing, Position, Velocity};
+use super::Battle;
+use super::effects::{Look, expire, fade};
+use super::motion::{Facing, Motion, Position, Velocity};
 use super::space::{Body, Space};
+
+pub struct Combat;
+
+impl Module for Combat {
+    fn install(self, world: &mut World, schedule: &mut Schedule) -> Result<()> {
+        schedule.install(world, Motion)?;
+        schedule.add(Phase::FixedUpdate, (strike, fade::<()>, expire::<()>).in_set(Battle));
+        world.observe(damage).map(drop)
+    }
+}
 
 /// How far in front of a turret's centre its shots appear.
 const BARREL: f32 = 14.0;
@@ -67,21 +78,15 @@ pub struct Score {
     pub kills: u32,
 }
 
-/// A warhead went off.
-#[derive(Event, Data, Clone)]
-pub struct Hit {
-    target: Entity,
-    damage: u32,
-    pub at: Vec2,
-    pub colour: u32,
-}
+/// Damage to the entity that it is aimed at.
+struct Hit(u32);
 
-/// A hull gave way.
+/// A warhead went off, or a hull gave way.
 #[derive(Event, Data, Clone)]
-pub struct Destroyed {
-    pub hull: Hull,
+pub struct Blast {
     pub at: Vec2,
     pub colour: u32,
+    pub sparks: u32,
 }
 
 pub fn fire(
@@ -100,47 +105,48 @@ pub fn fire(
     Ok(())
 }
 
-#[expect(clippy::type_complexity, reason = "a query reads best where it is used")]
-pub fn strike(
-    warheads: Query<(Entity, &Warhead, &Position, &Side, &Look, Has<Body>)>,
-    sides: Query<&Side>,
-    space: Space,
-    mut hits: EventWriter<Hit>,
-    mut commands: Commands,
-) {
-    for (entity, warhead, position, side, look, is_ship) in warheads {
+#[derive(Term)]
+struct Missile<'a> {
+    id: Entity,
+    warhead: &'a Warhead,
+    position: &'a Position,
+    side: &'a Side,
+    look: &'a Look,
+    is_ship: Has<Body>,
+}
+
+fn strike(missiles: Query<Missile>, sides: Query<&Side>, space: Space, mut commands: Commands) {
+    for missile in missiles {
+        let at = missile.position.0;
         // Scenery has no side. It stops a shot, but a ship bounces off it.
-        let sets_off = |other: &Entity| sides.get(*other).map_or(!is_ship, |other| other != side);
-        let mut touched = space.touching(position.0, warhead.reach).map(|(other, _)| other);
-        if let Some(target) = touched.find(sets_off) {
-            hits.send(Hit { target, damage: warhead.damage, at: position.0, colour: look.colour });
-            commands.despawn(entity);
+        let sets_off =
+            |other| sides.get(other).map_or(!missile.is_ship, |side| side != missile.side);
+        if let Some((target, _)) =
+            space.touching(at, missile.warhead.reach).find(|one| sets_off(one.0))
+        {
+            commands.trigger(target, Hit(missile.warhead.damage));
+            commands.send_event(Blast { at, colour: missile.look.colour, sparks: 5 });
+            commands.despawn(missile.id);
         }
     }
 }
 
-pub fn damage(
-    mut hits: EventReader<Hit>,
+fn damage(
+    hit: On<Hit>,
     mut ships: Query<(&mut Hull, &Position, &mut Look)>,
-    mut destroyed: EventWriter<Destroyed>,
+    mut score: ResMut<Score>,
     mut commands: Commands,
 ) {
-    for hit in hits.read() {
-        let Ok((hull, position, look)) = ships.get_mut(hit.target) else { continue };
-        // Several hits can land in one step, and the kill must count once.
-        let was_whole = hull.damage < hull.strength;
-        hull.damage = hull.damage.saturating_add(hit.damage);
-        look.flash = 1.0;
-        if was_whole && hull.damage >= hull.strength {
-            destroyed.send(Destroyed { hull: hull.clone(), at: position.0, colour: look.colour });
-            commands.despawn(hit.target); // and so its turrets, which are its children
-        }
-    }
-}
-
-pub fn tally(mut destroyed: EventReader<Destroyed>, mut score: ResMut<Score>) {
-    for wreck in destroyed.read().filter(|wreck| wreck.hull.bounty > 0) {
-        score.points = score.points.saturating_add(wreck.hull.bounty);
-        score.kills += 1;
+    let Ok((hull, position, look)) = ships.get_mut(hit.entity) else { return };
+    // Several hits can land in one step, and the kill must count once.
+    let was_whole = hull.damage < hull.strength;
+    hull.damage = hull.damage.saturating_add(hit.0);
+    look.flash = 1.0;
+    if was_whole && hull.damage >= hull.strength {
+        score.points = score.points.saturating_add(hull.bounty);
+        score.kills += u32::from(hull.bounty > 0);
+        let sparks = 16 + 5 * hull.strength;
+        commands.send_event(Blast { at: position.0, colour: look.colour, sparks });
+        commands.despawn(hit.entity); // and so its turrets, which are its children
     }
 }

@@ -1,6 +1,7 @@
 //! How things look, and how long they last.
 
 use glam::Vec2;
+use sheaf_ecs::Filter;
 use sheaf_ecs::prelude::*;
 
 use super::motion::{FLOOR_MAX, FLOOR_MIN, Facing, Position};
@@ -16,12 +17,6 @@ pub struct Look {
     /// How white it is from a hit.
     #[data(range = 0.0..=1.0)]
     pub flash: f32,
-}
-
-impl Look {
-    pub fn cool(&mut self, dt: f32) {
-        self.flash = (self.flash - 8.0 * dt).max(0.0);
-    }
 }
 
 #[derive(Data, Clone, Default)]
@@ -40,26 +35,19 @@ pub enum Shape {
 #[derive(Component, Data, Clone)]
 pub struct Lifetime(pub f32);
 
-impl Lifetime {
-    /// Lets `dt` seconds pass, and says whether its owner vanishes.
-    pub fn runs_out(&mut self, dt: f32, position: Vec2) -> bool {
-        self.0 -= dt;
-        self.0 <= 0.0 || position.clamp(FLOOR_MIN, FLOOR_MAX) != position
-    }
-}
-
-pub fn fade(mut looks: Query<&mut Look>, time: Res<Time>) {
+pub fn fade<F: Filter>(mut looks: Query<&mut Look, F>, time: Res<Time>) {
     let dt = time.delta_secs();
-    looks.for_each(|look| look.cool(dt));
+    looks.for_each(|look| look.flash = (look.flash - 8.0 * dt).max(0.0));
 }
 
-pub fn expire(
-    mortals: Query<(Entity, &mut Lifetime, &Position)>,
+pub fn expire<F: Filter>(
+    mortals: Query<(Entity, &mut Lifetime, &Position), F>,
     mut commands: Commands,
     time: Res<Time>,
 ) {
     for (entity, lifetime, position) in mortals {
-        if lifetime.runs_out(time.delta_secs(), position.0) {
+        lifetime.0 -= time.delta_secs();
+        if lifetime.0 <= 0.0 || position.0.clamp(FLOOR_MIN, FLOOR_MAX) != position.0 {
             commands.despawn(entity);
         }
     }

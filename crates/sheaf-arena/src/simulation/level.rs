@@ -3,12 +3,13 @@
 use sheaf_ecs::prelude::*;
 
 use super::combat::Gun;
-use super::enemies::Gate;
-use super::player::Player;
+use super::pilots::{Gate, Player};
+use super::{Battle, Title};
 use crate::Result;
 
-/// Checks a world in which the level has just been spawned.
-pub fn check(world: &World) -> Result {
+/// Spawns the level, checks it, and puts the title over it.
+pub fn start(world: &mut World) -> Result {
+    world.push_state::<Battle>()?;
     let players = world.query::<&Player>().count();
     if players != 1 {
         let help = "give one entity `Player = {}`";
@@ -24,14 +25,13 @@ pub fn check(world: &World) -> Result {
         used.extend(prefabs_used(part.get(), part.get()));
         parts.extend(part.children());
     }
-    match used.iter().find(|name| world.prefab(name).is_none()) {
-        None => Ok(()),
-        Some(name) => Err(format!(
-            "a gun or a gate uses the unknown prefab `{name}`\n\
-             help: correct the name, or add `[prefab.{name}]` to the level"
-        )
-        .into()),
+    if let Some(name) = used.iter().find(|name| world.prefab(name).is_none()) {
+        let help = format!("correct the name, or add `[prefab.{name}]` to the level");
+        return Err(
+            format!("a gun or a gate uses the unknown prefab `{name}`\nhelp: {help}").into()
+        );
     }
+    Ok(world.push_state::<Title>()?)
 }
 
 fn prefabs_used(gun: Option<&Gun>, gate: Option<&Gate>) -> Vec<String> {

@@ -5,48 +5,38 @@
 
 mod combat;
 mod effects;
-mod enemies;
 mod level;
 mod motion;
-mod player;
+mod pilots;
 mod screens;
 mod space;
 
+use sheaf_ecs::Result;
 use sheaf_ecs::prelude::*;
 
-pub(crate) use combat::{Destroyed, Hit};
+pub(crate) use combat::Blast;
 pub use combat::{Hull, Score};
-pub(crate) use effects::{Lifetime, Look, Shape};
-pub(crate) use motion::{FLOOR_MAX, FLOOR_MIN};
+pub(crate) use effects::{Lifetime, Look, Shape, expire, fade};
+pub(crate) use level::start;
+pub(crate) use motion::{FLOOR_MAX, FLOOR_MIN, advance};
 pub use motion::{Facing, Mount, Position, Velocity};
-pub use player::Player;
+pub use pilots::Player;
 pub(crate) use screens::Caption;
 pub use screens::{Battle, GameOver, Pause, Title};
 
-use crate::{Input, Result};
+/// The whole simulation, with the level that each battle starts from.
+pub(crate) struct Arena(pub Scene);
 
-/// Fills a new world, and returns the schedule that runs it.
-pub(crate) fn set_up(world: &mut World, level: Scene) -> Result<Schedule> {
-    world.register_all()?;
-    world.insert_resource(Input::default());
-    world.add_value_index(space::Cell::of)?;
-    screens::define(world, level)?;
-
-    world.push_state::<Battle>()?;
-    level::check(world)?;
-    world.push_state::<Title>()?;
-
-    // Systems that share data run in the order listed. The others may run in parallel.
-    let battle = (
-        (player::steer, player::aim, enemies::launch, enemies::hunt, enemies::track, combat::fire),
-        (motion::thrust, space::collide, motion::advance, motion::confine),
-        (combat::strike, combat::damage, combat::tally),
-        (effects::fade, effects::expire),
-        screens::notice_defeat,
-    );
-    let mut schedule = Schedule::new();
-    schedule.add(Phase::FixedUpdate, (screens::navigate, battle.run_if(in_state::<Battle>())));
-    // The barrier spawns this step's ships, so that their turrets are in place for drawing too.
-    schedule.add(Phase::FixedUpdate, (Barrier, motion::carry));
-    Ok(schedule)
+impl Module for Arena {
+    fn install(self, world: &mut World, schedule: &mut Schedule) -> Result<()> {
+        world.register_all()?;
+        // Systems that share data run in the order added. The others may run in parallel.
+        schedule.install(world, screens::Screens(self.0))?;
+        schedule.install(world, pilots::Pilots)?;
+        schedule.install(world, combat::Combat)?;
+        // The barrier spawns this step's ships, so that their turrets are in place for drawing too.
+        let last = (screens::notice_defeat.in_set(Battle), Barrier, motion::carry);
+        schedule.add(Phase::FixedUpdate, last);
+        Ok(())
+    }
 }

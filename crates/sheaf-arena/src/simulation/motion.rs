@@ -2,8 +2,19 @@
 
 use glam::Vec2;
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::{Filter, Result};
 
-use super::space::Body;
+use super::Battle;
+use super::space::{Body, Cell, collide};
+
+pub struct Motion;
+
+impl Module for Motion {
+    fn install(self, world: &mut World, schedule: &mut Schedule) -> Result<()> {
+        schedule.add(Phase::FixedUpdate, (thrust, collide, advance::<()>, confine).in_set(Battle));
+        world.add_value_index(Cell::of)
+    }
+}
 
 /// The floor's top left corner.
 pub const FLOOR_MIN: Vec2 = Vec2::new(16.0, 56.0);
@@ -61,7 +72,7 @@ pub struct Engine {
 #[component(requires(Position, Facing))]
 pub struct Mount(pub Vec2);
 
-pub fn thrust(mut ships: Query<(&Engine, &mut Velocity, &mut Facing)>, time: Res<Time>) {
+fn thrust(mut ships: Query<(&Engine, &mut Velocity, &mut Facing)>, time: Res<Time>) {
     let dt = time.delta_secs();
     ships.for_each(|(engine, velocity, facing)| {
         velocity.0 += (engine.throttle * engine.thrust - velocity.0 * engine.drag) * dt;
@@ -69,13 +80,13 @@ pub fn thrust(mut ships: Query<(&Engine, &mut Velocity, &mut Facing)>, time: Res
     });
 }
 
-pub fn advance(mut movers: Query<(&mut Position, &Velocity)>, time: Res<Time>) {
+pub fn advance<F: Filter>(mut movers: Query<(&mut Position, &Velocity), F>, time: Res<Time>) {
     let dt = time.delta_secs();
     movers.for_each(|(position, velocity)| position.0 += velocity.0 * dt);
 }
 
 /// Bounces bodies off the walls.
-pub fn confine(mut bodies: Query<(&mut Position, &mut Velocity, &Body)>) {
+fn confine(mut bodies: Query<(&mut Position, &mut Velocity, &Body)>) {
     bodies.for_each(|(position, velocity, body)| {
         let inside = position.0.max(FLOOR_MIN + body.radius).min(FLOOR_MAX - body.radius);
         velocity.0 = Vec2::select(inside.cmpeq(position.0), velocity.0, velocity.0 * -0.4);

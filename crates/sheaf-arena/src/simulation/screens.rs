@@ -6,12 +6,14 @@ use sheaf_ecs::Result;
 use sheaf_ecs::prelude::*;
 
 use super::combat::Score;
-use super::player::Player;
+use super::pilots::Player;
 use crate::{Button, Input};
 
-/// The state in which the level runs.
-#[derive(Component, Data, Clone)]
+/// The state in which the level runs, and the set of the systems that run only then.
+#[derive(Component, Data, Clone, Debug)]
 pub struct Battle;
+
+impl SystemSet for Battle {}
 
 /// The state of the opening menu.
 #[derive(Component, Data, Clone)]
@@ -47,26 +49,34 @@ F5  F9    save, load
 Enter     pause
 Esc       quit";
 
-pub fn define(world: &mut World, level: Scene) -> Result<()> {
-    let battle = move |world: &mut World| {
-        world.insert_resource(Score::default());
-        world.spawn_scene(&level)
-    };
-    let title = |world: &mut World| Caption::show(world, "ARENA", KEYS, "Enter to start");
-    let pause = |world: &mut World| Caption::show(world, "PAUSED", KEYS, "Enter to go on");
-    let game_over = |world: &mut World| {
-        let Score { points, kills } = *world.resource()?;
-        let body = format!("Score {points:>8}\nKills {kills:>8}");
-        Caption::show(world, "GAME OVER", &body, "Enter to retry, R to rewind");
-        Ok(())
-    };
-    world.define_state::<Battle>().on_enter(battle).register()?;
-    world.define_state::<Title>().on_enter(title).register()?;
-    world.define_state::<Pause>().on_enter(pause).register()?;
-    world.define_state::<GameOver>().on_enter(game_over).register()
+/// The states, with the level that `Battle` spawns.
+pub struct Screens(pub Scene);
+
+impl Module for Screens {
+    fn install(self, world: &mut World, schedule: &mut Schedule) -> Result<()> {
+        world.init_resource::<Input>();
+        schedule.add(Phase::FixedUpdate, navigate);
+        schedule.configure_set(Battle).run_if(in_state::<Battle>());
+        let battle = move |world: &mut World| {
+            world.insert_resource(Score::default());
+            world.spawn_scene(&self.0)
+        };
+        let title = |world: &mut World| Caption::show(world, "ARENA", KEYS, "Enter to start");
+        let pause = |world: &mut World| Caption::show(world, "PAUSED", KEYS, "Enter to go on");
+        let game_over = |world: &mut World| {
+            let Score { points, kills } = *world.resource()?;
+            let body = format!("Score {points:>8}\nKills {kills:>8}");
+            Caption::show(world, "GAME OVER", &body, "Enter to retry, R to rewind");
+            Ok(())
+        };
+        world.define_state::<Battle>().on_enter(battle).register()?;
+        world.define_state::<Title>().on_enter(title).register()?;
+        world.define_state::<Pause>().on_enter(pause).register()?;
+        world.define_state::<GameOver>().on_enter(game_over).register()
+    }
 }
 
-pub fn navigate(world: &mut World) -> Result<()> {
+fn navigate(world: &mut World) -> Result<()> {
     if !world.resource::<Input>()?.pressed(Button::Start) {
         Ok(())
     } else if world.in_state::<Battle>() {

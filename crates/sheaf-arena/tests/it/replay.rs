@@ -10,7 +10,7 @@ use crate::*;
 
 /// After a change to the rules or the level, `arena --headless --replay FILE` prints the new ones.
 const SCORE: Score = Score { points: 245, kills: 20 };
-const CHECKSUM: u64 = 0xd81b_4693_81e6_d912;
+const CHECKSUM: u64 = 0x29c9_1776_b3f9_d810;
 
 fn recorded() -> Vec<Buttons> {
     Input::read(RECORDING.as_ref()).unwrap().steps().collect()

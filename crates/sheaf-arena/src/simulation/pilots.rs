@@ -1,12 +1,26 @@
-//! Where enemies come from, and what they do about the player.
+//! What the player and the enemies decide to do, and where enemies come from.
 
 use glam::Vec2;
 use sheaf_ecs::Result;
 use sheaf_ecs::prelude::*;
 
-use super::combat::Gun;
+use super::Battle;
+use super::combat::{Gun, fire};
 use super::motion::{Engine, Facing, Position};
-use super::player::Player;
+use crate::Input;
+
+pub struct Pilots;
+
+impl Module for Pilots {
+    fn install(self, _: &mut World, schedule: &mut Schedule) -> Result<()> {
+        schedule.add(Phase::FixedUpdate, (steer, launch, hunt, track, fire).in_set(Battle));
+        Ok(())
+    }
+}
+
+/// The ship that the buttons control.
+#[derive(Component, Data, Clone)]
+pub struct Player;
 
 /// Launches enemies for ever, a little sooner each time.
 #[derive(Component, Data, Clone)]
@@ -35,7 +49,20 @@ pub struct Tracker {
     range: f32,
 }
 
-pub fn launch(
+fn steer(
+    mut engine: Single<&mut Engine, With<Player>>,
+    mut turrets: Query<(&mut Gun, &mut Facing), AnyTarget<ChildOf, With<Player>>>,
+    input: Res<Input>,
+) {
+    engine.throttle = input.held().heading();
+    let aim = input.held().aim();
+    turrets.for_each(|(gun, facing)| {
+        facing.turn(aim, 0.35);
+        gun.triggered = aim != Vec2::ZERO;
+    });
+}
+
+fn launch(
     gates: Query<(&mut Gate, &Position)>,
     mut commands: Commands,
     time: Res<Time>,
@@ -52,22 +79,20 @@ pub fn launch(
     Ok(())
 }
 
-pub fn hunt(
+fn hunt(
     mut hunters: Query<(&Hunter, &Position, &mut Engine)>,
-    players: Query<&Position, With<Player>>,
+    player: Single<&Position, With<Player>>,
 ) {
-    let Ok(player) = players.single() else { return };
     hunters.for_each(|(hunter, position, engine)| {
         let (towards, distance) = (player.0 - position.0).normalize_and_length();
         engine.throttle = if distance > hunter.distance { towards } else { towards.perp() };
     });
 }
 
-pub fn track(
+fn track(
     mut turrets: Query<(&Tracker, &Position, &mut Facing, &mut Gun)>,
-    players: Query<&Position, With<Player>>,
+    player: Option<Single<&Position, With<Player>>>,
 ) {
-    let player = players.single().ok();
     turrets.for_each(|(tracker, position, facing, gun)| {
         let offset = player.as_ref().map_or(Vec2::ZERO, |player| player.0 - position.0);
         facing.turn(offset, 0.06);
