@@ -181,7 +181,10 @@ fn a_scene_past_the_limits_is_refused_before_it_is_expanded() {
     let entities: String = (0..=1 << 20).map(|number| format!("[entity.e{number}]\n")).collect();
     let tours = (0..17_000).map(|number| format!("[entity.e{number}]\nprefab = \"tour\"\n"));
     let values = format!("[prefab.tour]\nRoute = {:?}\n", [7; 1000]) + &tours.collect::<String>();
-    for (text, limit) in [(entities, "1048576 entities"), (values, "16777216 values")] {
+    let prefabs: String = (0..=1 << 17).map(|number| format!("[prefab.p{number}]\n")).collect();
+    for (text, limit) in
+        [(entities, "1048576 entities"), (values, "16777216 values"), (prefabs, "131072 prefabs")]
+    {
         let peak = peak_bytes_of(|| {
             let spawned = text.parse().and_then(|scene| World::new().spawn_scene(&scene));
             assert!(spawned.unwrap_err().to_string().contains(limit));

@@ -46,6 +46,8 @@ const MAX_BYTES: usize = 64 << 20;
 const MAX_NESTING: usize = 64;
 /// How many entities a scene and its prefabs may expand to.
 const MAX_ENTITIES: usize = 1 << 20;
+/// How many prefabs a scene may define. Each takes a few kilobytes, however little it says.
+const MAX_PREFABS: usize = 1 << 17;
 /// How many numbers, strings and other parts of values they may expand to.
 const MAX_VALUES: usize = 1 << 24;
 

@@ -21,7 +21,7 @@ use super::error::{Faults, Span};
 use super::instance::SceneInstance;
 use super::plan::{self, Given, Plan, Room, Tree};
 use super::types::{Catalogue, TypePlace};
-use super::{MAX_ENTITIES, MAX_VALUES, Scene, graph};
+use super::{MAX_ENTITIES, MAX_PREFABS, MAX_VALUES, Scene, graph};
 use crate::base::entity::Entity;
 use crate::world::World;
 use node::{NodeForm, TomlEntry};
@@ -192,6 +192,11 @@ impl<'a> SceneReader<'a> {
     }
 
     fn read_prefabs(&mut self, entries: &[TomlEntry<'a>]) {
+        if let Some(excess) = entries.get(MAX_PREFABS) {
+            report_excess(&mut self.faults, MAX_PREFABS, "prefabs", excess.at);
+            self.room = None;
+            return;
+        }
         let positions: HashMap<_, _> = entries.iter().map(|entry| entry.name).zip(0..).collect();
         self.prefabs.extend(entries.iter().map(|entry| (entry.name, None)));
         let tables: Vec<EntityTable<'a>> =
@@ -229,6 +234,7 @@ impl<'a> SceneReader<'a> {
             let root = tree.add(plan::ROOT.into(), None, at);
             self.fill(&mut tree, root, &tables[position]);
             tree.sweep();
+            tree.parts.shrink_to_fit();
             self.check_prefab(&tree, first_mention);
             let tree = Arc::new(tree);
             self.prefabs.insert(name, Some(tree.clone()));
