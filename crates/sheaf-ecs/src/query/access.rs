@@ -331,7 +331,9 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             return work(Self { terms: PhantomData, ..*self });
         }
         // Values that the call is sure not to use need not be kept for it.
-        let since = if Self::SHAPE.facts.reads_ticks { self.scope.since } else { Tick::START };
+        let compares_ticks =
+            const { Self::SHAPE.facts.reads_ticks || Self::SHAPE.facts.lends_ticks };
+        let since = if compares_ticks { self.scope.since } else { Tick::START };
         call(self.scope.storage, since, self.scope.now, work)
     }
 

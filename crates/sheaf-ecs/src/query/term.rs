@@ -158,7 +158,7 @@ unsafe impl<T: Component> Term for Mut<'_, T> {
     type Shared<'w, 's> = <T::Layout as Layout<T>>::Ref<'s>;
     type Lent<'a> = Mut<'a, T, &'a mut T>;
     type Chunk<'a> = MutHasNoSlices;
-    const SHAPE: &'static Shape = &Shape::write(T::SHAPE).unsliceable(true);
+    const SHAPE: &'static Shape = &Shape::write(T::SHAPE).unsliceable(true).lending_ticks();
     type Cursor = Column<T>;
 
     #[inline(always)]

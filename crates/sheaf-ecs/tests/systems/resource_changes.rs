@@ -223,3 +223,22 @@ fn a_mut_says_whether_its_row_has_changed() {
     hull.0 = 1;
     assert!(hull.is_changed());
 }
+
+#[test]
+fn a_lookup_gives_a_mut_the_same_answers_for_every_kind_of_entity() {
+    #[derive(Component)]
+    #[component(tracked)]
+    struct Hull(u32);
+
+    let mut world = World::new();
+    let near = world.spawn(Hull(1));
+    let transient = world.spawn((Hull(2), Transient));
+    let before = world.tick();
+    let mut hulls = world.query_mut::<(Entity, Option<Mut<Hull>>)>().since(before);
+    let answers = |(_, hull): (Entity, Option<Mut<Hull>>)| {
+        hull.map(|hull| (hull.0, hull.is_added(), hull.is_changed()))
+    };
+    let expected = [Some((1, false, false)), Some((2, false, false))];
+    assert_eq!([near, transient].map(|one| answers(hulls.get_mut(one).unwrap())), expected);
+    assert_eq!(hulls.get_many_mut([near, transient]).unwrap().map(answers), expected);
+}

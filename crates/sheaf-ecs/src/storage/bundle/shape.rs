@@ -48,6 +48,8 @@ pub(crate) struct Facts {
     /// Only members of some sparse set can match.
     pub(crate) needs_sparse: bool,
     pub(crate) reads_ticks: bool,
+    /// Some item can say whether its row has changed.
+    pub(crate) lends_ticks: bool,
     pub(crate) mentions_disabled: bool,
     pub(crate) mentions_paused: bool,
     /// False if a spawn of it is sure to be simulated.
@@ -67,6 +69,7 @@ impl Facts {
         unsliceable: false,
         needs_sparse: false,
         reads_ticks: false,
+        lends_ticks: false,
         mentions_disabled: false,
         mentions_paused: false,
         may_be_transient: false,
@@ -84,6 +87,7 @@ impl Facts {
             all.unsliceable |= facts.unsliceable;
             all.needs_sparse |= facts.needs_sparse;
             all.reads_ticks |= facts.reads_ticks;
+            all.lends_ticks |= facts.lends_ticks;
             all.mentions_disabled |= facts.mentions_disabled;
             all.mentions_paused |= facts.mentions_paused;
             all.may_be_transient |= facts.may_be_transient;
@@ -191,6 +195,10 @@ impl Shape {
 
     pub(crate) const fn reached(&self) -> Self {
         Self { node: self.node, facts: Facts { is_reached: true, ..self.facts } }
+    }
+
+    pub(crate) const fn lending_ticks(self) -> Self {
+        Self { node: self.node, facts: Facts { lends_ticks: true, ..self.facts } }
     }
 
     pub(crate) const fn unsliceable(self, unsliceable: bool) -> Self {
