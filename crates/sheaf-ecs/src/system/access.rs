@@ -192,11 +192,8 @@ impl Access {
         Err(Error::UnfitObserver { observer: observer.into(), problem: problem.into() })
     }
 
-    /// Has an open transaction copy all that the parameters can write.
+    /// Has the open transaction copy all that the parameters can write.
     pub(super) fn copy_written(&self, world: &mut Guard<'_>) -> Result<()> {
-        if !world.is_in_transaction() {
-            return Ok(());
-        }
         let mut written = self.borrows.iter().filter(|borrow| borrow.writes);
         written.try_for_each(|borrow| match borrow.target {
             Borrowed::Column(component, _) => world.copy_column(component),

@@ -61,6 +61,7 @@ pub(super) struct Memory {
 }
 
 impl SystemMemory {
+    #[inline]
     pub(super) fn epoch(&mut self) -> u64 {
         if self.epoch == 0 {
             self.epoch = next_serial();

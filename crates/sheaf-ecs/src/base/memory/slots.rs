@@ -37,7 +37,9 @@ impl<T> Slots<T> {
     pub(crate) fn entry(&mut self, slot: u32, now: Stamp) -> &mut Option<T> {
         if slot == self.end() {
             self.values.push(None);
-            self.stamps.resize(self.values.len().div_ceil(1 << CHUNK_SHIFT), now);
+            if slot as usize >> CHUNK_SHIFT == self.stamps.len() {
+                self.stamps.push(now);
+            }
         }
         self.stamps[slot as usize >> CHUNK_SHIFT] = now;
         &mut self.values[slot as usize]

@@ -338,11 +338,18 @@ impl RelationStores {
         added
     }
 
-    fn position_by_key(&self, key: RelationKey) -> Option<usize> {
+    #[inline]
+    pub(crate) fn position_by_key(&self, key: RelationKey) -> Option<usize> {
         match key {
             RelationKey(rust, 0) => self.positions.get(rust).checked_sub(1),
             _ => self.iter().position(|store| store.info.key() == key),
         }
+    }
+
+    /// The target of the live `source` in the exclusive relation that has this position.
+    #[inline]
+    pub(crate) fn target_at(&self, position: usize, source: Entity) -> Option<Entity> {
+        self.stores[position][source.realm()].links.only_target(source)
     }
 
     /// The store that has the relation's links from `source`.

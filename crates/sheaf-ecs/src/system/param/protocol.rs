@@ -96,6 +96,8 @@ impl<'w> Context<'w> {
 pub(in crate::system) struct ObserverParams<P: SystemParam> {
     name: String,
     access: Access,
+    /// Whether one of them is `Commands`.
+    stages: bool,
     /// For calls in the simulation and then for those that present: the states, with the epoch of
     /// the world that they were prepared in. Forks share an observer.
     states: [Option<(u64, P::State)>; 2],
@@ -106,7 +108,7 @@ impl<P: SystemParam> ObserverParams<P> {
         let access = Access::of::<P>();
         access.check(&name)?;
         access.check_observer(&name)?;
-        Ok(Self { name, access, states: [None, None] })
+        Ok(Self { name, stages: access.stages(), access, states: [None, None] })
     }
 
     /// Lends the parameters to `observer`. It is not called if it would write state as a `presenter`,
@@ -121,18 +123,20 @@ impl<P: SystemParam> ObserverParams<P> {
         if presenter.is_some() {
             self.access.check_presentation(name, None)?;
         }
-        self.access.copy_written(world)?;
+        if world.is_in_transaction() {
+            self.access.copy_written(world)?;
+        }
         let states = &mut self.states[usize::from(presenter.is_some())];
         let now = world.now();
         let epoch = world.reborrow().systems_mut().epoch();
-        world.lend_to_observer(presenter.is_some(), |world| {
+        world.lend_to_observer(presenter.is_some(), self.stages, |world| {
             states.take_if(|(prepared, _)| *prepared != epoch);
             let (_, states) = states.get_or_insert_with(|| {
                 (epoch, P::prepare(&mut world.setup_of_observer(presenter.map(|_| name))))
             });
             let context = Context {
                 world,
-                locals: &mut Locals::new(),
+                locals: std::ptr::null_mut(),
                 since: Tick::START,
                 asks: &AtomicBool::new(false),
                 has_asked: false,

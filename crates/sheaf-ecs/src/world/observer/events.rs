@@ -1,12 +1,18 @@
 //! Events that are aimed at an entity, and may bubble up a tree from there.
 
 use std::any::{Any, TypeId, type_name};
+use std::sync::{Arc, MutexGuard};
 
-use super::{Notice, ObserverId, Subject, Trigger};
+use smallvec::SmallVec;
+
+use super::notify::lock;
+use super::{
+    Callback, Callee, Notice, Observer, ObserverId, Observers, Reading, Subject, Trigger, Writing,
+};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::name::Short;
-use crate::storage::relation::TreeRelation;
+use crate::storage::relation::{RelationKey, TreeRelation};
 use crate::world::journal::Entry;
 use crate::world::staging::Commands;
 use crate::world::{Guard, World};
@@ -44,14 +50,11 @@ where
     type Outcome = O;
 }
 
-/// Gives the entity that an event reaches after this one, which is alive.
-type Parent = fn(&World, Entity) -> Option<Entity>;
-
 /// What `#[event(bubbles = R)]` says of an event type.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Bubbling {
     event: TypeId,
-    parent: Parent,
+    relation: TypeId,
 }
 
 inventory::collect!(Bubbling);
@@ -60,19 +63,34 @@ impl Bubbling {
     /// Has events of type `E` go from source to target along `R`.
     pub const fn along<E: 'static, R: TreeRelation>() -> Self {
         const { R::RULES.assert_tree() };
-        let parent: Parent = |world, entity| {
-            world.storage.relations.pair::<R>()?[entity.realm()].links.only_target(entity)
-        };
-        Self { event: TypeId::of::<E>(), parent }
+        Self { event: TypeId::of::<E>(), relation: TypeId::of::<R>() }
     }
 }
 
-/// Who wants to hear of one type of event.
-#[derive(Clone, Default)]
+/// Who wants to hear of one type of event. A delivery holds it while the observers have the world.
 pub(super) struct EventAudience {
     /// Oldest first.
-    pub(super) observers: Vec<ObserverId>,
-    parent: Option<Parent>,
+    observers: Vec<(ObserverId, Arc<Observer>)>,
+    /// The relation that the event bubbles along.
+    relation: Option<RelationKey>,
+}
+
+impl Observers {
+    /// Brings the audience of one type of event up to date with the list of all observers.
+    pub(super) fn gather_audience(&mut self, event: TypeId) {
+        let listening = self.all.iter().filter(|(_, one)| one.trigger.event() == Some(event));
+        let observers: Vec<_> = listening.map(|(id, observer)| (*id, observer.clone())).collect();
+        let bubbling = inventory::iter::<Bubbling>().find(|bubbling| bubbling.event == event);
+        let relation = bubbling.map(|bubbling| bubbling.relation.into());
+        *self.of_events.get_or_insert(event) =
+            (!observers.is_empty()).then(|| Arc::new(EventAudience { observers, relation }));
+    }
+}
+
+/// An observer's callback, which is locked once for all the entities that an event reaches.
+enum Locked<'a> {
+    Reading(MutexGuard<'a, Box<Reading>>),
+    Writing(MutexGuard<'a, Box<Writing>>),
 }
 
 impl World {
@@ -121,12 +139,9 @@ impl World {
         Ok(())
     }
 
-    pub(crate) fn event_subject<E: Send + Sync + 'static>(&mut self) -> Subject {
-        let event = TypeId::of::<E>();
-        let bubbling = inventory::iter::<Bubbling>().find(|bubbling| bubbling.event == event);
-        self.observers.of_events.get_or_insert(event).parent = bubbling.map(|found| found.parent);
+    pub(crate) fn event_subject<E: Send + Sync + 'static>(&self) -> Subject {
         Subject {
-            trigger: Trigger::Event(event),
+            trigger: Trigger::Event(TypeId::of::<E>()),
             components: Vec::new(),
             name: Short(type_name::<E>()).to_string(),
             is_transient: self.written_by_event::<E>().0.is_none(),
@@ -174,19 +189,42 @@ impl Guard<'_> {
         event: &mut dyn Any,
         presents: bool,
     ) {
-        let presents = presents || first.is_transient();
-        let audience = self.observers.of_events.get(kind);
-        let count = audience.observers.len();
-        let parent = audience.parent;
-        let mut next = (count > 0).then_some(first);
+        let Some(audience) = self.observers.of_events.get(kind).clone() else { return };
+        let mut calls = SmallVec::<[_; 4]>::new();
+        // Forks share observers, and cannot deadlock since all lock them oldest first.
+        for (id, observer) in &audience.observers {
+            self.before_call(Callee::Observer(*id));
+            let presenter = observer.presenter(presents || first.is_transient());
+            match &observer.callback {
+                Some(Callback::Reading(callback)) => {
+                    calls.push((Locked::Reading(lock(callback)), presenter));
+                }
+                Some(Callback::Writing(callback)) => {
+                    calls.push((Locked::Writing(lock(callback)), presenter));
+                }
+                None => self.miss_observer(*id, presenter),
+            }
+        }
+        let calls = calls.as_mut_slice();
+        let tree = audience.relation.and_then(|key| self.storage.relations.position_by_key(key));
+        let mut next = Some(first);
         while let Some(entity) = next {
             let mut goes_on = true;
-            for position in 0..count {
-                let id = self.observers.of_events.get(kind).observers[position];
+            for (callback, presenter) in &mut *calls {
                 let notice = Notice { event: Some(&mut *event), ..Notice::of(entity) };
-                goes_on &= self.tell(id, notice, presents) == Bubble::Continue;
+                let verdict = match callback {
+                    Locked::Reading(callback) => {
+                        let (world, (), mut commands) =
+                            self.world.with_reactions(|_| ((), *presenter));
+                        let _observing = world.begin_observing(*presenter);
+                        callback(notice, world, &mut commands)
+                    }
+                    Locked::Writing(callback) => callback(notice, self, *presenter),
+                };
+                goes_on &= verdict == Bubble::Continue;
             }
-            next = parent.filter(|_| goes_on).and_then(|parent| parent(self, entity));
+            let relations = &self.storage.relations;
+            next = tree.filter(|_| goes_on).and_then(|tree| relations.target_at(tree, entity));
         }
     }
 }

@@ -67,9 +67,8 @@ impl Guard<'_> {
         let component = self.storage.components.info(hook.component);
         let Some((_, function)) = hook.find(component) else { return };
         let presenter = (component.transient || entity.is_transient()).then_some(component.path);
-        let (world, mut commands) = self.world.with_reactions(presenter);
-        let _observing = world.activity.observe();
-        let _sight = world.storage.visibility.while_hiding(presenter.is_none());
+        let (world, (), mut commands) = self.world.with_reactions(|_| ((), presenter));
+        let _observing = world.begin_observing(presenter);
         function(entity, world, &mut commands);
     }
 }

@@ -52,6 +52,12 @@ pub(crate) enum Trigger {
     Event(TypeId),
 }
 
+impl Trigger {
+    fn event(&self) -> Option<TypeId> {
+        if let Self::Event(event) = self { Some(*event) } else { None }
+    }
+}
+
 /// A condition on which components an entity has.
 #[derive(Clone)]
 pub(crate) enum Pattern {
@@ -121,6 +127,12 @@ struct Observer {
 }
 
 impl Observer {
+    /// Its name, if it may change only what is transient when its cause `is_transient` or not.
+    #[inline]
+    fn presenter(&self, is_transient: bool) -> Option<&'static str> {
+        (self.is_of_transient || is_transient).then_some(self.names.1)
+    }
+
     fn for_fork(self: &Arc<Self>) -> Arc<Self> {
         if !self.owns_captures {
             return self.clone();
@@ -180,7 +192,7 @@ pub(crate) struct Observers {
     of_links: Vec<(RelationKey, LinkTurn, ObserverId)>,
     /// The links that were made, and that their observers have yet to hear of.
     new_links: Vec<(RelationKey, [Entity; 2])>,
-    of_events: TypeMap<events::EventAudience>,
+    of_events: TypeMap<Option<Arc<events::EventAudience>>>,
     /// The `on_get` observers, oldest first.
     getters: Vec<(ObserverId, ComponentIndex, Arc<by_id::Getter>)>,
 }
@@ -224,7 +236,10 @@ impl Observers {
     /// The observers as a fork has them.
     pub(crate) fn for_forks(&self) -> Self {
         let all = self.all.iter().map(|(id, observer)| (*id, observer.for_fork())).collect();
-        Self { all, ..self.clone() }
+        let mut shared = Self { all, ..self.clone() };
+        let events = self.all.values().filter_map(|observer| observer.trigger.event());
+        events.for_each(|event| shared.gather_audience(event));
+        shared
     }
 
     fn audience(&mut self, component: ComponentIndex) -> &mut Audience {
@@ -254,6 +269,12 @@ impl World {
     #[inline(always)]
     pub(super) fn is_watched(&self) -> bool {
         self.storage.components.is_watched
+    }
+
+    /// Marks an observer as running, and hides what it must not see, until the result is dropped.
+    #[inline]
+    fn begin_observing(&self, presenter: Option<&'static str>) -> impl Sized {
+        (self.activity.observe(), self.storage.visibility.while_hiding(presenter.is_none()))
     }
 
     /// Whether there is an observer, a hook or a log of removals.
@@ -328,12 +349,12 @@ impl World {
         }
         observers.of_links.retain(|(.., listed)| *listed != id);
         let removed = observers.all.remove(&id);
-        if let Some(Observer { trigger: Trigger::Event(event), .. }) = removed.as_deref() {
-            observers.of_events.get_or_insert(*event).observers.retain(|listed| *listed != id);
+        if let Some(event) = removed.as_ref().and_then(|removed| removed.trigger.event()) {
+            observers.gather_audience(event);
         }
         observers.spawn_calls.forget();
         observers.watches_changes = observers.logs_removals
-            || observers.all.values().any(|other| !matches!(other.trigger, Trigger::Event(_)));
+            || observers.all.values().any(|other| other.trigger.event().is_none());
         let components = &mut self.storage.components;
         components.is_watched =
             observers.watches_changes || components.has_hooks || self.journal.is_recording();
@@ -458,10 +479,10 @@ impl World {
                 observers.match_empty.push((id, trigger.clone()));
             }
             Trigger::Link(relation, turn) => observers.of_links.push((*relation, *turn, id)),
-            Trigger::Event(event) => observers.of_events.get_or_insert(*event).observers.push(id),
             _ => {}
         }
-        observers.watches_changes |= !matches!(trigger, Trigger::Event(_));
+        let event = trigger.event();
+        observers.watches_changes |= event.is_none();
         observers.spawn_calls.forget();
         observers.revision += 1;
         let observer = Observer {
@@ -472,6 +493,7 @@ impl World {
             owns_captures,
         };
         observers.all.insert(id, Arc::new(observer));
+        event.into_iter().for_each(|event| observers.gather_audience(event));
         self.storage.components.is_watched |= observers.watches_changes;
         id
     }

@@ -1,13 +1,13 @@
 //! Working out which observers a change concerns, and calling them.
 
 use std::ops::Range;
-use std::sync::PoisonError;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::hooks::Hook;
-use super::{Bubble, Callback, Notice, ObserverId, Pattern, Trigger};
+use super::{Callback, Notice, ObserverId, Pattern, Trigger};
 use crate::base::entity::{Entity, Location, Realm};
 use crate::base::error::Error;
 use crate::storage::RemovalLogs;
@@ -270,39 +270,30 @@ impl Guard<'_> {
     fn call_observer(&mut self, callee: Callee, entity: Entity) {
         match callee {
             Callee::Hook(hook) => self.call_hook(hook, entity),
-            Callee::Observer(id) => _ = self.tell(id, Notice::of(entity), entity.is_transient()),
+            Callee::Observer(id) => self.tell(id, Notice::of(entity), entity.is_transient()),
         }
     }
 
     /// Calls one observer. If the cause `is_transient`, that may change only what is transient.
     #[inline]
-    pub(super) fn tell(
-        &mut self,
-        id: ObserverId,
-        notice: Notice<'_>,
-        is_transient: bool,
-    ) -> Bubble {
+    pub(super) fn tell(&mut self, id: ObserverId, notice: Notice<'_>, is_transient: bool) {
         self.before_call(Callee::Observer(id));
-        let observer = &self.observers.all[&id];
-        let presenter = (observer.is_of_transient || is_transient).then_some(observer.names.1);
-        let (world, mut commands) = self.world.with_reactions(presenter);
-        match &world.observers.all[&id].callback {
+        let (world, (observer, presenter), mut commands) = self.world.with_reactions(|world| {
+            let observer = &world.observers.all[&id];
+            let presenter = observer.presenter(is_transient);
+            ((observer, presenter), presenter)
+        });
+        match &observer.callback {
             Some(Callback::Reading(callback)) => {
-                let _observing = world.activity.observe();
-                let _sight = world.storage.visibility.while_hiding(presenter.is_none());
-                let mut callback = callback.lock().unwrap_or_else(PoisonError::into_inner);
-                return callback(notice, world, &mut commands);
+                let _observing = world.begin_observing(presenter);
+                lock(callback)(notice, world, &mut commands);
             }
             Some(Callback::Writing(callback)) => {
                 let callback = callback.clone();
-                let mut callback = callback.lock().unwrap_or_else(PoisonError::into_inner);
-                return callback(notice, self, presenter);
+                lock(&callback)(notice, self, presenter);
             }
-            // What it would have done could not have changed the state.
-            None if presenter.is_some() => {}
-            None => self.miss_observer(id),
+            None => self.miss_observer(id, presenter),
         }
-        Bubble::Continue
     }
 
     #[inline]
@@ -313,25 +304,42 @@ impl Guard<'_> {
         }
     }
 
-    /// Lends the world to an observer that takes system parameters. Meanwhile the world's own commands
-    /// are the observers' queue, and it has the sight of a `presenter` or of the simulation.
+    /// Lends the world to an observer that takes system parameters, with the sight of one that
+    /// `presents` or of the simulation. If it `stages`, the world's own commands are meanwhile the
+    /// observers' queue.
+    #[inline]
     pub(crate) fn lend_to_observer<T>(
         &mut self,
         presents: bool,
+        stages: bool,
         work: impl FnOnce(&mut World) -> T,
     ) -> T {
-        struct Observing<'w>(&'w mut World, bool);
+        struct Observing<'w> {
+            world: &'w mut World,
+            presents: bool,
+            stages: bool,
+        }
 
-        impl Drop for Observing<'_> {
-            fn drop(&mut self) {
-                self.0.staging.swap_with_reactions(self.1);
-                self.0.activity.set_observing(false);
+        impl Observing<'_> {
+            #[inline]
+            fn switch(&mut self, is_observing: bool) {
+                self.world.activity.set_observing(is_observing);
+                if self.stages {
+                    self.world.staging.swap_with_reactions(self.presents);
+                }
             }
         }
 
-        self.world.staging.swap_with_reactions(presents);
-        self.world.activity.set_observing(true);
-        Observing(self.world, presents).0.hiding_transients(!presents, work)
+        impl Drop for Observing<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                self.switch(false);
+            }
+        }
+
+        let mut observing = Observing { world: self.world, presents, stages };
+        observing.switch(true);
+        observing.world.hiding_transients(!presents, work)
     }
 
     /// Has the barrier or the commit that is under way, or else the next barrier, fail.
@@ -342,8 +350,17 @@ impl Guard<'_> {
 
     /// A fork that goes on without one of its original's observers may differ from it, so it says so.
     #[cold]
-    fn miss_observer(&mut self, id: ObserverId) {
-        let observer = self.describe_callee(Callee::Observer(id)).unwrap_or_default();
-        self.fail_observer(Error::ObserverNotShared { observer });
+    pub(super) fn miss_observer(&mut self, id: ObserverId, presenter: Option<&str>) {
+        // What a presenter would have done could not have changed the state.
+        if presenter.is_none() {
+            let observer = self.describe_callee(Callee::Observer(id)).unwrap_or_default();
+            self.fail_observer(Error::ObserverNotShared { observer });
+        }
     }
+}
+
+/// An observer that has panicked is called again, as a system is.
+#[inline]
+pub(super) fn lock<T>(callback: &Mutex<T>) -> MutexGuard<'_, T> {
+    callback.lock().unwrap_or_else(PoisonError::into_inner)
 }

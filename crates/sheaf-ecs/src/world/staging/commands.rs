@@ -100,15 +100,18 @@ impl World {
     }
 
     /// Lends the world, and commands that apply before the current call or barrier returns.
-    pub(in crate::world) fn with_reactions(
-        &mut self,
-        presenter: Option<&'static str>,
-    ) -> (&World, Commands<'_>) {
+    /// `choose` looks something up, and says which presenter the commands are for, if any.
+    #[inline]
+    pub(in crate::world) fn with_reactions<'w, T>(
+        &'w mut self,
+        choose: impl FnOnce(&'w World) -> (T, Option<&'static str>),
+    ) -> (&'w World, T, Commands<'w>) {
+        let (found, presenter) = choose(self);
         let staging = &self.staging;
         let queue = if presenter.is_some() { &staging.presented } else { &staging.reactions };
         // SAFETY: the world is borrowed mutably, and no safe `&self` method makes a `Commands`.
         let queue = unsafe { &mut *queue.0.get() };
-        (self, Commands { queue, world: self, presenter, dealt: None })
+        (self, found, Commands { queue, world: self, presenter, dealt: None })
     }
 }
 

@@ -70,6 +70,7 @@ impl Activity {
     }
 
     /// As [`observe`](Self::observe), for an observer that borrows the world mutably.
+    #[inline]
     pub(crate) fn set_observing(&mut self, is_observing: bool) {
         *self.observing.get_mut() = is_observing;
     }
