@@ -16,6 +16,8 @@ mod growth;
 #[cfg(feature = "all-cases")]
 mod hierarchy;
 mod history;
+#[cfg(feature = "all-cases")]
+mod joins;
 mod loops;
 #[cfg(feature = "all-cases")]
 mod mixed;
@@ -60,6 +62,7 @@ pub fn contenders() -> Vec<Contender> {
         all.extend(footprint::contenders());
         all.extend(growth::contenders());
         all.extend(hierarchy::contenders());
+        all.extend(joins::contenders());
         all.extend(mixed::contenders());
         all.extend(saves::contenders());
         all.extend(suite::contenders());

@@ -37,11 +37,20 @@ pub fn hierarchy<W: Hierarchy>(name: &'static str) -> [Contender; 6] {
 }
 
 #[derive(Clone, Copy)]
-enum Shape {
+pub(super) enum Shape {
     /// Roots with 999 children each.
     Wide,
     /// Chains of 100 nodes: flecs allows a depth of 128.
     Deep,
+}
+
+impl Shape {
+    pub(super) fn tree_size(self) -> usize {
+        match self {
+            Self::Wide => 1000,
+            Self::Deep => 100,
+        }
+    }
 }
 
 fn build<W: Hierarchy>(n: usize, shape: Shape) -> Trial {
@@ -93,10 +102,7 @@ impl<W: Hierarchy> Forest<W> {
     }
 
     fn grow(&mut self, n: usize, shape: Shape) {
-        let tree_size = match shape {
-            Shape::Wide => 1000,
-            Shape::Deep => 100,
-        };
+        let tree_size = shape.tree_size();
         for first in (0..n).step_by(tree_size) {
             let mut parent = self.world.spawn(Body::at(first).position, None);
             self.roots.push(parent);

@@ -3,6 +3,7 @@
 mod access;
 mod heap;
 mod hierarchy;
+mod joins;
 mod schedule;
 
 use std::ops::Range;
@@ -48,6 +49,7 @@ pub fn contenders() -> Vec<Contender> {
         flecs(Work::MemoryTables, memory_tables::<Flecs>),
     ];
     all.extend(hierarchy::<hierarchy::Nodes>("flecs"));
+    all.extend(joins::contenders());
     all
 }
 

@@ -152,6 +152,26 @@ pub fn relations() -> Vec<Case> {
             .about("Despawning deep chains")
             .rounds(3)
             .target(beats_peers(1.0)),
+        Case::new("join", Work::Join, &[20_000], LOOKUPS)
+            .about("Ships read their ports, half of which pass a filter")
+            .target(beats_peers(2.0)),
+        Case::new("join-text", Work::JoinText, &[20_000], LOOKUPS)
+            .about("The same ships, found by a query from text")
+            .target(beats_peers(2.0)),
+        Case::new("join-crowded", Work::JoinCrowded, &[20_000], LOOKUPS)
+            .about("The join with 200 ships at each port, not 10")
+            .target(beats_peers(1.0)),
+        Case::new("join-changing", Work::JoinChanging, &[20_000], LOOKUPS)
+            .about("The join, with 1% of the ships changing port first")
+            .target(beats_peers(1.0)),
+        Case::new("ancestor-wide", Work::AncestorWide, &[K100], LOOKUPS)
+            .about("Reading the nearest ancestor's component in wide trees")
+            .rounds(9)
+            .target(beats_peers(1.0)),
+        Case::new("ancestor-deep", Work::AncestorDeep, &[K100], LOOKUPS)
+            .about("Reading the nearest ancestor's component in deep chains")
+            .rounds(3)
+            .target(beats_peers(1.0)),
         Case::new("prefab", Work::Prefab, &[K100], Meter::Pass)
             .about("Spawning a prefab many times")
             .rounds(9)
