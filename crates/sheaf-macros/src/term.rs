@@ -170,6 +170,7 @@ impl<'a> Term<'a> {
             const TICKS: __plumbing::Bool = #inner::TICKS;
             const LINKS: __plumbing::Bool = #inner::LINKS;
             const FOLLOWS: __plumbing::Bool = #inner::FOLLOWS;
+            const BY_TARGET: __plumbing::Bool = #inner::BY_TARGET;
 
             #[inline(always)]
             fn notify(&mut self, __notice: __plumbing::Notice<'_>) {

@@ -157,6 +157,7 @@ pub fn relations() -> Vec<Case> {
             .target(beats_peers(2.0)),
         Case::new("join-text", Work::JoinText, &[20_000], LOOKUPS)
             .about("The same ships, found by a query from text")
+            .target(Target::faster("sheaf", 2.0, BestOf(&["flecs/variables"])))
             .target(beats_peers(2.0)),
         Case::new("join-crowded", Work::JoinCrowded, &[20_000], LOOKUPS)
             .about("The join with 200 ships at each port, not 10")

@@ -104,6 +104,7 @@ unsafe impl<K: Cursor> Cursor for Complement<K> {
     const SPARSE: bool = K::SPARSE;
     const TICKS: bool = K::TICKS;
     const LINKS: bool = K::LINKS;
+    const BY_TARGET: bool = K::BY_TARGET;
 
     #[inline(always)]
     fn resolve(storage: &Storage) -> Self {
@@ -130,6 +131,12 @@ unsafe impl<K: Cursor> Cursor for Complement<K> {
     #[inline(always)]
     fn notify(&mut self, notice: Notice) {
         self.0.notify(notice);
+    }
+
+    #[inline(always)]
+    unsafe fn pin(&mut self, window: Window, rows: usize) -> usize {
+        // SAFETY: `bind` bound the inner cursor to the table of the window.
+        unsafe { self.0.pin(window, rows) }
     }
 }
 

@@ -144,8 +144,9 @@ pub(super) fn each_match<K: Copy, A>(
     while matches != 0 {
         let start = rows.start + matches.trailing_zeros() as usize;
         matches &= matches - 1;
-        // SAFETY: no table has that many rows.
-        let end = unsafe { start.unchecked_add(1) };
+        // The mask tells the compiler that the sum cannot wrap, so that the work needs no loop.
+        let start = start & usize::MAX >> 1;
+        let end = start + 1;
         state = work(state, &cursor, RowRun { start, end, ..rows });
     }
     state

@@ -114,6 +114,9 @@ impl<'w, 't, K: Cursor> Runs<'w, 't, K> {
         let mut run = 0..0;
         loop {
             if self.selected == 0 {
+                if const { K::LINKS && K::BY_TARGET } && !run.is_empty() {
+                    self.extend_by_target(&mut run);
+                }
                 if self.test_window() {
                     continue;
                 }
@@ -133,6 +136,24 @@ impl<'w, 't, K: Cursor> Runs<'w, 't, K> {
             if !(carried.trailing_zeros() as usize).is_multiple_of(GROUP) {
                 return run;
             }
+        }
+    }
+
+    /// Adds the long stretches of matches with one target that follow `run`, at one test for each.
+    #[inline]
+    fn extend_by_target(&mut self, run: &mut Range<usize>) {
+        while run.end == self.untested.start && self.untested.len() >= 64 {
+            let entities = self.entities[run.end..].as_ptr();
+            let window = Window { first: run.end, entities, since: self.since };
+            let mut cursor = self.cursor;
+            // SAFETY: the cursor is bound to the table of the untested rows, and it reads no ticks.
+            let (rows, passed) =
+                unsafe { (cursor.pin(window, self.untested.len()), select(&cursor, window, 1)) };
+            if rows < 64 || passed == 0 {
+                return;
+            }
+            run.end += rows;
+            self.untested.start = run.end;
         }
     }
 

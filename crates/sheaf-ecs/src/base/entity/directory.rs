@@ -15,7 +15,7 @@ pub(crate) use history::DirectoryImage;
 
 use super::{Entity, Realm};
 use crate::base::error::{Error, Result};
-use crate::base::memory::{IndexMap, MapVersion, Stamp, StampedVec};
+use crate::base::memory::{IndexMap, Stamp, StampedVec, Version};
 
 /// A table's position in its world's list. It differs between worlds, so nothing is ordered by it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -153,7 +153,7 @@ impl Directory {
     }
 
     /// Tells whether any entity may have come, gone or moved.
-    pub(crate) fn version(&self) -> MapVersion {
+    pub(crate) fn version(&self) -> Version {
         self.slots.version()
     }
 

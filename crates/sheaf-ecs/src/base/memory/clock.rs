@@ -8,6 +8,21 @@ pub(crate) const HAS_CLOCK: bool = !cfg!(all(target_family = "wasm", target_os =
 /// When a chunk of memory was last lent mutably. Stamps never go back.
 pub(crate) type Stamp = u64;
 
+/// Sums up the stamps of some containers. If it is the same as before the end of a stamp period, so are
+/// their contents.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Version {
+    pub(crate) latest: Stamp,
+    /// A container can shrink without a stamp, but it cannot grow without one.
+    pub(crate) len: usize,
+}
+
+impl Version {
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self { latest: self.latest.max(other.latest), len: self.len + other.len }
+    }
+}
+
 /// A point in a world's history of changes, from [`World::tick`](crate::World::tick).
 ///
 /// Ticks have 64 bits and do not wrap: a billion a second would last for centuries.

@@ -6,7 +6,7 @@ mod history;
 pub(crate) use history::MapImage;
 
 use self::far::FarValues;
-use super::{Stamp, StampedVec};
+use super::{Stamp, StampedVec, Version};
 use crate::base::sort::ColdSort;
 
 /// The reach for a map of `values` values, whose array then stays in proportion to them. `reach` is
@@ -26,14 +26,6 @@ pub(crate) struct IndexMap<T> {
     far_stamp: Stamp,
 }
 
-/// A map whose version is the same as before the end of a stamp period has the same values.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct MapVersion {
-    latest: Stamp,
-    /// Shortening the array leaves no stamp.
-    len: usize,
-}
-
 impl<T: Copy> Default for IndexMap<T> {
     fn default() -> Self {
         Self::starting_at(0)
@@ -51,8 +43,8 @@ impl<T: Copy> IndexMap<T> {
     }
 
     /// O(chunks).
-    pub(crate) fn version(&self) -> MapVersion {
-        MapVersion { latest: self.near.latest_stamp().max(self.far_stamp), len: self.near.len() }
+    pub(crate) fn version(&self) -> Version {
+        Version { latest: self.near.latest_stamp().max(self.far_stamp), len: self.near.len() }
     }
 
     /// Where `index` is, or would be, in the array.

@@ -19,13 +19,13 @@ pub(crate) use arena::Arena;
 pub(crate) use block::{
     Block, CACHE_LINE, Fit, GROWS_IN_PLACE, append_each, copy_bytes, item, item_mut, prefetch,
 };
-pub(crate) use clock::{Clock, HAS_CLOCK, Stamp};
+pub(crate) use clock::{Clock, HAS_CLOCK, Stamp, Version};
 pub use clock::{Now, Tick};
 pub(crate) use element::{Cloner, ErasedSlice};
 pub use element::{Element, IsCopy};
 pub(crate) use hash_chains::{ChainsImage, HashChains};
 pub(crate) use image::{ArrayId, Arrays, Capture, Clones, Release, Rewind};
-pub(crate) use index_map::{IndexMap, MapImage, MapVersion, reach_for};
+pub(crate) use index_map::{IndexMap, MapImage, reach_for};
 pub(crate) use lending_cell::LendingCell;
 pub(crate) use page::Page;
 pub(crate) use pool::{Pool, unshared};

@@ -224,7 +224,7 @@ impl<'w> Loan<'_, 'w> {
         self.claims = &self.claims[count..];
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn slice<T: 'static, B: Borrow>(&mut self, column: Column<T>) -> B::Slice<'w, T> {
         let claim = column.claim(B::WRITES);
         let Place { lane, row } = self.open(&claim);
@@ -295,11 +295,16 @@ impl<'w> Loan<'_, 'w> {
     }
 
     /// Where the first row's value of `component` is, if it has one.
-    #[inline]
+    #[inline(always)]
     fn place(&self, component: ComponentId) -> Option<Place> {
         if let Some(lane) = self.span.table.column(component.index()) {
             return Some(Place { lane, row: self.span.rows.start });
         }
+        self.sparse_place(component)
+    }
+
+    #[inline]
+    fn sparse_place(&self, component: ComponentId) -> Option<Place> {
         let set = self.storage.sparse.get(component.index(), self.span.table.realm())?;
         let row = set.row(self.entities()[0])?;
         precondition!(set.entities()[row..].starts_with(self.entities()), "values are consecutive");

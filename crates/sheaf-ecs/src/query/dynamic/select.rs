@@ -46,7 +46,7 @@ macro_rules! handle {
                 visit(self.claim(false));
             }
 
-            #[inline]
+            #[inline(always)]
             fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
                 loan.$lend::<T, Shared>(*self)
             }
@@ -60,7 +60,7 @@ macro_rules! handle {
                 visit(self.0.claim(true));
             }
 
-            #[inline]
+            #[inline(always)]
             fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
                 loan.$lend::<T, Exclusive>(self.0)
             }

@@ -12,15 +12,14 @@ use crate::query::runs::{RowRun, select};
 use crate::query::spans::rarest_members;
 use crate::query::{Filter, ReadOnly, Term};
 use crate::storage::bundle::{At, Cursor, Listed, Notice, Shape, Window};
-use crate::storage::relation::{
-    Memo, Neighbours, Placing, Relation, Route, Side, TargetColumn, Verdicts,
-};
+use crate::storage::relation::{Memo, Neighbours, Relation, Route, Side, TargetColumn, Verdicts};
 use crate::storage::{Storage, Table};
 
 /// Fewer rows with one target than this do not repay a loop of their own.
 const WORTH_PINNING: usize = 8;
 /// Testing this many neighbours again is as quick as remembering the result.
 const FEW_NEIGHBOURS: usize = 4;
+const REACHES: &str = "a row that matches reaches a match";
 
 /// Passes the rows from which a link of `R` leads to an entity that `K` and `F` match. With
 /// `TRANSITIVE` it may take several links, and with `BACKWARD` they are followed to their sources.
@@ -35,7 +34,8 @@ pub struct Join<R, K, F: Filter, const TRANSITIVE: bool, const BACKWARD: bool> {
     memo: Option<Memo<'static>>,
     /// The targets of the bound table's rows, during a loop over many of them.
     column: Option<&'static TargetColumn>,
-    placing: Option<Placing>,
+    /// The column's tables in which every target matches, if tables alone decide that.
+    passing_tables: Option<u64>,
     /// What every row reaches, once the cursor is pinned.
     pinned: Option<Option<At>>,
     relation: PhantomData<fn() -> R>,
@@ -58,22 +58,15 @@ impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BACKWARD: 
         }
     }
 
-    /// Binds `cursor` to the row at `location`, if its table can match.
-    #[inline(always)]
-    fn visit(&self, cursor: &mut impl Cursor, location: Location) -> Option<At> {
-        let table = self.storage.tables.get(location.table.index())?;
-        let row = location.row as usize;
-        let at = At::untimed(table.entities()[row], row);
-        let is_bound = cursor.bind_enabled(Listed { id: location.table, table })
-            || table.is_disabled() && cursor.bind(table);
-        is_bound.then_some(at)
-    }
-
     /// The row at `location` and a cursor that is bound to it, if it matches.
-    #[inline]
+    #[inline(always)]
     fn probe(&self, location: Location, since: Tick) -> Option<(K, At)> {
+        let table = self.storage.tables.get(location.table.index())?;
         let mut inner = self.inner;
-        let at = self.visit(&mut inner, location)?;
+        let is_bound = inner.bind_enabled(Listed { id: location.table, table })
+            || table.is_disabled() && inner.bind(table);
+        let row = is_bound.then_some(location.row as usize)?;
+        let at = At::untimed(table.entities()[row], row);
         // SAFETY: the cursor is bound to the row's table. The shape declares the ticks that it reads,
         // so nothing writes them in a row that passes its other parts.
         let passes = !Self::TESTS_ROWS || unsafe { select(&inner, at.window(since), 1) } != 0;
@@ -89,7 +82,7 @@ impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BACKWARD: 
     #[inline(always)]
     fn target_of(&self, row: usize, source: Entity) -> Option<Location> {
         match self.column {
-            Some(column) => Some(column.location(row)),
+            Some(column) => Some(column.locations()[row]),
             None => self.storage.entities.find(self.memo?.route.only_target(source)?),
         }
     }
@@ -98,16 +91,22 @@ impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BACKWARD: 
     #[inline(always)]
     fn reach(&self, target: Location, since: Tick) -> Option<(K, At)> {
         match self.probe(target, since) {
-            None if TRANSITIVE => self.probe(self.nearest_above(target, since)?, since),
+            None if TRANSITIVE => self.nearest_above(target, since),
             found => found,
         }
     }
 
+    /// It takes a copy for the reason that [`follow_first`](Self::follow_first) does.
+    #[inline(always)]
+    fn reach_from(self, row: usize, source: Entity, since: Tick) -> Option<(K, At)> {
+        self.reach(self.target_of(row, source)?, since)
+    }
+
     #[inline(never)]
-    fn nearest_above(&self, start: Location, since: Tick) -> Option<Location> {
+    fn nearest_above(&self, start: Location, since: Tick) -> Option<(K, At)> {
         let start = self.storage.tables.get(start.table.index())?.entities()[start.row as usize];
         let found = self.memo.as_ref()?.nearest(start, |above| self.passes(above, since))?;
-        self.storage.entities.find(found)
+        self.probe(self.storage.entities.find(found)?, since)
     }
 
     /// Whether `entity` reaches a match, along links that branch.
@@ -129,9 +128,12 @@ impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BACKWARD: 
         })
     }
 
-    /// The match that the row of `at` reaches. The row must be one that the cursor passes.
+    /// The match that the row of `at` reaches.
+    ///
+    /// # Safety
+    /// The cursor passes the row.
     #[inline(always)]
-    fn reached(&self, at: &At) -> (K, At) {
+    unsafe fn reached(&self, at: &At) -> (K, At) {
         const {
             assert!(
                 Self::SINGLE,
@@ -141,13 +143,41 @@ impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BACKWARD: 
         let mut cursor = self.inner.0;
         let found = match self.pinned {
             Some(pinned) => pinned.map(|at| (cursor, at)),
-            None => match self.target_of(at.row, at.entity) {
-                Some(target) if TRANSITIVE => self.reach(target, Tick::START),
-                Some(target) => self.visit(&mut cursor, target).map(|at| (cursor, at)),
-                None => None,
+            None if TRANSITIVE => self.reach_from(at.row, at.entity, Tick::START),
+            // SAFETY: a column has every row of the bound table. This row passed, so it has a target,
+            // and the column is made anew whenever the rows of a target's table have changed.
+            None => unsafe {
+                let Location { table: id, row } = match self.column {
+                    Some(column) => *column.locations().get_unchecked(at.row),
+                    None => self.target_of(at.row, at.entity).expect(REACHES),
+                };
+                let table = self.storage.table(id);
+                let row = row as usize;
+                precondition!(
+                    table.entities().get(row).copied()
+                        == self.memo.and_then(|memo| memo.route.only_target(at.entity)),
+                    "the target is where it was found"
+                );
+                let at = At::untimed(*table.entities().get_unchecked(row), row);
+                let is_bound = cursor.bind_enabled(Listed { id, table }) || cursor.bind(table);
+                is_bound.then_some((cursor, at))
             },
         };
-        found.expect("a row that matches reaches a match")
+        found.expect(REACHES)
+    }
+
+    /// What the first of `sources`, which is in `row`, reaches, and how many of them have its target.
+    ///
+    /// It takes a copy, so that the compiler can keep a pinned cursor in registers and see that it is
+    /// pinned.
+    #[inline(never)]
+    fn follow_first(self, row: usize, sources: &[Entity]) -> (Option<(K, At)>, usize) {
+        let shared = match (self.column, self.memo) {
+            (Some(column), _) => column.count_siblings(row, sources.len()),
+            (None, Some(memo)) => memo.route.count_siblings(sources),
+            (None, None) => sources.len(),
+        };
+        (self.reach_from(row, sources[0], Tick::START), shared)
     }
 
     /// Entities that include every match of the inner cursor, if it is known to have few.
@@ -179,6 +209,7 @@ unsafe impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BAC
     const TICKS: bool = F::Cursor::TICKS;
     const LINKS: bool = true;
     const FOLLOWS: bool = Self::SINGLE;
+    const BY_TARGET: bool = Self::SINGLE && !Self::TICKS;
 
     #[inline]
     fn resolve(storage: &Storage) -> Self {
@@ -191,7 +222,7 @@ unsafe impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BAC
             storage,
             memo: route.map(|route| Memo { route, entries: &[], tag: 0 }),
             column: None,
-            placing: None,
+            passing_tables: None,
             pinned: None,
             relation: PhantomData,
         };
@@ -216,17 +247,27 @@ unsafe impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BAC
         }
         let Some(memo) = &self.memo else { return 0 };
         let since = window.since;
-        let leads_to_match = |target| self.reach(target, since).is_some();
         if let Some(column) = self.column.filter(|_| Self::SINGLE && candidates > 1) {
-            let by_table = !Self::TESTS_ROWS && !TRANSITIVE;
-            return column.retain(window.first, candidates, by_table, leads_to_match);
+            let leads_to_match = |target| self.reach(target, since).is_some();
+            let Some(tables) = self.passing_tables else {
+                return column.retain(window.first, candidates, leads_to_match);
+            };
+            let passed = candidates & column.leading_to(tables, window.first);
+            return match TRANSITIVE && passed != candidates {
+                true => passed | column.retain(window.first, candidates ^ passed, leads_to_match),
+                false => passed,
+            };
         }
         // SAFETY: the candidates are rows of the window.
         unsafe {
-            window.retain(candidates, |row, entity| match Self::SINGLE {
-                true => self.target_of(row, entity).is_some_and(leads_to_match),
-                false => self.any_passes(memo, entity, since),
-            })
+            window.retain(
+                candidates,
+                #[inline(always)]
+                |row, entity| match Self::SINGLE {
+                    true => self.reach_from(row, entity, since).is_some(),
+                    false => self.any_passes(memo, entity, since),
+                },
+            )
         }
     }
 
@@ -242,9 +283,12 @@ unsafe impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BAC
     fn notify(&mut self, notice: Notice) {
         match (notice, self.memo) {
             (Notice::Loop { table, rows }, Some(Memo { route, .. })) if Self::SINGLE => {
-                let column = self.storage.target_column(route, table, rows, &mut self.placing);
+                let column = self.storage.target_column(route, table, rows);
                 // SAFETY: the storage keeps the column as it is for as long as it stays borrowed.
                 self.column = column.map(|column| unsafe { &*Arc::as_ptr(&column) });
+                let mut passes = |target| self.probe(target, Tick::START).is_some();
+                let by_table = self.column.filter(|_| !Self::TESTS_ROWS);
+                self.passing_tables = by_table.and_then(|column| column.tables_where(&mut passes));
             }
             (Notice::NewSince, _) if Self::TICKS => {
                 self.inner.notify(notice);
@@ -258,17 +302,12 @@ unsafe impl<R: Relation, K: Cursor, F: Filter, const TRANSITIVE: bool, const BAC
     unsafe fn pin(&mut self, window: Window, rows: usize) -> usize {
         // SAFETY: the window has that many rows.
         let sources = unsafe { std::slice::from_raw_parts(window.entities, rows) };
-        let target = self.target_of(window.first, sources[0]);
-        let found = target.and_then(|target| self.reach(target, window.since));
+        let (found, shared) = self.follow_first(window.first, sources);
         self.pinned = Some(found.map(|(_, at)| at));
         if let Some((cursor, _)) = found {
             self.inner.0 = cursor;
         }
-        match (self.column, self.memo) {
-            (Some(column), _) => column.count_siblings(window.first, rows),
-            (None, Some(memo)) => memo.route.count_siblings(sources),
-            (None, None) => rows,
-        }
+        shared
     }
 }
 
@@ -329,16 +368,20 @@ macro_rules! term_of_one {
 
             #[inline(always)]
             unsafe fn fetch<'w>(join: &Self::Cursor, at: &At) -> Self::Item<'w> {
-                let (cursor, at) = &join.reached(at);
-                // SAFETY: the cursor matches the row that was reached, which nothing writes.
-                unsafe { T::fetch(cursor, at) }
+                // SAFETY: the join passes the row, so it reaches a match, which nothing writes.
+                unsafe {
+                    let (cursor, at) = &join.reached(at);
+                    T::fetch(cursor, at)
+                }
             }
 
             #[inline(always)]
             unsafe fn fetch_shared<'w, 's>(join: &Self::Cursor, at: &At) -> Self::Shared<'w, 's> {
-                let (cursor, at) = &join.reached(at);
-                // SAFETY: the cursor matches the row that was reached, which nothing writes.
-                unsafe { T::fetch_shared(cursor, at) }
+                // SAFETY: the join passes the row, so it reaches a match, which nothing writes.
+                unsafe {
+                    let (cursor, at) = &join.reached(at);
+                    T::fetch_shared(cursor, at)
+                }
             }
 
             #[inline(always)]

@@ -111,6 +111,8 @@ pub unsafe trait Cursor: Copy + 'static {
     const LINKS: bool = false;
     /// Whether it can be [pinned](Self::pin).
     const FOLLOWS: bool = false;
+    /// Whether the rows that a [pin](Self::pin) covers all match, or none of them.
+    const BY_TARGET: bool = !Self::SPARSE && !Self::TICKS;
     /// Whether [`bind_enabled`](Self::bind_enabled) refuses every table of disabled entities.
     const SCREENS_DISABLED: bool = false;
 
@@ -162,7 +164,7 @@ pub unsafe trait Cursor: Copy + 'static {
     fn notify(&mut self, _notice: Notice) {}
 
     /// Follows the links of the window's first row, and says how many of its `rows` reach the same
-    /// entities: at least one. Only fetching from those rows may follow.
+    /// entities: at least one. Only testing and fetching those rows may follow.
     #[inline(always)]
     unsafe fn pin(&mut self, _window: Window, rows: usize) -> usize {
         rows
@@ -292,6 +294,7 @@ macro_rules! tuple_cursor {
             const TICKS: bool = false $(|| $K::TICKS)*;
             const LINKS: bool = false $(|| $K::LINKS)*;
             const FOLLOWS: bool = false $(|| $K::FOLLOWS)*;
+            const BY_TARGET: bool = true $(&& $K::BY_TARGET)*;
             const SCREENS_DISABLED: bool = false $(|| $K::SCREENS_DISABLED)*;
 
             #[inline(always)]

@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashMap;
 
-use super::{RelationKey, Route, TargetColumn};
+use super::{Links, RelationKey, Route, TargetColumn};
 use crate::base::entity::TableId;
-use crate::base::memory::MapVersion;
+use crate::base::memory::Version;
 use crate::storage::{Storage, Table};
 
 /// Finding the column of a table with fewer rows takes as long as following their links.
@@ -22,15 +22,11 @@ pub(crate) struct Derived(Mutex<Option<Box<Parts>>>);
 
 #[derive(Default)]
 struct Parts {
-    columns: HashMap<(RelationKey, TableId), (Option<Placing>, Arc<TargetColumn>)>,
+    columns: HashMap<(RelationKey, TableId), (Option<Version>, Arc<TargetColumn>)>,
     /// The entries of each term's [`Memo`](super::Memo).
     memos: HashMap<TypeId, Arc<[AtomicU64]>>,
     tags_issued: u64,
 }
-
-/// Changes whenever an entity gets another place, or another target in one relation.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Placing([MapVersion; 4]);
 
 impl Derived {
     fn lock(&self) -> MutexGuard<'_, Option<Box<Parts>>> {
@@ -59,34 +55,43 @@ impl Derived {
 
 impl Storage {
     /// The targets of the rows of `table` along an exclusive route, unless a loop over `rows` of them
-    /// is quicker without. `placing` starts as `None`, and saves work in a loop's later calls.
+    /// is quicker without.
     pub(crate) fn target_column(
         &self,
         route: Route,
         table: &Table,
         rows: usize,
-        placing: &mut Option<Placing>,
     ) -> Option<Arc<TargetColumn>> {
-        // Telling whether anything has moved reads a stamp for every thousand entities.
+        // Telling whether anything has moved may read a stamp for every thousand entities.
         if rows < FEW_ROWS || rows < self.entities.simulated.reach() / 512 {
             return None;
         }
-        let current = *placing.get_or_insert_with(|| {
-            let [simulated, transient] = self.entities.both().map(|ids| ids.version());
-            let [own, others] = route.stores.both().map(|store| store.links.targets_version());
-            Placing([simulated, transient, own, others])
-        });
         let id = self.entities.find(table.entities()[0])?.table;
         let store = &route.stores[table.realm()];
         let mut parts = self.derived.lock();
         let columns = &mut parts.get_or_insert_default().columns;
-        let (made_for, column) = columns.entry((store.info.key(), id)).or_default();
-        if *made_for != Some(current) {
+        let (version, column) = columns.entry((store.info.key(), id)).or_default();
+        if *version != Some(self.version_of(column, table, &store.links)) {
             // Later changes must get stamps that no earlier one has.
             self.clock.end_stamp();
             Arc::make_mut(column).fill(table.entities(), &store.links, &self.entities);
-            *made_for = Some(current);
+            *version = Some(self.version_of(column, table, &store.links));
         }
         Some(column.clone())
+    }
+
+    /// The version of all that a column was made from: the links, and the rows at both of their ends.
+    fn version_of(&self, column: &TargetColumn, table: &Table, links: &Links) -> Version {
+        let of_rows = |table: &Table| {
+            let stamps = table.stamps(None).iter().map(|stamp| stamp.load(Relaxed));
+            Version { latest: stamps.max().unwrap_or(0), len: table.len() }
+        };
+        let own = links.targets_version().and(of_rows(table));
+        match column.tables() {
+            Some(ids) => ids.map(|id| of_rows(&self.tables[id.index()])).fold(own, Version::and),
+            None => {
+                self.entities.both().map(|ids| ids.version()).into_iter().fold(own, Version::and)
+            }
+        }
     }
 }

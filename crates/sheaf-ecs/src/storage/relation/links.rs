@@ -19,7 +19,7 @@ pub(super) use history::LinksImage;
 use self::cycles::CycleAids;
 use super::Rules;
 use crate::base::entity::Entity;
-use crate::base::memory::{HashChains, IndexMap, MapVersion, Stamp, StampedVec, reach_for};
+use crate::base::memory::{HashChains, IndexMap, Stamp, StampedVec, Version, reach_for};
 
 /// Which end of a link an entity is.
 #[derive(Clone, Copy, PartialEq)]
@@ -186,7 +186,7 @@ impl Links {
     }
 
     /// Tells whether any [`only_target`](Self::only_target) may have changed.
-    pub(super) fn targets_version(&self) -> MapVersion {
+    pub(super) fn targets_version(&self) -> Version {
         self.only_targets.version()
     }
 

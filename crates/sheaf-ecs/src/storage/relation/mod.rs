@@ -13,7 +13,7 @@ mod view;
 
 use std::any::type_name;
 
-pub(crate) use derived::{Derived, Placing};
+pub(crate) use derived::Derived;
 pub(crate) use links::{LinkId, Links, Side};
 pub(crate) use memo::Memo;
 pub use neighbours::Neighbours;

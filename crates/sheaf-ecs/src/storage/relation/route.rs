@@ -71,10 +71,16 @@ impl<'w> Route<'w> {
 
     /// The number of the first link that leads away from `entity`, and where it leads. No two
     /// entities have the same number, and numbers are dense however far apart ids are.
-    #[inline]
+    #[inline(always)]
     pub(super) fn first_link(self, entity: Entity) -> Option<(usize, Entity)> {
-        let (link, other) = self.step(entity).next_link()?;
-        let source = if self.from == Side::Source { entity } else { other };
+        let (link, source, other) = if self.from == Side::Source {
+            let links = &self.stores[entity.realm()].links;
+            let link = links.first(entity, Side::Source)?;
+            (link, entity, links.end(link, Side::Target))
+        } else {
+            let (link, source) = self.step(entity).next_link()?;
+            (link, source, source)
+        };
         let before = match source.realm() {
             Realm::Simulated => 0,
             Realm::Transient => self.stores.simulated.links.numbers_end(),

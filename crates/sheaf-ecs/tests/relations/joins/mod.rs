@@ -37,6 +37,14 @@ struct Rare(u8);
 struct Follows;
 
 #[derive(Relation, Data, Clone)]
+#[relation(one_to_one, symmetric)]
+struct Dances;
+
+#[derive(Relation, Data, Clone)]
+#[relation(symmetric)]
+struct Knows;
+
+#[derive(Relation, Data, Clone)]
 struct Likes {
     much: u8,
 }
@@ -70,6 +78,8 @@ impl Sample {
         world.register_relation::<ChildOf>().unwrap();
         world.register_relation::<Follows>().unwrap();
         world.register_relation::<Likes>().unwrap();
+        world.register_relation::<Dances>().unwrap();
+        world.register_relation::<Knows>().unwrap();
         let since = world.tick();
         let heated = BTreeSet::new();
         let mut sample = Self { world, dice, odds, serials: 0, snapshot: None, heated, since };
@@ -122,6 +132,11 @@ impl Sample {
             if self.one_in(self.odds[4]) {
                 _ = self.world.relate(source, Follows, targets[1]);
             }
+            if self.one_in(self.odds[4] + 1) {
+                let other = self.pick(&all);
+                _ = self.world.relate(source, Dances, other);
+                _ = self.world.relate(source, Knows, targets[1]);
+            }
             while self.one_in(self.odds[5] + 1) {
                 let target = if self.one_in(4) { targets[0] } else { self.pick(&all) };
                 let much = self.dice.random_range(0..4);
@@ -144,7 +159,7 @@ impl Sample {
     fn disturb(&mut self) {
         let all = self.entities();
         let entity = self.pick(&all);
-        match self.dice.random_range(0..9) {
+        match self.dice.random_range(0..11) {
             0 => self.spawn(),
             1 if self.world.children(entity).len() == 0 && all.len() > 1 => {
                 self.world.despawn(entity).unwrap();
@@ -159,6 +174,14 @@ impl Sample {
                 }
             }
             5 => self.world.shrink_to_fit(),
+            7 => {
+                let mut attempt = self.world.transaction();
+                _ = attempt.remove::<Red>(entity);
+                _ = attempt.relate(all[0], Follows, entity);
+                attempt.query::<Target<Follows, Entity>>().count();
+                attempt.rollback();
+            }
+            8 => _ = self.world.remove_all::<Without<Heat>, Red>(),
             #[cfg(feature = "save")]
             6 => {
                 let mut bytes = Vec::new();
@@ -168,7 +191,7 @@ impl Sample {
                 self.world.load(&*bytes).unwrap();
             }
             _ => match self.snapshot.take() {
-                Some(snapshot) => _ = self.world.restore(&snapshot).unwrap(),
+                Some(snapshot) => self.world.restore(&snapshot).unwrap(),
                 None => {
                     self.snapshot = Some(self.world.snapshot().unwrap());
                     self.link(&all);

@@ -6,7 +6,7 @@ use super::*;
 
 const VARIABLES: [&str; 3] = ["this", "a", "b"];
 const TAGS: [&str; 4] = ["Red", "Rare", "Heat", "Disabled"];
-const RELATIONS: [&str; 4] = ["ChildOf", "Follows", "Likes", "*"];
+const RELATIONS: [&str; 6] = ["ChildOf", "Follows", "Likes", "Dances", "Knows", "*"];
 const OPERATORS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +52,7 @@ impl Sample {
         let operator = self.dice.random_range(0..6);
         match self.dice.random_range(0..if depth == 0 { 12 } else { 17 }) {
             0..3 => Term::Has(choice, ends[0]),
-            3..8 => Term::Link { relation: choice, ends, chain: choice < 3 && self.one_in(3) },
+            3..8 => Term::Link { relation: operator, ends, chain: operator < 5 && self.one_in(3) },
             8 => Term::Changed(ends[0]),
             9 => Term::Same(ends, choice == 0),
             10 => Term::Hotter(ends, operator),
@@ -128,7 +128,7 @@ struct Oracle<'s> {
     sample: &'s Sample,
     all: Vec<Entity>,
     /// The ends of each relation's links, and then of its chains.
-    links: [[HashSet<[Entity; 2]>; 2]; 3],
+    links: [[HashSet<[Entity; 2]>; 2]; 5],
 }
 
 impl<'s> Oracle<'s> {
@@ -141,7 +141,13 @@ impl<'s> Oracle<'s> {
                 sources.flat_map(|one| from(one).into_iter().map(move |to| [one, to])).collect()
             })
         }
-        let links = [ends::<ChildOf>(sample), ends::<Follows>(sample), ends::<Likes>(sample)];
+        let links = [
+            ends::<ChildOf>(sample),
+            ends::<Follows>(sample),
+            ends::<Likes>(sample),
+            ends::<Dances>(sample),
+            ends::<Knows>(sample),
+        ];
         Self { sample, all: sample.entities(), links }
     }
 
@@ -193,7 +199,7 @@ impl<'s> Oracle<'s> {
             Term::Has(2, _) => world.has::<Heat>(a),
             Term::Has(..) => world.has::<Disabled>(a),
             Term::Changed(_) => self.sample.heated.contains(&a),
-            Term::Link { relation: 3, .. } => self.links.iter().any(|of| of[0].contains(&[a, b])),
+            Term::Link { relation: 5, .. } => self.links.iter().any(|of| of[0].contains(&[a, b])),
             Term::Link { relation, chain, .. } => {
                 self.links[relation][usize::from(chain)].contains(&[a, b])
             }

@@ -116,6 +116,8 @@ fn check_filters(sample: &Sample) {
     check_filter::<AnyAncestor<ChildOf, With<Rare>>>(sample);
     check_filter::<AnyAncestor<Follows, Changed<Heat>>>(sample);
     check_filter::<AnyAncestor<Likes, (With<Red>, With<Rare>)>>(sample);
+    check_filter::<AnyAncestor<Knows, AnySource<Dances, With<Rare>>>>(sample);
+    check_filter::<Not<AnyTarget<ChildOf, With<Red>>>>(sample);
     check_filter::<Not<Or<(Changed<Heat>, Not<With<Rare>>)>>>(sample);
     check_filter::<Not<AnyTarget<Follows, Not<Changed<Heat>>>>>(sample);
     check_filter::<Or<(With<Red>, AnyTarget<Follows, Not<Related<Likes>>>)>>(sample);
@@ -123,6 +125,11 @@ fn check_filters(sample: &Sample) {
     check_filter::<AnySource<Follows, AnyAncestor<Likes, AnyTarget<ChildOf, Changed<Heat>>>>>(
         sample,
     );
+}
+
+#[derive(Term)]
+struct Partner<'a> {
+    red: Option<Ancestor<Dances, &'a Serial, With<Red>>>,
 }
 
 fn check_terms(sample: &Sample) {
@@ -164,6 +171,13 @@ fn check_terms(sample: &Sample) {
             let rare = world.ancestors(followed(entity)?).find(|one| world.has::<Rare>(*one))?;
             Some((serial(rare), world.parent(entity)?))
         },
+        for_each_chunk
+    );
+    check_term!(
+        sample,
+        Partner,
+        |item| item.red.map(|serial| serial.0),
+        |entity| Some(sample.above::<Dances>(entity).into_iter().find(is_red).map(serial)),
         for_each_chunk
     );
     check_term!(
@@ -214,6 +228,36 @@ fn a_relation_that_the_world_does_not_know_has_no_links() {
         runs += usize::from(found.is_none());
     });
     assert_eq!(runs, 1);
+}
+
+#[test]
+fn long_runs_and_targets_in_many_tables_are_followed() {
+    for tables in [3, 70] {
+        let mut world = World::new();
+        let tags = (0..tables).map(|n| Schema::record(&format!("Tag{n}")));
+        let leaders =
+            Vec::from_iter(world.define_components(tags).unwrap().into_iter().map(|tag| {
+                let leader = world.spawn(());
+                world.add_ids(leader, &[tag]).unwrap();
+                leader
+            }));
+        for (number, leader) in leaders.iter().enumerate() {
+            for _ in 0..[1, 300, 65, 64][number % 4] {
+                let follower = world.spawn(Heat { level: 0 });
+                world.relate(follower, Follows, *leader).unwrap();
+            }
+        }
+        // Each round moves another leader, whose followers then match too.
+        for (serial, leader) in (1..).zip(leaders.iter().rev().take(12)) {
+            world.insert(*leader, Serial(serial)).unwrap();
+            let led = |one| Some((one, world.get::<Serial>(world.target::<Follows>(one)?).ok()?.0));
+            let expected = Vec::from_iter(world.query::<Entity>().into_iter().filter_map(led));
+            let mut found = Vec::new();
+            let query = world.query::<(Entity, Target<Follows, &Serial>)>();
+            query.for_each(|(one, serial)| found.push((one, serial.0)));
+            assert_eq!(found, expected);
+        }
+    }
 }
 
 #[test]

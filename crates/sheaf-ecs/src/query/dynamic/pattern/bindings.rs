@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use smallvec::SmallVec;
+
 use super::plan::{Candidates, Search, Step};
 use super::{Filler, Slot, Solver, THIS};
 use crate::base::entity::Entity;
@@ -88,15 +90,18 @@ impl Solver<'_> {
         slots.cold_sort();
         let variables = slots.iter().filter_map(|slot| self.name(*slot)).map(Into::into).collect();
         let mut entities = Vec::new();
-        let mut found = Vec::new();
         for entity in matches {
             self.slots[THIS].set(entity);
-            found.clear();
-            self.fill(&searches, &slots, &mut found);
+            let first = entities.len();
+            self.fill(&searches, &slots, &mut entities);
             self.check_work()?;
+            if entities.len() - first == slots.len() {
+                continue;
+            }
+            let found = entities.split_off(first);
             let mut rows = Vec::from_iter(found.chunks_exact(slots.len()));
             let key = |entity: &Entity| (entity.index(), entity.generation());
-            rows.sort_unstable_by(|a, b| a.iter().map(key).cmp(b.iter().map(key)));
+            rows.cold_sort_by(|a, b| a.iter().map(key).cmp(b.iter().map(key)));
             entities.extend(rows.into_iter().flatten());
         }
         Ok(Bindings { variables, entities })
@@ -129,7 +134,7 @@ impl Solver<'_> {
             self.spend(slots.len() * KEEPING_STEPS);
             return found.extend(slots.iter().map(|slot| self.entity(*slot)));
         };
-        let mut listed = Vec::new();
+        let mut listed = SmallVec::<[Entity; 8]>::new();
         let candidates = match &search.among {
             Candidates::Having(components) => self.domain(search, components),
             Candidates::Equal(operand) => {
@@ -140,9 +145,11 @@ impl Solver<'_> {
                 let start = self.entity(link.ends[*from as usize]);
                 let routes = self.routes(search.number, link, *from);
                 for route in routes {
-                    listed.extend(
-                        route.spread(&[start], link.transitive, usize::MAX).into_iter().flatten(),
-                    );
+                    if link.transitive {
+                        listed.extend(route.spread(&[start], true, usize::MAX).unwrap_or_default());
+                    } else {
+                        listed.extend(route.step(start));
+                    }
                 }
                 if routes.len() > 1 {
                     listed.cold_sort();

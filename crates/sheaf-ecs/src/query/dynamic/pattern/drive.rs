@@ -132,18 +132,21 @@ impl<'a> Solver<'a> {
         if link.ends[0] != THIS || search.context != 0 || !route.is_exclusive() {
             return None;
         }
-        let mut placing = self.notes[search.number].placing.borrow_mut();
-        let column =
-            self.storage.target_column(route, span.table, span.rows.len(), &mut placing)?;
-        let by_table = !link.transitive && self.is_decided_by_table(&search.then);
+        let column = self.storage.target_column(route, span.table, span.rows.len())?;
         self.refresh(search);
+        let mut passes = |Location { table, row }| {
+            let target = self.storage.tables[table.index()].entities()[row as usize];
+            self.passes(search, target)
+                || link.transitive && self.passes_above(search, route, target)
+        };
+        let by_table = !link.transitive && self.is_decided_by_table(&search.then);
+        let tables = if by_table { column.tables_where(&mut passes) } else { None };
+        self.spend(windows.len());
         for (window, first) in windows.iter_mut().zip((span.rows.start..).step_by(64)) {
-            self.spend(1);
-            *window = column.retain(first, *window, by_table, |Location { table, row }| {
-                let target = self.storage.tables[table.index()].entities()[row as usize];
-                self.passes(search, target)
-                    || link.transitive && self.passes_above(search, route, target)
-            });
+            *window &= match tables {
+                Some(tables) => column.leading_to(tables, first),
+                None => column.retain(first, *window, &mut passes),
+            };
         }
         Some(())
     }

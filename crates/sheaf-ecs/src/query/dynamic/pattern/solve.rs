@@ -14,7 +14,7 @@ use crate::base::memory::Tick;
 use crate::base::schema::Value;
 use crate::query::ticks::TickKind;
 use crate::storage::component::ComponentId;
-use crate::storage::relation::{Placing, Route, Side, Verdicts};
+use crate::storage::relation::{Route, Side, Verdicts};
 use crate::storage::{SparseSet, Storage};
 
 /// By default a query may take this many steps, and [`STEPS_PER_ITEM`] for each entity and link.
@@ -46,7 +46,6 @@ pub(super) struct Notes<'a> {
     starts: Known,
     /// Whether a candidate passes.
     candidates: Known,
-    pub(super) placing: RefCell<Option<Placing>>,
 }
 
 /// Verdicts about entities.
