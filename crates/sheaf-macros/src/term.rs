@@ -223,7 +223,7 @@ impl<'a> Term<'a> {
                 #[inline(always)]
                 unsafe fn fetch<'__w>(__cursor: &Self::Cursor, __at: &__plumbing::At) -> Self::Item<'__w> {
                     // Where only views are yielded, the fields would otherwise count as dead code.
-                    let _ = |__own: &Self| (#(::core::mem::size_of_val(&__own.#names),)*);
+                    let _ = |__own: &Self| { #(let _ = &__own.#names;)* };
                     unsafe { Self::Item::<'__w> { #(#names: #parts::fetch(&#paths, __at)),* } }
                 }
 
@@ -253,7 +253,7 @@ impl<'a> Term<'a> {
                 }
             }
 
-            #[automatically_derived]
+            #[diagnostic::do_not_recommend]
             unsafe impl #parameters __sheaf::ReadOnly for #this #read_only {}
         }
     }

@@ -74,7 +74,7 @@ impl Parsed {
             return written;
         }
         let between_quotes = || written.get(1..written.len() - 1).unwrap_or_default();
-        self.escaped.get(&at.range().start).map_or_else(between_quotes, |text| text)
+        self.escaped.get(&at.range().start).map_or_else(between_quotes, Box::as_ref)
     }
 
     /// The name and the text of each entity that is written as tables under consecutive headers, and

@@ -107,7 +107,8 @@ impl SceneWriter<'_> {
         instance.check_world(self.world)?;
         let mut new = self.edit(instance, true)?;
         new.succeed(instance);
-        new.adopt(self.world, new.ids.to_vec().into_iter());
+        let ids = new.ids.to_vec();
+        new.adopt(self.world, ids.into_iter());
         instance.edits().note_written(&new.tree);
         new.edits = instance.edits.take();
         new.introduced = std::mem::take(&mut instance.introduced);
