@@ -119,7 +119,7 @@ fn a_restore_to_before_a_system_first_asked_has_it_find_everything_new_again() {
     schedule.run(&mut world, FRAME).unwrap();
     let before = world.snapshot().unwrap();
     for _ in 0..2 {
-        (0..3).for_each(|_| _ = schedule.run(&mut world, FRAME).unwrap());
+        (0..3).for_each(|_| schedule.run(&mut world, FRAME).unwrap());
         assert_eq!(world.resource::<Gusts>().unwrap().0, 1);
         world.restore(&before).unwrap();
     }
