@@ -6,4 +6,6 @@
 #[path = "../crates/sheaf-ecs/tests/relations/joins/survival.rs"]
 mod survival;
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = survival::survive(text));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    survival::survive(text);
+});

@@ -261,6 +261,52 @@ fn long_runs_and_targets_in_many_tables_are_followed() {
 }
 
 #[test]
+fn a_join_inside_an_observer_does_not_hide_the_rest_of_the_change() {
+    fn check(world: &World) {
+        let mut found = world.query::<(Entity, Option<Target<Follows, Entity>>)>();
+        Query::for_each(&mut found, |(one, target)| {
+            assert_eq!(world.target::<Follows>(one), target)
+        });
+    }
+    let mut world = World::new();
+    let leaders = Vec::from_iter((0..12).map(|serial| world.spawn((Serial(serial), Red))));
+    let followers = Vec::from_iter((0..200).map(|serial| world.spawn(Serial(serial))));
+    for (follower, leader) in followers.iter().zip(leaders.iter().cycle()) {
+        world.relate(*follower, Follows, *leader).unwrap();
+    }
+    world.relate(leaders[3], ChildOf, followers[3]).unwrap();
+    world.on_add::<Serial>(|_, world, _| check(world));
+    world.on_remove::<Serial>(|_, world, _| check(world));
+    world.on_remove::<Red>(|_, world, _| check(world));
+    world.on_relate::<Follows>(|_, _, world, _| check(world));
+    world.on_unrelate::<Follows>(|_, _, world, _| check(world));
+    let changes: [&dyn Fn(&mut World); 8] = [
+        &|world| world.relate(followers[0], Follows, leaders[5]).unwrap(),
+        &|world| _ = world.unrelate_all::<Follows>(followers[1]),
+        &|world| _ = world.remove::<Red>(leaders[0]),
+        &|world| _ = world.despawn(leaders[2]),
+        &|world| _ = world.despawn(followers[3]),
+        &|world| _ = world.spawn_batch((0..3).map(Serial)),
+        &|world| _ = world.remove_all::<(), Red>(),
+        &|world| {
+            let mut attempt = world.transaction();
+            attempt.despawn(leaders[6]).unwrap();
+            attempt.relate(followers[7], Follows, leaders[9]).unwrap();
+            attempt.commit().unwrap();
+        },
+    ];
+    for change in changes {
+        // A write that no observer sees gives these rows the stamp that the change starts with.
+        for entity in [followers[20], leaders[11]] {
+            world.insert(entity, Heat { level: 0 }).unwrap();
+            world.remove::<Heat>(entity).unwrap();
+        }
+        change(&mut world);
+        check(&world);
+    }
+}
+
+#[test]
 fn pairs_and_propagation_read_through_links() {
     let mut world = World::new();
     let leaders = [10, 20].map(|serial| world.spawn(Serial(serial)));
