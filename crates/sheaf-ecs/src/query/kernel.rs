@@ -60,7 +60,7 @@ macro_rules! kernels {
                 state: A,
                 work: &mut impl FnMut(A, &Q::Cursor, RowRun) -> A,
             ) -> A {
-                let mut lanes = [(std::ptr::dangling_mut::<u8>(), 0); $count];
+                let mut lanes = [const { (std::ptr::dangling_mut::<u8>(), 0) }; $count];
                 let mut count = 0;
                 Q::each_written_lane(&mut { *cursor }, true, &mut |start: &mut *mut u8, size, bound| {
                     if let Some(lane) = lanes.get_mut(count).filter(|_| bound) {

@@ -185,11 +185,12 @@ impl Storage {
                     place.displace(self.components.info(component), &mut self.displaced);
                 }
             }
+            // The entity that fills the hole is of the same table, and so of the same realm.
+            let ids = &mut self.entities[source.realm()];
             if let Some(moved) = source.swap_remove(old_row, now) {
-                let hole = Location { table: migration.from, row: old_row as u32 };
-                self.entities.relocate(moved, hole, now);
+                ids.relocate(moved, Location { table: migration.from, row: old_row as u32 }, now);
             }
-            self.entities.relocate(entity, Location { table: migration.to, row: row as u32 }, now);
+            ids.relocate(entity, Location { table: migration.to, row: row as u32 }, now);
             row as u32
         }
     }

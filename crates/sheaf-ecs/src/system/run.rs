@@ -193,7 +193,7 @@ impl World {
 impl Memory {
     /// # Safety
     /// As for [`Runnable::run`].
-    #[inline]
+    #[inline(always)]
     unsafe fn run(
         &mut self,
         system: &mut dyn Runnable,

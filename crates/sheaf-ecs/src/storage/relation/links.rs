@@ -200,9 +200,13 @@ impl Links {
             let own = near.get(self.only_targets.position(source.index()));
             own.is_some_and(|own| bits(*own) == bits(target))
         };
+        let is_sibling = |source: &&Entity| self.only_target(**source) == target;
+        // In a chain, the first one already has another target.
+        if !sources.first().is_some_and(|first| is_sibling(&first)) {
+            return 0;
+        }
         let fours = sources.as_chunks::<4>().0.iter();
         let known = 4 * fours.take_while(|four| four.iter().all(is_near)).count();
-        let is_sibling = |source: &&Entity| self.only_target(**source) == target;
         known + sources[known..].iter().take_while(is_sibling).count()
     }
 

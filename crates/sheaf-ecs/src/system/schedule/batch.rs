@@ -240,7 +240,7 @@ impl<'a> Runner<'a> {
 
 impl SystemNode {
     /// Notes how the node's turn went; `outcome` is `None` if it was skipped.
-    #[inline]
+    #[inline(always)]
     fn end_turn(&self, outcome: Option<RunResult>, watch: &mut Stopwatch) -> Option<Box<Failure>> {
         if let Some(lap) = watch.lap() {
             self.record_duration(if outcome.is_some() { lap } else { Duration::ZERO });

@@ -43,7 +43,7 @@ impl Hand {
 impl Directory {
     /// Hands out the next id of a seat. From then until [`settle`](Self::settle), the directory does
     /// not change and hands out no id in another way.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn deal(&self, seat: Seat, hand: &mut Hand) -> Reserved {
         let position = seat.position(hand.taken);
         let free = self.free_list();
