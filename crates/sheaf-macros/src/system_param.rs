@@ -23,6 +23,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     });
     let types = data.fields.iter().map(|field| &field.ty);
     let lent = types.clone().map(|ty| lending.fetched_as(ty));
+    let marking = types.clone();
     let members = members(&data.fields);
 
     let name = &input.ident;
@@ -54,6 +55,16 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
                 ::core::result::Result::Ok(#name {
                     #(#members: unsafe { __fields.fetch::<#lent>() }?),*
                 })
+            }
+
+            const MARKS_ROW: __plumbing::Bool = {
+                use __plumbing::NoParam as _;
+                false #(|| __plumbing::FieldType::<#marking>::MARKS_ROW)*
+            };
+
+            #[inline]
+            unsafe fn probe(__state: &mut Self::State, __context: __plumbing::Context<'_>) -> __sheaf::Result<()> {
+                unsafe { __state.probe(__context) }
             }
         }
     };

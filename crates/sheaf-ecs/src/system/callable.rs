@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::access::ordinal;
 use super::memory::Provenance;
+use super::param::fetch_all;
 use super::{Access, Context, Setup, SystemParam};
 use crate::base::error::{AnyError, Error};
 use crate::base::name::Short;
@@ -195,7 +196,7 @@ impl<S: System> Signature<S> for OfStruct {
         context: Context,
     ) -> Result<S::Output, Failure> {
         // SAFETY: the states were prepared for this system, and nothing lent clashes with it.
-        let params = unsafe { <S::Params<'_>>::fetch(own(states), context) };
+        let params = unsafe { fetch_all::<S::Params<'_>>(own(states), context) };
         Ok(system.run(params.map_err(|error| Failure::parameter(None, error))?))
     }
 }
@@ -214,6 +215,11 @@ macro_rules! function_signature {
             unsafe fn call(system: &mut F, states: &mut dyn Any, context: Context) -> Result<O, Failure> {
                 // SAFETY: the states were prepared for this system, so they are of this type.
                 let states: &mut ($($P::State,)*) = unsafe { own(states) };
+                if const { <($($P,)*)>::MARKS_ROW } {
+                    // SAFETY: the state was prepared for this parameter, and a probe keeps nothing.
+                    $(unsafe { $P::probe(&mut states.$n, context) }
+                        .map_err(|error| Failure::parameter(Some($n), error))?;)*
+                }
                 // SAFETY: the state was prepared for this parameter, and nothing lent clashes with it.
                 $(let $P = unsafe { $P::fetch(&mut states.$n, context) }
                     .map_err(|error| Failure::parameter(Some($n), error))?;)*

@@ -49,5 +49,5 @@ pub(crate) mod plumbing {
     pub use super::abilities::Derived;
     pub use super::access::Access;
     pub use super::event::{EventOptions, HashProbe, LacksHash};
-    pub use super::param::{Context, Fields, Setup};
+    pub use super::param::{Context, FieldType, Fields, NoParam, Setup};
 }

@@ -88,3 +88,29 @@ fn a_condition_without_a_match_does_not_hold() {
     frame(&mut schedule, &mut world).unwrap();
     assert_eq!(world.resource::<Seen>().unwrap().0.len(), 1);
 }
+
+#[test]
+fn a_system_that_does_not_run_changes_nothing() {
+    #[derive(SystemParam)]
+    struct Both<'w> {
+        _pace: Single<'w, &'w mut Pace>,
+        _leader: Single<'w, &'w Leader>,
+    }
+    type Paced<'w> = Single<'w, &'static mut Pace>;
+
+    let mut world = World::new();
+    world.insert_resource(Seen::default());
+    let runner = world.spawn(Pace(0));
+    world.observe(|_: On<u8>, _: Paced, _: Single<&Leader>| {}).unwrap();
+    let mut schedule = Schedule::new();
+    schedule.add(Phase::Update, |_: ResMut<Seen>, _: Paced, _: Single<&Leader>| {});
+    schedule.add(Phase::Update, |_: Option<Paced>, _: Single<&Leader>| {});
+    schedule.add(Phase::Update, (|_: Both| {}, |_: Option<Both>| {}, |_: ParamSet<(Paced,)>| {}));
+    let has_changed = |world: &mut World| world.call(|seen: Res<Seen>| seen.is_changed()).unwrap();
+    has_changed(&mut world);
+    let since = world.tick();
+    frame(&mut schedule, &mut world).unwrap();
+    world.trigger(runner, 0_u8);
+    assert!(world.query::<()>().filter::<Changed<Pace>>().since(since).is_empty());
+    assert!(!has_changed(&mut world));
+}

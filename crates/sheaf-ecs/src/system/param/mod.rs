@@ -9,6 +9,7 @@ mod world;
 pub use local::Local;
 pub(super) use local::Locals;
 pub(super) use protocol::ObserverParams;
-pub use protocol::{Context, Fields, ParamSet, Setup, SystemParam};
+pub(super) use protocol::fetch_all;
+pub use protocol::{Context, FieldType, Fields, NoParam, ParamSet, Setup, SystemParam};
 pub use resource::{Res, ResMut};
 pub use single::Single;

@@ -47,6 +47,40 @@ pub unsafe trait SystemParam {
     #[doc(hidden)]
     unsafe fn fetch<'w>(state: &'w mut Self::State, context: Context<'w>)
     -> Result<Self::Item<'w>>;
+
+    /// Whether fetching it may count as changing a row. All of a system's parameters are then probed
+    /// first, so that a system which does not run changes nothing.
+    #[doc(hidden)]
+    const MARKS_ROW: bool = false;
+
+    /// Fails as `fetch` would, and marks no row.
+    ///
+    /// # Safety
+    /// As for `fetch`.
+    #[doc(hidden)]
+    #[inline]
+    unsafe fn probe(state: &mut Self::State, context: Context<'_>) -> Result<()> {
+        // SAFETY: the caller may fetch it.
+        unsafe { Self::fetch(state, context) }.map(drop)
+    }
+}
+
+/// Fetches all of a system's parameters, after a probe if they need one.
+///
+/// # Safety
+/// As for [`SystemParam::fetch`].
+#[inline(always)]
+pub(in crate::system) unsafe fn fetch_all<'w, P: SystemParam>(
+    state: &'w mut P::State,
+    context: Context<'w>,
+) -> Result<P::Item<'w>> {
+    // SAFETY: the caller may fetch them, and a probe keeps nothing.
+    unsafe {
+        if const { P::MARKS_ROW } {
+            P::probe(state, context)?;
+        }
+        P::fetch(state, context)
+    }
 }
 
 /// A system whose parameters are being prepared for a world.
@@ -146,7 +180,7 @@ impl<P: SystemParam> ObserverParams<P> {
             };
             // SAFETY: the states were prepared in this world, which is borrowed mutably. The access
             // passed its checks, so no two parameters clash, and none is a `Local` or `&mut World`.
-            match unsafe { P::fetch(states, context) } {
+            match unsafe { fetch_all::<P>(states, context) } {
                 Ok(params) => observer(params)
                     .map_err(|source| Error::SystemFailed { system: name.into(), source }),
                 Err(Error::NotSingle { count: 0 }) => Ok(T::default()),
@@ -175,11 +209,24 @@ unsafe impl<P: SystemParam> SystemParam for Option<P> {
     #[inline]
     unsafe fn fetch<'w>(state: &'w mut P::State, context: Context<'w>) -> Result<Self::Item<'w>> {
         // SAFETY: the state and the declared borrows are those of `P`.
-        match unsafe { P::fetch(state, context) } {
-            // `None` says that something is missing, which would hide that there are too many.
-            Err(several @ Error::NotSingle { count: 2.. }) => Err(several),
-            fetched => Ok(fetched.ok()),
-        }
+        if_present(unsafe { fetch_all::<P>(state, context) })
+    }
+
+    const MARKS_ROW: bool = P::MARKS_ROW;
+
+    #[inline]
+    unsafe fn probe(state: &mut P::State, context: Context<'_>) -> Result<()> {
+        // SAFETY: the state and the declared borrows are those of `P`.
+        if_present(unsafe { P::probe(state, context) }).map(drop)
+    }
+}
+
+#[inline(always)]
+fn if_present<T>(fetched: Result<T>) -> Result<Option<T>> {
+    match fetched {
+        // `None` says that something is missing, which would hide that there are too many.
+        Err(several @ Error::NotSingle { count: 2.. }) => Err(several),
+        fetched => Ok(fetched.ok()),
     }
 }
 
@@ -221,6 +268,15 @@ macro_rules! tuple_param {
                 // SAFETY: each part gets its own state, and no two declared borrows clash.
                 Ok(unsafe { ($($P::fetch(&mut state.$n, context)?,)*) })
             }
+
+            const MARKS_ROW: bool = false $(|| $P::MARKS_ROW)*;
+
+            #[inline]
+            unsafe fn probe(state: &mut Self::State, context: Context<'_>) -> Result<()> {
+                // SAFETY: each part gets its own state.
+                $(unsafe { $P::probe(&mut state.$n, context) }?;)*
+                Ok(())
+            }
         }
     };
 }
@@ -230,13 +286,36 @@ for_tuples!(tuple_param);
 /// The states of a derived parameter's fields. Their types are erased, as they may be private.
 #[derive(Default)]
 #[allow(missing_debug_implementations, reason = "no part of the API")]
-pub struct Fields(Vec<Box<dyn Any + Send + Sync>>);
+pub struct Fields(Vec<FieldState>);
+
+struct FieldState {
+    state: Box<dyn Any + Send + Sync>,
+    probe: unsafe fn(&mut Self, Context<'_>) -> Result<()>,
+}
+
+impl FieldState {
+    #[inline]
+    fn of<P: SystemParam>(&mut self) -> &mut P::State {
+        self.state.downcast_mut().expect("the field was prepared as this type")
+    }
+}
 
 impl Fields {
     /// Prepares the next field.
     pub fn and<P: SystemParam>(mut self, setup: &mut Setup) -> Self {
-        self.0.push(Box::new(P::prepare(setup)));
+        self.0.push(FieldState {
+            state: Box::new(P::prepare(setup)),
+            // SAFETY: only `Fields::probe` calls this, whose caller may fetch the field.
+            probe: |field, context| unsafe { P::probe(field.of::<P>(), context) },
+        });
         self
+    }
+
+    /// # Safety
+    /// As for [`SystemParam::fetch`].
+    pub unsafe fn probe(&mut self, context: Context<'_>) -> Result<()> {
+        // SAFETY: each field gets its own state, and its borrows were declared.
+        self.0.iter_mut().try_for_each(|field| unsafe { (field.probe)(field, context) })
     }
 
     /// Starts fetching the fields, in the order that they were prepared.
@@ -248,18 +327,34 @@ impl Fields {
 
 /// Fetches one field after another.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
-pub struct NextField<'w>(std::slice::IterMut<'w, Box<dyn Any + Send + Sync>>, Context<'w>);
+pub struct NextField<'w>(std::slice::IterMut<'w, FieldState>, Context<'w>);
 
 impl<'w> NextField<'w> {
     /// # Safety
     /// As for [`SystemParam::fetch`], and the next field was prepared as a `P`.
     #[inline]
     pub unsafe fn fetch<P: SystemParam>(&mut self) -> Result<P::Item<'w>> {
-        let state = self.0.next().and_then(|state| state.downcast_mut());
+        let field = self.0.next().expect("the derive prepares each field");
         // SAFETY: the state was prepared as a `P`, whose borrows were declared.
-        unsafe { P::fetch(state.expect("the derive prepares each field"), self.1) }
+        unsafe { P::fetch(field.of::<P>(), self.1) }
     }
 }
+
+/// Gives the derive [`SystemParam::MARKS_ROW`] without one more error for a field that is no parameter.
+#[allow(missing_debug_implementations, reason = "no part of the API")]
+pub struct FieldType<P>(PhantomData<P>);
+
+#[allow(missing_docs, reason = "no part of the API")]
+impl<P: SystemParam> FieldType<P> {
+    pub const MARKS_ROW: bool = P::MARKS_ROW;
+}
+
+#[allow(missing_docs, reason = "no part of the API")]
+pub trait NoParam {
+    const MARKS_ROW: bool = false;
+}
+
+impl<P> NoParam for FieldType<P> {}
 
 /// A system parameter that holds up to eight others, which may conflict, and lends one at a time.
 ///
@@ -300,8 +395,8 @@ macro_rules! param_set {
                 states: &'w mut Self::State,
                 context: Context<'w>,
             ) -> Result<Self::Item<'w>> {
-                // SAFETY: each member gets its own state, and is dropped before the next is fetched.
-                $(drop(unsafe { $P::fetch(&mut states.$n, context) }?);)*
+                // SAFETY: each member gets its own state, and a probe keeps nothing.
+                $(unsafe { $P::probe(&mut states.$n, context) }?;)*
                 Ok(ParamSet { states, context })
             }
         }

@@ -81,6 +81,14 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Single<'_, Q, F> {
         // SAFETY: the state and the declared borrows are those of the query.
         Single::of(unsafe { Query::<Q, F>::fetch(state, context) }?)
     }
+
+    const MARKS_ROW: bool = true;
+
+    #[inline]
+    unsafe fn probe(state: &mut Self::State, context: Context<'_>) -> Result<()> {
+        // SAFETY: the state and the declared borrows are those of the query.
+        unsafe { Query::<Q, F>::fetch(state, context) }?.single().map(drop)
+    }
 }
 
 /// Implements [`SystemParam`] for a parameter that is made from a shared borrow of the world.
