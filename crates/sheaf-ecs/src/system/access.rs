@@ -192,6 +192,17 @@ impl Access {
         Err(Error::UnfitObserver { observer: observer.into(), problem: problem.into() })
     }
 
+    /// The types of the components and resources that the parameters can write.
+    pub(super) fn written_types(&self) -> Vec<TypeId> {
+        let written = self.borrows.iter().filter(|borrow| borrow.writes);
+        let type_of = |borrow: &ParamBorrow| match borrow.target {
+            Borrowed::Column(component, _) => Some(component.type_id),
+            Borrowed::Resource(resource, _) => Some(resource.type_id),
+            _ => None,
+        };
+        written.filter_map(type_of).collect()
+    }
+
     /// Has the open transaction copy all that the parameters can write.
     pub(super) fn copy_written(&self, world: &mut Guard<'_>) -> Result<()> {
         let mut written = self.borrows.iter().filter(|borrow| borrow.writes);

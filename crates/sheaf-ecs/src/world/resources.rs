@@ -114,7 +114,7 @@ impl<'w> Guard<'w> {
         let now = self.now();
         let ticks = self.world.resources.ticks_at(position);
         let old = self.world.resources.replace_at(position, value, now);
-        self.world.journal.record(Entry::Resource { position, old, ticks });
+        self.world.journal.record(Entry::Resource { position, old, ticks, is_copy: false });
     }
 
     /// Inserts or removes `R`, and returns the old value. No transaction offers this.

@@ -104,6 +104,83 @@ fn a_value_can_be_read_before_it_is_removed_also_in_a_commit() {
 }
 
 #[test]
+fn a_commit_keeps_its_writes_whenever_the_transaction_wrote_the_same_values() {
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    enum Step {
+        Hit,
+        Borrow,
+        Insert,
+    }
+    use Step::*;
+
+    let steps = [Hit, Borrow, Insert];
+    let scripts = (0..81).map(|script| [1, 3, 9, 27].map(|place| steps[script / place % 3]));
+    for script in scripts {
+        for (spawns, fails) in [(false, false), (false, true), (true, false), (true, true)] {
+            let (mut world, parts @ [ship, _]) = ship();
+            let bare = world.spawn(());
+            let before = world.tick();
+            let mut attempt = world.transaction();
+            let part = if spawns { attempt.spawn(Plating(10)) } else { ship };
+            // What the same steps give outside a transaction.
+            let mut expected = [10, 0];
+            for step in script {
+                match step {
+                    Hit => {
+                        attempt.trigger(part, Blast(2));
+                        expected = [expected[0] - 2, expected[1] + 2];
+                    }
+                    Borrow => {
+                        attempt.get_mut::<Plating>(part).unwrap().0 += 1;
+                        attempt.resource_mut::<Salvage>().unwrap().0 += 100;
+                        expected = [expected[0] + 1, expected[1] + 100];
+                    }
+                    Insert => {
+                        attempt.insert(part, Plating(50)).unwrap();
+                        attempt.insert_resource(Salvage(1000));
+                        expected = [50, 1000];
+                    }
+                }
+            }
+            if fails {
+                attempt.trigger(bare, Blast(1));
+                assert!(attempt.commit().is_err());
+                assert_eq!(toll(&world, parts), [10, 2, 0], "{script:?}");
+                let changed = world.query::<Entity>().filter::<Changed<Plating>>().since(before);
+                assert!(changed.count() == 0 && !world.is_resource_changed::<Salvage>(before));
+            } else {
+                attempt.commit().unwrap();
+                assert_eq!(toll(&world, [part, ship])[0], expected[0], "{script:?}");
+                assert_eq!(toll(&world, parts)[2], expected[1], "{script:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_commit_keeps_its_write_to_a_new_component_beside_a_field_that_is_set_later() {
+    #[derive(Component, Data, Clone, Debug, Default, PartialEq)]
+    struct Crew {
+        officers: u32,
+        hands: u32,
+    }
+
+    let mut world = World::new();
+    let hire = |added: OnAdd<Crew>, mut crews: Query<&mut Crew>| {
+        crews.get_mut(added.entity).map(|crew| crew.officers += 1)
+    };
+    world.observe(hire).unwrap();
+    let crew = world.component_id::<Crew>();
+    let ship = world.spawn(());
+    let mut attempt = world.transaction();
+    attempt.insert(ship, Crew::default()).unwrap();
+    attempt.set_value(ship, crew, "hands", 7).unwrap();
+    attempt.get_mut::<Crew>(ship).unwrap().hands += 1;
+    attempt.commit().unwrap();
+    assert_eq!(world.get::<Crew>(ship).unwrap(), &Crew { officers: 1, hands: 8 });
+}
+
+#[test]
 fn an_error_rolls_back_a_commit_with_all_that_observers_wrote() {
     let (mut world, parts @ [ship, turret]) = ship();
     let bare = world.spawn(());

@@ -193,6 +193,10 @@ impl Links {
     /// How many of the live `sources`, from the first on, have this [`only_target`](Self::only_target).
     #[inline]
     pub(crate) fn count_leading(&self, sources: &[Entity], target: Option<Entity>) -> usize {
+        // In a chain no entity has a sibling, and the loops below cost more to set up than this.
+        if sources.first().is_none_or(|first| self.only_target(*first) != target) {
+            return 0;
+        }
         let near = self.only_targets.near();
         // As bits, two options take one comparison.
         let bits = |target: Option<Entity>| target.map_or(0, Entity::to_bits);

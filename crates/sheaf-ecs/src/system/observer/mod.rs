@@ -124,6 +124,7 @@ impl World {
         let subject = O::Cause::subject(self);
         Ok(self.add_writing::<O>(
             subject,
+            params.access.written_types(),
             Box::new(move |notice, world, presenter| {
                 let outcome =
                     params.lend(world, presenter, |params| observer.react(notice, params));

@@ -129,7 +129,7 @@ impl<'w> Context<'w> {
 /// The parameters of an observer. They remember nothing, so unlike a system's they need no record.
 pub(in crate::system) struct ObserverParams<P: SystemParam> {
     name: String,
-    access: Access,
+    pub(in crate::system) access: Access,
     /// Whether one of them is `Commands`.
     stages: bool,
     /// For calls in the simulation and then for those that present: the states, with the epoch of

@@ -433,7 +433,12 @@ impl Guard<'_> {
             self.notify_one(entity, component, Trigger::Replace);
         }
         // The entry comes first, since the write may panic when it is half done.
-        self.world.journal.record(Entry::Set { entity, component, old });
+        self.world.journal.record(Entry::Set {
+            entity,
+            component,
+            old,
+            is_partial: !path.is_empty(),
+        });
         let written = self.world.storage.write_value(entity, component, path, new);
         written.inspect_err(|_| self.world.journal.forget_latest())?;
         self.notify_one(entity, component, Trigger::Set);

@@ -9,7 +9,7 @@ use crate::base::name::TypeName;
 use crate::storage::bundle::{Access, Shape};
 use crate::storage::component::{ComponentIndex, Descriptor};
 use crate::storage::relation::{LinkId, RelationKey};
-use crate::world::Guard;
+use crate::world::{Guard, World};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum CopiedValue {
@@ -141,7 +141,7 @@ impl Guard<'_> {
                 || TypeKind::Resource.not_clone(TypeName::of(&kind.naming), Copying::Write);
             let old = Some((kind.duplicate)(original).ok_or_else(refused)?);
             let ticks = self.world.resources.ticks_at(position);
-            journal.record(Entry::Resource { position, old, ticks });
+            journal.record(Entry::Resource { position, old, ticks, is_copy: true });
             journal.copied.add(CopiedValue::Resource(position));
         }
         Ok(())
@@ -168,5 +168,67 @@ impl Guard<'_> {
             self.world.journal.copied.add(written);
         }
         Ok(link)
+    }
+}
+
+impl Guard<'_> {
+    /// Takes the writes in place to what an observer can write too out of their turn in the log.
+    /// Redoing one would put back a whole value, over what the observer had written before.
+    ///
+    /// It leaves in the log the copies that a rollback needs, which are not to be redone. It returns
+    /// the entries to undo and redo, and those that only wait to be dropped: a value that came with
+    /// the transaction leaves and returns with its later writes, and needs no copy.
+    pub(super) fn take_replayed(&mut self) -> (Vec<Entry>, Vec<Entry>) {
+        let World { journal, observers, storage, resources, .. } = &mut *self.world;
+        let entries = std::mem::take(&mut journal.entries);
+        let types = observers.written_types();
+        if types.is_empty() {
+            return (entries, Vec::new());
+        }
+        let components = Vec::from_iter(types.iter().map(|one| storage.components.index_of(*one)));
+        let mut replayed = Vec::new();
+        let mut spent = Vec::new();
+        let mut spawned = HashSet::new();
+        // The values that an earlier entry brings back.
+        let mut covered = HashSet::new();
+        for mut entry in entries {
+            let mut keep = |entity, component, old| {
+                if storage.components.info(component).is_versioned()
+                    && !spawned.contains(&entity)
+                    && covered.insert(CopiedValue::Component(entity, component))
+                {
+                    journal.entries.push(Entry::Wrote { entity, component, old });
+                }
+            };
+            match &mut entry {
+                Entry::Wrote { entity, component, old } if components.contains(component) => {
+                    keep(*entity, *component, *old);
+                    continue;
+                }
+                Entry::Set { entity, component, old, is_partial: true }
+                    if components.contains(component) =>
+                {
+                    old.take().into_iter().for_each(|old| keep(*entity, *component, old));
+                }
+                Entry::Set { entity, component, .. } => {
+                    covered.insert(CopiedValue::Component(*entity, *component));
+                }
+                Entry::Spawned(entity) => _ = spawned.insert(*entity),
+                Entry::Edited { entity, old } => {
+                    let edited = old.parts.iter().map(|part| &part.component).chain(&old.added);
+                    covered.extend(edited.map(|one| CopiedValue::Component(*entity, *one)));
+                }
+                Entry::Resource { position, is_copy, .. } => {
+                    let is_first = covered.insert(CopiedValue::Resource(*position));
+                    if *is_copy && types.contains(&resources.descriptor_at(*position).type_id) {
+                        if is_first { &mut journal.entries } else { &mut spent }.push(entry);
+                        continue;
+                    }
+                }
+                _ => {}
+            }
+            replayed.push(entry);
+        }
+        (replayed, spent)
     }
 }

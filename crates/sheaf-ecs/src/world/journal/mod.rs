@@ -71,6 +71,8 @@ pub(super) enum Entry {
         entity: Entity,
         component: ComponentIndex,
         old: Option<Original>,
+        /// Whether it left the rest of the component as it was.
+        is_partial: bool,
     },
     Spawned(Entity),
     Edited {
@@ -104,6 +106,8 @@ pub(super) enum Entry {
         position: usize,
         old: Option<Boxed>,
         ticks: ResourceTicks,
+        /// Whether `old` was copied for a write in place, and not replaced.
+        is_copy: bool,
     },
     /// Values that wait to be dropped until nothing is half undone.
     Spent(#[allow(dead_code, reason = "it is only dropped")] Box<FormerRow>),

@@ -31,7 +31,8 @@ impl World {
                 .rev()
                 .for_each(|dead| ids.of_mut(dead).hold_again(dead, now));
         }
-        self.guard().revert_all(Writes::Versioned);
+        let entries = std::mem::take(&mut self.journal.entries);
+        self.guard().revert_all(entries, Writes::Versioned);
         self.release_despawned();
         let mut retracted = Values::default();
         while let Some(item) = self.journal.sent.pop() {
@@ -65,11 +66,13 @@ impl Drop for Replay<'_, '_> {
 impl Guard<'_> {
     /// Undoes everything, and does it again with observers listening.
     pub(super) fn replay_for_observers(&mut self) {
-        self.revert_all(Writes::All);
-        let entries = std::mem::take(&mut self.world.journal.entries);
+        let (replayed, _spent) = self.take_replayed();
+        let kept = self.world.journal.entries.len();
+        self.revert_all(replayed, Writes::All);
+        let entries = self.world.journal.entries.split_off(kept);
         let Replay { guard, entries } = &mut Replay { guard: self, entries };
         guard.world.journal.muted = false;
-        // An observer may write a value before the entry that holds its copy is redone.
+        // What an observer writes is copied anew, since the copies so far may be yet to be redone.
         guard.world.journal.copied = Copied::default();
         while let Some(entry) = entries.pop() {
             let spawned = guard.revert(entry, Writes::All);
@@ -85,8 +88,8 @@ impl Guard<'_> {
     }
 
     /// Observers are muted meanwhile, so there is nothing to announce.
-    fn revert_all(&mut self, writes: Writes) {
-        for entry in std::mem::take(&mut self.world.journal.entries).into_iter().rev() {
+    fn revert_all(&mut self, entries: Vec<Entry>, writes: Writes) {
+        for entry in entries.into_iter().rev() {
             self.revert(entry, writes);
         }
     }
@@ -98,12 +101,12 @@ impl Guard<'_> {
                 self.swap_original(entity, component, &mut old);
                 self.world.journal.record(Entry::Wrote { entity, component, old });
             }
-            Entry::Set { entity, component, mut old } => {
+            Entry::Set { entity, component, mut old, is_partial } => {
                 self.notify_one(entity, component, Trigger::Replace);
                 if let Some(old) = old.as_mut().filter(|_| self.reverts(component, writes)) {
                     self.swap_original(entity, component, old);
                 }
-                self.world.journal.record(Entry::Set { entity, component, old });
+                self.world.journal.record(Entry::Set { entity, component, old, is_partial });
                 self.notify_one(entity, component, Trigger::Set);
             }
             Entry::Spawned(entity) => self.end_entities(&[entity]),
@@ -115,7 +118,7 @@ impl Guard<'_> {
                 self.deliver(entity, (*event).type_id(), &mut *event, false);
             }
             Entry::Key { entity, old } => self.swap_key(entity, old.as_deref()),
-            Entry::Resource { position, old, ticks } => {
+            Entry::Resource { position, old, ticks, .. } => {
                 self.set_resource_at(position, old);
                 *self.world.resources.ticks_mut_at(position) = ticks;
             }

@@ -121,6 +121,8 @@ struct Observer {
     is_of_transient: bool,
     /// `None` in a fork, for an observer that it could not share.
     callback: Option<Callback>,
+    /// The types of the components and resources that it can write in place.
+    writes: Vec<TypeId>,
     /// Whether the callback owns something, such as a channel or an `Arc`. Through that, a fork could
     /// reach what belongs to its original.
     owns_captures: bool,
@@ -141,6 +143,7 @@ impl Observer {
             trigger: self.trigger.clone(),
             names: self.names.clone(),
             callback: None,
+            writes: self.writes.clone(),
             owns_captures: false,
             ..**self
         })
@@ -227,6 +230,11 @@ impl Observers {
     #[inline]
     pub(crate) fn revision(&self) -> u64 {
         self.revision
+    }
+
+    /// The types of the components and resources that any observer can write in place.
+    pub(super) fn written_types(&self) -> Vec<TypeId> {
+        self.all.values().flat_map(|observer| &observer.writes).copied().collect()
     }
 
     pub(crate) fn ids(&self) -> Vec<ObserverId> {
@@ -439,6 +447,7 @@ impl World {
         self.add_observer(
             subject,
             callback,
+            Vec::new(),
             std::any::type_name::<O>(),
             std::mem::needs_drop::<O>(),
         )
@@ -448,12 +457,14 @@ impl World {
     pub(crate) fn add_writing<O>(
         &mut self,
         subject: Subject,
+        writes: Vec<TypeId>,
         callback: Box<Writing>,
     ) -> ObserverId {
         let callback = Callback::Writing(Arc::new(Mutex::new(callback)));
         self.add_observer(
             subject,
             callback,
+            writes,
             std::any::type_name::<O>(),
             std::mem::needs_drop::<O>(),
         )
@@ -464,6 +475,7 @@ impl World {
         &mut self,
         Subject { trigger, components, name, is_transient }: Subject,
         callback: Callback,
+        writes: Vec<TypeId>,
         path: &'static str,
         owns_captures: bool,
     ) -> ObserverId {
@@ -490,6 +502,7 @@ impl World {
             names: (name, path),
             is_of_transient: is_transient,
             callback: Some(callback),
+            writes,
             owns_captures,
         };
         observers.all.insert(id, Arc::new(observer));
