@@ -72,5 +72,15 @@ fn a_nested_bundle_is_copied_to_the_stack_only_a_few_times() {
         let island = world.spawn((Land { terrain: Terrain([7; SIZE]) }, Number(1)));
         assert_eq!(world.get::<Terrain>(island).unwrap().0[SIZE - 1], 7);
     };
-    std::thread::Builder::new().stack_size(9 * SIZE).spawn(spawn).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(8 * SIZE).spawn(spawn).unwrap().join().unwrap();
+}
+
+#[test]
+fn shrinking_gives_back_the_padding_of_a_table_that_is_exactly_full() {
+    let mut world = World::new();
+    let kept = bytes_kept_by(|| {
+        world.spawn_batch((0..20_000).map(|number| Wide([number; 250])));
+        world.shrink_to_fit();
+    });
+    assert!(kept < 20_000 * (size_of::<Wide>() + 48), "{kept}");
 }

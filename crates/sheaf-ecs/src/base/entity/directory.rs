@@ -213,7 +213,8 @@ impl Directory {
     /// Fills each `None` as [`reserve`](Self::reserve) would, in order.
     pub(crate) fn reserve_missing(&mut self, ids: &mut [Option<Entity>]) {
         let next = *self.next_index.get_mut();
-        if ids.iter().all(Option::is_none)
+        // This test has no early exit, so that it is vectorised.
+        if ids.iter().fold(0, |bits, id| bits | id.map_or(0, Entity::to_bits)) == 0
             && self.claimed_end <= next
             && ids.len() <= self.ids_left()
         {

@@ -23,6 +23,9 @@ pub(crate) const GROWS_IN_PLACE: usize = 2 << 20;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Fit {
     Roomy,
+    /// As `Roomy`, and in a form that glibc can reuse for the next world. It asks for up to a huge
+    /// page more, which is never touched.
+    Reusable,
     Exact,
 }
 
@@ -46,13 +49,13 @@ impl Block {
         if layout.size() == 0 {
             return Some(Self::empty(layout.align()));
         }
-        let huge_from = if fit == Fit::Roomy { HUGE_FROM } else { HUGE_PAGE };
+        let huge_from = if fit == Fit::Exact { HUGE_PAGE } else { HUGE_FROM };
         let huge = cfg!(target_os = "linux") && layout.size() >= huge_from;
         let block = match (huge, fit) {
-            // glibc reuses the memory of a dropped world only for plainly aligned requests.
-            (true, Fit::Roomy) => {
+            (true, Fit::Reusable) => {
                 Self::self_aligned(layout.align_to(HUGE_PAGE).ok()?.pad_to_align())
             }
+            (true, Fit::Roomy) => Self::aligned(layout.align_to(HUGE_PAGE).ok()?.pad_to_align()),
             (true, Fit::Exact) => Self::aligned(layout.align_to(HUGE_PAGE).ok()?),
             _ if layout.size() >= CACHE_ALIGNED_FROM => {
                 Self::aligned(layout.align_to(CACHE_LINE).ok()?)
@@ -174,6 +177,11 @@ impl Block {
     #[inline(always)]
     pub(crate) fn align(&self) -> usize {
         self.layout.align()
+    }
+
+    /// Whether it was allocated with room to spare, which an exact block would give back.
+    pub(crate) fn is_padded(&self) -> bool {
+        self.padding != 0
     }
 
     /// Copies the first `count` bytes of `other` to `offset`. Panics unless both have that many.

@@ -34,5 +34,5 @@ pub(crate) use stamped_vec::StampedVec;
 pub(crate) use type_map::{TypeMap, type_hash};
 pub use values::Handed;
 pub(crate) use values::{
-    CloneFn, DropFn, FirstPanic, Values, clone_fn, drop_fn, hand_over, take_over,
+    CloneFn, DropFn, FirstPanic, Values, clone_fn, drop_fn, hand_over, slot_for, take_over,
 };

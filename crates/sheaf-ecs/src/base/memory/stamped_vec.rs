@@ -149,7 +149,7 @@ impl<T: Copy> StampedVec<T> {
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
-        if self.len < self.capacity {
+        if self.len < self.capacity || self.block.is_padded() {
             let mut block = Block::new(Self::layout(self.len), Fit::Exact);
             block.copy_from(0, &self.block, self.len * size_of::<T>());
             self.block = block;

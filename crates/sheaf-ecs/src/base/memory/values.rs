@@ -5,7 +5,7 @@
 use std::alloc::Layout;
 use std::any::Any;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::MaybeUninit;
 use std::panic::{self, AssertUnwindSafe};
 
 use super::{Arena, Cloner};
@@ -195,23 +195,32 @@ impl<T> Drop for Handed<'_, T> {
     }
 }
 
+/// Room for a value like this one. Unoptimised, writing it there copies less than wrapping it would.
+#[inline(always)]
+pub(crate) fn slot_for<T>(_: &T) -> MaybeUninit<T> {
+    MaybeUninit::uninit()
+}
+
 /// Lets `hand_over!` tie a [`Handed`] to the variable that holds its value.
 ///
 /// # Safety
-/// Nothing uses the value in `slot` afterwards, except through the result.
+/// The slot is initialised, and nothing uses its value afterwards except through the result.
 #[inline(always)]
-pub(crate) unsafe fn take_over<T>(slot: &mut ManuallyDrop<T>) -> Handed<'_, T> {
-    // SAFETY: a `ManuallyDrop` has the layout of its value, and never drops it.
-    unsafe { Handed::from_raw((&raw mut *slot).cast()) }
+pub(crate) unsafe fn take_over<T>(slot: &mut MaybeUninit<T>) -> Handed<'_, T> {
+    // SAFETY: the slot holds a value, and never drops it.
+    unsafe { Handed::from_raw(slot.as_mut_ptr()) }
 }
 
 /// Replaces the variable with a [`Handed`] of its value.
 macro_rules! hand_over {
     ($value:ident) => {
-        let mut slot = std::mem::ManuallyDrop::new($value);
+        let mut slot = $crate::base::memory::slot_for(&$value);
         #[allow(unsafe_code)]
-        // SAFETY: nothing outside this macro can name the slot.
-        let $value = unsafe { $crate::base::memory::take_over(&mut slot) };
+        // SAFETY: the slot is filled first, and nothing outside this macro can name it.
+        let $value = unsafe {
+            slot.as_mut_ptr().write($value);
+            $crate::base::memory::take_over(&mut slot)
+        };
     };
 }
 

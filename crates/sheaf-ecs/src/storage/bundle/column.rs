@@ -219,7 +219,7 @@ unsafe impl<C: Component> Cursor for Column<C> {
         // has an entry for every table, and changes only when a table is made.
         unsafe {
             let lane = *self.by_table.add(listed.id.index());
-            if lane.is_null() {
+            if lane.addr() == 0 {
                 return false;
             }
             self.point_at(lane);

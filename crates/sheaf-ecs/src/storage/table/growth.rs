@@ -36,14 +36,14 @@ impl Table {
         let factor = if self.bytes() < 4 << 20 { 4 } else { 2 };
         needed <= self.capacity
             || self
-                .reallocate(needed.max(self.capacity.saturating_mul(factor)), Fit::Roomy)
+                .reallocate(needed.max(self.capacity.saturating_mul(factor)), Fit::Reusable)
                 .is_some()
     }
 
     pub(in crate::storage) fn shrink_to_fit(&mut self) {
         let was_asleep = self.is_asleep();
         self.wake();
-        if self.len < self.capacity {
+        if self.len < self.capacity || self.block.is_padded() || !self.own_blocks.is_empty() {
             // If there is no memory for the smaller copy, the table stays as it is.
             self.reallocate(self.len, Fit::Exact);
         }
@@ -63,7 +63,7 @@ impl Table {
         let row_bytes: usize = self.lanes.iter().map(|lane| lane.width as usize).sum();
         let is_batch =
             capacity / 8 > self.len && capacity.saturating_mul(row_bytes) < QUICKLY_COPIED;
-        let may_part = fit == Fit::Roomy && !is_batch;
+        let may_part = fit == Fit::Reusable && !is_batch;
         // Each lane has its offset in the shared block here, unless it gets a block of its own.
         let mut offsets = SmallVec::<[Option<usize>; 16]>::new();
         for lane in self.lanes.iter() {
