@@ -42,6 +42,8 @@ pub(crate) enum PathStep {
 struct ParamBorrow {
     target: Borrowed,
     writes: bool,
+    /// Whether a write to the target may change how many entities a `Single` matches.
+    sways_single: bool,
     path: Box<[PathStep]>,
 }
 
@@ -87,11 +89,28 @@ impl Access {
     }
 
     pub(crate) fn read(&mut self, target: Borrowed) {
-        self.borrows.push(ParamBorrow { target, writes: false, path: self.path.as_slice().into() });
+        self.borrow(target, false);
     }
 
     pub(crate) fn write(&mut self, target: Borrowed) {
-        self.borrows.push(ParamBorrow { target, writes: true, path: self.path.as_slice().into() });
+        self.borrow(target, true);
+    }
+
+    fn borrow(&mut self, target: Borrowed, writes: bool) {
+        let path = self.path.as_slice().into();
+        self.borrows.push(ParamBorrow { target, writes, sways_single: false, path });
+    }
+
+    /// Declares the query of a `Single`.
+    pub(crate) fn single(&mut self, declare_query: fn(&mut Self)) {
+        let before = self.borrows.len();
+        declare_query(self);
+        for borrow in &mut self.borrows[before..] {
+            borrow.sways_single = matches!(
+                borrow.target,
+                Borrowed::Column(component, rows) if component.tracked && rows.facts.reads_ticks
+            );
+        }
     }
 
     /// Declares the columns of a query, whose `shape` covers its terms and its filters.
@@ -234,13 +253,29 @@ impl Access {
         let clash = pairs.find(|(a, b)| are_lent_together(&a.path, &b.path) && a.clashes(b, false));
         let problem = (self.aliased.clone())
             .or_else(|| self.borrows.iter().find_map(ParamBorrow::world_in_set))
-            .or_else(|| clash.map(|(first, second)| explain(first, second)));
+            .or_else(|| clash.map(|(first, second)| explain(first, second)))
+            .or_else(|| self.swayed_single());
         match problem {
             Some(problem) => {
                 Err(Error::ConflictingParams { system: system.into(), problem: problem.into() })
             }
             None => Ok(()),
         }
+    }
+
+    /// A member of a set is fetched when it is lent, so another's write could leave a `Single` with a
+    /// change filter without its only match.
+    fn swayed_single(&self) -> Option<String> {
+        self.borrows.iter().filter(|single| single.sways_single).find_map(|single| {
+            let mut others = self.borrows.iter().filter(|other| other.path != single.path);
+            let writer = others.find(|other| other.writes && other.clashes(single, false))?;
+            Some(format!(
+                "{}, which can change how many entities the `Single` in {} matches\n\
+                 help: make that a `Query`, and call `single()` on it",
+                writer.describe(),
+                place(&single.path)
+            ))
+        })
     }
 
     pub(crate) fn stages(&self) -> bool {

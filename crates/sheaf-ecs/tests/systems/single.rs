@@ -114,3 +114,25 @@ fn a_system_that_does_not_run_changes_nothing() {
     assert!(world.query::<()>().filter::<Changed<Pace>>().since(since).is_empty());
     assert!(!has_changed(&mut world));
 }
+
+#[test]
+fn a_set_is_refused_if_one_member_can_change_how_many_its_single_matches() {
+    type Hurried<'w> = Single<'w, &'static Pace, Changed<Pace>>;
+
+    let mut world = World::new();
+    world.spawn((Pace(0), Leader));
+    let refused = world.run(|_: ParamSet<(Hurried, Query<&mut Pace>)>| {});
+    let error = refused.unwrap_err().to_string();
+    assert!(
+        error.contains("the `Single` in the 1st member") && error.contains("`Query`"),
+        "{error}"
+    );
+    assert!(world.run(|_: ParamSet<(Query<&mut Pace>, Option<Hurried>)>| {}).is_err());
+
+    let unfiltered = |mut set: ParamSet<(Single<&Pace, With<Leader>>, Query<&mut Pace>)>| {
+        set.p1().for_each(|pace| pace.0 += 1);
+        set.p0().0
+    };
+    assert_eq!(world.call(unfiltered).unwrap(), 1);
+    world.run(|_: ParamSet<(Single<&mut Pace, Changed<Pace>>, Query<&Pace>)>| {}).unwrap();
+}

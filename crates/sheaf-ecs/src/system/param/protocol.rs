@@ -408,7 +408,10 @@ macro_rules! param_set {
                 pub fn $method(&mut self) -> $P::Item<'_> {
                     // SAFETY: no other member is lent while the set is borrowed.
                     let member = unsafe { $P::fetch(&mut self.states.$n, self.context) };
-                    member.expect("it was there when the system started")
+                    member.expect(
+                        "a `Single` in a `ParamSet` no longer has the one match that it started with\n\
+                         help: make it a `Query`, and call `single()` on it",
+                    )
                 }
             )*
         }

@@ -66,7 +66,7 @@ unsafe impl<Q: Term, F: Filter> SystemParam for Single<'_, Q, F> {
     type State = MatchingTables;
 
     fn declare(access: &mut Access) {
-        Query::<Q, F>::declare(access);
+        access.single(Query::<Q, F>::declare);
     }
 
     fn prepare(setup: &mut Setup) -> Self::State {
@@ -133,7 +133,7 @@ fn resource<R: Resource>() -> Borrowed {
 }
 
 fn events<E: 'static>() -> Borrowed {
-    let name = TypeName::of(const { &Naming { given: None, path: type_name::<E> } });
+    let name = TypeName::of(const { &Naming::new(None, type_name::<E>) });
     Borrowed::Events(TypeId::of::<E>(), name)
 }
 
