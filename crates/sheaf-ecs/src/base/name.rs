@@ -19,6 +19,14 @@ enum NameSource {
 pub(crate) struct Naming {
     pub(crate) given: Option<&'static str>,
     pub(crate) path: fn() -> &'static str,
+    /// A stable name that takes the place of the Rust type's arguments.
+    pub(crate) argument: Option<fn() -> TypeName>,
+}
+
+impl Naming {
+    pub(crate) const fn new(given: Option<&'static str>, path: fn() -> &'static str) -> Self {
+        Self { given, path, argument: None }
+    }
 }
 
 impl TypeName {
@@ -36,8 +44,11 @@ impl fmt::Display for TypeName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             NameSource::Text(text) => f.write_str(text),
-            NameSource::Type(Naming { given: None, path }) => Short(path()).fmt(f),
-            NameSource::Type(Naming { given: Some(given), path }) => {
+            NameSource::Type(Naming { given: None, path, .. }) => Short(path()).fmt(f),
+            NameSource::Type(Naming { given: Some(given), argument: Some(argument), .. }) => {
+                write!(f, "{given}<{}>", argument())
+            }
+            NameSource::Type(Naming { given: Some(given), path, argument: None }) => {
                 let path = path();
                 write!(f, "{given}{}", Short(&path[arguments_start(path)..]))
             }

@@ -11,7 +11,7 @@ use super::{Added, Changed, Related, Unrelated};
 use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::memory::Tick;
 use crate::storage::bundle::{Bundle, Column, Cursor, LaneVisitor, Maybe, Notice, Shape, Window};
-use crate::storage::component::{Component, ComponentIndex, Descriptor, TicksOf, Tracking};
+use crate::storage::component::{Component, TicksOf, Tracking};
 use crate::storage::relation::{Relation, Store};
 use crate::storage::{Revised, Storage, Table};
 
@@ -170,8 +170,10 @@ unsafe impl<T: Component<Tracking: TicksOf<T>>, const ADDED: bool> Cursor for Ti
     fn resolve(storage: &Storage) -> Self {
         const { assert!(T::Tracking::ON) };
         let column = Column::<T>::resolve(storage);
-        if T::IS_LINK_MARK && column.index == ComponentIndex::UNKNOWN {
-            super::link_changes::untracked(&Descriptor::of::<T>().name().to_string());
+        if const { T::MARKED_RELATION.is_some() }
+            && !storage.components.live_marks.contains(&column.index)
+        {
+            super::link_changes::untracked(std::any::type_name::<T>());
         }
         let revised = storage.revisions.of(column.index).map_or(ptr::null(), ptr::from_ref);
         Self { column, revised }

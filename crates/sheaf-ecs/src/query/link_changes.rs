@@ -1,11 +1,8 @@
-//! The filters for entities whose links have changed, and the hidden tags whose ticks they read.
-
-use std::marker::PhantomData;
+//! The filters for entities whose links have changed.
 
 use super::Changed;
-use crate::base::schema::plumbing::TypedFns;
-use crate::storage::component::{Abilities, Component, Sparse, WithTicks};
-use crate::storage::relation::Relation;
+use crate::base::name::Short;
+use crate::storage::relation::{SourcesMark, TargetsMark};
 
 /// Passes entities that have gained or lost a target in `R`, such as a child with a new parent. It
 /// looks as far back as [`Changed`] does.
@@ -18,47 +15,12 @@ pub type TargetsChanged<R> = Changed<TargetsMark<R>>;
 /// other children.
 pub type SourcesChanged<R> = Changed<SourcesMark<R>>;
 
-macro_rules! mark {
-    ($($name:ident $stable:literal;)*) => {$(
-        /// A tag that is inserted anew whenever the links at one side of its entity change. As a
-        /// component, its ticks go through snapshots, files and transactions as any other's do.
-        #[derive(crate::Data)]
-        #[data(name = $stable)]
-        #[allow(missing_debug_implementations, reason = "no part of the API")]
-        pub struct $name<R: Relation>(#[data(skip)] PhantomData<fn() -> R>);
-
-        impl<R: Relation> Default for $name<R> {
-            fn default() -> Self {
-                Self(PhantomData)
-            }
-        }
-
-        impl<R: Relation> Component for $name<R> {
-            type Layout = Sparse;
-            type Tracking = WithTicks;
-            const ABILITIES: Abilities<Self> = Abilities {
-                name: Some($stable),
-                origin: $stable,
-                default: Some(Self::default),
-                clone: Some(|_| Self::default()),
-                data: Some(TypedFns::NEW),
-                ..Abilities::NONE
-            };
-            const IS_LINK_MARK: bool = true;
-        }
-    )*};
-}
-
-mark! {
-    TargetsMark "sheaf::LinksOut";
-    SourcesMark "sheaf::LinksIn";
-}
-
-/// A filter that found no mark would pass nothing, and so give a wrong result unnoticed.
+/// A filter whose marks are not kept up would pass too little, and so give a wrong result unnoticed.
 #[cold]
-pub(super) fn untracked(mark: &str) -> ! {
-    let relation =
-        mark.split_once('<').and_then(|(_, rest)| rest.strip_suffix('>')).unwrap_or(mark);
+pub(super) fn untracked(mark_path: &str) -> ! {
+    let mark = Short(mark_path).to_string();
+    let arguments = mark.split_once('<').and_then(|(_, rest)| rest.rsplit_once(','));
+    let relation = arguments.map_or(&*mark, |(relation, _)| relation);
     panic!(
         "changes to the links of `{relation}` are not tracked\n\
          help: call `world.track_links::<{relation}>()` first"

@@ -16,7 +16,7 @@ mod iter;
 mod join;
 #[allow(unsafe_code)]
 mod kernel;
-pub(crate) mod link_changes;
+mod link_changes;
 mod lookup;
 mod loops;
 pub(crate) mod members;

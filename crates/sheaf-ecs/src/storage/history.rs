@@ -110,6 +110,7 @@ impl Storage {
         self.is_numbered_by(numbering)
             && numbering.tables.len() == self.tables.len()
             && numbering.components.infos().count() == self.components.infos().count()
+            && numbering.components.live_marks == self.components.live_marks
     }
 
     pub(crate) fn numbering(&self) -> Numbering {

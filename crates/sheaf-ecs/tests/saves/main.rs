@@ -17,6 +17,7 @@ mod forge;
 mod formats;
 mod frames;
 mod joining;
+mod link_marks;
 mod loading;
 mod merging;
 mod namesakes;

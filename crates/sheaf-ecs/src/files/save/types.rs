@@ -11,8 +11,8 @@ use super::namesakes::{Candidate, Candidates, Familiarity, choose};
 use crate::base::error::{Error, Format, Result, TypeKind};
 use crate::base::schema::Schema;
 use crate::files::known_types::linked_world;
-use crate::storage::component::ComponentType;
-use crate::storage::relation::Store;
+use crate::storage::component::{ComponentType, Descriptor};
+use crate::storage::relation::{Store, split_mark_name};
 use crate::storage::resource::ResourceDescriptor;
 use crate::system::Erased;
 use crate::world::World;
@@ -139,7 +139,28 @@ impl<'w> Types<'w> {
     }
 
     pub(crate) fn component(&mut self, entry: TypeEntry) -> Resolved<ComponentType> {
-        self.resolve(TypeKind::Component, entry, |known| &known.components)
+        match split_mark_name(&entry.name).map(|mark| self.link_mark(mark)) {
+            Some(Found::Known(mark)) => {
+                let schema = mark.data.expect("a mark is `Data`").fns.schema();
+                Ok((Found::Known(ComponentType::Rust(mark)), Conversion::to(entry, schema)?))
+            }
+            Some(Found::Dropped) => Ok((Found::Dropped, Conversion::none(entry))),
+            _ => self.resolve(TypeKind::Component, entry, |known| &known.components),
+        }
+    }
+
+    /// A mark of changed links goes where its relation does. It holds none of the user's data, so it
+    /// is no reason to refuse a file, and nobody is told if it is dropped.
+    fn link_mark(&mut self, (side, relation): (usize, &str)) -> Found<&'static Descriptor> {
+        let store = self.search(TypeKind::Relation, relation, None, |known| &known.relations);
+        let marks = store.ok().flatten().and_then(|store| store.item.info.marks);
+        match marks.map(|marks| marks[side]) {
+            Some(mark) if self.taken.insert((TypeKind::Component, mark.name().to_string())) => {
+                Found::Known(mark)
+            }
+            None if self.policy.keep_unknown && !self.policy.retires(relation) => Found::Kept,
+            _ => Found::Dropped,
+        }
     }
 
     pub(crate) fn relation(&mut self, entry: TypeEntry) -> Resolved<&'w Store> {

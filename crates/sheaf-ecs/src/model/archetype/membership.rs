@@ -44,7 +44,7 @@ impl<A: Archetype, const EXACT: bool> Component for ArchetypeTag<A, EXACT> {
     };
     const CONSTANT: Option<Constant<Self>> = Some(Constant::of(Self(PhantomData)));
     const MEMBERSHIP: Option<&'static Membership> = Some(&Membership {
-        archetype: Naming { given: Some(A::NAME), path: type_name::<A> },
+        archetype: Naming::new(Some(A::NAME), type_name::<A>),
         exact: EXACT,
         parts: || (TypeId::of::<A>(), A::SHAPE.plain_parts()),
         lineage: || A::LINEAGE,

@@ -163,7 +163,7 @@ impl Indexes {
 }
 
 fn names<C: Component, K>() -> (TypeName, TypeName) {
-    let key = TypeName::of(const { &Naming { given: None, path: type_name::<K> } });
+    let key = TypeName::of(const { &Naming::new(None, type_name::<K>) });
     (Descriptor::of::<C>().name(), key)
 }
 

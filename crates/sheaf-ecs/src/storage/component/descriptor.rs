@@ -182,6 +182,7 @@ impl Descriptor {
                         Some(tag) => tag.archetype.path,
                         None => type_name::<C>,
                     },
+                    argument: C::MARKED_RELATION,
                 },
                 membership: C::MEMBERSHIP,
                 layout: alloc::Layout::new::<C>(),

@@ -50,7 +50,7 @@ pub trait Component: Send + Sync + Sized + 'static {
     #[doc(hidden)]
     const HAS_REQUIREMENTS: bool = false;
     #[doc(hidden)]
-    const IS_LINK_MARK: bool = false;
+    const MARKED_RELATION: Option<fn() -> crate::base::name::TypeName> = None;
     #[doc(hidden)]
     const HOOKS: Option<&'static ErasedHooks> = None;
     #[doc(hidden)]

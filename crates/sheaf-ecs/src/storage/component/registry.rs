@@ -198,7 +198,7 @@ impl ComponentInfo {
 
     /// Whether it is a hidden tag whose ticks say when an entity's links changed.
     pub(crate) fn is_link_mark(&self) -> bool {
-        self.name().starts_with("sheaf::Links")
+        crate::storage::relation::split_mark_name(self.name()).is_some()
     }
 
     /// Whether it is the hidden tag of the entities that were given their state.
@@ -249,6 +249,8 @@ pub(crate) struct Registry {
     names: OnceLock<Names>,
     /// The tags of the states on the stack, bottom first, and then of the others that are defined.
     pub(crate) state_tags: Vec<ComponentIndex>,
+    /// The marks of changed links that the world keeps up to date. A load may register others.
+    pub(crate) live_marks: Vec<ComponentIndex>,
     /// Whether any of the components has hooks.
     pub(crate) has_hooks: bool,
     /// Whether the world has hooks, an observer of changes, a log of removals or an open transaction.
@@ -267,6 +269,7 @@ impl Default for Registry {
             columns: 0,
             names: OnceLock::new(),
             state_tags: Vec::new(),
+            live_marks: Vec::new(),
             has_hooks: false,
             is_watched: false,
         };

@@ -3,6 +3,7 @@
 mod cascade;
 mod derived;
 mod links;
+mod marks;
 mod memo;
 mod neighbours;
 mod payload;
@@ -15,6 +16,7 @@ use std::any::type_name;
 
 pub(crate) use derived::Derived;
 pub(crate) use links::{LinkId, Links, Side};
+pub(crate) use marks::{SourcesMark, TargetsMark, split_mark_name};
 pub(crate) use memo::Memo;
 pub use neighbours::Neighbours;
 pub(crate) use payload::Payload;
@@ -90,7 +92,7 @@ impl Rules {
 }
 
 pub(crate) const fn relation_name<R: Relation>() -> TypeName {
-    TypeName::of(const { &Naming { given: R::ABILITIES.name, path: type_name::<R> } })
+    TypeName::of(const { &Naming::new(R::ABILITIES.name, type_name::<R>) })
 }
 
 /// What the derives' output refers to.

@@ -40,6 +40,10 @@ pub struct RelationInfo {
     /// Whether a transaction leaves writes to its payloads as they are.
     pub(crate) single_version: bool,
     pub(crate) no_checksum: bool,
+    /// Its marks of changed links, which a file may hold before the world tracks them. `None` if it
+    /// has no Rust type.
+    #[cfg(feature = "save")]
+    pub(crate) marks: Option<[&'static crate::storage::component::Descriptor; 2]>,
     decode: fn(&Self, &mut Decoder<'_>) -> Result<Boxed>,
     new_payloads: fn() -> Box<dyn Payloads>,
     /// A serial number and the schema, if it was kept from a save and has no Rust type.
@@ -68,6 +72,8 @@ impl RelationInfo {
             data: const { R::ABILITIES.data }.map(|data| data.erased),
             single_version: const { R::ABILITIES.single_version },
             no_checksum: const { R::ABILITIES.no_checksum },
+            #[cfg(feature = "save")]
+            marks: Some(super::marks::descriptors::<R>()),
             decode: |info, input| {
                 let data = const { R::ABILITIES.data }.ok_or_else(|| info.not_data())?;
                 Ok(Box::new((data.decode)(input)?))

@@ -33,7 +33,7 @@ pub trait Resource: Send + Sync + Sized + 'static {
 }
 
 pub(crate) const fn resource_name<R: Resource>() -> TypeName {
-    TypeName::of(const { &Naming { given: R::ABILITIES.name, path: type_name::<R> } })
+    TypeName::of(const { &Naming::new(R::ABILITIES.name, type_name::<R>) })
 }
 
 pub(crate) type Boxed = Box<dyn Any + Send + Sync>;
@@ -64,7 +64,7 @@ impl ResourceDescriptor {
         const {
             &Self {
                 type_id: TypeId::of::<R>(),
-                naming: Naming { given: R::ABILITIES.name, path: type_name::<R> },
+                naming: Naming::new(R::ABILITIES.name, type_name::<R>),
                 transient: R::ABILITIES.transient,
                 single_version: R::ABILITIES.single_version,
                 no_checksum: R::ABILITIES.no_checksum,

@@ -2,8 +2,7 @@
 
 use super::{LinkTurn, link_subject};
 use crate::base::entity::Entity;
-use crate::query::link_changes::{SourcesMark, TargetsMark};
-use crate::storage::relation::Relation;
+use crate::storage::relation::{Relation, SourcesMark, TargetsMark};
 use crate::world::World;
 use crate::world::staging::Commands;
 
@@ -12,14 +11,18 @@ impl World {
     /// [`TargetsChanged`](crate::TargetsChanged) and [`SourcesChanged`](crate::SourcesChanged).
     /// Calling it again does nothing.
     ///
-    /// The record is part of the state, so every peer calls this, and does so before it loads a save.
+    /// The record is part of the state, so every peer calls this, before or after it loads a save.
     pub fn track_links<R: Relation>(&mut self) {
         let path = std::any::type_name_of_val(&mark::<R>);
         if self.observers.all.values().any(|observer| observer.names.1 == path) {
             return;
         }
-        self.component_id::<TargetsMark<R>>();
-        self.component_id::<SourcesMark<R>>();
+        let marks = [self.component_id::<TargetsMark<R>>(), self.component_id::<SourcesMark<R>>()];
+        let mut world = self.guard();
+        // A load finds the marks through their relation.
+        world.register_relation::<R>();
+        world.components_mut().live_marks.extend(marks.map(|mark| mark.index()));
+        self.observers.link_trackers.push(Self::track_links::<R>);
         self.observe_links(link_subject::<R>(LinkTurn::Relate), mark::<R>);
         self.observe_links(link_subject::<R>(LinkTurn::Unrelate), mark::<R>);
     }

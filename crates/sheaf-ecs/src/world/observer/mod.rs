@@ -195,6 +195,8 @@ pub(crate) struct Observers {
     of_links: Vec<(RelationKey, LinkTurn, ObserverId)>,
     /// The links that were made, and that their observers have yet to hear of.
     new_links: Vec<(RelationKey, [Entity; 2])>,
+    /// The calls of `track_links` that were made. Each has added two observers.
+    link_trackers: Vec<fn(&mut World)>,
     of_events: TypeMap<Option<Arc<events::EventAudience>>>,
     /// The `on_get` observers, oldest first.
     getters: Vec<(ObserverId, ComponentIndex, Arc<by_id::Getter>)>,
@@ -370,11 +372,19 @@ impl World {
     }
 
     /// Shares the observers of a world that numbers its components alike, unless this one has any.
+    /// Links that either world tracks are tracked in any case, since no user sees an observer in that.
     pub(crate) fn inherit_observers(&mut self, theirs: &Observers) {
-        let own = &mut self.observers;
-        if !own.all.is_empty() || !own.getters.is_empty() {
-            return;
+        let own = &self.observers;
+        let trackers = [&*theirs.link_trackers, &*own.link_trackers].concat();
+        if own.all.len() == 2 * own.link_trackers.len() && own.getters.is_empty() {
+            self.replace_observers(theirs);
         }
+        trackers.into_iter().for_each(|track| track(self));
+    }
+
+    fn replace_observers(&mut self, theirs: &Observers) {
+        let own = &mut self.observers;
+        own.link_trackers.clone_from(&theirs.link_trackers);
         own.audiences
             .resize_with(own.audiences.len().max(theirs.audiences.len()), Audience::default);
         for (own, theirs) in own.audiences.iter_mut().zip(&theirs.audiences) {

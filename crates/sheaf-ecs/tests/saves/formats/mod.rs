@@ -123,7 +123,13 @@ fn a_save_has_every_kind_of_frame_and_is_read_whole() {
 #[event(lifetime = 3)]
 struct Flare(u8);
 
-/// The specimen, with what format 2 adds: waiting events of two ages, a start-up system, and a scene with a prefab.
+#[cfg(feature = "scene")]
+#[derive(Relation, Data, Clone)]
+#[relation(one_to_one, symmetric)]
+struct Twinned;
+
+/// The specimen, with what format 2 adds: waiting events of two ages, a start-up system, a system that
+/// asks whether a resource changed, a tracked symmetric link, and a scene with a prefab.
 #[cfg(feature = "scene")]
 fn specimen_of_format_2() -> World {
     fn signal(mut flares: EventWriter<Flare>, mut count: Local<u8>) {
@@ -131,12 +137,17 @@ fn specimen_of_format_2() -> World {
         flares.send(Flare(*count));
     }
     fn set_up() {}
+    fn audit(tally: Res<Tally>) {
+        _ = tally.is_changed();
+    }
     fn doze(_: EventReader<Flare>) {}
 
     let mut world = specimen();
     let mut schedule = schedule();
     schedule.add(Phase::Startup, set_up);
-    schedule.add(Phase::FixedUpdate, (signal, doze));
+    schedule.add(Phase::FixedUpdate, (signal, doze, audit));
+    world.track_links::<Twinned>();
+    world.relate(nth(1), Twinned, nth(2)).unwrap();
     let text = "[prefab.skiff]\nPlating = 4\n\n[entity.tender]\nprefab = 'skiff'\n";
     world.spawn_scene(&text.parse().unwrap()).unwrap();
     (0..2).for_each(|_| schedule.step(&mut world).unwrap());
@@ -150,7 +161,7 @@ fn a_save_of_format_2_is_read_whole() {
     let save = fixture("format-2.sheaf");
     assert_eq!(save[8], 2);
     let kinds = BTreeSet::from_iter(frames(&save).iter().map(|frame| frame.0));
-    assert_eq!(kinds, (0..=13).collect());
+    assert_eq!(kinds, (0..=14).collect());
     let mut world = loaded(&save);
     assert_has_the_almanac(&world);
     assert_same(&world, &specimen_of_format_2());
@@ -186,14 +197,19 @@ fn deltas_are_read_whole() {
 #[test]
 fn a_store_is_read_whole() {
     let path = super::files::folder("specimen").join("store");
-    for (name, format) in [("specimen.store", 1), ("format-2.store", 2)] {
+    let specimens = [
+        ("specimen.store", 1, specimen()),
+        #[cfg(feature = "scene")]
+        ("format-2.store", 2, specimen_of_format_2()),
+    ];
+    for (name, format, expected) in specimens {
         let mut world = World::new();
         let mut store = fixture(name);
         assert_eq!(store[8], format);
         std::fs::write(&path, &store).unwrap();
         Store::open(&path, &mut world).unwrap();
         assert_has_the_almanac(&world);
-        assert_same(&world, &specimen());
+        assert_same(&world, &expected);
         store[8] = 3;
         std::fs::write(&path, &store).unwrap();
         let newer = "the store is in format 3, but this program reads up to format 2";

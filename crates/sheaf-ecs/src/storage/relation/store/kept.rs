@@ -22,6 +22,8 @@ impl RelationStores {
     /// Adds a kept relation, and returns its position.
     pub(crate) fn add_kept(&mut self, name: &str, rules: Rules, schema: Schema) -> usize {
         let info = RelationInfo {
+            #[cfg(feature = "save")]
+            marks: None,
             name: name.to_owned(),
             path: "a relation kept from a save",
             type_id: TypeId::of::<KeptPayload>(),
