@@ -135,3 +135,21 @@ fn a_replica_reorders_children_in_proportion_to_the_change() {
     server.sort_children_by_key(parent, |child, _| child.index()).unwrap();
     follow(&server);
 }
+
+#[test]
+fn shrinking_frees_what_joins_have_kept() {
+    let (mut world, parent, ids) = family(20_000);
+    world.insert(parent, Number(0)).unwrap();
+    world.shrink_to_fit();
+    let join = |world: &World| {
+        let query = world.query::<(Target<ChildOf, &Number>, Ancestor<ChildOf, &Number>)>();
+        let mut rows = 0;
+        query.for_each(|_| rows += 1);
+        assert_eq!(rows, ids.len());
+    };
+    let cached = bytes_kept_by(|| join(&world));
+    assert!(cached > 100_000, "{cached}");
+    world.shrink_to_fit();
+    let cached_again = bytes_kept_by(|| join(&world));
+    assert!(cached_again > cached * 9 / 10, "{cached} {cached_again}");
+}

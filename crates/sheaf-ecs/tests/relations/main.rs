@@ -1,6 +1,7 @@
 //! Relations: links, hierarchies, cascades and queries over them.
 
 mod cascades;
+mod everyday;
 mod hierarchy;
 mod joins;
 mod links;

@@ -17,6 +17,7 @@ pub struct Being {
     /// Whether its spawn said who owns it.
     has_chosen: bool,
     is_paused_by_hand: bool,
+    pub was_cheered: bool,
 }
 
 /// What has happened since one listener last ran.
@@ -40,6 +41,7 @@ pub struct Expected {
     pub pings_sent: u32,
     pub steps: u64,
     pub weather: u32,
+    pub cheers: u64,
     /// The entities that had a child which was spawned and despawned by one barrier. That makes no
     /// link if the barrier merges the two commands, which depends on the commands between them.
     pub doubtful_parents: BTreeSet<usize>,
@@ -61,6 +63,7 @@ impl Expected {
             pings_sent: 0,
             steps: 0,
             weather: 0,
+            cheers: 0,
             doubtful_parents: BTreeSet::new(),
             first_staged: None,
             unstepped: Duration::ZERO,
@@ -173,6 +176,7 @@ impl Expected {
                 (first != second).then_some(Change::Adopt(first.max(second), first.min(second)))?
             }
             Change::Pause(who) => Change::Pause(pick(who)?),
+            Change::Cheer(who) => Change::Cheer(pick(who)?),
             Change::SetWeather(weather) => Change::SetWeather(weather),
             Change::Push(state) => Change::Push(state),
             Change::Pop => Change::Pop,
@@ -193,6 +197,7 @@ impl Expected {
                     parent,
                     has_chosen: owner != Owner::Unsaid,
                     is_paused_by_hand: false,
+                    was_cheered: false,
                 };
                 self.beings.insert(self.spawned, being);
                 self.note_parent(parent);
@@ -211,6 +216,7 @@ impl Expected {
                 self.adopt(child, parent);
             }
             Change::Pause(who) => self.beings.get_mut(&who).unwrap().is_paused_by_hand = true,
+            Change::Cheer(who) => self.cheer(who),
             Change::SetWeather(weather) => {
                 self.weather = weather;
                 self.inboxes.values_mut().for_each(|inbox| inbox.knows_weather = false);
@@ -234,6 +240,20 @@ impl Expected {
             }
         }
         Some(())
+    }
+
+    fn cheer(&mut self, who: usize) {
+        self.cheers += 1;
+        let being = self.beings.get_mut(&who).unwrap();
+        being.was_cheered = true;
+        let parent = being.parent;
+        let health = being.health.map(|health| health + 1);
+        if let Some(health) = health {
+            self.set_health(who, health);
+        }
+        if let Some(parent) = parent.filter(|_| health.is_none_or(|health| health % 4 != 0)) {
+            self.cheer(parent);
+        }
     }
 
     fn on_top(&self) -> Owner {

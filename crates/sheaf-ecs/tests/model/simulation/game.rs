@@ -23,6 +23,21 @@ pub struct Health(pub u32);
 #[event(name = "GamePing")]
 pub struct Ping(pub u32);
 
+/// Goes up from a child, adds to the health of each entity that has any, and stops at a multiple of four.
+#[derive(Event)]
+#[event(bubbles = ChildOf)]
+struct Cheer;
+
+/// Every entity that a cheer has reached has this.
+#[derive(Component, Data, Clone)]
+#[component(name = "GameCheered", on_add = decorate)]
+pub struct Cheered;
+
+/// Only the hook of [`Cheered`] gives this.
+#[derive(Component, Data, Clone)]
+#[component(name = "GameMedal")]
+pub struct Medal;
+
 #[derive(Component, Data, Clone)]
 #[component(name = "GameLevel")]
 pub struct Level;
@@ -111,6 +126,7 @@ pub enum Change<Who = usize> {
     /// Makes the first a child of the second.
     Adopt(Who, Who),
     Pause(Who),
+    Cheer(Who),
     SetWeather(u32),
     Push(State),
     Pop,
@@ -144,7 +160,7 @@ pub struct Roster(pub Vec<Entity>);
 #[data(name = "GameWeather")]
 pub struct Weather(pub u32);
 
-/// What the start-up phase, a timer and an interval have counted.
+/// What the start-up phase, a timer, an interval and an observer have counted.
 #[derive(Resource, Data, Clone)]
 #[data(name = "GameTally")]
 pub struct Tally {
@@ -152,6 +168,7 @@ pub struct Tally {
     timer: Timer,
     pub periods: u64,
     pub intervals: u64,
+    pub cheers: u64,
 }
 
 /// The copies of one system, which are told apart by when they run.
@@ -259,6 +276,25 @@ fn heal(script: Res<Script>, mut patients: Query<&mut Health, Without<Paused>>) 
     }
 }
 
+fn hear_cheer(
+    cheer: On<Cheer>,
+    mut patients: Query<(&mut Health, Has<Disabled>)>,
+    mut tally: ResMut<Tally>,
+    mut commands: Commands,
+) -> Bubble {
+    let entity = cheer.entity;
+    tally.cheers += 1;
+    // A later command of the same barrier may despawn it first.
+    commands.queue(move |world: &mut World| _ = world.insert(entity, Cheered));
+    let Ok((health, _)) = patients.get_mut(entity) else { return Bubble::Continue };
+    health.0 += 1;
+    if health.0.is_multiple_of(4) { Bubble::Stop } else { Bubble::Continue }
+}
+
+fn decorate(entity: Entity, _: &World, commands: &mut Commands) {
+    commands.queue(move |world: &mut World| _ = world.insert(entity, Medal));
+}
+
 /// Makes a change through a `World` or through `Commands`, and gives the id that it hands out.
 macro_rules! make {
     ($door:ident, $change:expr, $ids:expr, $check:expr) => {
@@ -278,6 +314,7 @@ macro_rules! make {
                     $check($door.relate($ids[child], ChildOf, $ids[parent]))
                 }
                 Change::Pause(who) => $check($door.insert($ids[who], Paused)),
+                Change::Cheer(who) => _ = $door.trigger($ids[who], Cheer),
                 Change::SetWeather(weather) => _ = $door.insert_resource(Weather(weather)),
                 Change::Push(state) => with_tag!(state, |S| $check($door.push_state::<S>())),
                 Change::Pop => $check($door.pop_state()),
@@ -343,6 +380,7 @@ pub fn define(world: &mut World) -> sheaf_ecs::Result<()> {
     world.insert_resource(Logbook::default());
     world.insert_resource(Script::default());
     world.track_links::<ChildOf>();
+    world.observe(hear_cheer)?;
     for state in State::ALL {
         let note = move |callback| {
             move |world: &mut World| {
@@ -376,6 +414,7 @@ pub fn new_world() -> World {
         timer: Timer::repeating(PERIOD),
         periods: 0,
         intervals: 0,
+        cheers: 0,
     });
     world.insert_resource(Time::with_step(STEP, MAX_STEPS).unwrap());
     world

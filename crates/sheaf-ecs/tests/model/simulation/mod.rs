@@ -1,11 +1,12 @@
-//! Schedules, events, `Local`s, states and presentation behave as plain lists do.
+//! Schedules, events, observers, hooks, `Local`s, states and presentation behave as plain lists do.
 //!
 //! One game is played twice. The client is drawn and looked at, and keeps its world. The server
-//! is never drawn, uses threads, and is restarted from saves and forks. Both must match the oracle,
-//! and have the same checksum.
+//! is never drawn, uses threads, and is restarted from saves, stores and forks. Both must match the
+//! oracle, and have the same checksum. A spectator follows the client through deltas.
 
 mod expected;
 mod game;
+mod spectator;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -20,6 +21,7 @@ use super::saves::bytes;
 use super::{check_cases, sequences};
 use expected::Expected;
 use game::*;
+use spectator::Spectator;
 
 #[derive(Clone, Debug)]
 enum Action {
@@ -44,6 +46,8 @@ enum Action {
     Restart(bool),
     /// The server goes on in a fork of the client.
     Fork,
+    /// The server goes on in a new world from its store.
+    Recover,
 }
 
 fn wish() -> impl Strategy<Value = Change<Index>> {
@@ -62,6 +66,7 @@ fn wish() -> impl Strategy<Value = Change<Index>> {
         2 => who().prop_map(Change::Despawn),
         4 => (who(), who()).prop_map(|(child, parent)| Change::Adopt(child, parent)),
         1 => who().prop_map(Change::Pause),
+        3 => who().prop_map(Change::Cheer),
         1 => (0..100_u32).prop_map(Change::SetWeather),
         5 => state().prop_map(Change::Push),
         1 => state().prop_map(Change::End),
@@ -88,6 +93,7 @@ fn action() -> impl Strategy<Value = Action> {
         1 => any::<Index>().prop_map(Action::Load),
         1 => any::<bool>().prop_map(Action::Restart),
         1 => Just(Action::Fork),
+        2 => Just(Action::Recover),
     ]
 }
 
@@ -120,9 +126,9 @@ impl Peer {
         let world = &self.world;
         assert_eq!(world.len(), expected.beings.len());
         assert_eq!(world.time().steps(), expected.steps);
-        let Tally { start_ups, periods, intervals, .. } = *world.resource().unwrap();
+        let Tally { start_ups, periods, intervals, cheers, .. } = *world.resource().unwrap();
         let due = (STEP * expected.steps as u32).div_duration_f64(PERIOD) as u64;
-        assert_eq!([start_ups, periods, intervals], [1, due, due]);
+        assert_eq!([start_ups, periods, intervals, cheers], [1, due, due, expected.cheers]);
         let stack = Vec::from_iter(expected.stack.iter().map(|state| format!("Game{state:?}")));
         assert_eq!(Vec::from_iter(world.states().map(|tag| tag.name())), stack);
         for (who, being) in &expected.beings {
@@ -136,6 +142,8 @@ impl Peer {
                     "{being:?}"
                 );
             }
+            let honours = [world.has::<Cheered>(entity), world.has::<Medal>(entity)];
+            assert_eq!(honours, [being.was_cheered; 2]);
             assert_eq!(world.has::<Paused>(entity), expected.is_paused(being));
             assert_eq!(world.has::<Disabled>(entity), expected.is_disabled(being));
         }
@@ -197,6 +205,10 @@ struct Match {
     client: Peer,
     server: Peer,
     screen: Screen,
+    spectator: Spectator,
+    /// The server's store and its disk, from its first recovery until it gets another world.
+    #[cfg(feature = "store")]
+    keeper: Option<(Store, crate::disk::Disk)>,
     expected: Expected,
     moments: Vec<(Snapshot, Vec<u8>, Expected)>,
 }
@@ -216,6 +228,9 @@ impl Match {
             client: Peer { world: new_world(), schedule: simulation(false) },
             server: Peer::server(new_world(), false),
             screen,
+            spectator: Spectator::new(),
+            #[cfg(feature = "store")]
+            keeper: None,
             expected: Expected::new(),
             moments: Vec::new(),
         };
@@ -239,6 +254,27 @@ impl Match {
         let [client, server] = [&self.client.world, &self.server.world];
         if client.checksum().unwrap() != server.checksum().unwrap() {
             panic!("the peers differ: {:?}", client.diff(server));
+        }
+        self.spectator.follow(client);
+        #[cfg(feature = "store")]
+        self.keep(action);
+    }
+
+    #[cfg(feature = "store")]
+    fn keep(&mut self, action: &Action) {
+        let open = |disk: &crate::disk::Disk, world: &mut World| {
+            (Store::options().open_backend(disk.clone(), world).unwrap(), disk.clone())
+        };
+        let server = &mut self.server.world;
+        self.keeper.take_if(|_| matches!(action, Action::Restart(_) | Action::Fork));
+        if let Some((store, _)) = &mut self.keeper {
+            store.persist(server).unwrap();
+        }
+        if let Action::Recover = action {
+            let (_, disk) = self.keeper.take().unwrap_or_else(|| open(&Default::default(), server));
+            *server = new_world();
+            self.keeper = Some(open(&disk, server));
+            assert_eq!(server.checksum().unwrap(), self.client.world.checksum().unwrap());
         }
     }
 
@@ -294,6 +330,8 @@ impl Match {
                 *server = Peer::server(world, reordered);
                 client.schedule = simulation(reordered);
             }
+            // It happens after the checks, once the store is up to date.
+            Action::Recover => {}
             Action::Fork => {
                 server.world = client.world.snapshot().unwrap().fork_with(define).unwrap()
             }
