@@ -56,6 +56,14 @@ impl SparseSet {
         self.row(entity).is_some()
     }
 
+    /// Points to where entity index 0 would be in the array of rows plus one. It is `None` unless the
+    /// array has every member.
+    #[inline(always)]
+    pub(crate) fn rows_from_index_zero(&self) -> Option<*const u32> {
+        let origin = self.rows.near().as_ptr().wrapping_sub(self.rows.base() as usize);
+        self.rows.far().is_empty().then_some(origin)
+    }
+
     /// A bit for each of up to 64 entities, set if it is a member.
     #[inline]
     pub(crate) fn members_among(&self, entities: &[Entity]) -> u64 {

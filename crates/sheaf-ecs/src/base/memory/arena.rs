@@ -2,7 +2,7 @@
 
 use std::alloc::Layout;
 
-use super::Block;
+use super::{Block, Fit};
 
 /// Growing moves the bytes, so places are named by offset.
 pub(crate) struct Arena {
@@ -33,11 +33,10 @@ impl Arena {
     fn grow(&mut self, size: usize, align: usize) {
         let size = size.max(self.block.size() * 2).max(128);
         let layout = Layout::from_size_align(size, align.max(self.block.align()).max(16));
-        let layout = layout.expect("capacity overflow");
         // Offsets stay aligned, since the alignment only grows.
-        if self.block.try_grow(layout, self.used).is_none() {
-            std::alloc::handle_alloc_error(layout);
-        }
+        let mut block = Block::new(layout.expect("capacity overflow"), Fit::Roomy);
+        block.copy_from(0, &self.block, self.used);
+        self.block = block;
     }
 
     #[inline(always)]

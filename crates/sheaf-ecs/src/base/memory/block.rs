@@ -8,6 +8,7 @@ use std::ptr::{self, NonNull};
 
 pub(crate) const CACHE_LINE: usize = 64;
 const CACHE_ALIGNED_FROM: usize = 1024;
+const SMALL_PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
 /// Faulting in one huge page costs less than faulting in this many bytes of small ones.
 const HUGE_FROM: usize = 512 << 10;
@@ -110,7 +111,10 @@ impl Block {
         let whole_pages = (layout.size() + ALLOCATOR_HEADER).next_multiple_of(HUGE_PAGE);
         let size = whole_pages - ALLOCATOR_HEADER;
         let layout = Layout::from_size_align(size, align).ok()?;
-        if self.padding != 0 && self.align() == align {
+        // A block from the midst of a heap would be copied by the allocator, to memory that has not yet
+        // asked for huge pages.
+        let has_own_pages = self.allocation().0.addr() % SMALL_PAGE <= ALLOCATOR_HEADER;
+        if self.is_padded() && self.align() == align && has_own_pages {
             self.reallocate(layout, kept)?;
             self.ask_for_huge_pages_throughout();
         } else {
@@ -150,7 +154,7 @@ impl Block {
     /// with the allocator's header.
     fn ask_for_huge_pages_throughout(&self) {
         let (allocation, layout) = self.allocation();
-        let before = allocation.addr() % 4096;
+        let before = allocation.addr() % SMALL_PAGE;
         ask_for_huge_pages(allocation.wrapping_sub(before), before + layout.size());
     }
 

@@ -24,6 +24,9 @@ pub struct Column<C: Component> {
     set: *const SparseSet,
     /// The sets of both realms, if `set` is one of them.
     sets: *const Realms<SparseSet>,
+    /// The set's array of rows by entity index, in a lightened cursor whose set has all members there.
+    /// Otherwise it is null.
+    rows: *const u32,
     /// The component's list in the storage's `ColumnMap`; null unless it is in tables.
     by_table: *const *const Lane,
     lane: *const Lane,
@@ -68,6 +71,7 @@ impl<C: Component> Column<C> {
             index,
             set: ptr::null(),
             sets: ptr::null(),
+            rows: ptr::null(),
             by_table: ptr::null(),
             lane: ptr::null(),
             pointers,
@@ -132,6 +136,9 @@ impl<C: Component> Column<C> {
         // SAFETY: the row matches, so the set exists and holds the entity.
         unsafe {
             precondition!((*self.set).contains(entity), "the entity is in the sparse set");
+            if self.rows.addr() != 0 {
+                return *self.rows.wrapping_add(entity.index() as usize) as usize - 1;
+            }
             (*self.set).row(entity).unwrap_unchecked()
         }
     }
@@ -289,6 +296,12 @@ unsafe impl<C: Component> Cursor for Column<C> {
     unsafe fn lighten(&mut self) {
         self.index = ComponentIndex::UNKNOWN;
         self.by_table = ptr::null();
+        // SAFETY: sets neither move nor gain members while the structure stays.
+        if Self::SPARSE
+            && let Some(set) = unsafe { self.set.as_ref() }
+        {
+            self.rows = set.rows_from_index_zero().unwrap_or(ptr::null());
+        }
         // Preconditions compare each fetched row with the lane's capacity.
         if !Self::SPARSE && !C::Tracking::ON && !CHECKS_PRECONDITIONS {
             self.lane = ptr::null();
