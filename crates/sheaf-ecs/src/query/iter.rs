@@ -138,16 +138,13 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
         loop {
             if Self::SCATTERED && BY_ROW {
                 let matches = std::mem::take(&mut self.pending);
-                let mut cursor = *self.cursor();
-                // The loop below tends to end in a wrong branch. Testing the next window first lets
-                // the CPU do that meanwhile.
-                let is_next_full = self.runs.peek_window() == Some(u64::MAX);
                 if matches != 0 {
+                    let mut cursor = *self.cursor();
                     // SAFETY: the work only fetches.
                     unsafe { cursor.lighten() };
                     state = each_match(&cursor, self.latest, matches, state, &mut work);
                 }
-                if !is_next_full {
+                if self.runs.peek_window() != Some(u64::MAX) {
                     let Some(()) = self.next_window() else { return state };
                     continue;
                 }
