@@ -48,6 +48,7 @@ pub(super) unsafe fn dispatch<Q: Term, A, const WRITES: bool>(
 
 macro_rules! kernels {
     ($module:ident: $count:literal $($lane:ident)*) => {
+        #[allow(clippy::zero_repeat_side_effects, reason = "one of the kernels has no lanes")]
         mod $module {
             use super::*;
 

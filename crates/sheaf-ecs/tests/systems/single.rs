@@ -118,6 +118,8 @@ fn a_system_that_does_not_run_changes_nothing() {
 #[test]
 fn a_set_is_refused_if_one_member_can_change_how_many_its_single_matches() {
     type Hurried<'w> = Single<'w, &'static Pace, Changed<Pace>>;
+    type Leading<'w> = Single<'w, &'static Pace, With<Leader>>;
+    type Slowed<'w> = Single<'w, &'static mut Pace, Changed<Pace>>;
 
     let mut world = World::new();
     world.spawn((Pace(0), Leader));
@@ -129,10 +131,10 @@ fn a_set_is_refused_if_one_member_can_change_how_many_its_single_matches() {
     );
     assert!(world.run(|_: ParamSet<(Query<&mut Pace>, Option<Hurried>)>| {}).is_err());
 
-    let unfiltered = |mut set: ParamSet<(Single<&Pace, With<Leader>>, Query<&mut Pace>)>| {
+    let unfiltered = |mut set: ParamSet<(Leading, Query<&mut Pace>)>| {
         set.p1().for_each(|pace| pace.0 += 1);
         set.p0().0
     };
     assert_eq!(world.call(unfiltered).unwrap(), 1);
-    world.run(|_: ParamSet<(Single<&mut Pace, Changed<Pace>>, Query<&Pace>)>| {}).unwrap();
+    world.run(|_: ParamSet<(Slowed, Query<&Pace>)>| {}).unwrap();
 }

@@ -296,8 +296,8 @@ unsafe impl<C: Component> Cursor for Column<C> {
     unsafe fn lighten(&mut self) {
         self.index = ComponentIndex::UNKNOWN;
         self.by_table = ptr::null();
-        // SAFETY: sets neither move nor gain members while the structure stays.
         if Self::SPARSE
+            // SAFETY: sets neither move nor gain members while the structure stays.
             && let Some(set) = unsafe { self.set.as_ref() }
         {
             self.rows = set.rows_from_index_zero().unwrap_or(ptr::null());
