@@ -1,5 +1,6 @@
 //! The stable names of types, as errors show them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -27,6 +28,19 @@ impl Naming {
     pub(crate) const fn new(given: Option<&'static str>, path: fn() -> &'static str) -> Self {
         Self { given, path, argument: None }
     }
+
+    /// The stable name. Only that of a generic type has to be put together.
+    pub(crate) fn name(&self) -> Cow<'static, str> {
+        if let (Some(given), Some(argument)) = (self.given, self.argument) {
+            return format!("{given}<{}>", argument()).into();
+        }
+        let path = (self.path)();
+        match (self.given, &path[arguments_start(path)..]) {
+            (None, _) => Short(path).text(),
+            (Some(given), "") => given.into(),
+            (Some(given), arguments) => format!("{given}{}", Short(arguments)).into(),
+        }
+    }
 }
 
 impl TypeName {
@@ -44,14 +58,7 @@ impl fmt::Display for TypeName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             NameSource::Text(text) => f.write_str(text),
-            NameSource::Type(Naming { given: None, path, .. }) => Short(path()).fmt(f),
-            NameSource::Type(Naming { given: Some(given), argument: Some(argument), .. }) => {
-                write!(f, "{given}<{}>", argument())
-            }
-            NameSource::Type(Naming { given: Some(given), path, argument: None }) => {
-                let path = path();
-                write!(f, "{given}{}", Short(&path[arguments_start(path)..]))
-            }
+            NameSource::Type(naming) => f.write_str(&naming.name()),
         }
     }
 }
@@ -102,8 +109,12 @@ fn arguments_start(path: &str) -> usize {
 /// Shows a type path without its modules: `a::Pair<b::X, c::Y>` as `Pair<X, Y>`.
 pub(crate) struct Short<'a>(pub(crate) &'a str);
 
-impl fmt::Display for Short<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl<'a> Short<'a> {
+    fn text(&self) -> Cow<'a, str> {
+        if self.0.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':')) {
+            let last_colon = self.0.bytes().rposition(|byte| byte == b':');
+            return self.0[last_colon.map_or(0, |colon| colon + 1)..].into();
+        }
         let mut shown = String::new();
         for segment in self.0.split("::") {
             // What came before `::` was a module, a function or a type with its arguments.
@@ -112,6 +123,12 @@ impl fmt::Display for Short<'_> {
             shown.truncate(shown.trim_end_matches(qualifier).len());
             shown.push_str(segment);
         }
-        f.write_str(&shown)
+        shown.into()
+    }
+}
+
+impl fmt::Display for Short<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text())
     }
 }

@@ -145,7 +145,7 @@ impl World {
     /// alone. The world is borrowed mutably by the caller, which meanwhile runs nothing that
     /// conflicts with the system, and nothing else with this record, or that stages with this seat
     /// or this queue.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn run_shared(
         &self,
         system: &mut dyn Runnable,

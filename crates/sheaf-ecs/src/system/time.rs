@@ -89,6 +89,7 @@ pub(super) struct StepCount {
 }
 
 impl Reading {
+    #[inline]
     pub(super) fn advance(&mut self, delta: Duration) -> Self {
         *self = Self { delta, elapsed: self.elapsed.saturating_add(delta) };
         *self
@@ -208,6 +209,7 @@ impl Time {
             .filter(|time| *time != Self::default())
     }
 
+    #[inline]
     pub(super) fn begin_frame(&mut self, delta: Duration) {
         self.frames = self.frames.wrapping_add(1);
         self.frame.advance(delta);
@@ -216,6 +218,13 @@ impl Time {
     /// Turns `delta` into whole steps. Returns how many to take, and the time of the others.
     pub(super) fn accumulate(&mut self, delta: Duration) -> (u32, Duration) {
         let available = self.accumulated.saturating_add(delta);
+        // Most frames hold one step or none, and dividing 128 bits is slow.
+        let steps = u32::from(available >= self.step.0);
+        let rest = available.checked_sub(self.step.0).unwrap_or(available);
+        if rest < self.step.0 {
+            self.accumulated = rest;
+            return (steps, Duration::ZERO);
+        }
         let step = self.step.0.as_nanos();
         let steps = (available.as_nanos() / step).min(self.max_steps.0.into()) as u32;
         self.accumulated = Duration::from_nanos_u128(available.as_nanos() % step);
@@ -248,6 +257,7 @@ impl Time {
     }
 
     /// Shows `reading` in place of the frame's, and returns what was shown.
+    #[inline]
     pub(super) fn show(&mut self, reading: Option<Shown>) -> Option<Shown> {
         std::mem::replace(&mut self.shown, reading)
     }
@@ -255,8 +265,9 @@ impl Time {
 
 impl World {
     /// The [`Time`] resource, or the default clock at zero if no system has run yet.
+    #[inline]
     pub fn time(&self) -> &Time {
-        self.resource().unwrap_or(&Time::AT_START)
+        self.resources().find().unwrap_or(&Time::AT_START)
     }
 
     #[inline]
@@ -288,8 +299,8 @@ impl World {
         }
     }
 
+    #[inline(always)]
     pub(super) fn time_mut(&mut self) -> &mut Time {
-        self.ensure_time();
-        self.resource_mut().expect("it was just added")
+        self.guard().resource_mut_or_default()
     }
 }

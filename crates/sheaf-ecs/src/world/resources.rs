@@ -29,8 +29,9 @@ impl World {
     }
 
     /// Whether the world has an `R`.
+    #[inline]
     pub fn has_resource<R: Resource>(&self) -> bool {
-        self.resource::<R>().is_ok()
+        self.resources.find::<R>().is_some()
     }
 
     /// Borrows the world's `R`. O(1).
@@ -127,11 +128,23 @@ impl<'w> Guard<'w> {
     #[inline]
     pub(crate) fn resource_mut<R: Resource>(mut self) -> Result<&'w mut R> {
         if self.world.journal.is_recording() {
-            let position = self.reborrow().register_resource(ResourceDescriptor::of::<R>());
-            self.reborrow().copy_resource(position)?;
+            self.reborrow().copy_resource_of(ResourceDescriptor::of::<R>())?;
         }
         let now = self.now();
         self.world.resources.get_mut(now)
+    }
+
+    /// Borrows `R`, which is added if need be. No transaction offers this.
+    #[inline(always)]
+    pub(crate) fn resource_mut_or_default<R: Resource + Default>(mut self) -> &'w mut R {
+        let now = self.now();
+        self.world.resources.get_mut_or_default(now)
+    }
+
+    #[cold]
+    fn copy_resource_of(mut self, descriptor: &'static ResourceDescriptor) -> Result<()> {
+        let position = self.register_resource(descriptor);
+        self.copy_resource(position)
     }
 
     /// As [`resource_mut`](Self::resource_mut), for the type that has this position.

@@ -7,6 +7,7 @@ mod ledger;
 #[cfg(feature = "store")]
 mod written;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -383,12 +384,47 @@ impl Directory {
 
     /// Ends every live entity, such that low indexes are reused first.
     pub(crate) fn clear(&mut self, now: Stamp) {
+        let is_in_array = self.slots.far().is_empty() && self.reach() <= self.span as usize;
+        if is_in_array && self.clear_array(now) {
+            return;
+        }
         for index in self.slots.indexes().rev() {
             let generation = self.slots.get(index).generation;
             if generation != 0 {
                 self.remove(Entity::new(index, generation), now);
             }
         }
+    }
+
+    /// As [`clear`](Self::clear), if all entities are its own and in the array. Where the generations
+    /// of one have run out, it ends none and returns false.
+    fn clear_array(&mut self, now: Stamp) -> bool {
+        let first = *self.free_len.get_mut();
+        let base = self.slots.base();
+        let unseen = Cell::new(self.slots.near());
+        let are_all_reusable = Cell::new(true);
+        let next_successor = |_| {
+            let slots = unseen.get();
+            let position = slots.iter().rposition(|slot| slot.generation != 0);
+            let position = position.expect("every live entity has a slot");
+            unseen.set(&slots[..position]);
+            let entity = Entity::new(base + position as u32, slots[position].generation);
+            entity.successor().unwrap_or_else(|| {
+                are_all_reusable.set(false);
+                entity
+            })
+        };
+        self.free.truncate(first as usize);
+        self.free.extend_with(self.alive, next_successor, now);
+        if !are_all_reusable.get() {
+            return false;
+        }
+        let slot = |(next, position): (&Entity, u32)| {
+            (next.index(), Slot::vacant(next.generation() - 1, position))
+        };
+        self.slots.set_in_array(self.free[first as usize..].iter().zip(first..).map(slot), now);
+        *self.free_len.get_mut() += std::mem::take(&mut self.alive) as u32;
+        true
     }
 
     pub(crate) fn make_room(&mut self, entities: usize) {

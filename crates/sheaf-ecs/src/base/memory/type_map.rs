@@ -24,15 +24,15 @@ const FREE: TypeId = TypeId::of::<Free>();
 /// How many entries one insertion may push aside before the map grows instead.
 const MOST_EVICTIONS: usize = 32;
 
-impl<V: Clone + Default> Default for TypeMap<V> {
+impl<V: Default> Default for TypeMap<V> {
     fn default() -> Self {
         Self::with_entries(16)
     }
 }
 
-impl<V: Clone + Default> TypeMap<V> {
+impl<V: Default> TypeMap<V> {
     fn with_entries(count: usize) -> Self {
-        let entries = vec![(FREE, V::default()); count].into();
+        let entries = (0..count).map(|_| (FREE, V::default())).collect();
         Self { entries, mask: (count - 1) as u32, len: 0, absent: V::default() }
     }
 

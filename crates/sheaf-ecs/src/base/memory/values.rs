@@ -116,6 +116,7 @@ impl Values {
     }
 
     /// Empties the list without dropping anything.
+    #[inline]
     pub(crate) fn forget(&mut self) {
         self.items.clear();
         self.arena.reset();

@@ -101,6 +101,7 @@ impl ComponentType {
         }
     }
 
+    #[inline]
     pub(crate) fn is_clone(&self) -> bool {
         !matches!(self, Self::Rust(Descriptor { clone: None, .. }))
     }

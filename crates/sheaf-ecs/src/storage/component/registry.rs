@@ -131,6 +131,7 @@ impl ComponentInfo {
     }
 
     /// Whether its values are known to be `Clone`.
+    #[inline]
     pub fn is_clone(&self) -> bool {
         self.kind.is_clone()
     }
@@ -262,7 +263,7 @@ pub(crate) struct Registry {
 impl Default for Registry {
     fn default() -> Self {
         let mut registry = Self {
-            infos: Vec::new(),
+            infos: Vec::with_capacity(8),
             by_type: TypeMap::default(),
             by_definition: HashMap::new(),
             namesakes: HashMap::new(),
@@ -355,7 +356,7 @@ impl Registry {
         let mut requirements = Requirements::default();
         (descriptor.requirements)(&mut requirements);
         let index = ComponentIndex(self.infos.len() as u32);
-        let name = descriptor.name().to_string();
+        let name = descriptor.naming.name();
         let has_lanes = descriptor.is_sparse() || !descriptor.is_bare_tag();
         self.push(ComponentInfo {
             id: ComponentId { index, serial: next_serial() },

@@ -56,13 +56,16 @@ impl Rewindable for Resources {
                 None => ArrayId::default(),
                 Some(value) => match (base.find(position, descriptor).0, &descriptor.clone) {
                     (_, None) => return Err(TypeKind::Resource.not_in_snapshot(slot.info.name())),
-                    (base, _) if base != ArrayId::default() && !slot.is_written(capture.since) => {
+                    (base, _)
+                        if base != ArrayId::default()
+                            && !self.is_written_at(position, capture.since) =>
+                    {
                         capture.share(base)
                     }
                     (_, Some(element)) => capture.single(element, value),
                 },
             };
-            image.0.push((descriptor, id, *slot.ticks.get()));
+            image.0.push((descriptor, id, self.ticks_at(position)));
         }
         Ok(())
     }
@@ -81,7 +84,7 @@ impl Rewindable for Resources {
         for (position, slot) in self.slots.iter().enumerate() {
             let ids = images.map(|image| image.find(position, slot.info.descriptor).0);
             let len = self.get_at(position).is_some().into();
-            let is_written = || slot.is_written(rewind.since);
+            let is_written = || self.is_written_at(position, rewind.since);
             if !slot.info.is_transient() && !rewind.is_current(ids, len, is_written) {
                 stale.positions.push(position);
                 stale.clones.add_list(rewind.target, ids[0], pool);
@@ -98,16 +101,17 @@ impl Rewindable for Resources {
     ) {
         for &position in &stale.positions {
             let slot = &mut self.slots[position];
-            *slot.stamp.get_mut() = rewind.now;
+            let contents = self.contents.get_or_insert(slot.info.descriptor.type_id);
+            *contents.stamp.get_mut() = rewind.now;
             let (value, ticks) = target.find(position, slot.info.descriptor);
             let now = storage.clock.now().tick;
             slot.revised.changed = now;
-            if slot.value.get_mut().is_none() || slot.ticks.get_mut().added != ticks.added {
+            if contents.value.get_mut().is_none() || contents.ticks.get_mut().added != ticks.added {
                 slot.revised.added = now;
             }
-            *slot.ticks.get_mut() = ticks;
+            *contents.ticks.get_mut() = ticks;
             let new = stale.clones.list(value);
-            match (slot.value.get_mut(), new) {
+            match (contents.value.get_mut(), new) {
                 (Some(old), Some(new)) => _ = new.swap(&mut **old as &mut dyn Any),
                 (place, Some(new)) => *place = new.drain_boxed().next(),
                 (old, None) => storage.displaced.push(old.take()),

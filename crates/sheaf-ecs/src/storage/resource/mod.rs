@@ -142,31 +142,30 @@ impl ResourceTicks {
     }
 }
 
-/// The place of one resource. It stays when its value is removed, so that the removal has a stamp.
-struct ResourceSlot {
+/// All that a borrow of one resource touches. It lies in the map of types, so finding it is enough.
+#[derive(Default)]
+struct Contents {
     value: LendingCell<Option<Boxed>>,
     /// They are lent with the value.
     ticks: LendingCell<ResourceTicks>,
+    stamp: AtomicU64,
+    /// The position of the type's slot plus one, and 0 for a type that has none.
+    listed: usize,
+}
+
+/// The place of one resource. It stays when its value is removed, so that the removal has a stamp.
+struct ResourceSlot {
     /// When a restore last brought the resource back, and last replaced it. Only watchers look here.
     revised: ResourceTicks,
-    stamp: AtomicU64,
     /// Each loan holds a clone, and so ends even if another world has taken this one's place.
     loans: Arc<()>,
     info: ResourceInfo,
 }
 
-impl ResourceSlot {
-    fn is_written(&self, since: Stamp) -> bool {
-        let look_up = || self.info.schema().is_some_and(Schema::has_shared_writes);
-        self.stamp.load(Relaxed) > since || *self.info.shared_writes.get_or_init(look_up)
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Resources {
     slots: Vec<ResourceSlot>,
-    /// Each type's position in `slots` plus one, and 0 for a type that has no slot.
-    positions: TypeMap<usize>,
+    contents: TypeMap<Contents>,
     /// The first lookup by name makes this, since it builds every schema.
     names: OnceLock<Names>,
 }
@@ -174,28 +173,43 @@ pub(crate) struct Resources {
 impl Resources {
     #[inline(always)]
     fn slot<R: Resource>(&self) -> Option<&ResourceSlot> {
-        self.slots.get(self.positions.get(TypeId::of::<R>()).wrapping_sub(1))
+        self.slots.get(self.contents.get(TypeId::of::<R>()).listed.wrapping_sub(1))
+    }
+
+    #[inline]
+    fn contents_at(&self, position: usize) -> &Contents {
+        self.contents.get(self.slots[position].info.descriptor.type_id)
+    }
+
+    #[inline]
+    fn contents_mut_at(&mut self, position: usize) -> &mut Contents {
+        self.contents.get_or_insert(self.slots[position].info.descriptor.type_id)
+    }
+
+    #[inline(always)]
+    pub(crate) fn find<R: Resource>(&self) -> Option<&R> {
+        let value = self.contents.read(TypeId::of::<R>(), |own| own.value.get().as_deref())?;
+        precondition!(value.is::<R>(), "the slot holds its own type");
+        // SAFETY: a slot only ever holds the type that it is listed under.
+        Some(unsafe { &*std::ptr::from_ref(value).cast() })
     }
 
     #[inline]
     pub(crate) fn get<R: Resource>(&self) -> Result<&R> {
-        self.get_dated(false).map(|(value, _)| value)
+        self.find().ok_or_else(missing::<R>)
     }
 
     /// The value with its ticks, which for a watcher also tell of restores.
     #[inline]
     pub(crate) fn get_dated<R: Resource>(&self, is_watcher: bool) -> Result<(&R, ResourceTicks)> {
-        let slot = self.slot::<R>().ok_or_else(missing::<R>)?;
-        let value = slot.value.get().as_deref().ok_or_else(missing::<R>)?;
-        let ticks = *slot.ticks.get();
-        precondition!(value.is::<R>(), "the slot holds its own type");
-        // SAFETY: a slot only ever holds the type that it is listed under.
-        let value = unsafe { &*std::ptr::from_ref(value).cast() };
-        Ok((value, if is_watcher { ticks.max(slot.revised) } else { ticks }))
+        let value = self.get()?;
+        let ticks = *self.contents.get(TypeId::of::<R>()).ticks.get();
+        let slot = if is_watcher { self.slot::<R>() } else { None };
+        Ok((value, slot.map_or(ticks, |slot| ticks.max(slot.revised))))
     }
 
     /// Borrows the value, which counts as a change.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get_mut<R: Resource>(&mut self, now: Now) -> Result<&mut R> {
         // SAFETY: every resource is borrowed mutably.
         let (value, ticks) = unsafe { self.get_unchecked_mut(now.stamp) }?;
@@ -203,21 +217,39 @@ impl Resources {
         Ok(value)
     }
 
+    /// As [`get_mut`](Self::get_mut), and stores the default first if there is no value.
+    #[inline(always)]
+    pub(crate) fn get_mut_or_default<R: Resource + Default>(&mut self, now: Now) -> &mut R {
+        #[cold]
+        fn add<R: Resource + Default>(resources: &mut Resources, now: Now) -> &mut R {
+            resources.replace::<R>(Some(Box::default()), now);
+            resources.get_mut(now).expect("it was just added")
+        }
+        match self.find::<R>() {
+            Some(_) => self.get_mut(now).expect("it was just found"),
+            None => add(self, now),
+        }
+    }
+
     /// The value, and the ticks in which the caller notes a change.
     ///
     /// # Safety
     /// Nothing else touches `R` while the result lives.
-    #[inline]
+    #[inline(always)]
     #[allow(clippy::mut_from_ref)]
     pub(crate) unsafe fn get_unchecked_mut<R: Resource>(
         &self,
         now: Stamp,
     ) -> Result<(&mut R, &mut ResourceTicks)> {
-        let slot = self.slot::<R>().ok_or_else(missing::<R>)?;
-        // SAFETY: nothing else touches `R`, and so its slot, while the result lives.
-        let (value, ticks) = unsafe { (slot.value.lend(), slot.ticks.lend()) };
+        let contents = self.contents.get(TypeId::of::<R>());
+        // All the types that have no slot share their empty contents, which must not be lent.
+        if contents.value.get().is_none() {
+            return Err(missing::<R>());
+        }
+        // SAFETY: nothing else touches `R`, and so its contents, while the result lives.
+        let (value, ticks) = unsafe { (contents.value.lend(), contents.ticks.lend()) };
         let value = value.as_deref_mut().ok_or_else(missing::<R>)?;
-        slot.stamp.store(now, Relaxed);
+        contents.stamp.store(now, Relaxed);
         precondition!(value.is::<R>(), "the slot holds its own type");
         // SAFETY: a slot only ever holds the type that it is listed under.
         Ok((unsafe { &mut *std::ptr::from_mut(value).cast() }, ticks))
@@ -257,23 +289,21 @@ impl Resources {
         descriptor: &'static ResourceDescriptor,
         now: Stamp,
     ) -> usize {
-        let listed = self.positions.get_or_insert(descriptor.type_id);
-        if *listed == 0 {
-            let name = TypeName::of(&descriptor.naming).to_string().into();
+        let contents = self.contents.get_or_insert(descriptor.type_id);
+        if contents.listed == 0 {
+            let name = descriptor.naming.name().into();
             let position = self.slots.len();
             let info = ResourceInfo { name, descriptor, position, shared_writes: OnceLock::new() };
             self.slots.push(ResourceSlot {
-                value: LendingCell::new(None),
-                ticks: LendingCell::default(),
                 revised: ResourceTicks::default(),
-                stamp: AtomicU64::new(now),
                 loans: Arc::default(),
                 info,
             });
-            *listed = self.slots.len();
+            *contents.stamp.get_mut() = now;
+            contents.listed = self.slots.len();
             self.names.take();
         }
-        *listed - 1
+        contents.listed - 1
     }
 
     /// The resource types in the order of registration, which nothing visible may follow.
@@ -294,26 +324,29 @@ impl Resources {
 
     /// Whether the slot may have been written, filled or emptied after `since`.
     pub(crate) fn is_written_at(&self, position: usize, since: Stamp) -> bool {
-        self.slots[position].is_written(since)
+        let info = &self.slots[position].info;
+        let look_up = || info.schema().is_some_and(Schema::has_shared_writes);
+        self.contents_at(position).stamp.load(Relaxed) > since
+            || *info.shared_writes.get_or_init(look_up)
     }
 
     pub(crate) fn get_at(&self, position: usize) -> Option<&dyn Any> {
-        Some(self.slots[position].value.get().as_deref()?)
+        Some(self.contents_at(position).value.get().as_deref()?)
     }
 
     pub(crate) fn ticks_at(&self, position: usize) -> ResourceTicks {
-        *self.slots[position].ticks.get()
+        *self.contents_at(position).ticks.get()
     }
 
     pub(crate) fn ticks_mut_at(&mut self, position: usize) -> &mut ResourceTicks {
-        self.slots[position].ticks.get_mut()
+        self.contents_mut_at(position).ticks.get_mut()
     }
 
     pub(crate) fn get_mut_at(&mut self, position: usize, now: Now) -> Option<&mut dyn Any> {
-        let slot = &mut self.slots[position];
-        *slot.stamp.get_mut() = now.stamp;
-        slot.ticks.get_mut().changed = now.tick;
-        Some(slot.value.get_mut().as_deref_mut()?)
+        let contents = self.contents_mut_at(position);
+        *contents.stamp.get_mut() = now.stamp;
+        contents.ticks.get_mut().changed = now.tick;
+        Some(contents.value.get_mut().as_deref_mut()?)
     }
 
     /// As [`replace`](Self::replace). Panics if `value` is not of the slot's type.
@@ -323,17 +356,18 @@ impl Resources {
         value: Option<Boxed>,
         now: Now,
     ) -> Option<Boxed> {
-        let slot = &mut self.slots[position];
+        let slot = &self.slots[position];
         let own = slot.info.descriptor.type_id;
         assert!(value.as_deref().is_none_or(|value| Any::type_id(value) == own));
-        *slot.stamp.get_mut() = now.stamp;
-        let ticks = slot.ticks.get_mut();
+        let contents = self.contents.get_or_insert(own);
+        *contents.stamp.get_mut() = now.stamp;
+        let ticks = contents.ticks.get_mut();
         ticks.changed = now.tick;
         // A value that comes back from a loan is not new.
-        if slot.value.get_mut().is_none() && Arc::strong_count(&slot.loans) == 1 {
+        if contents.value.get_mut().is_none() && Arc::strong_count(&slot.loans) == 1 {
             ticks.added = now.tick;
         }
-        std::mem::replace(slot.value.get_mut(), value)
+        std::mem::replace(contents.value.get_mut(), value)
     }
 }
 

@@ -34,9 +34,11 @@ impl Resources {
             let [added, changed] = seen.get(name).copied().unwrap_or_default();
             ResourceTicks { added: added.unwrap_or(now.tick), changed: changed.unwrap_or(now.tick) }
         };
-        for slot in self.slots.iter_mut().filter(|slot| !slot.info.is_transient()) {
-            let kept = slot.value.get_mut().as_deref_mut().and_then(|value| value.downcast_mut());
-            *slot.ticks.get_mut() = match kept {
+        for slot in self.slots.iter().filter(|slot| !slot.info.is_transient()) {
+            let contents = self.contents.get_or_insert(slot.info.descriptor.type_id);
+            let kept =
+                contents.value.get_mut().as_deref_mut().and_then(|value| value.downcast_mut());
+            *contents.ticks.get_mut() = match kept {
                 Some(KeptData { resources }) => {
                     resources.iter_mut().for_each(|one| one.ticks = ticks_of(&one.name));
                     ResourceTicks::default()

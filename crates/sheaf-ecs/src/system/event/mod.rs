@@ -187,12 +187,18 @@ impl Logs {
         })
     }
 
-    #[inline]
-    fn all_mut(&mut self) -> impl Iterator<Item = &mut dyn EventQueue> {
-        let removals = self.removals.iter_mut().chain(&mut self.shown_removals);
-        let kept = self.kept_removals.iter_mut().map(|(_, log)| log);
-        let removals = removals.flatten().chain(kept).map(|log| log as &mut dyn EventQueue);
-        self.queues.iter_mut().map(|queue| &mut **queue).chain(removals)
+    /// Visits every log, and says whether `visit` gave true for any.
+    #[inline(always)]
+    fn visit_all(&mut self, mut visit: impl FnMut(&mut dyn EventQueue) -> bool) -> bool {
+        let mut any = false;
+        for queue in &mut self.queues {
+            any |= visit(&mut **queue);
+        }
+        for logs in [&mut self.removals, &mut self.shown_removals] {
+            logs.iter_mut().flatten().for_each(|log| any |= visit(log));
+        }
+        self.kept_removals.iter_mut().for_each(|(_, log)| any |= visit(log));
+        any
     }
 }
 

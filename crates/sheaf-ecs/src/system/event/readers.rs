@@ -42,7 +42,7 @@ impl Logs {
         keeps: &mut dyn FnMut(&SystemName, u64) -> bool,
     ) -> bool {
         let keeps = &mut |cursor: &mut ReadPosition| keeps(&cursor.reader.system, cursor.joined);
-        self.all_mut().fold(false, |any, log| log.progress_mut().retain(keeps) | any)
+        self.visit_all(|log| log.progress_mut().retain(keeps))
     }
 
     /// Removes the system's cursors that its preparation with this `serial` did not ask for.

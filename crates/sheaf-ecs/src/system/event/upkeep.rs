@@ -60,18 +60,18 @@ impl Logs {
         // The frame's own events precede a save that is made after it. Later ones may not.
         self.date_stepless_events();
         let retention = self.retention();
-        self.all_mut().fold(false, |attention, queue| queue.end_frame(retention) | attention)
+        self.visit_all(|queue| queue.end_frame(retention))
     }
 
     #[inline]
     pub(in crate::system) fn has_stragglers(&mut self) -> bool {
-        self.all_mut().any(|queue| queue.has_stragglers())
+        self.visit_all(|queue| queue.has_stragglers())
     }
 
     /// Keeps memory bounded after a one-off system of the simulation, since no frame may ever end.
     pub(in crate::system) fn bound(&mut self) -> bool {
         let retention = self.retention();
-        self.all_mut().fold(false, |attention, queue| queue.bound(retention) | attention)
+        self.visit_all(|queue| queue.bound(retention))
     }
 
     /// Drops what watchers have read. It leaves the state as it is.

@@ -115,32 +115,44 @@ impl<'a> Runner<'a> {
 
     /// Points the nodes at their records in the world, unless they do already. All are bound at
     /// once, so that a reader misses nothing that happens before its first turn.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bind(&mut self) {
         let epoch = self.world.guard().systems_mut().epoch();
         if *self.epoch != epoch {
-            *self.epoch = 0;
-            // Another world may have taken the place of the one that the frame began on.
-            self.hold = self.world.activity().hold_for_schedule(self.presentation.is_none());
-            identity::bind(
-                self.nodes,
-                self.world,
-                self.name,
-                self.token,
-                self.presentation.is_some(),
-            );
-            *self.epoch = epoch;
+            self.bind_anew(epoch);
         }
+    }
+
+    #[cold]
+    fn bind_anew(&mut self, epoch: u64) {
+        *self.epoch = 0;
+        // Another world may have taken the place of the one that the frame began on.
+        self.hold = self.world.activity().hold_for_schedule(self.presentation.is_none());
+        identity::bind(self.nodes, self.world, self.name, self.token, self.presentation.is_some());
+        *self.epoch = epoch;
     }
 
     /// Gives every task its turn, whichever fail, so that the outcome does not depend on threads.
     pub(super) fn run_batch(&mut self, batch: &mut TaskBatch) {
         // Whoever had `&mut World` may have leaked a transaction, or put another world in its place.
-        self.world.guard();
         self.bind();
         let sampled = batch.runs < WARM_UP || batch.runs.is_multiple_of(SAMPLE_EVERY);
         let timed = batch.slow || sampled || self.executor.always_timed;
         let start = self.world.guard().take_ticks(batch.tasks.len() as u64);
+        if !(timed || batch.alone || self.executor.always_parallel) {
+            batch.runs += 1;
+            let failures = self.run_serial::<true>(batch, false, start);
+            if !failures.is_empty() {
+                self.report(failures);
+            }
+        } else {
+            self.run_with_care(batch, timed, start);
+        }
+    }
+
+    /// Runs a batch that is measured, may go to threads, or takes the whole world.
+    #[inline(never)]
+    fn run_with_care(&mut self, batch: &mut TaskBatch, timed: bool, start: Now) {
         #[cfg(feature = "parallel")]
         let on_threads = self.try_parallel(batch, start);
         #[cfg(not(feature = "parallel"))]
@@ -148,7 +160,7 @@ impl<'a> Runner<'a> {
         let parallel = on_threads.is_some();
         let failures = match on_threads {
             Some(failures) => failures,
-            None => self.run_serial(batch, timed, start),
+            None => self.run_serial::<false>(batch, timed, start),
         };
         if timed || parallel {
             let durations = batch.tasks.iter().map(|task| self.nodes[task.node].last_duration());
@@ -160,14 +172,27 @@ impl<'a> Runner<'a> {
             // The world that went away did not get this system's memory back.
             *self.epoch = 0;
         }
+        if !failures.is_empty() {
+            self.report(failures);
+        }
+    }
+
+    #[cold]
+    fn report(&mut self, failures: Failures) {
         for (node, failure) in failures {
             let error = failure.into_error(&self.nodes[node].name);
             self.frame.errors.push(error.unwrap_or_else(|payload| resume_unwind(payload)));
         }
     }
 
-    #[inline]
-    fn run_serial(&mut self, batch: &TaskBatch, timed: bool, start: Now) -> Failures {
+    /// `SHARED` is true only if the batch does not take the whole world.
+    #[inline(always)]
+    fn run_serial<const SHARED: bool>(
+        &mut self,
+        batch: &TaskBatch,
+        timed: bool,
+        start: Now,
+    ) -> Failures {
         let seated = batch.seats.take(self.world);
         let world = &mut *seated.world;
         let nodes = &mut *self.nodes;
@@ -186,7 +211,7 @@ impl<'a> Runner<'a> {
                 // SAFETY: the plan checked the access, `new` the thread, and `bind` prepared the
                 // record. Nothing else is running.
                 unsafe {
-                    match batch.alone {
+                    match !SHARED && batch.alone {
                         true => world.run_alone(node.body.get_mut(), node.record, now),
                         false => world.run_shared(node.body.get_mut(), node.record, now, seated),
                     }

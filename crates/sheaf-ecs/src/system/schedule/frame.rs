@@ -29,6 +29,19 @@ pub struct Frame {
 }
 
 impl Frame {
+    #[inline(always)]
+    fn reset(&mut self) {
+        let Self { steps, dropped, delta, before_steps, used_threads, reports, errors } = self;
+        *steps = 0;
+        *dropped = Duration::ZERO;
+        *delta = None;
+        *before_steps = None;
+        *used_threads = false;
+        if !(reports.is_empty() && errors.is_empty()) {
+            *self = Self::default();
+        }
+    }
+
     /// How many fixed steps it took.
     pub fn steps(&self) -> u32 {
         self.steps
@@ -173,9 +186,11 @@ impl Schedule {
     }
 
     /// As [`check`](Self::check), and for what depends on the world.
-    #[inline]
+    #[inline(always)]
     fn check_for(&mut self, world: &mut World) -> Result<()> {
-        self.check()?;
+        if self.plan.is_none() {
+            self.check()?;
+        }
         let systems = world.guard().systems_mut();
         if self.presentation.is_some() && self.epoch != systems.epoch() {
             for node in &self.nodes {
@@ -192,7 +207,7 @@ impl Schedule {
         ends_frame: bool,
         work: impl FnOnce(&mut Runner, &mut FramePlan),
     ) -> Result<()> {
-        self.frame = Frame::default();
+        self.frame.reset();
         self.check_for(world)?;
         world.guard().age_tables();
         #[cfg(feature = "parallel")]
@@ -225,8 +240,8 @@ impl Schedule {
             errors.extend(world.end_watching(&self.token));
         } else {
             world.guard().activity_mut().is_restored_mid_frame = false;
-            if ends_frame && world.has_logs() {
-                errors.extend(world.end_frame_of_logs());
+            if ends_frame && world.has_logs() && world.end_frame_of_logs() {
+                errors.extend(world.attend_to_readers(EndedRun::Simulation));
             }
         }
         if world.guard().activity_mut().has_closures() {
@@ -242,13 +257,10 @@ impl World {
         !self.systems().logs.is_empty()
     }
 
-    /// Returns the errors of the readers that have lost items.
-    fn end_frame_of_logs(&mut self) -> Vec<Error> {
+    /// Says whether a reader needs attention.
+    fn end_frame_of_logs(&mut self) -> bool {
         let now = EventTime::of(self.time());
-        match self.guard().systems_mut().logs.end_frame(now) {
-            true => self.attend_to_readers(EndedRun::Simulation),
-            false => Vec::new(),
-        }
+        self.guard().systems_mut().logs.end_frame(now)
     }
 
     fn end_stepless_frame(&mut self) {
@@ -315,7 +327,7 @@ impl Runner<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn run_stage(&mut self, stage: &mut Stage) {
         match stage {
             Stage::Batch(batch) => self.run_batch(batch),
@@ -324,11 +336,18 @@ impl Runner<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn barrier(&mut self) {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("barrier").entered();
-        match self.world.flush() {
+        if !self.world.pass_idle_barrier() {
+            self.pass_barrier();
+        }
+    }
+
+    #[inline(never)]
+    fn pass_barrier(&mut self) {
+        match self.world.pass_barrier() {
             Ok(report) if report.skipped().is_empty() => {}
             Ok(report) => self.frame.reports.push(report),
             Err(error) => self.frame.errors.push(error),

@@ -24,7 +24,7 @@ struct Waiting {
 }
 
 impl Surroundings {
-    #[inline]
+    #[inline(always)]
     pub(super) fn enter(world: &mut World, is_presentation: bool) -> Self {
         let had_time = !is_presentation || world.has_resource::<Time>();
         let time = world.time_mut();
@@ -50,7 +50,7 @@ impl Surroundings {
     }
 
     /// Returns how many of the closures for the end of the frame are not this schedule's to run.
-    #[inline]
+    #[inline(always)]
     pub(super) fn leave(self, world: &mut World) -> usize {
         world.time_mut().show(self.time);
         world.guard().revisions_mut().shown = self.was_shown;

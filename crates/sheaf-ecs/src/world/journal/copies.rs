@@ -20,32 +20,51 @@ enum CopiedValue {
     Payload(RelationKey, [Entity; 2]),
 }
 
+/// How many copies of one sort are listed before the set takes the rest.
+const MOST_LISTED: usize = 8;
+
 /// What the transaction has copied. Most write a few things, which a list finds faster than a set.
 #[derive(Default)]
 pub(super) struct Copied {
+    /// The commonest sort has a list of its own, whose items fit in registers.
+    components: Vec<(Entity, ComponentIndex)>,
     first: Vec<CopiedValue>,
     others: HashSet<CopiedValue>,
 }
 
 impl Copied {
     #[inline]
+    fn lacks_component(&self, entity: Entity, component: ComponentIndex) -> bool {
+        !self.components.contains(&(entity, component))
+            && (self.others.is_empty() || self.lacks(CopiedValue::Component(entity, component)))
+    }
+
+    #[inline]
+    fn add_component(&mut self, entity: Entity, component: ComponentIndex) {
+        if self.components.len() < MOST_LISTED {
+            self.components.push((entity, component));
+        } else {
+            self.others.insert(CopiedValue::Component(entity, component));
+        }
+    }
+
     fn lacks(&self, written: CopiedValue) -> bool {
         !self.first.contains(&written)
             && (self.others.is_empty() || !self.others.contains(&written))
     }
 
-    #[inline]
     fn add(&mut self, written: CopiedValue) {
-        if self.first.len() < 8 {
+        if self.first.len() < MOST_LISTED {
             self.first.push(written)
         } else {
             _ = self.others.insert(written)
         }
     }
 
-    /// Empties the list, and says whether that was all.
+    /// Empties the lists, and says whether that was all.
     #[inline]
     pub(super) fn clear_if_few(&mut self) -> bool {
+        self.components.clear();
         self.first.clear();
         self.others.is_empty()
     }
@@ -92,14 +111,15 @@ impl Guard<'_> {
 
     #[inline]
     fn copy_component(&mut self, entity: Entity, component: ComponentIndex) -> Result<()> {
-        let written = CopiedValue::Component(entity, component);
         if component != ComponentIndex::UNKNOWN
             && self.world.storage.components.info(component).is_versioned()
-            && self.world.journal.copied.lacks(written)
+            && self.world.journal.copied.lacks_component(entity, component)
             && let Some(old) = self.copy_value(entity, component)?
         {
-            self.world.journal.entries.push(Entry::Wrote { entity, component, old });
-            self.world.journal.copied.add(written);
+            // With `push`, the entry would be built on the stack, and copying it would stall.
+            let entry = std::iter::once_with(|| Entry::Wrote { entity, component, old });
+            self.world.journal.entries.extend(entry);
+            self.world.journal.copied.add_component(entity, component);
         }
         Ok(())
     }

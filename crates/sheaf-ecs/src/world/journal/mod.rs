@@ -194,7 +194,15 @@ impl World {
     #[inline]
     pub(crate) fn prepare_commit(&mut self) -> Result<()> {
         self.journal.parked = false;
-        if self.is_listening() && !self.journal.has_only_writes() {
+        if !self.journal.has_only_writes() {
+            self.prepare_structural_commit()?;
+        }
+        self.journal.released = true;
+        Ok(())
+    }
+
+    fn prepare_structural_commit(&mut self) -> Result<()> {
+        if self.is_listening() {
             self.react_or_fail(|world| world.guard().replay_for_observers())?;
         }
         self.release_despawned();
@@ -223,7 +231,8 @@ impl World {
         self.storage.components.is_watched =
             self.observers.watches_changes() || self.storage.components.has_hooks;
         if journal.has_only_writes() && journal.copied.clear_if_few() {
-            journal.entries.clear();
+            // The entry of a write owns nothing.
+            journal.entries.drain(..).for_each(std::mem::forget);
             journal.originals.clear();
         } else {
             self.close_large_journal();
@@ -238,7 +247,6 @@ impl World {
         panic.resume();
     }
 
-    #[inline]
     fn release_despawned(&mut self) {
         let now = self.storage.clock.now().stamp;
         let ids = &mut self.storage.entities;

@@ -116,7 +116,7 @@ impl Staging {
     }
 
     /// Whether commands wait for a barrier.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_commands(&mut self) -> bool {
         !self.commands.get_mut().is_empty() || self.has_reactions()
     }
@@ -213,6 +213,23 @@ impl World {
     /// Outside a frame it ends with the closures of [`at_frame_end`](Self::at_frame_end).
     #[inline]
     pub fn flush(&mut self) -> Result<Report> {
+        if self.pass_idle_barrier() { Ok(Report::default()) } else { self.pass_barrier() }
+    }
+
+    /// Does all of a barrier's work if there is nothing to apply or report, and says whether it did.
+    #[inline(always)]
+    pub(crate) fn pass_idle_barrier(&mut self) -> bool {
+        self.guard();
+        let staging = &mut self.staging;
+        staging.lent_beside_world = false;
+        !staging.has_commands()
+            && staging.deferred.is_none()
+            && staging.report.is_empty()
+            && staging.report.unlisted() == 0
+            && !self.activity.has_closures()
+    }
+
+    pub(crate) fn pass_barrier(&mut self) -> Result<Report> {
         self.apply_commands()?;
         if self.staging.wave() > 0 {
             // A closure called this; the barrier that is running it does the reporting.

@@ -16,7 +16,7 @@ type Closure = Box<dyn FnOnce(&mut World) -> Result<()> + Send>;
 /// What is under way in a world. A load leaves it in place, as it does not end the frame.
 #[derive(Default)]
 pub(crate) struct Activity {
-    /// Each [`Hold`] shares this, and keeps the closures waiting.
+    /// Each [`Hold`] shares this or one of the next two, and so keeps the closures waiting.
     holds: Arc<()>,
     /// Shared by each one-off system during which the state is incomplete.
     simulating: Arc<()>,
@@ -31,20 +31,25 @@ pub(crate) struct Activity {
 
 /// Marks a world as busy until it is dropped, also by a panic and wherever the world has gone.
 pub(crate) struct Hold {
-    _shares: (Arc<()>, Option<Arc<()>>),
+    _share: Arc<()>,
 }
 
 impl Activity {
     /// `simulates` says whether the state is incomplete while the hold lasts.
     #[inline]
     pub(crate) fn hold(&self, simulates: bool) -> Hold {
-        Hold { _shares: (self.holds.clone(), simulates.then(|| self.simulating.clone())) }
+        Hold { _share: Arc::clone(if simulates { &self.simulating } else { &self.holds }) }
     }
 
     /// As [`hold`](Self::hold), for a schedule.
     #[inline]
     pub(crate) fn hold_for_schedule(&self, simulates: bool) -> Hold {
-        Hold { _shares: (self.holds.clone(), simulates.then(|| self.scheduling.clone())) }
+        Hold { _share: Arc::clone(if simulates { &self.scheduling } else { &self.holds }) }
+    }
+
+    fn is_held(&self) -> bool {
+        let shares = [&self.holds, &self.simulating, &self.scheduling];
+        shares.into_iter().any(|share| Arc::strong_count(share) > 1)
     }
 
     /// Whether a schedule of the simulation is running.
@@ -142,7 +147,7 @@ impl World {
     #[cold]
     pub(crate) fn run_frame_end_closures(&mut self, skipped: usize) -> Vec<Error> {
         let mut errors = Vec::new();
-        if Arc::strong_count(&self.activity.holds) > 1 || self.change_under_way().is_some() {
+        if self.activity.is_held() || self.change_under_way().is_some() {
             return errors;
         }
         let _hold = self.activity.hold(false);

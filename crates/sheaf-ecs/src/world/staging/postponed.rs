@@ -41,12 +41,15 @@ impl World {
     /// Puts what was [set aside](Self::set_commands_aside) before what has been staged since.
     #[inline]
     pub(crate) fn bring_commands_back(&mut self) {
-        let staging = &mut self.staging;
-        if let Some(mut postponed) = staging.postponed.take() {
+        #[cold]
+        fn bring_back(staging: &mut Staging, mut postponed: Box<Postponed>) {
             postponed.commands.append(staging.commands.get_mut());
             *staging.commands.get_mut() = postponed.commands;
             staging.report = postponed.report;
             staging.deferred = postponed.error.or(staging.deferred.take());
+        }
+        if let Some(postponed) = self.staging.postponed.take() {
+            bring_back(&mut self.staging, postponed);
         }
     }
 }

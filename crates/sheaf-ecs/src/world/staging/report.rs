@@ -17,17 +17,20 @@ impl Report {
     pub(super) const BACKLOG: usize = 4096;
 
     /// Whether every command was applied.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.skipped.is_empty()
     }
 
     /// The skipped commands.
+    #[inline]
     pub fn skipped(&self) -> &[Skipped] {
         &self.skipped
     }
 
     /// How many more were skipped. Between barriers, only the first 4,096 of the observers'
     /// skipped commands are kept, so that a world that never flushes does not grow.
+    #[inline]
     pub fn unlisted(&self) -> usize {
         self.unlisted
     }

@@ -52,20 +52,25 @@ impl DateMark {
 
 impl Progress {
     /// Marks the items that have no mark yet, and finds the echoes among them.
+    #[inline]
     pub(super) fn mark(&mut self, mark: DateMark, events: Events<'_>) {
         let start = self.marked.max(self.first);
         self.push_mark(mark);
         // A restore undoes no transient event that came from outside the simulation.
-        if mark.sender == Sender::Step || !self.is_transient {
+        if (mark.sender == Sender::Step || !self.is_transient)
+            && self.watchers_mut().next().is_some()
+        {
             self.find_echoes(start..mark.end, mark, events);
         }
     }
 
+    #[inline]
     pub(super) fn push_mark(&mut self, mark: DateMark) {
         self.marked = mark.end;
         self.marks.push_back(mark);
     }
 
+    #[inline(never)]
     fn find_echoes(&mut self, numbers: Range<u64>, mark: DateMark, events: Events<'_>) {
         let first = self.first;
         let fingerprinter = self.fingerprinter;
