@@ -63,6 +63,34 @@ fn clearing_ends_every_handle_for_good() {
 }
 
 #[test]
+fn clearing_frees_ids_as_despawning_from_the_highest_index_down_does() {
+    let populated = || {
+        let mut world = World::new();
+        world.spawn_at(id(700, u32::MAX), ()).unwrap();
+        let all: Vec<_> = (0..3000).map(|_| world.spawn(())).collect();
+        let is_doomed = |index: u32| index.is_multiple_of(7) || (1000..2100).contains(&index);
+        let doomed = all.iter().filter(|entity| is_doomed(entity.index()));
+        doomed.for_each(|entity| world.despawn(*entity).unwrap());
+        world
+    };
+    let next_ids = |world: &mut World| Vec::from_iter((0..3100).map(|_| world.spawn(())));
+    let mut despawned = populated();
+    let mut alive: Vec<_> = despawned.query::<Entity>().iter().collect();
+    alive.sort_by_key(|entity| entity.index());
+    alive.iter().rev().for_each(|entity| despawned.despawn(*entity).unwrap());
+
+    let mut cleared = populated();
+    let before = cleared.snapshot().unwrap();
+    cleared.clear();
+    assert_eq!(next_ids(&mut cleared), next_ids(&mut despawned));
+    cleared.restore(&before).unwrap();
+    cleared.clear();
+    cleared.restore(&before).unwrap();
+    assert!(alive.iter().all(|entity| cleared.contains(*entity)));
+    assert_eq!(next_ids(&mut cleared), next_ids(&mut populated()));
+}
+
+#[test]
 fn an_index_whose_generations_run_out_is_retired() {
     let mut world = World::new();
     world.spawn_at(id(0, u32::MAX - 1), Hull(0)).unwrap();

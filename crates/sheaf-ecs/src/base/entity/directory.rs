@@ -7,7 +7,6 @@ mod ledger;
 #[cfg(feature = "store")]
 mod written;
 
-use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -384,9 +383,8 @@ impl Directory {
 
     /// Ends every live entity, such that low indexes are reused first.
     pub(crate) fn clear(&mut self, now: Stamp) {
-        let is_in_array = self.slots.far().is_empty() && self.reach() <= self.span as usize;
-        if is_in_array && self.clear_array(now) {
-            return;
+        if self.slots.far().is_empty() && self.reach() <= self.span as usize {
+            return self.clear_array(now);
         }
         for index in self.slots.indexes().rev() {
             let generation = self.slots.get(index).generation;
@@ -396,35 +394,37 @@ impl Directory {
         }
     }
 
-    /// As [`clear`](Self::clear), if all entities are its own and in the array. Where the generations
-    /// of one have run out, it ends none and returns false.
-    fn clear_array(&mut self, now: Stamp) -> bool {
-        let first = *self.free_len.get_mut();
-        let base = self.slots.base();
-        let unseen = Cell::new(self.slots.near());
-        let are_all_reusable = Cell::new(true);
-        let next_successor = |_| {
-            let slots = unseen.get();
-            let position = slots.iter().rposition(|slot| slot.generation != 0);
-            let position = position.expect("every live entity has a slot");
-            unseen.set(&slots[..position]);
-            let entity = Entity::new(base + position as u32, slots[position].generation);
-            entity.successor().unwrap_or_else(|| {
-                are_all_reusable.set(false);
-                entity
-            })
-        };
-        self.free.truncate(first as usize);
-        self.free.extend_with(self.alive, next_successor, now);
-        if !are_all_reusable.get() {
-            return false;
+    /// As [`clear`](Self::clear), if all entities are its own and in the array.
+    fn clear_array(&mut self, now: Stamp) {
+        const RUN: usize = 256;
+        let mut successors = [Entity::new(0, 1); RUN];
+        for start in (0..self.reach()).step_by(RUN).rev() {
+            let run = start..self.reach().min(start + RUN);
+            if self.slots.near()[run.clone()].iter().all(|slot| slot.generation == 0) {
+                continue;
+            }
+            let first_index = self.slots.base() + start as u32;
+            let first_position = *self.free_len.get_mut();
+            let mut count = 0;
+            for (offset, slot) in self.slots.near_mut(run, now).iter_mut().enumerate().rev() {
+                if slot.generation == 0 {
+                    continue;
+                }
+                let entity = Entity::new(first_index + offset as u32, slot.generation);
+                let mut position = HELD;
+                if let Some(next) = entity.successor() {
+                    successors[count] = next;
+                    position = first_position + count as u32;
+                    count += 1;
+                }
+                *slot = Slot::vacant(entity.generation(), position);
+            }
+            let successors = &successors[..count];
+            self.free.truncate(first_position as usize);
+            self.free.extend_with(count, |number| successors[number], now);
+            *self.free_len.get_mut() += count as u32;
         }
-        let slot = |(next, position): (&Entity, u32)| {
-            (next.index(), Slot::vacant(next.generation() - 1, position))
-        };
-        self.slots.set_in_array(self.free[first as usize..].iter().zip(first..).map(slot), now);
-        *self.free_len.get_mut() += std::mem::take(&mut self.alive) as u32;
-        true
+        self.alive = 0;
     }
 
     pub(crate) fn make_room(&mut self, entities: usize) {

@@ -3,6 +3,8 @@
 mod far;
 mod history;
 
+use std::ops::Range;
+
 pub(crate) use history::MapImage;
 
 use self::far::FarValues;
@@ -183,6 +185,12 @@ impl<T: Copy + Default + PartialEq> IndexMap<T> {
     #[inline(always)]
     pub(crate) fn near(&self) -> &[T] {
         &self.near
+    }
+
+    /// Stamps and lends the values at these positions of the array.
+    #[inline]
+    pub(crate) fn near_mut(&mut self, positions: Range<usize>, now: Stamp) -> &mut [T] {
+        self.near.slice_mut(positions, now)
     }
 
     /// The values of the other indexes.

@@ -60,6 +60,15 @@ impl<T: Copy> StampedVec<T> {
         }
     }
 
+    /// Stamps the items in `range` and lends them.
+    #[inline]
+    pub(crate) fn slice_mut(&mut self, range: Range<usize>, now: Stamp) -> &mut [T] {
+        // SAFETY: the first `len` items are initialised, and the vector is borrowed mutably.
+        let items = unsafe { std::slice::from_raw_parts_mut(self.block.start().cast(), self.len) };
+        self.stamps[range.start >> CHUNK_SHIFT..range.end.div_ceil(1 << CHUNK_SHIFT)].fill(now);
+        &mut items[range]
+    }
+
     #[inline(always)]
     pub(crate) fn push(&mut self, value: T, now: Stamp) {
         if self.len == self.capacity {

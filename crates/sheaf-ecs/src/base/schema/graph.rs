@@ -22,6 +22,8 @@ pub(super) struct Graph {
     pub(super) nodes: Vec<Node>,
     /// For each node, how deeply its simplest value nests. Only defaults need it.
     pub(super) heights: OnceLock<Vec<u32>>,
+    /// The binary form of the first of its types to be compared, with that type.
+    pub(super) compared: OnceLock<(NodeId, Option<Vec<u8>>)>,
     /// Whether any field has [`shared_writes`](FieldNode::shared_writes).
     pub(super) shared_writes: bool,
 }
@@ -115,7 +117,7 @@ impl Graph {
     pub(super) fn new(nodes: Vec<Node>) -> Self {
         let lists = nodes.iter().flat_map(|node| node.kind.field_lists());
         let shared_writes = lists.flat_map(|fields| &fields.list).any(|field| field.shared_writes);
-        Self { nodes, heights: OnceLock::new(), shared_writes }
+        Self { nodes, heights: OnceLock::new(), compared: OnceLock::new(), shared_writes }
     }
 
     pub(super) fn ty(&self, id: NodeId) -> Ty<'_> {

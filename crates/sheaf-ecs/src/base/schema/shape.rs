@@ -1,5 +1,6 @@
 //! The public face of a schema: its name, its parts, and checked access to its values.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -205,6 +206,16 @@ impl Schema {
         outcome.map_err(|error: DataError| error.about(self.name()).into())
     }
 
+    /// What equal schemas have in common. It is kept, since every load compares its types again.
+    fn compared_bytes(&self) -> Option<Cow<'_, [u8]>> {
+        use codec::Codec;
+        let encode = || codec::encoded(|out| self.canonical_nodes().encode(out)).ok();
+        match self.graph.compared.get_or_init(|| (self.root, encode())) {
+            (root, bytes) if *root == self.root => bytes.as_deref().map(Cow::Borrowed),
+            _ => encode().map(Cow::Owned),
+        }
+    }
+
     fn part(&self, root: NodeId) -> Self {
         Self { graph: self.graph.clone(), root }
     }
@@ -220,10 +231,8 @@ impl Schema {
 
 impl PartialEq for Schema {
     fn eq(&self, other: &Self) -> bool {
-        use codec::Codec;
-        let bytes = |schema: &Self| codec::encoded(|out| schema.canonical_nodes().encode(out)).ok();
         (Arc::ptr_eq(&self.graph, &other.graph) && self.root == other.root)
-            || bytes(self) == bytes(other)
+            || self.compared_bytes() == other.compared_bytes()
     }
 }
 

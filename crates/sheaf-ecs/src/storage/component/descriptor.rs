@@ -231,7 +231,7 @@ impl Descriptor {
 }
 
 fn lanes_of<C: Component>() -> Vec<LaneLayout> {
-    let mut lanes = Vec::new();
+    let mut lanes = Vec::with_capacity(C::Layout::LANES);
     C::Layout::each_lane(&mut |lane| lanes.push(lane));
     lanes
 }

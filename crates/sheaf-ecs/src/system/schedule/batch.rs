@@ -141,8 +141,7 @@ impl<'a> Runner<'a> {
         let start = self.world.guard().take_ticks(batch.tasks.len() as u64);
         if !(timed || batch.alone || self.executor.always_parallel) {
             batch.runs += 1;
-            let failures = self.run_serial::<true>(batch, false, start);
-            if !failures.is_empty() {
+            if let Some(failures) = self.run_serial::<true>(batch, false, start) {
                 self.report(failures);
             }
         } else {
@@ -160,7 +159,7 @@ impl<'a> Runner<'a> {
         let parallel = on_threads.is_some();
         let failures = match on_threads {
             Some(failures) => failures,
-            None => self.run_serial::<false>(batch, timed, start),
+            None => self.run_serial::<false>(batch, timed, start).unwrap_or_default(),
         };
         if timed || parallel {
             let durations = batch.tasks.iter().map(|task| self.nodes[task.node].last_duration());
@@ -185,18 +184,18 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// `SHARED` is true only if the batch does not take the whole world.
+    /// `SHARED` is true only if the batch does not take the whole world. Gives `None` if all went well.
     #[inline(always)]
     fn run_serial<const SHARED: bool>(
         &mut self,
         batch: &TaskBatch,
         timed: bool,
         start: Now,
-    ) -> Failures {
+    ) -> Option<Failures> {
         let seated = batch.seats.take(self.world);
         let world = &mut *seated.world;
         let nodes = &mut *self.nodes;
-        let mut failures = Vec::new();
+        let mut failures: Option<Failures> = None;
         let mut watch = Stopwatch::start(timed);
         for (position, task) in batch.tasks.iter().enumerate() {
             let due = task.is_due(nodes);
@@ -218,7 +217,7 @@ impl<'a> Runner<'a> {
                 }
             });
             if let Some(failure) = node.end_turn(outcome, &mut watch) {
-                failures.push((task.node, failure));
+                failures.get_or_insert_default().push((task.node, failure));
             }
         }
         failures

@@ -318,13 +318,16 @@ impl Runner<'_> {
         self.world.time_mut().show(None);
     }
 
+    #[inline(always)]
     fn run_phases(&mut self, phases: &mut [PhasePlan]) {
-        for phase in phases {
-            #[cfg(feature = "tracing")]
-            let _span = tracing::info_span!("phase", name = %phase.phase).entered();
-            phase.stages.iter_mut().for_each(|stage| self.run_stage(stage));
-            self.barrier();
-        }
+        phases.iter_mut().for_each(|phase| self.run_phase(phase));
+    }
+
+    fn run_phase(&mut self, phase: &mut PhasePlan) {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("phase", name = %phase.phase).entered();
+        phase.stages.iter_mut().for_each(|stage| self.run_stage(stage));
+        self.barrier();
     }
 
     #[inline(always)]

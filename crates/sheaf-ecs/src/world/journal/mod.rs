@@ -232,7 +232,9 @@ impl World {
             self.observers.watches_changes() || self.storage.components.has_hooks;
         if journal.has_only_writes() && journal.copied.clear_if_few() {
             // The entry of a write owns nothing.
-            journal.entries.drain(..).for_each(std::mem::forget);
+            while let Some(entry) = journal.entries.pop() {
+                std::mem::forget(entry);
+            }
             journal.originals.clear();
         } else {
             self.close_large_journal();

@@ -42,14 +42,15 @@ impl World {
     #[inline]
     pub(crate) fn bring_commands_back(&mut self) {
         #[cold]
-        fn bring_back(staging: &mut Staging, mut postponed: Box<Postponed>) {
+        fn bring_back(staging: &mut Staging) {
+            let Some(mut postponed) = staging.postponed.take() else { return };
             postponed.commands.append(staging.commands.get_mut());
             *staging.commands.get_mut() = postponed.commands;
             staging.report = postponed.report;
             staging.deferred = postponed.error.or(staging.deferred.take());
         }
-        if let Some(postponed) = self.staging.postponed.take() {
-            bring_back(&mut self.staging, postponed);
+        if self.staging.postponed.is_some() {
+            bring_back(&mut self.staging);
         }
     }
 }

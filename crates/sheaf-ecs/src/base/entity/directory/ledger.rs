@@ -60,6 +60,22 @@ impl Directory {
         let mut end = range.start;
         slots.clear(now);
         slots.reserve(total);
+        // Until a world has despawned or moved an entity, its tables follow one another in the array.
+        let mut tables = tables;
+        while let [(TableId(table), rows @ [first, .., last]), later @ ..] = tables
+            && slots.follows_array(first.index())
+            && range.contains(&last.index())
+            && first.index() < last.index()
+            && !first.is_transient()
+            && Entity::are_consecutive(rows)
+        {
+            let generation = first.generation();
+            let slot = |row: usize| Slot { generation, table: *table, row: row as u32 };
+            slots.extend_array(rows.len(), slot, now);
+            own += rows.len() as u32;
+            end = last.index() + 1;
+            tables = later;
+        }
         let mut fill = std::convert::identity(
             #[inline(always)]
             |entity: Entity, slot: Slot| {
