@@ -61,20 +61,21 @@ impl Directory {
         slots.clear(now);
         slots.reserve(total);
         // Until a world has despawned or moved an entity, its tables follow one another in the array.
-        let mut tables = tables;
-        while let [(TableId(table), rows @ [first, .., last]), later @ ..] = tables
+        let mut tables = tables.iter().filter(|(_, rows)| !rows.is_empty()).peekable();
+        while let Some(&&(TableId(table), rows)) = tables.peek()
+            && let (Some(first), Some(last)) = (rows.first(), rows.last())
             && slots.follows_array(first.index())
             && range.contains(&last.index())
-            && first.index() < last.index()
+            && first.index() <= last.index()
             && !first.is_transient()
             && Entity::are_consecutive(rows)
         {
             let generation = first.generation();
-            let slot = |row: usize| Slot { generation, table: *table, row: row as u32 };
+            let slot = |row: usize| Slot { generation, table, row: row as u32 };
             slots.extend_array(rows.len(), slot, now);
             own += rows.len() as u32;
             end = last.index() + 1;
-            tables = later;
+            tables.next();
         }
         let mut fill = std::convert::identity(
             #[inline(always)]
