@@ -38,9 +38,11 @@ thread)
     for main in crates/sheaf-ecs/tests/*/main.rs; do
         program=$(basename "$(dirname "$main")")
         mapfile -t modules < <(threaded_modules "$program")
-        # The store's sweeps over damaged files and faulty disks are long, and run on one thread.
+        # The store's sweeps over damaged files and faulty disks are long, and run on one thread. One test starts
+        # a thread only to limit its stack, of which the sanitizer takes a part.
         [ ${#modules[@]} -eq 0 ] ||
-            sanitized_test -Zbuild-std --test "$program" -- "${modules[@]}" --skip store::damage:: --skip store::faults::
+            sanitized_test -Zbuild-std --test "$program" -- "${modules[@]}" \
+                --skip store::damage:: --skip store::faults:: --skip copied_to_the_stack
     done
     ;;
 *)
