@@ -3,8 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
-use std::mem::MaybeUninit;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
 pub(crate) const CACHE_LINE: usize = 64;
 const CACHE_ALIGNED_FROM: usize = 1024;
@@ -33,9 +32,9 @@ pub(crate) enum Fit {
 pub(crate) struct Block {
     start: NonNull<u8>,
     layout: Layout,
-    /// How many more bytes were allocated, if the block aligned itself. Otherwise it is 0.
-    padding: u32,
-    /// How many of those lie before `start`.
+    /// Whether the block aligned itself, within an allocation that is longer by its alignment.
+    is_padded: bool,
+    /// How many bytes of that padding lie before `start`.
     lead: u32,
 }
 
@@ -74,24 +73,26 @@ impl Block {
         assert!(layout.size() != 0);
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
-        Some(Self { start, layout, padding: 0, lead: 0 })
+        Some(Self { start, layout, is_padded: false, lead: 0 })
     }
 
     /// Allocates enough to find the alignment within.
     fn self_aligned(layout: Layout) -> Option<Self> {
-        let padding = u32::try_from(layout.align()).ok()?;
+        // The lead is less than the alignment, so it fits if that does.
+        u32::try_from(layout.align()).ok()?;
         // SAFETY: the padding is not zero, so neither is the size.
         let allocation = NonNull::new(unsafe { alloc::alloc(padded(layout)?) })?;
         let lead = allocation.addr().get().wrapping_neg() % layout.align();
         // SAFETY: the lead is less than the padding.
-        Some(Self { start: unsafe { allocation.add(lead) }, layout, padding, lead: lead as u32 })
+        let start = unsafe { allocation.add(lead) };
+        Some(Self { start, layout, is_padded: true, lead: lead as u32 })
     }
 
     /// The address and the layout that the allocator knows.
     fn allocation(&self) -> (*mut u8, Layout) {
-        let layout = match self.padding {
-            0 => self.layout,
-            _ => padded(self.layout).expect("the block was allocated so"),
+        let layout = match self.is_padded {
+            false => self.layout,
+            true => padded(self.layout).expect("the block was allocated so"),
         };
         (self.start().wrapping_sub(self.lead as usize), layout)
     }
@@ -114,7 +115,7 @@ impl Block {
         // A block from the midst of a heap would be copied by the allocator, to memory that has not yet
         // asked for huge pages.
         let has_own_pages = self.allocation().0.addr() % SMALL_PAGE <= ALLOCATOR_HEADER;
-        if self.is_padded() && self.align() == align && has_own_pages {
+        if self.is_padded && self.align() == align && has_own_pages {
             self.reallocate(layout, kept)?;
             self.ask_for_huge_pages_throughout();
         } else {
@@ -132,7 +133,7 @@ impl Block {
 
     /// Resizes a block that aligned itself. Both sizes are at least `kept`.
     fn reallocate(&mut self, layout: Layout, kept: usize) -> Option<()> {
-        assert!(self.padding != 0 && layout.align() == self.align());
+        assert!(self.is_padded && layout.align() == self.align());
         assert!(kept <= self.size().min(layout.size()));
         let (old, old_layout) = self.allocation();
         // SAFETY: the allocator gave `old` for `old_layout`, and the new size is that of a layout.
@@ -165,7 +166,7 @@ impl Block {
     /// A block of no bytes whose address is a multiple of `align`.
     pub(crate) fn empty(align: usize) -> Self {
         let layout = Layout::from_size_align(0, align).expect("alignments are powers of two");
-        Self { start: layout.dangling_ptr(), layout, padding: 0, lead: 0 }
+        Self { start: layout.dangling_ptr(), layout, is_padded: false, lead: 0 }
     }
 
     #[inline(always)]
@@ -185,7 +186,7 @@ impl Block {
 
     /// Whether it was allocated with room to spare, which an exact block would give back.
     pub(crate) fn is_padded(&self) -> bool {
-        self.padding != 0
+        self.is_padded
     }
 
     /// Copies the first `count` bytes of `other` to `offset`. Panics unless both have that many.
@@ -220,94 +221,4 @@ fn ask_for_huge_pages(start: *mut u8, size: usize) {
     }
     #[cfg(not(target_os = "linux"))]
     let _ = (start, size);
-}
-
-macro_rules! item {
-    ($name:ident, $pointer:ty, $reference:ty) => {
-        /// Borrows a row of a lane, as quickly as each build profile allows.
-        ///
-        /// # Safety
-        /// The row is within the lane, holds a value, and may be borrowed so during `'a`.
-        #[inline(always)]
-        #[allow(
-            clippy::transmute_ptr_to_ref,
-            reason = "a debug build checks each `&*`, in every row"
-        )]
-        pub(crate) unsafe fn $name<'a, T>(lane: $pointer, row: usize) -> $reference {
-            // SAFETY: the lane is an allocation or dangles, so it is aligned and not null.
-            unsafe {
-                // This spares a `for` loop the test of each item for `None`. Unoptimised, it is a call.
-                if cfg!(not(debug_assertions)) {
-                    std::hint::assert_unchecked(!lane.is_null());
-                }
-                precondition!(!lane.is_null() && lane.is_aligned(), "the lane is bound");
-                std::mem::transmute::<$pointer, $reference>(lane.add(row))
-            }
-        }
-    };
-}
-
-item!(item, *const T, &'a T);
-item!(item_mut, *mut T, &'a mut T);
-
-/// Hints that the cache line at `address`, which may be any, will be read soon.
-#[inline(always)]
-pub(crate) fn prefetch(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch accesses no memory that the program can observe, and never faults.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
-}
-
-/// Appends `size` bytes for each value, which `fill` gets zeroed.
-///
-/// They are zeroed value by value, so that the compiler drops the zeros that `fill` overwrites.
-#[inline(always)]
-pub(crate) fn append_each<T>(
-    bytes: &mut Vec<u8>,
-    values: &[T],
-    size: usize,
-    fill: impl Fn(&T, &mut [u8]),
-) {
-    let added = values.len().checked_mul(size).expect("capacity overflow");
-    bytes.reserve(added);
-    for (value, spare) in values.iter().zip(bytes.spare_capacity_mut().chunks_exact_mut(size)) {
-        spare.fill(MaybeUninit::new(0));
-        // SAFETY: the bytes were just initialised.
-        fill(value, unsafe { spare.assume_init_mut() });
-    }
-    // SAFETY: there was room for a chunk for each value, so `added` more bytes are initialised.
-    unsafe { bytes.set_len(bytes.len() + added) }
-}
-
-/// Copies one value of a size known only at run time, without calling `memcpy` for small ones.
-///
-/// # Safety
-/// As for [`ptr::copy_nonoverlapping`].
-#[inline(always)]
-pub(crate) unsafe fn copy_bytes(from: *const u8, to: *mut u8, size: usize) {
-    /// Covers `N..=2 * N` bytes with two copies that may overlap each other.
-    #[inline(always)]
-    unsafe fn both_ends<const N: usize>(from: *const u8, to: *mut u8, size: usize) {
-        precondition!(N <= size && size <= 2 * N, "two copies cover the value");
-        // SAFETY: `N <= size`, so both copies stay inside ranges of `size` bytes.
-        unsafe {
-            ptr::copy_nonoverlapping(from, to, N);
-            ptr::copy_nonoverlapping(from.add(size - N), to.add(size - N), N);
-        }
-    }
-    // SAFETY: both sides have `size` bytes and do not overlap, and each arm's `N` is at most `size`.
-    unsafe {
-        match size {
-            8..=16 => both_ends::<8>(from, to, size),
-            4..8 => both_ends::<4>(from, to, size),
-            17..=32 => both_ends::<16>(from, to, size),
-            33..=64 => both_ends::<32>(from, to, size),
-            _ => ptr::copy_nonoverlapping(from, to, size),
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! Raw memory and the plain containers that the rest of the crate is built from.
 
+mod access;
 mod arena;
 mod block;
 mod clock;
@@ -15,10 +16,9 @@ mod stamped_vec;
 mod type_map;
 mod values;
 
+pub(crate) use access::{append_each, copy_bytes, item, item_mut, prefetch};
 pub(crate) use arena::Arena;
-pub(crate) use block::{
-    Block, CACHE_LINE, Fit, GROWS_IN_PLACE, append_each, copy_bytes, item, item_mut, prefetch,
-};
+pub(crate) use block::{Block, CACHE_LINE, Fit, GROWS_IN_PLACE};
 pub(crate) use clock::{Clock, HAS_CLOCK, Stamp, Version};
 pub use clock::{Now, Tick};
 pub(crate) use element::{Cloner, ErasedSlice};
