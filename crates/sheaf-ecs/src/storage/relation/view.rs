@@ -166,7 +166,7 @@ impl<'w, R: TreeRelation> Relations<'w, R> {
         let root = entity.into();
         let walk = |stores: &'w Realms<Store>| {
             let has_more = self.shows_transients || root.is_transient();
-            let transient = has_more.then_some(&stores.transient.links);
+            let transient = Some(&stores.transient.links).filter(|it| has_more && it.len() != 0);
             let tree = TreeLinks { simulated: &stores.simulated.links, transient };
             Some((tree, tree.first_child(root)?))
         };
@@ -214,7 +214,7 @@ pub struct Descendants<'w> {
 /// The link from a child to its parent, with the links that it is among.
 type ChildLink<'w> = (&'w Links, LinkId);
 
-/// The links of a tree, with those of transient children unless they are hidden.
+/// The links of a tree, with those of transient children if there are any to show.
 #[derive(Clone, Copy)]
 struct TreeLinks<'w> {
     simulated: &'w Links,
@@ -222,7 +222,7 @@ struct TreeLinks<'w> {
 }
 
 impl<'w> TreeLinks<'w> {
-    #[inline]
+    #[inline(always)]
     fn first_child(self, parent: Entity) -> Option<ChildLink<'w>> {
         let simulated = self.simulated.first(parent, Side::Target);
         simulated.map(|link| (self.simulated, link)).or_else(|| self.first_transient_child(parent))
