@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs the library's tests under the sanitizer that $1 names: `address` or `thread`.
+# Further arguments go to `cargo test`.
 # shellcheck source=.ci/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -7,7 +8,8 @@ source "$(dirname "$0")/common.sh"
 # Rust would link with a compiler and a C library of its own.
 sanitized_test() {
     step env RUSTFLAGS="-Zsanitizer=$sanitizer -Clinker=cc" cargo test --locked --package sheaf-ecs \
-        --all-features --target "$(rustc --print host-tuple)" --target-dir "target/sanitize-$sanitizer" "$@"
+        --all-features --target "$(rustc --print host-tuple)" --target-dir "target/sanitize-$sanitizer" \
+        "${cargo_options[@]}" "$@"
 }
 
 # The modules of the test program $1 that start threads or have the library start them, as filters.
@@ -18,6 +20,7 @@ threaded_modules() (
 )
 
 sanitizer=${1:-}
+cargo_options=("${@:2}")
 # Finding the symbols of a backtrace takes seconds under a sanitizer, and many tests panic on purpose.
 export RUSTC_BOOTSTRAP=1 RUST_BACKTRACE=0 CARGO_INCREMENTAL=0
 # Some tests ask for more memory than exists, and expect a refusal.
