@@ -57,6 +57,9 @@ pub use history::checksum;
 pub use model::{prefab, relation, runtime};
 pub use world::staging;
 
+#[cfg(feature = "random")]
+pub use rand;
+
 pub use base::entity::Entity;
 pub use base::error::{Error, Format, Result, TypeKind};
 pub use base::memory::Tick;
@@ -76,6 +79,8 @@ pub use model::named_bundle::{BundleBuilder, BundleInfo, NamedBundle};
 pub use model::prefab::Prefab;
 pub use model::taken::{PutBackReport, TakenComponents, TakenEntities};
 pub use model::worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
+#[cfg(feature = "random")]
+pub use query::shuffle_ids;
 pub use query::{
     Added, Changed, Filter, Has, Mut, Or, Query, ReadLoops, ReadOnly, Term, With, Without,
 };
@@ -102,6 +107,8 @@ pub use system::{Module, SystemSet, Timer, every, not};
 pub use system::{On, OnAdd, OnEnter, OnExit, OnRelate, OnRemove, OnReplace, OnSet, OnUnrelate};
 pub use world::keys::Keys;
 pub use world::observer::{Bubble, EventObserver, ObserverId};
+#[cfg(feature = "random")]
+pub use world::random::{Random, RandomStream};
 pub use world::staging::{Commands, Spawner};
 pub use world::state::{Paused, StateBuilder, WhileCovered};
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
@@ -128,6 +135,8 @@ pub mod prelude {
     pub use crate::{Local, ParamSet, Res, ResMut, SystemParam};
     pub use crate::{Module, SystemSet, Timer, every, not};
     pub use crate::{On, OnAdd, OnEnter, OnExit, OnRelate, OnRemove, OnReplace, OnSet, OnUnrelate};
+    #[cfg(feature = "random")]
+    pub use crate::{Random, RandomStream, rand::RngExt as _};
     pub use crate::{Single, Term};
     pub use crate::{Snapshot, SnapshotRing};
     pub use crate::{SourcesChanged, TargetsChanged, resource_changed};

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::access::QueryCursor;
 use super::join::with_targets_pinned;
 use super::kernel::{dispatch, each_match};
-use super::parallel::{Pieces, is_alone, site_of};
+use super::parallel::{Pieces, is_alone, rows_to_divide, site_of};
 use super::runs::{RowRun, Runs};
 use super::spans::Spans;
 use super::{Filter, Query, Term, VectorWidth};
@@ -298,6 +298,17 @@ impl<'w, Q: Term, F: Filter> IterMut<'w, Q, F> {
         );
     }
 
+    /// As [`lend_rows`](Self::lend_rows), and passes a value from each row to the next.
+    #[inline(always)]
+    pub(super) fn fold_lent<A>(self, state: A, mut step: impl FnMut(A, Q::Lent<'_>) -> A) -> A {
+        self.rows.fold(
+            state,
+            // SAFETY: the cursor matches the row, which is stamped and lent once.
+            #[inline(always)]
+            move |state, cursor, at| step(state, Q::lend(&mut unsafe { Q::fetch(cursor, at) })),
+        )
+    }
+
     /// Lends each run as slices.
     #[inline(always)]
     pub(super) fn lend_runs(self, mut visit: impl FnMut(Q::Chunk<'_>)) {
@@ -375,15 +386,24 @@ pub(super) struct Divided<'w, Q: Term, F: Filter> {
 }
 
 impl<'w, Q: Term, F: Filter> Divided<'w, Q, F> {
+    /// Where the pieces end depends on the state alone.
     #[inline]
     pub(super) fn new(query: Query<'w, Q, F>) -> Self {
-        Self { pieces: Pieces::new(&query.spans().into_vec(), query.scope.grain as usize), query }
+        let spans = query.spans();
+        let mut rows = spans.whole_tables();
+        if Runs::<QueryCursor<Q, F>>::PER_ROW {
+            // SAFETY: the spans are the query's, which lends nothing meanwhile.
+            let mut runs = unsafe { RowWalk::<Q, F, false>::new(&query, spans) }.runs;
+            rows = rows_to_divide(rows, &mut || runs.take_window());
+        }
+        Self { pieces: Pieces::new(&rows, query.scope.grain as usize), query }
     }
 
     /// As [`new`](Self::new), for a loop that cannot tell where its pieces end.
     #[inline]
     pub(super) fn by_row(query: Query<'w, Q, F>) -> Self {
-        Self::new(if is_alone() { query.grain(usize::MAX) } else { query })
+        let grain = if is_alone() { usize::MAX } else { query.scope.grain as usize };
+        Self { pieces: Pieces::new(&query.spans().into_vec(), grain), query }
     }
 
     pub(super) fn len(&self) -> usize {

@@ -51,10 +51,44 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     }
 
     /// As [`for_each_chunk`](Self::for_each_chunk), on threads as in
-    /// [`par_for_each`](Self::par_for_each).
+    /// [`par_for_each`](Self::par_for_each). Where the slices end depends on the state alone.
     #[inline]
     pub fn par_for_each_chunk(&mut self, visit: impl Fn(Q::Chunk<'_>) + Sync) {
         Divided::new(self.reborrow()).run(|_| (), |(), rows| rows.lend_runs(&visit));
+    }
+
+    /// Maps each entity's terms to a value and combines those, on threads as in
+    /// [`par_for_each`](Self::par_for_each). `identity` gives the value of no entities.
+    ///
+    /// Values are combined in query order, and grouped in a way that depends on the state alone. So
+    /// even a sum of floats has the same bits on any number of threads, and on any platform.
+    ///
+    /// ```
+    /// # use sheaf_ecs::prelude::*;
+    /// # #[derive(Component)] struct Mass(f64);
+    /// # let mut world = World::new();
+    /// world.spawn_batch([Mass(1.5), Mass(2.0)]);
+    /// let total = world.query::<&Mass>().par_reduce(|| 0.0, |mass| mass.0, |a, b| a + b);
+    /// assert_eq!(total, 3.5);
+    /// ```
+    #[inline]
+    pub fn par_reduce<T: Send>(
+        &mut self,
+        identity: impl Fn() -> T + Sync,
+        map: impl Fn(Q::Lent<'_>) -> T + Sync,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> T {
+        let pieces = Divided::new(self.reborrow());
+        let totals: Vec<_> = (0..pieces.len()).map(|_| Mutex::new(None)).collect();
+        pieces.run(
+            |piece| totals[piece].lock().unwrap_or_else(PoisonError::into_inner),
+            |total, rows| {
+                let so_far = total.take().unwrap_or_else(&identity);
+                **total = Some(rows.fold_lent(so_far, |total, item| combine(total, map(item))));
+            },
+        );
+        let totals = totals.into_iter().filter_map(|total| total.into_inner().ok()?);
+        totals.reduce(combine).unwrap_or_else(identity)
     }
 
     /// As [`par_for_each`](Self::par_for_each). The rows are cut into pieces that follow one
@@ -121,6 +155,13 @@ pub trait ReadLoops<Q: ReadOnly>: Sealed {
     fn par_for_each(&self, visit: impl Fn(Q::Lent<'_>) + Sync);
     /// See [`Query::par_for_each_chunk`].
     fn par_for_each_chunk(&self, visit: impl Fn(Q::Chunk<'_>) + Sync);
+    /// See [`Query::par_reduce`].
+    fn par_reduce<T: Send>(
+        &self,
+        identity: impl Fn() -> T + Sync,
+        map: impl Fn(Q::Lent<'_>) -> T + Sync,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> T;
 }
 
 impl<Q: Term, F: Filter> Sealed for Query<'_, Q, F> {}
@@ -144,5 +185,15 @@ impl<Q: ReadOnly, F: Filter> ReadLoops<Q> for Query<'_, Q, F> {
     #[inline]
     fn par_for_each_chunk(&self, visit: impl Fn(Q::Chunk<'_>) + Sync) {
         Query::par_for_each_chunk(&mut self.clone(), visit);
+    }
+
+    #[inline]
+    fn par_reduce<T: Send>(
+        &self,
+        identity: impl Fn() -> T + Sync,
+        map: impl Fn(Q::Lent<'_>) -> T + Sync,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> T {
+        Query::par_reduce(&mut self.clone(), identity, map, combine)
     }
 }

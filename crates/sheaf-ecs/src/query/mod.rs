@@ -37,6 +37,7 @@ mod term;
 mod threads;
 #[allow(unsafe_code)]
 mod ticks;
+mod visit;
 
 pub use access::Query;
 pub(crate) use access::Scope;
@@ -53,6 +54,8 @@ pub use term::{Has, ReadOnly, Term};
 #[cfg(feature = "parallel")]
 pub(crate) use threads::Threads;
 pub(crate) use ticks::TickKind;
+#[cfg(feature = "random")]
+pub use visit::shuffle_ids;
 
 pub use crate::base::width::VectorWidth;
 pub use crate::storage::bundle::{Columns, ColumnsMut};

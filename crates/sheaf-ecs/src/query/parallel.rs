@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 
+use super::runs::RowRun;
 use super::spans::RowSpan;
 use crate::storage::GROUP;
 
@@ -9,6 +10,9 @@ use crate::storage::GROUP;
 const MOST_PIECES: usize = 256;
 /// Pieces that are smaller than a chunk are no more than this, since each costs a call.
 const SMALL_PIECES: usize = 32;
+/// The rows of every table's chunk divide this. A table's own number would not do, since it follows
+/// from the sizes of types, which differ between platforms.
+const LARGEST_CHUNK: usize = 2048;
 
 /// A query's spans, grouped into pieces of about equal size that follow one another in query order.
 ///
@@ -32,8 +36,8 @@ impl<'w> Pieces<'w> {
         let ends = Vec::with_capacity(SMALL_PIECES);
         let mut pieces = Self { spans, ends, rows: total, has_grain: grain != 0 };
         let mut filled = 0;
+        let size = if grain == 0 { piece_size(total) } else { grain };
         for RowSpan { table, mut rows } in whole.iter().cloned() {
-            let size = if grain == 0 { piece_size(total, table.rows_per_chunk()) } else { grain };
             while !rows.is_empty() {
                 let cut = rows.start + size.min(rows.len());
                 pieces.spans.push(RowSpan { table, rows: rows.start..cut });
@@ -73,12 +77,52 @@ impl<'w> Pieces<'w> {
 
 /// Whole chunks where there are many, so that threads do not share stamps. Smaller pieces keep to
 /// whole vectors as far as they can.
-fn piece_size(rows: usize, chunk: usize) -> usize {
+fn piece_size(rows: usize) -> usize {
     match rows.div_ceil(SMALL_PIECES) {
-        small if small >= chunk => rows.div_ceil(MOST_PIECES).next_multiple_of(chunk),
+        small if small >= LARGEST_CHUNK => {
+            rows.div_ceil(MOST_PIECES).next_multiple_of(LARGEST_CHUNK)
+        }
         small if small >= GROUP => small.next_multiple_of(GROUP),
         small => small,
     }
+}
+
+/// The rows to divide for a query that tests each row: its runs of matches if those are few, and
+/// otherwise the `whole` tables. `next_window` yields the matches as `Runs::take_window` does.
+///
+/// A query's own spans would not do where pieces show in a result. Whether it has a shortlist, and of
+/// what, depends on more than the state.
+pub(super) fn rows_to_divide<'w>(
+    whole: Vec<RowSpan<'w>>,
+    next_window: &mut dyn FnMut() -> Option<(RowRun, u64)>,
+) -> Vec<RowSpan<'w>> {
+    let few = whole.iter().map(|span| span.rows.len()).sum::<usize>() / 16;
+    let mut windows = Vec::new();
+    let mut count = 0;
+    while let Some(window @ (_, matches)) = next_window() {
+        count += matches.count_ones() as usize;
+        if count > few {
+            return whole;
+        }
+        windows.push(window);
+    }
+    let mut runs: Vec<RowSpan> = Vec::with_capacity(count);
+    let mut tables = whole.iter().map(|span| span.table).peekable();
+    for (window, mut matches) in windows {
+        while tables.next_if(|table| table.entities().as_ptr() != window.entities).is_some() {}
+        let table = *tables.peek().expect("matches come in the order of their tables");
+        while matches != 0 {
+            let row = window.start + matches.trailing_zeros() as usize;
+            matches &= matches - 1;
+            match runs.last_mut() {
+                Some(last) if std::ptr::eq(last.table, table) && last.rows.end == row => {
+                    last.rows.end += 1;
+                }
+                _ => runs.push(RowSpan { table, rows: row..row + 1 }),
+            }
+        }
+    }
+    runs
 }
 
 /// Each closure has a type of its own, which stands for the loop that it is the body of.

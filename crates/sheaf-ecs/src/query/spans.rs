@@ -65,6 +65,11 @@ impl<'w, 't> Spans<'w, 't> {
         }
     }
 
+    /// All rows of the tables, whether or not there is a shortlist.
+    pub(super) fn whole_tables(&self) -> Vec<RowSpan<'w>> {
+        Self { storage: self.storage, tables: self.tables.clone(), shortlist: None }.into_vec()
+    }
+
     pub(super) fn into_vec(mut self) -> Vec<RowSpan<'w>> {
         std::iter::from_fn(|| self.next(true)).collect()
     }

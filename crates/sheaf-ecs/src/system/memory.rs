@@ -52,6 +52,8 @@ pub(super) struct Memory {
     /// Whether the system has asked if a resource has changed, so that `last_run` affects it too.
     pub(super) asks: AtomicBool,
     pub(super) locals: Locals,
+    /// The hash of the system's name, by which its streams of random numbers differ from others'.
+    pub(super) key: u64,
     /// The parameters' states. Unlike the rest, they are no part of the world's state.
     pub(super) cache: Option<Box<dyn Any + Send + Sync>>,
     /// Set in what stands in for the memory of a system that runs alone: the epoch when it began.

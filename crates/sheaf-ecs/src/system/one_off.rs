@@ -6,6 +6,7 @@ use super::callable::{Signature, SystemType, system_name};
 use super::memory::{ASKER, Claimant, LocalType, ONE_OFF, SystemKey, SystemName};
 use super::{IntoSystems, Outcome};
 use crate::base::error::{Error, Result};
+use crate::storage::component::stable_hash;
 use crate::world::World;
 use crate::world::staging::{Commands, Written};
 
@@ -23,6 +24,9 @@ pub(super) struct Admission {
     pub(super) record: usize,
     pub(super) alone: bool,
     pub(super) watches: bool,
+    /// The hash of the system's name.
+    #[cfg_attr(not(feature = "random"), allow(dead_code))]
+    pub(super) key: u64,
 }
 
 impl Commands<'_> {
@@ -90,6 +94,7 @@ impl World {
         // A watcher's answer about a resource counts too, if the simulation gets it.
         let counts = !watches || (is_nested && access.takes_resources());
         let only_asks = counts && access.only_asks();
+        let key = stable_hash(&name) ^ u64::from(is_nested);
         let label = format!("{ONE_OFF}/{}{name}", if only_asks { ASKER } else { "" });
         let is_state = only_asks || (counts && access.remembers());
         let name = SystemName { name: label.as_str().into(), is_state };
@@ -111,7 +116,7 @@ impl World {
         if watches && !name.is_closure() {
             systems.inherit_saved_memory(record, &name.name);
         }
-        let admission = Admission { record, alone: access.runs_alone(), watches };
+        let admission = Admission { record, alone: access.runs_alone(), watches, key };
         let one_off = OneOff { admission, locals: access.locals.into(), owner };
         systems.one_offs.get_or_insert(kind.id)[usize::from(is_nested)] = Some(Arc::new(one_off));
         Ok(())

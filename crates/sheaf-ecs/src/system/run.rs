@@ -103,9 +103,10 @@ impl World {
     unsafe fn run_admitted(
         &mut self,
         system: &mut dyn Runnable,
-        Admission { record, alone, watches }: Admission,
+        admission: Admission,
         is_shown: bool,
     ) -> Option<Box<Failure>> {
+        let Admission { record, alone, watches, .. } = admission;
         let had_time = self.has_resource::<Time>();
         self.ensure_time();
         let now = self.guard().take_ticks(1);
@@ -116,6 +117,12 @@ impl World {
         // A system that runs alone has its memory with it, so the world's state lacks that meanwhile.
         let remembers = self.systems().records[record].identity.is_state;
         let hold = alone.then(|| self.activity().hold(remembers));
+        #[cfg(feature = "random")]
+        let was_lent = {
+            let key = self.key_of_one_off(admission.key);
+            self.guard().systems_mut().memory_mut(record).key = key;
+            std::mem::take(&mut self.occasion_mut().was_lent)
+        };
         // SAFETY: the access was checked and the record prepared, and nothing else is running.
         let outcome = unsafe {
             match alone {
@@ -124,6 +131,10 @@ impl World {
             }
         };
         drop(hold);
+        #[cfg(feature = "random")]
+        if std::mem::replace(&mut self.occasion_mut().was_lent, was_lent).into_inner() && !watches {
+            self.count_one_off();
+        }
         self.guard().revisions_mut().shown = was_shown;
         if watches && !had_time {
             self.remove_unused_time();
@@ -174,8 +185,10 @@ impl World {
         let epoch = self.guard().systems_mut().epoch();
         let stand_in = Memory { lent: Some(epoch), ..Memory::default() };
         let mut memory = std::mem::replace(self.guard().systems_mut().memory_mut(record), stand_in);
+        let outer = std::mem::replace(&mut self.occasion_mut().system, memory.key);
         // SAFETY: the memory was prepared for the system, and the world is borrowed mutably.
         let outcome = unsafe { memory.run(system, self, now, Seated::default()) };
+        self.occasion_mut().system = outer;
         // The system may have put another world in this one's place.
         if self.systems().epoch == epoch {
             *self.guard().systems_mut().memory_mut(record) = memory;
@@ -205,8 +218,9 @@ impl Memory {
         let has_asked = *self.asks.get_mut();
         let since = self.last_run;
         let asks = &self.asks;
-        let context =
-            Context { world, locals, since, asks, has_asked, now, seated, borrow: PhantomData };
+        let key = self.key;
+        let borrow = PhantomData;
+        let context = Context { world, locals, since, asks, has_asked, now, seated, key, borrow };
         let states = self.cache.as_deref_mut().expect("the record was prepared");
         // SAFETY: the states were prepared for this system, and nothing lent clashes with it.
         let outcome = catch_unwind(AssertUnwindSafe(|| unsafe { system.run(states, context) }));

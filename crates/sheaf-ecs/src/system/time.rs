@@ -209,6 +209,13 @@ impl Time {
             .filter(|time| *time != Self::default())
     }
 
+    /// What tells this frame from others. A presentation counts no frames, but keeps its own time.
+    #[inline]
+    pub(super) fn frame_number(&self) -> u64 {
+        let own_time = self.shown.map_or(0, |shown| shown.reading.elapsed.as_nanos() as u64);
+        self.frames.wrapping_add(own_time)
+    }
+
     #[inline]
     pub(super) fn begin_frame(&mut self, delta: Duration) {
         self.frames = self.frames.wrapping_add(1);

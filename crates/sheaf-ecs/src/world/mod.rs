@@ -10,8 +10,10 @@ pub(crate) mod journal;
 pub(crate) mod keys;
 pub(crate) mod observer;
 pub(crate) mod parts;
+pub(crate) mod random;
 mod recipe;
 mod resources;
+mod row_order;
 pub mod staging;
 pub(crate) mod state;
 mod structure;
@@ -32,6 +34,7 @@ use self::followed::Followed;
 use self::journal::Journal;
 use self::keys::KeyStore;
 use self::observer::Observers;
+use self::random::Occasion;
 use self::staging::{Activity, Staging};
 use self::state::States;
 use crate::base::entity::Entity;
@@ -89,6 +92,7 @@ parts::assemble! {
         /// The entities of a cascade. The list is empty between calls, and keeps its memory for the
         /// next.
         doomed: Vec<Entity>;
+        occasion: Occasion => occasion;
         staging: Staging => staging;
         journal: Journal;
     }

@@ -37,7 +37,9 @@ impl World {
     /// Borrows the world's `R`. O(1).
     #[inline]
     pub fn resource<R: Resource>(&self) -> Result<&R> {
-        self.resources.get()
+        let resource = self.resources.get()?;
+        self.occasion.lend(resource);
+        Ok(resource)
     }
 
     /// Borrows the world's `R` mutably. O(1).
@@ -71,6 +73,7 @@ impl World {
 
         let now = self.guard().now();
         let (resource, _lent) = self.resources.lend::<R>(now)?;
+        self.occasion.lend(&*resource);
         let mut loan = ResourceLoan(self, None);
         Ok(work(loan.0, loan.1.insert(resource)))
     }
@@ -131,7 +134,9 @@ impl<'w> Guard<'w> {
             self.reborrow().copy_resource_of(ResourceDescriptor::of::<R>())?;
         }
         let now = self.now();
-        self.world.resources.get_mut(now)
+        let resource = self.world.resources.get_mut(now)?;
+        self.world.occasion.lend(&*resource);
+        Ok(resource)
     }
 
     /// Borrows `R`, which is added if need be. No transaction offers this.

@@ -26,6 +26,7 @@ mod observed;
 mod oracle;
 mod panics;
 mod parts;
+mod row_order;
 #[cfg(feature = "save")]
 mod saves;
 #[cfg(feature = "scene")]
@@ -80,6 +81,7 @@ fn operation() -> impl Strategy<Value = Step> {
         (4, steps(panics::strategy())),
         (5, steps(writes::strategy())),
         (3, steps(whole_query::strategy())),
+        (2, steps(row_order::strategy())),
         (6, steps(snapshots::strategy())),
         #[cfg(feature = "save")]
         (3, steps(saves::strategy())),

@@ -28,6 +28,7 @@ enum Change {
     MoveChild(Index, usize),
     SetKey(Index, u8),
     SetScore(Option<u32>),
+    SortRows,
 }
 
 #[derive(Clone, Debug)]
@@ -55,6 +56,7 @@ pub fn strategy() -> impl Strategy<Value = Attempt> {
         1 => (who(), 0..3_usize).prop_map(|(who, position)| MoveChild(who, position)),
         1 => (who(), 0..4_u8).prop_map(|(who, key)| SetKey(who, key)),
         1 => any::<Option<u32>>().prop_map(SetScore),
+        1 => Just(SortRows),
     ];
     (prop::collection::vec(change, 1..20), any::<[bool; 2]>())
         .prop_map(|(changes, [commits, panics])| Attempt { changes, commits, panics })
@@ -104,6 +106,7 @@ impl Attempt {
 impl Change {
     fn apply(&self, trial: &mut Trial, tx: &mut Transaction, oracle: &mut Oracle) {
         match *self {
+            Self::SortRows => tx.sort_rows_by_key(|part: &Plain| part.value() % 7),
             Self::Spawn(ref cargo) => {
                 let dynamic = cargo.dynamic(tx);
                 let entity = tx.spawn_cargo(cargo, dynamic);

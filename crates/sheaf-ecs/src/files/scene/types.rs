@@ -14,6 +14,7 @@ use crate::storage::component::{ComponentType, Factory, RESERVED_PREFIX, Require
 use crate::storage::relation::{ChildOf, RelationInfo};
 use crate::storage::resource::ResourceDescriptor;
 use crate::world::World;
+use crate::world::random::RANDOM;
 
 /// A type, apart from any world.
 pub(super) struct Type {
@@ -222,7 +223,8 @@ impl Known {
         on_entities.extend(unknowable(|imported| &imported.opaque_components));
 
         let own = world.resource_types();
-        let mut resources: Vec<_> = (own.filter(|info| !info.name().starts_with(RESERVED_PREFIX)))
+        let is_open = |name: &str| name == RANDOM || !name.starts_with(RESERVED_PREFIX);
+        let mut resources: Vec<_> = (own.filter(|info| is_open(info.name())))
             .map(|info| {
                 Type::new(info.name(), info.schema(), Role::Resource(Some(info.descriptor)))
             })

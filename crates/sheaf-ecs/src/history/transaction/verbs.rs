@@ -10,8 +10,8 @@ use crate::model::archetype::{EntityMut, Key, WorldWrite};
 use crate::model::relation::ChildSpawner;
 use crate::query::{Filter, Query, Term};
 use crate::storage::bundle::{Bundle, Found, MutRefs, Shape};
-use crate::storage::component::Disabled;
 use crate::storage::component::sealed::Sealed;
+use crate::storage::component::{Component, Disabled};
 use crate::storage::relation::Relation;
 use crate::storage::resource::Resource;
 use crate::world::staging::Spawner;
@@ -41,6 +41,11 @@ impl Transaction<'_> {
         key: impl FnMut(Entity, &World) -> K,
     ) -> Result<()> {
         self.enter(|world| world.sort_children_by_key(parent, key))
+    }
+
+    /// See [`World::sort_rows_by_key`].
+    pub fn sort_rows_by_key<C: Component, K: Ord>(&mut self, key: impl FnMut(&C) -> K) {
+        self.enter(|world| world.sort_rows_by_key(key));
     }
 
     /// See [`World::despawn_all`].

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::claims::{Claim, Grants};
 use super::pattern::Solver;
-use super::sieve::matching_spans;
+use super::sieve::{cut_by_state, matching_spans};
 use super::{Bindings, Column, DynamicQuery, Select, SoaColumns, Terms};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
@@ -123,7 +123,8 @@ impl<'w, const MUT: bool> Matches<'w, MUT> {
     }
 
     /// As [`for_each_chunk`](Self::for_each_chunk), in no particular order, on the threads that
-    /// [`Query::par_for_each`](crate::Query::par_for_each) uses.
+    /// [`Query::par_for_each`](crate::Query::par_for_each) uses. Where the slices end depends on
+    /// the state alone, so each has one row if the query lends the values of a sparse component.
     pub fn par_for_each_chunk<S: Select<MUT> + Sync>(
         &mut self,
         selection: S,
@@ -131,9 +132,10 @@ impl<'w, const MUT: bool> Matches<'w, MUT> {
     ) -> Result<()> {
         let mut grants = Grants::default();
         let claims = grants.add(&selection, &self.lender.terms, self.lender.storage)?;
+        let spans = cut_by_state(self.lender.storage, &self.lender.terms, &self.spans);
         // SAFETY: the claims were granted, the matches are borrowed mutably, and no two pieces
         // share a row.
-        Pieces::new(&self.spans, 0).run(site_of(&visit), &|_, spans| unsafe {
+        Pieces::new(&spans, 0).run(site_of(&visit), &|_, spans| unsafe {
             self.lender.visit::<S, MUT>(spans, claims, &selection, &visit);
         });
         Ok(())

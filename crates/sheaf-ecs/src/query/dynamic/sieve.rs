@@ -1,5 +1,6 @@
 //! The cursor of a run-time query, and the spans of rows that it passes.
 
+use std::borrow::Cow;
 use std::ptr;
 
 use smallvec::SmallVec;
@@ -42,14 +43,33 @@ pub(super) fn matching_spans<'w>(
     sift(storage, terms, spans, since)
 }
 
+/// Matching spans, cut so that only the state decides where they end. The order within a sparse set
+/// is no state, and a load changes it.
+pub(super) fn cut_by_state<'w, 's>(
+    storage: &Storage,
+    terms: &Terms,
+    spans: &'s [RowSpan<'w>],
+) -> Cow<'s, [RowSpan<'w>]> {
+    if lent_sets(storage, terms).is_empty() {
+        return spans.into();
+    }
+    let rows = |RowSpan { table, rows }| rows.map(move |row| RowSpan { table, rows: row..row + 1 });
+    spans.iter().cloned().flat_map(rows).collect()
+}
+
+/// The sparse sets whose values the terms lend.
+fn lent_sets<'w>(storage: &'w Storage, terms: &Terms) -> SmallVec<[&'w Realms<SparseSet>; 2]> {
+    let sets = terms.lent().filter_map(|component| storage.sparse.pair(component.index()));
+    sets.filter(|sets| sets.simulated.info().size() > 0).collect()
+}
+
 fn sift<'w, const SPARSE: bool, const TICKS: bool>(
     storage: &'w Storage,
     terms: &Terms,
     spans: Spans<'w, '_>,
     since: Tick,
 ) -> Vec<RowSpan<'w>> {
-    let sets = terms.lent().filter_map(|component| storage.sparse.pair(component.index()));
-    let lent: SmallVec<[_; 2]> = sets.filter(|sets| sets.simulated.info().size() > 0).collect();
+    let lent = lent_sets(storage, terms);
     let sieve = Sieve::<SPARSE, TICKS> { terms, ..Sieve::resolve(storage) };
     // SAFETY: the sieve is of this storage, which safe code can borrow only while no one writes.
     let mut runs = unsafe { Runs::new(sieve, spans, since) };

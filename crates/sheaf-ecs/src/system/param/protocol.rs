@@ -10,6 +10,7 @@ use std::sync::atomic::AtomicBool;
 use super::Locals;
 use crate::base::error::{AnyError, Error, Result};
 use crate::base::memory::{Now, Tick};
+use crate::storage::component::stable_hash;
 use crate::system::access::{Access, PathStep};
 use crate::world::staging::Seated;
 use crate::world::{Guard, World};
@@ -113,6 +114,8 @@ pub struct Context<'w> {
     pub(crate) has_asked: bool,
     pub(crate) now: Now,
     pub(crate) seated: Seated,
+    /// What sets the system's streams of random numbers apart.
+    pub(crate) key: u64,
     pub(crate) borrow: PhantomData<&'w World>,
 }
 
@@ -129,6 +132,7 @@ impl<'w> Context<'w> {
 /// The parameters of an observer. They remember nothing, so unlike a system's they need no record.
 pub(in crate::system) struct ObserverParams<P: SystemParam> {
     name: String,
+    key: u64,
     pub(in crate::system) access: Access,
     /// Whether one of them is `Commands`.
     stages: bool,
@@ -142,7 +146,13 @@ impl<P: SystemParam> ObserverParams<P> {
         let access = Access::of::<P>();
         access.check(&name)?;
         access.check_observer(&name)?;
-        Ok(Self { name, stages: access.stages(), access, states: [None, None] })
+        Ok(Self {
+            key: stable_hash(&name),
+            name,
+            stages: access.stages(),
+            access,
+            states: [None, None],
+        })
     }
 
     /// Lends the parameters to `observer`. It is not called if it would write state as a `presenter`,
@@ -176,6 +186,7 @@ impl<P: SystemParam> ObserverParams<P> {
                 has_asked: false,
                 now,
                 seated: Seated::default(),
+                key: self.key,
                 borrow: PhantomData,
             };
             // SAFETY: the states were prepared in this world, which is borrowed mutably. The access

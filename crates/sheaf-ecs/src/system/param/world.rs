@@ -23,6 +23,7 @@ use crate::system::memory::LocalType;
 use crate::system::{ConfirmedEvents, EventReader, EventWriter, Removed};
 use crate::world::World;
 use crate::world::keys::Keys;
+use crate::world::random::RandomCopy;
 use crate::world::staging::Commands;
 
 // SAFETY: the shape lists every column that the query touches.
@@ -140,19 +141,22 @@ fn events<E: 'static>() -> Borrowed {
 // SAFETY: it reads the resource that it declares.
 unsafe impl<R: Resource> SystemParam for Res<'_, R> {
     type Item<'w> = Res<'w, R>;
-    type State = ();
+    type State = RandomCopy;
 
     fn declare(access: &mut Access) {
         access.read(resource::<R>());
     }
 
-    fn prepare(_: &mut Setup) {}
+    fn prepare(_: &mut Setup) -> RandomCopy {
+        RandomCopy::default()
+    }
 
     #[inline]
-    unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<Res<'w, R>> {
+    unsafe fn fetch<'w>(copy: &'w mut RandomCopy, context: Context<'w>) -> Result<Res<'w, R>> {
         // SAFETY: no parameter that is lent meanwhile writes `R`.
         let world = unsafe { context.world() };
         let (value, ticks) = world.resources().get_dated(world.storage().revisions.shown)?;
+        let value = world.occasion().share_with(context.key, value, copy);
         Ok(Res { value, ticks, asker: Asker::of(context) })
     }
 }
@@ -171,10 +175,11 @@ unsafe impl<R: Resource> SystemParam for ResMut<'_, R> {
     #[inline]
     unsafe fn fetch<'w>(_: &'w mut (), context: Context<'w>) -> Result<ResMut<'w, R>> {
         // SAFETY: nothing else that is lent meanwhile touches `R`.
-        let (value, ticks) = unsafe {
+        let (world, (value, ticks)) = unsafe {
             let world = context.world();
-            world.resources().get_unchecked_mut(world.storage().clock.stamp())
-        }?;
+            (world, world.resources().get_unchecked_mut(world.storage().clock.stamp())?)
+        };
+        world.occasion().lend_to(context.key, &*value);
         Ok(ResMut { value, ticks, now: context.now.tick, asker: Asker::of(context) })
     }
 }

@@ -100,6 +100,7 @@ impl Schedule {
             };
             let reading = reading.map(Shown::frame);
             time.show(reading);
+            runner.world.occasion_mut().frame = time.frame_number();
             runner.frame.delta = Some(delta).filter(|_| runner.presentation.is_none());
             runner.run_phases(&mut plan.early);
             runner.take_built_up_steps(delta, plan);
@@ -151,6 +152,7 @@ impl Schedule {
         self.execute(world, false, |runner, plan| {
             runner.frame.delta = leader.delta;
             if leader.delta.is_some() {
+                runner.world.occasion_mut().frame = runner.world.time().frame_number();
                 runner.run_phases(&mut plan.early);
             }
             match leader.before_steps {
@@ -294,6 +296,8 @@ impl Runner<'_> {
     fn repeat_steps(&mut self, before: StepCount, steps: u32, plan: &mut FramePlan) {
         let after = self.world.time().step_count();
         self.world.time_mut().set_step_count(before);
+        #[cfg(feature = "random")]
+        self.world.rewind_random(steps);
         let finished = catch_unwind(AssertUnwindSafe(|| self.take_steps(steps, true, plan)));
         self.world.time_mut().set_step_count(after);
         finished.unwrap_or_else(|payload| resume_unwind(payload));
@@ -303,8 +307,11 @@ impl Runner<'_> {
         self.frame.before_steps = Some(self.world.time().step_count());
         // A follower has yet to read the events of the earlier steps, however short their lifetime.
         self.world.guard().systems_mut().logs.is_stepping = !is_repeated;
+        let frame = std::mem::take(&mut self.world.occasion_mut().frame);
         for _ in 0..steps {
             self.frame.steps += 1;
+            #[cfg(feature = "random")]
+            self.world.begin_random_step();
             let time = self.world.time_mut();
             time.begin_step();
             let now = EventTime::of(time);
@@ -315,6 +322,7 @@ impl Runner<'_> {
             }
         }
         self.world.guard().systems_mut().logs.is_stepping = false;
+        self.world.occasion_mut().frame = frame;
         self.world.time_mut().show(None);
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::Phase;
 use super::label::LabelKey;
 use super::node::SystemNode;
+use crate::storage::component::stable_hash;
 use crate::system::memory::{ASKER, Claimant, Provenance, SystemKey, SystemName};
 use crate::world::World;
 
@@ -98,6 +99,9 @@ pub(super) fn bind(
     });
     for node in systems {
         let kind = node.kind.expect("barriers were left out");
+        // The record's name would not do, since it also depends on what the world has been through.
+        let name = schedule.map_or(node.name.to_string(), |scope| format!("{scope}/{}", node.name));
+        world.guard().systems_mut().memory_mut(node.record).key = stable_hash(&name);
         world.prepare_system(node.record, &node.access.locals, kind.prepare);
     }
     // This comes last, since a new reader starts where the one that it replaces stopped.

@@ -4,6 +4,7 @@ use crate::system::Time;
 use crate::system::event::{Clock, EventTime};
 use crate::system::time::Shown;
 use crate::world::World;
+use crate::world::random::Occasion;
 
 /// The world as a schedule found it. A system may be running it in the midst of another schedule.
 pub(super) struct Surroundings {
@@ -11,6 +12,7 @@ pub(super) struct Surroundings {
     was_shown: bool,
     were_transients_hidden: bool,
     was_stepping: bool,
+    occasion: Occasion,
     /// What a presentation has to leave as it is.
     waiting: Option<Waiting>,
 }
@@ -46,7 +48,8 @@ impl Surroundings {
             world.bring_commands_back();
             None
         };
-        Self { time, was_shown, were_transients_hidden, was_stepping, waiting }
+        let occasion = std::mem::take(world.occasion_mut());
+        Self { time, was_shown, were_transients_hidden, was_stepping, occasion, waiting }
     }
 
     /// Returns how many of the closures for the end of the frame are not this schedule's to run.
@@ -56,6 +59,7 @@ impl Surroundings {
         world.guard().revisions_mut().shown = self.was_shown;
         world.storage().visibility.hide_transients(self.were_transients_hidden);
         world.guard().systems_mut().logs.is_stepping = self.was_stepping;
+        *world.occasion_mut() = self.occasion;
         let Some(waiting) = self.waiting else { return 0 };
         if waiting.has_set_commands_aside {
             world.bring_commands_back();

@@ -11,7 +11,7 @@ use copies::Copied;
 use super::World;
 use super::guard::{Cut, CutLink};
 use super::state::CoverChange;
-use crate::base::entity::{Entity, Realm};
+use crate::base::entity::{Entity, Location, Realm};
 use crate::base::error::Result;
 use crate::base::memory::{FirstPanic, Tick};
 use crate::storage::bundle::{FormerRow, OwnedRow};
@@ -109,6 +109,8 @@ pub(super) enum Entry {
         /// Whether `old` was copied for a write in place, and not replaced.
         is_copy: bool,
     },
+    /// Where the entities were before they traded rows.
+    Moved(Vec<(Entity, Location)>),
     /// Values that wait to be dropped until nothing is half undone.
     Spent(#[allow(dead_code, reason = "it is only dropped")] Box<FormerRow>),
 }

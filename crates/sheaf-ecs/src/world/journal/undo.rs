@@ -122,6 +122,7 @@ impl Guard<'_> {
                 self.set_resource_at(position, old);
                 *self.world.resources.ticks_mut_at(position) = ticks;
             }
+            Entry::Moved(rows) => self.move_rows(rows),
             kept @ (Entry::Triggered { .. } | Entry::Spent(_)) => self.world.journal.record(kept),
         }
         None

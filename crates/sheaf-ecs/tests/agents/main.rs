@@ -1,0 +1,8 @@
+//! What agent models need: random numbers, orders of visiting, sorted rows and exact sums.
+
+#[cfg(feature = "random")]
+mod random;
+mod reducing;
+mod row_order;
+#[cfg(feature = "random")]
+mod visits;
