@@ -41,7 +41,7 @@ impl<'w> DataColumn<'w> {
         out: &mut Encoder,
     ) -> Outcome {
         assert!(rows.start <= rows.end && rows.end <= self.table.len());
-        // SAFETY: the rows exist and nothing writes them, and a split value is `Copy`.
+        // SAFETY: the rows exist and nothing writes them, and a copy of a split value is only read.
         unsafe { self.data.encode(scratch.lend(self.info, self.lane, &rows), rows.len(), out) }
     }
 
@@ -116,7 +116,7 @@ impl Scratch {
         precondition!(info.layout.size() * rows.len() <= self.0.size(), "the values are here");
         for (index, part) in info.lanes.iter().enumerate() {
             let width = part.layout.size();
-            let from = (self.0.start().wrapping_add(part.offset), info.layout.size());
+            let from = (self.0.start().wrapping_add(part.offset).cast_const(), info.layout.size());
             // SAFETY: the column has a lane for each part, and the part lies within each value.
             unsafe {
                 copy_spaced(
@@ -134,7 +134,12 @@ impl Scratch {
 ///
 /// # Safety
 /// Every piece may be read on one side and written on the other, and the sides do not overlap.
-unsafe fn copy_spaced(from: (*mut u8, usize), to: (*mut u8, usize), width: usize, count: usize) {
+pub(super) unsafe fn copy_spaced(
+    from: (*const u8, usize),
+    to: (*mut u8, usize),
+    width: usize,
+    count: usize,
+) {
     macro_rules! copy_each {
         ($width:expr) => {
             for piece in 0..count {
@@ -145,6 +150,10 @@ unsafe fn copy_spaced(from: (*mut u8, usize), to: (*mut u8, usize), width: usize
     }
     // With a constant width, a piece is one load and one store.
     match width {
+        // SAFETY: the pieces are adjacent on both sides.
+        _ if from.1 == width && to.1 == width => unsafe {
+            to.0.copy_from_nonoverlapping(from.0, count * width)
+        },
         4 => copy_each!(4),
         8 => copy_each!(8),
         _ => copy_each!(width),

@@ -50,8 +50,8 @@ impl<'a> NewRows<'a> {
         let lane = self.table.place_of(info, 0).lane;
         let rows = self.rows();
         assert!(!self.filled[position][0], "a column is decoded once");
-        // SAFETY: either way there is a vacant place for each row, within the capacity. Values that
-        // need dropping are stored whole, and so are decoded where they stay.
+        // SAFETY: either way there is a vacant place for each row, within the capacity. Nothing can
+        // panic between decoding values and moving them there.
         unsafe {
             if info.is_stored_whole() {
                 data.decode((*lane).span(rows.clone()), rows.len(), input)?;
@@ -106,7 +106,7 @@ impl Drop for NewRows<'_> {
         for (&[has_values, _], info) in self.filled.iter().zip(self.table.components()) {
             let Some(drop) = info.drop.filter(|_| has_values) else { continue };
             let lane = self.table.place_of(info, 0).lane;
-            // SAFETY: the values were decoded and are stored whole, and the table never took them in.
+            // SAFETY: the first lane has all that needs dropping, and the table never took it in.
             self.rows().for_each(|row| panic.catch(|| unsafe { drop((*lane).at(row)) }));
         }
         panic.resume_unless_unwinding();
@@ -301,7 +301,7 @@ impl Storage {
                 let Some(data) = data else { continue };
                 let lane = table.place_of(info, 0).lane;
                 for row in 0..table.len() {
-                    // SAFETY: the storage is borrowed mutably, the row exists, and a split value is `Copy`.
+                    // SAFETY: the storage is borrowed mutably, the row exists, and a copy is stored back.
                     unsafe {
                         data.map_entities(scratch.lend(info, lane, &(row..row + 1)), map)?;
                         if !info.is_stored_whole() {

@@ -1,7 +1,8 @@
 //! Lanes, the arrays that tables are made of, and moving one value in and out of them.
 //!
 //! A column is a run of lanes: one for each part of the value, then, if the component is tracked,
-//! one for the tick when each row was added and one for when it last changed.
+//! one for the tick when each row was added and one for when it last changed. Whatever a value has
+//! to drop or clone is in its first lane, where the component's `drop` can be applied to it.
 
 #![allow(unsafe_code)]
 
@@ -9,7 +10,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::base::memory::{Stamp, Tick, Values, copy_bytes};
-use crate::storage::component::ComponentInfo;
+use crate::storage::component::{ComponentInfo, with_room};
 
 /// The rows whose ticks fill a cache line. A search for scattered changes reads one mark for each
 /// such group, and the ticks of few.
@@ -46,6 +47,12 @@ impl Lane {
     pub(crate) fn at(&self, row: usize) -> *mut u8 {
         precondition!(self.reaches(row + 1), "row {row} is within the lane");
         self.start.wrapping_add(row * self.width as usize)
+    }
+
+    /// Bytes per row.
+    #[inline(always)]
+    pub(crate) fn width(&self) -> usize {
+        self.width as usize
     }
 
     /// Points to the first of `rows`, which may be empty.
@@ -162,6 +169,17 @@ impl Ticks {
         }
     }
 
+    /// Records that `rows`, which is not empty and is the caller's alone, were given their first values.
+    pub(crate) unsafe fn record_added(self, rows: Range<usize>, tick: Tick) {
+        // SAFETY: the rows are within the capacity, and nothing else touches their ticks.
+        unsafe {
+            for lane in [self.added(), self.changed()] {
+                rows.clone().for_each(|row| lane.add(row).write(tick));
+            }
+            self.set_highest(rows, tick);
+        }
+    }
+
     /// Records that `row`, which is the caller's alone, was given a value.
     #[inline(always)]
     pub(crate) unsafe fn record(self, row: usize, added: bool, tick: Tick) {
@@ -233,14 +251,26 @@ impl Place {
     /// Pushes a clone of the value. Panics unless the component is `Clone`.
     #[inline]
     pub(crate) unsafe fn push_clone(self, info: &ComponentInfo, values: &mut Values) {
-        // SAFETY: the place holds a value of `info`. One that is not stored whole is `Copy`, or has
-        // no bytes.
+        // SAFETY: the place holds a value of `info`. One that is not stored whole is `Copy` or has no
+        // bytes, unless it needs dropping; then a copy of its bytes is only read.
         unsafe {
-            match info.is_stored_whole() {
-                true => info.kind.push_clone(self.part(info, 0), values),
-                false => self.gather(info, values.push_uninit(info.layout, None)),
+            if info.is_stored_whole() {
+                info.kind.push_clone(self.part(info, 0), values);
+            } else if info.drop.is_none() {
+                self.gather(info, values.push_uninit(info.layout, None));
+            } else {
+                self.push_clone_of_parts(info, values);
             }
         }
+    }
+
+    #[inline(never)]
+    unsafe fn push_clone_of_parts(self, info: &ComponentInfo, values: &mut Values) {
+        // SAFETY: the room is made for a value, and the copy in it is cloned and never dropped.
+        with_room(info.layout, |room| unsafe {
+            self.gather(info, room);
+            info.kind.push_clone(room, values);
+        });
     }
 
     /// Exchanges the value with the one at `other`.

@@ -410,7 +410,7 @@ impl Table {
             let Some(drop) = info.drop else { continue };
             let lane = self.lanes[self.lane_of[info.index().get()] as usize];
             for row in 0..rows {
-                // SAFETY: types with `Drop` are stored whole, and nothing else owns these values.
+                // SAFETY: all that needs dropping is in the first lane, and nothing else owns these values.
                 panic.catch(|| unsafe { drop(lane.at(row)) });
             }
         }

@@ -45,7 +45,7 @@ impl World {
         self.query::<()>().filter::<F>().entities()
     }
 
-    pub(super) fn despawn_listed(&mut self, entities: &[Entity]) {
+    pub(crate) fn despawn_listed(&mut self, entities: &[Entity]) {
         _ = self.change_listed(
             entities,
             &|world, table| world.despawn_table(table),

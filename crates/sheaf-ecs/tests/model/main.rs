@@ -21,6 +21,7 @@ mod connections;
 #[cfg(feature = "save")]
 mod deltas;
 mod graph;
+mod lists;
 mod moves;
 mod observed;
 mod oracle;
@@ -80,6 +81,7 @@ fn operation() -> impl Strategy<Value = Step> {
         (1, steps(observed::strategy())),
         (4, steps(panics::strategy())),
         (5, steps(writes::strategy())),
+        (4, steps(lists::strategy())),
         (3, steps(whole_query::strategy())),
         (2, steps(row_order::strategy())),
         (6, steps(snapshots::strategy())),

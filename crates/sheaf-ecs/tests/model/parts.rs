@@ -160,6 +160,8 @@ pub enum Kind {
     Flat,
     /// Defined at run time, as whole values in a sparse set.
     Whole,
+    /// Defined at run time, with a column for its number and another for its text.
+    Mixed,
 }
 
 /// Evaluates `$body` with `$C` as the component type of `$kind`, or `$other` if it has none.
@@ -173,7 +175,7 @@ macro_rules! with_type {
                 type $C = $name;
                 $body
             })*
-            Kind::Flat | Kind::Whole => $other,
+            Kind::Flat | Kind::Whole | Kind::Mixed => $other,
         }
     };
 }
@@ -186,13 +188,14 @@ pub fn define(world: &mut World, sibling: Option<&World>) {
     }
     if let Some(sibling) = sibling {
         let info = |kind: Kind| sibling.component_info(kind.id(sibling)).unwrap();
-        return [Kind::Flat, Kind::Whole]
+        return [Kind::Flat, Kind::Whole, Kind::Mixed]
             .into_iter()
             .for_each(|kind| _ = world.adopt_component(info(kind)));
     }
     let schema = |kind: Kind| Schema::record(&format!("Model{kind:?}")).field::<u32>("n");
     world.define_component(Definition::new(schema(Kind::Flat)).tracked()).unwrap();
     world.define_component(Definition::new(schema(Kind::Whole)).sparse().whole()).unwrap();
+    world.define_component(schema(Kind::Mixed).field::<String>("text").default("owned")).unwrap();
 }
 
 /// The value of a run-time component.
@@ -201,7 +204,7 @@ pub fn record(value: u32) -> Value {
 }
 
 impl Kind {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Plain,
         Self::Owned,
         Self::Halves,
@@ -213,6 +216,7 @@ impl Kind {
         Self::Fleeting,
         Self::Flat,
         Self::Whole,
+        Self::Mixed,
     ];
 
     pub fn any() -> impl Strategy<Value = Self> {

@@ -1,11 +1,13 @@
 //! Components, values and queries that are only known at run time.
 
 mod definitions;
+mod fields;
 mod limits;
 mod model;
 mod names;
 mod observers;
 mod queries;
+mod rows;
 mod staged;
 mod text;
 mod values;

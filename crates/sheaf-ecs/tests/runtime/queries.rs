@@ -117,7 +117,7 @@ fn a_column_is_only_given_as_its_own_type() {
         (world.column::<f64>(id, "kelvin").map(drop), "holds `f32`, not `f64`"),
         (world.column::<f32>(id, "kelvn").map(drop), "did you mean `kelvin`?"),
         (world.column::<f32>(mass, "").map(drop), "holds `Mass`"),
-        (world.column::<f32>(mass, "0").map(drop), "stored whole"),
+        (world.column::<f64>(mass, "0").map(drop), "holds `f32`"),
         (world.column::<Spot>(spot, "").map(drop), "`soa_columns`"),
         (world.column::<Opaque>(tag, "").map(drop), "a tag has no columns"),
     ];

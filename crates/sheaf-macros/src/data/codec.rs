@@ -27,7 +27,10 @@ fn decode_fields(case: &Case) -> TokenStream {
 fn struct_coding(case: &Case) -> TokenStream {
     let (encode, decode) = (encode_fields(case), decode_fields(case));
     let fixed = case.kept().all(|field| !field.options.serde).then(|| fixed_coding(case));
+    let places = places(case);
     quote! {
+        #places
+
         #[inline]
         fn encode(&self, __out: &mut __data::Encoder) -> __data::Outcome {
             __out.composite(self, |__out| { #encode })
@@ -40,6 +43,24 @@ fn struct_coding(case: &Case) -> TokenStream {
 
         #fixed
     }
+}
+
+/// Where a struct's fields lie. A later attribute cannot change the type of a field unnoticed, since
+/// pointers are not coerced. Nor can it take a field away or make the struct a union: `encode` and
+/// `decode` would not compile. And `decode` already makes a value of any values of these fields.
+fn places(case: &Case) -> Option<TokenStream> {
+    let fields = || case.kept().filter(|field| !field.options.serde);
+    let (names, members): (Vec<_>, Vec<_>) = fields().map(|f| (&f.name, &f.member)).unzip();
+    let codecs = fields().map(Field::codec);
+    (!names.is_empty()).then(|| {
+        quote! {
+            const PLACES: __data::Places<Self> = unsafe {
+                __data::Places::<Self>::of_fields(|__start, __lister| {
+                    #(__lister.field(#names, #codecs::PLACES, &raw const (*__start).#members);)*
+                })
+            };
+        }
+    })
 }
 
 /// The bulk path, which is used if every field turns out to have a fixed size.

@@ -222,6 +222,18 @@ errors! {
             "an entity's run-time components would have {columns} columns, and the limit is {limit}\n\
              help: spread them over several entities, or define the widest as `whole` or `sparse`";
 
+        /// A column, or a list of entities, does not have a cell for each row.
+        WrongLength { column: Box<str>, cells: usize, rows: usize } =>
+            "the column `{column}` has {cells} cells for {rows} rows\nhelp: give it one for each row";
+
+        /// A cell of a column does not fit its field. `column` is the component's name and the path.
+        BadCell { row: usize, column: Box<str>, cause: Box<Error> } =>
+            "row {row} of the column `{column}` does not fit: {cause}";
+
+        /// The world lacks the ids or the memory for a batch.
+        TooManyEntities { count: usize } =>
+            "the world has no room for {count} more entities\nhelp: spawn fewer";
+
         /// A column was selected that the rows of a run-time query need not have.
         NotQueried { component: TypeName } =>
             "the query does not promise `{component}`\n\

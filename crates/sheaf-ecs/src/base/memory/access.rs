@@ -2,6 +2,10 @@
 
 #![allow(unsafe_code)]
 
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
 use std::mem::MaybeUninit;
 use std::ptr;
 
@@ -92,5 +96,136 @@ pub(crate) unsafe fn copy_bytes(from: *const u8, to: *mut u8, size: usize) {
             33..=64 => both_ends::<32>(from, to, size),
             _ => ptr::copy_nonoverlapping(from, to, size),
         }
+    }
+}
+
+/// Values that lie at equal distances, as one field does in a slice of structs.
+pub struct Strided<'a, T> {
+    start: *mut T,
+    stride: usize,
+    len: usize,
+    borrow: PhantomData<&'a T>,
+}
+
+/// A [`Strided`] that can also be written.
+pub struct StridedMut<'a, T>(Strided<'a, T>, PhantomData<&'a mut T>);
+
+// SAFETY: it stands for references to its values.
+unsafe impl<T: Send + Sync> Send for Strided<'_, T> {}
+// SAFETY: a shared one only reads.
+unsafe impl<T: Sync> Sync for Strided<'_, T> {}
+
+impl<T: Copy> Strided<'_, T> {
+    /// # Safety
+    /// From `start` on there is a `T` every `stride` bytes, `len` in all, which nothing else writes
+    /// while the result lives.
+    #[inline]
+    pub(crate) unsafe fn new(start: *mut T, stride: usize, len: usize) -> Self {
+        Self { start, stride, len, borrow: PhantomData }
+    }
+
+    /// How many values there are.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The distance in bytes from one value to the next.
+    pub fn stride(&self) -> usize {
+        self.stride
+    }
+
+    /// Points to the first value.
+    pub fn as_ptr(&self) -> *const T {
+        self.start
+    }
+
+    /// The values as a slice, if they are adjacent.
+    pub fn as_slice(&self) -> Option<&[T]> {
+        // SAFETY: there are `len` adjacent values, which nothing writes while `self` is borrowed.
+        (self.stride == size_of::<T>())
+            .then(|| unsafe { std::slice::from_raw_parts(self.start, self.len) })
+    }
+
+    /// The value at `index`, if there is one.
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<T> {
+        // SAFETY: the index is that of a value.
+        (index < self.len).then(|| unsafe { self.start.byte_add(index * self.stride).read() })
+    }
+
+    /// The values, in order.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = T> + DoubleEndedIterator {
+        let Self { start, stride, len, .. } = *self;
+        // SAFETY: each index is that of a value, and the iterator borrows `self`.
+        (0..len).map(move |index| unsafe { start.byte_add(index * stride).read() })
+    }
+
+    /// Copies the values to the end of `out`.
+    pub fn append_to(&self, out: &mut Vec<T>) {
+        match self.as_slice() {
+            Some(values) => out.extend_from_slice(values),
+            None => out.extend(self.iter()),
+        }
+    }
+}
+
+impl<T: Copy> StridedMut<'_, T> {
+    /// # Safety
+    /// As for [`Strided::new`]. The values are separate, and nothing else reads them either.
+    #[inline]
+    pub(crate) unsafe fn new(start: *mut T, stride: usize, len: usize) -> Self {
+        Self(Strided { start, stride, len, borrow: PhantomData }, PhantomData)
+    }
+
+    /// Points to the first value.
+    pub fn as_mut_ptr(&mut self) -> *mut T {
+        self.0.start
+    }
+
+    /// Replaces the value at `index`.
+    ///
+    /// # Panics
+    /// If there is none.
+    #[inline]
+    #[track_caller]
+    pub fn set(&mut self, index: usize, value: T) {
+        assert!(index < self.len, "index {index} is past the end of {} values", self.len);
+        // SAFETY: the index is that of a value, which nothing else touches.
+        unsafe { self.0.start.byte_add(index * self.stride).write(value) }
+    }
+
+    /// The values, in order, to change.
+    #[inline]
+    pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = &mut T> + DoubleEndedIterator {
+        let Strided { start, stride, len, .. } = self.0;
+        // SAFETY: each index comes once and is that of a value, which nothing else touches.
+        (0..len).map(move |index| unsafe { &mut *start.byte_add(index * stride) })
+    }
+}
+
+// This is sound since a `Strided` cannot be cloned, and lends nothing for longer than it is borrowed.
+impl<'a, T> Deref for StridedMut<'a, T> {
+    type Target = Strided<'a, T>;
+
+    fn deref(&self) -> &Strided<'a, T> {
+        &self.0
+    }
+}
+
+impl<T: Copy + fmt::Debug> fmt::Debug for Strided<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+impl<T: Copy + fmt::Debug> fmt::Debug for StridedMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }

@@ -16,6 +16,7 @@ mod stamped_vec;
 mod type_map;
 mod values;
 
+pub use access::{Strided, StridedMut};
 pub(crate) use access::{append_each, copy_bytes, item, item_mut, prefetch};
 pub(crate) use arena::Arena;
 pub(crate) use block::{Block, CACHE_LINE, Fit, GROWS_IN_PLACE};

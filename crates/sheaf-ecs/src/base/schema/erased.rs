@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use super::codec::{Decoder, Encoder, Outcome, Part, Remap, Visit};
+use super::places::Places;
 use super::{Data, Schema, Value, path};
 use crate::base::error::Result;
 
@@ -26,6 +27,8 @@ pub struct TypedFns<T> {
     pub erased: &'static DataFns,
     /// False if no value holds an entity.
     pub may_hold_entities: bool,
+    /// Where the plain fields are.
+    pub places: Places<T>,
     /// Reads one value.
     pub decode: fn(&mut Decoder<'_>) -> Outcome<T>,
     /// Writes the values one after another, without their number.
@@ -105,6 +108,7 @@ impl<T: Data> TypedFns<T> {
     pub const NEW: Self = Self {
         erased: DataFns::of::<T>(),
         may_hold_entities: T::ENTITIES,
+        places: T::PLACES,
         decode: T::decode,
         encode_slice: |values, out| out.slice(values),
         #[cfg(feature = "save")]

@@ -12,6 +12,8 @@ pub(crate) mod erased;
 mod error;
 mod graph;
 mod path;
+pub(crate) mod places;
+pub(crate) mod plain;
 mod scalar;
 mod shape;
 mod sort;
@@ -36,6 +38,7 @@ pub mod plumbing {
     pub use super::describe::{About, Describer, Ranged, SkippedNeedsDefault, migrate};
     pub use super::erased::{DataFns, TypedFns};
     pub use super::graph::{FieldNode, Fields, Kind, NodeId, VariantNode};
+    pub use super::places::{FieldLister, Places};
     #[cfg(feature = "serde")]
     pub use super::types::ViaSerde;
 }

@@ -19,7 +19,7 @@ use crate::base::schema::Value;
 use crate::base::schema::codec::{Codec, Decoder};
 use crate::model::scene_records::PREFABS;
 use crate::storage::canonical::{FRAME_ROWS, Frame, flags};
-use crate::storage::component::{ComponentType, Defined, Options, Transient};
+use crate::storage::component::{ComponentType, Defined, MAX_COLUMNS, Options, Transient};
 use crate::storage::relation::SavedLink;
 use crate::storage::{Storage, bounded_reach};
 use crate::world::{LoadedParts, World};
@@ -174,16 +174,23 @@ impl<'w> Reader<'w> {
         if count > MAX_COMPONENTS {
             return Err(too_many_components());
         }
+        let mut listed = Vec::new();
+        let mut lanes = 0;
         for _ in 0..count {
             check_order(&mut name, input)?;
             let entry =
                 TypeEntry::read(input, flags::SPARSE | flags::TRACKED | flags::REQUIREMENTS)?;
             let (found, conversion) = types.component(entry)?;
-            let kind = match found {
-                Found::Known(kind) => Some(kind),
-                Found::Kept => Some(kept_component(&conversion.entry)),
-                Found::Dropped => None,
-            };
+            let kept = matches!(found, Found::Kept).then(|| kept_component(&conversion.entry));
+            let known = if let Found::Known(kind) = found { Some(kind) } else { None };
+            lanes += kept.as_ref().map_or(0, Defined::columns);
+            lanes += known.as_ref().map_or(0, ComponentType::columns);
+            listed.push((known, kept, conversion));
+        }
+        for (known, kept, conversion) in listed {
+            // The world that was saved may have stored these whole, and so have fitted more on an entity.
+            let kept = kept.map(|kept| if lanes > MAX_COLUMNS { kept.unmixed() } else { kept });
+            let kind = known.or(kept.map(|kept| ComponentType::Defined(Arc::new(kept))));
             if kind.as_ref().is_some_and(ComponentType::is::<Transient>) {
                 return Err(Error::damaged("it has transient entities"));
             }
@@ -333,14 +340,12 @@ fn skip_links(mut payloads: Conversion, count: usize, frames: &mut FrameReader<'
     Ok(())
 }
 
-fn kept_component(entry: &TypeEntry) -> ComponentType {
+fn kept_component(entry: &TypeEntry) -> Defined {
     let sparse = entry.flags & flags::SPARSE != 0;
     let tracked = entry.flags & flags::TRACKED != 0;
     let defined =
         Defined::new(entry.schema.clone(), Options { sparse, tracked, ..Options::default() });
-    ComponentType::Defined(Arc::new(
-        defined.renamed(&entry.name).requiring(entry.requirements.clone()),
-    ))
+    defined.renamed(&entry.name).requiring(entry.requirements.clone())
 }
 
 /// The box came from reading a `Form::Value`.

@@ -9,13 +9,13 @@ use crate::base::error::{Copying, Result, TypeKind};
 use crate::model::archetype::{EntityMut, Key, WorldWrite};
 use crate::model::relation::ChildSpawner;
 use crate::query::{Filter, Query, Term};
-use crate::storage::bundle::{Bundle, Found, MutRefs, Shape};
+use crate::storage::bundle::{Bundle, Found, MutRefs, Rows, Shape};
 use crate::storage::component::sealed::Sealed;
-use crate::storage::component::{Component, Disabled};
+use crate::storage::component::{Component, ComponentId, Disabled};
 use crate::storage::relation::Relation;
 use crate::storage::resource::Resource;
 use crate::world::staging::Spawner;
-use crate::world::{EntityBuilder, Guard, Recipe, World};
+use crate::world::{EntityBuilder, Guard, Recipe, Spawned, World};
 
 impl Transaction<'_> {
     /// See [`World::new_entity`].
@@ -61,6 +61,31 @@ impl Transaction<'_> {
     /// See [`World::remove_all`].
     pub fn remove_all<F: Filter, B: Bundle>(&mut self) -> Result<usize> {
         self.enter(World::remove_all::<F, B>)
+    }
+
+    /// See [`World::spawn_rows`].
+    pub fn spawn_rows(&mut self, rows: &Rows<'_>) -> Result<Spawned> {
+        self.enter(|world| world.spawn_rows(rows))
+    }
+
+    /// See [`World::insert_rows`].
+    pub fn insert_rows(&mut self, entities: &[Entity], rows: &Rows<'_>) -> Result<()> {
+        self.enter(|world| world.insert_rows(entities, rows))
+    }
+
+    /// See [`World::set_rows`]. It copies a versioned component first, and fails if that is not `Clone`.
+    pub fn set_rows(&mut self, entities: &[Entity], rows: &Rows<'_>) -> Result<()> {
+        self.enter(|world| world.set_rows(entities, rows))
+    }
+
+    /// See [`World::remove_batch`].
+    pub fn remove_batch(&mut self, entities: &[Entity], components: &[ComponentId]) -> Result<()> {
+        self.enter(|world| world.remove_batch(entities, components))
+    }
+
+    /// See [`World::despawn_batch`].
+    pub fn despawn_batch(&mut self, entities: &[Entity]) -> Result<()> {
+        self.enter(|world| world.despawn_batch(entities))
     }
 
     /// See [`World::take`]. The transaction keeps a clone, so every part must be `Clone`.

@@ -58,7 +58,7 @@ impl World {
     ) -> Result<()> {
         let component = self.component_info(component)?.index();
         let mut world = self.guard();
-        world.set_value(entity.into(), component, path, &value.into())?;
+        world.set_parts(entity.into(), component, &[(path, &value.into())])?;
         world.finish();
         Ok(())
     }

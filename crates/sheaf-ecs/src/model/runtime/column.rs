@@ -1,6 +1,6 @@
 //! Getting typed handles to the columns of a run-time query.
 
-use super::{Column, SoaColumns};
+use super::{Column, FieldColumn, Plain, SoaColumns};
 use crate::base::error::Result;
 use crate::storage::component::{Component, ComponentId, Soa, Split};
 use crate::world::World;
@@ -10,11 +10,17 @@ impl World {
     ///
     /// | Component | `path` | `T` |
     /// |---|---|---|
-    /// | run-time, with a column per field | one of its [`columns`](crate::ComponentInfo::columns) | exactly the field's type |
+    /// | any | one of its [`columns`](crate::ComponentInfo::columns) | exactly the field's type |
     /// | run-time, stored whole | `""` | [`Value`](crate::Value), for reading only |
     /// | Rust, not `soa` | `""` | the component |
     pub fn column<T: 'static>(&self, component: ComponentId, path: &str) -> Result<Column<T>> {
         Column::checked(self.component_info(component)?, path)
+    }
+
+    /// A handle to one of a component's [`plain_fields`](crate::ComponentInfo::plain_fields), however
+    /// it is stored. `T` is exactly the field's type.
+    pub fn field<T: Plain>(&self, component: ComponentId, path: &str) -> Result<FieldColumn<T>> {
+        FieldColumn::checked(self.component_info(component)?, path)
     }
 
     /// A handle to the columns of an `soa` Rust component, which is registered if need be.

@@ -42,7 +42,7 @@ impl Definition {
         self.sparse()
     }
 
-    /// Stores each value as one [`Value`](crate::Value), even if every field could have a column.
+    /// Stores each value as one [`Value`](crate::Value), even if its fields could have columns.
     pub fn whole(mut self) -> Self {
         self.options.whole = true;
         self
@@ -72,8 +72,8 @@ impl<S: IntoSchema> From<S> for Definition {
 impl World {
     /// Makes a component that has no Rust type, from a schema or a [`Definition`].
     ///
-    /// A record of numbers, `bool`s, `char`s and entities gets a column per field, a record with no
-    /// fields is a tag, and anything else is stored whole. The id is the identity: each call makes
+    /// Each number, `bool`, `char` and entity of a record gets a column, a record with no fields is a
+    /// tag, and anything else is stored as a [`Value`](crate::Value). The id is the identity: each call makes
     /// another component.
     ///
     /// ```

@@ -7,6 +7,7 @@
 mod access;
 mod column;
 mod definition;
+mod lists;
 mod matches;
 mod named;
 mod parse;
@@ -15,7 +16,10 @@ mod structure;
 pub use definition::Definition;
 
 pub use crate::base::error::QueryTextError;
+pub use crate::base::memory::{Strided, StridedMut};
+pub use crate::base::schema::plain::{Cell, Plain};
 pub use crate::query::dynamic::{
-    Binding, Bindings, Chunk, Column, DynamicQuery, EntityColumn, Matches, Optional, Select,
-    SoaColumns, Writing,
+    Binding, Bindings, Chunk, Column, DynamicQuery, EntityColumn, FieldColumn, Matches, Optional,
+    Select, SoaColumns, Writing,
 };
+pub use crate::storage::bundle::Rows;

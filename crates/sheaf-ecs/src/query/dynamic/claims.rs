@@ -9,11 +9,12 @@ use crate::base::error::{Error, Result};
 use crate::storage::Storage;
 use crate::storage::component::ComponentId;
 
-/// Some lanes of one component, to be borrowed.
+/// A part of the values of one component, to be borrowed.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Claim {
     pub(super) component: ComponentId,
-    pub(super) lanes: Range<usize>,
+    /// Where the part lies in a whole value. It is not empty.
+    pub(super) bytes: Range<usize>,
     pub(super) writes: bool,
     pub(super) writable: bool,
     pub(super) optional: bool,
@@ -21,7 +22,7 @@ pub struct Claim {
 
 impl Claim {
     fn clashes(&self, other: &Self) -> bool {
-        let overlap = self.lanes.start < other.lanes.end && other.lanes.start < self.lanes.end;
+        let overlap = self.bytes.start < other.bytes.end && other.bytes.start < self.bytes.end;
         self.component == other.component && overlap && (self.writes || other.writes)
     }
 }

@@ -7,19 +7,37 @@ use std::marker::PhantomData;
 use super::claims::Claim;
 use crate::base::error::{Error, Result};
 use crate::base::name::Short;
+use crate::base::schema::plain::{Plain, PlainField};
 use crate::base::schema::{DataError, DataErrorKind, Value};
-use crate::storage::component::{Component, ComponentId, ComponentInfo, ComponentType, Soa, Split};
+use crate::storage::component::{
+    Component, ComponentId, ComponentInfo, ComponentType, FieldPlace, Soa, Split,
+};
 
-/// A column of `T`s: a field of a run-time component, or the whole values of a component.
+/// A column of `T`s: a field that is stored apart, or the whole values of a component.
 ///
 /// It comes from [`World::column`](crate::World::column), and is [selected](super::Select) as
 /// `&[T]`.
 pub struct Column<T> {
     component: ComponentId,
     /// Which of the component's lanes it is. That lane holds `T`s.
-    lane: usize,
+    pub(super) lane: usize,
+    /// Where its items lie in whole values.
+    offset: usize,
     writable: bool,
     /// The handle is invariant in `T`, since exactly that type was checked.
+    values: PhantomData<fn(T) -> T>,
+}
+
+/// A plain field of type `T`, which may lie among other fields.
+///
+/// It comes from [`World::field`](crate::World::field), and is [selected](super::Select) as a
+/// [`Strided`](crate::runtime::Strided).
+pub struct FieldColumn<T> {
+    component: ComponentId,
+    /// There is a `T` at this place in each row.
+    pub(super) place: FieldPlace,
+    /// Where the field lies in whole values.
+    offset: usize,
     values: PhantomData<fn(T) -> T>,
 }
 
@@ -33,7 +51,7 @@ pub struct SoaColumns<C> {
     values: PhantomData<fn(C) -> C>,
 }
 
-/// Selects a [`Column`] or [`SoaColumns`] as mutable slices, which marks their rows as changed.
+/// Selects a [`Column`], a [`FieldColumn`] or [`SoaColumns`] as mutable slices, which marks their rows as changed.
 #[derive(Clone, Copy, Debug)]
 pub struct Writing<S>(pub(super) S);
 
@@ -69,26 +87,49 @@ macro_rules! handles {
     )*};
 }
 
-handles!(Column SoaColumns);
+handles!(Column FieldColumn SoaColumns);
 
 impl<T: 'static> Column<T> {
     /// Fails unless the component has a lane of `T`s at `path`.
     pub(crate) fn checked(info: &ComponentInfo, path: &str) -> Result<Self> {
-        let (lane, type_id, name) = find_lane(info, path)?;
+        let (lane, type_id, name) = find_lane(info, path, TypeId::of::<T>())?;
         if type_id != TypeId::of::<T>() {
-            let problem = format!("the column holds `{name}`, not `{}`", Short(type_name::<T>()));
-            let error = DataError::new(DataErrorKind::WrongType, problem);
-            let error = error.with_help(format!("ask for `{name}`"));
-            return Err(error.within(path).about(info.name()).into());
+            return Err(wrong_type(info, path, &name, type_name::<T>()));
         }
+        let offset = info.lanes[lane].offset;
         let writable = type_id != TypeId::of::<Value>();
-        Ok(Self { component: info.id(), lane, writable, values: PhantomData })
+        Ok(Self { component: info.id(), lane, offset, writable, values: PhantomData })
     }
 
     #[inline]
     pub(super) fn claim(self, writes: bool) -> Claim {
-        let Self { component, lane, writable, .. } = self;
-        Claim { component, lanes: lane..lane + 1, writes, writable, optional: false }
+        let Self { component, offset, writable, .. } = self;
+        Claim {
+            component,
+            bytes: offset..offset + size_of::<T>(),
+            writes,
+            writable,
+            optional: false,
+        }
+    }
+}
+
+impl<T: Plain> FieldColumn<T> {
+    /// Fails unless the component has a plain field of this type at `path`.
+    pub(crate) fn checked(info: &ComponentInfo, path: &str) -> Result<Self> {
+        let field = find_field(info, path)?;
+        if field.scalar != T::SCALAR {
+            return Err(wrong_type(info, path, field.scalar.name(), type_name::<T>()));
+        }
+        let place = info.place_of(field);
+        Ok(Self { component: info.id(), place, offset: field.offset, values: PhantomData })
+    }
+
+    #[inline]
+    pub(super) fn claim(self, writes: bool) -> Claim {
+        let Self { component, offset, .. } = self;
+        let bytes = offset..offset + size_of::<T>();
+        Claim { component, bytes, writes, writable: true, optional: false }
     }
 }
 
@@ -107,41 +148,74 @@ impl<C: Split> SoaColumns<C> {
     #[inline]
     pub(super) fn claim(self, writes: bool) -> Claim {
         let component = self.component;
-        Claim { component, lanes: 0..C::LANES, writes, writable: true, optional: false }
+        Claim {
+            component,
+            bytes: 0..size_of::<C>().max(1),
+            writes,
+            writable: true,
+            optional: false,
+        }
     }
 }
 
 /// The lane at `path`, with the id and the name of the type that it holds.
-fn find_lane(info: &ComponentInfo, path: &str) -> Result<(usize, TypeId, String)> {
-    let refuse = |problem: &str, help: &str| -> Error {
-        let error = DataError::new(DataErrorKind::WrongType, problem);
-        error.with_help(help).about(info.name()).into()
-    };
-    let whole = |type_id, name| match path {
-        "" => Ok((0, type_id, name)),
-        _ => {
-            Err(refuse("it is stored whole, so its fields have no columns", "pass the path `\"\"`"))
-        }
-    };
+fn find_lane(info: &ComponentInfo, path: &str, wanted: TypeId) -> Result<(usize, TypeId, String)> {
     if info.size() == 0 {
-        return Err(refuse("a tag has no columns", "list it in the query only"));
+        return Err(refusal(info, "a tag has no columns", "list it in the query only"));
     }
-    let leaves = match &info.kind {
-        ComponentType::Rust(_) if !info.is_stored_whole() => {
-            return Err(refuse("its fields are stored apart", "get them from `soa_columns`"));
+    // A run-time component that is one scalar has that as a field with no path.
+    if path.is_empty() && info.plain_field(path).is_none() {
+        match &info.kind {
+            ComponentType::Rust(rust) if info.is_stored_whole() => {
+                return Ok((0, rust.type_id, Short((rust.naming.path)()).to_string()));
+            }
+            ComponentType::Rust(_) => {
+                let help = "get them from `soa_columns`, or name one";
+                return Err(refusal(info, "its fields are stored apart", help));
+            }
+            ComponentType::Defined(defined) if defined.has_rest() && info.is_stored_whole() => {
+                return Ok((0, TypeId::of::<Value>(), "Value".to_owned()));
+            }
+            ComponentType::Defined(_) if wanted == TypeId::of::<Value>() => {
+                let help = "name one, read it with `get_value`, or define it as `whole`";
+                return Err(refusal(info, "its fields are stored apart", help));
+            }
+            ComponentType::Defined(_) => {}
         }
-        ComponentType::Rust(rust) => {
-            return whole(rust.type_id, Short((rust.naming.path)()).to_string());
-        }
-        ComponentType::Defined(defined) => defined.leaves(),
-    };
-    let Some(leaves) = leaves else { return whole(TypeId::of::<Value>(), "Value".to_owned()) };
-    let field = info.schema().and_then(|schema| schema.field(path));
-    let path = field.map_or(path, |field| field.name());
-    let Some(lane) = leaves.iter().position(|leaf| leaf.path == path) else {
-        let owner = format!("the columns of `{}`", info.name());
-        let known = info.columns().map(|(path, _)| path);
-        return Err(DataError::unknown(DataErrorKind::UnknownField, path, owner, known).into());
-    };
-    Ok((lane, leaves[lane].type_id, leaves[lane].scalar.name().to_owned()))
+    }
+    let field = find_field(info, path)?;
+    let place = info.place_of(field);
+    if !place.fills_lane {
+        let problem = format!("`{path}` is stored with other fields, so it has no column");
+        return Err(refusal(info, &problem, "get it from `field`, or make the component `soa`"));
+    }
+    let (_, type_id) = field.scalar.plain_type().expect("the field is plain");
+    Ok((place.lane, type_id, field.scalar.name().to_owned()))
+}
+
+fn find_field<'i>(info: &'i ComponentInfo, path: &str) -> Result<&'i PlainField> {
+    if let Some(field) = info.plain_field(path) {
+        return Ok(field);
+    }
+    if info.plain_fields().next().is_none() {
+        let problem = "it is stored whole, so its fields have no columns";
+        return Err(refusal(
+            info,
+            problem,
+            "pass the path `\"\"` to `column`, or use `get_column`",
+        ));
+    }
+    let owner = format!("the columns of `{}`", info.name());
+    let known = info.plain_fields().map(|(path, _)| path);
+    Err(DataError::unknown(DataErrorKind::UnknownField, path, owner, known).into())
+}
+
+fn refusal(info: &ComponentInfo, problem: &str, help: &str) -> Error {
+    DataError::new(DataErrorKind::WrongType, problem).with_help(help).about(info.name()).into()
+}
+
+fn wrong_type(info: &ComponentInfo, path: &str, held: &str, asked: &str) -> Error {
+    let problem = format!("the column holds `{held}`, not `{}`", Short(asked));
+    let error = DataError::new(DataErrorKind::WrongType, problem);
+    error.with_help(format!("ask for `{held}`")).within(path).about(info.name()).into()
 }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::claims::{Claim, Grants};
 use super::pattern::Solver;
 use super::sieve::{cut_by_state, matching_spans};
-use super::{Bindings, Column, DynamicQuery, Select, SoaColumns, Terms};
+use super::{Bindings, Column, DynamicQuery, FieldColumn, Select, SoaColumns, Terms};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
-use crate::base::memory::Now;
+use crate::base::memory::{Now, Strided, StridedMut};
+use crate::base::schema::plain::Plain;
 use crate::query::kernel::at_current_width;
 use crate::query::parallel::{Pieces, site_of};
 use crate::query::spans::RowSpan;
@@ -155,6 +156,17 @@ impl<'w, const MUT: bool> Chunk<'w, MUT> {
         self.span.entities()
     }
 
+    /// Whether every row has the component. Only for one that is sparse, and is a tag or is not among
+    /// the query's [`components`](DynamicQuery::components), can the rows differ.
+    pub fn has(&self, component: ComponentId) -> Result<bool> {
+        let storage = self.lender.storage;
+        let index = storage.components.resolve(component)?.index();
+        Ok(match storage.sparse.get(index, self.span.table.realm()) {
+            Some(set) => self.entities().iter().all(|entity| set.contains(*entity)),
+            None => self.span.table.has(index),
+        })
+    }
+
     /// Borrows the selected slices, which threads can share or split.
     ///
     /// Fails as [`Matches::for_each_chunk`] does. Columns that this chunk lent earlier count too.
@@ -228,12 +240,34 @@ impl<'w> Loan<'_, 'w> {
 
     #[inline(always)]
     pub(super) fn slice<T: 'static, B: Borrow>(&mut self, column: Column<T>) -> B::Slice<'w, T> {
-        let claim = column.claim(B::WRITES);
-        let Place { lane, row } = self.open(&claim);
+        let Place { lane, row } = self.open(&column.claim(B::WRITES));
         let len = self.span.rows.len();
         // SAFETY: the claim lets `B` borrow this lane in the span's rows. It holds `T`s, as making
         // the handle checked.
-        unsafe { B::slice((*lane.add(claim.lanes.start)).start.cast::<T>().add(row), len) }
+        unsafe { B::slice((*lane.add(column.lane)).start.cast::<T>().add(row), len) }
+    }
+
+    #[inline]
+    pub(super) fn strided<T: Plain>(&mut self, field: FieldColumn<T>) -> Strided<'w, T> {
+        let (start, stride) = self.open_field(field, false);
+        // SAFETY: the claim lets the field be read in the span's rows.
+        unsafe { Strided::new(start, stride, self.span.rows.len()) }
+    }
+
+    #[inline]
+    pub(super) fn strided_mut<T: Plain>(&mut self, field: FieldColumn<T>) -> StridedMut<'w, T> {
+        let (start, stride) = self.open_field(field, true);
+        // SAFETY: the claim lets the field be written in the span's rows, and any `T` is valid there.
+        unsafe { StridedMut::new(start, stride, self.span.rows.len()) }
+    }
+
+    /// Where the field is in the span's first row, and the step to the next.
+    #[inline]
+    fn open_field<T: Plain>(&mut self, field: FieldColumn<T>, writes: bool) -> (*mut T, usize) {
+        let Place { lane, row } = self.open(&field.claim(writes));
+        // SAFETY: making the handle checked that the component has this lane.
+        let lane = unsafe { &*lane.add(field.place.lane) };
+        (lane.at(row).wrapping_add(field.place.offset).cast(), lane.width())
     }
 
     #[inline]
@@ -264,7 +298,7 @@ impl<'w> Loan<'_, 'w> {
         let component = wanted.component;
         let is_next = |claim: &Claim| {
             claim.component == component
-                && claim.lanes == wanted.lanes
+                && claim.bytes == wanted.bytes
                 && claim.writes == wanted.writes
         };
         assert!(self.claims.split_off_first().is_some_and(is_next), "columns are taken as claimed");

@@ -10,7 +10,7 @@ mod select;
 mod sieve;
 mod terms;
 
-pub use column::{Column, EntityColumn, Optional, SoaColumns, Writing};
+pub use column::{Column, EntityColumn, FieldColumn, Optional, SoaColumns, Writing};
 pub use matches::{Chunk, Matches};
 pub use pattern::{Binding, Bindings};
 pub use select::Select;

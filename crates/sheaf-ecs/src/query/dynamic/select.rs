@@ -2,8 +2,10 @@
 
 use super::claims::Claim;
 use super::matches::Loan;
-use super::{Column, EntityColumn, Optional, SoaColumns, Writing};
+use super::{Column, EntityColumn, FieldColumn, Optional, SoaColumns, Writing};
 use crate::base::entity::Entity;
+use crate::base::memory::{Strided, StridedMut};
+use crate::base::schema::plain::Plain;
 use crate::storage::component::{Exclusive, Shared, Split};
 
 /// The slices that are wanted of each run of rows. `MUT` is whether the world is borrowed mutably.
@@ -12,8 +14,9 @@ use crate::storage::component::{Exclusive, Shared, Split};
 /// | Selection | Slices |
 /// |---|---|
 /// | [`Column<T>`] | `&[T]` |
+/// | [`FieldColumn<T>`] | a [`Strided<T>`] |
 /// | [`SoaColumns<C>`] | a struct with a slice per field |
-/// | either one's `.write()` | the same, mutable |
+/// | any one's `.write()` | the same, mutable |
 /// | [`Optional(s)`](Optional) | an `Option` |
 /// | [`EntityColumn`] | `&[Entity]` |
 /// | a tuple, an array or a slice of selections | a tuple, an array or a `Vec` |
@@ -37,7 +40,7 @@ pub trait Select<const MUT: bool> {
 
 /// Makes a handle select its `$shared` slices, and its [`Writing`] the `$exclusive` ones.
 macro_rules! handle {
-    ($handle:ident<T: $bound:tt>, $lend:ident, $shared:ty, $exclusive:ty) => {
+    ($handle:ident<T: $bound:tt>, $lend:path => $shared:ty, $lend_mut:path => $exclusive:ty) => {
         impl<T: $bound, const MUT: bool> Select<MUT> for $handle<T> {
             type Slices<'a> = $shared;
 
@@ -48,7 +51,7 @@ macro_rules! handle {
 
             #[inline(always)]
             fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
-                loan.$lend::<T, Shared>(*self)
+                $lend(loan, *self)
             }
         }
 
@@ -62,14 +65,19 @@ macro_rules! handle {
 
             #[inline(always)]
             fn fetch<'a>(&self, loan: &mut Loan<'_, 'a>) -> Self::Slices<'a> {
-                loan.$lend::<T, Exclusive>(self.0)
+                $lend_mut(loan, self.0)
             }
         }
     };
 }
 
-handle!(Column<T: 'static>, slice, &'a [T], &'a mut [T]);
-handle!(SoaColumns<T: Split>, soa_slices, T::Slices<'a, Shared>, T::Slices<'a, Exclusive>);
+handle!(Column<T: 'static>, Loan::slice::<T, Shared> => &'a [T], Loan::slice::<T, Exclusive> => &'a mut [T]);
+handle!(FieldColumn<T: Plain>, Loan::strided => Strided<'a, T>, Loan::strided_mut => StridedMut<'a, T>);
+handle!(
+    SoaColumns<T: Split>,
+    Loan::soa_slices::<T, Shared> => T::Slices<'a, Shared>,
+    Loan::soa_slices::<T, Exclusive> => T::Slices<'a, Exclusive>
+);
 
 impl<S: Select<MUT>, const MUT: bool> Select<MUT> for Optional<S> {
     type Slices<'a> = Option<S::Slices<'a>>;

@@ -1,16 +1,18 @@
-//! Spawning many values of one bundle type: their rows are written first, and come alive together.
+//! Spawning many entities along one edge: their rows are written first, and come alive together.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
 use super::place::write;
 use super::plan::Target;
-use super::{Additions, Bundle, Column, Cursor, EdgeId, Sink, Spawn};
+use super::{Additions, Bundle, Column, Cursor, EdgeId, NewValues, Sink, Spawn};
 use crate::base::entity::{Entity, Reserved, TableId};
 use crate::base::memory::{FirstPanic, Handed, Now, Values, hand_over};
 use crate::storage::component::{Component, ComponentInfo, Factory, Layout, StorageKind, Tracking};
+use crate::storage::data_column::copy_spaced;
 use crate::storage::{Lane, NO_LANE, Place, Storage, Ticks};
 
 /// How many rows [`Batch::spawn_counted`] is best given, so that they stay in the cache.
@@ -60,6 +62,62 @@ impl Storage {
         if self.awake_table(table).try_reserve(count) {
             self.entities[self.tables[table.index()].realm()].make_room(count);
         }
+    }
+
+    /// Makes room for `count` spawns along `edge`, and says false if there cannot be so many.
+    pub(crate) fn try_make_room(&mut self, edge: EdgeId, count: usize) -> bool {
+        let table = self.edge(edge).migration.to;
+        let realm = self.realm_after(edge);
+        let ids = &self.entities[realm];
+        let unused = ids.own_range().len().saturating_sub(ids.len());
+        let fits = count <= unused && self.awake_table(table).try_reserve(count);
+        if fits {
+            self.entities[realm].make_room(count);
+        }
+        fits
+    }
+
+    /// Spawns these `rows` of the values, which has an item for each target of the spawn's `edge`, and
+    /// returns their ids. It does nothing and gives `None` unless the edge fills by column.
+    pub(crate) fn spawn_columns(
+        &mut self,
+        edge: EdgeId,
+        values: &mut [NewValues<'_>],
+        rows: Range<usize>,
+    ) -> Option<&[Entity]> {
+        // Ids run out only in spawns of one entity, where that loses no value.
+        let has_ids = rows.len() <= self.entities[self.realm_after(edge)].ids_left();
+        if !(has_ids && self.fills_by_column(edge)) {
+            return None;
+        }
+        assert!(self.edge(edge).migration.from == TableId::EMPTY, "the edge is that of a spawn");
+        assert!(self.edge(edge).targets.len() == values.len(), "each target has its values");
+        let id = self.edge(edge).migration.to;
+        let first = self.tables[id.index()].len();
+        let tick = self.clock.now().tick;
+        // SAFETY: the edge fills by column.
+        unsafe { fill_supplied(self, edge, rows.len()) };
+        for start in rows.clone().step_by(ROUND_ROWS) {
+            let count = ROUND_ROWS.min(rows.end - start);
+            let table = &self.tables[id.index()];
+            let spare = table.len()..table.len() + count;
+            // SAFETY: `fill_supplied` made room for all rows and filled the columns that have no
+            // target. The others, their ticks and the entities are written before the rows come alive.
+            unsafe {
+                for (target, values) in self.edge(edge).targets.iter().zip(&mut *values) {
+                    let info = self.components.info(target.component);
+                    let lane = table.lane(target.lane);
+                    write_column(info, lane, spare.clone(), values, start);
+                    if info.tracked {
+                        Ticks(lane.add(info.lanes.len())).record_added(spare.clone(), tick);
+                    }
+                }
+                let entities = (*table.lane(0)).span(spare).cast::<MaybeUninit<Option<Entity>>>();
+                std::slice::from_raw_parts_mut(entities, count).fill(MaybeUninit::new(None));
+                self.add_written_rows(id, count);
+            }
+        }
+        Some(&self.tables[id.index()].entities()[first..])
     }
 
     /// Whether every value of a spawn along `edge` goes to a table column of its own.
@@ -256,6 +314,51 @@ impl Sink for IntoRow<'_> {
     }
 }
 
+/// Moves the values from number `first` on into `rows`. Panics unless they are of `info`.
+///
+/// # Safety
+/// `lane` is the first of a column of `info`, and `rows` are vacant in it.
+unsafe fn write_column(
+    info: &ComponentInfo,
+    lane: *const Lane,
+    rows: Range<usize>,
+    NewValues { values, is_repeated, plain }: &mut NewValues<'_>,
+    first: usize,
+) {
+    assert!(plain.iter().all(|column| *column.kind() == info.kind));
+    assert!(!*is_repeated || info.is_copy(), "only a `Copy` value is repeated");
+    // SAFETY: the rows are vacant, and each gets a whole value of the component: one that is given up,
+    // or a copy of a `Copy` one. Its plain fields, which are separate, are then overwritten.
+    unsafe {
+        if *is_repeated {
+            let value = values.address(0, &info.kind);
+            for (number, part) in info.lanes.iter().enumerate() {
+                let width = part.layout.size();
+                let given = plain.iter().filter(|column| column.place().lane == number);
+                if given.map(|column| column.width()).sum::<usize>() < width {
+                    let to = (*lane.add(number)).span(rows.clone());
+                    copy_spaced((value.add(part.offset), 0), (to, width), width, rows.len());
+                }
+            }
+        } else {
+            for (position, row) in (first..).zip(rows.clone()) {
+                Place { lane, row }.scatter(info, values.give_up(position, &info.kind));
+            }
+        }
+        for column in plain {
+            let place = column.place();
+            let start = (*lane.add(place.lane)).span(rows.clone()).add(place.offset);
+            let from = (column.span(first, rows.len()), column.width());
+            copy_spaced(
+                from,
+                (start, info.lanes[place.lane].layout.size()),
+                column.width(),
+                rows.len(),
+            );
+        }
+    }
+}
+
 /// Makes room for `count` rows, and fills the columns that `edge` supplies. After a panic, none is
 /// filled.
 ///
@@ -327,7 +430,7 @@ impl Drop for Filled<'_> {
         for (info, lane, vacant) in &self.columns {
             let Some(drop) = info.drop else { continue };
             for row in self.rows.start..vacant.start {
-                // SAFETY: types with `Drop` are stored whole, and nothing else owns these values.
+                // SAFETY: all that needs dropping is in the first lane, and nothing else owns these values.
                 ignored.catch(|| unsafe { drop((**lane).at(row)) });
             }
         }

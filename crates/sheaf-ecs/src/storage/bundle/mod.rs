@@ -25,6 +25,7 @@ mod place;
 mod plan;
 #[allow(unsafe_code)]
 mod prototype;
+mod rows;
 mod shape;
 #[allow(unsafe_code)]
 mod stored;
@@ -50,6 +51,8 @@ pub(crate) use parts::Parts;
 pub(crate) use place::{AnyPlacement, Claim, Insert, NewId, Placement, Remove, Spawn};
 pub(crate) use plan::{Edge, Effect, Effects, Signature};
 pub(crate) use prototype::Prototype;
+pub use rows::Rows;
+pub(crate) use rows::{Given, NewValues};
 pub use shape::Shape;
 pub(crate) use shape::{Access, Leaf};
 pub(crate) use stored::FormerRow;

@@ -4,11 +4,11 @@ use super::place::{Placement, Placer};
 use super::{EdgeId, Sink};
 use crate::base::entity::{Entity, TableId};
 use crate::base::error::Result;
-use crate::base::memory::{Handed, Values};
+use crate::base::memory::{Handed, Values, copy_bytes};
 use crate::base::schema::Value;
 use crate::base::schema::codec::{Decoder, Outcome, Remap};
 use crate::storage::Storage;
-use crate::storage::component::{Component, ComponentType, Descriptor, Factory};
+use crate::storage::component::{Component, ComponentType, Descriptor, Factory, PlainColumn};
 
 /// A list of values of any components. It belongs to no world.
 ///
@@ -94,6 +94,29 @@ impl OwnedRow {
             place.copy_from_nonoverlapping(other.values.take(position), layout.size());
         }
         self.kinds.push(Some(kind));
+    }
+
+    /// Adds a clone of a value of `other`. Panics unless that is `Clone`.
+    pub(super) fn push_clone(&mut self, other: &Self, position: usize) {
+        let kind = other.kind(position);
+        // SAFETY: the original is a value of `kind`, of which one clone is pushed.
+        unsafe { self.push_with(kind, |values| kind.push_clone(other.values.at(position), values)) }
+    }
+
+    /// Writes the cell of `row` to its field of a value, which must be of the column's component.
+    pub(super) fn write_cell(&mut self, position: usize, column: &PlainColumn<'_>, row: usize) {
+        let field = self.address(position, column.kind()).wrapping_add(column.offset());
+        // SAFETY: `address` checks that the value has this plain field, and `span` that there is a cell.
+        unsafe { copy_bytes(column.span(row, 1), field, column.width()) }
+    }
+
+    /// Gives up the value at `position`, which must be of `kind`. The caller moves it out at once.
+    pub(super) fn give_up(&mut self, position: usize, kind: &ComponentType) -> *mut u8 {
+        assert!(
+            self.kinds[position].take().as_ref() == Some(kind),
+            "the value is of another component"
+        );
+        self.values.take(position)
     }
 
     /// A copy of the part at `path` of a `Data` value.

@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{EdgeId, Effect, OwnedRow, Placement};
 use crate::base::entity::{Entity, Location};
 use crate::base::error::{Error, Result};
-use crate::base::memory::{Tick, Values};
+use crate::base::memory::{Tick, Values, copy_bytes};
 use crate::base::schema::Value;
 use crate::base::schema::codec::encoded;
-use crate::storage::component::{ComponentIndex, ComponentInfo, with_room};
+use crate::base::schema::plain::Cell;
+use crate::storage::component::{ComponentIndex, ComponentInfo, PlainColumn, with_room};
 use crate::storage::{Place, Storage, Ticks};
 
 /// What an edit or a despawn took from an entity, with all that is needed to give it back.
@@ -170,6 +171,62 @@ impl Storage {
         Ok(())
     }
 
+    /// A copy of the part at `path` of each entity's `Data` value.
+    pub(crate) fn read_cells<T: Cell>(
+        &self,
+        entities: &[Entity],
+        component: ComponentIndex,
+        path: &str,
+    ) -> Result<Vec<T>> {
+        let info = self.components.info(component);
+        let Some(field) = info.plain_field(path).filter(|field| T::PLAIN == Some(field.scalar))
+        else {
+            info.kind.data()?.schema().type_at(path)?;
+            return entities
+                .iter()
+                .map(|one| T::of(self.read_value(*one, component, path)?))
+                .collect();
+        };
+        let field = info.place_of(field);
+        let mut cells = Vec::with_capacity(entities.len());
+        for &entity in entities {
+            let Place { lane, row } = self.place_of(entity, info)?;
+            // SAFETY: the place holds a value of the component, which has a plain `T` there.
+            cells.push(unsafe {
+                (*lane.add(field.lane)).at(row).add(field.offset).cast::<T>().read()
+            });
+        }
+        Ok(cells)
+    }
+
+    /// Writes a row of the columns to each entity, and marks its value as changed. Panics unless they
+    /// all have the component, and the columns are for that.
+    pub(crate) fn write_cells(
+        &mut self,
+        entities: &[Entity],
+        component: ComponentIndex,
+        columns: &[PlainColumn<'_>],
+    ) {
+        let info = self.components.info(component);
+        assert!(columns.iter().all(|column| *column.kind() == info.kind));
+        let now = self.clock.now();
+        for (number, &entity) in entities.iter().enumerate().take_while(|_| !columns.is_empty()) {
+            let Place { lane, row } = self.place_of(entity, info).expect("the caller checked");
+            // SAFETY: the place holds a value with these fields, and the storage is borrowed mutably.
+            // A column's first lane has marks, and tick lanes follow if it is tracked.
+            unsafe {
+                (*lane).mark(row).store(now.stamp, Relaxed);
+                for column in columns {
+                    let field = (*lane.add(column.place().lane)).at(row).add(column.place().offset);
+                    copy_bytes(column.span(number, 1), field, column.width());
+                }
+                if info.tracked {
+                    Ticks(lane.add(info.lanes.len())).record(row, false, now.tick);
+                }
+            }
+        }
+    }
+
     fn former_part(
         &self,
         entity: Entity,
@@ -302,7 +359,7 @@ impl Storage {
 /// # Safety
 /// `place` holds a value of `info`, which may be read.
 unsafe fn lend<T>(place: Place, info: &ComponentInfo, work: impl FnOnce(*mut u8) -> T) -> T {
-    // SAFETY: the place is of `info`. A value that is not stored whole is `Copy` or has no bytes.
+    // SAFETY: the place is of `info`. The copy of a split value is never dropped.
     unsafe {
         if info.is_stored_whole() {
             return work((*place.lane).at(place.row));

@@ -1,40 +1,21 @@
 //! A component that is defined at run time, and how its values lie in memory.
+//!
+//! A value is like a C struct of its plain fields. If it has anything else, such as a string, the
+//! struct starts with the *rest*: a `Value` of the whole schema, whose plain fields are blank. The
+//! rest is then the column's first lane, and all that needs cloning and dropping.
 
 use std::alloc::Layout;
-use std::any::TypeId;
 use std::sync::Arc;
 
 use super::columns::lane_count;
 use super::{LaneLayout, StorageKind};
-use crate::base::entity::Entity;
 use crate::base::memory::{DropFn, drop_fn};
+use crate::base::schema::plain::{Bounds, MAX_PARTS, PlainField, bounds_of, field_path};
 use crate::base::schema::{Scalar, Schema, Shape, Value};
 use crate::base::serial::next_serial;
 
-/// A record with more fields than this, nested ones included, is stored whole.
-const MAX_PARTS: usize = 256;
-/// A record that nests more deeply than this is stored whole too.
+/// A record that nests more deeply than this is stored whole, as is one of too many parts.
 const MAX_DEPTH: usize = 16;
-
-/// Evaluates `$body` with `$ty` as the Rust type of a scalar that can have a column.
-macro_rules! with_type {
-    ($scalar:expr, $ty:ident => $body:expr, _ => $other:expr) => {
-        with_type!(@ $scalar, $ty, $body, $other; Bool bool, U8 u8, U16 u16, U32 u32, U64 u64,
-            U128 u128, I8 i8, I16 i16, I32 i32, I64 i64, I128 i128, F32 f32, F64 f64, Char char,
-            Entity Entity)
-    };
-    ($scalar:expr, $ty:ident => $body:expr) => {
-        with_type!($scalar, $ty => $body, _ => unreachable!("a leaf's scalar has a column"))
-    };
-    (@ $scalar:expr, $ty:ident, $body:expr, $other:expr; $($name:ident $rust:ty),*) => {
-        match $scalar {
-            $(Scalar::$name => { type $ty = $rust; $body })*
-            _ => $other,
-        }
-    };
-}
-
-pub(super) use with_type;
 
 /// How a run-time component is to be stored.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,39 +38,66 @@ pub(crate) struct Defined {
     pub(super) schema: Schema,
     /// What a save said that it requires, to be saved again.
     pub(super) saved_requirements: Option<Vec<String>>,
-    /// The fields of a flat record, which lie in a value as in a C struct. `None` if a value is
-    /// a `Value` that conforms to the schema.
-    leaves: Option<Box<[FlatField]>>,
+    /// The fields that have a lane each, in the order that they are encoded.
+    pub(super) leaves: Vec<PlainField>,
+    /// The way to each of those in a `Value`.
+    pub(super) routes: Vec<Route>,
+    /// The parts that the rest holds, in the same order. A value that is stored whole is one.
+    pub(super) others: Vec<OtherPart>,
 }
 
-/// A field that has a column of its own.
-pub(crate) struct FlatField {
-    pub(crate) path: String,
-    pub(crate) scalar: Scalar,
-    pub(crate) type_id: TypeId,
-    /// Whether the schema limits its values.
-    pub(super) ranged: bool,
-    pub(super) lane: LaneLayout,
+/// The position of each field or element on the way to a part of a value.
+pub(super) type Route = Vec<usize>;
+
+/// A part of a value that has no lane of its own.
+pub(super) struct OtherPart {
+    path: String,
+    pub(super) route: Route,
+    pub(super) schema: Schema,
+    /// How many leaves are encoded before it.
+    pub(super) leaves_before: usize,
 }
 
 impl Defined {
     pub(crate) fn new(schema: Schema, options: Options) -> Self {
-        let mut flat = Flattener { leaves: Vec::new(), layout: Layout::new::<()>(), parts: 0 };
-        let is_flat = !options.whole && flat.add(&schema, String::new(), false, 0).is_some();
+        let mut flat = Flattener::default();
+        let is_split = !options.whole && flat.add(&schema, String::new(), &[None, None]).is_some();
+        if !is_split || (flat.leaves.is_empty() && !flat.others.is_empty()) {
+            flat = Flattener::default();
+            flat.add_other(&schema, String::new());
+        }
+        let Flattener { mut leaves, routes, others, .. } = flat;
+        let mut layout =
+            if others.is_empty() { Layout::new::<()>() } else { Layout::new::<Value>() };
+        for leaf in &mut leaves {
+            (layout, leaf.offset) = layout.extend(leaf.layout).expect("there are few leaves");
+        }
         let mut defined = Self {
             serial: next_serial(),
             name: schema.name().into(),
             options,
-            layout: if is_flat { flat.layout.pad_to_align() } else { Layout::new::<Value>() },
+            layout: layout.pad_to_align(),
             columns: 0,
             saved_requirements: None,
             schema,
-            leaves: is_flat.then(|| flat.leaves.into()),
+            leaves,
+            routes,
+            others,
         };
         if !options.sparse {
             defined.columns = lane_count(defined.lanes().len(), options.tracked);
         }
         defined
+    }
+
+    /// Stores it whole unless all its fields are plain. It then has as many columns as files count on.
+    #[cfg(feature = "save")]
+    pub(crate) fn unmixed(self) -> Self {
+        if !self.has_rest() {
+            return self;
+        }
+        let whole = Self::new(self.schema, Options { whole: true, ..self.options });
+        Self { name: self.name, saved_requirements: self.saved_requirements, ..whole }
     }
 
     /// A saved component's name need not be that of its schema.
@@ -103,84 +111,110 @@ impl Defined {
         Self { saved_requirements, ..self }
     }
 
-    /// The field in each lane, unless values are stored whole.
-    pub(crate) fn leaves(&self) -> Option<&[FlatField]> {
-        self.leaves.as_deref()
+    /// The lanes that it takes in its entity's table.
+    #[cfg(feature = "save")]
+    pub(crate) fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// Whether a value starts with a `Value`.
+    #[inline]
+    pub(crate) fn has_rest(&self) -> bool {
+        !self.others.is_empty()
+    }
+
+    /// Whether all that `path` reaches is in the rest. It is false for some other spellings of a path.
+    pub(super) fn is_in_rest(&self, path: &str) -> bool {
+        let ends_a_step = |after: &str| after.is_empty() || after.starts_with(['.', '[']);
+        self.others.iter().any(|other| {
+            other.route.is_empty() || path.strip_prefix(&other.path).is_some_and(ends_a_step)
+        })
     }
 
     pub(super) fn drop_fn(&self) -> Option<DropFn> {
-        if self.leaves.is_some() { None } else { drop_fn::<Value>() }
+        drop_fn::<Value>().filter(|_| self.has_rest())
     }
 
     pub(super) fn storage(&self) -> StorageKind {
-        match self.leaves() {
+        match *self.leaves {
             _ if self.options.sparse => StorageKind::Sparse,
-            Some([_, ..]) => StorageKind::Soa,
-            _ => StorageKind::Table,
+            [] => StorageKind::Table,
+            _ => StorageKind::Soa,
         }
     }
 
     pub(super) fn lanes(&self) -> Box<[LaneLayout]> {
-        match self.leaves() {
-            Some(leaves @ [_, ..]) => leaves.iter().map(|leaf| leaf.lane).collect(),
-            Some([]) if !self.options.sparse && !self.options.tracked => Box::default(),
-            _ => Box::new([LaneLayout { offset: 0, layout: self.layout, type_id: None }]),
+        let lane = |offset, layout| LaneLayout { offset, layout, type_id: None };
+        if self.layout.size() == 0 && (self.options.sparse || self.options.tracked) {
+            return Box::new([lane(0, self.layout)]);
         }
+        let rest = self.has_rest().then(|| lane(0, Layout::new::<Value>()));
+        rest.into_iter()
+            .chain(self.leaves.iter().map(|leaf| lane(leaf.offset, leaf.layout)))
+            .collect()
     }
 
-    pub(super) fn leaf(&self, path: &str) -> Option<&FlatField> {
-        self.leaves()?.iter().find(|leaf| leaf.path == path)
+    pub(super) fn leaf(&self, path: &str) -> Option<&PlainField> {
+        self.leaves.iter().find(|leaf| leaf.path == path)
     }
 
-    /// Where a flat value holds entities.
+    /// Where a value holds entities, outside its rest.
     pub(super) fn entity_offsets(&self) -> impl Iterator<Item = usize> {
-        let leaves = self.leaves().into_iter().flatten();
-        leaves.filter(|leaf| leaf.scalar == Scalar::Entity).map(|leaf| leaf.lane.offset)
+        self.leaves.iter().filter(|leaf| leaf.scalar == Scalar::Entity).map(|leaf| leaf.offset)
     }
 }
 
-/// Lists the scalars of a schema in the order that they are encoded.
+/// Lists the parts of a schema in the order that they are encoded.
+#[derive(Default)]
 struct Flattener {
-    leaves: Vec<FlatField>,
-    layout: Layout,
+    leaves: Vec<PlainField>,
+    routes: Vec<Route>,
+    others: Vec<OtherPart>,
+    /// The way to the part that is being listed.
+    route: Route,
     parts: usize,
 }
 
 impl Flattener {
-    /// `None` if the type is not flat.
-    fn add(&mut self, schema: &Schema, path: String, ranged: bool, depth: usize) -> Option<()> {
-        if self.parts > MAX_PARTS || depth > MAX_DEPTH {
+    /// `None` if the type is too large or too deep to be split.
+    fn add(&mut self, schema: &Schema, path: String, range: &Bounds) -> Option<()> {
+        if self.parts > MAX_PARTS || self.route.len() > MAX_DEPTH {
             return None;
         }
         self.parts += 1;
         match schema.shape() {
-            Shape::Scalar(scalar) => {
-                let (layout, type_id) = with_type!(scalar, T => (Layout::new::<T>(), TypeId::of::<T>()), _ => return None);
-                let (extended, offset) = self.layout.extend(layout).ok()?;
-                self.layout = extended;
-                let lane = LaneLayout { offset, layout, type_id: None };
-                self.leaves.push(FlatField { path, scalar, type_id, ranged, lane });
-                Some(())
+            Shape::Scalar(scalar) if let Some((layout, _)) = scalar.plain_type() => {
+                self.leaves.push(PlainField {
+                    path,
+                    scalar,
+                    layout,
+                    offset: 0,
+                    range: range.clone(),
+                });
+                self.routes.push(self.route.clone());
             }
-            Shape::Record(fields) => fields.iter().try_for_each(|field| {
-                let ranged = field.min().or(field.max()).is_some();
-                self.add(&field.schema(), step(&path, field.name()), ranged, depth + 1)
-            }),
-            Shape::Array(item, len) => (0..len).try_for_each(|index| {
-                self.add(&item, format!("{path}[{index}]"), ranged, depth + 1)
-            }),
-            _ => None,
+            Shape::Record(fields) => {
+                for (position, field) in fields.iter().enumerate() {
+                    self.route.push(position);
+                    self.add(&field.schema(), field_path(&path, field.name()), &bounds_of(field))?;
+                    self.route.pop();
+                }
+            }
+            Shape::Array(item, len) => {
+                for index in 0..len {
+                    self.route.push(index);
+                    self.add(&item, format!("{path}[{index}]"), range)?;
+                    self.route.pop();
+                }
+            }
+            _ => self.add_other(schema, path),
         }
+        Some(())
     }
-}
 
-/// The path to the field `name` of what is at `path`.
-fn step(path: &str, name: &str) -> String {
-    if name.contains(['.', '[', ']']) {
-        format!("{path}[\"{}\"]", name.replace('\\', "\\\\").replace('"', "\\\""))
-    } else if path.is_empty() {
-        name.to_owned()
-    } else {
-        format!("{path}.{name}")
+    fn add_other(&mut self, schema: &Schema, path: String) {
+        let route = self.route.clone();
+        let leaves_before = self.leaves.len();
+        self.others.push(OtherPart { path, route, schema: schema.clone(), leaves_before });
     }
 }

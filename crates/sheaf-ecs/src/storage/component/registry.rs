@@ -14,7 +14,8 @@ use super::{Descriptor, Disabled, Factory, LaneLayout, Membership, Requirements,
 use crate::base::error::{Error, Result, TypeKind};
 use crate::base::memory::{DropFn, Element, TypeMap};
 use crate::base::name::TypeName;
-use crate::base::schema::{Scalar, Schema};
+use crate::base::schema::Schema;
+use crate::base::schema::plain::PlainField;
 use crate::base::serial::next_serial;
 
 /// A component's position in its world's registry. Nothing visible is ordered by it.
@@ -76,6 +77,8 @@ pub struct ComponentInfo {
     /// Whether a value may change through `&`. The answer is cached, since every snapshot asks for
     /// it.
     shared_writes: OnceLock<bool>,
+    /// The plain fields of a Rust type, once they were asked for.
+    pub(super) rust_leaves: OnceLock<Vec<PlainField>>,
     pub(crate) requirements: Vec<Factory>,
     /// Whether any of those, or of theirs, is transient. It is kept since every restore asks.
     pub(in crate::storage) needs_transient: OnceLock<bool>,
@@ -148,7 +151,7 @@ impl ComponentInfo {
         *self.shared_writes.get_or_init(look_up)
     }
 
-    /// What clones runs of values. Without one, a component that is `Clone` is copied as bytes.
+    /// What clones runs of its first lane. Without one, a component that is `Clone` is copied as bytes.
     pub(crate) fn cloner(&self) -> Option<Element> {
         match self.kind {
             ComponentType::Rust(descriptor) => descriptor.cloner,
@@ -159,16 +162,6 @@ impl ComponentInfo {
     /// Whether it came from [`World::define_component`](crate::World::define_component).
     pub fn is_runtime(&self) -> bool {
         matches!(self.kind, ComponentType::Defined(_))
-    }
-
-    /// The path and type of each field that has a column of its own, for
-    /// [`World::column`](crate::World::column). Only run-time components list any.
-    pub fn columns(&self) -> impl Iterator<Item = (&str, Scalar)> {
-        let leaves = match &self.kind {
-            ComponentType::Defined(defined) => defined.leaves(),
-            ComponentType::Rust(_) => None,
-        };
-        leaves.into_iter().flatten().map(|leaf| (&*leaf.path, leaf.scalar))
     }
 
     /// How many lanes its column has, with those of its ticks.
@@ -372,6 +365,7 @@ impl Registry {
             kind: ComponentType::Rust(descriptor),
             default: OnceLock::new(),
             shared_writes: OnceLock::new(),
+            rust_leaves: OnceLock::new(),
             needs_transient: OnceLock::new(),
             data: descriptor.data.map(|data| Arc::new(data) as _),
             requirements: requirements.0,
@@ -416,6 +410,7 @@ impl Registry {
             data: Some(defined.clone()),
             default: OnceLock::new(),
             shared_writes: OnceLock::new(),
+            rust_leaves: OnceLock::new(),
             needs_transient: OnceLock::new(),
             requirements: Vec::new(),
         });

@@ -237,7 +237,7 @@ impl Table {
                 page.map_or((std::ptr::null(), 0), |one| (one.start(), one.len()));
             // SAFETY: the old rows are the table's, and are each displaced before they are
             // overwritten or cut off. The new ones are within the capacity, and are either `Copy`
-            // or given up by their page. Only types that are stored whole need dropping.
+            // or given up by their page. Only a column's first lane needs dropping.
             unsafe {
                 if let Some(component) = copy.cloned {
                     let info = self.components.iter().find(|info| info.index() == component);

@@ -2,6 +2,7 @@
 
 mod despawn;
 mod links;
+mod lists;
 mod rows;
 mod tables;
 mod taken_links;

@@ -411,13 +411,12 @@ impl Guard<'_> {
         Ok(change)
     }
 
-    /// Replaces the part of a component at `path`, which counts as overwriting the component.
-    pub(crate) fn set_value(
+    /// Replaces the part of a component at each path, which counts as overwriting the component once.
+    pub(crate) fn set_parts(
         &mut self,
         entity: Entity,
         component: ComponentIndex,
-        path: &str,
-        new: &Value,
+        parts: &[(&str, &Value)],
     ) -> Result<()> {
         self.world.storage.components.info(component).kind.data()?;
         self.world.storage.check_has(entity, component)?;
@@ -429,18 +428,21 @@ impl Guard<'_> {
             // These observers run first, so a copy must show that the write will succeed.
             let mut copy = OwnedRow::default();
             self.world.storage.recode_value(entity, component, &mut copy)?;
-            copy.set(0, path, new)?;
+            parts.iter().try_for_each(|(path, new)| copy.set(0, path, new))?;
             self.notify_one(entity, component, Trigger::Replace);
         }
         // The entry comes first, since the write may panic when it is half done.
-        self.world.journal.record(Entry::Set {
-            entity,
-            component,
-            old,
-            is_partial: !path.is_empty(),
-        });
-        let written = self.world.storage.write_value(entity, component, path, new);
-        written.inspect_err(|_| self.world.journal.forget_latest())?;
+        let is_partial = parts.iter().all(|(path, _)| !path.is_empty());
+        self.world.journal.record(Entry::Set { entity, component, old, is_partial });
+        for (written, (path, new)) in parts.iter().enumerate() {
+            if let Err(error) = self.world.storage.write_value(entity, component, path, new) {
+                match written {
+                    0 => self.world.journal.forget_latest(),
+                    _ => self.notify_one(entity, component, Trigger::Set),
+                }
+                return Err(error);
+            }
+        }
         self.notify_one(entity, component, Trigger::Set);
         Ok(())
     }

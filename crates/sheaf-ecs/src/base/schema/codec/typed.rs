@@ -4,6 +4,7 @@ use super::{Decoder, Encoder, Outcome};
 use crate::base::entity::Entity;
 use crate::base::schema::describe::Describer;
 use crate::base::schema::graph::NodeId;
+use crate::base::schema::places::Places;
 
 /// The working half of [`Data`](crate::Data), kept apart so that its methods are not in users' scope.
 #[diagnostic::on_unimplemented(
@@ -19,6 +20,9 @@ pub trait Codec: Sized + 'static {
 
     /// False if no value holds an entity.
     const ENTITIES: bool = true;
+
+    /// Where the plain fields are, for code that reads and writes them in place.
+    const PLACES: Places<Self> = Places::UNKNOWN;
 
     /// Adds the type to a schema.
     fn describe(types: &mut Describer) -> NodeId;

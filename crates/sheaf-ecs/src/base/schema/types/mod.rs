@@ -23,13 +23,14 @@ macro_rules! data_as {
             <$repr as $crate::base::schema::codec::Codec>::describe
         );
     };
-    ([$($generics:tt)*] $ty:ty as $repr:ty, $into:expr, $from:expr, $describe:expr) => {
+    ([$($generics:tt)*] $ty:ty as $repr:ty, $into:expr, $from:expr, $describe:expr $(, $places:expr)?) => {
         const _: () = {
             use $crate::base::schema::plumbing::{Remap, Visit, Codec, Describer, NodeId, Outcome};
 
             impl<$($generics)*> Codec for $ty {
                 const SIZE: Option<usize> = <$repr>::SIZE;
                 const ENTITIES: bool = <$repr>::ENTITIES;
+                $(const PLACES: $crate::base::schema::plumbing::Places<Self> = $places;)?
 
                 #[inline]
                 fn describe(types: &mut Describer) -> NodeId {

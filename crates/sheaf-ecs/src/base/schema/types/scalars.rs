@@ -9,6 +9,7 @@ use crate::base::entity::Entity;
 use crate::base::schema::codec::{Codec, Decoder, Encoder, Outcome, Remap, Visit};
 use crate::base::schema::describe::Describer;
 use crate::base::schema::graph::{Kind, NodeId};
+use crate::base::schema::places::Places;
 use crate::base::schema::{DataError, Scalar};
 
 macro_rules! numbers {
@@ -16,6 +17,7 @@ macro_rules! numbers {
         impl Codec for $ty {
             const SIZE: Option<usize> = Some(size_of::<Self>());
             const ENTITIES: bool = false;
+            const PLACES: Places<Self> = Places::SCALAR;
 
             fn describe(types: &mut Describer) -> NodeId {
                 types.plain::<Self>(|_| Kind::Scalar(Scalar::$scalar))
@@ -71,10 +73,18 @@ macro_rules! checked {
     };
 }
 
-checked!(bool as u8, Bool, u8::from, |byte| (byte < 2).then_some(byte == 1), {});
-checked!(char as u32, Char, u32::from, char::from_u32, {});
-checked!(usize as u64, U64, |n| n as u64, |n| usize::try_from(n).ok(), {});
-checked!(isize as i64, I64, |n| n as i64, |n| isize::try_from(n).ok(), {});
+checked!(bool as u8, Bool, u8::from, |byte| (byte < 2).then_some(byte == 1), {
+    const PLACES: Places<Self> = Places::SCALAR;
+});
+checked!(char as u32, Char, u32::from, char::from_u32, {
+    const PLACES: Places<Self> = Places::SCALAR;
+});
+checked!(usize as u64, U64, |n| n as u64, |n| usize::try_from(n).ok(), {
+    const PLACES: Places<Self> = Places::<Self>::POINTER_SIZED;
+});
+checked!(isize as i64, I64, |n| n as i64, |n| isize::try_from(n).ok(), {
+    const PLACES: Places<Self> = Places::<Self>::POINTER_SIZED;
+});
 checked!(
     Duration as (u64, u32),
     Duration,
@@ -83,6 +93,8 @@ checked!(
     {}
 );
 checked!(Entity as u64, Entity, Entity::to_bits, |bits| Entity::from_bits(bits).ok(), {
+    const PLACES: Places<Self> = Places::SCALAR;
+
     #[inline]
     fn visit_entities(&self, visit: Visit<'_>) {
         visit(*self);

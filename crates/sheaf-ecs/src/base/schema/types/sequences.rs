@@ -7,6 +7,7 @@ use crate::base::schema::codec::{
 };
 use crate::base::schema::describe::Describer;
 use crate::base::schema::graph::{Kind, NodeId};
+use crate::base::schema::places::Places;
 
 /// The methods that are the same for everything with `iter` and `get`.
 macro_rules! elements {
@@ -69,6 +70,7 @@ list!(VecDeque<T>, |list| list.as_slices());
 impl<T: Codec, const N: usize> Codec for [T; N] {
     const SIZE: Option<usize> = if let Some(size) = T::SIZE { Some(size * N) } else { None };
     const ENTITIES: bool = T::ENTITIES;
+    const PLACES: Places<Self> = Places::ARRAY;
 
     fn describe(types: &mut Describer) -> NodeId {
         types.plain::<Self>(|types| Kind::Array(T::describe(types), N))

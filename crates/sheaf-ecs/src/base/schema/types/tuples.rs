@@ -5,6 +5,7 @@ use crate::base::schema::codec::{
 };
 use crate::base::schema::describe::Describer;
 use crate::base::schema::graph::{FieldNode, Fields, Kind, NodeId};
+use crate::base::schema::places::{Places, places};
 
 impl Codec for () {
     const SIZE: Option<usize> = Some(0);
@@ -36,6 +37,7 @@ macro_rules! tuples {
         impl<$($T: Codec),*> Codec for ($($T,)*) {
             const SIZE: Option<usize> = fixed::sum(&[$($T::SIZE),*]);
             const ENTITIES: bool = $($T::ENTITIES)||*;
+            const PLACES: Places<Self> = places!(tuple $($index)*);
 
             fn describe(types: &mut Describer) -> NodeId {
                 types.plain::<Self>(|types| numbered(&[$($T::describe(types)),*]))

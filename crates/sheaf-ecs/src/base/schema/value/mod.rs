@@ -129,6 +129,24 @@ impl Value {
         if let Self::String(text) = self { Some(text) } else { None }
     }
 
+    /// The part that is reached by taking the field or the element at each of these positions.
+    pub(crate) fn at(&self, route: &[usize]) -> &Self {
+        route.iter().fold(self, |value, &position| match value {
+            Self::Record(fields) => &fields.0[position].1,
+            Self::List(items) => &items[position],
+            _ => unreachable!("the route leads through records and arrays"),
+        })
+    }
+
+    /// As [`at`](Self::at), to change.
+    pub(crate) fn at_mut(&mut self, route: &[usize]) -> &mut Self {
+        route.iter().fold(self, |value, &position| match value {
+            Self::Record(fields) => &mut fields.0[position].1,
+            Self::List(items) => &mut items[position],
+            _ => unreachable!("the route leads through records and arrays"),
+        })
+    }
+
     /// The error for this value in a place that takes `expected`.
     #[cold]
     pub(super) fn mismatch(&self, expected: impl Display, help: impl Display) -> DataError {

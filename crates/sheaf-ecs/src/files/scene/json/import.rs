@@ -75,7 +75,7 @@ impl World {
                         ["sparse", "tracked", "transient"].map(is_on);
                     let options =
                         Options { sparse: sparse || transient, tracked, transient, whole: false };
-                    let defined = Defined::new(schema, options).renamed(name);
+                    let defined = Defined::new(schema, options).unmixed().renamed(name);
                     let id = self.id_for(&ComponentType::Defined(Arc::new(defined)));
                     requiring.extend(entry.get("requires").map(|required| (id, required)));
                 }
