@@ -1,4 +1,4 @@
-//! Finds the boats near a point by indexing positions by grid cell.
+//! Boats drift on a sea that wraps, and a spatial index finds those that are near a buoy.
 
 use sheaf_ecs::prelude::*;
 
@@ -8,49 +8,30 @@ struct Position {
     y: f32,
 }
 
-/// Cells sort by row first, so the cells of one row are a range.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Cell {
-    row: i32,
-    column: i32,
-}
-
-const CELL_SIZE: f32 = 10.0;
-
-fn cell_at(x: f32, y: f32) -> Cell {
-    Cell { row: (y / CELL_SIZE).floor() as i32, column: (x / CELL_SIZE).floor() as i32 }
-}
-
-fn within(
-    world: &World,
-    radius: f32,
-    Position { x, y }: Position,
-) -> sheaf_ecs::Result<Vec<Entity>> {
-    let grid = world.value_index::<Position, Cell>()?;
-    let (low, high) = (cell_at(x - radius, y - radius), cell_at(x + radius, y + radius));
-    let mut found = Vec::new();
-    for row in low.row..=high.row {
-        for boat in grid.range(Cell { row, ..low }..=Cell { row, ..high }) {
-            let at = world.get::<Position>(boat)?;
-            if (at.x - x).hypot(at.y - y) <= radius {
-                found.push(boat);
-            }
-        }
-    }
-    Ok(found)
-}
+#[derive(Component)]
+struct Cargo(u32);
 
 fn main() -> sheaf_ecs::Result<()> {
     let mut world = World::new();
-    world.add_value_index(|at: &Position| cell_at(at.x, at.y))?;
-    world.spawn_batch(
-        (0..10_000).map(|n| Position { x: (n % 100 * 7) as f32, y: (n / 100 * 7) as f32 }),
-    );
+    world.define_spatial_index(|at: &Position| [at.x, at.y]).wrapping([700.0, 700.0]).register()?;
+    for number in 0..10_000 {
+        let position = Position { x: (number % 100 * 7) as f32, y: (number / 100 * 7) as f32 };
+        world.spawn((position, (number % 3 == 0).then_some(Cargo(number % 40))));
+    }
 
-    let buoy = Position { x: 350.0, y: 350.0 };
+    let buoy = [0.0, 350.0];
     for hour in 0..3 {
-        println!("hour {hour}: near the buoy are {:?}", within(&world, 8.0, buoy)?);
         world.query_mut::<&mut Position>().par_for_each(|at| at.x += 3.0);
+
+        let sea = world.spatial_index::<Position, [f32; 2]>()?;
+        println!("hour {hour}: {} boats are within 8 of the buoy", sea.within(buoy, 8.0).len());
+        let laden = world.query::<&Cargo>();
+        if let Some((near, cargo)) = sea.nearest_first(buoy).matching(&laden).next() {
+            println!("  the nearest with cargo has {} tonnes, at {:?}", cargo.0, near.offset);
+        }
+        if let Some(hit) = sea.ray(Ray::new(buoy, [1.0, 1.0]).radius(1.0)).next() {
+            println!("  a flare to the north-east meets {} after {:.1}", hit.entity, hit.distance);
+        }
     }
     Ok(())
 }

@@ -54,6 +54,8 @@ pub use files::store;
 #[cfg(feature = "save")]
 pub use files::{delta, save};
 pub use history::checksum;
+#[cfg(feature = "space")]
+pub use model::space;
 pub use model::{prefab, relation, runtime};
 pub use world::staging;
 
@@ -77,6 +79,10 @@ pub use model::archetype::{
 pub use model::index::{IndexKey, ValueIndex};
 pub use model::named_bundle::{BundleBuilder, BundleInfo, NamedBundle};
 pub use model::prefab::Prefab;
+#[cfg(feature = "space")]
+pub use model::space::{
+    CellValues, Grid, GridMut, Matching, Near, Ray, SpatialIndex, SpatialIndexMut,
+};
 pub use model::taken::{PutBackReport, TakenComponents, TakenEntities};
 pub use model::worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
 #[cfg(feature = "random")]
@@ -127,6 +133,10 @@ pub mod prelude {
     pub use crate::{Barrier, IntoSystems, Phase, Schedule, System, Systems, Time};
     pub use crate::{Bubble, ConfirmedEvents, Event, EventReader, EventWriter, Removed};
     pub use crate::{Bundle, Component, DynamicBundle, MutRefs, Refs, Split, Tag};
+    #[cfg(feature = "space")]
+    pub use crate::{
+        CellValues, Grid, GridMut, Matching, Near, Ray, SpatialIndex, SpatialIndexMut,
+    };
     pub use crate::{ChildOf, Keys, Related, Relation, Relations, Unrelated, ValueIndex};
     pub use crate::{Commands, NamedBundle, Paused, Stateless, Transient, WhileCovered};
     pub use crate::{ComponentId, Disabled, Entity, Resource, World};

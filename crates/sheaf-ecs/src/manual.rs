@@ -54,6 +54,11 @@ pages! {
     deltas "docs/deltas.md"
 }
 
+#[cfg(feature = "space")]
+pages! {
+    space "docs/space.md"
+}
+
 #[cfg(feature = "store")]
 pages! {
     store "docs/store.md"

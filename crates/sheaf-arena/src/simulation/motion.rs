@@ -5,14 +5,14 @@ use sheaf_ecs::prelude::*;
 use sheaf_ecs::{Filter, Result};
 
 use super::Battle;
-use super::space::{Body, Cell, collide};
+use super::space::{Body, add_index, collide};
 
 pub struct Motion;
 
 impl Module for Motion {
     fn install(self, world: &mut World, schedule: &mut Schedule) -> Result<()> {
         schedule.add(Phase::FixedUpdate, (thrust, collide, advance::<()>, confine).in_set(Battle));
-        world.add_value_index(Cell::of)
+        add_index(world)
     }
 }
 

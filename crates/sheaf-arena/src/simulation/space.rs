@@ -1,11 +1,10 @@
-//! Finding what touches what, through an index of positions by grid cell.
+//! Finding what touches what, through a spatial index of the bodies.
 
 use glam::Vec2;
 use sheaf_ecs::prelude::*;
 
 use super::motion::{Position, Velocity};
 
-const MAX_RADIUS: f32 = 32.0;
 /// The acceleration for each pixel by which two bodies overlap.
 const STIFFNESS: f32 = 900.0;
 
@@ -13,43 +12,31 @@ const STIFFNESS: f32 = 900.0;
 #[derive(Component, Data, Clone)]
 #[component(requires(Position))]
 pub struct Body {
-    #[data(range = 1.0..=MAX_RADIUS, default = 10.0)]
+    #[data(range = 1.0..=32.0, default = 10.0)]
     pub radius: f32,
 }
 
-/// A square of the grid. Cells sort by row, so neighbours in a row are one range of the index.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Cell {
-    row: i16,
-    column: i16,
-}
-
-impl Cell {
-    pub fn of(position: &Position) -> Self {
-        let cell = (position.0 / (2.0 * MAX_RADIUS)).floor();
-        Self { row: cell.y as i16, column: cell.x as i16 }
-    }
+/// Indexes every position, and takes a body's radius into account.
+pub fn add_index(world: &mut World) -> sheaf_ecs::Result<()> {
+    let index = world.define_spatial_index(|position: &Position| position.0.to_array());
+    index.radius(|body: &Body| body.radius).register()
 }
 
 /// A system parameter that searches the bodies by place.
 #[derive(SystemParam)]
 pub struct Space<'w> {
-    grid: ValueIndex<'w, Position, Cell>,
+    index: SpatialIndex<'w, Position, [f32; 2], Body>,
     bodies: Query<'w, (&'w Position, &'w Body)>,
 }
 
 impl Space<'_> {
     /// Each body that the circle overlaps, with the shortest move that would free the circle of it.
     pub fn touching(&self, centre: Vec2, radius: f32) -> impl Iterator<Item = (Entity, Vec2)> {
-        let reach = radius + MAX_RADIUS;
-        let [first, last] = [centre - reach, centre + reach].map(|at| Cell::of(&Position(at)));
-        let nearby = (first.row..=last.row)
-            .flat_map(move |row| self.grid.range(Cell { row, ..first }..=Cell { row, ..last }));
-        nearby.filter_map(move |entity| {
-            let (position, body) = self.bodies.get(entity).ok()?;
+        let nearby = self.index.within(centre.to_array(), radius).matching(&self.bodies);
+        nearby.filter_map(move |(near, (position, body))| {
             let (away, distance) = (centre - position.0).normalize_and_length();
             let overlap = radius + body.radius - distance;
-            (overlap > 0.0).then_some((entity, away * overlap))
+            (overlap > 0.0).then_some((near.entity, away * overlap))
         })
     }
 }

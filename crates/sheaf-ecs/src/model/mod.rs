@@ -8,5 +8,7 @@ pub(crate) mod registration;
 pub mod relation;
 pub mod runtime;
 pub(crate) mod scene_records;
+#[cfg(feature = "space")]
+pub mod space;
 pub(crate) mod taken;
 pub(crate) mod worlds;

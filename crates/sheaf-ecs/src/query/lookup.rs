@@ -54,3 +54,18 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         self.runs().next().is_none()
     }
 }
+
+#[cfg(feature = "space")]
+impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
+    /// As [`get`](Self::get), without working out why an entity does not match.
+    #[inline(always)]
+    pub(crate) fn get_if_matching(&self, entity: Entity) -> Option<Q::Shared<'w, '_>> {
+        Some(self.find(entity)?.read())
+    }
+
+    /// The storage, of which the caller reads only what nothing else is writing.
+    #[inline(always)]
+    pub(crate) fn storage(&self) -> &'w crate::storage::Storage {
+        self.scope.storage
+    }
+}

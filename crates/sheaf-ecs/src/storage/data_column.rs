@@ -45,6 +45,30 @@ impl<'w> DataColumn<'w> {
         unsafe { self.data.encode(scratch.lend(self.info, self.lane, &rows), rows.len(), out) }
     }
 
+    /// Converts the number at `path` in each of `rows`. It does nothing unless that is a plain field.
+    #[cfg(feature = "space")]
+    pub(crate) fn read_numbers(&self, path: &str, rows: Range<usize>, numbers: &mut [f64]) {
+        use crate::base::schema::Scalar;
+        assert!(rows.end <= self.table.len());
+        let Some(field) = self.info.plain_field(path) else { return };
+        let place = self.info.place_of(field);
+        macro_rules! read_as {
+            ($($scalar:ident $number:ty),*) => {
+                match field.scalar {
+                    // SAFETY: the rows exist and nothing writes them. The place is that of an aligned
+                    // field of this type, in one of the column's lanes.
+                    $(Scalar::$scalar => rows.zip(numbers).for_each(|(row, number)| unsafe {
+                        let item = (*self.lane.add(place.lane)).at(row);
+                        *number = item.add(place.offset).cast::<$number>().read() as f64;
+                    }),)*
+                    _ => {}
+                }
+            };
+        }
+        read_as!(U8 u8, U16 u16, U32 u32, U64 u64, U128 u128, I8 i8, I16 i16, I32 i32, I64 i64,
+            I128 i128, F32 f32, F64 f64);
+    }
+
     /// When each row was added and when it last changed; empty unless the column is tracked.
     pub(crate) fn ticks(&self) -> [&'w [Tick]; 2] {
         let ticks = self.info.tracked.then(|| self.table.ticks(self.info.index()));

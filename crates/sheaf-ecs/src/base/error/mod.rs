@@ -296,6 +296,19 @@ errors! {
             "the world already has an index of `{component}` by `{key}`\n\
              help: wrap this one's key in a type of its own, or call `remove_value_index` first";
 
+        /// No such spatial index or grid was added.
+        MissingSpatialIndex { index: Box<str> } =>
+            "the world has no {index}\n\
+             help: add it with `add_spatial_index` or `add_grid`, and ask for it by the same types";
+
+        /// A spatial index or a grid was added twice.
+        SpatialIndexExists { index: Box<str> } =>
+            "the world already has a {index}\n\
+             help: use that one, or call `remove_spatial_index` or `remove_grid` first";
+
+        /// A spatial index or a grid cannot have the size or the fields that it was given.
+        InvalidSpace { problem: Box<str> } => "{problem}";
+
         // Named bundles and prefabs
         /// No named bundle has the name.
         NoSuchBundle { name: Box<str> } =>

@@ -1,7 +1,8 @@
 //! Finding entities by value.
 
 mod refresh;
+mod registry;
 mod value;
 
-pub(crate) use value::Indexes;
+pub(crate) use registry::{AnyIndex, IndexId, Indexes};
 pub use value::{IndexKey, ValueIndex};

@@ -1,15 +1,14 @@
 //! Value indexes: entities sorted by a key that is derived from one component.
 
-use std::any::{Any, TypeId, type_name};
+use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use hashbrown::HashMap;
-
 use super::refresh::{IndexContents, IndexEntries};
+use super::{AnyIndex, IndexId, Indexes};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::name::{Naming, TypeName};
@@ -100,19 +99,6 @@ impl<C: Component, K: IndexKey + fmt::Debug> fmt::Debug for ValueIndex<'_, C, K>
     }
 }
 
-/// The value indexes of a world. They are derived from its state, and no part of it.
-#[derive(Default)]
-pub(crate) struct Indexes {
-    all: HashMap<TypeId, Box<dyn AnyIndex>>,
-    /// Changes whenever an index comes or goes.
-    revision: u64,
-}
-
-trait AnyIndex: Any + Send + Sync {
-    /// An index by the same key that has seen nothing yet.
-    fn blank(&self) -> Box<dyn AnyIndex>;
-}
-
 impl<C: Component, K: IndexKey> AnyIndex for Index<C, K> {
     fn blank(&self) -> Box<dyn AnyIndex> {
         Box::new(Self { key: self.key.clone(), contents: Mutex::default() })
@@ -126,31 +112,17 @@ struct Index<C, K> {
     contents: Mutex<[Option<IndexContents<K>>; 2]>,
 }
 
+fn id<C: Component, K: IndexKey>() -> IndexId {
+    (TypeId::of::<Index<C, K>>(), 0)
+}
+
 impl Indexes {
-    #[inline]
-    pub(crate) fn revision(&self) -> u64 {
-        self.revision
-    }
-
-    /// Adds an empty index for each of another world's that this one lacks.
-    pub(crate) fn inherit(&mut self, theirs: &Self) {
-        for (id, index) in &theirs.all {
-            self.changed().entry(*id).or_insert_with(|| index.blank());
-        }
-    }
-
-    fn changed(&mut self) -> &mut HashMap<TypeId, Box<dyn AnyIndex>> {
-        self.revision += 1;
-        &mut self.all
-    }
-
     /// Refreshes an index and lends it. Nothing may be writing `C`.
     pub(crate) fn view<'w, C: Component, K: IndexKey>(
         &'w self,
         storage: &'w Storage,
     ) -> Result<ValueIndex<'w, C, K>> {
-        let index = self.all.get(&TypeId::of::<Index<C, K>>()).map(|index| &**index as &dyn Any);
-        let Some(index) = index.and_then(|index| index.downcast_ref::<Index<C, K>>()) else {
+        let Some(index) = self.get::<Index<C, K>>(id::<C, K>()) else {
             let (component, key) = names::<C, K>();
             return Err(Error::MissingValueIndex { component, key });
         };
@@ -177,8 +149,7 @@ impl World {
         key: impl Fn(&C) -> K + Send + Sync + 'static,
     ) -> Result<()> {
         let index = Box::new(Index { key: Arc::new(key), contents: Mutex::default() });
-        let indexes = self.guard().indexes_mut().changed();
-        if indexes.try_insert(TypeId::of::<Index<C, K>>(), index).is_err() {
+        if !self.guard().indexes_mut().add(id::<C, K>(), index) {
             let (component, key) = names::<C, K>();
             return Err(Error::ValueIndexExists { component, key });
         }
@@ -187,7 +158,7 @@ impl World {
 
     /// Removes the index of `C` by `K`, and says whether there was one.
     pub fn remove_value_index<C: Component, K: IndexKey>(&mut self) -> bool {
-        self.guard().indexes_mut().changed().remove(&TypeId::of::<Index<C, K>>()).is_some()
+        self.guard().indexes_mut().remove(id::<C, K>())
     }
 
     /// Brings the index of `C` by `K` up to date and lends it. Fails if it was not added.

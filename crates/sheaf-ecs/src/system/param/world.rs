@@ -282,6 +282,68 @@ world_param! {
     fetch(world) { world.value_index() }
 }
 
+#[cfg(feature = "space")]
+mod space {
+    use super::*;
+    use crate::model::space::{Grid, GridMut, Point, SpatialIndex, SpatialIndexMut, Writer};
+
+    fn declare_radius<C: Component, R: Component>(access: &mut Access) {
+        if TypeId::of::<R>() != TypeId::of::<C>() {
+            access.query(<&R>::SHAPE);
+        }
+    }
+
+    // SAFETY: it declares that it reads `C` and `R` in every row, and a refresh reads no other.
+    world_param! {
+        [C: Component, P: Point, R: Component] SpatialIndex<'_, C, P, R> as SpatialIndex<'w, C, P, R>;
+        declare(access) {
+            access.query(<&C>::SHAPE);
+            declare_radius::<C, R>(access);
+        }
+        fetch(world) { world.spatial_index_with_radii() }
+    }
+
+    // SAFETY: it declares that it reads `C` in every row, and a refresh reads no other component.
+    world_param! {
+        [C: Component, const D: usize] Grid<'_, C, D> as Grid<'w, C, D>;
+        declare(access) { access.query(<&C>::SHAPE) }
+        fetch(world) { world.grid() }
+    }
+
+    /// Implements [`SystemParam`] for a view that writes `C` and reads the radius in `$radius`.
+    macro_rules! moving_param {
+        ([$($generics:tt)*] $name:ident<$($argument:ident),*>, $radius:ident) => {
+            // SAFETY: it declares the query that it writes through, which covers every row, and the
+            // one other component that a refresh reads.
+            unsafe impl<$($generics)*> SystemParam for $name<'_, $($argument),*> {
+                type Item<'w> = $name<'w, $($argument),*>;
+                type State = MatchingTables;
+
+                fn declare(access: &mut Access) {
+                    Writer::<C>::declare(access);
+                    declare_radius::<C, $radius>(access);
+                }
+
+                fn prepare(_: &mut Setup) -> MatchingTables {
+                    MatchingTables::default()
+                }
+
+                #[inline]
+                unsafe fn fetch<'w>(
+                    matches: &'w mut MatchingTables,
+                    context: Context<'w>,
+                ) -> Result<Self::Item<'w>> {
+                    // SAFETY: the state and the declared borrows include those of the query.
+                    unsafe { $name::new(context.world(), Writer::<C>::fetch(matches, context)?) }
+                }
+            }
+        };
+    }
+
+    moving_param!([C: Component, P: Point, R: Component] SpatialIndexMut<C, P, R>, R);
+    moving_param!([C: Component, const D: usize] GridMut<C, D>, C);
+}
+
 // SAFETY: the stack of states changes only through `&mut World`.
 world_param! {
     [S: Tag] Standing<S> as Standing<S>;
