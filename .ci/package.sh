@@ -21,12 +21,12 @@ git add --all
 git -c user.name=check -c user.email=check@example.invalid -c commit.gpgsign=false \
     commit --quiet --message 'The working tree'
 
-# Installing the command below builds all four packages, so Cargo need not build each.
+# Installing the command below builds all of its packages, so Cargo need not build each.
 step cargo package --workspace --no-verify
 
 mkdir -p "$scratch/packaged/.cargo"
 cd "$scratch/packaged"
-for crate in sheaf-macros sheaf-ecs sheaf-inspector sheaf-cli; do
+for crate in sheaf-macros sheaf-ecs sheaf-arrow sheaf-inspector sheaf-cli; do
     tar --extract --gzip --file "$CARGO_TARGET_DIR/package/$crate-$version.crate"
     folder=$crate-$version
     for file in LICENSE-APACHE LICENSE-MIT "$(sed -En 's/^readme = "(.*)"$/\1/p' "$folder/Cargo.toml")"; do

@@ -27,6 +27,20 @@ impl Failure {
         Self::trouble(format_args!("cannot read `{}`: {cause}", path.display()))
     }
 
+    pub fn unwritable(path: &Path, cause: &io::Error) -> Self {
+        Self::trouble(format_args!("cannot write `{}`: {cause}", path.display()))
+    }
+
+    pub fn exists(path: &Path) -> Self {
+        let problem = "it exists already\nhelp: remove it, or choose another place";
+        Self::unwritable(path, &io::Error::other(problem))
+    }
+
+    /// An error from importing the table at `path`.
+    pub fn in_table(path: &Path, error: sheaf_arrow::Error) -> Self {
+        Self { text: format!("error: {}: {error}", path.display()), status: INVALID }
+    }
+
     /// An error from working on the file at `path`.
     pub fn in_file(path: &Path, error: Error) -> Self {
         let text = match error {

@@ -4,7 +4,9 @@ mod check;
 mod demo;
 mod diff;
 mod dump;
+mod export;
 mod failure;
+mod import;
 mod inspect;
 mod json;
 mod open;
@@ -25,6 +27,8 @@ const SUBCOMMANDS: &[Subcommand] = &[
     (dump::command, dump::run),
     (query::command, query::run),
     (diff::command, diff::run),
+    (export::command, export::run),
+    (import::command, import::run),
     (inspect::command, inspect::run),
     (demo::command, demo::run),
 ];

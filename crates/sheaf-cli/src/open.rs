@@ -62,6 +62,12 @@ pub fn open_saved(path: &Path) -> Outcome<World> {
     Input::open(path)?.saved_world()?.ok_or_else(refusal)
 }
 
+/// An empty world with the types of the schema file at `path`.
+pub fn types(path: &Path) -> Outcome<World> {
+    World::from_json_schema(Input::open(path)?.bytes()?)
+        .map_err(|error| Failure::in_file(path, error).into_trouble())
+}
+
 /// Whether `path` is a regular file that starts as a store does.
 pub fn is_store(path: &Path) -> bool {
     let mut start = [0; STORE_SIGNATURE.len()];
@@ -130,8 +136,7 @@ impl<'a> Input<'a> {
                 path.display()
             ))
         })?;
-        let mut world = World::from_json_schema(Input::open(&schema)?.bytes()?)
-            .map_err(|error| Failure::in_file(&schema, error).into_trouble())?;
+        let mut world = types(&schema)?;
         let instance = world.spawn_scene_with_stand_ins(&scene).map_err(failed)?;
         Ok(Opened { scene: Some(instance), world })
     }

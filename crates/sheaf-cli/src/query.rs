@@ -82,7 +82,7 @@ fn write(
 }
 
 /// Lets `@name` stand for an entity of a scene. Returns the entities that got a key for that.
-fn use_names_as_keys(Opened { world, scene }: &mut Opened) -> Vec<Entity> {
+pub fn use_names_as_keys(Opened { world, scene }: &mut Opened) -> Vec<Entity> {
     let mut keyed = Vec::new();
     for (name, entity) in scene.iter().flat_map(|scene| scene.entities()) {
         if world.key(entity).is_none() && world.set_key(entity, name).is_ok() {
@@ -93,7 +93,7 @@ fn use_names_as_keys(Opened { world, scene }: &mut Opened) -> Vec<Entity> {
 }
 
 /// Some of the library's remedies are calls, which a user of the command cannot make.
-fn explain(error: Error) -> Failure {
+pub fn explain(error: Error) -> Failure {
     let message = error.to_string();
     let help = match &error {
         Error::QueryTooCostly { .. } => {

@@ -69,8 +69,12 @@ fn the_index_lists_every_page() {
 
 #[test]
 fn every_block_of_rust_is_compiled() {
-    // The inspector's page needs that crate, so that crate compiles it, as its readme.
-    let lists = ["crates/sheaf-ecs/src/manual.rs", "crates/sheaf-inspector/Cargo.toml"];
+    // A page that needs another crate is compiled by that crate, as its readme.
+    let lists = [
+        "crates/sheaf-ecs/src/manual.rs",
+        "crates/sheaf-arrow/Cargo.toml",
+        "crates/sheaf-inspector/Cargo.toml",
+    ];
     let listed = lists.map(|list| read(&in_repository(list))).concat();
     for name in pages() {
         let page = read(&in_repository("docs").join(&name));

@@ -158,6 +158,13 @@ impl<T: Copy> Strided<'_, T> {
         (index < self.len).then(|| unsafe { self.start.byte_add(index * self.stride).read() })
     }
 
+    /// The values in `range`. Panics unless it lies within them.
+    pub fn slice(self, range: std::ops::Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.len, "the range is out of bounds");
+        let start = self.start.wrapping_byte_add(range.start * self.stride);
+        Self { start, len: range.len(), ..self }
+    }
+
     /// The values, in order.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = T> + DoubleEndedIterator {
