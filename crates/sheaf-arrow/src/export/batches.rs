@@ -98,16 +98,15 @@ impl<'w> Batches<'w> {
     }
 
     fn batch(&mut self, runs: &[Run<'w>]) -> Result<RecordBatch> {
-        let arrays = (0..self.columns.len()).map(|column| self.array(column, runs));
+        let copied = copied(self.world, &self.columns, &mut self.chunks, runs)?.into_iter();
+        let arrays =
+            copied.enumerate().map(|(at, array)| array.map_or_else(|| self.by_value(at, runs), Ok));
         let arrays = arrays.collect::<Result<_>>()?;
         Ok(RecordBatch::try_new(self.schema(), arrays).expect("the arrays have the planned types"))
     }
 
-    fn array(&mut self, position: usize, runs: &[Run<'w>]) -> Result<ArrayRef> {
+    fn by_value(&mut self, position: usize, runs: &[Run<'w>]) -> Result<ArrayRef> {
         let column = &self.columns[position];
-        if let Some(array) = copied(self.world, &column.source, &mut self.chunks, runs)? {
-            return Ok(array);
-        }
         let entities = runs.iter().flat_map(|run| run.entities);
         let cells = entities.map(|one| column.cell(self.world, *one, &mut self.orders[position]));
         let cells = cells.collect::<Result<Vec<_>>>()?;

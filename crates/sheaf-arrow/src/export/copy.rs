@@ -1,5 +1,6 @@
 //! The columns that are copied straight out of storage, with no value made for each cell.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::types::{
@@ -8,101 +9,153 @@ use arrow_array::types::{
 };
 use arrow_array::{ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, UInt64Array};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, NullBufferBuilder};
-use sheaf_ecs::runtime::{Chunk, Optional, Plain};
+use sheaf_ecs::runtime::{Chunk, FieldColumn, Optional, Plain, Strided};
 use sheaf_ecs::schema::Scalar;
 use sheaf_ecs::{ComponentId, Entity, StorageKind, World};
 
 use super::batches::Run;
-use super::columns::Source;
+use super::columns::{Column, Source};
 use crate::error::Result;
 
-/// The array of these rows, or `None` if the column must go by value.
-pub(super) fn copied(
+/// The fields of so many structs are copied in turn, so that each struct comes from memory once.
+const BLOCK_ROWS: usize = 256;
+
+/// The array of these rows for each column, or `None` for one that must go by value.
+pub(super) fn copied<'w>(
+    world: &World,
+    columns: &[Column],
+    chunks: &mut [Chunk<'w>],
+    runs: &[Run<'w>],
+) -> Result<Vec<Option<ArrayRef>>> {
+    let len = runs.iter().map(|run| run.rows.len()).sum();
+    let copiers = columns.iter().map(|column| copier(world, &column.source, len));
+    let mut copiers = copiers.collect::<Result<Vec<_>>>()?;
+    for run in runs {
+        let mut strided = Vec::new();
+        for copier in copiers.iter_mut().flatten() {
+            if copier.begin(&mut chunks[run.chunk], run.rows.clone())? {
+                strided.push(copier);
+            }
+        }
+        for start in run.rows.clone().step_by(BLOCK_ROWS) {
+            let block = start..run.rows.end.min(start + BLOCK_ROWS);
+            strided.iter_mut().for_each(|copier| copier.copy(block.clone()));
+        }
+    }
+    let array = |(column, copier): (&Column, Option<Box<dyn Copier<'w> + 'w>>)| match column.source
+    {
+        Source::Entity => Ok(Some(ids(runs, len))),
+        Source::Flag(component) => flags(world, component, runs, len).map(Some),
+        _ => Ok(copier.map(Copier::finish)),
+    };
+    columns.iter().zip(copiers).map(array).collect()
+}
+
+fn ids(runs: &[Run<'_>], len: usize) -> ArrayRef {
+    let mut bits = Vec::with_capacity(len);
+    runs.iter().for_each(|run| bits.extend(run.entities.iter().map(|entity| entity.to_bits())));
+    Arc::new(UInt64Array::from(bits))
+}
+
+fn flags(world: &World, component: ComponentId, runs: &[Run<'_>], len: usize) -> Result<ArrayRef> {
+    let mut flags = BooleanBufferBuilder::new(len);
+    // The rows of a run are alike in all but their sparse tags.
+    let is_sparse = world.component_info(component)?.storage() == StorageKind::Sparse;
+    let alike = if is_sparse { 1 } else { usize::MAX };
+    for entities in runs.iter().flat_map(|run| run.entities.chunks(alike)) {
+        flags.append_n(entities.len(), world.has_id(entities[0], component)?);
+    }
+    Ok(Arc::new(BooleanArray::new(flags.finish(), None)))
+}
+
+/// Gathers a field that lies at a fixed place in its component.
+trait Copier<'w> {
+    /// Takes up these rows of a chunk, and says whether they are still to be copied.
+    fn begin(&mut self, chunk: &mut Chunk<'w>, rows: Range<usize>) -> Result<bool>;
+
+    /// Copies the next of the rows that were taken up.
+    fn copy(&mut self, rows: Range<usize>);
+
+    fn finish(self: Box<Self>) -> ArrayRef;
+}
+
+struct FieldCopier<'w, T> {
+    field: FieldColumn<T>,
+    stored: Option<Strided<'w, T>>,
+    values: Vec<T>,
+    nulls: NullBufferBuilder,
+    /// What the null rows hold, which lack the component.
+    filler: T,
+    to_array: fn(Vec<T>, Option<NullBuffer>) -> ArrayRef,
+}
+
+fn copier<'w>(
     world: &World,
     source: &Source,
-    chunks: &mut [Chunk<'_>],
-    runs: &[Run<'_>],
-) -> Result<Option<ArrayRef>> {
-    let len = runs.iter().map(|run| run.rows.len()).sum();
-    match source {
-        Source::Entity => {
-            let mut bits = Vec::with_capacity(len);
-            runs.iter().for_each(|run| bits.extend(run.entities.iter().map(|one| one.to_bits())));
-            Ok(Some(Arc::new(UInt64Array::from(bits))))
-        }
-        Source::Flag(component) => {
-            let mut flags = BooleanBufferBuilder::new(len);
-            // The rows of a run are alike in all but their sparse tags.
-            let is_sparse = world.component_info(*component)?.storage() == StorageKind::Sparse;
-            let alike = if is_sparse { 1 } else { usize::MAX };
-            for entities in runs.iter().flat_map(|run| run.entities.chunks(alike)) {
-                flags.append_n(entities.len(), world.has_id(entities[0], *component)?);
-            }
-            Ok(Some(Arc::new(BooleanArray::new(flags.finish(), None))))
-        }
-        Source::Field { component, path, plain: Some(scalar) } => {
-            PlainField { world, component: *component, path, chunks, runs, len }.array(*scalar)
-        }
-        _ => Ok(None),
-    }
-}
-
-/// A field that lies at a fixed place in its component, and the rows to copy it from.
-struct PlainField<'a, 'w> {
-    world: &'a World,
-    component: ComponentId,
-    path: &'a str,
-    chunks: &'a mut [Chunk<'w>],
-    runs: &'a [Run<'a>],
     len: usize,
+) -> Result<Option<Box<dyn Copier<'w> + 'w>>> {
+    let Source::Field { component, path, plain: Some(scalar) } = source else { return Ok(None) };
+    macro_rules! copier {
+        ($filler:expr, $to_array:expr) => {
+            Box::new(FieldCopier {
+                field: world.field(*component, path)?,
+                stored: None,
+                values: Vec::with_capacity(len),
+                nulls: NullBufferBuilder::new(len),
+                filler: $filler,
+                to_array: $to_array,
+            })
+        };
+    }
+    Ok(Some(match scalar {
+        Scalar::U8 => copier!(0, numbers::<UInt8Type>),
+        Scalar::U16 => copier!(0, numbers::<UInt16Type>),
+        Scalar::U32 => copier!(0, numbers::<UInt32Type>),
+        Scalar::U64 => copier!(0, numbers::<UInt64Type>),
+        Scalar::I8 => copier!(0, numbers::<Int8Type>),
+        Scalar::I16 => copier!(0, numbers::<Int16Type>),
+        Scalar::I32 => copier!(0, numbers::<Int32Type>),
+        Scalar::I64 => copier!(0, numbers::<Int64Type>),
+        Scalar::F32 => copier!(0.0, numbers::<Float32Type>),
+        Scalar::F64 => copier!(0.0, numbers::<Float64Type>),
+        Scalar::Bool => copier!(false, bools),
+        Scalar::Entity => copier!(Entity::DANGLING, references),
+        _ => return Ok(None),
+    }))
 }
 
-impl PlainField<'_, '_> {
-    fn array(self, scalar: Scalar) -> Result<Option<ArrayRef>> {
-        Ok(Some(match scalar {
-            Scalar::U8 => self.numbers::<UInt8Type>()?,
-            Scalar::U16 => self.numbers::<UInt16Type>()?,
-            Scalar::U32 => self.numbers::<UInt32Type>()?,
-            Scalar::U64 => self.numbers::<UInt64Type>()?,
-            Scalar::I8 => self.numbers::<Int8Type>()?,
-            Scalar::I16 => self.numbers::<Int16Type>()?,
-            Scalar::I32 => self.numbers::<Int32Type>()?,
-            Scalar::I64 => self.numbers::<Int64Type>()?,
-            Scalar::F32 => self.numbers::<Float32Type>()?,
-            Scalar::F64 => self.numbers::<Float64Type>()?,
-            Scalar::Bool => {
-                let (flags, nulls) = self.gather(false)?;
-                let flags = BooleanBuffer::collect_bool(flags.len(), |row| flags[row]);
-                Arc::new(BooleanArray::new(flags, nulls))
-            }
-            Scalar::Entity => {
-                let (entities, nulls) = self.gather(Entity::DANGLING)?;
-                let bits: Vec<_> = entities.into_iter().map(Entity::to_bits).collect();
-                Arc::new(UInt64Array::new(bits.into(), nulls))
-            }
-            _ => return Ok(None),
-        }))
+impl<'w, T: Plain> Copier<'w> for FieldCopier<'w, T> {
+    fn begin(&mut self, chunk: &mut Chunk<'w>, rows: Range<usize>) -> Result<bool> {
+        self.stored = chunk.get(Optional(self.field))?;
+        let Some(stored) = &self.stored else {
+            self.values.resize(self.values.len() + rows.len(), self.filler);
+            self.nulls.append_n_nulls(rows.len());
+            return Ok(false);
+        };
+        self.nulls.append_n_non_nulls(rows.len());
+        let Some(adjacent) = stored.as_slice() else { return Ok(true) };
+        self.values.extend_from_slice(&adjacent[rows]);
+        Ok(false)
     }
 
-    fn numbers<T: ArrowPrimitiveType<Native: Plain>>(self) -> Result<ArrayRef> {
-        let (numbers, nulls) = self.gather(T::Native::default())?;
-        Ok(Arc::new(PrimitiveArray::<T>::new(numbers.into(), nulls)))
+    fn copy(&mut self, rows: Range<usize>) {
+        let stored = self.stored.as_ref().expect("these rows have the component");
+        stored.slice(rows).append_to(&mut self.values);
     }
 
-    /// The field of each row. Rows that lack the component are null, and hold `filler`.
-    fn gather<T: Plain>(self, filler: T) -> Result<(Vec<T>, Option<NullBuffer>)> {
-        let field = self.world.field::<T>(self.component, self.path)?;
-        let mut values = Vec::with_capacity(self.len);
-        let mut nulls = NullBufferBuilder::new(self.len);
-        for run in self.runs {
-            let Some(stored) = self.chunks[run.chunk].get(Optional(field))? else {
-                values.resize(values.len() + run.rows.len(), filler);
-                nulls.append_n_nulls(run.rows.len());
-                continue;
-            };
-            stored.slice(run.rows.clone()).append_to(&mut values);
-            nulls.append_n_non_nulls(run.rows.len());
-        }
-        Ok((values, nulls.finish()))
+    fn finish(mut self: Box<Self>) -> ArrayRef {
+        (self.to_array)(self.values, self.nulls.finish())
     }
+}
+
+fn numbers<T: ArrowPrimitiveType>(values: Vec<T::Native>, nulls: Option<NullBuffer>) -> ArrayRef {
+    Arc::new(PrimitiveArray::<T>::new(values.into(), nulls))
+}
+
+fn bools(values: Vec<bool>, nulls: Option<NullBuffer>) -> ArrayRef {
+    Arc::new(BooleanArray::new(BooleanBuffer::collect_bool(values.len(), |row| values[row]), nulls))
+}
+
+fn references(values: Vec<Entity>, nulls: Option<NullBuffer>) -> ArrayRef {
+    numbers::<UInt64Type>(values.into_iter().map(Entity::to_bits).collect(), nulls)
 }

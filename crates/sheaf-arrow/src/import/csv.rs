@@ -6,8 +6,10 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use arrow_array::builder::LargeStringBuilder;
 use csv::{ReaderBuilder, StringRecord};
+use sheaf_ecs::schema::Scalar;
 
 use super::ReadOptions;
+use super::numbers::number;
 use super::table::{Syntax, Table};
 use crate::error::{Quoted, TableError};
 use crate::formula::unguard;
@@ -15,6 +17,7 @@ use crate::formula::unguard;
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// The header is looked for among this many rows.
 const SEARCHED_ROWS: usize = 50;
+const TOTALS: [&str; 7] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale"];
 /// A row that is added to the text. A quote that is never closed swallows it.
 const END: &str = "\u{1}end";
 
@@ -82,7 +85,33 @@ pub(super) fn read(
     }
     let columns = columns.iter_mut().map(|column| Arc::new(column.finish()) as ArrayRef).collect();
     let syntax = Syntax::Csv { delimiter: place.delimiter, decimal: options.decimal };
-    Ok(Table::of_text(names, syntax, columns, numbers))
+    let table = Table::of_text(names, syntax, columns, numbers);
+    check_totals(&table).map(|()| table)
+}
+
+/// Refuses a last row that says that it holds totals, and has one.
+fn check_totals(table: &Table) -> Result<(), TableError> {
+    let Some(last) = table.len().checked_sub(1).filter(|last| *last > 0) else { return Ok(()) };
+    let mut columns = 0..table.names.len();
+    let says_total = |column: &usize| {
+        let is_total =
+            |text: &str| TOTALS.contains(&&*text.trim().trim_end_matches(':').to_lowercase());
+        table.cell(last, *column).is_ok_and(|cell| cell.text().is_some_and(is_total))
+    };
+    let Some(label) = columns.clone().find(says_total) else { return Ok(()) };
+    let notation = table.notation(&Vec::from_iter(columns.clone()));
+    let is_sum = |column| {
+        let read =
+            |row| number(&table.cell(row, column).ok()?, Scalar::F64, notation).ok()?.as_f64();
+        let sum: f64 = (0..last).filter_map(read).sum();
+        // A spreadsheet saves the total as it shows it, rounded.
+        read(last).is_some_and(|total| total != 0.0 && (total - sum).abs() <= total.abs() * 1e-3)
+    };
+    if columns.any(is_sum) {
+        let error = TableError::new("the row holds totals, and is no entity", "delete it");
+        return Err(table.locate(error, last, label));
+    }
+    Ok(())
 }
 
 fn check_cell(

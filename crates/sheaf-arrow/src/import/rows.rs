@@ -1,7 +1,7 @@
 //! Reads what one row says of one component.
 
 use sheaf_ecs::schema::Scalar;
-use sheaf_ecs::{Entity, Schema, Value, World};
+use sheaf_ecs::{Entity, Error, Schema, Value, World};
 
 use super::cell::Cell;
 use super::header::{ComponentColumns, Part};
@@ -122,7 +122,16 @@ impl ComponentColumns {
         if matches!(new, Value::Record(_)) {
             fill_in(&part.schema, &mut new, self.schema.get(value, &part.path)?);
         }
-        Ok(self.schema.set(value, &part.path, new)?)
+        self.schema.set(value, &part.path, new).map_err(|error| match error {
+            // The column's name says already where the fault is.
+            Error::Data(fault)
+                if fault.path() == part.path
+                    && let Some(help) = fault.help() =>
+            {
+                TableError::new(fault.problem(), help)
+            }
+            other => other.into(),
+        })
     }
 }
 

@@ -90,12 +90,15 @@ fn a_fault_is_named_with_its_row_its_column_and_its_cause() {
             format!("Title\r\n\r\n{}", with("Zoë", "\"a\nb\"").replace(",7,", ",x,")),
             (5, "Hull.armour", "`x`"),
         ),
-        ("entity,Hull.mass\n0v1,2\n1v1,3\nTotal,5\n".into(), (4, "entity", "not like the ids")),
+        ("entity,Hull.mass\n0v1,2\n1v1,3\nMean,2.5\n".into(), (4, "entity", "not like the ids")),
         ("Position.x,Position.y\n1,\n".into(), (2, "Position.y", "is blank")),
         ("Order\nIdel\n".into(), (2, "Order", "did you mean `Idle`?")),
         ("{\"Name\": \"a\"}\n\n{\"Name\": \"b\",}\n".into(), (3, "", "JSON is broken")),
         ("{\"Name\": \"a\"}\n{\"Name\": \"b\", \"Name\": \"c\"}".into(), (2, "Name", "twice")),
         ("{\"Name\": \"a\"}\n{\"Name\": [1]}".into(), (2, "Name", "expected text")),
+        ("Name,Hull.mass\na,2\nb,3\nTotal,5\n".into(), (4, "Name", "holds totals")),
+        ("// fleet\n{\"Name\": \"a\"}".into(), (1, "", "no comments")),
+        (String::new(), (0, "", "the table is empty")),
         ("PK\u{3}\u{4}".into(), (0, "", "save the sheet as CSV")),
     ] {
         assert_refused(&mut world, |world| spawn(world, table), fault);
@@ -124,9 +127,9 @@ fn a_number_that_can_be_read_in_two_ways_is_never_guessed() {
 #[test]
 fn text_that_only_looks_guarded_or_delimited_is_kept() {
     let mut world = new_world();
-    let ids = spawn(&mut world, "Name\n'Tis\na;b\n'=1\n x \n007\n").unwrap();
+    let ids = spawn(&mut world, "Name\n'Tis\na;b\n'=1\n x \n007\nTotal\n").unwrap();
     let names: Vec<_> = ids.iter().map(|id| &*world.get::<Name>(id).unwrap().0).collect();
-    assert_eq!(names, ["'Tis", "a;b", "=1", " x ", "007"]);
+    assert_eq!(names, ["'Tis", "a;b", "=1", " x ", "007", "Total"]);
     let noted = text(&world, "Name,notes\na,b\n").unwrap().ignore(["notes"]);
     assert_eq!(noted.spawn(&mut world).unwrap().len(), 1);
 }

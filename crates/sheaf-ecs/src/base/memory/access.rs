@@ -159,10 +159,10 @@ impl<T: Copy> Strided<'_, T> {
     }
 
     /// The values in `range`. Panics unless it lies within them.
-    pub fn slice(self, range: std::ops::Range<usize>) -> Self {
+    pub fn slice(&self, range: std::ops::Range<usize>) -> Strided<'_, T> {
         assert!(range.start <= range.end && range.end <= self.len, "the range is out of bounds");
         let start = self.start.wrapping_byte_add(range.start * self.stride);
-        Self { start, len: range.len(), ..self }
+        Strided { start, stride: self.stride, len: range.len(), borrow: PhantomData }
     }
 
     /// The values, in order.
