@@ -48,5 +48,5 @@ use_complete_rust() {
 # Builds the workspace's programs. Naming an example gives them the features of the tests, whose build of
 # the library they then share.
 build_programs() {
-    step cargo build --locked --workspace --all-features --bins --example browser_host
+    step cargo build --locked --workspace --all-features --bins --example browser_host --example readers_sample
 }

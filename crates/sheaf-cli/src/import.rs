@@ -18,6 +18,8 @@ pub fn command() -> Command {
     let path = |name, help| option(name, "FILE", help).value_parser(value_parser!(PathBuf));
     let types = "The game's types [default: `schema.json` beside the table, or else a guess]";
     let encoding = "For text with no byte-order mark, such as `windows-1252` [default: UTF-8]";
+    let keep = Arg::new("keep-references").long("keep-references");
+    let keep = keep.help("Take ids outside the table for entities of the save of `--into`");
     Command::new("import")
         .about("Makes a save from a table: Parquet, Arrow, CSV or JSON Lines")
         .arg(open::file_argument("TABLE", "The table, with a row for each entity"))
@@ -25,6 +27,7 @@ pub fn command() -> Command {
         .arg(open::schema_option().help(types).conflicts_with_all(["into", "update"]))
         .arg(path("into", "Add the rows to a copy of this save or store").conflicts_with("update"))
         .arg(path("update", "Write the rows over the entities in a copy of this save or store"))
+        .arg(keep.action(ArgAction::SetTrue).requires("into"))
         .arg(option("ignore", "COLUMN", "Pass over this column").action(ArgAction::Append))
         .arg(option("encoding", "NAME", encoding))
         .arg(
@@ -55,7 +58,10 @@ pub fn run(arguments: &ArgMatches) -> Outcome<ExitCode> {
     let spinner = progress::spinner("importing", bytes.len() > 4 << 20);
     let ignored = arguments.get_many::<String>("ignore").into_iter().flatten();
     let import = Import::from_bytes(bytes, &world, &options(arguments)).map_err(failed)?;
-    let import = import.ignore(ignored);
+    let mut import = import.ignore(ignored);
+    if arguments.get_flag("keep-references") {
+        import = import.keep_references();
+    }
     let guessed =
         if has_types { Vec::new() } else { import.define_missing(&mut world).map_err(failed)? };
     let rows = if base("update").is_some() {

@@ -119,6 +119,12 @@ fn a_sheet_edits_a_save_or_adds_to_it() {
 
     succeed(&folder, "import sheet.csv --ignore note --into market.sheaf -o more.sheaf");
     assert_eq!(load(folder.join("more.sheaf")).query::<&Purse>().count(), 2);
+
+    let bank = world.parent(trader).unwrap();
+    fs::write(folder.join("twin.csv"), format!("entity,ChildOf\n{trader},{bank}\n")).unwrap();
+    assert_eq!(sheaf(&folder, "import twin.csv --into market.sheaf -o twin.sheaf").0, 1);
+    succeed(&folder, "import twin.csv --into market.sheaf --keep-references -o twin.sheaf");
+    assert_eq!(load(folder.join("twin.sheaf")).children(bank).count(), 2);
 }
 
 #[test]

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use sheaf_ecs::schema::{Field, Record, Scalar, Shape};
+use sheaf_ecs::schema::{Field, Record, Scalar, Shape, Variant};
 use sheaf_ecs::{Entity, Schema, Value};
 
-use crate::layout::{DANGLING, SOME, is_nullable, only_field};
+use crate::layout::{DANGLING, SOME, VARIANT, is_nullable, only_field};
 
 /// The text of a cell, or `None` for null. It is JSON unless the value is a scalar or a bare variant.
 pub(super) fn cell_text(schema: &Schema, value: &Value) -> Option<String> {
@@ -30,6 +30,7 @@ pub(super) fn cell_text(schema: &Schema, value: &Value) -> Option<String> {
     Some(text)
 }
 
+/// All values of a type have one shape, that of its Arrow type, since readers give a column one type.
 pub(super) fn write_json(schema: &Schema, value: &Value, out: &mut String) {
     match (schema.shape(), value) {
         (Shape::Any, Value::Option(None)) => write_tagged("none", out, |out| out.push_str("null")),
@@ -49,19 +50,31 @@ pub(super) fn write_json(schema: &Schema, value: &Value, out: &mut String) {
                 write_object(named, out, |value, out| write_json(&item, value, out));
             }
             _ => write_list(entries, out, |entry, out| {
-                let pair = [(&key, &entry.0), (&item, &entry.1)];
-                write_list(pair, out, |(schema, value), out| write_json(schema, value, out));
+                let pair = [("key", (&key, &entry.0)), ("value", (&item, &entry.1))];
+                write_object(pair, out, |(schema, value), out| write_json(schema, value, out));
             }),
         },
         (Shape::Record(fields), Value::Record(given)) => write_fields(&fields, given, out),
-        (_, Value::Variant(name, given)) if given.is_empty() => write_string(name, out),
         (Shape::Enum(variants), Value::Variant(name, given)) => {
-            let variant = variants.iter().find(|variant| variant.name() == &**name);
-            let fields = variant.expect("a stored value conforms to its schema").fields();
-            write_object([(&**name, given)], out, |given, out| write_fields(&fields, given, out));
+            write_variant(&variants, name, given, out)
         }
         _ => write_scalar(value, out),
     }
+}
+
+fn write_variant(variants: &[Variant<'_>], name: &str, given: &Record, out: &mut String) {
+    if variants.iter().all(|variant| variant.fields().is_empty()) {
+        return write_string(name, out);
+    }
+    let variant = variants.iter().find(|variant| variant.name() == name);
+    let fields = variant.expect("a stored value conforms to its schema").fields();
+    let has_tag = variants.iter().all(|variant| variant.name() != VARIANT);
+    let tag = has_tag.then_some((VARIANT, None));
+    let payload = (!has_tag || !given.is_empty()).then_some((name, Some(given)));
+    write_object(tag.into_iter().chain(payload), out, |member, out| match member {
+        Some(given) => write_fields(&fields, given, out),
+        None => write_string(name, out),
+    });
 }
 
 fn write_fields(fields: &[Field<'_>], given: &Record, out: &mut String) {
@@ -71,8 +84,6 @@ fn write_fields(fields: &[Field<'_>], given: &Record, out: &mut String) {
     };
     if only_field(fields).is_some() {
         parts.for_each(|(_, part)| write(part, out));
-    } else if fields.first().is_some_and(|first| first.name() == "0") {
-        write_list(parts.map(|(_, part)| part), out, write);
     } else {
         write_object(parts, out, write);
     }

@@ -10,7 +10,7 @@ use sheaf_ecs::schema::Scalar;
 
 use super::ReadOptions;
 use super::numbers::number;
-use super::table::{Syntax, Table};
+use super::table::{Syntax, Table, check_size};
 use crate::error::{Quoted, TableError};
 use crate::formula::unguard;
 
@@ -47,6 +47,7 @@ pub(super) fn read(
     let is_padded =
         is_padded && header.iter().skip(1).all(|name| name.is_empty() || name != name.trim());
     let names: Vec<_> = header.iter().map(|name| unguard(name.trim()).into_owned()).collect();
+    check_size(names.len(), 0, &text)?;
     let mut columns: Vec<_> =
         names.iter().map(|_| LargeStringBuilder::with_capacity(0, 0)).collect();
     let mut numbers = Vec::new();
@@ -69,6 +70,7 @@ pub(super) fn read(
             continue;
         }
         check(row, &record, is_last)?;
+        check_size(names.len(), numbers.len(), &text)?;
         if record == header {
             let help = "delete the row; it is left from joining two tables";
             return Err(

@@ -10,11 +10,8 @@ use serde_json::value::RawValue;
 
 use super::cell::Members;
 use super::files::wrong_encoding;
-use super::table::{Syntax, Table};
+use super::table::{Syntax, Table, check_size};
 use crate::error::{Quoted, TableError};
-
-/// Each column takes memory for every row, so a file must not name new ones without end.
-const MOST_COLUMNS: usize = 20_000;
 
 #[derive(Default)]
 struct Columns {
@@ -35,9 +32,12 @@ pub(super) fn read(text: &str, is_damaged: bool) -> Result<Table, TableError> {
             let start = object.get().as_ptr().addr() - text.as_ptr().addr();
             line += text[counted..start].matches('\n').count() as u64;
             counted = start;
-            columns.push(object.get(), line, is_damaged).map_err(|error| error.in_row(line))?;
+            columns
+                .push(object.get(), text, line, is_damaged)
+                .map_err(|error| error.in_row(line))?;
         }
     }
+    check_size(columns.names.len(), columns.lines.len(), text)?;
     let Columns { names, cells, lines, .. } = columns;
     let finish = |mut column: LargeStringBuilder| {
         column.append_nulls(lines.len() - column.len());
@@ -48,7 +48,14 @@ pub(super) fn read(text: &str, is_damaged: bool) -> Result<Table, TableError> {
 }
 
 impl Columns {
-    fn push(&mut self, object: &str, line: u64, is_damaged: bool) -> Result<(), TableError> {
+    /// `object` is a part of `text`.
+    fn push(
+        &mut self,
+        object: &str,
+        text: &str,
+        line: u64,
+        is_damaged: bool,
+    ) -> Result<(), TableError> {
         let Members(members) = serde_json::from_str(object).map_err(|_| {
             let help = r#"write each entity as in `{"Position.x": 1.5}`"#;
             TableError::new(format!("{} is not an object", Quoted(object)), help)
@@ -60,7 +67,8 @@ impl Columns {
             if let Some(text) = [&*name, member.get()].into_iter().find(is_unreadable) {
                 return Err(wrong_encoding(text).in_column(&name));
             }
-            let column = self.column(&name)?;
+            check_size(self.names.len(), row, text)?;
+            let column = self.column(&name);
             if column.len() > row {
                 let error = TableError::new("the member is given twice", "delete one of the two");
                 return Err(error.in_column(&name));
@@ -72,17 +80,13 @@ impl Columns {
         Ok(())
     }
 
-    fn column(&mut self, name: &str) -> Result<&mut LargeStringBuilder, TableError> {
+    fn column(&mut self, name: &str) -> &mut LargeStringBuilder {
         if let Some(position) = self.positions.get(name) {
-            return Ok(&mut self.cells[*position]);
-        }
-        if self.names.len() == MOST_COLUMNS {
-            let problem = format!("the table has more than {MOST_COLUMNS} columns");
-            return Err(TableError::new(problem, "name members as in `Position.x`").in_column(name));
+            return &mut self.cells[*position];
         }
         self.positions.insert(name.to_owned(), self.names.len());
         self.names.push(name.to_owned());
-        Ok(self.cells.push_mut(LargeStringBuilder::with_capacity(0, 0)))
+        self.cells.push_mut(LargeStringBuilder::with_capacity(0, 0))
     }
 }
 

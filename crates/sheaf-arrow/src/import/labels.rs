@@ -99,6 +99,11 @@ impl Labels {
                 table.read(row, column, |cell| labels.key(table, row, cell))?;
             }
         }
+        // Rows that have no ids are not another world's.
+        let has_ids = labels.row_of_label.keys().any(|label| matches!(label, Label::Id(_)));
+        if outside == Outside::Dead && !has_ids {
+            labels.outside = Outside::Required;
+        }
         Ok(labels)
     }
 

@@ -100,15 +100,11 @@ impl Import {
     /// Spawns an entity for each row, and returns them in that order. A failure changes nothing.
     ///
     /// The column `entity` names the rows, and references and links to those names lead to the new
-    /// entities. An id outside the table is then taken for another world's: a reference to it is
-    /// dead, and a link to it is an error. A table without that column refers to this world.
+    /// entities. If the rows have ids, an id outside the table is taken for another world's: a
+    /// reference to it is dead, and a link to it is an error. Otherwise it is this world's.
     pub fn spawn(&self, world: &mut World) -> Result<Vec<Entity>> {
         let header = Header::read(&self.table, world, &self.ignored)?;
-        let outside = match (self.keeps_references, header.entity) {
-            (true, _) => Outside::KeptAlive,
-            (false, Some(_)) => Outside::Dead,
-            (false, None) => Outside::Required,
-        };
+        let outside = if self.keeps_references { Outside::KeptAlive } else { Outside::Dead };
         let job = self.job(&header, outside)?;
         match PlainColumns::of(&self.table, &header).and_then(|plain| plain.spawn(world)) {
             Some(entities) => Ok(entities),
@@ -127,8 +123,7 @@ impl Import {
                 return Err(TableError::new(problem, "use `spawn`").in_column(column).into());
             }
         }
-        let outside = if header.entity.is_some() { Outside::Dead } else { Outside::Required };
-        self.job(&header, outside)?.spawn(&mut world, true)?;
+        self.job(&header, Outside::Dead)?.spawn(&mut world, true)?;
         Ok(world)
     }
 

@@ -124,7 +124,7 @@ impl ComponentColumns {
         }
         self.schema.set(value, &part.path, new).map_err(|error| match error {
             // The column's name says already where the fault is.
-            Error::Data(fault)
+            Error::Data(ref fault)
                 if fault.path() == part.path
                     && let Some(help) = fault.help() =>
             {

@@ -7,6 +7,8 @@ use super::cell::Cell;
 use super::numbers::{Notation, needed_decimal, truth};
 use crate::error::TableError;
 
+const MOST_COLUMNS: usize = 20_000;
+
 pub(super) struct Table {
     pub(super) names: Vec<String>,
     pub(super) syntax: Syntax,
@@ -130,4 +132,14 @@ impl Table {
             (None, _) => Notation { decimal: shown(), is_certain: true },
         }
     }
+}
+
+/// Every column takes memory in every row, so a short text must not have very many of both.
+pub(super) fn check_size(columns: usize, rows: usize, text: &str) -> Result<(), TableError> {
+    let most_cells = text.len().saturating_mul(16).saturating_add(1 << 24);
+    if columns > MOST_COLUMNS || columns.saturating_mul(rows) > most_cells {
+        let problem = format!("{columns} columns are too many for this table");
+        return Err(TableError::new(problem, "split it into tables with fewer columns"));
+    }
+    Ok(())
 }

@@ -123,7 +123,7 @@ impl<'a> Reader<'a> {
         Ok(record.into_iter().collect())
     }
 
-    /// It is `{"Sail": payload}` in JSON, and has a member that names the variant in Arrow.
+    /// The member that names the variant can be left out, as in `{"Sail": payload}`.
     fn variant(self, variants: &[Variant<'_>], cell: &Cell<'_>) -> Read {
         let Cell::Object(members) = cell else { return Err(expected("a variant", cell)) };
         let member = |name: &str| members.iter().find(|one| one.0 == name).map(|one| &one.1);

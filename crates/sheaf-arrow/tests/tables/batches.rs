@@ -112,7 +112,7 @@ fn rows_go_by_any_name_and_keys_are_found() {
     let ids = spawn(&mut world, "entity,key,Follows\n1,,2\n2,tug,port\n,,tug\n").unwrap();
     let followed: Vec<_> = ids.iter().map(|id| world.get::<Follows>(id).unwrap().0).collect();
     assert_eq!(followed, [ids[1], port, ids[1]]);
-    let late = spawn(&mut world, format!("Follows\n{port}\n")).unwrap();
+    let late = spawn(&mut world, format!("entity,Follows\nlate,{port}\n")).unwrap();
     assert_eq!(world.get::<Follows>(late[0]).unwrap().0, port);
 
     for (table, fault) in [

@@ -64,7 +64,7 @@ fn text_formats_are_as_the_manual_says() {
     let expected = [
         "\u{feff}entity,Name,Order,Position.x,Position.y,ChildOf,ChildOf.order,Escorts,Escorts.order,Escorts.value",
         "0v1,'=cmd,,,,,,,,",
-        r#"1v1,,"{""Sail"":{""knots"":0.1,""to"":""0v1""}}",-1.5,1e20,0v1,0,"[""0v1""]",[0],"[{""distance"":4.0}]""#,
+        r#"1v1,,"{""variant"":""Sail"",""Sail"":{""knots"":0.1,""to"":""0v1""}}",-1.5,1e20,0v1,0,"[""0v1""]",[0],"[{""distance"":4.0}]""#,
     ];
     assert_eq!(lines, expected);
     let json = String::from_utf8(written(&world, Format::JsonLines)).unwrap();

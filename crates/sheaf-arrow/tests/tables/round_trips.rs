@@ -72,6 +72,13 @@ enum Weather {
 }
 
 #[derive(Component, Data, Clone)]
+enum Clash {
+    Quiet,
+    #[expect(non_camel_case_types)]
+    variant(String),
+}
+
+#[derive(Component, Data, Clone)]
 struct Loose(Value);
 
 #[derive(Component, Data, Clone, Copy)]
@@ -88,7 +95,7 @@ struct Span((f32, f32));
 #[relation(exclusive)]
 struct Hails(Option<Vec<Entity>>);
 
-const COMPONENTS: [&str; 18] = [
+const COMPONENTS: [&str; 19] = [
     "Scalars",
     "Options",
     "Pilot",
@@ -96,6 +103,7 @@ const COMPONENTS: [&str; 18] = [
     "Collections",
     "Tree",
     "Weather",
+    "Clash",
     "Loose",
     "Velocity",
     "Span",

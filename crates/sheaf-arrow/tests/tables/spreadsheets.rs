@@ -62,6 +62,14 @@ fn json_is_read_as_lines_or_as_an_array() {
     assert_as_clean(format!("[\n  {first},\n  {second}\n]\n"), &ReadOptions::new());
 }
 
+#[test]
+fn a_variant_can_be_typed_in_a_short_way() {
+    let mut world = new_world();
+    let ids = spawn(&mut world, "Order\n Idle\n\"{\"\"Sail\"\": {\"\"knots\"\": 3}}\"\n").unwrap();
+    let orders: Vec<_> = ids.iter().map(|id| world.get::<Order>(id).unwrap()).collect();
+    assert_eq!(orders, [&Order::Idle, &Order::Sail { knots: 3.0, to: None }]);
+}
+
 fn windows(text: &str) -> Vec<u8> {
     text.chars().map(|letter| u8::try_from(letter).unwrap()).collect()
 }
@@ -159,4 +167,16 @@ fn a_table_can_bring_its_own_components() {
     assert_refused(&mut world, |world| typo.spawn(world), (4, "Eggs", "`3x` is not a number"));
     let headless = text(&world, "1,2\n3,4\n").unwrap();
     assert_refused(&mut world, |world| headless.define_missing(world), (0, "1", "no name"));
+}
+
+#[test]
+fn a_short_text_cannot_ask_for_very_many_cells() {
+    let world = new_world();
+    let names = |count| (0..count).map(|column| format!("c{column}"));
+    let wide = names(20_001).collect::<Vec<_>>().join(",");
+    let sparse = String::from_iter(names(5000).map(|name| format!("{{\"{name}\":1}}\n")));
+    for table in [wide, sparse] {
+        let error = text(&world, table).unwrap_err();
+        assert!(error.to_string().contains("columns are too many"), "{error}");
+    }
 }
