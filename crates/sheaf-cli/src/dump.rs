@@ -86,9 +86,7 @@ impl Dump<'_> {
 
     fn resources(&self) -> Result<Json> {
         let world = &self.0.world;
-        let kept =
-            world.kept_resources().map(|kept| (kept.name().to_owned(), self.json(kept.value())));
-        let mut all: Map<_, _> = kept.collect();
+        let mut all = Map::new();
         for info in world.resource_types().filter(|info| info.schema().is_some()) {
             if world.has_resource_named(info.name())? {
                 all.insert(

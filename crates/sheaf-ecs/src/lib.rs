@@ -56,7 +56,7 @@ pub use files::{delta, save};
 pub use history::checksum;
 #[cfg(feature = "space")]
 pub use model::space;
-pub use model::{prefab, relation, runtime};
+pub use model::{prefab, relation};
 pub use world::staging;
 
 #[cfg(feature = "random")]
@@ -118,6 +118,16 @@ pub use world::random::{Random, RandomStream};
 pub use world::staging::{Commands, Spawner};
 pub use world::state::{Paused, StateBuilder, WhileCovered};
 pub use world::{EntityBuilder, Spawned, TableInfo, World};
+
+/// Types, values, queries and systems that are only known at run time, for scripts, mods and tools.
+///
+/// [`World::define_component`](crate::World::define_component) makes a component from a schema.
+/// Verbs that take a [`ComponentId`](crate::ComponentId) work on those and on Rust components
+/// alike. The manual's page `docs/runtime.md` has the details.
+pub mod runtime {
+    pub use crate::model::runtime::*;
+    pub use crate::system::dynamic::{DynamicSystem, SystemWorld};
+}
 
 /// What a program usually needs: `use sheaf_ecs::prelude::*;`.
 pub mod prelude {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::base::error::{Result, TypeKind};
 use crate::base::schema::Schema;
 use crate::model::registration::Registration;
-use crate::storage::canonical::{Choice, KeptData, TypeLabel, TypePick};
+use crate::storage::canonical::{Choice, TypeLabel, TypePick};
 use crate::storage::component::Names;
 use crate::world::World;
 
@@ -33,15 +33,6 @@ pub(crate) fn known_types(world: &World) -> Vec<KnownType<'_>> {
     }
     for info in world.resources().infos() {
         add(TypeLabel::from(info), info.schema(), info.is_transient());
-    }
-    for kept in world.resources().get::<KeptData>().iter().flat_map(|kept| &kept.resources) {
-        let label = TypeLabel {
-            kind: TypeKind::Resource,
-            name: &kept.name,
-            path: None,
-            no_checksum: false,
-        };
-        add(label, Some(&kept.schema), false);
     }
     all
 }

@@ -8,8 +8,8 @@ use super::memory::LocalType;
 use crate::base::error::{Error, Result};
 use crate::base::name::TypeName;
 use crate::storage::bundle::{self, Shape};
-use crate::storage::component::{Descriptor, Transient};
-use crate::storage::resource::ResourceDescriptor;
+use crate::storage::component::{ComponentType, Descriptor, Transient};
+use crate::storage::resource::ResourceType;
 use crate::world::Guard;
 
 /// Everything that one system borrows. It is the same in every world.
@@ -52,7 +52,9 @@ struct ParamBorrow {
 pub(crate) enum Borrowed {
     /// A component, in the rows that a query of this shape matches.
     Column(&'static Descriptor, &'static Shape),
-    Resource(&'static ResourceDescriptor, TypeName),
+    /// A component in every row, as a run-time system declares it.
+    Values(ComponentType),
+    Resource(ResourceType),
     Events(TypeId, TypeName),
     Commands,
     /// The system reads only what cannot change while systems share the world, such as which
@@ -96,7 +98,7 @@ impl Access {
         self.borrow(target, true);
     }
 
-    fn borrow(&mut self, target: Borrowed, writes: bool) {
+    pub(super) fn borrow(&mut self, target: Borrowed, writes: bool) {
         let path = self.path.as_slice().into();
         self.borrows.push(ParamBorrow { target, writes, sways_single: false, path });
     }
@@ -132,7 +134,11 @@ impl Access {
 
     /// Whether the world has to remember anything of the system.
     pub(super) fn remembers(&self) -> bool {
-        let is_tracked = |target| matches!(target, &Borrowed::Column(one, _) if one.tracked);
+        let is_tracked = |target: &Borrowed| match target {
+            Borrowed::Column(component, _) => component.tracked,
+            Borrowed::Values(kind) => kind.is_tracked(),
+            _ => false,
+        };
         self.is_particular() || self.borrows.iter().any(|borrow| is_tracked(&borrow.target))
     }
 
@@ -145,8 +151,11 @@ impl Access {
     /// Whether the system has a reader or a change filter, which are told what has happened since
     /// it ran.
     pub(super) fn looks_back(&self) -> bool {
-        let filters =
-            |target| matches!(target, &Borrowed::Column(_, rows) if rows.facts.reads_ticks);
+        let filters = |target: &Borrowed| match target {
+            Borrowed::Column(_, rows) => rows.facts.reads_ticks,
+            Borrowed::Values(kind) => kind.is_tracked(),
+            _ => false,
+        };
         self.reads_logs || self.borrows.iter().any(|borrow| filters(&borrow.target))
     }
 
@@ -172,6 +181,7 @@ impl Access {
             Borrowed::Column(..) => {
                 "restrict the query `With<Transient>`, or mark the component `#[component(transient)]`"
             }
+            Borrowed::Values(_) => "make the component transient",
             Borrowed::Resource(..) => "mark the resource `#[resource(transient)]`",
             _ => "derive `Event` with `#[event(transient)]`, or call `World::register_transient`",
         };
@@ -214,9 +224,9 @@ impl Access {
     /// The types of the components and resources that the parameters can write.
     pub(super) fn written_types(&self) -> Vec<TypeId> {
         let written = self.borrows.iter().filter(|borrow| borrow.writes);
-        let type_of = |borrow: &ParamBorrow| match borrow.target {
+        let type_of = |borrow: &ParamBorrow| match &borrow.target {
             Borrowed::Column(component, _) => Some(component.type_id),
-            Borrowed::Resource(resource, _) => Some(resource.type_id),
+            Borrowed::Resource(resource) => Some(resource.descriptor.type_id),
             _ => None,
         };
         written.filter_map(type_of).collect()
@@ -225,10 +235,10 @@ impl Access {
     /// Has the open transaction copy all that the parameters can write.
     pub(super) fn copy_written(&self, world: &mut Guard<'_>) -> Result<()> {
         let mut written = self.borrows.iter().filter(|borrow| borrow.writes);
-        written.try_for_each(|borrow| match borrow.target {
+        written.try_for_each(|borrow| match &borrow.target {
             Borrowed::Column(component, _) => world.copy_column(component),
-            Borrowed::Resource(resource, _) => {
-                let position = world.register_resource(resource);
+            Borrowed::Resource(resource) => {
+                let position = world.register_resource(resource.clone());
                 world.copy_resource(position)
             }
             _ => Ok(()),
@@ -294,7 +304,8 @@ impl ParamBorrow {
         self.writes
             && match &self.target {
                 Borrowed::Column(component, rows) => !component.transient && !are_transient(rows),
-                Borrowed::Resource(resource, _) => !resource.transient,
+                Borrowed::Values(kind) => !kind.is_transient(),
+                Borrowed::Resource(resource) => !resource.descriptor.transient,
                 Borrowed::Events(id, _) => catalogue.is_some_and(|all| !all.is_transient(*id)),
                 Borrowed::Commands | Borrowed::Structure | Borrowed::World | Borrowed::Local => {
                     false
@@ -313,7 +324,10 @@ impl ParamBorrow {
                 let disjoint = || rows_a.is_disjoint(rows_b, by_table);
                 a.type_id == b.type_id && ((by_table && a.is_sparse()) || !disjoint())
             }
-            (Borrowed::Resource(a, _), Borrowed::Resource(b, _)) => a.type_id == b.type_id,
+            (Borrowed::Values(a), Borrowed::Values(b)) => a == b,
+            (Borrowed::Values(a), Borrowed::Column(b, _))
+            | (Borrowed::Column(b, _), Borrowed::Values(a)) => *a == ComponentType::Rust(b),
+            (Borrowed::Resource(a), Borrowed::Resource(b)) => a == b,
             (Borrowed::Events(a, _), Borrowed::Events(b, _)) => a == b,
             // Systems take turns only if they share a seat, which the plan decides.
             (Borrowed::Commands, Borrowed::Commands) => !between_systems,
@@ -342,8 +356,13 @@ impl ParamBorrow {
                 format!("reads `{}` through a link", component.name())
             }
             (Borrowed::Column(component, _), false) => format!("reads `{}`", component.name()),
-            (Borrowed::Resource(_, name), true) => format!("borrows the resource `{name}` mutably"),
-            (Borrowed::Resource(_, name), false) => format!("reads the resource `{name}`"),
+            // A run-time system has no parameters to point to.
+            (Borrowed::Values(kind), true) => return format!("writes `{}`", kind.name()),
+            (Borrowed::Values(kind), false) => return format!("reads `{}`", kind.name()),
+            (Borrowed::Resource(kind), true) => {
+                format!("borrows the resource `{}` mutably", kind.name())
+            }
+            (Borrowed::Resource(kind), false) => format!("reads the resource `{}`", kind.name()),
             (Borrowed::Events(_, name), true) => format!("sends `{name}` events"),
             (Borrowed::Events(_, name), false) => format!("reads `{name}` events"),
             (Borrowed::Commands, _) => "takes `Commands`".into(),

@@ -5,6 +5,7 @@ mod access;
 mod callable;
 mod condition;
 mod data_info;
+pub(crate) mod dynamic;
 mod event;
 mod memory;
 mod observer;

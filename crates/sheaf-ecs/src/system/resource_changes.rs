@@ -6,12 +6,12 @@
 use std::marker::PhantomData;
 
 use super::{Res, System};
-use crate::base::error::{Aspect, Result, TypeKind};
+use crate::base::error::{Aspect, Result};
 use crate::base::memory::Tick;
 use crate::base::schema::Value;
 use crate::base::schema::codec::Codec;
 use crate::base::sort::ColdSort;
-use crate::storage::canonical::{Eras, Frame, KeptData, Legend, Selection, Writer};
+use crate::storage::canonical::{Eras, Frame, Legend, Selection, Writer};
 use crate::storage::part::{Section, Visit};
 use crate::storage::resource::{Resource, ResourceTicks};
 use crate::world::World;
@@ -53,16 +53,12 @@ impl World {
         systems.cold_sort();
         let mut resources = Vec::new();
         for info in self.resources().infos().filter(|info| !info.is_transient()) {
-            let Some(value) = self.resources().get_at(info.position) else { continue };
+            let is_present = self.resources().get_at(info.position).is_some();
             let ticks = self.resources().ticks_at(info.position);
             // What has a stand-in is not the same on all peers, and neither are its ticks.
             let is_replaced =
-                selection.stand_in.is_some_and(|one| one.0 == info.descriptor.type_id);
-            if let Some(KeptData { resources: kept }) = value.downcast_ref() {
-                let is_chosen = |name| selection.choice.has_named(TypeKind::Resource, name);
-                let kept = kept.iter().filter(|one| is_chosen(&one.name));
-                resources.extend(kept.map(|one| (&*one.name, one.ticks.max(ticks))));
-            } else if selection.choice.has(info) && !is_replaced {
+                selection.stand_in.is_some_and(|one| one.0 == info.kind.descriptor.type_id);
+            if is_present && selection.choice.has(info) && !is_replaced {
                 resources.push((info.name(), ticks));
             }
         }

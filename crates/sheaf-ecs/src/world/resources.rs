@@ -7,7 +7,7 @@ use super::{Guard, World};
 use crate::base::error::Result;
 use crate::base::memory::Tick;
 use crate::base::sort::ColdSort;
-use crate::storage::resource::{Boxed, Resource, ResourceDescriptor, ResourceInfo};
+use crate::storage::resource::{Boxed, Resource, ResourceDescriptor, ResourceInfo, ResourceType};
 
 impl World {
     /// Stores the world's one `R`, and returns the one that it replaces.
@@ -85,10 +85,10 @@ impl World {
         Ok(())
     }
 
-    /// Every resource type that was registered or inserted, sorted by name.
+    /// Every resource type that was registered, inserted or defined, sorted by name.
     pub fn resource_types(&self) -> impl ExactSizeIterator<Item = &ResourceInfo> {
         let mut infos: Vec<_> = self.resources.infos().collect();
-        infos.cold_sort_by_key(|info| (info.name(), (info.descriptor.naming.path)()));
+        infos.cold_sort_by_key(|info| (info.name(), info.kind.path()));
         infos.into_iter()
     }
 
@@ -102,9 +102,9 @@ impl World {
 
 impl<'w> Guard<'w> {
     /// Gives the type a position among the world's resources, unless it has one.
-    pub(crate) fn register_resource(&mut self, descriptor: &'static ResourceDescriptor) -> usize {
+    pub(crate) fn register_resource(&mut self, kind: impl Into<ResourceType>) -> usize {
         let now = self.stamp();
-        self.world.resources.register(descriptor, now)
+        self.world.resources.register(kind.into(), now)
     }
 
     /// Inserts or removes `R`. An open transaction keeps the old value.

@@ -31,6 +31,7 @@ pub fn state(world: &World, oracle: &Oracle, ids: &[Entity]) {
     assert_eq!(sorted(members), sorted(oracle.graph.members.clone()));
     assert_eq!(world.resource::<Score>().ok().map(|score| score.0), oracle.score);
     connections::compare(world, oracle, ids);
+    super::named::compare(world, oracle);
 }
 
 pub fn filters(trial: &Trial) {

@@ -65,6 +65,7 @@ macro_rules! for_tie {
             Tie::OneToOne => $function::<super::connections::OneToOne> $arguments,
             Tie::Symmetric => $function::<super::connections::Symmetric> $arguments,
             Tie::Paired => $function::<super::connections::Paired> $arguments,
+            Tie::Defined => return,
         }
     };
 }

@@ -17,9 +17,12 @@ pub enum Tie {
     Symmetric,
     /// Symmetric and one to one.
     Paired,
+    /// Exclusive, and defined at run time.
+    Defined,
 }
 
 impl Tie {
+    /// Those that have a Rust type.
     pub const ALL: [Self; 8] = [
         Self::Child,
         Self::Free,
@@ -108,7 +111,7 @@ impl Graph {
         if let Some(position) = self.position(tie, source, target) {
             self.links[position] = link;
         } else {
-            if matches!(tie, Tie::Child | Tie::Exclusive) || tie.is_one_to_one() {
+            if matches!(tie, Tie::Child | Tie::Exclusive | Tie::Defined) || tie.is_one_to_one() {
                 self.unrelate_all(tie, source);
             }
             if tie.is_one_to_one() {

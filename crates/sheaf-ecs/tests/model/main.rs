@@ -23,6 +23,7 @@ mod deltas;
 mod graph;
 mod lists;
 mod moves;
+mod named;
 mod observed;
 mod oracle;
 mod panics;
@@ -82,6 +83,7 @@ fn operation() -> impl Strategy<Value = Step> {
         (4, steps(panics::strategy())),
         (5, steps(writes::strategy())),
         (4, steps(lists::strategy())),
+        (3, steps(named::strategy())),
         (3, steps(whole_query::strategy())),
         (2, steps(row_order::strategy())),
         (6, steps(snapshots::strategy())),

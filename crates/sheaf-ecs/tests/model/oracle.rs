@@ -26,6 +26,8 @@ pub struct Oracle {
     pub entities: HashMap<Entity, Row>,
     pub graph: Graph,
     pub score: Option<u32>,
+    /// The resource that is defined at run time.
+    pub tally: Option<u32>,
 }
 
 impl Oracle {

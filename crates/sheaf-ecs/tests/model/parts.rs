@@ -186,6 +186,7 @@ pub fn define(world: &mut World, sibling: Option<&World>) {
     for kind in Kind::ALL {
         with_type!(kind, |C| _ = world.component_id::<C>(), {});
     }
+    super::named::define(world);
     if let Some(sibling) = sibling {
         let info = |kind: Kind| sibling.component_info(kind.id(sibling)).unwrap();
         return [Kind::Flat, Kind::Whole, Kind::Mixed]

@@ -4,11 +4,13 @@ mod definitions;
 mod fields;
 mod limits;
 mod model;
+mod named_types;
 mod names;
 mod observers;
 mod queries;
 mod rows;
 mod staged;
+mod systems;
 mod text;
 mod values;
 

@@ -222,6 +222,18 @@ errors! {
             "an entity's run-time components would have {columns} columns, and the limit is {limit}\n\
              help: spread them over several entities, or define the widest as `whole` or `sparse`";
 
+        /// A resource or a relation was defined, and the world has another type of that name.
+        Redefined { kind: TypeKind, name: TypeName } =>
+            "the world already has a {kind} `{name}`, with other fields or rules\n\
+             help: choose another name; to convert the data of a file, define the type before loading it";
+
+        /// A run-time system used a component or a resource in a way that it has not declared.
+        Undeclared { kind: TypeKind, name: TypeName, writes: bool } =>
+            "the system has not declared that it {0} the {kind} `{name}`\n\
+             help: list it in `DynamicSystem::{0}{1}`",
+            if *writes { "writes" } else { "reads" },
+            if *kind == TypeKind::Resource { "_resource" } else { "" };
+
         /// A column, or a list of entities, does not have a cell for each row.
         WrongLength { column: Box<str>, cells: usize, rows: usize } =>
             "the column `{column}` has {cells} cells for {rows} rows\nhelp: give it one for each row";

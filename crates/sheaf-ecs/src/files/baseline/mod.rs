@@ -14,12 +14,12 @@ pub(crate) use tables::{MirroredPage, TableCopy};
 pub(crate) use types::{Describing, Kind};
 
 use crate::base::entity::Entity;
-use crate::base::error::{Error, Result, TypeKind};
+use crate::base::error::{Error, Result};
 use crate::base::memory::Stamp;
 use crate::base::schema::codec::Encoder;
 use crate::model::scene_records::SceneRecords;
 use crate::storage::ComponentList;
-use crate::storage::canonical::{Choice, Held, KeptData, Writer, flags};
+use crate::storage::canonical::{Choice, Held, Writer, flags};
 use crate::storage::relation::Store;
 use crate::world::World;
 use types::{TypeIdentity, TypeNumbers};
@@ -48,8 +48,8 @@ pub(crate) struct Baseline {
     /// The copies of the links, by the number of their relation and then by their own.
     pub(crate) relations: HashMap<usize, Mirror<MirroredLink>>,
     pub(crate) keys: Mirror<(Entity, Box<str>)>,
-    /// Each slot's types and values. That of the kept resources has several.
-    pub(crate) resources: Mirror<Vec<(usize, Box<[u8]>)>>,
+    /// Each slot's type and value.
+    pub(crate) resources: Mirror<(usize, Box<[u8]>)>,
     /// One item, unless the stack is empty: each state's tag and covered entities.
     pub(crate) states: Mirror<Vec<(usize, Vec<Entity>)>>,
     /// One item, unless the choice lists the only types to follow.
@@ -154,23 +154,14 @@ impl Baseline {
         let seen = self.seen;
         let written = resources.infos().filter(|info| resources.is_written_at(info.position, seen));
         for info in written.filter(|info| !info.is_transient()) {
-            let mut values = Vec::new();
-            let identity = TypeIdentity::Resource(info.position);
-            let value = resources.get_at(info.position);
-            if let Some(KeptData { resources: kept }) = value.and_then(|value| value.downcast_ref())
-            {
-                let is_chosen = |name: &str| self.choice.has_named(TypeKind::Resource, name);
-                for one in kept.iter().filter(|one| is_chosen(&one.name)) {
-                    let number = self.types.number(identity, &one.name, 0, Some(&one.schema))?;
-                    self.types.check_schema(number, &one.schema)?;
-                    values.push((number, encode(Held::Kept(&one.schema, &one.value), writer)?));
-                }
-            } else if let Some(value) = value.filter(|_| self.choice.has(info)) {
+            let mut copy = None;
+            if resources.get_at(info.position).is_some() && self.choice.has(info) {
+                let identity = TypeIdentity::Resource(info.position);
                 let number = self.types.number(identity, info.name(), 0, info.schema())?;
-                let data = info.descriptor.data.expect("it has a schema");
-                values.push((number, encode(Held::Rust(data.fns, value), writer)?));
+                let value = resources.held_at(info.position).expect("it has a schema");
+                copy = Some((number, encode(value, writer)?));
             }
-            self.resources.update(info.position, Some(values).filter(|all| !all.is_empty()));
+            self.resources.update(info.position, copy);
         }
         Ok(())
     }

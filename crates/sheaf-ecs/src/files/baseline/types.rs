@@ -139,11 +139,6 @@ impl TypeNumbers {
         Ok(self.all.len() - 1)
     }
 
-    /// Kept resources share an identity, so only its schema shows that one is another type.
-    pub(super) fn check_schema(&self, number: usize, schema: &Schema) -> Result<()> {
-        if self.all[number].schema == *schema { Ok(()) } else { Err(self.shared_name(number)) }
-    }
-
     fn shared_name(&self, number: usize) -> Error {
         let NumberedType { kind, name, .. } = &self.all[number];
         kind.word().ambiguous(name, &[])

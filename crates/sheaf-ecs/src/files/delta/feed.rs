@@ -210,7 +210,7 @@ impl Feed {
         }
 
         let resources = &self.baseline.resources;
-        let resources = differences(resources.sides(view, |all| all.iter().map(|(a, b)| (*a, b))));
+        let resources = differences(resources.sides(view, |(number, value)| [(*number, value)]));
         out.count(resources.len());
         for (number, value) in resources {
             write_slot(number, value.map(|value| &**value), out);

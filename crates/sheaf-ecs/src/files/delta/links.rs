@@ -56,7 +56,7 @@ impl LinkChanges {
                 let payload = conversion.read_one(input, form)?;
                 change.payload = Some(match form {
                     Form::Rust(_) => payload,
-                    Form::Value(_) => blank.kept_payload(unbox_value(payload)),
+                    Form::Value(_) => blank.info.defined_payload(unbox_value(payload)),
                 });
             }
             Ok((ends.map(rank), change))

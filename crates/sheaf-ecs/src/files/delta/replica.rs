@@ -18,7 +18,7 @@ use crate::base::schema::codec::{Codec, Decoder};
 use crate::files::baseline::Kind;
 use crate::storage::canonical::is_marker;
 use crate::storage::component::{ComponentIndex, Factory};
-use crate::storage::resource::{Boxed, ResourceDescriptor};
+use crate::storage::resource::{Boxed, ResourceType};
 use crate::world::{Guard, Unannounced, World};
 
 /// Applies the deltas of one [`Feed`](super::Feed) to one world, in order.
@@ -118,7 +118,7 @@ struct Changes {
     entities: EntityChanges,
     links: Vec<(usize, LinkChanges)>,
     keys: Vec<(Entity, Option<String>)>,
-    resources: Vec<(&'static ResourceDescriptor, Option<Boxed>)>,
+    resources: Vec<(ResourceType, Option<Boxed>)>,
     states: Option<Vec<State>>,
     scenes: Option<SceneChanges>,
 }
@@ -142,9 +142,9 @@ impl Changes {
         })?;
         let keys = read_keys(input, &entities, world)?;
         let resources = read_resources(input, types)?;
-        world.resources().check_none_lent(&|info| {
-            resources.iter().any(|(changed, _)| changed.type_id == info.descriptor.type_id)
-        })?;
+        world
+            .resources()
+            .check_none_lent(&|info| resources.iter().any(|(changed, _)| *changed == info.kind))?;
         let last_parts = u8::decode(input)?;
         if last_parts & !(HAS_STATES | HAS_SCENES) != 0 {
             return Err(damaged("it announces a part of no known kind"));
@@ -167,8 +167,8 @@ impl Changes {
         self.links.into_iter().for_each(|(_, links)| links.apply(glossary, world));
         self.keys.iter().for_each(|(holder, _)| world.swap_key(*holder, None));
         self.keys.iter().for_each(|(holder, key)| world.swap_key(*holder, key.as_deref()));
-        for (descriptor, value) in self.resources {
-            let position = world.register_resource(descriptor);
+        for (kind, value) in self.resources {
+            let position = world.register_resource(kind);
             world.set_resource_at(position, value);
         }
         self.scenes.into_iter().for_each(|scenes| scenes.apply(world));
@@ -213,21 +213,20 @@ fn read_keys(
 fn read_resources(
     input: &mut Decoder<'_>,
     types: &mut Resolver<'_>,
-) -> Result<Vec<(&'static ResourceDescriptor, Option<Boxed>)>> {
+) -> Result<Vec<(ResourceType, Option<Boxed>)>> {
     let all = read_list(input, |input| {
         let (number, is_given) = read_slot(input)?;
         let mut value = None;
         let (matched, conversion) = types.get(Kind::Resource, number)?;
-        let MatchedType::Resource(descriptor) = *matched else {
+        let MatchedType::Resource(kind) = matched else {
             conversion.skip(is_given.into(), input)?;
             return Ok((number, None));
         };
         if is_given {
-            let data = descriptor.data.expect("the resource is `Data`");
             conversion
-                .read(1, input, &mut |input| (data.decode)(input).map(|one| value = Some(one)))?;
+                .read(1, input, &mut |input| kind.decode(input).map(|one| value = Some(one)))?;
         }
-        Ok((number, Some((descriptor, value))))
+        Ok((number, Some((kind.clone(), value))))
     })?;
     Ok(all.into_iter().filter_map(|(_, resource)| resource).collect())
 }

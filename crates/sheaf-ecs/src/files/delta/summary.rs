@@ -64,7 +64,7 @@ impl Summary {
                 sums[*number].add(hash_ids(0, ids), &link.payload);
             }
         }
-        for (number, value) in baseline.resources.accepted().flatten() {
+        for (number, value) in baseline.resources.accepted() {
             sums[*number].add(1, value);
         }
         for ((tag, covered), depth) in baseline.states.accepted().flatten().zip(1..) {

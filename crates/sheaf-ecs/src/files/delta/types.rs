@@ -11,7 +11,7 @@ use crate::files::save::{Conversion, Found, Policy, TypeEntry, Types};
 use crate::storage::canonical::flags;
 use crate::storage::component::ComponentType;
 use crate::storage::relation::Store;
-use crate::storage::resource::ResourceDescriptor;
+use crate::storage::resource::ResourceType;
 use crate::world::World;
 
 /// The program's type for one of the feed's.
@@ -19,7 +19,7 @@ pub(super) enum MatchedType {
     Component(ComponentType),
     /// It has no links.
     Relation(Box<Store>),
-    Resource(&'static ResourceDescriptor),
+    Resource(ResourceType),
     /// It is transient here, so its values are passed over.
     Dropped,
 }
@@ -124,7 +124,7 @@ impl MatchedType {
         match (self, other) {
             (Self::Component(a), Self::Component(b)) => a == b,
             (Self::Relation(a), Self::Relation(b)) => a.info.key() == b.info.key(),
-            (Self::Resource(a), Self::Resource(b)) => a.type_id == b.type_id,
+            (Self::Resource(a), Self::Resource(b)) => a == b,
             _ => false,
         }
     }

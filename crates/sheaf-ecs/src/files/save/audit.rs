@@ -10,7 +10,7 @@ use crate::base::schema::erased::DataFns;
 use crate::base::schema::{Schema, Value};
 use crate::storage::component::ComponentType;
 use crate::storage::relation::Store;
-use crate::storage::resource::ResourceDescriptor;
+use crate::storage::resource::ResourceType;
 use crate::system::Erased;
 
 /// Compares the saved values of one type with what the program makes of them.
@@ -217,9 +217,9 @@ impl Audited for &Store {
     }
 }
 
-impl Audited for &ResourceDescriptor {
+impl Audited for ResourceType {
     fn rust_data(&self) -> Option<&'static DataFns> {
-        self.data.map(|data| data.fns)
+        self.descriptor.data.map(|data| data.fns)
     }
 }
 

@@ -20,7 +20,7 @@ use crate::base::schema::codec::{Codec, Decoder};
 use crate::model::scene_records::PREFABS;
 use crate::storage::canonical::{FRAME_ROWS, Frame, flags};
 use crate::storage::component::{ComponentType, Defined, MAX_COLUMNS, Options, Transient};
-use crate::storage::relation::SavedLink;
+use crate::storage::relation::{RelationInfo, SavedLink};
 use crate::storage::{Storage, bounded_reach};
 use crate::world::{LoadedParts, World};
 
@@ -251,7 +251,7 @@ impl<'w> Reader<'w> {
                 let rules = flags::rules(*bits).ok_or_else(|| {
                     Error::damaged(format_args!("`{name}` is both symmetric and acyclic"))
                 })?;
-                storage.relations.add_kept(name, rules, schema.clone())
+                storage.relations.admit(&RelationInfo::defined(name, rules, schema.clone()))
             }
         };
         let store = storage.relations.at_mut(position);
@@ -277,7 +277,7 @@ impl<'w> Reader<'w> {
                 }
                 let payload: Box<dyn Any> = match form {
                     Form::Rust(_) => payload,
-                    Form::Value(_) => store.kept_payload(unbox_value(payload)),
+                    Form::Value(_) => store.info.defined_payload(unbox_value(payload)),
                 };
                 let id = store.link_checked(ends, Some(payload), reach, now)?;
                 links.push(SavedLink {

@@ -32,7 +32,7 @@ pub(crate) use types::{Found, Policy, Types};
 
 use crate::base::error::{Error, Result};
 use crate::base::schema::{Schema, Value};
-use crate::storage::canonical::KeptData;
+use crate::storage::Held;
 use crate::world::World;
 
 /// The most component types in one save. Each table has an array as long as their list.
@@ -80,14 +80,18 @@ impl World {
         self.loader().merge(input)
     }
 
-    /// Each resource that [`Loader::keep_unknown`] kept, by name.
+    /// Each resource that has a value and no Rust type, by name: those that [`Loader::keep_unknown`]
+    /// kept, and those that were [defined](Self::define_resource).
     pub fn kept_resources(&self) -> impl ExactSizeIterator<Item = KeptResource<'_>> {
-        let kept = self.resource().map_or(&[][..], |kept: &KeptData| &kept.resources);
-        kept.iter().map(|one| KeptResource {
-            name: &one.name,
-            schema: &one.schema,
-            value: &one.value,
-        })
+        let kept = self.resource_types().filter_map(|info| {
+            match self.resources().held_at(info.position)? {
+                Held::Kept(schema, value) => {
+                    Some(KeptResource { name: info.name(), schema, value })
+                }
+                Held::Rust(..) => None,
+            }
+        });
+        kept.collect::<Vec<_>>().into_iter()
     }
 }
 

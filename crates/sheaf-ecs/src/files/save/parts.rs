@@ -1,7 +1,6 @@
 //! Reading and checking the frames of each part of the state.
 
-use super::conversion::{Form, TypeEntry};
-use super::draft::unbox_value;
+use super::conversion::TypeEntry;
 use super::rows::RowReader;
 use super::types::{Found, Types};
 use crate::base::entity::Entity;
@@ -11,9 +10,9 @@ use crate::base::sort::ColdSort;
 use crate::model::scene_records::Adoptions;
 use crate::model::worlds::GuestLists;
 use crate::storage::Storage;
-use crate::storage::canonical::{Frame, Kept, is_marker};
+use crate::storage::canonical::{Frame, is_marker};
 use crate::storage::part::Saved;
-use crate::storage::resource::{LoadedResources, Resources};
+use crate::storage::resource::{LoadedResources, ResourceType, Resources};
 use crate::world::followed::Followed;
 use crate::world::keys::KeyStore;
 use crate::world::staging::Activity;
@@ -111,20 +110,17 @@ impl ReadFrames for Resources {
         FrameInput { input, types, .. }: &mut FrameInput,
     ) -> Result<()> {
         let (found, mut conversion) = types.resource(TypeEntry::read(input, 0)?)?;
-        match found {
-            Found::Known(descriptor) => {
-                let data = descriptor.data.expect("the resource is `Data`");
-                conversion.read(1, input, &mut |input| {
-                    (data.decode)(input).map(|value| loaded.known.push((descriptor, value)))
-                })?;
-            }
-            Found::Kept => {
-                let name = conversion.entry.name.as_str().into();
-                let schema = conversion.entry.schema.clone();
-                let value = unbox_value(conversion.read_one(input, Form::Value(&schema))?);
-                loaded.kept.resources.push(Kept { name, schema, value, ticks: Default::default() });
-            }
-            Found::Dropped => conversion.skip(1, input)?,
+        let TypeEntry { name, schema, .. } = &conversion.entry;
+        let kind = match found {
+            Found::Known(kind) => Some(kind),
+            Found::Kept => Some(ResourceType::defined(name, schema.clone())),
+            Found::Dropped => None,
+        };
+        match kind {
+            Some(kind) => conversion.read(1, input, &mut |input| {
+                kind.decode(input).map(|value| loaded.push((kind.clone(), value)))
+            })?,
+            None => conversion.skip(1, input)?,
         }
         types.dropped.extend(conversion.dropped());
         Ok(())

@@ -13,7 +13,7 @@ use crate::base::schema::Schema;
 use crate::files::known_types::linked_world;
 use crate::storage::component::{ComponentType, Descriptor};
 use crate::storage::relation::{Store, split_mark_name};
-use crate::storage::resource::ResourceDescriptor;
+use crate::storage::resource::ResourceType;
 use crate::system::Erased;
 use crate::world::World;
 
@@ -49,7 +49,7 @@ pub(crate) enum Found<T> {
 struct KnownTypes<'w> {
     components: Candidates<ComponentType>,
     relations: Candidates<&'w Store>,
-    resources: Candidates<&'static ResourceDescriptor>,
+    resources: Candidates<ResourceType>,
     /// The types of events and locals.
     kinds: Candidates<Erased>,
 }
@@ -71,9 +71,9 @@ impl<'w> KnownTypes<'w> {
             transient: false,
         });
         let resources = world.resources().infos().map(|info| Candidate {
-            item: info.descriptor,
+            item: info.kind.clone(),
             name: info.name().to_owned(),
-            path: (info.descriptor.naming.path)(),
+            path: info.kind.path(),
             schema: info.schema().cloned(),
             transient: info.is_transient(),
         });
@@ -167,7 +167,7 @@ impl<'w> Types<'w> {
         self.resolve(TypeKind::Relation, entry, |known| &known.relations)
     }
 
-    pub(crate) fn resource(&mut self, entry: TypeEntry) -> Resolved<&'static ResourceDescriptor> {
+    pub(crate) fn resource(&mut self, entry: TypeEntry) -> Resolved<ResourceType> {
         self.resolve(TypeKind::Resource, entry, |known| &known.resources)
     }
 

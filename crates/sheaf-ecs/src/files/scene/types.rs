@@ -12,7 +12,7 @@ use crate::base::schema::{Schema, Value};
 use crate::files::known_types::linked_world;
 use crate::storage::component::{ComponentType, Factory, RESERVED_PREFIX, Requirements};
 use crate::storage::relation::{ChildOf, RelationInfo};
-use crate::storage::resource::ResourceDescriptor;
+use crate::storage::resource::ResourceType;
 use crate::world::World;
 use crate::world::random::RANDOM;
 
@@ -28,8 +28,7 @@ pub(super) struct Type {
 pub(super) enum Role {
     Component(ComponentType),
     Relation(RelationInfo),
-    /// `None` for one that has no Rust type.
-    Resource(Option<&'static ResourceDescriptor>),
+    Resource(ResourceType),
     /// A type that a schema file lists as not being `Data`.
     Unknowable,
 }
@@ -71,6 +70,11 @@ impl Type {
         info
     }
 
+    pub(super) fn resource(&self) -> &ResourceType {
+        let Role::Resource(kind) = &self.role else { unreachable!("the caller has a resource") };
+        kind
+    }
+
     /// The type's other names. The library's own types need no prefix.
     pub(super) fn aliases(&self) -> impl Iterator<Item = &str> {
         let aliases = self.schema.iter().flat_map(Schema::aliases).map(String::as_str);
@@ -97,7 +101,7 @@ impl Type {
         let fns = match &self.role {
             Role::Component(kind) => return kind.built_value(&bytes),
             Role::Relation(info) => info.data,
-            Role::Resource(descriptor) => descriptor.and_then(|one| one.data).map(|data| data.fns),
+            Role::Resource(kind) => kind.descriptor.data.map(|data| data.fns),
             Role::Unknowable => None,
         };
         match fns {
@@ -224,19 +228,10 @@ impl Known {
 
         let own = world.resource_types();
         let is_open = |name: &str| name == RANDOM || !name.starts_with(RESERVED_PREFIX);
-        let mut resources: Vec<_> = (own.filter(|info| is_open(info.name())))
-            .map(|info| {
-                Type::new(info.name(), info.schema(), Role::Resource(Some(info.descriptor)))
-            })
+        let resources: Vec<_> = (own.filter(|info| is_open(info.name())))
+            .map(|info| Type::new(info.name(), info.schema(), Role::Resource(info.kind.clone())))
             .chain(unknowable(|imported| &imported.opaque_resources))
             .collect();
-        let declared = imported.into_iter().flat_map(|imported| &imported.resources);
-        let kept = world.kept_resources().map(|kept| (kept.name(), kept.schema()));
-        for (name, schema) in kept.chain(declared.map(|(name, schema)| (&**name, schema))) {
-            if resources.iter().all(|ty| ty.name != name) {
-                resources.push(Type::new(name, Some(schema), Role::Resource(None)));
-            }
-        }
         let archetypes = world.storage().components.infos().filter_map(|info| {
             let name = archetypes::of_exact_tag(info.name())?;
             Some(Type::new(name, info.schema(), Role::Component(info.kind.clone())))

@@ -96,10 +96,8 @@ impl Committed {
             }
             records.push(&[&[kind::STATES]], &[out.bytes()]);
         });
-        each(&baseline.resources, view, &mut sides, |values, records| {
-            for (number, value) in values {
-                records.push(&[&[kind::RESOURCE], &self.digest(*number)], &[value]);
-            }
+        each(&baseline.resources, view, &mut sides, |(number, value), records| {
+            records.push(&[&[kind::RESOURCE], &self.digest(*number)], &[value]);
         });
         sides
     }

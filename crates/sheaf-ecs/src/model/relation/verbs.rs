@@ -117,6 +117,11 @@ impl World {
     ///
     /// It is an error if several share the name.
     pub fn relation_named(&self, name: &str) -> Result<&RelationInfo> {
+        // Code that goes by name asks for each link, so the usual case builds no table of names.
+        let mut called = self.relation_types().filter(|info| info.name() == name);
+        if let (Some(only), None) = (called.next(), called.next()) {
+            return Ok(only);
+        }
         RelationInfo::named(&self.relation_types().collect::<Vec<_>>(), name)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::base::error::Result;
+use crate::base::error::{Result, TypeKind};
 use crate::base::schema::{DataError, DataErrorKind, IntoSchema, Schema};
 use crate::storage::component::{
     Component, ComponentId, ComponentInfo, ComponentType, Defined, Descriptor, Options,
@@ -50,17 +50,21 @@ impl Definition {
 
     fn check(self) -> Result<ComponentType> {
         let schema = self.schema?;
-        for name in schema.aliases().iter().map(String::as_str).chain([schema.name()]) {
-            if name.trim().is_empty() || name.starts_with(RESERVED_PREFIX) {
-                let problem = format!("a component cannot be called {name:?}");
-                let help = format!("give a name that does not start with `{RESERVED_PREFIX}`");
-                return Err(DataError::new(DataErrorKind::BadSchema, problem)
-                    .with_help(help)
-                    .into());
-            }
-        }
+        check_names(&schema, TypeKind::Component)?;
         Ok(ComponentType::Defined(Arc::new(Defined::new(schema, self.options))))
     }
+}
+
+/// Refuses a name or an alias that is blank, or is for the library's own types.
+pub(super) fn check_names(schema: &Schema, kind: TypeKind) -> Result<()> {
+    for name in schema.aliases().iter().map(String::as_str).chain([schema.name()]) {
+        if name.trim().is_empty() || name.starts_with(RESERVED_PREFIX) {
+            let problem = format!("a {kind} cannot be called {name:?}");
+            let help = format!("give a name that does not start with `{RESERVED_PREFIX}`");
+            return Err(DataError::new(DataErrorKind::BadSchema, problem).with_help(help).into());
+        }
+    }
+    Ok(())
 }
 
 impl<S: IntoSchema> From<S> for Definition {

@@ -26,7 +26,7 @@ impl World {
     /// # Ok::<(), sheaf_ecs::Error>(())
     /// ```
     pub fn bindings(&self, query: &DynamicQuery) -> Result<Bindings> {
-        self.storage().bindings(query, &|key| self.find(key))
+        self.storage().bindings(query, &|key| self.find(key), None)
     }
 
     /// As [`select`](Self::select), for writing too.

@@ -1,8 +1,4 @@
-//! Components, values and queries that are only known at run time, for scripts, mods and tools.
-//!
-//! [`World::define_component`](crate::World::define_component) makes a component from a schema.
-//! Verbs that take a [`ComponentId`](crate::ComponentId) work on those and on Rust components
-//! alike. The manual's page `docs/runtime.md` has the details.
+//! Defining types at run time, and the verbs that go by id, by name and by column.
 
 mod access;
 mod column;
@@ -10,10 +6,12 @@ mod definition;
 mod lists;
 mod matches;
 mod named;
+mod named_types;
 mod parse;
 mod structure;
 
 pub use definition::Definition;
+pub use named_types::RelationDefinition;
 
 pub use crate::base::error::QueryTextError;
 pub use crate::base::memory::{Strided, StridedMut};

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{Select, Terms};
+use super::Select;
+use super::matches::Lender;
 use crate::base::error::{Error, Result};
-use crate::storage::Storage;
 use crate::storage::component::ComponentId;
 
 /// A part of the values of one component, to be borrowed.
@@ -36,17 +36,17 @@ impl Grants {
     pub(super) fn add<const MUT: bool>(
         &mut self,
         selection: &impl Select<MUT>,
-        terms: &Terms,
-        storage: &Storage,
+        lender: &Lender<'_>,
     ) -> Result<&[Claim]> {
         let first = self.0.len();
         selection.each_claim(&mut |claim| self.0.push(claim));
-        let checked = (first..self.0.len()).try_for_each(|at| self.check(at, terms, storage));
+        let checked = (first..self.0.len()).try_for_each(|at| self.check(at, lender));
         checked.inspect_err(|_| self.0.truncate(first))?;
         Ok(&self.0[first..])
     }
 
-    fn check(&self, position: usize, terms: &Terms, storage: &Storage) -> Result<()> {
+    fn check(&self, position: usize, lender: &Lender<'_>) -> Result<()> {
+        let Lender { storage, terms, permit, .. } = lender;
         let claim = &self.0[position];
         let info = storage.components.resolve(claim.component)?;
         let is_listed = terms.all.contains(&claim.component)
@@ -58,7 +58,7 @@ impl Grants {
         } else if self.0[..position].iter().any(|earlier| claim.clashes(earlier)) {
             Err(Error::Aliased { component: info.type_name(), as_column: true })
         } else {
-            Ok(())
+            permit.map_or(Ok(()), |permit| permit.check_component(info, claim.writes))
         }
     }
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::claims::{Claim, Grants};
 use super::pattern::Solver;
 use super::sieve::{cut_by_state, matching_spans};
-use super::{Bindings, Column, DynamicQuery, FieldColumn, Select, SoaColumns, Terms};
+use super::{Bindings, Column, DynamicQuery, FieldColumn, Permit, Select, SoaColumns, Terms};
 use crate::base::entity::Entity;
 use crate::base::error::Result;
-use crate::base::memory::{Now, Strided, StridedMut};
+use crate::base::memory::{Now, Strided, StridedMut, Tick};
 use crate::base::schema::plain::Plain;
 use crate::query::kernel::at_current_width;
 use crate::query::parallel::{Pieces, site_of};
@@ -33,10 +33,20 @@ pub struct Chunk<'w, const MUT: bool = false> {
 
 /// A storage, with the terms that say which of its columns may be lent.
 #[derive(Clone)]
-struct Lender<'w> {
-    storage: &'w Storage,
-    terms: Arc<Terms>,
+pub(super) struct Lender<'w> {
+    pub(super) storage: &'w Storage,
+    pub(super) terms: Arc<Terms>,
+    /// What else limits them, if other systems may be running.
+    pub(super) permit: Option<&'w Permit>,
     now: Now,
+}
+
+/// What a query needs to run in a system, beside others.
+#[derive(Clone, Copy)]
+pub(crate) struct Beside<'w> {
+    pub(crate) permit: &'w Permit,
+    /// When the system last ran.
+    pub(crate) since: Tick,
 }
 
 /// Finds the holder of a key.
@@ -44,7 +54,8 @@ type KeyLookup<'a> = &'a dyn Fn(&str) -> Option<Entity>;
 
 impl Storage {
     pub(crate) fn select(&self, query: &DynamicQuery, keys: KeyLookup) -> Result<Matches<'_>> {
-        Matches::new(self, query, keys, Now::default())
+        // SAFETY: the storage is borrowed, and nothing is lent for writing.
+        unsafe { Matches::new(self, query, keys, None, Now::default()) }
     }
 
     pub(crate) fn select_mut(
@@ -53,11 +64,17 @@ impl Storage {
         keys: KeyLookup,
     ) -> Result<Matches<'_, true>> {
         let now = self.clock.now();
-        Matches::new(self, query, keys, now)
+        // SAFETY: the storage is borrowed mutably.
+        unsafe { Matches::new(self, query, keys, None, now) }
     }
 
-    pub(crate) fn bindings(&self, query: &DynamicQuery, keys: KeyLookup) -> Result<Bindings> {
-        let (spans, solver) = self.solve(query, keys)?;
+    pub(crate) fn bindings(
+        &self,
+        query: &DynamicQuery,
+        keys: KeyLookup,
+        beside: Option<Beside>,
+    ) -> Result<Bindings> {
+        let (spans, solver) = self.solve(query, keys, beside)?;
         let entities = spans.iter().flat_map(RowSpan::entities).copied();
         match solver {
             Some(solver) => solver.bindings(entities),
@@ -70,12 +87,18 @@ impl Storage {
         &'w self,
         query: &'q DynamicQuery,
         keys: KeyLookup,
+        beside: Option<Beside>,
     ) -> Result<(Vec<RowSpan<'w>>, Option<Solver<'q>>)> {
-        let DynamicQuery { terms, since, work_limit, .. } = query;
+        let DynamicQuery { terms, work_limit, .. } = query;
         let tables = query.tables(self)?;
+        if let Some(Beside { permit, .. }) = beside {
+            let check = |read| permit.check_component(self.components.resolve(read)?, false);
+            terms.read().try_for_each(check)?;
+        }
+        let since = query.since.or(beside.map(|beside| beside.since)).unwrap_or(Tick::START);
         let pattern = terms.pattern.as_deref();
-        let solver = pattern.map(|pattern| Solver::new(self, pattern, *since, *work_limit, keys));
-        let spans = matching_spans(self, terms, tables.ids(self), *since, solver.as_ref());
+        let solver = pattern.map(|pattern| Solver::new(self, pattern, since, *work_limit, keys));
+        let spans = matching_spans(self, terms, tables.ids(self), since, solver.as_ref());
         match &solver {
             Some(it) => Ok((it.narrow(spans)?, solver)),
             None => Ok((spans, None)),
@@ -84,10 +107,19 @@ impl Storage {
 }
 
 impl<'w, const MUT: bool> Matches<'w, MUT> {
-    /// If `MUT`, the storage is borrowed mutably for `'w`.
-    fn new(storage: &'w Storage, query: &DynamicQuery, keys: KeyLookup, now: Now) -> Result<Self> {
-        let (spans, _) = storage.solve(query, keys)?;
-        Ok(Self { lender: Lender { storage, terms: query.terms.clone(), now }, spans })
+    /// # Safety
+    /// During `'w` nothing else writes what the permit lets this read. If `MUT`, nothing else touches
+    /// what it lets this write. Without a permit, that goes for every component.
+    pub(crate) unsafe fn new(
+        storage: &'w Storage,
+        query: &DynamicQuery,
+        keys: KeyLookup,
+        beside: Option<Beside<'w>>,
+        now: Now,
+    ) -> Result<Self> {
+        let (spans, _) = storage.solve(query, keys, beside)?;
+        let permit = beside.map(|beside| beside.permit);
+        Ok(Self { lender: Lender { storage, terms: query.terms.clone(), permit, now }, spans })
     }
 
     /// How many entities match.
@@ -117,7 +149,7 @@ impl<'w, const MUT: bool> Matches<'w, MUT> {
         visit: impl FnMut(S::Slices<'_>),
     ) -> Result<()> {
         let mut grants = Grants::default();
-        let claims = grants.add(&selection, &self.lender.terms, self.lender.storage)?;
+        let claims = grants.add(&selection, &self.lender)?;
         // SAFETY: the claims were granted, and the matches are borrowed mutably.
         unsafe { self.lender.visit::<S, MUT>(&self.spans, claims, &selection, visit) };
         Ok(())
@@ -132,7 +164,7 @@ impl<'w, const MUT: bool> Matches<'w, MUT> {
         visit: impl Fn(S::Slices<'_>) + Sync,
     ) -> Result<()> {
         let mut grants = Grants::default();
-        let claims = grants.add(&selection, &self.lender.terms, self.lender.storage)?;
+        let claims = grants.add(&selection, &self.lender)?;
         let spans = cut_by_state(self.lender.storage, &self.lender.terms, &self.spans);
         // SAFETY: the claims were granted, the matches are borrowed mutably, and no two pieces
         // share a row.
@@ -171,7 +203,7 @@ impl<'w, const MUT: bool> Chunk<'w, MUT> {
     ///
     /// Fails as [`Matches::for_each_chunk`] does. Columns that this chunk lent earlier count too.
     pub fn get<S: Select<MUT>>(&mut self, selection: S) -> Result<S::Slices<'w>> {
-        let claims = self.grants.add(&selection, &self.lender.terms, self.lender.storage)?;
+        let claims = self.grants.add(&selection, &self.lender)?;
         // SAFETY: the rows are this chunk's alone, and the claims clash with none that it granted.
         Ok(selection.fetch(&mut unsafe { self.lender.loan(&self.span, claims) }))
     }

@@ -20,7 +20,7 @@ use crate::storage::{MatchingTables, Storage, Table};
 #[must_use]
 pub struct DynamicQuery {
     pub(super) terms: Arc<Terms>,
-    pub(super) since: Tick,
+    pub(super) since: Option<Tick>,
     pub(super) work_limit: Option<u64>,
     known: Mutex<KnownTables>,
 }
@@ -81,7 +81,8 @@ impl DynamicQuery {
     }
 
     /// Sets the moment that `added` and `changed` compare with, from
-    /// [`World::tick`](crate::World::tick). Without it they pass every entity that has the component.
+    /// [`World::tick`](crate::World::tick). Without it they pass every entity that has the component,
+    /// or in a [`DynamicSystem`](crate::runtime::DynamicSystem) what has changed since that last ran.
     pub fn since(mut self, tick: Tick) -> Self {
         self.set_since(tick);
         self
@@ -89,7 +90,7 @@ impl DynamicQuery {
 
     /// As [`since`](Self::since), for a query that is kept.
     pub fn set_since(&mut self, tick: Tick) {
-        self.since = tick;
+        self.since = Some(tick);
     }
 
     /// Sets how many steps a run may spend on links, comparisons and variables before it fails.
@@ -144,6 +145,12 @@ impl Terms {
     /// The components whose columns may be borrowed.
     pub(super) fn lent(&self) -> impl Iterator<Item = ComponentId> {
         self.all.iter().chain(self.any.iter().flatten()).chain(&self.optional).copied()
+    }
+
+    /// The components whose values or ticks decide a match.
+    pub(super) fn read(&self) -> impl Iterator<Item = ComponentId> {
+        let in_pattern = self.pattern.iter().flat_map(|pattern| &pattern.read).copied();
+        self.ticks.iter().map(|(component, _)| *component).chain(in_pattern)
     }
 
     /// The first component whose ticks are tested.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{EdgeId, Effect, OwnedRow, Placement};
 use crate::base::entity::{Entity, Location};
 use crate::base::error::{Error, Result};
-use crate::base::memory::{Tick, Values, copy_bytes};
+use crate::base::memory::{Now, Tick, Values, copy_bytes};
 use crate::base::schema::Value;
 use crate::base::schema::codec::encoded;
 use crate::base::schema::plain::Cell;
@@ -147,11 +147,27 @@ impl Storage {
         path: &str,
         new: &Value,
     ) -> Result<()> {
+        let now = self.clock.now();
+        // SAFETY: the storage is borrowed mutably.
+        unsafe { self.write_value_unchecked(entity, component, path, new, now) }
+    }
+
+    /// As [`write_value`](Self::write_value).
+    ///
+    /// # Safety
+    /// Nothing else touches any value of the component, or its ticks, meanwhile.
+    pub(crate) unsafe fn write_value_unchecked(
+        &self,
+        entity: Entity,
+        component: ComponentIndex,
+        path: &str,
+        new: &Value,
+        now: Now,
+    ) -> Result<()> {
         let info = self.components.info(component);
         let data = info.kind.data()?;
         let place = self.place_of(entity, info)?;
-        let now = self.clock.now();
-        // SAFETY: the place holds a value of the component, and the storage is borrowed mutably. A
+        // SAFETY: the place holds a value of the component, which nothing else touches. A
         // column's first lane has marks, and tick lanes follow if it is tracked.
         unsafe {
             if !info.lanes.is_empty() {

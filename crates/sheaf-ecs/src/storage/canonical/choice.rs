@@ -163,11 +163,10 @@ impl<'a> From<&'a ComponentInfo> for TypeLabel<'a> {
 
 impl<'a> From<&'a RelationInfo> for TypeLabel<'a> {
     fn from(info: &'a RelationInfo) -> Self {
-        let is_kept = info.data.is_none() && info.schema().is_some();
         Self {
             kind: TypeKind::Relation,
             name: info.name(),
-            path: (!is_kept).then_some(info.path),
+            path: (!info.is_runtime()).then_some(info.path),
             no_checksum: info.no_checksum,
         }
     }
@@ -175,12 +174,12 @@ impl<'a> From<&'a RelationInfo> for TypeLabel<'a> {
 
 impl<'a> From<&'a ResourceInfo> for TypeLabel<'a> {
     fn from(info: &'a ResourceInfo) -> Self {
-        let path = Some((info.descriptor.naming.path)());
+        let path = (!info.is_runtime()).then(|| info.kind.path());
         Self {
             kind: TypeKind::Resource,
             name: info.name(),
             path,
-            no_checksum: info.descriptor.no_checksum,
+            no_checksum: info.kind.descriptor.no_checksum,
         }
     }
 }

@@ -13,9 +13,9 @@ pub(crate) use choice::Choice;
 pub(crate) use choice::{TypeLabel, TypePick};
 pub(crate) use eras::Eras;
 pub(crate) use outline::{Legend, Outline, Rows, Selection, check_distinct_names};
-pub(crate) use values::{Item, KeptData, is_tag};
 #[cfg(feature = "save")]
-pub(crate) use values::{Kept, is_marker};
+pub(crate) use values::is_marker;
+pub(crate) use values::{Item, is_tag};
 pub(crate) use writer::{Sink, Writer};
 
 pub(crate) use crate::storage::{DataColumn as Column, Held, Scratch};

@@ -101,6 +101,13 @@ impl ComponentType {
         }
     }
 
+    pub(crate) fn is_tracked(&self) -> bool {
+        match self {
+            Self::Rust(descriptor) => descriptor.tracked,
+            Self::Defined(defined) => defined.options.tracked,
+        }
+    }
+
     #[inline]
     pub(crate) fn is_clone(&self) -> bool {
         !matches!(self, Self::Rust(Descriptor { clone: None, .. }))

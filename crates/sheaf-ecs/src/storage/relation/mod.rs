@@ -79,8 +79,7 @@ impl Rules {
         !self.symmetric || source.index() <= target.index()
     }
 
-    /// The rules that a file states, with those that they imply. `None` if they contradict each other.
-    #[cfg(feature = "save")]
+    /// The rules that are stated, with those that they imply. `None` if they contradict each other.
     pub(crate) fn stated(
         [exclusive, acyclic, cascade, one_to_one, symmetric]: [bool; 5],
     ) -> Option<Self> {
@@ -98,7 +97,7 @@ pub(crate) const fn relation_name<R: Relation>() -> TypeName {
 /// What the derives' output refers to.
 pub(crate) mod plumbing {
     /// The options of a relation, as its derive found them.
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, PartialEq)]
     #[allow(missing_debug_implementations, reason = "no part of the API")]
     pub struct Rules {
         /// A source has at most one target.

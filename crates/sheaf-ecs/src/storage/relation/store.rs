@@ -1,11 +1,10 @@
 //! The relations that one world knows, each with its links and their payloads.
 
+mod defined;
 #[cfg(feature = "scene")]
 mod described;
 mod erased;
 mod history;
-#[cfg(feature = "save")]
-mod kept;
 #[cfg(feature = "save")]
 mod loading;
 #[cfg(feature = "save")]
@@ -13,6 +12,7 @@ mod mirrored;
 
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
+use std::sync::Arc;
 
 pub(crate) use erased::SavedLink;
 pub(crate) use history::RelationsImage;
@@ -46,12 +46,12 @@ pub struct RelationInfo {
     pub(crate) marks: Option<[&'static crate::storage::component::Descriptor; 2]>,
     decode: fn(&Self, &mut Decoder<'_>) -> Result<Boxed>,
     new_payloads: fn() -> Box<dyn Payloads>,
-    /// A serial number and the schema, if it was kept from a save and has no Rust type.
-    kept: Option<(u64, Schema)>,
+    /// The definition, if it has no Rust type.
+    defined: Option<Arc<defined::DefinedRelation>>,
     needs_drop: bool,
 }
 
-/// Identifies a relation: its type, and for one that was kept from a save, its serial number.
+/// Identifies a relation: its type, and for a run-time one, the identity of its definition.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct RelationKey(TypeId, u64);
 
@@ -79,7 +79,7 @@ impl RelationInfo {
                 Ok(Box::new((data.decode)(input)?))
             },
             new_payloads: || Box::new(Slots::<R>::default()),
-            kept: None,
+            defined: None,
             needs_drop: std::mem::needs_drop::<R>(),
         }
     }
@@ -94,7 +94,7 @@ impl RelationInfo {
     }
 
     pub(crate) fn key(&self) -> RelationKey {
-        RelationKey(self.type_id, self.kept.as_ref().map_or(0, |(serial, _)| *serial))
+        RelationKey(self.type_id, self.defined.as_ref().map_or(0, |defined| defined.identity))
     }
 
     pub(crate) fn type_name(&self) -> crate::base::name::TypeName {
@@ -104,6 +104,15 @@ impl RelationInfo {
     /// The stable name: the identifier or the `name` option, plus any generic arguments.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub(crate) fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    /// Whether it has no Rust type: it was [defined](crate::World::define_relation) or kept from a file.
+    pub fn is_runtime(&self) -> bool {
+        self.defined.is_some()
     }
 
     /// Whether a source has at most one target.
@@ -138,7 +147,7 @@ impl RelationInfo {
 
     /// What the payload is made of, if it is [`Data`](crate::Data).
     pub fn schema(&self) -> Option<&Schema> {
-        self.data.map(DataFns::schema).or(self.kept.as_ref().map(|(_, schema)| schema))
+        self.data.map(DataFns::schema).or(self.defined.as_ref().map(|defined| &defined.schema))
     }
 
     /// The one among `all` with this stable name or alias.

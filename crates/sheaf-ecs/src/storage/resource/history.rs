@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::{ResourceDescriptor, ResourceTicks, Resources};
+use super::{ResourceTicks, ResourceType, Resources};
 use crate::base::error::{Result, TypeKind};
 use crate::base::memory::{ArrayId, Capture, Clones, FirstPanic, Pool, Release, Rewind};
 use crate::storage::Storage;
@@ -11,13 +11,13 @@ use crate::storage::part::Rewindable;
 /// Every resource type that the world knew, in the order of its slots, with its value if it had one,
 /// and its ticks.
 #[derive(Clone, Default)]
-pub(crate) struct ResourcesImage(Vec<(&'static ResourceDescriptor, ArrayId, ResourceTicks)>);
+pub(crate) struct ResourcesImage(Vec<(ResourceType, ArrayId, ResourceTicks)>);
 
 impl ResourcesImage {
-    fn find(&self, position: usize, wanted: &ResourceDescriptor) -> (ArrayId, ResourceTicks) {
+    fn find(&self, position: usize, wanted: &ResourceType) -> (ArrayId, ResourceTicks) {
         // A related world may have registered its types in another order.
         let mut candidates = self.0.get(position).into_iter().chain(&self.0);
-        let found = candidates.find(|(descriptor, ..)| descriptor.type_id == wanted.type_id);
+        let found = candidates.find(|(kind, ..)| kind == wanted);
         found.map_or_else(Default::default, |(_, value, ticks)| (*value, *ticks))
     }
 }
@@ -51,10 +51,11 @@ impl Rewindable for Resources {
     ) -> Result<()> {
         image.0.clear();
         for (position, slot) in self.slots.iter().enumerate() {
-            let descriptor = slot.info.descriptor;
+            let kind = &slot.info.kind;
+            let descriptor = kind.descriptor;
             let id = match self.get_at(position).filter(|_| !descriptor.transient) {
                 None => ArrayId::default(),
-                Some(value) => match (base.find(position, descriptor).0, &descriptor.clone) {
+                Some(value) => match (base.find(position, kind).0, &descriptor.clone) {
                     (_, None) => return Err(TypeKind::Resource.not_in_snapshot(slot.info.name())),
                     (base, _)
                         if base != ArrayId::default()
@@ -65,13 +66,13 @@ impl Rewindable for Resources {
                     (_, Some(element)) => capture.single(element, value),
                 },
             };
-            image.0.push((descriptor, id, self.ticks_at(position)));
+            image.0.push((kind.clone(), id, self.ticks_at(position)));
         }
         Ok(())
     }
 
     fn adopt(&mut self, image: &ResourcesImage) {
-        image.0.iter().for_each(|(descriptor, ..)| _ = self.register(descriptor, 0));
+        image.0.iter().for_each(|(kind, ..)| _ = self.register(kind.clone(), 0));
     }
 
     fn prepare(
@@ -82,7 +83,7 @@ impl Rewindable for Resources {
         pool: &mut Pool,
     ) {
         for (position, slot) in self.slots.iter().enumerate() {
-            let ids = images.map(|image| image.find(position, slot.info.descriptor).0);
+            let ids = images.map(|image| image.find(position, &slot.info.kind).0);
             let len = self.get_at(position).is_some().into();
             let is_written = || self.is_written_at(position, rewind.since);
             if !slot.info.is_transient() && !rewind.is_current(ids, len, is_written) {
@@ -100,15 +101,17 @@ impl Rewindable for Resources {
         storage: &mut Storage,
     ) {
         for &position in &stale.positions {
-            let slot = &mut self.slots[position];
-            let contents = self.contents.get_or_insert(slot.info.descriptor.type_id);
-            *contents.stamp.get_mut() = rewind.now;
-            let (value, ticks) = target.find(position, slot.info.descriptor);
+            let (value, ticks) = target.find(position, &self.slots[position].info.kind);
+            let is_new =
+                self.get_at(position).is_none() || self.ticks_at(position).added != ticks.added;
             let now = storage.clock.now().tick;
-            slot.revised.changed = now;
-            if contents.value.get_mut().is_none() || contents.ticks.get_mut().added != ticks.added {
-                slot.revised.added = now;
+            let revised = &mut self.slots[position].revised;
+            revised.changed = now;
+            if is_new {
+                revised.added = now;
             }
+            let contents = self.contents_mut_at(position);
+            *contents.stamp.get_mut() = rewind.now;
             *contents.ticks.get_mut() = ticks;
             let new = stale.clones.list(value);
             match (contents.value.get_mut(), new) {

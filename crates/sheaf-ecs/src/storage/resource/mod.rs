@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod history;
+mod kind;
 mod saved;
 
 use std::any::{Any, TypeId, type_name};
@@ -10,6 +11,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use kind::ResourceType;
 #[cfg(feature = "save")]
 pub(crate) use saved::{LoadedResources, SeenResources};
 
@@ -19,6 +21,7 @@ use crate::base::name::{Naming, TypeName};
 use crate::base::schema::Schema;
 use crate::base::schema::codec::{Decoder, Outcome};
 use crate::base::schema::erased::DataFns;
+use crate::storage::Held;
 use crate::storage::component::{Abilities, Names};
 
 /// A type that a world can hold one value of. Implement it with
@@ -94,7 +97,7 @@ fn decode_boxed<R: Resource>(input: &mut Decoder<'_>) -> Outcome<Boxed> {
 /// What a world knows about a resource type, whether or not it holds a value of it.
 pub struct ResourceInfo {
     name: Box<str>,
-    pub(crate) descriptor: &'static ResourceDescriptor,
+    pub(crate) kind: ResourceType,
     pub(crate) position: usize,
     /// Whether the value may change through `&`. It is kept since every snapshot asks for it.
     shared_writes: OnceLock<bool>,
@@ -108,17 +111,26 @@ impl ResourceInfo {
 
     /// What its value is made of, if it is [`Data`](crate::Data).
     pub fn schema(&self) -> Option<&Schema> {
-        self.descriptor.data.map(|data| data.fns.schema())
+        self.kind.schema()
     }
 
     /// Whether it is known to be `Clone`.
     pub fn is_clone(&self) -> bool {
-        self.descriptor.clone.is_some()
+        self.kind.descriptor.clone.is_some()
     }
 
     /// Whether the resource is outside the world's state.
     pub fn is_transient(&self) -> bool {
-        self.descriptor.transient
+        self.kind.descriptor.transient
+    }
+
+    /// Whether it has no Rust type: it was [defined](crate::World::define_resource) or kept from a file.
+    pub fn is_runtime(&self) -> bool {
+        self.kind.is_runtime()
+    }
+
+    pub(crate) fn missing(&self) -> Error {
+        Error::MissingResource { resource: self.kind.name() }
     }
 }
 
@@ -160,6 +172,8 @@ struct ResourceSlot {
     /// Each loan holds a clone, and so ends even if another world has taken this one's place.
     loans: Arc<()>,
     info: ResourceInfo,
+    /// The contents of a run-time resource, which the map of types cannot hold.
+    own_contents: Option<Contents>,
 }
 
 #[derive(Default)]
@@ -178,12 +192,18 @@ impl Resources {
 
     #[inline]
     fn contents_at(&self, position: usize) -> &Contents {
-        self.contents.get(self.slots[position].info.descriptor.type_id)
+        let slot = &self.slots[position];
+        let of_type = || self.contents.get(slot.info.kind.descriptor.type_id);
+        slot.own_contents.as_ref().unwrap_or_else(of_type)
     }
 
     #[inline]
     fn contents_mut_at(&mut self, position: usize) -> &mut Contents {
-        self.contents.get_or_insert(self.slots[position].info.descriptor.type_id)
+        let slot = &mut self.slots[position];
+        match &mut slot.own_contents {
+            Some(contents) => contents,
+            None => self.contents.get_or_insert(slot.info.kind.descriptor.type_id),
+        }
     }
 
     #[inline(always)]
@@ -261,7 +281,7 @@ impl Resources {
         value: Option<Box<R>>,
         now: Now,
     ) -> Option<Box<R>> {
-        let position = self.register(ResourceDescriptor::of::<R>(), now.stamp);
+        let position = self.register(ResourceDescriptor::of::<R>().into(), now.stamp);
         let old = self.replace_at(position, value.map(|value| value as Boxed), now);
         old.and_then(|old| old.downcast().ok())
     }
@@ -284,26 +304,29 @@ impl Resources {
     }
 
     /// Gives the type a slot unless it has one, and returns its position.
-    pub(crate) fn register(
-        &mut self,
-        descriptor: &'static ResourceDescriptor,
-        now: Stamp,
-    ) -> usize {
-        let contents = self.contents.get_or_insert(descriptor.type_id);
-        if contents.listed == 0 {
-            let name = descriptor.naming.name().into();
-            let position = self.slots.len();
-            let info = ResourceInfo { name, descriptor, position, shared_writes: OnceLock::new() };
-            self.slots.push(ResourceSlot {
-                revised: ResourceTicks::default(),
-                loans: Arc::default(),
-                info,
-            });
-            *contents.stamp.get_mut() = now;
-            contents.listed = self.slots.len();
-            self.names.take();
+    pub(crate) fn register(&mut self, kind: ResourceType, now: Stamp) -> usize {
+        if let Some(position) = self.position_of(&kind) {
+            return position;
         }
-        contents.listed - 1
+        let position = self.slots.len();
+        let own_contents = kind.is_runtime().then(Contents::default);
+        let name = kind.name().to_string().into();
+        let info = ResourceInfo { name, kind, position, shared_writes: OnceLock::new() };
+        let revised = ResourceTicks::default();
+        self.slots.push(ResourceSlot { revised, loans: Arc::default(), info, own_contents });
+        let contents = self.contents_mut_at(position);
+        *contents.stamp.get_mut() = now;
+        contents.listed = position + 1;
+        self.names.take();
+        position
+    }
+
+    #[inline]
+    pub(crate) fn position_of(&self, kind: &ResourceType) -> Option<usize> {
+        match kind.is_runtime() {
+            true => self.infos().position(|info| info.kind == *kind),
+            false => self.contents.get(kind.descriptor.type_id).listed.checked_sub(1),
+        }
     }
 
     /// The resource types in the order of registration, which nothing visible may follow.
@@ -312,26 +335,50 @@ impl Resources {
     }
 
     pub(crate) fn descriptor_at(&self, position: usize) -> &'static ResourceDescriptor {
-        self.slots[position].info.descriptor
+        self.slots[position].info.kind.descriptor
     }
 
     /// The one resource type with this stable name or alias.
     pub(crate) fn named(&self, name: &str) -> Result<&ResourceInfo> {
         let all = || Names::of(self.infos().map(|info| (info.name(), info.schema())));
-        let path = |position: usize| (self.slots[position].info.descriptor.naming.path)();
+        let path = |position: usize| self.slots[position].info.kind.path();
         Ok(&self.slots[self.names.get_or_init(all).find(name, path, TypeKind::Resource)?].info)
     }
 
     /// Whether the slot may have been written, filled or emptied after `since`.
     pub(crate) fn is_written_at(&self, position: usize, since: Stamp) -> bool {
         let info = &self.slots[position].info;
-        let look_up = || info.schema().is_some_and(Schema::has_shared_writes);
+        let look_up = || !info.is_runtime() && info.schema().is_some_and(Schema::has_shared_writes);
         self.contents_at(position).stamp.load(Relaxed) > since
             || *info.shared_writes.get_or_init(look_up)
     }
 
     pub(crate) fn get_at(&self, position: usize) -> Option<&dyn Any> {
         Some(self.contents_at(position).value.get().as_deref()?)
+    }
+
+    /// The value, if there is one and it is `Data`.
+    pub(crate) fn held_at(&self, position: usize) -> Option<Held<'_>> {
+        self.slots[position].info.kind.hold(self.get_at(position)?)
+    }
+
+    /// As [`get_mut_at`](Self::get_mut_at).
+    ///
+    /// # Safety
+    /// Nothing else touches the resource while the result lives.
+    #[allow(clippy::mut_from_ref)]
+    pub(crate) unsafe fn get_unchecked_mut_at(
+        &self,
+        position: usize,
+        now: Now,
+    ) -> Option<&mut dyn Any> {
+        let contents = self.contents_at(position);
+        // SAFETY: nothing else touches the resource, and so its contents, while the result lives.
+        let (value, ticks) =
+            unsafe { (contents.value.lend().as_deref_mut()?, contents.ticks.lend()) };
+        contents.stamp.store(now.stamp, Relaxed);
+        ticks.changed = now.tick;
+        Some(value)
     }
 
     pub(crate) fn ticks_at(&self, position: usize) -> ResourceTicks {
@@ -357,14 +404,15 @@ impl Resources {
         now: Now,
     ) -> Option<Boxed> {
         let slot = &self.slots[position];
-        let own = slot.info.descriptor.type_id;
+        let own = slot.info.kind.descriptor.type_id;
+        let is_lent = Arc::strong_count(&slot.loans) > 1;
         assert!(value.as_deref().is_none_or(|value| Any::type_id(value) == own));
-        let contents = self.contents.get_or_insert(own);
+        let contents = self.contents_mut_at(position);
         *contents.stamp.get_mut() = now.stamp;
         let ticks = contents.ticks.get_mut();
         ticks.changed = now.tick;
         // A value that comes back from a loan is not new.
-        if contents.value.get_mut().is_none() && Arc::strong_count(&slot.loans) == 1 {
+        if contents.value.get_mut().is_none() && !is_lent {
             ticks.added = now.tick;
         }
         std::mem::replace(contents.value.get_mut(), value)

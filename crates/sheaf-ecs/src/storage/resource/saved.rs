@@ -2,24 +2,18 @@
 
 use super::Resources;
 #[cfg(feature = "save")]
-use super::{Boxed, ResourceDescriptor, ResourceTicks};
+use super::{Boxed, ResourceTicks, ResourceType};
 use crate::base::error::{Aspect, Result, TypeKind};
 #[cfg(feature = "save")]
 use crate::base::memory::{Now, Tick};
 use crate::base::sort::ColdSort;
-use crate::storage::canonical::{
-    Eras, Item, KeptData, Legend, Selection, Writer, check_distinct_names,
-};
+use crate::storage::Storage;
+use crate::storage::canonical::{Eras, Item, Legend, Selection, Writer, check_distinct_names};
 use crate::storage::part::{Saved, Section, Visit};
-use crate::storage::{Held, Storage};
 
 /// The resources of a save.
-#[derive(Default)]
 #[cfg(feature = "save")]
-pub(crate) struct LoadedResources {
-    pub(crate) known: Vec<(&'static ResourceDescriptor, Boxed)>,
-    pub(crate) kept: KeptData,
-}
+pub(crate) type LoadedResources = Vec<(ResourceType, Boxed)>;
 
 /// For a resource's name, the earliest last run of a system that has seen it added, and of one that
 /// has seen its latest change.
@@ -34,17 +28,11 @@ impl Resources {
             let [added, changed] = seen.get(name).copied().unwrap_or_default();
             ResourceTicks { added: added.unwrap_or(now.tick), changed: changed.unwrap_or(now.tick) }
         };
-        for slot in self.slots.iter().filter(|slot| !slot.info.is_transient()) {
-            let contents = self.contents.get_or_insert(slot.info.descriptor.type_id);
-            let kept =
-                contents.value.get_mut().as_deref_mut().and_then(|value| value.downcast_mut());
-            *contents.ticks.get_mut() = match kept {
-                Some(KeptData { resources }) => {
-                    resources.iter_mut().for_each(|one| one.ticks = ticks_of(&one.name));
-                    ResourceTicks::default()
-                }
-                None => ticks_of(slot.info.name()),
-            };
+        for position in 0..self.slots.len() {
+            let info = &self.slots[position].info;
+            if !info.is_transient() {
+                *self.ticks_mut_at(position) = ticks_of(info.name());
+            }
         }
     }
 }
@@ -65,20 +53,15 @@ impl Saved for Resources {
         let mut all = Vec::new();
         for info in self.infos().filter(|info| !info.is_transient()) {
             let (value, slot) = match stand_in {
-                Some((replaced, value)) if *replaced == info.descriptor.type_id => (*value, None),
+                Some((replaced, value)) if *replaced == info.kind.descriptor.type_id => {
+                    (*value, None)
+                }
                 _ => (self.get_at(info.position), Some(info.position)),
             };
-            let Some(value) = value else { continue };
-            if let Some(KeptData { resources: kept }) = value.downcast_ref() {
-                let kept =
-                    kept.iter().filter(|one| choice.has_named(TypeKind::Resource, &one.name));
-                all.extend(kept.map(|one| (one.item(), None)));
-            } else if choice.has(info) {
-                let data = info.descriptor.data;
-                let data = data.ok_or_else(|| TypeKind::Resource.unsavable(info.name()))?;
-                let value = Held::Rust(data.fns, value);
-                all.push((Item { name: info.name().to_owned(), value }, slot));
-            }
+            let Some(value) = value.filter(|_| choice.has(info)) else { continue };
+            let value =
+                info.kind.hold(value).ok_or_else(|| TypeKind::Resource.unsavable(info.name()))?;
+            all.push((Item { name: info.name().to_owned(), value }, slot));
         }
         all.cold_sort_by(|a, b| a.0.name.cmp(&b.0.name));
         check_distinct_names(TypeKind::Resource, all.iter().map(|(item, _)| &*item.name))?;
@@ -86,28 +69,21 @@ impl Saved for Resources {
     }
 
     #[cfg(feature = "save")]
-    fn install(
-        &mut self,
-        LoadedResources { mut known, kept }: Self::Loaded,
-        storage: &mut Storage,
-    ) {
+    fn install(&mut self, loaded: Self::Loaded, storage: &mut Storage) {
         let now = storage.clock.now();
         for position in 0..self.slots.len() {
             if !self.slots[position].info.is_transient() {
                 storage.displaced.push(self.replace_at(position, None, now));
             }
         }
-        if !kept.resources.is_empty() {
-            known.push((ResourceDescriptor::of::<KeptData>(), Box::new(kept)));
-        }
-        for (descriptor, value) in known {
-            let position = self.register(descriptor, now.stamp);
+        for (kind, value) in loaded {
+            let position = self.register(kind, now.stamp);
             self.replace_at(position, Some(value), now);
         }
     }
 }
 
-/// The resources, sorted by name, each with its slot if it is all that the slot holds.
+/// The resources, sorted by name, each with its slot unless a stand-in takes its place.
 struct ResourceSection<'w>(Vec<(Item<'w>, Option<usize>)>);
 
 impl Section for ResourceSection<'_> {

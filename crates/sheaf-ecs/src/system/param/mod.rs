@@ -13,3 +13,4 @@ pub(super) use protocol::fetch_all;
 pub use protocol::{Context, FieldType, Fields, NoParam, ParamSet, Setup, SystemParam};
 pub use resource::{Res, ResMut};
 pub use single::Single;
+pub(super) use world::{Declared, DeclaredWorld};

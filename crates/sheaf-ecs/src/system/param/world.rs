@@ -7,22 +7,27 @@ use std::sync::Arc;
 
 use super::resource::Asker;
 use super::{Context, Local, Res, ResMut, Setup, Single, SystemParam};
+use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::memory::Now;
 use crate::base::name::{Naming, TypeName};
+use crate::base::schema::Value;
 use crate::model::index::{IndexKey, ValueIndex};
 use crate::model::worlds::{SharedRead, SharedStore, SharedWrite};
+use crate::query::dynamic::{Beside, Bindings, DynamicQuery, Matches, Permit};
 use crate::query::{Filter, Query, Scope, Term};
 use crate::storage::MatchingTables;
-use crate::storage::component::{Component, Tag};
+use crate::storage::component::{Component, ComponentId, Tag};
 use crate::storage::relation::{Relation, Relations};
-use crate::storage::resource::{Resource, ResourceDescriptor, resource_name};
+use crate::storage::resource::{Resource, ResourceDescriptor};
 use crate::system::access::{Access, Borrowed};
 use crate::system::condition::Standing;
 use crate::system::memory::LocalType;
-use crate::system::{ConfirmedEvents, EventReader, EventWriter, Removed};
+use crate::system::{ConfirmedEvents, EventReader, EventWriter, Removed, Time};
 use crate::world::World;
 use crate::world::keys::Keys;
+#[cfg(feature = "random")]
+use crate::world::random::Random;
 use crate::world::random::RandomCopy;
 use crate::world::staging::Commands;
 
@@ -130,7 +135,7 @@ macro_rules! world_param {
 }
 
 fn resource<R: Resource>() -> Borrowed {
-    Borrowed::Resource(ResourceDescriptor::of::<R>(), resource_name::<R>())
+    Borrowed::Resource(ResourceDescriptor::of::<R>().into())
 }
 
 fn events<E: 'static>() -> Borrowed {
@@ -395,5 +400,139 @@ unsafe impl<T: Default + Send + Sync + 'static> SystemParam for Local<'_, T> {
     unsafe fn fetch<'w>(position: &'w mut usize, context: Context<'w>) -> Result<Local<'w, T>> {
         // SAFETY: the list is this run's alone, and the other `Local`s point into other boxes.
         Ok(Local::at(unsafe { &mut *context.locals }, *position))
+    }
+}
+
+/// The parameter of a run-time system. `TRACKS` is whether that may look for changes.
+pub(in crate::system) struct Declared<'w, const TRACKS: bool>(
+    Context<'w>,
+    #[cfg_attr(not(feature = "random"), allow(dead_code))] &'w mut RandomCopy,
+);
+
+// SAFETY: by itself it lends only the time. Only a run-time system takes it, and gives it a permit that
+// lists just what was added to that system's borrows.
+unsafe impl<const TRACKS: bool> SystemParam for Declared<'_, TRACKS> {
+    type Item<'w> = Declared<'w, TRACKS>;
+    type State = RandomCopy;
+
+    fn declare(access: &mut Access) {
+        access.read(resource::<Time>());
+    }
+
+    fn prepare(setup: &mut Setup) -> RandomCopy {
+        setup.world.guard().systems_mut().memory_mut(setup.record).looks_for_changes |= TRACKS;
+        RandomCopy::default()
+    }
+
+    unsafe fn fetch<'w>(copy: &'w mut RandomCopy, context: Context<'w>) -> Result<Self::Item<'w>> {
+        Ok(Declared(context, copy))
+    }
+}
+
+impl<'w, const TRACKS: bool> Declared<'w, TRACKS> {
+    /// The running system's node must borrow all that `permit` lists.
+    pub(in crate::system) fn with(self, permit: &'w Permit) -> DeclaredWorld<'w> {
+        DeclaredWorld {
+            // SAFETY: every use of the world is checked against the permit, or reads only structure.
+            world: unsafe { self.0.world() },
+            beside: Beside { permit, since: self.0.since },
+            now: self.0.now,
+            #[cfg(feature = "random")]
+            random: (self.0.key, Some(self.1), None),
+        }
+    }
+}
+
+/// A world in which nothing else writes what the permit lists, or reads what that may write.
+pub(in crate::system) struct DeclaredWorld<'w> {
+    world: &'w World,
+    beside: Beside<'w>,
+    now: Now,
+    /// The system's key, the room for its copy of the resource until that is made, and then the copy.
+    #[cfg(feature = "random")]
+    random: (u64, Option<&'w mut RandomCopy>, Option<&'w Random>),
+}
+
+impl<'w> DeclaredWorld<'w> {
+    /// The world, to read only the time, and what cannot change while systems share it.
+    pub(in crate::system) fn structure(&self) -> &'w World {
+        self.world
+    }
+
+    /// The world, to read also this component.
+    pub(in crate::system) fn reading(&self, component: ComponentId) -> Result<&World> {
+        self.beside.permit.check_component(self.world.component_info(component)?, false)?;
+        Ok(self.world)
+    }
+
+    /// The world, to read also this resource.
+    pub(in crate::system) fn reading_resource(&self, name: &str) -> Result<&World> {
+        self.beside.permit.check_resource(&self.world.resource_named(name)?.kind, false)?;
+        Ok(self.world)
+    }
+
+    fn now(&self) -> Now {
+        // An index may have ended the stamp period since the batch began.
+        Now { stamp: self.world.storage().clock.stamp(), ..self.now }
+    }
+
+    pub(in crate::system) fn bindings(&self, query: &DynamicQuery) -> Result<Bindings> {
+        self.world.storage().bindings(query, &|key| self.world.find(key), Some(self.beside))
+    }
+
+    pub(in crate::system) fn select(&self, query: &DynamicQuery) -> Result<Matches<'_>> {
+        let keys = &|key: &str| self.world.find(key);
+        // SAFETY: no other system writes what the permit lists, and this one cannot while it is borrowed.
+        unsafe { Matches::new(self.world.storage(), query, keys, Some(self.beside), self.now()) }
+    }
+
+    pub(in crate::system) fn select_mut(
+        &mut self,
+        query: &DynamicQuery,
+    ) -> Result<Matches<'_, true>> {
+        let keys = &|key: &str| self.world.find(key);
+        // SAFETY: no other system clashes with the permit, and this one is borrowed mutably.
+        unsafe { Matches::new(self.world.storage(), query, keys, Some(self.beside), self.now()) }
+    }
+
+    pub(in crate::system) fn write_value(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        path: &str,
+        new: &Value,
+    ) -> Result<()> {
+        let info = self.world.component_info(component)?;
+        self.beside.permit.check_component(info, true)?;
+        // SAFETY: no other system touches the component, and this one is borrowed mutably.
+        unsafe {
+            self.world.storage().write_value_unchecked(entity, info.index(), path, new, self.now())
+        }
+    }
+
+    pub(in crate::system) fn set_resource_value(
+        &mut self,
+        name: &str,
+        path: &str,
+        new: &Value,
+    ) -> Result<()> {
+        let info = self.world.resource_named(name)?;
+        self.beside.permit.check_resource(&info.kind, true)?;
+        info.kind.data()?;
+        // SAFETY: no other system touches the resource, and this one is borrowed mutably.
+        let value =
+            unsafe { self.world.resources().get_unchecked_mut_at(info.position, self.now()) };
+        info.kind.set(value.ok_or_else(|| info.missing())?, path, new)
+    }
+
+    #[cfg(feature = "random")]
+    pub(in crate::system) fn random(&mut self) -> Result<&'w Random> {
+        self.beside.permit.check_resource(&ResourceDescriptor::of::<Random>().into(), false)?;
+        let original = self.world.resources().get::<Random>()?;
+        let (key, room, copy) = &mut self.random;
+        if let Some(room) = room.take() {
+            *copy = Some(self.world.occasion().share_with(*key, original, room));
+        }
+        Ok(copy.expect("the copy was made"))
     }
 }

@@ -7,6 +7,7 @@ use super::formula::{Ask, Condition};
 use super::label::{Label, LabelKey, SetName};
 use super::node::{NodeRole, SystemNode};
 use super::order::{OrderSide, Rule};
+use crate::system::access::Borrowed;
 use crate::system::callable::{OfStruct, Signature};
 use crate::system::{Outcome, System};
 
@@ -175,6 +176,13 @@ impl Systems {
             all.parts.push(part.group);
         }
         all.labelled(&group)
+    }
+
+    /// Adds to what one system borrows. Each borrow comes with whether it writes.
+    pub(in crate::system) fn also_borrowing(mut self, borrows: Vec<(Borrowed, bool)>) -> Self {
+        let [node] = &mut *self.nodes else { unreachable!("the caller has one system") };
+        borrows.into_iter().for_each(|(target, writes)| node.access.borrow(target, writes));
+        self
     }
 
     fn labelled(mut self, key: &LabelKey) -> Self {

@@ -22,8 +22,7 @@ use crate::query::{Query, Term};
 use crate::storage::Revisions;
 use crate::storage::bundle::{Bundle, EdgeId, Found, MutRefs, Signature};
 use crate::storage::component::{Disabled, Registry};
-#[cfg(feature = "scene")]
-use crate::{base::schema::Schema, storage::relation::Rules};
+use crate::storage::relation::RelationInfo;
 
 /// The right to change a world, which it also dereferences to for reading.
 ///
@@ -133,10 +132,9 @@ impl<'w> Guard<'w> {
         &mut self.world.storage.revisions
     }
 
-    /// Registers a relation that has no Rust type.
-    #[cfg(feature = "scene")]
-    pub(crate) fn add_kept_relation(&mut self, name: &str, rules: Rules, schema: Schema) {
-        self.world.storage.relations.add_kept(name, rules, schema);
+    /// Registers a relation of any world.
+    pub(crate) fn admit_relation(&mut self, info: &RelationInfo) {
+        self.world.storage.relations.admit(info);
     }
 
     /// The world's components, to register more.

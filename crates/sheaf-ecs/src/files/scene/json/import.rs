@@ -13,7 +13,8 @@ use crate::files::scene::{MAX_BYTES, Scene, archetypes};
 use crate::storage::component::{
     ComponentType, Defined, Factory, Options, RESERVED_PREFIX, Stateless, check_columns,
 };
-use crate::storage::relation::{ChildOf, Rules};
+use crate::storage::relation::{ChildOf, RelationInfo, Rules};
+use crate::storage::resource::ResourceType;
 use crate::world::World;
 use crate::world::state::Paused;
 
@@ -84,10 +85,12 @@ impl World {
                     let rules = Rules::stated(names.map(is_on)).ok_or_else(|| {
                         bad(format_args!("`{name}` is both symmetric and acyclic"))
                     })?;
-                    self.guard().add_kept_relation(name, rules, schema);
+                    self.guard().admit_relation(&RelationInfo::defined(name, rules, schema));
                 }
                 ("archetype", None) => self.import_archetype(name, list(&entry["extends"])?)?,
-                ("resource", Some(schema)) => imported.resources.push((name.to_owned(), schema)),
+                ("resource", Some(schema)) => {
+                    self.guard().register_resource(ResourceType::defined(name, schema));
+                }
                 ("component" | "relation", None) => {
                     imported.opaque_components.push(name.to_owned())
                 }

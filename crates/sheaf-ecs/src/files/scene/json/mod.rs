@@ -8,8 +8,6 @@ mod export;
 mod import;
 mod names;
 
-use crate::base::schema::Schema;
-
 const EXTENSION: &str = "x-sheaf";
 /// The latest format, which adds archetypes to format 1.
 const FORMAT: u32 = 2;
@@ -18,7 +16,6 @@ const FORMAT: u32 = 2;
 #[derive(crate::Resource, Clone, Default)]
 #[resource(name = "sheaf::Imported", transient)]
 pub(super) struct Imported {
-    pub(super) resources: Vec<(String, Schema)>,
     /// The names of the components and relations that are not `Data`.
     pub(super) opaque_components: Vec<String>,
     pub(super) opaque_resources: Vec<String>,

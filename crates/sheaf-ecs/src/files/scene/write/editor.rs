@@ -97,7 +97,8 @@ impl<'a> Editor<'a> {
         let listed = file.iter().map(|given| (&given.ty, Some(&given.value)));
         for (ty, file) in listed.chain(others.map(|ty| (ty, None))) {
             let is_present = || self.world.has_resource_named(&ty.name).unwrap_or(false);
-            if file.is_none() && matches!(ty.role, Role::Resource(Some(one)) if one.transient) {
+            if file.is_none() && matches!(&ty.role, Role::Resource(one) if one.descriptor.transient)
+            {
                 if is_present() {
                     self.omit(OmissionReason::Transient, &ty.name);
                 }

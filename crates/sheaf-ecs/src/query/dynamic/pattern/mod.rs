@@ -64,6 +64,8 @@ pub(crate) struct Pattern {
     fillers: Vec<Filler>,
     /// Every component that it mentions.
     pub(super) components: Vec<ComponentId>,
+    /// The components whose values or ticks it reads.
+    pub(super) read: Vec<ComponentId>,
     root: Step,
     /// How many searches and tests of links the steps have. Each has a number below this.
     numbered: usize,
@@ -81,8 +83,11 @@ impl Pattern {
             components: Vec::new(),
             numbered: 0,
         };
-        let root = planner.group(&Condition::All(parts), planner.constants | 1 << THIS);
-        Self { fillers, components: planner.components, root, numbered: planner.numbered }
+        let whole = Condition::All(parts);
+        let mut read = Vec::new();
+        whole.list_read(&mut read);
+        let root = planner.group(&whole, planner.constants | 1 << THIS);
+        Self { fillers, components: planner.components, read, root, numbered: planner.numbered }
     }
 }
 
@@ -93,6 +98,25 @@ impl std::fmt::Debug for Pattern {
 }
 
 impl Condition {
+    /// Adds the components whose values or ticks it reads.
+    fn list_read(&self, read: &mut Vec<ComponentId>) {
+        match self {
+            Self::Has(..) | Self::Link(_) => {}
+            Self::Ticked(_, component, _) => read.push(*component),
+            Self::Compare(Comparison { sides, .. }) => {
+                for side in sides {
+                    if let Operand::Field(_, component, _) = side {
+                        read.push(*component);
+                    }
+                }
+            }
+            Self::All(parts) | Self::Any(parts) => {
+                parts.iter().for_each(|part| part.list_read(read))
+            }
+            Self::Not(inner) => inner.list_read(read),
+        }
+    }
+
     /// Every slot that it reads.
     fn mentions(&self) -> Slots {
         match self {

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::defined::DefinedPayload;
 use super::{LinkId, Payload, Side, Store};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
@@ -65,11 +66,10 @@ impl Store {
         now: Stamp,
     ) -> Result<()> {
         let payload = self.payloads.erased_mut(self.links.slot(link), now);
-        #[cfg(feature = "save")]
-        if let Some((_, schema)) = &self.info.kept
-            && let Some(super::kept::KeptPayload { value, .. }) = payload.downcast_mut()
+        if let Some(defined) = &self.info.defined
+            && let Some(DefinedPayload { value, .. }) = payload.downcast_mut()
         {
-            return schema.set(value, path, new.clone());
+            return defined.schema.set(value, path, new.clone());
         }
         self.info.data.ok_or_else(|| self.info.not_data())?.set(payload, path, new)
     }
@@ -81,8 +81,7 @@ impl Store {
 
     /// As [`held`](Self::held), for any payload of the store's type.
     pub(super) fn hold<'a>(&'a self, payload: &'a dyn Any) -> Option<Held<'a>> {
-        #[cfg(feature = "save")]
-        if let Some(super::kept::KeptPayload { value, .. }) = payload.downcast_ref() {
+        if let Some(DefinedPayload { value, .. }) = payload.downcast_ref() {
             return Some(Held::Kept(self.info.schema()?, value));
         }
         Some(Held::Rust(self.info.data?, payload))

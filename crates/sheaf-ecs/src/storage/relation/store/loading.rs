@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::kept::KeptPayload;
+use super::defined::DefinedPayload;
 use super::{LinkId, Links, Payload, RelationStores, SavedLink, Side, Store};
 use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::error::{Error, Result};
@@ -163,8 +163,8 @@ impl Store {
         map: Remap<'_>,
     ) -> Result<Option<Box<dyn Any>>> {
         let Some(mut payload) = self.replace_boxed(link, None, 0) else { return Ok(None) };
-        match (payload.downcast_mut::<KeptPayload>(), self.info.data) {
-            (Some(kept), _) => kept.map_entities(map)?,
+        match (payload.downcast_mut::<DefinedPayload>(), self.info.data) {
+            (Some(defined), _) => defined.map_entities(map)?,
             (None, Some(data)) => data.map_entities(&mut *payload, map)?,
             (None, None) => {}
         }
