@@ -97,10 +97,7 @@ impl Column {
     }
 
     pub(crate) fn of_resource(world: &World, name: &str) -> Result<Vec<Self>> {
-        let (name, schema) = match world.kept_resources().find(|kept| kept.name() == name) {
-            Some(kept) => (kept.name(), Some(kept.schema())),
-            None => world.resource_named(name).map(|info| (info.name(), info.schema()))?,
-        };
+        let (name, schema) = world.resource_named(name).map(|info| (info.name(), info.schema()))?;
         let schema = schema.ok_or_else(|| {
             TableError::new(format!("the resource `{name}` is not `Data`"), "derive `Data` for it")
         })?;
