@@ -5,6 +5,7 @@
 //! `docs/data.md` covers paths and defaults, and `docs/evolution.md` changing a type.
 
 mod builder;
+mod bytes;
 pub(crate) mod codec;
 mod data;
 mod describe;
@@ -21,6 +22,7 @@ pub(crate) mod types;
 mod value;
 
 pub use builder::{IntoSchema, RecordBuilder};
+pub use bytes::{decode, encode};
 pub use data::Data;
 pub(crate) use error::closest;
 pub use error::{DataError, DataErrorKind};

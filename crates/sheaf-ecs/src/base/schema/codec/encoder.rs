@@ -14,7 +14,7 @@ const SMALL: usize = 64;
 #[derive(Default)]
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Encoder {
-    pub(super) bytes: Vec<u8>,
+    pub(in crate::base::schema) bytes: Vec<u8>,
     hashing: bool,
     depth: u32,
 }
