@@ -26,7 +26,7 @@ step cargo package --workspace --no-verify
 
 mkdir -p "$scratch/packaged/.cargo"
 cd "$scratch/packaged"
-for crate in sheaf-macros sheaf-ecs sheaf-arrow sheaf-inspector sheaf-cli; do
+for crate in sheaf-macros sheaf-ecs sheaf-arrow sheaf-inspector sheaf-net sheaf-cli; do
     tar --extract --gzip --file "$CARGO_TARGET_DIR/package/$crate-$version.crate"
     folder=$crate-$version
     for file in LICENSE-APACHE LICENSE-MIT "$(sed -En 's/^readme = "(.*)"$/\1/p' "$folder/Cargo.toml")"; do

@@ -74,6 +74,7 @@ fn every_block_of_rust_is_compiled() {
         "crates/sheaf-ecs/src/manual.rs",
         "crates/sheaf-arrow/Cargo.toml",
         "crates/sheaf-inspector/Cargo.toml",
+        "crates/sheaf-net/Cargo.toml",
     ];
     let listed = lists.map(|list| read(&in_repository(list))).concat();
     for name in pages() {

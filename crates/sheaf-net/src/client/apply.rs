@@ -1,0 +1,285 @@
+//! Making the world's entities, components, resources and states equal to the mirror's.
+
+use sheaf_ecs::prelude::*;
+use sheaf_ecs::schema::decode;
+
+use super::link::PATIENCE;
+use super::links;
+use super::mirror::{Mirror, Replica};
+use crate::components::owner_of;
+use crate::protocol::Catalogue;
+use crate::protocol::access::Access;
+use crate::wire::packets::{global_id, is_global};
+use crate::wire::row::Row;
+use crate::{ClientId, Predicted, Remote, Replicated, Result};
+
+/// Applies what has arrived to a world that takes no steps. With `in_full`, it also puts back
+/// whatever the world has changed.
+pub(super) fn in_place(
+    world: &mut World,
+    mirror: &mut Mirror,
+    catalogue: &Catalogue,
+    in_full: bool,
+) -> Result {
+    if mirror.has_news {
+        Pass::new(world, mirror, catalogue, in_full, true).run()?;
+    }
+    Ok(())
+}
+
+/// Corrects a world that has predicted up to the mirror's tick, and says whether a predicted entity
+/// was wrong.
+pub(super) fn correct(
+    world: &mut World,
+    mirror: &mut Mirror,
+    catalogue: &Catalogue,
+) -> Result<bool> {
+    let age = mirror.tick - mirror.predicted_at;
+    let is_current = age == 0 || age > PATIENCE;
+    Pass::new(world, mirror, catalogue, true, is_current).run()
+}
+
+/// The replicated entities that the world has spawned by itself.
+fn unconfirmed(world: &World) -> Vec<Entity> {
+    let all = world.query::<(Entity, Has<Disabled>)>().with::<Replicated>().without::<Remote>();
+    all.iter().map(|(entity, _)| entity).filter(|entity| !entity.is_transient()).collect()
+}
+
+/// Marks the spawns that `client` predicts, and despawns the others, whose originals the server sends.
+pub(super) fn sort_out_spawns(world: &mut World, client: Option<ClientId>) {
+    for entity in unconfirmed(world) {
+        // An entity may have gone with its parent, so these can fail.
+        if world.has::<Predicted>(entity) {
+            continue;
+        } else if client.is_some() && owner_of(world, entity) == client {
+            _ = world.insert(entity, Predicted);
+        } else {
+            _ = world.despawn(entity);
+        }
+    }
+}
+
+struct Pass<'a> {
+    world: &'a mut World,
+    mirror: &'a mut Mirror,
+    catalogue: &'a Catalogue,
+    /// Whether to compare every replica with the world, and not only those with new rows.
+    in_full: bool,
+    /// Whether the mirror has what is predicted as of its tick. If not, a row of an earlier tick is
+    /// no reason to doubt a prediction.
+    is_current: bool,
+    was_wrong: bool,
+    bundle: DynamicBundle,
+    bytes: Vec<u8>,
+}
+
+impl<'a> Pass<'a> {
+    fn new(
+        world: &'a mut World,
+        mirror: &'a mut Mirror,
+        catalogue: &'a Catalogue,
+        in_full: bool,
+        is_current: bool,
+    ) -> Self {
+        let bundle = DynamicBundle::new();
+        let bytes = Vec::new();
+        Self { world, mirror, catalogue, in_full, is_current, was_wrong: false, bundle, bytes }
+    }
+
+    fn run(mut self) -> Result<bool> {
+        self.match_all()?;
+        if self.match_states()? {
+            // A state's callbacks spawn, despawn and insert what the server's did, or something else.
+            self.in_full = true;
+            self.match_all()?;
+        }
+        self.mirror.slots.iter_mut().flatten().for_each(|replica| replica.is_dirty = false);
+        self.mirror.has_news = false;
+        self.mirror.has_new_members = false;
+        Ok(self.was_wrong)
+    }
+
+    fn match_all(&mut self) -> Result {
+        self.despawn_departed();
+        self.spawn_arrived()?;
+        let mut has_new_links = self.in_full || self.mirror.has_new_members;
+        for slot in 0..self.mirror.slots.len() {
+            let Some(replica) = &self.mirror.slots[slot] else { continue };
+            let row = &replica.newest().row;
+            let kinds = || row.iter().map(|part| &self.catalogue.kinds[usize::from(part.kind)]);
+            let may_name_others =
+                self.mirror.has_new_members && kinds().any(|kind| kind.remap.is_some());
+            if !(self.in_full || replica.is_dirty || may_name_others) || self.is_doubtful(replica) {
+                continue;
+            }
+            has_new_links = true;
+            let row = row.clone();
+            match replica.local {
+                Some(local) => self.match_components(local, &row)?,
+                None if is_global(replica.id) => self.match_resource(replica.id, &row)?,
+                None => {}
+            }
+        }
+        if has_new_links {
+            let copies = self.mirror.copies().filter(|(_, replica)| !self.is_doubtful(replica));
+            let copies = Vec::from_iter(copies.map(|(local, one)| (local, &one.newest().row)));
+            links::match_all(self.world, self.mirror, self.catalogue, &copies)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the replica is predicted, and may have changed on the server since its newest row.
+    fn is_doubtful(&self, replica: &Replica) -> bool {
+        let newest = replica.newest();
+        !self.is_current
+            && !replica.is_dirty
+            && newest.tick < self.mirror.tick
+            && (is_global(replica.id) || newest.row.get(self.catalogue.predicted).is_some())
+    }
+
+    fn despawn_departed(&mut self) {
+        if !(self.in_full || self.mirror.has_new_members) {
+            return;
+        }
+        let copies = self.world.query::<(Entity, &Remote, Has<Disabled>)>();
+        let departed =
+            copies.iter().filter(|(local, remote, _)| !self.mirror.is_copy(*local, **remote));
+        let departed = departed.map(|(local, ..)| local).filter(|local| !local.is_transient());
+        for local in Vec::from_iter(departed) {
+            self.was_wrong |= self.world.has::<Predicted>(local);
+            links::spare_sources(self.world, self.mirror, self.catalogue, local);
+            // It may have gone with its parent.
+            _ = self.world.despawn(local);
+        }
+    }
+
+    /// Gives each replica that lacks one an entity: a predicted spawn that resembles it, or a new one.
+    fn spawn_arrived(&mut self) -> Result {
+        let mut candidates = unconfirmed(self.world);
+        for slot in 0..self.mirror.slots.len() {
+            let Some(replica) = &self.mirror.slots[slot] else { continue };
+            if is_global(replica.id)
+                || replica.local.is_some_and(|local| self.world.contains(local))
+                || self.is_doubtful(replica)
+            {
+                continue;
+            }
+            let remote = Remote(replica.id.to_bits());
+            let row = replica.newest().row.clone();
+            let local = match self.take_likest(&mut candidates, &row)? {
+                Some(local) => self.world.insert(local, remote).map(|()| local)?,
+                None => self.world.spawn((Replicated, remote, Stateless)),
+            };
+            self.mirror.has_new_members = true;
+            if let Some(replica) = &mut self.mirror.slots[slot] {
+                replica.local = Some(local);
+                replica.is_dirty = true;
+            }
+        }
+        for wrong in candidates {
+            if self.is_current || !self.world.has::<Predicted>(wrong) {
+                self.was_wrong |= self.world.has::<Predicted>(wrong);
+                links::spare_sources(self.world, self.mirror, self.catalogue, wrong);
+                // It may have gone with its parent.
+                _ = self.world.despawn(wrong);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the candidate that has the row's components, with the nearest values.
+    fn take_likest(&mut self, candidates: &mut Vec<Entity>, row: &Row) -> Result<Option<Entity>> {
+        if row.get(self.catalogue.predicted).is_none() {
+            return Ok(None);
+        }
+        let mut best: Option<(f64, usize)> = None;
+        for (position, candidate) in candidates.iter().enumerate() {
+            if let Some(distance) = self.distance(*candidate, row)?
+                && best.is_none_or(|(least, _)| distance < least)
+            {
+                best = Some((distance, position));
+            }
+        }
+        Ok(best.map(|(_, position)| candidates.remove(position)))
+    }
+
+    fn distance(&mut self, candidate: Entity, row: &Row) -> Result<Option<f64>> {
+        let mut distance = 0.0;
+        for (number, kind, access) in self.catalogue.components() {
+            self.bytes.clear();
+            match (access.read(self.world, candidate, &mut self.bytes)?, row.get(number)) {
+                (true, Some(value)) => {
+                    distance +=
+                        kind.layout.distance(&self.bytes, &self.mirror.translate(kind, value)?);
+                }
+                (false, None) => {}
+                _ => return Ok(None),
+            }
+        }
+        Ok(Some(distance))
+    }
+
+    fn match_components(&mut self, local: Entity, row: &Row) -> Result {
+        let is_predicted = self.world.has::<Predicted>(local);
+        self.bundle.clear();
+        let mut differs = false;
+        for (number, kind, access) in self.catalogue.components() {
+            let Some(value) = row.get(number) else { continue };
+            let value = self.mirror.translate(kind, value)?;
+            self.bytes.clear();
+            if !access.read(self.world, local, &mut self.bytes)? || self.bytes != *value {
+                access.stage(&value, &mut self.bundle)?;
+                differs = true;
+            }
+        }
+        if differs && self.world.contains(local) {
+            self.world.insert_dynamic(local, &mut self.bundle)?;
+        }
+        // This comes second, since an insert brings the components that it requires.
+        for (number, _, access) in self.catalogue.components() {
+            if row.get(number).is_none() && access.has(self.world, local) {
+                access.remove(self.world, local);
+                differs = true;
+            }
+        }
+        self.was_wrong |= differs && is_predicted;
+        Ok(())
+    }
+
+    fn match_resource(&mut self, id: Entity, row: &Row) -> Result {
+        let found = self.catalogue.numbered().find(|(number, _)| global_id(*number) == id);
+        let Some((number, kind)) = found else { return Ok(()) };
+        let Access::Resource(access) = kind.access else { return Ok(()) };
+        let wanted = row.get(number).map(|value| self.mirror.translate(kind, value)).transpose()?;
+        self.bytes.clear();
+        let present = access.read(self.world, &mut self.bytes)?.then_some(&*self.bytes);
+        if present != wanted.as_deref() {
+            access.write(self.world, wanted.as_deref())?;
+        }
+        Ok(())
+    }
+
+    /// Ends and begins listed states until they are the server's, and says whether it did any.
+    fn match_states(&mut self) -> Result<bool> {
+        let mut kinds = self.catalogue.numbered();
+        let found = kinds.find(|(_, kind)| matches!(kind.access, Access::States)).and_then(
+            |(number, _)| {
+                let replica =
+                    self.mirror.find(global_id(number)).filter(|one| !self.is_doubtful(one))?;
+                replica.newest().row.get(number)
+            },
+        );
+        let Some(value) = found else { return Ok(false) };
+        let wanted: Vec<u16> = decode(value)?;
+        let present = self.catalogue.stack(self.world);
+        let shared = present.iter().zip(&wanted).take_while(|(a, b)| a == b).count();
+        let state = |number: &u16| self.catalogue.states.get(usize::from(*number));
+        for state in present[shared..].iter().rev().filter_map(state) {
+            state.access.end(self.world)?;
+        }
+        for state in wanted[shared..].iter().filter_map(state) {
+            state.access.begin(self.world)?;
+        }
+        Ok(present != wanted)
+    }
+}

@@ -1,0 +1,135 @@
+//! Deciding which entities each client sees.
+
+use hashbrown::HashMap;
+use sheaf_ecs::prelude::*;
+
+use super::capture::{RecordId, Records};
+use super::distance::Distance;
+use super::view::View;
+use crate::{ClientId, Error, Result, Viewer, VisibleTo};
+
+type Rule = Box<dyn Fn(&World, ClientId, Entity) -> bool + Send>;
+
+#[derive(Default)]
+pub(super) struct Interest {
+    pub(super) distance: Option<Box<dyn Distance>>,
+    pub(super) rule: Option<Rule>,
+    /// The entities without a parent that are near enough to everyone.
+    everywhere: Vec<RecordId>,
+    owned: HashMap<ClientId, Vec<RecordId>>,
+    viewers: HashMap<ClientId, Vec<Entity>>,
+    /// The flags below, for each record. They are all clear between two clients.
+    marks: Vec<u8>,
+    /// The records that the present client sees.
+    visible: Vec<RecordId>,
+    near: Vec<(Entity, bool)>,
+}
+
+const WAS_VISIBLE: u8 = 1;
+const IS_VISIBLE: u8 = 2;
+
+impl Interest {
+    /// Does the part of a tick's work that is the same for all clients.
+    pub(super) fn survey(&mut self, world: &World, records: &Records) -> Result {
+        self.marks.resize(records.all.len(), 0);
+        self.everywhere.clear();
+        self.owned.clear();
+        self.viewers.clear();
+        for (record, position) in records.all.iter().zip(0..).skip(records.globals) {
+            if let Some(owner) = record.owner {
+                self.owned.entry(owner).or_default().push(position);
+            }
+            if self.distance.is_none() && record.is_alive {
+                self.everywhere.push(position);
+            }
+        }
+        if let Some(distance) = &self.distance {
+            distance.each_exempt(world, &mut |entity| self.everywhere.extend(records.find(entity)));
+        }
+        self.everywhere.retain(|record| !records.all[*record as usize].has_parent);
+
+        for viewer in world.query::<Entity>().with::<Viewer>() {
+            if self.distance.is_none() {
+                let problem =
+                    format!("the entity {viewer} is a `Viewer`, but nothing is hidden by distance");
+                return Err(Error::misuse(problem, "call `Server::limit_by_distance` first"));
+            }
+            if let Some(owner) =
+                records.find(viewer).and_then(|one| records.all[one as usize].owner)
+            {
+                self.viewers.entry(owner).or_default().push(viewer);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the client's view a slot for each entity that has come into it, and starts to take
+    /// away those that have left.
+    pub(super) fn update(
+        &mut self,
+        client: ClientId,
+        view: &mut View,
+        world: &World,
+        records: &mut Records,
+        tick: u64,
+    ) -> Result {
+        self.near.clear();
+        if let (Some(distance), Some(viewers)) = (&self.distance, self.viewers.get(&client)) {
+            viewers.iter().try_for_each(|viewer| distance.near(world, *viewer, &mut self.near))?;
+        }
+        view.visible().for_each(|(_, record)| self.marks[record as usize] = WAS_VISIBLE);
+        self.select(client, world, records);
+
+        let mut left = Vec::new();
+        for (slot, record) in view.visible() {
+            if std::mem::take(&mut self.marks[record as usize]) == WAS_VISIBLE {
+                left.push(slot);
+            }
+        }
+        left.into_iter().for_each(|slot| view.hide(slot, tick));
+        self.visible.retain(|record| std::mem::take(&mut self.marks[*record as usize]) != 0);
+        self.visible.iter().try_for_each(|record| view.show(*record, records, tick))
+    }
+
+    fn select(&mut self, client: ClientId, world: &World, records: &Records) {
+        let Self { rule, marks, visible, .. } = self;
+        let passes = |record: RecordId| {
+            let record = &records.all[record as usize];
+            let audience = || world.get::<VisibleTo>(record.id);
+            (!record.has_audience || audience().is_ok_and(|audience| audience.0.contains(&client)))
+                && rule.as_ref().is_none_or(|rule| rule(world, client, record.id))
+        };
+        let mut parents = Vec::new();
+        let mut accept = |record: RecordId, marks: &mut [u8], parents: &mut Vec<Entity>| {
+            if marks[record as usize] & IS_VISIBLE == 0 {
+                marks[record as usize] |= IS_VISIBLE;
+                visible.push(record);
+                let record = &records.all[record as usize];
+                if record.has_children {
+                    parents.push(record.id);
+                }
+            }
+        };
+
+        let owned = self.owned.get(&client).into_iter().flatten().copied();
+        let everywhere = self.everywhere.iter().copied().filter(|record| passes(*record));
+        for record in (0..records.globals as RecordId).chain(owned).chain(everywhere) {
+            accept(record, marks, &mut parents);
+        }
+        for &(entity, is_within_radius) in &self.near {
+            if let Some(record) = records.find(entity)
+                && (is_within_radius || marks[record as usize] & WAS_VISIBLE != 0)
+                && !records.all[record as usize].has_parent
+                && passes(record)
+            {
+                accept(record, marks, &mut parents);
+            }
+        }
+        while let Some(parent) = parents.pop() {
+            let children = world.children(parent).filter_map(|child| records.find(child));
+            for child in children.filter(|child| passes(*child)) {
+                accept(child, marks, &mut parents);
+            }
+        }
+    }
+}
