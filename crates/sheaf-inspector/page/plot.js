@@ -1,8 +1,9 @@
-// The entities as points, by any two numeric fields.
+// The entities as points, by any two numeric fields, and coloured by a third field.
 
 import { Refusal, ask, repeat } from "./api.js";
 import { redrawWhenNeeded, surface, ticks } from "./canvas.js";
 import { element, grouped, part, setText, shortName } from "./dom.js";
+import { Palette } from "./palette.js";
 import { on, reveal, state, toggled } from "./state.js";
 
 /** How near to a point a click must be, in pixels. */
@@ -10,8 +11,10 @@ const REACH = 12;
 
 const canvas = part("plot-canvas", HTMLCanvasElement);
 const menus = [part("plot-x", HTMLSelectElement), part("plot-y", HTMLSelectElement)];
+const colourMenu = part("plot-colour", HTMLSelectElement);
+let palette = new Palette();
 /** @type {Answers["plot"]} */
-let data = { total: 0, points: [], selected: [] };
+let data = { total: 0, points: [], shades: [], selected: [] };
 /** The lowest and highest value shown along x and y. @type {[number, number][] | undefined} */
 let view;
 /** Whether the user has zoomed or panned. Until then, the view grows to hold every point. */
@@ -73,7 +76,14 @@ function draw() {
   }
   const radius = data.points.length > 1500 ? 1.5 : data.points.length > 100 ? 2.2 : 4;
   Object.assign(pen, { fillStyle: colour("series-0"), globalAlpha: 0.8 });
-  for (const [, x, y] of data.points) {
+  /** Looking up a colour of the theme is slow. @type {Map<Shade, string>} */
+  const known = new Map();
+  for (const [at, [, x, y]] of data.points.entries()) {
+    const shade = data.shades[at];
+    if (shade !== undefined) {
+      pen.fillStyle = known.get(shade) ?? palette.colour(shade, colour);
+      known.set(shade, pen.fillStyle);
+    }
     pen.beginPath();
     pen.arc(toPixel(0, x), toPixel(1, y), radius, 0, 2 * Math.PI);
     pen.fill();
@@ -93,13 +103,17 @@ const refresh = repeat(40, async () => {
   const asked = menus.map((menu) => menu.value);
   if (asked.includes("")) return;
   const [x, y] = asked.map((axis) => JSON.parse(axis));
-  const answer = await ask("plot", { x, y, query: state.query, selected: state.selection }).catch((error) => {
-    if (error instanceof Refusal) return { total: 0, points: [], selected: [] };
+  const colouring = colourMenu.value;
+  const colour = colouring ? JSON.parse(colouring) : null;
+  const answer = await ask("plot", { x, y, colour, query: state.query, selected: state.selection }).catch((error) => {
+    if (error instanceof Refusal) return { total: 0, points: [], shades: [], selected: [] };
     throw error;
   });
-  if (menus.some((menu, axis) => menu.value !== asked[axis])) return;
+  if (menus.some((menu, axis) => menu.value !== asked[axis]) || colourMenu.value !== colouring) return;
   if (view && JSON.stringify(answer) === JSON.stringify(data)) return;
   data = answer;
+  palette.update(data.shades);
+  part("plot-legend").replaceChildren(...(colour ? palette.legend() : []));
   const share = data.points.length < data.total ? ` of ${grouped(data.total)}` : "";
   setText(part("plot-count"), `${grouped(data.points.length)}${share} points`);
   frame();
@@ -111,20 +125,35 @@ function fit() {
   refresh();
 }
 
+/** Forgets the colours of the field that was shown. */
+function recolour() {
+  palette = new Palette();
+  data = { ...data, total: -1, shades: [] };
+  refresh();
+}
+
+/** @param {{ component: string, path: string }} field */
+function option(field) {
+  const label = [shortName(field.component), field.path].filter(Boolean).join(".");
+  return element("option", { value: JSON.stringify(field) }, label);
+}
+
 repeat(2000, async () => {
   const { components } = await ask("catalogue");
   const axes = components.flatMap(({ name, axes }) => axes.map((path) => ({ component: name, path })));
-  if (JSON.stringify(axes) === offered) return;
-  offered = JSON.stringify(axes);
+  const fields = components.flatMap(({ name, axes, categories }) => [...categories, ...axes].map((path) => ({ component: name, path })));
+  if (JSON.stringify(fields) === offered) return;
+  offered = JSON.stringify(fields);
+  const colouring = colourMenu.value;
+  colourMenu.replaceChildren(element("option", { value: "" }, "None"), ...fields.map(option));
+  colourMenu.value = colouring;
+  if (!colourMenu.value) colourMenu.selectedIndex = 0;
   const xs = axes.filter(({ path }) => /(^|\.)x$/.test(path));
   const position = xs.find((axis) => /pos|transform|translation|location/i.test(axis.component + axis.path)) ?? xs[0];
   const first = Math.max(axes.indexOf(position), 0);
   menus.forEach((menu, axis) => {
     const old = menu.value;
-    menu.replaceChildren(...axes.map((each) => {
-      const label = [shortName(each.component), each.path].filter(Boolean).join(".");
-      return element("option", { value: JSON.stringify(each) }, label);
-    }));
+    menu.replaceChildren(...axes.map(option));
     const cut = components.filter(({ more }) => more).map(({ name }) => shortName(name));
     if (cut.length) menu.append(element("option", { value: "", disabled: true }, "More fields are not listed"));
     menu.title = cut.length ? `Not every field is listed of: ${cut.join(", ")}` : "";
@@ -175,6 +204,7 @@ for (const menu of menus) {
     fit();
   };
 }
+colourMenu.onchange = recolour;
 part("plot-fit").onclick = fit;
 on("query", refresh);
 on("selection", refresh);

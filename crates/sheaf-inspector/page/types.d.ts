@@ -60,9 +60,10 @@ interface Details {
   components: Card[];
   links: Links[];
 }
-interface Offer { name: string; doc: string; category: string | null; default: string; axes: string[]; more: boolean }
+interface Offer { name: string; doc: string; category: string | null; default: string; axes: string[]; categories: string[]; more: boolean }
 interface Outcome { spawned: Id[]; lost: string[] }
 interface Series { name: string; phase: string; micros: number[] }
+type Shade = number | string | null;
 type Point = [id: Id, x: number, y: number];
 
 /** The answer to each request. */
@@ -72,7 +73,7 @@ interface Answers {
   outline: Rows;
   details: Details;
   resources: Card[];
-  plot: { total: number; points: Point[]; selected: Point[] };
+  plot: { total: number; points: Point[]; shades: Shade[]; selected: Point[] };
   timings: Series[];
   memory: { bytes: number; count: number; tables: { components: string[]; sparse: boolean; rows: number; bytes: number }[] };
   edit: Outcome;

@@ -1,4 +1,4 @@
-//! Samples two numeric fields of the entities, for the scatter plot.
+//! Samples two numeric fields of the entities, and a third for their colour, for the scatter plot.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
@@ -10,7 +10,7 @@ use crate::protocol::{Axis, Id, Result};
 
 /// With more matches than this, a sample is drawn.
 const MAX_POINTS: usize = 4000;
-/// How many numeric fields of one component the plot offers.
+/// How many fields of one component the plot offers.
 const MAX_AXES: usize = 64;
 /// How many elements of one array it offers.
 const MAX_ELEMENTS: usize = 16;
@@ -21,13 +21,23 @@ const MAX_DEPTH: usize = 4;
 pub(crate) struct Points {
     total: usize,
     points: Vec<(Id, f64, f64)>,
+    /// The colouring field of each of the `points`, if there is such a field.
+    shades: Vec<Option<Shade>>,
     /// The selection, which is drawn whether or not it is in the sample.
     selected: Vec<(Id, f64, f64)>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Shade {
+    Number(f64),
+    Category(String),
 }
 
 pub(crate) fn sample(
     world: &World,
     axes: [Axis; 2],
+    colour: Option<Axis>,
     query: &str,
     selected: &[Entity],
 ) -> Result<Points> {
@@ -48,8 +58,14 @@ pub(crate) fn sample(
         passed = position + 1;
         matches.nth(skipped)
     });
-    let points = sample.filter_map(point).collect();
-    Ok(Points { total, points, selected: selected.iter().filter_map(point).collect() })
+    let points: Vec<_> = sample.filter_map(point).collect();
+    let mut shades = Vec::new();
+    if let Some(Axis { component, path }) = &colour {
+        let id = world.component_named(component)?.id();
+        let read = |entity| shade(&world.get_stored_value(entity, id, path).ok()?, component);
+        shades.extend(points.iter().map(|(Id(entity), ..)| read(*entity)));
+    }
+    Ok(Points { total, points, shades, selected: selected.iter().filter_map(point).collect() })
 }
 
 /// One position from each of some equal runs. Its place in the run is random, so that the sample
@@ -68,18 +84,30 @@ fn number(value: &Value) -> Option<f64> {
     }
 }
 
-/// The numeric fields of one component.
+fn shade(value: &Value, component: &str) -> Option<Shade> {
+    match value {
+        Value::Option(inner) => shade(inner.as_deref()?, component),
+        Value::Bool(flag) => Some(Shade::Category(flag.to_string())),
+        Value::Variant(name, _) => Some(Shade::Category(name.to_string())),
+        Value::Record(_) => Some(Shade::Category(component.to_owned())),
+        other => number(other).map(Shade::Number),
+    }
+}
+
+/// The fields of one component that the plot can show.
 #[derive(Default, Serialize)]
 pub(crate) struct Axes {
     #[serde(rename = "axes")]
     paths: Vec<String>,
+    /// Those that can only give a colour: flags, enums, and the component itself if it is a tag.
+    categories: Vec<String>,
     /// Whether a limit has left some out.
     more: bool,
 }
 
 impl Axes {
     pub(crate) fn find(&mut self, schema: &Schema, path: String, depth: usize) {
-        if depth > MAX_DEPTH || self.paths.len() == MAX_AXES {
+        if depth > MAX_DEPTH || self.paths.len() + self.categories.len() == MAX_AXES {
             self.more = true;
             return;
         }
@@ -87,6 +115,8 @@ impl Axes {
             Shape::Scalar(scalar) if scalar.is_number() || scalar == Scalar::Duration => {
                 self.paths.push(path);
             }
+            Shape::Scalar(Scalar::Bool) | Shape::Enum(_) => self.categories.push(path),
+            Shape::Record(fields) if fields.is_empty() && depth == 0 => self.categories.push(path),
             Shape::Option(inner) => self.find(&inner, path, depth + 1),
             Shape::Array(item, length) => {
                 self.more |= length > MAX_ELEMENTS;

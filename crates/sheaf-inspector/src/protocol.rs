@@ -72,6 +72,7 @@ pub(crate) enum Request {
     Plot {
         x: Axis,
         y: Axis,
+        colour: Option<Axis>,
         query: String,
         selected: Vec<Id>,
     },

@@ -71,8 +71,9 @@ impl Session {
             Request::Resources { items } => {
                 return Ok(answer(details::resources(&named(world, &self.scene), items)));
             }
-            Request::Plot { x, y, query, selected } => {
-                return Ok(answer(plot::sample(world, [x, y], &query, &selection(&selected)?)?));
+            Request::Plot { x, y, colour, query, selected } => {
+                let selected = selection(&selected)?;
+                return Ok(answer(plot::sample(world, [x, y], colour, &query, &selected)?));
             }
             Request::Timings => return Ok(answer(self.timings.series())),
             Request::Memory => return Ok(answer(stats::memory(world))),

@@ -137,6 +137,29 @@ test("a click in the plot selects, and a query narrows the tree and the plot", a
   await eventually(() => page.getByRole("treeitem").count(), 1);
 });
 
+test("the plot colours its points by a field, and says what the colours mean", async (t) => {
+  const { page, field, select, type } = await open(t, browser);
+  const legend = () => page.locator("#plot-legend .entry").allTextContents();
+  /** Whether the canvas has a pixel of the ramp's highest colour, which is orange. */
+  const hasOrange = () => page.locator("#plot-canvas").evaluate((canvas) => {
+    const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return data.some((red, at) => at % 4 === 0 && Math.hypot(red - 218, data[at + 1] - 118, data[at + 2] - 47) < 6);
+  });
+  await page.getByText("3 points").waitFor();
+  await field("Colour").selectOption("Beacon.mode");
+  await eventually(legend, ["Steady"]);
+  await select("harbour");
+  await type("Beacon.reach", "499.5");
+  await select("east");
+  assert(!(await hasOrange()));
+  await field("Colour").selectOption("Beacon.reach");
+  await eventually(async () => (await legend()).at(-1), "499.5");
+  await eventually(hasOrange, true);
+  await field("Colour").selectOption("None");
+  await eventually(legend, []);
+  await eventually(hasOrange, false);
+});
+
 test("names are shown as text, and a lost connection is announced", async (t) => {
   const { page, child, select } = await open(t, browser);
   await select("<img src=x><b>bold</b>");

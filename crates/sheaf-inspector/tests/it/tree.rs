@@ -114,6 +114,52 @@ fn the_plots_sample_has_its_share_of_every_pattern_in_the_order_of_spawning() {
 }
 
 #[test]
+fn the_plot_colours_by_numbers_flags_enums_and_tags() {
+    #[derive(Data, Clone)]
+    enum Mood {
+        Calm,
+        Angry(u8),
+    }
+    #[derive(Component, Data, Clone)]
+    struct Citizen {
+        wealth: Option<f32>,
+        employed: bool,
+        mood: Mood,
+    }
+    #[derive(Component, Data, Clone)]
+    struct Age(u32);
+    #[derive(Component, Data, Clone)]
+    struct Mayor;
+
+    let mut world = World::new();
+    world.spawn((Age(0), Citizen { wealth: Some(2.5), employed: true, mood: Mood::Calm }, Mayor));
+    world.spawn((Age(1), Citizen { wealth: None, employed: false, mood: Mood::Angry(3) }));
+    world.spawn(Age(2));
+    let mut client = Client::new(world);
+    let catalogue = client.run("catalogue");
+    let offers = catalogue["components"].as_array().unwrap();
+    let offer = |name| &offers.iter().find(|offer| offer["name"] == name).unwrap()["categories"];
+    assert_eq!([offer("Citizen"), offer("Mayor")], [&json!(["employed", "mood"]), &json!([""])]);
+    for (component, path, expected) in [
+        ("Citizen", "wealth", json!([2.5, null, null])),
+        ("Citizen", "employed", json!(["true", "false", null])),
+        ("Citizen", "mood", json!(["Calm", "Angry", null])),
+        ("Mayor", "", json!(["Mayor", null, null])),
+    ] {
+        let age = json!({ "component": "Age", "path": "0" });
+        let colour = json!({ "component": component, "path": path });
+        let request = json!({
+            "do": "plot", "x": age, "y": age, "colour": colour, "query": "", "selected": [],
+        });
+        let plot = client.ask(request).unwrap();
+        assert_eq!(plot["shades"].as_array().unwrap().len(), 3);
+        for (at, point) in plot["points"].as_array().unwrap().iter().enumerate() {
+            assert_eq!(plot["shades"][at], expected[point[1].as_f64().unwrap() as usize], "{path}");
+        }
+    }
+}
+
+#[test]
 fn memory_counts_sparse_components() {
     #[derive(Component, Clone)]
     #[component(sparse)]
