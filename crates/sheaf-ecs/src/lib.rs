@@ -137,6 +137,8 @@ pub mod prelude {
     pub use crate::Scene;
     #[cfg(feature = "store")]
     pub use crate::Store;
+    #[cfg(feature = "space")]
+    pub use crate::space::random_cells;
     pub use crate::{Added, Changed, Has, Mut, Or, Query, ReadLoops, Tick, With, Without};
     pub use crate::{Ancestor, AnyAncestor, AnySource, AnyTarget, Not, Sources, Target, Targets};
     pub use crate::{Archetype, Comp, Exactly, Extends, Id, archetype, mixin};

@@ -59,6 +59,11 @@ pages! {
     space "docs/space.md"
 }
 
+#[cfg(all(feature = "random", feature = "space"))]
+pages! {
+    agents "docs/agents.md"
+}
+
 #[cfg(feature = "store")]
 pages! {
     store "docs/store.md"

@@ -115,6 +115,7 @@ pub fn world() -> Result<World> {
     let mut world = World::new();
     world.register_all()?;
     world.insert_resource(Dice(1));
+    world.insert_resource(Random::new(1));
     world.spawn_scene(&HARBOUR.parse::<Scene>()?)?;
     let ships: Vec<Entity> = world.spawn_batch((0..SHIPS).map(ship)).collect();
     for (number, convoy) in ships.chunks(30).enumerate() {
@@ -129,7 +130,7 @@ pub fn world() -> Result<World> {
 
 pub fn schedule() -> Schedule {
     let mut schedule = Schedule::new();
-    schedule.add(Phase::FixedUpdate, (orbit, trade));
+    schedule.add(Phase::FixedUpdate, (orbit, trade, gust, barter));
     schedule.add(Phase::Update, (ignite, burn, replace));
     schedule.add(Phase::PostUpdate, sink);
     schedule
@@ -148,6 +149,27 @@ fn orbit(mut ships: Query<(&mut Position, &mut Velocity)>, time: Res<Time>) {
 
 fn trade(mut holds: Query<&mut Hold, Without<Scarred>>) {
     holds.for_each(|hold| hold.crates += usize::from(hold.deck));
+}
+
+/// The wind turns against the fleet's drift, so the bits of that sum reach every ship.
+fn gust(mut ships: Query<(Entity, &mut Velocity)>, random: Res<Random>) {
+    let drift = ships.par_reduce(|| 0.0, |(_, velocity)| velocity.0, |a, b| a + b) / SHIPS as f32;
+    ships.par_for_each(|(ship, velocity)| {
+        velocity.0 -= drift * random.stream(ship).random_range(0.0..0.01);
+    });
+}
+
+/// Each ship keeps some of the crates that the one before it passed on.
+fn barter(mut holds: Query<&mut Hold>, mut random: ResMut<Random>, mut commands: Commands) {
+    let mut passed = 0;
+    holds.for_each_many(holds.shuffled_ids(&mut random), |hold| {
+        let all = hold.crates + passed;
+        passed = random.random_range(0..=all);
+        hold.crates = all - passed;
+    });
+    if random.step().is_multiple_of(16) {
+        commands.sort_rows_by_key(|hold: &Hold| hold.crates);
+    }
 }
 
 fn ignite(

@@ -275,6 +275,27 @@ impl<'w, 's, Q: Term, F: Filter> Iter<'w, 's, Q, F> {
         Self { rows: unsafe { RowWalk::new(query, query.spans()) }, query: PhantomData }
     }
 
+    /// The entities whose terms `keep` passes.
+    #[cfg(feature = "random")]
+    #[inline]
+    pub(super) fn entities_where(
+        self,
+        mut keep: impl FnMut(Q::Shared<'w, 's>) -> bool,
+    ) -> Vec<crate::base::entity::Entity> {
+        let mut entities = Vec::new();
+        self.rows.fold(
+            (),
+            #[inline(always)]
+            |(), cursor, at| {
+                // SAFETY: the iterator holds the query's borrow, and the row is only read.
+                if keep(unsafe { Q::fetch_shared(cursor, at) }) {
+                    entities.push(at.entity);
+                }
+            },
+        );
+        entities
+    }
+
     pub(super) fn into_pairs(self) -> Pairs<'w, 's, Q, F> {
         Pairs { firsts: self, current: None }
     }

@@ -3,7 +3,7 @@
 use super::{Filter, Query, Term};
 use crate::base::entity::Entity;
 
-impl<Q: Term, F: Filter> Query<'_, Q, F> {
+impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// The entities that match, in ascending order. O(n log n).
     ///
     /// The list borrows nothing, so a loop over it can [`get`](Self::get) and
@@ -29,6 +29,18 @@ impl<Q: Term, F: Filter> Query<'_, Q, F> {
     #[cfg(feature = "random")]
     pub fn shuffled_ids(&self, generator: &mut impl rand::Rng) -> Vec<Entity> {
         let mut entities = self.entities();
+        shuffle_ids(&mut entities, generator);
+        entities
+    }
+
+    /// As [`shuffled_ids`](Self::shuffled_ids), with only the entities whose terms `keep` passes.
+    #[cfg(feature = "random")]
+    pub fn shuffled_ids_where<'s>(
+        &'s self,
+        generator: &mut impl rand::Rng,
+        keep: impl FnMut(Q::Shared<'w, 's>) -> bool,
+    ) -> Vec<Entity> {
+        let mut entities = self.iter().entities_where(keep);
         shuffle_ids(&mut entities, generator);
         entities
     }

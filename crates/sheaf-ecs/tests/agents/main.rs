@@ -1,5 +1,7 @@
 //! What agent models need: random numbers, orders of visiting, sorted rows and exact sums.
 
+#[cfg(all(feature = "random", feature = "space"))]
+mod placing;
 #[cfg(feature = "random")]
 mod random;
 mod reducing;

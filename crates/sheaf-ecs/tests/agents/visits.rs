@@ -77,6 +77,20 @@ fn a_shuffle_is_that_of_the_manual_for_any_ids() -> Result<()> {
 }
 
 #[test]
+fn a_test_of_values_shuffles_as_a_filter_does() -> Result<()> {
+    let mut world = traders(300)?;
+    for trader in world.query::<&Wealth>().ids() {
+        if world.get::<Wealth>(trader)?.0 > 50 {
+            world.insert(trader, Unused)?;
+        }
+    }
+    let traders = world.query::<&Wealth>();
+    let rich = traders.shuffled_ids_where(&mut Random::new(1), |wealth| wealth.0 > 50);
+    assert_eq!(rich, traders.with::<Unused>().shuffled_ids(&mut Random::new(1)));
+    Ok(())
+}
+
+#[test]
 fn every_order_is_as_likely() {
     let mut world = World::new();
     world.spawn_batch((0..4).map(Wealth));

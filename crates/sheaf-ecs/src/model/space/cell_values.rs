@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 use std::sync::{Arc, OnceLock};
 
+use rand_core::Rng;
+
 use super::lattice::Lattice;
 use crate::base::schema::codec::{Codec, Decoder, Encoder, Outcome, Remap, Visit};
 use crate::base::schema::plumbing::{Describer, NodeId};
@@ -104,6 +106,13 @@ impl<T, const D: usize> CellValues<T, D> {
     #[inline]
     pub fn size(&self) -> [i32; D] {
         self.lattice.size
+    }
+
+    /// Any of the cells that touch `cell` at a side or a corner and are not outside, each with the
+    /// same chance.
+    #[inline]
+    pub fn random_neighbour(&self, cell: [i32; D], rng: &mut (impl Rng + ?Sized)) -> [i32; D] {
+        self.lattice.random_neighbour(cell, rng)
     }
 
     /// The value of a cell, unless that is outside. O(1).

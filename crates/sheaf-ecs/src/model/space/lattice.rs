@@ -38,6 +38,13 @@ impl<const D: usize> Lattice<D> {
         self.wraps.then(|| std::array::from_fn(|axis| cell[axis].rem_euclid(self.size[axis])))
     }
 
+    /// As [`wrap`](Self::wrap), or else the nearest cell inside.
+    #[inline(always)]
+    pub(super) fn nearest(&self, cell: [i32; D]) -> [i32; D] {
+        let nearest = |axis: usize| cell[axis].min(self.size[axis] - 1).max(0);
+        self.wrap(cell).unwrap_or_else(|| std::array::from_fn(nearest))
+    }
+
     #[inline(always)]
     pub(super) fn number(&self, cell: [i32; D]) -> Option<usize> {
         self.number_inside(cell).or_else(|| self.number_outside(cell))

@@ -7,6 +7,7 @@
 // either equal to the components that a `source` reads, and `index` lends it.
 
 mod cell_values;
+mod chance;
 mod detached;
 mod follower;
 mod found;
@@ -22,6 +23,7 @@ mod spatial_index;
 mod structure;
 
 pub use cell_values::CellValues;
+pub use chance::random_cells;
 pub use detached::Detached;
 pub use grid::{Grid, GridBuilder, GridMut};
 pub(crate) use index::Writer;

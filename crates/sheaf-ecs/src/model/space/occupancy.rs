@@ -6,6 +6,7 @@ use std::iter::FusedIterator;
 use rand_core::Rng;
 use smallvec::{SmallVec, smallvec};
 
+use super::chance::take_below;
 use super::found::Found;
 use super::lattice::Lattice;
 use super::structure::{HIDDEN, NOWHERE, Structure};
@@ -50,14 +51,6 @@ fn crowd_of(content: Option<Entity>) -> Option<usize> {
     content.filter(|it| it.generation() == CROWD_GENERATION).map(|it| it.index() as usize)
 }
 
-/// Takes a number below `bound` out of `bits`, and leaves the rest of their randomness there.
-#[inline(always)]
-fn take_below(bits: &mut u64, bound: usize) -> usize {
-    let product = u128::from(*bits) * bound as u128;
-    *bits = product as u64;
-    (product >> 64) as usize
-}
-
 impl<const D: usize> Occupancy<D> {
     /// It has no cells until it is first rebuilt.
     pub(super) fn new(lattice: Lattice<D>) -> Self {
@@ -92,8 +85,7 @@ impl<const D: usize> Occupancy<D> {
     /// The same cell inside a grid that wraps, or the nearest one inside a grid that does not.
     #[inline]
     pub fn wrap(&self, cell: [i32; D]) -> [i32; D] {
-        let nearest = |axis: usize| cell[axis].min(self.lattice.size[axis] - 1).max(0);
-        self.lattice.wrap(cell).unwrap_or_else(|| std::array::from_fn(nearest))
+        self.lattice.nearest(cell)
     }
 
     /// The entities in a cell, sorted by handle. O(1).
@@ -228,28 +220,7 @@ impl<const D: usize> Occupancy<D> {
     /// grid of one cell, it is that cell.
     #[inline]
     pub fn random_neighbour(&self, cell: [i32; D], rng: &mut (impl Rng + ?Sized)) -> [i32; D] {
-        let cell = self.wrap(cell);
-        let size = self.lattice.size;
-        let steps = 3_usize.pow(D as u32) - 1;
-        while self.cells.len() > 1 {
-            // The digits of the step in base 3 are its parts. The one in the middle would stay put.
-            let mut step = take_below(&mut rng.next_u64(), steps);
-            step += usize::from(step >= steps / 2);
-            let next = cell.map(|position| {
-                let part = (step % 3) as i32 - 1;
-                step /= 3;
-                position + part
-            });
-            if self.lattice.holds(next) {
-                return next;
-            }
-            // Going round an axis of one or two cells would count a cell twice.
-            let is_new = |axis: usize| size[axis] > 2 || (0..size[axis]).contains(&next[axis]);
-            if self.lattice.wraps && (0..D).all(is_new) {
-                return self.wrap(next);
-            }
-        }
-        cell
+        self.lattice.random_neighbour(cell, rng)
     }
 
     /// Adds an entity to a cell. If `SORTS` is false, the caller sorts the crowds afterwards.
