@@ -1,6 +1,8 @@
 //! The contenders written on Sheaf, through its public API.
 
 mod access;
+#[cfg(feature = "agents")]
+mod agents;
 #[cfg(feature = "all-cases")]
 mod bundles;
 mod changed;
@@ -42,6 +44,8 @@ use bench_harness::Contender;
 pub fn contenders() -> Vec<Contender> {
     let mut all = Vec::new();
     all.extend(access::contenders());
+    #[cfg(feature = "agents")]
+    all.extend(agents::contenders());
     all.extend(changed::contenders());
     all.extend(frame::contenders());
     all.extend(history::contenders());

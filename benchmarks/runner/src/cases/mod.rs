@@ -1,5 +1,6 @@
 //! The cases of each profile, with Sheaf's targets.
 
+mod agents;
 mod debug;
 mod entities;
 mod everyday;
@@ -40,6 +41,7 @@ fn release() -> Vec<Case> {
         entities::bundles(),
         entities::access(),
         entities::relations(),
+        agents::models(),
         worlds::systems(),
         worlds::history(),
         worlds::files(),
