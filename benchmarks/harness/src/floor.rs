@@ -24,7 +24,11 @@ pub fn contenders() -> Vec<Contender> {
         Contender::new(Work::OrbitThreads, "floor/threads", |n| fields(n, orbit_on_threads)),
         Contender::new(Work::Schedule, "floor", bump_counters),
     ];
-    loops.into_iter().chain(crate::copies::contenders()).collect()
+    loops
+        .into_iter()
+        .chain(crate::copies::contenders())
+        .chain(crate::cell_list::contenders())
+        .collect()
 }
 
 /// Every float of a struct gets the same treatment, so the loop runs over them as one flat array.

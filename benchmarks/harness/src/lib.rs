@@ -1,5 +1,6 @@
 //! What every contender shares: the workloads, their data and arithmetic, and the floor.
 
+mod cell_list;
 mod components;
 mod contender;
 mod copies;

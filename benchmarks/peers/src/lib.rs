@@ -16,6 +16,8 @@ mod legion;
 mod shipyard;
 #[cfg(feature = "sky")]
 mod sky;
+#[cfg(feature = "space")]
+mod trees;
 
 use bench_harness::Contender;
 
@@ -33,6 +35,8 @@ pub fn contenders() -> Vec<Contender> {
         shipyard::contenders(),
         #[cfg(feature = "sky")]
         sky::contenders(),
+        #[cfg(feature = "space")]
+        trees::contenders(),
         cold_build::contenders(),
     ]
     .concat()

@@ -27,6 +27,8 @@ mod planar;
 #[cfg(feature = "all-cases")]
 mod saves;
 mod schedule;
+#[cfg(feature = "space")]
+mod space;
 mod sparse;
 mod spellings;
 mod stack;
@@ -52,6 +54,8 @@ pub fn contenders() -> Vec<Contender> {
     all.extend(loops::contenders());
     all.extend(planar::contenders());
     all.extend(schedule::contenders());
+    #[cfg(feature = "space")]
+    all.extend(space::contenders());
     all.extend(sparse::contenders());
     all.extend(spellings::contenders());
     all.extend(stack::contenders());

@@ -10,6 +10,7 @@ mod history;
 mod joins;
 mod loops;
 mod memory;
+pub mod neighbours;
 mod saves;
 mod stack;
 mod structure;

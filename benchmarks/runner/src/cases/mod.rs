@@ -6,6 +6,7 @@ mod entities;
 mod everyday;
 mod growth;
 mod loops;
+mod space;
 mod worlds;
 
 use crate::case::{Case, Meter, Turn};
@@ -42,6 +43,7 @@ fn release() -> Vec<Case> {
         entities::access(),
         entities::relations(),
         agents::models(),
+        space::searches(),
         worlds::systems(),
         worlds::history(),
         worlds::files(),
