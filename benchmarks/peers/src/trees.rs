@@ -30,12 +30,15 @@ impl Rebuilt for Kiddo {
     fn search(&mut self, points: &[Point], centres: &[Point], tallies: &mut [u32]) {
         let tree = ImmutableKdTree::<f32, 2>::new_from_slice(points).unwrap();
         let mut scratch = tree.create_scratch::<SquaredEuclidean<f32>>();
-        let mut found = Vec::new();
+        let found = &mut vec![0; points.len()][..];
         for (centre, result) in centres.iter().zip(tallies) {
-            found.clear();
+            let mut count = 0;
             let search = tree.query(centre).within::<SquaredEuclidean<f32>>(self.0 * self.0);
-            search.unsorted().with_scratch(&mut scratch).visit(|near| found.push(near.item));
-            *result = tally(&found);
+            search.unsorted().with_scratch(&mut scratch).visit(|near| {
+                found[count] = near.item;
+                count += 1;
+            });
+            *result = tally(&found[..count]);
         }
     }
 }
@@ -69,20 +72,21 @@ impl Rebuilt for Rstar {
         let numbered =
             points.iter().zip(0..).map(|(point, number)| GeomWithData::new(*point, number));
         let tree = RTree::bulk_load(numbered.collect());
-        let mut found = Vec::new();
+        let found = &mut vec![0; points.len()][..];
         // Only the search by box has the quicker, internal iteration. The margin covers rounding.
         let reach = self.0 * 1.001;
         for (centre, result) in centres.iter().zip(tallies) {
-            found.clear();
+            let mut count = 0;
             let around =
                 AABB::from_corners(centre.map(|at| at - reach), centre.map(|at| at + reach));
             _ = tree.locate_in_envelope_int(around, |point| {
                 if point.distance_2(centre) <= self.0 * self.0 {
-                    found.push(point.data);
+                    found[count] = point.data;
+                    count += 1;
                 }
                 ControlFlow::<()>::Continue(())
             });
-            *result = tally(&found);
+            *result = tally(&found[..count]);
         }
     }
 }

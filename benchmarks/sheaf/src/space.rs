@@ -21,6 +21,7 @@ struct Points<const SETS: bool> {
     world: World,
     entities: Vec<Entity>,
     radius: f32,
+    found: Vec<u32>,
 }
 
 impl<const SETS: bool> Neighbourhood for Points<SETS> {
@@ -28,7 +29,7 @@ impl<const SETS: bool> Neighbourhood for Points<SETS> {
         let mut world = World::new();
         let entities = world.spawn_batch(points.iter().copied().map(Position)).collect();
         world.add_spatial_index(|position: &Position| position.0).unwrap();
-        Self { world, entities, radius }
+        Self { world, entities, radius, found: Vec::new() }
     }
 
     fn move_all(&mut self, velocities: &[Point], dt: f32) {
@@ -57,12 +58,16 @@ impl<const SETS: bool> Neighbourhood for Points<SETS> {
 
     fn search(&mut self, centres: Centres<'_>, tallies: &mut [u32]) {
         let space = self.world.spatial_index::<Position, Point>().unwrap();
-        let mut found = Vec::new();
+        self.found.resize(space.len(), 0);
+        let found = &mut self.found[..];
         let mut tallies = tallies.iter_mut();
         let mut search = |centre: Point| {
-            found.clear();
-            space.within(centre, self.radius).for_each(|near| found.push(near.entity.index()));
-            *tallies.next().unwrap() = tally(&found);
+            let mut count = 0;
+            for near in space.within(centre, self.radius) {
+                found[count] = near.entity.index();
+                count += 1;
+            }
+            *tallies.next().unwrap() = tally(&found[..count]);
         };
         match centres {
             Centres::EachPoint => self.world.query::<&Position>().for_each(|at| search(at.0)),

@@ -156,7 +156,7 @@ pub(super) fn each_match<K: Copy, A>(
 /// Calls `work`, compiled for the current vector width. It suits a loop whose lanes already reach
 /// it as `&mut` slices.
 #[inline(always)]
-pub(crate) fn at_current_width(mut work: impl FnMut()) {
+pub(super) fn at_current_width(mut work: impl FnMut()) {
     let mut work = std::convert::identity(
         #[inline(always)]
         move |(), _: &(), _: RowRun| work(),

@@ -47,8 +47,6 @@ pub use iter::{Iter, IterMut, Pairs};
 pub use join::{
     Ancestor, AnyAncestor, AnySource, AnyTarget, LinkedItems, Sources, Target, Targets,
 };
-#[cfg(feature = "space")]
-pub(crate) use kernel::at_current_width;
 pub use link_changes::{SourcesChanged, TargetsChanged};
 pub use loops::ReadLoops;
 pub use related::{Related, Unrelated};

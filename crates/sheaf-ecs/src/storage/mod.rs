@@ -1,5 +1,7 @@
 //! Where entities and their components are kept: tables and sparse sets.
 
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod avx2;
 pub(crate) mod bundle;
 pub(crate) mod canonical;
 pub(crate) mod component;
@@ -12,8 +14,6 @@ mod component_lists;
 mod data_column;
 mod declared;
 mod frozen;
-#[cfg(target_arch = "x86_64")]
-mod gather;
 mod held;
 mod history;
 #[cfg(feature = "save")]

@@ -101,7 +101,7 @@ impl SparseSet {
         }
         #[cfg(target_arch = "x86_64")]
         if let Some(window) = entities.as_array()
-            && let Some(members) = super::gather::listed_among(rows, self.rows.base(), window)
+            && let Some(members) = super::avx2::listed_among(rows, self.rows.base(), window)
         {
             return members;
         }

@@ -202,7 +202,27 @@ fn read_index<C: Part>(world: &mut World) -> Vec<(u32, Entity)> {
         world.add_value_index(|part: &C| part.value() % 5).unwrap();
     }
     let index = world.value_index::<C, u32>().unwrap();
-    index.iter().map(|(key, entity)| (*key, entity)).collect()
+    let found: Vec<_> = index.iter().map(|(key, entity)| (*key, entity)).collect();
+    drop(index);
+    #[cfg(feature = "space")]
+    compare_places::<C>(world, &found);
+    found
+}
+
+/// A grid and a spatial index that put each entity at its key have the same order.
+#[cfg(feature = "space")]
+fn compare_places<C: Part>(world: &mut World, by_key: &[(u32, Entity)]) {
+    if world.grid::<C, 2>().is_err() {
+        world.add_grid([5, 1], |part: &C| [(part.value() % 5) as i32, 0]).unwrap();
+        world.add_spatial_index(|part: &C| [(part.value() % 5) as f32, 0.0]).unwrap();
+    }
+    let grid = world.grid::<C, 2>().unwrap();
+    assert!(grid.within([2, 0], 2).eq(by_key.iter().map(|(_, entity)| *entity)));
+    let space = world.spatial_index::<C, [f32; 2]>().unwrap();
+    let outward = space.nearest([0.0, 0.0], usize::MAX);
+    assert!(
+        outward.iter().map(|near| (near.offset[0] as u32, near.entity)).eq(by_key.iter().copied())
+    );
 }
 
 pub fn compare(world: &World, oracle: &Oracle, ids: &[Entity]) {

@@ -63,7 +63,7 @@ fn a_single_move_reads_one_value_and_the_next_refresh_none() {
     let mut world = World::new();
     world.add_spatial_index(counted).unwrap();
     let row = (0..COUNT).map(|number| Position([number as f32, 0.0]));
-    let entities: Vec<_> = world.spawn_batch(row).into_iter().collect();
+    let entities: Vec<_> = world.spawn_batch(row).collect();
     let mut space = world.spatial_index_mut::<Position, [f32; 2]>().unwrap();
     assert_eq!(reads.swap(0, Relaxed), COUNT);
     for (number, entity) in entities.iter().enumerate().step_by(3) {

@@ -165,7 +165,7 @@ fn empty_cells_are_drawn_evenly_and_by_the_state_alone() {
         let dice = &mut Dice(1);
         let mut world = world_with_grid(size);
         let all = (0..size[0] * size[1]).map(|_| Cell([-1, -1]));
-        let entities: Vec<_> = world.spawn_batch(all).into_iter().collect();
+        let entities: Vec<_> = world.spawn_batch(all).collect();
         let mut grid = world.grid_mut::<Cell, 2>().unwrap();
         for entity in &entities {
             grid.set(entity, Cell(grid.random_empty(dice).unwrap())).unwrap();

@@ -242,3 +242,23 @@ fn an_index_is_right_after_a_panic_or_a_leak() {
     std::mem::forget(space);
     assert_eq!(all(&world), [a, b]);
 }
+
+#[test]
+fn any_number_of_results_is_in_order_whatever_the_indexes() {
+    for has_far_index in [false, true] {
+        let dice = &mut Dice(1);
+        let mut world = world_of_points();
+        let mut expected = Vec::new();
+        if has_far_index {
+            expected.push(Entity::from_bits(1 << 32 | 0x0100_0002).unwrap());
+            world.spawn_at(expected[0], Position([0.0, 0.0])).unwrap();
+        }
+        for _ in 0..150 {
+            let position = Position([(); 2].map(|()| dice.between(-1.0, 1.0) as f32));
+            expected.push(world.spawn((position, (dice.below(4) == 0).then_some(Transient))));
+            expected.sort_by_key(|entity| entity.index());
+            let space = world.spatial_index::<Position, [f32; 2]>().unwrap();
+            assert_eq!(list(space.within([0.0, 0.0], 2.0)), expected);
+        }
+    }
+}

@@ -189,9 +189,10 @@ impl<T: Copy + PartialEq> Follower<T> {
                     rows.entities[span.clone()].copy_from_slice(entities);
                 }
                 if changes.budget.is_some() {
-                    list_moved(number, &rows.places[span.clone()], start, &fresh, changes);
+                    list_moved(number, &mut rows.places[span], start, &fresh, changes);
+                } else {
+                    rows.places[span].copy_from_slice(&fresh);
                 }
-                rows.places[span].copy_from_slice(&fresh);
             }
         }
     }
@@ -276,17 +277,18 @@ fn list_replaced<T: Copy>(
     }
 }
 
-/// Lists the rows from `start` on whose place differs.
-fn list_moved<T: PartialEq>(
+/// Lists the rows from `start` on whose place differs, and gives them their new places.
+fn list_moved<T: Copy + PartialEq>(
     number: u32,
-    old: &[T],
+    old: &mut [T],
     start: usize,
     new: &[T],
     changes: &mut Changes,
 ) {
     let before = changes.moved.len();
-    for ((old, new), row) in old.iter().zip(new).zip(start as u32..) {
+    for ((old, new), row) in old.iter_mut().zip(new).zip(start as u32..) {
         if old != new {
+            *old = *new;
             changes.moved.push((number, row));
         }
     }

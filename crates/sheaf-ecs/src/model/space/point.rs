@@ -3,6 +3,16 @@
 use std::fmt::Debug;
 use std::ops::{Add, IndexMut, Mul, Neg, Sub};
 
+#[cfg(target_arch = "x86_64")]
+use crate::storage::avx2::balls::Wide;
+
+/// Other CPUs test one point at a time.
+#[cfg(not(target_arch = "x86_64"))]
+pub trait Wide {}
+
+#[cfg(not(target_arch = "x86_64"))]
+impl<T> Wide for T {}
+
 /// A position in space: `[f32; 2]`, `[f32; 3]`, `[f64; 2]` or `[f64; 3]`. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a point",
@@ -41,10 +51,12 @@ pub trait Coordinate:
     + Sub<Output = Self>
     + Mul<Output = Self>
     + Neg<Output = Self>
+    + Wide
 {
     const ZERO: Self;
     const HALF: Self;
-    const EPSILON: Self;
+    /// A part of a value that covers several roundings.
+    const SLACK: Self;
     const MAX: Self;
     const INFINITY: Self;
     const NAN: Self;
@@ -76,7 +88,7 @@ macro_rules! coordinates {
         impl Coordinate for $float {
             const ZERO: Self = 0.0;
             const HALF: Self = 0.5;
-            const EPSILON: Self = $float::EPSILON;
+            const SLACK: Self = 8.0 * $float::EPSILON;
             const MAX: Self = $float::MAX;
             const INFINITY: Self = $float::INFINITY;
             const NAN: Self = $float::NAN;
@@ -140,34 +152,60 @@ pub(super) fn on_all_axes<P: Point>(mut holds: impl FnMut(usize) -> bool) -> boo
     holds(0) & holds(1) & (P::AXES == 2 || holds(2))
 }
 
-/// The size of a space along each axis, which is infinite where it does not wrap.
+/// How far a space reaches along each axis.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Periods<P>(pub(super) P);
+pub(super) struct Periods<P> {
+    /// It is infinite where the space does not wrap.
+    pub(super) size: P,
+    /// The least coordinate: 0 where it wraps, and elsewhere the least that is finite.
+    lowest: P,
+    /// More than a distance can be rounded by as it goes round.
+    slack: P,
+}
 
 impl<P: Point> Periods<P> {
+    pub(super) fn new(size: P) -> Self {
+        let by_axis = |if_open: P::Coordinate, times_size: P::Coordinate| {
+            P::from_fn(|axis| {
+                if size[axis] < Coordinate::INFINITY { size[axis] * times_size } else { if_open }
+            })
+        };
+        let lowest = by_axis(-P::Coordinate::MAX, Coordinate::ZERO);
+        Self { size, lowest, slack: by_axis(Coordinate::ZERO, Coordinate::SLACK) }
+    }
+
     pub(super) fn open() -> Self {
-        Self(P::splat(Coordinate::INFINITY))
+        Self::new(P::splat(Coordinate::INFINITY))
     }
 
     #[inline(always)]
     pub(super) fn wraps(self, axis: usize) -> bool {
-        self.0[axis] < Coordinate::INFINITY
+        self.size[axis] < Coordinate::INFINITY
+    }
+
+    /// Whether a box is finite and lies within the edges.
+    #[inline(always)]
+    pub(super) fn holds(self, low: P, high: P) -> bool {
+        on_all_axes::<P>(|axis| (low[axis] >= self.lowest[axis]) & (high[axis] < self.size[axis]))
+    }
+
+    /// Widens a box by `reach`, and by enough more to cover the rounding of any distance.
+    #[inline(always)]
+    pub(super) fn widen(self, low: P, high: P, reach: P::Coordinate) -> (P, P) {
+        let reach = P::from_fn(|axis| reach + reach * Coordinate::SLACK + self.slack[axis]);
+        (P::from_fn(|axis| low[axis] - reach[axis]), P::from_fn(|axis| high[axis] + reach[axis]))
     }
 
     /// The same place, from 0 up to but not including the size. `None` unless it is finite.
     #[inline(always)]
-    pub(super) fn reduce(self, point: P) -> Option<P> {
-        let is_inside = on_all_axes::<P>(|axis| {
-            let lowest = if self.wraps(axis) { Coordinate::ZERO } else { -P::Coordinate::MAX };
-            (point[axis] >= lowest) & (point[axis] < self.0[axis])
-        });
+    pub(super) fn reduce(&self, point: P) -> Option<P> {
         // The sum turns -0.0 into 0.0, since a change from one to the other goes unnoticed.
         let point = P::from_fn(|axis| point[axis] + Coordinate::ZERO);
-        if is_inside { Some(point) } else { self.reduce_outside(point) }
+        if self.holds(point, point) { Some(point) } else { self.reduce_outside(point) }
     }
 
-    #[inline(never)]
-    fn reduce_outside(self, point: P) -> Option<P> {
+    #[cold]
+    fn reduce_outside(&self, point: P) -> Option<P> {
         on_all_axes::<P>(|axis| point[axis].abs() < Coordinate::INFINITY)
             .then(|| P::from_fn(|axis| self.reduce_along(axis, point[axis])))
     }
@@ -177,16 +215,16 @@ impl<P: Point> Periods<P> {
         if !self.wraps(axis) {
             return coordinate;
         }
-        let rest = coordinate.rem_euclid(self.0[axis]) + Coordinate::ZERO;
+        let rest = coordinate.rem_euclid(self.size[axis]) + Coordinate::ZERO;
         // The rest of a tiny negative number is rounded up to the size.
-        if rest == self.0[axis] { Coordinate::ZERO } else { rest }
+        if rest == self.size[axis] { Coordinate::ZERO } else { rest }
     }
 
     /// The shortest way between two reduced points.
     #[inline(always)]
     pub(super) fn offset(self, from: P, to: P) -> P {
         P::from_fn(|axis| {
-            let size = self.0[axis];
+            let size = self.size[axis];
             let direct = to[axis] - from[axis];
             let forward = if direct > size * Coordinate::HALF { size } else { Coordinate::ZERO };
             let back = if -direct > size * Coordinate::HALF { size } else { Coordinate::ZERO };
@@ -198,6 +236,6 @@ impl<P: Point> Periods<P> {
     #[inline(always)]
     pub(super) fn gap(self, axis: usize, from: P::Coordinate, to: P::Coordinate) -> P::Coordinate {
         let direct = (to - from).abs();
-        direct.at_most(self.0[axis] - direct)
+        direct.at_most(self.size[axis] - direct)
     }
 }

@@ -154,13 +154,13 @@ impl<'w, C: 'static, P: Point, R: 'static> SpatialIndexBuilder<'w, C, P, R> {
     /// Makes the space go round, from 0 to `size` along each axis. An infinite size leaves its axis
     /// open. Positions outside count as the same place inside.
     pub fn wrapping(self, size: P) -> Self {
-        Self { periods: Periods(size), ..self }
+        Self { periods: Periods::new(size), ..self }
     }
 
     /// Adds the index. Fails if a size is not positive, or if the world has this index already.
     pub fn register(self) -> Result<()> {
         let sources = self.sources?;
-        let size = self.periods.0;
+        let size = self.periods.size;
         if !on_all_axes::<P>(|axis| size[axis] > Coordinate::ZERO) {
             let problem = format!(
                 "a space cannot wrap at {size:?}\n\
@@ -184,7 +184,7 @@ impl<'w, C: Component, P: Point> SpatialIndexBuilder<'w, C, P> {
         let radius =
             Some(source::typed(move |value, ball: &mut Ball<P>| ball.radius = radius(value)));
         let sources = self.sources.map(|sources| Sources { radius, ..sources });
-        SpatialIndexBuilder::new(self.world, sources, None).wrapping(self.periods.0)
+        SpatialIndexBuilder::new(self.world, sources, None).wrapping(self.periods.size)
     }
 }
 

@@ -1,13 +1,16 @@
 //! Sorting all points into meshes that suit them.
 
+use std::cmp::Reverse;
+
+use smallvec::{SmallVec, smallvec};
+
 use super::mesh::{Bounds, Mesh};
-use super::within::LANES;
-use super::{Ball, CROWD, Layer, MESH_BIT, Space, class_of};
+use super::{Ball, CROWD, Layer, MESH_BIT, PADDING, Space, class_of, has_far_index};
 use crate::base::entity::Entity;
 use crate::model::space::point::{Coordinate, Point};
 use crate::model::space::structure::{HIDDEN, NOWHERE};
 
-const POINTS_PER_CELL: f64 = 1.5;
+const POINTS_PER_CELL: f64 = 2.0;
 /// Clustered points get up to this many times as many cells, since finer meshes slow a search down.
 const MOST_REFINEMENT: f64 = 8.0;
 /// The most meshes that lie within one another.
@@ -21,56 +24,68 @@ struct Item<P> {
     number: u32,
 }
 
-/// What the meshes of one build share.
-struct Sorter<'a, P> {
-    entities: &'a [Entity],
+/// The memory that a build works in. It is kept, since new pages cost more than the sorting.
+#[derive(Default)]
+pub(super) struct Scratch<P> {
+    items: Vec<Item<P>>,
     /// The cell of each item of the mesh that is being filled.
     cells: Vec<u32>,
-    unsorted: Vec<Item<P>>,
+}
+
+impl<P: Default> Clone for Scratch<P> {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+/// What the meshes of one build share.
+struct Build<'a, P: Point> {
+    entities: &'a [Entity],
+    balls: &'a [Ball<P>],
+    slots: &'a mut [u32],
+    cells: &'a mut Vec<u32>,
 }
 
 impl<P: Point> Space<P> {
     pub(super) fn build(&mut self, entities: &[Entity], balls: &[Ball<P>], slots: &mut [u32]) {
-        let mut items = Vec::with_capacity(balls.len());
+        if self.entities.capacity() > 4 * balls.len() + 1024 {
+            *self = Self::new(self.periods, self.has_radii);
+        }
+        let Scratch { mut items, mut cells } = std::mem::take(&mut self.scratch);
+        items.resize(balls.len(), Item { centre: P::default(), number: 0 });
+        let periods = self.periods;
+        let mut len = 0;
         for ((ball, slot), number) in balls.iter().zip(&mut *slots).zip(0..) {
-            match self.periods.reduce(ball.centre) {
+            match periods.reduce(ball.centre) {
                 _ if *slot == HIDDEN => {}
-                Some(centre) => items.push(Item { centre, number }),
+                Some(centre) => {
+                    items[len] = Item { centre, number };
+                    len += 1;
+                }
                 None => *slot = NOWHERE,
             }
         }
-        if self.entities.capacity() > 4 * items.len() + 1024 {
-            *self = Self::new(self.periods, self.has_radii);
-        }
+        items.truncate(len);
         self.starts.clear();
         self.marks.clear();
         self.links.clear();
         self.meshes.clear();
         self.layers.clear();
-        self.len = items.len();
+        self.len = len;
         self.wear = 0;
+        self.has_far_indexes = entities.iter().fold(false, |any, one| any | has_far_index(*one));
+        self.resize_slots(len + PADDING);
+        self.coordinates[0][len..].fill(Coordinate::NAN);
 
-        let mut sorter = Sorter { entities, cells: Vec::new(), unsorted: Vec::new() };
+        let mut build = Build { entities, balls, slots, cells: &mut cells };
         let radius = |item: &Item<P>| balls[item.number as usize].proper_radius();
         let mut start = 0;
         for (class, reach, len) in self.sort_into_layers(&mut items, radius) {
-            let mesh = self.fill_mesh(&mut items[start..][..len], start as u32, 0, &mut sorter);
+            let mesh = self.fill_mesh(&mut items[start..][..len], start as u32, 0, &mut build);
             self.layers.push(Layer { class, reach, mesh });
             start += len;
         }
-
-        // A search reads whole vectors, so it may read this far past the last run.
-        self.resize_slots(items.len() + LANES);
-        for axis in 0..P::AXES {
-            let coordinates = self.coordinates[axis].iter_mut();
-            coordinates.zip(&items).for_each(|(own, item)| *own = item.centre[axis]);
-        }
-        self.coordinates[0][items.len()..].fill(Coordinate::NAN);
-        self.radii.iter_mut().zip(&items).for_each(|(own, item)| *own = radius(item));
-        for ((entity, item), slot) in self.entities.iter_mut().zip(&items).zip(0..) {
-            *entity = entities[item.number as usize];
-            slots[item.number as usize] = slot;
-        }
+        self.scratch = Scratch { items, cells };
     }
 
     /// Groups the items by the class of their radius. Returns each group's class, reach and length.
@@ -78,18 +93,18 @@ impl<P: Point> Space<P> {
         &mut self,
         items: &mut Vec<Item<P>>,
         radius: impl Fn(&Item<P>) -> P::Coordinate,
-    ) -> Vec<(u32, P::Coordinate, usize)> {
+    ) -> SmallVec<[(u32, P::Coordinate, usize); 4]> {
         if items.is_empty() {
-            return Vec::new();
+            return SmallVec::new();
         }
         if !self.has_radii {
-            return vec![(0, Coordinate::ZERO, items.len())];
+            return smallvec![(0, Coordinate::ZERO, items.len())];
         }
         // The smaller half shares one layer, as a search pays for each.
         let mut classes: Vec<_> = items.iter().map(|item| class_of(radius(item))).collect();
         self.lowest_class = *classes.select_nth_unstable(items.len() / 2).1;
         let mut rest = std::mem::take(items);
-        let mut layers = Vec::new();
+        let mut layers = SmallVec::new();
         let class_of = |item: &Item<P>| class_of(radius(item)).max(self.lowest_class);
         while let Some(class) = rest.iter().map(class_of).min() {
             let start = items.len();
@@ -101,71 +116,112 @@ impl<P: Point> Space<P> {
         layers
     }
 
-    /// Makes a mesh for items that will have the slots from `first_slot` on, and sorts them by its
-    /// cells. Returns its number.
+    /// Makes a mesh for some items, gives them the slots from `first_slot` on, and returns the mesh's
+    /// number.
     fn fill_mesh(
         &mut self,
         items: &mut [Item<P>],
         first_slot: u32,
         depth: u32,
-        sorter: &mut Sorter<'_, P>,
+        build: &mut Build<'_, P>,
     ) -> u32 {
         let mut bounds = Bounds::empty();
         items.iter().for_each(|item| bounds.include(item.centre));
+        let is_pile = bounds.low == bounds.high && items.len() > CROWD;
+        if is_pile {
+            // A cell is filled from its end.
+            items.sort_unstable_by_key(|item| Reverse(build.entities[item.number as usize]));
+        }
         let bulk = bounds.trimmed(items.len(), |position| items[position].centre);
         let cells = items.len() as f64 / POINTS_PER_CELL;
-        let mut number = self.count_into(Mesh::new(bounds, bulk, cells), items, &mut sorter.cells);
-        let first_cell = self.meshes[number].first_cell;
-
-        // This is how many others the average point shares its cell with.
-        let squares = self.starts[first_cell..].iter().map(|count| u64::from(*count).pow(2));
-        let crowding = squares.sum::<u64>() as f64 / items.len() as f64 - 1.0;
-        if (4.0 * POINTS_PER_CELL..MOST_REFINEMENT * CROWD as f64).contains(&crowding) {
-            let finer = cells * (crowding / POINTS_PER_CELL).min(MOST_REFINEMENT);
-            self.meshes.pop();
-            self.starts.truncate(first_cell);
-            number = self.count_into(Mesh::new(bounds, bulk, finer), items, &mut sorter.cells);
+        let mut counted =
+            self.count(Mesh::new(bounds, bulk, cells), items, first_slot, build.cells);
+        if (4.0 * POINTS_PER_CELL..MOST_REFINEMENT * CROWD as f64).contains(&counted.crowding) {
+            let finer = cells * (counted.crowding / POINTS_PER_CELL).min(MOST_REFINEMENT);
+            let coarse = self.meshes.pop().expect("a mesh was just added");
+            self.starts.truncate(coarse.first_cell);
+            counted = self.count(Mesh::new(bounds, bulk, finer), items, first_slot, build.cells);
+        }
+        let number = self.meshes.len() - 1;
+        self.meshes[number].is_pile = is_pile;
+        self.scatter(items, self.meshes[number].first_cell, build);
+        if !counted.has_crowds || is_pile || depth == MOST_DEPTH {
+            return number as u32;
         }
 
-        // Each entry becomes its cell's end, and counts down to its start as the cell is filled.
-        let starts = &mut self.starts[first_cell..];
-        let mut crowded = Vec::new();
-        let mut end = first_slot;
-        for (cell, count) in starts.iter_mut().enumerate() {
-            if *count as usize > CROWD {
-                crowded.push(first_cell + cell);
-            }
-            end += std::mem::replace(count, end + *count);
+        let mut sorted = items.to_vec();
+        for item in &*items {
+            sorted[(build.slots[item.number as usize] - first_slot) as usize] = *item;
         }
-        items.clone_into(&mut sorter.unsorted);
-        for (item, cell) in sorter.unsorted.iter().zip(&sorter.cells) {
-            let start = &mut starts[*cell as usize];
-            *start -= 1;
-            items[(*start - first_slot) as usize] = *item;
-        }
-
-        if bounds.low == bounds.high && items.len() > CROWD {
-            self.meshes[number].is_pile = true;
-            items.sort_unstable_by_key(|item| sorter.entities[item.number as usize]);
-        } else if depth < MOST_DEPTH {
-            for cell in crowded {
-                let start = self.starts[cell];
-                let run =
-                    (start - first_slot) as usize..(self.starts[cell + 1] - first_slot) as usize;
-                let finer = self.fill_mesh(&mut items[run], start, depth + 1, sorter);
+        for cell in self.meshes[number].first_cell..self.starts.len() - 1 {
+            let start = self.starts[cell];
+            let len = (self.starts[cell + 1] - start) as usize;
+            if len > CROWD {
+                let crowd = &mut sorted[(start - first_slot) as usize..][..len];
+                let finer = self.fill_mesh(crowd, start, depth + 1, build);
                 self.set_extra(number, cell, MESH_BIT + finer);
             }
         }
         number as u32
     }
 
-    /// Adds a mesh, lists each item's cell, and counts each cell's items in its entry of `starts`.
-    fn count_into(&mut self, mesh: Mesh<P>, items: &[Item<P>], cells: &mut Vec<u32>) -> usize {
+    /// Adds a mesh, lists each item's cell, and puts the end of each cell's slots into `starts`.
+    fn count(
+        &mut self,
+        mesh: Mesh<P>,
+        items: &[Item<P>],
+        first_slot: u32,
+        cells: &mut Vec<u32>,
+    ) -> Counted {
         cells.clear();
         cells.extend(items.iter().map(|item| mesh.cell_of(item.centre)));
         let number = self.add_mesh(mesh);
         let counts = &mut self.starts[self.meshes[number].first_cell..];
-        cells.iter().for_each(|cell| counts[*cell as usize] += 1);
-        number
+        let mut pairs = 0;
+        let mut most = 0;
+        for cell in &*cells {
+            let count = &mut counts[*cell as usize];
+            pairs += u64::from(*count);
+            *count += 1;
+            most = most.max(*count);
+        }
+        let mut end = first_slot;
+        for count in counts {
+            end += *count;
+            *count = end;
+        }
+        Counted {
+            crowding: 2.0 * pairs as f64 / items.len() as f64,
+            has_crowds: most as usize > CROWD,
+        }
     }
+
+    /// Writes the items into their slots. Each cell's entry counts down from its end to its start.
+    fn scatter(&mut self, items: &[Item<P>], first_cell: usize, build: &mut Build<'_, P>) {
+        let starts = &mut self.starts[first_cell..];
+        let entities = &mut self.entities[..];
+        let mut coordinates = self.coordinates.each_mut().map(Vec::as_mut_slice);
+        let radii = &mut self.radii[..];
+        let Build { entities: given, balls, .. } = *build;
+        let slots = &mut *build.slots;
+        for (item, cell) in items.iter().zip(&*build.cells) {
+            starts[*cell as usize] -= 1;
+            let slot = starts[*cell as usize] as usize;
+            for (axis, coordinates) in coordinates[..P::AXES].iter_mut().enumerate() {
+                coordinates[slot] = item.centre[axis];
+            }
+            entities[slot] = given[item.number as usize];
+            slots[item.number as usize] = slot as u32;
+            if let Some(radius) = radii.get_mut(slot) {
+                *radius = balls[item.number as usize].proper_radius();
+            }
+        }
+    }
+}
+
+/// How the points of a mesh are spread over its cells.
+struct Counted {
+    /// How many others the average point shares its cell with.
+    crowding: f64,
+    has_crowds: bool,
 }

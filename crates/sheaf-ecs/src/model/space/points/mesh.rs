@@ -134,7 +134,7 @@ impl<P: Point> Mesh<P> {
 
     /// A box around every point in the cells from `first` to `last` along each axis.
     pub(super) fn bounds_of(&self, first: [u32; 3], last: [u32; 3]) -> Bounds<P> {
-        let slack = 4.0 * P::Coordinate::EPSILON.into();
+        let slack = P::Coordinate::SLACK.into();
         let mut bounds = self.bounds;
         for axis in 0..P::AXES {
             let at = |cells: f64| {

@@ -10,6 +10,9 @@ mod mesh;
 mod nearest;
 mod outward;
 mod ray;
+#[cfg(target_arch = "x86_64")]
+mod wide;
+mod window;
 mod within;
 
 use std::fmt;
@@ -24,6 +27,8 @@ use crate::base::entity::Entity;
 
 /// A cell with more points than this gets a mesh of its own.
 const CROWD: usize = 48;
+/// A search reads whole vectors, so this many holes follow the last run.
+const PADDING: usize = 16;
 /// The wear that a hole and a loose slot cause. The points are sorted again at one for each point.
 const HOLE_WEAR: usize = 1;
 const LOOSE_WEAR: usize = 6;
@@ -57,6 +62,8 @@ impl<P: Point> From<Near<P>> for Entity {
 pub struct Space<P: Point> {
     periods: Periods<P>,
     has_radii: bool,
+    /// Whether any entity since the last build [has a far index](has_far_index).
+    has_far_indexes: bool,
     len: usize,
     /// By axis and slot. A hole's first coordinate is NaN, so it passes no test.
     coordinates: [Vec<P::Coordinate>; 3],
@@ -76,6 +83,7 @@ pub struct Space<P: Point> {
     /// Smaller radii count as this class.
     lowest_class: u32,
     wear: usize,
+    scratch: build::Scratch<P>,
 }
 
 /// The entities whose radii are alike, so that a few large ones do not widen every search.
@@ -129,11 +137,18 @@ fn class_of(radius: impl Coordinate) -> u32 {
     (f64::to_bits(radius.into()) >> 53) as u32
 }
 
+/// Whether the highest bit of an entity's index and the lowest 24 are too few to sort it by.
+#[inline(always)]
+fn has_far_index(entity: Entity) -> bool {
+    entity.index() >> 24 != if entity.is_transient() { 0xC0 } else { 0 }
+}
+
 impl<P: Point> Space<P> {
     pub(super) fn new(periods: Periods<P>, has_radii: bool) -> Self {
         Self {
             periods,
             has_radii,
+            has_far_indexes: false,
             len: 0,
             coordinates: Default::default(),
             radii: Vec::new(),
@@ -146,6 +161,7 @@ impl<P: Point> Space<P> {
             layers: Vec::new(),
             lowest_class: 0,
             wear: 0,
+            scratch: Default::default(),
         }
     }
 
@@ -187,18 +203,22 @@ impl<P: Point> Space<P> {
     }
 
     #[inline(always)]
-    fn near(&self, centre: P, slot: u32) -> Near<P> {
-        let offset = self.periods.offset(centre, self.position(slot));
+    fn near(&self, slot: u32, offset: P) -> Near<P> {
         let entity = self.entities[slot as usize];
         Near { entity, offset, distance_squared: length_squared(offset), radius: self.radius(slot) }
     }
 
     #[inline(always)]
     fn extra(&self, cell: usize) -> Option<Extra> {
-        (self.marks[cell / 64] >> (cell % 64) & 1 != 0).then(|| match self.extras[cell] {
+        (self.marks[cell / 64] >> (cell % 64) & 1 != 0).then(|| self.marked_extra(cell))
+    }
+
+    #[inline(always)]
+    fn marked_extra(&self, cell: usize) -> Extra {
+        match self.extras[cell] {
             extra @ MESH_BIT.. => Extra::Mesh(extra - MESH_BIT),
             slot => Extra::Loose(slot),
-        })
+        }
     }
 
     #[inline]
@@ -311,6 +331,7 @@ impl<P: Point> Space<P> {
             self.set_extra(mesh, cell, slot);
         }
         self.entities[slot as usize] = entity;
+        self.has_far_indexes |= has_far_index(entity);
         self.len += 1;
         slot
     }

@@ -1,8 +1,9 @@
 //! Finding the entities that are nearest to a point.
 
-use super::mesh::Bounds;
+use std::f64::consts::PI;
+
+use super::mesh::{Bounds, Mesh};
 use super::outward::{Measure, Outward, bits};
-use super::within::{Candidates, Slots, Window};
 use super::{Extra, Near, Space};
 use crate::model::space::point::{Coordinate, Periods, Point, length_squared};
 
@@ -53,65 +54,47 @@ impl<P: Point> Space<P> {
         let centre = reduced.unwrap_or(centre);
         let search =
             Outward::new(self, Distance { periods: self.periods, centre }, reduced.is_some());
-        search.map(move |(slot, _)| self.near(centre, slot))
+        search
+            .map(move |(slot, _)| self.near(slot, self.periods.offset(centre, self.position(slot))))
     }
 
-    /// Tries the radius that should hold a few more than `count`, to judge by the cell's size. That
+    /// Tries the radius that should hold a few more than `count`, to judge by the points nearby. That
     /// is several times as fast, but gives up if the guess is far off.
     fn nearest_by_guess(&self, centre: P, count: usize) -> Option<Vec<Near<P>>> {
-        let mut mesh = &self.meshes[self.layers.first()?.mesh as usize];
-        while let Some(Extra::Mesh(finer)) =
-            self.extra(mesh.first_cell + mesh.cell_of(centre) as usize)
-        {
-            mesh = &self.meshes[finer as usize];
-        }
-        let cells = count as f64 + 4.0;
-        let density = (0..P::AXES).map(|axis| mesh.scale[axis].into()).product::<f64>();
-        let ball = if P::AXES == 2 {
-            (cells / density / 2.8).sqrt()
-        } else {
-            (cells / density / 3.7).cbrt()
-        };
-        let radius = P::Coordinate::narrow(ball);
-        if !(radius * radius > Coordinate::ZERO && radius * radius < Coordinate::INFINITY) {
-            return None;
-        }
-        let mut candidates = Candidates::default();
-        let window = Window::around(self.periods, centre, centre, radius);
-        // A finer mesh in the window may hold any number of points.
-        for layer in &self.layers {
-            self.list_some_candidates(layer.mesh, &window, &mut candidates, 16.0 * cells)?;
-        }
-        let distance = Distance { periods: self.periods, centre };
-        let mut found = Slots::new();
-        // A point that the test leaves out is strictly farther than any that it keeps.
-        let limit = radius * radius;
-        self.test(&candidates, &mut found, |position, _| {
-            length_squared(distance.gaps(position)) < limit
-        });
-        let mut nearest: Vec<_> =
-            found.as_slice().iter().map(|slot| self.near(centre, *slot)).collect();
-        nearest.sort_unstable_by_key(|near| (bits(near.distance_squared), near.entity));
-        nearest.truncate(count);
-        (nearest.len() == count).then_some(nearest)
-    }
-
-    /// As [`list_candidates`](Self::list_candidates), but fails once there are more than `most`.
-    fn list_some_candidates(
-        &self,
-        mut mesh: u32,
-        window: &Window<P>,
-        list: &mut Candidates,
-        most: f64,
-    ) -> Option<()> {
-        loop {
-            self.list_window(&self.meshes[mesh as usize], window, list);
-            let slots = list.runs.iter().map(|run| run.len()).sum::<usize>() + list.loose.len();
-            if (slots + super::CROWD * list.meshes.len()) as f64 > most {
+        let wanted = 1.25 * count as f64 + 3.0;
+        let ball = wanted / self.density_at(centre)?;
+        let mut guess = if P::AXES == 2 { (ball / PI).sqrt() } else { (ball * 0.75 / PI).cbrt() };
+        for _ in 0..3 {
+            let radius = P::Coordinate::narrow(guess);
+            let limit = radius * radius;
+            if limit == Coordinate::INFINITY || limit.is_nan() {
                 return None;
             }
-            let Some(finer) = list.meshes.pop() else { return Some(()) };
-            mesh = finer;
+            let found = self.within_limit(centre, radius, count.saturating_mul(4).max(128))?;
+            let mut nearest = Vec::with_capacity(found.len());
+            // Every point that is left out is strictly farther than those that are kept.
+            nearest.extend(found.filter(|near| near.distance_squared < limit));
+            if nearest.len() >= count.min(self.len) {
+                nearest.sort_unstable_by_key(|near| (bits(near.distance_squared), near.entity));
+                nearest.truncate(count);
+                return Some(nearest);
+            }
+            guess *= 1.4;
         }
+        None
+    }
+
+    /// Roughly how many points there are in a unit of space around `centre`.
+    fn density_at(&self, centre: P) -> Option<f64> {
+        let mut mesh = &self.meshes[self.layers.first()?.mesh as usize];
+        let cell_in = |mesh: &Mesh<P>| mesh.first_cell + mesh.cell_of(centre) as usize;
+        while let Some(Extra::Mesh(finer)) = self.extra(cell_in(mesh)) {
+            mesh = &self.meshes[finer as usize];
+        }
+        let first = cell_in(mesh).saturating_sub(3).max(mesh.first_cell);
+        let end = (cell_in(mesh) + 4).min(mesh.first_cell + mesh.cell_count());
+        let points = f64::from(self.starts[end] - self.starts[first]).max(1.0);
+        let cells_per_unit: f64 = (0..P::AXES).map(|axis| mesh.scale[axis].into()).product();
+        Some(points / (end - first) as f64 * cells_per_unit)
     }
 }

@@ -5,8 +5,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use super::mesh::{Bounds, Mesh};
-use super::within::Candidates;
-use super::{CROWD, Space};
+use super::{CROWD, Extra, Space};
 use crate::base::entity::Entity;
 use crate::model::space::point::Point;
 
@@ -133,17 +132,34 @@ impl<'s, P: Point, M: Measure<P>> Outward<'s, P, M> {
     }
 
     fn add_contents(&mut self, block: Block<P>, mesh: &Mesh<P>) {
-        let mut list = Candidates::default();
-        block.rows(mesh).for_each(|cells| self.space.list_cells(mesh, cells, &mut list));
-        for run in list.runs {
+        let space = self.space;
+        for mut cells in block.rows(mesh) {
+            let mut run = space.starts[cells.start]..space.starts[cells.end];
+            while mesh.has_extras
+                && let Some(cell) = space.first_marked(&cells)
+            {
+                cells.start = cell + 1;
+                match space.marked_extra(cell) {
+                    Extra::Loose(first) => {
+                        space.chain(first).for_each(|it| self.add_each(it..it + 1))
+                    }
+                    Extra::Mesh(finer) => {
+                        self.add_each(run.start..space.starts[cell]);
+                        self.add_mesh(finer, block.reach);
+                        run.start = space.starts[cell + 1];
+                    }
+                }
+            }
             if mesh.is_pile && M::IGNORES_RADII {
                 self.add_first_of(run);
             } else {
-                run.for_each(|slot| self.add_first_of(slot..slot + 1));
+                self.add_each(run);
             }
         }
-        list.loose.into_iter().for_each(|slot| self.add_first_of(slot..slot + 1));
-        list.meshes.into_iter().for_each(|finer| self.add_mesh(finer, block.reach));
+    }
+
+    fn add_each(&mut self, slots: Range<u32>) {
+        slots.for_each(|slot| self.add_first_of(slot..slot + 1));
     }
 }
 

@@ -156,7 +156,7 @@ impl<P: Point> Space<P> {
 
     /// Ends a path after one round, and gives it an origin for each copy of the space that it nears.
     fn unroll(&self, path: &mut Path) {
-        let sizes = widen(self.periods.0);
+        let sizes = widen(self.periods.size);
         let wrapping = || (0..P::AXES).filter(|axis| self.periods.wraps(*axis));
         let round = |axis: usize| sizes[axis] / path.direction[axis].abs();
         path.length = wrapping().map(round).fold(path.length, f64::min);
