@@ -6,6 +6,7 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use arrow_array::builder::LargeStringBuilder;
 use csv::{ReaderBuilder, StringRecord};
+use sheaf_ecs::Entity;
 use sheaf_ecs::schema::Scalar;
 
 use super::ReadOptions;
@@ -71,6 +72,13 @@ pub(super) fn read(
         }
         check(row, &record, is_last)?;
         check_size(names.len(), numbers.len(), &text)?;
+        let follows_gap = numbers.last().is_some_and(|above| above + 1 < row);
+        if names.len() > 1 && is_note(&record, follows_gap) {
+            let problem = format!("{} stands alone, as a note does", Quoted(&record[0]));
+            let help = "delete the row; if it is an entity, give it as many cells as the others, \
+                        and no blank row above";
+            return Err(TableError::new(problem, help).in_row(row).in_column(&names[0]));
+        }
         if record == header {
             let help = "delete the row; it is left from joining two tables";
             return Err(
@@ -184,6 +192,12 @@ fn filled(record: &StringRecord) -> impl Iterator<Item = &str> {
 fn is_name(text: &str) -> bool {
     text.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
         && !text.starts_with("sep=")
+}
+
+/// Whether the row is one cell of text, and is set apart from the table.
+fn is_note(record: &StringRecord, follows_gap: bool) -> bool {
+    let is_alone = record.iter().skip(1).all(|cell| cell.trim().is_empty());
+    is_alone && (record.len() == 1 || follows_gap) && record[0].trim().parse::<Entity>().is_err()
 }
 
 fn is_blank(record: &StringRecord) -> bool {

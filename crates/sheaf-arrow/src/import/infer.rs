@@ -6,7 +6,7 @@ use sheaf_ecs::{Data, Entity, Schema, Value, World};
 
 use super::cell::Cell;
 use super::header::{Vocabulary, wanted_columns};
-use super::numbers::{is_number, number, truth};
+use super::numbers::{Notation, flag, is_number, number, truth};
 use super::table::{Syntax, Table};
 use crate::error::TableError;
 use crate::layout::{DANGLING, MOST_SPREAD_DEPTH, schemas_of};
@@ -36,9 +36,10 @@ pub(super) fn missing_components(
         }
         unknown.push(Named { column, steps });
     }
+    let notation = table.notation(&Vec::from_iter(0..table.names.len()));
     let component = |(name, columns): (&str, Vec<Named<'_>>)| {
         let first = &table.names[columns[0].column];
-        Component::new(table, &columns)
+        Component::new(table, notation, &columns)
             .schema(name, columns)
             .map_err(|error| error.in_column(first))
     };
@@ -48,6 +49,7 @@ pub(super) fn missing_components(
 /// The columns of one component.
 struct Component<'t> {
     table: &'t Table,
+    notation: Notation,
     /// The column that says which rows have it, if one has its bare name and only flags.
     flag: Option<usize>,
     /// Whether each row has it.
@@ -55,15 +57,20 @@ struct Component<'t> {
 }
 
 impl<'t> Component<'t> {
-    fn new(table: &'t Table, columns: &[Named<'_>]) -> Self {
+    fn new(table: &'t Table, notation: Notation, columns: &[Named<'_>]) -> Self {
         let bare = columns.iter().find(|named| named.steps.is_empty()).map(|named| named.column);
-        let flag = bare.filter(|column| table.holds_flags(*column));
+        let flags = bare.filter(|column| table.holds_flags(*column));
         let has = |row, column| match table.cell(row, column) {
-            Ok(cell) if Some(column) == flag => super::numbers::flag(&cell).unwrap_or(false),
+            Ok(cell) if Some(column) == flags => flag(&cell).unwrap_or(false),
             other => other.is_ok_and(|cell| !cell.is_blank()),
         };
         let is_present = |row| columns.iter().any(|named| has(row, named.column));
-        Self { table, flag, is_present: (0..table.len()).map(is_present).collect() }
+        Self {
+            table,
+            notation,
+            flag: flags,
+            is_present: (0..table.len()).map(is_present).collect(),
+        }
     }
 
     fn schema(&self, name: &str, mut columns: Vec<Named<'_>>) -> Result<Schema, TableError> {
@@ -89,7 +96,7 @@ impl<'t> Component<'t> {
 
     /// What most cells are decides, so that one mistyped number is an error and not a column of text.
     fn field(&self, column: usize) -> Result<&'static Schema, TableError> {
-        let notation = self.table.notation(&[column]);
+        let notation = self.notation;
         let mut votes: Vec<(Option<Scalar>, usize)> = Vec::new();
         let mut has_blanks = false;
         let mut has_fractions = false;

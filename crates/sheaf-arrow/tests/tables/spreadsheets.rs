@@ -106,6 +106,8 @@ fn a_fault_is_named_with_its_row_its_column_and_its_cause() {
         ("{\"Name\": \"a\"}\n{\"Name\": [1]}".into(), (2, "Name", "expected text")),
         ("Name,Hull.mass\na,2\nb,3\nTotal,5\n".into(), (4, "Name", "holds totals")),
         ("// fleet\n{\"Name\": \"a\"}".into(), (1, "", "no comments")),
+        (format!("{CLEAN}```\n"), (4, "entity", "as a note does")),
+        (format!("{CLEAN},,,,\nSource: the log,,,,\n"), (5, "entity", "as a note does")),
         (String::new(), (0, "", "the table is empty")),
         ("PK\u{3}\u{4}".into(), (0, "", "save the sheet as CSV")),
     ] {
@@ -146,7 +148,7 @@ fn text_that_only_looks_guarded_or_delimited_is_kept() {
 fn a_table_can_bring_its_own_components() {
     let table = "Birds;;;;;;\n\
                  Spot.x;Spot.y;Age;Ring;Nesting;Wing.span[0];Wing.span[1]\n\
-                 1,5;;3;007;true;1;2\n\
+                 1,5;;3.000;007;true;1;2\n\
                  2;4;;012;false;3;4\n";
     let mut world = World::new();
     let import = text(&world, table).unwrap();
@@ -155,7 +157,7 @@ fn a_table_can_bring_its_own_components() {
     let values: Vec<_> = ids.iter().map(|id| world.get_value(bird, *id, "").unwrap()).collect();
     let expected = [
         Value::record([("x", Value::F64(1.5)), ("y", Value::Option(None))]),
-        Value::record([("0", Value::I64(3))]),
+        Value::record([("0", Value::I64(3000))]),
         Value::record([("0", "007".into())]),
         Value::record([]),
         Value::record([("span", Value::record([("0", Value::I64(1)), ("1", Value::I64(2))]))]),
