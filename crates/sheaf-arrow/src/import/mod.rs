@@ -3,6 +3,7 @@
 mod apply;
 mod cell;
 mod csv;
+mod csv_rows;
 mod files;
 mod header;
 mod infer;

@@ -108,6 +108,8 @@ fn a_fault_is_named_with_its_row_its_column_and_its_cause() {
         ("// fleet\n{\"Name\": \"a\"}".into(), (1, "", "no comments")),
         (format!("{CLEAN}```\n"), (4, "entity", "as a note does")),
         (format!("{CLEAN},,,,\nSource: the log,,,,\n"), (5, "entity", "as a note does")),
+        (with("Zoë", "\"Zoë"), (2, "Name", "never closed")),
+        (with("entity", ""), (2, "A", "has no name")),
         (String::new(), (0, "", "the table is empty")),
         ("PK\u{3}\u{4}".into(), (0, "", "save the sheet as CSV")),
     ] {
