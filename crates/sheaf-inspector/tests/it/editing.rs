@@ -223,6 +223,38 @@ fn run_time_components_and_link_payloads_are_edited_too() {
 }
 
 #[test]
+fn run_time_resources_relations_and_mixed_components_are_edited_and_undone() {
+    let mut world = World::new();
+    let record = |name| Schema::record(name).field::<u8>("size").field::<String>("note");
+    let cargo = world.define_component(record("Cargo")).unwrap();
+    world.define_resource(record("Market")).unwrap();
+    world.define_relation(record("Owes")).unwrap();
+    let [a, b] = [(); 2].map(|()| world.spawn(()));
+    world.add_ids(a, &[cargo]).unwrap();
+    world.relate_named(a, "Owes", b, Value::record([])).unwrap();
+    let mut client = Client::new(world);
+    assert_eq!(client.ask(json!({ "do": "resources", "items": 1 })).unwrap()[0]["name"], "Market");
+    let sizes = |world: &World| {
+        let owed = world.get_relation_value(a, "Owes", b, "size");
+        [world.get_value(a, cargo, "size"), world.get_resource_value("Market", "size"), owed]
+            .map(Result::unwrap)
+    };
+    for of in [
+        json!({ "kind": "component", "name": "Cargo", "entities": ids(&[a]) }),
+        json!({ "kind": "resource", "name": "Market" }),
+        json!({ "kind": "link", "name": "Owes", "source": a.to_string(), "target": b.to_string() }),
+    ] {
+        let (steps, action) = (json!([{ "field": "size" }]), json!({ "set": "8" }));
+        client
+            .edit(json!({ "kind": "field", "of": of, "steps": steps, "action": action }))
+            .unwrap();
+    }
+    assert_eq!(sizes(&client.world), [8u8; 3].map(Value::from));
+    (0..3).for_each(|_| drop(client.run("undo")));
+    assert_eq!(sizes(&client.world), [0u8; 3].map(Value::from));
+}
+
+#[test]
 fn undo_reverses_what_it_still_can_of_an_edit_to_several() {
     let mut world = World::new();
     let [a, b] = [(); 2].map(|()| world.spawn(Ship::default()));

@@ -11,6 +11,7 @@ use super::plan::Target;
 use super::{Additions, Bundle, Column, Cursor, EdgeId, NewValues, Sink, Spawn};
 use crate::base::entity::{Entity, Reserved, TableId};
 use crate::base::memory::{FirstPanic, Handed, Now, Values, hand_over};
+use crate::base::schema::Value;
 use crate::storage::component::{Component, ComponentInfo, Factory, Layout, StorageKind, Tracking};
 use crate::storage::data_column::copy_spaced;
 use crate::storage::{Lane, NO_LANE, Place, Storage, Ticks};
@@ -326,16 +327,21 @@ unsafe fn write_column(
     first: usize,
 ) {
     assert!(plain.iter().all(|column| *column.kind() == info.kind));
-    assert!(!*is_repeated || info.is_copy(), "only a `Copy` value is repeated");
+    assert!(!*is_repeated || info.is_copy() || info.is_runtime(), "only such a value is repeated");
     // SAFETY: the rows are vacant, and each gets a whole value of the component: one that is given up,
-    // or a copy of a `Copy` one. Its plain fields, which are separate, are then overwritten.
+    // or a copy of a `Copy` or run-time one. All that the latter owns is the `Value` that it may start
+    // with, in its first lane, which is cloned. The plain fields, which are separate, come last.
     unsafe {
         if *is_repeated {
             let value = values.address(0, &info.kind);
             for (number, part) in info.lanes.iter().enumerate() {
                 let width = part.layout.size();
                 let given = plain.iter().filter(|column| column.place().lane == number);
-                if given.map(|column| column.width()).sum::<usize>() < width {
+                if number == 0 && info.is_runtime() && info.drop.is_some() {
+                    let rest = &*value.cast::<Value>();
+                    rows.clone()
+                        .for_each(|row| (*lane).at(row).cast::<Value>().write(rest.clone()));
+                } else if given.map(|column| column.width()).sum::<usize>() < width {
                     let to = (*lane.add(number)).span(rows.clone());
                     copy_spaced((value.add(part.offset), 0), (to, width), width, rows.len());
                 }

@@ -160,7 +160,9 @@ impl<'a> Given<'a> {
         let base =
             self.shared.map_or_else(|| schema.default_value(), |value| schema.conform(value))?;
         let mut values = OwnedRow::default();
-        let is_repeated = self.converted.is_empty() && self.info.is_copy();
+        // Clones of another Rust value might share what a skipped field points to.
+        let is_repeated =
+            self.converted.is_empty() && (self.info.is_copy() || self.info.is_runtime());
         if self.converted.is_empty() {
             let bytes = encoded(|out| encode_value(schema, &base, out))?;
             for _ in 0..if is_repeated { 1 } else { count } {
