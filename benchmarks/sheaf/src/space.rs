@@ -63,10 +63,10 @@ impl<const SETS: bool> Neighbourhood for Points<SETS> {
         let mut tallies = tallies.iter_mut();
         let mut search = |centre: Point| {
             let mut count = 0;
-            for near in space.within(centre, self.radius) {
+            space.within(centre, self.radius).for_each(|near| {
                 found[count] = near.entity.index();
                 count += 1;
-            }
+            });
             *tallies.next().unwrap() = tally(&found[..count]);
         };
         match centres {

@@ -12,7 +12,7 @@ use crate::model::space::structure::{HIDDEN, NOWHERE};
 
 const POINTS_PER_CELL: f64 = 2.0;
 /// Clustered points get up to this many times as many cells, since finer meshes slow a search down.
-const MOST_REFINEMENT: f64 = 8.0;
+const MOST_REFINEMENT: f64 = 12.0;
 /// The most meshes that lie within one another.
 const MOST_DEPTH: u32 = 24;
 
@@ -30,6 +30,10 @@ pub(super) struct Scratch<P> {
     items: Vec<Item<P>>,
     /// The cell of each item of the mesh that is being filled.
     cells: Vec<u32>,
+    /// Items by slot, from which crowded cells are divided.
+    sorted: Vec<Item<P>>,
+    /// How many times the usual number of cells the last build would have liked for its first mesh.
+    refinement: Option<f64>,
 }
 
 impl<P: Default> Clone for Scratch<P> {
@@ -43,7 +47,7 @@ struct Build<'a, P: Point> {
     entities: &'a [Entity],
     balls: &'a [Ball<P>],
     slots: &'a mut [u32],
-    cells: &'a mut Vec<u32>,
+    scratch: &'a mut Scratch<P>,
 }
 
 impl<P: Point> Space<P> {
@@ -51,7 +55,8 @@ impl<P: Point> Space<P> {
         if self.entities.capacity() > 4 * balls.len() + 1024 {
             *self = Self::new(self.periods, self.has_radii);
         }
-        let Scratch { mut items, mut cells } = std::mem::take(&mut self.scratch);
+        let mut scratch = std::mem::take(&mut self.scratch);
+        let mut items = std::mem::take(&mut scratch.items);
         items.resize(balls.len(), Item { centre: P::default(), number: 0 });
         let periods = self.periods;
         let mut len = 0;
@@ -77,7 +82,7 @@ impl<P: Point> Space<P> {
         self.resize_slots(len + PADDING);
         self.coordinates[0][len..].fill(Coordinate::NAN);
 
-        let mut build = Build { entities, balls, slots, cells: &mut cells };
+        let mut build = Build { entities, balls, slots, scratch: &mut scratch };
         let radius = |item: &Item<P>| balls[item.number as usize].proper_radius();
         let mut start = 0;
         for (class, reach, len) in self.sort_into_layers(&mut items, radius) {
@@ -85,7 +90,7 @@ impl<P: Point> Space<P> {
             self.layers.push(Layer { class, reach, mesh });
             start += len;
         }
-        self.scratch = Scratch { items, cells };
+        self.scratch = Scratch { items, ..scratch };
     }
 
     /// Groups the items by the class of their radius. Returns each group's class, reach and length.
@@ -133,35 +138,48 @@ impl<P: Point> Space<P> {
             items.sort_unstable_by_key(|item| Reverse(build.entities[item.number as usize]));
         }
         let bulk = bounds.trimmed(items.len(), |position| items[position].centre);
-        let cells = items.len() as f64 / POINTS_PER_CELL;
-        let mut counted =
-            self.count(Mesh::new(bounds, bulk, cells), items, first_slot, build.cells);
-        if (4.0 * POINTS_PER_CELL..MOST_REFINEMENT * CROWD as f64).contains(&counted.crowding) {
-            let finer = cells * (counted.crowding / POINTS_PER_CELL).min(MOST_REFINEMENT);
+        let usual = items.len() as f64 / POINTS_PER_CELL;
+        let scratch = &mut *build.scratch;
+        let is_first = self.meshes.is_empty();
+        let mut count = |space: &mut Self, refinement: f64| {
+            let mesh = Mesh::new(bounds, bulk, usual * refinement);
+            space.count(mesh, items, first_slot, &mut scratch.cells)
+        };
+        // Points change slowly, so what suited the last build mostly saves a second count.
+        let tried = scratch.refinement.filter(|_| is_first).unwrap_or(1.0);
+        let mut counted = count(self, tried);
+        let wanted = match tried * counted.crowding / POINTS_PER_CELL {
+            // Such dense clusters need meshes of their own anyway.
+            ratio if ratio > MOST_REFINEMENT * CROWD as f64 => 1.0,
+            ratio => ratio.clamp(1.0, MOST_REFINEMENT),
+        };
+        if wanted > 3.0 * tried {
             let coarse = self.meshes.pop().expect("a mesh was just added");
             self.starts.truncate(coarse.first_cell);
-            counted = self.count(Mesh::new(bounds, bulk, finer), items, first_slot, build.cells);
+            counted = count(self, wanted);
+        }
+        if is_first {
+            scratch.refinement = Some(wanted);
         }
         let number = self.meshes.len() - 1;
         self.meshes[number].is_pile = is_pile;
         self.scatter(items, self.meshes[number].first_cell, build);
-        if !counted.has_crowds || is_pile || depth == MOST_DEPTH {
+        if counted.crowded.is_empty() || is_pile || depth == MOST_DEPTH {
             return number as u32;
         }
 
-        let mut sorted = items.to_vec();
+        let mut sorted = std::mem::take(&mut build.scratch.sorted);
+        sorted.resize(items.len(), items[0]);
         for item in &*items {
             sorted[(build.slots[item.number as usize] - first_slot) as usize] = *item;
         }
-        for cell in self.meshes[number].first_cell..self.starts.len() - 1 {
+        for cell in counted.crowded {
             let start = self.starts[cell];
-            let len = (self.starts[cell + 1] - start) as usize;
-            if len > CROWD {
-                let crowd = &mut sorted[(start - first_slot) as usize..][..len];
-                let finer = self.fill_mesh(crowd, start, depth + 1, build);
-                self.set_extra(number, cell, MESH_BIT + finer);
-            }
+            let run = (start - first_slot) as usize..(self.starts[cell + 1] - first_slot) as usize;
+            let finer = self.fill_mesh(&mut sorted[run], start, depth + 1, build);
+            self.set_extra(number, cell, MESH_BIT + finer);
         }
+        build.scratch.sorted = sorted;
         number as u32
     }
 
@@ -176,24 +194,24 @@ impl<P: Point> Space<P> {
         cells.clear();
         cells.extend(items.iter().map(|item| mesh.cell_of(item.centre)));
         let number = self.add_mesh(mesh);
-        let counts = &mut self.starts[self.meshes[number].first_cell..];
+        let first_cell = self.meshes[number].first_cell;
+        let counts = &mut self.starts[first_cell..];
         let mut pairs = 0;
-        let mut most = 0;
+        let mut crowded = Vec::new();
         for cell in &*cells {
             let count = &mut counts[*cell as usize];
             pairs += u64::from(*count);
+            if *count as usize == CROWD {
+                crowded.push(first_cell + *cell as usize);
+            }
             *count += 1;
-            most = most.max(*count);
         }
         let mut end = first_slot;
         for count in counts {
             end += *count;
             *count = end;
         }
-        Counted {
-            crowding: 2.0 * pairs as f64 / items.len() as f64,
-            has_crowds: most as usize > CROWD,
-        }
+        Counted { crowding: 2.0 * pairs as f64 / items.len() as f64, crowded }
     }
 
     /// Writes the items into their slots. Each cell's entry counts down from its end to its start.
@@ -204,7 +222,7 @@ impl<P: Point> Space<P> {
         let radii = &mut self.radii[..];
         let Build { entities: given, balls, .. } = *build;
         let slots = &mut *build.slots;
-        for (item, cell) in items.iter().zip(&*build.cells) {
+        for (item, cell) in items.iter().zip(&build.scratch.cells) {
             starts[*cell as usize] -= 1;
             let slot = starts[*cell as usize] as usize;
             for (axis, coordinates) in coordinates[..P::AXES].iter_mut().enumerate() {
@@ -223,5 +241,6 @@ impl<P: Point> Space<P> {
 struct Counted {
     /// How many others the average point shares its cell with.
     crowding: f64,
-    has_crowds: bool,
+    /// The cells that need meshes of their own.
+    crowded: Vec<usize>,
 }

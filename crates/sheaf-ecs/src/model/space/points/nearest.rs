@@ -43,17 +43,24 @@ impl<P: Point> Space<P> {
     /// The `count` entities whose positions are nearest to `centre`, or all if there are fewer. The
     /// nearest comes first, and ties go by handle.
     pub fn nearest(&self, centre: P, count: usize) -> Vec<Near<P>> {
-        let guess = self.periods.reduce(centre).and_then(|it| self.nearest_by_guess(it, count));
-        guess.unwrap_or_else(|| self.nearest_first(centre).take(count).collect())
+        let Some(centre) = self.periods.reduce(centre) else { return Vec::new() };
+        let guess = self.nearest_by_guess(centre, count);
+        guess.unwrap_or_else(|| self.outward_from(centre).take(count).collect())
     }
 
     /// Every entity, in the order of [`nearest`](Self::nearest). The work is done as they are asked
     /// for, so this finds the nearest that pass any test.
     pub fn nearest_first(&self, centre: P) -> impl Iterator<Item = Near<P>> {
-        let reduced = self.periods.reduce(centre);
-        let centre = reduced.unwrap_or(centre);
-        let search =
-            Outward::new(self, Distance { periods: self.periods, centre }, reduced.is_some());
+        let centre = self.periods.reduce(centre);
+        // The first few are often all that is wanted.
+        let first = centre.and_then(|centre| self.nearest_by_guess(centre, 4)).unwrap_or_default();
+        let known = first.len();
+        let rest = centre.into_iter().flat_map(move |centre| self.outward_from(centre).skip(known));
+        first.into_iter().chain(rest)
+    }
+
+    fn outward_from(&self, centre: P) -> impl Iterator<Item = Near<P>> {
+        let search = Outward::new(self, Distance { periods: self.periods, centre });
         search
             .map(move |(slot, _)| self.near(slot, self.periods.offset(centre, self.position(slot))))
     }

@@ -60,11 +60,10 @@ impl<P: Point> Block<P> {
 }
 
 impl<'s, P: Point, M: Measure<P>> Outward<'s, P, M> {
-    /// With `is_valid` false, it yields nothing.
-    pub(super) fn new(space: &'s Space<P>, measure: M, is_valid: bool) -> Self {
+    pub(super) fn new(space: &'s Space<P>, measure: M) -> Self {
         let queue = BinaryHeap::with_capacity(64);
         let mut search = Self { space, measure, queue, blocks: Vec::with_capacity(64) };
-        for layer in space.layers.iter().filter(|_| is_valid) {
+        for layer in &space.layers {
             search.add_mesh(layer.mesh, layer.reach);
         }
         search

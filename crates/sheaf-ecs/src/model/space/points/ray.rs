@@ -147,8 +147,10 @@ impl<P: Point> Space<P> {
         let is_valid = path.length >= 0.0 && path.radius >= 0.0 && !dot(scaled, scaled).is_nan();
         if is_valid {
             self.unroll(&mut path);
+        } else {
+            path.origins.clear();
         }
-        Outward::new(self, path, is_valid).map(|(slot, distance)| RayHit {
+        Outward::new(self, path).map(|(slot, distance)| RayHit {
             entity: self.entities[slot as usize],
             distance: Coordinate::narrow(distance),
         })
