@@ -7,6 +7,7 @@ import "./memory.js";
 import "./plot.js";
 import "./timings.js";
 import { save, step, togglePause } from "./toolbar.js";
+import "./traffic.js";
 import "./tree.js";
 
 function saveTyping() {

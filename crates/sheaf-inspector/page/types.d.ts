@@ -76,6 +76,7 @@ interface Answers {
   plot: { total: number; points: Point[]; shades: Shade[]; selected: Point[] };
   timings: Series[];
   memory: { bytes: number; count: number; tables: { components: string[]; sparse: boolean; rows: number; bytes: number }[] };
+  traffic: { rate: number; count: number; clients: { id: string; rate: number; types: [string, number][] }[] } | null;
   edit: Outcome;
   undo: Outcome;
   redo: Outcome;

@@ -35,6 +35,7 @@ mod session;
 mod stats;
 mod successors;
 mod timeline;
+mod traffic;
 mod unsaved;
 mod values;
 mod watch;
@@ -99,6 +100,18 @@ impl Inspector {
     pub fn record_timings(&mut self, schedule: &Schedule) {
         if self.last_request.is_some() {
             self.session.timings.record(schedule);
+        }
+    }
+
+    /// Shows on the page what a server sends to each client, by type. Call it once a frame with
+    /// `sheaf-net`'s `server.traffic()`, or with any clients' ids, types' names and bytes so far.
+    /// It does nothing while no page is open.
+    pub fn record_traffic<'a>(
+        &mut self,
+        totals: impl IntoIterator<Item: Into<(u64, &'a str, u64)>>,
+    ) {
+        if self.last_request.is_some() {
+            self.session.traffic.record(totals.into_iter().map(Into::into));
         }
     }
 

@@ -6,8 +6,8 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = files! {
     "index.html" "style.css" "icon.svg" "actions.js" "api.js" "canvas.js" "details.js" "dom.js"
-    "fields.js" "main.js" "memory.js" "palette.js" "picker.js" "plot.js" "state.js" "timings.js" "toolbar.js"
-    "tree.js"
+    "fields.js" "main.js" "memory.js" "palette.js" "picker.js" "plot.js" "state.js" "timings.js"
+    "toolbar.js" "traffic.js" "tree.js"
 };
 
 /// The media type and the text of the file with this name.

@@ -78,6 +78,7 @@ pub(crate) enum Request {
     },
     Timings,
     Memory,
+    Traffic,
     /// Consecutive edits of one `gesture` are undone together.
     Edit {
         edit: Edit,

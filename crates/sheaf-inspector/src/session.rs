@@ -15,6 +15,7 @@ use crate::output::{Output, is_same_file};
 use crate::protocol::{Answer, Request, Result, Window, answer, refuse, selection};
 use crate::stats::Timings;
 use crate::timeline::Timeline;
+use crate::traffic::Traffic;
 use crate::watch::Watch;
 use crate::{PAGE_TIMEOUT, details, edit, plot, stats};
 
@@ -33,6 +34,7 @@ pub(crate) struct Session {
     pages: Vec<Page>,
     pub(crate) timeline: Timeline,
     pub(crate) timings: Timings,
+    pub(crate) traffic: Traffic,
 }
 
 struct Page {
@@ -53,6 +55,7 @@ impl Session {
             pages: Vec::new(),
             timeline: Timeline::new(options.snapshots),
             timings: Timings::default(),
+            traffic: Traffic::default(),
         }
     }
 
@@ -76,6 +79,7 @@ impl Session {
                 return Ok(answer(plot::sample(world, [x, y], colour, &query, &selected)?));
             }
             Request::Timings => return Ok(answer(self.timings.series())),
+            Request::Traffic => return Ok(answer(self.traffic.rates.clone())),
             Request::Memory => return Ok(answer(stats::memory(world))),
             Request::Edit { edit, gesture } => {
                 let plan = edit::plan(&named(world, &self.scene), edit)?;
@@ -118,6 +122,7 @@ impl Session {
     pub(crate) fn page_closed(&mut self) {
         self.pages = Vec::new();
         self.timings = Timings::default();
+        self.traffic = Traffic::default();
         self.timeline.release();
     }
 

@@ -157,3 +157,10 @@ test("two tabs have their own views of one world and one history", async (t) => 
   }
   assert.equal(first.read("world.sheaf"), "newer");
 });
+
+test("a server's traffic shows by client and type", async (t) => {
+  const { page } = await open(t, browser, { variant: "server" });
+  const panel = page.getByRole("region", { name: "Traffic" });
+  await eventually(() => panel.locator(".name").allTextContents(), ["Client 7", "Position", "Hull"]);
+  await panel.getByText(/kbit\/s to 1 client$/).waitFor();
+});

@@ -231,6 +231,10 @@ fn main() -> Result {
         if inspector.poll(&mut world) {
             schedule.step(&mut world)?;
             inspector.record_timings(&schedule);
+            if variant == "server" {
+                let steps = world.time().steps();
+                inspector.record_traffic([(7, "Position", 90 * steps), (7, "Hull", steps)]);
+            }
             if let Ok(ballast) = world.resource_mut::<Ballast>() {
                 ballast.0 += 1;
             }

@@ -170,3 +170,30 @@ fn memory_counts_sparse_components() {
     assert_eq!(memory["tables"][0]["components"], json!(["Cargo"]));
     assert!(memory["bytes"].as_u64() > Some(100_000));
 }
+
+#[test]
+fn traffic_is_shown_as_rates_by_client_and_type_once_it_is_recorded() {
+    let mut client = Client::new(World::new());
+    assert!(client.run("traffic").is_null());
+    client.inspector.record_traffic([(1, "Hull", 5_000), (u64::MAX, "Hull", 900_000)]);
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    // The second client has reconnected, so its total has started again.
+    client.inspector.record_traffic([
+        (1, "Hull", 5_100),
+        (1, "Pose", 300),
+        (u64::MAX, "Hull", 800),
+    ]);
+    let traffic = client.run("traffic");
+    let [second, first] = [0, 1].map(|place| &traffic["clients"][place]);
+    assert_eq!(
+        (&second["id"], &first["types"][0][0]),
+        (&json!(u64::MAX.to_string()), &json!("Pose"))
+    );
+    let rate = |rate: &serde_json::Value| rate.as_f64().unwrap();
+    let share = |one| (12.0 * rate(one) / rate(&traffic["rate"])).round();
+    assert_eq!(
+        [&second["rate"], &first["rate"], &first["types"][1][1]].map(share),
+        [8.0, 4.0, 1.0]
+    );
+    assert!(rate(&traffic["rate"]) <= 1200.0 * 16.0);
+}
