@@ -37,8 +37,8 @@ const NAMES: [(Button, &str); 9] = [
     (Button::Start, "start"),
 ];
 
-/// The buttons that are held during one step.
-#[derive(Data, Clone, Copy, Debug, Default, PartialEq)]
+/// The buttons that are held during one step. Online, each ship has its own.
+#[derive(Component, Data, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Buttons(u16);
 
 impl Buttons {

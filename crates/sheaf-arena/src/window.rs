@@ -2,11 +2,13 @@
 
 use std::path::Path;
 use std::thread::sleep;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use minifb::{Key, KeyRepeat, Window, WindowOptions};
 use sheaf_arena::{Button, Buttons, Canvas, Game, Input, Result};
 use sheaf_inspector::Inspector;
+
+use crate::party::Party;
 
 const BINDINGS: [(Key, Button); 9] = [
     (Key::W, Button::Up),
@@ -30,8 +32,7 @@ pub fn play(
     save_file: &Path,
     mut inspector: Option<Inspector>,
 ) -> Result {
-    let mut window = Window::new("Arena", Canvas::WIDTH, Canvas::HEIGHT, WindowOptions::default())
-        .map_err(|why| format!("{why}\nhelp: `--headless` replays a recording without one"))?;
+    let mut window = open()?;
     let step = game.world.time().step();
     let (mut next_step, mut last_frame) = (Instant::now(), Instant::now());
 
@@ -56,6 +57,34 @@ pub fn play(
         last_frame = now;
     }
     Ok(())
+}
+
+/// Plays online until the player quits or the time is up. Without a window, a bot plays.
+pub fn play_online(party: &mut Party, has_window: bool) -> Result {
+    const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
+    let mut window = has_window.then(open).transpose()?;
+    let has_quit = |window: &Window| !window.is_open() || window.is_key_down(Key::Escape);
+    let mut last_frame = Instant::now();
+    while !party.is_over() && !window.as_ref().is_some_and(has_quit) {
+        sleep(FRAME.saturating_sub(last_frame.elapsed()));
+        let delta = last_frame.elapsed();
+        last_frame += delta;
+        party.run(window.as_ref().map(held), delta)?;
+        if let (Some(window), Some(guest)) = (&mut window, &mut party.guest) {
+            window.update_with_buffer(
+                guest.draw(delta)?.pixels(),
+                Canvas::WIDTH,
+                Canvas::HEIGHT,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn open() -> Result<Window> {
+    let window = Window::new("Arena", Canvas::WIDTH, Canvas::HEIGHT, WindowOptions::default());
+    Ok(window
+        .map_err(|why| format!("{why}\nhelp: `--headless` replays, hosts or joins without one"))?)
 }
 
 fn step_or_rewind(game: &mut Game, window: &Window, replay: &Input) -> Result {

@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use sheaf_ecs::prelude::*;
+use sheaf_net::{Predicted, Remote};
 
 use super::canvas::{Canvas, rgb};
 use crate::simulation::{Caption, Hull, Player, Score};
@@ -27,7 +28,10 @@ impl Notice {
     }
 }
 
-pub fn status(hulls: Query<&Hull, With<Player>>, score: Res<Score>, mut canvas: ResMut<Canvas>) {
+/// Online, the other players' ships are remote and not predicted.
+type OwnShip = (With<Player>, Or<(Without<Remote>, With<Predicted>)>);
+
+pub fn status(hulls: Query<&Hull, OwnShip>, score: Res<Score>, mut canvas: ResMut<Canvas>) {
     canvas.text(Vec2::new(16.0, 20.0), 2.0, MUTED, "HULL");
     let (lost, all) = hulls.single().map_or((1, 1), |hull| (hull.damage, hull.strength));
     let health = 1.0 - (lost as f32 / all as f32).min(1.0);

@@ -2,6 +2,7 @@
 
 use glam::Vec2;
 use sheaf_ecs::prelude::*;
+use sheaf_net::Inbox;
 
 use crate::simulation::{Blast, Facing, Lifetime, Look, Position, Shape, Velocity};
 
@@ -25,9 +26,15 @@ fn spark(blast: &Blast, dice: &mut Dice) -> impl Bundle + use<> {
     (Position(blast.at), Velocity(direction * speed), Facing(direction), look, lifetime)
 }
 
-/// Whatever a presentation spawns is transient.
-pub fn burst(mut blasts: EventReader<Blast>, mut dice: Local<Dice>, mut commands: Commands) {
-    for blast in blasts.read() {
-        commands.spawn_batch((0..blast.sparks).map(|_| spark(blast, &mut dice)));
+/// Whatever a presentation spawns is transient. Online, the blasts come from the host.
+pub fn burst(
+    mut blasts: EventReader<Blast>,
+    inbox: Option<ResMut<Inbox<Blast>>>,
+    mut dice: Local<Dice>,
+    mut commands: Commands,
+) {
+    let told = inbox.map_or(Vec::new(), |mut inbox| inbox.read().map(|(_, blast)| blast).collect());
+    for blast in blasts.read().cloned().chain(told) {
+        commands.spawn_batch((0..blast.sparks).map(|_| spark(&blast, &mut dice)));
     }
 }

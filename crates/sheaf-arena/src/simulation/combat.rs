@@ -3,6 +3,7 @@
 use glam::Vec2;
 use sheaf_ecs::Result;
 use sheaf_ecs::prelude::*;
+use sheaf_net::{Owner, has_authority};
 
 use super::Battle;
 use super::effects::{Look, expire, fade};
@@ -14,6 +15,7 @@ pub struct Combat;
 impl Module for Combat {
     fn install(self, world: &mut World, schedule: &mut Schedule) -> Result<()> {
         schedule.install(world, Motion)?;
+        let strike = strike.run_if(has_authority);
         schedule.add(Phase::FixedUpdate, (strike, fade::<()>, expire::<()>).in_set(Battle));
         world.observe(damage).map(drop)
     }
@@ -90,16 +92,18 @@ pub struct Blast {
 }
 
 pub fn fire(
-    guns: Query<(&mut Gun, &Position, &Facing)>,
+    guns: Query<(&mut Gun, &Position, &Facing, Option<Target<ChildOf, &Owner>>)>,
     mut commands: Commands,
     time: Res<Time>,
 ) -> Result<()> {
-    for (gun, position, &facing) in guns {
+    for (gun, position, &facing, owner) in guns {
         gun.wait -= time.delta_secs();
         if gun.triggered && gun.wait <= 0.0 {
             gun.wait = gun.reload;
             let muzzle = Position(position.0 + facing.0 * BARREL);
-            commands.spawn_prefab(&gun.fires, (muzzle, Velocity(facing.0 * gun.speed), facing))?;
+            // A guest predicts the shots that it owns.
+            let shot = (muzzle, Velocity(facing.0 * gun.speed), facing, owner.copied());
+            commands.spawn_prefab(&gun.fires, shot)?;
         }
     }
     Ok(())

@@ -7,8 +7,14 @@ use super::pilots::{Gate, Player};
 use super::{Battle, Title};
 use crate::Result;
 
-/// Spawns the level, checks it, and puts the title over it.
+/// Starts the battle, and puts the title over it.
 pub fn start(world: &mut World) -> Result {
+    start_battle(world)?;
+    Ok(world.push_state::<Title>()?)
+}
+
+/// Spawns the level and checks it.
+pub fn start_battle(world: &mut World) -> Result {
     world.push_state::<Battle>()?;
     let players = world.query::<&Player>().count();
     if players != 1 {
@@ -31,7 +37,7 @@ pub fn start(world: &mut World) -> Result {
             format!("a gun or a gate uses the unknown prefab `{name}`\nhelp: {help}").into()
         );
     }
-    Ok(world.push_state::<Title>()?)
+    Ok(())
 }
 
 fn prefabs_used(gun: Option<&Gun>, gate: Option<&Gate>) -> Vec<String> {

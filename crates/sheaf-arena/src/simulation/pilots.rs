@@ -7,7 +7,7 @@ use sheaf_ecs::prelude::*;
 use super::Battle;
 use super::combat::{Gun, fire};
 use super::motion::{Engine, Facing, Position};
-use crate::Input;
+use crate::{Buttons, Input};
 
 pub struct Pilots;
 
@@ -35,28 +35,30 @@ pub struct Gate {
     wait: f32,
 }
 
-/// Steers towards the player.
+/// Steers towards the nearest player.
 #[derive(Component, Data, Clone)]
 pub struct Hunter {
     /// Nearer than this, it circles instead.
     distance: f32,
 }
 
-/// Turns a turret towards the player.
+/// Turns a turret towards the nearest player.
 #[derive(Component, Data, Clone)]
 pub struct Tracker {
     /// Nearer than this, it fires.
     range: f32,
 }
 
+/// A ship obeys its own buttons if it has any, and else the game's.
 fn steer(
-    mut engine: Single<&mut Engine, With<Player>>,
-    mut turrets: Query<(&mut Gun, &mut Facing), AnyTarget<ChildOf, With<Player>>>,
+    mut ships: Query<(&mut Engine, Option<&Buttons>), With<Player>>,
+    mut turrets: Query<(&mut Gun, &mut Facing, Target<ChildOf, Option<&Buttons>, With<Player>>)>,
     input: Res<Input>,
 ) {
-    engine.throttle = input.held().heading();
-    let aim = input.held().aim();
-    turrets.for_each(|(gun, facing)| {
+    let held = |own: Option<&Buttons>| own.copied().unwrap_or_else(|| input.held());
+    ships.for_each(|(engine, buttons)| engine.throttle = held(buttons).heading());
+    turrets.for_each(|(gun, facing, buttons)| {
+        let aim = held(buttons).aim();
         facing.turn(aim, 0.35);
         gun.triggered = aim != Vec2::ZERO;
     });
@@ -79,22 +81,25 @@ fn launch(
     Ok(())
 }
 
-fn hunt(
-    mut hunters: Query<(&Hunter, &Position, &mut Engine)>,
-    player: Single<&Position, With<Player>>,
-) {
+type Players<'w> = Query<'w, &'static Position, With<Player>>;
+
+/// The way from `position` to the nearest player.
+fn way_to_player(players: &Players<'_>, position: &Position) -> Option<Vec2> {
+    let offsets = players.iter().map(|player| player.0 - position.0);
+    offsets.min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()))
+}
+
+fn hunt(mut hunters: Query<(&Hunter, &Position, &mut Engine)>, players: Players<'_>) {
     hunters.for_each(|(hunter, position, engine)| {
-        let (towards, distance) = (player.0 - position.0).normalize_and_length();
+        let Some(offset) = way_to_player(&players, position) else { return };
+        let (towards, distance) = offset.normalize_and_length();
         engine.throttle = if distance > hunter.distance { towards } else { towards.perp() };
     });
 }
 
-fn track(
-    mut turrets: Query<(&Tracker, &Position, &mut Facing, &mut Gun)>,
-    player: Option<Single<&Position, With<Player>>>,
-) {
+fn track(mut turrets: Query<(&Tracker, &Position, &mut Facing, &mut Gun)>, players: Players<'_>) {
     turrets.for_each(|(tracker, position, facing, gun)| {
-        let offset = player.as_ref().map_or(Vec2::ZERO, |player| player.0 - position.0);
+        let offset = way_to_player(&players, position).unwrap_or_default();
         facing.turn(offset, 0.06);
         let is_on_target = facing.0.dot(offset.normalize_or_zero()) > 0.95;
         gun.triggered = is_on_target && offset.length() < tracker.range;

@@ -1,6 +1,7 @@
 //! The game, played without a window.
 
 mod files;
+mod online;
 mod replay;
 mod rules;
 
