@@ -121,8 +121,8 @@ impl Contender for Game {
         for (entity, walker) in self.members.iter().zip(&scene.members[..WALKERS]) {
             let (position, heading) = components(walker);
             let mut entity = self.server.world_mut().entity_mut(*entity);
-            entity.get_mut::<Position>().unwrap().set_if_different(position);
-            entity.get_mut::<Heading>().unwrap().set_if_different(heading);
+            entity.get_mut::<Position>().unwrap().set_if_neq(position);
+            entity.get_mut::<Heading>().unwrap().set_if_neq(heading);
         }
     }
 
