@@ -4,13 +4,13 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 usage() {
-    echo 'usage: fuzz/run.sh [load] [delta] [scene] [query] [SECONDS]'
-    echo 'Runs each target for SECONDS. The default is all four, for 60 seconds each.'
+    echo 'usage: fuzz/run.sh [load] [delta] [scene] [query] [from_client] [from_server] [datagram] [SECONDS]'
+    echo 'Runs each target for SECONDS. The default is all of them, for 60 seconds each.'
 }
 
 targets=() seconds=60
 for argument in "$@"; do
-    if [[ $argument =~ ^(load|delta|scene|query)$ ]]; then
+    if [[ $argument =~ ^(load|delta|scene|query|from_client|from_server|datagram)$ ]]; then
         targets+=("$argument")
     elif [[ $argument =~ ^[1-9][0-9]*$ ]]; then
         seconds=$argument
@@ -23,7 +23,7 @@ for argument in "$@"; do
         exit 2
     fi
 done
-[ ${#targets[@]} -gt 0 ] || targets=(load delta scene query)
+[ ${#targets[@]} -gt 0 ] || targets=(load delta scene query from_client from_server datagram)
 
 cargo fuzz --version >/dev/null 2>&1 || cargo install --locked cargo-fuzz
 # The sanitizer's flags are unstable.
@@ -38,9 +38,11 @@ for target in "${targets[@]}"; do
         delta) seeds=("$tests"/saves/deltas/*.delta) ;;
         scene) seeds=("$tests"/scenes/*.toml) options+=(-dict=fuzz/scene.dict -max_len=2048) ;;
         query) seeds=("$tests"/relations/joins/*.query) options+=(-max_len=512) ;;
+        from_*) seeds=("crates/sheaf-net/tests/$target.script") ;;
+        datagram) seeds=() ;;
     esac
     mkdir -p "fuzz/corpus/$target"
-    cp "${seeds[@]}" "fuzz/corpus/$target"
+    [ ${#seeds[@]} -eq 0 ] || cp "${seeds[@]}" "fuzz/corpus/$target"
     printf '\n==> %s, for %s seconds\n' "$target" "$seconds"
     cargo fuzz run "$target" -- "${options[@]}"
 done
