@@ -1,0 +1,497 @@
+"""Teaches Numba the arguments of kernels, each of which calls into `src/kernel/calls.rs`.
+
+A handle is the address of the visit and a position among its arguments of that kind. Numba calls
+the functions here with types, and compiles the functions that they return.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding
+import llvmlite.ir
+import numba
+import numba.extending
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.core.errors import TypingError
+from numba.extending import (
+    intrinsic,
+    make_attribute_wrapper,
+    models,
+    register_jitable,
+    register_model,
+)
+from numba.np.arrayobj import populate_array
+
+from . import _native
+from ._kernel import Parameter
+
+for _name, _address in _native.callbacks():
+    llvmlite.binding.add_symbol(f"sheaf_{_name}", _address)
+
+_WORD = types.uint64
+
+# Only compiled code calls these functions, and a wrapper for Python would take time to compile.
+_UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# Numba's strict mode wants the annotations of the two functions to agree, and a lambda has none.
+overload = functools.partial(numba.extending.overload, strict=False, jit_options=_UNWRAPPED)
+overload_method = functools.partial(
+    numba.extending.overload_method, strict=False, jit_options=_UNWRAPPED
+)
+
+
+def _declare(name: str, words: int = 0, floats: int = 0) -> Any:
+    signature = _WORD(_WORD, *[_WORD] * words, *[types.float64] * floats)
+    return types.ExternalFunction(f"sheaf_{name}", signature)
+
+
+_next_agent = _declare("next_agent")
+_record = _declare("record", 2)
+_resource = _declare("resource", 1)
+_cells = _declare("cells", 2)
+_has = _declare("has", 2)
+_contains = _declare("contains", 1)
+_spawn = _declare("spawn", 1)
+_clone = _declare("clone", 1)
+_despawn = _declare("despawn", 1)
+_draw = _declare("draw", 1)
+_linked = _declare("linked", 3)
+_search = _declare("search", 2, 4)
+
+# The kinds of search, in the order of `Search::numbered`.
+WITHIN, NEAREST, NEIGHBOURS, WRAP, RANDOM_CELL, RANDOM_EMPTY, RANDOM_NEIGHBOUR = range(7)
+
+_NEAR = np.dtype(
+    [("entity", "u8"), ("dx", "f8"), ("dy", "f8"), ("dz", "f8"), ("distance_squared", "f8")],
+    align=True,
+)
+
+
+class _Handle(types.Type):
+    """`detail` is a component's record type, or the dimensions of an index or a grid."""
+
+    def __init__(self, detail: Any = None) -> None:
+        self.detail = detail
+        super().__init__(f"{type(self).__name__}({'' if detail is None else detail})")
+
+
+class Component(_Handle):
+    """The type of a component."""
+
+
+class SpatialIndex(_Handle):
+    """The type of a spatial index."""
+
+
+class Grid(_Handle):
+    """The type of a grid."""
+
+
+class Bundle(_Handle):
+    """The type of a bundle."""
+
+
+class Relation(_Handle):
+    """The type of a relation."""
+
+
+class Random(_Handle):
+    """The type of the agent's random stream."""
+
+
+class World(_Handle):
+    """The type of the world."""
+
+
+class _HandleModel(models.StructModel):
+    def __init__(self, manager: Any, handle: _Handle) -> None:
+        super().__init__(manager, handle, [("visit", _WORD), ("position", _WORD)])
+
+
+_HANDLES: dict[str, type[_Handle]] = {
+    "component": Component,
+    "index": SpatialIndex,
+    "grid": Grid,
+    "bundle": Bundle,
+    "relation": Relation,
+    "random": Random,
+    "world": World,
+}
+for _handle in _HANDLES.values():
+    register_model(_handle)(_HandleModel)
+    make_attribute_wrapper(_handle, "visit", "_visit")
+    make_attribute_wrapper(_handle, "position", "_position")
+
+
+# The driver
+
+
+def make_driver(function: Callable[..., object], parameters: tuple[Parameter, ...]) -> Any:
+    """A compiled function of a visit's address and plain arguments, which gives each its turn."""
+    body = numba.njit(function, boundscheck=True, **_UNWRAPPED)
+
+    @intrinsic
+    def bind(typing_context: Any, visit: Any, plain: Any) -> Any:
+        bound = types.Tuple([_type_of(parameter, plain) for parameter in parameters])
+
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            arguments = [
+                _value_of(context, builder, kind, position, numba_type, *values)
+                for (kind, position, _), numba_type in zip(parameters, bound, strict=True)
+            ]
+            return context.make_tuple(builder, bound, arguments)
+
+        return bound(_WORD, plain), generate
+
+    @numba.njit(nogil=True)
+    def drive(visit: int, plain: tuple[Any, ...]) -> None:
+        arguments = bind(visit, plain)
+        agent = _next_agent(visit)
+        while agent:
+            body(agent, *arguments)
+            agent = _next_agent(visit)
+
+    return drive
+
+
+def compile_driver(
+    driver: Any, plain: tuple[Any, ...], name: str, parameters: tuple[Parameter, ...]
+) -> None:
+    """Compiles it unless it has been, so that a mistake shows before the world is touched."""
+    signature = types.int64, numba.typeof(plain)
+    if signature in driver.overloads:
+        return
+    try:
+        driver.compile(signature)
+    except KeyError as error:
+        # That is all that Numba says about a field that a record lacks.
+        records = [detail for kind, _, detail in parameters if kind in ("component", "resource")]
+        known = "; ".join(", ".join(field[0] for field in fields) for fields, _ in records)
+        raise TypingError(
+            f"the kernel `{name}` uses the unknown field {error}\n"
+            f"help: it sees only numbers, `bool`s and ids, which here are: {known}"
+        ) from error
+
+
+def _type_of(parameter: Parameter, plain: Any) -> Any:
+    kind, position, detail = parameter
+    if kind == "plain":
+        return plain[position]
+    if kind == "cells":
+        return types.Array(numba.from_dtype(np.dtype(detail[0])), detail[1], "C")
+    if kind in ("component", "resource"):
+        fields, size = detail
+        names, formats, offsets = ([field[part] for field in fields] for part in range(3))
+        layout: Any = {"names": names, "formats": formats, "offsets": offsets, "itemsize": size}
+        detail = numba.from_dtype(np.dtype(layout, align=True))
+    return detail if kind == "resource" else _HANDLES[kind](detail)
+
+
+def _value_of(
+    context: Any, builder: Any, kind: str, position: int, numba_type: Any, visit: Any, plain: Any
+) -> Any:
+    def call(function: Any, *words: int) -> Any:
+        constants = [context.get_constant(_WORD, word) for word in words]
+        prototype = llvmlite.ir.FunctionType(visit.type, [visit.type] * (1 + len(words)))
+        callee = cgutils.get_or_insert_function(builder.module, prototype, function.symbol)
+        return builder.call(callee, [visit, *constants])
+
+    if kind == "plain":
+        value = builder.extract_value(plain, position)
+        context.nrt.incref(builder, numba_type, value)
+        return value
+    if kind == "resource":
+        return builder.inttoptr(call(_resource, position), context.get_value_type(numba_type))
+    if kind == "cells":
+        address, *shape = (call(_cells, position, part) for part in range(numba_type.ndim + 1))
+        return _array_at(context, builder, numba_type, address, shape)
+    handle = cgutils.create_struct_proxy(numba_type)(context, builder)
+    handle.visit = visit
+    handle.position = context.get_constant(_WORD, position)
+    return handle._getvalue()
+
+
+def _array_at(context: Any, builder: Any, array_type: Any, address: Any, shape: list[Any]) -> Any:
+    array = context.make_array(array_type)(context, builder)
+    item_size = context.get_abi_sizeof(context.get_data_type(array_type.dtype))
+    strides = [context.get_constant(types.intp, item_size)]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    data = builder.inttoptr(address, array.data.type)
+    populate_array(array, data, shape, strides, strides[-1], meminfo=None)
+    return array._getvalue()
+
+
+# What the methods share
+
+
+class _Failed(Exception):
+    """Leaves the kernel. The visit has the real exception, and raises that instead."""
+
+
+@register_jitable
+def _checked(word: Any) -> Any:
+    if word == 0:
+        raise _Failed
+    return word
+
+
+def _check_id(entity: Any) -> None:
+    if not (isinstance(entity, types.Integer) and entity.bitwidth == 64):
+        raise TypingError(
+            f"expected an id, found a {entity}\n"
+            "help: a variable that holds ids must never be given a signed integer such as 0 or -1, "
+            "since Numba then makes it a float; use `sheaf_ecs.DANGLING` for none"
+        )
+
+
+@intrinsic
+def _record_at(typing_context: Any, component: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[1], context.get_value_type(component.detail))
+
+    return component.detail(component, _WORD), generate
+
+
+@intrinsic
+def _word_at(typing_context: Any, address: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = builder.inttoptr(values[0], context.get_value_type(_WORD).as_pointer())
+        return builder.load(builder.gep(words, [values[1]]))
+
+    return types.int64(_WORD, types.intp), generate
+
+
+@intrinsic
+def _fill(typing_context: Any, array: Any, address: Any) -> Any:
+    """Copies the results that follow the count at `address`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        target = context.make_array(array)(context, builder, values[0])
+        start = builder.add(values[1], context.get_constant(_WORD, 8))
+        source = builder.inttoptr(start, cgutils.voidptr_t)
+        cgutils.raw_memcpy(builder, target.data, source, target.nitems, target.itemsize)
+        return context.get_dummy_value()
+
+    return types.none(array, _WORD), generate
+
+
+@register_jitable
+def _found(address: Any, dtype: Any) -> Any:
+    """The results of a search, copied, since the next search overwrites them."""
+    found = np.empty(_word_at(_checked(address), 0), dtype)
+    _fill(found, address)
+    return found
+
+
+def _ask(place: Any, kind: int, point: Any, reach: Any) -> Any:
+    """Makes a search, and gives the address of its results."""
+    raise NotImplementedError("it exists only in compiled code")
+
+
+@overload(_ask)
+def _ask_compiled(place: Any, kind: Any, point: Any, reach: Any) -> Any:
+    number = types.Integer if isinstance(place, Grid) else types.Integer | types.Float
+    if not isinstance(point, types.NoneType) and not (
+        isinstance(point, types.BaseTuple)
+        and len(point) == place.detail
+        and all(isinstance(coordinate, number) for coordinate in point)
+    ):
+        whole = "integers" if isinstance(place, Grid) else "numbers"
+        raise TypingError(f"expected a tuple of {place.detail} {whole}, found {point}")
+    if isinstance(point, types.NoneType):
+        return lambda place, kind, point, reach: _search(
+            place._visit, place._position, kind, 0.0, 0.0, 0.0, 0.0
+        )
+    last = place.detail - 1
+    return lambda place, kind, point, reach: _search(
+        place._visit, place._position, kind, point[0], point[1], point[last], reach
+    )
+
+
+def _point(place: Any, address: Any) -> Any:
+    """The one result of a search for a cell or a point."""
+    raise NotImplementedError("it exists only in compiled code")
+
+
+@overload(_point)
+def _point_compiled(place: Any, address: Any) -> Any:
+    read = _word_at if isinstance(place, Grid) else _float_at
+    if place.detail == 2:
+        return lambda place, address: (read(_checked(address), 1), read(address, 2))
+    return lambda place, address: (read(_checked(address), 1), read(address, 2), read(address, 3))
+
+
+@register_jitable
+def _float_at(address: Any, index: int) -> Any:
+    return np.int64(_word_at(address, index)).view(np.float64)
+
+
+# Components, the world, bundles and relations
+
+
+@overload(operator.getitem)
+def _get_record(component: Any, entity: Any) -> Any:
+    if not isinstance(component, Component):
+        return None
+    _check_id(entity)
+    return lambda component, entity: _record_at(
+        component, _checked(_record(component._visit, component._position, entity))
+    )
+
+
+@intrinsic
+def _copy_record(typing_context: Any, target: Any, source: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(builder.load(values[1]), values[0])
+        return context.get_dummy_value()
+
+    return types.none(target, source), generate
+
+
+@overload(operator.setitem)
+def _set_record(component: Any, entity: Any, record: Any) -> Any:
+    if not isinstance(component, Component):
+        return None
+    if record != component.detail:
+        raise TypingError(f"expected a record of the same component, found {record}")
+    return lambda component, entity, record: _copy_record(component[entity], record)
+
+
+@overload(operator.contains)
+def _is_in(holder: Any, entity: Any) -> Any:
+    if not isinstance(holder, Component | World):
+        return None
+    _check_id(entity)
+    if isinstance(holder, World):
+        return lambda holder, entity: _contains(holder._visit, entity) != 0
+    return lambda holder, entity: _has(holder._visit, holder._position, entity) != 0
+
+
+@overload_method(World, "despawn")
+def _world_despawn(world: Any, entity: Any) -> Any:
+    _check_id(entity)
+
+    def despawn(world: Any, entity: Any) -> Any:
+        _checked(_despawn(world._visit, entity))
+
+    return despawn
+
+
+@overload_method(World, "clone")
+def _world_clone(world: Any, entity: Any) -> Any:
+    _check_id(entity)
+    return lambda world, entity: _checked(_clone(world._visit, entity))
+
+
+@overload_method(Bundle, "spawn")
+def _bundle_spawn(bundle: Any) -> Any:
+    return lambda bundle: _checked(_spawn(bundle._visit, bundle._position))
+
+
+@overload_method(Relation, "targets")
+def _targets(links: Any, entity: Any) -> Any:
+    _check_id(entity)
+    return lambda links, entity: _found(
+        _linked(links._visit, links._position, entity, 1), np.uint64
+    )
+
+
+@overload_method(Relation, "sources")
+def _sources(links: Any, entity: Any) -> Any:
+    _check_id(entity)
+    return lambda links, entity: _found(
+        _linked(links._visit, links._position, entity, 0), np.uint64
+    )
+
+
+# Random numbers, by the formulas of `_random.py`
+
+
+@overload_method(Random, "random")
+def _random(random: Any) -> Any:
+    return lambda random: (_draw(random._visit, 0) >> np.uint64(11)) * 2.0**-53
+
+
+@overload_method(Random, "uniform")
+def _uniform(random: Any, low: Any = 0.0, high: Any = 1.0) -> Any:
+    return lambda random, low=0.0, high=1.0: low + (high - low) * random.random()
+
+
+@overload_method(Random, "normal")
+def _normal(random: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
+    def normal(random: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
+        radius = math.sqrt(-2.0 * math.log(1.0 - random.random()))
+        return loc + scale * (radius * math.cos(2.0 * math.pi * random.random()))
+
+    return normal
+
+
+@overload_method(Random, "integers")
+def _integers(random: Any, low: Any, high: Any = None) -> Any:
+    if high is None or isinstance(high, types.NoneType | types.Omitted):
+        return lambda random, low, high=None: random.integers(0, low)
+    if not (isinstance(low, types.Integer) and isinstance(high, types.Integer)):
+        raise TypingError(f"expected two integers, found {low} and {high}")
+
+    def integers(random: Any, low: Any, high: Any = None) -> Any:
+        if high <= low:
+            raise ValueError("cannot draw from an empty range\nhelp: test for that case first")
+        return np.int64(low) + np.int64(_draw(random._visit, np.int64(high) - np.int64(low)))
+
+    return integers
+
+
+# Spatial indexes and grids
+
+
+@overload_method(SpatialIndex, "within")
+def _index_within(index: Any, point: Any, radius: Any) -> Any:
+    return lambda index, point, radius: _found(_ask(index, WITHIN, point, radius), _NEAR)
+
+
+@overload_method(SpatialIndex, "nearest")
+def _index_nearest(index: Any, point: Any, count: Any) -> Any:
+    return lambda index, point, count: _found(_ask(index, NEAREST, point, count), _NEAR)
+
+
+@overload_method(SpatialIndex, "wrap")
+@overload_method(Grid, "wrap")
+def _wrap(place: Any, point: Any) -> Any:
+    return lambda place, point: _point(place, _ask(place, WRAP, point, 0))
+
+
+@overload_method(Grid, "at")
+def _grid_at(grid: Any, cell: Any) -> Any:
+    return lambda grid, cell: grid.within(cell, 0)
+
+
+@overload_method(Grid, "within")
+def _grid_within(grid: Any, cell: Any, radius: Any) -> Any:
+    return lambda grid, cell, radius: _found(_ask(grid, WITHIN, cell, radius), np.uint64)
+
+
+@overload_method(Grid, "neighbours")
+def _grid_neighbours(grid: Any, cell: Any, radius: Any) -> Any:
+    return lambda grid, cell, radius: _found(_ask(grid, NEIGHBOURS, cell, radius), np.uint64)
+
+
+@overload_method(Grid, "random_cell")
+def _random_cell(grid: Any) -> Any:
+    return lambda grid: _point(grid, _ask(grid, RANDOM_CELL, None, 0))
+
+
+@overload_method(Grid, "random_empty")
+def _random_empty(grid: Any) -> Any:
+    return lambda grid: _point(grid, _ask(grid, RANDOM_EMPTY, None, 0))
+
+
+@overload_method(Grid, "random_neighbour")
+def _random_neighbour(grid: Any, cell: Any) -> Any:
+    return lambda grid, cell: _point(grid, _ask(grid, RANDOM_NEIGHBOUR, cell, 0))

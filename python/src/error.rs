@@ -1,0 +1,76 @@
+//! Turns Sheaf's errors into the exceptions of `sheaf_ecs.errors`, with the same text.
+
+use std::io;
+
+use pyo3::{PyErr, import_exception};
+use sheaf_ecs::Error;
+
+import_exception!(sheaf_ecs.errors, SheafError);
+import_exception!(sheaf_ecs.errors, BusyError);
+import_exception!(sheaf_ecs.errors, DataError);
+import_exception!(sheaf_ecs.errors, MissingError);
+import_exception!(sheaf_ecs.errors, QueryError);
+import_exception!(sheaf_ecs.errors, SaveError);
+import_exception!(sheaf_ecs.errors, ViewError);
+
+pub type Result<T = ()> = std::result::Result<T, Failure>;
+
+/// An exception, which `?` can make from the errors of Sheaf's crates.
+pub struct Failure(pub PyErr);
+
+/// A `DataError` in the form of Sheaf's own messages.
+pub fn bad_data(problem: impl std::fmt::Display, help: &str) -> Failure {
+    DataError::new_err(format!("{problem}\nhelp: {help}")).into()
+}
+
+impl From<Failure> for PyErr {
+    fn from(failure: Failure) -> Self {
+        failure.0
+    }
+}
+
+impl From<PyErr> for Failure {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Error> for Failure {
+    #[cold]
+    fn from(error: Error) -> Self {
+        let text = error.to_string();
+        Self(match error {
+            Error::NoSuchEntity { .. }
+            | Error::MissingComponent { .. }
+            | Error::MissingResource { .. }
+            | Error::NoSuchType { .. }
+            | Error::NotRelated { .. } => MissingError::new_err(text),
+            // The library's help is about Rust, and in Python the usual cause is another.
+            Error::InvalidBits { bits, .. } => MissingError::new_err(format!(
+                "{bits} is not an id\nhelp: pass ids from `spawn` or a query, not positions in an array"
+            )),
+            Error::Data(_) | Error::BadCell { .. } => DataError::new_err(text),
+            Error::QueryText(_) | Error::QueryTooCostly { .. } => QueryError::new_err(text),
+            Error::WrongFormat { .. }
+            | Error::NewerFormat { .. }
+            | Error::Damaged { .. }
+            | Error::UnfitSave { .. } => SaveError::new_err(text),
+            // Python picks the subclass of `OSError` by the kind.
+            Error::Io { source, .. } => io::Error::new(source.kind(), text).into(),
+            _ => SheafError::new_err(text),
+        })
+    }
+}
+
+impl From<sheaf_arrow::Error> for Failure {
+    fn from(error: sheaf_arrow::Error) -> Self {
+        let text = error.to_string();
+        match error {
+            sheaf_arrow::Error::World(error) => error.into(),
+            sheaf_arrow::Error::Io { source, .. } => {
+                Self(io::Error::new(source.kind(), text).into())
+            }
+            _ => Self(DataError::new_err(text)),
+        }
+    }
+}

@@ -1,0 +1,271 @@
+"""Kernels: order, searches, births and deaths, and that no mistake in one does harm."""
+
+import os
+import pickle
+import signal
+import threading
+import time
+
+import numba
+import numpy as np
+import pytest
+
+import sheaf_ecs as sheaf
+
+
+@sheaf.kernel
+def take_turn(agent, turn, counter, random):
+    me = turn[agent]
+    me.position = counter.turns
+    counter.turns += 1
+    me.uniform = random.uniform(2, 3)
+    me.normal = random.normal(5.0, 2.0)
+    me.whole = random.integers(-1, 2) + random.integers(1)
+
+
+def turns_of(count, seed=1):
+    world = sheaf.World(seed=seed)
+    Turn = world.component("Turn", position=int, uniform=float, normal=float, whole=np.int8)
+    arguments = take_turn, Turn, world.resource("Counter", turns=0), world.random
+    ids = world.spawn(Turn, count=count)
+
+    def read():
+        turns = world.get(ids, Turn)
+        return {**turns, "position": (turns["position"] % count).tolist()}
+
+    return world, ids, arguments, read
+
+
+def test_each_visit_has_a_new_random_order_that_tables_do_not_affect():
+    world, ids, arguments, read = turns_of(50)
+    before = world.snapshot()
+    orders = []
+    for order in ("random", "random", "id"):
+        world.query("Turn").visit(*arguments, order=order)
+        orders.append(read()["position"])
+    assert sorted(orders[0]) == sorted(orders[1]) == orders[2] != orders[0] != orders[1]
+    world.restore(before)
+    world.insert(ids[::3], world.component("Unused"))
+    world.query("Turn").visit(*arguments)
+    assert read()["position"] == orders[0]
+
+
+def test_an_agents_numbers_have_their_distributions_and_ignore_other_systems():
+    world, _, arguments, read = turns_of(5000)
+    visit = world.query("Turn").system(*arguments)
+    before = world.snapshot()
+    sheaf.Schedule(visit).step(world)
+    drawn = read()
+    assert (drawn["uniform"].min(), drawn["uniform"].max()) == pytest.approx((2, 3), abs=0.01)
+    assert (drawn["normal"].mean(), drawn["normal"].std()) == pytest.approx((5, 2), abs=0.1)
+    assert set(drawn["whole"]) == {-1, 0, 1}
+    world.restore(before)
+    sheaf.Schedule(lambda world: world.random.random(), visit).step(world)
+    assert read()["uniform"].tolist() == drawn["uniform"].tolist()
+
+
+def test_a_system_goes_on_alike_in_a_fork_and_after_pickling():
+    world, _, arguments, _ = turns_of(20)
+    schedule = sheaf.Schedule(world.query("Turn").system(*arguments))
+    fork = world.snapshot().fork()
+    schedule.step(world, 2)
+    schedule.step(fork, 2)
+    assert fork.checksum() == world.checksum()
+    twin = pickle.loads(pickle.dumps(fork))
+    schedule.step(twin)
+    assert twin.resource("Counter").turns == 60
+
+
+@numba.njit
+def expect(holds):
+    """Numba cannot compile what pytest makes of an `assert`."""
+    if not holds:
+        raise AssertionError
+
+
+@sheaf.kernel
+def churn(agent, place, space, grid, young, random, world, known, tally):
+    """Moves, bears and kills at random, and checks each search against the list `known`."""
+    me = place[agent]
+    for _ in range(2):
+        # The second move writes through a record that was fetched before a search.
+        me.x, me.y, me.z = space.wrap((me.x + random.normal(), me.y + 3, me.z - 1))
+        near = in_cells = 0
+        for other in known[: tally.known]:
+            if other in world:
+                it = place[other]
+                squared = 0.0
+                for gap in (abs(it.x - me.x), abs(it.y - me.y), abs(it.z - me.z)):
+                    squared += min(gap, 8 - gap) ** 2
+                near += squared <= 9
+                in_cells += abs(int(it.x) - int(me.x)) <= 1 and abs(int(it.y) - int(me.y)) <= 1
+        expect(len(space.within((me.x, me.y, me.z), 3)) == near)
+        expect(len(grid.within((int(me.x), int(me.y)), 1)) == in_cells)
+    closest = space.nearest((me.x, me.y, me.z), 2)
+    expect(closest[0].distance_squared == 0)
+    fate = random.integers(4)
+    if fate == 0 and len(closest) == 2:
+        world.despawn(closest[1].entity)
+        expect(closest[1].entity not in place)
+        tally.deaths += 1
+    elif fate < 3:
+        child = young.spawn() if fate == 1 else world.clone(agent)
+        expect(place[child].x == (0.5 if fate == 1 else me.x))
+        place[child].y = random.uniform(0, 8)
+        known[tally.known] = child
+        tally.known += 1
+
+
+def test_searches_see_every_move_birth_and_death_at_once(world):
+    Place = world.component("Place", x=float, y=float, z=float)
+    Name = world.component("Name", text=str)
+    ids = world.spawn({Place: {"x": world.random.uniform(0, 8, 150)}, Name: {"text": "old"}})
+    known = np.zeros(2000, np.uint64)
+    known[:150] = ids
+    tally = world.resource("Tally", known=150, deaths=0)
+    space = world.spatial_index(Place, wrapping=(8, 8, 8))
+    young = sheaf.Bundle({Place: {"x": 0.5}, Name: {"text": "new"}})
+    arguments = Place, space, world.grid(Place, (8, 8)), young, world.random, world, known, tally
+    sheaf.Schedule(world.query(Place).system(churn, *arguments)).step(world, 3)
+    assert len(world) == tally.known - tally.deaths == len(space.within((0, 0, 0), 99).entity)
+    assert tally.deaths > 50
+    assert set(world.get(world.query(Place).ids(), Name)["text"]) == {"old", "new"}
+
+
+@sheaf.kernel
+def blunder(agent, which, thing, again, cells, grid, links, world, other):
+    me = thing[agent]
+    again[agent].count += 1
+    if which == 0:
+        thing[other].count = 9
+    elif which == 1:
+        world.despawn(other)
+    elif which == 2:
+        cells[me.x, 2] = 1
+    elif which == 3:
+        me.count //= me.x
+    elif which == 4:
+        me.friend = other
+    elif which == 5:
+        me.x, me.y = grid.random_empty()
+    elif which == 6:
+        world.clone(other)
+    elif which == 7:
+        raise RuntimeError("my own")
+    elif which == 8:
+        me.x = 2**31 - 1
+        me.count = len(grid.neighbours((2**40, -(2**40)), 2**50)) + len(grid.at((me.x, 0)))
+    elif which == 9:
+        for child in links.sources(agent):
+            me.friend = links.targets(child)[0]
+        world.despawn(agent)
+        # The record outlives its entity.
+        me.count += 1
+        cells[0, 0] += 1
+
+
+@pytest.fixture
+def scene(world):
+    Thing = world.component("Thing", x=np.int32, y=np.int32, count=int, friend=sheaf.Entity)
+    first, second, dead = world.spawn(Thing, count=3)
+    [bare] = world.spawn()
+    world.despawn(dead)
+    world.relate(second, sheaf.ChildOf, first)
+    arguments = Thing, Thing, world.cell_values("Cells", (2, 2)), world.grid(Thing, (1, 1))
+    others = {"first": first, "second": second, "dead": dead, "bare": bare}
+
+    def run(which, other=0):
+        other = np.uint64(others.get(other, other))
+        world.query(Thing).visit(
+            blunder, which, *arguments, sheaf.ChildOf, world, other, order="id"
+        )
+
+    return run, lambda: world.get([first, second], Thing)
+
+
+@pytest.mark.parametrize(
+    ("which", "other", "error", "message"),
+    [
+        (0, "dead", sheaf.MissingError, "2v1"),
+        (0, "bare", sheaf.MissingError, "has no `Thing`"),
+        (0, 0, sheaf.MissingError, "is not an id"),
+        (0, sheaf.DANGLING, sheaf.MissingError, None),
+        (1, "dead", sheaf.MissingError, "2v1"),
+        (2, 0, IndexError, "out of bounds"),
+        (3, 0, ZeroDivisionError, None),
+        (5, 0, sheaf.SheafError, "no empty cell"),
+        (6, "dead", sheaf.MissingError, "2v1"),
+        (6, "first", sheaf.SheafError, "has children"),
+        (7, 0, RuntimeError, "my own"),
+    ],
+)
+def test_a_mistake_raises_and_keeps_the_writes_before_it(scene, which, other, error, message):
+    run, read = scene
+    with pytest.raises(error, match=message):
+        run(which, other)
+    assert read()["count"].tolist() == [1, 0]
+
+
+def test_bits_that_are_no_id_never_reach_the_world(scene):
+    run, read = scene
+    with pytest.raises(sheaf.MissingError, match="is not an id"):
+        run(4, 5)
+    assert read()["friend"].tolist() == [sheaf.DANGLING] * 2
+    run(4, "dead")
+    assert read()["count"].tolist() == [2, 2]
+
+
+def test_far_cells_do_no_harm(scene):
+    run, read = scene
+    run(8)
+    assert read()["x"].tolist() == [2**31 - 1] * 2
+
+
+def test_an_agent_that_a_cascade_has_ended_gets_no_turn(world, scene):
+    run, _ = scene
+    run(9)
+    assert len(world) == world.cell_values("Cells").array[0, 0] == 1
+
+
+def test_only_rows_that_differ_count_as_changed(world):
+    @sheaf.kernel
+    def cap(agent, heat):
+        heat[agent].kelvin = min(heat[agent].kelvin, 300)
+
+    Heat = world.component("Heat", tracked=True, sparse=True, kelvin=np.float32)
+    ids = world.spawn({Heat: {"kelvin": [200, 400]}})
+    changed = world.query(changed=Heat, since=world.tick())
+    world.query(Heat).visit(cap, Heat)
+    assert changed.ids().tolist() == [ids[1]]
+
+
+def test_wrong_arguments_and_code_are_explained(world, Position, ids):
+    query = world.query(Position)
+    with pytest.raises(TypeError, match=r"`@sheaf\.kernel`"):
+        query.visit(len)
+    with pytest.raises(TypeError, match="missing a required argument: 'turn'"):
+        query.visit(take_turn)
+    with pytest.raises(TypeError, match="cannot take"):
+        query.visit(sheaf.kernel(lambda agent, other: None), sheaf.World())
+    with pytest.raises(numba.TypingError, match=r"unknown field 'z'\nhelp: .* x, y"):
+        query.visit(sheaf.kernel(lambda agent, place: place[agent].z), Position)
+    with pytest.raises(numba.TypingError, match="expected an id"):
+        query.visit(sheaf.kernel(lambda agent, place: place[agent * 1.0].x), Position)
+
+
+@sheaf.kernel
+def toil(agent, place, rounds):
+    for _ in range(rounds):
+        place[agent].x = np.sqrt(place[agent].x + 2.0)
+
+
+def test_a_long_visit_lets_other_threads_run_and_heeds_ctrl_c(world, Position):
+    ids = world.spawn(Position, count=200_000)
+    world.query(Position).visit(toil, Position, 0)
+    # The timer is Python code, so it fires only if the visit has released the GIL.
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    start = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        world.query(Position).visit(toil, Position, 20_000)
+    assert time.monotonic() - start < 10
+    assert 0 < np.count_nonzero(world.get(ids, Position)["x"]) < len(ids)

@@ -1,0 +1,224 @@
+"""Sweeps in this process, in local processes and on a Ray cluster of two nodes."""
+
+import functools
+import os
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+
+import cloudpickle
+import duckdb
+import numpy as np
+import polars
+import pytest
+
+import sheaf_ecs as sheaf
+
+# Workers cannot import this file, just as they cannot import a notebook.
+cloudpickle.register_pickle_by_value(sys.modules[__name__])
+
+GRID = {"pace": [1, 2.5], "label": ["a", "b"]}
+sweep = functools.partial(sheaf.sweep, progress=False)
+
+
+@sheaf.kernel
+def wander(agent, place, random, pace):
+    place[agent].x += random.normal(0.0, pace)
+
+
+def walk(world, pace, label):
+    Position = world.component("Position")
+    schedule = sheaf.Schedule(
+        world.query(Position).system(wander, Position, world.random, 1.0 * pace)
+    )
+    for _ in range(2):
+        schedule.step(world)
+        yield {
+            "step": world.time.steps,
+            "state": f"{world.checksum():x}",
+            "noise": np.random.rand(),  # noqa: NPY002
+        }
+
+
+@pytest.fixture
+def warmed(world, ids):
+    sheaf.Schedule(len).step(world, 10)
+    return world
+
+
+def logged(folder):
+    """A model that leaves a file for each attempt, and obeys the files `die` and `fail`."""
+
+    def model(world, n):
+        attempts = len(list(Path(folder).glob(f"attempt-{n}-*")))
+        Path(folder, f"attempt-{n}-{attempts}").write_text(str(os.getpid()))
+        if n == 1 and attempts < int(Path(folder, "die").read_text()):
+            os.kill(os.getpid(), signal.SIGKILL)
+        if n == 2 and Path(folder, "fail").exists():
+            raise ArithmeticError("bad luck")
+        return {"number": world.random.random()}
+
+    Path(folder, "die").write_text("0")
+    return model
+
+
+def attempts(folder):
+    return [len(list(folder.glob(f"attempt-{n}-*"))) for n in range(4)]
+
+
+def test_processes_give_what_this_one_does(warmed, tmp_path):
+    checksum = warmed.checksum()
+    here = sweep(walk, GRID, tmp_path / "here", replicates=2, world=warmed, workers=0).to_table()
+    there = sweep(walk, GRID, tmp_path / "there", replicates=2, world=warmed, workers=2).to_table()
+    assert here.equals(there)
+    assert here.column_names == ["pace", "label", "replicate", "seed", "step", "state", "noise"]
+    assert here["step"].to_pylist() == [11, 12] * 8
+    assert len(set(here["state"].to_pylist())) == 16
+    assert warmed.checksum() == checksum
+    assert polars.read_parquet(tmp_path / "there").shape == (16, 7)
+    assert duckdb.sql(f"select sum(pace) from '{tmp_path}/there/*.parquet'").fetchall() == [(28,)]
+
+
+def test_a_killed_worker_costs_only_its_own_run(tmp_path):
+    model = logged(tmp_path)
+    (tmp_path / "die").write_text("1")
+    table = sweep(model, {"n": range(4)}, tmp_path / "runs", workers=2).to_table()
+    assert attempts(tmp_path) == [1, 2, 1, 1]
+    assert table.equals(sweep(model, {"n": range(4)}, tmp_path / "calm", workers=0).to_table())
+
+
+def test_failed_runs_are_reported_and_only_they_are_done_again(tmp_path):
+    model = logged(tmp_path)
+    (tmp_path / "die").write_text("2")
+    (tmp_path / "fail").touch()
+    with pytest.raises(sheaf.SweepError, match=r"2 of 3 runs failed.*worker died 2 times"):
+        sweep(model, {"n": range(3)}, tmp_path / "runs", workers=1, retries=1)
+    with pytest.raises(sheaf.SweepError, match=r"(?s)1 of 3 runs failed.*Traceback.*bad luck"):
+        sweep(model, {"n": range(3)}, tmp_path / "runs", workers=1)
+    (tmp_path / "fail").unlink()
+    (tmp_path / "runs/.run-cut.parquet.partial").write_text("half a file")
+    assert sweep(model, {"n": range(4)}, tmp_path / "runs", workers=0).count_rows() == 4
+    assert attempts(tmp_path) == [1, 3, 3, 1]
+    assert len(list((tmp_path / "runs").iterdir())) == 4
+
+
+def test_ctrl_c_ends_the_workers_and_keeps_the_finished_runs(tmp_path):
+    started = tmp_path / "started"
+
+    def model(world, n):
+        if n == 1 and not started.exists():
+            started.write_text(str(os.getpid()))
+            time.sleep(600)
+        return {"process": os.getpid()}
+
+    def interrupt():
+        while not (started.exists() and started.read_text()):
+            time.sleep(0.05)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        sweep(model, {"n": [0, 1]}, tmp_path / "runs", workers=1)
+    worker = int(started.read_text())
+    with pytest.raises(ProcessLookupError):
+        os.kill(worker, 0)
+    resumed = sweep(model, {"n": [0, 1]}, tmp_path / "runs", workers=0).to_table()
+    assert resumed["process"].to_pylist() == [worker, os.getpid()]
+
+
+def test_results_of_any_shape_end_up_with_one_schema(tmp_path):
+    def model(world, n):
+        table = polars.DataFrame({"v": [0.5]})
+        return [[], {"v": 0}, {"v": np.arange(2), "note": "x"}, table, [{"v": None}]][n]
+
+    table = sweep(model, {"n": range(5)}, tmp_path, workers=0).to_table()
+    assert table.select(["n", "v", "note"]).to_pydict() == {
+        "n": [1, 2, 2, 3, 4],
+        "v": [0, 0, 1, 0.5, None],
+        "note": [None, "x", "x", None, None],
+    }
+    assert polars.read_parquet(tmp_path).height == 5
+
+
+def test_a_folder_is_never_shared_with_another_sweep(world, tmp_path):
+    def model(world, n, extra=0):
+        return {"v": 1}
+
+    sweep(model, {"n": 1}, tmp_path, workers=0)
+    for other in ({"seed": 1}, {"world": world}, {"model": functools.partial(model, extra=1)}):
+        with pytest.raises(sheaf.SweepError, match="choose another folder"):
+            sweep(**{"model": model, **other}, parameters={"n": 1}, output=tmp_path, workers=0)
+    (tmp_path / "notes.txt").touch()
+    with pytest.raises(sheaf.SweepError, match="not from a sweep"):
+        sweep(model, {"n": 1}, tmp_path, workers=0)
+
+
+@pytest.mark.parametrize(
+    "parameters", [{"n": []}, {"seed": [1]}, {"n": [1, "a"]}, {"n": [len]}, [{"n": 1}, {"m": 1}]]
+)
+def test_bad_parameters_are_refused_before_any_run(tmp_path, parameters):
+    with pytest.raises(sheaf.DataError, match="help"):
+        sweep(len, parameters, tmp_path)
+
+
+def test_the_progress_bar_counts_the_runs_that_were_done_before(tmp_path, capsys):
+    for count in (2, 3):
+        sheaf.sweep(lambda world, n: {"v": n}, {"n": range(count)}, tmp_path, workers=0)
+    assert "2/3" in capsys.readouterr().err
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Two nodes of one core each, which use only the loopback interface."""
+    with pytest.MonkeyPatch.context() as patch:
+        # Without this, Ray finds its address by a route to a public server, and listens there.
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        assert "ray" not in sys.modules, "Ray reads those settings when it is imported"
+        from ray._private.node import Node
+        from ray.cluster_utils import Cluster
+
+        # With the dashboard and usage reports off, Ray would still start the dashboard's process,
+        # which asks the metadata addresses of the clouds where it is running.
+        patch.setattr(Node, "start_api_server", lambda *_, **__: None)
+        node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "include_dashboard": False}
+        cluster = Cluster(enable_token_auth=False)
+        try:
+            cluster.add_node(**node, no_monitor=True)
+            cluster.add_node(**node)
+            yield cluster
+        finally:
+            cluster.shutdown()
+
+
+def test_ray_gives_the_same_results(cluster, warmed, tmp_path):
+    options = {"replicates": 2, "world": warmed}
+    here = sweep(walk, GRID, tmp_path / "here", **options, workers=0).to_table()
+    assert sweep(walk, GRID, tmp_path / "ray", **options, ray=cluster.address).to_table() == here
+
+
+def test_ray_uses_both_nodes_survives_a_killed_worker_and_resumes(cluster, tmp_path):
+    import ray
+
+    def meet(world, n):
+        """Neither run can end before the other has begun, and each node has room for one."""
+        (tmp_path / f"arrived-{n}").touch()
+        while not (tmp_path / f"arrived-{1 - n}").exists():
+            time.sleep(0.05)
+        return {"node": ray.get_runtime_context().get_node_id()}
+
+    ray.init(address=cluster.address)
+    try:
+        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"] * 2
+        nodes = sweep(meet, {"n": [0, 1]}, tmp_path / "nodes", ray=True).to_table()["node"]
+        assert len(nodes.unique()) == 2
+        model = logged(tmp_path)
+        (tmp_path / "die").write_text("1")
+        sweep(model, {"n": range(3)}, tmp_path / "runs", ray=True)
+        table = sweep(model, {"n": range(4)}, tmp_path / "runs", ray=True).to_table()
+    finally:
+        ray.shutdown()
+    assert attempts(tmp_path) == [1, 2, 1, 1]
+    assert table == sweep(model, {"n": range(4)}, tmp_path / "calm", workers=0).to_table()
