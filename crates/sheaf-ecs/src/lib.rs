@@ -122,7 +122,7 @@ pub use world::{EntityBuilder, Spawned, TableInfo, World};
 /// Types, values, queries and systems that are only known at run time, for scripts, mods and tools.
 ///
 /// [`World::define_component`](crate::World::define_component) makes a component from a schema.
-/// Verbs that take a [`ComponentId`](crate::ComponentId) work on those and on Rust components
+/// Verbs that take a [`ComponentId`] work on those and on Rust components
 /// alike. The manual's page `docs/runtime.md` has the details.
 pub mod runtime {
     pub use crate::model::runtime::*;
