@@ -102,25 +102,31 @@ impl<'a> Pass<'a> {
     fn match_all(&mut self) -> Result {
         self.despawn_departed();
         self.spawn_arrived()?;
+        let kinds = &self.catalogue.kinds;
+        let checks_handles =
+            self.mirror.has_new_members && kinds.iter().any(|one| one.remap.is_some());
         let mut has_new_links = self.in_full || self.mirror.has_new_members;
         for slot in 0..self.mirror.slots.len() {
             let Some(replica) = &self.mirror.slots[slot] else { continue };
-            let row = &replica.newest().row;
-            let kinds = || row.iter().map(|part| &self.catalogue.kinds[usize::from(part.kind)]);
-            let may_name_others =
-                self.mirror.has_new_members && kinds().any(|kind| kind.remap.is_some());
-            if !(self.in_full || replica.is_dirty || may_name_others) || self.is_doubtful(replica) {
+            let may_name_others = || {
+                let mut parts = replica.newest().row.iter();
+                parts.any(|part| kinds[usize::from(part.kind)].remap.is_some())
+            };
+            let is_due = self.in_full || replica.is_dirty || (checks_handles && may_name_others());
+            if !is_due || self.is_doubtful(replica) {
                 continue;
             }
             has_new_links = true;
-            let row = row.clone();
+            let row = replica.newest().row.clone();
             match replica.local {
                 Some(local) => self.match_components(local, &row)?,
                 None if is_global(replica.id) => self.match_resource(replica.id, &row)?,
                 None => {}
             }
         }
-        if has_new_links {
+        if has_new_links
+            && kinds.iter().any(|kind| matches!(kind.access, Access::Relation(_) | Access::Key))
+        {
             let copies = self.mirror.copies().filter(|(_, replica)| !self.is_doubtful(replica));
             let copies = Vec::from_iter(copies.map(|(local, one)| (local, &one.newest().row)));
             links::match_all(self.world, self.mirror, self.catalogue, &copies)?;

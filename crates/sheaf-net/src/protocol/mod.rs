@@ -45,6 +45,8 @@ struct Listed {
     schema: &'static Schema,
     remap: Remap,
     is_owner_only: bool,
+    /// It was listed for the owner alone without the game asking, so the game may still widen that.
+    is_implied: bool,
     /// Each is the path of a field, or nothing for the whole value.
     precisions: Vec<(String, f64)>,
     is_interpolated: bool,
@@ -93,7 +95,7 @@ impl Protocol {
             messages: Vec::new(),
             states: Vec::new(),
         };
-        protocol.component::<Owner>().owner_only();
+        protocol.component::<Owner>().owner_only().listed.is_implied = true;
         protocol.component::<Predicted>();
         protocol.component::<Disabled>();
         protocol.component::<Paused>();
@@ -103,10 +105,13 @@ impl Protocol {
 
     /// Sends the component `C` of [`Replicated`](crate::Replicated) entities to all who see them.
     ///
-    /// [`Owner`] and the input go to the owner alone unless they are listed here.
+    /// [`Owner`] and the input go to the owner alone unless they are listed here. Listing a
+    /// type again keeps the options that it was given.
     pub fn component<C: Component + Data>(&mut self) -> ComponentOptions<'_, C> {
         let listed = self.list::<C>(Access::Component(&Of::<C>(PhantomData)));
-        listed.is_owner_only = false;
+        if std::mem::take(&mut listed.is_implied) {
+            listed.is_owner_only = false;
+        }
         ComponentOptions { listed, component: PhantomData }
     }
 
@@ -146,7 +151,7 @@ impl Protocol {
     pub fn input<I: Component + Data + Default>(&mut self) {
         let id = TypeId::of::<I>();
         if self.listed.iter().all(|listed| listed.id != id) {
-            self.component::<I>().owner_only();
+            self.component::<I>().owner_only().listed.is_implied = true;
         }
         if self.inputs.iter().all(|input| input.id != id) {
             self.inputs.push(Input { id, access: &Of::<I>(PhantomData) });
@@ -185,6 +190,7 @@ impl Protocol {
             schema: T::schema(),
             remap: values::remap::<T>,
             is_owner_only: false,
+            is_implied: false,
             precisions: Vec::new(),
             is_interpolated: false,
             blend: None,

@@ -60,6 +60,12 @@ pub(super) struct Records {
     /// How many records have a part of each kind.
     holders: Vec<usize>,
     empty: Row,
+    /// The next two spare each client's turn most visits to `all`, which is too large for a cache.
+    /// This has most of the entities that have no replicated parent or child and no `VisibleTo`, each
+    /// at the low bits of its index.
+    simple: Vec<(Entity, RecordId)>,
+    /// For each record, the serial number of the row that every client gets, or else `u64::MAX`.
+    pub(super) serials: Vec<u64>,
 }
 
 impl Records {
@@ -74,6 +80,8 @@ impl Records {
             orders: vec![Vec::new(); catalogue.kinds.len() + 1],
             holders: vec![0; catalogue.kinds.len()],
             empty: Row::new(&[]),
+            simple: Vec::new(),
+            serials: Vec::new(),
         };
         for (number, _) in catalogue.numbered().filter(|(_, kind)| kind.access.is_global()) {
             records.add(global_id(number));
@@ -86,6 +94,13 @@ impl Records {
     #[inline]
     pub(super) fn find(&self, entity: Entity) -> Option<RecordId> {
         self.by_id.get(&entity).copied().filter(|record| self.all[*record as usize].is_alive)
+    }
+
+    /// The record of an entity that is known to have no replicated parent or child and no `VisibleTo`.
+    #[inline]
+    pub(super) fn find_simple(&self, entity: Entity) -> Option<RecordId> {
+        let (id, record) = self.simple[entity.index() as usize & (self.simple.len() - 1)];
+        (id == entity).then_some(record)
     }
 
     /// The row that `client` gets, before links to hidden entities are taken out.
@@ -117,7 +132,24 @@ impl Records {
         for (number, kind) in catalogue.numbered() {
             self.capture_kind(number, kind, world, catalogue, tick)?;
         }
-        self.make_rows(catalogue)
+        self.make_rows(catalogue)?;
+        self.summarise();
+        Ok(())
+    }
+
+    fn summarise(&mut self) {
+        let places = self.all.len().next_power_of_two();
+        self.simple.clear();
+        self.simple.resize(places, (Entity::DANGLING, 0));
+        self.serials.clear();
+        for (record, position) in self.all.iter().zip(0..) {
+            let is_shared = record.owner.is_none() && !record.has_links;
+            self.serials.push(if is_shared { record.public.serial } else { u64::MAX });
+            if record.is_alive && !(record.has_parent || record.has_children || record.has_audience)
+            {
+                self.simple[record.id.index() as usize & (places - 1)] = (record.id, position);
+            }
+        }
     }
 
     fn add(&mut self, id: Entity) -> RecordId {

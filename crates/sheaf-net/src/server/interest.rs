@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use sheaf_ecs::prelude::*;
 
-use super::capture::{RecordId, Records};
+use super::capture::{Record, RecordId, Records};
 use super::distance::Distance;
 use super::view::View;
 use crate::{ClientId, Error, Result, Viewer, VisibleTo};
@@ -20,8 +20,8 @@ pub(super) struct Interest {
     viewers: HashMap<ClientId, Vec<Entity>>,
     /// The flags below, for each record. They are all clear between two clients.
     marks: Vec<u8>,
-    /// The records that the present client sees.
-    visible: Vec<RecordId>,
+    /// The records that have come into the present client's view.
+    entered: Vec<RecordId>,
     near: Vec<(Entity, bool)>,
 }
 
@@ -87,49 +87,76 @@ impl Interest {
             }
         }
         left.into_iter().for_each(|slot| view.hide(slot, tick));
-        self.visible.retain(|record| std::mem::take(&mut self.marks[*record as usize]) != 0);
-        self.visible.iter().try_for_each(|record| view.show(*record, records, tick))
+        self.entered.iter().for_each(|record| self.marks[*record as usize] = 0);
+        self.entered.drain(..).try_for_each(|record| view.show(record, records, tick))
     }
 
+    /// Marks what the client sees.
     fn select(&mut self, client: ClientId, world: &World, records: &Records) {
-        let Self { rule, marks, visible, .. } = self;
+        let obeys_rule = |entity| self.rule.as_ref().is_none_or(|rule| rule(world, client, entity));
         let passes = |record: RecordId| {
             let record = &records.all[record as usize];
             let audience = || world.get::<VisibleTo>(record.id);
             (!record.has_audience || audience().is_ok_and(|audience| audience.0.contains(&client)))
-                && rule.as_ref().is_none_or(|rule| rule(world, client, record.id))
+                && obeys_rule(record.id)
         };
-        let mut parents = Vec::new();
-        let mut accept = |record: RecordId, marks: &mut [u8], parents: &mut Vec<Entity>| {
-            if marks[record as usize] & IS_VISIBLE == 0 {
-                marks[record as usize] |= IS_VISIBLE;
-                visible.push(record);
-                let record = &records.all[record as usize];
-                if record.has_children {
-                    parents.push(record.id);
-                }
-            }
-        };
+        let marks = &mut self.marks;
+        let entered = &mut self.entered;
+        let mut selection = Selection { records, marks, entered, parents: Vec::new() };
 
         let owned = self.owned.get(&client).into_iter().flatten().copied();
         let everywhere = self.everywhere.iter().copied().filter(|record| passes(*record));
         for record in (0..records.globals as RecordId).chain(owned).chain(everywhere) {
-            accept(record, marks, &mut parents);
+            selection.add(record);
         }
         for &(entity, is_within_radius) in &self.near {
-            if let Some(record) = records.find(entity)
-                && (is_within_radius || marks[record as usize] & WAS_VISIBLE != 0)
+            // Without `|`, this branch would often be mispredicted.
+            let is_near = |record: RecordId| {
+                is_within_radius | (selection.marks[record as usize] & WAS_VISIBLE != 0)
+            };
+            if let Some(record) = records.find_simple(entity) {
+                if is_near(record) && obeys_rule(entity) {
+                    selection.mark(record);
+                }
+            } else if let Some(record) = records.find(entity)
+                && is_near(record)
                 && !records.all[record as usize].has_parent
                 && passes(record)
             {
-                accept(record, marks, &mut parents);
+                selection.add(record);
             }
         }
-        while let Some(parent) = parents.pop() {
+        while let Some(parent) = selection.parents.pop() {
             let children = world.children(parent).filter_map(|child| records.find(child));
-            for child in children.filter(|child| passes(*child)) {
-                accept(child, marks, &mut parents);
-            }
+            children.filter(|child| passes(*child)).for_each(|child| selection.add(child));
+        }
+    }
+}
+
+struct Selection<'a> {
+    records: &'a Records,
+    marks: &'a mut [u8],
+    entered: &'a mut Vec<RecordId>,
+    /// The visible entities whose children have yet to be tested.
+    parents: Vec<Entity>,
+}
+
+impl Selection<'_> {
+    /// Marks a record as visible, and says whether that is news.
+    #[inline]
+    fn mark(&mut self, record: RecordId) -> bool {
+        let before = self.marks[record as usize];
+        self.marks[record as usize] |= IS_VISIBLE;
+        if before == 0 {
+            self.entered.push(record);
+        }
+        before & IS_VISIBLE == 0
+    }
+
+    fn add(&mut self, record: RecordId) {
+        let Record { id, has_children, .. } = self.records.all[record as usize];
+        if self.mark(record) && has_children {
+            self.parents.push(id);
         }
     }
 }

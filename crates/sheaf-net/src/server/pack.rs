@@ -42,6 +42,7 @@ struct Due {
 #[derive(Default)]
 pub(super) struct Packer {
     bodies: Bodies,
+    unsettled: Vec<SlotId>,
     due: Vec<Due>,
     chosen: Vec<Due>,
     out: BitWriter,
@@ -72,7 +73,8 @@ impl Packer {
         tick: u64,
         send: Send<'_>,
     ) -> Result {
-        let Self { bodies, due, chosen, out } = self;
+        let Self { bodies, unsettled, due, chosen, out } = self;
+        peer.view.list_unsettled(records, unsettled);
         let [newer, older] = peer.view.acknowledged;
         let header = Header {
             sequence: 0,
@@ -83,7 +85,7 @@ impl Packer {
             echo: peer.newest.map(|(sequence, arrival)| (sequence, tick - arrival)),
         };
         let mut turn = Turn { peer, bodies, records, catalogue, tick, header };
-        turn.list_due(client, due);
+        turn.list_due(client, unsettled, due);
 
         let budget = turn.peer.budget;
         let reserved = unsent(&turn.peer.view).min(budget / 2);
@@ -125,9 +127,9 @@ impl Turn<'_> {
     }
 
     /// Lists the slots whose present state the client is not known to have, in ascending order.
-    fn list_due(&mut self, client: ClientId, due: &mut Vec<Due>) {
+    fn list_due(&mut self, client: ClientId, unsettled: &[SlotId], due: &mut Vec<Due>) {
         due.clear();
-        for slot in 0..self.peer.view.watches.len() as SlotId {
+        for &slot in unsettled {
             let view = &mut self.peer.view;
             let watch = view.watches[slot as usize];
             let record = &self.records.all[watch.record as usize];

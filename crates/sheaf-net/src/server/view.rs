@@ -104,6 +104,18 @@ impl View {
             .map(|(slot, one)| (slot, one.record))
     }
 
+    /// Lists the slots that may need an update. The loop has no branch, since none could be predicted.
+    pub(super) fn list_unsettled(&self, records: &Records, slots: &mut Vec<SlotId>) {
+        slots.resize(self.watches.len(), 0);
+        let mut len = 0;
+        for (slot, watch) in (0..).zip(&self.watches) {
+            slots[len] = slot;
+            let is_unsettled = records.serials[watch.record as usize] != watch.settled;
+            len += usize::from(is_unsettled & (watch.state != Use::Free));
+        }
+        slots.truncate(len);
+    }
+
     pub(super) fn sees(&self, entity: Entity) -> bool {
         let slot = self.by_id.get(&entity).filter(|_| !is_global(entity));
         slot.is_some_and(|slot| self.watches[*slot as usize].state == Use::Visible)
@@ -141,6 +153,7 @@ impl View {
 
     pub(super) fn hide(&mut self, slot: SlotId, tick: u64) {
         self.watches[slot as usize].state = Use::Leaving;
+        self.watches[slot as usize].settled = 0;
         if let Some(position) = self.transfers.iter().position(|transfer| transfer.slot == slot) {
             self.transfers.remove(position);
             self.slots[slot as usize].is_locked = false;

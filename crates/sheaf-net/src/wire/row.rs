@@ -111,39 +111,53 @@ pub(crate) struct Baselines<'a> {
     pub(crate) older: Option<&'a Dated>,
 }
 
-type Integers = [i64; MAX_WORDS];
-
 impl Baselines<'_> {
     fn parts(&self) -> &[Part] {
         self.newer.map_or(&[], |newer| &newer.row)
     }
 
-    /// The numbers that follow if they go on changing as they did between the baselines.
-    fn extrapolate(&self, kind: u16, words: &[Word], latest: &Integers) -> Option<Integers> {
-        let newer = self.newer?;
-        let older = self.older?;
-        newer.row.get(kind)?;
-        let mut numbers = integers(words, older.row.get(kind));
+    /// Writes each number's value in the newer baseline, and what follows if it goes on changing as it
+    /// did between the two. Says whether there are two.
+    fn guess(&self, kind: u16, words: &[Word], guesses: &mut [Guess]) -> bool {
+        let Some(newer) = self.newer else { return false };
+        let Some(latest) = newer.row.get(kind) else { return false };
+        for (guess, number) in guesses.iter_mut().zip(numbers(words, latest)) {
+            guess.latest = number;
+        }
+        let Some(older) = self.older else { return false };
         let ahead = (self.tick - newer.tick) as i64;
         let between = (newer.tick - older.tick) as i64;
-        for (number, latest) in numbers.iter_mut().zip(latest).take(words.len()) {
-            let change = latest.wrapping_sub(*number).wrapping_mul(ahead);
-            *number = latest.wrapping_add(if between == 1 { change } else { change / between });
+        let mut earlier = older.row.get(kind).map(|value| numbers(words, value));
+        for guess in guesses {
+            let earlier = earlier.as_mut().and_then(Iterator::next).unwrap_or(0);
+            let change = guess.latest.wrapping_sub(earlier).wrapping_mul(ahead);
+            let change = if between == 1 { change } else { change / between };
+            guess.extrapolated = guess.latest.wrapping_add(change);
         }
-        Some(numbers)
+        true
+    }
+}
+
+/// The two things that a number can be written against.
+#[derive(Clone, Copy, Default)]
+struct Guess {
+    latest: i64,
+    extrapolated: i64,
+}
+
+impl Guess {
+    fn pick(self, extrapolates: bool) -> i64 {
+        if extrapolates { self.extrapolated } else { self.latest }
     }
 }
 
 #[inline]
-fn integers(words: &[Word], value: Option<&Bytes>) -> Integers {
-    let mut numbers = [0; MAX_WORDS];
-    if let Some(mut bytes) = value.map(Deref::deref) {
-        for (number, word) in numbers.iter_mut().zip(words) {
-            *number = word.read(bytes);
-            bytes = &bytes[word.width..];
-        }
-    }
-    numbers
+fn numbers<'a>(words: &'a [Word], mut value: &'a [u8]) -> impl Iterator<Item = i64> {
+    words.iter().map(move |word| {
+        let number = word.read(value);
+        value = &value[word.width..];
+        number
+    })
 }
 
 /// Writes `row`, and tells `spent` how many bits each of its values took.
@@ -195,27 +209,26 @@ fn write_numbers(
     baselines: Baselines<'_>,
     out: &mut BitWriter,
 ) {
-    let numbers = integers(words, Some(value));
-    let numbers = &numbers[..words.len()];
-    let latest = integers(words, find(baselines.parts(), kind));
-    let extrapolated = baselines.extrapolate(kind, words, &latest);
-    let mut guess = &latest;
-    if let Some(extrapolated) = &extrapolated {
-        let is_exact = numbers == &extrapolated[..words.len()];
+    let guesses = &mut [Guess::default(); MAX_WORDS][..words.len()];
+    let can_extrapolate = baselines.guess(kind, words, guesses);
+    let actual = &mut [0; MAX_WORDS][..words.len()];
+    actual.iter_mut().zip(numbers(words, value)).for_each(|(place, number)| *place = number);
+    let errors = |extrapolates| {
+        let pairs = actual.iter().zip(&*guesses);
+        pairs.map(move |(number, guess)| number.wrapping_sub(guess.pick(extrapolates)))
+    };
+    let mut extrapolates = false;
+    if can_extrapolate {
+        let is_exact = errors(true).all(|error| error == 0);
         out.flag(is_exact);
         if is_exact {
             return;
         }
-        let cost = |guess: &Integers| -> usize {
-            numbers.iter().zip(guess).map(|(a, b)| signed_bits(a.wrapping_sub(*b))).sum()
-        };
-        let is_nearer = cost(extrapolated) < cost(&latest);
-        out.flag(is_nearer);
-        if is_nearer {
-            guess = extrapolated;
-        }
+        let cost = |extrapolates| errors(extrapolates).map(signed_bits).sum::<usize>();
+        extrapolates = cost(true) < cost(false);
+        out.flag(extrapolates);
     }
-    numbers.iter().zip(guess).for_each(|(number, guess)| out.signed(number.wrapping_sub(*guess)));
+    errors(extrapolates).for_each(|error| out.signed(error));
 }
 
 /// Reads what [`write`] wrote.
@@ -261,19 +274,15 @@ fn read_numbers(
     baselines: Baselines<'_>,
     input: &mut BitReader<'_>,
 ) -> Parsed<Bytes> {
-    let mut guess = integers(words, find(baselines.parts(), kind));
-    let mut is_exact = false;
-    if let Some(extrapolated) = baselines.extrapolate(kind, words, &guess) {
-        is_exact = input.flag()?;
-        if is_exact || input.flag()? {
-            guess = extrapolated;
-        }
-    }
+    let guesses = &mut [Guess::default(); MAX_WORDS][..words.len()];
+    let can_extrapolate = baselines.guess(kind, words, guesses);
+    let is_exact = can_extrapolate && input.flag()?;
+    let extrapolates = is_exact || (can_extrapolate && input.flag()?);
     let mut bytes = [0; 8 * MAX_WORDS];
     let mut len = 0;
-    for (word, guess) in words.iter().zip(guess) {
+    for (word, guess) in words.iter().zip(guesses) {
         let error = if is_exact { 0 } else { input.signed()? };
-        word.write(guess.wrapping_add(error), &mut bytes[len..]);
+        word.write(guess.pick(extrapolates).wrapping_add(error), &mut bytes[len..]);
         len += word.width;
     }
     Ok(Bytes::new(&bytes[..len]))

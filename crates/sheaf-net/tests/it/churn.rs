@@ -82,12 +82,15 @@ fn change(rig: &mut Rig, dice: &mut Dice, saved: &mut Option<Snapshot>) {
         22 => world.insert(one, VisibleTo::from_iter([client, CLIENTS[dice.below(3)]])),
         23 => world.remove::<Replicated>(one).and(world.insert(other, Replicated)),
         24 => world.insert(one, Disabled).and(world.remove::<Disabled>(other)),
-        25 => Ok(drop(world.insert_resource(Leader(one)))),
-        26 => Ok(drop(world.remove_resource::<Leader>())),
-        27 => world.snapshot().map(|snapshot| *saved = Some(snapshot)),
-        28 => saved.take().map_or(Ok(()), |snapshot| world.restore(&snapshot)),
-        29 => Ok(rig.server.set_budget([64, 150, 1150, 4000][number as usize % 4]).unwrap()),
-        _ => Ok(rig.network.set_conditions(stormy([0.0, 0.1, 0.3, 0.6][number as usize % 4]))),
+        25 => world.remove_resource_named("Leader").map(drop),
+        26 => world.snapshot().map(|snapshot| *saved = Some(snapshot)),
+        27 => saved.take().map_or(Ok(()), |snapshot| world.restore(&snapshot)),
+        28 => rig.server.set_budget([64, 150, 1150, 4000][number as usize % 4]).map_err(Into::into),
+        29 => return rig.network.set_conditions(stormy([0.0, 0.1, 0.3, 0.6][number as usize % 4])),
+        _ => {
+            world.insert_resource(Leader(one));
+            return;
+        }
     };
 }
 

@@ -175,7 +175,8 @@ fn a_mistake_in_the_protocol_is_named() {
     #[derive(Component, Data, Default)]
     struct Mouse;
 
-    let mistakes: [(fn(&mut Protocol), &str); 7] = [
+    type Mistake = fn(&mut Protocol);
+    let mistakes: [(Mistake, &str); 7] = [
         (|one| _ = one.component::<Sprite>(), "`Sprite` is transient"),
         (|one| _ = one.component::<Cached>().precision(1.0), "skipped field `1`"),
         (|one| _ = one.component::<Hull>().precision(1.0), "`Hull` has a precision, but no float"),
@@ -191,4 +192,19 @@ fn a_mistake_in_the_protocol_is_named() {
         let error = error.unwrap_err().to_string();
         assert!(error.contains(words) && error.contains("help:"), "{error}");
     }
+}
+
+#[test]
+fn listing_a_type_again_widens_only_what_the_game_did_not_narrow() {
+    let mut protocol = protocol();
+    protocol.component::<Plan>();
+    protocol.component::<Owner>();
+    protocol.component::<Steering>();
+    let mut rig = Rig::new(protocol);
+    rig.join(BOB, None);
+    let ship = rig.world.spawn((ship(ANN), Plan(1)));
+    rig.run(4);
+    let bob = &rig.players[0];
+    assert_eq!((bob.value(ship), bob.value::<Plan>(ship)), (Some(Owner(ANN)), None));
+    assert!(bob.value::<Steering>(ship).is_some() && bob.value::<Predicted>(ship).is_none());
 }
