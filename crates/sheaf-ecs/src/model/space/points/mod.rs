@@ -115,6 +115,28 @@ struct Link {
     depth: u32,
 }
 
+/// The arrays that every search reads. They are cut to one length, so one check of a slot does for all.
+#[derive(Clone, Copy)]
+struct Slots<'s, P: Point> {
+    coordinates: [&'s [P::Coordinate]; 3],
+    entities: &'s [Entity],
+    radii: &'s [P::Coordinate],
+}
+
+impl<P: Point> Slots<'_, P> {
+    #[inline(always)]
+    fn position(&self, slot: u32) -> P {
+        P::from_fn(|axis| self.coordinates[axis][slot as usize])
+    }
+
+    #[inline(always)]
+    fn near(&self, slot: u32, offset: P) -> Near<P> {
+        let entity = self.entities[slot as usize];
+        let radius = self.radii.get(slot as usize).copied().unwrap_or_default();
+        Near { entity, offset, distance_squared: length_squared(offset), radius }
+    }
+}
+
 /// Where an entity is, as its components say.
 #[derive(Clone, Copy, PartialEq)]
 #[allow(missing_debug_implementations, reason = "no part of the API")]
@@ -203,9 +225,10 @@ impl<P: Point> Space<P> {
     }
 
     #[inline(always)]
-    fn near(&self, slot: u32, offset: P) -> Near<P> {
-        let entity = self.entities[slot as usize];
-        Near { entity, offset, distance_squared: length_squared(offset), radius: self.radius(slot) }
+    fn slots(&self) -> Slots<'_, P> {
+        let along = |axis: usize| &self.coordinates[axis][..self.entities.len()];
+        let coordinates = [along(0), along(1), along(P::AXES - 1)];
+        Slots { coordinates, entities: &self.entities, radii: &self.radii }
     }
 
     #[inline(always)]

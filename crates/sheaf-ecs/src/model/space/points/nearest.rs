@@ -61,8 +61,9 @@ impl<P: Point> Space<P> {
 
     fn outward_from(&self, centre: P) -> impl Iterator<Item = Near<P>> {
         let search = Outward::new(self, Distance { periods: self.periods, centre });
-        search
-            .map(move |(slot, _)| self.near(slot, self.periods.offset(centre, self.position(slot))))
+        search.map(move |(slot, _)| {
+            self.slots().near(slot, self.periods.offset(centre, self.position(slot)))
+        })
     }
 
     /// Tries the radius that should hold a few more than `count`, to judge by the points nearby. That

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::window::{Sieve, Window};
 use super::within::{Room, is_within};
-use super::{PADDING, Space};
+use super::{PADDING, Slots, Space};
 use crate::model::space::point::{Coordinate, Point, length_squared};
 use crate::storage::avx2::balls::{Avx2, PickRoom, Picks, Probe, Wide};
 
@@ -12,6 +12,7 @@ use crate::storage::avx2::balls::{Avx2, PickRoom, Picks, Probe, Wide};
 struct BySixteens<'a, P: Point, const PLAIN: bool> {
     avx2: Avx2,
     space: &'a Space<P>,
+    slots: Slots<'a, P>,
     probe: Probe<P::Coordinate>,
     picks: Picks<'a>,
 }
@@ -68,7 +69,8 @@ impl<P: Point> Space<P> {
                     Probe { centre: padded(centre), radius, periods: padded(self.periods.size) };
                 let mut room = PickRoom::uninit();
                 let picks = Picks::new(avx2, &mut room);
-                let mut sieve = BySixteens::<P, PLAIN> { avx2, space: self, probe, picks };
+                let slots = self.slots();
+                let mut sieve = BySixteens::<P, PLAIN> { avx2, space: self, slots, probe, picks };
                 // Points have only one layer.
                 for layer in self.layers.iter().take(if PLAIN { 1 } else { usize::MAX }) {
                     self.walk(layer.mesh, &window(layer.reach), &mut sieve);
@@ -88,29 +90,29 @@ fn halves<T>(values: &[T], start: u32) -> &[[T; 8]] {
 impl<P: Point, const PLAIN: bool> Sieve for BySixteens<'_, P, PLAIN> {
     /// Most runs are done in one step, so that the loop is seldom mispredicted.
     #[inline(always)]
-    fn test_run(&mut self, mut slots: Range<u32>) {
-        let Self { avx2, space, probe, .. } = *self;
-        while slots.start < slots.end && !self.is_full() {
-            let x = halves(&space.coordinates[0], slots.start);
-            let y = halves(&space.coordinates[1], slots.start);
-            let z = halves(&space.coordinates[P::AXES - 1], slots.start);
+    fn test_run(&mut self, mut run: Range<u32>) {
+        let Self { avx2, space, slots, probe, .. } = *self;
+        while run.start < run.end && !self.is_full() {
+            let x = halves(slots.coordinates[0], run.start);
+            let y = halves(slots.coordinates[1], run.start);
+            let z = halves(slots.coordinates[2], run.start);
             let low = &[&x[0], &y[0], &z[0]][..P::AXES];
             let high = &[&x[1], &y[1], &z[1]][..P::AXES];
             let passed = if PLAIN {
                 [Wide::in_ball(avx2, &probe, low), Wide::in_ball(avx2, &probe, high)]
             } else {
                 let none = &const { [[P::Coordinate::ZERO; 8]; 2] };
-                let radii = if space.has_radii { halves(&space.radii, slots.start) } else { none };
+                let radii = if space.has_radii { halves(slots.radii, run.start) } else { none };
                 [
                     Wide::touches(avx2, &probe, low, &radii[0]),
                     Wide::touches(avx2, &probe, high, &radii[1]),
                 ]
             };
-            let in_run = (1_u32 << (slots.end - slots.start).min(16)) - 1;
-            let entities = halves(&space.entities, slots.start);
-            self.picks.add(passed[0] & in_run as u8, slots.start, &entities[0]);
-            self.picks.add(passed[1] & (in_run >> 8) as u8, slots.start + 8, &entities[1]);
-            slots.start += 16;
+            let in_run = (1_u32 << (run.end - run.start).min(16)) - 1;
+            let entities = halves(slots.entities, run.start);
+            self.picks.add(passed[0] & in_run as u8, run.start, &entities[0]);
+            self.picks.add(passed[1] & (in_run >> 8) as u8, run.start + 8, &entities[1]);
+            run.start += 16;
         }
     }
 

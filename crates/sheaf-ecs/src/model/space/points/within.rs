@@ -7,7 +7,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::window::{Sieve, Window};
-use super::{Near, Space};
+use super::{Near, Slots, Space};
 use crate::base::entity::Entity;
 use crate::model::space::point::{Coordinate, Point, length_squared, on_all_axes};
 
@@ -236,17 +236,17 @@ impl<'s, P: Point> Within<'s, P> {
     }
 
     #[inline(always)]
-    fn near(&self, slot: u32) -> Near<P> {
-        let position = self.space.position(slot);
+    fn near(&self, slots: Slots<'_, P>, slot: u32) -> Near<P> {
+        let position = slots.position(slot);
         let offset = match self.is_straight {
             true => P::from_fn(|axis| position[axis] - self.centre[axis]),
             false => self.space.periods.offset(self.centre, position),
         };
-        self.space.near(slot, offset)
+        slots.near(slot, offset)
     }
 
     #[inline(always)]
-    fn slots(&self) -> &[u32] {
+    fn found(&self) -> &[u32] {
         self.few.get(..self.len).unwrap_or(&self.many)
     }
 }
@@ -256,9 +256,9 @@ impl<P: Point> Iterator for Within<'_, P> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Near<P>> {
-        let slot = *self.slots().get(self.next)?;
+        let slot = *self.found().get(self.next)?;
         self.next += 1;
-        Some(self.near(slot))
+        Some(self.near(self.space.slots(), slot))
     }
 
     #[inline]
@@ -269,8 +269,9 @@ impl<P: Point> Iterator for Within<'_, P> {
 
     #[inline(always)]
     fn fold<B, F: FnMut(B, Near<P>) -> B>(self, start: B, mut add: F) -> B {
-        let slots = self.slots()[self.next..].iter();
-        slots.fold(start, |total, slot| add(total, self.near(*slot)))
+        let slots = self.space.slots();
+        let found = self.found()[self.next..].iter();
+        found.fold(start, |total, slot| add(total, self.near(slots, *slot)))
     }
 }
 
