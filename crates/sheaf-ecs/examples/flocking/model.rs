@@ -43,25 +43,27 @@ pub fn set_up(world: &mut World, sky: Sky) -> Result<()> {
 }
 
 pub fn fly(
-    mut birds: Query<(&mut Heading, &Habits)>,
+    birds: Query<&Habits>,
+    mut headings: Query<&mut Heading>,
     mut sky: SpatialIndexMut<Place, [f64; 2]>,
     mut random: ResMut<Random>,
 ) -> Result<()> {
     for bird in birds.shuffled_ids(&mut random) {
         let place = sky.get(bird)?.0;
-        let habits = *birds.get(bird)?.1;
-        let mut steering = DVec2::ZERO;
+        let habits = birds.get(bird)?;
+        let [mut towards, mut away, mut along] = [DVec2::ZERO; 3];
         let mut seen = 0;
         for near in sky.within(place.into(), habits.sight).filter(|near| near.entity != bird) {
-            let offset = DVec2::from(near.offset);
-            steering += offset * habits.cohesion + birds.get(near.entity)?.0.0 * habits.alignment;
-            if near.distance_squared < habits.personal_space.powi(2) {
-                steering -= offset * habits.separation;
-            }
             seen += 1;
+            towards += DVec2::from(near.offset);
+            along += headings.get(near.entity)?.0;
+            if near.distance_squared < habits.personal_space.powi(2) {
+                away -= DVec2::from(near.offset);
+            }
         }
-        let (Heading(heading), _) = birds.get_mut(bird)?;
-        *heading = (*heading + steering / f64::from(seen.max(1))).normalize_or(*heading);
+        let pull = towards * habits.cohesion + away * habits.separation + along * habits.alignment;
+        let Heading(heading) = headings.get_mut(bird)?;
+        *heading = (*heading + pull / f64::from(seen.max(1))).normalize_or(*heading);
         let next = sky.wrap((place + *heading * habits.speed).into());
         sky.set(bird, Place(next.into()))?;
     }

@@ -77,6 +77,7 @@ fn graze(
     mut random: ResMut<Random>,
     mut commands: Commands,
 ) -> Result<()> {
+    let mut lambs = Vec::new();
     for id in flock.shuffled_ids(&mut random) {
         let Sheep(sheep) = flock.get_mut(id)?;
         sheep.cell = grass.0.random_neighbour(sheep.cell, &mut random);
@@ -87,10 +88,12 @@ fn graze(
         }
         if sheep.energy < 1.0 {
             commands.despawn(id);
-        } else if let Some(lamb) = sheep.breed(&mut random) {
-            commands.spawn(Sheep(lamb));
+        } else {
+            lambs.extend(sheep.breed(&mut random).map(Sheep));
         }
     }
+    // Spawns that follow one another are made in bulk.
+    commands.spawn_batch(lambs);
     Ok(())
 }
 
@@ -100,6 +103,7 @@ fn hunt(
     mut random: ResMut<Random>,
     mut commands: Commands,
 ) -> Result<()> {
+    let mut cubs = Vec::new();
     for id in pack.shuffled_ids(&mut random) {
         let Wolf(wolf) = pack.get_mut(id)?;
         wolf.cell = flock.random_neighbour(wolf.cell, &mut random);
@@ -112,10 +116,11 @@ fn hunt(
         }
         if wolf.energy < 0.0 {
             commands.despawn(id);
-        } else if let Some(cub) = wolf.breed(&mut random) {
-            commands.spawn(Wolf(cub));
+        } else {
+            cubs.extend(wolf.breed(&mut random).map(Wolf));
         }
     }
+    commands.spawn_batch(cubs);
     Ok(())
 }
 

@@ -77,27 +77,26 @@ fn place_by_index(entities: &mut [Entity]) -> bool {
     let (low, high) =
         indexes.fold((u32::MAX, 0), |(low, high), index| (low.min(index), high.max(index)));
     let span = (high - low) as usize;
-    if span / 64 > entities.len() {
+    if span / 32 > entities.len() {
         return false;
     }
-    // An entity's position is the number of lower indexes, which a bit for each of them gives.
-    let mut words = vec![(0_u64, 0_u32); span / 64 + 1];
-    let offset = |entity: &Entity| (entity.index() - low) as usize;
-    entities.iter().map(offset).for_each(|at| words[at / 64].0 |= 1 << (at % 64));
-    let mut count = 0;
-    for (bits, before) in &mut words {
-        *before = count;
-        count += bits.count_ones();
+    let mut generations = vec![0_u32; span + 1];
+    let mut present = vec![0_u64; span / 64 + 1];
+    for &entity in &*entities {
+        let offset = (entity.index() - low) as usize;
+        if std::mem::replace(&mut generations[offset], entity.generation()) != 0 {
+            return false;
+        }
+        present[offset / 64] |= 1 << (offset % 64);
     }
-    if count as usize != entities.len() {
-        return false;
-    }
-    let unsorted = entities.to_vec();
-    for entity in unsorted {
-        let at = offset(&entity);
-        let (bits, before) = words[at / 64];
-        let lower = bits & ((1 << (at % 64)) - 1);
-        entities[(before + lower.count_ones()) as usize] = entity;
+    let mut next = 0;
+    for (word, mut bits) in present.into_iter().enumerate() {
+        while bits != 0 {
+            let offset = word * 64 + bits.trailing_zeros() as usize;
+            entities[next] = Entity::new(low + offset as u32, generations[offset]);
+            next += 1;
+            bits &= bits - 1;
+        }
     }
     true
 }

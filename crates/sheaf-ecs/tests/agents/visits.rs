@@ -59,7 +59,7 @@ fn an_unused_tag_and_sorted_rows_change_no_outcome() -> Result<()> {
 fn a_shuffle_is_that_of_the_manual_for_any_ids() -> Result<()> {
     let mut dice = RandomStream::new(1);
     // The indexes repeat, lie close together, or lie far apart.
-    for (count, range) in [(0, 1), (1, 1), (50, 20), (30, 1000), (200, 12_000), (50, u32::MAX)] {
+    for (count, range) in [(0, 1), (1, 1), (50, 20), (30, 900), (60, 1800), (50, u32::MAX)] {
         for _ in 0..20 {
             let id = |_| dice.random_range(1..4_u64) << 32 | u64::from(dice.random_range(0..range));
             let mut ids = (0..count).map(id).map(Entity::from_bits).collect::<Result<Vec<_>>>()?;

@@ -118,7 +118,7 @@ impl<const D: usize> Occupancy<D> {
     #[inline(always)]
     pub fn within(&self, centre: [i32; D], radius: u32) -> Occupants {
         let mut found = Occupants::empty();
-        self.gather(centre, radius, usize::MAX, &mut found);
+        self.gather::<true>(centre, radius, &mut found);
         found
     }
 
@@ -126,12 +126,57 @@ impl<const D: usize> Occupancy<D> {
     #[inline(always)]
     pub fn neighbours(&self, centre: [i32; D], radius: u32) -> Occupants {
         let mut found = Occupants::empty();
-        self.gather(centre, radius, self.lattice.number(centre).unwrap_or(usize::MAX), &mut found);
+        self.gather::<false>(centre, radius, &mut found);
         found
     }
 
-    #[inline]
-    fn gather(&self, centre: [i32; D], radius: u32, left_out: usize, found: &mut Occupants) {
+    #[inline(never)]
+    fn gather<const CENTRE: bool>(&self, centre: [i32; D], radius: u32, found: &mut Occupants) {
+        let is_done = match radius {
+            1 => self.gather_square::<3, CENTRE>(centre, found),
+            2 => self.gather_square::<5, CENTRE>(centre, found),
+            _ => false,
+        };
+        if !is_done {
+            let left_out = if CENTRE { None } else { self.lattice.number(centre) };
+            self.gather_rows(centre, radius, left_out.unwrap_or(usize::MAX), found);
+        }
+        if self.len > self.occupied {
+            self.open_crowds(found);
+        }
+    }
+
+    /// Takes the most common searches, whose loops can be unrolled: a small square in a plane, clear of
+    /// the edges. Returns false for any other.
+    #[inline(always)]
+    fn gather_square<const SIDE: usize, const CENTRE: bool>(
+        &self,
+        centre: [i32; D],
+        found: &mut Occupants,
+    ) -> bool {
+        let radius = SIDE as i32 / 2;
+        let is_clear =
+            |axis: usize| (radius..self.lattice.size[axis] - radius).contains(&centre[axis]);
+        if D != 2 || !(is_clear(0) && is_clear(1)) {
+            return false;
+        }
+        let width = self.lattice.size[0] as usize;
+        let corner = (centre[1] - radius) as usize * width + (centre[0] - radius) as usize;
+        let spare = found.entities.spare(SIDE * SIDE);
+        let mut kept = 0;
+        for y in 0..SIDE {
+            for (x, content) in self.cells[corner + y * width..][..SIDE].iter().enumerate() {
+                if CENTRE || [x, y] != [SIDE / 2; 2] {
+                    spare[kept] = *content;
+                    kept += usize::from(content.is_some());
+                }
+            }
+        }
+        found.entities.keep(kept);
+        true
+    }
+
+    fn gather_rows(&self, centre: [i32; D], radius: u32, left_out: usize, found: &mut Occupants) {
         let xs = self.lattice.span(centre, radius, 0);
         let ys = self.lattice.span(centre, radius, 1);
         let end = xs.side.min(xs.first + xs.count) as usize;
@@ -153,9 +198,6 @@ impl<const D: usize> Occupancy<D> {
                 }
                 found.entities.keep(kept);
             }
-        }
-        if self.len > self.occupied {
-            self.open_crowds(found);
         }
     }
 

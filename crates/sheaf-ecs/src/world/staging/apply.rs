@@ -84,14 +84,15 @@ impl Applier {
         true
     }
 
-    /// Applies a batch that has only despawns, which need no merging, if nothing hears of them.
-    /// Returns how many commands it applied.
+    /// Applies the despawns that a batch starts with, if nothing hears of them and only spawns follow.
+    /// They need no merging then. Returns how many commands it applied.
     fn despawn_all(&mut self, world: &mut Guard<'_>) -> usize {
         let is_despawn = |command: &Command| matches!(command, Command::Despawn { lost: None, .. });
-        if world.is_watched() || !self.batch.commands().iter().all(is_despawn) {
+        let count = self.batch.commands().iter().take_while(|command| is_despawn(command)).count();
+        let mut rest = self.batch.commands()[count..].iter();
+        if world.is_watched() || !rest.all(|command| matches!(command, Command::Spawn(_))) {
             return 0;
         }
-        let count = self.batch.commands().len();
         for position in 0..count {
             let Command::Despawn { entity, .. } = self.batch.take(position) else { continue };
             if let Some(ahead) =
