@@ -48,19 +48,20 @@ pub fn fly(
     mut sky: SpatialIndexMut<Place, [f64; 2]>,
     mut random: ResMut<Random>,
 ) -> Result<()> {
-    for bird in birds.shuffled_ids(&mut random) {
+    for bird in birds.shuffled(&mut random) {
         let place = sky.get(bird)?.0;
         let habits = birds.get(bird)?;
         let [mut towards, mut away, mut along] = [DVec2::ZERO; 3];
         let mut seen = 0;
-        for near in sky.within(place.into(), habits.sight).filter(|near| near.entity != bird) {
+        let nearby = sky.within(place.into(), habits.sight).matching(&headings);
+        nearby.filter(|(near, _)| near.entity != bird).for_each(|(near, heading)| {
             seen += 1;
             towards += DVec2::from(near.offset);
-            along += headings.get(near.entity)?.0;
+            along += heading.0;
             if near.distance_squared < habits.personal_space.powi(2) {
                 away -= DVec2::from(near.offset);
             }
-        }
+        });
         let pull = towards * habits.cohesion + away * habits.separation + along * habits.alignment;
         let Heading(heading) = headings.get_mut(bird)?;
         *heading = (*heading + pull / f64::from(seen.max(1))).normalize_or(*heading);

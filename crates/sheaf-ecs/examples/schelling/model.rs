@@ -34,7 +34,7 @@ pub fn settle(
     town: Res<Town>,
     mut random: ResMut<Random>,
 ) -> Result<()> {
-    for id in households.shuffled_ids_where(&mut random, |household| !household.happy) {
+    for id in households.shuffled_where(&mut random, |household| !household.happy) {
         let group = households.get(id)?.group;
         let neighbours = households.iter_many(grid.neighbours(grid.get(id)?.0, town.radius));
         if neighbours.filter(|neighbour| neighbour.group == group).count() >= town.wanted {

@@ -78,7 +78,7 @@ fn graze(
     mut commands: Commands,
 ) -> Result<()> {
     let mut lambs = Vec::new();
-    for id in flock.shuffled_ids(&mut random) {
+    for id in flock.shuffled(&mut random) {
         let Sheep(sheep) = flock.get_mut(id)?;
         sheep.cell = grass.0.random_neighbour(sheep.cell, &mut random);
         sheep.energy -= 1.0;
@@ -104,7 +104,7 @@ fn hunt(
     mut commands: Commands,
 ) -> Result<()> {
     let mut cubs = Vec::new();
-    for id in pack.shuffled_ids(&mut random) {
+    for id in pack.shuffled(&mut random) {
         let Wolf(wolf) = pack.get_mut(id)?;
         wolf.cell = flock.random_neighbour(wolf.cell, &mut random);
         wolf.energy -= 1.0;

@@ -30,6 +30,8 @@ mod runs;
 mod scan;
 #[cfg(feature = "parallel")]
 mod sharing;
+#[cfg(feature = "random")]
+mod shuffle;
 mod spans;
 #[allow(unsafe_code)]
 mod term;
@@ -37,7 +39,6 @@ mod term;
 mod threads;
 #[allow(unsafe_code)]
 mod ticks;
-mod visit;
 
 pub use access::Query;
 pub(crate) use access::Scope;
@@ -50,12 +51,12 @@ pub use join::{
 pub use link_changes::{SourcesChanged, TargetsChanged};
 pub use loops::ReadLoops;
 pub use related::{Related, Unrelated};
+#[cfg(feature = "random")]
+pub use shuffle::{Shuffled, shuffle_ids};
 pub use term::{Has, ReadOnly, Term};
 #[cfg(feature = "parallel")]
 pub(crate) use threads::Threads;
 pub(crate) use ticks::TickKind;
-#[cfg(feature = "random")]
-pub use visit::shuffle_ids;
 
 pub use crate::base::width::VectorWidth;
 pub use crate::storage::bundle::{Columns, ColumnsMut};

@@ -9,6 +9,14 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 
 impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
+    /// The entities that match, in ascending order whatever their tables. O(n log n).
+    ///
+    /// The list borrows nothing, so a loop over it can [`get`](Self::get) and
+    /// [`get_mut`](Self::get_mut) any entity, and each turn sees what the earlier ones wrote.
+    pub fn ids(&self) -> Vec<Entity> {
+        sorted(self.entities())
+    }
+
     /// Reads the terms of each listed entity, in the list's order and as often as it is listed.
     /// Entities that are dead or do not match are skipped. O(listed).
     #[inline]
@@ -103,6 +111,11 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
         entities.retain(|entity| keep(*entity));
         self.into_distinct_items(Distinct(entities))
     }
+}
+
+fn sorted(mut entities: Vec<Entity>) -> Vec<Entity> {
+    entities.sort_unstable();
+    entities
 }
 
 /// A list in which no entity appears twice.

@@ -85,8 +85,21 @@ fn a_test_of_values_shuffles_as_a_filter_does() -> Result<()> {
         }
     }
     let traders = world.query::<&Wealth>();
-    let rich = traders.shuffled_ids_where(&mut Random::new(1), |wealth| wealth.0 > 50);
-    assert_eq!(rich, traders.with::<Unused>().shuffled_ids(&mut Random::new(1)));
+    let rich = traders.shuffled_where(&mut Random::new(1), |wealth| wealth.0 > 50);
+    assert!(rich.eq(traders.with::<Unused>().shuffled(&mut Random::new(1))));
+    Ok(())
+}
+
+#[test]
+fn a_visit_that_loads_ahead_has_the_order_of_the_list() -> Result<()> {
+    let mut world = traders(20_000)?;
+    let mut traders = world.query_mut::<&mut Wealth>();
+    let mut listed = traders.shuffled_ids(&mut Random::new(1)).into_iter();
+    for trader in traders.shuffled(&mut Random::new(1)) {
+        traders.get_mut(trader)?.0 += 1;
+        assert_eq!(Some(trader), listed.next());
+    }
+    assert_eq!(listed.next(), None);
     Ok(())
 }
 

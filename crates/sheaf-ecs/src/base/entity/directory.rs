@@ -91,6 +91,14 @@ pub(crate) struct NearSlots<'d> {
 }
 
 impl NearSlots<'_> {
+    /// Starts loading the slot of `entity`.
+    #[cfg(feature = "random")]
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, entity: Entity) {
+        let position = entity.index().wrapping_sub(self.base) as usize;
+        crate::base::memory::prefetch(self.slots.as_ptr().wrapping_add(position).cast());
+    }
+
     /// As [`Directory::find_in_array`].
     #[inline(always)]
     pub(crate) fn find(&self, entity: Entity) -> Option<Location> {
