@@ -53,6 +53,27 @@ fn a_rust_component_can_be_named_by_its_fields_too() {
 }
 
 #[test]
+fn a_namesake_is_an_error_and_not_an_empty_index() {
+    let mut world = World::new();
+    let schema = || Schema::record("Spot").field::<f32>("x").field::<f32>("y");
+    let spot = world.define_component(schema()).unwrap();
+    world.define_spatial_index_by_fields::<[f32; 2]>(spot, &["x", "y"]).register().unwrap();
+    world.define_grid_by_fields([4, 4], spot, &["x", "y"]).register().unwrap();
+    let namesake = world.define_component(schema()).unwrap();
+    let ambiguous = world.component_named("Spot").unwrap_err().to_string();
+    for error in [
+        world.spatial_index_by_id::<[f32; 2]>(spot).unwrap_err(),
+        world.grid_by_id::<2>(spot).unwrap_err(),
+        world
+            .define_spatial_index_by_fields::<[f64; 2]>(namesake, &["x", "y"])
+            .register()
+            .unwrap_err(),
+    ] {
+        assert_eq!(error.to_string(), ambiguous);
+    }
+}
+
+#[test]
 fn wrong_fields_are_refused() {
     let mut world = World::new();
     let schema = Schema::record("Spot").field::<f32>("east").field::<bool>("seen");

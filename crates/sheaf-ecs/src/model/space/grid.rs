@@ -115,7 +115,7 @@ impl World {
         &self,
         component: ComponentId,
     ) -> Result<Grid<'_, ByFields, D>> {
-        Grid::new(self, Some(self.component_info(component)?.name()))
+        Grid::new(self, Some(source::name_of(self, component)?))
     }
 
     /// As [`grid`](Self::grid), with the right to move entities.
@@ -139,7 +139,8 @@ impl<C: 'static, const D: usize> GridBuilder<'_, C, D> {
         let sources = Sources { position: self.position?, radius: None };
         Lattice::count(self.lattice.size)
             .map_err(|it| Error::InvalidSpace { problem: it.into() })?;
-        let component = source::name_of(self.world, self.id)?;
+        let component = self.id.map(|id| source::name_of(self.world, id).map(str::to_owned));
+        let component = component.transpose()?;
         name::<C, D>(component.as_deref()).add(self.world, sources, Occupancy::new(self.lattice))
     }
 }

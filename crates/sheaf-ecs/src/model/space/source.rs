@@ -76,9 +76,11 @@ struct Fields<T> {
     store: fn(&mut T, usize, f64),
 }
 
-/// The name by which an index by fields knows its component.
-pub(super) fn name_of(world: &World, component: Option<ComponentId>) -> Result<Option<String>> {
-    component.map(|id| Ok(world.component_info(id)?.name().to_owned())).transpose()
+/// The name by which an index by fields knows its component. It fails if another has that name too,
+/// since the index would then find neither.
+pub(super) fn name_of(world: &World, component: ComponentId) -> Result<&str> {
+    let name = world.component_info(component)?.name();
+    world.storage().components.named(name).map(|_| name)
 }
 
 /// Fails unless there are `count` paths, each of a plain field that is a number.

@@ -125,7 +125,7 @@ impl World {
         &self,
         component: ComponentId,
     ) -> Result<SpatialIndex<'_, ByFields, P>> {
-        SpatialIndex::new(self, Some(self.component_info(component)?.name()))
+        SpatialIndex::new(self, Some(source::name_of(self, component)?))
     }
 
     /// As [`spatial_index`](Self::spatial_index), with the right to move entities.
@@ -168,7 +168,8 @@ impl<'w, C: 'static, P: Point, R: 'static> SpatialIndexBuilder<'w, C, P, R> {
             );
             return Err(Error::InvalidSpace { problem: problem.into() });
         }
-        let component = source::name_of(self.world, self.component)?;
+        let component = self.component.map(|id| source::name_of(self.world, id).map(str::to_owned));
+        let component = component.transpose()?;
         let blank = Space::new(self.periods, sources.radius.is_some());
         name::<C, P, R>(component.as_deref()).add(self.world, sources, blank)
     }
