@@ -38,7 +38,7 @@ impl World {
     #[inline]
     pub fn resource<R: Resource>(&self) -> Result<&R> {
         let resource = self.resources.get()?;
-        self.occasion.lend(resource);
+        self.occasion.lend(resource, &self.activity);
         Ok(resource)
     }
 
@@ -73,7 +73,7 @@ impl World {
 
         let now = self.guard().now();
         let (resource, _lent) = self.resources.lend::<R>(now)?;
-        self.occasion.lend(&*resource);
+        self.occasion.lend(&*resource, &self.activity);
         let mut loan = ResourceLoan(self, None);
         Ok(work(loan.0, loan.1.insert(resource)))
     }
@@ -124,7 +124,8 @@ impl<'w> Guard<'w> {
     /// Inserts or removes `R`, and returns the old value. No transaction offers this.
     fn replace_resource<R: Resource>(&mut self, value: Option<Box<R>>) -> Option<Box<R>> {
         let now = self.now();
-        self.world.resources.replace(value, now)
+        let old = self.world.resources.replace(value, now);
+        old.inspect(|old| self.world.occasion.lend(&**old, &self.world.activity))
     }
 
     /// Borrows `R`, of which an open transaction first keeps a copy.
@@ -135,7 +136,7 @@ impl<'w> Guard<'w> {
         }
         let now = self.now();
         let resource = self.world.resources.get_mut(now)?;
-        self.world.occasion.lend(&*resource);
+        self.world.occasion.lend(&*resource, &self.world.activity);
         Ok(resource)
     }
 

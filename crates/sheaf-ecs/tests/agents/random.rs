@@ -225,6 +225,39 @@ fn looking_changes_no_state() -> Result<()> {
 }
 
 #[test]
+fn an_observer_that_presents_changes_no_state() -> Result<()> {
+    #[derive(Component)]
+    struct Spark;
+
+    let checksum_after = |observe: fn(&mut World)| -> Result<u64> {
+        let mut world = seeded(1, 2);
+        observe(&mut world);
+        world.run(|world: &mut World| _ = world.spawn((Spark, Transient)))?;
+        world.checksum()
+    };
+    let headless = checksum_after(|_| {})?;
+    let with_parameters = checksum_after(|world| {
+        let look = |_: OnAdd<Spark>, random: Res<Random>| assert_eq!(random.seed(), 1);
+        world.observe(look).unwrap();
+    })?;
+    let with_the_world = checksum_after(|world| {
+        world.on_add::<Spark>(|_, world, _| assert!(world.resource::<Random>().is_ok()));
+    })?;
+    assert_eq!([with_parameters, with_the_world], [headless; 2]);
+    Ok(())
+}
+
+#[test]
+fn a_resource_that_is_taken_out_has_the_streams_of_its_taker() -> Result<()> {
+    let mut world = seeded(9, 1);
+    fixed!(roll_mutably).step(&mut world)?;
+    let mut bare = Random::new(9);
+    bare.advance();
+    assert_eq!(world.remove_resource::<Random>().unwrap().key(), bare.key());
+    Ok(())
+}
+
+#[test]
 fn steps_have_the_same_numbers_in_any_frames() -> Result<()> {
     let run = |steps_per_frame: u32| -> Result<_> {
         let mut world = seeded(1, 2);

@@ -161,7 +161,7 @@ unsafe impl<R: Resource> SystemParam for Res<'_, R> {
         // SAFETY: no parameter that is lent meanwhile writes `R`.
         let world = unsafe { context.world() };
         let (value, ticks) = world.resources().get_dated(world.storage().revisions.shown)?;
-        let value = world.occasion().share_with(context.key, value, copy);
+        let value = world.occasion().share_with(context.key, value, copy, world.activity());
         Ok(Res { value, ticks, asker: Asker::of(context) })
     }
 }
@@ -184,7 +184,7 @@ unsafe impl<R: Resource> SystemParam for ResMut<'_, R> {
             let world = context.world();
             (world, world.resources().get_unchecked_mut(world.storage().clock.stamp())?)
         };
-        world.occasion().lend_to(context.key, &*value);
+        world.occasion().lend_to(context.key, &*value, world.activity());
         Ok(ResMut { value, ticks, now: context.now.tick, asker: Asker::of(context) })
     }
 }
@@ -531,7 +531,8 @@ impl<'w> DeclaredWorld<'w> {
         let original = self.world.resources().get::<Random>()?;
         let (key, room, copy) = &mut self.random;
         if let Some(room) = room.take() {
-            *copy = Some(self.world.occasion().share_with(*key, original, room));
+            let activity = self.world.activity();
+            *copy = Some(self.world.occasion().share_with(*key, original, room, activity));
         }
         Ok(copy.expect("the copy was made"))
     }

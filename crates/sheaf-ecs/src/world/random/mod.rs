@@ -13,6 +13,7 @@ use std::sync::atomic::AtomicBool;
 pub use {resource::Random, stream::RandomStream};
 
 use super::World;
+use super::staging::Activity;
 use crate::storage::resource::Resource;
 
 /// The stable name of the `Random` resource.
@@ -28,7 +29,8 @@ pub(crate) struct Occasion {
     /// What tells the frame from others. It is 0 between frames and in fixed steps, since peers in
     /// lockstep have different frames.
     pub(crate) frame: u64,
-    /// Whether the resource was lent since this was last cleared.
+    /// Whether the resource was lent since this was last cleared. Loans to observers do not count,
+    /// since one that only presents must leave no trace in the state.
     pub(crate) was_lent: AtomicBool,
 }
 
@@ -48,18 +50,18 @@ const fn may_be_random<R: Resource>() -> bool {
 impl Occasion {
     /// Prepares a resource for whoever has the whole world.
     #[inline(always)]
-    pub(crate) fn lend<R: Resource>(&self, resource: &R) {
-        self.lend_to(self.system, resource);
+    pub(crate) fn lend<R: Resource>(&self, resource: &R, activity: &Activity) {
+        self.lend_to(self.system, resource, activity);
     }
 
     /// Prepares a resource that no other system is using.
     #[inline(always)]
-    pub(crate) fn lend_to<R: Resource>(&self, system: u64, resource: &R) {
+    pub(crate) fn lend_to<R: Resource>(&self, system: u64, resource: &R, activity: &Activity) {
         #[cfg(feature = "random")]
         if const { may_be_random::<R>() }
             && let Some(random) = (resource as &dyn Any).downcast_ref::<Random>()
         {
-            random.lend_to(system, self);
+            random.lend_to(system, self, activity);
         }
     }
 
@@ -70,6 +72,7 @@ impl Occasion {
         system: u64,
         resource: &'a R,
         copy: &'a mut RandomCopy,
+        activity: &Activity,
     ) -> &'a R {
         #[cfg(feature = "random")]
         if const { may_be_random::<R>() }
@@ -77,7 +80,7 @@ impl Occasion {
         {
             let copy = &mut **copy.0.get_or_insert_default();
             copy.clone_from(random);
-            copy.lend_to(system, self);
+            copy.lend_to(system, self, activity);
             return (copy as &dyn Any).downcast_ref().expect("the resource is `Random`");
         }
         resource

@@ -12,12 +12,16 @@ use super::stream::{RandomStream, number_at, scramble};
 use crate::base::entity::Entity;
 use crate::storage::component::stable_hash;
 use crate::world::World;
+use crate::world::staging::Activity;
 
 /// A world's random numbers. As a resource, it is saved and rolled back with the rest of the state.
 ///
 /// [`stream`](Self::stream) gives each entity numbers of its own, which no order of rows and no
 /// thread can change. The resource is also a [`rand`] generator itself, whose numbers come in one
 /// sequence and take `ResMut<Random>`.
+///
+/// A clone has the streams of the system that made it, which a save does not record. So a component
+/// that needs numbers of its own keeps a [`RandomStream`].
 ///
 /// ```
 /// # use sheaf_ecs::prelude::*;
@@ -132,9 +136,11 @@ impl Random {
 
     /// Makes the streams those of `system`. Everyone who shares one value must pass the same.
     #[inline]
-    pub(super) fn lend_to(&self, system: u64, occasion: &Occasion) {
+    pub(super) fn lend_to(&self, system: u64, occasion: &Occasion, activity: &Activity) {
         self.borrower.0.store(borrower_of(system, occasion.frame), Relaxed);
-        occasion.was_lent.store(true, Relaxed);
+        if !activity.is_observing() {
+            occasion.was_lent.store(true, Relaxed);
+        }
     }
 }
 

@@ -80,6 +80,12 @@ impl Activity {
         *self.observing.get_mut() = is_observing;
     }
 
+    #[cfg(feature = "random")]
+    #[inline]
+    pub(crate) fn is_observing(&self) -> bool {
+        self.observing.load(Relaxed)
+    }
+
     /// Whether the state is that of a frame which has not ended.
     pub(crate) fn is_mid_frame(&self) -> bool {
         Arc::strong_count(&self.simulating) > 1
