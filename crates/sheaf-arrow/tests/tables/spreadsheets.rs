@@ -63,6 +63,15 @@ fn json_is_read_as_lines_or_as_an_array() {
 }
 
 #[test]
+fn a_cell_with_lines_of_json_leaves_the_table_csv() {
+    let mut world = new_world();
+    world.spawn(Name("log:\n{\"knots\": 3}".to_owned()));
+    let table = written(&world, sheaf_arrow::Format::Csv);
+    let ids = spawn(&mut world, table).unwrap();
+    assert_eq!(world.get::<Name>(ids[0]).unwrap().0, "log:\n{\"knots\": 3}");
+}
+
+#[test]
 fn a_variant_can_be_typed_in_a_short_way() {
     let mut world = new_world();
     let ids = spawn(&mut world, "Order\n Idle\n\"{\"\"Sail\"\": {\"\"knots\"\": 3}}\"\n").unwrap();
