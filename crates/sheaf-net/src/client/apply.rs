@@ -10,7 +10,7 @@ use crate::components::owner_of;
 use crate::protocol::Catalogue;
 use crate::protocol::access::Access;
 use crate::wire::packets::{global_id, is_global};
-use crate::wire::row::Row;
+use crate::wire::row::{Dated, Row};
 use crate::{ClientId, Predicted, Remote, Replicated, Result};
 
 /// Applies what has arrived to a world that takes no steps. With `in_full`, it also puts back
@@ -34,8 +34,7 @@ pub(super) fn correct(
     mirror: &mut Mirror,
     catalogue: &Catalogue,
 ) -> Result<bool> {
-    let age = mirror.tick - mirror.predicted_at;
-    let is_current = age == 0 || age > PATIENCE;
+    let is_current = mirror.predicted_at == mirror.tick;
     Pass::new(world, mirror, catalogue, true, is_current).run()
 }
 
@@ -93,6 +92,10 @@ impl<'a> Pass<'a> {
             self.in_full = true;
             self.match_all()?;
         }
+        // Observers have spawned these just now, and the server sends what its own did.
+        let mut doubles = unconfirmed(self.world);
+        doubles.retain(|entity| !self.mirror.pending.contains_key(entity));
+        self.despawn(doubles);
         self.mirror.slots.iter_mut().flatten().for_each(|replica| replica.is_dirty = false);
         self.mirror.has_news = false;
         self.mirror.has_new_members = false;
@@ -123,6 +126,9 @@ impl<'a> Pass<'a> {
                 None if is_global(replica.id) => self.match_resource(replica.id, &row)?,
                 None => {}
             }
+            if let Some(replica) = &mut self.mirror.slots[slot] {
+                replica.matched_at = self.mirror.tick;
+            }
         }
         if has_new_links
             && kinds.iter().any(|kind| matches!(kind.access, Access::Relation(_) | Access::Key))
@@ -135,12 +141,20 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether the replica is predicted, and may have changed on the server since its newest row.
+    /// Taking that row for the present would set it back, so the prediction stands for a while.
     fn is_doubtful(&self, replica: &Replica) -> bool {
         let newest = replica.newest();
+        let is_predicted = || match replica.local {
+            Some(local) => {
+                newest.row.get(self.catalogue.predicted).is_some()
+                    && (self.world.has::<Predicted>(local) || !self.world.contains(local))
+            }
+            None => is_global(replica.id) && !replica.is_dirty,
+        };
         !self.is_current
-            && !replica.is_dirty
             && newest.tick < self.mirror.tick
-            && (is_global(replica.id) || newest.row.get(self.catalogue.predicted).is_some())
+            && (1..=PATIENCE).contains(&(self.mirror.tick - replica.matched_at))
+            && is_predicted()
     }
 
     fn despawn_departed(&mut self) {
@@ -151,11 +165,18 @@ impl<'a> Pass<'a> {
         let departed =
             copies.iter().filter(|(local, remote, _)| !self.mirror.is_copy(*local, **remote));
         let departed = departed.map(|(local, ..)| local).filter(|local| !local.is_transient());
-        for local in Vec::from_iter(departed) {
-            self.was_wrong |= self.world.has::<Predicted>(local);
-            links::spare_sources(self.world, self.mirror, self.catalogue, local);
+        self.despawn(Vec::from_iter(departed));
+    }
+
+    fn despawn(&mut self, entities: Vec<Entity>) {
+        // One can take another with it, so all of them let go of the copies that stay before any goes.
+        for &entity in &entities {
+            self.was_wrong |= self.world.has::<Predicted>(entity);
+            links::spare_sources(self.world, self.mirror, self.catalogue, entity);
+        }
+        for entity in entities {
             // It may have gone with its parent.
-            _ = self.world.despawn(local);
+            _ = self.world.despawn(entity);
         }
     }
 
@@ -171,26 +192,34 @@ impl<'a> Pass<'a> {
                 continue;
             }
             let remote = Remote(replica.id.to_bits());
-            let row = replica.newest().row.clone();
-            let local = match self.take_likest(&mut candidates, &row)? {
-                Some(local) => self.world.insert(local, remote).map(|()| local)?,
-                None => self.world.spawn((Replicated, remote, Stateless)),
+            let Dated { tick, row } = replica.newest().clone();
+            let (local, matched_at) = match self.take_likest(&mut candidates, &row)? {
+                Some(local) => self.world.insert(local, remote).map(|()| (local, tick))?,
+                None => (self.world.spawn((Replicated, remote, Stateless)), self.mirror.tick),
             };
             self.mirror.has_new_members = true;
             if let Some(replica) = &mut self.mirror.slots[slot] {
                 replica.local = Some(local);
                 replica.is_dirty = true;
+                replica.matched_at = matched_at;
             }
         }
-        for wrong in candidates {
-            if self.is_current || !self.world.has::<Predicted>(wrong) {
-                self.was_wrong |= self.world.has::<Predicted>(wrong);
-                links::spare_sources(self.world, self.mirror, self.catalogue, wrong);
-                // It may have gone with its parent.
-                _ = self.world.despawn(wrong);
-            }
-        }
+        self.refute(candidates);
         Ok(())
+    }
+
+    /// Despawns the spawns that nothing has taken over, apart from those whose originals may yet come.
+    fn refute(&mut self, mut spawns: Vec<Entity>) {
+        let tick = self.mirror.tick;
+        let earlier = std::mem::take(&mut self.mirror.pending);
+        spawns.retain(|&spawn| {
+            let since = earlier.get(&spawn).copied().unwrap_or(tick);
+            let is_pending =
+                !self.is_current && tick - since <= PATIENCE && self.world.has::<Predicted>(spawn);
+            self.mirror.pending.extend(is_pending.then_some((spawn, since)));
+            !is_pending
+        });
+        self.despawn(spawns);
     }
 
     /// Takes the candidate that has the row's components, with the nearest values.

@@ -78,9 +78,14 @@ impl Link {
     }
 
     /// Whether enough has arrived for the game's systems to run.
-    pub(super) fn can_predict(&self) -> bool {
-        self.clock.is_set()
-            && (self.mirror.predicted_at > 0 || self.mirror.tick > self.first_tick + 8 * PATIENCE)
+    pub(super) fn can_predict(&self, catalogue: &Catalogue) -> bool {
+        let has_waited = self.mirror.tick > self.first_tick + 8 * PATIENCE;
+        // A large resource can take longer than that, and a system would fail without it.
+        let has_globals = || {
+            let mut globals = catalogue.numbered().filter(|(_, kind)| kind.access.is_global());
+            globals.all(|(number, _)| self.mirror.find(global_id(number)).is_some())
+        };
+        self.clock.is_set() && (self.mirror.predicted_at > 0 || (has_waited && has_globals()))
     }
 
     pub(super) fn server_clock(&self, catalogue: &Catalogue) -> Option<values::Clock> {

@@ -26,7 +26,7 @@ pub(super) fn match_all(
         match kind.access {
             Access::Relation(access) => match_links(world, mirror, copies, number, kind, access)?,
             // The kinds are sorted by their labels, so this comes after the relations.
-            Access::ChildOrder => match_order(world, mirror, copies, number),
+            Access::ChildOrder { .. } => match_order(world, mirror, copies, number),
             Access::Key => match_keys(world, copies, number),
             _ => {}
         }

@@ -27,6 +27,8 @@ pub(super) struct Replica {
     pub(super) samples: VecDeque<Dated>,
     /// Its newest row has yet to be applied to the world.
     pub(super) is_dirty: bool,
+    /// The tick as of which the world was last made to agree with it.
+    pub(super) matched_at: u64,
 }
 
 impl Replica {
@@ -57,6 +59,9 @@ pub(super) struct Mirror {
     pub(super) has_news: bool,
     /// An entity has come or gone since then.
     pub(super) has_new_members: bool,
+    /// The predicted spawns that the server has neither confirmed nor refuted, each with the first
+    /// tick that could have done so.
+    pub(super) pending: HashMap<Entity, u64>,
     /// Rows before this tick are no longer needed for interpolation.
     pub(super) shown: u64,
 }
@@ -205,7 +210,8 @@ impl Mirror {
         }
         let rows = VecDeque::new();
         let samples = VecDeque::new();
-        self.slots[slot] = Some(Replica { id, local: None, rows, samples, is_dirty: true });
+        self.slots[slot] =
+            Some(Replica { id, local: None, rows, samples, is_dirty: true, matched_at: 0 });
         self.has_new_members = true;
         Ok(())
     }

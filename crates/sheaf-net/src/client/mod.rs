@@ -17,7 +17,6 @@ use sheaf_ecs::prelude::*;
 use crate::protocol::values::encoded;
 use crate::protocol::{Catalogue, check_phases};
 use crate::transport::Transport;
-use crate::wire::MAX_INPUT;
 use crate::{ClientId, Error, Protocol, Result};
 use interpolate::Scope;
 use link::Link;
@@ -102,14 +101,7 @@ impl Client {
             Error::misuse(problem, "list it with `Protocol::input`")
         })?;
         let bytes = encoded(input)?;
-        if bytes.len() > MAX_INPUT {
-            let problem = format!("an input has {} bytes", bytes.len());
-            return Err(Error::misuse(
-                problem,
-                format!("send what exceeds {MAX_INPUT} as a message"),
-            ));
-        }
-        listed.access.check(&bytes)?;
+        listed.check(&bytes)?;
         self.input = bytes;
         Ok(())
     }
@@ -126,15 +118,19 @@ impl Client {
         let is_untouched = self.timeline.is_untouched(world);
         self.link.receive(world, &self.catalogue, delta, self.delay)?;
         self.link.add_inputs(&self.input);
-        let stepped = if self.link.can_predict() {
+        let started = self.start_up(world, schedule);
+        let stepped = if self.link.can_predict(&self.catalogue) {
             self.timeline.advance(world, schedule, &mut self.link, &self.catalogue)
         } else {
+            // Nothing will undo the steps of an earlier connection, and the next server may count fewer.
+            world.confirm_steps(world.time().steps());
+            world.forget_undone_events();
             self.apply_in_place(world)
         };
         let shown = interpolate::show(world, &self.link, &self.catalogue, Scope::Unpredicted);
         let sent = self.link.send(world, &self.catalogue);
         self.timeline.note_shown(world);
-        stepped.and(shown).and(sent)?;
+        started.and(stepped).and(shown).and(sent)?;
         if is_untouched { Ok(()) } else { Err(Error::ChangedOutsideStep) }
     }
 
@@ -146,6 +142,17 @@ impl Client {
         self.apply_in_place(world)?;
         interpolate::show(world, &self.link, &self.catalogue, Scope::All)?;
         self.link.send(world, &self.catalogue)
+    }
+
+    /// Runs the game's set-up before anything of the server's is in the world, where their keys and
+    /// states would collide.
+    fn start_up(&mut self, world: &mut World, schedule: &mut Schedule) -> Result {
+        if !self.link.has_joined || self.timeline.has_begun() {
+            return Ok(());
+        }
+        let outcome = schedule.start_up(world);
+        apply::sort_out_spawns(world, self.link.id);
+        Ok(outcome?)
     }
 
     fn apply_in_place(&mut self, world: &mut World) -> Result {

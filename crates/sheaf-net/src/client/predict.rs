@@ -12,6 +12,7 @@ use super::apply;
 use super::link::Link;
 use crate::Result;
 use crate::protocol::Catalogue;
+use crate::protocol::values::Clock;
 use crate::wire::MAX_LEAD;
 
 type Edit = Box<dyn Fn(&mut World) -> sheaf_ecs::Result<()> + Send>;
@@ -22,6 +23,8 @@ pub(super) struct Timeline {
     snapshots: VecDeque<(u64, Snapshot)>,
     /// The newest tick whose step has been taken, so that taking it again is a replay.
     stepped: u64,
+    /// The server's clock at the first of `snapshots`.
+    clock: Option<Clock>,
     /// The game's own changes, each with the tick that it comes before. A new one has none yet.
     edits: Vec<(Option<u64>, Edit)>,
     /// The checksum of the world as the last frame left it.
@@ -34,10 +37,15 @@ impl Timeline {
         self.edits.push((None, edit));
     }
 
+    pub(super) fn has_begun(&self) -> bool {
+        !self.snapshots.is_empty()
+    }
+
     /// Forgets the ticks of a connection that has ended. The world keeps the edits that it has had.
     pub(super) fn forget_ticks(&mut self) {
         self.snapshots.clear();
         self.stepped = 0;
+        self.clock = None;
         self.shown = None;
         self.edits.retain(|(tick, _)| tick.is_none());
     }
@@ -54,7 +62,7 @@ impl Timeline {
 
     /// Stops predicting, and says whether the world may differ from the mirror because of that.
     pub(super) fn abandon(&mut self, world: &mut World) -> Result<bool> {
-        let has_predicted = !self.snapshots.is_empty();
+        let has_predicted = self.has_begun();
         self.forget_ticks();
         self.edits.drain(..).try_for_each(|(_, edit)| edit(world))?;
         Ok(has_predicted)
@@ -69,10 +77,7 @@ impl Timeline {
         catalogue: &Catalogue,
     ) -> Result {
         let mut outcome = link.collect_messages(world, catalogue);
-        if self.snapshots.is_empty() {
-            outcome = outcome.and(schedule.start_up(world).map_err(Into::into));
-        }
-        if link.mirror.has_news || self.snapshots.is_empty() {
+        if link.mirror.has_news || !self.has_begun() {
             self.correct(world, link, catalogue)?;
         } else if let Some((_, present)) = self.snapshots.back() {
             // This takes back the interpolated values.
@@ -88,12 +93,23 @@ impl Timeline {
 
     fn correct(&mut self, world: &mut World, link: &mut Link, catalogue: &Catalogue) -> Result {
         let tick = link.mirror.tick;
+        let clock = link.server_clock(catalogue);
+        let has_gone_back = clock.zip(self.clock).is_some_and(|(new, old)| new.is_behind(old));
+        self.clock = clock;
+        if has_gone_back {
+            // The predicted steps will never be confirmed, and their events would hold up all later ones.
+            self.snapshots.truncate(1);
+            self.edits.iter_mut().for_each(|(before, _)| *before = before.filter(|at| *at > tick));
+        }
         let earlier = self.snapshots.iter().rfind(|(other, _)| *other <= tick);
         if let Some((_, snapshot)) = earlier {
             world.restore(snapshot)?;
         }
         let has_predicted = earlier.is_some_and(|(other, _)| *other == tick);
-        if let Some(clock) = link.server_clock(catalogue) {
+        if has_gone_back {
+            world.forget_undone_events();
+        }
+        if let Some(clock) = clock {
             clock.write(world, tick)?;
         }
         let was_wrong = apply::correct(world, &mut link.mirror, catalogue)?;

@@ -7,6 +7,7 @@ use sheaf_ecs::schema::{decode, encode};
 
 use super::Blend;
 use super::values::{self, push_link};
+use crate::components::owner_of;
 use crate::past::{Frames, Past};
 use crate::{ClientId, Owner, Replicated, Result};
 
@@ -18,8 +19,11 @@ pub(crate) type Visit<'a> = &'a mut dyn FnMut(Entity, &[u8]);
 pub(crate) enum Access {
     Component(&'static dyn ComponentAccess),
     Relation(&'static dyn RelationAccess),
-    /// A parent's children, as links without payloads.
-    ChildOrder,
+    /// A parent's children, as links without payloads. If it is private, it has only those whose
+    /// owner is the parent's.
+    ChildOrder {
+        is_private: bool,
+    },
     Key,
     Resource(&'static dyn ResourceAccess),
     Clock,
@@ -32,7 +36,7 @@ impl Access {
             Self::Component(_) => "component",
             Self::Relation(_) => "relation",
             Self::Resource(_) => "resource",
-            Self::ChildOrder => "the order of children",
+            Self::ChildOrder { .. } => "the order of children",
             Self::Key => "keys",
             Self::Clock => "the clock",
             Self::States => "states",
@@ -48,7 +52,7 @@ impl Access {
     pub(crate) fn fewest_links(self) -> Option<usize> {
         match self {
             Self::Relation(_) => Some(1),
-            Self::ChildOrder => Some(2),
+            Self::ChildOrder { .. } => Some(2),
             _ => None,
         }
     }
@@ -59,11 +63,16 @@ impl Access {
         match self {
             Self::Component(access) => return access.each(world, visit),
             Self::Relation(access) => return access.each(world, visit),
-            Self::ChildOrder => {
+            Self::ChildOrder { is_private } => {
                 let mut list = Vec::new();
                 for (parent, _) in replicated().filter::<AnySource<ChildOf, With<Replicated>>>() {
                     list.clear();
-                    world.children(parent).for_each(|child| push_link(&mut list, child, &[]));
+                    let is_listed = |child: &Entity| {
+                        !is_private || owner_of(world, *child) == owner_of(world, parent)
+                    };
+                    for child in world.children(parent).filter(is_listed) {
+                        push_link(&mut list, child, &[]);
+                    }
                     visit(parent, &list);
                 }
             }

@@ -9,6 +9,7 @@ use super::access::{Access, ComponentAccess, InputAccess};
 use super::layout::Layout;
 use super::values::{self, Clock, Remap};
 use super::{Blend, Listed, Manifest, Message, Protocol, State};
+use crate::wire::MAX_INPUT;
 use crate::wire::row::Bytes;
 use crate::{ClientId, Error, Predicted, Result};
 
@@ -178,7 +179,7 @@ impl Kind {
     fn new(listed: &Listed, world: &mut World, manifest: &mut Manifest) -> Result<Self> {
         let Listed { access, schema, is_owner_only, is_rewindable, .. } = *listed;
         let layout = match access {
-            Access::Relation(_) | Access::ChildOrder | Access::Key => Layout::default(),
+            Access::Relation(_) | Access::ChildOrder { .. } | Access::Key => Layout::default(),
             _ => Layout::new(schema, &listed.precisions)?,
         };
         let straight = || -> Blend {
@@ -206,8 +207,10 @@ impl Kind {
             options += &format!(" {path}={:016x}", precision.to_bits());
         }
         manifest.add(label(listed), Some(schema), &options)?;
-        let has_type =
-            !matches!(access, Access::ChildOrder | Access::Key | Access::Clock | Access::States);
+        let has_type = !matches!(
+            access,
+            Access::ChildOrder { .. } | Access::Key | Access::Clock | Access::States
+        );
         Ok(Self {
             name: if has_type { schema.name() } else { access.noun() },
             access,
@@ -245,10 +248,21 @@ impl Input {
             }
             manifest.add(format!("input `{name}`"), None, "")?;
             let at_rest = input.access.at_rest()?;
-            input.access.check(&at_rest)?;
             let access = input.access;
-            found = Some(Self { id: input.id, access, component, remap: listed.remap, at_rest });
+            let input = Self { id: input.id, access, component, remap: listed.remap, at_rest };
+            input.check(&input.at_rest)?;
+            found = Some(input);
         }
         Ok(found)
+    }
+
+    /// Fails if the server would refuse the encoded input.
+    pub(crate) fn check(&self, bytes: &[u8]) -> Result {
+        if bytes.len() > MAX_INPUT {
+            let problem = format!("an input has {} bytes", bytes.len());
+            let help = format!("send what exceeds {MAX_INPUT} as a message");
+            return Err(Error::misuse(problem, help));
+        }
+        self.access.check(bytes)
     }
 }

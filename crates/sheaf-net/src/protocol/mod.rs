@@ -124,10 +124,12 @@ impl Protocol {
     ///
     /// A source's targets keep their order unless `R` is symmetric, and so do a parent's children.
     pub fn relation<R: Relation + Data>(&mut self) -> RelationOptions<'_> {
-        if TypeId::of::<R>() == TypeId::of::<ChildOf>() {
-            self.list::<()>(Access::ChildOrder);
+        let id = TypeId::of::<R>();
+        if id == TypeId::of::<ChildOf>() {
+            self.list::<()>(Access::ChildOrder { is_private: false });
         }
-        RelationOptions(self.list::<R>(Access::Relation(&Of::<R>(PhantomData))))
+        self.list::<R>(Access::Relation(&Of::<R>(PhantomData)));
+        RelationOptions { listed: &mut self.listed, id }
     }
 
     /// Sends the keys of the entities that a client sees.
@@ -278,12 +280,25 @@ impl ResourceOptions<'_> {
 }
 
 /// How a relation is sent. See [`Protocol::relation`].
-pub struct RelationOptions<'p>(&'p mut Listed);
+pub struct RelationOptions<'p> {
+    listed: &'p mut [Listed],
+    id: TypeId,
+}
 
 impl RelationOptions<'_> {
-    /// Sends a link only to the [`Owner`] of its source.
+    /// Sends a link only to the [`Owner`] of its source. Children then keep their order only if
+    /// their owner is their parent's.
     pub fn owner_only(&mut self) -> &mut Self {
-        self.0.is_owner_only = true;
+        for listed in self.listed.iter_mut() {
+            match &mut listed.access {
+                Access::Relation(_) if listed.id == self.id => {}
+                Access::ChildOrder { is_private } if self.id == TypeId::of::<ChildOf>() => {
+                    *is_private = true;
+                }
+                _ => continue,
+            }
+            listed.is_owner_only = true;
+        }
         self
     }
 }
@@ -319,6 +334,6 @@ impl fmt::Debug for ResourceOptions<'_> {
 
 impl fmt::Debug for RelationOptions<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "RelationOptions({})", self.0.schema.name())
+        f.debug_struct("RelationOptions").finish_non_exhaustive()
     }
 }

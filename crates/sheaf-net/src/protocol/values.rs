@@ -73,6 +73,11 @@ impl Clock {
         })
     }
 
+    /// Whether the server has gone back in time since its clock was `earlier`.
+    pub(crate) fn is_behind(self, earlier: Self) -> bool {
+        self.steps_ahead < earlier.steps_ahead
+    }
+
     /// Gives the world the server's time at `tick`.
     pub(crate) fn write(self, world: &mut World, tick: u64) -> Result {
         if Self::read(world, tick)? == self {

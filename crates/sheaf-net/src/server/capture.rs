@@ -26,6 +26,7 @@ pub(super) struct Record {
     pub(super) is_alive: bool,
     pub(super) is_predicted: bool,
     pub(super) has_links: bool,
+    /// It has a `VisibleTo`, or a parent that is not replicated and may be hidden.
     pub(super) has_audience: bool,
     pub(super) has_parent: bool,
     pub(super) has_children: bool,
@@ -233,10 +234,13 @@ impl Records {
 
     fn follow_parents(&mut self, world: &World) {
         for (child, _, parent) in world.relations::<ChildOf>().iter() {
-            if let (Some(lower), Some(upper)) = (self.find(child), self.find(parent)) {
+            let Some(lower) = self.find(child) else { continue };
+            if let Some(upper) = self.find(parent) {
                 self.all[upper as usize].has_children = true;
                 self.all[lower as usize].has_parent = true;
                 self.all[lower as usize].owner = owner_of(world, child);
+            } else {
+                self.all[lower as usize].has_audience = true;
             }
         }
     }

@@ -9,7 +9,7 @@ use super::peer::Context;
 use super::view::View;
 use crate::wire::MAX_LEAD;
 use crate::wire::packets::{Report, Said};
-use crate::{Error, Result};
+use crate::{ClientId, Error, Result};
 
 /// For how many ticks the last input stands in for those that have not arrived.
 const MAX_REPEATS: u64 = 16;
@@ -58,8 +58,8 @@ impl Inputs {
     }
 }
 
-/// Writes the inputs of the next tick to the world.
-pub(super) fn apply(server: &mut Server, world: &mut World) -> Result {
+/// Writes the inputs of the next tick to the world. It may still hold those of the clients that are `gone`.
+pub(super) fn apply(server: &mut Server, world: &mut World, gone: &[ClientId]) -> Result {
     let Some(input) = &server.catalogue.input else { return Ok(()) };
     let tick = server.tick + 1;
     // An entity that has lost its owner must not go on with the last input for ever.
@@ -69,6 +69,8 @@ pub(super) fn apply(server: &mut Server, world: &mut World) -> Result {
             let bytes = peer.inputs.at(tick).map_or(&input.at_rest, |said| &said.input);
             input.component.overwrite(world, entity, bytes)?;
             server.driven.push(entity);
+        } else if gone.contains(&owner) {
+            abandoned.push(entity);
         }
     }
     server.driven.sort_unstable();

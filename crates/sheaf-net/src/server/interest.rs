@@ -6,6 +6,7 @@ use sheaf_ecs::prelude::*;
 use super::capture::{Record, RecordId, Records};
 use super::distance::Distance;
 use super::view::View;
+use crate::wire::packets::is_global;
 use crate::{ClientId, Error, Result, Viewer, VisibleTo};
 
 type Rule = Box<dyn Fn(&World, ClientId, Entity) -> bool + Send>;
@@ -86,19 +87,32 @@ impl Interest {
                 left.push(slot);
             }
         }
-        left.into_iter().for_each(|slot| view.hide(slot, tick));
+        left.into_iter().for_each(|slot| view.hide(slot, records, tick));
         self.entered.iter().for_each(|record| self.marks[*record as usize] = 0);
+        // The order in which they were found would show in their slots, and it depends on what is hidden.
+        self.entered.sort_unstable_by_key(|record| {
+            let Record { id, owner, .. } = records.all[*record as usize];
+            (!is_global(id), owner != Some(client), id)
+        });
         self.entered.drain(..).try_for_each(|record| view.show(record, records, tick))
     }
 
     /// Marks what the client sees.
     fn select(&mut self, client: ClientId, world: &World, records: &Records) {
         let obeys_rule = |entity| self.rule.as_ref().is_none_or(|rule| rule(world, client, entity));
+        let admits = |entity| {
+            !world.has::<VisibleTo>(entity)
+                || world.get::<VisibleTo>(entity).is_ok_and(|set| set.0.contains(&client))
+        };
+        // The walk from parents to children below does not cross an entity that is not replicated.
+        let ancestors_admit = |entity| {
+            let owner = |one| records.find(one).and_then(|one| records.all[one as usize].owner);
+            let mut others = world.ancestors(entity).take_while(|one| owner(*one) != Some(client));
+            others.all(|one| admits(one) && (records.find(one).is_none() || obeys_rule(one)))
+        };
         let passes = |record: RecordId| {
-            let record = &records.all[record as usize];
-            let audience = || world.get::<VisibleTo>(record.id);
-            (!record.has_audience || audience().is_ok_and(|audience| audience.0.contains(&client)))
-                && obeys_rule(record.id)
+            let Record { id, has_audience, has_parent, .. } = records.all[record as usize];
+            (!has_audience || (admits(id) && (has_parent || ancestors_admit(id)))) && obeys_rule(id)
         };
         let marks = &mut self.marks;
         let entered = &mut self.entered;

@@ -48,6 +48,8 @@ pub struct Server {
     tick: u64,
     /// The time that frames have built up towards the next step.
     built_up: Duration,
+    /// No tick has been sent since the last call of `receive`.
+    is_paused: bool,
     peers: BTreeMap<ClientId, Peer>,
     departures: VecDeque<(ClientId, Reason)>,
     /// The entities that got a client's input in the last tick.
@@ -83,6 +85,7 @@ impl Server {
             budget: MAX_PACKET,
             tick: 0,
             built_up: Duration::ZERO,
+            is_paused: false,
             peers: BTreeMap::new(),
             departures: VecDeque::new(),
             driven: Vec::new(),
@@ -117,6 +120,10 @@ impl Server {
     /// A paused server keeps its connections by calling this alone.
     pub fn receive(&mut self, world: &mut World, elapsed: Duration) -> Result {
         self.poll(world, elapsed)?;
+        if std::mem::replace(&mut self.is_paused, true) {
+            // Welcomes and the transport's acknowledgements cannot wait for a tick.
+            self.transport.flush();
+        }
         self.prepare_step(world)
     }
 
@@ -124,6 +131,7 @@ impl Server {
     /// its packet and its messages.
     pub fn send(&mut self, world: &mut World) -> Result {
         self.tick += 1;
+        self.is_paused = false;
         let Self { catalogue, records, interest, packer, tick, .. } = self;
         let step = world.time().step();
         records.capture(world, catalogue, *tick)?;
@@ -305,25 +313,33 @@ impl Server {
     }
 
     fn prepare_step(&mut self, world: &mut World) -> Result {
-        self.match_connections(world);
-        inputs::apply(self, world)
+        let gone = self.match_connections(world);
+        inputs::apply(self, world, &gone)
     }
 
-    /// Gives each client one `Connection`. A restore or a load may have brought others.
-    fn match_connections(&mut self, world: &mut World) {
+    /// Gives each client one `Connection`, and returns the clients of the others that there were. A
+    /// restore or a load may have brought those.
+    fn match_connections(&mut self, world: &mut World) -> Vec<ClientId> {
         let mut found = HashSet::new();
         let connections = world.query::<(Entity, &Connection, Has<Disabled>)>();
-        let is_current = |client| self.peers.get(&client).is_some_and(Peer::has_joined);
+        let is_current = |client| {
+            self.peers.get(&client).is_some_and(|peer| peer.has_joined() && peer.has_entity)
+        };
         let stale = connections.iter().filter_map(|(entity, &Connection(client), _)| {
-            (!(is_current(client) && found.insert(client))).then_some(entity)
+            (!(is_current(client) && found.insert(client))).then_some((entity, client))
         });
-        for entity in Vec::from_iter(stale) {
+        let (entities, gone): (Vec<_>, Vec<_>) = stale.unzip();
+        for entity in entities {
             // It may have been the child of another.
             _ = world.despawn(entity);
         }
-        for client in self.clients().filter(|client| !found.contains(client)) {
-            world.spawn((Connection(client), Stateless));
+        for (client, peer) in &mut self.peers {
+            if peer.has_joined() && !found.contains(client) {
+                peer.has_entity = true;
+                world.spawn((Connection(*client), Stateless));
+            }
         }
+        gone
     }
 
     fn send_messages(&mut self, world: &mut World) -> Result {

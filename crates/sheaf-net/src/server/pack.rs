@@ -9,10 +9,10 @@ use super::view::{SlotId, Transfer, Use, View};
 use crate::protocol::Catalogue;
 use crate::protocol::values::encoded;
 use crate::transport::Channel;
-use crate::wire::MAX_PACKET;
 use crate::wire::bits::{BitWriter, count_bits};
 use crate::wire::packets::{Ages, FromServer, Header, Lead};
 use crate::wire::row::{Baselines, Dated, Row};
+use crate::wire::{ACK_WINDOW, MAX_PACKET};
 use crate::{ClientId, Result};
 
 /// How much more important resources, removals and predicted entities are than the rest.
@@ -201,8 +201,16 @@ impl Turn<'_> {
     /// Whether the update is likely to be large while enough large ones are under way. Writing it
     /// would then be a waste of time.
     fn waits_to_be_transferred(&self, due: &Due) -> bool {
+        self.peer.view.slots[due.slot as usize].is_large && !self.can_transfer()
+    }
+
+    /// Whether another large update may begin. Each is kept until it is confirmed, so none begins
+    /// for a client that is far behind with that.
+    fn can_transfer(&self) -> bool {
         let view = &self.peer.view;
-        view.slots[due.slot as usize].is_large && unsent(view) >= self.peer.budget
+        let oldest = view.transferred.front();
+        unsent(view) < self.peer.budget
+            && oldest.is_none_or(|(_, dated)| self.tick - dated.tick < ACK_WINDOW)
     }
 
     /// Moves the updates with the highest priority that fit in `capacity` bits to `chosen`.
@@ -274,9 +282,10 @@ impl Turn<'_> {
 
     /// Queues an update for the reliable channel, unless that has enough to do.
     fn transfer(&mut self, update: Due) {
-        let Peer { view, tally, budget, .. } = self.peer;
-        view.slots[update.slot as usize].is_large = true;
-        let Some(row) = update.row.filter(|_| unsent(view) < *budget) else { return };
+        let can_begin = self.can_transfer();
+        let Peer { view, tally, .. } = self.peer;
+        view.slots[update.slot as usize].is_large = !can_begin;
+        let Some(row) = update.row.filter(|_| can_begin) else { return };
         let mut out = BitWriter::default();
         out.number(self.tick);
         out.count(update.slot as usize);

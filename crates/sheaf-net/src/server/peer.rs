@@ -34,6 +34,8 @@ pub(super) enum Stage {
 pub(super) struct Peer {
     pub(super) stage: Stage,
     time_in_stage: Duration,
+    /// Until it has been given a `Connection`, any with its id is that of an earlier connection.
+    pub(super) has_entity: bool,
     packets: Allowance,
     message_bytes: Allowance,
     /// What the client's messages in the inboxes count for. Each poll counts it anew.
@@ -59,6 +61,7 @@ impl Peer {
         Self {
             stage: Stage::Arriving,
             time_in_stage: Duration::ZERO,
+            has_entity: false,
             packets: Allowance::new(PACKET_BURST),
             message_bytes: Allowance::new(MESSAGE_BURST),
             unread: 0,

@@ -46,8 +46,10 @@ pub(super) struct Slot {
     pub(super) older: Option<Dated>,
     /// A large update is on its way, and nothing else may be sent until that has arrived.
     pub(super) is_locked: bool,
-    /// The last update that was tried was too large for a packet.
+    /// An update is too large for a packet, and has to wait for its turn.
     pub(super) is_large: bool,
+    /// An update has gone out, so the client must be told when the entity leaves.
+    may_be_known: bool,
     filtered: Option<Box<Filtered>>,
 }
 
@@ -151,7 +153,7 @@ impl View {
         Ok(())
     }
 
-    pub(super) fn hide(&mut self, slot: SlotId, tick: u64) {
+    pub(super) fn hide(&mut self, slot: SlotId, records: &mut Records, tick: u64) {
         self.watches[slot as usize].state = Use::Leaving;
         self.watches[slot as usize].settled = 0;
         if let Some(position) = self.transfers.iter().position(|transfer| transfer.slot == slot) {
@@ -159,12 +161,25 @@ impl View {
             self.slots[slot as usize].is_locked = false;
         }
         self.restart(slot, tick);
+        if !self.slots[slot as usize].may_be_known {
+            self.vacate(slot, records);
+        }
+    }
+
+    fn vacate(&mut self, slot: SlotId, records: &mut Records) {
+        let watch = &mut self.watches[slot as usize];
+        watch.state = Use::Free;
+        self.slots[slot as usize] = Slot { epoch: u64::MAX, ..Slot::default() };
+        self.by_id.remove(&records.all[watch.record as usize].id);
+        self.free.push(Reverse(slot));
+        records.unwatch(watch.record);
     }
 
     fn restart(&mut self, slot: SlotId, tick: u64) {
         let slot = &mut self.slots[slot as usize];
-        let is_locked = slot.is_locked;
-        *slot = Slot { epoch: tick, last_sent: tick - 1, is_locked, ..Slot::default() };
+        let Slot { is_locked, may_be_known, .. } = *slot;
+        *slot =
+            Slot { epoch: tick, last_sent: tick - 1, is_locked, may_be_known, ..Slot::default() };
         self.version += 1;
     }
 
@@ -219,6 +234,7 @@ impl View {
         self.watches[slot as usize].settled = 0;
         let slot = &mut self.slots[slot as usize];
         slot.last_sent = tick;
+        slot.may_be_known = true;
         if let Some(row) = row
             && slot.latest.as_ref().is_none_or(|latest| latest.row.serial != row.serial)
         {
@@ -288,11 +304,7 @@ impl View {
             }
             slot.older = slot.newer.replace(Dated { tick, row });
         } else {
-            watch.state = Use::Free;
-            slot.epoch = u64::MAX;
-            self.by_id.remove(&records.all[watch.record as usize].id);
-            self.free.push(Reverse(id));
-            records.unwatch(watch.record);
+            self.vacate(id, records);
         }
     }
 }

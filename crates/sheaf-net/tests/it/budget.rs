@@ -6,7 +6,7 @@ use sheaf_net::prelude::*;
 use crate::game::*;
 use crate::rig::*;
 
-fn shake(mut hulls: Query<&mut Hull>) {
+pub fn shake(mut hulls: Query<&mut Hull>) {
     hulls.for_each(|hull| hull.0 = hull.0.wrapping_mul(1_103_515_245).wrapping_add(12_345));
 }
 
@@ -83,4 +83,50 @@ fn traffic_is_counted_by_client_and_type() {
     assert!(
         rig.server.set_budget(63).is_err() && rig.server.set_budget_of(ClientId(9), 100).is_err()
     );
+}
+
+#[test]
+fn an_entity_that_was_large_once_does_not_wait_for_the_transfers_of_others() {
+    let mut rig = Rig::new(protocol());
+    rig.join(ANN, None);
+    let ship = rig.world.spawn((ship(ANN), Cargo(Dice(1).bytes(3_000))));
+    rig.run(20);
+    rig.world.spawn((Replicated, Cargo(Dice(2).bytes(200_000))));
+    rig.run(5);
+    rig.world.insert(ship, Hull(1)).unwrap();
+    rig.run(2);
+    assert_eq!(rig.players[0].value(ship), Some(Hull(1)));
+}
+
+#[test]
+fn what_leaves_view_before_it_was_sent_costs_nothing() {
+    let mut rig = Rig::new(protocol());
+    rig.network.set_conditions(delay(3));
+    rig.server.set_budget(64).unwrap();
+    rig.join(ANN, None);
+    let boss = rig.world.spawn((Replicated, Hull(0), Importance(10.0)));
+    rig.run(20);
+    for armour in 1..=60 {
+        let sparks = Vec::from_iter((0..200).map(|n| rig.world.spawn((Replicated, Hull(n)))));
+        rig.world.insert(boss, Hull(armour)).unwrap();
+        rig.run(1);
+        sparks.into_iter().for_each(|spark| rig.world.despawn(spark).unwrap());
+    }
+    let Hull(armour) = rig.players[0].value(boss).unwrap();
+    assert!(armour >= 50, "{armour}");
+    rig.run(20);
+    assert_eq!(rig.players[0].world.len(), 1);
+}
+
+#[test]
+fn a_client_predicts_only_once_it_has_every_resource() {
+    let mut rig = Rig::new(protocol());
+    rig.server.set_budget(64).unwrap();
+    rig.world.insert_resource(Terrain(Vec::from_iter(0..5_000)));
+    let mut rules = Schedule::new();
+    rules.add(Phase::FixedUpdate, |terrain: Res<Terrain>| assert_eq!(terrain.0.len(), 5_000));
+    rig.join(ANN, Some(rules));
+    rig.run(420);
+    let ann = &rig.players[0];
+    assert_eq!(ann.world.time().steps(), ann.client.predicted_tick());
 }

@@ -29,8 +29,19 @@ fn sees(world: &World, client: ClientId, entity: Entity) -> bool {
         && (owner(world, entity) == Some(client)
             || (rule(world, client, entity)
                 && value::<VisibleTo>(world, entity).is_none_or(|set| set.0.contains(&client))
-                && replicated_parent(world, entity)
-                    .is_none_or(|parent| sees(world, client, parent))))
+                && match replicated_parent(world, entity) {
+                    Some(parent) => sees(world, client, parent),
+                    None => world.parent(entity).is_none_or(|parent| admits(world, client, parent)),
+                }))
+}
+
+/// Whether an entity above a gap in the line of replicated ones lets the client see those below.
+fn admits(world: &World, client: ClientId, entity: Entity) -> bool {
+    if world.has::<Replicated>(entity) {
+        return sees(world, client, entity);
+    }
+    value::<VisibleTo>(world, entity).is_none_or(|set| set.0.contains(&client))
+        && world.parent(entity).is_none_or(|parent| admits(world, client, parent))
 }
 
 fn everything(world: &World) -> Vec<Entity> {

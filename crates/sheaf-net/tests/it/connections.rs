@@ -121,3 +121,27 @@ fn the_numbers_of_ticks_and_packets_wrap_unnoticed() {
         (0..97).for_each(|_| rig.server.send(&mut rig.world).unwrap());
     }
 }
+
+#[test]
+fn a_client_that_reconnects_between_two_steps_gets_a_new_connection() {
+    let mut rig = Rig::new(protocol());
+    rig.join(ANN, None);
+    rig.run(5);
+    let connection = |rig: &Rig| rig.world.query::<Entity>().with::<Connection>().single().unwrap();
+    let old = connection(&rig);
+    let ann = &mut rig.players[0];
+    ann.client.reconnect(rig.network.connect(ANN));
+    ann.frame(STEP).unwrap();
+    rig.run(1);
+    assert_ne!(connection(&rig), old);
+}
+
+#[test]
+fn an_input_whose_default_no_client_could_send_is_refused_at_once() {
+    #[derive(Component, Data, Default)]
+    struct Keys([[u64; 8]; 8]);
+    let mut protocol = Protocol::new("organ");
+    protocol.input::<Keys>();
+    let server = Server::new(&mut World::new(), &protocol, MemoryNetwork::new(1).server());
+    assert!(server.unwrap_err().to_string().contains("512 bytes"));
+}

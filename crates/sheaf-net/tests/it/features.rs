@@ -190,3 +190,101 @@ fn a_system_that_no_step_would_run_is_refused_and_authority_is_the_servers() {
     let error = rig.server.run(&mut rig.world, &mut rig.rules, STEP).unwrap_err();
     assert!(matches!(&error, Error::UnfixedSystem { system, .. } if system.contains("draw")));
 }
+
+#[test]
+fn a_restore_or_a_load_does_not_bring_back_the_input_of_a_client_that_has_left() {
+    for by_save in [false, true] {
+        let mut rig = playing();
+        let ship = rig.world.spawn(ship(ANN));
+        let forward = Steering { x: 1.0, ..Steering::default() };
+        rig.players[0].client.set_input(&forward).unwrap();
+        rig.run(20);
+        assert_eq!(value(&rig.world, ship), Some(forward));
+        let snapshot = rig.world.snapshot().unwrap();
+        let mut save = Vec::new();
+        rig.world.save(&mut save).unwrap();
+        rig.players.clear();
+        rig.run(5);
+        if by_save {
+            rig.world.load(&*save).unwrap();
+        } else {
+            rig.world.restore(&snapshot).unwrap();
+        }
+        rig.run(1);
+        assert_eq!(value(&rig.world, ship), Some(Steering::default()));
+    }
+}
+
+#[test]
+fn both_ends_can_run_a_set_up_that_gives_keys_and_begins_a_state() {
+    let rules = || {
+        let mut rules = rules();
+        rules.add(Phase::Startup, |world: &mut World| -> sheaf_ecs::Result<()> {
+            let boss = world.spawn((Replicated, Hull(9)));
+            world.set_key(boss, "boss")?;
+            world.push_state::<Battle>()
+        });
+        rules
+    };
+    let mut rig = Rig::new(protocol());
+    rig.rules = rules();
+    rig.network.set_conditions(delay(3));
+    rig.join(ANN, Some(rules()));
+    rig.run(40);
+    let ann = &rig.players[0];
+    let boss = ann.copy(rig.world.find("boss").unwrap());
+    assert_eq!((ann.world.find("boss"), ann.world.len()), (Some(boss), 1));
+    assert!(ann.world.has_state::<Battle>());
+}
+
+#[test]
+fn what_an_observer_spawns_at_both_ends_never_doubles() {
+    let observe = |world: &mut World| {
+        world.on_add::<Hull>(|ship, _, commands| {
+            commands.spawn_child(ship, (Replicated, Burning));
+        });
+    };
+    let mut rig = Rig::new(protocol());
+    observe(&mut rig.world);
+    observe(&mut rig.join(ANN, Some(rules())).world);
+    observe(&mut rig.join(BOB, None).world);
+    rig.run(40);
+    rig.world.spawn((Owner(ANN), Hull(1)));
+    for _ in 0..5 {
+        rig.run(1);
+        for player in &rig.players {
+            assert_eq!(player.world.query::<Entity>().with::<Burning>().count(), 1);
+        }
+    }
+}
+
+#[test]
+fn a_presentation_goes_on_hearing_events_after_the_server_has_gone_back_or_been_replaced() {
+    let mut rig = playing();
+    let snapshot = rig.world.snapshot().unwrap();
+    let ann = &mut rig.players[0];
+    ann.world.init_resource::<Screen>();
+    let bang = |mut bangs: EventWriter<Bang>| _ = bangs.send(Bang);
+    ann.rules.as_mut().unwrap().add(Phase::FixedUpdate, bang);
+    let mut presentation = Schedule::presentation();
+    presentation.add(Phase::Update, draw);
+    let mut hear = |rig: &mut Rig, ticks| {
+        for _ in 0..ticks {
+            rig.run(1);
+            presentation.run(&mut rig.players[0].world, STEP).unwrap();
+        }
+        let screen = std::mem::take(rig.players[0].world.resource_mut::<Screen>().unwrap());
+        (screen.bangs, screen.confirmed_bangs)
+    };
+    hear(&mut rig, 40);
+    rig.world.restore(&snapshot).unwrap();
+    hear(&mut rig, 15);
+    assert_eq!(hear(&mut rig, 40), (40, 40));
+
+    let mut ann = rig.players.pop().unwrap();
+    let mut rig = Rig::new(protocol());
+    ann.client.reconnect(rig.network.connect(ANN));
+    rig.players.push(ann);
+    hear(&mut rig, 30);
+    assert_eq!(hear(&mut rig, 20), (20, 20));
+}

@@ -1,9 +1,13 @@
 //! Clients that break the rules lose their connections, and cost the others nothing.
 
+use std::io;
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use sheaf_net::prelude::*;
-use sheaf_net::transport::{Channel, MemoryTransport, Transport};
+use sheaf_net::transport::{Channel, Event, MemoryTransport, Transport};
 
 use crate::game::*;
 use crate::messages::send;
@@ -153,4 +157,61 @@ fn damaged_scripts_are_survived() {
         refused[1] += usize::from(survive_server(&from_server).is_some());
     }
     assert!(refused.iter().all(|count| *count > 15), "{refused:?}");
+}
+
+/// A client's transport that holds the reliable channel back for as long as its flag is set.
+struct Dam {
+    transport: MemoryTransport,
+    is_shut: Arc<AtomicBool>,
+    held: Vec<Event>,
+}
+
+impl Transport for Dam {
+    fn poll(&mut self, elapsed: Duration, events: &mut Vec<Event>) -> io::Result<()> {
+        events.append(&mut self.held);
+        self.transport.poll(elapsed, events)?;
+        let is_shut = self.is_shut.load(Relaxed);
+        let is_reliable = |event: &Event| matches!(event, Event::Received(_, Channel::Reliable, _));
+        self.held.extend(events.extract_if(.., |event| is_shut && is_reliable(event)));
+        Ok(())
+    }
+
+    fn send(&mut self, client: ClientId, channel: Channel, bytes: &[u8]) {
+        self.transport.send(client, channel, bytes);
+    }
+
+    fn flush(&mut self) {}
+
+    fn close(&mut self, client: ClientId) {
+        self.transport.close(client);
+    }
+}
+
+/// The server keeps each large update until it is confirmed, also after its entity has died.
+#[test]
+fn large_updates_do_not_pile_up_for_a_client_that_confirms_none() {
+    let mut rig = Rig::new(protocol());
+    let is_shut = Arc::new(AtomicBool::new(false));
+    rig.join(ANN, None);
+    let transport = rig.network.connect(ANN);
+    rig.players[0].client.reconnect(Dam { transport, is_shut: is_shut.clone(), held: Vec::new() });
+    rig.run(10);
+    is_shut.store(true, Relaxed);
+    let dice = &mut Dice(1);
+    let mut churn = |rig: &mut Rig| {
+        for _ in 0..30 {
+            let chunk = rig.world.spawn((Replicated, Cargo(dice.bytes(2_000))));
+            rig.run(5);
+            rig.world.despawn(chunk).unwrap();
+        }
+        rig.take_bytes()
+    };
+    assert!(churn(&mut rig) > 40_000);
+    assert!(churn(&mut rig) < 4_000);
+
+    let last = rig.world.spawn((Replicated, Cargo(dice.bytes(2_000))));
+    is_shut.store(false, Relaxed);
+    rig.run(10);
+    assert_eq!(rig.players[0].value::<Cargo>(last), value(&rig.world, last));
+    assert_eq!(rig.players[0].world.len(), 1);
 }

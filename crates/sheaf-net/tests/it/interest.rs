@@ -86,3 +86,78 @@ fn each_viewer_adds_to_the_view_and_distance_spares_what_has_no_place() {
     assert_eq!(seen(&rig, 0, &all), [true, false, true, true, false, false]);
     assert_eq!(seen(&rig, 1, &all), [false, false, true, true, false, false]);
 }
+
+#[test]
+fn an_entity_hides_its_descendants_also_through_one_that_is_not_replicated() {
+    let mut rig = Rig::new(protocol());
+    rig.server
+        .limit_by_rule(|world, client, entity| client == BOB || !world.has::<Burning>(entity));
+    rig.join(ANN, None);
+    rig.join(BOB, None);
+    let room = rig.world.spawn(VisibleTo::from_iter([ANN]));
+    let chest = rig.world.spawn_child(room, Replicated).unwrap();
+    let thief = rig.world.spawn_child(room, Owner(BOB)).unwrap();
+    let ghost = rig.world.spawn((Replicated, Burning));
+    let hand = rig.world.spawn_child(ghost, ()).unwrap();
+    let sword = rig.world.spawn_child(hand, Replicated).unwrap();
+    rig.run(4);
+    assert_eq!(seen(&rig, 0, &[chest, thief, sword]), [true, true, false]);
+    assert_eq!(seen(&rig, 1, &[chest, thief, sword]), [false, true, true]);
+}
+
+#[test]
+fn a_private_hierarchy_keeps_its_order_and_changes_no_bit_that_others_are_sent() {
+    let [first, second] = [0, 1].map(|choice| {
+        let mut protocol = protocol();
+        protocol.relation::<ChildOf>().owner_only();
+        let mut rig = Rig::new(protocol);
+        rig.join(ANN, None);
+        rig.join(BOB, None);
+        let bags = [ANN, ANN, BOB].map(|owner| rig.world.spawn(Owner(owner)));
+        for bag in [bags[choice], bags[2]] {
+            let gems = [(); 2].map(|()| rig.world.spawn_child(bag, Owner(ANN)).unwrap());
+            rig.world.move_child(gems[choice], 0).unwrap();
+        }
+        rig.run(6);
+        let ann = &rig.players[0];
+        let gems = rig.world.children(bags[choice]).map(|gem| ann.copy(gem));
+        assert!(ann.world.children(ann.copy(bags[choice])).eq(gems));
+        let sent = rig.sent.lock().unwrap();
+        Vec::from_iter(sent.iter().filter(|(client, ..)| *client == BOB).cloned())
+    });
+    assert!(first == second);
+}
+
+#[test]
+fn a_descendant_that_stays_in_view_keeps_its_copy_when_its_ancestors_leave() {
+    let mut rig = Rig::new(protocol());
+    rig.join(ANN, None);
+    let carriers = [(); 2].map(|()| rig.world.spawn((Replicated, Burning)));
+    // Whichever way round the client takes them, one deck goes with its carrier.
+    let decks = [(); 2].map(|()| rig.world.spawn((Replicated, Burning)));
+    let stacks = [(carriers[0], decks[0]), (decks[1], carriers[1])];
+    let ships = stacks.map(|(upper, lower)| {
+        rig.world.relate(lower, ChildOf, upper).unwrap();
+        rig.world.spawn_child(lower, Owner(ANN)).unwrap()
+    });
+    rig.run(4);
+    let copies = |rig: &Rig| ships.map(|ship| rig.players[0].copy(ship));
+    let before = copies(&rig);
+    for (upper, _) in stacks {
+        rig.world.insert(upper, VisibleTo::default()).unwrap();
+    }
+    rig.run(4);
+    assert_eq!((copies(&rig), rig.players[0].world.len()), (before, 2));
+}
+
+#[test]
+fn a_viewer_that_an_input_has_sent_to_infinity_harms_nobody() {
+    let mut rig = by_distance();
+    let rock = rig.world.spawn((Replicated, at(1.0, 0.0)));
+    for x in [f32::MAX, f32::INFINITY, f32::NAN] {
+        let stray = rig.world.spawn((Owner(BOB), at(x, 0.0), Viewer::new(5.0)));
+        rig.run(4);
+        assert_eq!([0, 1].map(|player| seen(&rig, player, &[rock])[0]), [true, false]);
+        assert_eq!(rig.players[1].value::<Position>(stray).unwrap().x.to_string(), x.to_string());
+    }
+}

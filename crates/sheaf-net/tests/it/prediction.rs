@@ -283,3 +283,31 @@ fn a_hit_test_sees_what_the_client_saw_but_no_further_back_than_the_limit() {
         assert!(tick as f32 * 0.25 - on_screen > 2.0);
     }
 }
+
+/// The server then sends some ticks without what the client predicts, or in packets that are lost.
+#[test]
+fn predictions_stand_while_the_budget_is_short_or_a_large_resource_is_on_its_way() {
+    for (budget, crowd, terrain, loss) in [(2400, 450, 0, 0.15), (100, 60, 20_000, 0.05)] {
+        let mut rig = Rig::new(protocol());
+        rig.rules = rules();
+        rig.rules.add(Phase::FixedUpdate, crate::budget::shake);
+        rig.network.set_conditions(stormy(loss));
+        rig.server.set_budget(budget).unwrap();
+        rig.join(ANN, Some(rules()));
+        rig.world.spawn(ship(ANN));
+        (0..crowd).for_each(|number| _ = rig.world.spawn((Replicated, Hull(number))));
+        rig.run(50);
+        rig.world.insert_resource(Terrain(Vec::from_iter(0..terrain)));
+        rig.players[0].client.set_input(&FIRE).unwrap();
+        let mut predicted = Vec::new();
+        let mut real = Vec::new();
+        for _ in 0..90 {
+            rig.run(1);
+            let ann = &rig.players[0];
+            predicted.push((ann.client.predicted_tick(), shells(&ann.world)));
+            real.push((rig.server.tick(), shells(&rig.world)));
+        }
+        predicted.retain(|one| one.0 <= rig.server.tick() && !real.contains(one));
+        assert_eq!(predicted, [], "with {budget} bytes");
+    }
+}

@@ -219,3 +219,24 @@ fn a_server_must_know_the_address_that_its_tickets_name() {
     let error = UdpServer::bind(UdpOptions { listen, ..UdpOptions::default() }).unwrap_err();
     assert!(error.to_string().contains("public address"));
 }
+
+#[test]
+fn tickets_go_by_the_real_time_whatever_the_game_says_has_passed() {
+    let mut host = Host::new(UdpOptions::default());
+    host.server.run(&mut host.world, &mut host.rules, Duration::from_secs(3600)).unwrap();
+    let mut ann = player(&host.ticket(ANN));
+    host.play(&mut ann, has_joined).unwrap();
+}
+
+#[test]
+fn a_paused_server_lets_a_client_in() {
+    let mut host = Host::new(UdpOptions::default());
+    let mut ann = player(&host.ticket(ANN));
+    let has_joined = (0..500).any(|_| {
+        host.server.receive(&mut host.world, STEP).unwrap();
+        ann.frame(STEP).unwrap();
+        std::thread::sleep(Duration::from_micros(200));
+        ann.client.id().is_some()
+    });
+    assert!(has_joined);
+}

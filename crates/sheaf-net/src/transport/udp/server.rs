@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use renet::RenetServer;
@@ -49,6 +49,8 @@ impl Default for UdpOptions {
 pub struct UdpServer {
     socket: UdpSocket,
     netcode: Box<NetcodeServer>,
+    /// Netcode goes by the real time, as tickets do. The game's may be scaled, clamped or fixed.
+    polled_at: Instant,
     renet: RenetServer,
     peers: BTreeMap<u64, Peer>,
     key: Key,
@@ -85,7 +87,8 @@ impl UdpServer {
             authentication: ServerAuthentication::Secure { private_key: key.0 },
         }));
         let renet = RenetServer::new(screen::config());
-        Ok(Self { socket, netcode, renet, peers: BTreeMap::new(), key, public })
+        let polled_at = Instant::now();
+        Ok(Self { socket, netcode, polled_at, renet, peers: BTreeMap::new(), key, public })
     }
 
     /// The address that clients reach it by.
@@ -185,7 +188,8 @@ fn transmit(socket: &UdpSocket, datagram: &[u8], to: SocketAddr) {
 
 impl Transport for UdpServer {
     fn poll(&mut self, elapsed: Duration, events: &mut Vec<Event>) -> io::Result<()> {
-        self.netcode.update(elapsed);
+        let now = Instant::now();
+        self.netcode.update(now - std::mem::replace(&mut self.polled_at, now));
         self.renet.update(elapsed);
         self.peers.values_mut().for_each(|peer| peer.allowance.earn(RATE * elapsed.as_secs_f64()));
         let mut buffer = [0; NETCODE_MAX_PACKET_BYTES];
