@@ -264,7 +264,7 @@ fn a_presentation_goes_on_hearing_events_after_the_server_has_gone_back_or_been_
     let snapshot = rig.world.snapshot().unwrap();
     let ann = &mut rig.players[0];
     ann.world.init_resource::<Screen>();
-    let bang = |mut bangs: EventWriter<Bang>| _ = bangs.send(Bang);
+    let bang = |mut bangs: EventWriter<Bang>| bangs.send(Bang);
     ann.rules.as_mut().unwrap().add(Phase::FixedUpdate, bang);
     let mut presentation = Schedule::presentation();
     presentation.add(Phase::Update, draw);
