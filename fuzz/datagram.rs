@@ -10,6 +10,7 @@
 mod screen;
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use renet::RenetServer;
@@ -46,9 +47,12 @@ fn server_with_a_client() -> NetcodeServer {
     server
 }
 
+/// The handshake is slow, and no forged datagram can change what it has set up.
+static NETCODE: LazyLock<Mutex<NetcodeServer>> = LazyLock::new(|| server_with_a_client().into());
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut rest = bytes;
-    let mut netcode = server_with_a_client();
+    let mut netcode = NETCODE.lock().unwrap();
     let mut renet = RenetServer::new(screen::config());
     renet.add_connection(CLIENT);
     while let Some(len) = rest.split_off_first() {
@@ -67,4 +71,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             renet.get_packets_to_send(CLIENT).unwrap();
         }
     }
+    assert!(netcode.is_client_connected(CLIENT));
 });

@@ -4,6 +4,7 @@ mod on_replicon;
 mod on_sheaf;
 mod scene;
 
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -74,21 +75,34 @@ fn play(loss: f64, jitter: Duration) -> Result<[Record; 2], String> {
             }
         }
     }
-    for (contender, name) in contenders.iter_mut().zip(["sheaf-net", "bevy_replicon"]) {
-        for client in 0..CLIENTS {
-            let mut sights = contender.sights(client);
-            sights.sort_unstable();
-            if sights != scene.sights(client) {
-                return Err(format!("client {client} of {name} has not converged"));
+    let seen: usize = (0..CLIENTS).map(|client| scene.sights(client).len()).sum();
+    println!("\nloss {loss}, jitter {jitter:?}, {} entities for each client", seen / CLIENTS);
+    let [ours, theirs] = contenders.map(|mut contender| count_wrong(&mut *contender, &scene));
+    if ours != [0; 2] || (theirs != [0; 2] && loss == 0.0) {
+        return Err(format!("the clients have not converged: {ours:?} and {theirs:?} are wrong"));
+    } else if theirs != [0; 2] {
+        let [positions, headings] = theirs;
+        println!(
+            "bevy_replicon ends with {positions} wrong positions and {headings} wrong headings"
+        );
+    }
+    Ok(records)
+}
+
+/// How many positions are missing or extra at the clients, and how many right ones have a wrong heading.
+fn count_wrong(contender: &mut dyn Contender, scene: &Scene) -> [usize; 2] {
+    let mut wrong = [0; 2];
+    for client in 0..CLIENTS {
+        let mut expected = BTreeMap::from_iter(scene.sights(client));
+        for (position, heading) in contender.sights(client) {
+            match expected.remove(&position) {
+                Some(right) => wrong[1] += usize::from(heading != right),
+                None => wrong[0] += 1,
             }
         }
+        wrong[0] += expected.len();
     }
-    let seen: usize = (0..CLIENTS).map(|client| scene.sights(client).len()).sum();
-    println!(
-        "\nloss {loss}, jitter {jitter:?}: all converged, on {} entities each",
-        seen / CLIENTS
-    );
-    Ok(records)
+    wrong
 }
 
 fn sample_ages(contender: &mut dyn Contender, scene: &Scene, record: &mut Record) {

@@ -107,11 +107,9 @@ impl Scene {
         (0..WALKERS).filter(move |walker| self.seen[client][*walker])
     }
 
-    /// What a client should have, sorted.
+    /// What a client should have.
     pub fn sights(&self, client: usize) -> Vec<Sight> {
         let seen = self.members.iter().zip(&self.seen[client]).filter(|(_, is_seen)| **is_seen);
-        let mut sights = Vec::from_iter(seen.map(|(member, _)| member.sight()));
-        sights.sort_unstable();
-        sights
+        seen.map(|(member, _)| member.sight()).collect()
     }
 }
