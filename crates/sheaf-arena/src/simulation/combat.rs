@@ -91,8 +91,11 @@ pub struct Blast {
     pub sparks: u32,
 }
 
+/// The client that flies a gun's ship, if one does.
+type ShipOwner<'a> = Option<Target<ChildOf, &'a Owner>>;
+
 pub fn fire(
-    guns: Query<(&mut Gun, &Position, &Facing, Option<Target<ChildOf, &Owner>>)>,
+    guns: Query<(&mut Gun, &Position, &Facing, ShipOwner)>,
     mut commands: Commands,
     time: Res<Time>,
 ) -> Result<()> {

@@ -49,10 +49,13 @@ pub struct Tracker {
     range: f32,
 }
 
+/// The buttons of the player's ship that a turret is on.
+type ShipButtons<'a> = Target<ChildOf, Option<&'a Buttons>, With<Player>>;
+
 /// A ship obeys its own buttons if it has any, and else the game's.
 fn steer(
     mut ships: Query<(&mut Engine, Option<&Buttons>), With<Player>>,
-    mut turrets: Query<(&mut Gun, &mut Facing, Target<ChildOf, Option<&Buttons>, With<Player>>)>,
+    mut turrets: Query<(&mut Gun, &mut Facing, ShipButtons)>,
     input: Res<Input>,
 ) {
     let held = |own: Option<&Buttons>| own.copied().unwrap_or_else(|| input.held());
