@@ -16,23 +16,23 @@ import numpy as np
 import schelling
 import sheaf_ecs as sheaf
 
-SIDE = 40
+SIDE = 30
 
 
 def town(world: sheaf.World, density: float, wanted: int) -> Iterator[dict[str, float]]:
     """One run. The world is empty and has a seed of its own, and each dict becomes a row."""
     schedule = schelling.set_up(world, SIDE, round(density * SIDE**2), radius=1, wanted=wanted)
-    for step in range(0, 61, 5):
+    for step in range(0, 61, 20):
         schedule.step(world, step - world.time.steps)
         yield {"step": step, **schelling.outcome(world)}
 
 
 # %% [markdown]
-# Each of the 24 points runs five times, on all cores. Add `ray="host:6379"` for a cluster.
+# Each of the 24 points runs three times, on all cores. Add `ray="host:6379"` for a cluster.
 
 # %%
 parameters = {"density": [0.5, 0.7, 0.9], "wanted": range(8)}
-runs = sheaf.sweep(town, parameters, "tolerance", replicates=5, seed=1).to_table()
+runs = sheaf.sweep(town, parameters, "tolerance", replicates=3, seed=1).to_table()
 means = runs.group_by(["density", "wanted", "step"]).aggregate(
     [("alike", "mean"), ("happy", "mean")]
 )

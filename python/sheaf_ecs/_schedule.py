@@ -136,7 +136,10 @@ def _name_of(system: System) -> str:
 
 
 def _call_of(entry: _Entry) -> System:
-    call = entry.system._run_as_system if isinstance(entry.system, Visit) else entry.system
+    call = entry.system
+    # Random numbers that are keyed by the step would repeat in the frames between two steps.
+    if isinstance(call, Visit) and entry.phase == "fixed_update":
+        call = call._run_as_system
     condition = entry.run_if
     if condition is None:
         return call

@@ -9,6 +9,9 @@ use crate::error::{MissingError, Result, bad_data};
 use crate::home::Home;
 use crate::memory::{Memory, Region, check_room};
 
+/// The name of the resource below.
+pub const CELLS: &str = "CellArrays";
+
 /// The arrays that `World.cell_values` made, by name.
 #[derive(Resource, Data, Clone, Default)]
 struct CellArrays(BTreeMap<String, CellArray>);

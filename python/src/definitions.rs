@@ -5,6 +5,7 @@ use sheaf_ecs::relation::RelationInfo;
 use sheaf_ecs::runtime::{Definition, RelationDefinition};
 use sheaf_ecs::{ComponentId, Data, Entity, Schema, StorageKind, World};
 
+use crate::cells::CELLS;
 use crate::element::dtype_of;
 use crate::error::{Result, bad_data};
 use crate::home::Home;
@@ -188,5 +189,8 @@ pub fn set_resource(home: &Home, name: &str, field: &str, value: &Bound<'_, PyAn
     let schema = schema_of(&home.share(py)?.world, "resource", name)?;
     let schema = schema.and_then(|schema| schema.field(field).map(|field| field.schema()));
     let value = from_python(value, schema.as_ref())?;
-    Ok(home.share(py)?.world.set_resource_value(name, field, value)?)
+    // Views can show the arrays in that one resource, and replacing them would free their memory.
+    let mut turn =
+        if name == CELLS { home.own(py, "replace cell values")? } else { home.share(py)? };
+    Ok(turn.world.set_resource_value(name, field, value)?)
 }

@@ -103,7 +103,7 @@ def run_script(path, folder):
 
 def test_the_notebook_sweeps_and_plots(tmp_path):
     run_script(PYTHON / "examples/tolerance.py", tmp_path)
-    assert len(list((tmp_path / "tolerance").iterdir())) == 120
+    assert len(list((tmp_path / "tolerance").iterdir())) == 72
     assert (tmp_path / "tolerance.png").read_bytes().startswith(b"\x89PNG")
 
 

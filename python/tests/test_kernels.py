@@ -64,6 +64,16 @@ def test_an_agents_numbers_have_their_distributions_and_ignore_other_systems():
     assert read()["uniform"].tolist() == drawn["uniform"].tolist()
 
 
+def test_frames_with_no_step_have_new_numbers_too():
+    world, _, arguments, read = turns_of(5)
+    schedule = sheaf.Schedule().add(world.query("Turn").system(*arguments), phase="update")
+    drawn = set()
+    for _ in range(3):
+        schedule.run(world, 0.0)
+        drawn.update(read()["uniform"])
+    assert len(drawn) == 15
+
+
 def test_a_system_goes_on_alike_in_a_fork_and_after_pickling():
     world, _, arguments, _ = turns_of(20)
     schedule = sheaf.Schedule(world.query("Turn").system(*arguments))

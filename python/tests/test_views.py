@@ -77,6 +77,8 @@ def test_cell_values_follow_the_same_rules(world):
     view = world.cell_values("Grass", (2, 2)).array[0]
     with pytest.raises(sheaf.ViewError, match="`Grass`"):
         world.snapshot()
+    with pytest.raises(sheaf.ViewError, match="`Grass`"):
+        world.resource("CellArrays")["0"] = {}
     assert view.tolist() == [0, 0]
 
 
