@@ -19,11 +19,13 @@ step ruff check --no-cache --config python/pyproject.toml python benchmarks/pyth
 
 # The root's target folder has many of the dependencies already.
 cargo_options=(--locked --manifest-path python/Cargo.toml --target-dir target)
+# The module is loaded into Python, so nothing links to libpython, which a system may lack.
+export PYO3_BUILD_EXTENSION_MODULE=1
 step cargo fmt --manifest-path python/Cargo.toml --check
 step cargo clippy "${cargo_options[@]}" --all-targets -- -D warnings
 rm -rf "$wheels"
-step maturin build "${cargo_options[@]}" --out "$wheels"
 step cargo build "${cargo_options[@]}" --example peer
+step maturin build "${cargo_options[@]}" --out "$wheels"
 step pip install --quiet --disable-pip-version-check --no-deps --force-reinstall "$wheels"/*.whl
 step pip check
 build_programs
