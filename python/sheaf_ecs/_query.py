@@ -53,7 +53,7 @@ class Query:
         return {name: np.asarray(ids) for name, ids in self._native.bindings(self._world._home)}
 
     def chunks(self, *, readonly: bool = False) -> Iterator[Chunk]:
-        """The runs of matching rows. Unless `readonly`, their components all count as changed."""
+        """The runs of matching rows, which count as changed. With `readonly` they give copies."""
         chunks = self._native.chunks(self._world._home, not readonly)
         for position, length in enumerate(chunks.lengths()):
             yield Chunk(self._world, chunks, position, length, readonly)
@@ -119,8 +119,8 @@ class Chunk:
 class Columns:
     """One component's fields in a chunk, as attributes or by path, as in `columns["pos.x"]`.
 
-    Numbers are writable views. `bool`s and ids are read-only views, and other fields are read-only
-    copies; assigning to one of those as a whole checks the values and writes them.
+    Numbers are writable views. Other fields are read-only copies, as is everything in a read-only
+    chunk. Assigning to a field as a whole checks the values and writes them.
     """
 
     _chunk: Chunk
@@ -132,11 +132,16 @@ class Columns:
     def __getitem__(self, path: str) -> NDArray[Any]:
         chunk = self._chunk
         view = chunk._chunks.view(chunk._position, self._component.name, path, caller())
-        if view is not None:
-            return np.asarray(view)
-        copy = chunk._world._column(chunk.ids, self._component.name, path)
+        if view is None:
+            copy = chunk._world._column(chunk.ids, self._component.name, path)
+        elif (array := np.asarray(view)).flags.writeable:
+            return array
+        else:
+            # `np.add.at` and its like write even to an array that is read-only.
+            copy = array.copy()
         copy.flags.writeable = False
-        return copy
+        # A view of it cannot be made writable, which would let writes vanish unnoticed.
+        return copy.view()
 
     def __setitem__(self, path: str, values: Any) -> None:
         chunk = self._chunk

@@ -1,5 +1,6 @@
 """Columns are NumPy views, and none can dangle or write behind a snapshot's back."""
 
+import contextlib
 import gc
 import pickle
 import threading
@@ -216,3 +217,17 @@ def test_a_call_from_inside_another_raises_instead_of_hanging(world):
     with pytest.raises(sheaf.BusyError, match="middle of another call"):
         world.spawn({world.component("Note", text=str): {"text": [Meddler()]}})
     assert len(world) == 0
+
+
+def test_ufunc_at_cannot_write_what_is_read_only(world):
+    Note = world.component("Note", about=sheaf.Entity, weight=float)
+    notes = world.spawn(Note)
+    before = world.checksum()
+    for chunk in world.query(Note).chunks():
+        with contextlib.suppress(ValueError):
+            np.multiply.at(chunk[Note].about, [0], 0)
+    for chunk in world.query(Note).chunks(readonly=True):
+        with contextlib.suppress(ValueError):
+            np.add.at(chunk[Note].weight, [0], 5.0)
+    assert world.get(notes[0], Note) == {"about": sheaf.DANGLING, "weight": 0.0}
+    assert world.checksum() == before
