@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
+import random as global_random
 from collections.abc import Callable
 from typing import Any
 
@@ -152,6 +153,10 @@ def make_driver(function: Callable[..., object], parameters: tuple[Parameter, ..
     @numba.njit(nogil=True)
     def drive(visit: int, plain: tuple[Any, ...]) -> None:
         arguments = bind(visit, plain)
+        # A kernel that calls Numba's global generators must depend on the state alone too.
+        bits = _draw(visit, 0)
+        np.random.seed(np.uint32(bits))  # noqa: NPY002
+        global_random.seed(np.uint32(bits >> np.uint64(32)))  # type: ignore[arg-type]
         agent = _next_agent(visit)
         while agent:
             body(agent, *arguments)

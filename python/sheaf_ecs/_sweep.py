@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import hashlib
 import itertools
 import json
 import operator
 import os
 import pickle
-from collections.abc import Callable, Iterable, Mapping
+import types
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -170,24 +172,64 @@ def _plan(points: list[dict[str, Any]], replicates: int, seed: int) -> list[_Run
 def _identity(model: Callable[..., Any], run: _Run, seed: int, world: World | None) -> bytes:
     """What runs must have in common to share a folder."""
     function = getattr(model, "func", model)
-    fixed = [*getattr(model, "args", ()), *getattr(model, "keywords", {}).items()]
     identity = {
         "model": getattr(function, "__name__", type(function).__name__),
-        "fixed arguments": fixed,
+        "fixed arguments": _digest(model, ()),
         "parameters": sorted(run.point),
         "seed": seed,
         "world": None if world is None else world.checksum(),
     }
-    return json.dumps(identity, default=_summary).encode()
+    return json.dumps(identity).encode()
 
 
-def _summary(value: Any) -> Any:
-    """Stands for a value that JSON cannot hold, the same in every process."""
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, np.ndarray) and value.dtype != object:
-        return hashlib.sha256(value.tobytes()).hexdigest()
-    return getattr(value, "__name__", type(value).__name__)
+def _digest(value: Any, around: tuple[int, ...]) -> str:
+    """A hash of the data that a value carries, which unlike a pickle is the same in every process.
+
+    `around` has the ids of the values that contain it. Code counts only by its name.
+    """
+    if id(value) in around:
+        return "itself"
+    digest = functools.partial(_digest, around=(*around, id(value)))
+    summary: Any
+    match value:
+        case np.generic():
+            return digest(value.item())
+        case None | int() | float() | complex() | str() | bytes():
+            summary = value
+        case World():
+            summary = value.checksum()
+        case np.ndarray() if value.dtype != object:
+            summary = value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()
+        case list() | tuple():
+            summary = [digest(item) for item in value]
+        case set() | frozenset():
+            summary = sorted(map(digest, value))
+        case Mapping():
+            summary = sorted(map(digest, value.items()))
+        case types.FunctionType():
+            parts = value.__closure__, value.__defaults__, value.__kwdefaults__
+            summary = value.__name__, digest(parts)
+        case types.CellType():
+            try:
+                summary = digest(value.cell_contents)
+            except ValueError:
+                summary = None
+        case types.MethodType():
+            summary = digest((value.__func__, value.__self__))
+        case _ if hasattr(value, "__name__"):
+            summary = value.__name__
+        case _:
+            summary = digest(_pickled_parts(value))
+    return hashlib.sha256(repr(summary).encode()).hexdigest()[:16]
+
+
+def _pickled_parts(value: Any) -> list[Any]:
+    """What `pickle` would rebuild an object from, or the name of its type if it cannot."""
+    try:
+        parts = value.__reduce_ex__(2)
+    except TypeError:
+        return [type(value).__name__]
+    return [list(part) if isinstance(part, Iterator) else part for part in parts]
 
 
 class _Folder:

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import random
 import signal
 import threading
 import time
@@ -279,3 +280,24 @@ def test_a_long_visit_lets_other_threads_run_and_heeds_ctrl_c(world, Position):
         world.query(Position).visit(toil, Position, 20_000)
     assert time.monotonic() - start < 10
     assert 0 < np.count_nonzero(world.get(ids, Position)["x"]) < len(ids)
+
+
+def test_numbas_own_generators_follow_the_worlds_state():
+    @sheaf.kernel
+    def roll(agent, dice):
+        dice[agent].numpy = np.random.random()  # noqa: NPY002
+        dice[agent].python = random.random()
+
+    world = sheaf.World(seed=1)
+    Dice = world.component("Dice", numpy=float, python=float)
+    (agent,) = world.spawn(Dice)
+
+    def rolled():
+        world.query(Dice).visit(roll, Dice)
+        return list(world.get(agent, Dice).values())
+
+    before = world.snapshot()
+    numbers = rolled() + rolled()
+    assert len(set(numbers)) == 4
+    world.restore(before)
+    assert rolled() + rolled() == numbers

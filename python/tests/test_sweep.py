@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+import types
 from pathlib import Path
 
 import cloudpickle
@@ -222,3 +223,23 @@ def test_ray_uses_both_nodes_survives_a_killed_worker_and_resumes(cluster, tmp_p
         ray.shutdown()
     assert attempts(tmp_path) == [1, 2, 1, 1]
     assert table == sweep(model, {"n": range(4)}, tmp_path / "calm", workers=0).to_table()
+
+
+@pytest.mark.parametrize(
+    "make", [lambda n: types.SimpleNamespace(n=n), lambda n: Path(str(n)), lambda n: {"a", n}]
+)
+@pytest.mark.parametrize("is_captured", [False, True])
+def test_runs_with_other_settings_are_never_taken_for_finished(tmp_path, make, is_captured):
+    def sweep_with(settings):
+        def captured(world, point):
+            return {"settings": str(settings)}
+
+        def fixed(world, point, settings):
+            return {"settings": str(settings)}
+
+        model = captured if is_captured else functools.partial(fixed, settings=settings)
+        return sheaf.sweep(model, {"point": [1]}, tmp_path, workers=0, progress=False)
+
+    assert sweep_with(make(1)).files == sweep_with(make(1)).files
+    with pytest.raises(sheaf.SweepError, match="holds the sweep"):
+        sweep_with(make(2))
