@@ -57,6 +57,8 @@ pub enum Work {
     Schelling,
     WolfSheep,
     Flocking,
+    Export,
+    Record,
     NeighboursEven,
     NeighboursClustered,
     FewMove,

@@ -18,7 +18,7 @@ mod wolf_sheep {
 }
 
 #[path = "../../../crates/sheaf-ecs/examples/flocking"]
-mod flocking {
+pub mod flocking {
     pub mod experiment;
     pub mod model;
     pub mod plain;

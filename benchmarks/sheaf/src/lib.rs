@@ -10,6 +10,8 @@ mod changed;
 mod durable;
 #[cfg(feature = "all-cases")]
 mod everyday;
+#[cfg(feature = "export")]
+mod export;
 #[cfg(feature = "all-cases")]
 mod footprint;
 mod frame;
@@ -49,6 +51,8 @@ pub fn contenders() -> Vec<Contender> {
     #[cfg(feature = "agents")]
     all.extend(agents::contenders());
     all.extend(changed::contenders());
+    #[cfg(feature = "export")]
+    all.extend(export::contenders());
     all.extend(frame::contenders());
     all.extend(history::contenders());
     all.extend(loops::contenders());

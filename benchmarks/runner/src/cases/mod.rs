@@ -4,6 +4,7 @@ mod agents;
 mod debug;
 mod entities;
 mod everyday;
+mod export;
 mod growth;
 mod loops;
 mod space;
@@ -44,6 +45,7 @@ fn release() -> Vec<Case> {
         entities::relations(),
         agents::models(),
         space::searches(),
+        export::tables(),
         worlds::systems(),
         worlds::history(),
         worlds::files(),
