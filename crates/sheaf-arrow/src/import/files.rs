@@ -82,10 +82,10 @@ fn text(
     if text.lines().next().is_some_and(|line| line.contains('\0')) {
         return Err(wrong_encoding(&text).in_row(1));
     }
-    // JSON below a comment is still JSON, and gets the error that says so. Inside a cell of CSV, its
-    // quotes are doubled.
-    let is_object = |line: &str| line.starts_with("{\"") && !line.starts_with("{\"\"");
-    let has_objects = text.lines().take(5).any(is_object);
+    // JSON below a comment is still JSON, and gets the error that says so.
+    let is_comment = |line: &&str| line.starts_with(['/', '#', '`']);
+    let first_line = text.lines().find(|line| !is_comment(line));
+    let has_objects = first_line.is_some_and(|line| line.starts_with('{'));
     match has_objects || text.trim_start().starts_with(['{', '[']) {
         true => json_lines::read(&text, is_damaged),
         false => csv::read(text.into_owned(), options, is_damaged, is_known),
