@@ -141,7 +141,7 @@ fn conflicting_systems_give_the_same_state_on_any_threads() {
         schedule.set_threads(threads);
         schedule.step(&mut world).unwrap();
         assert_eq!(world.get_resource_value("Total", "sum").unwrap(), Value::F32(17.75));
-        (0..5).for_each(|_| _ = schedule.step(&mut world).unwrap());
+        (0..5).for_each(|_| schedule.step(&mut world).unwrap());
         world.checksum().unwrap()
     });
     assert_eq!(one, four);
