@@ -347,3 +347,14 @@ fn a_loaded_world_goes_on_alike() -> Result<()> {
     assert_eq!(loaded.checksum()?, world.checksum()?);
     Ok(())
 }
+
+#[cfg(feature = "scene")]
+#[test]
+fn a_scene_can_give_the_seed_and_a_schema_lists_it_only_where_it_is_used() {
+    let mut world = World::new();
+    world.register_resource::<Random>().unwrap();
+    assert!(!world.to_json_schema().unwrap().contains("sheaf::Random"));
+    world.spawn_scene(&"[resource.Random]\nseed = 7".parse().unwrap()).unwrap();
+    assert_eq!(world.resource::<Random>().unwrap().seed(), 7);
+    assert!(world.to_json_schema().unwrap().contains("sheaf::Random"));
+}

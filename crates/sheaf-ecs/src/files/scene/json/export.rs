@@ -14,6 +14,7 @@ use crate::files::scene::write::prefabs_as_text;
 use crate::files::scene::{archetypes, read};
 use crate::storage::component::{ComponentType, Descriptor, RESERVED_PREFIX, Stateless};
 use crate::world::World;
+use crate::world::random::RANDOM;
 use crate::world::state::Paused;
 
 impl World {
@@ -22,6 +23,7 @@ impl World {
     ///
     /// It has the types and prefabs that the world knows, so call
     /// [`register_all`](Self::register_all) first. The same types give the same text.
+    /// It lists the resource `Random` only if the world has one.
     pub fn to_json_schema(&self) -> Result<String> {
         let known = Known::of(self);
         let mut exact = Vec::new();
@@ -47,7 +49,10 @@ impl World {
         let mut entity = keywords(&self.prefabs().into_keys().collect::<Vec<_>>(), archetypes);
         add_types(&mut entity, &with_own_tags(&known.at(TypePlace::Entity).all), &mut describer);
         let mut resources = Entries::default();
-        add_types(&mut resources, &known.at(TypePlace::Resources).all, &mut describer);
+        let mut listed = known.at(TypePlace::Resources).all.clone();
+        // Any crate of a build can turn `random` on, and that alone must not change the text.
+        listed.retain(|ty| &*ty.name != RANDOM || self.has_resource_named(RANDOM).unwrap_or(false));
+        add_types(&mut resources, &listed, &mut describer);
         describer.definitions.insert("sheaf.entity".into(), entity.into_table());
         describer.definitions.insert("sheaf.resources".into(), resources.into_table());
 
