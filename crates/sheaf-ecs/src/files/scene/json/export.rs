@@ -51,7 +51,7 @@ impl World {
         let mut resources = Entries::default();
         let mut listed = known.at(TypePlace::Resources).all.clone();
         // Any crate of a build can turn `random` on, and that alone must not change the text.
-        listed.retain(|ty| &*ty.name != RANDOM || self.has_resource_named(RANDOM).unwrap_or(false));
+        listed.retain(|ty| ty.name != RANDOM || self.has_resource_named(RANDOM).unwrap_or(false));
         add_types(&mut resources, &listed, &mut describer);
         describer.definitions.insert("sheaf.entity".into(), entity.into_table());
         describer.definitions.insert("sheaf.resources".into(), resources.into_table());
