@@ -1,6 +1,13 @@
 """Shared fixtures. They import the package late, since test_readers.py does without it."""
 
+import signal
+
 import pytest
+
+
+def pytest_configure():
+    """Makes Ctrl+C raise, as at a terminal. A shell starts a background job with it ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
