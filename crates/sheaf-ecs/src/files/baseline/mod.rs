@@ -17,6 +17,7 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::memory::Stamp;
 use crate::base::schema::codec::Encoder;
+use crate::base::sort::ColdSort;
 use crate::model::scene_records::SceneRecords;
 use crate::storage::ComponentList;
 use crate::storage::canonical::{Choice, Held, Writer, flags};
@@ -79,7 +80,10 @@ impl Baseline {
         let mut sink = Describing;
         let writer = &mut Writer::new(Encoder::new(), &mut sink);
         self.scan_tables(world, writer)?;
-        world.storage().relations.iter().try_for_each(|store| self.scan_links(store, writer))?;
+        // Types are numbered as they are met. The order of their registration can be the linker's.
+        let mut stores = Vec::from_iter(world.storage().relations.iter());
+        stores.cold_sort_by(|a, b| a.info.name().cmp(b.info.name()));
+        stores.into_iter().try_for_each(|store| self.scan_links(store, writer))?;
         if self.choice.has_keys() {
             self.scan_keys(world);
         }
@@ -153,7 +157,9 @@ impl Baseline {
         let resources = &world.resources();
         let seen = self.seen;
         let written = resources.infos().filter(|info| resources.is_written_at(info.position, seen));
-        for info in written.filter(|info| !info.is_transient()) {
+        let mut written = Vec::from_iter(written.filter(|info| !info.is_transient()));
+        written.cold_sort_by(|a, b| a.name().cmp(b.name()));
+        for info in written {
             let mut copy = None;
             if resources.get_at(info.position).is_some() && self.choice.has(info) {
                 let identity = TypeIdentity::Resource(info.position);
