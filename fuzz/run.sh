@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs fuzz targets under AddressSanitizer, one after another. See docs/fuzzing.md.
+# Runs fuzz targets under AddressSanitizer, one after another. See docs/testing.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -2,7 +2,7 @@
 //!
 //! A [`Schema`] says what a type is made of. It comes from deriving [`Data`], or from
 //! [`Schema::record`] at run time. A [`Value`] is data that needs no Rust type. The manual's page
-//! `docs/data.md` covers paths and defaults, and `docs/evolution.md` changing a type.
+//! `docs/data.md` covers paths, defaults and changing a type.
 
 mod builder;
 mod bytes;

@@ -1,4 +1,4 @@
-//! Scene files: entities, prefabs and resources in TOML. `docs/scene-format.md` specifies them.
+//! Scene files: entities, prefabs and resources in TOML. `docs/scenes.md` specifies them.
 //!
 //! Reading resolves a [`Scene`] against a world's types into a plan, in which every value is
 //! complete. Spawning and reloading apply the difference between two plans, and writing applies
