@@ -56,7 +56,7 @@ pub fn set(py: Python<'_>, home: &Home, ids: Input, parts: Parts) -> Result {
 pub fn remove(py: Python<'_>, home: &Home, ids: Input, components: Vec<String>) -> Result {
     home.own(py, "remove components")?.detached(py, |world| {
         let components = component_ids(world, &components)?;
-        Ok(world.remove_batch(&ids.entities()?, &components)?)
+        Ok(world.remove_ids_batch(&ids.entities()?, &components)?)
     })
 }
 

@@ -65,7 +65,7 @@ pub fn run(arguments: &ArgMatches) -> Outcome<ExitCode> {
 
 fn write_table(export: &Export, world: &World, path: &Path, format: Format) -> Outcome {
     let _spinner = progress::spinner("writing", world.len() > 100_000);
-    export.write(world, path, format).map_err(|error| match error {
+    export.write_to_path(world, path, format).map_err(|error| match error {
         sheaf_arrow::Error::World(error) => query::explain(error),
         other => Failure::trouble(other),
     })

@@ -85,32 +85,28 @@ pub use model::space::{
 };
 pub use model::taken::{PutBackReport, TakenComponents, TakenEntities};
 pub use model::worlds::{EntityIndex, SharedRead, SharedStore, SharedWrite};
-#[cfg(feature = "random")]
-pub use query::shuffle_ids;
 pub use query::{
     Added, Changed, Filter, Has, Mut, Or, Query, ReadLoops, ReadOnly, Term, With, Without,
 };
 pub use query::{Ancestor, AnyAncestor, AnySource, AnyTarget, Sources, Target, Targets};
-pub use query::{Not, Related, Unrelated};
-pub use query::{SourcesChanged, TargetsChanged};
-pub use sheaf_macros::Relation;
-pub use sheaf_macros::{Bundle, Component, Data, Resource, Split, Term};
-pub use sheaf_macros::{Event, Local, SystemParam};
-pub use sheaf_macros::{archetype, mixin};
+pub use query::{Not, Related, SourcesChanged, TargetsChanged, Unrelated};
+pub use sheaf_macros::{
+    Bundle, Component, Data, Event, Local, Relation, Resource, Split, SystemParam, Term, archetype,
+    mixin,
+};
 pub use storage::bundle::{Bundle, DynamicBundle, MutRefs, Refs};
 pub use storage::component::{
     Component, ComponentId, ComponentInfo, Disabled, Split, Stateless, StorageKind, Tag, Transient,
 };
 pub use storage::relation::{ChildOf, Relation, Relations, TreeRelation};
 pub use storage::resource::{Resource, ResourceInfo};
-pub use system::resource_changed;
 pub use system::{
-    Barrier, ConfirmedEvents, EventReader, EventWriter, IntoSystems, Local, ParamSet, Phase,
-    Removed, Res, ResMut, Schedule, Single, System, SystemParam, Systems, Time, has_state,
-    in_state, resource_exists,
+    Barrier, ConfirmedEvents, EventReader, EventWriter, IntoSystems, Local, Module, ParamSet,
+    Phase, Removed, Res, ResMut, Schedule, Single, System, SystemParam, SystemSet, Systems, Time,
+    Timer,
 };
-pub use system::{Module, SystemSet, Timer, every, not};
 pub use system::{On, OnAdd, OnEnter, OnExit, OnRelate, OnRemove, OnReplace, OnSet, OnUnrelate};
+pub use system::{every, has_state, in_state, not, resource_changed, resource_exists};
 pub use world::keys::Keys;
 pub use world::observer::{Bubble, EventObserver, ObserverId};
 #[cfg(feature = "random")]

@@ -1,7 +1,8 @@
 //! The state of one visit, and what a kernel can do to it.
 
 use sheaf_ecs::rand::Rng;
-use sheaf_ecs::{Entity, Random, RandomStream, World, shuffle_ids};
+use sheaf_ecs::query::shuffle_ids;
+use sheaf_ecs::{Entity, Random, RandomStream, World};
 
 use super::Plan;
 use super::places::{Found, Place};

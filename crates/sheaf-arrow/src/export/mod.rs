@@ -89,19 +89,19 @@ impl Export {
     }
 
     /// Writes the table to a new file, which appears whole or not at all. Fails if `path` exists.
-    pub fn write(&self, world: &World, path: impl AsRef<Path>, format: Format) -> Result<()> {
+    pub fn write_to_path(
+        &self,
+        world: &World,
+        path: impl AsRef<Path>,
+        format: Format,
+    ) -> Result<()> {
         let path = path.as_ref();
         let batches = self.batches(world)?;
         write_new(path, |out| format.write(batches, out, &|cause| Error::io("write", path, cause)))
     }
 
     /// Writes the table to `out`, a batch at a time.
-    pub fn write_to(
-        &self,
-        world: &World,
-        mut out: impl Write + Send,
-        format: Format,
-    ) -> Result<()> {
+    pub fn write(&self, world: &World, mut out: impl Write + Send, format: Format) -> Result<()> {
         let failed = |source| Error::Io { action: "write the table".to_owned(), source };
         format.write(self.batches(world)?, &mut out, &failed)?;
         out.flush().map_err(failed)

@@ -158,14 +158,14 @@ fn a_file_is_never_replaced_and_an_empty_world_has_one_too() {
     let mut world = new_world();
     for format in Format::ALL {
         let path = folder.path().join(format.extension());
-        Export::world().write(&world, &path, *format).unwrap();
+        Export::world().write_to_path(&world, &path, *format).unwrap();
         // An empty file is also what a failed export leaves, so it does not pass for a table.
         match Import::from_path(&path, &world) {
             Ok(import) => assert_eq!(import.spawn(&mut world).unwrap(), []),
             Err(_) => assert_eq!(*format, Format::JsonLines),
         }
         std::fs::write(&path, "mine").unwrap();
-        let error = Export::world().write(&world, &path, *format).unwrap_err();
+        let error = Export::world().write_to_path(&world, &path, *format).unwrap_err();
         assert!(error.to_string().contains("it exists already"), "{error}");
         assert_eq!(std::fs::read(&path).unwrap(), b"mine");
     }
@@ -177,7 +177,7 @@ fn a_full_disk_is_an_error_in_every_format() {
     let mut world = new_world();
     world.spawn_batch((0..5000).map(|row| Position { x: row as f32, y: 0.0 }));
     for format in Format::ALL {
-        let error = Export::world().write_to(&world, &mut [0; 100][..], *format).unwrap_err();
+        let error = Export::world().write(&world, &mut [0; 100][..], *format).unwrap_err();
         let Error::Io { source, .. } = error else { panic!("{error}") };
         assert_eq!(source.kind(), std::io::ErrorKind::WriteZero, "{format:?}");
     }

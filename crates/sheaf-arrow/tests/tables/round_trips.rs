@@ -291,7 +291,7 @@ fn random_world(rng: &mut TestRng) -> (World, Vec<Entity>) {
 fn imports(world: &World, export: &Export) -> Vec<Import> {
     let file = |format: &Format| {
         let mut bytes = Vec::new();
-        export.write_to(world, &mut bytes, *format).unwrap();
+        export.write(world, &mut bytes, *format).unwrap();
         text(world, bytes).unwrap()
     };
     let direct = Import::from_batches([export.to_batch(world).unwrap()]).unwrap();

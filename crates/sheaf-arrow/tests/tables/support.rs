@@ -74,7 +74,7 @@ pub fn update(world: &mut World, table: impl AsRef<[u8]>) -> Result<Vec<Entity>>
 
 pub fn written(world: &World, format: Format) -> Vec<u8> {
     let mut bytes = Vec::new();
-    Export::world().write_to(world, &mut bytes, format).unwrap();
+    Export::world().write(world, &mut bytes, format).unwrap();
     bytes
 }
 

@@ -78,7 +78,6 @@ fn streams_keep_their_numbers() -> Result<()> {
     let mut random = Random::new(42);
     random.advance();
     assert_eq!(random.key(), 0x28EF_E333_B266_F103);
-    assert_eq!(random.key_of("roll"), 0xF5C5_88D9_220E_6F52);
     assert_eq!(random.stream(entity).next_u64(), 0xED87_F631_B995_6499);
     assert_eq!(random.stream_for(entity, 3).next_u64(), 0xA122_5F04_9F86_03EC);
     assert_eq!(random.numbered_stream(3).next_u64(), 0xE13A_4CAF_FAAA_83DA);

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use sheaf_ecs::Result;
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::query::shuffle_ids;
 use sheaf_ecs::rand::Rng;
-use sheaf_ecs::{Result, shuffle_ids};
 
 #[derive(Component)]
 struct Wealth(u32);

@@ -118,7 +118,7 @@ impl Operation for Listed {
             }
             Self::Remove(_, kind) => {
                 let id = kind.id(&trial.world);
-                assert_eq!(trial.world.remove_batch(&entities, &[id]).is_ok(), are_alive);
+                assert_eq!(trial.world.remove_ids_batch(&entities, &[id]).is_ok(), are_alive);
                 changed.for_each(|(_, entity)| _ = trial.oracle.remove(entity, &[*kind]));
             }
             Self::Despawn(_) => {

@@ -134,7 +134,7 @@ fn a_mistake_is_named_and_changes_nothing() {
         Err(Error::TransientLater { .. })
     ));
     assert!(matches!(world.spawn_rows(&Rows::new(usize::MAX)), Err(Error::TooManyEntities { .. })));
-    assert!(world.remove_batch(&with_dead, &[heat]).is_err());
+    assert!(world.remove_ids_batch(&with_dead, &[heat]).is_err());
     assert!(world.despawn_batch(&with_dead).is_err());
     assert!(world.get_column::<f32>(&with_dead, heat, "kelvin").is_err());
     assert_eq!(world.checksum().unwrap(), before);
@@ -174,7 +174,7 @@ fn a_rollback_and_a_restore_undo_every_verb() {
     transaction.spawn_rows(&warmer).unwrap();
     transaction.set_rows(&ids[..2], &warmer).unwrap();
     transaction.insert_rows(&ids[1..3], warmer.clone().component(spot)).unwrap();
-    transaction.remove_batch(&ids[2..], &[heat]).unwrap();
+    transaction.remove_ids_batch(&ids[2..], &[heat]).unwrap();
     transaction.despawn_batch(&[ids[3], ids[3]]).unwrap();
     assert_eq!(transaction.get_column::<f32>(&ids[..2], heat, "kelvin").unwrap(), [1.0, 1.0]);
     transaction.rollback();

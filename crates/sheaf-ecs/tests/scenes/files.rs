@@ -78,9 +78,9 @@ fn the_schema_line_leads_to_the_same_file_from_another_folder() {
         level.save_to_path(&path).unwrap();
         let copy = Scene::from_path(&path).unwrap();
         assert_eq!(copy.text(), format!("#:schema {line}\n\n{LEVEL}"));
-        assert_eq!(copy.as_bytes(), level.for_path(&path).unwrap().as_bytes());
         assert!(copy.schema_path().unwrap().exists());
     }
     let remote = level.with_schema("https://example.com/game.json").unwrap();
-    assert_eq!(remote.for_path(folder.join("b.toml")).unwrap().text(), remote.text());
+    remote.save_to_path(folder.join("b.toml")).unwrap();
+    assert_eq!(Scene::from_path(folder.join("b.toml")).unwrap().text(), remote.text());
 }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 
 use super::Scene;
 use crate::base::error::Result;
@@ -44,13 +43,7 @@ impl Scene {
         self.edited(text)
     }
 
-    /// The scene as [`save_to_path`](Self::save_to_path) writes it to `path`, which becomes its
-    /// [`path`](Self::path). In another folder, its `#:schema` line still leads to the same file.
-    pub fn for_path(&self, path: impl AsRef<Path>) -> Result<Self> {
-        let scene = self.with_schema_seen_from(path.as_ref())?;
-        Ok(Self { source: Arc::new(scene.source.moved_to(path.as_ref())), ..scene })
-    }
-
+    /// The same scene, with a `#:schema` line that leads to the same file from the folder of `path`.
     pub(super) fn with_schema_seen_from(&self, path: &Path) -> Result<Self> {
         let name = find(self.text()).map(|name| &self.text()[name]);
         let name = name.filter(|name| Path::new(name).is_relative() && !name.contains("://"));

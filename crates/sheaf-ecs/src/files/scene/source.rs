@@ -75,10 +75,6 @@ impl Source {
         Ok(Self { name, path, text, bytes, kept: OnceLock::new(), unused, has_crlf })
     }
 
-    pub(super) fn moved_to(&self, path: &Path) -> Self {
-        Self { name: path.display().to_string(), path: Some(path.to_owned()), ..self.clone() }
-    }
-
     pub(super) fn text(&self) -> &str {
         &self.text
     }

@@ -78,9 +78,13 @@ impl Transaction<'_> {
         self.enter(|world| world.set_rows(entities, rows))
     }
 
-    /// See [`World::remove_batch`].
-    pub fn remove_batch(&mut self, entities: &[Entity], components: &[ComponentId]) -> Result<()> {
-        self.enter(|world| world.remove_batch(entities, components))
+    /// See [`World::remove_ids_batch`].
+    pub fn remove_ids_batch(
+        &mut self,
+        entities: &[Entity],
+        components: &[ComponentId],
+    ) -> Result<()> {
+        self.enter(|world| world.remove_ids_batch(entities, components))
     }
 
     /// See [`World::despawn_batch`].

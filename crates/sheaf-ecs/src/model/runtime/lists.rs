@@ -49,7 +49,11 @@ impl World {
     }
 
     /// As [`remove_ids`](Self::remove_ids) for each of the entities.
-    pub fn remove_batch(&mut self, entities: &[Entity], components: &[ComponentId]) -> Result<()> {
+    pub fn remove_ids_batch(
+        &mut self,
+        entities: &[Entity],
+        components: &[ComponentId],
+    ) -> Result<()> {
         let removal =
             Signature::exactly(Vec::new(), self.storage().components.indexes(components)?);
         self.guard().finishing(|world| world.edit_each(entities, removal))

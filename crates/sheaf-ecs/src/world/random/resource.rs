@@ -10,7 +10,6 @@ use rand::rand_core::utils::fill_bytes_via_next_word;
 use super::Occasion;
 use super::stream::{RandomStream, number_at, scramble};
 use crate::base::entity::Entity;
-use crate::storage::component::stable_hash;
 use crate::world::World;
 use crate::world::staging::Activity;
 
@@ -127,11 +126,6 @@ impl Random {
     #[inline]
     pub fn key(&self) -> u64 {
         number_at(self.seed, self.step) ^ self.borrower.0.load(Relaxed)
-    }
-
-    /// The [`key`](Self::key) that the system with this name has in this step, in a fixed phase.
-    pub fn key_of(&self, system: &str) -> u64 {
-        number_at(self.seed, self.step) ^ borrower_of(stable_hash(system), 0)
     }
 
     /// Makes the streams those of `system`. Everyone who shares one value must pass the same.
