@@ -45,6 +45,14 @@ use_complete_rust() {
     use_conda_program rustc "conda-$version" {rust,rust-src,rust-std-wasm32-unknown-unknown}"=$version"
 }
 
+# Makes sure that the Rust on PATH has the standard library's source, for `-Zbuild-std`.
+use_rust_source() {
+    [ -d "$(rustc --print sysroot)/lib/rustlib/src/rust/library" ] ||
+        step rustup component add rust-src ||
+        use_complete_rust ||
+        fail "neither rustup nor micromamba could install rust-src; add it to this Rust"
+}
+
 # Builds the workspace's programs. Naming an example gives them the features of the tests, whose build of
 # the library they then share.
 build_programs() {

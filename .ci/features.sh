@@ -3,7 +3,7 @@
 # shellcheck source=.ci/common.sh
 source "$(dirname "$0")/common.sh"
 
-# wasm.sh denies warnings with no feature, with `save` alone and with `scene` alone.
+# portable.sh denies warnings with no feature, with `save` alone and with `scene`.
 features=$(sed -En '/^\[features\]/,/^\[/s/^([a-z][a-z0-9_-]*) = .*/\1/p' crates/sheaf-ecs/Cargo.toml |
     grep -vxE 'default|save|scene')
 for feature in $features; do

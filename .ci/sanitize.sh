@@ -34,10 +34,7 @@ address)
     ;;
 thread)
     # The standard library is rebuilt with the sanitizer, which would not see its locks otherwise.
-    [ -d "$(rustc --print sysroot)/lib/rustlib/src/rust/library" ] ||
-        step rustup component add rust-src ||
-        use_complete_rust ||
-        fail "neither rustup nor micromamba could install rust-src; add it to this Rust"
+    use_rust_source
     for main in crates/sheaf-ecs/tests/*/main.rs; do
         program=$(basename "$(dirname "$main")")
         mapfile -t modules < <(threaded_modules "$program")

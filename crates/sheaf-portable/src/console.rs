@@ -8,7 +8,7 @@ pub fn print(line: &str) {
 #[cfg(target_family = "wasm")]
 #[allow(unsafe_code)]
 pub fn print(line: &str) {
-    // SAFETY: .ci/wasm.sh supplies this function, which only reads the module's memory.
+    // SAFETY: .ci/portable.sh supplies this function, which only reads the module's memory.
     #[link(wasm_import_module = "console")]
     unsafe extern "C" {
         safe fn print(start: *const u8, len: usize);

@@ -1,9 +1,10 @@
-//! Takes one simulation through rollbacks, saves and deltas, and prints a checksum after each.
+//! Takes simulations through rollbacks, saves and deltas, and prints a checksum after each.
 //!
-//! `.ci/wasm.sh` compares what the native build prints with what the WebAssembly build does.
+//! `.ci/portable.sh` compares what the native build prints with what those for WebAssembly and Arm do.
 
 mod console;
 mod fleet;
+mod shoal;
 
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ const FEED_ID_END: usize = 13;
 
 fn main() {
     std::panic::set_hook(Box::new(|panic| console::print(&panic.to_string())));
-    if let Err(error) = voyage() {
+    if let Err(error) = voyage().and_then(|()| dive()) {
         panic!("{error}");
     }
 }
@@ -68,6 +69,22 @@ fn voyage() -> Result<()> {
     play(&mut world, &mut schedule)?;
     report("merged", &world)?;
     console::print(&format!("schema: {}", digest(world.to_json_schema()?.as_bytes())));
+    Ok(())
+}
+
+fn dive() -> Result<()> {
+    let mut world = shoal::world()?;
+    let mut schedule = shoal::schedule();
+    let mut swim = |world: &mut World| (0..4).try_for_each(|_| schedule.step(world));
+    swim(&mut world)?;
+    report("gathered", &world)?;
+
+    let snapshot = world.snapshot()?;
+    swim(&mut world)?;
+    let outcome = report("swam on", &world)?;
+    world.restore(&snapshot)?;
+    swim(&mut world)?;
+    assert_eq!(report("swam again", &world)?, outcome);
     Ok(())
 }
 
