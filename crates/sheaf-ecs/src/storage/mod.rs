@@ -224,14 +224,14 @@ impl Storage {
     }
 
     /// Removes every empty table but [`TableId::EMPTY`], and all edges. The other tables get new
-    /// ids in their old order, and the storage gets a new serial.
-    fn remove_empty_tables(&mut self) {
+    /// ids in their old order, and the storage gets a new serial. Returns the old edges.
+    fn remove_empty_tables(&mut self) -> bundle::Edges {
         let now = self.clock.now().stamp;
         let tables = std::mem::take(&mut self.tables);
         let lists = std::mem::take(&mut self.component_lists);
         self.serial = next_serial();
         self.adopted = (0, 0);
-        self.edges.forget();
+        let edges = self.edges.take();
         self.roster.start_anew();
         self.matches = matching::MatchCache::default();
         self.column_map = column_map::ColumnMap::default();
@@ -246,6 +246,7 @@ impl Storage {
                 self.relocate_rows(id, now);
             }
         }
+        edges
     }
 
     /// Enters the location of each entity of `table` in the directory.
@@ -259,9 +260,8 @@ impl Storage {
     /// exchange of snapshots with forks.
     pub(crate) fn shrink_to_fit(&mut self) {
         let empty = self.tables[1..].iter().filter(|table| table.len() == 0).count();
-        if empty > roster::FEW.max(self.tables.len() / 4) {
-            self.remove_empty_tables();
-        }
+        let are_many = empty > roster::FEW.max(self.tables.len() / 4);
+        let old_edges = are_many.then(|| self.remove_empty_tables());
         self.entities.both_mut().into_iter().for_each(|ids| ids.shrink_to_fit());
         self.edges.shrink_to_fit();
         self.derived = Derived::default();
@@ -271,6 +271,8 @@ impl Storage {
             .into_iter()
             .for_each(|realm| self.sparse.iter_mut(realm).for_each(SparseSet::shrink_to_fit));
         self.displaced = Values::default();
+        // This may panic, so it comes once all is in its new place.
+        drop(old_edges);
     }
 }
 

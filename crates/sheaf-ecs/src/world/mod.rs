@@ -133,7 +133,6 @@ impl World {
     /// The state stays the same, and earlier snapshots can still be restored.
     pub fn shrink_to_fit(&mut self) {
         let now = self.guard().stamp();
-        self.storage.shrink_to_fit();
         self.storage.relations.shrink_to_fit(now);
         self.keys.shrink_to_fit(now);
         self.transient_keys.shrink_to_fit(now);
@@ -141,6 +140,8 @@ impl World {
         self.doomed = Vec::new();
         self.hashes = KnownHashes::default();
         self.timeline.forget();
+        // This comes last, as a drop in it may panic when the tables have their new ids.
+        self.storage.shrink_to_fit();
     }
 
     /// Hides or shows transient entities while `work` runs.

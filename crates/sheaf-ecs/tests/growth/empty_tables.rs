@@ -1,5 +1,8 @@
 //! Worlds whose entities have left many tables behind.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use sheaf_ecs::runtime::DynamicQuery;
@@ -233,4 +236,35 @@ fn feeds_stores_and_loads_follow_as_tables_sleep_wake_and_go() {
     let mut recovered = World::new();
     Store::open(&path, &mut recovered).unwrap();
     assert_same(&world, &recovered);
+}
+
+#[test]
+fn a_drop_that_panics_while_tables_are_removed_leaves_the_world_whole() {
+    static ARMED: AtomicBool = AtomicBool::new(false);
+
+    #[derive(Component, Clone)]
+    struct Mine(#[allow(dead_code)] u8);
+
+    impl Drop for Mine {
+        fn drop(&mut self) {
+            assert!(!ARMED.swap(false, Relaxed), "boom");
+        }
+    }
+
+    let (mut world, ids) = churned();
+    // Once the prefab is replaced, only the plan of its spawn holds the value.
+    world.define_prefab("mine").with(Mine(0)).register().unwrap();
+    let mine = world.spawn_prefab("mine", ()).unwrap();
+    world.despawn(mine).unwrap();
+    world.define_prefab("mine").with(A).replace().unwrap();
+    let before = world.snapshot().unwrap();
+    let order = query_order(&world);
+
+    ARMED.store(true, Relaxed);
+    assert!(catch_unwind(AssertUnwindSafe(|| world.shrink_to_fit())).is_err());
+    assert_eq!(query_order(&world), order);
+    assert!(ids.iter().all(|id| world.get::<Number>(*id).is_ok()));
+    churn(&mut world, &ids, 100, &mut Dice(2));
+    world.restore(&before).unwrap();
+    assert_eq!(query_order(&world), order);
 }

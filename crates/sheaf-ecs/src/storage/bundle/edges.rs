@@ -107,9 +107,12 @@ impl Edges {
         id
     }
 
-    /// Forgets every edge, as their tables are about to get other ids.
-    pub(crate) fn forget(&mut self) {
-        *self = Self { tag_factories: std::mem::take(&mut self.tag_factories), ..Self::default() };
+    /// Takes out every edge, as their tables are about to get other ids. An edge may be the last to
+    /// hold a replaced prefab's values, so dropping the result can run the user's code.
+    #[must_use]
+    pub(crate) fn take(&mut self) -> Self {
+        let tag_factories = std::mem::take(&mut self.tag_factories);
+        std::mem::replace(self, Self { tag_factories, ..Self::default() })
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
