@@ -208,6 +208,8 @@ impl<'a> Term<'a> {
         let names: Vec<_> = members(self.fields).collect();
         let parts: Vec<_> =
             self.terms.iter().map(|term| quote!(<#term as __sheaf::Term>)).collect();
+        // A fetch has any lifetime that is asked of it, and an alias can make a field ask for `'static`.
+        let exactly = quote!(::core::convert::identity);
         quote! {
             #cursor_definition
 
@@ -224,12 +226,12 @@ impl<'a> Term<'a> {
                 unsafe fn fetch<'__w>(__cursor: &Self::Cursor, __at: &__plumbing::At) -> Self::Item<'__w> {
                     // Where only views are yielded, the fields would otherwise count as dead code.
                     let _ = |__own: &Self| { #(let _ = &__own.#names;)* };
-                    unsafe { Self::Item::<'__w> { #(#names: #parts::fetch(&#paths, __at)),* } }
+                    unsafe { Self::Item::<'__w> { #(#names: #exactly::<#parts::Item<'__w>>(#parts::fetch(&#paths, __at))),* } }
                 }
 
                 #[inline(always)]
                 unsafe fn fetch_shared<'__w, '__s>(__cursor: &Self::Cursor, __at: &__plumbing::At) -> Self::Shared<'__w, '__s> {
-                    unsafe { Self::Shared::<'__w, '__s> { #(#names: #parts::fetch_shared(&#paths, __at)),* } }
+                    unsafe { Self::Shared::<'__w, '__s> { #(#names: #exactly::<#parts::Shared<'__w, '__s>>(#parts::fetch_shared(&#paths, __at))),* } }
                 }
 
                 #[inline(always)]

@@ -47,7 +47,8 @@ impl<Q: Term<Lent<'static> = Q>> Yields<Q> {
     pub const ITSELF_WHEN_LENT: bool = true;
 }
 
-impl<Q: ReadOnly> Yields<Q> {
+// A generic struct has a view for each of the two, even if it only reads.
+impl<Q: ReadOnly<Item<'static> = I, Shared<'static, 'static> = I>, I> Yields<Q> {
     pub const THE_SAME_WHEN_SHARED: bool = true;
 }
 

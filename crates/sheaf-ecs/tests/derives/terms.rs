@@ -185,6 +185,12 @@ fn a_struct_can_be_generic_over_components_and_terms() {
     world.run(mend).unwrap();
     let slot: Slot<Hull> = world.query::<Slot<Hull>>().get(ships[1]).unwrap().into();
     assert_eq!((slot.id, slot.value), (ships[1], &Hull(10)));
+
+    #[derive(Term)]
+    struct Outer<'a> {
+        slot: Slot<'a, Hull>,
+    }
+    assert_eq!(world.query::<Outer>().get(ships[1]).unwrap().slot.value, &Hull(10));
 }
 
 #[test]
