@@ -88,6 +88,18 @@ fn the_specimens_of_format_2_are_read_whole() {
 }
 
 #[test]
+fn the_schema_line_outlasts_the_entity_right_below_it() {
+    for entities in ["[entity.a]\n[entity.b]\n", "entity.a = {}\nentity.b = {}\n"] {
+        let (mut world, mut level) = spawned(&format!("#:schema game.json\n{entities}"));
+        let [a] = named(&level, ["a"]);
+        world.despawn(a).unwrap();
+        let written = update(&world, &mut level);
+        assert!(written.starts_with("#:schema game.json\n"), "{written}");
+        assert_eq!(written.matches("#:schema").count(), 1, "{written}");
+    }
+}
+
+#[test]
 fn a_required_component_stays_removed() {
     let text = "#:schema game.json\n# Ships.\n\n[entity.a]\nprefab = 'base'\n";
     let (mut world, mut level) = spawned(text);

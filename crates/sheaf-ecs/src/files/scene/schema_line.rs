@@ -25,6 +25,11 @@ pub(super) fn find(text: &str) -> Option<Range<usize>> {
     None
 }
 
+/// The line for `schema`, and a blank one that sets it apart from what follows.
+pub(super) fn naming(schema: &str) -> String {
+    format!("{DIRECTIVE}{schema}\n\n")
+}
+
 impl Scene {
     /// The [schema file](crate::World::to_json_schema) that its `#:schema` line names. A relative
     /// path there starts at the folder of the scene's [`path`](Self::path).
@@ -38,7 +43,7 @@ impl Scene {
         let mut text = self.text().to_owned();
         match find(&text) {
             Some(name) => text.replace_range(name, schema),
-            None => text.insert_str(0, &format!("{DIRECTIVE}{schema}\n\n")),
+            None => text.insert_str(0, &naming(schema)),
         }
         self.edited(text)
     }

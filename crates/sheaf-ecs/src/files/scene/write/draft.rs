@@ -12,8 +12,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::document::{self, Headings, subtable};
 use crate::base::error::Result;
-use crate::files::scene::Scene;
 use crate::files::scene::read::TomlNode;
+use crate::files::scene::{Scene, schema_line};
 
 pub(super) struct Draft<'s> {
     text: &'s str,
@@ -240,6 +240,10 @@ impl<'s> Draft<'s> {
                     text.push('\n');
                 }
             }
+        }
+        // The line is about the file, even where it stood as the comment of something that is gone.
+        if let (Some(name), None) = (schema_line::find(self.text), schema_line::find(&text)) {
+            text.insert_str(0, &schema_line::naming(&self.text[name]));
         }
         Some(text)
     }
