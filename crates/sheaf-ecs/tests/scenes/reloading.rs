@@ -48,6 +48,40 @@ fn entities_components_links_and_keys_come_and_go() {
 }
 
 #[test]
+fn links_that_both_files_have_stay_as_the_game_left_them() {
+    let (mut world, mut level) =
+        spawned("entity = { a.Convoys = ['b', 'c', 'd'], b = {}, c = {}, d = {}, e = {} }");
+    let [a, b, c, d, e] = named(&level, ["a", "b", "c", "d", "e"]);
+    world.relation_mut::<Convoys>(a, b).unwrap().gap = 9.0;
+    world.unrelate::<Convoys>(a, c).unwrap();
+    reload(&mut world, &mut level, "['b', 'c', 'd']", "['d', 'e', 'c', 'b']");
+    assert_eq!(world.relation::<Convoys>(a, b).unwrap().gap, 9.0);
+    assert_eq!(world.targets::<Convoys>(a).collect::<Vec<_>>(), [d, e, b]);
+}
+
+#[test]
+fn only_the_fields_of_a_payload_that_changed_are_written() {
+    #[derive(Relation, Data, Clone, Debug, PartialEq)]
+    struct Tether {
+        length: u32,
+        wear: u32,
+    }
+
+    let mut world = game();
+    world.register_relation::<Tether>().unwrap();
+    let text = "entity = { a.Tether.b = { length = 1, wear = 0 }, b = {} }";
+    let mut level = world.spawn_scene(&scene(text)).unwrap();
+    let [a, b] = named(&level, ["a", "b"]);
+    world.relation_mut::<Tether>(a, b).unwrap().wear = 7;
+    reload(&mut world, &mut level, "length = 1", "length = 2");
+    assert_eq!(*world.relation::<Tether>(a, b).unwrap(), Tether { length: 2, wear: 7 });
+
+    world.unrelate::<Tether>(a, b).unwrap();
+    reload(&mut world, &mut level, "length = 2", "length = 3");
+    assert_eq!(*world.relation::<Tether>(a, b).unwrap(), Tether { length: 3, wear: 0 });
+}
+
+#[test]
 fn children_follow_the_files_order_and_a_tree_can_turn_over() {
     let (mut world, mut level) = spawned("entity = { p = {}, a.parent = 'p', b.parent = 'p' }");
     let [p, a, b] = named(&level, ["p", "a", "b"]);

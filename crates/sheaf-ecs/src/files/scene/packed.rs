@@ -60,7 +60,7 @@ pub(super) struct PackedPart<'a> {
 }
 
 /// Where a link is in a [`PackedTree`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct LinkOffset(u32);
 
 fn narrow(number: usize) -> u32 {

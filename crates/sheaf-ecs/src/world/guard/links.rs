@@ -286,6 +286,22 @@ impl<'w> Guard<'w> {
         links.move_before(link, Side::Target, before, now);
     }
 
+    /// Makes a link the last of its source's. Fails if there is no such link.
+    #[cfg(feature = "scene")]
+    pub(crate) fn move_link_to_end(
+        &mut self,
+        relation: RelationKey,
+        ends: [Entity; 2],
+    ) -> Result<()> {
+        self.check_ends(ends)?;
+        // An open transaction logs the link's place with the copy.
+        let link = self.copy_payload(relation, ends)?;
+        let now = self.stamp();
+        let store = self.world.storage.relations.of_source_mut(relation, ends[0]).expect(KNOWN);
+        store.links.move_before(link, Side::Source, None, now);
+        Ok(())
+    }
+
     fn cut_link(&mut self, relation: RelationKey, ends: [Entity; 2]) {
         self.swap_link(relation, ends, None, Cut::Alone);
     }

@@ -6,18 +6,24 @@ use hashbrown::{HashMap, HashSet};
 
 use super::PlannedEntity;
 use crate::base::entity::Entity;
+use crate::base::schema::Value;
 use crate::files::scene::error::{Faults, Span};
 use crate::files::scene::graph::{self, Dependencies};
 use crate::files::scene::instance::SceneInstance;
 use crate::files::scene::packed::{LinkOffset, PackedPart, PackedTree};
 use crate::files::scene::plan::{Contents, PlannedLink, same};
 use crate::files::scene::types::Type;
+use crate::model::prefab::changed_fields;
 use crate::world::World;
 
 pub(super) struct Relinking<'a> {
     tree: &'a PackedTree,
     broken: Vec<(Entity, Arc<Type>, Entity)>,
     made: Vec<NewLink>,
+    /// For each link of `made` that the old file has too, its payload there.
+    old_payloads: HashMap<LinkOffset, Value>,
+    /// The links of each list of targets that has changed, in the new file's order.
+    reordered: Vec<(Entity, Arc<Type>, Entity)>,
 }
 
 struct NewLink {
@@ -32,6 +38,13 @@ impl<'a> Relinking<'a> {
     pub(super) fn of(world: &World, tree: &'a PackedTree, changes: &[PlannedEntity<'_>]) -> Self {
         let mut broken = Vec::new();
         let mut made = Vec::new();
+        let mut old_payloads = HashMap::new();
+        let mut reordered = Vec::new();
+        // After a restore, a new entity can get the id that the old file's links lead to.
+        let mut newcomers = HashSet::new();
+        if changes.iter().any(|change| change.old.is_some()) {
+            newcomers.extend(changes.iter().filter(|one| one.old.is_none()).map(|one| one.entity));
+        }
         for &PlannedEntity { entity, old, new: part } in changes {
             let is_new = old.is_none();
             let links = old.into_iter().flat_map(PackedPart::links).map(|(_, link)| link).collect();
@@ -42,16 +55,26 @@ impl<'a> Relinking<'a> {
                 let before = old.links_of(&ty.name);
                 let after = new.links.iter().zip(&offsets).filter(|one| one.0.ty.name == ty.name);
                 let turn = part.turn(ty);
-                let mut make = |offset, is_source_new| {
-                    made.push(NewLink { source: entity, is_source_new, offset, turn });
-                };
-                if before.clone().map(|link| link.target).eq(after.clone().map(|one| one.0.target))
-                {
-                    let edited = before.zip(after).filter(|(a, b)| !same(&a.payload, &b.0.payload));
-                    edited.for_each(|(_, (_, offset))| make(*offset, false));
-                } else {
-                    broken.extend(before.map(|link| (entity, ty.clone(), link.target)));
-                    after.for_each(|(_, offset)| make(*offset, is_new));
+                let mut unmatched: HashMap<_, _> =
+                    before.clone().map(|link| (link.target, &link.payload)).collect();
+                for (link, &offset) in after.clone() {
+                    match unmatched.remove(&link.target) {
+                        Some(old) if !newcomers.contains(&link.target) => {
+                            if same(old, &link.payload) {
+                                continue;
+                            }
+                            old_payloads.insert(offset, old.clone());
+                        }
+                        _ => {}
+                    }
+                    made.push(NewLink { source: entity, is_source_new: is_new, offset, turn });
+                }
+                let before = before.map(|link| link.target);
+                let after = after.map(|one| one.0.target);
+                let gone = before.clone().filter(|target| unmatched.contains_key(target));
+                broken.extend(gone.map(|target| (entity, ty.clone(), target)));
+                if !is_new && !ty.info().is_exclusive() && !before.eq(after.clone()) {
+                    reordered.extend(after.map(|target| (entity, ty.clone(), target)));
                 }
             }
         }
@@ -63,7 +86,7 @@ impl<'a> Relinking<'a> {
             broken.extend(others.map(|target| (source, link.ty.clone(), target)));
         }
         made.sort_by_key(|link| link.turn);
-        Self { tree, broken, made }
+        Self { tree, broken, made, old_payloads, reordered }
     }
 
     /// Reports the links that would make a simulated entity depend on a transient one.
@@ -129,13 +152,30 @@ impl<'a> Relinking<'a> {
         let mut orphans = Vec::new();
         for NewLink { source, is_source_new: is_new, offset, .. } in self.made {
             let PlannedLink { ty, payload, target, .. } = &self.tree.link_at(offset);
+            let old = self.old_payloads.get(&offset);
+            if old.is_some_and(|old| edit_payload(world, ty, [source, *target], old, payload)) {
+                continue;
+            }
             let is_linked = world.relate_unchecked(ty.info(), [source, *target], payload).is_ok();
             if !is_linked && is_new && ty.info().cascades() && *target != Entity::DANGLING {
                 orphans.push(source);
             }
         }
+        for (source, ty, target) in self.reordered {
+            _ = world.guard().move_link_to_end(ty.info().key(), [source, target]);
+        }
         orphans
     }
+}
+
+/// Writes only the fields that differ, so that the others keep their live values. Returns whether
+/// that worked, which it does not if the game has cut the link.
+fn edit_payload(world: &mut World, ty: &Type, ends: [Entity; 2], old: &Value, new: &Value) -> bool {
+    let relation = ty.info().key();
+    world.has_link(relation, ends)
+        && changed_fields(old, new).into_iter().all(|(path, part)| {
+            world.guard().set_payload_value(relation, ends, &path, part).is_ok()
+        })
 }
 
 /// Each of the links with its source.
