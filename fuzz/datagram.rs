@@ -1,4 +1,4 @@
-//! Checks that whatever passes the UDP server's screen is safe to give to netcode and to renet.
+//! Checks that whatever passes the UDP transport's screen is safe to give to netcode and to renet.
 //!
 //! The input is a series of packets, each after a byte with its length. Each is tried as a datagram
 //! of a connected client, and as what such a datagram holds once it is decrypted.

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use scene::{CLIENTS, Scene, Sight, TICKS_PER_SECOND};
-use sheaf_net::transport::{Conditions, MemoryNetwork};
+use sheaf_net::transport::{MemoryNetwork, NetworkConditions};
 
 /// The ticks before measuring starts, those that are measured, and those at rest before the digest.
 const WARM_UP: usize = 60;
@@ -58,7 +58,7 @@ fn play(loss: f64, jitter: Duration) -> Result<[Record; 2], String> {
     ];
     let delay = Duration::from_millis(50);
     for network in [first, second] {
-        network.set_conditions(Conditions { delay, jitter, loss, duplication: 0.0 });
+        network.set_conditions(NetworkConditions { delay, jitter, loss, duplication: 0.0 });
     }
     let mut records = [(); 2].map(|()| Record::default());
     for tick in 0..WARM_UP + MEASURED + SETTLING {

@@ -17,7 +17,7 @@ use bevy_replicon::shared::server_entity_map::ServerEntityMap;
 use bevy_replicon::test_app::{ServerTestAppExt, TestClientEntity};
 use serde::{Deserialize, Serialize};
 use sheaf_net::ClientId;
-use sheaf_net::transport::{Channel, Event, MemoryNetwork, MemoryTransport, Transport};
+use sheaf_net::transport::{Channel, MemoryNetwork, MemoryTransport, Transport, TransportEvent};
 
 use crate::Contender;
 use crate::scene::{CLIENTS, Member, STEP, Scene, Sight, WALKERS};
@@ -81,7 +81,7 @@ fn receive(
     let mut events = Vec::new();
     transport.poll(STEP, &mut events).unwrap();
     events.into_iter().filter_map(|event| match event {
-        Event::Received(client, _, mut bytes) => {
+        TransportEvent::Received(client, _, mut bytes) => {
             Some((client.0 as usize, bytes.remove(0).into(), bytes))
         }
         _ => None,

@@ -71,7 +71,9 @@ impl Contender for Game {
     }
 
     fn update_clients(&mut self) {
-        self.clients.iter_mut().for_each(|(world, client)| client.follow(world, STEP).unwrap());
+        self.clients
+            .iter_mut()
+            .for_each(|(world, client)| client.run_without_prediction(world, STEP).unwrap());
     }
 
     fn bytes(&self) -> u64 {
@@ -83,8 +85,7 @@ impl Contender for Game {
     }
 
     fn tick_of(&self, client: usize, member: usize) -> Option<u64> {
-        let (world, client) = &self.clients[client];
-        client.tick_of(*world.get::<Remote>(client.local(self.members[member])?).ok()?)
+        self.clients[client].1.tick_of(self.members[member])
     }
 
     fn sights(&mut self, client: usize) -> Vec<Sight> {

@@ -6,7 +6,6 @@ use std::time::Duration;
 use glam::Vec2;
 use sheaf_ecs::prelude::*;
 use sheaf_net::prelude::*;
-use sheaf_net::transport::Key;
 
 use crate::drawing::{Canvas, Drawing, Notice};
 use crate::simulation::{self, Crew, Hull, Online, Player, Position};
@@ -20,7 +19,7 @@ pub struct Host {
     pub simulation: Schedule,
     /// The connections.
     pub server: Server,
-    key: Key,
+    secret: Secret,
     address: SocketAddr,
     tickets: u64,
 }
@@ -37,10 +36,10 @@ impl Host {
         let defaults = UdpOptions::default();
         let transport =
             UdpServer::bind(UdpOptions { listen: listen.unwrap_or(defaults.listen), ..defaults })?;
-        let key = transport.key().clone();
+        let secret = transport.secret().clone();
         let address = transport.address();
         let server = Server::new(&mut world, &protocol, transport)?;
-        Ok(Self { world, simulation, server, key, address, tickets: 0 })
+        Ok(Self { world, simulation, server, secret, address, tickets: 0 })
     }
 
     /// Where it listens.
@@ -51,7 +50,7 @@ impl Host {
     /// A ticket for a new guest.
     pub fn invite(&mut self) -> Ticket {
         self.tickets += 1;
-        self.key.ticket(self.address, ClientId(self.tickets))
+        self.secret.ticket(self.address, ClientId(self.tickets))
     }
 
     /// Lets `delta` pass.

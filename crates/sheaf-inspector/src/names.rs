@@ -9,7 +9,7 @@ use crate::protocol::{Result, refuse};
 
 const OWN_PREFIX: &str = "sheaf::";
 /// Those of Sheaf's own types that programs use.
-const PUBLIC_TYPES: [&str; 4] = ["Disabled", "Paused", "Stateless", "Time"];
+const PUBLIC_TYPES: [&str; 5] = ["Disabled", "Paused", "Random", "Stateless", "Time"];
 
 /// A world, with the sources of its entities' names.
 pub(crate) struct NamedWorld<'w> {

@@ -101,7 +101,7 @@ impl Game {
     fn new(options: &Options) -> Result<Self> {
         let network = MemoryNetwork::new(options.seed);
         let delay = Duration::from_millis(40);
-        network.set_conditions(Conditions {
+        network.set_conditions(NetworkConditions {
             delay,
             jitter: delay,
             loss: options.loss,
@@ -133,7 +133,7 @@ impl Game {
             self.server.run(&mut self.world, &mut self.rules, STEP)?;
             serving += start.elapsed();
             for (world, client) in &mut self.clients {
-                client.follow(world, STEP)?;
+                client.run_without_prediction(world, STEP)?;
             }
         }
         Ok(serving)
@@ -150,7 +150,7 @@ impl Game {
             let (world, client) = &self.clients[owner.0.0 as usize];
             crowd.iter().all(|(entity, position, heading)| {
                 let distance = (position.x - eye.x).hypot(position.z - eye.z);
-                let Some(copy) = client.local(entity) else {
+                let Some(copy) = client.copy_of(entity) else {
                     return distance > VIEWER.radius - 0.01;
                 };
                 distance < VIEWER.radius + VIEWER.margin + 0.01

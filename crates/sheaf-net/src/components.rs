@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use hashbrown::HashMap;
 use sheaf_ecs::prelude::*;
 
 /// Names a client. The game chooses it when it lets the client in, so it can last across connections.
@@ -54,12 +55,26 @@ pub struct Connection(pub ClientId);
 /// has confirmed it.
 #[derive(Component, Data, Clone, Copy, Debug, PartialEq, Eq)]
 #[data(name = "net::Remote")]
-pub struct Remote(pub(crate) u64);
+pub struct Remote {
+    // These are bits, since a clone or a merge must not translate them.
+    on_server: u64,
+    /// The copy itself. A clone of it has this component too, but is no copy.
+    copy: u64,
+}
 
 impl Remote {
     /// The entity's id on the server. It stays the same when the entity leaves view and returns.
     pub fn on_server(self) -> Entity {
-        Entity::from_bits(self.0).unwrap_or(Entity::DANGLING)
+        Entity::from_bits(self.on_server).unwrap_or(Entity::DANGLING)
+    }
+
+    pub(crate) fn new(on_server: Entity, copy: Entity) -> Self {
+        Self { on_server: on_server.to_bits(), copy: copy.to_bits() }
+    }
+
+    /// Whether this was made for `entity`, and not cloned from another.
+    pub(crate) fn is_of(self, entity: Entity) -> bool {
+        self.copy == entity.to_bits()
     }
 }
 
@@ -113,6 +128,12 @@ pub(crate) fn owner_of(world: &World, entity: Entity) -> Option<ClientId> {
         .map(|owner| owner.0)
 }
 
+/// The server's entity of which `entity` is a client's copy.
+pub(crate) fn original_of(world: &World, entity: Entity) -> Option<Entity> {
+    let remote = world.get::<Remote>(entity).ok()?;
+    remote.is_of(entity).then(|| remote.on_server())
+}
+
 /// A handle that stands for an entity which the other side has and this side cannot reach.
 ///
 /// It is alive nowhere, since an index would have to be reused two billion times to reach its
@@ -124,4 +145,22 @@ pub(crate) fn unreachable(entity: Entity) -> Entity {
     // The second bit is cleared because transient entities have the highest generations.
     let bits = (entity.to_bits() | 1 << 63) & !(1 << 62);
     Entity::from_bits(bits).unwrap_or(Entity::DANGLING)
+}
+
+/// Replaces the handles in one value that a client may not know by dead ones.
+///
+/// They are numbered as they turn up. So they tell nothing of their entities, and a set keeps its size.
+#[derive(Default)]
+pub(crate) struct Blanks(HashMap<Entity, Entity>);
+
+impl Blanks {
+    pub(crate) fn unless(&mut self, is_known: bool, entity: Entity) -> Entity {
+        /// No index is reused this often, so these handles differ from all others of `unreachable`.
+        const GENERATION: u64 = 1 << 29;
+        if is_known || entity == Entity::DANGLING {
+            return entity;
+        }
+        let blank = Entity::from_bits(GENERATION << 32 | self.0.len() as u64);
+        *self.0.entry(entity).or_insert(blank.map_or(Entity::DANGLING, unreachable))
+    }
 }

@@ -19,7 +19,7 @@
 //! let step = world.time().step();
 //! for _ in 0..3 {
 //!     server.run(&mut world, &mut rules, step)?;
-//!     client.follow(&mut copy, step)?;
+//!     client.run_without_prediction(&mut copy, step)?;
 //! }
 //! assert_eq!(copy.query::<&Position>().single()?.x, 1.25);
 //! # Ok::<(), sheaf_ecs::Error>(())
@@ -33,6 +33,7 @@
 
 mod client;
 mod components;
+mod end;
 mod error;
 mod messages;
 mod past;
@@ -56,9 +57,9 @@ pub use server::{Limits, Server, Traffic};
 
 /// What a game usually needs: `use sheaf_net::prelude::*;`.
 pub mod prelude {
-    pub use crate::transport::{Conditions, MemoryNetwork};
+    pub use crate::transport::{MemoryNetwork, NetworkConditions};
     #[cfg(feature = "udp")]
-    pub use crate::transport::{Ticket, UdpClient, UdpOptions, UdpServer};
+    pub use crate::transport::{Secret, Ticket, UdpClient, UdpOptions, UdpServer};
     pub use crate::{AlwaysNear, Importance, Viewer, VisibleTo};
     pub use crate::{Client, ClientId, LocalClient, Protocol, Reason, Server, has_authority};
     pub use crate::{Connection, Inbox, Outbox, Owner, Past, Predicted, Remote, Replicated};

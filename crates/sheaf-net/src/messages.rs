@@ -6,7 +6,12 @@ use sheaf_ecs::prelude::*;
 use sheaf_ecs::schema::encode;
 
 use crate::protocol::values::{self, Map};
-use crate::{ClientId, Result};
+use crate::{ClientId, Error, Result};
+
+/// What a message counts for at least, since even an empty one takes time and memory.
+pub(crate) const MESSAGE_COST: usize = 64;
+/// What the messages in one of a client's inboxes may count for.
+const MAX_UNREAD_AT_CLIENT: usize = 16 << 20;
 
 /// The messages of one type that have arrived, each once and in the order sent.
 ///
@@ -16,11 +21,14 @@ use crate::{ClientId, Result};
 pub struct Inbox<M: Send + Sync + 'static> {
     /// Each has its sender, and what it counts for against that sender's limit.
     waiting: Vec<(ClientId, usize, M)>,
+    /// What all of them count for.
+    cost: usize,
 }
 
 impl<M: Send + Sync> Inbox<M> {
     /// Takes all the messages out, with their senders. On a client that is [`ClientId::SERVER`].
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = (ClientId, M)> {
+        self.cost = 0;
         self.waiting.drain(..).map(|(sender, _, message)| (sender, message))
     }
 }
@@ -64,7 +72,7 @@ pub(crate) struct MessagesOf<M>(pub(crate) PhantomData<fn() -> M>);
 impl<M: Data + Send + Sync> MessageAccess for MessagesOf<M> {
     fn add_inbox(&self, world: &mut World) {
         if !world.has_resource::<Inbox<M>>() {
-            world.insert_resource(Inbox::<M> { waiting: Vec::new() });
+            world.insert_resource(Inbox::<M> { waiting: Vec::new(), cost: 0 });
         }
     }
 
@@ -77,7 +85,17 @@ impl<M: Data + Send + Sync> MessageAccess for MessagesOf<M> {
     fn deliver(&self, world: &mut World, sender: ClientId, cost: usize, bytes: &[u8]) -> Result {
         let message = sheaf_ecs::schema::decode(bytes)?;
         self.add_inbox(world);
-        world.resource_mut::<Inbox<M>>()?.waiting.push((sender, cost, message));
+        let inbox = world.resource_mut::<Inbox<M>>()?;
+        // The server has a limit for each client instead.
+        let is_full = sender == ClientId::SERVER && inbox.cost + cost > MAX_UNREAD_AT_CLIENT;
+        let dropped = if is_full { inbox.read().len() } else { 0 };
+        inbox.cost += cost;
+        inbox.waiting.push((sender, cost, message));
+        if is_full {
+            let problem =
+                format!("{dropped} unread messages `{}` were dropped", M::schema().name());
+            return Err(Error::misuse(problem, "read every `Inbox`, also one that is not needed"));
+        }
         Ok(())
     }
 

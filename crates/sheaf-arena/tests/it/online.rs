@@ -52,7 +52,7 @@ fn two_guests_steer_their_own_ships_see_each_other_and_share_a_score() {
     assert!(end[0].y < start[0].y - 40.0 && end[1] == start[1]);
     for guest in &guests {
         assert_eq!(
-            originals.map(|ship| place(&guest.world, guest.client.local(ship).unwrap())),
+            originals.map(|ship| place(&guest.world, guest.client.copy_of(ship).unwrap())),
             end
         );
         assert_eq!((ships(&guest.world).len(), guest.client.corrections()), (2, 0));

@@ -257,3 +257,20 @@ fn a_callback_that_replaces_the_world_ends_the_change_and_harms_neither_world() 
     assert!(shelved.in_state::<Level>());
     shelved.pop_state().unwrap();
 }
+
+#[test]
+fn a_state_that_replaces_a_covered_one_begins_covered_and_is_counted() {
+    let mut world = World::new();
+    let level = world.define_state::<Level>().on_enter(|world| _ = world.spawn(()));
+    level.while_covered(WhileCovered::Pause).register().unwrap();
+    world.push_state::<Menu>().unwrap();
+    for (places, entries) in [(0..0, 1), (0..1, 2)] {
+        world.replace_states::<Level>(places).unwrap();
+        assert!(world.in_state::<Menu>() && world.has_state::<Level>());
+        assert!(world.query::<Has<Paused>>().iter().eq([true]));
+        assert_eq!(world.times_entered::<Level>(), entries);
+    }
+    assert!(world.replace_states::<Level>(9..9).is_err());
+    world.pop_state().unwrap();
+    assert!(world.query::<Has<Paused>>().iter().eq([false]));
+}

@@ -3,6 +3,8 @@
 mod client;
 mod editing;
 mod guards;
+mod multiplayer;
+mod pairs;
 mod scenes;
 mod timeline;
 mod tree;

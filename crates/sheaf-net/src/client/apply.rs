@@ -1,28 +1,21 @@
 //! Making the world's entities, components, resources and states equal to the mirror's.
 
 use sheaf_ecs::prelude::*;
-use sheaf_ecs::schema::decode;
 
 use super::link::PATIENCE;
-use super::links;
 use super::mirror::{Mirror, Replica};
-use crate::components::owner_of;
+use super::{links, states};
+use crate::components::{original_of, owner_of};
 use crate::protocol::Catalogue;
 use crate::protocol::access::Access;
 use crate::wire::packets::{global_id, is_global};
 use crate::wire::row::{Dated, Row};
 use crate::{ClientId, Predicted, Remote, Replicated, Result};
 
-/// Applies what has arrived to a world that takes no steps. With `in_full`, it also puts back
-/// whatever the world has changed.
-pub(super) fn in_place(
-    world: &mut World,
-    mirror: &mut Mirror,
-    catalogue: &Catalogue,
-    in_full: bool,
-) -> Result {
+/// Applies what has arrived to a world that takes no steps.
+pub(super) fn in_place(world: &mut World, mirror: &mut Mirror, catalogue: &Catalogue) -> Result {
     if mirror.has_news {
-        Pass::new(world, mirror, catalogue, in_full, true).run()?;
+        Pass::new(world, mirror, catalogue, true).run()?;
     }
     Ok(())
 }
@@ -35,7 +28,7 @@ pub(super) fn correct(
     catalogue: &Catalogue,
 ) -> Result<bool> {
     let is_current = mirror.predicted_at == mirror.tick;
-    Pass::new(world, mirror, catalogue, true, is_current).run()
+    Pass::new(world, mirror, catalogue, is_current).run()
 }
 
 /// The replicated entities that the world has spawned by itself.
@@ -44,8 +37,19 @@ fn unconfirmed(world: &World) -> Vec<Entity> {
     all.iter().map(|(entity, _)| entity).filter(|entity| !entity.is_transient()).collect()
 }
 
+/// Takes `Remote` from the clones of copies, which are spawns like any other.
+fn disown_clones(world: &mut World) {
+    let all = world.query::<(Entity, &Remote, Has<Disabled>)>();
+    let clones = all.iter().filter(|(entity, remote, _)| !remote.is_of(*entity));
+    for clone in Vec::from_iter(clones.map(|(entity, ..)| entity)) {
+        // An observer may have despawned it.
+        _ = world.remove::<Remote>(clone);
+    }
+}
+
 /// Marks the spawns that `client` predicts, and despawns the others, whose originals the server sends.
 pub(super) fn sort_out_spawns(world: &mut World, client: Option<ClientId>) {
+    disown_clones(world);
     for entity in unconfirmed(world) {
         // An entity may have gone with its parent, so these can fail.
         if world.has::<Predicted>(entity) {
@@ -58,12 +62,12 @@ pub(super) fn sort_out_spawns(world: &mut World, client: Option<ClientId>) {
     }
 }
 
+/// One comparison of every replica with the world. It trusts no record of changes, since observers, a
+/// restore or the game may have written to a copy.
 struct Pass<'a> {
     world: &'a mut World,
     mirror: &'a mut Mirror,
     catalogue: &'a Catalogue,
-    /// Whether to compare every replica with the world, and not only those with new rows.
-    in_full: bool,
     /// Whether the mirror has what is predicted as of its tick. If not, a row of an earlier tick is
     /// no reason to doubt a prediction.
     is_current: bool,
@@ -77,19 +81,17 @@ impl<'a> Pass<'a> {
         world: &'a mut World,
         mirror: &'a mut Mirror,
         catalogue: &'a Catalogue,
-        in_full: bool,
         is_current: bool,
     ) -> Self {
         let bundle = DynamicBundle::new();
         let bytes = Vec::new();
-        Self { world, mirror, catalogue, in_full, is_current, was_wrong: false, bundle, bytes }
+        Self { world, mirror, catalogue, is_current, was_wrong: false, bundle, bytes }
     }
 
     fn run(mut self) -> Result<bool> {
         self.match_all()?;
         if self.match_states()? {
             // A state's callbacks spawn, despawn and insert what the server's did, or something else.
-            self.in_full = true;
             self.match_all()?;
         }
         // Observers have spawned these just now, and the server sends what its own did.
@@ -98,28 +100,16 @@ impl<'a> Pass<'a> {
         self.despawn(doubles);
         self.mirror.slots.iter_mut().flatten().for_each(|replica| replica.is_dirty = false);
         self.mirror.has_news = false;
-        self.mirror.has_new_members = false;
         Ok(self.was_wrong)
     }
 
     fn match_all(&mut self) -> Result {
+        disown_clones(self.world);
         self.despawn_departed();
         self.spawn_arrived()?;
-        let kinds = &self.catalogue.kinds;
-        let checks_handles =
-            self.mirror.has_new_members && kinds.iter().any(|one| one.remap.is_some());
-        let mut has_new_links = self.in_full || self.mirror.has_new_members;
         for slot in 0..self.mirror.slots.len() {
-            let Some(replica) = &self.mirror.slots[slot] else { continue };
-            let may_name_others = || {
-                let mut parts = replica.newest().row.iter();
-                parts.any(|part| kinds[usize::from(part.kind)].remap.is_some())
-            };
-            let is_due = self.in_full || replica.is_dirty || (checks_handles && may_name_others());
-            if !is_due || self.is_doubtful(replica) {
-                continue;
-            }
-            has_new_links = true;
+            let replica = self.mirror.slots[slot].as_ref();
+            let Some(replica) = replica.filter(|one| !self.is_doubtful(one)) else { continue };
             let row = replica.newest().row.clone();
             match replica.local {
                 Some(local) => self.match_components(local, &row)?,
@@ -130,9 +120,8 @@ impl<'a> Pass<'a> {
                 replica.matched_at = self.mirror.tick;
             }
         }
-        if has_new_links
-            && kinds.iter().any(|kind| matches!(kind.access, Access::Relation(_) | Access::Key))
-        {
+        let mut kinds = self.catalogue.kinds.iter();
+        if kinds.any(|kind| matches!(kind.access, Access::Relation(_) | Access::Key)) {
             let copies = self.mirror.copies().filter(|(_, replica)| !self.is_doubtful(replica));
             let copies = Vec::from_iter(copies.map(|(local, one)| (local, &one.newest().row)));
             links::match_all(self.world, self.mirror, self.catalogue, &copies)?;
@@ -158,9 +147,6 @@ impl<'a> Pass<'a> {
     }
 
     fn despawn_departed(&mut self) {
-        if !(self.in_full || self.mirror.has_new_members) {
-            return;
-        }
         let copies = self.world.query::<(Entity, &Remote, Has<Disabled>)>();
         let departed =
             copies.iter().filter(|(local, remote, _)| !self.mirror.is_copy(*local, **remote));
@@ -186,18 +172,20 @@ impl<'a> Pass<'a> {
         for slot in 0..self.mirror.slots.len() {
             let Some(replica) = &self.mirror.slots[slot] else { continue };
             if is_global(replica.id)
-                || replica.local.is_some_and(|local| self.world.contains(local))
+                || replica.local.and_then(|local| original_of(self.world, local))
+                    == Some(replica.id)
                 || self.is_doubtful(replica)
             {
                 continue;
             }
-            let remote = Remote(replica.id.to_bits());
+            let id = replica.id;
             let Dated { tick, row } = replica.newest().clone();
             let (local, matched_at) = match self.take_likest(&mut candidates, &row)? {
-                Some(local) => self.world.insert(local, remote).map(|()| (local, tick))?,
-                None => (self.world.spawn((Replicated, remote, Stateless)), self.mirror.tick),
+                Some(local) => (local, tick),
+                None => (self.world.spawn((Replicated, Stateless)), self.mirror.tick),
             };
-            self.mirror.has_new_members = true;
+            // This fails only if an observer has despawned it.
+            _ = self.world.insert(local, Remote::new(id, local));
             if let Some(replica) = &mut self.mirror.slots[slot] {
                 replica.local = Some(local);
                 replica.is_dirty = true;
@@ -263,7 +251,7 @@ impl<'a> Pass<'a> {
             let value = self.mirror.translate(kind, value)?;
             self.bytes.clear();
             if !access.read(self.world, local, &mut self.bytes)? || self.bytes != *value {
-                access.stage(&value, &mut self.bundle)?;
+                access.stage(self.world, &value, &mut self.bundle)?;
                 differs = true;
             }
         }
@@ -284,7 +272,7 @@ impl<'a> Pass<'a> {
     fn match_resource(&mut self, id: Entity, row: &Row) -> Result {
         let found = self.catalogue.numbered().find(|(number, _)| global_id(*number) == id);
         let Some((number, kind)) = found else { return Ok(()) };
-        let Access::Resource(access) = kind.access else { return Ok(()) };
+        let Access::Resource(access) = &kind.access else { return Ok(()) };
         let wanted = row.get(number).map(|value| self.mirror.translate(kind, value)).transpose()?;
         self.bytes.clear();
         let present = access.read(self.world, &mut self.bytes)?.then_some(&*self.bytes);
@@ -297,24 +285,17 @@ impl<'a> Pass<'a> {
     /// Ends and begins listed states until they are the server's, and says whether it did any.
     fn match_states(&mut self) -> Result<bool> {
         let mut kinds = self.catalogue.numbered();
-        let found = kinds.find(|(_, kind)| matches!(kind.access, Access::States)).and_then(
-            |(number, _)| {
-                let replica =
-                    self.mirror.find(global_id(number)).filter(|one| !self.is_doubtful(one))?;
-                replica.newest().row.get(number)
-            },
-        );
-        let Some(value) = found else { return Ok(false) };
-        let wanted: Vec<u16> = decode(value)?;
-        let present = self.catalogue.stack(self.world);
-        let shared = present.iter().zip(&wanted).take_while(|(a, b)| a == b).count();
-        let state = |number: &u16| self.catalogue.states.get(usize::from(*number));
-        for state in present[shared..].iter().rev().filter_map(state) {
-            state.access.end(self.world)?;
+        let found = kinds.find(|(_, kind)| matches!(kind.access, Access::States));
+        let value = found.and_then(|(number, _)| {
+            let replica =
+                self.mirror.find(global_id(number)).filter(|one| !self.is_doubtful(one))?;
+            replica.newest().row.get(number).cloned()
+        });
+        let Some(value) = value else { return Ok(false) };
+        let has_changed = states::match_all(self.world, self.mirror, self.catalogue, &value)?;
+        if self.mirror.predicted_at == self.mirror.tick {
+            self.mirror.states_matched_at = self.mirror.tick;
         }
-        for state in wanted[shared..].iter().filter_map(state) {
-            state.access.begin(self.world)?;
-        }
-        Ok(present != wanted)
+        Ok(has_changed)
     }
 }

@@ -4,6 +4,7 @@ use sheaf_ecs::World;
 
 use super::link::Link;
 use crate::Result;
+use crate::components::original_of;
 use crate::protocol::Catalogue;
 use crate::protocol::access::Access;
 
@@ -23,12 +24,16 @@ pub(super) fn show(world: &mut World, link: &Link, catalogue: &Catalogue, scope:
         if scope == Scope::Unpredicted && newest.row.get(catalogue.predicted).is_some() {
             continue;
         }
+        // After a restore, the id may be another entity's until the next tick arrives.
+        if original_of(world, local) != Some(replica.id) {
+            continue;
+        }
         let next = samples.partition_point(|sample| sample.tick as f64 <= moment);
         let before = &samples[next.saturating_sub(1)];
         let after = samples.get(next).unwrap_or(before);
         for part in newest.row.iter() {
             let kind = &catalogue.kinds[usize::from(part.kind)];
-            let (Some(blend), Access::Component(access)) = (&kind.blend, kind.access) else {
+            let (Some(blend), Access::Component(access)) = (&kind.blend, &kind.access) else {
                 continue;
             };
             let blended;

@@ -9,13 +9,14 @@ use sheaf_ecs::schema::decode;
 use super::LocalClient;
 use super::clock::Clock;
 use super::mirror::Mirror;
-use crate::components::unreachable;
+use crate::components::{original_of, unreachable};
+use crate::messages::MESSAGE_COST;
 use crate::protocol::Catalogue;
 use crate::protocol::values::{self, encoded};
-use crate::transport::{Channel, Event, Transport};
+use crate::transport::{Channel, Transport, TransportEvent};
 use crate::wire::packets::{FromClient, FromServer, Report, Said, global_id};
 use crate::wire::{MAX_INPUTS, MAX_LEAD, MAX_MESSAGE, MAX_PACKET, MAX_ROW};
-use crate::{ClientId, Error, Reason, Remote, Result};
+use crate::{ClientId, Error, Reason, Result};
 
 /// After how many ticks without a packet that has all it needs, the client makes do with what it has.
 pub(super) const PATIENCE: u64 = 32;
@@ -77,6 +78,10 @@ impl Link {
         }
     }
 
+    pub(super) fn joined_id(&self) -> Option<ClientId> {
+        self.id.filter(|_| self.has_joined)
+    }
+
     /// Whether enough has arrived for the game's systems to run.
     pub(super) fn can_predict(&self, catalogue: &Catalogue) -> bool {
         let has_waited = self.mirror.tick > self.first_tick + 8 * PATIENCE;
@@ -118,7 +123,7 @@ impl Link {
                 self.ended = Some(reason);
             }
         }
-        world.insert_resource(LocalClient(self.id));
+        world.insert_resource(LocalClient(self.joined_id()));
         // A message about an entity that is about to go can still be given its handle.
         self.deliver(world, catalogue, self.ended.is_some())?;
         if let Some(reason) = &self.ended {
@@ -131,24 +136,24 @@ impl Link {
         Ok(())
     }
 
-    fn handle(&mut self, events: Vec<Event>, catalogue: &Catalogue) -> Result<(), Reason> {
+    fn handle(&mut self, events: Vec<TransportEvent>, catalogue: &Catalogue) -> Result<(), Reason> {
         let before = self.mirror.tick;
         let mut packets = Vec::new();
         let mut large_updates = Vec::new();
         for event in events {
             match event {
-                Event::Connected(id) => {
+                TransportEvent::Connected(id) => {
                     self.id = Some(id);
                     let hello = FromClient::Hello(catalogue.manifest.clone());
                     let bytes = encoded(&hello).map_err(Reason::malformed)?;
                     self.transport.send(id, Channel::Reliable, &bytes);
                     self.transport.flush();
                 }
-                Event::Disconnected(_, reason) | Event::Misbehaved(_, reason) => {
+                TransportEvent::Disconnected(_, reason) | TransportEvent::Misbehaved(_, reason) => {
                     return Err(reason);
                 }
-                Event::Received(_, Channel::Unreliable, packet) => packets.push(packet),
-                Event::Received(_, Channel::Reliable, bytes) => {
+                TransportEvent::Received(_, Channel::Unreliable, packet) => packets.push(packet),
+                TransportEvent::Received(_, Channel::Reliable, bytes) => {
                     let notice = decode(&bytes).map_err(Reason::malformed)?;
                     large_updates.extend(self.take_notice(notice, catalogue)?);
                 }
@@ -224,7 +229,8 @@ impl Link {
             let mut is_whole = true;
             let value = access.remap(&message.value, &mut |entity| {
                 let local = self.mirror.to_local(entity);
-                is_whole &= entity == Entity::DANGLING || local != unreachable(entity);
+                // A blank names no entity, so there is nothing to wait for.
+                is_whole &= entity == unreachable(entity) || local != unreachable(entity);
                 local
             })?;
             let Mirror { whole_at, tick, has_news, .. } = self.mirror;
@@ -234,7 +240,7 @@ impl Link {
                 self.incoming.push_front(message);
                 break;
             }
-            access.deliver(world, ClientId::SERVER, 0, &value)?;
+            access.deliver(world, ClientId::SERVER, value.len().max(MESSAGE_COST), &value)?;
         }
         Ok(())
     }
@@ -327,5 +333,5 @@ impl Link {
 }
 
 fn to_server(world: &World, local: Entity) -> Entity {
-    world.get::<Remote>(local).map_or_else(|_| unreachable(local), |remote| remote.on_server())
+    original_of(world, local).unwrap_or_else(|| unreachable(local))
 }

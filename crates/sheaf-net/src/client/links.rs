@@ -23,8 +23,10 @@ pub(super) fn match_all(
     copies: Copies<'_>,
 ) -> Result {
     for (number, kind) in catalogue.numbered() {
-        match kind.access {
-            Access::Relation(access) => match_links(world, mirror, copies, number, kind, access)?,
+        match &kind.access {
+            Access::Relation(access) => {
+                match_links(world, mirror, copies, number, kind, &**access)?
+            }
             // The kinds are sorted by their labels, so this comes after the relations.
             Access::ChildOrder { .. } => match_order(world, mirror, copies, number),
             Access::Key => match_keys(world, copies, number),
@@ -42,7 +44,7 @@ pub(super) fn spare_sources(
     target: Entity,
 ) {
     for kind in &catalogue.kinds {
-        let Access::Relation(access) = kind.access else { continue };
+        let Access::Relation(access) = &kind.access else { continue };
         for source in access.sources(world, target) {
             if world.get::<Remote>(source).is_ok_and(|remote| mirror.is_copy(source, *remote)) {
                 access.unrelate(world, source, target);

@@ -27,6 +27,8 @@ pub(super) struct Replica {
     pub(super) samples: VecDeque<Dated>,
     /// Its newest row has yet to be applied to the world.
     pub(super) is_dirty: bool,
+    /// The tick of its first row.
+    pub(super) arrived_at: u64,
     /// The tick as of which the world was last made to agree with it.
     pub(super) matched_at: u64,
 }
@@ -57,8 +59,8 @@ pub(super) struct Mirror {
     pub(super) large_updates: u64,
     /// Something has arrived since the mirror was last applied.
     pub(super) has_news: bool,
-    /// An entity has come or gone since then.
-    pub(super) has_new_members: bool,
+    /// The newest tick as of which the world was given the server's states.
+    pub(super) states_matched_at: u64,
     /// The predicted spawns that the server has neither confirmed nor refuted, each with the first
     /// tick that could have done so.
     pub(super) pending: HashMap<Entity, u64>,
@@ -91,7 +93,7 @@ impl Mirror {
         kind: &Kind,
         value: &'v [u8],
     ) -> Result<std::borrow::Cow<'v, [u8]>> {
-        Ok(match kind.remap {
+        Ok(match &kind.remap {
             Some(remap) => remap(value, &mut |entity| self.to_local(entity))?.into(),
             None => value.into(),
         })
@@ -186,7 +188,7 @@ impl Mirror {
                 let baselines = Baselines { tick, newer: None, older: None };
                 let row = row::read(&catalogue.kinds, baselines, input)?;
                 if self.slots[slot].as_ref().is_none_or(|replica| replica.id != id) {
-                    self.add(slot, id)?;
+                    self.add(slot, id, tick)?;
                 }
                 return self.push(slot, Dated { tick, row }, [None; 2], catalogue);
             }
@@ -203,23 +205,28 @@ impl Mirror {
         self.push(slot, Dated { tick, row }, used, catalogue)
     }
 
-    fn add(&mut self, slot: usize, id: Entity) -> Parsed {
+    fn add(&mut self, slot: usize, id: Entity, arrived_at: u64) -> Parsed {
         self.remove(slot);
         if self.by_id.insert(id, slot).is_some() {
             return Err("it has one entity in two slots");
         }
         let rows = VecDeque::new();
         let samples = VecDeque::new();
-        self.slots[slot] =
-            Some(Replica { id, local: None, rows, samples, is_dirty: true, matched_at: 0 });
-        self.has_new_members = true;
+        self.slots[slot] = Some(Replica {
+            id,
+            local: None,
+            rows,
+            samples,
+            is_dirty: true,
+            arrived_at,
+            matched_at: 0,
+        });
         Ok(())
     }
 
     fn remove(&mut self, slot: usize) {
         if let Some(replica) = self.slots[slot].take() {
             self.by_id.remove(&replica.id);
-            self.has_new_members = true;
         }
     }
 

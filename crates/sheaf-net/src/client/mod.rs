@@ -7,6 +7,7 @@ mod link;
 mod links;
 mod mirror;
 mod predict;
+mod states;
 
 use std::any::{TypeId, type_name};
 use std::fmt;
@@ -14,6 +15,7 @@ use std::time::Duration;
 
 use sheaf_ecs::prelude::*;
 
+use crate::end::{NetworkEnd, Role};
 use crate::protocol::values::encoded;
 use crate::protocol::{Catalogue, check_phases};
 use crate::transport::Transport;
@@ -28,10 +30,10 @@ const DEFAULT_DELAY: f64 = 2.0;
 /// The transient resource that a client's world has, and a server's lacks.
 #[derive(Resource, Debug)]
 #[resource(transient)]
-pub struct LocalClient(Option<ClientId>);
+pub struct LocalClient(pub(crate) Option<ClientId>);
 
 impl LocalClient {
-    /// The client's id, once it is connected.
+    /// The client's id, once the server has let it join.
     pub fn id(&self) -> Option<ClientId> {
         self.0
     }
@@ -45,9 +47,11 @@ pub fn has_authority(client: Option<Res<LocalClient>>) -> bool {
 
 /// Keeps a world like the part of the server's that this client may see.
 ///
-/// Call [`run`](Self::run) once a frame to predict, or [`follow`](Self::follow) only to watch.
+/// Call [`run`](Self::run) once a frame to predict, or
+/// [`run_without_prediction`](Self::run_without_prediction) only to watch.
 /// Entities get ids of this world's own, and the handles inside values are translated.
 pub struct Client {
+    end: NetworkEnd,
     catalogue: Catalogue,
     link: Link,
     timeline: Timeline,
@@ -57,7 +61,8 @@ pub struct Client {
 }
 
 impl Client {
-    /// Starts to connect. The world gets the protocol's types, inboxes and outboxes.
+    /// Starts to connect. The world gets the protocol's types, inboxes and outboxes. Every later
+    /// call takes that world, which any earlier server or client loses.
     ///
     /// Fails if the protocol has a mistake.
     pub fn new(
@@ -66,16 +71,8 @@ impl Client {
         transport: impl Transport + 'static,
     ) -> Result<Self> {
         let catalogue = Catalogue::new(protocol, world)?;
-        for message in &catalogue.messages {
-            if message.goes_to_clients {
-                message.access.add_inbox(world);
-            }
-            if message.goes_to_server {
-                message.access.add_outbox(world);
-            }
-        }
-        world.insert_resource(LocalClient(None));
         Ok(Self {
+            end: NetworkEnd::claim(world, &catalogue, Role::Client),
             input: catalogue.input.as_ref().map_or(Vec::new(), |input| input.at_rest.clone()),
             link: Link::new(Box::new(transport), world.time().step()),
             catalogue,
@@ -115,6 +112,7 @@ impl Client {
     /// with the first error of a system after the frame is complete.
     pub fn run(&mut self, world: &mut World, schedule: &mut Schedule, delta: Duration) -> Result {
         check_phases(schedule)?;
+        self.end.check(world)?;
         let is_untouched = self.timeline.is_untouched(world);
         self.link.receive(world, &self.catalogue, delta, self.delay)?;
         self.link.add_inputs(&self.input);
@@ -135,8 +133,10 @@ impl Client {
     }
 
     /// As [`run`](Self::run), for a client that predicts nothing. It applies what has arrived,
-    /// interpolates every entity, and sends its input. The world is otherwise the game's to change.
-    pub fn follow(&mut self, world: &mut World, delta: Duration) -> Result {
+    /// interpolates every entity, and sends its input. The game may change the world between two
+    /// calls, but each tick puts back whatever the protocol lists.
+    pub fn run_without_prediction(&mut self, world: &mut World, delta: Duration) -> Result {
+        self.end.check(world)?;
         self.link.receive(world, &self.catalogue, delta, self.delay)?;
         self.link.add_inputs(&self.input);
         self.apply_in_place(world)?;
@@ -156,8 +156,8 @@ impl Client {
     }
 
     fn apply_in_place(&mut self, world: &mut World) -> Result {
-        let has_predicted = self.timeline.abandon(world)?;
-        apply::in_place(world, &mut self.link.mirror, &self.catalogue, has_predicted)
+        self.timeline.abandon(world)?;
+        apply::in_place(world, &mut self.link.mirror, &self.catalogue)
     }
 
     /// Changes the state of a predicting client's world, such as to open a menu. The change is made
@@ -174,11 +174,11 @@ impl Client {
 
     /// The client's id, once the server has let it join.
     pub fn id(&self) -> Option<ClientId> {
-        self.link.id.filter(|_| self.link.has_joined)
+        self.link.joined_id()
     }
 
     /// This world's copy of one of the server's entities, if it has one.
-    pub fn local(&self, on_server: Entity) -> Option<Entity> {
+    pub fn copy_of(&self, on_server: Entity) -> Option<Entity> {
         self.link.mirror.find(on_server)?.local
     }
 
@@ -187,9 +187,9 @@ impl Client {
         self.link.mirror.tick
     }
 
-    /// The tick of the newest values that have arrived for an entity of this world.
-    pub fn tick_of(&self, remote: crate::Remote) -> Option<u64> {
-        Some(self.link.mirror.find(remote.on_server())?.newest().tick)
+    /// The tick of the newest values that have arrived for one of the server's entities.
+    pub fn tick_of(&self, on_server: Entity) -> Option<u64> {
+        Some(self.link.mirror.find(on_server)?.newest().tick)
     }
 
     /// The tick that the client has predicted up to, and given an input for.

@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 
 use sheaf_ecs::prelude::*;
 
-use super::apply;
 use super::link::Link;
+use super::{apply, states};
 use crate::Result;
 use crate::protocol::Catalogue;
 use crate::protocol::values::Clock;
@@ -60,12 +60,10 @@ impl Timeline {
         self.shown = self.snapshots.back().and_then(|_| world.checksum().ok());
     }
 
-    /// Stops predicting, and says whether the world may differ from the mirror because of that.
-    pub(super) fn abandon(&mut self, world: &mut World) -> Result<bool> {
-        let has_predicted = self.has_begun();
+    /// Stops predicting.
+    pub(super) fn abandon(&mut self, world: &mut World) -> Result {
         self.forget_ticks();
-        self.edits.drain(..).try_for_each(|(_, edit)| edit(world))?;
-        Ok(has_predicted)
+        Ok(self.edits.drain(..).try_for_each(|(_, edit)| edit(world))?)
     }
 
     /// Brings the world to the link's present tick.
@@ -79,6 +77,8 @@ impl Timeline {
         let mut outcome = link.collect_messages(world, catalogue);
         if link.mirror.has_news || !self.has_begun() {
             self.correct(world, link, catalogue)?;
+            // Observers and states' callbacks may have sent some, which a replay would drop.
+            outcome = outcome.and(link.collect_messages(world, catalogue));
         } else if let Some((_, present)) = self.snapshots.back() {
             // This takes back the interpolated values.
             world.restore(present)?;
@@ -133,6 +133,7 @@ impl Timeline {
     ) -> Result {
         let is_replay = tick <= self.stepped;
         self.stepped = self.stepped.max(tick);
+        let entries = states::count_entries(world, catalogue);
         let mut outcome = Ok(());
         for (before, edit) in &mut self.edits {
             if !is_replay {
@@ -151,6 +152,7 @@ impl Timeline {
             catalogue.set_moments(world, &[(id, said.moment(tick))]);
         }
         outcome = outcome.and(schedule.step(world));
+        states::note_predicted(world, catalogue, &entries);
         apply::sort_out_spawns(world, link.id);
         catalogue.round(world)?;
         if is_replay {

@@ -1,8 +1,11 @@
 //! Reading and writing a listed type as bytes. This is all the code that is compiled for each type.
 
 use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
 
 use sheaf_ecs::prelude::*;
+use sheaf_ecs::relation::RelationInfo;
 use sheaf_ecs::schema::{decode, encode};
 
 use super::Blend;
@@ -15,23 +18,23 @@ use crate::{ClientId, Owner, Replicated, Result};
 pub(crate) type Visit<'a> = &'a mut dyn FnMut(Entity, &[u8]);
 
 /// Where a kind of replicated data is in a world.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Access {
-    Component(&'static dyn ComponentAccess),
-    Relation(&'static dyn RelationAccess),
+    Component(Arc<dyn ComponentAccess>),
+    Relation(Arc<dyn RelationAccess>),
     /// A parent's children, as links without payloads. If it is private, it has only those whose
     /// owner is the parent's.
     ChildOrder {
         is_private: bool,
     },
     Key,
-    Resource(&'static dyn ResourceAccess),
+    Resource(Arc<dyn ResourceAccess>),
     Clock,
     States,
 }
 
 impl Access {
-    pub(crate) fn noun(self) -> &'static str {
+    pub(crate) fn noun(&self) -> &'static str {
         match self {
             Self::Component(_) => "component",
             Self::Relation(_) => "relation",
@@ -43,13 +46,18 @@ impl Access {
         }
     }
 
+    /// Whether its values are of one of the game's types.
+    pub(crate) fn has_type(&self) -> bool {
+        matches!(self, Self::Component(_) | Self::Relation(_) | Self::Resource(_))
+    }
+
     /// Whether the world has one value, and not one for each entity.
-    pub(crate) fn is_global(self) -> bool {
+    pub(crate) fn is_global(&self) -> bool {
         matches!(self, Self::Resource(_) | Self::Clock | Self::States)
     }
 
     /// If values are lists of links, the length of the shortest that is worth sending.
-    pub(crate) fn fewest_links(self) -> Option<usize> {
+    pub(crate) fn fewest_links(&self) -> Option<usize> {
         match self {
             Self::Relation(_) => Some(1),
             Self::ChildOrder { .. } => Some(2),
@@ -58,7 +66,7 @@ impl Access {
     }
 
     /// Visits the replicated entities that have a value.
-    pub(crate) fn each(self, world: &World, visit: Visit<'_>) -> Result {
+    pub(crate) fn each(&self, world: &World, visit: Visit<'_>) -> Result {
         let replicated = || world.query::<(Entity, Has<Disabled>)>().with::<Replicated>();
         match self {
             Self::Component(access) => return access.each(world, visit),
@@ -97,12 +105,15 @@ pub(crate) trait ComponentAccess: Send + Sync {
     fn has(&self, world: &World, entity: Entity) -> bool;
     /// Appends the entity's value, and says whether it has one.
     fn read(&self, world: &World, entity: Entity, bytes: &mut Vec<u8>) -> Result<bool>;
-    fn stage(&self, bytes: &[u8], bundle: &mut DynamicBundle) -> Result;
-    /// Replaces the entity's value if it has one, and runs no observer.
+    fn stage(&self, world: &World, bytes: &[u8], bundle: &mut DynamicBundle) -> Result;
+    /// Replaces the entity's value if it has one. That runs no observer, unless the type is listed by name.
     fn overwrite(&self, world: &mut World, entity: Entity, bytes: &[u8]) -> Result;
     fn remove(&self, world: &mut World, entity: Entity);
-    fn add_past(&self, world: &mut World, blend: Blend);
-    fn past<'w>(&self, world: &'w mut World) -> Option<&'w mut Frames>;
+    /// Only a Rust type can have a `Past`.
+    fn add_past(&self, _: &mut World, _: Blend) {}
+    fn past<'w>(&self, _: &'w mut World) -> Option<&'w mut Frames> {
+        None
+    }
 }
 
 impl<C: Component + Data> ComponentAccess for Of<C> {
@@ -137,7 +148,7 @@ impl<C: Component + Data> ComponentAccess for Of<C> {
         Ok(has_value)
     }
 
-    fn stage(&self, bytes: &[u8], bundle: &mut DynamicBundle) -> Result {
+    fn stage(&self, _: &World, bytes: &[u8], bundle: &mut DynamicBundle) -> Result {
         bundle.add(decode::<C>(bytes)?);
         Ok(())
     }
@@ -164,12 +175,20 @@ impl<C: Component + Data> ComponentAccess for Of<C> {
 }
 
 pub(crate) trait ResourceAccess: Send + Sync {
+    /// Registers the type, and says whether it is transient.
+    fn register(&self, world: &mut World) -> Result<bool>;
     /// Appends the value, and says whether there is one.
     fn read(&self, world: &World, bytes: &mut Vec<u8>) -> Result<bool>;
     fn write(&self, world: &mut World, bytes: Option<&[u8]>) -> Result;
 }
 
 impl<R: Resource + Data> ResourceAccess for Of<R> {
+    fn register(&self, world: &mut World) -> Result<bool> {
+        world.register_resource::<R>()?;
+        let mut known = world.resource_types();
+        Ok(known.any(|info| info.is_transient() && info.schema() == Some(R::schema())))
+    }
+
     fn read(&self, world: &World, bytes: &mut Vec<u8>) -> Result<bool> {
         let has_value = world.has_resource::<R>();
         if has_value {
@@ -199,13 +218,15 @@ pub(crate) trait RelationAccess: Send + Sync {
     fn unrelate(&self, world: &mut World, source: Entity, target: Entity);
 }
 
+pub(super) fn rules_of(info: &RelationInfo) -> [bool; 4] {
+    [info.is_exclusive(), info.is_one_to_one(), info.is_symmetric(), info.is_acyclic()]
+}
+
 impl<R: Relation + Data> RelationAccess for Of<R> {
     fn register(&self, world: &mut World) -> Result<[bool; 4]> {
         world.register_relation::<R>()?;
         let info = world.relation_types().find(|info| info.schema() == Some(R::schema()));
-        Ok(info.map_or([false; 4], |info| {
-            [info.is_exclusive(), info.is_one_to_one(), info.is_symmetric(), info.is_acyclic()]
-        }))
+        Ok(info.map_or([false; 4], rules_of))
     }
 
     fn each(&self, world: &World, visit: Visit<'_>) -> Result {
@@ -245,7 +266,9 @@ impl<R: Relation + Data> RelationAccess for Of<R> {
 pub(crate) trait StateAccess: Send + Sync {
     /// The state's place on the stack, from the bottom.
     fn depth(&self, world: &World) -> Option<usize>;
-    fn begin(&self, world: &mut World) -> Result;
+    fn times_entered(&self, world: &World) -> u32;
+    /// Begins the state in the place of those at these depths.
+    fn begin(&self, world: &mut World, depths: Range<usize>) -> Result;
     fn end(&self, world: &mut World) -> Result;
 }
 
@@ -255,11 +278,12 @@ impl<S: Tag> StateAccess for Of<S> {
         world.states().position(|state| state.id() == id)
     }
 
-    fn begin(&self, world: &mut World) -> Result {
-        if !world.has_state::<S>() {
-            world.push_state::<S>()?;
-        }
-        Ok(())
+    fn times_entered(&self, world: &World) -> u32 {
+        world.times_entered::<S>()
+    }
+
+    fn begin(&self, world: &mut World, depths: Range<usize>) -> Result {
+        Ok(world.replace_states::<S>(depths)?)
     }
 
     fn end(&self, world: &mut World) -> Result {

@@ -7,11 +7,11 @@ use sheaf_ecs::prelude::*;
 
 use super::access::{Access, ComponentAccess, InputAccess};
 use super::layout::Layout;
-use super::values::{self, Clock, Remap};
-use super::{Blend, Listed, Manifest, Message, Protocol, State};
+use super::values::{self, Clock, Remap, Stack};
+use super::{Binding, Blend, Listed, Manifest, Message, Protocol, Source, State};
 use crate::wire::MAX_INPUT;
 use crate::wire::row::Bytes;
-use crate::{ClientId, Error, Predicted, Result};
+use crate::{ClientId, Error, Predicted, Remote, Result};
 
 /// The most kinds, and the most types of message, that a protocol can have.
 const MAX_TYPES: usize = 1024;
@@ -31,7 +31,7 @@ pub(crate) struct Catalogue {
 
 /// One kind of replicated data: a component, a relation, a resource, the keys and so on.
 pub(crate) struct Kind {
-    pub(crate) name: &'static str,
+    pub(crate) name: String,
     pub(crate) access: Access,
     pub(crate) layout: Layout,
     /// It is `None` if no value holds an entity.
@@ -45,7 +45,7 @@ pub(crate) struct Kind {
 pub(crate) struct Input {
     pub(crate) id: TypeId,
     pub(crate) access: &'static dyn InputAccess,
-    pub(crate) component: &'static dyn ComponentAccess,
+    pub(crate) component: Arc<dyn ComponentAccess>,
     pub(crate) remap: Remap,
     pub(crate) at_rest: Vec<u8>,
 }
@@ -53,8 +53,9 @@ pub(crate) struct Input {
 impl Catalogue {
     pub(crate) fn new(protocol: &Protocol, world: &mut World) -> Result<Self> {
         let mut manifest = Manifest::new(&protocol.name);
-        let mut listed = Vec::from_iter(&protocol.listed);
-        listed.sort_by_cached_key(|listed| label(listed));
+        let mut listed = protocol.listed.clone();
+        listed.sort_by(|a, b| a.label.cmp(&b.label));
+        hide_order_with_hierarchy(&mut listed);
         let kinds = listed.iter().map(|listed| Kind::new(listed, world, &mut manifest));
         let kinds = kinds.collect::<Result<Vec<_>>>()?;
 
@@ -92,24 +93,24 @@ impl Catalogue {
     }
 
     pub(crate) fn components(&self) -> impl Iterator<Item = (u16, &Kind, &dyn ComponentAccess)> {
-        self.numbered().filter_map(|(number, kind)| match kind.access {
-            Access::Component(access) => Some((number, kind, access)),
+        self.numbered().filter_map(|(number, kind)| match &kind.access {
+            Access::Component(access) => Some((number, kind, &**access)),
             _ => None,
         })
     }
 
-    /// The numbers of the listed states that are on the stack, from the bottom up.
-    pub(crate) fn stack(&self, world: &World) -> Vec<u16> {
+    pub(crate) fn stack(&self, world: &World) -> Stack {
         let depths = self.states.iter().map(|state| state.access.depth(world));
         let found = depths.zip(0..).filter_map(|(depth, number)| Some((depth?, number)));
         let mut stack = Vec::from_iter(found);
         stack.sort_unstable();
-        stack.into_iter().map(|(_, number)| number).collect()
+        let entries = |number| self.states[usize::from(number)].access.times_entered(world);
+        stack.into_iter().map(|(_, number)| (number, entries(number))).collect()
     }
 
     /// The encoded value of a kind that the world has only one of.
     pub(crate) fn global(&self, kind: &Kind, world: &World, tick: u64) -> Result<Option<Vec<u8>>> {
-        match kind.access {
+        match &kind.access {
             Access::Resource(access) => {
                 let mut bytes = Vec::new();
                 Ok(access.read(world, &mut bytes)?.then_some(bytes))
@@ -166,21 +167,30 @@ impl Catalogue {
     }
 }
 
-fn label(listed: &Listed) -> String {
-    match listed.access {
-        Access::Component(_) | Access::Relation(_) | Access::Resource(_) => {
-            format!("{} `{}`", listed.access.noun(), listed.schema.name())
+/// Keeps the order of children from those who do not get their links.
+fn hide_order_with_hierarchy(listed: &mut [Listed]) {
+    let is_private =
+        listed.iter().any(|one| one.id == TypeId::of::<ChildOf>() && one.is_owner_only);
+    for one in listed {
+        if let Source::Rust(Binding { access: access @ Access::ChildOrder { .. }, .. }) =
+            &mut one.source
+        {
+            *access = Access::ChildOrder { is_private };
+            one.is_owner_only = is_private;
         }
-        other => other.noun().to_owned(),
     }
 }
 
 impl Kind {
     fn new(listed: &Listed, world: &mut World, manifest: &mut Manifest) -> Result<Self> {
-        let Listed { access, schema, is_owner_only, is_rewindable, .. } = *listed;
+        let Listed { ref label, is_owner_only, is_rewindable, .. } = *listed;
+        let Binding { access, schema, remap } = match &listed.source {
+            Source::Rust(binding) => binding.clone(),
+            Source::Named(name, bind) => bind(world, name)?,
+        };
         let layout = match access {
             Access::Relation(_) | Access::ChildOrder { .. } | Access::Key => Layout::default(),
-            _ => Layout::new(schema, &listed.precisions)?,
+            _ => Layout::new(&schema, &listed.precisions)?,
         };
         let straight = || -> Blend {
             let layout = layout.clone();
@@ -188,34 +198,36 @@ impl Kind {
         };
         let blend = listed.is_interpolated.then(|| listed.blend.clone().unwrap_or_else(straight));
         let mut rules = [false; 4];
-        match access {
-            Access::Component(component) if component.register(world)? => {
-                let problem = format!("the component `{}` is transient", schema.name());
-                return Err(Error::misuse(problem, "only the world's state can be replicated"));
-            }
+        let mut is_transient = false;
+        match &access {
             Access::Component(component) => {
+                is_transient = component.register(world)?;
                 if let Some(blend) = blend.as_ref().filter(|_| is_rewindable) {
                     component.add_past(world, blend.clone());
                 }
             }
+            Access::Resource(resource) => is_transient = resource.register(world)?,
             Access::Relation(relation) => rules = relation.register(world)?,
             _ => {}
+        }
+        if is_transient {
+            let problem = format!("the {label} is transient");
+            return Err(Error::misuse(problem, "only the world's state can be replicated"));
+        } else if schema == *Remote::schema() {
+            let problem = format!("the {label} cannot be sent");
+            return Err(Error::misuse(problem, "each client gives it to its copies by itself"));
         }
 
         let mut options = format!("{is_owner_only} {rules:?}");
         for (path, precision) in &listed.precisions {
             options += &format!(" {path}={:016x}", precision.to_bits());
         }
-        manifest.add(label(listed), Some(schema), &options)?;
-        let has_type = !matches!(
-            access,
-            Access::ChildOrder { .. } | Access::Key | Access::Clock | Access::States
-        );
+        manifest.add(label.clone(), Some(&schema), &options)?;
         Ok(Self {
-            name: if has_type { schema.name() } else { access.noun() },
+            name: if access.has_type() { schema.name() } else { access.noun() }.to_owned(),
             access,
             layout,
-            remap: schema.may_hold_entities().then_some(listed.remap),
+            remap: schema.may_hold_entities().then_some(remap),
             blend,
             is_owner_only,
             is_symmetric: rules[2],
@@ -225,7 +237,7 @@ impl Kind {
 
     /// Writes rounded values back. The entity of a resource's value is ignored.
     pub(crate) fn overwrite(&self, world: &mut World, values: &[(Entity, Bytes)]) -> Result {
-        values.iter().try_for_each(|(entity, value)| match self.access {
+        values.iter().try_for_each(|(entity, value)| match &self.access {
             Access::Component(access) => access.overwrite(world, *entity, value),
             Access::Resource(access) => access.write(world, Some(value)),
             _ => Ok(()),
@@ -238,10 +250,12 @@ impl Input {
         let mut found = None;
         for listed in &protocol.listed {
             let input = protocol.inputs.iter().find(|input| input.id == listed.id);
-            let (Some(input), Access::Component(component)) = (input, listed.access) else {
+            let (Some(input), Source::Rust(binding)) = (input, &listed.source) else { continue };
+            let Binding { access: Access::Component(component), schema, remap } = binding.clone()
+            else {
                 continue;
             };
-            let name = listed.schema.name();
+            let name = schema.name();
             if found.is_some() {
                 let problem = format!("`{name}` is the protocol's second type of input");
                 return Err(Error::misuse(problem, "put all that a player says in one struct"));
@@ -249,7 +263,7 @@ impl Input {
             manifest.add(format!("input `{name}`"), None, "")?;
             let at_rest = input.access.at_rest()?;
             let access = input.access;
-            let input = Self { id: input.id, access, component, remap: listed.remap, at_rest };
+            let input = Self { id: input.id, access, component, remap, at_rest };
             input.check(&input.at_rest)?;
             found = Some(input);
         }

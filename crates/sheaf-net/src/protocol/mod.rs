@@ -4,6 +4,7 @@ pub(crate) mod access;
 mod catalogue;
 pub(crate) mod layout;
 mod manifest;
+mod named;
 pub(crate) mod values;
 
 use std::any::TypeId;
@@ -19,7 +20,7 @@ use crate::{Error, Owner, Predicted, Result};
 use access::{Access, InputAccess, Of, StateAccess};
 pub(crate) use catalogue::{Catalogue, Kind};
 pub(crate) use manifest::Manifest;
-use values::Remap;
+use values::{Remap, Stack};
 
 /// Gives the encoded value that lies a fraction of the way from one to another.
 pub(crate) type Blend = Arc<dyn Fn(&[u8], &[u8], f32) -> Result<Vec<u8>> + Send + Sync>;
@@ -40,10 +41,11 @@ pub struct Protocol {
 /// One kind of replicated data, as the game has asked for it.
 #[derive(Clone)]
 struct Listed {
+    /// It is that of `Value` for a type that is listed by name.
     id: TypeId,
-    access: Access,
-    schema: &'static Schema,
-    remap: Remap,
+    /// What the manifest calls it.
+    label: String,
+    source: Source,
     is_owner_only: bool,
     /// It was listed for the owner alone without the game asking, so the game may still widen that.
     is_implied: bool,
@@ -52,6 +54,21 @@ struct Listed {
     is_interpolated: bool,
     blend: Option<Blend>,
     is_rewindable: bool,
+}
+
+#[derive(Clone)]
+enum Source {
+    Rust(Binding),
+    /// A name, and what looks it up in each end's world.
+    Named(String, fn(&World, &str) -> Result<Binding>),
+}
+
+/// How the values of a listed type are reached in one world.
+#[derive(Clone)]
+struct Binding {
+    access: Access,
+    schema: Schema,
+    remap: Remap,
 }
 
 impl Listed {
@@ -108,7 +125,7 @@ impl Protocol {
     /// [`Owner`] and the input go to the owner alone unless they are listed here. Listing a
     /// type again keeps the options that it was given.
     pub fn component<C: Component + Data>(&mut self) -> ComponentOptions<'_, C> {
-        let listed = self.list::<C>(Access::Component(&Of::<C>(PhantomData)));
+        let listed = self.list::<C>(Access::Component(Arc::new(Of::<C>(PhantomData))));
         if std::mem::take(&mut listed.is_implied) {
             listed.is_owner_only = false;
         }
@@ -117,19 +134,34 @@ impl Protocol {
 
     /// Sends the resource `R`, or its absence, to every client.
     pub fn resource<R: Resource + Data>(&mut self) -> ResourceOptions<'_> {
-        ResourceOptions(self.list::<R>(Access::Resource(&Of::<R>(PhantomData))))
+        ResourceOptions(self.list::<R>(Access::Resource(Arc::new(Of::<R>(PhantomData)))))
     }
 
     /// Sends each link of `R`, with its payload, to the clients that see both of its ends.
     ///
     /// A source's targets keep their order unless `R` is symmetric, and so do a parent's children.
     pub fn relation<R: Relation + Data>(&mut self) -> RelationOptions<'_> {
-        let id = TypeId::of::<R>();
-        if id == TypeId::of::<ChildOf>() {
+        if TypeId::of::<R>() == TypeId::of::<ChildOf>() {
             self.list::<()>(Access::ChildOrder { is_private: false });
         }
-        self.list::<R>(Access::Relation(&Of::<R>(PhantomData)));
-        RelationOptions { listed: &mut self.listed, id }
+        RelationOptions(self.list::<R>(Access::Relation(Arc::new(Of::<R>(PhantomData)))))
+    }
+
+    /// As [`component`](Self::component), for a run-time component. Each end's world must define
+    /// it before that end is made, or have a Rust type of the same name and fields.
+    pub fn component_named(&mut self, name: &str) -> ComponentOptions<'_, ComponentId> {
+        let listed = self.list_named("component", name, named::component);
+        ComponentOptions { listed, component: PhantomData }
+    }
+
+    /// As [`component_named`](Self::component_named), for a run-time resource.
+    pub fn resource_named(&mut self, name: &str) -> ResourceOptions<'_> {
+        ResourceOptions(self.list_named("resource", name, named::resource))
+    }
+
+    /// As [`component_named`](Self::component_named), for a run-time relation.
+    pub fn relation_named(&mut self, name: &str) -> RelationOptions<'_> {
+        RelationOptions(self.list_named("relation", name, named::relation))
     }
 
     /// Sends the keys of the entities that a client sees.
@@ -137,9 +169,9 @@ impl Protocol {
         self.list::<String>(Access::Key);
     }
 
-    /// Makes clients begin and end the state `S` when the server does, with their own callbacks.
+    /// Makes clients begin, restart and end the state `S` when the server does, with their own callbacks.
     pub fn state<S: Tag + Data>(&mut self) {
-        self.list::<Vec<u16>>(Access::States);
+        self.list::<Stack>(Access::States);
         let id = TypeId::of::<S>();
         if self.states.iter().all(|state| state.id != id) {
             self.states.push(State { id, name: S::schema().name(), access: &Of::<S>(PhantomData) });
@@ -185,12 +217,30 @@ impl Protocol {
     }
 
     fn list<T: Data>(&mut self, access: Access) -> &mut Listed {
-        let id = TypeId::of::<T>();
+        let schema = T::schema().clone();
+        let label = match access.has_type() {
+            true => format!("{} `{}`", access.noun(), schema.name()),
+            false => access.noun().to_owned(),
+        };
+        let binding = Binding { access, schema, remap: Arc::new(values::remap::<T>) };
+        self.find_or_list(TypeId::of::<T>(), label, Source::Rust(binding))
+    }
+
+    fn list_named(
+        &mut self,
+        noun: &str,
+        name: &str,
+        bind: fn(&World, &str) -> Result<Binding>,
+    ) -> &mut Listed {
+        let source = Source::Named(name.to_owned(), bind);
+        self.find_or_list(TypeId::of::<Value>(), format!("{noun} `{name}`"), source)
+    }
+
+    fn find_or_list(&mut self, id: TypeId, label: String, source: Source) -> &mut Listed {
         let new = Listed {
             id,
-            access,
-            schema: T::schema(),
-            remap: values::remap::<T>,
+            label: label.clone(),
+            source,
             is_owner_only: false,
             is_implied: false,
             precisions: Vec::new(),
@@ -198,8 +248,7 @@ impl Protocol {
             blend: None,
             is_rewindable: false,
         };
-        let is_same = |listed: &Listed| listed.id == id && listed.access.noun() == access.noun();
-        find_or_push(&mut self.listed, new, is_same)
+        find_or_push(&mut self.listed, new, |listed| listed.id == id && listed.label == label)
     }
 }
 
@@ -217,7 +266,7 @@ pub struct ComponentOptions<'p, C> {
     component: PhantomData<fn() -> C>,
 }
 
-impl<C: Data> ComponentOptions<'_, C> {
+impl<C> ComponentOptions<'_, C> {
     /// Sends it only to the entity's [`Owner`].
     pub fn owner_only(&mut self) -> &mut Self {
         self.listed.is_owner_only = true;
@@ -244,7 +293,9 @@ impl<C: Data> ComponentOptions<'_, C> {
         self.listed.is_interpolated = true;
         self
     }
+}
 
+impl<C: Data> ComponentOptions<'_, C> {
     /// As [`interpolated`](Self::interpolated), with the game's own way from one value to the next.
     /// Angles need that. The fraction runs from 0 to 1.
     pub fn interpolated_with(&mut self, blend: fn(&C, &C, f32) -> C) -> &mut Self {
@@ -280,25 +331,13 @@ impl ResourceOptions<'_> {
 }
 
 /// How a relation is sent. See [`Protocol::relation`].
-pub struct RelationOptions<'p> {
-    listed: &'p mut [Listed],
-    id: TypeId,
-}
+pub struct RelationOptions<'p>(&'p mut Listed);
 
 impl RelationOptions<'_> {
     /// Sends a link only to the [`Owner`] of its source. Children then keep their order only if
     /// their owner is their parent's.
     pub fn owner_only(&mut self) -> &mut Self {
-        for listed in self.listed.iter_mut() {
-            match &mut listed.access {
-                Access::Relation(_) if listed.id == self.id => {}
-                Access::ChildOrder { is_private } if self.id == TypeId::of::<ChildOf>() => {
-                    *is_private = true;
-                }
-                _ => continue,
-            }
-            listed.is_owner_only = true;
-        }
+        self.0.is_owner_only = true;
         self
     }
 }
@@ -322,18 +361,18 @@ impl fmt::Debug for Protocol {
 
 impl<C> fmt::Debug for ComponentOptions<'_, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ComponentOptions({})", self.listed.schema.name())
+        write!(f, "ComponentOptions({})", self.listed.label)
     }
 }
 
 impl fmt::Debug for ResourceOptions<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ResourceOptions({})", self.0.schema.name())
+        write!(f, "ResourceOptions({})", self.0.label)
     }
 }
 
 impl fmt::Debug for RelationOptions<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RelationOptions").finish_non_exhaustive()
+        write!(f, "RelationOptions({})", self.0.label)
     }
 }

@@ -1,5 +1,6 @@
 //! Work on encoded values that needs their type, and the values that the crate itself sends.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use sheaf_ecs::prelude::*;
@@ -10,7 +11,7 @@ use crate::{Error, Result};
 /// Gives the handle at one end for a handle at the other.
 pub(crate) type Map<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 /// Replaces the entities in an encoded value.
-pub(crate) type Remap = fn(&[u8], Map<'_>) -> Result<Vec<u8>>;
+pub(crate) type Remap = Arc<dyn Fn(&[u8], Map<'_>) -> Result<Vec<u8>> + Send + Sync>;
 
 pub(crate) fn encoded<T: Data>(value: &T) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -51,6 +52,10 @@ fn is_finite(value: &Value) -> bool {
         _ => true,
     }
 }
+
+/// The listed states that are on a stack, from the bottom up. Each has its number, and how often
+/// it has begun.
+pub(crate) type Stack = Vec<(u16, u32)>;
 
 /// How the server's `Time` follows from the number of a tick. It changes only when the server
 /// changes its step, restores a snapshot or loads a save.

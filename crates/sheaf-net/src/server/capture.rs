@@ -18,14 +18,15 @@ pub(super) type RecordId = u32;
 /// What every client's packet needs to know of an entity or a global value.
 pub(super) struct Record {
     pub(super) id: Entity,
-    /// What a client other than the owner gets, before links to hidden entities are taken out.
+    /// What a client other than the owner gets, before what names hidden entities is taken out.
     pub(super) public: Row,
     pub(super) owner: Option<ClientId>,
     pub(super) importance: f32,
     /// It is false for a record that only waits for its watchers to hear that the entity is gone.
     pub(super) is_alive: bool,
     pub(super) is_predicted: bool,
-    pub(super) has_links: bool,
+    /// It has links, or values that may hold handles.
+    pub(super) names_others: bool,
     /// It has a `VisibleTo`, or a parent that is not replicated and may be hidden.
     pub(super) has_audience: bool,
     pub(super) has_parent: bool,
@@ -104,7 +105,7 @@ impl Records {
         (id == entity).then_some(record)
     }
 
-    /// The row that `client` gets, before links to hidden entities are taken out.
+    /// The row that `client` gets, before what names hidden entities is taken out.
     #[inline]
     pub(super) fn row_for(&self, record: RecordId, client: ClientId) -> &Row {
         let Record { public, owner, .. } = &self.all[record as usize];
@@ -144,7 +145,7 @@ impl Records {
         self.simple.resize(places, (Entity::DANGLING, 0));
         self.serials.clear();
         for (record, position) in self.all.iter().zip(0..) {
-            let is_shared = record.owner.is_none() && !record.has_links;
+            let is_shared = record.owner.is_none() && !record.names_others;
             self.serials.push(if is_shared { record.public.serial } else { u64::MAX });
             if record.is_alive && !(record.has_parent || record.has_children || record.has_audience)
             {
@@ -161,7 +162,7 @@ impl Records {
             importance: 1.0,
             is_alive: true,
             is_predicted: true,
-            has_links: false,
+            names_others: false,
             has_audience: false,
             has_parent: false,
             has_children: false,
@@ -318,14 +319,16 @@ impl Records {
             let size: usize = parts.iter().map(|part| part.value.len()).sum();
             if size > MAX_ROW {
                 let largest = parts.iter().max_by_key(|part| part.value.len());
-                let name = largest.map_or("", |part| kind(part).name);
+                let name = largest.map_or("", |part| &*kind(part).name);
                 let problem = format!("a `{name}` and the values beside it take {size} bytes");
                 let help = format!("split it among entities of at most {MAX_ROW} bytes each");
                 return Err(Error::misuse(problem, help));
             }
             let predicted = parts.binary_search_by_key(&catalogue.predicted, |part| part.kind);
             record.is_predicted = predicted.is_ok() || position < self.globals;
-            record.has_links = parts.iter().any(|part| kind(part).access.fewest_links().is_some());
+            let names_others =
+                |one: &Kind| one.access.fewest_links().is_some() || one.remap.is_some();
+            record.names_others = parts.iter().map(kind).any(names_others);
             if details.has_new_public && parts.iter().any(|part| kind(part).is_owner_only) {
                 let public = parts.iter().filter(|part| !kind(part).is_owner_only);
                 record.public = Row::new(&Parts::from_iter(public.cloned()));

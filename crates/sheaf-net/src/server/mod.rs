@@ -18,9 +18,11 @@ use std::time::Duration;
 use hashbrown::HashSet;
 use sheaf_ecs::prelude::*;
 
+use crate::components::Blanks;
+use crate::end::{NetworkEnd, Role};
 use crate::protocol::values::encoded;
-use crate::protocol::{Catalogue, check_phases};
-use crate::transport::{Channel, Event, Transport};
+use crate::protocol::{Catalogue, Message, check_phases};
+use crate::transport::{Channel, Transport, TransportEvent};
 use crate::wire::packets::FromServer;
 use crate::wire::{MAX_PACKET, MAX_SERVER_MESSAGE};
 use crate::{ClientId, Connection, Error, Protocol, Reason, Result};
@@ -41,6 +43,7 @@ const BUDGETS: std::ops::RangeInclusive<usize> = 64..=16 * MAX_PACKET;
 /// The server counts its own *ticks*, one for each [`send`](Self::send). They only go forward, so
 /// its world can be restored, loaded or rolled back between any two.
 pub struct Server {
+    end: NetworkEnd,
     transport: Box<dyn Transport>,
     catalogue: Catalogue,
     limits: Limits,
@@ -60,7 +63,8 @@ pub struct Server {
 }
 
 impl Server {
-    /// Starts to serve `world`, which gets the protocol's types, inboxes and outboxes.
+    /// Starts to serve `world`, which gets the protocol's types, inboxes and outboxes. Every
+    /// later call takes that world, which any earlier server or client loses.
     ///
     /// Fails if the protocol has a mistake.
     pub fn new(
@@ -69,15 +73,8 @@ impl Server {
         transport: impl Transport + 'static,
     ) -> Result<Self> {
         let catalogue = Catalogue::new(protocol, world)?;
-        for message in &catalogue.messages {
-            if message.goes_to_server {
-                message.access.add_inbox(world);
-            }
-            if message.goes_to_clients {
-                message.access.add_outbox(world);
-            }
-        }
         Ok(Self {
+            end: NetworkEnd::claim(world, &catalogue, Role::Server),
             transport: Box::new(transport),
             records: Records::new(&catalogue),
             catalogue,
@@ -130,6 +127,7 @@ impl Server {
     /// The second half of a tick. It rounds the values that have a precision, and sends each client
     /// its packet and its messages.
     pub fn send(&mut self, world: &mut World) -> Result {
+        self.end.check(world)?;
         self.tick += 1;
         self.is_paused = false;
         let Self { catalogue, records, interest, packer, tick, .. } = self;
@@ -214,12 +212,13 @@ impl Server {
 
     /// What has been sent to each client that has joined, and what for. The inspector's
     /// `record_traffic` takes these.
-    pub fn traffic(&self) -> impl Iterator<Item = Traffic> {
+    pub fn traffic(&self) -> impl Iterator<Item = Traffic<'_>> {
         let joined = self.peers.iter().filter(|(_, peer)| peer.has_joined());
         joined.flat_map(|(client, peer)| peer.tally.list(*client, &self.catalogue))
     }
 
     fn poll(&mut self, world: &mut World, elapsed: Duration) -> Result {
+        self.end.check(world)?;
         let mut events = Vec::new();
         self.transport.poll(elapsed, &mut events)?;
         let step = world.time().step();
@@ -249,16 +248,16 @@ impl Server {
         Ok(())
     }
 
-    fn handle(&mut self, world: &mut World, event: Event) {
+    fn handle(&mut self, world: &mut World, event: TransportEvent) {
         match event {
-            Event::Connected(ClientId::SERVER) => self.transport.close(ClientId::SERVER),
-            Event::Connected(client) => {
+            TransportEvent::Connected(ClientId::SERVER) => self.transport.close(ClientId::SERVER),
+            TransportEvent::Connected(client) => {
                 self.forget(client, Reason::Closed);
                 self.peers.insert(client, Peer::new(self.budget, &self.catalogue));
             }
-            Event::Disconnected(client, reason) => self.forget(client, reason),
-            Event::Misbehaved(client, reason) => self.dismiss(client, reason),
-            Event::Received(client, channel, bytes) => {
+            TransportEvent::Disconnected(client, reason) => self.forget(client, reason),
+            TransportEvent::Misbehaved(client, reason) => self.dismiss(client, reason),
+            TransportEvent::Received(client, channel, bytes) => {
                 let Some(peer) = self.peers.get_mut(&client) else { return };
                 let had_joined = peer.has_joined();
                 let context = peer::Context {
@@ -346,27 +345,41 @@ impl Server {
         let mut outcome = Ok(());
         for (kind, message) in (0..).zip(&self.catalogue.messages) {
             for (receiver, value) in message.access.take(world) {
-                let checked = value.and_then(|value| match value.len() {
-                    ..=MAX_SERVER_MESSAGE => {
-                        encoded(&FromServer::Message { kind, tick: self.tick, value })
-                    }
-                    len => Err(Error::misuse(
-                        format!("a message `{}` has {len} bytes", message.schema.name()),
-                        format!("split it into messages of at most {MAX_SERVER_MESSAGE}"),
-                    )),
-                });
-                let Ok(bytes) = checked.map_err(|error| outcome = Err(error)) else { continue };
                 let range = receiver.map_or(ClientId(0)..=ClientId::SERVER, |one| one..=one);
-                for (client, peer) in self.peers.range_mut(range) {
-                    if peer.has_joined() {
+                let mut joined = self.peers.range_mut(range).filter(|(_, peer)| peer.has_joined());
+                let sent = value.and_then(|value| {
+                    check_message(message, &value)?;
+                    joined.try_for_each(|(client, peer)| {
+                        let value = without_hidden(message, &value, &peer.view)?;
+                        let bytes = encoded(&FromServer::Message { kind, tick: self.tick, value })?;
                         peer.tally.add_message(kind, bytes.len());
                         self.transport.send(*client, Channel::Reliable, &bytes);
-                    }
-                }
+                        Ok(())
+                    })
+                });
+                outcome = outcome.and(sent);
             }
         }
         outcome
     }
+}
+
+fn check_message(message: &Message, value: &[u8]) -> Result {
+    if value.len() > MAX_SERVER_MESSAGE {
+        let problem = format!("a message `{}` has {} bytes", message.schema.name(), value.len());
+        let help = format!("split it into messages of at most {MAX_SERVER_MESSAGE}");
+        return Err(Error::misuse(problem, help));
+    }
+    Ok(())
+}
+
+/// The message with blanks for the entities that a client does not know.
+fn without_hidden(message: &Message, value: &[u8], view: &view::View) -> Result<Vec<u8>> {
+    if !message.schema.may_hold_entities() {
+        return Ok(value.to_vec());
+    }
+    let mut blanks = Blanks::default();
+    message.access.remap(value, &mut |entity| blanks.unless(view.knows(entity), entity))
 }
 
 fn check_budget(bytes: usize) -> Result<usize> {

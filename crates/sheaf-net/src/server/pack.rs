@@ -85,7 +85,7 @@ impl Packer {
             echo: peer.newest.map(|(sequence, arrival)| (sequence, tick - arrival)),
         };
         let mut turn = Turn { peer, bodies, records, catalogue, tick, header };
-        turn.list_due(client, unsettled, due);
+        turn.list_due(client, unsettled, due)?;
 
         let budget = turn.peer.budget;
         let reserved = unsent(&turn.peer.view).min(budget / 2);
@@ -127,7 +127,7 @@ impl Turn<'_> {
     }
 
     /// Lists the slots whose present state the client is not known to have, in ascending order.
-    fn list_due(&mut self, client: ClientId, unsettled: &[SlotId], due: &mut Vec<Due>) {
+    fn list_due(&mut self, client: ClientId, unsettled: &[SlotId], due: &mut Vec<Due>) -> Result {
         due.clear();
         for &slot in unsettled {
             let view = &mut self.peer.view;
@@ -138,8 +138,8 @@ impl Turn<'_> {
                 Use::Leaving => None,
                 Use::Visible => {
                     let mut row = self.records.row_for(watch.record, client);
-                    if record.has_links {
-                        row = view.filter(slot, row, self.catalogue);
+                    if record.names_others {
+                        row = view.filter(slot, row, self.catalogue)?;
                     }
                     if row.serial == watch.settled {
                         continue;
@@ -162,6 +162,7 @@ impl Turn<'_> {
             let body = Body::default();
             due.push(Due { slot, row, priority, is_urgent, lead: Lead::Removal, body });
         }
+        Ok(())
     }
 
     /// Writes the update's row unless that has been done, and returns the bits after its slot.

@@ -10,6 +10,7 @@ use super::capture::Records;
 use super::inputs::Inputs;
 use super::traffic::Tally;
 use super::view::View;
+use crate::messages::MESSAGE_COST;
 use crate::protocol::Catalogue;
 use crate::transport::{Allowance, Channel};
 use crate::wire::packets::{FromClient, Report};
@@ -18,8 +19,6 @@ use crate::{ClientId, Reason};
 
 const PACKET_BURST: f64 = 256.0;
 const MESSAGE_BURST: f64 = (256 << 10) as f64;
-/// What a message counts for at least, since even an empty one takes time and memory.
-const MESSAGE_COST: usize = 64;
 /// How long a dismissed client stays connected to hear the reason.
 const FAREWELL: Duration = Duration::from_secs(1);
 

@@ -6,17 +6,17 @@ use crate::protocol::Catalogue;
 /// The bytes that the server has sent to one client for one purpose, since it joined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Traffic {
+pub struct Traffic<'a> {
     /// The receiver.
     pub client: ClientId,
     /// The name of a type, or `headers and ids` for what belongs to none.
-    pub name: &'static str,
+    pub name: &'a str,
     /// The bytes, without those that the transport adds or sends again.
     pub bytes: u64,
 }
 
-impl From<Traffic> for (u64, &'static str, u64) {
-    fn from(traffic: Traffic) -> Self {
+impl<'a> From<Traffic<'a>> for (u64, &'a str, u64) {
+    fn from(traffic: Traffic<'a>) -> Self {
         (traffic.client.0, traffic.name, traffic.bytes)
     }
 }
@@ -42,13 +42,13 @@ impl Tally {
         self.message_bytes[usize::from(kind)] += bytes as u64;
     }
 
-    pub(super) fn list(
-        &self,
+    pub(super) fn list<'a>(
+        &'a self,
         client: ClientId,
-        catalogue: &Catalogue,
-    ) -> impl Iterator<Item = Traffic> {
+        catalogue: &'a Catalogue,
+    ) -> impl Iterator<Item = Traffic<'a>> {
         let value_bytes = || self.value_bits.iter().map(|bits| bits / 8);
-        let values = catalogue.kinds.iter().map(|kind| kind.name).zip(value_bytes());
+        let values = catalogue.kinds.iter().map(|kind| &*kind.name).zip(value_bytes());
         let messages = catalogue.messages.iter().map(|message| message.schema.name());
         let rest = self.replication_bytes.saturating_sub(value_bytes().sum());
         let all = values.chain(messages.zip(self.message_bytes.iter().copied()));

@@ -7,9 +7,9 @@ use hashbrown::HashMap;
 use sheaf_ecs::Entity;
 
 use super::capture::{RecordId, Records};
-use crate::components::unreachable;
-use crate::protocol::Catalogue;
+use crate::components::{Blanks, unreachable};
 use crate::protocol::values::{links, push_link};
+use crate::protocol::{Catalogue, Kind};
 use crate::wire::packets::{Report, is_global};
 use crate::wire::row::{Bytes, Dated, Part, Parts, Row};
 use crate::wire::{ACK_WINDOW, MAX_SLOTS, Parsed, widen};
@@ -53,11 +53,14 @@ pub(super) struct Slot {
     filtered: Option<Box<Filtered>>,
 }
 
-/// A row without its links to entities that the client does not see.
+/// A row without its links and handles to entities that the client does not see.
 struct Filtered {
     row: Row,
-    /// The serial number of the whole row, and the version of the view.
-    made_from: (u64, u64),
+    /// The serial number of the whole row.
+    whole: u64,
+    /// Each entity that the whole row names, and whether the client saw it in this version of the view.
+    named: Vec<(Entity, bool)>,
+    version: u64,
 }
 
 struct Sent {
@@ -121,6 +124,11 @@ impl View {
     pub(super) fn sees(&self, entity: Entity) -> bool {
         let slot = self.by_id.get(&entity).filter(|_| !is_global(entity));
         slot.is_some_and(|slot| self.watches[*slot as usize].state == Use::Visible)
+    }
+
+    /// Whether the client sees the entity, or may not have heard yet that it has left.
+    pub(super) fn knows(&self, entity: Entity) -> bool {
+        self.by_id.contains_key(&entity) && !is_global(entity)
     }
 
     /// The entity that a client may mean by a handle. It cannot name one that it does not see.
@@ -189,16 +197,30 @@ impl View {
         used.for_each(|watch| records.unwatch(watch.record));
     }
 
-    /// The row without its links to entities that the client does not see.
-    pub(super) fn filter(&mut self, slot: SlotId, whole: &Row, catalogue: &Catalogue) -> &Row {
-        let made_from = (whole.serial, self.version);
-        let known = self.slots[slot as usize].filtered.take();
-        let filtered = known.filter(|known| known.made_from == made_from).unwrap_or_else(|| {
-            let parts = self.visible_parts(whole, catalogue);
-            let row = if *parts == **whole { whole.clone() } else { Row::new(&parts) };
-            Box::new(Filtered { row, made_from })
-        });
-        &self.slots[slot as usize].filtered.insert(filtered).row
+    /// The row without its links and handles to entities that the client does not see.
+    pub(super) fn filter(
+        &mut self,
+        slot: SlotId,
+        whole: &Row,
+        catalogue: &Catalogue,
+    ) -> Result<&Row> {
+        let holds = |known: &Filtered| {
+            let is_unchanged = |&(entity, was_seen): &_| self.sees(entity) == was_seen;
+            known.whole == whole.serial
+                && (known.version == self.version || known.named.iter().all(is_unchanged))
+        };
+        let is_current = self.slots[slot as usize].filtered.as_deref().is_some_and(holds);
+        let mut filtered = match self.slots[slot as usize].filtered.take() {
+            Some(known) if is_current => known,
+            _ => {
+                let mut named = Vec::new();
+                let parts = self.visible_parts(whole, catalogue, &mut named)?;
+                let row = if *parts == **whole { whole.clone() } else { Row::new(&parts) };
+                Box::new(Filtered { row, whole: whole.serial, named, version: 0 })
+            }
+        };
+        filtered.version = self.version;
+        Ok(&self.slots[slot as usize].filtered.insert(filtered).row)
     }
 
     /// Whether the client is known to have the values of a row whose serial number it has not
@@ -215,17 +237,40 @@ impl View {
         *settled != 0
     }
 
-    fn visible_parts(&self, whole: &Row, catalogue: &Catalogue) -> Parts {
-        let visible = |part: &Part| {
-            let Some(fewest) = catalogue.kinds[usize::from(part.kind)].access.fewest_links() else {
-                return Some(part.clone());
+    fn visible_parts(
+        &self,
+        whole: &Row,
+        catalogue: &Catalogue,
+        named: &mut Vec<(Entity, bool)>,
+    ) -> Result<Parts> {
+        let mut sees = |entity| {
+            let is_seen = self.sees(entity);
+            named.push((entity, is_seen));
+            is_seen
+        };
+        let mut parts = Parts::new();
+        for part in whole.iter() {
+            let kind = &catalogue.kinds[usize::from(part.kind)];
+            let Some(fewest) = kind.access.fewest_links() else {
+                let value = blank_out(kind, &part.value, &mut sees)?;
+                let value = value.map_or_else(|| part.value.clone(), |value| Bytes::new(&value));
+                parts.push(Part { kind: part.kind, value });
+                continue;
             };
             let mut list = Vec::new();
-            let kept = links(&part.value).filter(|(target, _)| self.sees(*target));
-            let count = kept.map(|(target, payload)| push_link(&mut list, target, payload)).count();
-            (count >= fewest).then(|| Part { kind: part.kind, value: Bytes::new(&list) })
-        };
-        whole.iter().filter_map(visible).collect()
+            let mut count = 0;
+            for (target, payload) in links(&part.value) {
+                if sees(target) {
+                    let blanked = blank_out(kind, payload, &mut sees)?;
+                    push_link(&mut list, target, blanked.as_deref().unwrap_or(payload));
+                    count += 1;
+                }
+            }
+            if count >= fewest {
+                parts.push(Part { kind: part.kind, value: Bytes::new(&list) });
+            }
+        }
+        Ok(parts)
     }
 
     /// Notes that an update of the slot goes out in `tick`.
@@ -307,4 +352,15 @@ impl View {
             self.vacate(id, records);
         }
     }
+}
+
+/// The value with blanks for the handles that the client does not see, if its type can hold any.
+fn blank_out(
+    kind: &Kind,
+    value: &[u8],
+    mut sees: impl FnMut(Entity) -> bool,
+) -> Result<Option<Vec<u8>>> {
+    let mut blanks = Blanks::default();
+    let mut blank = |entity| blanks.unless(sees(entity), entity);
+    kind.remap.as_ref().map(|remap| remap(value, &mut blank)).transpose()
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fmt, io};
 
-use super::{Channel, Event, Transport};
+use super::{Channel, Transport, TransportEvent};
 use crate::{ClientId, Reason};
 
 /// How long after a round trip the sender of reliable bytes takes them for lost.
@@ -13,7 +13,7 @@ const RESEND_AFTER: Duration = Duration::from_millis(50);
 
 /// How a [`MemoryNetwork`] treats each packet, in each direction. The default is perfect.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Conditions {
+pub struct NetworkConditions {
     /// The least time that it takes.
     pub delay: Duration,
     /// The most that it takes on top of that. Packets that are sent closer together get reordered.
@@ -31,7 +31,7 @@ pub struct Conditions {
 pub struct MemoryNetwork(Arc<Mutex<Network>>);
 
 struct Network {
-    conditions: Conditions,
+    conditions: NetworkConditions,
     dice: u64,
     server_time: Duration,
     /// Every connection that an end still has, by a number that is never reused.
@@ -59,7 +59,7 @@ impl MemoryNetwork {
     /// A perfect network.
     pub fn new(seed: u64) -> Self {
         Self(Arc::new(Mutex::new(Network {
-            conditions: Conditions::default(),
+            conditions: NetworkConditions::default(),
             dice: seed,
             server_time: Duration::ZERO,
             wires: BTreeMap::new(),
@@ -68,7 +68,7 @@ impl MemoryNetwork {
     }
 
     /// Changes how packets are treated from now on.
-    pub fn set_conditions(&self, conditions: Conditions) {
+    pub fn set_conditions(&self, conditions: NetworkConditions) {
         self.lock().conditions = conditions;
     }
 
@@ -116,7 +116,7 @@ struct Side<'a> {
 
 impl MemoryTransport {
     /// Visits the connections that this end has not closed.
-    fn each(&self, mut visit: impl FnMut(Side<'_>, &Conditions, &mut u64)) {
+    fn each(&self, mut visit: impl FnMut(Side<'_>, &NetworkConditions, &mut u64)) {
         let Network { conditions, dice, server_time, wires, .. } = &mut *self.network.lock();
         for (_, wire) in wires.range_mut(self.wire.map_or(0..=u64::MAX, |wire| wire..=wire)) {
             let mut side = Side {
@@ -146,7 +146,7 @@ fn roll(dice: &mut u64) -> f64 {
 }
 
 impl Transport for MemoryTransport {
-    fn poll(&mut self, elapsed: Duration, events: &mut Vec<Event>) -> io::Result<()> {
+    fn poll(&mut self, elapsed: Duration, events: &mut Vec<TransportEvent>) -> io::Result<()> {
         let mut network = self.network.lock();
         network.wires.retain(|_, wire| !(wire.to_server.is_closed && wire.to_client.is_closed));
         match self.wire.map(|wire| network.wires.get_mut(&wire)) {
@@ -156,23 +156,24 @@ impl Transport for MemoryTransport {
         drop(network);
         self.each(|Side { client, near, far, near_time, .. }, conditions, dice| {
             if !std::mem::replace(&mut near.has_heard_of_it, true) {
-                events.push(Event::Connected(client));
+                events.push(TransportEvent::Connected(client));
             }
             while let Some((due, bytes)) = near.reliable.pop_front_if(|(due, _)| *due <= near_time)
             {
                 if roll(dice) < conditions.loss {
                     near.reliable.push_front((due + 2 * conditions.delay + RESEND_AFTER, bytes));
                 } else {
-                    events.push(Event::Received(client, Channel::Reliable, bytes));
+                    events.push(TransportEvent::Received(client, Channel::Reliable, bytes));
                 }
             }
             near.unreliable.sort_by_key(|(due, _)| *due);
             let arrived = near.unreliable.extract_if(.., |(due, _)| *due <= near_time);
-            events
-                .extend(arrived.map(|(_, one)| Event::Received(client, Channel::Unreliable, one)));
+            events.extend(
+                arrived.map(|(_, one)| TransportEvent::Received(client, Channel::Unreliable, one)),
+            );
             if far.is_closed {
                 near.is_closed = true;
-                events.push(Event::Disconnected(client, Reason::Closed));
+                events.push(TransportEvent::Disconnected(client, Reason::Closed));
             }
         });
         Ok(())

@@ -10,16 +10,16 @@ use std::time::Duration;
 
 use crate::{ClientId, Reason};
 pub(crate) use allowance::Allowance;
-pub use memory::{Conditions, MemoryNetwork, MemoryTransport};
+pub use memory::{MemoryNetwork, MemoryTransport, NetworkConditions};
 #[cfg(feature = "udp")]
-pub use udp::{Key, Ticket, UdpClient, UdpOptions, UdpServer};
+pub use udp::{Secret, Ticket, UdpClient, UdpOptions, UdpServer};
 
 /// One end of a network. Each connection is named by its client's id, at both ends.
 ///
 /// A transport vouches for that id, and bounds the memory and the work that a peer can cause in it.
 pub trait Transport: Send {
     /// Lets `elapsed` pass, and appends what has happened since the last call. It never blocks.
-    fn poll(&mut self, elapsed: Duration, events: &mut Vec<Event>) -> io::Result<()>;
+    fn poll(&mut self, elapsed: Duration, events: &mut Vec<TransportEvent>) -> io::Result<()>;
 
     /// Queues bytes for the other end of a connection. If that has ended, they are dropped.
     fn send(&mut self, client: ClientId, channel: Channel, bytes: &[u8]);
@@ -43,7 +43,7 @@ pub enum Channel {
 /// What a transport reports.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Event {
+pub enum TransportEvent {
     /// A connection has begun.
     Connected(ClientId),
     /// Bytes have arrived.

@@ -31,10 +31,8 @@ fn a_budget_is_kept_and_nothing_starves() {
             rig.run(1);
             assert!(rig.take_bytes() <= budget);
             let ann = &rig.players[0];
-            let age = |entity: Entity| {
-                let remote = ann.value::<Remote>(entity).unwrap();
-                ann.client.confirmed_tick() - ann.client.tick_of(remote).unwrap()
-            };
+            let age =
+                |entity: Entity| ann.client.confirmed_tick() - ann.client.tick_of(entity).unwrap();
             if tick >= 50 {
                 let ages =
                     [age(boss), plain.iter().map(|one| age(*one)).max().unwrap(), age(pebble)];

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use sheaf_net::prelude::*;
-use sheaf_net::transport::{Channel, Event, MemoryTransport, Transport};
+use sheaf_net::transport::{Channel, MemoryTransport, Transport, TransportEvent};
 
 use crate::game::*;
 use crate::messages::send;
@@ -163,15 +163,17 @@ fn damaged_scripts_are_survived() {
 struct Dam {
     transport: MemoryTransport,
     is_shut: Arc<AtomicBool>,
-    held: Vec<Event>,
+    held: Vec<TransportEvent>,
 }
 
 impl Transport for Dam {
-    fn poll(&mut self, elapsed: Duration, events: &mut Vec<Event>) -> io::Result<()> {
+    fn poll(&mut self, elapsed: Duration, events: &mut Vec<TransportEvent>) -> io::Result<()> {
         events.append(&mut self.held);
         self.transport.poll(elapsed, events)?;
         let is_shut = self.is_shut.load(Relaxed);
-        let is_reliable = |event: &Event| matches!(event, Event::Received(_, Channel::Reliable, _));
+        let is_reliable = |event: &TransportEvent| {
+            matches!(event, TransportEvent::Received(_, Channel::Reliable, _))
+        };
         self.held.extend(events.extract_if(.., |event| is_shut && is_reliable(event)));
         Ok(())
     }

@@ -9,7 +9,7 @@ use crate::rig::*;
 fn seen(rig: &Rig, player: usize, entities: &[Entity]) -> Vec<bool> {
     let player = &rig.players[player];
     let sees = |entity: &Entity| {
-        let has_copy = player.client.local(*entity).is_some_and(|one| player.world.contains(one));
+        let has_copy = player.client.copy_of(*entity).is_some_and(|one| player.world.contains(one));
         assert_eq!(has_copy, rig.server.is_visible(player.id, *entity));
         has_copy
     };

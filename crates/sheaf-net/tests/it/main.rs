@@ -8,9 +8,12 @@ mod game;
 mod hostile;
 mod interest;
 mod messages;
+mod pairs;
 mod prediction;
 mod replication;
 mod rig;
+mod states;
 mod survive;
 #[cfg(feature = "udp")]
 mod udp;
+mod worlds;

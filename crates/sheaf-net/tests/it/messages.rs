@@ -101,3 +101,41 @@ fn a_message_that_the_server_would_refuse_is_an_error_at_its_sender() {
     rig.run(5);
     assert_eq!(read::<Chat>(&mut rig.world).len(), 1);
 }
+
+#[test]
+fn a_message_does_not_tell_hidden_entities_apart() {
+    let [first, second] = [0, 1].map(|chosen| {
+        let mut rig = Rig::new(protocol());
+        rig.join(ANN, None);
+        rig.join(BOB, None);
+        let hidden = [(); 2].map(|()| rig.world.spawn(VisibleTo::from_iter([BOB])));
+        hidden.iter().for_each(|one| rig.world.insert(*one, Replicated).unwrap());
+        rig.run(5);
+        send(&mut rig.world, Launched(hidden[chosen]));
+        rig.run(5);
+        let bob = &mut rig.players[1];
+        assert_eq!(read(&mut bob.world), [(ClientId::SERVER, Launched(bob.copy(hidden[chosen])))]);
+        let [(_, Launched(named))] = read(&mut rig.players[0].world)[..] else {
+            panic!("one came")
+        };
+        assert!(!rig.players[0].world.contains(named));
+        let mut sent = std::mem::take(&mut *rig.sent.lock().unwrap());
+        sent.retain(|(client, ..)| *client == ANN);
+        sent
+    });
+    assert!(first == second);
+}
+
+#[test]
+fn messages_that_a_client_never_reads_do_not_pile_up() {
+    let mut rig = Rig::new(protocol());
+    rig.join(ANN, None);
+    rig.run(5);
+    let error = (0..20).find_map(|_| {
+        send(&mut rig.world, Chat("a".repeat(1_000_000)));
+        rig.server.run(&mut rig.world, &mut rig.rules, STEP).unwrap();
+        rig.players[0].frame(STEP).err()
+    });
+    assert!(error.unwrap().to_string().starts_with("16 unread messages `Chat` were dropped"));
+    assert_eq!(read::<Chat>(&mut rig.players[0].world).len(), 1);
+}

@@ -12,7 +12,7 @@ const RIGHT: Steering = Steering { x: 1.0, y: 0.0, fire: false };
 const FIRE: Steering = Steering { x: 0.0, y: 0.0, fire: true };
 
 /// Ann predicts, and has a ship.
-fn playing(conditions: Conditions) -> (Rig, Entity) {
+fn playing(conditions: NetworkConditions) -> (Rig, Entity) {
     let mut rig = Rig::new(protocol());
     rig.rules = rules();
     rig.network.set_conditions(conditions);

@@ -28,7 +28,7 @@ fn only_listed_types_of_marked_entities_arrive_and_private_ones_only_at_the_owne
     assert_eq!((ann.value(ship), bob.value::<Plan>(ship)), (Some(Plan(7)), None));
     assert_eq!((ann.value(turret), bob.value::<Plan>(turret)), (Some(Plan(8)), None));
     assert_eq!((ann.value::<Unlisted>(ship), bob.value::<Owner>(ship)), (None, None));
-    assert_eq!(ann.client.local(unmarked), None);
+    assert_eq!(ann.client.copy_of(unmarked), None);
 
     rig.world.insert(ship, Owner(BOB)).unwrap();
     rig.run(2);
@@ -90,9 +90,9 @@ fn a_reference_to_a_hidden_entity_is_harmless_and_comes_right() {
         let ann = &rig.players[0];
         let Aim(aim) = ann.value(hunter).unwrap();
         assert_eq!(ann.world.contains(aim), is_shown);
-        assert_eq!(Some(aim).filter(|_| is_shown), ann.client.local(hidden[0]));
+        assert_eq!(Some(aim).filter(|_| is_shown), ann.client.copy_of(hidden[0]));
         assert_eq!(ann.world.resource::<Leader>().unwrap().0, aim);
-        assert_eq!(ann.world.target::<Escorts>(ann.copy(hunter)), ann.client.local(hidden[0]));
+        assert_eq!(ann.world.target::<Escorts>(ann.copy(hunter)), ann.client.copy_of(hidden[0]));
         assert_eq!(ann.value::<Grudges>(hunter).unwrap().0.len(), 2);
     }
 }
@@ -174,10 +174,15 @@ fn a_mistake_in_the_protocol_is_named() {
     struct Twin;
     #[derive(Component, Data, Default)]
     struct Mouse;
+    #[derive(Resource, Data)]
+    #[resource(transient)]
+    struct Camera;
 
     type Mistake = fn(&mut Protocol);
-    let mistakes: [(Mistake, &str); 7] = [
+    let mistakes: [(Mistake, &str); 9] = [
         (|one| _ = one.component::<Sprite>(), "`Sprite` is transient"),
+        (|one| _ = one.resource::<Camera>(), "`Camera` is transient"),
+        (|one| _ = one.component::<Remote>(), "`net::Remote` cannot be sent"),
         (|one| _ = one.component::<Cached>().precision(1.0), "skipped field `1`"),
         (|one| _ = one.component::<Hull>().precision(1.0), "`Hull` has a precision, but no float"),
         (|one| _ = one.component::<Position>().field_precision("z", 1.0), "`Position.z`"),

@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use sheaf_ecs::prelude::*;
 use sheaf_net::prelude::*;
-use sheaf_net::transport::{Channel, Event, Transport};
+use sheaf_net::transport::{Channel, Transport, TransportEvent};
 
 pub const STEP: Duration = Duration::from_nanos(1_000_000_000 / 60);
 pub const ANN: ClientId = ClientId(1);
 pub const BOB: ClientId = ClientId(2);
 
-pub fn delay(ticks: u32) -> Conditions {
-    Conditions { delay: STEP * ticks, ..Conditions::default() }
+pub fn delay(ticks: u32) -> NetworkConditions {
+    NetworkConditions { delay: STEP * ticks, ..NetworkConditions::default() }
 }
 
-pub fn stormy(loss: f64) -> Conditions {
-    Conditions { delay: STEP * 2, jitter: STEP * 3, loss, duplication: 0.1 }
+pub fn stormy(loss: f64) -> NetworkConditions {
+    NetworkConditions { delay: STEP * 2, jitter: STEP * 3, loss, duplication: 0.1 }
 }
 
 /// What has gone through a [`Tap`].
@@ -27,7 +27,7 @@ pub type Log = Arc<Mutex<Vec<(ClientId, Channel, Vec<u8>)>>>;
 pub struct Tap<T>(pub T, pub Log);
 
 impl<T: Transport> Transport for Tap<T> {
-    fn poll(&mut self, elapsed: Duration, events: &mut Vec<Event>) -> io::Result<()> {
+    fn poll(&mut self, elapsed: Duration, events: &mut Vec<TransportEvent>) -> io::Result<()> {
         self.0.poll(elapsed, events)
     }
 
@@ -58,13 +58,13 @@ impl Player {
     pub fn frame(&mut self, delta: Duration) -> sheaf_net::Result {
         match &mut self.rules {
             Some(rules) => self.client.run(&mut self.world, rules, delta),
-            None => self.client.follow(&mut self.world, delta),
+            None => self.client.run_without_prediction(&mut self.world, delta),
         }
     }
 
     #[track_caller]
     pub fn copy(&self, on_server: Entity) -> Entity {
-        self.client.local(on_server).expect("the client should see the entity")
+        self.client.copy_of(on_server).expect("the client should see the entity")
     }
 
     #[track_caller]
@@ -87,6 +87,7 @@ pub struct Rig {
     pub server: Server,
     pub players: Vec<Player>,
     pub sent: Log,
+    set_up: fn(&mut World),
 }
 
 impl Rig {
@@ -95,16 +96,32 @@ impl Rig {
     }
 
     pub fn seeded(protocol: Protocol, seed: u64) -> Self {
+        Self::with_set_up(protocol, seed, |_| {})
+    }
+
+    /// `set_up` is given the world of each end, before that end is made.
+    pub fn with_set_up(protocol: Protocol, seed: u64, set_up: fn(&mut World)) -> Self {
         let network = MemoryNetwork::new(seed);
         let mut world = World::new();
+        set_up(&mut world);
         let sent = Log::default();
         let server =
             Server::new(&mut world, &protocol, Tap(network.server(), sent.clone())).unwrap();
-        Self { network, protocol, world, rules: Schedule::new(), server, players: Vec::new(), sent }
+        Self {
+            network,
+            protocol,
+            world,
+            rules: Schedule::new(),
+            server,
+            players: Vec::new(),
+            sent,
+            set_up,
+        }
     }
 
     pub fn join(&mut self, id: ClientId, rules: Option<Schedule>) -> &mut Player {
         let mut world = World::new();
+        (self.set_up)(&mut world);
         let sent = Log::default();
         let transport = Tap(self.network.connect(id), sent.clone());
         let client = Client::new(&mut world, &self.protocol, transport).unwrap();
@@ -147,7 +164,10 @@ impl Dice {
     }
 }
 
-/// The seeds of a random test. `SHEAF_NET_CASES` asks for another number of them.
+/// The seeds of a random test. `SHEAF_NET_CASES` asks for another number of them, and
+/// `SHEAF_NET_SEED` for another first one.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("SHEAF_NET_CASES").map_or(usual, |cases| cases.parse().unwrap())
+    let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
+    let first = number("SHEAF_NET_SEED", 0);
+    first..first + number("SHEAF_NET_CASES", usual)
 }

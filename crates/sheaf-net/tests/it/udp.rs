@@ -4,10 +4,10 @@ use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::time::{Duration, SystemTime};
 
 use renetcode::{ClientAuthentication, ConnectToken, NetcodeClient};
+use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig, ServerResult};
 use sheaf_ecs::prelude::*;
 use sheaf_net::Error;
 use sheaf_net::prelude::*;
-use sheaf_net::transport::Key;
 
 use crate::game::*;
 use crate::messages::{read, send};
@@ -17,23 +17,23 @@ struct Host {
     world: World,
     rules: Schedule,
     server: Server,
-    key: Key,
+    secret: Secret,
     address: SocketAddr,
 }
 
 impl Host {
     fn new(options: UdpOptions) -> Self {
         let transport = UdpServer::bind(options).unwrap();
-        let key = transport.key().clone();
+        let secret = transport.secret().clone();
         let address = transport.address();
         assert!(address.ip().is_loopback());
         let mut world = World::new();
         let server = Server::new(&mut world, &protocol(), transport).unwrap();
-        Self { world, rules: rules(), server, key, address }
+        Self { world, rules: rules(), server, secret, address }
     }
 
     fn ticket(&self, client: ClientId) -> Ticket {
-        self.key.ticket(self.address, client)
+        self.secret.ticket(self.address, client)
     }
 
     fn step(&mut self) {
@@ -77,9 +77,13 @@ fn a_client_plays_sends_large_messages_is_kicked_and_reconnects() {
     let chats = [0, 990, 40_000].map(|len| Chat("a".repeat(len)));
     chats.iter().for_each(|chat| send(&mut ann.world, chat.clone()));
     let x = |host: &Host| value::<Position>(&host.world, ship).unwrap().x;
-    host.play(&mut ann, |host, ann| x(host) > 3.0 && ann.client.local(ship).is_some()).unwrap();
+    host.play(&mut ann, |host, ann| x(host) > 3.0 && ann.client.copy_of(ship).is_some()).unwrap();
     assert_eq!(ann.value::<Cargo>(ship), value(&host.world, ship));
-    assert_eq!(read(&mut host.world), chats.map(|chat| (ANN, chat)));
+    assert_eq!(read(&mut host.world), chats.clone().map(|chat| (ANN, chat)));
+    chats.iter().for_each(|chat| send(&mut host.world, chat.clone()));
+    let tick = host.server.tick();
+    host.play(&mut ann, |_, ann| ann.client.confirmed_tick() > tick + 40).unwrap();
+    assert_eq!(read(&mut ann.world), chats.map(|chat| (ClientId::SERVER, chat)));
 
     host.server.kick(ANN, "enough");
     let ended = host.play(&mut ann, |_, _| false).unwrap_err();
@@ -101,7 +105,7 @@ fn only_an_unused_ticket_of_this_server_admits_a_client() {
     host.play(&mut ann, has_joined).unwrap();
     let mut refusal =
         |ticket: &Ticket| host.play(&mut player(ticket), has_joined).unwrap_err().to_string();
-    let forged = Key::random().ticket(ticket_address(&ticket), BOB);
+    let forged = Secret::random().ticket(ticket_address(&ticket), BOB);
     assert!(refusal(&forged).contains("did not answer"));
     // Ann has timed out meanwhile, so her place is free.
     assert!(refusal(&ticket).contains("did not answer"));
@@ -211,6 +215,43 @@ fn packets_that_would_crash_or_fill_the_transport_cost_only_their_sender() {
         let departures = Vec::from_iter(host.server.departures());
         assert!(matches!(&departures[..], [(BOB, reason)] if reason.to_string().contains(words)));
     }
+}
+
+#[test]
+fn a_client_ignores_forged_datagrams_and_leaves_a_server_whose_packets_would_crash_it() {
+    let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    socket.set_read_timeout(Some(Duration::from_millis(5))).unwrap();
+    let address = socket.local_addr().unwrap();
+    let mut netcode = NetcodeServer::new(ServerConfig {
+        current_time: SystemTime::UNIX_EPOCH.elapsed().unwrap(),
+        max_clients: 1,
+        protocol_id: u64::from_le_bytes(*b"SheafNet"),
+        public_addresses: vec![address],
+        authentication: ServerAuthentication::Secure { private_key: [7; 32] },
+    });
+    let mut ann = player(&Secret::from_bytes([7; 32]).ticket(address, ANN));
+    while !netcode.is_client_connected(ANN.0) {
+        ann.frame(STEP).unwrap();
+        let mut buffer = [0; 1500];
+        let Ok((len, from)) = socket.recv_from(&mut buffer) else { continue };
+        // These have a sequence number that is too long, or that leaves no room for a signature.
+        for prefix in [0xf5, 0x85, 0x75] {
+            socket.send_to(&[[prefix].as_slice(), &[0xff; 18]].concat(), from).unwrap();
+        }
+        if let ServerResult::PacketToSend { payload, .. }
+        | ServerResult::ClientConnected { payload, .. } =
+            netcode.process_packet(from, &mut buffer[..len])
+        {
+            socket.send_to(payload, from).unwrap();
+        }
+    }
+    ann.frame(STEP).unwrap();
+
+    let slice_beyond_its_count = [[2, 0, 1, 0, 5, 2, 0x44, 0xb0].as_slice(), &[0; 1200]].concat();
+    let (to, datagram) = netcode.generate_payload_packet(ANN.0, &slice_beyond_its_count).unwrap();
+    socket.send_to(datagram, to).unwrap();
+    let ended = (0..1000).find_map(|_| ann.frame(STEP).err()).unwrap();
+    assert!(matches!(ended, Error::Disconnected(Reason::Malformed(_))));
 }
 
 #[test]

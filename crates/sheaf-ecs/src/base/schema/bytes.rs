@@ -1,7 +1,7 @@
 //! Typed values as the bytes that every file holds them in.
 
-use super::Data;
-use super::codec::{Decoder, Encoder};
+use super::codec::{Decoder, Encoder, decode_value, encode_value};
+use super::{Data, Schema, Value};
 use crate::base::error::Result;
 
 /// Appends the bytes of `value` to `bytes`. Equal values give equal bytes on every machine, as
@@ -41,4 +41,24 @@ pub fn decode<T: Data>(bytes: &[u8]) -> Result<T> {
     let mut input = Decoder::new(bytes);
     let read = T::decode(&mut input).and_then(|value| input.finish().map(|()| value));
     read.or_else(|error| T::schema().report(Err(error)))
+}
+
+impl Schema {
+    /// As [`encode`], for a value of this schema. A Rust type of the same schema has the same bytes.
+    ///
+    /// Fails, and appends nothing, if the value has other types. Ranges are not checked.
+    pub fn encode(&self, value: &Value, bytes: &mut Vec<u8>) -> Result<()> {
+        let mut out = Encoder::new();
+        encode_value(self, value, &mut out)?;
+        bytes.extend_from_slice(out.bytes());
+        Ok(())
+    }
+
+    /// As [`decode`], for a value of this schema.
+    pub fn decode(&self, bytes: &[u8]) -> Result<Value> {
+        let mut input = Decoder::new(bytes);
+        let value = decode_value(self, &mut input)?;
+        self.report(input.finish())?;
+        Ok(value)
+    }
 }

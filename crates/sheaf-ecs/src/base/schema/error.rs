@@ -149,8 +149,13 @@ pub(super) fn join(outer: &str, inner: &str) -> String {
     format!("{outer}{dot}{inner}")
 }
 
-/// The candidate that `name` is most likely a misspelling of.
+/// The candidate that is `name` with a prefix such as `sheaf::`, or else that it is most likely a
+/// misspelling of.
 pub(crate) fn closest<'a>(name: &str, candidates: &[&'a str]) -> Option<&'a str> {
+    let is_prefixed = |one: &&&str| one.strip_suffix(name).is_some_and(|rest| rest.ends_with("::"));
+    if let Some(found) = candidates.iter().find(is_prefixed) {
+        return Some(found);
+    }
     let fold = |text: &str| text.to_lowercase().chars().take(64).collect::<String>();
     let name = fold(name);
     let length = name.chars().count();

@@ -71,7 +71,10 @@ impl Faults {
         let left = MAX_EFFORT.saturating_sub(self.effort);
         let known: Vec<_> = known.take(left.div_ceil(each)).collect();
         self.effort += each * known.len();
-        closest(name, &known).map(|meant| format!("did you mean `{meant}`?"))
+        let meant = closest(name, &known)?;
+        // TOML takes a name with a colon only in quotes.
+        let quote = if meant.contains("::") { "\"" } else { "" };
+        Some(format!("did you mean `{quote}{meant}{quote}`?"))
     }
 
     pub(super) fn is_empty(&self) -> bool {

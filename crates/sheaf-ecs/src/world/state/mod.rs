@@ -35,6 +35,8 @@ pub(crate) struct States {
     pub(crate) definitions: StateDefinitions,
     /// How often each state has ended and despawned its entities.
     purges: HashMap<ComponentIndex, u32>,
+    /// How often each state has begun. No restore takes these counts back.
+    entries: HashMap<ComponentIndex, u32>,
     /// Alive while a change of state is running its callbacks, and true until they replace the stack.
     changing: Weak<AtomicBool>,
     /// The state whose callback is running.
@@ -147,6 +149,13 @@ impl World {
     #[inline]
     pub fn has_state<S: Tag>(&self) -> bool {
         self.states.is_on_stack(self.storage.components.index_of(TypeId::of::<S>()))
+    }
+
+    /// How often the state `S` has begun in this world, which tells a restart from a state that goes
+    /// on. Like [`tick`](Self::tick), it runs on through a restore or a load.
+    pub fn times_entered<S: Tag>(&self) -> u32 {
+        let tag = self.storage.components.index_of(TypeId::of::<S>());
+        self.states.entries.get(&tag).copied().unwrap_or(0)
     }
 
     /// The tag of the state on top of the stack.

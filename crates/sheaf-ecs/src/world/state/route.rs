@@ -1,5 +1,7 @@
 //! Which states of a stack run, and which ones a push, a pop or a switch ends and begins.
 
+use std::ops::Range;
+
 use super::States;
 use super::definition::StateDefinitions;
 use crate::storage::component::ComponentIndex;
@@ -60,6 +62,15 @@ impl States {
         });
         let route = outermost.map_or(self.route_without(|_| false), |old| self.route_ending(old));
         self.entering(route, tag, true)
+    }
+
+    /// Begins `tag` in the place of the states at `places`, which end with those within them.
+    pub(super) fn route_replacing(&self, places: Range<usize>, tag: ComponentIndex) -> Route {
+        let replaced = self.tags().take(places.end).skip(places.start);
+        let ends = |other| replaced.clone().any(|old| self.definitions.is_within(other, old));
+        let mut route = self.route_without(ends);
+        route.stack.insert(places.start.min(route.stack.len()), tag);
+        Route { entering: Some(tag), ..route }
     }
 
     fn route_without(&self, leaves: impl Fn(ComponentIndex) -> bool) -> Route {

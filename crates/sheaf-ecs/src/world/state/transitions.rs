@@ -1,5 +1,6 @@
 //! Pushing, popping, switching and ending states.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError};
 
@@ -53,6 +54,16 @@ impl World {
         self.try_end_state::<S>()?
     }
 
+    /// Ends the states at these places of [`states`](Self::states) and those within them, and begins
+    /// `S` in their place. The states above stay, so they may cover `S` from its start. An empty
+    /// range inserts it.
+    ///
+    /// Fails as [`push_state`](Self::push_state) would if the states above were not there.
+    pub fn replace_states<S: Tag>(&mut self, places: Range<usize>) -> Result<()> {
+        let tag = self.guard().world.prepare_state::<S>();
+        self.change_state(self.states.route_replacing(places, tag))?
+    }
+
     fn try_push_state<S: Tag>(&mut self) -> ChangeOutcome {
         let tag = self.guard().world.prepare_state::<S>();
         self.change_state(self.states.route_pushing(tag))
@@ -88,7 +99,8 @@ impl World {
             return Err(Error::TransientState { state: name(tag) });
         }
         let definitions = &self.states.definitions;
-        let others = route.stack.iter().copied().filter(|other| *other != tag);
+        let below = route.stack.split(|other| *other == tag).next().unwrap_or_default();
+        let others = below.iter().copied();
         match definitions.parent(tag) {
             Some(parent) if !definitions.running(others).any(|other| other == parent) => {
                 Err(Error::OutsideParentState { state: name(tag), parent: name(parent) })
@@ -124,6 +136,8 @@ impl World {
             states
                 .stack
                 .insert(position, StackEntry { tag: route.stack[position], covered: Vec::new() });
+            let entries = states.entries.entry(route.stack[position]).or_default();
+            *entries = entries.wrapping_add(1);
         }
         let mut purged = route.leaving.clone();
         purged.retain(|tag| !states.definitions.keeps_entities(*tag));

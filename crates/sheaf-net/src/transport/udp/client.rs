@@ -5,16 +5,25 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use renet::RenetClient;
-use renet_netcode::{ClientAuthentication, NetcodeClientTransport, NetcodeDisconnectReason};
+use renetcode::{ClientAuthentication, DisconnectReason, NETCODE_MAX_PACKET_BYTES, NetcodeClient};
 
-use super::{CHANNELS, PIECE, Ticket, channel_id, screen, since_epoch};
-use crate::transport::{Channel, Event, Transport};
+use super::pieces::{self, Pieces};
+use super::{CHANNELS, Ticket, channel_id, not_ours, screen, since_epoch, transmit};
+use crate::transport::{Channel, Transport, TransportEvent};
+use crate::wire::MAX_SERVER_MESSAGE;
 use crate::{ClientId, Reason, Result};
+
+/// One poll reads this many datagrams.
+const DATAGRAMS_PER_POLL: usize = 4096;
+/// The most bytes that a server sends reliably at once: a message with its header.
+const MAX_NOTICE: usize = MAX_SERVER_MESSAGE + 64;
 
 /// A client's end of a connection over UDP. Dropping it tells the server.
 pub struct UdpClient {
-    netcode: Box<NetcodeClientTransport>,
+    socket: UdpSocket,
+    netcode: Box<NetcodeClient>,
     renet: RenetClient,
+    pieces: Pieces,
     id: ClientId,
     has_connected: bool,
     has_ended: bool,
@@ -31,19 +40,63 @@ impl UdpClient {
             _ => Ipv4Addr::UNSPECIFIED.into(),
         };
         let socket = UdpSocket::bind((local, 0))?;
+        socket.set_nonblocking(true)?;
         let authentication = ClientAuthentication::Secure { connect_token: *ticket.0.clone() };
-        let netcode = NetcodeClientTransport::new(since_epoch(), authentication, socket);
+        let netcode = NetcodeClient::new(since_epoch(), authentication);
         Ok(Self {
+            socket,
             netcode: Box::new(netcode.map_err(io::Error::other)?),
             renet: RenetClient::new(screen::config()),
+            pieces: Pieces::default(),
             id: ticket.client(),
             has_connected: false,
             has_ended: false,
         })
     }
 
+    fn read(
+        &mut self,
+        datagram: &mut [u8],
+        events: &mut Vec<TransportEvent>,
+    ) -> Result<(), Reason> {
+        let payload = self.netcode.process_packet(datagram);
+        if self.netcode.is_connected() && !std::mem::replace(&mut self.has_connected, true) {
+            self.renet.set_connected();
+            events.push(TransportEvent::Connected(self.id));
+        }
+        let Some(packet) = payload else { return Ok(()) };
+        screen::cost(packet).ok_or_else(not_ours)?;
+        self.renet.process_packet(packet);
+        for channel in CHANNELS {
+            while let Some(bytes) = self.renet.receive_message(channel_id(channel)) {
+                let whole = self.pieces.join(channel, &bytes, MAX_NOTICE);
+                let whole = whole.map_err(|_| not_ours())?;
+                events.extend(whole.map(|bytes| TransportEvent::Received(self.id, channel, bytes)));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_all(&mut self, events: &mut Vec<TransportEvent>) -> Result<(), Reason> {
+        let mut buffer = [0; NETCODE_MAX_PACKET_BYTES];
+        for _ in 0..DATAGRAMS_PER_POLL {
+            match self.socket.recv_from(&mut buffer) {
+                Ok((len, from))
+                    if from == self.netcode.server_addr()
+                        && screen::is_datagram(&buffer[..len]) =>
+                {
+                    self.read(&mut buffer[..len], events)?;
+                }
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
+                // A socket's error counts as a lost packet.
+                Ok(_) | Err(_) => {}
+            }
+        }
+        Ok(())
+    }
+
     fn reason(&self) -> Option<Reason> {
-        use NetcodeDisconnectReason::*;
+        use DisconnectReason::*;
         let words = match (self.netcode.disconnect_reason(), self.renet.disconnect_reason()) {
             (None, None) => return None,
             (Some(DisconnectedByServer), _) => return Some(Reason::Closed),
@@ -59,49 +112,45 @@ impl UdpClient {
 }
 
 impl Transport for UdpClient {
-    fn poll(&mut self, elapsed: Duration, events: &mut Vec<Event>) -> io::Result<()> {
+    fn poll(&mut self, elapsed: Duration, events: &mut Vec<TransportEvent>) -> io::Result<()> {
         if self.has_ended {
             return Ok(());
         }
         self.renet.update(elapsed);
-        // A socket's error counts as a lost packet, and any other shows in the reason.
-        _ = self.netcode.update(elapsed, &mut self.renet);
-        if self.renet.is_connected() && !std::mem::replace(&mut self.has_connected, true) {
-            events.push(Event::Connected(self.id));
+        let fault = self.read_all(events).err();
+        if let Some((datagram, to)) = self.netcode.update(elapsed) {
+            transmit(&self.socket, datagram, to);
         }
-        for channel in CHANNELS.into_iter().filter(|_| self.has_connected) {
-            while let Some(bytes) = self.renet.receive_message(channel_id(channel)) {
-                events.push(Event::Received(self.id, channel, bytes.into()));
-            }
-        }
-        if let Some(reason) = self.reason() {
+        if let Some(reason) = fault.or_else(|| self.reason()) {
             self.close(self.id);
-            events.push(Event::Disconnected(self.id, reason));
+            events.push(TransportEvent::Disconnected(self.id, reason));
         }
         Ok(())
     }
 
     fn send(&mut self, _: ClientId, channel: Channel, bytes: &[u8]) {
-        if channel == Channel::Unreliable {
-            return self.renet.send_message(screen::UNRELIABLE, bytes.to_vec());
-        }
-        let last = bytes.len().saturating_sub(1) / PIECE;
-        for number in 0..=last {
-            let piece = &bytes[number * PIECE..bytes.len().min((number + 1) * PIECE)];
-            self.renet.send_message(screen::RELIABLE, screen::wrap(piece, number == last));
-        }
+        pieces::cut(channel, bytes, |message| {
+            self.renet.send_message(channel_id(channel), message)
+        });
     }
 
     fn flush(&mut self) {
         if self.has_connected && !self.has_ended {
-            // What cannot be sent counts as lost.
-            _ = self.netcode.send_packets(&mut self.renet);
+            for packet in self.renet.get_packets_to_send() {
+                if let Ok((to, datagram)) = self.netcode.generate_payload_packet(&packet) {
+                    transmit(&self.socket, datagram, to);
+                }
+            }
         }
     }
 
     fn close(&mut self, _: ClientId) {
         self.has_ended = true;
-        self.netcode.disconnect();
+        if !self.netcode.is_disconnected()
+            && let Ok((to, datagram)) = self.netcode.disconnect()
+        {
+            transmit(&self.socket, datagram, to);
+        }
     }
 }
 

@@ -1,7 +1,7 @@
-//! The channels, and the checks that a client's datagram passes before netcode and renet read it.
+//! The channels, and the checks that a datagram passes before netcode and renet read it.
 //!
 //! Those libraries index and subtract with some of a packet's numbers unchecked, and count an empty
-//! message as no memory. No right client sends such a packet.
+//! message as no memory. No right peer sends such a packet.
 
 use std::time::Duration;
 
@@ -54,7 +54,7 @@ pub(super) fn cost(mut packet: &[u8]) -> Option<u32> {
         RELIABLE_MESSAGES => true,
         UNRELIABLE_MESSAGES => false,
         ACKNOWLEDGEMENT => return Some(DATAGRAM_COST),
-        // The others are slices of large messages, and a client cuts up its own.
+        // The others are slices of large messages, and each end cuts up its own.
         _ => return None,
     };
     let _sequence = varint(packet)?;
@@ -77,7 +77,7 @@ fn varint(bytes: &mut &[u8]) -> Option<u64> {
     Some(rest.iter().fold(u64::from(first & 0x3f), |number, byte| number << 8 | u64::from(*byte)))
 }
 
-/// Wraps a piece of a client's reliable message: a byte that says whether it is the last, and how
+/// Wraps a piece of a reliable message: a byte that says whether it is the last, and how
 /// many zeros pad it to the shortest length.
 pub(super) fn wrap(piece: &[u8], is_last: bool) -> Vec<u8> {
     let padding = 7usize.saturating_sub(piece.len());

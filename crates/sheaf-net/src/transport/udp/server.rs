@@ -1,7 +1,7 @@
 //! The server's socket.
 //!
-//! It drives netcode itself, where a client uses renet_netcode's loop. That loop reads for as long as
-//! datagrams come, and gives renet whatever a client has sent.
+//! Both ends drive netcode themselves. The loop of the crate renet_netcode reads for as long as
+//! datagrams come, and gives renet whatever a peer has sent.
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
@@ -12,8 +12,9 @@ use renet::RenetServer;
 use renetcode::{NETCODE_MAX_PACKET_BYTES, NetcodeServer, ServerResult};
 use renetcode::{ServerAuthentication, ServerConfig};
 
-use super::{CHANNELS, Key, PROTOCOL_ID, Ticket, channel_id, screen, since_epoch};
-use crate::transport::{Allowance, Channel, Event, Transport};
+use super::pieces::{self, Pieces};
+use super::{CHANNELS, PROTOCOL_ID, Secret, channel_id, not_ours, screen, since_epoch, transmit};
+use crate::transport::{Allowance, Channel, Transport, TransportEvent};
 use crate::wire::MAX_RELIABLE;
 use crate::{ClientId, Error, Reason, Result};
 
@@ -34,17 +35,17 @@ pub struct UdpOptions {
     /// The default is 64, and the most is 1,024.
     pub max_clients: usize,
     /// The default is random, so that only this server can make tickets.
-    pub key: Key,
+    pub secret: Secret,
 }
 
 impl Default for UdpOptions {
     fn default() -> Self {
         let listen = (Ipv4Addr::LOCALHOST, 0).into();
-        Self { listen, public: None, max_clients: 64, key: Key::random() }
+        Self { listen, public: None, max_clients: 64, secret: Secret::random() }
     }
 }
 
-/// The server's end of connections over UDP. Only the holder of a [`Ticket`] can connect, and every
+/// The server's end of connections over UDP. Only the holder of a [`Ticket`](super::Ticket) can connect, and every
 /// packet is encrypted. Dropping it tells the clients.
 pub struct UdpServer {
     socket: UdpSocket,
@@ -53,14 +54,13 @@ pub struct UdpServer {
     polled_at: Instant,
     renet: RenetServer,
     peers: BTreeMap<u64, Peer>,
-    key: Key,
+    secret: Secret,
     public: SocketAddr,
 }
 
 struct Peer {
     allowance: Allowance,
-    /// The pieces so far of a reliable message.
-    message: Vec<u8>,
+    pieces: Pieces,
     /// It has broken a rule, and nothing more is taken from it.
     is_muted: bool,
 }
@@ -68,7 +68,7 @@ struct Peer {
 impl UdpServer {
     /// Opens the socket.
     pub fn bind(options: UdpOptions) -> Result<Self> {
-        let UdpOptions { listen, public, max_clients, key } = options;
+        let UdpOptions { listen, public, max_clients, secret } = options;
         if max_clients > MAX_CLIENTS {
             let problem = format!("a server cannot have {max_clients} clients");
             return Err(Error::misuse(problem, format!("allow at most {MAX_CLIENTS}")));
@@ -84,11 +84,11 @@ impl UdpServer {
             max_clients,
             protocol_id: PROTOCOL_ID,
             public_addresses: vec![public],
-            authentication: ServerAuthentication::Secure { private_key: key.0 },
+            authentication: ServerAuthentication::Secure { private_key: secret.0 },
         }));
         let renet = RenetServer::new(screen::config());
         let polled_at = Instant::now();
-        Ok(Self { socket, netcode, polled_at, renet, peers: BTreeMap::new(), key, public })
+        Ok(Self { socket, netcode, polled_at, renet, peers: BTreeMap::new(), secret, public })
     }
 
     /// The address that clients reach it by.
@@ -96,17 +96,12 @@ impl UdpServer {
         self.public
     }
 
-    /// The key, for making tickets once a [`Server`](crate::Server) has taken this transport.
-    pub fn key(&self) -> &Key {
-        &self.key
+    /// The secret, for making tickets once a [`Server`](crate::Server) has taken this transport.
+    pub fn secret(&self) -> &Secret {
+        &self.secret
     }
 
-    /// A ticket with which `client` can join.
-    pub fn ticket(&self, client: ClientId) -> Ticket {
-        self.key.ticket(self.public, client)
-    }
-
-    fn read(&mut self, from: SocketAddr, datagram: &mut [u8], events: &mut Vec<Event>) {
+    fn read(&mut self, from: SocketAddr, datagram: &mut [u8], events: &mut Vec<TransportEvent>) {
         match self.netcode.process_packet(from, datagram) {
             ServerResult::None => {}
             ServerResult::PacketToSend { addr, payload } => transmit(&self.socket, payload, addr),
@@ -119,11 +114,14 @@ impl UdpServer {
             }
             ServerResult::ClientConnected { client_id, addr, payload, .. } => {
                 transmit(&self.socket, payload, addr);
-                let peer =
-                    Peer { allowance: Allowance::new(RATE), message: Vec::new(), is_muted: false };
+                let peer = Peer {
+                    allowance: Allowance::new(RATE),
+                    pieces: Pieces::default(),
+                    is_muted: false,
+                };
                 self.peers.insert(client_id, peer);
                 self.renet.add_connection(client_id);
-                events.push(Event::Connected(ClientId(client_id)));
+                events.push(TransportEvent::Connected(ClientId(client_id)));
             }
             ServerResult::ClientDisconnected { client_id, .. } => {
                 self.end(client_id, Reason::Closed, events);
@@ -135,15 +133,15 @@ impl UdpServer {
                 };
                 if let Err(reason) = peer.take_in(client_id, payload, &mut self.renet, events) {
                     peer.is_muted = true;
-                    events.push(Event::Misbehaved(ClientId(client_id), reason));
+                    events.push(TransportEvent::Misbehaved(ClientId(client_id), reason));
                 }
             }
         }
     }
 
-    fn end(&mut self, client: u64, reason: Reason, events: &mut Vec<Event>) {
+    fn end(&mut self, client: u64, reason: Reason, events: &mut Vec<TransportEvent>) {
         self.close(ClientId(client));
-        events.push(Event::Disconnected(ClientId(client), reason));
+        events.push(TransportEvent::Disconnected(ClientId(client), reason));
     }
 }
 
@@ -153,41 +151,26 @@ impl Peer {
         id: u64,
         packet: &[u8],
         renet: &mut RenetServer,
-        events: &mut Vec<Event>,
+        events: &mut Vec<TransportEvent>,
     ) -> Result<(), Reason> {
-        let malformed = || Reason::malformed("it is not what this transport sends");
-        if !self.allowance.spend(screen::cost(packet).ok_or_else(malformed)?.into()) {
+        if !self.allowance.spend(screen::cost(packet).ok_or_else(not_ours)?.into()) {
             return Err(Reason::TooFrequent);
         }
-        renet.process_packet_from(packet, id).map_err(|_| malformed())?;
+        renet.process_packet_from(packet, id).map_err(|_| not_ours())?;
         for channel in CHANNELS {
             while let Some(bytes) = renet.receive_message(id, channel_id(channel)) {
-                if channel == Channel::Unreliable {
-                    events.push(Event::Received(ClientId(id), channel, bytes.into()));
-                    continue;
-                }
-                let (piece, is_last) = screen::unwrap(&bytes).ok_or_else(malformed)?;
-                self.message.extend_from_slice(piece);
-                if self.message.len() > MAX_RELIABLE {
-                    let bytes = std::mem::take(&mut self.message).len() as u64;
-                    return Err(Reason::TooLarge { bytes, limit: MAX_RELIABLE as u64 });
-                } else if is_last {
-                    let message = std::mem::take(&mut self.message);
-                    events.push(Event::Received(ClientId(id), channel, message));
-                }
+                let whole = self.pieces.join(channel, &bytes, MAX_RELIABLE)?;
+                events.extend(
+                    whole.map(|bytes| TransportEvent::Received(ClientId(id), channel, bytes)),
+                );
             }
         }
         Ok(())
     }
 }
 
-fn transmit(socket: &UdpSocket, datagram: &[u8], to: SocketAddr) {
-    // What cannot be sent counts as lost.
-    _ = socket.send_to(datagram, to);
-}
-
 impl Transport for UdpServer {
-    fn poll(&mut self, elapsed: Duration, events: &mut Vec<Event>) -> io::Result<()> {
+    fn poll(&mut self, elapsed: Duration, events: &mut Vec<TransportEvent>) -> io::Result<()> {
         let now = Instant::now();
         self.netcode.update(now - std::mem::replace(&mut self.polled_at, now));
         self.renet.update(elapsed);
@@ -224,7 +207,8 @@ impl Transport for UdpServer {
 
     fn send(&mut self, client: ClientId, channel: Channel, bytes: &[u8]) {
         if self.peers.contains_key(&client.0) {
-            self.renet.send_message(client.0, channel_id(channel), bytes.to_vec());
+            let send = |message| self.renet.send_message(client.0, channel_id(channel), message);
+            pieces::cut(channel, bytes, send);
         }
     }
 

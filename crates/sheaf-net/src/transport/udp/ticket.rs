@@ -3,7 +3,7 @@
 use std::fmt;
 use std::net::SocketAddr;
 
-use renet_netcode::{ConnectToken, generate_random_bytes};
+use renetcode::{ConnectToken, generate_random_bytes};
 
 use super::{PROTOCOL_ID, since_epoch};
 use crate::{ClientId, Error, Result};
@@ -15,20 +15,20 @@ const TIMEOUT: i32 = 10;
 
 /// The secret with which tickets are made. Only the server, and a service that lets players in, may know it.
 #[derive(Clone)]
-pub struct Key(pub(super) [u8; 32]);
+pub struct Secret(pub(super) [u8; 32]);
 
-impl Key {
-    /// A new key from the system's random numbers.
+impl Secret {
+    /// A new secret from the system's random numbers.
     pub fn random() -> Self {
         Self(generate_random_bytes())
     }
 
-    /// A key that is shared with another program. The bytes must be random and secret.
+    /// A secret that is shared with another program. The bytes must be random and secret.
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
         Self(bytes)
     }
 
-    /// A ticket with which `client` can join the server that has this key and this public address.
+    /// A ticket with which `client` can join the server that has this secret and this public address.
     pub fn ticket(&self, server: SocketAddr, client: ClientId) -> Ticket {
         let now = since_epoch();
         let servers = vec![server];
@@ -78,10 +78,10 @@ impl Ticket {
     }
 }
 
-impl fmt::Debug for Key {
+impl fmt::Debug for Secret {
     /// Leaves out the secret.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Key").finish_non_exhaustive()
+        f.debug_struct("Secret").finish_non_exhaustive()
     }
 }
 
