@@ -80,10 +80,7 @@ impl Baseline {
         let mut sink = Describing;
         let writer = &mut Writer::new(Encoder::new(), &mut sink);
         self.scan_tables(world, writer)?;
-        // Types are numbered as they are met. The order of their registration can be the linker's.
-        let mut stores = Vec::from_iter(world.storage().relations.iter());
-        stores.cold_sort_by(|a, b| a.info.name().cmp(b.info.name()));
-        stores.into_iter().try_for_each(|store| self.scan_links(store, writer))?;
+        self.scan_relations(world, writer)?;
         if self.choice.has_keys() {
             self.scan_keys(world);
         }
@@ -125,15 +122,28 @@ impl Baseline {
         self.types.end_scan(keep);
     }
 
-    fn scan_links(&mut self, store: &Store, writer: &mut Writer<'_>) -> Result<()> {
-        let info = &store.info;
-        let identity = TypeIdentity::Relation(store.info.key());
-        let is_known = || self.types.has(Kind::Relation, info.name(), identity);
-        if !self.choice.has(info) || (store.is_empty() && !is_known()) {
-            return Ok(());
+    fn scan_relations(&mut self, world: &World, writer: &mut Writer<'_>) -> Result<()> {
+        let mut new = Vec::new();
+        for store in world.storage().relations.iter() {
+            let info = &store.info;
+            match self.types.find(info.name(), TypeIdentity::Relation(info.key())) {
+                Some(number) => self.scan_links(store, number, writer)?,
+                None if !store.is_empty() && self.choice.has(info) => new.push(store),
+                None => {}
+            }
         }
-        let flags = flags::of_relation(info);
-        let number = self.types.number(identity, info.name(), flags, info.schema())?;
+        new.cold_sort_by(|a, b| a.info.name().cmp(b.info.name()));
+        for store in new {
+            let info = &store.info;
+            let identity = TypeIdentity::Relation(info.key());
+            let flags = flags::of_relation(info);
+            let number = self.types.number(identity, info.name(), flags, info.schema())?;
+            self.scan_links(store, number, writer)?;
+        }
+        Ok(())
+    }
+
+    fn scan_links(&mut self, store: &Store, number: usize, writer: &mut Writer<'_>) -> Result<()> {
         let links = self.relations.entry(number).or_default();
         let end = store.numbers_end();
         for at in links.suspects(store.written_after(self.seen), end) {
@@ -157,17 +167,24 @@ impl Baseline {
         let resources = &world.resources();
         let seen = self.seen;
         let written = resources.infos().filter(|info| resources.is_written_at(info.position, seen));
-        let mut written = Vec::from_iter(written.filter(|info| !info.is_transient()));
-        written.cold_sort_by(|a, b| a.name().cmp(b.name()));
-        for info in written {
-            let mut copy = None;
-            if resources.get_at(info.position).is_some() && self.choice.has(info) {
-                let identity = TypeIdentity::Resource(info.position);
-                let number = self.types.number(identity, info.name(), 0, info.schema())?;
-                let value = resources.held_at(info.position).expect("it has a schema");
-                copy = Some((number, encode(value, writer)?));
+        let mut copy = |number, position| {
+            let value = resources.held_at(position).expect("it has a value and a schema");
+            encode(value, writer).map(|bytes| Some((number, bytes)))
+        };
+        let mut new = Vec::new();
+        for info in written.filter(|info| !info.is_transient() && self.choice.has(*info)) {
+            let position = info.position;
+            match self.types.find(info.name(), TypeIdentity::Resource(position)) {
+                _ if resources.get_at(position).is_none() => self.resources.update(position, None),
+                Some(number) => self.resources.update(position, copy(number, position)?),
+                None => new.push(info),
             }
-            self.resources.update(info.position, copy);
+        }
+        new.cold_sort_by(|a, b| a.name().cmp(b.name()));
+        for info in new {
+            let identity = TypeIdentity::Resource(info.position);
+            let number = self.types.number(identity, info.name(), 0, info.schema())?;
+            self.resources.update(info.position, copy(number, info.position)?);
         }
         Ok(())
     }

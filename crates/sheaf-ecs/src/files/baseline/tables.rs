@@ -8,6 +8,7 @@ use super::{Baseline, Mirror, TypeNumbers};
 use crate::base::entity::{Entity, Realm};
 use crate::base::error::Result;
 use crate::base::memory::Stamp;
+use crate::base::sort::ColdSort;
 use crate::storage::Table;
 use crate::storage::canonical::{Choice, Column, Eras, Writer};
 use crate::storage::component::ComponentInfo;
@@ -105,11 +106,18 @@ impl Baseline {
         }
 
         sets.resize_with(storage.sparse.iter(Realm::Simulated).len(), || None);
+        let mut new = Vec::new();
         for (set, copy) in storage.sparse.iter(Realm::Simulated).zip(sets) {
-            if copy.is_none() && set.table().len() > 0 && is_followed(set.info(), choice) {
-                *copy = Some(TableCopy::new(set.table(), true, choice, *with_ticks, types)?);
+            if let Some(copy) = copy {
+                copy.scan(set.table(), *seen, writer)?;
+            } else if set.table().len() > 0 && is_followed(set.info(), choice) {
+                new.push((set, copy));
             }
-            copy.iter_mut().try_for_each(|copy| copy.scan(set.table(), *seen, writer))?;
+        }
+        new.cold_sort_by(|a, b| a.0.info().name().cmp(b.0.info().name()));
+        for (set, slot) in new {
+            let copy = TableCopy::new(set.table(), true, choice, *with_ticks, types)?;
+            slot.insert(copy).scan(set.table(), *seen, writer)?;
         }
         Ok(())
     }

@@ -40,6 +40,16 @@ pub(super) enum TypeIdentity {
     Resource(usize),
 }
 
+impl TypeIdentity {
+    fn kind(self) -> Kind {
+        match self {
+            Self::Component(_) => Kind::Component,
+            Self::Relation(_) => Kind::Relation,
+            Self::Resource(_) => Kind::Resource,
+        }
+    }
+}
+
 pub(crate) struct NumberedType {
     pub(crate) kind: Kind,
     pub(crate) name: Box<str>,
@@ -53,6 +63,9 @@ pub(crate) struct NumberedType {
 }
 
 /// Types are only ever added, so a number stays valid even if its scan is not accepted.
+///
+/// A scan numbers its new sparse components, relations and resources in the order of their names,
+/// since the order of their registration can be the linker's.
 #[derive(Default)]
 pub(crate) struct TypeNumbers {
     pub(crate) all: Vec<NumberedType>,
@@ -86,8 +99,9 @@ impl TypeNumbers {
         }
     }
 
-    pub(super) fn has(&self, kind: Kind, name: &str, identity: TypeIdentity) -> bool {
-        self.numbers[kind as usize].get(name).is_some_and(|at| self.all[*at].identity == identity)
+    pub(super) fn find(&self, name: &str, identity: TypeIdentity) -> Option<usize> {
+        let number = *self.numbers[identity.kind() as usize].get(name)?;
+        (self.all[number].identity == identity).then_some(number)
     }
 
     pub(super) fn component(&mut self, info: &ComponentInfo) -> Result<usize> {
@@ -111,11 +125,7 @@ impl TypeNumbers {
         flags: u8,
         schema: Option<&Schema>,
     ) -> Result<usize> {
-        let kind = match identity {
-            TypeIdentity::Component(_) => Kind::Component,
-            TypeIdentity::Relation(_) => Kind::Relation,
-            TypeIdentity::Resource(_) => Kind::Resource,
-        };
+        let kind = identity.kind();
         let schema = schema.ok_or_else(|| kind.word().unsavable(name))?;
         match self.numbers[kind as usize].get(name) {
             Some(&number) if self.all[number].identity == identity => return Ok(number),

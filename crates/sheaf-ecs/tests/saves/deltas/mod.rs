@@ -51,6 +51,46 @@ impl Pair {
 }
 
 #[test]
+fn the_order_in_which_types_were_registered_changes_no_byte() {
+    use sheaf_ecs::runtime::Definition;
+
+    let history = |order: [&str; 3]| {
+        let mut world = World::new();
+        let schema =
+            |kind: &str, name: &str| Schema::record(&[kind, name].concat()).field::<u8>("n");
+        for name in order {
+            world.define_component(schema("Dense", name)).unwrap();
+            world.define_component(Definition::new(schema("Sparse", name)).sparse()).unwrap();
+            world.define_relation(schema("Link", name)).unwrap();
+            world.define_resource(schema("Stock", name)).unwrap();
+            world.remove_resource_named(&format!("Stock{name}")).unwrap();
+        }
+        let ship = world.spawn(());
+        let mut feed = Feed::new();
+        let mut all = Vec::new();
+        // Some types are new in each of the first two deltas, and none in the last.
+        for (names, n) in
+            [&["A", "C"][..], &["A", "B", "C"], &["A", "B", "C"]].into_iter().zip(1_u8..)
+        {
+            let value = || Value::record([("n", n.into())]);
+            for name in names {
+                for kind in ["Dense", "Sparse"] {
+                    let id = world.component_named(&[kind, name].concat()).unwrap().id();
+                    world.insert_value(ship, id, value()).unwrap();
+                }
+                world.relate_named(ship, &format!("Link{name}"), ship, value()).unwrap();
+                world.insert_resource_value(&format!("Stock{name}"), value()).unwrap();
+            }
+            all.push(feed.delta(&world).unwrap());
+        }
+        all.extend([feed.catch_up().unwrap(), feed.bookmark(&world).unwrap()]);
+        // Each feed has a random id, which lies before the 13th byte and is in the final checksum.
+        Vec::from_iter(all.iter().map(|bytes| bytes[13..bytes.len() - 4].to_vec()))
+    };
+    assert_eq!(history(["A", "B", "C"]), history(["C", "B", "A"]));
+}
+
+#[test]
 fn replicas_follow_any_changes_whenever_and_however_they_join() {
     for seed in 0..12 {
         let (mut churn, mut pair) = (Churn::new(seed), Pair::of(game(40)));
