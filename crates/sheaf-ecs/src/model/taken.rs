@@ -112,8 +112,8 @@ impl World {
     /// Spawns the entities again under new ids, in their states, with their keys and with their
     /// links in the old order. Requirements are not supplied. Observers run once all is in place.
     ///
-    /// References between them follow, in links' ends and in [`Data`](crate::Data) components.
-    /// `map` gives the replacement for every other entity there.
+    /// References between them follow, in links' ends and in [`Data`](crate::Data) components and
+    /// payloads. `map` gives the replacement for every other entity there.
     pub fn put_back_entities(
         &mut self,
         taken: TakenEntities,
@@ -130,7 +130,9 @@ impl World {
         let new_ids: HashMap<_, _> = ids.iter().copied().collect();
         let map = &mut |old| new_ids.get(&old).copied().unwrap_or_else(|| map(old));
         let mut dropped = Vec::new();
-        links.iter_mut().for_each(|link| link.map_ends(map));
+        for link in &mut links {
+            dropped.extend(link.map_entities(&world, map).err().map(|why| why.to_string()));
+        }
         for entity in &mut entities {
             dropped.extend(entity.components.map_entities(map).err().map(|why| why.to_string()));
         }

@@ -153,3 +153,24 @@ fn a_sparse_component_is_listed_as_a_table_of_its_own() {
     assert_eq!((table.components()[0].name(), table.entities()), ("Note", &[ship][..]));
     assert!(table.bytes() >= size_of::<Note>());
 }
+
+#[test]
+fn the_entities_in_a_links_payload_follow_as_those_in_components_do() {
+    #[derive(Relation, Data)]
+    struct Via(Entity);
+
+    let mut world = World::new();
+    world.define_relation(Schema::record("Owes").field::<Entity>("witness")).unwrap();
+    let [ship, port, old_buoy, new_buoy] = [(); 4].map(|()| world.spawn(()));
+    let mate = world.spawn_child(ship, ()).unwrap();
+    world.relate(ship, Via(mate), port).unwrap();
+    world.relate(port, Via(old_buoy), ship).unwrap();
+    world.relate_named(port, "Owes", ship, Value::record([("witness", mate.into())])).unwrap();
+
+    let taken = world.take_entities([ship]).unwrap();
+    let map = |other| if other == old_buoy { new_buoy } else { other };
+    let &[(_, ship), (_, mate)] = world.put_back_entities(taken, map).ids() else { panic!() };
+    assert_eq!(world.relation::<Via>(ship, port).unwrap().0, mate);
+    assert_eq!(world.relation::<Via>(port, ship).unwrap().0, new_buoy);
+    assert_eq!(world.get_relation_value(port, "Owes", ship, "witness").unwrap(), mate.into());
+}

@@ -32,14 +32,24 @@ pub(crate) trait Payload: Any + Send + Sync {
     /// A clone. Panics unless [`is_clone`](Self::is_clone).
     fn duplicate(&self) -> Box<dyn Payload>;
 
-    /// Every entity inside, if the relation is `Data`.
-    fn entities(&self) -> Vec<Entity>;
-
     /// Replaces every entity inside, if the relation is `Data`.
     fn map_entities(&mut self, map: Remap<'_>) -> Result<()>;
 
     /// Makes `stores` know the relation, and gives the payload in the form that its store holds.
     fn admit(self: Box<Self>, stores: &mut RelationStores) -> Result<Boxed>;
+}
+
+impl dyn Payload {
+    /// Every entity inside, if the relation is `Data`. Panics unless it is `Clone`.
+    pub(crate) fn entities(&self) -> Vec<Entity> {
+        let mut entities = Vec::new();
+        // A payload that refuses its own entities fails each spawn, which maps them too.
+        _ = self.duplicate().map_entities(&mut |entity| {
+            entities.push(entity);
+            entity
+        });
+        entities
+    }
 }
 
 impl<R: Relation> Payload for R {
@@ -71,14 +81,6 @@ impl<R: Relation> Payload for R {
 
     fn duplicate(&self) -> Box<dyn Payload> {
         Box::new(const { R::ABILITIES.clone }.expect("the caller checked `is_clone`")(self))
-    }
-
-    fn entities(&self) -> Vec<Entity> {
-        let mut entities = Vec::new();
-        if let Some(data) = const { R::ABILITIES.data } {
-            data.erased.for_each_entity(self, &mut |entity| entities.push(entity));
-        }
-        entities
     }
 
     fn map_entities(&mut self, map: Remap<'_>) -> Result<()> {

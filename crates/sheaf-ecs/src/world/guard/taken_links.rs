@@ -2,6 +2,8 @@
 
 use super::Guard;
 use crate::base::entity::Entity;
+use crate::base::error::Result;
+use crate::base::schema::codec::Remap;
 use crate::storage::relation::{RelationKey, Side};
 use crate::storage::resource::Boxed;
 use crate::world::World;
@@ -72,9 +74,12 @@ impl Guard<'_> {
 }
 
 impl TakenLink {
-    pub(crate) fn map_ends(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+    /// Replaces its ends, and the entities in its payload if `world` knows the relation.
+    pub(crate) fn map_entities(&mut self, world: &World, map: Remap<'_>) -> Result<()> {
         let all = self.ends.iter_mut().chain(self.followers.iter_mut().flatten());
         all.for_each(|entity| *entity = map(*entity));
+        let stores = world.storage.relations.find(self.relation);
+        stores.map_or(Ok(()), |stores| stores.simulated.map_payload(&mut *self.payload, map))
     }
 
     /// What a report calls it.

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Payload, RelationInfo, RelationKey, RelationStores, Rules, Slots};
-use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::name::TypeName;
 use crate::base::schema::codec::{Codec, Encoder, Remap, decode_value, encode_schema};
@@ -99,12 +98,6 @@ impl Payload for DefinedPayload {
 
     fn duplicate(&self) -> Box<dyn Payload> {
         Box::new(self.clone())
-    }
-
-    fn entities(&self) -> Vec<Entity> {
-        let mut entities = Vec::new();
-        self.value.for_each_entity(|entity| entities.push(entity));
-        entities
     }
 
     fn map_entities(&mut self, map: Remap<'_>) -> Result<()> {

@@ -1,7 +1,6 @@
 //! Links whose payloads are held as values, for scenes.
 
 use super::{Payload, RelationInfo, RelationKey, RelationStores, Rules};
-use crate::base::entity::Entity;
 use crate::base::error::Result;
 use crate::base::name::TypeName;
 use crate::base::schema::codec::{Remap, encode_value, encoded};
@@ -49,12 +48,6 @@ impl Payload for Described {
 
     fn describe(&self) -> Option<(RelationInfo, Result<Value>)> {
         Some((self.info.clone(), Ok(self.value.clone())))
-    }
-
-    fn entities(&self) -> Vec<Entity> {
-        let mut entities = Vec::new();
-        self.value.for_each_entity(|entity| entities.push(entity));
-        entities
     }
 
     fn map_entities(&mut self, map: Remap<'_>) -> Result<()> {

@@ -8,6 +8,7 @@ use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
 use crate::base::memory::Stamp;
 use crate::base::schema::Value;
+use crate::base::schema::codec::Remap;
 use crate::storage::Held;
 
 /// A link, described without regard to where it is stored.
@@ -72,6 +73,14 @@ impl Store {
             return defined.schema.set(value, path, new.clone());
         }
         self.info.data.ok_or_else(|| self.info.not_data())?.set(payload, path, new)
+    }
+
+    /// Replaces the entities in a payload of the store's type, if that is `Data`.
+    pub(crate) fn map_payload(&self, payload: &mut dyn Any, map: Remap<'_>) -> Result<()> {
+        match payload.downcast_mut::<DefinedPayload>() {
+            Some(defined) => defined.map_entities(map),
+            None => self.info.data.map_or(Ok(()), |data| data.map_entities(payload, map)),
+        }
     }
 
     /// A link's payload; `None` if that is not `Data`.

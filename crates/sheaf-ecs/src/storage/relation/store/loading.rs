@@ -2,8 +2,7 @@
 
 use std::any::Any;
 
-use super::defined::DefinedPayload;
-use super::{LinkId, Links, Payload, RelationStores, SavedLink, Side, Store};
+use super::{LinkId, Links, RelationStores, SavedLink, Side, Store};
 use crate::base::entity::{Entity, Realm, Realms};
 use crate::base::error::{Error, Result};
 use crate::base::graph::{Finding, depth_first};
@@ -163,11 +162,7 @@ impl Store {
         map: Remap<'_>,
     ) -> Result<Option<Box<dyn Any>>> {
         let Some(mut payload) = self.replace_boxed(link, None, 0) else { return Ok(None) };
-        match (payload.downcast_mut::<DefinedPayload>(), self.info.data) {
-            (Some(defined), _) => defined.map_entities(map)?,
-            (None, Some(data)) => data.map_entities(&mut *payload, map)?,
-            (None, None) => {}
-        }
+        self.map_payload(&mut *payload, map)?;
         Ok(Some(payload))
     }
 }
