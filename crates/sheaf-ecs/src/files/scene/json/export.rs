@@ -14,7 +14,6 @@ use crate::files::scene::write::prefabs_as_text;
 use crate::files::scene::{archetypes, read};
 use crate::storage::component::{ComponentType, Descriptor, RESERVED_PREFIX, Stateless};
 use crate::world::World;
-use crate::world::random::RANDOM;
 use crate::world::state::Paused;
 
 impl World {
@@ -50,8 +49,10 @@ impl World {
         add_types(&mut entity, &with_own_tags(&known.at(TypePlace::Entity).all), &mut describer);
         let mut resources = Entries::default();
         let mut listed = known.at(TypePlace::Resources).all.clone();
-        // Any crate of a build can turn `random` on, and that alone must not change the text.
-        listed.retain(|ty| ty.name != RANDOM || self.has_resource_named(RANDOM).unwrap_or(false));
+        // Any crate of a build can turn on the feature behind one of the library's resources, and that
+        // alone must not change the text.
+        let is_present = |name: &str| self.has_resource_named(name).unwrap_or(false);
+        listed.retain(|ty| !ty.name.starts_with(RESERVED_PREFIX) || is_present(&ty.name));
         add_types(&mut resources, &listed, &mut describer);
         describer.definitions.insert("sheaf.entity".into(), entity.into_table());
         describer.definitions.insert("sheaf.resources".into(), resources.into_table());
