@@ -465,3 +465,36 @@ fn an_instance_owns_an_entity_that_has_joined_it_only_while_that_is_not_undone()
         assert_eq!(world.query::<Entity>().single().unwrap(), player);
     }
 }
+
+#[test]
+fn a_jump_into_another_timeline_does_not_hand_an_instance_a_stranger() {
+    for is_loaded in [false, true] {
+        let mut world = World::new();
+        let mut level = world.spawn_scene(&scene("[entity.dock]")).unwrap();
+        let moment = |world: &mut World| (world.snapshot().unwrap(), bytes(world));
+        let jump = |world: &mut World, (snapshot, save): &(Snapshot, Vec<u8>)| match is_loaded {
+            true => _ = world.load(&**save).unwrap(),
+            false => world.restore(snapshot).unwrap(),
+        };
+        let start = moment(&mut world);
+        let player = world.spawn(Doubloons(9));
+        let played = moment(&mut world);
+
+        jump(&mut world, &start);
+        let cargo = world.spawn(Doubloons(1));
+        world.rename_in(&mut level, cargo, "crate").unwrap();
+        let edited = moment(&mut world);
+        jump(&mut world, &played);
+        assert!(player == cargo && !level.owns(&world, player));
+
+        jump(&mut world, &edited);
+        assert!(level.owns(&world, cargo));
+        let outcome = world.snapshot().unwrap().fork().snapshot().unwrap();
+        world.restore(&outcome).unwrap();
+        assert!(level.owns(&world, cargo));
+
+        jump(&mut world, &played);
+        world.despawn_scene(level).unwrap();
+        assert_eq!(world.query::<Entity>().single().unwrap(), player);
+    }
+}

@@ -107,10 +107,10 @@ impl Loader<'_> {
 
     fn read(&mut self, input: &mut dyn Read, purpose: Purpose) -> Result<Draft> {
         self.world.resources().check_none_lent(&|_| purpose == Purpose::Load)?;
-        if purpose == Purpose::Load && self.world.wants_landmark() {
+        if purpose == Purpose::Load {
             // The save may be of this very state. A checksum ends the stamp's period, and keeps hashes
             // until a later stamp, so it must come before the draft gets its own.
-            _ = self.world.checksum();
+            self.world.note_saved_state();
         }
         let now = self.world.guard().now();
         Draft::read(input, self.world, now, self.policy.clone(), purpose)
@@ -124,18 +124,33 @@ impl fmt::Debug for Loader<'_> {
 }
 
 impl World {
+    fn wants_checksum(&self) -> bool {
+        self.wants_landmark() || self.adoptions().wants_checksum()
+    }
+
+    /// Notes the state's checksum, by which a later load knows which events came before it, and
+    /// which entities had joined a scene's instance.
+    pub(super) fn note_saved_state(&self) {
+        if self.wants_checksum()
+            && let Ok(checksum) = self.checksum()
+        {
+            self.adoptions().note_save(checksum);
+        }
+    }
+
     fn become_draft(&mut self, Draft { storage, parts, latest, report }: Draft) -> LoadReport {
         // A snapshot's maps of entities count from the first id, so they fit no other range.
         let keeps_range =
             storage.entities.simulated.own_range() == self.storage().entities.simulated.own_range();
         let mut panic = FirstPanic::default();
-        let wants_landmark = self.wants_landmark();
+        let wants_checksum = self.wants_checksum();
         let before = self.before_load();
         self.guard().install(storage, latest, parts, &mut panic);
         let mut checksum = None;
-        if wants_landmark {
+        if wants_checksum {
             panic.catch(|| checksum = self.hash_state().ok());
         }
+        self.adoptions().follow_load(checksum, self.storage());
         self.show_load(before, checksum);
         let timeline = self.guard().timeline_mut();
         panic

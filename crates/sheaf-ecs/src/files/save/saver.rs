@@ -105,9 +105,8 @@ impl Saver<'_> {
             None => (ids.free_list(), ids.withheld()),
             Some(only) => (&[][..], outsiders(&outline, only)?),
         };
-        if self.entities.is_none() && self.world.wants_landmark() {
-            // The world notes its checksum, by which a later load knows which events came before.
-            _ = self.world.checksum();
+        if self.entities.is_none() {
+            self.world.note_saved_state();
         }
         let mut frames = FrameWriter::begin(output)?;
         Writer::new(Encoder::new(), &mut frames).world(&outline, free, &withheld)
