@@ -4,11 +4,10 @@
 mod fixtures;
 
 mod commands;
+#[cfg(feature = "save")]
 mod jumps;
 mod links;
 mod verbs;
-#[cfg(feature = "save")]
-mod watched;
 
 use std::time::Duration;
 

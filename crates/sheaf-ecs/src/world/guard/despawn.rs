@@ -105,14 +105,28 @@ impl Guard<'_> {
     #[cold]
     pub(in crate::world) fn end_orphans(&mut self) {
         let orphans = self.world.storage.unlink_orphans();
+        self.end_after_jump(&orphans);
+    }
+
+    /// Ends a transient entity with its cascade in the same way, unless it is dead.
+    pub(in crate::world) fn end_unobserved(&mut self, entity: Entity) {
+        if self.contains(entity) {
+            let mut doomed = Vec::new();
+            self.storage.relations.collect_cascade(entity, &mut doomed);
+            self.end_after_jump(&doomed);
+            self.world.storage.displaced.clear();
+        }
+    }
+
+    fn end_after_jump(&mut self, doomed: &[Entity]) {
         let World { storage, systems, .. } = &mut *self.world;
-        for &orphan in &orphans {
-            let location = storage.entities.find(orphan).expect("a link's source is alive");
-            for info in storage.components_of(orphan, location) {
-                systems.logs.show_removal(info.index(), orphan);
+        for &entity in doomed {
+            let location = storage.entities.find(entity).expect("the doomed are alive");
+            for info in storage.components_of(entity, location) {
+                systems.logs.show_removal(info.index(), entity);
             }
         }
-        self.end_entities(&orphans);
+        self.end_entities(doomed);
     }
 
     /// Despawns the transient entities that would die with the live `target`, and cuts the links of

@@ -208,6 +208,7 @@ impl Guard<'_> {
     #[inline]
     fn fit_transients_quietly(&mut self) {
         if self.storage.entities.transient.len() > 0 {
+            self.muted(Self::end_transients_of_lost_states);
             self.muted(Self::fit_transients_to_states);
         }
     }

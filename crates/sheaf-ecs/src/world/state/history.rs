@@ -9,10 +9,33 @@ use crate::storage::canonical::{Eras, Frame, Legend, Selection, Writer};
 use crate::storage::component::{ComponentIndex, ComponentInfo, Factory};
 use crate::storage::part::{Rewindable, Saved, Section, Visit};
 use crate::storage::{Renumbering, Storage};
+use crate::world::Guard;
 
 impl States {
     pub(crate) fn is_changing(&self) -> bool {
         self.changing.strong_count() > 0
+    }
+
+    fn note_jump(&mut self) {
+        self.before_jump.clear();
+        self.before_jump.extend(self.stack.iter().map(|entry| entry.tag));
+    }
+}
+
+impl Guard<'_> {
+    /// Ends the transient entities of the states that a restore or a load has taken off the stack,
+    /// as a pop would have.
+    pub(in crate::world) fn end_transients_of_lost_states(&mut self) {
+        for position in 0..self.states.before_jump.len() {
+            let state = self.states.before_jump[position];
+            if self.states.is_on_stack(state) || self.states.definitions.keeps_entities(state) {
+                continue;
+            }
+            let mut members = self.storage.entities_with(state);
+            members.retain(|entity| entity.is_transient());
+            let heirs = Vec::from_iter(self.states.tags());
+            self.purge_by(members, state, &heirs, Self::end_unobserved);
+        }
     }
 }
 
@@ -51,6 +74,7 @@ impl Rewindable for States {
         (): &mut (),
         storage: &mut Storage,
     ) {
+        self.note_jump();
         if self.stack.is_empty() && target.is_empty() {
             return;
         }
@@ -95,6 +119,7 @@ impl Saved for States {
 
     #[cfg(feature = "save")]
     fn install(&mut self, loaded: Self::Loaded, storage: &mut Storage) {
+        self.note_jump();
         let entry =
             |(entry, factory)| StackEntry { tag: storage.add_tag_factory(factory), ..entry };
         self.replace_stack(loaded.into_iter().map(entry).collect(), storage);

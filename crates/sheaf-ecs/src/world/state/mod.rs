@@ -44,6 +44,8 @@ pub(crate) struct States {
     /// The transient entities that covering a state paused or disabled, each with that state. Unlike
     /// the lists on the stack, this is no part of the state.
     covered_transients: BTreeMap<Entity, ComponentIndex>,
+    /// The stack from before the latest restore or load.
+    before_jump: Vec<ComponentIndex>,
 
     // The rest follows from the above, and is kept since spawns and conditions read it.
     /// The state that a new entity joins by default.

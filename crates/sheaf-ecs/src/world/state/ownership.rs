@@ -115,6 +115,17 @@ impl Guard<'_> {
         state: ComponentIndex,
         heirs: &[ComponentIndex],
     ) {
+        self.purge_by(members, state, heirs, |world, entity| _ = world.despawn(entity));
+    }
+
+    /// As [`purge`](Self::purge). A cascade may have ended an entity before `end` gets it.
+    pub(super) fn purge_by(
+        &mut self,
+        members: Vec<Entity>,
+        state: ComponentIndex,
+        heirs: &[ComponentIndex],
+        end: fn(&mut Self, Entity),
+    ) {
         // A tag that the state's own requires is on all its entities, and hands none of them over.
         let required = Signature::default().requirements_of(state, self.components_mut());
         let mut heirs = heirs.to_vec();
@@ -123,7 +134,7 @@ impl Guard<'_> {
         for (entity, heir) in members.into_iter().zip(fates) {
             match heir {
                 Some(heir) => self.hand_over(entity, state, heir),
-                None => _ = self.despawn(entity),
+                None => end(self, entity),
             }
         }
     }
