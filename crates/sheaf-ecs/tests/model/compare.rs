@@ -6,7 +6,7 @@ use sheaf_ecs::prelude::*;
 use super::bundles::Hulk;
 use super::oracle::{Oracle, Row};
 use super::parts::*;
-use super::{Trial, connections};
+use super::{Trial, connections, simulated};
 use crate::fixtures::sorted;
 
 /// All but the ticks, which a copy of the world need not share.
@@ -32,6 +32,15 @@ pub fn state(world: &World, oracle: &Oracle, ids: &[Entity]) {
     assert_eq!(world.resource::<Score>().ok().map(|score| score.0), oracle.score);
     connections::compare(world, oracle, ids);
     super::named::compare(world, oracle);
+    super::joins::compare(world, oracle);
+    #[cfg(all(feature = "random", feature = "space"))]
+    super::chance::compare(world, oracle);
+    let plain = world.query::<&Plain>();
+    let expected =
+        || oracle.entities.keys().filter_map(|e| Some((*e, oracle.value(*e, Kind::Plain)?)));
+    assert_eq!(plain.ids(), sorted(expected().map(|(entity, _)| entity)));
+    let total = plain.par_reduce(|| 0, |part| u64::from(part.0), |a, b| a + b);
+    assert_eq!(total, expected().map(|(_, value)| u64::from(value)).sum::<u64>());
 }
 
 pub fn filters(trial: &Trial) {
@@ -61,9 +70,13 @@ fn assert_holders(found: Vec<(Entity, u32)>, oracle: &Oracle, kind: Kind) {
 }
 
 #[track_caller]
-fn filter<F: Filter>(Trial { world, oracle, since, .. }: &Trial, passes: fn(&Row) -> bool) {
+fn filter<F: Filter>(trial: &Trial, passes: fn(&Row) -> bool) {
+    let Trial { world, oracle, since, has_restored, .. } = trial;
     let expected = oracle.entities.iter().filter(|(_, row)| passes(row)).map(|(e, _)| *e);
-    assert_eq!(sorted(world.query::<Entity>().filter::<F>().since(*since)), sorted(expected));
+    let found = sorted(world.query::<Entity>().filter::<F>().since(*since));
+    // A restore takes `since` back, but not the ticks of transient entities.
+    let known = |all| if *has_restored { simulated(all) } else { all };
+    assert_eq!(known(found), known(sorted(expected)));
 }
 
 fn has(row: &Row, kind: Kind) -> bool {

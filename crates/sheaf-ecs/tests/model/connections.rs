@@ -85,6 +85,8 @@ pub enum Connection {
     Aim(Index, Index),
     /// An operation and not a standing check, so that writes pile up between refreshes.
     ReadIndexes,
+    /// Writes a value through its grid, or else through its spatial index.
+    Relocate(Index, Kind, u32, bool),
 }
 
 pub fn strategy() -> impl Strategy<Value = Connection> {
@@ -101,6 +103,7 @@ pub fn strategy() -> impl Strategy<Value = Connection> {
         1 => who().prop_map(RemoveKey),
         3 => (who(), who()).prop_map(|(who, target)| Connection::Aim(who, target)),
         4 => Just(ReadIndexes),
+        3 => (who(), Kind::any(), 0..999_u32, any::<bool>()).prop_map(|(who, kind, n, by_grid)| Relocate(who, kind, n, by_grid)),
     ]
 }
 
@@ -147,7 +150,7 @@ impl Operation for Connection {
             }
             Self::RemoveKey(who) => {
                 let entity = trial.pick(who);
-                let old = trial.oracle.graph.keys.extract_if(.., |_, e| *e == entity).next();
+                let old = trial.oracle.graph.keys.extract_if(.., |(_, e)| *e == entity).next();
                 let expected = is_alive(trial, entity).then(|| old.map(|(key, _)| key));
                 assert_eq!(trial.world.remove_key(entity).ok(), expected);
             }
@@ -158,7 +161,30 @@ impl Operation for Connection {
                 }
             }
             Self::ReadIndexes => read_indexes(&mut trial.world, &trial.oracle),
+            #[cfg(feature = "space")]
+            Self::Relocate(who, kind, value, by_grid) => {
+                with_type!(kind, |C| relocate::<C>(trial, trial.pick(who), value, by_grid), {});
+            }
+            #[cfg(not(feature = "space"))]
+            Self::Relocate(..) => {}
         }
+    }
+}
+
+#[cfg(feature = "space")]
+fn relocate<C: Part>(trial: &mut Trial, entity: Entity, value: u32, by_grid: bool) {
+    let Trial { world, oracle, .. } = trial;
+    add_places::<C>(world);
+    let part = C::make(value);
+    let value = part.value();
+    let done = match by_grid {
+        true => world.grid_mut::<C, 2>().unwrap().set(entity, part),
+        false => world.spatial_index_mut::<C, [f32; 2]>().unwrap().set(entity, part),
+    };
+    assert_eq!(done.is_ok(), oracle.value(entity, C::KIND).is_some());
+    if let Some(stored) = oracle.entities.get_mut(&entity).and_then(|row| row.get_mut(&C::KIND)) {
+        stored.value = value;
+        stored.changed = true;
     }
 }
 
@@ -209,13 +235,18 @@ fn read_index<C: Part>(world: &mut World) -> Vec<(u32, Entity)> {
     found
 }
 
-/// A grid and a spatial index that put each entity at its key have the same order.
+/// Adds a grid and a spatial index that put each entity at its key, unless the world has them.
 #[cfg(feature = "space")]
-fn compare_places<C: Part>(world: &mut World, by_key: &[(u32, Entity)]) {
+fn add_places<C: Part>(world: &mut World) {
     if world.grid::<C, 2>().is_err() {
         world.add_grid([5, 1], |part: &C| [(part.value() % 5) as i32, 0]).unwrap();
         world.add_spatial_index(|part: &C| [(part.value() % 5) as f32, 0.0]).unwrap();
     }
+}
+
+#[cfg(feature = "space")]
+fn compare_places<C: Part>(world: &mut World, by_key: &[(u32, Entity)]) {
+    add_places::<C>(world);
     let grid = world.grid::<C, 2>().unwrap();
     assert!(grid.within([2, 0], 2).eq(by_key.iter().map(|(_, entity)| *entity)));
     let space = world.spatial_index::<C, [f32; 2]>().unwrap();
@@ -232,16 +263,17 @@ pub fn compare(world: &World, oracle: &Oracle, ids: &[Entity]) {
     let keys = &oracle.graph.keys;
     assert!(world.keys().iter().eq(keys.iter().map(|(key, holder)| (key.as_str(), *holder))));
     for key in ["0", "1", "2", "3"] {
-        assert_eq!(world.find(key), keys.get(key).copied());
+        assert_eq!(world.find(key), oracle.graph.holder(key));
     }
     for entity in ids {
-        let expected = keys.iter().find(|(_, holder)| *holder == entity);
-        assert_eq!(world.key(entity), expected.map(|(key, _)| key.as_str()));
+        assert_eq!(world.key(entity), oracle.graph.key(*entity));
     }
 }
 
 fn compare_links<R: Payload>(world: &World, oracle: &Oracle, ids: &[Entity], tie: Tie) {
-    let (relations, links) = (world.relations::<R>(), || oracle.graph.of(tie));
+    let relations = world.relations::<R>();
+    let all = Vec::from_iter(oracle.graph.of(tie));
+    let links = || all.iter();
     let count = oracle.graph.links.iter().filter(|link| link.tie == tie).count();
     assert_eq!((relations.len(), relations.iter().count()), (count, count), "{tie:?}");
     let plain = |(entity, payload): (Entity, &R)| (entity, payload.value());

@@ -5,6 +5,7 @@ use proptest::sample::Index;
 use sheaf_ecs::delta::{Feed, Replica};
 use sheaf_ecs::prelude::*;
 
+use super::graph::{Link, Tie};
 use super::observed::Watch;
 use super::oracle::Oracle;
 use super::parts::{Kind, Parts};
@@ -34,7 +35,7 @@ impl Follower {
 
     fn apply(&mut self, delta: &[u8], trial: &Trial) {
         self.replica.apply(&mut self.world, delta).unwrap();
-        self.oracle = trial.oracle.without_transient();
+        self.oracle.jump_to(trial.oracle.without_transient());
         compare::state(&self.world, &self.oracle, &trial.ids);
         connections::read_indexes(&mut self.world, &self.oracle);
         self.watch.check(&self.oracle);
@@ -47,6 +48,8 @@ pub enum Replication {
     Follow,
     /// The replica first runs ahead, and restores a snapshot.
     Predict(Index, Parts),
+    /// The replica first gives one of its entities a transient child.
+    Decorate(Index, Parts),
     /// A new replica then takes over, from a catch-up.
     CatchUp,
     /// The same, from a save and a bookmark.
@@ -57,6 +60,7 @@ pub fn strategy() -> impl Strategy<Value = Replication> {
     prop_oneof![
         6 => Just(Replication::Follow),
         2 => (any::<Index>(), Parts::any()).prop_map(|(who, parts)| Replication::Predict(who, parts)),
+        3 => (any::<Index>(), Parts::any_typed()).prop_map(|(who, parts)| Replication::Decorate(who, parts)),
         1 => Just(Replication::CatchUp),
         1 => Just(Replication::Bookmark),
     ]
@@ -75,7 +79,16 @@ impl Operation for Replication {
             _ = world.despawn(trial.pick(*who));
             world.restore(&snapshot).unwrap();
             world.shrink_to_fit();
+            let state = oracle.without_transient();
+            oracle.despawn(trial.pick(*who));
+            oracle.jump_to(state);
             watch.start_from(oracle);
+        } else if let Self::Decorate(who, parts) = self {
+            let target = trial.pick(*who);
+            if let Ok(source) = follower.world.spawn_child(target, (Transient, parts.typed())) {
+                follower.oracle.spawn(source, parts);
+                follower.oracle.graph.relate(Link { tie: Tie::Child, source, target, value: 0 });
+            }
         }
         let delta = follower.feed.delta(&trial.world).unwrap();
         follower.apply(&delta, trial);
@@ -87,7 +100,7 @@ impl Operation for Replication {
             let (bookmark, mut world) =
                 (follower.feed.bookmark(&trial.world).unwrap(), bare_world());
             world.load(&*bytes(&trial.world)).unwrap();
-            follower = Follower::new(follower.feed, world, follower.oracle);
+            follower = Follower::new(follower.feed, world, follower.oracle.without_transient());
             follower.apply(&bookmark, trial);
         }
         trial.follower = Some(follower);

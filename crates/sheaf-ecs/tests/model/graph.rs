@@ -1,6 +1,6 @@
 //! What a world should hold that names entities: links, keys, references and membership.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use sheaf_ecs::prelude::*;
 
@@ -67,11 +67,15 @@ impl Link {
     }
 }
 
+/// The new id of each entity that has one.
+pub type NewIds = HashMap<Entity, Entity>;
+
 #[derive(Clone, Default)]
 pub struct Graph {
     /// In the order that lookups give. A symmetric link is listed once.
     pub links: Vec<Link>,
-    pub keys: BTreeMap<String, Entity>,
+    /// A simulated entity can take a key that a transient one holds.
+    pub keys: BTreeSet<(String, Entity)>,
     /// The holders of an `Aim`, and what it refers to.
     pub aims: BTreeMap<Entity, Entity>,
     /// Those that were spawned as an archetype.
@@ -79,9 +83,34 @@ pub struct Graph {
 }
 
 impl Graph {
-    /// A symmetric link comes once each way.
+    /// A symmetric link comes once each way, and those of transient entities come last.
     pub fn of(&self, tie: Tie) -> impl Iterator<Item = Link> {
-        self.links.iter().filter(move |link| link.tie == tie).flat_map(|link| link.each_way())
+        let links = self.links.iter().filter(move |link| link.tie == tie);
+        let (late, early): (Vec<&Link>, Vec<_>) = links.partition(|it| it.source.is_transient());
+        early.into_iter().chain(late).flat_map(|link| link.each_way())
+    }
+
+    pub fn targets(&self, tie: Tie, source: Entity) -> impl Iterator<Item = Entity> {
+        self.of(tie).filter(move |link| link.source == source).map(|link| link.target)
+    }
+
+    pub fn sources(&self, tie: Tie, target: Entity) -> impl Iterator<Item = Entity> {
+        self.of(tie).filter(move |link| link.target == target).map(|link| link.source)
+    }
+
+    /// The simulated holder, or else the transient one.
+    pub fn holder(&self, key: &str) -> Option<Entity> {
+        let holders = self.keys.iter().filter(|(held, _)| held == key).map(|(_, holder)| *holder);
+        holders.min_by_key(|holder| holder.is_transient())
+    }
+
+    /// The holder that keeps `taker` from a key.
+    pub fn rival(&self, key: &str, taker: Entity) -> Option<Entity> {
+        self.holder(key).filter(|holder| taker.is_transient() || !holder.is_transient())
+    }
+
+    pub fn key(&self, entity: Entity) -> Option<&str> {
+        self.keys.iter().find(|(_, holder)| *holder == entity).map(|(key, _)| key.as_str())
     }
 
     fn position(&self, tie: Tie, source: Entity, target: Entity) -> Option<usize> {
@@ -115,7 +144,11 @@ impl Graph {
                 self.unrelate_all(tie, source);
             }
             if tie.is_one_to_one() {
-                self.links.retain(|old| old.each_way().all(|l| (l.tie, l.target) != (tie, target)));
+                let is_rival = |old: Link| {
+                    (old.tie, old.target) == (tie, target)
+                        && old.source.is_transient() == source.is_transient()
+                };
+                self.links.retain(|old| !old.each_way().any(is_rival));
             }
             self.links.push(link);
         }
@@ -136,8 +169,8 @@ impl Graph {
             return false;
         };
         self.unrelate_all(Tie::Child, child);
-        let is_sibling =
-            |n: &usize| (self.links[*n].tie, self.links[*n].target) == (Tie::Child, link.target);
+        let family = |link: Link| (link.tie, link.target, link.source.is_transient());
+        let is_sibling = |n: &usize| family(self.links[*n]) == family(link);
         let before = (0..self.links.len()).filter(is_sibling).nth(position);
         self.links.insert(before.unwrap_or(self.links.len()), link);
         true
@@ -146,22 +179,47 @@ impl Graph {
     /// Forgets `root` and the entities that die with it, and returns them.
     pub fn despawn(&mut self, root: Entity) -> BTreeSet<Entity> {
         let doomed = self.leading_to(root, &Tie::CASCADING);
-        self.links.retain(|link| !doomed.contains(&link.source) && !doomed.contains(&link.target));
-        self.keys.retain(|_, holder| !doomed.contains(holder));
-        self.aims.retain(|holder, _| !doomed.contains(holder));
-        self.members.retain(|member| !doomed.contains(member));
+        self.links.retain(|link| !doomed.contains(&link.target));
+        self.retain(|entity| !doomed.contains(&entity));
         doomed
+    }
+
+    /// Keeps what some entities hold, which includes the links from them.
+    pub fn retain(&mut self, keep: impl Fn(Entity) -> bool) {
+        self.links.retain(|link| keep(link.source));
+        self.keys.retain(|(_, holder)| keep(*holder));
+        self.aims.retain(|holder, _| keep(*holder));
+        self.members.retain(|member| keep(*member));
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.links.extend(other.links);
+        self.keys.extend(other.keys);
+        self.aims.extend(other.aims);
+        self.members.extend(other.members);
+    }
+
+    /// The same graph with some new ids. Only those entities come to refer to others, and `outside`
+    /// gives what they then refer to if that has no new id.
+    pub fn renamed(self, new_ids: &NewIds, outside: fn(Entity) -> Entity) -> Self {
+        let new = |old| new_ids.get(&old).copied().unwrap_or(old);
+        let moved =
+            |link: Link| Link { source: new(link.source), target: new(link.target), ..link };
+        let aimed = |(holder, aim)| match new_ids.get(&holder) {
+            Some(holder) => (*holder, new_ids.get(&aim).copied().unwrap_or(outside(aim))),
+            None => (holder, aim),
+        };
+        Self {
+            links: self.links.into_iter().map(moved).collect(),
+            keys: self.keys.into_iter().map(|(key, holder)| (key, new(holder))).collect(),
+            aims: self.aims.into_iter().map(aimed).collect(),
+            members: self.members.into_iter().map(new).collect(),
+        }
     }
 
     /// Adds all of `other`, whose entities have been given new ids.
     #[cfg(feature = "save")]
-    pub fn absorb(&mut self, other: Self, new_ids: &std::collections::HashMap<Entity, Entity>) {
-        let new = |old| new_ids.get(&old).copied().unwrap_or(Entity::DANGLING);
-        let moved =
-            |link: Link| Link { source: new(link.source), target: new(link.target), ..link };
-        self.links.extend(other.links.into_iter().map(moved));
-        self.keys.extend(other.keys.into_iter().map(|(key, holder)| (key, new(holder))));
-        self.aims.extend(other.aims.into_iter().map(|(holder, aim)| (new(holder), new(aim))));
-        self.members.extend(other.members.into_iter().map(new));
+    pub fn absorb(&mut self, other: Self, new_ids: &NewIds) {
+        self.extend(other.renamed(new_ids, |_| Entity::DANGLING));
     }
 }

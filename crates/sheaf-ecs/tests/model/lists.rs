@@ -11,7 +11,8 @@ use super::{Operation, Trial};
 /// Each gives the row at position `n` the values of its parts plus `n`.
 #[derive(Clone, Debug)]
 pub enum Listed {
-    Spawn(usize, Parts),
+    /// The flag makes the entities transient.
+    Spawn(usize, Parts, bool),
     Insert(Vec<Index>, Parts),
     Set(Vec<Index>, Kind, u32),
     Remove(Vec<Index>, Kind),
@@ -30,7 +31,7 @@ pub fn strategy() -> impl Strategy<Value = Listed> {
     let kind = Kind::any()
         .prop_filter("has a number", |kind| !matches!(kind, Kind::Fleeting | Kind::Flag));
     prop_oneof![
-        3 => (0..7_usize, parts()).prop_map(|(count, parts)| Listed::Spawn(count, parts)),
+        3 => (0..7_usize, parts(), prop::bool::weighted(0.2)).prop_map(|(count, parts, flag)| Listed::Spawn(count, parts, flag)),
         2 => (some(), parts()).prop_map(|(who, parts)| Listed::Insert(who, parts)),
         3 => (some(), kind, 10..1000_u32).prop_map(|(who, kind, value)| Listed::Set(who, kind, value)),
         1 => (some(), Kind::any()).prop_map(|(who, kind)| Listed::Remove(who, kind)),
@@ -48,7 +49,7 @@ fn with_rows<T>(
     world: &mut World,
     first: &Parts,
     count: usize,
-    verb: impl FnOnce(&mut World, &Rows<'_>) -> T,
+    verb: impl FnOnce(&mut World, &mut Rows<'_>) -> T,
 ) -> T {
     let columns = first.0.iter().map(|(&kind, &value)| {
         let values = (value..).take(count);
@@ -66,7 +67,7 @@ fn with_rows<T>(
             _ => rows.column(id, if kind.is_runtime() { "n" } else { "0" }, high),
         };
     }
-    verb(world, &rows)
+    verb(world, &mut rows)
 }
 
 impl Operation for Listed {
@@ -81,17 +82,24 @@ impl Operation for Listed {
         let are_alive = entities.iter().all(|entity| trial.oracle.entities.contains_key(entity));
         let changed = entities.iter().copied().enumerate().filter(|_| are_alive);
         match self {
-            Self::Spawn(count, parts) => {
-                let ids = with_rows(&mut trial.world, parts, *count, World::spawn_rows).unwrap();
+            Self::Spawn(count, parts, are_transient) => {
+                let spawn = |world: &mut World, rows: &mut Rows<'_>| {
+                    if *are_transient {
+                        rows.component(world.component_id::<Transient>());
+                    }
+                    world.spawn_rows(rows)
+                };
+                let ids = with_rows(&mut trial.world, parts, *count, spawn).unwrap();
                 assert_eq!(ids.len(), *count);
                 for (row, entity) in ids.enumerate() {
+                    assert_eq!(entity.is_transient(), *are_transient);
                     trial.issue(entity);
                     trial.oracle.spawn(entity, &parts_of_row(parts, row));
                 }
             }
             Self::Insert(_, parts) => {
                 let insert =
-                    |world: &mut World, rows: &Rows<'_>| world.insert_rows(&entities, rows);
+                    |world: &mut World, rows: &mut Rows<'_>| world.insert_rows(&entities, rows);
                 assert_eq!(
                     with_rows(&mut trial.world, parts, entities.len(), insert).is_ok(),
                     are_alive
@@ -103,7 +111,7 @@ impl Operation for Listed {
             &Self::Set(_, kind, value) => {
                 let have_it =
                     entities.iter().all(|entity| trial.oracle.value(*entity, kind).is_some());
-                let set = |world: &mut World, rows: &Rows<'_>| world.set_rows(&entities, rows);
+                let set = |world: &mut World, rows: &mut Rows<'_>| world.set_rows(&entities, rows);
                 let parts = Parts([(kind, value)].into());
                 assert_eq!(
                     with_rows(&mut trial.world, &parts, entities.len(), set).is_ok(),

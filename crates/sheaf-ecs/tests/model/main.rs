@@ -1,6 +1,7 @@
 //! A world behaves as plain maps do, under random sequences of operations from the whole API.
 //!
 //! `SHEAF_MODEL_CASES` sets how many sequences run, and `SHEAF_MODEL_SEED` which.
+//! `SHEAF_MODEL_SHRINKS` limits the attempts to shorten one that fails.
 //!
 //! To cover another feature, give it a file with an [`Operation`] and a strategy for it, add that
 //! to [`operation`], and keep any state that it needs in [`Trial`]. A comparison that must hold
@@ -16,11 +17,15 @@ mod disk;
 mod fixtures;
 
 mod bundles;
+#[cfg(all(feature = "random", feature = "space"))]
+mod chance;
 mod compare;
 mod connections;
+mod copies;
 #[cfg(feature = "save")]
 mod deltas;
 mod graph;
+mod joins;
 mod lists;
 mod moves;
 mod named;
@@ -33,7 +38,7 @@ mod row_order;
 mod saves;
 #[cfg(feature = "scene")]
 mod scenes;
-#[cfg(feature = "save")]
+#[cfg(all(feature = "random", feature = "save", feature = "space"))]
 mod simulation;
 mod snapshots;
 mod staged;
@@ -41,6 +46,7 @@ mod staged;
 mod store;
 mod structure;
 mod transactions;
+mod transients;
 mod whole_query;
 mod writes;
 
@@ -86,7 +92,11 @@ fn operation() -> impl Strategy<Value = Step> {
         (3, steps(named::strategy())),
         (3, steps(whole_query::strategy())),
         (2, steps(row_order::strategy())),
+        (5, steps(transients::strategy())),
+        (3, steps(copies::strategy())),
         (6, steps(snapshots::strategy())),
+        #[cfg(all(feature = "random", feature = "space"))]
+        (2, steps(chance::strategy())),
         #[cfg(feature = "save")]
         (3, steps(saves::strategy())),
         #[cfg(feature = "save")]
@@ -99,7 +109,6 @@ fn operation() -> impl Strategy<Value = Step> {
 }
 
 /// Operations that would copy entities past this many do nothing, so that steps stay quick.
-#[cfg(feature = "save")]
 const CROWD: usize = 64;
 
 /// A world, and what it should hold.
@@ -113,6 +122,8 @@ struct Trial {
     first_index: u32,
     /// What the oracle's `added` and `changed` marks are relative to.
     since: Tick,
+    /// Whether `since` is that of a restored snapshot.
+    has_restored: bool,
     watch: observed::Watch,
     moments: Vec<(Snapshot, Record)>,
     #[cfg(feature = "save")]
@@ -136,13 +147,18 @@ struct Record {
 impl Record {
     #[track_caller]
     fn check(&self, world: &World) {
-        assert_eq!(order_of(world), self.order);
+        assert_eq!(simulated(order_of(world)), self.order);
         assert_eq!(world.checksum().unwrap(), self.checksum);
     }
 }
 
 fn order_of(world: &World) -> Vec<Entity> {
     world.query::<Entity>().into_iter().collect()
+}
+
+fn simulated(mut entities: Vec<Entity>) -> Vec<Entity> {
+    entities.retain(|entity| !entity.is_transient());
+    entities
 }
 
 impl Trial {
@@ -153,7 +169,10 @@ impl Trial {
         }
         let index = EntityIndex::new();
         World::with_index(&index);
-        Self { first_index: 1 << 24, ..Self::of(World::with_index(&index), None) }
+        let mut trial = Self::of(World::with_index(&index), None);
+        trial.first_index = 1 << 24;
+        trial.oracle.shares_index = true;
+        trial
     }
 
     fn of(mut world: World, sibling: Option<&World>) -> Self {
@@ -179,11 +198,21 @@ impl Trial {
     fn record(&self) -> Record {
         Record {
             oracle: self.oracle.without_transient(),
-            ids: self.ids.clone(),
+            ids: simulated(self.ids.clone()),
             since: self.since,
-            order: order_of(&self.world),
+            order: simulated(order_of(&self.world)),
             checksum: self.world.checksum().unwrap(),
         }
+    }
+
+    /// Follows a restore or a load, which takes back no transient entity and none of their ids.
+    fn jumped(&mut self, state: Oracle, ids: Vec<Entity>) {
+        self.oracle.jump_to(state);
+        let transient = self.ids.iter().copied().filter(|id| id.is_transient());
+        let (alive, dead): (Vec<_>, Vec<_>) =
+            transient.partition(|id| self.oracle.entities.contains_key(id));
+        self.ids = [dead, ids, alive].concat();
+        self.watch.start_from(&self.oracle);
     }
 
     fn check_contents(&self) {
@@ -222,7 +251,7 @@ fn check_cases<S: Strategy>(strategy: S, run: impl Fn(S::Value)) {
         cases: setting("SHEAF_MODEL_CASES", 64),
         rng_seed: RngSeed::Fixed(seed),
         failure_persistence: None,
-        max_shrink_iters: 4000,
+        max_shrink_iters: setting("SHEAF_MODEL_SHRINKS", 4000),
         ..ProptestConfig::default()
     });
     let outcome = runner.run(&strategy, |case| {

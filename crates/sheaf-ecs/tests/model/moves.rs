@@ -37,6 +37,12 @@ fn within_one_world() -> impl Strategy<Value = Step> {
         (2, steps(staged::strategy())),
         (1, steps(observed::strategy())),
         (3, steps(writes::strategy())),
+        (2, steps(lists::strategy())),
+        (1, steps(named::strategy())),
+        (1, steps(row_order::strategy())),
+        (1, steps(whole_query::strategy())),
+        (3, steps(transients::strategy())),
+        (2, steps(copies::strategy())),
         #[cfg(feature = "save")]
         (2, steps(deltas::strategy())),
         #[cfg(feature = "store")]
@@ -84,14 +90,17 @@ impl Action {
 fn move_entity(entity: Entity, from: &mut Trial, to: &mut Trial) {
     let outcome = from.world.move_entity(entity, &mut to.world);
     let graph = &from.oracle.graph;
-    let key = graph.keys.iter().find(|(_, holder)| **holder == entity).map(|(key, _)| key.clone());
+    let key = graph.key(entity).map(String::from);
     let Some(mut row) = from.oracle.entities.get(&entity).cloned() else {
         return assert!(matches!(outcome, Err(Error::NoSuchEntity { .. })), "{outcome:?}");
     };
-    if graph.links.iter().any(|link| link.source == entity || link.target == entity) {
+    // The links from transient entities to a simulated one end, as in a despawn.
+    let mut binding =
+        graph.links.iter().filter(|it| entity.is_transient() || !it.source.is_transient());
+    if binding.any(|link| link.source == entity || link.target == entity) {
         return assert!(matches!(outcome, Err(Error::StillLinked { .. })), "{outcome:?}");
     }
-    if key.as_ref().is_some_and(|key| to.oracle.graph.keys.contains_key(key)) {
+    if key.as_ref().is_some_and(|key| to.oracle.graph.rival(key, entity).is_some()) {
         return assert!(matches!(outcome, Err(Error::KeyInUse { .. })), "{outcome:?}");
     }
     outcome.unwrap();

@@ -10,7 +10,7 @@ use super::oracle::Oracle;
 use super::parts::{Kind, record};
 use super::{Operation, Trial};
 
-const RELATION: &str = "ModelDefined";
+pub const RELATION: &str = "ModelDefined";
 const RESOURCE: &str = "ModelTally";
 
 pub fn define(world: &mut World) {
@@ -119,7 +119,8 @@ fn run_system(trial: &mut Trial) {
     schedule.add(Phase::FixedUpdate, system.unwrap());
     schedule.step(&mut trial.world).unwrap();
 
-    let raised = trial.oracle.entities.values_mut().filter_map(|row| row.get_mut(&Kind::Mixed));
+    let rows = trial.oracle.entities.iter_mut().filter(|(entity, _)| !entity.is_transient());
+    let raised = rows.filter_map(|(_, row)| row.get_mut(&Kind::Mixed));
     trial.oracle.tally = Some(raised.map(|stored| stored.value += 1).count() as u32);
 }
 
@@ -130,7 +131,7 @@ pub fn compare(world: &World, oracle: &Oracle) {
         let sources = links.iter().filter(|link| link.target == *target).map(|link| link.source);
         assert!(world.sources_named(*target, RELATION).unwrap().eq(sources), "to {target}");
     }
-    links.sort_by_key(|link| link.source.index());
+    links.sort_by_key(|link| (link.source.is_transient(), link.source.index()));
     let links = links.iter().map(|link| (link.source, record(link.value), link.target));
     assert_eq!(world.relation_values(RELATION).unwrap(), Vec::from_iter(links));
 }

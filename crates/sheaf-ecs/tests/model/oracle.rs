@@ -28,6 +28,10 @@ pub struct Oracle {
     pub score: Option<u32>,
     /// The resource that is defined at run time.
     pub tally: Option<u32>,
+    #[cfg(all(feature = "random", feature = "space"))]
+    pub chance: Option<super::chance::Expected>,
+    /// Whether the world has only a range of the indexes.
+    pub shares_index: bool,
 }
 
 impl Oracle {
@@ -77,16 +81,26 @@ impl Oracle {
     /// False if the world must refuse the link.
     pub fn relate(&mut self, link: Link) -> bool {
         let alive = [link.source, link.target].iter().all(|end| self.entities.contains_key(end));
-        alive && self.graph.relate(link)
+        let may_cross = match [link.source, link.target].map(Entity::is_transient) {
+            [false, true] => false,
+            [true, false] => !link.tie.is_symmetric() && !self.is_crowded(link.target),
+            _ => true,
+        };
+        alive && may_cross && self.graph.relate(link)
+    }
+
+    /// Whether a simulated entity has an index from the quarter that transient ones use.
+    pub fn is_crowded(&self, entity: Entity) -> bool {
+        !entity.is_transient() && !self.shares_index && entity.index() >= 3 << 30
     }
 
     /// False if the world must refuse the key.
     pub fn set_key(&mut self, entity: Entity, key: String) -> bool {
-        let is_free = self.graph.keys.get(&key).is_none_or(|holder| *holder == entity);
+        let is_free = self.graph.rival(&key, entity).is_none_or(|holder| holder == entity);
         let allowed = is_free && self.entities.contains_key(&entity);
         if allowed {
-            self.graph.keys.retain(|_, holder| *holder != entity);
-            self.graph.keys.insert(key, entity);
+            self.graph.keys.retain(|(_, holder)| *holder != entity);
+            self.graph.keys.insert((key, entity));
         }
         allowed
     }
@@ -94,8 +108,28 @@ impl Oracle {
     /// What snapshots, saves, deltas, stores and scenes hold.
     pub fn without_transient(&self) -> Self {
         let mut state = self.clone();
+        state.retain(|entity| !entity.is_transient());
         state.entities.values_mut().for_each(|row| _ = row.remove(&Kind::Fleeting));
         state
+    }
+
+    /// Keeps some entities with their links, whether or not it keeps the targets of those.
+    pub fn retain(&mut self, keep: impl Fn(Entity) -> bool) {
+        self.entities.retain(|entity, _| keep(*entity));
+        self.graph.retain(keep);
+    }
+
+    /// Takes on another state. Transient entities stay, unless they die with a target that vanishes.
+    pub fn jump_to(&mut self, state: Self) {
+        let mut old = std::mem::replace(self, state);
+        old.graph.links.retain(|link| link.source.is_transient());
+        let has_vanished = |id: &Entity| !id.is_transient() && !self.entities.contains_key(id);
+        for entity in Vec::from_iter(old.entities.keys().copied().filter(has_vanished)) {
+            old.despawn(entity);
+        }
+        old.retain(Entity::is_transient);
+        self.entities.extend(old.entities);
+        self.graph.extend(old.graph);
     }
 
     /// How many of its values count themselves.

@@ -44,11 +44,10 @@ pub fn bare_world() -> World {
 
 impl Trial {
     /// Follows the world, which has just loaded the state of `record`.
-    pub(super) fn loaded(&mut self, record: Record) {
+    pub(super) fn loaded(&mut self, mut record: Record) {
         record.check(&self.world);
-        (self.oracle, self.ids) = (record.oracle, record.ids);
-        self.oracle.entities.values_mut().for_each(mark_as_new);
-        self.watch.start_from(&self.oracle);
+        record.oracle.entities.values_mut().for_each(mark_as_new);
+        self.jumped(record.oracle, record.ids);
     }
 }
 
@@ -84,7 +83,7 @@ impl Operation for Saving {
 
 fn merge(trial: &mut Trial, save: &[u8], Record { mut oracle, .. }: Record) {
     let keys = oracle.graph.keys.len();
-    oracle.graph.keys.retain(|key, _| !trial.oracle.graph.keys.contains_key(key));
+    oracle.graph.keys.retain(|(key, holder)| trial.oracle.graph.rival(key, *holder).is_none());
     if oracle.graph.keys.len() < keys {
         assert!(trial.world.merge(save).is_err());
         trial.check_contents();

@@ -26,7 +26,7 @@ impl Operation for WriteAndSpawn {
         let mut original = trial.world.spawn_scene(&"".parse().unwrap()).unwrap();
         let written = trial.world.scene_writer().everything().update(&mut original).unwrap();
         let is_free =
-            |prefix: &String| oracle.graph.keys.keys().all(|key| !key.starts_with(prefix));
+            |prefix: &String| oracle.graph.keys.iter().all(|(key, _)| !key.starts_with(prefix));
         let prefix = (0..).map(|n| format!("{n}/")).find(is_free).unwrap();
         let scene = written.text().parse::<Scene>().unwrap().with_key_prefix(&prefix);
         let copy = trial.world.spawn_scene(&scene).unwrap();

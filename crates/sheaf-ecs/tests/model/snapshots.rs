@@ -37,8 +37,9 @@ impl Trial {
             let now = self.oracle.entities.get(entity);
             row.extend(now.and_then(|now| now.get_key_value(&Kind::Fleeting)));
         }
-        (self.oracle, self.ids, self.since) = (record.oracle, record.ids, record.since);
-        self.watch.start_from(&self.oracle);
+        self.has_restored |= self.since != record.since;
+        self.since = record.since;
+        self.jumped(record.oracle, record.ids);
     }
 }
 

@@ -88,6 +88,7 @@ impl Operation for Write {
             }
             Self::Tick => {
                 trial.since = trial.world.tick();
+                trial.has_restored = false;
                 for stored in trial.oracle.entities.values_mut().flat_map(Row::values_mut) {
                     (stored.added, stored.changed) = (false, false);
                 }

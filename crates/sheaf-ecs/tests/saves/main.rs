@@ -23,6 +23,8 @@ mod merging;
 mod namesakes;
 mod pairs;
 mod round_trips;
+#[cfg(all(feature = "random", feature = "scene", feature = "space", feature = "store"))]
+mod routes;
 mod sample;
 #[cfg(feature = "serde")]
 mod serde_fields;

@@ -10,6 +10,7 @@ mod commands;
 mod entity_events;
 mod hooks;
 mod layers;
+mod lists;
 mod named_bundles;
 mod observers;
 mod ownership;

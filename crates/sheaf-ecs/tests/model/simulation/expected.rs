@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use proptest::sample::Index;
+use sheaf_ecs::Entity;
 
+use super::agents::Walk;
 use super::game::*;
 use crate::fixtures::sorted;
 
@@ -42,6 +44,9 @@ pub struct Expected {
     pub steps: u64,
     pub weather: u32,
     pub cheers: u64,
+    pub walk: Walk,
+    /// The id of each being by number, as of the latest action.
+    ids: Vec<Entity>,
     /// The entities that had a child which was spawned and despawned by one barrier. That makes no
     /// link if the barrier merges the two commands, which depends on the commands between them.
     pub doubtful_parents: BTreeSet<usize>,
@@ -64,6 +69,8 @@ impl Expected {
             steps: 0,
             weather: 0,
             cheers: 0,
+            walk: Walk::new(),
+            ids: Vec::new(),
             doubtful_parents: BTreeSet::new(),
             first_staged: None,
             unstepped: Duration::ZERO,
@@ -71,8 +78,18 @@ impl Expected {
         }
     }
 
+    /// Learns the ids that the world has handed out, on which chance depends.
+    pub fn learn_ids(&mut self, ids: &[Entity]) {
+        self.ids = ids.to_vec();
+        self.walk.set_population(self.beings.keys().map(|who| ids[*who]));
+    }
+
     fn is_covered_in(&self, being: &Being, state: State) -> bool {
-        being.owner == Owner::Given(state) && !runs(&self.stack, state)
+        being.owner == Owner::Given(state) && self.is_covered(state)
+    }
+
+    pub fn is_covered(&self, state: State) -> bool {
+        !runs(&self.stack, state)
     }
 
     pub fn is_paused(&self, being: &Being) -> bool {
@@ -123,6 +140,10 @@ impl Expected {
 
     pub fn step(&mut self, log: &mut Log<usize>) {
         self.steps += 1;
+        let awake =
+            self.beings.iter().filter(|(_, it)| !self.is_paused(it) && !self.is_disabled(it));
+        let walkers = awake.map(|(who, _)| self.ids[*who]).collect();
+        self.walk.step(walkers);
         self.listen(Listener::EveryStep, log);
         let forecaster = self.inboxes.get_mut(&Listener::Forecaster).unwrap();
         if !std::mem::replace(&mut forecaster.knows_weather, true) {

@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use sheaf_ecs::prelude::*;
 
+use super::agents::{self, Cell};
 use crate::fixtures::sorted;
 use crate::parts::PlannedPanic;
 
 pub const STEP: Duration = Duration::from_millis(10);
 pub const PERIOD: Duration = Duration::from_millis(25);
 pub const MAX_STEPS: u32 = 4;
+pub const MAYFLIES: usize = 2;
 
 #[derive(Component, Data, Clone)]
 #[component(tracked, name = "GameHealth")]
@@ -33,10 +35,19 @@ struct Cheer;
 #[component(name = "GameCheered", on_add = decorate)]
 pub struct Cheered;
 
+/// The being that a transient entity was made for. It is neither `Clone` nor `Data`.
+#[derive(Component)]
+pub struct SparkOf(pub Entity);
+
 /// Only the hook of [`Cheered`] gives this.
 #[derive(Component, Data, Clone)]
 #[component(name = "GameMedal")]
 pub struct Medal;
+
+/// Lives for one frame. Its system runs beside the one that stages the script's changes.
+#[derive(Component, Data, Clone)]
+#[component(name = "GameMayfly")]
+pub struct Mayfly;
 
 #[derive(Component, Data, Clone)]
 #[component(name = "GameLevel")]
@@ -301,7 +312,7 @@ macro_rules! make {
         'made: {
             match $change {
                 Change::Spawn { health, owner, parent } => {
-                    let bundle = (Health(health), owner.tag());
+                    let bundle = (Health(health), Cell::default(), owner.tag());
                     break 'made Some(match parent {
                         Some(parent) => $check($door.spawn_child($ids[parent], bundle)),
                         None => $door.spawn(bundle),
@@ -333,6 +344,25 @@ fn stage(script: Res<Script>, mut roster: ResMut<Roster>, mut commands: Commands
     }
 }
 
+fn hatch(old: Query<Entity, With<Mayfly>>, mut commands: Commands) {
+    old.iter().for_each(|mayfly| commands.despawn(mayfly));
+    for _ in 0..MAYFLIES {
+        commands.spawn((Mayfly, Stateless));
+    }
+}
+
+/// Gives some beings transient children that look like beings, and takes earlier ones away.
+fn sparkle(
+    beings: Query<Entity, (With<Health>, Without<Transient>)>,
+    sparks: Query<Entity, With<Transient>>,
+    mut commands: Commands,
+) {
+    sparks.iter().skip(6).for_each(|spark| commands.despawn(spark));
+    for being in beings.iter().take(3) {
+        commands.spawn_child(being, (Health(1), Cell::default(), SparkOf(being)));
+    }
+}
+
 fn go_wrong(script: Res<Script>) -> Result<(), &'static str> {
     match script.mishap {
         None => Ok(()),
@@ -361,8 +391,9 @@ pub fn simulation(reordered: bool) -> Schedule {
     let mut schedule = Schedule::new();
     schedule.add(Phase::Startup, set_up);
     schedule.add(Phase::FixedUpdate, (count_periods, count_intervals.run_if(every(PERIOD))));
+    schedule.add(Phase::FixedUpdate, agents::wandering());
     schedule.add(Phase::Update, (send, heal));
-    schedule.add(Phase::PostUpdate, (stage, go_wrong));
+    schedule.add(Phase::PostUpdate, (hatch, stage, go_wrong));
     for (phase, systems) in listeners {
         schedule.add(phase, systems);
     }
@@ -371,7 +402,7 @@ pub fn simulation(reordered: bool) -> Schedule {
 
 pub fn presentation() -> Schedule {
     let mut schedule = Schedule::presentation();
-    schedule.add(Phase::Update, listener(Listener::Screen));
+    schedule.add(Phase::Update, (listener(Listener::Screen), sparkle));
     schedule
 }
 
@@ -381,6 +412,7 @@ pub fn define(world: &mut World) -> sheaf_ecs::Result<()> {
     world.insert_resource(Script::default());
     world.track_links::<ChildOf>();
     world.observe(hear_cheer)?;
+    agents::define(world)?;
     for state in State::ALL {
         let note = move |callback| {
             move |world: &mut World| {
@@ -407,6 +439,7 @@ pub fn define(world: &mut World) -> sheaf_ecs::Result<()> {
 pub fn new_world() -> World {
     let mut world = World::new();
     define(&mut world).unwrap();
+    agents::insert_resources(&mut world);
     world.insert_resource(Roster::default());
     world.insert_resource(Weather(0));
     world.insert_resource(Tally {

@@ -1,9 +1,10 @@
 //! Schedules, events, observers, hooks, `Local`s, states and presentation behave as plain lists do.
 //!
-//! One game is played twice. The client is drawn and looked at, and keeps its world. The server
+//! One game is played twice. The client is drawn, with sparks, and keeps its world. The server
 //! is never drawn, uses threads, and is restarted from saves, stores and forks. Both must match the
 //! oracle, and have the same checksum. A spectator follows the client through deltas.
 
+mod agents;
 mod expected;
 mod game;
 mod spectator;
@@ -124,7 +125,22 @@ impl Peer {
 
     fn check(&self, expected: &Expected, log: &Log<usize>) {
         let world = &self.world;
-        assert_eq!(world.len(), expected.beings.len());
+        let sparks = world.query::<(Entity, &SparkOf)>().with::<Option<Disabled>>();
+        for (spark, being) in sparks.iter() {
+            assert_eq!(world.parent(spark), Some(being.0));
+            let is_in = |state| has_tag(world, spark, state);
+            assert!(
+                State::ALL.iter().all(|state| !is_in(*state) || expected.stack.contains(state))
+            );
+            let rests_in = |state| is_in(state) && expected.is_covered(state);
+            assert_eq!(
+                world.has::<Paused>(spark),
+                rests_in(State::Level) || rests_in(State::Battle)
+            );
+            assert_eq!(world.has::<Disabled>(spark), rests_in(State::Menu));
+        }
+        assert_eq!(world.len(), expected.beings.len() + MAYFLIES + sparks.count());
+        expected.walk.check(world);
         assert_eq!(world.time().steps(), expected.steps);
         let Tally { start_ups, periods, intervals, cheers, .. } = *world.resource().unwrap();
         let due = (STEP * expected.steps as u32).div_duration_f64(PERIOD) as u64;
@@ -178,7 +194,8 @@ impl Screen {
         assert_eq!(heard.runs, self.runs);
 
         heard.removed.iter().for_each(|bits| _ = self.health.remove(bits));
-        self.health.extend(heard.changed);
+        let is_simulated = |bits| !Entity::from_bits(bits).unwrap().is_transient();
+        self.health.extend(heard.changed.into_iter().filter(|(bits, _)| is_simulated(*bits)));
         let beings = expected.beings.iter();
         let health = beings.filter_map(|(who, it)| Some((ids(world)[*who].to_bits(), it.health?)));
         assert_eq!(self.health, health.collect());
@@ -249,13 +266,14 @@ impl Match {
     fn play(&mut self, action: &Action) {
         let mut log = Log::default();
         self.apply(action, &mut log);
+        self.expected.learn_ids(ids(&self.client.world));
         self.client.check(&self.expected, &log);
         self.server.check(&self.expected, &log);
         let [client, server] = [&self.client.world, &self.server.world];
         if client.checksum().unwrap() != server.checksum().unwrap() {
             panic!("the peers differ: {:?}", client.diff(server));
         }
-        self.spectator.follow(client);
+        self.spectator.follow(client, &self.expected.walk);
         #[cfg(feature = "store")]
         self.keep(action);
     }

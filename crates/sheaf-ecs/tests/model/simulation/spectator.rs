@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use sheaf_ecs::delta::{Feed, Replica};
 use sheaf_ecs::prelude::*;
 
+use super::agents::Walk;
 use super::game::*;
 
 pub struct Spectator {
@@ -38,12 +39,13 @@ impl Spectator {
         }
     }
 
-    pub fn follow(&mut self, source: &World) {
+    pub fn follow(&mut self, source: &World, walk: &Walk) {
         let world = &mut self.world;
         self.replica.apply(world, &self.feed.delta(source).unwrap()).unwrap();
         let tallies = [source, world].map(|one| one.resource::<Tally>().unwrap().to_value());
         let [theirs, own] = tallies.map(Result::unwrap);
         assert_eq!(theirs, own);
+        walk.check(world);
 
         let (weather, parents) = world.call(news).unwrap();
         self.weather = weather.or(self.weather);
@@ -54,7 +56,7 @@ impl Spectator {
         }
         for &entity in ids(source) {
             let children = self.families.get(&entity.to_bits()).copied().unwrap_or(0);
-            assert_eq!(children, source.children(entity).count());
+            assert_eq!(children, source.children(entity).filter(|it| !it.is_transient()).count());
             assert_eq!(world.has::<Medal>(entity), source.has::<Medal>(entity));
         }
     }
