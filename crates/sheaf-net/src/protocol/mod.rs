@@ -149,6 +149,9 @@ impl Protocol {
 
     /// As [`component`](Self::component), for a run-time component. Each end's world must define
     /// it before that end is made, or have a Rust type of the same name and fields.
+    ///
+    /// It is written by value. So rounding and interpolation run its observers, and a number that a
+    /// column has put outside its field's range fails the client's frame.
     pub fn component_named(&mut self, name: &str) -> ComponentOptions<'_, ComponentId> {
         let listed = self.list_named("component", name, named::component);
         ComponentOptions { listed, component: PhantomData }

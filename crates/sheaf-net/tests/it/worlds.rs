@@ -145,3 +145,26 @@ fn a_client_that_does_not_predict_comes_right_after_a_restore_or_a_load() {
         assert!(!ann.world.has::<Hull>(own) && ann.world.len() == 3);
     }
 }
+
+/// Every later release must open these files, so they are never written again.
+#[test]
+fn saves_of_release_0_2_with_every_component_of_this_crate_open() {
+    let mut world = World::new();
+    let ship = world.spawn((Owner(ANN), Viewer::new(50.0), Predicted));
+    let beacon =
+        world.spawn((Replicated, AlwaysNear, Importance(2.5), VisibleTo::from_iter([BOB])));
+    world.spawn((Connection(ANN), Stateless));
+    let [server, client] = ["server", "client"].map(|end| {
+        let mut loaded = World::new();
+        loaded
+            .load_from_path(format!("{}/tests/{end}-0.2.sheaf", env!("CARGO_MANIFEST_DIR")))
+            .unwrap();
+        loaded
+    });
+    assert_eq!(value(&server, ship), Some(Viewer { radius: 50.0, margin: 5.0 }));
+    assert_eq!(value(&server, beacon), Some(Importance(2.5)));
+    assert_eq!(server.diff(&world).unwrap().to_string(), "");
+    let (remote, hull) = client.query::<(&Remote, &Hull)>().single().unwrap();
+    assert_eq!((remote.on_server().to_string().as_str(), hull), ("0v1", &Hull(3)));
+    assert!(client.in_state::<Battle>());
+}
