@@ -170,12 +170,20 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
             && QueryCursor::<Q, F>::resolve(storage).bind(table)
     }
 
+    /// The tables that pass [`test`](Self::test), in query order.
+    #[inline(always)]
+    fn tables(&self) -> &'w [TableId] {
+        match self.scope.tables {
+            Some(tables) => tables,
+            None => self.scope.storage.matching(TypeId::of::<QueryCursor<Q, F>>(), Self::test),
+        }
+    }
+
     /// The rows that may match.
     #[inline(always)]
     pub(super) fn spans(&self) -> Spans<'w, 'w> {
-        let Scope { storage, tables, .. } = self.scope;
-        let tables = tables
-            .unwrap_or_else(|| storage.matching(TypeId::of::<QueryCursor<Q, F>>(), Self::test));
+        let storage = self.scope.storage;
+        let tables = self.tables();
         let mut shortlist = None;
         if QueryCursor::<Q, F>::LINKS {
             // SAFETY: the cursor was resolved in this storage, which has been borrowed since.
@@ -287,16 +295,25 @@ impl<'w, Q: Term, F: Filter> Query<'w, Q, F> {
     /// The row of the only entity that matches.
     #[inline(always)]
     pub(super) fn only_row(&self) -> Result<MatchedRow<'w, '_, Q, F>> {
-        let mut runs = self.runs();
-        if let Some(run) = runs.next()
-            && run.end == run.start + 1
-        {
-            let cursor = runs.cursor.0;
-            if runs.next().is_none() {
+        let Scope { storage, now, since, .. } = self.scope;
+        if const { Runs::<QueryCursor<Q, F>>::PER_ROW } {
+            let mut runs = self.runs();
+            if let Some(run) = runs.next()
+                && run.end == run.start + 1
+                && let cursor = runs.cursor.0
+                && runs.next().is_none()
+            {
                 // SAFETY: the row is the run's, whose table is borrowed.
-                let at = unsafe { run.at(run.start, self.scope.now, self.scope.since) };
+                let at = unsafe { run.at(run.start, now, since) };
                 return Ok(MatchedRow { cursor, at, query: PhantomData });
             }
+        } else if let Some(table) = storage.only_occupied(self.tables())
+            && let [entity] = *table.entities()
+            && let mut cursor = self.cursor.0
+            && cursor.bind(table)
+        {
+            let at = At { entity, row: 0, len: 1, now, since };
+            return Ok(MatchedRow { cursor, at, query: PhantomData });
         }
         Err(Error::NotSingle { count: self.slowly(|query| query.count()) })
     }

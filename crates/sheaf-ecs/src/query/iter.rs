@@ -10,7 +10,8 @@ use super::parallel::{Pieces, is_alone, rows_to_divide, site_of};
 use super::runs::{RowRun, Runs};
 use super::spans::Spans;
 use super::{Filter, Query, Term, VectorWidth};
-use crate::base::memory::{Now, Tick};
+use crate::base::entity::Entity;
+use crate::base::memory::{Now, Tick, item};
 use crate::storage::bundle::{At, Cursor};
 
 /// Steps through a query's rows, and stamps them if `WRITES`.
@@ -188,12 +189,14 @@ impl<'w, Q: Term, F: Filter, const WRITES: bool> RowWalk<'w, Q, F, WRITES> {
             state,
             #[inline(always)]
             move |mut state, cursor, run| {
-                // An unoptimised build makes several calls for each step of a range.
-                let mut row = run.start;
-                while row < run.end {
+                // An unoptimised build makes several calls for each step of a range, and would
+                // build the whole `At` for each row.
+                let mut at = At { entity: Entity::DANGLING, row: run.start, len: 1, now, since };
+                while at.row < run.end {
                     // SAFETY: the row is one of the run's, whose table is borrowed.
-                    state = step(state, cursor, &unsafe { run.at(row, now, since) });
-                    row += 1;
+                    at.entity = unsafe { *item(run.entities, at.row) };
+                    state = step(state, cursor, &at);
+                    at.row = at.row.wrapping_add(1);
                 }
                 state
             },
@@ -281,7 +284,7 @@ impl<'w, 's, Q: Term, F: Filter> Iter<'w, 's, Q, F> {
     pub(super) fn entities_where(
         self,
         mut keep: impl FnMut(Q::Shared<'w, 's>) -> bool,
-    ) -> Vec<crate::base::entity::Entity> {
+    ) -> Vec<Entity> {
         let mut entities = Vec::new();
         self.rows.fold(
             (),

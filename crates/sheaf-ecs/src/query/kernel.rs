@@ -36,7 +36,9 @@ pub(super) unsafe fn dispatch<Q: Term, A, const WRITES: bool>(
     unsafe {
         if const { !WRITES || Q::SHAPE.facts.written_lanes == 0 } {
             no_lanes::dispatch::<Q, A>(width, cursor, run, state, work)
-        } else if const { Q::SHAPE.facts.written_lanes <= 2 } {
+        } else if const { Q::SHAPE.facts.written_lanes == 1 } {
+            one_lane::dispatch::<Q, A>(width, cursor, run, state, work)
+        } else if const { Q::SHAPE.facts.written_lanes == 2 } {
             two_lanes::dispatch::<Q, A>(width, cursor, run, state, work)
         } else if const { Q::SHAPE.facts.written_lanes <= 6 } {
             six_lanes::dispatch::<Q, A>(width, cursor, run, state, work)
@@ -127,6 +129,7 @@ macro_rules! kernels {
 }
 
 kernels!(no_lanes: 0);
+kernels!(one_lane: 1 a);
 kernels!(two_lanes: 2 a b);
 kernels!(six_lanes: 6 a b c d e f);
 kernels!(sixteen_lanes: 16 a b c d e f g h i j k l m n o p);

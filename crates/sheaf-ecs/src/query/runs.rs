@@ -6,8 +6,8 @@ use super::scan::{ChangeScan, SCAN_BLOCK, prefetch_groups};
 use super::spans::{RowSpan, Spans};
 use crate::base::entity::Entity;
 use crate::base::memory::{Now, Tick, item};
-use crate::storage::GROUP;
 use crate::storage::bundle::{At, Cursor, Notice, Window};
+use crate::storage::{GROUP, Table};
 
 /// Yields the runs of a query's spans, with its cursor bound to the table of the latest run.
 ///
@@ -28,7 +28,26 @@ pub(super) struct Runs<'w, 't, K> {
     window: usize,
 }
 
-impl<'w, 't, K: Cursor> Runs<'w, 't, K> {
+/// A cursor that [`Runs`] can take through the tables that it matches.
+pub(super) trait Walker: Cursor {
+    /// As `bind`, for a table that it is known to pass.
+    #[inline(always)]
+    fn bind_matching(&mut self, table: &Table) -> bool {
+        self.bind(table)
+    }
+}
+
+/// The cursors of a query's terms and of its filters. Unless rows are tested, nothing asks the
+/// filters again, so their components need not even be looked up.
+impl<T: Cursor, F: Cursor> Walker for (T, F) {
+    #[inline(always)]
+    fn bind_matching(&mut self, table: &Table) -> bool {
+        precondition!({ self.1 }.bind(table), "the table passes the filters");
+        if const { Self::SPARSE || Self::TICKS } { self.bind(table) } else { self.0.bind(table) }
+    }
+}
+
+impl<'w, 't, K: Walker> Runs<'w, 't, K> {
     pub(super) const PER_ROW: bool = K::SPARSE || K::TICKS;
 
     /// # Safety
@@ -45,7 +64,7 @@ impl<'w, 't, K: Cursor> Runs<'w, 't, K> {
     pub(super) fn enter(&mut self, span: RowSpan<'w>) {
         precondition!(span.rows.end <= span.table.len(), "a span is within its table");
         self.entities = span.table.entities();
-        let rows = if self.cursor.bind(span.table) { span.rows } else { 0..0 };
+        let rows = if self.cursor.bind_matching(span.table) { span.rows } else { 0..0 };
         // A change filter passes too few rows to repay work on all of them.
         if const { (K::LINKS || K::FOLLOWS) && !K::TICKS } {
             self.cursor.notify(Notice::Loop { table: span.table, rows: rows.len() });

@@ -173,7 +173,7 @@ unsafe impl<T: Component> Term for Mut<'_, T> {
                 now: at.now.tick,
                 since: at.since,
             });
-            Mut::new(T::Layout::get_mut(column.pointers, row), ticks)
+            Mut::new(T::Layout::get_mut(&column.pointers, row), ticks)
         }
     }
 

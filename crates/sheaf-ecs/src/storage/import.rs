@@ -261,9 +261,9 @@ impl Storage {
         }
         for theirs in (0..other.tables.len() as u32).map(TableId) {
             let own = self.table_for(other.components_of_table(theirs).collect());
-            std::mem::swap(self.awake_table(own), other.awake_table(theirs));
-            self.column_map.enter(own, &self.tables[own.index()]);
-            other.column_map.enter(theirs, &other.tables[theirs.index()]);
+            std::mem::swap(&mut *self.awake_table(own), &mut *other.awake_table(theirs));
+            self.column_map.enter(own, &mut self.tables[own.index()]);
+            other.column_map.enter(theirs, &mut other.tables[theirs.index()]);
             if own != theirs {
                 self.relocate_rows(own, now);
             }

@@ -42,10 +42,11 @@ impl MatchingTables {
     /// The tables as of the last update, less those that cannot be seen at present.
     #[inline]
     pub(crate) fn ids(&self, storage: &Storage) -> &[TableId] {
-        match self.tables.get(..self.simulated) {
-            Some(simulated) if storage.visibility.hides_transients() => simulated,
-            _ => &self.tables,
+        if self.simulated < self.tables.len() && storage.visibility.hides_transients() {
+            std::hint::cold_path();
+            return &self.tables[..self.simulated];
         }
+        &self.tables
     }
 
     #[cold]
@@ -157,6 +158,17 @@ impl Storage {
     pub(crate) fn matching(&self, key: TypeId, test: fn(&Storage, &Table) -> bool) -> &[TableId] {
         let known = self.matches.find(key).and_then(|query| query.current.get());
         known.unwrap_or_else(|| self.match_anew(key, test)).ids(self)
+    }
+
+    /// The one of `tables` that has rows, if there is just one.
+    #[inline(always)]
+    pub(crate) fn only_occupied(&self, tables: &[TableId]) -> Option<&Table> {
+        let table = |id: &TableId| &self.tables[id.index()];
+        if let [only] = tables {
+            return Some(table(only)).filter(|table| table.len() > 0);
+        }
+        let mut occupied = tables.iter().map(table).filter(|table| table.len() > 0);
+        occupied.next().filter(|_| occupied.next().is_none())
     }
 
     #[cold]

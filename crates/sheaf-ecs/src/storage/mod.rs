@@ -32,6 +32,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+pub(crate) use column_map::ColumnsByTable;
 pub(crate) use component_lists::ComponentList;
 pub(crate) use data_column::{DataColumn, Scratch};
 pub use frozen::FrozenRow;
@@ -151,7 +152,7 @@ impl Storage {
         }
         self.tables.push(table);
         self.roster.add_table(has_rows);
-        self.column_map.enter(id, &self.tables[id.index()]);
+        self.column_map.enter(id, &mut self.tables[id.index()]);
         self.component_lists.push(components.clone());
         self.by_components.insert(components, id);
         id
@@ -265,7 +266,9 @@ impl Storage {
         self.entities.both_mut().into_iter().for_each(|ids| ids.shrink_to_fit());
         self.edges.shrink_to_fit();
         self.derived = Derived::default();
-        self.tables.iter_mut().for_each(Table::shrink_to_fit);
+        for id in (0..self.tables.len() as u32).map(TableId) {
+            self.column_map.watch(id, &mut self.tables).shrink_to_fit();
+        }
         self.tables.shrink_to_fit();
         Realm::ALL
             .into_iter()

@@ -4,6 +4,7 @@
 //! rows and shows no capacity, so its next row takes the path of growth, which wakes it. Adding and
 //! removing rows thus does no bookkeeping.
 
+use super::column_map::GrowingTable;
 use super::{Storage, Table};
 use crate::base::entity::{Realm, TableId};
 
@@ -107,11 +108,11 @@ impl Storage {
     /// Lends a table that is about to get rows. It stays awake at least until a single row is added
     /// to any table, or a frame or a snapshot begins.
     #[inline]
-    pub(crate) fn awake_table(&mut self, id: TableId) -> &mut Table {
+    pub(crate) fn awake_table(&mut self, id: TableId) -> GrowingTable<'_> {
         if self.tables[id.index()].is_asleep() {
             self.wake(id);
         }
-        &mut self.tables[id.index()]
+        self.column_map.watch(id, &mut self.tables)
     }
 
     #[cold]
@@ -128,9 +129,8 @@ impl Storage {
         if self.tables[id.index()].is_asleep() && self.roster.by_id.len() > self.roster.limit {
             self.sweep(self.roster.version);
         }
-        let table = self.awake_table(id);
-        table.grow();
-        table
+        self.awake_table(id).grow();
+        &mut self.tables[id.index()]
     }
 
     /// Notes that a frame or a snapshot begins, and now and then puts the empty tables to sleep.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{NO_LANE, Place, Storage, Table};
 use crate::base::entity::{Entity, Location, Realm, TableId};
-use crate::base::memory::{FirstPanic, Stamp, Values, copy_bytes};
+use crate::base::memory::{FirstPanic, Stamp, Values, copy_bytes, item};
 use crate::storage::component::{ComponentIndex, ComponentInfo};
 
 /// How a row moves from one table to another, worked out once.
@@ -52,7 +52,7 @@ impl Storage {
     pub(crate) unsafe fn table(&self, id: TableId) -> &Table {
         precondition!(id.index() < self.tables.len(), "the table is of this storage");
         // SAFETY: tables are removed only together with a change of the serial.
-        unsafe { &*self.tables.as_ptr().add(id.index()) }
+        unsafe { item(self.tables.as_ptr(), id.index()) }
     }
 
     /// Where the entity at `location` has `component`. For a bare tag the lane dangles.
@@ -302,9 +302,7 @@ impl Storage {
         let ids = &mut self.entities[realm];
         let Some(location) = ids.find(entity) else { return false };
         let now = self.clock.now().stamp;
-        for set in self.sparse.iter_mut(realm) {
-            set.remove(entity, Some(&mut self.displaced), now);
-        }
+        self.sparse.remove_entity(entity, realm, &mut self.displaced, now);
         let table = &mut self.tables[location.table.index()];
         // SAFETY: a live entity's row is below its table's length, and goes right after its values.
         let moved = unsafe {

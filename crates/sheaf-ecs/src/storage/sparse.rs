@@ -270,6 +270,31 @@ impl SparseSets {
         }
     }
 
+    /// Moves the values of a live entity of `realm` to `displaced`.
+    #[inline(always)]
+    pub(super) fn remove_entity(
+        &mut self,
+        entity: Entity,
+        realm: Realm,
+        displaced: &mut Values,
+        now: Stamp,
+    ) {
+        // Inlined, this loop would take the registers of every despawn.
+        #[inline(never)]
+        fn remove(
+            sets: &mut SparseSets,
+            entity: Entity,
+            realm: Realm,
+            to: &mut Values,
+            now: Stamp,
+        ) {
+            sets.iter_mut(realm).for_each(|set| set.remove(entity, Some(to), now));
+        }
+        if !self.sets.is_empty() {
+            remove(self, entity, realm, displaced, now);
+        }
+    }
+
     pub(crate) fn iter(&self, realm: Realm) -> impl ExactSizeIterator<Item = &SparseSet> {
         self.sets.iter().map(move |pair| &pair[realm])
     }

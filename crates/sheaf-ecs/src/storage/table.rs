@@ -28,6 +28,8 @@ pub(crate) const NO_LANE: u16 = u16::MAX - 1;
 ///
 /// Lane 0 holds the entities. Its stamp covers every column of its chunk, so adding, moving or
 /// removing a row sets that one alone. The owner drops the values, with `forget_rows` or `clear`.
+///
+/// One of a storage's own tables changes its capacity only as a `GrowingTable`.
 #[allow(missing_debug_implementations, reason = "no part of the API")]
 pub struct Table {
     /// The first lane of each component's column, or `NO_LANE` or `ABSENT`.
@@ -40,6 +42,8 @@ pub struct Table {
     disabled: bool,
     realm: Realm,
     has_drop: bool,
+    /// Whether lanes may have moved since the storage's `ColumnMap` listed them.
+    pub(super) has_moved: bool,
     /// The first tick lane of each tracked column.
     ticks: Box<[u16]>,
     components: Box<[Arc<ComponentInfo>]>,
@@ -99,6 +103,7 @@ impl Table {
             disabled: components.iter().any(|info| info.index() == ComponentIndex::DISABLED),
             realm: Realm::transient_if(components.iter().any(|info| info.kind.is::<Transient>())),
             has_drop: components.iter().any(|info| info.drop.is_some()),
+            has_moved: false,
             declared: Declared::all(&components, &lane_of),
             lane_of: lane_of.into(),
             ticks: ticks.into(),
@@ -201,6 +206,11 @@ impl Table {
     pub(crate) fn lane(&self, index: u16) -> *const Lane {
         precondition!(index == NO_LANE || (index as usize) < self.lanes.len(), "the lane exists");
         self.lanes.as_ptr().wrapping_add(index as usize)
+    }
+
+    /// Where the values of lane `index` start. Dangles for `NO_LANE`.
+    pub(super) fn start_of(&self, index: u16) -> *mut u8 {
+        self.lanes.get(index as usize).map_or(std::ptr::dangling_mut(), |lane| lane.start)
     }
 
     #[inline(always)]

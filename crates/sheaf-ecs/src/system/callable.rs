@@ -221,8 +221,10 @@ macro_rules! function_signature {
                         .map_err(|error| Failure::parameter(Some($n), error))?;)*
                 }
                 // SAFETY: the state was prepared for this parameter, and nothing lent clashes with it.
-                $(let $P = unsafe { $P::fetch(&mut states.$n, context) }
-                    .map_err(|error| Failure::parameter(Some($n), error))?;)*
+                $(let $P = match unsafe { $P::fetch(&mut states.$n, context) } {
+                    Ok(parameter) => parameter,
+                    Err(error) => return Err(Failure::parameter(Some($n), error)),
+                };)*
                 Ok(system($($P),*))
             }
         }

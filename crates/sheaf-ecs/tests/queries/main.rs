@@ -5,6 +5,7 @@ mod fixtures;
 
 mod changes;
 mod few_in_parallel;
+mod lookups;
 mod ordered;
 mod parity;
 mod reproducibility;

@@ -20,7 +20,7 @@ impl Arena {
     /// Makes a place and returns its offset. Places of one layout lie evenly spaced.
     #[inline(always)]
     pub(crate) fn push(&mut self, layout: Layout) -> usize {
-        let offset = self.used.next_multiple_of(layout.align());
+        let offset = (self.used + (layout.align() - 1)) & !(layout.align() - 1);
         let end = offset + layout.size();
         if end > self.block.size() || layout.align() > self.block.align() {
             self.grow(end, layout.align());

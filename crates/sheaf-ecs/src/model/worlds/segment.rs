@@ -174,7 +174,7 @@ impl<C: Component> Segments<C> {
         at: (usize, usize),
     ) -> Option<<C::Layout as Layout<C>>::Ref<'_>> {
         // SAFETY: a row with an owner holds a value, and the store is borrowed.
-        self.lanes_of(entity, at).map(|lanes| unsafe { C::Layout::get(lanes, at.1) })
+        self.lanes_of(entity, at).map(|lanes| unsafe { C::Layout::get(&lanes, at.1) })
     }
 
     pub(super) fn get_mut(
@@ -183,7 +183,7 @@ impl<C: Component> Segments<C> {
         at: (usize, usize),
     ) -> Option<<C::Layout as Layout<C>>::Mut<'_>> {
         // SAFETY: a row with an owner holds a value, and the store is borrowed mutably.
-        self.lanes_of(entity, at).map(|lanes| unsafe { C::Layout::get_mut(lanes, at.1) })
+        self.lanes_of(entity, at).map(|lanes| unsafe { C::Layout::get_mut(&lanes, at.1) })
     }
 
     pub(super) fn join_mut<'w, Q: Term, F: Filter>(
@@ -201,7 +201,7 @@ impl<C: Component> Segments<C> {
                 let (lanes, row) = place(entity)?;
                 // SAFETY: a row with an owner holds a value, the query yields each owner once, and the
                 // store is borrowed mutably.
-                Some((item, unsafe { C::Layout::get_mut(lanes, row) }))
+                Some((item, unsafe { C::Layout::get_mut(&lanes, row) }))
             },
         )
     }

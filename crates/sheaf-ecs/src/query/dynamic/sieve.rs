@@ -9,7 +9,7 @@ use super::Terms;
 use super::pattern::Solver;
 use crate::base::entity::{Realms, TableId};
 use crate::base::memory::Tick;
-use crate::query::runs::Runs;
+use crate::query::runs::{Runs, Walker};
 use crate::query::spans::{RowSpan, Shortlist, Spans};
 use crate::query::ticks::TickTest;
 use crate::storage::bundle::{Cursor, Window};
@@ -130,6 +130,8 @@ impl<const SPARSE: bool, const TICKS: bool> Sieve<SPARSE, TICKS> {
         })
     }
 }
+
+impl<const SPARSE: bool, const TICKS: bool> Walker for Sieve<SPARSE, TICKS> {}
 
 // SAFETY: no value is fetched through it.
 unsafe impl<const SPARSE: bool, const TICKS: bool> Cursor for Sieve<SPARSE, TICKS> {

@@ -258,7 +258,7 @@ impl Drop for WrittenRows<'_> {
 fn grow(storage: &mut Storage, table: TableId, end: usize) -> (*const Lane, usize) {
     // Growing keeps only live rows.
     drop(WrittenRows { storage, table, end });
-    let table = storage.awake_table(table);
+    let mut table = storage.awake_table(table);
     table.grow();
     (table.lane(0), table.capacity())
 }

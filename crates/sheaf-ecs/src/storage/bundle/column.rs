@@ -7,12 +7,16 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{At, Cursor, LaneVisitor, Listed, Refs, Window};
 use crate::base::entity::{Entity, Realms};
-use crate::base::memory::{Now, Tick};
+use crate::base::memory::{Now, Tick, item};
 use crate::base::precondition::CHECKS_PRECONDITIONS;
 use crate::storage::component::{
-    Component, ComponentIndex, ComponentType, Descriptor, Layout, Tracking,
+    Component, ComponentIndex, ComponentType, Descriptor, Layout, OptionalPointer, StorageKind,
+    Tracking,
 };
-use crate::storage::{FrozenRow, Lane, SparseSet, Storage, Table, Ticks};
+use crate::storage::{ColumnsByTable, FrozenRow, Lane, SparseSet, Storage, Table, Ticks};
+
+type Pointers<C> = <<C as Component>::Layout as Layout<C>>::Pointers;
+type IfSparse<C, T> = <<C as Component>::Layout as Layout<C>>::IfSparse<T>;
 
 /// Points to the column of `C` in a table, or to its sparse set.
 ///
@@ -21,16 +25,16 @@ use crate::storage::{FrozenRow, Lane, SparseSet, Storage, Table, Ticks};
 pub struct Column<C: Component> {
     pub(crate) index: ComponentIndex,
     /// The sparse set of `C`. It is null unless `C` is sparse and has a set.
-    set: *const SparseSet,
+    set: IfSparse<C, SparseSet>,
     /// The sets of both realms, if `set` is one of them.
-    sets: *const Realms<SparseSet>,
+    sets: IfSparse<C, Realms<SparseSet>>,
     /// The set's array of rows by entity index, in a lightened cursor whose set has all members there.
     /// Otherwise it is null.
-    rows: *const u32,
+    rows: IfSparse<C, u32>,
     /// The component's list in the storage's `ColumnMap`; null unless it is in tables.
-    by_table: *const *const Lane,
+    by_table: ColumnsByTable,
     lane: *const Lane,
-    pub(crate) pointers: <C::Layout as Layout<C>>::Pointers,
+    pub(crate) pointers: Pointers<C>,
     /// The lane of changed ticks, if `C` is tracked.
     changed: *mut u8,
 }
@@ -42,6 +46,8 @@ always_copy! {
 impl<C: Component> Column<C> {
     /// Whether tables have lanes for `C`.
     pub(crate) const IN_TABLES: bool = !Self::SPARSE && !Descriptor::of::<C>().is_bare_tag();
+    /// Whether one lane holds whole values.
+    const IS_WHOLE: bool = !matches!(C::Layout::KIND, StorageKind::Soa);
 
     /// Points to the column that starts at `lane`.
     ///
@@ -69,10 +75,10 @@ impl<C: Component> Column<C> {
         }
         Self {
             index,
-            set: ptr::null(),
-            sets: ptr::null(),
-            rows: ptr::null(),
-            by_table: ptr::null(),
+            set: OptionalPointer::NULL,
+            sets: OptionalPointer::NULL,
+            rows: OptionalPointer::NULL,
+            by_table: ColumnsByTable::NULL,
             lane: ptr::null(),
             pointers,
             changed: ptr::null_mut(),
@@ -81,9 +87,11 @@ impl<C: Component> Column<C> {
 
     #[inline(always)]
     unsafe fn point_at(&mut self, lane: *const Lane) {
-        self.lane = lane;
         // SAFETY: a column of `C` has a lane for each pointer, and tick lanes if it is tracked.
         unsafe {
+            if Self::IS_WHOLE {
+                return self.point_at_whole(lane, (*lane).start);
+            }
             // An unoptimised build makes several calls for each step of an iterator.
             let pointers = self.pointers.as_mut();
             let mut part = 0;
@@ -91,9 +99,27 @@ impl<C: Component> Column<C> {
                 pointers[part] = (*lane.add(part)).start;
                 part += 1;
             }
-            if C::Tracking::ON {
-                self.changed = self.ticks().changed().cast();
-            }
+            self.point_at_ticks(lane);
+        }
+    }
+
+    /// As [`point_at`](Self::point_at), for a column of whole values that begin at `start`.
+    #[inline(always)]
+    unsafe fn point_at_whole(&mut self, lane: *const Lane, start: *mut u8) {
+        // SAFETY: such a column's pointers are an array of one. Unoptimised, `as_mut` is two calls.
+        unsafe {
+            precondition!(Self::IS_WHOLE && (*lane).start == start, "the values are there");
+            self.pointers = *item((&raw const start).cast::<Pointers<C>>(), 0);
+            self.point_at_ticks(lane);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn point_at_ticks(&mut self, lane: *const Lane) {
+        self.lane = lane;
+        if C::Tracking::ON {
+            // SAFETY: a tracked column has tick lanes.
+            self.changed = unsafe { self.ticks().changed().cast() };
         }
     }
 
@@ -132,14 +158,16 @@ impl<C: Component> Column<C> {
             precondition!(self.reaches(row + 1), "row {row} is within the column");
             return row;
         }
-        precondition!(!self.set.is_null(), "the sparse set exists");
+        let set = self.set.get();
+        let rows = self.rows.get();
+        precondition!(!set.is_null(), "the sparse set exists");
         // SAFETY: the row matches, so the set exists and holds the entity.
         unsafe {
-            precondition!((*self.set).contains(entity), "the entity is in the sparse set");
-            if self.rows.addr() != 0 {
-                return *self.rows.wrapping_add(entity.index() as usize) as usize - 1;
+            precondition!((*set).contains(entity), "the entity is in the sparse set");
+            if rows.addr() != 0 {
+                return *rows.wrapping_add(entity.index() as usize) as usize - 1;
             }
-            (*self.set).row(entity).unwrap_unchecked()
+            (*set).row(entity).unwrap_unchecked()
         }
     }
 
@@ -186,8 +214,8 @@ unsafe impl<C: Component> Cursor for Column<C> {
         if Self::SPARSE
             && let Some(sets @ Realms { simulated: set, .. }) = storage.sparse.pair(column.index)
         {
-            column.sets = sets;
-            column.set = set;
+            column.sets = OptionalPointer::new(sets);
+            column.set = OptionalPointer::new(set);
             // SAFETY: this is the set of `C`.
             unsafe { column.point_at(set.lane()) }
         }
@@ -199,11 +227,11 @@ unsafe impl<C: Component> Cursor for Column<C> {
         if Self::SPARSE {
             // SAFETY: sets do not move while the structure stays, and both are of `C`.
             unsafe {
-                if let Some(set) = self.sets.as_ref().map(|sets| &sets[table.realm()])
-                    && !ptr::eq(set, self.set)
+                if let Some(set) = self.sets.get().as_ref().map(|sets| &sets[table.realm()])
+                    && !ptr::eq(set, self.set.get())
                 {
                     std::hint::cold_path();
-                    self.set = set;
+                    self.set = OptionalPointer::new(set);
                     self.point_at(set.lane());
                 }
             }
@@ -223,13 +251,20 @@ unsafe impl<C: Component> Cursor for Column<C> {
             return self.bind(listed.table);
         }
         // SAFETY: the table is of the storage that the column was resolved in. The list is of `C`,
-        // has an entry for every table, and changes only when a table is made.
+        // has an entry for every table, and is brought up to date whenever a table's lanes move.
         unsafe {
-            let lane = *self.by_table.add(listed.id.index());
-            if lane.addr() == 0 {
+            let lane = *item(self.by_table.lanes, listed.id.index());
+            if Self::IS_WHOLE {
+                let start = *item(self.by_table.starts, listed.id.index());
+                if start.addr() == 0 {
+                    return false;
+                }
+                self.point_at_whole(lane, start);
+            } else if lane.addr() == 0 {
                 return false;
+            } else {
+                self.point_at(lane);
             }
-            self.point_at(lane);
         }
         true
     }
@@ -252,7 +287,7 @@ unsafe impl<C: Component> Cursor for Column<C> {
     fn frozen(row: &FrozenRow<'_>) -> (Self, bool) {
         let mut column = Self::unbound(ComponentIndex::UNKNOWN);
         let found = row.point_to(TypeId::of::<C>(), column.pointers.as_mut());
-        column.set = found.flatten().map_or(ptr::null(), ptr::from_ref);
+        column.set = OptionalPointer::new(found.flatten().map_or(ptr::null(), ptr::from_ref));
         (column, found.is_some())
     }
 
@@ -271,7 +306,7 @@ unsafe impl<C: Component> Cursor for Column<C> {
         // SAFETY: sets do not move while the structure stays, and the window's rows reach as far as
         // the last candidate.
         unsafe {
-            let Some(set) = self.set.as_ref() else { return 0 };
+            let Some(set) = self.set.get().as_ref() else { return 0 };
             if candidates < 1 << 4 {
                 return window.retain(candidates, |_, entity| set.contains(entity));
             }
@@ -295,12 +330,12 @@ unsafe impl<C: Component> Cursor for Column<C> {
     #[inline(always)]
     unsafe fn lighten(&mut self) {
         self.index = ComponentIndex::UNKNOWN;
-        self.by_table = ptr::null();
+        self.by_table = ColumnsByTable::NULL;
         if Self::SPARSE
             // SAFETY: sets neither move nor gain members while the structure stays.
-            && let Some(set) = unsafe { self.set.as_ref() }
+            && let Some(set) = unsafe { self.set.get().as_ref() }
         {
-            self.rows = set.rows_from_index_zero().unwrap_or(ptr::null());
+            self.rows = OptionalPointer::new(set.rows_from_index_zero().unwrap_or(ptr::null()));
         }
         // Preconditions compare each fetched row with the lane's capacity.
         if !Self::SPARSE && !C::Tracking::ON && !CHECKS_PRECONDITIONS {
@@ -348,6 +383,6 @@ impl<'t, C: Component> CheckedColumn<'t, C> {
         let entity = self.entities[row];
         // SAFETY: indexing checked the row, and whoever writes a column through a shared table
         // keeps that column from safe code meanwhile.
-        (entity, unsafe { C::Layout::get(self.column.pointers, row) })
+        (entity, unsafe { C::Layout::get(&self.column.pointers, row) })
     }
 }

@@ -57,7 +57,7 @@ impl Fetch for Read {
     #[inline(always)]
     unsafe fn fetch<'w, C: Component>(column: &Column<C>, at: &At) -> Self::Of<'w, C> {
         // SAFETY: the column matches the row, which nothing writes during `'w`.
-        unsafe { C::Layout::get(column.pointers, column.lane_row(at.entity, at.row)) }
+        unsafe { C::Layout::get(&column.pointers, column.lane_row(at.entity, at.row)) }
     }
 }
 
@@ -73,7 +73,7 @@ impl Fetch for Write {
                     column.ticks().set_highest(row..row + 1, at.now.tick);
                 }
             }
-            C::Layout::get_mut(column.pointers, row)
+            C::Layout::get_mut(&column.pointers, row)
         }
     }
 }

@@ -17,10 +17,11 @@ use crate::base::memory::{item, item_mut};
 ///
 /// # Safety
 /// Only Sheaf implements this. Every item agrees with `each_lane`, and a type whose `KIND` is `Soa`
-/// is `Copy`; any other has one lane, of whole values.
+/// is `Copy`; any other has one lane, of whole values, and its `Pointers` are an array of one.
 #[allow(missing_docs, clippy::missing_safety_doc)]
 pub unsafe trait Layout<C: 'static>: 'static {
     type Pointers: Copy + AsRef<[*mut u8]> + AsMut<[*mut u8]> + 'static;
+    type IfSparse<T: 'static>: OptionalPointer<T>;
     type Ref<'w>: Deref<Target = C>;
     type Mut<'w>: DerefMut<Target = C>;
     type Slices<'w, B: Borrow>;
@@ -38,8 +39,8 @@ pub unsafe trait Layout<C: 'static>: 'static {
         // SAFETY: the lanes are those of `C`, nothing else touches `row`, and the value is given up.
         unsafe { Self::move_in(lanes, row, &raw const *value) }
     }
-    unsafe fn get<'w>(lanes: Self::Pointers, row: usize) -> Self::Ref<'w>;
-    unsafe fn get_mut<'w>(lanes: Self::Pointers, row: usize) -> Self::Mut<'w>;
+    unsafe fn get<'w>(lanes: &Self::Pointers, row: usize) -> Self::Ref<'w>;
+    unsafe fn get_mut<'w>(lanes: &Self::Pointers, row: usize) -> Self::Mut<'w>;
     unsafe fn slices<'w, B: Borrow>(
         lanes: Self::Pointers,
         row: usize,
@@ -55,6 +56,41 @@ pub unsafe trait Layout<C: 'static>: 'static {
     #[inline(always)]
     fn lend_mut<'a>(view: &'a mut Self::Mut<'_>) -> &'a mut C {
         view
+    }
+}
+
+/// A pointer that only some kinds need. For the others it is `()`, which takes no room in a cursor and
+/// reads as null.
+#[allow(missing_docs, reason = "no part of the API")]
+pub trait OptionalPointer<T>: Copy + 'static {
+    const NULL: Self;
+    fn new(pointer: *const T) -> Self;
+    fn get(self) -> *const T;
+}
+
+impl<T: 'static> OptionalPointer<T> for *const T {
+    const NULL: Self = std::ptr::null();
+
+    #[inline(always)]
+    fn new(pointer: Self) -> Self {
+        pointer
+    }
+
+    #[inline(always)]
+    fn get(self) -> Self {
+        self
+    }
+}
+
+impl<T> OptionalPointer<T> for () {
+    const NULL: Self = ();
+
+    #[inline(always)]
+    fn new(_: *const T) {}
+
+    #[inline(always)]
+    fn get(self) -> *const T {
+        std::ptr::null()
     }
 }
 
@@ -99,9 +135,9 @@ macro_rules! whole_values {
         }
 
         #[inline(always)]
-        unsafe fn get<'w>(lanes: Self::Pointers, row: usize) -> &'w C {
+        unsafe fn get<'w>(lanes: &Self::Pointers, row: usize) -> &'w C {
             // SAFETY: the lane is an array of `C`, whose `row` nothing writes during `'w`.
-            unsafe { item(lanes[0].cast::<C>(), row) }
+            unsafe { item(lanes[0] as *const C, row) }
         }
 
         #[inline(always)]
@@ -115,15 +151,16 @@ macro_rules! whole_values {
         }
 
         #[inline(always)]
-        unsafe fn get_mut<'w>(lanes: Self::Pointers, row: usize) -> &'w mut C {
+        unsafe fn get_mut<'w>(lanes: &Self::Pointers, row: usize) -> &'w mut C {
             // SAFETY: the lane is an array of `C`, whose `row` nothing else touches during `'w`.
-            unsafe { item_mut(lanes[0].cast::<C>(), row) }
+            unsafe { item_mut(lanes[0] as *mut C, row) }
         }
     };
 }
 
 // SAFETY: every item uses the one lane, of whole values.
 unsafe impl<C: 'static> Layout<C> for Dense {
+    type IfSparse<T: 'static> = ();
     type Slices<'w, B: Borrow> = B::Slice<'w, C>;
     const KIND: StorageKind = StorageKind::Table;
     whole_values!();
@@ -141,6 +178,7 @@ unsafe impl<C: 'static> Layout<C> for Dense {
 
 // SAFETY: every item uses the one lane, of whole values.
 unsafe impl<C: 'static> Layout<C> for Sparse {
+    type IfSparse<T: 'static> = *const T;
     type Slices<'w, B: Borrow> = SparseComponentsHaveNoSlices;
     const KIND: StorageKind = StorageKind::Sparse;
     whole_values!();
@@ -153,6 +191,7 @@ unsafe impl<C: 'static> Layout<C> for Sparse {
 // SAFETY: every item is that of `Split`, whose types are `Copy`.
 unsafe impl<C: Split> Layout<C> for Soa {
     type Pointers = C::Pointers;
+    type IfSparse<T: 'static> = ();
     type Ref<'w> = SoaRef<'w, C>;
     type Mut<'w> = SoaMut<'w, C>;
     type Slices<'w, B: Borrow> = C::Slices<'w, B>;
@@ -178,16 +217,16 @@ unsafe impl<C: Split> Layout<C> for Soa {
     }
 
     #[inline(always)]
-    unsafe fn get<'w>(lanes: Self::Pointers, row: usize) -> SoaRef<'w, C> {
+    unsafe fn get<'w>(lanes: &Self::Pointers, row: usize) -> SoaRef<'w, C> {
         // SAFETY: the row holds a readable `C`, and a `Split` type is `Copy`.
         SoaRef { value: unsafe { C::gather(lanes.as_ref(), row) }, borrow: PhantomData }
     }
 
     #[inline(always)]
-    unsafe fn get_mut<'w>(lanes: Self::Pointers, row: usize) -> SoaMut<'w, C> {
+    unsafe fn get_mut<'w>(lanes: &Self::Pointers, row: usize) -> SoaMut<'w, C> {
         // SAFETY: the row holds a `C` that nothing else touches during `'w`.
         let value = ManuallyDrop::new(unsafe { C::gather(lanes.as_ref(), row) });
-        SoaMut { value, lanes, row, borrow: PhantomData }
+        SoaMut { value, lanes: *lanes, row, borrow: PhantomData }
     }
 
     #[inline(always)]

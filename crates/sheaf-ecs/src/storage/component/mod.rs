@@ -22,7 +22,7 @@ pub use descriptor::{Abilities, Constant, Descriptor, Lacks, Membership, Probe};
 #[cfg(feature = "glam")]
 pub use glam::{Xy, Xyz, Xyzw};
 pub(crate) use kind::{ComponentType, with_room};
-pub use layout::{Dense, Layout, Soa, SoaMut, SoaRef, Sparse};
+pub use layout::{Dense, Layout, OptionalPointer, Soa, SoaMut, SoaRef, Sparse};
 pub(crate) use names::{Names, RESERVED_PREFIX};
 pub(crate) use plain::{FieldPlace, PlainColumn};
 pub use registry::{ComponentId, ComponentInfo};

@@ -82,6 +82,7 @@ impl Table {
             offsets.push(Some(offset));
         }
         let block = Block::try_new(layout, fit)?;
+        self.has_moved = true;
         for number in (0..offsets.len()).filter(|number| offsets[*number].is_none()) {
             self.grow_own_block(number, capacity)?;
         }

@@ -292,7 +292,7 @@ impl Storage {
         let mut target_of = target.tables_in_turn();
         let mut base_of = base.tables_in_turn();
         for &id in self.roster.awake() {
-            let table = &mut self.tables[id.index()];
+            let mut table = self.column_map.watch(id, &mut self.tables);
             if table.realm() == Realm::Simulated {
                 let images = [target_of(id), base_of(id)];
                 table.prepare(TableKey::Table(id.index()), images, rewind, (plan, pool));

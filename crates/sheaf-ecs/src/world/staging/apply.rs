@@ -94,9 +94,13 @@ impl Applier {
             return 0;
         }
         for position in 0..count {
-            let Command::Despawn { entity, .. } = self.batch.take(position) else { continue };
-            if let Some(ahead) =
-                self.batch.commands().get(position + LOOKAHEAD).and_then(Command::target)
+            let Command::Despawn { entity, lost: None } = self.batch.commands()[position] else {
+                continue;
+            };
+            // Such a command owns nothing, and dropping it would read all of it.
+            std::mem::forget(self.batch.take(position));
+            if let Some(&Command::Despawn { entity: ahead, .. }) =
+                self.batch.commands().get(position + LOOKAHEAD)
                 && ahead.index().abs_diff(entity.index()) > NEARBY
             {
                 world.storage.prefetch_row(ahead);

@@ -274,6 +274,13 @@ impl Queue {
         offset
     }
 
+    /// Adds the command that `make` returns. With `Vec::push`, it would be built on the stack first,
+    /// and copying it from there would stall.
+    #[inline(always)]
+    fn push(&mut self, make: impl FnOnce() -> Command) {
+        self.commands.extend(std::iter::once_with(make));
+    }
+
     #[inline(always)]
     pub(super) fn spawn<S: Staged>(
         &mut self,
@@ -298,29 +305,24 @@ impl Queue {
             self.joined += 1;
         } else {
             let span = OwnedRecords { offset, len: 1, realm };
-            self.commands.push(Command::Spawn(SpawnRun {
-                kind,
-                recipe: recipe.cloned(),
-                state,
-                span,
-            }));
+            self.push(|| Command::Spawn(SpawnRun { kind, recipe: recipe.cloned(), state, span }));
         }
     }
 
     #[inline]
     pub(super) fn insert<S: Staged>(&mut self, entity: Entity, value: S) {
         let offset = self.store(value);
-        self.commands.push(Command::Insert { entity, kind: ValueKind::of::<S>(), offset });
+        self.push(|| Command::Insert { entity, kind: ValueKind::of::<S>(), offset });
     }
 
     #[inline]
     pub(super) fn remove(&mut self, entity: Entity, removal: Remove) {
-        self.commands.push(Command::Remove { entity, removal });
+        self.push(|| Command::Remove { entity, removal });
     }
 
     #[inline]
     pub(super) fn despawn(&mut self, entity: Entity) {
-        self.commands.push(Command::Despawn { entity, lost: None });
+        self.push(|| Command::Despawn { entity, lost: None });
     }
 
     pub(super) fn clone_entity(
@@ -565,10 +567,10 @@ impl Queue {
     /// Drops every command, even if a `Drop` panics, and keeps the memory.
     pub(super) fn clear(&mut self) {
         let mut panic = FirstPanic::default();
-        for position in 0..self.commands.len() {
-            if !matches!(self.commands[position], Command::Done) {
-                panic.catch(|| self.discard(position));
-            }
+        // After a barrier, every command is done.
+        if let Some(first) = self.commands.iter().position(|one| !matches!(one, Command::Done)) {
+            (first..self.commands.len())
+                .for_each(|position| panic.catch(|| self.discard(position)));
         }
         // SAFETY: the list only shrinks. Every command is `Done`, which owns nothing.
         unsafe { self.commands.set_len(0) };
