@@ -22,6 +22,15 @@ impl Operation for WriteAndSpawn {
         if 2 * oracle.entities.len() > CROWD {
             return;
         }
+        // No scene holds a transient entity, so one can refer to it only by a key.
+        let is_outside =
+            |aim: &Entity| aim.is_transient() && trial.oracle.entities.contains_key(aim);
+        let outside = Vec::from_iter(oracle.graph.aims.values().copied().filter(is_outside));
+        if !outside.is_empty() {
+            let have_keys = outside.iter().all(|aim| trial.oracle.graph.key(*aim).is_some());
+            assert!(have_keys || trial.world.to_scene().is_err());
+            return;
+        }
         // Updating an empty instance tells which name each entity was given.
         let mut original = trial.world.spawn_scene(&"".parse().unwrap()).unwrap();
         let written = trial.world.scene_writer().everything().update(&mut original).unwrap();

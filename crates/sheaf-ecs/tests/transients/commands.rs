@@ -253,3 +253,20 @@ fn a_chosen_transient_id_cannot_have_a_simulated_index() -> Result<()> {
     assert!(world.spawn_at(forged, Transient).is_err());
     Ok(())
 }
+
+#[test]
+fn an_edit_after_the_despawn_that_takes_one_with_it_is_reported() -> Result<()> {
+    let mut world = World::new();
+    let ship = world.spawn(());
+    let halo = world.spawn_child(ship, Transient)?;
+    let mut commands = world.commands();
+    commands.insert(halo, Hull(1));
+    let ray = commands.spawn_child(halo, ());
+    commands.despawn(ship);
+    commands.insert(halo, Hull(2));
+    commands.insert(ray, Hull(3));
+    let report = world.flush()?;
+    assert!(report.skipped().iter().map(|skip| skip.entity()).eq([Some(halo), Some(ray)]));
+    assert!(world.is_empty());
+    Ok(())
+}

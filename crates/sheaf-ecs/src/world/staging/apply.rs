@@ -1,6 +1,7 @@
 //! Applying one batch of commands, with each entity's edits merged.
 
 use std::any::TypeId;
+use std::cell::LazyCell;
 
 use hashbrown::HashSet;
 
@@ -170,18 +171,22 @@ impl Applier {
         }
         let relations = &world.storage.relations;
         let mut next_cascade = end;
+        let is_despawn = |command: &Command| matches!(command, Command::Despawn { .. });
+        let first_despawn = LazyCell::new(|| stretch.iter().position(is_despawn));
         self.first.expect(commands.len() - start);
         for position in (start..end).rev() {
             let Some(entity) = commands[position].target() else { continue };
+            // Any despawn may take a transient entity with it, and none ends the stretch for that.
+            if entity.is_transient() && first_despawn.is_some_and(|at| start + at < position) {
+                continue;
+            }
             // Edits are not merged across a despawn that may take their entity with it.
             let doomed = next_cascade < end && relations.cascades_at(entity, Side::Source);
             let reach = position + 1..if doomed { next_cascade } else { end };
             let later = self.first.insert(entity, position as u32);
             self.next[position] =
                 later.filter(|edit| reach.contains(&(*edit as usize))).unwrap_or(0);
-            if matches!(commands[position], Command::Despawn { .. })
-                && dooms_simulated(world, entity)
-            {
+            if is_despawn(&commands[position]) && dooms_simulated(world, entity) {
                 next_cascade = position;
             }
         }
