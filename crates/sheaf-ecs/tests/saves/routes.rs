@@ -171,11 +171,10 @@ fn timers_and_streams_go_on_alike_in_a_scene_a_clone_and_a_transaction() {
     burn(&mut fuse);
     let mut world = World::new();
     let original = world.spawn(fuse.clone());
-    burn(&mut world.transaction().get_mut::<Fuse>(original).unwrap());
+    burn(world.transaction().get_mut::<Fuse>(original).unwrap());
     world.clone_entity(original).unwrap();
     world.spawn_scene(&scene(world.to_scene().unwrap().text())).unwrap();
-    let futures =
-        Vec::from_iter(world.query_mut::<&mut Fuse>().into_iter().map(|mut it| burn(&mut it)));
+    let futures = Vec::from_iter(world.query_mut::<&mut Fuse>().into_iter().map(burn));
     assert_eq!(futures, vec![burn(&mut fuse); 4]);
 }
 
