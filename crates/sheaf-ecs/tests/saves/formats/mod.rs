@@ -170,6 +170,31 @@ fn a_save_of_format_2_is_read_whole() {
     assert_eq!(*world.get::<Plating>(skiff).unwrap(), Plating(4));
 }
 
+/// These types keep their fields private, so only a specimen notices a change in how they are stored.
+#[cfg(all(feature = "random", feature = "space"))]
+#[test]
+fn the_library_s_own_values_are_read_whole() {
+    #[derive(Component, Data, Clone, Debug, PartialEq)]
+    struct Fishery {
+        timers: [Timer; 2],
+        dice: RandomStream,
+        stock: CellValues<u16>,
+    }
+
+    let mut random = Random::new(7);
+    random.advance();
+    random.random::<u64>();
+    let second = Duration::from_secs(1);
+    let mut timers = [Timer::once(2 * second), Timer::repeating(2 * second)];
+    timers.iter_mut().for_each(|timer| assert!(timer.tick(3 * second)));
+    let stock = CellValues::from_fn([3, 2], |[x, y]| (10 * x + y) as u16);
+    let fishery = Fishery { timers, dice: RandomStream::new(9), stock };
+
+    let world = loaded(&fixture("format-2-values.sheaf"));
+    assert_eq!(world.get::<Fishery>(nth(0)).unwrap(), &fishery);
+    assert_eq!(world.resource::<Random>().unwrap(), &random);
+}
+
 #[test]
 fn deltas_are_read_whole() {
     for name in ["specimen", "format-2"] {
