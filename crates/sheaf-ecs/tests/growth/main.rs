@@ -7,6 +7,7 @@ mod empty_tables;
 mod large_tables;
 mod links;
 mod rare_values;
+mod removals;
 mod resources;
 #[cfg(feature = "scene")]
 mod scenes;

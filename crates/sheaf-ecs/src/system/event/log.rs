@@ -53,6 +53,14 @@ impl<T> Log<T> {
         Self { progress: Progress::with_lifetime(lifetime), ..Self::default() }
     }
 
+    /// An empty log of the removals of a component.
+    pub(super) fn of_removals() -> Self {
+        Self {
+            progress: Progress { can_be_undone: false, ..Progress::default() },
+            ..Self::default()
+        }
+    }
+
     #[inline]
     pub(super) fn push(&mut self, item: T) {
         self.items.get_mut().push_back(item);

@@ -223,7 +223,7 @@ fn log_of(logs: &mut Vec<Option<Log<Entity>>>, component: ComponentIndex) -> &mu
     if logs.len() <= component.get() {
         logs.resize_with(component.get() + 1, || None);
     }
-    logs[component.get()].get_or_insert_default()
+    logs[component.get()].get_or_insert_with(Log::of_removals)
 }
 
 impl World {

@@ -30,6 +30,9 @@ pub(in crate::system) struct Progress {
     pub(super) marks: VecDeque<DateMark>,
     /// The number of the first item that has no mark yet.
     pub(super) marked: u64,
+    /// Whether a rollback can take back items that watchers have read. It takes back no removals,
+    /// which also get no marks.
+    pub(super) can_be_undone: bool,
     /// This field and the next are as the latest restore found them. Only replays need them.
     pub(super) fingerprinter: Fingerprinter,
     pub(in crate::system) is_transient: bool,
@@ -56,6 +59,7 @@ impl Default for Progress {
             lifetime: Lifetime::default(),
             marks: VecDeque::new(),
             marked: FIRST_NUMBER,
+            can_be_undone: true,
             fingerprinter: Fingerprinter::Unknown,
             is_transient: false,
         }
@@ -222,7 +226,7 @@ impl Progress {
             wanted = wanted.min(watcher.next());
             has_watchers = true;
         }
-        if let Some(now) = retention.rollback_from.filter(|_| has_watchers) {
+        if let Some(now) = retention.rollback_from.filter(|_| has_watchers && self.can_be_undone) {
             wanted = wanted.min(self.first_in_reach_of(now));
         }
         let oldest = self.recent.saturating_sub(retention.limit as u64).min(self.backlog);
