@@ -38,7 +38,15 @@ impl Failure {
 
     /// An error from importing the table at `path`.
     pub fn in_table(path: &Path, error: sheaf_arrow::Error) -> Self {
-        Self { text: format!("error: {}: {error}", path.display()), status: INVALID }
+        // The library's remedies name its calls, for which the command has options.
+        let text = (error.to_string())
+            .replace(
+                "`ReadOptions::decimal_point` or `decimal_comma`",
+                "`--decimal .` or `--decimal ,`",
+            )
+            .replace("`ReadOptions::encoding`", "`--encoding`")
+            .replace("give it to `ignore`", "give it to `--ignore`");
+        Self { text: format!("error: {}: {text}", path.display()), status: INVALID }
     }
 
     /// An error from working on the file at `path`.

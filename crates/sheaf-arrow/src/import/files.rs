@@ -95,6 +95,6 @@ fn text(
 pub(super) fn wrong_encoding(text: &str) -> TableError {
     TableError::new(
         format!("{} has bytes that are no text in this encoding", Quoted(text)),
-        "save the table as UTF-8, or name its encoding, as in `--encoding windows-1252`",
+        "save the table as UTF-8, or give its encoding, such as `windows-1252`, to `ReadOptions::encoding`",
     )
 }

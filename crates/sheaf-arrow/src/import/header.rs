@@ -298,8 +298,10 @@ impl<'w> Vocabulary<'w> {
         };
         let closest = known.iter().min_by_key(|name| distance(name));
         let help = match closest.filter(|name| distance(name) <= column.len().div_ceil(3)) {
-            Some(meant) => format!("did you mean `{meant}`? If not, `--ignore` the column"),
-            None => "name it as in `Component.field`, or `--ignore` it".to_owned(),
+            Some(meant) => {
+                format!("did you mean `{meant}`? If not, drop the column or give it to `ignore`")
+            }
+            None => "name it as in `Component.field`, drop it, or give it to `ignore`".to_owned(),
         };
         TableError::new("no component, field or relation has this name", help)
     }

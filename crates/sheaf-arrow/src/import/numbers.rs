@@ -47,7 +47,7 @@ impl Notation {
                 }
                 _ => Err(TableError::new(
                     format!("{} could mean {point} or {comma}", Quoted(text)),
-                    "say what the decimal mark is, with `--decimal .` or `--decimal ,`",
+                    "say what the decimal mark is, with `ReadOptions::decimal_point` or `decimal_comma`",
                 )),
             },
             (Some(number), None, None | Some('.')) | (None, Some(number), None | Some(',')) => {

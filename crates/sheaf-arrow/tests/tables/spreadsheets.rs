@@ -124,7 +124,11 @@ fn a_fault_is_named_with_its_row_its_column_and_its_cause() {
     ] {
         assert_refused(&mut world, |world| spawn(world, table), fault);
     }
-    assert_refused(&mut world, |world| spawn(world, windows(CLEAN)), (2, "Name", "--encoding"));
+    assert_refused(
+        &mut world,
+        |world| spawn(world, windows(CLEAN)),
+        (2, "Name", "ReadOptions::encoding"),
+    );
 }
 
 #[test]

@@ -258,3 +258,27 @@ fn the_fixture_of_format_1_is_read_whole() {
     schedule().attach(&mut world).unwrap();
     assert!(bytes(&world) == bytes(&game(8)));
 }
+
+#[test]
+fn a_report_of_progress_can_stop_a_save_or_a_load() {
+    let folder = folder("progress");
+    let path = folder.join("slot.sheaf");
+    let large = fleet(3000);
+    let half = bytes(&large).len() as u64 / 2;
+    let stop_halfway = |done: u64| match done < half {
+        true => Ok(()),
+        false => Err(io::Error::new(io::ErrorKind::Interrupted, "cancelled")),
+    };
+    let mut small = fleet(8);
+    let before = bytes(&small);
+    small.save_to_path(&path).unwrap();
+    assert_fails(large.saver().on_progress(&stop_halfway).save_to_path(&path), &["cancelled"]);
+    assert_eq!(std::fs::read(&path).unwrap(), before);
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
+
+    large.saver().on_progress(&|_| Ok(())).save_to_path(&path).unwrap();
+    assert_fails(small.loader().on_progress(&stop_halfway).load_from_path(&path), &["cancelled"]);
+    assert_eq!(bytes(&small), before);
+    small.loader().on_progress(&|_| Ok(())).load_from_path(&path).unwrap();
+    assert_eq!(bytes(&small), bytes(&large));
+}

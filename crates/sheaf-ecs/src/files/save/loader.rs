@@ -1,10 +1,11 @@
 //! Putting a save in the place of a world's state.
 
 use std::fmt;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::draft::{Draft, Purpose};
+use super::progress::{Report, Reporting};
 use super::types::Policy;
 use super::{EntityMap, file};
 use crate::base::error::Result;
@@ -17,6 +18,7 @@ pub struct Loader<'w> {
     world: &'w mut World,
     policy: Policy,
     drops_used_keys: bool,
+    report: Option<Report<'w>>,
 }
 
 /// What a load or a merge did not bring in as it was saved.
@@ -45,11 +47,11 @@ impl World {
     pub fn loader(&mut self) -> Loader<'_> {
         self.guard();
         let policy = Policy { reports: true, ..Policy::default() };
-        Loader { world: self, policy, drops_used_keys: false }
+        Loader { world: self, policy, drops_used_keys: false, report: None }
     }
 }
 
-impl Loader<'_> {
+impl<'w> Loader<'w> {
     /// Keeps the types that the program does not have as run-time data, which is saved again intact.
     /// Without this, such a type is an error.
     pub fn keep_unknown(mut self) -> Self {
@@ -68,6 +70,12 @@ impl Loader<'_> {
     pub fn drop_used_keys(mut self) -> Self {
         self.drops_used_keys = true;
         self
+    }
+
+    /// Calls `report` now and then with the number of bytes read so far. An error from it ends the
+    /// load or the merge, which leaves the world as it was.
+    pub fn on_progress(self, report: &'w (dyn Fn(u64) -> io::Result<()> + Sync)) -> Self {
+        Self { report: Some(report), ..self }
     }
 
     /// As [`World::load`].
@@ -113,7 +121,8 @@ impl Loader<'_> {
             self.world.note_saved_state();
         }
         let now = self.world.guard().now();
-        Draft::read(input, self.world, now, self.policy.clone(), purpose)
+        let mut input = Reporting::new(input, self.report);
+        Draft::read(&mut input, self.world, now, self.policy.clone(), purpose)
     }
 }
 

@@ -9,6 +9,7 @@ mod loader;
 mod merge;
 mod namesakes;
 mod parts;
+mod progress;
 mod requirements;
 mod rows;
 mod saver;

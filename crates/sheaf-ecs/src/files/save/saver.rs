@@ -1,12 +1,13 @@
 //! Saving a world, or a part of one.
 
 use std::fmt;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use hashbrown::HashSet;
 
 use super::frames::FrameWriter;
+use super::progress::{Report, Reporting};
 use super::{MAX_COMPONENTS, file};
 use crate::base::entity::Entity;
 use crate::base::error::{Error, Result};
@@ -24,16 +25,17 @@ pub struct Saver<'w> {
     world: &'w World,
     entities: Option<HashSet<Entity>>,
     choice: Choice,
+    report: Option<Report<'w>>,
 }
 
 impl World {
     /// Starts a save that leaves out some entities or types. What is left out need not be `Data`.
     pub fn saver(&self) -> Saver<'_> {
-        Saver { world: self, entities: None, choice: Choice::default() }
+        Saver { world: self, entities: None, choice: Choice::default(), report: None }
     }
 }
 
-impl Saver<'_> {
+impl<'w> Saver<'w> {
     /// Saves only these entities, and those of any other call, with the links between them. Dead
     /// ones are ignored. Events and what systems remember are left out too.
     pub fn entities(mut self, entities: impl IntoIterator<Item: Into<Entity>>) -> Self {
@@ -72,6 +74,12 @@ impl Saver<'_> {
         Self { choice: self.choice.keys(false), ..self }
     }
 
+    /// Calls `report` now and then with the number of bytes written so far. An error from it ends
+    /// the save, and `save_to_path` then leaves the old file as it was.
+    pub fn on_progress(self, report: &'w (dyn Fn(u64) -> io::Result<()> + Sync)) -> Self {
+        Self { report: Some(report), ..self }
+    }
+
     /// As [`World::save`].
     pub fn save(&self, mut output: impl Write) -> Result<()> {
         self.write(&mut output)
@@ -108,7 +116,8 @@ impl Saver<'_> {
         if self.entities.is_none() {
             self.world.note_saved_state();
         }
-        let mut frames = FrameWriter::begin(output)?;
+        let mut output = Reporting::new(output, self.report);
+        let mut frames = FrameWriter::begin(&mut output)?;
         Writer::new(Encoder::new(), &mut frames).world(&outline, free, &withheld)
     }
 }

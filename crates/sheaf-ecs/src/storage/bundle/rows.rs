@@ -169,6 +169,19 @@ impl<'a> Given<'a> {
                 let read = values.push_read(kind, &mut Decoder::new(&bytes));
                 read.map_err(|error| error.about(schema.name()))?;
             }
+        } else if self.info.is_runtime()
+            && self.converted.iter().all(|(path, _)| self.info.plain_field(path).is_none())
+        {
+            // Strings and lists can be written in place, which spares encoding each row.
+            let mut template = OwnedRow::default();
+            template.push_decoded(kind, &encoded(|out| encode_value(schema, &base, out))?)?;
+            for row in 0..count {
+                values.push_clone(&template, 0);
+                for (path, cells) in &self.converted {
+                    let set = values.set(row, path, &cells.value(row));
+                    set.map_err(|cause| self.bad_cell(row, path, cause))?;
+                }
+            }
         } else {
             for row in 0..count {
                 // The type sees only the finished value, so it can refuse a combination of fields.

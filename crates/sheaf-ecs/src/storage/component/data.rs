@@ -266,6 +266,9 @@ impl DataOps for Defined {
             let unlimited = self.leaf(path).filter(|leaf| matches!(leaf.range, [None, None]));
             if unlimited.is_some_and(|leaf| write_leaf(leaf, new, value)) {
                 return Ok(());
+            } else if let (Value::String(_), Some(route)) = (new, self.route_to_string(path)) {
+                *(*value.cast::<Value>()).at_mut(route) = new.clone();
+                return Ok(());
             } else if self.is_in_rest(path) {
                 return self.schema.set(&mut *value.cast(), path, new);
             }

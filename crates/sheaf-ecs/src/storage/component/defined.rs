@@ -131,6 +131,12 @@ impl Defined {
         })
     }
 
+    /// The way to the part at `path` in the rest, if that part is a string.
+    pub(super) fn route_to_string(&self, path: &str) -> Option<&Route> {
+        let other = self.others.iter().find(|other| other.path == path)?;
+        matches!(other.schema.shape(), Shape::Scalar(Scalar::String)).then_some(&other.route)
+    }
+
     pub(super) fn drop_fn(&self) -> Option<DropFn> {
         drop_fn::<Value>().filter(|_| self.has_rest())
     }
