@@ -68,6 +68,8 @@ def spawning(rounds, program):
 def on_sheaf(module, seed, **size):
     world = sheaf.World(seed=seed)
     module.set_up(world, **size).step(world, module.STEPS)
+    # What kernels have written reaches the world's tables with the first read, which counts too.
+    world.get([], sheaf.Disabled)
     return functools.partial(module.outcome, world)
 
 

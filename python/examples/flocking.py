@@ -55,7 +55,7 @@ def set_up(world: sheaf.World, side: float, birds: int, sight: float) -> sheaf.S
 def outcome(world: sheaf.World) -> dict[str, float]:
     """The length of the mean heading, which is 1 if all birds fly the same way."""
     Heading = world.component("Heading")
-    headings = world.get(world.query(Heading).ids(), Heading)
+    headings = world.query(Heading).get(Heading)
     return {"order": math.hypot(headings["x"].mean(), headings["y"].mean())}
 
 

@@ -16,6 +16,11 @@ Ids: TypeAlias = NDArray[np.uint64]
 Parts: TypeAlias = list[tuple[str, list[tuple[str, Any]]]]
 
 _ACCEPTED_KINDS = {"f": "biuf", "i": "biu", "u": "biu", "b": "b", "U": "U"}
+_LIMITS = {
+    kind: (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
+    for kind, dtype in DTYPES.items()
+    if dtype.kind in "iu"
+}
 
 
 def exactly(values: Any, kind: str, what: str) -> NDArray[Any]:
@@ -24,7 +29,7 @@ def exactly(values: Any, kind: str, what: str) -> NDArray[Any]:
     array = np.asarray(values)
     if array.ndim > 1:
         raise DataError(f"{what} has the shape {array.shape}\nhelp: give one value or a flat array")
-    if np.ma.isMaskedArray(values) and np.ma.getmaskarray(values).any():
+    if hasattr(values, "mask") and np.ma.isMaskedArray(values) and np.ma.getmaskarray(values).any():
         raise DataError(f"{what} has masked values\nhelp: fill them or leave them out")
     if array.dtype == dtype:
         return array
@@ -41,13 +46,15 @@ def exactly(values: Any, kind: str, what: str) -> NDArray[Any]:
             f"help: if that is what you mean, convert it with `.astype(np.{dtype.type.__name__})`"
         )
     if dtype.kind in "iu":
-        limits = np.iinfo(dtype)
-        for extreme in (int(array.min()), int(array.max())):
-            if not limits.min <= extreme <= limits.max:
+        low, high = _LIMITS[kind]
+        for extreme in (int(np.minimum.reduce(array, None)), int(np.maximum.reduce(array, None))):
+            if not low <= extreme <= high:
                 raise DataError(
                     f"{extreme} does not fit in {what}, a `{kind}`\n"
-                    f"help: give a whole number from {limits.min} to {limits.max}"
+                    f"help: give a whole number from {low} to {high}"
                 )
+    if kind != "f32" and array.itemsize <= 8:
+        return array.astype(dtype)
     try:
         with np.errstate(over="raise"):
             return array.astype(dtype)
@@ -82,6 +89,8 @@ def is_column(values: Any) -> bool:
 
 def as_list(values: Any) -> list[Any]:
     """The items of a list, or of an array of any library."""
+    if isinstance(values, np.ndarray) and values.dtype.kind in "UT":
+        values = values.tolist()
     return list(values.to_pylist() if hasattr(values, "to_pylist") else values)
 
 

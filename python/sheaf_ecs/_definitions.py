@@ -59,7 +59,7 @@ class Bundle:
         self._values: dict[Component, dict[str, Any]] = {}
         for part in parts:
             for component, fields in _values_of(part).items():
-                if not (isinstance(component, Component) and isinstance(fields, Mapping)):
+                if not (isinstance(component, Component) and isinstance(fields, (dict, Mapping))):
                     raise TypeError(
                         f"expected a component and its fields, found {component!r}: {fields!r}\n"
                         'help: write it as in `{Position: {"x": xs, "y": ys}}`'
@@ -80,14 +80,16 @@ def _values_of(part: Part) -> Mapping[Component, Mapping[str, Any]]:
         return {part: {}}
     if isinstance(part, Bundle):
         return part._values
-    if isinstance(part, Mapping):
+    if isinstance(part, (dict, Mapping)):
         return part
     raise TypeError(f"expected a component, a bundle or a dict, found {part!r}")
 
 
 def names_of(parts: Component | Bundle | Iterable[Component | Bundle]) -> list[str]:
     """The names of some components, with those of bundles spelled out."""
-    listed = [parts] if isinstance(parts, Component | Bundle) else parts
+    if isinstance(parts, Component):
+        return [parts.name]
+    listed = [parts] if isinstance(parts, Bundle) else parts
     return [component.name for component in Bundle(*listed).components]
 
 
@@ -117,8 +119,20 @@ DTYPES: Final[dict[str, np.dtype[Any]]] = {
 """The NumPy type of each Rust type that can have a column."""
 
 
+_RUST_TYPES: Final[dict[type, str]] = {
+    **{dtype.type: name for name, dtype in DTYPES.items() if name not in ("char", "Entity")},
+    bool: "bool",
+    int: "i64",
+    float: "f64",
+    str: "String",
+    Entity: "Entity",
+}
+
+
 def rust_type(kind: Any) -> str:
     """The name of the Rust type that stands for a Python or NumPy type."""
+    if type(kind) is type and kind in _RUST_TYPES:
+        return _RUST_TYPES[kind]
     arguments = typing.get_args(kind)
     if typing.get_origin(kind) is list and len(arguments) == 1:
         return f"Vec<{rust_type(arguments[0])}>"
@@ -126,8 +140,6 @@ def rust_type(kind: Any) -> str:
         type(None),
     ):
         return f"Option<{rust_type(arguments[0])}>"
-    if kind is Entity:
-        return "Entity"
     if isinstance(kind, type | np.dtype):
         dtype = np.dtype(kind)
         if dtype.kind == "U":

@@ -31,8 +31,8 @@ class Kernel:
         self.function = function
         self.__name__ = function.__name__
         self.__doc__ = function.__doc__
-        self._signature = inspect.signature(function)
-        self._drivers: dict[tuple[Parameter, ...], Callable[..., None]] = {}
+        self._counts: set[int] = set()
+        self._drivers: dict[tuple[tuple[Parameter, ...], Any], Callable[..., None]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kernel, (self.function,)
@@ -42,12 +42,32 @@ class Kernel:
 
     def _driver(self, parameters: tuple[Parameter, ...], plain: tuple[Any, ...]) -> Any:
         """The compiled loop. It depends only on types, so that all worlds share it."""
-        from . import _numba
+        key = parameters, _types_of(plain) if plain else None
+        if (driver := self._drivers.get(key)) is None:
+            from . import _numba
 
-        if parameters not in self._drivers:
-            self._drivers[parameters] = _numba.make_driver(self.function, parameters)
-        _numba.compile_driver(self._drivers[parameters], plain, self.__name__, parameters)
-        return self._drivers[parameters]
+            driver = self._drivers[key] = _numba.compile_driver(self.function, parameters, plain)
+        return driver
+
+    def _check_count(self, count: int) -> None:
+        """Fails unless it can take that many arguments after the agent."""
+        if count in self._counts:
+            return
+        signature = inspect.signature(self.function)
+        try:
+            signature.bind(*range(1 + count))
+        except TypeError as error:
+            raise TypeError(
+                f"the arguments do not fit `{self.__name__}{signature}`: {error}\n"
+                "help: its first parameter is the agent, and the visit gives the others"
+            ) from None
+        self._counts.add(count)
+
+
+def _types_of(plain: tuple[Any, ...]) -> Any:
+    import numba
+
+    return numba.typeof(plain)
 
 
 def kernel(function: Callable[..., object]) -> Kernel:
@@ -66,6 +86,9 @@ def kernel(function: Callable[..., object]) -> Kernel:
     - A bundle: `spawn()` gives a new entity. A relation: `targets(id)` and `sources(id)`.
     - The world: `despawn(id)`, `clone(id)` and `id in world`.
     - Numbers and arrays: themselves. Numba takes global variables as constants.
+
+    It can call plain functions and those of `numba.njit`, and pass them any of these. All are
+    compiled with bounds checks.
 
     Every change is seen at once. Entities born in a visit get their first turn in the next one. If
     the kernel raises, the changes so far stay.
@@ -118,13 +141,7 @@ class Visit:
             raise TypeError(f"{kernel!r} is not a kernel\nhelp: decorate it with `@sheaf.kernel`")
         if order not in ("random", "id"):
             raise DataError(f'there is no order {order!r}\nhelp: give "random" or "id"')
-        try:
-            kernel._signature.bind(0, *arguments)
-        except TypeError as error:
-            raise TypeError(
-                f"the arguments do not fit `{kernel.__name__}{kernel._signature}`: {error}\n"
-                "help: its first parameter is the agent, and the visit gives the others"
-            ) from None
+        kernel._check_count(len(arguments))
         self.__name__ = kernel.__name__
         self._query = query
         self._kernel = kernel
@@ -139,10 +156,7 @@ class Visit:
         """Runs it once, with random numbers that are keyed by a draw from `world.random`."""
         self._run(world, is_system=False)
 
-    def _run_as_system(self, world: World) -> None:
-        self._run(world, is_system=True)
-
-    def _run(self, world: World, is_system: bool) -> None:
+    def _run(self, world: World, is_system: bool = True) -> None:
         prepared = self._prepared
         if prepared[0] is not world:
             prepared = self._prepared = self._prepare(world)

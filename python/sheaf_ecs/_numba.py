@@ -31,6 +31,7 @@ from numba.extending import (
 from numba.np.arrayobj import populate_array
 
 from . import _native
+from ._guards import UNWRAPPED, checked, compiling, guarded
 from ._kernel import Parameter
 
 for _name, _address in _native.callbacks():
@@ -38,12 +39,10 @@ for _name, _address in _native.callbacks():
 
 _WORD = types.uint64
 
-# Only compiled code calls these functions, and a wrapper for Python would take time to compile.
-_UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 # Numba's strict mode wants the annotations of the two functions to agree, and a lambda has none.
-overload = functools.partial(numba.extending.overload, strict=False, jit_options=_UNWRAPPED)
+overload = functools.partial(numba.extending.overload, strict=False, jit_options=UNWRAPPED)
 overload_method = functools.partial(
-    numba.extending.overload_method, strict=False, jit_options=_UNWRAPPED
+    numba.extending.overload_method, strict=False, jit_options=UNWRAPPED
 )
 
 
@@ -53,6 +52,7 @@ def _declare(name: str, words: int = 0, floats: int = 0) -> Any:
 
 
 _next_agent = _declare("next_agent")
+_directory = _declare("directory", 1)
 _record = _declare("record", 2)
 _resource = _declare("resource", 1)
 _cells = _declare("cells", 2)
@@ -112,7 +112,8 @@ class World(_Handle):
 
 class _HandleModel(models.StructModel):
     def __init__(self, manager: Any, handle: _Handle) -> None:
-        super().__init__(manager, handle, [("visit", _WORD), ("position", _WORD)])
+        members = [("visit", _WORD), ("position", _WORD), ("directory", _WORD)]
+        super().__init__(manager, handle, members)
 
 
 _HANDLES: dict[str, type[_Handle]] = {
@@ -133,14 +134,16 @@ for _handle in _HANDLES.values():
 # The driver
 
 
-def make_driver(function: Callable[..., object], parameters: tuple[Parameter, ...]) -> Any:
+def compile_driver(
+    function: Callable[..., object], parameters: tuple[Parameter, ...], plain: tuple[Any, ...]
+) -> Any:
     """A compiled function of a visit's address and plain arguments, which gives each its turn."""
-    body = numba.njit(function, boundscheck=True, **_UNWRAPPED)
+    plain_types = numba.typeof(plain)
+    bound = types.Tuple([_type_of(parameter, plain_types) for parameter in parameters])
+    body = guarded(function)
 
     @intrinsic
     def bind(typing_context: Any, visit: Any, plain: Any) -> Any:
-        bound = types.Tuple([_type_of(parameter, plain) for parameter in parameters])
-
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             arguments = [
                 _value_of(context, builder, kind, position, numba_type, *values)
@@ -150,38 +153,44 @@ def make_driver(function: Callable[..., object], parameters: tuple[Parameter, ..
 
         return bound(_WORD, plain), generate
 
-    @numba.njit(nogil=True)
     def drive(visit: int, plain: tuple[Any, ...]) -> None:
         arguments = bind(visit, plain)
-        # A kernel that calls Numba's global generators must depend on the state alone too.
-        bits = _draw(visit, 0)
-        np.random.seed(np.uint32(bits))  # noqa: NPY002
-        global_random.seed(np.uint32(bits >> np.uint64(32)))  # type: ignore[arg-type]
+        if uses_generators:
+            _seed_generators(_draw(visit, 0))
         agent = _next_agent(visit)
         while agent:
             body(agent, *arguments)
             agent = _next_agent(visit)
 
-    return drive
+    with compiling():
+        _compile_body(body, (_WORD, *bound), parameters)
+        code = "".join(one.library.get_llvm_str() for one in body.overloads.values())
+        # Seeding takes longer than a visit of a hundred agents.
+        uses_generators = "_random_state" in code
+        return numba.njit([(types.int64, plain_types)], nogil=True, no_cfunc_wrapper=True)(drive)
 
 
-def compile_driver(
-    driver: Any, plain: tuple[Any, ...], name: str, parameters: tuple[Parameter, ...]
-) -> None:
-    """Compiles it unless it has been, so that a mistake shows before the world is touched."""
-    signature = types.int64, numba.typeof(plain)
-    if signature in driver.overloads:
-        return
+def _compile_body(body: Any, arguments: tuple[Any, ...], parameters: tuple[Parameter, ...]) -> None:
+    """Compiles it apart from the driver, so that an error speaks only of the user's code."""
     try:
-        driver.compile(signature)
+        body.get_call_template(arguments, {})
+    except TypingError as error:
+        raise error.with_traceback(None) from None
     except KeyError as error:
         # That is all that Numba says about a field that a record lacks.
         records = [detail for kind, _, detail in parameters if kind in ("component", "resource")]
         known = "; ".join(", ".join(field[0] for field in fields) for fields, _ in records)
         raise TypingError(
-            f"the kernel `{name}` uses the unknown field {error}\n"
+            f"the kernel `{body.__name__}` uses the unknown field {error}\n"
             f"help: it sees only numbers, `bool`s and ids, which here are: {known}"
-        ) from error
+        ) from None
+
+
+@register_jitable
+def _seed_generators(bits: Any) -> None:
+    """A kernel that calls Numba's global generators must depend on the state alone too."""
+    np.random.seed(np.uint32(bits))  # noqa: NPY002
+    global_random.seed(np.uint32(bits >> np.uint64(32)))  # type: ignore[arg-type]
 
 
 def _type_of(parameter: Parameter, plain: Any) -> Any:
@@ -202,10 +211,7 @@ def _value_of(
     context: Any, builder: Any, kind: str, position: int, numba_type: Any, visit: Any, plain: Any
 ) -> Any:
     def call(function: Any, *words: int) -> Any:
-        constants = [context.get_constant(_WORD, word) for word in words]
-        prototype = llvmlite.ir.FunctionType(visit.type, [visit.type] * (1 + len(words)))
-        callee = cgutils.get_or_insert_function(builder.module, prototype, function.symbol)
-        return builder.call(callee, [visit, *constants])
+        return _call(builder, function, visit, *map(visit.type, words))
 
     if kind == "plain":
         value = builder.extract_value(plain, position)
@@ -219,7 +225,15 @@ def _value_of(
     handle = cgutils.create_struct_proxy(numba_type)(context, builder)
     handle.visit = visit
     handle.position = context.get_constant(_WORD, position)
+    if kind == "component":
+        handle.directory = call(_directory, position)
     return handle._getvalue()
+
+
+def _call(builder: Any, function: Any, *words: Any) -> Any:
+    prototype = llvmlite.ir.FunctionType(words[0].type, [word.type for word in words])
+    callee = cgutils.get_or_insert_function(builder.module, prototype, function.symbol)
+    return builder.call(callee, words)
 
 
 def _array_at(context: Any, builder: Any, array_type: Any, address: Any, shape: list[Any]) -> Any:
@@ -236,17 +250,6 @@ def _array_at(context: Any, builder: Any, array_type: Any, address: Any, shape: 
 # What the methods share
 
 
-class _Failed(Exception):
-    """Leaves the kernel. The visit has the real exception, and raises that instead."""
-
-
-@register_jitable
-def _checked(word: Any) -> Any:
-    if word == 0:
-        raise _Failed
-    return word
-
-
 def _check_id(entity: Any) -> None:
     if not (isinstance(entity, types.Integer) and entity.bitwidth == 64):
         raise TypingError(
@@ -254,6 +257,35 @@ def _check_id(entity: Any) -> None:
             "help: a variable that holds ids must never be given a signed integer such as 0 or -1, "
             "since Numba then makes it a float; use `sheaf_ecs.DANGLING` for none"
         )
+
+
+@intrinsic
+def _find_record(typing_context: Any, component: Any, entity: Any) -> Any:
+    """Looks in the `Directory` of `src/kernel/sheet.rs`, and asks the visit if that is no help."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        handle = cgutils.create_struct_proxy(component)(context, builder, value=values[0])
+        bits = values[1]
+        word = bits.type
+        half = llvmlite.ir.IntType(32)
+
+        def load(address: Any, offset: int, kind: Any) -> Any:
+            start = builder.add(address, word(offset))
+            return builder.load(builder.inttoptr(start, kind.as_pointer()))
+
+        found = cgutils.alloca_once_value(builder, word(0))
+        index = builder.zext(builder.trunc(bits, half), word)
+        is_listed = builder.icmp_unsigned("<", index, load(handle.directory, 8, word))
+        with builder.if_then(is_listed):
+            slot = builder.add(load(handle.directory, 0, word), builder.mul(index, word(16)))
+            generation = builder.trunc(builder.lshr(bits, word(32)), half)
+            is_same = builder.icmp_unsigned("==", load(slot, 0, half), generation)
+            builder.store(builder.select(is_same, load(slot, 8, word), word(0)), found)
+        with builder.if_then(builder.icmp_unsigned("==", builder.load(found), word(0))):
+            builder.store(_call(builder, _record, handle.visit, handle.position, bits), found)
+        return builder.load(found)
+
+    return _WORD(component, _WORD), generate
 
 
 @intrinsic
@@ -290,7 +322,7 @@ def _fill(typing_context: Any, array: Any, address: Any) -> Any:
 @register_jitable
 def _found(address: Any, dtype: Any) -> Any:
     """The results of a search, copied, since the next search overwrites them."""
-    found = np.empty(_word_at(_checked(address), 0), dtype)
+    found = np.empty(_word_at(checked(address), 0), dtype)
     _fill(found, address)
     return found
 
@@ -329,8 +361,8 @@ def _point(place: Any, address: Any) -> Any:
 def _point_compiled(place: Any, address: Any) -> Any:
     read = _word_at if isinstance(place, Grid) else _float_at
     if place.detail == 2:
-        return lambda place, address: (read(_checked(address), 1), read(address, 2))
-    return lambda place, address: (read(_checked(address), 1), read(address, 2), read(address, 3))
+        return lambda place, address: (read(checked(address), 1), read(address, 2))
+    return lambda place, address: (read(checked(address), 1), read(address, 2), read(address, 3))
 
 
 @register_jitable
@@ -346,9 +378,7 @@ def _get_record(component: Any, entity: Any) -> Any:
     if not isinstance(component, Component):
         return None
     _check_id(entity)
-    return lambda component, entity: _record_at(
-        component, _checked(_record(component._visit, component._position, entity))
-    )
+    return lambda component, entity: _record_at(component, checked(_find_record(component, entity)))
 
 
 @intrinsic
@@ -384,7 +414,7 @@ def _world_despawn(world: Any, entity: Any) -> Any:
     _check_id(entity)
 
     def despawn(world: Any, entity: Any) -> Any:
-        _checked(_despawn(world._visit, entity))
+        checked(_despawn(world._visit, entity))
 
     return despawn
 
@@ -392,12 +422,12 @@ def _world_despawn(world: Any, entity: Any) -> Any:
 @overload_method(World, "clone")
 def _world_clone(world: Any, entity: Any) -> Any:
     _check_id(entity)
-    return lambda world, entity: _checked(_clone(world._visit, entity))
+    return lambda world, entity: checked(_clone(world._visit, entity))
 
 
 @overload_method(Bundle, "spawn")
 def _bundle_spawn(bundle: Any) -> Any:
-    return lambda bundle: _checked(_spawn(bundle._visit, bundle._position))
+    return lambda bundle: checked(_spawn(bundle._visit, bundle._position))
 
 
 @overload_method(Relation, "targets")

@@ -48,6 +48,10 @@ class Query:
         """The ids, in the order of the chunks."""
         return np.asarray(self._native.ids(self._world._home))
 
+    def get(self, component: Component) -> dict[str, NDArray[Any]]:
+        """A copy of each field of a component that all of them have, in the order of `ids`."""
+        return self._world.get(self.ids(), component)
+
     def bindings(self) -> dict[str, Ids]:
         """Each way to fill the variables of a text such as `"Likes($this, $other)"`, by column."""
         return {name: np.asarray(ids) for name, ids in self._native.bindings(self._world._home)}

@@ -41,7 +41,7 @@ class _Draws(abc.ABC):
                 f"cannot draw from {start} up to {end}\n"
                 "help: give a range that is not empty and fits in 64 bits"
             )
-        return np.add(self._draw(size, end - start).astype(np.int64), start)
+        return np.add(self._draw(size, end - start).view(np.int64), start)
 
     def normal(self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: int | None = None) -> Any:
         """Normally distributed floats. Their last bits can differ between platforms."""
@@ -87,6 +87,43 @@ class Random(_Draws):
         """The items in a random order, or the integers below a count."""
         array = np.arange(items) if isinstance(items, int | np.integer) else np.asarray(items)
         return array[np.argsort(self._draw(len(array)), kind="stable")]
+
+    def choice(
+        self,
+        items: int | ArrayLike,
+        size: int | None = None,
+        replace: bool = True,
+        p: ArrayLike | None = None,
+    ) -> Any:
+        """Some of the items, or of the integers below a count, with equal chances or by `p`."""
+        count = items if isinstance(items, int | np.integer) else len(np.asarray(items))
+        wanted = 1 if size is None else size
+        weights = None if p is None else np.asarray(p, np.float64)
+        if weights is not None and not (
+            weights.shape == (count,) and (weights >= 0).all() and abs(weights.sum() - 1) < 1e-6
+        ):
+            raise DataError(
+                f"`p` is not the chances of {count} items\n"
+                "help: give a number from 0 up for each item, and divide them by their sum"
+            )
+        possible = count if weights is None else np.count_nonzero(weights)
+        if wanted < 0 or (wanted > possible and not (replace and possible > 0)):
+            raise DataError(f"cannot choose {wanted} of {possible} items\nhelp: choose fewer")
+        if weights is None and replace:
+            chosen = self.integers(max(int(count), 1), size=wanted)
+        elif weights is None:
+            chosen = self.permutation(count)[:wanted]
+        elif replace:
+            sums = np.cumsum(weights)
+            chosen = np.searchsorted(sums / sums[-1], self.random(wanted), side="right")
+        else:
+            # Each item waits for a time that is shorter the likelier it is. The first win.
+            with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+                waits = -np.log1p(-self.random(len(weights))) / weights
+            chosen = np.argsort(waits, kind="stable")[:wanted]
+        if not isinstance(items, int | np.integer):
+            chosen = np.asarray(items)[chosen]
+        return chosen[0] if size is None else chosen
 
     def generator(self) -> np.random.Generator:
         """A NumPy generator seeded by a draw, for other distributions. Make one for each use."""

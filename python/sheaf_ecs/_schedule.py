@@ -105,7 +105,7 @@ class Schedule:
         self._is_running = True
         try:
             for _ in range(times):
-                self._native.run(world._home, lambda number: calls[number](world), seconds)
+                self._native.run(world._home, calls, world, seconds)
         finally:
             self._is_running = False
 
@@ -139,7 +139,7 @@ def _call_of(entry: _Entry) -> System:
     call = entry.system
     # Random numbers that are keyed by the step would repeat in the frames between two steps.
     if isinstance(call, Visit) and entry.phase == "fixed_update":
-        call = call._run_as_system
+        call = call._run
     condition = entry.run_if
     if condition is None:
         return call

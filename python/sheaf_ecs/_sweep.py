@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import hashlib
 import itertools
 import json
 import operator
 import os
 import pickle
-import types
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from . import _workers
+from ._fingerprint import fingerprint
 from ._world import World
 from .errors import DataError, SweepError
 
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     import pyarrow.dataset
 
 _IDENTITY_KEY = b"sheaf.sweep"
+_CODE_KEY = b"sheaf.model"
 _OWN_COLUMNS = ("replicate", "seed")
 
 
@@ -41,6 +41,7 @@ def sweep(
     ray: str | bool = False,
     retries: int = 2,
     progress: bool = True,
+    accept_changes: bool = False,
 ) -> pyarrow.dataset.Dataset:
     """Calls `model(world, **point)` for each point and replicate, and returns the results.
 
@@ -49,8 +50,7 @@ def sweep(
             it may yield. Each row gains the columns of the parameters, `replicate` and `seed`.
         parameters: A dict of lists for every combination, or a list of dicts for just those.
         output: A folder, which gets a Parquet file for each run. The runs that it has are not done
-            again, so a second call resumes the sweep or extends it. After changing the model's
-            code, choose a new folder.
+            again, so a second call resumes the sweep or extends it.
         replicates: How often each point is run.
         seed: With the point and the replicate, it decides each run's seed. Nothing else does.
         world: A warmed-up world, of which each run gets a reseeded copy instead of an empty one.
@@ -59,9 +59,12 @@ def sweep(
         ray: The address of a Ray cluster, or `True` for the one that `ray.init` has joined.
         retries: How often a run is started again after its worker died.
         progress: Whether to show a progress bar.
+        accept_changes: Whether to keep the folder's runs although the model's code, or a value that
+            it uses, has changed since. Give it after a change that leaves their results alone.
 
     Raises:
-        SweepError: If a run raised or kept killing its worker, once the other runs are done.
+        SweepError: If a run raised or kept killing its worker, once the other runs are done. Also
+            if the folder has the runs of another sweep, or of another version of the model.
     """
     import cloudpickle
     import pyarrow.dataset
@@ -73,8 +76,8 @@ def sweep(
             "help: leave the argument out for its default"
         )
     runs = _plan(_points(parameters), replicates, operator.index(seed))
-    folder = _Folder(Path(output), _identity(model, runs[0], seed, world))
-    finished = folder.finished()
+    folder = _Folder(Path(output), _identity(model, runs[0], seed, world), fingerprint(model))
+    finished = folder.finished(accept_changes)
     pending = [run for run in runs if run.file not in finished]
     job = cloudpickle.dumps((model, None if world is None else pickle.dumps(world)))
     tasks = [(run.point, run.seed) for run in pending]
@@ -95,7 +98,8 @@ def sweep(
     if failures:
         raise SweepError(
             f"{len(failures)} of {len(runs)} runs failed, among them {failures[0]}\n"
-            "help: the same call runs only those again; `workers=0` runs them in this process"
+            "help: the same call runs only those again, with `accept_changes=True` if you mend the "
+            "model; `workers=0` runs them in this process"
         )
     return pyarrow.dataset.dataset([str(folder.path / run.file) for run in runs], format="parquet")
 
@@ -170,11 +174,10 @@ def _plan(points: list[dict[str, Any]], replicates: int, seed: int) -> list[_Run
 
 
 def _identity(model: Callable[..., Any], run: _Run, seed: int, world: World | None) -> bytes:
-    """What runs must have in common to share a folder."""
+    """What runs must have in common to share a folder, whatever has become of the model's code."""
     function = getattr(model, "func", model)
     identity = {
         "model": getattr(function, "__name__", type(function).__name__),
-        "fixed arguments": _digest(model, ()),
         "parameters": sorted(run.point),
         "seed": seed,
         "world": None if world is None else world.checksum(),
@@ -182,66 +185,17 @@ def _identity(model: Callable[..., Any], run: _Run, seed: int, world: World | No
     return json.dumps(identity).encode()
 
 
-def _digest(value: Any, around: tuple[int, ...]) -> str:
-    """A hash of the data that a value carries, which unlike a pickle is the same in every process.
-
-    `around` has the ids of the values that contain it. Code counts only by its name.
-    """
-    if id(value) in around:
-        return "itself"
-    digest = functools.partial(_digest, around=(*around, id(value)))
-    summary: Any
-    match value:
-        case np.generic():
-            return digest(value.item())
-        case None | int() | float() | complex() | str() | bytes():
-            summary = value
-        case World():
-            summary = value.checksum()
-        case np.ndarray() if value.dtype != object:
-            summary = value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()
-        case list() | tuple():
-            summary = [digest(item) for item in value]
-        case set() | frozenset():
-            summary = sorted(map(digest, value))
-        case Mapping():
-            summary = sorted(map(digest, value.items()))
-        case types.FunctionType():
-            parts = value.__closure__, value.__defaults__, value.__kwdefaults__
-            summary = value.__name__, digest(parts)
-        case types.CellType():
-            try:
-                summary = digest(value.cell_contents)
-            except ValueError:
-                summary = None
-        case types.MethodType():
-            summary = digest((value.__func__, value.__self__))
-        case _ if hasattr(value, "__name__"):
-            summary = value.__name__
-        case _:
-            summary = digest(_pickled_parts(value))
-    return hashlib.sha256(repr(summary).encode()).hexdigest()[:16]
-
-
-def _pickled_parts(value: Any) -> list[Any]:
-    """What `pickle` would rebuild an object from, or the name of its type if it cannot."""
-    try:
-        parts = value.__reduce_ex__(2)
-    except TypeError:
-        return [type(value).__name__]
-    return [list(part) if isinstance(part, Iterator) else part for part in parts]
-
-
 class _Folder:
     """The dataset's files. Each appears whole, by a rename, and says which sweep it is from."""
 
-    def __init__(self, path: Path, identity: bytes) -> None:
+    def __init__(self, path: Path, identity: bytes, code: dict[str, str]) -> None:
         self.path = path
         self._identity = identity
+        self._code = code
         self._schemas: dict[str, pyarrow.Schema] = {}
         self._common: pyarrow.Schema | None = None
 
-    def finished(self) -> set[str]:
+    def finished(self, accept_changes: bool) -> set[str]:
         """The files of the runs that are done. Fails if the folder holds anything else."""
         import pyarrow.parquet
 
@@ -262,11 +216,22 @@ class _Folder:
                         f"{self.path} holds the sweep {identity.decode()}, and this one is "
                         f"{self._identity.decode()}\nhelp: choose another folder, or delete it"
                     )
+                if not accept_changes:
+                    self._check_code(json.loads(schema.metadata.get(_CODE_KEY, b"{}")))
                 self._common = self._widened(schema)
                 self._schemas[file.name] = schema
             elif not file.name.startswith((".", "_")):
                 raise SweepError(f"{file} is not from a sweep\nhelp: choose an empty folder")
         return set(self._schemas)
+
+    def _check_code(self, old: dict[str, str]) -> None:
+        if old != self._code:
+            changed = [name for name, new in self._code.items() if old.get(name, new) != new]
+            raise SweepError(
+                f"{self.path} holds runs from before a change to the code, or the values, of "
+                f"{', '.join(changed) or 'the model'}\nhelp: choose another folder, or delete it; "
+                "if the change leaves their results alone, give `accept_changes=True`"
+            )
 
     def add(self, run: _Run, results: pyarrow.Table) -> str | None:
         """Writes a run's rows, or says why they do not fit in."""
@@ -279,7 +244,7 @@ class _Folder:
             results = results.add_column(position, name, pyarrow.repeat(value, len(results)))
         try:
             common = self._widened(results.schema)
-            self._write(run.file, _conformed(results, common))
+            self._write(run.file, _conformed(results, common), json.dumps(self._code).encode())
         except pyarrow.ArrowException as error:
             return f"its results do not fit in one dataset with the others: {error}"
         self._common = common
@@ -292,7 +257,8 @@ class _Folder:
         for file, schema in list(self._schemas.items()):
             if not schema.equals(self._common):
                 table = pyarrow.parquet.ParquetFile(self.path / file).read()
-                self._write(file, _conformed(table, self._common))
+                code = table.schema.metadata.get(_CODE_KEY, b"{}")
+                self._write(file, _conformed(table, self._common), code)
 
     def _widened(self, schema: pyarrow.Schema) -> pyarrow.Schema:
         import pyarrow
@@ -308,12 +274,14 @@ class _Folder:
             names = names[:labels] + sorted(names[labels:])
         return pyarrow.schema([wider.field(name).with_nullable(True) for name in names])
 
-    def _write(self, file: str, table: pyarrow.Table) -> None:
+    def _write(self, file: str, table: pyarrow.Table, code: bytes) -> None:
         import pyarrow.parquet
 
         partial = self.path / f".{file}.partial"
         with partial.open("wb") as stream:
-            labelled = table.replace_schema_metadata({_IDENTITY_KEY: self._identity})
+            labelled = table.replace_schema_metadata(
+                {_IDENTITY_KEY: self._identity, _CODE_KEY: code}
+            )
             pyarrow.parquet.write_table(labelled, stream)
             stream.flush()
             os.fsync(stream.fileno())

@@ -213,7 +213,7 @@ class World:
 
         A part is a component, a bundle, or a dict such as `{Position: {"x": xs, "y": 0.0}}`. A
         field takes a value for each entity or one for all, and otherwise has its default. Without
-        arrays or a `count`, there is one entity.
+        arrays or a `count`, there is one entity. Ctrl+C keeps the entities that have been made.
         """
         count, columns = as_parts(Bundle(*parts), self._describe_component, count)
         return np.asarray(_native.spawn(self._home, count, columns))
@@ -294,7 +294,8 @@ class World:
             "added": added,
             "changed": changed,
         }
-        named = [(method, names) for method, parts in lists.items() if (names := names_of(parts))]
+        given = ((method, parts) for method, parts in lists.items() if parts != ())
+        named = [(method, names) for method, parts in given if (names := names_of(parts))]
         return Query(self, Terms(text or None, named, since))
 
     def tick(self) -> _native.Tick:

@@ -96,7 +96,7 @@ pub fn define_cells(
 
 #[pyfunction]
 pub fn cell_view(home: &Bound<'_, Home>, name: &str, origin: &str) -> Result<(Memory, Vec<u32>)> {
-    let mut turn = home.get().share(home.py())?;
+    let mut turn = home.get().beside_values(home.py())?;
     let (region, shape) = lend_cells(&mut turn.world, name)?;
     Ok((turn.lease(home, region, None, format!("`{name}` from {origin}")), shape))
 }

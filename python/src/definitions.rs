@@ -125,7 +125,7 @@ pub fn define_resource(py: Python<'_>, home: &Home, name: &str, fields: Vec<Fiel
 
 #[pyfunction]
 pub fn type_names(py: Python<'_>, home: &Home, kind: &str) -> Result<Vec<String>> {
-    let world = &home.share(py)?.world;
+    let world = &home.beside_values(py)?.world;
     let names: Vec<_> = match kind {
         "component" => world.component_types().map(|info| info.name()).collect(),
         "relation" => world.relation_types().map(|info| info.name()).collect(),
@@ -144,7 +144,7 @@ pub fn describe<'py>(
     kind: &str,
     name: &str,
 ) -> Result<Description<'py>> {
-    let world = &home.share(py)?.world;
+    let world = &home.beside_values(py)?.world;
     let mut fields = Vec::new();
     for field in schema_of(world, kind, name)?.iter().flat_map(Schema::fields) {
         let default = to_python(py, &field.default_value()?)?;
@@ -169,7 +169,7 @@ pub fn describe<'py>(
 
 #[pyfunction]
 pub fn has_resource(py: Python<'_>, home: &Home, name: &str) -> Result<bool> {
-    Ok(home.share(py)?.world.has_resource_named(name)?)
+    Ok(home.beside_values(py)?.world.has_resource_named(name)?)
 }
 
 #[pyfunction]
@@ -179,18 +179,18 @@ pub fn get_resource<'py>(
     name: &str,
     path: &str,
 ) -> Result<Bound<'py, PyAny>> {
-    let value = home.share(py)?.world.get_resource_value(name, path)?;
+    let value = home.beside_values(py)?.world.get_resource_value(name, path)?;
     Ok(to_python(py, &value)?)
 }
 
 #[pyfunction]
 pub fn set_resource(home: &Home, name: &str, field: &str, value: &Bound<'_, PyAny>) -> Result {
     let py = value.py();
-    let schema = schema_of(&home.share(py)?.world, "resource", name)?;
+    let schema = schema_of(&home.beside_values(py)?.world, "resource", name)?;
     let schema = schema.and_then(|schema| schema.field(field).map(|field| field.schema()));
     let value = from_python(value, schema.as_ref())?;
     // Views can show the arrays in that one resource, and replacing them would free their memory.
     let mut turn =
-        if name == CELLS { home.own(py, "replace cell values")? } else { home.share(py)? };
+        if name == CELLS { home.own(py, "replace cell values")? } else { home.beside_values(py)? };
     Ok(turn.world.set_resource_value(name, field, value)?)
 }

@@ -2,13 +2,13 @@
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use sheaf_ecs::{Entity, Value};
+use sheaf_ecs::{Entity, Error, Value, World};
 
 use crate::definitions::{component_id, component_ids};
 use crate::error::{Result, bad_data};
-use crate::home::Home;
+use crate::home::{Home, Signals};
 use crate::memory::{Input, Memory, check_room};
-use crate::rows::{Columns, Parts};
+use crate::rows::{BATCH_ROWS, Columns, Parts};
 use crate::value::list_to_python;
 
 /// What an entity costs besides its components: its id in its table and in the result, and its slot.
@@ -19,7 +19,7 @@ const MAX_ENTITIES: usize = 1 << 31;
 
 #[pyfunction]
 pub fn count(py: Python<'_>, home: &Home) -> Result<usize> {
-    Ok(home.share(py)?.world.len())
+    Ok(home.beside_values(py)?.world.len())
 }
 
 #[pyfunction]
@@ -32,7 +32,30 @@ pub fn spawn(py: Python<'_>, home: &Home, count: usize, parts: Parts) -> Result<
     } else if count > 1 << 24 {
         check_room(count, ENTITY_BYTES + infos.map(|info| info.size()).sum::<usize>())?;
     }
-    turn.detached(py, |world| Ok(Memory::of(world.spawn_rows(&columns.rows(count)?)?)))
+    turn.detached(py, |world| spawn_in_batches(world, &columns, count).map(Memory::of))
+}
+
+/// Ctrl+C keeps the batches so far, since despawning them would take longer than going on.
+fn spawn_in_batches(world: &mut World, columns: &Columns, count: usize) -> Result<Vec<Entity>> {
+    let mut ids = Vec::with_capacity(count);
+    let mut signals = Signals::new();
+    loop {
+        let start = ids.len();
+        match world.spawn_rows(&columns.rows(start..count.min(start + BATCH_ROWS))?) {
+            Ok(spawned) => ids.extend(spawned),
+            Err(mut error) => {
+                if let Error::BadCell { row, .. } = &mut error {
+                    *row += start;
+                }
+                world.despawn_batch(&ids)?;
+                return Err(error.into());
+            }
+        }
+        if ids.len() == count {
+            return Ok(ids);
+        }
+        signals.check_now()?;
+    }
 }
 
 #[pyfunction]
@@ -40,7 +63,7 @@ pub fn insert(py: Python<'_>, home: &Home, ids: Input, parts: Parts) -> Result {
     let mut turn = home.own(py, "insert components")?;
     let columns = Columns::new(&turn.world, parts, false)?;
     let ids = ids.entities()?;
-    turn.detached(py, |world| Ok(world.insert_rows(&ids, &columns.rows(ids.len())?)?))
+    turn.detached(py, |world| Ok(world.insert_rows(&ids, &columns.rows(0..ids.len())?)?))
 }
 
 #[pyfunction]
@@ -49,7 +72,7 @@ pub fn set(py: Python<'_>, home: &Home, ids: Input, parts: Parts) -> Result {
     let may_alias = turn.has_views();
     let columns = Columns::new(&turn.world, parts, may_alias)?;
     let ids = ids.entities()?;
-    turn.detached(py, |world| Ok(world.set_rows(&ids, &columns.rows(ids.len())?)?))
+    turn.detached(py, |world| Ok(world.set_rows(&ids, &columns.rows(0..ids.len())?)?))
 }
 
 #[pyfunction]
@@ -74,7 +97,7 @@ pub fn get<'py>(
     component: &str,
     path: &str,
 ) -> Result<Bound<'py, PyAny>> {
-    let mut turn = home.share(py)?;
+    let mut turn = home.read(py)?;
     let info = turn.world.component_named(component)?;
     let component = info.id();
     let scalar = info.columns().find_map(|(column, scalar)| (column == path).then_some(scalar));
@@ -92,7 +115,7 @@ pub fn get<'py>(
 
 #[pyfunction]
 pub fn contains(py: Python<'_>, home: &Home, ids: Input) -> Result<Memory> {
-    home.share(py)?.detached(py, |world| {
+    home.beside_values(py)?.detached(py, |world| {
         let is_alive = |bits: &u64| Entity::from_bits(*bits).is_ok_and(|id| world.contains(id));
         Ok(Memory::of(ids.raw()?.iter().map(is_alive)))
     })
@@ -100,7 +123,7 @@ pub fn contains(py: Python<'_>, home: &Home, ids: Input) -> Result<Memory> {
 
 #[pyfunction]
 pub fn has(py: Python<'_>, home: &Home, ids: Input, component: &str) -> Result<Memory> {
-    home.share(py)?.detached(py, |world| {
+    home.beside_values(py)?.detached(py, |world| {
         let component = component_id(world, component)?;
         let has = |bits: &u64| Entity::from_bits(*bits).and_then(|id| world.has_id(id, component));
         Ok(Memory::of(ids.raw()?.iter().map(|bits| has(bits).unwrap_or(false))))

@@ -1,4 +1,5 @@
-//! Turns Sheaf's errors into the exceptions of `sheaf_ecs.errors`, with the same text.
+//! Turns Sheaf's errors into the exceptions of `sheaf_ecs.errors`, with the same text
+//! unless that names a call of Rust's.
 
 use std::io;
 
@@ -14,6 +15,39 @@ import_exception!(sheaf_ecs.errors, SaveError);
 import_exception!(sheaf_ecs.errors, ViewError);
 
 pub type Result<T = ()> = std::result::Result<T, Failure>;
+
+/// The words in the library's remedies that are about Rust, and what Python has instead.
+const REWORDINGS: [(&str, &str); 13] = [
+    ("add it with `insert_resource`", "define it with `world.resource(name, field=default)`"),
+    (
+        "give it `#[component(tracked)]`, or define it with `Definition::tracked`",
+        "define it with `tracked=True`",
+    ),
+    ("as `whole` or `sparse`", "with `sparse=True`"),
+    ("; `DynamicQuery::work_limit` allows more", ""),
+    ("`Snapshot::fork`", "`snapshot.fork()`"),
+    ("`World::save` wrote, from its start", "`world.save` wrote"),
+    (
+        ", or declare that set with `Schedule::configure_set`",
+        ", or leave it out of `before` and `after`",
+    ),
+    ("add its systems to `Phase::FixedUpdate`", "add its systems with `phase=\"fixed_update\"`"),
+    ("as in `commands.at_frame_end(|world| ...)`", "after `step` has returned"),
+    (
+        "with `add_spatial_index` or `add_grid`, and ask for it by the same types",
+        "with `world.spatial_index` or `world.grid`",
+    ),
+    ("drop the column or give it to `ignore`", "drop the column"),
+    (", drop it, or give it to `ignore`", ", or drop it"),
+    (
+        "with `ReadOptions::decimal_point` or `decimal_comma`",
+        "by converting the column to numbers first",
+    ),
+];
+
+fn reworded(text: String) -> String {
+    REWORDINGS.iter().fold(text, |text, (rust, python)| text.replace(rust, python))
+}
 
 /// An exception, which `?` can make from the errors of Sheaf's crates.
 pub struct Failure(pub PyErr);
@@ -38,7 +72,7 @@ impl From<PyErr> for Failure {
 impl From<Error> for Failure {
     #[cold]
     fn from(error: Error) -> Self {
-        let text = error.to_string();
+        let text = reworded(error.to_string());
         Self(match error {
             Error::NoSuchEntity { .. }
             | Error::MissingComponent { .. }
@@ -64,7 +98,7 @@ impl From<Error> for Failure {
 
 impl From<sheaf_arrow::Error> for Failure {
     fn from(error: sheaf_arrow::Error) -> Self {
-        let text = error.to_string();
+        let text = reworded(error.to_string());
         match error {
             sheaf_arrow::Error::World(error) => error.into(),
             sheaf_arrow::Error::Io { source, .. } => {

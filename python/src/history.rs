@@ -1,15 +1,16 @@
 //! Snapshots, checksums and saves.
 
-use std::io::{self, Read, Write};
+use std::io;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use sheaf_ecs::World;
 
 use crate::definitions::{relation_definition, rules_of};
-use crate::error::{Failure, Result};
-use crate::home::{Home, Signals};
+use crate::error::Result;
+use crate::home::{Home, Signals, lock};
 
 #[pyclass(frozen, module = "sheaf_ecs._native")]
 pub struct Snapshot(sheaf_ecs::Snapshot);
@@ -41,15 +42,17 @@ pub fn checksum(py: Python<'_>, home: &Home) -> Result<u64> {
 
 #[pyfunction]
 pub fn save(py: Python<'_>, home: &Home, path: PathBuf) -> Result {
-    Ok(home.own(py, "save")?.detached(py, |world| world.save_to_path(path))?)
+    home.own(py, "save")?.detached(py, |world| {
+        heeding_signals(|report| world.saver().on_progress(report).save_to_path(path))
+    })
 }
 
 #[pyfunction]
 pub fn save_bytes<'py>(py: Python<'py>, home: &Home) -> Result<Bound<'py, PyBytes>> {
     let mut bytes = Vec::new();
-    let mut output = Interruptible::new(&mut bytes);
-    let outcome = home.own(py, "save")?.detached(py, |world| world.save(&mut output));
-    output.conclude(outcome)?;
+    home.own(py, "save")?.detached(py, |world| {
+        heeding_signals(|report| world.saver().on_progress(report).save(&mut bytes))
+    })?;
     Ok(PyBytes::new(py, &bytes))
 }
 
@@ -78,57 +81,33 @@ pub fn save_types<'py>(py: Python<'py>, home: &Home) -> Result<Bound<'py, PyByte
 
 #[pyfunction]
 pub fn load(py: Python<'_>, home: &Home, path: PathBuf) -> Result {
-    home.own(py, "load")?
-        .detached(py, |world| world.loader().keep_unknown().load_from_path(path))?;
-    Ok(())
+    home.own(py, "load")?.detached(py, |world| {
+        heeding_signals(|report| {
+            world.loader().keep_unknown().on_progress(report).load_from_path(path).map(drop)
+        })
+    })
 }
 
 #[pyfunction]
 pub fn load_bytes(py: Python<'_>, home: &Home, bytes: &[u8]) -> Result {
-    let mut input = Interruptible::new(bytes);
-    let mut turn = home.own(py, "load")?;
-    let outcome = turn.detached(py, |world| world.loader().keep_unknown().load(&mut input));
-    input.conclude(outcome.map(drop))
+    home.own(py, "load")?.detached(py, |world| {
+        heeding_signals(|report| {
+            world.loader().keep_unknown().on_progress(report).load(bytes).map(drop)
+        })
+    })
 }
 
-/// A stream that fails on Ctrl+C.
-struct Interruptible<S> {
-    stream: S,
-    signals: Signals,
-    interruption: Option<Failure>,
-}
-
-impl<S> Interruptible<S> {
-    fn new(stream: S) -> Self {
-        Self { stream, signals: Signals::new(), interruption: None }
-    }
-
-    fn check(&mut self) -> io::Result<()> {
-        self.signals.check().map_err(|interruption| {
-            self.interruption = Some(interruption);
+/// Gives `transfer` a report of progress that fails on Ctrl+C.
+fn heeding_signals(
+    transfer: impl FnOnce(&(dyn Fn(u64) -> io::Result<()> + Sync)) -> sheaf_ecs::Result<()>,
+) -> Result {
+    let signals = Mutex::new(Signals::new());
+    let interruption = Mutex::new(None);
+    let outcome = transfer(&|_| {
+        lock(&signals).check_now().map_err(|failure| {
+            *lock(&interruption) = Some(failure);
             io::Error::other("interrupted")
         })
-    }
-
-    fn conclude(self, outcome: sheaf_ecs::Result<()>) -> Result {
-        self.interruption.map_or_else(|| Ok(outcome?), Err)
-    }
-}
-
-impl<S: Read> Read for Interruptible<S> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.check()?;
-        self.stream.read(buffer)
-    }
-}
-
-impl<S: Write> Write for Interruptible<S> {
-    fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
-        self.check()?;
-        self.stream.write(buffer)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.stream.flush()
-    }
+    });
+    lock(&interruption).take().map_or_else(|| Ok(outcome?), Err)
 }

@@ -1,6 +1,7 @@
 //! Holds a world for Python: one call uses it at a time, and none moves what a NumPy view shows.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
@@ -10,6 +11,7 @@ use sheaf_ecs::runtime::DynamicQuery;
 use sheaf_ecs::{ChildOf, ComponentId, Disabled, World};
 
 use crate::error::{BusyError, Result, ViewError};
+use crate::kernel::Copies;
 use crate::memory::{Memory, Region};
 use crate::query::lend_columns;
 
@@ -26,12 +28,15 @@ pub struct Home {
     /// The thread whose call is using the world. Only that thread locks `state`.
     user: Mutex<Option<ThreadId>>,
     vacated: Condvar,
+    /// How many threads wait for that. Notifying none would still be a call into the system.
+    waiting: AtomicUsize,
     state: Mutex<State>,
 }
 
 /// A world, and what Python has borrowed from it.
 pub struct State {
     pub world: World,
+    pub copies: Copies,
     /// Goes up whenever rows may move, which ends every chunk.
     pub epoch: u64,
     pub is_in_frame: bool,
@@ -74,29 +79,57 @@ impl Home {
     pub fn holding(world: World) -> Self {
         let state = State {
             world,
+            copies: Copies::default(),
             epoch: 0,
             is_in_frame: false,
             leases: Vec::new(),
             searched: Vec::new(),
             unstamped: Vec::new(),
         };
-        Self { user: Mutex::new(None), vacated: Condvar::new(), state: Mutex::new(state) }
+        Self {
+            user: Mutex::new(None),
+            vacated: Condvar::new(),
+            waiting: AtomicUsize::new(0),
+            state: Mutex::new(state),
+        }
     }
 
-    /// For a call that moves no rows and relies on no stamps. Views and chunks stay valid.
-    pub fn share(&self, py: Python<'_>) -> Result<Turn<'_>> {
+    /// For a call that neither reads nor writes the values of components, and moves no rows.
+    pub fn beside_values(&self, py: Python<'_>) -> Result<Turn<'_>> {
         let claim = self.claim(py)?;
         Ok(Turn { state: lock(&self.state), _claim: claim })
     }
 
+    /// For a call that only reads them.
+    pub fn read(&self, py: Python<'_>) -> Result<Turn<'_>> {
+        let mut turn = self.beside_values(py)?;
+        turn.store_copies(py)?;
+        Ok(turn)
+    }
+
+    /// For a call that moves no rows and relies on no stamps. Views and chunks stay valid.
+    pub fn share(&self, py: Python<'_>) -> Result<Turn<'_>> {
+        let mut turn = self.read(py)?;
+        turn.copies = Copies::default();
+        Ok(turn)
+    }
+
     /// For any other call. It fails while a view lives, and ends every chunk.
     pub fn own(&self, py: Python<'_>, action: &str) -> Result<Turn<'_>> {
-        let mut turn = self.share(py)?;
+        let mut turn = self.own_for_kernels(py, action)?;
+        turn.store_copies(py)?;
+        turn.copies = Copies::default();
+        Ok(turn)
+    }
+
+    /// As [`own`](Self::own), but the [`Copies`] stay as they are.
+    pub fn own_for_kernels(&self, py: Python<'_>, action: &str) -> Result<Turn<'_>> {
+        let mut turn = self.beside_values(py)?;
         if turn.has_views() {
             // A view that only garbage refers to is not in use.
             drop(turn);
             py.import("gc")?.call_method0("collect")?;
-            turn = self.share(py)?;
+            turn = self.beside_values(py)?;
         }
         if let Some(lease) = turn.leases.iter().find_map(Weak::upgrade) {
             let text = format!(
@@ -137,13 +170,17 @@ impl Home {
     fn wait(&self, py: Python<'_>) {
         py.detach(|| {
             let is_used = |user: &mut Option<ThreadId>| user.is_some();
+            self.waiting.fetch_add(1, SeqCst);
             drop(self.vacated.wait_timeout_while(lock(&self.user), PATIENCE, is_used));
+            self.waiting.fetch_sub(1, SeqCst);
         });
     }
 
     fn vacate(&self) {
         *lock(&self.user) = None;
-        self.vacated.notify_all();
+        if self.waiting.load(SeqCst) > 0 {
+            self.vacated.notify_all();
+        }
     }
 
     /// Lets Python use `world` as this home's while `call` runs. This thread must hold a [`Claim`], and
@@ -208,6 +245,11 @@ impl DerefMut for Turn<'_> {
 }
 
 impl State {
+    fn store_copies(&mut self, py: Python<'_>) -> Result {
+        let Self { world, copies, .. } = self;
+        if copies.are_ahead() { py.detach(|| copies.store(world)) } else { Ok(()) }
+    }
+
     pub fn has_views(&mut self) -> bool {
         self.leases.retain(|lease| lease.strong_count() > 0);
         !self.leases.is_empty()
@@ -285,7 +327,13 @@ impl Signals {
     pub fn check(&mut self) -> Result {
         self.turns = self.turns.wrapping_add(1);
         // Reading the clock costs as much as a short turn.
-        if !self.turns.is_multiple_of(16) || self.checked.elapsed() < PATIENCE {
+        if self.turns.is_multiple_of(64) { self.check_now() } else { Ok(()) }
+    }
+
+    /// For a loop whose turns are long.
+    #[inline(never)]
+    pub fn check_now(&mut self) -> Result {
+        if self.checked.elapsed() < PATIENCE {
             return Ok(());
         }
         let outcome = Python::attach(|py| py.check_signals());

@@ -75,7 +75,7 @@ pub fn linked(
     entity: u64,
     is_outgoing: bool,
 ) -> Result<Memory> {
-    let world = &home.share(py)?.world;
+    let world = &home.beside_values(py)?.world;
     Ok(Memory::of(ends(world, relation, Entity::from_bits(entity)?, is_outgoing)?))
 }
 

@@ -7,7 +7,7 @@ use sheaf_ecs::{ComponentId, Entity, World};
 
 use crate::definitions::component_ids;
 use crate::error::{Result, ViewError};
-use crate::home::Home;
+use crate::home::{Home, Turn};
 use crate::memory::{Memory, Region};
 
 #[pyclass(frozen, module = "sheaf_ecs._native")]
@@ -22,7 +22,18 @@ impl Tick {
 }
 
 #[pyclass(frozen, module = "sheaf_ecs._native")]
-pub struct Query(pub DynamicQuery);
+#[derive(Clone)]
+pub struct Query {
+    pub query: DynamicQuery,
+    /// Only text can compare fields.
+    pub reads_values: bool,
+}
+
+impl Query {
+    fn turn<'h>(&self, py: Python<'_>, home: &'h Home) -> Result<Turn<'h>> {
+        if self.reads_values { home.read(py) } else { home.beside_values(py) }
+    }
+}
 
 #[pymethods]
 impl Query {
@@ -35,7 +46,7 @@ impl Query {
         terms: Vec<(String, Vec<String>)>,
         since: Option<&Tick>,
     ) -> Result<Self> {
-        let world = &home.share(py)?.world;
+        let world = &home.beside_values(py)?.world;
         let mut query = text.map(|text| world.parse_query(text)).transpose()?.unwrap_or_default();
         for (method, components) in terms {
             let components = component_ids(world, &components)?;
@@ -51,20 +62,21 @@ impl Query {
         if let Some(tick) = since {
             query.set_since(tick.0);
         }
-        Ok(Self(query))
+        Ok(Self { query, reads_values: text.is_some() })
     }
 
     fn count(&self, py: Python<'_>, home: &Home) -> Result<usize> {
-        home.share(py)?.detached(py, |world| Ok(world.select(&self.0)?.len()))
+        self.turn(py, home)?.detached(py, |world| Ok(world.select(&self.query)?.len()))
     }
 
     fn ids(&self, py: Python<'_>, home: &Home) -> Result<Memory> {
-        home.share(py)?.detached(py, |world| Ok(Memory::of(world.select(&self.0)?.entities())))
+        self.turn(py, home)?
+            .detached(py, |world| Ok(Memory::of(world.select(&self.query)?.entities())))
     }
 
     fn bindings(&self, py: Python<'_>, home: &Home) -> Result<Vec<(String, Memory)>> {
-        home.share(py)?.detached(py, |world| {
-            let bindings = world.bindings(&self.0)?;
+        self.turn(py, home)?.detached(py, |world| {
+            let bindings = world.bindings(&self.query)?;
             let column =
                 |at: usize| Memory::of(bindings.iter().map(|binding| binding.entities()[at]));
             let variables = bindings.variables().enumerate();
@@ -75,12 +87,12 @@ impl Query {
     fn chunks(&self, home: Bound<'_, Home>, writes: bool) -> Result<Chunks> {
         let mut turn = home.get().share(home.py())?;
         let mut components = Vec::new();
-        for component in self.0.components() {
+        for component in self.query.components() {
             if !components.contains(&component) {
                 components.push(component);
             }
         }
-        let runs = lend_columns(&mut turn.world, &self.0, &components, writes)?;
+        let runs = lend_columns(&mut turn.world, &self.query, &components, writes)?;
         Ok(Chunks { home: home.clone().unbind(), epoch: turn.epoch, components, runs })
     }
 }

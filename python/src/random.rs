@@ -24,19 +24,19 @@ pub fn below(generator: &mut impl Rng, bound: u64) -> u64 {
 
 #[pyfunction]
 pub fn seed(py: Python<'_>, home: &Home) -> Result<u64> {
-    Ok(home.share(py)?.world.resource::<Random>().map_or(0, Random::seed))
+    Ok(home.beside_values(py)?.world.resource::<Random>().map_or(0, Random::seed))
 }
 
 #[pyfunction]
 pub fn reseed(py: Python<'_>, home: &Home, seed: u64) -> Result {
-    home.share(py)?.world.insert_resource(Random::new(seed));
+    home.beside_values(py)?.world.insert_resource(Random::new(seed));
     Ok(())
 }
 
 #[pyfunction]
 pub fn draw(py: Python<'_>, home: &Home, count: usize, bound: u64) -> Result<Memory> {
     check_room(count, size_of::<u64>())?;
-    home.share(py)?.detached(py, |world| {
+    home.beside_values(py)?.detached(py, |world| {
         let generator = generator(world)?;
         Ok(Memory::of((0..count).map(|_| below(generator, bound))))
     })
@@ -49,7 +49,7 @@ pub struct Streams(Vec<RandomStream>);
 impl Streams {
     #[new]
     fn new(py: Python<'_>, home: &Home, ids: Input) -> Result<Self> {
-        let mut turn = home.share(py)?;
+        let mut turn = home.beside_values(py)?;
         let generator = generator(&mut turn.world)?;
         Ok(Self(ids.entities()?.into_iter().map(|entity| generator.stream(entity)).collect()))
     }

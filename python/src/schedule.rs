@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
+use pyo3::types::PyList;
 use sheaf_ecs::{IntoSystems, Phase, Time, World};
 
 use crate::error::{BusyError, Result, bad_data};
@@ -22,8 +23,9 @@ pub struct Schedule {
 /// garbage collector sees every cycle.
 struct Frame {
     home: Py<Home>,
-    /// Takes the number of a system, and calls it.
-    dispatch: Py<PyAny>,
+    /// The systems by number, and the Python world that they take.
+    systems: Py<PyList>,
+    world: Py<PyAny>,
     error: Option<PyErr>,
 }
 
@@ -66,15 +68,22 @@ impl Schedule {
     }
 
     /// Runs a frame of that many seconds, or else one step.
-    fn run(&mut self, home: Bound<'_, Home>, dispatch: Py<PyAny>, seconds: Option<f64>) -> Result {
+    fn run(
+        &mut self,
+        home: Bound<'_, Home>,
+        systems: Py<PyList>,
+        world: Py<PyAny>,
+        seconds: Option<f64>,
+    ) -> Result {
         let delta = seconds.map(duration).transpose()?;
-        let turn = home.get().own(home.py(), "run a schedule")?;
+        let turn = home.get().own_for_kernels(home.py(), "run a schedule")?;
         if turn.is_in_frame {
             let text = "a schedule is already running on this world\n\
                         help: let its step end first, or call the other schedule's functions directly";
             return Err(BusyError::new_err(text).into());
         }
-        *lock(&self.frame) = Some(Frame { home: home.clone().unbind(), dispatch, error: None });
+        *lock(&self.frame) =
+            Some(Frame { home: home.clone().unbind(), systems, world, error: None });
         let outcome = turn.lend_for_frame(&mut self.spare, |world| match delta {
             Some(delta) => lock(&self.schedule).run(world, delta),
             None => lock(&self.schedule).step(world),
@@ -95,7 +104,8 @@ fn call_system(py: Python<'_>, frame: &Mutex<Option<Frame>>, world: &mut World, 
     if frame.error.as_ref().is_some_and(is_exit) {
         return;
     }
-    let outcome = frame.home.get().host(py, world, || frame.dispatch.call1(py, (number,)));
+    let call = || frame.systems.bind(py).get_item(number)?.call1((&frame.world,));
+    let outcome = frame.home.get().host(py, world, call);
     if let Err(error) = outcome
         && (frame.error.is_none() || is_exit(&error))
     {
@@ -112,7 +122,7 @@ fn duration(seconds: f64) -> Result<Duration> {
 /// The counts of steps and frames, and the seconds of `delta` and `elapsed`.
 #[pyfunction]
 pub fn time(py: Python<'_>, home: &Home) -> Result<(u64, u64, f64, f64)> {
-    let turn = home.share(py)?;
+    let turn = home.beside_values(py)?;
     let time = turn.world.time();
     Ok((time.steps(), time.frames(), time.delta().as_secs_f64(), time.elapsed_secs()))
 }

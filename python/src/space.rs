@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use pyo3::prelude::*;
-use sheaf_ecs::space::{Near, Point, Ray};
+use sheaf_ecs::space::{Near, Point, Ray, random_cells};
 use sheaf_ecs::{ComponentId, Entity, World};
 
 use crate::definitions::component_id;
@@ -124,11 +124,11 @@ pub fn search_index(
     reaches: Input,
     among: Option<&Query>,
 ) -> Result<[Memory; 4]> {
-    let mut turn = home.share(py)?;
+    let mut turn = home.read(py)?;
     let component = component_id(&turn.world, component)?;
     turn.prepare_search(component)?;
     turn.detached(py, |world| {
-        let among = among.map(|query| world.select(&query.0)).transpose()?;
+        let among = among.map(|query| world.select(&query.query)).transpose()?;
         let among = among.map(|matches| matches.entities().collect());
         let searches = Searches {
             kind,
@@ -210,7 +210,7 @@ pub fn search_grid(
     radius: u32,
     with_centre: bool,
 ) -> Result<(Memory, Memory)> {
-    let mut turn = home.share(py)?;
+    let mut turn = home.read(py)?;
     let component = component_id(&turn.world, component)?;
     turn.prepare_search(component)?;
     turn.detached(py, |world| {
@@ -240,11 +240,21 @@ pub fn random_empty(
     dimensions: usize,
     count: usize,
 ) -> Result<Memory> {
-    let mut turn = home.share(py)?;
+    let mut turn = home.read(py)?;
     let component = component_id(&turn.world, component)?;
     turn.prepare_search(component)?;
     turn.detached(py, |world| {
         let mut random = generator(world)?.clone();
+        with_dimensions!(dimensions, D => {
+            let grid = world.grid_by_id::<D>(component)?;
+            // A model's first agents need no copy of the grid.
+            let all_empty = grid.is_empty().then(|| grid.size());
+            drop(grid);
+            if let Some(Ok(cells)) = all_empty.map(|size| random_cells(size, count, &mut random)) {
+                *generator(world)? = random;
+                return Ok(Memory::of(cells.into_flattened()));
+            }
+        });
         let mut coordinates = Vec::new();
         let mut signals = Signals::new();
         let holders = all_holders(world, component);

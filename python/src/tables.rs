@@ -28,8 +28,9 @@ pub fn export<'py>(
     query: Option<&Query>,
     components: Option<Vec<String>>,
 ) -> Result<Bound<'py, PyCapsule>> {
-    let stream = home.share(py)?.detached(py, |world| -> Result<_> {
-        let mut export = query.map_or_else(Export::world, |query| Export::query(query.0.clone()));
+    let stream = home.read(py)?.detached(py, |world| -> Result<_> {
+        let mut export =
+            query.map_or_else(Export::world, |query| Export::query(query.query.clone()));
         if let Some(names) = components {
             export = export.components(component_ids(world, &names)?);
         }
@@ -38,7 +39,7 @@ pub fn export<'py>(
         let mut signals = Signals::new();
         let mut made = Vec::new();
         for batch in batches {
-            signals.check()?;
+            signals.check_now()?;
             made.push(Ok(batch?));
         }
         Ok(FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(made, schema))))
@@ -79,13 +80,13 @@ impl Recorder {
     ) -> Result<Self> {
         let mut builder = sheaf_arrow::Recorder::builder(folder).every(every).resources(resources);
         for (name, query) in queries {
-            builder = builder.entities(name, Export::query(query.get().0.clone()));
+            builder = builder.entities(name, Export::query(query.get().query.clone()));
         }
-        Ok(Self(Mutex::new(Some(builder.start(&home.share(py)?.world)?))))
+        Ok(Self(Mutex::new(Some(builder.start(&home.read(py)?.world)?))))
     }
 
     fn record(&mut self, py: Python<'_>, home: &Home, step: u64) -> Result<bool> {
-        home.share(py)?.detached(py, |world| {
+        home.read(py)?.detached(py, |world| {
             let closed = || SheafError::new_err("the recorder is closed\nhelp: make a new one");
             Ok(lock(&self.0).as_mut().ok_or_else(closed)?.record(world, step)?)
         })

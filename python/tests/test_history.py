@@ -1,9 +1,11 @@
 """Schedules, snapshots, saves, pickles, the recorder and the inspector."""
 
+import contextlib
 import copy
 import http.client
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import threading
@@ -211,3 +213,87 @@ def test_the_inspector_serves_its_page_while_the_world_steps(world, ids):
         assert time.monotonic() - start >= 0.04
     with pytest.raises(sheaf.SheafError, match="closed"):
         inspector.poll()
+
+
+def interrupted(call):
+    """Presses Ctrl+C from a Python thread, which gets its turn only once the GIL is released."""
+    go = threading.Event()
+    presser = threading.Thread(target=lambda: go.wait() and os.kill(os.getpid(), signal.SIGINT))
+
+    def run():
+        go.set()
+        call()
+        presser.join()
+
+    presser.start()
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    presser.join()
+
+
+def test_ctrl_c_stops_a_large_save_and_leaves_the_old_file(world, tmp_path):
+    path = tmp_path / "world.sheaf"
+    world.save(path)
+    old = path.read_bytes()
+    world.spawn(world.component("Name", text="some words"), count=2_000_000)
+    interrupted(lambda: world.save(path))
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == old
+
+
+def test_ctrl_c_stops_a_large_spawn_between_whole_entities(world):
+    Name = world.component("Name", text="some words")
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        world.spawn(Name, count=16_000_000)
+    assert 0 < len(world) == len(world.query(Name)) < 16_000_000
+    assert world.get(world.query(Name).ids()[-1], Name) == {"text": "some words"}
+
+
+def test_ctrl_c_stops_a_slow_load(world, tmp_path):
+    world.spawn(world.component("Number", value=int), count=100_000)
+    world.save(tmp_path / "world.sheaf")
+    save = (tmp_path / "world.sheaf").read_bytes()
+    os.mkfifo(tmp_path / "pipe")
+    sent = []
+
+    def trickle():
+        with contextlib.suppress(BrokenPipeError), open(tmp_path / "pipe", "wb", 0) as pipe:
+            os.kill(os.getpid(), signal.SIGINT)
+            for start in range(0, len(save), len(save) // 200):
+                sent.append(pipe.write(save[start : start + len(save) // 200]))
+                time.sleep(0.02)
+
+    sender = threading.Thread(target=trickle)
+    sender.start()
+    with pytest.raises(KeyboardInterrupt):
+        sheaf.World.load(tmp_path / "pipe")
+    sender.join()
+    assert sum(sent) < len(save)
+
+
+def test_the_files_of_release_0_2_still_open(tmp_path):
+    specimens = shutil.copytree(Path(__file__).parent / "specimens", tmp_path / "specimens")
+    world = sheaf.World.load(specimens / "world.sheaf")
+    Boat = world.component("Boat")
+    boats = world.query(Boat).ids()
+    assert {name: list(one) for name, one in world.get(boats, Boat).items()} == {
+        "x": [1.5, 2.5],
+        "name": ["Tern", "Auk"],
+        "cargo": [[1, 2], []],
+    }
+    assert world.targets(boats[0], world.relation("Tows")).tolist() == [boats[1]]
+    assert world.resource("Wind").speed == 3.0
+    assert world.cell_values("Depth").array.tolist() == [[1, 2], [3, 4]]
+    assert (world.random.seed, world.time.steps) == (7, 1)
+
+    recorded = pyarrow.parquet.read_table(specimens / "recording/boats")
+    again = world.spawn_table(recorded.drop_columns(["step", "timeline"]))
+    assert world.get(again, Boat)["name"].tolist() == ["Tern", "Auk"]
+
+    def sail(world, wind):
+        return {"miles": -1}
+
+    options = {"workers": 0, "progress": False, "accept_changes": True}
+    runs = sheaf.sweep(sail, {"wind": [2, 3]}, specimens / "sweep", **options)
+    assert runs.to_table()["miles"].to_pylist() == [20, -1]

@@ -6,6 +6,7 @@ import random
 import signal
 import threading
 import time
+import types
 
 import numba
 import numpy as np
@@ -301,3 +302,157 @@ def test_numbas_own_generators_follow_the_worlds_state():
     assert len(set(numbers)) == 4
     world.restore(before)
     assert rolled() + rolled() == numbers
+
+
+@sheaf.kernel
+def drift(agent, place, space, young, random, world):
+    me = place[agent]
+    me.x, me.y = space.wrap((me.x + random.normal(), me.y + len(space.within((me.x, me.y), 2))))
+    fate = random.integers(6)
+    if fate == 0:
+        world.despawn(agent)
+    elif fate == 1:
+        young.spawn()
+
+
+@sheaf.kernel
+def shove(agent, place, age, random, world):
+    """It moves entities with no index in hand, and `drift` bears and ends holders of `age`."""
+    place[agent].y = random.uniform(0, 9)
+    age[agent].steps += 1
+    if random.integers(20) == 0:
+        world.clone(agent)
+
+
+def test_what_comes_between_two_visits_changes_nothing():
+    def run(between):
+        world = sheaf.World(seed=5)
+        Place = world.component("Place", x=float, y=float)
+        Age = world.component("Age", steps=int)
+        world.spawn(Age, {Place: {"x": world.random.uniform(0, 9, 300)}})
+        space = world.spatial_index(Place, wrapping=(9, 9))
+        young = sheaf.Bundle(Place, {Age: {"steps": -1}})
+        schedule = sheaf.Schedule(between)
+        schedule.add(world.query(Place).system(drift, Place, space, young, world.random, world))
+        schedule.add(between)
+        old = world.query("Place, Age.steps < 4")
+        schedule.add(old.system(shove, Place, Age, world.random, world))
+        schedule.step(world, 12)
+        assert 100 < len(world) < 2000
+        return world.checksum()
+
+    def rewrite(world):
+        Place = world.component("Place")
+        world.set(world.query(Place).ids(), {Place: world.query(Place).get(Place)})
+
+    others = [len, sheaf.World.to_arrow, sheaf.World.checksum, rewrite]
+    assert len({run(between) for between in others}) == 1
+
+
+@sheaf.kernel
+def advance(agent, place):
+    place[agent].x += 1
+
+
+def test_every_call_sees_a_kernels_writes_and_the_kernel_theirs(world, Position, ids, tmp_path):
+    query = world.query(Position)
+    space = world.spatial_index(Position)
+    first = ids[0]
+
+    def loaded():
+        world.save(tmp_path / "world.sheaf")
+        return sheaf.World.load(tmp_path / "world.sheaf")
+
+    readers = [
+        lambda: world.get(first, Position)["x"],
+        lambda: next(query.chunks())[Position].x[0],
+        lambda: query.to_arrow()["Position.x"][0].as_py(),
+        lambda: space.nearest((0, 0), 1).distance[0],
+        lambda: len(world.query("Position.x >= 5")),
+        lambda: world.snapshot().fork().get(first, Position)["x"],
+        lambda: pickle.loads(pickle.dumps(world)).get(first, Position)["x"],
+        lambda: loaded().get(first, Position)["x"],
+    ]
+    for expected, read in enumerate(readers, 1):
+        query.visit(advance, Position)
+        assert read() == expected
+    before = world.snapshot()
+    writers = [
+        lambda: world.set(first, {Position: {"x": 8}}),
+        lambda: world.insert(first, {Position: {"x": 8}}),
+        lambda: next(query.chunks())[Position].x.fill(8),
+        lambda: world.restore(before),
+    ]
+    for write in writers:
+        query.visit(advance, Position)
+        write()
+        query.visit(advance, Position)
+        assert world.get(first, Position)["x"] == 9
+
+
+@numba.njit
+def poke(array, index):
+    array[index] = 1
+
+
+@numba.njit("float64(float64)", inline="never")
+def halved(number):
+    return number / 2 if number > 0 else 0
+
+
+def is_even(number):
+    if number == 0:
+        return True
+    return is_odd(number - 1)
+
+
+@numba.njit
+def is_odd(number):
+    if number == 0:
+        return False
+    return is_even(number - 1)
+
+
+helpers = types.ModuleType("helpers")
+helpers.poke = poke
+
+
+def moved(place, agent, distance):
+    place[agent].x += distance
+
+
+@sheaf.kernel
+def delegate(agent, place, which, number, array):
+    if which == 0:
+        poke(array, number)
+    elif which == 1:
+        helpers.poke(array, number)
+    elif which == 2:
+        moved(place, agent, halved(number) + is_even(number))
+    else:
+        while place[agent].x < number:
+            place[agent].y += 1
+
+
+def test_the_functions_that_a_kernel_calls_cannot_crash(world, Position):
+    array = np.zeros(2)
+    # It is compiled with no checks before the kernel meets it.
+    poke(array, 0)
+    (agent,) = world.spawn(Position)
+
+    def run(which, number):
+        world.query(Position).visit(delegate, Position, which, number, array)
+
+    for which in (0, 1):
+        with pytest.raises(IndexError):
+            run(which, 2**40)
+        run(which, 1)
+    assert array.tolist() == [1, 1]
+    run(2, 1000)
+    with pytest.raises(RecursionError, match="nested too deeply"):
+        run(2, -1)
+    assert world.get(agent, Position)["x"] == 501
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        run(3, 600)
+    assert world.get(agent, Position)["y"] > 0

@@ -156,6 +156,65 @@ def test_a_folder_is_never_shared_with_another_sweep(world, tmp_path):
         sweep(model, {"n": 1}, tmp_path, workers=0)
 
 
+SCRIPT = """
+import numba
+RATE = 1
+UNUSED = 1
+
+class Rules:
+    def bonus(self):
+        return 10
+
+@numba.njit
+def helper(n):
+    return n + 100
+
+@sheaf.kernel
+def act(agent):
+    helper(1000)
+
+def model(world, n):
+    import sweep_extras
+    values = [RATE * Rules().bonus() for _ in range(n)]
+    return {"v": values, "kernel": act.__name__, "scale": sweep_extras.scale}
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "culprit"),
+    [
+        ("RATE = 1", "RATE = 2", "`script.RATE`"),
+        ("return 10", "return 11", "`script.Rules`"),
+        ("n + 100", "n - 100", "`script.helper`"),
+        ("(1000)", "(1001)", "`script.act`"),
+        ('"v"', '"u"', "the model"),
+        ("UNUSED = 1", "UNUSED = 2", "`sweep_extras.scale`"),
+        ("UNUSED = 1", "# A comment moves every line.\n\nUNUSED = 2", None),
+    ],
+)
+def test_a_sweep_is_not_resumed_after_its_model_changed(tmp_path, monkeypatch, old, new, culprit):
+    extras = types.ModuleType("sweep_extras")
+    extras.scale = 1
+    monkeypatch.setitem(sys.modules, "sweep_extras", extras)
+
+    def run(script, count, **options):
+        scope = {"__name__": "script", "sheaf": sheaf}
+        exec(script, scope)
+        return sweep(scope["model"], {"n": range(1, count + 1)}, tmp_path, workers=0, **options)
+
+    run(SCRIPT, 1)
+    changed = SCRIPT.replace(old, new)
+    extras.scale += culprit == "`sweep_extras.scale`"
+    if culprit is not None:
+        with pytest.raises(sheaf.SweepError, match=f"values, of {culprit}\n"):
+            run(changed, 2)
+    assert run(changed, 2, accept_changes=culprit is not None).count_rows() == 3
+    if culprit is not None:
+        # The folder now has runs of both versions, and goes on saying so.
+        with pytest.raises(sheaf.SweepError, match="accept_changes"):
+            run(changed, 2)
+
+
 @pytest.mark.parametrize(
     "parameters", [{"n": []}, {"seed": [1]}, {"n": [1, "a"]}, {"n": [len]}, [{"n": 1}, {"m": 1}]]
 )

@@ -234,3 +234,53 @@ def test_a_stream_depends_on_its_entity_and_the_step_alone(world, ids):
     assert_array_equal(world.random.stream(ids[::-2]).random(), numbers[::-2])
     sheaf.Schedule(len).step(world)
     assert not set(world.random.stream(ids).random()) & set(numbers)
+
+
+def test_choice_follows_its_chances_and_never_repeats_if_told(world, ids):
+    random = world.random
+    assert random.choice(ids) in ids
+    assert sorted(random.choice(ids, 5, replace=False)) == sorted(ids)
+    assert np.bincount(random.choice(2, 4000)) / 4000 == pytest.approx([0.5, 0.5], abs=0.03)
+    chances = [0.2, 0, 0.8]
+    shares = np.bincount(random.choice(3, 4000, p=chances)) / 4000
+    assert shares == pytest.approx(chances, abs=0.03)
+    pairs = [tuple(random.choice(3, 2, replace=False, p=chances)) for _ in range(500)]
+    assert set(pairs) == {(0, 2), (2, 0)}
+    assert pairs.count((2, 0)) / 500 == pytest.approx(0.8, abs=0.06)
+    for items, size, replace, p in [
+        ([], 1, True, None),
+        (3, 3, False, chances),
+        (2, 1, True, [1, 1]),
+    ]:
+        with pytest.raises(sheaf.DataError, match="help"):
+            random.choice(items, size, replace, p)
+
+
+def test_remedies_name_no_call_of_rusts(world, Position, ids):
+    import pyarrow
+
+    mistakes = {
+        "tracked=True": lambda: len(world.query(changed=Position, since=world.tick())),
+        r"snapshot\.fork\(\)": lambda: world.restore(sheaf.World().snapshot()),
+        "`before` and `after`": lambda: sheaf.Schedule().add(len, after="other").step(world),
+        'phase="fixed_update"': lambda: sheaf.Schedule().add(len, phase="update").step(world),
+        "or drop it$": lambda: world.spawn_table(pyarrow.table({"remarks": [1]})),
+        "drop the column$": lambda: world.spawn_table(pyarrow.table({"Positon.x": [1]})),
+    }
+    for remedy, mistake in mistakes.items():
+        with pytest.raises(sheaf.SheafError, match=remedy):
+            mistake()
+
+
+def test_a_large_spawn_is_whole_or_changes_nothing(world):
+    count = 300_000
+    Tag = world.component("Tag", number=int, text=str, note=str | None)
+    texts = np.arange(count).astype(str)
+    before = world.checksum()
+    with pytest.raises(sheaf.DataError, match=r"row 299999 of `Tag\.text`"):
+        world.spawn({Tag: {"text": [*texts[1:], None]}})
+    assert world.checksum() == before
+    ids = world.spawn({Tag: {"number": np.arange(count), "text": texts, "note": "same"}})
+    some = world.get(ids[::1000], Tag)
+    assert some["text"].tolist() == some["number"].astype(str).tolist() == texts[::1000].tolist()
+    assert set(some["note"]) == {"same"}

@@ -2,6 +2,7 @@
 //!
 //! Each takes the address of the visit first, and returns one word, which is 0 if it has failed.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pyo3::ffi;
@@ -10,9 +11,15 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use sheaf_ecs::Entity;
 
+use super::places::Search;
 use super::visit::Visit;
 use crate::error::Result;
 use crate::random;
+
+thread_local! {
+    /// The address of the visit whose kernel runs on this thread, or 0.
+    static CURRENT: Cell<usize> = const { Cell::new(0) };
+}
 
 /// Calls `driver(address, plain)`, which releases the GIL without telling PyO3.
 ///
@@ -25,8 +32,9 @@ pub fn drive(
     plain: &Bound<'_, PyTuple>,
 ) -> PyResult<()> {
     let py = driver.py();
-    let arguments =
-        (std::ptr::from_mut(visit).expose_provenance(), plain).into_pyobject(py)?.unbind();
+    let address = std::ptr::from_mut(visit).expose_provenance();
+    let arguments = (address, plain).into_pyobject(py)?.unbind();
+    let outer = CURRENT.replace(address);
     let driver = driver.as_unbound();
     // SAFETY: the GIL is held between the first call and the last, and both objects outlive them.
     let has_returned = py.detach(|| unsafe {
@@ -36,6 +44,7 @@ pub fn drive(
         ffi::PyGILState_Release(state);
         !result.is_null()
     });
+    CURRENT.set(outer);
     if has_returned { Ok(()) } else { Err(PyErr::fetch(py)) }
 }
 
@@ -53,6 +62,19 @@ unsafe fn enter(address: usize, call: impl FnOnce(&mut Visit) -> Result<u64>) ->
     };
     visit.failure.get_or_insert(failure);
     0
+}
+
+/// Every function that a kernel calls, and every `while` loop, starts with this. Those are not given the
+/// visit, so it alone takes no address.
+#[allow(unsafe_code)]
+extern "C" fn check_in() -> u64 {
+    match CURRENT.get() {
+        0 => 1,
+        // SAFETY: `drive` has set the address, and takes it away when its driver returns.
+        address => unsafe {
+            enter(address, |visit| visit.check_in().map(|()| visit.failure.is_none().into()))
+        },
+    }
 }
 
 fn address_of<T>(items: &mut [T]) -> u64 {
@@ -73,7 +95,8 @@ macro_rules! calls {
         /// The name and the address of each.
         #[pyfunction]
         pub fn callbacks() -> Vec<(&'static str, usize)> {
-            vec![$((stringify!($name), ($name as *const ()).expose_provenance())),*]
+            let calls = [("check_in", check_in as *const ()), $((stringify!($name), $name as *const ())),*];
+            calls.into_iter().map(|(name, call)| (name, call.expose_provenance())).collect()
         }
     };
 }
@@ -84,8 +107,12 @@ calls! {
         Ok(visit.next_agent()?.map_or(0, Entity::to_bits))
     }
 
-    fn record(visit, sheet: usize, id: u64) {
-        visit.record(sheet, id).map(address_of)
+    fn directory(visit, component: usize) {
+        Ok(std::ptr::from_ref(visit.directory(component)).expose_provenance() as u64)
+    }
+
+    fn record(visit, component: usize, id: u64) {
+        visit.record(component, id).map(|address| address as u64)
     }
 
     fn resource(visit, resource: usize) {
@@ -97,8 +124,8 @@ calls! {
         Ok(visit.cells(cells)[part] as u64)
     }
 
-    fn has(visit, sheet: usize, id: u64) {
-        Ok(visit.has(sheet, id).into())
+    fn has(visit, component: usize, id: u64) {
+        Ok(visit.has(component, id).into())
     }
 
     fn contains(visit, id: u64) {
@@ -119,7 +146,7 @@ calls! {
 
     /// It cannot fail, so 0 is a number like any other.
     fn draw(visit, bound: u64) {
-        Ok(random::below(&mut visit.stream, bound))
+        Ok(random::below(visit.stream(), bound))
     }
 
     /// This and the searches give the address of the count of the results, which follow it.
@@ -129,9 +156,7 @@ calls! {
     }
 
     fn search(visit, place: usize, kind: usize, x: f64, y: f64, z: f64, reach: f64) {
-        let search = super::places::Search::numbered(kind);
-        let (place, found, stream) = visit.place(place, search.needs_entities())?;
-        place.search(search, [x, y, z], reach, found, stream)?;
-        Ok(address_of(&mut found.0))
+        visit.search(place, Search::numbered(kind), [x, y, z], reach)?;
+        Ok(address_of(&mut visit.found.0))
     }
 }

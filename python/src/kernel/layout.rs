@@ -67,7 +67,7 @@ impl Field {
     }
 
     /// The field as a coordinate.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, row: &[u64]) -> f64 {
         match self.scalar {
             Scalar::F64 => self.read::<f64>(row),

@@ -1,31 +1,39 @@
-//! The spatial indexes and grids of a visit, which are copies that follow its sheets.
+//! The spatial indexes and grids that kernels search, which are copies that follow their sheets.
 
 use sheaf_ecs::space::{Detached, Near, Occupancy, Point, Space};
-use sheaf_ecs::{ComponentId, Entity, RandomStream, World};
+use sheaf_ecs::{Entity, RandomStream, World};
 
+use self::Structure::{Cubes, Plane, Squares, Volume};
 use super::layout::{Field, Layout};
+use super::sheet::Sheet;
 use crate::error::{Result, SheafError, bad_data};
 
+#[derive(Clone)]
 pub struct PlaceSpec {
-    pub sheet: usize,
+    /// The position of the component among the plan's.
+    pub component: usize,
     axes: Vec<Field>,
     is_grid: bool,
 }
 
 impl PlaceSpec {
-    pub fn new(sheet: usize, layout: &Layout, paths: &[String], is_grid: bool) -> Result<Self> {
+    pub fn new(component: usize, layout: &Layout, paths: &[String], is_grid: bool) -> Result<Self> {
         let axes = paths.iter().map(|path| {
             let field = layout.fields.iter().find(|field| field.path == *path).cloned();
             field.ok_or_else(|| {
                 bad_data(format!("a kernel cannot read `{path}`"), "make it an `f64`")
             })
         });
-        Ok(Self { sheet, axes: axes.collect::<Result<_>>()?, is_grid })
+        Ok(Self { component, axes: axes.collect::<Result<_>>()?, is_grid })
     }
 
-    #[inline]
-    pub fn coordinates(&self, record: &[u64]) -> [f64; 3] {
-        std::array::from_fn(|axis| self.axes.get(axis).map_or(0.0, |field| field.number(record)))
+    #[inline(always)]
+    fn coordinates(&self, record: &[u64]) -> [f64; 3] {
+        let mut point = [0.0; 3];
+        for (coordinate, field) in point.iter_mut().zip(&self.axes) {
+            *coordinate = field.number(record);
+        }
+        point
     }
 }
 
@@ -62,7 +70,7 @@ impl Found {
     fn set<const WORDS: usize>(&mut self, results: impl Iterator<Item = [u64; WORDS]>) {
         self.0.clear();
         self.0.push(0);
-        results.for_each(|words| self.0.extend_from_slice(&words));
+        results.for_each(|words| self.0.extend(words));
         self.0[0] = ((self.0.len() - 1) / WORDS) as u64;
     }
 
@@ -72,7 +80,16 @@ impl Found {
     }
 }
 
-pub enum Place {
+pub struct Place {
+    spec: PlaceSpec,
+    /// The number of the sheet that it follows.
+    pub sheet: usize,
+    /// The id in each row of that, and where the structure has it.
+    known: Vec<(u64, [f64; 3])>,
+    structure: Structure,
+}
+
+enum Structure {
     Plane(Detached<Space<[f64; 2]>>),
     Volume(Detached<Space<[f64; 3]>>),
     Squares(Detached<Occupancy<2>>),
@@ -80,32 +97,50 @@ pub enum Place {
 }
 
 impl Place {
-    pub fn copy(world: &World, component: ComponentId, spec: &PlaceSpec) -> Result<Self> {
-        Ok(match (spec.is_grid, spec.axes.len()) {
-            (false, 2) => Self::Plane(world.spatial_index_by_id(component)?.detach()),
-            (false, _) => Self::Volume(world.spatial_index_by_id(component)?.detach()),
-            (true, 2) => Self::Squares(world.grid_by_id(component)?.detach()),
-            (true, _) => Self::Cubes(world.grid_by_id(component)?.detach()),
-        })
+    /// The world must have the values of `rows`, which is the sheet of that number.
+    pub fn copy(world: &World, spec: &PlaceSpec, sheet: usize, rows: &Sheet) -> Result<Self> {
+        let component = rows.spec.id;
+        let structure = match (spec.is_grid, spec.axes.len()) {
+            (false, 2) => Plane(world.spatial_index_by_id(component)?.detach()),
+            (false, _) => Volume(world.spatial_index_by_id(component)?.detach()),
+            (true, 2) => Squares(world.grid_by_id(component)?.detach()),
+            (true, _) => Cubes(world.grid_by_id(component)?.detach()),
+        };
+        let known = rows.rows().map(|(id, record)| (id, spec.coordinates(record))).collect();
+        Ok(Self { spec: spec.clone(), sheet, known, structure })
     }
 
+    /// A component has at most one index and one grid.
+    pub fn is(&self, spec: &PlaceSpec, sheet: usize) -> bool {
+        self.sheet == sheet && self.spec.is_grid == spec.is_grid
+    }
+
+    /// Moves or adds the entity of a row, unless it is where it was.
     #[inline]
-    pub fn set(&mut self, entity: Entity, point: [f64; 3]) {
-        match self {
-            Self::Plane(space) => space.set(entity, leading(point)),
-            Self::Volume(space) => space.set(entity, point),
-            Self::Squares(grid) => grid.set(entity, cell_of(point)),
-            Self::Cubes(grid) => grid.set(entity, cell_of(point)),
+    pub fn follow(&mut self, row: usize, id: u64, record: &[u64]) {
+        let point = self.spec.coordinates(record);
+        if row >= self.known.len() {
+            self.known.resize(row + 1, (0, [0.0; 3]));
+        }
+        if std::mem::replace(&mut self.known[row], (id, point)) == (id, point) {
+            return;
+        }
+        let Ok(entity) = Entity::from_bits(id) else { return };
+        match &mut self.structure {
+            Plane(space) => space.set(entity, leading(point)),
+            Volume(space) => space.set(entity, point),
+            Squares(grid) => grid.set(entity, cell_of(point)),
+            Cubes(grid) => grid.set(entity, cell_of(point)),
         }
     }
 
     #[inline]
     pub fn remove(&mut self, entity: Entity) {
-        match self {
-            Self::Plane(space) => space.remove(entity),
-            Self::Volume(space) => space.remove(entity),
-            Self::Squares(grid) => grid.remove(entity),
-            Self::Cubes(grid) => grid.remove(entity),
+        match &mut self.structure {
+            Plane(space) => space.remove(entity),
+            Volume(space) => space.remove(entity),
+            Squares(grid) => grid.remove(entity),
+            Cubes(grid) => grid.remove(entity),
         };
     }
 
@@ -119,25 +154,26 @@ impl Place {
         found: &mut Found,
         stream: &mut RandomStream,
     ) -> Result {
-        match self {
-            Self::Plane(space) => search_space(space, search, leading(point), reach, found),
-            Self::Volume(space) => search_space(space, search, point, reach, found),
-            Self::Squares(grid) => search_grid(grid, search, cell_of(point), reach, found, stream)?,
-            Self::Cubes(grid) => search_grid(grid, search, cell_of(point), reach, found, stream)?,
+        match &self.structure {
+            Plane(space) => search_space(space, search, leading(point), reach, found),
+            Volume(space) => search_space(space, search, point, reach, found),
+            Squares(grid) => search_grid(grid, search, cell_of(point), reach, found, stream)?,
+            Cubes(grid) => search_grid(grid, search, cell_of(point), reach, found, stream)?,
         }
         Ok(())
     }
 }
 
-#[inline]
+#[inline(always)]
 fn leading<const D: usize>(point: [f64; 3]) -> [f64; D] {
     std::array::from_fn(|axis| point[axis])
 }
 
 /// Rounds down, as a grid over fields does.
-#[inline]
+#[inline(always)]
 fn cell_of<const D: usize>(point: [f64; 3]) -> [i32; D] {
-    leading(point).map(|coordinate| {
+    std::array::from_fn(|axis| {
+        let coordinate = point[axis];
         let truncated = if coordinate.is_nan() { i32::MIN } else { coordinate as i32 };
         truncated.saturating_sub((f64::from(truncated) > coordinate).into())
     })

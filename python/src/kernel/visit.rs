@@ -1,12 +1,14 @@
 //! The state of one visit, and what a kernel can do to it.
 
+use pyo3::exceptions::PyRecursionError;
 use sheaf_ecs::rand::Rng;
 use sheaf_ecs::query::shuffle_ids;
 use sheaf_ecs::{Entity, Random, RandomStream, World};
 
 use super::Plan;
-use super::places::{Found, Place};
-use super::sheet::Sheet;
+use super::copies::Copies;
+use super::places::{Found, Search};
+use super::sheet::{Directory, Sheet};
 use crate::cells::lend_cells;
 use crate::element::Element;
 use crate::error::{Failure, MissingError, Result, SheafError, bad_data};
@@ -14,34 +16,53 @@ use crate::home::Signals;
 use crate::links::ends;
 use crate::random::generator;
 
+/// How many bytes of the stack a kernel's calls may take. Python's threads have several times as many.
+const STACK_BYTES: usize = 512 << 10;
+
 pub struct Visit<'v> {
     plan: &'v Plan,
     world: &'v mut World,
+    copies: &'v mut Copies,
     agents: std::vec::IntoIter<Entity>,
     has_deaths: bool,
-    sheets: Vec<Sheet<'v>>,
-    /// Each is copied from the world when it is first used.
-    places: Vec<Option<Place>>,
+    /// The number among the copies of each of the plan's components and places.
+    sheets: Vec<usize>,
+    places: Vec<usize>,
     /// Each resource as it is now, and as it was at the start.
     resources: Vec<(Vec<u64>, Vec<u64>)>,
     /// The address and the three lengths of each array of cell values.
     cells: Vec<[usize; 4]>,
     random: Random,
-    /// That of the agent whose turn it is.
-    pub stream: RandomStream,
+    /// Whose turn it is, and its stream once it has drawn.
+    agent: Entity,
+    stream: Option<RandomStream>,
     pub found: Found,
     signals: Signals,
+    stack_start: usize,
     /// Why a call failed. It ends the visit, even if the kernel catches its exception.
     pub failure: Option<Failure>,
 }
 
 impl<'v> Visit<'v> {
-    pub fn begin(plan: &'v Plan, world: &'v mut World, is_system: bool) -> Result<Self> {
-        let mut agents: Vec<_> = world.select(&plan.agents)?.entities().collect();
-        let sheets = plan.components.iter().enumerate().map(|(sheet, spec)| {
-            Sheet::load(world, spec, plan.places.iter().any(|place| place.sheet == sheet))
-        });
-        let sheets = sheets.collect::<Result<_>>()?;
+    pub fn begin(
+        plan: &'v Plan,
+        world: &'v mut World,
+        copies: &'v mut Copies,
+        is_system: bool,
+    ) -> Result<Self> {
+        if plan.agents.reads_values {
+            copies.store(world)?;
+        }
+        let matches = world.select(&plan.agents.query)?;
+        let mut agents = Vec::with_capacity(matches.len());
+        matches.into_chunks().for_each(|chunk| agents.extend_from_slice(chunk.entities()));
+        let sheets = plan.components.iter().map(|spec| copies.open_sheet(world, spec));
+        let sheets: Vec<usize> = sheets.collect::<Result<_>>()?;
+        let places =
+            plan.places.iter().map(|spec| copies.open_place(world, spec, sheets[spec.component]));
+        let places = places.collect::<Result<_>>()?;
+        copies.sheets.iter_mut().for_each(Sheet::release_dead_rows);
+        sheets.iter().for_each(|sheet| copies.sheets[*sheet].is_ahead = true);
         let resources = plan.resources.iter().map(|(name, layout)| {
             let record = layout.row_of(&world.get_resource_value(name, "")?)?;
             Ok((record.clone(), record))
@@ -63,35 +84,34 @@ impl<'v> Visit<'v> {
         // Outside a schedule, two visits in one step would otherwise draw the same numbers.
         let generator = generator(world)?;
         let random = Random::new(if is_system { generator.key() } else { generator.next_u64() });
-        let mut stream = random.numbered_stream(0);
         if plan.is_shuffled {
-            shuffle_ids(&mut agents, &mut stream);
+            shuffle_ids(&mut agents, &mut random.numbered_stream(0));
         } else {
             agents.sort_unstable();
         }
         Ok(Self {
             plan,
             world,
+            copies,
             agents: agents.into_iter(),
             has_deaths: false,
             sheets,
-            places: plan.places.iter().map(|_| None).collect(),
+            places,
             resources,
             cells,
             random,
-            stream,
+            agent: Entity::DANGLING,
+            stream: None,
             found: Found::default(),
             signals: Signals::new(),
+            stack_start: stack_position(),
             failure: None,
         })
     }
 
-    /// Writes back all that it can, and returns the first error.
+    /// Writes back all that cannot wait, and returns the first error.
     pub fn finish(self) -> Result {
-        let mut outcome = Ok(());
-        for sheet in &self.sheets {
-            outcome = outcome.and(sheet.store(self.world));
-        }
+        let mut outcome = self.copies.store_where(self.world, |spec| spec.is_stored_at_once);
         for ((name, layout), (record, original)) in self.plan.resources.iter().zip(&self.resources)
         {
             for field in layout.fields.iter().filter(|_| record != original) {
@@ -109,27 +129,46 @@ impl<'v> Visit<'v> {
     #[inline]
     pub fn next_agent(&mut self) -> Result<Option<Entity>> {
         self.signals.check()?;
-        for touched in self.sheets.iter_mut().filter_map(|sheet| sheet.touched.as_mut()) {
-            touched.end_turn();
-        }
+        self.copies.turn += 1;
         let agent = self.agents.find(|agent| !self.has_deaths || self.world.contains(*agent));
-        if let Some(agent) = agent {
-            self.stream = self.random.stream(agent);
-        }
+        self.agent = agent.unwrap_or(Entity::DANGLING);
+        self.stream = None;
         Ok(agent.filter(|_| self.failure.is_none()))
     }
 
+    /// Fails on Ctrl+C, and before the stack is used up.
     #[inline]
-    pub fn record(&mut self, sheet: usize, id: u64) -> Result<&mut [u64]> {
-        match self.sheets[sheet].find(id) {
-            Some(row) => Ok(self.sheets[sheet].touch(row)),
-            None => Err(self.why_missing(sheet, id)),
+    pub fn check_in(&mut self) -> Result {
+        if self.stack_start.abs_diff(stack_position()) > STACK_BYTES {
+            let text = "the functions that a kernel calls are nested too deeply\n\
+                        help: make sure that the recursion ends, or write it as a loop";
+            return Err(PyRecursionError::new_err(text).into());
+        }
+        self.signals.check()
+    }
+
+    #[inline]
+    pub fn stream(&mut self) -> &mut RandomStream {
+        self.stream.get_or_insert_with(|| self.random.stream(self.agent))
+    }
+
+    pub fn directory(&self, component: usize) -> &Directory {
+        &self.copies.sheets[self.sheets[component]].directory
+    }
+
+    /// The address of an entity's record.
+    #[inline]
+    pub fn record(&mut self, component: usize, id: u64) -> Result<usize> {
+        let sheet = &mut self.copies.sheets[self.sheets[component]];
+        match sheet.find(id) {
+            Some(slot) => Ok(sheet.touch(slot, self.copies.turn)),
+            None => Err(self.why_missing(component, id)),
         }
     }
 
     #[cold]
-    fn why_missing(&self, sheet: usize, id: u64) -> Failure {
-        let component = self.plan.components[sheet].id;
+    fn why_missing(&self, component: usize, id: u64) -> Failure {
+        let component = self.plan.components[component].id;
         let refusal =
             Entity::from_bits(id).and_then(|entity| self.world.get_value(entity, component, ""));
         refusal
@@ -138,8 +177,8 @@ impl<'v> Visit<'v> {
     }
 
     #[inline]
-    pub fn has(&self, sheet: usize, id: u64) -> bool {
-        self.sheets[sheet].find(id).is_some()
+    pub fn has(&self, component: usize, id: u64) -> bool {
+        self.copies.sheets[self.sheets[component]].find(id).is_some()
     }
 
     pub fn contains(&self, id: u64) -> bool {
@@ -158,8 +197,10 @@ impl<'v> Visit<'v> {
         self.signals.check()?;
         let birth = &self.plan.births[birth];
         let entity = birth.bundle.spawn(self.world, ());
-        for (sheet, record) in &birth.rows {
-            self.sheets[*sheet].add(entity, record);
+        for (component, record) in &birth.records {
+            if let Some(sheet) = self.copies.sheet_of(*component) {
+                self.copies.sheets[sheet].add(entity, record, self.copies.turn);
+            }
         }
         Ok(entity)
     }
@@ -174,10 +215,9 @@ impl<'v> Visit<'v> {
             return Err(SheafError::new_err(text).into());
         }
         let copy = self.world.clone_entity(original)?;
-        for sheet in &mut self.sheets {
-            if let Some(row) = sheet.find(id) {
-                let record = sheet.row(row).to_vec();
-                sheet.add(copy, &record);
+        for sheet in &mut self.copies.sheets {
+            if let Some(record) = sheet.record_of(id).map(<[u64]>::to_vec) {
+                sheet.add(copy, &record, self.copies.turn);
             }
         }
         Ok(copy)
@@ -189,26 +229,15 @@ impl<'v> Visit<'v> {
         self.world.despawn(entity)?;
         self.has_deaths = true;
         if self.world.len() + 1 == before {
-            self.forget(entity);
+            self.copies.forget(entity);
         } else {
             // A cascade has taken others with it.
-            let listed = self.sheets.iter().flat_map(Sheet::entities);
+            let rows = self.copies.sheets.iter().flat_map(Sheet::rows);
+            let listed = rows.filter_map(|(id, _)| Entity::from_bits(id).ok());
             let dead: Vec<_> = listed.filter(|entity| !self.world.contains(*entity)).collect();
-            dead.into_iter().for_each(|entity| self.forget(entity));
+            dead.into_iter().for_each(|entity| self.copies.forget(entity));
         }
         Ok(())
-    }
-
-    fn forget(&mut self, entity: Entity) {
-        for (number, sheet) in self.sheets.iter_mut().enumerate() {
-            if sheet.remove(entity) {
-                let places = self.places.iter_mut().zip(&self.plan.places);
-                let following = places.filter(|(_, spec)| spec.sheet == number);
-                following
-                    .filter_map(|(place, _)| place.as_mut())
-                    .for_each(|place| place.remove(entity));
-            }
-        }
     }
 
     pub fn find_linked(&mut self, relation: usize, id: u64, is_outgoing: bool) -> Result {
@@ -218,55 +247,21 @@ impl<'v> Visit<'v> {
         Ok(())
     }
 
-    /// An index or a grid, with the buffer for its results and the agent's stream. Unless `is_search`,
-    /// only its shape can be relied on.
+    /// Leaves the results in `found`. `reach` is a radius or a count.
     #[inline]
-    pub fn place(
-        &mut self,
-        place: usize,
-        is_search: bool,
-    ) -> Result<(&Place, &mut Found, &mut RandomStream)> {
-        let sheet = self.plan.places[place].sheet;
-        if is_search {
+    pub fn search(&mut self, place: usize, search: Search, point: [f64; 3], reach: f64) -> Result {
+        let place = self.places[place];
+        if search.needs_entities() {
             self.signals.check()?;
-            self.follow(sheet)?;
-        } else {
-            self.open(place)?;
+            self.copies.follow(self.copies.places[place].sheet);
         }
-        let place = self.places[place].as_ref().expect("the place was just opened");
-        Ok((place, &mut self.found, &mut self.stream))
+        let stream = self.stream.get_or_insert_with(|| self.random.stream(self.agent));
+        self.copies.places[place].search(search, point, reach, &mut self.found, stream)
     }
+}
 
-    /// The world has the births and deaths so far, and the positions from before the visit.
-    #[inline]
-    fn open(&mut self, place: usize) -> Result {
-        if self.places[place].is_none() {
-            let spec = &self.plan.places[place];
-            self.places[place] =
-                Some(Place::copy(self.world, self.plan.components[spec.sheet].id, spec)?);
-        }
-        Ok(())
-    }
-
-    /// Tells every index and grid of the sheet where the kernel has put things.
-    fn follow(&mut self, sheet: usize) -> Result {
-        for (place, spec) in
-            self.plan.places.iter().enumerate().filter(|(_, spec)| spec.sheet == sheet)
-        {
-            self.open(place)?;
-            let sheet = &self.sheets[sheet];
-            let (Some(place), Some(touched)) = (&mut self.places[place], &sheet.touched) else {
-                continue;
-            };
-            for row in touched.rows.iter().map(|row| *row as usize) {
-                if let Some(entity) = sheet.entity(row) {
-                    place.set(entity, spec.coordinates(sheet.row(row)));
-                }
-            }
-        }
-        if let Some(touched) = &mut self.sheets[sheet].touched {
-            touched.forget_earlier_turns();
-        }
-        Ok(())
-    }
+#[inline(always)]
+fn stack_position() -> usize {
+    let marker = 0_u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
 }
