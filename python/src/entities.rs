@@ -17,6 +17,9 @@ const ENTITY_BYTES: usize = 32;
 /// Sheaf panics when a world runs out of ids, which a much larger batch could cause at once.
 const MAX_ENTITIES: usize = 1 << 31;
 
+/// Rows of numbers take about a tenth of a second at this count. Each further batch grows the table again.
+const PLAIN_BATCH_ROWS: usize = 1 << 23;
+
 #[pyfunction]
 pub fn count(py: Python<'_>, home: &Home) -> Result<usize> {
     Ok(home.beside_values(py)?.world.len())
@@ -37,11 +40,16 @@ pub fn spawn(py: Python<'_>, home: &Home, count: usize, parts: Parts) -> Result<
 
 /// Ctrl+C keeps the batches so far, since despawning them would take longer than going on.
 fn spawn_in_batches(world: &mut World, columns: &Columns, count: usize) -> Result<Vec<Entity>> {
+    let mut infos = columns.components.iter().flat_map(|id| world.component_info(*id));
+    let is_plain = infos.all(|info| {
+        info.schema().is_none_or(|schema| schema.fields().len() <= info.columns().count())
+    });
+    let batch = if is_plain { PLAIN_BATCH_ROWS } else { BATCH_ROWS };
     let mut ids = Vec::with_capacity(count);
     let mut signals = Signals::new();
     loop {
         let start = ids.len();
-        match world.spawn_rows(&columns.rows(start..count.min(start + BATCH_ROWS))?) {
+        match world.spawn_rows(&columns.rows(start..count.min(start + batch))?) {
             Ok(spawned) => ids.extend(spawned),
             Err(mut error) => {
                 if let Error::BadCell { row, .. } = &mut error {

@@ -300,5 +300,5 @@ def test_runs_with_other_settings_are_never_taken_for_finished(tmp_path, make, i
         return sheaf.sweep(model, {"point": [1]}, tmp_path, workers=0, progress=False)
 
     assert sweep_with(make(1)).files == sweep_with(make(1)).files
-    with pytest.raises(sheaf.SweepError, match="holds the sweep"):
+    with pytest.raises(sheaf.SweepError, match="before a change .* of the model"):
         sweep_with(make(2))

@@ -1,8 +1,8 @@
 //! The state of one visit, and what a kernel can do to it.
 
 use pyo3::exceptions::PyRecursionError;
-use sheaf_ecs::rand::Rng;
 use sheaf_ecs::query::shuffle_ids;
+use sheaf_ecs::rand::Rng;
 use sheaf_ecs::{Entity, Random, RandomStream, World};
 
 use super::Plan;
