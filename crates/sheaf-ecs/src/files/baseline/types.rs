@@ -65,7 +65,7 @@ pub(crate) struct NumberedType {
 /// Types are only ever added, so a number stays valid even if its scan is not accepted.
 ///
 /// A scan numbers its new sparse components, relations and resources in the order of their names,
-/// since the order of their registration can be the linker's.
+/// since the linker or a presentation can decide the order in which the world met them.
 #[derive(Default)]
 pub(crate) struct TypeNumbers {
     pub(crate) all: Vec<NumberedType>,

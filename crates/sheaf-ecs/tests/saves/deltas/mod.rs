@@ -60,7 +60,10 @@ fn the_order_in_which_types_were_registered_changes_no_byte() {
             |kind: &str, name: &str| Schema::record(&[kind, name].concat()).field::<u8>("n");
         for name in order {
             world.define_component(schema("Dense", name)).unwrap();
-            world.define_component(Definition::new(schema("Sparse", name)).sparse()).unwrap();
+            let sparse = world.define_component(Definition::new(schema("Sparse", name)).sparse());
+            // A sparse set is made at its first use, which may be outside the state.
+            let spark = world.spawn(Transient);
+            world.add_ids(spark, &[sparse.unwrap()]).unwrap();
             world.define_relation(schema("Link", name)).unwrap();
             world.define_resource(schema("Stock", name)).unwrap();
             world.remove_resource_named(&format!("Stock{name}")).unwrap();
