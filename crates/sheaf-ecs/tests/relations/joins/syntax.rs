@@ -102,6 +102,17 @@ fn fields_of_every_type_are_compared() {
 }
 
 #[test]
+fn a_backslash_in_quotes_is_never_dropped_silently() {
+    let (mut world, [_, aegir, _]) = fleet();
+    world.get_mut::<Ship>(aegir).unwrap().name = "maps\\north\n\"".into();
+    assert_eq!(selected(&world, "Ship.name == \"maps\\\\north\n\\\"\""), [aegir]);
+
+    let text = r#"Ship.name == "maps\north""#;
+    let Err(Error::QueryText(error)) = world.parse_query(text) else { panic!("it was accepted") };
+    assert_eq!(&text[error.span.clone()], r"\n");
+}
+
+#[test]
 fn a_name_wins_over_the_marks_in_it() {
     let (mut world, [port, ..]) = fleet();
     let names = ["Ship.armour", "C++", "$gold", "a=b", "_", "*", "added"];

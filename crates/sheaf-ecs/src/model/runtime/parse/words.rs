@@ -87,7 +87,15 @@ impl<'a> Words<'a> {
         loop {
             match letters.next() {
                 Some('"') => break,
-                Some('\\') => text.extend(letters.next()),
+                Some('\\') => match letters.next() {
+                    Some(letter) if !matches!(letter, '"' | '\\') => {
+                        let end = self.text.len() - letters.as_str().len();
+                        let span = end - letter.len_utf8() - 1..end;
+                        let help = r#"write `\\` for a backslash, `\"` for a quote, and anything else as it is"#;
+                        return Err(self.error(span, "this is not an escape", help));
+                    }
+                    letter => text.extend(letter),
+                },
                 Some(letter) => text.push(letter),
                 None => return Err(self.never_ends("close it with `\"`")),
             }
