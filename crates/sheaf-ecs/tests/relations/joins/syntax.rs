@@ -109,7 +109,7 @@ fn a_backslash_in_quotes_is_never_dropped_silently() {
 
     let text = r#"Ship.name == "maps\north""#;
     let Err(Error::QueryText(error)) = world.parse_query(text) else { panic!("it was accepted") };
-    assert_eq!(&text[error.span.clone()], r"\n");
+    assert_eq!(&text[error.span()], r"\n");
 }
 
 #[test]
