@@ -1,4 +1,4 @@
-//! Checksums beside a large resource.
+//! Checksums and snapshots beside a large resource.
 
 use super::*;
 
@@ -44,5 +44,26 @@ fn every_way_of_changing_a_large_resource_changes_the_checksum() {
         let mut tool = World::new();
         tool.loader().keep_unknown().registered_only().load(&*save).unwrap();
         assert_eq!(tool.checksum().unwrap(), checksums[first as usize]);
+    }
+}
+
+#[cfg(feature = "space")]
+#[test]
+fn a_snapshot_copies_only_the_page_of_cells_that_was_written() {
+    const PAGE: usize = 16 << 10;
+
+    #[derive(Resource, Clone)]
+    struct Soil(CellValues<u64, 3>);
+
+    let mut world = World::new();
+    world.insert_resource(Soil(CellValues::new([64, 64, 64], 0)));
+    let before = world.snapshot().unwrap();
+    world.resource_mut::<Soil>().unwrap().0[[1, 2, 3]] = 7;
+    let mut after = None;
+    let copied = bytes_allocated_by(|| after = world.snapshot().ok());
+    assert!((PAGE..2 * PAGE).contains(&copied), "{copied}");
+    for (snapshot, value) in [(before, 0), (after.unwrap(), 7)] {
+        world.restore(&snapshot).unwrap();
+        assert_eq!(world.resource::<Soil>().unwrap().0[[1, 2, 3]], value);
     }
 }

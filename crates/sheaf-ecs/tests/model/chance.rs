@@ -10,7 +10,7 @@ use super::{Operation, Trial};
 const SIZE: [i32; 2] = [3, 2];
 
 /// Two of these fill a page, so that a small grid has several.
-#[derive(Data, Clone, Default)]
+#[derive(Data, Clone, Copy, Default)]
 struct Patch(
     u64,
     #[allow(dead_code)]

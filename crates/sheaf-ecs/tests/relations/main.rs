@@ -7,6 +7,7 @@ mod joins;
 mod links;
 mod observers;
 mod pairs;
+mod presented;
 mod propagation;
 mod queries;
 mod staging;

@@ -226,3 +226,30 @@ fn a_system_draws_the_numbers_of_a_typed_one_of_its_name() {
     });
     assert!(dynamic == typed && typed != 0);
 }
+
+#[test]
+fn a_system_follows_the_stack_of_states() {
+    #[derive(Component)]
+    struct Level;
+    #[derive(Component)]
+    struct Menu;
+
+    let mut world = World::new();
+    let heat = world.define_component(heat()).unwrap();
+    let system = raising(&world, "warm", (heat, "kelvin"), 8.0);
+    let mut schedule = schedule_of(system.run_if(in_state::<Level>()));
+    world.push_state::<Level>().unwrap();
+    let stove = world.spawn_rows(Rows::new(1).component(heat)).unwrap().next().unwrap();
+    let mut step = |world: &mut World| {
+        schedule.step(world).unwrap();
+        world.get_column::<f32>(&[stove], heat, "kelvin").ok()
+    };
+
+    assert_eq!(step(&mut world), Some(vec![8.0]));
+    world.push_state::<Menu>().unwrap();
+    assert_eq!(step(&mut world), Some(vec![8.0]));
+    world.pop_state().unwrap();
+    assert_eq!(step(&mut world), Some(vec![12.0]));
+    world.pop_state().unwrap();
+    assert_eq!(step(&mut world), None);
+}

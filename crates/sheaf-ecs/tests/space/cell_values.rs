@@ -1,7 +1,5 @@
 //! The values of cells are state like any other.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use sheaf_ecs::delta::{Feed, Replica};
 use sheaf_ecs::prelude::*;
 
@@ -62,35 +60,6 @@ fn they_follow_a_plain_list_through_snapshots_transactions_saves_and_deltas() {
             assert_eq!(world.resource::<Field>().unwrap().0[cell], plain[number]);
         }
     }
-}
-
-#[test]
-fn a_snapshot_copies_only_the_pages_that_were_written() {
-    static CLONES: AtomicUsize = AtomicUsize::new(0);
-
-    struct Counted(u64);
-
-    impl Clone for Counted {
-        fn clone(&self) -> Self {
-            CLONES.fetch_add(1, Relaxed);
-            Self(self.0)
-        }
-    }
-
-    #[derive(Resource, Clone)]
-    struct Soil(CellValues<Counted, 3>);
-
-    let mut world = World::new();
-    world.insert_resource(Soil(CellValues::from_fn([64, 64, 64], |_| Counted(0))));
-    let before = world.snapshot().unwrap();
-    CLONES.store(0, Relaxed);
-    world.resource_mut::<Soil>().unwrap().0[[1, 2, 3]].0 = 7;
-    let after = world.snapshot().unwrap();
-    for (snapshot, value) in [(&before, 0), (&after, 7)] {
-        world.restore(snapshot).unwrap();
-        assert_eq!(world.resource::<Soil>().unwrap().0[[1, 2, 3]].0, value);
-    }
-    assert_eq!(CLONES.load(Relaxed), 2048);
 }
 
 #[test]

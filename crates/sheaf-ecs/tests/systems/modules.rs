@@ -181,3 +181,18 @@ fn a_second_schedule_never_gets_the_ids_of_another_world() {
     assert!(error_of(second.install(&mut world, Camera)).contains("`Phase::Startup`"));
     assert_eq!((world.len(), second.timings().count()), (1, 0));
 }
+
+#[test]
+fn a_restore_rewinds_what_a_module_did_and_keeps_it_installed_once() {
+    let mut world = World::new();
+    let mut schedule = Schedule::new();
+    schedule.install(&mut world, Game).unwrap();
+    let start = world.snapshot().unwrap();
+    assert_eq!(gain(&mut schedule, &mut world), 11);
+
+    world.restore(&start).unwrap();
+    assert_eq!(score(&world), 0);
+    schedule.install(&mut world, Game).unwrap();
+    assert_eq!(gain(&mut schedule, &mut world), 11);
+    assert_eq!(observers(&mut world), 1);
+}

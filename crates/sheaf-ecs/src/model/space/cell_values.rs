@@ -17,9 +17,10 @@ const PAGE_BYTES: usize = 16 << 10;
 /// resource, and it is saved and rolled back with the world.
 ///
 /// Clones share the pages that were not written in between, so a snapshot copies only those that
-/// were. Cells come row by row, the first axis first.
+/// were. `T` is `Copy`, so that no write through `&` can reach a shared page. Cells come row by row,
+/// the first axis first.
 #[derive(Clone)]
-pub struct CellValues<T, const D: usize = 2> {
+pub struct CellValues<T: Copy, const D: usize = 2> {
     lattice: Lattice<D>,
     pages: Vec<Page<T>>,
 }
@@ -34,21 +35,19 @@ struct Page<T> {
     shared: OnceLock<Arc<[T]>>,
 }
 
-impl<T: Clone> Clone for Page<T> {
+impl<T: Copy> Clone for Page<T> {
     fn clone(&self) -> Self {
         let shared = self.shared.get_or_init(|| self.own[..].into());
         Self { own: Vec::new(), shared: shared.clone().into() }
     }
 }
 
-impl<T> Page<T> {
+impl<T: Copy> Page<T> {
     #[inline(always)]
     fn values(&self) -> &[T] {
         if self.own.is_empty() { self.shared.get().map_or(&[], |shared| shared) } else { &self.own }
     }
-}
 
-impl<T: Clone> Page<T> {
     #[inline(always)]
     fn values_mut(&mut self) -> &mut [T] {
         if self.shared.get_mut().is_some() {
@@ -66,7 +65,7 @@ impl<T: Clone> Page<T> {
     }
 }
 
-impl<T, const D: usize> CellValues<T, D> {
+impl<T: Copy, const D: usize> CellValues<T, D> {
     /// A page has 2 to the power of this many values.
     const SHIFT: u32 = ((PAGE_BYTES / size_of::<T>().next_power_of_two()) | 1).ilog2();
 
@@ -127,13 +126,11 @@ impl<T, const D: usize> CellValues<T, D> {
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &T> {
         self.pages.iter().flat_map(Page::values)
     }
-}
 
-impl<T: Clone, const D: usize> CellValues<T, D> {
     /// The same value in every cell. It panics as [`from_fn`](Self::from_fn) does.
     #[track_caller]
     pub fn new(size: [i32; D], value: T) -> Self {
-        Self::from_fn(size, |_| value.clone())
+        Self::from_fn(size, |_| value)
     }
 
     /// As [`get`](Self::get), mutably.
@@ -156,7 +153,7 @@ fn outside(cell: &[i32], size: &[i32]) -> ! {
     panic!("the cell {cell:?} is outside the size {size:?}\nhelp: use `get`, or the grid's `wrap`")
 }
 
-impl<T, const D: usize> Index<[i32; D]> for CellValues<T, D> {
+impl<T: Copy, const D: usize> Index<[i32; D]> for CellValues<T, D> {
     type Output = T;
 
     #[inline(always)]
@@ -166,7 +163,7 @@ impl<T, const D: usize> Index<[i32; D]> for CellValues<T, D> {
     }
 }
 
-impl<T: Clone, const D: usize> IndexMut<[i32; D]> for CellValues<T, D> {
+impl<T: Copy, const D: usize> IndexMut<[i32; D]> for CellValues<T, D> {
     #[inline(always)]
     fn index_mut(&mut self, cell: [i32; D]) -> &mut T {
         let size = self.lattice.size;
@@ -175,13 +172,13 @@ impl<T: Clone, const D: usize> IndexMut<[i32; D]> for CellValues<T, D> {
     }
 }
 
-impl<T: PartialEq, const D: usize> PartialEq for CellValues<T, D> {
+impl<T: Copy + PartialEq, const D: usize> PartialEq for CellValues<T, D> {
     fn eq(&self, other: &Self) -> bool {
         self.size() == other.size() && self.iter().eq(other.iter())
     }
 }
 
-impl<T, const D: usize> fmt::Debug for CellValues<T, D> {
+impl<T: Copy, const D: usize> fmt::Debug for CellValues<T, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("CellValues").field("size", &self.size()).finish_non_exhaustive()
     }
@@ -198,7 +195,7 @@ struct FlatCellValues<T, const D: usize> {
 }
 
 /// Files and tools see one list, so the size of a page is no part of any format.
-impl<T: Codec + Clone, const D: usize> Codec for CellValues<T, D> {
+impl<T: Codec + Copy, const D: usize> Codec for CellValues<T, D> {
     const ENTITIES: bool = T::ENTITIES;
 
     fn describe(types: &mut Describer) -> NodeId {
