@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import copyreg
 import dis
 import functools
 import hashlib
 import importlib
 import importlib.util
+import random
 import site
 import sys
 import sysconfig
@@ -18,6 +20,9 @@ from typing import Any
 import numpy as np
 
 from ._world import World
+
+_SCALARS = int, float, complex, str, bytes
+_BUILT_IN = (*_SCALARS, bool, list, tuple, set, frozenset, dict, types.NoneType)
 
 
 def fingerprint(model: Callable[..., Any]) -> dict[str, str]:
@@ -44,27 +49,33 @@ class _Hasher:
         self._known: dict[int, tuple[Any, str]] = {}
 
     def digest(self, value: Any) -> str:
-        if isinstance(value, np.generic):
-            value = value.item()
-        if value is None or isinstance(value, int | float | complex | str | bytes):
+        if type(value) in _BUILT_IN and (value is None or isinstance(value, _SCALARS)):
             return _hash(value)
         if id(value) not in self._known:
             self._known[id(value)] = value, "itself"
-            self._known[id(value)] = value, _hash(self._summary(value))
+            self._known[id(value)] = value, _hash((self._summary(value), self._subclass(value)))
         return self._known[id(value)][1]
+
+    def _subclass(self, value: Any) -> str | None:
+        """What a named tuple, an enum's member or a `defaultdict` has besides its contents."""
+        if type(value) in _BUILT_IN or not isinstance(value, _BUILT_IN):
+            return None
+        return self.digest((type(value), getattr(value, "default_factory", None)))
 
     def _summary(self, value: Any) -> Any:
         match value:
             case World():
                 return value.checksum()
-            case np.ndarray() if value.dtype != object:
-                return value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()
+            case np.ndarray() | np.generic() if value.dtype != object:
+                return value.shape, str(value.dtype), hashlib.sha256(value.tobytes()).digest()
+            case int() | float() | complex() | str() | bytes():
+                return repr(value)
             case list() | tuple():
                 return [self.digest(item) for item in value]
             case set() | frozenset():
                 return sorted(map(self.digest, value))
             case Mapping():
-                return sorted(map(self.digest, value.items()))
+                return [self.digest(item) for item in value.items()]
             case types.ModuleType():
                 return value.__name__, self._version(value.__name__)
             case types.CodeType():
@@ -76,7 +87,7 @@ class _Hasher:
             case type() if self._is_users(value.__module__):
                 members = {
                     name: member
-                    for name, member in vars(value).items()
+                    for name, member in sorted(vars(value).items())
                     if not name.startswith("__") or isinstance(member, types.FunctionType)
                 }
                 return value.__name__, self.digest((value.__bases__, members))
@@ -98,7 +109,7 @@ class _Hasher:
                 self.waiting.append((f"`{module}.{name}`", value))
                 used = [*used, value]
         self._list_attributes(used, attributes)
-        return given, self.digest(function.__code__)
+        return given, self.digest((function.__code__, vars(function)))
 
     def _looked_up(self, code: types.CodeType, scope: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         """The global variables that the code reads, and the user's modules that it imports."""
@@ -178,6 +189,10 @@ def _captured(function: types.FunctionType) -> list[Any]:
 
 def _parts(value: Any) -> Any:
     """The function inside a wrapper, or else what `pickle` would rebuild an object from."""
+    # Each process seeds these generators anew, so their state says nothing about the model.
+    owner = getattr(value, "__self__", None)
+    if owner is random.seed.__self__ or owner is np.random.normal.__self__:  # type: ignore[attr-defined]
+        return type(owner).__name__, value.__name__
     match value:
         case types.MethodType():
             return value.__func__, value.__self__
@@ -186,9 +201,18 @@ def _parts(value: Any) -> Any:
         case functools.cached_property():
             return value.func
     if hasattr(value, "__wrapped__"):
-        return value.__wrapped__
+        return value.__wrapped__, _compiler_options(value)
     try:
-        parts = value.__reduce_ex__(2)
+        reduce = copyreg.dispatch_table.get(type(value))
+        parts = value.__reduce_ex__(2) if reduce is None else reduce(value)
     except Exception:
         return type(value).__name__
     return [list(part) if isinstance(part, Iterator) else part for part in parts]
+
+
+def _compiler_options(wrapper: Any) -> list[str]:
+    """What `numba.njit` was told, apart from the signatures that it has merely met in calls."""
+    declared = None if getattr(wrapper, "_can_compile", True) else wrapper.nopython_signatures
+    options = {**getattr(wrapper, "targetoptions", {}), **getattr(wrapper, "locals", {})}
+    stable = {name: sorted(it) if isinstance(it, set) else it for name, it in options.items()}
+    return [str(declared), str(stable)]

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import random
 import signal
 import sys
 import threading
@@ -216,6 +217,39 @@ def test_a_sweep_is_not_resumed_after_its_model_changed(tmp_path, monkeypatch, o
 
 
 @pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        ("USED = {'wolf': 1, 'sheep': 2}", "'wolf': 1, 'sheep': 2", "'sheep': 2, 'wolf': 1"),
+        ("USED = np.sin", "sin", "cos"),
+        ("USED = np.float32(0.5)", "32", "64"),
+        ("USED = np.zeros(2, [('a', 'f8')])", "'a'", "'b'"),
+        ("USED = collections.namedtuple('Pair', 'a b')(1, 2)", "a b", "b a"),
+        ("USED = collections.defaultdict(lambda: 1)", "1", "2"),
+        ("class Kind(enum.IntEnum):\n A = 1\n def cost(self): return 5\nUSED = Kind.A", "5", "6"),
+        ("@numba.njit('f4(f4)')\ndef USED(x): return x", "f4", "i4"),
+        ("@numba.njit(fastmath=False)\ndef USED(x): return x", "False", "True"),
+        ("def USED(): pass\nUSED.rate = 1", "1", "2"),
+        ("USED = random.random", "random.random", "random.getstate"),
+        ("USED = np.random.normal", "normal", "uniform"),
+    ],
+)
+def test_a_resume_tells_values_apart_that_only_look_alike(tmp_path, text, old, new):
+    def run(script):
+        # A new process would seed these anew too.
+        random.seed()
+        np.random.seed()  # noqa: NPY002
+        scope = {"__name__": "script"}
+        exec(f"import collections, enum, numba, numpy as np, random\n{script}", scope)
+        exec("def model(world, n): return {'v': USED is None}", scope)
+        return sweep(scope["model"], {"n": 1}, tmp_path, workers=0)
+
+    run(text)
+    assert run(text).count_rows() == 1
+    with pytest.raises(sheaf.SweepError, match=r"`script\.USED`"):
+        run(text.replace(old, new))
+
+
+@pytest.mark.parametrize(
     "parameters", [{"n": []}, {"seed": [1]}, {"n": [1, "a"]}, {"n": [len]}, [{"n": 1}, {"m": 1}]]
 )
 def test_bad_parameters_are_refused_before_any_run(tmp_path, parameters):
@@ -300,5 +334,5 @@ def test_runs_with_other_settings_are_never_taken_for_finished(tmp_path, make, i
         return sheaf.sweep(model, {"point": [1]}, tmp_path, workers=0, progress=False)
 
     assert sweep_with(make(1)).files == sweep_with(make(1)).files
-    with pytest.raises(sheaf.SweepError, match="before a change .* of the model"):
+    with pytest.raises(sheaf.SweepError, match=r"before a change .* of the model"):
         sweep_with(make(2))
