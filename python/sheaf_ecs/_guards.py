@@ -1,7 +1,7 @@
 """Compiles a kernel, and every function that it calls, so that no mistake in them can crash.
 
 Each function gets bounds checks, whatever it was declared with, and asks the visit whether to go on
-before it calls others and in each round of a `while` loop.
+before it calls others and in each round of a `while` loop. What Numba cannot check is refused.
 """
 
 from __future__ import annotations
@@ -12,9 +12,19 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
-from numba.core import analysis, compiler, compiler_machinery, config, ir, ir_utils, untyped_passes
+from numba.core import (
+    analysis,
+    compiler,
+    compiler_machinery,
+    config,
+    ir,
+    ir_utils,
+    typed_passes,
+    untyped_passes,
+)
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.dispatcher import Dispatcher
+from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
@@ -70,11 +80,11 @@ def guarded(function: Callable[..., object], **options: Any) -> Any:
 
 def _replacement(value: Any) -> Any:
     """What stands for a global value in guarded code."""
-    if type(value) is tuple:
-        items = tuple(_replacement(item) for item in value)
-        return (
-            items if any(new is not old for new, old in zip(items, value, strict=True)) else value
-        )
+    if isinstance(value, tuple):
+        items = [_replacement(item) for item in value]
+        is_same = all(new is old for new, old in zip(items, value, strict=True))
+        # A named tuple keeps its class.
+        return value if is_same else tuple.__new__(type(value), items)
     if isinstance(value, Kernel):
         value = value.function
     if not (isinstance(value, Dispatcher) or _is_plain_function(value)):
@@ -159,9 +169,44 @@ def _prepend_call(block: Any, function: Callable[[], None]) -> None:
     ]
 
 
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=True)
+class _RefuseUnchecked(compiler_machinery.AnalysisPass):
+    _name = "sheaf_refuse_unchecked"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for statement in block.body:
+                if problem := _unchecked_use(statement, state.typemap):
+                    raise TypingError(problem, loc=statement.loc)
+        return False
+
+
+def _unchecked_use(statement: Any, types_of: Any) -> str | None:
+    """Why the statement could reach memory with no bounds check, if it could."""
+    if isinstance(statement, ir.SetItem | ir.StaticSetItem):
+        used = types_of[statement.target.name]
+    elif not (isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Expr)):
+        return None
+    elif statement.value.op in ("getitem", "static_getitem"):
+        used = types_of[statement.value.value.name]
+    elif statement.value.op == "call":
+        used = types_of[statement.value.func.name]
+    else:
+        return None
+    if isinstance(used, numba.types.NumpyFlatType):
+        return "Numba does not check an index into `flat`\nhelp: index the array, or its `ravel()`"
+    if isinstance(used, numba.types.ClassType):
+        return "a kernel cannot check the code of a `jitclass`\nhelp: use functions and tuples"
+    return None
+
+
 class _Compiler(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.add_pass_after(_Guard, untyped_passes.LiteralUnroll)
+        pipeline.add_pass_after(_RefuseUnchecked, typed_passes.NopythonTypeInference)
         pipeline.finalize()
         return [pipeline]

@@ -121,6 +121,10 @@ class _Names:
     cells: list[str] = dataclasses.field(default_factory=list)
 
 
+def _holds_function(value: Any) -> bool:
+    return any(map(_holds_function, value)) if isinstance(value, tuple) else callable(value)
+
+
 def _position(item: Any, items: list[Any]) -> int:
     """An argument that is given twice must be one copy, or one set of writes would be lost."""
     if item not in items:
@@ -203,6 +207,9 @@ class Visit:
                     [(one.name, fields) for one, fields in argument._values.items()]
                 )
                 return "bundle", len(names.bundles) - 1, None
+            case tuple() if _holds_function(argument):
+                # It would run as it was compiled, perhaps with no bounds checks.
+                pass
             case int() | float() | str() | tuple() | np.generic() | np.ndarray():
                 plain.append(argument)
                 return "plain", len(plain) - 1, None

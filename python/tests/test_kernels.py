@@ -1,5 +1,6 @@
 """Kernels: order, searches, births and deaths, and that no mistake in one does harm."""
 
+import collections
 import os
 import pickle
 import random
@@ -432,6 +433,54 @@ def delegate(agent, place, which, number, array):
     else:
         while place[agent].x < number:
             place[agent].y += 1
+
+
+@numba.experimental.jitclass([("array", numba.float64[:])])
+class Holder:
+    def __init__(self, array):
+        self.array = array
+
+    def poke(self, index):
+        self.array[index] = 1
+
+
+def write_flat(agent, array, index):
+    array.flat[index] = 1
+
+
+def read_flat(agent, array, index):
+    array[0] = array.flat[2]
+
+
+def use_a_class(agent, array, index):
+    Holder(array).poke(index)
+
+
+TOOLS = collections.namedtuple("Tools", "poke count")(poke, 1)
+
+
+def call_a_field(agent, array, index):
+    TOOLS.poke(array, index)
+
+
+@pytest.mark.parametrize(
+    ("function", "culprit"),
+    [(write_flat, "`flat`"), (read_flat, "`flat`"), (use_a_class, "`jitclass`")],
+)
+def test_what_would_escape_the_bounds_checks_is_refused(world, Position, function, culprit):
+    world.spawn(Position)
+    with pytest.raises(numba.TypingError, match=culprit):
+        world.query(Position).visit(sheaf.kernel(function), np.zeros(2), 2**40)
+
+
+@pytest.mark.filterwarnings("ignore:First-class function")
+def test_a_function_in_a_tuple_is_checked_or_refused(world, Position):
+    world.spawn(Position)
+    poke(np.zeros(2), 0)
+    with pytest.raises(IndexError):
+        world.query(Position).visit(sheaf.kernel(call_a_field), np.zeros(2), 2**40)
+    with pytest.raises(TypeError, match="cannot take"):
+        world.query(Position).visit(sheaf.kernel(call_a_field), ((poke,), 1), 0)
 
 
 def test_the_functions_that_a_kernel_calls_cannot_crash(world, Position):
