@@ -85,8 +85,9 @@ pub(crate) struct Edges {
     recent: TypeMap<Recent>,
     /// The signature for each verb on a bundle type, given its present parts and the state's tag.
     typed: HashMap<(TypeId, u64, ComponentIndex), SignatureId>,
-    signatures: Vec<Arc<Signature>>,
     signature_ids: HashMap<Arc<Signature>, SignatureId>,
+    /// It is dropped after the map, which would leak its other entries if a value's drop panicked.
+    signatures: Vec<Arc<Signature>>,
     by_source: HashMap<(TableId, SignatureId), EdgeId>,
     supplied: HashMap<SupplyKey, EdgeId>,
     recent_supplied: Option<(SupplyKey, EdgeId)>,
