@@ -1,7 +1,8 @@
 #!/bin/sh
-# Runs the loop cases with every contender, flecs's C included, built for x86-64-v3.
+# Runs the loop cases with every contender built for x86-64-v3.
 set -e
 cd "$(dirname "$0")"
-export RUSTFLAGS="-C target-cpu=x86-64-v3" CFLAGS="-march=x86-64-v3"
+export RUSTFLAGS="-C target-cpu=x86-64-v3"
 # A folder of its own, so that switching between the two builds recompiles nothing.
-exec cargo run --release --target-dir "${CARGO_TARGET_DIR:-target}/v3" -- "$@"
+exec cargo run --release --target-dir "${CARGO_TARGET_DIR:-target}/v3" \
+    --no-default-features --features main-peers -- "$@"
